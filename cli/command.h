@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* What each command gives to main(), and what they all share. */
+#pragma once
+
+#include "base/macros.h"
+#include "options.h"
+
+enum exit_status {
+	STATUS_DONE = 0,
+	STATUS_NO = 1,
+	STATUS_ERROR = 2,
+	/* Commands that run a workload leave the statuses below these to it. */
+	STATUS_TOOL_FAILED = 125,
+	STATUS_NOT_EXECUTABLE = 126,
+	STATUS_NOT_FOUND = 127,
+};
+
+struct command {
+	struct option_syntax syntax;
+	const char *summary; /* one line */
+	const char *operands; /* what follows the options in the usage line */
+	const char *examples; /* whole lines, indented */
+	/* Gets the words after the command's name, and returns the exit status. */
+	int (*run)(char **argv);
+};
+
+extern const struct command stat_command;
+extern const struct command list_command;
+extern const struct command doctor_command;
+
+/* As options_parse(), but it prints the help where that is asked for. */
+int command_parse(const struct command *command, char **argv, void *settings);
+
+/* Prints "hwtally: " and a message on standard error, with no control character in it. */
+void command_say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Prints the message of the last error, and returns @status. */
+int command_fail(int status);
+
+/* Writes @text to standard output. */
+int command_print(const struct text *text);

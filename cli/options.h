@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/* Command lines, parsed from tables. The same tables give --help. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/text.h"
+
+struct option {
+	const char *name; /* without its dashes; NULL ends a table */
+	char letter; /* 0 if it has no short form */
+	const char *value_name; /* NULL if it takes no value */
+	const char *help; /* NULL hides it */
+	/* Stores @value in @field, or fails with a message, to which the option's name is added. */
+	int (*set)(void *field, const char *value);
+	size_t offset; /* of the field, in the struct of the option's group */
+};
+
+struct option_group {
+	const char *title;
+	const struct option *options; /* NULL ends a list of groups */
+	size_t offset; /* of the group's struct, in the command's settings */
+};
+
+/* An option of the tool that a command replaces, which is refused by name and never ignored. */
+struct lacking_option {
+	const char *name; /* NULL ends a table */
+	char letter;
+	const char *advice;
+};
+
+/* Setters, by the type of their field. */
+int option_set_flag(void *field, const char *value); /* bool */
+int option_clear_flag(void *field, const char *value); /* bool */
+int option_count(void *field, const char *value); /* int: how often it was given */
+int option_set_text(void *field, const char *value); /* const char * */
+int option_add_text(void *field, const char *value); /* string_vec */
+int option_set_natural(void *field, const char *value); /* int, from 0 */
+int option_set_positive(void *field, const char *value); /* int, from 1 */
+int option_add_ids(void *field, const char *value); /* int_vec, from "12,34" */
+
+struct option_syntax {
+	const char *command;
+	const struct option_group *groups;
+	const struct lacking_option *lacking; /* may be NULL */
+	bool operands_end_options; /* the first operand starts a command line of its own */
+};
+
+enum { OPTIONS_WANT_HELP = 1 };
+
+/*
+ * Parses @argv, which ends with NULL, into @settings, and leaves the operands alone in it.
+ * Long names are never abbreviated, so that a new option cannot break a script.
+ * Returns 0, OPTIONS_WANT_HELP or an error.
+ */
+int options_parse(const struct option_syntax *syntax, char **argv, void *settings);
+
+/* Appends the options to @out, as --help shows them. */
+void options_describe(const struct option_syntax *syntax, struct text *out);

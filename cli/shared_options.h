@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* The options that mean the same in every command. */
+#pragma once
+
+#include "options.h"
+#include "output/output.h"
+
+/* --format, -o and --append. Their group's struct is a struct output_options. */
+extern const struct option output_option_table[];
+
+/* --sysfs and --procfs. Their group's struct is a struct hwt_events_options. */
+extern const struct option machine_option_table[];

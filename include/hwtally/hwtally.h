@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libhwtally: Linux performance counters whose every number is right, or says why it is missing.
+ *
+ * Name the events (hwt_events), open counters for them on a target (hwt_counters), and read a
+ * frame (hwt_frame) of readings (hwt_reading).
+ *
+ * - A function that returns int gives 0 or more, or a negative errno. After a failure,
+ *   hwt_error_message() names the cause and the remedy.
+ * - An options struct starts with its own size. Zero it, set `size`, then set what you need:
+ *   a zero field, like a NULL struct, means the default.
+ * - A handle may be used by one thread at a time. Functions that free a handle accept NULL.
+ * - Enums only grow, so be ready for a value that you do not know.
+ * - The library never exits, prints, changes limits or installs signal handlers, and it ignores
+ *   the locale. Its descriptors are all close-on-exec.
+ */
+#ifndef HWTALLY_HWTALLY_H
+#define HWTALLY_HWTALLY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/** The library's version, as "MAJOR.MINOR.PATCH". */
+const char *hwt_version(void);
+
+/** Why this thread's last failed call failed, and what to do: one or two lines, never NULL. */
+const char *hwt_error_message(void);
+
+/*
+ * Readings and frames
+ */
+
+/** A value with its unit, status and labels. It belongs to its frame. */
+struct hwt_reading;
+
+/** A span of time and the readings taken over it. It belongs to whatever measured it. */
+struct hwt_frame;
+
+/** How far a reading can be trusted. */
+enum hwt_status {
+	HWT_STATUS_OK, /**< Counted all the time. An idle task is OK and 0. */
+	HWT_STATUS_SCALED, /**< Counted for a part of the time, and extrapolated. */
+	HWT_STATUS_ESTIMATED, /**< From a method other than a counter. */
+	HWT_STATUS_PARTIAL, /**< Known to miss a part. */
+	HWT_STATUS_CONTENDED, /**< The best estimate on a machine that was too noisy. */
+	HWT_STATUS_NOT_COUNTED, /**< No value: the counter did not run. */
+	HWT_STATUS_UNSUPPORTED, /**< No value: this machine cannot count the event. */
+	HWT_STATUS_DENIED, /**< No value: this user may not count it. */
+	HWT_STATUS_GONE, /**< No value: the task or CPU went away. */
+};
+
+/** What a reading was taken of. */
+enum hwt_label {
+	/* Numbers */
+	HWT_LABEL_CPU,
+	HWT_LABEL_CORE,
+	HWT_LABEL_DIE,
+	HWT_LABEL_PACKAGE,
+	HWT_LABEL_NODE,
+	HWT_LABEL_PID,
+	HWT_LABEL_TID,
+	/* Texts */
+	HWT_LABEL_COMM,
+	HWT_LABEL_PMU,
+	HWT_LABEL_CGROUP,
+	HWT_LABEL_LEVEL, /**< "user" or "kernel", where only that mode was counted. */
+};
+
+/** A label as a member of a set of labels. */
+#define HWT_BY(label) (UINT64_C(1) << (label))
+
+/** The status as records spell it: "ok", "not_counted" and so on. NULL if there is no such. */
+const char *hwt_status_name(enum hwt_status status);
+
+/** The number of readings. */
+size_t hwt_frame_size(const struct hwt_frame *frame);
+
+/** The reading at @position, or NULL past the end. */
+const struct hwt_reading *hwt_frame_reading(const struct hwt_frame *frame, size_t position);
+
+/** The end of the span, in nanoseconds since the measurement began. */
+uint64_t hwt_frame_time_ns(const struct hwt_frame *frame);
+
+/** The measured length of the span, in nanoseconds. Time spent stopped is left out. */
+uint64_t hwt_frame_elapsed_ns(const struct hwt_frame *frame);
+
+/** The event as it was written, or its name= term. */
+const char *hwt_reading_name(const struct hwt_reading *reading);
+
+/** The event's place in the request, which all its readings share. */
+size_t hwt_reading_index(const struct hwt_reading *reading);
+
+/** The value's unit: "" for a plain count, "ns" for a clock. */
+const char *hwt_reading_unit(const struct hwt_reading *reading);
+
+enum hwt_status hwt_reading_status(const struct hwt_reading *reading);
+
+/** Why the value is missing or to be read with care, and the remedy. NULL if all is well. */
+const char *hwt_reading_reason(const struct hwt_reading *reading);
+
+/** Gets the value. Fails with -ENODATA, and leaves @value alone, if there is none. */
+int hwt_reading_value(const struct hwt_reading *reading, double *value);
+
+/**
+ * Gets what the counter itself said, before any scaling, and for how long it was enabled and
+ * running. Any of the three may be NULL. Fails with -ENODATA if no counter was read.
+ */
+int hwt_reading_raw(const struct hwt_reading *reading, uint64_t *count, uint64_t *enabled_ns,
+		    uint64_t *running_ns);
+
+/** Gets a label that is a number. Fails with -ENODATA if the reading has no such label. */
+int hwt_reading_label_number(const struct hwt_reading *reading, enum hwt_label label,
+			     int64_t *number);
+
+/** A label that is a text, or NULL if the reading has no such label. */
+const char *hwt_reading_label_text(const struct hwt_reading *reading, enum hwt_label label);
+
+/*
+ * Events
+ */
+
+/** A list of events, resolved for one machine. */
+struct hwt_events;
+
+/** The privilege levels to count. */
+enum hwt_level {
+	HWT_LEVEL_ALL, /**< User and kernel mode, or user mode alone if no more is permitted. */
+	HWT_LEVEL_USER,
+	HWT_LEVEL_KERNEL,
+};
+
+struct hwt_events_options {
+	size_t size;
+	const char *sysfs; /**< Read this in place of /sys. */
+	const char *procfs; /**< Read this in place of /proc. */
+	enum hwt_level level; /**< For events whose modifiers name no level. */
+	uint32_t flags; /**< None is defined. */
+};
+
+/** Makes an empty list. */
+int hwt_events_new(const struct hwt_events_options *options, struct hwt_events **events);
+
+/**
+ * Appends the events of @text, in perf's syntax: "task-clock,{cycles,instructions}:u".
+ * On failure the list stays as it was. An event that is well spelt but cannot be counted here is
+ * no failure: its readings will say why they have no value.
+ */
+int hwt_events_add(struct hwt_events *events, const char *text);
+
+/** The number of events, which is also the index that the next one will get. */
+size_t hwt_events_size(const struct hwt_events *events);
+
+/**
+ * Counts the event at @index only while a task of @cgroup runs. The name is relative to the
+ * cgroup mount. Such an event needs CPUs as its target.
+ */
+int hwt_events_set_cgroup(struct hwt_events *events, size_t index, const char *cgroup);
+
+void hwt_events_free(struct hwt_events *events);
+
+/*
+ * Workloads
+ */
+
+/** A child process that waits before its exec, so that counters can be opened on it. */
+struct hwt_workload;
+
+struct hwt_workload_options {
+	size_t size;
+	/**
+	 * Called in the child after the fork, to set its signals, limits or descriptors.
+	 * It may call only functions that are async-signal-safe.
+	 */
+	void (*prepare)(void *data);
+	void *prepare_data;
+};
+
+/** Forks a child for @argv, which ends with NULL. The program is looked for in $PATH. */
+int hwt_workload_new(const char *const *argv, const struct hwt_workload_options *options,
+		     struct hwt_workload **workload);
+
+/** The child's process id. */
+int hwt_workload_pid(const struct hwt_workload *workload);
+
+/** Lets the child exec. Fails with the errno of the exec, such as -ENOENT. */
+int hwt_workload_start(struct hwt_workload *workload);
+
+/** Sends @signal to the command and to all its descendants. */
+int hwt_workload_signal(struct hwt_workload *workload, int signal);
+
+/**
+ * Waits up to @timeout_ms (-1: for ever) for the command to end, and gets its @status as a shell
+ * gives it: the exit status, or 128+N after signal N. Fails with -ETIMEDOUT if it still runs.
+ */
+int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status);
+
+/** Frees the handle. A command that has not ended is killed, with its descendants. */
+void hwt_workload_free(struct hwt_workload *workload);
+
+/*
+ * Counters
+ */
+
+/** Events that are being counted on a target. */
+struct hwt_counters;
+
+enum hwt_counters_flag {
+	/** Open the counters stopped, until hwt_counters_start(). */
+	HWT_COUNTERS_STOPPED = 1 << 0,
+	/** Leave out the threads and processes that the target creates from now on. */
+	HWT_COUNTERS_NO_INHERIT = 1 << 1,
+};
+
+/**
+ * The target is the first of these that is set: processes and threads; CPUs; the workload. With
+ * none, it is the calling thread. An event of a PMU outside the cores, such as a memory
+ * controller, is always counted for the whole machine.
+ */
+struct hwt_counters_options {
+	size_t size;
+	const int *pids; /**< Processes, each with all its threads. */
+	size_t pid_count;
+	const int *tids; /**< Single threads. */
+	size_t tid_count;
+	const char *cpus; /**< Whatever runs on these CPUs: "0,4-7", or "all". */
+	struct hwt_workload *workload; /**< Not yet started. It must outlive the counters. */
+	/** HWT_BY() of each label that gets readings of its own. The rest are added up. */
+	uint64_t split;
+	uint64_t flags; /**< Of enum hwt_counters_flag. */
+	/** Told what is opened and why, a line at a time. */
+	void (*log)(void *data, const char *line);
+	void *log_data;
+};
+
+/** The span that a frame covers. */
+enum hwt_span {
+	HWT_SPAN_TOTAL, /**< Since the counters were opened. */
+	HWT_SPAN_INTERVAL, /**< Since the last frame of this kind. */
+};
+
+/**
+ * Opens counters and starts them: a workload's at its exec, any others at once. @events must
+ * outlive them, unchanged. An event that cannot be counted gets readings that say why. The call
+ * fails if that is so for all of them.
+ */
+int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_options *options,
+		      struct hwt_counters **counters);
+
+/** Resumes counting. It does nothing to counters that are running. */
+int hwt_counters_start(struct hwt_counters *counters);
+
+/** Pauses counting, and keeps the counts. */
+int hwt_counters_stop(struct hwt_counters *counters);
+
+/** Reads the counters. The frame is valid until they are next read, serviced or closed. */
+int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
+		      const struct hwt_frame **frame);
+
+/**
+ * A descriptor to poll while counting goes on. When it is readable, call hwt_counters_service().
+ * A program that does not may get readings that are partial, and that say so.
+ */
+int hwt_counters_fd(const struct hwt_counters *counters);
+
+/**
+ * Does the work that is due, without blocking. Returns 1 once all the processes and threads named
+ * in the options have ended, else 0.
+ */
+int hwt_counters_service(struct hwt_counters *counters);
+
+void hwt_counters_close(struct hwt_counters *counters);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* HWTALLY_HWTALLY_H */

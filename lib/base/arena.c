@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: MIT */
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+
+enum { BLOCK_BYTES = 4000 };
+
+struct arena_block {
+	struct arena_block *older;
+	size_t used;
+	size_t size;
+	alignas(max_align_t) char bytes[];
+};
+
+static struct arena_block *add_block(struct arena *arena, size_t least)
+{
+	size_t size = least > BLOCK_BYTES ? least : BLOCK_BYTES;
+	struct arena_block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
+
+	if (!block) {
+		(void)error_no_memory();
+		return NULL;
+	}
+	block->older = arena->newest;
+	block->size = size;
+	arena->newest = block;
+	return block;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	const size_t mask = alignof(max_align_t) - 1;
+	struct arena_block *block = arena->newest;
+	size_t start = block ? (block->used + mask) & ~mask : 0;
+
+	if (!block || start > block->size || size > block->size - start) {
+		block = add_block(arena, size);
+		if (!block)
+			return NULL;
+		start = 0;
+	}
+	block->used = start + size;
+	return block->bytes + start;
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t length)
+{
+	char *copy = arena_alloc(arena, length + 1);
+
+	return copy ? memcpy(copy, text, length) : NULL;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+	return arena_strndup(arena, text, strlen(text));
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	va_list args;
+	size_t size;
+	char *text;
+
+	va_start(args, format);
+	size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+	va_end(args);
+
+	text = arena_alloc(arena, size);
+	if (!text)
+		return NULL;
+	va_start(args, format);
+	vsnprintf(text, size, format, args);
+	va_end(args);
+	return text;
+}
+
+void arena_free(struct arena *arena)
+{
+	while (arena->newest) {
+		struct arena_block *block = arena->newest;
+
+		arena->newest = block->older;
+		free(block);
+	}
+}

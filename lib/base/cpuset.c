@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: MIT */
+#include "base/cpuset.h"
+
+#include <string.h>
+
+#include "base/number.h"
+
+/* The position of the first CPU that is not below @cpu. */
+static size_t lower_bound(const struct cpuset *set, int cpu)
+{
+	size_t low = 0;
+	size_t high = set->cpus.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (set->cpus.items[middle] < cpu)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int add_range(struct cpuset *set, int first, int last)
+{
+	size_t start = lower_bound(set, first);
+	size_t end = lower_bound(set, last + 1);
+	size_t length = (size_t)(last - first) + 1;
+	size_t after = set->cpus.count - end;
+
+	if (vec_reserve(&set->cpus, start + length + after))
+		return -ENOMEM;
+	memmove(set->cpus.items + start + length, set->cpus.items + end, after * sizeof(int));
+	for (size_t i = 0; i < length; i++)
+		set->cpus.items[start + i] = first + (int)i;
+	set->cpus.count = start + length + after;
+	return 0;
+}
+
+int cpuset_add(struct cpuset *set, int cpu)
+{
+	return add_range(set, cpu, cpu);
+}
+
+bool cpuset_has(const struct cpuset *set, int cpu)
+{
+	size_t position = lower_bound(set, cpu);
+
+	return position < set->cpus.count && set->cpus.items[position] == cpu;
+}
+
+static int scan_cpu(const char *list, const char **at, int *cpu)
+{
+	size_t offset = (size_t)(*at - list);
+	uint64_t number;
+	int err = number_scan_u64(at, 10, &number);
+
+	if (err == -EINVAL)
+		return error_at(EINVAL, list, offset, "expected a CPU number, as in 0,4-7");
+	if (err || number > CPUSET_HIGHEST_CPU)
+		return error_at(EINVAL, list, offset, "no machine has a CPU with this number");
+	*cpu = (int)number;
+	return 0;
+}
+
+static int scan_range(struct cpuset *set, const char *list, const char **at)
+{
+	size_t offset = (size_t)(*at - list);
+	int first;
+	int last;
+	int err = scan_cpu(list, at, &first);
+
+	if (err)
+		return err;
+	last = first;
+	if (**at == '-') {
+		++*at;
+		err = scan_cpu(list, at, &last);
+		if (err)
+			return err;
+	}
+	if (last < first)
+		return error_at(EINVAL, list, offset, "this range of CPUs runs backwards");
+	return add_range(set, first, last);
+}
+
+int cpuset_parse(struct cpuset *set, const char *list)
+{
+	const char *at = list;
+
+	if (!*at)
+		return 0;
+	for (;; at++) {
+		int err = scan_range(set, list, &at);
+
+		if (err || !*at)
+			return err;
+		if (*at != ',')
+			return error_at(EINVAL, list, (size_t)(at - list),
+					"expected a comma between CPUs, as in 0,4-7");
+	}
+}
+
+void cpuset_format(const struct cpuset *set, struct text *out)
+{
+	const int *cpus = set->cpus.items;
+
+	for (size_t first = 0, last; first < set->cpus.count; first = last + 1) {
+		for (last = first; last + 1 < set->cpus.count && cpus[last + 1] == cpus[last] + 1;)
+			last++;
+		if (first)
+			text_add_char(out, ',');
+		text_add_i64(out, cpus[first]);
+		if (last > first) {
+			text_add_char(out, '-');
+			text_add_i64(out, cpus[last]);
+		}
+	}
+}
+
+void cpuset_free(struct cpuset *set)
+{
+	vec_free(&set->cpus);
+}

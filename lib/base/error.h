@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* The message behind hwt_error_message(). The function that finds a fault describes it, once. */
+#pragma once
+
+#include <errno.h>
+#include <stddef.h>
+
+#include "base/macros.h"
+
+/* Sets the message. An argument may be the former message, which adds context to it. */
+void error_describe(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Sets a message of two lines: @text, then a caret under its byte @offset with the complaint. */
+void error_describe_at(const char *text, size_t offset, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/*
+ * Each of these sets the message and yields -@code. They are macros so that the compiler and the
+ * analyser see a failure. @code is evaluated last: copy errno to a variable first.
+ */
+#define error_set(code, ...) (error_describe(__VA_ARGS__), -(code))
+#define error_at(code, text, offset, ...) (error_describe_at(text, offset, __VA_ARGS__), -(code))
+#define error_no_memory() error_set(ENOMEM, "out of memory")
+
+/* Sets the message to "WHAT: strerror(errno)", and returns -errno. */
+int error_from_errno(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* strerror() in the C locale. */
+const char *error_text(int code);
+
+const char *error_message(void);

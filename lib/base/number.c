@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: MIT */
+#include "base/number.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { NO_DIGIT = 99 };
+
+static unsigned int digit_value(char c)
+{
+	if (c >= '0' && c <= '9')
+		return (unsigned int)(c - '0');
+	if (c >= 'a' && c <= 'f')
+		return (unsigned int)(c - 'a' + 10);
+	if (c >= 'A' && c <= 'F')
+		return (unsigned int)(c - 'A' + 10);
+	return NO_DIGIT;
+}
+
+int number_scan_u64(const char **cursor, unsigned int base, uint64_t *value)
+{
+	const char *at = *cursor;
+	uint64_t sum = 0;
+
+	if (base == NUMBER_DECIMAL_OR_HEX) {
+		bool hex = at[0] == '0' && (at[1] == 'x' || at[1] == 'X');
+
+		base = hex ? 16 : 10;
+		at += hex ? 2 : 0;
+	}
+	if (digit_value(*at) >= base)
+		return -EINVAL;
+	for (; digit_value(*at) < base; at++) {
+		if (__builtin_mul_overflow(sum, base, &sum) ||
+		    __builtin_add_overflow(sum, digit_value(*at), &sum))
+			return -ERANGE;
+	}
+	*cursor = at;
+	*value = sum;
+	return 0;
+}
+
+int number_scan_i64(const char **cursor, int64_t *value)
+{
+	bool negative = **cursor == '-';
+	const char *at = *cursor + negative;
+	uint64_t magnitude;
+	int err = number_scan_u64(&at, 10, &magnitude);
+
+	if (err)
+		return err;
+	if (magnitude > (uint64_t)INT64_MAX + negative)
+		return -ERANGE;
+	*cursor = at;
+	*value = (int64_t)(negative ? 0 - magnitude : magnitude);
+	return 0;
+}
+
+int number_scan_double(const char **cursor, double *value)
+{
+	const char *digits = *cursor + (**cursor == '-' || **cursor == '+');
+	double parsed;
+	char *end;
+
+	/* strtod() would also take spaces, "inf" and "nan". */
+	if (digit_value(digits[*digits == '.']) >= 10)
+		return -EINVAL;
+	parsed = strtod_l(*cursor, &end, number_c_locale());
+	if (!isfinite(parsed))
+		return -ERANGE;
+	*cursor = end;
+	*value = parsed;
+	return 0;
+}
+
+int number_parse_u64(const char *text, unsigned int base, uint64_t *value)
+{
+	int err = number_scan_u64(&text, base, value);
+
+	return !err && *text ? -EINVAL : err;
+}
+
+int number_parse_int(const char *text, int least, int most, int *value)
+{
+	int64_t wide;
+	int err = number_scan_i64(&text, &wide);
+
+	if (err)
+		return err;
+	if (*text)
+		return -EINVAL;
+	if (wide < least || wide > most)
+		return -ERANGE;
+	*value = (int)wide;
+	return 0;
+}
+
+int number_parse_double(const char *text, double *value)
+{
+	int err = number_scan_double(&text, value);
+
+	return !err && *text ? -EINVAL : err;
+}
+
+locale_t number_c_locale(void)
+{
+	/* glibc and musl both answer with a static object: nothing can fail, or needs freeing. */
+	return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}

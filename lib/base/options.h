@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Size-first option structs, which let programs and libraries of different ages work together. */
+#pragma once
+
+#include <stddef.h>
+
+/*
+ * Copies the caller's struct @given, which may be NULL, shorter or longer, into @ours.
+ * A longer one is refused if it sets a field that this version does not know.
+ */
+int options_copy(void *ours, size_t our_size, const void *given);

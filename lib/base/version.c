@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+#include <hwtally/hwtally.h>
+
+const char *hwt_version(void)
+{
+	return HWTALLY_VERSION;
+}

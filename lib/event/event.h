@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* A requested event, resolved to what the kernel must be asked for. */
+#pragma once
+
+#include "kernel/perf.h"
+#include "machine/pmu.h"
+#include "model/frame.h"
+
+enum event_kind {
+	EVENT_COUNTER,
+	EVENT_DURATION_TIME,
+	EVENT_USER_TIME,
+	EVENT_SYSTEM_TIME,
+	/* Well spelt, but with nothing to open: a tracepoint, for a user who may not read tracefs. */
+	EVENT_UNAVAILABLE,
+};
+
+enum event_level {
+	LEVEL_USER = 1 << 0,
+	LEVEL_KERNEL = 1 << 1,
+	LEVEL_HYPERVISOR = 1 << 2,
+};
+
+/* An event's own modifiers, joined with those of its group and the list's default level. */
+struct event_modifiers {
+	unsigned int levels; /* of enum event_level; 0 if nothing chose any */
+	bool level_is_default; /* the levels come from the list's options, not from the text */
+	unsigned int precise; /* p to ppp */
+	bool most_precise; /* P */
+	bool not_idle; /* I */
+	bool guest; /* G */
+	bool host; /* H */
+	bool pinned; /* D */
+	bool exclusive; /* e */
+	bool weak; /* W */
+};
+
+/* The event on one PMU. Hybrid cores, uncore boxes and meshes give an event several. */
+struct event_instance {
+	const struct pmu *pmu; /* NULL if the type alone names it, so that sysfs was not read */
+	uint32_t type;
+	uint32_t breakpoint_type;
+	uint64_t config[4]; /* a breakpoint's address and length are [1] and [2], as in the attr */
+	double scale; /* from a raw count to the event's unit; 1 for a plain count */
+	bool snapshot; /* a level: take no differences */
+	bool per_package; /* count it on one CPU of each package or die */
+};
+
+struct event {
+	const char *name; /* as typed, with its group's modifiers; or its name= term */
+	const char *unit; /* never NULL */
+	const char *cgroup; /* NULL if it has none */
+	enum event_kind kind;
+	enum role role;
+	size_t group; /* the same number in all events of one {group}; 0 outside any */
+	struct event_modifiers modifiers;
+	bool per_core; /* the percore term */
+	bool fires_in_user_mode; /* a tracepoint that still counts under exclude_kernel */
+
+	const struct event_instance *instances;
+	size_t instance_count; /* at least 1 for EVENT_COUNTER, else 0 */
+
+	enum hwt_status status; /* of EVENT_UNAVAILABLE */
+	const char *reason;
+};
+
+/* An event's index is its position in `list`. */
+struct hwt_events {
+	struct machine machine;
+	enum hwt_level level;
+	size_t group_count;
+	VEC(struct event) list;
+};
+
+/*
+ * Fills in the type, the configs and what the modifiers ask for, and zeroes the rest. It sets
+ * exclude_guest by default, as perf does, except for uncore PMUs.
+ */
+void event_make_attr(const struct event *event, const struct event_instance *instance,
+		     union perf_attr *attr);

@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: MIT */
+#include "kernel/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/number.h"
+
+/* A root that the user sets may hold anything, /dev/zero too. */
+enum { LARGEST_FILE = 64 << 20 };
+
+PRINTF_LIKE(2, 0) static int open_formatted(int flags, const char *format, va_list args)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	if (vsnprintf(path, sizeof(path), format, args) >= (int)sizeof(path))
+		return -ENAMETOOLONG;
+	fd = open(path, flags | O_CLOEXEC | O_NONBLOCK);
+	return fd < 0 ? -errno : fd;
+}
+
+/* Opens the path that the enclosing function's format and variable arguments spell. */
+#define OPEN_PATH(fd, flags, format)                        \
+	do {                                                \
+		va_list args;                               \
+		va_start(args, format);                     \
+		(fd) = open_formatted(flags, format, args); \
+		va_end(args);                               \
+	} while (0)
+
+static size_t trimmed_length(const char *bytes, size_t length)
+{
+	while (length && strchr(" \t\r\n", bytes[length - 1]))
+		length--;
+	return length;
+}
+
+static int read_and_close(int fd, char *buffer, size_t size)
+{
+	ssize_t length;
+	int err;
+
+	buffer[0] = '\0';
+	if (fd < 0)
+		return fd;
+	length = read(fd, buffer, size - 1);
+	err = length < 0 ? -errno : 0;
+	close(fd);
+	if (length >= 0)
+		buffer[trimmed_length(buffer, (size_t)length)] = '\0';
+	return err;
+}
+
+int file_read(char *buffer, size_t size, const char *format, ...)
+{
+	int fd;
+
+	OPEN_PATH(fd, O_RDONLY, format);
+	return read_and_close(fd, buffer, size);
+}
+
+int file_read_int(int *value, const char *format, ...)
+{
+	char digits[32];
+	int err;
+	int fd;
+
+	OPEN_PATH(fd, O_RDONLY, format);
+	err = read_and_close(fd, digits, sizeof(digits));
+	return err ? err : number_parse_int(digits, INT_MIN, INT_MAX, value);
+}
+
+int file_read_all(struct text *contents, const char *format, ...)
+{
+	char block[4096];
+	ssize_t length = 0;
+	int err;
+	int fd;
+
+	text_truncate(contents, 0);
+	OPEN_PATH(fd, O_RDONLY, format);
+	if (fd < 0)
+		return fd;
+	while (contents->length <= LARGEST_FILE && !contents->failed &&
+	       (length = read(fd, block, sizeof(block))) > 0)
+		text_add_bytes(contents, block, (size_t)length);
+	err = length < 0 ? -errno : text_check(contents);
+	close(fd);
+	if (contents->length > LARGEST_FILE)
+		return -EFBIG;
+	text_truncate(contents, trimmed_length(text_string(contents), contents->length));
+	return err;
+}
+
+bool file_exists(const char *format, ...)
+{
+	int fd;
+
+	OPEN_PATH(fd, O_PATH, format);
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+int file_open(const char *format, ...)
+{
+	int fd;
+
+	OPEN_PATH(fd, O_RDONLY, format);
+	return fd;
+}
+
+/* Calls @visit with each entry of the folder @fd, which it closes. */
+static int walk_folder(int fd, int (*visit)(void *context, const char *name), void *context)
+{
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	int err = 0;
+
+	if (fd < 0)
+		return fd;
+	if (!folder) {
+		close(fd);
+		return error_no_memory();
+	}
+	while (!err) {
+		const struct dirent *entry;
+
+		errno = 0;
+		entry = readdir(folder);
+		if (!entry) {
+			err = -errno;
+			break;
+		}
+		if (entry->d_name[0] != '.')
+			err = visit(context, entry->d_name);
+	}
+	closedir(folder);
+	return err;
+}
+
+struct name_list {
+	struct arena *arena;
+	string_vec *names;
+};
+
+static int add_name(void *context, const char *name)
+{
+	struct name_list *list = context;
+	const char *copy = arena_strdup(list->arena, name);
+
+	return copy ? vec_push(list->names, copy) : -ENOMEM;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+int folder_list(struct arena *arena, string_vec *names, const char *format, ...)
+{
+	struct name_list list = { arena, names };
+	int err;
+	int fd;
+
+	OPEN_PATH(fd, O_RDONLY | O_DIRECTORY, format);
+	err = walk_folder(fd, add_name, &list);
+	vec_sort(names, compare_names);
+	return err;
+}
+
+struct number_list {
+	const char *prefix;
+	int_vec *numbers;
+};
+
+static int add_number(void *context, const char *name)
+{
+	struct number_list *list = context;
+	size_t length = strlen(list->prefix);
+	int number;
+
+	if (strncmp(name, list->prefix, length) != 0 ||
+	    number_parse_int(name + length, 0, INT_MAX, &number))
+		return 0;
+	return vec_push(list->numbers, number);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+int folder_list_numbers(int_vec *numbers, const char *prefix, const char *format, ...)
+{
+	struct number_list list = { prefix, numbers };
+	int err;
+	int fd;
+
+	OPEN_PATH(fd, O_RDONLY | O_DIRECTORY, format);
+	err = walk_folder(fd, add_number, &list);
+	vec_sort(numbers, compare_numbers);
+	return err;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Reading sysfs and procfs. A path is given as a format, whose first argument is one of the
+ * machine's roots. Failures are negative errnos with no message, since absent files are normal.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+/* Reads as much as fits in @buffer, as a string without trailing white space. */
+int file_read(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Replaces @contents with the whole file, without trailing white space. */
+int file_read_all(struct text *contents, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Reads a file that holds one decimal number. */
+int file_read_int(int *value, const char *format, ...) PRINTF_LIKE(2, 3);
+
+bool file_exists(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Returns a close-on-exec descriptor for reading. */
+int file_open(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Appends a folder's entries to @names, with "cpu2" before "cpu10", and none that starts with ".". */
+int folder_list(struct arena *arena, string_vec *names, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Appends the N of each entry that is called @prefix followed by a number N, in rising order. */
+int folder_list_numbers(int_vec *numbers, const char *prefix, const char *format, ...)
+	PRINTF_LIKE(3, 4);

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding a cgroup in the hierarchy that perf events use. */
+#pragma once
+
+#include "machine/machine.h"
+
+/* Returns a descriptor of the cgroup's folder. @name is relative to the mount, or a path in it. */
+int cgroup_open(struct machine *machine, const char *name);

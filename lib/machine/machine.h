@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* One machine, as a sysfs and a procfs show it. Each part is read when it is first needed. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+struct machine {
+	const char *sysfs;
+	const char *procfs;
+	struct arena arena; /* for whatever lives as long as the machine */
+
+	struct topology *topology;
+	struct pmu_list *pmus;
+	struct tracefs *tracefs;
+	struct permissions *permissions;
+};
+
+/* NULL means /sys or /proc. Any other root must be a folder. */
+int machine_init(struct machine *machine, const char *sysfs, const char *procfs);
+
+void machine_release(struct machine *machine);
+
+/* The CPU's name for people, or NULL if it is unknown. */
+const char *machine_cpu_model(struct machine *machine);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* The derived column: CPUs utilized, instructions per cycle, miss ratios and rates, as in perf. */
+#pragma once
+
+#include "model/frame.h"
+
+/* Which reading each reading is divided by. It holds for as long as a frame keeps its rows. */
+struct derivation {
+	VEC(size_t) partners;
+};
+
+/* Finds the partners among the readings of the same place. It looks at no value. */
+int derivation_prepare(struct derivation *derivation, const struct hwt_frame *frame);
+
+/* Sets `derived` in each reading, and allocates nothing. */
+void derivation_apply(const struct derivation *derivation, struct hwt_frame *frame);
+
+void derivation_free(struct derivation *derivation);

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/labels.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+
+static const struct {
+	const char *name;
+	bool is_text;
+} kinds[LABEL_COUNT] = {
+	[HWT_LABEL_CPU] = { "cpu", false },	[HWT_LABEL_CORE] = { "core", false },
+	[HWT_LABEL_DIE] = { "die", false },	[HWT_LABEL_PACKAGE] = { "package", false },
+	[HWT_LABEL_NODE] = { "node", false },	[HWT_LABEL_PID] = { "pid", false },
+	[HWT_LABEL_TID] = { "tid", false },	[HWT_LABEL_COMM] = { "comm", true },
+	[HWT_LABEL_PMU] = { "pmu", true },	[HWT_LABEL_CGROUP] = { "cgroup", true },
+	[HWT_LABEL_LEVEL] = { "level", true },
+};
+
+static const enum hwt_label sort_order[LABEL_COUNT] = {
+	HWT_LABEL_CGROUP, HWT_LABEL_NODE, HWT_LABEL_PACKAGE, HWT_LABEL_DIE,
+	HWT_LABEL_CORE,	  HWT_LABEL_CPU,  HWT_LABEL_PID,     HWT_LABEL_TID,
+	HWT_LABEL_COMM,	  HWT_LABEL_PMU,  HWT_LABEL_LEVEL,
+};
+
+const char *label_name(enum hwt_label label)
+{
+	return kinds[label].name;
+}
+
+bool label_is_text(enum hwt_label label)
+{
+	return kinds[label].is_text;
+}
+
+void labels_set_number(struct labels *labels, enum hwt_label label, int64_t number)
+{
+	labels->present |= HWT_BY(label);
+	labels->values[label].number = number;
+}
+
+void labels_set_text(struct labels *labels, enum hwt_label label, const char *text)
+{
+	labels->present = text ? labels->present | HWT_BY(label) : labels->present & ~HWT_BY(label);
+	labels->values[label].text = text;
+}
+
+const char *labels_text(const struct labels *labels, enum hwt_label label)
+{
+	return labels_have(labels, label) ? labels->values[label].text : NULL;
+}
+
+static int compare_label(const struct labels *a, const struct labels *b, enum hwt_label label)
+{
+	if (!labels_have(a, label) || !labels_have(b, label))
+		return labels_have(b, label) - labels_have(a, label);
+	if (label_is_text(label))
+		return strverscmp(a->values[label].text, b->values[label].text);
+	return (a->values[label].number > b->values[label].number) -
+	       (a->values[label].number < b->values[label].number);
+}
+
+int labels_compare(const struct labels *a, const struct labels *b, label_set which)
+{
+	which &= a->present | b->present;
+	for (size_t i = 0; which && i < ARRAY_SIZE(sort_order); i++) {
+		int order = which & HWT_BY(sort_order[i]) ? compare_label(a, b, sort_order[i]) : 0;
+
+		if (order)
+			return order;
+	}
+	return 0;
+}

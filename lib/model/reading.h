@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: MIT */
+/* A reading: a value with its unit, raw count, status, reason and labels. It owns no text. */
+#pragma once
+
+#include "model/labels.h"
+
+/* What a counter says. */
+struct count {
+	uint64_t raw;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+};
+
+/* What an event measures, however it was spelt. The derived column is made from these. */
+enum role {
+	ROLE_NONE,
+	ROLE_CLOCK, /* task-clock and cpu-clock: in ns, shown to people and by perf in msec */
+	ROLE_WALL_TIME,
+	ROLE_CYCLES,
+	ROLE_INSTRUCTIONS,
+	ROLE_BRANCHES,
+	ROLE_BRANCH_MISSES,
+	ROLE_CACHE_REFERENCES,
+	ROLE_CACHE_MISSES,
+	ROLE_FRONTEND_STALLS,
+	ROLE_BACKEND_STALLS,
+	ROLE_L1D_LOADS,
+	ROLE_L1D_LOAD_MISSES,
+	ROLE_L1I_LOADS,
+	ROLE_L1I_LOAD_MISSES,
+	ROLE_LLC_LOADS,
+	ROLE_LLC_LOAD_MISSES,
+	ROLE_DTLB_LOADS,
+	ROLE_DTLB_LOAD_MISSES,
+	ROLE_ITLB_LOADS,
+	ROLE_ITLB_LOAD_MISSES,
+	ROLE_COUNT,
+};
+
+/* perf's comment column: "0.98 CPUs utilized". */
+struct derived {
+	const char *unit; /* NULL if nothing could be derived */
+	double value;
+	bool is_percent;
+};
+
+struct hwt_reading {
+	const char *name;
+	const char *unit; /* never NULL */
+	const char *reason; /* a reading that is OK may have one too, as a remark */
+	const char *source; /* NULL for a plain counter read */
+	size_t index;
+	enum role role;
+	enum hwt_status status;
+
+	/* These mean something only if reading_has_value(). */
+	double value;
+	uint64_t whole; /* the same value without rounding, if is_whole */
+	bool is_whole;
+	bool is_snapshot; /* a level, not a sum over the span: it has no rate */
+
+	bool has_count;
+	struct count count;
+
+	unsigned int cpus; /* how many CPUs were added up; 0 for tasks */
+	unsigned int runs; /* how many runs the value is the mean of; 0 outside a summary */
+	double stddev; /* the sample's standard deviation, if runs > 1 */
+
+	struct derived derived;
+	struct labels labels;
+};
+
+static inline bool status_has_value(enum hwt_status status)
+{
+	return status <= HWT_STATUS_CONTENDED;
+}
+
+static inline bool reading_has_value(const struct hwt_reading *reading)
+{
+	return status_has_value(reading->status);
+}
+
+void reading_set_whole(struct hwt_reading *reading, uint64_t value);
+void reading_set_value(struct hwt_reading *reading, double value);
+
+/* Lowers the trust in a reading to @status, unless it is that low already. */
+void reading_degrade(struct hwt_reading *reading, enum hwt_status status, const char *reason);
+
+/* Adds @part to @sum. A sum of which only some parts have a value is partial. */
+void reading_add(struct hwt_reading *sum, const struct hwt_reading *part);

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* Where frames go, and in which format. A writer never knows which command ran. */
+#pragma once
+
+#include "model/frame.h"
+
+enum output_format {
+	OUTPUT_TABLE,
+	OUTPUT_JSONL,
+	OUTPUT_CSV,
+	OUTPUT_PERF_CSV, /* -x */
+	OUTPUT_PERF_JSON, /* -j */
+};
+
+struct output_options {
+	enum output_format format;
+	const char *path; /* %h, %p and %r are the host, the pid and the MPI rank */
+	int fd; /* used, and left open, if there is no path */
+	bool append;
+	bool stream; /* frames will come at intervals; a total among them is their summary */
+	const char *separator; /* of OUTPUT_PERF_CSV */
+	bool plain_digits; /* no thousands separators in the table */
+	bool unmarked_summary; /* OUTPUT_PERF_CSV: no "summary" in place of the time */
+};
+
+/* What is said once, before the first frame. Its texts must outlive the output. */
+struct output_meta {
+	const char *command; /* "stat" */
+	const char *subject; /* what is measured, for a title: "'make -j8'", "all CPUs" */
+	const char *const *argv; /* the workload, ending with NULL; NULL if there is none */
+	const char *host;
+	const char *kernel;
+	const char *cpu_model; /* NULL if it is unknown */
+	uint64_t started_unix_ns;
+};
+
+struct output;
+
+/* Parses a name that --format takes. */
+int output_parse_format(const char *name, enum output_format *format);
+
+/* Checks that the destination can be written, and changes nothing in it yet. */
+int output_open(const struct output_options *options, struct output **output);
+
+/* A stream's heading is written now; any other waits for its frame. */
+int output_begin(struct output *output, const struct output_meta *meta);
+
+/* Writes a frame with one write(). Once its buffer has grown, it allocates nothing. */
+int output_frame(struct output *output, const struct hwt_frame *frame);
+
+/* Opens the path again, after a log was rotated. */
+int output_reopen(struct output *output);
+
+/* Frees the output. A file that existed is untouched if nothing was written. */
+int output_close(struct output *output);
