@@ -8,7 +8,10 @@
 #include "base/suggest.h"
 #include "base/vec.h"
 
-enum { HELP_COLUMN = 28, HELP_WIDTH = 80 };
+enum {
+	HELP_COLUMN = 28,
+	HELP_WIDTH = 80
+};
 
 struct parser {
 	const struct option_syntax *syntax;
@@ -114,7 +117,6 @@ static int refuse(const struct option_syntax *syntax, const struct spelling *spe
 {
 	const char *dashes = spelling->letter ? "-" : "--";
 	struct suggestions near;
-	char name[SUGGEST_NAME_SIZE] = "--";
 
 	for (const struct lacking_option *lack = syntax->lacking; lack && lack->name; lack++) {
 		if (is_spelt(spelling, lack->letter, lack->name))
@@ -130,11 +132,9 @@ static int refuse(const struct option_syntax *syntax, const struct spelling *spe
 				suggest_offer(&near, option->name);
 		}
 	}
-	if (near.count) {
-		strncat(name, near.names[0], sizeof(name) - 3);
-		return error_set(EINVAL, "unknown option --%.*s; did you mean %s?",
-				 (int)spelling->length, spelling->name, name);
-	}
+	if (near.count)
+		return error_set(EINVAL, "unknown option --%.*s; did you mean --%s?",
+				 (int)spelling->length, spelling->name, near.names[0]);
 	return error_set(EINVAL, "unknown option %s%.*s; see 'hwtally %s --help'", dashes,
 			 (int)spelling->length, spelling->name, syntax->command);
 }
