@@ -9,7 +9,9 @@
 
 #include "base/error.h"
 
-enum { BLOCK_BYTES = 4000 };
+enum {
+	BLOCK_BYTES = 4000
+};
 
 struct arena_block {
 	struct arena_block *older;

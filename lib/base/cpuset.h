@@ -8,7 +8,9 @@
 #include "base/vec.h"
 
 /* Far above any kernel's NR_CPUS. It only keeps "0-4000000000" from exhausting memory. */
-enum { CPUSET_HIGHEST_CPU = (1 << 20) - 1 };
+enum {
+	CPUSET_HIGHEST_CPU = (1 << 20) - 1
+};
 
 struct cpuset {
 	int_vec cpus; /* ascending, each once */

@@ -5,7 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { NO_DIGIT = 99 };
+enum {
+	NO_DIGIT = 99
+};
 
 static unsigned int digit_value(char c)
 {

@@ -10,7 +10,9 @@
 #include <stdint.h>
 
 /* For @base: decimal, or hexadecimal after "0x". A leading zero never means octal. */
-enum { NUMBER_DECIMAL_OR_HEX = 0 };
+enum {
+	NUMBER_DECIMAL_OR_HEX = 0
+};
 
 /* These read a number at *@cursor, and on success move the cursor past it. */
 int number_scan_u64(const char **cursor, unsigned int base, uint64_t *value);

@@ -5,7 +5,9 @@
 
 #include "base/error.h"
 
-enum { LARGEST_OPTIONS = 4096 };
+enum {
+	LARGEST_OPTIONS = 4096
+};
 
 int options_copy(void *ours, size_t our_size, const void *given)
 {
@@ -22,8 +24,9 @@ int options_copy(void *ours, size_t our_size, const void *given)
 				 size);
 	for (size_t i = our_size; i < size; i++) {
 		if (bytes[i])
-			return error_set(E2BIG, "the options set a field that libhwtally %s lacks; "
-						"upgrade the library",
+			return error_set(E2BIG,
+					 "the options set a field that libhwtally %s lacks; "
+					 "upgrade the library",
 					 HWTALLY_VERSION);
 	}
 	memcpy(ours, given, size < our_size ? size : our_size);

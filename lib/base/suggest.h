@@ -4,7 +4,10 @@
 
 #include <stddef.h>
 
-enum { SUGGEST_MOST = 3, SUGGEST_NAME_SIZE = 96 };
+enum {
+	SUGGEST_MOST = 3,
+	SUGGEST_NAME_SIZE = 96
+};
 
 struct suggestions {
 	char wanted[SUGGEST_NAME_SIZE];

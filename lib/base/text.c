@@ -9,7 +9,10 @@
 #include "base/number.h"
 #include "base/vec.h"
 
-enum { U64_DIGITS = 20, FIRST_CAPACITY = 256 };
+enum {
+	U64_DIGITS = 20,
+	FIRST_CAPACITY = 256
+};
 
 /* Lengthens the text by @more bytes, and returns where they go. */
 static char *extend(struct text *text, size_t more)

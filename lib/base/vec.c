@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 8 };
+enum {
+	FIRST_CAPACITY = 8
+};
 
 int vec_make_room(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {

@@ -32,8 +32,8 @@ int vec_make_room(void *items, size_t *capacity, size_t wanted, size_t item_size
 	for (__typeof__((vec)->items)(item) = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
-#define vec_sort(vec, compare)                                                             \
-	((vec)->count > 1                                                                  \
+#define vec_sort(vec, compare)                                                                   \
+	((vec)->count > 1                                                                        \
 		 ? qsort((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare) \
 		 : (void)0)
 

@@ -12,7 +12,9 @@
 #include "base/number.h"
 
 /* A root that the user sets may hold anything, /dev/zero too. */
-enum { LARGEST_FILE = 64 << 20 };
+enum {
+	LARGEST_FILE = 64 << 20
+};
 
 PRINTF_LIKE(2, 0) static int open_formatted(int flags, const char *format, va_list args)
 {

@@ -12,7 +12,7 @@
 
 int perf_open(const union perf_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
 {
-	/* The kernel writes to the size when it refuses it. It accepts unknown fields that are 0. */
+	/* The kernel overwrites a size that it refuses. It accepts unknown fields that are 0. */
 	union perf_attr sized = *attr;
 	long fd;
 

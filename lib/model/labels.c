@@ -9,11 +9,11 @@ static const struct {
 	const char *name;
 	bool is_text;
 } kinds[LABEL_COUNT] = {
-	[HWT_LABEL_CPU] = { "cpu", false },	[HWT_LABEL_CORE] = { "core", false },
-	[HWT_LABEL_DIE] = { "die", false },	[HWT_LABEL_PACKAGE] = { "package", false },
-	[HWT_LABEL_NODE] = { "node", false },	[HWT_LABEL_PID] = { "pid", false },
-	[HWT_LABEL_TID] = { "tid", false },	[HWT_LABEL_COMM] = { "comm", true },
-	[HWT_LABEL_PMU] = { "pmu", true },	[HWT_LABEL_CGROUP] = { "cgroup", true },
+	[HWT_LABEL_CPU] = { "cpu", false },    [HWT_LABEL_CORE] = { "core", false },
+	[HWT_LABEL_DIE] = { "die", false },    [HWT_LABEL_PACKAGE] = { "package", false },
+	[HWT_LABEL_NODE] = { "node", false },  [HWT_LABEL_PID] = { "pid", false },
+	[HWT_LABEL_TID] = { "tid", false },    [HWT_LABEL_COMM] = { "comm", true },
+	[HWT_LABEL_PMU] = { "pmu", true },     [HWT_LABEL_CGROUP] = { "cgroup", true },
 	[HWT_LABEL_LEVEL] = { "level", true },
 };
 

@@ -6,7 +6,9 @@
 
 #include <hwtally/hwtally.h>
 
-enum { LABEL_COUNT = HWT_LABEL_LEVEL + 1 };
+enum {
+	LABEL_COUNT = HWT_LABEL_LEVEL + 1
+};
 
 /* A set of labels, as HWT_BY() makes them. */
 typedef uint64_t label_set;
