@@ -1,0 +1,14 @@
+# A breakpoint needs an address that is the same in every run, so the workload is not a PIE.
+# Sanitizers would add faults, threads and system calls of their own to its known answers.
+
+find_package(Threads REQUIRED)
+
+add_executable(workload workload.c)
+set_target_properties(workload PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(workload PRIVATE -fno-pie -fno-sanitize=all)
+target_link_options(workload PRIVATE -no-pie -fno-sanitize=all)
+target_link_libraries(workload PRIVATE Threads::Threads)
+
+if(CMAKE_CROSSCOMPILING)
+  target_link_options(workload PRIVATE -static)
+endif()
