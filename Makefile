@@ -1,0 +1,48 @@
+# Short names for the usual jobs. CMake does the building.
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
+PREFIX ?= /usr/local
+
+build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) \
+	$(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
+
+.PHONY: all demo test lint format benchmark install clean help
+# The jobs share one build folder, and each uses every core by itself.
+.NOTPARALLEL:
+
+all: ## Build the command, build/hwtally, and the libraries. Installs no package
+	@$(build)
+
+demo: ## Build, and count a real command
+	@scripts/install-packages build
+	@$(build)
+	"$(BUILD)/hwtally" stat -- sh -c 'tar -cf - lib cli | gzip -9 >/dev/null'
+
+test: ## Run the tests. ONLY=regex picks some; SANITIZE=address,undefined checks more
+	@scripts/install-packages build test
+	@$(build) -DBUILD_TESTING=ON
+	@scripts/test "$(BUILD)" $(if $(ONLY),--tests-regex '$(ONLY)')
+
+lint: ## Check the format, compiler warnings, clang-tidy and shellcheck
+	@scripts/install-packages build test lint
+	@$(build) -DBUILD_TESTING=ON -DHWTALLY_WERROR=ON
+	@scripts/lint "$(BUILD)"
+
+format: ## Format the C sources in place
+	@scripts/install-packages lint
+	@scripts/sources c | xargs -d '\n' clang-format -i
+
+benchmark: ## Measure speed beside the floor and perf. ONLY=name picks benchmarks/name.sh
+	@scripts/install-packages build benchmark
+	@TARGETS="hwtally-cli benchmarks" $(build)
+	@scripts/benchmark "$(BUILD)" $(ONLY)
+
+install: all ## Install under PREFIX, by default /usr/local. DESTDIR is honoured
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+clean: ## Remove the build folders
+	rm -rf build build-*/
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
