@@ -1,0 +1,13 @@
+# The programs that the *.sh here run. `make benchmark` builds them.
+
+add_executable(race race.c)
+target_link_libraries(race PRIVATE hwtally-internal)
+add_custom_target(benchmarks DEPENDS race)
+
+# A floor is compiled and linked as the command is, but uses nothing of the library.
+file(GLOB floors CONFIGURE_DEPENDS floor_*.c)
+foreach(source IN LISTS floors)
+  get_filename_component(program "${source}" NAME_WE)
+  add_executable(${program} "${source}")
+  add_dependencies(benchmarks ${program})
+endforeach()
