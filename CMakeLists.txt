@@ -19,6 +19,11 @@ include(cmake/compiler.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(cli)
+include(cmake/install.cmake)
+
+if(is_top_level)
+  add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+endif()
 
 if(BUILD_TESTING AND is_top_level)
   enable_testing()

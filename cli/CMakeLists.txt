@@ -6,5 +6,3 @@ set_target_properties(hwtally-cli PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(hwtally-cli PRIVATE .)
 target_link_libraries(hwtally-cli PRIVATE hwtally-internal)
-
-install(TARGETS hwtally-cli)
