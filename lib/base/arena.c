@@ -51,9 +51,15 @@ void *arena_alloc(struct arena *arena, size_t size)
 	return block->bytes + start;
 }
 
+/* A length of -1, from a failed vsnprintf() or a wrong subtraction, must not wrap to no room. */
+static char *alloc_string(struct arena *arena, size_t length)
+{
+	return arena_alloc(arena, length < SIZE_MAX ? length + 1 : length);
+}
+
 char *arena_strndup(struct arena *arena, const char *text, size_t length)
 {
-	char *copy = arena_alloc(arena, length + 1);
+	char *copy = alloc_string(arena, length);
 
 	return copy ? memcpy(copy, text, length) : NULL;
 }
@@ -66,18 +72,18 @@ char *arena_strdup(struct arena *arena, const char *text)
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
 	va_list args;
-	size_t size;
+	size_t length;
 	char *text;
 
 	va_start(args, format);
-	size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+	length = (size_t)vsnprintf(NULL, 0, format, args);
 	va_end(args);
 
-	text = arena_alloc(arena, size);
+	text = alloc_string(arena, length);
 	if (!text)
 		return NULL;
 	va_start(args, format);
-	vsnprintf(text, size, format, args);
+	vsnprintf(text, length + 1, format, args);
 	va_end(args);
 	return text;
 }

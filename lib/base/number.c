@@ -78,9 +78,15 @@ int number_scan_double(const char **cursor, double *value)
 
 int number_parse_u64(const char *text, unsigned int base, uint64_t *value)
 {
-	int err = number_scan_u64(&text, base, value);
+	uint64_t parsed;
+	int err = number_scan_u64(&text, base, &parsed);
 
-	return !err && *text ? -EINVAL : err;
+	if (err)
+		return err;
+	if (*text)
+		return -EINVAL;
+	*value = parsed;
+	return 0;
 }
 
 int number_parse_int(const char *text, int least, int most, int *value)
@@ -100,9 +106,15 @@ int number_parse_int(const char *text, int least, int most, int *value)
 
 int number_parse_double(const char *text, double *value)
 {
-	int err = number_scan_double(&text, value);
+	double parsed;
+	int err = number_scan_double(&text, &parsed);
 
-	return !err && *text ? -EINVAL : err;
+	if (err)
+		return err;
+	if (*text)
+		return -EINVAL;
+	*value = parsed;
+	return 0;
 }
 
 locale_t number_c_locale(void)

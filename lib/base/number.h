@@ -19,7 +19,7 @@ int number_scan_u64(const char **cursor, unsigned int base, uint64_t *value);
 int number_scan_i64(const char **cursor, int64_t *value);
 int number_scan_double(const char **cursor, double *value); /* never NaN or infinite */
 
-/* These want the whole of @text to be the number. */
+/* These want the whole of @text to be the number. A failure leaves @value alone. */
 int number_parse_u64(const char *text, unsigned int base, uint64_t *value);
 int number_parse_int(const char *text, int least, int most, int *value);
 int number_parse_double(const char *text, double *value);

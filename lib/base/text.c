@@ -20,9 +20,10 @@ static char *extend(struct text *text, size_t more)
 	size_t wanted = text->length + more + 1;
 	char *start;
 
-	if (wanted > text->capacity &&
-	    vec_make_room(&text->bytes, &text->capacity,
-			  wanted < FIRST_CAPACITY ? FIRST_CAPACITY : wanted, 1)) {
+	if (more > SIZE_MAX / 2 ||
+	    (wanted > text->capacity &&
+	     vec_make_room(&text->bytes, &text->capacity,
+			   wanted < FIRST_CAPACITY ? FIRST_CAPACITY : wanted, 1))) {
 		text->failed = true;
 		return NULL;
 	}
