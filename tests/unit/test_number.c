@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/* Checked number parsing. */
+#include "unit.h"
+
+#include <errno.h>
+
+#include "base/number.h"
+
+TEST(unsigned_numbers_are_exact_or_refused)
+{
+	static const struct {
+		const char *text;
+		unsigned int base;
+		int result;
+		uint64_t value;
+	} cases[] = {
+		{ "0", 10, 0, 0 },
+		{ "18446744073709551615", 10, 0, UINT64_MAX },
+		{ "18446744073709551616", 10, -ERANGE, 0 },
+		{ "fF", 16, 0, 255 },
+		{ "010", NUMBER_DECIMAL_OR_HEX, 0, 10 },
+		{ "0XffffFFFFffffFFFF", NUMBER_DECIMAL_OR_HEX, 0, UINT64_MAX },
+		{ "0x10000000000000000", NUMBER_DECIMAL_OR_HEX, -ERANGE, 0 },
+		{ "0x", NUMBER_DECIMAL_OR_HEX, -EINVAL, 0 },
+		{ "1f", NUMBER_DECIMAL_OR_HEX, -EINVAL, 0 },
+		{ "0x1", 10, -EINVAL, 0 },
+		{ "", 10, -EINVAL, 0 },
+		{ "-1", 10, -EINVAL, 0 },
+		{ "+1", 10, -EINVAL, 0 },
+		{ " 1", 10, -EINVAL, 0 },
+		{ "1 ", 10, -EINVAL, 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		uint64_t value = 0;
+
+		assert_int_equal(number_parse_u64(cases[i].text, cases[i].base, &value),
+				 cases[i].result);
+		assert_int_equal(value, cases[i].value);
+	}
+}
+
+TEST(a_scan_moves_the_cursor_only_on_success)
+{
+	const char *at = "-9223372036854775808,9223372036854775807,9223372036854775808";
+	int64_t value;
+
+	assert_ok(number_scan_i64(&at, &value));
+	assert_int_equal(value, INT64_MIN);
+	assert_int_equal(number_scan_i64(&at, &value), -EINVAL);
+	assert_int_equal(*at++, ',');
+	assert_ok(number_scan_i64(&at, &value));
+	assert_int_equal(*at++, ',');
+	assert_int_equal(number_scan_i64(&at, &value), -ERANGE);
+	assert_int_equal(value, INT64_MAX);
+	assert_string_equal(at, "9223372036854775808");
+}
+
+TEST(an_int_keeps_to_its_bounds)
+{
+	int value;
+
+	assert_ok(number_parse_int("-5", -5, 5, &value));
+	assert_int_equal(value, -5);
+	assert_ok(number_parse_int("5", -5, 5, &value));
+	assert_int_equal(number_parse_int("6", -5, 5, &value), -ERANGE);
+	assert_int_equal(number_parse_int("-6", -5, 5, &value), -ERANGE);
+	assert_int_equal(number_parse_int("4294967297", -5, 5, &value), -ERANGE);
+	assert_int_equal(number_parse_int("1ms", -5, 5, &value), -EINVAL);
+	assert_int_equal(number_parse_int("-", -5, 5, &value), -EINVAL);
+	assert_int_equal(value, 5);
+}
+
+TEST(a_double_is_finite_and_has_a_point)
+{
+	static const char *const bad[] = { "", ".", "-", "inf", "-nan", " 1", "1,5", "1e", "--1" };
+	double value;
+
+	assert_ok(number_parse_double("2.3283064365386962890625e-10", &value));
+	assert_near(value, 0x1p-32, 0);
+	assert_ok(number_parse_double("-.5", &value));
+	assert_int_equal(number_parse_double("1e999", &value), -ERANGE);
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_int_equal(number_parse_double(bad[i], &value), -EINVAL);
+	assert_near(value, -0.5, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(unsigned_numbers_are_exact_or_refused),
+		cmocka_unit_test(a_scan_moves_the_cursor_only_on_success),
+		cmocka_unit_test(an_int_keeps_to_its_bounds),
+		cmocka_unit_test(a_double_is_finite_and_has_a_point),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
