@@ -8,10 +8,11 @@
 
 int main(int argc, char **argv)
 {
-	int first = -1;
-	int last = -1;
-	const char *name;
+	const char *name = argv[1];
+	char *rest = argv[1];
 	pid_t child;
+	int first;
+	int last;
 	int status;
 	int gate;
 
@@ -20,16 +21,13 @@ int main(int argc, char **argv)
 	child = fork_waiting(argv + 2, &gate);
 
 	/* Nothing else is opened meanwhile, so the descriptors follow each other. */
-	for (char *rest = argv[1]; rest;) {
+	first = open_event(strsep(&rest, ","), child);
+	for (last = first; rest;)
 		last = open_event(strsep(&rest, ","), child);
-		if (first < 0)
-			first = last;
-	}
 	close(gate);
 	if (waitpid(child, &status, 0) < 0)
 		err(1, "waitpid");
 
-	name = argv[1];
 	for (int fd = first; fd <= last; fd++, name += strlen(name) + 1)
 		printf("%" PRIu64 " %s\n", read_event(fd).value, name);
 	return status != 0;

@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# The #include lines obey layers.txt.
+
+check_tree() {
+	cd "$1" || return
+	find lib cli examples -name '*.[ch]' -print0 | LC_ALL=C sort -z |
+		xargs -0 awk -f "$BATS_TEST_DIRNAME/layers.awk" "$BATS_TEST_DIRNAME/layers.txt"
+}
+
+# plant FILE LINE
+plant() {
+	mkdir -p "$BATS_TEST_TMPDIR"/{lib,cli,examples,"$(dirname "$1")"}
+	echo "$2" >"$BATS_TEST_TMPDIR/$1"
+}
+
+@test "every include obeys the layer table" {
+	check_tree "$SOURCE"
+}
+
+@test "each kind of breach is found, and nothing else" {
+	plant lib/base/a.h '#include <stdio.h>'
+	plant lib/base/up.c '#include "count/a.h"'
+	plant lib/count/a.h '#include "base/a.h"'
+	plant lib/freq/a.h '#include "count/a.h"'
+	plant lib/bench/wing.c '# include <freq/a.h>'
+	plant lib/model/around.c '#include "../count/a.h"'
+	plant lib/model/json.c '#include <json-c/json.h>'
+	plant lib/new/a.c ''
+	plant cli/commands/list.c '#include "count/a.h"'
+	plant cli/commands/listen.c '#include "count/a.h"'
+	plant cli/commands/stat/run.c '#include "count/a.h"'
+	plant cli/commands/top/screen.c '#include <ncursesw/curses.h>'
+	plant cli/draw/screen.c '#include <curses.h>'
+	plant examples/inner.c '#include "base/a.h"'
+
+	run check_tree "$BATS_TEST_TMPDIR"
+	[ "$status" -ne 0 ]
+	diff - <(echo "$output") <<-END
+		cli/commands/listen.c:1: cli/commands may not include lib/count
+		cli/commands/stat/run.c:1: cli/commands may not include lib/count
+		cli/draw/screen.c:1: cli/draw may not include <curses>
+		examples/inner.c:1: examples may not include lib/base
+		lib/base/up.c:1: lib/base may not include lib/count
+		lib/bench/wing.c:1: lib/bench may not include lib/freq
+		lib/model/around.c:1: name ../count/a.h from the top of lib/ or cli/
+		lib/model/json.c:1: lib/model may not include <json-c>
+		lib/new/a.c:1: this file is in no layer
+	END
+}
