@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/stat/control.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/number.h"
+#include "run/process.h"
+
+static int do_nothing(struct hwt_counters *counters UNUSED)
+{
+	return 0;
+}
+
+static const struct control_command {
+	const char *name;
+	int (*obey)(struct hwt_counters *counters);
+} commands[] = {
+	{ "enable", hwt_counters_start },
+	{ "disable", hwt_counters_stop },
+	{ "ping", do_nothing },
+};
+
+/* Opened both ways, a FIFO neither waits for its peer nor ends when one closes it. */
+static int open_fifo(const char *path, int access UNUSED, int *fd)
+{
+	struct stat status;
+
+	if (stat(path, &status) ? errno == ENOENT : !S_ISFIFO(status.st_mode))
+		return error_set(EINVAL, "--control: there is no FIFO '%s'; make it with mkfifo",
+				 path);
+	*fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	return *fd < 0 ? error_from_errno("--control: cannot open '%s'", path) : 0;
+}
+
+static int adopt_fd(const char *number, int access, int *fd)
+{
+	if (number_parse_int(number, 0, INT_MAX, fd))
+		return error_set(EINVAL, "--control: expected a descriptor's number, not '%s'",
+				 number);
+	return process_check_fd("--control", *fd, access);
+}
+
+/* On a single FIFO we would read our own acknowledgements. */
+static int check_ends_differ(const struct control *control)
+{
+	struct stat in, out;
+
+	if (!fstat(control->fd, &in) && !fstat(control->ack_fd, &out) && S_ISFIFO(in.st_mode) &&
+	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		return error_set(EINVAL, "--control: CTL and ACK are the same FIFO; make two");
+	return 0;
+}
+
+static int open_ends(struct control *control, const char *ends,
+		     int (*open_end)(const char *name, int access, int *fd))
+{
+	const char *comma = strchrnul(ends, ',');
+	char *first = strndup(ends, (size_t)(comma - ends));
+	int err = first ? open_end(first, O_RDONLY, &control->fd) : error_no_memory();
+
+	free(first);
+	if (err || !*comma)
+		return err;
+	err = open_end(comma + 1, O_WRONLY, &control->ack_fd);
+	return err ? err : check_ends_differ(control);
+}
+
+int control_open(struct control *control, const char *channel)
+{
+	static const char fifo[] = "fifo:";
+	static const char fd[] = "fd:";
+
+	control->owns_fds = !strncmp(channel, fifo, strlen(fifo));
+	if (control->owns_fds)
+		return open_ends(control, channel + strlen(fifo), open_fifo);
+	if (!strncmp(channel, fd, strlen(fd)))
+		return open_ends(control, channel + strlen(fd), adopt_fd);
+	return error_set(EINVAL, "--control: expected fifo:CTL[,ACK] or fd:CTL[,ACK], not '%s'",
+			 channel);
+}
+
+static int acknowledge(const struct control *control)
+{
+	/* perf sends the NUL too, and its clients read five bytes. */
+	static const char ack[] = "ack\n";
+
+	/* A FIFO that is full has no reader who waits for this. */
+	if (control->ack_fd >= 0 && write(control->ack_fd, ack, sizeof(ack)) < 0 && errno != EAGAIN)
+		return error_from_errno("--control: cannot acknowledge '%s'", control->line);
+	return 0;
+}
+
+static const struct control_command *find_command(struct control *control)
+{
+	control->line[control->length] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(control->line, commands[i].name))
+			return &commands[i];
+	}
+	return NULL;
+}
+
+static int obey_line(struct control *control, struct hwt_counters *counters)
+{
+	const struct control_command *command = find_command(control);
+	int err;
+
+	if (!control->length)
+		return 0;
+	control->length = 0;
+	if (!command)
+		return error_set(EINVAL,
+				 "--control: '%s' is no command; send enable, disable or ping",
+				 control->line);
+	err = command->obey(counters);
+	return err ? err : acknowledge(control);
+}
+
+int control_serve(struct control *control, struct hwt_counters *counters)
+{
+	char bytes[PIPE_BUF];
+	ssize_t count = read(control->fd, bytes, sizeof(bytes));
+	int failure = 0;
+
+	if (count < 0 && errno == EAGAIN)
+		return 0;
+	if (count <= 0) {
+		control->fd = -1;
+		return count ? error_from_errno("--control: cannot read a command") : 0;
+	}
+
+	for (ssize_t i = 0; i < count; i++) {
+		bool ends_line = !bytes[i] || bytes[i] == '\n' || bytes[i] == '\r';
+		int err = 0;
+
+		if (!ends_line && control->length < CONTROL_LONGEST_COMMAND)
+			control->line[control->length++] = bytes[i];
+		/* perf also obeys a command that comes without its line end. */
+		if (ends_line || (i == count - 1 && find_command(control)))
+			err = obey_line(control, counters);
+		if (err)
+			failure = err;
+	}
+	return failure;
+}
+
+void control_close(struct control *control)
+{
+	if (control->owns_fds && control->fd >= 0)
+		close(control->fd);
+	if (control->owns_fds && control->ack_fd >= 0)
+		close(control->ack_fd);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* The channel of --control, over which a script steers the counters. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <hwtally/hwtally.h>
+
+enum {
+	CONTROL_LONGEST_COMMAND = 255
+};
+
+struct control {
+	int fd; /* -1 without a channel, or once its writers are gone */
+	int ack_fd; /* -1 without acknowledgements */
+	bool owns_fds;
+	char line[CONTROL_LONGEST_COMMAND + 1];
+	size_t length;
+};
+
+#define CONTROL_NONE ((struct control){ .fd = -1, .ack_fd = -1 })
+
+/* @channel is "fifo:CTL[,ACK]" or "fd:CTL[,ACK]". */
+int control_open(struct control *control, const char *channel);
+
+/* Reads once, and obeys the commands that came. One that fails does not hold up the others. */
+int control_serve(struct control *control, struct hwt_counters *counters);
+
+void control_close(struct control *control);

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* One invocation of `stat`: what its runs share, where their frames go, and its exit status. */
+#pragma once
+
+#include "commands/stat/control.h"
+#include "commands/stat/settings.h"
+#include "model/summary.h"
+#include "run/meta.h"
+#include "run/process.h"
+#include "run/progress.h"
+
+struct job {
+	const struct stat_settings *settings;
+	struct hwt_events *events;
+	struct process process;
+	struct control control;
+	struct progress progress;
+	struct summary *summary; /* of -r N */
+
+	struct output *output; /* NULL with -q */
+	bool output_begun;
+	struct output_meta meta;
+	struct meta_texts meta_texts;
+	struct text subject;
+
+	unsigned int runs; /* that were counted to their end */
+	int interruption; /* the signal that asked us to end, or 0 */
+	int workload_status; /* of the first run that failed */
+	bool failed; /* we did, and have said so */
+	struct text first_missing; /* for --strict */
+};
+
+/* Does all that can fail before any work starts. Call job_finish() in either case. */
+int job_prepare(struct job *job, const struct stat_settings *settings);
+
+/* Prints the last error, and makes the exit status say that we failed. */
+void job_fail(struct job *job);
+
+/* Call it once a run has started, so that a command that cannot start costs no file its contents.
+ */
+int job_begin_output(struct job *job);
+
+int job_print(struct job *job, const struct hwt_frame *frame);
+
+/* Holds a frame to --strict. */
+void job_check(struct job *job, const struct hwt_frame *frame);
+
+/* Frees everything, and returns the exit status. */
+int job_finish(struct job *job);

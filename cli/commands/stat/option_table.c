@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: MIT */
+/* The options of `stat`, and those of `perf stat` that it refuses. */
+#include <limits.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "commands/stat/settings.h"
+#include "shared_options.h"
+
+#define FIELD(name) offsetof(struct stat_settings, name)
+
+static int set_delay(void *field, const char *value)
+{
+	if (number_parse_int(value, DELAY_UNTIL_ENABLED, INT_MAX, field))
+		return error_set(EINVAL, "expected milliseconds, or -1 to await 'enable', not '%s'",
+				 value);
+	return 0;
+}
+
+static int set_separator(void *field, const char *value)
+{
+	if (!*value)
+		return error_set(EINVAL, "the separator is empty; give one, as in -x,");
+	return option_set_text(field, strcmp(value, "\\t") ? value : "\t");
+}
+
+/* For an option of perf's that asks for what is always done here. */
+static int already_so(void *field UNUSED, const char *value UNUSED)
+{
+	return 0;
+}
+
+static const struct option event_options[] = {
+	{ "event", 'e', "EVENTS", "count these; @FILE reads one from each line, @- standard input",
+	  option_add_text, FIELD(events) },
+	{ "detailed", 'd', NULL, "add cache events; -dd and -ddd add more", option_count,
+	  FIELD(detail) },
+	{ "null", 'n', NULL, "count nothing, and only take the time", option_set_flag,
+	  FIELD(no_events) },
+	{ "all-user", 0, NULL, "count user mode only", option_set_flag, FIELD(all_user) },
+	{ "all-kernel", 0, NULL, "count kernel mode only", option_set_flag, FIELD(all_kernel) },
+	{ "strict", 0, NULL, "fail if any reading is missing", option_set_flag, FIELD(strict) },
+	{ "scale", 0, NULL, NULL, already_so, 0 },
+	{ 0 },
+};
+
+static const struct option target_options[] = {
+	{ "pid", 'p', "PIDS", "these processes, with all their threads", option_add_ids,
+	  FIELD(pids) },
+	{ "tid", 't', "TIDS", "these threads", option_add_ids, FIELD(tids) },
+	{ "all-cpus", 'a', NULL, "all CPUs; the default without a command", option_set_flag,
+	  FIELD(all_cpus) },
+	{ "cpu", 'C', "CPUS", "these CPUs, such as 0,4-7", option_set_text, FIELD(cpus) },
+	{ "cgroup", 'G', "NAMES", "a cgroup for all events, or one for each event in turn",
+	  option_add_text, FIELD(cgroups) },
+	{ "for-each-cgroup", 0, "NAMES", "all events in each of these cgroups", option_set_text,
+	  FIELD(each_cgroup) },
+	{ "no-inherit", 'i', NULL, "leave out new threads and child processes", option_set_flag,
+	  FIELD(no_inherit) },
+	{ 0 },
+};
+
+static const struct option row_options[] = {
+	{ "no-aggr", 'A', NULL, "a row for each CPU", option_set_flag, FIELD(per_cpu) },
+	{ "per-core", 0, NULL, "a row for each core", option_set_flag, FIELD(per_core) },
+	{ "per-die", 0, NULL, "a row for each die", option_set_flag, FIELD(per_die) },
+	{ "per-socket", 0, NULL, "a row for each package", option_set_flag, FIELD(per_socket) },
+	{ "per-node", 0, NULL, "a row for each NUMA node", option_set_flag, FIELD(per_node) },
+	{ "per-thread", 0, NULL, "a row for each thread of -p or -t", option_set_flag,
+	  FIELD(per_thread) },
+	{ "no-merge", 0, NULL, "a row for each PMU", option_set_flag, FIELD(per_pmu) },
+	{ "hybrid-merge", 0, NULL, NULL, already_so, 0 },
+	{ 0 },
+};
+
+static const struct option time_options[] = {
+	{ "interval-print", 'I', "MS", "print the counts of every MS milliseconds",
+	  option_set_positive, FIELD(interval_ms) },
+	{ "interval-count", 0, "N", "stop counting after N intervals", option_set_positive,
+	  FIELD(interval_count) },
+	{ "summary", 0, NULL, "print the total after the intervals", option_set_flag,
+	  FIELD(summary) },
+	{ "timeout", 0, "MS", "end the count, and the command, after MS milliseconds",
+	  option_set_positive, FIELD(timeout_ms) },
+	{ "delay", 'D', "MS", "start counting after MS milliseconds; -1 waits for 'enable'",
+	  set_delay, FIELD(delay_ms) },
+	{ "repeat", 'r', "N", "print the mean of N runs; 0 prints each run until interrupted",
+	  option_set_natural, FIELD(repeat) },
+	{ "control", 0, "CHANNEL",
+	  "take enable, disable and ping from fifo:CTL[,ACK] or fd:CTL[,ACK]", option_set_text,
+	  FIELD(control) },
+	{ "pre", 0, "COMMAND", "run this shell command before each run", option_set_text,
+	  FIELD(pre) },
+	{ "post", 0, "COMMAND", "run this shell command after each run", option_set_text,
+	  FIELD(post) },
+	{ "sync", 'S', NULL, "flush the file systems before each run", option_set_flag,
+	  FIELD(sync) },
+	{ 0 },
+};
+
+static const struct option layout_options[] = {
+	{ "log-fd", 0, "FD", "write to this descriptor", option_set_natural, FIELD(log_fd) },
+	{ "field-separator", 'x', "SEP", "write perf's CSV layout", set_separator,
+	  FIELD(output.separator) },
+	{ "json-output", 'j', NULL, "write perf's JSON layout", option_set_flag, FIELD(perf_json) },
+	{ "no-csv-summary", 0, NULL, "with -x, leave out the word 'summary'", option_set_flag,
+	  FIELD(output.unmarked_summary) },
+	{ "big-num", 'B', NULL, "group the table's digits in thousands; the default",
+	  option_clear_flag, FIELD(output.plain_digits) },
+	{ "no-big-num", 0, NULL, "do not group digits", option_set_flag,
+	  FIELD(output.plain_digits) },
+	{ "quiet", 'q', NULL, "print no counts", option_set_flag, FIELD(quiet) },
+	{ "verbose", 'v', NULL, "say what is opened, and why", option_count, FIELD(verbose) },
+	{ 0 },
+};
+
+const struct option_group stat_option_groups[] = {
+	{ "Events", event_options, 0 },
+	{ "Targets, in place of the command", target_options, 0 },
+	{ "Rows", row_options, 0 },
+	{ "Time", time_options, 0 },
+	{ "Output, to standard error by default", output_option_table, FIELD(output) },
+	{ NULL, layout_options, 0 },
+	{ "Machine", machine_option_table, FIELD(machine) },
+	{ 0 },
+};
+
+static const char name_events[] = "name the events with -e; 'hwtally list' shows them";
+static const char no_metrics[] = "it tunes perf's metrics, so leave it out";
+static const char no_bpf[] = "counters are read without BPF, so leave it out";
+static const char add_cpus[] = "use -A, --per-core or --per-die";
+
+const struct lacking_option stat_lacking_options[] = {
+	{ "bpf-attr-map", 0, no_bpf },
+	{ "bpf-counters", 0, no_bpf },
+	{ "bpf-prog", 'b', "BPF programs cannot be counted; 'bpftool prog profile' does that" },
+	{ "cputype", 0, "name the PMU in the event, as in cpu_core/cycles/" },
+	{ "filter", 0, "a tracepoint is counted at every hit, so leave it out" },
+	{ "group", 'g', "put the events in braces, as in -e '{cycles,instructions}'" },
+	{ "interval-clear", 0, "leave it out, and the intervals scroll" },
+	{ "iostat", 0, name_events },
+	{ "metric-no-group", 0, no_metrics },
+	{ "metric-no-merge", 0, no_metrics },
+	{ "metric-no-threshold", 0, no_metrics },
+	{ "metric-only", 0, "the derived values stand beside the counts, so leave it out" },
+	{ "metrics", 'M', name_events },
+	{ "no-scale", 0, "--format jsonl and csv give the unscaled count as 'raw'" },
+	{ "per-cache", 0, add_cpus },
+	{ "per-cluster", 0, add_cpus },
+	{ "percore-show-thread", 0, "use --per-core or -A" },
+	{ "pfm-events", 0, name_events },
+	{ "smi-cost", 0, "count the interrupts with -a -e msr/smi/" },
+	{ "table", 0, "use -r N for the mean and its error, or -r 0 to see each run" },
+	{ "td-level", 0, name_events },
+	{ "topdown", 0, name_events },
+	{ "transaction", 'T', name_events },
+	{ 0 },
+};

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/stat/run.h"
+
+#include "command.h"
+#include "commands/stat/target.h"
+#include "run/loop.h"
+#include "run/ticker.h"
+
+struct run {
+	struct job *job;
+	const struct stat_settings *settings;
+	struct hwt_workload *workload;
+	struct hwt_counters *counters;
+	struct loop loop;
+	bool delayed; /* the time of -D has not passed */
+	uint64_t origin_ns;
+	int intervals_left; /* of --interval-count; 0 without it */
+};
+
+static int print_interval(struct run *run)
+{
+	const struct hwt_frame *frame;
+	int err = hwt_counters_read(run->counters, HWT_SPAN_INTERVAL, &frame);
+
+	if (err)
+		return err;
+	job_check(run->job, frame);
+	return job_print(run->job, frame);
+}
+
+static int print_total_so_far(struct run *run)
+{
+	const struct hwt_frame *frame;
+	int err = hwt_counters_read(run->counters, HWT_SPAN_TOTAL, &frame);
+
+	return err ? err : job_print(run->job, frame);
+}
+
+static int deliver_total(struct run *run)
+{
+	struct job *job = run->job;
+	const struct hwt_frame *frame;
+	int err;
+
+	/* A run that was cut short would spoil the mean of the whole ones. */
+	if (job->summary && job->runs && run->loop.interruption)
+		return 0;
+	err = hwt_counters_read(run->counters, HWT_SPAN_TOTAL, &frame);
+	if (err)
+		return err;
+	job_check(job, frame);
+	err = job->summary ? summary_add(job->summary, frame) : job_print(job, frame);
+	job->runs += !err;
+	return err;
+}
+
+static int deliver_last_frames(struct run *run)
+{
+	int err;
+
+	if (!run->settings->interval_ms)
+		return deliver_total(run);
+	if (!run->settings->summary)
+		return print_interval(run);
+
+	/* Stopped counters make the total equal to the sum of the intervals. */
+	err = hwt_counters_stop(run->counters);
+	if (!err)
+		err = print_interval(run);
+	return err ? err : deliver_total(run);
+}
+
+/* As in perf, intervals and the timeout start when the delay is over. */
+static int start_clocks(struct run *run)
+{
+	const struct stat_settings *settings = run->settings;
+
+	run->origin_ns = ticker_now_ns();
+	if (settings->timeout_ms)
+		run->loop.timeout_at_ns =
+			run->origin_ns + (uint64_t)settings->timeout_ms * NS_PER_MS;
+	if (settings->interval_ms)
+		return loop_start_ticks(&run->loop, run->origin_ns,
+					(uint64_t)settings->interval_ms * NS_PER_MS);
+
+	/* A command has the terminal to itself, and repeats show their own progress. */
+	if (!run->workload && settings->repeat == 1 && !settings_reserve_stderr(settings))
+		run->loop.alarm_at_ns = run->origin_ns + PROGRESS_DELAY_NS;
+	return 0;
+}
+
+static int end_delay(struct run *run)
+{
+	int err = hwt_counters_start(run->counters);
+
+	run->delayed = false;
+	return err ? err : start_clocks(run);
+}
+
+static void show_progress(struct run *run)
+{
+	const uint64_t seconds = (ticker_now_ns() - run->origin_ns) / NS_PER_SECOND;
+
+	if (progress_show(&run->job->progress, "counting for %llu s; Ctrl-C prints the counts",
+			  (unsigned long long)seconds))
+		run->loop.alarm_at_ns = run->origin_ns + (seconds + 1) * NS_PER_SECOND;
+}
+
+/* A bad command fails the job, but is no reason to lose the workload or its counts. */
+static void serve_control(struct run *run)
+{
+	if (control_serve(&run->job->control, run->counters))
+		job_fail(run->job);
+	loop_watch_input(&run->loop, run->job->control.fd);
+}
+
+static int handle(struct run *run, enum loop_event event)
+{
+	switch (event) {
+	case LOOP_TICK:
+		return print_interval(run);
+	case LOOP_REPORT:
+		return print_total_so_far(run);
+	case LOOP_REOPEN:
+		return output_reopen(run->job->output);
+	case LOOP_INPUT:
+		serve_control(run);
+		return 0;
+	case LOOP_ALARM:
+		if (run->delayed)
+			return end_delay(run);
+		show_progress(run);
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static bool is_last(struct run *run, enum loop_event event)
+{
+	if (event == LOOP_TICK && run->intervals_left)
+		return --run->intervals_left == 0;
+	return event == LOOP_ENDED;
+}
+
+static int count(struct run *run)
+{
+	const struct stat_settings *settings = run->settings;
+	int err = 0;
+
+	run->loop.hangup_reopens = settings->output.stream && settings->output.path;
+	loop_watch_input(&run->loop, run->job->control.fd);
+	if (run->delayed)
+		run->loop.alarm_at_ns = ticker_now_ns() + (uint64_t)settings->delay_ms * NS_PER_MS;
+	else
+		err = start_clocks(run);
+	if (!err)
+		err = job_begin_output(run->job);
+
+	while (!err) {
+		int event = loop_next(&run->loop);
+
+		if (event < 0)
+			return event;
+		if (is_last(run, (enum loop_event)event))
+			return deliver_last_frames(run);
+		err = handle(run, (enum loop_event)event);
+	}
+	return err;
+}
+
+static void keep_first_failure(struct job *job, int status)
+{
+	if (!job->workload_status)
+		job->workload_status = status;
+}
+
+/* Counts, then sees the workload out. As in perf, it runs on after --interval-count. */
+static bool supervise(struct run *run)
+{
+	struct job *job = run->job;
+	int err;
+
+	loop_init(&run->loop, &job->process, run->workload, run->counters);
+	err = count(run);
+	if (err) {
+		job_fail(job);
+		loop_terminate(&run->loop);
+	}
+	if (loop_await_workload(&run->loop))
+		job_fail(job);
+	loop_release(&run->loop);
+
+	job->interruption = run->loop.interruption;
+	keep_first_failure(job, run->loop.status);
+	return !job->failed && !job->interruption;
+}
+
+static bool open_counters(struct run *run)
+{
+	struct job *job = run->job;
+	int err = 0;
+
+	if (run->settings->argv)
+		err = process_new_workload(&job->process, run->settings->argv, &run->workload);
+	if (!err) {
+		struct hwt_counters_options options = target_options(run->settings, run->workload);
+
+		/* Every run opens the same. */
+		if (job->runs)
+			options.log = NULL;
+		err = hwt_counters_open(job->events, &options, &run->counters);
+	}
+	if (err)
+		job_fail(job);
+	return !err;
+}
+
+static bool start_workload(struct run *run)
+{
+	int err = run->workload ? hwt_workload_start(run->workload) : 0;
+
+	if (!err)
+		return true;
+	progress_erase(&run->job->progress);
+	keep_first_failure(run->job,
+			   command_fail(err == -ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE));
+	return false;
+}
+
+bool run_once(struct job *job)
+{
+	struct run run = {
+		.job = job,
+		.settings = job->settings,
+		.delayed = job->settings->delay_ms > 0,
+		.intervals_left = job->settings->interval_count,
+	};
+	bool may_go_on = open_counters(&run) && start_workload(&run) && supervise(&run);
+
+	/* Only now, since closing a tracepoint takes some 75 ms. */
+	hwt_counters_close(run.counters);
+	hwt_workload_free(run.workload);
+	return may_go_on;
+}

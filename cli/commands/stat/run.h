@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* One run: start the workload and the counters, wait, and hand on what was counted. */
+#pragma once
+
+#include "commands/stat/job.h"
+
+/* Returns whether another run may follow. It reports its own failures. */
+bool run_once(struct job *job);

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/stat/settings.h"
+
+#include <unistd.h>
+
+/* An option, and whether it was given. */
+struct choice {
+	const char *name;
+	bool given;
+};
+
+#define AT_MOST_ONE(...) at_most_one((const struct choice[]){ __VA_ARGS__, { 0 } })
+
+void settings_init(struct stat_settings *settings)
+{
+	*settings = (struct stat_settings){
+		.machine.size = sizeof(settings->machine),
+		.repeat = 1,
+		.log_fd = -1,
+	};
+}
+
+bool settings_name_tasks(const struct stat_settings *settings)
+{
+	return settings->pids.count || settings->tids.count;
+}
+
+bool settings_reserve_stderr(const struct stat_settings *settings)
+{
+	const struct output_options *output = &settings->output;
+
+	return output->format != OUTPUT_TABLE && !output->path && output->fd == STDERR_FILENO;
+}
+
+static int at_most_one(const struct choice *choice)
+{
+	const char *first = NULL;
+
+	for (; choice->name; choice++) {
+		if (choice->given && first)
+			return error_set(EINVAL, "%s and %s contradict each other; leave one out",
+					 first, choice->name);
+		if (choice->given)
+			first = choice->name;
+	}
+	return 0;
+}
+
+static bool has_contradiction(const struct stat_settings *s)
+{
+	const struct choice tasks = { s->pids.count ? "-p" : "-t", settings_name_tasks(s) };
+	const struct choice each_cgroup = { "--for-each-cgroup", s->each_cgroup };
+	const struct choice null = { "-n", s->no_events };
+
+	return AT_MOST_ONE(null, { "-e", s->events.count }) ||
+	       AT_MOST_ONE(null, { "-d", s->detail }) ||
+	       AT_MOST_ONE(null, { "-G", s->cgroups.count }, each_cgroup) ||
+	       AT_MOST_ONE({ "--all-user", s->all_user }, { "--all-kernel", s->all_kernel }) ||
+	       AT_MOST_ONE(tasks, { s->cpus ? "-C" : "-a", s->cpus || s->all_cpus }) ||
+	       AT_MOST_ONE(tasks, { "-G", s->cgroups.count }, each_cgroup) ||
+	       AT_MOST_ONE({ "-A", s->per_cpu }, { "--per-core", s->per_core },
+			   { "--per-die", s->per_die }, { "--per-socket", s->per_socket },
+			   { "--per-node", s->per_node }, { "--per-thread", s->per_thread }) ||
+	       AT_MOST_ONE({ "-I", s->interval_ms }, { "-r", s->repeat != 1 }) ||
+	       AT_MOST_ONE({ "-x", s->output.separator }, { "-j", s->perf_json },
+			   { "--format", s->output.format != OUTPUT_TABLE }) ||
+	       AT_MOST_ONE({ "-o", s->output.path }, { "--log-fd", s->log_fd >= 0 },
+			   { "-q", s->quiet });
+}
+
+static int check_needs(const struct stat_settings *s)
+{
+	bool by_place = s->per_cpu || s->per_core || s->per_die || s->per_socket || s->per_node;
+
+	if (by_place && !s->cpus)
+		return error_set(EINVAL, "rows for each CPU, core, die, socket or node need CPUs "
+					 "as the target; use -a or -C");
+	if (s->per_thread && !settings_name_tasks(s))
+		return error_set(EINVAL, "--per-thread needs running threads; use -p or -t");
+	if (s->interval_count && !s->interval_ms)
+		return error_set(EINVAL, "--interval-count needs intervals; add -I MS");
+	if (s->delay_ms == DELAY_UNTIL_ENABLED && !s->control)
+		return error_set(EINVAL, "-D -1 waits for 'enable'; add --control to send it");
+	if (s->repeat != 1 && !s->argv && !s->timeout_ms)
+		return error_set(EINVAL, "-r needs runs that end; add a command or --timeout MS");
+	return 0;
+}
+
+static void resolve_output(struct stat_settings *settings)
+{
+	struct output_options *output = &settings->output;
+
+	if (output->separator)
+		output->format = OUTPUT_PERF_CSV;
+	if (settings->perf_json)
+		output->format = OUTPUT_PERF_JSON;
+	output->fd = settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO;
+	output->stream = settings->interval_ms;
+}
+
+static bool implies_all_cpus(const struct stat_settings *settings)
+{
+	return settings->all_cpus || settings->cgroups.count || settings->each_cgroup ||
+	       (!settings->argv && !settings_name_tasks(settings));
+}
+
+int settings_resolve(struct stat_settings *settings)
+{
+	if (has_contradiction(settings))
+		return -EINVAL;
+	if (!settings->cpus && implies_all_cpus(settings))
+		settings->cpus = "all";
+	if (settings->all_user)
+		settings->machine.level = HWT_LEVEL_USER;
+	if (settings->all_kernel)
+		settings->machine.level = HWT_LEVEL_KERNEL;
+	resolve_output(settings);
+	return check_needs(settings);
+}
+
+void settings_free(struct stat_settings *settings)
+{
+	vec_free(&settings->events);
+	vec_free(&settings->pids);
+	vec_free(&settings->tids);
+	vec_free(&settings->cgroups);
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* What the command line of `stat` asks for. */
+#pragma once
+
+#include "base/vec.h"
+#include "options.h"
+#include "output/output.h"
+
+enum {
+	DELAY_UNTIL_ENABLED = -1,
+	REPEAT_FOR_EVER = 0,
+};
+
+struct stat_settings {
+	/* Events */
+	string_vec events;
+	struct hwt_events_options machine;
+	int detail;
+	bool no_events;
+	bool all_user;
+	bool all_kernel;
+
+	/* Targets */
+	const char *const *argv; /* NULL without a command */
+	int_vec pids;
+	int_vec tids;
+	bool all_cpus;
+	const char *cpus;
+	string_vec cgroups;
+	const char *each_cgroup;
+	bool no_inherit;
+
+	/* Rows */
+	bool per_cpu;
+	bool per_core;
+	bool per_die;
+	bool per_socket;
+	bool per_node;
+	bool per_thread;
+	bool per_pmu;
+
+	/* Time */
+	int interval_ms;
+	int interval_count;
+	bool summary;
+	int timeout_ms;
+	int delay_ms;
+	int repeat;
+	const char *control;
+	const char *pre;
+	const char *post;
+	bool sync;
+
+	/* Output */
+	struct output_options output;
+	bool perf_json;
+	int log_fd; /* -1 if it was not given */
+	bool quiet;
+	bool strict;
+	int verbose;
+};
+
+extern const struct option_group stat_option_groups[];
+extern const struct lacking_option stat_lacking_options[];
+
+void settings_init(struct stat_settings *settings);
+
+/* Refuses options that contradict each other, then works out what the rest imply. */
+int settings_resolve(struct stat_settings *settings);
+
+bool settings_name_tasks(const struct stat_settings *settings);
+
+/* Whether standard error carries rows for a program, and so must carry nothing else. */
+bool settings_reserve_stderr(const struct stat_settings *settings);
+
+void settings_free(struct stat_settings *settings);

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/stat/target.h"
+
+#include <string.h>
+
+#include "command.h"
+
+static uint64_t split_labels(const struct stat_settings *settings)
+{
+	const uint64_t package = HWT_BY(HWT_LABEL_PACKAGE);
+	/* Cores and dies are numbered within their package. */
+	const uint64_t die = package | HWT_BY(HWT_LABEL_DIE);
+	const uint64_t core = die | HWT_BY(HWT_LABEL_CORE);
+
+	return (settings->per_cpu ? HWT_BY(HWT_LABEL_CPU) : 0) | (settings->per_core ? core : 0) |
+	       (settings->per_die ? die : 0) | (settings->per_socket ? package : 0) |
+	       (settings->per_node ? HWT_BY(HWT_LABEL_NODE) : 0) |
+	       (settings->per_thread ? HWT_BY(HWT_LABEL_TID) : 0) |
+	       (settings->per_pmu ? HWT_BY(HWT_LABEL_PMU) : 0);
+}
+
+static void say_line(void *data UNUSED, const char *line)
+{
+	command_say("%s", line);
+}
+
+struct hwt_counters_options target_options(const struct stat_settings *settings,
+					   struct hwt_workload *workload)
+{
+	return (struct hwt_counters_options){
+		.size = sizeof(struct hwt_counters_options),
+		.pids = settings->pids.items,
+		.pid_count = settings->pids.count,
+		.tids = settings->tids.items,
+		.tid_count = settings->tids.count,
+		.cpus = settings->cpus,
+		.workload = workload,
+		.split = split_labels(settings),
+		.flags = (settings->delay_ms ? HWT_COUNTERS_STOPPED : 0U) |
+			 (settings->no_inherit ? HWT_COUNTERS_NO_INHERIT : 0U),
+		.log = settings->verbose && !settings_reserve_stderr(settings) ? say_line : NULL,
+	};
+}
+
+static void describe_ids(const int_vec *ids, const char *one, const char *several, struct text *out)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		if (!i)
+			text_add(out, ids->count == 1 ? one : several);
+		text_printf(out, "%c%d", i ? ',' : ' ', ids->items[i]);
+	}
+}
+
+static void describe_command(const char *const *argv, struct text *out)
+{
+	for (const char *const *word = argv; *word; word++) {
+		text_add_char(out, word == argv ? '\'' : ' ');
+		text_add(out, *word);
+	}
+	text_add_char(out, '\'');
+}
+
+void target_describe(const struct stat_settings *settings, struct text *out)
+{
+	if (settings_name_tasks(settings)) {
+		describe_ids(&settings->pids, "process", "processes", out);
+		if (settings->pids.count && settings->tids.count)
+			text_add(out, " and ");
+		describe_ids(&settings->tids, "thread", "threads", out);
+	} else if (!settings->cpus) {
+		describe_command(settings->argv, out);
+	} else if (!strcmp(settings->cpus, "all")) {
+		text_add(out, "all CPUs");
+	} else {
+		text_printf(out, "CPU%s %s", strpbrk(settings->cpus, ",-") ? "s" : "",
+			    settings->cpus);
+	}
+}

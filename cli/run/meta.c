@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+#include "run/meta.h"
+
+#include <time.h>
+
+int meta_describe(struct output_meta *meta, struct meta_texts *texts, enum output_format format,
+		  const struct hwt_events_options *roots)
+{
+	struct timespec now;
+	int err;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	meta->started_unix_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	meta->host = texts->system.nodename;
+	meta->kernel = texts->system.release;
+	if (format != OUTPUT_JSONL)
+		return 0;
+
+	if (uname(&texts->system))
+		return error_from_errno("cannot get the host's name");
+	err = machine_init(&texts->machine, roots->sysfs, roots->procfs);
+	if (err)
+		return err;
+	texts->has_machine = true;
+	meta->cpu_model = machine_cpu_model(&texts->machine);
+	return 0;
+}
+
+void meta_texts_release(struct meta_texts *texts)
+{
+	if (texts->has_machine)
+		machine_release(&texts->machine);
+}
