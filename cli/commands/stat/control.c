@@ -49,7 +49,8 @@ static int adopt_fd(const char *number, int access, int *fd)
 /* On a single FIFO we would read our own acknowledgements. */
 static int check_ends_differ(const struct control *control)
 {
-	struct stat in, out;
+	struct stat in;
+	struct stat out;
 
 	if (!fstat(control->fd, &in) && !fstat(control->ack_fd, &out) && S_ISFIFO(in.st_mode) &&
 	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)

@@ -40,18 +40,12 @@ static int deliver_total(struct run *run)
 {
 	struct job *job = run->job;
 	const struct hwt_frame *frame;
-	int err;
+	int err = hwt_counters_read(run->counters, HWT_SPAN_TOTAL, &frame);
 
-	/* A run that was cut short would spoil the mean of the whole ones. */
-	if (job->summary && job->runs && run->loop.interruption)
-		return 0;
-	err = hwt_counters_read(run->counters, HWT_SPAN_TOTAL, &frame);
 	if (err)
 		return err;
 	job_check(job, frame);
-	err = job->summary ? summary_add(job->summary, frame) : job_print(job, frame);
-	job->runs += !err;
-	return err;
+	return job->summary ? summary_add(job->summary, frame) : job_print(job, frame);
 }
 
 static int deliver_last_frames(struct run *run)
@@ -68,6 +62,20 @@ static int deliver_last_frames(struct run *run)
 	if (!err)
 		err = print_interval(run);
 	return err ? err : deliver_total(run);
+}
+
+static int conclude(struct run *run)
+{
+	struct job *job = run->job;
+	int err;
+
+	/* A run that was cut short would spoil the mean of the whole ones. */
+	if (job->summary && job->runs && run->loop.interruption)
+		return 0;
+	err = deliver_last_frames(run);
+	if (!err)
+		job->runs++;
+	return err;
 }
 
 /* As in perf, intervals and the timeout start when the delay is over. */
@@ -163,7 +171,7 @@ static int count(struct run *run)
 		if (event < 0)
 			return event;
 		if (is_last(run, (enum loop_event)event))
-			return deliver_last_frames(run);
+			return conclude(run);
 		err = handle(run, (enum loop_event)event);
 	}
 	return err;
