@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Statistics of a series of values. */
+#pragma once
+
+#include <stddef.h>
+
+/* A running mean and deviation, in constant memory. A zeroed one has seen no value. */
+struct moments {
+	size_t count;
+	double mean;
+	double squares; /* the sum of the squared distances from the mean */
+};
+
+void moments_add(struct moments *moments, double value);
+
+/* The sample's standard deviation, with n - 1. It is 0 for fewer than two values. */
+double moments_stddev(const struct moments *moments);
