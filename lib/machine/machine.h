@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "base/vec.h"
 
 struct machine {
 	const char *sysfs;
@@ -15,6 +16,8 @@ struct machine {
 	struct pmu_list *pmus;
 	struct tracefs *tracefs;
 	struct permissions *permissions;
+	struct identity *identity;
+	string_vec refusals; /* each reason that was given so far, once */
 };
 
 /* NULL means /sys or /proc. Any other root must be a folder. */
@@ -24,3 +27,6 @@ void machine_release(struct machine *machine);
 
 /* The CPU's name for people, or NULL if it is unknown. */
 const char *machine_cpu_model(struct machine *machine);
+
+/* The hypervisor's name, "" if it has none that we know, or NULL on bare metal. */
+const char *machine_hypervisor(struct machine *machine);

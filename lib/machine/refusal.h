@@ -24,3 +24,6 @@ struct refusal {
 
 /* Never fails. Equal reasons share one text, so that any number of refusals take flat memory. */
 struct refusal refusal_diagnose(struct machine *machine, const struct refused_open *open);
+
+/* Why a machine that has no core PMU cannot count hardware events. */
+const char *refusal_no_pmu(struct machine *machine);

@@ -5,7 +5,10 @@
 #include "base/cpuset.h"
 #include "machine/machine.h"
 
-/* The kernel's ids, which may be sparse and large. A core's id is unique only within its die. */
+/*
+ * The kernel's ids, which may be sparse and large. A core's id is unique only within its die.
+ * Where the kernel gives two cores of a die the same id, each core is named after its first CPU.
+ */
 struct cpu_place {
 	int core;
 	int die;

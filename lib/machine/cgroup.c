@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: MIT */
+#include "machine/cgroup.h"
+
+#include <string.h>
+
+#include "kernel/files.h"
+#include "machine/lines.h"
+
+/* "36 27 0:32 ROOT POINT rw,relatime [TAG...] - TYPE SOURCE OPTIONS" */
+struct mount {
+	const char *root; /* the cgroup that the mount shows: "/", but for a container's own */
+	const char *point;
+	const char *type;
+	const char *options;
+};
+
+/* mountinfo writes a space, tab, newline or backslash as \ and three octal digits. */
+static const char *unescape(char *path)
+{
+	char *to = path;
+
+	for (const char *from = path; *from; to++) {
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+			*to = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
+			from += 4;
+		} else {
+			*to = *from++;
+		}
+	}
+	*to = '\0';
+	return path;
+}
+
+static char *word_after(char **cursor, int skipped)
+{
+	while (skipped--)
+		strsep(cursor, " ");
+	return strsep(cursor, " ");
+}
+
+static bool parse_mount(char *line, struct mount *mount)
+{
+	char *root = word_after(&line, 3);
+	char *point = word_after(&line, 0);
+
+	line = line ? strstr(line, " - ") : NULL;
+	mount->type = word_after(&line, 2);
+	mount->options = word_after(&line, 1);
+	if (!root || !point || !mount->type || !mount->options)
+		return false;
+	mount->root = unescape(root);
+	mount->point = unescape(point);
+	return true;
+}
+
+/* A controller belongs to one hierarchy. cgroup2 has perf_event unless a v1 mount took it. */
+static bool find_mount(char *mountinfo, struct mount *found)
+{
+	struct mount mount;
+	bool has_v2 = false;
+
+	while (mountinfo) {
+		if (!parse_mount(strsep(&mountinfo, "\n"), &mount))
+			continue;
+		if (strcmp(mount.type, "cgroup") == 0 &&
+		    list_has_word(mount.options, ',', "perf_event")) {
+			*found = mount;
+			return true;
+		}
+		if (strcmp(mount.type, "cgroup2") == 0 && !has_v2) {
+			*found = mount;
+			has_v2 = true;
+		}
+	}
+	return has_v2;
+}
+
+/* What is left of @path below @folder, or NULL if it is not in there. */
+static const char *path_below(const char *path, const char *folder)
+{
+	size_t length = strlen(folder);
+
+	if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+		return NULL;
+	return path + length;
+}
+
+static int open_in_mount(const struct mount *mount, const char *name)
+{
+	const char *below = path_below(name, mount->point);
+	int fd;
+
+	/* /proc/PID/cgroup names a cgroup from the top, even where only a part is mounted. */
+	if (!below)
+		below = path_below(name, mount->root);
+	if (!*name || list_has_word(name, '/', ".."))
+		return error_set(EINVAL, "'%s' is not a cgroup; name a folder under %s", name,
+				 mount->point);
+
+	fd = file_open("%s/%s/.", mount->point, below ? below : name);
+	if (fd == -ENOENT || fd == -ENOTDIR)
+		return error_set(ENOENT, "there is no cgroup '%s'; name a folder under %s", name,
+				 mount->point);
+	if (fd < 0)
+		return error_set(-fd, "cannot open the cgroup '%s' under %s: %s", name,
+				 mount->point, error_text(-fd));
+	return fd;
+}
+
+int cgroup_open(struct machine *machine, const char *name)
+{
+	struct text mountinfo = { 0 };
+	struct mount mount;
+	int result = file_read_all(&mountinfo, "%s/self/mountinfo", machine->procfs);
+
+	if (result)
+		error_describe("cannot find the cgroup mount in %s/self/mountinfo: %s",
+			       machine->procfs, error_text(-result));
+	else if (find_mount(mountinfo.bytes, &mount))
+		result = open_in_mount(&mount, name);
+	else
+		result = error_set(ENOENT, "no cgroup hierarchy with perf_event is mounted; "
+					   "run 'sudo mount -t cgroup2 none /sys/fs/cgroup'");
+	text_free(&mountinfo);
+	return result;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+#include "machine/machine.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "kernel/files.h"
+#include "machine/pmu.h"
+#include "machine/topology.h"
+
+static int set_root(struct machine *machine, const char **root, const char *folder)
+{
+	int fd;
+
+	if (!folder)
+		return 0;
+	fd = *folder ? file_open("%s/.", folder) : -ENOENT;
+	if (fd < 0)
+		return error_set(-fd, "cannot read the folder '%s' in place of %s: %s", folder,
+				 *root, error_text(-fd));
+	close(fd);
+	*root = arena_strdup(&machine->arena, folder);
+	return *root ? 0 : -ENOMEM;
+}
+
+int machine_init(struct machine *machine, const char *sysfs, const char *procfs)
+{
+	int err;
+
+	*machine = (struct machine){ .sysfs = "/sys", .procfs = "/proc" };
+	err = set_root(machine, &machine->sysfs, sysfs);
+	if (!err)
+		err = set_root(machine, &machine->procfs, procfs);
+	if (err)
+		machine_release(machine);
+	return err;
+}
+
+void machine_release(struct machine *machine)
+{
+	topology_free(machine->topology);
+	if (machine->pmus)
+		pmu_list_free(machine->pmus);
+	vec_free(&machine->refusals);
+	arena_free(&machine->arena);
+	memset(machine, 0, sizeof(*machine));
+}
