@@ -3,26 +3,8 @@
 #pragma once
 
 #include "base/arena.h"
+#include "output/field.h"
 #include "output/output.h"
-
-enum field_type {
-	FIELD_ABSENT, /* blank in a table and in CSV, left out of a JSON record */
-	FIELD_TEXT,
-	FIELD_WHOLE,
-	FIELD_NUMBER,
-	FIELD_BOOLEAN, /* "yes" or "no" in a table */
-};
-
-/* A zeroed field is absent. */
-struct field {
-	enum field_type type;
-	union {
-		const char *text;
-		uint64_t whole;
-		double number;
-		bool boolean;
-	};
-};
 
 struct listing_column {
 	const char *name; /* the field's name in JSON Lines and CSV; NULL for the table alone */
@@ -42,32 +24,6 @@ struct listing {
 	VEC(struct field) fields; /* row after row */
 	struct arena texts;
 };
-
-static inline struct field field_absent(void)
-{
-	return (struct field){ .type = FIELD_ABSENT };
-}
-
-/* A NULL @text is absent. */
-static inline struct field field_text(const char *text)
-{
-	return (struct field){ .type = text ? FIELD_TEXT : FIELD_ABSENT, .text = text };
-}
-
-static inline struct field field_whole(uint64_t whole)
-{
-	return (struct field){ .type = FIELD_WHOLE, .whole = whole };
-}
-
-static inline struct field field_number(double number)
-{
-	return (struct field){ .type = FIELD_NUMBER, .number = number };
-}
-
-static inline struct field field_boolean(bool boolean)
-{
-	return (struct field){ .type = FIELD_BOOLEAN, .boolean = boolean };
-}
 
 /* Appends a row, which has one field for each column. Its texts are copied. */
 int listing_add(struct listing *listing, const struct field *row);

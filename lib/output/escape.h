@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A user's text stays text. No control character and no invalid UTF-8 passes these functions,
+ * and each field stays on its line.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/* Adds @string with \n, \t, \r or \xNN in place of each byte that must not pass. */
+void escape_plain(struct text *text, const char *string);
+void escape_plain_bytes(struct text *text, const char *bytes, size_t length);
+
+/* Adds the inside of a JSON string. JSON cannot hold an invalid byte: it becomes the text \xNN. */
+void escape_json(struct text *text, const char *string);
+
+/* Adds a JSON string with its quotes. */
+void escape_json_quoted(struct text *text, const char *string);
+
+/* Quotes what was added since @start as RFC 4180 does, if it holds @separator or a quote. */
+void escape_quote_field(struct text *text, size_t start, const char *separator);
+
+/* Adds a CSV field that no spreadsheet takes for a formula. */
+void escape_csv(struct text *text, const char *string);

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/output.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "output/destination.h"
+#include "output/wrap.h"
+#include "output/writer.h"
+
+enum {
+	DEFAULT_WIDTH = 80,
+	LEAST_WIDTH = 40
+};
+
+struct output {
+	const struct writer *writer;
+	struct destination destination;
+	struct page page;
+	bool has_heading;
+};
+
+static const struct writer *const writers[] = {
+	[OUTPUT_TABLE] = &table_writer,
+	[OUTPUT_JSONL] = &jsonl_writer,
+	[OUTPUT_CSV] = &csv_writer,
+	[OUTPUT_PERF_CSV] = &perf_csv_writer,
+	[OUTPUT_PERF_JSON] = &perf_json_writer,
+};
+
+int output_parse_format(const char *name, enum output_format *format)
+{
+	struct text names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(writers); i++) {
+		if (writers[i]->name && strcmp(writers[i]->name, name) == 0) {
+			*format = (enum output_format)i;
+			return 0;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
+		if (writers[i]->name)
+			text_printf(&names, "%s%s", names.length ? ", " : "", writers[i]->name);
+	error_describe("there is no format '%s'; choose one of %s", name, text_string(&names));
+	text_free(&names);
+	return -EINVAL;
+}
+
+static void fit_terminal(struct page *page, int fd)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	const char *terminal = getenv("TERM");
+	struct winsize size;
+
+	if (fd < 0 || ioctl(fd, TIOCGWINSZ, &size))
+		return;
+	if (size.ws_col)
+		page->width = size.ws_col < LEAST_WIDTH ? LEAST_WIDTH : size.ws_col;
+	page->colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+int output_open(const struct output_options *options, struct output **output)
+{
+	const struct writer *writer = writers[options->format];
+	struct output *new = calloc(1, sizeof(*new) + writer->state_size);
+	int result;
+
+	if (!new)
+		return error_no_memory();
+	new->writer = writer;
+	new->page = (struct page){ .options = *options, .width = DEFAULT_WIDTH, .state = new + 1 };
+
+	result = destination_open(&new->destination, options->path, options->fd, options->append);
+	if (result) {
+		output_close(new);
+		return result;
+	}
+	if (writer->for_people)
+		fit_terminal(&new->page, new->destination.fd);
+	*output = new;
+	return 0;
+}
+
+/* Writes the page, unless @result says that making it failed. */
+static int flush(struct output *output, int result)
+{
+	struct text *text = &output->page.text;
+
+	if (!result)
+		result = text_check(text);
+	if (!result)
+		result = destination_write(&output->destination, text_string(text), text->length);
+	text_truncate(text, 0);
+	return result;
+}
+
+/* Whether this is the first thing to go into the file. */
+static bool start(struct output *output)
+{
+	if (output->has_heading)
+		return false;
+	output->has_heading = true;
+	output->page.follows_contents = destination_has_contents(&output->destination);
+	return true;
+}
+
+static void add_heading(struct output *output)
+{
+	if (start(output) && output->writer->heading)
+		output->writer->heading(&output->page);
+}
+
+int output_begin(struct output *output, const struct output_meta *meta)
+{
+	output->page.meta = *meta;
+	if (!output->page.options.stream)
+		return 0;
+	add_heading(output);
+	return flush(output, 0);
+}
+
+int output_frame(struct output *output, const struct hwt_frame *frame)
+{
+	add_heading(output);
+	return flush(output, output->writer->frame(&output->page, frame));
+}
+
+int output_listing(struct output *output, const struct listing *listing)
+{
+	if (!output->writer->listing)
+		return error_set(EINVAL, "perf's layouts hold only counts; use --format");
+	return flush(output, output->writer->listing(&output->page, listing, start(output)));
+}
+
+int output_note(struct output *output, const char *note)
+{
+	if (!output->writer->for_people)
+		return 0;
+	wrap_add(&output->page.text, note, 0, 0, output->page.width);
+	return flush(output, 0);
+}
+
+int output_reopen(struct output *output)
+{
+	int result = destination_reopen(&output->destination);
+
+	if (result > 0)
+		output->has_heading = false;
+	return result < 0 ? result : 0;
+}
+
+int output_close(struct output *output)
+{
+	int result;
+
+	if (!output)
+		return 0;
+	result = destination_close(&output->destination);
+	if (output->writer->free_state)
+		output->writer->free_state(output->page.state);
+	text_free(&output->page.text);
+	free(output);
+	return result;
+}

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/perf_style.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+static const struct place places[] = {
+	{ HWT_LABEL_TID, "thread", false },    { HWT_LABEL_PID, "thread", false },
+	{ HWT_LABEL_COMM, "thread", false },   { HWT_LABEL_CPU, "cpu", false },
+	{ HWT_LABEL_CORE, "core", true },      { HWT_LABEL_DIE, "die", true },
+	{ HWT_LABEL_PACKAGE, "socket", true }, { HWT_LABEL_NODE, "node", true },
+};
+
+const struct place *place_of(label_set split)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		if (split & HWT_BY(places[i].label))
+			return &places[i];
+	return NULL;
+}
+
+/* A machine that names no dies has one in each package. */
+static void add_part(struct text *text, const char *prefix, const struct labels *labels,
+		     enum hwt_label label)
+{
+	text_add(text, prefix);
+	text_add_i64(text, labels_have(labels, label) ? labels->values[label].number : 0);
+}
+
+static void add_task(struct text *text, enum hwt_label id, const struct labels *labels,
+		     escape_function *escape)
+{
+	const char *comm = labels_text(labels, HWT_LABEL_COMM);
+
+	if (comm)
+		escape(text, comm);
+	if (id != HWT_LABEL_COMM && labels_have(labels, id))
+		add_part(text, comm ? "-" : "unknown-", labels, id);
+}
+
+void place_add(struct text *text, const struct place *place, const struct labels *labels,
+	       escape_function *escape)
+{
+	enum hwt_label label = place->label;
+
+	if (label == HWT_LABEL_TID || label == HWT_LABEL_PID || label == HWT_LABEL_COMM) {
+		add_task(text, label, labels, escape);
+	} else if (!labels_have(labels, label)) {
+		return;
+	} else if (label == HWT_LABEL_CPU || label == HWT_LABEL_NODE) {
+		add_part(text, label == HWT_LABEL_CPU ? "CPU" : "N", labels, label);
+	} else {
+		add_part(text, "S", labels, HWT_LABEL_PACKAGE);
+		if (label != HWT_LABEL_PACKAGE)
+			add_part(text, "-D", labels, HWT_LABEL_DIE);
+		if (label == HWT_LABEL_CORE)
+			add_part(text, "-C", labels, HWT_LABEL_CORE);
+	}
+}
+
+void perf_add_started(struct page *page)
+{
+	time_t seconds = (time_t)(page->meta.started_unix_ns / NS_PER_SECOND);
+	char date[32];
+
+	/* ctime_r() is English in every locale, and ends with a newline. */
+	if (page->options.path && page->meta.command && ctime_r(&seconds, date))
+		text_printf(&page->text, "# started on %s\n", date);
+}
+
+/* perf tells no PMU for an event that has only one to go to. */
+static bool is_only_pmu(const char *pmu)
+{
+	static const char *const names[] = { "software", "tracepoint", "breakpoint", "tool",
+					     "cpu" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcmp(pmu, names[i]) == 0)
+			return true;
+	return false;
+}
+
+void perf_add_event(struct text *text, const struct hwt_frame *frame,
+		    const struct hwt_reading *reading, escape_function *escape)
+{
+	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
+	const char *terms;
+
+	if (!pmu || !(frame->split & HWT_BY(HWT_LABEL_PMU)) || is_only_pmu(pmu)) {
+		escape(text, reading->name);
+		return;
+	}
+	terms = strchr(reading->name, '/');
+	if (terms) {
+		escape(text, pmu);
+		escape(text, terms);
+	} else {
+		escape(text, reading->name);
+		text_add(text, " [");
+		escape(text, pmu);
+		text_add_char(text, ']');
+	}
+}
+
+const char *perf_missing_value(const struct hwt_reading *reading)
+{
+	if (reading_has_value(reading) && (reading->is_whole || isfinite(reading->value)))
+		return NULL;
+	return reading->status == HWT_STATUS_UNSUPPORTED ? "<not supported>" : "<not counted>";
+}
+
+void perf_add_value(struct text *text, const struct hwt_reading *reading, unsigned int decimals,
+		    unsigned int whole_decimals)
+{
+	if (reading->role == ROLE_CLOCK) {
+		text_add_fixed(text, reading->value / (double)NS_PER_MS, decimals);
+	} else if (!reading->is_whole) {
+		/* A mean or an estimate of a plain count, or of nanoseconds, is shown as one. */
+		bool is_count = !*reading->unit || strcmp(reading->unit, "ns") == 0;
+
+		text_add_fixed(text, reading->value, is_count ? whole_decimals : decimals);
+	} else {
+		text_add_u64(text, reading->whole);
+		if (whole_decimals) {
+			text_add_char(text, '.');
+			text_add_repeated(text, '0', whole_decimals);
+		}
+	}
+}
+
+const char *perf_unit(const struct hwt_reading *reading)
+{
+	return reading->role == ROLE_CLOCK ? "msec" : reading->unit;
+}
+
+bool perf_has_cgroups(const struct hwt_frame *frame)
+{
+	for (size_t i = 0; i < frame->readings.count; i++)
+		if (labels_have(&frame->readings.items[i].labels, HWT_LABEL_CGROUP))
+			return true;
+	return false;
+}
+
+uint64_t perf_running_ns(const struct hwt_frame *frame, const struct hwt_reading *reading)
+{
+	if (reading->has_count)
+		return reading->count.running_ns;
+	return reading_has_value(reading) ? frame->elapsed.ns : 0;
+}
+
+double perf_running_percent(const struct hwt_reading *reading)
+{
+	const struct count *count = &reading->count;
+
+	if (!reading->has_count || count->running_ns >= count->enabled_ns)
+		return 100;
+	return 100 * (double)count->running_ns / (double)count->enabled_ns;
+}
+
+double perf_error_percent(double mean, double stddev, unsigned int runs)
+{
+	double percent = runs > 1 && mean != 0 ? 100 * stddev / sqrt(runs) / fabs(mean) : 0;
+
+	return isfinite(percent) ? percent : 0;
+}
+
+double perf_reading_error_percent(const struct hwt_reading *reading)
+{
+	if (!reading_has_value(reading))
+		return 0;
+	return perf_error_percent(reading->value, reading->stddev, reading->runs);
+}
+
+bool perf_has_derived(const struct hwt_reading *reading)
+{
+	return reading->derived.unit && reading_has_value(reading) &&
+	       isfinite(reading->derived.value);
+}
+
+unsigned int perf_derived_decimals(const struct hwt_reading *reading)
+{
+	const struct derived *derived = &reading->derived;
+
+	return derived->is_percent || strcmp(derived->unit, "insn per cycle") == 0 ? 2 : 3;
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/record.h"
+
+static const char *const names[RECORD_FIRST_LABEL] = {
+	[RECORD_TIME] = "time",
+	[RECORD_ELAPSED] = "elapsed",
+	[RECORD_UNIX_TIME] = "unix_time",
+	[RECORD_SPAN] = "span",
+	[RECORD_INDEX] = "index",
+	[RECORD_NAME] = "name",
+	[RECORD_VALUE] = "value",
+	[RECORD_UNIT] = "unit",
+	[RECORD_STATUS] = "status",
+	[RECORD_REASON] = "reason",
+	[RECORD_SOURCE] = "source",
+	[RECORD_RAW] = "raw",
+	[RECORD_ENABLED] = "enabled_ns",
+	[RECORD_RUNNING] = "running_ns",
+	[RECORD_RATE] = "rate",
+	[RECORD_RUNS] = "runs",
+	[RECORD_STDDEV] = "stddev",
+	[RECORD_DERIVED] = "derived",
+	[RECORD_DERIVED_UNIT] = "derived_unit",
+	[RECORD_REMARK] = "remark",
+};
+
+struct listing record_describe(struct listing_column columns[RECORD_FIELD_COUNT])
+{
+	for (size_t i = 0; i < RECORD_FIRST_LABEL; i++)
+		columns[i] = (struct listing_column){ .name = names[i] };
+	for (size_t i = 0; i < LABEL_COUNT; i++)
+		columns[RECORD_FIRST_LABEL + i] =
+			(struct listing_column){ .name = label_name((enum hwt_label)i) };
+	return (struct listing){ .record = "reading",
+				 .columns = columns,
+				 .column_count = RECORD_FIELD_COUNT };
+}
+
+static void fill_value(struct field *row, const struct hwt_frame *frame,
+		       const struct hwt_reading *reading)
+{
+	const struct derived *derived = &reading->derived;
+
+	row[RECORD_VALUE] =
+		reading->is_whole ? field_whole(reading->whole) : field_number(reading->value);
+	if (!reading->is_snapshot && frame->elapsed.ns)
+		row[RECORD_RATE] = field_ratio(reading->value * (double)NS_PER_SECOND /
+					       (double)frame->elapsed.ns);
+	if (reading->runs > 1)
+		row[RECORD_STDDEV] = field_ratio(reading->stddev);
+	if (derived->unit && isfinite(derived->value)) {
+		row[RECORD_DERIVED] = field_ratio(derived->value);
+		row[RECORD_DERIVED_UNIT] = field_text(derived->unit);
+	}
+}
+
+static void fill_labels(struct field *fields, const struct labels *labels)
+{
+	for (size_t i = 0; labels->present >> i; i++) {
+		enum hwt_label label = (enum hwt_label)i;
+
+		if (labels_have(labels, label))
+			fields[i] = label_is_text(label) ? field_text(labels->values[i].text)
+							 : field_signed(labels->values[i].number);
+	}
+}
+
+void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *frame,
+		 const struct hwt_reading *reading, bool in_stream)
+{
+	for (size_t i = 0; i < RECORD_FIELD_COUNT; i++)
+		row[i] = field_absent();
+
+	row[RECORD_TIME] = field_seconds(frame->time_ns);
+	row[RECORD_ELAPSED] = field_seconds(frame->elapsed.ns);
+	if (in_stream)
+		row[RECORD_UNIX_TIME] = field_seconds(frame->unix_ns);
+	/* Whoever adds up a stream must be able to leave out its totals. */
+	if (in_stream && frame->span == HWT_SPAN_TOTAL)
+		row[RECORD_SPAN] = field_text("total");
+	row[RECORD_REMARK] = field_text(frame->remark);
+
+	row[RECORD_INDEX] = field_whole(reading->index);
+	row[RECORD_NAME] = field_text(reading->name);
+	row[RECORD_UNIT] = field_text(reading->unit);
+	row[RECORD_STATUS] = field_text(hwt_status_name(reading->status));
+	row[RECORD_REASON] = field_text(reading->reason);
+	row[RECORD_SOURCE] = field_text(reading->source);
+	if (reading->has_count) {
+		row[RECORD_RAW] = field_whole(reading->count.raw);
+		row[RECORD_ENABLED] = field_whole(reading->count.enabled_ns);
+		row[RECORD_RUNNING] = field_whole(reading->count.running_ns);
+	}
+	if (frame->runs || reading->runs)
+		row[RECORD_RUNS] = field_whole(reading->runs);
+
+	if (reading_has_value(reading))
+		fill_value(row, frame, reading);
+	else
+		row[RECORD_VALUE].type = FIELD_NULL;
+	fill_labels(row + RECORD_FIRST_LABEL, &reading->labels);
+}
