@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The PMUs in sysfs: their types, CPUs, format fields and aliases. */
+/*
+ * The PMUs in sysfs: their types, CPUs, format fields and aliases. Each file is read once, when it
+ * is first needed, and whatever these functions hand out lives as long as the machine.
+ */
 #pragma once
 
 #include "base/cpuset.h"
@@ -17,9 +20,53 @@ struct pmu {
 	enum pmu_kind kind;
 	struct cpuset cpus; /* from `cpumask` or `cpus`; empty if it serves every CPU */
 	bool is_hybrid; /* a core PMU on a machine that has several */
+	bool is_offline; /* it names its CPUs, and none of them is online */
+
+	const char *folder;
+	struct pmu_cache *cache;
+};
+
+typedef VEC(const struct pmu *) pmu_vec;
+
+/* The bits of the attr that a term fills, from the lowest up. They need not be adjacent. */
+struct pmu_field {
+	unsigned int word; /* 0 for config, up to 3 for config3 */
+	uint64_t mask;
+};
+
+/* An event that the PMU's driver has given a name. */
+struct pmu_alias {
+	const char *name;
+	const char *terms; /* "event=0xcd,umask=0x1,ldlat=?" */
+	const char *unit; /* never NULL */
+	double scale;
+	bool snapshot;
+	bool per_package;
 };
 
 /* Whether the machine has a core PMU. */
 bool pmu_has_core(struct machine *machine);
+
+/* Gets every PMU, in the order of their names. */
+int pmu_all(struct machine *machine, const struct pmu **pmus, size_t *count);
+
+/* Appends the core PMUs of a hybrid machine, and nothing on any other. */
+int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores);
+
+/*
+ * Appends the PMU called @pattern, or else all that it names as a glob or as a family: "imc" and
+ * "uncore_imc" both mean each uncore_imc_N.
+ */
+int pmu_match(struct machine *machine, const char *pattern, pmu_vec *matches);
+
+/* The length of @name without its instance number: 7 for "arm_cmn_0". */
+size_t pmu_family_length(const char *name);
+
+/* These set the result to NULL if the PMU has no such thing. Aliases ignore letter case. */
+int pmu_find_field(const struct pmu *pmu, const char *name, const struct pmu_field **field);
+int pmu_find_alias(const struct pmu *pmu, const char *name, const struct pmu_alias **alias);
+
+int pmu_field_names(const struct pmu *pmu, const string_vec **names);
+int pmu_alias_names(const struct pmu *pmu, const string_vec **names);
 
 void pmu_list_free(struct pmu_list *pmus);
