@@ -185,6 +185,11 @@ int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores)
 	return err;
 }
 
+const char *pmu_short_name(const char *name)
+{
+	return match_has_prefix(name, UNCORE_PREFIX) ? name + strlen(UNCORE_PREFIX) : name;
+}
+
 size_t pmu_family_length(const char *name)
 {
 	const char *suffix = strrchr(name, '_');
@@ -217,8 +222,7 @@ static bool has_exact_name(struct pmu *pmu, const char *name)
 
 static bool is_in_family(struct pmu *pmu, const char *pattern)
 {
-	return spells(pattern, pmu->name) || (match_has_prefix(pmu->name, UNCORE_PREFIX) &&
-					      spells(pattern, pmu->name + strlen(UNCORE_PREFIX)));
+	return spells(pattern, pmu->name) || spells(pattern, pmu_short_name(pmu->name));
 }
 
 /* Intel's uncore driver keeps the name that a box had before the driver knew it, in `alias`. */

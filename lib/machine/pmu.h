@@ -59,6 +59,9 @@ int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores);
  */
 int pmu_match(struct machine *machine, const char *pattern, pmu_vec *matches);
 
+/* @name without "uncore_". */
+const char *pmu_short_name(const char *name);
+
 /* The length of @name without its instance number: 7 for "arm_cmn_0". */
 size_t pmu_family_length(const char *name);
 

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* From a resolved event to the kernel's perf_event_attr. */
+#include <string.h>
+
+#include "event/event.h"
+
+static void exclude_levels(unsigned int levels, struct perf_event_attr *attr)
+{
+	if (!levels)
+		return;
+	attr->exclude_user = !(levels & LEVEL_USER);
+	attr->exclude_kernel = !(levels & LEVEL_KERNEL);
+	attr->exclude_hv = !(levels & LEVEL_HYPERVISOR);
+}
+
+static void exclude_guest_or_host(const struct event_modifiers *modifiers, const struct pmu *pmu,
+				  struct perf_event_attr *attr)
+{
+	if (modifiers->guest || modifiers->host) {
+		attr->exclude_guest = !modifiers->guest;
+		attr->exclude_host = !modifiers->host;
+	} else {
+		attr->exclude_guest = !pmu || pmu->kind != PMU_UNCORE;
+	}
+}
+
+void event_make_attr(const struct event *event, const struct event_instance *instance,
+		     union perf_attr *attr)
+{
+	const struct event_modifiers *modifiers = &event->modifiers;
+
+	memset(attr, 0, sizeof(*attr));
+	/* An older kernel accepts a longer attr if the part that it does not know is zero. */
+	attr->attr.size = sizeof(*attr);
+	attr->attr.type = instance->type;
+	attr->attr.bp_type = instance->breakpoint_type;
+	attr->attr.config = instance->config[0];
+	attr->attr.config1 = instance->config[1];
+	attr->attr.config2 = instance->config[2];
+	attr->newer.config3 = instance->config[3];
+
+	exclude_levels(modifiers->levels, &attr->attr);
+	exclude_guest_or_host(modifiers, instance->pmu, &attr->attr);
+	attr->attr.exclude_idle = modifiers->not_idle;
+	/* P adds nothing: precision places samples, and x86 refuses any to a mere counter. */
+	attr->attr.precise_ip = modifiers->precise & 3;
+	attr->attr.pinned = modifiers->pinned;
+	attr->attr.exclusive = modifiers->exclusive;
+}

@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/encode.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/match.h"
+#include "base/number.h"
+#include "event/known.h"
+#include "event/terms.h"
+
+/* The bits that some terms set, and all the bits of their fields. */
+struct bits {
+	uint64_t values[4];
+	uint64_t masks[4];
+};
+
+struct encoding {
+	struct draft *draft;
+	const struct pmu *pmu;
+	struct bits from_user;
+	struct bits from_alias;
+
+	/* The event that the terms start from: an alias, a generic event, or neither. */
+	const struct pmu_alias *alias;
+	bool is_generic;
+	struct generic_event generic;
+	struct token base;
+};
+
+/* The field's mask is 0 if the PMU has none of that name. Every PMU has the whole words. */
+static int find_field(const struct pmu *pmu, const char *name, struct pmu_field *field)
+{
+	int word = term_config_word(name);
+	const struct pmu_field *found;
+	int err;
+
+	if (word >= 0) {
+		*field = (struct pmu_field){ .word = (unsigned int)word, .mask = UINT64_MAX };
+		return 0;
+	}
+	err = pmu_find_field(pmu, name, &found);
+	*field = found ? *found : (struct pmu_field){ 0 };
+	return err;
+}
+
+/* Spreads @value over the bits of @field. False if it does not fit. */
+static bool deposit(struct bits *bits, struct pmu_field field, uint64_t value)
+{
+	bits->masks[field.word] |= field.mask;
+	for (uint64_t rest = field.mask; rest && value; rest &= rest - 1, value >>= 1) {
+		if (value & 1)
+			bits->values[field.word] |= rest & -rest;
+	}
+	return !value;
+}
+
+static int set_field(struct encoding *encoding, const struct term *term, struct pmu_field field)
+{
+	int width = __builtin_popcountll(field.mask);
+	uint64_t value;
+	int err = term_read_value(encoding->draft, term, &value);
+
+	if (err || deposit(&encoding->from_user, field, value))
+		return err;
+	return draft_fault(encoding->draft, ERANGE, term->value,
+			   "too wide for '%s' of %s, which has %d bit%s; the most is %#" PRIx64,
+			   term->name.text, encoding->pmu->name, width, width == 1 ? "" : "s",
+			   UINT64_MAX >> (64 - width));
+}
+
+/* "r1a8" or "r0x1a8" */
+static bool parse_raw(const char *name, uint64_t *config)
+{
+	return name[0] == 'r' &&
+	       !number_parse_u64(name + (match_has_prefix(name, "r0x") ? 3 : 1), 16, config);
+}
+
+static bool is_generic_core_event(const char *name, struct generic_event *generic)
+{
+	return generic_find(name, generic) && generic->kind == EVENT_COUNTER &&
+	       generic->type != PERF_TYPE_SOFTWARE;
+}
+
+/* A term that is no field may name the event: an alias, a generic event or a raw config. */
+static int set_base(struct encoding *encoding, const struct term *term)
+{
+	const char *name = term->name.text;
+	const struct pmu_alias *alias;
+	struct generic_event generic = { 0 };
+	uint64_t raw = 0;
+	bool is_generic;
+	int err = pmu_find_alias(encoding->pmu, name, &alias);
+
+	if (err)
+		return err;
+	is_generic =
+		!alias && encoding->pmu->kind == PMU_CORE && is_generic_core_event(name, &generic);
+	if (!alias && !is_generic && !parse_raw(name, &raw))
+		return -ENOENT;
+	if (term->value.text && strcmp(term->value.text, "1") != 0)
+		return draft_fault(encoding->draft, EINVAL, term->value,
+				   "'%s' is an event, and takes no value", name);
+	if (encoding->base.text)
+		return draft_fault(encoding->draft, EINVAL, term->name,
+				   "'%s' already names the event; give each its own slashes",
+				   encoding->base.text);
+	encoding->base = term->name;
+	encoding->alias = alias;
+	encoding->is_generic = is_generic;
+	encoding->generic = generic;
+	encoding->from_alias.values[0] = raw;
+	return 0;
+}
+
+static int add_user_term(struct encoding *encoding, const struct term *term)
+{
+	struct pmu_field field;
+	int err = find_field(encoding->pmu, term->name.text, &field);
+
+	if (err)
+		return err;
+	return field.mask ? set_field(encoding, term, field) : set_base(encoding, term);
+}
+
+static int fail_damaged_alias(const struct encoding *encoding)
+{
+	return error_set(EIO, "%s/events/%s holds '%.80s', which does not fit the PMU's format",
+			 encoding->pmu->folder, encoding->alias->name, encoding->alias->terms);
+}
+
+/* Appends to @missing the name of a term that the alias leaves to a user who did not give it. */
+static int add_alias_term(struct encoding *encoding, const struct term *term, struct text *missing)
+{
+	struct pmu_field field;
+	uint64_t value = 1;
+	int err;
+
+	if (term->value.text && !strcmp(term->value.text, "?")) {
+		if (!terms_find(encoding->draft, term->name.text))
+			text_printf(missing, "%s%s=", missing->length ? ", " : "", term->name.text);
+		return text_check(missing);
+	}
+	if (term_is_common(term))
+		return 0;
+	err = find_field(encoding->pmu, term->name.text, &field);
+	if (err)
+		return err;
+	if (!field.mask ||
+	    (term->value.text &&
+	     number_parse_u64(term->value.text, NUMBER_DECIMAL_OR_HEX, &value)) ||
+	    !deposit(&encoding->from_alias, field, value))
+		return fail_damaged_alias(encoding);
+	return 0;
+}
+
+static int add_alias_terms(struct encoding *encoding)
+{
+	struct event_list_syntax parsed = { 0 };
+	struct text missing = { 0 };
+	int err = syntax_parse_terms(encoding->alias->terms, &parsed);
+
+	if (err == -EINVAL)
+		err = fail_damaged_alias(encoding);
+	for (size_t i = 0; !err && i < parsed.terms.count; i++)
+		err = add_alias_term(encoding, &parsed.terms.items[i], &missing);
+	if (!err && missing.length)
+		err = draft_fault(encoding->draft, EINVAL, encoding->base,
+				  "'%s' needs a value for %s", encoding->alias->name,
+				  text_string(&missing));
+	text_free(&missing);
+	syntax_free(&parsed);
+	return err;
+}
+
+static enum role alias_role(const struct pmu *pmu, const char *name)
+{
+	const struct known_alias *known;
+	struct generic_event generic;
+
+	if (pmu->kind != PMU_CORE)
+		return ROLE_NONE;
+	if (is_generic_core_event(name, &generic))
+		return generic_role(&generic);
+	known = known_alias(pmu, name);
+	return known ? known->role : ROLE_NONE;
+}
+
+static int add_base_instance(struct encoding *encoding)
+{
+	const struct pmu *pmu = encoding->pmu;
+	struct draft *draft = encoding->draft;
+
+	if (encoding->is_generic)
+		return draft_add_generic(draft, pmu, &encoding->generic);
+	if (!strcmp(pmu->name, "software") && pmu->type == PERF_TYPE_SOFTWARE) {
+		struct generic_event generic = { EVENT_COUNTER, pmu->type,
+						 encoding->from_user.values[0] };
+
+		return draft_add_generic(draft, pmu, &generic);
+	}
+	return draft_add_instance(draft, pmu, pmu->type, 0);
+}
+
+static int describe_by_alias(struct encoding *encoding, struct event_instance *instance)
+{
+	const struct pmu_alias *alias = encoding->alias;
+	struct draft *draft = encoding->draft;
+	const uint64_t *masks = encoding->from_user.masks;
+
+	if (draft->instances.count > 1 && strcmp(draft->event.unit, alias->unit) != 0)
+		return draft_fault(draft, EINVAL, encoding->base,
+				   "%s and %s count '%s' in different units; name one of them",
+				   draft->instances.items[0].pmu->name, encoding->pmu->name,
+				   alias->name);
+	draft->event.unit = alias->unit;
+	/* With a filter in its config, such as cmask, the event measures something else. */
+	draft->event.role = masks[0] ? ROLE_NONE : alias_role(encoding->pmu, alias->name);
+	instance->scale = alias->scale;
+	instance->snapshot = alias->snapshot;
+	instance->per_package = alias->per_package;
+	return 0;
+}
+
+static int add_instance(struct encoding *encoding)
+{
+	const struct bits *user = &encoding->from_user;
+	struct event_instance *instance;
+	int err;
+
+	if (encoding->is_generic && user->masks[0])
+		return draft_fault(
+			encoding->draft, EINVAL, encoding->base,
+			"a generic event has no fields in config; give its event= instead");
+	err = add_base_instance(encoding);
+	if (err)
+		return err;
+	instance = vec_last(&encoding->draft->instances);
+	for (size_t i = 0; i < ARRAY_SIZE(instance->config); i++)
+		instance->config[i] |=
+			(encoding->from_alias.values[i] & ~user->masks[i]) | user->values[i];
+	return encoding->alias ? describe_by_alias(encoding, instance) : 0;
+}
+
+int encode_instance(struct draft *draft, const struct pmu *pmu, const struct pmu_alias *alias,
+		    const struct term **unknown)
+{
+	struct encoding encoding = { .draft = draft, .pmu = pmu, .alias = alias };
+	int err = 0;
+
+	if (alias)
+		encoding.base = draft->syntax->head;
+	for (size_t i = 0; !err && i < draft->syntax->term_count; i++) {
+		*unknown = &draft->terms[i];
+		if (!term_is_common(*unknown))
+			err = add_user_term(&encoding, *unknown);
+	}
+	if (!err && encoding.alias)
+		err = add_alias_terms(&encoding);
+	return err ? err : add_instance(&encoding);
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* The public list of events. */
+#include "base/options.h"
+#include "event/draft.h"
+
+int hwt_events_new(const struct hwt_events_options *options, struct hwt_events **events)
+{
+	struct hwt_events_options chosen = { 0 };
+	struct hwt_events *fresh;
+	int err = options_copy(&chosen, sizeof(chosen), options);
+
+	*events = NULL;
+	if (err)
+		return err;
+	if ((unsigned int)chosen.level > HWT_LEVEL_KERNEL)
+		return error_set(EINVAL, "unknown level %u; give one of enum hwt_level",
+				 (unsigned int)chosen.level);
+	if (chosen.flags)
+		return error_set(EINVAL, "unknown flags %#x; a list of events has none",
+				 chosen.flags);
+	fresh = calloc(1, sizeof(*fresh));
+	if (!fresh)
+		return error_no_memory();
+	fresh->level = chosen.level;
+	err = machine_init(&fresh->machine, chosen.sysfs, chosen.procfs);
+	if (err)
+		hwt_events_free(fresh);
+	else
+		*events = fresh;
+	return err;
+}
+
+int hwt_events_add(struct hwt_events *events, const char *text)
+{
+	struct event_list_syntax parsed = { 0 };
+	struct draft draft = { .events = events };
+	size_t before = events->list.count;
+	int err = syntax_parse(text ? text : "", &parsed);
+
+	for (size_t i = 0; !err && i < parsed.events.count; i++) {
+		draft_begin(&draft, &parsed, &parsed.events.items[i]);
+		err = resolve_event(&draft);
+	}
+	if (err)
+		events->list.count = before;
+	else
+		events->group_count += parsed.group_count;
+	vec_free(&draft.instances);
+	syntax_free(&parsed);
+	return err;
+}
+
+size_t hwt_events_size(const struct hwt_events *events)
+{
+	return events->list.count;
+}
+
+int hwt_events_set_cgroup(struct hwt_events *events, size_t index, const char *cgroup)
+{
+	const char *copy;
+
+	if (index >= events->list.count)
+		return error_set(EINVAL, "there is no event at index %zu; the list has %zu", index,
+				 events->list.count);
+	if (!cgroup || !*cgroup)
+		return error_set(EINVAL, "the cgroup's name is empty; the root cgroup is '/'");
+	copy = arena_strdup(&events->machine.arena, cgroup);
+	if (!copy)
+		return -ENOMEM;
+	events->list.items[index].cgroup = copy;
+	return 0;
+}
+
+void hwt_events_free(struct hwt_events *events)
+{
+	if (!events)
+		return;
+	vec_free(&events->list);
+	machine_release(&events->machine);
+	free(events);
+}

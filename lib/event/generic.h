@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* The events that have the same name on every machine: software, tool, hardware and cache. */
+#pragma once
+
+#include "event/event.h"
+
+enum {
+	GENERIC_NAME_SIZE = 32,
+	GENERIC_DESCRIPTION_SIZE = 96
+};
+
+struct generic_event {
+	enum event_kind kind;
+	uint32_t type; /* these two mean something for EVENT_COUNTER alone */
+	uint64_t config;
+};
+
+struct generic_entry {
+	struct generic_event event;
+	char name[GENERIC_NAME_SIZE];
+	const char *other_name; /* NULL if it has none */
+	char description[GENERIC_DESCRIPTION_SIZE];
+};
+
+bool generic_find(const char *name, struct generic_event *event);
+
+/* Whether @name is "r" and hexadecimal digits. */
+bool generic_is_raw(const char *name);
+
+enum role generic_role(const struct generic_event *event);
+
+/* Gets the next of all generic events. *@cursor starts at 0. False at the end. */
+bool generic_next(size_t *cursor, struct generic_entry *entry);

@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/tracepoint.h"
+
+#include <string.h>
+
+#include "base/match.h"
+#include "base/suggest.h"
+#include "event/terms.h"
+#include "kernel/tracefs.h"
+
+struct walk {
+	struct tracefs *tracefs;
+	struct arena names;
+	tracepoint_visitor *visit;
+	void *data;
+};
+
+/* These stand among the tracepoints' folders. Knowing them saves a look into each folder. */
+static bool is_control_file(const char *name)
+{
+	return !strcmp(name, "enable") || !strcmp(name, "filter");
+}
+
+static int walk_system(struct walk *walk, const char *system, const char *pattern)
+{
+	struct tracepoint tracepoint = { system, pattern };
+	string_vec names = { 0 };
+	int err;
+	int id;
+
+	if (!match_is_glob(pattern)) {
+		err = tracefs_read_id(walk->tracefs, system, pattern, &id);
+		if (err)
+			return err == -ENOENT ? 0 : err;
+		return walk->visit(walk->data, &tracepoint);
+	}
+	err = tracefs_list_events(walk->tracefs, system, &walk->names, &names);
+	if (err == -ENOENT)
+		err = 0;
+	for (size_t i = 0; !err && i < names.count; i++) {
+		tracepoint.name = names.items[i];
+		if (!is_control_file(tracepoint.name) && match_glob(pattern, tracepoint.name))
+			err = walk->visit(walk->data, &tracepoint);
+	}
+	vec_free(&names);
+	return err;
+}
+
+static int walk_systems(struct walk *walk, const struct tracepoint *pattern)
+{
+	string_vec systems = { 0 };
+	int err = tracefs_list_systems(walk->tracefs, &walk->names, &systems);
+
+	for (size_t i = 0; !err && i < systems.count; i++) {
+		if (match_glob(pattern->system, systems.items[i]))
+			err = walk_system(walk, systems.items[i], pattern->name);
+	}
+	vec_free(&systems);
+	return err;
+}
+
+int tracepoint_for_each(struct machine *machine, const struct tracepoint *pattern,
+			tracepoint_visitor *visit, void *data)
+{
+	struct walk walk = { .visit = visit, .data = data };
+	int err;
+
+	if (!machine->tracefs && tracefs_new(machine->sysfs, machine->procfs, &machine->tracefs))
+		return error_no_memory();
+	walk.tracefs = machine->tracefs;
+	if (match_is_glob(pattern->system))
+		err = walk_systems(&walk, pattern);
+	else
+		err = walk_system(&walk, pattern->system, pattern->name);
+	arena_free(&walk.names);
+	return err;
+}
+
+const char *tracepoint_obstacle(int err, enum hwt_status *status)
+{
+	*status = err == -ENODEV ? HWT_STATUS_UNSUPPORTED : HWT_STATUS_DENIED;
+	switch (err) {
+	case -EACCES:
+		return "this user may not read tracefs, which names the tracepoints; run as root, "
+		       "or remount /sys/kernel/tracing with -o mode=750,gid=GROUP";
+	case -EPERM:
+		return "tracefs is not mounted, and this process may not mount it; run as root "
+		       "with CAP_SYS_ADMIN, or mount it on /sys/kernel/tracing";
+	case -ENODEV:
+		return "this kernel has no tracefs; use one that is built with "
+		       "CONFIG_EVENT_TRACING";
+	default:
+		return NULL;
+	}
+}
+
+static int commit_under_own_name(struct draft *draft, const struct tracepoint *tracepoint)
+{
+	const struct event_syntax *syntax = draft->syntax;
+	size_t glob_length = syntax->tail.at + strlen(syntax->tail.text) - syntax->head.at;
+	struct text name = { 0 };
+	int err;
+
+	text_printf(&name, "%s:%s%s", tracepoint->system, tracepoint->name,
+		    syntax->text + glob_length);
+	err = text_check(&name);
+	if (!err)
+		err = draft_commit(draft, text_string(&name));
+	text_free(&name);
+	return err;
+}
+
+static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
+{
+	struct draft *draft = data;
+	struct tracefs *tracefs = draft->machine->tracefs;
+	int id;
+	int err = tracefs_read_id(tracefs, tracepoint->system, tracepoint->name, &id);
+
+	/* Some of ftrace's own records have a folder, but no id. */
+	if (err)
+		return err == -ENOENT ? 0 : err;
+	/* The kernel hands these two kinds the user's registers, and all others its own. */
+	draft->event.fires_in_user_mode =
+		!strcmp(tracepoint->system, "syscalls") ||
+		tracefs_is_uprobe(tracefs, tracepoint->system, tracepoint->name);
+	err = draft_add_instance(draft, NULL, PERF_TYPE_TRACEPOINT, (uint64_t)id);
+	return err ? err : commit_under_own_name(draft, tracepoint);
+}
+
+struct search {
+	const char *system;
+	bool system_exists;
+	struct suggestions systems;
+	struct suggestions names; /* within the system */
+};
+
+static int offer_tracepoint(void *data, const struct tracepoint *tracepoint)
+{
+	struct search *search = data;
+
+	suggest_offer(&search->systems, tracepoint->system);
+	if (match_glob(search->system, tracepoint->system)) {
+		search->system_exists = true;
+		suggest_offer(&search->names, tracepoint->name);
+	}
+	return 0;
+}
+
+static int fail_unknown(const struct draft *draft)
+{
+	static const struct tracepoint all = { "*", "*" };
+	static const char advice[] = "see 'hwtally list tracepoint'";
+	struct token system = draft->syntax->head;
+	struct token name = draft->syntax->tail;
+	struct search search = { .system = system.text };
+
+	suggest_begin(&search.systems, system.text, strlen(system.text));
+	suggest_begin(&search.names, name.text, strlen(name.text));
+	tracepoint_for_each(draft->machine, &all, offer_tracepoint, &search);
+	if (!search.system_exists)
+		return draft_fault(draft, ENOENT, system, "unknown tracepoint subsystem '%s'; %s",
+				   system.text, suggest_sentence(&search.systems, advice));
+	return draft_fault(draft, ENOENT, name, "%s has no tracepoint '%s'; %s", system.text,
+			   name.text, suggest_sentence(&search.names, advice));
+}
+
+int resolve_tracepoint(struct draft *draft)
+{
+	struct tracepoint pattern = { draft->syntax->head.text, draft->syntax->tail.text };
+	size_t before = draft->events->list.count;
+	enum hwt_status status;
+	const char *obstacle;
+	int err = terms_refuse_others(draft);
+
+	if (err)
+		return err;
+	err = tracepoint_for_each(draft->machine, &pattern, add_tracepoint, draft);
+	obstacle = tracepoint_obstacle(err, &status);
+	if (obstacle) {
+		draft->events->list.count = before;
+		err = draft_set_unavailable(draft, status, obstacle);
+		return err ? err : draft_commit(draft, NULL);
+	}
+	if (err)
+		return draft_fault(draft, -err, draft->syntax->head,
+				   "cannot read this tracepoint's id from tracefs: %s",
+				   error_text(-err));
+	return draft->events->list.count > before ? 0 : fail_unknown(draft);
+}

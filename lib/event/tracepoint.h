@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* The machine's tracepoints. */
+#pragma once
+
+#include <hwtally/hwtally.h>
+
+#include "machine/machine.h"
+
+struct tracepoint {
+	const char *system;
+	const char *name;
+};
+
+typedef int tracepoint_visitor(void *data, const struct tracepoint *tracepoint);
+
+/*
+ * Visits each tracepoint that the two globs match, in the order of their names. Returns the
+ * visitor's first failure, or tracefs's with no message.
+ */
+int tracepoint_for_each(struct machine *machine, const struct tracepoint *pattern,
+			tracepoint_visitor *visit, void *data);
+
+/* "cause; remedy", if the failure @err means that tracefs is out of reach. Otherwise NULL. */
+const char *tracepoint_obstacle(int err, enum hwt_status *status);

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/unknown.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/match.h"
+#include "event/cache.h"
+#include "event/known.h"
+#include "event/terms.h"
+
+static const char no_core_pmu[] = "this machine has no hardware PMU, as is usual in a virtual "
+				  "machine; see 'hwtally doctor'";
+
+static int set_unsupported(struct draft *draft, const char *reason)
+{
+	return draft_set_unavailable(draft, HWT_STATUS_UNSUPPORTED, reason);
+}
+
+static int lacks_alias(struct draft *draft, const struct known_alias *alias)
+{
+	if (!alias->family && !pmu_has_core(draft->machine))
+		return set_unsupported(draft, no_core_pmu);
+	return set_unsupported(
+		draft, arena_printf(&draft->machine->arena,
+				    "no %s PMU of this machine offers %s; see 'hwtally list pmu'",
+				    alias->family ? alias->family : "core", alias->name));
+}
+
+static void offer_generic_events(struct suggestions *suggestions)
+{
+	struct generic_entry entry;
+
+	for (size_t cursor = 0; generic_next(&cursor, &entry);) {
+		suggest_offer(suggestions, entry.name);
+		if (entry.other_name)
+			suggest_offer(suggestions, entry.other_name);
+	}
+}
+
+static void offer_aliases(struct machine *machine, struct suggestions *suggestions)
+{
+	const string_vec *names;
+	const struct pmu *pmus;
+	size_t count;
+
+	pmu_all(machine, &pmus, &count);
+	for (size_t i = 0; i < count; i++) {
+		if (pmu_alias_names(&pmus[i], &names))
+			continue;
+		for (size_t n = 0; n < names->count; n++)
+			suggest_offer(suggestions, names->items[n]);
+	}
+	known_offer_aliases(NULL, suggestions);
+}
+
+int unknown_event(struct draft *draft)
+{
+	struct token name = draft->syntax->head;
+	const struct known_alias *known = known_alias(NULL, name.text);
+	struct suggestions suggestions;
+	uint64_t config;
+
+	if (known)
+		return lacks_alias(draft, known);
+	if (cache_parse(name.text, &config))
+		return draft_fault(draft, EINVAL, name,
+				   "this cache has no such operation; see 'hwtally list cache'");
+	if (match_has_prefix(name.text, "r0x"))
+		return draft_fault(draft, EINVAL, name, "a raw event has no 0x; write r%s",
+				   name.text + strlen("r0x"));
+	suggest_begin(&suggestions, name.text, strlen(name.text));
+	offer_generic_events(&suggestions);
+	offer_aliases(draft->machine, &suggestions);
+	return draft_fault(draft, ENOENT, name, "unknown event '%s'; %s", name.text,
+			   suggest_sentence(&suggestions, "see 'hwtally list'"));
+}
+
+/* A PMU of this machine that the user must have meant: arm_cmn_0 for arm_cmn_7. */
+static const struct pmu *find_relative(const struct known_pmu *known, const struct pmu *pmus,
+				       size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (known_pmu(pmus[i].name) == known ||
+		    (!strcmp(known->family, "cpu") && !strcmp(pmus[i].name, "cpu_core")))
+			return &pmus[i];
+	}
+	return NULL;
+}
+
+static int lacks_pmu(struct draft *draft, const struct known_pmu *known)
+{
+	if (known->kind == PMU_CORE && !pmu_has_core(draft->machine))
+		return set_unsupported(draft, no_core_pmu);
+	return set_unsupported(draft,
+			       arena_printf(&draft->machine->arena,
+					    "this machine has no %s PMU, which belongs to %s; see "
+					    "'hwtally list pmu'",
+					    known->family, known->owners));
+}
+
+static int fail_misspelt_pmu(struct draft *draft, const struct pmu *pmus, size_t count)
+{
+	struct token name = draft->syntax->head;
+	struct suggestions suggestions;
+
+	suggest_begin(&suggestions, name.text, strlen(name.text));
+	for (size_t i = 0; i < count; i++) {
+		char family[SUGGEST_NAME_SIZE];
+
+		snprintf(family, sizeof(family), "%.*s", (int)pmu_family_length(pmus[i].name),
+			 pmus[i].name);
+		suggest_offer(&suggestions, family);
+		suggest_offer(&suggestions, pmus[i].name);
+	}
+	known_offer_pmus(&suggestions);
+	offer_generic_events(&suggestions);
+	return draft_fault(draft, ENOENT, name, "unknown PMU '%s'; %s", name.text,
+			   suggest_sentence(&suggestions, "see 'hwtally list pmu'"));
+}
+
+int unknown_pmu(struct draft *draft)
+{
+	struct token name = draft->syntax->head;
+	const struct known_pmu *known = known_pmu(name.text);
+	const struct pmu *relative;
+	const struct pmu *pmus;
+	size_t count;
+	int err = pmu_all(draft->machine, &pmus, &count);
+
+	if (err)
+		return err;
+	if (!known && known_alias(NULL, name.text))
+		return unknown_event(draft);
+	if (!known)
+		return fail_misspelt_pmu(draft, pmus, count);
+	relative = find_relative(known, pmus, count);
+	if (!relative)
+		return lacks_pmu(draft, known);
+	if (relative->is_hybrid && !strcmp(name.text, "cpu"))
+		return draft_fault(
+			draft, ENOENT, name,
+			"this machine's cores differ in their events; name cpu_core or cpu_atom");
+	return draft_fault(draft, ENOENT, name, "unknown PMU '%s'; did you mean %s?", name.text,
+			   relative->name);
+}
+
+int unknown_term(struct draft *draft, const struct pmu *pmu, const struct term *term)
+{
+	const struct known_alias *known = known_alias(pmu, term->name.text);
+
+	if (!known || term->value.text)
+		return terms_fail_unknown(draft, pmu, term);
+	return set_unsupported(draft,
+			       arena_printf(&draft->machine->arena,
+					    "the PMU %s does not offer %s on this machine; see "
+					    "'hwtally list pmu'",
+					    pmu->name, known->name));
+}
