@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "kernel/files.h"
+#include "kernel/tracefs.h"
 #include "machine/pmu.h"
 #include "machine/topology.h"
 
@@ -41,6 +42,8 @@ void machine_release(struct machine *machine)
 	topology_free(machine->topology);
 	if (machine->pmus)
 		pmu_list_free(machine->pmus);
+	if (machine->tracefs)
+		tracefs_free(machine->tracefs);
 	vec_free(&machine->refusals);
 	arena_free(&machine->arena);
 	memset(machine, 0, sizeof(*machine));
