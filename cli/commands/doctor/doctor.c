@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: MIT */
+/* hwtally doctor: runs every check, and lists what each found with its remedy. */
+#include <string.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "command.h"
+#include "output/listing.h"
+#include "run/meta.h"
+#include "shared_options.h"
+
+struct settings {
+	struct output_options output;
+	struct hwt_events_options roots;
+};
+
+static const struct check *const check_tables[] = {
+	setting_checks,
+	access_checks,
+	self_test_checks,
+};
+
+static const char *const result_names[] = {
+	[RESULT_OK] = "ok",
+	[RESULT_LIMITED] = "limited",
+	[RESULT_SKIPPED] = "skipped",
+	[RESULT_FAILED] = "failed",
+};
+
+/* Records keep the remedy apart. The table has it on a line under the finding. */
+static const struct listing_column columns[] = {
+	{ "name", "Check" }, { "result", "Result" }, { "detail", NULL },
+	{ "remedy", NULL },  { NULL, "Finding" },
+};
+
+struct report {
+	struct listing listing;
+	unsigned int counts[ARRAY_SIZE(result_names)];
+};
+
+void finding_from_reason(struct finding *finding, enum result result, const char *reason)
+{
+	const char *end = strstr(reason, "; ");
+
+	finding->result = result;
+	text_add_bytes(&finding->detail, reason, end ? (size_t)(end - reason) : strlen(reason));
+	if (end)
+		text_add(&finding->remedy, end + 2);
+}
+
+static int add_finding(struct report *report, const char *name, const struct finding *finding)
+{
+	const char *remedy = finding->remedy.length ? text_string(&finding->remedy) : NULL;
+	struct text both = { 0 };
+	int err;
+
+	text_add(&both, text_string(&finding->detail));
+	if (remedy)
+		text_printf(&both, "\nRemedy: %s", remedy);
+	if (text_check(&finding->detail) || text_check(&finding->remedy) || text_check(&both))
+		err = error_no_memory();
+	else
+		err = listing_add(&report->listing,
+				  (const struct field[]){
+					  field_text(name),
+					  field_text(result_names[finding->result]),
+					  field_text(text_string(&finding->detail)),
+					  field_text(remedy),
+					  field_text(text_string(&both)),
+				  });
+	report->counts[finding->result]++;
+	text_free(&both);
+	return err;
+}
+
+static int run_checks(struct machine *machine, struct report *report)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(check_tables); i++) {
+		for (const struct check *check = check_tables[i]; !err && check->name; check++) {
+			struct finding finding = { 0 };
+
+			check->examine(machine, &finding);
+			err = add_finding(report, check->name, &finding);
+			text_free(&finding.detail);
+			text_free(&finding.remedy);
+		}
+	}
+	return err;
+}
+
+static const char *conclusion(const struct report *report)
+{
+	if (report->counts[RESULT_FAILED])
+		return "Counting does not work as it should: see the checks that failed.";
+	if (report->counts[RESULT_LIMITED])
+		return "Counting works, within the limits above.";
+	return "Counting works.";
+}
+
+static int write_report(const struct report *report, const struct output_meta *meta,
+			struct output *output)
+{
+	int err = output_begin(output, meta);
+
+	if (!err)
+		err = output_listing(output, &report->listing);
+	if (!err)
+		err = output_note(output, "");
+	return err ? err : output_note(output, conclusion(report));
+}
+
+static int examine(struct machine *machine, const struct settings *settings)
+{
+	struct report report = { .listing = { .record = "check",
+					      .columns = columns,
+					      .column_count = ARRAY_SIZE(columns) } };
+	struct output_meta meta = { .command = "doctor" };
+	struct meta_texts texts = { 0 };
+	struct output *output;
+	int close_err;
+	int err;
+
+	if (output_open(&settings->output, &output))
+		return command_fail(STATUS_ERROR);
+	err = meta_describe(&meta, &texts, settings->output.format, &settings->roots);
+	if (!err)
+		err = run_checks(machine, &report);
+	if (!err)
+		err = write_report(&report, &meta, output);
+	close_err = output_close(output);
+	meta_texts_release(&texts);
+	listing_free(&report.listing);
+	if (err || close_err)
+		return command_fail(STATUS_ERROR);
+	return report.counts[RESULT_FAILED] ? STATUS_NO : STATUS_DONE;
+}
+
+static int run(char **argv)
+{
+	struct settings settings = { .output.fd = STDOUT_FILENO };
+	struct machine machine;
+	int result = command_parse(&doctor_command, argv, &settings);
+
+	if (result)
+		return result < 0 ? command_fail(STATUS_ERROR) : STATUS_DONE;
+	if (argv[0]) {
+		command_say("doctor takes only options, not '%s'; see 'hwtally doctor --help'",
+			    argv[0]);
+		return STATUS_ERROR;
+	}
+	if (machine_init(&machine, settings.roots.sysfs, settings.roots.procfs))
+		return command_fail(STATUS_ERROR);
+	result = examine(&machine, &settings);
+	machine_release(&machine);
+	return result;
+}
+
+static const struct option_group option_groups[] = {
+	{ "Output", output_option_table, offsetof(struct settings, output) },
+	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
+	{ 0 },
+};
+
+const struct command doctor_command = {
+	.syntax = { .command = "doctor", .groups = option_groups },
+	.summary = "Check what this user can count here, and say how to mend the rest",
+	.operands = "",
+	.examples = "  hwtally doctor\n"
+		    "  hwtally doctor --format jsonl | jq 'select(.remedy)'\n",
+	.run = run,
+};
