@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# hwtally doctor: its findings, remedies and exit status.
+
+load helpers
+
+# examine STATUS [OPTION]...: leaves the records in out.jsonl.
+examine() {
+	local wanted=$1
+	shift
+	run --separate-stderr hwtally doctor --format jsonl -o out.jsonl "$@"
+	assert_status "$wanted"
+}
+
+# assert_check NAME RESULT [REGEX]: the pattern is matched against "DETAIL; REMEDY".
+assert_check() {
+	local found
+	found=$(jq -r --arg name "$1" \
+		'select(.name == $name) | "\(.result): \(.detail); \(.remedy // "")"' out.jsonl)
+	assert_match "$found" "^$2: .*${3-}"
+}
+
+# mock_procfs PARANOID CAPABILITIES SECCOMP
+mock_procfs() {
+	mkdir -p proc/self proc/sys/kernel
+	echo "$1" >proc/sys/kernel/perf_event_paranoid
+	printf 'CapEff:\t%s\nSeccomp:\t%s\n' "$2" "$3" >proc/self/status
+}
+
+@test "the self-tests give their known answers" {
+	need_counting
+	need_breakpoints
+	examine 0
+	assert_check own-commands ok
+	assert_check test-breakpoint ok '1000 stores were counted as 1000;'
+	assert_check test-page-faults ok 'counted as 10(0[0-9]|10);'
+	assert_check test-instructions '(ok|skipped)' '(2000000 instructions|PMU)'
+	assert_equal "$(jq -r 'select(.record == "meta").command' out.jsonl)" doctor
+}
+
+@test "an ordinary user learns the level that each kind of counting needs" {
+	need_paranoid_level 2
+	as_ordinary_user
+	examine 0
+	assert_check own-commands ok
+	assert_check kernel-mode limited 'sudo sysctl kernel.perf_event_paranoid=1'
+	assert_check whole-cpus limited 'sudo sysctl kernel.perf_event_paranoid=0'
+	assert_check capabilities limited 'setcap cap_perfmon=ep'
+	assert_check test-page-faults ok
+}
+
+@test "root may count the kernel and whole CPUs" {
+	need_root
+	examine 0
+	assert_check kernel-mode ok
+	assert_check whole-cpus ok
+	assert_check paranoid ok
+}
+
+@test "at Debian's level 3, CAP_PERFMON is said not to help" {
+	mock_procfs 3 4000000000 0
+	inject EACCES
+	examine 1 --procfs proc
+	assert_check paranoid limited 'paranoid=2.*CAP_PERFMON does not help'
+	assert_check own-commands failed 'perf_event_paranoid is 3'
+	assert_check test-page-faults skipped
+}
+
+@test "a seccomp filter is blamed only where there is one" {
+	mock_procfs 2 0 2
+	inject EPERM
+	examine 1 --procfs proc
+	assert_check seccomp ok 'a filter is installed'
+	assert_check own-commands failed 'seccomp.*--cap-add PERFMON'
+	mock_procfs 2 0 0
+	examine 1 --procfs proc
+	assert_check own-commands failed 'sandbox or security policy'
+}
+
+@test "a kernel without perf events can count nothing" {
+	mkdir proc
+	inject ENOSYS
+	examine 1 --procfs proc
+	assert_check own-commands failed CONFIG_PERF_EVENTS
+}
+
+@test "capabilities in a user namespace do not count" {
+	need_counting
+	mock_procfs 2 1ffffffffff 0
+	echo '0 1000 1' >proc/self/uid_map
+	examine 0 --procfs proc
+	assert_check capabilities limited 'user namespace'
+}
+
+@test "a guest without a PMU, and a watchdog that holds a counter" {
+	need_counting
+	mock_procfs 2 0 0
+	printf 'flags\t: fpu hypervisor\n' >proc/cpuinfo
+	echo 1 >proc/sys/kernel/nmi_watchdog
+	echo 4 >proc/sys/kernel/perf_event_mlock_kb
+	mock_pmu software
+	examine 0 --sysfs sys --procfs proc
+	assert_check pmu limited 'this virtual machine has no hardware PMU.*pmu=on'
+	assert_check nmi-watchdog ok
+	mock_pmu cpu type=4
+	examine 0 --sysfs sys --procfs proc
+	assert_check pmu ok cpu
+	assert_check nmi-watchdog limited 'kernel.nmi_watchdog=0'
+}
+
+@test "low limits on files and locked memory get their remedies" {
+	need_counting
+	need_program prlimit
+	mock_procfs 2 0 0
+	echo 4 >proc/sys/kernel/perf_event_mlock_kb
+	AS+=(prlimit --nofile=32 --memlock=0)
+	examine 0 --procfs proc
+	assert_check fd-limit limited 'hard limit of 32 .*--nofile='
+	assert_check locked-memory limited '4 KiB.*perf_event_mlock_kb=516'
+}
+
+@test "the table ends with a conclusion, and CSV has a header" {
+	need_counting
+	run --separate-stderr hwtally doctor
+	assert_status 0
+	assert_match "${lines[0]}" '^ *Check +Result +Finding'
+	assert_match "${lines[-1]}" 'Counting works'
+	run --separate-stderr hwtally doctor --format csv
+	assert_match "${lines[0]}" 'name,result,detail,remedy'
+}
+
+@test "bad usage and output that cannot be written exit with 2" {
+	run --separate-stderr hwtally doctor everything
+	assert_error 2 "'everything'"
+	run --separate-stderr hwtally doctor --sysfs nowhere
+	assert_error 2 "'nowhere'"
+	run --separate-stderr hwtally doctor -o /dev/full
+	assert_error 2 'No space left'
+}
