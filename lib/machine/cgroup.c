@@ -4,54 +4,8 @@
 #include <string.h>
 
 #include "kernel/files.h"
+#include "kernel/mounts.h"
 #include "machine/lines.h"
-
-/* "36 27 0:32 ROOT POINT rw,relatime [TAG...] - TYPE SOURCE OPTIONS" */
-struct mount {
-	const char *root; /* the cgroup that the mount shows: "/", but for a container's own */
-	const char *point;
-	const char *type;
-	const char *options;
-};
-
-/* mountinfo writes a space, tab, newline or backslash as \ and three octal digits. */
-static const char *unescape(char *path)
-{
-	char *to = path;
-
-	for (const char *from = path; *from; to++) {
-		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
-			*to = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
-			from += 4;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-	return path;
-}
-
-static char *word_after(char **cursor, int skipped)
-{
-	while (skipped--)
-		strsep(cursor, " ");
-	return strsep(cursor, " ");
-}
-
-static bool parse_mount(char *line, struct mount *mount)
-{
-	char *root = word_after(&line, 3);
-	char *point = word_after(&line, 0);
-
-	line = line ? strstr(line, " - ") : NULL;
-	mount->type = word_after(&line, 2);
-	mount->options = word_after(&line, 1);
-	if (!root || !point || !mount->type || !mount->options)
-		return false;
-	mount->root = unescape(root);
-	mount->point = unescape(point);
-	return true;
-}
 
 /* A controller belongs to one hierarchy. cgroup2 has perf_event unless a v1 mount took it. */
 static bool find_mount(char *mountinfo, struct mount *found)
@@ -59,9 +13,7 @@ static bool find_mount(char *mountinfo, struct mount *found)
 	struct mount mount;
 	bool has_v2 = false;
 
-	while (mountinfo) {
-		if (!parse_mount(strsep(&mountinfo, "\n"), &mount))
-			continue;
+	while (mounts_next(&mountinfo, &mount)) {
 		if (strcmp(mount.type, "cgroup") == 0 &&
 		    list_has_word(mount.options, ',', "perf_event")) {
 			*found = mount;
