@@ -28,8 +28,8 @@ int vec_make_room(void *items, size_t *capacity, size_t wanted, size_t item_size
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
-#define vec_for_each(item, vec)                             \
-	for (__typeof__((vec)->items)(item) = (vec)->items; \
+#define vec_for_each(item, vec)                                \
+	for (__typeof__(*(vec)->items) *(item) = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare)                                                                   \

@@ -31,9 +31,14 @@ void reading_set_value(struct hwt_reading *reading, double value)
 	reading->is_whole = false;
 }
 
+bool status_is_worse(enum hwt_status status, enum hwt_status than)
+{
+	return statuses[status].doubt > statuses[than].doubt;
+}
+
 void reading_degrade(struct hwt_reading *reading, enum hwt_status status, const char *reason)
 {
-	if (statuses[status].doubt > statuses[reading->status].doubt) {
+	if (status_is_worse(status, reading->status)) {
 		reading->status = status;
 		reading->reason = reason;
 	} else if (status == reading->status && !reading->reason) {

@@ -75,6 +75,8 @@ static inline bool status_has_value(enum hwt_status status)
 	return status <= HWT_STATUS_CONTENDED;
 }
 
+bool status_is_worse(enum hwt_status status, enum hwt_status than);
+
 static inline bool reading_has_value(const struct hwt_reading *reading)
 {
 	return status_has_value(reading->status);

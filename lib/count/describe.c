@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/describe.h"
+
+static int find_idle_cause(struct machine *machine, const struct event *event,
+			   enum idle_cause *cause)
+{
+	const struct pmu *pmus;
+	size_t count;
+	size_t kinds = 0;
+	int err = pmu_all(machine, &pmus, &count);
+
+	for (size_t i = 0; !err && i < count; i++)
+		kinds += pmus[i].is_hybrid;
+	*cause = event->instance_count < kinds ? IDLE_UNCOUNTED_KIND : IDLE_OTHER_KIND;
+	return err;
+}
+
+int describe_series(struct hwt_events *events, const struct plan *plan,
+		    const struct plan_counter *counter, struct series *series)
+{
+	const struct event *event = &events->list.items[counter->event];
+	const struct event_instance *instance = counter->instance;
+
+	*series = (struct series){
+		.name = event->name,
+		.unit = event->unit,
+		.cgroup = event->cgroup,
+		.index = counter->event,
+		.role = event->role,
+		.scale = instance ? instance->scale : 1,
+		.snapshot = instance && instance->snapshot,
+		.per_core = event->per_core,
+	};
+	if (event->kind == EVENT_UNAVAILABLE)
+		series->doubt = (struct doubt){ event->status, event->reason };
+	if (!instance || !instance->pmu)
+		return 0;
+
+	series->pmu = instance->pmu->name;
+	if (instance->pmu->is_hybrid && !plan->groups.items[counter->group].cpus)
+		return find_idle_cause(&events->machine, event, &series->idle_cause);
+	return 0;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's records about some threads and their descendants, from many rings, in time order. */
+#pragma once
+
+#include "base/cpuset.h"
+#include "kernel/record.h"
+
+struct feed_options {
+	/*
+	 * The kernel lets an inherited event have a ring only if it is bound to a CPU. With no
+	 * CPUs, each thread has a ring of its own, and its descendants are not followed.
+	 */
+	const struct cpuset *cpus;
+	size_t ring_size; /* less is taken where the limit on locked memory demands it */
+	bool switches;
+	bool inherit;
+	bool enable_on_exec;
+	int epoll_fd; /* is made readable when a ring fills */
+};
+
+struct feed_ring {
+	struct ring ring;
+	int cpu;
+	int_vec fds; /* all that write to it; the first is mapped */
+	size_t polled; /* the one of them that is in the epoll set */
+	uint64_t next_ns; /* the time of its oldest record, during a drain */
+};
+
+struct feed {
+	struct feed_options options;
+	VEC(struct feed_ring) rings;
+	VEC(struct feed_ring *) heap; /* the rings that have records, by next_ns */
+	void *spare;
+};
+
+typedef void record_visitor(void *context, const struct record *record);
+
+void feed_init(struct feed *feed, const struct feed_options *options);
+
+/* Fails with a negative errno, and no message. */
+int feed_follow(struct feed *feed, pid_t tid);
+
+/* Gives @visit each record up to now. A ring that may have overflowed gives RECORD_LOST. */
+void feed_drain(struct feed *feed, record_visitor *visit, void *context);
+
+/* Stops polling the events whose tasks have all ended, which would be ready for ever. */
+void feed_skip_ended(struct feed *feed);
+
+void feed_release(struct feed *feed);

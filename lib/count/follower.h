@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Learns from the kernel's records what the counters of threads cannot tell: an ordinary user's
+ * switches and migrations, and that an exec has taken the counters away.
+ */
+#pragma once
+
+#include "base/idmap.h"
+#include "count/feed.h"
+#include "count/opener.h"
+#include "count/target.h"
+
+/* A thread that has counters of its own, together with the tasks that inherited them. */
+struct lineage {
+	struct thread_id root;
+	struct sheet *sheet;
+	uint64_t switches;
+	uint64_t migrations;
+};
+
+struct follower {
+	const struct opener *opener;
+	struct machine host; /* rings belong to the real CPUs, whatever --sysfs shows */
+	struct feed feed;
+	VEC(struct lineage) lineages;
+	struct idmap tasks; /* of those that are alive */
+	bool counts_switches;
+	bool is_counting;
+	bool sees_every_exec; /* in descendants too, and nothing was lost */
+};
+
+void follower_init(struct follower *follower, const struct opener *opener);
+
+/* Tells of a thread whose counters are open. */
+int follower_add(struct follower *follower, struct thread_id root, struct sheet *sheet);
+
+/* Starts to follow the threads. What cannot be followed gets the reason in its accounts. */
+int follower_open(struct follower *follower, const struct target *target, int epoll_fd);
+
+/* Handles the records so far, and brings the accounts up to date. */
+void follower_catch_up(struct follower *follower);
+
+/* For a workload that has ended. Returns a remark about the whole span, or NULL. */
+const char *follower_audit(struct follower *follower, const struct hwt_workload *workload,
+			   bool saw_whole_run);
+
+void follower_release(struct follower *follower);

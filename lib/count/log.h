@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* The caller's wish to be told what is opened, and why. */
+#pragma once
+
+#include "base/macros.h"
+
+struct log {
+	void (*write)(void *data, const char *line); /* NULL if no one listens */
+	void *data;
+};
+
+void log_line(const struct log *log, const char *format, ...) PRINTF_LIKE(2, 3);

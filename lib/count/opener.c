@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/opener.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "count/describe.h"
+#include "machine/cgroup.h"
+#include "machine/refusal.h"
+
+static bool is_software(const struct perf_event_attr *attr, uint64_t id)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == id;
+}
+
+/* The kernel ignores a clock's exclude bits. */
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+	       is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static bool shows_in_switch_records(const struct perf_event_attr *attr)
+{
+	return is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+/* These are the scheduler's work, so counting them in user mode alone gives a certain 0. */
+static bool is_scheduling(const struct perf_event_attr *attr)
+{
+	return shows_in_switch_records(attr) || is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static int open_cgroup(struct opener *opener, struct request *request)
+{
+	const char *name = request->event->cgroup;
+	const struct request *previous = request - 1;
+
+	request->cgroup_fd = -1;
+	if (!name || !request->instance)
+		return 0;
+	if (request > opener->requests && previous->cgroup_fd >= 0 &&
+	    !strcmp(previous->event->cgroup, name)) {
+		request->cgroup_fd = previous->cgroup_fd;
+		return 0;
+	}
+	if (vec_reserve(&opener->cgroup_fds, opener->cgroup_fds.count + 1))
+		return -ENOMEM;
+	request->cgroup_fd = cgroup_open(opener->machine, name);
+	return request->cgroup_fd < 0 ? request->cgroup_fd
+				      : vec_push(&opener->cgroup_fds, request->cgroup_fd);
+}
+
+static void make_attr(struct request *request)
+{
+	struct perf_event_attr *attr = &request->attr.attr;
+
+	event_make_attr(request->event, request->instance, &request->attr);
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (!is_clock(attr) && !is_scheduling(attr))
+		return;
+	if (attr->exclude_user || attr->exclude_kernel)
+		request->series->doubt.reason =
+			"this event knows no privilege level, so all of it is counted";
+	attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = 0;
+}
+
+static const char *level_of(const struct perf_event_attr *attr)
+{
+	if (is_clock(attr) || is_scheduling(attr) || attr->exclude_user == attr->exclude_kernel)
+		return NULL;
+	return attr->exclude_kernel ? "user" : "kernel";
+}
+
+int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
+		struct series *series, const struct log *log)
+{
+	int err = 0;
+
+	*opener = (struct opener){ .machine = &events->machine, .plan = plan, .log = log };
+	opener->requests = calloc(plan->counters.count + 1, sizeof(*opener->requests));
+	if (!opener->requests)
+		return error_no_memory();
+
+	for (size_t i = 0; !err && i < plan->counters.count; i++) {
+		const struct plan_counter *counter = &plan->counters.items[i];
+		struct request *request = &opener->requests[i];
+
+		request->event = &events->list.items[counter->event];
+		request->instance = counter->instance;
+		request->series = &series[i];
+		err = describe_series(events, plan, counter, request->series);
+		if (!err && request->instance)
+			make_attr(request);
+		if (!err)
+			err = open_cgroup(opener, request);
+	}
+	return err;
+}
+
+static int open_as(const struct request *request, union perf_attr attr,
+		   const struct placement *placement)
+{
+	const bool leads = placement->leader_fd < 0;
+	const bool in_cgroup = request->cgroup_fd >= 0;
+
+	/* Toggling the members too loses counts where they belong to different software PMUs. */
+	attr.attr.disabled = leads;
+	attr.attr.enable_on_exec = leads && placement->enable_on_exec;
+	attr.attr.inherit = placement->inherit;
+	if (leads && placement->reads_group)
+		attr.attr.read_format |= PERF_FORMAT_GROUP;
+	if (!leads)
+		attr.attr.pinned = attr.attr.exclusive = 0;
+	return perf_open(&attr, in_cgroup ? request->cgroup_fd : placement->tid, placement->cpu,
+			 placement->leader_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+}
+
+/* Gives up, one by one, the wishes that the user did not insist on. @attr ends as it opened. */
+static int open_yielding(const struct request *request, union perf_attr *attr,
+			 const struct placement *placement)
+{
+	const struct event_modifiers *modifiers = &request->event->modifiers;
+	int fd = open_as(request, *attr, placement);
+
+	while (fd == -EINVAL || fd == -EOPNOTSUPP) {
+		if (modifiers->most_precise && attr->attr.precise_ip)
+			attr->attr.precise_ip--;
+		else if (attr->attr.exclude_guest && !modifiers->host)
+			attr->attr.exclude_guest = 0;
+		else
+			break;
+		fd = open_as(request, *attr, placement);
+	}
+	return fd;
+}
+
+/* Whether the counter would still tell the truth if it left out kernel mode. */
+static bool can_do_without_kernel(const struct request *request, const struct placement *placement)
+{
+	const struct perf_event_attr *attr = &request->attr.attr;
+
+	if (placement->tid < 0 || attr->exclude_kernel)
+		return false;
+	if (is_clock(attr) || is_scheduling(attr))
+		return is_clock(attr) || shows_in_switch_records(attr);
+	if (attr->type == PERF_TYPE_TRACEPOINT && !request->event->fires_in_user_mode)
+		return false;
+	return !request->event->modifiers.levels;
+}
+
+static int open_without_kernel(const struct request *request, union perf_attr *attr,
+			       const struct placement *placement)
+{
+	*attr = request->attr;
+	attr->attr.exclude_kernel = attr->attr.exclude_hv = 1;
+	return open_yielding(request, attr, placement);
+}
+
+static int negotiate(struct opener *opener, const struct request *request, union perf_attr *attr,
+		     const struct placement *placement)
+{
+	const bool may_narrow = can_do_without_kernel(request, placement);
+	int narrow = -EINVAL;
+	int whole;
+
+	if (may_narrow && opener->kernel_is_denied) {
+		narrow = open_without_kernel(request, attr, placement);
+		if (narrow >= 0)
+			return narrow;
+	}
+	*attr = request->attr;
+	whole = open_yielding(request, attr, placement);
+	if (!may_narrow || (whole != -EACCES && whole != -EPERM))
+		return whole;
+
+	if (!opener->kernel_is_denied)
+		narrow = open_without_kernel(request, attr, placement);
+	if (narrow >= 0) {
+		opener->kernel_is_denied = true;
+		log_line(opener->log, "this user may not count kernel mode; leaving it out");
+	}
+	/* A PMU that takes no exclude bits could have counted, given the permission. */
+	return narrow == -EINVAL || narrow == -EOPNOTSUPP ? whole : narrow;
+}
+
+static void log_open(const struct opener *opener, const struct request *request,
+		     const struct placement *placement, int fd)
+{
+	const struct perf_event_attr *attr = &request->attr.attr;
+
+	log_line(opener->log,
+		 "%s: type %u, config %#llx, config1 %#llx, config2 %#llx%s%s, thread %d, CPU %d, "
+		 "leader %d: %s",
+		 request->event->name, attr->type, attr->config, attr->config1, attr->config2,
+		 attr->exclude_user ? ", no user mode" : "",
+		 attr->exclude_kernel ? ", no kernel mode" : "", placement->tid, placement->cpu,
+		 placement->leader_fd, fd < 0 ? error_text(-fd) : "opened");
+}
+
+int opener_open(struct opener *opener, size_t counter, const struct placement *placement)
+{
+	struct request *request = &opener->requests[counter];
+	union perf_attr attr = request->attr;
+	int fd = request->is_settled ? open_as(request, attr, placement)
+				     : negotiate(opener, request, &attr, placement);
+
+	if (fd >= 0 && !request->is_settled) {
+		request->attr = attr;
+		request->is_settled = true;
+		request->needs_records = attr.attr.exclude_kernel && is_scheduling(&attr.attr);
+		request->series->level = level_of(&attr.attr);
+	}
+	if (opener->log->write)
+		log_open(opener, request, placement, fd);
+	return fd;
+}
+
+struct doubt opener_explain(struct opener *opener, size_t counter,
+			    const struct placement *placement, int err)
+{
+	const struct request *request = &opener->requests[counter];
+	union perf_attr attr = request->attr;
+	struct refused_open open = {
+		.code = -err,
+		.attr = &attr,
+		.pmu = request->instance->pmu,
+		.pid = placement->tid,
+		.cpu = placement->cpu,
+		.in_group = placement->leader_fd >= 0,
+	};
+	struct refusal refusal;
+
+	/* Where kernel mode could have been left out, it is not what stood in the way. */
+	if (can_do_without_kernel(request, placement) && err == -EACCES &&
+	    (!request->instance->pmu || request->instance->pmu->kind == PMU_CORE))
+		attr.attr.exclude_kernel = 1;
+	refusal = refusal_diagnose(opener->machine, &open);
+	return (struct doubt){ refusal.status, refusal.reason };
+}
+
+void opener_release(struct opener *opener)
+{
+	vec_for_each(fd, &opener->cgroup_fds)
+		close(*fd);
+	vec_free(&opener->cgroup_fds);
+	free(opener->requests);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* Opens a plan's counters one by one, and settles for what the kernel allows of each. */
+#pragma once
+
+#include "count/log.h"
+#include "count/plan.h"
+#include "model/account.h"
+
+/* A counter of the plan, as the kernel is asked for it. */
+struct request {
+	const struct event *event;
+	const struct event_instance *instance;
+	struct series *series;
+	union perf_attr attr;
+	int cgroup_fd;
+	bool is_settled; /* it has opened once, and must mean the same wherever it opens next */
+	bool needs_records; /* it reads 0 for this user; the count comes from switch records */
+};
+
+struct opener {
+	struct machine *machine;
+	const struct plan *plan;
+	const struct log *log;
+	struct request *requests; /* one for each counter of the plan */
+	int_vec cgroup_fds;
+	bool kernel_is_denied; /* learnt from an earlier counter, to save a call on each later one
+				*/
+};
+
+/* Where and how a counter is opened. */
+struct placement {
+	pid_t tid; /* -1 for whatever runs on the CPU */
+	int cpu; /* -1 for wherever the thread runs */
+	int leader_fd; /* -1 to lead a group, which starts disabled */
+	bool reads_group;
+	bool inherit;
+	bool enable_on_exec;
+};
+
+/* Also describes each counter of @plan in @series. */
+int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
+		struct series *series, const struct log *log);
+
+/* Returns a descriptor, or the negative errno that tells most. It sets no message. */
+int opener_open(struct opener *opener, size_t counter, const struct placement *placement);
+
+/* Why opener_open() failed with @err, and the remedy. */
+struct doubt opener_explain(struct opener *opener, size_t counter,
+			    const struct placement *placement, int err);
+
+void opener_release(struct opener *opener);

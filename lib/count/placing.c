@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: MIT */
+/* Opens a plan on the threads and CPUs of a target. */
+#include <string.h>
+#include <sys/resource.h>
+
+#include "count/counters.h"
+#include "count/workload.h"
+#include "machine/process.h"
+#include "machine/topology.h"
+
+#define BY_TOPOLOGY                                                                   \
+	(HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | HWT_BY(HWT_LABEL_PACKAGE) | \
+	 HWT_BY(HWT_LABEL_NODE))
+
+struct place {
+	const struct plan *plan;
+	int cpu;
+};
+
+static bool is_counted_at(const void *context, size_t series)
+{
+	const struct place *place = context;
+	const size_t group = place->plan->counters.items[series].group;
+
+	return group != PLAN_NO_GROUP &&
+	       plan_group_is_on(&place->plan->groups.items[group], place->cpu);
+}
+
+static size_t descriptors_needed(const struct hwt_counters *counters)
+{
+	size_t total = 0;
+
+	vec_for_each(group, &counters->plan.groups) {
+		total += group->count *
+			 (group->cpus ? group->cpus->cpus.count : counters->target.threads.count);
+	}
+	return total;
+}
+
+static int explain_shortage(const struct hwt_counters *counters, int err)
+{
+	struct rlimit limit = { 0 };
+
+	if (err == -ENOMEM)
+		return error_no_memory();
+	if (err == -ENFILE)
+		return error_set(ENFILE, "the machine has run out of file descriptors; "
+					 "raise fs.file-max, or count fewer events");
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return error_set(EMFILE,
+			 "the counters need %zu file descriptors, and the limit is %llu; raise "
+			 "ulimit -n, or count fewer events",
+			 descriptors_needed(counters), (unsigned long long)limit.rlim_cur);
+}
+
+/* Fails with -ESRCH, and leaves nothing behind, if the thread has gone. */
+static int add_site(struct hwt_counters *counters, struct site site, const struct labels *labels)
+{
+	const struct place place = { &counters->plan, site.cpu };
+	int err;
+
+	site.sheet = ledger_add_sheet(&counters->ledger, labels, is_counted_at, &place);
+	if (!site.sheet)
+		return -ENOMEM;
+	err = site_open(&site, &counters->opener, counters->buffer);
+	if (!err)
+		err = vec_push(&counters->sites, site);
+	if (!err)
+		return 0;
+	site_close(&site);
+	ledger_remove_sheet(&counters->ledger, site.sheet);
+	return err == -ESRCH ? err : explain_shortage(counters, err);
+}
+
+static void name_sheet(const struct hwt_counters *counters, struct sheet *sheet, pid_t tid)
+{
+	const struct hwt_workload *workload = counters->target.workload;
+	struct task_info info;
+
+	if (counters->target.kind == TARGET_WORKLOAD) {
+		const char *slash = strrchr(workload->program, '/');
+
+		sheet_set_comm(sheet, slash ? slash + 1 : workload->program);
+	} else {
+		sheet_set_comm(sheet, thread_info(counters->events->machine.procfs, tid, &info)
+					      ? ""
+					      : info.comm);
+	}
+}
+
+static int place_on_thread(struct hwt_counters *counters, struct thread_id id)
+{
+	const struct site site = {
+		.tid = id.tid,
+		.cpu = -1,
+		.inherit = counters->target.inherit,
+		.enable_on_exec = counters->starts_at_exec,
+	};
+	struct labels labels = { 0 };
+	struct sheet *sheet;
+	int err;
+
+	labels_set_number(&labels, HWT_LABEL_PID, id.pid);
+	labels_set_number(&labels, HWT_LABEL_TID, id.tid);
+	err = add_site(counters, site, &labels);
+	if (err)
+		return err;
+
+	sheet = vec_last(&counters->sites)->sheet;
+	if (counters->ledger.frame.split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)))
+		name_sheet(counters, sheet, id.tid);
+	return vec_last(&counters->sites)->members.count
+		       ? follower_add(&counters->follower, id, sheet)
+		       : 0;
+}
+
+static bool has_site(const struct hwt_counters *counters, const struct named_task *task)
+{
+	vec_for_each(site, &counters->sites) {
+		if (task->thread_alone
+			    ? site->tid == task->id.tid
+			    : site->sheet->labels.values[HWT_LABEL_PID].number == task->id.pid)
+			return true;
+	}
+	return false;
+}
+
+static int place_on_threads(struct hwt_counters *counters)
+{
+	const struct target *target = &counters->target;
+	bool has_thread_groups = false;
+
+	vec_for_each(group, &counters->plan.groups)
+		has_thread_groups |= !group->cpus;
+	if (!has_thread_groups)
+		return 0;
+
+	vec_for_each(thread, &target->threads) {
+		int err = place_on_thread(counters, *thread);
+
+		if (err == -ESRCH && target->kind == TARGET_WORKLOAD)
+			return error_set(ESRCH, "'%s' was killed before it could start",
+					 target->workload->program);
+		if (err && err != -ESRCH)
+			return err;
+	}
+	vec_for_each(task, &target->named) {
+		if (!has_site(counters, task))
+			return target_missing(task);
+	}
+	return 0;
+}
+
+static bool needs_topology(const struct hwt_counters *counters)
+{
+	bool per_core = false;
+
+	vec_for_each(event, &counters->events->list)
+		per_core |= event->per_core;
+	return per_core || counters->ledger.frame.split & BY_TOPOLOGY;
+}
+
+static int place_on_cpu(struct hwt_counters *counters, int cpu, bool with_topology)
+{
+	struct labels labels = { 0 };
+
+	labels_set_number(&labels, HWT_LABEL_CPU, cpu);
+	if (with_topology) {
+		struct cpu_place place;
+		int err = topology_place(&counters->events->machine, cpu, &place);
+
+		if (err)
+			return err;
+		labels_set_number(&labels, HWT_LABEL_CORE, place.core);
+		labels_set_number(&labels, HWT_LABEL_DIE, place.die);
+		labels_set_number(&labels, HWT_LABEL_PACKAGE, place.package);
+		labels_set_number(&labels, HWT_LABEL_NODE, place.node);
+	}
+	return add_site(counters, (struct site){ .tid = -1, .cpu = cpu }, &labels);
+}
+
+static int place_on_cpus(struct hwt_counters *counters)
+{
+	const bool with_topology = needs_topology(counters);
+	const struct cpuset *previous = NULL;
+	struct cpuset cpus = { 0 };
+	int err = 0;
+
+	vec_for_each(group, &counters->plan.groups) {
+		if (!group->cpus || group->cpus == previous)
+			continue;
+		previous = group->cpus;
+		for (size_t i = 0; !err && i < previous->cpus.count; i++)
+			err = cpuset_add(&cpus, previous->cpus.items[i]);
+	}
+	for (size_t i = 0; !err && i < cpus.cpus.count; i++)
+		err = place_on_cpu(counters, cpus.cpus.items[i], with_topology);
+	counters->has_cpu_sites = cpus.cpus.count;
+	cpuset_free(&cpus);
+	return err;
+}
+
+static bool is_counted_somewhere(const struct plan *plan, const struct plan_counter *counter)
+{
+	const struct plan_group *group;
+
+	if (counter->group == PLAN_NO_GROUP)
+		return false;
+	group = &plan->groups.items[counter->group];
+	return !group->cpus || group->cpus->cpus.count;
+}
+
+/* Whether this is the first series of an event that no site counts. */
+static bool is_unplaced(const void *context, size_t series)
+{
+	const struct plan *plan = context;
+	const struct plan_counter *counters = plan->counters.items;
+	const size_t event = counters[series].event;
+
+	if (series && counters[series - 1].event == event)
+		return false;
+	for (size_t i = series; i < plan->counters.count && counters[i].event == event; i++) {
+		if (is_counted_somewhere(plan, &counters[i]))
+			return false;
+	}
+	return true;
+}
+
+static int place_the_rest(struct hwt_counters *counters)
+{
+	struct sheet *sheet = ledger_add_sheet(&counters->ledger, &(struct labels){ 0 },
+					       is_unplaced, &counters->plan);
+
+	if (!sheet)
+		return -ENOMEM;
+	counters->unplaced = sheet;
+	for (size_t i = 0; i < sheet->count; i++) {
+		struct account *account = &sheet->accounts[i];
+
+		if (counters->events->list.items[account->series->index].kind == EVENT_COUNTER)
+			account_doubt(
+				account, HWT_STATUS_NOT_COUNTED,
+				"none of the chosen CPUs has this event's PMU; choose others");
+	}
+	return 0;
+}
+
+int counters_place(struct hwt_counters *counters)
+{
+	int err = place_on_threads(counters);
+
+	if (!err)
+		err = place_on_cpus(counters);
+	return err ? err : place_the_rest(counters);
+}

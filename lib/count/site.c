@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/site.h"
+
+#include <sys/ioctl.h>
+
+/* What read() gives. A lone counter has its value in place of the number of members. */
+enum {
+	WORD_ENABLED = 1,
+	WORD_RUNNING = 2,
+	WORDS_OF_HEAD = 3
+};
+
+/* A thread that forks while a group is being built spoils it, so a group gets several tries. */
+enum {
+	GROUP_TRIES = 8
+};
+
+/* A group of the plan on its way to being open. */
+struct attempt {
+	struct site *site;
+	struct opener *opener;
+	const struct plan_group *planned;
+	bool apart; /* each member leads a group of its own */
+	size_t first_group; /* of the site's, where this attempt began */
+};
+
+size_t site_buffer_words(const struct plan *plan)
+{
+	return WORDS_OF_HEAD + plan->largest_group;
+}
+
+static ssize_t read_group(const struct site *site, const struct site_group *group, uint64_t *buffer)
+{
+	size_t words = WORDS_OF_HEAD + (group->reads_group ? group->count : 0);
+
+	return perf_read(site->members.items[group->first].fd, buffer, words * sizeof(*buffer));
+}
+
+static void close_groups_from(struct site *site, size_t first_group)
+{
+	size_t first_member = first_group < site->groups.count
+				      ? site->groups.items[first_group].first
+				      : site->members.count;
+
+	/* Members go before their leader, or the kernel would schedule each of them anew. */
+	while (site->members.count > first_member)
+		perf_close(site->members.items[--site->members.count].fd);
+	site->groups.count = first_group;
+}
+
+static bool ends_the_open(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -ESRCH;
+}
+
+static int keep_member(struct site *site, int fd, struct account *account,
+		       const struct placement *placement)
+{
+	struct site_group group = { site->members.count, 0, placement->reads_group };
+
+	if (vec_reserve(&site->members, site->members.count + 1) ||
+	    (placement->leader_fd < 0 && vec_push(&site->groups, group))) {
+		perf_close(fd);
+		return -ENOMEM;
+	}
+	vec_last(&site->groups)->count++;
+	return vec_push(&site->members, (struct site_member){ fd, account });
+}
+
+static int open_member(struct attempt *attempt, size_t position)
+{
+	struct site *site = attempt->site;
+	struct opener *opener = attempt->opener;
+	const size_t counter = opener->plan->members.items[attempt->planned->first + position];
+	struct series *series = opener->requests[counter].series;
+	struct account *account = sheet_find(site->sheet, series);
+	struct placement placement = {
+		.tid = site->tid,
+		.cpu = site->cpu,
+		.leader_fd = -1,
+		.reads_group = !attempt->apart && position + 1 < attempt->planned->count,
+		.inherit = site->inherit,
+		.enable_on_exec = site->enable_on_exec,
+	};
+	int fd = -EINVAL;
+
+	if (!account_can_count(account))
+		return 0;
+	if (!attempt->apart && site->groups.count > attempt->first_group) {
+		placement.leader_fd = site->members.items[vec_last(&site->groups)->first].fd;
+		fd = opener_open(opener, counter, &placement);
+	}
+	if (fd < 0 && !ends_the_open(fd)) {
+		/* If it opens alone, only the group was at fault, and the rest may follow it. */
+		placement.leader_fd = -1;
+		fd = opener_open(opener, counter, &placement);
+	}
+	if (fd >= 0)
+		return keep_member(site, fd, account, &placement);
+	if (ends_the_open(fd))
+		return fd;
+
+	const struct doubt why = opener_explain(opener, counter, &placement, fd);
+
+	account_doubt(account, why.status, why.reason);
+	/* No PMU has claimed the event, and none will on the next thread or CPU. */
+	if (fd == -ENOENT && !opener->requests[counter].is_settled)
+		series->doubt = why;
+	return 0;
+}
+
+/* A child that inherited half of a group makes the whole unreadable for as long as it lives. */
+static bool was_spoilt(const struct attempt *attempt, uint64_t *buffer)
+{
+	const struct site *site = attempt->site;
+
+	if (!site->inherit || site->enable_on_exec)
+		return false;
+	for (size_t i = attempt->first_group; i < site->groups.count; i++) {
+		const struct site_group *group = &site->groups.items[i];
+
+		if (group->count > 1 && read_group(site, group, buffer) == -ECHILD)
+			return true;
+	}
+	return false;
+}
+
+static void remark_on_split(const struct attempt *attempt)
+{
+	const struct site *site = attempt->site;
+
+	if (!attempt->planned->is_asked || site->groups.count <= attempt->first_group + 1)
+		return;
+	for (size_t i = site->groups.items[attempt->first_group].first; i < site->members.count;
+	     i++)
+		account_doubt(
+			site->members.items[i].account, HWT_STATUS_OK,
+			"the kernel refused the group as a whole, so it was counted in parts");
+}
+
+static int open_group(struct attempt *attempt, uint64_t *buffer)
+{
+	for (int try = 1;; try++) {
+		int err = 0;
+
+		attempt->apart = try == GROUP_TRIES;
+		for (size_t i = 0; !err && i < attempt->planned->count; i++)
+			err = open_member(attempt, i);
+		if (err)
+			return err;
+		if (!was_spoilt(attempt, buffer))
+			break;
+		close_groups_from(attempt->site, attempt->first_group);
+	}
+	remark_on_split(attempt);
+	return 0;
+}
+
+int site_open(struct site *site, struct opener *opener, uint64_t *buffer)
+{
+	vec_for_each(planned, &opener->plan->groups) {
+		struct attempt attempt = { site, opener, planned, false, site->groups.count };
+		int err = plan_group_is_on(planned, site->cpu) ? open_group(&attempt, buffer) : 0;
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static void doubt_group(const struct site *site, const struct site_group *group, const char *reason)
+{
+	for (size_t i = 0; i < group->count; i++)
+		account_lapse(site->members.items[group->first + i].account, HWT_STATUS_NOT_COUNTED,
+			      reason);
+}
+
+void site_enable(const struct site *site, bool enabled)
+{
+	vec_for_each(group, &site->groups) {
+		if (perf_ioctl(site->members.items[group->first].fd,
+			       enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+			doubt_group(site, group, "the kernel refused to start or stop the counter");
+	}
+}
+
+static void update_group(const struct site *site, const struct site_group *group,
+			 const uint64_t *buffer)
+{
+	const uint64_t *values = group->reads_group ? buffer + WORDS_OF_HEAD : buffer;
+
+	for (size_t i = 0; i < group->count; i++) {
+		struct count total = { values[i], buffer[WORD_ENABLED], buffer[WORD_RUNNING] };
+
+		account_update(site->members.items[group->first + i].account, &total);
+	}
+}
+
+void site_read(const struct site *site, uint64_t *buffer)
+{
+	vec_for_each(group, &site->groups) {
+		ssize_t length = read_group(site, group, buffer);
+
+		/* An exiting child takes its copy of a group apart, member by member. */
+		for (int try = 0; length == -ECHILD && try < 1000; try++)
+			length = read_group(site, group, buffer);
+
+		if (length > 0)
+			update_group(site, group, buffer);
+		else if (!length)
+			doubt_group(site, group,
+				    "the pinned event found no free counter; drop its D modifier");
+		else
+			doubt_group(site, group, "the kernel refused to read the counter");
+	}
+}
+
+void site_close(struct site *site)
+{
+	close_groups_from(site, 0);
+	vec_free(&site->groups);
+	vec_free(&site->members);
+}

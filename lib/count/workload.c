@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/workload.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/options.h"
+#include "kernel/perf.h"
+#include "machine/process.h"
+
+enum {
+	STATUS_NEVER_STARTED = 125,
+	STATUS_NOT_EXECUTABLE = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128,
+	/* How often to look for the end, on a kernel that has no pidfd. */
+	NAP_MS = 2,
+};
+
+static _Noreturn void run_child(int gate, const char *const *argv,
+				const struct hwt_workload_options *options)
+{
+	ssize_t length;
+	char go;
+	int code;
+
+	if (options->prepare)
+		options->prepare(options->prepare_data);
+	do
+		length = read(gate, &go, sizeof(go));
+	while (length < 0 && errno == EINTR);
+	if (length <= 0)
+		_exit(STATUS_NEVER_STARTED);
+
+	execvp(argv[0], (char *const *)argv);
+	code = errno;
+	send(gate, &code, sizeof(code), MSG_NOSIGNAL);
+	_exit(code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+static int fork_child(struct hwt_workload *workload, const char *const *argv,
+		      const struct hwt_workload_options *options)
+{
+	int ends[2];
+	int err = 0;
+
+	/* Unlike a pipe, a socket can be written without the risk of SIGPIPE. */
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_from_errno("cannot start '%s'", argv[0]);
+	workload->pid = fork();
+	if (!workload->pid) {
+		close(ends[0]);
+		run_child(ends[1], argv, options);
+	}
+	if (workload->pid < 0) {
+		err = error_from_errno("cannot start '%s'", argv[0]);
+		close(ends[0]);
+	}
+	close(ends[1]);
+	workload->gate = ends[0];
+	return err;
+}
+
+int hwt_workload_new(const char *const *argv, const struct hwt_workload_options *options,
+		     struct hwt_workload **workload)
+{
+	struct hwt_workload_options ours;
+	struct hwt_workload *made;
+	int err = options_copy(&ours, sizeof(ours), options);
+
+	if (err)
+		return err;
+	if (!argv || !argv[0])
+		return error_set(EINVAL, "a workload needs a program to run");
+	made = calloc(1, sizeof(*made) + strlen(argv[0]) + 1);
+	if (!made)
+		return error_no_memory();
+	memcpy(made->program, argv[0], strlen(argv[0]) + 1);
+
+	err = fork_child(made, argv, &ours);
+	if (err)
+		free(made);
+	else
+		*workload = made;
+	return err;
+}
+
+int hwt_workload_pid(const struct hwt_workload *workload)
+{
+	return workload->pid;
+}
+
+static int explain_failed_exec(const char *program, int code)
+{
+	bool is_path = strchr(program, '/');
+
+	if (code == ENOENT && is_path && !access(program, F_OK))
+		return error_set(code,
+				 "cannot run '%s': its interpreter is missing; see its #! line",
+				 program);
+	if (code == ENOENT && !is_path)
+		return error_set(code, "cannot run '%s': command not found; check $PATH", program);
+	if (code == EACCES)
+		return error_set(code,
+				 "cannot run '%s': it is not an executable file for this user",
+				 program);
+	return error_set(code, "cannot run '%s': %s", program, error_text(code));
+}
+
+int hwt_workload_start(struct hwt_workload *workload)
+{
+	ssize_t length;
+	int code = 0;
+
+	if (workload->gate < 0)
+		return error_set(EALREADY, "'%s' was started already", workload->program);
+	workload->started_ns = perf_now_ns();
+
+	/* The exec closes the child's end. So does its death, which the wait will report. */
+	send(workload->gate, "", 1, MSG_NOSIGNAL);
+	do
+		length = read(workload->gate, &code, sizeof(code));
+	while (length < 0 && errno == EINTR);
+	close(workload->gate);
+	workload->gate = -1;
+	return length == sizeof(code) ? explain_failed_exec(workload->program, code) : 0;
+}
+
+int hwt_workload_signal(struct hwt_workload *workload, int signal)
+{
+	int_vec tree = { 0 };
+	int err = 0;
+
+	/* The pid of a child that was reaped may be someone else's by now. */
+	if (workload->has_ended)
+		return 0;
+
+	/* Children are found by their parents, so all are listed before any is made to end. */
+	(void)process_tree("/proc", workload->pid, &tree);
+	if (kill(workload->pid, signal))
+		err = error_from_errno("cannot signal '%s'", workload->program);
+	for (size_t i = 1; i < tree.count; i++)
+		kill(tree.items[i], signal);
+	vec_free(&tree);
+	return err;
+}
+
+static bool reap(struct hwt_workload *workload, int flags)
+{
+	int status;
+	pid_t pid;
+
+	do
+		pid = wait4(workload->pid, &status, flags, &workload->usage);
+	while (pid < 0 && errno == EINTR);
+	if (!pid)
+		return false;
+
+	workload->has_ended = true;
+	workload->ended_ns = perf_now_ns();
+	if (pid < 0)
+		workload->status = -1;
+	else if (WIFEXITED(status))
+		workload->status = WEXITSTATUS(status);
+	else
+		workload->status = STATUS_SIGNAL_BASE + WTERMSIG(status);
+	return true;
+}
+
+static void reap_within(struct hwt_workload *workload, int timeout_ms)
+{
+	const uint64_t deadline = perf_now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
+	struct pollfd end = { .fd = process_open_pidfd(workload->pid, false), .events = POLLIN };
+
+	for (uint64_t now; !reap(workload, WNOHANG) && (now = perf_now_ns()) < deadline;)
+		poll(&end, 1, end.fd < 0 ? NAP_MS : (int)((deadline - now) / NS_PER_MS) + 1);
+	if (end.fd >= 0)
+		close(end.fd);
+}
+
+int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status)
+{
+	if (workload->gate >= 0 && timeout_ms < 0)
+		return error_set(EINVAL, "'%s' would never end: start it first", workload->program);
+
+	if (!workload->has_ended && timeout_ms > 0)
+		reap_within(workload, timeout_ms);
+	else if (!workload->has_ended)
+		reap(workload, timeout_ms ? 0 : WNOHANG);
+
+	if (!workload->has_ended)
+		return error_set(ETIMEDOUT, "'%s' is still running", workload->program);
+	if (workload->status < 0)
+		return error_set(
+			ECHILD,
+			"the status of '%s' is lost; do not ignore SIGCHLD, or wait for it "
+			"elsewhere",
+			workload->program);
+	if (status)
+		*status = workload->status;
+	return 0;
+}
+
+void hwt_workload_free(struct hwt_workload *workload)
+{
+	if (!workload)
+		return;
+	if (workload->gate >= 0) {
+		close(workload->gate);
+		if (!workload->has_ended && !kill(workload->pid, SIGKILL))
+			reap(workload, 0);
+	} else if (!workload->has_ended && !reap(workload, WNOHANG) &&
+		   !hwt_workload_signal(workload, SIGKILL)) {
+		reap(workload, 0);
+	}
+	free(workload);
+}

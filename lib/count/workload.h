@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* A child process that waits before its exec, so that counters can be opened on it. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include <hwtally/hwtally.h>
+
+struct hwt_workload {
+	pid_t pid;
+	int gate; /* our end of the socket on which the child waits; -1 once it was let go */
+	uint64_t started_ns; /* as perf_now_ns(); 0 before the start */
+
+	/* Known once it was reaped. */
+	bool has_ended;
+	uint64_t ended_ns;
+	int status; /* as a shell gives it; -1 if someone else reaped it */
+	struct rusage usage;
+
+	char program[];
+};
+
+static inline uint64_t workload_time_ns(struct timeval time)
+{
+	return ((uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_usec) * 1000;
+}

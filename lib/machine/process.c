@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: MIT */
+#include "machine/process.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "kernel/files.h"
+
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+	FIELD_STATE = 3,
+	FIELD_PARENT = 4,
+	FIELD_USER = 14,
+	FIELD_SYSTEM = 15,
+	FIELD_CHILDREN_USER = 16,
+	FIELD_CHILDREN_SYSTEM = 17,
+	FIELD_START = 22,
+	FIELD_CPU = 39,
+};
+
+enum {
+	STAT_SIZE = 1280,
+	PIDFD_OF_THREAD = O_EXCL
+};
+
+static int as_task_error(int err)
+{
+	return err == -ENOENT ? -ESRCH : err;
+}
+
+uint64_t process_ticks_ns(uint64_t ticks)
+{
+	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+static int parse_stat(const char *line, struct task_info *info)
+{
+	/* The name may hold anything, parentheses too. */
+	const char *name = strchr(line, '(');
+	const char *at = strrchr(line, ')');
+	uint64_t fields[FIELD_CPU + 1] = { 0 };
+	size_t length;
+
+	if (!name || !at || at < name || at[1] != ' ' || !at[2])
+		return -ESRCH;
+	length = (size_t)(at - ++name);
+	*info = (struct task_info){ .has_ended = at[2] == 'Z' || at[2] == 'X' };
+	memcpy(info->comm, name, length < sizeof(info->comm) ? length : sizeof(info->comm) - 1);
+
+	at += 2;
+	for (size_t field = FIELD_STATE + 1; field <= FIELD_CPU; field++) {
+		at = strchr(at, ' ');
+		if (!at)
+			return -EINVAL;
+		at++;
+		/* The fields that can be negative are not among those that are used. */
+		(void)number_scan_u64(&at, 10, &fields[field]);
+	}
+	info->parent = (pid_t)fields[FIELD_PARENT];
+	info->cpu = (int)fields[FIELD_CPU];
+	info->start_ticks = fields[FIELD_START];
+	info->user_ns = process_ticks_ns(fields[FIELD_USER]);
+	info->system_ns = process_ticks_ns(fields[FIELD_SYSTEM]);
+	info->children_user_ns = process_ticks_ns(fields[FIELD_CHILDREN_USER]);
+	info->children_system_ns = process_ticks_ns(fields[FIELD_CHILDREN_SYSTEM]);
+	return 0;
+}
+
+int process_info(const char *procfs, pid_t pid, struct task_info *info)
+{
+	char line[STAT_SIZE];
+	int err = file_read(line, sizeof(line), "%s/%d/stat", procfs, pid);
+
+	return err ? as_task_error(err) : parse_stat(line, info);
+}
+
+int thread_info(const char *procfs, pid_t tid, struct task_info *info)
+{
+	char line[STAT_SIZE];
+	int err = file_read(line, sizeof(line), "%s/%d/task/%d/stat", procfs, tid, tid);
+
+	return err ? as_task_error(err) : parse_stat(line, info);
+}
+
+int thread_process(const char *procfs, pid_t tid, pid_t *pid)
+{
+	static const char key[] = "\nTgid:\t";
+	char status[256];
+	const char *at;
+	uint64_t id;
+	int err = file_read(status, sizeof(status), "%s/%d/status", procfs, tid);
+
+	if (err)
+		return as_task_error(err);
+	at = strstr(status, key);
+	if (!at)
+		return -ESRCH;
+	at += strlen(key);
+	if (number_scan_u64(&at, 10, &id) || !id || id > INT_MAX)
+		return -ESRCH;
+	*pid = (pid_t)id;
+	return 0;
+}
+
+int process_threads(const char *procfs, pid_t pid, int_vec *tids)
+{
+	return as_task_error(folder_list_numbers(tids, "", "%s/%d/task", procfs, pid));
+}
+
+/* Replaces each of @parents with the parent of the process that it named, or with 0. */
+static void find_parents(const char *procfs, int_vec *parents)
+{
+	vec_for_each(id, parents) {
+		struct task_info info;
+
+		*id = process_info(procfs, *id, &info) ? 0 : info.parent;
+	}
+}
+
+int process_tree(const char *procfs, pid_t pid, int_vec *pids)
+{
+	int_vec all = { 0 };
+	int_vec parents = { 0 };
+	size_t next = pids->count;
+	int err = vec_push(pids, pid);
+
+	if (!err)
+		err = folder_list_numbers(&all, "", "%s", procfs);
+	for (size_t i = 0; !err && i < all.count; i++)
+		err = vec_push(&parents, all.items[i]);
+	find_parents(procfs, &parents);
+
+	for (; !err && next < pids->count; next++) {
+		for (size_t i = 0; !err && i < parents.count; i++) {
+			if (parents.items[i] != pids->items[next])
+				continue;
+			parents.items[i] = 0;
+			err = vec_push(pids, all.items[i]);
+		}
+	}
+	vec_free(&all);
+	vec_free(&parents);
+	return err;
+}
+
+int process_open_pidfd(pid_t id, bool thread_alone)
+{
+	long fd = syscall(SYS_pidfd_open, id, thread_alone ? PIDFD_OF_THREAD : 0);
+
+	return fd < 0 ? -errno : (int)fd;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Processes and threads, as the folder @procfs shows them. A task may end at any moment: that is
+ * -ESRCH, and like the other failures here it sets no message.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/vec.h"
+
+struct task_info {
+	char comm[16];
+	bool has_ended; /* it only waits for its parent */
+	pid_t parent;
+	int cpu; /* where it last ran */
+	uint64_t start_ticks; /* with the id, this names a task for good */
+	uint64_t user_ns;
+	uint64_t system_ns;
+	uint64_t children_user_ns; /* of those that it has waited for */
+	uint64_t children_system_ns;
+};
+
+/* The times are those of all the threads together. */
+int process_info(const char *procfs, pid_t pid, struct task_info *info);
+
+int thread_info(const char *procfs, pid_t tid, struct task_info *info);
+
+/* The process that a thread belongs to. */
+int thread_process(const char *procfs, pid_t tid, pid_t *pid);
+
+/* Appends the ids of the process's threads, in rising order. */
+int process_threads(const char *procfs, pid_t pid, int_vec *tids);
+
+/* Appends @pid and all the processes that descend from it, each before its children. */
+int process_tree(const char *procfs, pid_t pid, int_vec *pids);
+
+/* From the clock ticks of procfs to nanoseconds. */
+uint64_t process_ticks_ns(uint64_t ticks);
+
+/*
+ * A descriptor that becomes readable when the process, or with @thread_alone that thread, ends.
+ * Fails where the kernel has none: before Linux 5.3, and 6.9 for threads.
+ */
+int process_open_pidfd(pid_t id, bool thread_alone);

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/account.h"
+
+#include <string.h>
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+/* @value x @times / @over, rounded, without overflow on the way. */
+static uint64_t proportion(uint64_t value, uint64_t times, uint64_t over)
+{
+	__extension__ unsigned __int128 result =
+		((unsigned __int128)value * times + over / 2) / over;
+
+	return result > UINT64_MAX ? UINT64_MAX : (uint64_t)result;
+}
+
+void account_update(struct account *account, const struct count *total)
+{
+	struct count *kept = &account->total;
+
+	/* While an inherited counter is folded into its parent's, their sum can dip. */
+	kept->raw = account->series->snapshot ? total->raw : larger(kept->raw, total->raw);
+	kept->enabled_ns = larger(kept->enabled_ns, total->enabled_ns);
+	kept->running_ns = larger(kept->running_ns, total->running_ns);
+}
+
+static void deepen(struct doubt *doubt, enum hwt_status status, const char *reason)
+{
+	if (status_is_worse(status, doubt->status) || (status == doubt->status && !doubt->reason))
+		*doubt = (struct doubt){ status, reason };
+}
+
+void account_doubt(struct account *account, enum hwt_status status, const char *reason)
+{
+	deepen(&account->lasting, status, reason);
+}
+
+void account_lapse(struct account *account, enum hwt_status status, const char *reason)
+{
+	deepen(&account->lapse, status, reason);
+	account->lapse_is_recent = true;
+}
+
+bool account_can_count(const struct account *account)
+{
+	return status_has_value(account->lasting.status) &&
+	       status_has_value(account->series->doubt.status);
+}
+
+static struct count count_over(const struct account *account, enum hwt_span span)
+{
+	struct count count = account->total;
+
+	if (span == HWT_SPAN_INTERVAL) {
+		count.raw -= account->series->snapshot ? 0 : account->mark.raw;
+		count.enabled_ns -= account->mark.enabled_ns;
+		count.running_ns -= account->mark.running_ns;
+	}
+	return count;
+}
+
+/* One task's counters for the kinds of core, added up. They were enabled for the same time. */
+static void add_kind(struct count *kinds, const struct count *kind)
+{
+	/* They are read one after another. The first time makes no time seem lost in between. */
+	if (kind->enabled_ns < kinds->enabled_ns)
+		kinds->enabled_ns = kind->enabled_ns;
+	kinds->running_ns += kind->running_ns;
+}
+
+/*
+ * Gives @count its share of the time in which none of the kinds ran. Scaling each kind by the
+ * task's whole time would multiply the answer. Returns false if a kind is not being counted.
+ */
+static bool share_enabled_time(const struct sheet *sheet, const struct account *account,
+			       enum hwt_span span, struct count *count)
+{
+	const struct account *end = sheet->accounts + sheet->count;
+	const struct account *kind = account;
+	struct count total = { .enabled_ns = UINT64_MAX };
+	struct count mark = total;
+	uint64_t running;
+	uint64_t lost;
+
+	while (kind > sheet->accounts && kind[-1].series->index == account->series->index)
+		kind--;
+	for (; kind < end && kind->series->index == account->series->index; kind++) {
+		if (!account_can_count(kind))
+			return false;
+		add_kind(&total, &kind->total);
+		add_kind(&mark, &kind->mark);
+	}
+
+	running = total.running_ns;
+	lost = excess(total.enabled_ns, total.running_ns);
+	if (span == HWT_SPAN_INTERVAL) {
+		running -= mark.running_ns;
+		lost = excess(lost, excess(mark.enabled_ns, mark.running_ns));
+	}
+	count->enabled_ns = count->running_ns;
+	count->enabled_ns += running ? proportion(lost, count->running_ns, running) : lost;
+	return true;
+}
+
+/* The count that a counter would have reached in all of its enabled time. */
+static uint64_t extrapolate(struct hwt_reading *reading, bool misses_a_kind)
+{
+	const struct count *count = &reading->count;
+
+	/* A task's times stand still while it sleeps, so an idle one ends here too. */
+	if (count->running_ns >= count->enabled_ns)
+		return count->raw;
+	if (misses_a_kind) {
+		reading_degrade(reading, HWT_STATUS_PARTIAL,
+				"the task also ran on a kind of core that does not count this "
+				"event; pin it with taskset");
+		return count->raw;
+	}
+	if (!count->running_ns) {
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED,
+				"the event never got a counter; count for longer, or fewer events");
+		return 0;
+	}
+	reading_degrade(reading, HWT_STATUS_SCALED,
+			"there were more events than counters, so they took turns");
+	return proportion(count->raw, count->enabled_ns, count->running_ns);
+}
+
+void account_read(const struct sheet *sheet, const struct account *account, enum hwt_span span,
+		  struct hwt_reading *reading)
+{
+	const struct series *series = account->series;
+	bool misses_a_kind = series->idle_cause == IDLE_UNCOUNTED_KIND;
+	uint64_t whole;
+
+	reading->status = account->lasting.status;
+	reading->reason = account->lasting.reason;
+	reading_degrade(reading, series->doubt.status, series->doubt.reason);
+	if (span == HWT_SPAN_TOTAL || account->lapse_is_recent)
+		reading_degrade(reading, account->lapse.status, account->lapse.reason);
+
+	reading->has_count = reading_has_value(reading);
+	reading->count = reading->has_count ? count_over(account, span) : (struct count){ 0 };
+	if (!reading->has_count)
+		return;
+
+	if (series->idle_cause == IDLE_OTHER_KIND)
+		misses_a_kind = !share_enabled_time(sheet, account, span, &reading->count);
+	whole = series->snapshot ? reading->count.raw : extrapolate(reading, misses_a_kind);
+	if (series->scale == 1)
+		reading_set_whole(reading, whole);
+	else
+		reading_set_value(reading, (double)whole * series->scale);
+}
+
+void account_mark(struct account *account)
+{
+	account->mark = account->total;
+	account->lapse_is_recent = false;
+}
+
+struct account *sheet_find(struct sheet *sheet, const struct series *series)
+{
+	size_t low = 0;
+	size_t high = sheet->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (sheet->accounts[middle].series == series)
+			return &sheet->accounts[middle];
+		if (sheet->accounts[middle].series < series)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+void sheet_set_comm(struct sheet *sheet, const char *comm)
+{
+	size_t length = strnlen(comm, sizeof(sheet->comm) - 1);
+
+	memcpy(sheet->comm, comm, length);
+	sheet->comm[length] = '\0';
+	labels_set_text(&sheet->labels, HWT_LABEL_COMM, sheet->comm);
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+/* An account holds what one counter has said, and turns a span of it into a reading. */
+#pragma once
+
+#include "model/reading.h"
+
+/* A reason to trust a value less. A zeroed doubt is none. */
+struct doubt {
+	enum hwt_status status;
+	const char *reason;
+};
+
+/* What it means that a counter ran for less time than it was enabled. */
+enum idle_cause {
+	IDLE_MULTIPLEXED, /* it had to wait for its turn */
+	IDLE_OTHER_KIND, /* or the task was on another kind of core, which has its own series */
+	IDLE_UNCOUNTED_KIND, /* or the task was on a kind of core that does not count the event */
+};
+
+/* One event on one PMU, wherever it is counted. Its texts are borrowed. */
+struct series {
+	const char *name;
+	const char *unit;
+	const char *source;
+	const char *pmu;
+	const char *cgroup;
+	const char *level;
+	size_t index;
+	enum role role;
+	enum idle_cause idle_cause;
+	double scale;
+	bool snapshot;
+	bool per_core;
+	struct doubt doubt;
+};
+
+struct account {
+	const struct series *series;
+	struct count total;
+	struct count mark; /* the total at the end of the last interval */
+	struct doubt lasting; /* about every span from now on */
+	struct doubt lapse; /* about the total, and about the interval in which it arose */
+	bool lapse_is_recent;
+};
+
+/* The accounts of one CPU or task, in the order of their series. */
+struct sheet {
+	struct labels labels;
+	char comm[16]; /* for that label to point to */
+	size_t count;
+	struct account accounts[];
+};
+
+/* Takes a counter's newest word. Only a snapshot may fall. */
+void account_update(struct account *account, const struct count *total);
+
+void account_doubt(struct account *account, enum hwt_status status, const char *reason);
+void account_lapse(struct account *account, enum hwt_status status, const char *reason);
+
+/* Whether nothing rules out a value yet. */
+bool account_can_count(const struct account *account);
+
+/* Sets the value, count, status and reason of @reading. @account is one of @sheet. */
+void account_read(const struct sheet *sheet, const struct account *account, enum hwt_span span,
+		  struct hwt_reading *reading);
+
+/* Begins a new interval. */
+void account_mark(struct account *account);
+
+/* NULL if the sheet has no account of @series. */
+struct account *sheet_find(struct sheet *sheet, const struct series *series);
+
+void sheet_set_comm(struct sheet *sheet, const char *comm);

@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/ledger.h"
+
+#define BY_CORE (HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | HWT_BY(HWT_LABEL_PACKAGE))
+#define BY_DOMAIN (BY_CORE | HWT_BY(HWT_LABEL_NODE))
+
+int ledger_init(struct ledger *ledger, size_t series_count, label_set split)
+{
+	*ledger = (struct ledger){ .series_count = series_count, .frame.split = split };
+	ledger->series = calloc(series_count + 1, sizeof(*ledger->series));
+	return ledger->series ? 0 : error_no_memory();
+}
+
+struct sheet *ledger_add_sheet(struct ledger *ledger, const struct labels *labels,
+			       bool (*wants)(const void *context, size_t series),
+			       const void *context)
+{
+	struct sheet *sheet;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ledger->series_count; i++)
+		count += wants(context, i);
+	sheet = calloc(1, sizeof(*sheet) + count * sizeof(sheet->accounts[0]));
+	if (!sheet || vec_push(&ledger->sheets, sheet)) {
+		free(sheet);
+		(void)error_no_memory();
+		return NULL;
+	}
+
+	sheet->labels = *labels;
+	for (size_t i = 0; sheet->count < count; i++) {
+		if (wants(context, i))
+			sheet->accounts[sheet->count++].series = &ledger->series[i];
+	}
+	ledger->laid_out = false;
+	return sheet;
+}
+
+void ledger_remove_sheet(struct ledger *ledger, struct sheet *sheet)
+{
+	size_t at = ledger->sheets.count - 1;
+
+	while (ledger->sheets.items[at] != sheet)
+		at--;
+	ledger->sheets.items[at] = ledger->sheets.items[--ledger->sheets.count];
+	ledger->laid_out = false;
+	free(sheet);
+}
+
+/* The labels of a sheet that tell the rows of @series apart. */
+static label_set split_of(label_set split, const struct series *series)
+{
+	if (series->per_core && split & HWT_BY(HWT_LABEL_CPU))
+		return (split & ~HWT_BY(HWT_LABEL_CPU)) | BY_CORE;
+	return split;
+}
+
+static int compare_sizes(size_t a, size_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* As in perf: a core's or a socket's events stand together, and so do an event's CPUs or threads.
+ */
+static int compare_rows(const struct ledger_entry *a, const struct ledger_entry *b, label_set split)
+{
+	const struct series *first = a->account->series;
+	const struct series *second = b->account->series;
+	int order = labels_compare(&a->sheet->labels, &b->sheet->labels, split & BY_DOMAIN);
+
+	if (!order)
+		order = compare_sizes(first->index, second->index);
+	if (!order && split & HWT_BY(HWT_LABEL_PMU))
+		order = (first > second) - (first < second);
+	if (!order)
+		order = labels_compare(&a->sheet->labels, &b->sheet->labels,
+				       split_of(split, first));
+	return order;
+}
+
+static int compare_entries(const void *a, const void *b, void *split)
+{
+	const struct ledger_entry *first = a;
+	const struct ledger_entry *second = b;
+	int order = compare_rows(first, second, *(label_set *)split);
+
+	/* Within a row, a CPU's accounts must be neighbours for the CPUs to be counted. */
+	if (!order)
+		order = labels_compare(&first->sheet->labels, &second->sheet->labels,
+				       HWT_BY(HWT_LABEL_CPU));
+	return order ? order : compare_sizes((size_t)first->account, (size_t)second->account);
+}
+
+static struct hwt_reading describe_row(const struct ledger_entry *entry, label_set split)
+{
+	const struct series *series = entry->account->series;
+	label_set shown = split_of(split, series);
+	struct hwt_reading row = {
+		.name = series->name,
+		.unit = series->unit,
+		.source = series->source,
+		.index = series->index,
+		.role = series->role,
+		.is_snapshot = series->snapshot,
+		.labels = entry->sheet->labels,
+	};
+
+	if (shown & HWT_BY(HWT_LABEL_TID))
+		shown |= HWT_BY(HWT_LABEL_PID);
+	if (shown & HWT_BY(HWT_LABEL_PID))
+		shown |= HWT_BY(HWT_LABEL_COMM);
+	row.labels.present &= shown;
+	labels_set_text(&row.labels, HWT_LABEL_CGROUP, series->cgroup);
+	labels_set_text(&row.labels, HWT_LABEL_LEVEL, series->level);
+	if (split & HWT_BY(HWT_LABEL_PMU))
+		labels_set_text(&row.labels, HWT_LABEL_PMU, series->pmu);
+	return row;
+}
+
+static int list_entries(struct ledger *ledger)
+{
+	size_t count = 0;
+
+	vec_for_each(sheet, &ledger->sheets)
+		count += (*sheet)->count;
+	if (vec_reserve(&ledger->entries, count))
+		return -ENOMEM;
+
+	ledger->entries.count = 0;
+	vec_for_each(sheet, &ledger->sheets) {
+		for (size_t i = 0; i < (*sheet)->count; i++) {
+			ledger->entries.items[ledger->entries.count++] =
+				(struct ledger_entry){ *sheet, &(*sheet)->accounts[i], false };
+		}
+	}
+	if (count > 1)
+		qsort_r(ledger->entries.items, count, sizeof(struct ledger_entry), compare_entries,
+			&ledger->frame.split);
+	return 0;
+}
+
+int ledger_lay_out(struct ledger *ledger)
+{
+	struct hwt_frame *frame = &ledger->frame;
+	const struct ledger_entry *previous = NULL;
+	int err = list_entries(ledger);
+
+	if (err)
+		return err;
+	frame->readings.count = 0;
+	vec_for_each(entry, &ledger->entries) {
+		entry->starts_row = !previous || compare_rows(previous, entry, frame->split);
+		if (entry->starts_row &&
+		    vec_push(&frame->readings, describe_row(entry, frame->split)))
+			return -ENOMEM;
+		if (labels_have(&entry->sheet->labels, HWT_LABEL_CPU) &&
+		    (entry->starts_row || entry->sheet != previous->sheet))
+			vec_last(&frame->readings)->cpus++;
+		previous = entry;
+	}
+
+	err = derivation_prepare(&ledger->derivation, frame);
+	ledger->laid_out = !err;
+	return err;
+}
+
+static void add_up_rows(struct ledger *ledger)
+{
+	struct hwt_frame *frame = &ledger->frame;
+	struct hwt_reading part = { 0 };
+	size_t rows = 0;
+
+	vec_for_each(entry, &ledger->entries) {
+		if (entry->starts_row) {
+			account_read(entry->sheet, entry->account, frame->span,
+				     &frame->readings.items[rows++]);
+		} else {
+			account_read(entry->sheet, entry->account, frame->span, &part);
+			reading_add(&frame->readings.items[rows - 1], &part);
+		}
+	}
+}
+
+int ledger_read(struct ledger *ledger, struct doubt about_span)
+{
+	struct hwt_frame *frame = &ledger->frame;
+	int err = ledger->laid_out ? 0 : ledger_lay_out(ledger);
+
+	if (err)
+		return err;
+	add_up_rows(ledger);
+	if (about_span.reason) {
+		vec_for_each(row, &frame->readings)
+			reading_degrade(row, about_span.status, about_span.reason);
+	}
+	derivation_apply(&ledger->derivation, frame);
+
+	if (frame->span == HWT_SPAN_INTERVAL) {
+		vec_for_each(sheet, &ledger->sheets) {
+			for (size_t i = 0; i < (*sheet)->count; i++)
+				account_mark(&(*sheet)->accounts[i]);
+		}
+	}
+	return 0;
+}
+
+void ledger_release(struct ledger *ledger)
+{
+	vec_for_each(sheet, &ledger->sheets)
+		free(*sheet);
+	vec_free(&ledger->sheets);
+	vec_free(&ledger->entries);
+	vec_free(&ledger->frame.readings);
+	derivation_free(&ledger->derivation);
+	free(ledger->series);
+}
