@@ -41,7 +41,11 @@ void digits_add_number(struct text *text, double value, unsigned int significant
 	double scale = 1;
 	uint64_t units;
 
-	if (size >= 0x1p63 || (size > 0 && size < 1e-5)) {
+	if (size == 0) {
+		text_add_char(text, '0');
+		return;
+	}
+	if (size >= 0x1p63 || size < 1e-5) {
 		text_printf(text, "%.*g", (int)significant, value);
 		return;
 	}

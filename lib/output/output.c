@@ -92,6 +92,9 @@ static int flush(struct output *output, int result)
 	if (!result)
 		result = destination_write(&output->destination, text_string(text), text->length);
 	text_truncate(text, 0);
+	/* If the file could not be made, whatever makes it later brings the heading. */
+	if (output->destination.fd < 0)
+		output->has_heading = false;
 	return result;
 }
 
