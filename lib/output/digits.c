@@ -24,12 +24,14 @@ static void add_decimal(struct text *text, uint64_t units, unsigned int decimals
 	char digits[MOST_DECIMALS + 3];
 	size_t start = sizeof(digits);
 
-	for (unsigned int place = 0; units || place <= decimals; place++) {
-		if (place && place == decimals)
-			digits[--start] = '.';
+	for (unsigned int i = 0; i < decimals; i++, units /= 10)
+		digits[--start] = (char)('0' + units % 10);
+	if (decimals)
+		digits[--start] = '.';
+	do {
 		digits[--start] = (char)('0' + units % 10);
 		units /= 10;
-	}
+	} while (units);
 	text_add_bytes(text, digits + start, sizeof(digits) - start);
 }
 
