@@ -27,5 +27,6 @@ endif()
 
 if(BUILD_TESTING AND is_top_level)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
