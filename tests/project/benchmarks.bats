@@ -53,3 +53,11 @@ row() {
 	run "$SOURCE/benchmarks/ticks-delivered" printf '%s,9\n' 0.0011 0.0031 0.0032 0.0041
 	[ "$output" = 75 ]
 }
+
+@test "the floor prints each event, whatever descriptors it inherits" {
+	"$BUILD/benchmarks/floor_stat" page-faults true || skip "this user may not open perf events here"
+	events=$(printf 'task-clock,page-faults,%.0s' {1..10})
+	run "$BUILD/benchmarks/floor_stat" "${events%,}" true 9</dev/null
+	[ "$status" -eq 0 ]
+	[ "$(grep -cE '^[1-9][0-9]* (task-clock|page-faults)$' <<<"$output")" -eq 20 ]
+}
