@@ -8,9 +8,7 @@
 #include "event/cache.h"
 #include "event/known.h"
 #include "event/terms.h"
-
-static const char no_core_pmu[] = "this machine has no hardware PMU, as is usual in a virtual "
-				  "machine; see 'hwtally doctor'";
+#include "machine/refusal.h"
 
 static int set_unsupported(struct draft *draft, const char *reason)
 {
@@ -20,7 +18,7 @@ static int set_unsupported(struct draft *draft, const char *reason)
 static int lacks_alias(struct draft *draft, const struct known_alias *alias)
 {
 	if (!alias->family && !pmu_has_core(draft->machine))
-		return set_unsupported(draft, no_core_pmu);
+		return set_unsupported(draft, refusal_no_pmu(draft->machine));
 	return set_unsupported(
 		draft, arena_printf(&draft->machine->arena,
 				    "no %s PMU of this machine offers %s; see 'hwtally list pmu'",
@@ -91,7 +89,7 @@ static const struct pmu *find_relative(const struct known_pmu *known, const stru
 static int lacks_pmu(struct draft *draft, const struct known_pmu *known)
 {
 	if (known->kind == PMU_CORE && !pmu_has_core(draft->machine))
-		return set_unsupported(draft, no_core_pmu);
+		return set_unsupported(draft, refusal_no_pmu(draft->machine));
 	return set_unsupported(draft,
 			       arena_printf(&draft->machine->arena,
 					    "this machine has no %s PMU, which belongs to %s; see "

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+/* hwtally list: the events of this machine, and whether this user can count each. */
+#include <unistd.h>
+
+#include "command.h"
+#include "commands/list/show.h"
+#include "run/meta.h"
+#include "shared_options.h"
+
+struct settings {
+	struct output_options output;
+	struct hwt_events_options roots;
+};
+
+static int show(const struct settings *settings, const struct catalogue *catalogue,
+		struct output *output)
+{
+	struct output_meta meta = { .command = "list" };
+	struct meta_texts texts = { 0 };
+	int err = meta_describe(&meta, &texts, settings->output.format, &settings->roots);
+
+	if (!err)
+		err = output_begin(output, &meta);
+	if (!err && settings->output.format == OUTPUT_TABLE)
+		err = show_tables(catalogue, output);
+	else if (!err)
+		err = show_records(catalogue, output);
+	meta_texts_release(&texts);
+	return err;
+}
+
+static int say_nothing_matches(struct catalogue *catalogue)
+{
+	command_say("no event matches '%s'%s; %s", catalogue->patterns.items[0],
+		    catalogue->patterns.count > 1 ? " or the other patterns" : "",
+		    suggest_sentence(&catalogue->near, "'hwtally list' shows all events"));
+	if (catalogue->tracefs_obstacle)
+		command_say("tracepoints were not searched: %s", catalogue->tracefs_obstacle);
+	return STATUS_NO;
+}
+
+static int search(const struct settings *settings, struct catalogue *catalogue, char **words,
+		  struct output *output)
+{
+	for (; *words; words++) {
+		if (catalogue_add_word(catalogue, *words))
+			return command_fail(STATUS_ERROR);
+	}
+	if (catalogue_fill(catalogue))
+		return command_fail(STATUS_ERROR);
+	if (catalogue->patterns.count && !catalogue->entries.count)
+		return say_nothing_matches(catalogue);
+	return show(settings, catalogue, output) ? command_fail(STATUS_ERROR) : STATUS_DONE;
+}
+
+static int run(char **argv)
+{
+	struct settings settings = { .output.fd = STDOUT_FILENO,
+				     .roots.size = sizeof(settings.roots) };
+	struct catalogue catalogue = { 0 };
+	struct output *output;
+	int status = command_parse(&list_command, argv, &settings);
+
+	if (status)
+		return status < 0 ? command_fail(STATUS_ERROR) : STATUS_DONE;
+	if (output_open(&settings.output, &output))
+		return command_fail(STATUS_ERROR);
+	if (hwt_events_new(&settings.roots, &catalogue.events))
+		status = command_fail(STATUS_ERROR);
+	else
+		status = search(&settings, &catalogue, argv, output);
+	if (output_close(output) && status == STATUS_DONE)
+		status = command_fail(STATUS_ERROR);
+	hwt_events_free(catalogue.events);
+	catalogue_free(&catalogue);
+	return status;
+}
+
+static const struct option_group option_groups[] = {
+	{ "Output", output_option_table, offsetof(struct settings, output) },
+	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
+	{ 0 },
+};
+
+const struct command list_command = {
+	.syntax = { .command = "list", .groups = option_groups },
+	.summary = "Show the events, and whether this user can count each of them here",
+	.operands = "[sw|hw|cache|pmu|tracepoint|tool]... [PATTERN]...",
+	.examples = "  hwtally list\n"
+		    "  hwtally list fault              # in names and descriptions\n"
+		    "  hwtally list hw cache           # two kinds\n"
+		    "  hwtally list 'sched:*'\n"
+		    "  hwtally list --format jsonl | jq -r 'select(.countable).name'\n",
+	.run = run,
+};
