@@ -53,13 +53,12 @@ static void add_time(struct line *line, const struct page *page, const struct hw
 	}
 }
 
-static void add_place(struct line *line, const struct place *place,
-		      const struct hwt_reading *reading)
+static void add_place(struct line *line, const struct place *place, struct perf_site site)
 {
-	place_add(line->text, place, &reading->labels, escape_plain);
+	place_add(line->text, place, site.labels, escape_plain);
 	end_text(line);
 	if (place->counts_cpus) {
-		text_add_u64(line->text, reading->cpus);
+		text_add_u64(line->text, site.cpus);
 		end_number(line);
 	}
 }
@@ -124,7 +123,7 @@ static int perf_csv_frame(struct page *page, const struct hwt_frame *frame)
 		line.field_start = page->text.length;
 		add_time(&line, page, frame);
 		if (place)
-			add_place(&line, place, reading);
+			add_place(&line, place, perf_site_of(frame, place, reading));
 		add_count(&line, frame, reading);
 		if (has_cgroups) {
 			escape_plain(&page->text, cgroup ? cgroup : "");

@@ -8,10 +8,9 @@ enum {
 	DECIMALS = 6
 };
 
-static void add_place(struct text *text, const struct place *place,
-		      const struct hwt_reading *reading)
+static void add_place(struct text *text, const struct place *place, struct perf_site site)
 {
-	const struct labels *labels = &reading->labels;
+	const struct labels *labels = site.labels;
 
 	escape_json_quoted(text, place->key);
 	text_add(text, " : \"");
@@ -22,7 +21,7 @@ static void add_place(struct text *text, const struct place *place,
 	text_add(text, "\", ");
 	if (place->counts_cpus) {
 		text_add(text, "\"aggregate-number\" : ");
-		text_add_u64(text, reading->cpus);
+		text_add_u64(text, site.cpus);
 		text_add(text, ", ");
 	}
 }
@@ -80,7 +79,7 @@ static int perf_json_frame(struct page *page, const struct hwt_frame *frame)
 			text_add(text, ", ");
 		}
 		if (place)
-			add_place(text, place, reading);
+			add_place(text, place, perf_site_of(frame, place, reading));
 		add_count(text, frame, reading);
 		if (has_cgroups) {
 			text_add(text, ", \"cgroup\" : ");

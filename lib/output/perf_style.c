@@ -59,6 +59,20 @@ void place_add(struct text *text, const struct place *place, const struct labels
 	}
 }
 
+struct perf_site perf_site_of(const struct hwt_frame *frame, const struct place *place,
+			      const struct hwt_reading *reading)
+{
+	const struct labels *own = &reading->labels;
+
+	/* A row with only a name is a task's, and must not pass for another task. */
+	if (labels_have(own, place->label) || labels_have(own, HWT_LABEL_COMM))
+		return (struct perf_site){ own, reading->cpus };
+	for (size_t i = 0; i < frame->readings.count; i++)
+		if (labels_have(&frame->readings.items[i].labels, place->label))
+			return (struct perf_site){ &frame->readings.items[i].labels, 1 };
+	return (struct perf_site){ own, reading->cpus };
+}
+
 void perf_add_started(struct page *page)
 {
 	time_t seconds = (time_t)(page->meta.started_unix_ns / NS_PER_SECOND);

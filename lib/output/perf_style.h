@@ -21,6 +21,16 @@ const struct place *place_of(label_set split);
 void place_add(struct text *text, const struct place *place, const struct labels *labels,
 	       escape_function *escape);
 
+/* A place, and how many CPUs it has. */
+struct perf_site {
+	const struct labels *labels;
+	unsigned int cpus;
+};
+
+/* perf gives every row a place: one of the whole run, such as duration_time, gets the first. */
+struct perf_site perf_site_of(const struct hwt_frame *frame, const struct place *place,
+			      const struct hwt_reading *reading);
+
 /* Adds the line and the gap that start a file named with -o. */
 void perf_add_started(struct page *page);
 

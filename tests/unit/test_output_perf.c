@@ -84,6 +84,18 @@ TEST(places)
 	}
 }
 
+TEST(a_reading_of_the_whole_run_stands_at_the_first_place)
+{
+	struct hwt_reading readings[] = { sample_count("duration_time", 9), sample_count("cs", 7) };
+	struct hwt_frame frame = FRAME_OF(readings);
+
+	frame.split = HWT_BY(HWT_LABEL_PACKAGE);
+	readings[1].cpus = 2;
+	labels_set_number(&readings[1].labels, HWT_LABEL_PACKAGE, 3);
+	assert_string_equal(written(x, &frame),
+			    "S3,1,9,,duration_time,400000000,100.00,,\nS3,2," CS_X);
+}
+
 TEST(intervals_and_their_summary)
 {
 	struct hwt_reading readings[] = { sample_count("cs", 7) };
@@ -155,6 +167,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(plain_rows_for_every_status),
 		cmocka_unit_test(places),
+		cmocka_unit_test(a_reading_of_the_whole_run_stands_at_the_first_place),
 		cmocka_unit_test(intervals_and_their_summary),
 		cmocka_unit_test(cgroup_and_standard_error_follow_the_event),
 		cmocka_unit_test(unmerged_events_name_their_pmu),
