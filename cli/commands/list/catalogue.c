@@ -57,8 +57,10 @@ static bool is_selected(struct catalogue *catalogue, const struct entry *entry,
 				return true;
 		}
 	}
-	if (catalogue->patterns.count && !catalogue->entries.count)
-		suggest_offer(&catalogue->near, short_name);
+	if (catalogue->patterns.count && !catalogue->entries.count) {
+		suggest_offer(&catalogue->near, entry->name);
+		suggest_offer(&catalogue->near, entry->other_name ? entry->other_name : short_name);
+	}
 	return !catalogue->patterns.count;
 }
 

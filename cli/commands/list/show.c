@@ -206,7 +206,12 @@ static int show_notes(struct tables *tables)
 		err = output_note(tables->output, "user: this user may count it in user mode only; "
 						  "see 'hwtally doctor'");
 	for (size_t i = 0; !err && i < tables->reasons.count; i++) {
-		text_printf(&tables->text, "[%zu] %s", i + 1, tables->reasons.items[i]);
+		const char *reason = tables->reasons.items[i];
+		const char *circular = strstr(reason, "; see 'hwtally list");
+
+		text_printf(&tables->text, "[%zu] ", i + 1);
+		text_add_bytes(&tables->text, reason,
+			       circular ? (size_t)(circular - reason) : strlen(reason));
 		err = write_text(tables);
 	}
 	if (!err && obstacle) {
