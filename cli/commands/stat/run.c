@@ -156,7 +156,7 @@ static int count(struct run *run)
 	const struct stat_settings *settings = run->settings;
 	int err = 0;
 
-	run->loop.hangup_reopens = settings->output.stream && settings->output.path;
+	run->loop.hangup_reopens = settings->interval_ms && settings->output.path;
 	loop_watch_input(&run->loop, run->job->control.fd);
 	if (run->delayed)
 		run->loop.alarm_at_ns = ticker_now_ns() + (uint64_t)settings->delay_ms * NS_PER_MS;

@@ -95,7 +95,8 @@ static void resolve_output(struct stat_settings *settings)
 	if (settings->perf_json)
 		output->format = OUTPUT_PERF_JSON;
 	output->fd = settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO;
-	output->stream = settings->interval_ms;
+	/* perf's CSV has a column for the word "summary" even where there are no intervals. */
+	output->stream = settings->interval_ms || (settings->summary && output->separator);
 }
 
 static bool implies_all_cpus(const struct stat_settings *settings)
