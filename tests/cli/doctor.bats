@@ -97,7 +97,6 @@ mock_procfs() {
 	mock_procfs 2 0 0
 	printf 'flags\t: fpu hypervisor\n' >proc/cpuinfo
 	echo 1 >proc/sys/kernel/nmi_watchdog
-	echo 4 >proc/sys/kernel/perf_event_mlock_kb
 	mock_pmu software
 	examine 0 --sysfs sys --procfs proc
 	assert_check pmu limited 'this virtual machine has no hardware PMU.*pmu=on'

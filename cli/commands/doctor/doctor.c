@@ -48,6 +48,18 @@ void finding_from_reason(struct finding *finding, enum result result, const char
 		text_add(&finding->remedy, end + 2);
 }
 
+/* A command starts a line, so that it is seldom wrapped and can be copied. */
+static void add_remedy_lines(struct text *out, const char *remedy)
+{
+	const char *command = strstr(remedy, " 'sudo ");
+
+	if (command)
+		text_printf(out, "\nRemedy: %.*s\n%s", (int)(command - remedy), remedy,
+			    command + 1);
+	else
+		text_printf(out, "\nRemedy: %s", remedy);
+}
+
 static int add_finding(struct report *report, const char *name, const struct finding *finding)
 {
 	const char *remedy = finding->remedy.length ? text_string(&finding->remedy) : NULL;
@@ -56,7 +68,7 @@ static int add_finding(struct report *report, const char *name, const struct fin
 
 	text_add(&both, text_string(&finding->detail));
 	if (remedy)
-		text_printf(&both, "\nRemedy: %s", remedy);
+		add_remedy_lines(&both, remedy);
 	if (text_check(&finding->detail) || text_check(&finding->remedy) || text_check(&both))
 		err = error_no_memory();
 	else
