@@ -16,9 +16,11 @@ int vec_make_room(void *items, size_t *capacity, size_t wanted, size_t item_size
 		return 0;
 	if (grown < wanted)
 		grown = wanted;
+	if (grown > PTRDIFF_MAX / item_size)
+		return error_no_memory();
 
 	memcpy(&array, items, sizeof(array));
-	array = reallocarray(array, grown, item_size);
+	array = realloc(array, grown * item_size);
 	if (!array)
 		return error_no_memory();
 	memcpy(items, &array, sizeof(array));
