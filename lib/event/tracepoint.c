@@ -85,7 +85,8 @@ const char *tracepoint_obstacle(int err, enum hwt_status *status)
 		       "or remount /sys/kernel/tracing with -o mode=750,gid=GROUP";
 	case -EPERM:
 		return "tracefs is not mounted, and this process may not mount it; run as root "
-		       "with CAP_SYS_ADMIN, or mount it on /sys/kernel/tracing";
+		       "with CAP_SYS_ADMIN, or mount it on /sys/kernel/tracing with -o "
+		       "mode=750,gid=GROUP";
 	case -ENODEV:
 		return "this kernel has no tracefs; use one that is built with "
 		       "CONFIG_EVENT_TRACING";
