@@ -14,6 +14,7 @@ bats_require_minimum_version 1.5.0
 
 PATIENCE=20 # Seconds. Only a case that fails ever waits this long.
 NOBODY=65534
+UNSUPPORTED=software/config=127/ # No kernel has it, whatever the machine's PMU.
 
 setup() {
 	common_setup
@@ -96,6 +97,11 @@ need_program() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
 }
 
+need_strace() {
+	need_program strace
+	strace -o /dev/null true 2>/dev/null || skip "strace may not trace here"
+}
+
 # Sets STORES to an event that counts the workload's `store` steps exactly.
 need_breakpoints() {
 	[[ -d /sys/bus/event_source/devices/breakpoint ]] || skip "the kernel has no breakpoints"
@@ -138,8 +144,7 @@ hwtally() {
 
 # inject ERRNO[:when=N]: from here on, the command's calls of perf_event_open fail.
 inject() {
-	need_program strace
-	strace -o /dev/null true 2>/dev/null || skip "strace may not trace here"
+	need_strace
 	# LeakSanitizer uses ptrace itself, and a process can have only one tracer.
 	AS+=(env "ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0"
 		strace -o /dev/null -e trace=perf_event_open -e "inject=perf_event_open:error=$1")
@@ -148,6 +153,19 @@ inject() {
 # count ARGUMENT...: runs `stat`, which must succeed, and leaves its records in out.jsonl.
 count() {
 	hwtally stat --format jsonl -o out.jsonl "$@"
+}
+
+# count_in_background ARGUMENT...: the same, and sets PID.
+count_in_background() {
+	background "$HWTALLY" stat --format jsonl -o out.jsonl "$@"
+}
+
+# repeated N EVENT: a list that names the event N times.
+repeated() {
+	local list
+	printf -v list '%*s' "$1" ''
+	list=${list// /$2,}
+	echo "${list%,}"
 }
 
 # mock_pmu NAME [FILE=TEXT]...: adds a PMU to the tree in ./sys. Its type is that of the software
@@ -239,6 +257,16 @@ hear() {
 	read -r -t "$PATIENCE" HEARD <"$1" || fail "nothing came from the FIFO '$1'"
 }
 
+# start_target STEP...: starts a workload to attach to, and sets TARGET. RELEASE is a command
+# that lets it take the steps, and ends when it has.
+start_target() {
+	fifos ready go over
+	background "$WORKLOAD" say ready wait go "$@" say over wait go
+	TARGET=$PID
+	RELEASE=("$WORKLOAD" say go wait over)
+	hear ready
+}
+
 # control COMMAND: sends it to a `stat --control fifo:ctl,ack`, and waits for perf's answer.
 control() {
 	local answer
@@ -291,4 +319,9 @@ assert_readings() {
 		"include \"readings\"; [inputs | select(.record == \"reading\")] | ${program%,}" \
 		--args "$@" <"$file") && [[ -z $untrue ]] && return
 	fail "not true: ${untrue:-$*}" "$(head -n 40 "$file")"
+}
+
+# has_readings FILTER...: the same, quietly, for `eventually`.
+has_readings() {
+	assert_readings "$@" 2>/dev/null
 }

@@ -1,0 +1,197 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# What is counted: processes, threads, CPUs and cgroups, and for how long.
+
+# Variables come from helpers.bash and `run`; single quotes are for jq and inner shells.
+# shellcheck disable=SC2016,SC2153,SC2154
+
+load helpers
+
+teardown() {
+	common_teardown
+	[[ ! -d ${CGROUP_DIR-} ]] || eventually rmdir "$CGROUP_DIR"/*/ "$CGROUP_DIR"
+}
+
+# Makes the cgroups $CGROUP/busy and $CGROUP/idle, below the one that the test runs in.
+make_cgroups() {
+	local mount own
+	need_root "to make a cgroup"
+	mount=$(findmnt -nf -t cgroup -O perf_event -o TARGET) &&
+		own=$(sed -n 's/^[^:]*:[^:]*perf_event[^:]*://p' /proc/self/cgroup)
+	if [[ -z $mount ]]; then
+		mount=$(findmnt -nf -t cgroup2 -o TARGET) || skip "no cgroup file system is mounted"
+		own=$(sed -n 's/^0:://p' /proc/self/cgroup)
+	fi
+	CGROUP=${own%/}/hwtally-test-$BASHPID
+	CGROUP=${CGROUP#/}
+	CGROUP_DIR=$mount/$CGROUP
+	mkdir "$CGROUP_DIR"{,/busy,/idle} 2>/dev/null || skip "cgroups cannot be made here"
+}
+
+# A process whose first thread stores 1 and whose second, WORKER, stores 20, once both are released.
+start_two_threads() {
+	need_breakpoints
+	fifos ready go go2 over
+	background "$WORKLOAD" name first \
+		thread name "${1:-second}" say ready wait go2 store 20 end \
+		wait go store 1 say go2 join say over wait go
+	TARGET=$PID
+	RELEASE=("$WORKLOAD" say go wait over)
+	hear ready
+	WORKER=$HEARD
+}
+
+process_is_counted() {
+	start_two_threads
+	count -e "$STORES" -p "$TARGET" "${RELEASE[@]}" store 7000
+	assert_readings 'only | is(21)'
+	in_state "$TARGET" RS
+}
+
+@test "root: -p counts every thread of the process, and not the command" {
+	need_root
+	process_is_counted
+}
+
+@test "user: -p counts every thread of the process, and not the command" {
+	as_ordinary_user
+	process_is_counted
+}
+
+@test "--pid follows threads and children born after the attach, once each" {
+	need_counting
+	need_breakpoints
+	start_target store 1 thread store 20 end fork store 300 end join
+	count -e "$STORES" --pid "$TARGET" "${RELEASE[@]}"
+	assert_readings 'only | is(321)'
+}
+
+@test "-p adds up several processes, and counts one that is named twice once" {
+	need_counting
+	need_breakpoints
+	start_target store 100
+	fifos go2
+	background "$WORKLOAD" wait go2 store 20 say over wait go2
+	count -e "$STORES" -p "$TARGET,$PID,$TARGET" "$WORKLOAD" say go say go2 wait over wait over
+	assert_readings 'only | is(120)'
+}
+
+@test "-p counts a process whose first thread has exited" {
+	need_counting
+	need_breakpoints
+	fifos go over
+	background "$WORKLOAD" thread wait go store 50 say over wait go end exit-thread
+	eventually in_state "$PID" Z
+	count -e "$STORES" -p "$PID" "$WORKLOAD" say go wait over
+	assert_readings 'only | is(50)'
+}
+
+@test "-t counts one thread" {
+	as_ordinary_user
+	start_two_threads
+	count -e "$STORES" -t "$WORKER" "${RELEASE[@]}"
+	assert_readings 'only | is(20)'
+}
+
+@test "--per-thread gives a row for each thread, with its name" {
+	as_ordinary_user
+	start_two_threads 'a "b") c'
+	count --per-thread -e "$STORES" -p "$TARGET" "${RELEASE[@]}"
+	assert_readings "map([.tid, .comm, .value]) | sort_by(.[2]) ==
+		[[$TARGET, \"first\", 1], [$WORKER, \"a \\\"b\\\") c\", 20]]"
+}
+
+@test "with no command, -p counts until the process exits" {
+	as_ordinary_user
+	need_breakpoints
+	start_target store 1000 exit 3
+	fifos ctl ack
+	count_in_background -e "$STORES" -p "$TARGET" --control fifo:ctl,ack
+	control enable
+	tell go
+	finish "$PID"
+	assert_status 0
+	assert_readings 'only | is(1000)'
+}
+
+@test "with no command, --tid counts until the thread exits" {
+	need_counting
+	start_two_threads
+	fifos ctl ack
+	count_in_background -e "$STORES" --tid "$WORKER" --control fifo:ctl,ack
+	control enable
+	tell go
+	finish "$PID"
+	assert_status 0
+	assert_readings 'only | is(20)'
+}
+
+@test "with no command, --timeout ends the count and leaves the target alone" {
+	need_counting
+	start_target
+	count -e page-faults -p "$TARGET" --timeout 50
+	assert_readings 'only | .status == "ok" and .time >= 0.049'
+	in_state "$TARGET" RS
+}
+
+@test "-a counts every CPU, with or without a command" {
+	need_cpu_wide
+	local cpus
+	cpus=$(online_cpus | wc -l)
+	count -a -e cpu-clock sleep 0.05
+	assert_readings "only | is($cpus * 50e6; infinite)"
+	count --all-cpus -A -e cpu-clock --timeout 50
+	assert_readings "map(.cpu) == [$(online_cpus | paste -sd,)]" 'all(is(49e6; infinite))'
+}
+
+@test "-C counts the CPUs that it names" {
+	need_cpu_wide
+	need_cpus 2
+	count -C "${CPUS[1]}" --no-aggr -e page-faults "$WORKLOAD" pin "${CPUS[1]}" touch 5000
+	assert_readings "only | .cpu == ${CPUS[1]} and is(5000; infinite)"
+	count --cpu "${CPUS[0]},${CPUS[1]}" -A -e cpu-clock true
+	assert_readings "map(.cpu) == [${CPUS[0]}, ${CPUS[1]}]"
+}
+
+@test "--per-core, --per-die, --per-socket and --per-node group the CPUs of the topology" {
+	need_cpu_wide
+	need_cpus 2
+	local i folder both=(--sysfs sys -C "${CPUS[0]},${CPUS[1]}" -e cpu-clock)
+	mock_pmu mock
+	# Two cores on two dies of one package, and a node for each.
+	for i in 0 1; do
+		folder=sys/devices/system/cpu/cpu${CPUS[i]}
+		mkdir -p "$folder/topology" "sys/devices/system/node/node$((i + 2))"
+		ln -s "../../node/node$((i + 2))" "$folder/"
+		echo "${CPUS[i]}" >"sys/devices/system/node/node$((i + 2))/cpulist"
+		echo 3 >"$folder/topology/physical_package_id"
+		echo "$i" >"$folder/topology/die_id"
+		echo 7 >"$folder/topology/core_id"
+	done
+	echo 2-3 >sys/devices/system/node/online
+	count "${both[@]}" --per-core true
+	assert_readings 'map([.package, .die, .core]) == [[3, 0, 7], [3, 1, 7]]'
+	count "${both[@]}" --per-die true
+	assert_readings 'map([.package, .die, .core]) == [[3, 0, null], [3, 1, null]]'
+	count "${both[@]}" --per-node true
+	assert_readings 'map(.node) == [2, 3]'
+	count "${both[@]}" --per-socket sleep 0.05
+	assert_readings 'only | .package == 3 and .die == null and is(1e8; infinite)'
+}
+
+@test "-G counts a cgroup with its descendants, and nothing outside it" {
+	need_breakpoints
+	make_cgroups
+	count -a -e "$STORES,$STORES,$STORES" -G "$CGROUP/busy,$CGROUP/idle,$CGROUP" sh -ec '
+		"$0" store 77
+		echo $$ >"$1/busy/cgroup.procs"
+		"$0" store 1000' "$WORKLOAD" "$CGROUP_DIR"
+	assert_readings "map(.cgroup) == [\"$CGROUP/busy\", \"$CGROUP/idle\", \"$CGROUP\"]" \
+		'values_of == [1000, 0, 1000]' 'all(.status == "ok")'
+}
+
+@test "one --cgroup serves all the events before it" {
+	make_cgroups
+	count -a -e page-faults,minor-faults --cgroup "$CGROUP/idle" "$WORKLOAD" touch 100
+	assert_readings 'length == 2' "all(is(0) and .cgroup == \"$CGROUP/idle\")"
+}
