@@ -49,7 +49,7 @@ static int fill_reach(struct planner *planner, struct plan_reach *reach, const s
 	vec_for_each(cpu, &from->cpus) {
 		int repeats = 0;
 
-		if (pmu && pmu->cpus.cpus.count && !cpuset_has(&pmu->cpus, *cpu))
+		if (pmu && !cpuset_has(&pmu->cpus, *cpu))
 			continue;
 		if (reach->per_package)
 			repeats = has_cpu_of_die(&planner->events->machine, &reach->cpus, *cpu);

@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: MIT */
+#include "unit.h"
+
+#include "model/ledger.h"
+#include "model/stopwatch.h"
+
+static struct ledger ledger;
+
+static bool wants_all(const void *context UNUSED, size_t series UNUSED)
+{
+	return true;
+}
+
+/* Each digit of @indices is a series, and says which event it belongs to. */
+static void begin(const char *indices, label_set split)
+{
+	size_t count = 0;
+
+	while (indices[count])
+		count++;
+	assert_ok(ledger_init(&ledger, count, split));
+	for (size_t i = 0; i < count; i++) {
+		ledger.series[i] = (struct series){
+			.name = "event",
+			.unit = "",
+			.pmu = i % 2 ? "odd" : "even",
+			.index = (size_t)(indices[i] - '0'),
+			.scale = 1,
+		};
+	}
+}
+
+static int end(void **state UNUSED)
+{
+	ledger_release(&ledger);
+	return 0;
+}
+
+static struct account *add_cpu(int cpu, int package)
+{
+	struct labels labels = { 0 };
+
+	labels_set_number(&labels, HWT_LABEL_CPU, cpu);
+	labels_set_number(&labels, HWT_LABEL_CORE, cpu / 2);
+	labels_set_number(&labels, HWT_LABEL_PACKAGE, package);
+	return ledger_add_sheet(&ledger, &labels, wants_all, NULL)->accounts;
+}
+
+static void say(struct account *account, uint64_t raw, uint64_t enabled, uint64_t running)
+{
+	account_update(account, &(struct count){ raw, enabled, running });
+}
+
+static const struct hwt_reading *rows(enum hwt_span span)
+{
+	ledger.frame.span = span;
+	assert_ok(ledger_read(&ledger, (struct doubt){ 0 }));
+	return ledger.frame.readings.items;
+}
+
+#define assert_row(row, wanted_status, wanted_value)           \
+	do {                                                   \
+		const struct hwt_reading *seen = (row);        \
+		assert_int_equal(seen->status, wanted_status); \
+		assert_true(seen->is_whole);                   \
+		assert_int_equal(seen->whole, wanted_value);   \
+	} while (0)
+
+TEST(an_idle_task_reads_zero_and_a_starved_counter_nothing)
+{
+	begin("01", 0);
+	say(add_cpu(0, 0) + 1, 0, 100, 0);
+
+	assert_row(rows(HWT_SPAN_TOTAL), HWT_STATUS_OK, 0);
+	assert_int_equal(rows(HWT_SPAN_TOTAL)[1].status, HWT_STATUS_NOT_COUNTED);
+	assert_contains(rows(HWT_SPAN_TOTAL)[1].reason, "never got a counter");
+}
+
+TEST(an_interval_is_scaled_by_its_own_times)
+{
+	begin("0", 0);
+	struct account *account = add_cpu(0, 0);
+
+	say(account, 100, 1000, 1000);
+	assert_row(rows(HWT_SPAN_INTERVAL), HWT_STATUS_OK, 100);
+	say(account, 150, 2000, 1250);
+	assert_row(rows(HWT_SPAN_TOTAL), HWT_STATUS_SCALED, 240);
+	assert_row(rows(HWT_SPAN_INTERVAL), HWT_STATUS_SCALED, 200);
+	assert_row(rows(HWT_SPAN_INTERVAL), HWT_STATUS_OK, 0);
+}
+
+TEST(scaling_keeps_all_64_bits)
+{
+	begin("0", 0);
+	say(add_cpu(0, 0), (UINT64_C(1) << 62) + 1, UINT64_C(3) << 60, UINT64_C(1) << 60);
+	assert_row(rows(HWT_SPAN_TOTAL), HWT_STATUS_SCALED, (UINT64_C(3) << 62) + 3);
+}
+
+TEST(a_count_that_dips_gives_no_huge_interval)
+{
+	begin("0", 0);
+	struct account *account = add_cpu(0, 0);
+
+	say(account, 100, 10, 10);
+	rows(HWT_SPAN_INTERVAL);
+	say(account, 90, 9, 9);
+	assert_row(rows(HWT_SPAN_INTERVAL), HWT_STATUS_OK, 0);
+	say(account, 130, 20, 20);
+	assert_row(rows(HWT_SPAN_INTERVAL), HWT_STATUS_OK, 30);
+}
+
+TEST(a_snapshot_takes_no_difference_and_may_fall)
+{
+	begin("0", 0);
+	ledger.series[0].snapshot = true;
+	ledger.series[0].scale = 0.5;
+	struct account *account = add_cpu(0, 0);
+
+	say(account, 100, 10, 10);
+	rows(HWT_SPAN_INTERVAL);
+	say(account, 41, 20, 15);
+	assert_near(rows(HWT_SPAN_INTERVAL)->value, 20.5, 0);
+}
+
+TEST(kinds_of_core_are_scaled_once)
+{
+	begin("00", 0);
+	ledger.series[0].idle_cause = ledger.series[1].idle_cause = IDLE_OTHER_KIND;
+	struct account *kinds = add_cpu(0, 0);
+
+	/* The second kind is read a little later, while the task runs on the first. */
+	say(&kinds[0], 300, 428, 314);
+	say(&kinds[1], 100, 430, 114);
+	assert_row(rows(HWT_SPAN_INTERVAL), HWT_STATUS_OK, 400);
+	assert_int_equal(rows(HWT_SPAN_TOTAL)->count.enabled_ns, 428);
+
+	say(&kinds[0], 300 + 30, 428 + 800, 314 + 300);
+	say(&kinds[1], 100 + 5, 428 + 800, 114 + 100);
+	assert_row(rows(HWT_SPAN_INTERVAL), HWT_STATUS_SCALED, 70);
+}
+
+TEST(a_kind_of_core_that_does_not_count_is_not_made_up_for)
+{
+	begin("001", 0);
+	ledger.series[0].idle_cause = ledger.series[1].idle_cause = IDLE_OTHER_KIND;
+	ledger.series[2].idle_cause = IDLE_UNCOUNTED_KIND;
+	struct account *kinds = add_cpu(0, 0);
+
+	say(&kinds[0], 300, 400, 100);
+	account_doubt(&kinds[1], HWT_STATUS_UNSUPPORTED, "no such event");
+	say(&kinds[2], 7, 400, 100);
+	assert_row(&rows(HWT_SPAN_TOTAL)[0], HWT_STATUS_PARTIAL, 300);
+	assert_row(&rows(HWT_SPAN_TOTAL)[1], HWT_STATUS_PARTIAL, 7);
+}
+
+TEST(a_lapse_marks_its_interval_and_the_total)
+{
+	begin("0", 0);
+	account_lapse(add_cpu(0, 0), HWT_STATUS_PARTIAL, "lost");
+
+	assert_int_equal(rows(HWT_SPAN_INTERVAL)->status, HWT_STATUS_PARTIAL);
+	assert_int_equal(rows(HWT_SPAN_INTERVAL)->status, HWT_STATUS_OK);
+	assert_string_equal(rows(HWT_SPAN_TOTAL)->reason, "lost");
+}
+
+TEST(a_sum_with_a_missing_part_is_partial)
+{
+	begin("0", 0);
+	account_doubt(add_cpu(0, 0), HWT_STATUS_DENIED, "not yours");
+	say(add_cpu(1, 0), 5, 1, 1);
+
+	assert_row(rows(HWT_SPAN_TOTAL), HWT_STATUS_PARTIAL, 5);
+	assert_string_equal(rows(HWT_SPAN_TOTAL)->reason, "not yours");
+}
+
+TEST(a_package_has_its_events_together_and_counts_its_cpus)
+{
+	begin("001", HWT_BY(HWT_LABEL_PACKAGE));
+	for (int cpu = 4; cpu >= 0; cpu--) {
+		struct account *accounts = add_cpu(cpu, cpu % 2 ? 8442 : 36);
+
+		for (uint64_t i = 0; i < 3; i++)
+			say(&accounts[i], i + 1, 1, 1);
+	}
+	const struct hwt_reading *row = rows(HWT_SPAN_TOTAL);
+
+	assert_int_equal(ledger.frame.readings.count, 4);
+	assert_row(&row[0], HWT_STATUS_OK, 9);
+	assert_row(&row[3], HWT_STATUS_OK, 6);
+	assert_int_equal(row[1].index, 1);
+	assert_int_equal(row[1].cpus, 3);
+	assert_int_equal(row[2].cpus, 2);
+	assert_int_equal(row[2].labels.values[HWT_LABEL_PACKAGE].number, 8442);
+	assert_int_equal(row[2].labels.present, HWT_BY(HWT_LABEL_PACKAGE));
+}
+
+TEST(the_percore_term_joins_siblings)
+{
+	begin("01", HWT_BY(HWT_LABEL_CPU));
+	ledger.series[0].per_core = true;
+	for (int cpu = 0; cpu < 4; cpu++)
+		say(add_cpu(cpu, 0), 10, 1, 1);
+
+	assert_row(&rows(HWT_SPAN_TOTAL)[1], HWT_STATUS_OK, 20);
+	assert_int_equal(ledger.frame.readings.count, 2 + 4);
+}
+
+TEST(any_split_adds_up_to_the_same_totals)
+{
+	uint64_t seed = 7;
+
+	for (int round = 0; round < 200; round++) {
+		uint64_t owed[3] = { 0 };
+
+		begin("00122", random_next(&seed) & (HWT_BY(LABEL_COUNT) - 1));
+		for (uint64_t cpus = 1 + random_below(&seed, 9); cpus--;) {
+			struct account *accounts = add_cpu((int)cpus, (int)random_below(&seed, 3));
+
+			for (size_t i = 0; i < ledger.series_count; i++) {
+				say(&accounts[i], random_next(&seed) >> 8, 5, 5);
+				owed[ledger.series[i].index] += accounts[i].total.raw;
+			}
+		}
+		rows(HWT_SPAN_TOTAL);
+		vec_for_each(row, &ledger.frame.readings)
+			owed[row->index] -= row->whole;
+		assert_int_equal(owed[0] | owed[1] | owed[2], 0);
+		ledger_release(&ledger);
+	}
+	begin("", 0);
+}
+
+TEST(the_stopwatch_leaves_out_the_time_it_was_stopped)
+{
+	struct stopwatch watch;
+	struct hwt_frame frame;
+
+	stopwatch_begin(&watch, 1000, true);
+	stopwatch_set_running(&watch, 1010, false);
+	stopwatch_stamp(&watch, 1050, HWT_SPAN_INTERVAL, &frame);
+	assert_int_equal(frame.time_ns, 50);
+	assert_int_equal(frame.elapsed.ns, 10);
+
+	stopwatch_set_running(&watch, 1100, true);
+	stopwatch_stamp(&watch, 1107, HWT_SPAN_TOTAL, &frame);
+	assert_int_equal(frame.elapsed.ns, 17);
+	stopwatch_stamp(&watch, 1109, HWT_SPAN_INTERVAL, &frame);
+	assert_int_equal(frame.elapsed.ns, 9);
+}
+
+#define ledger_test(test) cmocka_unit_test_teardown(test, end)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		ledger_test(an_idle_task_reads_zero_and_a_starved_counter_nothing),
+		ledger_test(an_interval_is_scaled_by_its_own_times),
+		ledger_test(scaling_keeps_all_64_bits),
+		ledger_test(a_count_that_dips_gives_no_huge_interval),
+		ledger_test(a_snapshot_takes_no_difference_and_may_fall),
+		ledger_test(kinds_of_core_are_scaled_once),
+		ledger_test(a_kind_of_core_that_does_not_count_is_not_made_up_for),
+		ledger_test(a_lapse_marks_its_interval_and_the_total),
+		ledger_test(a_sum_with_a_missing_part_is_partial),
+		ledger_test(a_package_has_its_events_together_and_counts_its_cpus),
+		ledger_test(the_percore_term_joins_siblings),
+		ledger_test(any_split_adds_up_to_the_same_totals),
+		cmocka_unit_test(the_stopwatch_leaves_out_the_time_it_was_stopped),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
