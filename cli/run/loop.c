@@ -160,8 +160,10 @@ static int serve_deadline(struct loop *loop, uint64_t deadline_ns)
 		return LOOP_NOTHING;
 	}
 	if (deadline_ns == loop->kill_at_ns) {
+		int result = hwt_workload_signal(loop->workload, SIGKILL);
+
 		loop->kill_at_ns = 0;
-		return hwt_workload_signal(loop->workload, SIGKILL);
+		return result < 0 ? result : LOOP_NOTHING;
 	}
 	loop->alarm_at_ns = 0;
 	return LOOP_ALARM;
@@ -197,6 +199,16 @@ int loop_next(struct loop *loop)
 	return LOOP_ENDED;
 }
 
+/* Descendants that outlive a terminated command have the rest of its grace period. */
+static void see_out_descendants(struct loop *loop)
+{
+	const struct timespec nap = ticker_timespec(10 * NS_PER_MS);
+
+	while (ticker_now_ns() < loop->kill_at_ns && hwt_workload_signal(loop->workload, 0) > 0)
+		nanosleep(&nap, NULL);
+	hwt_workload_signal(loop->workload, SIGKILL);
+}
+
 int loop_await_workload(struct loop *loop)
 {
 	int event = 0;
@@ -206,6 +218,8 @@ int loop_await_workload(struct loop *loop)
 	watch(loop, LOOP_SOURCE_COUNTERS, -1);
 	while (loop->workload && !loop->ended && event >= 0)
 		event = loop_next(loop);
+	if (loop->terminating)
+		see_out_descendants(loop);
 	return event < 0 ? event : 0;
 }
 

@@ -99,7 +99,10 @@ struct received_signal process_take_signal(const struct process *process)
 	return (struct received_signal){
 		.number = (int)info.ssi_signo,
 		.from_terminal = info.ssi_code == SI_KERNEL,
-		.ignored = is_ignored((int)info.ssi_signo),
+		/* A script's background jobs ignore SIGINT, yet `kill -INT $!` is how it ends one.
+		 */
+		.ignored = is_ignored((int)info.ssi_signo) &&
+			   (info.ssi_signo != SIGINT || info.ssi_code == SI_KERNEL),
 	};
 }
 

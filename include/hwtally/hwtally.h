@@ -191,7 +191,10 @@ int hwt_workload_pid(const struct hwt_workload *workload);
 /** Lets the child exec. Fails with the errno of the exec, such as -ENOENT. */
 int hwt_workload_start(struct hwt_workload *workload);
 
-/** Sends @signal to the command and to all its descendants. */
+/**
+ * Sends @signal to the command and to all its descendants, with those that an earlier call found
+ * and that have lost their parents since. Returns 1 if any of them was still there, else 0.
+ */
 int hwt_workload_signal(struct hwt_workload *workload, int signal);
 
 /**

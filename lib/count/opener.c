@@ -117,6 +117,16 @@ static int open_as(const struct request *request, union perf_attr attr,
 			 placement->leader_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }
 
+/* --all-user is not meant for a PMU outside the cores, which knows no levels. */
+static bool has_level_by_default_alone(const struct request *request,
+				       const struct perf_event_attr *attr)
+{
+	const struct pmu *pmu = request->instance->pmu;
+
+	return request->event->modifiers.level_is_default && pmu && pmu->kind != PMU_CORE &&
+	       (attr->exclude_user || attr->exclude_kernel);
+}
+
 /* Gives up, one by one, the wishes that the user did not insist on. @attr ends as it opened. */
 static int open_yielding(const struct request *request, union perf_attr *attr,
 			 const struct placement *placement)
@@ -129,6 +139,9 @@ static int open_yielding(const struct request *request, union perf_attr *attr,
 			attr->attr.precise_ip--;
 		else if (attr->attr.exclude_guest && !modifiers->host)
 			attr->attr.exclude_guest = 0;
+		else if (has_level_by_default_alone(request, &attr->attr))
+			attr->attr.exclude_user = attr->attr.exclude_kernel =
+				attr->attr.exclude_hv = 0;
 		else
 			break;
 		fd = open_as(request, *attr, placement);

@@ -48,8 +48,8 @@ static int explain_shortage(const struct hwt_counters *counters, int err)
 					 "raise fs.file-max, or count fewer events");
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return error_set(EMFILE,
-			 "the counters need %zu file descriptors, and the limit is %llu; raise "
-			 "ulimit -n, or count fewer events",
+			 "too few file descriptors: the counters need %zu, and the limit is %llu; "
+			 "raise ulimit -n, or count fewer events",
 			 descriptors_needed(counters), (unsigned long long)limit.rlim_cur);
 }
 

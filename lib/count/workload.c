@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/options.h"
+#include "kernel/files.h"
 #include "kernel/perf.h"
 #include "machine/process.h"
 
@@ -94,10 +95,27 @@ int hwt_workload_pid(const struct hwt_workload *workload)
 	return workload->pid;
 }
 
+static bool is_in_search_path(const char *program)
+{
+	const char *folders = getenv("PATH");
+
+	while (folders) {
+		const int length = (int)strcspn(folders, ":");
+
+		if (file_exists("%.*s%s%s", length, folders, length ? "/" : "", program))
+			return true;
+		folders = folders[length] ? folders + length + 1 : NULL;
+	}
+	return false;
+}
+
 static int explain_failed_exec(const char *program, int code)
 {
 	bool is_path = strchr(program, '/');
 
+	/* execvp() also says this of a folder in $PATH that it may not search. */
+	if (code == EACCES && !is_path && !is_in_search_path(program))
+		code = ENOENT;
 	if (code == ENOENT && is_path && !access(program, F_OK))
 		return error_set(code,
 				 "cannot run '%s': its interpreter is missing; see its #! line",
@@ -130,23 +148,49 @@ int hwt_workload_start(struct hwt_workload *workload)
 	return length == sizeof(code) ? explain_failed_exec(workload->program, code) : 0;
 }
 
-int hwt_workload_signal(struct hwt_workload *workload, int signal)
+static bool is_alive(const struct descendant *descendant)
+{
+	struct task_info info;
+
+	return !process_info("/proc", descendant->pid, &info) && !info.has_ended &&
+	       info.start_ticks == descendant->start_ticks;
+}
+
+/* Children are found by their parents, so all are listed before any is made to end. */
+static void list_descendants(struct hwt_workload *workload)
 {
 	int_vec tree = { 0 };
-	int err = 0;
 
 	/* The pid of a child that was reaped may be someone else's by now. */
-	if (workload->has_ended)
-		return 0;
+	if (!workload->has_ended)
+		(void)vec_push(&tree, workload->pid);
+	vec_for_each(known, &workload->descendants) {
+		if (is_alive(known))
+			(void)vec_push(&tree, known->pid);
+	}
+	(void)process_add_descendants("/proc", &tree);
 
-	/* Children are found by their parents, so all are listed before any is made to end. */
-	(void)process_tree("/proc", workload->pid, &tree);
-	if (kill(workload->pid, signal))
-		err = error_from_errno("cannot signal '%s'", workload->program);
-	for (size_t i = 1; i < tree.count; i++)
-		kill(tree.items[i], signal);
+	workload->descendants.count = 0;
+	for (size_t i = workload->has_ended ? 0 : 1; i < tree.count; i++) {
+		struct task_info info;
+
+		if (!process_info("/proc", tree.items[i], &info))
+			(void)vec_push(&workload->descendants,
+				       (struct descendant){ tree.items[i], info.start_ticks });
+	}
 	vec_free(&tree);
-	return err;
+}
+
+int hwt_workload_signal(struct hwt_workload *workload, int signal)
+{
+	int err = 0;
+
+	list_descendants(workload);
+	if (!workload->has_ended && kill(workload->pid, signal))
+		err = error_from_errno("cannot signal '%s'", workload->program);
+	vec_for_each(descendant, &workload->descendants)
+		kill(descendant->pid, signal);
+	return err ? err : !workload->has_ended || workload->descendants.count;
 }
 
 static bool reap(struct hwt_workload *workload, int flags)
@@ -214,8 +258,9 @@ void hwt_workload_free(struct hwt_workload *workload)
 		if (!workload->has_ended && !kill(workload->pid, SIGKILL))
 			reap(workload, 0);
 	} else if (!workload->has_ended && !reap(workload, WNOHANG) &&
-		   !hwt_workload_signal(workload, SIGKILL)) {
+		   hwt_workload_signal(workload, SIGKILL) >= 0) {
 		reap(workload, 0);
 	}
+	vec_free(&workload->descendants);
 	free(workload);
 }

@@ -8,10 +8,21 @@
 
 #include <hwtally/hwtally.h>
 
+#include "base/vec.h"
+
+/* A process that is told from a later one with its pid by the time of its start. */
+struct descendant {
+	pid_t pid;
+	uint64_t start_ticks;
+};
+
 struct hwt_workload {
 	pid_t pid;
 	int gate; /* our end of the socket on which the child waits; -1 once it was let go */
 	uint64_t started_ns; /* as perf_now_ns(); 0 before the start */
+
+	/* Those that were signalled. Once their parents end, nothing else leads to them. */
+	VEC(struct descendant) descendants;
 
 	/* Known once it was reaped. */
 	bool has_ended;

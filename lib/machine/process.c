@@ -111,39 +111,49 @@ int process_threads(const char *procfs, pid_t pid, int_vec *tids)
 	return as_task_error(folder_list_numbers(tids, "", "%s/%d/task", procfs, pid));
 }
 
-/* Replaces each of @parents with the parent of the process that it named, or with 0. */
-static void find_parents(const char *procfs, int_vec *parents)
-{
-	vec_for_each(id, parents) {
-		struct task_info info;
+struct kinship {
+	pid_t pid;
+	pid_t parent;
+};
 
-		*id = process_info(procfs, *id, &info) ? 0 : info.parent;
+typedef VEC(struct kinship) kinship_vec;
+
+static bool is_listed(const int_vec *pids, pid_t pid)
+{
+	vec_for_each(listed, pids) {
+		if (*listed == pid)
+			return true;
 	}
+	return false;
 }
 
-int process_tree(const char *procfs, pid_t pid, int_vec *pids)
+static int list_others(const char *procfs, const int_vec *pids, kinship_vec *others)
 {
 	int_vec all = { 0 };
-	int_vec parents = { 0 };
-	size_t next = pids->count;
-	int err = vec_push(pids, pid);
+	int err = folder_list_numbers(&all, "", "%s", procfs);
 
-	if (!err)
-		err = folder_list_numbers(&all, "", "%s", procfs);
-	for (size_t i = 0; !err && i < all.count; i++)
-		err = vec_push(&parents, all.items[i]);
-	find_parents(procfs, &parents);
+	for (size_t i = 0; !err && i < all.count; i++) {
+		struct task_info info;
 
-	for (; !err && next < pids->count; next++) {
-		for (size_t i = 0; !err && i < parents.count; i++) {
-			if (parents.items[i] != pids->items[next])
-				continue;
-			parents.items[i] = 0;
-			err = vec_push(pids, all.items[i]);
-		}
+		if (!is_listed(pids, all.items[i]) && !process_info(procfs, all.items[i], &info))
+			err = vec_push(others, (struct kinship){ all.items[i], info.parent });
 	}
 	vec_free(&all);
-	vec_free(&parents);
+	return err;
+}
+
+int process_add_descendants(const char *procfs, int_vec *pids)
+{
+	kinship_vec others = { 0 };
+	int err = pids->count ? list_others(procfs, pids, &others) : 0;
+
+	for (size_t next = 0; !err && next < pids->count; next++) {
+		for (size_t i = 0; !err && i < others.count; i++) {
+			if (others.items[i].parent == pids->items[next])
+				err = vec_push(pids, others.items[i].pid);
+		}
+	}
+	vec_free(&others);
 	return err;
 }
 

@@ -34,8 +34,8 @@ int thread_process(const char *procfs, pid_t tid, pid_t *pid);
 /* Appends the ids of the process's threads, in rising order. */
 int process_threads(const char *procfs, pid_t pid, int_vec *tids);
 
-/* Appends @pid and all the processes that descend from it, each before its children. */
-int process_tree(const char *procfs, pid_t pid, int_vec *pids);
+/* Appends the processes that descend from those in @pids, and are not among them yet. */
+int process_add_descendants(const char *procfs, int_vec *pids);
 
 /* From the clock ticks of procfs to nanoseconds. */
 uint64_t process_ticks_ns(uint64_t ticks);

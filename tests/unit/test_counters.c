@@ -177,9 +177,10 @@ TEST(a_signal_ends_a_workload_with_the_status_of_a_shell)
 	make_workload("exec sleep 60");
 	assert_ok(hwt_workload_start(workload));
 	assert_int_equal(hwt_workload_wait(workload, 1, &status), -ETIMEDOUT);
-	assert_ok(hwt_workload_signal(workload, SIGTERM));
+	assert_int_equal(hwt_workload_signal(workload, SIGTERM), 1);
 	assert_ok(hwt_workload_wait(workload, -1, &status));
 	assert_int_equal(status, 128 + SIGTERM);
+	assert_int_equal(hwt_workload_signal(workload, SIGTERM), 0);
 }
 
 TEST(freeing_a_workload_leaves_no_child)
