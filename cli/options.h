@@ -47,7 +47,9 @@ struct option_syntax {
 	bool operands_end_options; /* the first operand starts a command line of its own */
 };
 
-enum { OPTIONS_WANT_HELP = 1 };
+enum {
+	OPTIONS_WANT_HELP = 1
+};
 
 /*
  * Parses @argv, which ends with NULL, into @settings, and leaves the operands alone in it.

@@ -2,10 +2,28 @@
 #include "base/vec.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
-	FIRST_CAPACITY = 8
+	FIRST_CAPACITY = 8,
+	WORTH_PREFAULTING = 64 << 10,
 };
+
+/* Room that was asked for is about to be used, and one call costs less than a fault for each page.
+ */
+static void prefault(char *start, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+	const size_t into_page = (uintptr_t)start % (size_t)getpagesize();
+
+	if (size >= WORTH_PREFAULTING)
+		madvise(start - into_page, size + into_page, MADV_POPULATE_WRITE);
+#else
+	(void)start;
+	(void)size;
+#endif
+}
 
 int vec_make_room(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
@@ -24,6 +42,7 @@ int vec_make_room(void *items, size_t *capacity, size_t wanted, size_t item_size
 	if (!array)
 		return error_no_memory();
 	memcpy(items, &array, sizeof(array));
+	prefault((char *)array + *capacity * item_size, (wanted - *capacity) * item_size);
 	*capacity = grown;
 	return 0;
 }

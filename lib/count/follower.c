@@ -196,7 +196,7 @@ void follower_catch_up(struct follower *follower)
 			if (!request->needs_records)
 				continue;
 			account->total.raw =
-				request->attr.attr.config == PERF_COUNT_SW_CPU_MIGRATIONS
+				request->instance->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS
 					? lineage->migrations
 					: lineage->switches;
 		}

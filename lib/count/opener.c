@@ -8,28 +8,34 @@
 #include "machine/cgroup.h"
 #include "machine/refusal.h"
 
-static bool is_software(const struct perf_event_attr *attr, uint64_t id)
+static bool is_software(const struct event_instance *instance, uint64_t id)
 {
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config == id;
+	return instance->type == PERF_TYPE_SOFTWARE && instance->config[0] == id;
 }
 
 /* The kernel ignores a clock's exclude bits. */
-static bool is_clock(const struct perf_event_attr *attr)
+static bool is_clock(const struct event_instance *instance)
 {
-	return is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
-	       is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+	return is_software(instance, PERF_COUNT_SW_CPU_CLOCK) ||
+	       is_software(instance, PERF_COUNT_SW_TASK_CLOCK);
 }
 
-static bool shows_in_switch_records(const struct perf_event_attr *attr)
+static bool shows_in_switch_records(const struct event_instance *instance)
 {
-	return is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS);
+	return is_software(instance, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       is_software(instance, PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
 /* These are the scheduler's work, so counting them in user mode alone gives a certain 0. */
-static bool is_scheduling(const struct perf_event_attr *attr)
+static bool is_scheduling(const struct event_instance *instance)
 {
-	return shows_in_switch_records(attr) || is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES);
+	return shows_in_switch_records(instance) ||
+	       is_software(instance, PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static bool knows_no_level(const struct event_instance *instance)
+{
+	return is_clock(instance) || is_scheduling(instance);
 }
 
 static int open_cgroup(struct opener *opener, struct request *request)
@@ -52,25 +58,39 @@ static int open_cgroup(struct opener *opener, struct request *request)
 				      : vec_push(&opener->cgroup_fds, request->cgroup_fd);
 }
 
-static void make_attr(struct request *request)
+static union perf_attr make_attr(const struct request *request, struct concessions concessions)
 {
-	struct perf_event_attr *attr = &request->attr.attr;
+	union perf_attr made;
+	struct perf_event_attr *attr = &made.attr;
 
-	event_make_attr(request->event, request->instance, &request->attr);
+	event_make_attr(request->event, request->instance, &made);
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (!is_clock(attr) && !is_scheduling(attr))
-		return;
-	if (attr->exclude_user || attr->exclude_kernel)
-		request->series->doubt.reason =
-			"this event knows no privilege level, so all of it is counted";
-	attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = 0;
+	if (concessions.default_level || knows_no_level(request->instance))
+		attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = 0;
+	if (concessions.kernel_mode)
+		attr->exclude_kernel = attr->exclude_hv = 1;
+	if (concessions.guest_filter)
+		attr->exclude_guest = 0;
+	attr->precise_ip = (attr->precise_ip - concessions.precision) & 3U;
+	return made;
 }
 
-static const char *level_of(const struct perf_event_attr *attr)
+/* Labels the series with what its counter has turned out to count. */
+static void settle(struct request *request, struct concessions concessions)
 {
-	if (is_clock(attr) || is_scheduling(attr) || attr->exclude_user == attr->exclude_kernel)
-		return NULL;
-	return attr->exclude_kernel ? "user" : "kernel";
+	const struct perf_event_attr attr = make_attr(request, concessions).attr;
+	const unsigned int levels = request->event->modifiers.levels;
+
+	request->is_settled = true;
+	request->concessions = concessions;
+	request->needs_records = concessions.kernel_mode && is_scheduling(request->instance);
+	if (!knows_no_level(request->instance)) {
+		if (attr.exclude_user != attr.exclude_kernel)
+			request->series->level = attr.exclude_kernel ? "user" : "kernel";
+	} else if (levels && !(levels & LEVEL_USER && levels & LEVEL_KERNEL)) {
+		request->series->doubt.reason =
+			"this event knows no privilege level, so all of it is counted";
+	}
 }
 
 int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
@@ -91,17 +111,16 @@ int opener_init(struct opener *opener, struct hwt_events *events, const struct p
 		request->instance = counter->instance;
 		request->series = &series[i];
 		err = describe_series(events, plan, counter, request->series);
-		if (!err && request->instance)
-			make_attr(request);
 		if (!err)
 			err = open_cgroup(opener, request);
 	}
 	return err;
 }
 
-static int open_as(const struct request *request, union perf_attr attr,
+static int open_as(const struct request *request, struct concessions concessions,
 		   const struct placement *placement)
 {
+	union perf_attr attr = make_attr(request, concessions);
 	const bool leads = placement->leader_fd < 0;
 	const bool in_cgroup = request->cgroup_fd >= 0;
 
@@ -117,79 +136,70 @@ static int open_as(const struct request *request, union perf_attr attr,
 			 placement->leader_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }
 
-/* --all-user is not meant for a PMU outside the cores, which knows no levels. */
-static bool has_level_by_default_alone(const struct request *request,
-				       const struct perf_event_attr *attr)
+/* Gives up one more wish that the user did not insist on. Returns false if there is none. */
+static bool concede(const struct request *request, struct concessions *concessions)
 {
+	const struct perf_event_attr attr = make_attr(request, *concessions).attr;
+	const struct event_modifiers *modifiers = &request->event->modifiers;
 	const struct pmu *pmu = request->instance->pmu;
 
-	return request->event->modifiers.level_is_default && pmu && pmu->kind != PMU_CORE &&
-	       (attr->exclude_user || attr->exclude_kernel);
+	if (modifiers->most_precise && attr.precise_ip)
+		concessions->precision++;
+	else if (attr.exclude_guest && !modifiers->host)
+		concessions->guest_filter = true;
+	/* --all-user is not meant for a PMU outside the cores, which knows no levels. */
+	else if (modifiers->level_is_default && pmu && pmu->kind != PMU_CORE &&
+		 !concessions->default_level)
+		concessions->default_level = true;
+	else
+		return false;
+	return true;
 }
 
-/* Gives up, one by one, the wishes that the user did not insist on. @attr ends as it opened. */
-static int open_yielding(const struct request *request, union perf_attr *attr,
-			 const struct placement *placement)
+static int open_conceding(const struct request *request, bool kernel_mode,
+			  struct concessions *concessions, const struct placement *placement)
 {
-	const struct event_modifiers *modifiers = &request->event->modifiers;
-	int fd = open_as(request, *attr, placement);
+	int fd;
 
-	while (fd == -EINVAL || fd == -EOPNOTSUPP) {
-		if (modifiers->most_precise && attr->attr.precise_ip)
-			attr->attr.precise_ip--;
-		else if (attr->attr.exclude_guest && !modifiers->host)
-			attr->attr.exclude_guest = 0;
-		else if (has_level_by_default_alone(request, &attr->attr))
-			attr->attr.exclude_user = attr->attr.exclude_kernel =
-				attr->attr.exclude_hv = 0;
-		else
-			break;
-		fd = open_as(request, *attr, placement);
-	}
+	*concessions = (struct concessions){ .kernel_mode = kernel_mode };
+	do
+		fd = open_as(request, *concessions, placement);
+	while ((fd == -EINVAL || fd == -EOPNOTSUPP) && concede(request, concessions));
 	return fd;
 }
 
 /* Whether the counter would still tell the truth if it left out kernel mode. */
 static bool can_do_without_kernel(const struct request *request, const struct placement *placement)
 {
-	const struct perf_event_attr *attr = &request->attr.attr;
+	const struct event_instance *instance = request->instance;
 
-	if (placement->tid < 0 || attr->exclude_kernel)
+	if (placement->tid < 0)
 		return false;
-	if (is_clock(attr) || is_scheduling(attr))
-		return is_clock(attr) || shows_in_switch_records(attr);
-	if (attr->type == PERF_TYPE_TRACEPOINT && !request->event->fires_in_user_mode)
+	if (knows_no_level(instance))
+		return is_clock(instance) || shows_in_switch_records(instance);
+	if (instance->type == PERF_TYPE_TRACEPOINT && !request->event->fires_in_user_mode)
 		return false;
 	return !request->event->modifiers.levels;
 }
 
-static int open_without_kernel(const struct request *request, union perf_attr *attr,
-			       const struct placement *placement)
-{
-	*attr = request->attr;
-	attr->attr.exclude_kernel = attr->attr.exclude_hv = 1;
-	return open_yielding(request, attr, placement);
-}
-
-static int negotiate(struct opener *opener, const struct request *request, union perf_attr *attr,
-		     const struct placement *placement)
+static int negotiate(struct opener *opener, const struct request *request,
+		     struct concessions *concessions, const struct placement *placement)
 {
 	const bool may_narrow = can_do_without_kernel(request, placement);
 	int narrow = -EINVAL;
 	int whole;
 
 	if (may_narrow && opener->kernel_is_denied) {
-		narrow = open_without_kernel(request, attr, placement);
+		narrow = open_conceding(request, true, concessions, placement);
 		if (narrow >= 0)
 			return narrow;
 	}
-	*attr = request->attr;
-	whole = open_yielding(request, attr, placement);
+	whole = open_conceding(request, false, concessions, placement);
 	if (!may_narrow || (whole != -EACCES && whole != -EPERM))
 		return whole;
 
 	if (!opener->kernel_is_denied)
-		narrow = open_without_kernel(request, attr, placement);
+		narrow = open_conceding(request, true, concessions, placement);
 	if (narrow >= 0) {
 		opener->kernel_is_denied = true;
 		log_line(opener->log, "this user may not count kernel mode; leaving it out");
@@ -201,7 +211,8 @@ static int negotiate(struct opener *opener, const struct request *request, union
 static void log_open(const struct opener *opener, const struct request *request,
 		     const struct placement *placement, int fd)
 {
-	const struct perf_event_attr *attr = &request->attr.attr;
+	const union perf_attr made = make_attr(request, request->concessions);
+	const struct perf_event_attr *attr = &made.attr;
 
 	log_line(opener->log,
 		 "%s: type %u, config %#llx, config1 %#llx, config2 %#llx%s%s, thread %d, CPU %d, "
@@ -215,16 +226,12 @@ static void log_open(const struct opener *opener, const struct request *request,
 int opener_open(struct opener *opener, size_t counter, const struct placement *placement)
 {
 	struct request *request = &opener->requests[counter];
-	union perf_attr attr = request->attr;
-	int fd = request->is_settled ? open_as(request, attr, placement)
-				     : negotiate(opener, request, &attr, placement);
+	struct concessions concessions = request->concessions;
+	int fd = request->is_settled ? open_as(request, concessions, placement)
+				     : negotiate(opener, request, &concessions, placement);
 
-	if (fd >= 0 && !request->is_settled) {
-		request->attr = attr;
-		request->is_settled = true;
-		request->needs_records = attr.attr.exclude_kernel && is_scheduling(&attr.attr);
-		request->series->level = level_of(&attr.attr);
-	}
+	if (fd >= 0 && !request->is_settled)
+		settle(request, concessions);
 	if (opener->log->write)
 		log_open(opener, request, placement, fd);
 	return fd;
@@ -234,7 +241,7 @@ struct doubt opener_explain(struct opener *opener, size_t counter,
 			    const struct placement *placement, int err)
 {
 	const struct request *request = &opener->requests[counter];
-	union perf_attr attr = request->attr;
+	union perf_attr attr = make_attr(request, request->concessions);
 	struct refused_open open = {
 		.code = -err,
 		.attr = &attr,

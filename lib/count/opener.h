@@ -6,13 +6,21 @@
 #include "count/plan.h"
 #include "model/account.h"
 
+/* The wishes that were given up for the kernel to open a counter. */
+struct concessions {
+	bool kernel_mode;
+	bool guest_filter;
+	bool default_level;
+	uint8_t precision;
+};
+
 /* A counter of the plan, as the kernel is asked for it. */
 struct request {
 	const struct event *event;
 	const struct event_instance *instance;
 	struct series *series;
-	union perf_attr attr;
 	int cgroup_fd;
+	struct concessions concessions;
 	bool is_settled; /* it has opened once, and must mean the same wherever it opens next */
 	bool needs_records; /* it reads 0 for this user; the count comes from switch records */
 };

@@ -43,8 +43,15 @@ static void close_groups_from(struct site *site, size_t first_group)
 				      : site->members.count;
 
 	/* Members go before their leader, or the kernel would schedule each of them anew. */
-	while (site->members.count > first_member)
-		perf_close(site->members.items[--site->members.count].fd);
+	while (site->members.count > first_member) {
+		const int last = vec_last(&site->members)->fd;
+		int first = last;
+
+		while (--site->members.count > first_member &&
+		       vec_last(&site->members)->fd == first - 1)
+			first--;
+		perf_close_range(first, last);
+	}
 	site->groups.count = first_group;
 }
 

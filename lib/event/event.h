@@ -11,7 +11,8 @@ enum event_kind {
 	EVENT_DURATION_TIME,
 	EVENT_USER_TIME,
 	EVENT_SYSTEM_TIME,
-	/* Well spelt, but with nothing to open: a tracepoint, for a user who may not read tracefs. */
+	/* Well spelt, but with nothing to open: a tracepoint, for a user who may not read tracefs.
+	 */
 	EVENT_UNAVAILABLE,
 };
 

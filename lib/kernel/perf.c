@@ -53,6 +53,14 @@ void perf_close(int fd)
 	close(fd);
 }
 
+void perf_close_range(int first, int last)
+{
+	if (first < last && !syscall(SYS_close_range, first, last, 0))
+		return;
+	while (last >= first)
+		close(last--);
+}
+
 uint64_t perf_now_ns(void)
 {
 	struct timespec now;

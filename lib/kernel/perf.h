@@ -27,5 +27,8 @@ int perf_map(int fd, size_t size, void **address);
 void perf_unmap(void *address, size_t size);
 void perf_close(int fd);
 
+/* Closes @first to @last, which must all be perf events, for less than the cost of a call each. */
+void perf_close_range(int first, int last);
+
 /* CLOCK_MONOTONIC */
 uint64_t perf_now_ns(void);

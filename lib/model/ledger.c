@@ -148,6 +148,8 @@ int ledger_lay_out(struct ledger *ledger)
 	if (err)
 		return err;
 	frame->readings.count = 0;
+	if (vec_reserve(&frame->readings, ledger->series_count))
+		return -ENOMEM;
 	vec_for_each(entry, &ledger->entries) {
 		entry->starts_row = !previous || compare_rows(previous, entry, frame->split);
 		if (entry->starts_row &&

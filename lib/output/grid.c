@@ -40,7 +40,7 @@ void grid_end_cell(struct grid *grid, enum style style)
 
 	grid->cells.items[grid->cells.count++] = (struct grid_cell){
 		.end = grid->text.length,
-		.width = length ? utf8_width(grid->text.bytes + start, length) : 0,
+		.width = length ? (uint32_t)utf8_width(grid->text.bytes + start, length) : 0,
 		.style = style,
 	};
 }

@@ -21,7 +21,7 @@ struct grid_column {
 
 struct grid_cell {
 	size_t end; /* in the grid's text, where the next cell starts */
-	size_t width;
+	uint32_t width;
 	enum style style;
 };
 
