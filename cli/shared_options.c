@@ -21,5 +21,7 @@ const struct option machine_option_table[] = {
 	  offsetof(struct hwt_events_options, sysfs) },
 	{ "procfs", 0, "DIR", "read DIR in place of /proc", option_set_text,
 	  offsetof(struct hwt_events_options, procfs) },
+	{ "cpuid", 0, "ID", "take the vendor's tables for this CPU, as in GenuineIntel-6-8F-8",
+	  option_set_text, offsetof(struct hwt_events_options, cpuid) },
 	{ 0 },
 };

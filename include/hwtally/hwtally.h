@@ -135,12 +135,19 @@ enum hwt_level {
 	HWT_LEVEL_KERNEL,
 };
 
+enum hwt_events_flag {
+	/** An event that cannot be resolved is no failure: its reading will say what is wrong. */
+	HWT_EVENTS_KEEP_GOING = 1 << 0,
+};
+
 struct hwt_events_options {
 	size_t size;
 	const char *sysfs; /**< Read this in place of /sys. */
 	const char *procfs; /**< Read this in place of /proc. */
 	enum hwt_level level; /**< For events whose modifiers name no level. */
-	uint32_t flags; /**< None is defined. */
+	uint32_t flags; /**< Of enum hwt_events_flag. */
+	/** Take the vendor's tables for this CPU: "GenuineIntel-6-8F-8", or an Arm core's MIDR. */
+	const char *cpuid;
 };
 
 /** Makes an empty list. */

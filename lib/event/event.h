@@ -56,6 +56,7 @@ struct event {
 	size_t group; /* the same number in all events of one {group}; 0 outside any */
 	struct event_modifiers modifiers;
 	bool per_core; /* the percore term */
+	bool is_hidden; /* it is counted for a metric's sake, and gets no row */
 	bool fires_in_user_mode; /* a tracepoint that still counts under exclude_kernel */
 
 	const struct event_instance *instances;
@@ -69,6 +70,7 @@ struct event {
 struct hwt_events {
 	struct machine machine;
 	enum hwt_level level;
+	bool keep_going;
 	size_t group_count;
 	VEC(struct event) list;
 };

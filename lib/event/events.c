@@ -15,14 +15,19 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 	if ((unsigned int)chosen.level > HWT_LEVEL_KERNEL)
 		return error_set(EINVAL, "unknown level %u; give one of enum hwt_level",
 				 (unsigned int)chosen.level);
-	if (chosen.flags)
-		return error_set(EINVAL, "unknown flags %#x; a list of events has none",
+	if (chosen.flags & ~(uint32_t)HWT_EVENTS_KEEP_GOING)
+		return error_set(EINVAL, "unknown flags %#x; give those of enum hwt_events_flag",
 				 chosen.flags);
 	fresh = calloc(1, sizeof(*fresh));
 	if (!fresh)
 		return error_no_memory();
 	fresh->level = chosen.level;
+	fresh->keep_going = chosen.flags & HWT_EVENTS_KEEP_GOING;
 	err = machine_init(&fresh->machine, chosen.sysfs, chosen.procfs);
+	if (!err && chosen.cpuid) {
+		fresh->machine.cpuid = arena_strdup(&fresh->machine.arena, chosen.cpuid);
+		err = fresh->machine.cpuid ? 0 : -ENOMEM;
+	}
 	if (err)
 		hwt_events_free(fresh);
 	else

@@ -10,6 +10,7 @@
 struct machine {
 	const char *sysfs;
 	const char *procfs;
+	const char *cpuid; /* stands for the CPU's own identity, unless it is NULL */
 	struct arena arena; /* for whatever lives as long as the machine */
 
 	struct topology *topology;

@@ -39,7 +39,7 @@ refused() {
 }
 
 @test "a perf option that hwtally lacks is refused by name" {
-	refused --topdown --topdown
+	refused --smi-cost --smi-cost
 	refused --smi-cost --smi-cost
 	refused --bpf-counters --bpf-counters
 	refused '-T|--transaction' -T

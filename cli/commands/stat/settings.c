@@ -54,6 +54,7 @@ static bool has_contradiction(const struct stat_settings *s)
 
 	return AT_MOST_ONE(null, { "-e", s->events.count }) ||
 	       AT_MOST_ONE(null, { "-d", s->detail }) ||
+	       AT_MOST_ONE(null, { "-M", s->metrics.count || s->topdown }) ||
 	       AT_MOST_ONE(null, { "-G", s->cgroups.count }, each_cgroup) ||
 	       AT_MOST_ONE({ "--all-user", s->all_user }, { "--all-kernel", s->all_kernel }) ||
 	       AT_MOST_ONE(tasks, { s->cpus ? "-C" : "-a", s->cpus || s->all_cpus }) ||
@@ -115,6 +116,8 @@ int settings_resolve(struct stat_settings *settings)
 		settings->machine.level = HWT_LEVEL_USER;
 	if (settings->all_kernel)
 		settings->machine.level = HWT_LEVEL_KERNEL;
+	if (settings->keep_going)
+		settings->machine.flags |= HWT_EVENTS_KEEP_GOING;
 	resolve_output(settings);
 	return check_needs(settings);
 }
@@ -122,6 +125,8 @@ int settings_resolve(struct stat_settings *settings)
 void settings_free(struct stat_settings *settings)
 {
 	vec_free(&settings->events);
+	vec_free(&settings->metrics);
+	vec_free(&settings->metric_files);
 	vec_free(&settings->pids);
 	vec_free(&settings->tids);
 	vec_free(&settings->cgroups);

@@ -14,7 +14,12 @@ enum {
 struct stat_settings {
 	/* Events */
 	string_vec events;
+	string_vec metrics;
+	string_vec metric_files;
 	struct hwt_events_options machine;
+	bool keep_going;
+	bool topdown;
+	bool metrics_only;
 	int detail;
 	bool no_events;
 	bool all_user;
