@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "event/modifiers.h"
+#include "event/traits.h"
 
 static void choose_modifiers(struct draft *draft)
 {
@@ -119,6 +120,8 @@ int draft_commit(struct draft *draft, const char *name)
 	size_t size = draft->instances.count * sizeof(*draft->instances.items);
 	struct event event = draft->event;
 
+	for (size_t i = 0; !err && i < draft->instances.count; i++)
+		err = traits_fill(draft->machine, &draft->instances.items[i]);
 	if (err)
 		return err;
 	if (!event.name)

@@ -36,6 +36,13 @@ struct event_modifiers {
 	bool weak; /* W */
 };
 
+/* Which kind of its PMU's counters an event takes. */
+enum counter_need {
+	NEED_NONE, /* it competes for nothing: software, tracepoints, MSRs, energy */
+	NEED_FIXED, /* a counter is set aside for it; a second such event may need a general one */
+	NEED_GENERAL,
+};
+
 /* The event on one PMU. Hybrid cores, uncore boxes and meshes give an event several. */
 struct event_instance {
 	const struct pmu *pmu; /* NULL if the type alone names it, so that sysfs was not read */
@@ -45,6 +52,9 @@ struct event_instance {
 	double scale; /* from a raw count to the event's unit; 1 for a plain count */
 	bool snapshot; /* a level: take no differences */
 	bool per_package; /* count it on one CPU of each package or die */
+	bool stays_apart; /* its sum with another PMU's means nothing, as for the clocks of meshes
+			   */
+	enum counter_need need;
 };
 
 struct event {

@@ -18,6 +18,8 @@ struct pmu_list {
 	bool is_listed;
 	bool cores_are_known;
 	size_t core_count;
+	bool design_is_known;
+	enum core_design design;
 };
 
 static int add_pmu(struct machine *machine, const char *name)
@@ -159,6 +161,28 @@ static int load_and_push(struct machine *machine, struct pmu *pmu, pmu_vec *pmus
 bool pmu_has_core(struct machine *machine)
 {
 	return !count_cores(machine) && machine->pmus->core_count;
+}
+
+static enum core_design find_design(const struct machine *machine)
+{
+	vec_for_each(pmu, &machine->pmus->all) {
+		if (pmu->kind == PMU_CORE && match_has_prefix(pmu->name, "cpu_"))
+			return CORE_INTEL;
+		if (pmu->kind == PMU_CORE && match_has_prefix(pmu->name, "armv"))
+			return CORE_ARM;
+	}
+	/* AMD's PMU is called "cpu" too, but has no pin control. */
+	return file_exists(DEVICES "/cpu/format/pc", machine->sysfs) ? CORE_INTEL : CORE_OTHER;
+}
+
+enum core_design pmu_core_design(struct machine *machine)
+{
+	if (!pmu_has_core(machine))
+		return CORE_OTHER;
+	if (!machine->pmus->design_is_known)
+		machine->pmus->design = find_design(machine);
+	machine->pmus->design_is_known = true;
+	return machine->pmus->design;
 }
 
 int pmu_all(struct machine *machine, const struct pmu **pmus, size_t *count)

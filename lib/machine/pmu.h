@@ -47,6 +47,15 @@ struct pmu_alias {
 /* Whether the machine has a core PMU. */
 bool pmu_has_core(struct machine *machine);
 
+/* Whose design the core PMUs are, which decides what their fixed counters count. */
+enum core_design {
+	CORE_OTHER, /* or there is no core PMU */
+	CORE_INTEL,
+	CORE_ARM,
+};
+
+enum core_design pmu_core_design(struct machine *machine);
+
 /* Gets every PMU, in the order of their names. */
 int pmu_all(struct machine *machine, const struct pmu **pmus, size_t *count);
 
