@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The vendors' events and metrics for a machine's CPU, as `hwtally import` stored them. The index
+ * is opened at the first call, and the texts that are handed out live as long as the machine.
+ *
+ * Where nothing was imported for this CPU, a search finds nothing, which is no error. A call fails
+ * if the index is damaged (-EBADMSG), too new (-EPROTONOSUPPORT) or unreadable, or if the machine's
+ * cpuid is malformed (-EINVAL). The message then names the place and the remedy.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "machine/pmu.h"
+
+/* The PMUs that an event or a metric is for. table_scope_has() applies it. */
+struct table_scope {
+	/*
+	 * A PMU or a family, for pmu_match(): "cpu_atom", "uncore_imc", "arm_cmn". NULL means the
+	 * core PMU. On big.LITTLE, each kind of core has entries that name its own PMU.
+	 */
+	const char *pmu;
+	const char *compat; /* a pattern for the PMU's `identifier` file, or NULL */
+};
+
+enum table_counter {
+	TABLE_COUNTER_UNKNOWN, /* the table does not say */
+	TABLE_COUNTER_NONE, /* free-running */
+	TABLE_COUNTER_FIXED,
+	TABLE_COUNTER_GENERAL,
+};
+
+struct table_event {
+	const char *name; /* in the vendor's letter case */
+	struct table_scope scope;
+	const char *terms; /* "event=0xd1,umask=0x20"; "" if it is unavailable */
+	const char *unavailable; /* why it cannot be counted by this name, or NULL */
+	const char *description; /* brief; never NULL */
+	const char *details; /* the long description, or NULL */
+	const char *topic; /* "cache"; never NULL */
+	const char *unit; /* never NULL */
+	double scale;
+	enum table_counter counter;
+	uint64_t counter_mask; /* which counters of that kind can count it; 0 if it is not known */
+	bool per_package;
+	bool deprecated;
+};
+
+struct table_metric {
+	const char *name;
+	struct table_scope scope;
+	const char *expression; /* in perf's MetricExpr language */
+	const char *groups; /* "TopdownL1;tma_L1_group"; never NULL */
+	const char *scale_unit; /* as written, "100%", or NULL */
+	const char *constraint; /* "NO_GROUP_EVENTS", or NULL */
+	const char *description; /* brief; never NULL */
+	const char *details; /* the long description, or NULL */
+};
+
+typedef VEC(struct table_event) table_event_vec;
+typedef VEC(struct table_metric) table_metric_vec;
+
+enum table_state {
+	TABLE_NOTHING_IMPORTED,
+	TABLE_OTHER_CPUS, /* only entries that depend on no CPU, such as a mesh's, can be found */
+	TABLE_READY,
+	TABLE_UNUSABLE, /* the other calls fail */
+};
+
+/*
+ * Unless the state is TABLE_READY, *@why is a clause with the cause and the remedy, such as "no
+ * vendor tables are imported; see 'hwtally import --help'". @why may be NULL.
+ */
+enum table_state table_state(struct machine *machine, const char **why);
+
+/* These append what is called @name in any letter case: one entry for each scope that has it. */
+int table_find_events(struct machine *machine, const char *name, table_event_vec *events);
+int table_find_metrics(struct machine *machine, const char *name, table_metric_vec *metrics);
+
+/* These append everything, in the order of the names, whether or not the machine has the PMUs. */
+int table_all_events(struct machine *machine, table_event_vec *events);
+int table_all_metrics(struct machine *machine, table_metric_vec *metrics);
+
+/* Whether @pmu is in @scope, by its name or kind and by its `identifier`. */
+bool table_scope_has(const struct table_scope *scope, const struct pmu *pmu);
+
+/* Each is -1 where the tables do not tell. */
+struct table_counters {
+	int general;
+	int fixed;
+};
+
+int table_count_counters(struct machine *machine, const struct pmu *pmu,
+			 struct table_counters *counters);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The x86 CPUID instruction. */
+#pragma once
+
+#include <stdbool.h>
+
+struct x86_signature {
+	char vendor[13]; /* "GenuineIntel" */
+	unsigned int family;
+	unsigned int model;
+	unsigned int stepping;
+};
+
+/* Returns false on any other architecture. */
+bool cpuid_read_signature(struct x86_signature *signature);

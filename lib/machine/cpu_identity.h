@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* The identity by which vendors' tables name a CPU, spelled as in perf's PERF_CPUID. */
+#pragma once
+
+#include "machine/pmu.h"
+
+enum {
+	CPU_IDENTITY_SIZE = 48
+};
+
+struct cpu_identity {
+	/* "GenuineIntel-6-8F-8", or a MIDR without variant and revision: "0x00000000410fd0c0" */
+	char text[CPU_IDENTITY_SIZE];
+	const struct pmu *pmu; /* of this kind of core on big.LITTLE; else NULL */
+};
+
+typedef VEC(struct cpu_identity) cpu_identity_vec;
+
+/* Checks what a user gave, and spells it as above. The stepping may be left out. */
+int cpu_identity_parse(const char *given, struct cpu_identity *identity);
+
+/*
+ * Appends the machine's cpuid if it has one, or else the identity of its CPU: one for each kind of
+ * core on big.LITTLE, and none if it cannot be found.
+ */
+int cpu_identities(struct machine *machine, cpu_identity_vec *identities);
