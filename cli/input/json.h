@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading JSON files. Nothing else sees json-c. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/text.h"
+
+enum {
+	JSON_MOST_BYTES = 64 << 20,
+	JSON_MOST_DEPTH = 32,
+};
+
+/* A value. NULL is JSON's null or an absent member, and every function takes it. */
+struct json_object;
+
+/*
+ * Replaces @contents with a text file of at most JSON_MOST_BYTES, less its byte-order mark. It may
+ * be a pipe. Returns -ENOENT if it is absent.
+ */
+int json_read_text(const char *path, struct text *contents);
+
+/* Reads the one value that a file holds. A fault of syntax is -EINVAL, with "PATH:LINE: ...". */
+int json_read_file(const char *path, struct json_object **root);
+void json_free(struct json_object *root);
+
+bool json_is_array(const struct json_object *value);
+bool json_is_object(const struct json_object *value);
+
+/* 0 for anything but an array. */
+size_t json_count(const struct json_object *array);
+struct json_object *json_item(const struct json_object *array, size_t index);
+
+struct json_object *json_member(const struct json_object *object, const char *name);
+
+/*
+ * A member that is a string, a number or a boolean, as text that lives as long as the root. NULL if
+ * it is absent, anything else, or a string with a NUL in it.
+ */
+const char *json_text(const struct json_object *object, const char *name);
+
+/* The line on which an item of the file's outermost array starts, for messages; else 0. */
+size_t json_line(struct json_object *item);
