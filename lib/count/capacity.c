@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/capacity.h"
+
+#include <string.h>
+
+#include "base/match.h"
+#include "kernel/affinity.h"
+#include "kernel/cpu_counters.h"
+#include "kernel/perf.h"
+
+enum {
+	/* No driver has more. A PMU that runs this many events is not giving each a counter. */
+	MOST_COUNTERS = 64,
+	MOST_FIXED_PROBES = 7,
+};
+
+/* The events that a trial fills a kind of PMU with, in that PMU's own encoding. */
+struct probes {
+	const char *pmus; /* a glob */
+	uint64_t general; /* it fits every general counter, and no fixed one */
+	/* Once the general counters are full, each of these that still runs has found a fixed one.
+	 */
+	uint64_t fixed[MOST_FIXED_PROBES];
+};
+
+static const struct probes known_probes[] = {
+	/*
+	 * 0xc5 is mispredicted branches to Intel, and mispredicted taken ones to AMD. Then
+	 * instructions, cycles, reference cycles, slots, and three top-down events of small cores.
+	 */
+	{ "cpu*", 0xc5, { 0xc0, 0x3c, 0x300, 0x400, 0x73, 0x19c, 0x2c2 } },
+	/* Mispredicted branches; then cycles and instructions. */
+	{ "armv[89]_*", 0x10, { 0x11, 0x08 } },
+	/* The driver takes 0xff for a box's fixed counter. */
+	{ "uncore_*", 0, { 0xff } },
+	{ "amd_df", 0, { 0 } },
+	{ "amd_l3", 0, { 0 } },
+	{ "amd_umc_*", 0, { 0 } },
+};
+
+/* A group that grows for as long as it runs. */
+struct trial_group {
+	const struct pmu *pmu;
+	int fds[MOST_COUNTERS + MOST_FIXED_PROBES];
+	int count;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	bool is_spoilt; /* something other than a lack of counters stopped it */
+};
+
+const char *capacity_source_name(enum capacity_source source)
+{
+	static const char *const names[] = {
+		[CAPACITY_TRIAL] = "trial",
+		[CAPACITY_CPU] = "cpu",
+		[CAPACITY_TABLE] = "table",
+		[CAPACITY_DRIVER] = "driver",
+	};
+
+	return names[source];
+}
+
+static int open_probe(const struct trial_group *group, uint64_t config)
+{
+	const bool is_core = group->pmu->kind == PMU_CORE;
+	const bool leads = !group->count;
+	union perf_attr attr = { .attr = { .size = sizeof(attr) } };
+
+	attr.attr.type = group->pmu->type;
+	attr.attr.config = config;
+	attr.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.attr.disabled = attr.attr.pinned = leads;
+	attr.attr.exclude_kernel = attr.attr.exclude_hv = is_core;
+	return perf_open(&attr, is_core ? 0 : -1, is_core ? -1 : group->pmu->cpus.cpus.items[0],
+			 leads ? -1 : group->fds[0], 0);
+}
+
+/* A pinned group is scheduled at once. If it does not fit, it reads as empty until enabled anew. */
+static bool runs(struct trial_group *group)
+{
+	struct {
+		uint64_t count, enabled_ns, running_ns;
+	} now;
+	const int leader = group->fds[0];
+	ssize_t length = perf_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+	bool has_run;
+
+	if (!length)
+		length = perf_read(leader, &now, sizeof(now));
+	perf_ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
+	group->is_spoilt |= length < 0;
+	if (length != sizeof(now))
+		return false;
+	/* A coarse clock may not have moved at all. */
+	has_run = now.running_ns > group->running_ns || now.enabled_ns == group->enabled_ns;
+	group->enabled_ns = now.enabled_ns;
+	group->running_ns = now.running_ns;
+	return has_run;
+}
+
+/* An open proves nothing: the driver checks a group against an empty PMU, if at all. */
+static bool grow(struct trial_group *group, uint64_t config)
+{
+	int fd = open_probe(group, config);
+
+	if (fd < 0) {
+		group->is_spoilt |= fd != -EINVAL && fd != -ENOSPC && fd != -ENOENT;
+		return false;
+	}
+	group->fds[group->count++] = fd;
+	if (runs(group))
+		return true;
+	perf_close(group->fds[--group->count]);
+	return false;
+}
+
+static const struct probes *probes_for(const struct pmu *pmu)
+{
+	if (pmu->kind == PMU_OTHER || pmu->is_offline || strstr(pmu->name, "free_running"))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(known_probes); i++) {
+		if (match_glob(known_probes[i].pmus, pmu->name))
+			return &known_probes[i];
+	}
+	return NULL;
+}
+
+static struct capacity fill(const struct pmu *pmu)
+{
+	const struct probes *probes = probes_for(pmu);
+	struct capacity capacity = { .source = CAPACITY_TRIAL };
+	struct trial_group group = { .pmu = pmu };
+
+	while (probes && group.count < MOST_COUNTERS && grow(&group, probes->general))
+		capacity.general++;
+	for (size_t i = 0; group.count && i < MOST_FIXED_PROBES && probes->fixed[i]; i++)
+		capacity.fixed += grow(&group, probes->fixed[i]);
+	while (group.count)
+		perf_close(group.fds[--group.count]);
+	if (group.is_spoilt || !capacity.general || capacity.general == MOST_COUNTERS)
+		return (struct capacity){ 0 };
+	return capacity;
+}
+
+static struct capacity ask_cpu(const struct pmu *pmu)
+{
+	struct capacity capacity = { .source = CAPACITY_CPU };
+
+	if (pmu->kind == PMU_CORE &&
+	    cpu_counters(pmu->is_hybrid, &capacity.general, &capacity.fixed))
+		return capacity;
+	return (struct capacity){ 0 };
+}
+
+/* A kind of core answers only to a thread that runs on it. */
+static struct capacity on_cores_of(const struct pmu *pmu,
+				   struct capacity (*ask)(const struct pmu *pmu))
+{
+	struct capacity capacity = { 0 };
+	struct cpuset former = { 0 };
+
+	if (!pmu->is_hybrid)
+		return ask(pmu);
+	if (!affinity_get(&former) && !affinity_set(&pmu->cpus)) {
+		capacity = ask(pmu);
+		affinity_set(&former);
+	}
+	cpuset_free(&former);
+	return capacity;
+}
+
+struct capacity capacity_by_trial(const struct pmu *pmu)
+{
+	return on_cores_of(pmu, fill);
+}
+
+static struct capacity ask_driver(const struct pmu *pmu)
+{
+	/* An event takes a counter in its node's crosspoint and one in the DTC above that. */
+	static const struct capacity mesh = {
+		.source = CAPACITY_DRIVER,
+		.general = 8,
+		.fixed = 1,
+		.note = "for each DTC; at most 4 events on each crosspoint",
+	};
+
+	return match_has_prefix(pmu->name, "arm_cmn") ? mesh : (struct capacity){ 0 };
+}
+
+struct capacity capacity_of(struct machine *machine, const struct pmu *pmu)
+{
+	const bool is_this_machine = !strcmp(machine->sysfs, "/sys");
+	struct capacity capacity = { 0 };
+
+	if (is_this_machine)
+		capacity = capacity_by_trial(pmu);
+	if (!capacity.source && is_this_machine && !machine->cpuid)
+		capacity = on_cores_of(pmu, ask_cpu);
+	return capacity.source ? capacity : ask_driver(pmu);
+}

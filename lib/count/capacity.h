@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* How many counters a PMU has. */
+#pragma once
+
+#include "machine/pmu.h"
+
+/* In falling order of trust. */
+enum capacity_source {
+	CAPACITY_UNKNOWN,
+	CAPACITY_TRIAL, /* so many ran at once: one that the NMI watchdog holds is left out */
+	CAPACITY_CPU,
+	CAPACITY_TABLE,
+	CAPACITY_DRIVER,
+};
+
+/* The numbers are those of one CPU, box or mesh. They mean nothing if the source is unknown. */
+struct capacity {
+	enum capacity_source source;
+	int general; /* counters that take any event */
+	int fixed; /* counters that serve one event each; -1 if the source does not tell */
+	const char *note; /* a limit that the numbers do not show, or NULL */
+};
+
+/* The source's name in records, such as "trial". NULL if it is unknown. */
+const char *capacity_source_name(enum capacity_source source);
+
+/*
+ * Asks the best source that answers. The running kernel and the CPU are asked only if the machine
+ * stands for this one. On a hybrid chip the calling thread moves to @pmu's cores and back.
+ */
+struct capacity capacity_of(struct machine *machine, const struct pmu *pmu);
+
+/* The trial alone. It asks the running kernel, whichever sysfs @pmu was read from. */
+struct capacity capacity_by_trial(const struct pmu *pmu);
