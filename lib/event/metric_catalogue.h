@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* The metrics that are known by name: built in, imported, and the user's own. */
+#pragma once
+
+#include "event/event.h"
+
+/* Of two definitions of a name, that of the later origin counts. */
+enum metric_origin {
+	METRIC_BUILT_IN,
+	METRIC_IMPORTED,
+	METRIC_USER,
+};
+
+/* A metric has one definition for the whole machine, or one for each of several PMUs. */
+struct metric_definition {
+	const char *name;
+	const char *groups; /* with ";" between them; never NULL */
+	const char *description; /* never NULL */
+	const char *expression; /* NULL if this machine has nothing to compute it from */
+	const char *lacking; /* then, what it would take */
+	const char *unit; /* never NULL */
+	double scale; /* from the expression's value to the unit */
+	const struct pmu *pmu; /* the kind of core or the mesh that it is for, or NULL */
+	const char *remark; /* for its readings, or NULL */
+	enum metric_origin origin;
+	bool is_ungrouped; /* its events must not be counted as a group */
+	bool takes_units; /* its events stand for their values, and not for their raw counts */
+};
+
+/*
+ * Gets the definitions that count on this machine, in the order of their names. They are valid
+ * until a metric is next defined.
+ */
+int metric_catalogue_all(struct hwt_events *events, const struct metric_definition **definitions,
+			 size_t *count);
+
+/* "built-in", "imported" or "user". */
+const char *metric_origin_name(enum metric_origin origin);
