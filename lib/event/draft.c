@@ -7,6 +7,10 @@
 #include "event/modifiers.h"
 #include "event/traits.h"
 
+enum {
+	MOST_SUGGESTED = 20
+};
+
 static void choose_modifiers(struct draft *draft)
 {
 	struct event_modifiers *modifiers = &draft->event.modifiers;
@@ -68,6 +72,11 @@ int draft_set_unavailable(struct draft *draft, enum hwt_status status, const cha
 	draft->event.reason = reason;
 	draft->instances.count = 0;
 	return reason ? 0 : -ENOMEM;
+}
+
+bool draft_may_suggest(const struct draft *draft)
+{
+	return draft->events->bad_count < MOST_SUGGESTED;
 }
 
 int draft_read_number(const struct draft *draft, struct token token, uint64_t *number)

@@ -32,6 +32,9 @@ int draft_add_generic(struct draft *draft, const struct pmu *core,
 /* Makes it an event that has nothing to open. A NULL @reason means that memory ran out. */
 int draft_set_unavailable(struct draft *draft, enum hwt_status status, const char *reason);
 
+/* Whether to look for the names nearest to a wrong one. That is too slow to do for thousands. */
+bool draft_may_suggest(const struct draft *draft);
+
 int draft_read_number(const struct draft *draft, struct token token, uint64_t *number);
 
 /* Appends the event to the list, as @name or with NULL as it was typed, and drops the instances. */

@@ -81,6 +81,7 @@ struct hwt_events {
 	struct machine machine;
 	enum hwt_level level;
 	bool keep_going;
+	size_t bad_count; /* of the events that were kept in spite of a fault */
 	size_t group_count;
 	VEC(struct event) list;
 };

@@ -37,7 +37,7 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 
 int hwt_events_add(struct hwt_events *events, const char *text)
 {
-	struct event_list_syntax parsed = { 0 };
+	struct event_list_syntax parsed = { .keeps_going = events->keep_going };
 	struct draft draft = { .events = events };
 	size_t before = events->list.count;
 	int err = syntax_parse(text ? text : "", &parsed);

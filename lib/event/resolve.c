@@ -2,6 +2,7 @@
 /* From an event's syntax to its instances: who is asked about a name, and in which order. */
 #include "base/number.h"
 #include "event/encode.h"
+#include "event/recovery.h"
 #include "event/terms.h"
 #include "event/unknown.h"
 
@@ -160,7 +161,7 @@ static int resolve_name(struct draft *draft)
 	return err;
 }
 
-int resolve_event(struct draft *draft)
+static int resolve_form(struct draft *draft)
 {
 	enum event_form form = draft->syntax->form;
 	int err = terms_take_common(draft);
@@ -173,4 +174,29 @@ int resolve_event(struct draft *draft)
 		return resolve_breakpoint(draft);
 	err = form == FORM_NUMERIC ? resolve_numeric(draft) : resolve_name(draft);
 	return err ? err : draft_commit(draft, NULL);
+}
+
+static int commit_bad_event(struct draft *draft, const char *reason)
+{
+	int err = draft_set_unavailable(draft, HWT_STATUS_UNSUPPORTED, reason);
+
+	draft->event.unit = "";
+	draft->event.role = ROLE_NONE;
+	draft->events->bad_count++;
+	return err ? err : draft_commit(draft, NULL);
+}
+
+int resolve_event(struct draft *draft)
+{
+	struct arena *arena = &draft->machine->arena;
+	size_t before = draft->events->list.count;
+	int err;
+
+	if (draft->syntax->form == FORM_FAULTY)
+		return commit_bad_event(draft, arena_strdup(arena, draft->syntax->complaint));
+	err = resolve_form(draft);
+	if (!err || err == -ENOMEM || !draft->events->keep_going)
+		return err;
+	draft->events->list.count = before;
+	return commit_bad_event(draft, recovery_complaint(arena));
 }

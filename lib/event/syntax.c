@@ -4,6 +4,7 @@
  * item       = event | [ word ] "{" event { "," event } "}" [ ":" modifiers ]
  * event      = body [ ":" modifiers | "/" [ term { "," term } ] "/" [ modifiers ] ]
  * body       = word | number ":" number | word ":" word
+ *            | vendor-name { ":" qualifier }
  *            | "mem:" number [ "/" number ] [ ":" access ]
  * term       = word [ "=" value ]
  */
@@ -12,12 +13,19 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "event/generic.h"
 #include "event/modifiers.h"
+#include "event/recovery.h"
+#include "event/shorthand.h"
 
-#define SPACES " \t\r\n"
-#define ENDS_WORD SPACES ",:/{}='\""
-#define ENDS_VALUE SPACES ",/{}'\""
+#define ENDS_WORD SYNTAX_SPACES ",:/{}='\""
+#define ENDS_VALUE SYNTAX_SPACES ",/{}'\""
+
+/* Far above any PMU's fields. Terms are compared with each other, so there must be a limit. */
+enum {
+	MOST_TERMS = 100
+};
 
 struct parser {
 	struct event_list_syntax *list;
@@ -42,7 +50,7 @@ static bool accept(struct parser *parser, char wanted)
 
 static void skip_spaces(struct parser *parser)
 {
-	parser->at += strspn(parser->text + parser->at, SPACES);
+	parser->at += strspn(parser->text + parser->at, SYNTAX_SPACES);
 }
 
 static int take(struct parser *parser, size_t length, struct token *token)
@@ -122,12 +130,10 @@ static int parse_slashes(struct parser *parser, struct event_syntax *event)
 	int err = 0;
 
 	event->has_slashes = true;
-	event->first_term = parser->list->terms.count;
 	if (peek(parser) != '/')
 		err = parse_terms(parser);
 	if (err)
 		return err;
-	event->term_count = parser->list->terms.count - event->first_term;
 	if (!accept(parser, '/'))
 		return fault(parser, parser->at, "expected ',' or the '/' that ends the terms");
 	if (peek(parser) == ':')
@@ -174,12 +180,60 @@ static enum event_form form_before_colon(const struct parser *parser, const char
 	return FORM_TRACEPOINT;
 }
 
+/* No tracepoint's subsystem has a dot, or only capitals. "::" follows libpfm4's name of a PMU. */
+static bool is_vendor_name(const struct parser *parser, const char *head)
+{
+	return parser->text[parser->at + 1] == ':' || strchr(head, '.') ||
+	       (*head >= 'A' && *head <= 'Z' && !strpbrk(head, "abcdefghijklmnopqrstuvwxyz*?["));
+}
+
+/* The length of what follows the colon at which the parser stands; 0 if that is no qualifier. */
+static size_t qualifier_length(const struct parser *parser)
+{
+	const char *start = parser->text + parser->at + 1;
+	size_t length;
+
+	if (peek(parser) != ':')
+		return 0;
+	length = *start == ':';
+	length += strcspn(start + length, ENDS_VALUE ":");
+	return start[length] != ':' && strspn(start, MODIFIER_LETTERS) == length ? 0 : length;
+}
+
+/* "NAME:UMASK:c1": Intel's shorthands become terms, and the rest is a part of the name. */
+static int parse_qualifiers(struct parser *parser, struct event_syntax *event)
+{
+	struct text name = { 0 };
+	size_t length;
+	int err = 0;
+
+	text_add(&name, event->head.text);
+	while (!err && (length = qualifier_length(parser))) {
+		struct token qualifier;
+		struct term term;
+
+		parser->at++;
+		err = take(parser, length, &qualifier);
+		if (!err && shorthand_expand(qualifier, &term))
+			err = vec_push(&parser->list->terms, term);
+		else if (!err)
+			text_printf(&name, ":%s", qualifier.text);
+	}
+	if (!err)
+		err = text_check(&name);
+	event->head.text = arena_strdup(&parser->list->arena, text_string(&name));
+	text_free(&name);
+	return event->head.text ? err : -ENOMEM;
+}
+
 static int parse_body(struct parser *parser, struct event_syntax *event)
 {
 	int err = take_until(parser, ENDS_WORD, "an event", &event->head);
 
 	if (err || peek(parser) != ':')
 		return err;
+	if (is_vendor_name(parser, event->head.text))
+		return parse_qualifiers(parser, event);
 	event->form = form_before_colon(parser, event->head.text);
 	if (event->form == FORM_NAME)
 		return 0;
@@ -195,14 +249,19 @@ static int parse_event(struct parser *parser, size_t group)
 {
 	struct event_syntax event = { .group = group, .modifiers = "", .group_modifiers = "" };
 	size_t start = parser->at;
-	int err = parse_body(parser, &event);
+	int err;
 
+	event.first_term = parser->list->terms.count;
+	err = parse_body(parser, &event);
 	if (!err && accept(parser, '/'))
 		err = parse_slashes(parser, &event);
 	else if (!err && accept(parser, ':'))
 		err = parse_modifiers(parser, &event.modifiers);
 	if (err)
 		return err;
+	event.term_count = parser->list->terms.count - event.first_term;
+	if (event.term_count > MOST_TERMS)
+		return fault(parser, start, "an event may have at most %d terms", MOST_TERMS);
 	event.text = arena_strndup(&parser->list->arena, parser->text + start, parser->at - start);
 	return event.text ? vec_push(&parser->list->events, event) : -ENOMEM;
 }
@@ -218,16 +277,81 @@ static bool accept_group(struct parser *parser)
 	return true;
 }
 
-static int parse_member(struct parser *parser)
+static bool can_recover(const struct parser *parser, int err)
 {
+	return err && err != -ENOMEM && parser->list->keeps_going;
+}
+
+/* Adds the text from @start to the next event as a faulty event, and moves past it. */
+static int add_faulty(struct parser *parser, size_t start, size_t group)
+{
+	struct event_syntax event = {
+		.form = FORM_FAULTY,
+		.complaint = recovery_complaint(&parser->list->arena),
+		.modifiers = "",
+		.group_modifiers = "",
+	};
+	size_t length = recovery_event_length(parser->text + start, group);
+
+	event.text = arena_strndup(&parser->list->arena, parser->text + start, length);
+	parser->at = start + length;
+	skip_spaces(parser);
+	return event.text && event.complaint ? vec_push(&parser->list->events, event) : -ENOMEM;
+}
+
+static int expect_end(struct parser *parser, size_t group)
+{
+	skip_spaces(parser);
+	if (!peek(parser) || peek(parser) == ',' || (group && peek(parser) == '}'))
+		return 0;
+	return fault(parser, parser->at, "expected ',' or the %s",
+		     group ? "'}' that ends the group" : "end of the events");
+}
+
+/* An event and the spaces around it. */
+static int parse_whole_event(struct parser *parser, size_t group)
+{
+	size_t count = parser->list->events.count;
+	size_t start;
 	int err;
 
 	skip_spaces(parser);
+	start = parser->at;
 	if (accept_group(parser))
-		return fault(parser, parser->at - 1, "a group cannot hold another group");
-	err = parse_event(parser, parser->list->group_count);
-	skip_spaces(parser);
-	return err;
+		err = fault(parser, parser->at - 1, "a group cannot hold another group");
+	else
+		err = parse_event(parser, group);
+	if (!err)
+		err = expect_end(parser, group);
+	if (!can_recover(parser, err))
+		return err;
+	parser->list->events.count = count;
+	return add_faulty(parser, start, group);
+}
+
+static int parse_group_end(struct parser *parser, const char **modifiers)
+{
+	int err = 0;
+
+	if (!accept(parser, '}'))
+		return fault(parser, parser->at, "expected ',' or the '}' that ends the group");
+	if (accept(parser, ':'))
+		err = parse_modifiers(parser, modifiers);
+	return err ? err : expect_end(parser, 0);
+}
+
+/* What the group's end would have asked of its members is unknown, so none can be counted. */
+static int spoil_group(struct parser *parser, size_t first)
+{
+	struct event_list_syntax *list = parser->list;
+	const char *complaint = recovery_complaint(&list->arena);
+
+	for (size_t i = first; i < list->events.count; i++) {
+		list->events.items[i].form = FORM_FAULTY;
+		list->events.items[i].complaint = complaint;
+	}
+	parser->at += strcspn(parser->text + parser->at, ",");
+	return complaint ? 0 : -ENOMEM;
 }
 
 static int parse_group(struct parser *parser)
@@ -239,12 +363,12 @@ static int parse_group(struct parser *parser)
 
 	list->group_count++;
 	do {
-		err = parse_member(parser);
+		err = parse_whole_event(parser, list->group_count);
 	} while (!err && accept(parser, ','));
-	if (!err && !accept(parser, '}'))
-		return fault(parser, parser->at, "expected ',' or the '}' that ends the group");
-	if (!err && accept(parser, ':'))
-		err = parse_modifiers(parser, &modifiers);
+	if (!err)
+		err = parse_group_end(parser, &modifiers);
+	if (can_recover(parser, err))
+		return spoil_group(parser, first);
 	for (size_t i = first; i < list->events.count; i++)
 		list->events.items[i].group_modifiers = modifiers;
 	return err;
@@ -258,11 +382,8 @@ int syntax_parse(const char *text, struct event_list_syntax *list)
 	list->text = text;
 	do {
 		skip_spaces(&parser);
-		err = accept_group(&parser) ? parse_group(&parser) : parse_event(&parser, 0);
-		skip_spaces(&parser);
+		err = accept_group(&parser) ? parse_group(&parser) : parse_whole_event(&parser, 0);
 	} while (!err && accept(&parser, ','));
-	if (!err && peek(&parser))
-		return fault(&parser, parser.at, "expected ',' or the end of the events");
 	return err;
 }
 

@@ -7,6 +7,8 @@
 #include "base/arena.h"
 #include "base/vec.h"
 
+#define SYNTAX_SPACES " \t\r\n"
+
 /* A copy of a part of the text, and where that part began, for the caret under a fault. */
 struct token {
 	const char *text; /* NULL if the part is absent */
@@ -24,6 +26,7 @@ enum event_form {
 	FORM_NUMERIC, /* 4:0x3c */
 	FORM_TRACEPOINT, /* sched:sched_switch */
 	FORM_BREAKPOINT, /* mem:0x1000/8:w */
+	FORM_FAULTY, /* what a list that keeps going could not parse */
 };
 
 struct event_syntax {
@@ -33,6 +36,7 @@ struct event_syntax {
 	struct token tail; /* the config, tracepoint or address */
 	struct token length; /* of a breakpoint */
 	struct token access; /* of a breakpoint */
+	const char *complaint; /* about a faulty event */
 
 	bool has_slashes;
 	size_t first_term; /* in the list's terms */
@@ -44,6 +48,7 @@ struct event_syntax {
 };
 
 struct event_list_syntax {
+	bool keeps_going; /* a fault spoils its event or group alone */
 	const char *text;
 	VEC(struct event_syntax) events;
 	VEC(struct term) terms;
@@ -51,7 +56,7 @@ struct event_list_syntax {
 	struct arena arena;
 };
 
-/* @list must be zeroed, and is to be freed after a failure too. */
+/* @list must be zeroed but for `keeps_going`, and is to be freed after a failure too. */
 int syntax_parse(const char *text, struct event_list_syntax *list);
 
 /* Parses "a=1,b" into the terms of @list, on the same conditions. */

@@ -124,7 +124,8 @@ int terms_fail_unknown(const struct draft *draft, const struct pmu *pmu, const s
 		return draft_fault(draft, ENOENT, term->name, "this event has no term '%s'; %s",
 				   name,
 				   suggest_sentence(&suggestions, "it takes name= and percore"));
-	offer_pmu_words(&suggestions, pmu);
+	if (draft_may_suggest(draft))
+		offer_pmu_words(&suggestions, pmu);
 	return draft_fault(draft, ENOENT, term->name, "%s has no event or term '%s'; %s", pmu->name,
 			   name, suggest_sentence(&suggestions, "see 'hwtally list pmu'"));
 }

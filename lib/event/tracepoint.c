@@ -156,6 +156,9 @@ static int fail_unknown(const struct draft *draft)
 	struct token name = draft->syntax->tail;
 	struct search search = { .system = system.text };
 
+	if (!draft_may_suggest(draft))
+		return draft_fault(draft, ENOENT, system, "unknown tracepoint '%s:%s'; %s",
+				   system.text, name.text, advice);
 	suggest_begin(&search.systems, system.text, strlen(system.text));
 	suggest_begin(&search.names, name.text, strlen(name.text));
 	tracepoint_for_each(draft->machine, &all, offer_tracepoint, &search);

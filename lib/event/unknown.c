@@ -68,8 +68,10 @@ int unknown_event(struct draft *draft)
 		return draft_fault(draft, EINVAL, name, "a raw event has no 0x; write r%s",
 				   name.text + strlen("r0x"));
 	suggest_begin(&suggestions, name.text, strlen(name.text));
-	offer_generic_events(&suggestions);
-	offer_aliases(draft->machine, &suggestions);
+	if (draft_may_suggest(draft)) {
+		offer_generic_events(&suggestions);
+		offer_aliases(draft->machine, &suggestions);
+	}
 	return draft_fault(draft, ENOENT, name, "unknown event '%s'; %s", name.text,
 			   suggest_sentence(&suggestions, "see 'hwtally list'"));
 }
@@ -97,22 +99,29 @@ static int lacks_pmu(struct draft *draft, const struct known_pmu *known)
 					    known->family, known->owners));
 }
 
+static void offer_pmus(const struct pmu *pmus, size_t count, struct suggestions *suggestions)
+{
+	for (size_t i = 0; i < count; i++) {
+		char family[SUGGEST_NAME_SIZE];
+
+		snprintf(family, sizeof(family), "%.*s", (int)pmu_family_length(pmus[i].name),
+			 pmus[i].name);
+		suggest_offer(suggestions, family);
+		suggest_offer(suggestions, pmus[i].name);
+	}
+	known_offer_pmus(suggestions);
+}
+
 static int fail_misspelt_pmu(struct draft *draft, const struct pmu *pmus, size_t count)
 {
 	struct token name = draft->syntax->head;
 	struct suggestions suggestions;
 
 	suggest_begin(&suggestions, name.text, strlen(name.text));
-	for (size_t i = 0; i < count; i++) {
-		char family[SUGGEST_NAME_SIZE];
-
-		snprintf(family, sizeof(family), "%.*s", (int)pmu_family_length(pmus[i].name),
-			 pmus[i].name);
-		suggest_offer(&suggestions, family);
-		suggest_offer(&suggestions, pmus[i].name);
+	if (draft_may_suggest(draft)) {
+		offer_pmus(pmus, count, &suggestions);
+		offer_generic_events(&suggestions);
 	}
-	known_offer_pmus(&suggestions);
-	offer_generic_events(&suggestions);
 	return draft_fault(draft, ENOENT, name, "unknown PMU '%s'; %s", name.text,
 			   suggest_sentence(&suggestions, "see 'hwtally list pmu'"));
 }

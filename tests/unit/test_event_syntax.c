@@ -62,7 +62,7 @@ TEST(the_default_level_yields_to_modifiers)
 
 TEST(bad_arguments_are_refused)
 {
-	struct hwt_events_options options = { .size = sizeof(options), .flags = 1 };
+	struct hwt_events_options options = { .size = sizeof(options), .flags = 1 << 30 };
 	struct hwt_events *events;
 
 	assert_int_equal(hwt_events_new(&options, &events), -EINVAL);
