@@ -13,6 +13,7 @@ endif()
 
 option(BUILD_TESTING "Build the tests, which need cmocka and bats" ${is_top_level})
 option(HWTALLY_WERROR "Treat warnings as errors" OFF)
+option(HWTALLY_FULLY_STATIC "Link programs statically, libc included" OFF)
 set(HWTALLY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/compiler.cmake)
@@ -23,6 +24,9 @@ include(cmake/install.cmake)
 
 if(is_top_level)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+  if(HWTALLY_FULLY_STATIC AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND NOT BUILD_TESTING)
+    add_subdirectory(tests/guest EXCLUDE_FROM_ALL)
+  endif()
 endif()
 
 if(BUILD_TESTING AND is_top_level)

@@ -4,10 +4,10 @@ comma := ,
 BUILD ?= build$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
 PREFIX ?= /usr/local
 
-build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) \
-	$(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
+werror = $(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
+build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) $(werror)
 
-.PHONY: all demo test lint format benchmark install clean help
+.PHONY: all demo arm64 test test-guest lint format benchmark install clean help
 # The jobs share one build folder, and each uses every core by itself.
 .NOTPARALLEL:
 
@@ -19,12 +19,20 @@ demo: ## Build, and count a real command
 	@$(build)
 	"$(BUILD)/hwtally" stat -- sh -c 'tar -cf - lib cli | gzip -9 >/dev/null'
 
+arm64: ## Build a static build-arm64/hwtally, with a cross compiler if need be
+	@scripts/build-arm64 $(werror)
+
 test: ## Run the tests. ONLY=regex picks some; SANITIZE=address,undefined checks more
 	@scripts/install-packages build test
 	@$(build) -DBUILD_TESTING=ON
 	@scripts/test "$(BUILD)" $(if $(ONLY),--tests-regex '$(ONLY)')
 
-lint: ## Check the format, compiler warnings, clang-tidy and shellcheck
+test-guest: ## Test on Linux's arm64 PMU and CMN drivers, in QEMU. ONLY=regex picks files
+	@scripts/install-packages guest
+	@TARGETS=guest-programs scripts/build-arm64 $(werror)
+	@scripts/test-guest '$(ONLY)'
+
+lint: ## Check the format, compiler warnings, clang-tidy, shellcheck, flake8 and mypy
 	@scripts/install-packages build test lint
 	@$(build) -DBUILD_TESTING=ON -DHWTALLY_WERROR=ON
 	@scripts/lint "$(BUILD)"

@@ -19,6 +19,13 @@ if(HWTALLY_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# Such a program cannot load a library, which the sources learn from the definition.
+if(HWTALLY_FULLY_STATIC)
+  add_compile_definitions(HWTALLY_FULLY_STATIC)
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -static")
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
+
 if(HWTALLY_SANITIZE)
   add_compile_options(-fsanitize=${HWTALLY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

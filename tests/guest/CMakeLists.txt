@@ -1,0 +1,24 @@
+# What the guest has on its PATH: the command, the workload, and a program for each file in
+# programs/. A .c file there is linked with libhwtally, and a .S file with nothing at all.
+
+enable_language(ASM)
+find_package(Threads REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+
+add_subdirectory(../workloads workloads)
+add_custom_target(guest-programs)
+add_dependencies(guest-programs hwtally-cli workload)
+
+file(GLOB sources CONFIGURE_DEPENDS programs/*.c programs/*.S)
+foreach(source IN LISTS sources)
+  get_filename_component(program "${source}" NAME_WE)
+  add_executable(guest-${program} "${source}")
+  set_target_properties(guest-${program} PROPERTIES OUTPUT_NAME ${program})
+  if(source MATCHES "\\.S$")
+    target_link_options(guest-${program} PRIVATE -nostdlib)
+  else()
+    target_link_libraries(guest-${program} PRIVATE hwtally-internal Threads::Threads)
+  endif()
+  add_dependencies(guest-programs guest-${program})
+endforeach()
