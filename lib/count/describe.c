@@ -30,6 +30,9 @@ int describe_series(struct hwt_events *events, const struct plan *plan,
 		.scale = instance ? instance->scale : 1,
 		.snapshot = instance && instance->snapshot,
 		.per_core = event->per_core,
+		.hidden = event->is_hidden,
+		.apart = instance && instance->stays_apart,
+		.formula = event->formula,
 	};
 	if (event->kind == EVENT_UNAVAILABLE)
 		series->doubt = (struct doubt){ event->status, event->reason };

@@ -14,6 +14,7 @@ enum event_kind {
 	/* Well spelt, but with nothing to open: a tracepoint, for a user who may not read tracefs.
 	 */
 	EVENT_UNAVAILABLE,
+	EVENT_METRIC,
 };
 
 enum event_level {
@@ -74,6 +75,7 @@ struct event {
 
 	enum hwt_status status; /* of EVENT_UNAVAILABLE */
 	const char *reason;
+	const struct formula *formula; /* of EVENT_METRIC */
 };
 
 /* An event's index is its position in `list`. */
@@ -84,6 +86,7 @@ struct hwt_events {
 	size_t bad_count; /* of the events that were kept in spite of a fault */
 	size_t group_count;
 	VEC(struct event) list;
+	struct metric_catalogue *metrics; /* NULL until a metric is asked for */
 };
 
 /*

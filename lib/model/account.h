@@ -31,6 +31,9 @@ struct series {
 	double scale;
 	bool snapshot;
 	bool per_core;
+	bool hidden; /* it gets no row, though a metric may use it */
+	bool apart; /* it is never added to the event's other series */
+	const struct formula *formula; /* of a metric, whose account says nothing */
 	struct doubt doubt;
 };
 

@@ -98,7 +98,7 @@ static struct expr_value combine(enum expr_op op, const struct expr_value *a,
 	/* Adding 0 turns -0 into 0. */
 	result.number = calculate(op, a->number, b->number) + 0.0;
 	if (!isfinite(result.number))
-		return no_value("the formula's result is too large for a number", NULL);
+		return no_value(EXPR_TOO_LARGE, NULL);
 	return result;
 }
 

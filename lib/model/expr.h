@@ -11,6 +11,8 @@ enum {
 	EXPR_DEEPEST = 100, /* brackets, calls, signs and conditions within each other */
 };
 
+#define EXPR_TOO_LARGE "the formula's result is too large for a number"
+
 enum expr_op {
 	EXPR_NUMBER,
 	EXPR_NO_VALUE, /* NaN, or an input that is known to be missing */

@@ -70,7 +70,9 @@ static int compare_rows(const struct ledger_entry *a, const struct ledger_entry 
 
 	if (!order)
 		order = compare_sizes(first->index, second->index);
-	if (!order && split & HWT_BY(HWT_LABEL_PMU))
+	if (!order)
+		order = first->hidden - second->hidden;
+	if (!order && (split & HWT_BY(HWT_LABEL_PMU) || first->apart || second->apart))
 		order = (first > second) - (first < second);
 	if (!order)
 		order = labels_compare(&a->sheet->labels, &b->sheet->labels,
@@ -112,7 +114,7 @@ static struct hwt_reading describe_row(const struct ledger_entry *entry, label_s
 	row.labels.present &= shown;
 	labels_set_text(&row.labels, HWT_LABEL_CGROUP, series->cgroup);
 	labels_set_text(&row.labels, HWT_LABEL_LEVEL, series->level);
-	if (split & HWT_BY(HWT_LABEL_PMU))
+	if (split & HWT_BY(HWT_LABEL_PMU) || series->apart)
 		labels_set_text(&row.labels, HWT_LABEL_PMU, series->pmu);
 	return row;
 }
@@ -139,46 +141,114 @@ static int list_entries(struct ledger *ledger)
 	return 0;
 }
 
-int ledger_lay_out(struct ledger *ledger)
+/* The frame that the accounts are added up in. */
+static struct hwt_frame *sums_of(struct ledger *ledger)
 {
-	struct hwt_frame *frame = &ledger->frame;
-	const struct ledger_entry *previous = NULL;
-	int err = list_entries(ledger);
+	return ledger->picks_rows ? &ledger->sums : &ledger->frame;
+}
 
-	if (err)
-		return err;
-	frame->readings.count = 0;
-	if (vec_reserve(&frame->readings, ledger->series_count))
+static int list_sums(struct ledger *ledger)
+{
+	const label_set split = ledger->frame.split;
+	const struct ledger_entry *previous = NULL;
+	struct hwt_frame *sums = sums_of(ledger);
+
+	sums->split = split;
+	sums->readings.count = 0;
+	if (vec_reserve(&sums->readings, ledger->series_count))
 		return -ENOMEM;
 	vec_for_each(entry, &ledger->entries) {
-		entry->starts_row = !previous || compare_rows(previous, entry, frame->split);
-		if (entry->starts_row &&
-		    vec_push(&frame->readings, describe_row(entry, frame->split)))
+		entry->starts_row = !previous || compare_rows(previous, entry, split);
+		if (entry->starts_row && vec_push(&sums->readings, describe_row(entry, split)))
 			return -ENOMEM;
 		if (labels_have(&entry->sheet->labels, HWT_LABEL_CPU) &&
 		    (entry->starts_row || entry->sheet != previous->sheet))
-			vec_last(&frame->readings)->cpus++;
+			vec_last(&sums->readings)->cpus++;
 		previous = entry;
 	}
+	return 0;
+}
 
-	err = derivation_prepare(&ledger->derivation, frame);
+/* The order of compare_rows(). Rows of one index come from one array, and keep its order. */
+static int compare_picked(const void *left, const void *right, void *split)
+{
+	const struct hwt_reading *a = *(const struct hwt_reading *const *)left;
+	const struct hwt_reading *b = *(const struct hwt_reading *const *)right;
+	int order = labels_compare(&a->labels, &b->labels, *(label_set *)split & BY_DOMAIN);
+
+	if (!order)
+		order = compare_sizes(a->index, b->index);
+	return order ? order : compare_sizes((size_t)a, (size_t)b);
+}
+
+static void copy_picked(struct ledger *ledger)
+{
+	ledger->frame.readings.count = ledger->picked.count;
+	for (size_t i = 0; i < ledger->picked.count; i++)
+		ledger->frame.readings.items[i] = *ledger->picked.items[i];
+}
+
+static int pick_rows(struct ledger *ledger)
+{
+	struct evaluation *evaluation = &ledger->evaluation;
+	formula_vec formulas = { 0 };
+	size_t row = 0;
+	int err = 0;
+
+	ledger->picked.count = 0;
+	vec_for_each(entry, &ledger->entries) {
+		const struct series *series = entry->account->series;
+
+		if (!err && entry->starts_row && series->formula)
+			err = vec_push(&formulas, series->formula);
+		else if (!err && entry->starts_row && !series->hidden)
+			err = vec_push(&ledger->picked, &ledger->sums.readings.items[row]);
+		row += entry->starts_row;
+	}
+	if (!err && formulas.count)
+		err = evaluation_prepare(evaluation, &ledger->sums, &formulas);
+	vec_free(&formulas);
+	for (size_t i = 0; !err && i < evaluation->readings.count; i++)
+		err = vec_push(&ledger->picked, &evaluation->readings.items[i]);
+	if (err || vec_reserve(&ledger->frame.readings, ledger->picked.count))
+		return -ENOMEM;
+
+	if (ledger->picked.count > 1)
+		qsort_r(ledger->picked.items, ledger->picked.count, sizeof(void *), compare_picked,
+			&ledger->frame.split);
+	copy_picked(ledger);
+	return 0;
+}
+
+int ledger_lay_out(struct ledger *ledger)
+{
+	int err = list_entries(ledger);
+
+	for (size_t i = 0; i < ledger->series_count; i++)
+		ledger->picks_rows |= ledger->series[i].hidden || ledger->series[i].formula;
+	if (!err)
+		err = list_sums(ledger);
+	if (!err && ledger->picks_rows)
+		err = pick_rows(ledger);
+	if (!err)
+		err = derivation_prepare(&ledger->derivation, &ledger->frame);
 	ledger->laid_out = !err;
 	return err;
 }
 
 static void add_up_rows(struct ledger *ledger)
 {
-	struct hwt_frame *frame = &ledger->frame;
+	struct hwt_reading *sums = sums_of(ledger)->readings.items;
+	const enum hwt_span span = ledger->frame.span;
 	struct hwt_reading part = { 0 };
 	size_t rows = 0;
 
 	vec_for_each(entry, &ledger->entries) {
 		if (entry->starts_row) {
-			account_read(entry->sheet, entry->account, frame->span,
-				     &frame->readings.items[rows++]);
+			account_read(entry->sheet, entry->account, span, &sums[rows++]);
 		} else {
-			account_read(entry->sheet, entry->account, frame->span, &part);
-			reading_add(&frame->readings.items[rows - 1], &part);
+			account_read(entry->sheet, entry->account, span, &part);
+			reading_add(&sums[rows - 1], &part);
 		}
 	}
 }
@@ -192,8 +262,13 @@ int ledger_read(struct ledger *ledger, struct doubt about_span)
 		return err;
 	add_up_rows(ledger);
 	if (about_span.reason) {
-		vec_for_each(row, &frame->readings)
+		vec_for_each(row, &sums_of(ledger)->readings)
 			reading_degrade(row, about_span.status, about_span.reason);
+	}
+	if (ledger->picks_rows) {
+		ledger->sums.elapsed = frame->elapsed;
+		evaluation_apply(&ledger->evaluation, &ledger->sums);
+		copy_picked(ledger);
 	}
 	derivation_apply(&ledger->derivation, frame);
 
@@ -213,6 +288,9 @@ void ledger_release(struct ledger *ledger)
 	vec_free(&ledger->sheets);
 	vec_free(&ledger->entries);
 	vec_free(&ledger->frame.readings);
+	vec_free(&ledger->sums.readings);
+	vec_free(&ledger->picked);
+	evaluation_free(&ledger->evaluation);
 	derivation_free(&ledger->derivation);
 	free(ledger->series);
 }

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The pipeline from counts to frames. Sources write into accounts; the ledger takes their
- * differences, scales them, adds them up by label and derives the ratios.
+ * differences, scales them, adds them up by label and derives the metrics and the ratios.
  */
 #pragma once
 
 #include "model/account.h"
 #include "model/derive.h"
+#include "model/evaluation.h"
 
 struct ledger_entry {
 	const struct sheet *sheet;
@@ -24,6 +25,12 @@ struct ledger {
 	bool laid_out;
 	struct derivation derivation;
 	struct hwt_frame frame;
+
+	/* With metrics or hidden series, the frame's readings are picked from two sets of rows. */
+	bool picks_rows;
+	struct hwt_frame sums;
+	struct evaluation evaluation;
+	VEC(const struct hwt_reading *) picked;
 };
 
 /* The series start zeroed, for the caller to fill in. */

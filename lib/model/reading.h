@@ -34,6 +34,7 @@ enum role {
 	ROLE_DTLB_LOAD_MISSES,
 	ROLE_ITLB_LOADS,
 	ROLE_ITLB_LOAD_MISSES,
+	ROLE_METRIC, /* no event, but the value of a formula */
 	ROLE_COUNT,
 };
 

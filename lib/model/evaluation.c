@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+/* The values of metrics, for each frame. */
+#include "model/evaluation.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BY_TOPOLOGY                                                               \
+	(HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | \
+	 HWT_BY(HWT_LABEL_PACKAGE) | HWT_BY(HWT_LABEL_NODE))
+
+struct context {
+	const struct evaluation *evaluation;
+	const struct cell *cell;
+	double seconds;
+};
+
+static struct expr_value read_input(const struct context *context, size_t number)
+{
+	const struct evaluation *evaluation = context->evaluation;
+	const struct formula_input *input = &context->cell->formula->inputs[number];
+	const struct operand *operand =
+		&evaluation->operands.items[context->cell->first_operand + number];
+	struct hwt_reading sum;
+
+	if (!operand->count)
+		return (struct expr_value){ 0, HWT_STATUS_NOT_COUNTED,
+					    "it is not counted in this place; ask for wider rows",
+					    input->name };
+	sum = *evaluation->sorted.items[operand->first];
+	for (size_t i = 1; i < operand->count; i++)
+		reading_add(&sum, evaluation->sorted.items[operand->first + i]);
+	return (struct expr_value){ reading_has_value(&sum) ? sum.value * input->factor : 0,
+				    sum.status, sum.reason, input->name };
+}
+
+static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
+{
+	const struct context *context = data;
+
+	if (leaf->op == EXPR_SOURCE_COUNT)
+		return (struct expr_value){ .number =
+						    context->cell->is_one_pmu ? 1 : leaf->number };
+	if (leaf->input == FORMULA_ELAPSED)
+		return (struct expr_value){ .number = context->seconds, .input = leaf->name };
+	return read_input(context, leaf->input);
+}
+
+static bool tells(const char *text, const struct expr_value *value)
+{
+	const size_t length = strlen(value->input);
+
+	return !strncmp(text, value->input, length) && !strncmp(text + length, ": ", 2) &&
+	       !strcmp(text + length + 2, value->reason);
+}
+
+/* "INPUT: REASON", made once. Without memory, the reason alone. */
+static const char *name_input(struct evaluation *evaluation, struct cell *cell,
+			      const struct expr_value *value)
+{
+	const char *text;
+
+	if (cell->last_reason && tells(cell->last_reason, value))
+		return cell->last_reason;
+	vec_for_each(known, &evaluation->reasons) {
+		if (tells(*known, value))
+			return cell->last_reason = *known;
+	}
+	text = arena_printf(&evaluation->arena, "%s: %s", value->input, value->reason);
+	return text && !vec_push(&evaluation->reasons, text) ? text : value->reason;
+}
+
+static void compute(struct evaluation *evaluation, struct cell *cell, double seconds,
+		    struct hwt_reading *reading)
+{
+	const struct formula *formula = cell->formula;
+	struct context context = { evaluation, cell, seconds };
+	struct expr_value value = expr_evaluate(formula->nodes, formula->node_count, read_leaf,
+						&context, evaluation->values.items);
+
+	reading->status = value.status;
+	reading->reason = value.reason;
+	if (!reading_has_value(reading)) {
+		if (value.input && value.reason)
+			reading->reason = name_input(evaluation, cell, &value);
+		return;
+	}
+
+	reading_set_value(reading, value.number * formula->scale);
+	if (!isfinite(reading->value))
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, EXPR_TOO_LARGE);
+	if (formula->counts_machine && reading->labels.present & BY_TOPOLOGY)
+		reading_degrade(reading, HWT_STATUS_ESTIMATED,
+				"the formula takes the size of the whole machine, but this row may "
+				"be a part of it; leave out -A and --per-*");
+	if (!reading->reason)
+		reading->reason = formula->remark;
+}
+
+void evaluation_apply(struct evaluation *evaluation, const struct hwt_frame *frame)
+{
+	const double seconds = (double)frame->elapsed.ns / (double)NS_PER_SECOND;
+
+	for (size_t i = 0; i < evaluation->cells.count; i++)
+		compute(evaluation, &evaluation->cells.items[i], seconds,
+			&evaluation->readings.items[i]);
+}
+
+void evaluation_free(struct evaluation *evaluation)
+{
+	vec_free(&evaluation->readings);
+	vec_free(&evaluation->cells);
+	vec_free(&evaluation->operands);
+	vec_free(&evaluation->sorted);
+	vec_free(&evaluation->values);
+	vec_free(&evaluation->reasons);
+	arena_free(&evaluation->arena);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* From a frame's readings and some formulas to a reading of each metric for each place. */
+#pragma once
+
+#include "model/formula.h"
+#include "model/frame.h"
+
+/* The readings that add up to an input in one place: a stretch of the evaluation's `sorted`. */
+struct operand {
+	size_t first;
+	size_t count;
+};
+
+/* What one reading of a metric is computed from. */
+struct cell {
+	const struct formula *formula;
+	size_t first_operand; /* one follows for each input */
+	bool is_one_pmu;
+	const char *last_reason;
+};
+
+/* It holds for as long as the frame keeps its rows. A zeroed one is empty. */
+struct evaluation {
+	VEC(struct hwt_reading) readings;
+	VEC(struct cell) cells; /* one for each reading */
+	VEC(struct operand) operands;
+	VEC(const struct hwt_reading *) sorted; /* the frame's, by index, place and PMU */
+	VEC(struct expr_value) values;
+	string_vec reasons;
+	struct arena arena;
+};
+
+/* Finds the places, and which readings each needs. It looks at no value. */
+int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *frame,
+		       const formula_vec *formulas);
+
+/* Sets the values of the readings. It allocates only for a reason that it has not given before. */
+void evaluation_apply(struct evaluation *evaluation, const struct hwt_frame *frame);
+
+void evaluation_free(struct evaluation *evaluation);
