@@ -1,4 +1,5 @@
 add_subdirectory(unit)
+add_subdirectory(sim)
 add_subdirectory(workloads)
 add_subdirectory(cli)
 add_subdirectory(project)
