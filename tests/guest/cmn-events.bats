@@ -36,7 +36,8 @@ load cmn
 }
 
 @test "the times of a mesh event are the span's, beside a core event of the command" {
-	count -e "$(at_node 0),instructions:u" sh -c "$(add_to_counter 0 0 7) sleep 1; retire 50000000"
+	count -e "$(at_node 0),instructions:u" sh -c \
+		"$(add_to_counter 0 0 7) sleep 1; retire 50000000"
 	assert_readings '.[0] | is(7) and (.enabled_ns / 1e9 / .elapsed | between(0.99; 1.01))' \
 		'.[1] | is(50000000; 50500000)'
 }
@@ -71,18 +72,20 @@ load cmn
 @test "an ordinary user is told what a mesh needs" {
 	as_ordinary_user
 	count -e arm_cmn/hnf_cache_miss/,instructions:u retire 1000
-	assert_readings '.[0] | missing("denied") and (.reason | test("paranoid"))' '.[1] | is(1000)'
+	assert_readings '.[0] | missing("denied") and (.reason | test("paranoid"))' \
+		'.[1] | is(1000)'
 }
 
 @test "list has each of the driver's aliases once" {
-	hwtally list --format jsonl arm_cmn >out.jsonl
-	assert_equal "$(jq -r 'select(.record == "event") | .name | split("[/,]"; "")[1]' out.jsonl |
-		sort)" "$(guest ls /sys/bus/event_source/devices/arm_cmn_0/events | sort)"
+	listed=$(hwtally list --format jsonl arm_cmn |
+		jq -r 'select(.record == "event") | .name | split("[/,]"; "")[1]' | sort)
+	assert_equal "$listed" "$(guest ls /sys/bus/event_source/devices/arm_cmn_0/events | sort)"
 }
 
 @test "cmn_frequency is each mesh's own cycles for each second" {
-	count -M cmn_frequency sh -c "$(add_cycles 0 4000000000) $(add_cycles 1 3000000000) sleep 2"
+	count -M cmn_frequency sh -c \
+		"$(add_cycles 0 4000000000) $(add_cycles 1 3000000000) sleep 2"
 	assert_readings 'named("cmn_frequency") | map(.pmu) == ["arm_cmn_0", "arm_cmn_1"]' \
-		'named("cmn_frequency") | map(.value * .elapsed * {Hz: 1, MHz: 1e6, GHz: 1e9}[.unit]) |
-			(.[0] / 4e9 | between(0.999; 1.001)) and (.[1] / 3e9 | between(0.999; 1.001))'
+		'named("cmn_frequency") | all(.unit == "GHz")' \
+		'named("cmn_frequency") | map(.value * .elapsed * 1000 | round) == [4000, 3000]'
 }

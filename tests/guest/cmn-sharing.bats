@@ -11,17 +11,18 @@ load cmn
 write_many_events() {
 	guest_sh 'awk "$1" >events' 'BEGIN {
 		for (i = 0; i < 2000; i++)
-			printf "arm_cmn/watchpoint_up,bynodeid,nodeid=%d,wp_dev_sel=0,wp_chn_sel=0," \
-				"wp_grp=%d,wp_val=%d,wp_mask=0,name=e%d/\n", i % 3 * 32, i % 2, i, i
+			printf "arm_cmn/watchpoint_up,bynodeid,nodeid=%d,wp_dev_sel=0," \
+				"wp_chn_sel=0,wp_grp=%d,wp_val=%d,wp_mask=0,name=e%d/\n",
+				i % 3 * 32, i % 2, i, i
 	}'
 }
 
 ALL_IN_ORDER='map([.index, .name]) == [range(2000) | [., "e\(.)"]]'
 
 @test "every alias opens and runs" {
+	terms=wp_dev_sel=0,wp_chn_sel=0,wp_grp=0,wp_val=0,wp_mask=0
 	count_sh 'ls /sys/bus/event_source/devices/arm_cmn_0/events | sed "$1" >events
-		count -e @events sleep 2' \
-		'/^watchpoint/s/$/,wp_dev_sel=0,wp_chn_sel=0,wp_grp=0,wp_val=0,wp_mask=0/; s,.*,arm_cmn_0/&/,'
+		count -e @events sleep 2' "/^watchpoint/s/\$/,$terms/; s,.*,arm_cmn_0/&/,"
 	assert_readings "length == $(guest grep -c . events)" 'length > 200' \
 		'all(.value == 0 and .running_ns > 0)'
 }

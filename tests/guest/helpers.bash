@@ -30,6 +30,7 @@ guest_sh() {
 
 # as_ordinary_user [PARANOID_LEVEL]: for the rest of the case. The default level is 2.
 as_ordinary_user() {
+	AS=()
 	guest sysctl -q -w "kernel.perf_event_paranoid=${1:-2}"
 	AS=(as-nobody)
 }
@@ -45,7 +46,8 @@ count() {
 
 # count_sh SCRIPT [ARGUMENT...]: the same for a script, which has `count` too.
 count_sh() {
-	guest_sh 'count() { hwtally stat --format jsonl --log-fd 1 "$@"; }; '"$1" "${@:2}" >out.jsonl
+	local prelude='count() { hwtally stat --format jsonl --log-fd 1 "$@"; }'
+	guest_sh "$prelude; $1" "${@:2}" >out.jsonl
 }
 
 # near VALUE PERCENT: a jq filter that is true of a reading whose value is so close.

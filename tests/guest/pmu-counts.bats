@@ -24,7 +24,8 @@ load helpers
 @test "user and kernel mode add up to the whole" {
 	count -e '{instructions:u,instructions:k,instructions}' retire 1000000
 	assert_readings '.[0] | is(1000000)' '.[1] | .value > 1000 and .level == "kernel"' \
-		'.[2] | has("level") | not' '.[0].value + .[1].value - .[2].value | between(-500; 500)'
+		'.[2] | has("level") | not' \
+		'.[0].value + .[1].value - .[2].value | between(-500; 500)'
 }
 
 @test "--all-user and --all-kernel choose the mode" {
@@ -51,7 +52,6 @@ load helpers
 	as_ordinary_user 1
 	run --separate-stderr hwtally stat -a -e instructions:u true
 	assert_error 125 perf_event_paranoid
-	AS=()
 	as_ordinary_user 0
 	count -a -e instructions:u retire 100000000
 	assert_readings 'only | is(100000000; 100100000)'
@@ -59,8 +59,10 @@ load helpers
 
 @test "the default events count, but for those that this PMU lacks" {
 	count retire 1000000
-	assert_readings 'named("cycles") + named("instructions") | length == 2 and all(.value > 1e6)' \
-		'named("branches") | only | missing("unsupported") and (.reason | test("no hardware PMU") | not)'
+	assert_readings 'named("cycles") | only | is(1e6; 5e6)' \
+		'named("instructions") | only | is(1e6; 5e6)' \
+		'named("branches") | only | missing("unsupported")' \
+		'named("branches") | only | .reason | test("no such event")'
 }
 
 @test "a group that fills every counter is exact" {
@@ -69,7 +71,8 @@ load helpers
 }
 
 @test "a group goes on without a member that the PMU lacks" {
-	count -e '{branches,instructions,cycles}:u,{instructions,branches,page-faults}:u' retire 1000000
+	count -e '{branches,instructions,cycles}:u' -e '{instructions,branches,faults}:u' \
+		retire 1000000
 	assert_readings '[.[0, 4]] | all(missing("unsupported"))' \
 		'[.[1, 2, 3]] | all(is(1000000))' '.[5] | is(1; 10)'
 }

@@ -43,7 +43,7 @@ field() {
 @test "doctor's remedy for Debian's paranoid level works" {
 	as_ordinary_user 3
 	run -1 hwtally doctor
-	assert_match "$output" 'sysctl (-w )?(kernel\.perf_event_paranoid=[0-9-]+)'
-	"$BATS_TEST_DIRNAME/send" sysctl -w "${BASH_REMATCH[2]}"
+	assert_match "$output" 'sysctl (-w )?kernel\.perf_event_paranoid=([0-9-]+)'
+	as_ordinary_user "${BASH_REMATCH[2]}"
 	hwtally doctor
 }

@@ -20,5 +20,6 @@ load helpers
 @test "a metric whose event the PMU lacks names it, and spoils no other" {
 	count --all-user -M branch_miss_rate,ipc retire 1000000
 	assert_readings 'named("ipc") | only | is(1)' \
-		'named("branch_miss_rate") | only | missing("unsupported") and (.reason | test("branch"))'
+		'named("branch_miss_rate") | only | missing("unsupported")' \
+		'named("branch_miss_rate") | only | .reason | test("branch")'
 }

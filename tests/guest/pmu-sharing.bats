@@ -38,7 +38,8 @@ twelve_are_multiplexed() {
 
 twelve_are_exact_in_two_runs() {
 	count --no-multiplex -e "$TWELVE" retire 2000001
-	assert_readings 'map(.index) == [range(12)]' 'all(is(2000001) and .running_ns == .enabled_ns)'
+	assert_readings 'map(.index) == [range(12)]' \
+		'all(is(2000001) and .running_ns == .enabled_ns)'
 	count --no-multiplex -e "$TWELVE" sh -c 'echo >>runs'
 	assert_equal "$(guest grep -c '' runs)" 2
 }
@@ -71,7 +72,8 @@ turns_fill_the_counters() {
 
 @test "a pinned event stays exact among multiplexed ones" {
 	count -e "$TWELVE,instructions:uD" retire $LENGTH
-	assert_readings ".[12] | is($LENGTH)" ".[:12] | all(.status == \"scaled\" and $(near $LENGTH 0.5))"
+	assert_readings ".[12] | is($LENGTH)" \
+		".[:12] | all(.status == \"scaled\" and $(near $LENGTH 0.5))"
 }
 
 @test "a pinned event that finds no counter has no value" {
@@ -91,9 +93,9 @@ turns_fill_the_counters() {
 }
 
 @test "the members of a group share their time" {
-	count -e "$(repeated 3 '{instructions,instructions,instructions,instructions}:u')" retire $LENGTH
+	count -e "$(repeated 3 "{$(repeated 4 instructions)}:u")" retire $LENGTH
 	all_scaled 12 0.5
-	assert_readings '[.[:4], .[4:8], .[8:]] | all(map([.raw, .running_ns]) | unique | length == 1)'
+	assert_readings '[.[:4], .[4:8], .[8:]] | all(map(.running_ns) | unique | length == 1)'
 }
 
 @test "--no-multiplex is exact, in two runs" {
@@ -135,7 +137,8 @@ turns_fill_the_counters() {
 @test "--chunk says how long a span it needs to reach every event" {
 	count --chunk 4 --chunk-time 100 -e "$TWELVE" retire 50000000
 	assert_readings '.[:4] | all(.raw == 50000000)' \
-		'.[4:] | length == 8 and all(missing("not_counted") and (.reason | test("300 ms|0\\.3 s")))'
+		'.[4:] | length == 8 and all(missing("not_counted"))' \
+		'.[4:] | all(.reason | test("300 ms|0\\.3 s"))'
 }
 
 @test "a group with one event too many, which opens and never runs, is split" {

@@ -7,7 +7,8 @@ setup() {
 	mkdir -p bin package/usr/lib
 	touch package/usr/lib/libsome.{a,so}
 	tar -cf some.deb -C package .
-	mock apt-get "echo \"\$*\" >>'$PWD/calls'; case \$* in *download*) cp '$PWD/some.deb' .;; esac"
+	mock apt-get "echo \"\$*\" >>'$PWD/calls'
+		case \$* in *download*) cp '$PWD/some.deb' .;; esac"
 	# shellcheck disable=SC2016 # the mock expands it
 	mock dpkg-deb 'cat "$2"'
 }

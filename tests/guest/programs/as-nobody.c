@@ -4,7 +4,10 @@
 #include <grp.h>
 #include <unistd.h>
 
-enum { FAILED = 99, NOBODY = 65534 };
+enum {
+	FAILED = 99,
+	NOBODY = 65534
+};
 
 int main(int argc, char **argv)
 {

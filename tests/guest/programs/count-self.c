@@ -9,7 +9,10 @@
 
 #include <hwtally/hwtally.h>
 
-enum { FAILED = 99, UNCOUNTED_ROUNDS = 10000000 };
+enum {
+	FAILED = 99,
+	UNCOUNTED_ROUNDS = 10000000
+};
 
 static void check(int result)
 {
