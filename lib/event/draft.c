@@ -46,8 +46,9 @@ int draft_add_instance(struct draft *draft, const struct pmu *pmu, uint32_t type
 	struct event_instance instance = {
 		.pmu = pmu, .type = type, .config = { config }, .scale = 1
 	};
+	int err = traits_fill(draft->machine, &instance);
 
-	return vec_push(&draft->instances, instance);
+	return err ? err : vec_push(&draft->instances, instance);
 }
 
 int draft_add_generic(struct draft *draft, const struct pmu *core,
@@ -129,8 +130,6 @@ int draft_commit(struct draft *draft, const char *name)
 	size_t size = draft->instances.count * sizeof(*draft->instances.items);
 	struct event event = draft->event;
 
-	for (size_t i = 0; !err && i < draft->instances.count; i++)
-		err = traits_fill(draft->machine, &draft->instances.items[i]);
 	if (err)
 		return err;
 	if (!event.name)

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "event/known.h"
 #include "event/terms.h"
+#include "event/traits.h"
 
 /* The bits that some terms set, and all the bits of their fields. */
 struct bits {
@@ -26,7 +27,14 @@ struct encoding {
 	bool is_generic;
 	struct generic_event generic;
 	struct token base;
+
+	struct vendor_event vendor; /* `alias` points into it, if a vendor's name is the base */
 };
+
+static bool is_from_vendor(const struct encoding *encoding)
+{
+	return encoding->alias == &encoding->vendor.alias;
+}
 
 /* The field's mask is 0 if the PMU has none of that name. Every PMU has the whole words. */
 static int find_field(const struct pmu *pmu, const char *name, struct pmu_field *field)
@@ -40,6 +48,9 @@ static int find_field(const struct pmu *pmu, const char *name, struct pmu_field 
 		return 0;
 	}
 	err = pmu_find_field(pmu, name, &found);
+	/* Intel's uncore has the cores' counter mask under another name. */
+	if (!err && !found && !strcmp(name, "cmask"))
+		err = pmu_find_field(pmu, "thresh", &found);
 	*field = found ? *found : (struct pmu_field){ 0 };
 	return err;
 }
@@ -82,7 +93,10 @@ static bool is_generic_core_event(const char *name, struct generic_event *generi
 	       generic->type != PERF_TYPE_SOFTWARE;
 }
 
-/* A term that is no field may name the event: an alias, a generic event or a raw config. */
+/*
+ * A term that is no field may name the event: an alias, a generic event, a raw config or a
+ * vendor's name.
+ */
 static int set_base(struct encoding *encoding, const struct term *term)
 {
 	const char *name = term->name.text;
@@ -96,8 +110,12 @@ static int set_base(struct encoding *encoding, const struct term *term)
 		return err;
 	is_generic =
 		!alias && encoding->pmu->kind == PMU_CORE && is_generic_core_event(name, &generic);
-	if (!alias && !is_generic && !parse_raw(name, &raw))
-		return -ENOENT;
+	if (!alias && !is_generic && !parse_raw(name, &raw)) {
+		err = vendor_find_on(encoding->draft, encoding->pmu, name, &encoding->vendor);
+		if (err <= 0)
+			return err ? err : -ENOENT;
+		alias = &encoding->vendor.alias;
+	}
 	if (term->value.text && strcmp(term->value.text, "1") != 0)
 		return draft_fault(encoding->draft, EINVAL, term->value,
 				   "'%s' is an event, and takes no value", name);
@@ -123,8 +141,31 @@ static int add_user_term(struct encoding *encoding, const struct term *term)
 	return field.mask ? set_field(encoding, term, field) : set_base(encoding, term);
 }
 
+static int set_vendor_unsupported(const struct encoding *encoding, const char *reason)
+{
+	return draft_set_unavailable(encoding->draft, HWT_STATUS_UNSUPPORTED,
+				     arena_strdup(&encoding->draft->machine->arena, reason));
+}
+
+/* Hypervisors hide fields such as offcore_rsp, and older kernels have narrower ones. */
+static int lacks_room(const struct encoding *encoding, const struct term *term)
+{
+	struct draft *draft = encoding->draft;
+
+	return draft_set_unavailable(
+		draft, HWT_STATUS_UNSUPPORTED,
+		arena_printf(&draft->machine->arena,
+			     "it needs %s=%s, which the PMU %s does not take here; a newer kernel, "
+			     "or bare metal, may",
+			     term->name.text, term->value.text ? term->value.text : "1",
+			     encoding->pmu->name));
+}
+
 static int fail_damaged_alias(const struct encoding *encoding)
 {
+	if (is_from_vendor(encoding))
+		return error_set(EIO, "the vendor's table gives %s the malformed terms '%.80s'",
+				 encoding->alias->name, encoding->alias->terms);
 	return error_set(EIO, "%s/events/%s holds '%.80s', which does not fit the PMU's format",
 			 encoding->pmu->folder, encoding->alias->name, encoding->alias->terms);
 }
@@ -146,12 +187,11 @@ static int add_alias_term(struct encoding *encoding, const struct term *term, st
 	err = find_field(encoding->pmu, term->name.text, &field);
 	if (err)
 		return err;
-	if (!field.mask ||
-	    (term->value.text &&
-	     number_parse_u64(term->value.text, NUMBER_DECIMAL_OR_HEX, &value)) ||
-	    !deposit(&encoding->from_alias, field, value))
+	if (term->value.text && number_parse_u64(term->value.text, NUMBER_DECIMAL_OR_HEX, &value))
 		return fail_damaged_alias(encoding);
-	return 0;
+	if (deposit(&encoding->from_alias, field, value))
+		return 0;
+	return is_from_vendor(encoding) ? lacks_room(encoding, term) : fail_damaged_alias(encoding);
 }
 
 static int add_alias_terms(struct encoding *encoding)
@@ -183,7 +223,7 @@ static enum role alias_role(const struct pmu *pmu, const char *name)
 	if (is_generic_core_event(name, &generic))
 		return generic_role(&generic);
 	known = known_alias(pmu, name);
-	return known ? known->role : ROLE_NONE;
+	return known ? known->role : vendor_role(name);
 }
 
 static int add_base_instance(struct encoding *encoding)
@@ -239,23 +279,44 @@ static int add_instance(struct encoding *encoding)
 	for (size_t i = 0; i < ARRAY_SIZE(instance->config); i++)
 		instance->config[i] |=
 			(encoding->from_alias.values[i] & ~user->masks[i]) | user->values[i];
-	return encoding->alias ? describe_by_alias(encoding, instance) : 0;
+	err = traits_fill(encoding->draft->machine, instance);
+	if (is_from_vendor(encoding) && !user->masks[0])
+		vendor_apply_need(&encoding->vendor, instance);
+	return !err && encoding->alias ? describe_by_alias(encoding, instance) : err;
+}
+
+static int encode(struct encoding *encoding, const struct term **unknown)
+{
+	struct draft *draft = encoding->draft;
+	int err = 0;
+
+	if (encoding->alias)
+		encoding->base = draft->syntax->head;
+	for (size_t i = 0; !err && i < draft->syntax->term_count; i++) {
+		*unknown = &draft->terms[i];
+		if (!term_is_common(*unknown))
+			err = add_user_term(encoding, *unknown);
+	}
+	if (!err && is_from_vendor(encoding) && encoding->vendor.unavailable)
+		return set_vendor_unsupported(encoding, encoding->vendor.unavailable);
+	if (!err && encoding->alias)
+		err = add_alias_terms(encoding);
+	return err || draft->event.kind == EVENT_UNAVAILABLE ? err : add_instance(encoding);
 }
 
 int encode_instance(struct draft *draft, const struct pmu *pmu, const struct pmu_alias *alias,
 		    const struct term **unknown)
 {
 	struct encoding encoding = { .draft = draft, .pmu = pmu, .alias = alias };
-	int err = 0;
 
-	if (alias)
-		encoding.base = draft->syntax->head;
-	for (size_t i = 0; !err && i < draft->syntax->term_count; i++) {
-		*unknown = &draft->terms[i];
-		if (!term_is_common(*unknown))
-			err = add_user_term(&encoding, *unknown);
-	}
-	if (!err && encoding.alias)
-		err = add_alias_terms(&encoding);
-	return err ? err : add_instance(&encoding);
+	return encode(&encoding, unknown);
+}
+
+int encode_vendor_instance(struct draft *draft, const struct pmu *pmu,
+			   const struct vendor_event *vendor, const struct term **unknown)
+{
+	struct encoding encoding = { .draft = draft, .pmu = pmu, .vendor = *vendor };
+
+	encoding.alias = &encoding.vendor.alias;
+	return encode(&encoding, unknown);
 }

@@ -84,6 +84,8 @@ struct hwt_events {
 	enum hwt_level level;
 	bool keep_going;
 	size_t bad_count; /* of the events that were kept in spite of a fault */
+	bool knows_pfm_model;
+	const char *pfm_model; /* from pfm_choose_model() */
 	size_t group_count;
 	VEC(struct event) list;
 	struct metric_catalogue *metrics; /* NULL until a metric is asked for */

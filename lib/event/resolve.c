@@ -85,28 +85,48 @@ static int resolve_numeric(struct draft *draft)
 	return err ? err : draft_add_instance(draft, pmu, event.type, event.config);
 }
 
+/* How an event starts on one PMU: from its terms alone, or from what its name means there. */
+typedef int encoder(struct draft *draft, const struct pmu *pmu, const struct term **unknown);
+
+static int from_terms(struct draft *draft, const struct pmu *pmu, const struct term **unknown)
+{
+	return encode_instance(draft, pmu, NULL, unknown);
+}
+
+static int from_alias(struct draft *draft, const struct pmu *pmu, const struct term **unknown)
+{
+	const struct pmu_alias *alias;
+	int err = pmu_find_alias(pmu, draft->syntax->head.text, &alias);
+
+	return err ? err : encode_instance(draft, pmu, alias, unknown);
+}
+
+static int from_vendor(struct draft *draft, const struct pmu *pmu, const struct term **unknown)
+{
+	struct vendor_event vendor;
+	int found = vendor_find_on(draft, pmu, draft->syntax->head.text, &vendor);
+
+	return found <= 0 ? found : encode_vendor_instance(draft, pmu, &vendor, unknown);
+}
+
 /* Of several PMUs, those that know all the terms count the event. It is a fault if none does. */
-static int resolve_on_pmus(struct draft *draft, const pmu_vec *pmus, const char *alias_name)
+static int resolve_on_pmus(struct draft *draft, const pmu_vec *pmus, encoder *encode)
 {
 	const struct term *furthest = NULL;
 	const struct pmu *nearest = NULL;
 
 	for (size_t i = 0; i < pmus->count; i++) {
-		const struct pmu *pmu = pmus->items[i];
-		const struct pmu_alias *alias = NULL;
 		const struct term *unknown = NULL;
-		int err = alias_name ? pmu_find_alias(pmu, alias_name, &alias) : 0;
+		int err = encode(draft, pmus->items[i], &unknown);
 
-		if (!err)
-			err = encode_instance(draft, pmu, alias, &unknown);
-		if (err && (err != -ENOENT || !unknown))
+		if ((err && (err != -ENOENT || !unknown)) || draft->event.kind == EVENT_UNAVAILABLE)
 			return err;
 		if (err && (!furthest || unknown > furthest)) {
 			furthest = unknown;
-			nearest = pmu;
+			nearest = pmus->items[i];
 		}
 	}
-	return draft->instances.count ? 0 : unknown_term(draft, nearest, furthest);
+	return furthest && !draft->instances.count ? unknown_term(draft, nearest, furthest) : 0;
 }
 
 /* Arm's cores share names such as l3d_cache with PMUs around them. The cores' is the one meant. */
@@ -129,19 +149,20 @@ static int find_alias_owners(struct machine *machine, const char *name, pmu_vec 
 	return err;
 }
 
-static int resolve_in_sysfs(struct draft *draft, pmu_vec *pmus)
+static int resolve_on_machine(struct draft *draft, pmu_vec *pmus)
 {
 	const char *name = draft->syntax->head.text;
 	bool has_slashes = draft->syntax->has_slashes;
 	int err = has_slashes ? pmu_match(draft->machine, name, pmus) : 0;
 
 	if (err || pmus->count)
-		return err ? err : resolve_on_pmus(draft, pmus, NULL);
+		return err ? err : resolve_on_pmus(draft, pmus, from_terms);
 	err = find_alias_owners(draft->machine, name, pmus);
 	if (err || pmus->count)
-		return err ? err : resolve_on_pmus(draft, pmus, name);
-
-	/* The kernel does not know the name. Any other source of names belongs here. */
+		return err ? err : resolve_on_pmus(draft, pmus, from_alias);
+	err = vendor_find_owners(draft, name, pmus);
+	if (err || pmus->count)
+		return err ? err : resolve_on_pmus(draft, pmus, from_vendor);
 	return has_slashes ? unknown_pmu(draft) : unknown_event(draft);
 }
 
@@ -156,7 +177,7 @@ static int resolve_name(struct draft *draft)
 		return resolve_generic(draft, &generic);
 	if (generic_is_raw(name))
 		return resolve_raw(draft);
-	err = resolve_in_sysfs(draft, &pmus);
+	err = resolve_on_machine(draft, &pmus);
 	vec_free(&pmus);
 	return err;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "event/known.h"
+#include "event/vendor.h"
 
 /* period= and metric-id= are taken as perf takes them when it counts: they change no count. */
 static const char *const common_terms[] = { "name", "percore", "period", "metric-id", NULL };
@@ -109,6 +110,20 @@ static void offer_pmu_words(struct suggestions *suggestions, const struct pmu *p
 	known_offer_aliases(pmu, suggestions);
 }
 
+static const char *advise_on_pmu(const struct draft *draft, const struct pmu *pmu,
+				 const struct term *term, struct suggestions *suggestions)
+{
+	static const char see_list[] = "see 'hwtally list pmu'";
+
+	if (draft_may_suggest(draft))
+		offer_pmu_words(suggestions, pmu);
+	if (term->value.text)
+		return suggest_sentence(suggestions, see_list);
+	if (draft_may_suggest(draft))
+		vendor_offer_names(draft->machine, pmu, suggestions);
+	return vendor_advice(draft->machine, suggestions, see_list);
+}
+
 int terms_fail_unknown(const struct draft *draft, const struct pmu *pmu, const struct term *term)
 {
 	const char *name = term->name.text;
@@ -124,10 +139,8 @@ int terms_fail_unknown(const struct draft *draft, const struct pmu *pmu, const s
 		return draft_fault(draft, ENOENT, term->name, "this event has no term '%s'; %s",
 				   name,
 				   suggest_sentence(&suggestions, "it takes name= and percore"));
-	if (draft_may_suggest(draft))
-		offer_pmu_words(&suggestions, pmu);
 	return draft_fault(draft, ENOENT, term->name, "%s has no event or term '%s'; %s", pmu->name,
-			   name, suggest_sentence(&suggestions, "see 'hwtally list pmu'"));
+			   name, advise_on_pmu(draft, pmu, term, &suggestions));
 }
 
 int terms_refuse_others(const struct draft *draft)

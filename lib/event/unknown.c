@@ -3,11 +3,13 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/match.h"
 #include "event/cache.h"
 #include "event/known.h"
 #include "event/terms.h"
+#include "event/vendor.h"
 #include "machine/refusal.h"
 
 static int set_unsupported(struct draft *draft, const char *reason)
@@ -23,6 +25,40 @@ static int lacks_alias(struct draft *draft, const struct known_alias *alias)
 		draft, arena_printf(&draft->machine->arena,
 				    "no %s PMU of this machine offers %s; see 'hwtally list pmu'",
 				    alias->family ? alias->family : "core", alias->name));
+}
+
+/* A vendor's event whose PMU is absent, or with @named, is not the one that the user named. */
+static int lacks_scope(struct draft *draft, const struct table_scope *scope,
+		       const struct pmu *named)
+{
+	const char *owner = scope->pmu ? scope->pmu : "core";
+	const struct known_pmu *known = known_pmu(owner);
+	struct arena *arena = &draft->machine->arena;
+	bool is_core = !scope->pmu || (known && known->kind == PMU_CORE);
+
+	if (is_core && !pmu_has_core(draft->machine))
+		return set_unsupported(draft, refusal_no_pmu(draft->machine));
+	if (scope->compat)
+		return set_unsupported(
+			draft, arena_printf(arena, "it needs an %s PMU whose identifier matches %s",
+					    owner, scope->compat));
+	if (named)
+		return set_unsupported(
+			draft, arena_printf(arena, "it is an event of the %s PMU, not of %s", owner,
+					    named->name));
+	return set_unsupported(
+		draft, arena_printf(arena, "this %smachine has no %s PMU; see 'hwtally list pmu'",
+				    machine_hypervisor(draft->machine) ? "virtual " : "", owner));
+}
+
+/* Returns 1 if @name is a vendor's, and then makes the draft unavailable. */
+static int excuse_vendor_name(struct draft *draft, const char *name, const struct pmu *named)
+{
+	struct table_scope scope;
+	int found = vendor_find_scope(draft, name, &scope);
+	int err = found > 0 ? lacks_scope(draft, &scope, named) : 0;
+
+	return err ? err : found;
 }
 
 static void offer_generic_events(struct suggestions *suggestions)
@@ -58,9 +94,13 @@ int unknown_event(struct draft *draft)
 	const struct known_alias *known = known_alias(NULL, name.text);
 	struct suggestions suggestions;
 	uint64_t config;
+	int excused;
 
 	if (known)
 		return lacks_alias(draft, known);
+	excused = excuse_vendor_name(draft, name.text, NULL);
+	if (excused)
+		return MIN(excused, 0);
 	if (cache_parse(name.text, &config))
 		return draft_fault(draft, EINVAL, name,
 				   "this cache has no such operation; see 'hwtally list cache'");
@@ -71,9 +111,10 @@ int unknown_event(struct draft *draft)
 	if (draft_may_suggest(draft)) {
 		offer_generic_events(&suggestions);
 		offer_aliases(draft->machine, &suggestions);
+		vendor_offer_names(draft->machine, NULL, &suggestions);
 	}
 	return draft_fault(draft, ENOENT, name, "unknown event '%s'; %s", name.text,
-			   suggest_sentence(&suggestions, "see 'hwtally list'"));
+			   vendor_advice(draft->machine, &suggestions, "see 'hwtally list'"));
 }
 
 /* A PMU of this machine that the user must have meant: arm_cmn_0 for arm_cmn_7. */
@@ -137,10 +178,14 @@ int unknown_pmu(struct draft *draft)
 
 	if (err)
 		return err;
-	if (!known && known_alias(NULL, name.text))
+	/* No PMU has a dot in its name. */
+	if (!known && (known_alias(NULL, name.text) || strchr(name.text, '.')))
 		return unknown_event(draft);
-	if (!known)
-		return fail_misspelt_pmu(draft, pmus, count);
+	if (!known) {
+		int excused = excuse_vendor_name(draft, name.text, NULL);
+
+		return excused ? MIN(excused, 0) : fail_misspelt_pmu(draft, pmus, count);
+	}
 	relative = find_relative(known, pmus, count);
 	if (!relative)
 		return lacks_pmu(draft, known);
@@ -155,7 +200,11 @@ int unknown_pmu(struct draft *draft)
 int unknown_term(struct draft *draft, const struct pmu *pmu, const struct term *term)
 {
 	const struct known_alias *known = known_alias(pmu, term->name.text);
+	int excused =
+		known || term->value.text ? 0 : excuse_vendor_name(draft, term->name.text, pmu);
 
+	if (excused)
+		return MIN(excused, 0);
 	if (!known || term->value.text)
 		return terms_fail_unknown(draft, pmu, term);
 	return set_unsupported(draft,

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* libpfm4, the last resort for the name of a core event. It is loaded at the first question. */
+#pragma once
+
+#include "event/event.h"
+
+struct pfm_event {
+	uint32_t type;
+	uint64_t config[2];
+	unsigned int levels; /* of enum event_level, if the name itself chose; else 0 */
+};
+
+/*
+ * Returns 1 if libpfm4 knows @name on the machine's CPU. Returns 0 if it does not, if it is not
+ * installed, or if the program is fully static.
+ */
+int pfm_find(struct hwt_events *events, const char *name, struct pfm_event *event);

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/vendor.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/match.h"
+#include "event/pfm.h"
+
+static const struct {
+	const char *name;
+	enum role role;
+} roles[] = {
+	{ "CPU_CLK_UNHALTED.THREAD", ROLE_CYCLES },
+	{ "CPU_CLK_UNHALTED.THREAD_P", ROLE_CYCLES },
+	{ "CPU_CLK_UNHALTED.CORE", ROLE_CYCLES },
+	{ "CPU_CLK_UNHALTED.CORE_P", ROLE_CYCLES },
+	{ "INST_RETIRED.ANY", ROLE_INSTRUCTIONS },
+	{ "INST_RETIRED.ANY_P", ROLE_INSTRUCTIONS },
+	{ "BR_INST_RETIRED.ALL_BRANCHES", ROLE_BRANCHES },
+	{ "BR_MISP_RETIRED.ALL_BRANCHES", ROLE_BRANCH_MISSES },
+	{ "ls_not_halted_cyc", ROLE_CYCLES },
+	{ "ex_ret_instr", ROLE_INSTRUCTIONS },
+	{ "ex_ret_brn", ROLE_BRANCHES },
+	{ "ex_ret_brn_misp", ROLE_BRANCH_MISSES },
+};
+
+/* libpfm4's users write NAME:UMASK for the tables' NAME.UMASK. */
+static int find_in_tables(struct machine *machine, const char *name, table_event_vec *entries)
+{
+	const char *colon = strchr(name, ':');
+	int err = table_find_events(machine, name, entries);
+	char *dotted;
+
+	if (err || entries->count || !colon)
+		return err;
+	dotted = strdup(name);
+	if (!dotted)
+		return error_no_memory();
+	dotted[colon - name] = '.';
+	err = table_find_events(machine, dotted, entries);
+	free(dotted);
+	return err;
+}
+
+static int is_core_type(struct machine *machine, uint32_t type)
+{
+	const struct pmu *pmus;
+	size_t count;
+	int err = pmu_all(machine, &pmus, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (pmus[i].type == type)
+			return pmus[i].kind == PMU_CORE;
+	}
+	return err ? err : type == PERF_TYPE_RAW;
+}
+
+/* For an uncore name, libpfm4 picks the first box alone, which would pass for the whole. */
+static int find_in_pfm(struct draft *draft, const char *name, table_event_vec *entries)
+{
+	struct table_event entry = { .name = name, .unit = "", .scale = 1 };
+	struct event_modifiers *modifiers = &draft->event.modifiers;
+	struct pfm_event found;
+	int result = pfm_find(draft->events, name, &found);
+
+	if (result > 0)
+		result = is_core_type(draft->machine, found.type);
+	if (result <= 0)
+		return result;
+	if (found.levels) {
+		modifiers->levels =
+			found.levels | (modifiers->level_is_default ? 0 : modifiers->levels);
+		modifiers->level_is_default = false;
+	}
+	entry.terms = arena_printf(&draft->machine->arena, "config=%#" PRIx64 ",config1=%#" PRIx64,
+				   found.config[0], found.config[1]);
+	return entry.terms ? vec_push(entries, entry) : -ENOMEM;
+}
+
+static int find_entries(struct draft *draft, const char *name, bool may_be_core,
+			table_event_vec *entries)
+{
+	int err = find_in_tables(draft->machine, name, entries);
+
+	return err || entries->count || !may_be_core ? err : find_in_pfm(draft, name, entries);
+}
+
+static const struct table_event *entry_for(const table_event_vec *entries, const struct pmu *pmu)
+{
+	vec_for_each(entry, entries) {
+		if (table_scope_has(&entry->scope, pmu))
+			return entry;
+	}
+	return NULL;
+}
+
+int vendor_find_owners(struct draft *draft, const char *name, pmu_vec *owners)
+{
+	table_event_vec entries = { 0 };
+	const struct pmu *pmus;
+	size_t count = 0;
+	int err = find_entries(draft, name, true, &entries);
+
+	if (!err && entries.count)
+		err = pmu_all(draft->machine, &pmus, &count);
+	for (size_t i = 0; !err && i < count; i++) {
+		if (entry_for(&entries, &pmus[i]))
+			err = vec_push(owners, &pmus[i]);
+	}
+	vec_free(&entries);
+	return err;
+}
+
+int vendor_find_on(struct draft *draft, const struct pmu *pmu, const char *name,
+		   struct vendor_event *event)
+{
+	table_event_vec entries = { 0 };
+	int err = find_entries(draft, name, pmu->kind == PMU_CORE, &entries);
+	const struct table_event *entry = err ? NULL : entry_for(&entries, pmu);
+	const bool is_found = entry != NULL;
+
+	if (entry)
+		*event = (struct vendor_event){
+			.alias = {
+				.name = entry->name,
+				.terms = entry->terms,
+				.unit = entry->unit,
+				.scale = entry->scale,
+				/* A cpumask names each domain once, and a package may have many. */
+				.per_package = entry->per_package && pmu->kind != PMU_UNCORE,
+			},
+			.unavailable = entry->unavailable,
+			.counter = entry->counter,
+		};
+	vec_free(&entries);
+	return err ? err : is_found;
+}
+
+int vendor_find_scope(struct draft *draft, const char *name, struct table_scope *scope)
+{
+	table_event_vec entries = { 0 };
+	int err = find_entries(draft, name, true, &entries);
+	const bool is_found = entries.count > 0;
+
+	if (is_found)
+		*scope = entries.items[0].scope;
+	vec_free(&entries);
+	return err ? err : is_found;
+}
+
+void vendor_apply_need(const struct vendor_event *event, struct event_instance *instance)
+{
+	if (event->counter == TABLE_COUNTER_NONE)
+		instance->need = NEED_NONE;
+	else if (event->counter == TABLE_COUNTER_FIXED)
+		instance->need = NEED_FIXED;
+	else if (event->counter == TABLE_COUNTER_GENERAL)
+		instance->need = NEED_GENERAL;
+}
+
+enum role vendor_role(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
+		if (!match_compare_folded(roles[i].name, name))
+			return roles[i].role;
+	}
+	return ROLE_NONE;
+}
+
+void vendor_offer_names(struct machine *machine, const struct pmu *pmu,
+			struct suggestions *suggestions)
+{
+	table_event_vec entries = { 0 };
+
+	table_all_events(machine, &entries);
+	vec_for_each(entry, &entries) {
+		if (!pmu || table_scope_has(&entry->scope, pmu))
+			suggest_offer(suggestions, entry->name);
+	}
+	vec_free(&entries);
+}
+
+const char *vendor_advice(struct machine *machine, struct suggestions *suggestions,
+			  const char *otherwise)
+{
+	const char *name = suggestions->wanted;
+	const char *why;
+
+	/* Vendors join words with '_', and only they use a dot. */
+	if ((strchr(name, '.') || (!suggestions->count && strchr(name, '_'))) &&
+	    table_state(machine, &why) != TABLE_READY)
+		return why;
+	return suggest_sentence(suggestions, otherwise);
+}
