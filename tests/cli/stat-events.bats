@@ -113,3 +113,15 @@ need_tracepoints() {
 	count -e syscalls:sys_enter_getppid,page-faults true
 	assert_readings '.[0] | missing("denied")' '.[1].status == "ok"'
 }
+
+@test "--keep-going gives each bad event an empty row in its place, and counts the rest" {
+	need_counting
+	printf '%s\r\n' 'cpu/event=,inv/' '{page-faults:u,nosuch}' 'cs:z' >events
+	count --keep-going -e cylces,minor-faults:u -e @events "$WORKLOAD" touch 500
+	assert_readings 'map(.index) == [0, 1, 2, 3, 4, 5]' \
+		'map(.name) == ["cylces", "minor-faults:u", "cpu/event=,inv/", "page-faults:u", "nosuch", "cs:z"]' \
+		'[.[1, 3]] | all(is(500; 700))' '[.[0, 2, 4, 5]] | all(missing("unsupported"))' \
+		'.[0].reason | test("did you mean cycles")'
+	run --separate-stderr hwtally stat --keep-going -e cylces true
+	assert_status 125
+}

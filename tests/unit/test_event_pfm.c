@@ -53,8 +53,9 @@ TEST(each_spelling_gives_the_encoding)
 	assert_int_equal(config_of(events, "cpu/mem_load_retired.l3_miss,cmask=1/"), 0x10020d1);
 	assert_int_equal(events_add(events, "spr::BR_INST_RETIRED:COND:u=1")->modifiers.levels,
 			 LEVEL_USER);
-	assert_int_equal(events_add(events, "OCR.DEMAND_DATA_RD_ANY_RESPONSE")->instances->config[1],
-			 0x10001);
+	assert_int_equal(
+		events_add(events, "OCR.DEMAND_DATA_RD_ANY_RESPONSE")->instances->config[1],
+		0x10001);
 	assert_fault(events, "MEM_LOAD_RETIRED.L9_MISS", 0,
 		     "unknown event 'MEM_LOAD_RETIRED.L9_MISS'; no vendor tables are imported");
 	hwt_events_free(events);

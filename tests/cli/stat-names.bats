@@ -1,0 +1,194 @@
+# SPDX-License-Identifier: MIT
+# Vendor names and terms on the test machines, by what --dry-run plans. perf is the oracle.
+
+# Variables come from helpers.bash and `run`; single quotes are for jq and inner shells.
+# shellcheck disable=SC2016,SC2153,SC2154
+
+load helpers
+
+DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
+SPR_CORE=intel-perfmon/SPR/events/sapphirerapids_core.json
+
+setup() {
+	common_setup
+	export XDG_DATA_HOME=$SCRATCH/data
+}
+
+# on_machine spr|skx|adl|zen|cmn: sets TREE and CPUID.
+on_machine() {
+	local name
+	case $1 in
+	spr) name=intel-spr-2s CPUID=GenuineIntel-6-8F-8 ;;
+	skx) name=intel-spr-2s CPUID=GenuineIntel-6-55-4 ;;
+	adl) name=intel-adl-hybrid CPUID=GenuineIntel-6-97-2 ;;
+	zen) name=amd-zen4 CPUID=AuthenticAMD-25-11-1 ;;
+	cmn) name=arm-cmn700-2mesh CPUID=0x00000000410fd490 ;;
+	esac
+	tar --no-same-owner -xzf "$BATS_TEST_DIRNAME/../data/machines/$name.tar.gz"
+	TREE=$name/sys
+	DEVICES=$TREE/bus/event_source/devices
+}
+
+import_tables() {
+	[[ -d $DATA/$1 ]] || skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+	hwtally import "$DATA/$1" >/dev/null 2>&1
+}
+
+# plan ARGUMENT...: leaves the plan records in plan.jsonl.
+plan() {
+	hwtally stat --dry-run --format jsonl -o all.jsonl --sysfs "$TREE" --cpuid "$CPUID" "$@" true &&
+		jq -c 'select(.record == "plan")' all.jsonl >plan.jsonl
+}
+
+# assert_plan EVENT WANTED: WANTED is PMU:CONFIG:CONFIG1 for each instance, or a part of the reason.
+assert_plan() {
+	plan -e "$1"
+	assert_match "$(jq -rs 'map(.reason // "\(.pmu):\(.config):\(.config1)") | unique | join(" ")' \
+		plan.jsonl)" "$2"
+}
+
+# assert_as_perf FILE: each event in it, which has one instance, gets the attr that perf builds.
+assert_as_perf() {
+	plan -e "@$1"
+	jq -r '"\(.type) \(.config) \(.config1) \(.config2)"' plan.jsonl | uniq >ours
+	# perf shows an attr again whenever it retries, and leaves out the fields that are 0.
+	SYSFS_PATH=$TREE PERF_CPUID=$CPUID limited perf stat -vv -e "$(paste -sd, "$1")" true 2>&1 |
+		awk '/^perf_event_attr:/ { type = 0; c = c1 = c2 = "0x0"; within = 1 }
+			$1 == "type" { type = $2 } $1 == "config" { c = $2 }
+			/config1 }/ { c1 = $NF } /config2 }/ { c2 = $NF }
+			/^---/ && within { print type, c, c1, c2; within = 0 }' | uniq >theirs
+	(($(wc -l <ours) > 20))
+	diff ours theirs
+}
+
+need_perf_6() {
+	need_program perf
+	need_counting
+	[[ $(perf version) == *" 6.1."* ]] || skip "only perf 6.1 is known to plan for another machine"
+}
+
+# random_events PMU: each sets a random choice of its fields to random values that fit.
+random_events() {
+	local i file range width terms
+	for ((i = 0; i < 60; i++)); do
+		terms=
+		for file in "$DEVICES/$1"/format/*; do
+			((RANDOM % 3)) || continue
+			width=0
+			IFS=:, read -ra ranges <"$file"
+			for range in "${ranges[@]:1}"; do
+				width=$((width + ${range#*-} - ${range%-*} + 1))
+			done
+			printf -v terms '%s,%s=0x%x' "$terms" "${file##*/}" \
+				$(((RANDOM << 50 ^ RANDOM << 37 ^ RANDOM << 24 ^ RANDOM << 12 ^ RANDOM) &
+					(width == 64 ? -1 : (1 << width) - 1)))
+		done
+		echo "$1/${terms#,}/"
+	done
+}
+
+@test "seeded random terms encode as perf encodes them" {
+	need_perf_6
+	RANDOM=7
+	for place in spr:cpu spr:uncore_cha_1 zen:cpu zen:amd_df cmn:arm_cmn_1; do
+		on_machine "${place%:*}"
+		random_events "${place#*:}" >events
+		assert_as_perf events
+	done
+}
+
+@test "every core event of Sapphire Rapids resolves" {
+	import_tables intel-perfmon
+	on_machine spr
+	jq -r '.Events[].EventName' "$DATA/$SPR_CORE" >events
+	plan -e @events
+	assert_equal "$(jq -r 'select(.pmu == "cpu" and .config) | .name' plan.jsonl | sort)" \
+		"$(sort events)"
+}
+
+@test "the core events that perf knows encode as in perf" {
+	need_perf_6
+	import_tables intel-perfmon
+	on_machine spr
+	SYSFS_PATH=$TREE PERF_CPUID=$CPUID perf list --raw-dump pmu | tr ' ' '\n' | sort -u >perf-names
+	jq -r '.Events[].EventName | ascii_downcase' "$DATA/$SPR_CORE" | sort | comm -12 - perf-names >events
+	assert_as_perf events
+}
+
+@test "a vendor name takes any letter case, a PMU, terms and shorthands" {
+	import_tables intel-perfmon
+	on_machine spr
+	assert_plan MEM_LOAD_RETIRED.L3_MISS:u '^cpu:0x20d1:0x0$'
+	assert_plan MEM_LOAD_RETIRED:L3_MISS '^cpu:0x20d1:0x0$'
+	assert_plan cpu/mem_load_retired.l3_miss,cmask=1/ '^cpu:0x10020d1:0x0$'
+	assert_plan Mem_Load_Retired.L3_Miss/umask=3/k '^cpu:0x3d1:0x0$'
+	assert_plan UOPS_ISSUED.ANY:c2:e1:i1:u '^cpu:0x28401ae:0x0$'
+	assert_plan TOPDOWN.SLOTS '^cpu:0x400:0x0$'
+	assert_plan UNC_CHA_TOR_INSERTS.IA_MISS:c1 \
+		'^uncore_cha_0:0xc001fe01000135:0x0 uncore_cha_1:0xc001fe01000135:0x0$'
+	assert_plan cha_1/UNC_CHA_CLOCKTICKS,config1=0x12/ '^uncore_cha_1:0x1:0x12$'
+}
+
+@test "each kind of core gets its own encoding of a name, if it has one" {
+	import_tables linux-pmu-events
+	on_machine adl
+	assert_plan BACLEARS.ANY '^cpu_atom:0x1e6:0x0 cpu_core:0x160:0x0$'
+	assert_plan cpu_core/BACLEARS.ANY/ '^cpu_core:0x160:0x0$'
+	assert_plan TOPDOWN.SLOTS '^cpu_core:0x400:0x0$'
+	assert_plan cpu_atom/TOPDOWN.SLOTS/ 'of the cpu_core PMU, not of cpu_atom'
+}
+
+@test "a mesh gets a name from the tables only if its identifier matches" {
+	import_tables linux-pmu-events
+	on_machine cmn
+	rm "$DEVICES"/arm_cmn_?/events/hnf_cache_fill
+	echo 99900 >"$DEVICES/arm_cmn_0/identifier"
+	assert_plan hnf_cache_fill '^arm_cmn_1:0x30005:0x0$'
+	assert_plan arm_cmn_0/hnf_cache_fill/ 'identifier matches'
+}
+
+@test "a name whose PMU or field is absent is unsupported, and says which" {
+	import_tables intel-perfmon
+	on_machine spr
+	assert_plan UNC_UPI_CLOCKTICKS 'has no uncore_upi PMU'
+	rm "$DEVICES/cpu/format/offcore_rsp"
+	assert_plan OCR.DEMAND_DATA_RD.ANY_RESPONSE 'needs offcore_rsp=0x10001'
+	rm -r "${DEVICES:?}/cpu"
+	assert_plan UOPS_ISSUED.ANY 'no hardware PMU'
+	assert_plan UOPS_ISSUED.ANY/cmask=1/ 'no hardware PMU'
+	assert_plan cpu/UOPS_ISSUED.ANY/ 'no hardware PMU'
+}
+
+@test "a misspelt vendor name gets the nearest, or the advice to import" {
+	on_machine spr
+	run --separate-stderr plan -e MEM_LOAD_RETIRED.L3_MSIS
+	assert_error 125 'hwtally import'
+	import_tables intel-perfmon
+	for event in MEM_LOAD_RETIRED.L3_MSIS cpu/mem_load_retired.l3_msis/; do
+		run --separate-stderr plan -e "$event"
+		assert_error 125 'did you mean MEM_LOAD_RETIRED.L3_MISS\?'
+	done
+}
+
+# metric_events FILE...: the events that their expressions name, in the syntax of -e.
+metric_events() {
+	jq -r '.[] | objects | .MetricName // empty' "$@" | sort -u >metric-names
+	jq -r '.[] | objects | .MetricExpr // empty' "$@" | grep -oP '(?:[\w.:@#]|\\.)+(?![\w.:@\\]| *\()' |
+		grep -vxP '#.*|if|else|[\d.]+(e\d*)?|0x\w+' | tr @ / | tr -d '\134' | sort -u |
+		comm -23 - metric-names
+}
+
+@test "every event of the vendors' metrics resolves, unless its PMU is absent" {
+	local set
+	import_tables intel-perfmon
+	for set in spr:intel-perfmon/SPR/metrics/perf skx:intel-perfmon/SKX/metrics/perf \
+		adl:linux-pmu-events/x86/alderlake zen:linux-pmu-events/x86/amdzen4 \
+		cmn:linux-pmu-events/arm64/arm/{neoverse-n2-v2,cmn/sys}; do
+		[[ $set != adl:* ]] || import_tables linux-pmu-events
+		on_machine "${set%:*}"
+		metric_events "$DATA/${set#*:}"/*.json >events
+		plan -e @events
+		assert_equal "$(jq -r 'select(.reason // "" | test("^$|has no \\w+ PMU|(tx|el)-start|cycles-c?t") | not)' \
+			plan.jsonl)" ''
+	done
+}
