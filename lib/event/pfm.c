@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "event/pfm_models.h"
@@ -37,15 +38,21 @@ static struct {
 	void *handle;
 	int (*encode)(const char *name, int levels, int os, struct pfm_request *request);
 	char setting[64];
-	char *environment[2];
+	char *environment[3];
 } library = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-static bool force_model(const char *model)
+/* The two pseudo-PMUs would take names that are no vendor's, such as r0x1a8, and scan tracefs. */
+static bool set_environment(const char *model)
 {
+	static char without_pseudo_pmus[] = "LIBPFM_DISABLED_PMUS=perf,perf_raw";
 	char ***environment = dlsym(library.handle, "environ");
 
-	snprintf(library.setting, sizeof(library.setting), "LIBPFM_FORCE_PMU=%s", model);
-	library.environment[0] = library.setting;
+	if (!*model)
+		model = secure_getenv("LIBPFM_FORCE_PMU");
+	snprintf(library.setting, sizeof(library.setting), "LIBPFM_FORCE_PMU=%s",
+		 model ? model : "");
+	library.environment[0] = without_pseudo_pmus;
+	library.environment[1] = model ? library.setting : NULL;
 	if (environment)
 		*environment = library.environment;
 	return environment != NULL;
@@ -60,7 +67,7 @@ static void load(const char *model)
 	library.model = model;
 	library.encode = NULL;
 	library.handle = dlmopen(LM_ID_NEWLM, "libpfm.so.4", RTLD_LAZY);
-	if (!library.handle || (*model && !force_model(model)))
+	if (!library.handle || !set_environment(model))
 		return;
 	*(void **)&initialize = dlsym(library.handle, "pfm_initialize");
 	if (initialize && !initialize())
