@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "event/table.h"
 #include "kernel/affinity.h"
 #include "kernel/cpu_counters.h"
 #include "kernel/perf.h"
@@ -48,16 +49,24 @@ struct trial_group {
 	bool is_spoilt; /* something other than a lack of counters stopped it */
 };
 
+static const struct {
+	const char *name;
+	const char *phrase;
+} sources[] = {
+	[CAPACITY_TRIAL] = { "trial", "found free by trial" },
+	[CAPACITY_CPU] = { "cpu", "as the CPU reports" },
+	[CAPACITY_TABLE] = { "table", "as in the vendor's tables" },
+	[CAPACITY_DRIVER] = { "driver", "as in the driver" },
+};
+
 const char *capacity_source_name(enum capacity_source source)
 {
-	static const char *const names[] = {
-		[CAPACITY_TRIAL] = "trial",
-		[CAPACITY_CPU] = "cpu",
-		[CAPACITY_TABLE] = "table",
-		[CAPACITY_DRIVER] = "driver",
-	};
+	return sources[source].name;
+}
 
-	return names[source];
+const char *capacity_source_phrase(enum capacity_source source)
+{
+	return sources[source].phrase;
 }
 
 static int open_probe(const struct trial_group *group, uint64_t config)
@@ -174,6 +183,17 @@ struct capacity capacity_by_trial(const struct pmu *pmu)
 	return on_cores_of(pmu, fill);
 }
 
+static struct capacity ask_tables(struct machine *machine, const struct pmu *pmu)
+{
+	struct table_counters counters;
+
+	if (table_count_counters(machine, pmu, &counters) || counters.general < 0)
+		return (struct capacity){ 0 };
+	return (struct capacity){ .source = CAPACITY_TABLE,
+				  .general = counters.general,
+				  .fixed = counters.fixed };
+}
+
 static struct capacity ask_driver(const struct pmu *pmu)
 {
 	/* An event takes a counter in its node's crosspoint and one in the DTC above that. */
@@ -196,5 +216,7 @@ struct capacity capacity_of(struct machine *machine, const struct pmu *pmu)
 		capacity = capacity_by_trial(pmu);
 	if (!capacity.source && is_this_machine && !machine->cpuid)
 		capacity = on_cores_of(pmu, ask_cpu);
+	if (!capacity.source)
+		capacity = ask_tables(machine, pmu);
 	return capacity.source ? capacity : ask_driver(pmu);
 }

@@ -24,6 +24,9 @@ struct capacity {
 /* The source's name in records, such as "trial". NULL if it is unknown. */
 const char *capacity_source_name(enum capacity_source source);
 
+/* The same for people: "found free by trial". */
+const char *capacity_source_phrase(enum capacity_source source);
+
 /*
  * Asks the best source that answers. The running kernel and the CPU are asked only if the machine
  * stands for this one. On a hybrid chip the calling thread moves to @pmu's cores and back.

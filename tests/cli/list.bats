@@ -5,11 +5,12 @@
 load helpers
 
 # listed FILTER ARGUMENT...: applies a jq filter to each event, and joins the results with spaces.
+# $RECORD names another kind of record.
 listed() {
 	local filter=$1
 	shift
 	hwtally list --format jsonl -o list.jsonl "$@" || return
-	jq -rs "[.[] | select(.record == \"event\") | $filter] | join(\" \")" list.jsonl
+	jq -rs "[.[] | select(.record == \"${RECORD-event}\") | $filter] | join(\" \")" list.jsonl
 }
 
 unpack() {
@@ -37,6 +38,31 @@ unpack() {
 	unpack intel-spr-2s
 	assert_equal "$(listed '.name, .unit' --sysfs intel-spr-2s/sys pmu '*_read')" \
 		"uncore_imc/cas_count_read/ MiB"
+}
+
+@test "each event tells which counter it takes" {
+	unpack intel-spr-2s
+	assert_equal "$(listed '.name, .counter' --sysfs intel-spr-2s/sys sw hw \
+		'task-clock*' 'duration*' 'instructions*' 'branch-m*' | xargs -n 2 | sort | xargs)" \
+		"branch-misses general duration_time none instructions fixed task-clock none"
+	assert_equal "$(listed .counter --sysfs intel-spr-2s/sys pmu '*/slots/' '*/tsc/' '*_read')" \
+		"fixed none general"
+}
+
+@test "a family is one PMU, and an unknown number of counters is absent" {
+	unpack intel-spr-2s
+	unpack arm-cmn700-2mesh
+	local filter='.name, .instances, .general_counters, .fixed_counters, .source | tostring'
+	assert_equal "$(RECORD=pmu listed "$filter" --sysfs intel-spr-2s/sys counters imc)" \
+		"uncore_imc 4 null null null uncore_imc_free_running_0 1 null null null"
+	assert_equal "$(RECORD=pmu listed "$filter" --sysfs arm-cmn700-2mesh/sys counters cmn)" \
+		"arm_cmn 2 8 1 driver"
+}
+
+@test "the PMUs whose counters the listed events take are listed with them" {
+	unpack intel-adl-hybrid
+	assert_equal "$(RECORD=pmu listed .name --sysfs intel-adl-hybrid/sys hw)" "cpu_atom cpu_core"
+	assert_equal "$(RECORD=pmu listed .name --sysfs intel-adl-hybrid/sys sw)" ""
 }
 
 @test "the table fits 80 columns" {

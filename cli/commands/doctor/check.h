@@ -25,6 +25,7 @@ struct check {
 };
 
 extern const struct check setting_checks[];
+extern const struct check hardware_checks[];
 extern const struct check access_checks[];
 extern const struct check self_test_checks[];
 

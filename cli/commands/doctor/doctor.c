@@ -5,6 +5,7 @@
 
 #include "check.h"
 #include "command.h"
+#include "event/event.h"
 #include "output/listing.h"
 #include "run/meta.h"
 #include "shared_options.h"
@@ -16,6 +17,7 @@ struct settings {
 
 static const struct check *const check_tables[] = {
 	setting_checks,
+	hardware_checks,
 	access_checks,
 	self_test_checks,
 };
@@ -151,8 +153,9 @@ static int examine(struct machine *machine, const struct settings *settings)
 
 static int run(char **argv)
 {
-	struct settings settings = { .output.fd = STDOUT_FILENO };
-	struct machine machine;
+	struct settings settings = { .output.fd = STDOUT_FILENO,
+				     .roots.size = sizeof(settings.roots) };
+	struct hwt_events *events;
 	int result = command_parse(&doctor_command, argv, &settings);
 
 	if (result)
@@ -162,10 +165,10 @@ static int run(char **argv)
 			    argv[0]);
 		return STATUS_ERROR;
 	}
-	if (machine_init(&machine, settings.roots.sysfs, settings.roots.procfs))
+	if (hwt_events_new(&settings.roots, &events))
 		return command_fail(STATUS_ERROR);
-	result = examine(&machine, &settings);
-	machine_release(&machine);
+	result = examine(&events->machine, &settings);
+	hwt_events_free(events);
 	return result;
 }
 

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The events of a machine that a search selects, each with the outcome of its trial. */
+/* What a search selects of a machine's events, metrics and PMUs, each event with its trial. */
 #pragma once
 
 #include "base/suggest.h"
 #include "commands/list/trial.h"
+#include "count/capacity.h"
 
 enum entry_kind {
 	ENTRY_SOFTWARE,
@@ -11,18 +12,42 @@ enum entry_kind {
 	ENTRY_HARDWARE,
 	ENTRY_CACHE,
 	ENTRY_PMU,
+	ENTRY_VENDOR,
 	ENTRY_TRACEPOINT,
+	ENTRY_METRIC,
+	ENTRY_METRIC_GROUP,
+	ENTRY_COUNTERS, /* a PMU, or a family of boxes */
 	ENTRY_KIND_COUNT,
 };
 
+/* What does not apply to an entry, or is not known, is NULL. */
 struct entry {
 	enum entry_kind kind;
 	const char *name;
-	const char *other_name; /* may be NULL */
-	const char *description; /* may be NULL */
-	const char *terms; /* of a PMU's alias, else NULL */
+	const char *other_name;
+	const char *description;
+	const char *details;
 	const char *unit;
-	struct trial trial;
+	const char *pmu;
+	const char *source; /* of a metric's definition, or of a PMU's numbers */
+	struct trial trial; /* of an event, or of a metric's inputs */
+
+	/* Events */
+	const char *counter; /* "none", "fixed" or "general" */
+	const char *counter_numbers; /* "0-3" */
+	const char *terms; /* what it stands for; or all that a PMU takes */
+	const char *topic;
+	bool is_deprecated;
+
+	/* Metrics and their groups. Lists have ";" between the names. */
+	const char *expression;
+	const char *missing; /* the first input that cannot be counted */
+	const char *groups;
+	const char *metrics;
+
+	/* PMUs */
+	size_t instances;
+	struct capacity capacity;
 };
 
 /* Set `events`, zero the rest, and add the words of the search. */
@@ -32,8 +57,11 @@ struct catalogue {
 	string_vec patterns;
 
 	VEC(struct entry) entries; /* kind after kind */
-	const char *tracefs_obstacle; /* why tracepoints could not be searched, or NULL */
+	string_vec omissions; /* a sentence for each source that could not be searched */
 	struct suggestions near; /* to the first pattern */
+
+	struct trials trials;
+	pmu_vec busy_pmus; /* those whose counters a listed event takes; NULL for the cores' */
 };
 
 /* The kind's name in records: "software". */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* hwtally list: the events of this machine, and whether this user can count each. */
+/* hwtally list: the events and metrics of this machine, and whether this user can count each. */
 #include <unistd.h>
 
 #include "command.h"
@@ -10,32 +10,48 @@
 struct settings {
 	struct output_options output;
 	struct hwt_events_options roots;
+	bool long_descriptions;
 };
 
 static int show(const struct settings *settings, const struct catalogue *catalogue,
 		struct output *output)
 {
 	struct output_meta meta = { .command = "list" };
+	const struct table_style style = {
+		.long_descriptions = settings->long_descriptions,
+		.abridges = !catalogue->kinds && !catalogue->patterns.count &&
+			    !settings->output.path && isatty(STDOUT_FILENO),
+	};
 	struct meta_texts texts = { 0 };
 	int err = meta_describe(&meta, &texts, settings->output.format, &settings->roots);
 
 	if (!err)
 		err = output_begin(output, &meta);
 	if (!err && settings->output.format == OUTPUT_TABLE)
-		err = show_tables(catalogue, output);
+		err = show_tables(catalogue, style, output);
 	else if (!err)
 		err = show_records(catalogue, output);
 	meta_texts_release(&texts);
 	return err;
 }
 
+static void say_omissions(const struct catalogue *catalogue)
+{
+	struct text line = { 0 };
+
+	vec_for_each(omission, &catalogue->omissions)
+		text_printf(&line, "%s%s", line.length ? ". Also, " : "", *omission);
+	command_say("%s", text_string(&line));
+	text_free(&line);
+}
+
 static int say_nothing_matches(struct catalogue *catalogue)
 {
-	command_say("no event matches '%s'%s; %s", catalogue->patterns.items[0],
+	command_say("nothing matches '%s'%s; %s", catalogue->patterns.items[0],
 		    catalogue->patterns.count > 1 ? " or the other patterns" : "",
-		    suggest_sentence(&catalogue->near, "'hwtally list' shows all events"));
-	if (catalogue->tracefs_obstacle)
-		command_say("tracepoints were not searched: %s", catalogue->tracefs_obstacle);
+		    suggest_sentence(&catalogue->near, "'hwtally list' shows all there is"));
+	if (catalogue->omissions.count)
+		say_omissions(catalogue);
 	return STATUS_NO;
 }
 
@@ -76,7 +92,14 @@ static int run(char **argv)
 	return status;
 }
 
+static const struct option option_table[] = {
+	{ "long-desc", 0, NULL, "show the long descriptions", option_set_flag,
+	  offsetof(struct settings, long_descriptions) },
+	{ 0 },
+};
+
 static const struct option_group option_groups[] = {
+	{ "Contents", option_table, 0 },
 	{ "Output", output_option_table, offsetof(struct settings, output) },
 	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
 	{ 0 },
@@ -84,12 +107,14 @@ static const struct option_group option_groups[] = {
 
 const struct command list_command = {
 	.syntax = { .command = "list", .groups = option_groups },
-	.summary = "Show the events, and whether this user can count each of them here",
-	.operands = "[sw|hw|cache|pmu|tracepoint|tool]... [PATTERN]...",
+	.summary = "Show the events, metrics and counters, and what this user can count",
+	.operands = "[KIND]... [PATTERN]...",
 	.examples = "  hwtally list\n"
-		    "  hwtally list fault              # in names and descriptions\n"
-		    "  hwtally list hw cache           # two kinds\n"
-		    "  hwtally list 'sched:*'\n"
-		    "  hwtally list --format jsonl | jq -r 'select(.countable).name'\n",
+		    "  hwtally list fault       # in names and descriptions\n"
+		    "  hwtally list 'mem_load*' # a glob, in any letter case\n"
+		    "  hwtally list hw cache    # kinds; also sw, tool, pmu, vendor, tracepoint\n"
+		    "  hwtally list metrics     # what -M takes; also metricgroups\n"
+		    "  hwtally list counters    # how many each PMU has\n"
+		    "  hwtally list --format jsonl sw hw | jq -r 'select(.countable).name'\n",
 	.run = run,
 };

@@ -1,83 +1,105 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/list/trial.h"
 
-#include "machine/refusal.h"
+#include "count/opener.h"
 
-static bool is_software(const struct event_instance *instance, uint64_t id)
+enum {
+	INTEL_SLOTS = 0x400,
+	INTEL_TOPDOWN = 0x8000, /* the first of eight shares of the slots, 0x100 apart */
+	INTEL_TOPDOWN_SHARE = 0x700,
+};
+
+static bool is_on_cores(const struct event_instance *instance)
 {
-	return instance->type == PERF_TYPE_SOFTWARE && instance->config[0] == id;
+	return instance->need != NEED_NONE && (!instance->pmu || instance->pmu->kind == PMU_CORE);
 }
 
-/* The clocks ignore the mode, and switches and migrations are then counted from switch records. */
-static bool is_whole_without_kernel(const struct event_instance *instance)
+/* Sets *@fd to the open counter, or to a negative errno. */
+static struct trial open_counter(struct machine *machine, const struct event *event,
+				 const struct event_instance *instance, int leader_fd, int *fd)
 {
-	return is_software(instance, PERF_COUNT_SW_TASK_CLOCK) ||
-	       is_software(instance, PERF_COUNT_SW_CPU_CLOCK) ||
-	       is_software(instance, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       is_software(instance, PERF_COUNT_SW_CPU_MIGRATIONS);
-}
+	static const struct log silence;
+	struct series series = { 0 };
+	struct request request = {
+		.event = event, .instance = instance, .series = &series, .cgroup_fd = -1
+	};
+	struct opener opener = { .machine = machine, .log = &silence, .requests = &request };
+	struct placement placement = { .cpu = -1, .leader_fd = leader_fd };
+	struct doubt doubt;
 
-static bool happens_in_user_mode(const struct event *event, const struct event_instance *instance)
-{
-	if (instance->type == PERF_TYPE_TRACEPOINT)
-		return event->fires_in_user_mode;
-	return !is_software(instance, PERF_COUNT_SW_CGROUP_SWITCHES);
-}
-
-/* Returns 0 or a positive errno. */
-static int open_and_close(union perf_attr *attr, pid_t pid, int cpu)
-{
-	int fd = perf_open(attr, pid, cpu, -1, 0);
-
-	if ((fd == -EINVAL || fd == -EOPNOTSUPP) && attr->attr.exclude_guest) {
-		attr->attr.exclude_guest = 0;
-		fd = perf_open(attr, pid, cpu, -1, 0);
-	}
-	if (fd < 0)
-		return -fd;
-	perf_close(fd);
-	return 0;
-}
-
-static struct trial try_instance(struct machine *machine, const struct event *event,
-				 const struct event_instance *instance)
-{
-	union perf_attr attr;
-	struct refused_open open = { .attr = &attr, .pmu = instance->pmu, .cpu = -1 };
-	struct refusal refusal;
-
-	event_make_attr(event, instance, &attr);
-	attr.attr.disabled = 1;
 	if (instance->pmu && instance->pmu->kind == PMU_UNCORE) {
-		open.pid = -1;
-		open.cpu = instance->pmu->cpus.cpus.items[0];
+		placement.tid = -1;
+		placement.cpu = instance->pmu->cpus.cpus.items[0];
 	}
-	/* Closing a tracepoint takes 75 ms. The dummy event needs the same permission. */
-	if (instance->type == PERF_TYPE_TRACEPOINT) {
-		attr.attr.type = PERF_TYPE_SOFTWARE;
-		attr.attr.config = PERF_COUNT_SW_DUMMY;
-	}
-
-	open.code = open_and_close(&attr, open.pid, open.cpu);
-	if (open.code == EACCES && !open.pid && happens_in_user_mode(event, instance)) {
-		attr.attr.exclude_kernel = attr.attr.exclude_hv = 1;
-		open.code = open_and_close(&attr, open.pid, open.cpu);
-	}
-	if (!open.code)
-		return (struct trial){ .user_mode_only = attr.attr.exclude_kernel &&
-							 !is_whole_without_kernel(instance) };
-	refusal = refusal_diagnose(machine, &open);
-	return (struct trial){ .status = refusal.status, .reason = refusal.reason };
+	*fd = opener_open(&opener, 0, &placement);
+	if (*fd >= 0)
+		return (struct trial){ .user_mode_only =
+					       request.concessions.kernel_mode && series.level };
+	doubt = opener_explain(&opener, 0, &placement, *fd);
+	return (struct trial){ .status = doubt.status, .reason = doubt.reason };
 }
 
-struct trial trial_open(struct machine *machine, const struct event *event)
+/* A top-down event opens only in a group that slots leads. Returns that leader, or -1. */
+static int open_leader(struct machine *machine, const struct event *event,
+		       const struct event_instance *instance)
+{
+	struct event_instance slots = *instance;
+	int fd;
+
+	if (!is_on_cores(instance) || instance->need != NEED_FIXED ||
+	    (instance->config[0] & ~(uint64_t)INTEL_TOPDOWN_SHARE) != INTEL_TOPDOWN)
+		return -1;
+	slots.config[0] = INTEL_SLOTS;
+	open_counter(machine, event, &slots, -1, &fd);
+	return fd < 0 ? -1 : fd;
+}
+
+/* Closing a tracepoint takes 75 ms. The dummy event needs the same permission. */
+static void stand_in_for_tracepoint(struct event *event, struct event_instance *instance)
+{
+	instance->type = PERF_TYPE_SOFTWARE;
+	instance->config[0] = PERF_COUNT_SW_DUMMY;
+	if (!event->fires_in_user_mode)
+		event->modifiers.levels = LEVEL_USER | LEVEL_KERNEL | LEVEL_HYPERVISOR;
+}
+
+struct trial trial_of_instance(struct trials *trials, const struct event *event,
+			       const struct event_instance *instance)
+{
+	const int leader_fd = open_leader(trials->machine, event, instance);
+	struct event_instance tried_instance = *instance;
+	struct event tried = *event;
+	struct trial trial;
+	int fd;
+
+	if (instance->type == PERF_TYPE_TRACEPOINT)
+		stand_in_for_tracepoint(&tried, &tried_instance);
+	trial = open_counter(trials->machine, &tried, &tried_instance, leader_fd, &fd);
+	if (fd >= 0 && leader_fd < 0 && is_on_cores(instance) && !trials->holds_counter) {
+		trials->holds_counter = true;
+		trials->held_fd = fd;
+	} else if (fd >= 0) {
+		perf_close(fd);
+	}
+	if (leader_fd >= 0)
+		perf_close(leader_fd);
+	return trial;
+}
+
+struct trial trial_of_event(struct trials *trials, const struct event *event)
 {
 	struct trial trial = { .status = event->status, .reason = event->reason };
 
 	for (size_t i = 0; i < event->instance_count; i++) {
-		trial = try_instance(machine, event, &event->instances[i]);
+		trial = trial_of_instance(trials, event, &event->instances[i]);
 		if (trial.status == HWT_STATUS_OK)
 			break;
 	}
 	return trial;
+}
+
+void trials_release(struct trials *trials)
+{
+	if (trials->holds_counter)
+		perf_close(trials->held_fd);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether this user can count an event here, found by opening it. */
+/* Whether this user can count an event here, found by opening it as `stat` would. */
 #pragma once
 
 #include "event/event.h"
@@ -10,4 +10,18 @@ struct trial {
 	bool user_mode_only;
 };
 
-struct trial trial_open(struct machine *machine, const struct event *event);
+/* Set `machine`, and zero the rest. */
+struct trials {
+	struct machine *machine;
+	/* x86 sets up every CPU for the first hardware event, so one stays open until the end. */
+	bool holds_counter;
+	int held_fd;
+};
+
+struct trial trial_of_instance(struct trials *trials, const struct event *event,
+			       const struct event_instance *instance);
+
+/* An event can be counted if any of its instances can. */
+struct trial trial_of_event(struct trials *trials, const struct event *event);
+
+void trials_release(struct trials *trials);

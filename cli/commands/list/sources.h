@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Where a catalogue's entries come from, and what those sources share. */
+#pragma once
+
+#include "commands/list/catalogue.h"
+
+/* Each appends what the search selects. */
+int add_generic_events(struct catalogue *catalogue);
+int add_aliases(struct catalogue *catalogue);
+int add_vendor_events(struct catalogue *catalogue);
+int add_tracepoints(struct catalogue *catalogue);
+int add_metrics(struct catalogue *catalogue);
+int add_metric_groups(struct catalogue *catalogue);
+int add_pmus(struct catalogue *catalogue);
+
+/* Whether @entry is searched for. A glob may spell @short_name, without the PMU or subsystem. */
+bool catalogue_selects(struct catalogue *catalogue, const struct entry *entry,
+		       const char *short_name);
+
+/* Gives @entry the last error as the reason why it cannot be counted. Fails only for memory. */
+int catalogue_refuse(struct catalogue *catalogue, struct entry *entry, int err);
+
+/* Notes in @entry, and for the table of PMUs, which counter @instance takes. */
+int catalogue_note_need(struct catalogue *catalogue, struct entry *entry,
+			const struct event_instance *instance);
+
+/* Frees @text, and returns a copy that lives as long as the machine; NULL without memory. */
+const char *catalogue_keep(struct catalogue *catalogue, struct text *text);
+
+/* Notes that @what, such as "tracepoints", could not be searched. */
+int catalogue_omit(struct catalogue *catalogue, const char *what, const char *why);
+
+/*
+ * Gets the PMUs that are listed as one with @pmu, and the name that means them all: boxes and
+ * meshes repeat the same events. @family is emptied first.
+ */
+int find_family(struct machine *machine, const struct pmu *pmu, pmu_vec *family, const char **name);
