@@ -73,7 +73,7 @@ double tally_share(size_t position)
 	uint64_t running_ns = 0;
 
 	assert_ok(hwt_reading_raw(tally_reading(position), NULL, &enabled_ns, &running_ns));
-	return (double)running_ns / (double)enabled_ns;
+	return running_ns == enabled_ns ? 1 : (double)running_ns / (double)enabled_ns;
 }
 
 void tally_close(void)

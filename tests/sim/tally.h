@@ -61,6 +61,11 @@ uint64_t nth_config(size_t n);
 #define assert_about(position, status, wanted, slack) \
 	check_reading(position, HWT_STATUS_##status, wanted, slack, __FILE__, __LINE__)
 
+/* The same, whether it is exact or scaled. */
+#define assert_right(position, wanted, slack)                                                  \
+	check_reading(position, tally_share(position) < 1 ? HWT_STATUS_SCALED : HWT_STATUS_OK, \
+		      wanted, slack, __FILE__, __LINE__)
+
 /* There must be no value, and a reason that holds @why. */
 #define assert_missing(position, status, why) \
 	check_missing(position, HWT_STATUS_##status, why, __FILE__, __LINE__)

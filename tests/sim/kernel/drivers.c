@@ -127,9 +127,9 @@ uint64_t driver_counters(const struct sim_pmu *pmu, uint64_t config)
 {
 	const uint64_t general = (UINT64_C(1) << pmu->general) - 1;
 
-	vec_for_each(constraint, &pmu->constraints) {
-		if (constraint->config == config)
-			return constraint->counters;
+	for (size_t i = pmu->constraints.count; i--;) {
+		if (pmu->constraints.items[i].config == config)
+			return pmu->constraints.items[i].counters;
 	}
 	switch (pmu->driver) {
 	case DRIVER_INTEL:
