@@ -227,6 +227,16 @@ enum hwt_counters_flag {
 	HWT_COUNTERS_NO_INHERIT = 1 << 1,
 };
 
+/** What to do if there are more events than counters. */
+enum hwt_sharing {
+	/** The kernel multiplexes them. Where it cannot hold them all, they take turns. */
+	HWT_SHARING_AUTO,
+	/** They take turns, which hwt_counters_service() changes. The counts are scaled. */
+	HWT_SHARING_TURNS,
+	/** Each set that fits gets a run: see hwt_counters_next_run(). The counts are exact. */
+	HWT_SHARING_RUNS,
+};
+
 /**
  * The target is the first of these that is set: processes and threads; CPUs; the workload. With
  * none, it is the calling thread. An event of a PMU outside the cores, such as a memory
@@ -246,6 +256,10 @@ struct hwt_counters_options {
 	/** Told what is opened and why, a line at a time. */
 	void (*log)(void *data, const char *line);
 	void *log_data;
+	enum hwt_sharing sharing;
+	uint32_t turn_events; /**< How many events a turn or run has. 0: as many as fit. */
+	uint32_t turn_ms; /**< How long a turn lasts. 0: 10 ms, or less to suit `frame_ms`. */
+	uint32_t frame_ms; /**< How long a frame will last, if that is known. */
 };
 
 /** The span that a frame covers. */
@@ -283,6 +297,17 @@ int hwt_counters_fd(const struct hwt_counters *counters);
  * in the options have ended, else 0.
  */
 int hwt_counters_service(struct hwt_counters *counters);
+
+/** How many more runs the events need after this one. Only HWT_SHARING_RUNS gives any. */
+size_t hwt_counters_runs_left(const struct hwt_counters *counters);
+
+/**
+ * Keeps the counts of this run, and counts the next set of events as hwt_counters_open() would.
+ * @workload takes the place of the last, which may be freed afterwards; it is NULL if there was
+ * none. After the last run, a frame has the readings of them all. After a failure, the counters
+ * can only be closed.
+ */
+int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *workload);
 
 void hwt_counters_close(struct hwt_counters *counters);
 

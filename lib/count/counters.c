@@ -46,6 +46,25 @@ static int open_cputime(struct hwt_counters *counters)
 	return 0;
 }
 
+static int schedule(struct hwt_counters *counters, const struct hwt_counters_options *options)
+{
+	const struct schedule_wishes wishes = {
+		.sharing = options->sharing,
+		.turn_events = options->turn_events,
+		.threads = counters->target.threads.count,
+	};
+	struct trial trial = { .opener = &counters->opener };
+	int err = trial_split_groups(&trial, &counters->plan);
+
+	if (!err)
+		err = schedule_make(&counters->schedule, &counters->plan, &trial, &wishes);
+	trial_release(&trial);
+	counters->runs = options->sharing == HWT_SHARING_RUNS && counters->schedule.most_turns
+				 ? counters->schedule.most_turns
+				 : 1;
+	return err ? err : runs_choose_groups(counters);
+}
+
 static int prepare(struct hwt_counters *counters, const struct hwt_counters_options *options)
 {
 	struct hwt_events *events = counters->events;
@@ -56,16 +75,18 @@ static int prepare(struct hwt_counters *counters, const struct hwt_counters_opti
 		err = plan_make(&counters->plan, events,
 				target->kind == TARGET_CPUS ? &target->cpus : NULL);
 	if (!err)
-		err = ledger_init(&counters->ledger, counters->plan.counters.count, options->split);
+		err = ledger_init(&counters->ledger, counters->plan.asked_count, options->split);
 	if (!err)
 		err = opener_init(&counters->opener, events, &counters->plan,
 				  counters->ledger.series, &counters->log);
+	if (!err)
+		err = schedule(counters, options);
 	if (err)
 		return err;
 
-	counters->was_stopped = options->flags & HWT_COUNTERS_STOPPED;
-	counters->starts_at_exec = target->kind == TARGET_WORKLOAD && !counters->was_stopped;
-	follower_init(&counters->follower, &counters->opener);
+	counters->opens_stopped = options->flags & HWT_COUNTERS_STOPPED;
+	counters->starts_at_exec = target->kind == TARGET_WORKLOAD && !counters->opens_stopped;
+	counters->may_gain_cpus = hotplug_may_add_cpus(counters);
 	counters->buffer = calloc(site_buffer_words(&counters->plan), sizeof(*counters->buffer));
 	if (!counters->buffer)
 		return error_no_memory();
@@ -73,70 +94,39 @@ static int prepare(struct hwt_counters *counters, const struct hwt_counters_opti
 	return counters->epoll_fd < 0 ? error_from_errno("cannot open the counters") : 0;
 }
 
-static int open_sources(struct hwt_counters *counters)
+static int open_rotation(struct hwt_counters *counters, const struct hwt_counters_options *options)
 {
-	const struct target *target = &counters->target;
-	int err = counters_place(counters);
-
-	if (!err && target->kind == TARGET_ATTACHED)
-		err = vigil_open(&counters->vigil, target, counters->events->machine.procfs,
-				 counters->epoll_fd);
-	if (!err)
-		err = follower_open(&counters->follower, target, counters->epoll_fd);
-	if (!err)
-		err = open_cputime(counters);
-	if (!err)
-		err = ledger_lay_out(&counters->ledger);
-	return err ? err : check_something_counts(counters);
+	if (counters->runs > 1 || !counters->schedule.lanes.count)
+		return 0;
+	counters->rotation = (struct rotation){
+		.schedule = &counters->schedule,
+		.opener = &counters->opener,
+		.follower = &counters->follower,
+		.watch = &counters->watch,
+		.places = &counters->sites,
+		.buffer = counters->buffer,
+	};
+	return counters_explain_shortage(counters,
+					 rotation_open(&counters->rotation, options->turn_ms,
+						       options->frame_ms, counters->epoll_fd));
 }
 
-/* Times are taken before the sites are walked, so that each site's span has the same length. */
-static void set_running(struct hwt_counters *counters, bool running, bool but_for_exec)
+static int open_follower(struct hwt_counters *counters)
 {
-	if (counters->cputime.target && !(but_for_exec && counters->starts_at_exec))
-		cputime_sample(&counters->cputime, !running);
-	follower_catch_up(&counters->follower);
-	counters->follower.is_counting = running;
-	stopwatch_set_running(&counters->watch, perf_now_ns(), running);
+	struct follower *follower = &counters->follower;
+	int err = 0;
+
+	follower_init(follower, &counters->opener);
+	follower->must_know_tasks = counters->rotation.wheels.count && counters->schedule.reopens;
 	vec_for_each(site, &counters->sites) {
-		if (!(but_for_exec && site->enable_on_exec))
-			site_enable(site, running);
+		const struct thread_id id = {
+			(pid_t)site->sheet->labels.values[HWT_LABEL_PID].number, site->tid
+		};
+
+		if (!err && site->cpu < 0 && site->members.count)
+			err = follower_add(follower, id, site->sheet);
 	}
-}
-
-int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_options *options,
-		      struct hwt_counters **counters)
-{
-	struct hwt_counters_options ours;
-	struct hwt_counters *made;
-	int err = options_copy(&ours, sizeof(ours), options);
-
-	if (err)
-		return err;
-	if (ours.flags & ~KNOWN_FLAGS || ours.split & ~KNOWN_LABELS)
-		return error_set(EINVAL,
-				 "the options hold a flag or label that libhwtally %s lacks",
-				 HWTALLY_VERSION);
-	made = calloc(1, sizeof(*made));
-	if (!made)
-		return error_no_memory();
-	made->events = events;
-	made->log = (struct log){ ours.log, ours.log_data };
-	made->epoll_fd = -1;
-
-	err = prepare(made, &ours);
-	if (!err)
-		err = open_sources(made);
-	if (err) {
-		hwt_counters_close(made);
-		return err;
-	}
-	stopwatch_begin(&made->watch, perf_now_ns(), false);
-	if (!made->was_stopped)
-		set_running(made, true, true);
-	made->waits_for_start = made->starts_at_exec && !made->has_cpu_sites;
-	*counters = made;
-	return 0;
+	return err ? err : follower_open(follower, &counters->target, counters->epoll_fd);
 }
 
 /* The time, as the span has it: one that counts a workload alone lasts as long as the workload. */
@@ -156,6 +146,111 @@ static uint64_t span_now(struct hwt_counters *counters)
 	return perf_now_ns();
 }
 
+static void read_sites(struct hwt_counters *counters, uint64_t now_ns)
+{
+	vec_for_each(site, &counters->sites)
+		site_read(site, counters->buffer);
+	rotation_read(&counters->rotation, now_ns);
+	if (counters->has_cpu_sites)
+		hotplug_check(counters, now_ns);
+}
+
+/* Times are taken before the sites are walked, so that each site's span has the same length. */
+static void set_running(struct hwt_counters *counters, bool running, bool but_for_exec)
+{
+	/* Once its counters are stopped, nothing shows that a CPU has been offline. */
+	if (!running && counters->has_cpu_sites)
+		read_sites(counters, perf_now_ns());
+	if (counters->cputime.target && !(but_for_exec && counters->starts_at_exec))
+		cputime_sample(&counters->cputime, !running);
+	follower_catch_up(&counters->follower);
+	counters->follower.is_counting = running;
+	stopwatch_set_running(&counters->watch, running ? perf_now_ns() : span_now(counters),
+			      running);
+	vec_for_each(site, &counters->sites) {
+		if (!(but_for_exec && site->enable_on_exec))
+			site_enable(site, running);
+	}
+	rotation_enable(&counters->rotation, running, but_for_exec);
+}
+
+int counters_begin_run(struct hwt_counters *counters)
+{
+	int err = open_follower(counters);
+
+	if (!err)
+		err = open_cputime(counters);
+	if (!err)
+		err = runs_describe(counters);
+	if (!err)
+		err = ledger_lay_out(&counters->ledger);
+	if (err)
+		return err;
+	counters->opener.has_news = false;
+	counters->was_stopped = counters->opens_stopped;
+	stopwatch_begin(&counters->watch, perf_now_ns(), false);
+	if (!counters->opens_stopped)
+		set_running(counters, true, true);
+	counters->waits_for_start = counters->starts_at_exec && !counters->has_cpu_sites;
+	return 0;
+}
+
+static int open_all(struct hwt_counters *counters, const struct hwt_counters_options *options)
+{
+	const struct target *target = &counters->target;
+	int err = prepare(counters, options);
+
+	if (!err)
+		err = counters_place(counters);
+	if (!err)
+		err = open_rotation(counters, options);
+	if (!err && target->kind == TARGET_ATTACHED)
+		err = vigil_open(&counters->vigil, target, counters->events->machine.procfs,
+				 counters->epoll_fd);
+	if (!err)
+		err = counters_begin_run(counters);
+	return err ? err : check_something_counts(counters);
+}
+
+static int check_options(const struct hwt_counters_options *options)
+{
+	if (options->flags & ~KNOWN_FLAGS || options->split & ~KNOWN_LABELS ||
+	    options->sharing > HWT_SHARING_RUNS)
+		return error_set(EINVAL,
+				 "the options hold a flag, label or way of sharing that libhwtally "
+				 "%s lacks",
+				 HWTALLY_VERSION);
+	if (options->turn_events && options->sharing == HWT_SHARING_AUTO)
+		return error_set(EINVAL, "turn_events needs HWT_SHARING_TURNS or HWT_SHARING_RUNS");
+	return 0;
+}
+
+int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_options *options,
+		      struct hwt_counters **counters)
+{
+	struct hwt_counters_options ours;
+	struct hwt_counters *made;
+	int err = options_copy(&ours, sizeof(ours), options);
+
+	if (!err)
+		err = check_options(&ours);
+	if (err)
+		return err;
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return error_no_memory();
+	made->events = events;
+	made->log = (struct log){ ours.log, ours.log_data };
+	made->epoll_fd = -1;
+
+	err = open_all(made, &ours);
+	if (err)
+		hwt_counters_close(made);
+	else
+		*counters = made;
+	return err;
+}
+
 int hwt_counters_start(struct hwt_counters *counters)
 {
 	if (!counters->watch.is_running)
@@ -165,11 +260,13 @@ int hwt_counters_start(struct hwt_counters *counters)
 
 int hwt_counters_stop(struct hwt_counters *counters)
 {
-	if (counters->starts_at_exec && !counters->target.workload->started_ns)
+	const struct hwt_workload *workload = counters->target.workload;
+
+	if (counters->starts_at_exec && !workload->started_ns)
 		return error_set(EBUSY, "the exec would start these counters again; open them with "
 					"HWT_COUNTERS_STOPPED instead");
 	span_now(counters);
-	counters->was_stopped = true;
+	counters->was_stopped |= !workload || !workload->has_ended;
 	if (counters->watch.is_running)
 		set_running(counters, false, false);
 	return 0;
@@ -222,11 +319,27 @@ static uint64_t unix_now_ns(void)
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
+static struct doubt doubt_span(struct hwt_counters *counters, struct hwt_frame *frame)
+{
+	static const char gained[] = "a CPU came online after counting began, and is left out; "
+				     "start again";
+
+	if (!frame->elapsed.ns && (counters->was_stopped || counters->waits_for_start))
+		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
+				       "counting was disabled for the whole of this span" };
+	if (counters->may_gain_cpus && !counters->has_gained_cpus)
+		counters->has_gained_cpus = hotplug_has_added_cpus(counters);
+	if (counters->has_gained_cpus && frame->split & HWT_BY(HWT_LABEL_CPU))
+		frame->remark = gained;
+	else if (counters->has_gained_cpus)
+		return (struct doubt){ HWT_STATUS_PARTIAL, gained };
+	return (struct doubt){ HWT_STATUS_OK, NULL };
+}
+
 int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
 		      const struct hwt_frame **frame)
 {
 	struct hwt_frame *ours = &counters->ledger.frame;
-	struct doubt about_span = { HWT_STATUS_OK, NULL };
 	uint64_t now_ns;
 	int err;
 
@@ -235,17 +348,17 @@ int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
 
 	now_ns = span_now(counters);
 	ours->unix_ns = unix_now_ns();
-	vec_for_each(site, &counters->sites)
-		site_read(site, counters->buffer);
+	read_sites(counters, now_ns);
 	follower_catch_up(&counters->follower);
 	read_tool_events(counters, now_ns);
 
 	stopwatch_stamp(&counters->watch, now_ns, span, ours);
 	describe_workload(counters, ours);
-	if (!ours->elapsed.ns && (counters->was_stopped || counters->waits_for_start))
-		about_span = (struct doubt){ HWT_STATUS_NOT_COUNTED,
-					     "counting was disabled for the whole of this span" };
-	err = ledger_read(&counters->ledger, about_span);
+	if (counters->runs_remark)
+		ours->remark = counters->runs_remark;
+	if (counters->opener.has_news)
+		counters->ledger.laid_out = counters->opener.has_news = false;
+	err = ledger_read(&counters->ledger, doubt_span(counters, ours));
 	if (!err)
 		*frame = ours;
 	return err;
@@ -260,19 +373,44 @@ int hwt_counters_service(struct hwt_counters *counters)
 {
 	feed_skip_ended(&counters->follower.feed);
 	follower_catch_up(&counters->follower);
+	if (counters->waits_for_start)
+		span_now(counters);
+	rotation_service(&counters->rotation,
+			 !counters->starts_at_exec || counters->target.workload->started_ns);
 	return counters->target.kind == TARGET_ATTACHED && vigil_is_over(&counters->vigil);
+}
+
+static void close_run(struct hwt_counters *counters)
+{
+	vec_for_each(site, &counters->sites)
+		site_close(site);
+	follower_release(&counters->follower);
+	cputime_release(&counters->cputime);
+	counters->follower = (struct follower){ 0 };
+	counters->cputime = (struct cputime){ 0 };
+}
+
+void counters_end_run(struct hwt_counters *counters)
+{
+	read_sites(counters, span_now(counters));
+	follower_catch_up(&counters->follower);
+	describe_workload(counters, &counters->ledger.frame);
+	close_run(counters);
+	for (size_t i = 0; i < counters->unplaced->count; i++)
+		counters->unplaced->accounts[i].total = (struct count){ 0 };
 }
 
 void hwt_counters_close(struct hwt_counters *counters)
 {
 	if (!counters)
 		return;
-	vec_for_each(site, &counters->sites)
-		site_close(site);
+	rotation_release(&counters->rotation);
+	close_run(counters);
 	vec_free(&counters->sites);
-	follower_release(&counters->follower);
+	vec_free(&counters->standing);
+	cpuset_free(&counters->online);
+	schedule_release(&counters->schedule);
 	vigil_release(&counters->vigil);
-	cputime_release(&counters->cputime);
 	if (counters->epoll_fd >= 0)
 		close(counters->epoll_fd);
 	free(counters->buffer);

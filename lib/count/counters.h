@@ -3,11 +3,9 @@
 #pragma once
 
 #include "count/cputime.h"
-#include "count/follower.h"
-#include "count/site.h"
+#include "count/rotation.h"
 #include "count/vigil.h"
 #include "model/ledger.h"
-#include "model/stopwatch.h"
 
 struct hwt_counters {
 	struct hwt_events *events;
@@ -15,22 +13,67 @@ struct hwt_counters {
 	struct target target;
 	struct plan plan;
 	struct opener opener;
+	struct schedule schedule;
 	struct ledger ledger;
 	struct stopwatch watch;
 	int epoll_fd;
 
-	VEC(struct site) sites;
+	group_list standing; /* what is open at each site for the whole of this run */
+	site_vec sites;
+	struct rotation rotation;
 	uint64_t *buffer; /* for site_read() */
 	struct sheet *unplaced; /* the accounts that belong to no CPU or thread */
 	struct follower follower;
 	struct vigil vigil;
 	struct cputime cputime; /* unused while it has no target */
 
+	size_t runs; /* how many the events need */
+	size_t run; /* the present one, from 0 */
+	const char *runs_remark;
+
+	bool may_gain_cpus;
+	bool has_gained_cpus;
+	struct cpuset online; /* scratch */
+
+	bool opens_stopped;
 	bool starts_at_exec;
 	bool waits_for_start; /* the stopwatch is yet to be set to the workload's start */
 	bool was_stopped;
 	bool has_cpu_sites;
 };
 
+/* counters.c */
+
+/* Opens the sources beside the sites, which are open, and starts a run. */
+int counters_begin_run(struct hwt_counters *counters);
+
+/* Takes the last counts of a run, and closes all its sources. */
+void counters_end_run(struct hwt_counters *counters);
+
+/* placing.c */
+
 /* Opens a site for each thread and CPU, and gives every event at least one account. */
 int counters_place(struct hwt_counters *counters);
+
+/* Opens the sites again, for another run. */
+int counters_place_again(struct hwt_counters *counters);
+
+/* Sets the message for an open that ran out of memory or descriptors. */
+int counters_explain_shortage(const struct hwt_counters *counters, int err);
+
+/* runs.c */
+
+/* Chooses the groups that stand in the present run. */
+int runs_choose_groups(struct hwt_counters *counters);
+
+/* Notes in the accounts of the present run, and in those of later ones, how it stands. */
+int runs_describe(struct hwt_counters *counters);
+
+/* hotplug.c */
+
+/* Closes the sites of CPUs that went offline, and opens those that are back. All have been read. */
+void hotplug_check(struct hwt_counters *counters, uint64_t now_ns);
+
+/* Whether the target is all CPUs, and more of them could come online. And whether any has. */
+bool hotplug_may_add_cpus(struct hwt_counters *counters);
+bool hotplug_has_added_cpus(struct hwt_counters *counters);

@@ -38,9 +38,7 @@ int follower_add(struct follower *follower, struct thread_id root, struct sheet 
 static const struct request *request_of(const struct follower *follower,
 					const struct account *account)
 {
-	const struct request *requests = follower->opener->requests;
-
-	return &requests[account->series - requests->series];
+	return &follower->opener->requests[opener_counter_of(follower->opener, account->series)];
 }
 
 static void doubt_lineage(const struct lineage *lineage, const char *reason)
@@ -238,7 +236,7 @@ static int follow(struct follower *follower, const struct target *target, size_t
 	if (err && err != -ESRCH) {
 		log_line(follower->opener->log, "no records of thread %d: %s", lineage->root.tid,
 			 error_text(-err));
-		follower->sees_every_exec = false;
+		follower->sees_every_exec = follower->follows_all = false;
 		doubt_switches(follower, lineage, HWT_STATUS_NOT_COUNTED, explain_unfollowed(err));
 	}
 	if (err)
@@ -256,7 +254,7 @@ static int follow(struct follower *follower, const struct target *target, size_t
 
 static bool can_afford_all_cpus(const struct follower *follower, const struct cpuset *cpus)
 {
-	return cpus->cpus.count <= MOST_CPUS_FOR_EXECS &&
+	return (follower->must_know_tasks || cpus->cpus.count <= MOST_CPUS_FOR_EXECS) &&
 	       cpus->cpus.count * follower->lineages.count <= MOST_EVENTS_FOR_EXECS;
 }
 
@@ -288,6 +286,7 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 		options.ring_size = ring_page_size();
 	feed_init(&follower->feed, &options);
 	follower->sees_every_exec = options.cpus || !target->inherit;
+	follower->follows_all = options.cpus && target->inherit;
 	log_line(follower->opener->log, "reading records of %s",
 		 options.switches ? "switches, as this user may not count them"
 				  : "execs, at which the kernel may drop the counters");
@@ -304,14 +303,35 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 	return err;
 }
 
+bool follower_knows_tasks(const struct follower *follower)
+{
+	return follower->follows_all;
+}
+
+bool follower_next_task(const struct follower *follower, size_t *cursor, pid_t *tid,
+			struct sheet **sheet)
+{
+	const struct task *task = idmap_next(&follower->tasks, cursor);
+
+	if (task) {
+		*tid = task->tid;
+		*sheet = follower->lineages.items[task->lineage].sheet;
+	}
+	return task;
+}
+
 /* A task's counters are enabled for as long as it runs, so they have seen its CPU time. */
 static uint64_t counted_cpu_time(const struct sheet *sheet)
 {
 	uint64_t longest = 0;
 
 	for (size_t i = 0; i < sheet->count; i++) {
-		if (sheet->accounts[i].total.enabled_ns > longest)
-			longest = sheet->accounts[i].total.enabled_ns;
+		const struct account *account = &sheet->accounts[i];
+		const uint64_t seen_ns = account->series->unreached ? account->coverage.whole_ns
+								    : account->total.enabled_ns;
+
+		if (seen_ns > longest)
+			longest = seen_ns;
 	}
 	return longest;
 }

@@ -24,6 +24,8 @@ struct follower {
 	struct feed feed;
 	VEC(struct lineage) lineages;
 	struct idmap tasks; /* of those that are alive */
+	bool must_know_tasks; /* set before the open, by one who will ask for them */
+	bool follows_all;
 	bool counts_switches;
 	bool is_counting;
 	bool sees_every_exec; /* in descendants too, and nothing was lost */
@@ -39,6 +41,13 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 
 /* Handles the records so far, and brings the accounts up to date. */
 void follower_catch_up(struct follower *follower);
+
+/* Whether the descendants of all the threads are being followed. */
+bool follower_knows_tasks(const struct follower *follower);
+
+/* Gets the next living task, and the sheet that it counts for. *@cursor starts at 0. */
+bool follower_next_task(const struct follower *follower, size_t *cursor, pid_t *tid,
+			struct sheet **sheet);
 
 /* For a workload that has ended. Returns a remark about the whole span, or NULL. */
 const char *follower_audit(struct follower *follower, const struct hwt_workload *workload,

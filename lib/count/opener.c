@@ -100,17 +100,23 @@ int opener_init(struct opener *opener, struct hwt_events *events, const struct p
 
 	*opener = (struct opener){ .machine = &events->machine, .plan = plan, .log = log };
 	opener->requests = calloc(plan->counters.count + 1, sizeof(*opener->requests));
-	if (!opener->requests)
+	opener->helper_series =
+		calloc(plan->counters.count - plan->asked_count, sizeof(*opener->helper_series));
+	if (!opener->requests || !opener->helper_series)
 		return error_no_memory();
 
 	for (size_t i = 0; !err && i < plan->counters.count; i++) {
 		const struct plan_counter *counter = &plan->counters.items[i];
 		struct request *request = &opener->requests[i];
 
-		request->event = &events->list.items[counter->event];
+		request->event = counter->spec;
 		request->instance = counter->instance;
-		request->series = &series[i];
-		err = describe_series(events, plan, counter, request->series);
+		if (i < plan->asked_count) {
+			request->series = &series[i];
+			err = describe_series(events, plan, counter, request->series);
+		} else {
+			request->series = &opener->helper_series[i - plan->asked_count];
+		}
 		if (!err)
 			err = open_cgroup(opener, request);
 	}
@@ -122,7 +128,7 @@ static int open_as(const struct request *request, struct concessions concessions
 {
 	union perf_attr attr = make_attr(request, concessions);
 	const bool leads = placement->leader_fd < 0;
-	const bool in_cgroup = request->cgroup_fd >= 0;
+	const bool in_cgroup = request->cgroup_fd >= 0 && !placement->is_trial;
 
 	/* Toggling the members too loses counts where they belong to different software PMUs. */
 	attr.attr.disabled = leads;
@@ -130,6 +136,7 @@ static int open_as(const struct request *request, struct concessions concessions
 	attr.attr.inherit = placement->inherit;
 	if (leads && placement->reads_group)
 		attr.attr.read_format |= PERF_FORMAT_GROUP;
+	attr.attr.pinned |= placement->is_trial;
 	if (!leads)
 		attr.attr.pinned = attr.attr.exclusive = 0;
 	return perf_open(&attr, in_cgroup ? request->cgroup_fd : placement->tid, placement->cpu,
@@ -230,9 +237,11 @@ int opener_open(struct opener *opener, size_t counter, const struct placement *p
 	int fd = request->is_settled ? open_as(request, concessions, placement)
 				     : negotiate(opener, request, &concessions, placement);
 
-	if (fd >= 0 && !request->is_settled)
+	if (fd >= 0 && !request->is_settled) {
 		settle(request, concessions);
-	if (opener->log->write)
+		opener->has_news = true;
+	}
+	if (opener->log->write && !placement->is_trial)
 		log_open(opener, request, placement, fd);
 	return fd;
 }
@@ -266,4 +275,5 @@ void opener_release(struct opener *opener)
 		close(*fd);
 	vec_free(&opener->cgroup_fds);
 	free(opener->requests);
+	free(opener->helper_series);
 }

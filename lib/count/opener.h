@@ -30,7 +30,9 @@ struct opener {
 	const struct plan *plan;
 	const struct log *log;
 	struct request *requests; /* one for each counter of the plan */
+	struct series *helper_series; /* in no ledger */
 	int_vec cgroup_fds;
+	bool has_news; /* a series has been given a label or a source since this was cleared */
 	bool kernel_is_denied; /* learnt from an earlier counter, to save a call on each later one
 				*/
 };
@@ -43,11 +45,18 @@ struct placement {
 	bool reads_group;
 	bool inherit;
 	bool enable_on_exec;
+	bool is_trial; /* the group is pinned, and counts for no cgroup */
 };
 
-/* Also describes each counter of @plan in @series. */
+/* Also describes each counter of @plan that was asked for in @series. */
 int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
 		struct series *series, const struct log *log);
+
+/* The position in the plan of the counter that @series describes. */
+static inline size_t opener_counter_of(const struct opener *opener, const struct series *series)
+{
+	return (size_t)(series - opener->requests->series);
+}
 
 /* Returns a descriptor, or the negative errno that tells most. It sets no message. */
 int opener_open(struct opener *opener, size_t counter, const struct placement *placement);

@@ -14,7 +14,7 @@
 
 struct place {
 	const struct plan *plan;
-	int cpu;
+	const struct site *site;
 };
 
 static bool is_counted_at(const void *context, size_t series)
@@ -22,22 +22,23 @@ static bool is_counted_at(const void *context, size_t series)
 	const struct place *place = context;
 	const size_t group = place->plan->counters.items[series].group;
 
-	return group != PLAN_NO_GROUP &&
-	       plan_group_is_on(&place->plan->groups.items[group], place->cpu);
+	return group != PLAN_NO_GROUP && site_takes(place->site, &place->plan->groups.items[group]);
 }
 
 static size_t descriptors_needed(const struct hwt_counters *counters)
 {
+	const struct plan *plan = &counters->plan;
 	size_t total = 0;
 
-	vec_for_each(group, &counters->plan.groups) {
-		total += group->count *
-			 (group->cpus ? group->cpus->cpus.count : counters->target.threads.count);
+	for (size_t i = 0; i < plan->groups.count; i++) {
+		if (i != plan->clock_group)
+			total += schedule_descriptors(&plan->groups.items[i],
+						      counters->target.threads.count);
 	}
 	return total;
 }
 
-static int explain_shortage(const struct hwt_counters *counters, int err)
+int counters_explain_shortage(const struct hwt_counters *counters, int err)
 {
 	struct rlimit limit = { 0 };
 
@@ -46,6 +47,8 @@ static int explain_shortage(const struct hwt_counters *counters, int err)
 	if (err == -ENFILE)
 		return error_set(ENFILE, "the machine has run out of file descriptors; "
 					 "raise fs.file-max, or count fewer events");
+	if (err != -EMFILE)
+		return err;
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return error_set(EMFILE,
 			 "too few file descriptors: the counters need %zu, and the limit is %llu; "
@@ -56,20 +59,20 @@ static int explain_shortage(const struct hwt_counters *counters, int err)
 /* Fails with -ESRCH, and leaves nothing behind, if the thread has gone. */
 static int add_site(struct hwt_counters *counters, struct site site, const struct labels *labels)
 {
-	const struct place place = { &counters->plan, site.cpu };
+	const struct place place = { &counters->plan, &site };
 	int err;
 
 	site.sheet = ledger_add_sheet(&counters->ledger, labels, is_counted_at, &place);
 	if (!site.sheet)
 		return -ENOMEM;
-	err = site_open(&site, &counters->opener, counters->buffer);
+	err = site_open(&site, &counters->opener, &counters->standing, counters->buffer);
 	if (!err)
 		err = vec_push(&counters->sites, site);
 	if (!err)
 		return 0;
 	site_close(&site);
 	ledger_remove_sheet(&counters->ledger, site.sheet);
-	return err == -ESRCH ? err : explain_shortage(counters, err);
+	return counters_explain_shortage(counters, err);
 }
 
 static void name_sheet(const struct hwt_counters *counters, struct sheet *sheet, pid_t tid)
@@ -109,9 +112,7 @@ static int place_on_thread(struct hwt_counters *counters, struct thread_id id)
 	sheet = vec_last(&counters->sites)->sheet;
 	if (counters->ledger.frame.split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)))
 		name_sheet(counters, sheet, id.tid);
-	return vec_last(&counters->sites)->members.count
-		       ? follower_add(&counters->follower, id, sheet)
-		       : 0;
+	return 0;
 }
 
 static bool has_site(const struct hwt_counters *counters, const struct named_task *task)
@@ -125,13 +126,26 @@ static bool has_site(const struct hwt_counters *counters, const struct named_tas
 	return false;
 }
 
+static int killed_early(const struct target *target)
+{
+	return error_set(ESRCH, "'%s' was killed before it could start", target->workload->program);
+}
+
+static const struct plan_group *asked_group(const struct plan *plan, size_t at)
+{
+	return at == plan->clock_group ? NULL : &plan->groups.items[at];
+}
+
 static int place_on_threads(struct hwt_counters *counters)
 {
 	const struct target *target = &counters->target;
 	bool has_thread_groups = false;
 
-	vec_for_each(group, &counters->plan.groups)
-		has_thread_groups |= !group->cpus;
+	for (size_t i = 0; i < counters->plan.groups.count; i++) {
+		const struct plan_group *group = asked_group(&counters->plan, i);
+
+		has_thread_groups |= group && !group->cpus;
+	}
 	if (!has_thread_groups)
 		return 0;
 
@@ -139,8 +153,7 @@ static int place_on_threads(struct hwt_counters *counters)
 		int err = place_on_thread(counters, *thread);
 
 		if (err == -ESRCH && target->kind == TARGET_WORKLOAD)
-			return error_set(ESRCH, "'%s' was killed before it could start",
-					 target->workload->program);
+			return killed_early(target);
 		if (err && err != -ESRCH)
 			return err;
 	}
@@ -160,7 +173,7 @@ static bool needs_topology(const struct hwt_counters *counters)
 	return per_core || counters->ledger.frame.split & BY_TOPOLOGY;
 }
 
-static int place_on_cpu(struct hwt_counters *counters, int cpu, bool with_topology)
+static int place_on_cpu(struct hwt_counters *counters, int cpu, bool is_uncore, bool with_topology)
 {
 	struct labels labels = { 0 };
 
@@ -176,26 +189,30 @@ static int place_on_cpu(struct hwt_counters *counters, int cpu, bool with_topolo
 		labels_set_number(&labels, HWT_LABEL_PACKAGE, place.package);
 		labels_set_number(&labels, HWT_LABEL_NODE, place.node);
 	}
-	return add_site(counters, (struct site){ .tid = -1, .cpu = cpu }, &labels);
+	return add_site(counters, (struct site){ .tid = -1, .cpu = cpu, .is_uncore = is_uncore },
+			&labels);
 }
 
-static int place_on_cpus(struct hwt_counters *counters)
+static int place_on_cpus(struct hwt_counters *counters, bool is_uncore)
 {
 	const bool with_topology = needs_topology(counters);
 	const struct cpuset *previous = NULL;
 	struct cpuset cpus = { 0 };
 	int err = 0;
 
-	vec_for_each(group, &counters->plan.groups) {
-		if (!group->cpus || group->cpus == previous)
+	for (size_t at = 0; at < counters->plan.groups.count; at++) {
+		const struct plan_group *group = asked_group(&counters->plan, at);
+
+		if (!group || !group->cpus || group->cpus == previous ||
+		    plan_group_is_uncore(group) != is_uncore)
 			continue;
 		previous = group->cpus;
 		for (size_t i = 0; !err && i < previous->cpus.count; i++)
 			err = cpuset_add(&cpus, previous->cpus.items[i]);
 	}
 	for (size_t i = 0; !err && i < cpus.cpus.count; i++)
-		err = place_on_cpu(counters, cpus.cpus.items[i], with_topology);
-	counters->has_cpu_sites = cpus.cpus.count;
+		err = place_on_cpu(counters, cpus.cpus.items[i], is_uncore, with_topology);
+	counters->has_cpu_sites |= cpus.cpus.count > 0;
 	cpuset_free(&cpus);
 	return err;
 }
@@ -219,7 +236,7 @@ static bool is_unplaced(const void *context, size_t series)
 
 	if (series && counters[series - 1].event == event)
 		return false;
-	for (size_t i = series; i < plan->counters.count && counters[i].event == event; i++) {
+	for (size_t i = series; i < plan->asked_count && counters[i].event == event; i++) {
 		if (is_counted_somewhere(plan, &counters[i]))
 			return false;
 	}
@@ -250,6 +267,33 @@ int counters_place(struct hwt_counters *counters)
 	int err = place_on_threads(counters);
 
 	if (!err)
-		err = place_on_cpus(counters);
+		err = place_on_cpus(counters, false);
+	if (!err)
+		err = place_on_cpus(counters, true);
 	return err ? err : place_the_rest(counters);
+}
+
+int counters_place_again(struct hwt_counters *counters)
+{
+	const struct target *target = &counters->target;
+
+	vec_for_each(site, &counters->sites) {
+		const bool is_workload = site->cpu < 0 && target->kind == TARGET_WORKLOAD;
+		int err;
+
+		if (is_workload) {
+			site->tid = target->workload->pid;
+			labels_set_number(&site->sheet->labels, HWT_LABEL_PID, site->tid);
+			labels_set_number(&site->sheet->labels, HWT_LABEL_TID, site->tid);
+		}
+		site->lag_ns = 0;
+		if (site->is_offline)
+			continue;
+		err = site_open(site, &counters->opener, &counters->standing, counters->buffer);
+		if (err == -ESRCH && is_workload)
+			return killed_early(target);
+		if (err && err != -ESRCH)
+			return counters_explain_shortage(counters, err);
+	}
+	return 0;
 }

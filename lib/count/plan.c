@@ -3,160 +3,238 @@
 
 #include <string.h>
 
-#include "machine/topology.h"
+#include "model/derive.h"
 
-/* The kernel walks a group for each member that it adds, so very long ones open slowly. */
 enum {
-	LARGEST_SOFTWARE_GROUP = 32
+	/* The kernel walks a group for each member that it adds, so very long ones open slowly. */
+	LARGEST_SOFTWARE_GROUP = 32,
+
+	/* Intel's pseudo-events: the slots, and their shares, which the kernel reads with them. */
+	SLOTS_CONFIG = 0x400,
+	FIRST_SHARE_CONFIG = 0x8000,
+	SHARE_STEP = 0x100,
+	SHARE_COUNT = 8,
+	SLOTS_SEAT = 1 << SHARE_COUNT,
+	SHARE_SEATS = SLOTS_SEAT - 1,
+	FIRST_ROLE_SEAT = SHARE_COUNT + 1,
 };
+
+_Static_assert(FIRST_ROLE_SEAT + ROLE_COUNT <= 32, "each role needs a seat");
+
+/* A group that later events may join. */
+struct vacancy {
+	size_t group;
+	const struct event *founder;
+};
+
+typedef VEC(struct vacancy) vacancy_vec;
 
 struct planner {
 	struct plan *plan;
 	struct hwt_events *events;
 	const struct cpuset *target;
-	size_t software_group; /* the one that is being filled */
-	size_t asked; /* the number of the user's group that is being planned */
-	size_t first_of_asked; /* the first plan group that was made for it */
+	vacancy_vec asked; /* of the user's group that is being planned */
+	vacancy_vec implied; /* the newest of each sort */
 };
 
-/* The PMU whose counters cannot share a group with any other's. */
-static const struct pmu *binding_pmu(const struct event_instance *instance)
+bool plan_takes_counter(const struct event_instance *instance)
 {
-	const struct pmu *pmu = instance->pmu;
-
-	return pmu && (pmu->kind == PMU_UNCORE || pmu->is_hybrid) ? pmu : NULL;
-}
-
-static int has_cpu_of_die(struct machine *machine, const struct cpuset *cpus, int cpu)
-{
-	struct cpu_place place;
-	int err = topology_place(machine, cpu, &place);
-
-	for (size_t i = 0; !err && i < cpus->cpus.count; i++) {
-		struct cpu_place other;
-
-		err = topology_place(machine, cpus->cpus.items[i], &other);
-		if (!err && other.package == place.package && other.die == place.die)
-			return 1;
-	}
-	return err;
-}
-
-static int fill_reach(struct planner *planner, struct plan_reach *reach, const struct cpuset *from)
-{
-	const struct pmu *pmu = reach->pmu;
-
-	vec_for_each(cpu, &from->cpus) {
-		int repeats = 0;
-
-		if (pmu && !cpuset_has(&pmu->cpus, *cpu))
-			continue;
-		if (reach->per_package)
-			repeats = has_cpu_of_die(&planner->events->machine, &reach->cpus, *cpu);
-		if (repeats < 0)
-			return repeats;
-		if (!repeats && cpuset_add(&reach->cpus, *cpu))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-static int find_cpus(struct planner *planner, const struct event_instance *instance,
-		     const struct cpuset **cpus)
-{
-	const struct pmu *pmu = binding_pmu(instance);
-	const bool is_uncore = pmu && pmu->kind == PMU_UNCORE;
-	struct plan_reach *reach;
-
-	*cpus = is_uncore ? &pmu->cpus : planner->target;
-	if (!*cpus || (!instance->per_package && (is_uncore || !pmu)))
-		return 0;
-
-	vec_for_each(known, &planner->plan->reaches) {
-		if ((*known)->pmu == pmu && (*known)->per_package == instance->per_package) {
-			*cpus = &(*known)->cpus;
-			return 0;
-		}
-	}
-	reach = calloc(1, sizeof(*reach));
-	if (!reach || vec_push(&planner->plan->reaches, reach)) {
-		free(reach);
-		return error_no_memory();
-	}
-	reach->pmu = pmu;
-	reach->per_package = instance->per_package;
-	const struct cpuset *from = *cpus;
-
-	*cpus = &reach->cpus;
-	return fill_reach(planner, reach, from);
-}
-
-static bool can_join(const struct plan_group *group, const struct plan_group *wanted)
-{
-	if (group->cpus != wanted->cpus || group->pmu != wanted->pmu)
+	if (instance->type == PERF_TYPE_SOFTWARE || instance->type == PERF_TYPE_TRACEPOINT)
 		return false;
-	if (!group->cgroup || !wanted->cgroup)
-		return group->cgroup == wanted->cgroup;
-	return !strcmp(group->cgroup, wanted->cgroup);
+	return instance->type == PERF_TYPE_BREAKPOINT || !instance->pmu ||
+	       instance->pmu->kind != PMU_OTHER;
 }
 
-/* These take no counter, so any number of them can be read together at no risk. */
-static bool is_plain_software(const struct event *event, const struct event_instance *instance)
+/* 0 unless the instance is `slots` or one of its shares. */
+static uint32_t topdown_seat(const struct event_instance *instance)
 {
-	return (instance->type == PERF_TYPE_SOFTWARE || instance->type == PERF_TYPE_TRACEPOINT) &&
-	       !binding_pmu(instance) && !event->modifiers.pinned && !event->modifiers.exclusive;
+	const uint64_t config = instance->config[0];
+	const uint64_t share = (config - FIRST_SHARE_CONFIG) / SHARE_STEP;
+	const struct pmu_alias *slots = NULL;
+
+	if (config != SLOTS_CONFIG && (config % SHARE_STEP || share >= SHARE_COUNT))
+		return 0;
+	if (!instance->pmu || instance->pmu->kind != PMU_CORE ||
+	    pmu_find_alias(instance->pmu, "slots", &slots) || !slots)
+		return 0;
+	return config == SLOTS_CONFIG ? SLOTS_SEAT : 1U << share;
 }
 
-/* Returns the number of groups if a new one is needed. */
-static size_t choose_group(struct planner *planner, const struct event *event,
-			   const struct event_instance *instance, const struct plan_group *wanted)
+/* Sets the bond of the group that the instance looks for, and the seat that it takes there. */
+static void choose_bond(const struct event *event, const struct event_instance *instance,
+			struct plan_group *wanted)
 {
-	const struct plan_group *groups = planner->plan->groups.items;
-	const size_t count = planner->plan->groups.count;
-	size_t at;
+	const struct event_modifiers *modifiers = &event->modifiers;
 
+	wanted->seats = topdown_seat(instance);
 	if (event->group) {
-		if (event->group != planner->asked) {
-			planner->asked = event->group;
-			planner->first_of_asked = count;
-		}
-		for (at = planner->first_of_asked; at < count && !can_join(&groups[at], wanted);)
-			at++;
-		return at;
+		wanted->bond = modifiers->weak ? BOND_WEAK : BOND_ASKED;
+	} else if (wanted->seats) {
+		wanted->bond = BOND_TOPDOWN;
+	} else if (modifiers->pinned || modifiers->exclusive) {
+		wanted->bond = BOND_NONE;
+	} else if (instance->type == PERF_TYPE_SOFTWARE || instance->type == PERF_TYPE_TRACEPOINT) {
+		wanted->bond = wanted->pmu ? BOND_NONE : BOND_SOFTWARE;
+	} else if (role_family(event->role) != ROLE_NONE) {
+		wanted->bond = BOND_RATIO;
+		wanted->seats = 1U << (FIRST_ROLE_SEAT + event->role);
 	}
-	if (!is_plain_software(event, instance))
-		return count;
+}
 
-	at = planner->software_group;
-	if (at >= count || groups[at].count == LARGEST_SOFTWARE_GROUP ||
-	    !can_join(&groups[at], wanted))
-		planner->software_group = count;
-	return planner->software_group;
+static bool same_cgroup(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+static bool count_the_same_time(const struct event_modifiers *a, const struct event_modifiers *b)
+{
+	return a->levels == b->levels && a->not_idle == b->not_idle && a->guest == b->guest &&
+	       a->host == b->host && a->pinned == b->pinned && a->exclusive == b->exclusive;
+}
+
+static bool is_same_sort(const struct plan *plan, const struct vacancy *vacancy,
+			 const struct event *event, const struct plan_group *wanted)
+{
+	const struct plan_group *group = &plan->groups.items[vacancy->group];
+
+	if (group->cpus != wanted->cpus || group->pmu != wanted->pmu ||
+	    !same_cgroup(group->cgroup, wanted->cgroup))
+		return false;
+	if (event->group)
+		return true;
+	if (group->bond != wanted->bond)
+		return false;
+	if (group->bond == BOND_RATIO &&
+	    role_family(vacancy->founder->role) != role_family(event->role))
+		return false;
+	return group->bond == BOND_SOFTWARE ||
+	       count_the_same_time(&vacancy->founder->modifiers, &event->modifiers);
+}
+
+static bool has_room(const struct plan_group *group, const struct plan_group *wanted)
+{
+	return !(group->seats & wanted->seats) &&
+	       (group->bond != BOND_SOFTWARE || group->count < LARGEST_SOFTWARE_GROUP);
+}
+
+/* Sets *@group to the number of groups if a new one is needed. */
+static int choose_group(struct planner *planner, const struct event *event,
+			const struct plan_group *wanted, size_t *group)
+{
+	const struct plan *plan = planner->plan;
+	vacancy_vec *open = event->group ? &planner->asked : &planner->implied;
+	const struct vacancy fresh = { plan->groups.count, event };
+
+	*group = fresh.group;
+	if (wanted->bond == BOND_NONE)
+		return 0;
+	/* Forgetting keeps the search short, however many groups and cgroups there are. */
+	if (open->count &&
+	    (event->group ? open->items[0].founder->group != event->group
+			  : !same_cgroup(open->items[0].founder->cgroup, event->cgroup)))
+		open->count = 0;
+
+	vec_for_each(vacancy, open) {
+		if (!is_same_sort(plan, vacancy, event, wanted))
+			continue;
+		if (!has_room(&plan->groups.items[vacancy->group], wanted))
+			*vacancy = fresh;
+		*group = vacancy->group;
+		return 0;
+	}
+	return vec_push(open, fresh);
 }
 
 static int add_counter(struct planner *planner, size_t index, const struct event_instance *instance)
 {
 	const struct event *event = &planner->events->list.items[index];
 	struct plan *plan = planner->plan;
-	struct plan_group wanted = {
-		.pmu = binding_pmu(instance),
-		.cgroup = event->cgroup,
-		.is_asked = event->group && !event->modifiers.weak,
-	};
+	struct plan_group wanted = { .pmu = reach_binding_pmu(instance), .cgroup = event->cgroup };
 	size_t group;
-	int err = find_cpus(planner, instance, &wanted.cpus);
+	int err;
 
-	if (err)
-		return err;
 	if (event->cgroup && !planner->target)
 		return error_set(EINVAL, "%s is bound to a cgroup, so its target must be CPUs",
 				 event->name);
-
-	group = choose_group(planner, event, instance, &wanted);
-	if (group == plan->groups.count && vec_push(&plan->groups, wanted))
-		return -ENOMEM;
+	choose_bond(event, instance, &wanted);
+	err = reach_find(&plan->reaches, &planner->events->machine, planner->target, instance,
+			 &wanted.cpus);
+	if (!err)
+		err = choose_group(planner, event, &wanted, &group);
+	if (!err && group == plan->groups.count)
+		err = vec_push(&plan->groups, wanted);
+	if (err)
+		return err;
 	plan->groups.items[group].count++;
-	return vec_push(&plan->counters, (struct plan_counter){ index, instance, group });
+	plan->groups.items[group].seats |= wanted.seats;
+	return vec_push(&plan->counters, (struct plan_counter){ index, event, instance, group });
+}
+
+static int add_helper(struct plan *plan, size_t group, const struct event *event,
+		      const struct event_instance *instance)
+{
+	struct {
+		struct event event;
+		struct event_instance instance;
+	} *helper = arena_alloc(&plan->arena, sizeof(*helper));
+
+	if (!helper)
+		return -ENOMEM;
+	helper->event = *event;
+	helper->instance = *instance;
+	plan->groups.items[group].count++;
+	return vec_push(&plan->counters, (struct plan_counter){ SIZE_MAX, &helper->event,
+								&helper->instance, group });
+}
+
+/* The kernel refuses a share whose leader is not `slots`. */
+static int add_slots(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->asked_count; i++) {
+		const struct plan_counter share = plan->counters.items[i];
+		struct plan_group *group = share.instance ? &plan->groups.items[share.group] : NULL;
+
+		if (!group || (group->seats & SLOTS_SEAT) || !(group->seats & SHARE_SEATS) ||
+		    !topdown_seat(share.instance))
+			continue;
+		struct event event = *share.spec;
+		struct event_instance instance = *share.instance;
+
+		event.name = "slots";
+		instance.config[0] = SLOTS_CONFIG;
+		group->seats |= SLOTS_SEAT;
+		if (add_helper(plan, share.group, &event, &instance))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int add_clock(struct plan *plan, const struct cpuset *cpus)
+{
+	const struct event event = { .name = "dummy", .unit = "", .modifiers.levels = LEVEL_USER };
+	const struct event_instance instance = { .type = PERF_TYPE_SOFTWARE,
+						 .config = { PERF_COUNT_SW_DUMMY } };
+
+	plan->clock_group = plan->groups.count;
+	if (vec_push(&plan->groups, (struct plan_group){ .cpus = cpus }))
+		return -ENOMEM;
+	return add_helper(plan, plan->clock_group, &event, &instance);
+}
+
+/* `slots` leads, its shares follow, and the other members keep their order after them. */
+enum rank {
+	RANK_SLOTS,
+	RANK_SHARE,
+	RANK_OTHER,
+};
+
+static enum rank rank_of(const struct plan_group *group, const struct event_instance *instance)
+{
+	const uint32_t seat = group->seats & SHARE_SEATS ? topdown_seat(instance) : 0;
+
+	if (!seat)
+		return RANK_OTHER;
+	return seat == SLOTS_SEAT ? RANK_SLOTS : RANK_SHARE;
 }
 
 static int list_members(struct plan *plan)
@@ -174,13 +252,16 @@ static int list_members(struct plan *plan)
 		return -ENOMEM;
 	plan->members.count = total;
 
-	for (size_t i = 0; i < plan->counters.count; i++) {
-		size_t at = plan->counters.items[i].group;
+	for (enum rank rank = RANK_SLOTS; rank <= RANK_OTHER; rank++) {
+		for (size_t i = 0; i < plan->counters.count; i++) {
+			const struct plan_counter *counter = &plan->counters.items[i];
+			struct plan_group *group =
+				counter->instance ? &plan->groups.items[counter->group] : NULL;
 
-		if (at != PLAN_NO_GROUP) {
-			struct plan_group *group = &plan->groups.items[at];
-
+			if (!group || rank_of(group, counter->instance) != rank)
+				continue;
 			plan->members.items[group->first + group->count++] = i;
+			group->welded += rank != RANK_OTHER;
 		}
 	}
 	return 0;
@@ -188,7 +269,7 @@ static int list_members(struct plan *plan)
 
 int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset *cpus)
 {
-	struct planner planner = { plan, events, cpus, .software_group = PLAN_NO_GROUP };
+	struct planner planner = { .plan = plan, .events = events, .target = cpus };
 	int err = 0;
 
 	*plan = (struct plan){ 0 };
@@ -197,25 +278,61 @@ int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset 
 
 		if (event->kind != EVENT_COUNTER)
 			err = vec_push(&plan->counters,
-				       (struct plan_counter){ index, NULL, PLAN_NO_GROUP });
+				       (struct plan_counter){ index, event, NULL, PLAN_NO_GROUP });
 		for (size_t i = 0; !err && i < event->instance_count; i++)
 			err = add_counter(&planner, index, &event->instances[i]);
 	}
+	vec_free(&planner.asked);
+	vec_free(&planner.implied);
+	plan->asked_count = plan->counters.count;
+
+	if (!err)
+		err = add_slots(plan);
+	if (!err)
+		err = add_clock(plan, cpus);
 	return err ? err : list_members(plan);
 }
 
-bool plan_group_is_on(const struct plan_group *group, int cpu)
+static int cut_before(struct plan *plan, size_t counter)
 {
-	return group->cpus ? cpuset_has(group->cpus, cpu) : cpu < 0;
+	const size_t group = plan->counters.items[counter].group;
+	struct plan_group rest = plan->groups.items[group];
+	size_t position = 0;
+
+	while (plan_member(plan, &rest, position) != counter)
+		position++;
+	if (!position || position < rest.welded)
+		return 0;
+
+	rest.first += position;
+	rest.count -= position;
+	rest.welded = 0;
+	if (vec_push(&plan->groups, rest))
+		return -ENOMEM;
+	plan->groups.items[group].count = position;
+	for (size_t i = 0; i < rest.count; i++)
+		plan->counters.items[plan_member(plan, &rest, i)].group = plan->groups.count - 1;
+	return 0;
+}
+
+int plan_cut(struct plan *plan, size_t group, size_t position)
+{
+	const struct plan_counter *counters = plan->counters.items;
+	size_t counter = plan_member(plan, &plan->groups.items[group], position);
+	const size_t event = counters[counter].event;
+	int err = 0;
+
+	while (counter && counters[counter - 1].event == event)
+		counter--;
+	for (; !err && counter < plan->asked_count && counters[counter].event == event; counter++)
+		err = cut_before(plan, counter);
+	return err;
 }
 
 void plan_release(struct plan *plan)
 {
-	vec_for_each(reach, &plan->reaches) {
-		cpuset_free(&(*reach)->cpus);
-		free(*reach);
-	}
-	vec_free(&plan->reaches);
+	reach_free(&plan->reaches);
+	arena_free(&plan->arena);
 	vec_free(&plan->counters);
 	vec_free(&plan->groups);
 	vec_free(&plan->members);

@@ -2,16 +2,26 @@
 /* The planner: from events and a machine to the groups that are to be opened. It opens nothing. */
 #pragma once
 
-#include "event/event.h"
+#include "count/reach.h"
 
 #define PLAN_NO_GROUP SIZE_MAX
 
-/* One event on one PMU. An event with nothing to open has one counter, without instance or group.
- */
+/* One event on one PMU. An event with nothing to open has one, without instance or group. */
 struct plan_counter {
-	size_t event;
+	size_t event; /* its index; meaningless for a helper */
+	const struct event *spec;
 	const struct event_instance *instance;
 	size_t group;
+};
+
+/* What holds a group together. */
+enum bond {
+	BOND_NONE,
+	BOND_ASKED, /* the user wrote it */
+	BOND_WEAK, /* the user or a metric did, and does not mind a split */
+	BOND_RATIO, /* the members are divided by each other, so they should see the same time */
+	BOND_TOPDOWN, /* the kernel derives the members from their leader */
+	BOND_SOFTWARE, /* it only saves calls of read() */
 };
 
 /* Counters that the kernel schedules together, and that one read() gets. */
@@ -19,30 +29,51 @@ struct plan_group {
 	const struct cpuset *cpus; /* it is opened on each of these; if NULL, on each thread */
 	const struct pmu *pmu; /* the uncore PMU or kind of core that it is bound to, or NULL */
 	const char *cgroup;
-	bool is_asked; /* the user wrote it, and not as a weak group */
 	size_t first; /* its members are plan.members[first] and those after it */
 	size_t count;
+	enum bond bond;
+	uint32_t seats; /* a bit for each kind of member of which it can hold only one */
+	size_t welded; /* this many members, from the first on, cannot be counted apart */
 };
 
-/* The CPUs of the target that suit a PMU. */
-struct plan_reach {
-	const struct pmu *pmu;
-	bool per_package;
-	struct cpuset cpus;
-};
+/* Positions in plan.groups. */
+typedef VEC(size_t) group_list;
 
 struct plan {
-	VEC(struct plan_counter) counters; /* in the order of their events */
+	/* In the order of their events. The last are helpers, which no one asked for. */
+	VEC(struct plan_counter) counters;
+	size_t asked_count;
 	VEC(struct plan_group) groups;
 	VEC(size_t) members; /* positions in `counters` */
-	VEC(struct plan_reach *) reaches;
 	size_t largest_group;
+
+	/* A helper that counts nothing. It tells for how long the target ran, and is opened at
+	 * need. */
+	size_t clock_group;
+
+	reach_vec reaches;
+	struct arena arena;
 };
 
 /* @cpus is the target, and must outlive the plan. It is NULL if the target is made of threads. */
 int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset *cpus);
 
-/* Whether the group is opened on @cpu, or for -1 on threads. */
-bool plan_group_is_on(const struct plan_group *group, int cpu);
+/* Makes the member at @position lead a new group, with those after it. So on all its PMUs. */
+int plan_cut(struct plan *plan, size_t group, size_t position);
+
+/* The position in plan.counters of a group's member. */
+static inline size_t plan_member(const struct plan *plan, const struct plan_group *group,
+				 size_t position)
+{
+	return plan->members.items[group->first + position];
+}
+
+static inline bool plan_group_is_uncore(const struct plan_group *group)
+{
+	return group->pmu && group->pmu->kind == PMU_UNCORE;
+}
+
+/* Whether it needs one of a few counters or debug registers. */
+bool plan_takes_counter(const struct event_instance *instance);
 
 void plan_release(struct plan *plan);

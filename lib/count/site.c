@@ -5,6 +5,7 @@
 
 /* What read() gives. A lone counter has its value in place of the number of members. */
 enum {
+	WORD_COUNT = 0,
 	WORD_ENABLED = 1,
 	WORD_RUNNING = 2,
 	WORDS_OF_HEAD = 3
@@ -23,6 +24,25 @@ struct attempt {
 	bool apart; /* each member leads a group of its own */
 	size_t first_group; /* of the site's, where this attempt began */
 };
+
+struct site site_like(const struct site *site)
+{
+	return (struct site){
+		.tid = site->tid,
+		.cpu = site->cpu,
+		.is_uncore = site->is_uncore,
+		.inherit = site->inherit,
+		.enable_on_exec = site->enable_on_exec,
+		.sheet = site->sheet,
+	};
+}
+
+bool site_takes(const struct site *site, const struct plan_group *group)
+{
+	if (!group->cpus)
+		return site->cpu < 0;
+	return plan_group_is_uncore(group) == site->is_uncore && cpuset_has(group->cpus, site->cpu);
+}
 
 size_t site_buffer_words(const struct plan *plan)
 {
@@ -71,29 +91,36 @@ static int keep_member(struct site *site, int fd, struct account *account,
 		return -ENOMEM;
 	}
 	vec_last(&site->groups)->count++;
-	return vec_push(&site->members, (struct site_member){ fd, account });
+	return vec_push(&site->members, (struct site_member){ .fd = fd, .account = account });
+}
+
+static bool is_apart(const struct attempt *attempt, size_t position)
+{
+	return attempt->apart && position >= attempt->planned->welded;
 }
 
 static int open_member(struct attempt *attempt, size_t position)
 {
 	struct site *site = attempt->site;
 	struct opener *opener = attempt->opener;
-	const size_t counter = opener->plan->members.items[attempt->planned->first + position];
+	const size_t counter = plan_member(opener->plan, attempt->planned, position);
 	struct series *series = opener->requests[counter].series;
-	struct account *account = sheet_find(site->sheet, series);
+	struct account *account =
+		counter < opener->plan->asked_count ? sheet_find(site->sheet, series) : NULL;
 	struct placement placement = {
 		.tid = site->tid,
 		.cpu = site->cpu,
 		.leader_fd = -1,
-		.reads_group = !attempt->apart && position + 1 < attempt->planned->count,
+		.reads_group =
+			position + 1 < attempt->planned->count && !is_apart(attempt, position + 1),
 		.inherit = site->inherit,
 		.enable_on_exec = site->enable_on_exec,
 	};
 	int fd = -EINVAL;
 
-	if (!account_can_count(account))
+	if (account ? !account_can_count(account) : !status_has_value(series->doubt.status))
 		return 0;
-	if (!attempt->apart && site->groups.count > attempt->first_group) {
+	if (!is_apart(attempt, position) && site->groups.count > attempt->first_group) {
 		placement.leader_fd = site->members.items[vec_last(&site->groups)->first].fd;
 		fd = opener_open(opener, counter, &placement);
 	}
@@ -106,6 +133,11 @@ static int open_member(struct attempt *attempt, size_t position)
 		return keep_member(site, fd, account, &placement);
 	if (ends_the_open(fd))
 		return fd;
+	/* The CPU has just gone offline. It has worked before, and may again. */
+	if (fd == -ENODEV && site->cpu >= 0 && account && account->total.enabled_ns)
+		return -ESRCH;
+	if (!account)
+		return 0;
 
 	const struct doubt why = opener_explain(opener, counter, &placement, fd);
 
@@ -136,13 +168,15 @@ static void remark_on_split(const struct attempt *attempt)
 {
 	const struct site *site = attempt->site;
 
-	if (!attempt->planned->is_asked || site->groups.count <= attempt->first_group + 1)
+	if (attempt->planned->bond != BOND_ASKED || site->groups.count <= attempt->first_group + 1)
 		return;
 	for (size_t i = site->groups.items[attempt->first_group].first; i < site->members.count;
-	     i++)
-		account_doubt(
-			site->members.items[i].account, HWT_STATUS_OK,
-			"the kernel refused the group as a whole, so it was counted in parts");
+	     i++) {
+		if (site->members.items[i].account)
+			account_doubt(site->members.items[i].account, HWT_STATUS_OK,
+				      "the kernel refused the group as a whole, so it was counted "
+				      "in parts");
+	}
 }
 
 static int open_group(struct attempt *attempt, uint64_t *buffer)
@@ -163,11 +197,12 @@ static int open_group(struct attempt *attempt, uint64_t *buffer)
 	return 0;
 }
 
-int site_open(struct site *site, struct opener *opener, uint64_t *buffer)
+int site_open(struct site *site, struct opener *opener, const group_list *groups, uint64_t *buffer)
 {
-	vec_for_each(planned, &opener->plan->groups) {
+	vec_for_each(at, groups) {
+		const struct plan_group *planned = &opener->plan->groups.items[*at];
 		struct attempt attempt = { site, opener, planned, false, site->groups.count };
-		int err = plan_group_is_on(planned, site->cpu) ? open_group(&attempt, buffer) : 0;
+		int err = site_takes(site, planned) ? open_group(&attempt, buffer) : 0;
 
 		if (err)
 			return err;
@@ -177,9 +212,12 @@ int site_open(struct site *site, struct opener *opener, uint64_t *buffer)
 
 static void doubt_group(const struct site *site, const struct site_group *group, const char *reason)
 {
-	for (size_t i = 0; i < group->count; i++)
-		account_lapse(site->members.items[group->first + i].account, HWT_STATUS_NOT_COUNTED,
-			      reason);
+	for (size_t i = 0; i < group->count; i++) {
+		struct account *account = site->members.items[group->first + i].account;
+
+		if (account)
+			account_lapse(account, HWT_STATUS_NOT_COUNTED, reason);
+	}
 }
 
 void site_enable(const struct site *site, bool enabled)
@@ -191,20 +229,25 @@ void site_enable(const struct site *site, bool enabled)
 	}
 }
 
-static void update_group(const struct site *site, const struct site_group *group,
-			 const uint64_t *buffer)
+static void update_group(struct site *site, const struct site_group *group, const uint64_t *buffer)
 {
 	const uint64_t *values = group->reads_group ? buffer + WORDS_OF_HEAD : buffer;
+	const size_t count = group->reads_group ? buffer[WORD_COUNT] : 1;
 
-	for (size_t i = 0; i < group->count; i++) {
+	/* When a CPU goes offline, each member of its groups is left alone. */
+	site->was_broken_up |= count < group->count;
+	for (size_t i = 0; i < count && i < group->count; i++) {
+		struct site_member *member = &site->members.items[group->first + i];
 		struct count total = { values[i], buffer[WORD_ENABLED], buffer[WORD_RUNNING] };
 
-		account_update(site->members.items[group->first + i].account, &total);
+		if (member->account)
+			account_advance(member->account, &member->seen, &total);
 	}
 }
 
-void site_read(const struct site *site, uint64_t *buffer)
+void site_read(struct site *site, uint64_t *buffer)
 {
+	site->has_clock = false;
 	vec_for_each(group, &site->groups) {
 		ssize_t length = read_group(site, group, buffer);
 
@@ -219,6 +262,10 @@ void site_read(const struct site *site, uint64_t *buffer)
 				    "the pinned event found no free counter; drop its D modifier");
 		else
 			doubt_group(site, group, "the kernel refused to read the counter");
+		if (length > 0 && !site->has_clock) {
+			site->has_clock = true;
+			site->clock_ns = buffer[WORD_ENABLED];
+		}
 	}
 }
 
@@ -227,4 +274,5 @@ void site_close(struct site *site)
 	close_groups_from(site, 0);
 	vec_free(&site->groups);
 	vec_free(&site->members);
+	site->has_clock = site->was_broken_up = false;
 }

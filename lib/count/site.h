@@ -6,7 +6,8 @@
 
 struct site_member {
 	int fd;
-	struct account *account;
+	struct account *account; /* NULL for a helper */
+	struct count seen; /* what the account has been given */
 };
 
 /* Its first member leads it. */
@@ -20,26 +21,45 @@ struct site {
 	/* Set by the caller. Groups are opened for a thread if `cpu` is -1, else for the CPU. */
 	pid_t tid;
 	int cpu;
+	bool is_uncore; /* it has the CPU's uncore groups, which outlive the CPU, and no others */
 	bool inherit;
 	bool enable_on_exec;
 	struct sheet *sheet;
 
 	VEC(struct site_group) groups;
 	VEC(struct site_member) members;
+
+	/* What the last read has found. */
+	bool has_clock;
+	uint64_t clock_ns; /* for how long the first group was enabled */
+	bool was_broken_up;
+
+	/* For hotplug.c */
+	bool is_offline;
+	int64_t lag_ns;
 };
+
+typedef VEC(struct site) site_vec;
+
+/* A site in the same place, with nothing open. */
+struct site site_like(const struct site *site);
+
+/* Whether the group is one to be opened there. */
+bool site_takes(const struct site *site, const struct plan_group *group);
 
 /* The words that site_read() needs as scratch. */
 size_t site_buffer_words(const struct plan *plan);
 
 /*
- * Opens, disabled, the groups of the plan that belong here. A counter that is refused gets the
- * reason in its account. Fails with -ESRCH and no message if the thread has gone.
+ * Opens, disabled, those of @groups that belong here. A counter that is refused gets the reason
+ * in its account. Fails with -ESRCH if the thread has gone. It sets no message.
  */
-int site_open(struct site *site, struct opener *opener, uint64_t *buffer);
+int site_open(struct site *site, struct opener *opener, const group_list *groups, uint64_t *buffer);
 
 void site_enable(const struct site *site, bool enabled);
 
-/* Brings the accounts up to date. */
-void site_read(const struct site *site, uint64_t *buffer);
+/* Adds what is new to the accounts. */
+void site_read(struct site *site, uint64_t *buffer);
 
+/* The site can be opened again. */
 void site_close(struct site *site);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/target.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "count/workload.h"
@@ -78,6 +79,14 @@ static int resolve_attached(struct target *target, const struct machine *machine
 	return err;
 }
 
+static int check_unstarted(const struct hwt_workload *workload)
+{
+	if (workload && workload->gate < 0)
+		return error_set(EINVAL, "'%s' has started; open its counters before that",
+				 workload->program);
+	return 0;
+}
+
 int target_resolve(struct target *target, struct machine *machine,
 		   const struct hwt_counters_options *options)
 {
@@ -89,9 +98,8 @@ int target_resolve(struct target *target, struct machine *machine,
 	};
 	if ((options->pid_count && !options->pids) || (options->tid_count && !options->tids))
 		return error_set(EINVAL, "the options give a number of ids, but no ids");
-	if (workload && workload->gate < 0)
-		return error_set(EINVAL, "'%s' has started; open its counters before that",
-				 workload->program);
+	if (check_unstarted(workload))
+		return -EINVAL;
 
 	if (options->pid_count || options->tid_count) {
 		target->kind = TARGET_ATTACHED;
@@ -99,12 +107,28 @@ int target_resolve(struct target *target, struct machine *machine,
 	}
 	if (options->cpus) {
 		target->kind = TARGET_CPUS;
+		target->wants_all_cpus = !strcmp(options->cpus, "all");
 		return topology_select(machine, options->cpus, &target->cpus);
 	}
 	target->kind = workload ? TARGET_WORKLOAD : TARGET_SELF;
 	return vec_push(&target->threads,
 			workload ? (struct thread_id){ workload->pid, workload->pid }
 				 : (struct thread_id){ getpid(), gettid() });
+}
+
+int target_check_successor(const struct target *target, const struct hwt_workload *workload)
+{
+	if (!target->workload != !workload)
+		return error_set(EINVAL, "each run must have a workload if the first had one, and "
+					 "none if it had none");
+	return check_unstarted(workload);
+}
+
+void target_set_workload(struct target *target, struct hwt_workload *workload)
+{
+	target->workload = workload;
+	if (target->kind == TARGET_WORKLOAD)
+		target->threads.items[0] = (struct thread_id){ workload->pid, workload->pid };
 }
 
 void target_release(struct target *target)

@@ -31,6 +31,7 @@ struct target {
 	enum target_kind kind;
 	struct hwt_workload *workload; /* for any kind; NULL if there is none */
 	bool inherit; /* the threads' new threads and children count too */
+	bool wants_all_cpus;
 	struct cpuset cpus;
 	VEC(struct named_task) named;
 	VEC(struct thread_id) threads; /* as they were listed, each once, in rising order of tid */
@@ -38,6 +39,10 @@ struct target {
 
 int target_resolve(struct target *target, struct machine *machine,
 		   const struct hwt_counters_options *options);
+
+/* Whether @workload can take the place of the target's, for another run. */
+int target_check_successor(const struct target *target, const struct hwt_workload *workload);
+void target_set_workload(struct target *target, struct hwt_workload *workload);
 
 /* The error for a task that was named, and is not there. */
 int target_missing(const struct named_task *task);

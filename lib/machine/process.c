@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -162,4 +163,18 @@ int process_open_pidfd(pid_t id, bool thread_alone)
 	long fd = syscall(SYS_pidfd_open, id, thread_alone ? PIDFD_OF_THREAD : 0);
 
 	return fd < 0 ? -errno : (int)fd;
+}
+
+size_t process_free_descriptors(size_t wanted)
+{
+	struct rlimit limit;
+	int_vec open = { 0 };
+	size_t used = 0;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return SIZE_MAX;
+	if (wanted > limit.rlim_cur / 8 && !folder_list_numbers(&open, "", "/proc/self/fd"))
+		used = open.count;
+	vec_free(&open);
+	return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
 }

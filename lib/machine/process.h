@@ -37,6 +37,9 @@ int process_threads(const char *procfs, pid_t pid, int_vec *tids);
 /* Appends the processes that descend from those in @pids, and are not among them yet. */
 int process_add_descendants(const char *procfs, int_vec *pids);
 
+/* How many more descriptors we may open. It may be a guess if it is far above @wanted. */
+size_t process_free_descriptors(size_t wanted);
+
 /* From the clock ticks of procfs to nanoseconds. */
 uint64_t process_ticks_ns(uint64_t ticks);
 

@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
-
 static uint64_t excess(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
@@ -22,14 +17,32 @@ static uint64_t proportion(uint64_t value, uint64_t times, uint64_t over)
 	return result > UINT64_MAX ? UINT64_MAX : (uint64_t)result;
 }
 
-void account_update(struct account *account, const struct count *total)
+static void advance(uint64_t *sum, uint64_t *seen, uint64_t now)
+{
+	/* While an inherited counter is folded into its parent's, their sum can dip. */
+	const uint64_t step = excess(now, *seen);
+
+	*sum += step;
+	*seen += step;
+}
+
+void account_advance(struct account *account, struct count *seen, const struct count *total)
 {
 	struct count *kept = &account->total;
 
-	/* While an inherited counter is folded into its parent's, their sum can dip. */
-	kept->raw = account->series->snapshot ? total->raw : larger(kept->raw, total->raw);
-	kept->enabled_ns = larger(kept->enabled_ns, total->enabled_ns);
-	kept->running_ns = larger(kept->running_ns, total->running_ns);
+	if (account->series->snapshot)
+		kept->raw = total->raw;
+	else
+		advance(&kept->raw, &seen->raw, total->raw);
+	advance(&kept->enabled_ns, &seen->enabled_ns, total->enabled_ns);
+	advance(&kept->running_ns, &seen->running_ns, total->running_ns);
+}
+
+void account_update(struct account *account, const struct count *total)
+{
+	struct count seen = account->total;
+
+	account_advance(account, &seen, total);
 }
 
 static void deepen(struct doubt *doubt, enum hwt_status status, const char *reason)
@@ -46,7 +59,13 @@ void account_doubt(struct account *account, enum hwt_status status, const char *
 void account_lapse(struct account *account, enum hwt_status status, const char *reason)
 {
 	deepen(&account->lapse, status, reason);
-	account->lapse_is_recent = true;
+	deepen(&account->recent, status, reason);
+}
+
+void account_gap(struct account *account, const char *reason)
+{
+	deepen(&account->lapse, HWT_STATUS_PARTIAL, reason);
+	deepen(&account->recent, HWT_STATUS_GONE, reason);
 }
 
 bool account_can_count(const struct account *account)
@@ -111,12 +130,12 @@ static bool share_enabled_time(const struct sheet *sheet, const struct account *
 }
 
 /* The count that a counter would have reached in all of its enabled time. */
-static uint64_t extrapolate(struct hwt_reading *reading, bool misses_a_kind)
+static uint64_t extrapolate(struct hwt_reading *reading, bool is_level, bool misses_a_kind)
 {
 	const struct count *count = &reading->count;
 
 	/* A task's times stand still while it sleeps, so an idle one ends here too. */
-	if (count->running_ns >= count->enabled_ns)
+	if (count->running_ns >= count->enabled_ns || (is_level && count->running_ns))
 		return count->raw;
 	if (misses_a_kind) {
 		reading_degrade(reading, HWT_STATUS_PARTIAL,
@@ -134,18 +153,45 @@ static uint64_t extrapolate(struct hwt_reading *reading, bool misses_a_kind)
 	return proportion(count->raw, count->enabled_ns, count->running_ns);
 }
 
+/* From what the turns of a series have seen to the whole span. */
+static uint64_t extrapolate_turns(const struct account *account, enum hwt_span span,
+				  struct hwt_reading *reading, uint64_t seen)
+{
+	struct coverage coverage = account->coverage;
+	struct count *count = &reading->count;
+
+	if (span == HWT_SPAN_INTERVAL) {
+		coverage.seen_ns -= account->coverage_mark.seen_ns;
+		coverage.whole_ns = excess(coverage.whole_ns, account->coverage_mark.whole_ns);
+	}
+	if (coverage.seen_ns >= coverage.whole_ns)
+		return seen;
+	if (!coverage.seen_ns) {
+		count->enabled_ns = coverage.whole_ns;
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, account->series->unreached);
+		return 0;
+	}
+	if (account->series->snapshot)
+		return seen;
+	count->enabled_ns = proportion(count->enabled_ns, coverage.whole_ns, coverage.seen_ns);
+	reading_degrade(reading, HWT_STATUS_SCALED, "the events were counted in chunks, by turns");
+	return proportion(seen, coverage.whole_ns, coverage.seen_ns);
+}
+
 void account_read(const struct sheet *sheet, const struct account *account, enum hwt_span span,
 		  struct hwt_reading *reading)
 {
 	const struct series *series = account->series;
+	const struct doubt *lapse = span == HWT_SPAN_TOTAL ? &account->lapse : &account->recent;
 	bool misses_a_kind = series->idle_cause == IDLE_UNCOUNTED_KIND;
 	uint64_t whole;
 
 	reading->status = account->lasting.status;
 	reading->reason = account->lasting.reason;
 	reading_degrade(reading, series->doubt.status, series->doubt.reason);
-	if (span == HWT_SPAN_TOTAL || account->lapse_is_recent)
-		reading_degrade(reading, account->lapse.status, account->lapse.reason);
+	reading_degrade(reading, lapse->status, lapse->reason);
+	if (series->awaited)
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, series->awaited);
 
 	reading->has_count = reading_has_value(reading);
 	reading->count = reading->has_count ? count_over(account, span) : (struct count){ 0 };
@@ -154,7 +200,9 @@ void account_read(const struct sheet *sheet, const struct account *account, enum
 
 	if (series->idle_cause == IDLE_OTHER_KIND)
 		misses_a_kind = !share_enabled_time(sheet, account, span, &reading->count);
-	whole = series->snapshot ? reading->count.raw : extrapolate(reading, misses_a_kind);
+	whole = extrapolate(reading, series->snapshot, misses_a_kind);
+	if (series->unreached)
+		whole = extrapolate_turns(account, span, reading, whole);
 	if (series->scale == 1)
 		reading_set_whole(reading, whole);
 	else
@@ -164,7 +212,8 @@ void account_read(const struct sheet *sheet, const struct account *account, enum
 void account_mark(struct account *account)
 {
 	account->mark = account->total;
-	account->lapse_is_recent = false;
+	account->coverage_mark = account->coverage;
+	account->recent = (struct doubt){ HWT_STATUS_OK, NULL };
 }
 
 struct account *sheet_find(struct sheet *sheet, const struct series *series)

@@ -34,7 +34,15 @@ struct series {
 	bool hidden; /* it gets no row, though a metric may use it */
 	bool apart; /* it is never added to the event's other series */
 	const struct formula *formula; /* of a metric, whose account says nothing */
+	const char *unreached; /* set if it takes turns: why a span may have no value */
+	const char *awaited; /* why it has none as yet, if its counter is still to be opened */
 	struct doubt doubt;
+};
+
+/* How much of the target's time the turns of a series have seen. */
+struct coverage {
+	uint64_t seen_ns;
+	uint64_t whole_ns;
 };
 
 struct account {
@@ -42,8 +50,10 @@ struct account {
 	struct count total;
 	struct count mark; /* the total at the end of the last interval */
 	struct doubt lasting; /* about every span from now on */
-	struct doubt lapse; /* about the total, and about the interval in which it arose */
-	bool lapse_is_recent;
+	struct doubt lapse; /* about the total */
+	struct doubt recent; /* about the present interval */
+	struct coverage coverage;
+	struct coverage coverage_mark;
 };
 
 /* The accounts of one CPU or task, in the order of their series. */
@@ -57,8 +67,14 @@ struct sheet {
 /* Takes a counter's newest word. Only a snapshot may fall. */
 void account_update(struct account *account, const struct count *total);
 
+/* The same for one of several counters, of which the account has had *@seen so far. */
+void account_advance(struct account *account, struct count *seen, const struct count *total);
+
 void account_doubt(struct account *account, enum hwt_status status, const char *reason);
 void account_lapse(struct account *account, enum hwt_status status, const char *reason);
+
+/* The counter was away for a while: this interval has no value, and the total is partial. */
+void account_gap(struct account *account, const char *reason);
 
 /* Whether nothing rules out a value yet. */
 bool account_can_count(const struct account *account);

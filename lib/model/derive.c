@@ -29,6 +29,17 @@ static const struct ratio ratios[ROLE_COUNT] = {
 	[ROLE_ITLB_LOAD_MISSES] = { "of all iTLB cache accesses", ROLE_ITLB_LOADS, true },
 };
 
+enum role role_family(enum role role)
+{
+	if (ratios[role].unit && ratios[role].divisor != ROLE_CLOCK)
+		return ratios[role].divisor;
+	for (size_t i = 0; role != ROLE_CLOCK && i < ROLE_COUNT; i++) {
+		if (ratios[i].divisor == role)
+			return role;
+	}
+	return ROLE_NONE;
+}
+
 /* Finding partners */
 
 /* The readings that can be divisors, in the order of compare_with(), then of the frame. */

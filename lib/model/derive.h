@@ -9,6 +9,9 @@ struct derivation {
 	VEC(size_t) partners;
 };
 
+/* The divisor that @role is, or has, other than a clock. ROLE_NONE if it is in no such ratio. */
+enum role role_family(enum role role);
+
 /* Finds the partners among the readings of the same place. It looks at no value. */
 int derivation_prepare(struct derivation *derivation, const struct hwt_frame *frame);
 

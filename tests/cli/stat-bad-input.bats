@@ -101,7 +101,7 @@ refused() {
 @test "a hard limit on open files is named, with its remedy" {
 	need_counting
 	AS+=(prlimit --nofile=32:32)
-	refused 'ulimit|limits\.conf|LimitNOFILE' -e "$(repeated 64 page-faults)"
+	refused 'ulimit|limits\.conf|LimitNOFILE' -e "{$(repeated 64 page-faults)}"
 }
 
 @test "an output that cannot be opened is refused before the command runs" {

@@ -115,14 +115,6 @@ group_survives_in_either_order() {
 		'.[1] | is(100; 300)'
 }
 
-@test "a fifth breakpoint on x86 says that there is no slot" {
-	need_counting
-	need_breakpoints
-	[[ $(uname -m) == x86_64 ]] || skip "only x86 has four slots everywhere"
-	count -e "$(repeated 5 "$STORES")" "$WORKLOAD" store 1000
-	assert_readings '.[:4] | all(is(1000))' '.[4] | .value == null and (.reason | test("breakpoint"))'
-}
-
 @test "--strict gives 125 for a missing reading, and only then" {
 	need_counting
 	run --separate-stderr count --strict -e "page-faults,$UNSUPPORTED" true

@@ -23,6 +23,10 @@ struct job {
 	struct meta_texts meta_texts;
 	struct text subject;
 
+	/* Between the runs of --no-multiplex, which together count as one */
+	struct hwt_counters *counters;
+	struct hwt_workload *workload;
+
 	unsigned int runs; /* that were counted to their end */
 	int interruption; /* the signal that asked us to end, or 0 */
 	int workload_status; /* of the first run that failed */

@@ -17,6 +17,14 @@ static int set_delay(void *field, const char *value)
 	return 0;
 }
 
+static int set_chunk(void *field, const char *value)
+{
+	*(int *)field = CHUNK_AUTO;
+	if (strcmp(value, "auto") != 0 && number_parse_int(value, 1, INT_MAX, field))
+		return error_set(EINVAL, "expected a number of events, or 'auto', not '%s'", value);
+	return 0;
+}
+
 static int set_separator(void *field, const char *value)
 {
 	if (!*value)
@@ -51,6 +59,18 @@ static const struct option event_options[] = {
 	{ "all-kernel", 0, NULL, "count kernel mode only", option_set_flag, FIELD(all_kernel) },
 	{ "strict", 0, NULL, "fail if any reading is missing", option_set_flag, FIELD(strict) },
 	{ "scale", 0, NULL, NULL, already_so, 0 },
+	{ 0 },
+};
+
+static const struct option sharing_options[] = {
+	{ "chunk", 0, "N|auto", "count N events at a time, or as many as fit, in turns", set_chunk,
+	  FIELD(chunk) },
+	{ "chunk-time", 0, "MS", "the length of a turn; by default 10, or less to suit -I",
+	  option_set_positive, FIELD(chunk_ms) },
+	{ "no-multiplex", 0, NULL, "run the command once for each set of events that fits",
+	  option_set_flag, FIELD(no_multiplex) },
+	{ "dry-run", 0, NULL, "write the plan of groups, and open nothing", option_set_flag,
+	  FIELD(dry_run) },
 	{ 0 },
 };
 
@@ -126,6 +146,7 @@ static const struct option layout_options[] = {
 
 const struct option_group stat_option_groups[] = {
 	{ "Events", event_options, 0 },
+	{ "More events than counters; by default the kernel multiplexes them", sharing_options, 0 },
 	{ "Targets, in place of the command", target_options, 0 },
 	{ "Rows", row_options, 0 },
 	{ "Time", time_options, 0 },

@@ -13,6 +13,7 @@ struct run {
 	struct hwt_counters *counters;
 	struct loop loop;
 	bool delayed; /* the time of -D has not passed */
+	bool is_continued; /* by another, which counts the next set of events */
 	uint64_t origin_ns;
 	int intervals_left; /* of --interval-count; 0 without it */
 };
@@ -69,6 +70,10 @@ static int conclude(struct run *run)
 	struct job *job = run->job;
 	int err;
 
+	if (hwt_counters_runs_left(run->counters) && !run->loop.interruption) {
+		run->is_continued = true;
+		return hwt_counters_stop(run->counters);
+	}
 	/* A run that was cut short would spoil the mean of the whole ones. */
 	if (job->summary && job->runs && run->loop.interruption)
 		return 0;
@@ -211,7 +216,9 @@ static bool open_counters(struct run *run)
 
 	if (run->settings->argv)
 		err = process_new_workload(&job->process, run->settings->argv, &run->workload);
-	if (!err) {
+	if (!err && run->counters) {
+		err = hwt_counters_next_run(run->counters, run->workload);
+	} else if (!err) {
 		struct hwt_counters_options options = target_options(run->settings, run->workload);
 
 		/* Every run opens the same. */
@@ -236,18 +243,43 @@ static bool start_workload(struct run *run)
 	return false;
 }
 
+/* This comes after the printing, since closing a tracepoint takes some 75 ms. */
+static void run_close(struct job *job)
+{
+	hwt_counters_close(job->counters);
+	hwt_workload_free(job->workload);
+	job->counters = NULL;
+	job->workload = NULL;
+}
+
 bool run_once(struct job *job)
 {
 	struct run run = {
 		.job = job,
 		.settings = job->settings,
+		.counters = job->counters,
 		.delayed = job->settings->delay_ms > 0,
 		.intervals_left = job->settings->interval_count,
 	};
 	bool may_go_on = open_counters(&run) && start_workload(&run) && supervise(&run);
 
-	/* Only now, since closing a tracepoint takes some 75 ms. */
-	hwt_counters_close(run.counters);
-	hwt_workload_free(run.workload);
+	hwt_workload_free(job->workload);
+	job->counters = run.counters;
+	job->workload = run.workload;
+	if (!run.is_continued)
+		run_close(job);
 	return may_go_on;
+}
+
+void run_abandon(struct job *job)
+{
+	struct run run = { .job = job, .settings = job->settings, .counters = job->counters };
+
+	if (job->counters && !job->runs) {
+		if (deliver_total(&run))
+			job_fail(job);
+		else if (job->summary)
+			job->runs++;
+	}
+	run_close(job);
 }

@@ -6,3 +6,6 @@
 
 /* Returns whether another run may follow. It reports its own failures. */
 bool run_once(struct job *job);
+
+/* Delivers what the runs of --no-multiplex have counted, if they ended before the last. */
+void run_abandon(struct job *job);

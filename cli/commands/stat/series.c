@@ -85,7 +85,10 @@ static bool wants_another_run(struct job *job)
 
 	if (repeat != REPEAT_FOR_EVER && job->runs == (unsigned int)repeat)
 		return false;
-	if (job->summary && !settings_reserve_stderr(job->settings))
+	if (job->counters && !settings_reserve_stderr(job->settings))
+		progress_show(&job->progress, "%zu more runs for the other events",
+			      hwt_counters_runs_left(job->counters));
+	else if (job->summary && !settings_reserve_stderr(job->settings))
 		progress_show(&job->progress, "run %u of %d", job->runs + 1, repeat);
 	job->interruption = loop_pending_interruption(&job->process);
 	return !job->interruption;
@@ -103,16 +106,19 @@ void series_run(struct job *job)
 {
 	const int repeat = job->settings->repeat;
 	struct pilot_light pilot = { 0 };
+	bool is_unfinished;
 
-	if (repeat != 1 && !job->settings->no_events)
+	if ((repeat != 1 || job->settings->no_multiplex) && !job->settings->no_events)
 		light(&pilot);
 	while (run_between_hooks(job) && wants_another_run(job))
 		;
+	is_unfinished = job->counters || job->runs < (unsigned int)repeat;
+	run_abandon(job);
 	if (job->summary && job->runs)
 		print_mean(job);
 
 	/* Runs that were asked for and not made are no success. */
-	if (job->interruption && job->runs < (unsigned int)repeat && !job->workload_status)
+	if (job->interruption && is_unfinished && !job->workload_status)
 		job->workload_status = STATUS_AFTER_SIGNAL + job->interruption;
 
 	hwt_counters_close(pilot.counters);

@@ -50,6 +50,7 @@ static bool has_contradiction(const struct stat_settings *s)
 {
 	const struct choice tasks = { s->pids.count ? "-p" : "-t", settings_name_tasks(s) };
 	const struct choice each_cgroup = { "--for-each-cgroup", s->each_cgroup };
+	const struct choice reruns = { "--no-multiplex", s->no_multiplex };
 	const struct choice null = { "-n", s->no_events };
 
 	return AT_MOST_ONE(null, { "-e", s->events.count }) ||
@@ -62,6 +63,10 @@ static bool has_contradiction(const struct stat_settings *s)
 	       AT_MOST_ONE({ "-A", s->per_cpu }, { "--per-core", s->per_core },
 			   { "--per-die", s->per_die }, { "--per-socket", s->per_socket },
 			   { "--per-node", s->per_node }, { "--per-thread", s->per_thread }) ||
+	       AT_MOST_ONE(reruns, { "-I", s->interval_ms }) || AT_MOST_ONE(reruns, tasks) ||
+	       AT_MOST_ONE(reruns, { "--chunk-time", s->chunk_ms }) ||
+	       AT_MOST_ONE(reruns, { "--per-thread", s->per_thread }) ||
+	       AT_MOST_ONE({ "--dry-run", s->dry_run }, { "-q", s->quiet }) ||
 	       AT_MOST_ONE({ "-I", s->interval_ms }, { "-r", s->repeat != 1 }) ||
 	       AT_MOST_ONE({ "-x", s->output.separator }, { "-j", s->perf_json },
 			   { "--format", s->output.format != OUTPUT_TABLE }) ||
@@ -82,6 +87,11 @@ static int check_needs(const struct stat_settings *s)
 		return error_set(EINVAL, "--interval-count needs intervals; add -I MS");
 	if (s->delay_ms == DELAY_UNTIL_ENABLED && !s->control)
 		return error_set(EINVAL, "-D -1 waits for 'enable'; add --control to send it");
+	if (s->no_multiplex && !s->argv && !s->dry_run)
+		return error_set(EINVAL, "--no-multiplex needs a command to run again and again; "
+					 "give one, or use --chunk auto");
+	if (s->dry_run && (s->output.separator || s->perf_json))
+		return error_set(EINVAL, "perf's layouts have no plan; use --format jsonl or csv");
 	if (s->repeat != 1 && !s->argv && !s->timeout_ms)
 		return error_set(EINVAL, "-r needs runs that end; add a command or --timeout MS");
 	return 0;
@@ -112,6 +122,8 @@ int settings_resolve(struct stat_settings *settings)
 		return -EINVAL;
 	if (!settings->cpus && implies_all_cpus(settings))
 		settings->cpus = "all";
+	if (settings->chunk_ms && !settings->chunk)
+		settings->chunk = CHUNK_AUTO;
 	if (settings->all_user)
 		settings->machine.level = HWT_LEVEL_USER;
 	if (settings->all_kernel)

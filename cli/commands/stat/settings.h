@@ -7,6 +7,7 @@
 #include "output/output.h"
 
 enum {
+	CHUNK_AUTO = -1,
 	DELAY_UNTIL_ENABLED = -1,
 	REPEAT_FOR_EVER = 0,
 };
@@ -24,6 +25,12 @@ struct stat_settings {
 	bool no_events;
 	bool all_user;
 	bool all_kernel;
+
+	/* Counters */
+	int chunk; /* events in a turn, CHUNK_AUTO, or 0 */
+	int chunk_ms;
+	bool no_multiplex;
+	bool dry_run;
 
 	/* Targets */
 	const char *const *argv; /* NULL without a command */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "commands/stat/dry_run.h"
 #include "commands/stat/series.h"
 
 static const char *word_after_dashes(char **argv)
@@ -41,6 +42,8 @@ static int measure(const struct stat_settings *settings)
 
 	if (job_prepare(&job, settings))
 		job_fail(&job);
+	else if (settings->dry_run)
+		dry_run(&job);
 	else
 		series_run(&job);
 	return job_finish(&job);

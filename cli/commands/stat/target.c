@@ -19,6 +19,13 @@ static uint64_t split_labels(const struct stat_settings *settings)
 	       (settings->per_pmu ? HWT_BY(HWT_LABEL_PMU) : 0);
 }
 
+static enum hwt_sharing sharing(const struct stat_settings *settings)
+{
+	if (settings->no_multiplex)
+		return HWT_SHARING_RUNS;
+	return settings->chunk ? HWT_SHARING_TURNS : HWT_SHARING_AUTO;
+}
+
 static void say_line(void *data UNUSED, const char *line)
 {
 	command_say("%s", line);
@@ -39,6 +46,11 @@ struct hwt_counters_options target_options(const struct stat_settings *settings,
 		.flags = (settings->delay_ms ? HWT_COUNTERS_STOPPED : 0U) |
 			 (settings->no_inherit ? HWT_COUNTERS_NO_INHERIT : 0U),
 		.log = settings->verbose && !settings_reserve_stderr(settings) ? say_line : NULL,
+		.sharing = sharing(settings),
+		.turn_events = settings->chunk > 0 ? (uint32_t)settings->chunk : 0,
+		.turn_ms = (uint32_t)settings->chunk_ms,
+		.frame_ms = (uint32_t)(settings->interval_ms ? settings->interval_ms
+							     : settings->timeout_ms),
 	};
 }
 

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * CPUs that go offline and come back. The kernel then detaches their events for good, without an
+ * error: the counts and times merely stand still. An uncore event moves to another CPU by itself.
+ */
+#include "count/counters.h"
+#include "kernel/files.h"
+#include "machine/topology.h"
+
+enum {
+	/* A clock that lags by less was merely read a little earlier than the last time. */
+	SUSPICIOUS_LAG_NS = 200 * 1000,
+	ONLINE_LIST_SIZE = 4096,
+};
+
+static bool has_stalled(struct hwt_counters *counters, struct site *site, uint64_t elapsed_ns)
+{
+	const uint64_t clock_ns = site->clock_ns;
+	const int64_t lag_ns = (int64_t)(elapsed_ns - clock_ns);
+
+	if (site->was_broken_up)
+		return true;
+	if (!site->has_clock || !counters->watch.is_running)
+		return false;
+	if (lag_ns - site->lag_ns < SUSPICIOUS_LAG_NS) {
+		if (lag_ns < site->lag_ns)
+			site->lag_ns = lag_ns;
+		return false;
+	}
+	site->lag_ns = lag_ns;
+	site_read(site, counters->buffer);
+	return site->has_clock && site->clock_ns == clock_ns;
+}
+
+static bool is_back(struct hwt_counters *counters, const struct site *site)
+{
+	const struct plan *plan = &counters->plan;
+	const struct placement placement = { .tid = -1, .cpu = site->cpu, .leader_fd = -1 };
+	int fd = opener_open(&counters->opener,
+			     plan_member(plan, &plan->groups.items[plan->clock_group], 0),
+			     &placement);
+
+	if (fd >= 0)
+		perf_close(fd);
+	return fd >= 0;
+}
+
+static void reopen(struct hwt_counters *counters, struct site *site, uint64_t elapsed_ns)
+{
+	if (site_open(site, &counters->opener, &counters->standing, counters->buffer)) {
+		site_close(site);
+		return;
+	}
+	log_line(&counters->log, "CPU %d is back", site->cpu);
+	site->is_offline = false;
+	site->lag_ns = (int64_t)elapsed_ns;
+	site_enable(site, counters->watch.is_running);
+	rotation_mend(&counters->rotation, site);
+}
+
+void hotplug_check(struct hwt_counters *counters, uint64_t now_ns)
+{
+	const uint64_t elapsed_ns = stopwatch_elapsed(&counters->watch, now_ns);
+
+	vec_for_each(site, &counters->sites) {
+		if (site->cpu < 0 || site->is_uncore)
+			continue;
+		if (!site->is_offline && has_stalled(counters, site, elapsed_ns)) {
+			log_line(&counters->log, "CPU %d has been offline", site->cpu);
+			site->is_offline = true;
+			site_close(site);
+			rotation_mend(&counters->rotation, site);
+		}
+		if (!site->is_offline)
+			continue;
+		for (size_t i = 0; i < site->sheet->count; i++)
+			account_gap(&site->sheet->accounts[i],
+				    "a CPU was offline in this span, and is counted again from the "
+				    "first reading after its return");
+		if (is_back(counters, site))
+			reopen(counters, site, elapsed_ns);
+	}
+}
+
+bool hotplug_may_add_cpus(struct hwt_counters *counters)
+{
+	const struct cpuset *possible;
+
+	return counters->target.wants_all_cpus &&
+	       !topology_possible(&counters->events->machine, &possible) &&
+	       possible->cpus.count > counters->target.cpus.cpus.count;
+}
+
+bool hotplug_has_added_cpus(struct hwt_counters *counters)
+{
+	char list[ONLINE_LIST_SIZE];
+	bool has_added = false;
+
+	counters->online.cpus.count = 0;
+	if (file_read(list, sizeof(list), "%s/devices/system/cpu/online",
+		      counters->events->machine.sysfs) ||
+	    cpuset_parse(&counters->online, list))
+		return false;
+	vec_for_each(cpu, &counters->online.cpus)
+		has_added |= !cpuset_has(&counters->target.cpus, *cpu);
+	return has_added;
+}

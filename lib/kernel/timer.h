@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* A timer that makes an epoll descriptor readable. */
+#pragma once
+
+#include <stdint.h>
+
+/* Returns its descriptor, which has been added to @epoll_fd. */
+int timer_open(int epoll_fd);
+
+/* Forgets that it has expired, and lets it do so after @delay_ns. 0 is never. */
+void timer_set(int fd, uint64_t delay_ns);
