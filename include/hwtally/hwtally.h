@@ -138,6 +138,8 @@ enum hwt_level {
 enum hwt_events_flag {
 	/** An event that cannot be resolved is no failure: its reading will say what is wrong. */
 	HWT_EVENTS_KEEP_GOING = 1 << 0,
+	/** The events that are added for a metric's sake get no readings of their own. */
+	HWT_EVENTS_HIDE_INPUTS = 1 << 1,
 };
 
 struct hwt_events_options {
@@ -160,12 +162,41 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
  */
 int hwt_events_add(struct hwt_events *events, const char *text);
 
-/** The number of events, which is also the index that the next one will get. */
+/**
+ * Appends the metrics and groups of metrics in @names, "ipc,TopdownL1", and after them the events
+ * that they need and that the list lacks. A metric has an index and readings as an event has, but
+ * no raw count. One whose input cannot be counted is no failure: its readings name that input.
+ * On failure the list stays as it was; -ENOENT means that a name is unknown.
+ */
+int hwt_events_add_metrics(struct hwt_events *events, const char *names);
+
+enum hwt_metric_flag {
+	/** Count the metric's events each on its own, and not as a group. */
+	HWT_METRIC_UNGROUPED = 1 << 0,
+};
+
+struct hwt_metric_options {
+	size_t size;
+	const char *scale_unit; /**< A factor and a unit run together, as in perf: "100%". */
+	const char *groups; /**< Those that it belongs to, with ";" between them. */
+	const char *description;
+	const char *pmu; /**< It holds only for this PMU, such as "cpu_atom". */
+	uint64_t flags; /**< Of enum hwt_metric_flag. */
+};
+
+/**
+ * Makes a metric known to hwt_events_add_metrics(), in place of any other of that name.
+ * @expression is in the language of perf's MetricExpr: "instructions / cycles".
+ */
+int hwt_events_define_metric(struct hwt_events *events, const char *name, const char *expression,
+			     const struct hwt_metric_options *options);
+
+/** The number of events and metrics, which is also the index that the next one will get. */
 size_t hwt_events_size(const struct hwt_events *events);
 
 /**
  * Counts the event at @index only while a task of @cgroup runs. The name is relative to the
- * cgroup mount. Such an event needs CPUs as its target.
+ * cgroup mount. Such an event needs CPUs as its target. For a metric, this binds its inputs.
  */
 int hwt_events_set_cgroup(struct hwt_events *events, size_t index, const char *cgroup);
 

@@ -83,6 +83,7 @@ struct hwt_events {
 	struct machine machine;
 	enum hwt_level level;
 	bool keep_going;
+	bool hides_inputs;
 	size_t bad_count; /* of the events that were kept in spite of a fault */
 	bool knows_pfm_model;
 	const char *pfm_model; /* from pfm_choose_model() */

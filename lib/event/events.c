@@ -2,6 +2,8 @@
 /* The public list of events. */
 #include "base/options.h"
 #include "event/draft.h"
+#include "event/metric_catalogue.h"
+#include "model/formula.h"
 
 int hwt_events_new(const struct hwt_events_options *options, struct hwt_events **events)
 {
@@ -15,7 +17,7 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 	if ((unsigned int)chosen.level > HWT_LEVEL_KERNEL)
 		return error_set(EINVAL, "unknown level %u; give one of enum hwt_level",
 				 (unsigned int)chosen.level);
-	if (chosen.flags & ~(uint32_t)HWT_EVENTS_KEEP_GOING)
+	if (chosen.flags & ~(uint32_t)(HWT_EVENTS_KEEP_GOING | HWT_EVENTS_HIDE_INPUTS))
 		return error_set(EINVAL, "unknown flags %#x; give those of enum hwt_events_flag",
 				 chosen.flags);
 	fresh = calloc(1, sizeof(*fresh));
@@ -23,6 +25,7 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 		return error_no_memory();
 	fresh->level = chosen.level;
 	fresh->keep_going = chosen.flags & HWT_EVENTS_KEEP_GOING;
+	fresh->hides_inputs = chosen.flags & HWT_EVENTS_HIDE_INPUTS;
 	err = machine_init(&fresh->machine, chosen.sysfs, chosen.procfs);
 	if (!err && chosen.cpuid) {
 		fresh->machine.cpuid = arena_strdup(&fresh->machine.arena, chosen.cpuid);
@@ -73,6 +76,11 @@ int hwt_events_set_cgroup(struct hwt_events *events, size_t index, const char *c
 	if (!copy)
 		return -ENOMEM;
 	events->list.items[index].cgroup = copy;
+	for (const struct formula *formula = events->list.items[index].formula; formula;
+	     formula = formula->next) {
+		for (size_t i = 0; i < formula->input_count; i++)
+			events->list.items[formula->inputs[i].index].cgroup = copy;
+	}
 	return 0;
 }
 
@@ -81,6 +89,7 @@ void hwt_events_free(struct hwt_events *events)
 	if (!events)
 		return;
 	vec_free(&events->list);
+	metric_catalogue_free(events->metrics);
 	machine_release(&events->machine);
 	free(events);
 }

@@ -27,6 +27,20 @@ struct metric_definition {
 	bool takes_units; /* its events stand for their values, and not for their raw counts */
 };
 
+typedef VEC(struct metric_definition) metric_vec;
+
+/* Sets the scale and the unit from perf's ScaleUnit, such as "100%". @text may be NULL. */
+void metric_set_scale_unit(struct metric_definition *definition, const char *text);
+
+/* Replaces @found with the definitions of @name, in any letter case; with none if it is unknown. */
+int metric_find(struct hwt_events *events, const char *name, metric_vec *found);
+
+/* Appends the names in @group, in any letter case. A name may come more than once. */
+int metric_find_group(struct hwt_events *events, const char *group, string_vec *names);
+
+/* Fails with -ENOENT, and suggests the metrics and groups that are nearest to @name. */
+int metric_unknown(struct hwt_events *events, const char *name);
+
 /*
  * Gets the definitions that count on this machine, in the order of their names. They are valid
  * until a metric is next defined.
@@ -36,3 +50,5 @@ int metric_catalogue_all(struct hwt_events *events, const struct metric_definiti
 
 /* "built-in", "imported" or "user". */
 const char *metric_origin_name(enum metric_origin origin);
+
+void metric_catalogue_free(struct metric_catalogue *catalogue);

@@ -121,8 +121,8 @@ struct expr_value expr_evaluate(const struct expr_node *nodes, size_t count,
 		if (node->op == EXPR_NUMBER)
 			values[i] = (struct expr_value){ .number = node->number };
 		else if (node->op == EXPR_NO_VALUE)
-			values[i] = (struct expr_value){ 0, HWT_STATUS_UNSUPPORTED, node->reason,
-							 node->name };
+			values[i] =
+				(struct expr_value){ 0, node->status, node->reason, node->name };
 		else if (node->op < EXPR_NEGATE)
 			values[i] = leaf(context, node);
 		else if (node->op == EXPR_IF)

@@ -192,6 +192,7 @@ static int parse_word(struct parser *parser)
 		return fault(parser, "expected a number, an event, a metric or '('");
 	if (take_word(parser, "NaN"))
 		return add_node(parser, (struct expr_node){ .op = EXPR_NO_VALUE,
+							    .status = HWT_STATUS_NOT_COUNTED,
 							    .reason = "the formula says NaN" });
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
 		if (take_word(parser, functions[i].name))

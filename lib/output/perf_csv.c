@@ -63,8 +63,7 @@ static void add_place(struct line *line, const struct place *place, struct perf_
 	}
 }
 
-static void add_count(struct line *line, const struct hwt_frame *frame,
-		      const struct hwt_reading *reading)
+static void add_count(struct line *line, const struct hwt_reading *reading)
 {
 	const char *missing = perf_missing_value(reading);
 
@@ -75,7 +74,7 @@ static void add_count(struct line *line, const struct hwt_frame *frame,
 	end_text(line);
 	escape_plain(line->text, perf_unit(reading));
 	end_text(line);
-	perf_add_event(line->text, frame, reading, escape_plain);
+	perf_add_event(line->text, reading, escape_plain);
 	end_text(line);
 }
 
@@ -97,9 +96,13 @@ static void add_figures(struct line *line, const struct hwt_frame *frame,
 
 	if (has_derived)
 		text_add_fixed(text, reading->derived.value, perf_derived_decimals(reading));
+	else if (reading->role == ROLE_METRIC && reading_has_value(reading))
+		perf_add_value(text, reading, 2, 0);
 	end_number(line);
 	if (has_derived)
 		escape_plain(text, reading->derived.unit);
+	else if (reading->role == ROLE_METRIC && reading_has_value(reading))
+		perf_add_metric_unit(text, reading, escape_plain);
 	escape_quote_field(text, line->field_start, line->separator);
 	text_add_char(text, '\n');
 }
@@ -124,7 +127,7 @@ static int perf_csv_frame(struct page *page, const struct hwt_frame *frame)
 		add_time(&line, page, frame);
 		if (place)
 			add_place(&line, place, perf_site_of(frame, place, reading));
-		add_count(&line, frame, reading);
+		add_count(&line, reading);
 		if (has_cgroups) {
 			escape_plain(&page->text, cgroup ? cgroup : "");
 			end_text(&line);

@@ -26,8 +26,7 @@ static void add_place(struct text *text, const struct place *place, struct perf_
 	}
 }
 
-static void add_count(struct text *text, const struct hwt_frame *frame,
-		      const struct hwt_reading *reading)
+static void add_count(struct text *text, const struct hwt_reading *reading)
 {
 	const char *missing = perf_missing_value(reading);
 
@@ -39,7 +38,7 @@ static void add_count(struct text *text, const struct hwt_frame *frame,
 	text_add(text, "\", \"unit\" : \"");
 	escape_json(text, perf_unit(reading));
 	text_add(text, "\", \"event\" : \"");
-	perf_add_event(text, frame, reading, escape_json);
+	perf_add_event(text, reading, escape_json);
 	text_add_char(text, '"');
 }
 
@@ -57,6 +56,13 @@ static void add_figures(struct text *text, const struct hwt_frame *frame,
 	text_add(text, ", \"pcnt-running\" : ");
 	text_add_fixed(text, perf_running_percent(reading), 2);
 	text_add(text, ", \"metric-value\" : ");
+	if (reading->role == ROLE_METRIC && reading_has_value(reading)) {
+		text_add_fixed(text, reading->value, DECIMALS);
+		text_add(text, ", \"metric-unit\" : \"");
+		perf_add_metric_unit(text, reading, escape_json);
+		text_add_char(text, '"');
+		return;
+	}
 	text_add_fixed(text, has_derived ? reading->derived.value : 0, DECIMALS);
 	text_add(text, ", \"metric-unit\" : ");
 	escape_json_quoted(text, has_derived ? reading->derived.unit : "");
@@ -80,7 +86,7 @@ static int perf_json_frame(struct page *page, const struct hwt_frame *frame)
 		}
 		if (place)
 			add_place(text, place, perf_site_of(frame, place, reading));
-		add_count(text, frame, reading);
+		add_count(text, reading);
 		if (has_cgroups) {
 			text_add(text, ", \"cgroup\" : ");
 			escape_json_quoted(text, cgroup ? cgroup : "");

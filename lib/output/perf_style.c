@@ -95,17 +95,16 @@ static bool is_only_pmu(const char *pmu)
 	return false;
 }
 
-void perf_add_event(struct text *text, const struct hwt_frame *frame,
-		    const struct hwt_reading *reading, escape_function *escape)
+void perf_add_event(struct text *text, const struct hwt_reading *reading, escape_function *escape)
 {
 	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
 	const char *terms;
 
-	if (!pmu || !(frame->split & HWT_BY(HWT_LABEL_PMU)) || is_only_pmu(pmu)) {
+	if (!pmu || is_only_pmu(pmu)) {
 		escape(text, reading->name);
 		return;
 	}
-	terms = strchr(reading->name, '/');
+	terms = reading->role == ROLE_METRIC ? NULL : strchr(reading->name, '/');
 	if (terms) {
 		escape(text, pmu);
 		escape(text, terms);
@@ -124,10 +123,33 @@ const char *perf_missing_value(const struct hwt_reading *reading)
 	return reading->status == HWT_STATUS_UNSUPPORTED ? "<not supported>" : "<not counted>";
 }
 
+/* A percentage gets two decimals, and anything else about four digits that tell something. */
+static void add_metric_value(struct text *text, const struct hwt_reading *reading)
+{
+	const double size = fabs(reading->value);
+	unsigned int decimals = 0;
+
+	if (reading->unit[0] == '%') {
+		decimals = 2;
+	} else if (size >= 1e15 || (size != 0 && size < 1e-5)) {
+		text_printf(text, "%.3e", reading->value);
+		return;
+	} else if (size != (double)(uint64_t)size) {
+		for (double shown = size; shown < 1000; shown *= 10)
+			decimals++;
+	}
+	text_add_fixed(text, reading->value, decimals);
+}
+
 void perf_add_value(struct text *text, const struct hwt_reading *reading, unsigned int decimals,
 		    unsigned int whole_decimals)
 {
-	if (reading->role == ROLE_CLOCK) {
+	if (reading->role == ROLE_METRIC) {
+		if (whole_decimals)
+			text_add_fixed(text, reading->value, decimals);
+		else
+			add_metric_value(text, reading);
+	} else if (reading->role == ROLE_CLOCK) {
 		text_add_fixed(text, reading->value / (double)NS_PER_MS, decimals);
 	} else if (!reading->is_whole) {
 		/* A mean or an estimate of a plain count, or of nanoseconds, is shown as one. */
@@ -197,4 +219,12 @@ unsigned int perf_derived_decimals(const struct hwt_reading *reading)
 	const struct derived *derived = &reading->derived;
 
 	return derived->is_percent || strcmp(derived->unit, "insn per cycle") == 0 ? 2 : 3;
+}
+
+void perf_add_metric_unit(struct text *text, const struct hwt_reading *metric,
+			  escape_function *escape)
+{
+	escape(text, metric->unit);
+	text_add(text, *metric->unit ? "  " : "");
+	escape(text, metric->name);
 }

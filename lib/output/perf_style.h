@@ -34,9 +34,8 @@ struct perf_site perf_site_of(const struct hwt_frame *frame, const struct place 
 /* Adds the line and the gap that start a file named with -o. */
 void perf_add_started(struct page *page);
 
-/* Adds the event's name, made distinct for each PMU if the frame keeps PMUs apart. */
-void perf_add_event(struct text *text, const struct hwt_frame *frame,
-		    const struct hwt_reading *reading, escape_function *escape);
+/* Adds the event's name, made distinct for each PMU if its PMUs are kept apart. */
+void perf_add_event(struct text *text, const struct hwt_reading *reading, escape_function *escape);
 
 /* NULL if the reading has a value, else "<not counted>" or "<not supported>". */
 const char *perf_missing_value(const struct hwt_reading *reading);
@@ -58,3 +57,7 @@ double perf_reading_error_percent(const struct hwt_reading *reading);
 
 bool perf_has_derived(const struct hwt_reading *reading);
 unsigned int perf_derived_decimals(const struct hwt_reading *reading);
+
+/* What perf writes after a metric's value: "%  retiring". */
+void perf_add_metric_unit(struct text *text, const struct hwt_reading *metric,
+			  escape_function *escape);

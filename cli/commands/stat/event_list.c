@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "input/metric_file.h"
 #include "run/event_source.h"
+#include "run/metric_source.h"
 
 #define DEFAULTS_AFTER_CLOCK \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
@@ -16,11 +18,39 @@ static const char *const details[] = {
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 };
 
+/* What was asked for. It is resolved once for each cgroup. */
+struct request {
+	struct event_source source;
+	struct metric_source metrics;
+};
+
+static bool wants_metrics(const struct stat_settings *settings)
+{
+	return settings->metrics.count || settings->topdown;
+}
+
+static int gather_metrics(const struct stat_settings *settings, struct metric_source *source,
+			  struct hwt_events *events)
+{
+	int err = 0;
+
+	if (!wants_metrics(settings) && settings->metric_files.count)
+		return error_set(EINVAL, "--metric-file only defines metrics; choose among them "
+					 "with -M NAME, or take them all with -M @FILE");
+	if (!wants_metrics(settings) && settings->metrics_only)
+		return error_set(EINVAL, "--metric-only needs metrics; name some with -M");
+	for (size_t i = 0; !err && i < settings->metric_files.count; i++)
+		err = metric_file_define(settings->metric_files.items[i], events, NULL);
+	for (size_t i = 0; !err && i < settings->metrics.count; i++)
+		err = metric_source_add(source, events, settings->metrics.items[i]);
+	return !err && settings->topdown ? metric_source_add(source, events, "TopdownL1") : err;
+}
+
 static int gather(const struct stat_settings *settings, struct event_source *source)
 {
 	int err = 0;
 
-	if (!settings->events.count && !settings->no_events)
+	if (!settings->events.count && !settings->no_events && !wants_metrics(settings))
 		err = event_source_add(source, settings->cpus ? "cpu-clock," DEFAULTS_AFTER_CLOCK
 							      : "task-clock," DEFAULTS_AFTER_CLOCK);
 	for (size_t i = 0; !err && i < settings->events.count; i++)
@@ -71,21 +101,65 @@ static int assign_cgroups(struct hwt_events *events, const string_vec *names)
 	return err;
 }
 
-static int add_with_cgroups(const struct stat_settings *settings, struct event_source *source,
+static int add_metrics_in(const char *name, const struct request *request,
+			  struct hwt_events *events)
+{
+	const size_t first = hwt_events_size(events);
+	int err = metric_source_resolve(&request->metrics, events);
+
+	return err ? err : set_cgroup_from(events, first, name);
+}
+
+static bool is_first_mention(const string_vec *names, size_t at)
+{
+	for (size_t i = 0; i < at; i++) {
+		if (!strcmp(names->items[i], names->items[at]))
+			return false;
+	}
+	return true;
+}
+
+/* The names go to the events by position, and each cgroup gets all the metrics. */
+static int add_metrics_in_each(const string_vec *names, const struct request *request,
+			       struct hwt_events *events)
+{
+	const size_t count = hwt_events_size(events);
+	bool has_gap = count > names->count;
+	int err;
+
+	vec_for_each(name, names)
+		has_gap |= !**name;
+	if (has_gap)
+		return error_set(EINVAL, "with -M, -G must name one cgroup, or one for each event; "
+					 "--for-each-cgroup counts everything in each");
+	err = count ? assign_cgroups(events, names) : 0;
+	for (size_t i = 0; !err && i < names->count; i++) {
+		if (is_first_mention(names, i))
+			err = add_metrics_in(names->items[i], request, events);
+	}
+	return err;
+}
+
+static int add_with_cgroups(const struct stat_settings *settings, struct request *request,
 			    struct hwt_events *events)
 {
 	string_vec names = { 0 };
-	int err = event_source_resolve(source, events);
+	int err = event_source_resolve(&request->source, events);
 
 	for (size_t i = 0; !err && i < settings->cgroups.count; i++)
-		err = split_names(settings->cgroups.items[i], &source->arena, &names);
-	if (!err)
-		err = assign_cgroups(events, &names);
+		err = split_names(settings->cgroups.items[i], &request->source.arena, &names);
+	if (!err && names.count > 1 && wants_metrics(settings)) {
+		err = add_metrics_in_each(&names, request, events);
+	} else if (!err) {
+		err = metric_source_resolve(&request->metrics, events);
+		if (!err)
+			err = assign_cgroups(events, &names);
+	}
 	vec_free(&names);
 	return err;
 }
 
-static int add_for_cgroup(const char *name, const struct event_source *source,
+static int add_for_cgroup(const char *name, const struct request *request,
 			  struct hwt_events *events)
 {
 	const size_t first = hwt_events_size(events);
@@ -93,33 +167,41 @@ static int add_for_cgroup(const char *name, const struct event_source *source,
 
 	if (!*name)
 		return error_set(EINVAL, "--for-each-cgroup: a name is empty; the root is /");
-	err = event_source_resolve(source, events);
+	err = event_source_resolve(&request->source, events);
+	if (!err)
+		err = metric_source_resolve(&request->metrics, events);
 	return err ? err : set_cgroup_from(events, first, name);
 }
 
-static int add_for_each_cgroup(const char *list, struct event_source *source,
-			       struct hwt_events *events)
+static int add_for_each_cgroup(const char *list, struct request *request, struct hwt_events *events)
 {
 	string_vec names = { 0 };
-	int err = split_names(list, &source->arena, &names);
+	int err = split_names(list, &request->source.arena, &names);
 
 	for (size_t i = 0; !err && i < names.count; i++)
-		err = add_for_cgroup(names.items[i], source, events);
+		err = add_for_cgroup(names.items[i], request, events);
 	vec_free(&names);
 	return err;
 }
 
 int event_list_build(const struct stat_settings *settings, struct hwt_events **events)
 {
-	struct event_source source = { 0 };
-	int err = hwt_events_new(&settings->machine, events);
+	struct hwt_events_options options = settings->machine;
+	struct request request = { 0 };
+	int err;
 
+	if (settings->metrics_only)
+		options.flags |= HWT_EVENTS_HIDE_INPUTS;
+	err = hwt_events_new(&options, events);
 	if (!err)
-		err = gather(settings, &source);
+		err = gather(settings, &request.source);
+	if (!err)
+		err = gather_metrics(settings, &request.metrics, *events);
 	if (!err && settings->each_cgroup)
-		err = add_for_each_cgroup(settings->each_cgroup, &source, *events);
+		err = add_for_each_cgroup(settings->each_cgroup, &request, *events);
 	else if (!err)
-		err = add_with_cgroups(settings, &source, *events);
-	event_source_free(&source);
+		err = add_with_cgroups(settings, &request, *events);
+	event_source_free(&request.source);
+	metric_source_free(&request.metrics);
 	return err;
 }

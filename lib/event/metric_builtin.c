@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/metric_builtin.h"
+
+#include "base/macros.h"
+
+/* clang-format off */
+
+#define WAYS(...) (const struct metric_way[]){ __VA_ARGS__, { 0 } }
+#define ANYWHERE(expression) .ways = WAYS({ NULL, expression })
+
+/* Top-down: each share is of the slots in which the core could have issued an operation. */
+
+/* Since Ice Lake, and on E-cores, four events divide the slots among them. */
+static const struct metric_hardware intel = { .alias = "topdown-be-bound" };
+#define INTEL_SHARE(event) "topdown\\-" event " / (topdown\\-retiring + topdown\\-bad\\-spec + " \
+	"topdown\\-fe\\-bound + topdown\\-be\\-bound)"
+
+/* The driver's scales hold the core's width, and halve it with SMT. */
+static const struct metric_hardware older_intel = {
+	.alias = "topdown-recovery-bubbles",
+	.takes_units = true,
+};
+#define OLDER_SHARE(slots) "(" slots ") / topdown\\-total\\-slots"
+#define OLDER_WASTED \
+	"topdown\\-slots\\-issued - topdown\\-slots\\-retired + topdown\\-recovery\\-bubbles"
+#define OLDER_UNSTALLED \
+	"topdown\\-fetch\\-bubbles + topdown\\-slots\\-issued + topdown\\-recovery\\-bubbles"
+
+/* Zen 4 dispatches six operations in a cycle, and Zen 5 eight. Zen 3 shares Zen 4's family. */
+static const struct metric_hardware zen4 = { .cpuid = "AuthenticAMD-25-[16-9A-F][0-9A-F]*" };
+static const struct metric_hardware zen5 = { .cpuid = "AuthenticAMD-26-*" };
+#define ZEN_EMPTY(why) "cpu@event\\=0x1a0\\,umask\\=" why "@"
+#define ZEN_DISPATCHED "cpu@event\\=0xaa\\,umask\\=0x7@"
+#define ZEN_RETIRED "cpu@event\\=0xc1@"
+#define ZEN_SHARES(slots) \
+	{ &zen4, "(" slots ") / (6 * cpu@event\\=0x76@)" }, \
+	{ &zen5, "(" slots ") / (8 * cpu@event\\=0x76@)" }
+
+/* Before r0p3, Neoverse N2 counts one stalled slot too many in each cycle. */
+static const struct metric_hardware arm = { .alias = "stall_slot" };
+#define ARM_SHARE(event) "(" event " / (#slots * cpu_cycles))"
+#define ARM_MENDED_SHARE(event) ARM_SHARE("(" event " - cpu_cycles " \
+	"if strcmp_cpuid_str(0x410fd490) > strcmp_cpuid_str(0x410fd493) else " event ")")
+#define ARM_ISSUED "(1 - " ARM_MENDED_SHARE("stall_slot") ")"
+
+#define TOPDOWN(...) .ways = WAYS(__VA_ARGS__), .for_each_pmu = true, \
+	.lacking = "this machine has no core PMU with top-down events; they came with Intel's " \
+		   "Sandy Bridge, AMD's Zen 4 and Armv8.4, and few virtual machines pass them on"
+
+/* Memory: each event counts lines of 64 bytes. */
+
+static const struct metric_hardware server_imc = { "uncore_imc", .alias = "cas_count_read" };
+static const struct metric_hardware client_imc = { "uncore_imc", .alias = "data_reads" };
+static const struct metric_hardware free_imc = { "uncore_imc_free_running", .alias = "data_read" };
+static const struct metric_hardware umc = { .pmus = "amd_umc" };
+static const struct metric_hardware zen4_fabric = {
+	.pmus = "amd_df",
+	.cpuid = "AuthenticAMD-25-[1A][0-9A-F]*",
+	.remark = "this is the processors' traffic, without that of devices",
+	.is_ungrouped = true,
+};
+#define MESH_REMARK "this takes each request of a home node to memory for 64 bytes"
+static const struct metric_hardware mesh_hnf = { "arm_cmn", "hnf_mc_reqs", .remark = MESH_REMARK };
+static const struct metric_hardware mesh_hns = { "arm_cmn", "hns_mc_reqs", .remark = MESH_REMARK };
+
+#define BYTES_A_SECOND(lines) "64 * (" lines ") / duration_time"
+#define UMC_CAS(mask) "amd_umc@event\\=0xa\\,rdwrmask\\=" mask "@"
+/* From the local and the remote socket, to each of twelve channels. */
+#define CHANNEL(event, way) "amd_df@event\\=" event "\\,umask\\=0x7f" way "@ + " \
+	"amd_df@event\\=" event "\\,umask\\=0xbf" way "@"
+#define FOUR_CHANNELS(high, way) \
+	CHANNEL(high "1f", way) " + " CHANNEL(high "5f", way) " + " \
+	CHANNEL(high "9f", way) " + " CHANNEL(high "df", way)
+#define FABRIC(way) \
+	FOUR_CHANNELS("0x", way) " + " FOUR_CHANNELS("0x1", way) " + " FOUR_CHANNELS("0x2", way)
+
+#define NO_CONTROLLER(which) "this machine has no PMU that counts " which "; it takes that of " \
+	"a memory controller, which virtual machines lack (on AMD, modprobe amd_uncore)"
+
+static const struct metric_hardware mesh = { "arm_cmn", "dtc_cycles", .clock_may_stop = true };
+
+const struct builtin_metric builtin_metrics[] = {
+	{ "cpus_utilized", "Software", "1CPUs", "CPU time for each second that passed",
+	  ANYWHERE("task\\-clock / 1e9 / duration_time") },
+	{ "page_faults_per_second", "Software", "1/sec", "Page faults for each second that passed",
+	  ANYWHERE("page\\-faults / duration_time") },
+	{ "context_switches_per_second", "Software", "1/sec",
+	  "Context switches for each second that passed",
+	  ANYWHERE("context\\-switches / duration_time") },
+	{ "migrations_per_second", "Software", "1/sec",
+	  "Moves to another CPU for each second that passed",
+	  ANYWHERE("cpu\\-migrations / duration_time") },
+
+	{ "ipc", "Pipeline", "1insn/cycle", "Instructions for each cycle",
+	  ANYWHERE("instructions / cycles") },
+	{ "cpi", "Pipeline", "1cycles/insn", "Cycles for each instruction",
+	  ANYWHERE("cycles / instructions") },
+
+	{ "branch_miss_rate", "Branch", "100%", "The share of branches that were mispredicted",
+	  ANYWHERE("branch\\-misses / branches") },
+	{ "branch_mpki", "Branch", "1000MPKI", "Mispredicted branches in 1000 instructions",
+	  ANYWHERE("branch\\-misses / instructions") },
+
+	{ "cache_miss_rate", "Cache", "100%",
+	  "The share of cache-references that missed; the CPU decides at which level",
+	  ANYWHERE("cache\\-misses / cache\\-references") },
+	{ "l1d_miss_rate", "Cache", "100%", "The share of loads that missed the level 1 data cache",
+	  ANYWHERE("L1\\-dcache\\-load\\-misses / L1\\-dcache\\-loads") },
+	{ "llc_miss_rate", "Cache", "100%", "The share of last-level cache loads that missed",
+	  ANYWHERE("LLC\\-load\\-misses / LLC\\-loads") },
+	{ "dtlb_miss_rate", "Cache", "100%", "The share of loads that missed the data TLB",
+	  ANYWHERE("dTLB\\-load\\-misses / dTLB\\-loads") },
+
+	{ "retiring", "TopdownL1", "100%", "Slots that did useful work", TOPDOWN(
+		{ &intel, INTEL_SHARE("retiring") },
+		{ &older_intel, OLDER_SHARE("topdown\\-slots\\-retired") },
+		ZEN_SHARES(ZEN_RETIRED),
+		{ &arm, "op_retired / op_spec * " ARM_ISSUED }) },
+	{ "bad_speculation", "TopdownL1", "100%", "Slots lost to work that was thrown away", TOPDOWN(
+		{ &intel, INTEL_SHARE("bad\\-spec") },
+		{ &older_intel, OLDER_SHARE(OLDER_WASTED) },
+		ZEN_SHARES(ZEN_DISPATCHED " - " ZEN_RETIRED),
+		{ &arm, "(1 - op_retired / op_spec) * " ARM_ISSUED }) },
+	{ "frontend_bound", "TopdownL1", "100%", "Slots that fetch and decode left empty", TOPDOWN(
+		{ &intel, INTEL_SHARE("fe\\-bound") },
+		{ &older_intel, OLDER_SHARE("topdown\\-fetch\\-bubbles") },
+		ZEN_SHARES(ZEN_EMPTY("0x1")),
+		{ &arm, ARM_MENDED_SHARE("stall_slot_frontend") }) },
+	{ "backend_bound", "TopdownL1", "100%", "Slots that waited for memory or execution units",
+	  TOPDOWN(
+		{ &intel, INTEL_SHARE("be\\-bound") },
+		{ &older_intel, "1 - " OLDER_SHARE(OLDER_UNSTALLED) },
+		ZEN_SHARES(ZEN_EMPTY("0x1e")),
+		{ &arm, ARM_SHARE("stall_slot_backend") }) },
+	{ "smt_contention", "TopdownL1", "100%", "Slots that went to the core's other thread",
+	  .ways = WAYS(ZEN_SHARES(ZEN_EMPTY("0x60"))),
+	  .lacking = "only AMD's cores count this, from Zen 4 on" },
+
+	{ "memory_bandwidth_read", "MemoryBW", "1e-6MB/s", "Bytes read from memory", WAYS(
+		{ &server_imc, BYTES_A_SECOND("uncore_imc@cas_count_read@") },
+		{ &client_imc, BYTES_A_SECOND("uncore_imc@data_reads@") },
+		{ &free_imc, BYTES_A_SECOND("uncore_imc_free_running@data_read@") },
+		{ &umc, BYTES_A_SECOND(UMC_CAS("1")) },
+		{ &zen4_fabric, BYTES_A_SECOND(FABRIC("e")) }),
+	  .lacking = NO_CONTROLLER("reads from memory") },
+	{ "memory_bandwidth_write", "MemoryBW", "1e-6MB/s", "Bytes written to memory", WAYS(
+		{ &server_imc, BYTES_A_SECOND("uncore_imc@cas_count_write@") },
+		{ &client_imc, BYTES_A_SECOND("uncore_imc@data_writes@") },
+		{ &free_imc, BYTES_A_SECOND("uncore_imc_free_running@data_write@") },
+		{ &umc, BYTES_A_SECOND(UMC_CAS("2")) },
+		{ &zen4_fabric, BYTES_A_SECOND(FABRIC("f")) }),
+	  .lacking = NO_CONTROLLER("writes to memory") },
+	{ "memory_bandwidth_total", "MemoryBW", "1e-6MB/s", "Bytes read and written", WAYS(
+		{ &server_imc,
+		  BYTES_A_SECOND("uncore_imc@cas_count_read@ + uncore_imc@cas_count_write@") },
+		{ &client_imc, BYTES_A_SECOND("uncore_imc@data_reads@ + uncore_imc@data_writes@") },
+		{ &free_imc, BYTES_A_SECOND("uncore_imc_free_running@data_read@ + "
+					    "uncore_imc_free_running@data_write@") },
+		{ &umc, BYTES_A_SECOND(UMC_CAS("1") " + " UMC_CAS("2")) },
+		{ &zen4_fabric, BYTES_A_SECOND(FABRIC("e") " + " FABRIC("f")) },
+		{ &mesh_hnf, BYTES_A_SECOND("arm_cmn@hnf_mc_reqs@") },
+		{ &mesh_hns, BYTES_A_SECOND("arm_cmn@hns_mc_reqs@") }),
+	  .lacking = NO_CONTROLLER("memory traffic") },
+
+	{ "cmn_frequency", "Mesh", "1e-9GHz", "The clock of each Arm CMN mesh",
+	  WAYS({ &mesh, "arm_cmn@dtc_cycles@ / duration_time" }), .for_each_pmu = true,
+	  .lacking = "arm_cmn/dtc_cycles/: this machine has no Arm CMN mesh, or its driver is not "
+		     "loaded (modprobe arm-cmn)" },
+};
+
+/* clang-format on */
+
+const size_t builtin_metric_count = ARRAY_SIZE(builtin_metrics);

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* The metrics that need no vendor's table. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The hardware that an expression is written for. Each part that is not NULL must hold. */
+struct metric_hardware {
+	const char *pmus; /* a family, for pmu_match(); NULL for the core PMUs */
+	const char *alias; /* that the PMU has */
+	const char *cpuid; /* a glob for the CPU's identity */
+	const char *remark;
+	bool takes_units;
+	bool is_ungrouped;
+	bool clock_may_stop; /* the driver let it, before Linux 6.12 */
+};
+
+struct metric_way {
+	const struct metric_hardware *hardware; /* NULL for any machine */
+	const char *expression;
+};
+
+struct builtin_metric {
+	const char *name;
+	const char *groups;
+	const char *scale_unit;
+	const char *description;
+	const struct metric_way *ways; /* the first that fits is taken; a zeroed one ends them */
+	const char *lacking; /* if none fits */
+	bool for_each_pmu; /* each kind of core or mesh takes its own way, and gets its own rows */
+};
+
+extern const struct builtin_metric builtin_metrics[];
+extern const size_t builtin_metric_count;

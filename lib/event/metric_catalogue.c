@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/metric_catalogue.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/match.h"
+#include "base/number.h"
+#include "base/options.h"
+#include "base/suggest.h"
+#include "event/metric_choice.h"
+#include "event/table.h"
+#include "model/expr.h"
+
+struct metric_catalogue {
+	table_metric_vec own; /* the user's, which have the form of imported ones */
+	metric_vec all;
+};
+
+const char *metric_origin_name(enum metric_origin origin)
+{
+	static const char *const names[] = { "built-in", "imported", "user" };
+
+	return names[origin];
+}
+
+void metric_set_scale_unit(struct metric_definition *definition, const char *text)
+{
+	definition->unit = text ? text : "";
+	if (number_scan_double(&definition->unit, &definition->scale))
+		definition->scale = 1;
+	definition->unit += strspn(definition->unit, " ");
+}
+
+static int open_catalogue(struct hwt_events *events)
+{
+	if (!events->metrics)
+		events->metrics = calloc(1, sizeof(*events->metrics));
+	return events->metrics ? 0 : error_no_memory();
+}
+
+void metric_catalogue_free(struct metric_catalogue *catalogue)
+{
+	if (!catalogue)
+		return;
+	vec_free(&catalogue->own);
+	vec_free(&catalogue->all);
+	free(catalogue);
+}
+
+/* The user's own */
+
+static int check_definition(const char *name, const char *expression,
+			    const struct hwt_metric_options *options)
+{
+	struct expr expr = { 0 };
+	int err;
+
+	if (!name || !*name)
+		return error_set(EINVAL, "a metric needs a name");
+	if (strchr(name, ',') || name[0] == ' ' || name[strlen(name) - 1] == ' ')
+		return error_set(EINVAL,
+				 "the metric '%.64s' could not be asked for; give it a name "
+				 "with no comma, and no space at either end",
+				 name);
+	if (options->flags & ~(uint64_t)HWT_METRIC_UNGROUPED)
+		return error_set(EINVAL, "unknown flags; give those of enum hwt_metric_flag");
+	err = expr_parse(expression ? expression : "", &expr);
+	expr_free(&expr);
+	return err == -EINVAL ? error_set(EINVAL, "%s (metric %.64s)", error_message(), name) : err;
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+	return a && b ? !match_compare_folded(a, b) : a == b;
+}
+
+static int keep_own(struct hwt_events *events, struct table_metric metric)
+{
+	const char **texts[] = { &metric.name,	 &metric.scope.pmu,  &metric.expression,
+				 &metric.groups, &metric.scale_unit, &metric.description };
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		const char *given = *texts[i];
+
+		*texts[i] = given ? arena_strdup(&events->machine.arena, given) : NULL;
+		if (given && !*texts[i])
+			return -ENOMEM;
+	}
+	vec_for_each(known, &events->metrics->own) {
+		if (is_same_text(known->name, metric.name) &&
+		    is_same_text(known->scope.pmu, metric.scope.pmu)) {
+			*known = metric;
+			return 0;
+		}
+	}
+	return vec_push(&events->metrics->own, metric);
+}
+
+int hwt_events_define_metric(struct hwt_events *events, const char *name, const char *expression,
+			     const struct hwt_metric_options *options)
+{
+	struct hwt_metric_options ours;
+	struct table_metric metric = { .name = name, .expression = expression };
+	int err = options_copy(&ours, sizeof(ours), options);
+
+	if (!err)
+		err = check_definition(name, expression, &ours);
+	if (!err)
+		err = open_catalogue(events);
+	if (err)
+		return err;
+	metric.scope.pmu = is_same_text(ours.pmu, "cpu") ? NULL : ours.pmu;
+	metric.groups = ours.groups ? ours.groups : "";
+	metric.scale_unit = ours.scale_unit;
+	metric.constraint = ours.flags & HWT_METRIC_UNGROUPED ? "NO_GROUP_EVENTS" : NULL;
+	metric.description = ours.description ? ours.description : "";
+	return keep_own(events, metric);
+}
+
+/* Finding by name */
+
+/* Only a kind of core gets a definition of its own. The boxes of an uncore unit are added up. */
+static int add_in_scope(struct machine *machine, const struct table_scope *scope,
+			struct metric_definition definition, metric_vec *found)
+{
+	const struct pmu *pmus;
+	size_t count;
+	int err;
+
+	if (!scope->pmu && !scope->compat)
+		return vec_push(found, definition);
+	err = pmu_all(machine, &pmus, &count);
+	for (size_t i = 0; !err && i < count; i++) {
+		if (!table_scope_has(scope, &pmus[i]))
+			continue;
+		if (!pmus[i].is_hybrid)
+			return vec_push(found, definition);
+		definition.pmu = &pmus[i];
+		err = vec_push(found, definition);
+	}
+	return err;
+}
+
+/* The first that is for another machine is kept in @misfit. */
+static int find_among(struct machine *machine, const table_metric_vec *metrics, const char *name,
+		      enum metric_origin origin, metric_vec *found,
+		      struct metric_definition *misfit)
+{
+	vec_for_each(metric, metrics) {
+		struct metric_definition definition = {
+			.name = metric->name,
+			.groups = metric->groups,
+			.description = metric->description,
+			.expression = metric->expression,
+			.origin = origin,
+		};
+		int err;
+
+		if (!is_same_text(metric->name, name))
+			continue;
+		definition.is_ungrouped =
+			metric->constraint && match_has_prefix(metric->constraint, "NO_");
+		metric_set_scale_unit(&definition, metric->scale_unit);
+		err = add_in_scope(machine, &metric->scope, definition, found);
+		if (err)
+			return err;
+		if (found->count || misfit->name)
+			continue;
+		*misfit = definition;
+		misfit->expression = NULL;
+		misfit->lacking =
+			arena_printf(&machine->arena, "it is for a PMU that this machine lacks: %s",
+				     metric->scope.pmu ? metric->scope.pmu : metric->scope.compat);
+		if (!misfit->lacking)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int metric_find(struct hwt_events *events, const char *name, metric_vec *found)
+{
+	struct machine *machine = &events->machine;
+	struct metric_definition misfit = { 0 };
+	table_metric_vec imported = { 0 };
+	int err = open_catalogue(events);
+
+	found->count = 0;
+	if (!err)
+		err = find_among(machine, &events->metrics->own, name, METRIC_USER, found, &misfit);
+	if (!err && !found->count)
+		err = table_find_metrics(machine, name, &imported);
+	if (!err)
+		err = find_among(machine, &imported, name, METRIC_IMPORTED, found, &misfit);
+	vec_free(&imported);
+
+	for (size_t i = 0; !err && !found->count && i < builtin_metric_count; i++) {
+		if (is_same_text(builtin_metrics[i].name, name)) {
+			misfit = metric_outline(&builtin_metrics[i]);
+			err = metric_choose(machine, &builtin_metrics[i], found);
+		}
+	}
+	return !err && !found->count && misfit.name ? vec_push(found, misfit) : err;
+}
+
+/* Going through all */
+
+/* The name and groups of every metric: the user's, then the imported, then the built-in. */
+struct roll {
+	table_metric_vec metrics;
+	size_t first_imported;
+	size_t first_built_in;
+};
+
+static int make_roll(struct hwt_events *events, struct roll *roll)
+{
+	int err = open_catalogue(events);
+
+	for (size_t i = 0; !err && i < events->metrics->own.count; i++)
+		err = vec_push(&roll->metrics, events->metrics->own.items[i]);
+	roll->first_imported = roll->metrics.count;
+	if (!err)
+		err = table_all_metrics(&events->machine, &roll->metrics);
+	roll->first_built_in = roll->metrics.count;
+	for (size_t i = 0; !err && i < builtin_metric_count; i++)
+		err = vec_push(&roll->metrics,
+			       (struct table_metric){ .name = builtin_metrics[i].name,
+						      .groups = builtin_metrics[i].groups });
+	return err;
+}
+
+/* Copies the group at *@cursor, cut if it is very long, and moves on. */
+static bool next_group(const char **cursor, char group[static SUGGEST_NAME_SIZE])
+{
+	size_t length;
+
+	*cursor += strspn(*cursor, "; ");
+	length = strcspn(*cursor, ";");
+	snprintf(group, SUGGEST_NAME_SIZE, "%.*s", (int)length, *cursor);
+	*cursor += length;
+	return length;
+}
+
+static bool has_group(const char *groups, const char *wanted)
+{
+	char group[SUGGEST_NAME_SIZE];
+
+	while (next_group(&groups, group)) {
+		if (is_same_text(group, wanted))
+			return true;
+	}
+	return false;
+}
+
+/* A vendor's group replaces the built-in one, which would say the same under other names. */
+int metric_find_group(struct hwt_events *events, const char *group, string_vec *names)
+{
+	struct roll roll = { 0 };
+	int err = make_roll(events, &roll);
+	size_t end = roll.metrics.count;
+
+	for (size_t i = 0; !err && i < end; i++) {
+		if (!has_group(roll.metrics.items[i].groups, group))
+			continue;
+		err = vec_push(names, roll.metrics.items[i].name);
+		if (i >= roll.first_imported && i < roll.first_built_in)
+			end = roll.first_built_in;
+	}
+	vec_free(&roll.metrics);
+	return err;
+}
+
+int metric_unknown(struct hwt_events *events, const char *name)
+{
+	struct suggestions suggestions;
+	char group[SUGGEST_NAME_SIZE];
+	const char *no_tables = NULL;
+	struct roll roll = { 0 };
+	int err = make_roll(events, &roll);
+
+	suggest_begin(&suggestions, name, strlen(name));
+	vec_for_each(metric, &roll.metrics) {
+		suggest_offer(&suggestions, metric->name);
+		for (const char *groups = metric->groups; next_group(&groups, group);)
+			suggest_offer(&suggestions, group);
+	}
+	vec_free(&roll.metrics);
+	if (err)
+		return err;
+	if (suggestions.count || table_state(&events->machine, &no_tables) == TABLE_READY)
+		no_tables = NULL;
+	return error_set(ENOENT, "unknown metric or group '%.64s'; %s%s%s", name,
+			 suggest_sentence(&suggestions, "'hwtally list' shows them all"),
+			 no_tables ? ", but " : "", no_tables ? no_tables : "");
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return match_compare_folded(((const struct table_metric *)a)->name,
+				    ((const struct table_metric *)b)->name);
+}
+
+int metric_catalogue_all(struct hwt_events *events, const struct metric_definition **definitions,
+			 size_t *count)
+{
+	struct roll roll = { 0 };
+	metric_vec found = { 0 };
+	int err = make_roll(events, &roll);
+
+	if (!err)
+		events->metrics->all.count = 0;
+	vec_sort(&roll.metrics, compare_names);
+	for (size_t i = 0; !err && i < roll.metrics.count; i++) {
+		const struct table_metric *metric = &roll.metrics.items[i];
+
+		if (i && !compare_names(metric - 1, metric))
+			continue;
+		err = metric_find(events, metric->name, &found);
+		for (size_t at = 0; !err && at < found.count; at++)
+			err = vec_push(&events->metrics->all, found.items[at]);
+	}
+	vec_free(&roll.metrics);
+	vec_free(&found);
+	*definitions = err ? NULL : events->metrics->all.items;
+	*count = err ? 0 : events->metrics->all.count;
+	return err;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* What an expression can ask about the machine. @pmu is the metric's kind of core, or NULL. */
+#pragma once
+
+#include "machine/pmu.h"
+#include "model/expr.h"
+
+/* The value of #@name, or the reason why it has none. */
+struct expr_value metric_literal(struct machine *machine, const struct pmu *pmu, const char *name);
+
+/* strcmp_cpuid_str(): whether the CPU is @id, or for a MIDR, a later revision of it. */
+struct expr_value metric_cpu_is(struct machine *machine, const struct pmu *pmu, const char *id);

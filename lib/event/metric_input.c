@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/metric_input.h"
+
+#include <string.h>
+
+#define NOWHERE SIZE_MAX
+
+/* Resolving */
+
+const char *metric_keep_complaint(struct hwt_events *events)
+{
+	const char *message = error_message();
+	const char *second = strchr(message, '\n');
+	char *copy;
+
+	if (second)
+		second += strspn(second, "\n ");
+	copy = arena_strdup(&events->machine.arena,
+			    second && !strncmp(second, "^ ", 2) ? second + 2 : message);
+	for (char *at = copy; at && (at = strchr(at, '\n'));)
+		*at = ' ';
+	return copy;
+}
+
+static int set_unavailable(struct event *event, const char *reason)
+{
+	*event = (struct event){ .kind = EVENT_UNAVAILABLE,
+				 .status = HWT_STATUS_UNSUPPORTED,
+				 .reason = reason };
+	return reason ? 0 : -ENOMEM;
+}
+
+/* "cycles:u" becomes "cpu_atom/cycles/u", and "arm_cmn/dtc_cycles/" "arm_cmn_1/dtc_cycles/". */
+static const char *name_on(struct arena *arena, const char *name, const struct pmu *pmu)
+{
+	const size_t length = strcspn(name, "/:");
+
+	if (name[length] == '/')
+		return arena_printf(arena, "%s%s", pmu->name, name + length);
+	return arena_printf(arena, "%s/%.*s/%s", pmu->name, (int)length, name,
+			    name + length + (name[length] == ':'));
+}
+
+static int narrow(struct arena *arena, struct event *event, const struct pmu *pmu)
+{
+	const struct pmu *other = event->instance_count ? event->instances[0].pmu : NULL;
+
+	for (size_t i = 0; i < event->instance_count; i++) {
+		if (event->instances[i].pmu != pmu)
+			continue;
+		event->instances += i;
+		event->instance_count = 1;
+		event->name = name_on(arena, event->name, pmu);
+		return event->name ? 0 : -ENOMEM;
+	}
+	if (other && other->is_hybrid && pmu->is_hybrid && !strchr(event->name, '/'))
+		return set_unavailable(event,
+				       arena_printf(arena, "%s has no such event", pmu->name));
+	return 0;
+}
+
+int metric_resolve_input(struct hwt_events *events, const char *text, const struct pmu *pmu,
+			 struct event *event)
+{
+	const bool keeps_going = events->keep_going;
+	const size_t before = events->list.count;
+	size_t count;
+	int err;
+
+	events->keep_going = false;
+	err = hwt_events_add(events, text);
+	events->keep_going = keeps_going;
+	count = events->list.count - before;
+	events->list.count = before;
+	if (err)
+		return err == -ENOMEM ? err : set_unavailable(event, metric_keep_complaint(events));
+	if (count != 1)
+		return set_unavailable(event, "it stands for several events; name one");
+	*event = events->list.items[before];
+	return pmu ? narrow(&events->machine.arena, event, pmu) : 0;
+}
+
+/* Sharing */
+
+static bool is_same_instance(const struct event_instance *a, const struct event_instance *b)
+{
+	return a->type == b->type && a->breakpoint_type == b->breakpoint_type &&
+	       !memcmp(a->config, b->config, sizeof(a->config)) && a->scale == b->scale &&
+	       a->snapshot == b->snapshot && a->per_package == b->per_package &&
+	       (a->pmu == b->pmu || ((!a->pmu || a->pmu->kind != PMU_UNCORE) &&
+				     (!b->pmu || b->pmu->kind != PMU_UNCORE)));
+}
+
+static bool has_same_modifiers(const struct event_modifiers *a, const struct event_modifiers *b)
+{
+	return a->levels == b->levels && a->precise == b->precise &&
+	       a->most_precise == b->most_precise && a->not_idle == b->not_idle &&
+	       a->guest == b->guest && a->host == b->host && a->pinned == b->pinned &&
+	       a->exclusive == b->exclusive;
+}
+
+bool metric_is_same_input(const struct event *a, const struct event *b)
+{
+	if (a->kind != b->kind || a->instance_count != b->instance_count || a->cgroup ||
+	    b->cgroup || a->per_core != b->per_core ||
+	    !has_same_modifiers(&a->modifiers, &b->modifiers))
+		return false;
+	for (size_t i = 0; i < a->instance_count; i++) {
+		if (!is_same_instance(&a->instances[i], &b->instances[i]))
+			return false;
+	}
+	return true;
+}
+
+/* Whether it may have to take turns. Any other event is counted all the time, wherever it is. */
+static bool competes(const struct event *event)
+{
+	const struct event_instance *first = event->instances;
+
+	return event->instance_count &&
+	       (first->need != NEED_NONE || (first->pmu && first->pmu->kind == PMU_CORE));
+}
+
+static size_t find_in_group(const struct hwt_events *events, const struct event *wanted,
+			    size_t group)
+{
+	for (size_t i = 0; i < events->list.count; i++) {
+		const struct event *event = &events->list.items[i];
+
+		if (event->group == group && metric_is_same_input(event, wanted))
+			return i;
+	}
+	return NOWHERE;
+}
+
+static size_t find_anywhere(const struct hwt_events *events, const struct event *wanted)
+{
+	for (size_t i = 0; i < events->list.count; i++) {
+		const struct event *event = &events->list.items[i];
+
+		if (metric_is_same_input(event, wanted))
+			return i;
+	}
+	return NOWHERE;
+}
+
+static bool holds_all(const struct hwt_events *events, const struct bound_metric *metric,
+		      size_t group)
+{
+	for (size_t i = 0; i < metric->formula->input_count; i++) {
+		if (competes(&metric->events[i]) &&
+		    find_in_group(events, &metric->events[i], group) == NOWHERE)
+			return false;
+	}
+	return true;
+}
+
+/* The group for the inputs that compete: one that has them all, or a new one. 0 if none is due. */
+static size_t choose_group(struct hwt_events *events, const struct bound_metric *metric)
+{
+	const struct event *member = NULL;
+	size_t members = 0;
+
+	for (size_t i = 0; i < metric->formula->input_count; i++) {
+		if (competes(&metric->events[i])) {
+			member = &metric->events[i];
+			members++;
+		}
+	}
+	if (members < 2 || metric->is_ungrouped)
+		return 0;
+	vec_for_each(event, &events->list) {
+		if (event->group && metric_is_same_input(event, member) &&
+		    holds_all(events, metric, event->group))
+			return event->group;
+	}
+	return ++events->group_count;
+}
+
+static int place_input(struct hwt_events *events, struct event event, size_t group, size_t *index)
+{
+	const size_t twin = find_anywhere(events, &event);
+
+	*index = group ? find_in_group(events, &event, group) : twin;
+	if (*index != NOWHERE)
+		return 0;
+	event.group = group;
+	event.modifiers.weak = group;
+	/* An event that is counted again, for another ratio, needs no second row. */
+	event.is_hidden = events->hides_inputs || twin != NOWHERE;
+	*index = events->list.count;
+	return vec_push(&events->list, event);
+}
+
+int metric_place_inputs(struct hwt_events *events, const struct bound_metric *metric)
+{
+	const size_t group = choose_group(events, metric);
+	int err = 0;
+
+	/* The members of a group must be neighbours, so those that compete go first. */
+	for (int competing = 1; competing >= 0; competing--) {
+		for (size_t i = 0; !err && i < metric->formula->input_count; i++) {
+			if (competes(&metric->events[i]) == competing)
+				err = place_input(events, metric->events[i], competing ? group : 0,
+						  &metric->inputs[i].index);
+		}
+	}
+	return err;
+}
