@@ -1,43 +1,261 @@
 /* SPDX-License-Identifier: MIT */
 #include "event/table.h"
 
-enum table_state table_state(UNUSED struct machine *machine, const char **why)
+#include <string.h>
+
+#include "base/match.h"
+#include "base/number.h"
+#include "event/table_choice.h"
+#include "event/table_pattern.h"
+#include "kernel/files.h"
+
+struct entry {
+	struct index_fields fields;
+	struct table_scope scope;
+	size_t rank; /* the lowest takes precedence */
+};
+
+typedef VEC(struct entry) entry_vec;
+
+#define FIELD(entry, tag) INDEX_FIELD(&(entry)->fields, tag)
+
+enum table_state table_state(struct machine *machine, const char **why)
 {
+	const struct table_choice *choice;
+
+	table_choose(machine, &choice);
 	if (why)
-		*why = "no vendor tables are imported; see 'hwtally import --help'";
-	return TABLE_NOTHING_IMPORTED;
+		*why = choice ? choice->why : "out of memory";
+	return choice ? choice->state : TABLE_UNUSABLE;
 }
 
-int table_find_events(UNUSED struct machine *machine, UNUSED const char *name,
-		      UNUSED table_event_vec *events)
+static uint32_t hash_at(const struct index_directory *directory, size_t i)
 {
-	return 0;
+	return index_word(directory->pairs + i * INDEX_PAIR_SIZE);
 }
 
-int table_find_metrics(UNUSED struct machine *machine, UNUSED const char *name,
-		       UNUSED table_metric_vec *metrics)
+static size_t first_with_hash(const struct index_directory *directory, uint32_t hash)
 {
-	return 0;
+	size_t low = 0;
+
+	for (size_t high = directory->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (hash_at(directory, middle) < hash)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
-int table_all_events(UNUSED struct machine *machine, UNUSED table_event_vec *events)
+/* Appends the table's entries of one kind that are called @name, or all if that is NULL. */
+static int gather_from(const struct chosen_table *table, enum table_tag kind, const char *name,
+		       entry_vec *entries)
 {
-	return 0;
+	uint32_t hash = name ? index_hash(name) : 0;
+	struct index_directory directory;
+	int err = index_directory(&table->part, &table->fields, kind, &directory);
+
+	for (size_t i = first_with_hash(&directory, hash);
+	     !err && i < directory.count && (!name || hash_at(&directory, i) == hash); i++) {
+		uint32_t place = index_word(directory.pairs + i * INDEX_PAIR_SIZE + sizeof(hash));
+		struct entry entry = { .rank = entries->count };
+
+		err = index_read_fields(&table->part, place, &entry.fields);
+		if (err || !FIELD(&entry, ENTRY_NAME))
+			return index_damaged(&table->part, place);
+		if (name && match_compare_folded(name, FIELD(&entry, ENTRY_NAME)) != 0)
+			continue;
+		entry.scope.pmu = FIELD(&entry, ENTRY_PMU);
+		entry.scope.compat = FIELD(&entry, ENTRY_COMPAT);
+		if (!entry.scope.pmu && table->core)
+			entry.scope.pmu = table->core->name;
+		err = vec_push(entries, entry);
+	}
+	return err;
 }
 
-int table_all_metrics(UNUSED struct machine *machine, UNUSED table_metric_vec *metrics)
+static int compare_identities(const struct entry *a, const struct entry *b)
 {
-	return 0;
+	return match_compare_folded(FIELD(a, ENTRY_NAME), FIELD(b, ENTRY_NAME)) ?:
+	       strcmp(a->scope.pmu ?: "", b->scope.pmu ?: "") ?:
+	       strcmp(a->scope.compat ?: "", b->scope.compat ?: "");
 }
 
-bool table_scope_has(UNUSED const struct table_scope *scope, UNUSED const struct pmu *pmu)
+static int compare_entries(const void *left, const void *right)
 {
+	const struct entry *a = left;
+	const struct entry *b = right;
+
+	return compare_identities(a, b) ?:
+	       !FIELD(b, ENTRY_UNAVAILABLE) - !FIELD(a, ENTRY_UNAVAILABLE) ?:
+	       (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* Sources disagree on the PMU of a free-running counter, so this does not compare PMUs. */
+static bool has_available_namesake(const entry_vec *entries, size_t kept, size_t i)
+{
+	const char *name = FIELD(&entries->items[i], ENTRY_NAME);
+
+	for (size_t j = kept;
+	     j-- && !match_compare_folded(name, FIELD(&entries->items[j], ENTRY_NAME));) {
+		if (!FIELD(&entries->items[j], ENTRY_UNAVAILABLE))
+			return true;
+	}
+	while (++i < entries->count &&
+	       !match_compare_folded(name, FIELD(&entries->items[i], ENTRY_NAME))) {
+		if (!FIELD(&entries->items[i], ENTRY_UNAVAILABLE))
+			return true;
+	}
 	return false;
 }
 
-int table_count_counters(UNUSED struct machine *machine, UNUSED const struct pmu *pmu,
+static void drop_overridden(entry_vec *entries)
+{
+	size_t kept = 0;
+
+	vec_sort(entries, compare_entries);
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct entry *entry = &entries->items[i];
+
+		if (kept && !compare_identities(&entries->items[kept - 1], entry))
+			continue;
+		if (FIELD(entry, ENTRY_UNAVAILABLE) && FIELD(entry, EVENT_FREE_RUNNING) &&
+		    has_available_namesake(entries, kept, i))
+			continue;
+		entries->items[kept++] = *entry;
+	}
+	entries->count = kept;
+}
+
+static int gather(struct machine *machine, enum table_tag kind, const char *name,
+		  entry_vec *entries)
+{
+	const struct table_choice *choice;
+	int err = table_choose(machine, &choice);
+
+	if (err)
+		return err;
+	for (const struct chosen_table *table = choice->first; table && !err; table = table->next)
+		err = gather_from(table, kind, name, entries);
+	if (!err)
+		drop_overridden(entries);
+	return err;
+}
+
+static struct table_event event_of(const struct entry *entry)
+{
+	const char *mask = FIELD(entry, EVENT_FIXED) ?: FIELD(entry, EVENT_GENERAL);
+	struct table_event event = {
+		.name = FIELD(entry, ENTRY_NAME),
+		.scope = entry->scope,
+		.terms = FIELD(entry, EVENT_TERMS) ?: "",
+		.unavailable = FIELD(entry, ENTRY_UNAVAILABLE),
+		.description = FIELD(entry, ENTRY_DESCRIPTION) ?: "",
+		.details = FIELD(entry, ENTRY_DETAILS),
+		.topic = FIELD(entry, EVENT_TOPIC) ?: "",
+		.unit = FIELD(entry, EVENT_UNIT) ?: "",
+		.scale = 1,
+		.per_package = FIELD(entry, EVENT_PER_PACKAGE),
+		.deprecated = FIELD(entry, EVENT_DEPRECATED),
+	};
+
+	if (FIELD(entry, EVENT_SCALE) &&
+	    number_parse_double(FIELD(entry, EVENT_SCALE), &event.scale))
+		event.unavailable =
+			"its scale in the index is no number; run 'hwtally import DIR' again";
+	if (FIELD(entry, EVENT_FREE_RUNNING)) {
+		event.counter = TABLE_COUNTER_NONE;
+	} else if (mask) {
+		event.counter =
+			FIELD(entry, EVENT_FIXED) ? TABLE_COUNTER_FIXED : TABLE_COUNTER_GENERAL;
+		number_parse_u64(mask, 10, &event.counter_mask);
+	}
+	return event;
+}
+
+static struct table_metric metric_of(const struct entry *entry)
+{
+	return (struct table_metric){
+		.name = FIELD(entry, ENTRY_NAME),
+		.scope = entry->scope,
+		.expression = FIELD(entry, METRIC_EXPRESSION) ?: "",
+		.groups = FIELD(entry, METRIC_GROUPS) ?: "",
+		.scale_unit = FIELD(entry, METRIC_SCALE_UNIT),
+		.constraint = FIELD(entry, METRIC_CONSTRAINT),
+		.description = FIELD(entry, ENTRY_DESCRIPTION) ?: "",
+		.details = FIELD(entry, ENTRY_DETAILS),
+	};
+}
+
+int table_find_events(struct machine *machine, const char *name, table_event_vec *events)
+{
+	entry_vec entries = { 0 };
+	int err = gather(machine, TABLE_EVENTS, name, &entries);
+
+	for (size_t i = 0; !err && i < entries.count; i++)
+		err = vec_push(events, event_of(&entries.items[i]));
+	vec_free(&entries);
+	return err;
+}
+
+int table_find_metrics(struct machine *machine, const char *name, table_metric_vec *metrics)
+{
+	entry_vec entries = { 0 };
+	int err = gather(machine, TABLE_METRICS, name, &entries);
+
+	for (size_t i = 0; !err && i < entries.count; i++)
+		err = vec_push(metrics, metric_of(&entries.items[i]));
+	vec_free(&entries);
+	return err;
+}
+
+int table_all_events(struct machine *machine, table_event_vec *events)
+{
+	return table_find_events(machine, NULL, events);
+}
+
+int table_all_metrics(struct machine *machine, table_metric_vec *metrics)
+{
+	return table_find_metrics(machine, NULL, metrics);
+}
+
+static bool names_pmu(const char *pattern, const char *name)
+{
+	size_t length = strlen(pattern);
+
+	if (match_is_glob(pattern))
+		return match_glob(pattern, name);
+	return !strncmp(pattern, name, length) &&
+	       (!name[length] || length == pmu_family_length(name));
+}
+
+bool table_scope_has(const struct table_scope *scope, const struct pmu *pmu)
+{
+	char identifier[PATTERN_LONGEST_TEXT + 2];
+
+	if (scope->pmu ? !names_pmu(scope->pmu, pmu->name) : pmu->kind != PMU_CORE)
+		return false;
+	return !scope->compat ||
+	       (!file_read(identifier, sizeof(identifier), "%s/identifier", pmu->folder) &&
+		pattern_matches(scope->compat, identifier));
+}
+
+int table_count_counters(struct machine *machine, const struct pmu *pmu,
 			 struct table_counters *counters)
 {
+	entry_vec entries = { 0 };
+	int err = gather(machine, TABLE_COUNTERS, NULL, &entries);
+
 	*counters = (struct table_counters){ -1, -1 };
-	return 0;
+	vec_for_each(entry, &entries) {
+		if (err || !table_scope_has(&entry->scope, pmu))
+			continue;
+		number_parse_int(FIELD(entry, EVENT_GENERAL) ?: "", 0, INT16_MAX,
+				 &counters->general);
+		number_parse_int(FIELD(entry, EVENT_FIXED) ?: "", 0, INT16_MAX, &counters->fixed);
+	}
+	vec_free(&entries);
+	return err;
 }

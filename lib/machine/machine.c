@@ -44,6 +44,8 @@ void machine_release(struct machine *machine)
 		pmu_list_free(machine->pmus);
 	if (machine->tracefs)
 		tracefs_free(machine->tracefs);
+	if (machine->tables)
+		machine->release_tables(machine->tables);
 	vec_free(&machine->refusals);
 	arena_free(&machine->arena);
 	memset(machine, 0, sizeof(*machine));

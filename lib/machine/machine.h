@@ -18,6 +18,8 @@ struct machine {
 	struct tracefs *tracefs;
 	struct permissions *permissions;
 	struct identity *identity;
+	struct table_choice *tables;
+	void (*release_tables)(struct table_choice *tables); /* they belong to a layer above */
 	string_vec refusals; /* each reason that was given so far, once */
 };
 

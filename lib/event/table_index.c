@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/table_index.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/number.h"
+
+#define FNV_BASIS UINT32_C(2166136261)
+#define FNV_PRIME UINT32_C(16777619)
+
+uint32_t index_word(const char *bytes)
+{
+	uint32_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return le32toh(word);
+}
+
+/* Each step can be undone, so no change to a single word goes unnoticed. */
+uint32_t index_checksum(const char *payload, uint32_t length)
+{
+	uint32_t sum = FNV_BASIS ^ length;
+
+	for (uint32_t at = 0; at < length; at += sizeof(sum))
+		sum = ((sum << 5 | sum >> 27) ^ index_word(payload + at)) * FNV_PRIME;
+	return sum;
+}
+
+uint32_t index_hash(const char *name)
+{
+	uint32_t hash = FNV_BASIS;
+
+	for (const unsigned char *at = (const unsigned char *)name; *at; at++)
+		hash = (hash ^ (*at >= 'A' && *at <= 'Z' ? *at | 0x20U : *at)) * FNV_PRIME;
+	return hash;
+}
+
+int index_folder(struct text *folder)
+{
+	const char *data = secure_getenv("XDG_DATA_HOME");
+	const char *home = secure_getenv("HOME");
+
+	/* The XDG specification has a relative path ignored. */
+	if (data && *data == '/') {
+		text_add(folder, data);
+	} else if (home && *home) {
+		text_add(folder, home);
+		text_add(folder, "/.local/share");
+	} else {
+		return error_set(
+			ENOENT,
+			"vendor tables have no home; set XDG_DATA_HOME to an absolute path");
+	}
+	text_add(folder, "/hwtally");
+	return text_check(folder);
+}
+
+static int damaged_at(const struct index_file *file, size_t offset)
+{
+	return error_set(EBADMSG,
+			 "the index '%s' is damaged at byte %zu; run 'hwtally import DIR' again",
+			 file->path, offset);
+}
+
+int index_damaged(const struct index_part *part, size_t place)
+{
+	return damaged_at(part->file, part->start + place);
+}
+
+static int map(struct index_file *file, int fd)
+{
+	struct stat status;
+	void *bytes;
+
+	if (fstat(fd, &status))
+		return error_from_errno("cannot read '%s'", file->path);
+	if (!S_ISREG(status.st_mode))
+		return error_set(EINVAL, "the index '%s' is not a file; remove it", file->path);
+	if (status.st_size < INDEX_HEADER_SIZE)
+		return damaged_at(file, (size_t)status.st_size);
+	bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED)
+		return error_from_errno("cannot map '%s'", file->path);
+	file->bytes = bytes;
+	file->size = (size_t)status.st_size;
+	return 0;
+}
+
+static int check_header(const struct index_file *file)
+{
+	uint32_t version = index_word(file->bytes + INDEX_VERSION_AT);
+	uint32_t size = index_word(file->bytes + INDEX_SIZE_AT);
+
+	if (memcmp(file->bytes, INDEX_MAGIC, INDEX_VERSION_AT) != 0 || !version)
+		return damaged_at(file, 0);
+	if (version > INDEX_VERSION)
+		return error_set(
+			EPROTONOSUPPORT,
+			"the index '%s' has format version %u, and this hwtally reads up to %d; "
+			"upgrade, or run 'hwtally import --replace DIR'",
+			file->path, version, INDEX_VERSION);
+	if (size != file->size)
+		return damaged_at(file, size < file->size ? size : file->size);
+	return 0;
+}
+
+int index_open(struct index_file *file)
+{
+	int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	int err;
+
+	if (fd < 0)
+		return error_from_errno("cannot read '%s'", file->path);
+	err = map(file, fd);
+	close(fd);
+	return err ? err : check_header(file);
+}
+
+void index_close(struct index_file *file)
+{
+	if (file->bytes)
+		munmap((void *)file->bytes, file->size);
+	file->bytes = NULL;
+	file->size = 0;
+}
+
+/* The payload of the block at @place, or NULL if it is damaged. */
+static const char *fetch(const struct index_part *part, size_t place, uint32_t *length)
+{
+	const char *block;
+
+	if (place > part->size || part->size - place < INDEX_BLOCK_HEADER_SIZE)
+		return NULL;
+	block = part->file->bytes + part->start + place;
+	*length = index_word(block);
+	if (*length % sizeof(uint32_t) || *length > part->size - place - INDEX_BLOCK_HEADER_SIZE ||
+	    index_checksum(block + INDEX_BLOCK_HEADER_SIZE, *length) !=
+		    index_word(block + sizeof(uint32_t)))
+		return NULL;
+	return block + INDEX_BLOCK_HEADER_SIZE;
+}
+
+int index_next_part(const struct index_file *file, struct index_part *part)
+{
+	size_t start = part->file ? part->start + part->size : INDEX_HEADER_SIZE;
+	const char *pair;
+	uint32_t length;
+
+	if (start == file->size)
+		return 0;
+	*part = (struct index_part){ .file = file, .start = start, .size = file->size - start };
+	pair = fetch(part, 0, &length);
+	if (!pair || length < INDEX_PAIR_SIZE || index_word(pair) > part->size ||
+	    index_word(pair) < INDEX_BLOCK_HEADER_SIZE + length)
+		return index_damaged(part, 0);
+	part->size = index_word(pair);
+	part->head = index_word(pair + sizeof(uint32_t));
+	return 1;
+}
+
+int index_check_part(const struct index_part *part)
+{
+	uint32_t length;
+
+	for (size_t place = 0; place < part->size; place += INDEX_BLOCK_HEADER_SIZE + length) {
+		if (!fetch(part, place, &length))
+			return index_damaged(part, place);
+	}
+	return 0;
+}
+
+int index_record(const struct index_part *part, uint32_t place, const char **field)
+{
+	uint32_t length;
+	const char *payload = fetch(part, place, &length);
+
+	/* One NUL ends the last text and one the record, so no walk can leave the block. */
+	if (!payload || !length || payload[length - 1] || payload[length - 2]) {
+		*field = "";
+		return index_damaged(part, place);
+	}
+	*field = payload;
+	return 0;
+}
+
+const char *index_next_field(const char *field)
+{
+	return field + strlen(field) + 1;
+}
+
+int index_read_fields(const struct index_part *part, uint32_t place, struct index_fields *fields)
+{
+	const char *field;
+	int err = index_record(part, place, &field);
+
+	*fields = (struct index_fields){ 0 };
+	for (; *field; field = index_next_field(field)) {
+		if (*field >= 'a' && *field <= 'z')
+			INDEX_FIELD(fields, *field) = field + 1;
+	}
+	return err;
+}
+
+int index_place(const struct index_part *part, const char *text, uint32_t *place)
+{
+	uint64_t value = 0;
+	bool is_sound = !number_parse_u64(text, 10, &value) && value < part->size;
+
+	*place = (uint32_t)value;
+	return is_sound ? 0 : damaged_at(part->file, (size_t)(text - part->file->bytes));
+}
+
+int index_directory(const struct index_part *part, const struct index_fields *table,
+		    enum table_tag tag, struct index_directory *directory)
+{
+	uint32_t length;
+	uint32_t place;
+	int err;
+
+	*directory = (struct index_directory){ 0 };
+	if (!INDEX_FIELD(table, tag))
+		return 0;
+	err = index_place(part, INDEX_FIELD(table, tag), &place);
+	if (err)
+		return err;
+	directory->pairs = fetch(part, place, &length);
+	if (!directory->pairs)
+		return index_damaged(part, place);
+	directory->count = length / INDEX_PAIR_SIZE;
+	return 0;
+}

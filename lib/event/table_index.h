@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The file that holds the imported tables, as docs/tables.md specifies it. Users keep these files,
+ * so a tag never changes its meaning. Each block is checked when it is fetched, and only then.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+#define INDEX_MAGIC "HWTALLYT"
+#define INDEX_FILE_NAME "tables.index"
+
+enum {
+	INDEX_VERSION = 1,
+	INDEX_VERSION_AT = 8,
+	INDEX_SIZE_AT = 12,
+	INDEX_HEADER_SIZE = 16,
+	INDEX_BLOCK_HEADER_SIZE = 8,
+	INDEX_PAIR_SIZE = 8,
+	INDEX_MOST_BYTES = 1 << 30,
+};
+
+/* The fields of a part's head, which says where the part came from and which CPUs it serves. */
+enum head_tag {
+	HEAD_SOURCE = 's',
+	HEAD_FOLDER = 'o',
+	HEAD_FIRST_MATCH = 'f', /* only the first pattern that matches counts */
+	HEAD_PATTERN = 'p',
+	HEAD_TABLE = 't', /* for the CPUs of the pattern before it */
+	HEAD_COMMON_TABLE = 'a', /* for all CPUs */
+};
+
+/* The fields of a table. Each but the name is the place of a directory of entries. */
+enum table_tag {
+	TABLE_NAME = 'n',
+	TABLE_EVENTS = 'e',
+	TABLE_METRICS = 'm',
+	TABLE_COUNTERS = 'c',
+};
+
+enum entry_tag {
+	ENTRY_NAME = 'n',
+	ENTRY_PMU = 'p',
+	ENTRY_COMPAT = 'c',
+	ENTRY_DESCRIPTION = 'd',
+	ENTRY_DETAILS = 'l',
+	ENTRY_UNAVAILABLE = 'x',
+
+	EVENT_TERMS = 't',
+	EVENT_TOPIC = 'o',
+	EVENT_SCALE = 's',
+	EVENT_UNIT = 'u',
+	EVENT_FIXED = 'f', /* a mask of counters; in an entry of TABLE_COUNTERS, their number */
+	EVENT_GENERAL = 'g', /* likewise */
+	EVENT_FREE_RUNNING = 'r',
+	EVENT_PER_PACKAGE = 'k',
+	EVENT_DEPRECATED = 'z',
+
+	METRIC_EXPRESSION = 'e',
+	METRIC_GROUPS = 'g',
+	METRIC_SCALE_UNIT = 's',
+	METRIC_CONSTRAINT = 'r',
+};
+
+/* The fields of a record in which no tag repeats. An absent one is NULL. */
+struct index_fields {
+	const char *texts['z' - 'a' + 1];
+};
+
+#define INDEX_FIELD(fields, tag) ((fields)->texts[(tag) - 'a'])
+
+struct index_file {
+	const char *path;
+	const char *bytes;
+	size_t size;
+};
+
+/* What one folder gave. Places within it count from its start. */
+struct index_part {
+	const struct index_file *file;
+	size_t start;
+	size_t size;
+	uint32_t head;
+};
+
+/* Pairs of a name's hash and the place of its entry, in rising order. */
+struct index_directory {
+	const char *pairs;
+	size_t count;
+};
+
+/* Appends the folder of the index. Returns -ENOENT if the environment names none. */
+int index_folder(struct text *folder);
+
+/* Maps the file at @file->path and checks its header. Close it even after a failure. */
+int index_open(struct index_file *file);
+void index_close(struct index_file *file);
+
+/* Moves @part, which starts zeroed, to the next part. Returns 1, or 0 after the last. */
+int index_next_part(const struct index_file *file, struct index_part *part);
+
+/* Checks every block. */
+int index_check_part(const struct index_part *part);
+
+/* Gets the first field of the record at @place. A field is its tag and then its text. */
+int index_record(const struct index_part *part, uint32_t place, const char **field);
+
+/* The tag of what follows the last field is NUL. */
+const char *index_next_field(const char *field);
+
+int index_read_fields(const struct index_part *part, uint32_t place, struct index_fields *fields);
+
+/* Parses the text of a field that refers to a block. */
+int index_place(const struct index_part *part, const char *text, uint32_t *place);
+
+/* Gets the directory that a table's record has under @tag, which is empty if there is none. */
+int index_directory(const struct index_part *part, const struct index_fields *table,
+		    enum table_tag tag, struct index_directory *directory);
+
+/* Says that the block at @place is damaged, and returns -EBADMSG. */
+int index_damaged(const struct index_part *part, size_t place);
+
+uint32_t index_word(const char *bytes);
+uint32_t index_checksum(const char *payload, uint32_t length);
+uint32_t index_hash(const char *name);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The patterns that name CPUs and PMUs in vendors' tables: POSIX extended regular expressions,
+ * less counted repeats. A mapfile has hundreds, and regcomp() would cost more than all of start-up.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+enum {
+	PATTERN_LONGEST = 255,
+	PATTERN_MOST_DEPTH = 3,
+	PATTERN_LONGEST_TEXT = 63,
+};
+
+bool pattern_is_valid(const char *pattern);
+
+/* Whether @pattern matches the whole of @text. */
+bool pattern_matches(const char *pattern, const char *text);
+
+/* The same, but a pattern need not mention the stepping of an x86 @cpuid. */
+bool pattern_matches_cpu(const char *pattern, const char *cpuid);
