@@ -26,6 +26,7 @@ struct command {
 
 extern const struct command stat_command;
 extern const struct command list_command;
+extern const struct command import_command;
 extern const struct command doctor_command;
 
 /* As options_parse(), but it prints the help where that is asked for. */
