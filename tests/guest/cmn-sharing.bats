@@ -52,6 +52,12 @@ ALL_IN_ORDER='map([.index, .name]) == [range(2000) | [., "e\(.)"]]'
 	assert_readings "$ALL_IN_ORDER" 'all(.status == "scaled" and .running_ns > 0)'
 }
 
+@test "with too few descriptors for 2000 events, they take turns unasked" {
+	write_many_events
+	count_sh 'ulimit -n 128; count --chunk-time 10 -e @events sleep 25'
+	assert_readings "$ALL_IN_ORDER" 'all(.status == "scaled" and .source == "chunk")'
+}
+
 @test "in a span too short for 2000 events, those that were not reached say so" {
 	write_many_events
 	count -e @events sleep 0.1

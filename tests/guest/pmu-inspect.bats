@@ -20,6 +20,14 @@ field() {
 	assert_equal "$(field event branches status)" unsupported
 }
 
+@test "list finds the six counters and the cycle counter, and which an event needs" {
+	hwtally list --format jsonl >out.jsonl
+	assert_equal "$(field pmu armv8_pmuv3 general_counters)" 6
+	assert_equal "$(field pmu armv8_pmuv3 fixed_counters)" 1
+	assert_equal "$(field event cycles counter)" fixed
+	assert_equal "$(field event instructions counter)" general
+}
+
 @test "every hardware event that list calls countable is counted" {
 	events=$(hwtally list --format jsonl | jq -r 'select(.record == "event" and .countable) |
 		select(.kind | IN("hardware", "cache", "pmu")) | .name' | paste -s -d ,)

@@ -112,6 +112,13 @@ turns_fill_the_counters() {
 	assert_readings 'length == 12' 'all(is(2000001))'
 }
 
+@test "--no-multiplex keeps groups whole, counts software events once, and repeats" {
+	group="{$(repeated 4 instructions)}:u"
+	count --no-multiplex -r 2 -e "$group,$group,page-faults:u" sh -c 'echo >>runs'
+	assert_readings '.[:8] | map([.status, .runs]) | unique == [["ok", 2]]' '.[8] | is(5; 100)'
+	assert_equal "$(guest grep -c '' runs)" 4
+}
+
 @test "--chunk auto takes as many at a time as fit" {
 	turns_fill_the_counters
 }
@@ -134,11 +141,23 @@ turns_fill_the_counters() {
 	all_scaled 12 2
 }
 
-@test "--chunk says how long a span it needs to reach every event" {
+@test "--chunk scales by the time that a task ran, and not by the time that it slept" {
+	count --chunk 4 --chunk-time 10 -e "$TWELVE" sh -c "sleep 1; exec retire $LENGTH"
+	all_scaled 12 2
+}
+
+@test "--chunk gives each interval its true rate" {
+	count -I 90 --interval-count 3 --chunk 4 --chunk-time 10 -e "$TWELVE" retire 300000000
+	assert_readings 'length == 36' 'all(.status == "scaled" and (.rate | between(0.97e9; 1e9)))'
+}
+
+@test "--chunk names the span that it needs, and that span reaches every event" {
 	count --chunk 4 --chunk-time 100 -e "$TWELVE" retire 50000000
 	assert_readings '.[:4] | all(.raw == 50000000)' \
-		'.[4:] | length == 8 and all(missing("not_counted"))' \
-		'.[4:] | all(.reason | test("300 ms|0\\.3 s"))'
+		'.[4:] | length == 8 and all(missing("not_counted"))'
+	assert_match "$(tail -n 1 out.jsonl)" 'span of ([0-9]+) ms'
+	count --chunk 4 --chunk-time 100 -e "$TWELVE" retire $((BASH_REMATCH[1] * 1000000))
+	assert_readings 'length == 12' 'all(.status == "scaled")'
 }
 
 @test "a group with one event too many, which opens and never runs, is split" {
