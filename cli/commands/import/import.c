@@ -85,8 +85,9 @@ static int show_verdict(struct job *job)
 		text_printf(&note, "It has no table for this CPU, %s.", cpus.items[0].text);
 	} else {
 		err = err ?: table_all_events(&job->machine, &events) ?: table_all_metrics(&job->machine, &metrics);
-		text_printf(&note, "It has %zu events and %zu metrics for this CPU, %s.",
-			    events.count, metrics.count, cpus.items[0].text);
+		text_printf(&note, "It has %zu event%s and %zu metric%s for this CPU, %s.",
+			    events.count, events.count == 1 ? "" : "s", metrics.count,
+			    metrics.count == 1 ? "" : "s", cpus.items[0].text);
 	}
 	err = err ?: text_check(&note) ?: output_note(job->output, text_string(&note));
 	vec_free(&metrics);
