@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * CPUs that go offline and come back. The kernel then detaches their events for good, without an
- * error: the counts and times merely stand still. An uncore event moves to another CPU by itself.
+ * error: the counts and times merely stand still. An uncore event moves to another CPU by itself,
+ * for as long as its package has one.
  */
 #include "count/counters.h"
 #include "kernel/files.h"
@@ -63,7 +64,7 @@ void hotplug_check(struct hwt_counters *counters, uint64_t now_ns)
 	const uint64_t elapsed_ns = stopwatch_elapsed(&counters->watch, now_ns);
 
 	vec_for_each(site, &counters->sites) {
-		if (site->cpu < 0 || site->is_uncore)
+		if (site->cpu < 0)
 			continue;
 		if (!site->is_offline && has_stalled(counters, site, elapsed_ns)) {
 			log_line(&counters->log, "CPU %d has been offline", site->cpu);
