@@ -35,6 +35,17 @@ void tally_run(uint64_t ms)
 	}
 }
 
+size_t tally_rerun(uint64_t ms)
+{
+	for (size_t runs = 1;; runs++) {
+		assert_ok(hwt_counters_start(tally.counters));
+		tally_run(ms);
+		if (!hwt_counters_runs_left(tally.counters))
+			return runs;
+		assert_ok(hwt_counters_next_run(tally.counters, NULL));
+	}
+}
+
 size_t tally_read(enum hwt_span span)
 {
 	assert_ok(hwt_counters_read(tally.counters, span, &tally.frame));

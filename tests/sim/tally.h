@@ -33,6 +33,9 @@ int tally_open_with(const char *events, const struct hwt_counters_options *optio
 /* Lets @ms pass, and services the counters after each one. */
 void tally_run(uint64_t ms);
 
+/* Counts for @ms in each run of counters that were opened stopped. Returns the number of runs. */
+size_t tally_rerun(uint64_t ms);
+
 /* Returns the number of readings. */
 size_t tally_read(enum hwt_span span);
 

@@ -50,7 +50,7 @@ TEST(each_interval_is_scaled_by_its_own_times)
 	sim_boot(SIM_SPR);
 	sim_set_counters("cpu", 2);
 	sim_set_rate("cpu", SIM_BRANCHES, SIM_ANY_CPU, 100);
-	tally_open("branches,branch-misses");
+	tally_open("branches,cache-misses");
 	tally_measure(20);
 	assert_reading(0, OK, 2e6);
 
