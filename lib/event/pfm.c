@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event/pfm_errata.h"
 #include "event/pfm_models.h"
 
 #if defined(__GLIBC__) && !defined(HWTALLY_FULLY_STATIC)
@@ -37,6 +38,7 @@ static struct {
 	const char *model; /* for which it was last loaded, or failed to load */
 	void *handle;
 	int (*encode)(const char *name, int levels, int os, struct pfm_request *request);
+	void (*free)(void *memory); /* of its own libc */
 	char setting[64];
 	char *environment[3];
 } library = { .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -70,13 +72,17 @@ static void load(const char *model)
 	if (!library.handle || !set_environment(model))
 		return;
 	*(void **)&initialize = dlsym(library.handle, "pfm_initialize");
-	if (initialize && !initialize())
+	*(void **)&library.free = dlsym(library.handle, "free");
+	if (initialize && library.free && !initialize())
 		*(void **)&library.encode = dlsym(library.handle, "pfm_get_os_event_encoding");
 }
 
 static bool encode(const char *model, const char *name, struct perf_event_attr *attr)
 {
-	struct pfm_request request = { .attr = attr, .size = sizeof(request) };
+	char *full_name = NULL;
+	struct pfm_request request = { .attr = attr,
+				       .full_name = &full_name,
+				       .size = sizeof(request) };
 	bool is_known;
 
 	pthread_mutex_lock(&library.lock);
@@ -84,6 +90,10 @@ static bool encode(const char *model, const char *name, struct perf_event_attr *
 		load(model);
 	is_known = library.encode &&
 		   !library.encode(name, PFM_KERNEL_AND_USER, PFM_OS_PERF_EVENT, &request);
+	if (is_known && full_name) {
+		pfm_correct(full_name, attr);
+		library.free(full_name);
+	}
 	pthread_mutex_unlock(&library.lock);
 	return is_known;
 }

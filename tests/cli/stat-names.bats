@@ -29,8 +29,12 @@ on_machine() {
 	DEVICES=$TREE/bus/event_source/devices
 }
 
-import_tables() {
+need_tables() {
 	[[ -d $DATA/$1 ]] || skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+}
+
+import_tables() {
+	need_tables "$1"
 	hwtally import "$DATA/$1" >/dev/null 2>&1
 }
 
@@ -111,8 +115,24 @@ random_events() {
 	import_tables intel-perfmon
 	on_machine spr
 	SYSFS_PATH=$TREE PERF_CPUID=$CPUID perf list --raw-dump pmu | tr ' ' '\n' | sort -u >perf-names
-	jq -r '.Events[].EventName | ascii_downcase' "$DATA/$SPR_CORE" | sort | comm -12 - perf-names >events
+	# perf 6.1's copy of the table lacks this event's counter mask.
+	jq -r '.Events[].EventName | ascii_downcase | select(. != "arith.idiv_active")' \
+		"$DATA/$SPR_CORE" | sort | comm -12 - perf-names >events
 	assert_as_perf events
+}
+
+@test "what libpfm4 knows of Sapphire Rapids encodes as in Intel's table" {
+	local encodings='select(.config) | "\(.name) \(.config) \(.config1)"'
+	need_tables intel-perfmon
+	on_machine spr
+	plan -e UOPS_ISSUED.ANY || skip "libpfm4 is not installed, or has no x86 events"
+	jq -r '.Events[].EventName' "$DATA/$SPR_CORE" >events
+	plan --keep-going -e @events
+	jq -r "$encodings" plan.jsonl | sort >from-libpfm
+	(($(wc -l <from-libpfm) >= 284))
+	import_tables intel-perfmon
+	plan -e @events
+	assert_equal "$(jq -r "$encodings" plan.jsonl | sort | comm -13 - from-libpfm)" ''
 }
 
 @test "a vendor name takes any letter case, a PMU, terms and shorthands" {
@@ -187,6 +207,8 @@ metric_events() {
 		[[ $set != adl:* ]] || import_tables linux-pmu-events
 		on_machine "${set%:*}"
 		metric_events "$DATA/${set#*:}"/*.json >events
+		# The test data lacks the table of this CPU's uncore.
+		[[ $set != skx:* ]] || sed -i /UNC_/d events
 		plan -e @events
 		assert_equal "$(jq -r 'select(.reason // "" | test("^$|has no \\w+ PMU|(tx|el)-start|cycles-c?t") | not)' \
 			plan.jsonl)" ''
