@@ -3,6 +3,7 @@
 # hwtally doctor: its findings, remedies and exit status.
 
 load helpers
+load mock-tables
 
 # examine STATUS [OPTION]...: leaves the records in out.jsonl.
 examine() {
@@ -105,6 +106,31 @@ mock_procfs() {
 	examine 0 --sysfs sys --procfs proc
 	assert_check pmu ok cpu
 	assert_check nmi-watchdog limited 'kernel.nmi_watchdog=0'
+}
+
+@test "the tables are said to be absent, for this CPU, for others, or damaged" {
+	need_counting
+	examine 0 --cpuid GenuineIntel-6-8F-8
+	assert_check vendor-tables limited 'no vendor tables.*GenuineIntel-6-8F-8.*hwtally import'
+	import_mock_tables
+	examine 0 --cpuid GenuineIntel-6-8F-8
+	assert_check vendor-tables ok "from $PWD/tables.* cover this CPU, GenuineIntel-6-8F-8"
+	assert_check libpfm4 ok
+	examine 0 --cpuid GenuineIntel-6-55-4
+	assert_check vendor-tables limited 'do not cover this CPU, GenuineIntel-6-55-4'
+	sed -i 's/Loads that missed/Loads that hissed/' data/hwtally/tables.index
+	examine 0 --cpuid GenuineIntel-6-8F-8
+	assert_check vendor-tables limited 'damaged'
+}
+
+@test "another machine's counters come from the tables, or are not known" {
+	need_counting
+	mock_pmu cpu type=4
+	import_mock_tables
+	examine 0 --sysfs sys --cpuid GenuineIntel-6-8F-8
+	assert_check counters ok "cpu: 8 general and 4 fixed, as in the vendor's tables"
+	examine 0 --sysfs sys --cpuid GenuineIntel-6-55-4
+	assert_check counters skipped 'cpu: not known'
 }
 
 @test "low limits on files and locked memory get their remedies" {

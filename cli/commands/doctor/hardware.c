@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The cores' counters, and the sources of the vendor's names for their events. */
+#include <dlfcn.h>
 
 #include "check.h"
 #include "count/capacity.h"
+#include "event/pfm_models.h"
+#include "event/table_choice.h"
+#include "machine/cpu_identity.h"
 
 static void add_capacity(struct text *out, const struct pmu *pmu, struct capacity capacity)
 {
@@ -40,7 +44,102 @@ static void check_counters(struct machine *machine, struct finding *finding)
 	finding->result = knows_any ? RESULT_OK : RESULT_SKIPPED;
 }
 
+/* Adds where each part of the index came from. No other command reads all of it for damage. */
+static int add_imports(const struct index_file *file, struct text *out)
+{
+	struct index_part part = { 0 };
+	const char *field;
+	int result;
+
+	for (size_t i = 0; (result = index_next_part(file, &part)) > 0; i++) {
+		result = index_check_part(&part);
+		if (!result)
+			result = index_record(&part, part.head, &field);
+		if (result)
+			break;
+		text_add(out, i ? " and" : "imported");
+		for (; *field; field = index_next_field(field)) {
+			if (*field == HEAD_SOURCE)
+				text_printf(out, " %s", field + 1);
+			else if (*field == HEAD_FOLDER)
+				text_printf(out, " from %s", field + 1);
+		}
+	}
+	return result;
+}
+
+static void add_identities(struct machine *machine, struct text *out)
+{
+	cpu_identity_vec identities = { 0 };
+
+	if (cpu_identities(machine, &identities) || !identities.count)
+		text_add(out, "of unknown identity");
+	for (size_t i = 0; i < identities.count; i++)
+		text_printf(out, "%s%s", i ? " and " : "", identities.items[i].text);
+	vec_free(&identities);
+}
+
+static void check_tables(struct machine *machine, struct finding *finding)
+{
+	struct text *detail = &finding->detail;
+	const struct table_choice *choice;
+	int err = table_choose(machine, &choice);
+
+	if (!err && choice->state != TABLE_NOTHING_IMPORTED)
+		err = add_imports(&choice->file, detail);
+	if (err) {
+		text_truncate(detail, 0);
+		finding_from_reason(finding, RESULT_LIMITED, error_message());
+		return;
+	}
+	if (choice->state == TABLE_NOTHING_IMPORTED) {
+		finding_from_reason(finding, RESULT_LIMITED, choice->why);
+		text_add(detail, ". This CPU is ");
+	} else if (choice->state == TABLE_READY) {
+		text_add(detail, ". They cover this CPU, ");
+	} else {
+		finding->result = RESULT_LIMITED;
+		text_add(detail, ". They do not cover this CPU, ");
+		text_add(&finding->remedy, "import newer tables; see 'hwtally import --help'");
+	}
+	add_identities(machine, detail);
+}
+
+/* Returns why libpfm4 cannot be loaded, or NULL. */
+static const char *load_libpfm(void)
+{
+#if defined(__GLIBC__) && !defined(HWTALLY_FULLY_STATIC)
+	void *handle = dlopen("libpfm.so.4", RTLD_LAZY);
+
+	if (!handle)
+		return "not installed";
+	dlclose(handle);
+	return NULL;
+#else
+	return "this build of hwtally cannot load it";
+#endif
+}
+
+/* It is only the fallback, so the remedy for its absence is that of the tables. */
+static void check_libpfm(struct machine *machine, struct finding *finding)
+{
+	const char *obstacle = load_libpfm();
+	const char *model;
+
+	if (!obstacle && (pfm_choose_model(machine, &model) || !model))
+		obstacle = "installed, but none of its models is known to fit this CPU";
+	text_add(&finding->detail, obstacle ? obstacle : "installed");
+	if (!obstacle)
+		return;
+	if (table_state(machine, NULL) == TABLE_READY)
+		text_add(&finding->detail, "; the imported tables make up for it");
+	else
+		finding->result = RESULT_LIMITED;
+}
+
 const struct check hardware_checks[] = {
 	{ "counters", check_counters },
+	{ "vendor-tables", check_tables },
+	{ "libpfm4", check_libpfm },
 	{ 0 },
 };
