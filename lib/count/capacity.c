@@ -89,7 +89,7 @@ static bool runs(struct trial_group *group)
 {
 	struct {
 		uint64_t count, enabled_ns, running_ns;
-	} now;
+	} now = { 0 };
 	const int leader = group->fds[0];
 	ssize_t length = perf_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
 	bool has_run;

@@ -3,6 +3,7 @@
 # hwtally list: searching, the formats, and whether its answers are true.
 
 load helpers
+load mock-tables
 
 # listed FILTER ARGUMENT...: applies a jq filter to each event, and joins the results with spaces.
 # $RECORD names another kind of record.
@@ -65,11 +66,78 @@ unpack() {
 	assert_equal "$(RECORD=pmu listed .name --sysfs intel-adl-hybrid/sys sw)" ""
 }
 
+@test "a vendor's event has its description, terms and counters" {
+	unpack intel-spr-2s
+	import_mock_tables
+	assert_equal "$(listed '.name, .counter, .counter_numbers, .terms, .topic, .description' \
+		--sysfs intel-spr-2s/sys --cpuid GenuineIntel-6-8F-8 'mock_load*')" \
+		"MOCK_LOAD.MISS general 0-3 event=0xd1,umask=0x20 cache Loads that missed"
+	run --separate-stderr hwtally list --cpuid GenuineIntel-6-8F-8 --long-desc vendor CACHE
+	assert_match "$output" "Loads that went far"
+}
+
+@test "a vendor's event is listed, but not countable, where its PMU is absent" {
+	import_mock_tables
+	mock_pmu software
+	assert_equal "$(listed '.name, .pmu, .counter, .status' \
+		--sysfs sys --cpuid GenuineIntel-6-8F-8 vendor 'unc_*')" \
+		"UNC_M_MOCK uncore_imc general unsupported"
+}
+
+@test "a search says if no table is for this CPU" {
+	import_mock_tables
+	run --separate-stderr hwtally list --cpuid GenuineIntel-6-55-4 vendor 'mock_load*'
+	assert_error 1 "no imported table is for the CPU GenuineIntel-6-55-4"
+	run --separate-stderr hwtally list --cpuid nonsense vendor
+	assert_error 2 nonsense
+}
+
+@test "a metric tells its expression, and the first input that cannot be counted" {
+	need_counting
+	mock_pmu mock events/absent=event=0xff
+	cat >metrics.json <<-'END'
+		[{"MetricName": "my_good", "MetricExpr": "faults / 2", "MetricGroup": "Mine;MineToo"},
+		 {"MetricName": "my_refused", "MetricExpr": "faults / mock@absent@", "MetricGroup": "Mine"},
+		 {"MetricName": "my_unknown", "MetricExpr": "my_good + no_such_event"}]
+	END
+	assert_equal "$(RECORD=metric listed '.name, .source, .countable, .missing | tostring' \
+		--sysfs sys --metric-file metrics.json METRICS 'my_*')" \
+		"my_good user true null my_refused user false mock/absent/ my_unknown user false no_such_event"
+	assert_equal "$(RECORD=metric listed .expression --metric-file metrics.json minetoo)" "faults / 2"
+	assert_equal "$(RECORD=metricgroup listed '.name, .metrics' --metric-file metrics.json \
+		metricgroups 'mine*')" "Mine my_good;my_refused MineToo my_good"
+}
+
+@test "a metric file that is damaged is an error that names the line" {
+	printf '[\n{"MetricName": }]' >metrics.json
+	run --separate-stderr hwtally list metrics --metric-file metrics.json
+	assert_error 2 "metrics.json:2"
+}
+
+@test "CSV has one header for all kinds of record" {
+	unpack arm-cmn700-2mesh
+	hwtally list --sysfs arm-cmn700-2mesh/sys --format csv -o list.csv hw metrics counters
+	assert_equal "$(grep -c '^record,name,' list.csv)" 1
+	assert_equal "$(cut -d, -f1 list.csv | uniq | xargs)" "record event metric pmu"
+}
+
 @test "the table fits 80 columns" {
 	unpack arm-cmn700-2mesh
-	hwtally list --sysfs arm-cmn700-2mesh/sys -o table
+	import_mock_tables
+	hwtally list --sysfs arm-cmn700-2mesh/sys --cpuid GenuineIntel-6-8F-8 -o table
+	grep -q '^MOCK_RESPONSE.*FORWARD$' table
 	grep -q 'arm_cmn/watchpoint_up/' table
 	assert_equal "$(grep '.\{81\}' table)" ""
+}
+
+@test "only a terminal gets a line in place of a long table" {
+	need_program script
+	mock_pmu mock events/number{1..101}=event=2
+	hwtally list --sysfs sys >table
+	assert_equal "$(grep -c ^mock/number table)" 101
+	run script -qec "$HWTALLY list --sysfs sys" /dev/null </dev/null
+	assert_match "$output" "PMU events: 101, which 'hwtally list pmu' shows"
+	refute_match "$output" mock/number
 }
 
 @test "CSV has a header and a row for each event" {

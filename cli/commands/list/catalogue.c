@@ -141,6 +141,8 @@ int catalogue_fill(struct catalogue *catalogue)
 		{ ENTRY_PMU, add_aliases },
 		{ ENTRY_VENDOR, add_vendor_events },
 		{ ENTRY_TRACEPOINT, add_tracepoints },
+		{ ENTRY_METRIC, add_metrics },
+		{ ENTRY_METRIC_GROUP, add_metric_groups },
 	};
 	int err;
 

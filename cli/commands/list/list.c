@@ -4,12 +4,14 @@
 
 #include "command.h"
 #include "commands/list/show.h"
+#include "input/metric_file.h"
 #include "run/meta.h"
 #include "shared_options.h"
 
 struct settings {
 	struct output_options output;
 	struct hwt_events_options roots;
+	string_vec metric_files;
 	bool long_descriptions;
 };
 
@@ -58,6 +60,10 @@ static int say_nothing_matches(struct catalogue *catalogue)
 static int search(const struct settings *settings, struct catalogue *catalogue, char **words,
 		  struct output *output)
 {
+	vec_for_each(path, &settings->metric_files) {
+		if (metric_file_define(*path, catalogue->events, NULL))
+			return command_fail(STATUS_ERROR);
+	}
 	for (; *words; words++) {
 		if (catalogue_add_word(catalogue, *words))
 			return command_fail(STATUS_ERROR);
@@ -69,30 +75,42 @@ static int search(const struct settings *settings, struct catalogue *catalogue, 
 	return show(settings, catalogue, output) ? command_fail(STATUS_ERROR) : STATUS_DONE;
 }
 
+static int list(const struct settings *settings, char **words)
+{
+	struct catalogue catalogue = { 0 };
+	struct output *output;
+	int status;
+
+	if (output_open(&settings->output, &output))
+		return command_fail(STATUS_ERROR);
+	if (hwt_events_new(&settings->roots, &catalogue.events))
+		status = command_fail(STATUS_ERROR);
+	else
+		status = search(settings, &catalogue, words, output);
+	if (output_close(output) && status == STATUS_DONE)
+		status = command_fail(STATUS_ERROR);
+	catalogue_free(&catalogue);
+	hwt_events_free(catalogue.events);
+	return status;
+}
+
 static int run(char **argv)
 {
 	struct settings settings = { .output.fd = STDOUT_FILENO,
 				     .roots.size = sizeof(settings.roots) };
-	struct catalogue catalogue = { 0 };
-	struct output *output;
 	int status = command_parse(&list_command, argv, &settings);
 
 	if (status)
-		return status < 0 ? command_fail(STATUS_ERROR) : STATUS_DONE;
-	if (output_open(&settings.output, &output))
-		return command_fail(STATUS_ERROR);
-	if (hwt_events_new(&settings.roots, &catalogue.events))
-		status = command_fail(STATUS_ERROR);
+		status = status < 0 ? command_fail(STATUS_ERROR) : STATUS_DONE;
 	else
-		status = search(&settings, &catalogue, argv, output);
-	if (output_close(output) && status == STATUS_DONE)
-		status = command_fail(STATUS_ERROR);
-	hwt_events_free(catalogue.events);
-	catalogue_free(&catalogue);
+		status = list(&settings, argv);
+	vec_free(&settings.metric_files);
 	return status;
 }
 
 static const struct option option_table[] = {
+	{ "metric-file", 0, "FILE", "also list the metrics that FILE defines", option_add_text,
+	  offsetof(struct settings, metric_files) },
 	{ "long-desc", 0, NULL, "show the long descriptions", option_set_flag,
 	  offsetof(struct settings, long_descriptions) },
 	{ 0 },

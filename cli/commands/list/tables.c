@@ -23,7 +23,7 @@ static const char *const headings[ENTRY_KIND_COUNT][COLUMN_COUNT] = {
 	[ENTRY_VENDOR] = { "Vendor event", "Here", "Counter", "Unit", "Description" },
 	[ENTRY_TRACEPOINT] = { "Tracepoint", "Here", "Counter" },
 	[ENTRY_METRIC] = { "Metric", "Here", NULL, "Unit", "Description" },
-	[ENTRY_METRIC_GROUP] = { "Metric group", [4] = "Metrics" },
+	[ENTRY_METRIC_GROUP] = { "Metric group" },
 	[ENTRY_COUNTERS] = { "PMU", "Instances", "General", "Fixed", "Notes" },
 };
 
@@ -119,9 +119,7 @@ static void describe(const struct tables *tables, const struct entry *entry, str
 		text_add(text, at_length ? entry->details : entry->description);
 	if (entry->unit && strlen(entry->unit) > LONGEST_UNIT)
 		text_printf(text, "%s[%s]", text->length ? " " : "", entry->unit);
-	if (entry->kind == ENTRY_METRIC_GROUP)
-		add_line(text, "", entry->metrics);
-	else if (entry->kind == ENTRY_METRIC)
+	if (entry->kind == ENTRY_METRIC)
 		describe_metric(entry, text);
 	else
 		describe_event(entry, text);
@@ -174,6 +172,29 @@ static int write_text(struct tables *tables)
 	return err;
 }
 
+/* The names of groups and of metrics are both long, so the metrics stand below their group. */
+static int show_group(struct tables *tables, const struct entry *group)
+{
+	static const struct listing_column columns[] = { { NULL, "" }, { NULL, "" } };
+	struct listing listing = { .columns = columns, .column_count = ARRAY_SIZE(columns) };
+	int err;
+
+	text_printf(&tables->text, "Metric group %s", group->name);
+	err = write_text(tables);
+	add_line(&tables->text, "", group->metrics);
+	if (!err)
+		err = text_check(&tables->text);
+	if (!err)
+		err = listing_add(&listing,
+				  (const struct field[]){ field_text("  "),
+							  field_text(text_string(&tables->text)) });
+	if (!err)
+		err = output_listing(tables->output, &listing);
+	text_truncate(&tables->text, 0);
+	listing_free(&listing);
+	return err;
+}
+
 static int show_kind(struct tables *tables, const struct entry *entries, size_t count)
 {
 	struct listing_column columns[COLUMN_COUNT] = { 0 };
@@ -184,6 +205,11 @@ static int show_kind(struct tables *tables, const struct entry *entries, size_t 
 		text_printf(&tables->text, "%ss: %zu, which 'hwtally list %s' shows.",
 			    headings[entries->kind][0], count, entry_kind_name(entries->kind));
 		return write_text(tables);
+	}
+	if (entries->kind == ENTRY_METRIC_GROUP) {
+		for (size_t i = 0; !err && i < count; i++)
+			err = show_group(tables, &entries[i]);
+		return err;
 	}
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		columns[i].heading = headings[entries->kind][i];

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: MIT */
+/* Metrics, each with the trial of its inputs, and the groups that they form. */
+#include <string.h>
+
+#include "base/match.h"
+#include "commands/list/sources.h"
+#include "event/metric_catalogue.h"
+#include "model/formula.h"
+
+struct membership {
+	const char *group;
+	const char *metric;
+};
+
+typedef VEC(struct membership) membership_vec;
+
+/* The first input that cannot be counted decides. The reason is its own, so that notes stay few. */
+static void try_inputs(struct catalogue *catalogue, const struct formula *formula,
+		       struct entry *entry)
+{
+	for (size_t i = 0; i < formula->node_count; i++) {
+		const struct expr_node *node = &formula->nodes[i];
+
+		/* A name that stands for no event of this machine. */
+		if (node->op == EXPR_NO_VALUE) {
+			entry->trial =
+				(struct trial){ .status = node->status, .reason = node->reason };
+			entry->missing = node->name;
+			return;
+		}
+	}
+	for (size_t i = 0; i < formula->input_count; i++) {
+		const struct formula_input *input = &formula->inputs[i];
+		const struct trial trial = trial_of_event(
+			&catalogue->trials, &catalogue->events->list.items[input->index]);
+
+		if (trial.status != HWT_STATUS_OK) {
+			entry->trial = trial;
+			entry->missing = input->name;
+			return;
+		}
+		entry->trial.user_mode_only |= trial.user_mode_only;
+	}
+}
+
+static int try_metric(struct catalogue *catalogue, struct entry *entry)
+{
+	struct hwt_events *events = catalogue->events;
+	const struct formula *formula;
+	int err;
+
+	/* Each input is looked for among the events so far, which have had their trials. */
+	events->list.count = 0;
+	err = hwt_events_add_metrics(events, entry->name);
+	if (err)
+		return catalogue_refuse(catalogue, entry, err);
+	for (formula = events->list.items->formula; formula; formula = formula->next) {
+		if (!entry->trial.reason &&
+		    (!entry->pmu || !formula->pmu || !strcmp(formula->pmu, entry->pmu)))
+			try_inputs(catalogue, formula, entry);
+	}
+	return 0;
+}
+
+static int add_metric(struct catalogue *catalogue, const struct metric_definition *definition)
+{
+	struct entry entry = {
+		.kind = ENTRY_METRIC,
+		.name = definition->name,
+		.description = *definition->description ? definition->description : NULL,
+		.unit = definition->unit,
+		.pmu = definition->pmu ? definition->pmu->name : NULL,
+		.source = metric_origin_name(definition->origin),
+		.expression = definition->expression,
+		.groups = *definition->groups ? definition->groups : NULL,
+	};
+	int err = 0;
+
+	if (!catalogue_selects(catalogue, &entry, entry.name))
+		return 0;
+	if (!definition->expression)
+		entry.trial = (struct trial){ .status = HWT_STATUS_UNSUPPORTED,
+					      .reason = definition->lacking };
+	else
+		err = try_metric(catalogue, &entry);
+	return err ? err : vec_push(&catalogue->entries, entry);
+}
+
+int add_metrics(struct catalogue *catalogue)
+{
+	const struct metric_definition *definitions;
+	size_t count;
+	int err = metric_catalogue_all(catalogue->events, &definitions, &count);
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = add_metric(catalogue, &definitions[i]);
+	return err;
+}
+
+static int join_groups(struct arena *arena, const struct metric_definition *definition,
+		       membership_vec *memberships)
+{
+	for (const char *rest = definition->groups; *(rest += strspn(rest, "; "));) {
+		const size_t length = strcspn(rest, ";");
+		const struct membership membership = { arena_strndup(arena, rest, length),
+						       definition->name };
+
+		if (!membership.group || vec_push(memberships, membership))
+			return -ENOMEM;
+		rest += length;
+	}
+	return 0;
+}
+
+static int compare_memberships(const void *left, const void *right)
+{
+	const struct membership *a = left;
+	const struct membership *b = right;
+	int order = match_compare_folded(a->group, b->group);
+
+	return order ? order : match_compare_folded(a->metric, b->metric);
+}
+
+static int add_group(struct catalogue *catalogue, const struct membership *members, size_t count)
+{
+	struct entry entry = { .kind = ENTRY_METRIC_GROUP, .name = members->group };
+	struct text names = { 0 };
+
+	if (!catalogue_selects(catalogue, &entry, entry.name))
+		return 0;
+	for (size_t i = 0; i < count; i++) {
+		/* A metric may have a definition for each of several PMUs. */
+		if (!i || compare_memberships(&members[i - 1], &members[i]))
+			text_printf(&names, "%s%s", i ? ";" : "", members[i].metric);
+	}
+	entry.metrics = catalogue_keep(catalogue, &names);
+	return entry.metrics ? vec_push(&catalogue->entries, entry) : -ENOMEM;
+}
+
+int add_metric_groups(struct catalogue *catalogue)
+{
+	const struct metric_definition *definitions;
+	membership_vec all = { 0 };
+	size_t first = 0;
+	size_t count;
+	int err = metric_catalogue_all(catalogue->events, &definitions, &count);
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = join_groups(&catalogue->events->machine.arena, &definitions[i], &all);
+	vec_sort(&all, compare_memberships);
+	for (size_t end = 1; !err && end <= all.count; end++) {
+		if (end < all.count &&
+		    !match_compare_folded(all.items[end].group, all.items[first].group))
+			continue;
+		err = add_group(catalogue, &all.items[first], end - first);
+		first = end;
+	}
+	vec_free(&all);
+	return err;
+}
