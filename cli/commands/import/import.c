@@ -69,6 +69,21 @@ static int import(struct job *job, char **folders)
 	return err ?: index_end(&job->index) ?: store_write(&job->store, &job->index);
 }
 
+/* What has a Compat belongs to some system's device, and not to a CPU. */
+static void describe_holdings(const table_event_vec *events, const table_metric_vec *metrics,
+			      struct text *note)
+{
+	size_t event_count = 0;
+	size_t metric_count = 0;
+
+	vec_for_each(event, events)
+		event_count += !event->scope.compat;
+	vec_for_each(metric, metrics)
+		metric_count += !metric->scope.compat;
+	text_printf(note, "It has %zu event%s and %zu metric%s", event_count,
+		    event_count == 1 ? "" : "s", metric_count, metric_count == 1 ? "" : "s");
+}
+
 /* Tells people what the whole index now gives them. */
 static int show_verdict(struct job *job)
 {
@@ -85,9 +100,8 @@ static int show_verdict(struct job *job)
 		text_printf(&note, "It has no table for this CPU, %s.", cpus.items[0].text);
 	} else {
 		err = err ?: table_all_events(&job->machine, &events) ?: table_all_metrics(&job->machine, &metrics);
-		text_printf(&note, "It has %zu event%s and %zu metric%s for this CPU, %s.",
-			    events.count, events.count == 1 ? "" : "s", metrics.count,
-			    metrics.count == 1 ? "" : "s", cpus.items[0].text);
+		describe_holdings(&events, &metrics, &note);
+		text_printf(&note, " for this CPU, %s.", cpus.items[0].text);
 	}
 	err = err ?: text_check(&note) ?: output_note(job->output, text_string(&note));
 	vec_free(&metrics);
