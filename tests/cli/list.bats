@@ -72,7 +72,7 @@ unpack() {
 	assert_equal "$(listed '.name, .counter, .counter_numbers, .terms, .topic, .description' \
 		--sysfs intel-spr-2s/sys --cpuid GenuineIntel-6-8F-8 'mock_load*')" \
 		"MOCK_LOAD.MISS general 0-3 event=0xd1,umask=0x20 cache Loads that missed"
-	run --separate-stderr hwtally list --cpuid GenuineIntel-6-8F-8 --long-desc vendor CACHE
+	run --separate-stderr hwtally list --cpuid GenuineIntel-6-8F-8 --long-desc vendor 'CACHE*'
 	assert_match "$output" "Loads that went far"
 }
 
