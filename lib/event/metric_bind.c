@@ -154,6 +154,18 @@ static int find_input(struct part *part, const struct event *event, size_t *numb
 	return vec_push(&binder->needed, *event) ? -ENOMEM : vec_push(&binder->inputs, input);
 }
 
+/* Whether @name is the start of a longer word, such as "page" in "page-faults". */
+static bool lacks_backslash(const char *expression, const char *name)
+{
+	const size_t length = strlen(name);
+
+	for (const char *at = expression; (at = strstr(at, name)); at++) {
+		if (at[length] == '-' && at[length + 1] >= 'A')
+			return true;
+	}
+	return false;
+}
+
 static int add_event(struct part *part, struct expr_node leaf, unsigned int *position)
 {
 	struct binder *binder = part->binder;
@@ -162,6 +174,9 @@ static int add_event(struct part *part, struct expr_node leaf, unsigned int *pos
 
 	if (err)
 		return err;
+	if (event.kind == EVENT_UNAVAILABLE &&
+	    lacks_backslash(part->definition->expression, leaf.name))
+		event.reason = "unknown event; '-' subtracts, so in a name write it as '\\-'";
 	if (event.kind == EVENT_UNAVAILABLE)
 		return add_missing(binder, leaf.name, event.status, event.reason, position);
 	if (leaf.op == EXPR_SOURCE_COUNT)

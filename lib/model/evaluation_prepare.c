@@ -8,7 +8,8 @@
 struct layout {
 	struct evaluation *evaluation;
 	label_set place; /* the labels that tell places apart */
-	VEC(const struct hwt_reading *) places; /* a reading of each, for the formula in hand */
+	const char *cgroup; /* of the formula in hand, if the frame has a row that stands for it */
+	VEC(const struct hwt_reading *) places; /* a reading of each of its places */
 	VEC(struct operand) here; /* its inputs in the place in hand, on all PMUs */
 };
 
@@ -155,6 +156,7 @@ static int add_reading(struct layout *layout, const struct formula *formula,
 
 	reading.labels.present &= ~NOT_A_PLACE;
 	labels_set_text(&reading.labels, HWT_LABEL_PMU, pmu ? pmu : formula->pmu);
+	labels_set_text(&reading.labels, HWT_LABEL_CGROUP, layout->cgroup);
 	for (size_t i = 0; i < formula->input_count; i++) {
 		const struct formula_input *input = &formula->inputs[i];
 		struct operand operand = layout->here.items[i];
@@ -193,8 +195,11 @@ static int add_place(struct layout *layout, const struct formula *formula,
 
 static int add_formula(struct layout *layout, const struct formula *formula)
 {
+	const struct operand own = find_rows(layout, formula->index, &(struct labels){ 0 }, 0);
 	int err = vec_reserve(&layout->evaluation->values, formula->node_count);
 
+	layout->cgroup =
+		own.count ? labels_text(&row_of(layout, own, 0)->labels, HWT_LABEL_CGROUP) : NULL;
 	if (!err)
 		err = vec_reserve(&layout->here, formula->input_count);
 	if (!err)

@@ -57,7 +57,7 @@ static void add_figures(struct text *text, const struct hwt_frame *frame,
 	text_add_fixed(text, perf_running_percent(reading), 2);
 	text_add(text, ", \"metric-value\" : ");
 	if (reading->role == ROLE_METRIC && reading_has_value(reading)) {
-		text_add_fixed(text, reading->value, DECIMALS);
+		perf_add_value(text, reading, DECIMALS, DECIMALS);
 		text_add(text, ", \"metric-unit\" : \"");
 		perf_add_metric_unit(text, reading, escape_json);
 		text_add_char(text, '"');

@@ -145,7 +145,7 @@ void perf_add_value(struct text *text, const struct hwt_reading *reading, unsign
 		    unsigned int whole_decimals)
 {
 	if (reading->role == ROLE_METRIC) {
-		if (whole_decimals)
+		if (whole_decimals && (reading->value == 0 || fabs(reading->value) >= 1e-3))
 			text_add_fixed(text, reading->value, decimals);
 		else
 			add_metric_value(text, reading);
