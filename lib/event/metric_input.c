@@ -5,6 +5,11 @@
 
 #define NOWHERE SIZE_MAX
 
+/* A weak group with more members than this is likely to be split, which would part a ratio. */
+enum {
+	USUAL_COUNTERS = 6
+};
+
 /* Resolving */
 
 const char *metric_keep_complaint(struct hwt_events *events)
@@ -155,6 +160,16 @@ static bool holds_all(const struct hwt_events *events, const struct bound_metric
 	return true;
 }
 
+static bool keeps_together(const struct hwt_events *events, const struct event *member,
+			   size_t wanted)
+{
+	size_t size = 0;
+
+	vec_for_each(event, &events->list)
+		size += event->group == member->group;
+	return !member->modifiers.weak || size == wanted || size <= USUAL_COUNTERS;
+}
+
 /* The group for the inputs that compete: one that has them all, or a new one. 0 if none is due. */
 static size_t choose_group(struct hwt_events *events, const struct bound_metric *metric)
 {
@@ -171,7 +186,8 @@ static size_t choose_group(struct hwt_events *events, const struct bound_metric 
 		return 0;
 	vec_for_each(event, &events->list) {
 		if (event->group && metric_is_same_input(event, member) &&
-		    holds_all(events, metric, event->group))
+		    holds_all(events, metric, event->group) &&
+		    keeps_together(events, event, members))
 			return event->group;
 	}
 	return ++events->group_count;

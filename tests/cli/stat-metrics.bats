@@ -29,8 +29,8 @@ write_metrics() {
 mock_meshes() {
 	need_cpu_wide
 	need_cpus 1
-	mock_pmu arm_cmn_0 "cpumask=${CPUS[0]}" events/dtc_cycles=event=0
-	mock_pmu arm_cmn_1 "cpumask=${CPUS[-1]}" events/dtc_cycles=event=0
+	mock_pmu arm_cmn_0 "cpumask=${CPUS[0]}" format/type=config2:0-15 events/dtc_cycles=type=3
+	mock_pmu arm_cmn_1 "cpumask=${CPUS[-1]}" format/type=config2:0-15 events/dtc_cycles=type=3
 }
 
 @test "a metric is a reading, computed from an exact count" {

@@ -250,6 +250,58 @@ TEST(the_stopwatch_leaves_out_the_time_it_was_stopped)
 
 #define ledger_test(test) cmocka_unit_test_teardown(test, end)
 
+static bool wants_first(const void *context UNUSED, size_t series)
+{
+	return series == 0;
+}
+
+static bool wants_rest(const void *context UNUSED, size_t series)
+{
+	return series > 0;
+}
+
+TEST(a_metric_divides_the_sums_of_each_place)
+{
+	static const struct formula_input inputs[] = { { "a", .index = 1, .factor = 1 },
+						       { "b", .index = 2, .factor = 1 } };
+	static const struct expr_node nodes[] = { { EXPR_NAME, .input = 0 },
+						  { EXPR_NAME, .input = 1 },
+						  { EXPR_DIVIDE, .operands = { 0, 1 } } };
+	static const struct formula ratio = { "ratio",	       "",
+					      .scale = 1,      .nodes = nodes,
+					      .node_count = 3, .inputs = inputs,
+					      .input_count = 2 };
+	const struct hwt_reading *row;
+	struct account *cpus[3];
+
+	begin("012", HWT_BY(HWT_LABEL_PACKAGE));
+	ledger.series[0].formula = &ratio;
+	ledger.series[2].hidden = true;
+	ledger_add_sheet(&ledger, &(struct labels){ 0 }, wants_first, NULL);
+	for (int cpu = 0; cpu < 3; cpu++) {
+		struct labels labels = { 0 };
+
+		labels_set_number(&labels, HWT_LABEL_PACKAGE, cpu / 2);
+		cpus[cpu] = ledger_add_sheet(&ledger, &labels, wants_rest, NULL)->accounts;
+	}
+	say(&cpus[0][0], 10, 8, 8);
+	say(&cpus[0][1], 1, 8, 8);
+	say(&cpus[1][0], 10, 8, 8);
+	say(&cpus[1][1], 9, 8, 8);
+	say(&cpus[2][0], 6, 8, 8);
+	say(&cpus[2][1], 1, 8, 4);
+
+	row = rows(HWT_SPAN_INTERVAL);
+	assert_int_equal(ledger.frame.readings.count, 4);
+	assert_near(row[0].value, 2, 0);
+	assert_row(&row[1], HWT_STATUS_OK, 20);
+	assert_near(row[2].value, 3, 0);
+	assert_int_equal(row[2].status, HWT_STATUS_SCALED);
+	assert_string_equal(rows(HWT_SPAN_INTERVAL)->reason,
+			    "b: it is zero, and the formula divides by it");
+	assert_near(rows(HWT_SPAN_TOTAL)->value, 2, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,6 +318,7 @@ int main(void)
 		ledger_test(the_percore_term_joins_siblings),
 		ledger_test(any_split_adds_up_to_the_same_totals),
 		cmocka_unit_test(the_stopwatch_leaves_out_the_time_it_was_stopped),
+		cmocka_unit_test_teardown(a_metric_divides_the_sums_of_each_place, end),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -247,6 +247,15 @@ TEST(a_ratio_shares_only_a_group_that_has_all_its_events)
 	}
 }
 
+TEST(a_ratio_keeps_out_of_a_group_that_is_likely_to_be_split)
+{
+	mock_pmu("cpu", 4, "");
+	begin(NULL);
+	define("wide", "instructions + cycles + r1 + r2 + r3 + r4 + r5");
+	assert_ok(hwt_events_add_metrics(events, "ipc,wide"));
+	assert_int_equal(events->group_count, 2);
+}
+
 TEST(a_failure_leaves_the_list_as_it_was)
 {
 	begin(NULL);
@@ -291,6 +300,8 @@ int main(void)
 		cmocka_unit_test_teardown(memory_bandwidth_is_in_megabytes_a_second, end),
 		cmocka_unit_test_teardown(only_the_branch_that_is_taken_is_counted, end),
 		cmocka_unit_test_teardown(a_ratio_shares_only_a_group_that_has_all_its_events, end),
+		cmocka_unit_test_teardown(a_ratio_keeps_out_of_a_group_that_is_likely_to_be_split,
+					  end),
 		cmocka_unit_test_teardown(a_failure_leaves_the_list_as_it_was, end),
 		cmocka_unit_test_teardown(metrics_that_double_each_other_stay_small, end),
 	};
