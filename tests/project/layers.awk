@@ -3,7 +3,7 @@
 
 function layer_of(path,    layer, best) {
 	for (layer in allowed) {
-		if (index(path, layer) == 1 && substr(path, length(layer) + 1, 1) ~ /[\/._]/ &&
+		if (index(path, layer) == 1 && substr(path, length(layer) + 1, 1) ~ /^[\/._]?$/ &&
 		    length(layer) > length(best))
 			best = layer
 	}
