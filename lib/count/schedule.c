@@ -64,20 +64,28 @@ static size_t descriptors_of(const struct scheduler *scheduler, size_t group)
 	return schedule_descriptors(&alive, scheduler->wishes->threads);
 }
 
-static void set_budget(struct scheduler *scheduler)
+static void set_budget(struct scheduler *scheduler, bool with_clock)
 {
+	const struct plan *plan = scheduler->plan;
 	size_t needed = SPARE_DESCRIPTORS;
+	size_t clocks = 0;
 	size_t available;
+	size_t reserved;
 
-	for (size_t i = 0; i < scheduler->plan->groups.count; i++)
-		needed += descriptors_of(scheduler, i);
+	for (size_t i = 0; i < plan->groups.count; i++) {
+		if (i == plan->clock_group)
+			clocks = descriptors_of(scheduler, i);
+		else
+			needed += descriptors_of(scheduler, i);
+		with_clock |= plan->groups.items[i].cgroup != NULL;
+	}
+	needed += with_clock ? clocks : 0;
 	available = process_free_descriptors(needed);
 	scheduler->budget = SIZE_MAX;
 	if (available < needed) {
-		/* A quarter is left for the clocks and rings that follow the target's tasks. */
-		available -= available / 4;
-		scheduler->budget =
-			available > SPARE_DESCRIPTORS ? available - SPARE_DESCRIPTORS : 0;
+		/* At least a quarter is left for the clocks, and the rings that follow tasks. */
+		reserved = SPARE_DESCRIPTORS + (clocks > available / 4 ? clocks : available / 4);
+		scheduler->budget = available > reserved ? available - reserved : 0;
 	}
 }
 
@@ -338,7 +346,7 @@ static int make_lanes(struct scheduler *scheduler)
 {
 	int err = probe(scheduler);
 
-	set_budget(scheduler);
+	set_budget(scheduler, true);
 	scheduler->schedule->lacks_descriptors = scheduler->budget != SIZE_MAX;
 	if (!err && (scheduler->wishes->turn_events || scheduler->budget != SIZE_MAX))
 		err = loosen_groups(scheduler);
@@ -366,7 +374,7 @@ int schedule_make(struct schedule *schedule, struct plan *plan, struct trial *tr
 	int err = 0;
 
 	*schedule = (struct schedule){ 0 };
-	set_budget(&scheduler);
+	set_budget(&scheduler, false);
 	if (wishes->sharing != HWT_SHARING_AUTO || !kernel_copes(&scheduler))
 		return make_lanes(&scheduler);
 	for (size_t i = 0; !err && i < plan->groups.count; i++) {

@@ -18,7 +18,7 @@ static void limit_descriptors(rlim_t count)
 	assert_ok(getrlimit(RLIMIT_NOFILE, &limit));
 	limit.rlim_cur = count;
 	if (setrlimit(RLIMIT_NOFILE, &limit)) {
-		print_message("the hard limit on open files is below %d\n", DESCRIPTORS);
+		print_message("the hard limit on open files is below %ju\n", (uintmax_t)count);
 		skip();
 	}
 }
@@ -97,6 +97,20 @@ TEST(a_task_costs_no_descriptor_for_each_cpu)
 	assert_reading(0, OK, retired_in_a_ms(CPUS - 1, 1));
 }
 
+TEST(events_take_turns_where_descriptors_are_short)
+{
+	static const rlim_t limits[] = { DESCRIPTORS, 1500, 2000 };
+
+	for (size_t at = 0; at < ARRAY_SIZE(limits); at++) {
+		tally_close();
+		limit_descriptors(limits[at]);
+		tally_open(raw_events("cpu", 4), .cpus = "all");
+		tally_measure(40);
+		for (size_t i = 0; i < 4; i++)
+			assert_reading(i, SCALED, CPUS * true_count("cpu", nth_config(i), 40));
+	}
+}
+
 TEST(too_few_descriptors_is_an_error_that_gives_the_need)
 {
 	tally_close();
@@ -115,6 +129,7 @@ int main(void)
 		cmocka_unit_test(each_cpu_core_package_and_node_gets_its_row),
 		cmocka_unit_test(a_cpus_number_is_not_its_position),
 		cmocka_unit_test(a_task_costs_no_descriptor_for_each_cpu),
+		cmocka_unit_test(events_take_turns_where_descriptors_are_short),
 		cmocka_unit_test(too_few_descriptors_is_an_error_that_gives_the_need),
 	};
 
