@@ -6,6 +6,7 @@
 
 #include "count/describe.h"
 #include "machine/cgroup.h"
+#include "machine/permissions.h"
 #include "machine/refusal.h"
 
 static bool is_software(const struct event_instance *instance, uint64_t id)
@@ -189,6 +190,11 @@ static bool can_do_without_kernel(const struct request *request, const struct pl
 	return !request->event->modifiers.levels;
 }
 
+static bool takes_exclude_bits(const struct event_instance *instance)
+{
+	return !instance->pmu || instance->pmu->kind == PMU_CORE;
+}
+
 static int negotiate(struct opener *opener, const struct request *request,
 		     struct concessions *concessions, const struct placement *placement)
 {
@@ -211,6 +217,8 @@ static int negotiate(struct opener *opener, const struct request *request,
 		opener->kernel_is_denied = true;
 		log_line(opener->log, "this user may not count kernel mode; leaving it out");
 	}
+	if (takes_exclude_bits(request->instance))
+		return narrow;
 	/* A PMU that takes no exclude bits could have counted, given the permission. */
 	return narrow == -EINVAL || narrow == -EOPNOTSUPP ? whole : narrow;
 }
@@ -262,8 +270,9 @@ struct doubt opener_explain(struct opener *opener, size_t counter,
 	struct refusal refusal;
 
 	/* Where kernel mode could have been left out, it is not what stood in the way. */
-	if (can_do_without_kernel(request, placement) && err == -EACCES &&
-	    (!request->instance->pmu || request->instance->pmu->kind == PMU_CORE))
+	if (can_do_without_kernel(request, placement) && takes_exclude_bits(request->instance) &&
+	    (err == -EACCES ||
+	     !permissions_allow(permissions_of(opener->machine), ACCESS_KERNEL_MODE)))
 		attr.attr.exclude_kernel = 1;
 	refusal = refusal_diagnose(opener->machine, &open);
 	return (struct doubt){ refusal.status, refusal.reason };

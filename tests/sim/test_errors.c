@@ -132,6 +132,17 @@ TEST(an_ordinary_user_gets_user_mode_and_is_told)
 	assert_reading(4, OK, 10e6);
 }
 
+TEST(an_ordinary_user_is_not_denied_what_nobody_could_count)
+{
+	sim_boot(SIM_SPR);
+	sim_set_paranoid(2);
+	/* A top-down metric takes no filter. */
+	tally_open("cpu/topdown-retiring,cmask=1/,mem:0x1001/4:w,task-clock");
+	tally_measure(1);
+	assert_missing(0, UNSUPPORTED, "top-down");
+	assert_missing(1, UNSUPPORTED, "align it");
+}
+
 TEST(each_paranoid_level_allows_what_it_should)
 {
 	sim_boot(SIM_SPR);
@@ -166,6 +177,7 @@ int main(void)
 		SIM_TEST(a_shortage_fails_the_open),
 		SIM_TEST(any_one_call_may_fail),
 		SIM_TEST(an_ordinary_user_gets_user_mode_and_is_told),
+		SIM_TEST(an_ordinary_user_is_not_denied_what_nobody_could_count),
 		SIM_TEST(each_paranoid_level_allows_what_it_should),
 		SIM_TEST(a_refused_member_does_not_spoil_its_group),
 	};
