@@ -83,7 +83,8 @@ static bool ends_the_open(int err)
 static int keep_member(struct site *site, int fd, struct account *account,
 		       const struct placement *placement)
 {
-	struct site_group group = { site->members.count, 0, placement->reads_group };
+	struct site_group group = { .first = site->members.count,
+				    .reads_group = placement->reads_group };
 
 	if (vec_reserve(&site->members, site->members.count + 1) ||
 	    (placement->leader_fd < 0 && vec_push(&site->groups, group))) {
@@ -255,6 +256,10 @@ void site_read(struct site *site, uint64_t *buffer)
 		for (int try = 0; length == -ECHILD && try < 1000; try++)
 			length = read_group(site, group, buffer);
 
+		if (length > 0 && group->was_unread)
+			doubt_group(site, group,
+				    "the last read failed, so this span's start is unknown");
+		group->was_unread = length <= 0;
 		if (length > 0)
 			update_group(site, group, buffer);
 		else if (!length)

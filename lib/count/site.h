@@ -14,6 +14,7 @@ struct site_member {
 struct site_group {
 	size_t first;
 	size_t count;
+	bool was_unread; /* its last read failed */
 	bool reads_group; /* read() gives the layout of PERF_FORMAT_GROUP */
 };
 

@@ -118,6 +118,22 @@ TEST(any_one_call_may_fail)
 	fail_each_call(SIM_AFFINITY, EINVAL);
 }
 
+TEST(the_interval_after_a_failed_read_does_not_hold_two)
+{
+	sim_boot(SIM_SPR);
+	tally_open("branches");
+	tally_measure(10);
+	tally_run(10);
+	sim_fail(SIM_READ, 1, 1, EIO);
+	tally_read(HWT_SPAN_INTERVAL);
+	assert_missing(0, NOT_COUNTED, "refused to read");
+	tally_run(10);
+	tally_read(HWT_SPAN_INTERVAL);
+	assert_missing(0, NOT_COUNTED, "last read failed");
+	tally_measure(10);
+	assert_reading(0, OK, true_count("cpu", SIM_BRANCHES, 10));
+}
+
 TEST(an_ordinary_user_gets_user_mode_and_is_told)
 {
 	sim_boot(SIM_SPR);
@@ -176,6 +192,7 @@ int main(void)
 		SIM_TEST(each_refusal_gets_its_status_and_reason),
 		SIM_TEST(a_shortage_fails_the_open),
 		SIM_TEST(any_one_call_may_fail),
+		SIM_TEST(the_interval_after_a_failed_read_does_not_hold_two),
 		SIM_TEST(an_ordinary_user_gets_user_mode_and_is_told),
 		SIM_TEST(an_ordinary_user_is_not_denied_what_nobody_could_count),
 		SIM_TEST(each_paranoid_level_allows_what_it_should),
