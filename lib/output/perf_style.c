@@ -135,7 +135,7 @@ static void add_metric_value(struct text *text, const struct hwt_reading *readin
 		text_printf(text, "%.3e", reading->value);
 		return;
 	} else if (size != (double)(uint64_t)size) {
-		for (double shown = size; shown < 1000; shown *= 10)
+		for (uint64_t scale = 1; size * (double)scale < 1000; scale *= 10)
 			decimals++;
 	}
 	text_add_fixed(text, reading->value, decimals);
