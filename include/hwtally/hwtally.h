@@ -55,9 +55,8 @@ enum hwt_status {
 	HWT_STATUS_GONE, /**< No value: the task or CPU went away. */
 };
 
-/** What a reading was taken of. */
+/** What a reading was taken of. Those from CPU to TID, and RANK, are numbers; the rest texts. */
 enum hwt_label {
-	/* Numbers */
 	HWT_LABEL_CPU,
 	HWT_LABEL_CORE,
 	HWT_LABEL_DIE,
@@ -65,11 +64,17 @@ enum hwt_label {
 	HWT_LABEL_NODE,
 	HWT_LABEL_PID,
 	HWT_LABEL_TID,
-	/* Texts */
 	HWT_LABEL_COMM,
 	HWT_LABEL_PMU,
 	HWT_LABEL_CGROUP,
 	HWT_LABEL_LEVEL, /**< "user" or "kernel", where only that mode was counted. */
+	HWT_LABEL_STATE, /**< "exited", of a thread or process that has. */
+	HWT_LABEL_DOMAIN, /**< The part of a package that a sensor covers, such as "dram". */
+	HWT_LABEL_STATISTIC, /**< How the value sums up several, such as "mean". */
+	HWT_LABEL_REGION,
+	HWT_LABEL_BENCHMARK,
+	HWT_LABEL_HOST,
+	HWT_LABEL_RANK,
 };
 
 /** A label as a member of a set of labels. */
@@ -83,6 +88,13 @@ size_t hwt_frame_size(const struct hwt_frame *frame);
 
 /** The reading at @position, or NULL past the end. */
 const struct hwt_reading *hwt_frame_reading(const struct hwt_frame *frame, size_t position);
+
+/**
+ * Finds the first reading called @name of the process @pid, or with a @pid of -1 of any.
+ * Fails with -ENOENT if the frame has no such event or metric, and -ESRCH if no such process.
+ */
+int hwt_frame_find(const struct hwt_frame *frame, const char *name, int pid,
+		   const struct hwt_reading **reading);
 
 /** The end of the span, in nanoseconds since the measurement began. */
 uint64_t hwt_frame_time_ns(const struct hwt_frame *frame);
@@ -256,6 +268,17 @@ enum hwt_counters_flag {
 	HWT_COUNTERS_STOPPED = 1 << 0,
 	/** Leave out the threads and processes that the target creates from now on. */
 	HWT_COUNTERS_NO_INHERIT = 1 << 1,
+	/** The target is every process, for hwt_counters_query() to choose from. */
+	HWT_COUNTERS_ALL_PROGRAMS = 1 << 2,
+	/** A workload's threads will be read while they run. That costs them more. */
+	HWT_COUNTERS_LIVE = 1 << 3,
+	/**
+	 * Keep the totals of each thread that has exited. Otherwise they are added to those of the
+	 * others once an interval has shown them, so that memory stays flat.
+	 */
+	HWT_COUNTERS_KEEP_EXITED = 1 << 4,
+	/** A thread of the library's calls hwt_counters_service(), so that you need not. */
+	HWT_COUNTERS_BACKGROUND = 1 << 5,
 };
 
 /** What to do if there are more events than counters. */
@@ -269,9 +292,13 @@ enum hwt_sharing {
 };
 
 /**
- * The target is the first of these that is set: processes and threads; CPUs; the workload. With
- * none, it is the calling thread. An event of a PMU outside the cores, such as a memory
- * controller, is always counted for the whole machine.
+ * The target is the first of these that is set: programs; processes and threads; CPUs; the
+ * workload. With none, it is the calling thread. An event of a PMU outside the cores, such as a
+ * memory controller, is always counted for the whole machine.
+ *
+ * With HWT_LABEL_PID or HWT_LABEL_TID in `split`, each process or thread has readings of its own,
+ * however late it starts. They add up to the whole: what no thread can be credited with has
+ * readings without a tid.
  */
 struct hwt_counters_options {
 	size_t size;
@@ -291,6 +318,9 @@ struct hwt_counters_options {
 	uint32_t turn_events; /**< How many events a turn or run has. 0: as many as fit. */
 	uint32_t turn_ms; /**< How long a turn lasts. 0: 10 ms, or less to suit `frame_ms`. */
 	uint32_t frame_ms; /**< How long a frame will last, if that is known. */
+	/** Every process of these programs, now or later. A path means its base name. */
+	const char *const *programs;
+	size_t program_count;
 };
 
 /** The span that a frame covers. */
@@ -316,6 +346,14 @@ int hwt_counters_stop(struct hwt_counters *counters);
 /** Reads the counters. The frame is valid until they are next read, serviced or closed. */
 int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
 		      const struct hwt_frame **frame);
+
+/**
+ * Reads the totals of the processes of @program, or with NULL of the whole target, while counting
+ * goes on. @split holds some or all of the labels that the counters were opened with. If no such
+ * process has run, each reading says so. Fails with -ESHUTDOWN while the counters are stopped.
+ */
+int hwt_counters_query(struct hwt_counters *counters, const char *program, uint64_t split,
+		       const struct hwt_frame **frame);
 
 /**
  * A descriptor to poll while counting goes on. When it is readable, call hwt_counters_service().

@@ -364,6 +364,16 @@ int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
 	return err;
 }
 
+int hwt_counters_query(struct hwt_counters *counters, const char *program, uint64_t split,
+		       const struct hwt_frame **frame)
+{
+	if (!counters->watch.is_running)
+		return error_set(ESHUTDOWN, "the counters are stopped; start them, or read them");
+	if (program || split != counters->ledger.frame.split)
+		return error_set(EINVAL, "these counters do not tell processes apart");
+	return hwt_counters_read(counters, HWT_SPAN_TOTAL, frame);
+}
+
 int hwt_counters_fd(const struct hwt_counters *counters)
 {
 	return counters->epoll_fd;
@@ -390,14 +400,17 @@ static void close_run(struct hwt_counters *counters)
 	counters->cputime = (struct cputime){ 0 };
 }
 
-void counters_end_run(struct hwt_counters *counters)
+uint64_t counters_end_run(struct hwt_counters *counters)
 {
-	read_sites(counters, span_now(counters));
+	const uint64_t now_ns = span_now(counters);
+
+	read_sites(counters, now_ns);
 	follower_catch_up(&counters->follower);
 	describe_workload(counters, &counters->ledger.frame);
 	close_run(counters);
 	for (size_t i = 0; i < counters->unplaced->count; i++)
 		counters->unplaced->accounts[i].total = (struct count){ 0 };
+	return stopwatch_elapsed(&counters->watch, now_ns);
 }
 
 void hwt_counters_close(struct hwt_counters *counters)

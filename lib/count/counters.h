@@ -47,8 +47,8 @@ struct hwt_counters {
 /* Opens the sources beside the sites, which are open, and starts a run. */
 int counters_begin_run(struct hwt_counters *counters);
 
-/* Takes the last counts of a run, and closes all its sources. */
-void counters_end_run(struct hwt_counters *counters);
+/* Takes the last counts of a run, and closes all its sources. Returns its length in ns. */
+uint64_t counters_end_run(struct hwt_counters *counters);
 
 /* placing.c */
 

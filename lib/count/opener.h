@@ -52,6 +52,12 @@ struct placement {
 int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
 		struct series *series, const struct log *log);
 
+static inline struct series *opener_series_at(const struct opener *opener,
+					      const struct plan_group *group, size_t position)
+{
+	return opener->requests[plan_member(opener->plan, group, position)].series;
+}
+
 /* The position in the plan of the counter that @series describes. */
 static inline size_t opener_counter_of(const struct opener *opener, const struct series *series)
 {

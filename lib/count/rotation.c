@@ -108,9 +108,7 @@ static int describe_wheel(struct rotation *rotation, const struct wheel *wheel,
 			const struct plan_group *group = &opener->plan->groups.items[*at];
 
 			for (size_t member = 0; member < group->count; member++) {
-				struct series *series =
-					opener->requests[plan_member(opener->plan, group, member)]
-						.series;
+				struct series *series = opener_series_at(opener, group, member);
 
 				series->source = "chunk";
 				series->unreached = unreached;

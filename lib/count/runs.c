@@ -24,15 +24,20 @@ static int append_groups(group_list *list, const group_list *groups)
 	return err;
 }
 
-/* Turns are scaled by a task's clock. A CPU's shows that it is online, where no other group does.
+/*
+ * Turns are scaled by the clock, and a pinned group is checked against it. It also shows that a CPU
+ * is online, where the groups of cgroups cannot.
  */
 static bool needs_clock(const struct hwt_counters *counters)
 {
 	bool has_cgroup = false;
+	bool has_pinned = false;
 
 	vec_for_each(group, &counters->plan.groups)
 		has_cgroup |= group->cgroup != NULL;
-	return has_cgroup || (counters->runs == 1 && counters->schedule.lanes.count);
+	vec_for_each(event, &counters->events->list)
+		has_pinned |= event->modifiers.pinned;
+	return has_cgroup || has_pinned || (counters->runs == 1 && counters->schedule.lanes.count);
 }
 
 int runs_choose_groups(struct hwt_counters *counters)
@@ -60,8 +65,7 @@ static void set_in_series(struct hwt_counters *counters, const group_list *group
 		const struct plan_group *group = &plan->groups.items[groups->items[i]];
 
 		for (size_t at = 0; at < group->count; at++) {
-			struct series *series =
-				counters->opener.requests[plan_member(plan, group, at)].series;
+			struct series *series = opener_series_at(&counters->opener, group, at);
 
 			series->source = source ? source : series->source;
 			series->awaited = unreached;
@@ -98,6 +102,7 @@ size_t hwt_counters_runs_left(const struct hwt_counters *counters)
 
 int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *workload)
 {
+	uint64_t elapsed_ns;
 	int err;
 
 	if (!hwt_counters_runs_left(counters))
@@ -106,7 +111,13 @@ int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *wo
 	if (err)
 		return err;
 
-	counters_end_run(counters);
+	elapsed_ns = counters_end_run(counters);
+	vec_for_each(at, &counters->standing) {
+		const struct plan_group *group = &counters->plan.groups.items[*at];
+
+		for (size_t i = 0; i < group->count; i++)
+			opener_series_at(&counters->opener, group, i)->elapsed_ns = elapsed_ns;
+	}
 	target_set_workload(&counters->target, workload);
 	counters->run++;
 	err = runs_choose_groups(counters);

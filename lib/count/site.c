@@ -16,6 +16,14 @@ enum {
 	GROUP_TRIES = 8
 };
 
+/* Groups are started and stopped one after the other. */
+enum {
+	TOGGLE_SLACK_NS = 50 * 1000
+};
+
+static const char no_counter_to_pin[] =
+	"the pinned event found no free counter; drop its D modifier";
+
 /* A group of the plan on its way to being open. */
 struct attempt {
 	struct site *site;
@@ -81,9 +89,10 @@ static bool ends_the_open(int err)
 }
 
 static int keep_member(struct site *site, int fd, struct account *account,
-		       const struct placement *placement)
+		       const struct placement *placement, const struct event *event)
 {
 	struct site_group group = { .first = site->members.count,
+				    .is_pinned = event->modifiers.pinned && !event->cgroup,
 				    .reads_group = placement->reads_group };
 
 	if (vec_reserve(&site->members, site->members.count + 1) ||
@@ -131,7 +140,7 @@ static int open_member(struct attempt *attempt, size_t position)
 		fd = opener_open(opener, counter, &placement);
 	}
 	if (fd >= 0)
-		return keep_member(site, fd, account, &placement);
+		return keep_member(site, fd, account, &placement, opener->requests[counter].event);
 	if (ends_the_open(fd))
 		return fd;
 	/* The CPU has just gone offline. It has worked before, and may again. */
@@ -246,6 +255,25 @@ static void update_group(struct site *site, const struct site_group *group, cons
 	}
 }
 
+/*
+ * A pinned group that finds no counter is switched off. It cannot be read until its task has
+ * exited, and then its times stand where they stopped, as if all were well.
+ */
+static void check_pinned(const struct site *site, const struct site_group *group,
+			 uint64_t enabled_ns)
+{
+	const uint64_t slack_ns = site->clock_ns / 100 + TOGGLE_SLACK_NS;
+
+	for (size_t i = 0; i < group->count && enabled_ns + slack_ns < site->clock_ns; i++) {
+		struct account *account = site->members.items[group->first + i].account;
+
+		if (account)
+			account_doubt(account,
+				      enabled_ns ? HWT_STATUS_PARTIAL : HWT_STATUS_NOT_COUNTED,
+				      no_counter_to_pin);
+	}
+}
+
 void site_read(struct site *site, uint64_t *buffer)
 {
 	site->has_clock = false;
@@ -263,10 +291,11 @@ void site_read(struct site *site, uint64_t *buffer)
 		if (length > 0)
 			update_group(site, group, buffer);
 		else if (!length)
-			doubt_group(site, group,
-				    "the pinned event found no free counter; drop its D modifier");
+			doubt_group(site, group, no_counter_to_pin);
 		else
 			doubt_group(site, group, "the kernel refused to read the counter");
+		if (length > 0 && group->is_pinned && site->has_clock && site->cpu < 0)
+			check_pinned(site, group, buffer[WORD_ENABLED]);
 		if (length > 0 && !site->has_clock) {
 			site->has_clock = true;
 			site->clock_ns = buffer[WORD_ENABLED];

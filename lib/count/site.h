@@ -15,6 +15,7 @@ struct site_group {
 	size_t first;
 	size_t count;
 	bool was_unread; /* its last read failed */
+	bool is_pinned;
 	bool reads_group; /* read() gives the layout of PERF_FORMAT_GROUP */
 };
 

@@ -131,8 +131,7 @@ static bool may_not_fit(const struct plan *plan, const struct plan_group *group)
 static void remark_on_cut(const struct opener *opener, const struct plan_group *group)
 {
 	for (size_t i = 0; i < group->count && group->bond == BOND_ASKED; i++) {
-		struct series *series =
-			opener->requests[plan_member(opener->plan, group, i)].series;
+		struct series *series = opener_series_at(opener, group, i);
 
 		if (!series->doubt.reason)
 			series->doubt.reason =

@@ -35,6 +35,7 @@ struct series {
 	bool apart; /* it is never added to the event's other series */
 	const struct formula *formula; /* of a metric, whose account says nothing */
 	const char *unreached; /* set if it takes turns: why a span may have no value */
+	uint64_t elapsed_ns; /* of its run, if that was not the last */
 	const char *awaited; /* why it has none as yet, if its counter is still to be opened */
 	struct doubt doubt;
 };

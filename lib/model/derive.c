@@ -170,11 +170,13 @@ static struct derived divide(const struct hwt_reading *reading, const struct hwt
 static struct derived derive(const struct hwt_frame *frame, const struct hwt_reading *reading,
 			     size_t partner)
 {
+	const uint64_t elapsed_ns = reading->elapsed_ns ? reading->elapsed_ns : frame->elapsed.ns;
+
 	if (!reading_has_value(reading))
 		return (struct derived){ 0 };
-	if (reading->role == ROLE_CLOCK && frame->elapsed.ns)
+	if (reading->role == ROLE_CLOCK && elapsed_ns)
 		return (struct derived){ .unit = "CPUs utilized",
-					 .value = reading->value / (double)frame->elapsed.ns };
+					 .value = reading->value / (double)elapsed_ns };
 	if (partner >= frame->readings.count)
 		return (struct derived){ 0 };
 	return divide(reading, &frame->readings.items[partner]);

@@ -7,7 +7,7 @@
 #include <hwtally/hwtally.h>
 
 enum {
-	LABEL_COUNT = HWT_LABEL_LEVEL + 1
+	LABEL_COUNT = HWT_LABEL_RANK + 1
 };
 
 /* A set of labels, as HWT_BY() makes them. */

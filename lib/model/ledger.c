@@ -104,6 +104,7 @@ static struct hwt_reading describe_row(const struct ledger_entry *entry, label_s
 		.index = series->index,
 		.role = series->role,
 		.is_snapshot = series->snapshot,
+		.elapsed_ns = series->elapsed_ns,
 		.labels = entry->sheet->labels,
 	};
 

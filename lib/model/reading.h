@@ -63,6 +63,7 @@ struct hwt_reading {
 	bool has_count;
 	struct count count;
 
+	uint64_t elapsed_ns; /* of a span of its own; 0 if it has the frame's */
 	unsigned int cpus; /* how many CPUs were added up; 0 for tasks */
 	unsigned int runs; /* how many runs the value is the mean of; 0 outside a summary */
 	double stddev; /* the sample's standard deviation, if runs > 1 */

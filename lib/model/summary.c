@@ -25,6 +25,7 @@ struct series {
 	struct exact_sum raw;
 	struct exact_sum enabled_ns;
 	struct exact_sum running_ns;
+	struct exact_sum elapsed_ns;
 
 	unsigned int missed_runs;
 	enum hwt_status missed_status; /* of the first run that had no value */
@@ -158,6 +159,8 @@ static int add_reading(struct summary *summary, struct series *series,
 
 	reading_degrade(&series->first, reading->status, reason);
 	moments_add(&series->values, reading->value);
+	exact_add(&series->elapsed_ns, reading->elapsed_ns);
+	series->first.elapsed_ns = exact_mean(&series->elapsed_ns);
 	if (reading->is_whole)
 		exact_add(&series->wholes, reading->whole);
 	if (reading->has_count) {

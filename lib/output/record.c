@@ -36,6 +36,11 @@ struct listing record_describe(struct listing_column columns[RECORD_FIELD_COUNT]
 				 .column_count = RECORD_FIELD_COUNT };
 }
 
+static uint64_t elapsed_ns(const struct hwt_frame *frame, const struct hwt_reading *reading)
+{
+	return reading->elapsed_ns ? reading->elapsed_ns : frame->elapsed.ns;
+}
+
 static void fill_value(struct field *row, const struct hwt_frame *frame,
 		       const struct hwt_reading *reading)
 {
@@ -43,9 +48,9 @@ static void fill_value(struct field *row, const struct hwt_frame *frame,
 
 	row[RECORD_VALUE] =
 		reading->is_whole ? field_whole(reading->whole) : field_number(reading->value);
-	if (!reading->is_snapshot && frame->elapsed.ns)
+	if (!reading->is_snapshot && elapsed_ns(frame, reading))
 		row[RECORD_RATE] = field_ratio(reading->value * (double)NS_PER_SECOND /
-					       (double)frame->elapsed.ns);
+					       (double)elapsed_ns(frame, reading));
 	if (reading->runs > 1)
 		row[RECORD_STDDEV] = field_ratio(reading->stddev);
 	if (derived->unit && isfinite(derived->value)) {
@@ -72,7 +77,7 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 		row[i] = field_absent();
 
 	row[RECORD_TIME] = field_seconds(frame->time_ns);
-	row[RECORD_ELAPSED] = field_seconds(frame->elapsed.ns);
+	row[RECORD_ELAPSED] = field_seconds(elapsed_ns(frame, reading));
 	if (in_stream)
 		row[RECORD_UNIX_TIME] = field_seconds(frame->unix_ns);
 	/* Whoever adds up a stream must be able to leave out its totals. */
