@@ -112,6 +112,13 @@ void *idmap_next(const struct idmap *map, size_t *cursor)
 	return NULL;
 }
 
+void idmap_clear(struct idmap *map)
+{
+	if (map->count)
+		memset(map->keys, 0, map->capacity * sizeof(*map->keys));
+	map->count = 0;
+}
+
 void idmap_free(struct idmap *map)
 {
 	free(map->keys);

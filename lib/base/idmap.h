@@ -26,4 +26,7 @@ void idmap_remove(struct idmap *map, int64_t id);
 /* The next record in no useful order, or NULL after the last. *@cursor starts at 0. */
 void *idmap_next(const struct idmap *map, size_t *cursor);
 
+/* Removes every record, and keeps the memory. */
+void idmap_clear(struct idmap *map);
+
 void idmap_free(struct idmap *map);

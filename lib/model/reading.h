@@ -50,6 +50,7 @@ struct hwt_reading {
 	const char *unit; /* never NULL */
 	const char *reason; /* a reading that is OK may have one too, as a remark */
 	const char *source; /* NULL for a plain counter read */
+	const struct formula *formula; /* of a metric, or NULL */
 	size_t index;
 	enum role role;
 	enum hwt_status status;
