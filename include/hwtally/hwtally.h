@@ -120,6 +120,12 @@ const char *hwt_reading_reason(const struct hwt_reading *reading);
 int hwt_reading_value(const struct hwt_reading *reading, double *value);
 
 /**
+ * Gets the bounds of the value: the interval of an estimate, or the range of several measurements.
+ * Fails with -ENODATA, and leaves both alone, if the reading has none.
+ */
+int hwt_reading_bounds(const struct hwt_reading *reading, double *low, double *high);
+
+/**
  * Gets what the counter itself said, before any scaling, and for how long it was enabled and
  * running. Any of the three may be NULL. Fails with -ENODATA if no counter was read.
  */
@@ -385,5 +391,7 @@ void hwt_counters_close(struct hwt_counters *counters);
 #ifdef __cplusplus
 }
 #endif
+
+#include <hwtally/bench.h>
 
 #endif /* HWTALLY_HWTALLY_H */

@@ -31,6 +31,13 @@ void reading_set_value(struct hwt_reading *reading, double value)
 	reading->is_whole = false;
 }
 
+void reading_set_bounds(struct hwt_reading *reading, double low, double high)
+{
+	reading->has_bounds = true;
+	reading->low = low;
+	reading->high = high;
+}
+
 bool status_is_worse(enum hwt_status status, enum hwt_status than)
 {
 	return statuses[status].doubt > statuses[than].doubt;
@@ -120,6 +127,15 @@ int hwt_reading_value(const struct hwt_reading *reading, double *value)
 	if (!reading_has_value(reading))
 		return no_data(reading, "value");
 	*value = reading->value;
+	return 0;
+}
+
+int hwt_reading_bounds(const struct hwt_reading *reading, double *low, double *high)
+{
+	if (!reading_has_value(reading) || !reading->has_bounds)
+		return error_set(ENODATA, "%s has no bounds", reading->name);
+	*low = reading->low;
+	*high = reading->high;
 	return 0;
 }
 

@@ -61,6 +61,10 @@ struct hwt_reading {
 	bool is_whole;
 	bool is_snapshot; /* a level, not a sum over the span: it has no rate */
 
+	bool has_bounds; /* the interval of an estimate, or the range of several measurements */
+	double low;
+	double high;
+
 	bool has_count;
 	struct count count;
 
@@ -87,6 +91,8 @@ static inline bool reading_has_value(const struct hwt_reading *reading)
 
 void reading_set_whole(struct hwt_reading *reading, uint64_t value);
 void reading_set_value(struct hwt_reading *reading, double value);
+
+void reading_set_bounds(struct hwt_reading *reading, double low, double high);
 
 /* Lowers the trust in a reading to @status, unless it is that low already. */
 void reading_degrade(struct hwt_reading *reading, enum hwt_status status, const char *reason);

@@ -19,6 +19,8 @@ static const char *const names[RECORD_FIRST_LABEL] = {
 	[RECORD_RATE] = "rate",
 	[RECORD_RUNS] = "runs",
 	[RECORD_STDDEV] = "stddev",
+	[RECORD_LOW] = "low",
+	[RECORD_HIGH] = "high",
 	[RECORD_DERIVED] = "derived",
 	[RECORD_DERIVED_UNIT] = "derived_unit",
 	[RECORD_REMARK] = "remark",
@@ -53,6 +55,10 @@ static void fill_value(struct field *row, const struct hwt_frame *frame,
 					       (double)elapsed_ns(frame, reading));
 	if (reading->runs > 1)
 		row[RECORD_STDDEV] = field_ratio(reading->stddev);
+	if (reading->has_bounds) {
+		row[RECORD_LOW] = field_number(reading->low);
+		row[RECORD_HIGH] = field_number(reading->high);
+	}
 	if (derived->unit && isfinite(derived->value)) {
 		row[RECORD_DERIVED] = field_ratio(derived->value);
 		row[RECORD_DERIVED_UNIT] = field_text(derived->unit);

@@ -45,13 +45,13 @@ TEST(csv_has_the_full_header_and_guards_text)
 	assert_string_equal(
 		written(csv, &frame),
 		"record,time,elapsed,unix_time,span,index,name,value,unit,status,reason,source,"
-		"raw,enabled_ns,running_ns,rate,runs,stddev,derived,derived_unit,remark,"
+		"raw,enabled_ns,running_ns,rate,runs,stddev,low,high,derived,derived_unit,remark,"
 		"cpu,core,die,package,node,pid,tid,comm,pmu,cgroup,level,"
 		"state,domain,statistic,region,benchmark,host,rank\n"
 		"reading,0.500000000,0.500000000,,,0,\"a,b\",18446744073709551615,,ok,,,"
-		"18446744073709551615,400000000,400000000,,,,,,,,,,-1,,,,'=1+1,,,,,,,,,,\n"
+		"18446744073709551615,400000000,400000000,,,,,,,,,,,,-1,,,,'=1+1,,,,,,,,,,\n"
 		"reading,0.500000000,0.500000000,,,1,cs,,,denied,\"say \"\"please\"\"\","
-		",,,,,,,,,,,,,,,,,,,,,,,,,,,\n");
+		",,,,,,,,,,,,,,,,,,,,,,,,,,,,,\n");
 }
 
 TEST(every_status_is_named)

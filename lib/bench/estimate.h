@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Core cycles without a PMU, from the time stamp counter and code of known latency. */
+#pragma once
+
+#include "base/cpuset.h"
+#include "bench/routine.h"
+#include "count/log.h"
+
+struct estimate_request {
+	struct stage *stage; /* the one-time init has run on it */
+	/* The user's pieces and parameters, with U for `copies`. No marker is in the code. */
+	struct routine_shape shape;
+	const struct cpuset *cpus; /* where it may move. It is pinned to one of them */
+	uint64_t deadline_ns; /* as perf_now_ns(): by then it must have an answer */
+	const struct log *log;
+};
+
+struct estimate {
+	enum hwt_status status; /* ESTIMATED, CONTENDED, or one without a value */
+	const char *reason;
+	const char *source;
+	/* For one copy. */
+	double cycles;
+	double low;
+	double high;
+};
+
+/* Runs in the child, and may allocate. The texts need to last only until it is called again. */
+int estimate_cycles(const struct estimate_request *request, struct estimate *estimate);

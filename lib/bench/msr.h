@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The registers of an MSR config, on one CPU. The parent opens and closes the device, so that the
+ * old values come back however the snippet ends. The child gives each line a round, in which the
+ * generated code reads the register with pread(fd, 8 bytes, address).
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "bench/msr_config.h"
+#include "model/account.h"
+
+struct msr_device {
+	int fd; /* -1 if it could not be opened */
+	struct doubt doubt; /* why not */
+	VEC(struct msr_write) saved; /* the old value of each register that a line writes */
+	struct arena arena; /* for reasons */
+};
+
+/*
+ * Opens @path, or with NULL the device of @cpu, and saves the old values. Fails if @config writes
+ * and @may_write is false. A device that is absent or forbidden is no failure, but a doubt.
+ * @device is to be closed in any case.
+ */
+int msr_open(struct msr_device *device, const struct msr_config *config, const char *path, int cpu,
+	     bool may_write);
+
+/* Does the line's writes, and tries its read. Returns why it cannot be measured, or no doubt. */
+struct doubt msr_prepare(struct msr_device *device, const struct msr_line *line);
+
+/* Puts all the saved values back. It may be called any number of times, from either process. */
+int msr_restore(const struct msr_device *device);
+
+void msr_close(struct msr_device *device);
