@@ -21,6 +21,7 @@ struct parser {
 
 /* How an option was written: by its letter, or else by its name. */
 struct spelling {
+	const char *dashes;
 	char letter;
 	const char *name;
 	size_t length;
@@ -92,34 +93,95 @@ int option_add_ids(void *field, const char *value)
 	return 0;
 }
 
-static bool is_spelt(const struct spelling *spelling, char letter, const char *name)
+static bool starts_name(const struct option_syntax *syntax, const struct spelling *spelling,
+			const char *name)
+{
+	for (size_t i = 0; i < spelling->length; i++) {
+		const char c = spelling->name[i];
+
+		if (c != name[i] && !(syntax->one_dash_groups && strchr("-_", c) && name[i] &&
+				      strchr("-_", name[i])))
+			return false;
+	}
+	return true;
+}
+
+static bool is_spelt(const struct option_syntax *syntax, const struct spelling *spelling,
+		     char letter, const char *name)
 {
 	if (spelling->letter)
 		return spelling->letter == letter;
-	return !strncmp(name, spelling->name, spelling->length) && !name[spelling->length];
+	return starts_name(syntax, spelling, name) && !name[spelling->length];
 }
 
-static const struct option *find(const struct parser *parser, const struct spelling *spelling,
-				 void **field)
+static const struct option *find(const struct option_syntax *syntax,
+				 const struct spelling *spelling, size_t *offset)
 {
-	for (const struct option_group *group = parser->syntax->groups; group->options; group++) {
+	for (const struct option_group *group = syntax->groups; group->options; group++) {
 		for (const struct option *option = group->options; option->name; option++) {
-			if (!is_spelt(spelling, option->letter, option->name))
+			if (!is_spelt(syntax, spelling, option->letter, option->name))
 				continue;
-			*field = (char *)parser->settings + group->offset + option->offset;
+			*offset = group->offset + option->offset;
 			return option;
 		}
 	}
 	return NULL;
 }
 
+const struct option *options_find(const struct option_syntax *syntax, const char *name,
+				  size_t *offset)
+{
+	return find(syntax, &(struct spelling){ .name = name, .length = strlen(name) }, offset);
+}
+
+/* Spells out a name that is whole or a unique prefix. Returns 1 if it is, and 0 if it is unknown.
+ */
+static int complete(const struct option_syntax *syntax, struct spelling *spelling)
+{
+	struct text names = { 0 };
+	const char *name = NULL;
+	size_t count = 0;
+	size_t offset;
+
+	if (find(syntax, spelling, &offset) || is_spelt(syntax, spelling, 0, "help"))
+		return 1;
+	for (size_t i = 0; spelling->length && i < syntax->one_dash_groups; i++) {
+		for (const struct option *flag = syntax->groups[i].options; flag->name; flag++) {
+			if (!starts_name(syntax, spelling, flag->name))
+				continue;
+			name = flag->name;
+			text_printf(&names, "%s-%s", count++ ? ", " : "", name);
+		}
+	}
+	if (count > 1) {
+		error_describe("%s%.*s is ambiguous; write one of %s", spelling->dashes,
+			       (int)spelling->length, spelling->name, text_string(&names));
+	} else if (count) {
+		spelling->name = name;
+		spelling->length = strlen(name);
+	}
+	text_free(&names);
+	return count > 1 ? -EINVAL : (int)count;
+}
+
+static const char *dashes_of(const struct option_syntax *syntax, const char *name)
+{
+	for (size_t i = 0; i < syntax->one_dash_groups; i++) {
+		for (const struct option *flag = syntax->groups[i].options; flag->name; flag++) {
+			if (!strcmp(flag->name, name))
+				return "-";
+		}
+	}
+	return "--";
+}
+
 static int refuse(const struct option_syntax *syntax, const struct spelling *spelling)
 {
-	const char *dashes = spelling->letter ? "-" : "--";
+	const char *dashes = spelling->dashes;
 	struct suggestions near;
 
 	for (const struct lacking_option *lack = syntax->lacking; lack && lack->name; lack++) {
-		if (is_spelt(spelling, lack->letter, lack->name))
+		if (is_spelt(syntax, spelling, lack->letter, lack->name))
 			return error_set(EINVAL, "%s does not have perf's option %s%.*s; %s",
 					 syntax->command, dashes, (int)spelling->length,
 					 spelling->name, lack->advice);
@@ -133,8 +195,9 @@ static int refuse(const struct option_syntax *syntax, const struct spelling *spe
 		}
 	}
 	if (near.count)
-		return error_set(EINVAL, "unknown option --%.*s; did you mean --%s?",
-				 (int)spelling->length, spelling->name, near.names[0]);
+		return error_set(EINVAL, "unknown option %s%.*s; did you mean %s%s?", dashes,
+				 (int)spelling->length, spelling->name,
+				 dashes_of(syntax, near.names[0]), near.names[0]);
 	return error_set(EINVAL, "unknown option %s%.*s; see 'hwtally %s --help'", dashes,
 			 (int)spelling->length, spelling->name, syntax->command);
 }
@@ -143,16 +206,17 @@ static int refuse(const struct option_syntax *syntax, const struct spelling *spe
 static int apply(struct parser *parser, const struct spelling *spelling, const char *attached,
 		 bool *took_value)
 {
-	const char *dashes = spelling->letter ? "-" : "--";
+	const char *dashes = spelling->dashes;
 	const int length = (int)spelling->length;
 	const char *value = NULL;
-	void *field;
-	const struct option *option = find(parser, spelling, &field);
+	const struct option_syntax *syntax = parser->syntax;
+	size_t offset;
+	const struct option *option = find(syntax, spelling, &offset);
 	int err;
 
 	if (!option)
-		return is_spelt(spelling, 'h', "help") ? OPTIONS_WANT_HELP
-						       : refuse(parser->syntax, spelling);
+		return is_spelt(syntax, spelling, 'h', "help") ? OPTIONS_WANT_HELP
+							       : refuse(syntax, spelling);
 	*took_value = option->value_name;
 	if (option->value_name) {
 		if (!attached && !*parser->next)
@@ -160,22 +224,13 @@ static int apply(struct parser *parser, const struct spelling *spelling, const c
 					 spelling->name, option->value_name);
 		value = attached ? attached : *parser->next++;
 	} else if (attached && !spelling->letter) {
-		return error_set(EINVAL, "--%s takes no value", option->name);
+		return error_set(EINVAL, "%s%s takes no value", dashes, option->name);
 	}
 
-	err = option->set(field, value);
+	err = option->set((char *)parser->settings + offset, value);
 	if (err)
 		error_describe("%s%.*s: %s", dashes, length, spelling->name, error_message());
 	return err;
-}
-
-static int parse_long(struct parser *parser, const char *word)
-{
-	struct spelling spelling = { .name = word, .length = strcspn(word, "=") };
-	bool took_value;
-
-	return apply(parser, &spelling, word[spelling.length] ? word + spelling.length + 1 : NULL,
-		     &took_value);
 }
 
 static int parse_letters(struct parser *parser, const char *letters)
@@ -184,11 +239,45 @@ static int parse_letters(struct parser *parser, const char *letters)
 	int result = 0;
 
 	for (; *letters && !result && !took_value; letters++) {
-		struct spelling spelling = { .letter = *letters, .name = letters, .length = 1 };
+		struct spelling spelling = { "-", *letters, letters, 1 };
 
 		result = apply(parser, &spelling, letters[1] ? letters + 1 : NULL, &took_value);
 	}
 	return result;
+}
+
+/* Among one-dash names, letters are known by a value in the same word, or by repeating: -vv. */
+static bool looks_like_letters(const struct option_syntax *syntax, const char *word)
+{
+	size_t offset;
+	const struct option *option = find(syntax, &(struct spelling){ .letter = *word }, &offset);
+
+	return option ? option->value_name || !word[strspn(word, (char[]){ *word, 0 })]
+		      : !strcmp(word, "h");
+}
+
+static int parse_word(struct parser *parser, const char *word)
+{
+	const struct option_syntax *syntax = parser->syntax;
+	const bool one_dash = word[1] != '-';
+	const char *name = word + (one_dash ? 1 : 2);
+	const size_t length = strcspn(name, "=");
+	struct spelling spelling = { one_dash ? "-" : "--", 0, name, length };
+	bool may_be_letters;
+	bool took_value;
+	int known;
+
+	if (one_dash && !syntax->one_dash_groups)
+		return parse_letters(parser, name);
+
+	/* A letter alone is never a prefix: -o is not -os. */
+	may_be_letters = one_dash && looks_like_letters(syntax, name);
+	known = may_be_letters && length == 1 ? 0 : complete(syntax, &spelling);
+	if (known < 0)
+		return known;
+	if (!known && may_be_letters)
+		return parse_letters(parser, name);
+	return apply(parser, &spelling, name[length] ? name + length + 1 : NULL, &took_value);
 }
 
 int options_parse(const struct option_syntax *syntax, char **argv, void *settings)
@@ -206,22 +295,23 @@ int options_parse(const struct option_syntax *syntax, char **argv, void *setting
 			options_ended |= syntax->operands_end_options;
 		} else if (!strcmp(word, "--")) {
 			options_ended = true;
-		} else if (word[1] == '-') {
-			result = parse_long(&parser, word + 2);
 		} else {
-			result = parse_letters(&parser, word + 1);
+			result = parse_word(&parser, word);
 		}
 	}
 	*operands = NULL;
 	return result;
 }
 
-static void describe_option(const struct option *option, struct text *out)
+static void describe_option(const struct option *option, bool one_dash, struct text *out)
 {
 	size_t line = out->length;
 
 	if (option->letter)
-		text_printf(out, "  -%c, --%s", option->letter, option->name);
+		text_printf(out, "  -%c, %s%s", option->letter, one_dash ? "-" : "--",
+			    option->name);
+	else if (one_dash)
+		text_printf(out, "  -%s", option->name);
 	else
 		text_printf(out, "      --%s", option->name);
 	if (option->value_name)
@@ -251,7 +341,9 @@ void options_describe(const struct option_syntax *syntax, struct text *out)
 			text_printf(out, "\n%s:\n", group->title);
 		for (const struct option *option = group->options; option->name; option++) {
 			if (option->help)
-				describe_option(option, out);
+				describe_option(option,
+						group < syntax->groups + syntax->one_dash_groups,
+						out);
 		}
 	}
 }

@@ -45,6 +45,11 @@ struct option_syntax {
 	const struct option_group *groups;
 	const struct lacking_option *lacking; /* may be NULL */
 	bool operands_end_options; /* the first operand starts a command line of its own */
+	/*
+	 * How many of the first groups hold the flags of a tool that writes them with one dash and
+	 * takes any unique prefix. If there are any, "-" and "_" are the same in every name.
+	 */
+	size_t one_dash_groups;
 };
 
 enum {
@@ -53,10 +58,14 @@ enum {
 
 /*
  * Parses @argv, which ends with NULL, into @settings, and leaves the operands alone in it.
- * Long names are never abbreviated, so that a new option cannot break a script.
+ * Our own names are never abbreviated, so that a new option cannot break a script.
  * Returns 0, OPTIONS_WANT_HELP or an error.
  */
 int options_parse(const struct option_syntax *syntax, char **argv, void *settings);
+
+/* The option whose whole name is @name, or NULL. @offset gets that of its field in the settings. */
+const struct option *options_find(const struct option_syntax *syntax, const char *name,
+				  size_t *offset);
 
 /* Appends the options to @out, as --help shows them. */
 void options_describe(const struct option_syntax *syntax, struct text *out);
