@@ -31,6 +31,7 @@ common_setup() {
 	STARTED=()
 	# Not under $BATS_TEST_TMPDIR, which no other user can reach.
 	SCRATCH=$(mktemp -d)
+	export XDG_DATA_HOME=$SCRATCH/data # Away from the tables that the developer has imported.
 	cd "$SCRATCH" || return
 }
 

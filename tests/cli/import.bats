@@ -10,7 +10,6 @@ TOY=GenuineIntel-6-F0-1
 
 setup() {
 	common_setup
-	export XDG_DATA_HOME=$SCRATCH/data
 	INDEX=$XDG_DATA_HOME/hwtally/tables.index
 	cp -r "$BATS_TEST_DIRNAME"/../data/tables/{intel,linux} .
 	core_pmu cpu

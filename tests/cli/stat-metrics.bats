@@ -11,7 +11,6 @@ DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 
 setup() {
 	common_setup
-	export XDG_DATA_HOME=$SCRATCH/data
 	need_counting
 }
 

@@ -11,7 +11,6 @@ SPR_CORE=intel-perfmon/SPR/events/sapphirerapids_core.json
 
 setup() {
 	common_setup
-	export XDG_DATA_HOME=$SCRATCH/data
 }
 
 # on_machine spr|skx|adl|zen|cmn: sets TREE and CPUID.

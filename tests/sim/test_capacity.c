@@ -125,6 +125,5 @@ int main(void)
 	};
 
 	/* The user's own imported tables must not answer. */
-	setenv("XDG_DATA_HOME", scratch_folder(), 1);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

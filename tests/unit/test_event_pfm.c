@@ -113,7 +113,6 @@ int main(void)
 		cmocka_unit_test(without_a_pmu_a_known_name_is_unsupported),
 	};
 
-	setenv("XDG_DATA_HOME", scratch_folder(), 1);
 	unsetenv("LIBPFM_FORCE_PMU");
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,12 @@
 static struct arena names;
 static char *scratch_root;
 
+/* The tables that the developer has imported would change what names mean. */
+__attribute__((constructor)) static void hide_imported_tables(void)
+{
+	setenv("XDG_DATA_HOME", "/dev/null", 1);
+}
+
 void check_ok(int result, const char *file, int line)
 {
 	if (result < 0) {
