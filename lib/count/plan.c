@@ -60,6 +60,13 @@ static uint32_t topdown_seat(const struct event_instance *instance)
 	return config == SLOTS_CONFIG ? SLOTS_SEAT : 1U << share;
 }
 
+bool plan_find_slots(const struct event_instance *instance, struct event_instance *slots)
+{
+	*slots = *instance;
+	slots->config[0] = SLOTS_CONFIG;
+	return topdown_seat(instance) & SHARE_SEATS;
+}
+
 /* Sets the bond of the group that the instance looks for, and the seat that it takes there. */
 static void choose_bond(const struct event *event, const struct event_instance *instance,
 			struct plan_group *wanted)
@@ -193,15 +200,14 @@ static int add_slots(struct plan *plan)
 	for (size_t i = 0; i < plan->asked_count; i++) {
 		const struct plan_counter share = plan->counters.items[i];
 		struct plan_group *group = share.instance ? &plan->groups.items[share.group] : NULL;
+		struct event_instance instance;
+		struct event event;
 
-		if (!group || (group->seats & SLOTS_SEAT) || !(group->seats & SHARE_SEATS) ||
-		    !topdown_seat(share.instance))
+		if (!group || (group->seats & SLOTS_SEAT) ||
+		    !plan_find_slots(share.instance, &instance))
 			continue;
-		struct event event = *share.spec;
-		struct event_instance instance = *share.instance;
-
+		event = *share.spec;
 		event.name = "slots";
-		instance.config[0] = SLOTS_CONFIG;
 		group->seats |= SLOTS_SEAT;
 		if (add_helper(plan, share.group, &event, &instance))
 			return -ENOMEM;

@@ -76,4 +76,7 @@ static inline bool plan_group_is_uncore(const struct plan_group *group)
 /* Whether it needs one of a few counters or debug registers. */
 bool plan_takes_counter(const struct event_instance *instance);
 
+/* Whether it is one of Intel's top-down shares, which open only in a group that *@slots leads. */
+bool plan_find_slots(const struct event_instance *instance, struct event_instance *slots);
+
 void plan_release(struct plan *plan);

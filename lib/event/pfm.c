@@ -12,6 +12,8 @@
 
 #if defined(__GLIBC__) && !defined(HWTALLY_FULLY_STATIC)
 
+#define LIBRARY_NAME "libpfm.so.4"
+
 /* The part of libpfm4's ABI that is used, so that the build needs none of its headers. */
 enum {
 	PFM_KERNEL_AND_USER = 0x01 | 0x08,
@@ -68,7 +70,7 @@ static void load(const char *model)
 		dlclose(library.handle);
 	library.model = model;
 	library.encode = NULL;
-	library.handle = dlmopen(LM_ID_NEWLM, "libpfm.so.4", RTLD_LAZY);
+	library.handle = dlmopen(LM_ID_NEWLM, LIBRARY_NAME, RTLD_LAZY);
 	if (!library.handle || !set_environment(model))
 		return;
 	*(void **)&initialize = dlsym(library.handle, "pfm_initialize");
@@ -98,7 +100,22 @@ static bool encode(const char *model, const char *name, struct perf_event_attr *
 	return is_known;
 }
 
+const char *pfm_find_obstacle(void)
+{
+	void *handle = dlopen(LIBRARY_NAME, RTLD_LAZY);
+
+	if (!handle)
+		return "not installed";
+	dlclose(handle);
+	return NULL;
+}
+
 #else
+
+const char *pfm_find_obstacle(void)
+{
+	return "this build of hwtally cannot load it";
+}
 
 static bool encode(UNUSED const char *model, UNUSED const char *name,
 		   UNUSED struct perf_event_attr *attr)

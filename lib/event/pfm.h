@@ -15,3 +15,6 @@ struct pfm_event {
  * installed, or if the program is fully static.
  */
 int pfm_find(struct hwt_events *events, const char *name, struct pfm_event *event);
+
+/* Returns why libpfm4 cannot be loaded, or NULL. */
+const char *pfm_find_obstacle(void);

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The cores' counters, and the sources of the vendor's names for their events. */
-#include <dlfcn.h>
-
 #include "check.h"
 #include "count/capacity.h"
+#include "event/pfm.h"
 #include "event/pfm_models.h"
 #include "event/table_choice.h"
 #include "machine/cpu_identity.h"
@@ -105,25 +104,10 @@ static void check_tables(struct machine *machine, struct finding *finding)
 	add_identities(machine, detail);
 }
 
-/* Returns why libpfm4 cannot be loaded, or NULL. */
-static const char *load_libpfm(void)
-{
-#if defined(__GLIBC__) && !defined(HWTALLY_FULLY_STATIC)
-	void *handle = dlopen("libpfm.so.4", RTLD_LAZY);
-
-	if (!handle)
-		return "not installed";
-	dlclose(handle);
-	return NULL;
-#else
-	return "this build of hwtally cannot load it";
-#endif
-}
-
 /* It is only the fallback, so the remedy for its absence is that of the tables. */
 static void check_libpfm(struct machine *machine, struct finding *finding)
 {
-	const char *obstacle = load_libpfm();
+	const char *obstacle = pfm_find_obstacle();
 	const char *model;
 
 	if (!obstacle && (pfm_choose_model(machine, &model) || !model))

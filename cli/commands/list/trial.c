@@ -3,12 +3,6 @@
 
 #include "count/opener.h"
 
-enum {
-	INTEL_SLOTS = 0x400,
-	INTEL_TOPDOWN = 0x8000, /* the first of eight shares of the slots, 0x100 apart */
-	INTEL_TOPDOWN_SHARE = 0x700,
-};
-
 static bool is_on_cores(const struct event_instance *instance)
 {
 	return instance->need != NEED_NONE && (!instance->pmu || instance->pmu->kind == PMU_CORE);
@@ -43,13 +37,11 @@ static struct trial open_counter(struct machine *machine, const struct event *ev
 static int open_leader(struct machine *machine, const struct event *event,
 		       const struct event_instance *instance)
 {
-	struct event_instance slots = *instance;
+	struct event_instance slots;
 	int fd;
 
-	if (!is_on_cores(instance) || instance->need != NEED_FIXED ||
-	    (instance->config[0] & ~(uint64_t)INTEL_TOPDOWN_SHARE) != INTEL_TOPDOWN)
+	if (!plan_find_slots(instance, &slots))
 		return -1;
-	slots.config[0] = INTEL_SLOTS;
 	open_counter(machine, event, &slots, -1, &fd);
 	return fd < 0 ? -1 : fd;
 }
