@@ -3,15 +3,19 @@
 #include "base/options.h"
 #include "event/draft.h"
 #include "event/metric_catalogue.h"
+#include "machine/cpu_identity.h"
 #include "model/formula.h"
 
 int hwt_events_new(const struct hwt_events_options *options, struct hwt_events **events)
 {
 	struct hwt_events_options chosen = { 0 };
+	struct cpu_identity identity;
 	struct hwt_events *fresh;
 	int err = options_copy(&chosen, sizeof(chosen), options);
 
 	*events = NULL;
+	if (!err && chosen.cpuid)
+		err = cpu_identity_parse(chosen.cpuid, &identity);
 	if (err)
 		return err;
 	if ((unsigned int)chosen.level > HWT_LEVEL_KERNEL)

@@ -110,11 +110,8 @@ static int open_index(struct machine *machine)
 static int choose(struct machine *machine)
 {
 	struct table_choice *choice = machine->tables;
-	struct cpu_identity given;
-	int err = machine->cpuid ? cpu_identity_parse(machine->cpuid, &given) : 0;
+	int err = open_index(machine);
 
-	if (!err)
-		err = open_index(machine);
 	if (err == -ENOENT || err == -ENOTDIR) {
 		choice->why = "no vendor tables are imported; see 'hwtally import --help'";
 		return 0;

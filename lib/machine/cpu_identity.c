@@ -140,9 +140,8 @@ static bool scan_line(const char *cpuinfo, const char *name, unsigned int *part)
 	return true;
 }
 
-static int add_from_cpuinfo(struct machine *machine, cpu_identity_vec *identities)
+static bool read_cpuinfo(struct machine *machine, struct cpu_identity *identity)
 {
-	struct cpu_identity identity = { 0 };
 	struct x86_signature cpu = { 0 };
 	unsigned int implementer;
 	unsigned int part;
@@ -150,21 +149,38 @@ static int add_from_cpuinfo(struct machine *machine, cpu_identity_vec *identitie
 	char cpuinfo[4096];
 
 	if (file_read(cpuinfo, sizeof(cpuinfo), "%s/cpuinfo", machine->procfs))
-		return 0;
+		return false;
 	vendor = line_value(cpuinfo, "vendor_id");
 	if (vendor && scan_vendor(&vendor, &cpu) && scan_line(cpuinfo, "cpu family", &cpu.family) &&
 	    scan_line(cpuinfo, "model", &cpu.model))
-		spell_x86(&identity, &cpu, scan_line(cpuinfo, "stepping", &cpu.stepping));
+		spell_x86(identity, &cpu, scan_line(cpuinfo, "stepping", &cpu.stepping));
 	else if (scan_line(cpuinfo, "CPU implementer", &implementer) &&
 		 scan_line(cpuinfo, "CPU part", &part))
-		spell_midr(&identity, (uint64_t)implementer << 24 | MIDR_ARCHITECTURE | part << 4);
+		spell_midr(identity, (uint64_t)implementer << 24 | MIDR_ARCHITECTURE | part << 4);
 	else
-		return 0;
-	return vec_push(identities, identity);
+		return false;
+	return true;
+}
+
+/* A tree that --sysfs names may be that of another maker's machine. */
+static bool suits_the_pmus(struct machine *machine, const struct cpu_identity *identity)
+{
+	const bool is_intel = match_has_prefix(identity->text, "GenuineIntel");
+
+	switch (pmu_core_design(machine)) {
+	case CORE_ARM:
+		return match_has_prefix(identity->text, "0x");
+	case CORE_INTEL:
+		return is_intel;
+	default:
+		return !is_intel || !pmu_has_core(machine);
+	}
 }
 
 int cpu_identities(struct machine *machine, cpu_identity_vec *identities)
 {
+	const bool has_own_procfs = !strcmp(machine->procfs, "/proc");
+	const bool has_own_sysfs = !strcmp(machine->sysfs, "/sys");
 	struct cpu_identity identity = { 0 };
 	size_t before = identities->count;
 	struct x86_signature cpu;
@@ -175,13 +191,16 @@ int cpu_identities(struct machine *machine, cpu_identity_vec *identities)
 		err = cpu_identity_parse(machine->cpuid, &identity);
 		return err ? err : vec_push(identities, identity);
 	}
-	is_x86 = !strcmp(machine->procfs, "/proc") && cpuid_read_signature(&cpu);
-	if (!is_x86 || strcmp(machine->sysfs, "/sys") != 0)
+	is_x86 = has_own_procfs && cpuid_read_signature(&cpu);
+	if (!is_x86 || !has_own_sysfs)
 		err = add_midrs(machine, identities);
 	if (err || identities->count > before)
 		return err;
-	if (!is_x86)
-		return add_from_cpuinfo(machine, identities);
-	spell_x86(&identity, &cpu, true);
+	if (is_x86)
+		spell_x86(&identity, &cpu, true);
+	else if (!read_cpuinfo(machine, &identity))
+		return 0;
+	if (has_own_procfs && !has_own_sysfs && !suits_the_pmus(machine, &identity))
+		return 0;
 	return vec_push(identities, identity);
 }

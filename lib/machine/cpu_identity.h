@@ -21,6 +21,7 @@ int cpu_identity_parse(const char *given, struct cpu_identity *identity);
 
 /*
  * Appends the machine's cpuid if it has one, or else the identity of its CPU: one for each kind of
- * core on big.LITTLE, and none if it cannot be found.
+ * core on big.LITTLE, and none if it cannot be found. The running CPU never stands for a sysfs tree
+ * whose core PMU is of another design.
  */
 int cpu_identities(struct machine *machine, cpu_identity_vec *identities);

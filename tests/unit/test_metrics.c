@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "event/metric_bind.h"
+#include "machine/cpu_identity.h"
 #include "mock_machine.h"
 #include "model/evaluation.h"
 
@@ -53,7 +54,6 @@ static void begin(const char *cpuid)
 
 	mock_write("0-3", "sys/devices/system/cpu/online");
 	snprintf(sysfs, sizeof(sysfs), "%s/sys", mock_root());
-	setenv("XDG_DATA_HOME", mock_root(), 1);
 	hwt_events_free(events);
 	assert_ok(hwt_events_new(&options, &events));
 }
@@ -288,6 +288,100 @@ TEST(metrics_that_double_each_other_stay_small)
 	assert_int_equal(events->list.items[0].formula->node_count, 32);
 }
 
+TEST(the_running_cpu_does_not_stand_for_another_makers_tree)
+{
+	cpu_identity_vec cpus = { 0 };
+
+	mock_pmu("armv8_pmuv3_0", 8, "cpu_cycles");
+	mock_write("0-3", DEVICES "/armv8_pmuv3_0/cpus");
+	begin(NULL);
+	assert_ok(cpu_identities(&events->machine, &cpus));
+	vec_for_each(cpu, &cpus)
+		assert_contains(cpu->text, "0x");
+	vec_free(&cpus);
+	assert_ok(hwt_events_add_metrics(events, "retiring"));
+	assert_contains(compute(COUNTS({ 0 }), 1)->reason, "no core PMU with top-down");
+}
+
+TEST(a_malformed_cpuid_is_refused_at_once)
+{
+	const struct hwt_events_options options = { sizeof(options), .cpuid = "Intel 6" };
+
+	assert_int_equal(hwt_events_new(&options, &events), -EINVAL);
+	assert_contains(hwt_error_message(), "'Intel 6' is malformed");
+}
+
+static void mock_box(const char *pmu, const char *names)
+{
+	mock_pmu(pmu, 20 + (int)strlen(pmu), names);
+	mock_write("0", DEVICES "/%s/cpumask", pmu);
+}
+
+/* @counts come to a million lines that were read, and half as many that were written. */
+static void assert_bandwidth(const char *cpuid, const struct given *counts)
+{
+	const struct hwt_reading *readings;
+
+	begin(cpuid);
+	assert_ok(hwt_events_add_metrics(events, "MemoryBW"));
+	readings = compute(counts, 3);
+	assert_value(&readings[0], 32);
+	assert_value(&readings[1], 16);
+	assert_value(&readings[2], 48);
+}
+
+TEST(memory_bandwidth_on_intels_clients)
+{
+	mock_box("uncore_imc_free_running_0", "data_read data_write");
+	assert_bandwidth(NULL, COUNTS({ "uncore_imc_free_running/data_read/", 1e6 },
+				      { "uncore_imc_free_running/data_write/", 5e5 }));
+	mock_box("uncore_imc", "data_reads data_writes");
+	assert_bandwidth(NULL, COUNTS({ "uncore_imc/data_reads/", 1e6 },
+				      { "uncore_imc/data_writes/", 5e5 }));
+}
+
+TEST(memory_bandwidth_on_amds_controllers)
+{
+	mock_box("amd_umc_0", "");
+	mock_write("config:8-9", DEVICES "/amd_umc_0/format/rdwrmask");
+	assert_bandwidth("AuthenticAMD-26-2-1", COUNTS({ "amd_umc/event=0xa,rdwrmask=1/", 1e6 },
+						       { "amd_umc/event=0xa,rdwrmask=2/", 5e5 }));
+}
+
+TEST(memory_bandwidth_on_amds_fabric_takes_each_channel_once)
+{
+	static const unsigned int masks[] = { 0x7fe, 0xbfe, 0x7ff, 0xbff };
+	struct given counts[48 + 1] = { 0 };
+	char names[48][40];
+
+	mock_box("amd_df", "");
+	mock_write("config:8-15,24-27", DEVICES "/amd_df/format/umask");
+	/* The shares of the twelve channels are 1 to 12 in 78, half local and half remote. */
+	for (unsigned int i = 0; i < 48; i++) {
+		const unsigned int channel = i / 4;
+		const unsigned int mask = masks[i % 4];
+
+		snprintf(names[i], sizeof(names[i]), "amd_df/event=%#x,umask=%#x/",
+			 0x1f + 0x40 * channel, mask);
+		counts[i] =
+			(struct given){ names[i], (mask & 1 ? 5e5 : 1e6) * (channel + 1) / 78 / 2 };
+	}
+	assert_bandwidth("AuthenticAMD-25-11-1", counts);
+}
+
+TEST(memory_bandwidth_on_a_mesh_has_only_a_total)
+{
+	const struct hwt_reading *total;
+
+	mock_box("arm_cmn_0", "hnf_mc_reqs");
+	begin(NULL);
+	assert_ok(hwt_events_add_metrics(events, "MemoryBW"));
+	total = compute(COUNTS({ "arm_cmn/hnf_mc_reqs/", 1e6 }), 1);
+	assert_value(total, 32);
+	assert_string_equal(total->name, "memory_bandwidth_total");
+	assert_contains(total->reason, "64 bytes");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -304,6 +398,14 @@ int main(void)
 					  end),
 		cmocka_unit_test_teardown(a_failure_leaves_the_list_as_it_was, end),
 		cmocka_unit_test_teardown(metrics_that_double_each_other_stay_small, end),
+		cmocka_unit_test_teardown(the_running_cpu_does_not_stand_for_another_makers_tree,
+					  end),
+		cmocka_unit_test_teardown(a_malformed_cpuid_is_refused_at_once, end),
+		cmocka_unit_test_teardown(memory_bandwidth_on_intels_clients, end),
+		cmocka_unit_test_teardown(memory_bandwidth_on_amds_controllers, end),
+		cmocka_unit_test_teardown(memory_bandwidth_on_amds_fabric_takes_each_channel_once,
+					  end),
+		cmocka_unit_test_teardown(memory_bandwidth_on_a_mesh_has_only_a_total, end),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
