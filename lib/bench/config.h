@@ -6,12 +6,29 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/text.h"
 #include "base/vec.h"
+#include "machine/pmu.h"
+
+/* The parts of a line that a PMU's format has a field for. */
+enum config_field {
+	CONFIG_EVENT,
+	CONFIG_UMASK,
+	CONFIG_CMASK,
+	CONFIG_ANY_THREAD,
+	CONFIG_EDGE,
+	CONFIG_INVERT,
+	CONFIG_LOAD_LATENCY,
+	CONFIG_FRONT_END,
+	CONFIG_OFFCORE,
+	CONFIG_FIELD_COUNT,
+};
 
 /* An event of the core PMU. */
 struct config_line {
 	const char *name;
-	uint64_t config; /* as in perf_event_attr */
+	uint64_t fields[CONFIG_FIELD_COUNT];
+	uint64_t config; /* as in perf_event_attr, in the layout that Intel and AMD share */
 	uint64_t config1; /* ldlat, frontend or offcore_rsp */
 	bool taken_alone;
 	const char *unsupported; /* why it cannot be counted as it is written, or NULL */
@@ -26,3 +43,10 @@ struct config {
 /* @origin is the file's name, for messages. @config is zeroed, and to be freed in any case. */
 int config_parse(struct config *config, const char *text, const char *origin);
 void config_free(struct config *config);
+
+/*
+ * Appends the line as an event of the core PMU @pmu, in the terms of its sysfs format:
+ * "cpu/event=0xa3,umask=0x4,cmask=0x4/". Fails with -EOPNOTSUPP, and the reason as the message, if
+ * that PMU cannot count the line as it is written.
+ */
+int config_spell(const struct config_line *line, const struct pmu *pmu, struct text *event);

@@ -16,12 +16,14 @@ struct msr_device {
 	struct doubt doubt; /* why not */
 	VEC(struct msr_write) saved; /* the old value of each register that a line writes */
 	struct arena arena; /* for reasons */
+	int guard_pid; /* of a process that puts them back if this one is killed; 0 if none */
+	int guard_fd;
 };
 
 /*
- * Opens @path, or with NULL the device of @cpu, and saves the old values. Fails if @config writes
- * and @may_write is false. A device that is absent or forbidden is no failure, but a doubt.
- * @device is to be closed in any case.
+ * Opens the device of @cpu, for which @path may stand as in msr_device_open(), and saves the old
+ * values. Fails if @config writes and @may_write is false. A device that is absent or forbidden is
+ * no failure, but a doubt. @device is to be closed in any case.
  */
 int msr_open(struct msr_device *device, const struct msr_config *config, const char *path, int cpu,
 	     bool may_write);
@@ -32,4 +34,5 @@ struct doubt msr_prepare(struct msr_device *device, const struct msr_line *line)
 /* Puts all the saved values back. It may be called any number of times, from either process. */
 int msr_restore(const struct msr_device *device);
 
+/* Puts the saved values back too; call msr_restore() first to learn of a failure. */
 void msr_close(struct msr_device *device);

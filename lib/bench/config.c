@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: MIT */
+#include "bench/config.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/match.h"
+#include "bench/config_text.h"
+
+enum {
+	MOST_EVENT = 0xfff, /* on AMD; Intel has 8 bits */
+	MOST_UMASK = 0xff,
+	/* Suffixes that fill no field */
+	TAKEN_ALONE = CONFIG_FIELD_COUNT,
+	COUNTER, /* the kernel knows which counters an event may have, and chooses */
+};
+
+static const struct {
+	const char *term; /* in sysfs */
+	const char *spelling; /* in a config */
+	unsigned int shift; /* in the event select register */
+} fields[CONFIG_FIELD_COUNT] = {
+	[CONFIG_EVENT] = { "event", "EvtSel", 0 },
+	[CONFIG_UMASK] = { "umask", "UMask", 8 },
+	[CONFIG_CMASK] = { "cmask", "CMSK", 24 },
+	[CONFIG_ANY_THREAD] = { "any", "AnyT", 21 },
+	[CONFIG_EDGE] = { "edge", "EDG", 18 },
+	[CONFIG_INVERT] = { "inv", "INV", 23 },
+	[CONFIG_LOAD_LATENCY] = { "ldlat", "MSR_3F6H", 0 },
+	[CONFIG_FRONT_END] = { "frontend", "MSR_PF", 0 },
+	[CONFIG_OFFCORE] = { "offcore_rsp", "MSR_RSP0 or MSR_RSP1", 0 },
+};
+
+static const struct suffix {
+	const char *name;
+	unsigned int field;
+	uint64_t most; /* 0 if it takes no value */
+} suffixes[] = {
+	{ "CMSK", CONFIG_CMASK, 0xff },
+	{ "AnyT", CONFIG_ANY_THREAD, 0 },
+	{ "EDG", CONFIG_EDGE, 0 },
+	{ "INV", CONFIG_INVERT, 0 },
+	{ "TakenAlone", TAKEN_ALONE, 0 },
+	{ "CTR", COUNTER, 0xff },
+	{ "MSR_3F6H", CONFIG_LOAD_LATENCY, UINT64_MAX },
+	{ "MSR_PF", CONFIG_FRONT_END, UINT64_MAX },
+	{ "MSR_RSP0", CONFIG_OFFCORE, UINT64_MAX },
+	{ "MSR_RSP1", CONFIG_OFFCORE, UINT64_MAX },
+};
+
+static bool ends_part(char c)
+{
+	return !c || strchr(". \t", c);
+}
+
+static int find_suffix(const char *name, size_t length, const struct suffix **found)
+{
+	struct text known = { 0 };
+	char wanted[16] = "";
+
+	if (length < sizeof(wanted))
+		memcpy(wanted, name, length);
+	for (*found = suffixes; *found < suffixes + ARRAY_SIZE(suffixes); ++*found) {
+		if (!match_compare_folded(wanted, (*found)->name))
+			return 0;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		text_printf(&known, "%s%s", i ? ", " : "", suffixes[i].name);
+	error_describe("unknown suffix '%.*s'\nthe suffixes are %s", (int)length, name,
+		       text_string(&known));
+	text_free(&known);
+	return -EINVAL;
+}
+
+static int scan_value(const struct suffix *suffix, const char **at, uint64_t *value)
+{
+	const bool has_value = **at == '=';
+
+	*value = 1;
+	if (!suffix->most)
+		return has_value ? error_set(EINVAL, "%s takes no value", suffix->name) : 0;
+	*at += has_value;
+	if (!has_value || config_text_number(at, value) || !ends_part(**at) ||
+	    *value > suffix->most)
+		return error_set(EINVAL, "expected %s=N, with a number N from 0 to %#" PRIx64,
+				 suffix->name, suffix->most);
+	return 0;
+}
+
+static int scan_suffixes(struct config_line *line, const char **at)
+{
+	unsigned int seen = 0;
+
+	while (**at == '.') {
+		const char *name = *at + 1;
+		const struct suffix *suffix;
+		uint64_t value;
+		int err;
+
+		*at = name + strcspn(name, "=. \t");
+		err = find_suffix(name, (size_t)(*at - name), &suffix);
+		if (!err)
+			err = scan_value(suffix, at, &value);
+		if (err)
+			return err;
+		if (seen & 1U << (suffix - suffixes))
+			return error_set(EINVAL, "%s is given twice", suffix->name);
+		seen |= 1U << (suffix - suffixes);
+
+		line->taken_alone |= suffix->field == TAKEN_ALONE;
+		if (suffix->field >= CONFIG_FIELD_COUNT)
+			continue;
+		line->fields[suffix->field] = value;
+		if (suffix->field < CONFIG_LOAD_LATENCY)
+			continue;
+		if (line->config1 && line->config1 != value)
+			line->unsupported = "the kernel sets one extra register for an event; keep "
+					    "one of the line's MSR_ suffixes";
+		line->config1 = value;
+	}
+	return 0;
+}
+
+static int scan_event(struct config_line *line, const char **at)
+{
+	const char *start = *at;
+	uint64_t *values = line->fields;
+
+	if (config_text_hex(at, &values[CONFIG_EVENT]) || *(*at)++ != '.' ||
+	    config_text_hex(at, &values[CONFIG_UMASK]) || !ends_part(**at))
+		return error_set(
+			EINVAL,
+			"expected EvtSel.UMask in hexadecimal, as in 'C0.00 INST_RETIRED', "
+			"not '%.60s'",
+			start);
+	if (values[CONFIG_EVENT] > MOST_EVENT || values[CONFIG_UMASK] > MOST_UMASK)
+		return error_set(EINVAL, "'%.*s' is too large; the most is %X.%X",
+				 (int)(*at - start), start, MOST_EVENT, MOST_UMASK);
+	return 0;
+}
+
+static uint64_t event_select(const uint64_t *values)
+{
+	uint64_t bits = (values[CONFIG_EVENT] & 0xff) | values[CONFIG_EVENT] >> 8 << 32;
+
+	for (size_t i = CONFIG_UMASK; i < CONFIG_LOAD_LATENCY; i++)
+		bits |= values[i] << fields[i].shift;
+	return bits;
+}
+
+static int add_line(void *data, const char *text)
+{
+	struct config *config = data;
+	struct config_line line = { 0 };
+	const char *at = text;
+	int err = scan_event(&line, &at);
+
+	if (!err)
+		err = scan_suffixes(&line, &at);
+	if (err)
+		return err;
+	line.config = event_select(line.fields);
+	line.name = config_text_name(&config->arena, text, at);
+	return line.name ? vec_push(&config->lines, line) : -ENOMEM;
+}
+
+int config_parse(struct config *config, const char *text, const char *origin)
+{
+	return config_text_each(text, origin, add_line, config);
+}
+
+void config_free(struct config *config)
+{
+	vec_free(&config->lines);
+	arena_free(&config->arena);
+}
+
+/* Bits beyond a field would mean something else: AMD's upper EvtSel is Intel's in_tx. */
+static int check_field(const struct pmu *pmu, size_t which, uint64_t value)
+{
+	const struct pmu_field *field;
+	int err = pmu_find_field(pmu, fields[which].term, &field);
+	int width;
+
+	if (err)
+		return err;
+	if (!field)
+		return error_set(EOPNOTSUPP, "the PMU '%s' has no %s; take a config for this CPU",
+				 pmu->name, fields[which].spelling);
+	width = __builtin_popcountll(field->mask);
+	if (width < 64 && value >> width)
+		return error_set(EOPNOTSUPP,
+				 "%s has %d bits on the PMU '%s', too few for %#" PRIx64
+				 "; take a config for this CPU",
+				 fields[which].spelling, width, pmu->name, value);
+	return 0;
+}
+
+int config_spell(const struct config_line *line, const struct pmu *pmu, struct text *event)
+{
+	if (line->unsupported)
+		return error_set(EOPNOTSUPP, "%s", line->unsupported);
+	text_printf(event, "%s/", pmu->name);
+	for (size_t i = 0; i < CONFIG_FIELD_COUNT; i++) {
+		int err;
+
+		if (i != CONFIG_EVENT && !line->fields[i])
+			continue;
+		err = check_field(pmu, i, line->fields[i]);
+		if (err)
+			return err;
+		text_printf(event, "%s%s=%#" PRIx64, i ? "," : "", fields[i].term, line->fields[i]);
+	}
+	text_add_char(event, '/');
+	return text_check(event);
+}

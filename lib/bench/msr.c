@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: MIT */
+#include "bench/msr.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "kernel/msr.h"
+
+/* Takes the last error's message as the reason. */
+static struct doubt doubt_of(struct msr_device *device, int err)
+{
+	const char *reason = arena_strdup(&device->arena, error_message());
+
+	return (struct doubt){
+		.status = err == -EACCES || err == -EPERM ? HWT_STATUS_DENIED
+							  : HWT_STATUS_UNSUPPORTED,
+		.reason = reason ? reason : "the register cannot be reached",
+	};
+}
+
+static struct doubt refusal(struct msr_device *device, int err, const char *verb, uint32_t address)
+{
+	const char *why = error_text(-err);
+
+	if (err == -EIO)
+		why = "this CPU refuses it; take a config for this CPU";
+	else if (err == -EPERM || err == -EACCES)
+		why = "the kernel forbids it; see its lockdown mode, msr.allow_writes or "
+		      "msr-safe's list";
+	error_describe("cannot %s MSR %#x: %s", verb, address, why);
+	return doubt_of(device, err);
+}
+
+static bool is_saved(const struct msr_device *device, uint32_t address)
+{
+	vec_for_each(saved, &device->saved) {
+		if (saved->address == address)
+			return true;
+	}
+	return false;
+}
+
+/* A register that cannot be read is left out, and so will never be written. */
+static int save(struct msr_device *device, const struct msr_config *config)
+{
+	vec_for_each(line, &config->lines) {
+		for (size_t i = 0; i < line->write_count; i++) {
+			struct msr_write old = { .address = line->writes[i].address };
+
+			if (!is_saved(device, old.address) &&
+			    !msr_device_read(device->fd, old.address, &old.value) &&
+			    vec_push(&device->saved, old))
+				return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+/*
+ * Last to first, since a config usually ends by enabling what it has set up. A register that has
+ * its old value is left alone: it may be one that refused the write. It is async-signal-safe.
+ */
+static int put_back(const struct msr_device *device, const struct msr_write **failed)
+{
+	int result = 0;
+
+	for (size_t i = device->saved.count; i--;) {
+		const struct msr_write *old = &device->saved.items[i];
+		uint64_t now;
+		int err = msr_device_read(device->fd, old->address, &now);
+
+		if (err || now != old->value)
+			err = msr_device_write(device->fd, old->address, old->value);
+		if (err) {
+			result = err;
+			*failed = old;
+		}
+	}
+	return result;
+}
+
+/* The pipe ends once the caller and the snippet's process are both gone, whatever killed them. */
+static _Noreturn void stand_guard(const struct msr_device *device, const int pipe_fds[2])
+{
+	const struct msr_write *failed;
+	char byte;
+
+	close(pipe_fds[1]);
+	setsid();
+	while (read(pipe_fds[0], &byte, 1) > 0)
+		continue;
+	_exit(put_back(device, &failed) != 0);
+}
+
+/* A library may install no signal handler, and none would see a SIGKILL. */
+static int post_guard(struct msr_device *device)
+{
+	sigset_t before;
+	sigset_t all;
+	int fds[2];
+	int err = 0;
+	pid_t pid;
+
+	if (pipe2(fds, O_CLOEXEC))
+		return error_from_errno("cannot make a pipe");
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	pid = fork();
+	if (!pid)
+		stand_guard(device, fds);
+	if (pid < 0) {
+		err = error_from_errno("cannot start the process that puts the MSRs back");
+		close(fds[1]);
+	} else {
+		device->guard_pid = pid;
+		device->guard_fd = fds[1];
+	}
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	close(fds[0]);
+	return err;
+}
+
+static const struct msr_line *first_that_writes(const struct msr_config *config)
+{
+	vec_for_each(line, &config->lines) {
+		if (line->write_count)
+			return line;
+	}
+	return NULL;
+}
+
+int msr_open(struct msr_device *device, const struct msr_config *config, const char *path, int cpu,
+	     bool may_write)
+{
+	const struct msr_line *writer = first_that_writes(config);
+	int result;
+
+	*device = (struct msr_device){ .fd = -1 };
+	if (!config->lines.count)
+		return 0;
+	if (writer && !may_write)
+		return error_set(EPERM,
+				 "the MSR config writes register %#x for '%s', which can upset the "
+				 "whole machine; give --allow-msr-writes if that is meant",
+				 writer->writes[0].address, writer->name);
+	result = msr_device_open(path, cpu, writer);
+	if (result < 0) {
+		device->doubt = doubt_of(device, result);
+		return 0;
+	}
+	device->fd = result;
+	result = save(device, config);
+	return result || !device->saved.count ? result : post_guard(device);
+}
+
+struct doubt msr_prepare(struct msr_device *device, const struct msr_line *line)
+{
+	uint64_t value;
+	int err;
+
+	if (device->fd < 0)
+		return device->doubt;
+	for (size_t i = 0; i < line->write_count; i++) {
+		const uint32_t address = line->writes[i].address;
+
+		if (!is_saved(device, address))
+			return refusal(device, msr_device_read(device->fd, address, &value) ?: -EIO,
+				       "save", address);
+	}
+	for (size_t i = 0; i < line->write_count; i++) {
+		err = msr_device_write(device->fd, line->writes[i].address, line->writes[i].value);
+		if (err)
+			return refusal(device, err, "write", line->writes[i].address);
+	}
+	err = msr_device_read(device->fd, line->address, &value);
+	return err ? refusal(device, err, "read", line->address) : (struct doubt){ 0 };
+}
+
+int msr_restore(const struct msr_device *device)
+{
+	const struct msr_write *failed;
+	int err = put_back(device, &failed);
+
+	if (!err)
+		return 0;
+	return error_set(-err, "cannot put %#llx back into MSR %#x: %s; do so with wrmsr",
+			 (unsigned long long)failed->value, failed->address, error_text(-err));
+}
+
+void msr_close(struct msr_device *device)
+{
+	const struct msr_write *failed;
+
+	put_back(device, &failed);
+	if (device->guard_pid) {
+		kill(device->guard_pid, SIGKILL);
+		while (waitpid(device->guard_pid, NULL, 0) < 0 && errno == EINTR)
+			continue;
+		close(device->guard_fd);
+	}
+	if (device->fd >= 0)
+		close(device->fd);
+	vec_free(&device->saved);
+	arena_free(&device->arena);
+	*device = (struct msr_device){ .fd = -1 };
+}
