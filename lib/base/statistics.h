@@ -15,3 +15,12 @@ void moments_add(struct moments *moments, double value);
 
 /* The sample's standard deviation, with n - 1. It is 0 for fewer than two values. */
 double moments_stddev(const struct moments *moments);
+
+/* Ascending. None may be NaN. */
+void values_sort(double *values, size_t count);
+
+/* These take at least one value, in ascending order. */
+double sorted_median(const double *values, size_t count);
+
+/* The mean without the lowest and the highest @share of the values, which is below a half. */
+double sorted_trimmed_mean(const double *values, size_t count, double share);

@@ -47,12 +47,24 @@ TEST(it_agrees_with_two_passes)
 	}
 }
 
+TEST(the_middle_of_sorted_values_ignores_outliers)
+{
+	double values[] = { 1000, 2, 6, -50, 1 };
+
+	values_sort(values, ARRAY_SIZE(values));
+	assert_near(sorted_median(values, 5), 2, 0);
+	assert_near(sorted_median(values, 4), 1.5, 0);
+	assert_near(sorted_trimmed_mean(values, 5, 0.2), 3, 0);
+	assert_near(sorted_trimmed_mean(values, 1, 0.49), -50, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_value_has_no_spread),
 		cmocka_unit_test(a_small_spread_around_a_large_count_survives),
 		cmocka_unit_test(it_agrees_with_two_passes),
+		cmocka_unit_test(the_middle_of_sorted_values_ignores_outliers),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The counter that ticks at a fixed rate whatever the core's clock does: x86's TSC, arm64's
+ * CNTVCT_EL0. And loops of known shape, timed by it.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum ticks_loop {
+	TICKS_MULTIPLY, /* each waits for the last: a whole number of cycles */
+	TICKS_ADD, /* likewise, and one cycle on every core */
+	TICKS_NOP, /* as fast as the core takes instructions in */
+	TICKS_LOOPS
+};
+
+/* The instructions in one turn of each loop. */
+enum {
+	TICKS_CHAIN_LENGTH = 100,
+	TICKS_NOP_LENGTH = 200,
+};
+
+/* The ticks that @turns of @loop take, with the cost of one reading. @turns is at least 1. */
+uint64_t ticks_time(enum ticks_loop loop, uint64_t turns);
+
+/* Likewise for a loop with nothing in it, whose time grows in steps of about a cycle. */
+uint64_t ticks_time_empty(uint64_t turns);
+
+/* One moment by two clocks. */
+struct ticks_moment {
+	uint64_t ticks;
+	uint64_t ns; /* CLOCK_MONOTONIC_RAW, which NTP does not bend */
+};
+
+struct ticks_moment ticks_moment(void);
+
+uint64_t ticks_now(void);
