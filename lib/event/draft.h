@@ -40,6 +40,9 @@ int draft_read_number(const struct draft *draft, struct token token, uint64_t *n
 /* Appends the event to the list, as @name or with NULL as it was typed, and drops the instances. */
 int draft_commit(struct draft *draft, const char *name);
 
+/* Adds an event of one of the kernel's fixed types. Each kind of core gets an instance of it. */
+int resolve_generic(struct draft *draft, const struct generic_event *generic);
+
 /* Each resolver commits one event, or for a glob of tracepoints, several. */
 int resolve_event(struct draft *draft);
 int resolve_tracepoint(struct draft *draft);

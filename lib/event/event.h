@@ -56,6 +56,7 @@ struct event_instance {
 	bool stays_apart; /* its sum with another PMU's means nothing, as for the clocks of meshes
 			   */
 	enum counter_need need;
+	size_t addend; /* its place in a sum on one PMU, whose instances are neighbours; else 0 */
 };
 
 struct event {
@@ -73,8 +74,9 @@ struct event {
 	const struct event_instance *instances;
 	size_t instance_count; /* at least 1 for EVENT_COUNTER, else 0 */
 
-	enum hwt_status status; /* of EVENT_UNAVAILABLE */
+	enum hwt_status status; /* of EVENT_UNAVAILABLE, or of a counter that is an estimate */
 	const char *reason;
+	const char *source; /* the counter that stands in for the event, scaled to it; else NULL */
 	const struct formula *formula; /* of EVENT_METRIC */
 };
 

@@ -131,7 +131,7 @@ static double factor_of(const struct event *event, const struct metric_definitio
 {
 	if (event->kind != EVENT_COUNTER)
 		return 1 / (double)NS_PER_SECOND;
-	return definition->takes_units || event->instances[0].scale == 0
+	return definition->takes_units || event->source || event->instances[0].scale == 0
 		       ? 1
 		       : 1 / event->instances[0].scale;
 }

@@ -2,6 +2,7 @@
 /* From an event's syntax to its instances: who is asked about a name, and in which order. */
 #include "base/number.h"
 #include "event/encode.h"
+#include "event/inspector.h"
 #include "event/recovery.h"
 #include "event/terms.h"
 #include "event/unknown.h"
@@ -13,8 +14,7 @@ static bool is_for_cores(const struct generic_event *generic)
 		generic->type == PERF_TYPE_RAW);
 }
 
-/* An event of one of the kernel's fixed types. Each kind of core gets an instance of it. */
-static int resolve_generic(struct draft *draft, const struct generic_event *generic)
+int resolve_generic(struct draft *draft, const struct generic_event *generic)
 {
 	pmu_vec cores = { 0 };
 	int err = terms_refuse_others(draft);
@@ -169,6 +169,7 @@ static int resolve_on_machine(struct draft *draft, pmu_vec *pmus)
 static int resolve_name(struct draft *draft)
 {
 	const char *name = draft->syntax->head.text;
+	const struct inspector_name *inspectors;
 	struct generic_event generic;
 	pmu_vec pmus = { 0 };
 	int err;
@@ -177,6 +178,9 @@ static int resolve_name(struct draft *draft)
 		return resolve_generic(draft, &generic);
 	if (generic_is_raw(name))
 		return resolve_raw(draft);
+	inspectors = inspector_find(draft->machine, name);
+	if (inspectors)
+		return inspector_resolve(draft, inspectors);
 	err = resolve_on_machine(draft, &pmus);
 	vec_free(&pmus);
 	return err;

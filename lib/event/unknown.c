@@ -7,6 +7,7 @@
 
 #include "base/match.h"
 #include "event/cache.h"
+#include "event/inspector_names.h"
 #include "event/known.h"
 #include "event/terms.h"
 #include "event/vendor.h"
@@ -72,6 +73,15 @@ static void offer_generic_events(struct suggestions *suggestions)
 	}
 }
 
+/* They would crowd out the generic names that they resemble, unless the user wrote capitals. */
+static void offer_inspector_names(struct suggestions *suggestions)
+{
+	if (suggestions->wanted[0] < 'A' || suggestions->wanted[0] > 'Z')
+		return;
+	for (size_t i = 0; i < inspector_name_count; i++)
+		suggest_offer(suggestions, inspector_names[i].name);
+}
+
 static void offer_aliases(struct machine *machine, struct suggestions *suggestions)
 {
 	const string_vec *names;
@@ -111,6 +121,7 @@ int unknown_event(struct draft *draft)
 	if (draft_may_suggest(draft)) {
 		offer_generic_events(&suggestions);
 		offer_aliases(draft->machine, &suggestions);
+		offer_inspector_names(&suggestions);
 		vendor_offer_names(draft->machine, NULL, &suggestions);
 	}
 	return draft_fault(draft, ENOENT, name, "unknown event '%s'; %s", name.text,

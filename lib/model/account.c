@@ -112,6 +112,8 @@ static bool share_enabled_time(const struct sheet *sheet, const struct account *
 	while (kind > sheet->accounts && kind[-1].series->index == account->series->index)
 		kind--;
 	for (; kind < end && kind->series->index == account->series->index; kind++) {
+		if (kind->series->addend != account->series->addend)
+			continue;
 		if (!account_can_count(kind))
 			return false;
 		add_kind(&total, &kind->total);
@@ -205,6 +207,8 @@ void account_read(const struct sheet *sheet, const struct account *account, enum
 		whole = extrapolate_turns(account, span, reading, whole);
 	if (series->scale == 1)
 		reading_set_whole(reading, whole);
+	else if (series->stands_in)
+		reading_set_whole(reading, (uint64_t)((double)whole * series->scale));
 	else
 		reading_set_value(reading, (double)whole * series->scale);
 }

@@ -26,9 +26,11 @@ struct series {
 	const char *cgroup;
 	const char *level;
 	size_t index;
+	size_t addend; /* how many series before it are parts of the same sum on the same PMU */
 	enum role role;
 	enum idle_cause idle_cause;
 	double scale;
+	bool stands_in; /* for a count that cannot be read, which the scale turns it into */
 	bool snapshot;
 	bool per_core;
 	bool hidden; /* it gets no row, though a metric may use it */

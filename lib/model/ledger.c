@@ -73,7 +73,8 @@ static int compare_rows(const struct ledger_entry *a, const struct ledger_entry 
 	if (!order)
 		order = first->hidden - second->hidden;
 	if (!order && (split & HWT_BY(HWT_LABEL_PMU) || first->apart || second->apart))
-		order = (first > second) - (first < second);
+		order = compare_sizes((size_t)(first - first->addend),
+				      (size_t)(second - second->addend));
 	if (!order)
 		order = labels_compare(&a->sheet->labels, &b->sheet->labels,
 				       split_of(split, first));
