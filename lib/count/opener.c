@@ -242,9 +242,12 @@ int opener_open(struct opener *opener, size_t counter, const struct placement *p
 {
 	struct request *request = &opener->requests[counter];
 	struct concessions concessions = request->concessions;
-	int fd = request->is_settled ? open_as(request, concessions, placement)
-				     : negotiate(opener, request, &concessions, placement);
+	int fd;
 
+	if (request->instance->absence)
+		return -ENOENT;
+	fd = request->is_settled ? open_as(request, concessions, placement)
+				 : negotiate(opener, request, &concessions, placement);
 	if (fd >= 0 && !request->is_settled) {
 		settle(request, concessions);
 		opener->has_news = true;
@@ -269,6 +272,8 @@ struct doubt opener_explain(struct opener *opener, size_t counter,
 	};
 	struct refusal refusal;
 
+	if (request->instance->absence)
+		return (struct doubt){ HWT_STATUS_UNSUPPORTED, request->instance->absence };
 	/* Where kernel mode could have been left out, it is not what stood in the way. */
 	if (can_do_without_kernel(request, placement) && takes_exclude_bits(request->instance) &&
 	    (err == -EACCES ||

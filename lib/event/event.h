@@ -57,6 +57,7 @@ struct event_instance {
 			   */
 	enum counter_need need;
 	size_t addend; /* its place in a sum on one PMU, whose instances are neighbours; else 0 */
+	const char *absence; /* why the PMU cannot count it, where the kernel would not refuse it */
 };
 
 struct event {

@@ -55,6 +55,8 @@ static struct expr_value ask_for_event(struct part *part, const char *name)
 	if (is_there && event.instance_count && !event.instances[0].pmu &&
 	    event.instances[0].need != NEED_NONE)
 		is_there = pmu_has_core(&events->machine);
+	if (is_there && event.instance_count && event.instances[0].absence)
+		is_there = false;
 	return (struct expr_value){ .number = is_there };
 }
 

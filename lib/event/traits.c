@@ -2,6 +2,7 @@
 #include "event/traits.h"
 
 #include "base/match.h"
+#include "event/arm_common.h"
 
 enum {
 	INTEL_EVENT_MASK = 0xff,
@@ -87,5 +88,5 @@ int traits_fill(struct machine *machine, struct event_instance *instance)
 	instance->need = find_need(machine, instance);
 	if (instance->pmu && match_has_prefix(instance->pmu->name, "arm_cmn"))
 		return mark_mesh_clock(instance);
-	return 0;
+	return arm_check_common_event(machine, instance);
 }

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: MIT */
+#include "event/arm_common.h"
+
+#include <string.h>
+
+#include "base/match.h"
+#include "kernel/files.h"
+
+enum {
+	EVENT_MASK = 0xffff,
+	LAST_OF_OLD_DRIVERS = 0x28, /* later codes may have no alias before Linux 5.18 */
+};
+
+/* The driver shows each of these aliases if, and only if, the core's PMCEID registers have it. */
+static const struct {
+	uint16_t code;
+	const char *alias;
+} common_events[] = {
+	{ 0x01, "l1i_cache_refill" },
+	{ 0x02, "l1i_tlb_refill" },
+	{ 0x03, "l1d_cache_refill" },
+	{ 0x04, "l1d_cache" },
+	{ 0x05, "l1d_tlb_refill" },
+	{ 0x06, "ld_retired" },
+	{ 0x07, "st_retired" },
+	{ 0x08, "inst_retired" },
+	{ 0x09, "exc_taken" },
+	{ 0x0a, "exc_return" },
+	{ 0x0b, "cid_write_retired" },
+	{ 0x0c, "pc_write_retired" },
+	{ 0x0d, "br_immed_retired" },
+	{ 0x0e, "br_return_retired" },
+	{ 0x0f, "unaligned_ldst_retired" },
+	{ 0x10, "br_mis_pred" },
+	{ 0x11, "cpu_cycles" },
+	{ 0x12, "br_pred" },
+	{ 0x13, "mem_access" },
+	{ 0x14, "l1i_cache" },
+	{ 0x15, "l1d_cache_wb" },
+	{ 0x16, "l2d_cache" },
+	{ 0x17, "l2d_cache_refill" },
+	{ 0x18, "l2d_cache_wb" },
+	{ 0x19, "bus_access" },
+	{ 0x1a, "memory_error" },
+	{ 0x1b, "inst_spec" },
+	{ 0x1c, "ttbr_write_retired" },
+	{ 0x1d, "bus_cycles" },
+	{ 0x1f, "l1d_cache_allocate" },
+	{ 0x20, "l2d_cache_allocate" },
+	{ 0x21, "br_retired" },
+	{ 0x22, "br_mis_pred_retired" },
+	{ 0x23, "stall_frontend" },
+	{ 0x24, "stall_backend" },
+	{ 0x25, "l1d_tlb" },
+	{ 0x26, "l1i_tlb" },
+	{ 0x27, "l2i_cache" },
+	{ 0x28, "l2i_cache_refill" },
+	{ 0x29, "l3d_cache_allocate" },
+	{ 0x2a, "l3d_cache_refill" },
+	{ 0x2b, "l3d_cache" },
+	{ 0x2c, "l3d_cache_wb" },
+	{ 0x2d, "l2d_tlb_refill" },
+	{ 0x2e, "l2i_tlb_refill" },
+	{ 0x2f, "l2d_tlb" },
+	{ 0x30, "l2i_tlb" },
+	{ 0x31, "remote_access" },
+	{ 0x32, "ll_cache" },
+	{ 0x33, "ll_cache_miss" },
+	{ 0x34, "dtlb_walk" },
+	{ 0x35, "itlb_walk" },
+	{ 0x36, "ll_cache_rd" },
+	{ 0x37, "ll_cache_miss_rd" },
+	{ 0x38, "remote_access_rd" },
+	{ 0x39, "l1d_cache_lmiss_rd" },
+	{ 0x3a, "op_retired" },
+	{ 0x3b, "op_spec" },
+	{ 0x3c, "stall" },
+	{ 0x3d, "stall_slot_backend" },
+	{ 0x3e, "stall_slot_frontend" },
+	{ 0x3f, "stall_slot" },
+	{ 0x4000, "sample_pop" },
+	{ 0x4001, "sample_feed" },
+	{ 0x4002, "sample_filtrate" },
+	{ 0x4003, "sample_collision" },
+	{ 0x4004, "cnt_cycles" },
+	{ 0x4005, "stall_backend_mem" },
+	{ 0x4006, "l1i_cache_lmiss" },
+	{ 0x4009, "l2d_cache_lmiss_rd" },
+	{ 0x400a, "l2i_cache_lmiss" },
+	{ 0x400b, "l3d_cache_lmiss_rd" },
+	{ 0x400c, "trb_wrap" },
+	{ 0x400e, "trb_trig" },
+	{ 0x4010, "trcextout0" },
+	{ 0x4011, "trcextout1" },
+	{ 0x4012, "trcextout2" },
+	{ 0x4013, "trcextout3" },
+	{ 0x4018, "cti_trigout4" },
+	{ 0x4019, "cti_trigout5" },
+	{ 0x401a, "cti_trigout6" },
+	{ 0x401b, "cti_trigout7" },
+	{ 0x4020, "ldst_align_lat" },
+	{ 0x4021, "ld_align_lat" },
+	{ 0x4022, "st_align_lat" },
+	{ 0x4024, "mem_access_checked" },
+	{ 0x4025, "mem_access_checked_rd" },
+	{ 0x4026, "mem_access_checked_wr" },
+};
+
+static const char *alias_of(uint64_t code)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(common_events); i++) {
+		if (common_events[i].code == code)
+			return common_events[i].alias;
+	}
+	return NULL;
+}
+
+/* Sets *@core if the instance gives a code, not a generic event, to a core of Armv8 or later. */
+static int find_core(struct machine *machine, const struct event_instance *instance,
+		     const struct pmu **core)
+{
+	const struct pmu *pmu = instance->pmu;
+	const struct pmu *pmus;
+	size_t count = 0;
+	int err = 0;
+
+	if (instance->type != PERF_TYPE_RAW && (!pmu || instance->type < PERF_TYPE_MAX))
+		return 0;
+	if (!pmu && pmu_core_design(machine) == CORE_ARM)
+		err = pmu_all(machine, &pmus, &count);
+	for (size_t i = 0; i < count; i++) {
+		if (pmus[i].kind == PMU_CORE && !pmus[i].is_hybrid)
+			pmu = &pmus[i];
+	}
+	if (pmu && pmu->kind == PMU_CORE && match_glob("armv[89]_*", pmu->name))
+		*core = pmu;
+	return err;
+}
+
+static bool driver_knows(struct machine *machine, uint64_t code)
+{
+	char release[80];
+
+	return code <= LAST_OF_OLD_DRIVERS ||
+	       (!file_read(release, sizeof(release), "%s/sys/kernel/osrelease", machine->procfs) &&
+		strverscmp(release, "5.18") >= 0);
+}
+
+int arm_check_common_event(struct machine *machine, struct event_instance *instance)
+{
+	const uint64_t code = instance->config[0] & EVENT_MASK;
+	const struct pmu_alias *cycles = NULL;
+	const struct pmu_alias *shown = NULL;
+	const struct pmu *core = NULL;
+	int err = find_core(machine, instance, &core);
+	const char *alias = core ? alias_of(code) : NULL;
+
+	instance->absence = NULL;
+	if (!err && alias)
+		err = pmu_find_alias(core, alias, &shown);
+	/* Every core counts cycles, so a driver without that alias shows none at all. */
+	if (!err && alias && !shown)
+		err = pmu_find_alias(core, "cpu_cycles", &cycles);
+	if (err || !cycles || !driver_knows(machine, code))
+		return err;
+	instance->absence = arena_printf(&machine->arena,
+					 "%s does not implement Arm's common event %#x, %s; "
+					 "'hwtally list %s' shows those that it has",
+					 core->name, (unsigned int)code, alias, core->name);
+	return instance->absence ? 0 : -ENOMEM;
+}
