@@ -351,7 +351,7 @@ static int make_lanes(struct scheduler *scheduler)
 	if (!err && (scheduler->wishes->turn_events || scheduler->budget != SIZE_MAX))
 		err = loosen_groups(scheduler);
 	if (!err)
-		err = units_find(&scheduler->units, scheduler->plan);
+		err = units_find(&scheduler->units, scheduler->plan, scheduler->budget == SIZE_MAX);
 	if (!err) {
 		scheduler->resources =
 			calloc(scheduler->units.list.count + 1, sizeof(*scheduler->resources));

@@ -15,7 +15,10 @@ struct units {
 	size_t *groups;
 };
 
-/* Every group of @plan but its clock is in one unit. */
-int units_find(struct units *units, const struct plan *plan);
+/*
+ * Every group of @plan but its clock is in one unit. With @keeps_metrics, those inputs of a metric
+ * that need no counter share theirs.
+ */
+int units_find(struct units *units, const struct plan *plan, bool keeps_metrics);
 
 void units_release(struct units *units);

@@ -70,11 +70,42 @@ static const char *name_input(struct evaluation *evaluation, struct cell *cell,
 	return text && !vec_push(&evaluation->reasons, text) ? text : value->reason;
 }
 
-static void compute(struct evaluation *evaluation, struct cell *cell, double seconds,
+/*
+ * Returns whether the inputs come from one run. Sets *@elapsed_ns to its length, or to the mean of
+ * several. A reading of the last run has no length of its own.
+ */
+static bool find_run(const struct evaluation *evaluation, const struct cell *cell,
+		     uint64_t frame_ns, uint64_t *elapsed_ns)
+{
+	bool is_one_run = true;
+	uint64_t first_ns = 0;
+	uint64_t sum_ns = 0;
+	size_t count = 0;
+
+	for (size_t i = 0; i < cell->formula->input_count; i++) {
+		const struct operand *operand =
+			&evaluation->operands.items[cell->first_operand + i];
+		uint64_t own_ns;
+
+		if (!operand->count)
+			continue;
+		own_ns = evaluation->sorted.items[operand->first]->elapsed_ns;
+		if (!count++)
+			first_ns = own_ns;
+		is_one_run &= own_ns == first_ns;
+		sum_ns += own_ns ? own_ns : frame_ns;
+	}
+	*elapsed_ns = is_one_run ? first_ns : sum_ns / count;
+	return is_one_run;
+}
+
+static void compute(struct evaluation *evaluation, struct cell *cell, uint64_t frame_ns,
 		    struct hwt_reading *reading)
 {
 	const struct formula *formula = cell->formula;
-	struct context context = { evaluation, cell, seconds };
+	const bool is_one_run = find_run(evaluation, cell, frame_ns, &reading->elapsed_ns);
+	const uint64_t elapsed_ns = reading->elapsed_ns ? reading->elapsed_ns : frame_ns;
+	struct context context = { evaluation, cell, (double)elapsed_ns / (double)NS_PER_SECOND };
 	struct expr_value value = expr_evaluate(formula->nodes, formula->node_count, read_leaf,
 						&context, evaluation->values.items);
 
@@ -89,6 +120,10 @@ static void compute(struct evaluation *evaluation, struct cell *cell, double sec
 	reading_set_value(reading, value.number * formula->scale);
 	if (!isfinite(reading->value))
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, EXPR_TOO_LARGE);
+	if (!is_one_run)
+		reading_degrade(
+			reading, HWT_STATUS_ESTIMATED,
+			"its events were counted in separate runs, which may have differed");
 	if (formula->counts_machine && reading->labels.present & BY_TOPOLOGY)
 		reading_degrade(reading, HWT_STATUS_ESTIMATED,
 				"the formula takes the size of the whole machine, but this row may "
@@ -99,10 +134,8 @@ static void compute(struct evaluation *evaluation, struct cell *cell, double sec
 
 void evaluation_apply(struct evaluation *evaluation, const struct hwt_frame *frame)
 {
-	const double seconds = (double)frame->elapsed.ns / (double)NS_PER_SECOND;
-
 	for (size_t i = 0; i < evaluation->cells.count; i++)
-		compute(evaluation, &evaluation->cells.items[i], seconds,
+		compute(evaluation, &evaluation->cells.items[i], frame->elapsed.ns,
 			&evaluation->readings.items[i]);
 }
 

@@ -21,6 +21,10 @@ int tally_open_with(const char *events, const struct hwt_counters_options *optio
 	tally_close();
 	assert_ok(hwt_events_new(&machine, &tally.events));
 	assert_ok(hwt_events_add(tally.events, events));
+	if (tally.metric) {
+		assert_ok(hwt_events_define_metric(tally.events, "metric", tally.metric, NULL));
+		assert_ok(hwt_events_add_metrics(tally.events, "metric"));
+	}
 	sim_set_call_cost(NS_PER_US);
 	err = hwt_counters_open(tally.events, options, &tally.counters);
 	sim_set_call_cost(0);
@@ -91,13 +95,13 @@ void tally_close(void)
 {
 	hwt_counters_close(tally.counters);
 	hwt_events_free(tally.events);
-	tally = (struct tally){ .event_flags = tally.event_flags };
+	tally = (struct tally){ .event_flags = tally.event_flags, .metric = tally.metric };
 }
 
 int tally_halt(void **state)
 {
 	tally_close();
-	tally.event_flags = 0;
+	tally = (struct tally){ 0 };
 	text_free(&event_list);
 	return sim_halt(state);
 }

@@ -12,6 +12,7 @@
 
 struct tally {
 	uint32_t event_flags; /* for the next open */
+	const char *metric; /* likewise: the expression of one that follows the events */
 	struct hwt_events *events;
 	struct hwt_counters *counters;
 	const struct hwt_frame *frame; /* the last that was read */

@@ -110,6 +110,37 @@ TEST(each_run_of_a_command_counts_from_its_exec)
 	hwt_workload_free(second);
 }
 
+/* r1d0 is counted in a run of 10 ms, and r2d0 in one of 30. */
+static void count_metric(const char *expression)
+{
+	tally_close();
+	sim_boot(SIM_ZEN);
+	sim_set_counters("cpu", 1);
+	tally.metric = expression;
+	tally_open("r1d0,r2d0", RUNS);
+	assert_ok(hwt_counters_start(tally.counters));
+	tally_run(10);
+	assert_ok(hwt_counters_next_run(tally.counters, NULL));
+	assert_ok(hwt_counters_start(tally.counters));
+	tally_run(30);
+	tally_read(HWT_SPAN_TOTAL);
+}
+
+TEST(a_metric_takes_the_duration_of_its_own_run)
+{
+	count_metric("r1d0 / duration_time");
+	assert_reading(2, OK, true_count("cpu", 0x1d0, 1000));
+	count_metric("r2d0 / duration_time");
+	assert_reading(2, OK, true_count("cpu", 0x2d0, 1000));
+}
+
+TEST(a_metric_of_several_runs_is_an_estimate)
+{
+	count_metric("r1d0 / task\\-clock");
+	assert_reading(2, ESTIMATED, true_count("cpu", 0x1d0, 10) / 30e6);
+	assert_contains(tally_reason(2), "separate runs");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -119,6 +150,8 @@ int main(void)
 		SIM_TEST(an_event_whose_run_has_not_come_has_no_value),
 		SIM_TEST(the_smaller_kind_of_core_decides),
 		SIM_TEST(each_run_of_a_command_counts_from_its_exec),
+		SIM_TEST(a_metric_takes_the_duration_of_its_own_run),
+		SIM_TEST(a_metric_of_several_runs_is_an_estimate),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
