@@ -170,6 +170,8 @@ static void set_running(struct hwt_counters *counters, bool running, bool but_fo
 	vec_for_each(site, &counters->sites) {
 		if (!(but_for_exec && site->enable_on_exec))
 			site_enable(site, running);
+		if (running)
+			hotplug_note_start(counters, site);
 	}
 	rotation_enable(&counters->rotation, running, but_for_exec);
 }

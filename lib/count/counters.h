@@ -74,6 +74,9 @@ int runs_describe(struct hwt_counters *counters);
 /* Closes the sites of CPUs that went offline, and opens those that are back. All have been read. */
 void hotplug_check(struct hwt_counters *counters, uint64_t now_ns);
 
+/* Sites start one after another, so the clock of each lags from the first. */
+void hotplug_note_start(const struct hwt_counters *counters, struct site *site);
+
 /* Whether the target is all CPUs, and more of them could come online. And whether any has. */
 bool hotplug_may_add_cpus(struct hwt_counters *counters);
 bool hotplug_has_added_cpus(struct hwt_counters *counters);

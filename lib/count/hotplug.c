@@ -9,8 +9,6 @@
 #include "machine/topology.h"
 
 enum {
-	/* A clock that lags by less was merely read a little earlier than the last time. */
-	SUSPICIOUS_LAG_NS = 200 * 1000,
 	ONLINE_LIST_SIZE = 4096,
 };
 
@@ -33,6 +31,13 @@ static bool has_stalled(struct hwt_counters *counters, struct site *site, uint64
 	return site->has_clock && site->clock_ns == clock_ns;
 }
 
+void hotplug_note_start(const struct hwt_counters *counters, struct site *site)
+{
+	if (site->cpu >= 0)
+		site->lag_ns = (int64_t)(stopwatch_elapsed(&counters->watch, perf_now_ns()) -
+					 (site->has_clock ? site->clock_ns : 0));
+}
+
 static bool is_back(struct hwt_counters *counters, const struct site *site)
 {
 	const struct plan *plan = &counters->plan;
@@ -46,7 +51,7 @@ static bool is_back(struct hwt_counters *counters, const struct site *site)
 	return fd >= 0;
 }
 
-static void reopen(struct hwt_counters *counters, struct site *site, uint64_t elapsed_ns)
+static void reopen(struct hwt_counters *counters, struct site *site)
 {
 	if (site_open(site, &counters->opener, &counters->standing, counters->buffer)) {
 		site_close(site);
@@ -54,8 +59,8 @@ static void reopen(struct hwt_counters *counters, struct site *site, uint64_t el
 	}
 	log_line(&counters->log, "CPU %d is back", site->cpu);
 	site->is_offline = false;
-	site->lag_ns = (int64_t)elapsed_ns;
 	site_enable(site, counters->watch.is_running);
+	hotplug_note_start(counters, site);
 	rotation_mend(&counters->rotation, site);
 }
 
@@ -79,7 +84,7 @@ void hotplug_check(struct hwt_counters *counters, uint64_t now_ns)
 				    "a CPU was offline in this span, and is counted again from the "
 				    "first reading after its return");
 		if (is_back(counters, site))
-			reopen(counters, site, elapsed_ns);
+			reopen(counters, site);
 	}
 }
 

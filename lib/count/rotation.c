@@ -15,6 +15,13 @@ static struct shift *current_shift(const struct wheel *wheel)
 	return &wheel->shifts[wheel->current];
 }
 
+/* An uncore place may have no standing group, whose clock would show hotplug.c that it has gone. */
+static void report_gone(const struct rotation *rotation, const struct site *site)
+{
+	vec_for_each(place, rotation->places)
+		place->was_broken_up |= place->sheet == site->sheet;
+}
+
 /* A site that has none of the shift's groups, or whose thread has gone, is left out. */
 static int open_site(struct rotation *rotation, struct shift *shift, const struct site *place,
 		     bool enable_on_exec)
@@ -31,6 +38,8 @@ static int open_site(struct rotation *rotation, struct shift *shift, const struc
 		if (!err)
 			return 0;
 	}
+	if (err == -ESRCH && place->is_uncore)
+		report_gone(rotation, place);
 	site_close(&site);
 	return err == -ESRCH ? 0 : err;
 }
@@ -178,16 +187,37 @@ void rotation_enable(struct rotation *rotation, bool enabled, bool but_for_exec)
 		timer_set(rotation->timer_fd, 0);
 }
 
-static void read_current_shifts(struct rotation *rotation, uint64_t now_ns)
+/* Reads a site, and returns whether its clock has stopped in the @served_ns since the last read. */
+static bool read_finds_stall(struct rotation *rotation, struct site *site, uint64_t served_ns,
+			     bool is_enabled)
+{
+	const uint64_t before_ns = site->clock_ns;
+	uint64_t clock_ns;
+
+	site_read(site, rotation->buffer);
+	clock_ns = site->clock_ns;
+	if (!site->is_uncore || !site->has_clock ||
+	    clock_ns - before_ns + SUSPICIOUS_LAG_NS > served_ns)
+		return false;
+	if (!is_enabled)
+		return clock_ns == before_ns;
+	site_read(site, rotation->buffer);
+	return site->has_clock && site->clock_ns == clock_ns;
+}
+
+static void read_current_shifts(struct rotation *rotation, uint64_t now_ns, bool is_enabled)
 {
 	const uint64_t elapsed_ns = stopwatch_elapsed(rotation->watch, now_ns);
+	const uint64_t served_ns = elapsed_ns - rotation->credited_ns;
 
 	vec_for_each(wheel, &rotation->wheels) {
 		struct shift *shift = current_shift(wheel);
 
-		shift->served_ns += elapsed_ns - rotation->credited_ns;
-		vec_for_each(site, &shift->sites)
-			site_read(site, rotation->buffer);
+		shift->served_ns += served_ns;
+		vec_for_each(site, &shift->sites) {
+			if (read_finds_stall(rotation, site, served_ns, is_enabled))
+				report_gone(rotation, site);
+		}
 	}
 	rotation->credited_ns = elapsed_ns;
 }
@@ -195,7 +225,7 @@ static void read_current_shifts(struct rotation *rotation, uint64_t now_ns)
 static void change_turns(struct rotation *rotation)
 {
 	rotation_enable(rotation, false, false);
-	read_current_shifts(rotation, perf_now_ns());
+	read_current_shifts(rotation, perf_now_ns(), false);
 	vec_for_each(wheel, &rotation->wheels) {
 		if (rotation->schedule->reopens)
 			close_shift(current_shift(wheel));
@@ -251,7 +281,7 @@ void rotation_read(struct rotation *rotation, uint64_t now_ns)
 {
 	if (!rotation->wheels.count)
 		return;
-	read_current_shifts(rotation, now_ns);
+	read_current_shifts(rotation, now_ns, rotation->watch->is_running);
 	vec_for_each(place, rotation->places)
 		cover(rotation, place, stopwatch_elapsed(rotation->watch, now_ns));
 }

@@ -230,6 +230,17 @@ static void doubt_group(const struct site *site, const struct site_group *group,
 	}
 }
 
+static void set_unread(const struct site *site, struct site_group *group, bool is_unread)
+{
+	group->was_unread = is_unread;
+	for (size_t i = 0; i < group->count; i++) {
+		struct account *account = site->members.items[group->first + i].account;
+
+		if (account)
+			account_set_unread(account, is_unread);
+	}
+}
+
 void site_enable(const struct site *site, bool enabled)
 {
 	vec_for_each(group, &site->groups) {
@@ -284,16 +295,12 @@ void site_read(struct site *site, uint64_t *buffer)
 		for (int try = 0; length == -ECHILD && try < 1000; try++)
 			length = read_group(site, group, buffer);
 
-		if (length > 0 && group->was_unread)
-			doubt_group(site, group,
-				    "the last read failed, so this span's start is unknown");
-		group->was_unread = length <= 0;
+		if (group->was_unread != (length <= 0))
+			set_unread(site, group, length <= 0);
 		if (length > 0)
 			update_group(site, group, buffer);
 		else if (!length)
 			doubt_group(site, group, no_counter_to_pin);
-		else
-			doubt_group(site, group, "the kernel refused to read the counter");
 		if (length > 0 && group->is_pinned && site->has_clock && site->cpu < 0)
 			check_pinned(site, group, buffer[WORD_ENABLED]);
 		if (length > 0 && !site->has_clock) {

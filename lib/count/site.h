@@ -4,6 +4,11 @@
 
 #include "count/opener.h"
 
+enum {
+	/* A clock that lags by less was merely read a little earlier than the last time. */
+	SUSPICIOUS_LAG_NS = 200 * 1000
+};
+
 struct site_member {
 	int fd;
 	struct account *account; /* NULL for a helper */

@@ -62,6 +62,14 @@ void account_lapse(struct account *account, enum hwt_status status, const char *
 	deepen(&account->recent, status, reason);
 }
 
+void account_set_unread(struct account *account, bool is_unread)
+{
+	account->unread += is_unread ? 1 : -1U;
+	if (!is_unread)
+		deepen(&account->recent, HWT_STATUS_NOT_COUNTED,
+		       "the last read failed, so this span's start is unknown");
+}
+
 void account_gap(struct account *account, const char *reason)
 {
 	deepen(&account->lapse, HWT_STATUS_PARTIAL, reason);
@@ -192,6 +200,9 @@ void account_read(const struct sheet *sheet, const struct account *account, enum
 	reading->reason = account->lasting.reason;
 	reading_degrade(reading, series->doubt.status, series->doubt.reason);
 	reading_degrade(reading, lapse->status, lapse->reason);
+	if (account->unread)
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED,
+				"the kernel refused to read the counter");
 	if (series->awaited)
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, series->awaited);
 

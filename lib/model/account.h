@@ -55,6 +55,7 @@ struct account {
 	struct doubt lasting; /* about every span from now on */
 	struct doubt lapse; /* about the total */
 	struct doubt recent; /* about the present interval */
+	unsigned int unread; /* how many of its counters failed their last read */
 	struct coverage coverage;
 	struct coverage coverage_mark;
 };
@@ -75,6 +76,9 @@ void account_advance(struct account *account, struct count *seen, const struct c
 
 void account_doubt(struct account *account, enum hwt_status status, const char *reason);
 void account_lapse(struct account *account, enum hwt_status status, const char *reason);
+
+/* A counter's reads begin or cease to fail. The next good one mends the total, not its interval. */
+void account_set_unread(struct account *account, bool is_unread);
 
 /* The counter was away for a while: this interval has no value, and the total is partial. */
 void account_gap(struct account *account, const char *reason);

@@ -186,6 +186,42 @@ TEST(a_refused_member_does_not_spoil_its_group)
 	assert_reading(3, OK, true_count("cpu", SIM_CYCLES, 1));
 }
 
+TEST(a_common_event_that_an_arm_core_lacks_is_not_zero)
+{
+	sim_boot(SIM_ARM);
+	sim_write("6.1.0\n", "proc/sys/kernel/osrelease");
+	tally_open("{r17,r8},armv8_pmuv3/event=0x4005/,armv8_pmuv3/event=0x40/,r4004");
+	tally_measure(1);
+	assert_missing(0, UNSUPPORTED, "0x17, l2d_cache_refill");
+	assert_reading(1, OK, true_count("armv8_pmuv3_0", 8, 1));
+	assert_missing(2, UNSUPPORTED, "stall_backend_mem");
+	assert_reading(3, OK, true_count("armv8_pmuv3_0", 0x40, 1));
+	assert_reading(4, OK, true_count("armv8_pmuv3_0", 0x4004, 1));
+
+	/* This driver has no alias for the second, whatever the core can do. */
+	sim_write("5.4.0\n", "proc/sys/kernel/osrelease");
+	tally_open("r17,r4005");
+	tally_measure(1);
+	assert_missing(0, UNSUPPORTED, "does not implement");
+	assert_reading(1, OK, true_count("armv8_pmuv3_0", 0x4005, 1));
+}
+
+TEST(the_total_is_whole_again_after_a_failed_read)
+{
+	sim_boot(SIM_SPR);
+	tally_open("{branches,cycles}");
+	tally_run(10);
+	sim_fail(SIM_READ, 1, 2, EIO);
+	for (int i = 0; i < 2; i++) {
+		tally_read(HWT_SPAN_TOTAL);
+		assert_missing(1, NOT_COUNTED, "refused to read");
+	}
+	tally_run(10);
+	tally_read(HWT_SPAN_TOTAL);
+	assert_about(0, OK, true_count("cpu", SIM_BRANCHES, 20), 0.001);
+	assert_about(1, OK, true_count("cpu", SIM_CYCLES, 20), 0.001);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -197,6 +233,8 @@ int main(void)
 		SIM_TEST(an_ordinary_user_is_not_denied_what_nobody_could_count),
 		SIM_TEST(each_paranoid_level_allows_what_it_should),
 		SIM_TEST(a_refused_member_does_not_spoil_its_group),
+		SIM_TEST(a_common_event_that_an_arm_core_lacks_is_not_zero),
+		SIM_TEST(the_total_is_whole_again_after_a_failed_read),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,8 +62,6 @@ TEST(a_tick_reads_each_group_once)
 
 	limit_descriptors(DESCRIPTORS);
 	tally_open("{instructions,cycles}", .cpus = "all");
-	/* The CPUs that were started last seem to lag, so the first tick looks at them twice. */
-	tally_measure(1);
 	tally_run(1);
 	before = sim_calls(SIM_READ);
 	tally_read(HWT_SPAN_INTERVAL);

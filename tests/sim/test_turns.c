@@ -202,6 +202,38 @@ TEST(an_offline_cpu_is_not_extrapolated_over)
 	assert_int_equal(hwt_reading_status(tally_reading(0)), HWT_STATUS_PARTIAL);
 }
 
+TEST(an_offline_package_is_not_extrapolated_over)
+{
+	/* It goes within the last turn, or many turns before the read. */
+	for (uint64_t away_ms = 2; away_ms < 100; away_ms += 43) {
+		sim_boot(SIM_SPR);
+		tally_open(raw_events("uncore_cha_0", 8), TURNS,
+			   .split = HWT_BY(HWT_LABEL_PACKAGE));
+		tally_measure(43);
+		for (int cpu = 4; cpu < 8; cpu++)
+			sim_set_online(cpu, false);
+		tally_run(away_ms);
+		tally_read(HWT_SPAN_TOTAL);
+		assert_about(0, SCALED, true_count("uncore_cha_0", nth_config(0), 43 + away_ms),
+			     0.01);
+		assert_int_equal(tally_label(8, HWT_LABEL_PACKAGE), 1);
+		assert_int_equal(hwt_reading_status(tally_reading(8)), HWT_STATUS_PARTIAL);
+		assert_contains(tally_reason(8), "offline");
+		tally_close();
+	}
+}
+
+TEST(the_software_inputs_of_a_metric_share_a_turn)
+{
+	sim_boot(SIM_ZEN);
+	tally.metric = "faults / task\\-clock";
+	tally_open("faults,branches,task-clock", TURNS, .turn_events = 1);
+	tally_run(5);
+	tally_read(HWT_SPAN_TOTAL);
+	assert_missing(1, NOT_COUNTED, "2 turns");
+	assert_right(2, 5e6, 0.01);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -221,6 +253,8 @@ int main(void)
 		SIM_TEST(the_time_between_turns_is_extrapolated_over),
 		SIM_TEST(no_turn_passes_while_stopped),
 		SIM_TEST(an_offline_cpu_is_not_extrapolated_over),
+		SIM_TEST(an_offline_package_is_not_extrapolated_over),
+		SIM_TEST(the_software_inputs_of_a_metric_share_a_turn),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
