@@ -6,6 +6,7 @@
 
 #include "count/plan.h"
 #include "machine/topology.h"
+#include "model/formula.h"
 #include "output/listing.h"
 
 enum column {
@@ -139,6 +140,9 @@ static int add_counter(struct printer *printer, size_t at)
 				  ? field_number(instance->scale)
 				  : field_absent(),
 		[UNIT] = field_text(*counter->spec->unit ? counter->spec->unit : NULL),
+		[STATUS] = field_text(instance->absence ? hwt_status_name(HWT_STATUS_UNSUPPORTED)
+							: NULL),
+		[REASON] = field_text(instance->absence),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(configs); i++) {
@@ -164,7 +168,13 @@ static int add_unopened(struct printer *printer, const struct plan_counter *coun
 		row[STATUS] = field_text(hwt_status_name(event->status));
 		row[REASON] = field_text(event->reason);
 	} else if (event->kind == EVENT_METRIC) {
-		return 0;
+		const struct expr_node *result =
+			&event->formula->nodes[event->formula->node_count - 1];
+
+		if (result->op != EXPR_NO_VALUE)
+			return 0;
+		row[STATUS] = field_text(hwt_status_name(result->status));
+		row[REASON] = field_text(result->reason);
 	} else {
 		row[PMU] = field_text("tool");
 	}
