@@ -114,3 +114,9 @@ load helpers
 	assert_equal $((lines[2] - lines[1])) 1000000
 	((lines[1] >= 2000 && lines[1] < 4000))
 }
+
+@test "a common event that the core lacks is unsupported, not 0" {
+	count -e r3:u,armv8_pmuv3/event=0x3f/u,r8:u retire 1000000
+	assert_readings 'map(.status) == ["unsupported", "unsupported", "ok"]' \
+		'.[0].reason | test("l1d_cache_refill")'
+}
