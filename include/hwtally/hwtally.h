@@ -176,7 +176,8 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 /**
  * Appends the events of @text, in perf's syntax: "task-clock,{cycles,instructions}:u".
  * On failure the list stays as it was. An event that is well spelt but cannot be counted here is
- * no failure: its readings will say why they have no value.
+ * no failure: its readings will say why they have no value. Fails with -ENOENT if a name is
+ * unknown, with -EINVAL if the syntax is wrong, and with -ERANGE if a number is too large.
  */
 int hwt_events_add(struct hwt_events *events, const char *text);
 
@@ -184,7 +185,8 @@ int hwt_events_add(struct hwt_events *events, const char *text);
  * Appends the metrics and groups of metrics in @names, "ipc,TopdownL1", and after them the events
  * that they need and that the list lacks. A metric has an index and readings as an event has, but
  * no raw count. One whose input cannot be counted is no failure: its readings name that input.
- * On failure the list stays as it was; -ENOENT means that a name is unknown.
+ * On failure the list stays as it was; -ENOENT means that a name is unknown, and -EINVAL
+ * that the list is malformed.
  */
 int hwt_events_add_metrics(struct hwt_events *events, const char *names);
 
@@ -393,5 +395,6 @@ void hwt_counters_close(struct hwt_counters *counters);
 #endif
 
 #include <hwtally/bench.h>
+#include <hwtally/catalogue.h>
 
 #endif /* HWTALLY_HWTALLY_H */

@@ -213,3 +213,39 @@ metric_events() {
 			plan.jsonl)" ''
 	done
 }
+
+CORE_NAMES=UOPS,ALL_UOPS,L2_READ_MISS,L2_READ_REFS,BRANCH_TAKEN,DATA_MEM_REFS,MISALIGN_MEM_REF
+
+# inspector_codes: the configs of those names on each core PMU.
+inspector_codes() {
+	plan -e $CORE_NAMES
+	jq -rs 'map(select(.record == "plan" and .config)) | group_by(.pmu) |
+		map(map(.config) | join(" ")) | join("; ")' plan.jsonl
+}
+
+@test "Performance Inspector's names have the same codes with and without the vendors' tables" {
+	local machine golden_cove='0x2c2 0x1ae 0x2124 0xe124 0x20c4 0x83d0 0x41d0 0x42d0'
+	local -A codes=([spr]=$golden_cove [zen]='0xc1 0x7aa 0x864 0xf864 0xc4 0x729 0x147'
+		[adl]="0xc2 0xe 0xc0c4 0x83d0 0x41d0 0x42d0; $golden_cove"
+		[cmn]='0x3a 0x3b 0x52 0x50 0x13 0x6a')
+	for machine in "${!codes[@]}"; do
+		on_machine "$machine"
+		assert_equal "$(inspector_codes)" "${codes[$machine]}"
+	done
+	import_tables linux-pmu-events
+	import_tables intel-perfmon
+	for machine in "${!codes[@]}"; do
+		on_machine "$machine"
+		assert_equal "$(inspector_codes)" "${codes[$machine]}"
+	done
+}
+
+@test "Performance Inspector's names follow the tables to another generation, and no code does" {
+	on_machine spr
+	CPUID=GenuineIntel-6-FE-0
+	hwtally stat --sysfs "$TREE" --cpuid $CPUID --format jsonl -o out.jsonl -e UOPS,cs true
+	assert_readings '.[0] | missing("unsupported") and (.reason | test("hwtally import"))'
+	on_machine skx
+	import_tables intel-perfmon
+	assert_equal "$(inspector_codes)" '0x2c2 0x10e 0x2124 0xe124 0x20c4 0x83d0 0x41d0 0x42d0'
+}

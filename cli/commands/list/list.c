@@ -68,7 +68,7 @@ static int search(const struct settings *settings, struct catalogue *catalogue, 
 		if (catalogue_add_word(catalogue, *words))
 			return command_fail(STATUS_ERROR);
 	}
-	if (catalogue_fill(catalogue))
+	if (catalogue_fill(catalogue) || catalogue_add_pmus(catalogue))
 		return command_fail(STATUS_ERROR);
 	if (catalogue->patterns.count && !catalogue->entries.count)
 		return say_nothing_matches(catalogue);
@@ -127,12 +127,13 @@ const struct command list_command = {
 	.syntax = { .command = "list", .groups = option_groups },
 	.summary = "Show the events, metrics and counters, and what this user can count",
 	.operands = "[KIND]... [PATTERN]...",
-	.examples = "  hwtally list\n"
-		    "  hwtally list fault       # in names and descriptions\n"
-		    "  hwtally list 'mem_load*' # a glob, in any letter case\n"
-		    "  hwtally list hw cache    # kinds; also sw, tool, pmu, vendor, tracepoint\n"
-		    "  hwtally list metrics     # what -M takes; also metricgroups\n"
-		    "  hwtally list counters    # how many each PMU has\n"
-		    "  hwtally list --format jsonl sw hw | jq -r 'select(.countable).name'\n",
+	.examples =
+		"  hwtally list\n"
+		"  hwtally list fault       # in names and descriptions\n"
+		"  hwtally list 'mem_load*' # a glob, in any letter case\n"
+		"  hwtally list hw cache    # kinds; also sw, pmu, vendor, inspector, tracepoint\n"
+		"  hwtally list metrics     # what -M takes; also metricgroups\n"
+		"  hwtally list counters    # how many each PMU has\n"
+		"  hwtally list --format jsonl sw hw | jq -r 'select(.countable).name'\n",
 	.run = run,
 };

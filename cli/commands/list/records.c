@@ -39,7 +39,7 @@ static const char *record_of(enum entry_kind kind)
 	return kind < ENTRY_METRIC ? "event" : entry_kind_name(kind);
 }
 
-static int add_record(struct listing *listing, const struct entry *entry)
+static int add_record(struct listing *listing, const struct hwt_entry *entry)
 {
 	const bool was_tried = entry->kind <= ENTRY_METRIC;
 	const struct field row[ARRAY_SIZE(columns)] = {
@@ -80,7 +80,7 @@ int show_records(const struct catalogue *catalogue, struct output *output)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < catalogue->entries.count; i++) {
-		const struct entry *entry = &catalogue->entries.items[i];
+		const struct hwt_entry *entry = &catalogue->entries.items[i];
 
 		if (strcmp(listing.record, record_of(entry->kind)) != 0) {
 			err = output_listing(output, &listing);

@@ -2,7 +2,7 @@
 /* A catalogue as records for programs, or as tables for people. */
 #pragma once
 
-#include "commands/list/catalogue.h"
+#include "catalogue/catalogue.h"
 #include "output/field.h"
 #include "output/output.h"
 
@@ -12,7 +12,7 @@ struct table_style {
 };
 
 /* One of the numbers of @entry's capacity, which is absent if it is not known. */
-static inline struct field field_counters(const struct entry *entry, int count)
+static inline struct field field_counters(const struct hwt_entry *entry, int count)
 {
 	return entry->capacity.source && count >= 0 ? field_signed(count) : field_absent();
 }

@@ -19,10 +19,11 @@ static const char *const headings[ENTRY_KIND_COUNT][COLUMN_COUNT] = {
 	[ENTRY_TOOL] = { "Tool event", "Here", "Counter", "Unit", "Description" },
 	[ENTRY_HARDWARE] = { "Hardware event", "Here", "Counter", "Unit", "Description" },
 	[ENTRY_CACHE] = { "Cache event", "Here", "Counter", "Unit", "Description" },
+	[ENTRY_INSPECTOR] = { "Inspector name", "Here", "Counter", "Unit", "Description" },
 	[ENTRY_PMU] = { "PMU event", "Here", "Counter", "Unit", "Description" },
 	[ENTRY_VENDOR] = { "Vendor event", "Here", "Counter", "Unit", "Description" },
 	[ENTRY_TRACEPOINT] = { "Tracepoint", "Here", "Counter" },
-	[ENTRY_METRIC] = { "Metric", "Here", NULL, "Unit", "Description" },
+	[ENTRY_METRIC] = { "Metric", "Here", "Counter", "Unit", "Description" },
 	[ENTRY_METRIC_GROUP] = { "Metric group" },
 	[ENTRY_COUNTERS] = { "PMU", "Instances", "General", "Fixed", "Notes" },
 };
@@ -69,7 +70,7 @@ static void add_line(struct text *text, const char *label, const char *list)
 	}
 }
 
-static void describe_event(const struct entry *entry, struct text *text)
+static void describe_event(const struct hwt_entry *entry, struct text *text)
 {
 	if (entry->other_name)
 		text_printf(text, " (or %s)", entry->other_name);
@@ -86,7 +87,7 @@ static void describe_event(const struct entry *entry, struct text *text)
 		text_printf(text, " (counters %s)", entry->counter_numbers);
 }
 
-static void describe_metric(const struct entry *entry, struct text *text)
+static void describe_metric(const struct hwt_entry *entry, struct text *text)
 {
 	if (entry->pmu)
 		text_printf(text, " (on %s)", entry->pmu);
@@ -97,7 +98,7 @@ static void describe_metric(const struct entry *entry, struct text *text)
 	add_line(text, "Groups: ", entry->groups);
 }
 
-static void describe_pmu(const struct entry *entry, struct text *text)
+static void describe_pmu(const struct hwt_entry *entry, struct text *text)
 {
 	if (entry->capacity.source)
 		text_printf(text, "Counters %s", capacity_source_phrase(entry->capacity.source));
@@ -106,7 +107,7 @@ static void describe_pmu(const struct entry *entry, struct text *text)
 	add_line(text, "Terms: ", entry->terms);
 }
 
-static void describe(const struct tables *tables, const struct entry *entry, struct text *text)
+static void describe(const struct tables *tables, const struct hwt_entry *entry, struct text *text)
 {
 	const bool at_length = tables->style.long_descriptions && entry->details;
 
@@ -125,7 +126,7 @@ static void describe(const struct tables *tables, const struct entry *entry, str
 		describe_event(entry, text);
 }
 
-static int add_row(struct tables *tables, struct listing *listing, const struct entry *entry)
+static int add_row(struct tables *tables, struct listing *listing, const struct hwt_entry *entry)
 {
 	struct field row[COLUMN_COUNT] = { field_text(entry->name) };
 	char answer[32];
@@ -173,7 +174,7 @@ static int write_text(struct tables *tables)
 }
 
 /* The names of groups and of metrics are both long, so the metrics stand below their group. */
-static int show_group(struct tables *tables, const struct entry *group)
+static int show_group(struct tables *tables, const struct hwt_entry *group)
 {
 	static const struct listing_column columns[] = { { NULL, "" }, { NULL, "" } };
 	struct listing listing = { .columns = columns, .column_count = ARRAY_SIZE(columns) };
@@ -195,7 +196,7 @@ static int show_group(struct tables *tables, const struct entry *group)
 	return err;
 }
 
-static int show_kind(struct tables *tables, const struct entry *entries, size_t count)
+static int show_kind(struct tables *tables, const struct hwt_entry *entries, size_t count)
 {
 	struct listing_column columns[COLUMN_COUNT] = { 0 };
 	struct listing listing = { .columns = columns, .column_count = COLUMN_COUNT };
@@ -270,7 +271,7 @@ static int show_notes(struct tables *tables)
 int show_tables(const struct catalogue *catalogue, struct table_style style, struct output *output)
 {
 	struct tables tables = { .catalogue = catalogue, .style = style, .output = output };
-	const struct entry *entries = catalogue->entries.items;
+	const struct hwt_entry *entries = catalogue->entries.items;
 	size_t first = 0;
 	int err = 0;
 

@@ -1,23 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/list/catalogue.h"
+#include "catalogue/catalogue.h"
 
 #include <string.h>
 
 #include "base/match.h"
-#include "commands/list/sources.h"
+#include "catalogue/sources.h"
 
 #define KIND(name) (1U << ENTRY_##name)
 
 static const char *const kind_names[ENTRY_KIND_COUNT] = {
-	[ENTRY_SOFTWARE] = "software",
-	[ENTRY_TOOL] = "tool",
-	[ENTRY_HARDWARE] = "hardware",
-	[ENTRY_CACHE] = "cache",
-	[ENTRY_PMU] = "pmu",
-	[ENTRY_VENDOR] = "vendor",
-	[ENTRY_TRACEPOINT] = "tracepoint",
-	[ENTRY_METRIC] = "metric",
-	[ENTRY_METRIC_GROUP] = "metricgroup",
+	[ENTRY_SOFTWARE] = "software",	 [ENTRY_TOOL] = "tool",
+	[ENTRY_HARDWARE] = "hardware",	 [ENTRY_CACHE] = "cache",
+	[ENTRY_INSPECTOR] = "inspector", [ENTRY_PMU] = "pmu",
+	[ENTRY_VENDOR] = "vendor",	 [ENTRY_TRACEPOINT] = "tracepoint",
+	[ENTRY_METRIC] = "metric",	 [ENTRY_METRIC_GROUP] = "metricgroup",
 	[ENTRY_COUNTERS] = "counters",
 };
 
@@ -30,6 +26,7 @@ static const struct {
 	{ { "tool", "tools" }, KIND(TOOL) },
 	{ { "hardware", "hw" }, KIND(HARDWARE) },
 	{ { "cache", "hwcache" }, KIND(CACHE) },
+	{ { "inspector", "pi" }, KIND(INSPECTOR) },
 	{ { "pmu", "pmus" }, KIND(PMU) | KIND(VENDOR) | KIND(COUNTERS) },
 	{ { "vendor", "vendors" }, KIND(VENDOR) },
 	{ { "tracepoint", "tracepoints" }, KIND(TRACEPOINT) },
@@ -62,7 +59,7 @@ bool catalogue_wants(const struct catalogue *catalogue, enum entry_kind kind)
 	return !catalogue->kinds || catalogue->kinds >> kind & 1;
 }
 
-bool catalogue_selects(struct catalogue *catalogue, const struct entry *entry,
+bool catalogue_selects(struct catalogue *catalogue, const struct hwt_entry *entry,
 		       const char *short_name)
 {
 	const char *texts[] = { entry->name,  short_name, entry->other_name,
@@ -87,15 +84,14 @@ bool catalogue_selects(struct catalogue *catalogue, const struct entry *entry,
 	return !catalogue->patterns.count;
 }
 
-int catalogue_refuse(struct catalogue *catalogue, struct entry *entry, int err)
+int catalogue_refuse(struct catalogue *catalogue, struct hwt_entry *entry, int err)
 {
 	entry->trial.status = HWT_STATUS_UNSUPPORTED;
 	entry->trial.reason = arena_strdup(&catalogue->events->machine.arena, error_message());
 	return err == -ENOMEM || !entry->trial.reason ? -ENOMEM : 0;
 }
 
-int catalogue_note_need(struct catalogue *catalogue, struct entry *entry,
-			const struct event_instance *instance)
+void entry_note_need(struct hwt_entry *entry, enum counter_need need)
 {
 	static const char *const names[] = {
 		[NEED_NONE] = "none",
@@ -103,9 +99,14 @@ int catalogue_note_need(struct catalogue *catalogue, struct entry *entry,
 		[NEED_GENERAL] = "general",
 	};
 
-	/* Where the kinds of core differ, the greater need is told. */
-	if (!entry->counter || instance->need == NEED_GENERAL)
-		entry->counter = names[instance->need];
+	if (!entry->counter || entry->counter == names[NEED_NONE] || need == NEED_GENERAL)
+		entry->counter = names[need];
+}
+
+int catalogue_note_need(struct catalogue *catalogue, struct hwt_entry *entry,
+			const struct event_instance *instance)
+{
+	entry_note_need(entry, instance->need);
 	if (instance->need == NEED_NONE)
 		return 0;
 	vec_for_each(pmu, &catalogue->busy_pmus) {
@@ -138,6 +139,7 @@ int catalogue_fill(struct catalogue *catalogue)
 		enum entry_kind kind;
 		int (*add)(struct catalogue *catalogue);
 	} sources[] = {
+		{ ENTRY_INSPECTOR, add_inspector_names },
 		{ ENTRY_PMU, add_aliases },
 		{ ENTRY_VENDOR, add_vendor_events },
 		{ ENTRY_TRACEPOINT, add_tracepoints },
@@ -152,12 +154,13 @@ int catalogue_fill(struct catalogue *catalogue)
 		if (catalogue_wants(catalogue, sources[i].kind))
 			err = sources[i].add(catalogue);
 	}
-	return err ? err : add_pmus(catalogue);
+	/* A program may keep its catalogue for long, and should hold no counter open for it. */
+	trials_release(&catalogue->trials);
+	return err;
 }
 
 void catalogue_free(struct catalogue *catalogue)
 {
-	trials_release(&catalogue->trials);
 	vec_free(&catalogue->patterns);
 	vec_free(&catalogue->entries);
 	vec_free(&catalogue->omissions);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The PMUs themselves: their counters, and the terms that they take. */
-#include "commands/list/sources.h"
+#include "catalogue/sources.h"
 
 static bool has_member(const pmu_vec *pmus, const struct pmu *pmu)
 {
@@ -53,7 +53,9 @@ static int add_family(struct catalogue *catalogue, const pmu_vec *family, const 
 {
 	struct machine *machine = &catalogue->events->machine;
 	const struct pmu *pmu = family->items[0];
-	struct entry entry = { .kind = ENTRY_COUNTERS, .name = name, .instances = family->count };
+	struct hwt_entry entry = { .kind = ENTRY_COUNTERS,
+				   .name = name,
+				   .instances = family->count };
 	int err;
 
 	if (!is_busy(catalogue, family) &&
@@ -69,7 +71,7 @@ static int add_family(struct catalogue *catalogue, const pmu_vec *family, const 
 	return vec_push(&catalogue->entries, entry);
 }
 
-int add_pmus(struct catalogue *catalogue)
+int catalogue_add_pmus(struct catalogue *catalogue)
 {
 	struct machine *machine = &catalogue->events->machine;
 	pmu_vec family = { 0 };

@@ -2,26 +2,29 @@
 /* Where a catalogue's entries come from, and what those sources share. */
 #pragma once
 
-#include "commands/list/catalogue.h"
+#include "catalogue/catalogue.h"
 
 /* Each appends what the search selects. */
 int add_generic_events(struct catalogue *catalogue);
+int add_inspector_names(struct catalogue *catalogue);
 int add_aliases(struct catalogue *catalogue);
 int add_vendor_events(struct catalogue *catalogue);
 int add_tracepoints(struct catalogue *catalogue);
 int add_metrics(struct catalogue *catalogue);
 int add_metric_groups(struct catalogue *catalogue);
-int add_pmus(struct catalogue *catalogue);
 
 /* Whether @entry is searched for. A glob may spell @short_name, without the PMU or subsystem. */
-bool catalogue_selects(struct catalogue *catalogue, const struct entry *entry,
+bool catalogue_selects(struct catalogue *catalogue, const struct hwt_entry *entry,
 		       const char *short_name);
 
 /* Gives @entry the last error as the reason why it cannot be counted. Fails only for memory. */
-int catalogue_refuse(struct catalogue *catalogue, struct entry *entry, int err);
+int catalogue_refuse(struct catalogue *catalogue, struct hwt_entry *entry, int err);
+
+/* Notes in @entry that it takes such a counter, unless it has a greater need already. */
+void entry_note_need(struct hwt_entry *entry, enum counter_need need);
 
 /* Notes in @entry, and for the table of PMUs, which counter @instance takes. */
-int catalogue_note_need(struct catalogue *catalogue, struct entry *entry,
+int catalogue_note_need(struct catalogue *catalogue, struct hwt_entry *entry,
 			const struct event_instance *instance);
 
 /* Frees @text, and returns a copy that lives as long as the machine; NULL without memory. */

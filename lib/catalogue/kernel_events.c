@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The events that the kernel names: generic ones, PMUs' aliases and tracepoints. */
+/* The events that need no table: generic ones, Inspector's names, aliases and tracepoints. */
 #include <string.h>
 
-#include "commands/list/sources.h"
+#include "catalogue/sources.h"
 #include "event/generic.h"
+#include "event/inspector.h"
 #include "event/known.h"
 #include "event/tracepoint.h"
 
 /* Tries the event @text, and appends @entry with the outcome. */
-static int add_entry(struct catalogue *catalogue, struct entry *entry, const char *text)
+static int add_entry(struct catalogue *catalogue, struct hwt_entry *entry, const char *text)
 {
 	struct hwt_events *events = catalogue->events;
 	const struct event *event;
@@ -48,7 +49,7 @@ int add_generic_events(struct catalogue *catalogue)
 	int err = 0;
 
 	for (size_t cursor = 0; !err && generic_next(&cursor, &generic);) {
-		struct entry entry = {
+		struct hwt_entry entry = {
 			.kind = kind_of_generic(&generic.event),
 			.name = arena_strdup(arena, generic.name),
 			.other_name = generic.other_name,
@@ -58,6 +59,30 @@ int add_generic_events(struct catalogue *catalogue)
 		if (!entry.name || !entry.description)
 			return -ENOMEM;
 		if (catalogue_selects(catalogue, &entry, entry.name))
+			err = add_entry(catalogue, &entry, entry.name);
+	}
+	return err;
+}
+
+int add_inspector_names(struct catalogue *catalogue)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < inspector_name_count; i++) {
+		const struct inspector_name *name = &inspector_names[i];
+		struct hwt_entry entry = {
+			.kind = ENTRY_INSPECTOR,
+			.name = name->name,
+			.description = name->description,
+			.terms = name->generic,
+		};
+
+		/* These hold even on a machine that cannot count the event. */
+		if (name->method != INSPECTOR_GENERIC)
+			entry_note_need(&entry,
+					name->method == INSPECTOR_CORE ? NEED_GENERAL : NEED_NONE);
+		if (catalogue_selects(catalogue, &entry, entry.name) &&
+		    inspector_find(&catalogue->events->machine, entry.name))
 			err = add_entry(catalogue, &entry, entry.name);
 	}
 	return err;
@@ -94,7 +119,7 @@ static int add_alias(struct catalogue *catalogue, const struct pmu *pmu, const c
 		     const char *name)
 {
 	struct arena *arena = &catalogue->events->machine.arena;
-	struct entry entry = {
+	struct hwt_entry entry = {
 		.kind = ENTRY_PMU,
 		.name = arena_printf(arena, "%s/%s/", prefix, name),
 		.description = describe_alias(arena, pmu, name),
@@ -164,7 +189,7 @@ int add_aliases(struct catalogue *catalogue)
 static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
 {
 	struct catalogue *catalogue = data;
-	struct entry entry = {
+	struct hwt_entry entry = {
 		.kind = ENTRY_TRACEPOINT,
 		.name = arena_printf(&catalogue->events->machine.arena, "%s:%s", tracepoint->system,
 				     tracepoint->name),
@@ -180,7 +205,7 @@ static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
 int add_tracepoints(struct catalogue *catalogue)
 {
 	static const struct tracepoint all = { "*", "*" };
-	struct entry unlisted = { .kind = ENTRY_TRACEPOINT, .name = "*:*", .unit = "" };
+	struct hwt_entry unlisted = { .kind = ENTRY_TRACEPOINT, .name = "*:*", .unit = "" };
 	int err = tracepoint_for_each(&catalogue->events->machine, &all, add_tracepoint, catalogue);
 
 	unlisted.trial.reason = tracepoint_obstacle(err, &unlisted.trial.status);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The events of the imported tables. */
-#include "commands/list/sources.h"
+#include "catalogue/sources.h"
 #include "event/table.h"
 
 static const char *const counter_names[] = {
@@ -43,7 +43,7 @@ static int format_mask(struct catalogue *catalogue, uint64_t mask, const char **
 
 /* A name may mean an event on each kind of core. Each has its own entry, and its own trial. */
 static int try_in_scope(struct catalogue *catalogue, const struct table_scope *scope,
-			struct entry *entry)
+			struct hwt_entry *entry)
 {
 	const struct event *event = vec_last(&catalogue->events->list);
 
@@ -65,7 +65,7 @@ static int try_in_scope(struct catalogue *catalogue, const struct table_scope *s
 }
 
 static int try_event(struct catalogue *catalogue, const struct table_event *event,
-		     struct entry *entry)
+		     struct hwt_entry *entry)
 {
 	int err;
 
@@ -82,7 +82,7 @@ static int try_event(struct catalogue *catalogue, const struct table_event *even
 static int add_event(struct catalogue *catalogue, const struct table_event *event)
 {
 	struct machine *machine = &catalogue->events->machine;
-	struct entry entry = {
+	struct hwt_entry entry = {
 		.kind = ENTRY_VENDOR,
 		.name = event->name,
 		.description = *event->description ? event->description : NULL,

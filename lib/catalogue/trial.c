@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/list/trial.h"
+#include "catalogue/trial.h"
 
 #include "count/opener.h"
 
@@ -94,4 +94,5 @@ void trials_release(struct trials *trials)
 {
 	if (trials->holds_counter)
 		perf_close(trials->held_fd);
+	trials->holds_counter = false;
 }

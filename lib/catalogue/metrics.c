@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/match.h"
-#include "commands/list/sources.h"
+#include "catalogue/sources.h"
 #include "event/metric_catalogue.h"
 #include "model/formula.h"
 
@@ -16,7 +16,7 @@ typedef VEC(struct membership) membership_vec;
 
 /* The first input that cannot be counted decides. The reason is its own, so that notes stay few. */
 static void try_inputs(struct catalogue *catalogue, const struct formula *formula,
-		       struct entry *entry)
+		       struct hwt_entry *entry)
 {
 	for (size_t i = 0; i < formula->node_count; i++) {
 		const struct expr_node *node = &formula->nodes[i];
@@ -43,7 +43,29 @@ static void try_inputs(struct catalogue *catalogue, const struct formula *formul
 	}
 }
 
-static int try_metric(struct catalogue *catalogue, struct entry *entry)
+/* An input that is missing might take a counter, so the others cannot show that none does. */
+static void note_needs(const struct catalogue *catalogue, const struct formula *formula,
+		       struct hwt_entry *entry)
+{
+	bool is_whole = true;
+
+	for (size_t i = 0; i < formula->node_count; i++)
+		is_whole &= formula->nodes[i].op != EXPR_NO_VALUE;
+	for (size_t i = 0; i < formula->input_count; i++) {
+		const struct event *event =
+			&catalogue->events->list.items[formula->inputs[i].index];
+
+		is_whole &= event->kind != EVENT_UNAVAILABLE;
+		for (size_t n = 0; n < event->instance_count; n++) {
+			if (event->instances[n].need != NEED_NONE)
+				entry_note_need(entry, event->instances[n].need);
+		}
+	}
+	if (is_whole)
+		entry_note_need(entry, NEED_NONE);
+}
+
+static int try_metric(struct catalogue *catalogue, struct hwt_entry *entry)
 {
 	struct hwt_events *events = catalogue->events;
 	const struct formula *formula;
@@ -55,8 +77,10 @@ static int try_metric(struct catalogue *catalogue, struct entry *entry)
 	if (err)
 		return catalogue_refuse(catalogue, entry, err);
 	for (formula = events->list.items->formula; formula; formula = formula->next) {
-		if (!entry->trial.reason &&
-		    (!entry->pmu || !formula->pmu || !strcmp(formula->pmu, entry->pmu)))
+		if (entry->pmu && formula->pmu && strcmp(formula->pmu, entry->pmu) != 0)
+			continue;
+		note_needs(catalogue, formula, entry);
+		if (!entry->trial.reason)
 			try_inputs(catalogue, formula, entry);
 	}
 	return 0;
@@ -64,7 +88,7 @@ static int try_metric(struct catalogue *catalogue, struct entry *entry)
 
 static int add_metric(struct catalogue *catalogue, const struct metric_definition *definition)
 {
-	struct entry entry = {
+	struct hwt_entry entry = {
 		.kind = ENTRY_METRIC,
 		.name = definition->name,
 		.description = *definition->description ? definition->description : NULL,
@@ -123,7 +147,7 @@ static int compare_memberships(const void *left, const void *right)
 
 static int add_group(struct catalogue *catalogue, const struct membership *members, size_t count)
 {
-	struct entry entry = { .kind = ENTRY_METRIC_GROUP, .name = members->group };
+	struct hwt_entry entry = { .kind = ENTRY_METRIC_GROUP, .name = members->group };
 	struct text names = { 0 };
 
 	if (!catalogue_selects(catalogue, &entry, entry.name))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/suggest.h"
-#include "commands/list/trial.h"
+#include "catalogue/trial.h"
 #include "count/capacity.h"
 
 enum entry_kind {
@@ -11,6 +11,7 @@ enum entry_kind {
 	ENTRY_TOOL,
 	ENTRY_HARDWARE,
 	ENTRY_CACHE,
+	ENTRY_INSPECTOR,
 	ENTRY_PMU,
 	ENTRY_VENDOR,
 	ENTRY_TRACEPOINT,
@@ -21,7 +22,7 @@ enum entry_kind {
 };
 
 /* What does not apply to an entry, or is not known, is NULL. */
-struct entry {
+struct hwt_entry {
 	enum entry_kind kind;
 	const char *name;
 	const char *other_name;
@@ -31,9 +32,9 @@ struct entry {
 	const char *pmu;
 	const char *source; /* of a metric's definition, or of a PMU's numbers */
 	struct trial trial; /* of an event, or of a metric's inputs */
+	const char *counter; /* "none", "fixed" or "general"; likewise */
 
 	/* Events */
-	const char *counter; /* "none", "fixed" or "general" */
 	const char *counter_numbers; /* "0-3" */
 	const char *terms; /* what it stands for; or all that a PMU takes */
 	const char *topic;
@@ -56,7 +57,7 @@ struct catalogue {
 	unsigned int kinds; /* a bit for each that was asked for; 0 for all */
 	string_vec patterns;
 
-	VEC(struct entry) entries; /* kind after kind */
+	VEC(struct hwt_entry) entries; /* kind after kind */
 	string_vec omissions; /* a sentence for each source that could not be searched */
 	struct suggestions near; /* to the first pattern */
 
@@ -73,4 +74,8 @@ int catalogue_add_word(struct catalogue *catalogue, const char *word);
 bool catalogue_wants(const struct catalogue *catalogue, enum entry_kind kind);
 
 int catalogue_fill(struct catalogue *catalogue);
+
+/* Appends the PMUs that are searched for, and those whose counters the entries take. */
+int catalogue_add_pmus(struct catalogue *catalogue);
+
 void catalogue_free(struct catalogue *catalogue);
