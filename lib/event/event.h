@@ -2,6 +2,7 @@
 /* A requested event, resolved to what the kernel must be asked for. */
 #pragma once
 
+#include "event/nominal_rate.h"
 #include "kernel/perf.h"
 #include "machine/pmu.h"
 #include "model/frame.h"
@@ -90,6 +91,7 @@ struct hwt_events {
 	size_t bad_count; /* of the events that were kept in spite of a fault */
 	bool knows_pfm_model;
 	const char *pfm_model; /* from pfm_choose_model() */
+	struct nominal_rate nominal_rate; /* once it is needed, so that all events have the same */
 	size_t group_count;
 	VEC(struct event) list;
 	struct metric_catalogue *metrics; /* NULL until a metric is asked for */

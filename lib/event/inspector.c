@@ -6,7 +6,6 @@
 
 #include "base/match.h"
 #include "event/encode.h"
-#include "event/nominal_rate.h"
 #include "event/terms.h"
 #include "event/tracepoint.h"
 #include "kernel/tracefs.h"
@@ -92,23 +91,25 @@ static int resolve_interrupts(struct draft *draft)
 
 static int estimate_time_stamp(struct draft *draft)
 {
-	const struct nominal_rate rate = nominal_rate_find(draft->machine);
+	struct nominal_rate *rate = &draft->events->nominal_rate;
 	struct event *event = &draft->event;
 	int err;
 
-	if (!rate.hz)
+	if (!rate->hz)
+		*rate = nominal_rate_find(draft->machine);
+	if (!rate->hz)
 		return set_unsupported(draft,
 				       "this machine tells neither a TSC's rate nor a nominal "
 				       "frequency; count task-clock or NONHALTED_CYCLES");
 	err = draft_add_instance(draft, NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 	if (err)
 		return err;
-	vec_last(&draft->instances)->scale = rate.hz / (double)NS_PER_SECOND;
+	vec_last(&draft->instances)->scale = rate->hz / (double)NS_PER_SECOND;
 	event->source = "task-clock";
 	event->status = HWT_STATUS_ESTIMATED;
 	event->reason = arena_printf(&draft->machine->arena,
 				     "the time in user and kernel mode, times %s of %.0f MHz",
-				     rate.name, rate.hz / 1e6);
+				     rate->name, rate->hz / 1e6);
 	return event->reason ? 0 : -ENOMEM;
 }
 
