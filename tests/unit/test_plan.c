@@ -159,7 +159,7 @@ static void check_units(void)
 	struct units units;
 	size_t groups = 0;
 
-	assert_ok(units_find(&units, &plan));
+	assert_ok(units_find(&units, &plan, true));
 	for (size_t i = 0; i < units.list.count; i++) {
 		for (size_t at = 0; at < units.list.items[i].group_count; at++, groups++)
 			unit_of[units.list.items[i].groups[at]] = i;
