@@ -95,9 +95,9 @@ static int estimate_time_stamp(struct draft *draft)
 	struct event *event = &draft->event;
 	int err;
 
-	if (!rate->hz)
+	if (rate->hz == 0)
 		*rate = nominal_rate_find(draft->machine);
-	if (!rate->hz)
+	if (rate->hz == 0)
 		return set_unsupported(draft,
 				       "this machine tells neither a TSC's rate nor a nominal "
 				       "frequency; count task-clock or NONHALTED_CYCLES");

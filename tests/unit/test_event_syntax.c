@@ -110,7 +110,7 @@ static const struct {
 	{ SPR, "cycles:pppp", 10, "the highest precision is ppp" },
 	{ SPR, "cycles:R", 7, "retire latency (R) needs sampling" },
 	{ SPR, "cs,cylces:u", 3, "unknown event 'cylces'; did you mean cycles?" },
-	{ SPR, "Cycles", 0, "unknown event 'Cycles'; did you mean cycles?" },
+	{ SPR, "Cycles", 0, "unknown event 'Cycles'; did you mean cycles or CYCLES?" },
 	{ SPR, "cas_count_raed", 0,
 	  "unknown event 'cas_count_raed'; did you mean cas_count_read?" },
 	{ SPR, "qqqqqqqq", 0, "unknown event 'qqqqqqqq'; see 'hwtally list'" },
