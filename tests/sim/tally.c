@@ -56,6 +56,16 @@ size_t tally_read(enum hwt_span span)
 	return hwt_frame_size(tally.frame);
 }
 
+size_t tally_measure_on_both(uint64_t big_ms, uint64_t small_ms)
+{
+	tally_read(HWT_SPAN_INTERVAL);
+	sim_task_run(SIM_SELF, BIG_CPU);
+	tally_run(big_ms);
+	sim_task_run(SIM_SELF, SMALL_CPU);
+	tally_run(small_ms);
+	return tally_read(HWT_SPAN_INTERVAL);
+}
+
 size_t tally_measure(uint64_t ms)
 {
 	tally_read(HWT_SPAN_INTERVAL);

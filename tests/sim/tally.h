@@ -43,6 +43,15 @@ size_t tally_read(enum hwt_span span);
 /* Lets @ms pass, and reads a frame that covers exactly those. */
 size_t tally_measure(uint64_t ms);
 
+/* Of SIM_HYBRID */
+enum {
+	BIG_CPU = 1,
+	SMALL_CPU = 5,
+};
+
+/* Likewise, while the caller runs on the one and then on the other. */
+size_t tally_measure_on_both(uint64_t big_ms, uint64_t small_ms);
+
 const struct hwt_reading *tally_reading(size_t position);
 const char *tally_reason(size_t position);
 int64_t tally_label(size_t position, enum hwt_label label);

@@ -2,11 +2,6 @@
 /* Two kinds of core, whose counts must be scaled once. */
 #include "tally.h"
 
-enum {
-	BIG_CPU = 1,
-	SMALL_CPU = 5,
-};
-
 static double big(uint64_t config, uint64_t ms)
 {
 	return true_count("cpu_core", config, ms);
@@ -17,21 +12,11 @@ static double small(uint64_t config, uint64_t ms)
 	return true_count("cpu_atom", config, ms);
 }
 
-static size_t measure_on_both(uint64_t big_ms, uint64_t small_ms)
-{
-	tally_read(HWT_SPAN_INTERVAL);
-	sim_task_run(SIM_SELF, BIG_CPU);
-	tally_run(big_ms);
-	sim_task_run(SIM_SELF, SMALL_CPU);
-	tally_run(small_ms);
-	return tally_read(HWT_SPAN_INTERVAL);
-}
-
 TEST(a_task_that_moves_is_counted_exactly)
 {
 	sim_boot(SIM_HYBRID);
 	tally_open("instructions,cycles");
-	assert_int_equal(measure_on_both(30, 10), 2);
+	assert_int_equal(tally_measure_on_both(30, 10), 2);
 	assert_reading(0, OK, big(SIM_INSTRUCTIONS, 30) + small(SIM_INSTRUCTIONS, 10));
 	assert_reading(1, OK, big(SIM_CYCLES, 30) + small(SIM_CYCLES, 10));
 	assert_near(tally_share(0), 1, 0);
@@ -41,9 +26,9 @@ TEST(a_task_that_stays_on_one_kind_is_counted_exactly)
 {
 	sim_boot(SIM_HYBRID);
 	tally_open("instructions");
-	measure_on_both(20, 0);
+	tally_measure_on_both(20, 0);
 	assert_reading(0, OK, big(SIM_INSTRUCTIONS, 20));
-	measure_on_both(0, 20);
+	tally_measure_on_both(0, 20);
 	assert_reading(0, OK, small(SIM_INSTRUCTIONS, 20));
 }
 
@@ -71,7 +56,7 @@ TEST(a_group_is_opened_on_each_kind)
 {
 	sim_boot(SIM_HYBRID);
 	tally_open("{cycles,instructions,branches}");
-	assert_int_equal(measure_on_both(10, 30), 3);
+	assert_int_equal(tally_measure_on_both(10, 30), 3);
 	assert_reading(0, OK, big(SIM_CYCLES, 10) + small(SIM_CYCLES, 30));
 	assert_reading(2, OK, big(SIM_BRANCHES, 10) + small(SIM_BRANCHES, 30));
 	assert_null(tally_reason(2));
@@ -83,7 +68,7 @@ TEST(multiplexed_kinds_are_scaled_once)
 	sim_set_counters("cpu_core", 1);
 	sim_set_counters("cpu_atom", 1);
 	tally_open("branches,branch-misses");
-	measure_on_both(60, 20);
+	tally_measure_on_both(60, 20);
 	assert_reading(0, SCALED, big(SIM_BRANCHES, 60) + small(SIM_BRANCHES, 20));
 	assert_reading(1, SCALED, big(SIM_BRANCH_MISSES, 60) + small(SIM_BRANCH_MISSES, 20));
 	assert_near(tally_share(0), 0.5, 1e-6);
@@ -97,7 +82,7 @@ TEST(multiplexing_on_one_kind_alone_is_scaled_once)
 	sim_set_rate("cpu_atom", SIM_BRANCHES, SIM_ANY_CPU,
 		     sim_rate("cpu_core", SIM_BRANCHES, SIM_ANY_CPU));
 	tally_open("branches,branch-misses");
-	measure_on_both(40, 40);
+	tally_measure_on_both(40, 40);
 	assert_reading(0, SCALED, big(SIM_BRANCHES, 80));
 	assert_near(tally_share(0), 0.75, 1e-6);
 }
@@ -106,11 +91,11 @@ TEST(an_event_of_one_kind_is_not_stretched_over_the_other)
 {
 	sim_boot(SIM_HYBRID);
 	tally_open("cpu_core/instructions/,cpu_atom/instructions/");
-	measure_on_both(30, 10);
+	tally_measure_on_both(30, 10);
 	assert_reading(0, PARTIAL, big(SIM_INSTRUCTIONS, 30));
 	assert_reading(1, PARTIAL, small(SIM_INSTRUCTIONS, 10));
 	assert_contains(tally_reason(0), "kind of core");
-	measure_on_both(30, 0);
+	tally_measure_on_both(30, 0);
 	assert_reading(0, OK, big(SIM_INSTRUCTIONS, 30));
 }
 
@@ -118,7 +103,7 @@ TEST(the_kinds_can_be_shown_apart)
 {
 	sim_boot(SIM_HYBRID);
 	tally_open("instructions", .split = HWT_BY(HWT_LABEL_PMU));
-	assert_int_equal(measure_on_both(30, 10), 2);
+	assert_int_equal(tally_measure_on_both(30, 10), 2);
 	assert_string_equal(hwt_reading_label_text(tally_reading(0), HWT_LABEL_PMU), "cpu_atom");
 	assert_reading(0, OK, small(SIM_INSTRUCTIONS, 10));
 	assert_string_equal(hwt_reading_label_text(tally_reading(1), HWT_LABEL_PMU), "cpu_core");

@@ -5,8 +5,6 @@
 #include "tally.h"
 
 enum {
-	BIG_CPU = 1,
-	SMALL_CPU = 5,
 	SPLIT_LOADS = 0x41d0,
 	SPLIT_STORES = 0x42d0,
 	L2_READ_MISSES = 0x2124,
@@ -19,16 +17,6 @@ static void boot_alder_lake(void)
 		  "proc/cpuinfo");
 }
 
-static size_t measure_on_both(uint64_t big_ms, uint64_t small_ms)
-{
-	tally_read(HWT_SPAN_INTERVAL);
-	sim_task_run(SIM_SELF, BIG_CPU);
-	tally_run(big_ms);
-	sim_task_run(SIM_SELF, SMALL_CPU);
-	tally_run(small_ms);
-	return tally_read(HWT_SPAN_INTERVAL);
-}
-
 static double splits(const char *pmu, uint64_t ms)
 {
 	return true_count(pmu, SPLIT_LOADS, ms) + true_count(pmu, SPLIT_STORES, ms);
@@ -38,7 +26,7 @@ TEST(a_sum_is_exact_on_a_task_that_moves)
 {
 	boot_alder_lake();
 	tally_open("MISALIGN_MEM_REF");
-	assert_int_equal(measure_on_both(30, 10), 1);
+	assert_int_equal(tally_measure_on_both(30, 10), 1);
 	assert_reading(0, OK, splits("cpu_core", 30) + splits("cpu_atom", 10));
 }
 
@@ -46,7 +34,7 @@ TEST(a_sum_has_one_row_for_each_kind_of_core)
 {
 	boot_alder_lake();
 	tally_open("MISALIGN_MEM_REF", .split = HWT_BY(HWT_LABEL_PMU));
-	assert_int_equal(measure_on_both(30, 10), 2);
+	assert_int_equal(tally_measure_on_both(30, 10), 2);
 	assert_reading(0, OK, splits("cpu_atom", 10));
 	assert_reading(1, OK, splits("cpu_core", 30));
 }
@@ -56,7 +44,7 @@ TEST(each_addend_is_scaled_by_its_own_time)
 	boot_alder_lake();
 	sim_set_counters("cpu_core", 1);
 	tally_open("MISALIGN_MEM_REF");
-	measure_on_both(200, 0);
+	tally_measure_on_both(200, 0);
 	assert_about(0, SCALED, splits("cpu_core", 200), 0.02);
 }
 
@@ -64,7 +52,7 @@ TEST(a_name_that_one_kind_of_core_lacks_is_partial)
 {
 	boot_alder_lake();
 	tally_open("L2_READ_MISS");
-	measure_on_both(30, 10);
+	tally_measure_on_both(30, 10);
 	assert_reading(0, PARTIAL, true_count("cpu_core", L2_READ_MISSES, 30));
 }
 
