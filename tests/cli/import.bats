@@ -264,3 +264,10 @@ tables() {
 	assert_match "$(tables)" 'sapphirerapids_core.json:411:0 .* SPR/metrics/perf:0:58 '
 	assert_match "$(tables)" 'arm/cmn/sys:33:8 alderlake:484:309 amdzen4:502:75 '
 }
+
+@test "a mapfile reads the same with another header and types in capitals" {
+	local before
+	before=$("$HWTALLY" import --format csv intel)
+	sed -i -e 's/^Family-model/Family Model/' -e 's/hybridcore/HYBRIDCORE/' intel/mapfile.csv
+	assert_equal "$("$HWTALLY" import --format csv intel)" "$before"
+}

@@ -38,20 +38,38 @@ static bool leaves_folder(const char *path)
 	return false;
 }
 
+static bool is_header(const struct mapfile_row *row)
+{
+	return !match_compare_folded(row->pattern, "Family-model") ||
+	       !match_compare_folded(row->path, "Filename");
+}
+
+static void lower(char *text)
+{
+	for (; *text; text++) {
+		if (*text >= 'A' && *text <= 'Z')
+			*text += 'a' - 'A';
+	}
+}
+
 static int add_row(char *line, struct arena *arena, mapfile_rows *rows)
 {
 	const char *cells[COLUMN_COUNT];
 	struct cpu_identity midr;
 	struct mapfile_row row;
 
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
-		cells[i] = line ? trim(strsep(&line, ",")) : "";
+	for (size_t i = 0; i < COLUMN_COUNT; i++) {
+		char *cell = line ? trim(strsep(&line, ",")) : NULL;
+
+		if (cell && i == COLUMN_TYPE)
+			lower(cell);
+		cells[i] = cell ? cell : "";
+	}
 	row = (struct mapfile_row){ .pattern = cells[COLUMN_PATTERN],
 				    .path = cells[COLUMN_PATH] + strspn(cells[COLUMN_PATH], "/"),
 				    .type = cells[COLUMN_TYPE],
 				    .role = cells[COLUMN_ROLE] };
-	if ((!*row.pattern && !*row.path) || *row.pattern == '#' ||
-	    !match_compare_folded(row.pattern, "Family-model"))
+	if ((!*row.pattern && !*row.path) || *row.pattern == '#' || is_header(&row))
 		return 0;
 	if (!*row.pattern || !*row.path || !*row.type)
 		return error_set(EINVAL, "a row must be CPU,VERSION,PATH,TYPE, with commas");
