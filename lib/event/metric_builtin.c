@@ -19,6 +19,7 @@ static const struct metric_hardware intel = { .alias = "topdown-be-bound" };
 static const struct metric_hardware older_intel = {
 	.alias = "topdown-recovery-bubbles",
 	.takes_units = true,
+	.is_for_whole_cores = true,
 };
 #define OLDER_SHARE(slots) "(" slots ") / topdown\\-total\\-slots"
 #define OLDER_WASTED \

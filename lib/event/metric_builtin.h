@@ -13,6 +13,7 @@ struct metric_hardware {
 	const char *remark;
 	bool takes_units;
 	bool is_ungrouped;
+	bool is_for_whole_cores; /* with SMT, some of its events count both threads */
 	bool clock_may_stop; /* the driver let it, before Linux 6.12 */
 };
 

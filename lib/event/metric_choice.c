@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "event/metric_facts.h"
 #include "kernel/files.h"
 #include "machine/cpu_identity.h"
 
@@ -46,6 +47,9 @@ static const char *remark_on(struct machine *machine, const struct metric_hardwa
 {
 	char release[80];
 
+	if (hardware->is_for_whole_cores && metric_literal(machine, NULL, "smt_on").number != 0)
+		return "with SMT on, this CPU's shares hold only for whole cores, as with -a or "
+		       "--per-core";
 	if (!hardware->clock_may_stop)
 		return hardware->remark;
 	if (!file_read(release, sizeof(release), "%s/sys/kernel/osrelease", machine->procfs) &&

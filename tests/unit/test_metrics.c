@@ -132,11 +132,13 @@ TEST(topdown_on_older_intel_takes_the_scales_of_the_driver)
 		 "topdown-total-slots topdown-slots-issued topdown-slots-retired "
 		 "topdown-fetch-bubbles topdown-recovery-bubbles");
 	mock_write("4", DEVICES "/cpu/events/topdown-total-slots.scale");
+	mock_write("1", "sys/devices/system/cpu/smt/active");
 	begin("GenuineIntel-6-55");
 	assert_topdown(COUNTS({ "topdown-total-slots", 1000 }, { "topdown-slots-issued", 470 },
 			      { "topdown-slots-retired", 400 }, { "topdown-fetch-bubbles", 200 },
 			      { "topdown-recovery-bubbles", 30 }),
 		       4, 30);
+	assert_contains(evaluation.readings.items[0].reason, "whole cores");
 }
 
 static void assert_zen(const char *cpuid, double width)
