@@ -196,3 +196,10 @@ mock_meshes() {
 	(($(jq length all.json) > 500))
 	count --metric-file all.json -M cpus_utilized true
 }
+
+@test "a dry run says why a metric has no formula, whatever CPU runs the test" {
+	tar -xzf "$BATS_TEST_DIRNAME/../data/machines/arm-cmn700-2mesh.tar.gz"
+	"$HWTALLY" stat --sysfs arm-cmn700-2mesh/sys --dry-run -M retiring --format jsonl -o plan.jsonl
+	assert_equal "$(jq -r 'select(.record == "plan") | "\(.name) \(.status)"' plan.jsonl)" \
+		"retiring unsupported"
+}

@@ -209,7 +209,9 @@ metric_events() {
 		# The test data lacks the table of this CPU's uncore.
 		[[ $set != skx:* ]] || sed -i /UNC_/d events
 		plan -e @events
-		assert_equal "$(jq -r 'select(.reason // "" | test("^$|has no \\w+ PMU|(tx|el)-start|cycles-c?t") | not)' \
+		# An event that the tree's core lacks has a reason, but it has resolved.
+		assert_equal "$(jq -r 'select(.config | not) |
+			select(.reason // "" | test("^$|has no \\w+ PMU|(tx|el)-start|cycles-c?t") | not)' \
 			plan.jsonl)" ''
 	done
 }

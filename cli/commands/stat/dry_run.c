@@ -140,8 +140,6 @@ static int add_counter(struct printer *printer, size_t at)
 				  ? field_number(instance->scale)
 				  : field_absent(),
 		[UNIT] = field_text(*counter->spec->unit ? counter->spec->unit : NULL),
-		[STATUS] = field_text(instance->absence ? hwt_status_name(HWT_STATUS_UNSUPPORTED)
-							: NULL),
 		[REASON] = field_text(instance->absence),
 	};
 
