@@ -27,6 +27,7 @@ static const struct writer *const writers[] = {
 	[OUTPUT_CSV] = &csv_writer,
 	[OUTPUT_PERF_CSV] = &perf_csv_writer,
 	[OUTPUT_PERF_JSON] = &perf_json_writer,
+	[OUTPUT_NANOBENCH] = &nanobench_writer,
 };
 
 int output_parse_format(const char *name, enum output_format *format)

@@ -10,6 +10,7 @@ enum output_format {
 	OUTPUT_CSV,
 	OUTPUT_PERF_CSV, /* -x */
 	OUTPUT_PERF_JSON, /* -j */
+	OUTPUT_NANOBENCH, /* "Name: 1.23" */
 };
 
 struct output_options {

@@ -36,3 +36,4 @@ extern const struct writer jsonl_writer;
 extern const struct writer csv_writer;
 extern const struct writer perf_csv_writer;
 extern const struct writer perf_json_writer;
+extern const struct writer nanobench_writer;
