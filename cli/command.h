@@ -25,6 +25,7 @@ struct command {
 };
 
 extern const struct command stat_command;
+extern const struct command top_command;
 extern const struct command list_command;
 extern const struct command import_command;
 extern const struct command doctor_command;

@@ -10,6 +10,7 @@
 
 static const struct command *const commands[] = {
 	&stat_command,
+	&top_command,
 	&list_command,
 	&import_command,
 	&doctor_command,

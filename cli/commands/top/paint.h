@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* The only way for text to reach the screen. No control character or invalid byte passes. */
+#pragma once
+
+#include <stdbool.h>
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_STRONG,
+	STYLE_FAINT,
+	STYLE_ACCENT,
+	STYLE_DOUBT,
+	STYLE_HEADING,
+	STYLE_SORTED,
+	STYLE_SELECTED,
+	STYLE_COUNT,
+};
+
+/* A place on the screen, which moves right with what is painted. The edge cuts it off. */
+struct brush {
+	int y;
+	int x;
+	enum style style;
+};
+
+int paint_screen_width(void);
+int paint_screen_height(void);
+
+/* A picture is painted on a blank screen, and only its differences are sent. */
+void paint_begin(void);
+void paint_end(void);
+
+/* How many columns @text takes, with its escapes. */
+int paint_width(const char *text);
+
+void paint_text(struct brush *brush, const char *text);
+
+/* These fill exactly @width columns. Text that is longer ends in an ellipsis. */
+void paint_left(struct brush *brush, const char *text, int width);
+void paint_right(struct brush *brush, const char *text, int width);
+
+/* Fills the rest of the line. */
+void paint_fill(struct brush *brush);
+
+/* Breaks @text at spaces, and paints the lines from @top to before @bottom. Returns how many. */
+int paint_paragraph(struct brush brush, const char *text, int top, int bottom);
+
+/* @fancy in a UTF-8 locale, else @plain. */
+const char *paint_symbol(const char *fancy, const char *plain);
