@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Drives the command on a real terminal: an interactive shell in a tmux server of the case's own.
 
-# shellcheck disable=SC2034,SC2154
+# shellcheck disable=SC2016,SC2034,SC2119,SC2120,SC2154
 
 teardown() {
 	[[ -z ${SHELL_PID-} ]] || kill_tree "$SHELL_PID"
