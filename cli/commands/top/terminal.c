@@ -102,8 +102,9 @@ static void follow_size(void)
 {
 	struct winsize size;
 
+	/* With one column, curses reads before the start of a line. */
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
-		resize_term(size.ws_row, size.ws_col);
+		resize_term(size.ws_row, size.ws_col > 1 ? size.ws_col : 2);
 	clearok(curscr, true);
 }
 
