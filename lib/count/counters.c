@@ -2,24 +2,24 @@
 #include "count/counters.h"
 
 #include <sys/epoll.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/options.h"
 #include "count/workload.h"
 
-#define KNOWN_FLAGS ((uint64_t)HWT_COUNTERS_STOPPED | HWT_COUNTERS_NO_INHERIT)
+#define KNOWN_FLAGS ((uint64_t)HWT_COUNTERS_BACKGROUND * 2 - 1)
 #define KNOWN_LABELS (HWT_BY(LABEL_COUNT) - 1)
-
-static enum event_kind kind_of(const struct hwt_counters *counters, const struct account *account)
-{
-	return counters->events->list.items[account->series->index].kind;
-}
 
 static int check_something_counts(const struct hwt_counters *counters)
 {
 	struct hwt_reading first = { 0 };
 
+	/* Processes that can be counted may yet come. */
+	for (size_t i = 0;
+	     counters->target.kind == TARGET_PROGRAMS && i < counters->plan.asked_count; i++) {
+		if (status_has_value(counters->ledger.series[i].doubt.status))
+			return 0;
+	}
 	vec_for_each(entry, &counters->ledger.entries) {
 		if (account_can_count(entry->account))
 			return 0;
@@ -38,6 +38,8 @@ static int check_something_counts(const struct hwt_counters *counters)
 
 static int open_cputime(struct hwt_counters *counters)
 {
+	if (counters->target.kind == TARGET_PROGRAMS)
+		return 0;
 	vec_for_each(event, &counters->events->list) {
 		if (event->kind == EVENT_USER_TIME || event->kind == EVENT_SYSTEM_TIME)
 			return cputime_open(&counters->cputime, &counters->target,
@@ -52,6 +54,7 @@ static int schedule(struct hwt_counters *counters, const struct hwt_counters_opt
 		.sharing = options->sharing,
 		.turn_events = options->turn_events,
 		.threads = counters->target.threads.count,
+		.has_no_turns = counters->tracker.mechanism,
 	};
 	struct trial trial = { .opener = &counters->opener };
 	int err = trial_split_groups(&trial, &counters->plan);
@@ -65,6 +68,26 @@ static int schedule(struct hwt_counters *counters, const struct hwt_counters_opt
 	return err ? err : runs_choose_groups(counters);
 }
 
+static int plan(struct hwt_counters *counters, const struct hwt_counters_options *options)
+{
+	struct tracker *tracker = &counters->tracker;
+	const struct target *target = &counters->target;
+	int err = tracker_choose(tracker, target, options);
+
+	vec_for_each(event, &counters->events->list) {
+		if (!err && event->cgroup && target->kind != TARGET_CPUS)
+			err = error_set(EINVAL,
+					"%s is bound to a cgroup, so its target must be CPUs",
+					event->name);
+	}
+	if (!err)
+		err = plan_make(&counters->plan, counters->events, tracker_cpus(tracker, target));
+	if (err || !tracker_reconsider(tracker, target, &counters->plan))
+		return err;
+	plan_release(&counters->plan);
+	return plan_make(&counters->plan, counters->events, tracker_cpus(tracker, target));
+}
+
 static int prepare(struct hwt_counters *counters, const struct hwt_counters_options *options)
 {
 	struct hwt_events *events = counters->events;
@@ -72,10 +95,9 @@ static int prepare(struct hwt_counters *counters, const struct hwt_counters_opti
 	int err = target_resolve(target, &events->machine, options);
 
 	if (!err)
-		err = plan_make(&counters->plan, events,
-				target->kind == TARGET_CPUS ? &target->cpus : NULL);
+		err = plan(counters, options);
 	if (!err)
-		err = ledger_init(&counters->ledger, counters->plan.asked_count, options->split);
+		err = ledger_init(&counters->ledger, counters->plan.asked_count, counters->split);
 	if (!err)
 		err = opener_init(&counters->opener, events, &counters->plan,
 				  counters->ledger.series, &counters->log);
@@ -88,10 +110,22 @@ static int prepare(struct hwt_counters *counters, const struct hwt_counters_opti
 	counters->starts_at_exec = target->kind == TARGET_WORKLOAD && !counters->opens_stopped;
 	counters->may_gain_cpus = hotplug_may_add_cpus(counters);
 	counters->buffer = calloc(site_buffer_words(&counters->plan), sizeof(*counters->buffer));
-	if (!counters->buffer)
-		return error_no_memory();
-	counters->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	return counters->epoll_fd < 0 ? error_from_errno("cannot open the counters") : 0;
+	return counters->buffer ? 0 : error_no_memory();
+}
+
+static int open_tracker(struct hwt_counters *counters, const struct hwt_counters_options *options)
+{
+	struct tracker *tracker = &counters->tracker;
+
+	if (!tracker->mechanism)
+		return 0;
+	tracker->opener = &counters->opener;
+	tracker->target = &counters->target;
+	tracker->flags = options->flags;
+	tracker->buffer = counters->buffer;
+	tracker->epoll_fd = counters->epoll_fd;
+	tracker->starts_at_exec = counters->starts_at_exec;
+	return counters_explain_shortage(counters, tracker_open(tracker, &counters->ledger));
 }
 
 static int open_rotation(struct hwt_counters *counters, const struct hwt_counters_options *options)
@@ -129,43 +163,17 @@ static int open_follower(struct hwt_counters *counters)
 	return err ? err : follower_open(follower, &counters->target, counters->epoll_fd);
 }
 
-/* The time, as the span has it: one that counts a workload alone lasts as long as the workload. */
-static uint64_t span_now(struct hwt_counters *counters)
-{
-	const struct hwt_workload *workload = counters->target.workload;
-
-	if (counters->waits_for_start) {
-		if (!workload->started_ns)
-			return counters->watch.origin_ns;
-		stopwatch_begin(&counters->watch, workload->started_ns, true);
-		counters->waits_for_start = false;
-	}
-	if (counters->target.kind == TARGET_WORKLOAD && !counters->has_cpu_sites &&
-	    workload->has_ended)
-		return workload->ended_ns;
-	return perf_now_ns();
-}
-
-static void read_sites(struct hwt_counters *counters, uint64_t now_ns)
-{
-	vec_for_each(site, &counters->sites)
-		site_read(site, counters->buffer);
-	rotation_read(&counters->rotation, now_ns);
-	if (counters->has_cpu_sites)
-		hotplug_check(counters, now_ns);
-}
-
 /* Times are taken before the sites are walked, so that each site's span has the same length. */
 static void set_running(struct hwt_counters *counters, bool running, bool but_for_exec)
 {
 	/* Once its counters are stopped, nothing shows that a CPU has been offline. */
 	if (!running && counters->has_cpu_sites)
-		read_sites(counters, perf_now_ns());
+		counters_read_sites(counters, perf_now_ns());
 	if (counters->cputime.target && !(but_for_exec && counters->starts_at_exec))
 		cputime_sample(&counters->cputime, !running);
 	follower_catch_up(&counters->follower);
 	counters->follower.is_counting = running;
-	stopwatch_set_running(&counters->watch, running ? perf_now_ns() : span_now(counters),
+	stopwatch_set_running(&counters->watch, running ? perf_now_ns() : counters_now(counters),
 			      running);
 	vec_for_each(site, &counters->sites) {
 		if (!(but_for_exec && site->enable_on_exec))
@@ -174,6 +182,7 @@ static void set_running(struct hwt_counters *counters, bool running, bool but_fo
 			hotplug_note_start(counters, site);
 	}
 	rotation_enable(&counters->rotation, running, but_for_exec);
+	tracker_enable(&counters->tracker, running, but_for_exec);
 }
 
 int counters_begin_run(struct hwt_counters *counters)
@@ -197,13 +206,36 @@ int counters_begin_run(struct hwt_counters *counters)
 	return 0;
 }
 
+static void service(void *context)
+{
+	struct hwt_counters *counters = context;
+
+	feed_skip_ended(&counters->follower.feed);
+	follower_catch_up(&counters->follower);
+	tracker_service(&counters->tracker);
+	counters_note_start(counters);
+	rotation_service(&counters->rotation,
+			 !counters->starts_at_exec || counters->target.workload->started_ns);
+	if (counters->target.kind == TARGET_ATTACHED)
+		counters->is_over = vigil_is_over(&counters->vigil);
+}
+
 static int open_all(struct hwt_counters *counters, const struct hwt_counters_options *options)
 {
 	const struct target *target = &counters->target;
-	int err = prepare(counters, options);
+	int err;
 
+	counters->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	err = counters->epoll_fd < 0 ? error_from_errno("cannot open the counters") : 0;
+	/* It starts before the counters, so that it inherits none of them. */
+	if (!err && options->flags & HWT_COUNTERS_BACKGROUND)
+		err = steward_start(&counters->steward, counters->epoll_fd, service, counters);
+	if (!err)
+		err = prepare(counters, options);
 	if (!err)
 		err = counters_place(counters);
+	if (!err)
+		err = open_tracker(counters, options);
 	if (!err)
 		err = open_rotation(counters, options);
 	if (!err && target->kind == TARGET_ATTACHED)
@@ -243,20 +275,26 @@ int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_optio
 		return error_no_memory();
 	made->events = events;
 	made->log = (struct log){ ours.log, ours.log_data };
-	made->epoll_fd = -1;
+	made->split = ours.split & HWT_BY(HWT_LABEL_TID) ? ours.split | HWT_BY(HWT_LABEL_PID)
+							 : ours.split;
 
 	err = open_all(made, &ours);
-	if (err)
+	if (err) {
+		steward_stop(&made->steward);
 		hwt_counters_close(made);
-	else
-		*counters = made;
-	return err;
+		return err;
+	}
+	steward_unlock(&made->steward);
+	*counters = made;
+	return 0;
 }
 
 int hwt_counters_start(struct hwt_counters *counters)
 {
+	steward_lock(&counters->steward);
 	if (!counters->watch.is_running)
 		set_running(counters, true, false);
+	steward_unlock(&counters->steward);
 	return 0;
 }
 
@@ -267,113 +305,13 @@ int hwt_counters_stop(struct hwt_counters *counters)
 	if (counters->starts_at_exec && !workload->started_ns)
 		return error_set(EBUSY, "the exec would start these counters again; open them with "
 					"HWT_COUNTERS_STOPPED instead");
-	span_now(counters);
+	steward_lock(&counters->steward);
+	counters_note_start(counters);
 	counters->was_stopped |= !workload || !workload->has_ended;
 	if (counters->watch.is_running)
 		set_running(counters, false, false);
+	steward_unlock(&counters->steward);
 	return 0;
-}
-
-static void read_tool_events(struct hwt_counters *counters, uint64_t now_ns)
-{
-	const uint64_t elapsed = stopwatch_elapsed(&counters->watch, now_ns);
-	struct cputime *times = &counters->cputime;
-
-	if (times->target && counters->watch.is_running)
-		cputime_sample(times, true);
-
-	for (size_t i = 0; i < counters->unplaced->count; i++) {
-		struct account *account = &counters->unplaced->accounts[i];
-		const enum event_kind kind = kind_of(counters, account);
-		struct count total = { elapsed, elapsed, elapsed };
-
-		if (kind == EVENT_USER_TIME || kind == EVENT_SYSTEM_TIME) {
-			total.raw = kind == EVENT_USER_TIME ? times->total.user_ns
-							    : times->total.system_ns;
-			account->lasting = times->doubt;
-		} else if (kind != EVENT_DURATION_TIME) {
-			continue;
-		}
-		account_update(account, &total);
-	}
-}
-
-static void describe_workload(struct hwt_counters *counters, struct hwt_frame *frame)
-{
-	const struct hwt_workload *workload = counters->target.workload;
-
-	frame->has_cpu_times = false;
-	if (!workload || !workload->has_ended || workload->status < 0)
-		return;
-	frame->has_cpu_times = frame->span == HWT_SPAN_TOTAL;
-	frame->user.ns = workload_time_ns(workload->usage.ru_utime);
-	frame->system.ns = workload_time_ns(workload->usage.ru_stime);
-	if (counters->target.kind == TARGET_WORKLOAD && counters->target.inherit)
-		frame->remark =
-			follower_audit(&counters->follower, workload, !counters->was_stopped);
-}
-
-static uint64_t unix_now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
-static struct doubt doubt_span(struct hwt_counters *counters, struct hwt_frame *frame)
-{
-	static const char gained[] = "a CPU came online after counting began, and is left out; "
-				     "start again";
-
-	if (!frame->elapsed.ns && (counters->was_stopped || counters->waits_for_start))
-		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
-				       "counting was disabled for the whole of this span" };
-	if (counters->may_gain_cpus && !counters->has_gained_cpus)
-		counters->has_gained_cpus = hotplug_has_added_cpus(counters);
-	if (counters->has_gained_cpus && frame->split & HWT_BY(HWT_LABEL_CPU))
-		frame->remark = gained;
-	else if (counters->has_gained_cpus)
-		return (struct doubt){ HWT_STATUS_PARTIAL, gained };
-	return (struct doubt){ HWT_STATUS_OK, NULL };
-}
-
-int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
-		      const struct hwt_frame **frame)
-{
-	struct hwt_frame *ours = &counters->ledger.frame;
-	uint64_t now_ns;
-	int err;
-
-	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
-		return error_set(EINVAL, "%d is no hwt_span", (int)span);
-
-	now_ns = span_now(counters);
-	ours->unix_ns = unix_now_ns();
-	read_sites(counters, now_ns);
-	follower_catch_up(&counters->follower);
-	read_tool_events(counters, now_ns);
-
-	stopwatch_stamp(&counters->watch, now_ns, span, ours);
-	describe_workload(counters, ours);
-	if (counters->runs_remark)
-		ours->remark = counters->runs_remark;
-	if (counters->opener.has_news)
-		counters->ledger.laid_out = counters->opener.has_news = false;
-	err = ledger_read(&counters->ledger, doubt_span(counters, ours));
-	if (!err)
-		*frame = ours;
-	return err;
-}
-
-int hwt_counters_query(struct hwt_counters *counters, const char *program, uint64_t split,
-		       const struct hwt_frame **frame)
-{
-	if (!counters->watch.is_running)
-		return error_set(ESHUTDOWN, "the counters are stopped; start them, or read them");
-	if (program || split != counters->ledger.frame.split)
-		return error_set(EINVAL, "these counters do not tell processes apart");
-	return hwt_counters_read(counters, HWT_SPAN_TOTAL, frame);
 }
 
 int hwt_counters_fd(const struct hwt_counters *counters)
@@ -383,13 +321,13 @@ int hwt_counters_fd(const struct hwt_counters *counters)
 
 int hwt_counters_service(struct hwt_counters *counters)
 {
-	feed_skip_ended(&counters->follower.feed);
-	follower_catch_up(&counters->follower);
-	if (counters->waits_for_start)
-		span_now(counters);
-	rotation_service(&counters->rotation,
-			 !counters->starts_at_exec || counters->target.workload->started_ns);
-	return counters->target.kind == TARGET_ATTACHED && vigil_is_over(&counters->vigil);
+	bool is_over;
+
+	steward_lock(&counters->steward);
+	service(counters);
+	is_over = counters->is_over;
+	steward_unlock(&counters->steward);
+	return is_over;
 }
 
 static void close_run(struct hwt_counters *counters)
@@ -404,11 +342,11 @@ static void close_run(struct hwt_counters *counters)
 
 uint64_t counters_end_run(struct hwt_counters *counters)
 {
-	const uint64_t now_ns = span_now(counters);
+	const uint64_t now_ns = counters_now(counters);
 
-	read_sites(counters, now_ns);
+	counters_read_sites(counters, now_ns);
 	follower_catch_up(&counters->follower);
-	describe_workload(counters, &counters->ledger.frame);
+	counters_describe_workload(counters, &counters->ledger.frame);
 	close_run(counters);
 	for (size_t i = 0; i < counters->unplaced->count; i++)
 		counters->unplaced->accounts[i].total = (struct count){ 0 };
@@ -419,6 +357,9 @@ void hwt_counters_close(struct hwt_counters *counters)
 {
 	if (!counters)
 		return;
+	steward_lock(&counters->steward);
+	steward_stop(&counters->steward);
+	tracker_release(&counters->tracker);
 	rotation_release(&counters->rotation);
 	close_run(counters);
 	vec_free(&counters->sites);

@@ -4,6 +4,8 @@
 
 #include "count/cputime.h"
 #include "count/rotation.h"
+#include "count/steward.h"
+#include "count/track/tracker.h"
 #include "count/vigil.h"
 #include "model/ledger.h"
 
@@ -16,6 +18,8 @@ struct hwt_counters {
 	struct schedule schedule;
 	struct ledger ledger;
 	struct stopwatch watch;
+	struct steward steward;
+	label_set split;
 	int epoll_fd;
 
 	group_list standing; /* what is open at each site for the whole of this run */
@@ -24,6 +28,7 @@ struct hwt_counters {
 	uint64_t *buffer; /* for site_read() */
 	struct sheet *unplaced; /* the accounts that belong to no CPU or thread */
 	struct follower follower;
+	struct tracker tracker; /* in place of the sites of threads and cores, if it is used */
 	struct vigil vigil;
 	struct cputime cputime; /* unused while it has no target */
 
@@ -38,6 +43,7 @@ struct hwt_counters {
 	bool opens_stopped;
 	bool starts_at_exec;
 	bool waits_for_start; /* the stopwatch is yet to be set to the workload's start */
+	bool is_over; /* the tasks that were named have all ended */
 	bool was_stopped;
 	bool has_cpu_sites;
 };
@@ -49,6 +55,19 @@ int counters_begin_run(struct hwt_counters *counters);
 
 /* Takes the last counts of a run, and closes all its sources. Returns its length in ns. */
 uint64_t counters_end_run(struct hwt_counters *counters);
+
+/* readout.c */
+
+/* Sets the stopwatch to the workload's start, once there is one. */
+void counters_note_start(struct hwt_counters *counters);
+
+/* The time, as the span has it: one that counts a workload alone lasts as long as the workload. */
+uint64_t counters_now(struct hwt_counters *counters);
+
+void counters_read_sites(struct hwt_counters *counters, uint64_t now_ns);
+
+/* Sets what a frame says about a workload that has ended. */
+void counters_describe_workload(struct hwt_counters *counters, struct hwt_frame *frame);
 
 /* placing.c */
 

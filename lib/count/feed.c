@@ -14,28 +14,31 @@ void feed_init(struct feed *feed, const struct feed_options *options)
 	*feed = (struct feed){ .options = *options };
 }
 
-static int open_dummy(const struct feed *feed, pid_t tid, int cpu)
+static int open_dummy(const struct feed *feed, const struct feed_ring *ring, pid_t tid)
 {
 	const struct feed_options *options = &feed->options;
+	const bool is_prompt = options->wakes_at_once && ring->has_tasks;
 	union perf_attr dummy = { .attr = {
 					  .type = PERF_TYPE_SOFTWARE,
 					  .config = PERF_COUNT_SW_DUMMY,
 					  .exclude_kernel = 1,
 					  .exclude_hv = 1,
-					  .task = 1,
-					  .comm = 1,
-					  .comm_exec = 1,
-					  .mmap = 1,
-					  .context_switch = options->switches,
+					  .task = ring->has_tasks,
+					  .comm = ring->has_tasks,
+					  .comm_exec = ring->has_tasks,
+					  .mmap = ring->has_tasks,
+					  .context_switch = ring->has_switches,
 					  .inherit = options->inherit && options->cpus,
 					  .disabled = options->enable_on_exec,
 					  .enable_on_exec = options->enable_on_exec,
 					  .watermark = 1,
-					  .wakeup_watermark = (uint32_t)(options->ring_size / 4),
+					  .wakeup_watermark =
+						  is_prompt ? 1
+							    : (uint32_t)(options->ring_size / 4),
 				  } };
 
 	record_prepare_attr(&dummy.attr);
-	return perf_open(&dummy, tid, cpu, -1, 0);
+	return perf_open(&dummy, tid, ring->cpu, -1, 0);
 }
 
 static int poll_fd(const struct feed *feed, int fd)
@@ -47,7 +50,7 @@ static int poll_fd(const struct feed *feed, int fd)
 
 static int attach(struct feed *feed, struct feed_ring *ring, pid_t tid)
 {
-	int fd = open_dummy(feed, tid, ring->cpu);
+	int fd = open_dummy(feed, ring, tid);
 	int err;
 
 	if (fd < 0)
@@ -66,7 +69,7 @@ static int attach(struct feed *feed, struct feed_ring *ring, pid_t tid)
 	return ring->polled == ring->fds.count - 1 ? poll_fd(feed, fd) : 0;
 }
 
-static int add_ring(struct feed *feed, pid_t tid, int cpu)
+static int add_ring(struct feed *feed, pid_t tid, struct feed_ring wanted)
 {
 	struct feed_ring *ring;
 	int err;
@@ -74,7 +77,7 @@ static int add_ring(struct feed *feed, pid_t tid, int cpu)
 	if (!feed->spare)
 		feed->spare = malloc(RING_LARGEST_RECORD);
 	if (!feed->spare || vec_reserve(&feed->heap, feed->rings.count + 1) ||
-	    vec_push(&feed->rings, (struct feed_ring){ .cpu = cpu }))
+	    vec_push(&feed->rings, wanted))
 		return -ENOMEM;
 	ring = vec_last(&feed->rings);
 
@@ -91,14 +94,22 @@ static int add_ring(struct feed *feed, pid_t tid, int cpu)
 
 int feed_follow(struct feed *feed, pid_t tid)
 {
-	const struct cpuset *cpus = feed->options.cpus;
+	const struct feed_options *options = &feed->options;
+	const size_t kinds = options->switches && options->wakes_at_once ? 2 : 1;
+	struct feed_ring wanted = { .cpu = -1,
+				    .has_tasks = true,
+				    .has_switches = options->switches };
 	int err = 0;
 
-	if (!cpus)
-		return add_ring(feed, tid, -1);
-	for (size_t i = 0; !err && i < cpus->cpus.count; i++)
+	if (!options->cpus)
+		return add_ring(feed, tid, wanted);
+	for (size_t i = 0; !err && i < kinds * options->cpus->cpus.count; i++) {
+		wanted.cpu = options->cpus->cpus.items[i / kinds];
+		wanted.has_tasks = i % kinds == 0;
+		wanted.has_switches = options->switches && i % kinds == kinds - 1;
 		err = i < feed->rings.count ? attach(feed, &feed->rings.items[i], tid)
-					    : add_ring(feed, tid, cpus->cpus.items[i]);
+					    : add_ring(feed, tid, wanted);
+	}
 	return err;
 }
 

@@ -13,6 +13,7 @@ struct feed_options {
 	const struct cpuset *cpus;
 	size_t ring_size; /* less is taken where the limit on locked memory demands it */
 	bool switches;
+	bool wakes_at_once; /* at each record but those of switches, which get rings of their own */
 	bool inherit;
 	bool enable_on_exec;
 	int epoll_fd; /* is made readable when a ring fills */
@@ -21,6 +22,8 @@ struct feed_options {
 struct feed_ring {
 	struct ring ring;
 	int cpu;
+	bool has_tasks;
+	bool has_switches;
 	int_vec fds; /* all that write to it; the first is mapped */
 	size_t polled; /* the one of them that is in the epoll set */
 	uint64_t next_ns; /* the time of its oldest record, during a drain */
@@ -37,7 +40,7 @@ typedef void record_visitor(void *context, const struct record *record);
 
 void feed_init(struct feed *feed, const struct feed_options *options);
 
-/* Fails with a negative errno, and no message. */
+/* A @tid of -1 is whatever runs on the CPUs. Fails with a negative errno, and no message. */
 int feed_follow(struct feed *feed, pid_t tid);
 
 /* Gives @visit each record up to now. A ring that may have overflowed gives RECORD_LOST. */

@@ -104,14 +104,6 @@ static size_t retire_former_id(struct follower *follower, pid_t pid)
 	return 0;
 }
 
-static void note_name(struct follower *follower, const struct task *task, const char *comm)
-{
-	const struct lineage *lineage = &follower->lineages.items[task->lineage];
-
-	if (lineage->root.tid == task->tid)
-		sheet_set_comm(lineage->sheet, comm);
-}
-
 static void note_switch(struct follower *follower, struct task *task, const struct record *record)
 {
 	struct lineage *lineage = &follower->lineages.items[task->lineage];
@@ -163,10 +155,8 @@ static void visit(void *context, const struct record *record)
 	case RECORD_EXEC:
 		task->is_in_exec = true;
 		task->cpu = record->cpu;
-		note_name(follower, task, record->name);
 		break;
 	case RECORD_RENAME:
-		note_name(follower, task, record->name);
 		break;
 	case RECORD_MAP:
 		task->is_in_exec = false;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "count/describe.h"
+#include "kernel/record.h"
 #include "machine/cgroup.h"
 #include "machine/permissions.h"
 #include "machine/refusal.h"
@@ -135,6 +136,11 @@ static int open_as(const struct request *request, struct concessions concessions
 	attr.attr.disabled = leads;
 	attr.attr.enable_on_exec = leads && placement->enable_on_exec;
 	attr.attr.inherit = placement->inherit;
+	attr.attr.inherit_thread = placement->threads_alone;
+	attr.attr.inherit_stat = attr.attr.watermark = placement->exit_watermark > 0;
+	attr.attr.wakeup_watermark = placement->exit_watermark;
+	if (placement->has_records_clock)
+		record_prepare_attr(&attr.attr);
 	if (leads && placement->reads_group)
 		attr.attr.read_format |= PERF_FORMAT_GROUP;
 	attr.attr.pinned |= placement->is_trial;

@@ -45,6 +45,10 @@ struct placement {
 	bool reads_group;
 	bool inherit;
 	bool enable_on_exec;
+	bool threads_alone; /* child processes do not inherit it */
+	bool has_records_clock; /* as its leader has, which is none of the plan's */
+	uint32_t exit_watermark; /* unless 0, exits are recorded, and this many bytes wake a reader
+				  */
 	bool is_trial; /* the group is pinned, and counts for no cgroup */
 };
 

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Opens a plan on the threads and CPUs of a target. */
-#include <string.h>
 #include <sys/resource.h>
 
 #include "count/counters.h"
 #include "count/workload.h"
-#include "machine/process.h"
 #include "machine/topology.h"
 
 #define BY_TOPOLOGY                                                                   \
@@ -75,22 +73,6 @@ static int add_site(struct hwt_counters *counters, struct site site, const struc
 	return counters_explain_shortage(counters, err);
 }
 
-static void name_sheet(const struct hwt_counters *counters, struct sheet *sheet, pid_t tid)
-{
-	const struct hwt_workload *workload = counters->target.workload;
-	struct task_info info;
-
-	if (counters->target.kind == TARGET_WORKLOAD) {
-		const char *slash = strrchr(workload->program, '/');
-
-		sheet_set_comm(sheet, slash ? slash + 1 : workload->program);
-	} else {
-		sheet_set_comm(sheet, thread_info(counters->events->machine.procfs, tid, &info)
-					      ? ""
-					      : info.comm);
-	}
-}
-
 static int place_on_thread(struct hwt_counters *counters, struct thread_id id)
 {
 	const struct site site = {
@@ -100,19 +82,10 @@ static int place_on_thread(struct hwt_counters *counters, struct thread_id id)
 		.enable_on_exec = counters->starts_at_exec,
 	};
 	struct labels labels = { 0 };
-	struct sheet *sheet;
-	int err;
 
 	labels_set_number(&labels, HWT_LABEL_PID, id.pid);
 	labels_set_number(&labels, HWT_LABEL_TID, id.tid);
-	err = add_site(counters, site, &labels);
-	if (err)
-		return err;
-
-	sheet = vec_last(&counters->sites)->sheet;
-	if (counters->ledger.frame.split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)))
-		name_sheet(counters, sheet, id.tid);
-	return 0;
+	return add_site(counters, site, &labels);
 }
 
 static bool has_site(const struct hwt_counters *counters, const struct named_task *task)
@@ -253,8 +226,15 @@ static int place_the_rest(struct hwt_counters *counters)
 	counters->unplaced = sheet;
 	for (size_t i = 0; i < sheet->count; i++) {
 		struct account *account = &sheet->accounts[i];
+		const enum event_kind kind =
+			counters->events->list.items[account->series->index].kind;
 
-		if (counters->events->list.items[account->series->index].kind == EVENT_COUNTER)
+		if ((kind == EVENT_USER_TIME || kind == EVENT_SYSTEM_TIME) &&
+		    counters->target.kind == TARGET_PROGRAMS)
+			account_doubt(account, HWT_STATUS_NOT_COUNTED,
+				      "the times of a program's processes go with them when they "
+				      "exit; count task-clock instead");
+		if (kind == EVENT_COUNTER)
 			account_doubt(
 				account, HWT_STATUS_NOT_COUNTED,
 				"none of the chosen CPUs has this event's PMU; choose others");
@@ -264,9 +244,10 @@ static int place_the_rest(struct hwt_counters *counters)
 
 int counters_place(struct hwt_counters *counters)
 {
-	int err = place_on_threads(counters);
+	const bool is_tracked = counters->tracker.mechanism;
+	int err = is_tracked ? 0 : place_on_threads(counters);
 
-	if (!err)
+	if (!err && !is_tracked)
 		err = place_on_cpus(counters, false);
 	if (!err)
 		err = place_on_cpus(counters, true);

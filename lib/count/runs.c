@@ -111,6 +111,7 @@ int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *wo
 	if (err)
 		return err;
 
+	steward_lock(&counters->steward);
 	elapsed_ns = counters_end_run(counters);
 	vec_for_each(at, &counters->standing) {
 		const struct plan_group *group = &counters->plan.groups.items[*at];
@@ -123,5 +124,8 @@ int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *wo
 	err = runs_choose_groups(counters);
 	if (!err)
 		err = counters_place_again(counters);
-	return err ? err : counters_begin_run(counters);
+	if (!err)
+		err = counters_begin_run(counters);
+	steward_unlock(&counters->steward);
+	return err;
 }

@@ -108,30 +108,6 @@ static bool kernel_copes(const struct scheduler *scheduler)
 	       taker_count <= MOST_MULTIPLEXED;
 }
 
-/* Opens each group once, so that no turn is spent on what cannot be counted. */
-static int probe(struct scheduler *scheduler)
-{
-	int err = 0;
-
-	for (size_t i = 0; !err && i < scheduler->plan->groups.count; i++) {
-		bool is_worth_it = false;
-		size_t fitting;
-
-		/* Closing a tracepoint takes some 75 ms. */
-		for (size_t at = 0; at < scheduler->plan->groups.items[i].count; at++) {
-			const struct request *request = request_at(scheduler, i, at);
-
-			is_worth_it |= !request->is_settled &&
-				       request->instance->type != PERF_TYPE_TRACEPOINT;
-		}
-		if (is_worth_it)
-			err = trial_add(scheduler->trial, &scheduler->plan->groups.items[i],
-					&fitting);
-		trial_clear(scheduler->trial, 0);
-	}
-	return err;
-}
-
 /* Takes apart the groups that we made ourselves, where they would make a turn too large. */
 static int loosen_groups(struct scheduler *scheduler)
 {
@@ -344,7 +320,7 @@ static int add_lane(struct scheduler *scheduler, struct resource resource)
 
 static int make_lanes(struct scheduler *scheduler)
 {
-	int err = probe(scheduler);
+	int err = trial_probe(scheduler->trial);
 
 	set_budget(scheduler, true);
 	scheduler->schedule->lacks_descriptors = scheduler->budget != SIZE_MAX;
@@ -375,7 +351,8 @@ int schedule_make(struct schedule *schedule, struct plan *plan, struct trial *tr
 
 	*schedule = (struct schedule){ 0 };
 	set_budget(&scheduler, false);
-	if (wishes->sharing != HWT_SHARING_AUTO || !kernel_copes(&scheduler))
+	if (!wishes->has_no_turns &&
+	    (wishes->sharing != HWT_SHARING_AUTO || !kernel_copes(&scheduler)))
 		return make_lanes(&scheduler);
 	for (size_t i = 0; !err && i < plan->groups.count; i++) {
 		if (i != plan->clock_group)

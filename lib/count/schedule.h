@@ -22,6 +22,7 @@ struct schedule_wishes {
 	enum hwt_sharing sharing;
 	size_t turn_events; /* 0 for as many as fit */
 	size_t threads; /* of the target */
+	bool has_no_turns; /* whatever does not fit is left to the kernel */
 };
 
 /* It may cut groups of @plan. */

@@ -47,8 +47,11 @@ struct site site_like(const struct site *site)
 
 bool site_takes(const struct site *site, const struct plan_group *group)
 {
+	if (site->tid >= 0)
+		return !group->cpus &&
+		       (site->cpu < 0 || !group->pmu || cpuset_has(&group->pmu->cpus, site->cpu));
 	if (!group->cpus)
-		return site->cpu < 0;
+		return false;
 	return plan_group_is_uncore(group) == site->is_uncore && cpuset_has(group->cpus, site->cpu);
 }
 
@@ -124,7 +127,9 @@ static int open_member(struct attempt *attempt, size_t position)
 		.reads_group =
 			position + 1 < attempt->planned->count && !is_apart(attempt, position + 1),
 		.inherit = site->inherit,
+		.threads_alone = site->threads_alone,
 		.enable_on_exec = site->enable_on_exec,
+		.exit_watermark = site->exit_watermark,
 	};
 	int fd = -EINVAL;
 

@@ -25,12 +25,14 @@ struct site_group {
 };
 
 struct site {
-	/* Set by the caller. Groups are opened for a thread if `cpu` is -1, else for the CPU. */
+	/* Set by the caller. Groups are opened for the CPU if `tid` is -1, else for the thread. */
 	pid_t tid;
 	int cpu;
 	bool is_uncore; /* it has the CPU's uncore groups, which outlive the CPU, and no others */
 	bool inherit;
+	bool threads_alone;
 	bool enable_on_exec;
+	uint32_t exit_watermark;
 	struct sheet *sheet;
 
 	VEC(struct site_group) groups;

@@ -79,6 +79,25 @@ static int resolve_attached(struct target *target, const struct machine *machine
 	return err;
 }
 
+static int resolve_programs(struct target *target, struct machine *machine,
+			    const struct hwt_counters_options *options)
+{
+	target->inherit = true;
+	for (size_t i = 0; i < options->program_count; i++) {
+		const char *path =
+			options->programs && options->programs[i] ? options->programs[i] : "";
+		const char *slash = strrchr(path, '/');
+		const char *name = arena_strdup(&machine->arena, slash ? slash + 1 : path);
+
+		if (name && !*name)
+			return error_set(EINVAL, "'%s' names no program; give its file's name",
+					 path);
+		if (!name || vec_push(&target->programs, name))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int check_unstarted(const struct hwt_workload *workload)
 {
 	if (workload && workload->gate < 0)
@@ -101,6 +120,10 @@ int target_resolve(struct target *target, struct machine *machine,
 	if (check_unstarted(workload))
 		return -EINVAL;
 
+	if (options->program_count || options->flags & HWT_COUNTERS_ALL_PROGRAMS) {
+		target->kind = TARGET_PROGRAMS;
+		return resolve_programs(target, machine, options);
+	}
 	if (options->pid_count || options->tid_count) {
 		target->kind = TARGET_ATTACHED;
 		return resolve_attached(target, machine, options);
@@ -134,6 +157,7 @@ void target_set_workload(struct target *target, struct hwt_workload *workload)
 void target_release(struct target *target)
 {
 	cpuset_free(&target->cpus);
+	vec_free(&target->programs);
 	vec_free(&target->named);
 	vec_free(&target->threads);
 }

@@ -14,6 +14,7 @@ enum target_kind {
 	TARGET_WORKLOAD,
 	TARGET_ATTACHED, /* processes and threads that already run */
 	TARGET_CPUS,
+	TARGET_PROGRAMS, /* every process, or those of some programs */
 };
 
 struct thread_id {
@@ -33,6 +34,7 @@ struct target {
 	bool inherit; /* the threads' new threads and children count too */
 	bool wants_all_cpus;
 	struct cpuset cpus;
+	string_vec programs; /* base names; empty for all */
 	VEC(struct named_task) named;
 	VEC(struct thread_id) threads; /* as they were listed, each once, in rising order of tid */
 };

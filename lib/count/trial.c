@@ -77,7 +77,9 @@ static int open_members(struct trial *trial, const struct plan_group *group, gro
 		const size_t counter = plan_member(opener->plan, group, *fitting);
 		int fd;
 
-		if (!status_has_value(opener->requests[counter].series->doubt.status))
+		/* Closing a tracepoint takes some 75 ms, and it needs no room. */
+		if (!status_has_value(opener->requests[counter].series->doubt.status) ||
+		    opener->requests[counter].instance->type == PERF_TYPE_TRACEPOINT)
 			continue;
 		fd = opener_open(opener, counter, &placement);
 		if (fd < 0 && lacks_room(trial, counter, placement, *fitting < group->welded, fd))
@@ -116,6 +118,25 @@ void trial_clear(struct trial *trial, size_t kept)
 {
 	while (trial->fds.count > kept)
 		perf_close(trial->fds.items[--trial->fds.count]);
+}
+
+int trial_probe(struct trial *trial)
+{
+	const struct opener *opener = trial->opener;
+	int err = 0;
+
+	vec_for_each(group, &opener->plan->groups) {
+		bool is_known = true;
+		size_t fitting;
+
+		for (size_t i = 0; i < group->count; i++)
+			is_known &=
+				opener->requests[plan_member(opener->plan, group, i)].is_settled;
+		if (!err && !is_known)
+			err = trial_add(trial, group, &fitting);
+		trial_clear(trial, 0);
+	}
+	return err;
 }
 
 static bool may_not_fit(const struct plan *plan, const struct plan_group *group)

@@ -26,6 +26,9 @@ int trial_add(struct trial *trial, const struct plan_group *group, size_t *fitti
 /* Lets go of all but the first @kept descriptors. */
 void trial_clear(struct trial *trial, size_t kept);
 
+/* Opens each group once, to learn what the kernel makes of its members. */
+int trial_probe(struct trial *trial);
+
 /* Cuts each group of @plan that could never run into parts that can. */
 int trial_split_groups(struct trial *trial, struct plan *plan);
 

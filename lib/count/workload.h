@@ -19,7 +19,7 @@ struct descendant {
 struct hwt_workload {
 	pid_t pid;
 	int gate; /* our end of the socket on which the child waits; -1 once it was let go */
-	uint64_t started_ns; /* as perf_now_ns(); 0 before the start */
+	_Atomic uint64_t started_ns; /* as perf_now_ns(); 0 before the start */
 
 	/* Those that were signalled. Once their parents end, nothing else leads to them. */
 	VEC(struct descendant) descendants;

@@ -100,6 +100,23 @@ int file_read_all(struct text *contents, const char *format, ...)
 	return err;
 }
 
+int file_read_link(char *buffer, size_t size, const char *format, ...)
+{
+	ssize_t length;
+	int fd;
+
+	OPEN_PATH(fd, O_PATH | O_NOFOLLOW, format);
+	if (fd < 0)
+		return fd;
+	length = readlinkat(fd, "", buffer, size - 1);
+	if (length < 0)
+		length = -errno;
+	else
+		buffer[length] = '\0';
+	close(fd);
+	return length < 0 ? (int)length : 0;
+}
+
 bool file_exists(const char *format, ...)
 {
 	int fd;

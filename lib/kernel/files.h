@@ -20,6 +20,9 @@ int file_read_all(struct text *contents, const char *format, ...) PRINTF_LIKE(2,
 /* Reads a file that holds one decimal number. */
 int file_read_int(int *value, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Reads where a symbolic link points, as a string. */
+int file_read_link(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
+
 bool file_exists(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Returns a close-on-exec descriptor for reading. */

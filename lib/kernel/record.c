@@ -8,7 +8,10 @@ struct task_ids {
 	uint32_t tid;
 };
 
-/* What sample_id_all puts at the end of each record: the task that ran, and the time. */
+/*
+ * What sample_id_all puts at the end of each record: the task that ran, and the time.
+ * A sample starts with the same.
+ */
 struct trailer {
 	struct task_ids task;
 	uint64_t time_ns;
@@ -50,7 +53,12 @@ void record_prepare_attr(struct perf_event_attr *attr)
 
 uint64_t record_peek_time(const struct ring *ring)
 {
-	return ring_word(ring, ring_header(ring)->size - sizeof(uint64_t));
+	const struct perf_event_header *header = ring_header(ring);
+	const size_t end = header->type == PERF_RECORD_SAMPLE
+				   ? sizeof(*header) + sizeof(struct trailer)
+				   : header->size;
+
+	return ring_word(ring, end - sizeof(uint64_t));
 }
 
 static void decode_birth_or_death(const struct birth_or_death *body, struct record *record)
@@ -70,9 +78,11 @@ static void decode_naming(const struct naming *body, struct record *record)
 
 void record_decode(const struct perf_event_header *raw, struct record *record)
 {
-	const struct trailer *trailer =
-		(const void *)((const char *)raw + raw->size - sizeof(*trailer));
 	const void *body = raw + 1;
+	const struct trailer *trailer =
+		raw->type == PERF_RECORD_SAMPLE
+			? body
+			: (const void *)((const char *)raw + raw->size - sizeof(*trailer));
 
 	*record = (struct record){
 		.time_ns = trailer->time_ns,
@@ -98,6 +108,10 @@ void record_decode(const struct perf_event_header *raw, struct record *record)
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		record->kind = raw->misc & PERF_RECORD_MISC_SWITCH_OUT ? RECORD_SWITCH_OUT
 								       : RECORD_SWITCH_IN;
+		break;
+	case PERF_RECORD_SAMPLE:
+		record->kind = RECORD_SAMPLE;
+		record->body = raw->size > sizeof(*raw) + sizeof(*trailer) ? trailer + 1 : NULL;
 		break;
 	case PERF_RECORD_LOST:
 		record->kind = RECORD_LOST;

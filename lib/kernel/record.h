@@ -13,6 +13,7 @@ enum record_kind {
 	RECORD_MAP, /* of executable memory */
 	RECORD_SWITCH_IN,
 	RECORD_SWITCH_OUT,
+	RECORD_SAMPLE,
 	RECORD_LOST,
 };
 
@@ -24,6 +25,7 @@ struct record {
 	pid_t tid;
 	pid_t creator; /* FORK: the thread that made this one */
 	const char *name; /* EXEC and RENAME: the new comm. MAP: the path */
+	const void *body; /* SAMPLE: what follows the ids and the time, or NULL */
 	uint64_t lost; /* LOST: how many records, or 0 if that is unknown */
 };
 

@@ -30,3 +30,11 @@ void timer_set(int fd, uint64_t delay_ns)
 
 	timerfd_settime(fd, 0, &times, NULL);
 }
+
+uint64_t timer_thread_cpu_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}

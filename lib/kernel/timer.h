@@ -9,3 +9,6 @@ int timer_open(int epoll_fd);
 
 /* Forgets that it has expired, and lets it do so after @delay_ns. 0 is never. */
 void timer_set(int fd, uint64_t delay_ns);
+
+/* The CPU time of the calling thread. */
+uint64_t timer_thread_cpu_ns(void);

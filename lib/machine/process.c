@@ -25,6 +25,7 @@ enum {
 
 enum {
 	STAT_SIZE = 1280,
+	STATUS_SIZE = 16 << 10,
 	PIDFD_OF_THREAD = O_EXCL
 };
 
@@ -85,6 +86,39 @@ int thread_info(const char *procfs, pid_t tid, struct task_info *info)
 	int err = file_read(line, sizeof(line), "%s/%d/task/%d/stat", procfs, tid, tid);
 
 	return err ? as_task_error(err) : parse_stat(line, info);
+}
+
+/* The number after the last @key and a colon. A task's name comes first, and may hold a key. */
+static bool find_number(const char *text, const char *key, uint64_t *number)
+{
+	const char *at = NULL;
+
+	for (const char *next = text; (next = strstr(next, key)); next++)
+		at = next + strlen(key);
+	if (!at)
+		return false;
+	at += strspn(at, " \t:");
+	return !number_scan_u64(&at, 10, number);
+}
+
+int thread_switches(const char *procfs, pid_t tid, struct task_switches *switches)
+{
+	char text[STATUS_SIZE];
+	uint64_t forced;
+	int err = file_read(text, sizeof(text), "%s/%d/task/%d/sched", procfs, tid, tid);
+
+	*switches = (struct task_switches){ 0 };
+	if (!err && find_number(text, "\nnr_switches", &switches->switches)) {
+		switches->knows_migrations =
+			find_number(text, "\nse.nr_migrations", &switches->migrations);
+		return 0;
+	}
+	err = file_read(text, sizeof(text), "%s/%d/task/%d/status", procfs, tid, tid);
+	if (err || !find_number(text, "\nvoluntary_ctxt_switches", &switches->switches) ||
+	    !find_number(text, "\nnonvoluntary_ctxt_switches", &forced))
+		return -ESRCH;
+	switches->switches += forced;
+	return 0;
 }
 
 int thread_process(const char *procfs, pid_t tid, pid_t *pid)

@@ -28,6 +28,14 @@ int process_info(const char *procfs, pid_t pid, struct task_info *info);
 
 int thread_info(const char *procfs, pid_t tid, struct task_info *info);
 
+struct task_switches {
+	uint64_t switches;
+	uint64_t migrations;
+	bool knows_migrations; /* not every kernel shows them */
+};
+
+int thread_switches(const char *procfs, pid_t tid, struct task_switches *switches);
+
 /* The process that a thread belongs to. */
 int thread_process(const char *procfs, pid_t tid, pid_t *pid);
 

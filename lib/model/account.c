@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/macros.h"
+
 static uint64_t excess(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
@@ -76,6 +78,17 @@ void account_gap(struct account *account, const char *reason)
 	deepen(&account->recent, HWT_STATUS_GONE, reason);
 }
 
+void account_absorb(struct account *sum, const struct account *part, struct doubt about_part)
+{
+	const struct doubt doubts[] = { part->lasting, part->lapse, about_part };
+
+	for (size_t i = 0; i < ARRAY_SIZE(doubts); i++)
+		deepen(&sum->lapse,
+		       status_has_value(doubts[i].status) ? doubts[i].status : HWT_STATUS_PARTIAL,
+		       doubts[i].reason);
+	account_advance(sum, &(struct count){ 0 }, &part->total);
+}
+
 bool account_can_count(const struct account *account)
 {
 	return status_has_value(account->lasting.status) &&
@@ -87,9 +100,9 @@ static struct count count_over(const struct account *account, enum hwt_span span
 	struct count count = account->total;
 
 	if (span == HWT_SPAN_INTERVAL) {
-		count.raw -= account->series->snapshot ? 0 : account->mark.raw;
-		count.enabled_ns -= account->mark.enabled_ns;
-		count.running_ns -= account->mark.running_ns;
+		count.raw = excess(count.raw, account->series->snapshot ? 0 : account->mark.raw);
+		count.enabled_ns = excess(count.enabled_ns, account->mark.enabled_ns);
+		count.running_ns = excess(count.running_ns, account->mark.running_ns);
 	}
 	return count;
 }
@@ -200,6 +213,8 @@ void account_read(const struct sheet *sheet, const struct account *account, enum
 	reading->reason = account->lasting.reason;
 	reading_degrade(reading, series->doubt.status, series->doubt.reason);
 	reading_degrade(reading, lapse->status, lapse->reason);
+	if (sheet->doubt.reason && (!series->is_recorded || !sheet->labels.present))
+		reading_degrade(reading, sheet->doubt.status, sheet->doubt.reason);
 	if (account->unread)
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED,
 				"the kernel refused to read the counter");

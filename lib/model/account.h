@@ -33,6 +33,7 @@ struct series {
 	bool stands_in; /* for a count that cannot be read, which the scale turns it into */
 	bool snapshot;
 	bool per_core;
+	bool is_recorded; /* its count comes from no counter, and shares no sheet's doubt */
 	bool hidden; /* it gets no row, though a metric may use it */
 	bool apart; /* it is never added to the event's other series */
 	const struct formula *formula; /* of a metric, whose account says nothing */
@@ -63,6 +64,9 @@ struct account {
 /* The accounts of one CPU or task, in the order of their series. */
 struct sheet {
 	struct labels labels;
+	struct doubt doubt; /* about all its counters, in the frame in hand */
+	bool is_hidden; /* it has no part in that frame */
+	size_t position; /* in its ledger */
 	char comm[16]; /* for that label to point to */
 	size_t count;
 	struct account accounts[];
@@ -82,6 +86,9 @@ void account_set_unread(struct account *account, bool is_unread);
 
 /* The counter was away for a while: this interval has no value, and the total is partial. */
 void account_gap(struct account *account, const char *reason);
+
+/* Adds all that @part has counted, and the doubts about it, to the total of @sum. */
+void account_absorb(struct account *sum, const struct account *part, struct doubt about_part);
 
 /* Whether nothing rules out a value yet. */
 bool account_can_count(const struct account *account);

@@ -55,22 +55,34 @@ const char *labels_text(const struct labels *labels, enum hwt_label label)
 	return labels_have(labels, label) ? labels->values[label].text : NULL;
 }
 
+static int compare_numbers(int64_t a, int64_t b)
+{
+	return (a > b) - (a < b);
+}
+
 static int compare_label(const struct labels *a, const struct labels *b, enum hwt_label label)
 {
 	if (!labels_have(a, label) || !labels_have(b, label))
 		return labels_have(b, label) - labels_have(a, label);
 	if (label_is_text(label))
 		return strverscmp(a->values[label].text, b->values[label].text);
-	return (a->values[label].number > b->values[label].number) -
-	       (a->values[label].number < b->values[label].number);
+	return compare_numbers(a->values[label].number, b->values[label].number);
 }
 
 int labels_compare(const struct labels *a, const struct labels *b, label_set which)
 {
-	which &= a->present | b->present;
+	which &= a->present | b->present | HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID);
 	for (size_t i = 0; which && i < ARRAY_SIZE(sort_order); i++) {
-		int order = which & HWT_BY(sort_order[i]) ? compare_label(a, b, sort_order[i]) : 0;
+		const enum hwt_label label = sort_order[i];
+		int order;
 
+		if (!(which & HWT_BY(label)))
+			continue;
+		order = compare_label(a, b, label);
+		if (!order && label == HWT_LABEL_PID)
+			order = compare_numbers(a->pid_generation, b->pid_generation);
+		if (!order && label == HWT_LABEL_TID)
+			order = compare_numbers(a->tid_generation, b->tid_generation);
 		if (order)
 			return order;
 	}

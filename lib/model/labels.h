@@ -15,6 +15,9 @@ typedef uint64_t label_set;
 
 struct labels {
 	label_set present;
+	/* An id that was used again stands for another process or thread. */
+	uint32_t pid_generation;
+	uint32_t tid_generation;
 	union {
 		int64_t number;
 		const char *text; /* borrowed */

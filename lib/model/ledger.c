@@ -28,6 +28,7 @@ struct sheet *ledger_add_sheet(struct ledger *ledger, const struct labels *label
 	}
 
 	sheet->labels = *labels;
+	sheet->position = ledger->sheets.count - 1;
 	for (size_t i = 0; sheet->count < count; i++) {
 		if (wants(context, i))
 			sheet->accounts[sheet->count++].series = &ledger->series[i];
@@ -38,11 +39,10 @@ struct sheet *ledger_add_sheet(struct ledger *ledger, const struct labels *label
 
 void ledger_remove_sheet(struct ledger *ledger, struct sheet *sheet)
 {
-	size_t at = ledger->sheets.count - 1;
+	struct sheet *last = ledger->sheets.items[--ledger->sheets.count];
 
-	while (ledger->sheets.items[at] != sheet)
-		at--;
-	ledger->sheets.items[at] = ledger->sheets.items[--ledger->sheets.count];
+	ledger->sheets.items[sheet->position] = last;
+	last->position = sheet->position;
 	ledger->laid_out = false;
 	free(sheet);
 }
@@ -112,8 +112,12 @@ static struct hwt_reading describe_row(const struct ledger_entry *entry, label_s
 	if (shown & HWT_BY(HWT_LABEL_TID))
 		shown |= HWT_BY(HWT_LABEL_PID);
 	if (shown & HWT_BY(HWT_LABEL_PID))
-		shown |= HWT_BY(HWT_LABEL_COMM);
+		shown |= HWT_BY(HWT_LABEL_COMM) | HWT_BY(HWT_LABEL_STATE);
 	row.labels.present &= shown;
+	if (!(shown & HWT_BY(HWT_LABEL_PID)))
+		row.labels.pid_generation = 0;
+	if (!(shown & HWT_BY(HWT_LABEL_TID)))
+		row.labels.tid_generation = 0;
 	labels_set_text(&row.labels, HWT_LABEL_CGROUP, series->cgroup);
 	labels_set_text(&row.labels, HWT_LABEL_LEVEL, series->level);
 	if (split & HWT_BY(HWT_LABEL_PMU) || series->apart)
@@ -126,13 +130,13 @@ static int list_entries(struct ledger *ledger)
 	size_t count = 0;
 
 	vec_for_each(sheet, &ledger->sheets)
-		count += (*sheet)->count;
+		count += (*sheet)->is_hidden ? 0 : (*sheet)->count;
 	if (vec_reserve(&ledger->entries, count))
 		return -ENOMEM;
 
 	ledger->entries.count = 0;
 	vec_for_each(sheet, &ledger->sheets) {
-		for (size_t i = 0; i < (*sheet)->count; i++) {
+		for (size_t i = 0; i < (*sheet)->count && !(*sheet)->is_hidden; i++) {
 			ledger->entries.items[ledger->entries.count++] =
 				(struct ledger_entry){ *sheet, &(*sheet)->accounts[i], false };
 		}

@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: MIT */
+/* From the sources of open counters to a frame. */
+#include <time.h>
+
+#include "count/counters.h"
+#include "count/workload.h"
+
+static enum event_kind kind_of(const struct hwt_counters *counters, const struct account *account)
+{
+	return counters->events->list.items[account->series->index].kind;
+}
+
+void counters_note_start(struct hwt_counters *counters)
+{
+	if (counters->waits_for_start && counters->target.workload->started_ns) {
+		stopwatch_begin(&counters->watch, counters->target.workload->started_ns, true);
+		counters->waits_for_start = false;
+	}
+}
+
+uint64_t counters_now(struct hwt_counters *counters)
+{
+	const struct hwt_workload *workload = counters->target.workload;
+
+	counters_note_start(counters);
+	if (counters->waits_for_start)
+		return counters->watch.origin_ns;
+	if (counters->target.kind == TARGET_WORKLOAD && !counters->has_cpu_sites &&
+	    workload->has_ended)
+		return workload->ended_ns;
+	return perf_now_ns();
+}
+
+void counters_read_sites(struct hwt_counters *counters, uint64_t now_ns)
+{
+	vec_for_each(site, &counters->sites)
+		site_read(site, counters->buffer);
+	rotation_read(&counters->rotation, now_ns);
+	if (counters->has_cpu_sites)
+		hotplug_check(counters, now_ns);
+}
+
+static void read_tool_events(struct hwt_counters *counters, uint64_t now_ns)
+{
+	const uint64_t elapsed = stopwatch_elapsed(&counters->watch, now_ns);
+	struct cputime *times = &counters->cputime;
+
+	if (times->target && counters->watch.is_running)
+		cputime_sample(times, true);
+
+	for (size_t i = 0; i < counters->unplaced->count; i++) {
+		struct account *account = &counters->unplaced->accounts[i];
+		const enum event_kind kind = kind_of(counters, account);
+		struct count total = { elapsed, elapsed, elapsed };
+
+		if ((kind == EVENT_USER_TIME || kind == EVENT_SYSTEM_TIME) && times->target) {
+			total.raw = kind == EVENT_USER_TIME ? times->total.user_ns
+							    : times->total.system_ns;
+			account->lasting = times->doubt;
+		} else if (kind != EVENT_DURATION_TIME) {
+			continue;
+		}
+		account_update(account, &total);
+	}
+}
+
+void counters_describe_workload(struct hwt_counters *counters, struct hwt_frame *frame)
+{
+	const struct hwt_workload *workload = counters->target.workload;
+
+	frame->has_cpu_times = false;
+	if (!workload || !workload->has_ended || workload->status < 0)
+		return;
+	frame->has_cpu_times = frame->span == HWT_SPAN_TOTAL;
+	frame->user.ns = workload_time_ns(workload->usage.ru_utime);
+	frame->system.ns = workload_time_ns(workload->usage.ru_stime);
+	if (counters->target.kind == TARGET_WORKLOAD && counters->target.inherit &&
+	    !counters->tracker.mechanism)
+		frame->remark =
+			follower_audit(&counters->follower, workload, !counters->was_stopped);
+}
+
+static uint64_t unix_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static struct doubt doubt_span(struct hwt_counters *counters, struct hwt_frame *frame,
+			       struct doubt tracked)
+{
+	static const char gained[] = "a CPU came online after counting began, and is left out; "
+				     "start again";
+
+	if (!frame->elapsed.ns && (counters->was_stopped || counters->waits_for_start))
+		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
+				       "counting was disabled for the whole of this span" };
+	if (tracked.reason)
+		return tracked;
+	if (counters->may_gain_cpus && !counters->has_gained_cpus)
+		counters->has_gained_cpus = hotplug_has_added_cpus(counters);
+	if (counters->has_gained_cpus && frame->split & HWT_BY(HWT_LABEL_CPU))
+		frame->remark = gained;
+	else if (counters->has_gained_cpus)
+		return (struct doubt){ HWT_STATUS_PARTIAL, gained };
+	return (struct doubt){ HWT_STATUS_OK, NULL };
+}
+
+static int read_frame(struct hwt_counters *counters, enum hwt_span span, const char *program,
+		      label_set split)
+{
+	struct hwt_frame *frame = &counters->ledger.frame;
+	const uint64_t now_ns = counters_now(counters);
+	struct doubt tracked = { HWT_STATUS_OK, NULL };
+	int err = 0;
+
+	if (frame->split != split)
+		counters->ledger.laid_out = false;
+	frame->split = split;
+	frame->unix_ns = unix_now_ns();
+	frame->remark = counters->tracker.remark;
+	counters_read_sites(counters, now_ns);
+	if (counters->tracker.mechanism)
+		err = tracker_read(&counters->tracker, span, program, &tracked);
+	if (err)
+		return err;
+	follower_catch_up(&counters->follower);
+	read_tool_events(counters, now_ns);
+
+	stopwatch_stamp(&counters->watch, now_ns, span, frame);
+	counters_describe_workload(counters, frame);
+	if (counters->runs_remark)
+		frame->remark = counters->runs_remark;
+	if (counters->opener.has_news)
+		counters->ledger.laid_out = counters->opener.has_news = false;
+	return ledger_read(&counters->ledger, doubt_span(counters, frame, tracked));
+}
+
+int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
+		      const struct hwt_frame **frame)
+{
+	int err;
+
+	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
+		return error_set(EINVAL, "%d is no hwt_span", (int)span);
+	steward_lock(&counters->steward);
+	err = read_frame(counters, span, NULL, counters->split);
+	steward_unlock(&counters->steward);
+	if (!err)
+		*frame = &counters->ledger.frame;
+	return err;
+}
+
+static int check_query(const struct hwt_counters *counters, const char *program, label_set split)
+{
+	const label_set known =
+		counters->split |
+		(counters->split & HWT_BY(HWT_LABEL_TID) || counters->target.kind == TARGET_PROGRAMS
+			 ? HWT_BY(HWT_LABEL_PID)
+			 : 0);
+
+	if (!counters->watch.is_running)
+		return error_set(ESHUTDOWN,
+				 "the counters are stopped, so there is nothing to query; "
+				 "start them again");
+	if (program && !counters->tracker.mechanism)
+		return error_set(EINVAL, "these counters do not tell programs apart; count by "
+					 "program, by process or by thread");
+	if (split & ~known)
+		return error_set(EINVAL, "a query can split only by the labels that the counters "
+					 "were opened with");
+	return 0;
+}
+
+int hwt_counters_query(struct hwt_counters *counters, const char *program, uint64_t split,
+		       const struct hwt_frame **frame)
+{
+	int err;
+
+	steward_lock(&counters->steward);
+	err = check_query(counters, program, split);
+	if (!err)
+		err = read_frame(counters, HWT_SPAN_TOTAL, program,
+				 split & HWT_BY(HWT_LABEL_TID) ? split | HWT_BY(HWT_LABEL_PID)
+							       : split);
+	steward_unlock(&counters->steward);
+	if (!err)
+		*frame = &counters->ledger.frame;
+	return err;
+}

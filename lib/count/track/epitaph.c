@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * With inherit_stat, the kernel writes a thread's counts into a ring when it exits. Only an event
+ * that is bound to a CPU may be both inherited and mapped, so there is a part from each CPU.
+ */
+#include <sys/epoll.h>
+
+#include "count/track/shadow.h"
+
+enum {
+	/* A record has 40 bytes or a few more, so these hold 1500 exits and 400. */
+	LARGE_RING_SIZE = 64 << 10,
+	SMALL_RING_SIZE = 16 << 10,
+	MOST_LARGE_RINGS = 64,
+	WAKE_AT_BYTES = 2 << 10,
+};
+
+struct exit_record {
+	struct perf_event_header header;
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t first; /* the value; or in a leader's record, the number of values */
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t leader;
+};
+
+static int dig(struct tracker *tracker, const struct site_member *member, bool reads_group,
+	       size_t *size)
+{
+	struct shadows *shadows = tracker->state;
+	/* Edge-triggered, since an event whose task has ended is ready for ever. */
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+	struct grave grave = {
+		.slot = tracker->roster.slot_of[opener_counter_of(tracker->opener,
+								  member->account->series)],
+		.reads_group = reads_group,
+	};
+	int err;
+
+	if (vec_reserve(&shadows->graves, shadows->graves.count + 1))
+		return -ENOMEM;
+	while ((err = ring_map(&grave.ring, member->fd, *size)) == -EPERM &&
+	       *size > ring_page_size())
+		*size /= 2;
+	if (err == -EPERM)
+		return error_set(EPERM,
+				 "too little locked memory to count each thread of a command; "
+				 "raise ulimit -l, or count fewer events");
+	if (err)
+		return error_set(-err, "cannot map a counter's ring: %s", error_text(-err));
+	shadows->graves.items[shadows->graves.count++] = grave;
+	return epoll_ctl(tracker->epoll_fd, EPOLL_CTL_ADD, member->fd, &event)
+		       ? error_from_errno("cannot poll a counter's ring")
+		       : 0;
+}
+
+static int dig_all(struct tracker *tracker, const struct lineage *lineage)
+{
+	size_t rings = 0;
+	size_t size;
+	int err = 0;
+
+	vec_for_each(site, &lineage->totals)
+		rings += site->members.count;
+	size = rings > MOST_LARGE_RINGS ? SMALL_RING_SIZE : LARGE_RING_SIZE;
+	if (size < ring_page_size())
+		size = ring_page_size();
+
+	vec_for_each(site, &lineage->totals) {
+		vec_for_each(group, &site->groups) {
+			for (size_t i = 0; !err && i < group->count; i++) {
+				const struct site_member *member =
+					&site->members.items[group->first + i];
+
+				if (member->account)
+					err = dig(tracker, member, !i && group->reads_group, &size);
+			}
+		}
+	}
+	return err;
+}
+
+int epitaph_open(struct tracker *tracker, struct lineage *lineage, pid_t tid)
+{
+	struct shadows *shadows = tracker->state;
+	int err = 0;
+
+	shadows->spare = malloc(RING_LARGEST_RECORD);
+	if (!shadows->spare || vec_reserve(&lineage->totals, tracker->online->cpus.count))
+		return -ENOMEM;
+	for (size_t i = 0; !err && i < tracker->online->cpus.count; i++) {
+		struct site *site = &lineage->totals.items[lineage->totals.count++];
+
+		*site = (struct site){
+			.tid = tid,
+			.cpu = tracker->online->cpus.items[i],
+			.inherit = true,
+			.enable_on_exec = tracker->starts_at_exec,
+			.exit_watermark = WAKE_AT_BYTES,
+			.sheet = lineage->total,
+		};
+		err = site_open(site, tracker->opener, &tracker->groups, tracker->buffer);
+	}
+	return err ? err : dig_all(tracker, lineage);
+}
+
+void epitaph_look(struct tracker *tracker)
+{
+	struct shadows *shadows = tracker->state;
+	struct epoll_event events[MOST_LARGE_RINGS];
+
+	/* Taking the edges is all that this is for. Rings and timers that are ready stay so. */
+	for (size_t left = shadows->graves.count; left;) {
+		const size_t taken = left < ARRAY_SIZE(events) ? left : ARRAY_SIZE(events);
+
+		left = epoll_wait(tracker->epoll_fd, events, ARRAY_SIZE(events), 0) ==
+				       ARRAY_SIZE(events)
+			       ? left - taken
+			       : 0;
+	}
+	vec_for_each(grave, &shadows->graves) {
+		if (ring_begin(&grave->ring) < sizeof(struct exit_record) * 8)
+			shadows->has_lost_epitaphs = true;
+	}
+}
+
+/* An interval that has shown the thread has also put the rest of its counts in another row. */
+static void complete(struct tracker *tracker, struct thread_entry *thread)
+{
+	struct shadow *shadow = thread->shadow;
+	struct sheet *sheet = thread->sheets[0];
+
+	if (!thread->was_reported) {
+		site_close(&shadow->site);
+		shadow->standing = STANDING_EXACT;
+	}
+	for (size_t i = 0; !thread->was_reported && i < sheet->count; i++) {
+		struct account *account = &sheet->accounts[i];
+
+		account->total = lineage_join_cpus(tracker, account, shadow->epitaph[i]);
+		if (!shadow->was_dropped)
+			account->lasting = shadow->lineage->total->accounts[i].lasting;
+	}
+	free(shadow->epitaph);
+	shadow->epitaph = NULL;
+}
+
+static void note_part(struct tracker *tracker, const struct grave *grave,
+		      const struct exit_record *record)
+{
+	const struct shadows *shadows = tracker->state;
+	struct thread_entry *thread = roster_thread(&tracker->roster, (pid_t)record->tid);
+	struct shadow *shadow = thread ? thread->shadow : NULL;
+	struct count *count;
+
+	if (!shadow)
+		return;
+	if (!shadow->epitaph)
+		shadow->epitaph = calloc(thread->sheets[0]->count, sizeof(*shadow->epitaph));
+	if (!shadow->epitaph) {
+		tracker->roster.failure = error_no_memory();
+		return;
+	}
+	count = &shadow->epitaph[grave->slot];
+	count->raw += grave->reads_group ? record->leader : record->first;
+	count->running_ns += record->running_ns;
+	if (record->enabled_ns > count->enabled_ns)
+		count->enabled_ns = record->enabled_ns;
+	if (++shadow->epitaph_parts == shadows->graves.count)
+		complete(tracker, thread);
+}
+
+void epitaph_take(struct tracker *tracker)
+{
+	struct shadows *shadows = tracker->state;
+
+	vec_for_each(grave, &shadows->graves) {
+		while (!ring_is_empty(&grave->ring)) {
+			const struct perf_event_header *header =
+				ring_take(&grave->ring, shadows->spare);
+
+			if (header->type == PERF_RECORD_READ)
+				note_part(tracker, grave, (const void *)header);
+		}
+		ring_end(&grave->ring);
+	}
+}
+
+void epitaph_release(struct shadows *shadows)
+{
+	vec_for_each(grave, &shadows->graves)
+		ring_unmap(&grave->ring);
+	vec_free(&shadows->graves);
+	free(shadows->spare);
+}

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/* Which of a roster's sheets the next frame shows, and under which labels. */
+#include "count/track/roster.h"
+
+#define BY_TASK                                                                   \
+	(HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID) | HWT_BY(HWT_LABEL_COMM) | \
+	 HWT_BY(HWT_LABEL_STATE))
+
+static void label_sheet(struct roster *roster, const struct thread_entry *thread,
+			struct sheet *sheet)
+{
+	const struct process_entry *process = thread->process;
+	const bool is_own_row =
+		roster->ledger->frame.split & HWT_BY(HWT_LABEL_TID) || process->pid == NO_ID;
+	const bool has_exited =
+		is_own_row && thread->tid != NO_ID ? thread->has_exited : !process->living;
+	struct labels *labels = &sheet->labels;
+	const label_set before = labels->present;
+	const int64_t tid_before = labels->values[HWT_LABEL_TID].number;
+
+	labels->present &= ~BY_TASK;
+	if (process->pid != NO_ID)
+		labels_set_number(labels, HWT_LABEL_PID, process->pid);
+	if (thread->tid != NO_ID)
+		labels_set_number(labels, HWT_LABEL_TID, thread->tid);
+	labels->pid_generation = process->generation;
+	labels->tid_generation = thread->generation;
+	/* Entries without an id have rows of their own, told apart by what they hold. */
+	if (process->pid == NO_ID)
+		labels->pid_generation = thread->is_former;
+	if (thread->tid == NO_ID)
+		labels->tid_generation = thread->is_former;
+	if (thread != roster->absent)
+		sheet_set_comm(sheet, is_own_row ? thread->comm : process->program.comm);
+	labels_set_text(labels, HWT_LABEL_STATE, has_exited ? "exited" : NULL);
+	if (labels->present != before || labels->values[HWT_LABEL_TID].number != tid_before)
+		roster->ledger->laid_out = false;
+}
+
+/* Returns whether any sheet is shown. */
+static bool present_entry(struct roster *roster, const struct thread_entry *thread, bool is_shown)
+{
+	bool has_sheet = false;
+
+	for (size_t i = 0; i < roster->cgroups.count; i++) {
+		struct sheet *sheet = thread->sheets[i];
+
+		if (!sheet)
+			continue;
+		has_sheet = true;
+		if (sheet->is_hidden == is_shown)
+			roster->ledger->laid_out = false;
+		sheet->is_hidden = !is_shown;
+		sheet->doubt = thread->doubt;
+		if (is_shown)
+			label_sheet(roster, thread, sheet);
+	}
+	return has_sheet && is_shown;
+}
+
+static const char *explain_absence(struct roster *roster, enum hwt_span span, const char *program)
+{
+	const string_vec *names = &roster->target->programs;
+	struct text *text = &roster->absence;
+
+	text_truncate(text, 0);
+	text_add(text, program || names->count ? "no process named " : "no task");
+	if (program)
+		text_printf(text, "'%s'", program);
+	for (size_t i = 0; !program && i < names->count; i++)
+		text_printf(text, "%s'%s'", i ? " or " : "", names->items[i]);
+	text_add(text, span == HWT_SPAN_TOTAL ? " was found while counting"
+					      : " was found in this interval");
+	return text_check(text) ? "no such process was found" : text_string(text);
+}
+
+void roster_present(struct roster *roster, enum hwt_span span, const char *program)
+{
+	bool shows_any = false;
+
+	vec_for_each(entry, &roster->entries) {
+		struct thread_entry *thread = *entry;
+		const bool is_past = thread->is_former || thread->was_last_reported;
+		const bool is_shown = !thread->is_void && !(is_past && span == HWT_SPAN_INTERVAL) &&
+				      (!program || program_is(&thread->process->program, program));
+
+		if (thread != roster->absent)
+			shows_any |= present_entry(roster, thread, is_shown);
+		if (span == HWT_SPAN_INTERVAL) {
+			thread->was_reported = true;
+			thread->was_last_reported = thread->has_exited || !thread->process->living;
+		}
+	}
+	if (!shows_any)
+		roster->absent->doubt = (struct doubt){ HWT_STATUS_NOT_COUNTED,
+							explain_absence(roster, span, program) };
+	present_entry(roster, roster->absent, !shows_any);
+}

@@ -1,0 +1,345 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/track/sampler.h"
+
+#include <unistd.h>
+
+#include "count/workload.h"
+#include "kernel/timer.h"
+
+enum {
+	/* A switch takes some 200 bytes, so these last 100 ms and 25 ms at 100,000 a second. */
+	LARGE_RING_SIZE = 2 << 20,
+	SMALL_RING_SIZE = 512 << 10,
+	MOST_CPUS_FOR_LARGE_RINGS = 32,
+	/* A program's argv[0] can be read only while it runs. */
+	NAMING_PERIOD_MS = 20,
+	/* A cgroup's counters run on for a moment after the sample of its last thread. */
+	CGROUP_TAIL_NS = 100 * 1000,
+};
+
+static uint64_t advance(uint64_t *seen, uint64_t now)
+{
+	const uint64_t step = now > *seen ? now - *seen : 0;
+
+	*seen += step;
+	return step;
+}
+
+/* On CPUs every count must be in some row. Elsewhere, what has no known owner is left out. */
+static struct thread_entry *find_owner(struct tracker *tracker, struct thread_id id)
+{
+	struct sampler *sampler = tracker->state;
+
+	if (sampler->awaits_exec)
+		return NULL;
+	if (id.tid >= 0)
+		return census_find(&tracker->census, id.pid, id.tid);
+	if (tracker->target->kind == TARGET_CPUS && !sampler->rest)
+		sampler->rest = roster_add(&tracker->roster, &tracker->roster.nobody, NO_ID, NO_ID,
+					   "(uncredited)");
+	return sampler->rest;
+}
+
+static struct account *account_of(struct tracker *tracker, struct sheet *sheet,
+				  const struct probe_member *member)
+{
+	return &sheet->accounts[tracker->roster.slot_of[member->counter]];
+}
+
+static void credit_counts(struct tracker *tracker, struct probe *probe,
+			  const struct sampled_group *counts, struct thread_id id)
+{
+	struct sampler *sampler = tracker->state;
+	const uint64_t enabled_ns = advance(&probe->enabled_ns, counts->enabled_ns);
+	const uint64_t running_ns = advance(&probe->running_ns, counts->running_ns);
+	struct thread_entry *owner =
+		find_owner(tracker, probe->is_tainted ? (struct thread_id){ NO_ID, NO_ID } : id);
+	struct sheet *sheet = owner ? roster_sheet(&tracker->roster, owner, probe->cgroup) : NULL;
+
+	probe->is_tainted = false;
+	for (size_t i = 0; i < probe->members.count; i++) {
+		struct probe_member *member = &probe->members.items[i];
+		const uint64_t step = advance(&member->seen, counts->members[i + 1].value);
+		struct count *total = sheet ? &account_of(tracker, sheet, member)->total : NULL;
+
+		sampler->is_multiplexed[member->counter] |= counts->running_ns < counts->enabled_ns;
+		if (!total)
+			continue;
+		total->raw += step;
+		total->running_ns += running_ns;
+		if (probe->is_in_cgroup || owner == sampler->rest)
+			total->enabled_ns += enabled_ns;
+	}
+}
+
+/* A group that waits for a counter takes no samples, so a thread's time comes from its switches. */
+static void credit_time(struct tracker *tracker, struct station *station, uint64_t now_ns)
+{
+	const uint64_t slice_ns = advance(&station->since_ns, now_ns);
+	struct thread_entry *owner;
+
+	if (!tracker->is_counting || !slice_ns || station->current.tid < 0 ||
+	    !station->probes.count)
+		return;
+	owner = find_owner(tracker, station->current);
+	vec_for_each(probe, &station->probes) {
+		struct sheet *sheet = owner && !probe->is_in_cgroup
+					      ? roster_sheet(&tracker->roster, owner, probe->cgroup)
+					      : NULL;
+
+		for (size_t i = 0; sheet && i < probe->members.count; i++)
+			account_of(tracker, sheet, &probe->members.items[i])->total.enabled_ns +=
+				slice_ns;
+	}
+}
+
+static void taint(struct station *station)
+{
+	station->current = station->last_exited = (struct thread_id){ NO_ID, NO_ID };
+	vec_for_each(probe, &station->probes)
+		probe->is_tainted = true;
+}
+
+static void note_sample(struct tracker *tracker, struct station *station,
+			const struct record *record)
+{
+	const struct sampled_group *counts = record->body;
+
+	/* A thread that is exiting has lost its id, but had one when it was switched in. */
+	if (record->tid >= 0 && station->current.tid < 0)
+		station->current = (struct thread_id){ record->pid, record->tid };
+	vec_for_each(probe, &station->probes) {
+		if (counts && probe->id == counts->members[0].id &&
+		    counts->count == probe->members.count + 1)
+			credit_counts(tracker, probe, counts,
+				      record->tid < 0
+					      ? station->current
+					      : (struct thread_id){ record->pid, record->tid });
+	}
+}
+
+static void visit(void *context, const struct record *record)
+{
+	struct tracker *tracker = context;
+	struct sampler *sampler = tracker->state;
+	struct station *station =
+		&sampler->stations[*(size_t *)idmap_find(&sampler->by_cpu, record->cpu)];
+	const struct thread_id id = { record->pid, record->tid };
+
+	switch (record->kind) {
+	case RECORD_SAMPLE:
+		note_sample(tracker, station, record);
+		return;
+	case RECORD_SWITCH_IN:
+		credit_time(tracker, station, record->time_ns);
+		station->current = id.tid < 0 ? station->last_exited : id;
+		return;
+	case RECORD_LOST:
+		/* The feed warns of a full ring before its records, and the loss comes after them.
+		 */
+		if (record->lost)
+			taint(station);
+		station->has_overflowed |= !record->lost;
+		tracker_note_loss(tracker, record->lost);
+		return;
+	case RECORD_EXIT:
+		station->last_exited = id;
+		break;
+	case RECORD_EXEC:
+		if (sampler->awaits_exec && id.pid == tracker->target->workload->pid) {
+			credit_time(tracker, station, record->time_ns);
+			sampler->awaits_exec = false;
+		}
+		/* The thread may have a new id. */
+		station->current = id;
+		break;
+	default:
+		break;
+	}
+	census_note(&tracker->census, record);
+}
+
+static void service(struct tracker *tracker)
+{
+	struct sampler *sampler = tracker->state;
+
+	feed_drain(&tracker->feed, visit, tracker);
+	for (size_t i = 0; i < sampler->count; i++) {
+		if (sampler->stations[i].has_overflowed)
+			taint(&sampler->stations[i]);
+		sampler->stations[i].has_overflowed = false;
+	}
+	if (sampler->timer_fd >= 0)
+		timer_set(sampler->timer_fd, NAMING_PERIOD_MS * NS_PER_MS);
+}
+
+/* A thread that is still running has no sample yet. One that came after the read has it all. */
+static void credit_running(struct tracker *tracker, struct station *station, uint64_t now_ns)
+{
+	credit_time(tracker, station, now_ns);
+	vec_for_each(probe, &station->probes) {
+		const uint64_t tail_ns = probe->is_in_cgroup ? CGROUP_TAIL_NS : 0;
+
+		if (probe->was_read && probe->latest->enabled_ns > probe->enabled_ns + tail_ns)
+			credit_counts(tracker, probe, probe->latest, station->current);
+	}
+}
+
+static void catch_up(struct tracker *tracker)
+{
+	struct sampler *sampler = tracker->state;
+	const uint64_t now_ns = perf_now_ns();
+
+	for (size_t i = 0; i < sampler->count; i++) {
+		if (!station_read(&sampler->stations[i]))
+			tracker->lasting = (struct doubt){
+				HWT_STATUS_PARTIAL,
+				"a CPU went offline, and is no longer counted; start again"
+			};
+	}
+	tracker_service(tracker);
+	for (size_t i = 0; i < sampler->count; i++)
+		credit_running(tracker, &sampler->stations[i], now_ns);
+}
+
+static void enable(struct tracker *tracker, bool enabled, bool but_for_exec UNUSED)
+{
+	struct sampler *sampler = tracker->state;
+
+	for (size_t i = 0; i < sampler->count; i++) {
+		if (enabled)
+			sampler->stations[i].since_ns = perf_now_ns();
+		station_enable(&sampler->stations[i], enabled);
+	}
+	if (!enabled)
+		catch_up(tracker);
+}
+
+/* The two times come from two clocks, which must not make a count seem scaled. */
+static void reconcile_times(struct tracker *tracker, struct sheet *sheet)
+{
+	const struct sampler *sampler = tracker->state;
+
+	for (size_t i = 0; i < sheet->count; i++) {
+		struct account *account = &sheet->accounts[i];
+
+		if (!sampler->is_multiplexed[opener_counter_of(tracker->opener, account->series)])
+			account->total.running_ns = account->total.enabled_ns;
+	}
+}
+
+static void read_threads(struct tracker *tracker, enum hwt_span span UNUSED)
+{
+	catch_up(tracker);
+	vec_for_each(thread, &tracker->roster.entries) {
+		for (size_t i = 0; i < tracker->roster.cgroups.count; i++) {
+			if ((*thread)->sheets[i])
+				reconcile_times(tracker, (*thread)->sheets[i]);
+		}
+	}
+}
+
+static int open_feed(struct tracker *tracker)
+{
+	const struct feed_options options = {
+		.cpus = tracker->online,
+		.ring_size = tracker->online->cpus.count > MOST_CPUS_FOR_LARGE_RINGS
+				     ? SMALL_RING_SIZE
+				     : LARGE_RING_SIZE,
+		.switches = true,
+		.epoll_fd = tracker->epoll_fd,
+	};
+
+	feed_init(&tracker->feed, &options);
+	return feed_follow(&tracker->feed, -1);
+}
+
+/* Whatever keeps us from a CPU's records would keep us from its counters. */
+static void refuse_all(struct tracker *tracker, int err)
+{
+	const struct placement placement = { .tid = -1,
+					     .cpu = tracker->online->cpus.items[0],
+					     .leader_fd = -1 };
+
+	for (size_t i = 0; i < tracker->opener->plan->asked_count; i++) {
+		if (tracker->roster.cgroup_of[i] != SIZE_MAX)
+			tracker->opener->requests[i].series->doubt =
+				opener_explain(tracker->opener, i, &placement, err);
+	}
+}
+
+static int open_stations(struct tracker *tracker)
+{
+	struct sampler *sampler = tracker->state;
+	int err = 0;
+
+	sampler->stations = calloc(tracker->feed.rings.count + 1, sizeof(*sampler->stations));
+	sampler->is_multiplexed = calloc(tracker->opener->plan->counters.count, sizeof(bool));
+	if (!sampler->stations || !sampler->is_multiplexed)
+		return -ENOMEM;
+	while (!err && sampler->count < tracker->feed.rings.count) {
+		const struct feed_ring *ring = &tracker->feed.rings.items[sampler->count];
+		size_t *position = idmap_add(&sampler->by_cpu, ring->cpu);
+
+		if (!position)
+			return -ENOMEM;
+		*position = sampler->count;
+		err = station_open(&sampler->stations[sampler->count++], tracker, ring);
+	}
+	return err;
+}
+
+static int open_sampler(struct tracker *tracker)
+{
+	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	int err;
+
+	if (!sampler)
+		return -ENOMEM;
+	*sampler = (struct sampler){ .by_cpu = IDMAP_OF(size_t),
+				     .timer_fd = -1,
+				     .awaits_exec = tracker->target->kind == TARGET_WORKLOAD };
+	tracker->state = sampler;
+	log_line(tracker->opener->log, "sampling the counters of each CPU at every switch");
+
+	err = open_feed(tracker);
+	if (err == -EMFILE || err == -ENFILE || err == -ENOMEM)
+		return err;
+	if (err)
+		refuse_all(tracker, err);
+	err = open_stations(tracker);
+	if (!err && tracker->target->programs.count) {
+		sampler->timer_fd = timer_open(tracker->epoll_fd);
+		err = sampler->timer_fd < 0 ? sampler->timer_fd : 0;
+	}
+	if (err)
+		return err;
+
+	/* Records tell of whatever is born from here on. The target was listed before that. */
+	census_take(&tracker->census, false);
+	if (tracker->target->kind == TARGET_ATTACHED)
+		census_take(&tracker->census, true);
+	return 0;
+}
+
+static void release(struct tracker *tracker)
+{
+	struct sampler *sampler = tracker->state;
+
+	for (size_t i = 0; i < sampler->count; i++)
+		station_close(&sampler->stations[i]);
+	if (sampler->timer_fd >= 0)
+		close(sampler->timer_fd);
+	idmap_free(&sampler->by_cpu);
+	free(sampler->stations);
+	free(sampler->is_multiplexed);
+	free(sampler);
+}
+
+const struct mechanism sampler_mechanism = {
+	.open = open_sampler,
+	.service = service,
+	.enable = enable,
+	.read = read_threads,
+	.release = release,
+};

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Each group is opened on each CPU, under a leader that takes a sample of it at every switch. The
+ * difference between two samples belongs to the thread that is switched out.
+ */
+#pragma once
+
+#include "count/track/tracker.h"
+
+/* The layout of a group's counts, in a sample and from read(). */
+struct sampled_group {
+	uint64_t count;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	struct {
+		uint64_t value;
+		uint64_t id;
+	} members[]; /* the leader first */
+};
+
+struct probe_member {
+	int fd;
+	size_t counter;
+	uint64_t seen;
+};
+
+/* A group on one CPU. */
+struct probe {
+	int fd; /* the leader's */
+	uint64_t id;
+	size_t cgroup;
+	bool is_in_cgroup;
+	VEC(struct probe_member) members;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	struct sampled_group *latest; /* what read() gave for the frame in hand */
+	bool was_read;
+	bool is_tainted; /* samples were lost since the last one */
+};
+
+struct station {
+	int cpu;
+	VEC(struct probe) probes;
+	int knock_fd; /* takes one sample, which tells who has been running all along */
+	struct thread_id current; /* NO_ID while that is unknown */
+	struct thread_id last_exited;
+	uint64_t since_ns; /* up to here, the time on this CPU has been credited */
+	bool has_overflowed;
+};
+
+struct sampler {
+	struct station *stations; /* in the order of the feed's rings */
+	size_t count;
+	struct idmap by_cpu; /* positions there */
+	bool *is_multiplexed; /* for each counter */
+	struct thread_entry *rest;
+	int timer_fd;
+	bool awaits_exec; /* the workload's */
+};
+
+bool sampler_is_permitted(const struct cpuset *online);
+
+/* Whether the group may stand under a leader of ours. */
+static inline bool sampler_can_lead(const struct plan_group *group)
+{
+	return !group->welded;
+}
+
+/* station.c */
+
+/* Opens the tracker's groups on the CPU of @ring, disabled, and sends their samples there. */
+int station_open(struct station *station, struct tracker *tracker, const struct feed_ring *ring);
+void station_enable(const struct station *station, bool enabled);
+
+/* Fills in `latest`. Returns false if the CPU's counters have stopped since the last call. */
+bool station_read(struct station *station);
+
+void station_close(struct station *station);

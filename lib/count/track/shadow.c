@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/track/shadow.h"
+
+#include <unistd.h>
+
+#include "count/trial.h"
+#include "kernel/timer.h"
+
+enum {
+	RING_SIZE = 128 << 10,
+	/* Records need an event for each thread and CPU. Beyond this many, polling is cheaper. */
+	MOST_FEED_EVENTS = 1 << 16,
+	/* A thread that is born during the attach may go unannounced, and have children in turn. */
+	ATTACH_ROUNDS = 4,
+	NAME_POLL_MS = 10,
+	ALL_POLL_MS = 250,
+	/* The pause after a round of polling is this many times as long as the round. */
+	POLL_DUTY = 30,
+};
+
+/* Every program maps its code. The kernel drops a task's events just before that. */
+static void note_exit(struct tracker *tracker, pid_t tid)
+{
+	struct thread_entry *thread = roster_thread(&tracker->roster, tid);
+
+	if (!thread || !thread->shadow || tracker->has_lost ||
+	    !census_is_in_exec(&tracker->census, thread))
+		return;
+	thread->shadow->was_dropped = true;
+	shadow_doubt(thread,
+		     "the kernel dropped the counters at the exec of a setuid, privileged or "
+		     "unreadable program; count its CPUs with -a, or attach with -p as root");
+}
+
+static void visit(void *context, const struct record *record)
+{
+	struct tracker *tracker = context;
+
+	if (record->kind == RECORD_LOST)
+		tracker_note_loss(tracker, record->lost);
+	else if (record->kind == RECORD_SWITCH_IN || record->kind == RECORD_SWITCH_OUT)
+		switches_note(tracker, record);
+	else if (record->kind == RECORD_EXIT)
+		note_exit(tracker, record->tid);
+	census_note(&tracker->census, record);
+}
+
+static void poll_tasks(struct tracker *tracker)
+{
+	struct shadows *shadows = tracker->state;
+	const uint64_t least_ns =
+		(tracker->target->programs.count ? NAME_POLL_MS : ALL_POLL_MS) * NS_PER_MS;
+	const uint64_t start_ns = timer_thread_cpu_ns();
+	uint64_t pause_ns;
+
+	census_take(&tracker->census, true);
+	pause_ns = (timer_thread_cpu_ns() - start_ns) * POLL_DUTY;
+	if (pause_ns < least_ns || tracker->census.round == 1)
+		pause_ns = least_ns;
+	shadows->poll_at_ns = perf_now_ns() + pause_ns;
+	timer_set(shadows->timer_fd, pause_ns);
+}
+
+/* A thread that has exited says no more, and a long count must not keep its descriptors. */
+static void read_own(struct tracker *tracker, struct thread_entry *thread)
+{
+	const struct shadows *shadows = tracker->state;
+	struct shadow *shadow = thread->shadow;
+	const uint64_t before_ns = shadow->site.clock_ns;
+	bool may_have_run;
+
+	if (shadow->is_closed || thread->process->is_denied)
+		return;
+	site_read(&shadow->site, tracker->buffer);
+	may_have_run = !shadow->site.has_clock || shadow->site.clock_ns != before_ns;
+	if (!shadows->has_feed && may_have_run && shadows->needs_switches && tracker->is_counting)
+		switches_poll(tracker, thread, true);
+	if (!shadows->has_feed && may_have_run && shadows->has_own && !thread->has_exited) {
+		struct task_info info;
+
+		if (!thread_info(tracker->roster.procfs, thread->tid, &info))
+			roster_rename(thread, info.comm);
+	}
+	if (thread->has_exited) {
+		site_close(&shadow->site);
+		shadow->is_closed = true;
+	}
+}
+
+/* A process that has ended, or has turned into another program, is counted no further. */
+static void close_ended(struct tracker *tracker)
+{
+	struct shadows *shadows = tracker->state;
+
+	for (size_t i = 0; tracker->target->kind == TARGET_PROGRAMS && i < shadows->lineages.count;
+	     i++) {
+		struct lineage *lineage = shadows->lineages.items[i];
+
+		if (lineage->process->living)
+			continue;
+		lineage_read(tracker, lineage);
+		vec_for_each(site, &lineage->totals)
+			site_close(site);
+	}
+	vec_for_each(thread, &tracker->roster.entries) {
+		if ((*thread)->shadow && (*thread)->has_exited)
+			read_own(tracker, *thread);
+	}
+}
+
+static void service(struct tracker *tracker)
+{
+	struct shadows *shadows = tracker->state;
+	const size_t known = tracker->roster.entries.count;
+
+	if (shadows->has_feed) {
+		feed_skip_ended(&tracker->feed);
+		epitaph_look(tracker);
+		feed_drain(&tracker->feed, visit, tracker);
+		epitaph_take(tracker);
+		shadows->births += shadows->has_own ? tracker->roster.entries.count - known : 0;
+	} else if (perf_now_ns() >= shadows->poll_at_ns) {
+		poll_tasks(tracker);
+		shadows->births = SIZE_MAX;
+	}
+	/* It walks all the entries, so it waits until that is a small part of the work. */
+	if (shadows->births > tracker->roster.entries.count / 64) {
+		close_ended(tracker);
+		shadows->births = 0;
+	}
+}
+
+static void enable(struct tracker *tracker, bool enabled, bool but_for_exec)
+{
+	struct shadows *shadows = tracker->state;
+
+	if (but_for_exec && tracker->starts_at_exec)
+		return;
+	for (size_t i = 0; !enabled && i < shadows->lineages.count; i++)
+		lineage_enable(shadows->lineages.items[i], false);
+	vec_for_each(thread, &tracker->roster.entries) {
+		if (!(*thread)->shadow || (*thread)->shadow->is_closed ||
+		    (*thread)->process->is_denied)
+			continue;
+		site_enable(&(*thread)->shadow->site, enabled);
+		if (shadows->needs_switches && !shadows->has_feed)
+			switches_poll(tracker, *thread, !enabled);
+	}
+	for (size_t i = 0; enabled && i < shadows->lineages.count; i++)
+		lineage_enable(shadows->lineages.items[i], true);
+}
+
+static void read_threads(struct tracker *tracker, enum hwt_span span)
+{
+	struct shadows *shadows = tracker->state;
+
+	if (!shadows->has_feed)
+		poll_tasks(tracker);
+	tracker_service(tracker);
+	vec_for_each(lineage, &shadows->lineages)
+		lineage_read(tracker, *lineage);
+	vec_for_each(thread, &tracker->roster.entries) {
+		if ((*thread)->shadow)
+			read_own(tracker, *thread);
+	}
+	lineage_settle_all(tracker, span);
+	vec_for_each(thread, &tracker->roster.entries) {
+		if ((*thread)->shadow && shadows->needs_switches)
+			switches_credit(tracker, *thread);
+	}
+
+	if (tracker->target->kind == TARGET_PROGRAMS &&
+	    !(tracker->roster.ledger->frame.split &
+	      (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))))
+		tracker->lasting = (struct doubt){ HWT_STATUS_PARTIAL, tracker->remark };
+	else
+		tracker->lasting = (struct doubt){ 0 };
+}
+
+static void drop_shadow(struct thread_entry *thread)
+{
+	site_close(&thread->shadow->site);
+	thread->shadow->lineage->members--;
+	free(thread->shadow->epitaph);
+	free(thread->shadow);
+	thread->shadow = NULL;
+}
+
+static void forget(struct tracker *tracker)
+{
+	struct shadows *shadows = tracker->state;
+	size_t kept = 0;
+
+	vec_for_each(thread, &tracker->roster.entries) {
+		if ((*thread)->shadow && (*thread)->was_last_reported) {
+			lineage_fold((*thread)->shadow->lineage, *thread);
+			drop_shadow(*thread);
+		}
+	}
+	vec_for_each(at, &shadows->lineages) {
+		struct lineage *lineage = *at;
+
+		/* What is left of a named process can still have descendants. */
+		if (!lineage->members && tracker->target->kind == TARGET_PROGRAMS) {
+			lineage_free(tracker, lineage);
+			continue;
+		}
+		if (lineage->rest && lineage->rest->was_last_reported) {
+			lineage_fold(lineage, lineage->rest);
+			lineage->rest = NULL;
+		}
+		if (!lineage->members)
+			lineage->process = NULL;
+		shadows->lineages.items[kept++] = lineage;
+	}
+	shadows->lineages.count = kept;
+}
+
+static bool can_afford_feed(const struct tracker *tracker)
+{
+	const struct target *target = tracker->target;
+	const size_t events = target->threads.count * tracker->online->cpus.count;
+	const size_t counters = 2 * target->threads.count * tracker->opener->plan->asked_count;
+
+	if (target->kind == TARGET_PROGRAMS)
+		return false;
+	return target->kind == TARGET_WORKLOAD ||
+	       (events <= MOST_FEED_EVENTS &&
+		process_free_descriptors(events + counters) > events + counters);
+}
+
+/* It came with Linux 5.13. */
+static bool can_inherit_to_threads_alone(struct opener *opener)
+{
+	const struct plan *plan = opener->plan;
+	const struct placement placement = {
+		.cpu = -1, .leader_fd = -1, .inherit = true, .threads_alone = true
+	};
+	const int fd = opener_open(
+		opener, plan_member(plan, &plan->groups.items[plan->clock_group], 0), &placement);
+
+	if (fd >= 0)
+		perf_close(fd);
+	return fd >= 0;
+}
+
+static void choose_ways(struct tracker *tracker, struct shadows *shadows)
+{
+	const struct target *target = tracker->target;
+	const bool by_thread = tracker->roster.ledger->frame.split & HWT_BY(HWT_LABEL_TID);
+
+	shadows->has_feed = can_afford_feed(tracker);
+	shadows->has_epitaphs = target->kind == TARGET_WORKLOAD && target->inherit;
+	if (target->kind == TARGET_PROGRAMS) {
+		shadows->has_totals = can_inherit_to_threads_alone(tracker->opener);
+		shadows->has_own = by_thread || !shadows->has_totals;
+		tracker->remark =
+			"new processes are found by polling, so a short one may be missed; "
+			"root misses nothing";
+	} else {
+		shadows->has_totals = target->inherit;
+		shadows->has_own = !shadows->has_epitaphs || tracker->flags & HWT_COUNTERS_LIVE;
+	}
+	shadows->needs_switches =
+		switches_claim(tracker, shadows->has_feed ? "switch-records" : "procfs");
+	log_line(tracker->opener->log, "counting each thread %s%s%s, and finding them %s",
+		 shadows->has_own ? "with counters of its own" : "",
+		 shadows->has_own && shadows->has_epitaphs ? " and " : "",
+		 shadows->has_epitaphs ? "from the record of its exit"
+				       : (shadows->has_own ? "" : "with its process"),
+		 shadows->has_feed ? "in the kernel's records" : "by polling procfs");
+}
+
+static int open_shadows(struct tracker *tracker)
+{
+	struct shadows *shadows = calloc(1, sizeof(*shadows));
+	struct trial trial = { .opener = tracker->opener };
+	int err;
+
+	if (!shadows)
+		return -ENOMEM;
+	*shadows = (struct shadows){ .timer_fd = -1, .is_opening = true };
+	tracker->state = shadows;
+	tracker->census.welcome = shadow_welcome;
+	err = trial_probe(&trial);
+	trial_release(&trial);
+	if (err || vec_push(&shadows->clock, tracker->opener->plan->clock_group))
+		return -ENOMEM;
+
+	choose_ways(tracker, shadows);
+	feed_init(&tracker->feed,
+		  &(struct feed_options){
+			  .cpus = tracker->online,
+			  .ring_size = RING_SIZE,
+			  .switches = shadows->needs_switches,
+			  .inherit = tracker->target->inherit,
+			  .wakes_at_once = shadows->has_own && tracker->target->inherit,
+			  .enable_on_exec = tracker->target->kind == TARGET_WORKLOAD,
+			  .epoll_fd = tracker->epoll_fd,
+		  });
+	if (!shadows->has_feed && (shadows->timer_fd = timer_open(tracker->epoll_fd)) < 0)
+		return shadows->timer_fd;
+
+	census_take(&tracker->census, false);
+	for (size_t round = 0, known = 0;
+	     shadows->has_feed && round < ATTACH_ROUNDS &&
+	     tracker->target->kind == TARGET_ATTACHED && known != tracker->roster.entries.count;
+	     round++) {
+		service(tracker);
+		known = tracker->roster.entries.count;
+		census_take(&tracker->census, false);
+	}
+	shadows->is_opening = false;
+	vec_for_each(lineage, &shadows->lineages)
+		(*lineage)->round = 0;
+	return shadows->failure;
+}
+
+static void release(struct tracker *tracker)
+{
+	struct shadows *shadows = tracker->state;
+
+	vec_for_each(thread, &tracker->roster.entries) {
+		if ((*thread)->shadow)
+			drop_shadow(*thread);
+	}
+	epitaph_release(shadows);
+	vec_for_each(lineage, &shadows->lineages)
+		lineage_free(tracker, *lineage);
+	vec_free(&shadows->lineages);
+	vec_free(&shadows->clock);
+	if (shadows->timer_fd >= 0)
+		close(shadows->timer_fd);
+	free(shadows);
+}
+
+const struct mechanism shadow_mechanism = {
+	.open = open_shadows,
+	.service = service,
+	.enable = enable,
+	.read = read_threads,
+	.forget = forget,
+	.release = release,
+};

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Counting for each thread without the permission for CPUs. Counters that are inherited miss
+ * nothing, but cannot be read apart. So a thread gets a shadow, which is counters of its own, as
+ * soon as it is known, and whatever the inherited total has beyond the shadows is a row of its own.
+ */
+#pragma once
+
+#include "count/track/tracker.h"
+#include "machine/process.h"
+
+/* How well a thread's own counts are known. */
+enum standing {
+	STANDING_EXACT,
+	STANDING_LATE, /* it ran before its counters were open */
+	STANDING_UNSEEN, /* it has none */
+};
+
+/* Some threads that were there when we came, and all that inherit their counters. */
+struct lineage {
+	site_vec totals;
+	struct sheet *total;
+	struct sheet *credited; /* scratch: the sum of its threads */
+	struct sheet *folded; /* of those that the roster has forgotten */
+	struct process_entry *process; /* NULL once it has several */
+	struct thread_entry *rest;
+	size_t members; /* shadows that point here */
+	uint32_t round; /* of the census that found it */
+	bool has_offspring; /* or may have, unseen */
+	bool is_late; /* it was found by polling */
+
+	/* Of the frame in hand */
+	size_t inexact;
+	struct thread_entry *unseen; /* the last of its threads that has no count */
+};
+
+struct shadow {
+	struct lineage *lineage;
+	struct site site;
+	enum standing standing;
+	bool is_root; /* it has inherited no counters of ours */
+	bool is_closed;
+	bool was_dropped; /* the kernel took its counters away */
+	int cpu; /* where it last ran, or -1 */
+	struct task_switches switches; /* so far; from procfs, at the last look */
+	struct task_switches counted;
+	struct count *epitaph; /* for each account, what the kernel told at its exit */
+	size_t epitaph_parts;
+};
+
+/* A ring for one counter on one CPU. A shared one could be written by two CPUs at once. */
+struct grave {
+	struct ring ring;
+	size_t slot;
+	bool reads_group;
+};
+
+struct shadows {
+	VEC(struct lineage *) lineages;
+	VEC(struct grave) graves;
+	group_list clock; /* the plan's */
+	void *spare;
+
+	bool is_opening; /* a thread that is found now has inherited nothing */
+	bool has_feed; /* else tasks are found by polling */
+	bool has_totals;
+	bool has_own; /* new threads get counters of their own */
+	bool has_epitaphs;
+	bool needs_switches; /* which this user cannot count */
+	bool has_lost_epitaphs;
+	size_t births; /* since the counters of threads that exited were last closed */
+	int failure; /* of an open that must not fail */
+
+	int timer_fd;
+	uint64_t poll_at_ns;
+};
+
+/* welcome.c */
+
+/* Gives a thread that the census has found its shadow. @context is the tracker. */
+void shadow_welcome(void *context, struct thread_entry *thread, struct thread_entry *creator);
+
+void shadow_doubt(struct thread_entry *thread, const char *reason);
+
+/* lineage.c */
+
+/* A new lineage, which starts with a thread of @process. NULL if memory runs out. */
+struct lineage *lineage_new(struct tracker *tracker, struct process_entry *process);
+
+/* Opens inherited counters on @tid. */
+int lineage_add_root(struct tracker *tracker, struct lineage *lineage, pid_t tid);
+
+void lineage_enable(struct lineage *lineage, bool enabled);
+void lineage_read(struct tracker *tracker, struct lineage *lineage);
+
+/* @count is the sum of the parts of @account from all CPUs. */
+struct count lineage_join_cpus(const struct tracker *tracker, const struct account *account,
+			       struct count count);
+
+/* Credits what the totals have beyond the shadows, and sets each thread's doubt. */
+void lineage_settle_all(struct tracker *tracker, enum hwt_span span);
+
+/* Keeps the counts of a thread that the roster will forget. */
+void lineage_fold(struct lineage *lineage, const struct thread_entry *thread);
+
+void lineage_free(struct tracker *tracker, struct lineage *lineage);
+
+/* epitaph.c */
+
+/* Opens a workload's totals on each CPU, so that they tell each thread's counts at its exit. */
+int epitaph_open(struct tracker *tracker, struct lineage *lineage, pid_t tid);
+
+/* Notes how far the rings are written. Then, once the births up to there are known, reads them. */
+void epitaph_look(struct tracker *tracker);
+void epitaph_take(struct tracker *tracker);
+
+void epitaph_release(struct shadows *shadows);
+
+/* switches.c */
+
+/* Returns whether any event needs another source than its counter, and names that source. */
+bool switches_claim(struct tracker *tracker, const char *source);
+
+void switches_note(struct tracker *tracker, const struct record *record);
+
+/* Looks a thread up in procfs. With @count, what is new since the last look is counted. */
+void switches_poll(struct tracker *tracker, struct thread_entry *thread, bool count);
+
+void switches_credit(struct tracker *tracker, struct thread_entry *thread);

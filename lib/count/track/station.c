@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: MIT */
+/* The sampler's counters on one CPU. */
+#include <sys/ioctl.h>
+
+#include "count/track/sampler.h"
+
+enum {
+	KNOCK_AFTER_NS = 20 * 1000
+};
+
+static union perf_attr software_attr(uint64_t id, uint64_t period)
+{
+	union perf_attr made = { .attr = { .type = PERF_TYPE_SOFTWARE,
+					   .config = id,
+					   .sample_period = period,
+					   .disabled = 1 } };
+
+	record_prepare_attr(&made.attr);
+	return made;
+}
+
+static int open_leader(int cpu, int cgroup_fd)
+{
+	union perf_attr leader = software_attr(PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
+
+	leader.attr.sample_type |= PERF_SAMPLE_READ;
+	leader.attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID |
+				  PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	return perf_open(&leader, cgroup_fd, cpu, -1, cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+}
+
+bool sampler_is_permitted(const struct cpuset *online)
+{
+	const int fd = online->cpus.count ? open_leader(online->cpus.items[0], -1) : -1;
+
+	if (fd >= 0)
+		perf_close(fd);
+	return fd >= 0;
+}
+
+static bool ends_the_open(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM;
+}
+
+static size_t size_of(const struct probe *probe)
+{
+	return sizeof(*probe->latest) +
+	       (probe->members.count + 1) * sizeof(probe->latest->members[0]);
+}
+
+static bool read_probe(struct probe *probe)
+{
+	return perf_read(probe->fd, probe->latest, size_of(probe)) == (ssize_t)size_of(probe);
+}
+
+static void close_probe(struct probe *probe)
+{
+	while (probe->members.count)
+		perf_close(probe->members.items[--probe->members.count].fd);
+	if (probe->fd >= 0)
+		perf_close(probe->fd);
+	vec_free(&probe->members);
+	free(probe->latest);
+}
+
+/* A thread's count is wrong without those of one CPU, so a refusal holds for the whole series. */
+static int open_member(struct opener *opener, struct probe *probe, size_t counter, int cpu)
+{
+	const struct placement placement = {
+		.tid = -1, .cpu = cpu, .leader_fd = probe->fd, .has_records_clock = true
+	};
+	struct series *series = opener->requests[counter].series;
+	int fd = probe->fd;
+
+	if (!status_has_value(series->doubt.status))
+		return 0;
+	if (fd >= 0)
+		fd = opener_open(opener, counter, &placement);
+	if (ends_the_open(fd))
+		return fd;
+	if (fd < 0) {
+		series->doubt = opener_explain(opener, counter, &placement, fd);
+		return 0;
+	}
+	if (!vec_push(&probe->members, (struct probe_member){ fd, counter, 0 }))
+		return 0;
+	perf_close(fd);
+	return -ENOMEM;
+}
+
+static int connect_probe(struct probe *probe, const struct feed_ring *ring)
+{
+	int err;
+
+	probe->latest = malloc(size_of(probe));
+	if (!probe->latest)
+		return -ENOMEM;
+	err = perf_ioctl(probe->fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)ring->fds.items[0]);
+	if (err || !read_probe(probe))
+		return error_set(EIO, "the kernel refuses to sample CPU %d at its switches",
+				 ring->cpu);
+	probe->id = probe->latest->members[0].id;
+	return 0;
+}
+
+static int open_probe(struct station *station, struct tracker *tracker,
+		      const struct plan_group *group, const struct feed_ring *ring)
+{
+	struct opener *opener = tracker->opener;
+	const size_t first = plan_member(opener->plan, group, 0);
+	struct probe probe = {
+		.fd = open_leader(station->cpu, opener->requests[first].cgroup_fd),
+		.cgroup = tracker->roster.cgroup_of[first],
+		.is_in_cgroup = group->cgroup,
+	};
+	int err = 0;
+
+	for (size_t i = 0; !err && i < group->count; i++)
+		err = open_member(opener, &probe, plan_member(opener->plan, group, i),
+				  station->cpu);
+	if (!err && probe.members.count) {
+		err = connect_probe(&probe, ring);
+		if (!err)
+			err = vec_push(&station->probes, probe);
+		if (!err)
+			return 0;
+	}
+	close_probe(&probe);
+	return err;
+}
+
+/* Without it, a thread that has had a CPU to itself since before the open would stay unknown. */
+static void knock(struct station *station, const struct feed_ring *ring)
+{
+	const union perf_attr timer = software_attr(PERF_COUNT_SW_CPU_CLOCK, KNOCK_AFTER_NS);
+	const int fd = perf_open(&timer, -1, station->cpu, -1, 0);
+
+	station->knock_fd = fd;
+	if (fd >= 0 &&
+	    !perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)ring->fds.items[0]))
+		perf_ioctl(fd, PERF_EVENT_IOC_REFRESH, 1);
+}
+
+static void refuse_group(struct opener *opener, const struct plan_group *group)
+{
+	for (size_t i = 0; i < group->count; i++)
+		opener_series_at(opener, group, i)->doubt =
+			(struct doubt){ HWT_STATUS_NOT_COUNTED,
+					"top-down events cannot be sampled for each thread of a "
+					"CPU; name the processes instead" };
+}
+
+int station_open(struct station *station, struct tracker *tracker, const struct feed_ring *ring)
+{
+	int err = 0;
+
+	*station = (struct station){
+		.cpu = ring->cpu,
+		.knock_fd = -1,
+		.current = { NO_ID, NO_ID },
+		.last_exited = { NO_ID, NO_ID },
+	};
+	for (size_t i = 0; !err && i < tracker->groups.count; i++) {
+		const struct plan_group *group =
+			&tracker->opener->plan->groups.items[tracker->groups.items[i]];
+
+		if (!sampler_can_lead(group))
+			refuse_group(tracker->opener, group);
+		else if (cpuset_has(group->cpus, station->cpu))
+			err = open_probe(station, tracker, group, ring);
+	}
+	if (!err && station->probes.count)
+		knock(station, ring);
+	return err;
+}
+
+void station_enable(const struct station *station, bool enabled)
+{
+	vec_for_each(probe, &station->probes)
+		perf_ioctl(probe->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+bool station_read(struct station *station)
+{
+	bool is_whole = true;
+
+	/* The kernel takes the groups of a CPU apart when it goes offline. */
+	vec_for_each(probe, &station->probes) {
+		probe->was_read = read_probe(probe);
+		is_whole &= probe->was_read;
+	}
+	return is_whole;
+}
+
+void station_close(struct station *station)
+{
+	vec_for_each(probe, &station->probes)
+		close_probe(probe);
+	vec_free(&station->probes);
+	if (station->knock_fd >= 0)
+		perf_close(station->knock_fd);
+}

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/track/tracker.h"
+
+#include <stdio.h>
+
+#include "count/track/sampler.h"
+#include "machine/topology.h"
+
+#define BY_TASK (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))
+
+/* Without new threads, or a frame before a command's end, counters on the threads tell it all. */
+static bool needs_sampler(const struct target *target, uint64_t flags)
+{
+	if (target->kind == TARGET_PROGRAMS)
+		return true;
+	return target->inherit && (target->kind != TARGET_WORKLOAD || flags & HWT_COUNTERS_LIVE);
+}
+
+int tracker_choose(struct tracker *tracker, const struct target *target,
+		   const struct hwt_counters_options *options)
+{
+	int err;
+
+	if (!(options->split & BY_TASK) && target->kind != TARGET_PROGRAMS)
+		return 0;
+	if (options->sharing != HWT_SHARING_AUTO)
+		return error_set(EINVAL,
+				 "the events of single threads and processes cannot be "
+				 "counted in turns or reruns; let the kernel multiplex them");
+	err = machine_init(&tracker->host, NULL, NULL);
+	if (!err)
+		err = topology_online(&tracker->host, &tracker->online);
+	if (err)
+		return err;
+	tracker->mechanism = &shadow_mechanism;
+	if (target->kind == TARGET_CPUS ||
+	    (needs_sampler(target, options->flags) && sampler_is_permitted(tracker->online)))
+		tracker->mechanism = &sampler_mechanism;
+	return 0;
+}
+
+const struct cpuset *tracker_cpus(const struct tracker *tracker, const struct target *target)
+{
+	if (target->kind == TARGET_CPUS)
+		return &target->cpus;
+	return tracker->mechanism == &sampler_mechanism ? tracker->online : NULL;
+}
+
+bool tracker_reconsider(struct tracker *tracker, const struct target *target,
+			const struct plan *plan)
+{
+	if (tracker->mechanism != &sampler_mechanism || target->kind == TARGET_CPUS)
+		return false;
+	vec_for_each(group, &plan->groups) {
+		if (!sampler_can_lead(group))
+			tracker->mechanism = &shadow_mechanism;
+	}
+	return tracker->mechanism != &sampler_mechanism;
+}
+
+int tracker_open(struct tracker *tracker, struct ledger *ledger)
+{
+	const struct plan *plan = tracker->opener->plan;
+	int err = roster_init(&tracker->roster, ledger, plan, tracker->target,
+			      tracker->opener->machine->procfs);
+
+	tracker->census = (struct census){ .roster = &tracker->roster, .context = tracker };
+	census_init(&tracker->census);
+	for (size_t i = 0; !err && i < plan->groups.count; i++) {
+		if (i != plan->clock_group && !plan_group_is_uncore(&plan->groups.items[i]))
+			err = vec_push(&tracker->groups, i);
+	}
+	if (!err)
+		err = tracker->mechanism->open(tracker);
+	if (err || tracker->roster.failure)
+		return err ? err : error_no_memory();
+
+	vec_for_each(task, &tracker->target->named) {
+		if (task->thread_alone ? !roster_thread(&tracker->roster, task->id.tid)
+				       : !roster_process(&tracker->roster, task->id.pid))
+			return target_missing(task);
+	}
+	roster_present(&tracker->roster, HWT_SPAN_TOTAL, NULL);
+	return 0;
+}
+
+void tracker_service(struct tracker *tracker)
+{
+	if (!tracker->mechanism)
+		return;
+	tracker->mechanism->service(tracker);
+	if (tracker->needs_census)
+		census_take(&tracker->census, true);
+	tracker->needs_census = false;
+}
+
+void tracker_enable(struct tracker *tracker, bool enabled, bool but_for_exec)
+{
+	if (!tracker->mechanism)
+		return;
+	tracker_service(tracker);
+	tracker->mechanism->enable(tracker, enabled, but_for_exec);
+	tracker->is_counting = enabled;
+}
+
+void tracker_note_loss(struct tracker *tracker, uint64_t records)
+{
+	tracker->lost += records;
+	tracker->has_lost = tracker->has_lost_recently = tracker->needs_census = true;
+}
+
+static struct doubt describe_loss(struct tracker *tracker)
+{
+	char number[sizeof("18446744073709551615")] = "some";
+
+	if (tracker->lost)
+		snprintf(number, sizeof(number), "%llu", (unsigned long long)tracker->lost);
+	snprintf(tracker->loss, sizeof(tracker->loss),
+		 "%s records were lost, as they came faster than they were read; "
+		 "leave a CPU free for reading them",
+		 number);
+	return (struct doubt){ HWT_STATUS_PARTIAL, tracker->loss };
+}
+
+/* The last frame, which pointed into their sheets, is no longer valid. */
+static void fold_reported(struct tracker *tracker)
+{
+	if (tracker->flags & HWT_COUNTERS_KEEP_EXITED)
+		return;
+	if (tracker->mechanism->forget)
+		tracker->mechanism->forget(tracker);
+	roster_fold(&tracker->roster);
+}
+
+int tracker_read(struct tracker *tracker, enum hwt_span span, const char *program,
+		 struct doubt *about_span)
+{
+	if (span == HWT_SPAN_INTERVAL)
+		fold_reported(tracker);
+	tracker->mechanism->read(tracker, span);
+	if (tracker->roster.failure)
+		return error_no_memory();
+	roster_present(&tracker->roster, span, program);
+
+	*about_span = tracker->lasting;
+	if (span == HWT_SPAN_TOTAL ? tracker->has_lost : tracker->has_lost_recently)
+		*about_span = describe_loss(tracker);
+	if (span == HWT_SPAN_INTERVAL)
+		tracker->has_lost_recently = false;
+	return 0;
+}
+
+void tracker_release(struct tracker *tracker)
+{
+	if (tracker->state)
+		tracker->mechanism->release(tracker);
+	feed_release(&tracker->feed);
+	census_release(&tracker->census);
+	if (tracker->roster.ledger)
+		roster_release(&tracker->roster);
+	vec_free(&tracker->groups);
+	if (tracker->host.sysfs)
+		machine_release(&tracker->host);
+}
