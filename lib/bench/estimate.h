@@ -10,6 +10,8 @@ struct estimate_request {
 	struct stage *stage; /* the one-time init has run on it */
 	/* The user's pieces and parameters, with U for `copies`. No marker is in the code. */
 	struct routine_shape shape;
+	bool keeps_copies; /* the user chose U, so it holds wherever the result depends on it */
+	bool basic; /* the series have no copy and U copies */
 	const struct cpuset *cpus; /* where it may move. It is pinned to one of them */
 	uint64_t deadline_ns; /* as perf_now_ns(): by then it must have an answer */
 	const struct log *log;

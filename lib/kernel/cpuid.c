@@ -27,9 +27,31 @@ bool cpuid_read_signature(struct x86_signature *signature)
 		signature->family += eax >> 20 & 0xff;
 	return true;
 }
+
+unsigned long cpuid_core_kind(void)
+{
+	const unsigned int hybrid_leaf = 0x1a;
+	unsigned int kind = 0;
+	unsigned int unused[3];
+
+	__get_cpuid_count(hybrid_leaf, 0, &kind, &unused[0], &unused[1], &unused[2]);
+	return kind;
+}
 #else
+#include <sys/auxv.h>
+
 bool cpuid_read_signature(UNUSED struct x86_signature *signature)
 {
 	return false;
+}
+
+unsigned long cpuid_core_kind(void)
+{
+	unsigned long kind = 0;
+
+	/* The kernel emulates this read if it says so. */
+	if (getauxval(AT_HWCAP) & HWCAP_CPUID)
+		__asm__ volatile("mrs %0, midr_el1" : "=r"(kind));
+	return kind;
 }
 #endif

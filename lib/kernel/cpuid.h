@@ -13,3 +13,6 @@ struct x86_signature {
 
 /* Returns false on any other architecture. */
 bool cpuid_read_signature(struct x86_signature *signature);
+
+/* A number that differs between the kinds of core of a hybrid CPU, for the one that runs this. */
+unsigned long cpuid_core_kind(void);
