@@ -59,6 +59,14 @@ void text_add_repeated(struct text *text, char c, size_t count)
 		memset(room, c, count);
 }
 
+void text_add_again(struct text *text, size_t start, size_t end)
+{
+	char *room = end > start ? extend(text, end - start) : NULL;
+
+	if (room)
+		memcpy(room, text->bytes + start, end - start);
+}
+
 static void add_digits(struct text *text, uint64_t value, size_t least)
 {
 	char digits[U64_DIGITS];

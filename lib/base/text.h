@@ -24,6 +24,9 @@ void text_add_repeated(struct text *text, char c, size_t count);
 void text_add_u64(struct text *text, uint64_t value);
 void text_add_i64(struct text *text, int64_t value);
 
+/* Appends a copy of its own bytes from @start up to @end. */
+void text_add_again(struct text *text, size_t start, size_t end);
+
 /* As "%.*f" in the C locale. */
 void text_add_fixed(struct text *text, double value, unsigned int decimals);
 

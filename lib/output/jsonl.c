@@ -79,15 +79,51 @@ static void jsonl_heading(struct page *page)
 	text_add(text, "]}\n");
 }
 
+/* A reading's fields, and where each starts in the page. */
+struct written_row {
+	struct field fields[RECORD_FIELD_COUNT];
+	size_t starts[RECORD_FIELD_COUNT + 1];
+};
+
+/* Within a frame, one address holds one text. */
+static bool is_same(const struct field *a, const struct field *b)
+{
+	return a->type == b->type && a->whole == b->whole;
+}
+
+/* Most of a row is as in the row before, and copying that is much faster than spelling it. */
+static void add_members(struct text *text, const struct listing_column *columns,
+			struct written_row *row, const struct written_row *before)
+{
+	for (size_t i = 0; i < RECORD_FIELD_COUNT; i++) {
+		const size_t first = i;
+
+		for (; before && i < RECORD_FIELD_COUNT &&
+		       is_same(&row->fields[i], &before->fields[i]);
+		     i++)
+			row->starts[i] = text->length + before->starts[i] - before->starts[first];
+		if (i > first && !text->failed)
+			text_add_again(text, before->starts[first], before->starts[i]);
+		row->starts[i] = text->length;
+		if (i < RECORD_FIELD_COUNT)
+			add_member(text, columns[i].name, row->fields[i]);
+	}
+	row->starts[RECORD_FIELD_COUNT] = text->length;
+}
+
 static int jsonl_frame(struct page *page, const struct hwt_frame *frame)
 {
 	struct listing_column columns[RECORD_FIELD_COUNT];
-	struct listing record = record_describe(columns);
-	struct field row[RECORD_FIELD_COUNT];
+	struct written_row rows[2];
 
+	record_describe(columns);
 	for (size_t i = 0; i < frame->readings.count; i++) {
-		record_fill(row, frame, &frame->readings.items[i], page->options.stream);
-		add_row(&page->text, &record, row);
+		struct written_row *row = &rows[i % 2];
+
+		record_fill(row->fields, frame, &frame->readings.items[i], page->options.stream);
+		text_add(&page->text, "{\"record\":\"reading\"");
+		add_members(&page->text, columns, row, i ? &rows[(i + 1) % 2] : NULL);
+		text_add(&page->text, "}\n");
 	}
 	return 0;
 }

@@ -19,6 +19,12 @@ struct line {
 	size_t field_start;
 };
 
+/* Some of the page, which later lines repeat. */
+struct stretch {
+	size_t start;
+	size_t end;
+};
+
 static void end_number(struct line *line)
 {
 	if (line->splits_numbers)
@@ -78,6 +84,14 @@ static void add_count(struct line *line, const struct hwt_reading *reading)
 	end_text(line);
 }
 
+static void add_cgroup(struct line *line, const struct hwt_reading *reading)
+{
+	const char *cgroup = labels_text(&reading->labels, HWT_LABEL_CGROUP);
+
+	escape_plain(line->text, cgroup ? cgroup : "");
+	end_text(line);
+}
+
 static void add_figures(struct line *line, const struct hwt_frame *frame,
 			const struct hwt_reading *reading)
 {
@@ -118,21 +132,34 @@ static int perf_csv_frame(struct page *page, const struct hwt_frame *frame)
 		.separator_length = strlen(separator),
 		.splits_numbers = strpbrk(separator, "0123456789.-%") != NULL,
 	};
+	struct text *text = &page->text;
+	struct stretch time = { 0 };
+	struct stretch figures = { 0 };
 
 	for (size_t at = 0; at < frame->readings.count; at++) {
 		const struct hwt_reading *reading = &frame->readings.items[at];
-		const char *cgroup = labels_text(&reading->labels, HWT_LABEL_CGROUP);
 
-		line.field_start = page->text.length;
-		add_time(&line, page, frame);
+		line.field_start = text->length;
+		if (at) {
+			text_add_again(text, time.start, time.end);
+		} else {
+			time.start = text->length;
+			add_time(&line, page, frame);
+			time.end = text->length;
+		}
+		line.field_start = text->length;
 		if (place)
 			add_place(&line, place, perf_site_of(frame, place, reading));
-		add_count(&line, reading);
-		if (has_cgroups) {
-			escape_plain(&page->text, cgroup ? cgroup : "");
-			end_text(&line);
+		if (at && perf_same_figures(reading, reading - 1)) {
+			text_add_again(text, figures.start, figures.end);
+			continue;
 		}
+		figures.start = text->length;
+		add_count(&line, reading);
+		if (has_cgroups)
+			add_cgroup(&line, reading);
 		add_figures(&line, frame, reading);
+		figures.end = text->length;
 	}
 	return 0;
 }

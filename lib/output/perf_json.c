@@ -73,6 +73,8 @@ static int perf_json_frame(struct page *page, const struct hwt_frame *frame)
 	const struct place *place = place_of(frame->split);
 	bool has_cgroups = perf_has_cgroups(frame);
 	struct text *text = &page->text;
+	size_t figures_start = 0;
+	size_t figures_end = 0;
 
 	for (size_t at = 0; at < frame->readings.count; at++) {
 		const struct hwt_reading *reading = &frame->readings.items[at];
@@ -86,6 +88,11 @@ static int perf_json_frame(struct page *page, const struct hwt_frame *frame)
 		}
 		if (place)
 			add_place(text, place, perf_site_of(frame, place, reading));
+		if (at && perf_same_figures(reading, reading - 1)) {
+			text_add_again(text, figures_start, figures_end);
+			continue;
+		}
+		figures_start = text->length;
 		add_count(text, reading);
 		if (has_cgroups) {
 			text_add(text, ", \"cgroup\" : ");
@@ -93,6 +100,7 @@ static int perf_json_frame(struct page *page, const struct hwt_frame *frame)
 		}
 		add_figures(text, frame, reading);
 		text_add(text, "}\n");
+		figures_end = text->length;
 	}
 	return 0;
 }

@@ -33,10 +33,11 @@ static void add_task(struct text *text, enum hwt_label id, const struct labels *
 {
 	const char *comm = labels_text(labels, HWT_LABEL_COMM);
 
-	if (comm)
-		escape(text, comm);
-	if (id != HWT_LABEL_COMM && labels_have(labels, id))
-		add_part(text, comm ? "-" : "unknown-", labels, id);
+	escape(text, comm ? comm : "unknown");
+	/* What no thread is credited with goes by its process. Readers need a number in any case.
+	 */
+	if (id != HWT_LABEL_COMM)
+		add_part(text, "-", labels, labels_have(labels, id) ? id : HWT_LABEL_PID);
 }
 
 void place_add(struct text *text, const struct place *place, const struct labels *labels,
@@ -168,6 +169,18 @@ void perf_add_value(struct text *text, const struct hwt_reading *reading, unsign
 const char *perf_unit(const struct hwt_reading *reading)
 {
 	return reading->role == ROLE_CLOCK ? "msec" : reading->unit;
+}
+
+bool perf_same_figures(const struct hwt_reading *a, const struct hwt_reading *b)
+{
+	const label_set shown = HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_CGROUP);
+
+	return a->name == b->name && a->index == b->index && a->status == b->status &&
+	       a->is_whole && b->is_whole && a->whole == b->whole && !a->runs && !b->runs &&
+	       a->has_count == b->has_count && a->count.enabled_ns == b->count.enabled_ns &&
+	       a->count.running_ns == b->count.running_ns && a->derived.unit == b->derived.unit &&
+	       a->derived.value == b->derived.value &&
+	       !((a->labels.present | b->labels.present) & shown);
 }
 
 bool perf_has_cgroups(const struct hwt_frame *frame)

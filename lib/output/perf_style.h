@@ -45,6 +45,9 @@ void perf_add_value(struct text *text, const struct hwt_reading *reading, unsign
 		    unsigned int whole_decimals);
 const char *perf_unit(const struct hwt_reading *reading);
 
+/* Whether two rows of an event differ in their place alone, as those of idle threads do. */
+bool perf_same_figures(const struct hwt_reading *a, const struct hwt_reading *b);
+
 /* Whether any reading has a cgroup, which gives them all the field. */
 bool perf_has_cgroups(const struct hwt_frame *frame);
 
