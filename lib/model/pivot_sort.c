@@ -30,6 +30,12 @@ int pivot_find_key(const struct pivot *pivot, const char *name, struct pivot_key
 			return 0;
 	}
 
+	for (size_t i = 0; i < pivot->columns.count; i++) {
+		*key = (struct pivot_key){ .kind = PIVOT_BY_COLUMN, .column = i };
+		if (!strcasecmp(pivot->columns.items[i].first->name, name))
+			return 0;
+	}
+
 	suggest_begin(&near, name, strlen(name));
 	vec_for_each(column, &pivot->columns)
 		suggest_offer(&near, column->first->name);

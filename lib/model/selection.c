@@ -4,10 +4,10 @@
 static int sort(struct selection *selection, const struct hwt_frame *frame)
 {
 	struct pivot *pivot = &selection->pivot;
-	struct pivot_key key = { .kind = PIVOT_BY_NOTHING };
-	int err = selection->sort_key ? pivot_find_key(pivot, selection->sort_key, &key) : 0;
+	struct pivot_key key;
+	int err = pivot_find_key(pivot, selection->sort_key, &key);
 
-	if (err || !selection->sort_key)
+	if (err)
 		return err;
 	if (!selection->keeps_processes_together) {
 		pivot_sort_threads(pivot, key);
@@ -41,14 +41,13 @@ static void copy_stretch(struct selection *selection, size_t column, size_t firs
 	}
 }
 
-/* An event with no line left still has a row, so that the interval is seen to have passed. */
-static struct hwt_reading nothing_of(const struct pivot_column *column)
+static void add_untasked(struct hwt_frame *frame, const struct hwt_reading *reading)
 {
-	struct hwt_reading none = *column->first;
+	struct hwt_reading *copy = &frame->readings.items[frame->readings.count++];
 
-	none.labels.present &=
+	*copy = *reading;
+	copy->labels.present &=
 		HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_CGROUP) | HWT_BY(HWT_LABEL_LEVEL);
-	return none;
 }
 
 static void copy_column(struct selection *selection, size_t at)
@@ -58,45 +57,78 @@ static void copy_column(struct selection *selection, size_t at)
 	struct hwt_frame *frame = &selection->frame;
 	const size_t before = frame->readings.count;
 
+	if (selection->first_optional && column->first->index >= selection->first_optional &&
+	    !column->has_values)
+		return;
 	/* The stretches cover all the threads, in whichever way those were sorted. */
 	vec_for_each(process, &pivot->processes)
 		copy_stretch(selection, at, process->first_thread, process->thread_count);
-	if (column->whole)
-		frame->readings.items[frame->readings.count++] = *column->whole;
-	else if (frame->readings.count == before)
-		frame->readings.items[frame->readings.count++] = nothing_of(column);
+	/* An event with no line left keeps a row of 0, so that the interval is seen to pass. */
+	if (column->whole || frame->readings.count == before)
+		add_untasked(frame, column->whole ? column->whole : column->first);
+}
+
+/* Makes the pivot, and an empty frame with room for all of @whole. */
+static int begin(struct selection *selection, const struct hwt_frame *whole)
+{
+	struct hwt_frame empty = *whole;
+
+	if (vec_reserve(&selection->frame.readings, whole->readings.count))
+		return -ENOMEM;
+	empty.readings = selection->frame.readings;
+	empty.readings.count = 0;
+	selection->frame = empty;
+	return pivot_build(&selection->pivot, whole);
 }
 
 int selection_apply(struct selection *selection, const struct hwt_frame **frame)
 {
 	const struct hwt_frame *whole = *frame;
 	const bool drops_idle = selection->drops_idle && whole->span == HWT_SPAN_INTERVAL;
-	struct hwt_frame chosen = *whole;
 	int err;
 
-	if (!frame_is_of_tasks(whole) || (!selection->sort_key && !drops_idle))
+	if (!frame_is_of_tasks(whole) ||
+	    (!selection->sort_key && !drops_idle && !selection->first_optional))
 		return 0;
-	err = pivot_build(&selection->pivot, whole);
-	if (!err)
+	err = begin(selection, whole);
+	if (!err && selection->sort_key)
 		err = sort(selection, whole);
-	if (!err)
-		err = vec_reserve(&selection->frame.readings, whole->readings.count);
 	if (err)
 		return err;
 
 	if (drops_idle)
 		drop_idle(&selection->pivot);
-	chosen.readings = selection->frame.readings;
-	chosen.readings.count = 0;
-	selection->frame = chosen;
 	for (size_t i = 0; i < selection->pivot.columns.count; i++)
 		copy_column(selection, i);
 	*frame = &selection->frame;
 	return 0;
 }
 
+int selection_add_up(struct selection *selection, const struct hwt_frame **frame)
+{
+	const struct pivot *pivot = &selection->pivot;
+	struct hwt_frame *sums = &selection->frame;
+	int err = begin(selection, *frame);
+
+	if (!err)
+		err = pivot_add_up(&selection->pivot, *frame);
+	for (size_t i = 0; !err && i < pivot->columns.count; i++) {
+		if (pivot_cell(pivot, &pivot->total, i))
+			add_untasked(sums, pivot_cell(pivot, &pivot->total, i));
+	}
+	if (!err)
+		err = derivation_prepare(&selection->derivation, sums);
+	if (err)
+		return err;
+	sums->split &= ~(HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID));
+	derivation_apply(&selection->derivation, sums);
+	*frame = sums;
+	return 0;
+}
+
 void selection_free(struct selection *selection)
 {
 	pivot_free(&selection->pivot);
+	derivation_free(&selection->derivation);
 	vec_free(&selection->frame.readings);
 }

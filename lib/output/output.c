@@ -56,6 +56,7 @@ static void fit_terminal(struct page *page, int fd)
 
 	if (fd < 0 || ioctl(fd, TIOCGWINSZ, &size))
 		return;
+	page->is_terminal = true;
 	if (size.ws_col)
 		page->width = size.ws_col < LEAST_WIDTH ? LEAST_WIDTH : size.ws_col;
 	page->colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;

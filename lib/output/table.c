@@ -8,6 +8,7 @@
 #include "output/grid.h"
 #include "output/perf_style.h"
 #include "output/table_listing.h"
+#include "output/table_threads.h"
 #include "output/wrap.h"
 
 enum {
@@ -19,6 +20,7 @@ enum {
 
 struct table {
 	struct grid grid;
+	struct thread_table threads;
 	struct footnotes footnotes;
 	struct text remark; /* the last one that was told */
 	bool has_column_headings;
@@ -52,27 +54,6 @@ static enum style add_place(struct text *text, const struct row *row)
 		text_add(text, " (");
 		text_add_u64(text, reading->cpus);
 		text_add(text, reading->cpus == 1 ? " CPU)" : " CPUs)");
-	}
-	return STYLE_PLAIN;
-}
-
-/* What a task's name leaves out: a thread's process, and the CPUs of a task that is split. */
-static enum style add_context(struct text *text, const struct row *row)
-{
-	const label_set tasks =
-		HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID) | HWT_BY(HWT_LABEL_COMM);
-	const struct labels *labels = &row->reading->labels;
-	const struct place *cpus;
-
-	if (!(row->frame->split & tasks))
-		return STYLE_PLAIN;
-	cpus = place_of(row->frame->split & ~tasks);
-	if (cpus)
-		place_add(text, cpus, labels, escape_plain);
-	if (labels_have(labels, HWT_LABEL_TID) && labels_have(labels, HWT_LABEL_PID) &&
-	    labels->values[HWT_LABEL_TID].number != labels->values[HWT_LABEL_PID].number) {
-		text_add(text, cpus ? " pid " : "pid ");
-		text_add_i64(text, labels->values[HWT_LABEL_PID].number);
 	}
 	return STYLE_PLAIN;
 }
@@ -199,7 +180,6 @@ static const struct column {
 } columns[] = {
 	{ add_time, "time", { .to_right = true }, TIME_WIDTH },
 	{ add_place, "", { 0 }, 0 },
-	{ add_context, "", { 0 }, 0 },
 	{ add_value, "value", { .to_right = true, .width = VALUE_WIDTH }, VALUE_WIDTH },
 	{ add_unit, "", { .is_suffix = true }, 0 },
 	{ add_event, "event", { 0 }, 0 },
@@ -243,6 +223,8 @@ static int add_readings(struct page *page, const struct hwt_frame *frame)
 	struct table *table = page->state;
 	struct grid *grid = &table->grid;
 
+	if (frame_is_of_tasks(frame))
+		return thread_table_add(&table->threads, page, &table->footnotes, frame);
 	if (start_grid(table, frame))
 		return -ENOMEM;
 	for (size_t at = 0; at < frame->readings.count; at++) {
@@ -366,6 +348,9 @@ static int table_frame(struct page *page, const struct hwt_frame *frame)
 	result = add_readings(page, frame);
 	if (!result)
 		add_notes(page, frame);
+	/* Each interval of threads is a table of its own. */
+	if (!result && frame_is_of_tasks(frame))
+		text_add_char(&page->text, '\n');
 	return result;
 }
 
@@ -385,6 +370,7 @@ static void table_free(void *state)
 	struct table *table = state;
 
 	grid_free(&table->grid);
+	thread_table_free(&table->threads);
 	footnotes_free(&table->footnotes);
 	text_free(&table->remark);
 }

@@ -10,6 +10,7 @@ struct page {
 	struct output_options options;
 	struct output_meta meta; /* its command is NULL before output_begin() */
 	bool follows_contents; /* the heading is appended to a file that is not empty */
+	bool is_terminal;
 	bool colour;
 	size_t width; /* in columns */
 	void *state; /* the writer's own, zeroed at first */

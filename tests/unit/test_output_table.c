@@ -104,19 +104,10 @@ TEST(each_total_outside_a_stream_stands_alone)
 	assert_contains(text + strlen(text) / 2, "[1] why\n");
 }
 
-TEST(labels_show_and_names_stay_text)
+TEST(labels_show)
 {
 	struct hwt_reading readings[] = { sample_count("cs", 7), sample_count("cs", 8) };
 	struct hwt_frame frame = FRAME_OF(readings);
-
-	frame.split = HWT_BY(HWT_LABEL_TID);
-	for (size_t i = 0; i < 2; i++) {
-		labels_set_number(&readings[i].labels, HWT_LABEL_PID, 5);
-		labels_set_number(&readings[i].labels, HWT_LABEL_TID, 5 + (int64_t)i);
-		labels_set_text(&readings[i].labels, HWT_LABEL_COMM, i ? "\033[J" : "\xe6\x97\xa5");
-	}
-	assert_contains(written(table, &frame), "\xe6\x97\xa5-5                          7  cs\n"
-						"\\x1b[J-6  pid 5               8  cs\n");
 
 	frame.split = HWT_BY(HWT_LABEL_PACKAGE);
 	readings[0].cpus = 4;
@@ -220,7 +211,7 @@ int main(void)
 		cmocka_unit_test(every_status_is_marked_and_each_reason_told_once),
 		cmocka_unit_test(a_stream_tells_a_reason_when_it_first_appears),
 		cmocka_unit_test(each_total_outside_a_stream_stands_alone),
-		cmocka_unit_test(labels_show_and_names_stay_text),
+		cmocka_unit_test(labels_show),
 		cmocka_unit_test(repeated_and_scaled_runs_fit_80_columns),
 		cmocka_unit_test(a_listing_wraps_its_last_column),
 		cmocka_unit_test(a_terminal_gives_width_and_colour),

@@ -12,18 +12,9 @@
 #include "base/number.h"
 #include "run/process.h"
 
-static int do_nothing(struct hwt_counters *counters UNUSED)
-{
-	return 0;
-}
-
-static const struct control_command {
-	const char *name;
-	int (*obey)(struct hwt_counters *counters);
-} commands[] = {
-	{ "enable", hwt_counters_start },
-	{ "disable", hwt_counters_stop },
-	{ "ping", do_nothing },
+static const char *const verbs[] = {
+	[CONTROL_ENABLE] = "enable", [CONTROL_DISABLE] = "disable", [CONTROL_PING] = "ping",
+	[CONTROL_QUERY] = "query",   [CONTROL_STOP] = "stop",
 };
 
 /* Opened both ways, a FIFO neither waits for its peer nor ends when one closes it. */
@@ -86,7 +77,7 @@ int control_open(struct control *control, const char *channel)
 			 channel);
 }
 
-static int acknowledge(const struct control *control)
+int control_acknowledge(const struct control *control)
 {
 	/* perf sends the NUL too, and its clients read five bytes. */
 	static const char ack[] = "ack\n";
@@ -97,33 +88,39 @@ static int acknowledge(const struct control *control)
 	return 0;
 }
 
-static const struct control_command *find_command(struct control *control)
+/* The verb that the line is, or -1. */
+static int find_verb(struct control *control)
 {
 	control->line[control->length] = '\0';
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!strcmp(control->line, commands[i].name))
-			return &commands[i];
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
+		if (!strcmp(control->line, verbs[i]))
+			return (int)i;
 	}
-	return NULL;
+	return -1;
 }
 
-static int obey_line(struct control *control, struct hwt_counters *counters)
+static int obey_line(struct control *control, control_obey *obey, void *data)
 {
-	const struct control_command *command = find_command(control);
-	int err;
+	static const char query[] = "query ";
+	const int verb = find_verb(control);
+	const size_t length = control->length;
+	const char *name = control->line + strlen(query);
 
-	if (!control->length)
-		return 0;
 	control->length = 0;
-	if (!command)
+	if (!length)
+		return 0;
+	if (verb >= 0)
+		return obey(data, (enum control_verb)verb, NULL);
+	if (length == CONTROL_LONGEST_COMMAND || strncmp(control->line, query, strlen(query)) != 0)
 		return error_set(EINVAL,
-				 "--control: '%s' is no command; send enable, disable or ping",
+				 "--control: '%.80s' is no command; send enable, disable, ping, "
+				 "query [NAME] or stop",
 				 control->line);
-	err = command->obey(counters);
-	return err ? err : acknowledge(control);
+	name += strspn(name, " ");
+	return obey(data, CONTROL_QUERY, *name ? name : NULL);
 }
 
-int control_serve(struct control *control, struct hwt_counters *counters)
+int control_serve(struct control *control, control_obey *obey, void *data)
 {
 	char bytes[PIPE_BUF];
 	ssize_t count = read(control->fd, bytes, sizeof(bytes));
@@ -143,8 +140,8 @@ int control_serve(struct control *control, struct hwt_counters *counters)
 		if (!ends_line && control->length < CONTROL_LONGEST_COMMAND)
 			control->line[control->length++] = bytes[i];
 		/* perf also obeys a command that comes without its line end. */
-		if (ends_line || (i == count - 1 && find_command(control)))
-			err = obey_line(control, counters);
+		if (ends_line || (i == count - 1 && find_verb(control) >= 0))
+			err = obey_line(control, obey, data);
 		if (err)
 			failure = err;
 	}

@@ -3,12 +3,22 @@
 #pragma once
 
 #include <stdbool.h>
-
-#include <hwtally/hwtally.h>
+#include <stddef.h>
 
 enum {
-	CONTROL_LONGEST_COMMAND = 255
+	CONTROL_LONGEST_COMMAND = 1023
 };
+
+enum control_verb {
+	CONTROL_ENABLE,
+	CONTROL_DISABLE,
+	CONTROL_PING,
+	CONTROL_QUERY,
+	CONTROL_STOP,
+};
+
+/* Carries out a command, and acknowledges it when that is due. @name is NULL but for a query's. */
+typedef int control_obey(void *data, enum control_verb verb, const char *name);
 
 struct control {
 	int fd; /* -1 without a channel, or once its writers are gone */
@@ -24,6 +34,8 @@ struct control {
 int control_open(struct control *control, const char *channel);
 
 /* Reads once, and obeys the commands that came. One that fails does not hold up the others. */
-int control_serve(struct control *control, struct hwt_counters *counters);
+int control_serve(struct control *control, control_obey *obey, void *data);
+
+int control_acknowledge(const struct control *control);
 
 void control_close(struct control *control);

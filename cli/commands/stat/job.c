@@ -38,14 +38,30 @@ static int open_output(struct job *job)
 	return err;
 }
 
+static int list_events(struct job *job)
+{
+	int err = event_list_build(job->settings, &job->events);
+
+	if (err)
+		return err;
+	job->requested = hwt_events_size(job->events);
+	err = event_list_add_extras(job->settings, job->events);
+	if (hwt_events_size(job->events) > job->requested)
+		job->selection.first_optional = job->requested;
+	return err;
+}
+
 int job_prepare(struct job *job, const struct stat_settings *settings)
 {
 	int err;
 
 	*job = (struct job){ .settings = settings, .control = CONTROL_NONE };
+	job->selection.sort_key = settings->sort_key;
+	job->selection.keeps_processes_together = settings->output.format == OUTPUT_TABLE;
+	job->selection.drops_idle = settings->cpus != NULL;
 	err = adopt_descriptors(job);
 	if (!err)
-		err = event_list_build(settings, &job->events);
+		err = list_events(job);
 	if (!err && !settings->quiet)
 		err = open_output(job);
 	if (!err && settings->repeat > 1)
@@ -72,22 +88,98 @@ int job_begin_output(struct job *job)
 	return output_begin(job->output, &job->meta);
 }
 
+int job_read(struct job *job, struct hwt_counters *counters, enum hwt_span span,
+	     const struct hwt_frame **frame)
+{
+	int err = hwt_counters_read(counters, span, frame);
+
+	if (err || !settings_await_names(job->settings))
+		return err;
+	return selection_add_up(&job->selection, frame);
+}
+
 int job_print(struct job *job, const struct hwt_frame *frame)
 {
+	int err;
+
 	progress_erase(&job->progress);
-	return job->output ? output_frame(job->output, frame) : 0;
+	if (!job->output)
+		return 0;
+	err = selection_apply(&job->selection, &frame);
+	return err ? err : output_frame(job->output, frame);
+}
+
+/* The table's own columns must not make up for a request of which nothing can be counted. */
+static int check_countable(const struct job *job, const struct hwt_frame *frame)
+{
+	const struct hwt_reading *first = frame->readings.items;
+
+	vec_for_each(reading, &frame->readings) {
+		const bool is_refused = reading->status == HWT_STATUS_UNSUPPORTED ||
+					(reading->status == HWT_STATUS_DENIED &&
+					 !labels_have(&reading->labels, HWT_LABEL_PID));
+
+		if (reading->index < job->requested && !is_refused)
+			return 0;
+	}
+	return first && first->reason
+		       ? error_set(EOPNOTSUPP, "cannot count %s: %s", first->name, first->reason)
+		       : 0;
+}
+
+int job_check_counters(struct job *job, struct hwt_counters *counters)
+{
+	const struct hwt_frame *frame;
+	int err;
+
+	if (job->runs || (!job->selection.sort_key && !job->selection.first_optional))
+		return 0;
+	err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &frame);
+	if (!err)
+		err = check_countable(job, frame);
+	return err ? err : selection_apply(&job->selection, &frame);
+}
+
+/* That nothing matches is a fault only if it stays so to the end. */
+static bool note_match(struct job *job, const struct hwt_frame *frame)
+{
+	const char *reason = NULL;
+
+	vec_for_each(reading, &frame->readings) {
+		if (labels_have(&reading->labels, HWT_LABEL_PID))
+			return job->has_matched = true;
+		if (!reason && reading->status == HWT_STATUS_NOT_COUNTED)
+			reason = reading->reason;
+	}
+	if (!job->no_match.length)
+		text_add(&job->no_match, reason ? reason : "no process matched");
+	return false;
+}
+
+static void report_no_match(struct job *job)
+{
+	const struct stat_settings *settings = job->settings;
+	const bool table_said_it = settings->output.format == OUTPUT_TABLE && job->output &&
+				   !settings->output.path && settings->log_fd < 0;
+
+	if (job->has_matched || !job->no_match.length)
+		return;
+	if (settings->strict || (!table_said_it && !settings_reserve_stderr(settings)))
+		command_say("%s: %s", settings->strict ? "--strict" : "--name",
+			    text_string(&job->no_match));
+	job->failed |= settings->strict;
 }
 
 void job_check(struct job *job, const struct hwt_frame *frame)
 {
-	if (!job->settings->strict)
+	if ((job->settings->programs.count && !note_match(job, frame)) || !job->settings->strict)
 		return;
 	for (size_t i = 0; !job->first_missing.length && i < hwt_frame_size(frame); i++) {
 		const struct hwt_reading *reading = hwt_frame_reading(frame, i);
 		const char *reason = hwt_reading_reason(reading);
 		double value;
 
-		if (hwt_reading_value(reading, &value))
+		if (reading->index < job->requested && hwt_reading_value(reading, &value))
 			text_printf(&job->first_missing, "%s has no value: %s",
 				    hwt_reading_name(reading),
 				    reason ? reason : hwt_status_name(hwt_reading_status(reading)));
@@ -99,6 +191,7 @@ int job_finish(struct job *job)
 	progress_erase(&job->progress);
 	if (job->output && output_close(job->output) && !job->failed)
 		job_fail(job);
+	report_no_match(job);
 	if (job->first_missing.length || job->first_missing.failed) {
 		command_say("--strict: %s", text_string(&job->first_missing));
 		job->failed = true;
@@ -109,6 +202,8 @@ int job_finish(struct job *job)
 	hwt_events_free(job->events);
 	control_close(&job->control);
 	meta_texts_release(&job->meta_texts);
+	selection_free(&job->selection);
+	text_free(&job->no_match);
 	text_free(&job->subject);
 	text_free(&job->first_missing);
 	return job->failed ? STATUS_TOOL_FAILED : job->workload_status;

@@ -4,6 +4,7 @@
 
 #include "commands/stat/control.h"
 #include "commands/stat/settings.h"
+#include "model/selection.h"
 #include "model/summary.h"
 #include "run/meta.h"
 #include "run/process.h"
@@ -12,11 +13,13 @@
 struct job {
 	const struct stat_settings *settings;
 	struct hwt_events *events;
+	size_t requested; /* how many of them were asked for */
 	struct process process;
 	struct control control;
 	struct progress progress;
 	struct summary *summary; /* of -r N */
 
+	struct selection selection;
 	struct output *output; /* NULL with -q */
 	bool output_begun;
 	struct output_meta meta;
@@ -31,6 +34,8 @@ struct job {
 	int interruption; /* the signal that asked us to end, or 0 */
 	int workload_status; /* of the first run that failed */
 	bool failed; /* we did, and have said so */
+	bool has_matched; /* a process of --name was seen */
+	struct text no_match; /* why not, until then */
 	struct text first_missing; /* for --strict */
 };
 
@@ -44,9 +49,16 @@ void job_fail(struct job *job);
  */
 int job_begin_output(struct job *job);
 
+/* Reads the counters, with the rows that were asked for. */
+int job_read(struct job *job, struct hwt_counters *counters, enum hwt_span span,
+	     const struct hwt_frame **frame);
+
 int job_print(struct job *job, const struct hwt_frame *frame);
 
-/* Holds a frame to --strict. */
+/* Refuses what only open counters show to be wrong. Call it before the workload starts. */
+int job_check_counters(struct job *job, struct hwt_counters *counters);
+
+/* Holds a frame to --strict, and looks for the processes of --name. */
 void job_check(struct job *job, const struct hwt_frame *frame);
 
 /* Frees everything, and returns the exit status. */

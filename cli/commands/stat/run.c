@@ -2,6 +2,7 @@
 #include "commands/stat/run.h"
 
 #include "command.h"
+#include "commands/stat/query.h"
 #include "commands/stat/target.h"
 #include "run/loop.h"
 #include "run/ticker.h"
@@ -14,6 +15,8 @@ struct run {
 	struct loop loop;
 	bool delayed; /* the time of -D has not passed */
 	bool is_continued; /* by another, which counts the next set of events */
+	bool is_stopped; /* by the control command */
+	unsigned int waiting_pings; /* for the delay to pass */
 	uint64_t origin_ns;
 	int intervals_left; /* of --interval-count; 0 without it */
 };
@@ -21,7 +24,7 @@ struct run {
 static int print_interval(struct run *run)
 {
 	const struct hwt_frame *frame;
-	int err = hwt_counters_read(run->counters, HWT_SPAN_INTERVAL, &frame);
+	int err = job_read(run->job, run->counters, HWT_SPAN_INTERVAL, &frame);
 
 	if (err)
 		return err;
@@ -32,7 +35,7 @@ static int print_interval(struct run *run)
 static int print_total_so_far(struct run *run)
 {
 	const struct hwt_frame *frame;
-	int err = hwt_counters_read(run->counters, HWT_SPAN_TOTAL, &frame);
+	int err = job_read(run->job, run->counters, HWT_SPAN_TOTAL, &frame);
 
 	return err ? err : job_print(run->job, frame);
 }
@@ -41,7 +44,7 @@ static int deliver_total(struct run *run)
 {
 	struct job *job = run->job;
 	const struct hwt_frame *frame;
-	int err = hwt_counters_read(run->counters, HWT_SPAN_TOTAL, &frame);
+	int err = job_read(run->job, run->counters, HWT_SPAN_TOTAL, &frame);
 
 	if (err)
 		return err;
@@ -102,11 +105,22 @@ static int start_clocks(struct run *run)
 	return 0;
 }
 
+static int answer_pings(struct run *run)
+{
+	int err = 0;
+
+	for (; !err && run->waiting_pings; run->waiting_pings--)
+		err = control_acknowledge(&run->job->control);
+	return err;
+}
+
 static int end_delay(struct run *run)
 {
 	int err = hwt_counters_start(run->counters);
 
 	run->delayed = false;
+	if (!err)
+		err = answer_pings(run);
 	return err ? err : start_clocks(run);
 }
 
@@ -119,10 +133,42 @@ static void show_progress(struct run *run)
 		run->loop.alarm_at_ns = run->origin_ns + (seconds + 1) * NS_PER_SECOND;
 }
 
+static int obey(void *data, enum control_verb verb, const char *name)
+{
+	struct run *run = data;
+	int err = 0;
+
+	if (run->is_stopped)
+		return error_set(ESHUTDOWN, "--control: a command came after 'stop', which ends "
+					    "the count; to pause it, send 'disable'");
+	switch (verb) {
+	case CONTROL_ENABLE:
+		err = hwt_counters_start(run->counters);
+		if (!err)
+			err = answer_pings(run);
+		break;
+	case CONTROL_DISABLE:
+		err = hwt_counters_stop(run->counters);
+		break;
+	case CONTROL_PING:
+		run->waiting_pings++;
+		return run->delayed ? 0 : answer_pings(run);
+	case CONTROL_QUERY:
+		/* One that fails is answered too, or its sender would wait for ever. */
+		if (query_print(run->job, run->counters, name))
+			job_fail(run->job);
+		break;
+	case CONTROL_STOP:
+		run->is_stopped = true;
+		return 0;
+	}
+	return err ? err : control_acknowledge(&run->job->control);
+}
+
 /* A bad command fails the job, but is no reason to lose the workload or its counts. */
 static void serve_control(struct run *run)
 {
-	if (control_serve(&run->job->control, run->counters))
+	if (control_serve(&run->job->control, obey, run))
 		job_fail(run->job);
 	loop_watch_input(&run->loop, run->job->control.fd);
 }
@@ -147,6 +193,17 @@ static int handle(struct run *run, enum loop_event event)
 	default:
 		return 0;
 	}
+}
+
+static int obey_stop(struct run *run)
+{
+	int err = hwt_counters_stop(run->counters);
+
+	if (!err)
+		err = conclude(run);
+	if (err)
+		job_fail(run->job);
+	return control_acknowledge(&run->job->control);
 }
 
 static bool is_last(struct run *run, enum loop_event event)
@@ -178,6 +235,8 @@ static int count(struct run *run)
 		if (is_last(run, (enum loop_event)event))
 			return conclude(run);
 		err = handle(run, (enum loop_event)event);
+		if (!err && run->is_stopped)
+			return obey_stop(run);
 	}
 	return err;
 }
@@ -225,6 +284,8 @@ static bool open_counters(struct run *run)
 		if (job->runs)
 			options.log = NULL;
 		err = hwt_counters_open(job->events, &options, &run->counters);
+		if (!err)
+			err = job_check_counters(job, run->counters);
 	}
 	if (err)
 		job_fail(job);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/stat/settings.h"
 
+#include <string.h>
 #include <unistd.h>
 
 /* An option, and whether it was given. */
@@ -25,6 +26,26 @@ bool settings_name_tasks(const struct stat_settings *settings)
 	return settings->pids.count || settings->tids.count;
 }
 
+bool settings_split_tasks(const struct stat_settings *settings)
+{
+	return settings->per_thread || settings->per_process || settings->name_lists.count;
+}
+
+/*
+ * That costs every context switch, so it is only for a count of the whole machine that does nothing
+ * but wait for commands. Scripts that were written for perf have a command, -D or -I.
+ */
+bool settings_await_names(const struct stat_settings *s)
+{
+	const bool has_own_timing = s->argv || s->delay_ms || s->interval_ms || s->repeat != 1;
+	const bool has_own_rows = settings_split_tasks(s) || s->per_cpu || s->per_core ||
+				  s->per_die || s->per_socket || s->per_node || s->cgroups.count ||
+				  s->each_cgroup;
+	const bool is_plain = !s->chunk && !s->metrics.count && !s->topdown && !s->no_events;
+
+	return s->control && s->cpus && !has_own_timing && !has_own_rows && is_plain;
+}
+
 bool settings_reserve_stderr(const struct stat_settings *settings)
 {
 	const struct output_options *output = &settings->output;
@@ -46,11 +67,20 @@ static int at_most_one(const struct choice *choice)
 	return 0;
 }
 
+static const char *task_rows_option(const struct stat_settings *settings)
+{
+	if (settings->per_thread)
+		return "--per-thread";
+	return settings->per_process ? "--per-process" : "--name";
+}
+
 static bool has_contradiction(const struct stat_settings *s)
 {
 	const struct choice tasks = { s->pids.count ? "-p" : "-t", settings_name_tasks(s) };
 	const struct choice each_cgroup = { "--for-each-cgroup", s->each_cgroup };
 	const struct choice reruns = { "--no-multiplex", s->no_multiplex };
+	const struct choice names = { "--name", s->name_lists.count };
+	const struct choice task_rows = { task_rows_option(s), settings_split_tasks(s) };
 	const struct choice null = { "-n", s->no_events };
 
 	return AT_MOST_ONE(null, { "-e", s->events.count }) ||
@@ -62,16 +92,47 @@ static bool has_contradiction(const struct stat_settings *s)
 	       AT_MOST_ONE(tasks, { "-G", s->cgroups.count }, each_cgroup) ||
 	       AT_MOST_ONE({ "-A", s->per_cpu }, { "--per-core", s->per_core },
 			   { "--per-die", s->per_die }, { "--per-socket", s->per_socket },
-			   { "--per-node", s->per_node }, { "--per-thread", s->per_thread }) ||
+			   { "--per-node", s->per_node }, task_rows) ||
+	       AT_MOST_ONE({ "--per-thread", s->per_thread },
+			   { "--per-process", s->per_process }) ||
+	       AT_MOST_ONE(names, tasks) || AT_MOST_ONE(names, { "-C", s->cpus }) ||
+	       AT_MOST_ONE(names, { "-G", s->cgroups.count }, each_cgroup) ||
+	       AT_MOST_ONE(names, { "-i", s->no_inherit }) || AT_MOST_ONE(null, task_rows) ||
 	       AT_MOST_ONE(reruns, { "-I", s->interval_ms }) || AT_MOST_ONE(reruns, tasks) ||
 	       AT_MOST_ONE(reruns, { "--chunk-time", s->chunk_ms }) ||
-	       AT_MOST_ONE(reruns, { "--per-thread", s->per_thread }) ||
 	       AT_MOST_ONE({ "--dry-run", s->dry_run }, { "-q", s->quiet }) ||
 	       AT_MOST_ONE({ "-I", s->interval_ms }, { "-r", s->repeat != 1 }) ||
 	       AT_MOST_ONE({ "-x", s->output.separator }, { "-j", s->perf_json },
 			   { "--format", s->output.format != OUTPUT_TABLE }) ||
 	       AT_MOST_ONE({ "-o", s->output.path }, { "--log-fd", s->log_fd >= 0 },
 			   { "-q", s->quiet });
+}
+
+static int check_task_rows(const struct stat_settings *s)
+{
+	const bool of_command = !s->cpus && !settings_name_tasks(s) && !s->programs.count;
+	const char *option = task_rows_option(s);
+
+	if (!settings_split_tasks(s))
+		return !s->sort_key ? 0
+				    : error_set(EINVAL, "--sort orders threads or processes; add "
+							"--per-thread, --per-process or --name");
+	if (s->chunk)
+		return error_set(EINVAL,
+				 "%s cannot take turns, which a short thread would fall between; "
+				 "leave out --chunk and --chunk-time, and count fewer events",
+				 option);
+	if (s->no_multiplex)
+		return error_set(EINVAL,
+				 "%s cannot join the runs of --no-multiplex, which have other "
+				 "threads each time; count fewer events",
+				 option);
+	if (s->repeat > 1 && of_command)
+		return error_set(EINVAL,
+				 "%s has no mean over -r %d, since each run has other threads; "
+				 "leave one out, or see each run with -r 0",
+				 option, s->repeat);
+	return 0;
 }
 
 static int check_needs(const struct stat_settings *s)
@@ -81,8 +142,6 @@ static int check_needs(const struct stat_settings *s)
 	if (by_place && !s->cpus)
 		return error_set(EINVAL, "rows for each CPU, core, die, socket or node need CPUs "
 					 "as the target; use -a or -C");
-	if (s->per_thread && !settings_name_tasks(s))
-		return error_set(EINVAL, "--per-thread needs running threads; use -p or -t");
 	if (s->interval_count && !s->interval_ms)
 		return error_set(EINVAL, "--interval-count needs intervals; add -I MS");
 	if (s->delay_ms == DELAY_UNTIL_ENABLED && !s->control)
@@ -94,6 +153,28 @@ static int check_needs(const struct stat_settings *s)
 		return error_set(EINVAL, "perf's layouts have no plan; use --format jsonl or csv");
 	if (s->repeat != 1 && !s->argv && !s->timeout_ms)
 		return error_set(EINVAL, "-r needs runs that end; add a command or --timeout MS");
+	return check_task_rows(s);
+}
+
+static int list_programs(struct stat_settings *settings)
+{
+	vec_for_each(list, &settings->name_lists) {
+		char *rest = arena_strdup(&settings->arena, *list);
+
+		if (!rest)
+			return -ENOMEM;
+		while (rest) {
+			const char *name = strsep(&rest, ",");
+
+			if (!*name || name[strlen(name) - 1] == '/')
+				return error_set(EINVAL,
+						 "--name: a program's name is empty in '%s'; give "
+						 "names such as make,cc1",
+						 *list);
+			if (vec_push(&settings->programs, name))
+				return -ENOMEM;
+		}
+	}
 	return 0;
 }
 
@@ -112,14 +193,18 @@ static void resolve_output(struct stat_settings *settings)
 
 static bool implies_all_cpus(const struct stat_settings *settings)
 {
+	if (settings->programs.count)
+		return false;
 	return settings->all_cpus || settings->cgroups.count || settings->each_cgroup ||
 	       (!settings->argv && !settings_name_tasks(settings));
 }
 
 int settings_resolve(struct stat_settings *settings)
 {
-	if (has_contradiction(settings))
-		return -EINVAL;
+	int err = has_contradiction(settings) ? -EINVAL : list_programs(settings);
+
+	if (err)
+		return err;
 	if (!settings->cpus && implies_all_cpus(settings))
 		settings->cpus = "all";
 	if (settings->chunk_ms && !settings->chunk)
@@ -142,4 +227,7 @@ void settings_free(struct stat_settings *settings)
 	vec_free(&settings->pids);
 	vec_free(&settings->tids);
 	vec_free(&settings->cgroups);
+	vec_free(&settings->name_lists);
+	vec_free(&settings->programs);
+	arena_free(&settings->arena);
 }

@@ -2,6 +2,7 @@
 /* What the command line of `stat` asks for. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/vec.h"
 #include "options.h"
 #include "output/output.h"
@@ -36,6 +37,9 @@ struct stat_settings {
 	const char *const *argv; /* NULL without a command */
 	int_vec pids;
 	int_vec tids;
+	string_vec name_lists; /* as --name gave them */
+	string_vec programs; /* the same, one by one */
+	struct arena arena;
 	bool all_cpus;
 	const char *cpus;
 	string_vec cgroups;
@@ -49,7 +53,9 @@ struct stat_settings {
 	bool per_socket;
 	bool per_node;
 	bool per_thread;
+	bool per_process;
 	bool per_pmu;
+	const char *sort_key;
 
 	/* Time */
 	int interval_ms;
@@ -81,6 +87,12 @@ void settings_init(struct stat_settings *settings);
 int settings_resolve(struct stat_settings *settings);
 
 bool settings_name_tasks(const struct stat_settings *settings);
+
+/* Whether each thread or process has rows of its own. */
+bool settings_split_tasks(const struct stat_settings *settings);
+
+/* Whether processes are counted apart only so that a `query` can name them. */
+bool settings_await_names(const struct stat_settings *settings);
 
 /* Whether standard error carries rows for a program, and so must carry nothing else. */
 bool settings_reserve_stderr(const struct stat_settings *settings);

@@ -5,7 +5,12 @@
 
 #include "command.h"
 
-static uint64_t split_labels(const struct stat_settings *settings)
+static bool tracks_tasks(const struct stat_settings *settings)
+{
+	return settings_split_tasks(settings) || settings_await_names(settings);
+}
+
+uint64_t target_split(const struct stat_settings *settings)
 {
 	const uint64_t package = HWT_BY(HWT_LABEL_PACKAGE);
 	/* Cores and dies are numbered within their package. */
@@ -15,6 +20,7 @@ static uint64_t split_labels(const struct stat_settings *settings)
 	return (settings->per_cpu ? HWT_BY(HWT_LABEL_CPU) : 0) | (settings->per_core ? core : 0) |
 	       (settings->per_die ? die : 0) | (settings->per_socket ? package : 0) |
 	       (settings->per_node ? HWT_BY(HWT_LABEL_NODE) : 0) |
+	       (tracks_tasks(settings) ? HWT_BY(HWT_LABEL_PID) : 0) |
 	       (settings->per_thread ? HWT_BY(HWT_LABEL_TID) : 0) |
 	       (settings->per_pmu ? HWT_BY(HWT_LABEL_PMU) : 0);
 }
@@ -24,6 +30,19 @@ static enum hwt_sharing sharing(const struct stat_settings *settings)
 	if (settings->no_multiplex)
 		return HWT_SHARING_RUNS;
 	return settings->chunk ? HWT_SHARING_TURNS : HWT_SHARING_AUTO;
+}
+
+static uint64_t flags(const struct stat_settings *settings)
+{
+	const bool is_read_early = settings->interval_ms || settings->control;
+	const bool has_late_total = settings->summary || settings->control;
+	uint64_t flags = (settings->delay_ms ? HWT_COUNTERS_STOPPED : 0U) |
+			 (settings->no_inherit ? HWT_COUNTERS_NO_INHERIT : 0U);
+
+	if (tracks_tasks(settings))
+		flags |= (is_read_early ? HWT_COUNTERS_LIVE : 0U) |
+			 (has_late_total ? HWT_COUNTERS_KEEP_EXITED : 0U);
+	return flags;
 }
 
 static void say_line(void *data UNUSED, const char *line)
@@ -42,9 +61,10 @@ struct hwt_counters_options target_options(const struct stat_settings *settings,
 		.tid_count = settings->tids.count,
 		.cpus = settings->cpus,
 		.workload = workload,
-		.split = split_labels(settings),
-		.flags = (settings->delay_ms ? HWT_COUNTERS_STOPPED : 0U) |
-			 (settings->no_inherit ? HWT_COUNTERS_NO_INHERIT : 0U),
+		.split = target_split(settings),
+		.programs = settings->programs.items,
+		.program_count = settings->programs.count,
+		.flags = flags(settings),
 		.log = settings->verbose && !settings_reserve_stderr(settings) ? say_line : NULL,
 		.sharing = sharing(settings),
 		.turn_events = settings->chunk > 0 ? (uint32_t)settings->chunk : 0,
@@ -74,7 +94,11 @@ static void describe_command(const char *const *argv, struct text *out)
 
 void target_describe(const struct stat_settings *settings, struct text *out)
 {
-	if (settings_name_tasks(settings)) {
+	if (settings->programs.count) {
+		text_add(out, settings->programs.count == 1 ? "program " : "programs ");
+		for (size_t i = 0; i < settings->programs.count; i++)
+			text_printf(out, "%s%s", i ? ", " : "", settings->programs.items[i]);
+	} else if (settings_name_tasks(settings)) {
 		describe_ids(&settings->pids, "process", "processes", out);
 		if (settings->pids.count && settings->tids.count)
 			text_add(out, " and ");

@@ -4,6 +4,9 @@
 
 #include "commands/stat/settings.h"
 
+/* The labels that get rows of their own. */
+uint64_t target_split(const struct stat_settings *settings);
+
 /* @workload is NULL without a command. */
 struct hwt_counters_options target_options(const struct stat_settings *settings,
 					   struct hwt_workload *workload);
