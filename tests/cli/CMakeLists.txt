@@ -9,5 +9,5 @@ foreach(file IN LISTS files)
   add_test(NAME cli/${name} COMMAND "${BATS_PROGRAM}" --tap "${file}")
   set_tests_properties(cli/${name} PROPERTIES
     TIMEOUT 300
-    ENVIRONMENT "HWTALLY=$<TARGET_FILE:hwtally-cli>;WORKLOAD=$<TARGET_FILE:workload>")
+    ENVIRONMENT "HWTALLY=$<TARGET_FILE:hwtally-cli>;WORKLOAD=$<TARGET_FILE:workload>;EXAMPLES=${PROJECT_BINARY_DIR}/examples")
 endforeach()

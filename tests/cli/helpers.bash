@@ -40,6 +40,7 @@ common_teardown() {
 	for pid in "${STARTED[@]}"; do
 		[[ -z $pid ]] || kill_tree "$pid"
 	done
+	[[ ! -d ${CGROUP_DIR-} ]] || eventually rmdir "$CGROUP_DIR"/*/ "$CGROUP_DIR"
 	cd / && rm -rf "$SCRATCH"
 }
 
@@ -128,6 +129,22 @@ need_cpus() {
 	mapfile -t CPUS < <(expand_cpus "$(sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status)" |
 		grep -Fxf <(online_cpus))
 	((${#CPUS[@]} >= $1)) || skip "needs $1 CPUs"
+}
+
+# Makes the cgroups $CGROUP/busy and $CGROUP/idle, below the one that the test runs in.
+make_cgroups() {
+	local mount own
+	need_root "to make a cgroup"
+	mount=$(findmnt -nf -t cgroup -O perf_event -o TARGET) &&
+		own=$(sed -n 's/^[^:]*:[^:]*perf_event[^:]*://p' /proc/self/cgroup)
+	if [[ -z $mount ]]; then
+		mount=$(findmnt -nf -t cgroup2 -o TARGET) || skip "no cgroup file system is mounted"
+		own=$(sed -n 's/^0:://p' /proc/self/cgroup)
+	fi
+	CGROUP=${own%/}/hwtally-test-$BASHPID
+	CGROUP=${CGROUP#/}
+	CGROUP_DIR=$mount/$CGROUP
+	mkdir "$CGROUP_DIR"{,/busy,/idle} 2>/dev/null || skip "cgroups cannot be made here"
 }
 
 #

@@ -11,3 +11,6 @@ def only: if length == 1 then .[0] else error("expected one reading, got \(lengt
 def is($value): .status == "ok" and .value == $value;
 def is($low; $high): .status == "ok" and (.value | between($low; $high));
 def missing($status): .status == $status and has("value") and .value == null and .reason > "";
+
+# Of the readings of threads and processes
+def of($comm): map(select(.comm == $comm));

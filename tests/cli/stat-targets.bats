@@ -7,27 +7,6 @@
 
 load helpers
 
-teardown() {
-	common_teardown
-	[[ ! -d ${CGROUP_DIR-} ]] || eventually rmdir "$CGROUP_DIR"/*/ "$CGROUP_DIR"
-}
-
-# Makes the cgroups $CGROUP/busy and $CGROUP/idle, below the one that the test runs in.
-make_cgroups() {
-	local mount own
-	need_root "to make a cgroup"
-	mount=$(findmnt -nf -t cgroup -O perf_event -o TARGET) &&
-		own=$(sed -n 's/^[^:]*:[^:]*perf_event[^:]*://p' /proc/self/cgroup)
-	if [[ -z $mount ]]; then
-		mount=$(findmnt -nf -t cgroup2 -o TARGET) || skip "no cgroup file system is mounted"
-		own=$(sed -n 's/^0:://p' /proc/self/cgroup)
-	fi
-	CGROUP=${own%/}/hwtally-test-$BASHPID
-	CGROUP=${CGROUP#/}
-	CGROUP_DIR=$mount/$CGROUP
-	mkdir "$CGROUP_DIR"{,/busy,/idle} 2>/dev/null || skip "cgroups cannot be made here"
-}
-
 # A process whose first thread stores 1 and whose second, WORKER, stores 20, once both are released.
 start_two_threads() {
 	need_breakpoints

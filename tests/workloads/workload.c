@@ -28,7 +28,8 @@
 enum {
 	FAILED = 99, /* No test expects this status. */
 	LIFETIME_S = 60, /* Even a test that is killed leaves no process behind for long. */
-	MAX_THREADS = 256,
+	MAX_THREADS = 1024,
+	SMALL_STACK = 1 << 17,
 };
 
 /* What one thread is to do, and the threads that it has started. */
@@ -42,7 +43,7 @@ struct step {
 	const char *name;
 	void (*take)(struct task *task);
 	int arguments;
-	bool opens_block; /* The steps up to the matching "end" are for a new task. */
+	bool opens_block; /* The steps up to the matching "end" are its own. */
 };
 
 static volatile uint64_t watched;
@@ -258,6 +259,51 @@ static void start_process(struct task *task)
 	}
 }
 
+static void repeat(struct task *task)
+{
+	size_t count = next_number(task);
+	char **block = next_block(task);
+
+	while (count--) {
+		for (task->next = block; strcmp(*task->next, "end") != 0;)
+			find_step(next_word(task))->take(task);
+	}
+	task->next = block;
+	next_block(task);
+}
+
+static void *do_nothing(void *unused)
+{
+	for (;;)
+		pause();
+	return unused;
+}
+
+static void start_idlers(struct task *task)
+{
+	pthread_attr_t small;
+	pthread_t thread;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, SMALL_STACK);
+	for (size_t left = next_number(task); left > 0; left--) {
+		errno = pthread_create(&thread, &small, do_nothing, NULL);
+		if (errno)
+			err(FAILED, "pthread_create");
+	}
+}
+
+static void yield(struct task *task)
+{
+	for (size_t left = next_number(task); left > 0; left--)
+		sched_yield();
+}
+
+static void set_lifetime(struct task *task)
+{
+	alarm((unsigned int)next_number(task));
+}
+
 static void join(struct task *task)
 {
 	while (task->thread_count > 0)
@@ -306,6 +352,10 @@ static const struct step known_steps[] = {
 	{ "name", set_name, 1, false }, /* TEXT: name this thread. */
 	{ "thread", start_thread, 0, true }, /* STEP... end: take them in a new thread. */
 	{ "fork", start_process, 0, true }, /* STEP... end: take them in a new process. */
+	{ "repeat", repeat, 1, true }, /* N STEP... end: take them N times. */
+	{ "idlers", start_idlers, 1, false }, /* N: start threads that sleep for ever. */
+	{ "yield", yield, 1, false }, /* N: let another thread of this CPU run N times. */
+	{ "lifetime", set_lifetime, 1, false }, /* SECONDS: die after them, and not after 60. */
 	{ "join", join, 0, false }, /* Wait for those threads and processes. */
 	{ "exit", exit_process, 1, false }, /* STATUS */
 	{ "exit-thread", exit_thread, 0, false }, /* End this thread alone, even the first. */
