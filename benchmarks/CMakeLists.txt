@@ -3,6 +3,9 @@
 add_executable(race race.c)
 target_link_libraries(race PRIVATE hwtally-internal)
 add_custom_target(benchmarks DEPENDS race)
+if(BUILD_TESTING)
+  add_dependencies(benchmarks workload)
+endif()
 
 # A floor is compiled and linked as the command is, but uses nothing of the library.
 file(GLOB floors CONFIGURE_DEPENDS floor_*.c)
