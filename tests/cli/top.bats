@@ -270,7 +270,7 @@ hostile_names() {
 
 every_process_is_watched() {
 	fifos ready never
-	open_terminal
+	open_terminal 80 24
 	start_top --totals -e page-faults
 	background "$WORKLOAD" name latecomer say ready wait never
 	hear ready
@@ -295,7 +295,7 @@ every_process_is_watched() {
 	every_process_is_watched
 	press / C-u
 	enter "$TARGET"
-	sees '[0-9]+ denied' "$TARGET .*main .* denied$" 'is denied: .'
+	sees '[0-9]+ denied' "$TARGET +main +denied$" 'is denied: .'
 }
 
 @test "--name keeps to one program" {

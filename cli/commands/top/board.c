@@ -104,15 +104,18 @@ static void add_process(struct copier *copier, const struct pivot_process *proce
 	struct board *board = copier->board;
 	struct board_row *row = add_row(copier, ROW_PROCESS, &process->sum);
 
-	if (process->thread_count > 1 || threads[0]->tid != PIVOT_NO_ID)
+	/* The one line of a denied process says nothing of its threads. */
+	if (process->thread_count > 1 || (threads[0]->tid != PIVOT_NO_ID && !row->is_denied))
 		row->children = process->thread_count;
 	for (size_t i = 0; i < row->children; i++) {
 		add_row(copier, ROW_THREAD, threads[i]);
 		row->live_threads += threads[i]->tid != PIVOT_NO_ID && !threads[i]->has_exited;
 	}
 	board->rows.items[0].live_threads += row->live_threads;
-	board->live_processes += row->pid != PIVOT_NO_ID && !row->has_exited;
-	board->denied_processes += row->pid != PIVOT_NO_ID && row->is_denied;
+	if (row->pid != PIVOT_NO_ID && !row->has_exited) {
+		board->live_processes++;
+		board->denied_processes += row->is_denied;
+	}
 }
 
 int board_take(struct board *board, struct pivot *pivot, const struct hwt_frame *frame)

@@ -51,10 +51,13 @@ static void draw_census(const struct view *view, int y, struct text *text)
 	if (!board->rows.count)
 		return;
 	text_truncate(text, 0);
-	add_count(text, board->live_processes, "process, ", "processes, ");
+	add_count(text, board->live_processes, "process", "processes");
+	if (board->denied_processes)
+		text_printf(text, " (%zu denied)", board->denied_processes);
+	text_add(text, ", ");
 	add_count(text, board->rows.items[0].live_threads, "thread", "threads");
 	if (board->denied_processes)
-		text_printf(text, ", %zu denied", board->denied_processes);
+		text_add(text, " counted");
 	paint_text(&brush, text_string(text));
 
 	text_truncate(text, 0);
@@ -94,7 +97,8 @@ static void draw_reason(const struct view *view, int top, int bottom, struct tex
 		told = (size_t)view->sort;
 
 	text_truncate(text, 0);
-	if (view->board->remark)
+	/* The total stands for the frame. Any other row's own reason goes before the remark. */
+	if (view->board->remark && (told == count || line->row->kind == ROW_TOTAL))
 		text_printf(text, "%s\n", view->board->remark);
 	if (told < count) {
 		figure_heading(view->board, told, text);

@@ -125,7 +125,7 @@ int draw_details(struct view *view, int top, int bottom)
 {
 	const struct view_line *line = view_selection(view);
 	const struct board *board = view->board;
-	const size_t count = board->columns.count + 1;
+	const size_t count = board->columns.count + (board->remark ? 2 : 1);
 	struct arena arena = { 0 };
 	struct text text = { 0 };
 	struct entry *entries;
@@ -145,6 +145,8 @@ int draw_details(struct view *view, int top, int bottom)
 			(struct entry){ board->columns.items[i].name, keep(&arena, &text) };
 		is_whole = entries[i + 1].text;
 	}
+	if (board->remark)
+		entries[count - 1] = (struct entry){ "note", board->remark };
 	if (is_whole)
 		draw_page(view, entries, count, top, bottom);
 	text_free(&text);
