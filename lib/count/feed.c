@@ -9,6 +9,9 @@ enum {
 	NEARLY_FULL = 512
 };
 
+/* PERF_FORMAT_LOST, which older headers lack */
+#define FORMAT_LOST (1U << 4)
+
 void feed_init(struct feed *feed, const struct feed_options *options)
 {
 	*feed = (struct feed){ .options = *options };
@@ -21,6 +24,7 @@ static int open_dummy(const struct feed *feed, const struct feed_ring *ring, pid
 	union perf_attr dummy = { .attr = {
 					  .type = PERF_TYPE_SOFTWARE,
 					  .config = PERF_COUNT_SW_DUMMY,
+					  .read_format = options->counts_lost ? FORMAT_LOST : 0,
 					  .exclude_kernel = 1,
 					  .exclude_hv = 1,
 					  .task = ring->has_tasks,
@@ -53,6 +57,10 @@ static int attach(struct feed *feed, struct feed_ring *ring, pid_t tid)
 	int fd = open_dummy(feed, ring, tid);
 	int err;
 
+	if (fd == -EINVAL && feed->options.counts_lost) {
+		feed->options.counts_lost = false;
+		fd = open_dummy(feed, ring, tid);
+	}
 	if (fd < 0)
 		return fd;
 	if (vec_reserve(&ring->fds, ring->fds.count + 1))
@@ -166,6 +174,24 @@ void feed_drain(struct feed *feed, record_visitor *visit, void *context)
 		}
 		sift_down(feed, 0);
 	}
+}
+
+uint64_t feed_count_lost(const struct feed *feed)
+{
+	struct {
+		uint64_t value;
+		uint64_t lost;
+	} counts;
+	uint64_t lost = 0;
+
+	vec_for_each(ring, &feed->rings) {
+		for (size_t i = 0; feed->options.counts_lost && i < ring->fds.count; i++) {
+			if (perf_read(ring->fds.items[i], &counts, sizeof(counts)) ==
+			    sizeof(counts))
+				lost += counts.lost;
+		}
+	}
+	return lost;
 }
 
 static bool has_hung_up(int fd)

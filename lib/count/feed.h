@@ -14,6 +14,7 @@ struct feed_options {
 	size_t ring_size; /* less is taken where the limit on locked memory demands it */
 	bool switches;
 	bool wakes_at_once; /* at each record but those of switches, which get rings of their own */
+	bool counts_lost; /* for feed_count_lost() */
 	bool inherit;
 	bool enable_on_exec;
 	int epoll_fd; /* is made readable when a ring fills */
@@ -45,6 +46,9 @@ int feed_follow(struct feed *feed, pid_t tid);
 
 /* Gives @visit each record up to now. A ring that may have overflowed gives RECORD_LOST. */
 void feed_drain(struct feed *feed, record_visitor *visit, void *context);
+
+/* How many of its own records have not fitted so far. 0 before Linux 6.0, which does not tell. */
+uint64_t feed_count_lost(const struct feed *feed);
 
 /* Stops polling the events whose tasks have all ended, which would be ready for ever. */
 void feed_skip_ended(struct feed *feed);

@@ -186,11 +186,11 @@ intervals_add_up() {
 		length == 2 and (.[0] | between(1000; 1300)) and (.[1] | between(5000; 5300))'
 }
 
-# hwtally is stopped while the threads fill its rings.
+# hwtally is stopped while the records of new names fill its rings.
 lose_records() {
 	fifos ready go over
 	count_in_background --per-thread -e page-faults "$@" "$WORKLOAD" say ready wait go \
-		repeat 30000 thread touch 1 end join end say over
+		repeat 300000 name noise end repeat 100 thread touch 300 end join end say over
 	hear ready
 	kill -STOP "$PID"
 	tell go
@@ -198,8 +198,10 @@ lose_records() {
 	kill -CONT "$PID"
 	finish "$PID"
 	assert_status 0
-	assert_readings '(map(select(.state and .tid != .pid and .tid)) | length) >= 30000 or
-		any((.reason // "") + (.remark // "") | test("[0-9]+.* lost|lost.* [0-9]+"))'
+	local number='at least [0-9]+'
+	(($(uname -r | cut -d . -f 1) >= 6)) || number="(some|$number)"
+	assert_readings "map(select(.value)) | length > 0 and
+		all(.status == \"partial\" and (.reason | test(\"$number records were lost\")))"
 }
 
 @test "lost records are counted and reported, for an ordinary user" {

@@ -156,12 +156,17 @@ static void note_part(struct tracker *tracker, const struct grave *grave,
 
 	if (!shadow)
 		return;
-	if (!shadow->epitaph)
-		shadow->epitaph = calloc(thread->sheets[0]->count, sizeof(*shadow->epitaph));
 	if (!shadow->epitaph) {
-		tracker->roster.failure = error_no_memory();
-		return;
+		const size_t accounts = thread->sheets[0]->count;
+
+		shadow->epitaph = calloc(1, accounts * sizeof(*count) + shadows->graves.count);
+		if (!shadow->epitaph) {
+			tracker->roster.failure = error_no_memory();
+			return;
+		}
+		shadow->has_part = (bool *)(shadow->epitaph + accounts);
 	}
+	shadow->has_part[grave - shadows->graves.items] = true;
 	count = &shadow->epitaph[grave->slot];
 	count->raw += grave->reads_group ? record->leader : record->first;
 	count->running_ns += record->running_ns;
@@ -171,19 +176,47 @@ static void note_part(struct tracker *tracker, const struct grave *grave,
 		complete(tracker, thread);
 }
 
+/* Returns the thread that the oldest record was about, or NO_ID. */
+static pid_t take_one(struct tracker *tracker, struct grave *grave)
+{
+	const struct shadows *shadows = tracker->state;
+	const struct exit_record *record = (const void *)ring_take(&grave->ring, shadows->spare);
+
+	if (record->header.type != PERF_RECORD_READ)
+		return NO_ID;
+	note_part(tracker, grave, record);
+	return (pid_t)record->tid;
+}
+
 void epitaph_take(struct tracker *tracker)
 {
 	struct shadows *shadows = tracker->state;
 
 	vec_for_each(grave, &shadows->graves) {
-		while (!ring_is_empty(&grave->ring)) {
-			const struct perf_event_header *header =
-				ring_take(&grave->ring, shadows->spare);
-
-			if (header->type == PERF_RECORD_READ)
-				note_part(tracker, grave, (const void *)header);
-		}
+		while (!ring_is_empty(&grave->ring))
+			take_one(tracker, grave);
 		ring_end(&grave->ring);
+	}
+}
+
+/* Its records were written before its id was free, and those ahead of them are of known threads. */
+void epitaph_take_until(struct tracker *tracker, pid_t tid)
+{
+	struct shadows *shadows = tracker->state;
+	const struct thread_entry *thread = roster_thread(&tracker->roster, tid);
+	const struct shadow *shadow = thread ? thread->shadow : NULL;
+
+	for (size_t i = 0; shadow && i < shadows->graves.count; i++) {
+		struct grave *grave = &shadows->graves.items[i];
+		const uint64_t seen = grave->ring.head;
+
+		if (shadow->epitaph ? shadow->has_part[i] : shadow->epitaph_parts != 0)
+			continue;
+		ring_begin(&grave->ring);
+		while (!ring_is_empty(&grave->ring) && take_one(tracker, grave) != tid)
+			continue;
+		/* What came after the look may be of threads whose births are not known yet. */
+		grave->ring.head = seen > grave->ring.tail ? seen : grave->ring.tail;
 	}
 }
 

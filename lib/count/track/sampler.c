@@ -242,6 +242,7 @@ static void read_threads(struct tracker *tracker, enum hwt_span span UNUSED)
 static int open_feed(struct tracker *tracker)
 {
 	const struct feed_options options = {
+		.counts_lost = true,
 		.cpus = tracker->online,
 		.ring_size = tracker->online->cpus.count > MOST_CPUS_FOR_LARGE_RINGS
 				     ? SMALL_RING_SIZE

@@ -42,6 +42,8 @@ static void visit(void *context, const struct record *record)
 		switches_note(tracker, record);
 	else if (record->kind == RECORD_EXIT)
 		note_exit(tracker, record->tid);
+	else if (record->kind == RECORD_FORK)
+		epitaph_take_until(tracker, record->tid);
 	census_note(&tracker->census, record);
 }
 
@@ -292,6 +294,7 @@ static int open_shadows(struct tracker *tracker)
 		  &(struct feed_options){
 			  .cpus = tracker->online,
 			  .ring_size = RING_SIZE,
+			  .counts_lost = true,
 			  .switches = shadows->needs_switches,
 			  .inherit = tracker->target->inherit,
 			  .wakes_at_once = shadows->has_own && tracker->target->inherit,

@@ -45,6 +45,7 @@ struct shadow {
 	struct task_switches switches; /* so far; from procfs, at the last look */
 	struct task_switches counted;
 	struct count *epitaph; /* for each account, what the kernel told at its exit */
+	bool *has_part; /* for each grave; it shares the epitaph's memory */
 	size_t epitaph_parts;
 };
 
@@ -113,6 +114,9 @@ int epitaph_open(struct tracker *tracker, struct lineage *lineage, pid_t tid);
 /* Notes how far the rings are written. Then, once the births up to there are known, reads them. */
 void epitaph_look(struct tracker *tracker);
 void epitaph_take(struct tracker *tracker);
+
+/* Takes the counts of the thread that had @tid, before another thread gets that id. */
+void epitaph_take_until(struct tracker *tracker, pid_t tid);
 
 void epitaph_release(struct shadows *shadows);
 

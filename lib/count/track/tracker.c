@@ -111,10 +111,13 @@ void tracker_note_loss(struct tracker *tracker, uint64_t records)
 
 static struct doubt describe_loss(struct tracker *tracker)
 {
-	char number[sizeof("18446744073709551615")] = "some";
+	char number[sizeof("at least 18446744073709551615")] = "some";
+	/* A ring tells of a loss only with a later record, and the feed only of its own records. */
+	const uint64_t of_feed = feed_count_lost(&tracker->feed);
+	const uint64_t lost = of_feed > tracker->lost ? of_feed : tracker->lost;
 
-	if (tracker->lost)
-		snprintf(number, sizeof(number), "%llu", (unsigned long long)tracker->lost);
+	if (lost)
+		snprintf(number, sizeof(number), "at least %llu", (unsigned long long)lost);
 	snprintf(tracker->loss, sizeof(tracker->loss),
 		 "%s records were lost, as they came faster than they were read; "
 		 "leave a CPU free for reading them",
