@@ -10,6 +10,10 @@
 	(HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | HWT_BY(HWT_LABEL_PACKAGE) | \
 	 HWT_BY(HWT_LABEL_NODE))
 
+enum {
+	ATTACH_TRIES = 8
+};
+
 struct place {
 	const struct plan *plan;
 	const struct site *site;
@@ -137,6 +141,37 @@ static int place_on_threads(struct hwt_counters *counters)
 	return 0;
 }
 
+/*
+ * A thread that is born during the attach has inherited the counters, or has not, and nothing
+ * tells which. Opening them on it could count it twice, so the attach starts over.
+ */
+static int place_on_settled_threads(struct hwt_counters *counters)
+{
+	struct target *target = &counters->target;
+
+	for (int try = 1;; try++) {
+		int result = place_on_threads(counters);
+
+		if (!result && target->kind == TARGET_ATTACHED && target->inherit &&
+		    counters->sites.count)
+			result = target_relist(target, &counters->events->machine);
+		if (result <= 0)
+			return result;
+		if (try == ATTACH_TRIES)
+			break;
+		vec_for_each(site, &counters->sites) {
+			site_close(site);
+			ledger_remove_sheet(&counters->ledger, site->sheet);
+		}
+		counters->sites.count = 0;
+	}
+	for (size_t i = 0; i < counters->sites.items[0].sheet->count; i++)
+		account_doubt(&counters->sites.items[0].sheet->accounts[i], HWT_STATUS_PARTIAL,
+			      "threads were born during the attach, and some may be missed; "
+			      "--per-process misses none");
+	return 0;
+}
+
 static bool needs_topology(const struct hwt_counters *counters)
 {
 	bool per_core = false;
@@ -245,7 +280,7 @@ static int place_the_rest(struct hwt_counters *counters)
 int counters_place(struct hwt_counters *counters)
 {
 	const bool is_tracked = counters->tracker.mechanism;
-	int err = is_tracked ? 0 : place_on_threads(counters);
+	int err = is_tracked ? 0 : place_on_settled_threads(counters);
 
 	if (!err && !is_tracked)
 		err = place_on_cpus(counters, false);

@@ -79,6 +79,18 @@ static int resolve_attached(struct target *target, const struct machine *machine
 	return err;
 }
 
+int target_relist(struct target *target, const struct machine *machine)
+{
+	const size_t known = target->threads.count;
+
+	vec_for_each(task, &target->named) {
+		if (!task->thread_alone && add_threads_of(target, machine, task->id.pid) == -ENOMEM)
+			return -ENOMEM;
+	}
+	drop_repeats(target);
+	return target->threads.count > known;
+}
+
 static int resolve_programs(struct target *target, struct machine *machine,
 			    const struct hwt_counters_options *options)
 {

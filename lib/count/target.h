@@ -42,6 +42,9 @@ struct target {
 int target_resolve(struct target *target, struct machine *machine,
 		   const struct hwt_counters_options *options);
 
+/* Lists the threads of the named processes again. Returns 1 if any is new, else 0 or an error. */
+int target_relist(struct target *target, const struct machine *machine);
+
 /* Whether @workload can take the place of the target's, for another run. */
 int target_check_successor(const struct target *target, const struct hwt_workload *workload);
 void target_set_workload(struct target *target, struct hwt_workload *workload);

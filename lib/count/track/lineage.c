@@ -192,6 +192,17 @@ static void clear_sheet(struct sheet *sheet)
 		sheet->accounts[i].total = (struct count){ 0 };
 }
 
+static bool is_empty(const struct sheet *sheet)
+{
+	for (size_t i = 0; i < sheet->count; i++) {
+		const struct account *account = &sheet->accounts[i];
+
+		if (account->total.raw || account->total.enabled_ns || account->lasting.reason)
+			return false;
+	}
+	return true;
+}
+
 static void settle(struct tracker *tracker, struct lineage *lineage, enum hwt_span span)
 {
 	const struct shadows *shadows = tracker->state;
@@ -212,8 +223,9 @@ static void settle(struct tracker *tracker, struct lineage *lineage, enum hwt_sp
 	if (!sheet)
 		return;
 	credit_rest(lineage, sheet);
-	lineage->rest->is_void = shadows->has_epitaphs && !lineage->inexact &&
-				 !lineage->rest->was_reported && !has_rest(lineage);
+	lineage->rest->is_void =
+		is_empty(sheet) || (shadows->has_epitaphs && !lineage->inexact &&
+				    !lineage->rest->was_reported && !has_rest(lineage));
 }
 
 static struct doubt doubt_thread(const struct tracker *tracker, const struct thread_entry *thread,

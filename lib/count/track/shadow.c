@@ -56,6 +56,14 @@ static void poll_tasks(struct tracker *tracker)
 	uint64_t pause_ns;
 
 	census_take(&tracker->census, true);
+	/* A thread takes its switches with it, so a named program's are looked up as it runs. */
+	if (shadows->needs_switches && tracker->is_counting && tracker->target->programs.count) {
+		vec_for_each(thread, &tracker->roster.entries) {
+			if ((*thread)->shadow && !(*thread)->has_exited &&
+			    !(*thread)->process->is_denied)
+				switches_poll(tracker, *thread, true);
+		}
+	}
 	pause_ns = (timer_thread_cpu_ns() - start_ns) * POLL_DUTY;
 	if (pause_ns < least_ns || tracker->census.round == 1)
 		pause_ns = least_ns;

@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: MIT */
+/* The roster and its census, on records that the test makes up. */
+#include <string.h>
+
+#include "count/describe.h"
+#include "count/track/census.h"
+#include "event_lists.h"
+
+static struct hwt_events *events;
+static struct plan plan;
+static struct ledger ledger;
+static struct target target;
+static struct roster roster;
+static struct census census;
+static struct text rows;
+
+/* The target is the program @name, or all programs. procfs is empty. */
+static void begin(const char *name)
+{
+	events = events_in(scratch_folder());
+	events_add(events, "faults");
+	target = (struct target){ .kind = TARGET_PROGRAMS, .inherit = true };
+	if (name)
+		assert_ok(vec_push(&target.programs, name));
+	assert_ok(plan_make(&plan, events, NULL));
+	assert_ok(ledger_init(&ledger, 1, HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)));
+	assert_ok(describe_series(events, &plan, plan.counters.items, ledger.series));
+	assert_ok(roster_init(&roster, &ledger, &plan, &target, scratch_folder()));
+	census = (struct census){ .roster = &roster };
+	census_init(&census);
+}
+
+static int end(void **state UNUSED)
+{
+	census_release(&census);
+	roster_release(&roster);
+	ledger_release(&ledger);
+	plan_release(&plan);
+	target_release(&target);
+	hwt_events_free(events);
+	text_free(&rows);
+	return 0;
+}
+
+static void note(enum record_kind kind, pid_t pid, pid_t tid, pid_t creator, const char *name)
+{
+	census_note(
+		&census,
+		&(struct record){
+			.kind = kind, .pid = pid, .tid = tid, .creator = creator, .name = name });
+}
+
+static void exec(pid_t pid, const char *path)
+{
+	char comm[COMM_SIZE] = { 0 };
+
+	memccpy(comm, strrchr(path, '/') + 1, 0, sizeof(comm) - 1);
+	note(RECORD_EXEC, pid, pid, 0, comm);
+	note(RECORD_MAP, pid, pid, 0, path);
+	note(RECORD_MAP, pid, pid, 0, "/lib/ld.so");
+}
+
+static void work(pid_t pid, pid_t tid, uint64_t faults)
+{
+	struct thread_entry *thread = census_find(&census, pid, tid);
+
+	if (thread)
+		thread->sheets[0]->accounts[0].total.raw += faults;
+}
+
+/* Each row as "comm=value", with a "+" if it has exited. */
+static const char *frame(enum hwt_span span, const char *program)
+{
+	if (span == HWT_SPAN_INTERVAL)
+		roster_fold(&roster);
+	roster_present(&roster, span, program);
+	ledger.frame.span = span;
+	assert_ok(ledger_read(&ledger, (struct doubt){ 0 }));
+	text_truncate(&rows, 0);
+	vec_for_each(row, &ledger.frame.readings) {
+		if (!reading_has_value(row))
+			return row->reason;
+		text_printf(&rows, "%s=%.0f%s ", labels_text(&row->labels, HWT_LABEL_COMM),
+			    row->value, labels_have(&row->labels, HWT_LABEL_STATE) ? "+" : "");
+	}
+	return text_string(&rows);
+}
+
+TEST(names_that_differ_after_the_comm_stay_apart)
+{
+	begin("fifteen-letters-one");
+	exec(10, "/bin/fifteen-letters-one");
+	exec(11, "/bin/fifteen-letters-two");
+	exec(12, "/bin/fifteen-letters");
+	for (pid_t pid = 10; pid <= 12; pid++)
+		work(pid, pid, (uint64_t)pid);
+	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "fifteen-letters=10 ");
+}
+
+TEST(a_full_comm_matches_no_longer_name)
+{
+	begin(NULL);
+	exec(10, "/bin/fifteen-letters-one");
+	assert_contains(frame(HWT_SPAN_TOTAL, "fifteen-letters"), "no process named");
+	assert_string_equal(frame(HWT_SPAN_TOTAL, "/opt/fifteen-letters-one"),
+			    "fifteen-letters=0 ");
+}
+
+TEST(a_reused_id_is_a_new_process)
+{
+	begin("a");
+	exec(10, "/a");
+	work(10, 10, 1);
+	note(RECORD_EXIT, 10, 10, 0, NULL);
+	note(RECORD_FORK, 10, 10, 1, NULL);
+	work(10, 10, 20);
+	exec(10, "/a");
+	work(10, 10, 300);
+	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "a=1+ a=300 ");
+}
+
+TEST(a_child_counts_until_it_becomes_another_program)
+{
+	begin("a");
+	exec(10, "/a");
+	note(RECORD_FORK, 11, 11, 10, NULL);
+	work(11, 11, 5);
+	exec(11, "/b");
+	work(11, 11, 70);
+	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "a=0 a=5+ ");
+}
+
+TEST(a_thread_that_execs_keeps_its_counts_under_the_id_of_the_first)
+{
+	begin("a");
+	exec(10, "/a");
+	note(RECORD_FORK, 10, 11, 10, NULL);
+	work(10, 11, 5);
+	note(RECORD_EXIT, 10, 10, 0, NULL);
+	exec(10, "/a");
+	work(10, 10, 70);
+	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "a=0+ a=75 ");
+}
+
+TEST(an_exited_thread_is_in_one_more_interval_and_then_in_a_sum)
+{
+	begin("a");
+	exec(10, "/a");
+	note(RECORD_FORK, 10, 11, 10, NULL);
+	note(RECORD_RENAME, 10, 11, 0, "worker");
+	work(10, 11, 5);
+	note(RECORD_EXIT, 10, 11, 0, NULL);
+	assert_string_equal(frame(HWT_SPAN_INTERVAL, NULL), "a=0 worker=5+ ");
+	assert_string_equal(frame(HWT_SPAN_INTERVAL, NULL), "a=0 ");
+	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "a=0 (exited)=5 ");
+}
+
+static uint64_t sum_of(enum hwt_span span)
+{
+	uint64_t sum = 0;
+
+	frame(span, NULL);
+	vec_for_each(row, &ledger.frame.readings)
+		sum += row->whole;
+	return sum;
+}
+
+TEST(under_churn_nothing_is_lost_and_the_roster_stays_small)
+{
+	uint64_t seed = 5;
+	uint64_t done = 0;
+	uint64_t shown = 0;
+
+	begin("a");
+	exec(1, "/a");
+	for (int step = 0; step < 20000; step++) {
+		const pid_t id = 2 + (pid_t)random_below(&seed, 30);
+		const struct thread_entry *thread = roster_thread(&roster, id);
+		const pid_t pid = id % 2 ? 1 : id;
+
+		if (!thread || thread->has_exited)
+			note(RECORD_FORK, pid, id, 1, NULL);
+		work(pid, id, (uint64_t)id);
+		done += (uint64_t)id;
+		if (random_below(&seed, 2))
+			note(RECORD_EXIT, pid, id, 0, NULL);
+		if (step % 50 == 49)
+			shown += sum_of(HWT_SPAN_INTERVAL);
+		assert_in_range(ledger.sheets.count, 1, 140);
+	}
+	assert_int_equal(shown, done);
+	assert_int_equal(sum_of(HWT_SPAN_TOTAL), done);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(names_that_differ_after_the_comm_stay_apart, end),
+		cmocka_unit_test_teardown(a_full_comm_matches_no_longer_name, end),
+		cmocka_unit_test_teardown(a_reused_id_is_a_new_process, end),
+		cmocka_unit_test_teardown(a_child_counts_until_it_becomes_another_program, end),
+		cmocka_unit_test_teardown(
+			a_thread_that_execs_keeps_its_counts_under_the_id_of_the_first, end),
+		cmocka_unit_test_teardown(
+			an_exited_thread_is_in_one_more_interval_and_then_in_a_sum, end),
+		cmocka_unit_test_teardown(under_churn_nothing_is_lost_and_the_roster_stays_small,
+					  end),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
