@@ -131,7 +131,7 @@ const struct command top_command = {
 	.operands = "",
 	.examples = "  hwtally top\n"
 		    "  hwtally top --name postgres --sort page-faults\n"
-		    "  hwtally top -p 1234 -H -e task-clock,instructions -M ipc\n"
+		    "  hwtally top -p 1234 -H -e task-clock,cache-misses -M ipc\n"
 		    "  hwtally top -I 5000 --format jsonl -o threads.jsonl\n",
 	.run = top_main,
 };
