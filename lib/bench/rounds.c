@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: MIT */
+#include "bench/rounds.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "count/trial.h"
+
+/* Each sort has its own rounds: a system call or a breakpoint's trap disturbs what else is read. */
+enum sort {
+	SORT_HARDWARE,
+	SORT_OTHER,
+	SORT_BREAKPOINT,
+	SORT_COUNT,
+};
+
+struct rounds {
+	struct runner *runner;
+	const struct selection *selection;
+	struct report *report;
+	int cpu;
+	struct plan plan;
+	struct opener opener;
+	group_list pending;
+	bool needs_ticks;
+
+	/* Of the present round. */
+	VEC(struct gauge) gauges;
+	VEC(size_t) counters; /* of each gauge: its position in the plan */
+	int_vec helper_fds;
+};
+
+#define TICKS SIZE_MAX
+
+static const struct plan_counter *member_of(const struct rounds *rounds, size_t group, size_t at)
+{
+	const struct plan *plan = &rounds->plan;
+
+	return &plan->counters.items[plan_member(plan, &plan->groups.items[group], at)];
+}
+
+static enum sort sort_of(const struct rounds *rounds, size_t group)
+{
+	enum sort sort = SORT_OTHER;
+
+	for (size_t i = 0; i < rounds->plan.groups.items[group].count; i++) {
+		const struct event_instance *instance = member_of(rounds, group, i)->instance;
+
+		if (instance->type == PERF_TYPE_BREAKPOINT)
+			return SORT_BREAKPOINT;
+		if (plan_takes_counter(instance) && !rounds->plan.groups.items[group].cpus)
+			sort = SORT_HARDWARE;
+	}
+	return sort;
+}
+
+static bool is_taken_alone(const struct rounds *rounds, size_t group)
+{
+	const struct plan_counter *leader = member_of(rounds, group, 0);
+
+	return leader->spec->modifiers.exclusive ||
+	       (leader->event != SIZE_MAX && rounds->selection->taken_alone[leader->event]);
+}
+
+static int list_pending(struct rounds *rounds)
+{
+	struct trial trial = { .opener = &rounds->opener };
+	int err = trial_split_groups(&trial, &rounds->plan);
+
+	trial_release(&trial);
+	for (size_t i = 0; !err && i < rounds->plan.groups.count; i++) {
+		const struct pmu *pmu = rounds->plan.groups.items[i].pmu;
+
+		if (i != rounds->plan.clock_group &&
+		    (!pmu || !pmu->is_hybrid || cpuset_has(&pmu->cpus, rounds->cpu)))
+			err = vec_push(&rounds->pending, i);
+	}
+	return err;
+}
+
+/* Moves to @chosen those pending groups of @sort that run together, and at least one. */
+static int choose_round(struct rounds *rounds, enum sort sort, group_list *chosen)
+{
+	struct trial trial = { .opener = &rounds->opener };
+	bool is_full = false;
+	size_t left = 0;
+	int err = 0;
+
+	chosen->count = 0;
+	vec_for_each(number, &rounds->pending) {
+		const struct plan_group *group = &rounds->plan.groups.items[*number];
+		bool joins = !err && !is_full && sort_of(rounds, *number) == sort &&
+			     !(chosen->count && is_taken_alone(rounds, *number));
+		size_t fitting = group->count;
+
+		if (joins && (sort != SORT_OTHER || group->cpus))
+			err = trial_add(&trial, group, &fitting);
+		if (joins)
+			is_full = fitting < group->count || is_taken_alone(rounds, *number);
+		if (!err && joins && (!chosen->count || !is_full))
+			err = vec_push(chosen, *number);
+		else
+			rounds->pending.items[left++] = *number;
+	}
+	rounds->pending.count = left;
+	trial_release(&trial);
+	return err;
+}
+
+static void note_failure(struct rounds *rounds, size_t counter, struct doubt doubt)
+{
+	if (counter < rounds->plan.asked_count)
+		report_add(rounds->report, rounds->plan.counters.items[counter].event, NULL, doubt);
+}
+
+static int add_gauge(struct rounds *rounds, size_t counter, struct gauge gauge)
+{
+	if (vec_reserve(&rounds->counters, rounds->counters.count + 1) ||
+	    vec_push(&rounds->gauges, gauge))
+		return -ENOMEM;
+	return vec_push(&rounds->counters, counter);
+}
+
+/* Returns the descriptor, or -1 with the reason in the report. */
+static int open_counter(struct rounds *rounds, size_t counter, const struct placement *placement)
+{
+	const struct request *request = &rounds->opener.requests[counter];
+	struct doubt doubt = request->series->doubt;
+
+	if (status_has_value(doubt.status)) {
+		const int fd = opener_open(&rounds->opener, counter, placement);
+
+		if (fd >= 0 && !request->needs_records)
+			return fd;
+		if (fd < 0) {
+			doubt = opener_explain(&rounds->opener, counter, placement, fd);
+		} else {
+			perf_close(fd);
+			doubt.status = HWT_STATUS_DENIED;
+			doubt.reason = "it happens in kernel mode, which this user may not count; "
+				       "set kernel.perf_event_paranoid to 1, or run as root";
+		}
+	}
+	note_failure(rounds, counter, doubt);
+	return -1;
+}
+
+static int open_group(struct rounds *rounds, size_t number, int cpu)
+{
+	const struct plan_group *group = &rounds->plan.groups.items[number];
+	/* The registers behind Intel's shares of slots hold fractions, not counts. */
+	const bool may_map = sort_of(rounds, number) == SORT_HARDWARE && !group->welded;
+	/* Like a trial it is pinned: it is never multiplexed, but runs or cannot be read. */
+	struct placement placement = {
+		.tid = cpu < 0 ? 0 : -1, .cpu = cpu, .leader_fd = -1, .is_trial = true
+	};
+	int err = 0;
+
+	for (size_t i = 0; !err && i < group->count; i++) {
+		const size_t counter = plan_member(&rounds->plan, group, i);
+		const int fd = open_counter(rounds, counter, &placement);
+		const struct gauge gauge = {
+			.name = rounds->plan.counters.items[counter].spec->name,
+			.probe = { .kind = PROBE_READ, .fd = fd },
+		};
+
+		if (fd < 0)
+			continue;
+		if (placement.leader_fd < 0)
+			placement.leader_fd = fd;
+		if (counter >= rounds->plan.asked_count) {
+			err = vec_push(&rounds->helper_fds, fd);
+			continue;
+		}
+		err = add_gauge(rounds, counter, gauge);
+		if (!err && may_map)
+			vec_last(&rounds->gauges)->page = user_counter_map(fd);
+	}
+	if (placement.leader_fd >= 0)
+		perf_ioctl(placement.leader_fd, PERF_EVENT_IOC_ENABLE, 0);
+	return err;
+}
+
+/* Why the counter's figure is worthless, or NULL. */
+static const char *find_fault(int fd)
+{
+	struct count before;
+	struct count after;
+
+	if (perf_read(fd, &before, sizeof(before)) < 0)
+		return "the snippet has closed the counter's descriptor";
+	if (perf_read(fd, &after, sizeof(after)) != sizeof(after) || !after.running_ns ||
+	    after.running_ns != after.enabled_ns)
+		return "it did not have a counter all the time; stop other users of the PMU";
+	return NULL;
+}
+
+static void note_gauge(struct rounds *rounds, const struct gauge *gauge, size_t counter)
+{
+	const struct series *series = rounds->opener.requests[counter].series;
+	const char *fault = find_fault(gauge->probe.fd);
+	struct outcome *outcome = &rounds->report->outcomes[series->index];
+	const struct figure scaled = { gauge->figure.value * series->scale,
+				       gauge->figure.low * series->scale,
+				       gauge->figure.high * series->scale };
+	struct doubt doubt = series->doubt;
+
+	if (fault) {
+		note_failure(rounds, counter, (struct doubt){ HWT_STATUS_NOT_COUNTED, fault });
+		return;
+	}
+	if (series->apart && outcome->is_known) {
+		outcome->status = HWT_STATUS_NOT_COUNTED;
+		snprintf(outcome->reason, sizeof(outcome->reason),
+			 "its PMUs' counts cannot be added up; name one of the PMUs");
+		return;
+	}
+	if (gauge->called_kernel && gauge->page && !doubt.reason &&
+	    rounds->runner->snippet->numbers[HWT_BENCH_NO_MEM])
+		doubt.reason = "it was read by read(), which touches memory in spite of no_mem";
+	report_add(rounds->report, series->index, &scaled, doubt);
+	snprintf(outcome->level, sizeof(outcome->level), "%s", series->level ? series->level : "");
+}
+
+static void close_round(struct rounds *rounds)
+{
+	vec_for_each(gauge, &rounds->gauges) {
+		user_counter_unmap(gauge->page);
+		if (gauge->probe.kind == PROBE_READ)
+			perf_close(gauge->probe.fd);
+	}
+	vec_for_each(fd, &rounds->helper_fds)
+		perf_close(*fd);
+	rounds->gauges.count = rounds->counters.count = rounds->helper_fds.count = 0;
+}
+
+static int run_round(struct rounds *rounds, const group_list *groups)
+{
+	int err = 0;
+
+	if (rounds->needs_ticks)
+		err = add_gauge(rounds, TICKS, (struct gauge){ .name = ISA_NATIVE->ticks_name });
+	rounds->needs_ticks = false;
+	vec_for_each(number, groups) {
+		const struct cpuset *cpus = rounds->plan.groups.items[*number].cpus;
+
+		for (size_t i = 0; !err && i < (cpus ? cpus->cpus.count : 1); i++)
+			err = open_group(rounds, *number, cpus ? cpus->cpus.items[i] : -1);
+	}
+	if (!err && rounds->gauges.count) {
+		log_line(rounds->runner->log, "a round of %zu", rounds->gauges.count);
+		err = series_measure(rounds->runner, rounds->gauges.items, rounds->gauges.count);
+	}
+	for (size_t i = 0; !err && i < rounds->gauges.count; i++) {
+		const struct gauge *gauge = &rounds->gauges.items[i];
+
+		if (rounds->counters.items[i] == TICKS)
+			report_add(rounds->report, rounds->selection->ticks, &gauge->figure,
+				   (struct doubt){ 0 });
+		else
+			note_gauge(rounds, gauge, rounds->counters.items[i]);
+	}
+	close_round(rounds);
+	return err;
+}
+
+static int run_rounds(struct rounds *rounds)
+{
+	group_list chosen = { 0 };
+	int err = list_pending(rounds);
+
+	for (size_t i = 0; i < rounds->plan.asked_count; i++) {
+		const struct event *event = rounds->plan.counters.items[i].spec;
+
+		if (event->kind == EVENT_UNAVAILABLE)
+			note_failure(rounds, i, (struct doubt){ event->status, event->reason });
+	}
+	for (enum sort sort = 0; !err && sort < SORT_COUNT; sort++) {
+		do {
+			err = choose_round(rounds, sort, &chosen);
+			if (!err)
+				err = run_round(rounds, &chosen);
+		} while (!err && chosen.count);
+	}
+	vec_free(&chosen);
+	return err;
+}
+
+int rounds_measure(struct runner *runner, const struct selection *selection, int cpu,
+		   struct report *report)
+{
+	struct rounds rounds = { runner, selection, report, cpu,
+				 .needs_ticks = selection->has_fixed };
+	struct series *series = NULL;
+	int err = plan_make(&rounds.plan, selection->events, NULL);
+
+	if (!err) {
+		series = calloc(rounds.plan.asked_count + 1, sizeof(*series));
+		err = series ? opener_init(&rounds.opener, selection->events, &rounds.plan, series,
+					   runner->log)
+			     : error_no_memory();
+	}
+	if (!err)
+		err = run_rounds(&rounds);
+	vec_free(&rounds.gauges);
+	vec_free(&rounds.counters);
+	vec_free(&rounds.helper_fds);
+	vec_free(&rounds.pending);
+	opener_release(&rounds.opener);
+	plan_release(&rounds.plan);
+	free(series);
+	return err;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#include "kernel/user_counter.h"
+
+#include "kernel/ring.h"
+
+const struct perf_event_mmap_page *user_counter_map(int fd)
+{
+	void *page;
+
+	return perf_map(fd, ring_page_size(), &page) ? NULL : page;
+}
+
+void user_counter_unmap(const struct perf_event_mmap_page *page)
+{
+	if (page)
+		perf_unmap((void *)page, ring_page_size());
+}
