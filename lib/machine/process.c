@@ -50,7 +50,8 @@ static int parse_stat(const char *line, struct task_info *info)
 	if (!name || !at || at < name || at[1] != ' ' || !at[2])
 		return -ESRCH;
 	length = (size_t)(at - ++name);
-	*info = (struct task_info){ .has_ended = at[2] == 'Z' || at[2] == 'X' };
+	*info = (struct task_info){ .has_ended = at[2] == 'Z' || at[2] == 'X',
+				    .is_runnable = at[2] == 'R' };
 	memcpy(info->comm, name, length < sizeof(info->comm) ? length : sizeof(info->comm) - 1);
 
 	at += 2;

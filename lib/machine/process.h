@@ -14,6 +14,7 @@
 struct task_info {
 	char comm[16];
 	bool has_ended; /* it only waits for its parent */
+	bool is_runnable;
 	pid_t parent;
 	int cpu; /* where it last ran */
 	uint64_t start_ticks; /* with the id, this names a task for good */

@@ -78,6 +78,7 @@ int labels_compare(const struct labels *a, const struct labels *b, label_set whi
 
 		if (!(which & HWT_BY(label)))
 			continue;
+		which &= ~HWT_BY(label);
 		order = compare_label(a, b, label);
 		if (!order && label == HWT_LABEL_PID)
 			order = compare_numbers(a->pid_generation, b->pid_generation);

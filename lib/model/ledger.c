@@ -60,6 +60,17 @@ static int compare_sizes(size_t a, size_t b)
 	return (a > b) - (a < b);
 }
 
+static int compare_series(const struct series *a, const struct series *b, label_set split)
+{
+	int order = compare_sizes(a->index, b->index);
+
+	if (!order)
+		order = a->hidden - b->hidden;
+	if (!order && (split & HWT_BY(HWT_LABEL_PMU) || a->apart || b->apart))
+		order = compare_sizes((size_t)(a - a->addend), (size_t)(b - b->addend));
+	return order;
+}
+
 /* As in perf: a core's or a socket's events stand together, and so do an event's CPUs or threads.
  */
 static int compare_rows(const struct ledger_entry *a, const struct ledger_entry *b, label_set split)
@@ -69,12 +80,7 @@ static int compare_rows(const struct ledger_entry *a, const struct ledger_entry 
 	int order = labels_compare(&a->sheet->labels, &b->sheet->labels, split & BY_DOMAIN);
 
 	if (!order)
-		order = compare_sizes(first->index, second->index);
-	if (!order)
-		order = first->hidden - second->hidden;
-	if (!order && (split & HWT_BY(HWT_LABEL_PMU) || first->apart || second->apart))
-		order = compare_sizes((size_t)(first - first->addend),
-				      (size_t)(second - second->addend));
+		order = compare_series(first, second, split);
 	if (!order)
 		order = labels_compare(&a->sheet->labels, &b->sheet->labels,
 				       split_of(split, first));
@@ -125,8 +131,61 @@ static struct hwt_reading describe_row(const struct ledger_entry *entry, label_s
 	return row;
 }
 
+static int compare_sheets(const void *a, const void *b, void *split)
+{
+	const struct sheet *first = *(const struct sheet *const *)a;
+	const struct sheet *second = *(const struct sheet *const *)b;
+	int order = labels_compare(&first->labels, &second->labels, *(label_set *)split);
+
+	return order ? order : compare_sizes((size_t)first, (size_t)second);
+}
+
+/* Sets @run_of to a number for each series, the same for those whose rows stand together. */
+static void number_runs(const struct ledger *ledger, size_t *run_of)
+{
+	for (size_t i = 1; i < ledger->series_count; i++)
+		run_of[i] =
+			run_of[i - 1] + (compare_series(&ledger->series[i - 1], &ledger->series[i],
+							ledger->frame.split) != 0);
+}
+
+/*
+ * Threads come and go, so their rows are laid out again and again. All events have them in the same
+ * order, which is found once. The accounts are then dealt out to their events.
+ */
+static int deal_entries(struct ledger *ledger)
+{
+	size_t *run_of = calloc(2 * ledger->series_count + 2, sizeof(*run_of));
+	size_t *next = run_of + ledger->series_count;
+
+	if (!run_of)
+		return error_no_memory();
+	number_runs(ledger, run_of);
+	vec_for_each(entry, &ledger->entries)
+		next[run_of[entry->account->series - ledger->series] + 1]++;
+	for (size_t i = 0; i < ledger->series_count; i++)
+		next[i + 1] += next[i];
+
+	qsort_r(ledger->sheets.items, ledger->sheets.count, sizeof(struct sheet *), compare_sheets,
+		&ledger->frame.split);
+	for (size_t at = 0; at < ledger->sheets.count; at++) {
+		struct sheet *sheet = ledger->sheets.items[at];
+
+		sheet->position = at;
+		for (size_t i = 0; i < sheet->count && !sheet->is_hidden; i++) {
+			const struct account *account = &sheet->accounts[i];
+
+			ledger->entries.items[next[run_of[account->series - ledger->series]]++] =
+				(struct ledger_entry){ sheet, account, false };
+		}
+	}
+	free(run_of);
+	return 0;
+}
+
 static int list_entries(struct ledger *ledger)
 {
+	const label_set split = ledger->frame.split;
 	size_t count = 0;
 
 	vec_for_each(sheet, &ledger->sheets)
@@ -141,9 +200,12 @@ static int list_entries(struct ledger *ledger)
 				(struct ledger_entry){ *sheet, &(*sheet)->accounts[i], false };
 		}
 	}
-	if (count > 1)
-		qsort_r(ledger->entries.items, count, sizeof(struct ledger_entry), compare_entries,
-			&ledger->frame.split);
+	if (count < 2)
+		return 0;
+	if (split & HWT_BY(HWT_LABEL_PID) && !(split & (BY_DOMAIN | HWT_BY(HWT_LABEL_CPU))))
+		return deal_entries(ledger);
+	qsort_r(ledger->entries.items, count, sizeof(struct ledger_entry), compare_entries,
+		&ledger->frame.split);
 	return 0;
 }
 

@@ -31,8 +31,8 @@ static int find_cgroup(struct roster *roster, const char *name, size_t *position
 static int sort_counters(struct roster *roster)
 {
 	const struct plan *plan = roster->plan;
-	VEC(size_t) sizes = { 0 };
-	int err = 0;
+	size_t *sizes = calloc(plan->asked_count + 1, sizeof(*sizes));
+	int err = sizes ? 0 : -ENOMEM;
 
 	for (size_t i = 0; !err && i < plan->asked_count; i++) {
 		const size_t group = plan->counters.items[i].group;
@@ -42,12 +42,10 @@ static int sort_counters(struct roster *roster)
 		if (group == PLAN_NO_GROUP || plan_group_is_uncore(&plan->groups.items[group]))
 			continue;
 		err = find_cgroup(roster, plan->groups.items[group].cgroup, cgroup);
-		if (!err && *cgroup == sizes.count)
-			err = vec_push(&sizes, 0);
 		if (!err)
-			roster->slot_of[i] = sizes.items[*cgroup]++;
+			roster->slot_of[i] = sizes[*cgroup]++;
 	}
-	vec_free(&sizes);
+	free(sizes);
 	return err || roster->cgroups.count ? err : vec_push(&roster->cgroups, NULL);
 }
 
