@@ -10,6 +10,11 @@ load helpers
 # A thread takes a few faults of its own, for its stack and for code that runs for the first time.
 SLACK=60
 
+need_exit_records() {
+	hwtally stat -v --per-thread -e page-faults true 2>&1 | grep -q 'record of its exit' ||
+		skip "this kernel writes no record of a thread's counts at its exit"
+}
+
 late_thread() {
 	local least=$1
 	# The naps give an ordinary user's hwtally the time to find the thread.
@@ -43,6 +48,7 @@ short_threads() {
 
 @test "500 short threads of a command give an ordinary user 500 right rows" {
 	as_ordinary_user
+	need_exit_records
 	short_threads
 }
 
@@ -70,6 +76,7 @@ exact_rows() {
 
 @test "the rows of a command are exact, and add up to its total, for an ordinary user" {
 	as_ordinary_user
+	need_exit_records
 	exact_rows
 }
 

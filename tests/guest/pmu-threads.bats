@@ -8,16 +8,18 @@
 
 load helpers
 
+# assert_lengths [FILTER]: of the status, which is otherwise ok.
 assert_lengths() {
-	assert_readings 'map(select(.tid and (.comm | test("^[0-9]+$")))) | length == 3 and
-		all((.comm | tonumber) as $length | is($length; $length + 3000))'
+	local named='map(select(.tid and (.comm | test("^[0-9]+$"))))'
+	assert_readings "$named | length == 3" "$named | all(${1:-.status == \"ok\"})" \
+		"$named | all(.value - (.comm | tonumber) | between(0; 3000))"
 }
 
-launched() {
+# one_thread EXCESS
+one_thread() {
 	count --per-thread -e instructions:u retire 2000003
-	assert_readings 'map(select(.tid)) | only | is(2000003)' 'total == 2000003'
-	count --per-thread -e instructions:u retire-threads - 100000 3000000 50000000
-	assert_lengths
+	assert_readings "map(select(.tid)) | only | is(2000003; 2000003 + $1)" \
+		"total | between(2000003; 2000003 + $1)"
 }
 
 # attached OPTION...: in an option, $! is the pid.
@@ -30,14 +32,23 @@ attached() {
 }
 
 @test "the threads of a command match their lengths, for root" {
-	launched
+	# Samples at switches include the way from the last one to the exec.
+	one_thread 1000
+	count --per-thread -e instructions:u retire-threads - 100000 3000000 50000000
+	assert_lengths
 	count -a --per-thread -e instructions:u retire-threads - 100000 3000000 50000000
 	assert_lengths
 }
 
 @test "the threads of a command match their lengths, for an ordinary user" {
 	as_ordinary_user
-	launched
+	one_thread 0
+	# This kernel records no counts at a thread's exit, so hwtally needs time to find the threads.
+	count_sh 'rm -f go; mkfifo go
+		count --per-thread -e instructions:u sh -c "
+			retire-threads go 100000 3000000 50000000 >/dev/null &
+			sleep 1; echo >go; wait"'
+	assert_lengths '.status == "partial" or .status == "ok"'
 }
 
 @test "the threads of a running process match their lengths, for root" {

@@ -260,7 +260,7 @@ static void choose_ways(struct tracker *tracker, struct shadows *shadows)
 	const bool by_thread = tracker->roster.ledger->frame.split & HWT_BY(HWT_LABEL_TID);
 
 	shadows->has_feed = can_afford_feed(tracker);
-	shadows->has_epitaphs = target->kind == TARGET_WORKLOAD && target->inherit;
+	shadows->has_epitaphs = tracker->has_epitaphs;
 	if (target->kind == TARGET_PROGRAMS) {
 		shadows->has_totals = can_inherit_to_threads_alone(tracker->opener);
 		shadows->has_own = by_thread || !shadows->has_totals;

@@ -4,16 +4,18 @@
 #include <stdio.h>
 
 #include "count/track/sampler.h"
+#include "kernel/exit_records.h"
 #include "machine/topology.h"
 
 #define BY_TASK (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))
 
 /* Without new threads, or a frame before a command's end, counters on the threads tell it all. */
-static bool needs_sampler(const struct target *target, uint64_t flags)
+static bool needs_sampler(const struct tracker *tracker, const struct target *target,
+			  uint64_t flags)
 {
 	if (target->kind == TARGET_PROGRAMS)
 		return true;
-	return target->inherit && (target->kind != TARGET_WORKLOAD || flags & HWT_COUNTERS_LIVE);
+	return target->inherit && (!tracker->has_epitaphs || flags & HWT_COUNTERS_LIVE);
 }
 
 int tracker_choose(struct tracker *tracker, const struct target *target,
@@ -32,9 +34,11 @@ int tracker_choose(struct tracker *tracker, const struct target *target,
 		err = topology_online(&tracker->host, &tracker->online);
 	if (err)
 		return err;
+	tracker->has_epitaphs = target->kind == TARGET_WORKLOAD && target->inherit &&
+				!exit_records_are_missing(tracker->online->cpus.items[0]);
 	tracker->mechanism = &shadow_mechanism;
-	if (target->kind == TARGET_CPUS ||
-	    (needs_sampler(target, options->flags) && sampler_is_permitted(tracker->online)))
+	if (target->kind == TARGET_CPUS || (needs_sampler(tracker, target, options->flags) &&
+					    sampler_is_permitted(tracker->online)))
 		tracker->mechanism = &sampler_mechanism;
 	return 0;
 }

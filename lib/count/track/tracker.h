@@ -33,6 +33,7 @@ struct tracker {
 	const struct mechanism *mechanism;
 	struct machine host; /* rings belong to the real CPUs, whatever --sysfs shows */
 	const struct cpuset *online;
+	bool has_epitaphs; /* the target is a workload, whose threads' exits will be recorded */
 
 	/* Set by the caller before the open. */
 	struct opener *opener;
