@@ -256,7 +256,7 @@ static uint64_t patience_end(const struct estimator *estimator)
 	const double wanted = MAX((double)PATIENCE_NS, 100 * round_ns);
 	const double left = deadline > now ? (double)(deadline - now) : 0;
 
-	return now + (uint64_t)MIN(wanted, left / 2);
+	return now + (uint64_t)MIN(wanted, left * 3 / 4);
 }
 
 static int measure(struct estimator *estimator, struct estimate *estimate)

@@ -25,7 +25,7 @@ static const struct {
 	[HWT_BENCH_MEASUREMENTS] = { "n_measurements", 10, 1, INT32_MAX },
 	[HWT_BENCH_WARM_UP_COUNT] = { "warm_up_count", 5, 0, INT32_MAX },
 	[HWT_BENCH_INITIAL_WARM_UP_COUNT] = { "initial_warm_up_count", 0, 0, INT32_MAX },
-	[HWT_BENCH_UNROLL_COUNT] = { "unroll_count", 1000, 1, INT32_MAX },
+	[HWT_BENCH_UNROLL_COUNT] = { "unroll_count", USUAL_UNROLL_COUNT, 1, INT32_MAX },
 	[HWT_BENCH_LOOP_COUNT] = { "loop_count", 0, 0, INT64_MAX },
 	[HWT_BENCH_ALIGNMENT_OFFSET] = { "alignment_offset", 0, 0, 1 << 24 },
 	[HWT_BENCH_AGGREGATE] = { "the aggregate", HWT_BENCH_AVG, 0, HWT_BENCH_MAX },

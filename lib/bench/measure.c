@@ -79,6 +79,8 @@ static int estimate(struct job *job, const struct runner *runner)
 	struct estimate_request request = {
 		.stage = runner->stage,
 		.shape = series_shape(&job->snippet, false),
+		.keeps_copies = numbers[HWT_BENCH_UNROLL_COUNT] != USUAL_UNROLL_COUNT,
+		.basic = numbers[HWT_BENCH_BASIC_MODE],
 		.cpus = &job->allowed,
 		.deadline_ns = now_ns + LONGEST_ESTIMATE_NS,
 		.log = runner->log,

@@ -10,6 +10,7 @@
 enum {
 	PIECE_COUNT = HWT_BENCH_ONE_TIME_INIT + 1,
 	NUMBER_COUNT = HWT_BENCH_ALLOW_MSR_WRITES + 1,
+	USUAL_UNROLL_COUNT = 1000,
 };
 
 /* Machine code that someone else owns. */
