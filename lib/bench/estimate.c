@@ -34,7 +34,9 @@
 #define FINEST_CYCLES 0.0002
 
 enum {
-	SAMPLE_CYCLES = 4000,
+	/* One sample alone may mispredict the end of its loop, which must not matter. */
+	SAMPLE_CYCLES = 16000,
+	LONG_ROUND_CYCLES = 100000,
 	FALLBACK_CYCLES = 1300,
 	/* Zen 3 misreads short samples with every gate passed, so a coarse counter gets long ones.
 	 */
@@ -79,7 +81,7 @@ static int prepare(struct estimator *estimator)
 		.chain_resolution = calibrator_resolution(calibrator, TICKS_ADD, cycle),
 		.nop_cap = NOP_CAP,
 		.resolution = MAX(samples_resolution(samples, calibrator, cycle), FINEST_CYCLES),
-		.batch_rounds = samples->wall_ticks > 10 * SAMPLE_CYCLES * cycle ? 50 : 200,
+		.batch_rounds = samples->wall_ticks > LONG_ROUND_CYCLES * cycle ? 50 : 200,
 		.batch_kept = 31,
 	};
 	if (estimator->is_slow) {
