@@ -9,6 +9,7 @@ enum exit_status {
 	STATUS_DONE = 0,
 	STATUS_NO = 1,
 	STATUS_ERROR = 2,
+	STATUS_NO_VERDICT = 3,
 	/* Commands that run a workload leave the statuses below these to it. */
 	STATUS_TOOL_FAILED = 125,
 	STATUS_NOT_EXECUTABLE = 126,
@@ -26,6 +27,7 @@ struct command {
 
 extern const struct command stat_command;
 extern const struct command top_command;
+extern const struct command bench_command;
 extern const struct command list_command;
 extern const struct command import_command;
 extern const struct command doctor_command;

@@ -11,6 +11,7 @@
 static const struct command *const commands[] = {
 	&stat_command,
 	&top_command,
+	&bench_command,
 	&list_command,
 	&import_command,
 	&doctor_command,

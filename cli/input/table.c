@@ -45,7 +45,7 @@ static int first_line(struct table *table, const char **line)
 		}
 		result = next_line(table, line);
 	} while (result > 0 && (**line == '#' || !(*line)[strspn(*line, " \t")]));
-	table->line = table->next_number - 1;
+	table->line = result > 0 ? table->next_number - 1 : table->reader.number;
 	return result;
 }
 

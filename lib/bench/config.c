@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "base/text.h"
 #include "bench/config_text.h"
 
 enum {
@@ -176,7 +177,7 @@ void config_free(struct config *config)
 }
 
 /* Bits beyond a field would mean something else: AMD's upper EvtSel is Intel's in_tx. */
-static int check_field(const struct pmu *pmu, size_t which, uint64_t value)
+static int encode_field(const struct pmu *pmu, size_t which, uint64_t value, uint64_t config[4])
 {
 	const struct pmu_field *field;
 	int err = pmu_find_field(pmu, fields[which].term, &field);
@@ -193,24 +194,28 @@ static int check_field(const struct pmu *pmu, size_t which, uint64_t value)
 				 "%s has %d bits on the PMU '%s', too few for %#" PRIx64
 				 "; take a config for this CPU",
 				 fields[which].spelling, width, pmu->name, value);
+	for (uint64_t rest = field->mask; value; rest &= rest - 1, value >>= 1)
+		config[field->word] |= value & 1 ? rest & -rest : 0;
 	return 0;
 }
 
-int config_spell(const struct config_line *line, const struct pmu *pmu, struct text *event)
+int config_encode(const struct config_line *line, struct machine *machine, const struct pmu *kind,
+		  uint64_t config[4], const char **reason)
 {
-	if (line->unsupported)
-		return error_set(EOPNOTSUPP, "%s", line->unsupported);
-	text_printf(event, "%s/", pmu->name);
-	for (size_t i = 0; i < CONFIG_FIELD_COUNT; i++) {
-		int err;
+	const struct pmu *pmus = NULL;
+	size_t count = 0;
+	int err = kind ? 0 : pmu_all(machine, &pmus, &count);
 
-		if (i != CONFIG_EVENT && !line->fields[i])
-			continue;
-		err = check_field(pmu, i, line->fields[i]);
-		if (err)
-			return err;
-		text_printf(event, "%s%s=%#" PRIx64, i ? "," : "", fields[i].term, line->fields[i]);
-	}
-	text_add_char(event, '/');
-	return text_check(event);
+	for (size_t i = 0; !kind && i < count; i++)
+		kind = pmus[i].kind == PMU_CORE ? &pmus[i] : NULL;
+	config[0] = kind ? 0 : line->config;
+	config[1] = kind ? 0 : line->config1;
+	config[2] = config[3] = 0;
+	*reason = line->unsupported;
+	for (size_t i = 0; !err && kind && !*reason && i < CONFIG_FIELD_COUNT; i++)
+		err = line->fields[i] ? encode_field(kind, i, line->fields[i], config) : 0;
+	if (err != -EOPNOTSUPP)
+		return err;
+	*reason = arena_strdup(&machine->arena, error_message());
+	return *reason ? 0 : -ENOMEM;
 }

@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/text.h"
 #include "base/vec.h"
 #include "machine/pmu.h"
 
@@ -45,8 +44,9 @@ int config_parse(struct config *config, const char *text, const char *origin);
 void config_free(struct config *config);
 
 /*
- * Appends the line as an event of the core PMU @pmu, in the terms of its sysfs format:
- * "cpu/event=0xa3,umask=0x4,cmask=0x4/". Fails with -EOPNOTSUPP, and the reason as the message, if
- * that PMU cannot count the line as it is written.
+ * Fills an attr's @config words by the sysfs format of @kind, or with NULL of the machine's core
+ * PMU. Without one, the line's own encoding stands. @reason gets why that PMU cannot count the line
+ * as it is written, or NULL, and lives as long as the machine and the line.
  */
-int config_spell(const struct config_line *line, const struct pmu *pmu, struct text *event);
+int config_encode(const struct config_line *line, struct machine *machine, const struct pmu *kind,
+		  uint64_t config[4], const char **reason);

@@ -76,38 +76,34 @@ TEST(a_bad_line_is_named)
 	}
 }
 
-static int spell(const char *text, const char *event_format, struct text *event)
+/* Returns why the line cannot be counted, or "". */
+static const char *encode(const char *text, const char *event_format, uint64_t words[4])
 {
 	static const char folder[] = "sys/bus/event_source/devices/cpu";
 	struct config config = { 0 };
-	const struct pmu *pmus;
-	size_t count;
-	int err;
+	const char *reason;
 
 	mock_write("4", "%s/type", folder);
 	mock_write(event_format, "%s/format/event", folder);
 	mock_write("config:8-15", "%s/format/umask", folder);
-	assert_ok(pmu_all(mock_machine(), &pmus, &count));
+	mock_write("config1:0-15", "%s/format/ldlat", folder);
 	assert_ok(config_parse(&config, text, "file"));
-	text_truncate(event, 0);
-	err = config_spell(config.lines.items, pmus, event);
+	assert_ok(config_encode(config.lines.items, mock_machine(), NULL, words, &reason));
 	config_free(&config);
-	return err;
+	return reason ? reason : "";
 }
 
 TEST(a_line_must_fit_the_format_of_the_pmu)
 {
-	struct text event = { 0 };
+	uint64_t words[4];
 
-	assert_ok(spell("28F.03", "config:0-7,32-35", &event));
-	assert_string_equal(text_string(&event), "cpu/event=0x28f,umask=0x3/");
-	assert_int_equal(spell("28F.03", "config:0-7", &event), -EOPNOTSUPP);
-	assert_contains(error_message(), "EvtSel has 8 bits");
-	assert_int_equal(spell("3C.00.AnyT", "config:0-7", &event), -EOPNOTSUPP);
-	assert_contains(error_message(), "has no AnyT");
-	assert_int_equal(spell("B7.01.MSR_RSP0=1.MSR_RSP1=2", "config:0-7", &event), -EOPNOTSUPP);
-	assert_contains(error_message(), "one extra register");
-	text_free(&event);
+	assert_string_equal(encode("28F.03.MSR_3F6H=9", "config:0-7,32-35", words), "");
+	assert_int_equal(words[0], 0x20000038f);
+	assert_int_equal(words[1], 9);
+	assert_contains(encode("28F.03", "config:0-7", words), "EvtSel has 8 bits");
+	assert_contains(encode("3C.00.AnyT", "config:0-7", words), "has no AnyT");
+	assert_contains(encode("B7.01.MSR_RSP0=1.MSR_RSP1=2", "config:0-7", words),
+			"one extra register");
 }
 
 TEST(msr_lines_take_each_spelling)

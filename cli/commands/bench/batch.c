@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/bench/batch.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "command.h"
+#include "input/table.h"
+#include "run/progress.h"
+
+/* A column that is a flag. */
+struct column {
+	int position;
+	const struct option *option;
+	size_t offset; /* in a struct bench_request */
+};
+
+struct batch {
+	struct runner *runner;
+	struct results *results;
+	struct table table;
+	VEC(struct column) columns;
+	int code_position; /* -1 if the command line gives the code */
+	struct progress progress;
+	size_t rows_done;
+	struct text place; /* the name of a row that has none */
+};
+
+_Static_assert(offsetof(struct bench_settings, request) == 0, "a flag's offset serves for both");
+
+/* Headings that are no flag's name. With a dash, "-code" is the flag, which takes a file. */
+static const struct {
+	const char *heading;
+	const char *flag;
+} synonyms[] = {
+	{ "code", "asm" },
+	{ "init", "asm_init" },
+	{ "late_init", "asm_late_init" },
+	{ "one_time_init", "asm_one_time_init" },
+	{ "e", "event" },
+	{ "events", "event" },
+	{ "m", "metrics" },
+};
+
+/* Only whole names count, since a column of notes could be any flag's prefix. */
+static bool find_flag(const char *heading, struct column *column)
+{
+	const bool has_dash = *heading == '-';
+	char folded[32] = "";
+	const char *name = folded;
+
+	heading += strspn(heading, "-");
+	for (size_t i = 0; heading[i] && i < sizeof(folded) - 1; i++)
+		folded[i] = (char)(heading[i] == ' ' ? '_' : tolower((unsigned char)heading[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++) {
+		if (!strcmp(folded, synonyms[i].heading) && !(has_dash && !strcmp(folded, "code")))
+			name = synonyms[i].flag;
+	}
+	column->option = options_find(&bench_command.syntax, name, &column->offset);
+	return column->option && column->offset < sizeof(struct bench_request);
+}
+
+static int read_columns(struct batch *batch)
+{
+	const size_t code_offset = offsetof(struct bench_request, pieces[HWT_BENCH_CODE]);
+	const struct table *table = &batch->table;
+	struct text others = { 0 };
+	int err = 0;
+
+	batch->code_position = -1;
+	for (size_t i = 0; !err && i < table->columns.count; i++) {
+		struct column column = { .position = (int)i };
+		const char *heading = table->columns.items[i];
+
+		if (!find_flag(heading, &column)) {
+			if (*heading)
+				text_printf(&others, "%s%s", others.length ? ", " : "", heading);
+			continue;
+		}
+		if (column.offset == code_offset && batch->code_position < 0)
+			batch->code_position = column.position;
+		err = vec_push(&batch->columns, column);
+	}
+	if (!err && batch->code_position < 0 &&
+	    !batch->runner->settings->request.pieces[HWT_BENCH_CODE].source)
+		err = table_blame(table, error_set(EINVAL, "no column is called 'code'; start the "
+							   "table with the line: name,init,code"));
+	if (!err && others.length)
+		command_say("%s: passing over the columns that are no flag of a snippet: %s",
+			    table->name, text_string(&others));
+	text_free(&others);
+	return err;
+}
+
+/* A cell takes the place of the command line's flag; an empty one leaves that alone. */
+static int read_cells(const struct batch *batch, struct bench_request *request)
+{
+	const struct table *table = &batch->table;
+
+	vec_for_each(column, &batch->columns) {
+		const char *cell = table_cell(table, column->position);
+		int err = *cell ? column->option->set((char *)request + column->offset, cell) : 0;
+
+		if (err) {
+			error_describe("%s: %s", table->columns.items[column->position],
+				       error_message());
+			return err;
+		}
+	}
+	/* With a cell left out, the code would be taken for the init, and nothing be measured. */
+	if (batch->code_position >= (int)table->cells.count)
+		return error_set(EINVAL,
+				 "the row ends before the column '%s'; keep the separator "
+				 "of each empty cell",
+				 table->columns.items[batch->code_position]);
+	return 0;
+}
+
+static const char *name_of_row(struct batch *batch, bool has_cells)
+{
+	const char *name =
+		has_cells ? table_cell(&batch->table, table_column(&batch->table, "name")) : "";
+
+	if (*name)
+		return name;
+	text_truncate(&batch->place, 0);
+	text_printf(&batch->place, "line %zu", batch->table.line);
+	return text_string(&batch->place);
+}
+
+static int answer_row(struct batch *batch)
+{
+	const struct bench_request *common = &batch->runner->settings->request;
+	struct bench_request own = *common;
+	struct bench_request request;
+	const struct hwt_frame *frame = NULL;
+	int err;
+
+	own.events = own.metrics = (string_vec){ 0 };
+	own.name = name_of_row(batch, true);
+	err = read_cells(batch, &own);
+	request = own;
+	if (!own.events.count)
+		request.events = common->events;
+	if (!own.metrics.count)
+		request.metrics = common->metrics;
+
+	if (!err && !request.verbose)
+		progress_show(&batch->progress, "measuring row %zu", batch->rows_done + 1);
+	if (!err)
+		err = runner_run(batch->runner, &request, &frame);
+	progress_erase(&batch->progress);
+	if (err) {
+		if (request.name != batch->place.bytes)
+			error_describe("%s: %s", request.name, error_message());
+		table_blame(&batch->table, err);
+		err = results_write_failure(batch->results, request.name);
+	} else {
+		err = results_write(batch->results, &request, frame);
+	}
+	vec_free(&own.events);
+	vec_free(&own.metrics);
+	return err;
+}
+
+static int answer_rows(struct batch *batch)
+{
+	int result;
+
+	progress_begin(&batch->progress);
+	for (; (result = table_next(&batch->table)); batch->rows_done++) {
+		if (result == -EBADMSG)
+			result = results_write_failure(batch->results, name_of_row(batch, false));
+		else if (result > 0)
+			result = answer_row(batch);
+		if (result)
+			return result;
+	}
+	return 0;
+}
+
+int batch_run(struct runner *runner, struct results *results)
+{
+	struct batch batch = { .runner = runner, .results = results };
+	int err = table_open(&batch.table, runner->settings->batch);
+
+	if (!err)
+		err = read_columns(&batch);
+	if (!err)
+		err = answer_rows(&batch);
+	if (!err && !batch.rows_done)
+		command_say("%s has no rows", batch.table.name);
+	table_close(&batch.table);
+	vec_free(&batch.columns);
+	text_free(&batch.place);
+	return err;
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT */
+/* hwtally bench: the cycles and events of an assembly snippet. */
+#include <string.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "commands/bench/batch.h"
+#include "commands/bench/dry_run.h"
+#include "run/process.h"
+
+static bool names_standard_input(const string_vec *values)
+{
+	vec_for_each(value, values) {
+		if (!strcmp(*value, "@-"))
+			return true;
+	}
+	return false;
+}
+
+static int read_settings(char **argv, struct bench_settings *settings)
+{
+	const struct bench_request *request = &settings->request;
+	int result;
+
+	if (!argv[0])
+		return error_set(EINVAL,
+				 "give a snippet, as in: hwtally bench -asm 'imul rax, rax'");
+	result = command_parse(&bench_command, argv, settings);
+	if (result)
+		return result;
+	if (argv[0])
+		return error_set(EINVAL,
+				 "'%s' belongs to no flag; put the code in quotes, as in "
+				 "-asm 'add rax, rbx'",
+				 argv[0]);
+	if (settings->batch && settings->dry_run)
+		return error_set(EINVAL,
+				 "--dry-run shows the events of one snippet; leave out --batch");
+	if (settings->batch && !strcmp(settings->batch, "-") &&
+	    (names_standard_input(&request->events) || names_standard_input(&request->metrics)))
+		return error_set(EINVAL,
+				 "--batch - and @- both read standard input; put one in a file");
+	if (settings->dry_run && settings->output.format == OUTPUT_NANOBENCH)
+		settings->output.format = OUTPUT_TABLE;
+	return 0;
+}
+
+static int measure(struct runner *runner, struct results *results)
+{
+	const struct bench_settings *settings = runner->settings;
+	const struct hwt_frame *frame;
+	int err = results_open(results, settings);
+
+	if (!err)
+		err = runner_prepare(runner);
+	if (err)
+		return err;
+	if (settings->dry_run)
+		return bench_dry_run(runner, results);
+	if (settings->batch)
+		return batch_run(runner, results);
+	err = runner_run(runner, &settings->request, &frame);
+	return err ? err : results_write(results, &settings->request, frame);
+}
+
+static int bench_main(char **argv)
+{
+	struct bench_settings settings = {
+		.output = { .format = OUTPUT_NANOBENCH, .fd = STDOUT_FILENO },
+		.machine.size = sizeof(settings.machine),
+	};
+	struct results results = { 0 };
+	struct runner runner = { 0 };
+	int result = process_reserve_standard_fds();
+	int status;
+
+	if (!result)
+		result = runner_open(&runner, &settings);
+	if (!result)
+		result = read_settings(argv, &settings);
+	if (!result)
+		result = measure(&runner, &results);
+	status = results_close(&results, result == OPTIONS_WANT_HELP ? 0 : result);
+	runner_close(&runner);
+	vec_free(&settings.request.events);
+	vec_free(&settings.request.metrics);
+	return status;
+}
+
+const struct command bench_command = {
+	.syntax = {
+		.command = "bench",
+		.groups = bench_option_groups,
+		.one_dash_groups = BENCH_ONE_DASH_GROUPS,
+	},
+	.summary = "Measure the cycles and events of an assembly snippet",
+	.operands = "-asm TEXT | -code FILE | --batch FILE",
+	.examples = "  hwtally bench -asm 'imul rax, rax'\n"
+		    "  hwtally bench -asm_init 'mov [r14], r14' -asm 'mov r14, [r14]'\n"
+		    "  hwtally bench -asm 'add rax, rbx' -config events.txt -median\n"
+		    "  hwtally bench --batch snippets.tsv --format csv -o cycles.csv\n",
+	.run = bench_main,
+};

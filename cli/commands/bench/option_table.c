@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: MIT */
+/* The options of `bench`: nanoBench's flags, then our own. The library checks their ranges. */
+#include <string.h>
+
+#include "base/match.h"
+#include "base/number.h"
+#include "commands/bench/settings.h"
+#include "shared_options.h"
+
+#define FIELD(name) offsetof(struct bench_settings, name)
+#define PIECE(which) FIELD(request.pieces[HWT_BENCH_##which])
+#define NUMBER(which) FIELD(request.numbers[HWT_BENCH_##which])
+
+static int set_assembly(void *field, const char *value)
+{
+	*(struct bench_piece *)field = (struct bench_piece){ .source = value };
+	return 0;
+}
+
+static int set_file(void *field, const char *value)
+{
+	*(struct bench_piece *)field = (struct bench_piece){ .source = value, .is_file = true };
+	return 0;
+}
+
+static int set_number(void *field, const char *value)
+{
+	const bool is_negative = *value == '-';
+	uint64_t number;
+
+	if (number_parse_u64(value + is_negative, NUMBER_DECIMAL_OR_HEX, &number) ||
+	    number > INT64_MAX)
+		return error_set(EINVAL, "expected a whole number, not '%s'", value);
+	*(int64_t *)field = is_negative ? -(int64_t)number : (int64_t)number;
+	return 0;
+}
+
+/* A switch has a @value only in a batch, where a cell can also turn it off. */
+static int set_switch(void *field, const char *value)
+{
+	static const char *const words[] = { "0", "1", "no", "yes", "false", "true", "off", "on" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!match_compare_folded(value ? value : "1", words[i])) {
+			*(int64_t *)field = (int64_t)(i % 2);
+			return 0;
+		}
+	}
+	return error_set(EINVAL, "expected 0 or 1, not '%s'", value);
+}
+
+static int choose_aggregate(int64_t *field, const char *value, enum hwt_bench_aggregate aggregate)
+{
+	int64_t is_on = 0;
+	int err = set_switch(&is_on, value);
+
+	if (is_on)
+		*field = aggregate;
+	return err;
+}
+
+static int set_avg(void *field, const char *value)
+{
+	return choose_aggregate(field, value, HWT_BENCH_AVG);
+}
+
+static int set_median(void *field, const char *value)
+{
+	return choose_aggregate(field, value, HWT_BENCH_MEDIAN);
+}
+
+static int set_min(void *field, const char *value)
+{
+	return choose_aggregate(field, value, HWT_BENCH_MIN);
+}
+
+static int set_max(void *field, const char *value)
+{
+	return choose_aggregate(field, value, HWT_BENCH_MAX);
+}
+
+static int set_size(void *field, const char *value)
+{
+	const char *unit = value;
+	unsigned int shift = 0;
+	uint64_t size;
+	int err = number_scan_u64(&unit, NUMBER_DECIMAL_OR_HEX, &size);
+
+	for (unsigned int i = 0; i < 4; i++) {
+		if (*unit == "KMGT"[i] || *unit == "kmgt"[i])
+			shift = 10 * (i + 1);
+	}
+	unit += shift ? 1 + (unit[1] == 'i') : 0;
+	if (err == -EINVAL || (!err && *unit && match_compare_folded(unit, "B")))
+		return error_set(EINVAL, "expected a size such as 64M or 2G, not '%s'", value);
+	if (err || size > (uint64_t)INT64_MAX >> shift)
+		return error_set(ERANGE, "%s is more memory than any machine has", value);
+	*(int64_t *)field = (int64_t)(size << shift);
+	return 0;
+}
+
+static int set_timeout(void *field, const char *value)
+{
+	const char *unit = value;
+	double time;
+
+	if (number_scan_double(&unit, &time) || time < 0 ||
+	    (*unit && strcmp(unit, "s") != 0 && strcmp(unit, "ms") != 0))
+		return error_set(EINVAL, "expected seconds, as in 2, 0.5 or 500ms, not '%s'",
+				 value);
+	time = time * (*unit == 'm' ? 1 : 1000);
+	if (time > INT32_MAX)
+		return error_set(ERANGE, "%s is too long; 0 means no limit", value);
+	*(int64_t *)field = time > 0 && time < 1 ? 1 : (int64_t)(time + 0.5);
+	return 0;
+}
+
+static const struct option code_flags[] = {
+	{ "asm", 0, "TEXT",
+	  "the code: ';' parts statements, |N is a NOP of N bytes, N*|X| repeats X", set_assembly,
+	  PIECE(CODE) },
+	{ "asm_init", 0, "TEXT", "before the first read of the counters, in every run",
+	  set_assembly, PIECE(INIT) },
+	{ "asm_late_init", 0, "TEXT", "after that read, outside the loop", set_assembly,
+	  PIECE(LATE_INIT) },
+	{ "asm_one_time_init", 0, "TEXT", "once; only its effects on memory survive", set_assembly,
+	  PIECE(ONE_TIME_INIT) },
+	{ "code", 0, "FILE", "as -asm, from raw bytes or an object file", set_file, PIECE(CODE) },
+	{ "code_init", 0, "FILE", "as -asm_init", set_file, PIECE(INIT) },
+	{ "code_late_init", 0, "FILE", "as -asm_late_init", set_file, PIECE(LATE_INIT) },
+	{ "code_one_time_init", 0, "FILE", "as -asm_one_time_init", set_file,
+	  PIECE(ONE_TIME_INIT) },
+	{ 0 },
+};
+
+static const struct option counter_flags[] = {
+	{ "fixed_counters", 0, NULL,
+	  "RDTSC, instructions, core and reference cycles; implied if nothing is chosen",
+	  set_switch, NUMBER(FIXED_COUNTERS) },
+	{ "config", 0, "FILE", "events, in lines such as 'A3.04.CMSK=4 STALLS_TOTAL'",
+	  option_set_text, FIELD(request.config) },
+	{ "msr_config", 0, "FILE", "registers, in lines such as 'msr_E8 APERF'", option_set_text,
+	  FIELD(request.msr_config) },
+	{ "usr", 0, "0|1", "count user mode (1)", set_switch, NUMBER(USER_MODE) },
+	{ "os", 0, "0|1", "count kernel mode (0)", set_switch, NUMBER(KERNEL_MODE) },
+	{ 0 },
+};
+
+static const struct option run_flags[] = {
+	{ "unroll_count", 0, "N", "copies of the code (1000)", set_number, NUMBER(UNROLL_COUNT) },
+	{ "loop_count", 0, "N", "iterations of a loop around them (0: no loop)", set_number,
+	  NUMBER(LOOP_COUNT) },
+	{ "n_measurements", 0, "N", "recorded runs in a series (10)", set_number,
+	  NUMBER(MEASUREMENTS) },
+	{ "warm_up_count", 0, "N", "discarded runs before each series (5)", set_number,
+	  NUMBER(WARM_UP_COUNT) },
+	{ "initial_warm_up_count", 0, "N", "discarded runs at the start (0)", set_number,
+	  NUMBER(INITIAL_WARM_UP_COUNT) },
+	{ "alignment_offset", 0, "N", "of the code, from a multiple of 64 bytes (0)", set_number,
+	  NUMBER(ALIGNMENT_OFFSET) },
+	{ "cpu", 0, "N", "run on this CPU (the current one)", set_number, NUMBER(CPU) },
+	{ "basic_mode", 0, NULL, "compare N copies with none, and not 2N with N", set_switch,
+	  NUMBER(BASIC_MODE) },
+	{ "no_mem", 0, NULL, "keep the counts in registers, so that reads touch no memory",
+	  set_switch, NUMBER(NO_MEM) },
+	{ "df", 0, NULL, "drain the front end after init, late init and the code", set_switch,
+	  NUMBER(DRAIN_FRONT_END) },
+	{ 0 },
+};
+
+static const struct option result_flags[] = {
+	{ "avg", 0, NULL, "the mean without the lowest and highest fifth; the default", set_avg,
+	  NUMBER(AGGREGATE) },
+	{ "median", 0, NULL, "the median of the runs", set_median, NUMBER(AGGREGATE) },
+	{ "min", 0, NULL, "the least", set_min, NUMBER(AGGREGATE) },
+	{ "max", 0, NULL, "the greatest", set_max, NUMBER(AGGREGATE) },
+	{ "range", 0, NULL, "add [min;max]", set_switch, NUMBER(RANGE) },
+	{ "no_normalization", 0, NULL, "do not divide by the number of copies", set_switch,
+	  NUMBER(NO_NORMALIZATION) },
+	{ "remove_empty_events", 0, NULL, "leave out results of 0.00", set_switch,
+	  NUMBER(REMOVE_EMPTY_EVENTS) },
+	{ "verbose", 'v', NULL, "say what is opened and what each run reads, on standard error",
+	  set_switch, FIELD(request.verbose) },
+	{ 0 },
+};
+
+static const struct option own_options[] = {
+	{ "event", 'e', "EVENTS", "count these, as in stat; @FILE reads one from each line",
+	  option_add_text, FIELD(request.events) },
+	{ "metrics", 'M', "METRICS", "compute these metrics or groups", option_add_text,
+	  FIELD(request.metrics) },
+	{ "batch", 0, "FILE",
+	  "measure each row of a table with name, init and code columns; - is standard input",
+	  option_set_text, FIELD(batch) },
+	{ "name", 0, "NAME", "name the result", option_set_text, FIELD(request.name) },
+	{ "memory", 0, "SIZE", "enlarge the area at R14, as in 64M (1M)", set_size,
+	  NUMBER(MEMORY_SIZE) },
+	{ "timeout", 0, "SECONDS", "give up on a snippet after this long (10; 0: never)",
+	  set_timeout, NUMBER(TIMEOUT_MS) },
+	{ "assembler", 0, "PROGRAM", "GNU as ($AS, or else as)", option_set_text,
+	  FIELD(request.assembler) },
+	{ "allow-msr-writes", 0, NULL, "let an MSR config write registers, which are put back",
+	  option_set_flag, FIELD(allow_msr_writes) },
+	{ "strict", 0, NULL, "fail if any reading is missing", option_set_flag, FIELD(strict) },
+	{ "dry-run", 0, NULL, "write how the events are encoded, and run nothing", option_set_flag,
+	  FIELD(dry_run) },
+	{ 0 },
+};
+
+static const struct option device_options[] = {
+	{ "dev", 0, "DIR", "open DIR/cpu/N/msr in place of /dev/cpu/N/msr", option_set_text,
+	  FIELD(dev) },
+	{ 0 },
+};
+
+const struct option_group bench_option_groups[] = {
+	{ "Code; nanoBench's flags take one dash or two, and any unique prefix", code_flags, 0 },
+	{ "What to count", counter_flags, 0 },
+	{ "Runs", run_flags, 0 },
+	{ "Results", result_flags, 0 },
+	{ "Beyond nanoBench", own_options, 0 },
+	{ "Output; by default nanoBench's lines, on standard output", output_option_table,
+	  FIELD(output) },
+	{ "Machine", machine_option_table, FIELD(machine) },
+	{ NULL, device_options, 0 },
+	{ 0 },
+};
