@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: MIT */
+#include "kernel/kept_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/number.h"
+
+enum {
+	MOST_SPARE_FDS = 256,
+	NUMBER_SIZE = 64,
+};
+
+void kept_files_init(struct kept_files *files)
+{
+	struct rlimit limit = { .rlim_cur = 0 };
+	int most;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	most = (int)MIN(limit.rlim_cur, INT_MAX);
+	*files = (struct kept_files){ .highest_fd = most - MIN(most / 2, MOST_SPARE_FDS),
+				      .notify_fd = -1 };
+}
+
+struct kept_file *kept_files_add(struct kept_files *files, const char *format, ...)
+{
+	struct kept_file *file = arena_alloc(&files->arena, sizeof(*file));
+	char path[PATH_MAX + 1]; /* so that one that is cut short is too long to open */
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	if (!file)
+		return NULL;
+	*file = (struct kept_file){ .path = arena_strdup(&files->arena, path),
+				    .fd = -1,
+				    .watch = -1,
+				    .owner = files,
+				    .older = files->newest };
+	files->newest = file;
+	return file->path ? file : NULL;
+}
+
+void kept_file_close(struct kept_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	file->fd = -1;
+}
+
+/* Changes are rare, and never happen in the real sysfs: so any of them reopens all. */
+void kept_files_refresh(struct kept_files *files)
+{
+	char events[4096];
+	bool changed = false;
+
+	while (files->notify_fd >= 0 && read(files->notify_fd, events, sizeof(events)) > 0)
+		changed = true;
+	for (struct kept_file *file = files->newest; changed && file; file = file->older) {
+		if (file->watch >= 0)
+			kept_file_close(file);
+	}
+}
+
+void kept_files_release(struct kept_files *files)
+{
+	for (struct kept_file *file = files->newest; file; file = file->older)
+		kept_file_close(file);
+	if (files->notify_fd >= 0)
+		close(files->notify_fd);
+	arena_free(&files->arena);
+	*files = (struct kept_files){ .notify_fd = -1 };
+}
+
+/* Such a file is never replaced behind a reader's back: once it is removed, reads fail. */
+static bool is_the_kernels(int fd)
+{
+	struct statfs system;
+
+	return !fstatfs(fd, &system) &&
+	       (system.f_type == SYSFS_MAGIC || system.f_type == PROC_SUPER_MAGIC);
+}
+
+/* A link that is replaced is deleted, and a folder that is replaced has been moved or deleted. */
+static void watch_folders(int notify_fd, const char *file)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s", file);
+	for (char *slash; (slash = strrchr(path, '/')) && slash > path;) {
+		*slash = '\0';
+		inotify_add_watch(notify_fd, path,
+				  IN_MOVE_SELF | IN_DELETE_SELF | IN_DONT_FOLLOW | IN_MASK_ADD);
+	}
+}
+
+/* IN_ATTRIB tells of a new mode, and of a lost link: the file was removed or renamed over. */
+static bool watch(struct kept_file *file)
+{
+	struct kept_files *files = file->owner;
+
+	if (files->notify_fd < 0)
+		files->notify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	if (files->notify_fd < 0)
+		return false;
+	watch_folders(files->notify_fd, file->path);
+	file->watch = inotify_add_watch(files->notify_fd, file->path, IN_ATTRIB | IN_MOVE_SELF);
+	return file->watch >= 0;
+}
+
+static int open_path(const struct kept_file *file)
+{
+	const int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 ? -errno : fd;
+}
+
+/* Returns a descriptor, which is also file->fd if it may be kept. */
+static int open_file(struct kept_file *file)
+{
+	int fd = open_path(file);
+
+	if (fd < 0 || fd > file->owner->highest_fd)
+		return fd;
+	if (!is_the_kernels(fd)) {
+		if (!watch(file))
+			return fd;
+		/* Only a file that is opened after its watch began is sure to be the one watched.
+		 */
+		close(fd);
+		fd = open_path(file);
+	}
+	file->fd = MAX(fd, -1);
+	return fd;
+}
+
+static ssize_t read_afresh(struct kept_file *file, char *buffer, size_t size)
+{
+	const int fd = open_file(file);
+	ssize_t length;
+
+	if (fd < 0)
+		return fd;
+	length = pread(fd, buffer, size, 0);
+	if (length < 0)
+		length = -errno;
+	if (fd != file->fd)
+		close(fd);
+	return length;
+}
+
+int kept_file_read(struct kept_file *file, char *buffer, size_t size)
+{
+	ssize_t length = file->fd < 0 ? -1 : pread(file->fd, buffer, size - 1, 0);
+
+	/* After a hot-plug, the path leads to a new file and the old one fails for good. */
+	if (length < 0) {
+		kept_file_close(file);
+		length = read_afresh(file, buffer, size - 1);
+	}
+	buffer[MAX(length, 0)] = '\0';
+	if (length < 0)
+		return (int)length;
+	while (length && buffer[length - 1] && (unsigned char)buffer[length - 1] <= ' ')
+		buffer[--length] = '\0';
+	return length ? 0 : -ENODATA;
+}
+
+int kept_file_read_u64(struct kept_file *file, uint64_t *value)
+{
+	char digits[NUMBER_SIZE];
+	const int err = kept_file_read(file, digits, sizeof(digits));
+
+	if (err)
+		return err;
+	return number_parse_u64(digits, 10, value) ? -EBADMSG : 0;
+}
+
+int kept_file_read_i64(struct kept_file *file, int64_t *value)
+{
+	char digits[NUMBER_SIZE];
+	const char *cursor = digits;
+	const int err = kept_file_read(file, digits, sizeof(digits));
+	int64_t number;
+
+	if (err)
+		return err;
+	if (number_scan_i64(&cursor, &number) || *cursor)
+		return -EBADMSG;
+	*value = number;
+	return 0;
+}
