@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: MIT */
+/* The public handle: when to sample, and the frame that the CPUs and the sensors share. */
+#include <sys/epoll.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/options.h"
+#include "count/steward.h"
+#include "freq/sensor.h"
+#include "kernel/timer.h"
+
+enum {
+	/* A little under a second, so that a late wake-up is still in time. */
+	LONGEST_PAUSE_MS = 900,
+};
+
+struct open_sensor {
+	const struct sensor *sensor;
+	void *state;
+	size_t first; /* of its readings in the frame */
+	size_t count;
+};
+
+struct hwt_freq {
+	struct scene scene;
+	VEC(struct open_sensor) sensors;
+	struct hwt_frame frame;
+	uint64_t start_ns;
+	uint64_t interval_start_ns;
+	uint64_t pause_ns; /* the longest between two samples */
+	int epoll_fd;
+	int timer_fd;
+	struct steward steward;
+};
+
+static void take_sample(struct hwt_freq *freq)
+{
+	scene_advance(&freq->scene);
+	vec_for_each(open, &freq->sensors) {
+		if (open->count)
+			open->sensor->poll(&freq->scene, open->state);
+	}
+	timer_set(freq->timer_fd, freq->pause_ns);
+}
+
+static void serve(void *context)
+{
+	struct hwt_freq *freq = context;
+	uint64_t expirations;
+
+	if (read(freq->timer_fd, &expirations, sizeof(expirations)) > 0)
+		take_sample(freq);
+}
+
+static int open_sensors(struct hwt_freq *freq)
+{
+	size_t *rows = &freq->frame.readings.count;
+
+	for (const struct sensor *const *sensor = sensors; *sensor; sensor++) {
+		struct open_sensor *open;
+		int count;
+
+		if (vec_push(&freq->sensors, (struct open_sensor){ *sensor, NULL, *rows, 0 }))
+			return -ENOMEM;
+		open = vec_last(&freq->sensors);
+		count = (*sensor)->open(&freq->scene, &open->state);
+		if (count < 0)
+			return count;
+		open->count = (size_t)count;
+		if (vec_reserve(&freq->frame.readings, *rows + open->count))
+			return -ENOMEM;
+		*rows += open->count;
+	}
+	return 0;
+}
+
+static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
+{
+	int err = 0;
+
+	freq->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (freq->epoll_fd < 0)
+		return error_from_errno("cannot start a timer");
+	freq->timer_fd = timer_open(freq->epoll_fd);
+	if (freq->timer_fd < 0)
+		return freq->timer_fd;
+	if (!(options->flags & HWT_FREQ_NO_SENSORS))
+		err = open_sensors(freq);
+	if (err)
+		return err;
+
+	freq->pause_ns = LONGEST_PAUSE_MS * NS_PER_MS;
+	take_sample(freq);
+	freq->start_ns = freq->interval_start_ns = freq->scene.now_ns;
+	if (options->flags & HWT_FREQ_BACKGROUND)
+		err = steward_start(&freq->steward, freq->epoll_fd, serve, freq);
+	return err;
+}
+
+int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq)
+{
+	struct hwt_freq_options ours;
+	struct hwt_freq *made;
+	int err = options_copy(&ours, sizeof(ours), options);
+
+	if (err)
+		return err;
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return error_no_memory();
+	made->epoll_fd = made->timer_fd = -1;
+	err = scene_init(&made->scene, &ours);
+	if (err) {
+		free(made);
+		return err;
+	}
+	err = start(made, &ours);
+	steward_unlock(&made->steward);
+	if (err) {
+		hwt_freq_close(made);
+		return err;
+	}
+	*freq = made;
+	return 0;
+}
+
+const char *hwt_freq_source(const struct hwt_freq *freq UNUSED)
+{
+	return NULL;
+}
+
+static void stamp_frame(struct hwt_freq *freq, enum hwt_span span)
+{
+	const uint64_t now_ns = freq->scene.now_ns;
+	struct hwt_frame *frame = &freq->frame;
+	struct timespec wall;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	frame->unix_ns = (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec;
+	frame->span = span;
+	frame->time_ns = now_ns - freq->start_ns;
+	frame->elapsed.ns = frame->time_ns;
+	if (span == HWT_SPAN_INTERVAL) {
+		frame->elapsed.ns = now_ns - freq->interval_start_ns;
+		freq->interval_start_ns = now_ns;
+	}
+}
+
+int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_frame **frame)
+{
+	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
+		return error_set(EINVAL, "%d is not an enum hwt_span", (int)span);
+	steward_lock(&freq->steward);
+	take_sample(freq);
+	stamp_frame(freq, span);
+	vec_for_each(open, &freq->sensors) {
+		if (open->count)
+			open->sensor->read(&freq->scene, open->state, span,
+					   &freq->frame.readings.items[open->first]);
+	}
+	steward_unlock(&freq->steward);
+	*frame = &freq->frame;
+	return 0;
+}
+
+int hwt_freq_fd(const struct hwt_freq *freq)
+{
+	return freq->epoll_fd;
+}
+
+int hwt_freq_service(struct hwt_freq *freq)
+{
+	steward_lock(&freq->steward);
+	serve(freq);
+	steward_unlock(&freq->steward);
+	return 0;
+}
+
+void hwt_freq_close(struct hwt_freq *freq)
+{
+	if (!freq)
+		return;
+	steward_lock(&freq->steward);
+	steward_stop(&freq->steward);
+	vec_for_each(open, &freq->sensors) {
+		if (open->state)
+			open->sensor->close(open->state);
+	}
+	vec_free(&freq->sensors);
+	vec_free(&freq->frame.readings);
+	if (freq->timer_fd >= 0)
+		close(freq->timer_fd);
+	if (freq->epoll_fd >= 0)
+		close(freq->epoll_fd);
+	scene_release(&freq->scene);
+	free(freq);
+}

@@ -1,0 +1,6 @@
+/* SPDX-License-Identifier: MIT */
+#include "freq/sensor.h"
+
+const struct sensor *const sensors[] = {
+	NULL,
+};
