@@ -11,7 +11,13 @@
  *   Taken by a loop                  R15                      X15
  *   Taken by HWT_BENCH_NO_MEM        R8 to R13                X8 to X13
  *
- * The areas start zeroed, and have 1 MiB each. Other general registers start at 0.
+ * The areas start zeroed, and have 1 MiB each. Other general registers start at 0. R14 or X14 is
+ * 0x2000000000 if that address is free, so that a breakpoint can be aimed at its area.
+ *
+ * ".quad 0xF0B513B1C2813F04" pauses counting, and ".quad 0xE0B513B1C2813F04" resumes it. Their
+ * own cost cancels if each is passed once in a copy.
+ *
+ * The code is read-only, and must not fork. Its standard input and output are /dev/null.
  */
 #ifndef HWTALLY_BENCH_H
 #define HWTALLY_BENCH_H
@@ -67,7 +73,7 @@ enum hwt_bench_number {
 	HWT_BENCH_FIXED_COUNTERS,
 	HWT_BENCH_RANGE, /**< Switch: counted readings get bounds, from the extreme runs. */
 	HWT_BENCH_BASIC_MODE, /**< Switch: the series have no copy and U copies. */
-	HWT_BENCH_NO_MEM, /**< Switch: the reads touch no memory, and counting can be paused. */
+	HWT_BENCH_NO_MEM, /**< Switch: the reads touch no memory. */
 	HWT_BENCH_NO_NORMALIZATION, /**< Switch: do not divide by the number of copies. */
 	HWT_BENCH_DRAIN_FRONT_END, /**< Switch: do so after init, late init and the code. */
 	HWT_BENCH_REMOVE_EMPTY_EVENTS, /**< Switch: leave out readings that round to 0.00. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "bench/crash.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
@@ -120,8 +121,8 @@ static int explain_access(const struct crash *crash)
 			 "the snippet used a bad address, 0x%" PRIx64 " (%s); its memory is around "
 			 "%s, and other registers start at 0",
 			 crash->address, name,
-			 ISA_NATIVE == &isa_arm64 ? "X14, X0, X1, X29 and SP"
-						  : "R14, RDI, RSI, RBP and RSP");
+			 ISA_NATIVE->elf_machine == EM_AARCH64 ? "X14, X0, X1, X29 and SP"
+							       : "R14, RDI, RSI, RBP and RSP");
 }
 
 static int explain_signal(const struct crash *crash)

@@ -80,6 +80,15 @@ static void free_piece(struct piece *piece)
 	text_free(&piece->code);
 }
 
+/* The assembler would join lines that end with a CR alone. */
+static void end_lines_with_lf(struct text *text)
+{
+	for (size_t i = 0; i + 1 < text->length; i++) {
+		if (text->bytes[i] == '\r' && text->bytes[i + 1] != '\n')
+			text->bytes[i] = '\n';
+	}
+}
+
 static int fill_piece(struct piece *piece, enum hwt_bench_form form, struct code given)
 {
 	const size_t mark = strlen(byte_order_mark);
@@ -97,6 +106,7 @@ static int fill_piece(struct piece *piece, enum hwt_bench_form form, struct code
 			return error_set(ENOEXEC, "it has a NUL byte, so it is no assembly text");
 		piece->needs_assembling = true;
 		text_add_bytes(&piece->assembly, (const char *)given.bytes, given.size);
+		end_lines_with_lf(&piece->assembly);
 		return text_check(&piece->assembly);
 	}
 	if (form == HWT_BENCH_OBJECT)

@@ -31,6 +31,7 @@ struct rounds {
 };
 
 #define TICKS SIZE_MAX
+#define COARSEST_CLOCK_NS (20 * NS_PER_MS)
 
 static const struct plan_counter *member_of(const struct rounds *rounds, size_t group, size_t at)
 {
@@ -184,15 +185,24 @@ static int open_group(struct rounds *rounds, size_t number, int cpu)
 /* Why the counter's figure is worthless, or NULL. */
 static const char *find_fault(int fd)
 {
+	const uint64_t start_ns = perf_now_ns();
 	struct count before;
 	struct count after;
+	bool is_late;
+	const ssize_t length = perf_read(fd, &before, sizeof(before));
 
-	if (perf_read(fd, &before, sizeof(before)) < 0)
+	if (length < 0)
 		return "the snippet has closed the counter's descriptor";
-	if (perf_read(fd, &after, sizeof(after)) != sizeof(after) || !after.running_ns ||
-	    after.running_ns != after.enabled_ns)
+	if (length != sizeof(before) || before.running_ns != before.enabled_ns)
 		return "it did not have a counter all the time; stop other users of the PMU";
-	return NULL;
+	/* Only a counter that is still enabled gains time. */
+	do {
+		is_late = perf_now_ns() - start_ns > COARSEST_CLOCK_NS;
+		if (perf_read(fd, &after, sizeof(after)) == sizeof(after) &&
+		    after.enabled_ns != before.enabled_ns)
+			return NULL;
+	} while (!is_late);
+	return "the snippet has switched the counter off";
 }
 
 static void note_gauge(struct rounds *rounds, const struct gauge *gauge, size_t counter)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "bench/selection.h"
 
+#include <elf.h>
+
 #include "bench/handle.h"
 #include "kernel/user_counter.h"
 
@@ -43,7 +45,7 @@ static int add_config_line(struct hwt_events *events, const struct config_line *
 		.scale = 1,
 		.need = NEED_GENERAL,
 	};
-	event.reason = ISA_NATIVE == &isa_x86_64
+	event.reason = ISA_NATIVE->elf_machine == EM_X86_64
 			       ? line->unsupported
 			       : "a config holds events of x86; name this CPU's events with -e";
 	if (event.reason) {

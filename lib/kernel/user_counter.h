@@ -55,3 +55,6 @@ static inline uint64_t user_counter_wrap(const struct counter_seat *seat, uint64
 {
 	return difference & UINT64_MAX >> (64 - seat->width);
 }
+
+/* Gets the event's count without a system call. False as for user_counter_find(). */
+bool user_counter_read(const struct perf_event_mmap_page *page, uint64_t *count);

@@ -63,6 +63,10 @@ says() {
 	grep -qx 'ipc: 1.00' out
 }
 
+@test "an exclusive event has a round of its own" {
+	says 'round of 2.*round of 1' -e r8,r8:e,r8 -asm nop
+}
+
 @test "registers are as documented, and may be clobbered" {
 	local check='b.ne 2f; orr x2, x2, x16; orr x2, x2, x30; cbnz x2, 2f; cmp x17, 5; b.ne 2f
 		.irp r, x14,x0,x1,x29,sp; ldr x3, [\r]; cbnz x3, 2f; .endr; b 1f; 2: udf 0'

@@ -113,6 +113,7 @@ TEST(stores_are_counted_exactly_in_every_mode)
 	}
 	set(HWT_BENCH_NO_NORMALIZATION, 1);
 	expect(STORE, 4 * 3);
+	expect("\xef\xbb\xbf# a\r" STORE "\r\n\n" STORE, 2 * 4 * 3);
 	expect("", 0);
 }
 
@@ -178,6 +179,9 @@ TEST(nothing_that_is_left_behind_harms_the_harness)
 	/* Block all signals. */
 	expect("push -1; mov eax, 14; mov edi, 2; mov rsi, rsp; xor edx, edx; mov r10d, 8; syscall",
 	       0);
+	/* prctl(PR_TASK_PERF_EVENTS_DISABLE) */
+	assert_ok(run("mov eax, 157; mov edi, 31; syscall"));
+	assert_int_equal(frame->readings.items->status, HWT_STATUS_NOT_COUNTED);
 	/* Close the counter. */
 	assert_ok(run("mov eax, 3; mov edi, 3; syscall"));
 	assert_int_equal(frame->readings.items->status, HWT_STATUS_NOT_COUNTED);

@@ -100,6 +100,34 @@ TEST(a_run_in_which_the_kernel_moves_a_counter_is_repeated)
 		measure_by_rdpmc(CODE(INC), false, 1);
 	moved_at = 0;
 }
+
+/* The counter is at -10, and the kernel moves it during the first read. */
+static void play_moving_counter(int signal UNUSED, siginfo_t *info UNUSED, void *context)
+{
+	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+
+	registers[REG_RAX] = (uint32_t)-10;
+	registers[REG_RDX] = 0xffff;
+	registers[REG_RIP] += 2;
+	pages->lock = 2;
+	pages->offset = 1000;
+}
+
+TEST(a_count_is_the_pages_offset_and_the_signed_counter)
+{
+	const struct sigaction action = { .sa_sigaction = play_moving_counter,
+					  .sa_flags = SA_SIGINFO };
+	uint64_t count;
+
+	sigaction(SIGSEGV, &action, NULL);
+	*pages = (struct perf_event_mmap_page){ .index = 1000, .pmc_width = WIDTH };
+	assert_false(user_counter_read(pages, &count));
+	pages->cap_user_rdpmc = 1;
+	assert_true(user_counter_read(pages, &count));
+	assert_int_equal(count, 990);
+	pages->index = 0;
+	assert_false(user_counter_read(pages, &count));
+}
 #endif
 
 int main(void)
@@ -109,6 +137,7 @@ int main(void)
 #ifdef __x86_64__
 		cmocka_unit_test(rdpmc_counts_across_the_wrap_and_the_pauses),
 		cmocka_unit_test(a_run_in_which_the_kernel_moves_a_counter_is_repeated),
+		cmocka_unit_test(a_count_is_the_pages_offset_and_the_signed_counter),
 #endif
 	};
 
