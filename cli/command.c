@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/suggest.h"
 
 enum {
 	LONGEST_MESSAGE = 2048
@@ -34,6 +35,73 @@ int command_parse(const struct command *command, char **argv, void *settings)
 	int err = result == OPTIONS_WANT_HELP ? print_help(command) : 0;
 
 	return err ? err : result;
+}
+
+static const char *last_word(const struct command *command)
+{
+	const char *space = strrchr(command->syntax.command, ' ');
+
+	return space ? space + 1 : command->syntax.command;
+}
+
+/* @typed is what stands before the name of one of @commands: "hwtally trace". */
+static int print_commands(const struct command *parent, const char *typed,
+			  const struct command *const *commands, size_t count)
+{
+	struct text help = { 0 };
+	int err;
+
+	text_printf(&help, "%s\n\nExamples:\n%s\nUsage: %s COMMAND [OPTIONS]\n\nCommands:\n",
+		    parent->summary, parent->examples, typed);
+	for (size_t i = 0; i < count; i++)
+		text_printf(&help, "  %-9s%s\n", last_word(commands[i]), commands[i]->summary);
+	text_printf(&help, "\n'%s COMMAND --help' shows a command's examples and options.\n",
+		    typed);
+	err = command_print(&help);
+	text_free(&help);
+	return err ? command_fail(STATUS_ERROR) : STATUS_DONE;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+int command_dispatch(const struct command *parent, const struct command *const *commands,
+		     size_t count, char **argv)
+{
+	const char *name = argv[0];
+	char typed[32] = "hwtally";
+	char advice[64];
+	struct suggestions near;
+
+	if (parent->syntax.command)
+		snprintf(typed, sizeof(typed), "hwtally %s", parent->syntax.command);
+	if (name && asks_for_help(name)) {
+		static char help_option[] = "--help";
+
+		if (!argv[1])
+			return print_commands(parent, typed, commands, count);
+		/* "help trace merge" becomes "trace --help merge", and that "merge --help". */
+		name = argv[1];
+		argv[1] = help_option;
+	}
+	for (size_t i = 0; name && i < count; i++) {
+		if (!strcmp(name, last_word(commands[i])))
+			return commands[i]->run(argv + 1);
+	}
+
+	snprintf(advice, sizeof(advice), "see '%s --help'", typed);
+	if (!name) {
+		command_say("name a command, as in '%s %s'; %s", typed, last_word(commands[0]),
+			    advice);
+		return STATUS_ERROR;
+	}
+	suggest_begin(&near, name, strlen(name));
+	for (size_t i = 0; i < count; i++)
+		suggest_offer(&near, last_word(commands[i]));
+	command_say("'%s' is not a command; %s", name, suggest_sentence(&near, advice));
+	return STATUS_ERROR;
 }
 
 static int write_all(int fd, const char *bytes, size_t length)

@@ -28,9 +28,17 @@ struct command {
 extern const struct command stat_command;
 extern const struct command top_command;
 extern const struct command bench_command;
+extern const struct command trace_command;
 extern const struct command list_command;
 extern const struct command import_command;
 extern const struct command doctor_command;
+
+/*
+ * Runs the one of @commands that the first word names, or lists them for --help. @parent is the
+ * command that they stand under, or the program itself, which has no name. Returns the exit status.
+ */
+int command_dispatch(const struct command *parent, const struct command *const *commands,
+		     size_t count, char **argv);
 
 /* As options_parse(), but it prints the help where that is asked for. */
 int command_parse(const struct command *command, char **argv, void *settings);

@@ -396,6 +396,7 @@ void hwt_counters_close(struct hwt_counters *counters);
 
 #include <hwtally/bench.h>
 #include <hwtally/catalogue.h>
+#include <hwtally/trace.h>
 #include <hwtally/freq.h>
 
 #endif /* HWTALLY_HWTALLY_H */

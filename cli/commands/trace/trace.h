@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+/* The commands under "trace". Each has its whole name, such as "trace merge", in its syntax. */
+#pragma once
+
+#include "command.h"
+
+extern const struct command trace_merge_command;
