@@ -259,18 +259,38 @@ static void set_loop(struct emitter *emitter, uint64_t loops)
 		set(&emitter->out, R15, loops);
 }
 
+static void give_back_rcx(struct text *out)
+{
+	move(out, RCX, R15);
+	with_data(out, LOAD, R15, DATA_AT(spilled));
+}
+
+/*
+ * Only jrcxz can end a loop and leave the flags as they are. A trip through memory would lengthen
+ * a chain that runs through RCX, so R15 takes it, which snippets seldom use.
+ */
+static void close_unseen_loop(struct text *out, size_t top)
+{
+	with_data(out, STORE, R15, DATA_AT(spilled));
+	move(out, R15, RCX);
+	with_data(out, LOAD, RCX, DATA_AT(loops_left));
+	EMIT(out, "\x48\x8d\x49\xff"); /* lea rcx, [rcx - 1] */
+	with_data(out, STORE, RCX, DATA_AT(loops_left));
+	EMIT(out, "\xe3\x0f"); /* jrcxz, to behind the jmp */
+	give_back_rcx(out);
+	EMIT(out, "\xe9"); /* jmp */
+	relative(out, top);
+	give_back_rcx(out);
+}
+
 static void close_loop(struct emitter *emitter, size_t top)
 {
-	struct text *out = &emitter->out;
-
 	if (emitter->counts_in_memory) {
-		EMIT(out, "\x48\xff"); /* dec */
-		data_operand(out, 1, DATA_AT(loops_left));
+		close_unseen_loop(&emitter->out, top);
 	} else {
-		EMIT(out, "\x49\xff\xcf"); /* dec r15 */
+		EMIT(&emitter->out, "\x49\xff\xcf\x0f\x85"); /* dec r15; jnz */
+		relative(&emitter->out, top);
 	}
-	EMIT(out, "\x0f\x85"); /* jnz */
-	relative(out, top);
 }
 
 static void pad(struct text *out, size_t size)

@@ -18,7 +18,7 @@ struct routine_shape {
 	uint64_t hollow_copies; /* after those: the code's markers alone, so that they cancel */
 	uint64_t loops; /* 0 for no loop */
 	uint64_t alignment_offset;
-	bool counts_in_memory; /* the loop leaves R15 to the code */
+	bool counts_in_memory; /* the loop leaves R15 and the flags to the code */
 	bool drains_front_end;
 	bool no_mem;
 };

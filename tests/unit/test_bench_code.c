@@ -146,7 +146,8 @@ TEST(x86_loop_takes_r15_and_is_aligned)
 	}
 	shape.counts_in_memory = true;
 	disassemble(&isa_x86_64, shape, &direct);
-	expect_jump_to("cdq;" ONE "dec QWORD PTR .rip[^;]*;" ONE "jne", " cdq;");
+	expect_jump_to("jrcxz[^;]*;" ONE "mov rcx,r15;" ONE "mov r15,QWORD[^;]*;" ONE "jmp",
+		       " cdq;");
 }
 
 TEST(x86_no_mem_reads_touch_no_memory)

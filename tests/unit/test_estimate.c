@@ -8,9 +8,13 @@
 #ifdef __x86_64__
 #define ADDITION "add rax, rbx"
 #define WALK "add rdi, 256; mov rax, [rdi]"
+#define SET_ZERO_FLAG "cmp eax, eax"
+#define NEED_ZERO_FLAG "jz 1f; ud2; 1:"
 #else
 #define ADDITION "add x2, x2, x3"
 #define WALK "ldr x2, [x0], 248"
+#define SET_ZERO_FLAG "cmp x2, x2"
+#define NEED_ZERO_FLAG "b.eq 1f; udf 0; 1:"
 #endif
 
 static char logged[1 << 14];
@@ -37,6 +41,8 @@ static void estimate(const char *code, enum hwt_bench_number which, int64_t numb
 	hwt_bench_set_log(bench, remember, NULL);
 	assert_ok(
 		hwt_bench_set_code(bench, HWT_BENCH_CODE, HWT_BENCH_ASSEMBLY, code, strlen(code)));
+	assert_ok(hwt_bench_set_code(bench, HWT_BENCH_INIT, HWT_BENCH_ASSEMBLY, SET_ZERO_FLAG,
+				     strlen(SET_ZERO_FLAG)));
 	assert_ok(hwt_bench_set_number(bench, which, number));
 	assert_ok(hwt_bench_run(bench, &frame));
 	assert_ok(hwt_frame_find(frame, "Core cycles", -1, &reading));
@@ -70,6 +76,11 @@ TEST(a_snippet_that_walks_is_not_run_out_of_its_area)
 	estimate(WALK, HWT_BENCH_LOOP_COUNT, 0, -1);
 }
 
+TEST(the_loop_leaves_the_flags_as_init_set_them)
+{
+	estimate(NEED_ZERO_FLAG, HWT_BENCH_LOOP_COUNT, 0, -1);
+}
+
 TEST(a_large_unroll_count_is_kept)
 {
 	estimate(ADDITION, HWT_BENCH_UNROLL_COUNT, 700, 1);
@@ -82,6 +93,7 @@ int main(void)
 		cmocka_unit_test(a_chain_of_additions_takes_a_cycle_each),
 		cmocka_unit_test(nothing_takes_nothing),
 		cmocka_unit_test(a_snippet_that_walks_is_not_run_out_of_its_area),
+		cmocka_unit_test(the_loop_leaves_the_flags_as_init_set_them),
 		cmocka_unit_test(a_large_unroll_count_is_kept),
 	};
 
