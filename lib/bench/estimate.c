@@ -27,9 +27,6 @@
 #define FALLBACK_NS (20 * NS_PER_MS)
 /* Rounds of this length are often preempted, and a whole batch of them takes long. */
 #define SLOW_ROUND_SECONDS 0.0005
-/* An interval that reaches further from its value, by both measures, is no answer. */
-#define WIDEST_SHARE 0.05
-#define WIDEST_CYCLES 0.01
 /* A share of nothing is nothing, but an empty snippet's batches must agree too. */
 #define FINEST_CYCLES 0.0002
 
@@ -225,28 +222,17 @@ static int fall_back(struct estimator *estimator, struct bounded *result)
 	return 0;
 }
 
-static bool is_vague(const struct bounded *result)
-{
-	const double reach = MAX(result->high - result->value, result->value - result->low);
-
-	return reach > MAX(fabs(result->value) * WIDEST_SHARE, WIDEST_CYCLES);
-}
-
 /* Returns why the result is not to be relied on, or NULL. */
 static const char *doubt_of(const struct estimator *estimator, enum verdict verdict,
 			    const struct bounded *result)
 {
-	const double resolution = estimator->judge.rules.resolution;
-
-	if (verdict == VERDICT_UNSTEADY)
-		return "the snippet's time kept changing although the core was quiet";
-	if (verdict != VERDICT_AGREED)
-		return "the core was never quiet for long enough; try again, or on another CPU";
-	if (!is_vague(result))
+	if (verdict == VERDICT_AGREED)
 		return NULL;
-	if (8 * resolution > result->high - result->low)
+	if (verdict != VERDICT_UNSTEADY)
+		return "the core was never quiet for long enough; try again, or on another CPU";
+	if (8 * estimator->judge.rules.resolution > result->high - result->low)
 		return "the run is too short for the tick counter; raise the unroll or loop count";
-	return "the snippet's time varies widely from run to run";
+	return "the snippet's time kept changing although the core was quiet";
 }
 
 /* Leaves time for the fallback, and for a few more rounds than planned. */

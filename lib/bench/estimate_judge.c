@@ -17,6 +17,9 @@
 #define BATCH_MISMATCH 0.01
 /* What the calibrator may be off by in every round alike, so that no spread shows it. */
 #define CALIBRATION_BIAS 0.003
+/* An interval that reaches further from its value, by both measures, is no answer. */
+#define WIDEST_SHARE 0.05
+#define WIDEST_CYCLES 0.01
 
 enum {
 	AGREEING_BATCHES = 3
@@ -182,6 +185,13 @@ static size_t find_agreement(const struct judge *judge, size_t *first)
 	return longest >= AGREEING_BATCHES && 3 * longest > 2 * judge->batch_count ? longest : 0;
 }
 
+static bool is_vague(struct bounded result)
+{
+	const double reach = MAX(result.high - result.value, result.value - result.low);
+
+	return reach > MAX(fabs(result.value) * WIDEST_SHARE, WIDEST_CYCLES);
+}
+
 enum verdict judge_round(struct judge *judge, const struct round *round)
 {
 	bool closed;
@@ -199,27 +209,36 @@ enum verdict judge_round(struct judge *judge, const struct round *round)
 		return VERDICT_NOISY;
 
 	qsort(judge->batches, judge->batch_count, sizeof(judge->batches[0]), compare_batches);
-	if (find_agreement(judge, &first))
+	if (find_agreement(judge, &first) && !is_vague(judge_result(judge)))
 		return VERDICT_AGREED;
 	return judge->batch_count == JUDGE_MOST_BATCHES ? VERDICT_UNSTEADY : VERDICT_OPEN;
 }
 
 struct bounded judge_result(const struct judge *judge)
 {
-	struct bounded result = { .low = INFINITY, .high = -INFINITY };
 	size_t first = 0;
-	size_t count = find_agreement(judge, &first);
-	const struct batch *batches = judge->batches + (count ? first : 0);
+	const size_t agreeing = find_agreement(judge, &first);
+	const size_t count = agreeing ? agreeing : judge->batch_count;
+	const struct batch *batches = judge->batches + (agreeing ? first : 0);
+	double values[JUDGE_MOST_BATCHES] = { 0 };
+	double lows[JUDGE_MOST_BATCHES] = { 0 };
+	double highs[JUDGE_MOST_BATCHES] = { 0 };
+	double value;
 	double margin;
 
-	if (!count)
-		count = judge->batch_count;
-	result.value =
-		(batches[(count - 1) / 2].median.value + batches[count / 2].median.value) / 2;
-	margin = fabs(result.value) * CALIBRATION_BIAS + judge->rules.resolution;
 	for (size_t i = 0; i < count; i++) {
-		result.low = MIN(result.low, batches[i].median.low - margin);
-		result.high = MAX(result.high, batches[i].median.high + margin);
+		values[i] = batches[i].median.value;
+		lows[i] = batches[i].median.low;
+		highs[i] = batches[i].median.high;
 	}
-	return result;
+	values_sort(lows, count);
+	values_sort(highs, count);
+	value = sorted_median(values, count);
+	margin = fabs(value) * CALIBRATION_BIAS + judge->rules.resolution;
+	/* A burst of interrupts widens one batch's range, and leaves its median alone. */
+	return (struct bounded){
+		.value = value,
+		.low = MIN(values[0], sorted_median(lows, count)) - margin,
+		.high = MAX(values[count - 1], sorted_median(highs, count)) + margin,
+	};
 }

@@ -71,7 +71,7 @@ enum verdict {
 	VERDICT_OPEN, /* more rounds are needed */
 	VERDICT_NOISY, /* likewise, and a batch was given up: try another CPU */
 	VERDICT_AGREED, /* judge_result() is good */
-	VERDICT_UNSTEADY, /* the machine is quiet, but the snippet's time keeps changing */
+	VERDICT_UNSTEADY, /* the machine is quiet, but the batches disagree or are vague */
 };
 
 /* @round is NULL for one that is known to be spoilt. */

@@ -201,6 +201,15 @@ TEST(a_snippet_with_two_speeds_is_unsteady_and_its_bounds_hold_both)
 	assert_true(judge_result(&judge).low <= 200 && judge_result(&judge).high >= 300);
 }
 
+TEST(samples_that_are_too_short_give_no_answer)
+{
+	struct machine machine = start(7);
+
+	judge.rules.resolution = 1;
+	assert_int_equal(run(&machine, MOST_ROUNDS), VERDICT_UNSTEADY);
+	assert_true(judge_result(&judge).low <= 2 && judge_result(&judge).high >= 4);
+}
+
 TEST(spoilt_rounds_ask_for_another_cpu)
 {
 	start(6);
@@ -219,6 +228,7 @@ int main(void)
 		cmocka_unit_test(batches_are_dropped_when_the_core_turns_out_to_be_faster),
 		cmocka_unit_test(one_batch_that_is_silently_high_is_outvoted),
 		cmocka_unit_test(a_snippet_with_two_speeds_is_unsteady_and_its_bounds_hold_both),
+		cmocka_unit_test(samples_that_are_too_short_give_no_answer),
 		cmocka_unit_test(spoilt_rounds_ask_for_another_cpu),
 	};
 
