@@ -80,7 +80,7 @@ static int add_cell(struct table *table, const char **at)
 	size_t length;
 
 	*at += strspn(*at, blanks);
-	if (**at == '"' && table->separator != '\t') {
+	if (**at == '"' && table->has_quotes) {
 		int err = add_quoted(table, at);
 
 		if (err)
@@ -167,6 +167,7 @@ static int read_header(struct table *table)
 		if (result < 0)
 			return result;
 		table->separator = find_separator(line);
+		table->has_quotes = table->separator != '\t' || *line == '"';
 		result = is_separator_hint(line) ? 0 : split(table, line);
 	} while (!result);
 

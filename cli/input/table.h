@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A user's table, read a row at a time: TSV or CSV with a header, which shows whether tabs, commas
- * or semicolons part the cells. Without tabs, cells may be quoted as in RFC 4180. Spaces around a
+ * or semicolons part the cells. Cells may be quoted as in RFC 4180; between tabs, only if the
+ * header starts with a quote. Spaces around a
  * cell, empty rows and lines that start with '#' are passed over. A row has at most
  * LINE_MOST_BYTES, and a bad one loses only itself.
  */
@@ -19,6 +20,7 @@ struct table {
 
 	struct line_reader reader;
 	char separator;
+	bool has_quotes;
 	struct arena header;
 	struct text row; /* the cells, each with its NUL */
 	/* The lines of the row, kept so that those after a stray quote can be read again. */

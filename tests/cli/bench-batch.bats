@@ -30,7 +30,7 @@ assert_rows() {
 
 @test "any flag is a column, which holds for its row alone" {
 	printf '\x88\x00\x48\x05\x00\x10\x00\x00' >touch.bin
-	tsv 'name¦code¦-unroll_count¦no_normalization¦event¦-code' "a¦$TOUCH¦7¦yes" "b¦$TOUCH" \
+	tsv 'name¦code¦-unroll_count¦no_normalization¦event¦-code' "a¦$TOUCH¦7.0¦yes" "b¦$TOUCH" \
 		"c¦$TOUCH¦¦0" "d¦$TOUCH¦¦¦major-faults" 'e¦¦3¦¦¦touch.bin' >rows
 	batch rows -no_normalization
 	assert_status 0
@@ -78,9 +78,9 @@ assert_rows() {
 	done
 }
 
-@test "commas and semicolons part cells too, with quotes as in RFC 4180" {
+@test "commas and semicolons part cells too, and cells may be quoted as in RFC 4180" {
 	local s
-	for s in ',' ';'; do
+	for s in ',' ';' $'\t'; do
 		printf '%s\r\n' "sep=$s" "\"name\"${s}code" "\"a \"\"$s\"\"\"$s \"$TOUCH\"" "$s" \
 			"b$s\"$TOUCH" '' "$TOUCH\"" >rows
 		batch rows

@@ -93,7 +93,7 @@ check_default_output() {
 	assert_refused 'put the code in quotes'
 	bench -asm
 	assert_refused '-asm needs a value'
-	bench -asm nop -loop 1e3
+	bench -asm nop -loop 1.5
 	assert_refused '-loop_count: expected a whole number'
 	bench -asm nop -unroll 0
 	assert_refused 'unroll'
@@ -143,8 +143,8 @@ check_default_output() {
 	assert_result $'page-faults: 1.00\ntwice: 2.00'
 	bench "${FAULTS[@]}" -asm "$TOUCH" --format csv --name touch
 	assert_match "${lines[1]}" ',page-faults,1,.*,touch,'
-	bench "${FAULTS[@]}" -asm "$TOUCH" --format table
-	assert_match "$output" ' 1(\.00)? +page-faults'
+	bench "${FAULTS[@]}" -asm 'mov [rax], al; add rax, 1024' -unroll 20 --format table -range
+	assert_match "${lines[1]}" '^page-faults +0\.25 +0\.25 +0\.25$'
 }
 
 @test "a missing reading has no line, and fails only with --strict" {
@@ -249,4 +249,12 @@ check_bad_snippets() {
 	bench -e page-faults -asm nop -asm_one_time_init \
 		'mov dword ptr [rsi], 0x0a313a41; mov eax, 1; mov edi, 1; mov edx, 4; syscall'
 	assert_result 'page-faults: 0.00'
+}
+
+@test "the library's example measures each of its arguments" {
+	local program=${HWTALLY%/*}/examples/bench_snippet
+	[[ -x $program ]] || skip "$program was not built"
+	run limited "$program" 'imul rax, rax' nop
+	assert_status 0
+	assert_match "$output" '^[-0-9.]+ cycles \([a-z]+\): imul rax, rax.[-0-9.]+ cycles \([a-z]+\): nop$'
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The options of `bench`: nanoBench's flags, then our own. The library checks their ranges. */
+#include <math.h>
 #include <string.h>
 
 #include "base/match.h"
@@ -23,22 +24,28 @@ static int set_file(void *field, const char *value)
 	return 0;
 }
 
+/* A spreadsheet may have written 1000 as 1000.0 or 1E+03. 1.000 is refused, as it may be 1 too. */
 static int set_number(void *field, const char *value)
 {
-	const bool is_negative = *value == '-';
-	uint64_t number;
+	const double most_exact = 0x1p53;
+	uint64_t whole;
+	double number;
 
-	if (number_parse_u64(value + is_negative, NUMBER_DECIMAL_OR_HEX, &number) ||
-	    number > INT64_MAX)
+	if (!number_parse_u64(value, NUMBER_DECIMAL_OR_HEX, &whole) && whole <= INT64_MAX)
+		*(int64_t *)field = (int64_t)whole;
+	else if (!number_parse_double(value, &number) && fabs(number) <= most_exact &&
+		 number == (double)(int64_t)number && !match_glob("*.000", value))
+		*(int64_t *)field = (int64_t)number;
+	else
 		return error_set(EINVAL, "expected a whole number, not '%s'", value);
-	*(int64_t *)field = is_negative ? -(int64_t)number : (int64_t)number;
 	return 0;
 }
 
 /* A switch has a @value only in a batch, where a cell can also turn it off. */
 static int set_switch(void *field, const char *value)
 {
-	static const char *const words[] = { "0", "1", "no", "yes", "false", "true", "off", "on" };
+	static const char *const words[] = { "0",   "1",     "0.0",  "1.0", "no",
+					     "yes", "false", "true", "off", "on" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (!match_compare_folded(value ? value : "1", words[i])) {
@@ -158,7 +165,7 @@ static const struct option run_flags[] = {
 	  NUMBER(INITIAL_WARM_UP_COUNT) },
 	{ "alignment_offset", 0, "N", "of the code, from a multiple of 64 bytes (0)", set_number,
 	  NUMBER(ALIGNMENT_OFFSET) },
-	{ "cpu", 0, "N", "run on this CPU (the current one)", set_number, NUMBER(CPU) },
+	{ "cpu", 'C', "N", "run on this CPU (the current one)", set_number, NUMBER(CPU) },
 	{ "basic_mode", 0, NULL, "compare N copies with none, and not 2N with N", set_switch,
 	  NUMBER(BASIC_MODE) },
 	{ "no_mem", 0, NULL, "keep the counts in registers, so that reads touch no memory",

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "command.h"
+#include "commands/bench/figures.h"
+#include "output/listing.h"
 
 enum {
 	MOST_NAMES_IN_NOTE = 4
@@ -79,6 +81,10 @@ static int write_frame(struct results *results, const char *name, const struct h
 {
 	int err;
 
+	if (results->settings->output.format == OUTPUT_TABLE) {
+		err = figures_write(results->output, frame);
+		return err || !name ? err : output_note(results->output, "");
+	}
 	results->meta.subject = name;
 	err = output_begin(results->output, &results->meta);
 	return err ? err : output_frame(results->output, frame);
@@ -89,9 +95,11 @@ int results_write(struct results *results, const struct bench_request *request,
 {
 	const bool is_bare = results->settings->output.format == OUTPUT_NANOBENCH;
 	struct hwt_frame *shown = &results->shown;
+	bool has_value = false;
 
 	shown->readings.count = 0;
 	vec_for_each(reading, &frame->readings) {
+		has_value |= reading_has_value(reading);
 		results->is_contended |= reading->status == HWT_STATUS_CONTENDED;
 		if (!reading_has_value(reading) && !results->first_missing.length)
 			text_printf(&results->first_missing, "%s has no value: %s", reading->name,
@@ -105,6 +113,9 @@ int results_write(struct results *results, const struct bench_request *request,
 		/* An estimate always has bounds, which a parser of these lines does not expect. */
 		vec_last(&shown->readings)->has_bounds &= request->numbers[HWT_BENCH_RANGE] != 0;
 	}
+	if (shown->readings.count && !has_value && !results->settings->batch &&
+	    !request->numbers[HWT_BENCH_FIXED_COUNTERS])
+		command_say("nothing was counted; -fixed_counters gives cycles without a PMU too");
 	return write_frame(results, request->name, is_bare ? shown : frame);
 }
 
