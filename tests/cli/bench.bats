@@ -75,7 +75,7 @@ check_default_output() {
 @test "our own options are never prefixes, and take none" {
 	bench "${FAULTS[@]}" -asm "$TOUCH" -o 1
 	assert_result ''
-	assert_equal "$(<1)" 'page-faults: 1.00'
+	assert_equal "$(<./1)" 'page-faults: 1.00'
 	bench -epage-faults -asm nop -ofile
 	assert_equal "$(<file)" 'page-faults: 0.00'
 	bench -asm nop --form csv

@@ -135,9 +135,15 @@ TEST(msr_lines_take_each_spelling)
 TEST(a_bad_msr_line_is_named)
 {
 	static const char *const cases[] = {
-		"E8 A",		 "msr_ A",	     "msr_100000000 A",
-		"msr_10=1",	 "msr_10=1 A",	     "msr_10=x msr_20 A",
-		"msr_E8.msr_E7", "msr_1=1. msr_2 A", FIVE_WRITES "." FIVE_WRITES ".msr_6=6 msr_7 A",
+		"E8 A",
+		"msr_ A",
+		"msr_100000000 A",
+		"msr_10=1",
+		"msr_10=1 A",
+		"msr_10=x msr_20 A",
+		"msr_E8.msr_E7",
+		"msr_1=1. msr_2 A",
+		(FIVE_WRITES "." FIVE_WRITES ".msr_6=6 msr_7 A"),
 	};
 	struct msr_config config = { 0 };
 
