@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # What rows for each thread cost: hwtally's own time and memory, and the time of the workload.
+# Arguments choose among the sections, which are named at the end.
 set -euo pipefail
 
 race=${BUILD:?run this by make benchmark ONLY=threads}/benchmarks/race
@@ -10,7 +11,7 @@ events=task-clock,page-faults,context-switches,cpu-migrations
 
 scratch=$(mktemp -d)
 started=()
-trap 'kill "${started[@]}" 2>/dev/null; rm -r "$scratch"' EXIT
+trap 'kill "${started[@]}" 2>/dev/null || true; rm -r "$scratch"' EXIT
 mkfifo "$scratch/ready" "$scratch/never"
 
 # start BEFORE AFTER: sets `pid` to a workload that has taken the first steps, and takes the rest.
@@ -86,6 +87,7 @@ switches() {
 		"${contenders[@]}"
 }
 
-idle_threads
-churn
-switches
+(($#)) || set -- idle_threads churn switches
+for section; do
+	"$section"
+done
