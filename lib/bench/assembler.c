@@ -2,6 +2,7 @@
 #include "bench/assembler.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -28,7 +29,8 @@ enum file {
 #define MOST_MEMORY ((rlim_t)1 << 30)
 
 enum {
-	LONGEST_QUOTE = 200
+	LONGEST_QUOTE = 200,
+	STATUS_FILE_TOO_LARGE = 128 + SIGXFSZ,
 };
 
 static int open_files(int fds[FILE_COUNT])
@@ -71,6 +73,7 @@ static void prepare_process(void *data)
 
 	for (int i = 0; i < FILE_COUNT; i++)
 		dup2(fds[i], i);
+	signal(SIGXFSZ, SIG_DFL);
 	setrlimit(RLIMIT_DATA, &(struct rlimit){ MOST_MEMORY, MOST_MEMORY });
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ WHOLE_FILE_LONGEST, WHOLE_FILE_LONGEST });
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
@@ -152,10 +155,13 @@ static int explain_failure(const char *program, const char *source, const char *
 	const char *place = error;
 	uint64_t number;
 
-	if (!error)
-		return error_set(ENOEXEC, "'%s' failed with status %d: %.*s", program, status,
-				 quotable(messages),
-				 *messages ? messages : "it may have run out of room");
+	if (status == STATUS_FILE_TOO_LARGE)
+		return error_set(E2BIG, "it makes over 64 MiB of code; make it shorter");
+	if (!error) {
+		messages += strspn(messages, " \n");
+		return error_set(ENOEXEC, "'%s' failed with status %d%s%.*s", program, status,
+				 *messages ? ": " : "", quotable(messages), messages);
+	}
 	while (place > messages && place[-1] != '\n')
 		place--;
 	place += strcspn(place, ":") + 1;

@@ -45,7 +45,8 @@ says() {
 @test "a snippet that sleeps falls back to read()" {
 	guest sysctl -q -w kernel.perf_user_access=1
 	local sleep='mov x2, 50000; stp xzr, x2, [x14]; mov x0, x14; mov x1, 0; mov x8, 101; svc 0'
-	says 'using read.. instead.*instructions: 6.00' -e instructions -unroll_count 2 -asm "$sleep"
+	says 'using read.. instead' -e instructions -unroll_count 2 -asm "$sleep"
+	retires 6.00 -asm "$sleep"
 }
 
 @test "the fixed counters come in order" {
@@ -80,4 +81,9 @@ says() {
 	assert_match "$output" 'bad address, 0x10'
 	run -2 hwtally bench -asm 'mrs x2, sctlr_el1'
 	assert_match "$output" 'illegal instruction'
+}
+
+@test "the library's own read in user space agrees with read()" {
+	guest sysctl -q -w kernel.perf_user_access=1
+	guest user-counter
 }

@@ -99,6 +99,7 @@ TEST(errors_quote_the_users_line)
 	assert_contains(complaint(".section .more, \"ax\"; nop"), "'.more'");
 	assert_int_equal(assemble_with("no-such-assembler", "nop"), -ENOEXEC);
 	assert_contains(hwt_error_message(), "no-such-assembler");
+	assert_int_equal(assemble_with("as", ".skip 1 << 27"), -E2BIG);
 	assert_int_equal(assemble_with("true", "nop"), -ENOEXEC);
 	assert_contains(hwt_error_message(), "no object file");
 }
