@@ -396,7 +396,8 @@ void hwt_counters_close(struct hwt_counters *counters);
 
 #include <hwtally/bench.h>
 #include <hwtally/catalogue.h>
-#include <hwtally/trace.h>
 #include <hwtally/freq.h>
+#include <hwtally/recorder.h>
+#include <hwtally/trace.h>
 
 #endif /* HWTALLY_HWTALLY_H */

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* From the sources of open counters to a frame. */
-#include <time.h>
-
 #include "count/counters.h"
 #include "count/workload.h"
+#include "kernel/timer.h"
 
 static enum event_kind kind_of(const struct hwt_counters *counters, const struct account *account)
 {
@@ -80,14 +79,6 @@ void counters_describe_workload(struct hwt_counters *counters, struct hwt_frame 
 			follower_audit(&counters->follower, workload, !counters->was_stopped);
 }
 
-static uint64_t unix_now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static struct doubt doubt_span(struct hwt_counters *counters, struct hwt_frame *frame,
 			       struct doubt tracked)
 {
@@ -119,7 +110,7 @@ static int read_frame(struct hwt_counters *counters, enum hwt_span span, const c
 	if (frame->split != split)
 		counters->ledger.laid_out = false;
 	frame->split = split;
-	frame->unix_ns = unix_now_ns();
+	frame->unix_ns = timer_unix_ns();
 	frame->remark = counters->tracker.remark;
 	counters_read_sites(counters, now_ns);
 	if (counters->tracker.mechanism)

@@ -108,6 +108,7 @@ void record_decode(const struct perf_event_header *raw, struct record *record)
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		record->kind = raw->misc & PERF_RECORD_MISC_SWITCH_OUT ? RECORD_SWITCH_OUT
 								       : RECORD_SWITCH_IN;
+		record->was_preempted = raw->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 		break;
 	case PERF_RECORD_SAMPLE:
 		record->kind = RECORD_SAMPLE;

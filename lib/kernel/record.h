@@ -23,6 +23,7 @@ struct record {
 	int cpu; /* of the ring */
 	pid_t pid;
 	pid_t tid;
+	bool was_preempted; /* SWITCH_OUT: it could have run on */
 	pid_t creator; /* FORK: the thread that made this one */
 	const char *name; /* EXEC and RENAME: the new comm. MAP: the path */
 	const void *body; /* SAMPLE: what follows the ids and the time, or NULL */

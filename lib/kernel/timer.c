@@ -31,10 +31,20 @@ void timer_set(int fd, uint64_t delay_ns)
 	timerfd_settime(fd, 0, &times, NULL);
 }
 
-uint64_t timer_thread_cpu_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t timer_thread_cpu_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+uint64_t timer_unix_ns(void)
+{
+	return read_clock(CLOCK_REALTIME);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A timer that makes an epoll descriptor readable. */
+/* A timer that makes an epoll descriptor readable, and the lesser clocks. */
 #pragma once
 
 #include <stdint.h>
@@ -12,3 +12,6 @@ void timer_set(int fd, uint64_t delay_ns);
 
 /* The CPU time of the calling thread. */
 uint64_t timer_thread_cpu_ns(void);
+
+/* CLOCK_REALTIME */
+uint64_t timer_unix_ns(void);

@@ -35,6 +35,7 @@ struct input_kind {
 
 /* Each is listed in the table of inputs.c. */
 extern const struct input_kind stat_array_input;
+extern const struct input_kind recording_input;
 
 /* These get the number that points carry. Texts are copied. */
 int intake_add_series(struct intake *intake, enum hwt_series_kind kind, const char *name,

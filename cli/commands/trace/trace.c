@@ -2,6 +2,7 @@
 #include "commands/trace/trace.h"
 
 static const struct command *const commands[] = {
+	&trace_record_command,
 	&trace_merge_command,
 };
 

@@ -4,4 +4,5 @@
 
 #include "command.h"
 
+extern const struct command trace_record_command;
 extern const struct command trace_merge_command;

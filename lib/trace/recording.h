@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: MIT */
+/* The layout of a recording, which docs/recordings.md describes. Users store it: it only grows. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "recordings are little-endian, and are read and written as they lie in memory"
+#endif
+
+#define RECORDING_MAGIC "\x89HWT\r\n\x1a\n"
+
+enum {
+	RECORDING_VERSION = 1,
+	BLOCK_MARKER = 0x4b4c4289, /* "\x89" "BLK" */
+	BLOCK_ALIGNMENT = 8,
+	LARGEST_BLOCK = 1 << 20, /* of its payload */
+};
+
+struct recording_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t size; /* the first block starts here */
+};
+
+/* A reader passes over a type that it does not know. */
+enum block_type {
+	BLOCK_ANCHOR = 1,
+	BLOCK_ABOUT, /* keys and values, each ended by a NUL */
+	BLOCK_CPUS,
+	BLOCK_THREADS,
+	BLOCK_SERIES,
+	BLOCK_POINTS,
+	BLOCK_LOSS,
+	BLOCK_END, /* empty; without it, the recording was cut short */
+};
+
+struct block_header {
+	uint32_t marker;
+	uint32_t type;
+	uint32_t size; /* of the payload: a multiple of BLOCK_ALIGNMENT */
+	uint32_t checksum;
+};
+
+/* One moment by three clocks. */
+struct recorded_anchor {
+	uint64_t ns; /* CLOCK_MONOTONIC */
+	uint64_t ticks;
+	uint64_t unix_ns;
+};
+
+struct recorded_cpu {
+	int32_t cpu;
+	int32_t core;
+	int32_t die;
+	int32_t package;
+	int32_t node;
+	int32_t reserved;
+};
+
+/* Sources are numbered from 0 as they first appear. A later entry replaces an earlier one. */
+struct recorded_thread {
+	uint32_t source;
+	int32_t pid;
+	int32_t tid;
+	int32_t first_cpu; /* where it ran when the recording began, or -1 */
+	char comm[16];
+};
+
+enum recorded_kind {
+	RECORDED_VALUE,
+	RECORDED_SWITCH_IN,
+	RECORDED_SWITCH_OUT,
+	RECORDED_MIGRATION,
+};
+
+/* A block has one. Series are numbered as sources are. */
+struct recorded_series {
+	uint32_t series;
+	uint32_t kind;
+	char name[]; /* ends with a NUL */
+};
+
+/* Their times never fall, within a block or from one to the next. */
+struct recorded_point {
+	uint64_t ns;
+	uint32_t source;
+	uint32_t series;
+	int64_t value;
+};
+
+struct recorded_loss {
+	uint64_t ns;
+	uint64_t records; /* 0 if their number is unknown */
+};
+
+/* @payload is aligned, as its size is. */
+uint32_t recording_checksum(uint32_t type, const void *payload, size_t size);

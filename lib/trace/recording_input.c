@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: MIT */
+/* Hands what the blocks of a recording hold to a merge. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/cpuset.h"
+#include "base/idmap.h"
+#include "trace/recording_blocks.h"
+
+enum {
+	BATCH = 512
+};
+
+/* What the merge calls one of the file's sources or series. */
+struct number {
+	uint32_t in_merge;
+	bool was_placed; /* a thread was given its first switch-in */
+};
+
+struct reading {
+	struct block_reader blocks;
+	struct intake *intake;
+	struct idmap sources;
+	struct idmap series;
+	uint32_t switch_in; /* the merge's series */
+	uint64_t start_ns;
+	bool has_switches;
+	bool has_gap;
+	bool is_whole;
+};
+
+#define for_each_entry(type, entry, reading)                                          \
+	for (const type *(entry) = (reading)->blocks.payload;                         \
+	     (const char *)((entry) + 1) <=                                           \
+	     (const char *)(reading)->blocks.payload + (reading)->blocks.header.size; \
+	     (entry)++)
+
+static int take_anchor(struct reading *reading)
+{
+	for_each_entry(struct recorded_anchor, anchor, reading) {
+		intake_set_anchor(reading->intake, anchor->ns, anchor->unix_ns);
+		if (!reading->start_ns)
+			reading->start_ns = anchor->ns;
+	}
+	return 0;
+}
+
+static int take_cpus(struct reading *reading)
+{
+	int err = 0;
+
+	for_each_entry(struct recorded_cpu, cpu, reading) {
+		const struct cpu_place place = { cpu->core, cpu->die, cpu->package, cpu->node };
+
+		if (!err && cpu->cpu >= 0 && cpu->cpu <= CPUSET_HIGHEST_CPU)
+			err = intake_add_cpu(reading->intake, cpu->cpu, &place);
+	}
+	return err;
+}
+
+static int take_thread(struct reading *reading, const struct recorded_thread *thread)
+{
+	struct number *source = idmap_add(&reading->sources, thread->source);
+	char comm[sizeof(thread->comm) + 1] = { 0 };
+	int err;
+
+	if (!source)
+		return error_no_memory();
+	memcpy(comm, thread->comm, sizeof(thread->comm));
+	err = intake_add_thread(reading->intake, thread->pid, thread->tid, comm, &source->in_merge);
+	if (err || thread->first_cpu < 0 || source->was_placed || !reading->has_switches ||
+	    !reading->start_ns)
+		return err;
+	source->was_placed = true;
+	return intake_add_points(reading->intake,
+				 &(struct hwt_point){ reading->start_ns, thread->first_cpu,
+						      source->in_merge, reading->switch_in },
+				 1);
+}
+
+static int take_threads(struct reading *reading)
+{
+	int err = 0;
+
+	for_each_entry(struct recorded_thread, thread, reading) {
+		if (!err && thread->pid >= 0 && thread->tid >= 0)
+			err = take_thread(reading, thread);
+	}
+	return err;
+}
+
+static int take_series(struct reading *reading)
+{
+	static const enum hwt_series_kind kinds[] = {
+		[RECORDED_VALUE] = HWT_SERIES_VALUE,
+		[RECORDED_SWITCH_IN] = HWT_SERIES_SWITCH_IN,
+		[RECORDED_SWITCH_OUT] = HWT_SERIES_SWITCH_OUT,
+		[RECORDED_MIGRATION] = HWT_SERIES_MIGRATION,
+	};
+	const struct recorded_series *entry = reading->blocks.payload;
+	struct number *series;
+	int err;
+
+	if (reading->blocks.header.size <= sizeof(*entry))
+		return 0;
+	series = idmap_add(&reading->series, entry->series);
+	if (!series)
+		return error_no_memory();
+	err = intake_add_series(reading->intake,
+				entry->kind < ARRAY_SIZE(kinds) ? kinds[entry->kind]
+								: HWT_SERIES_VALUE,
+				entry->name, &series->in_merge);
+	if (entry->kind == RECORDED_SWITCH_IN) {
+		reading->switch_in = series->in_merge;
+		reading->has_switches = true;
+	}
+	return err;
+}
+
+static int take_points(struct reading *reading)
+{
+	struct hwt_point batch[BATCH];
+	size_t orphans = 0;
+	size_t count = 0;
+	int err = 0;
+
+	for_each_entry(struct recorded_point, point, reading) {
+		const struct number *source = idmap_find(&reading->sources, point->source);
+		const struct number *series = idmap_find(&reading->series, point->series);
+
+		if (source && series)
+			batch[count++] = (struct hwt_point){ point->ns, point->value,
+							     source->in_merge, series->in_merge };
+		else
+			orphans++;
+		if (count == BATCH) {
+			err = err ? err : intake_add_points(reading->intake, batch, count);
+			count = 0;
+		}
+	}
+	if (orphans)
+		intake_notice(reading->intake, HWT_NOTICE_DAMAGE,
+			      "%s: %zu points at byte %" PRIu64 " were left out, as the block that "
+			      "names their thread or series is missing",
+			      reading->blocks.file->path, orphans, reading->blocks.offset);
+	return err ? err : intake_add_points(reading->intake, batch, count);
+}
+
+static int take_losses(struct reading *reading)
+{
+	for_each_entry(struct recorded_loss, loss, reading) {
+		intake_add_lost(reading->intake, loss->records);
+		/* The kernel gives the number after the warning, if there is time. */
+		reading->has_gap = !loss->records;
+	}
+	return 0;
+}
+
+static int take_end(struct reading *reading)
+{
+	reading->is_whole = true;
+	return 0;
+}
+
+static int (*const takers[])(struct reading *reading) = {
+	[BLOCK_ANCHOR] = take_anchor, [BLOCK_CPUS] = take_cpus,	    [BLOCK_THREADS] = take_threads,
+	[BLOCK_SERIES] = take_series, [BLOCK_POINTS] = take_points, [BLOCK_LOSS] = take_losses,
+	[BLOCK_END] = take_end,
+};
+
+static int read_recording(const struct input_file *file, struct intake *intake)
+{
+	struct reading reading = {
+		.intake = intake,
+		.sources = IDMAP_OF(struct number),
+		.series = IDMAP_OF(struct number),
+	};
+	int err = block_reader_open(&reading.blocks, file, intake);
+
+	while (!err && (err = block_reader_next(&reading.blocks)) > 0) {
+		const uint32_t type = reading.blocks.header.type;
+
+		err = type < ARRAY_SIZE(takers) && takers[type] ? takers[type](&reading) : 0;
+	}
+	if (!err && reading.has_gap)
+		intake_notice(intake, HWT_NOTICE_NOTE,
+			      "%s: a ring was full, so some more records may have been lost",
+			      file->path);
+	if (!err && !reading.is_whole)
+		intake_notice(intake, HWT_NOTICE_NOTE,
+			      "%s: the recording has no end; its writer was killed, ran out of "
+			      "space, or is still at work",
+			      file->path);
+	block_reader_close(&reading.blocks);
+	idmap_free(&reading.sources);
+	idmap_free(&reading.series);
+	return err;
+}
+
+static bool is_recording(const char *name UNUSED, const void *head, size_t length)
+{
+	return length >= strlen(RECORDING_MAGIC) &&
+	       !memcmp(head, RECORDING_MAGIC, strlen(RECORDING_MAGIC));
+}
+
+const struct input_kind recording_input = {
+	.clock = HWT_CLOCK_NS,
+	.recognises = is_recording,
+	.read = read_recording,
+};
