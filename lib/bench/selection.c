@@ -35,19 +35,21 @@ static int add_config_line(struct hwt_events *events, const struct config_line *
 {
 	struct event_instance *instance = arena_alloc(&events->machine.arena, sizeof(*instance));
 	struct event event = { .name = line->name, .unit = "" };
+	int err;
 
 	if (!instance)
 		return -ENOMEM;
 	*instance = (struct event_instance){
 		.pmu = kind,
 		.type = kind ? kind->type : PERF_TYPE_RAW,
-		.config = { line->config, line->config1 },
 		.scale = 1,
 		.need = NEED_GENERAL,
 	};
-	event.reason = ISA_NATIVE->elf_machine == EM_X86_64
-			       ? line->unsupported
-			       : "a config holds events of x86; name this CPU's events with -e";
+	err = config_encode(line, &events->machine, kind, instance->config, &event.reason);
+	if (err)
+		return err;
+	if (ISA_NATIVE->elf_machine != EM_X86_64)
+		event.reason = "a config holds events of x86; name this CPU's events with -e";
 	if (event.reason) {
 		event.kind = EVENT_UNAVAILABLE;
 		event.status = HWT_STATUS_UNSUPPORTED;

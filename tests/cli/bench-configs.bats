@@ -42,6 +42,13 @@ plan() {
 	assert_equal "$output" 'OP_CACHE 0x20084038f 0x0'
 }
 
+@test "a line that does not fit the PMU's format is not counted" {
+	run plan intel-spr-2s '28F.03 AMD' '3C.00.AnyT ANY'
+	assert_equal "$output" $'AMD unsupported\nANY unsupported'
+	run plan amd-zen4 'B7.01.MSR_RSP0=1 INTEL'
+	assert_equal "$output" 'INTEL unsupported'
+}
+
 @test "a config's events are named in order, whatever its line ends" {
 	printf '\xef\xbb\xbfC0.00 INST  \r\n\r\n# comment\r\nC4.00\r\n3C.00 Two words' >config
 	bench -asm nop -config config --format jsonl -o out.jsonl
