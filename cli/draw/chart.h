@@ -181,7 +181,7 @@ struct page_fact {
 	const char *value; /* "1,204" */
 };
 
-struct page {
+struct chart_page {
 	const char *title;
 	const char *subtitle;
 	const struct page_fact *facts;
