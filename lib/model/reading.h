@@ -60,6 +60,7 @@ struct hwt_reading {
 	uint64_t whole; /* the same value without rounding, if is_whole */
 	bool is_whole;
 	bool is_snapshot; /* a level, not a sum over the span: it has no rate */
+	bool is_sensor; /* of the machine's state, such as a frequency; see model/join.h */
 
 	bool has_bounds; /* the interval of an estimate, or the range of several measurements */
 	double low;

@@ -28,6 +28,7 @@ static const struct writer *const writers[] = {
 	[OUTPUT_PERF_CSV] = &perf_csv_writer,
 	[OUTPUT_PERF_JSON] = &perf_json_writer,
 	[OUTPUT_NANOBENCH] = &nanobench_writer,
+	[OUTPUT_COOLR] = &coolr_writer,
 };
 
 int output_parse_format(const char *name, enum output_format *format)
@@ -65,9 +66,13 @@ static void fit_terminal(struct page *page, int fd)
 int output_open(const struct output_options *options, struct output **output)
 {
 	const struct writer *writer = writers[options->format];
-	struct output *new = calloc(1, sizeof(*new) + writer->state_size);
+	struct output *new;
 	int result;
 
+	if (options->format == OUTPUT_COOLR && !options->only_sensors)
+		return error_set(EINVAL, "coolr's lines hold only frequencies and sensors; choose "
+					 "another format, or use 'hwtally freq'");
+	new = calloc(1, sizeof(*new) + writer->state_size);
 	if (!new)
 		return error_no_memory();
 	new->writer = writer;

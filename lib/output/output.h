@@ -11,6 +11,7 @@ enum output_format {
 	OUTPUT_PERF_CSV, /* -x */
 	OUTPUT_PERF_JSON, /* -j */
 	OUTPUT_NANOBENCH, /* "Name: 1.23" */
+	OUTPUT_COOLR, /* sensors only */
 };
 
 struct output_options {
@@ -21,6 +22,8 @@ struct output_options {
 	bool stream; /* frames will come at intervals; a total among them is their summary */
 	const char *separator; /* of OUTPUT_PERF_CSV */
 	bool plain_digits; /* no thousands separators in the table */
+	bool only_sensors; /* no frame will hold counts */
+	bool lists_every_cpu; /* the table of sensors, however many there are */
 	bool unmarked_summary; /* OUTPUT_PERF_CSV: no "summary" in place of the time */
 };
 

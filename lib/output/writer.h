@@ -38,3 +38,4 @@ extern const struct writer csv_writer;
 extern const struct writer perf_csv_writer;
 extern const struct writer perf_json_writer;
 extern const struct writer nanobench_writer;
+extern const struct writer coolr_writer;
