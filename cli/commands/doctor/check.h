@@ -27,6 +27,7 @@ struct check {
 extern const struct check setting_checks[];
 extern const struct check hardware_checks[];
 extern const struct check access_checks[];
+extern const struct check frequency_checks[];
 extern const struct check self_test_checks[];
 
 /* Fills a finding from a reason of the form "cause; remedy". */

@@ -16,10 +16,7 @@ struct settings {
 };
 
 static const struct check *const check_tables[] = {
-	setting_checks,
-	hardware_checks,
-	access_checks,
-	self_test_checks,
+	setting_checks, hardware_checks, access_checks, frequency_checks, self_test_checks,
 };
 
 static const char *const result_names[] = {
