@@ -153,6 +153,11 @@ void command_say(const char *format, ...)
 	write_all(STDERR_FILENO, shown, length);
 }
 
+void command_log(void *data UNUSED, const char *line)
+{
+	command_say("%s", line);
+}
+
 int command_fail(int status)
 {
 	command_say("%s", error_message());

@@ -29,6 +29,7 @@ extern const struct command stat_command;
 extern const struct command top_command;
 extern const struct command bench_command;
 extern const struct command trace_command;
+extern const struct command freq_command;
 extern const struct command list_command;
 extern const struct command import_command;
 extern const struct command doctor_command;
@@ -45,6 +46,9 @@ int command_parse(const struct command *command, char **argv, void *settings);
 
 /* Prints "hwtally: " and a message on standard error, with no control character in it. */
 void command_say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* The `log` of the library's options, for -v. */
+void command_log(void *data, const char *line);
 
 /* Prints the message of the last error, and returns @status. */
 int command_fail(int status);

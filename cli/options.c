@@ -182,9 +182,10 @@ static int refuse(const struct option_syntax *syntax, const struct spelling *spe
 
 	for (const struct lacking_option *lack = syntax->lacking; lack && lack->name; lack++) {
 		if (is_spelt(syntax, spelling, lack->letter, lack->name))
-			return error_set(EINVAL, "%s does not have perf's option %s%.*s; %s",
-					 syntax->command, dashes, (int)spelling->length,
-					 spelling->name, lack->advice);
+			return error_set(EINVAL, "%s does not have %s's option %s%.*s; %s",
+					 syntax->command, syntax->peer ? syntax->peer : "perf",
+					 dashes, (int)spelling->length, spelling->name,
+					 lack->advice);
 	}
 
 	suggest_begin(&near, spelling->name, spelling->length);

@@ -44,6 +44,7 @@ struct option_syntax {
 	const char *command;
 	const struct option_group *groups;
 	const struct lacking_option *lacking; /* may be NULL */
+	const char *peer; /* the tool whose options those are; NULL for perf */
 	bool operands_end_options; /* the first operand starts a command line of its own */
 	/*
 	 * How many of the first groups hold the flags of a tool that writes them with one dash and

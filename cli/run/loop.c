@@ -20,6 +20,7 @@ void loop_init(struct loop *loop, const struct process *process, struct hwt_work
 	*loop = (struct loop){ .process = process, .workload = workload, .counters = counters };
 	watch(loop, LOOP_SOURCE_SIGNALS, process->signal_fd);
 	watch(loop, LOOP_SOURCE_COUNTERS, counters ? hwt_counters_fd(counters) : -1);
+	watch(loop, LOOP_SOURCE_FREQ, -1);
 	watch(loop, LOOP_SOURCE_INPUT, -1);
 	watch(loop, LOOP_SOURCE_TICKER, -1);
 }
@@ -39,6 +40,12 @@ static void stop_ticks(struct loop *loop)
 	if (loop->sources[LOOP_SOURCE_TICKER].fd >= 0)
 		close(loop->sources[LOOP_SOURCE_TICKER].fd);
 	watch(loop, LOOP_SOURCE_TICKER, -1);
+}
+
+void loop_watch_freq(struct loop *loop, struct hwt_freq *freq)
+{
+	loop->freq = freq;
+	watch(loop, LOOP_SOURCE_FREQ, freq ? hwt_freq_fd(freq) : -1);
 }
 
 void loop_watch_input(struct loop *loop, int fd)
@@ -127,6 +134,13 @@ static int serve_counters(struct loop *loop)
 	return LOOP_NOTHING;
 }
 
+static int serve_freq(struct loop *loop)
+{
+	int err = hwt_freq_service(loop->freq);
+
+	return err < 0 ? err : LOOP_NOTHING;
+}
+
 static int serve(struct loop *loop, enum loop_source source)
 {
 	loop->sources[source].revents = 0;
@@ -135,6 +149,8 @@ static int serve(struct loop *loop, enum loop_source source)
 		return serve_signal(loop);
 	case LOOP_SOURCE_COUNTERS:
 		return serve_counters(loop);
+	case LOOP_SOURCE_FREQ:
+		return serve_freq(loop);
 	case LOOP_SOURCE_INPUT:
 		return LOOP_INPUT;
 	default:
@@ -216,6 +232,7 @@ int loop_await_workload(struct loop *loop)
 	stop_ticks(loop);
 	watch(loop, LOOP_SOURCE_INPUT, -1);
 	watch(loop, LOOP_SOURCE_COUNTERS, -1);
+	loop_watch_freq(loop, NULL);
 	while (loop->workload && !loop->ended && event >= 0)
 		event = loop_next(loop);
 	if (loop->terminating)

@@ -22,6 +22,7 @@ enum loop_event {
 enum loop_source {
 	LOOP_SOURCE_SIGNALS,
 	LOOP_SOURCE_COUNTERS,
+	LOOP_SOURCE_FREQ,
 	LOOP_SOURCE_INPUT,
 	LOOP_SOURCE_TICKER,
 	LOOP_SOURCE_COUNT,
@@ -41,6 +42,7 @@ struct loop {
 	const struct process *process;
 	struct hwt_workload *workload;
 	struct hwt_counters *counters;
+	struct hwt_freq *freq;
 	struct pollfd sources[LOOP_SOURCE_COUNT];
 	bool terminating;
 	uint64_t kill_at_ns;
@@ -51,6 +53,9 @@ void loop_init(struct loop *loop, const struct process *process, struct hwt_work
 	       struct hwt_counters *counters);
 
 int loop_start_ticks(struct loop *loop, uint64_t origin_ns, uint64_t period_ns);
+
+/* Services @freq too, unless it is NULL. */
+void loop_watch_freq(struct loop *loop, struct hwt_freq *freq);
 
 /* -1 ends the watch. */
 void loop_watch_input(struct loop *loop, int fd);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "run/meta.h"
 
+#include <string.h>
 #include <time.h>
 
 int meta_describe(struct output_meta *meta, struct meta_texts *texts, enum output_format format,
@@ -13,17 +14,34 @@ int meta_describe(struct output_meta *meta, struct meta_texts *texts, enum outpu
 	meta->started_unix_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 	meta->host = texts->system.nodename;
 	meta->kernel = texts->system.release;
+	if (uname(&texts->system))
+		return error_from_errno("cannot get the host's name");
 	if (format != OUTPUT_JSONL)
 		return 0;
 
-	if (uname(&texts->system))
-		return error_from_errno("cannot get the host's name");
 	err = machine_init(&texts->machine, roots->sysfs, roots->procfs);
 	if (err)
 		return err;
 	texts->has_machine = true;
 	meta->cpu_model = machine_cpu_model(&texts->machine);
 	return 0;
+}
+
+void meta_name_command(const char *const *argv, struct text *subject)
+{
+	for (const char *const *word = argv; *word; word++) {
+		text_add_char(subject, word == argv ? '\'' : ' ');
+		text_add(subject, *word);
+	}
+	text_add_char(subject, '\'');
+}
+
+void meta_name_cpus(const char *list, struct text *subject)
+{
+	if (!strcmp(list, "all"))
+		text_add(subject, "all CPUs");
+	else
+		text_printf(subject, "CPU%s %s", strpbrk(list, ",-") ? "s" : "", list);
 }
 
 void meta_texts_release(struct meta_texts *texts)

@@ -4,6 +4,7 @@
 
 #include <sys/utsname.h>
 
+#include "base/text.h"
 #include "machine/machine.h"
 #include "output/output.h"
 
@@ -14,8 +15,12 @@ struct meta_texts {
 	bool has_machine;
 };
 
-/* Sets the start to now, and what @format shows of the host, the kernel and the CPU. */
+/* Sets the start to now, the host and the kernel, and the CPU if @format shows it. */
 int meta_describe(struct output_meta *meta, struct meta_texts *texts, enum output_format format,
 		  const struct hwt_events_options *roots);
+
+/* These add a subject: "'make -j8'", "all CPUs". */
+void meta_name_command(const char *const *argv, struct text *subject);
+void meta_name_cpus(const char *list, struct text *subject);
 
 void meta_texts_release(struct meta_texts *texts);
