@@ -18,7 +18,9 @@ set_target_properties(hwtally-shared PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINK_DEPENDS "${version_script}")
-target_link_options(hwtally-shared PRIVATE "LINKER:--version-script=${version_script}")
+# It stays after dlclose(), since threads that run on still hold regions and trace buffers.
+target_link_options(hwtally-shared PRIVATE
+  "LINKER:--version-script=${version_script}" "LINKER:-z,nodelete")
 
 # Visibility means nothing in an archive, where our text_add() would clash with a program's own.
 # So the objects are linked into one, whose hidden symbols can then be made local.

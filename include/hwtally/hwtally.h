@@ -397,6 +397,7 @@ void hwt_counters_close(struct hwt_counters *counters);
 #include <hwtally/bench.h>
 #include <hwtally/catalogue.h>
 #include <hwtally/freq.h>
+#include <hwtally/instrument.h>
 #include <hwtally/recorder.h>
 #include <hwtally/trace.h>
 
