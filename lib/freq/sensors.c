@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "freq/sensor.h"
+#include "freq/sensors/sensors.h"
 
 const struct sensor *const sensors[] = {
-	NULL,
+	&energy_sensor,	  &power_cap_sensor, &temperature_sensor,
+	&throttle_sensor, &mesh_sensor,	     NULL,
 };

@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: MIT */
+#include "freq/sensors/hwmon.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "kernel/files.h"
+
+enum {
+	UNKNOWN = -1,
+	NAME_SIZE = 64,
+};
+
+/* One hwmon device. Its own number follows the order of probing, and means nothing. */
+struct chip {
+	const char *folder;
+	const char *device; /* coretemp.1, 0000:00:19.3, or "" */
+	int_vec channels; /* the N of each tempN_label */
+	int labelled_package; /* or UNKNOWN */
+	struct cpu_place place;
+};
+
+typedef VEC(struct chip) chip_vec;
+
+struct search {
+	struct scene *scene;
+	const char *driver;
+	chip_vec chips;
+	place_vec dies;
+	int_vec packages; /* ascending; at least one */
+	thermometer_vec *found;
+};
+
+static void read_label(const struct chip *chip, int channel, char label[NAME_SIZE])
+{
+	file_read(label, NAME_SIZE, "%s/temp%d_label", chip->folder, channel);
+}
+
+static bool is_package_label(const char *label, int *id)
+{
+	return place_scan_id(&label, "Package id ", id) ||
+	       place_scan_id(&label, "Physical id ", id);
+}
+
+static int list_channels(struct arena *arena, struct chip *chip)
+{
+	string_vec entries = { 0 };
+	int err = folder_list(arena, &entries, "%s", chip->folder) == -ENOMEM ? -ENOMEM : 0;
+
+	for (size_t i = 0; !err && i < entries.count; i++) {
+		const char *rest = entries.items[i];
+		char label[NAME_SIZE];
+		int channel;
+
+		if (!place_scan_id(&rest, "temp", &channel) || strcmp(rest, "_label") != 0)
+			continue;
+		read_label(chip, channel, label);
+		is_package_label(label, &chip->labelled_package);
+		err = vec_push(&chip->channels, channel);
+	}
+	vec_free(&entries);
+	return err;
+}
+
+static int add_chip(struct search *search, const char *entry)
+{
+	struct machine *machine = &search->scene->machine;
+	struct chip chip = { .labelled_package = UNKNOWN };
+	const char *folder =
+		arena_printf(&machine->arena, "%s/class/hwmon/%s", machine->sysfs, entry);
+	char name[NAME_SIZE];
+	char link[PATH_MAX];
+	const char *slash;
+	bool is_old; /* the files were once the device's own */
+
+	if (!folder)
+		return -ENOMEM;
+	is_old = file_read(name, sizeof(name), "%s/name", folder) != 0;
+	if (is_old)
+		file_read(name, sizeof(name), "%s/device/name", folder);
+	if (strcmp(name, search->driver) != 0)
+		return 0;
+	if (file_read_link(link, sizeof(link), "%s/device", folder))
+		link[0] = '\0';
+	slash = strrchr(link, '/');
+	chip.device = arena_strdup(&machine->arena, slash ? slash + 1 : link);
+	chip.folder = is_old ? arena_printf(&machine->arena, "%s/device", folder) : folder;
+	if (!chip.device || !chip.folder || vec_push(&search->chips, chip))
+		return -ENOMEM;
+	return list_channels(&machine->arena, vec_last(&search->chips));
+}
+
+static int compare_chips(const void *left, const void *right)
+{
+	const struct chip *a = left;
+	const struct chip *b = right;
+	const int order = strverscmp(a->device, b->device);
+
+	if (order || a->labelled_package == b->labelled_package)
+		return order ? order : strverscmp(a->folder, b->folder);
+	return a->labelled_package < b->labelled_package ? -1 : 1;
+}
+
+static int add_thermometer(struct search *search, const struct chip *chip, int channel, int core)
+{
+	struct thermometer thermometer = { chip->place, search->driver, NULL };
+
+	thermometer.place.core = core;
+	if (!place_is_wanted(search->scene, &thermometer.place))
+		return 0;
+	thermometer.file =
+		kept_files_add(&search->scene->files, "%s/temp%d_input", chip->folder, channel);
+	return thermometer.file ? vec_push(search->found, thermometer) : -ENOMEM;
+}
+
+/* coretemp: a chip for each die, with a channel for it and for each of its cores */
+
+/* Newer kernels only count dies in these labels, which shows where packages have other ids. */
+static bool labels_name_packages(const struct search *search)
+{
+	vec_for_each(chip, &search->chips) {
+		size_t dies = 0;
+		size_t chips = 0;
+
+		vec_for_each(die, &search->dies)
+			dies += die->package == chip->labelled_package;
+		vec_for_each(other, &search->chips)
+			chips += other->labelled_package == chip->labelled_package;
+		if (dies != 1 || chips != 1)
+			return false;
+	}
+	return true;
+}
+
+/* coretemp.N is the Nth die to have come online. */
+static struct cpu_place place_by_device(const struct search *search, const struct chip *chip)
+{
+	const char *device = chip->device;
+	int number = (int)(chip - search->chips.items);
+	struct cpu_place place = { .die = PLACE_WHOLE };
+
+	place_scan_id(&device, "coretemp.", &number);
+	place.package = number;
+	if ((size_t)number < search->dies.count)
+		place = search->dies.items[number];
+	if (!places_share_a_package(&search->dies))
+		place.die = PLACE_WHOLE;
+	return place;
+}
+
+static int add_coretemp(struct search *search, struct chip *chip)
+{
+	int err = 0;
+
+	chip->place = (struct cpu_place){ .package = chip->labelled_package, .die = PLACE_WHOLE };
+	if (!labels_name_packages(search))
+		chip->place = place_by_device(search, chip);
+	for (size_t i = 0; !err && i < chip->channels.count; i++) {
+		char label[NAME_SIZE];
+		const char *rest = label;
+		int id;
+
+		read_label(chip, chip->channels.items[i], label);
+		if (is_package_label(label, &id))
+			err = add_thermometer(search, chip, chip->channels.items[i], PLACE_WHOLE);
+		else if (place_scan_id(&rest, "Core ", &id))
+			err = add_thermometer(search, chip, chip->channels.items[i], id);
+	}
+	return err;
+}
+
+/* k10temp: a chip for each node, in the order of PCI addresses. Zen 1 has several in a package. */
+
+static int add_k10temp(struct search *search, struct chip *chip)
+{
+	const int_vec *packages = &search->packages;
+	const size_t position = (size_t)(chip - search->chips.items);
+	const size_t each = MAX(search->chips.count / packages->count, 1);
+	const size_t rank = position / each;
+	int chosen = 1; /* Tctl, which old kernels do not label */
+
+	chip->place.package = rank < packages->count ? packages->items[rank] : (int)rank;
+	chip->place.die = each > 1 ? (int)(position % each) : PLACE_WHOLE;
+
+	/* Tdie is there only if Tctl has an offset, for the fans' sake. */
+	vec_for_each(channel, &chip->channels) {
+		char label[NAME_SIZE];
+
+		read_label(chip, *channel, label);
+		if (strcmp(label, "Tdie") == 0)
+			chosen = *channel;
+	}
+	return add_thermometer(search, chip, chosen, PLACE_WHOLE);
+}
+
+static int search_driver(struct search *search, const string_vec *entries, const char *driver,
+			 int (*add)(struct search *search, struct chip *chip))
+{
+	int err = 0;
+
+	search->driver = driver;
+	for (size_t i = 0; !err && i < entries->count; i++)
+		err = add_chip(search, entries->items[i]);
+	vec_sort(&search->chips, compare_chips);
+	for (size_t i = 0; !err && i < search->chips.count; i++)
+		err = add(search, &search->chips.items[i]);
+	vec_for_each(chip, &search->chips)
+		vec_free(&chip->channels);
+	vec_free(&search->chips);
+	return err;
+}
+
+static int compare_thermometers(const void *a, const void *b)
+{
+	return place_compare(&((const struct thermometer *)a)->place,
+			     &((const struct thermometer *)b)->place);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+static int list_packages(struct search *search)
+{
+	vec_for_each(die, &search->dies) {
+		bool is_new = true;
+
+		vec_for_each(package, &search->packages)
+			is_new &= *package != die->package;
+		if (is_new && vec_push(&search->packages, die->package))
+			return -ENOMEM;
+	}
+	vec_sort(&search->packages, compare_ids);
+	return 0;
+}
+
+int hwmon_find(struct scene *scene, thermometer_vec *found)
+{
+	struct search search = { .scene = scene, .found = found };
+	string_vec entries = { 0 };
+	int err = folder_list(&scene->machine.arena, &entries, "%s/class/hwmon",
+			      scene->machine.sysfs);
+
+	if (!err)
+		err = places_list_dies(scene, &search.dies);
+	if (!err)
+		err = list_packages(&search);
+	if (!err)
+		err = search_driver(&search, &entries, "coretemp", add_coretemp);
+	if (!err)
+		err = search_driver(&search, &entries, "k10temp", add_k10temp);
+	vec_free(&search.dies);
+	vec_free(&search.packages);
+	vec_free(&entries);
+	vec_sort(found, compare_thermometers);
+	return err == -ENOMEM ? error_no_memory() : 0;
+}

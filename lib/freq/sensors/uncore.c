@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: MIT */
+#include "freq/sensors/uncore.h"
+
+#include <linux/perf_event.h>
+
+#include "model/frame.h"
+
+int uncore_add(struct uncore *uncore, const struct pmu *pmu, const struct pmu_alias *alias, int cpu)
+{
+	struct uncore_event event = { .pmu = pmu, .alias = alias, .cpu = cpu };
+
+	if (uncore->list.count) {
+		const struct uncore_event *last = vec_last(&uncore->list);
+
+		event.index = last->index + (last->alias != alias);
+	}
+	return vec_push(&uncore->list, event);
+}
+
+static int request(struct uncore *uncore, struct scene *scene, struct cpuset *cpus)
+{
+	const struct hwt_events_options options = {
+		.size = sizeof(options),
+		.sysfs = scene->machine.sysfs,
+		.procfs = scene->machine.procfs,
+	};
+	int err = hwt_events_new(&options, &uncore->events);
+
+	for (size_t i = 0; !err && i < uncore->list.count; i++) {
+		const struct uncore_event *event = &uncore->list.items[i];
+		const char *text = arena_printf(&scene->machine.arena, "%s/%s/", event->pmu->name,
+						event->alias->name);
+
+		/* Here, that number is another PMU or this machine's own. Software stands in. */
+		if (scene->has_own_sysfs && event->pmu->type != PERF_TYPE_SOFTWARE)
+			return error_set(ENODEV,
+					 "the PMU %s of %s is not this machine's, so it is not "
+					 "opened",
+					 event->pmu->name, scene->machine.sysfs);
+		err = text ? cpuset_add(cpus, event->cpu) : -ENOMEM;
+		if (!err && event->index == hwt_events_size(uncore->events))
+			err = hwt_events_add(uncore->events, text);
+	}
+	return err;
+}
+
+int uncore_open(struct uncore *uncore, struct scene *scene)
+{
+	struct hwt_counters_options options = {
+		.size = sizeof(options),
+		.split = HWT_BY(HWT_LABEL_CPU),
+		.log = scene->log.write,
+		.log_data = scene->log.data,
+	};
+	struct cpuset cpus = { 0 };
+	struct text list = { 0 };
+	int err;
+
+	if (!uncore->list.count)
+		return 0;
+	err = request(uncore, scene, &cpus);
+	cpuset_format(&cpus, &list);
+	options.cpus = text_string(&list);
+	if (!err)
+		err = text_check(&list);
+	if (!err)
+		err = hwt_counters_open(uncore->events, &options, &uncore->counters);
+	cpuset_free(&cpus);
+	text_free(&list);
+	if (!err || err == -ENOMEM)
+		return err;
+
+	uncore->counters = NULL;
+	vec_for_each(event, &uncore->list)
+		event->fault = scene_fault(
+			scene, err == -EACCES ? HWT_STATUS_DENIED : HWT_STATUS_UNSUPPORTED, "%s",
+			error_message());
+	return 0;
+}
+
+static void take(struct uncore_event *event, const struct hwt_frame *frame)
+{
+	vec_for_each(reading, &frame->readings) {
+		if (reading->index == event->index &&
+		    (!labels_have(&reading->labels, HWT_LABEL_CPU) ||
+		     reading->labels.values[HWT_LABEL_CPU].number == event->cpu)) {
+			event->count = reading->count;
+			event->fault = (struct fault){ reading->status, reading->reason };
+			return;
+		}
+	}
+}
+
+void uncore_sample(struct uncore *uncore)
+{
+	const struct hwt_frame *frame;
+	int err;
+
+	if (!uncore->counters)
+		return;
+	err = hwt_counters_read(uncore->counters, HWT_SPAN_INTERVAL, &frame);
+	vec_for_each(event, &uncore->list) {
+		event->fault =
+			(struct fault){ HWT_STATUS_NOT_COUNTED, "the counter could not be read" };
+		if (!err)
+			take(event, frame);
+		if (!uncore->has_begun && event->fault.status != HWT_STATUS_DENIED &&
+		    event->fault.status != HWT_STATUS_UNSUPPORTED) {
+			event->count = (struct count){ 0 };
+			event->fault = (struct fault){ 0 };
+		}
+	}
+	uncore->has_begun = true;
+}
+
+bool uncore_event_has_count(const struct uncore_event *event, struct meter *meter)
+{
+	const bool has_count = status_has_value(event->fault.status);
+
+	if (has_count)
+		meter_doubt(meter, event->fault);
+	else
+		meter_lose(meter, event->fault);
+	return has_count;
+}
+
+void uncore_close(struct uncore *uncore)
+{
+	hwt_counters_close(uncore->counters);
+	hwt_events_free(uncore->events);
+	vec_free(&uncore->list);
+	*uncore = (struct uncore){ 0 };
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+#include "freq/sensors/zone.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/match.h"
+#include "kernel/files.h"
+
+#define POWERCAP "%s/class/powercap"
+
+static const struct {
+	const char *label;
+	const char *powercap;
+	const char *event;
+} domains[DOMAIN_COUNT] = {
+	[DOMAIN_PACKAGE] = { "package", "package", "energy-pkg" },
+	[DOMAIN_CORES] = { "cores", "core", "energy-cores" },
+	[DOMAIN_UNCORE] = { "uncore", "uncore", "energy-gpu" },
+	[DOMAIN_DRAM] = { "dram", "dram", "energy-ram" },
+	[DOMAIN_PSYS] = { "psys", "psys", "energy-psys" },
+};
+
+const char *domain_event(enum domain domain)
+{
+	return domains[domain].event;
+}
+
+/* The names are package-N, package-N-die-M, psys and psys-N; and those of subzones, bare. */
+static bool parse_name(const char *name, struct zone *zone)
+{
+	for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+		const char *rest;
+
+		if (!match_has_prefix(name, domains[domain].powercap))
+			continue;
+		rest = name + strlen(domains[domain].powercap);
+		if (place_scan_id(&rest, "-", &zone->place.package))
+			place_scan_id(&rest, "-die-", &zone->place.die);
+		zone->domain = domain;
+		return !*rest;
+	}
+	return false;
+}
+
+static bool read_name(const struct scene *scene, const char *entry, int length, struct zone *zone)
+{
+	char name[64];
+
+	return !file_read(name, sizeof(name), POWERCAP "/%.*s/name", scene->machine.sysfs, length,
+			  entry) &&
+	       parse_name(name, zone);
+}
+
+/* The numbers of intel-rapl:A:B only count zones: the package is in the name of intel-rapl:A. */
+static bool identify(const struct scene *scene, const char *entry, struct zone *zone)
+{
+	const char *last = strrchr(entry, ':');
+
+	*zone = (struct zone){ .place.core = PLACE_WHOLE };
+	if (last != strchr(entry, ':') && !read_name(scene, entry, (int)(last - entry), zone))
+		return false;
+	return read_name(scene, entry, INT_MAX, zone);
+}
+
+static int add_zone(struct scene *scene, const char *entry, zone_vec *zones)
+{
+	struct zone zone;
+
+	if (!identify(scene, entry, &zone) || !place_is_wanted(scene, &zone.place))
+		return 0;
+	vec_for_each(known, zones) {
+		if (zone_compare(known, &zone) == 0)
+			return 0;
+	}
+	zone.folder =
+		arena_printf(&scene->machine.arena, POWERCAP "/%s", scene->machine.sysfs, entry);
+	return zone.folder ? vec_push(zones, zone) : -ENOMEM;
+}
+
+int zones_find(struct scene *scene, zone_vec *zones)
+{
+	/* The second shows the same counters again, through memory in place of MSRs. */
+	static const char *const drivers[] = { "intel-rapl:", "intel-rapl-mmio:" };
+	string_vec entries = { 0 };
+	int err = folder_list(&scene->machine.arena, &entries, POWERCAP, scene->machine.sysfs);
+
+	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
+		vec_for_each(entry, &entries) {
+			if (!err && match_has_prefix(*entry, drivers[i]))
+				err = add_zone(scene, *entry, zones);
+		}
+	}
+	vec_free(&entries);
+	vec_sort(zones, zone_compare);
+	return err == -ENOMEM ? error_no_memory() : 0;
+}
+
+int zone_compare(const void *left, const void *right)
+{
+	const struct zone *a = left;
+	const struct zone *b = right;
+
+	if (a->place.package == b->place.package && a->domain != b->domain)
+		return a->domain < b->domain ? -1 : 1;
+	return place_compare(&a->place, &b->place);
+}
+
+bool zones_share_readings(const struct zone *a, const struct zone *b)
+{
+	return a->place.package == b->place.package && a->domain == b->domain;
+}
+
+void zone_set_labels(const struct zone *zone, struct labels *labels)
+{
+	labels_set_number(labels, HWT_LABEL_PACKAGE, zone->place.package);
+	labels_set_text(labels, HWT_LABEL_DOMAIN, domains[zone->domain].label);
+}

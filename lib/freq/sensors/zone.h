@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* RAPL's zones: the parts of a package that have an energy counter, and perhaps a cap. */
+#pragma once
+
+#include "freq/sensors/places.h"
+
+enum domain {
+	DOMAIN_PACKAGE,
+	DOMAIN_CORES,
+	DOMAIN_UNCORE,
+	DOMAIN_DRAM,
+	DOMAIN_PSYS, /* the whole platform, which is listed under its first package */
+	DOMAIN_COUNT
+};
+
+struct zone {
+	struct cpu_place place;
+	enum domain domain;
+	const char *folder; /* in class/powercap; NULL for an event */
+};
+
+typedef VEC(struct zone) zone_vec;
+
+/* The name of the power PMU's event. */
+const char *domain_event(enum domain domain);
+
+/* Appends powercap's zones of the chosen packages, each once, in the order of zone_compare(). */
+int zones_find(struct scene *scene, zone_vec *zones);
+
+/* By package, domain and die. It suits any struct that begins with a zone. */
+int zone_compare(const void *left, const void *right);
+
+/* The dies of a package share their readings. */
+bool zones_share_readings(const struct zone *a, const struct zone *b);
+
+void zone_set_labels(const struct zone *zone, struct labels *labels);
