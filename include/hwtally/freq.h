@@ -10,7 +10,9 @@
  * A CPU's readings have the labels CPU, CORE and PACKAGE, a package's have PACKAGE, and the
  * machine's have none. These two add the counters up before they divide, and are partial if a CPU
  * is missing. A package also has avg_mhz and busy_mhz with a STATISTIC over its CPUs: "mean",
- * "std" (the population's), "min" and "max". Every frame has the same readings in the same order.
+ * "std" (the population's), "min" and "max". Every frame has the same readings in the same order,
+ * except that steal_percent joins them when the first is seen. The load that /proc/stat gives has
+ * the source "proc-stat".
  *
  * The sources of frequency, best first:
  *
@@ -25,10 +27,13 @@
  *             caller may run on. It needs no permission. Load is from /proc/stat.
  *
  * The last two look at moments, not at the whole span. So they are estimates, and give busy_mhz for
- * an idle CPU too. /proc/stat counts in steps of 10 ms, and a shorter span may have no load.
+ * an idle CPU too; each moment counts as much as the CPU was busy before it. The others give an
+ * idle CPU no busy_mhz. /proc/stat counts in steps of 10 ms, and a shorter span may have no load.
  *
  * A counter that falls, a CPU that is offline, a file that cannot be read and a suspend each leave
- * the intervals that they touch without a value, and make the total partial.
+ * the intervals that they touch without a value. A total is then partial, if most of its time was
+ * measured. Counters run on while their file is unreadable, so the next good read makes up for it:
+ * that interval's readings reach back to the last good read, and the total is whole.
  */
 #ifndef HWTALLY_FREQ_H
 #define HWTALLY_FREQ_H
@@ -73,7 +78,7 @@ struct hwt_freq_options {
 	/** Told what is opened and why, a line at a time. */
 	void (*log)(void *data, const char *line);
 	void *log_data;
-	/** How long a frame will last, if that is known. It saves samples between the frames. */
+	/** How long a frame will last, if known. Else cpufreq and probe sample every 100 ms. */
 	uint64_t frame_ms;
 };
 
@@ -92,7 +97,7 @@ int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_fr
 
 /**
  * A descriptor to poll between reads. When it is readable, call hwt_freq_service(). A program
- * that reads at least once a second need not.
+ * that reads at least once a second need not, but with cppc, whose counters may wrap in less.
  */
 int hwt_freq_fd(const struct hwt_freq *freq);
 

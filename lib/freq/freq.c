@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The public handle: when to sample, and the frame that the CPUs and the sensors share. */
+#include <string.h>
 #include <sys/epoll.h>
 #include <time.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "base/options.h"
 #include "count/steward.h"
 #include "freq/sensor.h"
+#include "freq/tachometer.h"
 #include "kernel/timer.h"
 
 enum {
@@ -17,30 +19,42 @@ enum {
 struct open_sensor {
 	const struct sensor *sensor;
 	void *state;
-	size_t first; /* of its readings in the frame */
+	size_t first; /* of its readings, after the meter's */
 	size_t count;
 };
 
 struct hwt_freq {
 	struct scene scene;
+	struct tachometer meter;
+	size_t meter_rows;
+	bool shows_steal;
 	VEC(struct open_sensor) sensors;
 	struct hwt_frame frame;
 	uint64_t start_ns;
 	uint64_t interval_start_ns;
 	uint64_t pause_ns; /* the longest between two samples */
+	uint64_t polled_ns; /* when the sensors last were */
 	int epoll_fd;
 	int timer_fd;
 	struct steward steward;
 };
 
-static void take_sample(struct hwt_freq *freq)
+/* Between reads, the sensors are left alone for as long as they can be: some are slow. */
+static void take_sample(struct hwt_freq *freq, bool is_for_frame)
 {
-	scene_advance(&freq->scene);
-	vec_for_each(open, &freq->sensors) {
-		if (open->count)
-			open->sensor->poll(&freq->scene, open->state);
-	}
+	struct scene *scene = &freq->scene;
+
+	scene_advance(scene);
 	timer_set(freq->timer_fd, freq->pause_ns);
+	if (is_for_frame || scene->was_suspended ||
+	    scene->now_ns + freq->pause_ns > freq->polled_ns + LONGEST_PAUSE_MS * NS_PER_MS) {
+		freq->polled_ns = scene->now_ns;
+		vec_for_each(open, &freq->sensors) {
+			if (open->count)
+				open->sensor->poll(scene, open->state);
+		}
+	}
+	tachometer_sample(&freq->meter);
 }
 
 static void serve(void *context)
@@ -49,7 +63,21 @@ static void serve(void *context)
 	uint64_t expirations;
 
 	if (read(freq->timer_fd, &expirations, sizeof(expirations)) > 0)
-		take_sample(freq);
+		take_sample(freq, false);
+}
+
+/* Puts the meter's readings before the sensors'. There is always room for steal time. */
+static void lay_out(struct hwt_freq *freq)
+{
+	struct hwt_reading *readings = freq->frame.readings.items;
+	const size_t before = freq->meter_rows;
+	const size_t sensor_rows = freq->frame.readings.count - before;
+
+	freq->shows_steal = freq->meter.load_reader.has_steal;
+	freq->meter_rows = rows_choose(&freq->meter.rows, &freq->meter.tap, freq->shows_steal);
+	memmove(readings + freq->meter_rows, readings + before, sensor_rows * sizeof(*readings));
+	freq->frame.readings.count = freq->meter_rows + sensor_rows;
+	rows_lay_out(&freq->meter.rows, readings);
 }
 
 static int open_sensors(struct hwt_freq *freq)
@@ -67,8 +95,6 @@ static int open_sensors(struct hwt_freq *freq)
 		if (count < 0)
 			return count;
 		open->count = (size_t)count;
-		if (vec_reserve(&freq->frame.readings, *rows + open->count))
-			return -ENOMEM;
 		*rows += open->count;
 	}
 	return 0;
@@ -76,7 +102,9 @@ static int open_sensors(struct hwt_freq *freq)
 
 static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 {
-	int err = 0;
+	struct hwt_frame *frame = &freq->frame;
+	uint64_t pause_ms;
+	int err;
 
 	freq->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (freq->epoll_fd < 0)
@@ -84,13 +112,24 @@ static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 	freq->timer_fd = timer_open(freq->epoll_fd);
 	if (freq->timer_fd < 0)
 		return freq->timer_fd;
-	if (!(options->flags & HWT_FREQ_NO_SENSORS))
+	err = tachometer_open(&freq->meter, &freq->scene, options->source);
+	if (!err && !(options->flags & HWT_FREQ_NO_SENSORS))
 		err = open_sensors(freq);
+	if (!err)
+		err = vec_reserve(&frame->readings,
+				  frame->readings.count +
+					  rows_choose(&freq->meter.rows, &freq->meter.tap, true));
 	if (err)
 		return err;
 
-	freq->pause_ns = LONGEST_PAUSE_MS * NS_PER_MS;
-	take_sample(freq);
+	memset(frame->readings.items, 0, frame->readings.count * sizeof(struct hwt_reading));
+	frame->split = HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) |
+		       HWT_BY(HWT_LABEL_PACKAGE) | HWT_BY(HWT_LABEL_PMU) |
+		       HWT_BY(HWT_LABEL_DOMAIN) | HWT_BY(HWT_LABEL_STATISTIC);
+	pause_ms = tachometer_pause_ms(&freq->meter, options->frame_ms);
+	freq->pause_ns = (pause_ms ? pause_ms : LONGEST_PAUSE_MS) * NS_PER_MS;
+	take_sample(freq, true);
+	lay_out(freq);
 	freq->start_ns = freq->interval_start_ns = freq->scene.now_ns;
 	if (options->flags & HWT_FREQ_BACKGROUND)
 		err = steward_start(&freq->steward, freq->epoll_fd, serve, freq);
@@ -124,9 +163,9 @@ int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq
 	return 0;
 }
 
-const char *hwt_freq_source(const struct hwt_freq *freq UNUSED)
+const char *hwt_freq_source(const struct hwt_freq *freq)
 {
-	return NULL;
+	return freq->meter.tap.source ? freq->meter.tap.source->name : NULL;
 }
 
 static void stamp_frame(struct hwt_freq *freq, enum hwt_span span)
@@ -151,12 +190,16 @@ int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_fr
 	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
 		return error_set(EINVAL, "%d is not an enum hwt_span", (int)span);
 	steward_lock(&freq->steward);
-	take_sample(freq);
+	take_sample(freq, true);
 	stamp_frame(freq, span);
+	if (freq->meter.load_reader.has_steal && !freq->shows_steal)
+		lay_out(freq);
+	tachometer_read(&freq->meter, span, freq->frame.elapsed.ns);
 	vec_for_each(open, &freq->sensors) {
 		if (open->count)
-			open->sensor->read(&freq->scene, open->state, span,
-					   &freq->frame.readings.items[open->first]);
+			open->sensor->read(
+				&freq->scene, open->state, span,
+				&freq->frame.readings.items[freq->meter_rows + open->first]);
 	}
 	steward_unlock(&freq->steward);
 	*frame = &freq->frame;
@@ -186,6 +229,7 @@ void hwt_freq_close(struct hwt_freq *freq)
 		if (open->state)
 			open->sensor->close(open->state);
 	}
+	tachometer_close(&freq->meter);
 	vec_free(&freq->sensors);
 	vec_free(&freq->frame.readings);
 	if (freq->timer_fd >= 0)

@@ -20,8 +20,8 @@ struct sensor {
 	void (*poll)(struct scene *scene, void *state);
 
 	/*
-	 * Writes all of its @readings, for the span that ends at the last poll(). They are the same
-	 * memory each time. After HWT_SPAN_INTERVAL, the next interval begins at that poll().
+	 * Writes all of its @readings, for the span that ends at the last poll(). They keep what
+	 * it wrote, but may move. After HWT_SPAN_INTERVAL, the next interval begins at that poll().
 	 */
 	void (*read)(struct scene *scene, void *state, enum hwt_span span,
 		     struct hwt_reading *readings);

@@ -165,6 +165,9 @@ int kept_file_read(struct kept_file *file, char *buffer, size_t size)
 {
 	ssize_t length = file->fd < 0 ? -1 : pread(file->fd, buffer, size - 1, 0);
 
+	/* The kernel has no value just now. */
+	if (length < 0 && file->fd >= 0 && errno == EAGAIN)
+		length = 0;
 	/* After a hot-plug, the path leads to a new file and the old one fails for good. */
 	if (length < 0) {
 		kept_file_close(file);

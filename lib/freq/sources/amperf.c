@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* The coolrfreq driver has a file for each CPU, with APERF, a space and MPERF. */
+#include "base/number.h"
+#include "freq/sources/tsc.h"
+
+struct amperf {
+	struct tsc tsc;
+	struct kept_file *files[];
+};
+
+static int open_amperf(struct scene *scene, struct tap *tap)
+{
+	struct amperf *amperf =
+		arena_alloc(&scene->machine.arena,
+			    sizeof(*amperf) + scene->cpus.count * sizeof(struct kept_file *));
+
+	if (!amperf)
+		return -ENOMEM;
+	tap->state = amperf;
+	for (size_t i = 0; i < scene->cpus.count; i++) {
+		amperf->files[i] =
+			kept_files_add(&scene->files, CPU_FILE("amperf"), scene->machine.sysfs,
+				       scene->cpus.items[i].number);
+		if (!amperf->files[i])
+			return -ENOMEM;
+		tap_note_file(scene, tap, i, amperf->files[i], "the coolrfreq driver");
+	}
+	if (!tap->refusal.status)
+		tap->refusal = tsc_init(&amperf->tsc);
+	return 0;
+}
+
+static int read_pair(struct kept_file *file, struct sample *sample)
+{
+	char line[128];
+	const char *cursor = line;
+	const int err = kept_file_read(file, line, sizeof(line));
+
+	if (err)
+		return err;
+	if (number_scan_u64(&cursor, 10, &sample->actual))
+		return -EBADMSG;
+	while (*cursor == ' ' || *cursor == '\t')
+		cursor++;
+	return number_scan_u64(&cursor, 10, &sample->reference) || *cursor ? -EBADMSG : 0;
+}
+
+static void sample_amperf(struct scene *scene, void *state, struct sample *samples)
+{
+	const struct amperf *amperf = state;
+
+	for (size_t i = 0; i < scene->cpus.count; i++) {
+		int err;
+
+		if (samples[i].fault.status)
+			continue;
+		err = read_pair(amperf->files[i], &samples[i]);
+		if (err)
+			samples[i].fault = scene_file_fault(scene, amperf->files[i], err);
+		else
+			tsc_stamp(&amperf->tsc, &samples[i]);
+	}
+}
+
+const struct source source_amperf = {
+	.name = "amperf",
+	.method = METHOD_APERF,
+	.has_registers = true,
+	.open = open_amperf,
+	.sample = sample_amperf,
+};

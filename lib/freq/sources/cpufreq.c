@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/* What the cpufreq driver says that each CPU's clock is, in kHz. */
+#include "freq/source.h"
+#include "kernel/files.h"
+
+struct cpufreq_cpu {
+	struct kept_file *average; /* measured over the last tick; NULL before Linux 6.15 */
+	struct kept_file *current; /* on some machines, only what the governor asked for */
+};
+
+static int open_cpufreq(struct scene *scene, struct tap *tap)
+{
+	struct cpufreq_cpu *cpus =
+		arena_alloc(&scene->machine.arena, scene->cpus.count * sizeof(*cpus));
+	const char *sysfs = scene->machine.sysfs;
+
+	if (!cpus)
+		return -ENOMEM;
+	tap->state = cpus;
+	for (size_t i = 0; i < scene->cpus.count; i++) {
+		const int cpu = scene->cpus.items[i].number;
+
+		cpus[i].current = kept_files_add(&scene->files,
+						 CPU_FILE("cpufreq/scaling_cur_freq"), sysfs, cpu);
+		if (!cpus[i].current)
+			return -ENOMEM;
+		tap_note_file(scene, tap, i, cpus[i].current,
+			      "a cpufreq driver, which most virtual machines lack");
+		if (!file_exists(CPU_FILE("cpufreq/cpuinfo_avg_freq"), sysfs, cpu))
+			continue;
+		cpus[i].average = kept_files_add(&scene->files,
+						 CPU_FILE("cpufreq/cpuinfo_avg_freq"), sysfs, cpu);
+		if (!cpus[i].average)
+			return -ENOMEM;
+		tap_note_file(scene, tap, i + 1, cpus[i].average, NULL);
+	}
+	return 0;
+}
+
+static int read_mhz(struct kept_file *file, double *mhz)
+{
+	uint64_t khz;
+	const int err = kept_file_read_u64(file, &khz);
+
+	if (err)
+		return err;
+	*mhz = (double)khz / 1000;
+	return khz && *mhz <= MOST_MHZ ? 0 : -EBADMSG;
+}
+
+static void sample_cpufreq(struct scene *scene, void *state, struct sample *samples)
+{
+	const struct cpufreq_cpu *cpus = state;
+
+	for (size_t i = 0; i < scene->cpus.count; i++) {
+		int err;
+
+		if (samples[i].fault.status)
+			continue;
+		/* An idle CPU has no average. */
+		if (cpus[i].average && !read_mhz(cpus[i].average, &samples[i].mhz))
+			continue;
+		err = read_mhz(cpus[i].current, &samples[i].mhz);
+		if (err)
+			samples[i].fault = scene_file_fault(scene, cpus[i].current, err);
+	}
+}
+
+const struct source source_cpufreq = {
+	.name = "cpufreq",
+	.method = METHOD_SPOT,
+	.open = open_cpufreq,
+	.sample = sample_cpufreq,
+};

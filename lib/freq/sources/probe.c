@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A chain of known length, timed on each CPU. Each CPU has a thread of its own, so that they all
+ * work at once, a busy CPU holds up no other, and the caller's affinity is never touched.
+ */
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#include "count/calibrator.h"
+#include "freq/source.h"
+#include "kernel/affinity.h"
+
+enum {
+	STACK_SIZE = 256 << 10,
+	/* Only a real-time task, or a stopped virtual CPU, keeps a thread waiting for so long. */
+	PATIENCE_MS = 250,
+};
+
+struct prober {
+	struct probe *probe;
+	int cpu;
+	struct fault fault; /* why it has no thread */
+	pthread_t thread;
+	cpu_set_t *mask; /* of its CPU alone */
+	sem_t go;
+	bool is_asked; /* in this round */
+	atomic_bool is_working; /* while it is set, the rest is the thread's */
+	double hz; /* 0 if it could not get to its CPU */
+};
+
+struct probe {
+	sem_t done; /* a hint that some is_working has been cleared */
+	atomic_bool is_closing;
+	size_t mask_size;
+	cpu_set_t *anywhere; /* the caller's affinity */
+	size_t count;
+	struct prober probers[];
+};
+
+/* Hot-plug and cpusets take a thread off its CPU, and do not put it back. */
+static bool pin(const struct prober *prober, bool is_pinned)
+{
+	if (is_pinned && sched_getcpu() == prober->cpu)
+		return true;
+	return !sched_setaffinity(0, prober->probe->mask_size, prober->mask);
+}
+
+static void *work(void *context)
+{
+	struct prober *prober = context;
+	struct calibrator calibrator;
+	bool is_calibrated = false;
+
+	for (;;) {
+		if (sem_wait(&prober->go))
+			continue;
+		if (prober->probe->is_closing)
+			return NULL;
+		prober->hz = 0;
+		if (pin(prober, is_calibrated)) {
+			if (!is_calibrated)
+				calibrator_init(&calibrator);
+			is_calibrated = true;
+			prober->hz = calibrator_core_hz(&calibrator);
+		}
+		prober->is_working = false;
+		sem_post(&prober->probe->done);
+	}
+}
+
+/* The thread blocks all signals. */
+static struct fault start_thread(struct scene *scene, struct prober *prober)
+{
+	pthread_attr_t attributes;
+	sigset_t all;
+	sigset_t before;
+	int code;
+
+	sem_init(&prober->go, 0, 0);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	code = pthread_create(&prober->thread, &attributes, work, prober);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attributes);
+	if (!code)
+		return (struct fault){ 0 };
+	return scene_fault(scene, HWT_STATUS_NOT_COUNTED,
+			   "cannot start a thread to probe a CPU: %s; raise 'ulimit -u'",
+			   error_text(code));
+}
+
+static int start_probers(struct scene *scene, struct probe *probe, const struct cpuset *allowed,
+			 struct tap *tap)
+{
+	const struct fault forbidden = { HWT_STATUS_DENIED,
+					 "probe must run on a CPU to time it, and the affinity "
+					 "mask leaves this one out; widen it with taskset" };
+
+	probe->mask_size =
+		CPU_ALLOC_SIZE(allowed->cpus.count ? (size_t)*vec_last(&allowed->cpus) + 1 : 1);
+	probe->anywhere = arena_alloc(&scene->machine.arena, probe->mask_size);
+	if (!probe->anywhere)
+		return -ENOMEM;
+	vec_for_each(cpu, &allowed->cpus)
+		CPU_SET_S((size_t)*cpu, probe->mask_size, probe->anywhere);
+
+	for (; probe->count < scene->cpus.count; probe->count++) {
+		struct prober *prober = &probe->probers[probe->count];
+
+		prober->probe = probe;
+		prober->cpu = scene->cpus.items[probe->count].number;
+		prober->mask = arena_alloc(&scene->machine.arena, probe->mask_size);
+		if (!prober->mask)
+			return -ENOMEM;
+		CPU_SET_S((size_t)prober->cpu, probe->mask_size, prober->mask);
+		prober->fault =
+			cpuset_has(allowed, prober->cpu) ? start_thread(scene, prober) : forbidden;
+		tap_note_cpu(tap, probe->count, prober->fault);
+	}
+	return 0;
+}
+
+static int open_probe(struct scene *scene, struct tap *tap)
+{
+	struct probe *probe = arena_alloc(
+		&scene->machine.arena, sizeof(*probe) + scene->cpus.count * sizeof(struct prober));
+	struct cpuset allowed = { 0 };
+	int err;
+
+	if (!probe)
+		return -ENOMEM;
+	sem_init(&probe->done, 0, 0);
+	tap->state = probe;
+	err = affinity_get(&allowed);
+	if (err)
+		tap->refusal = scene_fault(scene, HWT_STATUS_UNSUPPORTED,
+					   "cannot get the affinity mask: %s", error_text(-err));
+	else
+		err = start_probers(scene, probe, &allowed, tap);
+	cpuset_free(&allowed);
+	return tap->refusal.status ? 0 : err;
+}
+
+static void await_probers(struct probe *probe)
+{
+	struct timespec deadline;
+	uint64_t ns;
+
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	ns = (uint64_t)deadline.tv_nsec + PATIENCE_MS * NS_PER_MS;
+	deadline.tv_sec += (time_t)(ns / NS_PER_SECOND);
+	deadline.tv_nsec = (long)(ns % NS_PER_SECOND);
+	for (size_t i = 0; i < probe->count; i++) {
+		while (probe->probers[i].is_asked && probe->probers[i].is_working) {
+			if (sem_clockwait(&probe->done, CLOCK_MONOTONIC, &deadline) &&
+			    errno != EINTR)
+				return;
+		}
+	}
+}
+
+static struct fault collect(const struct prober *prober, struct sample *sample)
+{
+	if (!prober->is_asked || prober->is_working)
+		return (struct fault){
+			HWT_STATUS_NOT_COUNTED,
+			"the probe got no time on a CPU: a real-time task may hold it"
+		};
+	if (prober->hz == 0)
+		return (struct fault){ HWT_STATUS_GONE,
+				       "the probe may no longer run on a CPU: it has gone offline, "
+				       "or left the cpuset" };
+	sample->mhz = prober->hz / 1e6;
+	return (struct fault){ 0 };
+}
+
+static void sample_probe(struct scene *scene UNUSED, void *state, struct sample *samples)
+{
+	struct probe *probe = state;
+
+	while (!sem_trywait(&probe->done))
+		continue;
+	for (size_t i = 0; i < probe->count; i++) {
+		struct prober *prober = &probe->probers[i];
+
+		if (!samples[i].fault.status)
+			samples[i].fault = prober->fault;
+		/* One that is still late from an earlier round is not waited for again. */
+		prober->is_asked = !samples[i].fault.status && !prober->is_working;
+		if (prober->is_asked) {
+			prober->is_working = true;
+			sem_post(&prober->go);
+		}
+	}
+	await_probers(probe);
+	for (size_t i = 0; i < probe->count; i++) {
+		if (!samples[i].fault.status)
+			samples[i].fault = collect(&probe->probers[i], &samples[i]);
+	}
+}
+
+static void close_probe(void *state)
+{
+	struct probe *probe = state;
+
+	probe->is_closing = true;
+	for (size_t i = 0; i < probe->count; i++) {
+		struct prober *prober = &probe->probers[i];
+
+		if (prober->fault.status)
+			continue;
+		/* It might never get to end on a CPU that is held. */
+		pthread_setaffinity_np(prober->thread, probe->mask_size, probe->anywhere);
+		sem_post(&prober->go);
+	}
+	for (size_t i = 0; i < probe->count; i++) {
+		if (!probe->probers[i].fault.status)
+			pthread_join(probe->probers[i].thread, NULL);
+	}
+}
+
+const struct source source_probe = {
+	.name = "probe",
+	.method = METHOD_SPOT,
+	.is_live = true,
+	.open = open_probe,
+	.sample = sample_probe,
+	.close = close_probe,
+};
