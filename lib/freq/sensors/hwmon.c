@@ -95,7 +95,9 @@ static int compare_chips(const void *left, const void *right)
 {
 	const struct chip *a = left;
 	const struct chip *b = right;
-	const int order = strverscmp(a->device, b->device);
+	/* PCI addresses are hexadecimal and of one length. */
+	const int order = strlen(a->device) == strlen(b->device) ? strcmp(a->device, b->device)
+								 : strverscmp(a->device, b->device);
 
 	if (order || a->labelled_package == b->labelled_package)
 		return order ? order : strverscmp(a->folder, b->folder);

@@ -52,12 +52,23 @@ static bool read_name(const struct scene *scene, const char *entry, int length, 
 	       parse_name(name, zone);
 }
 
+/* That of the first CPU, where the power PMU reads psys too. */
+static int first_package(struct scene *scene)
+{
+	struct cpu_place place = { 0 };
+	const struct cpuset *online;
+
+	if (!topology_online(&scene->machine, &online))
+		topology_place(&scene->machine, online->cpus.items[0], &place);
+	return place.package;
+}
+
 /* The numbers of intel-rapl:A:B only count zones: the package is in the name of intel-rapl:A. */
-static bool identify(const struct scene *scene, const char *entry, struct zone *zone)
+static bool identify(struct scene *scene, const char *entry, struct zone *zone)
 {
 	const char *last = strrchr(entry, ':');
 
-	*zone = (struct zone){ .place.core = PLACE_WHOLE };
+	*zone = (struct zone){ .place = { .package = first_package(scene), .core = PLACE_WHOLE } };
 	if (last != strchr(entry, ':') && !read_name(scene, entry, (int)(last - entry), zone))
 		return false;
 	return read_name(scene, entry, INT_MAX, zone);
