@@ -52,6 +52,9 @@ struct stream {
 	uint64_t from; /* the selected times, both included, within those of the trace */
 	uint64_t to; /* below `from` if no time is selected */
 
+	bool gives_past; /* set it and rewind, to get the points before `from` too */
+	bool hides_progress; /* set it while results go to the terminal */
+
 	/* What stream_next() got. */
 	struct hwt_point points[STREAM_BATCH];
 	/* For a point of a counter: the sum over all sources, with what came before --from. */
@@ -60,7 +63,7 @@ struct stream {
 	/* The rest is private. */
 	int64_t *sums; /* of each total; NULL without counters */
 	struct idmap counters; /* the last value of each source in each series */
-	uint64_t taken;
+	uint64_t taken; /* batches */
 	uint64_t notices[HWT_NOTICE_DAMAGE + 1];
 	struct progress progress;
 };

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Turns any points into a few sorted runs, in bounded memory. Every point of a run was added before
+ * those of the next run, so a merge that prefers the earlier run is a stable sort.
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "trace/spool.h"
+
+struct sorter_limits {
+	size_t shortest_run; /* so many points in order are spooled as they are */
+	size_t most_held; /* points, which are then sorted */
+	size_t most_runs; /* that one merge takes */
+	size_t spool_bytes; /* that stay in memory */
+};
+
+/* They add up to about 30 MiB. */
+extern const struct sorter_limits sorter_usual_limits;
+
+struct sorter {
+	struct sorter_limits limits;
+	struct spool spool;
+	VEC(struct run) runs;
+	struct hwt_point *held; /* followed by the scratch space of the sort */
+	size_t held_count;
+	bool held_in_order;
+};
+
+/* @folder is borrowed. */
+void sorter_init(struct sorter *sorter, const struct sorter_limits *limits, const char *folder);
+
+int sorter_add(struct sorter *sorter, const struct hwt_point *points, size_t count);
+
+/* Leaves all points in `runs`, of which there are at most `most_runs`. */
+int sorter_finish(struct sorter *sorter);
+
+void sorter_free(struct sorter *sorter);
