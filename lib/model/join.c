@@ -28,7 +28,7 @@ int join_frames(struct join *join, const struct hwt_frame *counts, const struct 
 	empty.readings = frame->readings;
 	empty.readings.count = 0;
 	if (!empty.remark)
-		empty.remark = sensors->remark;
+		empty.remark = sensors->remark ? sensors->remark : join->remark;
 	*frame = empty;
 
 	for (size_t i = 0; i < count; i++)

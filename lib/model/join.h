@@ -4,10 +4,11 @@
 
 #include "model/frame.h"
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct join {
 	size_t first_index; /* the sensors' indices start here, after those of the events */
 	const char *host; /* a label for each of their readings, or NULL */
+	const char *remark; /* for a frame that has none, or NULL */
 
 	struct hwt_frame frame;
 };

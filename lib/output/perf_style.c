@@ -96,11 +96,41 @@ static bool is_only_pmu(const char *pmu)
 	return false;
 }
 
+/* perf's layouts have no field for a sensor's labels: "power [S0 dram]", "busy_mhz [CPU3]". */
+static void add_sensor(struct text *text, const struct hwt_reading *reading,
+		       escape_function *escape)
+{
+	static const enum hwt_label words[] = { HWT_LABEL_PMU, HWT_LABEL_DOMAIN,
+						HWT_LABEL_STATISTIC };
+	const struct place *place = place_of(reading->labels.present);
+	size_t start;
+
+	escape(text, reading->name);
+	text_add(text, " [");
+	start = text->length;
+	if (place)
+		place_add(text, place, &reading->labels, escape);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (labels_have(&reading->labels, words[i])) {
+			text_add(text, text->length > start ? " " : "");
+			escape(text, labels_text(&reading->labels, words[i]));
+		}
+	}
+	if (text->length > start)
+		text_add_char(text, ']');
+	else if (!text->failed)
+		text_truncate(text, start - strlen(" ["));
+}
+
 void perf_add_event(struct text *text, const struct hwt_reading *reading, escape_function *escape)
 {
 	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
 	const char *terms;
 
+	if (reading->is_sensor) {
+		add_sensor(text, reading, escape);
+		return;
+	}
 	if (!pmu || is_only_pmu(pmu)) {
 		escape(text, reading->name);
 		return;
@@ -175,9 +205,10 @@ bool perf_same_figures(const struct hwt_reading *a, const struct hwt_reading *b)
 {
 	const label_set shown = HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_CGROUP);
 
-	return a->name == b->name && a->index == b->index && a->status == b->status &&
-	       a->is_whole && b->is_whole && a->whole == b->whole && !a->runs && !b->runs &&
-	       a->has_count == b->has_count && a->count.enabled_ns == b->count.enabled_ns &&
+	return !a->is_sensor && a->name == b->name && a->index == b->index &&
+	       a->status == b->status && a->is_whole && b->is_whole && a->whole == b->whole &&
+	       !a->runs && !b->runs && a->has_count == b->has_count &&
+	       a->count.enabled_ns == b->count.enabled_ns &&
 	       a->count.running_ns == b->count.running_ns && a->derived.unit == b->derived.unit &&
 	       a->derived.value == b->derived.value &&
 	       !((a->labels.present | b->labels.present) & shown);

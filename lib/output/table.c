@@ -2,12 +2,14 @@
 /* Frames as an aligned table for people, with the reasons as footnotes. */
 #include <string.h>
 
+#include "model/join.h"
 #include "output/digits.h"
 #include "output/escape.h"
 #include "output/footnotes.h"
 #include "output/grid.h"
 #include "output/perf_style.h"
 #include "output/table_listing.h"
+#include "output/table_sensors.h"
 #include "output/table_threads.h"
 #include "output/wrap.h"
 
@@ -21,6 +23,7 @@ enum {
 struct table {
 	struct grid grid;
 	struct thread_table threads;
+	struct sensor_table sensors;
 	struct footnotes footnotes;
 	struct text remark; /* the last one that was told */
 	bool has_column_headings;
@@ -217,7 +220,7 @@ static int start_grid(struct table *table, const struct hwt_frame *frame)
 	return 0;
 }
 
-static int add_readings(struct page *page, const struct hwt_frame *frame)
+static int add_counts(struct page *page, const struct hwt_frame *frame)
 {
 	struct row row = { .page = page, .frame = frame, .place = place_of(frame->split) };
 	struct table *table = page->state;
@@ -246,6 +249,29 @@ static int add_readings(struct page *page, const struct hwt_frame *frame)
 	for (size_t i = 0; i < grid->cells.count / ARRAY_SIZE(columns); i++)
 		grid_add_row(page, grid, i);
 	return 0;
+}
+
+static int add_readings(struct page *page, const struct hwt_frame *frame)
+{
+	const struct hwt_frame counts = frame_counts(frame);
+	const struct hwt_frame sensors = frame_sensors(frame);
+	struct table *table = page->state;
+	int result;
+
+	if (!sensors.readings.count)
+		return add_counts(page, frame);
+	result = counts.readings.count ? add_counts(page, &counts) : 0;
+	if (result)
+		return result;
+	if (counts.readings.count && frame->span == HWT_SPAN_TOTAL)
+		text_add_char(&page->text, '\n');
+	table->has_column_headings = false;
+	return sensor_table_add(&table->sensors, page, &table->footnotes, &sensors);
+}
+
+static const char *title_word(const struct page *page)
+{
+	return page->options.only_sensors ? "Frequency" : "Counts";
 }
 
 static void add_title(struct page *page, const char *kind, unsigned int runs)
@@ -294,6 +320,7 @@ static void add_notes(struct page *page, const struct hwt_frame *frame)
 	static const char lead[] = "Note: ";
 	struct table *table = page->state;
 
+	sensor_table_add_legend(&table->sensors, page);
 	footnotes_add_due(&table->footnotes, page);
 	if (!is_new_remark(table, frame->remark))
 		return;
@@ -305,6 +332,7 @@ static void add_notes(struct page *page, const struct hwt_frame *frame)
 
 static void forget_notes(struct table *table)
 {
+	sensor_table_start_again(&table->sensors);
 	footnotes_start_again(&table->footnotes);
 	text_truncate(&table->remark, 0);
 }
@@ -320,7 +348,7 @@ static int add_total(struct page *page, const struct hwt_frame *frame)
 	/* The gap sets the table off from what the workload or the stream wrote. */
 	if (in_stream || !page->options.path)
 		text_add_char(&page->text, '\n');
-	add_title(page, in_stream ? "Totals" : "Counts", frame->runs);
+	add_title(page, in_stream ? "Totals" : title_word(page), frame->runs);
 	result = add_readings(page, frame);
 	if (result)
 		return result;
@@ -332,7 +360,8 @@ static int add_total(struct page *page, const struct hwt_frame *frame)
 		add_seconds(page, "user", &frame->user, frame->runs);
 		add_seconds(page, "sys", &frame->system, frame->runs);
 	}
-	if (table->footnotes.first_due || is_new_remark(table, frame->remark))
+	if (table->footnotes.first_due || sensor_table_has_news(&table->sensors) ||
+	    is_new_remark(table, frame->remark))
 		text_add_char(&page->text, '\n');
 	add_notes(page, frame);
 	text_add_char(&page->text, '\n');
@@ -348,8 +377,8 @@ static int table_frame(struct page *page, const struct hwt_frame *frame)
 	result = add_readings(page, frame);
 	if (!result)
 		add_notes(page, frame);
-	/* Each interval of threads is a table of its own. */
-	if (!result && frame_is_of_tasks(frame))
+	/* Each interval of threads or sensors is a table of its own. */
+	if (!result && (frame_is_of_tasks(frame) || frame_sensors(frame).readings.count))
 		text_add_char(&page->text, '\n');
 	return result;
 }
@@ -362,7 +391,7 @@ static void table_heading(struct page *page)
 	forget_notes(table);
 	perf_add_started(page);
 	if (page->options.stream)
-		add_title(page, "Counts", 0);
+		add_title(page, title_word(page), 0);
 }
 
 static void table_free(void *state)
@@ -371,6 +400,7 @@ static void table_free(void *state)
 
 	grid_free(&table->grid);
 	thread_table_free(&table->threads);
+	sensor_table_free(&table->sensors);
 	footnotes_free(&table->footnotes);
 	text_free(&table->remark);
 }

@@ -397,11 +397,17 @@ int sensor_table_add(struct sensor_table *table, struct page *page, struct footn
 	return err ? err : sheet.err;
 }
 
+bool sensor_table_has_news(const struct sensor_table *table)
+{
+	return table->legend.length &&
+	       strcmp(text_string(&table->legend), text_string(&table->told)) != 0;
+}
+
 void sensor_table_add_legend(struct sensor_table *table, struct page *page)
 {
 	const char *legend = text_string(&table->legend);
 
-	if (!*legend || strcmp(legend, text_string(&table->told)) == 0)
+	if (!sensor_table_has_news(table))
 		return;
 	wrap_add(&page->text, legend, 0, 0, page->width);
 	text_truncate(&table->told, 0);

@@ -17,6 +17,9 @@ struct sensor_table {
 int sensor_table_add(struct sensor_table *table, struct page *page, struct footnotes *footnotes,
 		     const struct hwt_frame *sensors);
 
+/* Whether sensor_table_add_legend() would add anything. */
+bool sensor_table_has_news(const struct sensor_table *table);
+
 /* Adds where the last table's values came from, unless that has been told. */
 void sensor_table_add_legend(struct sensor_table *table, struct page *page);
 

@@ -76,8 +76,7 @@ int job_prepare(struct job *job, const struct stat_settings *settings)
 void job_fail(struct job *job)
 {
 	progress_erase(&job->progress);
-	command_say("%s", error_message());
-	job->failed = true;
+	verdict_fail(&job->verdict);
 }
 
 int job_begin_output(struct job *job)
@@ -93,6 +92,9 @@ int job_read(struct job *job, struct hwt_counters *counters, enum hwt_span span,
 {
 	int err = hwt_counters_read(counters, span, frame);
 
+	/* After the counters, so that they do not count the sample. */
+	if (!err)
+		err = sensors_read(&job->sensors, span);
 	if (err || !settings_await_names(job->settings))
 		return err;
 	return selection_add_up(&job->selection, frame);
@@ -106,6 +108,8 @@ int job_print(struct job *job, const struct hwt_frame *frame)
 	if (!job->output)
 		return 0;
 	err = selection_apply(&job->selection, &frame);
+	if (!err)
+		err = sensors_join(&job->sensors, hwt_events_size(job->events), &frame);
 	return err ? err : output_frame(job->output, frame);
 }
 
@@ -167,44 +171,33 @@ static void report_no_match(struct job *job)
 	if (settings->strict || (!table_said_it && !settings_reserve_stderr(settings)))
 		command_say("%s: %s", settings->strict ? "--strict" : "--name",
 			    text_string(&job->no_match));
-	job->failed |= settings->strict;
+	job->verdict.failed |= settings->strict;
 }
 
 void job_check(struct job *job, const struct hwt_frame *frame)
 {
 	if ((job->settings->programs.count && !note_match(job, frame)) || !job->settings->strict)
 		return;
-	for (size_t i = 0; !job->first_missing.length && i < hwt_frame_size(frame); i++) {
-		const struct hwt_reading *reading = hwt_frame_reading(frame, i);
-		const char *reason = hwt_reading_reason(reading);
-		double value;
-
-		if (reading->index < job->requested && hwt_reading_value(reading, &value))
-			text_printf(&job->first_missing, "%s has no value: %s",
-				    hwt_reading_name(reading),
-				    reason ? reason : hwt_status_name(hwt_reading_status(reading)));
-	}
+	verdict_require_values(&job->verdict, frame, job->requested);
+	if (job->sensors.frame)
+		verdict_require_values(&job->verdict, job->sensors.frame, SIZE_MAX);
 }
 
 int job_finish(struct job *job)
 {
 	progress_erase(&job->progress);
-	if (job->output && output_close(job->output) && !job->failed)
+	if (job->output && output_close(job->output) && !job->verdict.failed)
 		job_fail(job);
 	report_no_match(job);
-	if (job->first_missing.length || job->first_missing.failed) {
-		command_say("--strict: %s", text_string(&job->first_missing));
-		job->failed = true;
-	}
 
 	if (job->summary)
 		summary_free(job->summary);
+	sensors_free(&job->sensors);
 	hwt_events_free(job->events);
 	control_close(&job->control);
 	meta_texts_release(&job->meta_texts);
 	selection_free(&job->selection);
 	text_free(&job->no_match);
 	text_free(&job->subject);
-	text_free(&job->first_missing);
-	return job->failed ? STATUS_TOOL_FAILED : job->workload_status;
+	return verdict_finish(&job->verdict);
 }

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "commands/stat/control.h"
+#include "commands/stat/sensors.h"
 #include "commands/stat/settings.h"
 #include "model/selection.h"
 #include "model/summary.h"
 #include "run/meta.h"
 #include "run/process.h"
 #include "run/progress.h"
+#include "run/verdict.h"
 
 struct job {
 	const struct stat_settings *settings;
@@ -18,6 +20,7 @@ struct job {
 	struct control control;
 	struct progress progress;
 	struct summary *summary; /* of -r N */
+	struct sensors sensors;
 
 	struct selection selection;
 	struct output *output; /* NULL with -q */
@@ -32,11 +35,9 @@ struct job {
 
 	unsigned int runs; /* that were counted to their end */
 	int interruption; /* the signal that asked us to end, or 0 */
-	int workload_status; /* of the first run that failed */
-	bool failed; /* we did, and have said so */
 	bool has_matched; /* a process of --name was seen */
 	struct text no_match; /* why not, until then */
-	struct text first_missing; /* for --strict */
+	struct verdict verdict;
 };
 
 /* Does all that can fail before any work starts. Call job_finish() in either case. */
@@ -49,7 +50,7 @@ void job_fail(struct job *job);
  */
 int job_begin_output(struct job *job);
 
-/* Reads the counters, with the rows that were asked for. */
+/* Reads the counters, with the rows that were asked for, and the sensors for job_print(). */
 int job_read(struct job *job, struct hwt_counters *counters, enum hwt_span span,
 	     const struct hwt_frame **frame);
 

@@ -49,7 +49,10 @@ static int deliver_total(struct run *run)
 	if (err)
 		return err;
 	job_check(job, frame);
-	return job->summary ? summary_add(job->summary, frame) : job_print(job, frame);
+	if (!job->summary)
+		return job_print(job, frame);
+	err = summary_add(job->summary, frame);
+	return err ? err : sensors_add_run(&job->sensors);
 }
 
 static int deliver_last_frames(struct run *run)
@@ -116,9 +119,12 @@ static int answer_pings(struct run *run)
 
 static int end_delay(struct run *run)
 {
-	int err = hwt_counters_start(run->counters);
+	int err = sensors_open(&run->job->sensors, run->settings);
 
+	loop_watch_freq(&run->loop, run->job->sensors.freq);
 	run->delayed = false;
+	if (!err)
+		err = hwt_counters_start(run->counters);
 	if (!err)
 		err = answer_pings(run);
 	return err ? err : start_clocks(run);
@@ -241,12 +247,6 @@ static int count(struct run *run)
 	return err;
 }
 
-static void keep_first_failure(struct job *job, int status)
-{
-	if (!job->workload_status)
-		job->workload_status = status;
-}
-
 /* Counts, then sees the workload out. As in perf, it runs on after --interval-count. */
 static bool supervise(struct run *run)
 {
@@ -254,6 +254,7 @@ static bool supervise(struct run *run)
 	int err;
 
 	loop_init(&run->loop, &job->process, run->workload, run->counters);
+	loop_watch_freq(&run->loop, job->sensors.freq);
 	err = count(run);
 	if (err) {
 		job_fail(job);
@@ -264,8 +265,29 @@ static bool supervise(struct run *run)
 	loop_release(&run->loop);
 
 	job->interruption = run->loop.interruption;
-	keep_first_failure(job, run->loop.status);
-	return !job->failed && !job->interruption;
+	verdict_note_status(&job->verdict, run->loop.status);
+	return !job->verdict.failed && !job->interruption;
+}
+
+/*
+ * Counters of CPUs start at once, and must not count the opening of the sensors. Any others cannot,
+ * and are slow to open, which must not pass for idle time.
+ */
+static int open_anew(struct run *run)
+{
+	const struct stat_settings *settings = run->settings;
+	struct hwt_counters_options options = target_options(settings, run->workload);
+	struct job *job = run->job;
+	int err = settings->cpus ? sensors_open(&job->sensors, settings) : 0;
+
+	/* Every run opens the same. */
+	if (job->runs)
+		options.log = NULL;
+	if (!err)
+		err = hwt_counters_open(job->events, &options, &run->counters);
+	if (!err)
+		err = job_check_counters(job, run->counters);
+	return err || settings->cpus ? err : sensors_open(&job->sensors, settings);
 }
 
 static bool open_counters(struct run *run)
@@ -275,18 +297,9 @@ static bool open_counters(struct run *run)
 
 	if (run->settings->argv)
 		err = process_new_workload(&job->process, run->settings->argv, &run->workload);
-	if (!err && run->counters) {
-		err = hwt_counters_next_run(run->counters, run->workload);
-	} else if (!err) {
-		struct hwt_counters_options options = target_options(run->settings, run->workload);
-
-		/* Every run opens the same. */
-		if (job->runs)
-			options.log = NULL;
-		err = hwt_counters_open(job->events, &options, &run->counters);
-		if (!err)
-			err = job_check_counters(job, run->counters);
-	}
+	if (!err)
+		err = run->counters ? hwt_counters_next_run(run->counters, run->workload)
+				    : open_anew(run);
 	if (err)
 		job_fail(job);
 	return !err;
@@ -294,19 +307,15 @@ static bool open_counters(struct run *run)
 
 static bool start_workload(struct run *run)
 {
-	int err = run->workload ? hwt_workload_start(run->workload) : 0;
-
-	if (!err)
-		return true;
-	progress_erase(&run->job->progress);
-	keep_first_failure(run->job,
-			   command_fail(err == -ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE));
-	return false;
+	if (run->workload)
+		progress_erase(&run->job->progress);
+	return verdict_start_workload(&run->job->verdict, run->workload);
 }
 
 /* This comes after the printing, since closing a tracepoint takes some 75 ms. */
 static void run_close(struct job *job)
 {
+	sensors_close(&job->sensors);
 	hwt_counters_close(job->counters);
 	hwt_workload_free(job->workload);
 	job->counters = NULL;

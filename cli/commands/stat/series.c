@@ -98,7 +98,8 @@ static void print_mean(struct job *job)
 {
 	const struct hwt_frame *frame;
 
-	if (summary_frame(job->summary, &frame) || job_print(job, frame))
+	if (summary_frame(job->summary, &frame) || sensors_read_mean(&job->sensors) ||
+	    job_print(job, frame))
 		job_fail(job);
 }
 
@@ -118,8 +119,8 @@ void series_run(struct job *job)
 		print_mean(job);
 
 	/* Runs that were asked for and not made are no success. */
-	if (job->interruption && is_unfinished && !job->workload_status)
-		job->workload_status = STATUS_AFTER_SIGNAL + job->interruption;
+	if (job->interruption && is_unfinished && !job->verdict.workload_status)
+		job->verdict.workload_status = STATUS_AFTER_SIGNAL + job->interruption;
 
 	hwt_counters_close(pilot.counters);
 	hwt_events_free(pilot.events);

@@ -186,6 +186,7 @@ static void resolve_output(struct stat_settings *settings)
 		output->format = OUTPUT_PERF_CSV;
 	if (settings->perf_json)
 		output->format = OUTPUT_PERF_JSON;
+	output->lists_every_cpu = settings->per_cpu;
 	output->fd = settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO;
 	/* perf's CSV has a column for the word "summary" even where there are no intervals. */
 	output->stream = settings->interval_ms || (settings->summary && output->separator);
@@ -209,6 +210,8 @@ int settings_resolve(struct stat_settings *settings)
 		settings->cpus = "all";
 	if (settings->chunk_ms && !settings->chunk)
 		settings->chunk = CHUNK_AUTO;
+	if (settings->freq_source)
+		settings->freq = true;
 	if (settings->all_user)
 		settings->machine.level = HWT_LEVEL_USER;
 	if (settings->all_kernel)

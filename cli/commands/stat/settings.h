@@ -27,6 +27,10 @@ struct stat_settings {
 	bool all_user;
 	bool all_kernel;
 
+	/* Sensors */
+	bool freq;
+	const char *freq_source;
+
 	/* Counters */
 	int chunk; /* events in a turn, CHUNK_AUTO, or 0 */
 	int chunk_ms;

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/stat/target.h"
 
-#include <string.h>
-
 #include "command.h"
+#include "run/meta.h"
 
 static bool tracks_tasks(const struct stat_settings *settings)
 {
@@ -45,11 +44,6 @@ static uint64_t flags(const struct stat_settings *settings)
 	return flags;
 }
 
-static void say_line(void *data UNUSED, const char *line)
-{
-	command_say("%s", line);
-}
-
 struct hwt_counters_options target_options(const struct stat_settings *settings,
 					   struct hwt_workload *workload)
 {
@@ -65,7 +59,7 @@ struct hwt_counters_options target_options(const struct stat_settings *settings,
 		.programs = settings->programs.items,
 		.program_count = settings->programs.count,
 		.flags = flags(settings),
-		.log = settings->verbose && !settings_reserve_stderr(settings) ? say_line : NULL,
+		.log = settings->verbose && !settings_reserve_stderr(settings) ? command_log : NULL,
 		.sharing = sharing(settings),
 		.turn_events = settings->chunk > 0 ? (uint32_t)settings->chunk : 0,
 		.turn_ms = (uint32_t)settings->chunk_ms,
@@ -83,15 +77,6 @@ static void describe_ids(const int_vec *ids, const char *one, const char *severa
 	}
 }
 
-static void describe_command(const char *const *argv, struct text *out)
-{
-	for (const char *const *word = argv; *word; word++) {
-		text_add_char(out, word == argv ? '\'' : ' ');
-		text_add(out, *word);
-	}
-	text_add_char(out, '\'');
-}
-
 void target_describe(const struct stat_settings *settings, struct text *out)
 {
 	if (settings->programs.count) {
@@ -104,11 +89,8 @@ void target_describe(const struct stat_settings *settings, struct text *out)
 			text_add(out, " and ");
 		describe_ids(&settings->tids, "thread", "threads", out);
 	} else if (!settings->cpus) {
-		describe_command(settings->argv, out);
-	} else if (!strcmp(settings->cpus, "all")) {
-		text_add(out, "all CPUs");
+		meta_name_command(settings->argv, out);
 	} else {
-		text_printf(out, "CPU%s %s", strpbrk(settings->cpus, ",-") ? "s" : "",
-			    settings->cpus);
+		meta_name_cpus(settings->cpus, out);
 	}
 }
