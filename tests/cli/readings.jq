@@ -14,3 +14,9 @@ def missing($status): .status == $status and has("value") and .value == null and
 
 # Of the readings of threads and processes
 def of($comm): map(select(.comm == $comm));
+
+# Of the readings of frequencies and sensors
+def of_cpu($cpu): map(select(.cpu == $cpu));
+def of_package($id): map(select(.package == $id and .core == null and .statistic == null));
+def of_machine: map(select(.package == null));
+def about($value): .value | between($value * 0.999; $value * 1.001);
