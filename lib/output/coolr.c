@@ -108,6 +108,17 @@ static void add_temperature_statistics(struct sample *sample, const struct panel
 	add_figure(sample->text, all.count, most, 2);
 }
 
+/* "3" for a core. coolr knows no dies, whose cores may share ids: "die1" and "die1/3". */
+static void add_sensor_key(struct text *text, const struct panel_line *line)
+{
+	if (line->scope == SCOPE_DIE)
+		text_printf(text, ",\"die%lld\":", (long long)line->die);
+	else if (line->die)
+		text_printf(text, ",\"die%lld/%lld\":", (long long)line->die, (long long)line->core);
+	else
+		add_key(text, "", &line->core);
+}
+
 static void add_temperatures(struct sample *sample, const struct panel *panel,
 			     const struct panel_line *first)
 {
@@ -115,10 +126,7 @@ static void add_temperatures(struct sample *sample, const struct panel *panel,
 	for (const struct panel_line *line = first; is_in_package(panel, line, first->package);
 	     line++) {
 		if (line->cells[GAUGE_TEMPERATURE] && line->scope != SCOPE_PACKAGE) {
-			if (line->scope == SCOPE_DIE)
-				add_key(sample->text, "die", &line->die);
-			else
-				add_key(sample->text, "", &line->core);
+			add_sensor_key(sample->text, line);
 			add_cell(sample, line, GAUGE_TEMPERATURE, 1, 0);
 		}
 	}

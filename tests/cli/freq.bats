@@ -211,7 +211,7 @@ load mock-sensors
 	assert_match "$(jq -r 'select(.name == "frequency") | .result, .detail' out.jsonl)" \
 		'^limited.from cpufreq.*Not perf-msr: .+Not msr: .+Not amperf: .+Not cppc: .+Not cycles: .+'
 	assert_match "$(jq -r 'select(.name == "sensors").detail' out.jsonl)" \
-		'^energy from powercap, temperature from .*, throttle counts from .*, no mesh'
+		'^energy, power_cap, temperature, throttle_count.No mesh_mhz: .'
 }
 
 @test "doctor names the source that freq takes on this machine" {

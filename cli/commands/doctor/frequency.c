@@ -3,33 +3,21 @@
 #include <string.h>
 
 #include "check.h"
+#include "freq/sensors/sensors.h"
 #include "freq/survey.h"
-#include "model/frame.h"
 
 struct survey {
 	const char *chosen;
 	struct text obstacles;
 };
 
-/* The sensors, by the reading that stands for each. */
-static const struct {
-	const char *name;
-	const char *phrase;
-} kinds[] = {
-	{ "energy", "energy" },
-	{ "temperature", "temperature" },
-	{ "throttle_count", "throttle counts" },
-	{ "mesh_mhz", "mesh clocks" },
-};
-
 /* The machine's own roots must not pass for a user's trees, which keep live sources out. */
-static struct hwt_freq_options options_for(const struct machine *machine, uint64_t flags)
+static struct hwt_freq_options options_for(const struct machine *machine)
 {
 	return (struct hwt_freq_options){
 		.size = sizeof(struct hwt_freq_options),
 		.sysfs = strcmp(machine->sysfs, "/sys") ? machine->sysfs : NULL,
 		.procfs = strcmp(machine->procfs, "/proc") ? machine->procfs : NULL,
-		.flags = flags,
 	};
 }
 
@@ -47,7 +35,7 @@ static void note_source(void *data, const char *source, enum hwt_status status, 
 
 static void check_frequency(struct machine *machine, struct finding *finding)
 {
-	const struct hwt_freq_options options = options_for(machine, 0);
+	const struct hwt_freq_options options = options_for(machine);
 	struct survey survey = { 0 };
 
 	if (freq_survey(&options, note_source, &survey)) {
@@ -66,55 +54,39 @@ static void check_frequency(struct machine *machine, struct finding *finding)
 	text_free(&survey.obstacles);
 }
 
-/* A first frame is too short for some values, so only a refusal counts against a sensor. */
-static const struct hwt_reading *best_reading(const struct hwt_frame *frame, const char *name)
+struct inventory {
+	struct finding *finding;
+	struct text obstacles;
+};
+
+/* A sensor that the machine lacks is no limit that its user could lift. */
+static void note_sensor(void *data, const char *name, enum hwt_status status, const char *reason)
 {
-	const struct hwt_reading *best = NULL;
+	struct inventory *inventory = data;
+	struct finding *finding = inventory->finding;
 
-	vec_for_each(reading, &frame->readings) {
-		if (!strcmp(reading->name, name) &&
-		    (!best || status_is_worse(best->status, reading->status)))
-			best = reading;
-	}
-	return best;
-}
-
-static void describe_sensors(const struct hwt_frame *frame, struct finding *finding)
-{
-	struct text *detail = &finding->detail;
-	bool has_any = false;
-
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		const struct hwt_reading *reading = best_reading(frame, kinds[i].name);
-
-		text_printf(detail, "%s%s%s", i ? ", " : "", reading ? "" : "no ", kinds[i].phrase);
-		if (!reading)
-			continue;
-		has_any = true;
-		if (reading->source)
-			text_printf(detail, " from %s", reading->source);
-		if (reading->status < HWT_STATUS_UNSUPPORTED || reading->status == HWT_STATUS_GONE)
-			continue;
+	if (status == HWT_STATUS_OK)
+		text_printf(&finding->detail, "%s%s", finding->detail.length ? ", " : "", name);
+	else
+		text_printf(&inventory->obstacles, "\nNo %s: %s", name, reason);
+	if (status == HWT_STATUS_DENIED)
 		finding->result = RESULT_LIMITED;
-		text_printf(detail, " (%s)", hwt_status_name(reading->status));
-		if (!finding->remedy.length && reading->reason)
-			text_add(&finding->remedy, reading->reason);
-	}
-	if (!has_any)
-		finding->result = RESULT_SKIPPED;
 }
 
 static void check_sensors(struct machine *machine, struct finding *finding)
 {
-	const struct hwt_freq_options options = options_for(machine, HWT_FREQ_NO_STATISTICS);
-	const struct hwt_frame *frame;
-	struct hwt_freq *freq = NULL;
+	const struct hwt_freq_options options = options_for(machine);
+	struct inventory inventory = { .finding = finding };
 
-	if (hwt_freq_open(&options, &freq) || hwt_freq_read(freq, HWT_SPAN_TOTAL, &frame))
+	if (sensors_survey(&options, note_sensor, &inventory)) {
 		finding_from_reason(finding, RESULT_SKIPPED, error_message());
-	else
-		describe_sensors(frame, finding);
-	hwt_freq_close(freq);
+	} else if (!finding->detail.length) {
+		text_add(&finding->detail, "none");
+		if (finding->result == RESULT_OK)
+			finding->result = RESULT_SKIPPED;
+	}
+	text_add(&finding->detail, text_string(&inventory.obstacles));
+	text_free(&inventory.obstacles);
 }
 
 const struct check frequency_checks[] = {
