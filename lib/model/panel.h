@@ -67,7 +67,7 @@ struct panel_line {
 /* A zeroed one is empty. */
 struct panel {
 	VEC(struct panel_line)
-		lines; /* by package, die, core and CPU, each whole before its parts */
+	lines; /* by package, die, core and CPU, each whole before its parts */
 };
 
 /* The lines borrow the frame's readings. Those that fit no cell are left out. */

@@ -41,7 +41,8 @@ void panel_fold(struct panel *panel)
 
 		packages += lines[i].scope == SCOPE_PACKAGE;
 		if (lines[i].scope == SCOPE_CORE && next && next->scope == SCOPE_CPU &&
-		    next->package == lines[i].package && next->die == lines[i].die && next->core == lines[i].core)
+		    next->package == lines[i].package && next->die == lines[i].die &&
+		    next->core == lines[i].core)
 			absorb(next, &lines[i]);
 	}
 	if (packages == 1 && lines[0].scope == SCOPE_MACHINE)

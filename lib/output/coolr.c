@@ -114,7 +114,8 @@ static void add_sensor_key(struct text *text, const struct panel_line *line)
 	if (line->scope == SCOPE_DIE)
 		text_printf(text, ",\"die%lld\":", (long long)line->die);
 	else if (line->die)
-		text_printf(text, ",\"die%lld/%lld\":", (long long)line->die, (long long)line->core);
+		text_printf(text, ",\"die%lld/%lld\":", (long long)line->die,
+			    (long long)line->core);
 	else
 		add_key(text, "", &line->core);
 }

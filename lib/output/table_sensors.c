@@ -327,6 +327,7 @@ static const struct hwt_reading *witness(const struct sheet *sheet, const struct
 static void describe_sources(struct sheet *sheet, struct text *text)
 {
 	const struct hwt_reading *witnesses[ARRAY_SIZE(columns)];
+	const size_t start = text->length;
 
 	for (size_t i = 0; i < sheet->count; i++)
 		witnesses[i] = witness(sheet, sheet->shown[i]);
@@ -337,7 +338,7 @@ static void describe_sources(struct sheet *sheet, struct text *text)
 		for (size_t k = i; source && k < sheet->count; k++) {
 			if (!witnesses[k] || strcmp(witnesses[k]->source, source) != 0)
 				continue;
-			text_add(text, k > i ? ", " : text->length ? "; " : "");
+			text_add(text, k > i ? ", " : text->length > start ? "; " : "");
 			text_add(text, sheet->shown[k]->heading);
 			if (!reason && is_estimate(witnesses[k]))
 				reason = witnesses[k]->reason;
@@ -348,7 +349,7 @@ static void describe_sources(struct sheet *sheet, struct text *text)
 		if (reason)
 			add_footnote(sheet, text, reason);
 	}
-	text_add(text, text->length ? "." : "");
+	text_add(text, text->length > start ? "." : "");
 }
 
 static int write_legend(struct sheet *sheet)
@@ -356,9 +357,9 @@ static int write_legend(struct sheet *sheet)
 	struct text *text = &sheet->table->legend;
 
 	text_truncate(text, 0);
-	describe_sources(sheet, text);
 	if (sheet->has_estimates)
-		text_add(text, " ~ marks an estimate.");
+		text_add(text, "~ marks an estimate. ");
+	describe_sources(sheet, text);
 	if (sheet->cpus_listed < sheet->cpus)
 		text_printf(text,
 			    "%sOf %zu CPUs, only those that stand out have a line; -A lists all.",

@@ -28,7 +28,7 @@ assert_fits() {
 	assert_line 'all all all ~1000 ~?50.0 ~2000.*'
 	assert_line '0 all all ~1000 ~?50.0 ~2000 90 0 [0-9.]+ 120 [0-9.]+.*'
 	assert_line '0 1 1 ~500 ~?50.0 ~1000 90 3'
-	assert_match "${output//$'\n'/ }" 'Bzy_MHz from cpufreq.*from powercap.*~ marks an estimate'
+	assert_match "${output//$'\n'/ }" '~ marks an estimate.*Bzy_MHz from cpufreq.*from powercap'
 	assert_match "$output" 'Pkg_J.* 30.00'
 	assert_fits
 }
@@ -38,7 +38,7 @@ assert_fits() {
 	echo N/A >sys/class/hwmon/hwmon0/temp2_input
 	show -I 10 --interval-count 3
 	assert_line '0\.[0-9]+ 0 0 0 .* ~3000 -\[[0-9]\] 0'
-	assert_equal "$(grep -c 'Bzy_MHz .*Temp' <<<"$output") $(grep -c temp2_input <<<"$output")" '3 1'
+	assert_equal "$(grep -c 'Time .*Temp' <<<"$output") $(grep -c temp2_input <<<"$output")" '3 1'
 	assert_fits
 }
 
@@ -128,12 +128,12 @@ assert_fits() {
 @test "stat --freq shows a slow run and its cause on one page" {
 	need_counting
 	mock_server
-	hwtally stat --freq "${TREES[@]}" -e task-clock --per-thread -o page -- bash -c work
-	hwtally stat --freq "${TREES[@]}" -e task-clock -o plain -- true
+	hwtally stat --freq "${TREES[@]}" -e task-clock -o page -- bash -c work
+	hwtally stat --freq -e task-clock --per-thread -o threads -- true
 	output=$(<page)
-	assert_match "$output" 'task-clock.*Bzy_MHz.*seconds elapsed'
+	assert_match "$output" 'msec +task-clock.*Bzy_MHz.*seconds elapsed'
 	assert_line '0 1 1 ~500 ~?50.0 ~1000 90 3'
-	assert_match "$(<plain)" 'msec +task-clock.*Bzy_MHz.*seconds elapsed'
+	assert_match "$(<threads)" 'task-clock.*true.*Bzy_MHz.*seconds elapsed'
 }
 
 @test "perf's layouts keep their fields, and name each sensor's place" {

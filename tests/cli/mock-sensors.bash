@@ -9,7 +9,7 @@ TREES=(--sysfs sys --procfs proc)
 
 # put FILE TEXT: as sysfs does, it never shows the file empty. The text must not get shorter.
 put() {
-	printf '%s\n' "$2" 1<>"$1"
+	printf '%s\n' "$2" 4<>"$1" >&4
 }
 export -f put
 

@@ -85,7 +85,10 @@ static void check_sensors(struct machine *machine, struct finding *finding)
 		if (finding->result == RESULT_OK)
 			finding->result = RESULT_SKIPPED;
 	}
-	text_add(&finding->detail, text_string(&inventory.obstacles));
+	if (finding->result == RESULT_SKIPPED && !options.sysfs && machine_hypervisor(machine))
+		text_add(&finding->detail, ", as is usual on a virtual machine");
+	else
+		text_add(&finding->detail, text_string(&inventory.obstacles));
 	text_free(&inventory.obstacles);
 }
 
