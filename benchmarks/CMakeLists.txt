@@ -2,7 +2,9 @@
 
 add_executable(race race.c)
 target_link_libraries(race PRIVATE hwtally-internal)
-add_custom_target(benchmarks DEPENDS race)
+add_executable(stat_arrays stat_arrays.c)
+target_link_libraries(stat_arrays PRIVATE hwtally-internal)
+add_custom_target(benchmarks DEPENDS race stat_arrays)
 if(BUILD_TESTING)
   add_dependencies(benchmarks workload)
 endif()

@@ -94,6 +94,9 @@ int hwt_merge_rewind(struct hwt_merge *merge, uint64_t from, uint64_t to);
 
 void hwt_merge_free(struct hwt_merge *merge);
 
+/** The path of the input file at @position, or NULL past the end. */
+const char *hwt_merge_file(const struct hwt_merge *merge, size_t position);
+
 /** The number of points in the selected series. */
 uint64_t hwt_merge_size(const struct hwt_merge *merge);
 

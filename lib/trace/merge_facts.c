@@ -2,6 +2,12 @@
 /* What a loaded merge tells about its trace. */
 #include "trace/merge.h"
 
+const char *hwt_merge_file(const struct hwt_merge *merge, size_t position)
+{
+	return position < merge->inputs.files.count ? merge->inputs.files.items[position].path
+						    : NULL;
+}
+
 uint64_t hwt_merge_size(const struct hwt_merge *merge)
 {
 	uint64_t size = 0;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "command.h"
 
@@ -160,6 +161,22 @@ int stream_open(struct stream *stream, const struct stream_settings *settings, c
 	if (!err)
 		err = choose_decodes(stream, settings->decode);
 	return err ?: stream_rewind(stream);
+}
+
+int stream_check_output(const struct stream *stream, const char *path)
+{
+	struct stat output, input;
+	const char *file;
+
+	if (stat(path, &output))
+		return 0;
+	for (size_t i = 0; (file = hwt_merge_file(stream->merge, i)); i++) {
+		if (!stat(file, &input) && input.st_dev == output.st_dev &&
+		    input.st_ino == output.st_ino)
+			return error_set(EINVAL, "%s is one of the inputs; write to another file",
+					 path);
+	}
+	return 0;
 }
 
 int stream_rewind(struct stream *stream)

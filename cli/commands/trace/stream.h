@@ -74,6 +74,9 @@ struct stream {
  */
 int stream_open(struct stream *stream, const struct stream_settings *settings, char **operands);
 
+/* Fails if writing to @path would destroy one of the inputs. */
+int stream_check_output(const struct stream *stream, const char *path);
+
 /* Gets the next selected points into `points` and `totals`. Returns how many; 0 at the end. */
 int stream_next(struct stream *stream);
 

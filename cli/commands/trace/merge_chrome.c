@@ -1,0 +1,352 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Chrome's trace JSON, for Perfetto. Its "processes" only group tracks: one has a track for each
+ * CPU, one the totals of counters, and each source with values has its own.
+ */
+#include <sys/param.h>
+
+#include "command.h"
+#include "commands/trace/merge_writer.h"
+#include "output/escape.h"
+
+enum {
+	GROUP_CPUS = 1,
+	GROUP_TOTALS,
+	GROUP_FIRST_SOURCE,
+};
+
+/* A thread's time on a CPU. */
+struct stay {
+	bool is_open;
+	bool start_is_known;
+	uint32_t source;
+	uint64_t since;
+};
+
+struct source_state {
+	bool is_named;
+	bool has_switched;
+	int64_t cpu; /* of its last switch */
+};
+
+struct chrome {
+	struct merge_job *job;
+	const struct stream *stream;
+	uint64_t hz;
+	struct phrases names; /* of sources, as JSON strings */
+	struct phrases threads; /* their pid and tid, as members */
+	struct phrases series;
+	struct source_state *sources;
+	struct idmap cpus; /* of struct stay, for each CPU that has a track */
+	bool has_events;
+	bool has_totals;
+	char *out; /* within the room of the point in hand */
+};
+
+/* A point makes at most so many events: names of tracks, stays that it ends, and itself. */
+enum {
+	MOST_EVENTS = 6
+};
+
+#define ADD(chrome, literal) ((chrome)->out = put_literal((chrome)->out, literal))
+
+static void spell_name(struct text *text, const struct hwt_merge *merge, uint32_t source)
+{
+	const char *name = hwt_merge_source_name(merge, source);
+
+	text_add_char(text, '"');
+	escape_json(text, name);
+	if (!*name)
+		text_printf(text, "thread %d", hwt_merge_source_tid(merge, source));
+	text_add_char(text, '"');
+}
+
+static void spell_thread(struct text *text, const struct hwt_merge *merge, uint32_t source)
+{
+	if (hwt_merge_source_kind(merge, source) == HWT_SOURCE_THREAD)
+		text_printf(text, "\"pid\":%d,\"tid\":%d", hwt_merge_source_pid(merge, source),
+			    hwt_merge_source_tid(merge, source));
+}
+
+static void spell_series(struct text *text, const struct hwt_merge *merge, uint32_t series)
+{
+	escape_json_quoted(text, hwt_merge_series_name(merge, series));
+}
+
+static void add_number(struct chrome *chrome, int64_t number)
+{
+	chrome->out = decimal_put_i64(chrome->out, number);
+}
+
+static void add_phrase(struct chrome *chrome, const struct phrases *phrases, uint32_t index)
+{
+	chrome->out = put_phrase(chrome->out, &phrases->items[index]);
+}
+
+/* Ends before the event's name. */
+static void begin_event(struct chrome *chrome, char phase, int64_t group, int64_t track)
+{
+	if (chrome->has_events)
+		ADD(chrome, ",");
+	chrome->has_events = true;
+	ADD(chrome, "\n{\"ph\":\"");
+	*chrome->out++ = phase;
+	ADD(chrome, "\",\"pid\":");
+	add_number(chrome, group);
+	ADD(chrome, ",\"tid\":");
+	add_number(chrome, track);
+	ADD(chrome, ",\"name\":");
+}
+
+/* Viewers hold times as doubles, so they count from the trace's start. */
+static void add_time(struct chrome *chrome, uint64_t time)
+{
+	ADD(chrome, ",\"ts\":");
+	chrome->out = put_microseconds(chrome->out, time - chrome->stream->start, chrome->hz);
+}
+
+/* Ends before the name. */
+static void begin_group(struct chrome *chrome, int64_t group)
+{
+	begin_event(chrome, 'M', group, 0);
+	ADD(chrome, "\"process_name\",\"args\":{\"name\":");
+}
+
+static int64_t group_of(struct chrome *chrome, uint32_t source)
+{
+	const int64_t group = GROUP_FIRST_SOURCE + (int64_t)source;
+
+	if (chrome->sources[source].is_named)
+		return group;
+	chrome->sources[source].is_named = true;
+	begin_group(chrome, group);
+	add_phrase(chrome, &chrome->names, source);
+	if (chrome->threads.items[source].length) {
+		chrome->out[-1] = '-';
+		add_number(chrome, hwt_merge_source_tid(chrome->stream->merge, source));
+		ADD(chrome, "\"");
+	}
+	ADD(chrome, "}}");
+	return group;
+}
+
+/* NULL if memory runs out. */
+static struct stay *track_of(struct chrome *chrome, int64_t cpu, bool *is_new)
+{
+	struct stay *stay = idmap_find(&chrome->cpus, cpu);
+
+	*is_new = !stay;
+	if (stay)
+		return stay;
+	if (!chrome->cpus.count) {
+		begin_group(chrome, GROUP_CPUS);
+		ADD(chrome, "\"CPUs\"}}");
+	}
+	begin_event(chrome, 'M', GROUP_CPUS, cpu);
+	ADD(chrome, "\"thread_name\",\"args\":{\"name\":\"CPU ");
+	add_number(chrome, cpu);
+	ADD(chrome, "\"}}");
+	return idmap_add(&chrome->cpus, cpu);
+}
+
+/* @reason is why it ended, if that is known. A stay is cut at --from. */
+static void end_stay(struct chrome *chrome, int64_t cpu, struct stay *stay, uint64_t time,
+		     const char *reason)
+{
+	const uint64_t since = MAX(stay->since, chrome->stream->from);
+
+	stay->is_open = false;
+	if (time < since)
+		return;
+	begin_event(chrome, 'X', GROUP_CPUS, cpu);
+	add_phrase(chrome, &chrome->names, stay->source);
+	add_time(chrome, since);
+	ADD(chrome, ",\"dur\":");
+	chrome->out = put_microseconds(chrome->out, time - since, chrome->hz);
+	ADD(chrome, ",\"args\":{");
+	add_phrase(chrome, &chrome->threads, stay->source);
+	if (!stay->start_is_known)
+		ADD(chrome, ",\"start\":\"unknown\"");
+	ADD(chrome, ",\"end\":\"");
+	chrome->out = stpcpy(chrome->out, reason ?: "unknown");
+	ADD(chrome, "\"}}");
+}
+
+/* Lost records leave switches without a partner. Such a stay says which end is not known. */
+static int add_switch(struct chrome *chrome, const struct hwt_point *point, bool is_in)
+{
+	struct source_state *source = &chrome->sources[point->source];
+	const int64_t cpu = switch_cpu(point->value);
+	struct stay *stay = source->has_switched ? idmap_find(&chrome->cpus, source->cpu) : NULL;
+	bool is_new;
+
+	if (stay && stay->is_open && stay->source == point->source && source->cpu != cpu)
+		end_stay(chrome, source->cpu, stay, point->time, NULL);
+	stay = track_of(chrome, cpu, &is_new);
+	if (!stay)
+		return error_no_memory();
+	if (stay->is_open && (is_in || stay->source != point->source))
+		end_stay(chrome, cpu, stay, point->time, NULL);
+
+	if (!stay->is_open) {
+		const bool ran_from_start = !is_in && is_new && !source->has_switched;
+
+		*stay = (struct stay){
+			.is_open = true,
+			.start_is_known = is_in,
+			.source = point->source,
+			.since = ran_from_start ? chrome->stream->start : point->time,
+		};
+	}
+	if (!is_in)
+		end_stay(chrome, cpu, stay, point->time,
+			 point->value & HWT_SWITCH_PREEMPTED ? "preempted" : "voluntary");
+	source->has_switched = true;
+	source->cpu = cpu;
+	return 0;
+}
+
+/* A recording's goes on the track of its new CPU. A stat array's CPUs may be any numbers. */
+static int add_migration(struct chrome *chrome, const struct hwt_point *point, bool is_recorded)
+{
+	const int64_t group = is_recorded ? GROUP_CPUS : group_of(chrome, point->source);
+	bool is_new;
+
+	if (is_recorded && !track_of(chrome, migration_to(point->value), &is_new))
+		return error_no_memory();
+	begin_event(chrome, 'i', group, is_recorded ? migration_to(point->value) : group);
+	ADD(chrome, "\"migration\",\"s\":\"t\"");
+	add_time(chrome, point->time);
+	ADD(chrome, ",\"args\":{\"from\":");
+	add_number(chrome, migration_from(point->value));
+	ADD(chrome, ",\"to\":");
+	add_number(chrome, migration_to(point->value));
+	if (is_recorded) {
+		ADD(chrome, ",");
+		add_phrase(chrome, &chrome->threads, point->source);
+	}
+	ADD(chrome, "}}");
+	return 0;
+}
+
+/* Follows the counter's name. */
+static void end_counter(struct chrome *chrome, uint64_t time, int64_t value)
+{
+	add_time(chrome, time);
+	ADD(chrome, ",\"args\":{\"value\":");
+	add_number(chrome, value);
+	ADD(chrome, "}}");
+}
+
+static void add_total(struct chrome *chrome, const struct hwt_point *point, int kind, int64_t total)
+{
+	if (!chrome->has_totals) {
+		begin_group(chrome, GROUP_TOTALS);
+		ADD(chrome, "\"Totals\"}}");
+	}
+	chrome->has_totals = true;
+	begin_event(chrome, 'C', GROUP_TOTALS, GROUP_TOTALS);
+	if (kind == HWT_SERIES_STAT_ARRAY)
+		ADD(chrome, "\"total\"");
+	else
+		add_phrase(chrome, &chrome->series, point->series);
+	end_counter(chrome, point->time, total);
+}
+
+static int add_point(struct chrome *chrome, const struct hwt_point *point, int64_t total)
+{
+	const enum decode decode = chrome->stream->decodes[point->series];
+	const int kind = hwt_merge_series_kind(chrome->stream->merge, point->series);
+	int64_t group;
+
+	if (decode == DECODE_SWITCH)
+		return add_switch(chrome, point, kind == HWT_SERIES_SWITCH_IN);
+	if (point->time < chrome->stream->from)
+		return 0;
+	if (decode == DECODE_MIGRATION)
+		return add_migration(chrome, point, kind == HWT_SERIES_MIGRATION);
+
+	group = group_of(chrome, point->source);
+	begin_event(chrome, 'C', group, group);
+	add_phrase(chrome, &chrome->series, point->series);
+	end_counter(chrome, point->time,
+		    decode == DECODE_NUMBER ? number_of(point->value) : point->value);
+	if (decode == DECODE_COUNTER)
+		add_total(chrome, point, kind, total);
+	return 0;
+}
+
+/* Keeps what was added, and makes room for the events of one more point. */
+static int make_room(struct chrome *chrome)
+{
+	const size_t room = ROW_ROOM + chrome->names.room + chrome->series.room;
+	struct bulk *bulk = &chrome->job->out;
+
+	if (chrome->out)
+		bulk_keep(bulk, chrome->out);
+	chrome->out = bulk_room(bulk, MOST_EVENTS * room);
+	return chrome->out ? 0 : bulk->err ?: -ENOMEM;
+}
+
+static int write_events(struct chrome *chrome)
+{
+	struct stream *stream = &chrome->job->stream;
+	const struct stay *stay;
+	size_t cursor = 0;
+	int result = make_room(chrome);
+
+	if (!result)
+		ADD(chrome, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	while (!result && (result = stream_next(stream)) > 0) {
+		const int count = result;
+
+		result = 0;
+		for (int i = 0; !result && i < count; i++)
+			result =
+				make_room(chrome)
+					?: add_point(chrome, &stream->points[i], stream->totals[i]);
+	}
+	while (!result && (stay = idmap_next(&chrome->cpus, &cursor))) {
+		struct stay last = *stay;
+
+		if (last.is_open && !(result = make_room(chrome)))
+			end_stay(chrome, chrome->sources[last.source].cpu, &last, stream->to, NULL);
+	}
+	if (result || (result = make_room(chrome)))
+		return result;
+	ADD(chrome, "\n]}\n");
+	bulk_keep(&chrome->job->out, chrome->out);
+	return 0;
+}
+
+int write_chrome(struct merge_job *job)
+{
+	const struct hwt_merge *merge = job->stream.merge;
+	const size_t sources = hwt_merge_source_count(merge);
+	struct chrome chrome = {
+		.job = job,
+		.stream = &job->stream,
+		.hz = hwt_merge_clock_hz(merge) ?: NS_PER_SECOND,
+		.sources = calloc(sources + 1, sizeof(*chrome.sources)),
+		.cpus = IDMAP_OF(struct stay),
+	};
+	int err = chrome.sources ? 0 : error_no_memory();
+
+	if (!hwt_merge_clock_hz(merge))
+		command_say("warning: a tick is shown as a nanosecond; --tsc-hz gives true times");
+	/* A thread may have been running since before --from. */
+	job->stream.gives_past = true;
+	err = err ?: stream_rewind(&job->stream);
+	err = err ?: phrases_make(&chrome.names, merge, sources, spell_name);
+	err = err ?: phrases_make(&chrome.threads, merge, sources, spell_thread);
+	err = err
+		      ?: phrases_make(&chrome.series, merge, hwt_merge_series_count(merge),
+				      spell_series);
+	err = err ?: write_events(&chrome);
+	phrases_free(&chrome.names);
+	phrases_free(&chrome.threads);
+	phrases_free(&chrome.series);
+	idmap_free(&chrome.cpus);
+	free(chrome.sources);
+	return err;
+}
