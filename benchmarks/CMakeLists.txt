@@ -19,3 +19,10 @@ foreach(source IN LISTS floors)
   add_executable(${program} "${source}")
   add_dependencies(benchmarks ${program})
 endforeach()
+
+find_package(Threads REQUIRED)
+add_executable(points points.c)
+target_include_directories(points PRIVATE ../lib)
+target_link_libraries(points PRIVATE Threads::Threads
+  $<IF:$<BOOL:${HWTALLY_FULLY_STATIC}>,hwtally::static,hwtally::hwtally>)
+add_dependencies(benchmarks points)

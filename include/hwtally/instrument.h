@@ -7,6 +7,8 @@
 #ifndef HWTALLY_INSTRUMENT_H
 #define HWTALLY_INSTRUMENT_H
 
+#include <errno.h>
+
 #include <hwtally/hwtally.h>
 
 #ifdef __cplusplus
@@ -14,6 +16,8 @@ extern "C" {
 #endif
 
 #pragma GCC visibility push(default)
+
+#ifndef HWTALLY_DISABLE
 
 /*
  * Regions
@@ -58,6 +62,67 @@ int hwt_regions_read(const struct hwt_frame **frame);
  * that will not reach exit(), or that wants to know whether the output was written.
  */
 int hwt_regions_finish(void);
+
+/*
+ * Trace points
+ */
+
+/**
+ * Notes the time, this thread and @value under the name @series, whose text is what matters, in
+ * the folder $HWTALLY_TRACE. Without that variable it does nothing. Once it has returned, the point
+ * outlives a crash. It takes no lock, leaves errno alone, and may be called in a signal handler. A
+ * point that cannot be written is counted, and whoever reads the folder is told.
+ */
+void hwt_trace_value(const char *series, int64_t value);
+
+#else
+
+/*
+ * With HWTALLY_DISABLE defined, the calls above behave as if no variable were set. They leave no
+ * code but their arguments' side effects, and need no library.
+ */
+
+#define HWT_NOTHING static inline __attribute__((always_inline, unused))
+
+HWT_NOTHING int hwt_region_begin(const char *name)
+{
+	(void)name;
+	return 0;
+}
+
+HWT_NOTHING int hwt_region_end(const char *name)
+{
+	(void)name;
+	return 0;
+}
+
+HWT_NOTHING int hwt_regions_enable(const char *events, const char *metrics)
+{
+	(void)events;
+	(void)metrics;
+	return 0;
+}
+
+HWT_NOTHING int hwt_regions_read(const struct hwt_frame **frame)
+{
+	(void)frame;
+	return -ENODATA;
+}
+
+HWT_NOTHING int hwt_regions_finish(void)
+{
+	return 0;
+}
+
+HWT_NOTHING void hwt_trace_value(const char *series, int64_t value)
+{
+	(void)series;
+	(void)value;
+}
+
+#undef HWT_NOTHING
+
+#endif /* HWTALLY_DISABLE */
 
 /*
  * Meters: explicit counters for one thread. Only opening one and making samples allocates.

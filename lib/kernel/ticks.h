@@ -35,3 +35,16 @@ struct ticks_moment {
 struct ticks_moment ticks_moment(void);
 
 uint64_t ticks_now(void);
+
+/* Cheaper, as it does not wait for the instructions before it. */
+static inline uint64_t ticks_glance(void)
+{
+#if defined(__x86_64__)
+	return __builtin_ia32_rdtsc();
+#else
+	uint64_t now;
+
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(now));
+	return now;
+#endif
+}

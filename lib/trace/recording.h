@@ -14,8 +14,10 @@
 enum {
 	RECORDING_VERSION = 1,
 	BLOCK_MARKER = 0x4b4c4289, /* "\x89" "BLK" */
+	AREA_MARKER = 0x45524189, /* "\x89" "ARE" */
 	BLOCK_ALIGNMENT = 8,
 	LARGEST_BLOCK = 1 << 20, /* of its payload */
+	LONGEST_SERIES_NAME = 65535,
 };
 
 struct recording_header {
@@ -34,6 +36,7 @@ enum block_type {
 	BLOCK_POINTS,
 	BLOCK_LOSS,
 	BLOCK_END, /* empty; without it, the recording was cut short */
+	BLOCK_STAMPS,
 };
 
 struct block_header {
@@ -94,6 +97,44 @@ struct recorded_loss {
 	uint64_t ns;
 	uint64_t records; /* 0 if their number is unknown */
 };
+
+/* A trace point, or an anchor for those after it. A block starts with an anchor. */
+union recorded_stamp {
+	struct {
+		uint32_t series;
+		uint32_t ticks; /* since the anchor */
+		int64_t value;
+	} point;
+	struct {
+		uint32_t source; /* plus STAMP_IS_ANCHOR */
+		float ns_per_tick;
+		uint64_t ns;
+	} anchor;
+};
+
+#define STAMP_IS_ANCHOR (UINT32_C(1) << 31)
+
+/*
+ * It may lie between the header and the first block. A program maps it and gathers stamps there,
+ * so that they are in the file however the program ends. When it is full they become a block.
+ */
+struct recorded_area {
+	uint32_t marker;
+	int32_t cause; /* the errno for which the latest point was dropped */
+	uint64_t dropped;
+	/* Where the blocks end, and the stamps here: one word, so each stamp is in one place. */
+	uint64_t state;
+	uint64_t reserved;
+	struct block_header next_block; /* the writer's own */
+	union recorded_stamp stamps[];
+};
+
+#define AREA_STATE(end, count) ((uint64_t)(end) << 16 | (count))
+#define AREA_END(state) ((state) >> 16)
+#define AREA_COUNT(state) ((uint16_t)(state))
+
+/* An area's cause, in words. */
+const char *recording_explain_drop(int cause);
 
 /* @payload is aligned, as its size is. */
 uint32_t recording_checksum(uint32_t type, const void *payload, size_t size);

@@ -28,13 +28,54 @@ static int read_at(const struct block_reader *reader, void *buffer, size_t size,
 	return 1;
 }
 
+/* Its writer may be at work: stamps stay as they are until the blocks' end moves. */
+static int take_area(struct block_reader *reader, const struct recording_header *header)
+{
+	const uint64_t start = sizeof(*header);
+	struct recorded_area head;
+	struct recorded_area after;
+	size_t size;
+	int result;
+
+	if (header->size < start + sizeof(head))
+		return 0;
+	result = read_at(reader, &head, sizeof(head), start);
+	if (result <= 0 || head.marker != AREA_MARKER)
+		return result < 0 ? result : 0;
+	size = sizeof(head) + AREA_COUNT(head.state) * sizeof(head.stamps[0]);
+	reader->area = malloc(size);
+	if (!reader->area)
+		return error_no_memory();
+	result = read_at(reader, reader->area, size, start);
+	if (result > 0)
+		result = read_at(reader, &after, sizeof(after), start);
+	if (result < 0)
+		return result;
+
+	*reader->area = head;
+	if (!result || start + size > header->size || AREA_END(after.state) < header->size) {
+		intake_notice(reader->intake, HWT_NOTICE_DAMAGE,
+			      "%s: the latest points are cut short or damaged, and were left out",
+			      reader->file->path);
+		reader->area->state = 0;
+		if (!result)
+			reader->next = reader->end;
+		return 0;
+	}
+	if (AREA_END(after.state) != AREA_END(head.state))
+		reader->area->state = 0;
+	reader->next = header->size;
+	reader->end = AREA_END(after.state);
+	return 0;
+}
+
 int block_reader_open(struct block_reader *reader, const struct input_file *file,
 		      struct intake *intake)
 {
 	struct recording_header header;
 	int result;
 
-	*reader = (struct block_reader){ .file = file, .intake = intake };
+	*reader = (struct block_reader){ .file = file, .intake = intake, .end = file->size };
 	result = read_at(reader, &header, sizeof(header), 0);
 	if (result < 0)
 		return result;
@@ -49,7 +90,9 @@ int block_reader_open(struct block_reader *reader, const struct input_file *file
 			       ? header.size
 			       : sizeof(header);
 	reader->payload = malloc(LARGEST_BLOCK + 1);
-	return reader->payload ? 0 : error_no_memory();
+	if (!reader->payload)
+		return error_no_memory();
+	return result ? take_area(reader, &header) : 0;
 }
 
 /* Returns whether a sound block starts at @offset, or an error. */
@@ -78,7 +121,7 @@ static int take_block(struct block_reader *reader, uint64_t offset)
 static int find_block(struct block_reader *reader, uint64_t from)
 {
 	static const uint32_t marker = BLOCK_MARKER;
-	const uint64_t end = reader->file->size;
+	const uint64_t end = reader->end;
 	char window[SEARCH_WINDOW];
 
 	for (int misses = 0;
@@ -103,13 +146,14 @@ static int find_block(struct block_reader *reader, uint64_t from)
 	return 0;
 }
 
-int block_reader_next(struct block_reader *reader)
+static int next_written_block(struct block_reader *reader)
 {
 	const uint64_t expected = reader->next;
 	int result;
 
-	intake_progress(reader->intake, expected);
-	if (expected >= reader->file->size)
+	intake_progress(reader->intake,
+			expected < reader->file->size ? expected : reader->file->size);
+	if (expected >= reader->end)
 		return 0;
 	result = take_block(reader, expected);
 	if (result)
@@ -129,7 +173,26 @@ int block_reader_next(struct block_reader *reader)
 	return result;
 }
 
+int block_reader_next(struct block_reader *reader)
+{
+	struct recorded_area *area = reader->area;
+	const int result = next_written_block(reader);
+
+	if (result || !area || !AREA_COUNT(area->state))
+		return result;
+	reader->header = (struct block_header){
+		.type = BLOCK_STAMPS,
+		.size = AREA_COUNT(area->state) * (uint32_t)sizeof(area->stamps[0]),
+	};
+	memcpy(reader->payload, area->stamps, reader->header.size);
+	reader->offset = sizeof(struct recording_header);
+	reader->next = reader->end;
+	area->state = 0;
+	return 1;
+}
+
 void block_reader_close(struct block_reader *reader)
 {
+	free(reader->area);
 	free(reader->payload);
 }

@@ -9,6 +9,8 @@ struct block_reader {
 	const struct input_file *file;
 	struct intake *intake;
 	uint64_t next; /* the offset at which a block is expected */
+	uint64_t end; /* of the blocks */
+	struct recorded_area *area; /* a copy, or NULL. Its stamps come as the last block */
 
 	/* The block in hand */
 	uint64_t offset;

@@ -24,6 +24,7 @@ struct reading {
 	struct idmap series;
 	uint32_t switch_in; /* the merge's series */
 	uint64_t start_ns;
+	uint64_t latest_ns; /* of a stamp */
 	bool has_switches;
 	bool has_gap;
 	bool is_whole;
@@ -117,33 +118,92 @@ static int take_series(struct reading *reading)
 	return err;
 }
 
-static int take_points(struct reading *reading)
+/* The points of one block, on their way to the merge. */
+struct batch {
+	struct hwt_point points[BATCH];
+	size_t count;
+	size_t orphans;
+	int err;
+};
+
+static void add_point(struct reading *reading, struct batch *batch, const struct number *source,
+		      uint32_t series_in_file, uint64_t ns, int64_t value)
 {
-	struct hwt_point batch[BATCH];
-	size_t orphans = 0;
-	size_t count = 0;
-	int err = 0;
+	const struct number *series = idmap_find(&reading->series, series_in_file);
 
-	for_each_entry(struct recorded_point, point, reading) {
-		const struct number *source = idmap_find(&reading->sources, point->source);
-		const struct number *series = idmap_find(&reading->series, point->series);
-
-		if (source && series)
-			batch[count++] = (struct hwt_point){ point->ns, point->value,
-							     source->in_merge, series->in_merge };
-		else
-			orphans++;
-		if (count == BATCH) {
-			err = err ? err : intake_add_points(reading->intake, batch, count);
-			count = 0;
-		}
+	if (source && series)
+		batch->points[batch->count++] =
+			(struct hwt_point){ ns, value, source->in_merge, series->in_merge };
+	else
+		batch->orphans++;
+	if (batch->count == BATCH) {
+		if (!batch->err)
+			batch->err = intake_add_points(reading->intake, batch->points, BATCH);
+		batch->count = 0;
 	}
-	if (orphans)
+}
+
+static int end_batch(struct reading *reading, const struct batch *batch)
+{
+	if (batch->orphans)
 		intake_notice(reading->intake, HWT_NOTICE_DAMAGE,
 			      "%s: %zu points at byte %" PRIu64 " were left out, as the block that "
 			      "names their thread or series is missing",
-			      reading->blocks.file->path, orphans, reading->blocks.offset);
-	return err ? err : intake_add_points(reading->intake, batch, count);
+			      reading->blocks.file->path, batch->orphans, reading->blocks.offset);
+	return batch->err ? batch->err
+			  : intake_add_points(reading->intake, batch->points, batch->count);
+}
+
+static int take_points(struct reading *reading)
+{
+	struct batch batch = { 0 };
+
+	for_each_entry(struct recorded_point, point, reading)
+		add_point(reading, &batch, idmap_find(&reading->sources, point->source),
+			  point->series, point->ns, point->value);
+	return end_batch(reading, &batch);
+}
+
+static int take_stamps(struct reading *reading)
+{
+	const struct number *source = NULL;
+	struct batch batch = { 0 };
+	double ns_per_tick = 0;
+	uint64_t anchor_ns = 0;
+
+	for_each_entry(union recorded_stamp, stamp, reading) {
+		uint64_t ns;
+
+		if (stamp->anchor.source & STAMP_IS_ANCHOR) {
+			const double rate = stamp->anchor.ns_per_tick;
+			const bool is_sound = rate >= 0 && rate <= (double)NS_PER_SECOND;
+
+			source = is_sound ? idmap_find(&reading->sources,
+						       stamp->anchor.source - STAMP_IS_ANCHOR)
+					  : NULL;
+			ns_per_tick = is_sound ? rate : 0;
+			anchor_ns = stamp->anchor.ns;
+			continue;
+		}
+		/* Clocks are read a few ns amiss, which must not change the order of the calls. */
+		ns = anchor_ns + (uint64_t)(int64_t)(stamp->point.ticks * ns_per_tick);
+		if (ns > reading->latest_ns)
+			reading->latest_ns = ns;
+		add_point(reading, &batch, source, stamp->point.series, reading->latest_ns,
+			  stamp->point.value);
+	}
+	return end_batch(reading, &batch);
+}
+
+static void take_drops(struct reading *reading, const struct recorded_area *area)
+{
+	if (!area->dropped)
+		return;
+	intake_add_lost(reading->intake, area->dropped);
+	intake_notice(reading->intake, HWT_NOTICE_NOTE,
+		      "%s: the program dropped %" PRIu64 " trace point%s: %s",
+		      reading->blocks.file->path, area->dropped, area->dropped == 1 ? "" : "s",
+		      recording_explain_drop(area->cause));
 }
 
 static int take_losses(struct reading *reading)
@@ -165,7 +225,7 @@ static int take_end(struct reading *reading)
 static int (*const takers[])(struct reading *reading) = {
 	[BLOCK_ANCHOR] = take_anchor, [BLOCK_CPUS] = take_cpus,	    [BLOCK_THREADS] = take_threads,
 	[BLOCK_SERIES] = take_series, [BLOCK_POINTS] = take_points, [BLOCK_LOSS] = take_losses,
-	[BLOCK_END] = take_end,
+	[BLOCK_END] = take_end,	      [BLOCK_STAMPS] = take_stamps,
 };
 
 static int read_recording(const struct input_file *file, struct intake *intake)
@@ -186,7 +246,9 @@ static int read_recording(const struct input_file *file, struct intake *intake)
 		intake_notice(intake, HWT_NOTICE_NOTE,
 			      "%s: a ring was full, so some more records may have been lost",
 			      file->path);
-	if (!err && !reading.is_whole)
+	if (!err && reading.blocks.area)
+		take_drops(&reading, reading.blocks.area);
+	else if (!err && !reading.is_whole)
 		intake_notice(intake, HWT_NOTICE_NOTE,
 			      "%s: the recording has no end; its writer was killed, ran out of "
 			      "space, or is still at work",

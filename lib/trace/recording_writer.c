@@ -25,6 +25,29 @@ uint32_t recording_checksum(uint32_t type, const void *payload, size_t size)
 	return (uint32_t)(sum ^ sum >> 32);
 }
 
+const char *recording_explain_drop(int cause)
+{
+	switch (cause) {
+	case EINVAL:
+		return "the name of a series was NULL";
+	case E2BIG:
+		return "the name of a series was longer than 65535 bytes";
+	case EDEADLK:
+		return "too many calls were interrupted by signal handlers, and not resumed";
+	case EFBIG:
+		return "the limit on a file's size was reached; raise it with ulimit -f";
+	case EMFILE:
+		return "no descriptor was free; raise the limit with ulimit -n";
+	case ELOOP:
+		return "a symbolic link on the way loops, or is another user's; name another "
+		       "folder";
+	case ESTALE:
+		return "the file was replaced while it was being written";
+	default:
+		return error_text(cause);
+	}
+}
+
 void recording_add_header(struct text *out)
 {
 	struct recording_header header = { .version = RECORDING_VERSION, .size = sizeof(header) };
@@ -75,7 +98,7 @@ void recording_add_entries(struct text *out, enum block_type type, const void *e
 				    (count - done < most ? count - done : most) * size);
 }
 
-void recording_add_anchor(struct text *out)
+struct recorded_anchor recording_anchor_now(void)
 {
 	struct recorded_anchor anchor = { 0 };
 	uint64_t narrowest = UINT64_MAX;
@@ -91,6 +114,13 @@ void recording_add_anchor(struct text *out)
 				(struct recorded_anchor){ ns, before + width / 2, timer_unix_ns() };
 		narrowest = width < narrowest ? width : narrowest;
 	}
+	return anchor;
+}
+
+void recording_add_anchor(struct text *out)
+{
+	const struct recorded_anchor anchor = recording_anchor_now();
+
 	recording_add_block(out, BLOCK_ANCHOR, &anchor, sizeof(anchor));
 }
 

@@ -15,6 +15,8 @@ void recording_add_block(struct text *out, enum block_type type, const void *pay
 void recording_add_entries(struct text *out, enum block_type type, const void *entries,
 			   size_t count, size_t size);
 
+struct recorded_anchor recording_anchor_now(void);
+
 /* An anchor for this moment. */
 void recording_add_anchor(struct text *out);
 

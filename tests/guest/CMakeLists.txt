@@ -8,7 +8,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 
 add_subdirectory(../workloads workloads)
 add_custom_target(guest-programs)
-add_dependencies(guest-programs hwtally-cli workload)
+add_dependencies(guest-programs hwtally-cli workload tracer)
 
 file(GLOB sources CONFIGURE_DEPENDS programs/*.c programs/*.S)
 foreach(source IN LISTS sources)

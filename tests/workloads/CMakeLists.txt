@@ -12,3 +12,7 @@ target_link_libraries(workload PRIVATE Threads::Threads)
 if(CMAKE_CROSSCOMPILING)
   target_link_options(workload PRIVATE -static)
 endif()
+
+# It is built as the library is, with any sanitizer.
+add_executable(tracer tracer.c)
+target_link_libraries(tracer PRIVATE hwtally-internal Threads::Threads)

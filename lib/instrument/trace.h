@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "base/text.h"
+
+/* Appends one sentence if trace points were dropped that no file could tell of. */
+void trace_describe_untold(struct text *sentence);
