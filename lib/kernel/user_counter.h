@@ -36,6 +36,7 @@ static inline bool user_counter_find(const volatile struct perf_event_mmap_page 
 	uint32_t index;
 
 	seat->sequence = page->lock;
+	__asm__ volatile("" : : : "memory");
 	index = page->index;
 	seat->number = index - 1;
 	seat->width = page->pmc_width;
@@ -47,6 +48,7 @@ static inline bool user_counter_find(const volatile struct perf_event_mmap_page 
 static inline bool user_counter_has_stayed(const volatile struct perf_event_mmap_page *page,
 					   const struct counter_seat *seat)
 {
+	__asm__ volatile("" : : : "memory");
 	return page->lock == seat->sequence;
 }
 
@@ -56,5 +58,131 @@ static inline uint64_t user_counter_wrap(const struct counter_seat *seat, uint64
 	return difference & UINT64_MAX >> (64 - seat->width);
 }
 
+#ifdef __aarch64__
+#define CASE(n, name)                                                         \
+	case n:                                                               \
+		__asm__ volatile("mrs %0, " name : "=r"(value) : : "memory"); \
+		break;
+#define GENERAL(n) CASE(n, "pmevcntr" #n "_el0")
+#define FIVE(a, b, c, d, e) GENERAL(a) GENERAL(b) GENERAL(c) GENERAL(d) GENERAL(e)
+
+/* Each counter is a system register, whose number is a part of the instruction. */
+static inline uint64_t user_counter_hardware(uint32_t number)
+{
+	uint64_t value = 0;
+
+	switch (number) {
+		FIVE(0, 1, 2, 3, 4)
+		FIVE(5, 6, 7, 8, 9)
+		FIVE(10, 11, 12, 13, 14)
+		FIVE(15, 16, 17, 18, 19)
+		FIVE(20, 21, 22, 23, 24)
+		FIVE(25, 26, 27, 28, 29)
+		GENERAL(30)
+		CASE(31, "pmccntr_el0")
+		CASE(32, "s3_3_c9_c4_0") /* PMICNTR_EL0 */
+	default:
+		break;
+	}
+	return value;
+}
+#undef FIVE
+#undef GENERAL
+#undef CASE
+#else
+static inline uint64_t user_counter_hardware(uint32_t number)
+{
+	uint32_t low;
+	uint32_t high;
+
+	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number) : "memory");
+	return (uint64_t)high << 32 | low;
+}
+#endif
+
+static inline uint64_t user_counter_count(const struct counter_seat *seat)
+{
+	const unsigned int spare = 64 - seat->width;
+	const uint64_t value = user_counter_hardware(seat->number);
+
+	/* The kernel starts a counter below 0, so its value has a sign. */
+	return (uint64_t)seat->offset + (uint64_t)((int64_t)(value << spare) >> spare);
+}
+
 /* Gets the event's count without a system call. False as for user_counter_find(). */
-bool user_counter_read(const struct perf_event_mmap_page *page, uint64_t *count);
+static inline bool user_counter_read(const struct perf_event_mmap_page *page, uint64_t *count)
+{
+	struct counter_seat seat;
+
+	do {
+		if (!user_counter_find(page, &seat))
+			return false;
+		*count = user_counter_count(&seat);
+	} while (!user_counter_has_stayed(page, &seat));
+	return true;
+}
+
+/* The counter that the page's times go by. The read waits for the instructions before it. */
+static inline uint64_t user_counter_ticks(void)
+{
+	uint64_t ticks;
+
+#ifdef __aarch64__
+	__asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks) : : "memory");
+#else
+	uint64_t high;
+
+	__asm__ volatile("lfence; rdtsc" : "=a"(ticks), "=d"(high) : : "memory");
+	ticks |= high << 32;
+#endif
+	return ticks;
+}
+
+/* How long ago, at @ticks, the kernel wrote the page's times. It needs cap_user_time. */
+static inline uint64_t user_counter_age_ns(const struct perf_event_mmap_page *page, uint64_t ticks)
+{
+	const unsigned int shift = page->time_shift & 63;
+	uint64_t high;
+
+	if (page->cap_user_time_short)
+		ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
+	/* In two parts, since the whole product overflows within minutes of the boot. */
+	high = ticks >> shift;
+	return page->time_offset + high * page->time_mult +
+	       ((ticks - (high << shift)) * page->time_mult >> shift);
+}
+
+/*
+ * Gets the count, and in @times for how long the event has been enabled and running. False also if
+ * the page cannot tell the time, without which a multiplexed count could not be scaled.
+ */
+static inline bool user_counter_read_timed(const struct perf_event_mmap_page *page, uint64_t *count,
+					   uint64_t times[2])
+{
+	struct counter_seat seat;
+
+	do {
+		uint64_t age_ns;
+
+		if (!user_counter_find(page, &seat) || !page->cap_user_time)
+			return false;
+		age_ns = user_counter_age_ns(page, user_counter_ticks());
+		times[0] = page->time_enabled + age_ns;
+		times[1] = page->time_running + age_ns;
+		*count = user_counter_count(&seat);
+	} while (!user_counter_has_stayed(page, &seat));
+	return true;
+}
+
+/* A moment, by the cheapest clock that all CPUs agree on. Only differences mean anything. */
+static inline uint64_t user_clock_now(void)
+{
+#ifdef __aarch64__
+	return user_counter_ticks();
+#else
+	return perf_now_ns(); /* Only the kernel knows whether the TSC can be trusted. */
+#endif
+}
+
+/* A difference of user_clock_now() in nanoseconds. */
+uint64_t user_clock_ns(uint64_t difference);

@@ -10,6 +10,7 @@ static const struct place places[] = {
 	{ HWT_LABEL_COMM, "thread", false },   { HWT_LABEL_CPU, "cpu", false },
 	{ HWT_LABEL_CORE, "core", true },      { HWT_LABEL_DIE, "die", true },
 	{ HWT_LABEL_PACKAGE, "socket", true }, { HWT_LABEL_NODE, "node", true },
+	{ HWT_LABEL_REGION, "region", false },
 };
 
 const struct place *place_of(label_set split)
@@ -40,6 +41,15 @@ static void add_task(struct text *text, enum hwt_label id, const struct labels *
 		add_part(text, "-", labels, labels_have(labels, id) ? id : HWT_LABEL_PID);
 }
 
+static void add_region(struct text *text, const struct labels *labels, escape_function *escape)
+{
+	escape(text, labels_text(labels, HWT_LABEL_REGION));
+	if (labels_have(labels, HWT_LABEL_TID))
+		add_part(text, ", thread ", labels, HWT_LABEL_TID);
+	else if (labels_have(labels, HWT_LABEL_PID))
+		add_part(text, ", process ", labels, HWT_LABEL_PID);
+}
+
 void place_add(struct text *text, const struct place *place, const struct labels *labels,
 	       escape_function *escape)
 {
@@ -49,6 +59,8 @@ void place_add(struct text *text, const struct place *place, const struct labels
 		add_task(text, label, labels, escape);
 	} else if (!labels_have(labels, label)) {
 		return;
+	} else if (label == HWT_LABEL_REGION) {
+		add_region(text, labels, escape);
 	} else if (label == HWT_LABEL_CPU || label == HWT_LABEL_NODE) {
 		add_part(text, label == HWT_LABEL_CPU ? "CPU" : "N", labels, label);
 	} else {

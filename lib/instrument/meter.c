@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: MIT */
+/* Explicit counters: a probe with a kit of its own. */
+#include <limits.h>
+#include <string.h>
+
+#include "base/options.h"
+#include "instrument/lifecycle.h"
+#include "instrument/probe.h"
+
+struct hwt_meter {
+	struct probe probe;
+	struct kit kit;
+	uint64_t serial;
+	uint64_t thread;
+	unsigned int forks;
+	uint64_t opened; /* user_clock_now() */
+	uint64_t reads;
+	struct hwt_sample *difference;
+};
+
+struct hwt_sample {
+	uint64_t meter; /* its serial */
+	uint64_t read; /* which of the meter's reads filled it, from 1 */
+	uint64_t words[];
+};
+
+/* Unlike addresses and thread ids, these are never used again. */
+static uint64_t last_serial;
+static _Thread_local uint64_t thread_serial;
+static unsigned int forks;
+
+static void begin_child(void)
+{
+	forks++;
+}
+
+static int take_serials(struct hwt_meter *meter)
+{
+	static struct lifecycle_client client = { .begin_child = begin_child };
+	int err;
+
+	lifecycle_lock();
+	err = lifecycle_watch(&client);
+	meter->serial = ++last_serial;
+	if (!thread_serial)
+		thread_serial = meter->serial;
+	meter->thread = thread_serial;
+	meter->forks = forks;
+	lifecycle_unlock();
+	return err;
+}
+
+static int check_something_counts(const struct hwt_meter *meter)
+{
+	size_t countable = 0;
+	int err = 0;
+
+	for (size_t i = 0; i < meter->kit.ledger.series_count; i++)
+		countable += !meter->kit.ledger.series[i].formula;
+	return probe_find_missing(&meter->probe, &err) >= countable ? err : 0;
+}
+
+static int open_all(struct hwt_meter *meter, struct hwt_events *events, bool wants_user_reads)
+{
+	int err = take_serials(meter);
+
+	if (!err)
+		err = kit_init(&meter->kit, events, wants_user_reads);
+	if (!err)
+		err = probe_open(&meter->probe, &meter->kit, INT_MAX);
+	if (!err)
+		err = check_something_counts(meter);
+	if (!err)
+		err = kit_set_sheets(&meter->kit, 1);
+	if (!err)
+		err = ledger_lay_out(&meter->kit.ledger);
+	if (!err)
+		err = hwt_sample_new(meter, &meter->difference);
+	meter->opened = user_clock_now();
+	/* The first read faults its code in. If it fails, the readings will say so. */
+	if (!err)
+		(void)hwt_meter_read(meter, meter->difference);
+	return err;
+}
+
+int hwt_meter_open(struct hwt_events *events, const struct hwt_meter_options *options,
+		   struct hwt_meter **meter)
+{
+	struct hwt_meter_options ours;
+	struct hwt_meter *made;
+	int err = options_copy(&ours, sizeof(ours), options);
+
+	if (err)
+		return err;
+	if (ours.flags & ~(uint64_t)HWT_METER_NO_USER_READS)
+		return error_set(EINVAL, "the options hold a flag that libhwtally %s lacks",
+				 HWTALLY_VERSION);
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return error_no_memory();
+	err = open_all(made, events, !(ours.flags & HWT_METER_NO_USER_READS));
+	if (err) {
+		hwt_meter_close(made);
+		return err;
+	}
+	*meter = made;
+	return 0;
+}
+
+int hwt_sample_new(const struct hwt_meter *meter, struct hwt_sample **sample)
+{
+	const size_t size = sizeof(**sample) + meter->probe.words * sizeof(uint64_t);
+	struct hwt_sample *made = malloc(size);
+
+	if (!made)
+		return error_no_memory();
+	/* calloc() could leave the pages to be faulted in by a read. */
+	explicit_bzero(made, size);
+	made->meter = meter->serial;
+	*sample = made;
+	return 0;
+}
+
+void hwt_sample_free(struct hwt_sample *sample)
+{
+	free(sample);
+}
+
+static int refuse_stranger(void)
+{
+	return error_set(EINVAL, "the sample was made for another meter");
+}
+
+int hwt_meter_read(struct hwt_meter *meter, struct hwt_sample *sample)
+{
+	if (sample->meter != meter->serial)
+		return refuse_stranger();
+	if (meter->forks != forks)
+		return error_set(ECHILD, "the meter counts a thread of the parent process; open "
+					 "another after the fork");
+	sample->read = ++meter->reads;
+	sample->words[SAMPLE_CLOCK] = user_clock_now();
+	return probe_read(&meter->probe, sample->words, meter->thread == thread_serial);
+}
+
+int hwt_meter_subtract(struct hwt_meter *meter, const struct hwt_sample *after,
+		       const struct hwt_sample *before, const struct hwt_frame **frame)
+{
+	struct ledger *ledger = &meter->kit.ledger;
+	uint64_t *difference = meter->difference->words;
+	int err;
+
+	if (after->meter != meter->serial || before->meter != meter->serial)
+		return refuse_stranger();
+	if (!after->read || !before->read)
+		return error_set(EINVAL, "a sample is empty; fill it with hwt_meter_read()");
+	if (after->read < before->read)
+		return error_set(EINVAL,
+				 "the samples are in the wrong order; the later comes first");
+
+	for (size_t i = 0; i < meter->probe.words; i++)
+		difference[i] = after->words[i] - before->words[i];
+	probe_account(&meter->probe, &meter->kit, difference, ledger->sheets.items[0]);
+	ledger->frame.time_ns = user_clock_ns(after->words[SAMPLE_CLOCK] - meter->opened);
+	ledger->frame.elapsed.ns = user_clock_ns(difference[SAMPLE_CLOCK]);
+	err = ledger_read(ledger, (struct doubt){ HWT_STATUS_OK, NULL });
+	if (!err)
+		*frame = &ledger->frame;
+	return err;
+}
+
+void hwt_meter_close(struct hwt_meter *meter)
+{
+	if (!meter)
+		return;
+	probe_close(&meter->probe, meter->forks != forks);
+	probe_release(&meter->probe);
+	kit_release(&meter->kit);
+	hwt_sample_free(meter->difference);
+	free(meter);
+}

@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: MIT */
+#include "instrument/probe.h"
+
+#include <sys/ioctl.h>
+
+struct probe_place {
+	const struct probe_group *group; /* NULL if the series has no counter */
+	size_t word;
+};
+
+static int make_sheet(struct probe *probe, const struct ledger *ledger)
+{
+	const size_t count = ledger->series_count;
+	struct sheet *sheet =
+		arena_alloc(&probe->arena, sizeof(*sheet) + count * sizeof(sheet->accounts[0]));
+
+	probe->places = arena_alloc(&probe->arena, count * sizeof(*probe->places));
+	if (!sheet || !probe->places)
+		return -ENOMEM;
+	for (; sheet->count < count; sheet->count++)
+		sheet->accounts[sheet->count].series = &ledger->series[sheet->count];
+	probe->site = (struct site){ .cpu = -1, .sheet = sheet };
+	return 0;
+}
+
+static int open_site(struct probe *probe, struct kit *kit, int highest_fd)
+{
+	struct site *site = &probe->site;
+	int err = site_open(site, &kit->opener, &kit->groups, NULL);
+
+	kit_learn(kit);
+	vec_for_each(member, &site->members) {
+		if (member->fd > highest_fd)
+			err = -EMFILE;
+	}
+	if (!err)
+		return 0;
+	site_close(site);
+	if (err != -EMFILE && err != -ENFILE)
+		return error_set(-err, "cannot open this thread's counters: %s", error_text(-err));
+	for (size_t i = 0; i < site->sheet->count; i++) {
+		if (kit->plan.counters.items[i].instance)
+			account_doubt(&site->sheet->accounts[i], HWT_STATUS_NOT_COUNTED,
+				      "there were too few descriptors to spare for this thread's "
+				      "counters; raise ulimit -n");
+	}
+	return 0;
+}
+
+static void unmap_pages(struct probe_group *group)
+{
+	for (size_t i = 0; group->pages && i < group->members; i++)
+		user_counter_unmap(group->pages[i]);
+	group->pages = NULL;
+}
+
+/* Without all its pages, which count as locked memory, a group is read by read(). */
+static void map_pages(struct probe *probe, const struct kit *kit, struct probe_group *group,
+		      const struct site_member *members)
+{
+	for (size_t i = 0; i < group->members; i++) {
+		if (!members[i].account || !kit_allows_user_read(kit, members[i].account->series))
+			return;
+	}
+	group->pages = arena_alloc(&probe->arena, group->members * sizeof(void *));
+	for (size_t i = 0; group->pages && i < group->members; i++) {
+		group->pages[i] = user_counter_map(members[i].fd);
+		/* This look also takes the page's fault, which would otherwise be counted. */
+		if (!group->pages[i] || !group->pages[i]->cap_user_rdpmc)
+			unmap_pages(group);
+	}
+}
+
+static uint64_t id_of(int fd)
+{
+	uint64_t id = 0;
+
+	perf_ioctl(fd, PERF_EVENT_IOC_ID, (unsigned long)&id);
+	return id;
+}
+
+static void add_group(struct probe *probe, const struct kit *kit, const struct site_group *opened)
+{
+	const struct site_member *members = &probe->site.members.items[opened->first];
+	struct probe_group *group = probe->groups_end++;
+
+	*group = (struct probe_group){
+		.first_word = probe->words,
+		.first_count = probe->words + (opened->reads_group ? GROUP_HEAD_WORDS : 0),
+		.members = opened->count,
+		.fd = members->fd,
+	};
+	probe->words += GROUP_HEAD_WORDS + (opened->reads_group ? opened->count : 0);
+	for (size_t i = 0; i < group->members; i++) {
+		probe->ids[opened->first + i] = id_of(members[i].fd);
+		if (members[i].account)
+			probe->places[members[i].account - probe->site.sheet->accounts] =
+				(struct probe_place){ group, group->first_count + i };
+	}
+	map_pages(probe, kit, group, members);
+	if (perf_ioctl(group->fd, PERF_EVENT_IOC_ENABLE, 0))
+		group->failure = "the kernel refused to start the counter";
+}
+
+int probe_open(struct probe *probe, struct kit *kit, int highest_fd)
+{
+	struct site *site = &probe->site;
+	int err;
+
+	*probe = (struct probe){ .words = SAMPLE_CLOCK + 1 };
+	err = make_sheet(probe, &kit->ledger);
+	if (!err)
+		err = open_site(probe, kit, highest_fd);
+	if (err)
+		return err;
+	probe->groups = arena_alloc(&probe->arena, site->groups.count * sizeof(*probe->groups));
+	probe->groups_end = probe->groups;
+	probe->ids = arena_alloc(&probe->arena, site->members.count * sizeof(*probe->ids));
+	if (!probe->groups || !probe->ids) {
+		site_close(site);
+		return -ENOMEM;
+	}
+	vec_for_each(group, &site->groups)
+		add_group(probe, kit, group);
+	return 0;
+}
+
+size_t probe_find_missing(const struct probe *probe, int *err)
+{
+	const struct sheet *sheet = probe->site.sheet;
+	size_t missing = 0;
+
+	for (size_t i = 0; i < sheet->count; i++) {
+		const struct account *account = &sheet->accounts[i];
+		struct hwt_reading reading = { 0 };
+
+		if (account_can_count(account) || missing++)
+			continue;
+		account_read(sheet, account, HWT_SPAN_TOTAL, &reading);
+		*err = error_set(reading.status == HWT_STATUS_DENIED ? EACCES : EOPNOTSUPP,
+				 "cannot count %s: %s", account->series->name, reading.reason);
+	}
+	return missing;
+}
+
+int probe_read_by_call(struct probe_group *group, uint64_t *sample)
+{
+	const size_t counts = group->first_count > group->first_word ? group->members : 0;
+	const size_t size = (GROUP_HEAD_WORDS + counts) * sizeof(*sample);
+	const char *failure = __atomic_load_n(&group->failure, __ATOMIC_RELAXED);
+
+	if (!failure) {
+		const int saved = errno;
+		const ssize_t length = perf_read(group->fd, sample + group->first_word, size);
+
+		if (length == (ssize_t)size)
+			return 0;
+		errno = saved;
+		/* It is never tried again, since the number may come to mean another file. */
+		failure =
+			length ? "the counter could no longer be read; the program must not close "
+				 "descriptors that it did not open"
+			       : "the pinned event found no free counter; drop its D modifier";
+		__atomic_store_n(&group->failure, failure, __ATOMIC_RELAXED);
+	}
+	return error_set(EIO, "%s", failure);
+}
+
+/* The page's clock and read()'s may disagree by a little, so a short span can come out below 0. */
+static uint64_t span_ns(uint64_t difference)
+{
+	return (int64_t)difference < 0 ? 0 : difference;
+}
+
+void probe_account(const struct probe *probe, const struct kit *kit, const uint64_t *counted,
+		   struct sheet *sheet)
+{
+	const uint64_t ns = user_clock_ns(counted[SAMPLE_CLOCK]);
+
+	for (size_t i = 0; i < sheet->count; i++) {
+		const struct probe_place *place = &probe->places[i];
+		struct account *account = &sheet->accounts[i];
+
+		*account = probe->site.sheet->accounts[i];
+		if (place->group) {
+			const uint64_t *times = counted + place->group->first_word + GROUP_TIMES;
+			const char *failure =
+				__atomic_load_n(&place->group->failure, __ATOMIC_RELAXED);
+
+			account->total = (struct count){ counted[place->word], span_ns(times[0]),
+							 span_ns(times[1]) };
+			if (failure)
+				account_doubt(account, HWT_STATUS_NOT_COUNTED, failure);
+		} else if (kit->plan.counters.items[i].spec->kind == EVENT_DURATION_TIME) {
+			account->total = (struct count){ ns, ns, ns };
+		}
+	}
+}
+
+void probe_close(struct probe *probe, bool was_inherited)
+{
+	struct site *site = &probe->site;
+
+	for (struct probe_group *group = probe->groups; group != probe->groups_end; group++) {
+		if (was_inherited)
+			group->pages = NULL;
+		unmap_pages(group);
+	}
+	/* A program that has closed our descriptors may have opened its own in their place. */
+	while (site->members.count) {
+		const int fd = site->members.items[--site->members.count].fd;
+
+		if (id_of(fd) == probe->ids[site->members.count])
+			perf_close(fd);
+	}
+	site->groups.count = 0;
+	site_close(site);
+}
+
+void probe_release(struct probe *probe)
+{
+	arena_free(&probe->arena);
+}

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The state behind regions. A thread changes its own log without a lock, and a report may read it
+ * meanwhile: fields marked "shared" are written with SHARE() and read with SHARED().
+ */
+#pragma once
+
+#include "instrument/names.h"
+#include "instrument/probe.h"
+
+#define SHARE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define SHARED(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
+enum {
+	/* It keeps a loop that forgets its end from exhausting memory. */
+	REGION_MOST_DEPTH = 1 << 20
+};
+
+enum misuse {
+	MISUSE_NO_NAME,
+	MISUSE_NO_BEGIN,
+	MISUSE_CROSSED,
+	MISUSE_NO_ROOM,
+	MISUSE_KINDS
+};
+
+/* One name in one thread. */
+struct region {
+	struct name name;
+	struct region *older;
+	uint64_t *start; /* the sample of its outermost open call */
+	uint64_t depth; /* shared: how many of its calls are open */
+	unsigned int misuses; /* shared: a bit for each kind */
+
+	/* All shared. The version is odd while the totals change, and grows by 2 with each call. */
+	uint64_t version;
+	uint64_t totals[];
+};
+
+/* What one thread has counted. It outlives the thread. */
+struct region_log {
+	struct probe probe;
+	VEC(struct region *) open; /* the innermost is last */
+	uint64_t *sample; /* scratch for an end */
+	int complaint_code; /* what each begin returns, since not all can be counted or written */
+	const char *complaint;
+	size_t refused; /* begins that found no room, and whose ends are still to come */
+	struct names names;
+
+	struct region *newest; /* shared */
+	uint64_t misuses[MISUSE_KINDS]; /* shared */
+	pid_t tid;
+	char comm[16];
+	struct region_log *older;
+};
+
+/* The process's. All of it is under the lifecycle's lock. */
+struct region_book {
+	struct hwt_events *events;
+	struct kit kit;
+	bool has_default_events;
+	struct region_log *newest;
+	uint64_t started_ns;
+	uint64_t started_unix_ns;
+	uint64_t unlogged; /* calls of threads that could not be given a log */
+	struct text fault; /* in a variable; empty if there is none */
+	int fault_code;
+};
+
+/* region_book.c */
+
+/* Atomic. Until the first call has looked at the variables, it is false. */
+extern bool regions_are_off;
+
+/* NULL until the thread's first call. */
+extern _Thread_local struct region_log *region_log;
+
+/* Gives the calling thread a log, unless it fails or regions turn out to be off. */
+int region_log_open(void);
+
+/* region_report.c */
+
+/* A frame of totals, with the texts that it alone needs. A zeroed one is empty. */
+struct region_report {
+	struct hwt_frame frame;
+	struct text remark;
+};
+
+int region_report_make(struct region_report *report, struct region_book *book);
+void region_report_free(struct region_report *report);
+
+/* region_output.c */
+
+/* Reads $HWTALLY_OUTPUT, if it is set, and checks that it can be written. */
+int region_output_prepare(void);
+
+/* Does nothing if no output was named. */
+int region_output_write(struct region_book *book);

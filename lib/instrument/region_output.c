@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Writes the totals to $HWTALLY_OUTPUT. Children inherit that variable, so several processes may
+ * have one file. It is replaced if it is from an earlier run, and added to if it has been written
+ * since this one began. $HWTALLY_STARTED tells a child when that was.
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "instrument/environment.h"
+#include "instrument/region.h"
+#include "kernel/timer.h"
+#include "output/output.h"
+#include "output/path.h"
+#include "output/table_regions.h"
+
+enum {
+	/* The folder is the user's, and whoever else locks it must not keep us from exiting. */
+	LOCK_PATIENCE_MS = 3000
+};
+
+static struct text pattern; /* absolute; empty if there is no file */
+static bool wants_table;
+static uint64_t run_started_ns;
+
+static void join_run(void)
+{
+	const char *started = environment_get("HWTALLY_STARTED");
+	char digits[24];
+
+	if (run_started_ns || (started && !number_parse_u64(started, 10, &run_started_ns)))
+		return;
+	run_started_ns = timer_unix_ns();
+	snprintf(digits, sizeof(digits), "%" PRIu64, run_started_ns);
+	setenv("HWTALLY_STARTED", digits, 1);
+}
+
+/* A program may start children before its first region, and has no other threads as yet. */
+__attribute__((constructor(101))) static void join_run_at_load(void)
+{
+	const int saved = errno;
+
+	if (environment_get("HWTALLY_OUTPUT"))
+		join_run();
+	errno = saved;
+}
+
+/* Opening a FIFO would wait for its reader, and closing it would send that reader away. */
+static bool is_fifo(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISFIFO(status.st_mode);
+}
+
+static int check_writable(void)
+{
+	const struct output_options options = { .format = OUTPUT_JSONL,
+						.path = text_string(&pattern) };
+	struct text path = { 0 };
+	struct output *output = NULL;
+	int err = path_expand(&path, options.path);
+
+	if (!err && !is_fifo(text_string(&path)))
+		err = output_open(&options, &output);
+	output_close(output);
+	text_free(&path);
+	return err;
+}
+
+int region_output_prepare(void)
+{
+	const char *name = environment_get("HWTALLY_OUTPUT");
+	int err;
+
+	wants_table = name && !strcmp(name, "-");
+	if (!name || wants_table)
+		return 0;
+	join_run();
+	err = environment_anchor(&pattern, name, true);
+	return err ? err : check_writable();
+}
+
+static int write_frame(struct region_book *book, const struct hwt_frame *frame,
+		       const struct output_options *options)
+{
+	const char *const argv[] = { program_invocation_name, NULL };
+	struct output_meta meta = { .command = "regions",
+				    .argv = argv,
+				    .started_unix_ns = book->started_unix_ns };
+	struct output *output = NULL;
+	struct utsname system;
+	char subject[128];
+	int err = output_open(options, &output);
+
+	snprintf(subject, sizeof(subject), "the regions of '%.64s', process %d",
+		 program_invocation_short_name, getpid());
+	meta.subject = subject;
+	if (!uname(&system)) {
+		meta.host = system.nodename;
+		meta.kernel = system.release;
+	}
+	meta.cpu_model = machine_cpu_model(&book->events->machine);
+	if (!err)
+		err = output_begin(output, &meta);
+	if (!err)
+		err = output_frame(output, frame);
+	const int closed = output_close(output);
+
+	return err ? err : closed;
+}
+
+/* The file itself is replaced by a rename, so the lock is its folder's. Returns it, or -1. */
+static int lock_folder(const char *path)
+{
+	struct path_target target;
+	int fd;
+
+	if (path_descriptor(path) >= 0 || path_resolve(path, &target))
+		return -1;
+	fd = openat(target.folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	close(target.folder);
+	for (int waited = 0; fd >= 0 && waited < LOCK_PATIENCE_MS; waited++) {
+		if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
+			break;
+		usleep(1000);
+	}
+	return fd;
+}
+
+static bool is_of_this_run(const struct stat *status)
+{
+	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
+		       (uint64_t)status->st_mtim.tv_nsec >=
+	       run_started_ns;
+}
+
+/* The kernel's own stamp is milliseconds behind, and could seem older than the run. */
+static void stamp(const char *path)
+{
+	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
+
+	clock_gettime(CLOCK_REALTIME, &times[1]);
+	utimensat(AT_FDCWD, path, times, 0);
+}
+
+static int write_file(struct region_book *book, const struct hwt_frame *frame, const char *path)
+{
+	struct output_options options = { .format = OUTPUT_JSONL, .path = text_string(&pattern) };
+	const int lock = lock_folder(path);
+	struct stat before = { .st_mode = S_IFREG };
+	const bool exists = !stat(path, &before);
+	const bool is_file = S_ISREG(before.st_mode) && path_descriptor(path) < 0;
+	int reader_test = -1;
+	int err = 0;
+
+	/* A FIFO without a reader would keep the program from ever exiting. */
+	if (S_ISFIFO(before.st_mode) && path_descriptor(path) < 0) {
+		reader_test = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+		if (reader_test < 0)
+			err = path_error(path, errno == ENXIO ? EPIPE : errno);
+	}
+	options.append = exists && is_file && is_of_this_run(&before);
+	if (!err)
+		err = write_frame(book, frame, &options);
+	/* Half a line would spoil the next process's first. */
+	if (err && options.append && truncate(path, before.st_size))
+		error_describe("%s, and its last line may be cut short", error_message());
+	if (is_file && (!err || options.append))
+		stamp(path);
+	if (reader_test >= 0)
+		close(reader_test);
+	if (lock >= 0)
+		close(lock);
+	return err;
+}
+
+static int write_report(struct region_book *book)
+{
+	struct region_report report = { 0 };
+	struct text path = { 0 };
+	int err = region_report_make(&report, book);
+
+	if (!err && wants_table) {
+		region_table_prune(&report.frame);
+		err = write_frame(book, &report.frame,
+				  &(struct output_options){ .fd = STDERR_FILENO });
+	} else if (!err) {
+		err = path_expand(&path, text_string(&pattern));
+		if (!err)
+			err = write_file(book, &report.frame, text_string(&path));
+	}
+	text_free(&path);
+	region_report_free(&report);
+	return err;
+}
+
+/* A failed write sends its signal to the writing thread, which takes it unseen. */
+int region_output_write(struct region_book *book)
+{
+	static const int signals[] = { SIGPIPE, SIGXFSZ };
+	sigset_t ours;
+	sigset_t former;
+	sigset_t pending;
+	int err;
+
+	if (!wants_table && !pattern.length)
+		return 0;
+	sigemptyset(&ours);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaddset(&ours, signals[i]);
+	pthread_sigmask(SIG_BLOCK, &ours, &former);
+	sigpending(&pending);
+
+	err = write_report(book);
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		if (sigismember(&pending, signals[i]))
+			sigdelset(&ours, signals[i]);
+	}
+	while (err && sigtimedwait(&ours, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	pthread_sigmask(SIG_SETMASK, &former, NULL);
+	return err;
+}
