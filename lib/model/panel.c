@@ -46,7 +46,8 @@ static int cell_of(const struct hwt_reading *reading)
 {
 	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
 	const char *domain_name = labels_text(&reading->labels, HWT_LABEL_DOMAIN);
-	int meter, domain;
+	int meter;
+	int domain;
 
 	for (size_t i = 0; i < ARRAY_SIZE(gauges); i++) {
 		if (same_text(gauges[i].name, reading->name) &&

@@ -70,7 +70,8 @@ static bool mark_extreme(struct panel *panel, const struct extreme *extreme, boo
 
 	for (int rank = 0; rank < extreme->count; rank++) {
 		struct panel_line *best = NULL;
-		double best_score = 0, own;
+		double best_score = 0;
+		double own;
 
 		vec_for_each(line, &panel->lines) {
 			if (!score(line, extreme, skips_idle, &own) ||

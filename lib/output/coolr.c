@@ -87,7 +87,9 @@ static void add_temperature_statistics(struct sample *sample, const struct panel
 				       const struct panel_line *first)
 {
 	struct moments all = { 0 };
-	double least = INFINITY, most = -INFINITY, value;
+	double least = INFINITY;
+	double most = -INFINITY;
+	double value;
 
 	for (const struct panel_line *line = first; is_in_package(panel, line, first->package);
 	     line++) {
@@ -199,7 +201,8 @@ static bool has_meter(const struct panel_line *line, enum domain domain)
 static void add_total_power(struct text *text, const struct panel *panel)
 {
 	static const enum domain parts[] = { DOMAIN_PACKAGE, DOMAIN_DRAM };
-	bool is_known = true, has_parts = false;
+	bool is_known = true;
+	bool has_parts = false;
 	double total = 0;
 
 	vec_for_each(line, &panel->lines) {

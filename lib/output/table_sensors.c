@@ -5,7 +5,7 @@
 
 #include "output/digits.h"
 #include "output/escape.h"
-#include "output/perf_style.h"
+#include "output/table_sensors_sheet.h"
 #include "output/wrap.h"
 
 enum {
@@ -14,19 +14,7 @@ enum {
 	DISTINCTION_WIDTH = 12,
 };
 
-enum trait {
-	STARTS_BAND = 1 << 0,
-	FOR_DIGEST = 1 << 1, /* it speaks for the CPUs that have no line */
-	FOR_TOTAL = 1 << 2,
-	IS_SPREAD = 1 << 3, /* of the mean of several runs */
-};
-
-static const struct column {
-	const char *heading;
-	size_t cell;
-	unsigned int decimals;
-	unsigned int traits;
-} columns[] = {
+static const struct sensor_column columns[] = {
 	{ "Avg_MHz", GAUGE_AVG_MHZ, 0, 0 },
 	{ "Busy%", GAUGE_BUSY_PERCENT, 1, 0 },
 	{ "Bzy_MHz", GAUGE_BUSY_MHZ, 0, 0 },
@@ -42,7 +30,7 @@ static const struct column {
 	{ "CorWatt", METER_CELL(METER_POWER, DOMAIN_CORES), 1, 0 },
 	{ "GFXWatt", METER_CELL(METER_POWER, DOMAIN_UNCORE), 1, 0 },
 	{ "SysWatt", METER_CELL(METER_POWER, DOMAIN_PSYS), 1, 0 },
-	{ "Pkg_J", METER_CELL(METER_ENERGY, DOMAIN_PACKAGE), 2, FOR_TOTAL },
+	{ "Pkg_J", METER_CELL(METER_ENERGY, DOMAIN_PACKAGE), 2, FOR_TOTAL | STARTS_BAND },
 	{ "RAM_J", METER_CELL(METER_ENERGY, DOMAIN_DRAM), 2, FOR_TOTAL },
 	{ "Cor_J", METER_CELL(METER_ENERGY, DOMAIN_CORES), 2, FOR_TOTAL },
 	{ "GFX_J", METER_CELL(METER_ENERGY, DOMAIN_UNCORE), 2, FOR_TOTAL },
@@ -53,6 +41,8 @@ static const struct column {
 	{ "Mesh_MHz", GAUGE_MESH_MHZ, 0, STARTS_BAND },
 };
 
+_Static_assert(ARRAY_SIZE(columns) <= PANEL_CELLS, "a sheet has room for them all");
+
 /* The columns that start each line. */
 enum stub {
 	STUB_TIME,
@@ -62,82 +52,14 @@ enum stub {
 	STUB_COUNT,
 };
 
-struct sheet {
-	struct sensor_table *table;
-	struct page *page;
-	struct footnotes *footnotes;
-	const struct hwt_frame *frame;
-	size_t cpus, cpus_listed;
-	bool has_estimates;
-	int err;
-
-	/* The columns that hold anything */
-	const struct column *shown[ARRAY_SIZE(columns)];
-	size_t widths[ARRAY_SIZE(columns)];
-	size_t count;
-	size_t stub_width;
-};
-
 /* Columns that fit on the page together, with the lines that have anything in them. */
 struct band {
 	size_t first, end;
 	enum panel_scope widest, narrowest;
 };
 
-static void add_footnote(struct sheet *sheet, struct text *text, const char *reason)
-{
-	size_t number = 0;
-
-	if (footnotes_refer(sheet->footnotes, reason, &number))
-		sheet->err = -ENOMEM;
-	text_add_char(text, '[');
-	text_add_u64(text, number);
-	text_add_char(text, ']');
-}
-
-static bool is_estimate(const struct hwt_reading *reading)
-{
-	return reading->status == HWT_STATUS_ESTIMATED || reading->status == HWT_STATUS_SCALED;
-}
-
-/* "3092", "~3092" for an estimate, "[2] 3092" for a value with a flaw, or "-[2]" for none. */
-static enum style add_cell(struct sheet *sheet, const struct panel_line *line,
-			   const struct column *column)
-{
-	const struct hwt_reading *reading = line->cells[column->cell];
-	struct text *text = &sheet->table->grid.text;
-	bool has_value, has_flaw;
-
-	if (!reading)
-		return STYLE_PLAIN;
-	has_value = !perf_missing_value(reading);
-	if (column->traits & IS_SPREAD) {
-		if (has_value && reading->runs > 1) {
-			text_add_fixed(text, perf_reading_error_percent(reading), column->decimals);
-			text_add_char(text, '%');
-		}
-		return STYLE_FAINT;
-	}
-	has_flaw = !has_value || (reading->status != HWT_STATUS_OK && !is_estimate(reading));
-	if (has_flaw) {
-		text_add(text, has_value ? "" : "-");
-		add_footnote(sheet, text,
-			     reading->reason ? reading->reason : hwt_status_name(reading->status));
-		text_add(text, has_value ? " " : "");
-	} else if (is_estimate(reading)) {
-		sheet->has_estimates = true;
-		text_add_char(text, '~');
-	}
-	if (has_value && reading->is_whole && !column->decimals)
-		text_add_u64(text, reading->whole);
-	else if (has_value)
-		text_add_fixed(text, reading->value, column->decimals);
-	if (has_flaw || (column->cell == GAUGE_THROTTLES && reading->value > 0))
-		return STYLE_WARNING;
-	return STYLE_PLAIN;
-}
-
-static void add_stub(const struct sheet *sheet, const struct panel_line *line, enum stub stub)
+static void add_stub(const struct sensor_sheet *sheet, const struct panel_line *line,
+		     enum stub stub)
 {
 	struct text *text = &sheet->table->grid.text;
 	const bool is_in_core = line->scope == SCOPE_CORE || line->scope == SCOPE_CPU;
@@ -158,7 +80,8 @@ static void add_stub(const struct sheet *sheet, const struct panel_line *line, e
 		text_add(text, "all");
 }
 
-static const char *stub_heading(const struct sheet *sheet, const struct band *band, enum stub stub)
+static const char *stub_heading(const struct sensor_sheet *sheet, const struct band *band,
+				enum stub stub)
 {
 	switch (stub) {
 	case STUB_TIME:
@@ -172,7 +95,7 @@ static const char *stub_heading(const struct sheet *sheet, const struct band *ba
 	}
 }
 
-static bool applies(const struct sheet *sheet, const struct column *column)
+static bool applies(const struct sensor_sheet *sheet, const struct sensor_column *column)
 {
 	if (column->traits & FOR_DIGEST)
 		return sheet->cpus_listed < sheet->cpus || !sheet->cpus;
@@ -189,7 +112,7 @@ static size_t take_width(struct text *text, size_t widest)
 	return width > widest ? width : widest;
 }
 
-static void measure(struct sheet *sheet)
+static void measure(struct sensor_sheet *sheet)
 {
 	struct text *text = &sheet->table->grid.text;
 
@@ -199,7 +122,7 @@ static void measure(struct sheet *sheet)
 
 		vec_for_each(line, &sheet->table->panel.lines) {
 			if (!line->is_hidden && applies(sheet, &columns[i]))
-				add_cell(sheet, line, &columns[i]);
+				sensor_sheet_add_cell(sheet, line, &columns[i]);
 			width = take_width(text, width);
 		}
 		if (!width)
@@ -223,7 +146,7 @@ static void measure(struct sheet *sheet)
 	}
 }
 
-static bool is_in_band(const struct sheet *sheet, const struct band *band,
+static bool is_in_band(const struct sensor_sheet *sheet, const struct band *band,
 		       const struct panel_line *line)
 {
 	for (size_t i = band->first; !line->is_hidden && i < band->end; i++) {
@@ -233,7 +156,7 @@ static bool is_in_band(const struct sheet *sheet, const struct band *band,
 	return false;
 }
 
-static struct band next_band(const struct sheet *sheet, size_t first)
+static struct band next_band(const struct sensor_sheet *sheet, size_t first)
 {
 	struct band band = { .first = first, .end = first + 1, .widest = SCOPE_PMU };
 	size_t width = sheet->stub_width + sheet->widths[first];
@@ -254,7 +177,7 @@ static struct band next_band(const struct sheet *sheet, size_t first)
 	return band;
 }
 
-static int start_grid(struct sheet *sheet, const struct band *band)
+static int start_grid(struct sensor_sheet *sheet, const struct band *band)
 {
 	struct grid *grid = &sheet->table->grid;
 	const size_t count = STUB_COUNT + band->end - band->first;
@@ -281,7 +204,7 @@ static int start_grid(struct sheet *sheet, const struct band *band)
 	return 0;
 }
 
-static int add_band(struct sheet *sheet, const struct band *band)
+static int add_band(struct sensor_sheet *sheet, const struct band *band)
 {
 	struct grid *grid = &sheet->table->grid;
 
@@ -296,7 +219,7 @@ static int add_band(struct sheet *sheet, const struct band *band)
 			grid_end_cell(grid, line->scope == SCOPE_CPU ? STYLE_PLAIN : STYLE_HEADING);
 		}
 		for (size_t i = band->first; i < band->end; i++)
-			grid_end_cell(grid, add_cell(sheet, line, sheet->shown[i]));
+			grid_end_cell(grid, sensor_sheet_add_cell(sheet, line, sheet->shown[i]));
 		text_add(&grid->text, line->distinction && !band->first ? line->distinction : "");
 		grid_end_cell(grid, STYLE_FAINT);
 	}
@@ -309,68 +232,10 @@ static int add_band(struct sheet *sheet, const struct band *band)
 	return 0;
 }
 
-/* The reading that speaks for a column: the first with a source, and with a value if any has. */
-static const struct hwt_reading *witness(const struct sheet *sheet, const struct column *column)
-{
-	const struct hwt_reading *found = NULL;
-
-	vec_for_each(line, &sheet->table->panel.lines) {
-		const struct hwt_reading *reading = line->cells[column->cell];
-
-		if (reading && reading->source && (!found || is_estimate(reading)))
-			found = reading;
-	}
-	return column->traits & (FOR_DIGEST | IS_SPREAD) ? NULL : found;
-}
-
-/* "Avg_MHz, Bzy_MHz from probe [1]; Busy% from procfs." */
-static void describe_sources(struct sheet *sheet, struct text *text)
-{
-	const struct hwt_reading *witnesses[ARRAY_SIZE(columns)];
-	const size_t start = text->length;
-
-	for (size_t i = 0; i < sheet->count; i++)
-		witnesses[i] = witness(sheet, sheet->shown[i]);
-	for (size_t i = 0; i < sheet->count; i++) {
-		const char *source = witnesses[i] ? witnesses[i]->source : NULL;
-		const char *reason = NULL;
-
-		for (size_t k = i; source && k < sheet->count; k++) {
-			if (!witnesses[k] || strcmp(witnesses[k]->source, source) != 0)
-				continue;
-			text_add(text, k > i ? ", " : text->length > start ? "; " : "");
-			text_add(text, sheet->shown[k]->heading);
-			if (!reason && is_estimate(witnesses[k]))
-				reason = witnesses[k]->reason;
-			witnesses[k] = NULL;
-		}
-		if (source)
-			text_printf(text, " from %s%s", source, reason ? " " : "");
-		if (reason)
-			add_footnote(sheet, text, reason);
-	}
-	text_add(text, text->length > start ? "." : "");
-}
-
-static int write_legend(struct sheet *sheet)
-{
-	struct text *text = &sheet->table->legend;
-
-	text_truncate(text, 0);
-	if (sheet->has_estimates)
-		text_add(text, "~ marks an estimate. ");
-	describe_sources(sheet, text);
-	if (sheet->cpus_listed < sheet->cpus)
-		text_printf(text,
-			    "%sOf %zu CPUs, only those that stand out have a line; -A lists all.",
-			    text->length ? "\n" : "", sheet->cpus);
-	return text_check(text);
-}
-
 int sensor_table_add(struct sensor_table *table, struct page *page, struct footnotes *footnotes,
 		     const struct hwt_frame *sensors)
 {
-	struct sheet sheet = {
+	struct sensor_sheet sheet = {
 		.table = table, .page = page, .footnotes = footnotes, .frame = sensors
 	};
 	int err = panel_build(&table->panel, sensors);
@@ -394,7 +259,7 @@ int sensor_table_add(struct sensor_table *table, struct page *page, struct footn
 		first = band.end;
 	}
 	if (!err)
-		err = write_legend(&sheet);
+		err = sensor_sheet_write_legend(&sheet);
 	return err ? err : sheet.err;
 }
 

@@ -23,6 +23,7 @@ assert_fits() {
 
 @test "the table has a line for each place, with the sensors beside it" {
 	mock_server
+	drop_privileges
 	show -- bash -c work
 	assert_line 'Pkg Core CPU Avg_MHz Busy% Bzy_MHz Temp Thr PkgWatt PkgCap RAMWatt.*'
 	assert_line 'all all all ~1000 ~?50.0 ~2000.*'
@@ -40,6 +41,13 @@ assert_fits() {
 	assert_line '0\.[0-9]+ 0 0 0 .* ~3000 -\[[0-9]\] 0'
 	assert_equal "$(grep -c 'Time .*Temp' <<<"$output") $(grep -c temp2_input <<<"$output")" '3 1'
 	assert_fits
+}
+
+@test "a sum of estimates that lacks a CPU is marked as both" {
+	mock_server
+	echo N/A >"$CPU/cpu1/cpufreq/scaling_cur_freq"
+	show -- bash -c work
+	assert_line '0 all all .* \[[0-9]\] ~3000 .*'
 }
 
 @test "512 CPUs fit on a page, with those that stand out; -A lists them all" {
@@ -106,8 +114,8 @@ assert_fits() {
 }
 
 @test "stat --freq has both in one frame, with the indices after the events'" {
-	need_counting
 	mock_server
+	as_ordinary_user
 	count --freq "${TREES[@]}" -e task-clock,page-faults -- bash -c work
 	assert_readings 'map(.time) | unique | length == 1' \
 		'map(.index) | .[:3] == [0, 1, 2] and (.[2:] | min == 2)' \

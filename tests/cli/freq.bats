@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # hwtally freq: its readings, its ways to run, and its exit status.
 
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 
 load helpers
 load mock-sensors
@@ -46,6 +46,8 @@ load mock-sensors
 		'named("avg_mhz") | of_cpu(0) | only | .value *= .elapsed | .value | between(2.5; 3.5)'
 	sample -- true
 	assert_readings 'named("aperf") == []'
+	run hwtally freq "${TREES[@]}" --raw --source cpufreq -- true
+	assert_match "$output" 'Note: --raw adds nothing'
 }
 
 @test "-C, --per-socket and --no-sensors choose the rows" {
@@ -177,9 +179,9 @@ load mock-sensors
 		for count in 20 60; do
 			limited valgrind --log-file="$count.log" "$HWTALLY" freq "${TREES[@]}" -I 1 \
 				--interval-count "$count" --format "$format" >/dev/null
-			sed -n 's/.*total heap usage: \([0-9,]*\) allocs.*/\1/p' "$count.log" | tr -d , >"$count"
+			sed -n 's/.*total heap usage: \([0-9,]*\) allocs.*/\1/p' "$count.log" | tr -d , >"n$count"
 		done
-		(($(<60) - $(<20) < 10)) || fail "$format: $(<20) allocations, then $(<60)"
+		(($(<n60) - $(<n20) < 10)) || fail "$format: $(<n20) allocations, then $(<n60)"
 	done
 }
 

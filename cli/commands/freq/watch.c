@@ -62,6 +62,7 @@ static int prepare(struct watch *watch)
 
 static int print(struct watch *watch, enum hwt_span span, bool is_required)
 {
+	const struct hwt_reading *raw;
 	const struct hwt_frame *frame;
 	int err = hwt_freq_read(watch->freq, span, &frame);
 
@@ -69,6 +70,8 @@ static int print(struct watch *watch, enum hwt_span span, bool is_required)
 		return err;
 	if (is_required && watch->settings->strict)
 		verdict_require_values(&watch->verdict, frame, SIZE_MAX);
+	if (watch->settings->raw && hwt_frame_find(frame, "aperf", -1, &raw))
+		watch->join.remark = "--raw adds nothing, since this source has no APERF and MPERF";
 	err = join_frames(&watch->join, NULL, frame, &frame);
 	return err ? err : output_frame(watch->output, frame);
 }
