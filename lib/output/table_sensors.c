@@ -25,7 +25,7 @@ static const struct sensor_column columns[] = {
 	{ "Temp", GAUGE_TEMPERATURE, 0, 0 },
 	{ "Thr", GAUGE_THROTTLES, 0, 0 },
 	{ "PkgWatt", METER_CELL(METER_POWER, DOMAIN_PACKAGE), 1, 0 },
-	{ "PkgCap", METER_CELL(METER_CAP, DOMAIN_PACKAGE), 0, 0 },
+	{ "PkgCap", METER_CELL(METER_CAP, DOMAIN_PACKAGE), 0, STAYS_BESIDE },
 	{ "RAMWatt", METER_CELL(METER_POWER, DOMAIN_DRAM), 1, 0 },
 	{ "CorWatt", METER_CELL(METER_POWER, DOMAIN_CORES), 1, 0 },
 	{ "GFXWatt", METER_CELL(METER_POWER, DOMAIN_UNCORE), 1, 0 },
@@ -168,6 +168,9 @@ static struct band next_band(const struct sensor_sheet *sheet, size_t first)
 		if (width > sheet->page->width || (sheet->shown[band.end]->traits & STARTS_BAND))
 			break;
 	}
+	if (band.end > first + 1 && band.end < sheet->count &&
+	    (sheet->shown[band.end]->traits & STAYS_BESIDE))
+		band.end--;
 	vec_for_each(line, &sheet->table->panel.lines) {
 		if (!is_in_band(sheet, &band, line))
 			continue;

@@ -9,6 +9,7 @@ enum trait {
 	FOR_DIGEST = 1 << 1, /* it speaks for the CPUs that have no line */
 	FOR_TOTAL = 1 << 2,
 	IS_SPREAD = 1 << 3, /* of the mean of several runs */
+	STAYS_BESIDE = 1 << 4, /* the column before it, even if both must go to the next band */
 };
 
 struct sensor_column {

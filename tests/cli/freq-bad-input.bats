@@ -117,3 +117,30 @@ stop() {
 	hwtally freq --sysfs sys --format jsonl -o out.jsonl -- true
 	assert_readings "$SANE" 'length > 0 and all(.value == null)'
 }
+
+# A suspend shows as time that passes on CLOCK_BOOTTIME alone. Here the file `slept` adds an hour.
+@test "a suspend" {
+	need_program cc
+	ldd "$HWTALLY" &>/dev/null || skip "the command is linked statically"
+	cc -shared -fPIC -o clock.so -x c - <<-'EOF'
+		#include <sys/syscall.h>
+		#include <time.h>
+		#include <unistd.h>
+		int clock_gettime(clockid_t clock, struct timespec *now)
+		{
+			int result = syscall(SYS_clock_gettime, clock, now);
+
+			if (clock == CLOCK_BOOTTIME && !access("slept", F_OK))
+				now->tv_sec += 3600;
+			return result;
+		}
+	EOF
+	mock_server
+	# shellcheck disable=SC2034
+	AS=(env "LD_PRELOAD=$PWD/clock.so" ASAN_OPTIONS=verify_asan_link_order=0)
+	sample_in_background
+	touch slept
+	eventually has_readings 'named("energy") | any(.value == null) and (.[-1] | is(0))'
+	stop 'named("energy") | of_package(0) | map(select(.domain == "package" and .value == null)) |
+		only | .reason | test("suspended")'
+}
