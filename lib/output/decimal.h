@@ -43,8 +43,11 @@ static inline char *decimal_put_tiny(char *out, uint32_t number)
 {
 	const uint32_t tens = number * 103 >> 10;
 
-	word_store(out, ((tens | (number - 10 * tens) << 8) | 0x3030) >> 8 * !tens);
-	return out + 2 - !tens;
+	*out = (char)('0' + tens);
+	/* 1 from 10 on. Compilers turn a comparison into a branch, which random CPUs defeat. */
+	out += (number + 118) >> 7;
+	*out = (char)('0' + number - 10 * tens);
+	return out + 1;
 }
 
 static inline __attribute__((always_inline)) char *decimal_put_u64(char *out, uint64_t number)
@@ -69,6 +72,26 @@ static inline __attribute__((always_inline)) char *decimal_put_i64(char *out, in
 	*out = '-';
 	return decimal_put_u64(out + (number < 0),
 			       number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
+/* The leading digits of the last of a series of close numbers, such as times. Zeroed at first. */
+struct decimal_memo {
+	uint64_t base; /* the number with its last eight digits as zeros */
+	size_t length;
+	char digits[DECIMAL_ROOM];
+};
+
+static inline char *decimal_put_close(char *out, uint64_t number, struct decimal_memo *memo)
+{
+	if (number < DECIMAL_WORD)
+		return decimal_put_short(out, (uint32_t)number);
+	if (number < memo->base || number - memo->base >= DECIMAL_WORD) {
+		memo->base = number - number % DECIMAL_WORD;
+		memo->length = (size_t)(decimal_put_u64(memo->digits, number / DECIMAL_WORD) -
+					memo->digits);
+	}
+	memcpy(out, memo->digits, 16);
+	return decimal_put_eight(out + memo->length, (uint32_t)(number - memo->base));
 }
 
 /* A point and the first 1 to 9 @decimals of a number of billionths. */

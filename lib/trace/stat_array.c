@@ -173,6 +173,15 @@ static bool takes_as_heading(struct reader *reader, const char *line, size_t len
 	return true;
 }
 
+/* Both columns are whole numbers, so only a header can show that they have changed places. */
+static bool names_value_first(const char *heading)
+{
+	const char *value = strcasestr(heading, "value");
+
+	return value && value == heading + strspn(heading, "\xef\xbb\xbf \"'") &&
+	       strpbrk(value, ",;\t") && (strcasestr(value, "tsc") || strcasestr(value, "time"));
+}
+
 static void take_line(struct reader *reader, char *line, size_t length)
 {
 	const bool has_end = line + length < reader->end;
@@ -256,6 +265,10 @@ static int read_lines(struct reader *reader)
 	}
 	if (result < 0)
 		return result;
+	if (names_value_first(reader->heading))
+		return error_set(EINVAL,
+				 "%s: its header has the value first; put the timestamp first",
+				 reader->file->path);
 	if (reader->headings && !reader->has_points)
 		intake_notice(reader->intake, HWT_NOTICE_NOTE,
 			      "%s: there is text, but no line of the form 'TSC, value'",

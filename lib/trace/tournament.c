@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 enum {
-	LANE_POINTS = 64,
+	LANE_POINTS = 24, /* 32 lanes then fit in the first-level cache */
 	ALL_BUFFERS = 8 << 20,
 	LARGEST_BUFFER = 32 << 10,
 };

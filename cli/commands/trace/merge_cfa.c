@@ -12,6 +12,7 @@ struct cfa {
 	int64_t most_cpu;
 	uint64_t first_time;
 	uint64_t last_time;
+	struct decimal_memo *times;
 };
 
 static void spell_source(struct text *text, const struct hwt_merge *merge, uint32_t source)
@@ -56,7 +57,7 @@ static inline char *put_row(char *out, struct cfa *cfa, const struct hwt_point *
 	cfa->has_rows = true;
 
 	out = put_phrase(out, &cfa->sources.items[point->source]);
-	out = put_literal(decimal_put_u64(out, cfa->last_time), ", ");
+	out = put_literal(decimal_put_close(out, cfa->last_time, cfa->times), ", ");
 	out = put_literal(decimal_put_i64(out, high), ", ");
 	return put_literal(decimal_put_i64(out, low), "]");
 }
@@ -99,7 +100,8 @@ static void add_summary(struct text *text, const struct cfa *cfa)
 int write_cfa(struct merge_job *job)
 {
 	const struct hwt_merge *merge = job->stream.merge;
-	struct cfa cfa = { .least_cpu = INT64_MAX, .most_cpu = INT64_MIN };
+	struct decimal_memo times = { 0 };
+	struct cfa cfa = { .least_cpu = INT64_MAX, .most_cpu = INT64_MIN, .times = &times };
 	struct text text = { 0 };
 	int result = phrases_make(&cfa.sources, merge, hwt_merge_source_count(merge), spell_source);
 
