@@ -2,9 +2,10 @@
 /*
  * Prints the CPU time in ns of one step, with all page faults and writing:
  *
- *	points ticks|point|names THREADS STEPS
+ *	points ticks|point|wide|names THREADS STEPS
  *
  * "ticks" is a bare read of the timestamp counter. "names" takes 16 series in turn.
+ * "wide" has values that need more than 32 bits.
  */
 #include <err.h>
 #include <pthread.h>
@@ -39,8 +40,10 @@ static void *run(void *unused)
 		for (long i = 0; i < count; i++)
 			hwt_trace_value(names[i % NAMES], i);
 	} else {
+		const int64_t first = strcmp(step, "wide") ? 0 : INT64_C(1) << 32;
+
 		for (long i = 0; i < count; i++)
-			hwt_trace_value("depth", i);
+			hwt_trace_value("depth", first + i);
 	}
 	return unused;
 }
@@ -60,7 +63,7 @@ int main(int argc, char **argv)
 	double start;
 
 	if (count < 1 || count > MOST_THREADS)
-		errx(2, "usage: points ticks|point|names THREADS STEPS");
+		errx(2, "usage: points ticks|point|wide|names THREADS STEPS");
 	step = argv[1];
 	steps = strtol(argv[3], NULL, 10);
 

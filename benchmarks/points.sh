@@ -16,5 +16,6 @@ for threads in 1 2; do
 		:: rdtsc "$programs/points" ticks "$threads" 2000000 \
 		:: hwtally "${traced[@]}" point "$threads" 2000000 \
 		:: 16-series "${traced[@]}" names "$threads" 2000000 \
+		:: 64-bit "${traced[@]}" wide "$threads" 2000000 \
 		:: unset env -u HWTALLY_TRACE "$programs/points" point "$threads" 2000000
 done

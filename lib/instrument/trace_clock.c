@@ -58,7 +58,7 @@ static void follow_ticks(struct trace_clock *clock)
 	clock->ns_per_tick = ticks ? (double)ns / (double)ticks : 0;
 	if (ticks && ns > LONGEST_WINDOW_NS)
 		ticks = (uint64_t)(LONGEST_WINDOW_NS / clock->ns_per_tick);
-	clock->window = !ns ? 0 : ticks < UINT32_MAX ? ticks : UINT32_MAX;
+	clock->window = !ns ? 0 : ticks < STAMP_LOW_MASK ? ticks : STAMP_LOW_MASK;
 }
 
 void trace_clock_anchor(struct trace_clock *clock)
@@ -69,5 +69,5 @@ void trace_clock_anchor(struct trace_clock *clock)
 	}
 	clock->anchor.ns = clock->anchor.ticks = perf_now_ns();
 	clock->ns_per_tick = 1;
-	clock->window = UINT32_MAX;
+	clock->window = STAMP_LOW_MASK;
 }

@@ -11,6 +11,10 @@
 /* A full disk must not make each point cost failing system calls. */
 #define RETRY_NS NS_PER_MS
 
+enum {
+	ANCHOR_AND_POINT = 4 /* stamps, at most */
+};
+
 /* Writes the calling thread's entry, unless the file has it, and by the same name. */
 static int name_thread(struct lane *lane)
 {
@@ -19,8 +23,8 @@ static int name_thread(struct lane *lane)
 		struct recorded_thread thread;
 	} entry = {
 		{ .type = BLOCK_THREADS, .size = sizeof(entry.thread) },
-		{ lane->thread_count - lane->has_thread, getpid(), (int32_t)syscall(SYS_gettid), -1,
-		  "" },
+		{ (lane->thread_count - lane->has_thread) & STAMP_LOW_MASK, getpid(),
+		  (int32_t)syscall(SYS_gettid), -1, "" },
 	};
 	int err;
 
@@ -50,11 +54,6 @@ static int name_series(struct lane *lane, const char *name, const struct trace_s
 	return 0;
 }
 
-static bool has_room(const struct lane *lane)
-{
-	return AREA_COUNT(lane->file.area->state) + 2U <= lane->file.capacity;
-}
-
 /* Does the writing that must come before an anchor and a point. */
 static int prepare(struct lane *lane, const char *folder, const char *name,
 		   const struct trace_series **series)
@@ -69,7 +68,7 @@ static int prepare(struct lane *lane, const char *folder, const char *name,
 		err = name_thread(lane);
 	if (!err && !*series)
 		err = name_series(lane, name, series);
-	if (!err && !has_room(lane))
+	if (!err && !lane_has_room(lane, ANCHOR_AND_POINT))
 		err = trace_file_drain(&lane->file);
 
 	lane->failure = err == -E2BIG ? 0 : err;
@@ -78,25 +77,30 @@ static int prepare(struct lane *lane, const char *folder, const char *name,
 	return err;
 }
 
+static void put_anchor(struct lane *lane)
+{
+	struct recorded_area *area = lane->file.area;
+	union recorded_stamp *stamp = &area->stamps[AREA_COUNT(area->state)];
+
+	trace_clock_anchor(&lane->clock);
+	stamp->head = STAMP_HEAD(STAMP_ANCHOR, lane->thread.source);
+	stamp->ns_per_tick = (float)lane->clock.ns_per_tick;
+	stamp[1].ns = lane->clock.anchor.ns;
+	__atomic_store_n(&area->state, area->state + 2, __ATOMIC_RELEASE);
+}
+
 int lane_add(struct lane *lane, const char *folder, const char *name, int64_t value)
 {
 	const struct trace_series *series = series_find(&lane->series, name);
-	struct recorded_area *area;
 
-	if (!series || !lane->has_thread || !has_room(lane)) {
+	if (!series || !lane->has_thread || !lane_has_room(lane, ANCHOR_AND_POINT)) {
 		const int err = prepare(lane, folder, name, &series);
 
 		if (err)
 			return err;
 	}
-	area = lane->file.area;
-	trace_clock_anchor(&lane->clock);
-	lane_put(area, area->state,
-		 (union recorded_stamp){ .anchor = { lane->thread.source + STAMP_IS_ANCHOR,
-						     (float)lane->clock.ns_per_tick,
-						     lane->clock.anchor.ns } });
-	lane_put(area, area->state,
-		 (union recorded_stamp){ .point = { series->number, 0, value } });
+	put_anchor(lane);
+	lane_put(lane->file.area, series->number, 0, value);
 	return 0;
 }
 

@@ -25,11 +25,28 @@ struct lane {
 	struct trace_file file;
 };
 
-/* Whoever sees the new count, in a crashed program's file too, sees the stamp. */
-static inline void lane_put(struct recorded_area *area, uint64_t state, union recorded_stamp stamp)
+/* Whoever sees the new count, in a crashed program's file too, sees the stamps. */
+static inline void lane_put(struct recorded_area *area, uint32_t series, uint64_t ticks,
+			    int64_t value)
 {
-	area->stamps[AREA_COUNT(state)] = stamp;
+	uint64_t state = area->state;
+	union recorded_stamp *stamp = &area->stamps[AREA_COUNT(state)];
+
+	if (__builtin_expect(series < STAMP_WIDE && value == (int32_t)value, true)) {
+		stamp->head = STAMP_HEAD(series, ticks);
+		stamp->value = (int32_t)value;
+	} else {
+		stamp->head = STAMP_HEAD(STAMP_WIDE, ticks);
+		stamp->series = series;
+		stamp[1].wide_value = value;
+		state++;
+	}
 	__atomic_store_n(&area->state, state + 1, __ATOMIC_RELEASE);
+}
+
+static inline bool lane_has_room(const struct lane *lane, uint32_t stamps)
+{
+	return AREA_COUNT(lane->file.area->state) + stamps <= lane->file.capacity;
 }
 
 /* Adds a point if that takes no system call: the series is known, and there is room. */
@@ -37,16 +54,13 @@ static inline bool lane_try(struct lane *lane, const char *name, int64_t value)
 {
 	const struct trace_series *series = series_find(&lane->series, name);
 	uint64_t ticks;
-	uint64_t state;
 
-	if (!series)
+	if (!series || !lane_has_room(lane, 2))
 		return false;
-	state = lane->file.area->state;
 	ticks = trace_clock_elapsed(&lane->clock);
-	if (ticks >= lane->clock.window || AREA_COUNT(state) >= lane->file.capacity)
+	if (ticks >= lane->clock.window)
 		return false;
-	lane_put(lane->file.area, state,
-		 (union recorded_stamp){ .point = { series->number, (uint32_t)ticks, value } });
+	lane_put(lane->file.area, series->number, ticks, value);
 	return true;
 }
 

@@ -75,7 +75,7 @@ int series_draft(struct series_table *table, const char *name, struct trace_seri
 
 	if (length > LONGEST_SERIES_NAME)
 		return -E2BIG;
-	if (table->count == STAMP_IS_ANCHOR || (table->count >= table->capacity / 2 && grow(table)))
+	if (table->count == UINT32_MAX || (table->count >= table->capacity / 2 && grow(table)))
 		return -ENOMEM;
 	if (table->spare_size < sizeof(**series) + padded) {
 		table->spare = trace_allocate(CHUNK_SIZE);

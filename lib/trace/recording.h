@@ -98,21 +98,38 @@ struct recorded_loss {
 	uint64_t records; /* 0 if their number is unknown */
 };
 
-/* A trace point, or an anchor for those after it. A block starts with an anchor. */
+/*
+ * A word of a block of trace points, which starts with an anchor. Writing is much of a point's
+ * cost, so the usual one takes a single word. By the code in the head:
+ *
+ *	code		low bits	body		next word
+ *	a series	ticks		value
+ *	STAMP_WIDE	ticks		series		value
+ *	STAMP_ANCHOR	source		ns_per_tick	CLOCK_MONOTONIC in ns
+ *
+ * Ticks count from the latest anchor.
+ */
 union recorded_stamp {
 	struct {
-		uint32_t series;
-		uint32_t ticks; /* since the anchor */
-		int64_t value;
-	} point;
-	struct {
-		uint32_t source; /* plus STAMP_IS_ANCHOR */
-		float ns_per_tick;
-		uint64_t ns;
-	} anchor;
+		uint32_t head;
+		union {
+			int32_t value;
+			uint32_t series;
+			float ns_per_tick;
+		};
+	};
+	int64_t wide_value;
+	uint64_t ns;
 };
 
-#define STAMP_IS_ANCHOR (UINT32_C(1) << 31)
+enum {
+	STAMP_LOW_BITS = 22,
+	STAMP_LOW_MASK = (1 << STAMP_LOW_BITS) - 1,
+	STAMP_WIDE = 1022,
+	STAMP_ANCHOR = 1023,
+};
+
+#define STAMP_HEAD(code, low) ((uint32_t)(code) << STAMP_LOW_BITS | (uint32_t)(low))
 
 /*
  * It may lie between the header and the first block. A program maps it and gathers stamps there,
@@ -122,7 +139,7 @@ struct recorded_area {
 	uint32_t marker;
 	int32_t cause; /* the errno for which the latest point was dropped */
 	uint64_t dropped;
-	/* Where the blocks end, and the stamps here: one word, so each stamp is in one place. */
+	/* Where the blocks end, and how many stamps are here: they change in one store. */
 	uint64_t state;
 	uint64_t reserved;
 	struct block_header next_block; /* the writer's own */

@@ -164,33 +164,53 @@ static int take_points(struct reading *reading)
 	return end_batch(reading, &batch);
 }
 
+/* What an anchor says about the stamps after it. */
+struct stamp_clock {
+	const struct number *source;
+	double ns_per_tick;
+	uint64_t ns;
+};
+
+static struct stamp_clock clock_of(struct reading *reading, const union recorded_stamp anchor[2])
+{
+	const double rate = anchor->ns_per_tick;
+
+	if (rate >= 0 && rate <= (double)NS_PER_SECOND)
+		return (struct stamp_clock){ idmap_find(&reading->sources,
+							anchor->head & STAMP_LOW_MASK),
+					     rate, anchor[1].ns };
+	return (struct stamp_clock){ 0 };
+}
+
 static int take_stamps(struct reading *reading)
 {
-	const struct number *source = NULL;
+	const union recorded_stamp *stamp = reading->blocks.payload;
+	const union recorded_stamp *end = stamp + reading->blocks.header.size / sizeof(*stamp);
+	struct stamp_clock clock = { 0 };
 	struct batch batch = { 0 };
-	double ns_per_tick = 0;
-	uint64_t anchor_ns = 0;
 
-	for_each_entry(union recorded_stamp, stamp, reading) {
+	for (; stamp < end; stamp++) {
+		const uint32_t code = stamp->head >> STAMP_LOW_BITS;
+		const uint32_t ticks = stamp->head & STAMP_LOW_MASK;
 		uint64_t ns;
 
-		if (stamp->anchor.source & STAMP_IS_ANCHOR) {
-			const double rate = stamp->anchor.ns_per_tick;
-			const bool is_sound = rate >= 0 && rate <= (double)NS_PER_SECOND;
-
-			source = is_sound ? idmap_find(&reading->sources,
-						       stamp->anchor.source - STAMP_IS_ANCHOR)
-					  : NULL;
-			ns_per_tick = is_sound ? rate : 0;
-			anchor_ns = stamp->anchor.ns;
+		if (code >= STAMP_WIDE && stamp + 1 == end)
+			break;
+		if (code == STAMP_ANCHOR) {
+			clock = clock_of(reading, stamp++);
 			continue;
 		}
 		/* Clocks are read a few ns amiss, which must not change the order of the calls. */
-		ns = anchor_ns + (uint64_t)(int64_t)(stamp->point.ticks * ns_per_tick);
-		if (ns > reading->latest_ns)
-			reading->latest_ns = ns;
-		add_point(reading, &batch, source, stamp->point.series, reading->latest_ns,
-			  stamp->point.value);
+		ns = clock.ns + (uint64_t)(int64_t)(ticks * clock.ns_per_tick);
+		if (ns < reading->latest_ns)
+			ns = reading->latest_ns;
+		reading->latest_ns = ns;
+		if (code == STAMP_WIDE)
+			add_point(reading, &batch, clock.source, stamp->series, ns,
+				  stamp[1].wide_value);
+		else
+			add_point(reading, &batch, clock.source, code, ns, stamp->value);
+		stamp += code == STAMP_WIDE;
 	}
 	return end_batch(reading, &batch);
 }
