@@ -9,22 +9,24 @@ trap 'rm -rf "$folder"' EXIT
 cpus=$folder/sys/devices/system/cpu
 ulimit -n "$(ulimit -Hn)"
 
-mkdir -p "$cpus"/cpu{0..511}/{topology,cpufreq}
+mkdir -p "$folder/proc" "$cpus"/cpu{0..511}/{topology,cpufreq}
 echo 0-511 >"$cpus/online"
 for cpu in {0..511}; do
 	echo $((cpu / 128)) >"$cpus/cpu$cpu/topology/physical_package_id"
 	echo $((2000000 + cpu * 1000)) >"$cpus/cpu$cpu/cpufreq/scaling_cur_freq"
 	echo 81234567890123 71234567890123 >"$cpus/cpu$cpu/amperf"
-done
+	echo "cpu$cpu 8195012 1884 3175134 21554100 3410 0 2512 0 0 0"
+done >"$folder/proc/stat"
 
-# race_sample SOURCE FILE
+# race_sample SOURCE FILE [PROCFS]
 race_sample() {
-	"$programs/race" "CPU time of a sample of 512 CPUs from $1" printed:us '<=1.5x' 11 \
-		:: floor "$programs/floor_files" 500 "$cpus/online" "$cpus"/cpu*/"$2" \
-		:: hwtally "$programs/freq_samples" 500 "$1" "$folder/sys"
+	"$programs/race" "CPU time of a sample of 512 CPUs from $1${3:+ and /proc/stat}" printed:us '<=1.5x' 11 \
+		:: floor "$programs/floor_files" 500 "$cpus/online" "$cpus"/cpu*/"$2" ${3:+"$3/stat"} \
+		:: hwtally "$programs/freq_samples" 500 "$1" "$folder/sys" ${3:+"$3"}
 }
 
 race_sample cpufreq cpufreq/scaling_cur_freq
+race_sample cpufreq cpufreq/scaling_cur_freq "$folder/proc"
 if [[ $(uname -m) == x86_64 ]]; then
 	race_sample amperf amperf
 fi

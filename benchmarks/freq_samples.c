@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * freq_samples ROUNDS SOURCE [SYSFS]: prints the microseconds of CPU time that a frame takes, in
- * all threads.
+ * freq_samples ROUNDS SOURCE [SYSFS [PROCFS]]: prints the microseconds of CPU time that a frame
+ * takes, in all threads.
  */
 #include <err.h>
 #include <stdio.h>
@@ -19,9 +19,10 @@ int main(int argc, char **argv)
 	clock_t start;
 
 	if (rounds < 1)
-		errx(2, "usage: freq_samples ROUNDS SOURCE [SYSFS]");
+		errx(2, "usage: freq_samples ROUNDS SOURCE [SYSFS [PROCFS]]");
 	options.source = argv[2];
 	options.sysfs = argv[3];
+	options.procfs = argc > 4 ? argv[4] : NULL;
 	if (hwt_freq_open(&options, &freq))
 		errx(1, "%s", hwt_error_message());
 	start = clock();

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "base/number.h"
-
 /* A guest's time, which follows, is already a part of the first two. */
 enum {
 	USER,
@@ -19,7 +17,8 @@ enum {
 };
 
 enum {
-	LONGEST_LINE = 256
+	LONGEST_LINE = 256,
+	MOST_DIGITS = 18,
 };
 
 int load_reader_init(struct load_reader *reader, struct scene *scene)
@@ -35,6 +34,16 @@ int load_reader_init(struct load_reader *reader, struct scene *scene)
 	return reader->file && reader->buffer ? 0 : -ENOMEM;
 }
 
+/* There are thousands in a sample, so this is inlined where number_scan_u64() would be a call. */
+static bool scan_ticks(const char **cursor, uint64_t *ticks)
+{
+	const char *const start = *cursor;
+
+	for (*ticks = 0; **cursor >= '0' && **cursor <= '9'; ++*cursor)
+		*ticks = *ticks * 10 + (uint64_t)(**cursor - '0');
+	return *cursor > start && *cursor - start <= MOST_DIGITS;
+}
+
 /* Old kernels, and imitations of procfs, end a line after the idle time or later. */
 static bool parse_times(const char *cursor, struct load *load)
 {
@@ -44,7 +53,7 @@ static bool parse_times(const char *cursor, struct load *load)
 	for (; count < FIELDS && *cursor == ' '; count++) {
 		while (*cursor == ' ')
 			cursor++;
-		if (number_scan_u64(&cursor, 10, &times[count]))
+		if (!scan_ticks(&cursor, &times[count]))
 			return false;
 	}
 	*load = (struct load){
@@ -62,7 +71,7 @@ static const char *find_times(const char **line, int cpu)
 		const char *cursor = *line + 3;
 		uint64_t number;
 
-		if (!number_scan_u64(&cursor, 10, &number) && number >= (uint64_t)cpu)
+		if (scan_ticks(&cursor, &number) && number >= (uint64_t)cpu)
 			return number == (uint64_t)cpu ? cursor : NULL;
 		*line = strchr(cursor, '\n');
 		if (*line)

@@ -261,8 +261,8 @@ static void add_part(struct column_sum *sum, const struct column_sum *part)
 }
 
 /* Returns whether the reading has a value. */
-static bool fill(struct hwt_reading *row, const struct rule *rule, const struct column_sum *sum,
-		 bool is_scaled)
+static inline bool fill(struct hwt_reading *row, const struct rule *rule,
+			const struct column_sum *sum, bool is_scaled)
 {
 	struct fault fault = sum->fault;
 	double value = 0;
@@ -281,6 +281,11 @@ static bool fill(struct hwt_reading *row, const struct rule *rule, const struct 
 
 void rows_begin(struct rows *rows, uint64_t elapsed_ns)
 {
+	const size_t count = rows_before_cpus(rows) + cpus_shown(rows) * rows->rule_count;
+
+	for (size_t i = 0; rows->has_own_spans && i < count; i++)
+		rows->readings[i].elapsed_ns = 0;
+	rows->has_own_spans = false;
 	rows->elapsed_ns = elapsed_ns;
 	for (size_t i = 0; i < rows->sum_count; i++)
 		rows->sums[i].figures = (struct figures){ 0 };
@@ -310,7 +315,10 @@ void rows_add_cpu(struct rows *rows, size_t position, const struct tally *tally)
 			part = (struct column_sum){ .fault = { row->status, row->reason } };
 		}
 		/* After a failed read, the span reaches back to the last good one. */
-		row->elapsed_ns = ratio->covered_ns > rows->elapsed_ns ? ratio->covered_ns : 0;
+		if (ratio->covered_ns > rows->elapsed_ns) {
+			row->elapsed_ns = ratio->covered_ns;
+			rows->has_own_spans = true;
+		}
 		add_part(&package->columns[i], &part);
 	}
 }

@@ -26,6 +26,7 @@ struct rows {
 	/* Of the frame that is being filled. */
 	struct hwt_reading *readings;
 	uint64_t elapsed_ns;
+	bool has_own_spans; /* some reading has. That is rare, and the field is out of the way */
 };
 
 int rows_init(struct rows *rows, struct scene *scene);

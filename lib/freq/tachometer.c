@@ -58,9 +58,12 @@ int tachometer_open(struct tachometer *meter, struct scene *scene, const char *s
 	err = tap_open(scene, source, &meter->tap);
 	if (err)
 		return err;
-	if (meter->tap.source)
+	if (meter->tap.source) {
+		/* A trial opens files and calibrates, which would make the first span too long. */
+		meter->tap.source->sample(scene, meter->tap.state, meter->samples);
 		log_line(&scene->log, "frequency: from %s, on %zu CPU%s", meter->tap.source->name,
 			 count, count == 1 ? "" : "s");
+	}
 	err = open_load(meter);
 	return err ? err : rows_init(&meter->rows, scene);
 }
@@ -125,7 +128,8 @@ void tachometer_sample(struct tachometer *meter)
 	if (meter->reads_load)
 		load_reader_read(&meter->load_reader, scene, meter->loads);
 	note_offline_cpus(meter);
-	if (tap->source)
+	/* A moment stands for the time before it, so the first would stand for none. */
+	if (tap->source && !(round.is_first && tap->method == METHOD_SPOT))
 		tap->source->sample(scene, tap->state, meter->samples);
 
 	for (size_t i = 0; i < scene->cpus.count; i++) {

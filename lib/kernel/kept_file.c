@@ -161,7 +161,9 @@ static ssize_t read_afresh(struct kept_file *file, char *buffer, size_t size)
 	return length;
 }
 
-int kept_file_read(struct kept_file *file, char *buffer, size_t size)
+/* It is inlined, since each return that follows a system call is mispredicted. */
+__attribute__((always_inline)) static inline int read_text(struct kept_file *file, char *buffer,
+							   size_t size)
 {
 	ssize_t length = file->fd < 0 ? -1 : pread(file->fd, buffer, size - 1, 0);
 
@@ -181,10 +183,15 @@ int kept_file_read(struct kept_file *file, char *buffer, size_t size)
 	return length ? 0 : -ENODATA;
 }
 
+int kept_file_read(struct kept_file *file, char *buffer, size_t size)
+{
+	return read_text(file, buffer, size);
+}
+
 int kept_file_read_u64(struct kept_file *file, uint64_t *value)
 {
 	char digits[NUMBER_SIZE];
-	const int err = kept_file_read(file, digits, sizeof(digits));
+	const int err = read_text(file, digits, sizeof(digits));
 
 	if (err)
 		return err;
