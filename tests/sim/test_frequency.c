@@ -166,6 +166,35 @@ TEST(cycles_alone_takes_the_load_from_proc_stat)
 	assert_lacking(of_cpu("busy_mhz", 1), NOT_COUNTED, "too little");
 }
 
+TEST(multiplexed_cycles_are_scaled)
+{
+	const struct hwt_counters_options on_all = { .size = sizeof(on_all), .cpus = "all" };
+	struct hwt_events_options tree = { .size = sizeof(tree) };
+	struct hwt_counters *rivals;
+	struct hwt_events *events;
+	double alone;
+
+	sim_boot(SIM_ZEN);
+	assert_ok(try_open("cycles", NULL));
+	pass_a_second();
+	alone = of_cpu("avg_mhz", 0)->value;
+	tree.sysfs = sim_sysfs();
+	tree.procfs = sim_procfs();
+	assert_ok(hwt_events_new(&tree, &events));
+	for (int i = 0; i < 12; i++)
+		assert_ok(hwt_events_add(events, "branches"));
+	assert_ok(hwt_counters_open(events, &on_all, &rivals));
+	pass_a_second();
+	assert_figure(of_cpu("avg_mhz", 0), SCALED, alone, 0.1);
+	for (int i = 0; i < 20; i++) {
+		sim_advance(SIM_ROTATION_NS);
+		take_total(freq);
+		assert_figure(of_machine("avg_mhz"), SCALED, alone, alone / 100);
+	}
+	hwt_counters_close(rivals);
+	hwt_events_free(events);
+}
+
 TEST(cycles_that_get_no_counter_are_not_zero)
 {
 	sim_boot(SIM_ZEN);
@@ -186,6 +215,7 @@ int main(void)
 		FREQ_TEST(an_ordinary_user_is_told_the_remedy),
 		FREQ_TEST(cycles_with_ref_cycles_on_each_kind_of_core),
 		FREQ_TEST(cycles_alone_takes_the_load_from_proc_stat),
+		FREQ_TEST(multiplexed_cycles_are_scaled),
 		FREQ_TEST(cycles_that_get_no_counter_are_not_zero),
 	};
 

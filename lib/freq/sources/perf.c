@@ -13,6 +13,7 @@ enum {
 enum {
 	/* If a group's clock has lost this much, see whether it still runs. */
 	SUSPICIOUS_LAG_US = 200,
+	LONGEST_WAIT_MS = 50, /* of a multiplexed group, for its turn */
 };
 
 /* As the kernel gives it. */
@@ -167,6 +168,10 @@ static struct fault sample_cpu(struct scene *scene, const struct groups *groups,
 		}
 		sample->gap = FAULT_OFFLINE;
 	}
+	/* A short step in which the group had no turn is left for the next to include. */
+	if (group->last_ns && now.running_ns == group->last.running_ns &&
+	    now.enabled_ns - group->last.enabled_ns < LONGEST_WAIT_MS * NS_PER_MS)
+		now = group->last;
 	if (group->last_ns)
 		add_step(group, &now, sample);
 	group->last = now;
