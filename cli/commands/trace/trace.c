@@ -4,6 +4,7 @@
 static const struct command *const commands[] = {
 	&trace_record_command,
 	&trace_merge_command,
+	&trace_report_command,
 };
 
 static int run(char **argv)

@@ -6,3 +6,4 @@
 
 extern const struct command trace_record_command;
 extern const struct command trace_merge_command;
+extern const struct command trace_report_command;
