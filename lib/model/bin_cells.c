@@ -4,7 +4,8 @@
 void bin_cells_init(struct bin_cells *cells, const struct time_bins *bins, bin_taker *take,
 		    void *context)
 {
-	*cells = (struct bin_cells){ *bins, take, context, bins->first, .places = IDMAP_OF(size_t) };
+	*cells =
+		(struct bin_cells){ *bins, take, context, bins->first, .places = IDMAP_OF(size_t) };
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -45,7 +46,8 @@ int bin_cells_add(struct bin_cells *cells, uint64_t time, int64_t key, int64_t v
 	if (!place)
 		return error_no_memory();
 	if (!*place) {
-		if (vec_push(&cells->cells, (struct bin_cell){ key, .least = value, .most = value }))
+		if (vec_push(&cells->cells,
+			     (struct bin_cell){ key, .least = value, .most = value }))
 			return -ENOMEM;
 		*place = cells->cells.count;
 	}

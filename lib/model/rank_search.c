@@ -19,8 +19,8 @@ struct rank_bucket {
 
 uint64_t rank_of_share(uint64_t count, uint32_t share_ppm)
 {
-	const uint64_t within = count / MILLION * share_ppm +
-				(count % MILLION * share_ppm + MILLION - 1) / MILLION;
+	const uint64_t within =
+		count / MILLION * share_ppm + (count % MILLION * share_ppm + MILLION - 1) / MILLION;
 
 	return within ? within - 1 : 0;
 }

@@ -70,9 +70,8 @@ int value_bins_init_linear(struct value_bins *bins, int64_t low, int64_t high, s
 		const uint64_t whole = (uint64_t)low + range / count * i + rest / count;
 
 		bins->firsts[i] = (int64_t)(whole + (rest % count != 0));
-		bins->edges[i] =
-			((double)(int64_t)whole * (double)count + (double)(rest % count)) /
-			(double)count;
+		bins->edges[i] = ((double)(int64_t)whole * (double)count + (double)(rest % count)) /
+				 (double)count;
 	}
 	bins->edges[count] = (double)high;
 	return 0;
@@ -112,8 +111,7 @@ int value_bins_init_units(struct value_bins *bins, int64_t low, int64_t high)
 
 int value_bins_init_edges(struct value_bins *bins, const double *edges, size_t count)
 {
-	if (allocate(bins, count - 1,
-		     -ceiling(-edges[count - 1])))
+	if (allocate(bins, count - 1, -ceiling(-edges[count - 1])))
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++)
 		bins->edges[i] = edges[i];

@@ -10,13 +10,15 @@ enum {
 static int choose_width(struct report *report)
 {
 	const struct bin_width *asked = &report->settings->bin;
-	const double ticks = (asked->ms > 0 ? asked->ms : DEFAULT_BIN_MS) * (double)report->hz / 1e3;
+	const double ticks =
+		(asked->ms > 0 ? asked->ms : DEFAULT_BIN_MS) * (double)report->hz / 1e3;
 	struct time_bins *bins = &report->bins;
 
 	bins->width = 1;
 	if (asked->ticks) {
 		if (hwt_merge_clock(report->stream.merge) != HWT_CLOCK_TICKS)
-			return error_set(EINVAL, "--bin: a recording has no ticks; give milliseconds");
+			return error_set(EINVAL,
+					 "--bin: a recording has no ticks; give milliseconds");
 		bins->width = asked->ticks;
 	} else if (!report->hz) {
 		time_bins_widen(bins, CHOSEN_BINS);
@@ -28,7 +30,8 @@ static int choose_width(struct report *report)
 	} else if (ticks >= 0.5) {
 		bins->width = ticks < 0x1p63 ? (uint64_t)(ticks + 0.5) : UINT64_MAX;
 	} else if (asked->ms > 0) {
-		return error_set(EINVAL, "--bin: %g ms is less than the clock can tell; give %s or more",
+		return error_set(EINVAL,
+				 "--bin: %g ms is less than the clock can tell; give %s or more",
 				 asked->ms, report_length_text(report, 1));
 	}
 	return 0;
@@ -49,13 +52,15 @@ int report_choose_bins(struct report *report)
 	width = bins->width;
 	time_bins_widen(bins, CHART_MOST_COLUMNS);
 	if (bins->width != width)
-		sheet_note(sheet, sheet_text(sheet,
-					     "Bins of %s are too many to draw, so they are %s here. "
-					     "--from and --to look closer, and --format csv has all.",
-					     report_length_text(report, width),
-					     report_length_text(report, bins->width)));
+		sheet_note(sheet,
+			   sheet_text(sheet,
+				      "Bins of %s are too many to draw, so they are %s here. "
+				      "--from and --to look closer, and --format csv has all.",
+				      report_length_text(report, width),
+				      report_length_text(report, bins->width)));
 	if (!report->hz)
-		sheet_note(sheet, "The rate of the ticks is unknown. --tsc-hz turns them into seconds.");
+		sheet_note(sheet,
+			   "The rate of the ticks is unknown. --tsc-hz turns them into seconds.");
 	else if (!(report->settings->bin.ms > 0) && bins->last > bins->first &&
 		 time_bins_index(bins, bins->last) < FEW_BINS)
 		sheet_note(sheet, "The time fills only a few bins. --bin MS makes them finer.");

@@ -60,7 +60,8 @@ static int add_count(void *context, const struct hwt_point *point)
 	if (point->time < counters->report->whole.first)
 		return 0;
 	return bin_cells_add(&counters->cells, point->time, key, point->value)
-		       ?: bin_cells_add(&counters->cells, point->time, key_of(group, TOTAL), *latest);
+		       ?: bin_cells_add(&counters->cells, point->time, key_of(group, TOTAL),
+					*latest);
 }
 
 static int count(struct counters *counters, const struct time_bins *bins, bin_taker *take)
@@ -79,10 +80,12 @@ static int write_cells(struct counters *counters, const struct closed_bin *bin, 
 						 { "total", "total_bin" } };
 	struct report *report = counters->report;
 
-	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count; cell++) {
+	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count;
+	     cell++) {
 		const uint32_t source = (uint32_t)cell->key;
 		struct field row[COLUMNS] = {
-			[COLUMN_SERIES] = field_text(name_of(counters, (uint32_t)(cell->key >> 32))),
+			[COLUMN_SERIES] =
+				field_text(name_of(counters, (uint32_t)(cell->key >> 32))),
 			[COLUMN_COUNT] = field_whole(cell->count),
 			[COLUMN_VALUE] = field_signed(cell->last),
 			[COLUMN_MIN] = field_signed(cell->least),
@@ -155,8 +158,8 @@ static int add_charts(struct counters *counters, const struct bin_cell *cells, s
 		err = begin_line(counters, &lines[1 + i], cells[ranking[i].index].key);
 	chart.title = sheet_text(sheet, "%s: each one", name);
 	chart.caption = shown == count ? NULL
-				       : sheet_text(sheet, "The %zu of %s with the most points.", shown,
-						    sheet_count(sheet, count));
+				       : sheet_text(sheet, "The %zu of %s with the most points.",
+						    shown, sheet_count(sheet, count));
 	chart.series.lines = lines + 1;
 	chart.series.line_count = shown;
 	return err ?: sheet_chart(sheet, &chart);
@@ -191,7 +194,8 @@ static int keep_bin(void *context, const struct closed_bin *bin)
 	const struct counters *counters = context;
 	const struct report *report = counters->report;
 
-	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count; cell++) {
+	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count;
+	     cell++) {
 		const struct drawn_line *drawn = idmap_find(&counters->lines, cell->key);
 
 		if (drawn)

@@ -94,28 +94,32 @@ static const char **fill_row(struct report *report, const char **cell, const cha
 	*cell++ = name;
 	*cell++ = sheet_count(&report->sheet, moves->count);
 	for (enum border border = 0; report->has_topology && border < BORDERS; border++)
-		*cell++ = moves->unplaced ? NULL : sheet_count(&report->sheet, moves->across[border]);
+		*cell++ =
+			moves->unplaced ? NULL : sheet_count(&report->sheet, moves->across[border]);
 	return cell;
 }
 
 static int draw_migrants(const struct migrants *migrants)
 {
 	static const struct chart_column columns[] = {
-		{ "who", false },	    { "migrations", true },   { "across cores", true },
-		{ "across packages", true }, { "across nodes", true },
+		{ "who", false },	  { "migrations", true },
+		{ "across cores", true }, { "across packages", true },
+		{ "across nodes", true },
 	};
 	struct report *report = migrants->report;
 	struct sheet *sheet = &report->sheet;
-	const bool of_threads = hwt_merge_source_kind(report->stream.merge,
-						      migrants->ranking[0].index) == HWT_SOURCE_THREAD;
-	const size_t top = ranking_top(report, migrants->count,
-				       of_threads ? "threads that migrated" : "files with migrations");
+	const bool of_threads =
+		hwt_merge_source_kind(report->stream.merge, migrants->ranking[0].index) ==
+		HWT_SOURCE_THREAD;
+	const size_t top =
+		ranking_top(report, migrants->count,
+			    of_threads ? "threads that migrated" : "files with migrations");
 	const char **cells = sheet_array(sheet, (top + 1) * ARRAY_SIZE(columns), sizeof(*cells));
 	struct chart chart = {
 		.kind = CHART_TABLE,
 		.title = of_threads ? "Threads that migrate most" : "Processors that migrate most",
-		.table = { columns, ARRAY_SIZE(columns) - (report->has_topology ? 0 : BORDERS), cells,
-			   top + (migrants->count > 1) },
+		.table = { columns, ARRAY_SIZE(columns) - (report->has_topology ? 0 : BORDERS),
+			   cells, top + (migrants->count > 1) },
 	};
 
 	if (!cells)

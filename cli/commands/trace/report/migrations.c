@@ -82,9 +82,10 @@ static int keep_layer(void *context, const struct closed_bin *bin)
 	struct pairs *pairs = context;
 
 	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count; cell++)
-		pairs->entries[pairs->entry_count++] =
-			(struct heat_entry){ (uint32_t)bin->index, (uint32_t)migration_from(cell->key),
-					     (uint32_t)migration_to(cell->key), (double)cell->count };
+		pairs->entries[pairs->entry_count++] = (struct heat_entry){
+			(uint32_t)bin->index, (uint32_t)migration_from(cell->key),
+			(uint32_t)migration_to(cell->key), (double)cell->count
+		};
 	return 0;
 }
 
@@ -145,8 +146,8 @@ static int draw_arrivals(struct pairs *pairs)
 
 	if (chart.heat_map.columns.count == 1)
 		return 0;
-	pairs->arrivals = sheet_array(&report->sheet,
-				      report->lane_count * chart.heat_map.columns.count, sizeof(double));
+	pairs->arrivals = sheet_array(
+		&report->sheet, report->lane_count * chart.heat_map.columns.count, sizeof(double));
 	if (!pairs->arrivals)
 		return -ENOMEM;
 	chart.heat_map.cells = pairs->arrivals;

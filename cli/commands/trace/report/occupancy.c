@@ -56,7 +56,8 @@ static int keep_runs(void *context, const struct closed_bin *bin)
 	const struct drawing *drawing = context;
 	const struct report *report = drawing->report;
 
-	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count; cell++) {
+	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count;
+	     cell++) {
 		const size_t lane = report->cpus[run_cpu(cell->key)].lane;
 		const size_t row = drawing->rows[run_source(cell->key)];
 		const double percent = 100 * cell->sum / (double)(bin->end - bin->start);
@@ -83,7 +84,8 @@ static int add_charts(const struct drawing *drawing, const struct heat_side *thr
 		  .heat_map = { cpus, time, .value = { .label = "busy", .unit = "%" },
 				.merge = CHART_MEAN, .cells = drawing->cpus_by_time } },
 		{ CHART_HEAT_MAP, "Where each thread ran",
-		  .heat_map = { *threads, cpus, .value = { .label = "time on the CPU", .unit = "ms" },
+		  .heat_map = { *threads, cpus,
+				.value = { .label = "time on the CPU", .unit = "ms" },
 				.cells = drawing->threads_by_cpu } },
 		{ CHART_HEAT_MAP, "When each thread ran",
 		  .heat_map = { *threads, time, .value = { .label = "on a CPU", .unit = "%" },
@@ -120,8 +122,8 @@ static int draw_runs(struct report *report)
 	err = report_runs(report, &report->bins, keep_runs, &drawing);
 	if (err)
 		return err;
-	return add_charts(&drawing,
-			  &(struct heat_side){ .axis.label = "thread", .count = top, .names = names });
+	return add_charts(&drawing, &(struct heat_side){
+					    .axis.label = "thread", .count = top, .names = names });
 }
 
 int report_occupancy(struct report *report)

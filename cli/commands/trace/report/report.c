@@ -41,19 +41,21 @@ static void warn(struct report *report)
 
 	/* The stream tells of these two on standard error, but a saved report must say so too. */
 	if (damaged)
-		sheet_caveat(sheet, sheet_text(sheet, "damaged lines or blocks that were left out: %s",
-					       sheet_count(sheet, damaged)));
+		sheet_caveat(sheet,
+			     sheet_text(sheet, "damaged lines or blocks that were left out: %s",
+					sheet_count(sheet, damaged)));
 	if (lost)
-		sheet_caveat(sheet, sheet_text(sheet,
-					       "%s records were lost while recording, so counts are "
-					       "too low and run times are estimates",
-					       sheet_count(sheet, lost)));
+		sheet_caveat(sheet,
+			     sheet_text(sheet,
+					"%s records were lost while recording, so counts are "
+					"too low and run times are estimates",
+					sheet_count(sheet, lost)));
 	if (report->impossible)
 		sheet_warn(sheet,
 			   "left out %s point%s whose CPU is not from 0 to %zu; check --decode and "
 			   "--cpu-count",
-			   sheet_count(sheet, report->impossible), report->impossible == 1 ? "" : "s",
-			   report->cpu_count - 1);
+			   sheet_count(sheet, report->impossible),
+			   report->impossible == 1 ? "" : "s", report->cpu_count - 1);
 	if (is_empty(report))
 		sheet_warn(sheet, "nothing to report: %s", why_empty(report));
 }
@@ -131,8 +133,9 @@ static const char *name_inputs(struct report *report, char **operands)
 
 static int make_report(struct report *report, char **operands)
 {
-	static int (*const views[])(struct report *report) = {
-		report_migrations, report_migrants, report_occupancy, report_values, report_counters,
+	static int (*const views[])(struct report * report) = {
+		report_migrations, report_migrants, report_occupancy,
+		report_values,	   report_counters,
 	};
 	const struct destination *destination = &report->sheet.out.destination;
 	int err = stream_open(&report->stream, &report->settings->stream, operands);

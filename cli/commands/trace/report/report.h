@@ -102,7 +102,8 @@ static inline uint32_t run_source(int64_t key)
 }
 
 /* Sums up how long each selected thread ran on each CPU in each bin, under its run_key(). */
-int report_runs(struct report *report, const struct time_bins *bins, bin_taker *take, void *context);
+int report_runs(struct report *report, const struct time_bins *bins, bin_taker *take,
+		void *context);
 
 /* cpus.c */
 

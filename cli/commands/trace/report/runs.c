@@ -72,7 +72,8 @@ static int add_switch(void *context, const struct hwt_point *point)
 
 	if (!err && runs->seats[former].source == point->source)
 		err = vacate(runs, former, time);
-	if (err || hwt_merge_series_kind(report->stream.merge, point->series) != HWT_SERIES_SWITCH_IN)
+	if (err ||
+	    hwt_merge_series_kind(report->stream.merge, point->series) != HWT_SERIES_SWITCH_IN)
 		return err;
 	err = vacate(runs, cpu, time);
 	runs->seats[cpu] = (struct seat){ true, point->source, time };

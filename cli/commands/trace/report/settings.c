@@ -75,9 +75,10 @@ static int set_edges(void *field, const char *value)
 		if (*rest++ != ',')
 			break;
 	}
-	return error_set(EINVAL,
-			 "expected 2 to %d ascending numbers of 64 bits, as in 0,10,100, not '%.60s'",
-			 MOST_VALUE_BINS + 1, value);
+	return error_set(
+		EINVAL,
+		"expected 2 to %d ascending numbers of 64 bits, as in 0,10,100, not '%.60s'",
+		MOST_VALUE_BINS + 1, value);
 }
 
 static bool scan_percent(const char **cursor, uint32_t *ppm)
@@ -126,8 +127,8 @@ static const struct option view_options[] = {
 	{ "top", 0, "N", "draw the N threads that migrate or run most (default: 10)",
 	  option_set_positive, FIELD(top) },
 	{ "sysfs", 0, "DIR",
-	  "take the CPUs' cores, packages and nodes from DIR; /sys is this machine", option_set_text,
-	  FIELD(sysfs) },
+	  "take the CPUs' cores, packages and nodes from DIR; /sys is this machine",
+	  option_set_text, FIELD(sysfs) },
 	{ "cpu-count", 0, "N",
 	  "CPU numbers from N up are impossible (default: by the topology, or else 8192)",
 	  set_cpu_count, FIELD(cpu_count) },
@@ -177,8 +178,7 @@ int report_settings_check(const struct report_settings *settings)
 				 settings->value_bins ? "--bins" : "--trim");
 	if (edges->count && settings->log && edges->items[0] <= 0)
 		return error_set(EINVAL, "--log has no place for 0 or less; start --edges above 0");
-	if (settings->append &&
-	    (settings->format == REPORT_SVG || settings->format == REPORT_HTML))
+	if (settings->append && (settings->format == REPORT_SVG || settings->format == REPORT_HTML))
 		return error_set(EINVAL, "a picture cannot be added to a file; drop --append");
 	return 0;
 }

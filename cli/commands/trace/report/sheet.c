@@ -80,8 +80,9 @@ int sheet_open(struct sheet *sheet, const struct report_settings *settings)
 static int write_records(struct sheet *sheet)
 {
 	if (!sheet->err && sheet->listing.fields.count) {
-		sheet->err = sheet->writer->listing(&sheet->page, &sheet->listing, !sheet->has_records)
-				     ?: bulk_add(&sheet->out, &sheet->page.text);
+		sheet->err =
+			sheet->writer->listing(&sheet->page, &sheet->listing, !sheet->has_records)
+				?: bulk_add(&sheet->out, &sheet->page.text);
 		sheet->has_records = true;
 	}
 	text_truncate(&sheet->page.text, 0);

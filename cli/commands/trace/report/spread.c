@@ -8,8 +8,8 @@ enum {
 };
 
 const struct percentile percentiles[PERCENTILES] = {
-	{ "p1", 10000, false },	  { "p25", 250000, false }, { "p50", 500000, true },
-	{ "p75", 750000, false }, { "p90", 900000, true },  { "p95", 950000, false },
+	{ "p1", 10000, false },	  { "p25", 250000, false },   { "p50", 500000, true },
+	{ "p75", 750000, false }, { "p90", 900000, true },    { "p95", 950000, false },
 	{ "p99", 990000, true },  { "p99.9", 999000, false },
 };
 
@@ -65,7 +65,8 @@ static int find_ranks(struct measuring *measuring)
 			return err;
 		is_done = true;
 		for (size_t i = 0; i < report->series_count * RANKS; i++) {
-			struct rank_search *search = &measuring->spreads[i / RANKS].ranks[i % RANKS];
+			struct rank_search *search =
+				&measuring->spreads[i / RANKS].ranks[i % RANKS];
 
 			rank_search_end_pass(search);
 			is_done &= rank_search_is_done(search);
@@ -77,7 +78,8 @@ static int find_ranks(struct measuring *measuring)
 static int lay_bins(struct spread *spread, const struct series_facts *facts,
 		    const struct report_settings *settings)
 {
-	const size_t count = settings->value_bins ? (size_t)settings->value_bins : DEFAULT_VALUE_BINS;
+	const size_t count =
+		settings->value_bins ? (size_t)settings->value_bins : DEFAULT_VALUE_BINS;
 	const int64_t high = spread->ranks[HIGHEST_KEPT].low;
 	int64_t low = spread->ranks[LOWEST_KEPT].low;
 
@@ -115,8 +117,8 @@ int spreads_measure(struct report *report, struct spread *spreads)
 	buckets = buckets < LEAST_BUCKETS ? LEAST_BUCKETS : buckets;
 	for (size_t i = 0; !err && i < report->series_count; i++)
 		if (spreads[i].is_wanted)
-			err = begin_searches(&spreads[i], &report->series[i], &report->settings->trim,
-					     buckets);
+			err = begin_searches(&spreads[i], &report->series[i],
+					     &report->settings->trim, buckets);
 	if (!err)
 		err = find_ranks(&measuring);
 	for (size_t i = 0; !err && i < report->series_count; i++)

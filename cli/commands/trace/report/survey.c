@@ -125,7 +125,8 @@ static int survey_runs(void *context, const struct closed_bin *bin)
 	for (size_t i = 0; i < bin->cell_count; i++) {
 		report->cpus[run_cpu(bin->cells[i].key)].is_seen = true;
 		report->sources[run_source(bin->cells[i].key)].is_active = true;
-		report->runners[run_source(bin->cells[i].key)].weight += (uint64_t)bin->cells[i].sum;
+		report->runners[run_source(bin->cells[i].key)].weight +=
+			(uint64_t)bin->cells[i].sum;
 	}
 	return 0;
 }

@@ -37,8 +37,9 @@ static void list_statistics(const struct values *values, size_t series, struct s
 
 	*list++ = (struct statistic){ "count", field_whole(moments->count) };
 	*list++ = (struct statistic){ "mean", field_number(moments->mean) };
-	*list++ = (struct statistic){ "stddev",
-				      field_number(moments->count > 1 ? moments_stddev(moments) : NAN) };
+	*list++ = (struct statistic){
+		"stddev", field_number(moments->count > 1 ? moments_stddev(moments) : NAN)
+	};
 	*list++ = (struct statistic){ "min", field_signed(facts->least) };
 	for (size_t i = 0; i < PERCENTILES; i++)
 		*list++ = (struct statistic){ percentiles[i].name,
@@ -94,8 +95,9 @@ static const char *describe_spread(const struct values *values, size_t series)
 	return sheet_text(sheet,
 			  "%s. Left out of the bars, but not of these figures: %s below %s and %s "
 			  "above %s.",
-			  text, sheet_count(sheet, bins->below), sheet_whole(sheet, bins->firsts[0]),
-			  sheet_count(sheet, bins->above), sheet_whole(sheet, bins->last));
+			  text, sheet_count(sheet, bins->below),
+			  sheet_whole(sheet, bins->firsts[0]), sheet_count(sheet, bins->above),
+			  sheet_whole(sheet, bins->last));
 }
 
 static int draw_spread(const struct values *values, size_t series)
@@ -107,14 +109,18 @@ static int draw_spread(const struct values *values, size_t series)
 	struct histogram_marker *markers = sheet_array(sheet, PERCENTILES, sizeof(*markers));
 	double *edges = sheet_array(sheet, count + 1, sizeof(*edges));
 	double *counts = sheet_array(sheet, count, sizeof(*counts));
-	struct chart chart = {
-		CHART_HISTOGRAM, sheet_text(sheet, "%s: histogram", name_of(values, series)),
-		describe_spread(values, series),
-		.histogram = { { .label = "value", .log = spread->is_log },
-			       { .label = settings->density ? "density" : "points",
-				 .log = settings->log_counts },
-			       count, edges, counts, settings->density, markers, 0 }
-	};
+	struct chart chart = { CHART_HISTOGRAM,
+			       sheet_text(sheet, "%s: histogram", name_of(values, series)),
+			       describe_spread(values, series),
+			       .histogram = { { .label = "value", .log = spread->is_log },
+					      { .label = settings->density ? "density" : "points",
+						.log = settings->log_counts },
+					      count,
+					      edges,
+					      counts,
+					      settings->density,
+					      markers,
+					      0 } };
 
 	if (!markers || !edges || !counts)
 		return -ENOMEM;
@@ -155,7 +161,8 @@ static int write_bin(void *context, const struct closed_bin *bin)
 	struct field row[COLUMNS] = { 0 };
 
 	report_put_bin(values->report, bin, row);
-	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count; cell++) {
+	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count;
+	     cell++) {
 		row[COLUMN_SERIES] = field_text(name_of(values, (size_t)cell->key));
 		row[COLUMN_COUNT] = field_whole(cell->count);
 		row[COLUMN_MIN] = field_signed(cell->least);
@@ -172,12 +179,13 @@ static int keep_bin(void *context, const struct closed_bin *bin)
 	struct report *report = values->report;
 	const uint64_t middle = bin->start + (bin->end - bin->start) / 2;
 
-	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count; cell++) {
+	for (const struct bin_cell *cell = bin->cells; cell < bin->cells + bin->cell_count;
+	     cell++) {
 		struct course *course = &values->courses[cell->key];
 
 		if (!course->points)
-			course->points =
-				sheet_array(&report->sheet, CHART_MOST_COLUMNS, sizeof(*course->points));
+			course->points = sheet_array(&report->sheet, CHART_MOST_COLUMNS,
+						     sizeof(*course->points));
 		if (!course->points)
 			return -ENOMEM;
 		course->points[course->count++] = (struct series_point){
@@ -213,7 +221,8 @@ static int bin_values(struct values *values, bin_taker *take)
 static int choose_series(struct values *values)
 {
 	struct report *report = values->report;
-	struct ranked *ranking = sheet_array(&report->sheet, report->series_count, sizeof(*ranking));
+	struct ranked *ranking =
+		sheet_array(&report->sheet, report->series_count, sizeof(*ranking));
 	size_t count;
 
 	if (!ranking)
@@ -249,7 +258,8 @@ int report_values(struct report *report)
 		if (!values.spreads[i].is_wanted)
 			continue;
 		if (report->settings->log && !values.spreads[i].is_log)
-			sheet_warn(sheet, "'%s' has no value above 0 to draw, so its scale is linear",
+			sheet_warn(sheet,
+				   "'%s' has no value above 0 to draw, so its scale is linear",
 				   name_of(&values, i));
 		err = sheet->is_drawn ? draw_spread(&values, i) : write_spread(&values, i);
 		if (!err && values.courses[i].count)
