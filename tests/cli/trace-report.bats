@@ -210,12 +210,13 @@ plainly() {
 }
 
 @test "run times are those between the switches, cut at the bins and the selection" {
-	local from to
+	local from=3000000 to
 	need_counting
 	hwtally trace record -q -o run.hwt "$WORKLOAD" thread name busy spin 30 end sleep 5 spin 5 join
-	hwtally trace merge --format jsonl run.hwt | jq -s 'map(select(.record == "point"))' >points.json
-	read -r from to < <(jq -r '"\(first.ns + 3000000) \(last.ns - 3000000)"' points.json)
-	report run.hwt --from "$from" --to "$to" --bin 1 --comm 'nobody,bu*'
+	hwtally trace merge --format jsonl run.hwt |
+		jq -s 'map(select(.record == "point") | .ns = (.time * 1e9 | round))' >points.json
+	to=$(jq "last.ns - $from" points.json)
+	report run.hwt --from "${from}ns" --to "${to}ns" --bin 1 --comm 'nobody,bu*'
 	assert_equal "$(rows run_bin '.bin, .cpu, .run_ns')" "$(jq -c "
 		map(select(.comm == \"busy\" and .series != \"migration\")) |
 		[range(0; length; 2) as \$i | .[\$i:\$i + 2] | range(($to - $from) / 1e6) as \$bin |

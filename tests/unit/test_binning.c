@@ -75,7 +75,8 @@ TEST(equal_bins_place_any_value_exactly)
 
 		assert_ok(value_bins_init_linear(&bins, low, high, count));
 		for (size_t i = 0; i < VALUES; i++) {
-			const __int128 bin = ((__int128)values[i] - low) * count / ((__int128)high - low);
+			const __int128 bin =
+				((__int128)values[i] - low) * count / ((__int128)high - low);
 
 			value_bins_add(&bins, values[i]);
 			if (values[i] >= low && values[i] <= high)
