@@ -1,5 +1,6 @@
 add_subdirectory(unit)
 add_subdirectory(sim)
 add_subdirectory(workloads)
+add_subdirectory(regions)
 add_subdirectory(cli)
 add_subdirectory(project)

@@ -84,28 +84,50 @@ static void mark_lines(const char *at, struct json_object *array)
 	}
 }
 
-static int parse(const char *path, const struct text *contents, struct json_object **root)
+/* Returns the tokener's verdict, or -ENOMEM. */
+static int tokenize(const char *text, size_t length, struct json_object **root, size_t *end)
 {
 	struct json_tokener *tokener = json_tokener_new_ex(JSON_MOST_DEPTH);
-	const char *text = text_string(contents);
 	enum json_tokener_error fault;
-	size_t end;
 
 	if (!tokener)
 		return error_no_memory();
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
 	/* The final NUL tells the tokener that no more will come. */
-	*root = json_tokener_parse_ex(tokener, text, (int)contents->length + 1);
+	*root = json_tokener_parse_ex(tokener, text, (int)length + 1);
 	fault = json_tokener_get_error(tokener);
-	end = json_tokener_get_parse_end(tokener);
+	*end = json_tokener_get_parse_end(tokener);
 	json_tokener_free(tokener);
+	return (int)fault;
+}
+
+int json_read_line(const char *line, struct json_object **root)
+{
+	size_t end;
+	const int fault = tokenize(line, strlen(line), root, &end);
+
+	if (fault <= 0)
+		return fault;
+	return error_set(EINVAL, "not valid JSON (%s); mend the line or remove it",
+			 json_tokener_error_desc((enum json_tokener_error)fault));
+}
+
+static int parse(const char *path, const struct text *contents, struct json_object **root)
+{
+	const char *text = text_string(contents);
+	size_t end = 0;
+	const int fault = tokenize(text, contents->length, root, &end);
+
+	if (fault < 0)
+		return fault;
 	if (fault == json_tokener_error_depth)
 		return error_set(EINVAL, "%s:%zu: the JSON is nested beyond the limit of %d levels",
 				 path, line_at(text, end), JSON_MOST_DEPTH);
 	if (fault != json_tokener_success)
 		return error_set(EINVAL,
 				 "%s:%zu: not valid JSON (%s); mend the file or fetch it again",
-				 path, line_at(text, end), json_tokener_error_desc(fault));
+				 path, line_at(text, end),
+				 json_tokener_error_desc((enum json_tokener_error)fault));
 	if (json_is_array(*root))
 		mark_lines(text, *root);
 	return 0;

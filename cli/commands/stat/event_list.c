@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "commands/stat/regions.h"
 #include "input/metric_file.h"
 #include "run/event_source.h"
 #include "run/metric_source.h"
@@ -223,6 +224,10 @@ int event_list_build(const struct stat_settings *settings, struct hwt_events **e
 		err = add_for_each_cgroup(settings->each_cgroup, &request, *events);
 	else if (!err)
 		err = add_with_cgroups(settings, &request, *events);
+	if (!err && settings->regions)
+		err = regions_export_request(
+			wants_defaults(settings) && !settings->detail ? NULL : &request.source,
+			&request.metrics);
 	event_source_free(&request.source);
 	metric_source_free(&request.metrics);
 	return err;

@@ -69,6 +69,8 @@ int job_prepare(struct job *job, const struct stat_settings *settings)
 	/* Last, so that Ctrl-C still ends a wait for standard input or for a FIFO's reader. */
 	if (!err)
 		err = process_set_up(&job->process);
+	if (!err && settings->regions)
+		err = regions_prepare(&job->regions);
 	progress_begin(&job->progress);
 	return err;
 }
@@ -192,6 +194,7 @@ int job_finish(struct job *job)
 
 	if (job->summary)
 		summary_free(job->summary);
+	regions_free(&job->regions);
 	sensors_free(&job->sensors);
 	hwt_events_free(job->events);
 	control_close(&job->control);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "commands/stat/control.h"
+#include "commands/stat/regions.h"
 #include "commands/stat/sensors.h"
 #include "commands/stat/settings.h"
 #include "model/selection.h"
@@ -21,6 +22,7 @@ struct job {
 	struct progress progress;
 	struct summary *summary; /* of -r N */
 	struct sensors sensors;
+	struct regions regions;
 
 	struct selection selection;
 	struct output *output; /* NULL with -q */

@@ -53,6 +53,8 @@ static const struct option event_options[] = {
 	  FIELD(freq) },
 	{ "freq-source", 0, "NAME", "the same, from this source; see 'hwtally freq --help'",
 	  option_set_text, FIELD(freq_source) },
+	{ "regions", 0, NULL, "add the regions that the command marks with hwt_region_begin()",
+	  option_set_flag, FIELD(regions) },
 	{ "keep-going", 0, NULL, "give a bad event an empty row, and count the rest",
 	  option_set_flag, FIELD(keep_going) },
 	{ "detailed", 'd', NULL, "add cache events; -dd and -ddd add more", option_count,

@@ -260,7 +260,7 @@ static bool supervise(struct run *run)
 		job_fail(job);
 		loop_terminate(&run->loop);
 	}
-	if (loop_await_workload(&run->loop))
+	if (loop_await_workload(&run->loop) || (!err && regions_print(job)))
 		job_fail(job);
 	loop_release(&run->loop);
 
@@ -293,10 +293,12 @@ static int open_anew(struct run *run)
 static bool open_counters(struct run *run)
 {
 	struct job *job = run->job;
-	int err = 0;
+	int err = regions_invite(&job->regions, true);
 
-	if (run->settings->argv)
+	if (!err && run->settings->argv)
 		err = process_new_workload(&job->process, run->settings->argv, &run->workload);
+	if (!err)
+		err = regions_invite(&job->regions, false);
 	if (!err)
 		err = run->counters ? hwt_counters_next_run(run->counters, run->workload)
 				    : open_anew(run);

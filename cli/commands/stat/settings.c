@@ -81,6 +81,7 @@ static bool has_contradiction(const struct stat_settings *s)
 	const struct choice reruns = { "--no-multiplex", s->no_multiplex };
 	const struct choice names = { "--name", s->name_lists.count };
 	const struct choice task_rows = { task_rows_option(s), settings_split_tasks(s) };
+	const struct choice regions = { "--regions", s->regions };
 	const struct choice null = { "-n", s->no_events };
 
 	return AT_MOST_ONE(null, { "-e", s->events.count }) ||
@@ -99,7 +100,8 @@ static bool has_contradiction(const struct stat_settings *s)
 	       AT_MOST_ONE(names, { "-G", s->cgroups.count }, each_cgroup) ||
 	       AT_MOST_ONE(names, { "-i", s->no_inherit }) || AT_MOST_ONE(null, task_rows) ||
 	       AT_MOST_ONE(reruns, { "-I", s->interval_ms }) || AT_MOST_ONE(reruns, tasks) ||
-	       AT_MOST_ONE(reruns, { "--chunk-time", s->chunk_ms }) ||
+	       AT_MOST_ONE(regions, reruns) || AT_MOST_ONE(regions, { "-r", s->repeat != 1 }) ||
+	       AT_MOST_ONE(regions, null) || AT_MOST_ONE(reruns, { "--chunk-time", s->chunk_ms }) ||
 	       AT_MOST_ONE({ "--dry-run", s->dry_run }, { "-q", s->quiet }) ||
 	       AT_MOST_ONE({ "-I", s->interval_ms }, { "-r", s->repeat != 1 }) ||
 	       AT_MOST_ONE({ "-x", s->output.separator }, { "-j", s->perf_json },
@@ -149,6 +151,12 @@ static int check_needs(const struct stat_settings *s)
 	if (s->no_multiplex && !s->argv && !s->dry_run)
 		return error_set(EINVAL, "--no-multiplex needs a command to run again and again; "
 					 "give one, or use --chunk auto");
+	if (s->regions && !s->argv)
+		return error_set(EINVAL, "--regions needs a command, whose processes count them; "
+					 "give one after --");
+	if (s->regions && (s->all_user || s->all_kernel))
+		return error_set(EINVAL, "--regions cannot hand on --all-user or --all-kernel; put "
+					 ":u or :k after each event");
 	if (s->dry_run && (s->output.separator || s->perf_json))
 		return error_set(EINVAL, "perf's layouts have no plan; use --format jsonl or csv");
 	if (s->repeat != 1 && !s->argv && !s->timeout_ms)

@@ -21,6 +21,7 @@ struct stat_settings {
 	struct hwt_events_options machine;
 	bool keep_going;
 	bool topdown;
+	bool regions;
 	bool metrics_only;
 	int detail;
 	bool no_events;
