@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Follows a value over time:
+ * Follows a value over time.
  *
- *	HWTALLY_TRACE=trace ./trace_points
- *	hwtally trace report trace
+ * Build: cc trace_points.c $(pkg-config --cflags --libs hwtally) -o trace_points
+ * Run:   HWTALLY_TRACE=trace ./trace_points && hwtally trace report trace
  */
 #include <stdio.h>
 

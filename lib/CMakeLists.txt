@@ -41,9 +41,9 @@ foreach(library IN ITEMS hwtally-shared hwtally-static)
 endforeach()
 
 # Only an unoptimised build calls into libm, for sqrt(). In any other, --as-needed drops it.
-# Before version 2.34, glibc has dlmopen() in libdl.
+# Before version 2.34, glibc has dlmopen() in libdl, and threads in libpthread.
 foreach(library IN ITEMS hwtally-internal hwtally-shared hwtally-static)
-  target_link_libraries(${library} PRIVATE m ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE m pthread ${CMAKE_DL_LIBS})
 endforeach()
 
 # The names that find_package() gives, for add_subdirectory() and FetchContent too.

@@ -18,8 +18,9 @@ inline namespace enabled
 #endif
 {
 /** Is in a region for as long as it lives, however its scope is left. It stays in its thread. */
-class scoped_region {
-public:
+class scoped_region
+{
+      public:
 	/** @name must not change while the guard lives. */
 	explicit scoped_region(const char *name) noexcept : copy_(), name_(name)
 	{
@@ -27,7 +28,8 @@ public:
 	}
 
 	/** Keeps a copy of @name. */
-	explicit scoped_region(std::string name) noexcept : copy_(std::move(name)), name_(copy_.c_str())
+	explicit scoped_region(std::string name) noexcept
+	    : copy_(std::move(name)), name_(copy_.c_str())
 	{
 		hwt_region_begin(name_);
 	}
@@ -40,12 +42,12 @@ public:
 	scoped_region(const scoped_region &) = delete;
 	scoped_region &operator=(const scoped_region &) = delete;
 
-private:
+      private:
 	std::string copy_;
 	const char *name_;
 };
 }
-}
+} // namespace hwt
 
 #define HWT_JOIN_(a, b) a##b
 #define HWT_GUARD_(number) HWT_JOIN_(hwt_scoped_region_, number)

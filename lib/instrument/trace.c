@@ -286,16 +286,16 @@ void hwt_trace_value(const char *series, int64_t value)
 		add(series, value);
 }
 
-void trace_describe_untold(struct text *sentence)
+void trace_describe_untold(struct text *remark)
 {
 	const uint64_t dropped = __atomic_load_n(&process.untold, __ATOMIC_SEQ_CST);
+	const int cause = __atomic_load_n(&process.untold_cause, __ATOMIC_RELAXED);
 
-	if (dropped)
-		text_printf(sentence,
-			    "%" PRIu64
-			    " trace point%s dropped, as nothing could be written to %s: %s",
-			    dropped, dropped == 1 ? " was" : "s were",
-			    setup.folder.length ? text_string(&setup.folder) : "$" VARIABLE,
-			    recording_explain_drop(
-				    __atomic_load_n(&process.untold_cause, __ATOMIC_RELAXED)));
+	if (!dropped)
+		return;
+	text_printf(remark,
+		    "%s%" PRIu64 " trace point%s dropped, as nothing could be written to %s: %s",
+		    remark->length ? "; " : "", dropped, dropped == 1 ? " was" : "s were",
+		    setup.folder.length ? text_string(&setup.folder) : "$" VARIABLE,
+		    recording_explain_drop(cause));
 }

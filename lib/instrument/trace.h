@@ -3,5 +3,5 @@
 
 #include "base/text.h"
 
-/* Appends one sentence if trace points were dropped that no file could tell of. */
-void trace_describe_untold(struct text *sentence);
+/* Adds a clause to @remark if trace points were dropped that no file could tell of. */
+void trace_describe_untold(struct text *remark);

@@ -231,10 +231,11 @@ assert_times() {
 	done
 }
 
-@test "a folder that cannot be made does not stop the program" {
+@test "a folder that cannot be made does not stop the program, which knows what it dropped" {
 	touch file
 	for folder in file file/below /proc/none "$(printf 'x%.0s' {1..5000})"; do
-		HWTALLY_TRACE=$folder tracer points 1000 threads 1 2 10 fork 10 null-name
+		said=$(HWTALLY_TRACE=$folder tracer null-name points 1000 threads 1 2 10 fork 10 untold)
+		assert_match "$said" "^1021 trace points were dropped, .*$folder: (Not a|No such|File name)"
 	done
 	assert_equal "$(ls -A)" file
 }

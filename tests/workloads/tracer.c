@@ -22,6 +22,8 @@
 
 #include <hwtally/hwtally.h>
 
+#include "instrument/trace.h"
+
 static _Thread_local int64_t next_value;
 static char **rest; /* the words after the step in hand */
 static long amount; /* the points of a thread, or of an exit handler */
@@ -241,6 +243,15 @@ static void leave_running(void)
 	pthread_detach(id);
 }
 
+static void print_untold(void)
+{
+	struct text remark = { 0 };
+
+	trace_describe_untold(&remark);
+	puts(text_string(&remark));
+	text_free(&remark);
+}
+
 static void die(void)
 {
 	const int number_of_signal = (int)number();
@@ -282,6 +293,7 @@ static const struct {
 	{ "setenv", set_folder },
 	{ "at-exit", at_exit },
 	{ "leave-running", leave_running },
+	{ "untold", print_untold },
 	{ "die", die },
 	{ "quit", quit },
 	{ "exec", execute },
