@@ -20,8 +20,8 @@ setup() {
 }
 
 declared_functions() {
-	"$CC" -E -P "$PREFIX/include/hwtally/hwtally.h" | grep -o 'hwt_[a-z0-9_]*(' | tr -d '(' |
-		sort -u
+	"$CC" -E -P -I"$PREFIX/include" "$PREFIX/include/hwtally/hwtally.h" |
+		grep -o 'hwt_[a-z0-9_]*(' | tr -d '(' | sort -u
 }
 
 # dynamic_entries TAG FILE
