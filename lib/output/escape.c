@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/match.h"
 #include "output/utf8.h"
 
 /* Beside C0 and C1, the characters that break a line or turn the direction of what follows. */
@@ -110,6 +111,39 @@ void escape_json_quoted(struct text *text, const char *string)
 	text_add_char(text, '"');
 	escape_json(text, string);
 	text_add_char(text, '"');
+}
+
+void escape_markup(struct text *text, const char *string)
+{
+	static const struct {
+		const char *bytes;
+		const char *entity;
+	} specials[] = {
+		{ "&", "&amp;" },
+		{ "<", "&lt;" },
+		{ ">", "&gt;" },
+		{ "\"", "&quot;" },
+		{ "'", "&#39;" },
+		/* U+FFFE and U+FFFF are valid UTF-8, but XML forbids them. */
+		{ "\xef\xbf\xbe", "&#xfffd;" },
+		{ "\xef\xbf\xbf", "&#xfffd;" },
+	};
+	const char *start = string;
+
+	while (*(string += strcspn(string, "&<>\"'\xef"))) {
+		size_t i = 0;
+
+		while (i < ARRAY_SIZE(specials) && !match_has_prefix(string, specials[i].bytes))
+			i++;
+		if (i == ARRAY_SIZE(specials)) {
+			string++;
+			continue;
+		}
+		escape_plain_bytes(text, start, (size_t)(string - start));
+		text_add(text, specials[i].entity);
+		start = string += strlen(specials[i].bytes);
+	}
+	escape_plain(text, start);
 }
 
 /* Quotes the end of the text where it stands, working backwards. */

@@ -17,6 +17,9 @@ void escape_json(struct text *text, const char *string);
 /* Adds a JSON string with its quotes. */
 void escape_json_quoted(struct text *text, const char *string);
 
+/* As escape_plain(), for the text or a quoted attribute of XML and HTML. */
+void escape_markup(struct text *text, const char *string);
+
 /* Quotes what was added since @start as RFC 4180 does, if it holds @separator or a quote. */
 void escape_quote_field(struct text *text, size_t start, const char *separator);
 

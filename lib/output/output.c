@@ -49,18 +49,18 @@ int output_parse_format(const char *name, enum output_format *format)
 	return -EINVAL;
 }
 
-static void fit_terminal(struct page *page, int fd)
+bool output_probe_terminal(int fd, size_t *width, bool *colour)
 {
 	const char *no_colour = getenv("NO_COLOR");
 	const char *terminal = getenv("TERM");
 	struct winsize size;
 
 	if (fd < 0 || ioctl(fd, TIOCGWINSZ, &size))
-		return;
-	page->is_terminal = true;
+		return false;
 	if (size.ws_col)
-		page->width = size.ws_col < LEAST_WIDTH ? LEAST_WIDTH : size.ws_col;
-	page->colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;
+		*width = size.ws_col < LEAST_WIDTH ? LEAST_WIDTH : size.ws_col;
+	*colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;
+	return true;
 }
 
 int output_open(const struct output_options *options, struct output **output)
@@ -84,7 +84,8 @@ int output_open(const struct output_options *options, struct output **output)
 		return result;
 	}
 	if (writer->for_people)
-		fit_terminal(&new->page, new->destination.fd);
+		new->page.is_terminal = output_probe_terminal(new->destination.fd, &new->page.width,
+							      &new->page.colour);
 	*output = new;
 	return 0;
 }

@@ -57,3 +57,7 @@ int output_reopen(struct output *output);
 
 /* Frees the output. A file that existed is untouched if nothing was written. */
 int output_close(struct output *output);
+
+/* Whether @fd is a terminal. If so, gets its @width where it has one, and whether to use @colour.
+ */
+bool output_probe_terminal(int fd, size_t *width, bool *colour);
