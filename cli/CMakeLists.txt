@@ -1,11 +1,13 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/cli/draw/[^/]*$")
+add_subdirectory(draw)
 
 add_executable(hwtally-cli ${sources})
 set_target_properties(hwtally-cli PROPERTIES
   OUTPUT_NAME hwtally
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(hwtally-cli PRIVATE .)
-target_link_libraries(hwtally-cli PRIVATE hwtally-internal)
+target_link_libraries(hwtally-cli PRIVATE hwtally-draw hwtally-internal)
 
 # A shared library costs every run its loading time, and the binary could not be copied alone.
 option(HWTALLY_SHARED_JSON_C "Link the command with the shared json-c, as packagers prefer" OFF)

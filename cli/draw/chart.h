@@ -193,3 +193,6 @@ struct chart_page {
 	const char *const *notes; /* below them */
 	size_t note_count;
 };
+
+/* Whether it has no cell, bin, point or row. Such a chart is drawn as its title and "No data". */
+bool chart_is_empty(const struct chart *chart);

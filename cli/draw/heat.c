@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: MIT */
+#include "draw/heat.h"
+
+#include "base/idmap.h"
+#include "draw/label.h"
+
+struct merged_side heat_merge_side(const struct heat_side *side, size_t most)
+{
+	size_t group = group_size(side->count, most ? most : 1);
+
+	return (struct merged_side){ side, group, (side->count + group - 1) / group };
+}
+
+static size_t place_of(const struct heat_grid *grid, size_t row, size_t column)
+{
+	return row / grid->rows.group * grid->columns.count + column / grid->columns.group;
+}
+
+static bool is_inside(const struct heat_map *map, const struct heat_entry *entry)
+{
+	return entry->row < map->rows.count && entry->column < map->columns.count;
+}
+
+static void cell_add(struct heat_cell *cell, double value)
+{
+	if (is_known(value)) {
+		cell->value += value;
+		cell->parts++;
+	}
+}
+
+static double cell_value(const struct heat_cell *cell, enum chart_merge merge)
+{
+	if (!cell->parts)
+		return NAN;
+	return merge == CHART_MEAN ? cell->value / (double)cell->parts : cell->value;
+}
+
+static struct scale colour_scale(const struct heat_map *map)
+{
+	struct scale scale = scale_empty(map->value.log);
+
+	if (map->merge == CHART_SUM)
+		scale_include(&scale, 0);
+	return scale;
+}
+
+static void gather_whole(const struct heat_grid *grid, struct heat_cell *cells)
+{
+	const struct heat_map *map = grid->map;
+
+	for (size_t row = 0; map->cells && row < map->rows.count; row++) {
+		for (size_t column = 0; column < map->columns.count; column++)
+			cell_add(&cells[place_of(grid, row, column)],
+				 map->cells[row * map->columns.count + column]);
+	}
+	for (size_t i = 0; !map->cells && i < map->entry_count; i++) {
+		const struct heat_entry *entry = &map->entries[i];
+		struct heat_cell *cell;
+
+		if (!is_inside(map, entry))
+			continue;
+		cell = &cells[place_of(grid, entry->row, entry->column)];
+		cell_add(cell, entry->value);
+		if (!cell->parts)
+			grid->values[cell - cells] = NAN;
+	}
+}
+
+static int merge_whole(struct heat_grid *grid)
+{
+	const struct heat_map *map = grid->map;
+	size_t count = grid->rows.count * grid->columns.count;
+	struct heat_cell *cells = calloc(count, sizeof(*cells));
+
+	grid->values = calloc(count, sizeof(*grid->values));
+	if (!cells || !grid->values) {
+		free(cells);
+		return error_no_memory();
+	}
+	gather_whole(grid, cells);
+	grid->scale = colour_scale(map);
+	for (size_t i = 0; i < count; i++) {
+		if (cells[i].parts || map->cells || map->merge == CHART_MEAN)
+			grid->values[i] = cell_value(&cells[i], map->merge);
+		scale_include(&grid->scale, grid->values[i]);
+		grid->has_zero |= grid->values[i] == 0;
+		grid->has_missing |= !is_known(grid->values[i]);
+	}
+	scale_settle(&grid->scale);
+	free(cells);
+	return 0;
+}
+
+static int by_place(const void *a, const void *b)
+{
+	const struct heat_cell *first = a;
+	const struct heat_cell *second = b;
+
+	return (first->place > second->place) - (first->place < second->place);
+}
+
+static int gather_layers(const struct heat_grid *grid, struct idmap *cells)
+{
+	const struct heat_map *map = grid->map;
+
+	for (size_t i = 0; i < map->entry_count; i++) {
+		const struct heat_entry *entry = &map->entries[i];
+		size_t layer = entry->layer / grid->layers.group;
+		size_t place = layer * grid->rows.count * grid->columns.count +
+			       place_of(grid, entry->row, entry->column);
+		struct heat_cell *cell;
+
+		if (!is_inside(map, entry) || entry->layer >= map->layers.count)
+			continue;
+		cell = idmap_add(cells, (int64_t)place);
+		if (!cell)
+			return error_no_memory();
+		cell->place = place;
+		cell_add(cell, entry->value);
+	}
+	return 0;
+}
+
+static int merge_layers(struct heat_grid *grid)
+{
+	struct idmap cells = IDMAP_OF(struct heat_cell);
+	int err = gather_layers(grid, &cells);
+	struct heat_cell *cell;
+	size_t cursor = 0;
+
+	grid->layer_scale = colour_scale(grid->map);
+	while (!err && (cell = idmap_next(&cells, &cursor))) {
+		cell->value = cell_value(cell, grid->map->merge);
+		scale_include(&grid->layer_scale, cell->value);
+		err = vec_push(&grid->layer_cells, *cell);
+	}
+	scale_settle(&grid->layer_scale);
+	vec_sort(&grid->layer_cells, by_place);
+	idmap_free(&cells);
+	return err;
+}
+
+/* Where the layers hold too much, the map and the time each give up some of their detail. */
+static void choose_groups(struct heat_grid *grid, const struct heat_limits *limits)
+{
+	const struct heat_map *map = grid->map;
+	size_t layers = at_most(map->layers.count, limits->layers);
+
+	grid->rows = heat_merge_side(&map->rows, limits->rows);
+	grid->columns = heat_merge_side(&map->columns, limits->columns);
+	if (!layers)
+		return;
+	if (map->entry_count > limits->layer_cells &&
+	    grid->rows.count * grid->columns.count * layers > limits->layer_cells) {
+		grid->rows = heat_merge_side(&map->rows, limits->rows / 2);
+		grid->columns = heat_merge_side(&map->columns, limits->columns / 2);
+		layers = at_most(layers,
+				 limits->layer_cells / (grid->rows.count * grid->columns.count));
+	}
+	grid->layers = heat_merge_side(&map->layers, layers);
+}
+
+int heat_merge(const struct heat_map *map, const struct heat_limits *limits, struct heat_grid *grid,
+	       struct text *remarks)
+{
+	int err;
+
+	*grid = (struct heat_grid){ .map = map };
+	choose_groups(grid, limits);
+	label_remark_merged(remarks, grid->rows.group, map->rows.count, "rows", map->merge);
+	label_remark_merged(remarks, grid->columns.group, map->columns.count, "columns",
+			    map->merge);
+	label_remark_merged(remarks, grid->layers.group, map->layers.count, "time bins",
+			    map->merge);
+	err = merge_whole(grid);
+	return err || !grid->layers.count ? err : merge_layers(grid);
+}
+
+void heat_free(struct heat_grid *grid)
+{
+	free(grid->values);
+	vec_free(&grid->layer_cells);
+}
+
+size_t heat_add_name(struct text *text, const struct merged_side *merged, size_t index, size_t most)
+{
+	const struct heat_side *side = merged->side;
+	size_t first = index * merged->group;
+	size_t end = at_most(first + merged->group, side->count);
+	struct text name = { 0 };
+	size_t width;
+
+	if (side->names) {
+		label_add(&name, side->names[first], most);
+		if (end - first > 1) {
+			text_add(&name, " to ");
+			label_add(&name, side->names[end - 1], most);
+		}
+	} else if (side->step > 0) {
+		label_add_span(&name, side->start + (double)first * side->step,
+			       side->start + (double)end * side->step, side->axis.unit);
+	} else {
+		text_printf(&name, "%.15g", side->start + (double)first);
+		if (end - first > 1)
+			text_printf(&name, "-%.15g", side->start + (double)(end - 1));
+	}
+	width = label_add(text, text_string(&name), most);
+	text->failed |= name.failed;
+	text_free(&name);
+	return width;
+}
+
+size_t heat_name_width(const struct merged_side *merged, size_t most)
+{
+	struct text names = { 0 };
+	size_t widest = 1;
+
+	for (size_t i = 0; i < merged->count; i++) {
+		size_t width = heat_add_name(&names, merged, i, most);
+
+		if (width > widest)
+			widest = width;
+	}
+	text_free(&names);
+	return widest;
+}
+
+size_t heat_name_stride(const struct merged_side *merged, size_t most)
+{
+	size_t stride = 1;
+
+	while (stride < group_size(merged->count, most ? most : 1))
+		stride *= 2;
+	return stride;
+}
+
+bool heat_side_scale(const struct merged_side *merged, struct scale *scale)
+{
+	const struct heat_side *side = merged->side;
+
+	if (side->names || !(side->step > 0))
+		return false;
+	*scale = scale_empty(false);
+	scale_include(scale, side->start);
+	scale_include(scale, side->start + (double)(merged->count * merged->group) * side->step);
+	scale->has_fractions = true;
+	scale_settle(scale);
+	return true;
+}

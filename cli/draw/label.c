@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+#include "draw/label.h"
+
+#include <string.h>
+
+#include "draw/scale.h"
+#include "output/digits.h"
+#include "output/escape.h"
+#include "output/utf8.h"
+
+enum {
+	DOTS = 3,
+	MOST_BYTES_PER_COLUMN = 6 /* combining marks take bytes, and no room */
+};
+
+size_t label_add(struct text *text, const char *string, size_t most)
+{
+	size_t left = string ? strnlen(string, (most + 1) * MOST_BYTES_PER_COLUMN) : 0;
+	size_t dots = at_most(DOTS, most);
+	size_t cut = text->length;
+	size_t cut_width = 0;
+	size_t width = 0;
+
+	while (left && width <= most) {
+		size_t start = text->length;
+		uint32_t code;
+		size_t size = utf8_decode(string, left, &code);
+
+		size += !size;
+		escape_plain_bytes(text, string, size);
+		width += utf8_width(text_string(text) + start, text->length - start);
+		string += size;
+		left -= size;
+		if (width + dots <= most) {
+			cut = text->length;
+			cut_width = width;
+		}
+	}
+	if (width <= most && !(string && *string))
+		return width;
+	text_truncate(text, cut);
+	text_add_repeated(text, '.', dots);
+	return cut_width + dots;
+}
+
+size_t label_width(const char *string, size_t most)
+{
+	struct text text = { 0 };
+	size_t width = label_add(&text, string, most);
+
+	text_free(&text);
+	return width;
+}
+
+static void add_grouped(struct text *text, double value, unsigned int digits, const char *unit)
+{
+	size_t start = text->length;
+
+	if (!isfinite(value)) {
+		text_add(text, LABEL_MISSING);
+		return;
+	}
+	digits_add_number(text, value, digits);
+	digits_group(text, start);
+	if (unit && *unit) {
+		text_add_char(text, ' ');
+		label_add(text, unit, LABEL_WIDTH);
+	}
+}
+
+void label_add_value(struct text *text, double value, const char *unit)
+{
+	add_grouped(text, value, LABEL_DIGITS, unit);
+}
+
+void label_add_span(struct text *text, double from, double to, const char *unit)
+{
+	double resolution = (to - from) * 100;
+	unsigned int digits = 4;
+
+	for (; resolution < fabs(to) && digits < LABEL_ALL_DIGITS; digits++)
+		resolution *= 10;
+	add_grouped(text, from, digits, NULL);
+	text_add(text, " to ");
+	add_grouped(text, to, digits, unit);
+}
+
+void label_add_prefixed(struct text *text, double value, double size, unsigned int digits)
+{
+	const char *prefix = " kMGTPE";
+
+	if (size < 1e4 || size >= 1e21 || value == 0) {
+		/* The last digits of a far power of ten are the arithmetic's. */
+		bool is_far = size >= 1e21 || size < 1e-5;
+
+		add_grouped(text, value, is_far && digits > 12 ? 12 : digits, NULL);
+		return;
+	}
+	for (; size >= 1000; prefix++) {
+		size /= 1000;
+		value /= 1000;
+	}
+	digits_add_number(text, value, digits);
+	text_add_char(text, *prefix);
+}
+
+void label_add_axis(struct text *text, const struct chart_axis *axis)
+{
+	bool has_label = label_add(text, axis->label, LABEL_WIDTH);
+
+	if (axis->unit && *axis->unit) {
+		text_add(text, has_label ? " (" : "");
+		label_add(text, axis->unit, LABEL_WIDTH);
+		text_add(text, has_label ? ")" : "");
+	}
+	if (axis->log)
+		text_add(text, has_label || axis->unit ? ", log scale" : "log scale");
+}
+
+void label_remark_cut(struct text *remarks, size_t shown, size_t count, const char *things)
+{
+	if (shown >= count)
+		return;
+	text_printf(remarks, "%sOnly the first %zu of ", remarks->length ? " " : "", shown);
+	label_add_value(remarks, (double)count, things);
+	text_add(remarks, " are shown.");
+}
+
+void label_remark_merged(struct text *remarks, size_t group, size_t count, const char *things,
+			 enum chart_merge merge)
+{
+	if (group < 2)
+		return;
+	text_add(remarks, remarks->length ? " The " : "The ");
+	label_add_value(remarks, (double)count, things);
+	text_printf(remarks, " are %s in groups of %zu", merge == CHART_SUM ? "summed" : "averaged",
+		    group);
+	if (count % group)
+		text_printf(remarks, " (the last has %zu)", count % group);
+	text_add_char(remarks, '.');
+}
