@@ -26,3 +26,12 @@ target_include_directories(points PRIVATE ../lib)
 target_link_libraries(points PRIVATE Threads::Threads
   $<IF:$<BOOL:${HWTALLY_FULLY_STATIC}>,hwtally::static,hwtally::hwtally>)
 add_dependencies(benchmarks points)
+
+add_executable(region_cost region_cost.c)
+target_link_libraries(region_cost PRIVATE hwtally-internal)
+add_dependencies(benchmarks region_cost)
+find_library(PAPI_LIBRARY libpapi.so)
+if(PAPI_LIBRARY AND NOT HWTALLY_FULLY_STATIC)
+  target_compile_definitions(region_cost PRIVATE HAVE_PAPI)
+  target_link_libraries(region_cost PRIVATE "${PAPI_LIBRARY}")
+endif()

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * region_cost reads|region|meter|papi: prints the nanoseconds that an empty measurement takes, with
+ * the four software events that regions.sh names. `reads` is the floor: two reads of one group.
+ */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <hwtally/hwtally.h>
+
+#include "base/macros.h"
+#include "kernel/perf.h"
+
+#ifdef HAVE_PAPI
+#include <papi.h>
+#endif
+
+enum {
+	PAIRS = 100000
+};
+
+static int leader = -1;
+static struct hwt_meter *meter;
+static struct hwt_sample *samples[2];
+
+static int open_group(void)
+{
+	static const uint64_t configs[] = { PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_PAGE_FAULTS,
+					    PERF_COUNT_SW_PAGE_FAULTS_MIN,
+					    PERF_COUNT_SW_PAGE_FAULTS_MAJ };
+
+	for (size_t i = 0; i < ARRAY_SIZE(configs); i++) {
+		const union perf_attr attr = { .attr = {
+						       .type = PERF_TYPE_SOFTWARE,
+						       .config = configs[i],
+						       .read_format =
+							       PERF_FORMAT_GROUP |
+							       PERF_FORMAT_TOTAL_TIME_ENABLED |
+							       PERF_FORMAT_TOTAL_TIME_RUNNING,
+						       .disabled = !i,
+						       .exclude_kernel = 1,
+					       } };
+		const int fd = perf_open(&attr, 0, -1, leader, 0);
+
+		if (fd < 0)
+			return fd;
+		if (!i)
+			leader = fd;
+	}
+	return perf_ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static int read_twice(void)
+{
+	uint64_t words[2][7];
+
+	return read(leader, words[0], sizeof(words[0])) != sizeof(words[0]) ||
+	       read(leader, words[1], sizeof(words[1])) != sizeof(words[1]);
+}
+
+static int mark_region(void)
+{
+	return hwt_region_begin("empty") || hwt_region_end("empty");
+}
+
+static int open_meter(void)
+{
+	const char *names = getenv("HWTALLY_EVENTS");
+	static struct hwt_events *events;
+
+	return !names || hwt_events_new(NULL, &events) || hwt_events_add(events, names) ||
+	       hwt_meter_open(events, NULL, &meter) || hwt_sample_new(meter, &samples[0]) ||
+	       hwt_sample_new(meter, &samples[1]);
+}
+
+static int read_meter(void)
+{
+	return hwt_meter_read(meter, samples[0]) || hwt_meter_read(meter, samples[1]);
+}
+
+#ifdef HAVE_PAPI
+/* Its regions go on without a word where they cannot count. */
+static int open_papi(void)
+{
+	return PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT ||
+	       PAPI_query_named_event("perf::TASK-CLOCK") != PAPI_OK;
+}
+
+static int mark_papi_region(void)
+{
+	return PAPI_hl_region_begin("empty") || PAPI_hl_region_end("empty");
+}
+#endif
+
+static const struct way {
+	const char *name;
+	int (*open)(void);
+	int (*measure)(void);
+} ways[] = {
+	{ "reads", open_group, read_twice },
+	{ "region", mark_region, mark_region },
+	{ "meter", open_meter, read_meter },
+#ifdef HAVE_PAPI
+	{ "papi", open_papi, mark_papi_region },
+#endif
+};
+
+int main(int argc, char **argv)
+{
+	for (const struct way *way = ways; argc == 2 && way < ways + ARRAY_SIZE(ways); way++) {
+		if (strcmp(way->name, argv[1]) != 0)
+			continue;
+		int failed = way->open() || way->measure();
+		const uint64_t start_ns = perf_now_ns();
+
+		for (int i = 0; !failed && i < PAIRS; i++)
+			failed = way->measure();
+		if (failed)
+			errx(1, "%s cannot count here. %s", way->name, hwt_error_message());
+		printf("%.1f\n", (double)(perf_now_ns() - start_ns) / PAIRS);
+		return 0;
+	}
+	errx(2, "name one of reads, region, meter and, if it was built with PAPI, papi");
+}
