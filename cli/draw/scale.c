@@ -22,11 +22,22 @@ static double round_up(double value)
 	return -round_down(-value);
 }
 
+/* As frexp() for a normal, positive value, but from 1 to 2. */
+static double split(double value, int *exponent)
+{
+	const uint64_t fraction = (UINT64_C(1) << 52) - 1;
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	*exponent = (int)(bits >> 52) - 1023;
+	return 1 + (double)(bits & fraction) * 0x1p-52;
+}
+
 /* Of a positive value, by the series of 2 artanh((m - 1) / (m + 1)) for its mantissa. */
 static double decades(double value)
 {
 	int exponent;
-	double mantissa = frexp(value, &exponent);
+	double mantissa = split(value, &exponent);
 	double ratio = (mantissa - 1) / (mantissa + 1);
 	double power = ratio;
 	double sum = 0;
