@@ -47,7 +47,9 @@ static void write_file(int index, uint64_t lines, uint64_t step, uint64_t disord
 
 int main(int argc, char **argv)
 {
-	uint64_t lines, step = MEAN_STEP, disorder = 0;
+	uint64_t lines;
+	uint64_t step = MEAN_STEP;
+	uint64_t disorder = 0;
 	int files;
 
 	if (argc != 4 || number_parse_int(argv[1], 1, 4096, &files) ||

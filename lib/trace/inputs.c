@@ -115,7 +115,8 @@ int inputs_add(struct inputs *inputs, struct intake *intake, const char *path)
 
 static int compare_names(const void *left, const void *right)
 {
-	const struct input *a = left, *b = right;
+	const struct input *a = left;
+	const struct input *b = right;
 
 	return strcmp(a->name, b->name) ?: strcmp(a->path, b->path);
 }

@@ -37,8 +37,14 @@ static size_t count_in_order(const struct hwt_point *points, size_t count, uint6
 	return i;
 }
 
+static struct run *last_run(const struct sorter *sorter)
+{
+	return sorter->runs.items ? vec_last(&sorter->runs) : NULL;
+}
+
 static int spool_held(struct sorter *sorter)
 {
+	const struct run *last = last_run(sorter);
 	const size_t count = sorter->held_count;
 
 	if (!sorter->held_in_order)
@@ -46,7 +52,7 @@ static int spool_held(struct sorter *sorter)
 	sorter->held_count = 0;
 	sorter->held_in_order = true;
 
-	if ((!sorter->runs.count || sorter->held->time < vec_last(&sorter->runs)->last.time) &&
+	if ((!last || sorter->held->time < last->last.time) &&
 	    vec_push(&sorter->runs, spool_start_run(&sorter->spool)))
 		return -ENOMEM;
 	return spool_append(&sorter->spool, vec_last(&sorter->runs), sorter->held, count);
@@ -57,10 +63,6 @@ static int hold(struct sorter *sorter, const struct hwt_point *points, size_t co
 {
 	const struct sorter_limits *limits = &sorter->limits;
 	const size_t held = sorter->held_count;
-
-	if (!sorter->held &&
-	    !(sorter->held = malloc((limits->most_held + limits->most_held / 2) * sizeof(*points))))
-		return error_no_memory();
 
 	count = MIN(count,
 		    (sorter->held_in_order ? limits->shortest_run : limits->most_held) - held);
@@ -79,10 +81,14 @@ static int hold(struct sorter *sorter, const struct hwt_point *points, size_t co
 
 int sorter_add(struct sorter *sorter, const struct hwt_point *points, size_t count)
 {
+	const size_t room = sorter->limits.most_held + sorter->limits.most_held / 2;
 	int err = 0;
 
+	/* Sorted input touches few of its pages. */
+	if (!sorter->held && !(sorter->held = calloc(room, sizeof(*points))))
+		return error_no_memory();
 	for (size_t taken = 0; !err && count; points += taken, count -= taken) {
-		struct run *run = sorter->runs.count ? vec_last(&sorter->runs) : NULL;
+		struct run *run = last_run(sorter);
 
 		/* Sorted input goes straight on to the end of its run. */
 		taken = run && !sorter->held_count ? count_in_order(points, count, run->last.time)

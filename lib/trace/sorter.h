@@ -15,7 +15,7 @@ struct sorter_limits {
 	size_t spool_bytes; /* that stay in memory */
 };
 
-/* They add up to about 30 MiB. */
+/* They add up to about 25 MiB. */
 extern const struct sorter_limits sorter_usual_limits;
 
 struct sorter {

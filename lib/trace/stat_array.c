@@ -85,7 +85,8 @@ static int introduce(struct reader *reader)
 	const char *digits = find_id(name);
 	char stem[NAME_MAX + 1];
 	char id[NAME_MAX + 1] = "0";
-	uint32_t source, series;
+	uint32_t source;
+	uint32_t series;
 	int err;
 
 	snprintf(stem, sizeof(stem), "%.*s", (int)stem_length(name), name);

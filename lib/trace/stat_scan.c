@@ -114,7 +114,8 @@ INLINE size_t scan(const char **cursor, struct hwt_point *points, size_t most, b
 			UINT64_MAX << WINDOW;
 		const size_t comma = (size_t)__builtin_ctzll(others);
 		size_t start = comma + 2;
-		size_t digits, end;
+		size_t digits;
+		size_t end;
 		uint64_t value;
 		bool negative;
 

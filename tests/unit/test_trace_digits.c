@@ -29,8 +29,12 @@ static bool check_line(const char *text)
 {
 	char buffer[STAT_SCAN_MARGIN + LINE_SIZE + STAT_SCAN_MARGIN];
 	char *line = buffer + STAT_SCAN_MARGIN;
-	const char *vector_end = line, *word_end = line, *cause;
-	struct hwt_point by_vectors = { 0 }, by_words = { 0 }, careful = { 0 };
+	const char *vector_end = line;
+	const char *word_end = line;
+	const char *cause;
+	struct hwt_point by_vectors = { 0 };
+	struct hwt_point by_words = { 0 };
+	struct hwt_point careful = { 0 };
 	const size_t length = strcspn(text, "\r\n");
 	size_t count;
 
@@ -90,7 +94,8 @@ TEST(digits_are_those_of_printf)
 
 	for (uint64_t i = 0; i < ROUNDS; i++) {
 		const uint64_t number = i < 20000 ? i - 1000 : random_number(&seed);
-		char wanted[32], printed[32];
+		char wanted[32];
+		char printed[32];
 
 		snprintf(wanted, sizeof(wanted), "%" PRIu64, number);
 		check_digits(printed, decimal_put_u64(printed, number), wanted);

@@ -15,7 +15,8 @@ enum {
 /* Each point's series is its position, which makes qsort() stable. */
 static int compare_points(const void *left, const void *right)
 {
-	const struct hwt_point *a = left, *b = right;
+	const struct hwt_point *a = left;
+	const struct hwt_point *b = right;
 
 	if (a->time != b->time)
 		return a->time < b->time ? -1 : 1;
@@ -116,7 +117,8 @@ static struct hwt_merge *load(const char *path, const char *pattern)
 TEST(a_merge_describes_its_trace)
 {
 	struct hwt_merge *merge = load(BASIC, "Clu*");
-	uint64_t first, last;
+	uint64_t first;
+	uint64_t last;
 
 	assert_int_equal(hwt_merge_size(merge), 1);
 	assert_ok(hwt_merge_span(merge, &first, &last));

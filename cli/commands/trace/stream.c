@@ -83,7 +83,9 @@ static int resolve_bound(const struct stream *stream, const struct time_bound *b
 
 static int select_times(struct stream *stream, const struct stream_settings *settings)
 {
-	uint64_t from = 0, to = UINT64_MAX, last = 0;
+	uint64_t from = 0;
+	uint64_t to = UINT64_MAX;
+	uint64_t last = 0;
 	int err;
 
 	/* A recording of nothing is a result, but stat arrays without a line are no input. */
@@ -165,7 +167,8 @@ int stream_open(struct stream *stream, const struct stream_settings *settings, c
 
 int stream_check_output(const struct stream *stream, const char *path)
 {
-	struct stat output, input;
+	struct stat output;
+	struct stat input;
 	const char *file;
 
 	if (stat(path, &output))
