@@ -7,7 +7,7 @@
 
 load helpers
 
-CASES=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}/cfadata
+CASES=$BATS_TEST_DIRNAME/../data/cfadata
 
 report() {
 	hwtally trace report --format jsonl -o out.jsonl "$@"
@@ -53,17 +53,16 @@ plainly() {
 }
 
 @test "the sample stat arrays give their known pairs, movers and statuses" {
-	[[ -d $CASES ]] || skip "needs the test data in \$HWTALLY_TEST_DATA"
-	report "$CASES/basic/input"
+	report "$CASES/basic"
 	assert_equal "$(rows migration '.from_cpu, .to_cpu, .count')" \
 		'[[0,1,1],[0,3,1],[1,2,1],[2,0,1],[2,3,1],[3,2,1]]'
 	assert_equal "$(rows migrant '.source[-4:], .count, .cross_core')" \
 		'[["1000",3,null],["2000",2,null],["de00",1,null]]'
-	report "$CASES/negative/input"
+	report "$CASES/negative"
 	assert_equal "$(rows summary '.count')" '[[0],[3],[0],[0]]'
-	report --decode counter "$CASES/negative/input"
+	report --decode counter "$CASES/negative"
 	assert_equal "$(rows total '.min, .max, .value')" '[[-4294967293,-1,-2]]'
-	run --separate-stderr report "$CASES/badline/input"
+	run --separate-stderr report "$CASES/badline"
 	assert_status 1
 	assert_equal "$(rows summary 'select(.name == "damaged") | .count' | jq -c add)" '[1]'
 }
