@@ -121,7 +121,7 @@ static int begin_line(struct counters *counters, struct series_line *line, int64
 	if (!drawn)
 		return error_no_memory();
 	drawn->line = line;
-	drawn->points = sheet_array(&report->sheet, CHART_MOST_COLUMNS, sizeof(*drawn->points));
+	drawn->points = sheet_array(&report->sheet, CHART_MOST_COLUMNS + 1, sizeof(*drawn->points));
 	*line = (struct series_line){
 		.name = is_total ? "total" : report_source_text(report, (uint32_t)key),
 		.points = drawn->points,
@@ -209,6 +209,23 @@ static int keep_bin(void *context, const struct closed_bin *bin)
 	return 0;
 }
 
+/* A counter keeps its last value. */
+static void extend_lines(const struct counters *counters)
+{
+	const struct report *report = counters->report;
+	const double end = report_length(report, report->whole.last - report->stream.start);
+	const struct drawn_line *drawn;
+	size_t cursor = 0;
+
+	while ((drawn = idmap_next(&counters->lines, &cursor))) {
+		const struct series_point last = drawn->points[drawn->line->point_count - 1];
+
+		if (last.x < end)
+			drawn->points[drawn->line->point_count++] =
+				(struct series_point){ end, last.y, last.y, last.y, POINT_EXACT };
+	}
+}
+
 int report_counters(struct report *report)
 {
 	const bool is_drawn = report->sheet.is_drawn;
@@ -230,6 +247,8 @@ int report_counters(struct report *report)
 
 	err = count(&counters, &report->whole, is_drawn ? choose_lines : write_whole)
 		      ?: count(&counters, &report->bins, is_drawn ? keep_bin : write_bin);
+	if (!err)
+		extend_lines(&counters);
 	idmap_free(&counters.latest);
 	idmap_free(&counters.lines);
 	return err;

@@ -127,7 +127,7 @@ static int draw_migrants(const struct migrants *migrants)
 	for (const struct ranked *row = migrants->ranking; row < migrants->ranking + top; row++)
 		cells = fill_row(report, cells, report_source_text(report, row->index),
 				 &migrants->moves[row->index]);
-	fill_row(report, cells, sheet_text(sheet, "all %s", sheet_count(sheet, migrants->count)),
+	fill_row(report, cells, sheet_text(sheet, "(all %s)", sheet_count(sheet, migrants->count)),
 		 &migrants->all);
 	if (migrants->all.unplaced)
 		chart.caption = sheet_text(

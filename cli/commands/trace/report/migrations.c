@@ -135,17 +135,23 @@ static int add_arrival(void *context, const struct hwt_point *point)
 static int draw_arrivals(struct pairs *pairs)
 {
 	struct report *report = pairs->report;
+	const struct time_bins *bins = &report->bins;
 	struct chart chart = {
 		.kind = CHART_HEAT_MAP,
 		.title = "Migrations over time",
 		.heat_map.rows = report_cpu_side(report, "to CPU"),
-		.heat_map.columns = report_time_side(report, &report->bins),
+		.heat_map.columns = report_time_side(report, bins),
 		.heat_map.value = { .label = "migrations", .log = report->settings->log_counts },
 	};
 	int err;
 
 	if (chart.heat_map.columns.count == 1)
 		return 0;
+	/* Or it would look like a lull. */
+	chart.caption =
+		sheet_text(&report->sheet, "Each bin is %s, but the last is %s.",
+			   report_length_text(report, bins->width),
+			   report_length_text(report, (bins->last - bins->first) % bins->width));
 	pairs->arrivals = sheet_array(
 		&report->sheet, report->lane_count * chart.heat_map.columns.count, sizeof(double));
 	if (!pairs->arrivals)

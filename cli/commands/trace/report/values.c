@@ -90,14 +90,16 @@ static const char *describe_spread(const struct values *values, size_t series)
 						  ? sheet_number(sheet, item->value.number)
 						  : sheet_whole(sheet, item->value.integer));
 	}
-	if (!bins->below && !bins->above)
-		return text;
-	return sheet_text(sheet,
-			  "%s. Left out of the bars, but not of these figures: %s below %s and %s "
-			  "above %s.",
-			  text, sheet_count(sheet, bins->below),
-			  sheet_whole(sheet, bins->firsts[0]), sheet_count(sheet, bins->above),
-			  sheet_whole(sheet, bins->last));
+	if (bins->below || bins->above)
+		text = sheet_text(sheet,
+				  "%s. Left out of the bars, but not of these figures:", text);
+	if (bins->below)
+		text = sheet_text(sheet, "%s %s below %s%s", text, sheet_count(sheet, bins->below),
+				  sheet_whole(sheet, bins->firsts[0]), bins->above ? " and" : "");
+	if (bins->above)
+		text = sheet_text(sheet, "%s %s above %s", text, sheet_count(sheet, bins->above),
+				  sheet_whole(sheet, bins->last));
+	return sheet_text(sheet, "%s.", text);
 }
 
 static int draw_spread(const struct values *values, size_t series)
