@@ -95,17 +95,18 @@ int value_bins_init_log(struct value_bins *bins, int64_t low, int64_t high, size
 	return 0;
 }
 
-int value_bins_init_units(struct value_bins *bins, int64_t low, int64_t high)
+int value_bins_init_whole(struct value_bins *bins, int64_t low, int64_t high, size_t most)
 {
-	const size_t count = (size_t)(high - low) + 1;
+	const int64_t width = (high - low) / (int64_t)most + 1;
+	const size_t count = (size_t)((high - low) / width) + 1;
 
 	if (allocate(bins, count, high))
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++) {
-		bins->firsts[i] = low + (int64_t)i;
+		bins->firsts[i] = low + (int64_t)i * width;
 		bins->edges[i] = (double)bins->firsts[i];
 	}
-	bins->edges[count] = (double)high + 1;
+	bins->edges[count] = bins->edges[count - 1] + (double)width;
 	return 0;
 }
 

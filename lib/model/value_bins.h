@@ -27,8 +27,8 @@ int value_bins_init_linear(struct value_bins *bins, int64_t low, int64_t high, s
 /* Bins of one ratio. @low is positive, and below @high. */
 int value_bins_init_log(struct value_bins *bins, int64_t low, int64_t high, size_t count);
 
-/* A bin from N to N + 1 for each N from @low to @high. The value @high + 1 is above it. */
-int value_bins_init_units(struct value_bins *bins, int64_t low, int64_t high);
+/* At most @most bins of one whole width, for a short range. Any value over @high is above them. */
+int value_bins_init_whole(struct value_bins *bins, int64_t low, int64_t high, size_t most);
 
 /* At least two ascending edges, within the range of int64_t. */
 int value_bins_init_edges(struct value_bins *bins, const double *edges, size_t count);

@@ -123,6 +123,13 @@ plainly() {
 	assert_match "${output//$'\n'/ }" '2 +below +3 +and +10 +above +90'
 }
 
+@test "evenly spread whole numbers make no false peaks" {
+	# shellcheck disable=SC2046
+	stat_array aa $(seq 0 116)
+	report --decode raw
+	assert_equal "$(rows histogram '.high - .low, .count' | jq -c '[length, unique]')" '[39,[[3,3]]]'
+}
+
 @test "few values get a bin each, and a log scale says what it cannot show" {
 	stat_array aa -1 0 2 2
 	report --decode raw

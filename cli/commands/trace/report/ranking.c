@@ -30,8 +30,9 @@ size_t ranking_top(struct report *report, size_t count, const char *what)
 	if (count <= top)
 		return count;
 	sheet_note(sheet, sheet_text(sheet,
-				     "Of %s %s, the top %zu are drawn. --top draws up to %d, and "
+				     "Of %s %s, the top %zu %s drawn. --top draws up to %d, and "
 				     "--format csv lists all.",
-				     sheet_count(sheet, count), what, top, CHART_MOST_ROWS - 1));
+				     sheet_count(sheet, count), what, top, top == 1 ? "is" : "are",
+				     CHART_MOST_ROWS - 1));
 	return top;
 }

@@ -5,6 +5,7 @@ enum {
 	ALL_BUCKETS = 1 << 19,
 	MOST_BUCKETS = 4096, /* of one search: 64 bits then take at most six passes */
 	LEAST_BUCKETS = 4,
+	SHORT_RANGE = 20 * DEFAULT_VALUE_BINS,
 };
 
 const struct percentile percentiles[PERCENTILES] = {
@@ -91,9 +92,10 @@ static int lay_bins(struct spread *spread, const struct series_facts *facts,
 		low = facts->least_positive;
 	if (spread->is_log && low < high)
 		return value_bins_init_log(&spread->bins, low, high, count);
-	/* Bins that are narrower than 1 would draw gaps where no value can be. */
-	if (low == high || (!settings->value_bins && (uint64_t)high - (uint64_t)low < count))
-		return value_bins_init_units(&spread->bins, low, high);
+	/* Bins that held two whole numbers and three by turns would draw peaks that are not there.
+	 */
+	if (low == high || (!settings->value_bins && (uint64_t)high - (uint64_t)low < SHORT_RANGE))
+		return value_bins_init_whole(&spread->bins, low, high, count);
 	return value_bins_init_linear(&spread->bins, low, high, count);
 }
 
