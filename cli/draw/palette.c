@@ -45,7 +45,7 @@ static void add_classes(struct text *css, bool on_dark)
 		text_printf(css, ".h%zu{fill:#%02x%02x%02x}", i, channel_of(level, 0),
 			    channel_of(level, 1), channel_of(level, 2));
 		text_printf(css, "text.h%zu{fill:%s}", i,
-			    level < PALETTE_LEVELS * 2 / 5 ? "#fff" : "#000");
+			    level < PALETTE_LEVELS * 7 / 16 ? "#fff" : "#000");
 	}
 }
 

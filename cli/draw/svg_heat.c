@@ -10,14 +10,15 @@ enum {
 	NAME_WIDTH = 22, /* in characters, and the rest in pixels */
 	WIDEST_CELL = 88,
 	TALLEST_CELL = 56,
-	TALLEST_STRIP = 24, /* a row of a map over time */
+	TALLEST_STRIP = 24, /* a row of a map over time, or of one that is a list */
 	TALLEST_MAP = 576,
 	NAME_HEIGHT = 14,
 	NUMBERED_WIDTH = 44, /* the least of a cell that shows its number */
 	NUMBERED_HEIGHT = 20,
 	RULED_SIZE = 8, /* the least of cells with gaps between them */
-	LEGEND_STEP = 7, /* the width of one colour */
+	LEGEND_STEP = 6, /* the width of one colour */
 	LEGEND_HEIGHT = 52,
+	SWATCH_GAP = 22,
 	LEVEL_BLANK = PALETTE_LEVELS,
 	LEVEL_MISSING
 };
@@ -34,12 +35,13 @@ static struct plot plot_for(const struct heat_grid *grid)
 	struct scale unused;
 	bool is_over_time = heat_side_scale(&grid->columns, &unused);
 	size_t rows = grid->rows.count;
-	size_t cell = at_most(TALLEST_MAP / rows, is_over_time ? TALLEST_STRIP : TALLEST_CELL);
+	size_t cell = at_most(TALLEST_MAP / rows, TALLEST_CELL);
+	bool is_list = is_over_time || rows > grid->columns.count;
 	struct plot plot = {
 		.left = heat_name_width(&grid->rows, NAME_WIDTH) * CANVAS_CHARACTER + 12,
 		.top = CANVAS_ABOVE_PLOT,
 		.bottom = CANVAS_BELOW_PLOT,
-		.height = rows * cell,
+		.height = rows * (is_list ? at_most(cell, TALLEST_STRIP) : cell),
 	};
 
 	if (!is_over_time)
@@ -166,10 +168,23 @@ static void draw_legend(struct canvas *canvas, const struct scale *scale, const 
 	text_add(canvas->out, "</g>\n");
 }
 
+/* Beside the colours, @dx pixels after their end. */
+static void draw_swatch(struct canvas *canvas, const char *class, const char *name, int dx)
+{
+	text_printf(canvas->out,
+		    "<rect class=\"%s\" x=\"100%%\" width=\"20\" height=\"10\" "
+		    "transform=\"translate(%d)\"/>\n",
+		    class, dx);
+	text_add(&canvas->words, name);
+	canvas_text(canvas, "tick middle", 1, dx + 10, 27);
+}
+
 static void draw_key(struct canvas *canvas, const struct heat_grid *grid)
 {
+	bool has_blanks = (grid->has_zero || grid->layers.count) && heat_is_blank(&grid->scale, 0);
+
 	canvas_begin_plot(canvas, (struct plot){ .left = 8,
-						 .top = CANVAS_LINE + 4,
+						 .top = CANVAS_LINE,
 						 .width = PALETTE_LEVELS * LEGEND_STEP,
 						 .height = LEGEND_HEIGHT - CANVAS_LINE });
 	label_add_axis(&canvas->words, &grid->map->value);
@@ -181,16 +196,11 @@ static void draw_key(struct canvas *canvas, const struct heat_grid *grid)
 	draw_legend(canvas, &grid->scale, "of-whole");
 	if (grid->layers.count)
 		draw_legend(canvas, &grid->layer_scale, "of-layer");
+	if (has_blanks)
+		draw_swatch(canvas, "blank", "0", SWATCH_GAP);
+	if (grid->has_missing)
+		draw_swatch(canvas, "missing", LABEL_MISSING, (has_blanks ? 3 : 1) * SWATCH_GAP);
 	canvas_end_plot(canvas);
-
-	if ((grid->has_zero || grid->layers.count) && heat_is_blank(&grid->scale, 0)) {
-		text_add(&canvas->words, "0");
-		canvas_key(canvas, "<rect class=\"blank\" width=\"16\" height=\"12\"/>");
-	}
-	if (grid->has_missing) {
-		text_add(&canvas->words, LABEL_MISSING);
-		canvas_key(canvas, "<rect class=\"missing\" width=\"16\" height=\"12\"/>");
-	}
 }
 
 static void add_side_data(struct canvas *canvas, const char *key, const struct merged_side *merged)

@@ -12,7 +12,7 @@ enum {
 	MOST_ROWS = 32,
 	NUMBER_WIDTH = 8, /* of a cell that shows its number */
 	WIDEST_SHADED_CELL = 4,
-	LEGEND_WIDTH = 32,
+	LEGEND_WIDTH = 16,
 	SGR_SIZE = 16
 };
 
@@ -94,23 +94,28 @@ static void draw_column_names(struct screen *screen, const struct heat_grid *gri
 static void draw_legend(struct screen *screen, const struct heat_grid *grid,
 			const struct layout *layout)
 {
-	size_t steps = screen->terminal.width < 2 * LEGEND_WIDTH ? 8 : LEGEND_WIDTH / 2;
-
 	screen_move(screen, SCREEN_INDENT);
-	label_add_value(&screen->words, grid->scale.low, NULL);
+	label_add_prefixed(&screen->words, grid->scale.low, fabs(grid->scale.low), 3);
 	text_add_char(&screen->words, ' ');
 	screen_words(screen, NULL);
-	for (size_t i = 0; i < steps; i++)
-		put_shade(screen, i * (PALETTE_LEVELS - 1) / (steps - 1), 1);
+	for (size_t i = 0; i < LEGEND_WIDTH; i++)
+		put_shade(screen, i * (PALETTE_LEVELS - 1) / (LEGEND_WIDTH - 1), 1);
 	text_add_char(&screen->words, ' ');
-	label_add_value(&screen->words, grid->scale.high, NULL);
-	text_add_char(&screen->words, ' ');
+	label_add_prefixed(&screen->words, grid->scale.high, fabs(grid->scale.high), 3);
+	screen_words(screen, NULL);
+
 	label_add_axis(&screen->words, &grid->map->value);
 	if (!layout->numbers && grid->has_zero && heat_is_blank(&grid->scale, 0))
 		text_printf(&screen->words, "   %s is 0", screen->terminal.unicode ? "·" : ".");
 	if (grid->has_missing)
 		text_add(&screen->words, "   ? is " LABEL_MISSING);
-	screen_words(screen, NULL);
+	if (screen->column + 3 + screen->words.length > screen->terminal.width) {
+		screen_end_line(screen);
+		screen_say(screen, SCREEN_INDENT, SGR_FAINT);
+		return;
+	}
+	screen_move(screen, screen->column + 3);
+	screen_words(screen, SGR_FAINT);
 	screen_end_line(screen);
 }
 
