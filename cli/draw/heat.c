@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "draw/heat.h"
 
+#include <string.h>
+
 #include "base/idmap.h"
 #include "draw/label.h"
 
@@ -183,6 +185,26 @@ void heat_free(struct heat_grid *grid)
 	vec_free(&grid->layer_cells);
 }
 
+static bool is_number_or_range(const char *name)
+{
+	return name && *name != '-' && !name[strspn(name, "0123456789-")];
+}
+
+/* Makes @name reach to @last: "a to z", but "0-15" for "0-7" and "8-15". */
+static void extend_name(struct text *name, const char *last, size_t most)
+{
+	if (is_number_or_range(text_string(name)) && is_number_or_range(last)) {
+		const char *dash = strchr(last, '-');
+
+		text_truncate(name, strcspn(text_string(name), "-"));
+		text_add_char(name, '-');
+		label_add(name, dash ? dash + 1 : last, most);
+	} else {
+		text_add(name, " to ");
+		label_add(name, last, most);
+	}
+}
+
 size_t heat_add_name(struct text *text, const struct merged_side *merged, size_t index, size_t most)
 {
 	const struct heat_side *side = merged->side;
@@ -193,10 +215,8 @@ size_t heat_add_name(struct text *text, const struct merged_side *merged, size_t
 
 	if (side->names) {
 		label_add(&name, side->names[first], most);
-		if (end - first > 1) {
-			text_add(&name, " to ");
-			label_add(&name, side->names[end - 1], most);
-		}
+		if (end - first > 1)
+			extend_name(&name, side->names[end - 1], most);
 	} else if (side->step > 0) {
 		label_add_span(&name, side->start + (double)first * side->step,
 			       side->start + (double)end * side->step, side->axis.unit);

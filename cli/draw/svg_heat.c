@@ -15,7 +15,7 @@ enum {
 	NAME_HEIGHT = 14,
 	NUMBERED_WIDTH = 44, /* the least of a cell that shows its number */
 	NUMBERED_HEIGHT = 20,
-	RULED_SIZE = 8, /* the least of cells with gaps between them */
+	RULED_SIZE = 14, /* the least of cells with gaps between them */
 	LEGEND_STEP = 6, /* the width of one colour */
 	LEGEND_HEIGHT = 52,
 	SWATCH_GAP = 22,

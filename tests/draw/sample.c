@@ -31,7 +31,7 @@ static struct chart map_with_layers(void)
 		.caption = name,
 		.heat_map = { .rows = { .axis.label = "from CPU", .count = CPUS },
 			      .columns = { .axis.label = "to CPU", .count = CPUS },
-			      .layers = { .axis = { "time", "s" }, .count = 3, .step = 0.1 },
+			      .layers = { .axis = { "time", "s", false }, .count = 3, .step = 0.1 },
 			      .value.label = "migrations",
 			      .entries = entries,
 			      .entry_count = ARRAY_SIZE(entries) },
@@ -50,8 +50,10 @@ static struct chart map_over_time(void)
 		.kind = CHART_HEAT_MAP,
 		.title = "Threads over time",
 		.heat_map = { .rows = { .axis.label = "thread", .count = THREADS, .names = names },
-			      .columns = { .axis = { "time", "ms" }, .count = TIMES, .step = 5 },
-			      .value = { "running", "%" },
+			      .columns = { .axis = { "time", "ms", false },
+					   .count = TIMES,
+					   .step = 5 },
+			      .value = { "running", "%", false },
 			      .merge = CHART_MEAN,
 			      .cells = cells },
 	};
@@ -118,7 +120,7 @@ static struct chart boxes(void)
 	return (struct chart){
 		.kind = CHART_DISTRIBUTIONS,
 		.title = "Wall time",
-		.distributions = { .value = { "time", "ms" }, .rows = rows, .row_count = 2 },
+		.distributions = { .value = { "time", "ms", false }, .rows = rows, .row_count = 2 },
 	};
 }
 

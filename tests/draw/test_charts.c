@@ -28,6 +28,21 @@ TEST(merged_cells_keep_their_sum_and_missing_ones_stay_missing)
 	text_free(&remarks);
 }
 
+TEST(merged_rows_are_named_by_their_ends)
+{
+	const char *const names[] = { "0-7", "8-15", "gc-1", "gc-2", "main" };
+	const struct heat_side side = { .count = 5, .names = names };
+	struct merged_side merged = heat_merge_side(&side, 3);
+	struct text text = { 0 };
+
+	for (size_t i = 0; i < merged.count; i++) {
+		heat_add_name(&text, &merged, i, 20);
+		text_add_char(&text, ';');
+	}
+	assert_string_equal(text_string(&text), "0-15;gc-1 to gc-2;main;");
+	text_free(&text);
+}
+
 TEST(a_density_has_an_area_of_one)
 {
 	const double edges[] = { 0, 1, 2, 4, 8, 16 };
@@ -202,6 +217,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merged_cells_keep_their_sum_and_missing_ones_stay_missing),
+		cmocka_unit_test(merged_rows_are_named_by_their_ends),
 		cmocka_unit_test(a_density_has_an_area_of_one),
 		cmocka_unit_test(a_merged_line_keeps_its_spike_its_gap_and_its_marks),
 		cmocka_unit_test(a_box_has_the_quartiles),
