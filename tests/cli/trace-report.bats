@@ -236,6 +236,18 @@ plainly() {
 	assert_error 0 'no thread matches'
 }
 
+@test "trace points get a histogram and a series, and a total of the selected threads" {
+	HWTALLY_TRACE=points limited "${WORKLOAD%/*}/tracer" threads 1 2 100
+	report points
+	assert_equal "$(statistic count) $(statistic p50) $(statistic max)" '200 49 99'
+	assert_equal "$(rows value_bin .count | jq 'add | add')" 200
+	assert_match "$(hwtally trace report points)" 'count: histogram.*count: over time'
+	report points --decode counter
+	assert_equal "$(rows total '.series, .value')" '[["count",198]]'
+	report points --decode counter --tid "$(rows counter .tid | jq '.[0][0]')"
+	assert_equal "$(rows total .value)" '[[99]]'
+}
+
 @test "an empty selection is said plainly" {
 	stat_array aa 1 2
 	run --separate-stderr hwtally trace report --from 11 --to 12
