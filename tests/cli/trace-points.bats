@@ -65,11 +65,18 @@ assert_times() {
 	assert_points 2000000
 }
 
+@test "a report reads the folder, and tells of dropped points" {
+	tracer points 1000 null-name null-name
+	run --separate-stderr hwtally trace report trace
+	assert_status 0
+	assert_match "$output" 'count.*999'
+	assert_match "$stderr" 'dropped 2 trace points'
+}
+
 @test "an ordinary user gets the folder made, with its parents" {
 	cp "$TRACER" .
-	TRACER=./tracer
 	drop_privileges
-	HWTALLY_TRACE=a/b/c/ tracer points 10
+	HWTALLY_TRACE=a/b/c/ limited ./tracer points 10
 	assert_points 10 a/b/c
 }
 

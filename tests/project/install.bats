@@ -246,8 +246,8 @@ assert_traces() {
 	cmake --build .
 	[[ $(dynamic_entries NEEDED count_thread) == *libhwtally.so.0* ]]
 	# A new example needs lines below.
-	for source in "$SOURCE"/examples/*.c; do
-		grep -q "\./$(basename "$source" .c)\b" "$BATS_TEST_FILENAME"
+	for example in "$SOURCE"/examples/*.c; do
+		grep -q "\./$(basename "$example" .c)\b" "$BATS_TEST_FILENAME"
 	done
 
 	assert_traces ./trace_points

@@ -17,7 +17,7 @@
 	"$BUILD/hwtally" trace merge --format csv -o rows trace
 	[ "$(grep -c ,worker, rows)" -eq 160000 ]
 	export TSAN_OPTIONS=atexit_sleep_ms=0
-	HWTALLY_TRACE=more setarch -R ./tracer "${steps[@]}"
+	HWTALLY_TRACE=busy setarch -R ./tracer "${steps[@]}"
 	HWTALLY_TRACE=small setarch -R prlimit --fsize=5000 ./tracer "${steps[@]}" 2>&1 | cat
 	[ "${PIPESTATUS[0]}" -eq 0 ]
 	HWTALLY_TRACE=/proc/none setarch -R ./tracer "${steps[@]}"

@@ -132,6 +132,7 @@ static void timed(void)
 static void on_signal(int signal)
 {
 	(void)signal;
+	/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it is made for this. */
 	hwt_trace_value("signal", signals_handled++);
 }
 
