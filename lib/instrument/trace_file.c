@@ -26,7 +26,7 @@ enum {
 /* What the file starts with, and is mapped. The area follows. */
 #define HEADER_SIZE sizeof(struct recording_header)
 
-static rlim_t limit_of(__typeof__(RLIMIT_FSIZE) resource)
+static rlim_t limit_of(unsigned int resource)
 {
 	struct rlimit limit;
 
