@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "instrument/names.h"
 
+#include <elf.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 #include "base/error.h"
 
@@ -32,7 +34,7 @@ static struct name **slot_of(struct name **slots, size_t capacity, const struct 
 
 void *names_search(struct names *names, const char *text)
 {
-	const struct name wanted = { text, hash_of(text) };
+	const struct name wanted = { .text = text, .hash = hash_of(text) };
 	struct name *found = names->count ? *slot_of(names->slots, names->capacity, &wanted) : NULL;
 
 	if (found)
@@ -57,6 +59,28 @@ static int grow(struct names *names)
 	return 0;
 }
 
+/* Whether it is a literal of the program's own. A library's would not do, since it may be unloaded.
+ */
+static bool is_constant(const char *text)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
+	const size_t count = getauxval(AT_PHNUM);
+	uintptr_t address = (uintptr_t)text;
+
+	/* The entry that describes the table itself comes first, and tells how far all were moved.
+	 */
+	for (size_t i = 0; i < count; i++) {
+		const Elf64_Phdr *segment = &segments[i];
+
+		if (segment->p_type == PT_PHDR)
+			address -= (uintptr_t)segments - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
+			return !(segment->p_flags & PF_W);
+	}
+	return false;
+}
+
 void *names_add(struct names *names, const char *text, size_t size)
 {
 	const char *copy;
@@ -68,7 +92,7 @@ void *names_add(struct names *names, const char *text, size_t size)
 	name = copy ? arena_alloc(&names->arena, size) : NULL;
 	if (!name)
 		return NULL;
-	*name = (struct name){ copy, hash_of(text) };
+	*name = (struct name){ copy, is_constant(text) ? text : copy, hash_of(text) };
 	*slot_of(names->slots, names->capacity, name) = name;
 	*names_hint(names, text) = name;
 	names->count++;

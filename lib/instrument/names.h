@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -17,6 +18,7 @@ enum {
 /* The first member of a record. */
 struct name {
 	const char *text;
+	const char *constant; /* where the program has this text for good, or else `text` */
 	uint64_t hash;
 };
 
@@ -34,6 +36,11 @@ static inline struct name **names_hint(struct names *names, const char *text)
 			     (64 - NAMES_HINT_BITS)];
 }
 
+static inline bool name_is(const struct name *name, const char *text)
+{
+	return name->constant == text || !strcmp(name->text, text);
+}
+
 /* names_find() without the hint. */
 void *names_search(struct names *names, const char *text);
 
@@ -42,7 +49,7 @@ static inline void *names_find(struct names *names, const char *text)
 {
 	struct name *hint = *names_hint(names, text);
 
-	return hint && !strcmp(hint->text, text) ? hint : names_search(names, text);
+	return hint && name_is(hint, text) ? hint : names_search(names, text);
 }
 
 /* Adds a zeroed record of @size bytes for a new name. It never moves. NULL if memory runs out. */

@@ -50,8 +50,7 @@ size_t probe_find_missing(const struct probe *probe, int *err);
 /* The one way for other threads than the probe's own. It leaves errno alone. */
 int probe_read_by_call(struct probe_group *group, uint64_t *sample);
 
-static inline __attribute__((always_inline)) bool probe_read_pages(const struct probe_group *group,
-								   uint64_t *sample)
+static ALWAYS_INLINE bool probe_read_pages(const struct probe_group *group, uint64_t *sample)
 {
 	uint64_t *counts = sample + group->first_count;
 
@@ -66,8 +65,7 @@ static inline __attribute__((always_inline)) bool probe_read_pages(const struct 
 }
 
 /* Fills in all of @sample but the clock. A group that fails does not keep the others from it. */
-static inline __attribute__((always_inline)) int probe_read(const struct probe *probe,
-							    uint64_t *sample, bool is_own_thread)
+static ALWAYS_INLINE int probe_read(const struct probe *probe, uint64_t *sample, bool is_own_thread)
 {
 	int err = 0;
 

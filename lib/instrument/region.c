@@ -53,8 +53,7 @@ static int refuse_depth(void)
 			 REGION_MOST_DEPTH);
 }
 
-static inline __attribute__((always_inline)) int enter(struct region_log *log,
-						       struct region *region)
+static ALWAYS_INLINE int enter(struct region_log *log, struct region *region)
 {
 	const uint64_t depth = region->depth;
 
@@ -117,8 +116,7 @@ int hwt_region_begin(const char *name)
 	return begin(name);
 }
 
-static inline __attribute__((always_inline)) void leave(const struct region_log *log,
-							struct region *region)
+static ALWAYS_INLINE void leave(const struct region_log *log, struct region *region)
 {
 	const uint64_t version = region->version;
 	const uint64_t depth = region->depth - 1;
@@ -186,7 +184,7 @@ static __attribute__((noinline)) int end(const char *name)
 	err = probe_read(&log->probe, log->sample, true);
 	log->sample[SAMPLE_CLOCK] = user_clock_now();
 	region = *vec_last(&log->open);
-	if (log->refused || strcmp(region->name.text, name) != 0)
+	if (log->refused || !name_is(&region->name, name))
 		return end_badly(name);
 	log->open.count--;
 	leave(log, region);

@@ -15,19 +15,21 @@
 bool regions_are_off;
 _Thread_local struct region_log *region_log;
 
-static enum {
+enum stage {
 	UNDECIDED,
 	OFF,
 	ON,
 	FINISHED
-} stage;
+};
+
+static enum stage stage;
 static struct region_book book;
 static struct region_report fetched;
 
 /* The parent's logs may be half changed, so a child cannot free them. */
 static struct region_log *inherited;
 
-static void set_stage(int next)
+static void set_stage(enum stage next)
 {
 	stage = next;
 	__atomic_store_n(&regions_are_off, stage != ON, __ATOMIC_RELAXED);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "kernel/user_counter.h"
 
-#include "base/macros.h"
 #include "kernel/ring.h"
 
 const struct perf_event_mmap_page *user_counter_map(int fd)

@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 
+#include "base/macros.h"
 #include "kernel/perf.h"
 
 /* What the page said at one moment. */
@@ -41,7 +42,7 @@ static inline bool user_counter_find(const volatile struct perf_event_mmap_page 
 	seat->number = index - 1;
 	seat->width = page->pmc_width;
 	seat->offset = page->offset;
-	return page->cap_user_rdpmc && index && seat->width - 1 < 64;
+	return index && page->cap_user_rdpmc && seat->width - 1 < 64;
 }
 
 /* Whether all that was read since user_counter_find() is good. */
@@ -67,7 +68,7 @@ static inline uint64_t user_counter_wrap(const struct counter_seat *seat, uint64
 #define FIVE(a, b, c, d, e) GENERAL(a) GENERAL(b) GENERAL(c) GENERAL(d) GENERAL(e)
 
 /* Each counter is a system register, whose number is a part of the instruction. */
-static inline uint64_t user_counter_hardware(uint32_t number)
+static ALWAYS_INLINE uint64_t user_counter_hardware(uint32_t number)
 {
 	uint64_t value = 0;
 
@@ -100,7 +101,7 @@ static inline uint64_t user_counter_hardware(uint32_t number)
 }
 #endif
 
-static inline uint64_t user_counter_count(const struct counter_seat *seat)
+static ALWAYS_INLINE uint64_t user_counter_count(const struct counter_seat *seat)
 {
 	const unsigned int spare = 64 - seat->width;
 	const uint64_t value = user_counter_hardware(seat->number);
@@ -110,7 +111,8 @@ static inline uint64_t user_counter_count(const struct counter_seat *seat)
 }
 
 /* Gets the event's count without a system call. False as for user_counter_find(). */
-static inline bool user_counter_read(const struct perf_event_mmap_page *page, uint64_t *count)
+static ALWAYS_INLINE bool user_counter_read(const struct perf_event_mmap_page *page,
+					    uint64_t *count)
 {
 	struct counter_seat seat;
 
@@ -156,8 +158,8 @@ static inline uint64_t user_counter_age_ns(const struct perf_event_mmap_page *pa
  * Gets the count, and in @times for how long the event has been enabled and running. False also if
  * the page cannot tell the time, without which a multiplexed count could not be scaled.
  */
-static inline bool user_counter_read_timed(const struct perf_event_mmap_page *page, uint64_t *count,
-					   uint64_t times[2])
+static ALWAYS_INLINE bool user_counter_read_timed(const struct perf_event_mmap_page *page,
+						  uint64_t *count, uint64_t times[2])
 {
 	struct counter_seat seat;
 

@@ -103,7 +103,8 @@ load regions
 @test "a reader that has gone, or never came" {
 	mkfifo -m 666 fifo
 	HWTALLY_OUTPUT=fifo marked begin a end a
-	exec {both}<>fifo {writer}>fifo {both}>&-
+	exec {both}<>fifo
+	exec {writer}>fifo {both}>&-
 	HWTALLY_OUTPUT=- limited env --default-signal ./marked begin a end a 2>&"$writer"
 }
 

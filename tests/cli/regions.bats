@@ -24,7 +24,7 @@ nested_in_two_threads() {
 	nested_in_two_threads
 }
 
-@test "so they do for an ordinary user" {
+@test "nested regions in two threads count an ordinary user's stores exactly" {
 	as_ordinary_user
 	nested_in_two_threads
 }

@@ -26,7 +26,7 @@ EXTRA='map(select(.tid and .name == "instructions:u") | .value - 2 * (.region | 
 	done
 }
 
-@test "so it does across the wrap of a 32-bit counter" {
+@test "a region counts the same across the wrap of a 32-bit counter" {
 	for access in 0 1; do
 		regions "$access" instructions:u 1 2200000000 2
 		assert_readings "$EXTRA | length == 3 and (unique | only | between(1; 250))"
