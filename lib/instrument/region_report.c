@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "instrument/region.h"
+#include "instrument/trace.h"
 #include "kernel/timer.h"
 
 enum {
@@ -228,6 +229,7 @@ static int make_remark(struct text *remark, const struct region_book *book)
 			text_printf(remark, "%s%s: %" PRIu64, remark->length ? "; " : "",
 				    kinds[kind], count);
 	}
+	trace_describe_untold(remark);
 	return text_check(remark);
 }
 

@@ -238,11 +238,12 @@ assert_times() {
 	done
 }
 
-@test "a folder that cannot be made does not stop the program, which knows what it dropped" {
+@test "a folder that cannot be made does not stop the program, whose regions' report tells of it" {
 	touch file
 	for folder in file file/below /proc/none "$(printf 'x%.0s' {1..5000})"; do
-		said=$(HWTALLY_TRACE=$folder tracer null-name points 1000 threads 1 2 10 fork 10 untold)
-		assert_match "$said" "^1021 trace points were dropped, .*$folder: (Not a|No such|File name)"
+		said=$(HWTALLY_TRACE=$folder HWTALLY_OUTPUT=/dev/stdout \
+			tracer null-name points 1000 threads 1 2 10 fork 10 region)
+		assert_match "$said" "1021 trace points were dropped, .*${folder:0:20}"
 	done
 	assert_equal "$(ls -A)" file
 }

@@ -22,8 +22,6 @@
 
 #include <hwtally/hwtally.h>
 
-#include "instrument/trace.h"
-
 static _Thread_local int64_t next_value;
 static char **rest; /* the words after the step in hand */
 static long amount; /* the points of a thread, or of an exit handler */
@@ -244,13 +242,10 @@ static void leave_running(void)
 	pthread_detach(id);
 }
 
-static void print_untold(void)
+static void region(void)
 {
-	struct text remark = { 0 };
-
-	trace_describe_untold(&remark);
-	puts(text_string(&remark));
-	text_free(&remark);
+	hwt_region_begin("empty");
+	hwt_region_end("empty");
 }
 
 static void die(void)
@@ -294,7 +289,7 @@ static const struct {
 	{ "setenv", set_folder },
 	{ "at-exit", at_exit },
 	{ "leave-running", leave_running },
-	{ "untold", print_untold },
+	{ "region", region },
 	{ "die", die },
 	{ "quit", quit },
 	{ "exec", execute },
