@@ -56,6 +56,9 @@ static void read_tool_events(struct hwt_counters *counters, uint64_t now_ns)
 			total.raw = kind == EVENT_USER_TIME ? times->total.user_ns
 							    : times->total.system_ns;
 			account->lasting = times->doubt;
+		} else if (kind == EVENT_PEAK_MEMORY) {
+			account->lasting =
+				workload_peak_memory(counters->target.workload, &total.raw);
 		} else if (kind != EVENT_DURATION_TIME) {
 			continue;
 		}

@@ -20,21 +20,32 @@ enum {
 	STATUS_SIGNAL_BASE = 128,
 	/* How often to look for the end, on a kernel that has no pidfd. */
 	NAP_MS = 2,
+	/* What a child may still map between its gate and its exec. */
+	EXEC_SLACK_KIB = 192,
 };
+
+static ssize_t receive(int gate, void *bytes, size_t size)
+{
+	ssize_t length;
+
+	do
+		length = read(gate, bytes, size);
+	while (length < 0 && errno == EINTR);
+	return length;
+}
 
 static _Noreturn void run_child(int gate, const char *const *argv,
 				const struct hwt_workload_options *options)
 {
-	ssize_t length;
+	struct rusage usage = { 0 };
 	char go;
 	int code;
 
 	if (options->prepare)
 		options->prepare(options->prepare_data);
-	do
-		length = read(gate, &go, sizeof(go));
-	while (length < 0 && errno == EINTR);
-	if (length <= 0)
+	getrusage(RUSAGE_SELF, &usage);
+	send(gate, &usage.ru_maxrss, sizeof(usage.ru_maxrss), MSG_NOSIGNAL);
+	if (receive(gate, &go, sizeof(go)) <= 0)
 		_exit(STATUS_NEVER_STARTED);
 
 	execvp(argv[0], (char *const *)argv);
@@ -136,13 +147,13 @@ int hwt_workload_start(struct hwt_workload *workload)
 
 	if (workload->gate < 0)
 		return error_set(EALREADY, "'%s' was started already", workload->program);
+	/* This also keeps the child's preparations out of the command's time. */
+	receive(workload->gate, &workload->forked_kib, sizeof(workload->forked_kib));
 	workload->started_ns = perf_now_ns();
 
 	/* The exec closes the child's end. So does its death, which the wait will report. */
 	send(workload->gate, "", 1, MSG_NOSIGNAL);
-	do
-		length = read(workload->gate, &code, sizeof(code));
-	while (length < 0 && errno == EINTR);
+	length = receive(workload->gate, &code, sizeof(code));
 	close(workload->gate);
 	workload->gate = -1;
 	return length == sizeof(code) ? explain_failed_exec(workload->program, code) : 0;
@@ -247,6 +258,21 @@ int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status
 	if (status)
 		*status = workload->status;
 	return 0;
+}
+
+/* The kernel keeps one peak for a process, from before its exec as well as after. */
+struct doubt workload_peak_memory(const struct hwt_workload *workload, uint64_t *bytes)
+{
+	*bytes = 0;
+	if (!workload || !workload->has_ended || workload->status < 0)
+		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
+				       "the peak is known only of a command that has ended" };
+	*bytes = (uint64_t)workload->usage.ru_maxrss << 10;
+	if (workload->usage.ru_maxrss <= workload->forked_kib + EXEC_SLACK_KIB)
+		return (struct doubt){ HWT_STATUS_ESTIMATED,
+				       "an upper bound: the command needed no more than the "
+				       "process that started it" };
+	return (struct doubt){ HWT_STATUS_OK, NULL };
 }
 
 void hwt_workload_free(struct hwt_workload *workload)

@@ -9,6 +9,7 @@
 #include <hwtally/hwtally.h>
 
 #include "base/vec.h"
+#include "model/account.h"
 
 /* A process that is told from a later one with its pid by the time of its start. */
 struct descendant {
@@ -20,6 +21,7 @@ struct hwt_workload {
 	pid_t pid;
 	int gate; /* our end of the socket on which the child waits; -1 once it was let go */
 	_Atomic uint64_t started_ns; /* as perf_now_ns(); 0 before the start */
+	long forked_kib; /* what the child had resident while it was a copy of us */
 
 	/* Those that were signalled. Once their parents end, nothing else leads to them. */
 	VEC(struct descendant) descendants;
@@ -32,6 +34,9 @@ struct hwt_workload {
 
 	char program[];
 };
+
+/* Gets the peak of resident memory, and returns how far it holds. @workload may be NULL. */
+struct doubt workload_peak_memory(const struct hwt_workload *workload, uint64_t *bytes);
 
 static inline uint64_t workload_time_ns(struct timeval time)
 {

@@ -12,6 +12,7 @@ enum event_kind {
 	EVENT_DURATION_TIME,
 	EVENT_USER_TIME,
 	EVENT_SYSTEM_TIME,
+	EVENT_PEAK_MEMORY,
 	/* Well spelt, but with nothing to open: a tracepoint, for a user who may not read tracefs.
 	 */
 	EVENT_UNAVAILABLE,

@@ -49,10 +49,12 @@ static const struct named_event {
 	{ "bpf-output", NULL, SOFTWARE(BPF_OUTPUT), ROLE_NONE,
 	  "A channel for BPF programs; counts nothing" },
 
-	{ "duration_time", NULL, TOOL(DURATION_TIME), ROLE_WALL_TIME,
+	{ "duration_time", "wall_time", TOOL(DURATION_TIME), ROLE_WALL_TIME,
 	  "Time that passed on the wall clock" },
 	{ "user_time", NULL, TOOL(USER_TIME), ROLE_NONE, "CPU time in user mode" },
 	{ "system_time", NULL, TOOL(SYSTEM_TIME), ROLE_NONE, "CPU time in the kernel" },
+	{ "peak_memory", NULL, TOOL(PEAK_MEMORY), ROLE_NONE,
+	  "The most resident memory of any one process of a command" },
 
 	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), ROLE_CYCLES,
 	  "Core clock cycles, at the actual frequency" },

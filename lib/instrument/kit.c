@@ -43,6 +43,8 @@ static const char *find_obstacle(const struct plan *plan, const struct plan_coun
 		return "the kernel keeps this time too coarsely for a part of a thread's work; "
 		       "count "
 		       "task-clock instead";
+	if (counter->spec->kind == EVENT_PEAK_MEMORY)
+		return "only a whole command has a peak; count page-faults instead";
 	if (counter->instance &&
 	    (plan->groups.items[counter->group].cpus || counter->instance->snapshot))
 		return "this event is of the whole machine, and no thread has a share of it; count "
