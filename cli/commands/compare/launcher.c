@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/compare/launcher.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "run/event_source.h"
+#include "run/loop.h"
+#include "run/metric_source.h"
+#include "run/ticker.h"
+
+static const char default_events[] =
+	"duration_time,task-clock,peak_memory,page-faults,instructions,cycles";
+
+static int open_keeper(struct launcher *launcher)
+{
+	const struct hwt_counters_options options = {
+		.size = sizeof(options),
+		.flags = HWT_COUNTERS_STOPPED | HWT_COUNTERS_NO_INHERIT,
+		.log = launcher->study->settings->verbose ? command_log : NULL,
+	};
+	const struct hwt_frame *frame;
+	int err = hwt_counters_open(launcher->events, &options, &launcher->keeper);
+
+	if (!err)
+		err = hwt_counters_read(launcher->keeper, HWT_SPAN_TOTAL, &frame);
+	return err ? err : study_set_measures(launcher->study, frame);
+}
+
+static int add_asked(struct launcher *launcher)
+{
+	const struct compare_settings *settings = launcher->study->settings;
+	struct event_source events = { 0 };
+	struct metric_source metrics = { 0 };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < settings->events.count; i++)
+		err = event_source_add(&events, settings->events.items[i]);
+	for (size_t i = 0; !err && i < settings->metrics.count; i++)
+		err = metric_source_add(&metrics, launcher->events, settings->metrics.items[i]);
+	if (!err)
+		err = event_source_resolve(&events, launcher->events);
+	if (!err)
+		err = metric_source_resolve(&metrics, launcher->events);
+	event_source_free(&events);
+	metric_source_free(&metrics);
+	return err;
+}
+
+/* Adds the defaults of @trial that can be counted here, and says which cannot. */
+static int add_countable(struct launcher *launcher, const struct hwt_frame *trial)
+{
+	struct text names = { 0 };
+	const char *reason = NULL;
+	int err = 0;
+
+	vec_for_each(reading, &trial->readings) {
+		if (reading->status == HWT_STATUS_UNSUPPORTED ||
+		    reading->status == HWT_STATUS_DENIED) {
+			text_printf(&names, "%s%s", names.length ? ", " : "", reading->name);
+			reason = reason ? reason : reading->reason;
+		} else if (!err) {
+			err = hwt_events_add(launcher->events, reading->name);
+		}
+	}
+	if (!err && reason)
+		err = study_warn(launcher->study, "left out %s: %s", text_string(&names), reason);
+	text_free(&names);
+	return err;
+}
+
+static int add_defaults(struct launcher *launcher)
+{
+	const struct hwt_counters_options options = { .size = sizeof(options),
+						      .flags = HWT_COUNTERS_NO_INHERIT };
+	struct hwt_counters *counters = NULL;
+	struct hwt_events *events = NULL;
+	const struct hwt_frame *trial;
+	int err = hwt_events_new(&launcher->study->settings->machine, &events);
+
+	if (!err)
+		err = hwt_events_add(events, default_events);
+	if (!err)
+		err = hwt_counters_open(events, &options, &counters);
+	if (!err)
+		err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &trial);
+	if (!err)
+		err = add_countable(launcher, trial);
+	hwt_counters_close(counters);
+	hwt_events_free(events);
+	return err;
+}
+
+int launcher_open(struct launcher *launcher, struct study *study)
+{
+	const struct compare_settings *settings = study->settings;
+	int err;
+
+	*launcher = (struct launcher){ .study = study,
+				       .null_fd = open("/dev/null", O_RDWR | O_CLOEXEC) };
+	if (launcher->null_fd < 0)
+		return error_from_errno("cannot open /dev/null for the commands");
+	err = hwt_events_new(&settings->machine, &launcher->events);
+	if (!err)
+		err = settings->events.count || settings->metrics.count ? add_asked(launcher)
+									: add_defaults(launcher);
+	if (!err)
+		err = process_set_up(&launcher->process);
+	if (!err)
+		err = open_keeper(launcher);
+	launcher->origin_ns = ticker_now_ns();
+	return err;
+}
+
+/* Input would be used up by the first run, and standard output belongs to the results. */
+static void set_up_child(void *data)
+{
+	struct launcher *launcher = data;
+
+	dup2(launcher->null_fd, STDIN_FILENO);
+	if (!launcher->study->settings->show_output)
+		dup2(launcher->null_fd, STDERR_FILENO);
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	setrlimit(RLIMIT_NOFILE, &launcher->process.files);
+	if (launcher->process.ignored_children)
+		signal(SIGCHLD, SIG_IGN);
+	sigprocmask(SIG_SETMASK, &launcher->process.mask, NULL);
+}
+
+static int new_workload(struct launcher *launcher, const char *const *argv,
+			struct hwt_workload **workload)
+{
+	const struct hwt_workload_options options = { .size = sizeof(options),
+						      .prepare = set_up_child,
+						      .prepare_data = launcher };
+
+	return hwt_workload_new(argv, &options, workload);
+}
+
+static int see_through(struct launcher *launcher, const char *command,
+		       struct hwt_workload *workload, struct hwt_counters *counters)
+{
+	struct loop loop;
+	int result = hwt_workload_start(workload);
+
+	if (result)
+		return result;
+	loop_init(&loop, &launcher->process, workload, counters);
+	loop.timeout_at_ns = launcher->timeout_at_ns;
+	do
+		result = loop_next(&loop);
+	while (result > 0 && result != LOOP_ENDED);
+	if (result > 0)
+		result = loop_await_workload(&loop);
+	loop_release(&loop);
+
+	launcher->has_timed_out = loop.terminating;
+	launcher->was_interrupted =
+		loop.interruption || (loop.status && loop_pending_interruption(&launcher->process));
+	if (result < 0)
+		return result;
+	if (launcher->has_timed_out || launcher->was_interrupted)
+		return -ECANCELED;
+	if (loop.status)
+		return error_set(ECHILD, "'%s' failed with status %d, so there is no verdict; %s",
+				 command, loop.status,
+				 launcher->study->settings->show_output
+					 ? "mend the command"
+					 : "--show-output may tell why");
+	return 0;
+}
+
+static int prepare(struct launcher *launcher, const char *command)
+{
+	const char *const argv[] = { "/bin/sh", "-c", command, NULL };
+	struct hwt_workload *workload = NULL;
+	int err = new_workload(launcher, argv, &workload);
+
+	if (!err)
+		err = see_through(launcher, command, workload, NULL);
+	hwt_workload_free(workload);
+	return err;
+}
+
+static int keep_frame(struct launcher *launcher, struct side *side, const struct hwt_frame *frame)
+{
+	struct study *study = launcher->study;
+	struct run *run;
+	int err = 0;
+
+	if (frame->readings.count != study->measure_count)
+		return error_set(EAGAIN,
+				 "the machine's counters changed between runs; start again");
+	run = study_place_run(study, side, side->run_count);
+	if (!run)
+		return -ENOMEM;
+	run->time_ns = ticker_now_ns() - launcher->origin_ns;
+	run->elapsed_ns = hwt_frame_elapsed_ns(frame);
+	for (size_t i = 0; !err && i < study->measure_count; i++)
+		err = study_take_reading(study, &side->measures[i], hwt_frame_reading(frame, i),
+					 &run->values[i]);
+	if (!err && frame->remark && !side->has_remark) {
+		side->has_remark = true;
+		err = study_warn(study, "%s: %s", side->tag, frame->remark);
+	}
+	return err;
+}
+
+int launcher_run(struct launcher *launcher, struct side *side)
+{
+	struct hwt_counters_options options = { .size = sizeof(options) };
+	struct hwt_counters *counters = NULL;
+	const struct hwt_frame *frame;
+	int err = side->preparation ? prepare(launcher, side->preparation) : 0;
+
+	if (!err)
+		err = new_workload(launcher, side->argv.items, &options.workload);
+	if (!err)
+		err = hwt_counters_open(launcher->events, &options, &counters);
+	if (!err)
+		err = see_through(launcher, side->command, options.workload, counters);
+	if (!err)
+		err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &frame);
+	if (!err)
+		err = keep_frame(launcher, side, frame);
+	hwt_counters_close(counters);
+	hwt_workload_free(options.workload);
+	return err;
+}
+
+void launcher_close(struct launcher *launcher)
+{
+	hwt_counters_close(launcher->keeper);
+	hwt_events_free(launcher->events);
+	if (launcher->null_fd >= 0)
+		close(launcher->null_fd);
+}

@@ -1,0 +1,213 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# `compare`, on exact counts and wide margins, so that a busy machine changes no verdict.
+
+# Variables come from helpers.bash and `run`; single quotes are for jq and inner shells.
+# shellcheck disable=SC2016,SC2153,SC2154
+
+load helpers
+
+setup() {
+	common_setup
+	need_counting
+	FEW="'$WORKLOAD' touch 100"
+	MANY="'$WORKLOAD' touch 1000"
+}
+
+# compare ARGUMENT...: sets `status`, and leaves the records in out.jsonl.
+compare() {
+	run --separate-stderr hwtally compare --format jsonl -o out.jsonl "$@"
+}
+
+# assert_records KIND FILTER: the filter is true of the array of those records.
+assert_records() {
+	jq -es --arg kind "$1" "map(select(.record == \$kind)) | $2" out.jsonl >/dev/null ||
+		fail "not true: $2" "$(cat out.jsonl)"
+}
+
+@test "exact counts give exact ratios, and the runs stop once they are clear" {
+	need_breakpoints
+	compare -e "$STORES" "'$WORKLOAD' store "{1000,1120,500,1000}
+	assert_status 0
+	assert_records verdict 'map([.verdict, .low, .ratio, .high]) ==
+		[["higher", 1.12, 1.12, 1.12], ["lower", 0.5, 0.5, 0.5], ["same", 1, 1, 1]]'
+	assert_records verdict 'all(.runs == 10 and .method == "sequential")'
+	assert_readings 'values_of == [1000, 1120, 500, 1000]' 'map(.benchmark) | unique | length == 4'
+}
+
+@test "zeros are the same, and more than nothing is higher" {
+	need_breakpoints
+	compare -e "$STORES" "'$WORKLOAD' store "{0,0,5}
+	assert_records verdict 'map([.verdict, .ratio]) == [["same", 1], ["higher", null]]'
+}
+
+@test "the tolerance decides what is the same" {
+	need_breakpoints
+	compare -e "$STORES" --tolerance 15 "'$WORKLOAD' store "{1000,1120}
+	assert_records verdict '.[0].verdict == "same"'
+}
+
+@test "the defaults work for an ordinary user, and each is there or has a note" {
+	as_ordinary_user
+	compare --runs 10 "$FEW" "'$WORKLOAD' touch 5000"
+	assert_status 0
+	assert_records verdict 'map(.name)[:4] ==
+		["duration_time", "task-clock", "peak_memory", "page-faults"]'
+	assert_records verdict '.[2:4] | all(.verdict == "higher")'
+	grep -q cycles out.jsonl
+}
+
+@test "peak memory is the command's own, in stat too" {
+	local bytes=$((10000 * $(getconf PAGESIZE)))
+	count -e peak_memory "$WORKLOAD" touch 10000
+	assert_readings "only | is($bytes * 0.9; $bytes * 1.5) and .unit == \"bytes\" and .rate == null"
+	compare -r 2 -e peak_memory --save runs "'$WORKLOAD' touch 10000"
+	assert_readings "only | is($bytes * 0.9; $bytes * 1.5)"
+}
+
+@test "metrics are compared" {
+	compare -M 'twice=2 * page\-faults' "$FEW" "$MANY"
+	assert_records verdict 'map([.name, .verdict]) == [["twice", "higher"]]'
+}
+
+@test "few runs bound nothing, and five are compared unpaired" {
+	compare -e page-faults --runs 3 "$FEW" "$MANY"
+	assert_status 3
+	assert_records verdict '.[0] | .ratio > 2 and has("low") and .low == null and .high == null'
+	compare -e page-faults --runs 5 "$FEW" "$MANY"
+	assert_records verdict '.[0] | .verdict == "higher" and .method == "unpaired"'
+	compare -e page-faults --runs 6 "$FEW" "$MANY"
+	assert_records verdict '.[0] | .verdict == "higher" and .method == "paired"'
+}
+
+@test "the gate fails, passes, or cannot tell" {
+	compare -e page-faults --fail-above 50 "$FEW" "$MANY"
+	assert_status 1
+	compare -e page-faults --fail-above 50 "$MANY" "$FEW"
+	assert_status 0
+	compare -e page-faults --fail-above 50 --runs 2 "$MANY" "$FEW"
+	assert_status 3
+}
+
+@test "the gate never passes on what it could not measure" {
+	compare -e "page-faults,$UNSUPPORTED" --fail-above 50 "$MANY" "$FEW"
+	assert_error 2 "$UNSUPPORTED"
+	compare --fail-above 50 true false
+	assert_error 2 "'false' failed with status 1"
+	compare --fail-above 50 true no-such-program
+	assert_error 2 'not found'
+	compare --fail-above 50 --prepare 'exit 4' true true
+	assert_error 2 'status 4'
+}
+
+@test "without a gate, an uncountable event gives its reason" {
+	compare -e "page-faults,$UNSUPPORTED" "$FEW" "$MANY"
+	assert_status 0
+	assert_records verdict '.[1] | .verdict == "inconclusive" and .ratio == null and .reason > ""'
+	compare --strict -e "page-faults,$UNSUPPORTED" "$FEW" "$MANY"
+	assert_error 2
+}
+
+@test "a seed repeats the order, and each run is prepared" {
+	local log
+	for log in 1 2; do
+		compare -e page-faults --seed 7 -r 20 -w 2 --shell --prepare "printf p >>$log" \
+			"printf a >>$log" "printf b >>$log"
+	done
+	cmp 1 2
+	assert_match "$(<1)" '^(papb|pbpa){22}$'
+	assert_equal "$(fold -w 4 1 | sort -u | wc -l)" 2
+}
+
+@test "words are split as by a shell, which does not run" {
+	run --separate-stderr hwtally compare -r 1 -w 0 --show-output --save runs \
+		"printf [%s] 'a  b' \"c \\\"d\\\" \\e\" f\\ g '' \$HOME"
+	assert_equal "$stderr" '[a  b][c "d" \e][f g][][$HOME]'
+	assert_match "$output" 'add.--shell'
+}
+
+@test "Ctrl-C gives the verdict so far" {
+	background "$HWTALLY" compare -e page-faults -r 100000 --format jsonl -o out.jsonl \
+		--prepare 'echo >>started' "$FEW" "$MANY"
+	eventually awk 'END { exit NR < 30 }' started 2>/dev/null
+	kill -INT "$PID"
+	finish "$PID"
+	assert_status 0
+	assert_records verdict '.[0] | .verdict == "higher" and .runs < 100000'
+}
+
+@test "--max-time ends a command that hangs" {
+	compare --max-time 0.1 --fail-above 5 'sleep 100' 'sleep 100'
+	assert_status 3
+	assert_readings 'all(missing("not_counted"))'
+}
+
+@test "the table, Markdown and HTML say it in words, and names stay text" {
+	local options=(-e page-faults -n old -n $'<b>|`\e[1m' --fail-above 5 "$FEW" "$MANY")
+	run hwtally compare "${options[@]}"
+	assert_match "$output" 'page-faults.*B is higher.*Gate failed'
+	refute_match "$output" $'\e'
+	run hwtally compare --format markdown "${options[@]}"
+	assert_match "$output" '\| B is higher \|'
+	assert_match "$output" '`` <b>\|`\\x1b\[1m ``'
+	run hwtally compare --format html "${options[@]}"
+	assert_match "$output" '<svg.*&lt;b&gt;|&lt;b&gt;.*<svg'
+}
+
+@test "a CSV has one header" {
+	hwtally compare -e page-faults --format csv "$FEW" "$MANY" >out.csv
+	assert_equal "$(cut -d, -f1 out.csv | grep -v warning | xargs)" 'record reading reading verdict'
+}
+
+@test "a baseline gates, and says what has no partner" {
+	compare -e page-faults,minor-faults -r 10 --save main.jsonl "$FEW"
+	assert_status 0
+	RECORDS=main.jsonl assert_readings 'length == 20'
+	compare -e page-faults -r 10 --baseline main.jsonl --fail-above 50 "$MANY"
+	assert_status 1
+	assert_records verdict '.[0] | .verdict == "higher" and .method == "unpaired"'
+	assert_records warning 'any(.reason | test("minor-faults has no partner"))'
+	compare -e page-faults -r 10 --baseline main.jsonl --fail-above 50 "$FEW"
+	assert_status 0
+	compare -e page-faults,task-clock -r 10 --baseline main.jsonl --fail-above 50 "$FEW"
+	assert_error 2 task-clock 'baseline lacks'
+}
+
+@test "a failing command leaves the saved file alone" {
+	echo old >main.jsonl
+	compare --save main.jsonl false
+	assert_error 2
+	assert_equal "$(<main.jsonl)" old
+}
+
+@test "bad usage is refused before anything runs" {
+	local words
+	: >empty
+	for words in '--runs 0' '--max-time soon' '--fail-above -1' '--tolerance x' '-e nonesuch' \
+		'--format coolr' '--save no/such/file' '--baseline missing' '--baseline empty' \
+		'-n a -n b -n c' '-N'; do
+		# shellcheck disable=SC2086
+		compare $words 'touch ran' 'touch ran'
+		assert_error 2
+	done
+	compare 'touch ran'
+	assert_error 2 'two commands'
+	compare 'touch ran' "echo 'a"
+	assert_error 2 'not closed'
+	compare 'touch ran' ' '
+	assert_error 2 empty
+	[[ ! -e ran ]]
+}
+
+@test "the manual's gate works as it is written" {
+	local manual=$BATS_TEST_DIRNAME/../../docs/compare.md
+	mkdir bin base head
+	ln -s "$HWTALLY" bin/hwtally
+	sed -n '/^## A gate in CI/,/^## [^A]/p' "$manual" | sed -n '/^```sh/,/^```$/{/^```/!p}' >gate
+	printf '#!/bin/sh\nexec %s\n' "$FEW" >base/benchmark
+	printf '#!/bin/sh\nexec %s touch 30000\n' "$MANY" >head/benchmark
+	chmod +x ./*/benchmark
+	PATH=$PWD/bin:$PATH GITHUB_STEP_SUMMARY=summary run limited sh -e gate
+	assert_status 1
+	assert_match "$(<summary)" 'Gate failed'
+}
