@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(hwtally VERSION 0.1.0 DESCRIPTION "Linux performance counters" LANGUAGES C)
+project(hwtally VERSION 1.0.0 DESCRIPTION "Linux performance counters" LANGUAGES C)
 
 include(GNUInstallDirs)
 

@@ -62,8 +62,8 @@ assert_1000_faults() {
 }
 
 @test "the shared library has a soname, and exports the header's functions with versions" {
-	[ "$(dynamic_entries SONAME "$LIB/libhwtally.so")" = libhwtally.so.0 ]
-	[ -e "$LIB/libhwtally.so.0" ]
+	[ "$(dynamic_entries SONAME "$LIB/libhwtally.so")" = libhwtally.so.1 ]
+	[ -e "$LIB/libhwtally.so.1" ]
 	# A function that is missing here needs a line in lib/libhwtally.map.
 	diff <(declared_functions) <(nm -D --defined-only "$LIB/libhwtally.so" |
 		awk '$2 != "A" { print sub(/@@HWTALLY_.*/, "") ? $3 : "unversioned " $3 }' | sort)
@@ -244,7 +244,7 @@ assert_traces() {
 @test "every example builds by find_package, and runs" {
 	cmake -S "$SOURCE/examples" -B . -Dhwtally_DIR="$LIB/cmake/hwtally"
 	cmake --build .
-	[[ $(dynamic_entries NEEDED count_thread) == *libhwtally.so.0* ]]
+	[[ $(dynamic_entries NEEDED count_thread) == *libhwtally.so.1* ]]
 	# A new example needs lines below.
 	for example in "$SOURCE"/examples/*.c; do
 		grep -q "\./$(basename "$example" .c)\b" "$BATS_TEST_FILENAME"
