@@ -44,6 +44,17 @@ void meta_name_cpus(const char *list, struct text *subject)
 		text_printf(subject, "CPU%s %s", strpbrk(list, ",-") ? "s" : "", list);
 }
 
+void meta_name_rank(const struct output_options *output, struct text *subject)
+{
+	if (!output->rank.is_launched)
+		return;
+	text_printf(subject, ", rank %d", output->rank.number);
+	if (output->rank.count)
+		text_printf(subject, " of %d", output->rank.count);
+	if (output->is_bystander)
+		text_add(subject, " (its host's first rank has the readings)");
+}
+
 void meta_texts_release(struct meta_texts *texts)
 {
 	if (texts->has_machine)

@@ -23,4 +23,7 @@ int meta_describe(struct output_meta *meta, struct meta_texts *texts, enum outpu
 void meta_name_command(const char *const *argv, struct text *subject);
 void meta_name_cpus(const char *list, struct text *subject);
 
+/* Adds ", rank 3 of 4" to a subject, and that it leaves readings to another rank if it does. */
+void meta_name_rank(const struct output_options *output, struct text *subject);
+
 void meta_texts_release(struct meta_texts *texts);

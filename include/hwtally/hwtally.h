@@ -158,6 +158,8 @@ enum hwt_events_flag {
 	HWT_EVENTS_KEEP_GOING = 1 << 0,
 	/** The events that are added for a metric's sake get no readings of their own. */
 	HWT_EVENTS_HIDE_INPUTS = 1 << 1,
+	/** Uncore events, and metrics that need them, are not opened and get no readings. */
+	HWT_EVENTS_NO_UNCORE = 1 << 2,
 };
 
 struct hwt_events_options {

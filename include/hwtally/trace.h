@@ -142,6 +142,12 @@ const char *hwt_merge_source_name(const struct hwt_merge *merge, uint32_t source
 int hwt_merge_source_pid(const struct hwt_merge *merge, uint32_t source);
 int hwt_merge_source_tid(const struct hwt_merge *merge, uint32_t source);
 
+/** A recorded thread's host, if it has a rank or the trace has several hosts. Or NULL. */
+const char *hwt_merge_source_host(const struct hwt_merge *merge, uint32_t source);
+
+/** Returns -ENODATA for a source that was not recorded under mpirun or srun. */
+int hwt_merge_source_rank(const struct hwt_merge *merge, uint32_t source);
+
 size_t hwt_merge_series_count(const struct hwt_merge *merge);
 
 /** Returns an hwt_series_kind, or -EINVAL if there is no such series. */

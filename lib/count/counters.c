@@ -21,7 +21,9 @@ static int check_something_counts(const struct hwt_counters *counters)
 			return 0;
 	}
 	vec_for_each(entry, &counters->ledger.entries) {
-		if (account_can_count(entry->account))
+		/* What was left out on purpose is no failure. */
+		if (account_can_count(entry->account) ||
+		    counters->events->list.items[entry->account->series->index].is_omitted)
 			return 0;
 		if (!first.name) {
 			first.name = entry->account->series->name;

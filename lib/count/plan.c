@@ -279,6 +279,8 @@ int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset 
 	int err = 0;
 
 	*plan = (struct plan){ 0 };
+	if (events->omits_uncore)
+		events_omit_uncore(events);
 	for (size_t index = 0; !err && index < events->list.count; index++) {
 		const struct event *event = &events->list.items[index];
 

@@ -72,6 +72,7 @@ struct event {
 	struct event_modifiers modifiers;
 	bool per_core; /* the percore term */
 	bool is_hidden; /* it is counted for a metric's sake, and gets no row */
+	bool is_omitted; /* by events_omit_uncore() */
 	bool fires_in_user_mode; /* a tracepoint that still counts under exclude_kernel */
 
 	const struct event_instance *instances;
@@ -89,6 +90,7 @@ struct hwt_events {
 	enum hwt_level level;
 	bool keep_going;
 	bool hides_inputs;
+	bool omits_uncore;
 	size_t bad_count; /* of the events that were kept in spite of a fault */
 	bool knows_pfm_model;
 	const char *pfm_model; /* from pfm_choose_model() */
@@ -97,6 +99,9 @@ struct hwt_events {
 	VEC(struct event) list;
 	struct metric_catalogue *metrics; /* NULL until a metric is asked for */
 };
+
+/* Makes uncore events, and the metrics that need them, unavailable and hidden. */
+void events_omit_uncore(struct hwt_events *events);
 
 /*
  * Fills in the type, the configs and what the modifiers ask for, and zeroes the rest. It sets

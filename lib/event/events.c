@@ -21,7 +21,8 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 	if ((unsigned int)chosen.level > HWT_LEVEL_KERNEL)
 		return error_set(EINVAL, "unknown level %u; give one of enum hwt_level",
 				 (unsigned int)chosen.level);
-	if (chosen.flags & ~(uint32_t)(HWT_EVENTS_KEEP_GOING | HWT_EVENTS_HIDE_INPUTS))
+	if (chosen.flags &
+	    ~(uint32_t)(HWT_EVENTS_KEEP_GOING | HWT_EVENTS_HIDE_INPUTS | HWT_EVENTS_NO_UNCORE))
 		return error_set(EINVAL, "unknown flags %#x; give those of enum hwt_events_flag",
 				 chosen.flags);
 	fresh = calloc(1, sizeof(*fresh));
@@ -29,6 +30,7 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 		return error_no_memory();
 	fresh->level = chosen.level;
 	fresh->keep_going = chosen.flags & HWT_EVENTS_KEEP_GOING;
+	fresh->omits_uncore = chosen.flags & HWT_EVENTS_NO_UNCORE;
 	fresh->hides_inputs = chosen.flags & HWT_EVENTS_HIDE_INPUTS;
 	err = machine_init(&fresh->machine, chosen.sysfs, chosen.procfs);
 	if (!err && chosen.cpuid) {

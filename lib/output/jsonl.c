@@ -56,6 +56,17 @@ static void add_text_or_null(struct text *text, const char *name, const char *va
 	add_member(text, name, value ? field_text(value) : (struct field){ .type = FIELD_NULL });
 }
 
+static void add_rank(struct text *text, const struct job_rank *rank)
+{
+	if (!rank->is_launched)
+		return;
+	add_member(text, "rank", field_signed(rank->number));
+	if (rank->count)
+		add_member(text, "ranks", field_signed(rank->count));
+	if (rank->local >= 0)
+		add_member(text, "local_rank", field_signed(rank->local));
+}
+
 static void jsonl_heading(struct page *page)
 {
 	const struct output_meta *meta = &page->meta;
@@ -68,6 +79,7 @@ static void jsonl_heading(struct page *page)
 	add_member(text, "command", field_text(meta->command));
 	add_started(text, meta->started_unix_ns);
 	add_text_or_null(text, "host", meta->host);
+	add_rank(text, &page->options.rank);
 	add_text_or_null(text, "kernel", meta->kernel);
 	add_text_or_null(text, "cpu_model", meta->cpu_model);
 	text_add(text, ",\"argv\":[");

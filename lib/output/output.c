@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "output/destination.h"
+#include "output/path.h"
 #include "output/wrap.h"
 #include "output/writer.h"
 
@@ -19,6 +20,7 @@ struct output {
 	struct destination destination;
 	struct page page;
 	bool has_heading;
+	struct hwt_frame labelled; /* a copy of the frame in hand, with host and rank */
 };
 
 static const struct writer *const writers[] = {
@@ -63,6 +65,21 @@ bool output_probe_terminal(int fd, size_t *width, bool *colour)
 	return true;
 }
 
+static int open_destination(struct destination *destination, const struct output_options *options)
+{
+	/* Each frame is one write, but ranks would race for the header of a CSV. */
+	const bool may_share = options->append && options->format != OUTPUT_CSV;
+	const char *path = options->path;
+	int result;
+
+	/* A file that is named after the host alone is left to the rank that has the readings. */
+	if (options->is_bystander && path && path_mentions(path, 'h') &&
+	    rank_check_path(&options->rank, path))
+		path = "/dev/null";
+	result = destination_open(destination, path, options->fd, options->append);
+	return result || may_share ? result : rank_check_path(&options->rank, path);
+}
+
 int output_open(const struct output_options *options, struct output **output)
 {
 	const struct writer *writer = writers[options->format];
@@ -78,7 +95,7 @@ int output_open(const struct output_options *options, struct output **output)
 	new->writer = writer;
 	new->page = (struct page){ .options = *options, .width = DEFAULT_WIDTH, .state = new + 1 };
 
-	result = destination_open(&new->destination, options->path, options->fd, options->append);
+	result = open_destination(&new->destination, options);
 	if (result) {
 		output_close(new);
 		return result;
@@ -131,8 +148,30 @@ int output_begin(struct output *output, const struct output_meta *meta)
 	return flush(output, 0);
 }
 
+static int label_with_rank(struct output *output, const struct hwt_frame **frame)
+{
+	struct hwt_frame copy = **frame;
+
+	if (vec_reserve(&output->labelled.readings, copy.readings.count))
+		return -ENOMEM;
+	copy.readings = output->labelled.readings;
+	copy.readings.count = 0;
+	vec_for_each(reading, &(*frame)->readings) {
+		struct hwt_reading *own = &copy.readings.items[copy.readings.count++];
+
+		*own = *reading;
+		labels_set_text(&own->labels, HWT_LABEL_HOST, output->page.meta.host);
+		labels_set_number(&own->labels, HWT_LABEL_RANK, output->page.options.rank.number);
+	}
+	output->labelled = copy;
+	*frame = &output->labelled;
+	return 0;
+}
+
 int output_frame(struct output *output, const struct hwt_frame *frame)
 {
+	if (output->page.options.rank.is_launched && label_with_rank(output, &frame))
+		return -ENOMEM;
 	add_heading(output);
 	return flush(output, output->writer->frame(&output->page, frame));
 }
@@ -171,6 +210,7 @@ int output_close(struct output *output)
 	if (output->writer->free_state)
 		output->writer->free_state(output->page.state);
 	text_free(&output->page.text);
+	vec_free(&output->labelled.readings);
 	free(output);
 	return result;
 }

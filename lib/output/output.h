@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/frame.h"
+#include "output/rank.h"
 
 enum output_format {
 	OUTPUT_TABLE,
@@ -25,6 +26,8 @@ struct output_options {
 	bool only_sensors; /* no frame will hold counts */
 	bool lists_every_cpu; /* the table of sensors, however many there are */
 	bool unmarked_summary; /* OUTPUT_PERF_CSV: no "summary" in place of the time */
+	struct job_rank rank; /* if it is launched, every reading gets the labels host and rank */
+	bool is_bystander; /* another rank of this host takes all the readings */
 };
 
 /* What is said once, before the first frame. Its texts must outlive the output. */

@@ -13,27 +13,12 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "output/escape.h"
+#include "output/rank.h"
 
 /* The kernel's own limit. */
 enum {
 	MOST_LINKS = 40
 };
-
-/* A process that no launcher started is the only rank. */
-static int mpi_rank(void)
-{
-	static const char *const variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-						 "MV2_COMM_WORLD_RANK", "SLURM_PROCID" };
-	int rank;
-
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		const char *value = getenv(variables[i]);
-
-		if (value && !number_parse_int(value, 0, INT_MAX, &rank))
-			return rank;
-	}
-	return 0;
-}
 
 int path_expand(struct text *path, const char *pattern)
 {
@@ -50,12 +35,21 @@ int path_expand(struct text *path, const char *pattern)
 		else if (*at == 'p')
 			text_add_i64(path, getpid());
 		else if (*at == 'r')
-			text_add_i64(path, mpi_rank());
+			text_add_i64(path, rank_from_environment().number);
 		else
 			return error_at(EINVAL, pattern, (size_t)(at - 1 - pattern),
 					"expected %%h (host), %%p (pid), %%r (rank) or %%%%");
 	}
 	return text_check(path);
+}
+
+bool path_mentions(const char *pattern, char letter)
+{
+	for (const char *at = pattern; (at = strchr(at, '%')) && at[1]; at += 2) {
+		if (at[1] == letter)
+			return true;
+	}
+	return false;
 }
 
 int path_descriptor(const char *path)

@@ -10,6 +10,9 @@
 /* Adds @pattern with the host, the pid, the MPI rank and "%" in place of %h, %p, %r and %%. */
 int path_expand(struct text *path, const char *pattern);
 
+/* Whether @pattern has the placeholder of @letter. */
+bool path_mentions(const char *pattern, char letter);
+
 /* The descriptor that "-", /dev/stdout, /dev/stderr or /dev/fd/N stands for, or -1. */
 int path_descriptor(const char *path);
 

@@ -43,7 +43,16 @@ int intake_add_series(struct intake *intake, enum hwt_series_kind kind, const ch
 int intake_add_stat_array(struct intake *intake, const char *id, const char *name,
 			  uint32_t *source);
 
-/* The same pid and tid are the same source, in any file. A @comm that is not NULL renames it. */
+/*
+ * Says where the threads that this file adds from now on ran. @rank is -1 outside a parallel job.
+ * Returns 1 if another host came first.
+ */
+int intake_set_origin(struct intake *intake, const char *host, int rank);
+
+/* What to add to the times of another host, whose anchor this is, for the wall clocks to agree. */
+int64_t intake_clock_shift(const struct intake *intake, uint64_t time, uint64_t unix_ns);
+
+/* The same pid and tid of a host are one source. A @comm that is not NULL renames it. */
 int intake_add_thread(struct intake *intake, int pid, int tid, const char *comm, uint32_t *source);
 
 /* Points of equal time keep the order in which they are added. Batches are faster. */

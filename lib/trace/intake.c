@@ -13,6 +13,7 @@
 enum {
 	BATCH = 256,
 	MOST_SERIES_NAMED = 8,
+	OTHER_HOST_STEP = 1 << 22, /* above any tid, so that hosts keep off each other's keys */
 };
 
 int intake_init(struct intake *intake, const struct hwt_merge_options *options)
@@ -120,10 +121,47 @@ int intake_add_stat_array(struct intake *intake, const char *id, const char *nam
 	return added.id && added.name ? vec_push(&intake->sources, added) : -ENOMEM;
 }
 
+int intake_set_origin(struct intake *intake, const char *host, int rank)
+{
+	intake->rank = rank;
+	intake->host = host ? arena_strdup(&intake->arena, host) : NULL;
+	if (!intake->host)
+		return host ? -ENOMEM : 0;
+	if (!intake->first_host)
+		intake->first_host = intake->host;
+	if (!strcmp(intake->first_host, host))
+		return 0;
+	intake->spans_hosts = true;
+	return 1;
+}
+
+int64_t intake_clock_shift(const struct intake *intake, uint64_t time, uint64_t unix_ns)
+{
+	if (!intake->has_anchor)
+		return 0;
+	return (int64_t)((unix_ns - time) - (intake->anchor_unix_ns - intake->anchor_time));
+}
+
+/* A file of trace points names no host, and belongs to the first thread that has its ids. */
+static uint32_t *find_thread(struct intake *intake, int pid, int tid)
+{
+	uint32_t *known;
+
+	for (uint64_t key = (uint64_t)pid << 32 | (uint32_t)tid;
+	     (known = idmap_add(&intake->threads, (int64_t)(key & INT64_MAX))) && *known;
+	     key += OTHER_HOST_STEP) {
+		const struct trace_source *other = &intake->sources.items[*known - 1];
+
+		if (other->pid == pid && other->tid == tid &&
+		    (!other->host || !intake->host || !strcmp(other->host, intake->host)))
+			break;
+	}
+	return known;
+}
+
 int intake_add_thread(struct intake *intake, int pid, int tid, const char *comm, uint32_t *source)
 {
-	uint32_t *known =
-		idmap_add(&intake->threads, (int64_t)(pid & INT_MAX) << 32 | (uint32_t)tid);
+	uint32_t *known = find_thread(intake, pid & INT_MAX, tid & INT_MAX);
 	struct trace_source *thread;
 
 	if (!known)
@@ -135,6 +173,7 @@ int intake_add_thread(struct intake *intake, int pid, int tid, const char *comm,
 			.name = "",
 			.pid = pid & INT_MAX,
 			.tid = tid & INT_MAX,
+			.rank = -1,
 		};
 
 		if (!added.id || vec_push(&intake->sources, added))
@@ -143,6 +182,10 @@ int intake_add_thread(struct intake *intake, int pid, int tid, const char *comm,
 	}
 	*source = *known - 1;
 	thread = &intake->sources.items[*source];
+	if (!thread->host) {
+		thread->host = intake->host;
+		thread->rank = intake->host ? intake->rank : -1;
+	}
 	if (comm && strcmp(comm, thread->name) != 0)
 		thread->name = arena_strdup(&intake->arena, comm);
 	return thread->name ? 0 : -ENOMEM;

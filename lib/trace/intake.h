@@ -13,6 +13,8 @@ struct trace_source {
 	const char *name;
 	int pid;
 	int tid;
+	const char *host; /* NULL if it is unknown */
+	int rank; /* or -1 */
 	bool selected; /* by itself, whatever its series */
 };
 
@@ -35,7 +37,8 @@ struct intake {
 
 	VEC(struct trace_source) sources;
 	VEC(struct trace_series) series;
-	struct idmap threads; /* from pid and tid to the source's number, plus one */
+	struct idmap
+		threads; /* from pid and tid, or a later key, to the source's number, plus one */
 	struct idmap series_names; /* from a hash to the series' number, plus one */
 	struct idmap cpus; /* of struct cpu_place */
 	size_t cpu_count;
@@ -48,7 +51,12 @@ struct intake {
 	uint64_t damaged;
 	uint64_t lost;
 
-	bool converts_ticks; /* of the file that is being read */
+	const char *first_host;
+	bool spans_hosts;
+
+	const char *host; /* of the file that is being read */
+	int rank;
+	bool converts_ticks;
 	uint64_t bytes_done; /* in the files before it */
 	uint64_t bytes_in_all;
 	struct sorter sorter;

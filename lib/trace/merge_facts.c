@@ -135,6 +135,22 @@ int hwt_merge_source_tid(const struct hwt_merge *merge, uint32_t source)
 	return check_thread(merge, source) ?: merge->intake.sources.items[source].tid;
 }
 
+const char *hwt_merge_source_host(const struct hwt_merge *merge, uint32_t source)
+{
+	const struct trace_source *found = find_source(merge, source);
+
+	return found && (merge->intake.spans_hosts || found->rank >= 0) ? found->host : NULL;
+}
+
+int hwt_merge_source_rank(const struct hwt_merge *merge, uint32_t source)
+{
+	const int err = check_thread(merge, source);
+
+	if (!err && merge->intake.sources.items[source].rank < 0)
+		return error_set(ENODATA, "this thread was not recorded in a parallel job");
+	return err ?: merge->intake.sources.items[source].rank;
+}
+
 size_t hwt_merge_series_count(const struct hwt_merge *merge)
 {
 	return merge->intake.series.count;

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Hands what the blocks of a recording hold to a merge. */
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/cpuset.h"
 #include "base/idmap.h"
+#include "base/number.h"
 #include "trace/recording_blocks.h"
 
 enum {
@@ -24,7 +26,9 @@ struct reading {
 	struct idmap series;
 	uint32_t switch_in; /* the merge's series */
 	uint64_t start_ns;
+	uint64_t unix_ns; /* of the start */
 	uint64_t latest_ns; /* of a stamp */
+	bool is_of_other_host;
 	bool has_switches;
 	bool has_gap;
 	bool is_whole;
@@ -36,12 +40,48 @@ struct reading {
 	     (const char *)(reading)->blocks.payload + (reading)->blocks.header.size; \
 	     (entry)++)
 
+static int take_about(struct reading *reading)
+{
+	const char *key = reading->blocks.payload;
+	const char *end = key + reading->blocks.header.size;
+	const char *host = NULL;
+	int rank = -1;
+	int result;
+
+	for (const char *value, *next;
+	     (value = memchr(key, 0, (size_t)(end - key))) && ++value < end &&
+	     (next = memchr(value, 0, (size_t)(end - value)));
+	     key = next + 1) {
+		if (!strcmp(key, "host"))
+			host = value;
+		if (!strcmp(key, "rank") && number_parse_int(value, 0, INT_MAX, &rank))
+			rank = -1;
+	}
+	result = intake_set_origin(reading->intake, host, rank);
+	reading->is_of_other_host = result > 0;
+	return result < 0 ? result : 0;
+}
+
+/* Each host's clock counts from its own boot. */
+static uint64_t shifted(const struct reading *reading, uint64_t ns)
+{
+	const int64_t shift =
+		reading->is_of_other_host && reading->start_ns
+			? intake_clock_shift(reading->intake, reading->start_ns, reading->unix_ns)
+			: 0;
+	const uint64_t moved = ns + (uint64_t)shift;
+
+	return shift < 0 && moved > ns ? 0 : moved;
+}
+
 static int take_anchor(struct reading *reading)
 {
 	for_each_entry(struct recorded_anchor, anchor, reading) {
 		intake_set_anchor(reading->intake, anchor->ns, anchor->unix_ns);
-		if (!reading->start_ns)
-			reading->start_ns = anchor->ns;
+		if (reading->start_ns)
+			continue;
+		reading->start_ns = anchor->ns;
+		reading->unix_ns = anchor->unix_ns;
 	}
 	return 0;
 }
@@ -74,8 +114,9 @@ static int take_thread(struct reading *reading, const struct recorded_thread *th
 		return err;
 	source->was_placed = true;
 	return intake_add_points(reading->intake,
-				 &(struct hwt_point){ reading->start_ns, thread->first_cpu,
-						      source->in_merge, reading->switch_in },
+				 &(struct hwt_point){ shifted(reading, reading->start_ns),
+						      thread->first_cpu, source->in_merge,
+						      reading->switch_in },
 				 1);
 }
 
@@ -133,7 +174,8 @@ static void add_point(struct reading *reading, struct batch *batch, const struct
 
 	if (source && series)
 		batch->points[batch->count++] =
-			(struct hwt_point){ ns, value, source->in_merge, series->in_merge };
+			(struct hwt_point){ shifted(reading, ns), value, source->in_merge,
+					    series->in_merge };
 	else
 		batch->orphans++;
 	if (batch->count == BATCH) {
@@ -245,7 +287,7 @@ static int take_end(struct reading *reading)
 static int (*const takers[])(struct reading *reading) = {
 	[BLOCK_ANCHOR] = take_anchor, [BLOCK_CPUS] = take_cpus,	    [BLOCK_THREADS] = take_threads,
 	[BLOCK_SERIES] = take_series, [BLOCK_POINTS] = take_points, [BLOCK_LOSS] = take_losses,
-	[BLOCK_END] = take_end,	      [BLOCK_STAMPS] = take_stamps,
+	[BLOCK_END] = take_end,	      [BLOCK_STAMPS] = take_stamps, [BLOCK_ABOUT] = take_about,
 };
 
 static int read_recording(const struct input_file *file, struct intake *intake)
@@ -257,6 +299,7 @@ static int read_recording(const struct input_file *file, struct intake *intake)
 	};
 	int err = block_reader_open(&reading.blocks, file, intake);
 
+	intake_set_origin(intake, NULL, -1);
 	while (!err && (err = block_reader_next(&reading.blocks)) > 0) {
 		const uint32_t type = reading.blocks.header.type;
 

@@ -27,6 +27,8 @@ static const struct option reading_options[] = {
 	  option_set_flag, FIELD(output.lists_every_cpu) },
 	{ "no-sensors", 0, NULL, "leave out energy, temperature, throttling and meshes",
 	  option_set_flag, FIELD(no_sensors) },
+	{ "every-rank", 0, NULL, "under mpirun or srun, read in each rank, not in one on each host",
+	  option_set_flag, FIELD(every_rank) },
 	{ "strict", 0, NULL, "fail if any reading is missing", option_set_flag, FIELD(strict) },
 	{ 0 },
 };
@@ -93,6 +95,9 @@ static int resolve(struct freq_settings *settings)
 	if (!settings->argv && !settings->interval_ms)
 		settings->interval_ms = DEFAULT_INTERVAL_MS;
 	settings->output.stream = settings->interval_ms;
+	settings->output.rank = rank_from_environment();
+	settings->output.is_bystander =
+		!rank_leads_host(&settings->output.rank) && !settings->every_rank;
 	sensors->sysfs = settings->machine.sysfs;
 	sensors->procfs = settings->machine.procfs;
 	sensors->frame_ms = (uint64_t)settings->interval_ms;

@@ -19,5 +19,6 @@ struct freq_settings {
 
 	struct output_options output;
 	bool strict;
+	bool every_rank;
 	int verbose;
 };

@@ -31,6 +31,7 @@ static int open_output(struct watch *watch)
 		meta_name_command(settings->argv, &watch->subject);
 	else
 		meta_name_cpus(settings->sensors.cpus, &watch->subject);
+	meta_name_rank(&settings->output, &watch->subject);
 	watch->meta = (struct output_meta){ .command = "freq",
 					    .subject = text_string(&watch->subject),
 					    .argv = settings->argv };
@@ -57,15 +58,20 @@ static int prepare(struct watch *watch)
 		err = process_set_up(&watch->process);
 	if (!err && settings->argv)
 		err = process_new_workload(&watch->process, settings->argv, &watch->workload);
-	return err ? err : hwt_freq_open(&settings->sensors, &watch->freq);
+	if (err || settings->output.is_bystander)
+		return err;
+	return hwt_freq_open(&settings->sensors, &watch->freq);
 }
 
 static int print(struct watch *watch, enum hwt_span span, bool is_required)
 {
 	const struct hwt_reading *raw;
 	const struct hwt_frame *frame;
-	int err = hwt_freq_read(watch->freq, span, &frame);
+	int err;
 
+	if (!watch->freq)
+		return output_frame(watch->output, &(struct hwt_frame){ .span = span });
+	err = hwt_freq_read(watch->freq, span, &frame);
 	if (err)
 		return err;
 	if (is_required && watch->settings->strict)

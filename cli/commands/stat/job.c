@@ -26,6 +26,7 @@ static int open_output(struct job *job)
 	int err;
 
 	target_describe(settings, &job->subject);
+	meta_name_rank(&settings->output, &job->subject);
 	job->meta.command = "stat";
 	job->meta.subject = text_string(&job->subject);
 	job->meta.argv = settings->argv;
@@ -44,6 +45,11 @@ static int list_events(struct job *job)
 
 	if (err)
 		return err;
+	if (job->settings->output.is_bystander) {
+		hwt_events_free(job->events);
+		job->events = NULL;
+		return hwt_events_new(&job->settings->machine, &job->events);
+	}
 	job->requested = hwt_events_size(job->events);
 	err = event_list_add_extras(job->settings, job->events);
 	if (hwt_events_size(job->events) > job->requested)

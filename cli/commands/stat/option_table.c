@@ -95,6 +95,10 @@ static const struct option target_options[] = {
 	  FIELD(each_cgroup) },
 	{ "no-inherit", 'i', NULL, "leave out new threads and child processes", option_set_flag,
 	  FIELD(no_inherit) },
+	{ "every-rank", 0, NULL,
+	  "under mpirun or srun, count CPUs, uncore events and --freq in each rank, not in one on "
+	  "each host",
+	  option_set_flag, FIELD(every_rank) },
 	{ 0 },
 };
 

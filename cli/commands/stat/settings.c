@@ -194,6 +194,7 @@ static void resolve_output(struct stat_settings *settings)
 		output->format = OUTPUT_PERF_CSV;
 	if (settings->perf_json)
 		output->format = OUTPUT_PERF_JSON;
+	output->rank = rank_from_environment();
 	output->lists_every_cpu = settings->per_cpu;
 	output->fd = settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO;
 	/* perf's CSV has a column for the word "summary" even where there are no intervals. */
@@ -206,6 +207,20 @@ static bool implies_all_cpus(const struct stat_settings *settings)
 		return false;
 	return settings->all_cpus || settings->cgroups.count || settings->each_cgroup ||
 	       (!settings->argv && !settings_name_tasks(settings));
+}
+
+/* Each rank that counted what they all share would add it to the job's sum once more. */
+static void leave_host_to_first_rank(struct stat_settings *s)
+{
+	s->freq = false;
+	s->machine.flags |= HWT_EVENTS_NO_UNCORE;
+	if (!s->cpus && !s->programs.count)
+		return;
+	s->output.is_bystander = true;
+	s->cpus = s->sort_key = NULL;
+	s->programs.count = s->name_lists.count = 0;
+	s->per_cpu = s->per_core = s->per_die = s->per_socket = s->per_node = false;
+	s->per_thread = s->per_process = false;
 }
 
 int settings_resolve(struct stat_settings *settings)
@@ -227,7 +242,10 @@ int settings_resolve(struct stat_settings *settings)
 	if (settings->keep_going)
 		settings->machine.flags |= HWT_EVENTS_KEEP_GOING;
 	resolve_output(settings);
-	return check_needs(settings);
+	err = check_needs(settings);
+	if (!rank_leads_host(&settings->output.rank) && !settings->every_rank)
+		leave_host_to_first_rank(settings);
+	return err;
 }
 
 void settings_free(struct stat_settings *settings)

@@ -50,6 +50,7 @@ struct stat_settings {
 	string_vec cgroups;
 	const char *each_cgroup;
 	bool no_inherit;
+	bool every_rank;
 
 	/* Rows */
 	bool per_cpu;

@@ -88,9 +88,11 @@ void target_describe(const struct stat_settings *settings, struct text *out)
 		if (settings->pids.count && settings->tids.count)
 			text_add(out, " and ");
 		describe_ids(&settings->tids, "thread", "threads", out);
-	} else if (!settings->cpus) {
+	} else if (settings->cpus) {
+		meta_name_cpus(settings->cpus, out);
+	} else if (settings->argv) {
 		meta_name_command(settings->argv, out);
 	} else {
-		meta_name_cpus(settings->cpus, out);
+		text_add(out, "this host");
 	}
 }

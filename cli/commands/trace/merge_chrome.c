@@ -13,6 +13,7 @@ enum {
 	GROUP_CPUS = 1,
 	GROUP_TOTALS,
 	GROUP_FIRST_SOURCE,
+	TRACKS_OF_HOST = 100000,
 };
 
 /* A thread's time on a CPU. */
@@ -26,7 +27,8 @@ struct stay {
 struct source_state {
 	bool is_named;
 	bool has_switched;
-	int64_t cpu; /* of its last switch */
+	int64_t cpu; /* the track of its last switch */
+	int64_t first_track; /* that of its host's CPU 0 */
 };
 
 struct chrome {
@@ -35,6 +37,7 @@ struct chrome {
 	uint64_t hz;
 	struct phrases names; /* of sources, as JSON strings */
 	struct phrases threads; /* their pid and tid, as members */
+	struct phrases hosts; /* what follows the number of a CPU in its name */
 	struct phrases series;
 	struct source_state *sources;
 	struct idmap cpus; /* of struct stay, for each CPU that has a track */
@@ -63,9 +66,49 @@ static void spell_name(struct text *text, const struct hwt_merge *merge, uint32_
 
 static void spell_thread(struct text *text, const struct hwt_merge *merge, uint32_t source)
 {
+	const char *host = hwt_merge_source_host(merge, source);
+	const int rank = hwt_merge_source_rank(merge, source);
+
+	if (host) {
+		text_add(text, "\"host\":");
+		escape_json_quoted(text, host);
+		text_add_char(text, ',');
+	}
+	if (rank >= 0)
+		text_printf(text, "\"rank\":%d,", rank);
 	if (hwt_merge_source_kind(merge, source) == HWT_SOURCE_THREAD)
 		text_printf(text, "\"pid\":%d,\"tid\":%d", hwt_merge_source_pid(merge, source),
 			    hwt_merge_source_tid(merge, source));
+}
+
+static void spell_host(struct text *text, const struct hwt_merge *merge, uint32_t source)
+{
+	const char *host = hwt_merge_source_host(merge, source);
+
+	if (host) {
+		text_add(text, " of ");
+		escape_json(text, host);
+	}
+}
+
+/* Each host has tracks of its own, since all of them have a CPU 0. */
+static int number_hosts(struct chrome *chrome, const struct hwt_merge *merge)
+{
+	string_vec hosts = { 0 };
+	int err = 0;
+
+	for (uint32_t source = 0; !err && source < hwt_merge_source_count(merge); source++) {
+		const char *host = hwt_merge_source_host(merge, source);
+		size_t at = 0;
+
+		while (host && at < hosts.count && strcmp(hosts.items[at], host) != 0)
+			at++;
+		if (host && at == hosts.count)
+			err = vec_push(&hosts, host);
+		chrome->sources[source].first_track = (int64_t)at * TRACKS_OF_HOST;
+	}
+	vec_free(&hosts);
+	return err;
 }
 
 static void spell_series(struct text *text, const struct hwt_merge *merge, uint32_t series)
@@ -131,7 +174,7 @@ static int64_t group_of(struct chrome *chrome, uint32_t source)
 }
 
 /* NULL if memory runs out. */
-static struct stay *track_of(struct chrome *chrome, int64_t cpu, bool *is_new)
+static struct stay *track_of(struct chrome *chrome, uint32_t source, int64_t cpu, bool *is_new)
 {
 	struct stay *stay = idmap_find(&chrome->cpus, cpu);
 
@@ -144,7 +187,8 @@ static struct stay *track_of(struct chrome *chrome, int64_t cpu, bool *is_new)
 	}
 	begin_event(chrome, 'M', GROUP_CPUS, cpu);
 	ADD(chrome, "\"thread_name\",\"args\":{\"name\":\"CPU ");
-	add_number(chrome, cpu);
+	add_number(chrome, cpu - chrome->sources[source].first_track);
+	add_phrase(chrome, &chrome->hosts, source);
 	ADD(chrome, "\"}}");
 	return idmap_add(&chrome->cpus, cpu);
 }
@@ -176,13 +220,13 @@ static void end_stay(struct chrome *chrome, int64_t cpu, struct stay *stay, uint
 static int add_switch(struct chrome *chrome, const struct hwt_point *point, bool is_in)
 {
 	struct source_state *source = &chrome->sources[point->source];
-	const int64_t cpu = switch_cpu(point->value);
+	const int64_t cpu = source->first_track + switch_cpu(point->value);
 	struct stay *stay = source->has_switched ? idmap_find(&chrome->cpus, source->cpu) : NULL;
 	bool is_new;
 
 	if (stay && stay->is_open && stay->source == point->source && source->cpu != cpu)
 		end_stay(chrome, source->cpu, stay, point->time, NULL);
-	stay = track_of(chrome, cpu, &is_new);
+	stay = track_of(chrome, point->source, cpu, &is_new);
 	if (!stay)
 		return error_no_memory();
 	if (stay->is_open && (is_in || stay->source != point->source))
@@ -210,11 +254,13 @@ static int add_switch(struct chrome *chrome, const struct hwt_point *point, bool
 static int add_migration(struct chrome *chrome, const struct hwt_point *point, bool is_recorded)
 {
 	const int64_t group = is_recorded ? GROUP_CPUS : group_of(chrome, point->source);
+	const int64_t track =
+		chrome->sources[point->source].first_track + migration_to(point->value);
 	bool is_new;
 
-	if (is_recorded && !track_of(chrome, migration_to(point->value), &is_new))
+	if (is_recorded && !track_of(chrome, point->source, track, &is_new))
 		return error_no_memory();
-	begin_event(chrome, 'i', group, is_recorded ? migration_to(point->value) : group);
+	begin_event(chrome, 'i', group, is_recorded ? track : group);
 	ADD(chrome, "\"migration\",\"s\":\"t\"");
 	add_time(chrome, point->time);
 	ADD(chrome, ",\"args\":{\"from\":");
@@ -342,9 +388,12 @@ int write_chrome(struct merge_job *job)
 	err = err
 		      ?: phrases_make(&chrome.series, merge, hwt_merge_series_count(merge),
 				      spell_series);
+	err = err ?: phrases_make(&chrome.hosts, merge, sources, spell_host);
+	err = err ?: number_hosts(&chrome, merge);
 	err = err ?: write_events(&chrome);
 	phrases_free(&chrome.names);
 	phrases_free(&chrome.threads);
+	phrases_free(&chrome.hosts);
 	phrases_free(&chrome.series);
 	idmap_free(&chrome.cpus);
 	free(chrome.sources);

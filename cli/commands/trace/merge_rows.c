@@ -62,7 +62,16 @@ static void spell_json_opening(struct text *text, const struct hwt_merge *merge,
 
 static void spell_json_source(struct text *text, const struct hwt_merge *merge, uint32_t source)
 {
+	const char *host = hwt_merge_source_host(merge, source);
+	const int rank = hwt_merge_source_rank(merge, source);
+
 	text_printf(text, ",\"id\":\"%s\"", hwt_merge_source_id(merge, source));
+	if (host) {
+		text_add(text, ",\"host\":");
+		escape_json_quoted(text, host);
+	}
+	if (rank >= 0)
+		text_printf(text, ",\"rank\":%d", rank);
 	if (is_thread(merge, source))
 		text_printf(text,
 			    ",\"pid\":%d,\"tid\":%d,\"comm\":", hwt_merge_source_pid(merge, source),
@@ -93,6 +102,19 @@ static void spell_csv_source(struct text *text, const struct hwt_merge *merge, u
 	escape_csv(text, hwt_merge_source_name(merge, source));
 	if (!is_thread(merge, source))
 		text_add(text, ",,,");
+}
+
+static void spell_csv_source_with_host(struct text *text, const struct hwt_merge *merge,
+				       uint32_t source)
+{
+	const int rank = hwt_merge_source_rank(merge, source);
+
+	spell_csv_source(text, merge, source);
+	text_add_char(text, ',');
+	escape_csv(text, hwt_merge_source_host(merge, source) ?: "");
+	text_add_char(text, ',');
+	if (rank >= 0)
+		text_add_i64(text, rank);
 }
 
 static void spell_csv_series(struct text *text, const struct hwt_merge *merge, uint32_t series)
@@ -197,11 +219,15 @@ int write_csv(struct merge_job *job)
 	const struct hwt_merge *merge = job->stream.merge;
 	struct rows rows = { 0 };
 	struct text header = { 0 };
+	bool has_hosts = false;
 	int err = 0;
 
 	for (uint32_t i = 0; i < hwt_merge_series_count(merge); i++)
 		rows.columns |= parts_of(&job->stream, i);
-	text_printf(&header, "%s,time,id,source,pid,tid,comm,series,value", clock_name(merge));
+	for (uint32_t i = 0; i < hwt_merge_source_count(merge); i++)
+		has_hosts |= hwt_merge_source_host(merge, i) != NULL;
+	text_printf(&header, "%s,time,id,source,pid,tid,comm,%sseries,value", clock_name(merge),
+		    has_hosts ? "host,rank," : "");
 	for (enum part part = 0; part < PART_COUNT; part++) {
 		if (rows.columns & HAS(part))
 			text_printf(&header, ",%s", part_names[part]);
@@ -210,5 +236,8 @@ int write_csv(struct merge_job *job)
 	if (!destination_has_contents(&job->out.destination))
 		err = bulk_add(&job->out, &header);
 	text_free(&header);
-	return err ?: write_rows(job, &rows, spell_csv_source, spell_csv_series);
+	return err
+		       ?: write_rows(job, &rows,
+				     has_hosts ? spell_csv_source_with_host : spell_csv_source,
+				     spell_csv_series);
 }

@@ -1,14 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 /* hwtally trace record: every switch and migration of a command's or a process's threads. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/vec.h"
 #include "commands/trace/trace.h"
 #include "output/destination.h"
+#include "output/rank.h"
 #include "run/loop.h"
 #include "run/ticker.h"
+
+enum {
+	MOST_FACTS = 5,
+	NUMBER_SIZE = 12
+};
 
 struct settings {
 	const char *path;
@@ -20,6 +27,7 @@ struct settings {
 
 struct session {
 	const struct settings *settings;
+	struct job_rank rank;
 	struct destination destination;
 	struct process process;
 	struct hwt_workload *workload;
@@ -30,7 +38,9 @@ struct session {
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct option options[] = {
-	{ "output", 'o', "FILE", "the recording, by default trace.hwt; %h, %p and %r as for stat",
+	{ "output", 'o', "FILE",
+	  "the recording, by default trace.hwt, or trace-%r.hwt in a rank; %h, %p and %r as for "
+	  "stat",
 	  option_set_text, FIELD(path) },
 	{ "pid", 'p', "PIDS", "these processes; a command then only sets the span", option_add_ids,
 	  FIELD(pids) },
@@ -47,15 +57,23 @@ static int write_bytes(void *destination, const void *bytes, size_t size)
 	return destination_write(destination, bytes, size);
 }
 
+static const char **add_fact(const char **next, const char *key, const char *value)
+{
+	if (value) {
+		*next++ = key;
+		*next++ = value;
+	}
+	return next;
+}
+
 static int open_recorder(struct session *session)
 {
 	const struct settings *settings = session->settings;
+	const char *about[2 * MOST_FACTS + 1] = { 0 };
+	const char **next = about;
 	struct utsname host = { 0 };
-	const char *const about[] = {
-		"host",	      host.nodename, "kernel",
-		host.release, "command",     settings->argv ? *settings->argv : NULL,
-		NULL,
-	};
+	char rank[NUMBER_SIZE];
+	char ranks[NUMBER_SIZE];
 	const struct hwt_recorder_options wishes = {
 		.size = sizeof(wishes),
 		.pids = settings->pids.items,
@@ -67,6 +85,13 @@ static int open_recorder(struct session *session)
 	};
 
 	uname(&host);
+	snprintf(rank, sizeof(rank), "%d", session->rank.number);
+	snprintf(ranks, sizeof(ranks), "%d", session->rank.count);
+	next = add_fact(next, "host", host.nodename);
+	next = add_fact(next, "kernel", host.release);
+	next = add_fact(next, "command", settings->argv ? *settings->argv : NULL);
+	next = add_fact(next, "rank", session->rank.is_launched ? rank : NULL);
+	add_fact(next, "ranks", session->rank.count ? ranks : NULL);
 	return hwt_recorder_open(&wishes, &session->recorder);
 }
 
@@ -75,6 +100,8 @@ static int prepare(struct session *session)
 	const struct settings *settings = session->settings;
 	int err = process_reserve_standard_fds();
 
+	if (!err)
+		err = rank_check_path(&session->rank, settings->path);
 	if (!err)
 		err = destination_open(&session->destination, settings->path, -1, false);
 	if (!err && session->destination.fd >= 0 && isatty(session->destination.fd))
@@ -155,6 +182,7 @@ static int supervise(struct session *session)
 static int run_session(const struct settings *settings)
 {
 	struct session session = { .settings = settings,
+				   .rank = rank_from_environment(),
 				   .destination = { .fd = -1, .spare_fds = { -1, -1 } } };
 	int err = prepare(&session);
 	int status;
@@ -175,7 +203,8 @@ static int run_session(const struct settings *settings)
 
 static int run(char **argv)
 {
-	struct settings settings = { .path = "trace.hwt" };
+	struct settings settings = { .path = rank_from_environment().is_launched ? "trace-%r.hwt"
+										 : "trace.hwt" };
 	int result = command_parse(&trace_record_command, argv, &settings);
 	int status = STATUS_DONE;
 
