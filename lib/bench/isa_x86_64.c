@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 
 #include "bench/isa.h"
+#include "kernel/cpuid.h"
 
 enum reg {
 	RAX,
@@ -103,15 +104,6 @@ static void push_or_pop(struct text *out, unsigned int opcode, enum reg reg)
 	byte(out, opcode | (reg & 7));
 }
 
-static bool has_avx(void)
-{
-#ifdef __x86_64__
-	return __builtin_cpu_supports("avx");
-#else
-	return false;
-#endif
-}
-
 static void enter(struct emitter *emitter)
 {
 	static const enum reg pointers[AREA_COUNT] = { R14, RDI, RSI, RBP, RSP };
@@ -155,7 +147,7 @@ static void leave(struct emitter *emitter)
 	data_operand(out, 5, DATA_AT(float_control[1]));
 	EMIT(out, "\x0f\xae"); /* ldmxcsr */
 	data_operand(out, 2, DATA_AT(float_control[0]));
-	if (has_avx())
+	if (cpuid_has_avx())
 		EMIT(out, "\xc5\xf8\x77"); /* vzeroupper */
 
 	with_data(out, LOAD, RSI, DATA_AT(thread_pointer));

@@ -37,6 +37,29 @@ unsigned long cpuid_core_kind(void)
 	__get_cpuid_count(hybrid_leaf, 0, &kind, &unused[0], &unused[1], &unused[2]);
 	return kind;
 }
+
+static bool ask_for_avx(void)
+{
+	const unsigned int sse_and_avx_state = 0x6;
+	unsigned int features;
+	unsigned int saved;
+	unsigned int unused[3];
+
+	__cpuid(1, unused[0], unused[1], features, unused[2]);
+	if (!(features & bit_AVX) || !(features & bit_OSXSAVE))
+		return false;
+	__asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+	return (saved & sse_and_avx_state) == sse_and_avx_state;
+}
+
+bool cpuid_has_avx(void)
+{
+	static _Atomic int answer = -1;
+
+	if (answer < 0)
+		answer = ask_for_avx();
+	return answer;
+}
 #else
 #include <sys/auxv.h>
 
@@ -53,5 +76,10 @@ unsigned long cpuid_core_kind(void)
 	if (getauxval(AT_HWCAP) & HWCAP_CPUID)
 		__asm__ volatile("mrs %0, midr_el1" : "=r"(kind));
 	return kind;
+}
+
+bool cpuid_has_avx(void)
+{
+	return false;
 }
 #endif

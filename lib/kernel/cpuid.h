@@ -16,3 +16,9 @@ bool cpuid_read_signature(struct x86_signature *signature);
 
 /* A number that differs between the kinds of core of a hybrid CPU, for the one that runs this. */
 unsigned long cpuid_core_kind(void);
+
+/*
+ * Whether both the CPU and the kernel support AVX. __builtin_cpu_supports() would link in a
+ * constructor whose CPUIDs, each a trap to a hypervisor, slow the start of every program.
+ */
+bool cpuid_has_avx(void);
