@@ -20,6 +20,7 @@ include(cmake/compiler.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(cli)
+include(cmake/startup.cmake)
 include(cmake/install.cmake)
 
 if(is_top_level)
