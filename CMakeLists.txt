@@ -25,6 +25,7 @@ include(cmake/install.cmake)
 
 if(is_top_level)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+  add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
   if(HWTALLY_FULLY_STATIC AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND NOT BUILD_TESTING)
     add_subdirectory(tests/guest EXCLUDE_FROM_ALL)
   endif()

@@ -3,11 +3,12 @@
 comma := ,
 BUILD ?= build$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
 PREFIX ?= /usr/local
+SECONDS = 60
 
 werror = $(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
 build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) $(werror)
 
-.PHONY: all demo arm64 test test-guest lint format benchmark install clean help
+.PHONY: all demo arm64 test test-guest fuzz lint format benchmark install clean help
 # The jobs share one build folder, and each uses every core by itself.
 .NOTPARALLEL:
 
@@ -31,6 +32,10 @@ test-guest: ## Test on Linux's arm64 PMU and CMN drivers, in QEMU. ONLY=regex pi
 	@scripts/install-packages guest
 	@TARGETS=guest-programs scripts/build-arm64 $(werror)
 	@scripts/test-guest '$(ONLY)'
+
+fuzz: ## Fuzz each parser for SECONDS; 0 is a short seeded run. ONLY=regex picks some
+	@scripts/install-packages build fuzz
+	@scripts/fuzz build-fuzz '$(SECONDS)' '$(ONLY)'
 
 lint: ## Check the format, compiler warnings, clang-tidy, shellcheck, flake8 and mypy
 	@scripts/install-packages build test lint
