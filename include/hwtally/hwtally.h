@@ -245,6 +245,24 @@ struct hwt_workload_options {
 int hwt_workload_new(const char *const *argv, const struct hwt_workload_options *options,
 		     struct hwt_workload **workload);
 
+/**
+ * Forks a child that runs commands one after another, for far less than a workload each. Open
+ * counters on it once. They count the commands alone, each from its exec, and their clock stands
+ * still in between, so HWT_SPAN_INTERVAL after each hwt_workload_wait() gives one run. A process
+ * that a command leaves behind counts towards later runs.
+ *
+ * Such counters cannot be stopped, split by task, take turns or count events of the whole machine:
+ * hwt_counters_open() then fails with -EXDEV. `prepare` is called once, for all the commands.
+ */
+int hwt_workload_new_spawner(const struct hwt_workload_options *options,
+			     struct hwt_workload **workload);
+
+/**
+ * Starts @argv in a spawner whose last command was waited for. Its end brings a SIGCHLD. If the
+ * exec fails, hwt_workload_wait() fails with its errno.
+ */
+int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv);
+
 /** The child's process id. */
 int hwt_workload_pid(const struct hwt_workload *workload);
 

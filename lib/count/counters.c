@@ -147,13 +147,43 @@ static int open_rotation(struct hwt_counters *counters, const struct hwt_counter
 						       options->frame_ms, counters->epoll_fd));
 }
 
+static bool has_spawner(const struct hwt_counters *counters)
+{
+	return counters->target.workload && counters->target.workload->spawner;
+}
+
+/*
+ * The kernel may swap the counters of a parent and a child that has inherited them all. The child
+ * would then start the spawner's own at its exec, and take them to its grave. One counter that is
+ * not inherited prevents that.
+ */
+static int anchor_spawner(struct hwt_counters *counters)
+{
+	const union perf_attr attr = { .attr = { .size = sizeof(attr.attr),
+						 .type = PERF_TYPE_SOFTWARE,
+						 .config = PERF_COUNT_SW_DUMMY,
+						 .disabled = 1,
+						 .exclude_kernel = 1 } };
+
+	if (!has_spawner(counters))
+		return 0;
+	if (counters->starts_at_exec && counters->target.inherit && !counters->has_cpu_sites &&
+	    !counters->tracker.mechanism && !counters->schedule.lanes.count)
+		counters->anchor_fd = perf_open(&attr, counters->target.workload->pid, -1, -1, 0);
+	if (counters->anchor_fd < 0)
+		return error_set(EXDEV, "these counters cannot serve a spawner; make a workload "
+					"for each run");
+	return 0;
+}
+
 static int open_follower(struct hwt_counters *counters)
 {
 	struct follower *follower = &counters->follower;
 	int err = 0;
 
 	follower_init(follower, &counters->opener);
-	follower->must_know_tasks = counters->rotation.wheels.count && counters->schedule.reopens;
+	follower->must_know_tasks = has_spawner(counters) ||
+				    (counters->rotation.wheels.count && counters->schedule.reopens);
 	vec_for_each(site, &counters->sites) {
 		const struct thread_id id = {
 			(pid_t)site->sheet->labels.values[HWT_LABEL_PID].number, site->tid
@@ -237,6 +267,8 @@ static int open_all(struct hwt_counters *counters, const struct hwt_counters_opt
 	if (!err)
 		err = counters_place(counters);
 	if (!err)
+		err = anchor_spawner(counters);
+	if (!err)
 		err = open_tracker(counters, options);
 	if (!err)
 		err = open_rotation(counters, options);
@@ -276,6 +308,7 @@ int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_optio
 	if (!made)
 		return error_no_memory();
 	made->events = events;
+	made->anchor_fd = -1;
 	made->log = (struct log){ ours.log, ours.log_data };
 	made->split = ours.split & HWT_BY(HWT_LABEL_TID) ? ours.split | HWT_BY(HWT_LABEL_PID)
 							 : ours.split;
@@ -304,7 +337,9 @@ int hwt_counters_stop(struct hwt_counters *counters)
 {
 	const struct hwt_workload *workload = counters->target.workload;
 
-	if (counters->starts_at_exec && !workload->started_ns)
+	if (has_spawner(counters))
+		return error_set(EBUSY, "a spawner's counters run only while its commands do");
+	if (workload && counters->starts_at_exec && !workload->started_ns)
 		return error_set(EBUSY, "the exec would start these counters again; open them with "
 					"HWT_COUNTERS_STOPPED instead");
 	steward_lock(&counters->steward);
@@ -371,6 +406,8 @@ void hwt_counters_close(struct hwt_counters *counters)
 	vigil_release(&counters->vigil);
 	if (counters->epoll_fd >= 0)
 		close(counters->epoll_fd);
+	if (counters->anchor_fd >= 0)
+		perf_close(counters->anchor_fd);
 	free(counters->buffer);
 	opener_release(&counters->opener);
 	ledger_release(&counters->ledger);

@@ -21,6 +21,7 @@ struct hwt_counters {
 	struct steward steward;
 	label_set split;
 	int epoll_fd;
+	int anchor_fd; /* on a spawner, or -1 */
 
 	group_list standing; /* what is open at each site for the whole of this run */
 	site_vec sites;

@@ -335,7 +335,7 @@ const char *follower_audit(struct follower *follower, const struct hwt_workload 
 
 	if (!lineage)
 		return NULL;
-	if (follower->sees_every_exec && follower->tasks.count)
+	if (follower->sees_every_exec && follower->tasks.count > (workload->spawner ? 1 : 0))
 		return "the command left processes running; their later work is not counted";
 
 	if (!follower->sees_every_exec && saw_whole_run &&

@@ -25,7 +25,7 @@ uint64_t counters_now(struct hwt_counters *counters)
 	if (counters->waits_for_start)
 		return counters->watch.origin_ns;
 	if (counters->target.kind == TARGET_WORKLOAD && !counters->has_cpu_sites &&
-	    workload->has_ended)
+	    (workload->has_ended || workload->spawner))
 		return workload->ended_ns;
 	return perf_now_ns();
 }

@@ -5,10 +5,12 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/options.h"
+#include "count/spawner.h"
 #include "kernel/files.h"
 #include "kernel/perf.h"
 #include "machine/process.h"
@@ -21,7 +23,9 @@ enum {
 	/* How often to look for the end, on a kernel that has no pidfd. */
 	NAP_MS = 2,
 	/* What a child may still map between its gate and its exec. */
-	EXEC_SLACK_KIB = 192,
+	EXEC_SLACK_KIB = 128,
+	/* The kernel counts resident pages only roughly. */
+	RESIDENT_SLACK_KIB = 64,
 };
 
 static ssize_t receive(int gate, void *bytes, size_t size)
@@ -34,15 +38,12 @@ static ssize_t receive(int gate, void *bytes, size_t size)
 	return length;
 }
 
-static _Noreturn void run_child(int gate, const char *const *argv,
-				const struct hwt_workload_options *options)
+static _Noreturn void run_child(int gate, const char *const *argv)
 {
 	struct rusage usage = { 0 };
 	char go;
 	int code;
 
-	if (options->prepare)
-		options->prepare(options->prepare_data);
 	getrusage(RUSAGE_SELF, &usage);
 	send(gate, &usage.ru_maxrss, sizeof(usage.ru_maxrss), MSG_NOSIGNAL);
 	if (receive(gate, &go, sizeof(go)) <= 0)
@@ -66,7 +67,11 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 	workload->pid = fork();
 	if (!workload->pid) {
 		close(ends[0]);
-		run_child(ends[1], argv, options);
+		if (options->prepare)
+			options->prepare(options->prepare_data);
+		if (workload->spawner)
+			spawner_serve(workload->spawner, ends[1]);
+		run_child(ends[1], argv);
 	}
 	if (workload->pid < 0) {
 		err = error_from_errno("cannot start '%s'", argv[0]);
@@ -77,8 +82,13 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 	return err;
 }
 
-int hwt_workload_new(const char *const *argv, const struct hwt_workload_options *options,
-		     struct hwt_workload **workload)
+static int check_argv(const char *const *argv)
+{
+	return argv && argv[0] ? 0 : error_set(EINVAL, "a workload needs a program to run");
+}
+
+static int make(const char *const *argv, const struct hwt_workload_options *options,
+		struct spawner *spawner, struct hwt_workload **workload)
 {
 	struct hwt_workload_options ours;
 	struct hwt_workload *made;
@@ -86,12 +96,11 @@ int hwt_workload_new(const char *const *argv, const struct hwt_workload_options 
 
 	if (err)
 		return err;
-	if (!argv || !argv[0])
-		return error_set(EINVAL, "a workload needs a program to run");
 	made = calloc(1, sizeof(*made) + strlen(argv[0]) + 1);
 	if (!made)
 		return error_no_memory();
 	memcpy(made->program, argv[0], strlen(argv[0]) + 1);
+	made->spawner = spawner;
 
 	err = fork_child(made, argv, &ours);
 	if (err)
@@ -99,6 +108,47 @@ int hwt_workload_new(const char *const *argv, const struct hwt_workload_options 
 	else
 		*workload = made;
 	return err;
+}
+
+int hwt_workload_new(const char *const *argv, const struct hwt_workload_options *options,
+		     struct hwt_workload **workload)
+{
+	return check_argv(argv) ? -EINVAL : make(argv, options, NULL, workload);
+}
+
+int hwt_workload_new_spawner(const struct hwt_workload_options *options,
+			     struct hwt_workload **workload)
+{
+	static const char *const name[] = { "spawner", NULL };
+	struct spawner *spawner = spawner_map();
+	const int err = spawner ? make(name, options, spawner, workload) : error_no_memory();
+
+	if (err)
+		spawner_unmap(spawner);
+	return err;
+}
+
+int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv)
+{
+	int err = check_argv(argv);
+
+	if (err)
+		return err;
+	if (!workload->spawner)
+		return error_set(EINVAL,
+				 "'%s' is no spawner; make one with hwt_workload_new_spawner()",
+				 workload->program);
+	if (workload->started_ns && !workload->has_ended)
+		return error_set(EBUSY, "the spawner's last command has not been waited for");
+	err = spawner_set_command(workload->spawner, argv);
+	if (err)
+		return err;
+	if (send(workload->gate, "", 1, MSG_NOSIGNAL) < 0)
+		return error_set(ESRCH, "cannot run '%s': the spawner was killed", argv[0]);
+	if (!workload->started_ns)
+		workload->started_ns = workload->ended_ns = perf_now_ns();
+	workload->has_ended = false;
+	return 0;
 }
 
 int hwt_workload_pid(const struct hwt_workload *workload)
@@ -145,10 +195,13 @@ int hwt_workload_start(struct hwt_workload *workload)
 	ssize_t length;
 	int code = 0;
 
+	if (workload->spawner)
+		return error_set(EINVAL, "a spawner needs a command; use hwt_workload_spawn()");
 	if (workload->gate < 0)
 		return error_set(EALREADY, "'%s' was started already", workload->program);
 	/* This also keeps the child's preparations out of the command's time. */
 	receive(workload->gate, &workload->forked_kib, sizeof(workload->forked_kib));
+	workload->forked_kib += EXEC_SLACK_KIB;
 	workload->started_ns = perf_now_ns();
 
 	/* The exec closes the child's end. So does its death, which the wait will report. */
@@ -204,6 +257,11 @@ int hwt_workload_signal(struct hwt_workload *workload, int signal)
 	return err ? err : !workload->has_ended || workload->descendants.count;
 }
 
+static int shell_status(int status)
+{
+	return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL_BASE + WTERMSIG(status);
+}
+
 static bool reap(struct hwt_workload *workload, int flags)
 {
 	int status;
@@ -217,12 +275,7 @@ static bool reap(struct hwt_workload *workload, int flags)
 
 	workload->has_ended = true;
 	workload->ended_ns = perf_now_ns();
-	if (pid < 0)
-		workload->status = -1;
-	else if (WIFEXITED(status))
-		workload->status = WEXITSTATUS(status);
-	else
-		workload->status = STATUS_SIGNAL_BASE + WTERMSIG(status);
+	workload->status = pid < 0 ? -1 : shell_status(status);
 	return true;
 }
 
@@ -237,16 +290,50 @@ static void reap_within(struct hwt_workload *workload, int timeout_ms)
 		close(end.fd);
 }
 
+static int take_report(struct hwt_workload *workload, int timeout_ms)
+{
+	const struct spawner *spawner = workload->spawner;
+	struct pollfd report = { .fd = workload->gate, .events = POLLIN };
+	struct rusage *usage = &workload->usage;
+	char turn;
+
+	if (timeout_ms >= 0 && poll(&report, 1, timeout_ms) <= 0)
+		return 0;
+	workload->has_ended = true;
+	if (receive(workload->gate, &turn, sizeof(turn)) <= 0) {
+		workload->status = STATUS_SIGNAL_BASE + SIGKILL;
+		return 0;
+	}
+	if (spawner->exec_errno) {
+		workload->status =
+			spawner->exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+		return explain_failed_exec(spawner->argv[0], spawner->exec_errno);
+	}
+	workload->status = shell_status(spawner->wait_status);
+	workload->ended_ns += spawner->ended_ns - spawner->started_ns;
+	workload->forked_kib = spawner->own_kib;
+	usage->ru_maxrss = spawner->usage.ru_maxrss;
+	timeradd(&usage->ru_utime, &spawner->usage.ru_utime, &usage->ru_utime);
+	timeradd(&usage->ru_stime, &spawner->usage.ru_stime, &usage->ru_stime);
+	return 0;
+}
+
 int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status)
 {
-	if (workload->gate >= 0 && timeout_ms < 0)
+	int err = 0;
+
+	if (!workload->started_ns && timeout_ms < 0)
 		return error_set(EINVAL, "'%s' would never end: start it first", workload->program);
 
-	if (!workload->has_ended && timeout_ms > 0)
+	if (!workload->has_ended && workload->spawner)
+		err = take_report(workload, timeout_ms);
+	else if (!workload->has_ended && timeout_ms > 0)
 		reap_within(workload, timeout_ms);
 	else if (!workload->has_ended)
 		reap(workload, timeout_ms ? 0 : WNOHANG);
 
+	if (err)
+		return err;
 	if (!workload->has_ended)
 		return error_set(ETIMEDOUT, "'%s' is still running", workload->program);
 	if (workload->status < 0)
@@ -268,7 +355,7 @@ struct doubt workload_peak_memory(const struct hwt_workload *workload, uint64_t 
 		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
 				       "the peak is known only of a command that has ended" };
 	*bytes = (uint64_t)workload->usage.ru_maxrss << 10;
-	if (workload->usage.ru_maxrss <= workload->forked_kib + EXEC_SLACK_KIB)
+	if (workload->usage.ru_maxrss <= workload->forked_kib + RESIDENT_SLACK_KIB)
 		return (struct doubt){ HWT_STATUS_ESTIMATED,
 				       "an upper bound: the command needed no more than the "
 				       "process that started it" };
@@ -279,7 +366,15 @@ void hwt_workload_free(struct hwt_workload *workload)
 {
 	if (!workload)
 		return;
-	if (workload->gate >= 0) {
+	if (workload->spawner) {
+		if (workload->has_ended)
+			kill(workload->pid, SIGKILL);
+		else
+			hwt_workload_signal(workload, SIGKILL);
+		close(workload->gate);
+		reap(workload, 0);
+		spawner_unmap(workload->spawner);
+	} else if (workload->gate >= 0) {
 		close(workload->gate);
 		if (!workload->has_ended && !kill(workload->pid, SIGKILL))
 			reap(workload, 0);

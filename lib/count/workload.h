@@ -26,6 +26,9 @@ struct hwt_workload {
 	/* Those that were signalled. Once their parents end, nothing else leads to them. */
 	VEC(struct descendant) descendants;
 
+	/* NULL for one command. A spawner keeps its gate, and its times are sums over its runs. */
+	struct spawner *spawner;
+
 	/* Known once it was reaped. */
 	bool has_ended;
 	uint64_t ended_ns;

@@ -35,6 +35,19 @@ assert_records() {
 	assert_readings 'values_of == [1000, 1120, 500, 1000]' 'map(.benchmark) | unique | length == 4'
 }
 
+@test "a process that one command leaves behind is not counted for another" {
+	need_breakpoints
+	compare -e "$STORES" -r 8 "'$WORKLOAD' store 7 sleep 20" \
+		"'$WORKLOAD' fork repeat 200 sleep 1 store 1 end end"
+	assert_readings '.[0] | .low == 7 and .high == 7'
+}
+
+@test "events that must take turns are still measured" {
+	need_breakpoints
+	compare -e "$(repeated 17 "$STORES"),page-faults" -r 6 "$FEW" "$MANY"
+	assert_records verdict '.[-1].verdict == "higher"'
+}
+
 @test "zeros are the same, and more than nothing is higher" {
 	need_breakpoints
 	compare -e "$STORES" "'$WORKLOAD' store "{0,0,5}

@@ -92,27 +92,6 @@ static int add_defaults(struct launcher *launcher)
 	return err;
 }
 
-int launcher_open(struct launcher *launcher, struct study *study)
-{
-	const struct compare_settings *settings = study->settings;
-	int err;
-
-	*launcher = (struct launcher){ .study = study,
-				       .null_fd = open("/dev/null", O_RDWR | O_CLOEXEC) };
-	if (launcher->null_fd < 0)
-		return error_from_errno("cannot open /dev/null for the commands");
-	err = hwt_events_new(&settings->machine, &launcher->events);
-	if (!err)
-		err = settings->events.count || settings->metrics.count ? add_asked(launcher)
-									: add_defaults(launcher);
-	if (!err)
-		err = process_set_up(&launcher->process);
-	if (!err)
-		err = open_keeper(launcher);
-	launcher->origin_ns = ticker_now_ns();
-	return err;
-}
-
 /* Input would be used up by the first run, and standard output belongs to the results. */
 static void set_up_child(void *data)
 {
@@ -128,6 +107,7 @@ static void set_up_child(void *data)
 	sigprocmask(SIG_SETMASK, &launcher->process.mask, NULL);
 }
 
+/* A NULL @argv makes a spawner. */
 static int new_workload(struct launcher *launcher, const char *const *argv,
 			struct hwt_workload **workload)
 {
@@ -135,17 +115,61 @@ static int new_workload(struct launcher *launcher, const char *const *argv,
 						      .prepare = set_up_child,
 						      .prepare_data = launcher };
 
-	return hwt_workload_new(argv, &options, workload);
+	return argv ? hwt_workload_new(argv, &options, workload)
+		    : hwt_workload_new_spawner(&options, workload);
+}
+
+static void dismiss_spawner(struct launcher *launcher)
+{
+	hwt_counters_close(launcher->counters);
+	hwt_workload_free(launcher->spawner);
+	launcher->counters = NULL;
+	launcher->spawner = NULL;
+}
+
+static int count_spawner(struct launcher *launcher)
+{
+	const struct hwt_counters_options options = { .size = sizeof(options),
+						      .workload = launcher->spawner };
+	const int err = hwt_counters_open(launcher->events, &options, &launcher->counters);
+
+	if (err)
+		dismiss_spawner(launcher);
+	return err == -EXDEV ? 0 : err;
+}
+
+int launcher_open(struct launcher *launcher, struct study *study)
+{
+	const struct compare_settings *settings = study->settings;
+	int err;
+
+	*launcher = (struct launcher){ .study = study,
+				       .null_fd = open("/dev/null", O_RDWR | O_CLOEXEC) };
+	if (launcher->null_fd < 0)
+		return error_from_errno("cannot open /dev/null for the commands");
+	err = process_set_up(&launcher->process);
+	/* It is a copy of us, and we are smallest now. */
+	if (!err)
+		err = new_workload(launcher, NULL, &launcher->spawner);
+	if (!err)
+		err = hwt_events_new(&settings->machine, &launcher->events);
+	if (!err)
+		err = settings->events.count || settings->metrics.count ? add_asked(launcher)
+									: add_defaults(launcher);
+	if (!err)
+		err = open_keeper(launcher);
+	if (!err)
+		err = count_spawner(launcher);
+	launcher->origin_ns = ticker_now_ns();
+	return err;
 }
 
 static int see_through(struct launcher *launcher, const char *command,
 		       struct hwt_workload *workload, struct hwt_counters *counters)
 {
 	struct loop loop;
-	int result = hwt_workload_start(workload);
+	int result;
 
-	if (result)
-		return result;
 	loop_init(&loop, &launcher->process, workload, counters);
 	loop.timeout_at_ns = launcher->timeout_at_ns;
 	do
@@ -178,6 +202,8 @@ static int prepare(struct launcher *launcher, const char *command)
 	int err = new_workload(launcher, argv, &workload);
 
 	if (!err)
+		err = hwt_workload_start(workload);
+	if (!err)
 		err = see_through(launcher, command, workload, NULL);
 	hwt_workload_free(workload);
 	return err;
@@ -207,30 +233,59 @@ static int keep_frame(struct launcher *launcher, struct side *side, const struct
 	return err;
 }
 
-int launcher_run(struct launcher *launcher, struct side *side)
+static int measure(struct launcher *launcher, struct side *side, struct hwt_workload *workload,
+		   struct hwt_counters *counters, bool *leaves_traces)
+{
+	const struct hwt_frame *frame;
+	int err = see_through(launcher, side->command, workload, counters);
+
+	if (!err)
+		err = hwt_counters_read(counters, HWT_SPAN_INTERVAL, &frame);
+	if (err)
+		return err;
+	*leaves_traces = frame->remark;
+	vec_for_each(reading, &frame->readings)
+		*leaves_traces |= reading->status == HWT_STATUS_NOT_COUNTED;
+	return keep_frame(launcher, side, frame);
+}
+
+static int run_alone(struct launcher *launcher, struct side *side)
 {
 	struct hwt_counters_options options = { .size = sizeof(options) };
 	struct hwt_counters *counters = NULL;
-	const struct hwt_frame *frame;
-	int err = side->preparation ? prepare(launcher, side->preparation) : 0;
+	int err = new_workload(launcher, side->argv.items, &options.workload);
 
-	if (!err)
-		err = new_workload(launcher, side->argv.items, &options.workload);
 	if (!err)
 		err = hwt_counters_open(launcher->events, &options, &counters);
 	if (!err)
-		err = see_through(launcher, side->command, options.workload, counters);
+		err = hwt_workload_start(options.workload);
 	if (!err)
-		err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &frame);
-	if (!err)
-		err = keep_frame(launcher, side, frame);
+		err = measure(launcher, side, options.workload, counters, &(bool){ false });
 	hwt_counters_close(counters);
 	hwt_workload_free(options.workload);
 	return err;
 }
 
+int launcher_run(struct launcher *launcher, struct side *side)
+{
+	int err = side->preparation ? prepare(launcher, side->preparation) : 0;
+	bool leaves_traces = false;
+
+	if (err || !launcher->spawner)
+		return err ? err : run_alone(launcher, side);
+	err = hwt_workload_spawn(launcher->spawner, side->argv.items);
+	if (!err)
+		err = measure(launcher, side, launcher->spawner, launcher->counters,
+			      &leaves_traces);
+	/* A process left running, or a counter lost at an exec, would spoil the runs to come. */
+	if (leaves_traces)
+		dismiss_spawner(launcher);
+	return err;
+}
+
 void launcher_close(struct launcher *launcher)
 {
+	dismiss_spawner(launcher);
 	hwt_counters_close(launcher->keeper);
 	hwt_events_free(launcher->events);
 	if (launcher->null_fd >= 0)

@@ -13,6 +13,9 @@ struct launcher {
 	/* Idle counters of our own. The kernel patches its code for the first and last of a kind.
 	 */
 	struct hwt_counters *keeper;
+	/* These serve all the runs. Where they cannot, they are NULL and each run has its own. */
+	struct hwt_workload *spawner;
+	struct hwt_counters *counters;
 	uint64_t origin_ns;
 	uint64_t timeout_at_ns; /* a command that still runs then is ended; 0 for never */
 	bool was_interrupted;
