@@ -14,6 +14,11 @@ enum {
 
 static const struct ratio unknown = { NAN, 0, INFINITY };
 
+bool ratio_is_bounded(const struct ratio *ratio)
+{
+	return ratio->low > 0 || isfinite(ratio->high);
+}
+
 double ratio_of(double a, double b)
 {
 	if (a == b)

@@ -28,6 +28,9 @@ enum ratio_verdict {
 	RATIO_HIGHER,
 };
 
+/* Whether the interval rules out any ratio. */
+bool ratio_is_bounded(const struct ratio *ratio);
+
 /* @b over @a, neither negative. Equal values give 1, zeros too; more than nothing is INFINITY. */
 double ratio_of(double a, double b);
 

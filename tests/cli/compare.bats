@@ -123,13 +123,13 @@ assert_records() {
 
 @test "a seed repeats the order, and each run is prepared" {
 	local log
-	for log in 1 2; do
+	for log in one two; do
 		compare -e page-faults --seed 7 -r 20 -w 2 --shell --prepare "printf p >>$log" \
 			"printf a >>$log" "printf b >>$log"
 	done
-	cmp 1 2
-	assert_match "$(<1)" '^(papb|pbpa){22}$'
-	assert_equal "$(fold -w 4 1 | sort -u | wc -l)" 2
+	cmp one two
+	assert_match "$(<one)" '^(papb|pbpa){22}$'
+	assert_equal "$(fold -w 4 one | sort -u | wc -l)" 2
 }
 
 @test "words are split as by a shell, which does not run" {

@@ -139,7 +139,7 @@ static void add_finding(struct maker *maker, const struct finding *finding)
 		row[RESULT_CHANGE] = field_text(take(maker));
 		row[RESULT_INTERVAL] = field_text("unbounded");
 	}
-	if (ratio->low || isfinite(ratio->high)) {
+	if (ratio_is_bounded(ratio)) {
 		add_change(&maker->text, ratio->low);
 		text_add(&maker->text, " to ");
 		add_change(&maker->text, ratio->high);
@@ -227,8 +227,7 @@ static void describe_method(struct maker *maker)
 
 	vec_for_each(finding, &study->findings) {
 		is_unpaired |= finding->method && !strcmp(finding->method, "unpaired");
-		is_unbounded |=
-			finding->method && !finding->ratio.low && isinf(finding->ratio.high);
+		is_unbounded |= finding->method && !ratio_is_bounded(&finding->ratio);
 	}
 	text_printf(&maker->text, "Medians of %zu run%s%s, %s.", runs, runs == 1 ? "" : "s",
 		    study->command_count > 1 ? " each" : "", study->ending);

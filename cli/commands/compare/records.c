@@ -78,7 +78,7 @@ static int add_verdict(const struct study *study, const struct finding *finding,
 		[RECORD_NAME] = field_text(measure->name),
 		[RECORD_REASON] = field_text(finding->obstacle),
 		[RECORD_RUNS] = field_whole(b->run_count),
-		[RECORD_LOW] = field_number(ratio->low || isfinite(ratio->high) ? ratio->low : NAN),
+		[RECORD_LOW] = field_number(ratio_is_bounded(ratio) ? ratio->low : NAN),
 		[RECORD_HIGH] = field_number(ratio->high),
 		[RECORD_FIRST_LABEL + HWT_LABEL_PMU] =
 			field_text(labels_text(&measure->labels, HWT_LABEL_PMU)),

@@ -46,7 +46,7 @@ static void note(struct weather *weather, const struct hwt_reading *reading)
 	if (strcmp(reading->name, "busy_mhz") != 0)
 		return;
 	weather->is_estimate |= reading->status == HWT_STATUS_ESTIMATED;
-	if (!weather->most_mhz || value < weather->least_mhz)
+	if (weather->most_mhz == 0 || value < weather->least_mhz)
 		weather->least_mhz = value;
 	if (value > weather->most_mhz)
 		weather->most_mhz = value;
