@@ -63,7 +63,7 @@ trap 'rm -r "$scratch"; wait' EXIT
 
 [[ -z $have_hyperfine ]] || "$programs/race" "CPU time of $((5 * tries)) runs of true" cpu '<=1x' 5 \
 	:: hyperfine hyperfine -N --style none --runs $((5 * tries)) true \
-	:: hwtally "$BUILD/hwtally" compare --warmup 0 --runs $((5 * tries)) --save /dev/null -o /dev/null true
+	:: hwtally "$BUILD/hwtally" compare --warmup 0 --runs $((5 * tries)) --save /dev/null true
 
 echo "12 % found on 10 ms with --max-time 1 (target: at least 90 %)"
 echo "  hwtally    $(share $((tries / 4)) we_see_a_rise 'sleep 0.009' 'sleep 0.0102')"
