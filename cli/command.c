@@ -37,7 +37,7 @@ int command_parse(const struct command *command, char **argv, void *settings)
 	return err ? err : result;
 }
 
-static const char *last_word(const struct command *command)
+const char *command_word(const struct command *command)
 {
 	const char *space = strrchr(command->syntax.command, ' ');
 
@@ -54,7 +54,7 @@ static int print_commands(const struct command *parent, const char *typed,
 	text_printf(&help, "%s\n\nExamples:\n%s\nUsage: %s COMMAND [OPTIONS]\n\nCommands:\n",
 		    parent->summary, parent->examples, typed);
 	for (size_t i = 0; i < count; i++)
-		text_printf(&help, "  %-9s%s\n", last_word(commands[i]), commands[i]->summary);
+		text_printf(&help, "  %-9s%s\n", command_word(commands[i]), commands[i]->summary);
 	text_printf(&help, "\n'%s COMMAND --help' shows a command's examples and options.\n",
 		    typed);
 	err = command_print(&help);
@@ -67,9 +67,10 @@ static bool asks_for_help(const char *word)
 	return !strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
 }
 
-int command_dispatch(const struct command *parent, const struct command *const *commands,
-		     size_t count, char **argv)
+int command_dispatch(const struct command *parent, char **argv)
 {
+	const struct command *const *commands = parent->commands;
+	const size_t count = parent->command_count;
 	const char *name = argv[0];
 	char typed[32] = "hwtally";
 	char advice[64];
@@ -87,19 +88,19 @@ int command_dispatch(const struct command *parent, const struct command *const *
 		argv[1] = help_option;
 	}
 	for (size_t i = 0; name && i < count; i++) {
-		if (!strcmp(name, last_word(commands[i])))
+		if (!strcmp(name, command_word(commands[i])))
 			return commands[i]->run(argv + 1);
 	}
 
 	snprintf(advice, sizeof(advice), "see '%s --help'", typed);
 	if (!name) {
-		command_say("name a command, as in '%s %s'; %s", typed, last_word(commands[0]),
+		command_say("name a command, as in '%s %s'; %s", typed, command_word(commands[0]),
 			    advice);
 		return STATUS_ERROR;
 	}
 	suggest_begin(&near, name, strlen(name));
 	for (size_t i = 0; i < count; i++)
-		suggest_offer(&near, last_word(commands[i]));
+		suggest_offer(&near, command_word(commands[i]));
 	command_say("'%s' is not a command; %s", name, suggest_sentence(&near, advice));
 	return STATUS_ERROR;
 }

@@ -23,6 +23,8 @@ struct command {
 	const char *examples; /* whole lines, indented */
 	/* Gets the words after the command's name, and returns the exit status. */
 	int (*run)(char **argv);
+	const struct command *const *commands; /* those that stand under it, if any */
+	size_t command_count;
 };
 
 extern const struct command stat_command;
@@ -36,11 +38,13 @@ extern const struct command import_command;
 extern const struct command doctor_command;
 
 /*
- * Runs the one of @commands that the first word names, or lists them for --help. @parent is the
- * command that they stand under, or the program itself, which has no name. Returns the exit status.
+ * Runs the command under @parent that the first word names, or lists them for --help. @parent may
+ * be the program itself, which has no name. Returns the exit status.
  */
-int command_dispatch(const struct command *parent, const struct command *const *commands,
-		     size_t count, char **argv);
+int command_dispatch(const struct command *parent, char **argv);
+
+/* The word that chooses it: "merge" for "trace merge". */
+const char *command_word(const struct command *command);
 
 /* As options_parse(), but it prints the help where that is asked for. */
 int command_parse(const struct command *command, char **argv, void *settings);

@@ -5,6 +5,7 @@
 #include <hwtally/hwtally.h>
 
 #include "command.h"
+#include "complete.h"
 
 static const struct command *const commands[] = {
 	&stat_command,	  &top_command,	 &freq_command,	  &bench_command,  &trace_command,
@@ -15,6 +16,8 @@ static const struct command program = {
 	.summary = "hwtally: performance counts that are right, or say why they are missing",
 	.examples = "  hwtally stat -- make -j8\n"
 		    "  hwtally doctor\n",
+	.commands = commands,
+	.command_count = ARRAY_SIZE(commands),
 };
 
 static int print_version(void)
@@ -36,5 +39,7 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version"))
 		return print_version();
-	return command_dispatch(&program, commands, ARRAY_SIZE(commands), argv + 1);
+	if (!strcmp(argv[1], "--complete"))
+		return complete_line(&program, argv + 2);
+	return command_dispatch(&program, argv + 1);
 }

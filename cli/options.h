@@ -11,7 +11,8 @@ struct option {
 	const char *name; /* without its dashes; NULL ends a table */
 	char letter; /* 0 if it has no short form */
 	const char *value_name; /* NULL if it takes no value */
-	const char *help; /* NULL hides it */
+	/* NULL hides it. That of a FORMAT, MODE or SOURCE lists the values: "a, b or c". */
+	const char *help;
 	/* Stores @value in @field, or fails with a message, to which the option's name is added. */
 	int (*set)(void *field, const char *value);
 	size_t offset; /* of the field, in the struct of the option's group */

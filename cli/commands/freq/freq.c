@@ -15,7 +15,7 @@ enum {
 static const struct option reading_options[] = {
 	{ "cpu", 'C', "CPUS", "these CPUs, such as 0,4-7; the default is all", option_set_text,
 	  FIELD(sensors.cpus) },
-	{ "source", 0, "NAME",
+	{ "source", 0, "SOURCE",
 	  "perf-msr, msr, amperf, cppc, cycles, cpufreq or probe; the default is the first that "
 	  "works",
 	  option_set_text, FIELD(sensors.source) },

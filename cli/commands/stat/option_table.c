@@ -51,7 +51,7 @@ static const struct option event_options[] = {
 	{ "topdown", 0, NULL, "the same as -M TopdownL1", option_set_flag, FIELD(topdown) },
 	{ "freq", 0, NULL, "add the CPUs' frequency, load, power and temperature", option_set_flag,
 	  FIELD(freq) },
-	{ "freq-source", 0, "NAME", "the same, from this source; see 'hwtally freq --help'",
+	{ "freq-source", 0, "SOURCE", "the same, from this source; see 'hwtally freq --help'",
 	  option_set_text, FIELD(freq_source) },
 	{ "regions", 0, NULL, "add the regions that the command marks with hwt_region_begin()",
 	  option_set_flag, FIELD(regions) },

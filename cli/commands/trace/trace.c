@@ -9,7 +9,7 @@ static const struct command *const commands[] = {
 
 static int run(char **argv)
 {
-	return command_dispatch(&trace_command, commands, ARRAY_SIZE(commands), argv);
+	return command_dispatch(&trace_command, argv);
 }
 
 const struct command trace_command = {
@@ -19,4 +19,6 @@ const struct command trace_command = {
 		    "  hwtally trace report run.hwt\n"
 		    "  hwtally trace merge --format chrome -o run.json run.hwt\n",
 	.run = run,
+	.commands = commands,
+	.command_count = ARRAY_SIZE(commands),
 };
