@@ -8,7 +8,8 @@ SECONDS = 60
 werror = $(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
 build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) $(werror)
 
-.PHONY: all demo arm64 test test-guest fuzz lint format benchmark install clean help
+.PHONY: all demo arm64 test test-guest test-package fuzz lint format benchmark package
+.PHONY: install clean help
 # The jobs share one build folder, and each uses every core by itself.
 .NOTPARALLEL:
 
@@ -33,6 +34,10 @@ test-guest: ## Test on Linux's arm64 PMU and CMN drivers, in QEMU. ONLY=regex pi
 	@TARGETS=guest-programs scripts/build-arm64 $(werror)
 	@scripts/test-guest '$(ONLY)'
 
+test-package: package ## Check the packages, FetchContent and a build with clang
+	@scripts/install-packages test test-package
+	bats --print-output-on-failure tests/package
+
 fuzz: ## Fuzz each parser for SECONDS; 0 is a short seeded run. ONLY=regex picks some
 	@scripts/install-packages build fuzz
 	@scripts/fuzz build-fuzz '$(SECONDS)' '$(ONLY)'
@@ -51,11 +56,16 @@ benchmark: ## Measure speed beside the floor and perf. ONLY=name picks benchmark
 	@TARGETS="hwtally-cli benchmarks" $(build)
 	@scripts/benchmark "$(BUILD)" $(ONLY)
 
-install: all ## Install under PREFIX, by default /usr/local. DESTDIR is honoured
-	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+package: ## Build Debian packages and a static tarball in build-package/dist
+	@scripts/install-packages build package
+	@scripts/package $(werror)
+
+install: ## Install under PREFIX, by default /usr/local. DESTDIR is honoured
+	@$(build) -DCMAKE_INSTALL_PREFIX="$(PREFIX)"
+	cmake --install "$(BUILD)"
 
 clean: ## Remove the build folders
 	rm -rf build build-*/
 
 help: ## Show this list
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile

@@ -3,7 +3,6 @@
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE HWTALLY_VERSION="${PROJECT_VERSION}")
 add_compile_options(
@@ -19,9 +18,7 @@ if(HWTALLY_WERROR)
   add_compile_options(-Werror)
 endif()
 
-# Such a program cannot load a library, which the sources learn from the definition.
 if(HWTALLY_FULLY_STATIC)
-  add_compile_definitions(HWTALLY_FULLY_STATIC)
   string(APPEND CMAKE_EXE_LINKER_FLAGS " -static")
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
 endif()

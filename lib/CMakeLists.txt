@@ -6,9 +6,13 @@ set_target_properties(hwtally-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(hwtally-objects PRIVATE . ../include)
 # objcopy cannot hide a symbol in the bytecode of link-time optimisation.
 target_compile_options(hwtally-objects PRIVATE -fno-lto)
+# Such a program cannot load a library.
+if(HWTALLY_FULLY_STATIC)
+  set_property(SOURCE event/pfm.c APPEND PROPERTY COMPILE_DEFINITIONS HWTALLY_FULLY_STATIC)
+endif()
 
 # For the command and the unit tests, which also call inner functions.
-add_library(hwtally-internal STATIC $<TARGET_OBJECTS:hwtally-objects>)
+add_library(hwtally-internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:hwtally-objects>)
 target_include_directories(hwtally-internal PUBLIC . ../include)
 
 set(version_script "${CMAKE_CURRENT_SOURCE_DIR}/libhwtally.map")
@@ -45,6 +49,11 @@ endforeach()
 foreach(library IN ITEMS hwtally-internal hwtally-shared hwtally-static)
   target_link_libraries(${library} PRIVATE m pthread ${CMAKE_DL_LIBS})
 endforeach()
+
+# A project that includes this one builds only what it links or installs.
+if(NOT is_top_level AND NOT HWTALLY_INSTALL)
+  set_target_properties(hwtally-objects hwtally-shared hwtally-static PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 # The names that find_package() gives, for add_subdirectory() and FetchContent too.
 add_library(hwtally::hwtally ALIAS hwtally-shared)

@@ -1,3 +1,7 @@
+if(HWTALLY_FULLY_STATIC)
+  add_compile_definitions(HWTALLY_FULLY_STATIC)
+endif()
+
 add_subdirectory(unit)
 add_subdirectory(sim)
 add_subdirectory(workloads)

@@ -1,0 +1,63 @@
+# What CPack makes: Debian packages, or if the build is fully static a tarball of the command.
+# scripts/package sets the options, and writes the notices in the build folder.
+
+set(HWTALLY_MAINTAINER "" CACHE STRING "The packages' maintainer, as in: Name <address>")
+if(NOT HWTALLY_MAINTAINER)
+  return()
+endif()
+
+set(notices "${PROJECT_BINARY_DIR}/notices")
+set(CPACK_PACKAGE_CONTACT "${HWTALLY_MAINTAINER}")
+set(CPACK_STRIP_FILES ON)
+
+if(HWTALLY_FULLY_STATIC)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME "hwtally-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+  set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};hwtally;command;/")
+  install(DIRECTORY "${notices}/licences" DESTINATION "${doc_folder}" COMPONENT command)
+  include(CPack)
+  return()
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/packaging/compress-manual.cmake")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SOURCE hwtally)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+
+function(debian_package component name section role)
+  string(TOUPPER ${component} key)
+  set(CPACK_DEBIAN_${key}_PACKAGE_NAME ${name} PARENT_SCOPE)
+  set(CPACK_DEBIAN_${key}_PACKAGE_SECTION ${section} PARENT_SCOPE)
+  set(CPACK_DEBIAN_${key}_DESCRIPTION
+"hwtally counts hardware and software events, measures frequency and power, times
+assembly snippets and traces threads. Every number is right, or says why it is
+missing. It needs no kernel module, daemon or setuid helper.
+
+${role}" PARENT_SCOPE)
+  install(FILES "${notices}/copyright" "${notices}/changelog.gz"
+    DESTINATION "share/doc/${name}" COMPONENT ${component})
+endfunction()
+
+set(library libhwtally${PROJECT_VERSION_MAJOR})
+debian_package(command hwtally devel "This package has the command and its manual.")
+debian_package(library ${library} libs "This package has the shared library.")
+debian_package(development libhwtally-dev libdevel
+  "This package has the headers, the static library and the API's manual pages.")
+
+# libpfm4 is loaded for vendors' event names, and `bench` runs GNU as.
+set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libpfm4, binutils")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS "libpfm4, binutils")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${library} (= ${PROJECT_VERSION}), libc6-dev")
+
+# CPack's own way to run ldconfig is a maintainer script, where Debian wants a trigger.
+file(CONFIGURE OUTPUT triggers CONTENT "activate-noawait ldconfig\n")
+file(CONFIGURE OUTPUT shlibs
+  CONTENT "libhwtally ${PROJECT_VERSION_MAJOR} ${library} (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_CONTROL_EXTRA
+  "${PROJECT_BINARY_DIR}/triggers" "${PROJECT_BINARY_DIR}/shlibs")
+
+include(CPack)

@@ -1,0 +1,15 @@
+Assembles a snippet with GNU *as*, runs copies of it in a child process, and gives
+the cost of one copy. It takes the flags of nanoBench. Without a PMU, cycles are
+estimated. The snippet runs with your rights: it is not sandboxed.
+
+# EXIT STATUS
+
+0 if all was measured, 1 if a row of a batch was bad, 2 after an error, and 3 if
+the machine was never quiet.
+
+# SEE ALSO
+
+*hwtally*(1), *as*(1)
+
+The full manual is in _@DOCS@_: see
+_bench.md_, _bench-cycles.md_, _from-nanobench.md_.

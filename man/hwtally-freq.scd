@@ -1,0 +1,14 @@
+Samples until it is interrupted, or while COMMAND runs. It takes the best source
+of frequency that this user may read, and marks an estimate as one.
+
+# EXIT STATUS
+
+That of the command that was run: 128+N after signal N, 126 if it cannot be
+executed and 127 if it is not found. 125 if hwtally itself failed.
+
+# SEE ALSO
+
+*hwtally*(1), *hwtally-doctor*(1)
+
+The full manual is in _@DOCS@_: see
+_freq.md_, _sensors.md_, _from-turbostat.md_.

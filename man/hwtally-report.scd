@@ -1,0 +1,13 @@
+Reads results that were saved with *--format jsonl*, and prints, combines or draws
+them. It measures nothing.
+
+# EXIT STATUS
+
+0, 1 if damaged lines were left out, or 2 after an error.
+
+# SEE ALSO
+
+*hwtally*(1), *hwtally-stat*(1)
+
+The full manual is in _@DOCS@_: see
+_output.md_.

@@ -1,0 +1,15 @@
+Counts events while COMMAND runs, or for the target that the options name, in
+which case COMMAND only sets the span. Options and event names are those of
+*perf stat*.
+
+# EXIT STATUS
+
+That of the command that was run: 128+N after signal N, 126 if it cannot be
+executed and 127 if it is not found. 125 if hwtally itself failed.
+
+# SEE ALSO
+
+*hwtally*(1), *hwtally-list*(1), *hwtally-doctor*(1)
+
+The full manual is in _@DOCS@_: see
+_stat.md_, _events.md_, _metrics.md_, _threads.md_, _output.md_.

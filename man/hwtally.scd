@@ -1,0 +1,24 @@
+hwtally counts hardware and software events on x86-64 and arm64. Every reading
+has a status, and one without a value has a reason: a missing number is never
+shown as 0. Options follow the command's name.
+
+# EXIT STATUS
+
+*stat*, *freq* and *trace record* pass on the status of the command that they run,
+and use 125 for their own failures. For the others, 0 means done, 1 that the
+answer is no, 2 an error, and 3 that there is no verdict.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Turns colour off, if it is not empty.
+
+*XDG_DATA_HOME*
+	Imported tables are in its folder _hwtally_. The default is _~/.local/share_.
+
+# SEE ALSO
+
+*libhwtally*(3), *perf_event_open*(2)
+
+The full manual is in _@DOCS@_: see
+_output.md_, _permissions.md_.

@@ -1,0 +1,16 @@
+# CPack runs this on the staged files, since Debian wants manual pages compressed.
+
+file(GLOB_RECURSE pages "${CPACK_TEMPORARY_DIRECTORY}/*.[13]")
+list(FILTER pages INCLUDE REGEX "/share/man/man[13]/[^/]*$")
+foreach(page IN LISTS pages)
+  if(IS_SYMLINK "${page}")
+    file(READ_SYMLINK "${page}" target)
+    file(REMOVE "${page}")
+    file(CREATE_LINK "${target}.gz" "${page}.gz" SYMBOLIC)
+  else()
+    execute_process(COMMAND gzip -9 --no-name "${page}" RESULT_VARIABLE failed)
+    if(failed)
+      message(FATAL_ERROR "cannot compress ${page}")
+    endif()
+  endif()
+endforeach()
