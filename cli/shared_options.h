@@ -8,5 +8,10 @@
 /* --format, -o and --append. Their group's struct is a struct output_options. */
 extern const struct option output_option_table[];
 
+/* The same with other formats: coolr too, nanoBench's too, and only those that hold listings. */
+extern const struct option sensor_output_option_table[];
+extern const struct option bench_output_option_table[];
+extern const struct option listing_output_option_table[];
+
 /* --sysfs and --procfs. Their group's struct is a struct hwt_events_options. */
 extern const struct option machine_option_table[];

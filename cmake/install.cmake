@@ -41,3 +41,8 @@ if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version)
 endif()
 install(FILES completions/hwtally.zsh RENAME _hwtally
   DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/${zsh_folder}" COMPONENT command)
+
+# systemd looks in lib/, whatever the folder of libraries is called.
+configure_file(packaging/hwtally-textfile.service.in hwtally-textfile.service @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/hwtally-textfile.service" DESTINATION lib/systemd/system
+  COMPONENT command)

@@ -16,7 +16,7 @@ int meta_describe(struct output_meta *meta, struct meta_texts *texts, enum outpu
 	meta->kernel = texts->system.release;
 	if (uname(&texts->system))
 		return error_from_errno("cannot get the host's name");
-	if (format != OUTPUT_JSONL)
+	if (format != OUTPUT_JSONL && format != OUTPUT_HTML)
 		return 0;
 
 	err = machine_init(&texts->machine, roots->sysfs, roots->procfs);

@@ -296,6 +296,15 @@ int destination_write(struct destination *destination, const char *bytes, size_t
 	return result ? fail(destination, result) : 0;
 }
 
+int destination_replace(struct destination *destination, const char *bytes, size_t length)
+{
+	if (destination->is_file && destination->fd >= 0) {
+		close(destination->fd);
+		destination->fd = -1;
+	}
+	return destination_write(destination, bytes, length);
+}
+
 int destination_reopen(struct destination *destination)
 {
 	struct path_target target;

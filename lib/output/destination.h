@@ -26,6 +26,9 @@ bool destination_has_contents(const struct destination *destination);
 /* A caller that wants an error in place of SIGPIPE and SIGXFSZ blocks or ignores them. */
 int destination_write(struct destination *destination, const char *bytes, size_t length);
 
+/* The same, but a regular file is replaced each time. */
+int destination_replace(struct destination *destination, const char *bytes, size_t length);
+
 /* Goes on at the end of whatever has the path now. Returns 1 if that file is empty. */
 int destination_reopen(struct destination *destination);
 

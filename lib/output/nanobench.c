@@ -59,5 +59,6 @@ static int nanobench_frame(struct page *page, const struct hwt_frame *frame)
 }
 
 const struct writer nanobench_writer = {
+	.name = "nanobench",
 	.frame = nanobench_frame,
 };

@@ -20,6 +20,7 @@ struct output {
 	struct destination destination;
 	struct page page;
 	bool has_heading;
+	bool owes_document;
 	struct hwt_frame labelled; /* a copy of the frame in hand, with host and rank */
 };
 
@@ -31,6 +32,7 @@ static const struct writer *const writers[] = {
 	[OUTPUT_PERF_JSON] = &perf_json_writer,
 	[OUTPUT_NANOBENCH] = &nanobench_writer,
 	[OUTPUT_COOLR] = &coolr_writer,
+	[OUTPUT_PROMETHEUS] = &prometheus_writer,
 };
 
 int output_parse_format(const char *name, enum output_format *format)
@@ -82,13 +84,19 @@ static int open_destination(struct destination *destination, const struct output
 
 int output_open(const struct output_options *options, struct output **output)
 {
-	const struct writer *writer = writers[options->format];
+	const struct writer *writer =
+		options->format == OUTPUT_HTML ? options->writer : writers[options->format];
 	struct output *new;
 	int result;
 
 	if (options->format == OUTPUT_COOLR && !options->only_sensors)
 		return error_set(EINVAL, "coolr's lines hold only frequencies and sensors; choose "
 					 "another format, or use 'hwtally freq'");
+	if (writer->document && options->append)
+		return error_set(EINVAL,
+				 "--format %s is one whole, and cannot be added to a file; leave "
+				 "out --append, or use jsonl",
+				 writer->name);
 	new = calloc(1, sizeof(*new) + writer->state_size);
 	if (!new)
 		return error_no_memory();
@@ -114,7 +122,9 @@ static int flush(struct output *output, int result)
 
 	if (!result)
 		result = text_check(text);
-	if (!result)
+	if (!result && output->writer->document)
+		result = destination_replace(&output->destination, text_string(text), text->length);
+	else if (!result)
 		result = destination_write(&output->destination, text_string(text), text->length);
 	text_truncate(text, 0);
 	/* If the file could not be made, whatever makes it later brings the heading. */
@@ -142,7 +152,7 @@ static void add_heading(struct output *output)
 int output_begin(struct output *output, const struct output_meta *meta)
 {
 	output->page.meta = *meta;
-	if (!output->page.options.stream)
+	if (!output->page.options.stream || output->writer->document)
 		return 0;
 	add_heading(output);
 	return flush(output, 0);
@@ -168,16 +178,34 @@ static int label_with_rank(struct output *output, const struct hwt_frame **frame
 	return 0;
 }
 
+/* A pipe gets one document, since its reader could not tell where the next begins. */
+static int add_to_document(struct output *output, const struct hwt_frame *frame)
+{
+	const struct destination *destination = &output->destination;
+	const int result = output->writer->frame(&output->page, frame);
+
+	output->owes_document = !output->writer->renews_document || !output->page.options.stream ||
+				!(destination->is_file || isatty(destination->fd));
+	if (result || output->owes_document)
+		return result;
+	return flush(output, output->writer->document(&output->page));
+}
+
 int output_frame(struct output *output, const struct hwt_frame *frame)
 {
 	if (output->page.options.rank.is_launched && label_with_rank(output, &frame))
 		return -ENOMEM;
+	if (output->writer->document)
+		return add_to_document(output, frame);
 	add_heading(output);
 	return flush(output, output->writer->frame(&output->page, frame));
 }
 
 int output_listing(struct output *output, const struct listing *listing)
 {
+	if (!output->writer->listing && output->writer->document)
+		return error_set(EINVAL, "--format %s holds only readings; use table, jsonl or csv",
+				 output->writer->name);
 	if (!output->writer->listing)
 		return error_set(EINVAL, "perf's layouts hold only counts; use --format");
 	return flush(output, output->writer->listing(&output->page, listing, start(output)));
@@ -193,7 +221,7 @@ int output_note(struct output *output, const char *note)
 
 int output_reopen(struct output *output)
 {
-	int result = destination_reopen(&output->destination);
+	int result = output->writer->document ? 0 : destination_reopen(&output->destination);
 
 	if (result > 0)
 		output->has_heading = false;
@@ -202,11 +230,13 @@ int output_reopen(struct output *output)
 
 int output_close(struct output *output)
 {
-	int result;
+	int result = 0;
 
 	if (!output)
 		return 0;
-	result = destination_close(&output->destination);
+	if (output->owes_document)
+		result = flush(output, output->writer->document(&output->page));
+	result = destination_close(&output->destination) ?: result;
 	if (output->writer->free_state)
 		output->writer->free_state(output->page.state);
 	text_free(&output->page.text);

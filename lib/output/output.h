@@ -13,10 +13,13 @@ enum output_format {
 	OUTPUT_PERF_JSON, /* -j */
 	OUTPUT_NANOBENCH, /* "Name: 1.23" */
 	OUTPUT_COOLR, /* sensors only */
+	OUTPUT_PROMETHEUS,
+	OUTPUT_HTML, /* its writer draws, and so is the caller's to give */
 };
 
 struct output_options {
 	enum output_format format;
+	const struct writer *writer; /* of OUTPUT_HTML */
 	const char *path; /* %h, %p and %r are the host, the pid and the MPI rank */
 	int fd; /* used, and left open, if there is no path */
 	bool append;
@@ -58,7 +61,8 @@ int output_frame(struct output *output, const struct hwt_frame *frame);
 /* Opens the path again, after a log was rotated. */
 int output_reopen(struct output *output);
 
-/* Frees the output. A file that existed is untouched if nothing was written. */
+/* Writes a format that is one whole, and frees the output. A file that existed is untouched if
+ * nothing was written. */
 int output_close(struct output *output);
 
 /* Whether @fd is a terminal. If so, gets its @width where it has one, and whether to use @colour.

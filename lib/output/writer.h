@@ -29,6 +29,14 @@ struct writer {
 	/* @is_first says that nothing was written before it. */
 	int (*listing)(struct page *page, const struct listing *listing, bool is_first);
 
+	/*
+	 * A format that is one whole has this, and its `frame` only takes notes. It is called at
+	 * the close. If it `renews_document`, each frame of a stream replaces a file with a new
+	 * one.
+	 */
+	int (*document)(struct page *page);
+	bool renews_document;
+
 	void (*free_state)(void *state);
 };
 
@@ -39,3 +47,4 @@ extern const struct writer perf_csv_writer;
 extern const struct writer perf_json_writer;
 extern const struct writer nanobench_writer;
 extern const struct writer coolr_writer;
+extern const struct writer prometheus_writer;

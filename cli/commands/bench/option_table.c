@@ -226,7 +226,7 @@ const struct option_group bench_option_groups[] = {
 	{ "Runs", run_flags, 0 },
 	{ "Results", result_flags, 0 },
 	{ "Beyond nanoBench", own_options, 0 },
-	{ "Output; by default nanoBench's lines, on standard output", output_option_table,
+	{ "Output; by default nanoBench's lines, on standard output", bench_output_option_table,
 	  FIELD(output) },
 	{ "Machine", machine_option_table, FIELD(machine) },
 	{ NULL, device_options, 0 },

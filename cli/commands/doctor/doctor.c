@@ -170,7 +170,7 @@ static int run(char **argv)
 }
 
 static const struct option_group option_groups[] = {
-	{ "Output", output_option_table, offsetof(struct settings, output) },
+	{ "Output", listing_output_option_table, offsetof(struct settings, output) },
 	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
 	{ 0 },
 };

@@ -54,8 +54,7 @@ static const struct option more_output_options[] = {
 static const struct option_group option_groups[] = {
 	{ "Readings", reading_options, 0 },
 	{ "Time", time_options, 0 },
-	{ "Output, to standard output by default; --format also takes coolr", output_option_table,
-	  FIELD(output) },
+	{ "Output, to standard output by default", sensor_output_option_table, FIELD(output) },
 	{ NULL, more_output_options, 0 },
 	{ "Machine", machine_option_table, FIELD(machine) },
 	{ 0 },

@@ -190,7 +190,7 @@ static const struct option options[] = {
 
 static const struct option_group option_groups[] = {
 	{ "Tables", options, 0 },
-	{ "Output", output_option_table, offsetof(struct settings, output) },
+	{ "Output", listing_output_option_table, offsetof(struct settings, output) },
 	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
 	{ 0 },
 };

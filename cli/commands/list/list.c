@@ -118,7 +118,7 @@ static const struct option option_table[] = {
 
 static const struct option_group option_groups[] = {
 	{ "Contents", option_table, 0 },
-	{ "Output", output_option_table, offsetof(struct settings, output) },
+	{ "Output", listing_output_option_table, offsetof(struct settings, output) },
 	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
 	{ 0 },
 };

@@ -325,7 +325,8 @@ static int add_point(struct chrome *chrome, const struct hwt_point *point, int64
 /* Keeps what was added, and makes room for the events of one more point. */
 static int make_room(struct chrome *chrome)
 {
-	const size_t room = ROW_ROOM + chrome->names.room + chrome->series.room;
+	const size_t room = ROW_ROOM + chrome->names.room + chrome->series.room +
+			    chrome->threads.room + chrome->hosts.room;
 	struct bulk *bulk = &chrome->job->out;
 
 	if (chrome->out)

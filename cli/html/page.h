@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+/* --format html: any command's frames as one page, which is written when the output is closed. */
+#pragma once
+
+#include "output/writer.h"
+
+extern const struct writer html_writer;

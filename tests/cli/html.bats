@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# --format html on the measuring commands.
+
+# shellcheck disable=SC2016,SC2154
+
+load helpers
+
+page() {
+	hwtally stat --format html -o out.html "$@"
+}
+
+# row NAME: the cells of its row in the table of totals, with | between them.
+row() {
+	grep -F "<tr><td>$1" out.html | sed 's/<\/td><td[^>]*>/|/g; s/<[^>]*>//g'
+}
+
+titles() {
+	sed -n 's|^<h2>\(.*\)</h2>.*|\1|p' out.html
+}
+
+assert_whole() {
+	assert_equal "$(grep -c '^<!DOCTYPE' out.html) $(tail -n 1 out.html)" '1 </html>'
+	(($(stat -c %s out.html) < 5000000))
+}
+
+@test "the page has the facts, exact totals, and each status with its reason" {
+	need_counting
+	need_breakpoints
+	page -e "$STORES,$UNSUPPORTED" "$WORKLOAD" store 1234
+	assert_whole
+	assert_match "$(row "$STORES")" '\|1,234\|.*\|ok$'
+	assert_match "$(row "$UNSUPPORTED")" '\|missing\|.*\|unsupported$'
+	grep -q "class=\"warning\">$UNSUPPORTED (unsupported): ." out.html
+	grep -qF "<dd>$(uname -r)</dd>" out.html
+}
+
+@test "a stream longer than its bins keeps its exact total, and --summary adds nothing" {
+	need_counting
+	need_breakpoints
+	page -e "$STORES" -I 1 --summary sh -c '"$0" store 1000; sleep 0.6; "$0" store 234' "$WORKLOAD"
+	assert_whole
+	assert_match "$(row "$STORES")" '\|1,234\|'
+	assert_match "$(titles)" "$STORES"
+}
+
+@test "more processes than a page follows lose nothing from the total" {
+	need_counting
+	need_breakpoints
+	page -e "$STORES" --per-process -I 20 sh -c 'for i in $(seq 600); do "$0" store 2; done' \
+		"$WORKLOAD"
+	assert_whole
+	assert_match "$(row "$STORES")" '\|1,200\|.*sum of over 512 processes'
+	assert_match "$(titles)" 'by process'
+}
+
+@test "SIGINT and SIGTERM leave a whole page, and the old file stands until then" {
+	need_counting
+	fifos ready go
+	for signal in INT TERM; do
+		echo old >out.html
+		background "$HWTALLY" stat -e task-clock -I 10 --format html -o out.html \
+			"$WORKLOAD" say ready wait go
+		hear ready
+		assert_equal "$(<out.html)" old
+		kill "-$signal" "$PID"
+		finish "$PID"
+		assert_whole
+		assert_match "$(row task-clock)" '\|ms\|'
+	done
+}
+
+@test "freq, top and bench have pages too" {
+	need_counting
+	hwtally freq -I 20 --interval-count 3 --format html >out.html
+	assert_whole
+	assert_match "$(row busy_percent)" '\|%\|'
+	hwtally top -p $$ -I 20 --interval-count 3 --format html >out.html
+	assert_whole
+	assert_match "$(row task-clock)" " $$\|"
+	need_program as
+	hwtally bench -asm nop -e task-clock --format html >out.html || (($? == 3))
+	assert_whole
+	assert_match "$(row task-clock)" '\|ns\|'
+}
+
+@test "CPUs get a heat map in a stream, and bars in a total" {
+	need_cpu_wide
+	need_cpus 2
+	page -a -A -e cpu-clock -I 10 --interval-count 9
+	assert_equal "$(titles)" $'Totals\ncpu-clock\ncpu-clock by CPU'
+	page -a -A -e cpu-clock true
+	assert_equal "$(titles)" $'Totals\ncpu-clock by CPU'
+}
+
+@test "in a browser, a program's name stays text and no script fails" {
+	need_program chromium
+	need_counting
+	cp "$(command -v sleep)" '<img src=x>'
+	page --per-process -e task-clock -I 10 sh -c '"./<img src=x>" 0.2; true'
+	flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+		--disable-background-networking --disable-component-update
+		"--user-data-dir=$PWD/profile" --enable-logging=stderr --virtual-time-budget=5000)
+	! is_root || flags+=(--no-sandbox)
+	chromium "${flags[@]}" --dump-dom "file://$PWD/out.html" 2>console.log >dom.html
+	grep -q '>&lt;img src=x&gt; [0-9]*</text>' dom.html
+	assert_equal "$(grep -c ':CONSOLE' console.log)" 0
+}
