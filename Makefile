@@ -51,9 +51,9 @@ format: ## Format the C sources in place
 	@scripts/install-packages lint
 	@scripts/sources c | xargs -d '\n' clang-format -i
 
-benchmark: ## Measure speed beside the floor and perf. ONLY=name picks benchmarks/name.sh
-	@scripts/install-packages build benchmark
-	@TARGETS="hwtally-cli benchmarks" $(build)
+benchmark: ## Measure speed beside floors and peers. ONLY=name picks benchmarks/name.sh
+	@scripts/install-packages build test benchmark
+	@TARGETS="hwtally-cli benchmarks" $(build) -DBUILD_TESTING=ON
 	@scripts/benchmark "$(BUILD)" $(ONLY)
 
 package: ## Build Debian packages and a static tarball in build-package/dist

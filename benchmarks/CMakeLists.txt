@@ -1,6 +1,6 @@
 # The programs that the *.sh here run. `make benchmark` builds them.
 
-add_executable(race race.c)
+add_executable(race race.c race_report.c)
 target_link_libraries(race PRIVATE hwtally-internal)
 add_executable(stat_arrays stat_arrays.c)
 target_link_libraries(stat_arrays PRIVATE hwtally-internal)

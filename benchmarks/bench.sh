@@ -1,18 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # How right and how fast `hwtally bench` is, idle and with another CPU busy. RUNS=5 for each snippet.
-set -euo pipefail
+source "$(dirname "$0")/common.bash"
 
-hwtally=${BUILD:?run this by make benchmark ONLY=bench}/hwtally
-table=${HWTALLY_TEST_DATA:-$(dirname "$0")/../../shared/data}/instruction-cycles.tsv
+table=${HWTALLY_TEST_DATA:-$here/../../shared/data}/instruction-cycles.tsv
 if [[ ! -f $table || $(uname -m) != x86_64 ]]; then
-	echo "bench: skipped, since it needs x86-64 and the published cycles in $table"
-	exit 0
+	skip "Cycles of snippets" "it needs x86-64, and instruction-cycles.tsv in \$HWTALLY_TEST_DATA"
+	exit
 fi
-
-scratch=$(mktemp -d)
-spinner=
-trap 'rm -rf "$scratch"; [[ -z $spinner ]] || kill "$spinner"' EXIT
 
 # The table's column for this CPU, or nothing.
 published_column() {
@@ -71,7 +66,7 @@ report_run() {
 
 # A latency without a published figure is held against the nearest whole number of cycles.
 summarise() {
-	sort -k 1,1 -k 4,4g | awk '
+	sort -k 1,1 -k 4,4g | awk -v totals="$scratch/totals" '
 		function abs(x) { return x < 0 ? -x : x }
 		function median(list, n,    i, j, x) {
 			for (i = 2; i <= n; i++) {
@@ -104,16 +99,25 @@ summarise() {
 		END {
 			finish()
 			if (counted) print "  This machine has a PMU: these are counts, not estimates."
-			if (answers) {
-				typical = median(errors, answers)
-				printf "  error: median %.2f %%, worst %.2f %% (target <=1 %%: %s)\n", typical,
-					errors[answers], (errors[answers] <= 1 ? "met" : "MISSED")
-			}
-			printf "  contended, and left out of the errors: %d of %d runs\n", contended, NR
-			typical = median(times, NR)
-			printf "  time with assembling: median %.0f ms (target <=50: %s), longest %.0f ms\n",
-				typical, (typical <= 50 ? "met" : "MISSED"), times[NR]
+			typical = answers ? median(errors, answers) : "-"
+			print typical, (answers ? errors[answers] : "-"), 100 * contended / NR,
+				median(times, NR) >totals
 		}'
+}
+
+# judge CONDITION
+judge() {
+	local typical worst contended ms
+	printf '\nCycles of snippets, %s\n' "$1"
+	measure | summarise
+	read -r typical worst contended ms <"$scratch/totals"
+	if [[ $worst == - ]]; then
+		skip "Error of the cycles, $1" "every run was contended"
+	else
+		figure "Worst error of the cycles, $1" "$worst" % '<=1' median "$typical"
+	fi
+	figure "Runs that said \`contended\`, and gave no answer" "$contended" % none
+	figure "Median time for a snippet, with assembling" "$ms" ms '<=50'
 }
 
 column=$(published_column)
@@ -125,11 +129,9 @@ else
 	echo "the nearest whole number, and a throughput against its own median (repeatability only)"
 fi
 
-echo "Idle"
-measure | summarise
+judge idle
 
 last_cpu=$(sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)
 taskset -c "$last_cpu" sh -c 'while :; do :; done' &
-spinner=$!
-echo "With CPU $last_cpu busy"
-measure | summarise
+started+=($!)
+judge "with another CPU busy"

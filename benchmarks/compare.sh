@@ -2,16 +2,14 @@
 # SPDX-License-Identifier: MIT
 # How often `compare` is wrong, how soon it finds a real change, and what a run costs.
 # TRIES=20 gives a quick look.
-set -euo pipefail
+source "$(dirname "$0")/common.bash"
 
-programs=${BUILD:?run this by make benchmark ONLY=compare}/benchmarks
-workload=$BUILD/tests/workloads/workload
 tries=${TRIES:-200}
-have_hyperfine=$(command -v hyperfine) || echo "hyperfine is not installed, so it is left out."
+have_hyperfine=$(command -v hyperfine) || true
 
 # our_verdicts ARGUMENT...: prints "NAME VERDICT" for each event.
 our_verdicts() {
-	{ "$BUILD/hwtally" compare --format jsonl "$@" || (($? == 3)); } |
+	{ "$hwtally" compare --format jsonl "$@" || (($? == 3)); } |
 		jq -r 'select(.record == "verdict") | "\(.name) \(.verdict)"'
 }
 
@@ -31,7 +29,7 @@ hyperfine_sees_a_change() {
 		"$scratch/runs.json" >/dev/null
 }
 
-# share TRIES COMMAND...: how often it succeeds.
+# share TRIES COMMAND...: how often it succeeds, in percent.
 share() {
 	local count=$1 hits=0 i
 	shift
@@ -40,37 +38,44 @@ share() {
 			hits=$((hits + 1))
 		fi
 	done
-	echo "$hits of $count ($((100 * hits / count)) %)"
+	jq -n "100 * $hits / $count"
 }
 
 false_alarms() {
-	local same="$workload spin 1"
-	echo "Identical commands called different, $1 (target: at most 5 %)"
-	echo "  hwtally    $(share "$tries" we_see_any_change "$same" "$same")"
+	local same="$workload spin 1" peer=()
 	[[ -z $have_hyperfine ]] ||
-		echo "  hyperfine  $(share $((tries / 4)) hyperfine_sees_a_change "$same" "$same")"
+		peer=(hyperfine "$(share $((tries / 4)) hyperfine_sees_a_change "$same" "$same")")
+	figure "Identical commands called different in $tries tries, $1" \
+		"$(share "$tries" we_see_any_change "$same" "$same")" % '<=5' "${peer[@]}"
 }
 
 burst() {
-	while [[ -d $scratch/loaded ]]; do
+	while true; do
 		"$workload" spin $((RANDOM % 100 + 10))
 		sleep "0.$((RANDOM % 2))$((RANDOM % 9 + 1))"
 	done
 }
 
-scratch=$(mktemp -d)
-trap 'rm -r "$scratch"; wait' EXIT
+# race_runs RUNS ROUNDS
+race_runs() {
+	race "CPU time of $1 runs of \`true\`" cpu '<=1x' "$2" \
+		:: hyperfine hyperfine -N --style none --runs "$1" true \
+		:: hwtally "$hwtally" compare --warmup 0 --runs "$1" --save /dev/null true
+}
 
-[[ -z $have_hyperfine ]] || "$programs/race" "CPU time of $((5 * tries)) runs of true" cpu '<=1x' 5 \
-	:: hyperfine hyperfine -N --style none --runs $((5 * tries)) true \
-	:: hwtally "$BUILD/hwtally" compare --warmup 0 --runs $((5 * tries)) --save /dev/null true
+if [[ -n $have_hyperfine ]]; then
+	race_runs "$tries" 15
+	race_runs $((10 * tries)) 3
+else
+	skip "The cost of a run" "hyperfine is not installed"
+fi
 
-echo "12 % found on 10 ms with --max-time 1 (target: at least 90 %)"
-echo "  hwtally    $(share $((tries / 4)) we_see_a_rise 'sleep 0.009' 'sleep 0.0102')"
+figure "12 % found on 10 ms with \`--max-time 1\`, in $((tries / 4)) tries" \
+	"$(share $((tries / 4)) we_see_a_rise 'sleep 0.009' 'sleep 0.0102')" % '>=90'
 
 false_alarms idle
-mkdir "$scratch/loaded"
 for _ in $(seq "$(nproc)"); do
 	burst &
+	started+=($!)
 done
 false_alarms "under a bursty load"

@@ -3,7 +3,7 @@
  * The floor of `stat -I 1`, which prints "time,count" each millisecond:
  *
  *	floor_ticks EVENT COMMAND...
- *	floor_ticks -a TICKS		the sums of one group on each CPU
+ *	floor_ticks -a TICKS GROUPS	the sums of each group, over the CPUs
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -118,41 +118,47 @@ static struct group_count add_up(const int *leaders, int cpus)
 	return sum;
 }
 
-static int tick_on_cpus(long ticks)
+static int tick_on_cpus(long ticks, long groups)
 {
 	const int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
-	int *leaders = calloc((size_t)cpus, sizeof(*leaders));
-	struct group_count last = { 0 };
+	int *leaders = calloc((size_t)(groups * cpus), sizeof(*leaders));
+	struct group_count *lasts = calloc((size_t)groups, sizeof(*lasts));
 	uint64_t expirations;
 
-	if (!leaders)
+	if (!leaders || !lasts)
 		err(1, "calloc");
-	for (int cpu = 0; cpu < cpus; cpu++)
-		leaders[cpu] = open_group(cpu);
+	for (int i = 0; i < groups * cpus; i++)
+		leaders[i] = open_group(i % cpus);
 
 	const double start = seconds_now();
 	const int timer = start_timer();
 
 	while (ticks-- > 0 && read(timer, &expirations, sizeof(expirations)) > 0) {
 		const double time = seconds_now() - start;
-		const struct group_count sum = add_up(leaders, cpus);
 
-		for (size_t i = 0; i < MEMBERS; i++)
-			printf("%.9f,%" PRIu64 ",%s,%" PRIu64 "\n", time,
-			       sum.values[i] - last.values[i], members[i].name,
-			       sum.running_ns - last.running_ns);
+		for (long group = 0; group < groups; group++) {
+			const struct group_count sum = add_up(leaders + group * cpus, cpus);
+			struct group_count *last = &lasts[group];
+
+			for (size_t i = 0; i < MEMBERS; i++)
+				printf("%.9f,%" PRIu64 ",%s,%" PRIu64 "\n", time,
+				       sum.values[i] - last->values[i], members[i].name,
+				       sum.running_ns - last->running_ns);
+			*last = sum;
+		}
 		if (fflush(stdout))
 			err(1, "write");
-		last = sum;
 	}
+	free(lasts);
 	free(leaders);
 	return 0;
 }
 
 int main(int argc, char **argv)
 {
-	if (argc < 3)
-		errx(1, "usage: floor_ticks EVENT COMMAND..., or floor_ticks -a TICKS");
-	return strcmp(argv[1], "-a") == 0 ? tick_on_cpus(strtol(argv[2], NULL, 10))
-					  : tick_on_command(argv[1], argv + 2);
+	if (argc < 3 || (argv[1][0] == '-' && argc != 4))
+		errx(1, "usage: floor_ticks EVENT COMMAND..., or floor_ticks -a TICKS GROUPS");
+	if (strcmp(argv[1], "-a") == 0)
+		return tick_on_cpus(strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10));
+	return tick_on_command(argv[1], argv + 2);
 }

@@ -1,11 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # What an imported name adds to start-up. The tables are made up, and as large as the vendors'.
-set -euo pipefail
+source "$(dirname "$0")/common.bash"
 
-programs=${BUILD:?run this by make benchmark ONLY=import}/benchmarks
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export XDG_DATA_HOME=$scratch/data
 
@@ -22,22 +19,28 @@ for row in {1..99}; do
 	echo "GenuineIntel-7-($row|A[AC]),v1,absent,core"
 done >tables/mapfile.csv
 echo '.*,v1,toy,core' >>tables/mapfile.csv
-awk 'BEGIN {
-	for (i = 1; i <= 5000; i++)
-		printf "%s{\"EventName\": \"TOY.EVENT_%d\", \"EventCode\": \"2\", " \
-			"\"BriefDescription\": \"%0300d\"}\n", (i > 1 ? "," : "["), i, i
-	print "]"
-}' >tables/toy/events.json
-cp -r tables more-tables
-"$BUILD/hwtally" import tables more-tables &>log || { cat log >&2 && exit 1; }
 
-stat=("$BUILD/hwtally" stat --sysfs sys -e)
-"$programs/race" "CPU time of stat with an imported name" cpu '<=1.6x' 301 \
-	:: floor "$programs/floor_stat" page-faults true \
-	:: hwtally "${stat[@]}" toy.event_2500 true \
-	:: by-terms "${stat[@]}" cpu/event=2/ true | tee race
-awk '{ median[$1] = $2 } END {
-	added = (median["hwtally"] - median["by-terms"]) / median["floor"]
-	printf "  The name adds %.2f x the floor; target <= 0.3 x: %s\n", added,
-		(added <= 0.3 ? "met" : "MISSED")
-}' race
+# race_name EVENTS
+race_name() {
+	local stat=("$hwtally" stat --sysfs sys -e) added
+	awk -v events="$1" 'BEGIN {
+		for (i = 1; i <= events; i++)
+			printf "%s{\"EventName\": \"TOY.EVENT_%d\", \"EventCode\": \"2\", " \
+				"\"BriefDescription\": \"%0300d\"}\n", (i > 1 ? "," : "["), i, i
+		print "]"
+	}' >tables/toy/events.json
+	rm -rf data more-tables
+	cp -r tables more-tables
+	"$hwtally" import tables more-tables &>log || { cat log >&2 && exit 1; }
+
+	race "CPU time of \`stat\` with one of $1 imported names" cpu none 301 \
+		:: floor "$programs/floor_stat" -e page-faults true \
+		:: hwtally "${stat[@]}" toy.event_2500 true \
+		:: by-terms "${stat[@]}" cpu/event=2/ true | tee log
+	added=$(awk '{ median[$1] = $2 } END {
+		print (median["hwtally"] - median["by-terms"]) / median["floor"] }' log)
+	figure "What the name adds, in floors" "$added" x '<=0.3'
+}
+
+race_name 5000
+race_name 50000

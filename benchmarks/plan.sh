@@ -1,30 +1,27 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # How planning grows: 10,000 events on two Arm CMN meshes, against 1000.
-set -euo pipefail
+source "$(dirname "$0")/common.bash"
 
-programs=${BUILD:?run this by make benchmark ONLY=plan}/benchmarks
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-tar xzf "$(dirname "$0")/../tests/data/machines/arm-cmn700-2mesh.tar.gz" -C "$folder" \
-	--strip-components=1
+cd "$scratch"
+tar xzf "$here/../tests/data/machines/arm-cmn700-2mesh.tar.gz" --strip-components=1
 
 # Each event of the home nodes, on one node after another. No two are the same.
-aliases=("$folder"/sys/devices/arm_cmn_0/events/hnf_*)
-for ((i = 0; i < 10000; i++)); do
-	alias=${aliases[i % ${#aliases[@]}]##*/}
-	echo "arm_cmn/$alias,bynodeid=1,nodeid=$((i / ${#aliases[@]}))/"
-done >"$folder/10000"
-head -n 1000 "$folder/10000" >"$folder/1000"
+basename -a sys/devices/arm_cmn_0/events/hnf_* | awk '{ aliases[NR - 1] = $0 } END {
+	for (i = 0; i < 100000; i++)
+		printf "arm_cmn/%s,bynodeid=1,nodeid=%d/\n", aliases[i % NR], i / NR
+}' >100000.txt
+head -n 10000 100000.txt >10000.txt
+head -n 1000 100000.txt >1000.txt
 
-plan=("$BUILD/hwtally" stat --dry-run --sysfs "$folder/sys" --format jsonl -e)
+plan=("$hwtally" stat --dry-run --sysfs sys --format jsonl -e)
 
-# race_plan TITLE MEASURE
+# race_plan EVENTS ROUNDS
 race_plan() {
-	"$programs/race" "$1" "$2" '<=12x' 21 \
-		:: 1000 "${plan[@]}" "@$folder/1000" \
-		:: 10000 "${plan[@]}" "@$folder/10000"
+	race "CPU time to plan ${1}0 mesh events" cpu '<=12x' "Its peak memory" memory '<=12x' "$2" \
+		:: "$1 events" "${plan[@]}" "@$1.txt" \
+		:: hwtally "${plan[@]}" "@${1}0.txt"
 }
 
-race_plan "CPU time of stat --dry-run, by the number of mesh events" cpu
-race_plan "Its peak memory" memory
+race_plan 1000 21
+race_plan 10000 5

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * region_cost reads|region|meter|papi: prints the nanoseconds that an empty measurement takes, with
- * the four software events that regions.sh names. `reads` is the floor: two reads of one group.
+ * the four software events that regions.sh names, or several times those. `reads` is the floor: two
+ * reads of one group.
  */
 #include <err.h>
 #include <stdio.h>
@@ -19,10 +20,13 @@
 #endif
 
 enum {
-	PAIRS = 100000
+	PAIRS = 100000,
+	MOST_EVENTS = 64,
+	HEADER_WORDS = 3,
 };
 
 static int leader = -1;
+static size_t members = 1;
 static struct hwt_meter *meter;
 static struct hwt_sample *samples[2];
 
@@ -32,10 +36,12 @@ static int open_group(void)
 					    PERF_COUNT_SW_PAGE_FAULTS_MIN,
 					    PERF_COUNT_SW_PAGE_FAULTS_MAJ };
 
-	for (size_t i = 0; i < ARRAY_SIZE(configs); i++) {
+	for (const char *at = getenv("HWTALLY_EVENTS"); at && *at; at++)
+		members += *at == ',' && members < MOST_EVENTS;
+	for (size_t i = 0; i < members; i++) {
 		const union perf_attr attr = { .attr = {
 						       .type = PERF_TYPE_SOFTWARE,
-						       .config = configs[i],
+						       .config = configs[i % ARRAY_SIZE(configs)],
 						       .read_format =
 							       PERF_FORMAT_GROUP |
 							       PERF_FORMAT_TOTAL_TIME_ENABLED |
@@ -55,10 +61,11 @@ static int open_group(void)
 
 static int read_twice(void)
 {
-	uint64_t words[2][7];
+	const size_t size = (HEADER_WORDS + members) * sizeof(uint64_t);
+	uint64_t words[2][HEADER_WORDS + MOST_EVENTS];
 
-	return read(leader, words[0], sizeof(words[0])) != sizeof(words[0]) ||
-	       read(leader, words[1], sizeof(words[1])) != sizeof(words[1]);
+	return read(leader, words[0], size) != (ssize_t)size ||
+	       read(leader, words[1], size) != (ssize_t)size;
 }
 
 static int mark_region(void)

@@ -2,15 +2,11 @@
 # SPDX-License-Identifier: MIT
 # What an empty region costs, beside the two reads beneath it. For its instructions with reads in
 # user space, see `make test-guest ONLY=regions`.
-set -euo pipefail
+source "$(dirname "$0")/common.bash"
 
-programs=${BUILD:?run this by make benchmark ONLY=regions}/benchmarks
 cost=$programs/region_cost
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-
-export HWTALLY_EVENTS=task-clock,page-faults:u,minor-faults:u,major-faults:u
-export HWTALLY_OUTPUT=/dev/null
+four=task-clock,page-faults:u,minor-faults:u,major-faults:u
+export HWTALLY_EVENTS=$four HWTALLY_OUTPUT=/dev/null
 export PAPI_EVENTS=perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::MINOR-FAULTS,perf::MAJOR-FAULTS
 export PAPI_OUTPUT_DIRECTORY=$scratch
 
@@ -18,12 +14,17 @@ have_papi=
 if "$cost" papi &>/dev/null; then
 	have_papi=yes
 else
-	echo "Skipped PAPI: it is not installed, or cannot count on this machine."
+	skip "PAPI's regions" "it is not installed, or cannot count on this machine"
 fi
 
-"$programs/race" "An empty region, four software events" printed:ns '<=1.15x' 21 \
+race "An empty region, four software events" printed:ns '<=1.15x' 15 \
 	:: floor "$cost" reads \
 	:: hwtally "$cost" region \
 	:: meter "$cost" meter \
 	:: off env -u HWTALLY_OUTPUT "$cost" region \
 	${have_papi:+:: PAPI "$cost" papi}
+
+HWTALLY_EVENTS=$four$(printf ",$four%.0s" {1..9})
+race "An empty region, 40 software events" printed:ns '<=1.15x' 7 \
+	:: floor "$cost" reads \
+	:: hwtally "$cost" region

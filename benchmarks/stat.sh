@@ -1,38 +1,53 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # What `stat` costs: start-up, memory, thousands of events, and millisecond ticks.
-set -euo pipefail
+source "$(dirname "$0")/common.bash"
 
-programs=${BUILD:?run this by make benchmark ONLY=stat}/benchmarks
 have_perf=
 if perf stat -e task-clock true &>/dev/null; then
 	have_perf=yes
 fi
 
-# race_stat EVENTS TITLE MEASURE TARGET ROUNDS
-race_stat() {
-	local events=$1
+# start_up WHO [PREFIX...]: the prefix is for the whole race, so that it adds to no figure.
+start_up() {
+	local work=(-e 'task-clock,page-faults' true) who=$1
 	shift
-	"$programs/race" "$@" \
-		:: floor "$programs/floor_stat" "$events" true \
-		:: hwtally "$BUILD/hwtally" stat -e "$events" true \
-		${have_perf:+:: perf perf stat -e "$events" true}
+	"$@" "$scratch/race" "CPU time of \`stat ${work[*]}\`$who" cpu '<=1.3x' \
+		"Its peak memory" memory '<=3' 301 \
+		:: floor "$scratch/floor_stat" "${work[@]}" \
+		:: hwtally "$scratch/hwtally" stat "${work[@]}" \
+		${have_perf:+:: perf perf stat "${work[@]}"}
 }
 
-events=task-clock,page-faults
-race_stat "$events" "CPU time of stat -e $events true" cpu '<=1.3x' 301
-race_stat "$events" "Its peak memory" memory '<=3' 31
+# many_events THOUSANDS ROUNDS
+many_events() {
+	local thousand work=() i
+	thousand=$(printf 'task-clock,page-faults,%.0s' {1..500})
+	for ((i = 0; i < $1; i++)); do
+		work+=(-e "${thousand%,}")
+	done
+	race "CPU time with ${1}000 events" cpu '<=1.3x' "$2" \
+		:: floor "$programs/floor_stat" "${work[@]}" true \
+		:: hwtally "$hwtally" stat "${work[@]}" true \
+		${have_perf:+:: perf perf stat "${work[@]}" true}
+}
 
-if ulimit -S -n 5100; then
-	events=$(printf 'task-clock,page-faults,%.0s' {1..2500})
-	race_stat "${events%,}" "CPU time with 5000 events" cpu '<=1.3x' 21
-else
-	echo "Skipped 5000 events: the hard limit on open files is too low."
+lend "$programs/race" "$programs/floor_stat" "$hwtally"
+start_up ''
+if ((EUID == 0)) && "${ordinary[@]}" "$scratch/floor_stat" -e task-clock true &>/dev/null; then
+	start_up ', as an ordinary user' "${ordinary[@]}"
 fi
 
-ticks=$(dirname "$0")/ticks-delivered
+# Each event takes a descriptor.
+ulimit -S -n "$(ulimit -H -n)"
+room=$((($(ulimit -n) - 100) / 1000))
+((room < 5)) || many_events 5 21
+((room < 10)) || many_events $((room < 50 ? room : 50)) 3
+((room >= 50)) || skip "CPU time with 50000 events" "the limit on open files is $(ulimit -n)"
+
+ticks=$here/ticks-delivered
 options=(stat -I 1 -x ',' -e task-clock sleep 1)
-"$programs/race" "Ticks delivered at -I 1" printed:% '>=98' 5 \
+race "Ticks delivered at \`-I 1\`" printed:% '>=98' 5 \
 	:: floor "$ticks" "$programs/floor_ticks" task-clock sleep 1 \
-	:: hwtally "$ticks" "$BUILD/hwtally" "${options[@]}" \
+	:: hwtally "$ticks" "$hwtally" "${options[@]}" \
 	${have_perf:+:: perf "$ticks" perf "${options[@]}"}

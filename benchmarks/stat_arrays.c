@@ -20,9 +20,15 @@ enum {
 /* A few weeks of uptime. */
 #define FIRST_TICK UINT64_C(4000000000000000)
 
+/* xorshift64, since random() would take longer than all the rest. */
 static uint64_t random_below(uint64_t limit)
 {
-	return ((uint64_t)random() << 31 | (uint64_t)random()) % limit;
+	static uint64_t state = FIRST_TICK;
+
+	state ^= state << 13;
+	state ^= state >> 7;
+	state ^= state << 17;
+	return (state >> 11) % limit;
 }
 
 /* Each line's time is late by up to @disorder. */

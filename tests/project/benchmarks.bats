@@ -12,14 +12,32 @@ row() {
 	awk -v name="$1" '$1 == name { $1 = $1; print }' <<<"$output"
 }
 
-@test "a race gives medians, quartiles and ratios, and leaves out the first run" {
-	printf '%s\n' 1000 5 1 90 3 2 >figures
+@test "a race gives medians, quartiles and ratios" {
+	printf '%s\n' 5 1 90 3 2 >figures
 	run "$race" title printed:s '<=1.5x' 5 :: floor echo 2 \
 		:: ours sh -c 'head -n 1 figures; sed -i 1d figures' :: peer echo 8
 	[ "$status" -eq 0 ]
 	[ "$(row floor)" = "floor 2.00 s ( 2.00 to 2.00) 1.00 x" ]
 	[ "$(row ours)" = "ours 3.00 s ( 2.00 to 5.00) 1.50 x target <= 1.5 x: met" ]
 	[ "$(row peer)" = "peer 8.00 s ( 8.00 to 8.00) 4.00 x" ]
+	[ "${lines[-1]}" = "| title | ours: 3 s, **1.50 x** | floor: 2 s; peer: 8 s | <= 1.5 x | met |" ]
+}
+
+@test "one set of runs answers several questions" {
+	run "$race" first printed:s '>=4' second memory none 1 :: hwtally sh -c 'echo 3 | tee -a runs'
+	[ "$(cat runs)" = 3 ]
+	[[ $output == *"| first | 3 s | | >= 4 s | MISSED |"*"| second | "*" MiB | | | |" ]]
+}
+
+@test "a benchmark that fails stops no other, and the summary says so" {
+	mkdir benchmarks build
+	ln -s "$BUILD/hwtally" "$BUILD/benchmarks" build
+	echo 'exit 1' >benchmarks/stat.sh
+	echo ". '$SOURCE/benchmarks/common.bash'; figure a 1 s '<=2'; skip b why" >benchmarks/z.sh
+	run "$SOURCE/scripts/benchmark" build
+	[ "$status" -eq 1 ]
+	grep -Fx '| a | 1 s | | <= 2 s | met |' build/benchmark.md
+	[ "${lines[-1]}" = "Targets: 1 met, 0 missed. Skipped: 1. Failed to run: 1." ]
 }
 
 @test "a target bounds the ratio or the figure, from above or below" {
@@ -31,7 +49,7 @@ row() {
 
 @test "each round runs every contender once, in a changing order" {
 	"$race" title cpu '<=9x' 40 :: a sh -c 'echo a >>order' :: b sh -c 'echo b >>order'
-	[ "$(wc -l <order)" -eq 82 ]
+	[ "$(wc -l <order)" -eq 80 ]
 	[ "$(paste -d '' - - <order | sort -u | xargs)" = "ab ba" ]
 }
 
@@ -55,9 +73,9 @@ row() {
 }
 
 @test "the floor prints each event, whatever descriptors it inherits" {
-	"$BUILD/benchmarks/floor_stat" page-faults true || skip "this user may not open perf events here"
+	"$BUILD/benchmarks/floor_stat" -e page-faults true || skip "this user may not open perf events here"
 	events=$(printf 'task-clock,page-faults,%.0s' {1..10})
-	run "$BUILD/benchmarks/floor_stat" "${events%,}" true 9</dev/null
+	run "$BUILD/benchmarks/floor_stat" -e "${events%,}" -e task-clock true 9</dev/null
 	[ "$status" -eq 0 ]
-	[ "$(grep -cE '^[1-9][0-9]* (task-clock|page-faults)$' <<<"$output")" -eq 20 ]
+	[ "$(grep -cE '^[1-9][0-9]* (task-clock|page-faults)$' <<<"$output")" -eq 21 ]
 }
