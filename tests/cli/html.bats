@@ -44,14 +44,13 @@ assert_whole() {
 	assert_match "$(titles)" "$STORES"
 }
 
-@test "more processes than a page follows lose nothing from the total" {
+@test "more threads than a page follows lose nothing from the total" {
 	need_counting
 	need_breakpoints
-	page -e "$STORES" --per-process -I 20 sh -c 'for i in $(seq 600); do "$0" store 2; done' \
-		"$WORKLOAD"
+	page -e "$STORES" --per-thread -I 20 "$WORKLOAD" repeat 600 thread store 2 end end join
 	assert_whole
-	assert_match "$(row "$STORES")" '\|1,200\|.*sum of over 512 processes'
-	assert_match "$(titles)" 'by process'
+	assert_match "$(row "$STORES")" '\|1,200\|.*sum of over 512 threads'
+	assert_match "$(titles)" 'by thread'
 }
 
 @test "SIGINT and SIGTERM leave a whole page, and the old file stands until then" {

@@ -110,9 +110,9 @@ listening() {
 @test "the series of tasks that have exited are let go" {
 	need_counting
 	expose --per-process -e task-clock -I 10 \
-		sh -c 'for i in $(seq 200); do /bin/true; done; sleep 0.5'
+		sh -c 'for i in $(seq 50); do /bin/true; done; sleep 0.5'
 	lint out.prom
-	(($(value hwtally_task_clock_seconds_total | wc -l) < 20))
+	(($(value hwtally_task_clock_seconds_total | wc -l) < 5))
 }
 
 @test "--append and --dry-run are refused, and a command names only the formats that it has" {
