@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Readings that were saved as JSON Lines, read back into a frame. */
+/* All the readings of a saved file in one frame. saved_file.h gives them frame by frame. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/text.h"
+#include "input/pool.h"
 #include "model/frame.h"
 
 /* A zeroed one is empty. */
@@ -11,7 +11,8 @@ struct saved {
 	/* Each reading keeps its own `elapsed`. The frame lasts until the latest `time`. */
 	struct hwt_frame frame;
 	struct text remarks; /* each once */
-	struct arena arena;
+	struct pool pool;
+	struct arena arena; /* for the caller's texts */
 };
 
 /* Adds the readings of a file, and passes over its other records. An error names the line. */
