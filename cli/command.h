@@ -33,6 +33,7 @@ extern const struct command bench_command;
 extern const struct command trace_command;
 extern const struct command freq_command;
 extern const struct command compare_command;
+extern const struct command report_command;
 extern const struct command list_command;
 extern const struct command import_command;
 extern const struct command doctor_command;

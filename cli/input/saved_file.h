@@ -29,7 +29,7 @@ struct saved_meta {
 	const char *cpu_model;
 	string_vec argv;
 	uint64_t started_unix_ns;
-	uint64_t ranks;
+	struct job_rank rank;
 	size_t number; /* it rises with each measurement of the file */
 };
 

@@ -199,11 +199,17 @@ int saved_read_members(struct saved_file *file, struct saved_row *row)
 	return saved_read_fields(file, fields, '.', row);
 }
 
+static bool get_natural(const member_vec *members, const char *name, int *number)
+{
+	const char *text = member_text(members, name);
+
+	return text && !number_parse_int(text, 0, INT_MAX, number);
+}
+
 int saved_take_meta(struct saved_file *file)
 {
 	const member_vec *members = &file->members;
 	const char *started = member_text(members, "started");
-	const char *ranks = member_text(members, "ranks");
 	struct saved_meta *meta = &file->meta;
 	int err = saved_check_schema(member_text(members, "schema"));
 
@@ -213,8 +219,10 @@ int saved_take_meta(struct saved_file *file)
 	meta->cpu_model = pool_keep(file->pool, member_text(members, "cpu_model"));
 	if (!started || !numeral_date(started, &meta->started_unix_ns))
 		meta->started_unix_ns = 0;
-	if (!ranks || number_parse_u64(ranks, 10, &meta->ranks))
-		meta->ranks = 0;
+	meta->rank = (struct job_rank){ .local = -1 };
+	meta->rank.is_launched = get_natural(members, "rank", &meta->rank.number);
+	get_natural(members, "ranks", &meta->rank.count);
+	get_natural(members, "local_rank", &meta->rank.local);
 	meta->argv.count = 0;
 	vec_for_each(member, members) {
 		const char *word = strcmp(member->name, "argv") != 0 ? NULL : member->text;
