@@ -84,12 +84,39 @@ static void mark_lines(const char *at, struct json_object *array)
 	}
 }
 
-/* Returns the tokener's verdict, or -ENOMEM. */
+static int check_size(const char *at)
+{
+	size_t containers = 0;
+	size_t commas = 0;
+
+	for (bool quoted = false; *at; at++) {
+		if (*at == '"')
+			quoted = !quoted;
+		if (quoted) {
+			at += *at == '\\' && at[1];
+			continue;
+		}
+		containers += *at == '{' || *at == '[';
+		commas += *at == ',';
+	}
+	if (containers > JSON_MOST_CONTAINERS)
+		return error_set(E2BIG, "the JSON has over %d objects and arrays; split it",
+				 JSON_MOST_CONTAINERS);
+	if (commas >= JSON_MOST_VALUES)
+		return error_set(E2BIG, "the JSON has over %d values; split it", JSON_MOST_VALUES);
+	return 0;
+}
+
+/* Returns the tokener's verdict, or an error. */
 static int tokenize(const char *text, size_t length, struct json_object **root, size_t *end)
 {
-	struct json_tokener *tokener = json_tokener_new_ex(JSON_MOST_DEPTH);
+	const int err = length > JSON_MOST_CONTAINERS ? check_size(text) : 0;
+	struct json_tokener *tokener;
 	enum json_tokener_error fault;
 
+	if (err)
+		return err;
+	tokener = json_tokener_new_ex(JSON_MOST_DEPTH);
 	if (!tokener)
 		return error_no_memory();
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
@@ -98,6 +125,12 @@ static int tokenize(const char *text, size_t length, struct json_object **root, 
 	fault = json_tokener_get_error(tokener);
 	*end = json_tokener_get_parse_end(tokener);
 	json_tokener_free(tokener);
+	/* json-c 0.16 calls it a success when it stops for want of memory. */
+	if (fault == json_tokener_success && *end < length) {
+		json_object_put(*root);
+		*root = NULL;
+		return error_no_memory();
+	}
 	return (int)fault;
 }
 
@@ -119,7 +152,7 @@ static int parse(const char *path, const struct text *contents, struct json_obje
 	const int fault = tokenize(text, contents->length, root, &end);
 
 	if (fault < 0)
-		return fault;
+		return error_set(-fault, "%s: %s", path, error_message());
 	if (fault == json_tokener_error_depth)
 		return error_set(EINVAL, "%s:%zu: the JSON is nested beyond the limit of %d levels",
 				 path, line_at(text, end), JSON_MOST_DEPTH);

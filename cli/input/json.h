@@ -10,6 +10,10 @@
 enum {
 	JSON_MOST_BYTES = 64 << 20,
 	JSON_MOST_DEPTH = 32,
+	/* json-c takes about 800 bytes for "{}", so the size of a text does not bound its memory.
+	 */
+	JSON_MOST_CONTAINERS = 100000,
+	JSON_MOST_VALUES = 1000000,
 };
 
 /* A value. NULL is JSON's null or an absent member, and every function takes it. */

@@ -6,10 +6,15 @@
 
 #include "base/line_reader.h"
 
+enum {
+	MOST_FILE_MIB = 4 /* without comments and blank lines */
+};
+
 static int add_stream(struct event_source *source, FILE *stream, const char *name)
 {
 	const size_t count_before = source->lines.count;
 	struct line_reader reader = { .stream = stream, .name = name };
+	size_t size = 0;
 	const char *text;
 	int result;
 
@@ -18,6 +23,11 @@ static int add_stream(struct event_source *source, FILE *stream, const char *nam
 					   reader.number };
 
 		result = line.text ? vec_push(&source->lines, line) : -ENOMEM;
+		size += strlen(text) + 1;
+		if (size > MOST_FILE_MIB << 20)
+			result = error_set(E2BIG,
+					   "%s holds over %d MiB of events; count fewer at a time",
+					   name, MOST_FILE_MIB);
 		if (result)
 			break;
 	}

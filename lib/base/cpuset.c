@@ -5,6 +5,13 @@
 
 #include "base/number.h"
 
+struct range {
+	int first;
+	int last;
+};
+
+typedef VEC(struct range) range_vec;
+
 /* The position of the first CPU that is not below @cpu. */
 static size_t lower_bound(const struct cpuset *set, int cpu)
 {
@@ -64,35 +71,30 @@ static int scan_cpu(const char *list, const char **at, int *cpu)
 	return 0;
 }
 
-static int scan_range(struct cpuset *set, const char *list, const char **at)
+static int scan_range(range_vec *ranges, const char *list, const char **at)
 {
 	size_t offset = (size_t)(*at - list);
-	int first;
-	int last;
-	int err = scan_cpu(list, at, &first);
+	struct range range;
+	int err = scan_cpu(list, at, &range.first);
 
 	if (err)
 		return err;
-	last = first;
+	range.last = range.first;
 	if (**at == '-') {
 		++*at;
-		err = scan_cpu(list, at, &last);
+		err = scan_cpu(list, at, &range.last);
 		if (err)
 			return err;
 	}
-	if (last < first)
+	if (range.last < range.first)
 		return error_at(EINVAL, list, offset, "this range of CPUs runs backwards");
-	return add_range(set, first, last);
+	return vec_push(ranges, range);
 }
 
-int cpuset_parse(struct cpuset *set, const char *list)
+static int scan_list(range_vec *ranges, const char *list)
 {
-	const char *at = list;
-
-	if (!*at)
-		return 0;
-	for (;; at++) {
-		int err = scan_range(set, list, &at);
+	for (const char *at = list;; at++) {
+		int err = scan_range(ranges, list, &at);
 
 		if (err || !*at)
 			return err;
@@ -100,6 +102,31 @@ int cpuset_parse(struct cpuset *set, const char *list)
 			return error_at(EINVAL, list, (size_t)(at - list),
 					"expected a comma between CPUs, as in 0,4-7");
 	}
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	return ((const struct range *)left)->first - ((const struct range *)right)->first;
+}
+
+int cpuset_parse(struct cpuset *set, const char *list)
+{
+	range_vec ranges = { 0 };
+	int err = *list ? scan_list(&ranges, list) : 0;
+	int next = 0;
+
+	/* In rising order each CPU is written once, however the ranges overlap. */
+	vec_sort(&ranges, compare_ranges);
+	for (size_t i = 0; !err && i < ranges.count; i++) {
+		const struct range range = ranges.items[i];
+
+		if (range.last < next)
+			continue;
+		err = add_range(set, range.first > next ? range.first : next, range.last);
+		next = range.last + 1;
+	}
+	vec_free(&ranges);
+	return err;
 }
 
 void cpuset_format(const struct cpuset *set, struct text *out)

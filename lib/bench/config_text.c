@@ -7,10 +7,15 @@
 #include "base/line_reader.h"
 #include "base/number.h"
 
+enum {
+	MOST_LINES = 1 << 16
+};
+
 int config_text_each(const char *text, const char *origin,
 		     int (*parse)(void *config, const char *line), void *config)
 {
 	struct line_reader reader = { .name = origin ? origin : "config" };
+	size_t count = 0;
 	const char *line;
 	int result;
 
@@ -21,7 +26,11 @@ int config_text_each(const char *text, const char *origin,
 	if (!reader.stream)
 		return error_no_memory();
 	while ((result = line_reader_next_content(&reader, &line)) > 0) {
-		result = parse(config, line);
+		if (++count > MOST_LINES)
+			result = error_set(E2BIG, "a config may have at most %d lines; split it",
+					   MOST_LINES);
+		else
+			result = parse(config, line);
 		if (result) {
 			line_reader_blame(&reader, result);
 			break;

@@ -6,6 +6,11 @@
 #include "machine/cpu_identity.h"
 #include "model/formula.h"
 
+/* No machine can count so many. It only keeps a list of globs from exhausting memory. */
+enum {
+	MOST_EVENTS = 1 << 18
+};
+
 int hwt_events_new(const struct hwt_events_options *options, struct hwt_events **events)
 {
 	struct hwt_events_options chosen = { 0 };
@@ -54,6 +59,9 @@ int hwt_events_add(struct hwt_events *events, const char *text)
 	for (size_t i = 0; !err && i < parsed.events.count; i++) {
 		draft_begin(&draft, &parsed, &parsed.events.items[i]);
 		err = resolve_event(&draft);
+		if (!err && events->list.count > MOST_EVENTS)
+			err = error_set(E2BIG, "there are over %d events; count fewer at a time",
+					MOST_EVENTS);
 	}
 	if (err)
 		events->list.count = before;

@@ -14,6 +14,8 @@
 
 enum {
 	LONGEST_LINE = 4096,
+	/* A longer line is passed over, but that of a pipe or a device may never end. */
+	ENDLESS_LINE_MIB = 64,
 	MOST_HEADINGS = 16,
 	READ_SIZE = 64 << 10,
 	BATCH = 512,
@@ -39,7 +41,7 @@ struct reader {
 	char *at; /* the start of the next line */
 	char *end; /* where a NUL follows the text */
 	uint64_t lines; /* before `at` */
-	bool in_long_line;
+	uint64_t passed_over; /* of a line that is too long, in bytes */
 	bool has_points;
 	unsigned int headings;
 	char heading[LONGEST_LINE + 1]; /* the last, which comes again where files were joined */
@@ -190,8 +192,8 @@ static void take_line(struct reader *reader, char *line, size_t length)
 	enum stat_line kind;
 
 	reader->lines++;
-	if (reader->in_long_line || length > LONGEST_LINE) {
-		reader->in_long_line = false;
+	if (reader->passed_over || length > LONGEST_LINE) {
+		reader->passed_over = 0;
 		intake_notice(reader->intake, HWT_NOTICE_DAMAGE,
 			      "%s:%" PRIu64 ": the line is over the limit of %d bytes",
 			      reader->file->path, reader->lines, LONGEST_LINE);
@@ -226,12 +228,17 @@ static int step(struct reader *reader)
 	/* A CR at the buffer's end may be the first half of a CRLF. */
 	if (!reader->at_end && stop + (*stop == '\r') >= reader->end) {
 		if (stop - line > LONGEST_LINE) {
-			reader->in_long_line = true;
+			reader->passed_over += (uint64_t)(stop - line);
 			reader->at = stop;
 		}
+		if (!reader->file->size && reader->passed_over > (uint64_t)ENDLESS_LINE_MIB << 20)
+			return error_set(EFBIG,
+					 "%s:%" PRIu64 ": the line has no end within %d MiB; "
+					 "give lines of the form 'TSC, value'",
+					 reader->file->path, reader->lines + 1, ENDLESS_LINE_MIB);
 		return refill(reader);
 	}
-	if (line == reader->end && !reader->in_long_line)
+	if (line == reader->end && !reader->passed_over)
 		return 1;
 
 	reader->at = stop + (stop < reader->end) + (stop[0] == '\r' && stop[1] == '\n');
@@ -252,7 +259,7 @@ static int read_lines(struct reader *reader)
 	int result = 0;
 
 	while (!result) {
-		if (!reader->in_long_line) {
+		if (!reader->passed_over) {
 			const char *at = reader->at;
 			const size_t count = stat_scan(&at, reader->points + reader->count,
 						       BATCH - reader->count);

@@ -8,6 +8,10 @@
 #include "input/json.h"
 #include "machine/cpu_identity.h"
 
+enum {
+	MOST_ROWS = 10000
+};
+
 enum column {
 	COLUMN_PATTERN,
 	COLUMN_VERSION,
@@ -73,6 +77,8 @@ static int add_row(char *line, struct arena *arena, mapfile_rows *rows)
 		return 0;
 	if (!*row.pattern || !*row.path || !*row.type)
 		return error_set(EINVAL, "a row must be CPU,VERSION,PATH,TYPE, with commas");
+	if (rows->count == MOST_ROWS)
+		return error_set(E2BIG, "a mapfile may have at most %d rows", MOST_ROWS);
 	if (!pattern_is_valid(row.pattern))
 		return error_set(EINVAL, "'%.60s' is not a valid pattern of x86 or arm64 CPUs",
 				 row.pattern);
