@@ -202,6 +202,15 @@ void journal_note(void *context, const struct record *record)
 	}
 }
 
+void journal_settle_losses(struct journal *journal, uint64_t lost_in_all)
+{
+	const uint64_t told = journal->counts[HWT_RECORDER_LOST];
+
+	if (lost_in_all > told)
+		note_loss(journal, &(struct record){ .time_ns = journal->latest_ns,
+						     .lost = lost_in_all - told });
+}
+
 void journal_end(struct journal *journal, uint64_t now_ns)
 {
 	struct thread *thread;

@@ -31,6 +31,9 @@ void journal_add(struct journal *journal, pid_t pid, pid_t tid, const struct tas
 /* A record_visitor. */
 void journal_note(void *journal, const struct record *record);
 
+/* Takes the kernel's own count, since a ring tells of a loss only with a later record. */
+void journal_settle_losses(struct journal *journal, uint64_t lost_in_all);
+
 /* Switches out, at @now_ns, the threads that are running. */
 void journal_end(struct journal *journal, uint64_t now_ns);
 

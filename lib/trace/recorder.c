@@ -86,6 +86,7 @@ static int follow_target(struct hwt_recorder *recorder)
 	struct feed_options options = {
 		.ring_size = RING_SIZE,
 		.switches = true,
+		.counts_lost = true,
 		.inherit = true,
 		.enable_on_exec = recorder->target.kind == TARGET_WORKLOAD,
 		.epoll_fd = recorder->epoll_fd,
@@ -224,6 +225,7 @@ int hwt_recorder_finish(struct hwt_recorder *recorder)
 	if (err)
 		return err;
 	recorder->is_over = true;
+	journal_settle_losses(&recorder->journal, feed_count_lost(&recorder->feed));
 	journal_end(&recorder->journal, perf_now_ns());
 	err = journal_flush(&recorder->journal, &recorder->pending);
 	recording_add_anchor(&recorder->pending);

@@ -110,3 +110,23 @@ assert_merged() {
 	run --separate-stderr hwtally trace merge run.hwt
 	assert_match "$stderr" 'lost'
 }
+
+@test "lost records are counted even if no later record tells of them" {
+	need_counting
+	need_cpus 1
+	(($(uname -r | cut -d . -f 1) >= 6)) || skip "the kernel counts lost records since 6.0"
+	fifos ready
+	# The command ends while the recorder sleeps and the ring is full.
+	background "$HWTALLY" trace record -o run.hwt taskset -c "${CPUS[0]}" sh -c \
+		'kill -STOP $PPID; exec "$0" thread yield 20000 end yield 20000 join say ready' \
+		"$WORKLOAD" 2>said
+	hear ready
+	eventually has_ended "$HEARD"
+	kill -CONT "$PID"
+	finish "$PID"
+	assert_match "$(<said)" '[0-9]{4,} records were lost'
+	lost=${BASH_REMATCH[0]}
+	run --separate-stderr hwtally trace merge run.hwt
+	assert_match "$stderr" "$lost"
+	refute_match "$stderr" 'may have been lost'
+}

@@ -149,8 +149,8 @@ static void summarise(const struct session *session)
 			    hwt_recorder_count(recorder, HWT_RECORDER_SWITCHES),
 			    hwt_recorder_count(recorder, HWT_RECORDER_MIGRATIONS));
 	if (lost)
-		command_say("%" PRIu64 " records were lost; leave a CPU free for the recorder",
-			    lost);
+		command_say("%" PRIu64 " %s lost; leave a CPU free for the recorder", lost,
+			    lost == 1 ? "record was" : "records were");
 	else if (hwt_recorder_count(recorder, HWT_RECORDER_GAPS))
 		command_say("a ring was full, so records may be lost; leave a CPU free for the "
 			    "recorder");

@@ -264,14 +264,15 @@ static void tell_totals(const struct stream *stream)
 {
 	const uint64_t notes = stream->notices[HWT_NOTICE_NOTE];
 	const uint64_t damaged = stream->notices[HWT_NOTICE_DAMAGE];
+	const uint64_t lost = hwt_merge_lost(stream->merge);
 	const bool only_lines = hwt_merge_clock(stream->merge) == HWT_CLOCK_TICKS;
 
 	if (notes > MOST_NOTICES)
 		command_say("%" PRIu64 " notes in all; the first %d are shown", notes,
 			    MOST_NOTICES);
-	if (hwt_merge_lost(stream->merge))
-		command_say("warning: %" PRIu64 " records were lost while the trace was recorded",
-			    hwt_merge_lost(stream->merge));
+	if (lost)
+		command_say("warning: %" PRIu64 " %s lost while the trace was recorded", lost,
+			    lost == 1 ? "record was" : "records were");
 	if (damaged)
 		command_say("%" PRIu64 " damaged %s left out%s", damaged,
 			    damaged == 1 ? (only_lines ? "line was" : "line or block was")

@@ -123,9 +123,9 @@ static struct doubt describe_loss(struct tracker *tracker)
 	if (lost)
 		snprintf(number, sizeof(number), "at least %llu", (unsigned long long)lost);
 	snprintf(tracker->loss, sizeof(tracker->loss),
-		 "%s records were lost, as they came faster than they were read; "
+		 "%s %s lost, as they came faster than they were read; "
 		 "leave a CPU free for reading them",
-		 number);
+		 number, lost == 1 ? "record was" : "records were");
 	return (struct doubt){ HWT_STATUS_PARTIAL, tracker->loss };
 }
 

@@ -45,11 +45,11 @@ static void warn(struct report *report)
 			     sheet_text(sheet, "damaged lines or blocks that were left out: %s",
 					sheet_count(sheet, damaged)));
 	if (lost)
-		sheet_caveat(sheet,
-			     sheet_text(sheet,
-					"%s records were lost while recording, so counts are "
-					"too low and run times are estimates",
-					sheet_count(sheet, lost)));
+		sheet_caveat(sheet, sheet_text(sheet,
+					       "%s %s lost while recording, so counts are "
+					       "too low and run times are estimates",
+					       sheet_count(sheet, lost),
+					       lost == 1 ? "record was" : "records were"));
 	if (report->impossible)
 		sheet_warn(sheet,
 			   "left out %s point%s whose CPU is not from 0 to %zu; check --decode and "
