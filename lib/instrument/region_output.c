@@ -118,15 +118,10 @@ static int write_frame(struct region_book *book, const struct hwt_frame *frame,
 }
 
 /* The file itself is replaced by a rename, so the lock is its folder's. Returns it, or -1. */
-static int lock_folder(const char *path)
+static int lock_folder(const struct path_target *target)
 {
-	struct path_target target;
-	int fd;
+	const int fd = openat(target->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (path_descriptor(path) >= 0 || path_resolve(path, &target))
-		return -1;
-	fd = openat(target.folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	close(target.folder);
 	for (int waited = 0; fd >= 0 && waited < LOCK_PATIENCE_MS; waited++) {
 		if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
 			break;
@@ -143,42 +138,74 @@ static bool is_of_this_run(const struct stat *status)
 }
 
 /* The kernel's own stamp is milliseconds behind, and could seem older than the run. */
-static void stamp(const char *path)
+static void stamp(const struct path_target *target)
 {
 	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
 
 	clock_gettime(CLOCK_REALTIME, &times[1]);
-	utimensat(AT_FDCWD, path, times, 0);
+	utimensat(target->folder, target->name, times, AT_SYMLINK_NOFOLLOW);
+}
+
+/* Half a line would spoil the next process's first. */
+static void cut_back(const struct path_target *target, off_t size)
+{
+	const int fd = path_open(target, O_WRONLY | O_NONBLOCK);
+
+	if (fd < 0 || ftruncate(fd, size))
+		error_describe("%s, and its last line may be cut short", error_message());
+	if (fd >= 0)
+		close(fd);
+}
+
+static int write_locked(struct region_book *book, const struct hwt_frame *frame, const char *path,
+			const struct path_target *target)
+{
+	struct output_options options = { .format = OUTPUT_JSONL, .path = text_string(&pattern) };
+	struct stat before = { .st_mode = S_IFREG };
+	const bool exists = !fstatat(target->folder, target->name, &before, 0);
+	const bool is_file = S_ISREG(before.st_mode);
+	int reader_test = -1;
+	int err;
+
+	/* To replace a file that cannot be looked at might lose the other processes' totals. */
+	if (!exists && errno != ENOENT)
+		return path_error(path, errno);
+	/* A FIFO without a reader would keep the program from ever exiting. */
+	if (S_ISFIFO(before.st_mode)) {
+		reader_test = path_open(target, O_WRONLY | O_NONBLOCK);
+		if (reader_test < 0)
+			return path_error(path, reader_test == -ENXIO ? EPIPE : -reader_test);
+	}
+	options.append = exists && is_file && is_of_this_run(&before);
+	err = write_frame(book, frame, &options);
+	if (err && options.append)
+		cut_back(target, before.st_size);
+	if (is_file && (!err || options.append))
+		stamp(target);
+	if (reader_test >= 0)
+		close(reader_test);
+	return err;
 }
 
 static int write_file(struct region_book *book, const struct hwt_frame *frame, const char *path)
 {
-	struct output_options options = { .format = OUTPUT_JSONL, .path = text_string(&pattern) };
-	const int lock = lock_folder(path);
-	struct stat before = { .st_mode = S_IFREG };
-	const bool exists = !stat(path, &before);
-	const bool is_file = S_ISREG(before.st_mode) && path_descriptor(path) < 0;
-	int reader_test = -1;
-	int err = 0;
+	const struct output_options options = { .format = OUTPUT_JSONL,
+						.path = text_string(&pattern) };
+	struct path_target target;
+	int lock;
+	int err;
 
-	/* A FIFO without a reader would keep the program from ever exiting. */
-	if (S_ISFIFO(before.st_mode) && path_descriptor(path) < 0) {
-		reader_test = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-		if (reader_test < 0)
-			err = path_error(path, errno == ENXIO ? EPIPE : errno);
-	}
-	options.append = exists && is_file && is_of_this_run(&before);
-	if (!err)
-		err = write_frame(book, frame, &options);
-	/* Half a line would spoil the next process's first. */
-	if (err && options.append && truncate(path, before.st_size))
-		error_describe("%s, and its last line may be cut short", error_message());
-	if (is_file && (!err || options.append))
-		stamp(path);
-	if (reader_test >= 0)
-		close(reader_test);
+	if (path_descriptor(path) >= 0)
+		return write_frame(book, frame, &options);
+	err = path_resolve(path, &target);
+	if (err)
+		return err;
+	lock = lock_folder(&target);
+	err = target.descriptor >= 0 ? write_frame(book, frame, &options)
+				     : write_locked(book, frame, path, &target);
 	if (lock >= 0)
 		close(lock);
+	close(target.folder);
 	return err;
 }
 

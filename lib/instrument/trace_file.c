@@ -11,6 +11,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "output/path.h"
 #include "trace/recording_writer.h"
 
 enum {
@@ -39,39 +40,11 @@ static bool is_too_large(uint64_t size)
 	return size > limit_of(RLIMIT_FSIZE);
 }
 
-/* A link that a stranger has left in a folder, such as /tmp, that all may write to. */
-static bool is_planted(const char *path, bool is_in_public)
-{
-	struct stat link;
-
-	return is_in_public && !lstat(path, &link) && S_ISLNK(link.st_mode) && link.st_uid &&
-	       link.st_uid != geteuid();
-}
-
-/* @path ends with a slash. */
-static int make_folders(char *path)
-{
-	bool is_in_public = false;
-
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		struct stat folder;
-
-		*slash = '\0';
-		if (is_planted(path, is_in_public))
-			return -ELOOP;
-		if (stat(path, &folder) &&
-		    ((mkdir(path, 0777) && errno != EEXIST) || stat(path, &folder)))
-			return -errno;
-		is_in_public = folder.st_mode & S_IWOTH;
-		*slash = '/';
-	}
-	return 0;
-}
-
 /* A program that has closed its standard output must not print into our file. */
-static int open_above_streams(const char *path, int flags)
+static int open_above_streams(int folder, const char *path, int flags)
 {
-	const int fd = open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666);
+	const int fd =
+		openat(folder, path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666);
 	int moved;
 
 	if (fd < 0 || fd > STDERR_FILENO)
@@ -79,12 +52,12 @@ static int open_above_streams(const char *path, int flags)
 	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	close(fd);
 	if (moved < 0 && (flags & O_EXCL))
-		unlink(path);
+		unlinkat(folder, path, 0);
 	return moved < 0 ? -EMFILE : moved;
 }
 
 /* HOST-PID-N.hwt, with the first N that is free: pids come again, and exec keeps them. */
-static int open_new(struct trace_file *file, const char *folder)
+static int open_new(struct trace_file *file, const char *folder, int folder_fd)
 {
 	static unsigned int next_number;
 	struct utsname host = { 0 };
@@ -93,9 +66,6 @@ static int open_new(struct trace_file *file, const char *folder)
 
 	if (length + sizeof(host.nodename) + sizeof("-4294967295-4294967295.hwt") > PATH_MAX)
 		return -ENAMETOOLONG;
-	result = make_folders(file->path);
-	if (result)
-		return result;
 	uname(&host);
 	for (char *slash; (slash = strchr(host.nodename, '/'));)
 		*slash = '_';
@@ -103,7 +73,7 @@ static int open_new(struct trace_file *file, const char *folder)
 		snprintf(file->path + length, sizeof(file->path) - length, "%s-%d-%u.hwt",
 			 host.nodename, getpid(),
 			 __atomic_fetch_add(&next_number, 1, __ATOMIC_RELAXED));
-		result = open_above_streams(file->path, O_CREAT | O_EXCL);
+		result = open_above_streams(folder_fd, file->path + length, O_CREAT | O_EXCL);
 	} while (result == -EEXIST);
 	return result;
 }
@@ -132,7 +102,7 @@ static int get_descriptor(struct trace_file *file)
 	if (is_ours(file, file->fd))
 		return file->fd;
 	file->fd = -1;
-	fd = open_above_streams(file->path, O_NONBLOCK);
+	fd = open_above_streams(AT_FDCWD, file->path, O_NONBLOCK);
 	if (fd < 0 || is_ours(file, fd))
 		return fd;
 	close(fd);
@@ -193,9 +163,9 @@ static int lay_out(struct trace_file *file, int fd, uint32_t size)
 	return 0;
 }
 
-int trace_file_create(struct trace_file *file, const char *folder)
+static int create_in(struct trace_file *file, const char *folder, int folder_fd)
 {
-	const int fd = open_new(file, folder);
+	const int fd = open_new(file, folder, folder_fd);
 	struct stat status;
 	int err;
 
@@ -210,12 +180,24 @@ int trace_file_create(struct trace_file *file, const char *folder)
 			err = lay_out(file, fd, SMALL_MAPPED_SIZE);
 	}
 	if (err) {
-		unlink(file->path);
+		unlinkat(folder_fd, strrchr(file->path, '/') + 1, 0);
 		close(fd);
 		return err;
 	}
 	keep_or_close(file, fd);
 	return 0;
+}
+
+int trace_file_create(struct trace_file *file, const char *folder)
+{
+	const int folder_fd = path_make_folder(folder, 0777);
+	int err;
+
+	if (folder_fd < 0)
+		return folder_fd;
+	err = create_in(file, folder, folder_fd);
+	close(folder_fd);
+	return err;
 }
 
 /* Readers look no further than the end in the area, so half a block does no harm. */

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -19,15 +18,6 @@ int bulk_open(struct bulk *bulk, const char *pattern, int fd, bool append)
 	*bulk = (struct bulk){ .draft.fd = -1, .target.folder = -1 };
 	bulk->err = destination_open(&bulk->destination, pattern, fd, append);
 	return bulk->err;
-}
-
-static void name_draft(struct bulk *bulk)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	snprintf(bulk->draft_name, sizeof(bulk->draft_name), ".hwtally-%d-%ld", getpid(),
-		 now.tv_nsec);
 }
 
 /* A draft without a name leaves nothing behind after a kill, but NFS, for one, has no such files.
@@ -46,7 +36,7 @@ static int start_draft(struct bulk *bulk)
 	mode = target->exists ? 0600 : 0666;
 	fd = openat(target->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
 	if (fd < 0) {
-		name_draft(bulk);
+		path_name_temporary(bulk->draft_name);
 		fd = openat(target->folder, bulk->draft_name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC,
 			    mode);
 	}
@@ -110,7 +100,7 @@ static bool rename_draft(struct bulk *bulk)
 	     fchmod(bulk->draft.fd, old->st_mode & ACCESSPERMS)))
 		return false;
 	if (!bulk->draft_name[0]) {
-		name_draft(bulk);
+		path_name_temporary(bulk->draft_name);
 		snprintf(link, sizeof(link), "/proc/self/fd/%d", bulk->draft.fd);
 		if (linkat(AT_FDCWD, link, target->folder, bulk->draft_name, AT_SYMLINK_FOLLOW)) {
 			bulk->draft_name[0] = 0;

@@ -12,7 +12,7 @@ struct bulk {
 	struct destination destination;
 	struct destination draft; /* its fd is -1 where there is no draft */
 	struct path_target target;
-	char draft_name[48]; /* "" while it has none */
+	char draft_name[PATH_TEMPORARY_SIZE]; /* "" while it has none */
 	char *buffer;
 	size_t capacity;
 	size_t length;

@@ -2,11 +2,8 @@
 #include "output/destination.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -16,7 +13,6 @@
 
 enum {
 	NEW_FILE_MODE = 0666,
-	TEMPORARY_NAME_SIZE = 32,
 	FIRST_PRIVATE_FD = 3,
 };
 
@@ -47,26 +43,14 @@ static int write_all(int fd, const char *bytes, size_t length)
 
 static int open_target(const struct path_target *target, int flags)
 {
-	int follow = target->is_proc_link ? 0 : O_NOFOLLOW;
-	int fd = openat(target->folder, target->name,
-			O_WRONLY | O_CLOEXEC | O_NOCTTY | follow | flags, NEW_FILE_MODE);
-
-	return fd < 0 ? -errno : fd;
+	return path_open(target, O_WRONLY | flags);
 }
 
-static int open_temporary(const struct path_target *target, char name[TEMPORARY_NAME_SIZE])
+static int open_temporary(const struct path_target *target, char name[PATH_TEMPORARY_SIZE])
 {
-	uint64_t noise;
 	int fd;
 
-	/* Early in a boot there is no randomness yet. O_EXCL keeps a guessed name harmless. */
-	if (getrandom(&noise, sizeof(noise), GRND_NONBLOCK) != sizeof(noise)) {
-		struct timespec now;
-
-		clock_gettime(CLOCK_MONOTONIC, &now);
-		noise = (uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec;
-	}
-	snprintf(name, TEMPORARY_NAME_SIZE, ".hwtally-%016" PRIx64, noise);
+	path_name_temporary(name);
 	fd = openat(target->folder, name, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL,
 		    target->exists ? 0600 : NEW_FILE_MODE);
 	return fd < 0 ? -errno : fd;
@@ -75,7 +59,7 @@ static int open_temporary(const struct path_target *target, char name[TEMPORARY_
 /* Only trying tells: access() knows nothing of quotas, or of file systems that make no files. */
 static int check_writable(const struct path_target *target, bool append)
 {
-	char name[TEMPORARY_NAME_SIZE];
+	char name[PATH_TEMPORARY_SIZE];
 	int fd = target->exists ? open_target(target, append ? O_APPEND : 0)
 				: open_temporary(target, name);
 
@@ -99,7 +83,7 @@ static int copy_owner_and_mode(int fd, const struct stat *old)
 /* Returns the descriptor of the new file. */
 static int replace(const struct path_target *target, const char *bytes, size_t length)
 {
-	char name[TEMPORARY_NAME_SIZE];
+	char name[PATH_TEMPORARY_SIZE];
 	int fd = open_temporary(target, name);
 	int result;
 

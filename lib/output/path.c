@@ -2,12 +2,15 @@
 #include "output/path.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/utsname.h>
 #include <sys/vfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -108,15 +111,21 @@ static const char *remedy_for(int code)
 
 int path_error(const char *path, int code)
 {
+	if (code == PATH_PLANTED)
+		return refuse(path, EACCES, "it leads through another user's symbolic link",
+			      "; remove the link, or name its target");
 	return refuse(path, code, error_text(code), remedy_for(code));
 }
 
-/* A walk holds each folder open, so that a link cannot be put in place of one that was checked. */
+/*
+ * A walk holds each folder open, so that a link cannot be put in place of one that was checked.
+ * It leaves no message and allocates nothing, since a trace point may be in a signal handler.
+ */
 struct walk {
-	const char *path;
 	struct path_target *target;
 	char rest[PATH_MAX]; /* what is left to walk */
 	unsigned int links;
+	mode_t folder_mode; /* of the folders that it makes, or 0 if it makes none */
 };
 
 static int enter(struct walk *walk, const char *name, int flags)
@@ -125,7 +134,7 @@ static int enter(struct walk *walk, const char *name, int flags)
 	int inner = openat(*folder, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
 
 	if (inner < 0)
-		return path_error(walk->path, errno);
+		return -errno;
 	if (*folder >= 0)
 		close(*folder);
 	*folder = inner;
@@ -139,46 +148,54 @@ static int take_name(struct walk *walk)
 	size_t length = strcspn(name, "/");
 
 	if (!length || length > NAME_MAX)
-		return path_error(walk->path, length ? ENAMETOOLONG : EISDIR);
+		return length ? -ENAMETOOLONG : -EISDIR;
 	memcpy(walk->target->name, name, length);
 	walk->target->name[length] = '\0';
 	memmove(walk->rest, name + length, strlen(name + length) + 1);
 	return 0;
 }
 
+static bool has_called_sudo(uid_t user)
+{
+	const char *text = secure_getenv("SUDO_UID");
+	uint64_t caller;
+
+	return text && !number_parse_u64(text, 10, &caller) && caller == user;
+}
+
+/* Root can overwrite anything, so it does not even trust a link in its owner's own folder. */
 static bool is_planted(const struct path_target *link)
 {
+	const uid_t owner = link->status.st_uid;
 	struct stat folder;
 
-	if (link->status.st_uid == geteuid())
+	if (!owner || owner == geteuid())
 		return false;
-	return fstat(link->folder, &folder) ||
-	       ((folder.st_mode & S_ISVTX) && (folder.st_mode & (S_IWGRP | S_IWOTH)) &&
-		folder.st_uid != link->status.st_uid);
+	if (!geteuid())
+		return !has_called_sudo(owner);
+	if (fstat(link->folder, &folder))
+		return true;
+	return folder.st_uid != owner &&
+	       (folder.st_mode & S_IWOTH || (folder.st_mode & S_ISVTX && folder.st_mode & S_IWGRP));
 }
 
 /* Puts the link's contents in front of the rest. */
 static int follow_link(struct walk *walk)
 {
 	struct path_target *link = walk->target;
-	size_t rest_size = strlen(walk->rest) + 1;
-	char contents[PATH_MAX];
+	const size_t rest_size = strlen(walk->rest) + 1;
+	const size_t room = sizeof(walk->rest) - rest_size;
 	ssize_t length;
 
 	if (is_planted(link))
-		return refuse(walk->path, EACCES,
-			      "it leads through another user's symbolic link in a shared folder",
-			      "; remove the link, or choose another name");
+		return -PATH_PLANTED;
 	if (++walk->links > MOST_LINKS)
-		return path_error(walk->path, ELOOP);
-	length = readlinkat(link->folder, link->name, contents, sizeof(contents));
-	if (length < 0)
-		return path_error(walk->path, errno);
-	if ((size_t)length + rest_size > sizeof(walk->rest))
-		return path_error(walk->path, ENAMETOOLONG);
-
-	memmove(walk->rest + length, walk->rest, rest_size);
-	memcpy(walk->rest, contents, (size_t)length);
+		return -ELOOP;
+	memmove(walk->rest + room, walk->rest, rest_size);
+	length = readlinkat(link->folder, link->name, walk->rest, room);
+	if (length < 0 || (size_t)length == room)
+		return length < 0 ? -errno : -ENAMETOOLONG;
+	memmove(walk->rest + length, walk->rest + room, rest_size);
 	if (walk->rest[0] != '/')
 		return 0;
 	link->descriptor = path_descriptor(walk->rest);
@@ -192,19 +209,28 @@ static bool is_in_procfs(int folder)
 	return !fstatfs(folder, &system) && system.f_type == PROC_SUPER_MAGIC;
 }
 
+static int look_at(struct path_target *target)
+{
+	target->exists =
+		!fstatat(target->folder, target->name, &target->status, AT_SYMLINK_NOFOLLOW);
+	return target->exists ? 0 : -errno;
+}
+
 /* Returns 1 at the end of the path. */
 static int step(struct walk *walk)
 {
 	struct path_target *target = walk->target;
-	int result = take_name(walk);
+	int result = take_name(walk) ?: look_at(target);
 	bool is_link;
 
+	if (result == -ENOENT && !walk->rest[0])
+		return 1;
+	if (result == -ENOENT && walk->folder_mode)
+		result = mkdirat(target->folder, target->name, walk->folder_mode) && errno != EEXIST
+				 ? -errno
+				 : look_at(target);
 	if (result)
 		return result;
-	target->exists =
-		!fstatat(target->folder, target->name, &target->status, AT_SYMLINK_NOFOLLOW);
-	if (!target->exists)
-		return errno == ENOENT && !walk->rest[0] ? 1 : path_error(walk->path, errno);
 
 	is_link = S_ISLNK(target->status.st_mode);
 	if (is_link && !is_in_procfs(target->folder))
@@ -215,14 +241,17 @@ static int step(struct walk *walk)
 	return 1;
 }
 
-int path_resolve(const char *path, struct path_target *target)
+/* Walks @path with @suffix after it. */
+static int walk_to(const char *path, const char *suffix, mode_t folder_mode,
+		   struct path_target *target)
 {
-	struct walk walk = { .path = path, .target = target };
+	struct walk walk = { .target = target, .folder_mode = folder_mode };
 	int result;
 
 	*target = (struct path_target){ .folder = AT_FDCWD, .descriptor = -1 };
-	if (snprintf(walk.rest, sizeof(walk.rest), "%s", path) >= (int)sizeof(walk.rest))
-		return path_error(path, ENAMETOOLONG);
+	if (strlen(path) + strlen(suffix) >= sizeof(walk.rest))
+		return -ENAMETOOLONG;
+	stpcpy(stpcpy(walk.rest, path), suffix);
 
 	result = enter(&walk, path[0] == '/' ? "/" : ".", 0);
 	while (!result && target->descriptor < 0)
@@ -230,4 +259,41 @@ int path_resolve(const char *path, struct path_target *target)
 	if (result < 0 && target->folder >= 0)
 		close(target->folder);
 	return result < 0 ? result : 0;
+}
+
+int path_resolve(const char *path, struct path_target *target)
+{
+	const int result = walk_to(path, "", 0, target);
+
+	return result ? path_error(path, -result) : 0;
+}
+
+int path_open(const struct path_target *target, int flags)
+{
+	const int follow = target->is_proc_link ? 0 : O_NOFOLLOW;
+	const int fd =
+		openat(target->folder, target->name, flags | follow | O_CLOEXEC | O_NOCTTY, 0666);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int path_make_folder(const char *path, mode_t mode)
+{
+	struct path_target target;
+
+	return walk_to(path, "/.", mode, &target) ?: target.folder;
+}
+
+void path_name_temporary(char name[PATH_TEMPORARY_SIZE])
+{
+	uint64_t noise;
+
+	/* Early in a boot there is no randomness yet. O_EXCL keeps a guessed name harmless. */
+	if (getrandom(&noise, sizeof(noise), GRND_NONBLOCK) != sizeof(noise)) {
+		struct timespec now;
+
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		noise = (uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec;
+	}
+	snprintf(name, PATH_TEMPORARY_SIZE, ".hwtally-%016" PRIx64, noise);
 }

@@ -2,6 +2,7 @@
 /* From the name that a user gives for results to the place that it means. */
 #pragma once
 
+#include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -26,8 +27,28 @@ struct path_target {
 	int descriptor; /* path_descriptor() of a link on the way, or -1 */
 };
 
-/* Refuses a link that another user left in a shared folder, whatever fs.protected_symlinks is. */
+enum {
+	PATH_PLANTED = ENOLINK, /* the errno for a link that is not to be trusted */
+	PATH_TEMPORARY_SIZE = 32,
+};
+
+/*
+ * Refuses a link that another user left in a shared folder, whatever fs.protected_symlinks is.
+ * Root follows only its own links, and those of the user who called sudo.
+ */
 int path_resolve(const char *path, struct path_target *target);
+
+/* Opens what was resolved, and no link that has taken its place since. Leaves no message. */
+int path_open(const struct path_target *target, int flags);
+
+/*
+ * Returns an O_PATH descriptor of a folder, by the same rule for links, having made what was
+ * missing of it. It leaves no message, and may be called in a signal handler.
+ */
+int path_make_folder(const char *path, mode_t mode);
+
+/* A hidden name that nobody can guess. */
+void path_name_temporary(char name[PATH_TEMPORARY_SIZE]);
 
 /* Says that @path cannot be written because of the errno @code, and what to do. Returns -@code. */
 int path_error(const char *path, int code);

@@ -10,6 +10,7 @@
 
 #include "command.h"
 #include "output/destination.h"
+#include "output/path.h"
 
 enum {
 	PRIVATE_FOLDER_MODE = 0700, /* as the XDG specification asks */
@@ -26,31 +27,47 @@ int store_locate(struct store *store)
 	return err ?: text_check(&store->path);
 }
 
+/* Only the last folder is open to others, for tables that a whole machine shares. */
+static int make_folder(char *path)
+{
+	char *last = strrchr(path, '/');
+
+	if (last && last != path) {
+		int parent;
+
+		*last = '\0';
+		parent = path_make_folder(path, PRIVATE_FOLDER_MODE);
+		*last = '/';
+		if (parent < 0)
+			return parent;
+		close(parent);
+	}
+	return path_make_folder(path, OWN_FOLDER_MODE);
+}
+
 /* Makes each folder on the way to @path, and opens the last. */
 static int open_folder_of(char *path)
 {
 	char *last = strrchr(path, '/');
-	int code = 0;
+	int folder;
 	int fd;
 
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (mkdir(path, slash == last ? OWN_FOLDER_MODE : PRIVATE_FOLDER_MODE) &&
-		    errno != EEXIST && !code)
-			code = errno;
-		*slash = '/';
-	}
 	*last = '\0';
-	/* Without the right to rename, the index would be overwritten in place. */
-	fd = faccessat(AT_FDCWD, path, W_OK, AT_EACCESS)
-		     ? -1
-		     : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0) {
-		code = code ?: errno;
-		fd = error_set(code,
-			       "cannot write in '%s': %s; set XDG_DATA_HOME to a folder of yours",
-			       path, error_text(code));
+	folder = make_folder(path);
+	fd = folder;
+	if (folder >= 0) {
+		/* Without the right to rename, the index would be overwritten in place. */
+		if (faccessat(folder, ".", W_OK, AT_EACCESS) ||
+		    (fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+			fd = -errno;
+		close(folder);
 	}
+	if (fd == -PATH_PLANTED)
+		fd = path_error(path, PATH_PLANTED);
+	else if (fd < 0)
+		fd = error_set(-fd,
+			       "cannot write in '%s': %s; set XDG_DATA_HOME to a folder of yours",
+			       path, error_text(-fd));
 	*last = '/';
 	return fd;
 }

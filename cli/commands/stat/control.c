@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "output/path.h"
 #include "run/process.h"
 
 static const char *const verbs[] = {
@@ -20,13 +21,24 @@ static const char *const verbs[] = {
 /* Opened both ways, a FIFO neither waits for its peer nor ends when one closes it. */
 static int open_fifo(const char *path, int access UNUSED, int *fd)
 {
+	struct path_target target;
 	struct stat status;
+	int err;
 
 	if (stat(path, &status) ? errno == ENOENT : !S_ISFIFO(status.st_mode))
 		return error_set(EINVAL, "--control: there is no FIFO '%s'; make it with mkfifo",
 				 path);
-	*fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	return *fd < 0 ? error_from_errno("--control: cannot open '%s'", path) : 0;
+	err = path_resolve(path, &target);
+	if (err)
+		return err;
+	*fd = target.descriptor >= 0 ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC)
+				     : path_open(&target, O_RDWR | O_NONBLOCK);
+	if (*fd < 0)
+		err = error_from_errno("--control: cannot open '%s'", path);
+	else if (fstat(*fd, &status) || !S_ISFIFO(status.st_mode))
+		err = error_set(EINVAL, "--control: '%s' is no longer a FIFO", path);
+	close(target.folder);
+	return err;
 }
 
 static int adopt_fd(const char *number, int access, int *fd)
