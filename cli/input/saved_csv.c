@@ -24,10 +24,19 @@ static bool has_cell(const cell_vec *cells, const char *name)
 	return false;
 }
 
-static int take_header(struct saved_file *file, const char *separator)
+/* "Unix Time" is unix_time. */
+static char fold(char c)
+{
+	if (c == ' ' || c == '-')
+		return '_';
+	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static int take_header(struct saved_file *file, const char *separator, bool is_padded)
 {
 	struct saved_header *header = &file->header;
 
+	header->is_padded = is_padded;
 	header->separator[0] = *separator;
 	header->mark = *separator == ';' ? ',' : '.';
 	header->names.count = header->fields.count = header->rows = 0;
@@ -36,7 +45,7 @@ static int take_header(struct saved_file *file, const char *separator)
 		int field;
 
 		for (char *at = name; *at; at++)
-			*at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+			*at = fold(*at);
 		field = saved_find_field(file, name, 0);
 		vec_for_each(known, &header->fields) {
 			if (field >= 0 && *known == field)
@@ -63,12 +72,14 @@ int saved_read_header(struct saved_file *file)
 	for (size_t i = 0; i < ARRAY_SIZE(separators); i++) {
 		char *copy = saved_copy_line(file, 0);
 		const int err = copy ? split_cells(copy, separators[i], &file->cells) : -ENOMEM;
+		const bool is_padded =
+			!err && file->cells.count > 1 && *file->cells.items[1] == ' ';
 
 		if (err == -ENOMEM)
 			return err;
 		if (!err && file->cells.count > 1 && has_cell(&file->cells, "record") &&
 		    !has_cell(&file->cells, "reading"))
-			return take_header(file, separators[i]);
+			return take_header(file, separators[i], is_padded);
 	}
 	return 0;
 }
@@ -153,7 +164,8 @@ int saved_read_csv(struct saved_file *file, struct saved_row *row)
 		err = check_width(file);
 	file->members.count = 0;
 	for (size_t i = 0; !err && i < file->cells.count; i++) {
-		char *text = *file->cells.items[i] ? restore(file->cells.items[i]) : NULL;
+		char *cell = header->is_padded ? trim(file->cells.items[i]) : file->cells.items[i];
+		char *text = *cell ? restore(cell) : NULL;
 
 		if (text && header->fields.items[i] >= 0)
 			fields[header->fields.items[i]] = text;
@@ -170,7 +182,9 @@ int saved_read_csv(struct saved_file *file, struct saved_row *row)
 	if (!kind)
 		return error_set(EBADMSG, "the row has nothing in the column 'record'");
 	if (match_compare_folded(trim(kind), "reading"))
-		return LINE_RECORD;
+		return kind[strspn(kind, "abcdefghijklmnopqrstuvwxyz_- ")]
+			       ? error_set(EBADMSG, "'%.40s' is no kind of record", kind)
+			       : LINE_RECORD;
 	if (fields[RECORD_STATUS])
 		fields[RECORD_STATUS] = trim(fields[RECORD_STATUS]);
 	learn_mark(header, fields[RECORD_ELAPSED]);

@@ -51,6 +51,7 @@ struct saved_header {
 	int_vec fields; /* for each column, an enum record_field or -1 */
 	size_t rows;
 	bool has_short_rows;
+	bool is_padded; /* spaces follow the separators, and so are no part of a text */
 };
 
 struct saved_perf {

@@ -170,9 +170,9 @@ int saved_find_field(const struct saved_file *file, const char *name, int guess)
 
 int saved_check_schema(const char *text)
 {
-	uint64_t schema;
+	double schema;
 
-	if (!text || (!number_parse_u64(text, 10, &schema) && schema <= SAVED_SCHEMA))
+	if (!text || (!number_parse_double(text, &schema) && schema <= SAVED_SCHEMA))
 		return 0;
 	return error_set(EPROTO,
 			 "this is of schema %.20s, and this hwtally reads up to schema %d; use a "

@@ -48,6 +48,8 @@ load report
 	report sheet.csv
 	assert_readings 'map(.value) == [1234.5, 123457000000, 0.0015]' \
 		'map(.status) == ["ok", "estimated", "ok"]'
+	printf '%s\n' 'record, Unix Time, name, value, status, cpu' 'reading, 5, a, 1, ok, ' | report -
+	assert_readings 'map([.name, .unix_time, .cpu]) == [["a", 5, null]]'
 }
 
 @test "a damaged or cut line loses only itself" {

@@ -81,6 +81,9 @@ static int print_part(struct printer *printer, struct hwt_frame *frame, label_se
 	if (frame->split & BY(REGION))
 		region_table_prune(frame);
 	vec_for_each(reading, &frame->readings) {
+		/* A benchmark's cost is a fraction, which the table would round like a count. */
+		if (reading->is_snapshot && !reading->is_whole && !*reading->unit)
+			reading->role = ROLE_METRIC;
 		if (add_to_name(printer, reading, ~(told | shown_labels(frame, reading))))
 			return -ENOMEM;
 	}

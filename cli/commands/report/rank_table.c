@@ -16,18 +16,18 @@ enum {
 	COLUMN_MAX,
 	COLUMN_IMBALANCE,
 	COLUMN_RANK,
-	COLUMN_MARKS,
 	COLUMN_COUNT,
 };
 
 static const struct listing_column columns[COLUMN_COUNT] = {
-	{ NULL, "event" }, { NULL, "sum" },	  { NULL, "min" },	{ NULL, "mean" },
-	{ NULL, "max" },   { NULL, "imbalance" }, { NULL, "max rank" }, { NULL, "" },
+	{ NULL, "event" }, { NULL, "sum" },	  { NULL, "min" },  { NULL, "mean" },
+	{ NULL, "max" },   { NULL, "imbalance" }, { NULL, "rank" },
 };
 
 struct sheet {
 	struct listing listing;
 	struct text cells[COLUMN_COUNT];
+	struct field rank; /* of the line's maximum */
 	string_vec reasons;
 };
 
@@ -62,7 +62,6 @@ static int start_line(struct sheet *sheet, const struct hwt_reading *reading)
 {
 	const label_set labels = ~(BY_ORIGIN | BY(STATISTIC));
 	struct text *event = &sheet->cells[COLUMN_EVENT];
-	struct text *marks = &sheet->cells[COLUMN_MARKS];
 	size_t note = 0;
 
 	text_add(event, reading->name);
@@ -73,15 +72,16 @@ static int start_line(struct sheet *sheet, const struct hwt_reading *reading)
 		rank_table_add_labels(event, &reading->labels, labels);
 		text_add_char(event, ']');
 	}
-	if (reading->status != HWT_STATUS_OK)
-		text_printf(marks, "%s%s", hwt_status_name(reading->status),
-			    reading->reason ? " " : "");
+	if (!reading_has_value(reading))
+		text_add(&sheet->cells[COLUMN_SUM], hwt_status_name(reading->status));
+	else if (reading->status != HWT_STATUS_OK)
+		text_printf(event, " %s", hwt_status_name(reading->status));
 	if (!reading->reason)
 		return 0;
 	while (note < sheet->reasons.count &&
 	       strcmp(sheet->reasons.items[note], reading->reason) != 0)
 		note++;
-	text_printf(marks, "[%zu]", note + 1);
+	text_printf(event, " [%zu]", note + 1);
 	return note < sheet->reasons.count ? 0 : vec_push(&sheet->reasons, reading->reason);
 }
 
@@ -94,6 +94,8 @@ static int end_line(struct sheet *sheet)
 		row[i] = field_text(sheet->cells[i].length ? text_string(&sheet->cells[i]) : NULL);
 		err = err ? err : text_check(&sheet->cells[i]);
 	}
+	row[COLUMN_RANK] = sheet->rank;
+	sheet->rank = field_absent();
 	err = err ? err : listing_add(&sheet->listing, row);
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		text_truncate(&sheet->cells[i], 0);
@@ -115,15 +117,14 @@ static int add_reading(struct sheet *sheet, struct hwt_reading reading, size_t c
 	if (column == COLUMN_IMBALANCE)
 		text_add_char(cell, '%');
 	if (column == COLUMN_MAX)
-		text_add_i64(&sheet->cells[COLUMN_RANK],
-			     reading.labels.values[HWT_LABEL_RANK].number);
+		sheet->rank = field_signed(reading.labels.values[HWT_LABEL_RANK].number);
 	return 0;
 }
 
 /* A listing sets texts to the left, so figures and their headings are padded. */
 static int align_figures(struct listing *listing, struct listing_column *padded)
 {
-	for (size_t column = COLUMN_SUM; column <= COLUMN_RANK; column++) {
+	for (size_t column = COLUMN_SUM; column < COLUMN_RANK; column++) {
 		size_t width = strlen(columns[column].heading);
 
 		for (size_t at = column; at < listing->fields.count; at += COLUMN_COUNT) {
