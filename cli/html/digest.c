@@ -89,7 +89,8 @@ static struct span place_in_time(struct digest *digest, const struct hwt_frame *
 {
 	const uint64_t start_ns = frame->time_ns - MIN(frame->elapsed.ns, frame->time_ns);
 	struct span span = { .seconds = (double)MAX(frame->elapsed.ns, 1) / NS_PER_SECOND };
-	uint64_t from, to;
+	uint64_t from;
+	uint64_t to;
 
 	if (frame->span != HWT_SPAN_INTERVAL)
 		return span;

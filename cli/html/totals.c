@@ -163,7 +163,8 @@ static void tell(struct layout *layout, size_t first, enum hwt_status status)
 {
 	struct measure *const *measures = layout->digest->measures.items;
 	struct text *text = &layout->scratch;
-	unsigned long long some = 0, all = 0;
+	unsigned long long some = 0;
+	unsigned long long all = 0;
 	size_t names = 0;
 
 	for (size_t i = 0; i < layout->digest->measures.count; i++) {

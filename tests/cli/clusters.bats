@@ -144,3 +144,19 @@ as_second_rank() {
 		'[.traceEvents[] | select(.name == "thread_name") | .args.name[-4:]] | unique')" \
 		'["of a","of b"]'
 }
+
+@test "the manual's MPI job adds up, with an uncore event in it once" {
+	need_cpu_wide
+	need_breakpoints
+	mock_pmu uncore_box "cpumask=$(online_cpus | head -n 1)" events/ticks=event=0
+	ranks 3 stat --sysfs sys -e "$STORES,uncore_box/ticks/" --format jsonl -o rank-%r.jsonl -- \
+		"$WORKLOAD" store 100
+	hwtally report --format jsonl rank-*.jsonl >out.jsonl
+	ticks=$(jq 'select(.index == 1) | .value' rank-0.jsonl)
+	assert_readings "map(select(.statistic == \"sum\" and .index < 2) | [.value, .status]) ==
+		[[300, \"ok\"], [$ticks, \"ok\"]]"
+	hwtally report --format prometheus rank-*.jsonl >out.prom
+	grep -q '_total{.*statistic="sum".*} 300$' out.prom
+	need_program promtool
+	promtool check metrics <out.prom
+}
