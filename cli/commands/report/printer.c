@@ -218,6 +218,10 @@ int printer_keep_verdict(struct printer *printer, const member_vec *members, cha
 			continue;
 		printer->columns[at] = (struct listing_column){ name, heading_of(name) };
 		row[at] = type_field(member, mark);
+		/* People read a ratio to three decimals. */
+		if (printer->options.format == OUTPUT_TABLE && row[at].type == FIELD_NUMBER &&
+		    row[at].number > 0.01 && row[at].number < 1e9)
+			row[at].number = (double)(uint64_t)(row[at].number * 1000 + 0.5) / 1000;
 	}
 	printer->printed++;
 	return listing_add(&printer->verdicts, row);
