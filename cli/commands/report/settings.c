@@ -153,7 +153,7 @@ const struct option_group wishes_option_groups[] = {
 	{ "Choosing", choice_options, 0 },
 	{ "Adding up", sum_options, 0 },
 	{ "Ranks; the files of a job are combined by default", rank_options, 0 },
-	{ "Output, to standard output by default", output_option_table, FIELD(output) },
+	{ "Output, to standard output by default", sensor_output_option_table, FIELD(output) },
 	{ "The machine whose imported metrics -M knows", machine_option_table, FIELD(machine) },
 	{ 0 },
 };
