@@ -5,12 +5,13 @@
 #include <string.h>
 
 #include "commands/compare/judge.h"
-#include "input/saved.h"
+#include "input/saved_file.h"
 
 struct baseline {
 	struct study *study;
 	const char *path;
-	struct saved saved;
+	struct pool pool;
+	VEC(struct hwt_reading) readings;
 	string_vec names; /* of its commands */
 };
 
@@ -50,7 +51,7 @@ static int list_commands(struct baseline *baseline)
 {
 	string_vec *names = &baseline->names;
 
-	vec_for_each(reading, &baseline->saved.frame.readings) {
+	vec_for_each(reading, &baseline->readings) {
 		const char *name = command_of(reading);
 
 		if (name && find_name(names, name) == names->count && vec_push(names, name))
@@ -91,7 +92,7 @@ static int fill_measure(struct baseline *baseline, struct side *side, const char
 	bool has_namesake = false;
 	size_t count = 0;
 
-	vec_for_each(reading, &baseline->saved.frame.readings) {
+	vec_for_each(reading, &baseline->readings) {
 		struct run *run;
 
 		if (!is_same(command_of(reading), name))
@@ -164,7 +165,7 @@ static int warn_of_leftovers(struct baseline *baseline)
 
 	for (size_t i = 0; !err && i < study->measure_count; i++)
 		err = vec_push(&told, study->sides.items[0].measures[i].name);
-	vec_for_each(reading, &baseline->saved.frame.readings) {
+	vec_for_each(reading, &baseline->readings) {
 		if (err || find_name(&told, reading->name) < told.count)
 			continue;
 		err = vec_push(&told, reading->name);
@@ -176,10 +177,64 @@ static int warn_of_leftovers(struct baseline *baseline)
 	return err;
 }
 
+static int warn_of_machine(struct baseline *baseline, const struct saved_meta *then)
+{
+	const struct output_meta *now = &baseline->study->meta;
+	const char *const facts[][3] = { { "host", then->host, now->host },
+					 { "CPU", then->cpu_model, now->cpu_model },
+					 { "kernel", then->kernel, now->kernel } };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(facts); i++) {
+		if (!is_same(facts[i][1], facts[i][2]))
+			err = study_warn(baseline->study,
+					 "the machine differs: the baseline's %s is %s, and this "
+					 "one is %s",
+					 facts[i][0], facts[i][1] ? facts[i][1] : "unknown",
+					 facts[i][2] ? facts[i][2] : "unknown");
+	}
+	return err;
+}
+
+static int take_frame(struct baseline *baseline, const struct hwt_frame *frame)
+{
+	vec_for_each(reading, &frame->readings) {
+		if (!reading->elapsed_ns)
+			reading->elapsed_ns = frame->elapsed.ns;
+		if (vec_push(&baseline->readings, *reading))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int read_file(struct baseline *baseline)
+{
+	struct study *study = baseline->study;
+	struct saved_file file;
+	size_t damaged = 0;
+	int err = saved_open(&file, baseline->path, &baseline->pool);
+
+	for (int item; !err && (item = saved_next(&file)) != SAVED_END;) {
+		if (item == SAVED_FRAME)
+			err = take_frame(baseline, &file.frame);
+		else if (item == -EBADMSG)
+			err = damaged++ ? 0 : study_warn(study, "skipped %s", error_message());
+		else if (item < 0)
+			err = item;
+	}
+	study->has_damage = damaged;
+	if (!err && damaged > 1)
+		err = study_warn(study, "skipped %zu damaged lines in all", damaged);
+	if (!err)
+		err = warn_of_machine(baseline, &file.meta);
+	saved_close(&file);
+	return err;
+}
+
 int baseline_add(struct study *study)
 {
 	struct baseline baseline = { .study = study, .path = study->settings->baseline };
-	int err = saved_read(&baseline.saved, baseline.path);
+	int err = read_file(&baseline);
 
 	if (!err)
 		err = list_commands(&baseline);
@@ -188,7 +243,8 @@ int baseline_add(struct study *study)
 	if (!err)
 		err = warn_of_leftovers(&baseline);
 	vec_free(&baseline.names);
-	saved_free(&baseline.saved);
+	vec_free(&baseline.readings);
+	pool_free(&baseline.pool);
 	/* What we keep resident hides a smaller peak of the commands. */
 	malloc_trim(0);
 	return err;
