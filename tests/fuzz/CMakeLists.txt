@@ -17,7 +17,8 @@ set(patterns
   lib/base/*.c lib/event/*.c
   lib/kernel/cpuid.c lib/kernel/files.c lib/kernel/mounts.c lib/kernel/tracefs.c
   lib/kernel/ticks.c lib/kernel/timer.c lib/kernel/tsc_frequency.c lib/machine/*.c
-  lib/model/expr*.c lib/model/labels.c lib/model/reading.c
+  lib/model/e*.c lib/model/frame.c lib/model/labels.c lib/model/reading.c
+  lib/output/digits.c lib/output/field.c lib/output/record.c
   lib/bench/*config*.c lib/bench/isa_*.c lib/bench/macros.c lib/bench/object.c
   lib/trace/in*.c lib/trace/merge*.c lib/trace/point_sort.c lib/trace/recording_*.c
   lib/trace/s*.c lib/trace/tournament.c

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "fuzz.h"
-#include "input/saved.h"
+#include "input/saved_file.h"
 #include "input/table.h"
 
 void fuzz_user_tables(const struct input *input)
@@ -23,18 +23,35 @@ void fuzz_user_tables(const struct input *input)
 	table_close(&table);
 }
 
-void fuzz_saved(const struct input *input)
+static void check_frame(const struct hwt_frame *frame)
 {
-	struct saved saved = { 0 };
-
-	accepted(saved_read(&saved, write_file("saved", input->bytes, input->size)));
-	vec_for_each(reading, &saved.frame.readings) {
-		double value;
+	CHECK(frame->readings.count);
+	vec_for_each(reading, &frame->readings) {
+		double value, low, high;
 
 		CHECK(reading->name && reading->unit && hwt_status_name(reading->status));
 		CHECK(hwt_reading_value(reading, &value) || isfinite(value));
+		CHECK(hwt_reading_bounds(reading, &low, &high) ||
+		      (isfinite(low) && isfinite(high)));
 		touch(reading->name);
 		touch(reading->reason);
 	}
-	saved_free(&saved);
+}
+
+void fuzz_saved(const struct input *input)
+{
+	struct pool pool = { 0 };
+	struct saved_file file;
+	int item;
+
+	CHECK(!saved_open(&file, write_file("saved", input->bytes, input->size), &pool));
+	for (size_t calls = 0; (item = saved_next(&file)) != SAVED_END; calls++) {
+		CHECK(calls <= input->size + 1);
+		if (!accepted(item) && item != -EBADMSG)
+			break;
+		if (item == SAVED_FRAME)
+			check_frame(&file.frame);
+	}
+	saved_close(&file);
+	pool_free(&pool);
 }
