@@ -20,9 +20,9 @@ static int print_help(const struct command *command)
 	struct text help = { 0 };
 	int err;
 
-	text_printf(&help, "%s\n\nExamples:\n%s\nUsage: hwtally %s [OPTIONS] %s\n",
+	text_printf(&help, "%s\n\nExamples:\n%s\nUsage: hwtally %s [OPTIONS]%s%s\n",
 		    command->summary, command->examples, command->syntax.command,
-		    command->operands);
+		    *command->operands ? " " : "", command->operands);
 	options_describe(&command->syntax, &help);
 	err = command_print(&help);
 	text_free(&help);

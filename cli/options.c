@@ -74,6 +74,33 @@ int option_set_positive(void *field, const char *value)
 	return set_int(field, value, 1);
 }
 
+int option_parse_duration(const char *value, uint64_t bare_ns, uint64_t *ns)
+{
+	const int err = number_parse_duration(value, bare_ns, ns);
+
+	if (err == -EINVAL)
+		return error_set(EINVAL, "expected %s, or a time such as 500ms, 2s or 5m, not '%s'",
+				 bare_ns == NS_PER_MS ? "milliseconds" : "seconds", value);
+	if (err || *ns > INT_MAX * NS_PER_MS)
+		return error_set(ERANGE, "'%s' is too long; the limit is 24 days", value);
+	return 0;
+}
+
+int option_set_ms(void *field, const char *value)
+{
+	uint64_t ns;
+	const int err = option_parse_duration(value, NS_PER_MS, &ns);
+
+	if (err)
+		return err;
+	if (!ns || ns % NS_PER_MS)
+		return error_set(EINVAL,
+				 "expected whole milliseconds from 1, as in 500 or 0.5s, not '%s'",
+				 value);
+	*(int *)field = (int)(ns / NS_PER_MS);
+	return 0;
+}
+
 int option_add_ids(void *field, const char *value)
 {
 	/* pgrep and pidof part their ids with newlines and spaces. */
@@ -335,8 +362,16 @@ static void describe_option(const struct option *option, bool one_dash, struct t
 	text_add_char(out, '\n');
 }
 
+static bool is_duration(const struct option *option)
+{
+	return option->value_name &&
+	       (!strcmp(option->value_name, "MS") || !strcmp(option->value_name, "SECONDS"));
+}
+
 void options_describe(const struct option_syntax *syntax, struct text *out)
 {
+	const char *duration = NULL;
+
 	for (const struct option_group *group = syntax->groups; group->options; group++) {
 		if (group->title)
 			text_printf(out, "\n%s:\n", group->title);
@@ -345,6 +380,11 @@ void options_describe(const struct option_syntax *syntax, struct text *out)
 				describe_option(option,
 						group < syntax->groups + syntax->one_dash_groups,
 						out);
+			if (is_duration(option))
+				duration = option->value_name;
 		}
 	}
+	if (duration)
+		text_printf(out, "\n%s may also be a time with its unit: 500ms, 2s, 5m, 1h.\n",
+			    duration);
 }

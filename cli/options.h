@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/text.h"
 
@@ -39,7 +40,11 @@ int option_set_text(void *field, const char *value); /* const char * */
 int option_add_text(void *field, const char *value); /* string_vec */
 int option_set_natural(void *field, const char *value); /* int, from 0 */
 int option_set_positive(void *field, const char *value); /* int, from 1 */
+int option_set_ms(void *field, const char *value); /* int, from 1: "500" or "2s" */
 int option_add_ids(void *field, const char *value); /* int_vec, from "12,34" */
+
+/* Reads a duration, in which a bare number counts @bare_ns: NS_PER_MS or NS_PER_SECOND. */
+int option_parse_duration(const char *value, uint64_t bare_ns, uint64_t *ns);
 
 struct option_syntax {
 	const char *command;

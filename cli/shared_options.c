@@ -61,3 +61,25 @@ const struct option machine_option_table[] = {
 	  option_set_text, offsetof(struct hwt_events_options, cpuid) },
 	{ 0 },
 };
+
+int options_split_programs(const string_vec *lists, struct arena *arena, string_vec *programs)
+{
+	vec_for_each(list, lists) {
+		char *rest = arena_strdup(arena, *list);
+
+		if (!rest)
+			return -ENOMEM;
+		while (rest) {
+			const char *name = strsep(&rest, ",");
+
+			if (!*name || name[strlen(name) - 1] == '/')
+				return error_set(EINVAL,
+						 "--name: a program's name is empty in '%s'; give "
+						 "names such as make,cc1",
+						 *list);
+			if (vec_push(programs, name))
+				return -ENOMEM;
+		}
+	}
+	return 0;
+}

@@ -2,6 +2,7 @@
 /* The options that mean the same in every command. */
 #pragma once
 
+#include "base/arena.h"
 #include "options.h"
 #include "output/output.h"
 
@@ -15,3 +16,6 @@ extern const struct option listing_output_option_table[];
 
 /* --sysfs and --procfs. Their group's struct is a struct hwt_events_options. */
 extern const struct option machine_option_table[];
+
+/* Adds each name in the @lists that --name gave to @programs. The names are kept in @arena. */
+int options_split_programs(const string_vec *lists, struct arena *arena, string_vec *programs);

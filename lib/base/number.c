@@ -4,6 +4,9 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
 
 enum {
 	NO_DIGIT = 99
@@ -114,6 +117,48 @@ int number_parse_double(const char *text, double *value)
 	if (*text)
 		return -EINVAL;
 	*value = parsed;
+	return 0;
+}
+
+static uint64_t ns_per_unit(const char *name)
+{
+	static const struct {
+		const char *name;
+		uint64_t ns;
+	} units[] = {
+		{ "ns", 1 },
+		{ "us", NS_PER_US },
+		{ "ms", NS_PER_MS },
+		{ "s", NS_PER_SECOND },
+		{ "m", 60 * NS_PER_SECOND },
+		{ "min", 60 * NS_PER_SECOND },
+		{ "h", 3600 * NS_PER_SECOND },
+		{ "d", 86400 * NS_PER_SECOND },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (!strcmp(name, units[i].name))
+			return units[i].ns;
+	}
+	return 0;
+}
+
+int number_parse_duration(const char *text, uint64_t bare_ns, uint64_t *ns)
+{
+	uint64_t unit;
+	double number;
+	/* In hexadecimal, the "d" of days would be a digit. */
+	int err = strpbrk(text, "xX") ? -EINVAL : number_scan_double(&text, &number);
+
+	if (err)
+		return err;
+	unit = *text ? ns_per_unit(text + strspn(text, " ")) : bare_ns;
+	if (!unit || number < 0)
+		return -EINVAL;
+	number = number * (double)unit + 0.5;
+	if (number >= 0x1p64)
+		return -ERANGE;
+	*ns = (uint64_t)number;
 	return 0;
 }
 

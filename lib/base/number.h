@@ -24,4 +24,10 @@ int number_parse_u64(const char *text, unsigned int base, uint64_t *value);
 int number_parse_int(const char *text, int least, int most, int *value);
 int number_parse_double(const char *text, double *value);
 
+/*
+ * A length of time, such as "500ms", "1.5s" or "2h". A number without a unit counts @bare_ns, and
+ * is refused if that is 0.
+ */
+int number_parse_duration(const char *text, uint64_t bare_ns, uint64_t *ns);
+
 locale_t number_c_locale(void);

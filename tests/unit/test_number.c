@@ -85,6 +85,29 @@ TEST(a_double_is_finite_and_has_a_point)
 	assert_near(value, -0.5, 0);
 }
 
+TEST(a_duration_has_a_unit_or_the_usual_one)
+{
+	static const struct {
+		const char *text;
+		uint64_t ns;
+	} cases[] = {
+		{ "250", 250000000 },	{ "0.5", 500000 },	 { "7ns", 7 },
+		{ "1.5us", 1500 },	{ "20 ms", 20000000 },	 { "0.007s", 7000000 },
+		{ "2m", 120000000000 }, { "1h", 3600000000000 }, { "7d", 604800000000000 },
+	};
+	static const char *const bad[] = { "", "s", "-1s", "1sec2", "1 ", "0x1d", "1,5s", "1M" };
+	uint64_t ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_ok(number_parse_duration(cases[i].text, 1000000, &ns));
+		assert_int_equal(ns, cases[i].ns);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_int_equal(number_parse_duration(bad[i], 1000000, &ns), -EINVAL);
+	assert_int_equal(number_parse_duration("5", 0, &ns), -EINVAL);
+	assert_int_equal(number_parse_duration("1e12s", 0, &ns), -ERANGE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -92,6 +115,7 @@ int main(void)
 		cmocka_unit_test(a_scan_moves_the_cursor_only_on_success),
 		cmocka_unit_test(an_int_keeps_to_its_bounds),
 		cmocka_unit_test(a_double_is_finite_and_has_a_point),
+		cmocka_unit_test(a_duration_has_a_unit_or_the_usual_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

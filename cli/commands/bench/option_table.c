@@ -108,18 +108,12 @@ static int set_size(void *field, const char *value)
 
 static int set_timeout(void *field, const char *value)
 {
-	const char *unit = value;
-	double time;
+	uint64_t ns;
+	const int err = option_parse_duration(value, NS_PER_SECOND, &ns);
 
-	if (number_scan_double(&unit, &time) || time < 0 ||
-	    (*unit && strcmp(unit, "s") != 0 && strcmp(unit, "ms") != 0))
-		return error_set(EINVAL, "expected seconds, as in 2, 0.5 or 500ms, not '%s'",
-				 value);
-	time = time * (*unit == 'm' ? 1 : 1000);
-	if (time > INT32_MAX)
-		return error_set(ERANGE, "%s is too long; 0 means no limit", value);
-	*(int64_t *)field = time > 0 && time < 1 ? 1 : (int64_t)(time + 0.5);
-	return 0;
+	if (!err)
+		*(int64_t *)field = (int64_t)((ns + NS_PER_MS - 1) / NS_PER_MS);
+	return err;
 }
 
 static const struct option code_flags[] = {

@@ -7,7 +7,6 @@
 #include "shared_options.h"
 
 #define FIELD(name) offsetof(struct compare_settings, name)
-#define MOST_SECONDS 1e9
 
 static int parse_percent(const char *value, double *share)
 {
@@ -43,13 +42,12 @@ static int set_confidence(void *field, const char *value)
 
 static int set_seconds(void *field, const char *value)
 {
-	double seconds;
+	const int err = option_parse_duration(value, NS_PER_SECOND, field);
 
-	if (number_parse_double(value, &seconds) || seconds < 1e-3 || seconds > MOST_SECONDS)
-		return error_set(EINVAL, "'%s' is no time; give seconds from 0.001, as in 30",
+	if (!err && *(uint64_t *)field < NS_PER_MS)
+		return error_set(ERANGE, "'%s' is no time; give seconds from 0.001, as in 30",
 				 value);
-	*(uint64_t *)field = (uint64_t)(seconds * (double)NS_PER_SECOND);
-	return 0;
+	return err;
 }
 
 static int set_seed(void *field, const char *value)

@@ -35,14 +35,14 @@ static const struct option reading_options[] = {
 
 static const struct option time_options[] = {
 	{ "interval-print", 'I', "MS",
-	  "print every MS milliseconds; the default is 500, or once for a command",
-	  option_set_positive, FIELD(interval_ms) },
+	  "print every MS milliseconds; the default is 500, or once for a command", option_set_ms,
+	  FIELD(interval_ms) },
 	{ "interval-count", 0, "N", "stop sampling after N intervals", option_set_positive,
 	  FIELD(interval_count) },
 	{ "summary", 0, NULL, "print the whole span after the intervals", option_set_flag,
 	  FIELD(summary) },
 	{ "timeout", 0, "MS", "end the sampling, and the command, after MS milliseconds",
-	  option_set_positive, FIELD(timeout_ms) },
+	  option_set_ms, FIELD(timeout_ms) },
 	{ 0 },
 };
 
@@ -133,7 +133,7 @@ const struct command freq_command = {
 		.peer = "turbostat",
 		.operands_end_options = true,
 	},
-	.summary = "Show the frequency, load, power and temperature of each CPU and package",
+	.summary = "Show frequency, load, power and temperature by CPU and package",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
 	.examples = "  hwtally freq\n"
 		    "  hwtally freq -- ./benchmark\n"

@@ -11,10 +11,16 @@
 
 static int set_delay(void *field, const char *value)
 {
-	if (number_parse_int(value, DELAY_UNTIL_ENABLED, INT_MAX, field))
+	uint64_t ns;
+
+	if (!number_parse_int(value, DELAY_UNTIL_ENABLED, 0, field))
+		return 0;
+	if (*value == '-')
 		return error_set(EINVAL, "expected milliseconds, or -1 to await 'enable', not '%s'",
 				 value);
-	return 0;
+	*(int *)field = 0;
+	return !number_parse_duration(value, NS_PER_MS, &ns) && !ns ? 0
+								    : option_set_ms(field, value);
 }
 
 static int set_chunk(void *field, const char *value)
@@ -72,7 +78,7 @@ static const struct option sharing_options[] = {
 	{ "chunk", 0, "N|auto", "count N events at a time, or as many as fit, in turns", set_chunk,
 	  FIELD(chunk) },
 	{ "chunk-time", 0, "MS", "the length of a turn; by default 10, or less to suit -I",
-	  option_set_positive, FIELD(chunk_ms) },
+	  option_set_ms, FIELD(chunk_ms) },
 	{ "no-multiplex", 0, NULL, "run the command once for each set of events that fits",
 	  option_set_flag, FIELD(no_multiplex) },
 	{ "dry-run", 0, NULL, "write the plan of groups, and open nothing", option_set_flag,
@@ -119,14 +125,14 @@ static const struct option row_options[] = {
 };
 
 static const struct option time_options[] = {
-	{ "interval-print", 'I', "MS", "print the counts of every MS milliseconds",
-	  option_set_positive, FIELD(interval_ms) },
+	{ "interval-print", 'I', "MS", "print the counts of every MS milliseconds", option_set_ms,
+	  FIELD(interval_ms) },
 	{ "interval-count", 0, "N", "stop counting after N intervals", option_set_positive,
 	  FIELD(interval_count) },
 	{ "summary", 0, NULL, "print the total after the intervals", option_set_flag,
 	  FIELD(summary) },
 	{ "timeout", 0, "MS", "end the count, and the command, after MS milliseconds",
-	  option_set_positive, FIELD(timeout_ms) },
+	  option_set_ms, FIELD(timeout_ms) },
 	{ "delay", 'D', "MS", "start counting after MS milliseconds; -1 waits for 'enable'",
 	  set_delay, FIELD(delay_ms) },
 	{ "repeat", 'r', "N", "print the mean of N runs; 0 prints each run until interrupted",

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shared_options.h"
+
 /* An option, and whether it was given. */
 struct choice {
 	const char *name;
@@ -164,28 +166,6 @@ static int check_needs(const struct stat_settings *s)
 	return check_task_rows(s);
 }
 
-static int list_programs(struct stat_settings *settings)
-{
-	vec_for_each(list, &settings->name_lists) {
-		char *rest = arena_strdup(&settings->arena, *list);
-
-		if (!rest)
-			return -ENOMEM;
-		while (rest) {
-			const char *name = strsep(&rest, ",");
-
-			if (!*name || name[strlen(name) - 1] == '/')
-				return error_set(EINVAL,
-						 "--name: a program's name is empty in '%s'; give "
-						 "names such as make,cc1",
-						 *list);
-			if (vec_push(&settings->programs, name))
-				return -ENOMEM;
-		}
-	}
-	return 0;
-}
-
 static void resolve_output(struct stat_settings *settings)
 {
 	struct output_options *output = &settings->output;
@@ -225,7 +205,10 @@ static void leave_host_to_first_rank(struct stat_settings *s)
 
 int settings_resolve(struct stat_settings *settings)
 {
-	int err = has_contradiction(settings) ? -EINVAL : list_programs(settings);
+	int err = has_contradiction(settings)
+			  ? -EINVAL
+			  : options_split_programs(&settings->name_lists, &settings->arena,
+						   &settings->programs);
 
 	if (err)
 		return err;

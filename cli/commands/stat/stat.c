@@ -72,11 +72,11 @@ const struct command stat_command = {
 		.lacking = stat_lacking_options,
 		.operands_end_options = true,
 	},
-	.summary = "Count events for a command, processes, threads, a program, a cgroup or CPUs",
+	.summary = "Count events for a command, processes, a program, a cgroup or CPUs",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
 	.examples = "  hwtally stat -- make -j8\n"
 		    "  hwtally stat -r 10 -e task-clock,page-faults -- ./program\n"
-		    "  hwtally stat -p 1234 --per-thread --timeout 5000\n"
+		    "  hwtally stat -p 1234 --per-thread --timeout 5s\n"
 		    "  hwtally stat --name chrome --sort task-clock -- ./benchmark\n"
 		    "  hwtally stat -a -I 1000 --format jsonl -o counts.jsonl\n",
 	.run = stat_main,

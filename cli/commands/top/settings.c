@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/top/settings.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "shared_options.h"
@@ -26,7 +25,7 @@ static const struct option row_options[] = {
 	  FIELD(pids) },
 	{ "name", 0, "NAMES", "only the processes of these programs, now or later", option_add_text,
 	  FIELD(name_lists) },
-	{ "sort", 0, "COLUMN", "by an event, a metric, pid or comm; by default the first column",
+	{ "sort", 0, "KEY", "by an event, a metric, pid or comm; by default the first column",
 	  option_set_text, FIELD(sort) },
 	{ "per-thread", 'H', NULL, "start with every process opened into its threads",
 	  option_set_flag, FIELD(opens_threads) },
@@ -35,7 +34,7 @@ static const struct option row_options[] = {
 
 static const struct option time_options[] = {
 	{ "interval-print", 'I', "MS", "read the counters every MS milliseconds; by default 1000",
-	  option_set_positive, FIELD(interval_ms) },
+	  option_set_ms, FIELD(interval_ms) },
 	{ "interval-count", 0, "N", "end after N intervals", option_set_positive,
 	  FIELD(interval_count) },
 	{ "totals", 0, NULL, "show totals since the start, in place of rates", option_set_flag,
@@ -68,28 +67,9 @@ void top_settings_init(struct top_settings *settings)
 	};
 }
 
-static int add_programs(struct top_settings *settings, const char *list)
-{
-	char *rest = arena_strdup(&settings->arena, list);
-	int err = rest ? 0 : -ENOMEM;
-
-	while (!err && rest) {
-		const char *name = strsep(&rest, ",");
-
-		if (!*name)
-			return error_set(EINVAL,
-					 "--name: '%s' has an empty name; name a program, "
-					 "as in --name sshd,nginx",
-					 list);
-		err = vec_push(&settings->programs, name);
-	}
-	return err;
-}
-
 int top_settings_resolve(struct top_settings *settings)
 {
 	struct output_options *output = &settings->output;
-	int err = 0;
 
 	if (settings->pids.count && settings->name_lists.count)
 		return error_set(EINVAL, "-p and --name contradict each other; leave one out");
@@ -102,9 +82,7 @@ int top_settings_resolve(struct top_settings *settings)
 	settings->wants_stream = output->path || output->format != FORMAT_NOT_GIVEN;
 	if (output->format == FORMAT_NOT_GIVEN)
 		output->format = OUTPUT_TABLE;
-	for (size_t i = 0; !err && i < settings->name_lists.count; i++)
-		err = add_programs(settings, settings->name_lists.items[i]);
-	return err;
+	return options_split_programs(&settings->name_lists, &settings->arena, &settings->programs);
 }
 
 void top_settings_describe(const struct top_settings *settings, struct text *out)

@@ -45,7 +45,7 @@ static const struct option options[] = {
 	{ "pid", 'p', "PIDS", "these processes; a command then only sets the span", option_add_ids,
 	  FIELD(pids) },
 	{ "timeout", 0, "MS", "end the recording, and the command, after MS milliseconds",
-	  option_set_positive, FIELD(timeout_ms) },
+	  option_set_ms, FIELD(timeout_ms) },
 	{ "quiet", 'q', NULL, "print no summary", option_set_flag, FIELD(quiet) },
 	{ 0 },
 };
@@ -226,6 +226,6 @@ const struct command trace_record_command = {
 	.summary = "Record every switch and migration of a program's threads",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
 	.examples = "  hwtally trace record -o run.hwt -- make -j8\n"
-		    "  hwtally trace record -o server.hwt -p 1234 --timeout 5000\n",
+		    "  hwtally trace record -o server.hwt -p 1234 --timeout 5s\n",
 	.run = run,
 };

@@ -28,14 +28,11 @@ static bool parse_with_unit(const char *text, const struct unit *units, uint64_t
 
 static int set_bound(void *field, const char *value)
 {
-	static const struct unit units[] = {
-		{ "s", 1e9 }, { "ms", 1e6 }, { "us", 1e3 }, { "ns", 1 }, { 0 },
-	};
 	struct time_bound *bound = field;
 
 	bound->given = true;
 	bound->from_start = number_parse_u64(value, 10, &bound->value) != 0;
-	if (bound->from_start && !parse_with_unit(value, units, &bound->value))
+	if (bound->from_start && number_parse_duration(value, 0, &bound->value))
 		return error_set(EINVAL,
 				 "expected a timestamp, or a time since the start such as 1.5s or "
 				 "20ms, not '%s'",

@@ -27,16 +27,19 @@ static int set_bin(void *field, const char *value)
 {
 	struct bin_width *bin = field;
 	const char *rest = value;
+	uint64_t ns;
 
 	*bin = (struct bin_width){ 0 };
 	if (!number_scan_u64(&rest, 10, &bin->ticks) && bin->ticks && !strcmp(rest, "ticks"))
 		return 0;
 	bin->ticks = 0;
-	rest = value;
-	if (!number_scan_double(&rest, &bin->ms) && bin->ms > 0 && (!*rest || !strcmp(rest, "ms")))
-		return 0;
-	return error_set(EINVAL, "expected milliseconds, as in 10 or 0.5, or 5000ticks, not '%s'",
-			 value);
+	if (number_parse_duration(value, NS_PER_MS, &ns) || !ns)
+		return error_set(
+			EINVAL,
+			"expected milliseconds, or a width such as 50us, 2s or 5000ticks, not '%s'",
+			value);
+	bin->ms = (double)ns / (double)NS_PER_MS;
+	return 0;
 }
 
 static int set_up_to(int *field, const char *value, int most)
