@@ -41,6 +41,18 @@ int metric_source_add(struct metric_source *source, struct hwt_events *events, c
 	return 0;
 }
 
+int metric_source_add_options(struct metric_source *source, struct hwt_events *events,
+			      const string_vec *files, const string_vec *values)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < files->count; i++)
+		err = metric_file_define(files->items[i], events, NULL);
+	for (size_t i = 0; !err && i < values->count; i++)
+		err = metric_source_add(source, events, values->items[i]);
+	return err;
+}
+
 int metric_source_resolve(const struct metric_source *source, struct hwt_events *events)
 {
 	int err = text_check(&source->names);

@@ -39,3 +39,34 @@ commands() {
 	run --separate-stderr hwtally compare --max-time 25d true true
 	assert_error 2 'the limit is 24 days'
 }
+
+@test "every command that counts events has the same plan, from files of events and metrics" {
+	local command
+	echo page-faults >events
+	echo '[{"MetricName": "twice", "MetricExpr": "2 * faults"}]' >metrics.json
+	for command in stat top bench compare; do
+		hwtally "$command" --dry-run -e @events --metric-file metrics.json -M twice \
+			--format jsonl -o plan.jsonl
+		assert_equal "$(jq -sc '[.[0].command, (.[1] | .record, .name, .config, .group,
+			(.cpus | type))]' plan.jsonl)" \
+			"[\"$command\",\"plan\",\"page-faults\",\"0x2\",0,\"string\"]"
+	done
+}
+
+@test "top ends at a timeout, and fails under --strict after it has written its frames" {
+	need_counting
+	start_target
+	hwtally top -p "$TARGET" -e task-clock -I 1h --timeout 10ms --strict >/dev/null
+	run --separate-stderr hwtally top -p "$TARGET" -e "task-clock,$UNSUPPORTED" --timeout 10 \
+		--strict --format jsonl -o out.jsonl
+	assert_error 2 '--strict: software'
+	assert_readings 'length == 2'
+}
+
+@test "trace says with -v what it records and reads" {
+	need_counting
+	run --separate-stderr hwtally trace record -qv --strict true
+	assert_error 0 "trace.hwt takes the switches of 'true'"
+	run --separate-stderr hwtally trace merge -v trace.hwt
+	assert_error 0 'read trace.hwt'
+}

@@ -84,6 +84,7 @@ static int bench_main(char **argv)
 	runner_close(&runner);
 	vec_free(&settings.request.events);
 	vec_free(&settings.request.metrics);
+	vec_free(&settings.metric_files);
 	return status;
 }
 

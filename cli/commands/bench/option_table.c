@@ -190,6 +190,8 @@ static const struct option own_options[] = {
 	  option_add_text, FIELD(request.events) },
 	{ "metrics", 'M', "METRICS", "compute these metrics or groups", option_add_text,
 	  FIELD(request.metrics) },
+	{ "metric-file", 0, "FILE", "let -M choose among the metrics that FILE defines",
+	  option_add_text, FIELD(metric_files) },
 	{ "batch", 0, "FILE",
 	  "measure each row of a table with name, init and code columns; - is standard input",
 	  option_set_text, FIELD(batch) },

@@ -30,8 +30,9 @@ static int build_events(const struct runner *runner, const struct bench_request 
 
 	for (size_t i = 0; !err && i < request->events.count; i++)
 		err = event_source_add(&source, request->events.items[i]);
-	for (size_t i = 0; !err && i < request->metrics.count; i++)
-		err = metric_source_add(&metrics, *events, request->metrics.items[i]);
+	if (!err)
+		err = metric_source_add_options(&metrics, *events, &runner->settings->metric_files,
+						&request->metrics);
 	if (!err)
 		err = event_source_resolve(&source, *events);
 	if (!err)

@@ -35,6 +35,7 @@ struct bench_settings {
 	/* The rest holds for the whole command, and no row can change it. */
 	const char *batch;
 	const char *dev;
+	string_vec metric_files;
 	bool allow_msr_writes;
 	bool strict;
 	bool dry_run;

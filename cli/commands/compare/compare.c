@@ -4,8 +4,10 @@
 
 #include "command.h"
 #include "commands/compare/judge.h"
+#include "commands/compare/launcher.h"
 #include "commands/compare/outlet.h"
 #include "commands/compare/rounds.h"
+#include "run/dry_run.h"
 #include "run/meta.h"
 #include "run/process.h"
 #include "run/ticker.h"
@@ -96,6 +98,19 @@ static int compare(const struct compare_settings *settings, char **argv)
 	return status;
 }
 
+static int dry_run(const struct compare_settings *settings)
+{
+	struct hwt_events *events = NULL;
+	int err = hwt_events_new(&settings->machine, &events);
+
+	if (!err)
+		err = launcher_add_request(settings, events);
+	if (!err)
+		err = dry_run_command("compare", events, &settings->machine, &settings->output);
+	hwt_events_free(events);
+	return err ? command_fail(STATUS_ERROR) : STATUS_DONE;
+}
+
 static int compare_main(char **argv)
 {
 	struct compare_settings settings = {
@@ -117,13 +132,16 @@ static int compare_main(char **argv)
 		result = process_reserve_standard_fds();
 	if (result == OPTIONS_WANT_HELP)
 		result = STATUS_DONE;
+	else if (result)
+		result = command_fail(STATUS_ERROR);
 	else
-		result = result ? command_fail(STATUS_ERROR) : compare(&settings, argv);
+		result = settings.dry_run ? dry_run(&settings) : compare(&settings, argv);
 	vec_free(&settings.commands);
 	vec_free(&settings.names);
 	vec_free(&settings.preparations);
 	vec_free(&settings.events);
 	vec_free(&settings.metrics);
+	vec_free(&settings.metric_files);
 	return result;
 }
 

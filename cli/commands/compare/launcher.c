@@ -28,22 +28,27 @@ static int open_keeper(struct launcher *launcher)
 	return err ? err : study_set_measures(launcher->study, frame);
 }
 
-static int add_asked(struct launcher *launcher)
+static bool has_request(const struct compare_settings *settings)
 {
-	const struct compare_settings *settings = launcher->study->settings;
-	struct event_source events = { 0 };
+	return settings->events.count || settings->metrics.count;
+}
+
+int launcher_add_request(const struct compare_settings *settings, struct hwt_events *events)
+{
+	struct event_source source = { 0 };
 	struct metric_source metrics = { 0 };
-	int err = 0;
+	int err = has_request(settings) ? 0 : hwt_events_add(events, default_events);
 
 	for (size_t i = 0; !err && i < settings->events.count; i++)
-		err = event_source_add(&events, settings->events.items[i]);
-	for (size_t i = 0; !err && i < settings->metrics.count; i++)
-		err = metric_source_add(&metrics, launcher->events, settings->metrics.items[i]);
+		err = event_source_add(&source, settings->events.items[i]);
 	if (!err)
-		err = event_source_resolve(&events, launcher->events);
+		err = metric_source_add_options(&metrics, events, &settings->metric_files,
+						&settings->metrics);
 	if (!err)
-		err = metric_source_resolve(&metrics, launcher->events);
-	event_source_free(&events);
+		err = event_source_resolve(&source, events);
+	if (!err)
+		err = metric_source_resolve(&metrics, events);
+	event_source_free(&source);
 	metric_source_free(&metrics);
 	return err;
 }
@@ -154,8 +159,8 @@ int launcher_open(struct launcher *launcher, struct study *study)
 	if (!err)
 		err = hwt_events_new(&settings->machine, &launcher->events);
 	if (!err)
-		err = settings->events.count || settings->metrics.count ? add_asked(launcher)
-									: add_defaults(launcher);
+		err = has_request(settings) ? launcher_add_request(settings, launcher->events)
+					    : add_defaults(launcher);
 	if (!err)
 		err = open_keeper(launcher);
 	if (!err)

@@ -32,3 +32,6 @@ int launcher_open(struct launcher *launcher, struct study *study);
 int launcher_run(struct launcher *launcher, struct side *side);
 
 void launcher_close(struct launcher *launcher);
+
+/* Adds what -e and -M ask for, or else all the defaults, countable here or not. */
+int launcher_add_request(const struct compare_settings *settings, struct hwt_events *events);

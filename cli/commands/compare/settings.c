@@ -92,6 +92,10 @@ static const struct option event_options[] = {
 	  "instructions and cycles",
 	  option_add_text, FIELD(events) },
 	{ "metrics", 'M', "METRICS", "compare these metrics", option_add_text, FIELD(metrics) },
+	{ "metric-file", 0, "FILE", "let -M choose among the metrics that FILE defines",
+	  option_add_text, FIELD(metric_files) },
+	{ "dry-run", 0, NULL, "write the plan of groups, and open nothing", option_set_flag,
+	  FIELD(dry_run) },
 	{ "strict", 0, NULL, "fail if any reading is missing", option_set_flag, FIELD(strict) },
 	{ 0 },
 };
@@ -125,8 +129,10 @@ static const struct option verdict_options[] = {
 
 static const struct option result_options[] = {
 	{ "format", 0, "FORMAT", "table, markdown, html, jsonl or csv", set_format, 0 },
-	{ "output", 'o', "FILE", "write the results to FILE", option_set_text, FIELD(output.path) },
-	{ "append", 0, NULL, "add them to FILE", option_set_flag, FIELD(output.append) },
+	{ "output", 'o', "FILE", "write to FILE; %h, %p and %r are the host, pid and MPI rank",
+	  option_set_text, FIELD(output.path) },
+	{ "append", 0, NULL, "add to FILE instead of replacing it", option_set_flag,
+	  FIELD(output.append) },
 	{ "verbose", 'v', NULL, "say what is opened, and why", option_count, FIELD(verbose) },
 	{ 0 },
 };
@@ -151,6 +157,11 @@ int settings_check_commands(const struct compare_settings *settings)
 	const size_t count = settings->commands.count;
 	const char *path = settings->output.path;
 
+	if (settings->dry_run && settings->document != DOCUMENT_NONE)
+		return error_set(EINVAL,
+				 "--dry-run writes a plan; use --format table, jsonl or csv");
+	if (settings->dry_run)
+		return 0;
 	if (!count || (count == 1 && !settings->save && !settings->baseline))
 		return error_set(EINVAL, "compare needs two commands, each in quotes, or one with "
 					 "--save or --baseline; see 'hwtally compare --help'");

@@ -22,7 +22,9 @@ struct compare_settings {
 
 	string_vec events;
 	string_vec metrics;
+	string_vec metric_files;
 	bool strict;
+	bool dry_run;
 
 	int runs; /* 0: until the answer is clear */
 	int warmup;

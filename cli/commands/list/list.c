@@ -111,7 +111,7 @@ static int run(char **argv)
 static const struct option option_table[] = {
 	{ "metric-file", 0, "FILE", "also list the metrics that FILE defines", option_add_text,
 	  offsetof(struct settings, metric_files) },
-	{ "long-desc", 0, NULL, "show the long descriptions", option_set_flag,
+	{ "long-desc", 'v', NULL, "show the long descriptions", option_set_flag,
 	  offsetof(struct settings, long_descriptions) },
 	{ 0 },
 };

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "commands/stat/regions.h"
-#include "input/metric_file.h"
 #include "run/event_source.h"
 #include "run/metric_source.h"
 
@@ -33,17 +32,15 @@ static bool wants_metrics(const struct stat_settings *settings)
 static int gather_metrics(const struct stat_settings *settings, struct metric_source *source,
 			  struct hwt_events *events)
 {
-	int err = 0;
+	int err;
 
 	if (!wants_metrics(settings) && settings->metric_files.count)
 		return error_set(EINVAL, "--metric-file only defines metrics; choose among them "
 					 "with -M NAME, or take them all with -M @FILE");
 	if (!wants_metrics(settings) && settings->metrics_only)
 		return error_set(EINVAL, "--metric-only needs metrics; name some with -M");
-	for (size_t i = 0; !err && i < settings->metric_files.count; i++)
-		err = metric_file_define(settings->metric_files.items[i], events, NULL);
-	for (size_t i = 0; !err && i < settings->metrics.count; i++)
-		err = metric_source_add(source, events, settings->metrics.items[i]);
+	err = metric_source_add_options(source, events, &settings->metric_files,
+					&settings->metrics);
 	return !err && settings->topdown ? metric_source_add(source, events, "TopdownL1") : err;
 }
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "command.h"
-#include "commands/stat/dry_run.h"
 #include "commands/stat/series.h"
+#include "run/dry_run.h"
 
 static const char *word_after_dashes(char **argv)
 {
@@ -34,6 +34,19 @@ static int read_settings(char **argv, struct stat_settings *settings)
 			result = refuse_subcommand(argv[0]);
 	}
 	return result ? result : settings_resolve(settings);
+}
+
+static void dry_run(struct job *job)
+{
+	const struct dry_run request = {
+		.events = job->events,
+		.cpus = job->settings->cpus,
+		.format = job->settings->output.format,
+		.meta = &job->meta,
+	};
+
+	if (dry_run_write(&request, job->output))
+		job_fail(job);
 }
 
 static int measure(const struct stat_settings *settings)

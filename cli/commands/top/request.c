@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/top/request.h"
 
-#include "input/metric_file.h"
 #include "machine/pmu.h"
 #include "run/event_source.h"
 #include "run/metric_source.h"
@@ -54,10 +53,9 @@ static int add_metrics(const struct top_settings *settings, struct hwt_events *e
 
 	if (!settings->events.count && !settings->metrics.count)
 		err = add_default_metrics(settings, &source, events);
-	for (size_t i = 0; !err && i < settings->metric_files.count; i++)
-		err = metric_file_define(settings->metric_files.items[i], events, NULL);
-	for (size_t i = 0; !err && i < settings->metrics.count; i++)
-		err = metric_source_add(&source, events, settings->metrics.items[i]);
+	if (!err)
+		err = metric_source_add_options(&source, events, &settings->metric_files,
+						&settings->metrics);
 	if (!err)
 		err = metric_source_resolve(&source, events);
 	metric_source_free(&source);

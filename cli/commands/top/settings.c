@@ -17,6 +17,8 @@ static const struct option column_options[] = {
 	  option_add_text, FIELD(metrics) },
 	{ "metric-file", 0, "FILE", "let -M choose among the metrics that FILE defines",
 	  option_add_text, FIELD(metric_files) },
+	{ "dry-run", 0, NULL, "write the plan of groups, and open nothing", option_set_flag,
+	  FIELD(dry_run) },
 	{ 0 },
 };
 
@@ -37,8 +39,15 @@ static const struct option time_options[] = {
 	  option_set_ms, FIELD(interval_ms) },
 	{ "interval-count", 0, "N", "end after N intervals", option_set_positive,
 	  FIELD(interval_count) },
+	{ "timeout", 0, "MS", "end after MS milliseconds", option_set_ms, FIELD(timeout_ms) },
 	{ "totals", 0, NULL, "show totals since the start, in place of rates", option_set_flag,
 	  FIELD(shows_totals) },
+	{ 0 },
+};
+
+static const struct option stream_options[] = {
+	{ "strict", 0, NULL, "fail at the end if any reading was missing", option_set_flag,
+	  FIELD(strict) },
 	{ 0 },
 };
 
@@ -53,6 +62,7 @@ const struct option_group top_option_groups[] = {
 	{ "Time", time_options, 0 },
 	{ "A stream of frames in place of the screen, as off a terminal", output_option_table,
 	  FIELD(output) },
+	{ NULL, stream_options, 0 },
 	{ "Machine", machine_option_table, FIELD(machine) },
 	{ NULL, log_options, 0 },
 	{ 0 },
@@ -79,7 +89,8 @@ int top_settings_resolve(struct top_settings *settings)
 	if (output->append && !output->path)
 		return error_set(EINVAL, "--append needs a file; add -o FILE");
 
-	settings->wants_stream = output->path || output->format != FORMAT_NOT_GIVEN;
+	settings->wants_stream =
+		output->path || settings->strict || output->format != FORMAT_NOT_GIVEN;
 	if (output->format == FORMAT_NOT_GIVEN)
 		output->format = OUTPUT_TABLE;
 	return options_split_programs(&settings->name_lists, &settings->arena, &settings->programs);

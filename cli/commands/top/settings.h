@@ -14,10 +14,13 @@ struct top_settings {
 	string_vec name_lists;
 	int interval_ms;
 	int interval_count;
+	int timeout_ms;
 	const char *sort;
 	bool opens_threads;
 	bool shows_totals;
 	bool verbose;
+	bool strict;
+	bool dry_run;
 	struct output_options output;
 	struct hwt_events_options machine;
 

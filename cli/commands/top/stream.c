@@ -3,11 +3,13 @@
 #include "commands/top/top.h"
 #include "model/selection.h"
 #include "run/meta.h"
+#include "run/verdict.h"
 
 struct stream {
 	struct top *top;
 	struct output *output;
 	struct selection selection;
+	struct verdict verdict;
 };
 
 static int read_sorted(struct stream *stream, enum hwt_span span, const struct hwt_frame **frame)
@@ -31,6 +33,8 @@ static int print(struct stream *stream, enum hwt_span span)
 	const struct hwt_frame *frame;
 	int err = read_sorted(stream, span, &frame);
 
+	if (!err && stream->top->settings->strict)
+		verdict_require_values(&stream->verdict, frame, SIZE_MAX);
 	return err ? err : output_frame(stream->output, frame);
 }
 
@@ -85,6 +89,10 @@ int top_stream(struct top *top, struct output *output)
 		err = output_begin(output, &meta);
 	if (!err)
 		err = follow(&stream);
+	if (!err && stream.verdict.first_missing.length)
+		err = error_set(ENODATA, "--strict: %s",
+				text_string(&stream.verdict.first_missing));
+	text_free(&stream.verdict.first_missing);
 	selection_free(&stream.selection);
 	meta_texts_release(&texts);
 	/* `hwtally top | head` has got all that it wanted. */

@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "commands/top/request.h"
+#include "run/dry_run.h"
 #include "run/ticker.h"
 
 /* While the screen is up, lines wait until it is gone. Only so many, for memory to stay flat. */
@@ -58,6 +59,9 @@ static int count(const struct top_settings *settings, struct hwt_events *events,
 	journal->is_deferred = !output;
 	top_settings_describe(settings, &top.subject);
 	loop_init(&top.loop, &process, NULL, top.counters);
+	if (settings->timeout_ms)
+		top.loop.timeout_at_ns =
+			ticker_now_ns() + (uint64_t)settings->timeout_ms * NS_PER_MS;
 	err = text_check(&top.subject);
 	if (!err)
 		err = loop_start_ticks(&top.loop, ticker_now_ns(),
@@ -67,7 +71,8 @@ static int count(const struct top_settings *settings, struct hwt_events *events,
 
 	/* First, since closing counters can take a while. */
 	terminal_close(terminal);
-	if (!err && !output && top.loop.ended && !top.loop.interruption)
+	if (!err && !output && top.loop.ended && !top.loop.interruption &&
+	    (!settings->timeout_ms || top.loop.timeout_at_ns))
 		command_say("%s ended", text_string(&top.subject));
 	loop_release(&top.loop);
 	hwt_counters_close(top.counters);
@@ -102,6 +107,17 @@ static int run(const struct top_settings *settings)
 	return err ? STATUS_ERROR : STATUS_DONE;
 }
 
+static int dry_run(const struct top_settings *settings)
+{
+	struct hwt_events *events = NULL;
+	int err = request_events(settings, &events);
+
+	if (!err)
+		err = dry_run_command("top", events, &settings->machine, &settings->output);
+	hwt_events_free(events);
+	return err ? command_fail(STATUS_ERROR) : STATUS_DONE;
+}
+
 static int top_main(char **argv)
 {
 	struct top_settings settings;
@@ -120,7 +136,7 @@ static int top_main(char **argv)
 	if (result < 0)
 		status = command_fail(STATUS_ERROR);
 	else if (result != OPTIONS_WANT_HELP)
-		status = run(&settings);
+		status = settings.dry_run ? dry_run(&settings) : run(&settings);
 	top_settings_free(&settings);
 	return status;
 }

@@ -22,6 +22,8 @@ struct settings {
 	int_vec pids;
 	int timeout_ms;
 	bool quiet;
+	bool verbose;
+	bool strict;
 	const char *const *argv;
 };
 
@@ -46,6 +48,8 @@ static const struct option options[] = {
 	  FIELD(pids) },
 	{ "timeout", 0, "MS", "end the recording, and the command, after MS milliseconds",
 	  option_set_ms, FIELD(timeout_ms) },
+	{ "strict", 0, NULL, "fail if any record may be missing", option_set_flag, FIELD(strict) },
+	{ "verbose", 'v', NULL, "say what is opened, and why", option_set_flag, FIELD(verbose) },
 	{ "quiet", 'q', NULL, "print no summary", option_set_flag, FIELD(quiet) },
 	{ 0 },
 };
@@ -161,6 +165,26 @@ static void summarise(const struct session *session)
 			    dropped);
 }
 
+static bool is_whole(const struct hwt_recorder *recorder)
+{
+	return !hwt_recorder_count(recorder, HWT_RECORDER_GAPS) &&
+	       !hwt_recorder_count(recorder, HWT_RECORDER_LOST) &&
+	       !hwt_recorder_count(recorder, HWT_RECORDER_DROPPED);
+}
+
+static void announce(const struct session *session)
+{
+	const struct settings *settings = session->settings;
+	const char *name = text_string(&session->destination.name);
+
+	vec_for_each(pid, &settings->pids)
+		command_say("%s takes the switches of process %d, and of what it starts", name,
+			    *pid);
+	if (!settings->pids.count)
+		command_say("%s takes the switches of '%s', and of what it starts", name,
+			    *settings->argv);
+}
+
 static int supervise(struct session *session)
 {
 	bool failed;
@@ -172,6 +196,7 @@ static int supervise(struct session *session)
 		loop_terminate(&session->loop);
 	} else {
 		summarise(session);
+		failed = session->settings->strict && !is_whole(session->recorder);
 	}
 	if (loop_await_workload(&session->loop))
 		failed = command_fail(STATUS_TOOL_FAILED);
@@ -187,6 +212,8 @@ static int run_session(const struct settings *settings)
 	int err = prepare(&session);
 	int status;
 
+	if (!err && settings->verbose)
+		announce(&session);
 	if (err)
 		status = command_fail(STATUS_TOOL_FAILED);
 	else if (session.workload && (err = hwt_workload_start(session.workload)))

@@ -158,6 +158,8 @@ int stream_open(struct stream *stream, const struct stream_settings *settings, c
 	if (!err)
 		err = hwt_merge_load(stream->merge);
 	progress_erase(&stream->progress);
+	for (size_t i = 0; !err && settings->verbose && hwt_merge_file(stream->merge, i); i++)
+		command_say("read %s", hwt_merge_file(stream->merge, i));
 	if (!err)
 		err = select_times(stream, settings);
 	if (!err)

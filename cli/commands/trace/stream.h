@@ -34,9 +34,10 @@ struct stream_settings {
 	struct time_bound to;
 	uint64_t tsc_hz;
 	enum decode decode;
+	bool verbose;
 };
 
-/* --path, --decode, --from, --to, --series and --tsc-hz, for a struct stream_settings. */
+/* --path, --decode, --from, --to, --series, --tsc-hz and -v, for a struct stream_settings. */
 extern const struct option stream_option_table[];
 
 void stream_settings_free(struct stream_settings *settings);

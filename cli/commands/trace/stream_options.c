@@ -92,6 +92,7 @@ const struct option stream_option_table[] = {
 	  option_add_text, FIELD(series) },
 	{ "tsc-hz", 0, "RATE", "the rate of stat arrays' ticks, as in 2.5GHz", set_rate,
 	  FIELD(tsc_hz) },
+	{ "verbose", 'v', NULL, "name each file that is read", option_set_flag, FIELD(verbose) },
 	{ 0 },
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/stat/dry_run.h"
+#include "run/dry_run.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #include "machine/topology.h"
 #include "model/formula.h"
 #include "output/listing.h"
+#include "run/meta.h"
 
 enum column {
 	NAME,
@@ -54,6 +55,7 @@ struct printer {
 	struct plan plan;
 	struct listing listing;
 	bool is_for_people;
+	const char *pinned_to;
 	struct text cpus;
 	struct text exclude;
 };
@@ -89,6 +91,8 @@ static const char *list_cpus(struct printer *printer, const struct plan_group *g
 {
 	const struct cpuset *cpus = group->cpus;
 
+	if (!cpus && printer->pinned_to)
+		return printer->pinned_to;
 	if (!cpus && group->pmu)
 		cpus = &group->pmu->cpus;
 	if (!cpus && topology_online(printer->machine, &cpus))
@@ -203,29 +207,55 @@ static int list_plan(struct printer *printer)
 	return err;
 }
 
-void dry_run(struct job *job)
+int dry_run_write(const struct dry_run *request, struct output *output)
 {
-	const struct stat_settings *settings = job->settings;
 	struct printer printer = {
-		.machine = &job->events->machine,
+		.machine = &request->events->machine,
 		.listing = { .record = "plan", .columns = columns, .column_count = COLUMN_COUNT },
-		.is_for_people = settings->output.format == OUTPUT_TABLE,
+		.is_for_people = request->format == OUTPUT_TABLE,
+		.pinned_to = request->pinned_to,
 	};
 	struct cpuset cpus = { 0 };
-	int err = settings->cpus ? topology_select(printer.machine, settings->cpus, &cpus) : 0;
+	int err = request->cpus ? topology_select(printer.machine, request->cpus, &cpus) : 0;
 
 	if (!err)
-		err = plan_make(&printer.plan, job->events, settings->cpus ? &cpus : NULL);
+		err = plan_make(&printer.plan, request->events, request->cpus ? &cpus : NULL);
 	if (!err)
 		err = list_plan(&printer);
 	if (!err && !printer.is_for_people)
-		err = job_begin_output(job);
-	if (err || output_listing(job->output, &printer.listing))
-		job_fail(job);
+		err = output_begin(output, request->meta);
+	if (!err)
+		err = output_listing(output, &printer.listing);
 
 	listing_free(&printer.listing);
 	plan_release(&printer.plan);
 	text_free(&printer.cpus);
 	text_free(&printer.exclude);
 	cpuset_free(&cpus);
+	return err;
+}
+
+int dry_run_command(const char *command, struct hwt_events *events,
+		    const struct hwt_events_options *roots, const struct output_options *options)
+{
+	struct output_meta meta = { .command = command };
+	const struct dry_run request = { .events = events,
+					 .format = options->format,
+					 .meta = &meta };
+	struct output_options once = *options;
+	struct meta_texts texts = { 0 };
+	struct output *output;
+	int close_err;
+	int err;
+
+	once.stream = false;
+	err = output_open(&once, &output);
+	if (err)
+		return err;
+	err = meta_describe(&meta, &texts, options->format, roots);
+	if (!err)
+		err = dry_run_write(&request, output);
+	close_err = output_close(output);
+	meta_texts_release(&texts);
+	return err ? err : close_err;
 }
