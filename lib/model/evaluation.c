@@ -15,21 +15,29 @@ struct context {
 	double seconds;
 };
 
+static void add_up(const struct evaluation *evaluation, const struct operand *operand,
+		   struct hwt_reading *sum)
+{
+	if (!operand->count) {
+		*sum = (struct hwt_reading){
+			.status = HWT_STATUS_NOT_COUNTED,
+			.reason = "it is not counted in this place; ask for wider rows",
+		};
+		return;
+	}
+	*sum = *evaluation->sorted.items[operand->first];
+	for (size_t i = 1; i < operand->count; i++)
+		reading_add(sum, evaluation->sorted.items[operand->first + i]);
+}
+
 static struct expr_value read_input(const struct context *context, size_t number)
 {
 	const struct evaluation *evaluation = context->evaluation;
 	const struct formula_input *input = &context->cell->formula->inputs[number];
-	const struct operand *operand =
-		&evaluation->operands.items[context->cell->first_operand + number];
 	struct hwt_reading sum;
 
-	if (!operand->count)
-		return (struct expr_value){ 0, HWT_STATUS_NOT_COUNTED,
-					    "it is not counted in this place; ask for wider rows",
-					    input->name };
-	sum = *evaluation->sorted.items[operand->first];
-	for (size_t i = 1; i < operand->count; i++)
-		reading_add(&sum, evaluation->sorted.items[operand->first + i]);
+	add_up(evaluation, &evaluation->operands.items[context->cell->first_operand + number],
+	       &sum);
 	return (struct expr_value){ reading_has_value(&sum) ? sum.value * input->factor : 0,
 				    sum.status, sum.reason, input->name };
 }
@@ -109,6 +117,8 @@ static void compute(struct evaluation *evaluation, struct cell *cell, uint64_t f
 	struct expr_value value = expr_evaluate(formula->nodes, formula->node_count, read_leaf,
 						&context, evaluation->values.items);
 
+	reading->inputs =
+		evaluation->inputs.count ? &evaluation->inputs.items[cell->first_operand] : NULL;
 	reading->status = value.status;
 	reading->reason = value.reason;
 	if (!reading_has_value(reading)) {
@@ -134,6 +144,8 @@ static void compute(struct evaluation *evaluation, struct cell *cell, uint64_t f
 
 void evaluation_apply(struct evaluation *evaluation, const struct hwt_frame *frame)
 {
+	for (size_t i = 0; i < evaluation->inputs.count; i++)
+		add_up(evaluation, &evaluation->operands.items[i], &evaluation->inputs.items[i]);
 	for (size_t i = 0; i < evaluation->cells.count; i++)
 		compute(evaluation, &evaluation->cells.items[i], frame->elapsed.ns,
 			&evaluation->readings.items[i]);
@@ -144,6 +156,7 @@ void evaluation_free(struct evaluation *evaluation)
 	vec_free(&evaluation->readings);
 	vec_free(&evaluation->cells);
 	vec_free(&evaluation->operands);
+	vec_free(&evaluation->inputs);
 	vec_free(&evaluation->sorted);
 	vec_free(&evaluation->values);
 	vec_free(&evaluation->reasons);

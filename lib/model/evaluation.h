@@ -24,6 +24,7 @@ struct evaluation {
 	VEC(struct hwt_reading) readings;
 	VEC(struct cell) cells; /* one for each reading */
 	VEC(struct operand) operands;
+	VEC(struct hwt_reading) inputs; /* for tasks only: the sum of each operand */
 	VEC(const struct hwt_reading *) sorted; /* the frame's, by index, place and PMU */
 	VEC(struct expr_value) values;
 	string_vec reasons;

@@ -236,6 +236,11 @@ int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *fr
 		     formula = formula->next)
 			err = add_formula(&layout, formula);
 	}
+	evaluation->inputs.count = 0;
+	if (!err && frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))) {
+		err = vec_reserve(&evaluation->inputs, evaluation->operands.count);
+		evaluation->inputs.count = err ? 0 : evaluation->operands.count;
+	}
 	vec_free(&layout.places);
 	vec_free(&layout.here);
 	return err;

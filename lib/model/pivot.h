@@ -75,7 +75,7 @@ int pivot_build(struct pivot *pivot, const struct hwt_frame *frame);
 
 /*
  * Fills the cells of each process's sum, and of the total. A metric is computed anew from the sums
- * of its inputs; its cell stays empty if the frame hides them, unless it merely adds them.
+ * of its inputs. Only in a mean of runs must those have columns, or its cell stays empty.
  */
 int pivot_add_up(struct pivot *pivot, const struct hwt_frame *frame);
 

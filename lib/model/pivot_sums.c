@@ -12,7 +12,8 @@ struct addition {
 	size_t part_count;
 	const struct pivot_line *sum;
 	double seconds;
-	const struct formula *formula; /* that is being computed */
+	size_t column; /* that is being computed */
+	const struct formula *formula;
 	bool lacks_input;
 };
 
@@ -50,6 +51,7 @@ static struct hwt_reading *start_sum(const struct addition *addition, size_t col
 	*sum = *like;
 	sum->derived = (struct derived){ 0 };
 	sum->runs = 0;
+	sum->inputs = NULL;
 	set_cell(addition, column, sum);
 	return sum;
 }
@@ -69,12 +71,58 @@ static void add_column(const struct addition *addition, size_t column)
 	}
 }
 
+/* An input such as duration_time is of no task. Every part has it, and it is not added up. */
+static bool is_of_task(const struct hwt_reading *reading)
+{
+	return reading->labels.present &
+	       (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID) | HWT_BY(HWT_LABEL_COMM));
+}
+
+/* Adds up what the parts' own metrics read, which may be a count that has no column. */
+static bool add_inputs(const struct addition *addition, size_t input, struct hwt_reading *sum)
+{
+	bool has_part = false;
+
+	for (size_t i = 0; i < addition->part_count; i++) {
+		const struct hwt_reading *part =
+			pivot_cell(addition->pivot, addition->parts[i], addition->column);
+
+		if (!part)
+			continue;
+		if (!part->inputs)
+			return false;
+		if (!has_part)
+			*sum = part->inputs[input];
+		else if (is_of_task(&part->inputs[input]) ||
+			 !reading_has_value(&part->inputs[input]))
+			reading_add(sum, &part->inputs[input]);
+		has_part = true;
+	}
+	return has_part;
+}
+
+/* NULL if there is none, or one for each PMU, since it is then not known which is meant. */
+static const struct hwt_reading *find_sum(const struct addition *addition, size_t index)
+{
+	const struct pivot *pivot = addition->pivot;
+	const struct hwt_reading *found = NULL;
+
+	for (size_t i = 0; i < pivot->columns.count; i++) {
+		if (pivot->columns.items[i].first->index != index)
+			continue;
+		if (found)
+			return NULL;
+		found = pivot_cell(pivot, addition->sum, i);
+	}
+	return found;
+}
+
 static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
 {
 	struct addition *addition = data;
-	const struct pivot *pivot = addition->pivot;
-	const struct hwt_reading *found = NULL;
 	const struct formula_input *input;
+	const struct hwt_reading *found;
+	struct hwt_reading sum;
 
 	if (leaf->op == EXPR_SOURCE_COUNT)
 		return (struct expr_value){ .number = leaf->number };
@@ -82,13 +130,7 @@ static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
 		return (struct expr_value){ .number = addition->seconds };
 
 	input = &addition->formula->inputs[leaf->input];
-	for (size_t i = 0; i < pivot->columns.count; i++) {
-		if (pivot->columns.items[i].first->index != input->index)
-			continue;
-		/* With a column for each PMU, it is not known which of them is meant. */
-		addition->lacks_input |= found != NULL;
-		found = pivot_cell(pivot, addition->sum, i);
-	}
+	found = add_inputs(addition, leaf->input, &sum) ? &sum : find_sum(addition, input->index);
 	if (!found) {
 		addition->lacks_input = true;
 		return (struct expr_value){ .status = HWT_STATUS_NOT_COUNTED };
@@ -107,6 +149,7 @@ static int compute_column(struct addition *addition, size_t column)
 
 	if (vec_reserve(&pivot->values, formula->node_count))
 		return -ENOMEM;
+	addition->column = column;
 	addition->formula = formula;
 	addition->lacks_input = false;
 	value = expr_evaluate(formula->nodes, formula->node_count, read_leaf, addition,

@@ -51,6 +51,8 @@ struct hwt_reading {
 	const char *reason; /* a reading that is OK may have one too, as a remark */
 	const char *source; /* NULL for a plain counter read */
 	const struct formula *formula; /* of a metric, or NULL */
+	/* Of a task's metric, else NULL: what each input read, for sums over tasks. */
+	const struct hwt_reading *inputs;
 	size_t index;
 	enum role role;
 	enum hwt_status status;
