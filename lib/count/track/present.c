@@ -21,7 +21,8 @@ static void label_sheet(struct roster *roster, const struct thread_entry *thread
 	labels->present &= ~BY_TASK;
 	if (process->pid != NO_ID)
 		labels_set_number(labels, HWT_LABEL_PID, process->pid);
-	if (thread->tid != NO_ID)
+	/* The one entry of a denied process stands for all its threads. */
+	if (thread->tid != NO_ID && !process->is_denied)
 		labels_set_number(labels, HWT_LABEL_TID, thread->tid);
 	labels->pid_generation = process->generation;
 	labels->tid_generation = thread->generation;
