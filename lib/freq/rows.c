@@ -6,6 +6,8 @@
 
 enum {
 	CLOCK_COLUMNS = COLUMN_BUSY_MHZ + 1, /* those that have statistics */
+	FEW_TICKS =
+		5, /* with fewer of /proc/stat for each CPU, a load may be off by over a fifth */
 };
 
 enum statistic {
@@ -33,7 +35,7 @@ struct column_sum {
 	double over;
 	double under;
 	uint64_t count;
-	bool has_part;
+	unsigned int parts; /* how many CPUs had a value to add */
 	struct fault fault; /* of the first CPU that had one */
 };
 
@@ -96,6 +98,7 @@ int rows_init(struct rows *rows, struct scene *scene)
 #define IDLE "idle throughout this span, so there was no clock to measure"
 #define NO_TIME "no time passed in this span"
 #define NO_TICK "/proc/stat did not move in this span; it counts in steps of 10 ms"
+#define COARSE "the span is short for /proc/stat, which counts in steps of 10 ms"
 #define PROC_STAT "proc-stat"
 
 /* A NULL source stands for the one that was chosen. */
@@ -110,18 +113,18 @@ static const struct rule rules_by_method[][COLUMN_BUSY_PERCENT + 1] = {
 		{ COLUMN_BUSY_MHZ, NULL, HWT_STATUS_ESTIMATED,
 		  "cycles over the busy time of /proc/stat", 25000,
 		  "busy for too little of this span: /proc/stat counts in steps of 10 ms" },
-		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK },
+		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
 	},
 	[METHOD_FEEDBACK] = {
 		{ COLUMN_AVG_MHZ, NULL, HWT_STATUS_ESTIMATED,
-		  "the busy clock times the load of /proc/stat", .too_little = NO_TICK },
+		  "the busy clock times the load of /proc/stat", .too_little = NO_TICK, .is_in_ticks = true },
 		{ COLUMN_BUSY_MHZ, .too_little = IDLE },
-		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK },
+		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
 	},
 	[METHOD_SPOT] = {
-		{ COLUMN_AVG_MHZ, NULL, HWT_STATUS_ESTIMATED, .too_little = NO_TICK },
+		{ COLUMN_AVG_MHZ, NULL, HWT_STATUS_ESTIMATED, .too_little = NO_TICK, .is_in_ticks = true },
 		{ COLUMN_BUSY_MHZ, NULL, HWT_STATUS_ESTIMATED, .too_little = NO_TIME },
-		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK },
+		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
 	},
 };
 
@@ -150,8 +153,8 @@ size_t rows_choose(struct rows *rows, const struct tap *tap, bool with_steal)
 	for (; count <= COLUMN_BUSY_PERCENT; count++)
 		rows->rules[count] = rules_by_method[tap->method][count];
 	if (with_steal)
-		rows->rules[count++] =
-			(struct rule){ COLUMN_STEAL_PERCENT, PROC_STAT, .too_little = NO_TICK };
+		rows->rules[count++] = (struct rule){ COLUMN_STEAL_PERCENT, PROC_STAT,
+						      .too_little = NO_TICK, .is_in_ticks = true };
 	for (enum column column = COLUMN_APERF; with_raw && column <= COLUMN_TSC; column++)
 		rows->rules[count++] = (struct rule){ .column = column };
 	for (size_t i = 0; i < count; i++) {
@@ -252,12 +255,17 @@ static void add_part(struct column_sum *sum, const struct column_sum *part)
 {
 	if (!sum->fault.status)
 		sum->fault = part->fault;
-	if (!part->has_part)
+	if (!part->parts)
 		return;
-	sum->has_part = true;
+	sum->parts += part->parts;
 	sum->over += part->over;
 	sum->under += part->under;
 	sum->count += part->count;
+}
+
+static bool is_coarse(const struct rule *rule, const struct column_sum *sum)
+{
+	return rule->is_in_ticks && sum->under < FEW_TICKS * sum->parts;
 }
 
 /* Returns whether the reading has a value. */
@@ -267,7 +275,7 @@ static inline bool fill(struct hwt_reading *row, const struct rule *rule,
 	struct fault fault = sum->fault;
 	double value = 0;
 
-	if (fault.status && sum->has_part)
+	if (fault.status && sum->parts)
 		fault.status = HWT_STATUS_PARTIAL;
 	if (is_raw(rule)) {
 		reading_set_whole(row, sum->count);
@@ -275,6 +283,8 @@ static inline bool fill(struct hwt_reading *row, const struct rule *rule,
 		fault = divide(rule, sum->over, sum->under, fault, &value);
 		row->value = rounded(value);
 	}
+	if (!fault.status && is_coarse(rule, sum))
+		fault = (struct fault){ HWT_STATUS_ESTIMATED, COARSE };
 	set_status(row, rule, fault, is_scaled);
 	return reading_has_value(row);
 }
@@ -311,7 +321,7 @@ void rows_add_cpu(struct rows *rows, size_t position, const struct tally *tally)
 		if (fill(row, rule, &part, tally->is_scaled)) {
 			if (i < CLOCK_COLUMNS)
 				spread_add(&package->spreads[i], row->value);
-		} else if (part.has_part && part.under > rule->least_under) {
+		} else if (part.parts && part.under > rule->least_under) {
 			part = (struct column_sum){ .fault = { row->status, row->reason } };
 		}
 		/* After a failed read, the span reaches back to the last good one. */

@@ -12,6 +12,7 @@ struct rule {
 	const char *remark;
 	double least_under; /* a quotient with no more than this has no value, */
 	const char *too_little; /* for this reason */
+	bool is_in_ticks; /* the divisor is a number of /proc/stat's steps */
 };
 
 struct rows {
