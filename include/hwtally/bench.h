@@ -60,7 +60,7 @@ enum hwt_bench_number {
 	HWT_BENCH_MEASUREMENTS, /**< Recorded runs in a series: 10. */
 	HWT_BENCH_WARM_UP_COUNT, /**< Discarded runs before each series: 5. */
 	HWT_BENCH_INITIAL_WARM_UP_COUNT, /**< Discarded runs at the start: 0. */
-	HWT_BENCH_UNROLL_COUNT, /**< U: 1000. */
+	HWT_BENCH_UNROLL_COUNT, /**< U: 1000. Estimates keep to one that was set; -1 unsets it. */
 	HWT_BENCH_LOOP_COUNT, /**< Iterations of a loop around the copies: 0, for no loop. */
 	HWT_BENCH_ALIGNMENT_OFFSET, /**< Of the first copy, from a multiple of 64 bytes: 0. */
 	HWT_BENCH_AGGREGATE, /**< An enum hwt_bench_aggregate: HWT_BENCH_AVG. */

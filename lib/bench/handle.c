@@ -25,7 +25,7 @@ static const struct {
 	[HWT_BENCH_MEASUREMENTS] = { "n_measurements", 10, 1, INT32_MAX },
 	[HWT_BENCH_WARM_UP_COUNT] = { "warm_up_count", 5, 0, INT32_MAX },
 	[HWT_BENCH_INITIAL_WARM_UP_COUNT] = { "initial_warm_up_count", 0, 0, INT32_MAX },
-	[HWT_BENCH_UNROLL_COUNT] = { "unroll_count", USUAL_UNROLL_COUNT, 1, INT32_MAX },
+	[HWT_BENCH_UNROLL_COUNT] = { "unroll_count", 1000, 1, INT32_MAX },
 	[HWT_BENCH_LOOP_COUNT] = { "loop_count", 0, 0, INT64_MAX },
 	[HWT_BENCH_ALIGNMENT_OFFSET] = { "alignment_offset", 0, 0, 1 << 24 },
 	[HWT_BENCH_AGGREGATE] = { "the aggregate", HWT_BENCH_AVG, 0, HWT_BENCH_MAX },
@@ -162,6 +162,11 @@ int hwt_bench_set_number(struct hwt_bench *bench, enum hwt_bench_number which, i
 
 	if (err)
 		return err;
+	if (which == HWT_BENCH_UNROLL_COUNT && value == -1) {
+		bench->numbers[which] = numbers[which].usual;
+		bench->has_unroll_count = false;
+		return 0;
+	}
 	if (value < numbers[which].least || value > numbers[which].most)
 		return error_set(ERANGE, "%s cannot be %" PRId64 "; give %" PRId64 " to %" PRId64,
 				 numbers[which].name, value, numbers[which].least,
@@ -172,6 +177,7 @@ int hwt_bench_set_number(struct hwt_bench *bench, enum hwt_bench_number which, i
 	if (which == HWT_BENCH_MEMORY_SIZE && value < AREA_SIZE)
 		value = AREA_SIZE;
 	bench->numbers[which] = value;
+	bench->has_unroll_count |= which == HWT_BENCH_UNROLL_COUNT;
 	return 0;
 }
 

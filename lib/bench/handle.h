@@ -21,6 +21,7 @@ struct piece {
 struct hwt_bench {
 	struct piece pieces[PIECE_COUNT];
 	int64_t numbers[NUMBER_COUNT];
+	bool has_unroll_count; /* it was chosen, even if it is the usual one */
 	char *texts[TEXT_COUNT];
 	struct config config;
 	struct msr_config msr_config;

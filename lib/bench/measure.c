@@ -79,7 +79,7 @@ static int estimate(struct job *job, const struct runner *runner)
 	struct estimate_request request = {
 		.stage = runner->stage,
 		.shape = series_shape(&job->snippet, false),
-		.keeps_copies = numbers[HWT_BENCH_UNROLL_COUNT] != USUAL_UNROLL_COUNT,
+		.keeps_copies = job->snippet.has_unroll_count,
 		.basic = numbers[HWT_BENCH_BASIC_MODE],
 		.cpus = &job->allowed,
 		.deadline_ns = now_ns + LONGEST_ESTIMATE_NS,

@@ -78,6 +78,7 @@ int hwt_bench_run(struct hwt_bench *bench, const struct hwt_frame **frame)
 	const uint64_t start_ns = perf_now_ns();
 	struct job job = {
 		.snippet.numbers = bench->numbers,
+		.snippet.has_unroll_count = bench->has_unroll_count,
 		.msr_config = &bench->msr_config,
 		.msr.fd = -1,
 		.is_logged = bench->log.write,

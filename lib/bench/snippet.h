@@ -10,7 +10,6 @@
 enum {
 	PIECE_COUNT = HWT_BENCH_ONE_TIME_INIT + 1,
 	NUMBER_COUNT = HWT_BENCH_ALLOW_MSR_WRITES + 1,
-	USUAL_UNROLL_COUNT = 1000,
 };
 
 /* Machine code that someone else owns. */
@@ -27,4 +26,5 @@ static inline struct code code_of(const struct text *text)
 struct snippet {
 	struct code pieces[PIECE_COUNT]; /* by enum hwt_bench_piece */
 	const int64_t *numbers; /* by enum hwt_bench_number */
+	bool has_unroll_count;
 };

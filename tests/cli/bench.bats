@@ -258,3 +258,10 @@ check_bad_snippets() {
 	assert_status 0
 	assert_match "$output" '^[-0-9.]+ cycles \([a-z]+\): imul rax, rax.[-0-9.]+ cycles \([a-z]+\): nop$'
 }
+
+@test "an estimate keeps to an unroll count that was given, even the usual one" {
+	printf '%s\n' name,code,unroll_count given,nop,1000 usual,nop, >rows.csv
+	run --separate-stderr hwtally bench -v --batch rows.csv
+	[[ $stderr == *'a sample is'* ]] || skip "cycles are counted here, and not estimated"
+	assert_equal "$(grep 'a sample is' <<<"$stderr" | grep -n 'of 1000 copies' | cut -d: -f1)" 1
+}

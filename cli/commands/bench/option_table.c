@@ -41,6 +41,15 @@ static int set_number(void *field, const char *value)
 	return 0;
 }
 
+static int set_copies(void *field, const char *value)
+{
+	const int err = set_number(field, value);
+
+	if (!err && *(int64_t *)field == BENCH_NOT_GIVEN)
+		return error_set(ERANGE, "expected 1 or more copies, not '%s'", value);
+	return err;
+}
+
 /* A switch has a @value only in a batch, where a cell can also turn it off. */
 static int set_switch(void *field, const char *value)
 {
@@ -148,7 +157,7 @@ static const struct option counter_flags[] = {
 };
 
 static const struct option run_flags[] = {
-	{ "unroll_count", 0, "N", "copies of the code (1000)", set_number, NUMBER(UNROLL_COUNT) },
+	{ "unroll_count", 0, "N", "copies of the code (1000)", set_copies, NUMBER(UNROLL_COUNT) },
 	{ "loop_count", 0, "N", "iterations of a loop around them (0: no loop)", set_number,
 	  NUMBER(LOOP_COUNT) },
 	{ "n_measurements", 0, "N", "recorded runs in a series (10)", set_number,

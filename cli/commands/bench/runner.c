@@ -18,6 +18,7 @@ int runner_open(struct runner *runner, struct bench_settings *settings)
 	for (size_t i = 0; !err && i < BENCH_NUMBERS; i++)
 		err = hwt_bench_get_number(runner->bench, (enum hwt_bench_number)i,
 					   &settings->request.numbers[i]);
+	settings->request.numbers[HWT_BENCH_UNROLL_COUNT] = BENCH_NOT_GIVEN;
 	return err;
 }
 
