@@ -100,6 +100,7 @@ static int start_series(struct summary *summary, const struct hwt_reading *readi
 		    own_text(summary, &first->labels.values[label].text))
 			return -ENOMEM;
 	}
+	first->inputs = NULL;
 	return vec_push(&summary->series, series);
 }
 
@@ -160,7 +161,6 @@ static int add_reading(struct summary *summary, struct series *series,
 	reading_degrade(&series->first, reading->status, reason);
 	moments_add(&series->values, reading->value);
 	exact_add(&series->elapsed_ns, reading->elapsed_ns);
-	series->first.inputs = NULL;
 	series->first.elapsed_ns = exact_mean(&series->elapsed_ns);
 	if (reading->is_whole)
 		exact_add(&series->wholes, reading->whole);

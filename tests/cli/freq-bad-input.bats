@@ -144,3 +144,10 @@ stop() {
 	stop 'named("energy") | of_package(0) | map(select(.domain == "package" and .value == null)) |
 		only | .reason | test("suspended")'
 }
+
+@test "a load from a single tick says that it is coarse" {
+	mock_server
+	sample -- bash -c 'set_load 1001 1000'
+	assert_readings 'named("busy_percent") |
+		all(.value == 100 and .status == "estimated" and (.reason | test("10 ms")))'
+}

@@ -308,3 +308,15 @@ lose_records() {
 	EOF
 	[[ ! -e ran ]]
 }
+
+@test "a process's metric comes from its threads' inputs, even if those have no column" {
+	local total
+	need_counting
+	hwtally stat --per-thread --metric-only --no-big-num -M 'kilo=faults / 1000' \
+		-M 'span=duration_time * faults / faults' -o table.txt \
+		"$WORKLOAD" thread touch 2000 end thread touch 3000 end join
+	total=$(grep ' total ' table.txt)
+	assert_match "$total" 'total +[a-z]+ +5\.[0-9]+ '
+	# What is of no thread is not added up.
+	assert_equal "$(awk '$1 ~ /^[0-9]+$/ { print $5 }' table.txt | uniq | wc -l)" 1
+}

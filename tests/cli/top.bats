@@ -346,3 +346,12 @@ every_process_is_watched() {
 	assert_error 2 "sort by 'nothing'"
 	assert_equal "$(<old)" kept
 }
+
+@test "a denied process is one row of a stream, and of no thread" {
+	need_root "to be two users"
+	(($(paranoid_level) >= 1)) || skip "any user may count all at this paranoid level"
+	start_target
+	as_ordinary_user
+	hwtally top -e task-clock -I 10 --interval-count 1 --format jsonl -o out.jsonl
+	assert_readings "map(select(.pid == $TARGET)) | only | missing(\"denied\") and .tid == null"
+}
