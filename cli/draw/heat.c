@@ -41,9 +41,13 @@ static double cell_value(const struct heat_cell *cell, enum chart_merge merge)
 static struct scale colour_scale(const struct heat_map *map)
 {
 	struct scale scale = scale_empty(map->value.log);
+	const bool is_share = map->value.unit && !strcmp(map->value.unit, "%");
 
-	if (map->merge == CHART_SUM)
+	if (map->merge == CHART_SUM || is_share)
 		scale_include(&scale, 0);
+	/* Or a machine that was nearly idle would look as hot as a busy one. */
+	if (is_share)
+		scale_include(&scale, 100);
 	return scale;
 }
 

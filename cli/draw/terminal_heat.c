@@ -9,7 +9,7 @@
 #include "draw/terminal.h"
 
 enum {
-	MOST_ROWS = 32,
+	MOST_ROWS = 64, /* and as many columns still fit a terminal of 80 */
 	NUMBER_WIDTH = 8, /* of a cell that shows its number */
 	WIDEST_SHADED_CELL = 4,
 	LEGEND_WIDTH = 16,

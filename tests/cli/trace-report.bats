@@ -278,3 +278,12 @@ plainly() {
 	assert_error 2 out.jsonl
 	assert_equal "$(<out.jsonl)" precious
 }
+
+@test "a terminal of 80 columns shows each of 64 CPUs" {
+	mkdir wide
+	printf '1000, %d\n' $((63 << 32 | 1)) >wide/Processor0xaa.data
+	hwtally trace report --cpu-count 64 wide >report.txt
+	refute_match "$(<report.txt)" 'in groups of'
+	assert_equal "$(grep -c '^ *6[23] ' report.txt)" 4
+	assert_equal "$(grep -E '.{81}' report.txt)" ''
+}

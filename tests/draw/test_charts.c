@@ -28,6 +28,25 @@ TEST(merged_cells_keep_their_sum_and_missing_ones_stay_missing)
 	text_free(&remarks);
 }
 
+TEST(percentages_are_coloured_from_0_to_100)
+{
+	const struct heat_map map = {
+		.rows.count = 1,
+		.columns.count = 2,
+		.value.unit = "%",
+		.merge = CHART_MEAN,
+		.cells = (const double[]){ 3, 11 },
+	};
+	const struct heat_limits limits = { .rows = 1, .columns = 2 };
+	struct text remarks = { 0 };
+	struct heat_grid grid;
+
+	assert_ok(heat_merge(&map, &limits, &grid, &remarks));
+	assert_true(grid.scale.low == 0 && grid.scale.high == 100);
+	heat_free(&grid);
+	text_free(&remarks);
+}
+
 TEST(merged_rows_are_named_by_their_ends)
 {
 	const char *const names[] = { "0-7", "8-15", "gc-1", "gc-2", "main" };
@@ -217,6 +236,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merged_cells_keep_their_sum_and_missing_ones_stay_missing),
+		cmocka_unit_test(percentages_are_coloured_from_0_to_100),
 		cmocka_unit_test(merged_rows_are_named_by_their_ends),
 		cmocka_unit_test(a_density_has_an_area_of_one),
 		cmocka_unit_test(a_merged_line_keeps_its_spike_its_gap_and_its_marks),
