@@ -124,7 +124,8 @@ load trace-merge
 	assert_equal "${#lines[@]} ${lines[0]}" '3 ticks,time,id,source,pid,tid,comm,series,value,from,to'
 	assert_equal "${lines[2]}" $'3500,1.250000000,b,"\'=a,""0xb",,,,"\'=a,""",1,0,1'
 	merge --format jsonl --to 1000
-	assert_equal "$output" '{"record":"point","ticks":1000,"id":"b","source":"=a,\"0xb","series":"=a,\"","value":4294967298,"from":1,"to":2}'
+	assert_match "${lines[0]}" '^."record":"meta","schema":1,"command":"trace merge",'
+	assert_equal "${lines[*]:1}" '{"record":"point","ticks":1000,"id":"b","source":"=a,\"0xb","series":"=a,\"","value":4294967298,"from":1,"to":2}'
 }
 
 @test "--append adds rows without a second header" {

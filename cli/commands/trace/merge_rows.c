@@ -2,6 +2,8 @@
 /* CSV and JSON Lines: the same fields, in a row for each point. */
 #include "commands/trace/merge_writer.h"
 #include "output/escape.h"
+#include "output/writer.h"
+#include "run/meta.h"
 
 /* The parts of a value. */
 enum part {
@@ -208,10 +210,27 @@ static int write_rows(struct merge_job *job, struct rows *rows, phrase_speller *
 	return err;
 }
 
+static int write_meta(struct merge_job *job)
+{
+	struct page page = { .meta.command = "trace merge" };
+	struct meta_texts texts = { 0 };
+	int err =
+		meta_describe(&page.meta, &texts, OUTPUT_JSONL, &(struct hwt_events_options){ 0 });
+
+	if (!err) {
+		jsonl_writer.heading(&page);
+		err = bulk_add(&job->out, &page.text);
+	}
+	text_free(&page.text);
+	meta_texts_release(&texts);
+	return err;
+}
+
 int write_jsonl(struct merge_job *job)
 {
-	return write_rows(job, &(struct rows){ .is_json = true }, spell_json_source,
-			  spell_json_series);
+	return write_meta(job)
+		       ?: write_rows(job, &(struct rows){ .is_json = true }, spell_json_source,
+				     spell_json_series);
 }
 
 int write_csv(struct merge_job *job)
