@@ -2,6 +2,7 @@
 #include "commands/stat/job.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 #include "command.h"
 #include "commands/stat/event_list.h"
@@ -95,6 +96,16 @@ int job_begin_output(struct job *job)
 	return output_begin(job->output, &job->meta);
 }
 
+static bool has_interrupts(const struct hwt_frame *frame, size_t first_index)
+{
+	vec_for_each(reading, &frame->readings) {
+		if (reading->index >= first_index && reading_has_value(reading) &&
+		    !strcmp(reading->name, "INTR"))
+			return true;
+	}
+	return false;
+}
+
 int job_read(struct job *job, struct hwt_counters *counters, enum hwt_span span,
 	     const struct hwt_frame **frame)
 {
@@ -103,6 +114,8 @@ int job_read(struct job *job, struct hwt_counters *counters, enum hwt_span span,
 	/* After the counters, so that they do not count the sample. */
 	if (!err)
 		err = sensors_read(&job->sensors, span);
+	if (!err && job->selection.first_optional && !job->counts_extra_interrupts)
+		job->counts_extra_interrupts = has_interrupts(*frame, job->requested);
 	if (err || !settings_await_names(job->settings))
 		return err;
 	return selection_add_up(&job->selection, frame);
