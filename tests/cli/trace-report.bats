@@ -280,10 +280,13 @@ plainly() {
 }
 
 @test "a terminal of 80 columns shows each of 64 CPUs" {
+	local cpu
 	mkdir wide
-	printf '1000, %d\n' $((63 << 32 | 1)) >wide/Processor0xaa.data
+	for cpu in {0..63}; do
+		echo "1000, $((cpu << 32 | (63 - cpu)))"
+	done >wide/Processor0xaa.data
 	hwtally trace report --cpu-count 64 wide >report.txt
 	refute_match "$(<report.txt)" 'in groups of'
-	assert_equal "$(grep -c '^ *6[23] ' report.txt)" 4
+	assert_equal "$(grep -c '^ *6[23] ' report.txt)" 2
 	assert_equal "$(grep -E '.{81}' report.txt)" ''
 }

@@ -152,7 +152,7 @@ const struct command compare_command = {
 		.lacking = hyperfine_options,
 		.peer = "hyperfine",
 	},
-	.summary = "Decide whether two commands, or a command and a saved baseline, differ",
+	.summary = "Decide whether two commands, or one and a saved baseline, differ",
 	.operands = "'COMMAND A' ['COMMAND B'...]",
 	.examples = "  hwtally compare './old input' './new input'\n"
 		    "  hwtally compare -e instructions --fail-above 2 --format markdown ./old ./new\n"
