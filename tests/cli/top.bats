@@ -355,3 +355,18 @@ every_process_is_watched() {
 	hwtally top -e task-clock -I 10 --interval-count 1 --format jsonl -o out.jsonl
 	assert_readings "map(select(.pid == $TARGET)) | only | missing(\"denied\") and .tid == null"
 }
+
+@test "a process that becomes the user's own is no longer denied" {
+	local late
+	need_root "to be two users"
+	(($(paranoid_level) >= 1)) || skip "any user may count all at this paranoid level"
+	fifos ready login never
+	as_ordinary_user
+	sh -c 'read -r _ <login; exec "$@"' - "${AS[@]}" "$WORKLOAD" say ready wait never 3>&- &
+	late=$!
+	STARTED+=("$late")
+	background "$HWTALLY" top -e page-faults -I 200 --format jsonl -o out.jsonl
+	eventually has_readings "any(.pid == $late and .status == \"denied\")"
+	tell login
+	eventually has_readings "any(.pid == $late and .comm == \"workload\" and .value != null)"
+}

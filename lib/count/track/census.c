@@ -162,12 +162,15 @@ static bool is_unchanged(struct census *census, struct process_entry *process)
 		if (first && first->process == process)
 			roster_end_thread(first);
 	}
-	if (!by_program || !strcmp(info.comm, process->program.comm))
+	if ((!by_program && !process->is_denied) || !strcmp(info.comm, process->program.comm))
 		return true;
 
 	read_program(census, process->pid, info.comm, &program);
 	is_same = !program.executable || !process->program.executable ||
 		  !strcmp(program.executable, process->program.executable);
+	/* Who may read its executable may count it: it has become ours, as after a login. */
+	if (process->is_denied && program.executable && !process->program.executable)
+		is_same = false;
 	if (is_same)
 		program_set_comm(&process->program, info.comm);
 	program_free(&program);
