@@ -9,7 +9,6 @@
 
 /* An option that takes a value. */
 struct taker {
-	const struct option_group *group;
 	const struct option *option; /* NULL if the word holds none */
 	const char *value; /* NULL if that is the next word */
 };
@@ -21,7 +20,7 @@ static struct taker find_option(const struct option_syntax *syntax, const char *
 		for (const struct option *option = group->options; option->name; option++) {
 			if (length ? !strncmp(option->name, name, length) && !option->name[length]
 				   : option->letter == *name)
-				return (struct taker){ .group = group, .option = option };
+				return (struct taker){ .option = option };
 		}
 	}
 	return (struct taker){ 0 };
@@ -129,7 +128,7 @@ static void complete_arguments(struct offers *offers, const struct command *comm
 			if (words[at + 1])
 				note_machine(offers, &taker);
 			else
-				offers_add_values(offers, taker.group, taker.option, taker.value);
+				offers_add_values(offers, taker.option, taker.value);
 		}
 	}
 }

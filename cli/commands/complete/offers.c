@@ -94,25 +94,7 @@ static const char *last_of_list(const char *list)
 	return last;
 }
 
-static void add_choices(struct offers *offers, const struct option_group *group,
-			const struct option *option)
-{
-	static const char more[] = "--format also takes ";
-	const char *more_formats = group->title ? strstr(group->title, more) : NULL;
-	size_t offset;
-
-	/* Every command has the sources of `freq`. */
-	if (!strcmp(option->value_name, "SOURCE"))
-		option = options_find(&freq_command.syntax, "source", &offset);
-	add_listed(offers, option->help);
-	if (more_formats && !strcmp(option->name, "format")) {
-		offers_add(offers, more_formats + strlen(more), NULL);
-		add_listed(offers, more_formats);
-	}
-}
-
-void offers_add_values(struct offers *offers, const struct option_group *group,
-		       const struct option *option, const char *value)
+void offers_add_values(struct offers *offers, const struct option *option, const char *value)
 {
 	static const char *const events[] = {
 		"sw", "hw", "cache", "pi", "pmu", "tracepoint", NULL
@@ -136,9 +118,15 @@ void offers_add_values(struct offers *offers, const struct option_group *group,
 		offers_begin(offers, "programs", value);
 	} else if (!strcmp(takes, "PIDS")) {
 		offers_begin(offers, "pids", last_of_list(value));
+	} else if (!strcmp(takes, "SOURCE")) {
+		size_t offset;
+
+		/* Every command has the sources of `freq`. */
+		offers_begin(offers, "words", value);
+		add_listed(offers, options_find(&freq_command.syntax, "source", &offset)->help);
 	} else {
 		offers_begin(offers, "words", value);
-		if (!strcmp(takes, "FORMAT") || !strcmp(takes, "MODE") || !strcmp(takes, "SOURCE"))
-			add_choices(offers, group, option);
+		if (!strcmp(takes, "FORMAT") || !strcmp(takes, "MODE"))
+			add_listed(offers, option->help);
 	}
 }

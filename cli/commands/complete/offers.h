@@ -19,6 +19,5 @@ void offers_begin(struct offers *offers, const char *kind, const char *stem);
 /* Offers @word if the stem starts it. @description may be NULL. */
 void offers_add(struct offers *offers, const char *word, const char *description);
 
-/* Offers what @option of @group takes. The value starts at @value, within the word. */
-void offers_add_values(struct offers *offers, const struct option_group *group,
-		       const struct option *option, const char *value);
+/* Offers what @option takes. The value starts at @value, within the word. */
+void offers_add_values(struct offers *offers, const struct option *option, const char *value);
