@@ -3,11 +3,12 @@ them. It measures nothing.
 
 # EXIT STATUS
 
-0, 1 if damaged lines were left out, or 2 after an error.
+0; 1 if a line, a file or a rank was left out or is missing, or if no reading is
+left; 2 after an error.
 
 # SEE ALSO
 
 *hwtally*(1), *hwtally-stat*(1)
 
 The full manual is in _@DOCS@_: see
-_output.md_.
+_report.md_, _output.md_.
