@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "output/destination.h"
 
 enum {
 	LONGEST_MESSAGE = 2048
@@ -105,21 +106,6 @@ int command_dispatch(const struct command *parent, char **argv)
 	return STATUS_ERROR;
 }
 
-static int write_all(int fd, const char *bytes, size_t length)
-{
-	while (length) {
-		ssize_t written = write(fd, bytes, length);
-
-		if (written < 0 && errno != EINTR)
-			return -errno;
-		if (written > 0) {
-			bytes += written;
-			length -= (size_t)written;
-		}
-	}
-	return 0;
-}
-
 /* It allocates nothing, since it also has to say "out of memory". */
 void command_say(const char *format, ...)
 {
@@ -151,7 +137,7 @@ void command_say(const char *format, ...)
 		}
 	}
 	shown[length++] = '\n';
-	write_all(STDERR_FILENO, shown, length);
+	destination_write_all(STDERR_FILENO, shown, length);
 }
 
 void command_log(void *data UNUSED, const char *line)
@@ -171,6 +157,6 @@ int command_print(const struct text *text)
 
 	if (err)
 		return err;
-	err = write_all(STDOUT_FILENO, text_string(text), text->length);
+	err = destination_write_all(STDOUT_FILENO, text_string(text), text->length);
 	return err ? error_set(-err, "cannot write to standard output: %s", error_text(-err)) : 0;
 }

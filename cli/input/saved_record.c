@@ -121,6 +121,16 @@ static void get_labels(struct record *record, struct labels *labels)
 	}
 }
 
+/* A row of a stream has a wall clock, or says what it is. */
+static void get_span(struct record *record, struct saved_row *row)
+{
+	const char *span = get_text(record, RECORD_SPAN);
+
+	row->in_stream = get_seconds(record, RECORD_UNIX_TIME, &row->unix_ns) || span;
+	row->span = row->in_stream && (!span || !strcmp(span, "interval")) ? HWT_SPAN_INTERVAL
+									   : HWT_SPAN_TOTAL;
+}
+
 int saved_read_fields(struct saved_file *file, char *const *fields, char mark,
 		      struct saved_row *row)
 {
@@ -138,8 +148,7 @@ int saved_read_fields(struct saved_file *file, char *const *fields, char mark,
 	reading->source = get_text(&record, RECORD_SOURCE);
 	get_seconds(&record, RECORD_TIME, &row->time_ns);
 	get_seconds(&record, RECORD_ELAPSED, &reading->elapsed_ns);
-	row->in_stream = get_seconds(&record, RECORD_UNIX_TIME, &row->unix_ns);
-	row->span = row->in_stream && !fields[RECORD_SPAN] ? HWT_SPAN_INTERVAL : HWT_SPAN_TOTAL;
+	get_span(&record, row);
 	row->remark = get_text(&record, RECORD_REMARK);
 	get_whole(&record, RECORD_INDEX, &index);
 	get_whole(&record, RECORD_RUNS, &runs);

@@ -110,7 +110,7 @@ struct received_signal process_take_signal(const struct process *process)
 	};
 }
 
-static void restore_in_child(void *data)
+void process_restore(void *data)
 {
 	const struct process *process = data;
 
@@ -126,7 +126,7 @@ int process_new_workload(struct process *process, const char *const *argv,
 {
 	const struct hwt_workload_options options = {
 		.size = sizeof(options),
-		.prepare = restore_in_child,
+		.prepare = process_restore,
 		.prepare_data = process,
 	};
 

@@ -36,6 +36,9 @@ int process_set_up(struct process *process);
 /* Takes one signal, without blocking. */
 struct received_signal process_take_signal(const struct process *process);
 
+/* Gives a child of the process @data the signal settings and limits of our entry. */
+void process_restore(void *data);
+
 /* As hwt_workload_new(), for a child that has the signal settings and limits of our entry. */
 int process_new_workload(struct process *process, const char *const *argv,
 			 struct hwt_workload **workload);

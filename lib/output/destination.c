@@ -21,7 +21,7 @@ static int fail(const struct destination *destination, int result)
 	return path_error(text_string(&destination->name), -result);
 }
 
-static int write_all(int fd, const char *bytes, size_t length)
+int destination_write_all(int fd, const char *bytes, size_t length)
 {
 	while (length) {
 		ssize_t written = write(fd, bytes, length);
@@ -91,7 +91,7 @@ static int replace(const struct path_target *target, const char *bytes, size_t l
 		return fd;
 	result = target->exists ? copy_owner_and_mode(fd, &target->status) : 0;
 	if (!result)
-		result = write_all(fd, bytes, length);
+		result = destination_write_all(fd, bytes, length);
 	if (!result && renameat(target->folder, name, target->folder, target->name))
 		result = -errno;
 	if (!result)
@@ -120,7 +120,7 @@ static int overwrite(const struct path_target *target, const char *bytes, size_t
 	    (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
 		result = -errno;
 	else
-		result = write_all(fd, bytes, length);
+		result = destination_write_all(fd, bytes, length);
 	if (!result && ftruncate(fd, (off_t)length))
 		result = -errno;
 	if (!result)
@@ -264,7 +264,7 @@ static int write_first(struct destination *destination, const char *bytes, size_
 
 	destination->fd = result;
 	if (in_place)
-		result = write_all(destination->fd, bytes, length);
+		result = destination_write_all(destination->fd, bytes, length);
 	else /* logrotate's copytruncate would otherwise leave a hole before the next frame. */
 		fcntl(destination->fd, F_SETFL, O_APPEND);
 	return result < 0 ? fail(destination, result) : 0;
@@ -276,7 +276,7 @@ int destination_write(struct destination *destination, const char *bytes, size_t
 
 	if (destination->fd < 0)
 		return write_first(destination, bytes, length);
-	result = write_all(destination->fd, bytes, length);
+	result = destination_write_all(destination->fd, bytes, length);
 	return result ? fail(destination, result) : 0;
 }
 

@@ -34,3 +34,6 @@ int destination_reopen(struct destination *destination);
 
 /* Also for a destination that failed to open. */
 int destination_close(struct destination *destination);
+
+/* Writes to any descriptor, through interruptions. It sets no message. */
+int destination_write_all(int fd, const char *bytes, size_t length);

@@ -45,7 +45,9 @@ static void add_started(struct text *text, uint64_t unix_ns)
 	time_t seconds = (time_t)(unix_ns / NS_PER_SECOND);
 	struct tm utc;
 
-	if (gmtime_r(&seconds, &utc))
+	if (!unix_ns)
+		text_add(text, ",\"started\":null");
+	else if (gmtime_r(&seconds, &utc))
 		text_printf(text, ",\"started\":\"%04d-%02d-%02dT%02d:%02d:%02d.%03dZ\"",
 			    utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour,
 			    utc.tm_min, utc.tm_sec, (int)(unix_ns % NS_PER_SECOND / NS_PER_MS));

@@ -92,7 +92,7 @@ void perf_add_started(struct page *page)
 	char date[32];
 
 	/* ctime_r() is English in every locale, and ends with a newline. */
-	if (page->options.path && page->meta.command && ctime_r(&seconds, date))
+	if (page->options.path && page->meta.command && seconds && ctime_r(&seconds, date))
 		text_printf(&page->text, "# started on %s\n", date);
 }
 

@@ -84,8 +84,13 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 
 	row[RECORD_TIME] = field_seconds(frame->time_ns);
 	row[RECORD_ELAPSED] = field_seconds(elapsed_ns(frame, reading));
-	if (in_stream)
+	/* What was read from perf's files may lack these times. */
+	if (!elapsed_ns(frame, reading) && reading_has_value(reading))
+		row[RECORD_ELAPSED].type = FIELD_NULL;
+	if (in_stream && frame->unix_ns)
 		row[RECORD_UNIX_TIME] = field_seconds(frame->unix_ns);
+	else if (in_stream)
+		row[RECORD_SPAN] = field_text("interval");
 	/* Whoever adds up a stream must be able to leave out its totals. */
 	if (in_stream && frame->span == HWT_SPAN_TOTAL)
 		row[RECORD_SPAN] = field_text("total");

@@ -355,7 +355,8 @@ static int add_total(struct page *page, const struct hwt_frame *frame)
 
 	if (frame->readings.count)
 		text_add_char(&page->text, '\n');
-	add_seconds(page, "elapsed", &frame->elapsed, frame->runs);
+	if (frame->elapsed.ns)
+		add_seconds(page, "elapsed", &frame->elapsed, frame->runs);
 	if (frame->has_cpu_times) {
 		add_seconds(page, "user", &frame->user, frame->runs);
 		add_seconds(page, "sys", &frame->system, frame->runs);

@@ -109,17 +109,12 @@ static int set_config(struct runner *runner, enum hwt_bench_text which, const ch
 	return err;
 }
 
-static void say_line(void *data UNUSED, const char *line)
-{
-	command_say("%s", line);
-}
-
 static int set_request(struct runner *runner, const struct bench_request *request)
 {
 	struct hwt_bench *bench = runner->bench;
 	int err = set_events(runner, request);
 
-	hwt_bench_set_log(bench, request->verbose ? say_line : NULL, NULL);
+	hwt_bench_set_log(bench, request->verbose ? command_log : NULL, NULL);
 	for (size_t i = 0; !err && i < BENCH_NUMBERS; i++)
 		err = hwt_bench_set_number(bench, (enum hwt_bench_number)i, request->numbers[i]);
 	if (!err)

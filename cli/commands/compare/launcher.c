@@ -106,10 +106,7 @@ static void set_up_child(void *data)
 	if (!launcher->study->settings->show_output)
 		dup2(launcher->null_fd, STDERR_FILENO);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
-	setrlimit(RLIMIT_NOFILE, &launcher->process.files);
-	if (launcher->process.ignored_children)
-		signal(SIGCHLD, SIG_IGN);
-	sigprocmask(SIG_SETMASK, &launcher->process.mask, NULL);
+	process_restore(&launcher->process);
 }
 
 /* A NULL @argv makes a spawner. */

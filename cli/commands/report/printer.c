@@ -2,7 +2,6 @@
 #include "commands/report/printer.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "commands/report/rank_table.h"
 #include "commands/report/settings.h"
@@ -28,8 +27,7 @@ int printer_open(struct printer *printer, const struct output_options *options,
 		.host = meta->host,
 		.kernel = meta->kernel,
 		.cpu_model = meta->cpu_model,
-		.started_unix_ns = meta->started_unix_ns ? meta->started_unix_ns
-							 : (uint64_t)time(NULL) * NS_PER_SECOND,
+		.started_unix_ns = meta->started_unix_ns,
 	};
 	printer->verdicts = (struct listing){ .record = "verdict",
 					      .columns = printer->columns,
