@@ -134,17 +134,6 @@ static int tokenize(const char *text, size_t length, struct json_object **root, 
 	return (int)fault;
 }
 
-int json_read_line(const char *line, struct json_object **root)
-{
-	size_t end;
-	const int fault = tokenize(line, strlen(line), root, &end);
-
-	if (fault <= 0)
-		return fault;
-	return error_set(EINVAL, "not valid JSON (%s); mend the line or remove it",
-			 json_tokener_error_desc((enum json_tokener_error)fault));
-}
-
 static int parse(const char *path, const struct text *contents, struct json_object **root)
 {
 	const char *text = text_string(contents);

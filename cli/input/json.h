@@ -28,9 +28,6 @@ int json_read_text(const char *path, struct text *contents);
 /* Reads the one value that a file holds. A fault of syntax is -EINVAL, with "PATH:LINE: ...". */
 int json_read_file(const char *path, struct json_object **root);
 
-/* Reads the one value of a line. The message for a fault leaves the place to the caller. */
-int json_read_line(const char *line, struct json_object **root);
-
 void json_free(struct json_object *root);
 
 bool json_is_array(const struct json_object *value);

@@ -9,6 +9,9 @@ static int add_frame(struct saved *saved, const struct hwt_frame *part)
 {
 	struct hwt_frame *frame = &saved->frame;
 
+	if (frame->readings.count + part->readings.count > SAVED_MOST_READINGS)
+		return error_set(E2BIG, "the saved results have over %d readings; save fewer",
+				 SAVED_MOST_READINGS);
 	vec_for_each(reading, &part->readings) {
 		if (!reading->elapsed_ns)
 			reading->elapsed_ns = part->elapsed.ns;

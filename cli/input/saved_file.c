@@ -113,6 +113,9 @@ static int add_row(struct saved_file *file, struct saved_row *row, bool is_perf)
 	struct hwt_frame *frame = &file->frame;
 	int err = is_perf ? saved_place_perf_row(file, row) : 0;
 
+	if (frame->readings.count == SAVED_MOST_READINGS)
+		return error_set(E2BIG, "one moment has over %d readings; split the file",
+				 SAVED_MOST_READINGS);
 	if (!err)
 		err = saved_infer(file, &row->reading);
 	if (!frame->readings.count) {

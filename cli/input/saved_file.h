@@ -12,7 +12,8 @@
 #include "output/record.h"
 
 enum {
-	SAVED_SCHEMA = 1
+	SAVED_SCHEMA = 1,
+	SAVED_MOST_READINGS = 1 << 20, /* that are held at once */
 };
 
 enum saved_item {

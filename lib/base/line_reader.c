@@ -2,6 +2,7 @@
 #include "base/line_reader.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -29,6 +30,28 @@ static int refuse_line(struct line_reader *reader, bool is_too_long)
 	return line_reader_blame(reader, -EBADMSG);
 }
 
+static bool may_be_endless(FILE *stream)
+{
+	struct stat status;
+
+	return !fstat(fileno(stream), &status) && !S_ISREG(status.st_mode);
+}
+
+static int finish_bad_line(struct line_reader *reader)
+{
+	for (size_t length = 0; reader->in_bad_line; length++) {
+		const int c = next_byte(reader);
+
+		reader->in_bad_line = c != EOF && c != '\n';
+		if (length == (size_t)LINE_ENDLESS_MIB << 20 && may_be_endless(reader->stream)) {
+			error_describe("the line has no end within %d MiB; give lines of text",
+				       LINE_ENDLESS_MIB);
+			return line_reader_blame(reader, -EFBIG);
+		}
+	}
+	return 0;
+}
+
 int line_reader_next(struct line_reader *reader)
 {
 	const size_t mark_length = sizeof(byte_order_mark) - 1;
@@ -36,10 +59,8 @@ int line_reader_next(struct line_reader *reader)
 	int c;
 
 	/* Only now, so that a caller who gives up need not wait for the end of an endless line. */
-	while (reader->in_bad_line) {
-		c = next_byte(reader);
-		reader->in_bad_line = c != EOF && c != '\n';
-	}
+	if (finish_bad_line(reader))
+		return -EFBIG;
 
 	text_truncate(line, 0);
 	reader->number++;

@@ -12,7 +12,9 @@
 enum {
 	/* It keeps a file without line ends from exhausting memory. */
 	LINE_MOST_MIB = 1,
-	LINE_MOST_BYTES = LINE_MOST_MIB << 20
+	LINE_MOST_BYTES = LINE_MOST_MIB << 20,
+	/* A bad line is passed over, but that of a pipe or a device may never end. */
+	LINE_ENDLESS_MIB = 64,
 };
 
 /* Set `stream` and `name`, and zero the rest. */
@@ -27,7 +29,8 @@ struct line_reader {
 
 /*
  * Returns 1 for a line and 0 at the end. Fails with -EBADMSG for a line that is too long or is no
- * text, after which the next call goes on with the next line.
+ * text, after which the next call goes on with the next line. That call fails with -EFBIG if
+ * the bad line seems to be endless.
  */
 int line_reader_next(struct line_reader *reader);
 

@@ -8,14 +8,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "base/match.h"
 #include "trace/input.h"
 #include "trace/stat_line.h"
 
 enum {
 	LONGEST_LINE = 4096,
-	/* A longer line is passed over, but that of a pipe or a device may never end. */
-	ENDLESS_LINE_MIB = 64,
 	MOST_HEADINGS = 16,
 	READ_SIZE = 64 << 10,
 	BATCH = 512,
@@ -231,11 +230,11 @@ static int step(struct reader *reader)
 			reader->passed_over += (uint64_t)(stop - line);
 			reader->at = stop;
 		}
-		if (!reader->file->size && reader->passed_over > (uint64_t)ENDLESS_LINE_MIB << 20)
+		if (!reader->file->size && reader->passed_over > (uint64_t)LINE_ENDLESS_MIB << 20)
 			return error_set(EFBIG,
 					 "%s:%" PRIu64 ": the line has no end within %d MiB; "
 					 "give lines of the form 'TSC, value'",
-					 reader->file->path, reader->lines + 1, ENDLESS_LINE_MIB);
+					 reader->file->path, reader->lines + 1, LINE_ENDLESS_MIB);
 		return refill(reader);
 	}
 	if (line == reader->end && !reader->passed_over)

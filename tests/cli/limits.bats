@@ -46,6 +46,8 @@ tables() {
 	refused '64 MiB' bench -asm nop -config /dev/zero
 	refused '64 MiB' bench -msr_config /dev/zero
 	refused 'NUL byte' bench --batch /dev/zero
+	refused 'NUL byte' report /dev/zero
+	refused 'NUL byte' compare --baseline /dev/zero true
 	refused 'no end within 64 MiB' trace merge /dev/zero
 	refused 'no end within 64 MiB' trace report /dev/zero
 }
@@ -54,6 +56,21 @@ tables() {
 	refused 'over 1 MiB' stat -e @- true < <(tr '\0' x </dev/zero)
 	refused 'over 1 MiB' bench --batch - < <(tr '\0' x </dev/zero)
 	refused '64 MiB' stat -M @/dev/stdin true < <(tr '\0' ' ' </dev/zero)
+	refused 'input:2: .*no end within 64 MiB' report - < <(echo && cat /dev/zero)
+	refused 'input:2: .*no end within 64 MiB' bench --batch - < <(echo asm && cat /dev/zero)
+}
+
+@test "saved results" {
+	echo 1,,cs,1,100.00 >one.csv
+	refused 'no known format' report - < <(yes)
+	refused 'at most 67108864 ranks' report --ranks 67108865 one.csv
+}
+
+@test "readings without end" {
+	! is_sanitized || skip "a sanitizer would take long over a million readings"
+	AS=(prlimit --as=$((1 << 30)) --cpu=10)
+	refused 'over 1048576 readings' report - < <(echo record,name,value,unit,status &&
+		yes reading,cs,1,,ok)
 }
 
 @test "a stat array that is a file may have a gap of any length" {

@@ -32,6 +32,7 @@ TEST(lists_are_sorted_and_merged)
 	assert_shortest("0,4-7", "0,4-7");
 	assert_shortest("7,5,6,0,0", "0,5-7");
 	assert_shortest("2-5,4-9,0-1", "0-9");
+	assert_shortest("12,3,0-9,9,2-4,8-10", "0-10,12");
 	assert_shortest("010", "10");
 	assert_shortest("0-1048575", "0-1048575");
 }
