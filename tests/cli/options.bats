@@ -70,3 +70,16 @@ commands() {
 	run --separate-stderr hwtally trace merge -v trace.hwt
 	assert_error 0 'read trace.hwt'
 }
+
+@test "report takes the shared options, and makes up no time for perf's counts" {
+	printf '%s\n' 48,,faults,1000,100.00,, '<not supported>,,cycles,0,100.00,,' >perf.csv
+	echo faults >events
+	echo '[{"MetricName": "twice", "MetricExpr": "2 * faults"}]' >metrics.json
+	run --separate-stderr hwtally report -v --strict -e @events -e twice -M twice \
+		--metric-file metrics.json perf.csv
+	assert_error 0 'read perf.csv'
+	assert_match "$output" '96[.0]* +twice'
+	refute_match "$output" 'cycles|elapsed'
+	run --separate-stderr hwtally report --strict perf.csv
+	assert_error 2 '--strict: readings without a value: 1'
+}

@@ -7,7 +7,7 @@ static void choose_names(const struct flow *flow, struct hwt_frame *frame)
 {
 	size_t kept = 0;
 
-	if (!flow->settings->names.count)
+	if (!flow->settings->names.lines.count)
 		return;
 	vec_for_each(reading, &frame->readings) {
 		if (wishes_want_name(flow->settings, reading->name) ||

@@ -145,6 +145,8 @@ int printer_frame(struct printer *printer, struct hwt_frame *frame)
 	if (!frame->readings.count)
 		return 0;
 	printer->printed += frame->readings.count;
+	vec_for_each(reading, &frame->readings)
+		printer->missing += !reading_has_value(reading);
 	frame->split = saved_split(frame);
 	err = begin(printer);
 	if (!err)

@@ -17,6 +17,7 @@ struct printer {
 	string_vec argv;
 	bool has_begun;
 	size_t printed; /* readings and verdicts */
+	size_t missing; /* of those, how many had no value */
 	label_set hidden; /* the labels that the title has told */
 
 	struct hwt_frame part;

@@ -93,6 +93,8 @@ static int read_file(struct flow *flow, const char *path)
 	size_t damaged = 0;
 	int result = saved_open(&file, path, &flow->pool);
 
+	if (!result && flow->settings->verbose)
+		command_say("read %s", file.name);
 	while (!result && (result = saved_next(&file)) != SAVED_END) {
 		if (result == SAVED_FRAME) {
 			result = flow_take_frame(flow, &file);
@@ -129,8 +131,9 @@ static int choose_metrics(struct flow *flow, struct hwt_events **catalogue)
 	if (!settings->metrics.count)
 		return 0;
 	err = hwt_events_new(&settings->machine, catalogue);
-	for (size_t i = 0; !err && i < settings->metrics.count; i++)
-		err = metric_source_add(&source, *catalogue, settings->metrics.items[i]);
+	if (!err)
+		err = metric_source_add_options(&source, *catalogue, &settings->metric_files,
+						&settings->metrics);
 	err = err ? err : text_check(&source.names);
 	err = err ? err
 		  : saved_metrics_choose(&flow->metrics, *catalogue, text_string(&source.names));
@@ -160,6 +163,10 @@ static int report(const struct wishes *settings, const struct inputs *inputs)
 		flow.is_flawed = true;
 	}
 	err = printer_close(&flow.printer, err);
+	if (!err && settings->strict && flow.printer.missing)
+		err = error_set(ENODATA,
+				"--strict: readings without a value: %zu; their rows say why",
+				flow.printer.missing);
 	flow_free(&flow);
 	hwt_events_free(catalogue);
 	return err ? command_fail(STATUS_ERROR) : flow.is_flawed ? STATUS_NO : STATUS_DONE;

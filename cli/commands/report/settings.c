@@ -65,24 +65,12 @@ static int add_condition(void *field, const char *value)
 
 static bool read_duration(const char *text, uint64_t *ns)
 {
-	static const struct {
-		const char *name;
-		double seconds;
-	} units[] = { { "", 1 },     { "ms", 1e-3 }, { "s", 1 },    { "m", 60 },
-		      { "min", 60 }, { "h", 3600 },  { "d", 86400 } };
-	double number;
+	return !number_parse_duration(text, NS_PER_SECOND, ns) && *ns < INT64_MAX;
+}
 
-	if (number_scan_double(&text, &number) || number < 0)
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		const double wanted = number * units[i].seconds * (double)NS_PER_SECOND + 0.5;
-
-		if (!strcmp(text, units[i].name) && wanted < (double)INT64_MAX) {
-			*ns = (uint64_t)wanted;
-			return true;
-		}
-	}
-	return false;
+static int add_names(void *field, const char *value)
+{
+	return event_source_add(field, value);
 }
 
 static int set_every(void *field, const char *value)
@@ -117,14 +105,18 @@ static int set_moment(void *field, const char *value)
 }
 
 static const struct option choice_options[] = {
-	{ "event", 'e', "NAMES", "only readings of these names, which may hold wildcards",
-	  option_add_text, FIELD(names) },
+	{ "event", 'e', "NAMES",
+	  "only readings of these names, which may hold wildcards; @FILE has one on each line",
+	  add_names, FIELD(names) },
 	{ "where", 0, "LABEL=VALUES", "only readings with such a label; != leaves them out",
 	  add_condition, FIELD(conditions) },
 	{ "from", 0, "TIME",
 	  "only intervals from TIME on: a date, a Unix time, or 90s after the start", set_moment,
 	  FIELD(from) },
 	{ "to", 0, "TIME", "only intervals before TIME", set_moment, FIELD(to) },
+	{ "strict", 0, NULL, "fail if any reading that is left has no value", option_set_flag,
+	  FIELD(strict) },
+	{ "verbose", 'v', NULL, "name each file that is read", option_set_flag, FIELD(verbose) },
 	{ 0 },
 };
 
@@ -137,6 +129,8 @@ static const struct option sum_options[] = {
 	{ "metrics", 'M', "METRICS",
 	  "compute these from the sums: names, NAME=EXPRESSION or a JSON file", option_add_text,
 	  FIELD(metrics) },
+	{ "metric-file", 0, "FILE", "let -M choose among the metrics that FILE defines",
+	  option_add_text, FIELD(metric_files) },
 	{ 0 },
 };
 
@@ -204,11 +198,11 @@ static bool is_listed(const char *list, const char *text, bool is_event)
 
 bool wishes_want_name(const struct wishes *settings, const char *name)
 {
-	vec_for_each(list, &settings->names) {
-		if (is_listed(*list, name, true))
+	vec_for_each(line, &settings->names.lines) {
+		if (is_listed(line->text, name, true))
 			return true;
 	}
-	return !settings->names.count;
+	return !settings->names.lines.count;
 }
 
 bool wishes_want_labels(const struct wishes *settings, const struct labels *labels, label_set which)
@@ -233,7 +227,8 @@ bool wishes_want_labels(const struct wishes *settings, const struct labels *labe
 
 void wishes_free(struct wishes *settings)
 {
-	vec_free(&settings->names);
+	event_source_free(&settings->names);
+	vec_free(&settings->metric_files);
 	vec_free(&settings->conditions);
 	vec_free(&settings->metrics);
 }

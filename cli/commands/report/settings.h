@@ -5,6 +5,7 @@
 #include "model/frame.h"
 #include "options.h"
 #include "output/output.h"
+#include "run/event_source.h"
 
 #define BY(label) HWT_BY(HWT_LABEL_##label)
 #define BY_ORIGIN (BY(HOST) | BY(RANK))
@@ -29,7 +30,7 @@ struct grouping {
 typedef VEC(struct condition) condition_vec;
 
 struct wishes {
-	string_vec names;
+	struct event_source names;
 	condition_vec conditions;
 	struct moment from;
 	struct moment to;
@@ -37,6 +38,9 @@ struct wishes {
 	uint64_t every_ns;
 	bool total;
 	string_vec metrics;
+	string_vec metric_files;
+	bool strict;
+	bool verbose;
 	int ranks;
 	bool combine;
 	bool each;
