@@ -27,7 +27,9 @@ static void check_frame(const struct hwt_frame *frame)
 {
 	CHECK(frame->readings.count);
 	vec_for_each(reading, &frame->readings) {
-		double value, low, high;
+		double value;
+		double low;
+		double high;
 
 		CHECK(reading->name && reading->unit && hwt_status_name(reading->status));
 		CHECK(hwt_reading_value(reading, &value) || isfinite(value));

@@ -54,7 +54,9 @@ static void merge_file(const char *path)
 /* A line that the fast parsers take must mean the same to the careful one. */
 static void compare_parsers(char *line, size_t length)
 {
-	struct hwt_point fast, portable, careful;
+	struct hwt_point fast;
+	struct hwt_point portable;
+	struct hwt_point careful;
 	const char *after_fast = line;
 	const char *after_portable = line;
 	const size_t count = stat_scan(&after_fast, &fast, 1);
@@ -74,7 +76,8 @@ static void compare_parsers(char *line, size_t length)
 void fuzz_stat_arrays(const struct input *input)
 {
 	char *padded = calloc(1, input->size + 1 + 2 * STAT_SCAN_MARGIN);
-	char *line, *end;
+	char *line;
+	char *end;
 
 	CHECK(padded);
 	line = memcpy(padded + STAT_SCAN_MARGIN, input->bytes, input->size);
