@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/shortage.h"
 #include "draw/assets.h"
 #include "draw/label.h"
 #include "draw/palette.h"
@@ -22,6 +23,7 @@ enum {
 
 int canvas_fit(struct text *out, const struct chart_page *page, canvas_writer *write)
 {
+	const unsigned int mark = shortage_mark();
 	size_t start = out->length;
 	size_t drawn = 0;
 	size_t shrink = 1;
@@ -41,7 +43,7 @@ int canvas_fit(struct text *out, const struct chart_page *page, canvas_writer *w
 		text_free(&canvas.data);
 		shrink *= 2;
 	} while (!err && drawn < page->chart_count && shrink <= MOST_SHRINK);
-	return err ? err : text_check(out);
+	return shortage_check(mark, err ? err : text_check(out));
 }
 
 void canvas_add_words(struct canvas *canvas)

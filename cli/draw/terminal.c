@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <string.h>
 
+#include "base/shortage.h"
 #include "draw/label.h"
 #include "output/output.h"
 #include "output/utf8.h"
@@ -225,6 +226,7 @@ static void draw_facts(struct screen *screen, const struct chart_page *page)
 
 int draw_text(struct text *out, const struct chart_page *page, const struct draw_terminal *terminal)
 {
+	const unsigned int mark = shortage_mark();
 	struct screen screen = { .out = out, .terminal = *terminal };
 	int err = 0;
 
@@ -248,5 +250,5 @@ int draw_text(struct text *out, const struct chart_page *page, const struct draw
 	out->failed |= screen.words.failed || screen.remarks.failed;
 	text_free(&screen.words);
 	text_free(&screen.remarks);
-	return err ? err : text_check(out);
+	return shortage_check(mark, err ? err : text_check(out));
 }

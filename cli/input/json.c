@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/shortage.h"
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
@@ -113,6 +114,7 @@ static int tokenize(const char *text, size_t length, struct json_object **root, 
 	const int err = length > JSON_MOST_CONTAINERS ? check_size(text) : 0;
 	struct json_tokener *tokener;
 	enum json_tokener_error fault;
+	bool lacks_memory;
 
 	if (err)
 		return err;
@@ -121,15 +123,17 @@ static int tokenize(const char *text, size_t length, struct json_object **root, 
 		return error_no_memory();
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
 	/* The final NUL tells the tokener that no more will come. */
+	errno = 0;
 	*root = json_tokener_parse_ex(tokener, text, (int)length + 1);
+	lacks_memory = errno == ENOMEM;
 	fault = json_tokener_get_error(tokener);
 	*end = json_tokener_get_parse_end(tokener);
 	json_tokener_free(tokener);
-	/* json-c 0.16 calls it a success when it stops for want of memory. */
-	if (fault == json_tokener_success && *end < length) {
+	/* For want of memory, json-c 0.16 stops or leaves a member out, and calls it a success. */
+	if (lacks_memory || (fault == json_tokener_success && *end < length)) {
 		json_object_put(*root);
 		*root = NULL;
-		return error_no_memory();
+		return shortage_note(error_no_memory());
 	}
 	return (int)fault;
 }

@@ -87,7 +87,7 @@ static bool has_ended(const struct vigil *vigil, const struct watched_task *watc
 	err = thread_info(vigil->procfs, id_of(task), &info);
 	if (err)
 		return err == -ESRCH;
-	if (info.start_ticks != watched->start_ticks)
+	if (watched->start_ticks && info.start_ticks != watched->start_ticks)
 		return true;
 	return info.has_ended &&
 	       (task->thread_alone || !has_other_threads(vigil->procfs, task->id.pid));

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The public list of events. */
 #include "base/options.h"
+#include "base/shortage.h"
 #include "event/draft.h"
 #include "event/metric_catalogue.h"
 #include "machine/cpu_identity.h"
@@ -53,6 +54,7 @@ int hwt_events_add(struct hwt_events *events, const char *text)
 {
 	struct event_list_syntax parsed = { .keeps_going = events->keep_going };
 	struct draft draft = { .events = events };
+	const unsigned int mark = shortage_mark();
 	size_t before = events->list.count;
 	int err = syntax_parse(text ? text : "", &parsed);
 
@@ -63,6 +65,7 @@ int hwt_events_add(struct hwt_events *events, const char *text)
 			err = error_set(E2BIG, "there are over %d events; count fewer at a time",
 					MOST_EVENTS);
 	}
+	err = shortage_check(mark, err);
 	if (err)
 		events->list.count = before;
 	else

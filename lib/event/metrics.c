@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "base/shortage.h"
 #include "event/metric_bind.h"
 
 struct request {
@@ -141,11 +142,13 @@ static int compare_widths(const void *left, const void *right)
 int hwt_events_add_metrics(struct hwt_events *events, const char *names)
 {
 	struct request request = { .events = events, .first = events->list.count };
+	const unsigned int mark = shortage_mark();
 	int err = add_list(&request, names ? names : "");
 
 	vec_sort(&request.bound, compare_widths);
 	for (size_t i = 0; !err && i < request.bound.count; i++)
 		err = metric_place_inputs(events, &request.bound.items[i]);
+	err = shortage_check(mark, err);
 	if (err)
 		events->list.count = request.first;
 	vec_free(&request.bound);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/options.h"
+#include "base/shortage.h"
 #include "count/steward.h"
 #include "freq/sensor.h"
 #include "freq/tachometer.h"
@@ -138,6 +139,7 @@ static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 
 int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq)
 {
+	const unsigned int mark = shortage_mark();
 	struct hwt_freq_options ours;
 	struct hwt_freq *made;
 	int err = options_copy(&ours, sizeof(ours), options);
@@ -155,6 +157,7 @@ int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq
 	}
 	err = start(made, &ours);
 	steward_unlock(&made->steward);
+	err = shortage_check(mark, err);
 	if (err) {
 		hwt_freq_close(made);
 		return err;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/shortage.h"
 
 /* A root that the user sets may hold anything, /dev/zero too. */
 enum {
@@ -24,7 +25,7 @@ PRINTF_LIKE(2, 0) static int open_formatted(int flags, const char *format, va_li
 	if (vsnprintf(path, sizeof(path), format, args) >= (int)sizeof(path))
 		return -ENAMETOOLONG;
 	fd = open(path, flags | O_CLOEXEC | O_NONBLOCK);
-	return fd < 0 ? -errno : fd;
+	return fd < 0 ? shortage_note(-errno) : fd;
 }
 
 /* Opens the path that the enclosing function's format and variable arguments spell. */
@@ -52,7 +53,7 @@ static int read_and_close(int fd, char *buffer, size_t size)
 	if (fd < 0)
 		return fd;
 	length = read(fd, buffer, size - 1);
-	err = length < 0 ? -errno : 0;
+	err = length < 0 ? shortage_note(-errno) : 0;
 	close(fd);
 	if (length >= 0)
 		buffer[trimmed_length(buffer, (size_t)length)] = '\0';
@@ -92,7 +93,7 @@ int file_read_all(struct text *contents, const char *format, ...)
 	while (contents->length <= LARGEST_FILE && !contents->failed &&
 	       (length = read(fd, block, sizeof(block))) > 0)
 		text_add_bytes(contents, block, (size_t)length);
-	err = length < 0 ? -errno : text_check(contents);
+	err = length < 0 ? shortage_note(-errno) : text_check(contents);
 	close(fd);
 	if (contents->length > LARGEST_FILE)
 		return -EFBIG;
@@ -110,7 +111,7 @@ int file_read_link(char *buffer, size_t size, const char *format, ...)
 		return fd;
 	length = readlinkat(fd, "", buffer, size - 1);
 	if (length < 0)
-		length = -errno;
+		length = shortage_note(-errno);
 	else
 		buffer[length] = '\0';
 	close(fd);
@@ -145,7 +146,7 @@ static int walk_folder(int fd, int (*visit)(void *context, const char *name), vo
 		return fd;
 	if (!folder) {
 		close(fd);
-		return error_no_memory();
+		return shortage_note(error_no_memory());
 	}
 	while (!err) {
 		const struct dirent *entry;
@@ -160,7 +161,7 @@ static int walk_folder(int fd, int (*visit)(void *context, const char *name), vo
 			err = visit(context, entry->d_name);
 	}
 	closedir(folder);
-	return err;
+	return shortage_note(err);
 }
 
 struct name_list {

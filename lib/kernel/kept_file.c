@@ -16,6 +16,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/shortage.h"
 
 enum {
 	MOST_SPARE_FDS = 256,
@@ -124,7 +125,7 @@ static int open_path(const struct kept_file *file)
 {
 	const int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-	return fd < 0 ? -errno : fd;
+	return fd < 0 ? shortage_note(-errno) : fd;
 }
 
 /* Returns a descriptor, which is also file->fd if it may be kept. */
@@ -155,7 +156,7 @@ static ssize_t read_afresh(struct kept_file *file, char *buffer, size_t size)
 		return fd;
 	length = pread(fd, buffer, size, 0);
 	if (length < 0)
-		length = -errno;
+		length = shortage_note(-errno);
 	if (fd != file->fd)
 		close(fd);
 	return length;

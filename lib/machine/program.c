@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/shortage.h"
 #include "kernel/files.h"
 #include "machine/process.h"
 
@@ -24,6 +25,8 @@ static void set_name(char **name, const char *text, size_t length)
 	if (copy) {
 		free(*name);
 		*name = copy;
+	} else if (length) {
+		shortage_note(-ENOMEM);
 	}
 }
 
@@ -64,6 +67,8 @@ void program_read_invoked(struct program *program, const char *procfs, pid_t pid
 	int fd = file_open("%s/%d/cmdline", procfs, pid);
 	ssize_t length = fd < 0 ? 0 : read(fd, words, sizeof(words) - 1);
 
+	if (length < 0)
+		shortage_note(-errno);
 	if (fd >= 0)
 		close(fd);
 	if (length <= 0 || process_info(procfs, pid, &info) ||

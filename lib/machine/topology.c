@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/shortage.h"
 #include "kernel/files.h"
 
 #define CPU_FOLDER "%s/devices/system/cpu"
@@ -57,6 +58,7 @@ static int scan_cpu_folders(const struct machine *machine, bool online_only, str
 
 static int read_cpus(const struct machine *machine, const char *name, struct cpuset *set)
 {
+	const unsigned int mark = shortage_mark();
 	struct text list = { 0 };
 	int err = file_read_all(&list, CPU_FOLDER "/%s", machine->sysfs, name);
 
@@ -65,6 +67,7 @@ static int read_cpus(const struct machine *machine, const char *name, struct cpu
 	else if (!err)
 		err = cpuset_parse(set, text_string(&list));
 	text_free(&list);
+	err = shortage_check(mark, err);
 	if (!err && set->cpus.count)
 		return 0;
 
@@ -287,6 +290,7 @@ static int assign_nodes(const struct machine *machine, const struct topology *to
 
 static int place_online_cpus(struct machine *machine, struct topology *topology)
 {
+	const unsigned int mark = shortage_mark();
 	const struct cpuset *online;
 	int err = topology_online(machine, &online);
 
@@ -298,6 +302,7 @@ static int place_online_cpus(struct machine *machine, struct topology *topology)
 				 &topology->placed.items[topology->placed.count++]);
 	if (!err)
 		err = assign_nodes(machine, topology);
+	err = shortage_check(mark, err);
 	if (err)
 		vec_free(&topology->placed);
 	topology->cores_named_by_cpu = core_ids_repeat(topology);
@@ -318,6 +323,7 @@ static int linked_node(const struct machine *machine, int cpu)
 
 int topology_place(struct machine *machine, int cpu, struct cpu_place *place)
 {
+	const unsigned int mark = shortage_mark();
 	struct placed_cpu latecomer;
 	struct placed_cpu *placed;
 	struct topology *topology;
@@ -333,12 +339,14 @@ int topology_place(struct machine *machine, int cpu, struct cpu_place *place)
 		placed = &latecomer;
 		err = read_place(machine, cpu, placed);
 	}
-	if (placed->place.node == UNKNOWN)
-		placed->place.node = linked_node(machine, cpu);
 	*place = placed->place;
+	if (place->node == UNKNOWN)
+		place->node = linked_node(machine, cpu);
+	if (!shortage_since(mark))
+		placed->place.node = place->node;
 	if (topology->cores_named_by_cpu)
 		place->core = placed->first_sibling == UNKNOWN ? cpu : placed->first_sibling;
-	return err;
+	return shortage_check(mark, err);
 }
 
 void topology_free(struct topology *topology)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/options.h"
+#include "base/shortage.h"
 #include "count/feed.h"
 #include "count/vigil.h"
 #include "kernel/timer.h"
@@ -152,6 +153,7 @@ static int open_recorder(struct hwt_recorder *recorder)
 
 int hwt_recorder_open(const struct hwt_recorder_options *options, struct hwt_recorder **recorder)
 {
+	const unsigned int mark = shortage_mark();
 	struct hwt_recorder *made = calloc(1, sizeof(*made));
 	int err;
 
@@ -163,6 +165,8 @@ int hwt_recorder_open(const struct hwt_recorder_options *options, struct hwt_rec
 		err = error_set(EINVAL, "the recorder's options lack a function to write with");
 	if (!err)
 		err = open_recorder(made);
+	/* A thread that could not be looked at would be left out without a word. */
+	err = err ?: shortage_check(mark, 0);
 	if (err)
 		hwt_recorder_close(made);
 	else

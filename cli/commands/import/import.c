@@ -2,6 +2,7 @@
 /* hwtally import: adds vendors' tables of events and metrics to the user's index. */
 #include <unistd.h>
 
+#include "base/shortage.h"
 #include "command.h"
 #include "commands/import/contents.h"
 #include "commands/import/source.h"
@@ -58,6 +59,7 @@ static int read_sources(struct job *job)
 
 static int import(struct job *job, char **folders)
 {
+	const unsigned int mark = shortage_mark();
 	int err = 0;
 
 	for (; *folders && !err; folders++)
@@ -66,6 +68,7 @@ static int import(struct job *job, char **folders)
 	err = err ?: store_lock(&job->store) ?: read_sources(job);
 	if (!err && !job->settings->replace)
 		err = store_keep_others(&job->store, &job->sources, &job->index);
+	err = shortage_check(mark, err);
 	return err ?: index_end(&job->index) ?: store_write(&job->store, &job->index);
 }
 

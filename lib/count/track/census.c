@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/shortage.h"
 #include "kernel/files.h"
 #include "machine/process.h"
 
@@ -109,6 +110,7 @@ static void adopt(struct census *census, pid_t pid, const struct task_info *info
 
 static void examine_stranger(struct census *census, pid_t pid, uint64_t now_ns)
 {
+	const unsigned int mark = shortage_mark();
 	struct stranger *stranger = idmap_add(&census->strangers, pid);
 	struct program program = { 0 };
 	struct task_info info;
@@ -138,6 +140,9 @@ static void examine_stranger(struct census *census, pid_t pid, uint64_t now_ns)
 
 	read_program(census, pid, info.comm, &program);
 	if (!census_wants(census, &program)) {
+		/* One of its names may be unread, so it is not remembered as a stranger. */
+		if (shortage_since(mark))
+			idmap_remove(&census->strangers, pid);
 		program_free(&program);
 		return;
 	}
@@ -148,6 +153,7 @@ static void examine_stranger(struct census *census, pid_t pid, uint64_t now_ns)
 /* Whether the process is still the one in the roster, and runs the same program. */
 static bool is_unchanged(struct census *census, struct process_entry *process)
 {
+	const unsigned int mark = shortage_mark();
 	const bool by_program = census->roster->target->kind == TARGET_PROGRAMS;
 	struct program program = { 0 };
 	struct task_info info;
@@ -155,7 +161,7 @@ static bool is_unchanged(struct census *census, struct process_entry *process)
 
 	if (process_info(census->roster->procfs, process->pid, &info) ||
 	    (process->start_ticks && process->start_ticks != info.start_ticks))
-		return false;
+		return shortage_since(mark);
 	if (info.has_ended) {
 		struct thread_entry *first = roster_thread(census->roster, process->pid);
 
@@ -261,6 +267,7 @@ static void take_known_processes(struct census *census, bool ends)
 void census_take(struct census *census, bool ends)
 {
 	const enum target_kind kind = census->roster->target->kind;
+	const unsigned int mark = shortage_mark();
 
 	census->round++;
 	if (kind == TARGET_PROGRAMS || kind == TARGET_CPUS)
@@ -270,6 +277,8 @@ void census_take(struct census *census, bool ends)
 	else
 		take_known_processes(census, ends);
 
+	/* A thread that could not be looked for has not ended. */
+	ends &= !shortage_since(mark);
 	vec_for_each(thread, &census->roster->entries) {
 		if (ends && (*thread)->tid > 0 && (*thread)->round != census->round)
 			roster_end_thread(*thread);

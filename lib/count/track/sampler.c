@@ -209,7 +209,11 @@ static void enable(struct tracker *tracker, bool enabled, bool but_for_exec UNUS
 	for (size_t i = 0; i < sampler->count; i++) {
 		if (enabled)
 			sampler->stations[i].since_ns = perf_now_ns();
-		station_enable(&sampler->stations[i], enabled);
+		if (!station_enable(&sampler->stations[i], enabled))
+			tracker->lasting = (struct doubt){
+				HWT_STATUS_PARTIAL,
+				"the kernel refused to start or stop the counters of a CPU"
+			};
 	}
 	if (!enabled)
 		catch_up(tracker);

@@ -70,7 +70,8 @@ static inline bool sampler_can_lead(const struct plan_group *group)
 
 /* Opens the tracker's groups on the CPU of @ring, disabled, and sends their samples there. */
 int station_open(struct station *station, struct tracker *tracker, const struct feed_ring *ring);
-void station_enable(const struct station *station, bool enabled);
+/* Returns whether the kernel obeyed. */
+bool station_enable(const struct station *station, bool enabled);
 
 /* Fills in `latest`. Returns false if the CPU's counters have stopped since the last call. */
 bool station_read(struct station *station);

@@ -175,10 +175,14 @@ int station_open(struct station *station, struct tracker *tracker, const struct 
 	return err;
 }
 
-void station_enable(const struct station *station, bool enabled)
+bool station_enable(const struct station *station, bool enabled)
 {
+	const unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	bool has_obeyed = true;
+
 	vec_for_each(probe, &station->probes)
-		perf_ioctl(probe->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		has_obeyed &= !perf_ioctl(probe->fd, request, 0);
+	return has_obeyed;
 }
 
 bool station_read(struct station *station)

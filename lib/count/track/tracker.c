@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/shortage.h"
 #include "count/track/sampler.h"
 #include "kernel/exit_records.h"
 #include "machine/topology.h"
@@ -62,8 +63,15 @@ bool tracker_reconsider(struct tracker *tracker, const struct target *target,
 	return tracker->mechanism != &sampler_mechanism;
 }
 
+static void note_shortage(struct tracker *tracker, unsigned int mark)
+{
+	if (shortage_since(mark))
+		tracker->was_short = tracker->was_short_recently = tracker->needs_census = true;
+}
+
 int tracker_open(struct tracker *tracker, struct ledger *ledger)
 {
+	const unsigned int mark = shortage_mark();
 	const struct plan *plan = tracker->opener->plan;
 	int err = roster_init(&tracker->roster, ledger, plan, tracker->target,
 			      tracker->opener->machine->procfs);
@@ -78,6 +86,10 @@ int tracker_open(struct tracker *tracker, struct ledger *ledger)
 		err = tracker->mechanism->open(tracker);
 	if (err || tracker->roster.failure)
 		return err ? err : error_no_memory();
+	/* A search of all processes is simply made again. */
+	if (tracker->target->threads.count && shortage_since(mark))
+		return shortage_check(mark, 0);
+	note_shortage(tracker, mark);
 
 	vec_for_each(task, &tracker->target->named) {
 		if (task->thread_alone ? !roster_thread(&tracker->roster, task->id.tid)
@@ -90,12 +102,15 @@ int tracker_open(struct tracker *tracker, struct ledger *ledger)
 
 void tracker_service(struct tracker *tracker)
 {
+	const unsigned int mark = shortage_mark();
+
 	if (!tracker->mechanism)
 		return;
 	tracker->mechanism->service(tracker);
 	if (tracker->needs_census)
 		census_take(&tracker->census, true);
 	tracker->needs_census = false;
+	note_shortage(tracker, mark);
 }
 
 void tracker_enable(struct tracker *tracker, bool enabled, bool but_for_exec)
@@ -142,18 +157,25 @@ static void fold_reported(struct tracker *tracker)
 int tracker_read(struct tracker *tracker, enum hwt_span span, const char *program,
 		 struct doubt *about_span)
 {
+	const unsigned int mark = shortage_mark();
+
 	if (span == HWT_SPAN_INTERVAL)
 		fold_reported(tracker);
 	tracker->mechanism->read(tracker, span);
+	note_shortage(tracker, mark);
 	if (tracker->roster.failure)
 		return error_no_memory();
 	roster_present(&tracker->roster, span, program);
 
 	*about_span = tracker->lasting;
+	if (span == HWT_SPAN_TOTAL ? tracker->was_short : tracker->was_short_recently)
+		*about_span = (struct doubt){ HWT_STATUS_PARTIAL,
+					      "tasks may have been missed for lack of file "
+					      "descriptors or memory; raise ulimit -n" };
 	if (span == HWT_SPAN_TOTAL ? tracker->has_lost : tracker->has_lost_recently)
 		*about_span = describe_loss(tracker);
 	if (span == HWT_SPAN_INTERVAL)
-		tracker->has_lost_recently = false;
+		tracker->has_lost_recently = tracker->was_short_recently = false;
 	return 0;
 }
 

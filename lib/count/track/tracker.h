@@ -54,6 +54,8 @@ struct tracker {
 	uint64_t lost; /* records, as far as the kernel has told */
 	bool has_lost;
 	bool has_lost_recently;
+	bool was_short; /* of memory or descriptors, while it looked for tasks */
+	bool was_short_recently;
 	bool needs_census;
 	char loss[160];
 	struct doubt lasting;

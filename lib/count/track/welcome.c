@@ -19,9 +19,11 @@ static void note_failure(struct tracker *tracker, struct thread_entry *thread, i
 		return;
 	if (shadows->is_opening && tracker->target->kind != TARGET_PROGRAMS)
 		shadows->failure = err;
-	shadow_doubt(
-		thread,
-		"there were too few file descriptors for the thread's counters; raise ulimit -n");
+	if (err == -ENOMEM)
+		shadow_doubt(thread, "there was too little memory for the thread's counters");
+	else
+		shadow_doubt(thread, "there were too few file descriptors for the thread's "
+				     "counters; raise ulimit -n");
 }
 
 static int open_own(struct tracker *tracker, struct thread_entry *thread, const group_list *groups)
@@ -110,9 +112,12 @@ static int open_root(struct tracker *tracker, struct thread_entry *thread)
 				 "too little locked memory to follow threads; raise ulimit -l");
 	if (err == -EACCES || err == -ENOSYS)
 		err = 0;
-	if (!err && shadows->has_epitaphs)
+	if (err)
+		return error_set(-err, "cannot follow thread %d: %s", thread->tid,
+				 error_text(-err));
+	if (shadows->has_epitaphs)
 		return open_workload(tracker, thread);
-	if (!err && shadows->has_own)
+	if (shadows->has_own)
 		err = open_own(tracker, thread, &tracker->groups);
 	if (!err && shadows->has_totals)
 		err = lineage_add_root(tracker, thread->shadow->lineage, thread->tid);
