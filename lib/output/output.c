@@ -228,6 +228,12 @@ int output_reopen(struct output *output)
 	return result < 0 ? result : 0;
 }
 
+void output_abandon(struct output *output)
+{
+	if (output)
+		output->owes_document = false;
+}
+
 int output_close(struct output *output)
 {
 	int result = 0;

@@ -61,6 +61,9 @@ int output_frame(struct output *output, const struct hwt_frame *frame);
 /* Opens the path again, after a log was rotated. */
 int output_reopen(struct output *output);
 
+/* After a failure: a format that is one whole is not written, so an older file stays. */
+void output_abandon(struct output *output);
+
 /* Writes a format that is one whole, and frees the output. A file that existed is untouched if
  * nothing was written. */
 int output_close(struct output *output);

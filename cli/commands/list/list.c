@@ -2,6 +2,7 @@
 /* hwtally list: the events and metrics of this machine, and whether this user can count each. */
 #include <unistd.h>
 
+#include "base/shortage.h"
 #include "command.h"
 #include "commands/list/show.h"
 #include "input/metric_file.h"
@@ -60,6 +61,8 @@ static int say_nothing_matches(struct catalogue *catalogue)
 static int search(const struct settings *settings, struct catalogue *catalogue, char **words,
 		  struct output *output)
 {
+	const unsigned int mark = shortage_mark();
+
 	vec_for_each(path, &settings->metric_files) {
 		if (metric_file_define(*path, catalogue->events, NULL))
 			return command_fail(STATUS_ERROR);
@@ -68,7 +71,7 @@ static int search(const struct settings *settings, struct catalogue *catalogue, 
 		if (catalogue_add_word(catalogue, *words))
 			return command_fail(STATUS_ERROR);
 	}
-	if (catalogue_fill(catalogue) || catalogue_add_pmus(catalogue))
+	if (catalogue_fill(catalogue) || catalogue_add_pmus(catalogue) || shortage_check(mark, 0))
 		return command_fail(STATUS_ERROR);
 	if (catalogue->patterns.count && !catalogue->entries.count)
 		return say_nothing_matches(catalogue);

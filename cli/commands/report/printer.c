@@ -236,6 +236,8 @@ int printer_close(struct printer *printer, int err)
 		if (!err)
 			err = output_listing(printer->output, &printer->verdicts);
 	}
+	if (err)
+		output_abandon(printer->output);
 	close_err = output_close(printer->output);
 	listing_free(&printer->verdicts);
 	vec_free(&printer->argv);
