@@ -4,6 +4,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -160,6 +161,12 @@ void sim_boot_large(int packages, int cpus_per_package)
 	static const char *const lists[] = { "online", "present", "possible" };
 	struct cpuset readers = { 0 };
 	string_vec pmus = { 0 };
+	struct rlimit files;
+
+	/* The usual soft limit of 1024 is too low, and the library leaves it to its caller. */
+	assert_ok(getrlimit(RLIMIT_NOFILE, &files));
+	files.rlim_cur = files.rlim_max;
+	assert_ok(setrlimit(RLIMIT_NOFILE, &files));
 
 	assert_true(packages >= 2 && cpus_per_package >= 4); /* to overwrite all of the tree */
 	unpack(SIM_SPR);
