@@ -89,7 +89,7 @@ TEST(each_listed_generic_name_resolves_to_itself)
 		assert_true(generic_find(entry.name, &found));
 		assert_memory_equal(&found, &entry.event, sizeof(found));
 	}
-	assert_int_equal(count, 12 + 3 + 10 + 32);
+	assert_int_equal(count, 12 + 4 + 10 + 32);
 }
 
 static const struct {
