@@ -33,9 +33,9 @@ function(debian_package component name section role)
   set(CPACK_DEBIAN_${key}_PACKAGE_NAME ${name} PARENT_SCOPE)
   set(CPACK_DEBIAN_${key}_PACKAGE_SECTION ${section} PARENT_SCOPE)
   set(CPACK_DEBIAN_${key}_DESCRIPTION
-"hwtally counts hardware and software events, measures frequency and power, times
-assembly snippets and traces threads. Every number is right, or says why it is
-missing. It needs no kernel module, daemon or setuid helper.
+"hwtally counts hardware and software events, measures frequency and power,
+times assembly snippets and traces threads. Every number is right, or says
+why it is missing. It needs no kernel module, daemon or setuid helper.
 
 ${role}" PARENT_SCOPE)
   install(FILES "${notices}/copyright" "${notices}/changelog.gz"
@@ -53,11 +53,9 @@ set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${library} (= ${PROJECT_VERSION}), libc6-dev")
 
-# CPack's own way to run ldconfig is a maintainer script, where Debian wants a trigger.
-file(CONFIGURE OUTPUT triggers CONTENT "activate-noawait ldconfig\n")
+# For the dependencies of packages that are built against the library.
 file(CONFIGURE OUTPUT shlibs
   CONTENT "libhwtally ${PROJECT_VERSION_MAJOR} ${library} (>= ${PROJECT_VERSION})\n")
-set(CPACK_DEBIAN_LIBRARY_PACKAGE_CONTROL_EXTRA
-  "${PROJECT_BINARY_DIR}/triggers" "${PROJECT_BINARY_DIR}/shlibs")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_CONTROL_EXTRA "${PROJECT_BINARY_DIR}/shlibs")
 
 include(CPack)
