@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/shortage.h"
 
 enum {
 	BLOCK_BYTES = 4000
@@ -26,7 +27,7 @@ static struct arena_block *add_block(struct arena *arena, size_t least)
 	struct arena_block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
 
 	if (!block) {
-		(void)error_no_memory();
+		shortage_note(error_no_memory());
 		return NULL;
 	}
 	block->older = arena->newest;

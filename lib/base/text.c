@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/shortage.h"
 #include "base/vec.h"
 
 enum {
@@ -26,7 +25,6 @@ static char *extend(struct text *text, size_t more)
 	     vec_make_room(&text->bytes, &text->capacity,
 			   wanted < FIRST_CAPACITY ? FIRST_CAPACITY : wanted, 1))) {
 		text->failed = true;
-		shortage_note(-ENOMEM);
 		return NULL;
 	}
 	start = text->bytes + text->length;

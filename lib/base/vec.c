@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/shortage.h"
+
 enum {
 	FIRST_CAPACITY = 8,
 	WORTH_PREFAULTING = 64 << 10,
@@ -35,12 +37,12 @@ int vec_make_room(void *items, size_t *capacity, size_t wanted, size_t item_size
 	if (grown < wanted)
 		grown = wanted;
 	if (grown > PTRDIFF_MAX / item_size)
-		return error_no_memory();
+		return shortage_note(error_no_memory());
 
 	memcpy(&array, items, sizeof(array));
 	array = realloc(array, grown * item_size);
 	if (!array)
-		return error_no_memory();
+		return shortage_note(error_no_memory());
 	memcpy(items, &array, sizeof(array));
 	prefault((char *)array + *capacity * item_size, (wanted - *capacity) * item_size);
 	*capacity = grown;

@@ -86,6 +86,8 @@ void account_absorb(struct account *sum, const struct account *part, struct doub
 		deepen(&sum->lapse,
 		       status_has_value(doubts[i].status) ? doubts[i].status : HWT_STATUS_PARTIAL,
 		       doubts[i].reason);
+	if (part->unread)
+		deepen(&sum->lapse, HWT_STATUS_PARTIAL, "the kernel refused to read a counter");
 	account_advance(sum, &(struct count){ 0 }, &part->total);
 }
 

@@ -168,6 +168,11 @@ static void credit_rest(const struct lineage *lineage, struct sheet *sheet)
 			       account->mark.running_ns),
 		};
 		account_doubt(account, total->lasting.status, total->lasting.reason);
+		account_lapse(account, total->lapse.status, total->lapse.reason);
+		if (total->unread)
+			account_lapse(
+				account, HWT_STATUS_PARTIAL,
+				"the kernel refused to read the total that this is the rest of");
 		if (whole.running_ns != total->total.running_ns ||
 		    credited->lapse.status == HWT_STATUS_ESTIMATED)
 			account_doubt(account, HWT_STATUS_ESTIMATED,
