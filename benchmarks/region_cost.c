@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * region_cost reads|region|meter|papi: prints the nanoseconds that an empty measurement takes, with
+ * region_cost reads|region|meter|papi: prints the CPU time in ns of an empty measurement, with
  * the four software events that regions.sh names, or several times those. `reads` is the floor: two
  * reads of one group.
  */
@@ -14,13 +14,14 @@
 
 #include "base/macros.h"
 #include "kernel/perf.h"
+#include "kernel/timer.h"
 
 #ifdef HAVE_PAPI
 #include <papi.h>
 #endif
 
 enum {
-	PAIRS = 100000,
+	PAIRS = 20000,
 	MOST_EVENTS = 64,
 	HEADER_WORDS = 3,
 };
@@ -121,13 +122,13 @@ int main(int argc, char **argv)
 		if (strcmp(way->name, argv[1]) != 0)
 			continue;
 		int failed = way->open() || way->measure();
-		const uint64_t start_ns = perf_now_ns();
+		const uint64_t start_ns = timer_thread_cpu_ns();
 
 		for (int i = 0; !failed && i < PAIRS; i++)
 			failed = way->measure();
 		if (failed)
 			errx(1, "%s cannot count here. %s", way->name, hwt_error_message());
-		printf("%.1f\n", (double)(perf_now_ns() - start_ns) / PAIRS);
+		printf("%.1f\n", (double)(timer_thread_cpu_ns() - start_ns) / PAIRS);
 		return 0;
 	}
 	errx(2, "name one of reads, region, meter and, if it was built with PAPI, papi");
