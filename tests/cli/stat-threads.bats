@@ -144,6 +144,15 @@ intervals_add_up() {
 	intervals_add_up
 }
 
+@test "a thread that has slept through intervals is counted once it wakes, for an ordinary user" {
+	as_ordinary_user
+	start_target touch 2000
+	count --per-thread -I 10 -e page-faults,context-switches -p "$TARGET" \
+		sh -c 'sleep 0.1; "$@"' - "${RELEASE[@]}"
+	assert_readings "map(select(.name == \"page-faults\" and .tid == $TARGET)) | total |
+		between(2000; 2000 + $SLACK)"
+}
+
 @test "-t gives that thread alone" {
 	need_counting
 	need_breakpoints

@@ -92,11 +92,18 @@ static void join_cpus(struct tracker *tracker, struct lineage *lineage)
 			lineage_join_cpus(tracker, &total->accounts[i], total->accounts[i].total);
 }
 
+bool lineage_needs_totals(const struct tracker *tracker, const struct lineage *lineage)
+{
+	const struct shadows *shadows = tracker->state;
+
+	return lineage->has_offspring || !shadows->has_own || tracker->has_lost;
+}
+
 void lineage_read(struct tracker *tracker, struct lineage *lineage)
 {
 	const struct shadows *shadows = tracker->state;
 
-	if (!lineage->has_offspring && shadows->has_own && !tracker->has_lost)
+	if (!lineage_needs_totals(tracker, lineage))
 		return;
 	vec_for_each(site, &lineage->totals)
 		site_read(site, tracker->buffer);

@@ -71,6 +71,18 @@ static void poll_tasks(struct tracker *tracker)
 	timer_set(shadows->timer_fd, pause_ns);
 }
 
+/*
+ * A thread whose clock stood still cannot run again without a switch record, so until then it needs
+ * no read. But where totals are read, it must be, or a run that began just now would be uncredited.
+ */
+static bool is_known_to_sleep(const struct tracker *tracker, const struct thread_entry *thread)
+{
+	const struct shadows *shadows = tracker->state;
+
+	return thread->shadow->is_asleep && !thread->has_exited && shadows->has_feed &&
+	       shadows->needs_switches && !lineage_needs_totals(tracker, thread->shadow->lineage);
+}
+
 /* A thread that has exited says no more, and a long count must not keep its descriptors. */
 static void read_own(struct tracker *tracker, struct thread_entry *thread)
 {
@@ -83,6 +95,7 @@ static void read_own(struct tracker *tracker, struct thread_entry *thread)
 		return;
 	site_read(&shadow->site, tracker->buffer);
 	may_have_run = !shadow->site.has_clock || shadow->site.clock_ns != before_ns;
+	shadow->is_asleep = !may_have_run && tracker->is_counting;
 	if (!shadows->has_feed && may_have_run && shadows->needs_switches && tracker->is_counting)
 		switches_poll(tracker, thread, true);
 	if (!shadows->has_feed && may_have_run && shadows->has_own && !thread->has_exited) {
@@ -170,7 +183,8 @@ static void read_threads(struct tracker *tracker, enum hwt_span span)
 	vec_for_each(lineage, &shadows->lineages)
 		lineage_read(tracker, *lineage);
 	vec_for_each(thread, &tracker->roster.entries) {
-		if ((*thread)->shadow)
+		if ((*thread)->shadow &&
+		    (span == HWT_SPAN_TOTAL || !is_known_to_sleep(tracker, *thread)))
 			read_own(tracker, *thread);
 	}
 	lineage_settle_all(tracker, span);

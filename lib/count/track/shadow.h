@@ -40,6 +40,7 @@ struct shadow {
 	enum standing standing;
 	bool is_root; /* it has inherited no counters of ours */
 	bool is_closed;
+	bool is_asleep; /* it did not run before the last read, and has not switched since */
 	bool was_dropped; /* the kernel took its counters away */
 	int cpu; /* where it last ran, or -1 */
 	struct task_switches switches; /* so far; from procfs, at the last look */
@@ -92,6 +93,9 @@ struct lineage *lineage_new(struct tracker *tracker, struct process_entry *proce
 int lineage_add_root(struct tracker *tracker, struct lineage *lineage, pid_t tid);
 
 void lineage_enable(struct lineage *lineage, bool enabled);
+
+/* Whether its inherited totals may hold more than its shadows do. */
+bool lineage_needs_totals(const struct tracker *tracker, const struct lineage *lineage);
 void lineage_read(struct tracker *tracker, struct lineage *lineage);
 
 /* @count is the sum of the parts of @account from all CPUs. */

@@ -29,6 +29,7 @@ void switches_note(struct tracker *tracker, const struct record *record)
 	else if (tracker->is_counting && shadow->cpu >= 0 && shadow->cpu != record->cpu)
 		shadow->counted.migrations++;
 	shadow->cpu = record->cpu;
+	shadow->is_asleep = false;
 }
 
 static bool is_migrations(const struct tracker *tracker, const struct account *account)
