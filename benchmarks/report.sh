@@ -1,14 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The memory that report takes for 10,000 ranks, and its speed on a long log.
-set -euo pipefail
+# The memory that report takes for 10,000 ranks and ten times that, and its speed on a long log.
+source "$(dirname "$0")/common.bash"
 
-programs=${BUILD:?run this by make benchmark ONLY=report}/benchmarks
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-mkdir few many
+mkdir 100 10000 100000
 awk 'function readings(file, second, labels) {
 	for (i = 0; i < 8; i++)
 		printf "{\"record\":\"reading\",\"time\":%d,\"elapsed\":1.000012345," \
@@ -24,16 +21,20 @@ function job(folder, ranks) {
 	}
 }
 BEGIN {
-	job("few", 100)
-	job("many", 10000)
+	job("100", 100)
+	job("10000", 10000)
+	job("100000", 100000)
 	for (second = 1; second <= 21600; second++)
 		readings("log", second, "")
 }'
 
-report=("$BUILD/hwtally" report -o /dev/null)
-"$programs/race" "Memory of report for 10,000 ranks, beside 100" memory '<=2x' 3 \
-	:: floor "${report[@]}" few \
-	:: hwtally "${report[@]}" many
-"$programs/race" "CPU time of report --every 1h on six hours of seconds, beside jq" cpu '<=0.5x' 3 \
-	:: floor jq empty log \
+report=("$hwtally" report -o /dev/null)
+race "Peak memory for 10000 ranks" memory '<=2x' 3 \
+	:: '100 ranks' "${report[@]}" 100 \
+	:: hwtally "${report[@]}" 10000
+race "Peak memory for 100000 ranks" memory '<=2x' 1 \
+	:: '100 ranks' "${report[@]}" 100 \
+	:: hwtally "${report[@]}" 100000
+race "CPU time of \`report --every 1h\` on six hours of seconds" cpu '<=0.5x' 3 \
+	:: 'jq empty' jq empty log \
 	:: hwtally "${report[@]}" --every 1h log

@@ -13,7 +13,7 @@ function(link_command_with_option name option condition)
   endif()
 endfunction()
 
-# The tenth of the code that `stat` runs lies together.
+# The part of the code that `stat` runs lies together.
 set(order "${CMAKE_CURRENT_LIST_DIR}/startup.ld")
 link_command_with_option(HWTALLY_CAN_ORDER_CODE "-Wl,-T,${order}" 1)
 set_property(TARGET hwtally-cli APPEND PROPERTY LINK_DEPENDS "${order}")
