@@ -64,8 +64,8 @@ race_runs() {
 }
 
 if [[ -n $have_hyperfine ]]; then
-	race_runs "$tries" 15
-	race_runs $((10 * tries)) 3
+	race_runs $((5 * tries)) 5
+	race_runs $((50 * tries)) 1
 else
 	skip "The cost of a run" "hyperfine is not installed"
 fi
