@@ -23,6 +23,21 @@ static unsigned int digit_value(char c)
 	return NO_DIGIT;
 }
 
+/* Takes as many decimal digits as cannot overflow, which is all of nearly every number. */
+static const char *scan_short_decimal(const char *start, uint64_t *value)
+{
+	const size_t safe_digits = 19;
+	uint64_t sum = 0;
+	size_t length = 0;
+
+	for (uint64_t digit;
+	     (digit = (uint64_t)(unsigned char)start[length] - '0') < 10 && length < safe_digits;
+	     length++)
+		sum = sum * 10 + digit;
+	*value = sum;
+	return start + length;
+}
+
 int number_scan_u64(const char **cursor, unsigned int base, uint64_t *value)
 {
 	const char *at = *cursor;
@@ -36,6 +51,8 @@ int number_scan_u64(const char **cursor, unsigned int base, uint64_t *value)
 	}
 	if (digit_value(*at) >= base)
 		return -EINVAL;
+	if (base == 10)
+		at = scan_short_decimal(at, &sum);
 	for (; digit_value(*at) < base; at++) {
 		if (__builtin_mul_overflow(sum, base, &sum) ||
 		    __builtin_add_overflow(sum, digit_value(*at), &sum))

@@ -35,13 +35,17 @@ int load_reader_init(struct load_reader *reader, struct scene *scene)
 }
 
 /* There are thousands in a sample, so this is inlined where number_scan_u64() would be a call. */
-static bool scan_ticks(const char **cursor, uint64_t *ticks)
+static inline bool scan_ticks(const char **cursor, uint64_t *ticks)
 {
-	const char *const start = *cursor;
+	const unsigned char *const start = (const unsigned char *)*cursor;
+	uint64_t sum = 0;
+	size_t length = 0;
 
-	for (*ticks = 0; **cursor >= '0' && **cursor <= '9'; ++*cursor)
-		*ticks = *ticks * 10 + (uint64_t)(**cursor - '0');
-	return *cursor > start && *cursor - start <= MOST_DIGITS;
+	for (uint64_t digit; (digit = (uint64_t)start[length] - '0') < 10; length++)
+		sum = sum * 10 + digit;
+	*cursor += length;
+	*ticks = sum;
+	return length && length <= MOST_DIGITS;
 }
 
 /* Old kernels, and imitations of procfs, end a line after the idle time or later. */
