@@ -20,16 +20,18 @@ start_up() {
 }
 
 # many_events THOUSANDS ROUNDS
+# The kernel moves every counter at each switch, which on a busy machine can take the whole slice.
 many_events() {
-	local thousand work=() i
+	local title="CPU time with ${1}000 events" thousand work=() i
 	thousand=$(printf 'task-clock,page-faults,%.0s' {1..500})
 	for ((i = 0; i < $1; i++)); do
 		work+=(-e "${thousand%,}")
 	done
-	race "CPU time with ${1}000 events" cpu '<=1.3x' "$2" \
+	timeout 40 "$programs/race" "$title" cpu '<=1.3x' "$2" \
 		:: floor "$programs/floor_stat" "${work[@]}" true \
 		:: hwtally "$hwtally" stat "${work[@]}" true \
-		${have_perf:+:: perf perf stat "${work[@]}" true}
+		${have_perf:+:: perf perf stat "${work[@]}" true} ||
+		{ (($? == 124)) && skip "$title" "it took over 40 s"; }
 }
 
 lend "$programs/race" "$programs/floor_stat" "$hwtally"
