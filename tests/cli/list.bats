@@ -144,7 +144,7 @@ unpack() {
 	run --separate-stderr hwtally list --format csv tool duration
 	assert_equal "${#lines[@]}" 2
 	assert_match "${lines[0]}" "name,other_name,kind,unit,countable,status"
-	assert_match "${lines[1]}" "duration_time,,tool,ns,true,ok"
+	assert_match "${lines[1]}" "duration_time,wall_time,tool,ns,true,ok"
 }
 
 @test "an alias is tried, and a damaged one spoils no other" {
