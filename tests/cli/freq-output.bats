@@ -108,7 +108,7 @@ assert_fits() {
 
 @test "coolr's format is refused where it would lose something" {
 	run --separate-stderr hwtally stat --freq --format coolr -- true
-	assert_error 125 'hwtally freq'
+	assert_error 125 "no format 'coolr' here"
 	run --separate-stderr hwtally freq --raw --format coolr -- true
 	assert_error 125 --raw
 }

@@ -264,7 +264,7 @@ plainly() {
 	assert_error 2 '\.cfadata'
 	# shellcheck disable=SC2046
 	stat_array aa $(seq 5000)
-	for options in '--bin 0' '--bin 1s' '--bins 0' '--edges 1' '--edges 2,1' '--edges 1,2,' \
+	for options in '--bin 0' '--bin 1x' '--bins 0' '--edges 1' '--edges 2,1' '--edges 1,2,' \
 		'--trim 50' '--trim 1,x' '--edges 0,1 --log' '--edges 0,1 --bins 2' '--format png' \
 		'--format svg --append' '--sysfs absent' '--tsc-hz 1000 --bin 0.001'; do
 		# shellcheck disable=SC2086
