@@ -8,7 +8,7 @@ SECONDS = 60
 werror = $(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
 build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) $(werror)
 
-.PHONY: all demo arm64 test test-guest test-package fuzz lint format benchmark package
+.PHONY: all demo arm64 test test-faults test-guest test-package fuzz lint format benchmark package
 .PHONY: install clean help
 # The jobs share one build folder, and each uses every core by itself.
 .NOTPARALLEL:
@@ -28,6 +28,12 @@ test: ## Run the tests. ONLY=regex picks some; SANITIZE=address,undefined checks
 	@scripts/install-packages build test
 	@$(build) -DBUILD_TESTING=ON
 	@scripts/test "$(BUILD)" $(if $(ONLY),--tests-regex '$(ONLY)')
+
+test-faults: ## Fail each allocation and system call in turn. ONLY=regex picks scenarios
+	@scripts/install-packages build test
+	@TARGETS=faulty scripts/build build-address-undefined -DBUILD_TESTING=ON \
+		-DHWTALLY_SANITIZE=address,undefined $(werror)
+	@python3 -B tests/faults/sweep.py build-address-undefined --only '$(ONLY)'
 
 test-guest: ## Test on Linux's arm64 PMU and CMN drivers, in QEMU. ONLY=regex picks files
 	@scripts/install-packages guest

@@ -49,7 +49,7 @@ assert_refused() {
 @test "no command writes its results through a planted link" {
 	assert_refused stat -o @ true
 	assert_refused stat --append -o @ true
-	assert_refused stat -I 10 -o @ true
+	assert_refused stat --format prometheus -I 10 -o @ true
 	assert_refused freq -o @ true
 	assert_refused top -p $$ --interval-count 1 -o @
 	assert_refused bench -asm nop -o @

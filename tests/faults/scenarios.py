@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: MIT
+"""Short jobs with known answers, for every command and for the library. Each writes to ./out."""
+
+from dataclasses import dataclass
+
+from answers import Judge, prints, same_file, same_readings, total, unless_warned, values
+
+
+@dataclass
+class Scenario:
+    name: str
+    script: str
+    judges: list[Judge]
+    needs: str = ""  # see rig.obstacle()
+    prepare: str = ""  # runs once, without faults
+    error_statuses: tuple[int, ...] = (2,)
+    is_stream: bool = False  # what was written before a failure stays
+    keeps_descriptors: bool = False  # the library closes none that it cannot prove its own
+
+
+OUT = "--format jsonl -o out"
+# Runs the rest of a line without faults.
+SOUND = "env -u FAULT_AT"
+# Three threads, of two processes, store 100, 20 and 3 times.
+FAMILY = "store 100 thread sleep 5 store 20 end fork sleep 5 store 3 end join"
+# A process of two threads to attach to, and a command that has them store 100 and 20 times.
+TARGET = """mkfifo ready go over; exec 7<>ready 8<>go 9<>over
+workload thread say ready wait go store 20 end join store 100 say over wait go &
+read -r <&7
+"""
+RELEASE = "workload say go wait over"
+SENSORS = """. "$TESTS/cli/mock-sensors.bash"; ONLINE=0,1,2,3
+"""
+TABLES = """. "$TESTS/cli/mock-tables.bash"; import_mock_tables
+"""
+RECORDING = "hwtally trace record -o run.hwt workload thread sleep 3 end sleep 3 join"
+SAVED = ("hwtally stat --format jsonl -o saved.jsonl --per-thread -I 10 -e $STORES "
+         "workload repeat 3 store 41 sleep 10 end")
+ARRAYS = 'cp -r "$TESTS/data/cfadata/basic" arrays'
+MACHINE = """mkdir -p sys/devices/system/cpu sys/bus/event_source/devices/cpu/format
+echo 0 >sys/devices/system/cpu/online; cd sys/bus/event_source/devices/cpu
+echo 1 >type; echo config:0-7 >format/event; echo config:8-15 >format/umask
+"""
+# What is only said about the machine may be absent, and a trial may give another reason.
+META = rb'.*"meta".*|"status".*'
+DATES = rb'\d{4}-\d\d-\d\d[T ][\d:.]+|"(unix_)?time":[\d.]+'
+
+
+def stat(name: str, arguments: str, *judges: Judge, needs: str = "counting", before: str = "",
+         prepare: str = "") -> Scenario:
+    return Scenario(f"stat-{name}", f"{before}hwtally stat {OUT} {arguments}", list(judges), needs,
+                    prepare, (125,), is_stream="-I" in arguments or "--regions" in arguments)
+
+
+def by_both_users(name: str, arguments: str, *judges: Judge, before: str = "") -> list[Scenario]:
+    """Permissions decide which mechanism follows the threads."""
+    return [stat(f"{name}-{needs}", arguments, *judges, needs=needs, before=before)
+            for needs in ("root", "user")]
+
+
+def top(needs: str) -> Scenario:
+    return Scenario(f"top-{needs}",
+                    f"{TARGET}hwtally top {OUT} -H -p $! -e $STORES -I 10 --interval-count 2",
+                    [same_readings("mem:.*")], needs, is_stream=True)
+
+
+SCENARIOS = [
+    *by_both_users("plain", f"-e $STORES,cs,task-clock workload {FAMILY}", values("mem:", 123)),
+    stat("intervals", "-I 10 -e $STORES workload repeat 3 store 41 sleep 10 end",
+         total("mem:", 123)),
+    stat("repeats", "-r 2 -e $STORES workload store 123", values("mem:", 123)),
+    stat("chunks", "--chunk 1 --chunk-time 2 -e $STORES,faults,cs workload store 123 sleep 9",
+         total("mem:", 123)),
+    stat("reruns", f"--no-multiplex {'-e $STORES ' * 5} workload store 123",
+         values("mem:", *[123] * 5)),
+    stat("metrics", "-e faults -M 'known=246 + 0 * faults' true", values("known", 246)),
+    stat("cpus", "-a -A -e software/config=9/ true", same_readings("software.*"), needs="root"),
+    *by_both_users("attached", f"-p $! -e $STORES {RELEASE}", values("mem:", 120), before=TARGET),
+    *by_both_users("threads", f"--per-thread -e $STORES,cs workload {FAMILY}",
+                   total("mem:", 123, "tid")),
+    *by_both_users("attached-threads", f"--per-thread -p $! -e $STORES {RELEASE}",
+                   total("mem:", 120, "tid"), before=TARGET),
+    *by_both_users("name", f"--name faults-$$ -e $STORES {RELEASE}", total("mem:", 120, "pid"),
+                   before='cp "$(command -v workload)" faults-$$\n'
+                   + TARGET.replace("workload", "./faults-$$")),
+    stat("regions", f"--regions -e $MARKED_STORES {SOUND} marked begin a store 123 end a",
+         total("mem:", 123, "tid")),
+    top("root"),
+    top("user"),
+    Scenario("freq", f"{SENSORS}hwtally freq {OUT} --sysfs sys --procfs proc -- bash -c work",
+             [same_readings("busy_.*|avg_mhz|energy|temperature|throttle_count|power_cap")],
+             prepare=f"{SENSORS}ONLINE=; mock_server", error_statuses=(125,)),
+    Scenario("bench", f"hwtally bench {OUT} -asm nop -unroll_count 9 -e page-faults",
+             [same_readings("page-faults")], "counting", error_statuses=(2, 3)),
+    Scenario("record", "hwtally trace record -q -o run.hwt workload thread end fork end join && "
+             f"{SOUND} hwtally trace report --format jsonl run.hwt | grep -o '\"tid\":[0-9]*' | "
+             "sort -u | wc -l", [unless_warned(prints("^3$"))], "counting", error_statuses=(125,)),
+    Scenario("merge-arrays", "hwtally trace merge -o out arrays", [same_file("out")],
+             prepare=ARRAYS),
+    Scenario("merge-recording", "hwtally trace merge --format chrome -o out run.hwt",
+             [same_file("out")], "counting", RECORDING),
+    Scenario("trace-report", "hwtally trace report --format html -o out run.hwt",
+             [same_file("out", DATES)], "counting", RECORDING),
+    Scenario("regions", "HWTALLY_OUTPUT=out HWTALLY_EVENTS=$MARKED_STORES "
+             "marked begin a store 100 end a threads 1 begin a store 23 end a done finish >&2",
+             [unless_warned(total("mem:", 123, "tid"))], "counting", error_statuses=(99,),
+             keeps_descriptors=True),
+    Scenario("points", "HWTALLY_TRACE=points tracer points 5000 && "
+             f"{{ {SOUND} hwtally trace merge --format csv points | wc -l; }}",
+             [unless_warned(prints("^5001$"))], error_statuses=(), keeps_descriptors=True),
+    Scenario("import", "hwtally import tables >&2 && strings data/hwtally/* | grep MOCK >out",
+             [same_file("out")], prepare=TABLES),
+    Scenario("list", f"hwtally list {OUT} --sysfs sys --cpuid GenuineIntel-6-8F 'mock_load*'",
+             [same_file("out", META)], prepare=TABLES + MACHINE, is_stream=True),
+    Scenario("report", f"hwtally report {OUT} --by comm --total saved.jsonl",
+             [values("mem:", 123)], "counting", SAVED),
+    Scenario("report-page", "hwtally report --format html -o out saved.jsonl",
+             [same_file("out", DATES)], "counting", SAVED),
+    Scenario("report-prometheus", "hwtally report --total --format prometheus -o out saved.jsonl",
+             [same_file("out")], "counting", SAVED),
+    Scenario("compare", f"hwtally compare {OUT} -r 3 -w 0 -e $STORES 'workload store 5' "
+             "'workload store 7'; exit $(($? == 3 ? 0 : $?))",
+             [same_readings("mem:.*")], "counting"),
+]
