@@ -30,6 +30,7 @@ NR == 1 {
 part == "examples" { examples = examples substr($0, 3) "\n"; next }
 /^Usage: / { usage = substr($0, 8); sub(/ +$/, "", usage); next }
 
+/^[A-Z]+ may also be / { end_item(); items = items escaped($0) "\n\n"; next }
 /^[^ ].*:$/ {
 	end_item()
 	if (usage ~ / COMMAND \[OPTIONS\]$/)

@@ -144,7 +144,7 @@ tables() {
 
 @test "numbers in options" {
 	refused 'to 2147483647' stat -r 2147483648 true
-	refused 'to 2147483647' stat -I 99999999999999999999 true
+	refused 'the limit is 24 days' stat -I 99999999999999999999 true
 	refused 'expected ids' stat -p 2147483648
 	refused 'from 1 to 10000' trace report --bins 10001
 	refused '2 to 10001 ascending' trace report --edges "$(seq -s, 0 10001)"
