@@ -66,7 +66,7 @@ assert_as_perf() {
 
 need_perf_6() {
 	need_program perf
-	need_counting
+	need_root "since perf stops at the first event that it may not open"
 	[[ $(perf version) == *" 6.1."* ]] || skip "only perf 6.1 is known to plan for another machine"
 }
 
