@@ -53,9 +53,12 @@ set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${library} (= ${PROJECT_VERSION}), libc6-dev")
 
+# Debian requires this trigger, although CPack adds maintainer scripts that run ldconfig too.
+file(CONFIGURE OUTPUT triggers CONTENT "activate-noawait ldconfig\n")
 # For the dependencies of packages that are built against the library.
 file(CONFIGURE OUTPUT shlibs
   CONTENT "libhwtally ${PROJECT_VERSION_MAJOR} ${library} (>= ${PROJECT_VERSION})\n")
-set(CPACK_DEBIAN_LIBRARY_PACKAGE_CONTROL_EXTRA "${PROJECT_BINARY_DIR}/shlibs")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_CONTROL_EXTRA
+  "${PROJECT_BINARY_DIR}/triggers" "${PROJECT_BINARY_DIR}/shlibs")
 
 include(CPack)
