@@ -101,7 +101,8 @@ assert_whole() {
 		--disable-background-networking --disable-component-update
 		"--user-data-dir=$PWD/profile" --enable-logging=stderr --virtual-time-budget=5000)
 	! is_root || flags+=(--no-sandbox)
-	chromium "${flags[@]}" --dump-dom "file://$PWD/out.html" 2>console.log >dom.html
+	chromium "${flags[@]}" --dump-dom "file://$PWD/out.html" 2>console.log >dom.html || true
+	! grep -q 'No usable sandbox' console.log || skip "Chromium's sandbox does not work here"
 	grep -q '>&lt;img src=x&gt; [0-9]*</text>' dom.html
 	assert_equal "$(grep -c ':CONSOLE' console.log)" 0
 }

@@ -73,6 +73,7 @@ browse() {
 	} >probe.html
 	"$SAMPLE" html "$MARKUP" | sed '/^<body>$/r probe.html' >page.html
 	browse page.html | sed -n '/^whole: /,/^faults: /{s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g; p}' >seen
+	! grep -q 'No usable sandbox' console.log || skip "Chromium's sandbox does not work here"
 	diff - seen <<-END
 		whole: 1,234 migrations | from CPU 0 | to CPU 1
 		zero: 0 migrations | from CPU 0 | to CPU 0
