@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # What a sample of 512 CPUs costs against the bare reads, the probe's duty, and the drift of ticks.
+# A disk would take minutes to make and remove so many small files.
+[[ ! -w /dev/shm ]] || export TMPDIR=${TMPDIR:-/dev/shm}
 source "$(dirname "$0")/common.bash"
 
 cpus=$scratch/sys/devices/system/cpu

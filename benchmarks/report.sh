@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # The memory that report takes for 10,000 ranks and ten times that, and its speed on a long log.
+# A disk would take minutes to make and remove so many small files.
+[[ ! -w /dev/shm ]] || export TMPDIR=${TMPDIR:-/dev/shm}
 source "$(dirname "$0")/common.bash"
 
 cd "$scratch"
