@@ -55,7 +55,7 @@ static void measure_by_rdpmc(struct code code, bool no_mem, double wanted)
 		[HWT_BENCH_UNROLL_COUNT] = 10,
 		[HWT_BENCH_NO_MEM] = no_mem,
 	};
-	const struct snippet snippet = { { [HWT_BENCH_CODE] = code }, numbers };
+	const struct snippet snippet = { .pieces[HWT_BENCH_CODE] = code, .numbers = numbers };
 	const struct sigaction action = { .sa_sigaction = play_rdpmc, .sa_flags = SA_SIGINFO };
 	struct stage stage;
 	struct runner runner = { &snippet, &stage, &(struct log){ 0 }, false };
