@@ -40,8 +40,11 @@ static bool is_synonym(const char *saved, const char *wanted)
 
 	if (strlen(wanted) == length && !strncmp(saved, wanted, length))
 		return true;
-	return length < sizeof(bare) && generic_find(memcpy(bare, saved, length), &a) &&
-	       generic_find(wanted, &b) && a.kind == b.kind &&
+	if (length >= sizeof(bare))
+		return false;
+	memcpy(bare, saved, length);
+	bare[length] = '\0';
+	return generic_find(bare, &a) && generic_find(wanted, &b) && a.kind == b.kind &&
 	       (a.kind != EVENT_COUNTER || (a.type == b.type && a.config == b.config));
 }
 

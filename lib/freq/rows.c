@@ -112,7 +112,7 @@ static const struct rule rules_by_method[][COLUMN_BUSY_PERCENT + 1] = {
 		{ COLUMN_AVG_MHZ, .too_little = NO_TIME },
 		{ COLUMN_BUSY_MHZ, NULL, HWT_STATUS_ESTIMATED,
 		  "cycles over the busy time of /proc/stat", 25000,
-		  "busy for too little of this span: /proc/stat counts in steps of 10 ms" },
+		  .too_little = "busy for too little of this span: /proc/stat counts in steps of 10 ms" },
 		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
 	},
 	[METHOD_FEEDBACK] = {

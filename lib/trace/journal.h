@@ -28,8 +28,8 @@ bool journal_knows(const struct journal *journal, pid_t tid);
 /* Adds a thread that exists already. */
 void journal_add(struct journal *journal, pid_t pid, pid_t tid, const struct task_info *info);
 
-/* A record_visitor. */
-void journal_note(void *journal, const struct record *record);
+/* A record_visitor, whose @context is the journal. */
+void journal_note(void *context, const struct record *record);
 
 /* Takes the kernel's own count, since a ring tells of a loss only with a later record. */
 void journal_settle_losses(struct journal *journal, uint64_t lost_in_all);

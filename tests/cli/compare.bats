@@ -188,11 +188,11 @@ assert_records() {
 
 @test "a baseline may be cut, foreign or carry new fields, but not be of a newer schema" {
 	compare -e page-faults -r 10 --save main.jsonl "$FEW"
-	sed 's/"host":"[^"]*"/"host":"elsewhere"/; s/}$/,"new":[1]}\r/' main.jsonl | head -c -20 >cut
-	compare -e page-faults -r 10 --baseline cut --fail-above 50 "$FEW"
+	sed 's/"host":"[^"]*"/"host":"elsewhere"/; s/}$/,"new":[1]}\r/' main.jsonl | head -c -20 >short
+	compare -e page-faults -r 10 --baseline short --fail-above 50 "$FEW"
 	assert_status 0
 	assert_readings 'map(.runs) == [10, 9]'
-	assert_records warning 'map(.reason) | any(test("elsewhere")) and any(test("cut:11"))'
+	assert_records warning 'map(.reason) | any(test("elsewhere")) and any(test("short:11"))'
 	sed 's/"schema":1/"schema":2/' main.jsonl >newer
 	compare -e page-faults --baseline newer "$FEW"
 	assert_error 2 'schema 2'

@@ -118,7 +118,9 @@ TEST(one_look_covers)
 		int unpaired = 0;
 
 		for (int trial = 0; trial < TRIALS; trial++) {
-			double a[MOST_PAIRS], b[MOST_PAIRS], ratios[MOST_PAIRS];
+			double a[MOST_PAIRS];
+			double b[MOST_PAIRS];
+			double ratios[MOST_PAIRS];
 
 			for (size_t i = 0; i < n; i++) {
 				a[i] = next_run(&machine);
@@ -186,8 +188,11 @@ TEST(few_pairs_bound_nothing)
 
 static enum ratio_verdict judge_constants(double a, double b)
 {
-	double as[8], bs[8], ratios[8];
-	struct ratio paired, unpaired;
+	double as[8];
+	double bs[8];
+	double ratios[8];
+	struct ratio paired;
+	struct ratio unpaired;
 
 	for (size_t i = 0; i < 8; i++) {
 		as[i] = a;
