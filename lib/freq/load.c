@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/decimal_scan.h"
+
 /* A guest's time, which follows, is already a part of the first two. */
 enum {
 	USER,
@@ -18,7 +20,6 @@ enum {
 
 enum {
 	LONGEST_LINE = 256,
-	MOST_DIGITS = 18,
 };
 
 int load_reader_init(struct load_reader *reader, struct scene *scene)
@@ -28,24 +29,16 @@ int load_reader_init(struct load_reader *reader, struct scene *scene)
 
 	*reader = (struct load_reader){
 		.file = kept_files_add(&scene->files, "%s/stat", scene->machine.procfs),
-		.buffer = arena_alloc(&scene->machine.arena, size),
+		.buffer = arena_alloc(&scene->machine.arena, size + DECIMAL_SCAN_PADDING),
 		.size = size,
 	};
 	return reader->file && reader->buffer ? 0 : -ENOMEM;
 }
 
-/* There are thousands in a sample, so this is inlined where number_scan_u64() would be a call. */
+/* Five of them are added up. */
 static inline bool scan_ticks(const char **cursor, uint64_t *ticks)
 {
-	const unsigned char *const start = (const unsigned char *)*cursor;
-	uint64_t sum = 0;
-	size_t length = 0;
-
-	for (uint64_t digit; (digit = (uint64_t)start[length] - '0') < 10; length++)
-		sum = sum * 10 + digit;
-	*cursor += length;
-	*ticks = sum;
-	return length && length <= MOST_DIGITS;
+	return decimal_scan(cursor, ticks) && *ticks <= UINT64_MAX / FIELDS;
 }
 
 /* Old kernels, and imitations of procfs, end a line after the idle time or later. */

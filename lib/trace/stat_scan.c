@@ -7,7 +7,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "base/word.h"
+#include "base/decimal_scan.h"
 #include "trace/stat_line.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -25,14 +25,9 @@ static const uint8_t keep_last[48] = {
 	15,	   15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15,
 };
 
-/* Neighbours are joined to pairs, those to fours, and those to all eight. */
 INLINE uint64_t eight_digits(const char *digits, const uint8_t *keep)
 {
-	uint64_t word = word_load(digits) & word_load(keep);
-
-	word = (word * (1 + (10 << 8)) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
-	word = (word * (1 + (100 << 16)) >> 16) & UINT64_C(0x0000ffff0000ffff);
-	return word * (1 + (UINT64_C(10000) << 32)) >> 32;
+	return decimal_of_word(word_load(digits) & word_load(keep));
 }
 
 /* Each route gives a bit for each byte of the window that is no digit, and converts 16 digits. */

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "base/decimal_scan.h"
 #include "base/number.h"
 
 TEST(unsigned_numbers_are_exact_or_refused)
@@ -108,9 +109,35 @@ TEST(a_duration_has_a_unit_or_the_usual_one)
 	assert_int_equal(number_parse_duration("1e12s", 0, &ns), -ERANGE);
 }
 
+TEST(scanning_in_words_agrees_with_scanning_digits)
+{
+	uint64_t seed = 7;
+
+	for (int round = 0; round < 100000; round++) {
+		const size_t length = random_below(&seed, 22);
+		char text[24 + DECIMAL_SCAN_PADDING] = { 0 };
+		const char *quick = text;
+		const char *careful = text;
+		uint64_t got = 0;
+		uint64_t wanted = 0;
+
+		for (size_t i = 0; i < 23; i++)
+			text[i] = (char)(i < length ? '0' + random_below(&seed, 10)
+						    : random_below(&seed, 256));
+		if (!decimal_scan(&quick, &got)) {
+			assert_true(quick == text || quick - text > DECIMAL_SCAN_MOST_DIGITS);
+			continue;
+		}
+		assert_ok(number_scan_u64(&careful, 10, &wanted));
+		assert_ptr_equal(quick, careful);
+		assert_int_equal(got, wanted);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(scanning_in_words_agrees_with_scanning_digits),
 		cmocka_unit_test(unsigned_numbers_are_exact_or_refused),
 		cmocka_unit_test(a_scan_moves_the_cursor_only_on_success),
 		cmocka_unit_test(an_int_keeps_to_its_bounds),

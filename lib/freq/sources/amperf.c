@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The coolrfreq driver has a file for each CPU, with APERF, a space and MPERF. */
+#include "base/decimal_scan.h"
 #include "base/number.h"
 #include "freq/sources/tsc.h"
+
+enum {
+	LINE_SIZE = 128
+};
 
 struct amperf {
 	struct tsc tsc;
@@ -30,31 +35,42 @@ static int open_amperf(struct scene *scene, struct tap *tap)
 	return 0;
 }
 
-static int read_pair(struct kept_file *file, struct sample *sample)
+/* A counter can have twenty digits, which the quick way does not take. */
+static inline bool scan_counter(const char **cursor, uint64_t *value)
 {
-	char line[128];
+	const char *start = *cursor;
+
+	if (decimal_scan(cursor, value))
+		return true;
+	*cursor = start;
+	return !number_scan_u64(cursor, 10, value);
+}
+
+static int read_pair(struct kept_file *file, char *line, struct sample *sample)
+{
 	const char *cursor = line;
-	const int err = kept_file_read(file, line, sizeof(line));
+	const int err = kept_file_read(file, line, LINE_SIZE);
 
 	if (err)
 		return err;
-	if (number_scan_u64(&cursor, 10, &sample->actual))
+	if (!scan_counter(&cursor, &sample->actual))
 		return -EBADMSG;
 	while (*cursor == ' ' || *cursor == '\t')
 		cursor++;
-	return number_scan_u64(&cursor, 10, &sample->reference) || *cursor ? -EBADMSG : 0;
+	return scan_counter(&cursor, &sample->reference) && !*cursor ? 0 : -EBADMSG;
 }
 
 static void sample_amperf(struct scene *scene, void *state, struct sample *samples)
 {
 	const struct amperf *amperf = state;
+	char line[LINE_SIZE + DECIMAL_SCAN_PADDING] = { 0 };
 
 	for (size_t i = 0; i < scene->cpus.count; i++) {
 		int err;
 
 		if (samples[i].fault.status)
 			continue;
-		err = read_pair(amperf->files[i], &samples[i]);
+		err = read_pair(amperf->files[i], line, &samples[i]);
 		if (err)
 			samples[i].fault = scene_file_fault(scene, amperf->files[i], err);
 		else
