@@ -288,8 +288,9 @@ every_process_is_watched() {
 @test "an ordinary user sees a late process, and another user's as denied" {
 	need_root "to be two users"
 	(($(paranoid_level) >= 1)) || skip "any user may count all at this paranoid level"
+	mkdir first && cd first # The second process gets FIFOs of the same names.
 	start_named one
-	rm ready never
+	cd "$SCRATCH"
 	NOBODY=$((50000 + $$ % 10000)) # A user whose every process this case has started.
 	as_ordinary_user
 	every_process_is_watched
