@@ -145,7 +145,9 @@ assert_plan() {
 
 @test "--dry-run opens nothing" {
 	need_strace
-	strace -f -o calls -e trace=perf_event_open "$HWTALLY" stat --dry-run -e cs,cycles true 2>plan
+	# LeakSanitizer cannot work under a tracer.
+	ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=perf_event_open \
+		"$HWTALLY" stat --dry-run -e cs,cycles true 2>plan
 	grep -q cycles plan
 	refute_match "$(<calls)" perf_event_open
 }
