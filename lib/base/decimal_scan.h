@@ -12,7 +12,7 @@ enum {
 	DECIMAL_SCAN_MOST_DIGITS = 19,
 };
 
-/* Of eight digits, a byte each. Neighbours are joined to pairs, those to fours, and those to all.
+/* Of eight digits, a byte each. Neighbours are joined to pairs, those to fours, and so on. */
 static inline uint64_t decimal_of_word(uint64_t digits)
 {
 	digits = (digits * (1 + (10 << 8)) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
