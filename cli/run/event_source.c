@@ -7,7 +7,7 @@
 #include "base/line_reader.h"
 
 enum {
-	MOST_FILE_MIB = 4 /* without comments and blank lines */
+	MOST_FILE_MIB = 8 /* without comments and blank lines */
 };
 
 static int add_stream(struct event_source *source, FILE *stream, const char *name)

@@ -11,6 +11,8 @@
 #include "base/shortage.h"
 
 enum {
+	/* Many arenas hold a few names, and live for one line of input. */
+	FIRST_BLOCK_BYTES = 200,
 	BLOCK_BYTES = 4000
 };
 
@@ -23,7 +25,8 @@ struct arena_block {
 
 static struct arena_block *add_block(struct arena *arena, size_t least)
 {
-	size_t size = least > BLOCK_BYTES ? least : BLOCK_BYTES;
+	const size_t usual = arena->newest ? BLOCK_BYTES : FIRST_BLOCK_BYTES;
+	const size_t size = least > usual ? least : usual;
 	struct arena_block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
 
 	if (!block) {

@@ -52,6 +52,7 @@ struct estimator {
 	unsigned long core_kind;
 	size_t rounds;
 	size_t moves;
+	int failure;
 };
 
 static int prepare(struct estimator *estimator)
@@ -177,7 +178,10 @@ static enum verdict run_rounds(struct estimator *estimator, uint64_t until_ns)
 		estimator->rounds++;
 		if (verdict == VERDICT_NOISY)
 			move_on(estimator);
-	} while (verdict != VERDICT_AGREED && verdict != VERDICT_UNSTEADY &&
+		else if (verdict == VERDICT_OPEN && !judge->rounds)
+			estimator->failure =
+				samples_relocate(&estimator->samples, estimator->request);
+	} while (!estimator->failure && verdict != VERDICT_AGREED && verdict != VERDICT_UNSTEADY &&
 		 perf_now_ns() < until_ns);
 	return verdict;
 }
@@ -252,8 +256,10 @@ static int measure(struct estimator *estimator, struct estimate *estimate)
 	const struct judge *judge = &estimator->judge;
 	const enum verdict verdict = run_rounds(estimator, patience_end(estimator));
 	struct bounded result;
-	int err = 0;
+	int err = estimator->failure;
 
+	if (err)
+		return err;
 	log_line(estimator->request->log,
 		 "cycles: %zu rounds gave %zu quiet batches, with %zu moves; a NOP takes %.3f",
 		 estimator->rounds, judge->batch_count, estimator->moves, judge_nop_floor(judge));

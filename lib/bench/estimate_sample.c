@@ -30,6 +30,7 @@
 #define LEAST_COPY_CYCLES 0.05
 
 enum {
+	LARGEST_RELOCATED = 1 << 20,
 	/* Twice this fits the micro-op cache of every core. */
 	MOST_BODY_BYTES = 400,
 	/* Whole cycles on cores that are 4, 6, 8 or 12 wide. */
@@ -71,6 +72,9 @@ void samples_free(struct samples *samples)
 {
 	for (int kind = 0; kind < SAMPLE_KINDS; kind++)
 		routine_free(&samples->routines[kind]);
+	vec_for_each(routine, &samples->retired)
+		routine_free(routine);
+	vec_free(&samples->retired);
 	*samples = (struct samples){ 0 };
 }
 
@@ -224,6 +228,25 @@ static int resize(struct samples *samples, const struct estimate_request *reques
 	if (grows && !survives(request->stage, shape))
 		return SNIPPET_MINDS;
 	return replace(samples, request, calibrator, shape, copy);
+}
+
+int samples_relocate(struct samples *samples, const struct estimate_request *request)
+{
+	const uint64_t repeats = samples->repeats;
+	int err;
+
+	/* The budget of memory knows only one pair. */
+	if (samples->routines[SAMPLE_TWICE].size > LARGEST_RELOCATED)
+		return 0;
+	if (vec_reserve(&samples->retired, samples->retired.count + SAMPLE_KINDS))
+		return -ENOMEM;
+	for (int kind = 0; kind < SAMPLE_KINDS; kind++) {
+		samples->retired.items[samples->retired.count++] = samples->routines[kind];
+		samples->routines[kind] = (struct routine){ 0 };
+	}
+	err = build(samples, request, samples->shape);
+	samples->repeats = repeats;
+	return err;
 }
 
 int samples_build(struct samples *samples, const struct estimate_request *request,

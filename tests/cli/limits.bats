@@ -82,7 +82,7 @@ tables() {
 }
 
 @test "events" {
-	refused 'over 4 MiB of events' stat -e @- true < <(yes page-faults)
+	refused 'over 8 MiB of events' stat -e @- true < <(yes page-faults)
 	refused 'over 262144 events' stat -e @- true < <(yes cs | head -n 262145)
 	refused 'at most 100 terms' stat -e "software/$(copies 100 config=1,)config=1/" true
 	refused '127 KiB' stat --regions -e @- true < <(yes page-faults | head -n 11000)
