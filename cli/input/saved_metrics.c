@@ -165,7 +165,7 @@ static int add_leaf(struct binder *binder, const struct metric_definition *withi
 		    struct expr_node node)
 {
 	const struct hwt_reading *saved = find_saved(binder->frame, node.name);
-	struct metric_definition inner;
+	struct metric_definition inner = { 0 };
 	int err = 0;
 
 	node.name = arena_strdup(&binder->metrics->arena, node.name);

@@ -30,7 +30,7 @@ dynamic_entries() {
 }
 
 needs_counting() {
-	"$BUILD/benchmarks/floor_stat" page-faults true ||
+	"$BUILD/benchmarks/floor_stat" -e page-faults true ||
 		skip "this user may not open perf events here"
 }
 
