@@ -62,7 +62,7 @@ assert_records() {
 
 @test "the defaults work for an ordinary user, and each is there or has a note" {
 	as_ordinary_user
-	compare --runs 10 "$FEW" "'$WORKLOAD' touch 5000"
+	compare --runs 10 "'$WORKLOAD' touch 100" "'$WORKLOAD' touch 5000"
 	assert_status 0
 	assert_records verdict 'map(.name)[:4] ==
 		["duration_time", "task-clock", "peak_memory", "page-faults"]'
