@@ -39,6 +39,27 @@ void counters_read_sites(struct hwt_counters *counters, uint64_t now_ns)
 		hotplug_check(counters, now_ns);
 }
 
+static struct doubt read_cpu_time(const struct cputime *times, const struct account *account,
+				  enum event_kind kind, uint64_t *ns)
+{
+	/* procfs has the times of the CPUs, whichever cgroup ran on them. */
+	if (account->series->cgroup)
+		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
+				       "a cgroup's time is not split into user and system time; "
+				       "count cpu-clock instead" };
+	*ns = kind == EVENT_USER_TIME ? times->total.user_ns : times->total.system_ns;
+	return times->doubt;
+}
+
+static struct doubt read_peak_memory(const struct target *target, uint64_t *bytes)
+{
+	if (target->workload && target->kind != TARGET_WORKLOAD)
+		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
+				       "the peak is known only of a command, and this one is not "
+				       "the target; count the command alone" };
+	return workload_peak_memory(target->workload, bytes);
+}
+
 static void read_tool_events(struct hwt_counters *counters, uint64_t now_ns)
 {
 	const uint64_t elapsed = stopwatch_elapsed(&counters->watch, now_ns);
@@ -52,16 +73,12 @@ static void read_tool_events(struct hwt_counters *counters, uint64_t now_ns)
 		const enum event_kind kind = kind_of(counters, account);
 		struct count total = { elapsed, elapsed, elapsed };
 
-		if ((kind == EVENT_USER_TIME || kind == EVENT_SYSTEM_TIME) && times->target) {
-			total.raw = kind == EVENT_USER_TIME ? times->total.user_ns
-							    : times->total.system_ns;
-			account->lasting = times->doubt;
-		} else if (kind == EVENT_PEAK_MEMORY) {
-			account->lasting =
-				workload_peak_memory(counters->target.workload, &total.raw);
-		} else if (kind != EVENT_DURATION_TIME) {
+		if ((kind == EVENT_USER_TIME || kind == EVENT_SYSTEM_TIME) && times->target)
+			account->lasting = read_cpu_time(times, account, kind, &total.raw);
+		else if (kind == EVENT_PEAK_MEMORY)
+			account->lasting = read_peak_memory(&counters->target, &total.raw);
+		else if (kind != EVENT_DURATION_TIME)
 			continue;
-		}
 		account_update(account, &total);
 	}
 }
@@ -71,13 +88,14 @@ void counters_describe_workload(struct hwt_counters *counters, struct hwt_frame 
 	const struct hwt_workload *workload = counters->target.workload;
 
 	frame->has_cpu_times = false;
-	if (!workload || !workload->has_ended || workload->status < 0)
+	/* Beside another target, the workload only sets the span. */
+	if (counters->target.kind != TARGET_WORKLOAD || !workload->has_ended ||
+	    workload->status < 0)
 		return;
 	frame->has_cpu_times = frame->span == HWT_SPAN_TOTAL;
 	frame->user.ns = workload_time_ns(workload->usage.ru_utime);
 	frame->system.ns = workload_time_ns(workload->usage.ru_stime);
-	if (counters->target.kind == TARGET_WORKLOAD && counters->target.inherit &&
-	    !counters->tracker.mechanism)
+	if (counters->target.inherit && !counters->tracker.mechanism)
 		frame->remark =
 			follower_audit(&counters->follower, workload, !counters->was_stopped);
 }
