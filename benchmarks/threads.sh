@@ -5,7 +5,7 @@
 source "$(dirname "$0")/common.bash"
 
 events=task-clock,page-faults,context-switches,cpu-migrations
-lend "$programs/race" "$hwtally" "$workload" "$here/switch-time"
+lend "$programs/race" "$hwtally" "$workload" "$here/switch-time" "$here/thread-time"
 user=() # The prefix of the workloads and the races.
 mkfifo -m 666 "$scratch/ready" "$scratch/never"
 
@@ -90,7 +90,28 @@ switches() {
 		"${contenders[@]}"
 }
 
-(($#)) || set -- idle_threads ordinary_user churn switches
+# Each new thread inherits every counter, which the kernel copies at its start and frees at its exit.
+short_threads() {
+	local time=("$scratch/thread-time" "$scratch/workload")
+	local stat=("$scratch/hwtally" stat -o /dev/null -e 'task-clock,page-faults')
+	local title="The time of a workload that starts 4000 short threads"
+
+	local contenders=(:: alone "${time[@]}"
+		:: stat "${stat[@]}" "${time[@]}"
+		:: per-thread "${stat[@]}" --per-thread "${time[@]}"
+		:: per-process "${stat[@]}" --per-process "${time[@]}")
+	((EUID != 0)) || contenders+=(
+		:: user-per-thread "${ordinary[@]}" "${stat[@]}" --per-thread "${time[@]}")
+	! perf stat -e task-clock true &>/dev/null || contenders+=(:: perf perf "${stat[@]:1}" "${time[@]}")
+	race "$title, under each kind of counting" printed:ms none 9 "${contenders[@]}"
+
+	stat=("$scratch/hwtally" stat -o /dev/null --per-thread)
+	race "The same under \`--per-thread\`, with the default events and the table" printed:ms '<=1.2x' 9 \
+		:: jsonl "${stat[@]}" --format jsonl "${time[@]}" \
+		:: hwtally "${stat[@]}" "${time[@]}"
+}
+
+(($#)) || set -- idle_threads ordinary_user churn switches short_threads
 for section; do
 	"$section"
 done

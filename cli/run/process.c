@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "run/process.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/number.h"
 
 int process_reserve_standard_fds(void)
 {
@@ -131,47 +127,4 @@ int process_new_workload(struct process *process, const char *const *argv,
 	};
 
 	return hwt_workload_new(argv, &options, workload);
-}
-
-static bool is_counter(DIR *fds, const char *name)
-{
-	static const char counter[] = "anon_inode:[perf_event]";
-	char target[sizeof(counter)];
-	const ssize_t length = readlinkat(dirfd(fds), name, target, sizeof(target));
-
-	return length == sizeof(counter) - 1 && !memcmp(target, counter, sizeof(counter) - 1);
-}
-
-/* It holds nothing else, so that no reader of a pipe and no umount waits for it. */
-static void hold_counters_until_closed(int pipe_fd)
-{
-	DIR *fds = opendir("/proc/self/fd");
-	const struct dirent *entry;
-	char byte;
-	int fd;
-
-	if (!fds || chdir("/"))
-		return;
-	while ((entry = readdir(fds))) {
-		if (!number_parse_int(entry->d_name, 0, INT_MAX, &fd) && fd != pipe_fd &&
-		    fd != dirfd(fds) && !is_counter(fds, entry->d_name))
-			close(fd);
-	}
-	closedir(fds);
-	while (read(pipe_fd, &byte, 1) < 0 && errno == EINTR)
-		;
-}
-
-void process_close_counters_later(void)
-{
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC))
-		return;
-	if (fork() == 0) {
-		hold_counters_until_closed(ends[0]);
-		_exit(0);
-	}
-	/* The other end stays open until we exit. */
-	close(ends[0]);
 }

@@ -42,10 +42,3 @@ void process_restore(void *data);
 /* As hwt_workload_new(), for a child that has the signal settings and limits of our entry. */
 int process_new_workload(struct process *process, const char *const *argv,
 			 struct hwt_workload **workload);
-
-/*
- * Lends the open counters to a child that only waits for our exit. The last close of a tracepoint
- * takes the kernel some 50 ms, which is then the child's to wait for. A failure costs only that
- * time.
- */
-void process_close_counters_later(void);

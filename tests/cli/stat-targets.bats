@@ -174,3 +174,78 @@ process_is_counted() {
 	count -a -e page-faults,minor-faults --cgroup "$CGROUP/idle" "$WORKLOAD" touch 100
 	assert_readings 'length == 2' "all(is(0) and .cgroup == \"$CGROUP/idle\")"
 }
+
+# shows_no_times_of_the_load OPTION...
+shows_no_times_of_the_load() {
+	hwtally stat -e task-clock -o table "$@" "$WORKLOAD" spin 20
+	assert_match "$(<table)" ' elapsed'
+	refute_match "$(<table)" '[0-9] s(econds)? (user|sys)'
+	count -e task-clock,peak_memory "$@" "$WORKLOAD" touch 5000
+	assert_readings 'named("peak_memory") | only | missing("not_counted")'
+}
+
+load_is_not_taken_for_the_server() {
+	cp "$WORKLOAD" "server$$"
+	WORKLOAD=./server$$ start_target
+	hwtally stat -e task-clock -o table "$WORKLOAD" spin 20
+	assert_match "$(<table)" '[0-9] s(econds)? user.*[0-9] s(econds)? sys'
+	shows_no_times_of_the_load -p "$TARGET"
+	shows_no_times_of_the_load -t "$TARGET" -r 2
+	shows_no_times_of_the_load --name "server$$"
+	count -e user_time,system_time -p "$TARGET" "$WORKLOAD" spin 100
+	assert_readings 'length == 2' 'total <= 20e6'
+}
+
+@test "root: a command beside another target does not lend it its times or its memory" {
+	need_root
+	load_is_not_taken_for_the_server
+	shows_no_times_of_the_load -a
+}
+
+@test "user: a command beside another target does not lend it its times or its memory" {
+	as_ordinary_user
+	load_is_not_taken_for_the_server
+}
+
+@test "a cgroup is not given the user and system time of its CPUs" {
+	make_cgroups
+	shows_no_times_of_the_load -G "$CGROUP/idle"
+	count -e cpu-clock,user_time,system_time -G "$CGROUP/idle" "$WORKLOAD" spin 50
+	assert_readings '.[0] | is(0)' '.[1:] | length == 2 and all(missing("not_counted"))'
+}
+
+# opened_events OPTION...: the events that `stat` opens for a command's threads.
+opened_events() {
+	hwtally stat -v --per-thread -o out "$@" true 2>&1 | sed -n 's/: type [0-9].*//p' | sort -u
+}
+
+formats_open_the_same_events() {
+	local events format expected
+	for events in --detailed --event=page-faults; do
+		expected=$(opened_events "$events" --format jsonl)
+		assert_match "$expected" page-faults
+		for format in --format={table,csv,html,prometheus} '-x,' -j; do
+			assert_equal "$(opened_events "$events" "$format")" "$expected"
+		done
+	done
+}
+
+@test "root: every format opens the same events" {
+	need_root
+	formats_open_the_same_events
+}
+
+@test "user: every format opens the same events" {
+	as_ordinary_user
+	formats_open_the_same_events
+}
+
+@test "--sort DISP counts that column without -e, and only once with it" {
+	need_counting
+	local events
+	for events in page-faults page-faults,DISP; do
+		count --per-thread -e "$events" --sort Disp "$WORKLOAD" \
+			thread name napper sleep 300 end join
+		assert_readings 'named("DISP") | .[0].comm == "napper" and (of("napper") | length == 1)'
+	done
+}

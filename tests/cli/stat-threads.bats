@@ -277,24 +277,14 @@ lose_records() {
 	assert_equal "$(awk '$2 ~ /^([0-9]+|total)$/ { printf "%s ", $3 }' out)" 'b a workload workload c '
 }
 
-@test "the table has dispatches and interrupts where permitted, and fits 80 columns" {
+@test "the table has dispatches and interrupts on request, and fits 80 columns" {
 	need_root
 	hwtally stat -e INTR -q true || skip "interrupts cannot be counted here"
-	hwtally stat --per-thread -e task-clock,page-faults -o out "$WORKLOAD" \
+	hwtally stat --per-thread -e task-clock,page-faults,DISP,INTR -o out "$WORKLOAD" \
 		thread name napper sleep 300 end join
 	assert_match "$(<out)" 'PID +TID +Name +task-clock +page-faults +Disp +Intr'
 	assert_match "$(grep napper out)" ' 3[0-9][0-9] +[0-9]+ +exited$'
 	assert_equal "$(grep -v '^Counts' out | awk 'length > 80')" ''
-}
-
-@test "the table's own columns neither fail --strict nor stand in for the request" {
-	as_ordinary_user
-	run --separate-stderr hwtally stat --per-thread --strict -e page-faults true
-	assert_status 0
-	refute_match "$stderr" 'INTR|denied'
-	run --separate-stderr hwtally stat --per-thread -e "$UNSUPPORTED" touch ran
-	assert_error 125
-	[[ ! -e ran ]]
 }
 
 @test "what cannot work is refused before the command runs" {

@@ -7,8 +7,8 @@
 #include "run/event_source.h"
 #include "run/metric_source.h"
 
-#define DEFAULTS_AFTER_SWITCHES \
-	"cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+#define DEFAULTS_AFTER_CLOCK \
+	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 
 /* What each -d adds. */
 static const char *const details[] = {
@@ -49,24 +49,33 @@ static bool wants_defaults(const struct stat_settings *settings)
 	return !settings->events.count && !settings->no_events && !wants_metrics(settings);
 }
 
-/* Records are for programs, which get what they ask for, and a stream should be cheap. */
-static bool wants_extras(const struct stat_settings *settings)
-{
-	return settings_split_tasks(settings) && settings->output.format == OUTPUT_TABLE &&
-	       !settings->cgroups.count && !settings->each_cgroup && !settings->quiet &&
-	       (!settings->interval_ms || wants_defaults(settings));
-}
-
 static int gather_defaults(const struct stat_settings *settings, struct event_source *source)
 {
-	static const char switches[] = "context-switches";
-	const bool sorts_by_switches = settings->sort_key && !strcmp(settings->sort_key, switches);
 	int err = event_source_add(source, settings->cpus ? "cpu-clock" : "task-clock");
 
-	/* DISP would be the same again. */
-	if (!err && (!wants_extras(settings) || sorts_by_switches))
-		err = event_source_add(source, switches);
-	return err ? err : event_source_add(source, DEFAULTS_AFTER_SWITCHES);
+	return err ? err : event_source_add(source, DEFAULTS_AFTER_CLOCK);
+}
+
+static bool is_mentioned(const struct stat_settings *settings, const char *name)
+{
+	vec_for_each(list, &settings->events) {
+		if (strstr(*list, name))
+			return true;
+	}
+	return false;
+}
+
+/* Sorting by one of Performance Inspector's two columns asks for it, so it needs no -e. */
+static int gather_sort_column(const struct stat_settings *settings, struct event_source *source)
+{
+	static const char *const columns[] = { "DISP", "INTR" };
+
+	for (size_t i = 0; settings->sort_key && i < ARRAY_SIZE(columns); i++) {
+		if (!strcasecmp(settings->sort_key, columns[i]) &&
+		    !is_mentioned(settings, columns[i]))
+			return event_source_add(source, columns[i]);
+	}
+	return 0;
 }
 
 static int gather(const struct stat_settings *settings, struct event_source *source)
@@ -77,7 +86,7 @@ static int gather(const struct stat_settings *settings, struct event_source *sou
 		err = event_source_add(source, settings->events.items[i]);
 	for (size_t i = 0; !err && i < (size_t)settings->detail && i < ARRAY_SIZE(details); i++)
 		err = event_source_add(source, details[i]);
-	return err;
+	return err ? err : gather_sort_column(settings, source);
 }
 
 /* Empty names are kept. */
@@ -227,26 +236,5 @@ int event_list_build(const struct stat_settings *settings, struct hwt_events **e
 			&request.metrics);
 	event_source_free(&request.source);
 	metric_source_free(&request.metrics);
-	return err;
-}
-
-static bool is_mentioned(const struct stat_settings *settings, const char *name)
-{
-	vec_for_each(list, &settings->events) {
-		if (strstr(*list, name))
-			return true;
-	}
-	return false;
-}
-
-int event_list_add_extras(const struct stat_settings *settings, struct hwt_events *events)
-{
-	static const char *const extras[] = { "DISP", "INTR" };
-	int err = 0;
-
-	for (size_t i = 0; !err && wants_extras(settings) && i < ARRAY_SIZE(extras); i++) {
-		if (!is_mentioned(settings, extras[i]))
-			err = hwt_events_add(events, extras[i]);
-	}
 	return err;
 }

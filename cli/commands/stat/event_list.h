@@ -6,6 +6,3 @@
 
 /* The caller frees @events, after a failure too. */
 int event_list_build(const struct stat_settings *settings, struct hwt_events **events);
-
-/* Appends the dispatches and interrupts that a table of threads shows unasked. */
-int event_list_add_extras(const struct stat_settings *settings, struct hwt_events *events);

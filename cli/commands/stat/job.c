@@ -2,7 +2,6 @@
 #include "commands/stat/job.h"
 
 #include <fcntl.h>
-#include <string.h>
 
 #include "command.h"
 #include "commands/stat/event_list.h"
@@ -44,18 +43,11 @@ static int list_events(struct job *job)
 {
 	int err = event_list_build(job->settings, &job->events);
 
-	if (err)
+	if (err || !job->settings->output.is_bystander)
 		return err;
-	if (job->settings->output.is_bystander) {
-		hwt_events_free(job->events);
-		job->events = NULL;
-		return hwt_events_new(&job->settings->machine, &job->events);
-	}
-	job->requested = hwt_events_size(job->events);
-	err = event_list_add_extras(job->settings, job->events);
-	if (hwt_events_size(job->events) > job->requested)
-		job->selection.first_optional = job->requested;
-	return err;
+	hwt_events_free(job->events);
+	job->events = NULL;
+	return hwt_events_new(&job->settings->machine, &job->events);
 }
 
 int job_prepare(struct job *job, const struct stat_settings *settings)
@@ -96,16 +88,6 @@ int job_begin_output(struct job *job)
 	return output_begin(job->output, &job->meta);
 }
 
-static bool has_interrupts(const struct hwt_frame *frame, size_t first_index)
-{
-	vec_for_each(reading, &frame->readings) {
-		if (reading->index >= first_index && reading_has_value(reading) &&
-		    !strcmp(reading->name, "INTR"))
-			return true;
-	}
-	return false;
-}
-
 int job_read(struct job *job, struct hwt_counters *counters, enum hwt_span span,
 	     const struct hwt_frame **frame)
 {
@@ -114,8 +96,6 @@ int job_read(struct job *job, struct hwt_counters *counters, enum hwt_span span,
 	/* After the counters, so that they do not count the sample. */
 	if (!err)
 		err = sensors_read(&job->sensors, span);
-	if (!err && job->selection.first_optional && !job->counts_extra_interrupts)
-		job->counts_extra_interrupts = has_interrupts(*frame, job->requested);
 	if (err || !settings_await_names(job->settings))
 		return err;
 	return selection_add_up(&job->selection, frame);
@@ -134,34 +114,14 @@ int job_print(struct job *job, const struct hwt_frame *frame)
 	return err ? err : output_frame(job->output, frame);
 }
 
-/* The table's own columns must not make up for a request of which nothing can be counted. */
-static int check_countable(const struct job *job, const struct hwt_frame *frame)
-{
-	const struct hwt_reading *first = frame->readings.items;
-
-	vec_for_each(reading, &frame->readings) {
-		const bool is_refused = reading->status == HWT_STATUS_UNSUPPORTED ||
-					(reading->status == HWT_STATUS_DENIED &&
-					 !labels_have(&reading->labels, HWT_LABEL_PID));
-
-		if (reading->index < job->requested && !is_refused)
-			return 0;
-	}
-	return first && first->reason
-		       ? error_set(EOPNOTSUPP, "cannot count %s: %s", first->name, first->reason)
-		       : 0;
-}
-
 int job_check_counters(struct job *job, struct hwt_counters *counters)
 {
 	const struct hwt_frame *frame;
 	int err;
 
-	if (job->runs || (!job->selection.sort_key && !job->selection.first_optional))
+	if (job->runs || !job->selection.sort_key)
 		return 0;
 	err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &frame);
-	if (!err)
-		err = check_countable(job, frame);
 	return err ? err : selection_apply(&job->selection, &frame);
 }
 
@@ -199,7 +159,7 @@ void job_check(struct job *job, const struct hwt_frame *frame)
 {
 	if ((job->settings->programs.count && !note_match(job, frame)) || !job->settings->strict)
 		return;
-	verdict_require_values(&job->verdict, frame, job->requested);
+	verdict_require_values(&job->verdict, frame, SIZE_MAX);
 	if (job->sensors.frame)
 		verdict_require_values(&job->verdict, job->sensors.frame, SIZE_MAX);
 }

@@ -16,8 +16,6 @@
 struct job {
 	const struct stat_settings *settings;
 	struct hwt_events *events;
-	size_t requested; /* how many of them were asked for */
-	bool counts_extra_interrupts; /* in a column that the table added */
 	struct process process;
 	struct control control;
 	struct progress progress;

@@ -317,9 +317,6 @@ static bool start_workload(struct run *run)
 /* This comes after the printing, since closing a tracepoint takes some 75 ms. */
 static void run_close(struct job *job)
 {
-	/* The table's own Intr has a dozen of them, and nobody asked to wait for that. */
-	if (job->counters && job->counts_extra_interrupts && job->settings->repeat == 1)
-		process_close_counters_later();
 	sensors_close(&job->sensors);
 	hwt_counters_close(job->counters);
 	hwt_workload_free(job->workload);
