@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -45,15 +44,11 @@ static int open_above_streams(int folder, const char *path, int flags)
 {
 	const int fd =
 		openat(folder, path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666);
-	int moved;
+	const int moved = fd < 0 ? -errno : descriptor_move_above_streams(fd);
 
-	if (fd < 0 || fd > STDERR_FILENO)
-		return fd < 0 ? -errno : fd;
-	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	close(fd);
-	if (moved < 0 && (flags & O_EXCL))
+	if (fd >= 0 && moved < 0 && (flags & O_EXCL))
 		unlinkat(folder, path, 0);
-	return moved < 0 ? -EMFILE : moved;
+	return moved;
 }
 
 /* HOST-PID-N.hwt, with the first N that is free: pids come again, and exec keeps them. */
@@ -78,14 +73,6 @@ static int open_new(struct trace_file *file, const char *folder, int folder_fd)
 	return result;
 }
 
-static bool is_ours(const struct trace_file *file, int fd)
-{
-	struct stat status;
-
-	return fd >= 0 && !fstat(fd, &status) && status.st_dev == file->device &&
-	       status.st_ino == file->inode;
-}
-
 /* A kept descriptor still works when the program has none left, or has given up its rights. */
 static void keep_or_close(struct trace_file *file, int fd)
 {
@@ -99,11 +86,11 @@ static int get_descriptor(struct trace_file *file)
 {
 	int fd;
 
-	if (is_ours(file, file->fd))
+	if (descriptor_has_identity(file->fd, &file->identity))
 		return file->fd;
 	file->fd = -1;
 	fd = open_above_streams(AT_FDCWD, file->path, O_NONBLOCK);
-	if (fd < 0 || is_ours(file, fd))
+	if (fd < 0 || descriptor_has_identity(fd, &file->identity))
 		return fd;
 	close(fd);
 	return -ESTALE;
@@ -166,16 +153,13 @@ static int lay_out(struct trace_file *file, int fd, uint32_t size)
 static int create_in(struct trace_file *file, const char *folder, int folder_fd)
 {
 	const int fd = open_new(file, folder, folder_fd);
-	struct stat status;
 	int err;
 
 	if (fd < 0)
 		return fd;
-	err = fstat(fd, &status) ? -errno : 0;
+	err = descriptor_identify(fd, &file->identity);
 	if (!err) {
 		file->fd = -1;
-		file->device = status.st_dev;
-		file->inode = status.st_ino;
 		if (is_too_large((uint64_t)2 * MAPPED_SIZE) || lay_out(file, fd, MAPPED_SIZE))
 			err = lay_out(file, fd, SMALL_MAPPED_SIZE);
 	}
@@ -242,7 +226,7 @@ void trace_file_disown(struct trace_file *file)
 	header = (struct recording_header *)file->area - 1;
 	(void)mmap(header, header->size, PROT_READ | PROT_WRITE,
 		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-	if (is_ours(file, file->fd))
+	if (descriptor_has_identity(file->fd, &file->identity))
 		close(file->fd);
 	file->fd = -1;
 	file->path[0] = '\0';

@@ -7,16 +7,15 @@
 
 #include <limits.h>
 #include <stdbool.h>
-#include <sys/types.h>
 
+#include "kernel/descriptor.h"
 #include "trace/recording.h"
 
 struct trace_file {
 	struct recorded_area *area; /* NULL until the file has been made */
 	uint32_t capacity; /* of the area, in stamps */
 	int fd; /* or -1. The program may have closed it, and got the number again */
-	dev_t device;
-	ino_t inode;
+	struct file_identity identity;
 	char path[PATH_MAX];
 };
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "kernel/descriptor.h"
 
 int perf_open(const union perf_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
 {
@@ -18,7 +19,7 @@ int perf_open(const union perf_attr *attr, pid_t pid, int cpu, int group_fd, uns
 
 	sized.attr.size = sizeof(sized);
 	fd = syscall(SYS_perf_event_open, &sized, pid, cpu, group_fd, flags | PERF_FLAG_FD_CLOEXEC);
-	return fd < 0 ? -errno : (int)fd;
+	return fd < 0 ? -errno : descriptor_move_above_streams((int)fd);
 }
 
 ssize_t perf_read(int fd, void *buffer, size_t size)

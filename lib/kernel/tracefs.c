@@ -8,12 +8,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "kernel/descriptor.h"
 #include "kernel/files.h"
 #include "kernel/mounts.h"
 
 struct tracefs {
 	struct text root;
 	int mount_fd; /* of our own mount, which ends when this is closed; or -1 */
+	struct file_identity mount;
 	int err; /* why there is no root */
 	bool uprobes_are_read;
 	struct text uprobes;
@@ -73,7 +75,7 @@ static int mount_detached(void)
 
 static void try_own_mount(struct tracefs *tracefs)
 {
-	int fd = mount_detached();
+	int fd = descriptor_move_above_streams(mount_detached());
 
 	if (fd < 0) {
 		if (fd == -ENODEV)
@@ -81,6 +83,7 @@ static void try_own_mount(struct tracefs *tracefs)
 		return;
 	}
 	tracefs->mount_fd = fd;
+	descriptor_identify(fd, &tracefs->mount);
 	/* The descriptor is this process's own, whichever procfs describes the machine. */
 	text_printf(&tracefs->root, "/proc/self/fd/%d", fd);
 	try_root(tracefs);
@@ -152,7 +155,7 @@ void tracefs_free(struct tracefs *tracefs)
 {
 	if (!tracefs)
 		return;
-	if (tracefs->mount_fd >= 0)
+	if (descriptor_has_identity(tracefs->mount_fd, &tracefs->mount))
 		close(tracefs->mount_fd);
 	text_free(&tracefs->root);
 	text_free(&tracefs->uprobes);
