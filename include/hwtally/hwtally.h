@@ -12,7 +12,13 @@
  * - A handle may be used by one thread at a time. Functions that free a handle accept NULL.
  * - Enums only grow, so be ready for a value that you do not know.
  * - The library never exits, prints, changes limits or installs signal handlers, and it ignores
- *   the locale. Its descriptors are all close-on-exec.
+ *   the locale. Its descriptors are all close-on-exec. Do not close those of a handle that you
+ *   still use; only regions, meters and trace points check theirs before each use.
+ * - Counters, meters, workloads, recorders and hwt_freq belong to the process that made them. In a
+ *   forked child, a call that uses one fails with -ECHILD, and getters such as hwt_workload_pid()
+ *   give what was known at the fork. Closing one there is safe, and leaves the parent's alone; only
+ *   a meter's releases anything before the child execs or exits. Events, catalogues, benchmarks and
+ *   merges measure nothing between calls, so a child may go on using its copies.
  */
 #ifndef HWTALLY_HWTALLY_H
 #define HWTALLY_HWTALLY_H
@@ -235,13 +241,17 @@ struct hwt_workload_options {
 	size_t size;
 	/**
 	 * Called in the child after the fork, to set its signals, limits or descriptors.
-	 * It may call only functions that are async-signal-safe.
+	 * It may call only functions that are async-signal-safe, and may redirect or close the
+	 * descriptors 0 to 9.
 	 */
 	void (*prepare)(void *data);
 	void *prepare_data;
 };
 
-/** Forks a child for @argv, which ends with NULL. The program is looked for in $PATH. */
+/**
+ * Forks a child for @argv, which ends with NULL. The program is looked for in $PATH. Until it is
+ * started, the child has copies of the caller's close-on-exec descriptors.
+ */
 int hwt_workload_new(const char *const *argv, const struct hwt_workload_options *options,
 		     struct hwt_workload **workload);
 
@@ -253,6 +263,7 @@ int hwt_workload_new(const char *const *argv, const struct hwt_workload_options 
  *
  * Such counters cannot be stopped, split by task, take turns or count events of the whole machine:
  * hwt_counters_open() then fails with -EXDEV. `prepare` is called once, for all the commands.
+ * The spawner then closes its copies of the caller's close-on-exec descriptors.
  */
 int hwt_workload_new_spawner(const struct hwt_workload_options *options,
 			     struct hwt_workload **workload);
@@ -278,6 +289,7 @@ int hwt_workload_signal(struct hwt_workload *workload, int signal);
 /**
  * Waits up to @timeout_ms (-1: for ever) for the command to end, and gets its @status as a shell
  * gives it: the exit status, or 128+N after signal N. Fails with -ETIMEDOUT if it still runs.
+ * A signal's handler does not end the wait.
  */
 int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status);
 

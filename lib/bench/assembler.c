@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "bench/assembler.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,6 +14,7 @@
 #include "bench/macros.h"
 #include "bench/object.h"
 #include "bench/whole_file.h"
+#include "kernel/descriptor.h"
 
 /* Each is the assembler's descriptor of that number. */
 enum file {
@@ -39,11 +39,10 @@ static int open_files(int fds[FILE_COUNT])
 		const int fd = memfd_create("hwtally-as", MFD_CLOEXEC);
 
 		/* Out of the way of the numbers that they will get. */
-		fds[i] = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, FILE_COUNT);
-		if (fd >= 0)
-			close(fd);
+		fds[i] = fd < 0 ? -errno : descriptor_move_up(fd, FILE_COUNT);
 		if (fds[i] < 0)
-			return error_from_errno("cannot make a file for the assembler");
+			return error_set(-fds[i], "cannot make a file for the assembler: %s",
+					 error_text(-fds[i]));
 	}
 	return 0;
 }

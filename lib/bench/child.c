@@ -34,13 +34,16 @@ static void close_from(int first)
 /* The snippet keeps standard error, and gets at no other descriptor of the caller's. */
 static int shed_descriptors(struct msr_device *msr)
 {
+	/* If the caller has closed standard error, the number may be a file of ours by now. */
+	const bool has_stderr = fcntl(STDERR_FILENO, F_GETFD) == 0;
 	int next = STDERR_FILENO + 1;
 
 	if (msr->fd >= 0)
 		msr->fd = dup2(msr->fd, next++);
 	close_from(next);
 	close(STDIN_FILENO);
-	if (open("/dev/null", O_RDWR) != STDIN_FILENO || dup2(STDIN_FILENO, STDOUT_FILENO) < 0)
+	if (open("/dev/null", O_RDWR) != STDIN_FILENO || dup2(STDIN_FILENO, STDOUT_FILENO) < 0 ||
+	    (!has_stderr && dup2(STDIN_FILENO, STDERR_FILENO) < 0))
 		return error_from_errno("cannot give the snippet /dev/null");
 	return 0;
 }

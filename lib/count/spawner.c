@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/spawner.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
@@ -10,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "kernel/perf.h"
 
 enum {
@@ -74,6 +77,42 @@ static pid_t start_command(struct spawner *spawner, const struct signals *signal
 }
 /* NOLINTEND(clang-analyzer-*vfork,clang-analyzer-unix.Vfork) */
 
+static void close_if_cloexec(long fd, int gate)
+{
+	if (fd != gate && syscall(SYS_fcntl, fd, F_GETFD) == FD_CLOEXEC)
+		syscall(SYS_close, fd);
+}
+
+/*
+ * The spawner never execs, so it would hold the caller's close-on-exec pipes, sockets and locks for
+ * as long as it lives. Without /proc, it has to try every number.
+ */
+static void close_cloexec_descriptors(int gate)
+{
+	const long folder = syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
+	_Alignas(struct dirent64) char entries[1024];
+	struct rlimit limit = { 0 };
+	long size;
+
+	if (folder < 0) {
+		syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+		for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
+			close_if_cloexec((long)fd, gate);
+		return;
+	}
+	while ((size = syscall(SYS_getdents64, folder, entries, sizeof(entries))) > 0) {
+		for (const char *at = entries; at < entries + size;) {
+			const struct dirent64 *entry = (const void *)at;
+			uint64_t fd;
+
+			if (entry->d_type == DT_LNK && !number_parse_u64(entry->d_name, 10, &fd))
+				close_if_cloexec((long)fd, gate);
+			at += entry->d_reclen;
+		}
+	}
+	syscall(SYS_close, folder);
+}
+
 /* Each further part of libc that it called would add 64 KiB to its size, so it uses syscall(). */
 void spawner_serve(struct spawner *spawner, int gate)
 {
@@ -85,6 +124,7 @@ void spawner_serve(struct spawner *spawner, int gate)
 
 	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &signals.mask, sizeof(all));
 	signals.ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+	close_cloexec_descriptors(gate);
 	while (syscall(SYS_read, gate, &turn, sizeof(turn)) > 0) {
 		const pid_t pid = start_command(spawner, &signals);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/workload.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -9,8 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/fork.h"
 #include "base/options.h"
 #include "count/spawner.h"
+#include "kernel/descriptor.h"
 #include "kernel/files.h"
 #include "kernel/perf.h"
 #include "machine/process.h"
@@ -26,6 +29,8 @@ enum {
 	EXEC_SLACK_KIB = 128,
 	/* The kernel counts resident pages only roughly. */
 	RESIDENT_SLACK_KIB = 64,
+	/* The `prepare` callback may redirect descriptors below this, as a shell script may. */
+	PREPARE_FDS = 10,
 };
 
 static ssize_t receive(int gate, void *bytes, size_t size)
@@ -55,6 +60,17 @@ static _Noreturn void run_child(int gate, const char *const *argv)
 	_exit(code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
+/* Returns the child's gate under a number that `prepare` will not redirect, if one is free. */
+static int prepare_child(int gate, const struct hwt_workload_options *options)
+{
+	const int moved = gate < PREPARE_FDS ? fcntl(gate, F_DUPFD_CLOEXEC, PREPARE_FDS) : -1;
+
+	if (moved >= 0)
+		close(gate);
+	options->prepare(options->prepare_data);
+	return moved >= 0 ? moved : gate;
+}
+
 static int fork_child(struct hwt_workload *workload, const char *const *argv,
 		      const struct hwt_workload_options *options)
 {
@@ -64,11 +80,17 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 	/* Unlike a pipe, a socket can be written without the risk of SIGPIPE. */
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_from_errno("cannot start '%s'", argv[0]);
+	/* Whatever the caller printed to a closed stream would otherwise start the command. */
+	ends[0] = descriptor_move_above_streams(ends[0]);
+	if (ends[0] < 0) {
+		close(ends[1]);
+		return error_set(EMFILE, "cannot start '%s': %s", argv[0], error_text(EMFILE));
+	}
 	workload->pid = fork();
 	if (!workload->pid) {
 		close(ends[0]);
 		if (options->prepare)
-			options->prepare(options->prepare_data);
+			ends[1] = prepare_child(ends[1], options);
 		if (workload->spawner)
 			spawner_serve(workload->spawner, ends[1]);
 		run_child(ends[1], argv);
@@ -80,6 +102,11 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 	close(ends[1]);
 	workload->gate = ends[0];
 	return err;
+}
+
+int workload_check_fork(const struct hwt_workload *workload)
+{
+	return workload ? fork_check(workload->generation, "workload") : 0;
 }
 
 static int check_argv(const char *const *argv)
@@ -101,6 +128,7 @@ static int make(const char *const *argv, const struct hwt_workload_options *opti
 		return error_no_memory();
 	memcpy(made->program, argv[0], strlen(argv[0]) + 1);
 	made->spawner = spawner;
+	made->generation = fork_generation();
 
 	err = fork_child(made, argv, &ours);
 	if (err)
@@ -130,7 +158,7 @@ int hwt_workload_new_spawner(const struct hwt_workload_options *options,
 
 int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv)
 {
-	int err = check_argv(argv);
+	int err = workload_check_fork(workload) ?: check_argv(argv);
 
 	if (err)
 		return err;
@@ -195,6 +223,8 @@ int hwt_workload_start(struct hwt_workload *workload)
 	ssize_t length;
 	int code = 0;
 
+	if (workload_check_fork(workload))
+		return -ECHILD;
 	if (workload->spawner)
 		return error_set(EINVAL, "a spawner needs a command; use hwt_workload_spawn()");
 	if (workload->gate < 0)
@@ -247,8 +277,10 @@ static void list_descendants(struct hwt_workload *workload)
 
 int hwt_workload_signal(struct hwt_workload *workload, int signal)
 {
-	int err = 0;
+	int err = workload_check_fork(workload);
 
+	if (err)
+		return err;
 	list_descendants(workload);
 	if (!workload->has_ended && kill(workload->pid, signal))
 		err = error_from_errno("cannot signal '%s'", workload->program);
@@ -290,14 +322,28 @@ static void reap_within(struct hwt_workload *workload, int timeout_ms)
 		close(end.fd);
 }
 
+/* poll() is never restarted after a signal handler, whatever SA_RESTART says. */
+static bool becomes_readable(int fd, int timeout_ms)
+{
+	const uint64_t deadline = perf_now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+	int ready;
+
+	while ((ready = poll(&input, 1, timeout_ms)) < 0 && errno == EINTR) {
+		const uint64_t now = perf_now_ns();
+
+		timeout_ms = now < deadline ? (int)((deadline - now - 1) / NS_PER_MS) + 1 : 0;
+	}
+	return ready > 0;
+}
+
 static int take_report(struct hwt_workload *workload, int timeout_ms)
 {
 	const struct spawner *spawner = workload->spawner;
-	struct pollfd report = { .fd = workload->gate, .events = POLLIN };
 	struct rusage *usage = &workload->usage;
 	char turn;
 
-	if (timeout_ms >= 0 && poll(&report, 1, timeout_ms) <= 0)
+	if (timeout_ms >= 0 && !becomes_readable(workload->gate, timeout_ms))
 		return 0;
 	workload->has_ended = true;
 	if (receive(workload->gate, &turn, sizeof(turn)) <= 0) {
@@ -320,8 +366,10 @@ static int take_report(struct hwt_workload *workload, int timeout_ms)
 
 int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status)
 {
-	int err = 0;
+	int err = workload_check_fork(workload);
 
+	if (err)
+		return err;
 	if (!workload->started_ns && timeout_ms < 0)
 		return error_set(EINVAL, "'%s' would never end: start it first", workload->program);
 
@@ -364,7 +412,7 @@ struct doubt workload_peak_memory(const struct hwt_workload *workload, uint64_t 
 
 void hwt_workload_free(struct hwt_workload *workload)
 {
-	if (!workload)
+	if (!workload || fork_is_child_of(workload->generation))
 		return;
 	if (workload->spawner) {
 		if (workload->has_ended)

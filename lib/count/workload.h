@@ -18,6 +18,7 @@ struct descendant {
 };
 
 struct hwt_workload {
+	unsigned int generation;
 	pid_t pid;
 	int gate; /* our end of the socket on which the child waits; -1 once it was let go */
 	_Atomic uint64_t started_ns; /* as perf_now_ns(); 0 before the start */
@@ -37,6 +38,9 @@ struct hwt_workload {
 
 	char program[];
 };
+
+/* Fails with -ECHILD if @workload, which may be NULL, was made before a fork. */
+int workload_check_fork(const struct hwt_workload *workload);
 
 /* Gets the peak of resident memory, and returns how far it holds. @workload may be NULL. */
 struct doubt workload_peak_memory(const struct hwt_workload *workload, uint64_t *bytes);

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/fork.h"
 #include "base/options.h"
-#include "instrument/lifecycle.h"
 #include "instrument/probe.h"
 
 struct hwt_meter {
@@ -12,7 +12,7 @@ struct hwt_meter {
 	struct kit kit;
 	uint64_t serial;
 	uint64_t thread;
-	unsigned int forks;
+	unsigned int generation;
 	uint64_t opened; /* user_clock_now() */
 	uint64_t reads;
 	struct hwt_sample *difference;
@@ -27,27 +27,14 @@ struct hwt_sample {
 /* Unlike addresses and thread ids, these are never used again. */
 static uint64_t last_serial;
 static _Thread_local uint64_t thread_serial;
-static unsigned int forks;
 
-static void begin_child(void)
+static void take_serials(struct hwt_meter *meter)
 {
-	forks++;
-}
-
-static int take_serials(struct hwt_meter *meter)
-{
-	static struct lifecycle_client client = { .begin_child = begin_child };
-	int err;
-
-	lifecycle_lock();
-	err = lifecycle_watch(&client);
-	meter->serial = ++last_serial;
+	meter->serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
 	if (!thread_serial)
 		thread_serial = meter->serial;
 	meter->thread = thread_serial;
-	meter->forks = forks;
-	lifecycle_unlock();
-	return err;
+	meter->generation = fork_generation();
 }
 
 static int check_something_counts(const struct hwt_meter *meter)
@@ -62,10 +49,10 @@ static int check_something_counts(const struct hwt_meter *meter)
 
 static int open_all(struct hwt_meter *meter, struct hwt_events *events, bool wants_user_reads)
 {
-	int err = take_serials(meter);
+	int err;
 
-	if (!err)
-		err = kit_init(&meter->kit, events, wants_user_reads);
+	take_serials(meter);
+	err = kit_init(&meter->kit, events, wants_user_reads);
 	if (!err)
 		err = probe_open(&meter->probe, &meter->kit, INT_MAX);
 	if (!err)
@@ -135,9 +122,8 @@ int hwt_meter_read(struct hwt_meter *meter, struct hwt_sample *sample)
 {
 	if (sample->meter != meter->serial)
 		return refuse_stranger();
-	if (meter->forks != forks)
-		return error_set(ECHILD, "the meter counts a thread of the parent process; open "
-					 "another after the fork");
+	if (fork_check(meter->generation, "meter"))
+		return -ECHILD;
 	sample->read = ++meter->reads;
 	sample->words[SAMPLE_CLOCK] = user_clock_now();
 	return probe_read(&meter->probe, sample->words, meter->thread == thread_serial);
@@ -150,6 +136,8 @@ int hwt_meter_subtract(struct hwt_meter *meter, const struct hwt_sample *after,
 	uint64_t *difference = meter->difference->words;
 	int err;
 
+	if (fork_check(meter->generation, "meter"))
+		return -ECHILD;
 	if (after->meter != meter->serial || before->meter != meter->serial)
 		return refuse_stranger();
 	if (!after->read || !before->read)
@@ -173,7 +161,7 @@ void hwt_meter_close(struct hwt_meter *meter)
 {
 	if (!meter)
 		return;
-	probe_close(&meter->probe, meter->forks != forks);
+	probe_close(&meter->probe, fork_is_child_of(meter->generation));
 	probe_release(&meter->probe);
 	kit_release(&meter->kit);
 	hwt_sample_free(meter->difference);

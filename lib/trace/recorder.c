@@ -3,10 +3,12 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/fork.h"
 #include "base/options.h"
 #include "base/shortage.h"
 #include "count/feed.h"
 #include "count/vigil.h"
+#include "count/workload.h"
 #include "kernel/timer.h"
 #include "machine/refusal.h"
 #include "machine/topology.h"
@@ -32,6 +34,7 @@ struct hwt_recorder {
 	struct journal journal;
 	struct text pending;
 	uint64_t anchored_ns;
+	unsigned int generation;
 	int epoll_fd;
 	int timer_fd;
 	bool is_over; /* it has finished, or a write has failed */
@@ -159,10 +162,13 @@ int hwt_recorder_open(const struct hwt_recorder_options *options, struct hwt_rec
 
 	if (!made)
 		return error_no_memory();
+	made->generation = fork_generation();
 	made->epoll_fd = made->timer_fd = -1;
 	err = options_copy(&made->options, sizeof(made->options), options);
 	if (!err && !made->options.write)
 		err = error_set(EINVAL, "the recorder's options lack a function to write with");
+	if (!err)
+		err = workload_check_fork(made->options.workload);
 	if (!err)
 		err = open_recorder(made);
 	/* A thread that could not be looked at would be left out without a word. */
@@ -176,7 +182,7 @@ int hwt_recorder_open(const struct hwt_recorder_options *options, struct hwt_rec
 
 int hwt_recorder_fd(const struct hwt_recorder *recorder)
 {
-	return recorder->epoll_fd;
+	return fork_check(recorder->generation, "recorder") ?: recorder->epoll_fd;
 }
 
 static int write_pending(struct hwt_recorder *recorder)
@@ -196,6 +202,8 @@ static int write_pending(struct hwt_recorder *recorder)
 
 static int take_records(struct hwt_recorder *recorder)
 {
+	if (fork_check(recorder->generation, "recorder"))
+		return -ECHILD;
 	if (recorder->is_over)
 		return error_set(ESHUTDOWN, "the recording is over; close the recorder");
 	timer_set(recorder->timer_fd, FLUSH_PERIOD_MS * NS_PER_MS);
@@ -246,7 +254,7 @@ uint64_t hwt_recorder_count(const struct hwt_recorder *recorder, enum hwt_record
 
 void hwt_recorder_close(struct hwt_recorder *recorder)
 {
-	if (!recorder)
+	if (!recorder || fork_is_child_of(recorder->generation))
 		return;
 	feed_release(&recorder->feed);
 	vigil_release(&recorder->vigil);
