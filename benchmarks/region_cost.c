@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * region_cost reads|region|meter|papi: prints the CPU time in ns of an empty measurement, with
- * the four software events that regions.sh names, or several times those. `reads` is the floor: two
- * reads of one group.
+ * region_cost reads|checked|region|meter|papi: prints the CPU time in ns of an empty measurement,
+ * with the four software events that regions.sh names, or several times those. `reads` is the
+ * floor: two reads of one group. `checked` adds to each the cheapest call that can tell whose
+ * descriptor it is.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +71,13 @@ static int read_twice(void)
 	       read(leader, words[1], size) != (ssize_t)size;
 }
 
+static int check_and_read_twice(void)
+{
+	const int first = fcntl(leader, F_GETSIG);
+
+	return first || fcntl(leader, F_GETSIG) || read_twice();
+}
+
 static int mark_region(void)
 {
 	return hwt_region_begin("empty") || hwt_region_end("empty");
@@ -108,9 +117,8 @@ static const struct way {
 	int (*open)(void);
 	int (*measure)(void);
 } ways[] = {
-	{ "reads", open_group, read_twice },
-	{ "region", mark_region, mark_region },
-	{ "meter", open_meter, read_meter },
+	{ "reads", open_group, read_twice },	 { "checked", open_group, check_and_read_twice },
+	{ "region", mark_region, mark_region },	 { "meter", open_meter, read_meter },
 #ifdef HAVE_PAPI
 	{ "papi", open_papi, mark_papi_region },
 #endif
@@ -131,5 +139,5 @@ int main(int argc, char **argv)
 		printf("%.1f\n", (double)(timer_thread_cpu_ns() - start_ns) / PAIRS);
 		return 0;
 	}
-	errx(2, "name one of reads, region, meter and, if it was built with PAPI, papi");
+	errx(2, "name one of reads, checked, region, meter and, if it was built with PAPI, papi");
 }

@@ -20,6 +20,7 @@ fi
 race "An empty region, four software events" printed:ns '<=1.15x' 15 \
 	:: floor "$cost" reads \
 	:: hwtally "$cost" region \
+	:: checked "$cost" checked \
 	:: meter "$cost" meter \
 	:: off env -u HWTALLY_OUTPUT "$cost" region \
 	${have_papi:+:: PAPI "$cost" papi}

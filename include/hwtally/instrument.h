@@ -27,7 +27,9 @@ extern "C" {
  * $HWTALLY_OUTPUT as JSON Lines, or if that is "-" to standard error as a table. Without that
  * variable or hwt_regions_enable(), the calls do nothing and return 0.
  *
- * A failure is safe to ignore: the totals tell of it too. No call is async-signal-safe.
+ * A failure is safe to ignore: the totals tell of it too. No call is async-signal-safe. If the
+ * program closes a thread's counters, that thread's calls fail with -EIO, and whatever file has
+ * taken their numbers is left alone. A forked child starts with no totals, and counts for itself.
  */
 
 /**
@@ -158,7 +160,8 @@ void hwt_sample_free(struct hwt_sample *sample);
 
 /**
  * Reads the counters into @sample. The meter's own thread needs no system call for that where the
- * hardware and the kernel allow. Fails with -ECHILD in a forked child, which must open its own.
+ * hardware and the kernel allow. Fails with -ECHILD in a forked child, which must open its own,
+ * and with -EIO if the program has closed the meter's descriptors.
  */
 int hwt_meter_read(struct hwt_meter *meter, struct hwt_sample *sample);
 

@@ -1,7 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include "instrument/probe.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
+
+enum {
+	/*
+	 * F_SETSIG tags a group's descriptor with this. libc reserves the signal for itself, so no
+	 * file of the program's has it, and without O_ASYNC it is never sent.
+	 */
+	TAG_SIGNAL = 32
+};
+
+/* How many descriptors have been tagged, by all threads. Atomic. */
+static uint64_t tag_count;
 
 struct probe_place {
 	const struct probe_group *group; /* NULL if the series has no counter */
@@ -79,6 +91,25 @@ static uint64_t id_of(int fd)
 	return id;
 }
 
+/*
+ * The program may have closed the descriptor and got its number again, and a read would then take
+ * the program's bytes, or block. Only a system call can tell: the kernel has no read that perf
+ * events alone accept, and no mapped page shows a close. Asking for the tag costs half as much as
+ * asking for the event's id, and is enough unless another group has been tagged in the meantime.
+ */
+static bool owns_descriptor(struct probe_group *group)
+{
+	const bool is_tagged = fcntl(group->fd, F_GETSIG) == TAG_SIGNAL;
+	const uint64_t tags = __atomic_load_n(&tag_count, __ATOMIC_SEQ_CST);
+
+	if (is_tagged && tags == group->tags_at_id_check)
+		return true;
+	if (id_of(group->fd) != group->id)
+		return false;
+	group->tags_at_id_check = tags;
+	return true;
+}
+
 static void add_group(struct probe *probe, const struct kit *kit, const struct site_group *opened)
 {
 	const struct site_member *members = &probe->site.members.items[opened->first];
@@ -97,6 +128,9 @@ static void add_group(struct probe *probe, const struct kit *kit, const struct s
 			probe->places[members[i].account - probe->site.sheet->accounts] =
 				(struct probe_place){ group, group->first_count + i };
 	}
+	group->id = probe->ids[opened->first];
+	__atomic_add_fetch(&tag_count, 1, __ATOMIC_SEQ_CST);
+	fcntl(group->fd, F_SETSIG, TAG_SIGNAL);
 	map_pages(probe, kit, group, members);
 	if (perf_ioctl(group->fd, PERF_EVENT_IOC_ENABLE, 0))
 		group->failure = "the kernel refused to start the counter";
@@ -151,12 +185,14 @@ int probe_read_by_call(struct probe_group *group, uint64_t *sample)
 
 	if (!failure) {
 		const int saved = errno;
-		const ssize_t length = perf_read(group->fd, sample + group->first_word, size);
+		const ssize_t length =
+			owns_descriptor(group)
+				? perf_read(group->fd, sample + group->first_word, size)
+				: -EBADF;
 
 		if (length == (ssize_t)size)
 			return 0;
 		errno = saved;
-		/* It is never tried again, since the number may come to mean another file. */
 		failure =
 			length ? "the counter could no longer be read; the program must not close "
 				 "descriptors that it did not open"

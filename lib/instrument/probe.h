@@ -23,6 +23,8 @@ struct probe_group {
 	size_t members;
 	const struct perf_event_mmap_page **pages; /* of each member; NULL if only read() will do */
 	int fd;
+	uint64_t id; /* of the event that fd was opened for */
+	uint64_t tags_at_id_check; /* see owns_descriptor() */
 	const char *failure; /* why it can no longer be read; atomic */
 };
 

@@ -86,7 +86,14 @@ struct region_report {
 	struct text remark;
 };
 
-int region_report_make(struct region_report *report, struct region_book *book);
+typedef int region_part_writer(void *context, struct hwt_frame *part);
+
+/*
+ * If @write is NULL, the report's frame gets all the readings. Otherwise @write is given them some
+ * whole regions at a time, since readings take twenty times the memory of the totals behind them.
+ */
+int region_report_make(struct region_report *report, struct region_book *book,
+		       region_part_writer *write, void *context);
 void region_report_free(struct region_report *report);
 
 /* region_output.c */

@@ -257,7 +257,7 @@ int hwt_regions_read(const struct hwt_frame **frame)
 		err = error_set(ENODATA, "regions are off; call hwt_regions_enable() before the "
 					 "first one, or set HWTALLY_OUTPUT");
 	if (!err)
-		err = region_report_make(&fetched, &book);
+		err = region_report_make(&fetched, &book, NULL, NULL);
 	if (!err)
 		*frame = &fetched.frame;
 	lifecycle_unlock();

@@ -16,6 +16,7 @@
 #include "base/number.h"
 #include "instrument/environment.h"
 #include "instrument/region.h"
+#include "kernel/descriptor.h"
 #include "kernel/timer.h"
 #include "output/output.h"
 #include "output/path.h"
@@ -29,6 +30,39 @@ enum {
 static struct text pattern; /* absolute; empty if there is no file */
 static bool wants_table;
 static uint64_t run_started_ns;
+
+/* The descriptor that the output names, if any, and the file that the user meant by it. */
+static int named_fd = -1;
+static struct file_identity named_file;
+
+/* Returns the descriptor that @name stands for, itself or through symbolic links, or -1. */
+static int find_descriptor(const char *name)
+{
+	struct path_target target;
+	const int fd = strcmp(name, "-") ? path_descriptor(name) : STDERR_FILENO;
+
+	if (fd >= 0 || path_resolve(name, &target))
+		return fd;
+	close(target.folder);
+	return target.descriptor;
+}
+
+/*
+ * This is done when the library is loaded, and again at the first region. In between, a program may
+ * redirect a standard stream that it was given, as with freopen(). Any other change of file means
+ * that the number was closed and used again.
+ */
+static void note_descriptor(const char *name)
+{
+	const int fd = find_descriptor(name);
+
+	if (fd == named_fd && (fd > STDERR_FILENO || !named_file.inode))
+		return;
+	named_fd = fd;
+	named_file = (struct file_identity){ 0 };
+	if (fd >= 0)
+		descriptor_identify(fd, &named_file);
+}
 
 static void join_run(void)
 {
@@ -45,10 +79,13 @@ static void join_run(void)
 /* A program may start children before its first region, and has no other threads as yet. */
 __attribute__((constructor(101))) static void join_run_at_load(void)
 {
+	const char *name = environment_get("HWTALLY_OUTPUT");
 	const int saved = errno;
 
-	if (environment_get("HWTALLY_OUTPUT"))
+	if (name) {
 		join_run();
+		note_descriptor(name);
+	}
 	errno = saved;
 }
 
@@ -81,6 +118,8 @@ int region_output_prepare(void)
 	int err;
 
 	wants_table = name && !strcmp(name, "-");
+	if (name)
+		note_descriptor(name);
 	if (!name || wants_table)
 		return 0;
 	join_run();
@@ -88,9 +127,16 @@ int region_output_prepare(void)
 	return err ? err : check_writable();
 }
 
-static int write_frame(struct region_book *book, const struct hwt_frame *frame,
-		       const struct output_options *options)
+static int write_part(void *output, struct hwt_frame *part)
 {
+	if (wants_table)
+		region_table_prune(part);
+	return output_frame(output, part);
+}
+
+static int write_totals(struct region_book *book, struct output_options options)
+{
+	struct region_report report = { 0 };
 	const char *const argv[] = { program_invocation_name, NULL };
 	struct output_meta meta = { .command = "regions",
 				    .argv = argv,
@@ -98,8 +144,10 @@ static int write_frame(struct region_book *book, const struct hwt_frame *frame,
 	struct output *output = NULL;
 	struct utsname system;
 	char subject[128];
-	int err = output_open(options, &output);
+	int err;
 
+	options.is_bulk = true;
+	err = output_open(&options, &output);
 	snprintf(subject, sizeof(subject), "the regions of '%.64s', process %d",
 		 program_invocation_short_name, getpid());
 	meta.subject = subject;
@@ -111,10 +159,26 @@ static int write_frame(struct region_book *book, const struct hwt_frame *frame,
 	if (!err)
 		err = output_begin(output, &meta);
 	if (!err)
-		err = output_frame(output, frame);
+		err = region_report_make(&report, book, write_part, output);
+	if (err)
+		output_abandon(output);
 	const int closed = output_close(output);
 
+	region_report_free(&report);
 	return err ? err : closed;
+}
+
+static int write_to_descriptor(struct region_book *book, int fd)
+{
+	if (fd != named_fd || !descriptor_has_identity(fd, &named_file))
+		return error_set(EBADF,
+				 "cannot write the totals to descriptor %d, which the program has "
+				 "closed or replaced; name a file in HWTALLY_OUTPUT",
+				 fd);
+	return write_totals(
+		book, (struct output_options){ .format = wants_table ? OUTPUT_TABLE : OUTPUT_JSONL,
+					       .path = wants_table ? NULL : text_string(&pattern),
+					       .fd = fd });
 }
 
 /* The file itself is replaced by a rename, so the lock is its folder's. Returns it, or -1. */
@@ -157,7 +221,7 @@ static void cut_back(const struct path_target *target, off_t size)
 		close(fd);
 }
 
-static int write_locked(struct region_book *book, const struct hwt_frame *frame, const char *path,
+static int write_locked(struct region_book *book, const char *path,
 			const struct path_target *target)
 {
 	struct output_options options = { .format = OUTPUT_JSONL, .path = text_string(&pattern) };
@@ -177,7 +241,7 @@ static int write_locked(struct region_book *book, const struct hwt_frame *frame,
 			return path_error(path, reader_test == -ENXIO ? EPIPE : -reader_test);
 	}
 	options.append = exists && is_file && is_of_this_run(&before);
-	err = write_frame(book, frame, &options);
+	err = write_totals(book, options);
 	if (err && options.append)
 		cut_back(target, before.st_size);
 	if (is_file && (!err || options.append))
@@ -187,22 +251,23 @@ static int write_locked(struct region_book *book, const struct hwt_frame *frame,
 	return err;
 }
 
-static int write_file(struct region_book *book, const struct hwt_frame *frame, const char *path)
+static int write_file(struct region_book *book, const char *path)
 {
-	const struct output_options options = { .format = OUTPUT_JSONL,
-						.path = text_string(&pattern) };
 	struct path_target target;
 	int lock;
 	int err;
 
 	if (path_descriptor(path) >= 0)
-		return write_frame(book, frame, &options);
+		return write_to_descriptor(book, path_descriptor(path));
 	err = path_resolve(path, &target);
 	if (err)
 		return err;
+	if (target.descriptor >= 0) {
+		close(target.folder);
+		return write_to_descriptor(book, target.descriptor);
+	}
 	lock = lock_folder(&target);
-	err = target.descriptor >= 0 ? write_frame(book, frame, &options)
-				     : write_locked(book, frame, path, &target);
+	err = write_locked(book, path, &target);
 	if (lock >= 0)
 		close(lock);
 	close(target.folder);
@@ -211,21 +276,15 @@ static int write_file(struct region_book *book, const struct hwt_frame *frame, c
 
 static int write_report(struct region_book *book)
 {
-	struct region_report report = { 0 };
 	struct text path = { 0 };
-	int err = region_report_make(&report, book);
+	int err;
 
-	if (!err && wants_table) {
-		region_table_prune(&report.frame);
-		err = write_frame(book, &report.frame,
-				  &(struct output_options){ .fd = STDERR_FILENO });
-	} else if (!err) {
-		err = path_expand(&path, text_string(&pattern));
-		if (!err)
-			err = write_file(book, &report.frame, text_string(&path));
-	}
+	if (wants_table)
+		return write_to_descriptor(book, STDERR_FILENO);
+	err = path_expand(&path, text_string(&pattern));
+	if (!err)
+		err = write_file(book, text_string(&path));
 	text_free(&path);
-	region_report_free(&report);
 	return err;
 }
 

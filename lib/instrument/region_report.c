@@ -10,7 +10,8 @@
 
 enum {
 	/* A thread may have been stopped for good in the middle of an end. */
-	MOST_TRIES = 100000
+	MOST_TRIES = 100000,
+	PART_READINGS = 8000,
 };
 
 /* One region in one thread. */
@@ -247,7 +248,8 @@ static int add_empty_row(struct hwt_frame *frame, size_t index)
 	return vec_push(&frame->readings, row);
 }
 
-int region_report_make(struct region_report *report, struct region_book *book)
+int region_report_make(struct region_report *report, struct region_book *book,
+		       region_part_writer *write, void *context)
 {
 	struct hwt_frame *frame = &report->frame;
 	struct reporter reporter = { frame, &book->kit, getpid() };
@@ -259,18 +261,24 @@ int region_report_make(struct region_report *report, struct region_book *book)
 	frame->split = HWT_BY(HWT_LABEL_REGION);
 	frame->elapsed.ns = frame->time_ns = perf_now_ns() - book->started_ns;
 	frame->unix_ns = timer_unix_ns();
+	if (!err)
+		err = make_remark(&report->remark, book);
+	frame->remark = report->remark.length ? text_string(&report->remark) : NULL;
 	for (size_t first = 0, end = 0; !err && first < shares.count; first = end) {
 		const char *name = shares.items[first].region->name.text;
 
 		while (end < shares.count && !strcmp(shares.items[end].region->name.text, name))
 			end++;
 		err = add_region(&reporter, &shares.items[first], end - first);
+		if (!err && write && frame->readings.count >= PART_READINGS && end < shares.count) {
+			err = write(context, frame);
+			frame->readings.count = 0;
+		}
 	}
-	if (!err)
-		err = make_remark(&report->remark, book);
-	frame->remark = report->remark.length ? text_string(&report->remark) : NULL;
 	if (!err && frame->remark && !shares.count)
 		err = add_empty_row(frame, book->events->list.count);
+	if (!err && write)
+		err = write(context, frame);
 	vec_free(&shares);
 	arena_free(&arena);
 	return err;

@@ -159,7 +159,7 @@ int bulk_finish(struct bulk *bulk)
 	return bulk->err;
 }
 
-void bulk_close(struct bulk *bulk)
+int bulk_close(struct bulk *bulk)
 {
 	if (bulk->draft_name[0])
 		unlinkat(bulk->target.folder, bulk->draft_name, 0);
@@ -167,6 +167,6 @@ void bulk_close(struct bulk *bulk)
 		close(bulk->draft.fd);
 	if (bulk->target.folder >= 0)
 		close(bulk->target.folder);
-	destination_close(&bulk->destination);
 	free(bulk->buffer);
+	return destination_close(&bulk->destination);
 }

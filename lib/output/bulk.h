@@ -36,4 +36,4 @@ int bulk_add(struct bulk *bulk, const struct text *text);
 int bulk_finish(struct bulk *bulk);
 
 /* Unless it was finished, a file that was to be replaced is as it was. */
-void bulk_close(struct bulk *bulk);
+int bulk_close(struct bulk *bulk);

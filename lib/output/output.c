@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "output/destination.h"
+#include "output/bulk.h"
 #include "output/path.h"
 #include "output/wrap.h"
 #include "output/writer.h"
@@ -17,7 +17,7 @@ enum {
 
 struct output {
 	const struct writer *writer;
-	struct destination destination;
+	struct bulk bulk; /* only its destination is used, unless the options say is_bulk */
 	struct page page;
 	bool has_heading;
 	bool owes_document;
@@ -67,7 +67,7 @@ bool output_probe_terminal(int fd, size_t *width, bool *colour)
 	return true;
 }
 
-static int open_destination(struct destination *destination, const struct output_options *options)
+static int open_destination(struct bulk *bulk, const struct output_options *options)
 {
 	/* Each frame is one write, but ranks would race for the header of a CSV. */
 	const bool may_share = options->append && options->format != OUTPUT_CSV;
@@ -78,7 +78,7 @@ static int open_destination(struct destination *destination, const struct output
 	if (options->is_bystander && path && path_mentions(path, 'h') &&
 	    rank_check_path(&options->rank, path))
 		path = "/dev/null";
-	result = destination_open(destination, path, options->fd, options->append);
+	result = bulk_open(bulk, path, options->fd, options->append);
 	return result || may_share ? result : rank_check_path(&options->rank, path);
 }
 
@@ -103,14 +103,14 @@ int output_open(const struct output_options *options, struct output **output)
 	new->writer = writer;
 	new->page = (struct page){ .options = *options, .width = DEFAULT_WIDTH, .state = new + 1 };
 
-	result = open_destination(&new->destination, options);
+	result = open_destination(&new->bulk, options);
 	if (result) {
 		output_close(new);
 		return result;
 	}
 	if (writer->for_people)
-		new->page.is_terminal = output_probe_terminal(new->destination.fd, &new->page.width,
-							      &new->page.colour);
+		new->page.is_terminal = output_probe_terminal(new->bulk.destination.fd,
+							      &new->page.width, &new->page.colour);
 	*output = new;
 	return 0;
 }
@@ -123,12 +123,16 @@ static int flush(struct output *output, int result)
 	if (!result)
 		result = text_check(text);
 	if (!result && output->writer->document)
-		result = destination_replace(&output->destination, text_string(text), text->length);
+		result = destination_replace(&output->bulk.destination, text_string(text),
+					     text->length);
+	else if (!result && output->page.options.is_bulk)
+		result = bulk_add(&output->bulk, text);
 	else if (!result)
-		result = destination_write(&output->destination, text_string(text), text->length);
+		result = destination_write(&output->bulk.destination, text_string(text),
+					   text->length);
 	text_truncate(text, 0);
 	/* If the file could not be made, whatever makes it later brings the heading. */
-	if (output->destination.fd < 0)
+	if (output->bulk.destination.fd < 0 && !output->page.options.is_bulk)
 		output->has_heading = false;
 	return result;
 }
@@ -139,7 +143,7 @@ static bool start(struct output *output)
 	if (output->has_heading)
 		return false;
 	output->has_heading = true;
-	output->page.follows_contents = destination_has_contents(&output->destination);
+	output->page.follows_contents = destination_has_contents(&output->bulk.destination);
 	return true;
 }
 
@@ -181,7 +185,7 @@ static int label_with_rank(struct output *output, const struct hwt_frame **frame
 /* A pipe gets one document, since its reader could not tell where the next begins. */
 static int add_to_document(struct output *output, const struct hwt_frame *frame)
 {
-	const struct destination *destination = &output->destination;
+	const struct destination *destination = &output->bulk.destination;
 	const int result = output->writer->frame(&output->page, frame);
 
 	output->owes_document = !output->writer->renews_document || !output->page.options.stream ||
@@ -221,7 +225,7 @@ int output_note(struct output *output, const char *note)
 
 int output_reopen(struct output *output)
 {
-	int result = output->writer->document ? 0 : destination_reopen(&output->destination);
+	int result = output->writer->document ? 0 : destination_reopen(&output->bulk.destination);
 
 	if (result > 0)
 		output->has_heading = false;
@@ -231,7 +235,7 @@ int output_reopen(struct output *output)
 void output_abandon(struct output *output)
 {
 	if (output)
-		output->owes_document = false;
+		output->owes_document = output->page.options.is_bulk = false;
 }
 
 int output_close(struct output *output)
@@ -242,7 +246,9 @@ int output_close(struct output *output)
 		return 0;
 	if (output->owes_document)
 		result = flush(output, output->writer->document(&output->page));
-	result = destination_close(&output->destination) ?: result;
+	if (output->page.options.is_bulk && output->has_heading)
+		result = bulk_finish(&output->bulk);
+	result = bulk_close(&output->bulk) ?: result;
 	if (output->writer->free_state)
 		output->writer->free_state(output->page.state);
 	text_free(&output->page.text);

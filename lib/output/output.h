@@ -24,6 +24,8 @@ struct output_options {
 	int fd; /* used, and left open, if there is no path */
 	bool append;
 	bool stream; /* frames will come at intervals; a total among them is their summary */
+	bool is_bulk; /* the frames are parts of one result, which replaces a file only at the close
+		       */
 	const char *separator; /* of OUTPUT_PERF_CSV */
 	bool plain_digits; /* no thousands separators in the table */
 	bool only_sensors; /* no frame will hold counts */
@@ -61,7 +63,8 @@ int output_frame(struct output *output, const struct hwt_frame *frame);
 /* Opens the path again, after a log was rotated. */
 int output_reopen(struct output *output);
 
-/* After a failure: a format that is one whole is not written, so an older file stays. */
+/* After a failure: a format or a result that is one whole is not written, so an older file stays.
+ */
 void output_abandon(struct output *output);
 
 /* Writes a format that is one whole, and frees the output. A file that existed is untouched if

@@ -76,6 +76,61 @@ load regions
 	assert_readings "$(sum a page-faults) | missing(\"not_counted\")"
 }
 
+@test "files that take the numbers of our descriptors are not read or closed" {
+	local reuse
+	head -c 4096 /dev/zero | tee data >copy
+	chmod 666 data
+	for reuse in 'close-all open data' 'cover data'; do
+		# shellcheck disable=SC2086 # They are several steps.
+		run -0 marked threads 1 begin a end a $reuse begin b end b done offsets
+		assert_match "$output" $'^begin: EIO: .*must not close.*\nend: EIO'
+		assert_equal "${lines[-1]}" "61 open, at offset 0"
+		assert_readings "$(sum b page-faults) | missing(\"not_counted\")" "$(sum b calls) | is(1)"
+		cmp data copy
+	done
+	run -0 marked begin a cover data fork offsets done
+	assert_equal "$output" "61 open, at offset 0"
+}
+
+@test "an empty pipe that takes those numbers does not block a region" {
+	mkfifo -m 666 fifo
+	run -0 marked begin a cover fifo end a
+	assert_match "$output" "^end: EIO"
+}
+
+@test "another thread's counters that take those numbers are not taken for ours" {
+	run -0 marked begin a close-all lingering begin b end b done end a finish 4>&- 5>&-
+	assert_match "$output" "^end: EIO"
+	assert_readings "$(sum a page-faults) | missing(\"not_counted\")"
+}
+
+@test "counters keep clear of standard streams that are closed" {
+	limited sh -c './marked begin a close-all end a <&- 2>&-' >said
+	assert_match "$(<said)" "^end: EIO"
+}
+
+@test "the totals never go to a file that has taken the number of their descriptor" {
+	install -m 666 /dev/null data
+	ln -s /dev/fd/7 link
+	for HWTALLY_OUTPUT in /dev/fd/7 link; do
+		run -0 marked begin a end a cover data finish 7>/dev/null
+		assert_match "$output" "^finish: EBADF: .*descriptor 7"
+		run -0 marked cover data begin a end a finish 7>/dev/null
+		assert_match "$output" "^finish: EBADF: .*descriptor 7"
+	done
+	HWTALLY_OUTPUT=-
+	run -0 marked begin a end a close 2 open data finish
+	assert_match "$output" "^finish: EBADF: .*descriptor 2"
+	limited sh -c './marked open data begin a end a 2>&-'
+	[[ ! -s data ]]
+}
+
+@test "a standard error that is redirected before the first region gets the table" {
+	install -m 666 /dev/null log
+	HWTALLY_OUTPUT=- marked close 2 open log begin solve end solve
+	assert_match "$(<log)" solve
+}
+
 @test "an output that cannot be written" {
 	for HWTALLY_OUTPUT in nowhere/out.jsonl . out-%q; do
 		run -0 --separate-stderr marked begin a end a
@@ -95,6 +150,9 @@ load regions
 	marked begin old end old
 	cp out.jsonl old.jsonl
 	limited sh -c 'ulimit -f 1; exec ./marked names 100'
+	cmp out.jsonl old.jsonl
+	# The first parts of these totals fit.
+	limited sh -c 'ulimit -f 8000; exec ./marked names 10000'
 	cmp out.jsonl old.jsonl
 	limited sh -c 'ulimit -f 20; exec ./marked fork begin child end child done names 100'
 	assert_readings 'length > 0 and all(.region == "child")'

@@ -173,3 +173,16 @@ nested_in_two_threads() {
 	ASAN_OPTIONS=detect_leaks=0 limited ./unloader ./libplugin.so
 	assert_readings "$(sum plugin calls) | is(1)"
 }
+
+@test "a name takes under 1 KB, also while the totals are written" {
+	[[ $(ldd "$MARKED") != *libasan* ]] || skip "the sanitizer holds on to memory"
+	unset HWTALLY_EVENTS
+	for HWTALLY_OUTPUT in - out.jsonl; do
+		marked begin n0 end n0 memory names 50000 finish memory >peaks 2>>table
+		mapfile -t kib <peaks
+		(((kib[1] - kib[0]) * 1024 < 50000 * 1000)) || fail "from ${kib[0]} to ${kib[1]} KiB"
+	done
+	assert_equal "$(grep -c '"record":"meta"' out.jsonl)" 1
+	assert_equal "$(grep -c '"name":"calls"' out.jsonl)" 100000
+	assert_equal "$(grep -ow 'n[0-9][0-9]*' table | sort -u | wc -l)" 50000
+}

@@ -12,16 +12,22 @@
  *	orphan STEP... done	a child that waits for its parent's end
  *	names N			enters N regions, "n0" and so on
  *	enable EVENTS, read, finish	`read` prints the sums: region, name and value
- *	run COMMAND, chdir FOLDER, close-all, exit
+ *	open FILE		for reading and writing, under every free number below 64
+ *	cover FILE		the same, and in place of every descriptor from 3 on
+ *	offsets			prints how many of those are still open, and the sum of their
+ *offsets memory			prints the peak of resident memory, in KiB run COMMAND,
+ *chdir FOLDER, close FD, close-all, exit
  */
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -88,6 +94,39 @@ static void print_sums(void)
 				hwt_reading_label_text(reading, HWT_LABEL_REGION),
 				hwt_reading_name(reading), value);
 	}
+}
+
+static bool open_everywhere(const char *path, bool covers)
+{
+	const int fd = open(path, O_RDWR);
+
+	for (int copy = STDERR_FILENO + 1; fd >= 0 && copy < MOST_FDS; copy++) {
+		if (covers || fcntl(copy, F_GETFD) < 0)
+			dup2(fd, copy);
+	}
+	return fd >= 0;
+}
+
+static void print_offsets(void)
+{
+	long sum = 0;
+	int count = 0;
+
+	for (int fd = STDERR_FILENO + 1; fd < MOST_FDS; fd++) {
+		const off_t offset = lseek(fd, 0, SEEK_CUR);
+
+		count += offset >= 0;
+		sum += offset > 0 ? offset : 0;
+	}
+	dprintf(STDOUT_FILENO, "%d open, at offset %ld\n", count, sum);
+}
+
+static void print_memory(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	dprintf(STDOUT_FILENO, "%ld\n", usage.ru_maxrss);
 }
 
 static void *run_thread(void *steps)
@@ -192,6 +231,10 @@ static char **take_word(char **step)
 	} else if (is(*step, "close-all")) {
 		for (int fd = STDERR_FILENO + 1; fd < MOST_FDS; fd++)
 			close(fd);
+	} else if (is(*step, "offsets")) {
+		print_offsets();
+	} else if (is(*step, "memory")) {
+		print_memory();
 	} else if (is(*step, "exit")) {
 		exit(0);
 	} else {
@@ -221,6 +264,10 @@ static char **take_pair(char **step)
 		report(*step, hwt_regions_enable(step[1], NULL));
 	} else if (is(*step, "run")) {
 		failed = system(step[1]); /* NOLINT(cert-env33-c): the test names the command */
+	} else if (is(*step, "open") || is(*step, "cover")) {
+		failed = !open_everywhere(step[1], is(*step, "cover"));
+	} else if (is(*step, "close")) {
+		failed = close((int)number(step[1]));
 	} else if (is(*step, "chdir")) {
 		failed = chdir(step[1]);
 	} else {
