@@ -35,10 +35,8 @@ test-faults: ## Fail each allocation and system call in turn. ONLY=regex picks s
 		-DHWTALLY_SANITIZE=address,undefined $(werror)
 	@python3 -B tests/faults/sweep.py build-address-undefined --only '$(ONLY)'
 
-test-guest: ## Test on Linux's arm64 PMU and CMN drivers, in QEMU. ONLY=regex picks files
-	@scripts/install-packages guest
-	@TARGETS=guest-programs scripts/build-arm64 $(werror)
-	@scripts/test-guest '$(ONLY)'
+test-guest: ## Test on Linux's x86 and arm64 drivers, in QEMU. ONLY=regex picks SCENARIO/FILE
+	@CMAKE_OPTIONS=$(werror) scripts/test-guest '$(ONLY)'
 
 test-package: package ## Check the packages, FetchContent and a build with clang
 	@scripts/install-packages test test-package

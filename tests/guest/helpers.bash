@@ -12,10 +12,25 @@ load ../cli/helpers
 setup() {
 	common_setup
 	guest_sh 'rm -rf /job/*
-		sysctl -q -w kernel.perf_event_paranoid=3 kernel.perf_user_access=0
+		sysctl -q -w kernel.perf_event_paranoid=3
+		sysctl -q -e -w kernel.perf_user_access=0 kernel.nmi_watchdog=$1
 		for online in /sys/devices/system/cpu/cpu[1-9]*/online; do
 			[ ! -e $online ] || echo 1 >$online
-		done'
+		done' "$(is_x86 && echo 1 || echo 0)"
+}
+
+is_x86() {
+	[[ $GUEST_MACHINE != arm* ]]
+}
+
+# model_rate CYCLES|SLOTS CPU: what the x86 model counts for each instruction on that CPU.
+model_rate() {
+	local -A rates=([CYCLES,spr]=3 [CYCLES,atom]=1.5 [CYCLES,zen4]=2.5 [CYCLES,adl]=3
+		[SLOTS,spr]=18 [SLOTS,atom]=7.5 [SLOTS,zen4]=15 [SLOTS,adl]=18)
+	local core=$GUEST_MACHINE
+
+	[[ $core != adl || $2 -lt 2 ]] || core=atom
+	echo "${rates[$1,$core]}"
 }
 
 # guest PROGRAM [ARGUMENT...]: runs it in the guest, as the case's user.

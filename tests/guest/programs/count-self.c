@@ -9,6 +9,8 @@
 
 #include <hwtally/hwtally.h>
 
+#include "loop.h"
+
 enum {
 	FAILED = 99,
 	UNCOUNTED_ROUNDS = 10000000
@@ -18,11 +20,6 @@ static void check(int result)
 {
 	if (result < 0)
 		errx(FAILED, "%s", hwt_error_message());
-}
-
-static void loop(unsigned long rounds)
-{
-	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
 }
 
 int main(int argc, char **argv)

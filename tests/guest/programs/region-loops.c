@@ -17,17 +17,19 @@
 
 #include <hwtally/hwtally.h>
 
+#include "loop.h"
+
 enum {
 	FAILED = 99,
 	PAIRS = 1000
 };
 
-static void loop(const char *name)
+static void loop_in_region(const char *name)
 {
 	unsigned long rounds = strtoul(name, NULL, 10);
 	int err = hwt_region_begin(name);
 
-	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+	loop(rounds);
 	if (hwt_region_end(name) || err)
 		errx(FAILED, "%s", hwt_error_message());
 }
@@ -68,7 +70,7 @@ int main(int argc, char **argv)
 			make_pairs(PAIRS);
 			_exit(0);
 		} else {
-			loop(argv[i]);
+			loop_in_region(argv[i]);
 		}
 	}
 	return 0;

@@ -13,6 +13,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "loop.h"
+
 static pthread_barrier_t all_there;
 
 static void *retire(void *length)
@@ -22,7 +24,7 @@ static void *retire(void *length)
 	prctl(PR_SET_NAME, length);
 	pthread_barrier_wait(&all_there);
 	pthread_barrier_wait(&all_there);
-	__asm__ volatile("1: subs %0, %0, #1\n\tb.ne 1b" : "+r"(rounds) : : "cc");
+	loop(rounds);
 	return NULL;
 }
 

@@ -5,6 +5,46 @@
  */
 #include <asm/unistd.h>
 
+#ifdef __x86_64__
+
+#define FIXED 14 /* Those that are numbered below. */
+#define FOR_EACH_DIGIT 8
+
+	.intel_syntax noprefix
+	.globl	_start
+_start:
+	mov	rsi, [rsp + 16]		/* 1: argv[1] */
+	xor	eax, eax		/* 2: N */
+	mov	edx, FIXED		/* 3: the instructions outside the loop */
+digit:
+	movzx	ecx, byte ptr [rsi]	/* 4, for the end of the text */
+	test	ecx, ecx		/* 5 */
+	jz	parsed			/* 6 */
+	imul	rax, rax, 10
+	lea	rax, [rax + rcx - '0']
+	inc	rsi
+	add	rdx, FOR_EACH_DIGIT
+	jmp	digit
+parsed:
+	cmp	rax, 100		/* 7 */
+	jb	refuse			/* 8 */
+	sub	rax, rdx		/* 9 */
+	shr	rax, 1			/* 10 */
+	jnc	again			/* 11 */
+	nop
+again:
+	dec	rax
+	jnz	again
+exit:
+	mov	edi, eax		/* 12 */
+	mov	eax, __NR_exit		/* 13 */
+	syscall				/* 14 */
+refuse:
+	mov	eax, 99
+	jmp	exit
+
+#else
+
 #define FIXED 14 /* Those that are numbered below. */
 #define FOR_EACH_DIGIT 6
 
@@ -39,5 +79,7 @@ exit:
 refuse:
 	mov	x0, #99
 	b	exit
+
+#endif
 
 	.section .note.GNU-stack, "", %progbits

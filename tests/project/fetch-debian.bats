@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# scripts/fetch-arm64, against a mock apt whose one package is a tar file.
+# scripts/fetch-debian, against a mock apt whose one package is a tar file.
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -19,7 +19,7 @@ mock() {
 }
 
 fetch() {
-	PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD/cache "$SOURCE/scripts/fetch-arm64" "$@" 2>>errors
+	PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD/cache "$SOURCE/scripts/fetch-debian" arm64 "$@" 2>>errors
 }
 
 @test "a sysroot has the static libraries, and apt never sees the host's state" {

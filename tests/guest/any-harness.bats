@@ -23,5 +23,5 @@ load helpers
 @test "a deadlock is ended, and the guest goes on" {
 	run guest_sh 'mkfifo never; cat never'
 	assert_status 137
-	assert_equal "$(guest uname -m)" aarch64
+	assert_match "$(guest uname -r)" "^$GUEST_LINUX\\."
 }
