@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/match.h"
-#include "kernel/files.h"
 
 enum {
 	EVENT_MASK = 0xffff,
@@ -139,11 +138,7 @@ static int find_core(struct machine *machine, const struct event_instance *insta
 
 static bool driver_knows(struct machine *machine, uint64_t code)
 {
-	char release[80];
-
-	return code <= LAST_OF_OLD_DRIVERS ||
-	       (!file_read(release, sizeof(release), "%s/sys/kernel/osrelease", machine->procfs) &&
-		strverscmp(release, "5.18") >= 0);
+	return code <= LAST_OF_OLD_DRIVERS || machine_has_linux(machine, "5.18");
 }
 
 int arm_check_common_event(struct machine *machine, struct event_instance *instance)

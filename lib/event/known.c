@@ -80,6 +80,7 @@ static const struct known_alias aliases[] = {
 	{ "energy-ram", "power", ROLE_NONE, "Energy used by the memory" },
 	{ "energy-gpu", "power", ROLE_NONE, "Energy used by the built-in GPU" },
 	{ "energy-psys", "power", ROLE_NONE, "Energy used by the whole platform" },
+	{ "energy-core", "power_core", ROLE_NONE, "Energy used by each core" },
 
 	{ "c1-residency", "cstate_core", ROLE_NONE, "Ticks that a core slept in C1" },
 	{ "c3-residency", "cstate_core", ROLE_NONE, "Ticks that a core slept in C3" },

@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "event/metric_choice.h"
 
-#include <string.h>
-
 #include "base/match.h"
 #include "event/metric_facts.h"
-#include "kernel/files.h"
 #include "machine/cpu_identity.h"
 
 static int find_pmus(struct machine *machine, const char *family, pmu_vec *found)
@@ -45,15 +42,12 @@ static int fits(struct machine *machine, const struct metric_hardware *hardware,
 
 static const char *remark_on(struct machine *machine, const struct metric_hardware *hardware)
 {
-	char release[80];
-
 	if (hardware->is_for_whole_cores && metric_literal(machine, NULL, "smt_on").number != 0)
 		return "with SMT on, this CPU's shares hold only for whole cores, as with -a or "
 		       "--per-core";
 	if (!hardware->clock_may_stop)
 		return hardware->remark;
-	if (!file_read(release, sizeof(release), "%s/sys/kernel/osrelease", machine->procfs) &&
-	    strverscmp(release, "6.12") >= 0)
+	if (machine_has_linux(machine, "6.12"))
 		return NULL;
 	return "before Linux 6.12 the clock of an idle mesh can be gated, so this is a lower bound";
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the machine is: its CPU's name, and the hypervisor that it runs under. */
+/* What the machine is: its CPU's name, its kernel, and the hypervisor that it runs under. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -136,4 +136,20 @@ const char *machine_hypervisor(struct machine *machine)
 		identity->hypervisor = find_hypervisor(machine, identity->cpuinfo);
 	identity->knows_hypervisor = true;
 	return identity->hypervisor;
+}
+
+bool machine_has_linux(const struct machine *machine, const char *version)
+{
+	char release[80];
+
+	return !file_read(release, sizeof(release), "%s/sys/kernel/osrelease", machine->procfs) &&
+	       strverscmp(release, version) >= 0;
+}
+
+bool machine_has_nmi_watchdog(const struct machine *machine)
+{
+	int is_on = 0;
+
+	file_read_int(&is_on, "%s/sys/kernel/nmi_watchdog", machine->procfs);
+	return is_on;
 }

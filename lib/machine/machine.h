@@ -31,5 +31,11 @@ void machine_release(struct machine *machine);
 /* The CPU's name for people, or NULL if it is unknown. */
 const char *machine_cpu_model(struct machine *machine);
 
+/* Whether the kernel is known to be Linux @version, such as "6.6", or later. */
+bool machine_has_linux(const struct machine *machine, const char *version);
+
+/* Whether the NMI watchdog is on. It counts cycles on each CPU, and so holds a counter. */
+bool machine_has_nmi_watchdog(const struct machine *machine);
+
 /* The hypervisor's name, "" if it has none that we know, or NULL on bare metal. */
 const char *machine_hypervisor(struct machine *machine);

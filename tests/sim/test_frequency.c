@@ -166,6 +166,26 @@ TEST(cycles_alone_takes_the_load_from_proc_stat)
 	assert_lacking(of_cpu("busy_mhz", 1), NOT_COUNTED, "too little");
 }
 
+TEST(cycles_on_arm_cores_of_two_kinds)
+{
+	static const char *const machines[][3] = {
+		{ "arm-big-little", "armv8_cortex_a55", "armv8_cortex_a76" },
+		{ "apple-m1", "apple_icestorm_pmu", "apple_firestorm_pmu" },
+	};
+	const uint64_t arm_cycles = 0x11;
+
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
+		sim_boot(machines[i][0]);
+		sim_set_rate(machines[i][1], arm_cycles, SIM_ANY_CPU, 600);
+		sim_set_rate(machines[i][2], arm_cycles, SIM_ANY_CPU, 3200);
+		assert_ok(try_open("cycles", NULL));
+		pass_a_second();
+		assert_figure(of_cpu("avg_mhz", 1), OK, 600, 0.01);
+		assert_figure(of_cpu("avg_mhz", 2), OK, 3200, 0.01);
+		assert_ok(clean_up(NULL));
+	}
+}
+
 TEST(multiplexed_cycles_are_scaled)
 {
 	const struct hwt_counters_options on_all = { .size = sizeof(on_all), .cpus = "all" };
@@ -215,6 +235,7 @@ int main(void)
 		FREQ_TEST(an_ordinary_user_is_told_the_remedy),
 		FREQ_TEST(cycles_with_ref_cycles_on_each_kind_of_core),
 		FREQ_TEST(cycles_alone_takes_the_load_from_proc_stat),
+		FREQ_TEST(cycles_on_arm_cores_of_two_kinds),
 		FREQ_TEST(multiplexed_cycles_are_scaled),
 		FREQ_TEST(cycles_that_get_no_counter_are_not_zero),
 	};

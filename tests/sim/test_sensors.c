@@ -4,6 +4,7 @@
 #include "sim.h"
 
 /* RAPL's events, and their counts in a microsecond at one watt. */
+#define CORE 1
 #define PKG 2
 #define RAM 3
 #define PSYS 5
@@ -113,6 +114,23 @@ TEST(an_ordinary_user_is_denied_or_gets_powercap)
 	assert_string_equal(measure(500), "energy p0 package 9; power p0 package 18");
 }
 
+TEST(amds_cores_are_added_up_and_one_never_stands_for_all)
+{
+	sim_boot("amd-powercap");
+	sim_set_rate("power", PKG, 0, WATTS(500));
+	sim_set_rate("power_core", CORE, 0, WATTS(125));
+	sim_set_rate("power_core", CORE, 2, WATTS(250));
+	rig.options.cpus = "3";
+	open_sensor(&energy_sensor);
+	assert_string_equal(measure(2000), "energy p0 package 1000; power p0 package 500; "
+					   "energy p0 cores 750; power p0 cores 375");
+
+	sim_set_paranoid(2);
+	open_sensor(&energy_sensor);
+	sim_write("50000000", "sys/class/powercap/intel-rapl:0/energy_uj");
+	assert_string_equal(measure(500), "energy p0 package 9; power p0 package 18");
+}
+
 TEST(each_mesh_has_its_clock)
 {
 	sim_boot(SIM_ARM);
@@ -142,6 +160,7 @@ int main(void)
 		SENSOR_TEST(energy_goes_on_when_its_cpu_goes_offline),
 		SENSOR_TEST(a_reset_that_the_kernel_took_for_a_wrap_has_no_value),
 		SENSOR_TEST(an_ordinary_user_is_denied_or_gets_powercap),
+		SENSOR_TEST(amds_cores_are_added_up_and_one_never_stands_for_all),
 		SENSOR_TEST(each_mesh_has_its_clock),
 	};
 

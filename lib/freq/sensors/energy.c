@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Energy and power, from RAPL's counters: through the power PMU, or else through powercap. */
+/* Energy and power, from RAPL's counters: through the power PMUs, or else through powercap. */
 #include "freq/sensors/meter.h"
 #include "freq/sensors/sensors.h"
 #include "freq/sensors/uncore.h"
@@ -33,12 +33,17 @@ struct energy {
 
 /* Finding the counters */
 
-static int add_events(struct scene *scene, struct energy *energy, const struct pmu *pmu,
-		      enum domain domain)
+static int add_events(struct scene *scene, struct energy *energy, const char *pmu_name,
+		      const char *event, enum domain domain)
 {
-	const struct pmu_alias *alias;
-	int err = pmu_find_alias(pmu, domain_event(domain), &alias);
+	const struct pmu_alias *alias = NULL;
+	pmu_vec pmus = { 0 };
+	int err = pmu_match(&scene->machine, pmu_name, &pmus);
+	const struct pmu *pmu = pmus.count ? pmus.items[0] : NULL;
 
+	vec_free(&pmus);
+	if (!err && pmu)
+		err = pmu_find_alias(pmu, event, &alias);
 	for (size_t i = 0; !err && alias && i < pmu->cpus.cpus.count; i++) {
 		struct energy_counter counter = { .zone.domain = domain, .joules = alias->scale };
 		const int cpu = pmu->cpus.cpus.items[i];
@@ -59,12 +64,13 @@ static int add_events(struct scene *scene, struct energy *energy, const struct p
 
 static int open_events(struct scene *scene, struct energy *energy)
 {
-	pmu_vec pmus = { 0 };
-	int err = pmu_match(&scene->machine, "power", &pmus) == -ENOMEM ? -ENOMEM : 0;
+	int err = 0;
 
-	for (enum domain domain = 0; !err && pmus.count && domain < DOMAIN_COUNT; domain++)
-		err = add_events(scene, energy, pmus.items[0], domain);
-	vec_free(&pmus);
+	for (enum domain domain = 0; !err && domain < DOMAIN_COUNT; domain++)
+		err = add_events(scene, energy, "power", domain_event(domain), domain);
+	/* AMD has a counter in each core. Those of a package are added up. */
+	if (!err && energy->counters.count && rapl_is_per_core(scene))
+		err = add_events(scene, energy, "power_core", "energy-core", DOMAIN_CORES);
 	if (err)
 		return err;
 	for (size_t i = 0; i < energy->counters.count; i++)

@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The clock of each Arm CMN mesh: its cycles over the time for which they were counted. */
-#include <string.h>
-
 #include "freq/sensors/meter.h"
 #include "freq/sensors/sensors.h"
 #include "freq/sensors/uncore.h"
-#include "kernel/files.h"
 
 struct meshes {
 	struct uncore uncore;
@@ -34,16 +31,13 @@ static int meshes_open(struct scene *scene, void **state)
 {
 	struct meshes *meshes = *state = calloc(1, sizeof(*meshes));
 	int err = meshes ? find_meshes(scene, &meshes->uncore) : error_no_memory();
-	char release[80];
 
 	if (err || !meshes->uncore.list.count)
 		return err;
 	meshes->meters = calloc(meshes->uncore.list.count, sizeof(*meshes->meters));
 	if (!meshes->meters)
 		return error_no_memory();
-	meshes->clock_may_stop = file_read(release, sizeof(release), "%s/sys/kernel/osrelease",
-					   scene->machine.procfs) ||
-				 strverscmp(release, "6.12") < 0;
+	meshes->clock_may_stop = !machine_has_linux(&scene->machine, "6.12");
 	err = uncore_open(&meshes->uncore, scene);
 	return err ? err : (int)meshes->uncore.list.count;
 }

@@ -26,6 +26,12 @@ const char *domain_event(enum domain domain)
 	return domains[domain].event;
 }
 
+/* Only Intel, AMD and Hygon have RAPL, and the last two share their design. */
+bool rapl_is_per_core(struct scene *scene)
+{
+	return pmu_has_core(&scene->machine) && pmu_core_design(&scene->machine) != CORE_INTEL;
+}
+
 /* The names are package-N, package-N-die-M, psys and psys-N; and those of subzones, bare. */
 static bool parse_name(const char *name, struct zone *zone)
 {
@@ -80,6 +86,10 @@ static int add_zone(struct scene *scene, const char *entry, zone_vec *zones)
 
 	if (!identify(scene, entry, &zone) || !place_is_wanted(scene, &zone.place))
 		return 0;
+	if (zone.domain == DOMAIN_CORES && rapl_is_per_core(scene)) {
+		log_line(&scene->log, "the zone %s covers just one core, and is left out", entry);
+		return 0;
+	}
 	vec_for_each(known, zones) {
 		if (zone_compare(known, &zone) == 0)
 			return 0;

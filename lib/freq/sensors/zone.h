@@ -24,6 +24,9 @@ typedef VEC(struct zone) zone_vec;
 /* The name of the power PMU's event. */
 const char *domain_event(enum domain domain);
 
+/* Whether each core has an energy counter of its own, as on AMD, in place of one for them all. */
+bool rapl_is_per_core(struct scene *scene);
+
 /* Appends powercap's zones of the chosen packages, each once, in the order of zone_compare(). */
 int zones_find(struct scene *scene, zone_vec *zones);
 

@@ -51,6 +51,17 @@ static void close_group(struct group *group)
 		perf_close(group->fds[--group->open_count]);
 }
 
+/* A guest's cycles count towards the frequency, but Apple's driver insists on exclude_guest. */
+static int open_on_cpu(union perf_attr *attr, int cpu, int leader)
+{
+	const int fd = perf_open(attr, -1, cpu, leader, 0);
+
+	if (fd != -EOPNOTSUPP || attr->attr.exclude_guest)
+		return fd;
+	attr->attr.exclude_guest = 1;
+	return perf_open(attr, -1, cpu, leader, 0);
+}
+
 static int open_member(const struct groups *groups, const struct group *group, int cpu,
 		       union perf_attr *attr)
 {
@@ -68,12 +79,12 @@ static int open_member(const struct groups *groups, const struct group *group, i
 	if (groups->type == PERF_TYPE_HARDWARE && group->pmu) {
 		/* Intel's kinds of core must be named so. Arm's may not be, before Linux 6.6. */
 		attr->attr.config |= (uint64_t)group->pmu->type << 32;
-		fd = perf_open(attr, -1, cpu, leader, 0);
+		fd = open_on_cpu(attr, cpu, leader);
 		if (fd >= 0)
 			return fd;
 		attr->attr.config = config;
 	}
-	return perf_open(attr, -1, cpu, leader, 0);
+	return open_on_cpu(attr, cpu, leader);
 }
 
 static struct fault open_group(struct scene *scene, const struct groups *groups,

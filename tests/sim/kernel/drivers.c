@@ -46,6 +46,7 @@ void driver_probe(struct sim_pmu *pmu, const char *machine)
 		{ "cpu_atom", DRIVER_ATOM, 6 },
 		{ "cpu", DRIVER_INTEL, 8 },
 		{ "armv8", DRIVER_ARM, 6 },
+		{ "apple", DRIVER_ARM, 8 },
 		{ "arm_cmn", DRIVER_CMN, 4 },
 		{ "power", DRIVER_FREE_RUNNING, 0 },
 		{ "free_running", DRIVER_FREE_RUNNING, 0 },
@@ -149,15 +150,27 @@ static bool is_generic(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 }
 
-static struct sim_pmu *find_pmu(const struct perf_event_attr *attr)
+/* Arm's drivers are those before Linux 6.6, which take no extended type. */
+static bool arm_takes(const struct sim_pmu *pmu, const struct sim_event *event)
 {
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->type == pmu->type)
+		return true;
+	if (is_generic(attr) ? attr->config >> 32 : attr->type != PERF_TYPE_RAW)
+		return false;
+	return event->cpu < 0 || cpuset_has(&pmu->cpus, event->cpu);
+}
+
+static struct sim_pmu *find_pmu(const struct sim_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
 	uint64_t type = attr->type;
 
 	if (is_generic(attr))
 		type = attr->config >> 32 ? attr->config >> 32 : PERF_TYPE_RAW;
 	vec_for_each(pmu, &kernel.pmus) {
-		/* Arm's PMU has a type of its own, and answers to the raw one too. */
-		if (pmu->type == type || (type == PERF_TYPE_RAW && pmu->driver == DRIVER_ARM))
+		if (pmu->driver == DRIVER_ARM ? arm_takes(pmu, event) : pmu->type == type)
 			return !is_generic(attr) || driver_is_core(pmu) ? pmu : NULL;
 	}
 	return NULL;
@@ -172,6 +185,8 @@ static int init_core_event(struct sim_event *event)
 
 	if (event->cpu >= 0 && pmu->names_cpus && !cpuset_has(&pmu->cpus, event->cpu))
 		return -ENOENT;
+	if (strstr(pmu->name, "apple") && !attr->exclude_guest)
+		return -EOPNOTSUPP;
 	if (attr->type == PERF_TYPE_HW_CACHE)
 		event->config = CACHE_EVENT | id;
 	if (attr->type == PERF_TYPE_HARDWARE) {
@@ -199,6 +214,8 @@ static int init_uncore_event(struct sim_event *event)
 {
 	if (event->task || filters_or_samples(&event->attr))
 		return -EINVAL;
+	if (cpuset_has(&event->pmu->cpus, event->cpu))
+		return 0;
 	/* The event silently moves to the CPU that reads this PMU. */
 	vec_for_each(reader, &event->pmu->cpus.cpus) {
 		if (event->pmu->driver == DRIVER_CMN ||
@@ -231,7 +248,7 @@ static int init_breakpoint(struct sim_event *event)
 
 int driver_init_event(struct sim_event *event)
 {
-	event->pmu = find_pmu(&event->attr);
+	event->pmu = find_pmu(event);
 	event->config = event->attr.config;
 	if (!event->pmu)
 		return -ENOENT;
