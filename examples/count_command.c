@@ -23,7 +23,10 @@ static void print_reading(const struct hwt_reading *reading)
 
 int main(int argc, char **argv)
 {
-	struct hwt_counters_options options = { .size = sizeof(options) };
+	/* A thread of the library reads the kernel's records while this one waits for the command.
+	 */
+	struct hwt_counters_options options = { .size = sizeof(options),
+						.flags = HWT_COUNTERS_BACKGROUND };
 	struct hwt_counters *counters = NULL;
 	struct hwt_events *events = NULL;
 	const struct hwt_frame *frame;

@@ -195,24 +195,63 @@ static int open_follower(struct hwt_counters *counters)
 	return err ? err : follower_open(follower, &counters->target, counters->epoll_fd);
 }
 
+/*
+ * A program that counts itself may have other counters that need the hardware while these are
+ * stopped. So these are really disabled for as long as that is likely to be safe, and a clock that
+ * stays enabled checks each start.
+ */
+static int open_reference(struct hwt_counters *counters)
+{
+	const group_list clock = { .items = &counters->plan.clock_group, .count = 1 };
+
+	counters->reference = (struct site){ .cpu = -1, .inherit = true, .stays_enabled = true };
+	if (counters->target.kind != TARGET_SELF || !counters->target.inherit ||
+	    counters->tracker.mechanism)
+		return 0;
+	counters->reference.tid = counters->target.threads.items[0].tid;
+	return counters_explain_shortage(
+		counters,
+		site_open(&counters->reference, &counters->opener, &clock, counters->buffer));
+}
+
+/* Only a task that a descendant creates can miss a start: see site_set_counting(). */
+static void keep_enabled_if_needed(struct hwt_counters *counters, struct site *site)
+{
+	if (counters->target.kind != TARGET_SELF || !site->inherit ||
+	    !counters->follower.has_nested_forks)
+		return;
+	site->stays_enabled = true;
+	/* This is repeated, for the tasks that missed it the last time. */
+	site_enable(site, true);
+}
+
 /* Times are taken before the sites are walked, so that each site's span has the same length. */
 static void set_running(struct hwt_counters *counters, bool running, bool but_for_exec)
 {
+	const bool was_checked = !counters->reference.is_paused;
+
 	/* Once its counters are stopped, nothing shows that a CPU has been offline. */
 	if (!running && counters->has_cpu_sites)
 		counters_read_sites(counters, perf_now_ns());
+	counters_check_cgroups(counters);
 	if (counters->cputime.target && !(but_for_exec && counters->starts_at_exec))
 		cputime_sample(&counters->cputime, !running);
 	follower_catch_up(&counters->follower);
 	counters->follower.is_counting = running;
 	stopwatch_set_running(&counters->watch, running ? perf_now_ns() : counters_now(counters),
 			      running);
+	site_set_counting(&counters->reference, false, counters->buffer);
 	vec_for_each(site, &counters->sites) {
+		keep_enabled_if_needed(counters, site);
 		if (!(but_for_exec && site->enable_on_exec))
-			site_enable(site, running);
+			site_set_counting(site, running, counters->buffer);
 		if (running)
 			hotplug_note_start(counters, site);
+		else if (was_checked && site->inherit)
+			site_check_start(site, &counters->reference);
 	}
+	if (running && !but_for_exec && follower_may_have_descendants(&counters->follower))
+		site_set_counting(&counters->reference, true, counters->buffer);
 	rotation_enable(&counters->rotation, running, but_for_exec);
 	tracker_enable(&counters->tracker, running, but_for_exec);
 }
@@ -221,6 +260,8 @@ int counters_begin_run(struct hwt_counters *counters)
 {
 	int err = open_follower(counters);
 
+	if (!err)
+		err = open_reference(counters);
 	if (!err)
 		err = open_cputime(counters);
 	if (!err)
@@ -371,6 +412,7 @@ static void close_run(struct hwt_counters *counters)
 {
 	vec_for_each(site, &counters->sites)
 		site_close(site);
+	site_close(&counters->reference);
 	follower_release(&counters->follower);
 	cputime_release(&counters->cputime);
 	counters->follower = (struct follower){ 0 };

@@ -25,6 +25,7 @@ struct hwt_counters {
 
 	group_list standing; /* what is open at each site for the whole of this run */
 	site_vec sites;
+	struct site reference; /* for site_check_start(); paused unless the last start needs that */
 	struct rotation rotation;
 	uint64_t *buffer; /* for site_read() */
 	struct sheet *unplaced; /* the accounts that belong to no CPU or thread */
@@ -66,6 +67,9 @@ void counters_note_start(struct hwt_counters *counters);
 uint64_t counters_now(struct hwt_counters *counters);
 
 void counters_read_sites(struct hwt_counters *counters, uint64_t now_ns);
+
+/* Makes the counts of each cgroup that has been removed partial, unless counting is stopped. */
+void counters_check_cgroups(struct hwt_counters *counters);
 
 /* Sets what a frame says about a workload that has ended. */
 void counters_describe_workload(struct hwt_counters *counters, struct hwt_frame *frame);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/follower.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+
 #include "count/workload.h"
 #include "machine/process.h"
 #include "machine/topology.h"
@@ -41,10 +44,10 @@ static const struct request *request_of(const struct follower *follower,
 	return &follower->opener->requests[opener_counter_of(follower->opener, account->series)];
 }
 
-static void doubt_lineage(const struct lineage *lineage, const char *reason)
+static void doubt_lineage(const struct lineage *lineage, enum hwt_status status, const char *reason)
 {
 	for (size_t i = 0; i < lineage->sheet->count; i++)
-		account_doubt(&lineage->sheet->accounts[i], HWT_STATUS_NOT_COUNTED, reason);
+		account_doubt(&lineage->sheet->accounts[i], status, reason);
 }
 
 static void doubt_switches(const struct follower *follower, const struct lineage *lineage,
@@ -62,13 +65,35 @@ static void doubt_switches(const struct follower *follower, const struct lineage
 	}
 }
 
+/* A child is still there, or was waited for and left its page faults, or was discarded. */
+static bool may_have_had_children(void)
+{
+	struct sigaction action;
+	struct rusage usage;
+	siginfo_t info;
+
+	return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) ||
+	       getrusage(RUSAGE_CHILDREN, &usage) || usage.ru_minflt ||
+	       sigaction(SIGCHLD, NULL, &action) || action.sa_handler == SIG_IGN ||
+	       action.sa_flags & SA_NOCLDWAIT;
+}
+
 static void note_loss(struct follower *follower)
 {
+	/* A program that counts itself has not called exec, so only a child process can have. */
+	const bool may_hide_exec = !follower->is_self || may_have_had_children();
+
 	follower->sees_every_exec = false;
 	vec_for_each(lineage, &follower->lineages) {
 		doubt_switches(follower, lineage, HWT_STATUS_PARTIAL,
 			       "switches came faster than their records could be read; "
 			       "root needs no records");
+		if (may_hide_exec)
+			doubt_lineage(
+				lineage, HWT_STATUS_PARTIAL,
+				"records were lost, so the exec of a setuid or unreadable program, "
+				"which drops the counters, may have gone unseen; leave a CPU free "
+				"for reading them");
 	}
 	/* A lost mapping would make an ordinary exit look like a dropped task. */
 	size_t cursor = 0;
@@ -120,7 +145,7 @@ static void note_exit(struct follower *follower, const struct task *task)
 	/* Every program maps its code. The kernel drops a task's events just before that. */
 	if (task->is_in_exec)
 		doubt_lineage(
-			&follower->lineages.items[task->lineage],
+			&follower->lineages.items[task->lineage], HWT_STATUS_NOT_COUNTED,
 			"the kernel dropped the counters at the exec of a setuid, privileged or "
 			"unreadable program; count its CPUs with -a, or attach with -p as root");
 	idmap_remove(&follower->tasks, task->tid);
@@ -142,6 +167,8 @@ static void visit(void *context, const struct record *record)
 
 	task = idmap_find(&follower->tasks, record->kind == RECORD_FORK ? record->creator : id.tid);
 	if (record->kind == RECORD_FORK) {
+		follower->has_nested_forks |=
+			task && task->tid != follower->lineages.items[task->lineage].root.tid;
 		if (follower->feed.options.inherit && follower->feed.options.cpus)
 			add_task(follower, id, task ? task->lineage : 0);
 		return;
@@ -214,6 +241,17 @@ static const char *explain_unfollowed(int err)
 	return "the kernel gives this user no switch records; run as root";
 }
 
+static const char *explain_unwatched(int err)
+{
+#define UNWATCHED "the exec of a setuid or unreadable program, which drops the counters, "
+	if (err == -EMFILE || err == -ENFILE)
+		return UNWATCHED "cannot be seen for lack of file descriptors; raise ulimit -n";
+	if (err == -EPERM)
+		return UNWATCHED "cannot be seen for lack of locked memory; raise ulimit -l";
+	return UNWATCHED "cannot be seen, as the kernel gives no records; count CPUs with -a";
+#undef UNWATCHED
+}
+
 static int follow(struct follower *follower, const struct target *target, size_t at)
 {
 	const struct lineage *lineage = &follower->lineages.items[at];
@@ -228,6 +266,7 @@ static int follow(struct follower *follower, const struct target *target, size_t
 			 error_text(-err));
 		follower->sees_every_exec = follower->follows_all = false;
 		doubt_switches(follower, lineage, HWT_STATUS_NOT_COUNTED, explain_unfollowed(err));
+		doubt_lineage(lineage, HWT_STATUS_PARTIAL, explain_unwatched(err));
 	}
 	if (err)
 		return 0;
@@ -259,6 +298,7 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 	int err;
 
 	follower->counts_switches = options.switches;
+	follower->is_self = target->kind == TARGET_SELF;
 	/* A thread that counts itself alone will not be there to ask after an exec. */
 	if (!follower->lineages.count ||
 	    (target->kind == TARGET_SELF && !target->inherit && !options.switches))
@@ -296,6 +336,11 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 bool follower_knows_tasks(const struct follower *follower)
 {
 	return follower->follows_all;
+}
+
+bool follower_may_have_descendants(const struct follower *follower)
+{
+	return !follower->sees_every_exec || follower->tasks.count > follower->lineages.count;
 }
 
 bool follower_next_task(const struct follower *follower, size_t *cursor, pid_t *tid,
@@ -340,8 +385,9 @@ const char *follower_audit(struct follower *follower, const struct hwt_workload 
 
 	if (!follower->sees_every_exec && saw_whole_run &&
 	    charged > 2 * counted_cpu_time(lineage->sheet) + AUDIT_SLACK_MS * NS_PER_MS)
-		doubt_lineage(lineage, "most of the command ran without its counters, as after the "
-				       "exec of a setuid program; count its CPUs with -a");
+		doubt_lineage(lineage, HWT_STATUS_NOT_COUNTED,
+			      "most of the command ran without its counters, as after the "
+			      "exec of a setuid program; count its CPUs with -a");
 	return NULL;
 }
 

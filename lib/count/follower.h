@@ -25,9 +25,11 @@ struct follower {
 	VEC(struct lineage) lineages;
 	struct idmap tasks; /* of those that are alive */
 	bool must_know_tasks; /* set before the open, by one who will ask for them */
+	bool is_self; /* the target is a thread of this process */
 	bool follows_all;
 	bool counts_switches;
 	bool is_counting;
+	bool has_nested_forks; /* a task that inherited the counters has created another */
 	bool sees_every_exec; /* in descendants too, and nothing was lost */
 };
 
@@ -44,6 +46,9 @@ void follower_catch_up(struct follower *follower);
 
 /* Whether the descendants of all the threads are being followed. */
 bool follower_knows_tasks(const struct follower *follower);
+
+/* Whether any task that has inherited the counters may be alive. */
+bool follower_may_have_descendants(const struct follower *follower);
 
 /* Gets the next living task, and the sheet that it counts for. *@cursor starts at 0. */
 bool follower_next_task(const struct follower *follower, size_t *cursor, pid_t *tid,

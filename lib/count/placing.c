@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Opens a plan on the threads and CPUs of a target. */
 #include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "count/counters.h"
 #include "count/workload.h"
+#include "machine/process.h"
 #include "machine/topology.h"
 
 #define BY_TOPOLOGY                                                                   \
@@ -11,7 +14,10 @@
 	 HWT_BY(HWT_LABEL_NODE))
 
 enum {
-	ATTACH_TRIES = 8
+	ATTACH_TRIES = 8,
+	/* More CPU time than clone() needs for a thread once it has copied the counters. */
+	CLONE_NS = 300 * 1000,
+	CLONE_WAIT_MS = 2000,
 };
 
 struct place {
@@ -84,6 +90,7 @@ static int place_on_thread(struct hwt_counters *counters, struct thread_id id)
 		.cpu = -1,
 		.inherit = counters->target.inherit,
 		.enable_on_exec = counters->starts_at_exec,
+		.stays_enabled = counters->target.inherit && counters->target.kind != TARGET_SELF,
 	};
 	struct labels labels = { 0 };
 
@@ -141,6 +148,31 @@ static int place_on_threads(struct hwt_counters *counters)
 	return 0;
 }
 
+static bool may_be_in_clone(struct hwt_counters *counters, struct site *site)
+{
+	struct task_info info;
+
+	return site->cpu < 0 && site->tid != gettid() &&
+	       !thread_info(counters->events->machine.procfs, site->tid, &info) &&
+	       info.is_runnable && site_read_paused_ns(site, counters->buffer) < CLONE_NS;
+}
+
+/*
+ * A clone() that was under way at the open gives its new thread no counters, and procfs shows that
+ * thread only later. Waits until each thread has slept or has run on. Returns false if one has not.
+ */
+static bool await_clones(struct hwt_counters *counters, uint64_t deadline_ns)
+{
+	vec_for_each(site, &counters->sites) {
+		while (may_be_in_clone(counters, site)) {
+			if (perf_now_ns() > deadline_ns)
+				return false;
+			nanosleep(&(struct timespec){ .tv_nsec = CLONE_NS / 3 }, NULL);
+		}
+	}
+	return true;
+}
+
 /*
  * A thread that is born during the attach has inherited the counters, or has not, and nothing
  * tells which. Opening them on it could count it twice, so the attach starts over.
@@ -152,9 +184,12 @@ static int place_on_settled_threads(struct hwt_counters *counters)
 	for (int try = 1;; try++) {
 		int result = place_on_threads(counters);
 
-		if (!result && target->kind == TARGET_ATTACHED && target->inherit &&
-		    counters->sites.count)
-			result = target_relist(target, &counters->events->machine);
+		if (result || !target_has_processes(target) || !target->inherit ||
+		    !counters->sites.count)
+			return result;
+		if (!await_clones(counters, perf_now_ns() + CLONE_WAIT_MS * NS_PER_MS))
+			break;
+		result = target_relist(target, &counters->events->machine);
 		if (result <= 0)
 			return result;
 		if (try == ATTACH_TRIES)
@@ -166,9 +201,10 @@ static int place_on_settled_threads(struct hwt_counters *counters)
 		counters->sites.count = 0;
 	}
 	for (size_t i = 0; i < counters->sites.items[0].sheet->count; i++)
-		account_doubt(&counters->sites.items[0].sheet->accounts[i], HWT_STATUS_PARTIAL,
-			      "threads were born during the attach, and some may be missed; "
-			      "--per-process misses none");
+		account_doubt(
+			&counters->sites.items[0].sheet->accounts[i], HWT_STATUS_PARTIAL,
+			"threads were being created during the attach, and some may be missed; "
+			"--per-process misses none");
 	return 0;
 }
 

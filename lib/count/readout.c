@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* From the sources of open counters to a frame. */
+#include <unistd.h>
+
 #include "count/counters.h"
 #include "count/workload.h"
 #include "kernel/timer.h"
@@ -32,11 +34,41 @@ uint64_t counters_now(struct hwt_counters *counters)
 
 void counters_read_sites(struct hwt_counters *counters, uint64_t now_ns)
 {
-	vec_for_each(site, &counters->sites)
+	site_read(&counters->reference, counters->buffer);
+	vec_for_each(site, &counters->sites) {
 		site_read(site, counters->buffer);
+		if (site->inherit && !counters->reference.is_paused)
+			site_check_start(site, &counters->reference);
+	}
 	rotation_read(&counters->rotation, now_ns);
 	if (counters->has_cpu_sites)
 		hotplug_check(counters, now_ns);
+}
+
+/* A counter belongs to one cgroup and not to its name, and reads on as if that cgroup were idle. */
+void counters_check_cgroups(struct hwt_counters *counters)
+{
+	bool is_removed = false;
+	int checked_fd = -1;
+
+	if (!counters->opener.cgroup_fds.count || !counters->watch.is_running)
+		return;
+	for (size_t i = 0; i < counters->plan.asked_count; i++) {
+		const struct request *request = &counters->opener.requests[i];
+
+		if (request->cgroup_fd < 0)
+			continue;
+		if (request->cgroup_fd != checked_fd)
+			is_removed = faccessat(request->cgroup_fd, "cgroup.procs", F_OK, 0) &&
+				     errno == ENOENT;
+		checked_fd = request->cgroup_fd;
+		if (is_removed && status_has_value(request->series->doubt.status))
+			request->series->doubt = (struct doubt){
+				HWT_STATUS_PARTIAL,
+				"the cgroup was removed, and a new one of the same name is not "
+				"counted; count its parent, or start again"
+			};
+	}
 }
 
 static struct doubt read_cpu_time(const struct cputime *times, const struct account *account,
@@ -139,6 +171,7 @@ static int read_frame(struct hwt_counters *counters, enum hwt_span span, const c
 	if (err)
 		return err;
 	follower_catch_up(&counters->follower);
+	counters_check_cgroups(counters);
 	read_tool_events(counters, now_ns);
 
 	stopwatch_stamp(&counters->watch, now_ns, span, frame);

@@ -178,7 +178,7 @@ void rotation_enable(struct rotation *rotation, bool enabled, bool but_for_exec)
 	vec_for_each(wheel, &rotation->wheels) {
 		vec_for_each(site, &current_shift(wheel)->sites) {
 			if (!(but_for_exec && site->enable_on_exec))
-				site_enable(site, enabled);
+				site_set_counting(site, enabled, rotation->buffer);
 		}
 	}
 	if (enabled)

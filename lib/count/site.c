@@ -2,6 +2,7 @@
 #include "count/site.h"
 
 #include <sys/ioctl.h>
+#include <time.h>
 
 /* What read() gives. A lone counter has its value in place of the number of members. */
 enum {
@@ -21,6 +22,14 @@ enum {
 	TOGGLE_SLACK_NS = 50 * 1000
 };
 
+/* For a group that a child is copying or taking apart. The child may have to wait for a CPU. */
+enum {
+	QUICK_READ_TRIES = 100,
+	READ_TRIES = 1000,
+	READ_RETRY_NS = 200 * 1000,
+};
+
+static const char cannot_toggle[] = "the kernel refused to start or stop the counter";
 static const char no_counter_to_pin[] =
 	"the pinned event found no free counter; drop its D modifier";
 
@@ -222,16 +231,21 @@ int site_open(struct site *site, struct opener *opener, const group_list *groups
 		if (err)
 			return err;
 	}
+	if (site->stays_enabled && !site->enable_on_exec) {
+		site_enable(site, true);
+		site->is_paused = true;
+	}
 	return 0;
 }
 
-static void doubt_group(const struct site *site, const struct site_group *group, const char *reason)
+static void doubt_group(const struct site *site, const struct site_group *group,
+			enum hwt_status status, const char *reason)
 {
 	for (size_t i = 0; i < group->count; i++) {
 		struct account *account = site->members.items[group->first + i].account;
 
 		if (account)
-			account_lapse(account, HWT_STATUS_NOT_COUNTED, reason);
+			account_lapse(account, status, reason);
 	}
 }
 
@@ -251,22 +265,27 @@ void site_enable(const struct site *site, bool enabled)
 	vec_for_each(group, &site->groups) {
 		if (perf_ioctl(site->members.items[group->first].fd,
 			       enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
-			doubt_group(site, group, "the kernel refused to start or stop the counter");
+			doubt_group(site, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
 	}
 }
 
-static void update_group(struct site *site, const struct site_group *group, const uint64_t *buffer)
+static void update_group(struct site *site, struct site_group *group, const uint64_t *buffer)
 {
 	const uint64_t *values = group->reads_group ? buffer + WORDS_OF_HEAD : buffer;
 	const size_t count = group->reads_group ? buffer[WORD_COUNT] : 1;
 
 	/* When a CPU goes offline, each member of its groups is left alone. */
 	site->was_broken_up |= count < group->count;
+	if (site->is_paused)
+		group->paused_ns += buffer[WORD_ENABLED] - group->enabled_ns;
+	group->enabled_ns = buffer[WORD_ENABLED];
 	for (size_t i = 0; i < count && i < group->count; i++) {
 		struct site_member *member = &site->members.items[group->first + i];
 		struct count total = { values[i], buffer[WORD_ENABLED], buffer[WORD_RUNNING] };
 
-		if (member->account)
+		if (site->is_paused)
+			member->seen = total;
+		else if (member->account)
 			account_advance(member->account, &member->seen, &total);
 	}
 }
@@ -290,28 +309,83 @@ static void check_pinned(const struct site *site, const struct site_group *group
 	}
 }
 
-void site_read(struct site *site, uint64_t *buffer)
+/* A group cannot be read while a child has only some of its members, at a fork or an exit. */
+static ssize_t read_whole_group(const struct site *site, const struct site_group *group,
+				uint64_t *buffer)
+{
+	const int tries = group->was_unread ? QUICK_READ_TRIES : READ_TRIES;
+	ssize_t length = read_group(site, group, buffer);
+
+	for (int try = 1; length == -ECHILD && try < tries; try++) {
+		if (try >= QUICK_READ_TRIES)
+			nanosleep(&(struct timespec){ .tv_nsec = READ_RETRY_NS }, NULL);
+		length = read_group(site, group, buffer);
+	}
+	return length;
+}
+
+static void read_groups(struct site *site, uint64_t *buffer)
 {
 	site->has_clock = false;
 	vec_for_each(group, &site->groups) {
-		ssize_t length = read_group(site, group, buffer);
-
-		/* An exiting child takes its copy of a group apart, member by member. */
-		for (int try = 0; length == -ECHILD && try < 1000; try++)
-			length = read_group(site, group, buffer);
+		const ssize_t length = read_whole_group(site, group, buffer);
 
 		if (group->was_unread != (length <= 0))
 			set_unread(site, group, length <= 0);
-		if (length > 0)
-			update_group(site, group, buffer);
-		else if (!length)
-			doubt_group(site, group, no_counter_to_pin);
-		if (length > 0 && group->is_pinned && site->has_clock && site->cpu < 0)
-			check_pinned(site, group, buffer[WORD_ENABLED]);
-		if (length > 0 && !site->has_clock) {
+		if (!length)
+			doubt_group(site, group, HWT_STATUS_NOT_COUNTED, no_counter_to_pin);
+		if (length <= 0)
+			continue;
+		update_group(site, group, buffer);
+		if (!site->has_clock) {
 			site->has_clock = true;
-			site->clock_ns = buffer[WORD_ENABLED];
+			site->clock_ns = group->enabled_ns - group->paused_ns;
+		} else if (group->is_pinned && site->cpu < 0) {
+			check_pinned(site, group, group->enabled_ns - group->paused_ns);
 		}
+	}
+}
+
+void site_read(struct site *site, uint64_t *buffer)
+{
+	if (!site->is_paused)
+		read_groups(site, buffer);
+}
+
+uint64_t site_read_paused_ns(struct site *site, uint64_t *buffer)
+{
+	read_groups(site, buffer);
+	return site->has_clock ? site->groups.items[0].paused_ns : UINT64_MAX;
+}
+
+void site_set_counting(struct site *site, bool counting, uint64_t *buffer)
+{
+	if (!counting && !site->stays_enabled)
+		site_enable(site, false);
+	if (site->inherit && site->is_paused == counting) {
+		read_groups(site, buffer);
+		site->is_paused = !counting;
+		vec_for_each(group, &site->groups) {
+			if (group->was_unread)
+				doubt_group(site, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
+			if (counting)
+				group->resumed_ns = group->enabled_ns;
+		}
+	}
+	if (counting && !site->stays_enabled)
+		site_enable(site, true);
+}
+
+void site_check_start(const struct site *site, const struct site *reference)
+{
+	const struct site_group *clock = reference->groups.items;
+
+	vec_for_each(group, &site->groups) {
+		if (reference->has_clock && !group->was_unread &&
+		    group->enabled_ns - group->resumed_ns < clock->enabled_ns - clock->resumed_ns)
+			doubt_group(site, group, HWT_STATUS_PARTIAL,
+				    "a thread or process that was created at the moment of the "
+				    "start was missed; take intervals in place of stopping");
 	}
 }
 
@@ -320,5 +394,5 @@ void site_close(struct site *site)
 	close_groups_from(site, 0);
 	vec_free(&site->groups);
 	vec_free(&site->members);
-	site->has_clock = site->was_broken_up = false;
+	site->is_paused = site->has_clock = site->was_broken_up = false;
 }

@@ -19,6 +19,9 @@ struct site_member {
 struct site_group {
 	size_t first;
 	size_t count;
+	uint64_t enabled_ns; /* as of its last read */
+	uint64_t paused_ns; /* the part of that which was left out of the accounts */
+	uint64_t resumed_ns; /* what enabled_ns was when the last pause ended */
 	bool was_unread; /* its last read failed */
 	bool is_pinned;
 	bool reads_group; /* read() gives the layout of PERF_FORMAT_GROUP */
@@ -32,15 +35,18 @@ struct site {
 	bool inherit;
 	bool threads_alone;
 	bool enable_on_exec;
+	bool stays_enabled; /* from the open or the exec on; see site_set_counting() */
 	uint32_t exit_watermark;
 	struct sheet *sheet;
 
 	VEC(struct site_group) groups;
 	VEC(struct site_member) members;
 
+	bool is_paused;
+
 	/* What the last read has found. */
 	bool has_clock;
-	uint64_t clock_ns; /* for how long the first group was enabled */
+	uint64_t clock_ns; /* for how long the first group was enabled, pauses aside */
 	bool was_broken_up;
 
 	/* For hotplug.c */
@@ -60,15 +66,33 @@ bool site_takes(const struct site *site, const struct plan_group *group);
 size_t site_buffer_words(const struct plan *plan);
 
 /*
- * Opens, disabled, those of @groups that belong here. A counter that is refused gets the reason
- * in its account. Fails with -ESRCH if the thread has gone. It sets no message.
+ * Opens those of @groups that belong here, not yet counting. A counter that is refused gets the
+ * reason in its account. Fails with -ESRCH if the thread has gone. It sets no message.
  */
 int site_open(struct site *site, struct opener *opener, const group_list *groups, uint64_t *buffer);
 
 void site_enable(const struct site *site, bool enabled);
 
-/* Adds what is new to the accounts. */
+/*
+ * As site_enable(), but safe for inherited counters. A task that is being created copies its
+ * parent's state before the kernel lists it as a child, so it can miss PERF_EVENT_IOC_ENABLE or
+ * _DISABLE, and hand the wrong state on to its descendants. Whatever is counted during a pause is
+ * therefore subtracted, which makes a stop exact. A start is exact if the site `stays_enabled`, at
+ * the price that it keeps its hardware counters during a pause.
+ */
+void site_set_counting(struct site *site, bool counting, uint64_t *buffer);
+
+/*
+ * Makes the counts partial if a task has missed the last start. @reference has a clock that stays
+ * enabled. It was started after @site, and has been read before it.
+ */
+void site_check_start(const struct site *site, const struct site *reference);
+
+/* Adds what is new to the accounts. A paused site has nothing new. */
 void site_read(struct site *site, uint64_t *buffer);
+
+/* For how long a paused site's tasks have run since the open. UINT64_MAX if nothing tells. */
+uint64_t site_read_paused_ns(struct site *site, uint64_t *buffer);
 
 /* The site can be opened again. */
 void site_close(struct site *site);

@@ -2,9 +2,11 @@
 #include "count/target.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "count/workload.h"
+#include "kernel/files.h"
 #include "machine/process.h"
 #include "machine/topology.h"
 
@@ -79,16 +81,46 @@ static int resolve_attached(struct target *target, const struct machine *machine
 	return err;
 }
 
+bool target_has_processes(const struct target *target)
+{
+	vec_for_each(task, &target->named) {
+		if (!task->thread_alone)
+			return true;
+	}
+	return false;
+}
+
+/* The task folder has a link for each thread, beside its own two. 0 if the process has gone. */
+static size_t count_threads(const struct machine *machine, pid_t pid)
+{
+	const int fd = file_open("%s/%d/task", machine->procfs, pid);
+	struct stat folder = { 0 };
+
+	if (fd < 0)
+		return 0;
+	fstat(fd, &folder);
+	close(fd);
+	return folder.st_nlink > 2 ? folder.st_nlink - 2 : 0;
+}
+
 int target_relist(struct target *target, const struct machine *machine)
 {
 	const size_t known = target->threads.count;
+	bool is_incomplete = false;
 
 	vec_for_each(task, &target->named) {
-		if (!task->thread_alone && add_threads_of(target, machine, task->id.pid) == -ENOMEM)
+		if (task->thread_alone)
+			continue;
+		/* A listing can skip threads while others exit, but their number is always right.
+		 */
+		const size_t least = target->threads.count + count_threads(machine, task->id.pid);
+
+		if (add_threads_of(target, machine, task->id.pid) == -ENOMEM)
 			return -ENOMEM;
+		is_incomplete |= target->threads.count < least;
 	}
 	drop_repeats(target);
-	return target->threads.count > known;
+	return is_incomplete || target->threads.count > known;
 }
 
 static int resolve_programs(struct target *target, struct machine *machine,

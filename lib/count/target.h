@@ -42,7 +42,10 @@ struct target {
 int target_resolve(struct target *target, struct machine *machine,
 		   const struct hwt_counters_options *options);
 
-/* Lists the threads of the named processes again. Returns 1 if any is new, else 0 or an error. */
+/* Whether whole processes were named. */
+bool target_has_processes(const struct target *target);
+
+/* Lists the threads of the named processes again. Returns 1 if any may be new, 0, or an error. */
 int target_relist(struct target *target, const struct machine *machine);
 
 /* Whether @workload can take the place of the target's, for another run. */

@@ -79,6 +79,49 @@ group_survives_in_either_order() {
 	assert_readings 'only | is(1000; infinite)'
 }
 
+# Makes ./unreadable, a workload whose exec drops an ordinary user's counters.
+make_unreadable_workload() {
+	[[ $(</proc/sys/fs/suid_dumpable) != 1 ]] || skip "suid_dumpable is 1, so counters survive"
+	install -m 111 "$WORKLOAD" unreadable
+}
+
+@test "an exec that may be among lost records makes the counts partial" {
+	need_breakpoints
+	as_ordinary_user
+	need_cpus 1
+	make_unreadable_workload
+	fifos ready go over
+	count_in_background -e "$STORES" taskset -c "${CPUS[0]}" sh -c '
+		"$0" store 100 say ready wait go repeat 3000 thread end join end
+		./unreadable store 50 say over' "$WORKLOAD"
+	hear ready
+	kill -STOP "$PID"
+	eventually in_state "$PID" T
+	tell go
+	hear over
+	kill -CONT "$PID"
+	finish "$PID"
+	assert_readings 'only | .status == "partial" and .value == 100' \
+		'only | .reason | test("records were lost.*setuid")'
+}
+
+@test "without locked memory to watch execs, the counts are partial" {
+	need_root "for a user whose locked memory no other test shares"
+	need_breakpoints
+	NOBODY=$((100000 + BASHPID))
+	as_ordinary_user
+	make_unreadable_workload
+	(($(</proc/sys/kernel/perf_event_mlock_kb) <= 516)) || skip "perf_event_mlock_kb was raised"
+	# The rings of the outer three use up what the kernel grants each user beyond ulimit -l.
+	local outer=("$HWTALLY" stat -q -e cs)
+	local inner=("${outer[@]}" "${outer[@]}" "${outer[@]}" prlimit --memlock=0 "$HWTALLY" stat)
+	limited "${inner[@]}" --format jsonl -o out.jsonl -e "$STORES" \
+		sh -c '"$0" store 100; ./unreadable store 50' "$WORKLOAD"
+	assert_readings 'only | .status == "partial" and (.reason | test("setuid.*ulimit -l"))'
+	run --separate-stderr limited "${inner[@]}" --per-process -e "$STORES" true
+	assert_error 125 'ulimit -l'
+}
+
 @test "ordinary execs are not taken for setuid ones" {
 	as_ordinary_user
 	count -e task-clock,page-faults sh -c 'for i in 1 2 3 4 5 6 7 8; do env "$0" spin 2; done' \

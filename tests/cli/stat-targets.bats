@@ -169,6 +169,36 @@ process_is_counted() {
 		'values_of == [1000, 0, 1000]' 'all(.status == "ok")'
 }
 
+@test "a cgroup that is removed and made again is partial, and its parent is whole" {
+	need_breakpoints
+	make_cgroups
+	local rows script='
+		store() { sh -ec '\''echo $$ >"$1/busy/cgroup.procs"; exec "$0" store 100'\'' "$0" "$1"; }
+		store "$1"
+		until rmdir "$1/busy"; do :; done
+		mkdir "$1/busy"
+		store "$1"'
+	for rows in --all-cpus --per-process --interval-print=3600000; do
+		count "$rows" -e "$STORES" --for-each-cgroup "$CGROUP/busy,$CGROUP" \
+			sh -ec "$script" "$WORKLOAD" "$CGROUP_DIR"
+		assert_readings "map(select(.cgroup == \"$CGROUP/busy\")) |
+				total == 100 and all(.status == \"partial\" and (.reason | test(\"removed\")))" \
+			"map(select(.cgroup == \"$CGROUP\")) |
+				total == 200 and all(.status == \"ok\")"
+	done
+}
+
+@test "a cgroup that is removed after counting was disabled is whole" {
+	make_cgroups
+	fifos ctl ack
+	count_in_background -e page-faults -G "$CGROUP/idle" --control fifo:ctl,ack
+	control disable
+	rmdir "$CGROUP_DIR/idle"
+	control stop
+	finish "$PID"
+	assert_readings 'only | is(0)'
+}
+
 @test "one --cgroup serves all the events before it" {
 	make_cgroups
 	count -a -e page-faults,minor-faults --cgroup "$CGROUP/idle" "$WORKLOAD" touch 100

@@ -141,3 +141,54 @@ count_the_second_and_fourth() {
 	assert_readings 'total == 234'
 	RECORDS=rotated.jsonl assert_readings 'total == 1000'
 }
+
+# Copies the toggler to where an ordinary user can run it, and sets STORES for it.
+need_toggler() {
+	cp "${WORKLOAD%/*}/toggler" .
+	STORES=mem:$(./toggler address)/8:w:u
+	fifos ctl ack
+}
+
+toggling_is_exact() {
+	local events
+	for events in "$STORES" "{task-clock,page-faults,$STORES}"; do
+		count -D -1 --control fifo:ctl,ack -e "$events" ./toggler control 50
+		# On a busy machine the records of so many threads can be lost, which makes it partial.
+		assert_readings 'last | .value == 5000' \
+			'last | .status == "ok" or (.reason | test("records were lost"))'
+	done
+}
+
+@test "root: --control is exact while threads create threads" {
+	need_root
+	need_toggler
+	toggling_is_exact
+}
+
+@test "user: --control is exact while threads create threads" {
+	need_toggler
+	as_ordinary_user
+	toggling_is_exact
+}
+
+@test "a program that starts and stops its own counters is exact while threads create threads" {
+	need_toggler
+	as_ordinary_user
+	limited ./toggler self 200 >rounds
+	assert_equal "$(uniq -c rounds | xargs)" '200 100'
+}
+
+@test "events that take turns count nothing while they are disabled" {
+	fifos ctl ack said go
+	count_in_background --chunk 1 --chunk-time 1 --control fifo:ctl,ack -e "$STORES,$STORES" \
+		"$WORKLOAD" spin 30 say said wait go thread store 1000 spin 30 end join \
+		say said wait go spin 30
+	hear said
+	control disable
+	tell go
+	hear said
+	control enable
+	tell go
+	finish "$PID"
+	assert_readings 'length == 2' 'all(.value == 0)'
+}

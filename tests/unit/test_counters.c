@@ -3,12 +3,17 @@
 #include "unit.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <hwtally/hwtally.h>
+
+#include "count/counters.h"
+#include "kernel/timer.h"
 
 static volatile uint64_t watched;
 static struct hwt_events *events;
@@ -120,6 +125,41 @@ static void store_in_child(int times)
 	assert_int_equal(waitpid(child, NULL, 0), child);
 }
 
+static void *store_once(void *unused)
+{
+	store(1);
+	return unused;
+}
+
+static void overflow_the_rings(void)
+{
+	for (int i = 0; i < 10000; i++) {
+		pthread_t thread;
+
+		assert_int_equal(pthread_create(&thread, NULL, store_once, NULL), 0);
+		assert_int_equal(pthread_join(thread, NULL), 0);
+	}
+}
+
+/* It must come before any test that has a child. */
+TEST(lost_records_matter_only_once_there_has_been_a_child_process)
+{
+	struct rusage children;
+
+	getrusage(RUSAGE_CHILDREN, &children);
+	if (children.ru_minflt) {
+		print_message("this process had children before its exec\n");
+		skip();
+	}
+	open_or_skip(0);
+	overflow_the_rings();
+	assert_near(stores(HWT_SPAN_TOTAL), 10000, 0);
+	assert_int_equal(hwt_reading_status(reading_at(HWT_SPAN_TOTAL, 1)), HWT_STATUS_OK);
+	overflow_the_rings();
+	store_in_child(1);
+	assert_int_equal(hwt_reading_status(reading_at(HWT_SPAN_TOTAL, 1)), HWT_STATUS_PARTIAL);
+}
+
 TEST(children_count_unless_they_are_left_out)
 {
 	open_or_skip(0);
@@ -130,6 +170,36 @@ TEST(children_count_unless_they_are_left_out)
 	open_or_skip(HWT_COUNTERS_NO_INHERIT);
 	store_in_child(70);
 	assert_near(stores(HWT_SPAN_TOTAL), 0, 0);
+}
+
+/* The race is too rare to wait for, so the counters are disabled behind the library's back. */
+TEST(a_start_that_a_task_has_missed_makes_the_counts_partial)
+{
+	int gate[2];
+	pid_t child;
+	char byte;
+
+	open_or_skip(HWT_COUNTERS_STOPPED);
+	assert_ok(pipe(gate));
+	child = fork();
+	if (!child) {
+		close(gate[1]);
+		_exit((int)read(gate[0], &byte, 1));
+	}
+	assert_ok(hwt_counters_start(counters));
+	store(7);
+	assert_near(stores(HWT_SPAN_INTERVAL), 7, 0);
+	assert_int_equal(hwt_reading_status(reading_at(HWT_SPAN_TOTAL, 1)), HWT_STATUS_OK);
+
+	site_enable(&counters->sites.items[0], false);
+	for (uint64_t end_ns = timer_thread_cpu_ns() + 50 * NS_PER_MS;
+	     timer_thread_cpu_ns() < end_ns;)
+		store(1);
+	assert_ok(hwt_counters_stop(counters));
+	assert_int_equal(hwt_reading_status(reading_at(HWT_SPAN_TOTAL, 1)), HWT_STATUS_PARTIAL);
+	close(gate[0]);
+	close(gate[1]);
+	assert_int_equal(waitpid(child, NULL, 0), child);
 }
 
 TEST(a_thread_that_is_named_twice_counts_once)
@@ -222,7 +292,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		api_test(intervals_add_up_and_stopped_time_is_left_out),
 		api_test(a_span_without_counting_has_no_value),
+		api_test(lost_records_matter_only_once_there_has_been_a_child_process),
 		api_test(children_count_unless_they_are_left_out),
+		api_test(a_start_that_a_task_has_missed_makes_the_counts_partial),
 		api_test(a_thread_that_is_named_twice_counts_once),
 		api_test(a_workload_is_counted_from_its_exec_to_its_end),
 		api_test(a_signal_ends_a_workload_with_the_status_of_a_shell),

@@ -16,3 +16,8 @@ endif()
 # It is built as the library is, with any sanitizer.
 add_executable(tracer tracer.c)
 target_link_libraries(tracer PRIVATE hwtally-internal Threads::Threads)
+
+add_executable(toggler toggler.c)
+set_target_properties(toggler PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_link_options(toggler PRIVATE -no-pie)
+target_link_libraries(toggler PRIVATE hwtally-internal Threads::Threads)
