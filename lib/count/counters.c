@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/fork.h"
 #include "base/options.h"
 #include "count/workload.h"
 
@@ -342,12 +343,13 @@ int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_optio
 	int err = options_copy(&ours, sizeof(ours), options);
 
 	if (!err)
-		err = check_options(&ours);
+		err = check_options(&ours) ?: workload_check_fork(ours.workload);
 	if (err)
 		return err;
 	made = calloc(1, sizeof(*made));
 	if (!made)
 		return error_no_memory();
+	made->generation = fork_generation();
 	made->events = events;
 	made->anchor_fd = -1;
 	made->log = (struct log){ ours.log, ours.log_data };
@@ -365,8 +367,15 @@ int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_optio
 	return 0;
 }
 
+int counters_check_fork(const struct hwt_counters *counters)
+{
+	return fork_check(counters->generation, "set of counters");
+}
+
 int hwt_counters_start(struct hwt_counters *counters)
 {
+	if (counters_check_fork(counters))
+		return -ECHILD;
 	steward_lock(&counters->steward);
 	if (!counters->watch.is_running)
 		set_running(counters, true, false);
@@ -378,6 +387,8 @@ int hwt_counters_stop(struct hwt_counters *counters)
 {
 	const struct hwt_workload *workload = counters->target.workload;
 
+	if (counters_check_fork(counters))
+		return -ECHILD;
 	if (has_spawner(counters))
 		return error_set(EBUSY, "a spawner's counters run only while its commands do");
 	if (workload && counters->starts_at_exec && !workload->started_ns)
@@ -394,13 +405,15 @@ int hwt_counters_stop(struct hwt_counters *counters)
 
 int hwt_counters_fd(const struct hwt_counters *counters)
 {
-	return counters->epoll_fd;
+	return counters_check_fork(counters) ?: counters->epoll_fd;
 }
 
 int hwt_counters_service(struct hwt_counters *counters)
 {
 	bool is_over;
 
+	if (counters_check_fork(counters))
+		return -ECHILD;
 	steward_lock(&counters->steward);
 	service(counters);
 	is_over = counters->is_over;
@@ -434,7 +447,7 @@ uint64_t counters_end_run(struct hwt_counters *counters)
 
 void hwt_counters_close(struct hwt_counters *counters)
 {
-	if (!counters)
+	if (!counters || fork_is_child_of(counters->generation))
 		return;
 	steward_lock(&counters->steward);
 	steward_stop(&counters->steward);

@@ -20,6 +20,7 @@ struct hwt_counters {
 	struct stopwatch watch;
 	struct steward steward;
 	label_set split;
+	unsigned int generation;
 	int epoll_fd;
 	int anchor_fd; /* on a spawner, or -1 */
 
@@ -51,6 +52,10 @@ struct hwt_counters {
 };
 
 /* counters.c */
+
+/* Fails with -ECHILD in a forked child. It must come before the lock, which may be held for good.
+ */
+int counters_check_fork(const struct hwt_counters *counters);
 
 /* Opens the sources beside the sites, which are open, and starts a run. */
 int counters_begin_run(struct hwt_counters *counters);

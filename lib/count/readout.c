@@ -188,6 +188,8 @@ int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
 {
 	int err;
 
+	if (counters_check_fork(counters))
+		return -ECHILD;
 	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
 		return error_set(EINVAL, "%d is no hwt_span", (int)span);
 	steward_lock(&counters->steward);
@@ -224,6 +226,8 @@ int hwt_counters_query(struct hwt_counters *counters, const char *program, uint6
 {
 	int err;
 
+	if (counters_check_fork(counters))
+		return -ECHILD;
 	steward_lock(&counters->steward);
 	err = check_query(counters, program, split);
 	if (!err)

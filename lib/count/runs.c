@@ -105,6 +105,8 @@ int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *wo
 	uint64_t elapsed_ns;
 	int err;
 
+	if (counters_check_fork(counters))
+		return -ECHILD;
 	if (!hwt_counters_runs_left(counters))
 		return error_set(EINVAL, "every event has had its run; read the counters");
 	err = target_check_successor(&counters->target, workload);
