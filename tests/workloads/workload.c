@@ -9,8 +9,10 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -46,7 +48,15 @@ struct step {
 	bool opens_block; /* The steps up to the matching "end" are its own. */
 };
 
-static volatile uint64_t watched;
+/* Each thread starts the next and ends. The one that finds the gate open takes the steps. */
+struct relay {
+	char **steps;
+	int gate;
+	sem_t done;
+};
+
+static volatile uint64_t variable;
+static volatile uint64_t *watched = &variable;
 
 static const struct step *find_step(const char *name);
 static void take_steps(char **steps);
@@ -130,7 +140,17 @@ static void move_to(size_t cpu)
 static void print_address(struct task *task)
 {
 	(void)task;
-	dprintf(STDOUT_FILENO, "%#lx\n", (unsigned long)&watched);
+	dprintf(STDOUT_FILENO, "%#lx\n", (unsigned long)watched);
+}
+
+static void move_variable(struct task *task)
+{
+	void *wanted = (void *)next_number(task); /* NOLINT(performance-no-int-to-ptr) */
+
+	watched = mmap(wanted, sizeof(*watched), PROT_READ | PROT_WRITE,
+		       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (watched != wanted)
+		errx(FAILED, "cannot map %p", wanted);
 }
 
 static void print_switches(struct task *task)
@@ -143,8 +163,10 @@ static void print_switches(struct task *task)
 
 static void store(struct task *task)
 {
+	volatile uint64_t *const address = watched;
+
 	for (size_t left = next_number(task); left > 0; left--)
-		watched = left;
+		*address = left;
 }
 
 static void touch_pages(struct task *task)
@@ -212,6 +234,30 @@ static void say(struct task *task)
 	close(fd);
 }
 
+static void log_text(struct task *task)
+{
+	int fd = open_next(task, O_WRONLY | O_CREAT | O_APPEND);
+
+	if (dprintf(fd, "%d %ld %s\n", getpid(), syscall(SYS_gettid), next_word(task)) < 0)
+		err(FAILED, "write");
+	close(fd);
+}
+
+/* A gate is a FIFO that nobody reads, so one line opens it for all threads and processes. */
+static bool is_open(int gate, int timeout_ms)
+{
+	return poll(&(struct pollfd){ .fd = gate, .events = POLLIN }, 1, timeout_ms) > 0;
+}
+
+static void await_gate(struct task *task)
+{
+	int gate = open_next(task, O_RDWR);
+
+	while (!is_open(gate, -1))
+		continue;
+	close(gate);
+}
+
 static void wait_for_line(struct task *task)
 {
 	/* A FIFO that is open both ways neither blocks the open nor reads as ended. */
@@ -259,17 +305,79 @@ static void start_process(struct task *task)
 	}
 }
 
-static void repeat(struct task *task)
+/* The new program gets the block's steps, and stops at its "end". */
+static void execute(struct task *task)
+{
+	char **arguments = task->next;
+
+	execv(next_word(task), arguments);
+	err(FAILED, "%s", *arguments);
+}
+
+/* A @gate of -1 never opens. */
+static void repeat_block(struct task *task, int gate)
 {
 	size_t count = next_number(task);
 	char **block = next_block(task);
 
-	while (count--) {
+	while (count-- && (gate < 0 || !is_open(gate, 0))) {
 		for (task->next = block; strcmp(*task->next, "end") != 0;)
 			find_step(next_word(task))->take(task);
 	}
 	task->next = block;
 	next_block(task);
+}
+
+static void repeat(struct task *task)
+{
+	repeat_block(task, -1);
+}
+
+static void repeat_until(struct task *task)
+{
+	int gate = open_next(task, O_RDWR);
+
+	repeat_block(task, gate);
+	close(gate);
+}
+
+static void start_detached(void *(*run)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, SMALL_STACK);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	errno = pthread_create(&thread, &attributes, run, argument);
+	if (errno)
+		err(FAILED, "pthread_create");
+	pthread_attr_destroy(&attributes);
+}
+
+static void *run_relay(void *argument)
+{
+	struct relay *relay = argument;
+
+	if (is_open(relay->gate, 0)) {
+		take_steps(relay->steps);
+		sem_post(&relay->done);
+	} else {
+		start_detached(run_relay, relay);
+	}
+	return NULL;
+}
+
+static void relay_until(struct task *task)
+{
+	struct relay relay = { .gate = open_next(task, O_RDWR) };
+
+	relay.steps = next_block(task);
+	sem_init(&relay.done, 0, 0);
+	start_detached(run_relay, &relay);
+	while (sem_wait(&relay.done))
+		continue;
+	close(relay.gate);
 }
 
 static void *do_nothing(void *unused)
@@ -281,16 +389,8 @@ static void *do_nothing(void *unused)
 
 static void start_idlers(struct task *task)
 {
-	pthread_attr_t small;
-	pthread_t thread;
-
-	pthread_attr_init(&small);
-	pthread_attr_setstacksize(&small, SMALL_STACK);
-	for (size_t left = next_number(task); left > 0; left--) {
-		errno = pthread_create(&thread, &small, do_nothing, NULL);
-		if (errno)
-			err(FAILED, "pthread_create");
-	}
+	for (size_t left = next_number(task); left > 0; left--)
+		start_detached(do_nothing, NULL);
 }
 
 static void yield(struct task *task)
@@ -339,6 +439,7 @@ static void ignore_signal(struct task *task)
 
 static const struct step known_steps[] = {
 	{ "address", print_address, 0, false }, /* Print the watched variable's address. */
+	{ "watch", move_variable, 1, false }, /* ADDRESS: move it to a new page there. */
 	{ "store", store, 1, false }, /* N: write its 8 bytes N times. */
 	{ "touch", touch_pages, 1, false }, /* N: fault in N fresh pages. */
 	{ "getppid", call_getppid, 1, false }, /* N: make the system call N times. */
@@ -349,10 +450,15 @@ static const struct step known_steps[] = {
 	{ "spin", spin, 1, false }, /* MS: use that much CPU time. */
 	{ "say", say, 1, false }, /* FILE: append this thread's id as a line. */
 	{ "wait", wait_for_line, 1, false }, /* FIFO: block until a line arrives. */
+	{ "log", log_text, 2, false }, /* FILE TEXT: append "PID TID TEXT" as a line. */
+	{ "await", await_gate, 1, false }, /* FIFO: block until it holds a line, and leave that. */
 	{ "name", set_name, 1, false }, /* TEXT: name this thread. */
 	{ "thread", start_thread, 0, true }, /* STEP... end: take them in a new thread. */
 	{ "fork", start_process, 0, true }, /* STEP... end: take them in a new process. */
 	{ "repeat", repeat, 1, true }, /* N STEP... end: take them N times. */
+	{ "until", repeat_until, 2, true }, /* FIFO N STEP... end: the same, till it has a line. */
+	{ "relay", relay_until, 1, true }, /* FIFO STEP... end: see struct relay. */
+	{ "exec", execute, 1, true }, /* PROGRAM STEP... end: a workload there takes them. */
 	{ "idlers", start_idlers, 1, false }, /* N: start threads that sleep for ever. */
 	{ "yield", yield, 1, false }, /* N: let another thread of this CPU run N times. */
 	{ "lifetime", set_lifetime, 1, false }, /* SECONDS: die after them, and not after 60. */
