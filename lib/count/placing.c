@@ -18,6 +18,7 @@ enum {
 	/* More CPU time than clone() needs for a thread once it has copied the counters. */
 	CLONE_NS = 300 * 1000,
 	CLONE_WAIT_MS = 2000,
+	SPARE_DESCRIPTORS = 4,
 };
 
 struct place {
@@ -36,19 +37,33 @@ static bool is_counted_at(const void *context, size_t series)
 static size_t descriptors_needed(const struct hwt_counters *counters)
 {
 	const struct plan *plan = &counters->plan;
-	size_t total = 0;
+	size_t total = counters->tracker.descriptors;
 
 	for (size_t i = 0; i < plan->groups.count; i++) {
-		if (i != plan->clock_group)
+		const bool is_tracked = counters->tracker.descriptors &&
+					!plan_group_is_uncore(&plan->groups.items[i]);
+
+		if (i != plan->clock_group && !is_tracked)
 			total += schedule_descriptors(&plan->groups.items[i],
 						      counters->target.threads.count);
 	}
 	return total;
 }
 
+/* Those that are open for anything but counters, and a few for the output, timers and procfs. */
+static size_t other_descriptors(const struct hwt_counters *counters, size_t limit)
+{
+	size_t used = limit - process_free_descriptors(SIZE_MAX);
+
+	vec_for_each(site, &counters->sites)
+		used -= site->members.count < used ? site->members.count : used;
+	return used + SPARE_DESCRIPTORS;
+}
+
 int counters_explain_shortage(const struct hwt_counters *counters, int err)
 {
 	struct rlimit limit = { 0 };
+	size_t needed;
 
 	if (err == -ENOMEM)
 		return error_no_memory();
@@ -58,10 +73,12 @@ int counters_explain_shortage(const struct hwt_counters *counters, int err)
 	if (err != -EMFILE)
 		return err;
 	getrlimit(RLIMIT_NOFILE, &limit);
+	needed = descriptors_needed(counters);
 	return error_set(EMFILE,
-			 "too few file descriptors: the counters need %zu, and the limit is %llu; "
-			 "raise ulimit -n, or count fewer events",
-			 descriptors_needed(counters), (unsigned long long)limit.rlim_cur);
+			 "too few file descriptors: the counters need %zu, the process %zu in all, "
+			 "and the limit is %llu; raise ulimit -n, or count fewer events",
+			 needed, needed + other_descriptors(counters, limit.rlim_cur),
+			 (unsigned long long)limit.rlim_cur);
 }
 
 /* Fails with -ESRCH, and leaves nothing behind, if the thread has gone. */

@@ -66,6 +66,7 @@ static void decode_birth_or_death(const struct birth_or_death *body, struct reco
 	record->pid = (pid_t)body->pid;
 	record->tid = (pid_t)body->tid;
 	record->creator = (pid_t)body->parent_tid;
+	record->creator_pid = (pid_t)body->parent_pid;
 }
 
 /* One thread may rename another, so the trailer is no guide here. */

@@ -25,6 +25,7 @@ struct record {
 	pid_t tid;
 	bool was_preempted; /* SWITCH_OUT: it could have run on */
 	pid_t creator; /* FORK: the thread that made this one */
+	pid_t creator_pid;
 	const char *name; /* EXEC and RENAME: the new comm. MAP: the path */
 	const void *body; /* SAMPLE: what follows the ids and the time, or NULL */
 	uint64_t lost; /* LOST: how many records, or 0 if that is unknown */

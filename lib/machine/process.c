@@ -51,7 +51,8 @@ static int parse_stat(const char *line, struct task_info *info)
 		return -ESRCH;
 	length = (size_t)(at - ++name);
 	*info = (struct task_info){ .has_ended = at[2] == 'Z' || at[2] == 'X',
-				    .is_runnable = at[2] == 'R' };
+				    .is_runnable = at[2] == 'R',
+				    .is_sleeping = strchr("STt", at[2]) };
 	memcpy(info->comm, name, length < sizeof(info->comm) ? length : sizeof(info->comm) - 1);
 
 	at += 2;

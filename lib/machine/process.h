@@ -15,6 +15,7 @@ struct task_info {
 	char comm[16];
 	bool has_ended; /* it only waits for its parent */
 	bool is_runnable;
+	bool is_sleeping; /* interruptibly, or it is stopped */
 	pid_t parent;
 	int cpu; /* where it last ran */
 	uint64_t start_ticks; /* with the id, this names a task for good */

@@ -70,6 +70,32 @@ running_processes() {
 	assert_readings 'map(select(.tid)) | length == 3' 'of("worker") | only | is(1000; 1100)'
 }
 
+@test "a long name of a symbolic link is found, however briefly it runs" {
+	need_cpu_wide
+	need_breakpoints
+	local stem=$BASHPID-x86_64-linux-gnu file
+	for file in short "$stem-gcc-12"; do
+		cp "$WORKLOAD" "$file"
+		ln -sf "$file" "$stem-gcc"
+		ln -sf "$file" "$stem-cpp"
+		count --name "$stem-gcc" -e "$STORES" sh -ec 'for _ in $(seq 20); do
+			"./$0-gcc" store 100
+			"./$0-cpp" store 1
+		done' "$stem"
+		assert_readings 'length == 20 and all(is(100))'
+	done
+}
+
+@test "--name counts a process from its exec of the program to its exec of another" {
+	need_cpu_wide
+	need_breakpoints
+	local other=$WORKLOAD
+	own_program
+	count --name "$NAME" -e "$STORES" "$other" \
+		store 1 exec "$WORKLOAD" store 20 exec "$other" store 300 end end
+	assert_readings 'only | is(20)'
+}
+
 @test "an ordinary user finds a new process by polling, and is told that its start is missing" {
 	as_ordinary_user
 	need_paranoid_level 2

@@ -125,6 +125,104 @@ attach_under_churn() {
 	attach_under_churn
 }
 
+# attach_to_busy STEP...: counts the stores of a process that starts threads until the gate opens.
+attach_to_busy() {
+	rm -f ready gate over log
+	fifos ready gate over
+	background "$WORKLOAD" say ready "$@" join say over
+	hear ready
+	count --per-process -e "$STORES" -p "$PID" "$WORKLOAD" say gate wait over
+	finish "$PID"
+}
+
+@test "a thread that is born during an ordinary user's attach is counted once" {
+	local i right whole=0
+	local grow=(thread until gate 400 thread await gate store 10 log log 10 end sleep 2 end join end)
+	as_ordinary_user
+	need_breakpoints
+	for ((i = 0; i < 10; i++)); do
+		attach_to_busy "${grow[@]}" "${grow[@]}"
+		right=$((10 * $(wc -l <log)))
+		assert_readings "total == $right or (total < $right and any(.status == \"partial\"))"
+		! has_readings 'all(.status == "ok")' || whole=$((whole + 1))
+	done
+	((whole > 0))
+}
+
+@test "root's attach follows chains of threads, of which each starts the next and ends" {
+	local i relay=(thread relay gate store 1000 end end)
+	need_cpu_wide
+	need_breakpoints
+	for ((i = 0; i < 10; i++)); do
+		attach_to_busy "${relay[@]}" "${relay[@]}" "${relay[@]}" "${relay[@]}"
+		assert_readings 'total == 4000 or any(.reason // "" | test("lost"))'
+	done
+}
+
+@test "intervals count each of 4000 short threads once, for an ordinary user" {
+	as_ordinary_user
+	need_breakpoints
+	count --per-process -I 5 -e "$STORES" "$WORKLOAD" \
+		repeat 1000 repeat 4 thread store 6 end end join end
+	assert_readings 'total == 24000'
+}
+
+@test "--control is exact for an ordinary user's processes, while threads create threads" {
+	cp "${WORKLOAD%/*}/toggler" .
+	fifos ctl ack
+	as_ordinary_user
+	need_breakpoints
+	count --per-process -D -1 --control fifo:ctl,ack -e "mem:$(./toggler address)/8:w:u" \
+		./toggler control 50
+	assert_readings 'total == 5000'
+}
+
+@test "a thread that is born during the delay has only what it does afterwards" {
+	as_ordinary_user
+	need_breakpoints
+	fifos ctl ack ready go
+	count_in_background --per-thread -D -1 --control fifo:ctl,ack -e "$STORES" "$WORKLOAD" \
+		thread store 1 end join thread name late store 20 say ready wait go store 300 end join
+	hear ready
+	control enable
+	tell go
+	finish "$PID"
+	assert_readings 'total == 300' 'of("late") | only | is(300)'
+}
+
+@test "a thread's switches are the same with intervals as without, for root" {
+	local options
+	need_cpu_wide
+	for options in '' '-I 1000 --summary'; do
+		# shellcheck disable=SC2086 # Several words.
+		count --per-thread $options -e context-switches "$WORKLOAD" \
+			repeat 200 thread name short sleep 3 end join end
+		# Some are preempted too, but none has the switch that follows its exit.
+		assert_readings 'of("short") | values_of | min == 3'
+	done
+}
+
+@test "a shortage of descriptors names a limit that is enough" {
+	local need options events=page-faults,minor-faults,major-faults
+	need_program prlimit
+	need_counting
+	local user=("${AS[@]}")
+	for options in --per-thread '--per-thread -I 1000'; do
+		AS=("${user[@]}" prlimit --nofile=18)
+		# shellcheck disable=SC2086 # Several words.
+		run --separate-stderr count $options -e "$events,$events" true
+		assert_error 125 '[0-9]+ in all, and the limit is 18'
+		[[ $stderr =~ ([0-9]+)\ in\ all ]]
+		need=${BASH_REMATCH[1]}
+		AS=("${user[@]}" prlimit "--nofile=$need")
+		# shellcheck disable=SC2086
+		count $options -e "$events,$events" true
+		AS=("${user[@]}" prlimit "--nofile=$((need - 8))")
+		# shellcheck disable=SC2086
+		run -125 count $options -e "$events,$events" true
+	done
+}
+
 intervals_add_up() {
 	need_breakpoints
 	count --per-thread -I 10 --summary -e "$STORES" "$WORKLOAD" \
@@ -209,6 +307,7 @@ lose_records() {
 		repeat 300000 name noise end repeat 100 thread touch 300 end join end say over
 	hear ready
 	kill -STOP "$PID"
+	eventually in_state "$PID" T
 	tell go
 	hear over
 	kill -CONT "$PID"
@@ -224,6 +323,24 @@ lose_records() {
 	as_ordinary_user
 	lose_records
 	assert_readings 'total >= 30000'
+}
+
+@test "threads whose births were lost on one CPU are uncredited, beside those of another" {
+	as_ordinary_user
+	need_cpus 2
+	local threads=(repeat 50 thread touch 300 end join end)
+	fifos ready go over
+	count_in_background --per-thread -e page-faults "$WORKLOAD" say ready wait go \
+		pin "${CPUS[0]}" repeat 20000 name noise end "${threads[@]}" \
+		pin "${CPUS[1]}" "${threads[@]}" say over
+	hear ready
+	kill -STOP "$PID"
+	eventually in_state "$PID" T
+	tell go
+	hear over
+	kill -CONT "$PID"
+	finish "$PID"
+	assert_readings 'total | between(30000; 31000)' 'of("(uncredited)") | total >= 15000'
 }
 
 @test "lost records are counted and reported, for root" {

@@ -26,7 +26,7 @@ static void begin(const char *name)
 	assert_ok(ledger_init(&ledger, 1, HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)));
 	assert_ok(describe_series(events, &plan, plan.counters.items, ledger.series));
 	assert_ok(roster_init(&roster, &ledger, &plan, &target, scratch_folder()));
-	census = (struct census){ .roster = &roster };
+	census = (struct census){ .roster = &roster, .gets_exec_paths = true };
 	census_init(&census);
 }
 
@@ -44,10 +44,14 @@ static int end(void **state UNUSED)
 
 static void note(enum record_kind kind, pid_t pid, pid_t tid, pid_t creator, const char *name)
 {
-	census_note(
-		&census,
-		&(struct record){
-			.kind = kind, .pid = pid, .tid = tid, .creator = creator, .name = name });
+	const struct thread_entry *known = roster_thread(&roster, creator);
+
+	census_note(&census, &(struct record){ .kind = kind,
+					       .pid = pid,
+					       .tid = tid,
+					       .creator = creator,
+					       .creator_pid = known ? known->process->pid : creator,
+					       .name = name });
 }
 
 static void exec(pid_t pid, const char *path)
@@ -58,6 +62,7 @@ static void exec(pid_t pid, const char *path)
 	note(RECORD_EXEC, pid, pid, 0, comm);
 	note(RECORD_MAP, pid, pid, 0, path);
 	note(RECORD_MAP, pid, pid, 0, "/lib/ld.so");
+	census_note_exec_path(&census, pid, path);
 }
 
 static void work(pid_t pid, pid_t tid, uint64_t faults)
@@ -104,6 +109,26 @@ TEST(a_full_comm_matches_no_longer_name)
 	assert_contains(frame(HWT_SPAN_TOTAL, "fifteen-letters"), "no process named");
 	assert_string_equal(frame(HWT_SPAN_TOTAL, "/opt/fifteen-letters-one"),
 			    "fifteen-letters=0 ");
+}
+
+TEST(a_long_name_that_is_known_only_by_its_comm_is_partial)
+{
+	begin("fifteen-letters-link");
+	census.gets_exec_paths = false;
+	note(RECORD_EXEC, 10, 10, 0, "fifteen-letters");
+	note(RECORD_MAP, 10, 10, 0, "/bin/file");
+	work(10, 10, 5);
+	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "fifteen-letters=5 ");
+	assert_int_equal(ledger.frame.readings.items[0].status, HWT_STATUS_PARTIAL);
+}
+
+TEST(a_count_that_may_straddle_an_exec_is_partial)
+{
+	begin("a");
+	census.blurs_execs = true;
+	exec(10, "/a");
+	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "a=0 ");
+	assert_int_equal(ledger.frame.readings.items[0].status, HWT_STATUS_PARTIAL);
 }
 
 TEST(a_reused_id_is_a_new_process)
@@ -197,6 +222,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(names_that_differ_after_the_comm_stay_apart, end),
 		cmocka_unit_test_teardown(a_full_comm_matches_no_longer_name, end),
+		cmocka_unit_test_teardown(a_long_name_that_is_known_only_by_its_comm_is_partial,
+					  end),
+		cmocka_unit_test_teardown(a_count_that_may_straddle_an_exec_is_partial, end),
 		cmocka_unit_test_teardown(a_reused_id_is_a_new_process, end),
 		cmocka_unit_test_teardown(a_child_counts_until_it_becomes_another_program, end),
 		cmocka_unit_test_teardown(

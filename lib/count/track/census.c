@@ -14,7 +14,7 @@
 
 void census_init(struct census *census)
 {
-	census->execs = (struct idmap){ .record_size = COMM_SIZE };
+	census->execs = IDMAP_OF(struct pending_exec);
 	census->strangers = IDMAP_OF(struct stranger);
 }
 
@@ -60,8 +60,11 @@ static struct process_entry *take_thread(struct census *census, struct process_e
 	struct task_info info;
 
 	if (!is_alive(thread) || thread->process != process) {
-		if (thread_info(census->roster->procfs, id.tid, &info) || info.has_ended)
+		if (thread_info(census->roster->procfs, id.tid, &info) || info.has_ended) {
+			if (id.tid != id.pid && vec_push(&census->vanished, id.tid))
+				census->roster->failure = -ENOMEM;
 			return process;
+		}
 		/* procfs still shows a thread that is in the middle of its exit. */
 		if (thread && thread->process == process &&
 		    (!thread->start_ticks || thread->start_ticks == info.start_ticks))
@@ -91,6 +94,11 @@ static struct process_entry *take_threads(struct census *census, struct process_
 	}
 	vec_free(&tids);
 	return process;
+}
+
+void census_take_process(struct census *census, struct process_entry *process)
+{
+	take_threads(census, process, process->pid);
 }
 
 /* Takes @program over. */
@@ -270,6 +278,7 @@ void census_take(struct census *census, bool ends)
 	const unsigned int mark = shortage_mark();
 
 	census->round++;
+	census->vanished.count = 0;
 	if (kind == TARGET_PROGRAMS || kind == TARGET_CPUS)
 		take_all_processes(census, ends);
 	else if (census->round == 1)
@@ -295,12 +304,16 @@ struct thread_entry *census_find(struct census *census, pid_t pid, pid_t tid)
 
 	if (thread && thread->process->pid == pid)
 		return thread->has_left ? NULL : thread;
-	if (roster->target->kind != TARGET_CPUS)
+	process = roster_process(roster, pid);
+	if (process && process->has_left)
+		process = NULL;
+	/* A listing of procfs misses threads that are born or end meanwhile. */
+	if (roster->target->kind != TARGET_CPUS &&
+	    !(process && process->is_whole && roster->target->inherit))
 		return NULL;
 	if (!tid)
 		return census_add(census, NULL, (struct thread_id){ 0, 0 }, "swapper", NULL);
 
-	process = roster_process(roster, pid);
 	if (thread_info(roster->procfs, tid, &info))
 		info = (struct task_info){ .comm = "(unknown)", .has_ended = true };
 	thread = census_add(census, process, (struct thread_id){ pid, tid }, info.comm, NULL);
@@ -313,5 +326,6 @@ void census_release(struct census *census)
 {
 	idmap_free(&census->execs);
 	idmap_free(&census->strangers);
+	vec_free(&census->vanished);
 	vec_free(&census->ids);
 }

@@ -97,6 +97,7 @@ int epitaph_open(struct tracker *tracker, struct lineage *lineage, pid_t tid)
 			.cpu = tracker->online->cpus.items[i],
 			.inherit = true,
 			.enable_on_exec = tracker->starts_at_exec,
+			.stays_enabled = true,
 			.exit_watermark = WAKE_AT_BYTES,
 			.sheet = lineage->total,
 		};
@@ -125,17 +126,23 @@ void epitaph_look(struct tracker *tracker)
 	}
 }
 
-/* An interval that has shown the thread has also put the rest of its counts in another row. */
+/*
+ * An interval that has shown the thread has also put the rest of its counts in another row. And the
+ * record of a thread that lived during a pause includes what it did then.
+ */
 static void complete(struct tracker *tracker, struct thread_entry *thread)
 {
 	struct shadow *shadow = thread->shadow;
 	struct sheet *sheet = thread->sheets[0];
+	const struct shadows *shadows = tracker->state;
+	const bool is_usable = !thread->was_reported && shadow->born_ns >= shadows->resumed_ns &&
+			       shadow->exited_ns < shadows->paused_ns;
 
-	if (!thread->was_reported) {
+	if (is_usable) {
 		site_close(&shadow->site);
 		shadow->standing = STANDING_EXACT;
 	}
-	for (size_t i = 0; !thread->was_reported && i < sheet->count; i++) {
+	for (size_t i = 0; is_usable && i < sheet->count; i++) {
 		struct account *account = &sheet->accounts[i];
 
 		account->total = lineage_join_cpus(tracker, account, shadow->epitaph[i]);

@@ -23,34 +23,91 @@ struct lineage *lineage_new(struct tracker *tracker, struct process_entry *proce
 	lineage->is_late = tracker->is_counting;
 	lineage->total = roster_hidden_sheet(roster);
 	lineage->credited = roster_hidden_sheet(roster);
+	lineage->as_read = roster_hidden_sheet(roster);
 	lineage->folded = roster_hidden_sheet(roster);
 	return roster->failure ? NULL : lineage;
 }
 
+static int add_site(struct tracker *tracker, site_vec *sites, struct site site,
+		    const group_list *groups)
+{
+	int err = site_open(&site, tracker->opener, groups, tracker->buffer);
+
+	if (!err && site.stays_enabled && tracker->is_counting)
+		site_set_counting(&site, true, tracker->buffer);
+	if (!err)
+		err = vec_push(sites, site);
+	if (err)
+		site_close(&site);
+	return err;
+}
+
 int lineage_add_root(struct tracker *tracker, struct lineage *lineage, pid_t tid)
 {
+	const struct shadows *shadows = tracker->state;
 	struct site site = {
 		.tid = tid,
 		.cpu = -1,
 		.inherit = true,
 		.threads_alone = tracker->target->kind == TARGET_PROGRAMS,
+		.enable_on_exec = tracker->starts_at_exec,
+		.stays_enabled = true,
 		.sheet = lineage->total,
 	};
-	int err = site_open(&site, tracker->opener, &tracker->groups, tracker->buffer);
+	int err = add_site(tracker, &lineage->totals, site, &tracker->groups);
 
-	if (!err)
-		err = vec_push(&lineage->totals, site);
-	if (err)
-		site_close(&site);
-	else if (tracker->is_counting)
-		site_enable(&site, true);
+	site.enable_on_exec = true;
+	site.stays_enabled = false;
+	if (!err && tracker->target->programs.count)
+		err = add_site(tracker, &lineage->exec_clocks, site, &shadows->clock);
 	return err;
 }
 
-void lineage_enable(struct lineage *lineage, bool enabled)
+static void remove_site(site_vec *sites, pid_t tid)
 {
-	vec_for_each(site, &lineage->totals)
-		site_enable(site, enabled);
+	vec_for_each(site, sites) {
+		if (site->tid == tid) {
+			site_close(site);
+			*site = sites->items[--sites->count];
+			return;
+		}
+	}
+}
+
+void lineage_remove_root(struct lineage *lineage, pid_t tid)
+{
+	remove_site(&lineage->totals, tid);
+	remove_site(&lineage->exec_clocks, tid);
+}
+
+/* Returns whether any of their tasks has run since the last read. */
+static bool read_sites(struct tracker *tracker, site_vec *sites)
+{
+	bool has_run = false;
+
+	vec_for_each(site, sites) {
+		const uint64_t before_ns = site->clock_ns;
+
+		site_read(site, tracker->buffer);
+		has_run |= site->clock_ns != before_ns;
+	}
+	return has_run;
+}
+
+static void check_execs(struct tracker *tracker, struct lineage *lineage)
+{
+	if (read_sites(tracker, &lineage->exec_clocks))
+		lineage->process->doubt = (struct doubt){
+			HWT_STATUS_PARTIAL,
+			WITH_REMEDY(tracker, "the process made an exec, and the count may include "
+					     "some of another program")
+		};
+}
+
+static void copy_totals(struct sheet *to, const struct sheet *from)
+{
+	for (size_t i = 0; i < to->count; i++)
+		to->accounts[i].total = from->accounts[i].total;
 }
 
 struct count lineage_join_cpus(const struct tracker *tracker, const struct account *account,
@@ -64,6 +121,9 @@ struct count lineage_join_cpus(const struct tracker *tracker, const struct accou
 					  ? count.enabled_ns / 10000
 					  : count.enabled_ns;
 
+	/* A task that has exited has added its time only to the CPUs that it ran on. */
+	if (count.running_ns > count.enabled_ns)
+		count.enabled_ns = count.running_ns;
 	/* Each CPU's part is stamped at a moment of its own, so the times need not quite add up. */
 	if (count.running_ns + slack_ns >= count.enabled_ns)
 		count.running_ns = count.enabled_ns;
@@ -75,16 +135,20 @@ static void join_cpus(struct tracker *tracker, struct lineage *lineage)
 {
 	struct sheet *total = lineage->total;
 
+	copy_totals(lineage->as_read, total);
 	for (size_t i = 0; i < total->count; i++)
-		total->accounts[i].total.enabled_ns = total->accounts[i].total.running_ns = 0;
+		total->accounts[i].total.enabled_ns = 0;
 	vec_for_each(site, &lineage->totals) {
-		vec_for_each(member, &site->members) {
-			struct count *sum = member->account ? &member->account->total : NULL;
+		vec_for_each(group, &site->groups) {
+			const uint64_t enabled_ns = group->enabled_ns - group->paused_ns;
 
-			if (sum && member->seen.enabled_ns > sum->enabled_ns)
-				sum->enabled_ns = member->seen.enabled_ns;
-			if (sum)
-				sum->running_ns += member->seen.running_ns;
+			for (size_t i = 0; i < group->count; i++) {
+				struct account *account =
+					site->members.items[group->first + i].account;
+
+				if (account && enabled_ns > account->total.enabled_ns)
+					account->total.enabled_ns = enabled_ns;
+			}
 		}
 	}
 	for (size_t i = 0; i < total->count; i++)
@@ -105,8 +169,24 @@ void lineage_read(struct tracker *tracker, struct lineage *lineage)
 
 	if (!lineage_needs_totals(tracker, lineage))
 		return;
+	if (shadows->has_epitaphs)
+		copy_totals(lineage->total, lineage->as_read);
+	if (read_sites(tracker, &lineage->totals))
+		check_execs(tracker, lineage);
+	if (shadows->has_epitaphs)
+		join_cpus(tracker, lineage);
+}
+
+void lineage_enable(struct tracker *tracker, struct lineage *lineage, bool enabled)
+{
+	const struct shadows *shadows = tracker->state;
+
+	if (shadows->has_epitaphs)
+		copy_totals(lineage->total, lineage->as_read);
 	vec_for_each(site, &lineage->totals)
-		site_read(site, tracker->buffer);
+		site_set_counting(site, enabled, tracker->buffer);
+	if (!enabled)
+		check_execs(tracker, lineage);
 	if (shadows->has_epitaphs)
 		join_cpus(tracker, lineage);
 }
@@ -151,8 +231,14 @@ static uint64_t excess(uint64_t a, uint64_t b, uint64_t least)
 static bool has_rest(const struct lineage *lineage)
 {
 	for (size_t i = 0; i < lineage->total->count; i++) {
-		if (lineage->total->accounts[i].total.enabled_ns >
-		    lineage->credited->accounts[i].total.enabled_ns + LEAST_REST_NS)
+		const struct count *total = &lineage->total->accounts[i].total;
+		const struct count *credited = &lineage->credited->accounts[i].total;
+		const char *unit = lineage->total->accounts[i].series->unit;
+		const uint64_t slack = unit && *unit ? LEAST_REST_NS : 0; /* for the clocks */
+
+		/* The time of totals that are kept for each CPU can fall short. */
+		if (total->enabled_ns > credited->enabled_ns + LEAST_REST_NS ||
+		    total->raw > credited->raw + slack)
 			return true;
 	}
 	return false;
@@ -257,13 +343,16 @@ static struct doubt doubt_thread(const struct tracker *tracker, const struct thr
 	if (shadow->standing == STANDING_LATE)
 		return (struct doubt){
 			HWT_STATUS_PARTIAL,
-			"the thread's first moments are in the uncredited row, as it "
-			"ran before its counters were open; root misses nothing"
+			WITH_REMEDY(tracker,
+				    "the thread's first moments are in the uncredited row, "
+				    "as it ran before its counters were open")
 		};
 	if (thread->has_exited && !shadows->has_lost_epitaphs)
-		return (struct doubt){ HWT_STATUS_GONE,
-				       "the thread ended before its counters were open, so its "
-				       "counts are in the uncredited row; root misses nothing" };
+		return (struct doubt){
+			HWT_STATUS_GONE,
+			WITH_REMEDY(tracker, "the thread ended before its counters were open, "
+					     "so its counts are in the uncredited row")
+		};
 	return (struct doubt){ HWT_STATUS_NOT_COUNTED,
 			       thread->has_exited
 				       ? "the record of the thread's exit was lost, so its counts "
@@ -300,12 +389,21 @@ void lineage_settle_all(struct tracker *tracker, enum hwt_span span)
 		settle(tracker, *lineage, span);
 }
 
-void lineage_free(struct tracker *tracker, struct lineage *lineage)
+void lineage_close(struct lineage *lineage)
 {
-	struct sheet *sheets[] = { lineage->total, lineage->credited, lineage->folded };
-
 	vec_for_each(site, &lineage->totals)
 		site_close(site);
+	vec_for_each(site, &lineage->exec_clocks)
+		site_close(site);
+	vec_free(&lineage->exec_clocks);
+}
+
+void lineage_free(struct tracker *tracker, struct lineage *lineage)
+{
+	struct sheet *sheets[] = { lineage->total, lineage->as_read, lineage->credited,
+				   lineage->folded };
+
+	lineage_close(lineage);
 	vec_free(&lineage->totals);
 	for (size_t i = 0; i < ARRAY_SIZE(sheets); i++) {
 		if (sheets[i])

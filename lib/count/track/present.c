@@ -28,7 +28,7 @@ static void label_sheet(struct roster *roster, const struct thread_entry *thread
 	labels->tid_generation = thread->generation;
 	/* Entries without an id have rows of their own, told apart by what they hold. */
 	if (process->pid == NO_ID)
-		labels->pid_generation = thread->is_former;
+		labels->pid_generation = thread == roster->missed ? 2 : thread->is_former;
 	if (thread->tid == NO_ID)
 		labels->tid_generation = thread->is_former;
 	if (thread != roster->absent)
@@ -39,7 +39,8 @@ static void label_sheet(struct roster *roster, const struct thread_entry *thread
 }
 
 /* Returns whether any sheet is shown. */
-static bool present_entry(struct roster *roster, const struct thread_entry *thread, bool is_shown)
+static bool present_entry(struct roster *roster, const struct thread_entry *thread, bool is_shown,
+			  struct doubt doubt)
 {
 	bool has_sheet = false;
 
@@ -52,7 +53,7 @@ static bool present_entry(struct roster *roster, const struct thread_entry *thre
 		if (sheet->is_hidden == is_shown)
 			roster->ledger->laid_out = false;
 		sheet->is_hidden = !is_shown;
-		sheet->doubt = thread->doubt;
+		sheet->doubt = doubt;
 		if (is_shown)
 			label_sheet(roster, thread, sheet);
 	}
@@ -82,11 +83,15 @@ void roster_present(struct roster *roster, enum hwt_span span, const char *progr
 	vec_for_each(entry, &roster->entries) {
 		struct thread_entry *thread = *entry;
 		const bool is_past = thread->is_former || thread->was_last_reported;
+		const struct program *own = &thread->process->program;
+		const bool matches = !program || program_is(own, program);
 		const bool is_shown = !thread->is_void && !(is_past && span == HWT_SPAN_INTERVAL) &&
-				      (!program || program_is(&thread->process->program, program));
+				      (matches || roster_may_be_called(own, program));
 
-		if (thread != roster->absent)
-			shows_any |= present_entry(roster, thread, is_shown);
+		if (thread != roster->absent && thread != roster->missed)
+			shows_any |=
+				present_entry(roster, thread, is_shown,
+					      matches ? roster_doubt(thread) : roster_name_doubt);
 		if (span == HWT_SPAN_INTERVAL) {
 			thread->was_reported = true;
 			thread->was_last_reported = thread->has_exited || !thread->process->living;
@@ -95,5 +100,7 @@ void roster_present(struct roster *roster, enum hwt_span span, const char *progr
 	if (!shows_any)
 		roster->absent->doubt = (struct doubt){ HWT_STATUS_NOT_COUNTED,
 							explain_absence(roster, span, program) };
-	present_entry(roster, roster->absent, !shows_any);
+	present_entry(roster, roster->absent, !shows_any, roster->absent->doubt);
+	if (roster->missed)
+		present_entry(roster, roster->missed, shows_any, roster->missed->doubt);
 }

@@ -212,12 +212,35 @@ void roster_end_thread(struct thread_entry *thread)
 
 void roster_end_process(struct roster *roster, struct process_entry *process)
 {
+	process->has_left = true;
 	for (size_t i = roster->entries.count; process->living && i--;) {
 		struct thread_entry *thread = roster->entries.items[i];
 
 		if (thread->process == process && thread->tid != NO_ID)
 			roster_end_thread(thread);
 	}
+}
+
+struct doubt roster_doubt(const struct thread_entry *thread)
+{
+	const struct doubt of_process = thread->process->doubt;
+
+	return status_is_worse(of_process.status, thread->doubt.status) ? of_process
+									: thread->doubt;
+}
+
+const struct doubt roster_name_doubt = {
+	HWT_STATUS_PARTIAL,
+	"only the first 15 bytes of the name that the process was run by are known, so it may be "
+	"another program; use --name as root, with tracefs"
+};
+
+bool roster_may_be_called(const struct program *program, const char *name)
+{
+	const size_t length = COMM_SIZE - 1;
+
+	return strlen(program->comm) == length && !strncmp(program->comm, name, length) &&
+	       (!program->invoked || strncmp(program->comm, program->invoked, length) != 0);
 }
 
 static void remove_entry(struct roster *roster, struct thread_entry *thread)
@@ -255,7 +278,7 @@ static void add_to_former(struct roster *roster, const struct thread_entry *thre
 		heir->former->is_former = true;
 		for (size_t at = 0; at < sum->count; at++)
 			account_absorb(&sum->accounts[at], &thread->sheets[i]->accounts[at],
-				       thread->doubt);
+				       roster_doubt(thread));
 	}
 }
 

@@ -22,8 +22,10 @@ struct process_entry {
 	size_t entries; /* that point here */
 	bool is_fresh_fork; /* it was born while we counted, and has its parent's program still */
 	bool is_whole; /* all its threads belong to the target */
+	bool has_left; /* what has its id now is another process or program */
 	bool is_denied; /* nothing of it can be counted, so one thread stands for them all */
 	uint32_t round; /* of the census that last saw it */
+	struct doubt doubt; /* about all its threads, from now on */
 	struct thread_entry *former; /* the sum of its threads that were folded away */
 	struct lineage *lineage; /* for the shadows */
 };
@@ -61,6 +63,7 @@ struct roster {
 	VEC(struct thread_entry *) entries;
 	struct process_entry nobody;
 	struct thread_entry *absent; /* is shown if no other entry is */
+	struct thread_entry *missed; /* stands for tasks that may never have been found, or NULL */
 	struct text absence;
 	int failure; /* memory ran out at some time, and the rows cannot be trusted */
 };
@@ -91,6 +94,16 @@ void roster_renumber(struct roster *roster, struct thread_entry *thread, pid_t t
 void roster_move(struct thread_entry *thread, struct process_entry *process);
 void roster_end_thread(struct thread_entry *thread);
 void roster_end_process(struct roster *roster, struct process_entry *process);
+
+/* The thread's own doubt, or its process's if that is worse. */
+struct doubt roster_doubt(const struct thread_entry *thread);
+
+/*
+ * Whether the program may have been run through a symbolic link or a script called @name: its comm
+ * holds the first 15 bytes of that, and the rest is unknown. The doubt is for its rows.
+ */
+bool roster_may_be_called(const struct program *program, const char *name);
+extern const struct doubt roster_name_doubt;
 
 /* Labels the sheets for the next frame, and hides those that are not in it. */
 void roster_present(struct roster *roster, enum hwt_span span, const char *program);

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/track/sampler.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "count/workload.h"
 #include "kernel/timer.h"
+#include "kernel/tracefs.h"
 
 enum {
 	/* A switch takes some 200 bytes, so these last 100 ms and 25 ms at 100,000 a second. */
@@ -46,6 +48,18 @@ static struct account *account_of(struct tracker *tracker, struct sheet *sheet,
 	return &sheet->accounts[tracker->roster.slot_of[member->counter]];
 }
 
+/* A task's own counters stop at its exit, before its last switch. Only a CPU's rows include that.
+ */
+static bool is_switch_after_exit(const struct tracker *tracker, const struct thread_entry *owner,
+				 const struct probe_member *member)
+{
+	const struct event_instance *event = tracker->opener->requests[member->counter].instance;
+
+	return owner->has_exited && tracker->target->kind != TARGET_CPUS &&
+	       event->type == PERF_TYPE_SOFTWARE &&
+	       event->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
 static void credit_counts(struct tracker *tracker, struct probe *probe,
 			  const struct sampled_group *counts, struct thread_id id)
 {
@@ -65,7 +79,8 @@ static void credit_counts(struct tracker *tracker, struct probe *probe,
 		sampler->is_multiplexed[member->counter] |= counts->running_ns < counts->enabled_ns;
 		if (!total)
 			continue;
-		total->raw += step;
+		if (!is_switch_after_exit(tracker, owner, member))
+			total->raw += step;
 		total->running_ns += running_ns;
 		if (probe->is_in_cgroup || owner == sampler->rest)
 			total->enabled_ns += enabled_ns;
@@ -105,16 +120,18 @@ static void note_sample(struct tracker *tracker, struct station *station,
 {
 	const struct sampled_group *counts = record->body;
 
-	/* A thread that is exiting has lost its id, but had one when it was switched in. */
-	if (record->tid >= 0 && station->current.tid < 0)
+	/* An exit takes a thread's id and an exec may change it, so the one at its switch-in holds.
+	 */
+	if (record->tid >= 0 && (station->current.tid < 0 || station->current.pid != record->pid))
 		station->current = (struct thread_id){ record->pid, record->tid };
+	if (!counts)
+		return;
+	/* Every probe has a member beside its leader. */
+	if (counts->count == 1)
+		census_note_exec_path(&tracker->census, record->pid, station_exec_path(counts));
 	vec_for_each(probe, &station->probes) {
-		if (counts && probe->id == counts->members[0].id &&
-		    counts->count == probe->members.count + 1)
-			credit_counts(tracker, probe, counts,
-				      record->tid < 0
-					      ? station->current
-					      : (struct thread_id){ record->pid, record->tid });
+		if (probe->id == counts->members[0].id && counts->count == probe_values(probe))
+			credit_counts(tracker, probe, counts, station->current);
 	}
 }
 
@@ -294,6 +311,42 @@ static int open_stations(struct tracker *tracker)
 	return err;
 }
 
+/*
+ * Counting by name needs a sample at each exec, and the exec's path if a name may not fit a comm.
+ * Others do without, since the kernel takes tens of milliseconds to release a tracepoint.
+ */
+static int find_tracepoints(struct tracker *tracker)
+{
+	struct sampler *sampler = tracker->state;
+	const string_vec *names = &tracker->target->programs;
+	struct tracefs *tracefs;
+	bool has_long_name = false;
+
+	if (!names->count)
+		return 0;
+	if (tracefs_new(tracker->host.sysfs, tracker->host.procfs, &tracefs))
+		return -ENOMEM;
+	vec_for_each(name, names)
+		has_long_name |= strlen(*name) >= COMM_SIZE - 1;
+	if (tracefs_read_id(tracefs, "task", "task_rename", &sampler->rename_tracepoint))
+		sampler->rename_tracepoint = 0;
+	tracker->census.gets_exec_paths =
+		has_long_name &&
+		!tracefs_read_id(tracefs, "sched", "sched_process_exec", &sampler->exec_tracepoint);
+	tracefs_free(tracefs);
+	return 0;
+}
+
+static size_t count_descriptors(const struct tracker *tracker)
+{
+	const size_t by_name = tracker->target->programs.count ? 1 : 0;
+	/* On each CPU: the records, the first sample, the paths of execs, and the groups. */
+	const size_t each =
+		2 + by_name + (1 + by_name) * tracker->groups.count + tracker_count_events(tracker);
+
+	return each * tracker->online->cpus.count + by_name;
+}
+
 static int open_sampler(struct tracker *tracker)
 {
 	struct sampler *sampler = calloc(1, sizeof(*sampler));
@@ -312,7 +365,9 @@ static int open_sampler(struct tracker *tracker)
 		return err;
 	if (err)
 		refuse_all(tracker, err);
-	err = open_stations(tracker);
+	err = find_tracepoints(tracker);
+	if (!err)
+		err = open_stations(tracker);
 	if (!err && tracker->target->programs.count) {
 		sampler->timer_fd = timer_open(tracker->epoll_fd);
 		err = sampler->timer_fd < 0 ? sampler->timer_fd : 0;
@@ -343,6 +398,7 @@ static void release(struct tracker *tracker)
 
 const struct mechanism sampler_mechanism = {
 	.open = open_sampler,
+	.count_descriptors = count_descriptors,
 	.service = service,
 	.enable = enable,
 	.read = read_threads,

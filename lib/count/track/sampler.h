@@ -28,6 +28,7 @@ struct probe_member {
 struct probe {
 	int fd; /* the leader's */
 	uint64_t id;
+	int exec_fd; /* the last member, which takes a sample at each exec; or -1 */
 	size_t cgroup;
 	bool is_in_cgroup;
 	VEC(struct probe_member) members;
@@ -42,6 +43,7 @@ struct station {
 	int cpu;
 	VEC(struct probe) probes;
 	int knock_fd; /* takes one sample, which tells who has been running all along */
+	int exec_path_fd; /* takes a sample of the path that each exec was given; or -1 */
 	struct thread_id current; /* NO_ID while that is unknown */
 	struct thread_id last_exited;
 	uint64_t since_ns; /* up to here, the time on this CPU has been credited */
@@ -55,6 +57,8 @@ struct sampler {
 	bool *is_multiplexed; /* for each counter */
 	struct thread_entry *rest;
 	int timer_fd;
+	int rename_tracepoint; /* the ids of task_rename and sched_process_exec, or 0 if unused */
+	int exec_tracepoint;
 	bool awaits_exec; /* the workload's */
 };
 
@@ -67,6 +71,15 @@ static inline bool sampler_can_lead(const struct plan_group *group)
 }
 
 /* station.c */
+
+/* How many values a sample or a read of the probe has. */
+static inline size_t probe_values(const struct probe *probe)
+{
+	return 1 + probe->members.count + (probe->exec_fd >= 0);
+}
+
+/* The path in a sample of `exec_path_fd`, or NULL if the tracepoint has an unknown layout. */
+const char *station_exec_path(const struct sampled_group *sample);
 
 /* Opens the tracker's groups on the CPU of @ring, disabled, and sends their samples there. */
 int station_open(struct station *station, struct tracker *tracker, const struct feed_ring *ring);

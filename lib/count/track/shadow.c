@@ -10,8 +10,8 @@ enum {
 	RING_SIZE = 128 << 10,
 	/* Records need an event for each thread and CPU. Beyond this many, polling is cheaper. */
 	MOST_FEED_EVENTS = 1 << 16,
-	/* A thread that is born during the attach may go unannounced, and have children in turn. */
-	ATTACH_ROUNDS = 4,
+	/* The copies of a record are written one after the other. */
+	COPY_DELAY_MS = 10,
 	NAME_POLL_MS = 10,
 	ALL_POLL_MS = 250,
 	/* The pause after a round of polling is this many times as long as the round. */
@@ -19,17 +19,35 @@ enum {
 };
 
 /* Every program maps its code. The kernel drops a task's events just before that. */
-static void note_exit(struct tracker *tracker, pid_t tid)
+static void note_exit(struct tracker *tracker, const struct record *record)
 {
-	struct thread_entry *thread = roster_thread(&tracker->roster, tid);
+	struct thread_entry *thread = roster_thread(&tracker->roster, record->tid);
 
-	if (!thread || !thread->shadow || tracker->has_lost ||
-	    !census_is_in_exec(&tracker->census, thread))
+	if (!thread || !thread->shadow)
+		return;
+	thread->shadow->exited_ns = record->time_ns;
+	if (tracker->has_lost || !census_is_in_exec(&tracker->census, thread))
 		return;
 	thread->shadow->was_dropped = true;
 	shadow_doubt(thread,
 		     "the kernel dropped the counters at the exec of a setuid, privileged or "
 		     "unreadable program; count its CPUs with -a, or attach with -p as root");
+}
+
+/* A thread that was born during the attach may be followed twice, and its records are doubled. */
+static void note_fork(struct tracker *tracker, const struct record *record)
+{
+	const struct thread_entry *thread = roster_thread(&tracker->roster, record->tid);
+
+	if (thread && thread->shadow && !thread->has_exited &&
+	    record->time_ns < thread->shadow->born_ns + COPY_DELAY_MS * NS_PER_MS)
+		return;
+	epitaph_take_until(tracker, record->tid);
+	census_note(&tracker->census, record);
+	thread = roster_thread(&tracker->roster, record->tid);
+	if (thread && thread->shadow)
+		thread->shadow->born_ns = record->time_ns;
+	attach_note_fork(tracker, record);
 }
 
 static void visit(void *context, const struct record *record)
@@ -41,10 +59,17 @@ static void visit(void *context, const struct record *record)
 	else if (record->kind == RECORD_SWITCH_IN || record->kind == RECORD_SWITCH_OUT)
 		switches_note(tracker, record);
 	else if (record->kind == RECORD_EXIT)
-		note_exit(tracker, record->tid);
-	else if (record->kind == RECORD_FORK)
-		epitaph_take_until(tracker, record->tid);
-	census_note(&tracker->census, record);
+		note_exit(tracker, record);
+
+	if (record->kind == RECORD_FORK)
+		note_fork(tracker, record);
+	else
+		census_note(&tracker->census, record);
+}
+
+static void drain(struct tracker *tracker)
+{
+	feed_drain(&tracker->feed, visit, tracker);
 }
 
 static void poll_tasks(struct tracker *tracker)
@@ -56,6 +81,7 @@ static void poll_tasks(struct tracker *tracker)
 	uint64_t pause_ns;
 
 	census_take(&tracker->census, true);
+	attach_lineages(tracker, drain);
 	/* A thread takes its switches with it, so a named program's are looked up as it runs. */
 	if (shadows->needs_switches && tracker->is_counting && tracker->target->programs.count) {
 		vec_for_each(thread, &tracker->roster.entries) {
@@ -122,8 +148,7 @@ static void close_ended(struct tracker *tracker)
 		if (lineage->process->living)
 			continue;
 		lineage_read(tracker, lineage);
-		vec_for_each(site, &lineage->totals)
-			site_close(site);
+		lineage_close(lineage);
 	}
 	vec_for_each(thread, &tracker->roster.entries) {
 		if ((*thread)->shadow && (*thread)->has_exited)
@@ -139,7 +164,7 @@ static void service(struct tracker *tracker)
 	if (shadows->has_feed) {
 		feed_skip_ended(&tracker->feed);
 		epitaph_look(tracker);
-		feed_drain(&tracker->feed, visit, tracker);
+		drain(tracker);
 		epitaph_take(tracker);
 		shadows->births += shadows->has_own ? tracker->roster.entries.count - known : 0;
 	} else if (perf_now_ns() >= shadows->poll_at_ns) {
@@ -159,8 +184,12 @@ static void enable(struct tracker *tracker, bool enabled, bool but_for_exec)
 
 	if (but_for_exec && tracker->starts_at_exec)
 		return;
+	shadows->paused_ns = enabled ? UINT64_MAX : perf_now_ns();
 	for (size_t i = 0; !enabled && i < shadows->lineages.count; i++)
-		lineage_enable(shadows->lineages.items[i], false);
+		lineage_enable(tracker, shadows->lineages.items[i], false);
+	/* A thread that was born just now is in the totals, and must not pass as exact. */
+	if (!enabled && shadows->has_feed)
+		service(tracker);
 	vec_for_each(thread, &tracker->roster.entries) {
 		if (!(*thread)->shadow || (*thread)->shadow->is_closed ||
 		    (*thread)->process->is_denied)
@@ -170,7 +199,9 @@ static void enable(struct tracker *tracker, bool enabled, bool but_for_exec)
 			switches_poll(tracker, *thread, !enabled);
 	}
 	for (size_t i = 0; enabled && i < shadows->lineages.count; i++)
-		lineage_enable(shadows->lineages.items[i], true);
+		lineage_enable(tracker, shadows->lineages.items[i], true);
+	if (enabled)
+		shadows->resumed_ns = perf_now_ns();
 }
 
 static void read_threads(struct tracker *tracker, enum hwt_span span)
@@ -182,6 +213,12 @@ static void read_threads(struct tracker *tracker, enum hwt_span span)
 	tracker_service(tracker);
 	vec_for_each(lineage, &shadows->lineages)
 		lineage_read(tracker, *lineage);
+	/*
+	 * Each thread in the totals must be known to this frame. Otherwise its counts would be
+	 * shown as uncredited now, and again as its own when the record of its exit is read.
+	 */
+	if (shadows->has_epitaphs)
+		service(tracker);
 	vec_for_each(thread, &tracker->roster.entries) {
 		if ((*thread)->shadow &&
 		    (span == HWT_SPAN_TOTAL || !is_known_to_sleep(tracker, *thread)))
@@ -192,13 +229,6 @@ static void read_threads(struct tracker *tracker, enum hwt_span span)
 		if ((*thread)->shadow && shadows->needs_switches)
 			switches_credit(tracker, *thread);
 	}
-
-	if (tracker->target->kind == TARGET_PROGRAMS &&
-	    !(tracker->roster.ledger->frame.split &
-	      (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))))
-		tracker->lasting = (struct doubt){ HWT_STATUS_PARTIAL, tracker->remark };
-	else
-		tracker->lasting = (struct doubt){ 0 };
 }
 
 static void drop_shadow(struct thread_entry *thread)
@@ -240,17 +270,37 @@ static void forget(struct tracker *tracker)
 	shadows->lineages.count = kept;
 }
 
+static size_t count_feed_events(const struct tracker *tracker)
+{
+	const struct shadows *shadows = tracker->state;
+	const bool has_two_rings =
+		shadows->needs_switches && shadows->has_own && tracker->target->inherit;
+
+	return tracker->target->threads.count * tracker->online->cpus.count *
+	       (has_two_rings ? 2 : 1);
+}
+
+static size_t count_descriptors(const struct tracker *tracker)
+{
+	const struct shadows *shadows = tracker->state;
+	/* A command's first thread has own counters, or at least a clock. */
+	const size_t sets = shadows->has_epitaphs ? tracker->online->cpus.count + 1
+						  : (size_t)shadows->has_own + shadows->has_totals;
+
+	return tracker->target->threads.count * sets * tracker_count_events(tracker) +
+	       (shadows->has_feed ? count_feed_events(tracker) : 1);
+}
+
 static bool can_afford_feed(const struct tracker *tracker)
 {
 	const struct target *target = tracker->target;
-	const size_t events = target->threads.count * tracker->online->cpus.count;
-	const size_t counters = 2 * target->threads.count * tracker->opener->plan->asked_count;
+	const size_t events = count_feed_events(tracker);
+	const size_t needed = events + count_descriptors(tracker);
 
 	if (target->kind == TARGET_PROGRAMS)
 		return false;
 	return target->kind == TARGET_WORKLOAD ||
-	       (events <= MOST_FEED_EVENTS &&
-		process_free_descriptors(events + counters) > events + counters);
+	       (events <= MOST_FEED_EVENTS && process_free_descriptors(needed) > needed);
 }
 
 /* It came with Linux 5.13. */
@@ -268,25 +318,37 @@ static bool can_inherit_to_threads_alone(struct opener *opener)
 	return fd >= 0;
 }
 
+/* It is always 0, and makes every sum of the rows partial. */
+static void add_missed_row(struct tracker *tracker)
+{
+	struct roster *roster = &tracker->roster;
+
+	roster->missed = roster_add(roster, &roster->nobody, NO_ID, NO_ID, "(missed)");
+	if (roster->missed && roster_sheet(roster, roster->missed, 0))
+		roster->missed->doubt = (struct doubt){ HWT_STATUS_PARTIAL, tracker->remark };
+}
+
 static void choose_ways(struct tracker *tracker, struct shadows *shadows)
 {
 	const struct target *target = tracker->target;
 	const bool by_thread = tracker->roster.ledger->frame.split & HWT_BY(HWT_LABEL_TID);
 
-	shadows->has_feed = can_afford_feed(tracker);
 	shadows->has_epitaphs = tracker->has_epitaphs;
 	if (target->kind == TARGET_PROGRAMS) {
 		shadows->has_totals = can_inherit_to_threads_alone(tracker->opener);
 		shadows->has_own = by_thread || !shadows->has_totals;
-		tracker->remark =
-			"new processes are found by polling, so a short one may be missed; "
-			"root misses nothing";
+		tracker->remark = WITH_REMEDY(
+			tracker,
+			"new processes are found by polling, so a short one may be missed");
+		add_missed_row(tracker);
 	} else {
 		shadows->has_totals = target->inherit;
 		shadows->has_own = !shadows->has_epitaphs || tracker->flags & HWT_COUNTERS_LIVE;
 	}
-	shadows->needs_switches =
-		switches_claim(tracker, shadows->has_feed ? "switch-records" : "procfs");
+	shadows->needs_switches = switches_claim(tracker, "switch-records");
+	shadows->has_feed = can_afford_feed(tracker);
+	if (!shadows->has_feed)
+		switches_claim(tracker, "procfs");
 	log_line(tracker->opener->log, "counting each thread %s%s%s, and finding them %s",
 		 shadows->has_own ? "with counters of its own" : "",
 		 shadows->has_own && shadows->has_epitaphs ? " and " : "",
@@ -303,7 +365,9 @@ static int open_shadows(struct tracker *tracker)
 
 	if (!shadows)
 		return -ENOMEM;
-	*shadows = (struct shadows){ .timer_fd = -1, .is_opening = true };
+	*shadows = (struct shadows){ .timer_fd = -1,
+				     .is_opening = true,
+				     .paused_ns = tracker->starts_at_exec ? UINT64_MAX : 0 };
 	tracker->state = shadows;
 	tracker->census.welcome = shadow_welcome;
 	err = trial_probe(&trial);
@@ -327,17 +391,8 @@ static int open_shadows(struct tracker *tracker)
 		return shadows->timer_fd;
 
 	census_take(&tracker->census, false);
-	for (size_t round = 0, known = 0;
-	     shadows->has_feed && round < ATTACH_ROUNDS &&
-	     tracker->target->kind == TARGET_ATTACHED && known != tracker->roster.entries.count;
-	     round++) {
-		service(tracker);
-		known = tracker->roster.entries.count;
-		census_take(&tracker->census, false);
-	}
+	attach_lineages(tracker, drain);
 	shadows->is_opening = false;
-	vec_for_each(lineage, &shadows->lineages)
-		(*lineage)->round = 0;
 	return shadows->failure;
 }
 
@@ -361,6 +416,7 @@ static void release(struct tracker *tracker)
 
 const struct mechanism shadow_mechanism = {
 	.open = open_shadows,
+	.count_descriptors = count_descriptors,
 	.service = service,
 	.enable = enable,
 	.read = read_threads,

@@ -9,6 +9,11 @@
 #include "count/track/tracker.h"
 #include "machine/process.h"
 
+/* A reason that ends with what, if anything, would let the sampler count instead. */
+#define WITH_REMEDY(tracker, reason)                                   \
+	((tracker)->root_could_sample ? reason "; root misses nothing" \
+				      : reason "; without top-down events, root misses nothing")
+
 /* How well a thread's own counts are known. */
 enum standing {
 	STANDING_EXACT,
@@ -19,15 +24,18 @@ enum standing {
 /* Some threads that were there when we came, and all that inherit their counters. */
 struct lineage {
 	site_vec totals;
+	site_vec exec_clocks; /* of a process that was found by name; an exec starts them */
 	struct sheet *total;
+	struct sheet *as_read; /* the total before the times of its CPUs were joined */
 	struct sheet *credited; /* scratch: the sum of its threads */
 	struct sheet *folded; /* of those that the roster has forgotten */
 	struct process_entry *process; /* NULL once it has several */
 	struct thread_entry *rest;
 	size_t members; /* shadows that point here */
-	uint32_t round; /* of the census that found it */
 	bool has_offspring; /* or may have, unseen */
 	bool is_late; /* it was found by polling */
+	bool is_attaching;
+	uint64_t unsure_until_ns; /* a thread born before this may not have inherited the totals */
 
 	/* Of the frame in hand */
 	size_t inexact;
@@ -39,6 +47,14 @@ struct shadow {
 	struct site site;
 	enum standing standing;
 	bool is_root; /* it has inherited no counters of ours */
+	bool lacks_totals; /* it is a root, and the attach has yet to open them */
+	bool must_reopen; /* its totals, since a child may or may not have inherited them */
+	pid_t root_tid; /* whose totals it has; kept only during the attach */
+	uint64_t settled_ns; /* a root's children inherit its totals if born after this */
+	uint64_t born_ns; /* 0 unless a record told of it */
+	uint64_t exited_ns; /* likewise */
+	bool is_followed; /* the feed was opened on it */
+	bool is_switched_out;
 	bool is_closed;
 	bool is_asleep; /* it did not run before the last read, and has not switched since */
 	bool was_dropped; /* the kernel took its counters away */
@@ -63,13 +79,15 @@ struct shadows {
 	group_list clock; /* the plan's */
 	void *spare;
 
-	bool is_opening; /* a thread that is found now has inherited nothing */
+	bool is_opening;
 	bool has_feed; /* else tasks are found by polling */
 	bool has_totals;
 	bool has_own; /* new threads get counters of their own */
 	bool has_epitaphs;
 	bool needs_switches; /* which this user cannot count */
 	bool has_lost_epitaphs;
+	uint64_t resumed_ns; /* the totals have counted without a pause from then until paused_ns */
+	uint64_t paused_ns;
 	size_t births; /* since the counters of threads that exited were last closed */
 	int failure; /* of an open that must not fail */
 
@@ -84,6 +102,24 @@ void shadow_welcome(void *context, struct thread_entry *thread, struct thread_en
 
 void shadow_doubt(struct thread_entry *thread, const char *reason);
 
+/* Treats a thread as one that has inherited the totals. */
+void shadow_open_descendant(struct tracker *tracker, struct thread_entry *thread);
+
+/* Opens the thread's records and own counters, if it lacks them, and then its totals. */
+void shadow_open_root(struct tracker *tracker, struct thread_entry *thread);
+
+/* attach.c */
+
+/* Gives totals to the lineages that the census has just found. @drain handles the records so far.
+ */
+void attach_lineages(struct tracker *tracker, void (*drain)(struct tracker *tracker));
+
+/* Call it once the census has noted the record. */
+void attach_note_fork(struct tracker *tracker, const struct record *record);
+
+/* Doubts the thread's process if a birth in it at @time_ns may have begun during the attach. */
+void attach_check_birth(struct thread_entry *thread, uint64_t time_ns);
+
 /* lineage.c */
 
 /* A new lineage, which starts with a thread of @process. NULL if memory runs out. */
@@ -92,7 +128,10 @@ struct lineage *lineage_new(struct tracker *tracker, struct process_entry *proce
 /* Opens inherited counters on @tid. */
 int lineage_add_root(struct tracker *tracker, struct lineage *lineage, pid_t tid);
 
-void lineage_enable(struct lineage *lineage, bool enabled);
+/* Closes them, and with them the copies that the thread's descendants have inherited. */
+void lineage_remove_root(struct lineage *lineage, pid_t tid);
+
+void lineage_enable(struct tracker *tracker, struct lineage *lineage, bool enabled);
 
 /* Whether its inherited totals may hold more than its shadows do. */
 bool lineage_needs_totals(const struct tracker *tracker, const struct lineage *lineage);
@@ -108,6 +147,7 @@ void lineage_settle_all(struct tracker *tracker, enum hwt_span span);
 /* Keeps the counts of a thread that the roster will forget. */
 void lineage_fold(struct lineage *lineage, const struct thread_entry *thread);
 
+void lineage_close(struct lineage *lineage);
 void lineage_free(struct tracker *tracker, struct lineage *lineage);
 
 /* epitaph.c */

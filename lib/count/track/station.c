@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The sampler's counters on one CPU. */
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "count/track/sampler.h"
@@ -19,14 +20,56 @@ static union perf_attr software_attr(uint64_t id, uint64_t period)
 	return made;
 }
 
+/* Each time that the event occurs, it takes a sample of its group. */
+static union perf_attr sampling_attr(uint32_t type, uint64_t id)
+{
+	union perf_attr made = software_attr(id, 1);
+
+	made.attr.type = type;
+	made.attr.sample_type |= PERF_SAMPLE_READ;
+	made.attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID |
+				PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	return made;
+}
+
 static int open_leader(int cpu, int cgroup_fd)
 {
-	union perf_attr leader = software_attr(PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
+	const union perf_attr leader =
+		sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
 
-	leader.attr.sample_type |= PERF_SAMPLE_READ;
-	leader.attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID |
-				  PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	return perf_open(&leader, cgroup_fd, cpu, -1, cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+}
+
+/* Returns -1 if it is refused. The census is told, and doubts the rows that needed it. */
+static int open_tracepoint(int id, const struct feed_ring *ring, int leader_fd, uint64_t fields)
+{
+	union perf_attr tracepoint = sampling_attr(PERF_TYPE_TRACEPOINT, (uint64_t)id);
+	int fd;
+
+	tracepoint.attr.disabled = 0;
+	tracepoint.attr.sample_type |= fields;
+	fd = id ? perf_open(&tracepoint, -1, ring->cpu, leader_fd, 0) : -1;
+	if (fd < 0)
+		return -1;
+	if (!perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)ring->fds.items[0]))
+		return fd;
+	perf_close(fd);
+	return -1;
+}
+
+const char *station_exec_path(const struct sampled_group *sample)
+{
+	const struct {
+		uint32_t size; /* of the rest */
+		char common_fields[8];
+		uint16_t path_offset; /* from the common fields */
+		uint16_t path_size;
+	} *raw = (const void *)(sample->members + 1);
+	const char *path = (const char *)raw + sizeof(raw->size) + raw->path_offset;
+
+	if (!raw->path_size || (uint32_t)raw->path_offset + raw->path_size > raw->size)
+		return NULL;
+	return strnlen(path, raw->path_size) == raw->path_size - 1U ? path : NULL;
 }
 
 bool sampler_is_permitted(const struct cpuset *online)
@@ -45,8 +88,7 @@ static bool ends_the_open(int err)
 
 static size_t size_of(const struct probe *probe)
 {
-	return sizeof(*probe->latest) +
-	       (probe->members.count + 1) * sizeof(probe->latest->members[0]);
+	return sizeof(*probe->latest) + probe_values(probe) * sizeof(probe->latest->members[0]);
 }
 
 static bool read_probe(struct probe *probe)
@@ -56,6 +98,8 @@ static bool read_probe(struct probe *probe)
 
 static void close_probe(struct probe *probe)
 {
+	if (probe->exec_fd >= 0)
+		perf_close(probe->exec_fd);
 	while (probe->members.count)
 		perf_close(probe->members.items[--probe->members.count].fd);
 	if (probe->fd >= 0)
@@ -107,10 +151,12 @@ static int connect_probe(struct probe *probe, const struct feed_ring *ring)
 static int open_probe(struct station *station, struct tracker *tracker,
 		      const struct plan_group *group, const struct feed_ring *ring)
 {
+	const struct sampler *sampler = tracker->state;
 	struct opener *opener = tracker->opener;
 	const size_t first = plan_member(opener->plan, group, 0);
 	struct probe probe = {
 		.fd = open_leader(station->cpu, opener->requests[first].cgroup_fd),
+		.exec_fd = -1,
 		.cgroup = tracker->roster.cgroup_of[first],
 		.is_in_cgroup = group->cgroup,
 	};
@@ -120,6 +166,9 @@ static int open_probe(struct station *station, struct tracker *tracker,
 		err = open_member(opener, &probe, plan_member(opener->plan, group, i),
 				  station->cpu);
 	if (!err && probe.members.count) {
+		/* An exec renames its task just before the kernel records it. */
+		probe.exec_fd = open_tracepoint(sampler->rename_tracepoint, ring, probe.fd, 0);
+		tracker->census.blurs_execs |= probe.exec_fd < 0;
 		err = connect_probe(&probe, ring);
 		if (!err)
 			err = vec_push(&station->probes, probe);
@@ -153,14 +202,18 @@ static void refuse_group(struct opener *opener, const struct plan_group *group)
 
 int station_open(struct station *station, struct tracker *tracker, const struct feed_ring *ring)
 {
+	const struct sampler *sampler = tracker->state;
 	int err = 0;
 
 	*station = (struct station){
 		.cpu = ring->cpu,
 		.knock_fd = -1,
+		.exec_path_fd =
+			open_tracepoint(sampler->exec_tracepoint, ring, -1, PERF_SAMPLE_RAW),
 		.current = { NO_ID, NO_ID },
 		.last_exited = { NO_ID, NO_ID },
 	};
+	tracker->census.gets_exec_paths &= station->exec_path_fd >= 0;
 	for (size_t i = 0; !err && i < tracker->groups.count; i++) {
 		const struct plan_group *group =
 			&tracker->opener->plan->groups.items[tracker->groups.items[i]];
@@ -204,4 +257,6 @@ void station_close(struct station *station)
 	vec_free(&station->probes);
 	if (station->knock_fd >= 0)
 		perf_close(station->knock_fd);
+	if (station->exec_path_fd >= 0)
+		perf_close(station->exec_path_fd);
 }

@@ -22,8 +22,10 @@ void switches_note(struct tracker *tracker, const struct record *record)
 	const struct thread_entry *thread = roster_thread(&tracker->roster, record->tid);
 	struct shadow *shadow = thread ? thread->shadow : NULL;
 
-	if (!shadow)
+	/* A thread that was born during the attach may be followed twice. */
+	if (!shadow || (shadow->is_switched_out && record->kind == RECORD_SWITCH_OUT))
 		return;
+	shadow->is_switched_out = record->kind == RECORD_SWITCH_OUT;
 	if (tracker->is_counting && record->kind == RECORD_SWITCH_OUT)
 		shadow->counted.switches++;
 	else if (tracker->is_counting && shadow->cpu >= 0 && shadow->cpu != record->cpu)

@@ -51,16 +51,40 @@ const struct cpuset *tracker_cpus(const struct tracker *tracker, const struct ta
 	return tracker->mechanism == &sampler_mechanism ? tracker->online : NULL;
 }
 
+static bool can_sample(const struct plan *plan)
+{
+	vec_for_each(group, &plan->groups) {
+		if (!sampler_can_lead(group))
+			return false;
+	}
+	return true;
+}
+
 bool tracker_reconsider(struct tracker *tracker, const struct target *target,
 			const struct plan *plan)
 {
-	if (tracker->mechanism != &sampler_mechanism || target->kind == TARGET_CPUS)
+	if (tracker->mechanism != &sampler_mechanism || target->kind == TARGET_CPUS ||
+	    can_sample(plan))
 		return false;
-	vec_for_each(group, &plan->groups) {
-		if (!sampler_can_lead(group))
-			tracker->mechanism = &shadow_mechanism;
-	}
-	return tracker->mechanism != &sampler_mechanism;
+	tracker->mechanism = &shadow_mechanism;
+	return true;
+}
+
+size_t tracker_count_events(const struct tracker *tracker)
+{
+	size_t events = 0;
+
+	vec_for_each(group, &tracker->groups)
+		events += tracker->opener->plan->groups.items[*group].count;
+	return events;
+}
+
+static void close_mechanism(struct tracker *tracker)
+{
+	if (tracker->state)
+		tracker->mechanism->release(tracker);
+	tracker->state = NULL;
+	feed_release(&tracker->feed);
 }
 
 static void note_shortage(struct tracker *tracker, unsigned int mark)
@@ -82,13 +106,18 @@ int tracker_open(struct tracker *tracker, struct ledger *ledger)
 		if (i != plan->clock_group && !plan_group_is_uncore(&plan->groups.items[i]))
 			err = vec_push(&tracker->groups, i);
 	}
+	tracker->root_could_sample = can_sample(plan);
 	if (!err)
 		err = tracker->mechanism->open(tracker);
+	/* A search of all processes is simply made again. */
+	if (!err && tracker->target->threads.count)
+		err = shortage_check(mark, 0);
+	if (err == -EMFILE) {
+		tracker->descriptors = tracker->mechanism->count_descriptors(tracker);
+		close_mechanism(tracker);
+	}
 	if (err || tracker->roster.failure)
 		return err ? err : error_no_memory();
-	/* A search of all processes is simply made again. */
-	if (tracker->target->threads.count && shortage_since(mark))
-		return shortage_check(mark, 0);
 	note_shortage(tracker, mark);
 
 	vec_for_each(task, &tracker->target->named) {
@@ -181,9 +210,7 @@ int tracker_read(struct tracker *tracker, enum hwt_span span, const char *progra
 
 void tracker_release(struct tracker *tracker)
 {
-	if (tracker->state)
-		tracker->mechanism->release(tracker);
-	feed_release(&tracker->feed);
+	close_mechanism(tracker);
 	census_release(&tracker->census);
 	if (tracker->roster.ledger)
 		roster_release(&tracker->roster);

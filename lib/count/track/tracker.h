@@ -14,6 +14,8 @@ struct tracker;
 struct mechanism {
 	/* Opens the counters, disabled. */
 	int (*open)(struct tracker *tracker);
+	/* How many descriptors that takes. It may be asked after an open that failed. */
+	size_t (*count_descriptors)(const struct tracker *tracker);
 	/* Handles the records so far, or polls if that is due. */
 	void (*service)(struct tracker *tracker);
 	/* With @but_for_exec, what the exec will enable is left alone. */
@@ -49,7 +51,9 @@ struct tracker {
 	group_list groups; /* those of the plan that threads have */
 	void *state; /* the mechanism's */
 	bool is_counting;
+	bool root_could_sample; /* the plan has no group that rules the sampler out */
 	const char *remark;
+	size_t descriptors; /* that it needs, once the open has failed for lack of them */
 
 	uint64_t lost; /* records, as far as the kernel has told */
 	bool has_lost;
@@ -79,6 +83,9 @@ void tracker_enable(struct tracker *tracker, bool enabled, bool but_for_exec);
 /* Gets the ledger ready for a frame of @program, or of all, and sets the doubt about all of it. */
 int tracker_read(struct tracker *tracker, enum hwt_span span, const char *program,
 		 struct doubt *about_span);
+
+/* How many events one set of a thread's counters has. */
+size_t tracker_count_events(const struct tracker *tracker);
 
 /* For the mechanisms. @records is 0 if their number is unknown. */
 void tracker_note_loss(struct tracker *tracker, uint64_t records);

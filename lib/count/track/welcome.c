@@ -31,6 +31,8 @@ static int open_own(struct tracker *tracker, struct thread_entry *thread, const 
 	struct shadow *shadow = thread->shadow;
 	int err;
 
+	if (shadow->site.members.count)
+		return 0;
 	shadow->site = (struct site){
 		.tid = thread->tid,
 		.cpu = -1,
@@ -78,7 +80,7 @@ static int open_workload(struct tracker *tracker, struct thread_entry *thread)
 }
 
 /* Whatever is refused to the totals is missing from the thread's rows too. */
-static void share_refusals(struct thread_entry *thread)
+static void share_refusals(const struct tracker *tracker, struct thread_entry *thread)
 {
 	const struct sheet *total = thread->shadow->lineage->total;
 	struct sheet *sheet = thread->sheets[0];
@@ -91,10 +93,9 @@ static void share_refusals(struct thread_entry *thread)
 			      total->accounts[i].lasting.reason);
 		is_denied &= !account_can_count(account);
 		if (thread->shadow->lineage->is_late)
-			account_lapse(
-				account, HWT_STATUS_PARTIAL,
-				"the process was found by polling, some time after its start; "
-				"root misses nothing");
+			account_lapse(account, HWT_STATUS_PARTIAL,
+				      WITH_REMEDY(tracker, "the process was found by polling, some "
+							   "time after its start"));
 	}
 	thread->process->is_denied = is_denied;
 	if (is_denied)
@@ -104,8 +105,12 @@ static void share_refusals(struct thread_entry *thread)
 static int open_root(struct tracker *tracker, struct thread_entry *thread)
 {
 	struct shadows *shadows = tracker->state;
-	int err = shadows->has_feed ? feed_follow(&tracker->feed, thread->tid) : 0;
+	/* Records come first, so that every child that inherits the totals is announced. */
+	int err = shadows->has_feed && !thread->shadow->is_followed
+			  ? feed_follow(&tracker->feed, thread->tid)
+			  : 0;
 
+	thread->shadow->is_followed = true;
 	/* If the task is not ours to follow, its counters will say so. */
 	if (err == -EPERM)
 		return error_set(EPERM,
@@ -124,6 +129,41 @@ static int open_root(struct tracker *tracker, struct thread_entry *thread)
 	return err;
 }
 
+void shadow_open_root(struct tracker *tracker, struct thread_entry *thread)
+{
+	const struct shadows *shadows = tracker->state;
+	const int err = open_root(tracker, thread);
+
+	note_failure(tracker, thread, err);
+	share_refusals(tracker, thread);
+	thread->shadow->lacks_totals = err == -ESRCH;
+	if (err == -ESRCH) {
+		thread->shadow->standing = STANDING_EXACT;
+		thread->is_void = !tracker->is_counting && thread->tid != thread->process->pid;
+		roster_end_thread(thread);
+	} else if (shadows->needs_switches && !shadows->has_feed) {
+		switches_poll(tracker, thread, false);
+	}
+}
+
+void shadow_open_descendant(struct tracker *tracker, struct thread_entry *thread)
+{
+	const struct shadows *shadows = tracker->state;
+	struct shadow *shadow = thread->shadow;
+	int err = 0;
+
+	shadow->is_root = shadow->lacks_totals = false;
+	shadow->lineage->has_offspring = true;
+	/* The record of its exit will be of no use if it was born during a pause. */
+	if (shadows->has_own || (shadows->has_epitaphs && !tracker->is_counting))
+		err = open_own(tracker, thread, &tracker->groups);
+	note_failure(tracker, thread, err);
+	if (err == -ESRCH && !tracker->is_counting)
+		shadow->standing = STANDING_EXACT;
+	if (shadows->needs_switches && !shadows->has_feed && !tracker->is_counting)
+		switches_poll(tracker, thread, false);
+}
+
 static struct lineage *find_lineage(struct tracker *tracker, struct thread_entry *thread,
 				    const struct thread_entry *creator)
 {
@@ -135,13 +175,10 @@ static struct lineage *find_lineage(struct tracker *tracker, struct thread_entry
 	if (!lineage) {
 		lineage = lineage_new(tracker, process);
 		if (lineage)
-			lineage->round = tracker->census.round;
+			lineage->is_attaching = true;
 	}
 	if (!lineage)
 		return NULL;
-	thread->shadow->is_root =
-		!creator && (shadows->is_opening || lineage->round == tracker->census.round);
-	lineage->has_offspring |= !thread->shadow->is_root;
 	/* Polling does not tell a named process's threads from its children, which inherit too. */
 	if (lineage->process != process ||
 	    (!shadows->has_feed && tracker->target->kind != TARGET_PROGRAMS)) {
@@ -156,10 +193,8 @@ static struct lineage *find_lineage(struct tracker *tracker, struct thread_entry
 void shadow_welcome(void *context, struct thread_entry *thread, struct thread_entry *creator)
 {
 	struct tracker *tracker = context;
-	struct shadows *shadows = tracker->state;
+	const struct shadows *shadows = tracker->state;
 	struct shadow *shadow = calloc(1, sizeof(*shadow));
-	struct task_info info;
-	int err = 0;
 
 	thread->shadow = shadow;
 	if (!shadow || !(shadow->lineage = find_lineage(tracker, thread, creator))) {
@@ -171,23 +206,12 @@ void shadow_welcome(void *context, struct thread_entry *thread, struct thread_en
 	shadow->lineage->members++;
 	shadow->standing = STANDING_UNSEEN;
 	shadow->cpu = -1;
-	if (shadow->is_root)
-		err = open_root(tracker, thread);
-	else if (shadows->has_own)
-		err = open_own(tracker, thread, &tracker->groups);
-	note_failure(tracker, thread, err);
-	if (shadow->is_root)
-		share_refusals(thread);
-	if (err == -ESRCH && shadow->is_root) {
-		shadow->standing = STANDING_EXACT;
-		roster_end_thread(thread);
-	}
-
-	/* Its first wake-up may be a migration. */
-	if (shadows->needs_switches && shadow->is_root && shadows->has_feed &&
-	    !thread_info(tracker->roster.procfs, thread->tid, &info))
-		shadow->cpu = info.cpu;
-	if (shadows->needs_switches && !shadows->has_feed &&
-	    (shadow->is_root || !tracker->is_counting))
-		switches_poll(tracker, thread, false);
+	/* attach_lineages() opens a root. */
+	if (shadow->lineage->is_attaching &&
+	    (!creator || !creator->shadow || creator->shadow->lacks_totals))
+		shadow->is_root = shadow->lacks_totals = true;
+	else
+		shadow_open_descendant(tracker, thread);
+	if (!creator && !shadows->has_feed)
+		attach_check_birth(thread, perf_now_ns());
 }
