@@ -1,0 +1,9 @@
+# The property test of threads, forks and execs. random_trees.py tells how to run it for longer.
+
+find_program(PYTHON_PROGRAM python3 REQUIRED)
+
+add_test(NAME threads/random-trees
+  COMMAND "${PYTHON_PROGRAM}" -B "${CMAKE_CURRENT_SOURCE_DIR}/random_trees.py"
+    "$<TARGET_FILE:hwtally-cli>" "$<TARGET_FILE:workload>")
+# A CPU has few breakpoints, and other tests count on them.
+set_tests_properties(threads/random-trees PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 300)
