@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/fork.h"
 #include "base/options.h"
 #include "base/shortage.h"
 #include "count/steward.h"
@@ -35,6 +36,7 @@ struct hwt_freq {
 	uint64_t interval_start_ns;
 	uint64_t pause_ns; /* the longest between two samples */
 	uint64_t polled_ns; /* when the sensors last were */
+	unsigned int generation;
 	int epoll_fd;
 	int timer_fd;
 	struct steward steward;
@@ -149,6 +151,7 @@ int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq
 	made = calloc(1, sizeof(*made));
 	if (!made)
 		return error_no_memory();
+	made->generation = fork_generation();
 	made->epoll_fd = made->timer_fd = -1;
 	err = scene_init(&made->scene, &ours);
 	if (err) {
@@ -190,6 +193,8 @@ static void stamp_frame(struct hwt_freq *freq, enum hwt_span span)
 
 int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_frame **frame)
 {
+	if (fork_check(freq->generation, "hwt_freq"))
+		return -ECHILD;
 	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
 		return error_set(EINVAL, "%d is not an enum hwt_span", (int)span);
 	steward_lock(&freq->steward);
@@ -211,11 +216,13 @@ int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_fr
 
 int hwt_freq_fd(const struct hwt_freq *freq)
 {
-	return freq->epoll_fd;
+	return fork_check(freq->generation, "hwt_freq") ?: freq->epoll_fd;
 }
 
 int hwt_freq_service(struct hwt_freq *freq)
 {
+	if (fork_check(freq->generation, "hwt_freq"))
+		return -ECHILD;
 	steward_lock(&freq->steward);
 	serve(freq);
 	steward_unlock(&freq->steward);
@@ -224,7 +231,7 @@ int hwt_freq_service(struct hwt_freq *freq)
 
 void hwt_freq_close(struct hwt_freq *freq)
 {
-	if (!freq)
+	if (!freq || fork_is_child_of(freq->generation))
 		return;
 	steward_lock(&freq->steward);
 	steward_stop(&freq->steward);
