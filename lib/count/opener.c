@@ -170,6 +170,11 @@ static bool concede(const struct request *request, struct concessions *concessio
 	return true;
 }
 
+static bool may_refuse_a_filter(int err)
+{
+	return err == -EINVAL || err == -EOPNOTSUPP;
+}
+
 static int open_conceding(const struct request *request, bool kernel_mode,
 			  struct concessions *concessions, const struct placement *placement)
 {
@@ -178,7 +183,7 @@ static int open_conceding(const struct request *request, bool kernel_mode,
 	*concessions = (struct concessions){ .kernel_mode = kernel_mode };
 	do
 		fd = open_as(request, *concessions, placement);
-	while ((fd == -EINVAL || fd == -EOPNOTSUPP) && concede(request, concessions));
+	while (may_refuse_a_filter(fd) && concede(request, concessions));
 	return fd;
 }
 
@@ -226,7 +231,7 @@ static int negotiate(struct opener *opener, const struct request *request,
 	if (takes_exclude_bits(request->instance))
 		return narrow;
 	/* A PMU that takes no exclude bits could have counted, given the permission. */
-	return narrow == -EINVAL || narrow == -EOPNOTSUPP ? whole : narrow;
+	return may_refuse_a_filter(narrow) ? whole : narrow;
 }
 
 static void log_open(const struct opener *opener, const struct request *request,
@@ -263,11 +268,22 @@ int opener_open(struct opener *opener, size_t counter, const struct placement *p
 	return fd;
 }
 
+/* The attr of the last try, so that no filter that the user did not ask for gets the blame. */
+static union perf_attr refused_attr(const struct request *request, int err)
+{
+	struct concessions concessions = request->concessions;
+
+	concessions.guest_filter |= !request->event->modifiers.host;
+	while (may_refuse_a_filter(err) && concede(request, &concessions))
+		;
+	return make_attr(request, concessions);
+}
+
 struct doubt opener_explain(struct opener *opener, size_t counter,
 			    const struct placement *placement, int err)
 {
 	const struct request *request = &opener->requests[counter];
-	union perf_attr attr = make_attr(request, request->concessions);
+	union perf_attr attr = refused_attr(request, err);
 	struct refused_open open = {
 		.code = -err,
 		.attr = &attr,

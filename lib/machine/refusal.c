@@ -109,19 +109,12 @@ static enum access access_needed(const struct refused_open *open)
 
 /* The causes behind each errno */
 
-static struct refusal too_paranoid(struct machine *machine, enum access access)
+static struct refusal forbidden(struct machine *machine, enum access access, const char *what)
 {
 	const struct permissions *permissions = permissions_of(machine);
-	const char *what = "counting without CAP_SYS_ADMIN";
 	struct text remedy = { 0 };
 	struct refusal refusal;
 
-	if (access == ACCESS_RAW_TRACEPOINTS)
-		what = "this tracepoint";
-	else if (access == ACCESS_WHOLE_CPUS)
-		what = "counting whole CPUs";
-	else if (access == ACCESS_KERNEL_MODE && permissions->paranoid <= ACCESS_OWN_TASKS)
-		what = "counting in kernel mode";
 	permissions_add_remedy(permissions, access, &remedy);
 	refusal = verdict(machine, HWT_STATUS_DENIED,
 			  "perf_event_paranoid is %d, which forbids %s; %s", permissions->paranoid,
@@ -130,10 +123,31 @@ static struct refusal too_paranoid(struct machine *machine, enum access access)
 	return refusal;
 }
 
+static struct refusal too_paranoid(struct machine *machine, enum access access)
+{
+	if (access == ACCESS_RAW_TRACEPOINTS)
+		return forbidden(machine, access, "this tracepoint");
+	if (access == ACCESS_WHOLE_CPUS)
+		return forbidden(machine, access, "counting whole CPUs");
+	if (access == ACCESS_KERNEL_MODE && permissions_of(machine)->paranoid <= ACCESS_OWN_TASKS)
+		return forbidden(machine, access, "counting in kernel mode");
+	return forbidden(machine, access, "counting without CAP_SYS_ADMIN");
+}
+
 static struct refusal blocked_by_seccomp(void)
 {
 	return denied("a seccomp filter blocks perf_event_open; allow that call, as "
 		      "'docker run --cap-add PERFMON' does");
+}
+
+/* Intel's AnyThread bit shows the work of the core's other thread, whoever runs there. */
+static bool counts_any_thread(struct machine *machine, const struct refused_open *open)
+{
+	const uint64_t any_thread = UINT64_C(1) << 21;
+
+	return is_core_event(open) && !is_type(open, PERF_TYPE_HARDWARE) &&
+	       !is_type(open, PERF_TYPE_HW_CACHE) && open->attr->attr.config & any_thread &&
+	       pmu_core_design(machine) == CORE_INTEL;
 }
 
 static struct refusal explain_eacces(struct machine *machine, const struct refused_open *open)
@@ -148,6 +162,9 @@ static struct refusal explain_eacces(struct machine *machine, const struct refus
 	if ((is_pmu(open, "kprobe") || is_pmu(open, "uprobe")) && !permissions->has_sys_admin)
 		return denied("only a privileged user may create probes; run as root");
 
+	if (counts_any_thread(machine, open) && !permissions_allow(permissions, ACCESS_WHOLE_CPUS))
+		return forbidden(machine, ACCESS_WHOLE_CPUS,
+				 "counting both threads of a core, as any=1 does");
 	if (!permissions_allow(permissions, access_needed(open)))
 		return too_paranoid(machine, access_needed(open));
 	if (needs_ptrace)

@@ -60,6 +60,21 @@ TEST(without_a_pmu_no_permission_would_help)
 	EXPECT(UNSUPPORTED, "PMU has no such event", ENOENT, CYCLES());
 }
 
+TEST(counting_any_thread_needs_the_permission_for_cpus)
+{
+	const union perf_attr *any =
+		ATTR(.type = PERF_TYPE_RAW, .config = 0x20003c, .exclude_kernel = 1);
+
+	add_core_pmu();
+	become(USER, "1");
+	EXPECT(DENIED, "SELinux", EACCES, any);
+	mock_write("config:19", "sys/bus/event_source/devices/cpu/format/pc");
+	EXPECT(DENIED, "as any=1 does; run 'sudo sysctl kernel.perf_event_paranoid=0'", EACCES,
+	       any);
+	become(PERFMON, "2");
+	EXPECT(DENIED, "SELinux", EACCES, any);
+}
+
 TEST(the_remedy_is_the_level_that_the_event_needs)
 {
 	become(USER, "2");
@@ -191,6 +206,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(without_a_pmu_no_permission_would_help, mock_release),
+		cmocka_unit_test_teardown(counting_any_thread_needs_the_permission_for_cpus,
+					  mock_release),
 		cmocka_unit_test_teardown(the_remedy_is_the_level_that_the_event_needs,
 					  mock_release),
 		cmocka_unit_test_teardown(root_in_a_user_namespace_is_an_ordinary_user,
