@@ -25,6 +25,7 @@ _Static_assert(FIRST_ROLE_SEAT + ROLE_COUNT <= 32, "each role needs a seat");
 struct vacancy {
 	size_t group;
 	const struct event *founder;
+	const struct event *topdown; /* the first member that is slots or a share, or NULL */
 };
 
 typedef VEC(struct vacancy) vacancy_vec;
@@ -118,19 +119,39 @@ static bool is_same_sort(const struct plan *plan, const struct vacancy *vacancy,
 	       count_the_same_time(&vacancy->founder->modifiers, &event->modifiers);
 }
 
-static bool has_room(const struct plan_group *group, const struct plan_group *wanted)
+/* The levels that x86 tells apart. */
+static unsigned int x86_levels(const struct event_modifiers *modifiers)
 {
+	const unsigned int both = LEVEL_USER | LEVEL_KERNEL;
+
+	return modifiers->levels ? modifiers->levels & both : both;
+}
+
+/* The CPU divides up whatever `slots` counts, so the kernel ignores a share's own exclude bits. */
+static bool can_share_slots(const struct event_modifiers *a, const struct event_modifiers *b)
+{
+	return x86_levels(a) == x86_levels(b) && a->guest == b->guest &&
+	       (!a->guest || a->host == b->host);
+}
+
+static bool has_room(const struct plan_group *group, const struct vacancy *vacancy,
+		     const struct vacancy *fresh, const struct plan_group *wanted)
+{
+	if (vacancy->topdown && fresh->topdown &&
+	    !can_share_slots(&vacancy->topdown->modifiers, &fresh->topdown->modifiers))
+		return false;
 	return !(group->seats & wanted->seats) &&
 	       (group->bond != BOND_SOFTWARE || group->count < LARGEST_SOFTWARE_GROUP);
 }
 
 /* Sets *@group to the number of groups if a new one is needed. */
 static int choose_group(struct planner *planner, const struct event *event,
-			const struct plan_group *wanted, size_t *group)
+			struct plan_group *wanted, size_t *group)
 {
-	const struct plan *plan = planner->plan;
+	struct plan *plan = planner->plan;
 	vacancy_vec *open = event->group ? &planner->asked : &planner->implied;
-	const struct vacancy fresh = { plan->groups.count, event };
+	const struct vacancy fresh = { plan->groups.count, event,
+				       wanted->seats & (SLOTS_SEAT | SHARE_SEATS) ? event : NULL };
 
 	*group = fresh.group;
 	if (wanted->bond == BOND_NONE)
@@ -144,8 +165,14 @@ static int choose_group(struct planner *planner, const struct event *event,
 	vec_for_each(vacancy, open) {
 		if (!is_same_sort(plan, vacancy, event, wanted))
 			continue;
-		if (!has_room(&plan->groups.items[vacancy->group], wanted))
+		struct plan_group *candidate = &plan->groups.items[vacancy->group];
+
+		if (!has_room(candidate, vacancy, &fresh, wanted)) {
+			candidate->is_part = wanted->is_part = true;
 			*vacancy = fresh;
+		}
+		if (!vacancy->topdown)
+			vacancy->topdown = fresh.topdown;
 		*group = vacancy->group;
 		return 0;
 	}

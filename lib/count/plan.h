@@ -32,6 +32,7 @@ struct plan_group {
 	size_t first; /* its members are plan.members[first] and those after it */
 	size_t count;
 	enum bond bond;
+	bool is_part; /* of a group that the planner had to split */
 	uint32_t seats; /* a bit for each kind of member of which it can hold only one */
 	size_t welded; /* this many members, from the first on, cannot be counted apart */
 };

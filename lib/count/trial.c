@@ -169,6 +169,8 @@ int trial_split_groups(struct trial *trial, struct plan *plan)
 		const struct plan_group group = plan->groups.items[at];
 		size_t fitting;
 
+		if (group.is_part)
+			remark_on_cut(trial->opener, &group);
 		if (!may_not_fit(plan, &group))
 			continue;
 		err = trial_add(trial, &group, &fitting);

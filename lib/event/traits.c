@@ -22,12 +22,17 @@ static bool generic_is_fixed(enum core_design design, uint32_t id)
 }
 
 /* Intel has no event 0. Linux uses it for what only a fixed counter counts, such as slots. */
+static bool is_intel_pseudo_event(uint64_t config)
+{
+	return config && !(config & INTEL_EVENT_MASK);
+}
+
 static bool raw_is_fixed(enum core_design design, uint64_t config)
 {
 	if (design == CORE_ARM)
 		return config == ARM_CYCLES;
 	return design == CORE_INTEL && (config == INTEL_CYCLES || config == INTEL_INSTRUCTIONS ||
-					(config && !(config & INTEL_EVENT_MASK)));
+					is_intel_pseudo_event(config));
 }
 
 static enum counter_need fixed_if(bool is_fixed)
@@ -83,8 +88,27 @@ static int mark_mesh_clock(struct event_instance *instance)
 	return err;
 }
 
+/* The planner asks the PMU whether a raw code is slots or one of its shares. */
+static int find_pmu_of_pseudo_event(struct machine *machine, struct event_instance *instance)
+{
+	pmu_vec found = { 0 };
+	int err = 0;
+
+	if (!instance->pmu && instance->type == PERF_TYPE_RAW &&
+	    is_intel_pseudo_event(instance->config[0]) && pmu_core_design(machine) == CORE_INTEL)
+		err = pmu_match(machine, "cpu", &found);
+	if (found.count)
+		instance->pmu = found.items[0];
+	vec_free(&found);
+	return err;
+}
+
 int traits_fill(struct machine *machine, struct event_instance *instance)
 {
+	const int err = find_pmu_of_pseudo_event(machine, instance);
+
+	if (err)
+		return err;
 	instance->need = find_need(machine, instance);
 	if (instance->pmu && match_has_prefix(instance->pmu->name, "arm_cmn"))
 		return mark_mesh_clock(instance);
