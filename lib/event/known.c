@@ -96,6 +96,10 @@ static const struct known_alias aliases[] = {
 
 	{ "cas_count_read", "uncore_imc", ROLE_NONE, "Data read from memory" },
 	{ "cas_count_write", "uncore_imc", ROLE_NONE, "Data written to memory" },
+	{ "cas_count_read_sch0", "uncore_imc", ROLE_NONE, "Data read by the first scheduler" },
+	{ "cas_count_read_sch1", "uncore_imc", ROLE_NONE, "Data read by the second scheduler" },
+	{ "cas_count_write_sch0", "uncore_imc", ROLE_NONE, "Data written by the first scheduler" },
+	{ "cas_count_write_sch1", "uncore_imc", ROLE_NONE, "Data written by the second scheduler" },
 	{ "dtc_cycles", "arm_cmn", ROLE_NONE, "Clock cycles of the mesh" },
 };
 

@@ -8,6 +8,15 @@
 #define WAYS(...) (const struct metric_way[]){ __VA_ARGS__, { 0 } }
 #define ANYWHERE(expression) .ways = WAYS({ NULL, expression })
 
+/* To Zen, dTLB-loads are the accesses that missed the first level of the TLB. */
+#define ZEN_TLB_REMARK "this CPU counts the TLB misses of loads and stores together"
+static const struct metric_hardware zen = {
+	.cpuid = "AuthenticAMD-2[3-9]-*",
+	.remark = ZEN_TLB_REMARK,
+};
+static const struct metric_hardware hygon = { .cpuid = "HygonGenuine-*", .remark = ZEN_TLB_REMARK };
+#define ZEN_DTLB_MISS_RATE "dTLB\\-load\\-misses / cpu@event\\=0x29\\,umask\\=0x7@"
+
 /* Top-down: each share is of the slots in which the core could have issued an operation. */
 
 /* Since Ice Lake, and on E-cores, four events divide the slots among them. */
@@ -28,14 +37,24 @@ static const struct metric_hardware older_intel = {
 	"topdown\\-fetch\\-bubbles + topdown\\-slots\\-issued + topdown\\-recovery\\-bubbles"
 
 /* Zen 4 dispatches six operations in a cycle, and Zen 5 eight. Zen 3 shares Zen 4's family. */
-static const struct metric_hardware zen4 = { .cpuid = "AuthenticAMD-25-[16-9A-F][0-9A-F]*" };
-static const struct metric_hardware zen5 = { .cpuid = "AuthenticAMD-26-*" };
+#define ZEN4 "AuthenticAMD-25-[16-9A-F][0-9A-F]*"
+#define ZEN5 "AuthenticAMD-26-*"
+static const struct metric_hardware zen4 = { .cpuid = ZEN4 };
+static const struct metric_hardware zen5 = { .cpuid = ZEN5 };
 #define ZEN_EMPTY(why) "cpu@event\\=0x1a0\\,umask\\=" why "@"
 #define ZEN_DISPATCHED "cpu@event\\=0xaa\\,umask\\=0x7@"
 #define ZEN_RETIRED "cpu@event\\=0xc1@"
 #define ZEN_SHARES(slots) \
 	{ &zen4, "(" slots ") / (6 * cpu@event\\=0x76@)" }, \
 	{ &zen5, "(" slots ") / (8 * cpu@event\\=0x76@)" }
+
+/* The five shares take six counters. With one less, the last is what the others leave. */
+#define WITH_WATCHDOG(id) { .cpuid = (id), .needs_nmi_watchdog = true, \
+	.remark = "the NMI watchdog holds a counter, so this is what the other shares leave" }
+static const struct metric_hardware zen4_with_watchdog = WITH_WATCHDOG(ZEN4);
+static const struct metric_hardware zen5_with_watchdog = WITH_WATCHDOG(ZEN5);
+#define ZEN_REMAINDER(width) "max(0, 1 - (" ZEN_DISPATCHED " + " ZEN_EMPTY("0x1") " + " \
+	ZEN_EMPTY("0x1e") ") / (" width " * cpu@event\\=0x76@))"
 
 /* Before r0p3, Neoverse N2 counts one stalled slot too many in each cycle. */
 static const struct metric_hardware arm = { .alias = "stall_slot" };
@@ -50,6 +69,13 @@ static const struct metric_hardware arm = { .alias = "stall_slot" };
 
 /* Memory: each event counts lines of 64 bytes. */
 
+/*
+ * Since Granite Rapids and Sierra Forest, a channel has two schedulers. Older drivers have aliases
+ * for the first alone, so the events are given by their codes, and the CPUs known by another box.
+ */
+static const struct metric_hardware two_schedulers = { .pmus = "uncore_b2cmi" };
+#define BOTH_SCHEDULERS(umask) \
+	"uncore_imc@event\\=0x5\\,umask\\=" umask "@ + uncore_imc@event\\=0x6\\,umask\\=" umask "@"
 static const struct metric_hardware server_imc = { "uncore_imc", .alias = "cas_count_read" };
 static const struct metric_hardware client_imc = { "uncore_imc", .alias = "data_reads" };
 static const struct metric_hardware free_imc = { "uncore_imc_free_running", .alias = "data_read" };
@@ -110,7 +136,8 @@ const struct builtin_metric builtin_metrics[] = {
 	{ "llc_miss_rate", "Cache", "100%", "The share of last-level cache loads that missed",
 	  ANYWHERE("LLC\\-load\\-misses / LLC\\-loads") },
 	{ "dtlb_miss_rate", "Cache", "100%", "The share of loads that missed the data TLB",
-	  ANYWHERE("dTLB\\-load\\-misses / dTLB\\-loads") },
+	  .ways = WAYS({ &zen, ZEN_DTLB_MISS_RATE }, { &hygon, ZEN_DTLB_MISS_RATE },
+		       { NULL, "dTLB\\-load\\-misses / dTLB\\-loads" }) },
 
 	{ "retiring", "TopdownL1", "100%", "Slots that did useful work", TOPDOWN(
 		{ &intel, INTEL_SHARE("retiring") },
@@ -134,10 +161,13 @@ const struct builtin_metric builtin_metrics[] = {
 		ZEN_SHARES(ZEN_EMPTY("0x1e")),
 		{ &arm, ARM_SHARE("stall_slot_backend") }) },
 	{ "smt_contention", "TopdownL1", "100%", "Slots that went to the core's other thread",
-	  .ways = WAYS(ZEN_SHARES(ZEN_EMPTY("0x60"))),
+	  .ways = WAYS({ &zen4_with_watchdog, ZEN_REMAINDER("6") },
+		       { &zen5_with_watchdog, ZEN_REMAINDER("8") },
+		       ZEN_SHARES(ZEN_EMPTY("0x60"))),
 	  .lacking = "only AMD's cores count this, from Zen 4 on" },
 
 	{ "memory_bandwidth_read", "MemoryBW", "1e-6MB/s", "Bytes read from memory", WAYS(
+		{ &two_schedulers, BYTES_A_SECOND(BOTH_SCHEDULERS("0xcf")) },
 		{ &server_imc, BYTES_A_SECOND("uncore_imc@cas_count_read@") },
 		{ &client_imc, BYTES_A_SECOND("uncore_imc@data_reads@") },
 		{ &free_imc, BYTES_A_SECOND("uncore_imc_free_running@data_read@") },
@@ -145,6 +175,7 @@ const struct builtin_metric builtin_metrics[] = {
 		{ &zen4_fabric, BYTES_A_SECOND(FABRIC("e")) }),
 	  .lacking = NO_CONTROLLER("reads from memory") },
 	{ "memory_bandwidth_write", "MemoryBW", "1e-6MB/s", "Bytes written to memory", WAYS(
+		{ &two_schedulers, BYTES_A_SECOND(BOTH_SCHEDULERS("0xf0")) },
 		{ &server_imc, BYTES_A_SECOND("uncore_imc@cas_count_write@") },
 		{ &client_imc, BYTES_A_SECOND("uncore_imc@data_writes@") },
 		{ &free_imc, BYTES_A_SECOND("uncore_imc_free_running@data_write@") },
@@ -152,6 +183,8 @@ const struct builtin_metric builtin_metrics[] = {
 		{ &zen4_fabric, BYTES_A_SECOND(FABRIC("f")) }),
 	  .lacking = NO_CONTROLLER("writes to memory") },
 	{ "memory_bandwidth_total", "MemoryBW", "1e-6MB/s", "Bytes read and written", WAYS(
+		{ &two_schedulers,
+		  BYTES_A_SECOND(BOTH_SCHEDULERS("0xcf") " + " BOTH_SCHEDULERS("0xf0")) },
 		{ &server_imc,
 		  BYTES_A_SECOND("uncore_imc@cas_count_read@ + uncore_imc@cas_count_write@") },
 		{ &client_imc, BYTES_A_SECOND("uncore_imc@data_reads@ + uncore_imc@data_writes@") },

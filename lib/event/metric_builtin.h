@@ -11,6 +11,7 @@ struct metric_hardware {
 	const char *alias; /* that the PMU has */
 	const char *cpuid; /* a glob for the CPU's identity */
 	const char *remark;
+	bool needs_nmi_watchdog;
 	bool takes_units;
 	bool is_ungrouped;
 	bool is_for_whole_cores; /* with SMT, some of its events count both threads */

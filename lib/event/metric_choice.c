@@ -37,6 +37,8 @@ static int fits(struct machine *machine, const struct metric_hardware *hardware,
 	if (!result && cpus.count)
 		result = match_glob(hardware->cpuid, cpus.items[0].text);
 	vec_free(&cpus);
+	if (result > 0 && hardware->needs_nmi_watchdog)
+		return machine_has_nmi_watchdog(machine);
 	return result;
 }
 
@@ -84,7 +86,7 @@ static int try_way(struct machine *machine, const struct builtin_metric *metric,
 
 	definition.expression = way->expression;
 	if (!way->hardware)
-		return vec_push(definitions, definition);
+		return definitions->count ? 0 : vec_push(definitions, definition);
 	definition.takes_units = way->hardware->takes_units;
 	definition.is_ungrouped = way->hardware->is_ungrouped;
 

@@ -5,9 +5,11 @@
 
 #define NOWHERE SIZE_MAX
 
-/* A weak group with more members than this is likely to be split, which would part a ratio. */
 enum {
-	USUAL_COUNTERS = 6
+	/* A weak group with more members is likely to be split, which would part a ratio. */
+	USUAL_COUNTERS = 6,
+	/* Many of Intel's events can use only the first four general counters. */
+	INTEL_SURE_COUNTERS = 4,
 };
 
 /* Resolving */
@@ -160,18 +162,64 @@ static bool holds_all(const struct hwt_events *events, const struct bound_metric
 	return true;
 }
 
-static bool keeps_together(const struct hwt_events *events, const struct event *member,
-			   size_t wanted)
+/* Whether a core is sure to have @needed general counters free. */
+static bool core_has_counters(struct machine *machine, size_t needed)
+{
+	const enum core_design design = pmu_core_design(machine);
+
+	if (design == CORE_INTEL)
+		return needed <= INTEL_SURE_COUNTERS;
+	/* Without a fixed counter for cycles, the watchdog takes a general one. */
+	return needed < USUAL_COUNTERS ||
+	       (needed == USUAL_COUNTERS &&
+		(design == CORE_ARM || !machine_has_nmi_watchdog(machine)));
+}
+
+/* Any event that competes outside the cores counts as more than a core has. */
+static size_t general_counters_of(const struct event *event)
+{
+	const struct pmu *pmu = event->instances[0].pmu;
+
+	if (pmu && pmu->kind != PMU_CORE)
+		return USUAL_COUNTERS + 1;
+	for (size_t i = 0; i < event->instance_count; i++) {
+		if (event->instances[i].need == NEED_GENERAL)
+			return 1;
+	}
+	return 0;
+}
+
+/* Whether @group, one of a metric's, would fit a core with the inputs of @metric added. */
+static bool fits_with(struct hwt_events *events, size_t group, const struct bound_metric *metric)
+{
+	size_t needed = 0;
+
+	vec_for_each(event, &events->list) {
+		if (event->group == group && competes(event))
+			needed += general_counters_of(event);
+	}
+	for (size_t i = 0; i < metric->formula->input_count; i++) {
+		const struct event *input = &metric->events[i];
+
+		if (competes(input) && find_in_group(events, input, group) == NOWHERE)
+			needed += general_counters_of(input);
+	}
+	return core_has_counters(&events->machine, needed);
+}
+
+static bool keeps_together(struct hwt_events *events, const struct event *member,
+			   const struct bound_metric *metric, size_t wanted)
 {
 	size_t size = 0;
 
 	vec_for_each(event, &events->list)
 		size += event->group == member->group;
-	return !member->modifiers.weak || size == wanted || size <= USUAL_COUNTERS;
+	return !member->modifiers.weak || size == wanted || size <= USUAL_COUNTERS ||
+	       fits_with(events, member->group, metric);
 }
 
-/* The group for the inputs that compete: one that has them all, or a new one. 0 if none is due. */
-static size_t choose_group(struct hwt_events *events, const struct bound_metric *metric)
+/* The group for the inputs that compete: one that has them all, 0 if none is due, or NOWHERE. */
+static size_t find_group(struct hwt_events *events, const struct bound_metric *metric)
 {
 	const struct event *member = NULL;
 	size_t members = 0;
@@ -187,10 +235,22 @@ static size_t choose_group(struct hwt_events *events, const struct bound_metric 
 	vec_for_each(event, &events->list) {
 		if (event->group && metric_is_same_input(event, member) &&
 		    holds_all(events, metric, event->group) &&
-		    keeps_together(events, event, members))
+		    keeps_together(events, event, metric, members))
 			return event->group;
 	}
-	return ++events->group_count;
+	return NOWHERE;
+}
+
+/* Whether @metric saves a counter by joining @group, and leaves it small enough to run. */
+static bool should_join(struct hwt_events *events, const struct bound_metric *metric, size_t group)
+{
+	bool overlaps = false;
+
+	for (size_t i = 0; !overlaps && i < metric->formula->input_count; i++)
+		overlaps = competes(&metric->events[i]) &&
+			   find_in_group(events, &metric->events[i], group) != NOWHERE;
+	return overlaps && fits_with(events, group, metric) &&
+	       find_group(events, metric) == NOWHERE;
 }
 
 static int place_input(struct hwt_events *events, struct event event, size_t group, size_t *index)
@@ -208,18 +268,43 @@ static int place_input(struct hwt_events *events, struct event event, size_t gro
 	return vec_push(&events->list, event);
 }
 
-int metric_place_inputs(struct hwt_events *events, const struct bound_metric *metric)
+static int place_inputs(struct hwt_events *events, const struct bound_metric *metric,
+			bool competing, size_t group)
 {
-	const size_t group = choose_group(events, metric);
 	int err = 0;
 
-	/* The members of a group must be neighbours, so those that compete go first. */
-	for (int competing = 1; competing >= 0; competing--) {
-		for (size_t i = 0; !err && i < metric->formula->input_count; i++) {
-			if (competes(&metric->events[i]) == competing)
-				err = place_input(events, metric->events[i], competing ? group : 0,
-						  &metric->inputs[i].index);
-		}
+	for (size_t i = 0; !err && i < metric->formula->input_count; i++) {
+		if (competes(&metric->events[i]) == competing)
+			err = place_input(events, metric->events[i], group,
+					  &metric->inputs[i].index);
+	}
+	return err;
+}
+
+/* The members of a group must be neighbours, so the later metrics join it at once. */
+static int start_group(struct hwt_events *events, const struct bound_metric *metrics, size_t count)
+{
+	const size_t group = ++events->group_count;
+	int err = place_inputs(events, metrics, true, group);
+
+	for (size_t i = 1; !err && i < count; i++) {
+		if (should_join(events, &metrics[i], group))
+			err = place_inputs(events, &metrics[i], true, group);
+	}
+	return err;
+}
+
+int metric_place_inputs(struct hwt_events *events, const struct bound_metric *metrics, size_t count)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < count; i++) {
+		const size_t group = find_group(events, &metrics[i]);
+
+		err = group == NOWHERE ? start_group(events, &metrics[i], count - i)
+				       : place_inputs(events, &metrics[i], true, group);
+		if (!err)
+			err = place_inputs(events, &metrics[i], false, 0);
 	}
 	return err;
 }

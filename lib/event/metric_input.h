@@ -23,7 +23,8 @@ int metric_resolve_input(struct hwt_events *events, const char *text, const stru
 bool metric_is_same_input(const struct event *a, const struct event *b);
 
 /* Sets the index of each input, and appends those that the list cannot lend. */
-int metric_place_inputs(struct hwt_events *events, const struct bound_metric *metric);
+int metric_place_inputs(struct hwt_events *events, const struct bound_metric *metrics,
+			size_t count);
 
 /* The last error as one line, without its caret. NULL if memory runs out. */
 const char *metric_keep_complaint(struct hwt_events *events);

@@ -146,8 +146,8 @@ int hwt_events_add_metrics(struct hwt_events *events, const char *names)
 	int err = add_list(&request, names ? names : "");
 
 	vec_sort(&request.bound, compare_widths);
-	for (size_t i = 0; !err && i < request.bound.count; i++)
-		err = metric_place_inputs(events, &request.bound.items[i]);
+	if (!err)
+		err = metric_place_inputs(events, request.bound.items, request.bound.count);
 	err = shortage_check(mark, err);
 	if (err)
 		events->list.count = request.first;

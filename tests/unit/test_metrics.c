@@ -50,8 +50,12 @@ static void mock_pmu(const char *pmu, int type, const char *names)
 static void begin(const char *cpuid)
 {
 	char sysfs[256];
-	struct hwt_events_options options = { sizeof(options), .sysfs = sysfs, .cpuid = cpuid };
+	char procfs[256];
+	struct hwt_events_options options = { sizeof(options), .sysfs = sysfs, .procfs = procfs,
+					      .cpuid = cpuid };
 
+	mock_write("6.12.0", "proc/sys/kernel/osrelease");
+	snprintf(procfs, sizeof(procfs), "%s/proc", mock_root());
 	mock_write("0-3", "sys/devices/system/cpu/online");
 	snprintf(sysfs, sizeof(sysfs), "%s/sys", mock_root());
 	hwt_events_free(events);
@@ -141,7 +145,7 @@ TEST(topdown_on_older_intel_takes_the_scales_of_the_driver)
 	assert_contains(evaluation.readings.items[0].reason, "whole cores");
 }
 
-static void assert_zen(const char *cpuid, double width)
+static void assert_zen(const char *cpuid, double width, size_t counters)
 {
 	begin(cpuid);
 	assert_topdown(COUNTS({ "cpu/event=0x76/", 1000 / width }, { "cpu/event=0xc1/", 400 },
@@ -151,13 +155,20 @@ static void assert_zen(const char *cpuid, double width)
 			      { "cpu/event=0x1a0,umask=0x60/", 50 }),
 		       5, 25);
 	assert_value(&evaluation.readings.items[4], 5);
+	assert_int_equal(events->group_count, 1);
+	assert_int_equal(events->list.count, 5 + counters);
+	evaluation_free(&evaluation);
+	evaluation = (struct evaluation){ 0 };
 }
 
 TEST(topdown_on_amd_knows_each_width)
 {
 	mock_pmu("cpu", 4, "");
-	assert_zen("AuthenticAMD-25-11-1", 6);
-	assert_zen("AuthenticAMD-26-2-1", 8);
+	assert_zen("AuthenticAMD-25-11-1", 6, 6);
+	assert_zen("AuthenticAMD-26-2-1", 8, 6);
+	mock_write("1", "proc/sys/kernel/nmi_watchdog");
+	assert_zen("AuthenticAMD-25-11-1", 6, 5);
+	assert_zen("AuthenticAMD-26-2-1", 8, 5);
 	begin("AuthenticAMD-25-21-0");
 	assert_ok(hwt_events_add_metrics(events, "retiring"));
 	assert_contains(compute(COUNTS({ 0 }), 1)->reason, "Zen 4");
@@ -256,6 +267,48 @@ TEST(a_ratio_keeps_out_of_a_group_that_is_likely_to_be_split)
 	define("wide", "instructions + cycles + r1 + r2 + r3 + r4 + r5");
 	assert_ok(hwt_events_add_metrics(events, "ipc,wide"));
 	assert_int_equal(events->group_count, 2);
+}
+
+TEST(metrics_with_an_event_in_common_share_a_group_while_it_fits)
+{
+	mock_pmu("cpu", 4, "");
+	mock_write("config:19", DEVICES "/cpu/format/pc");
+	begin(NULL);
+	define("a", "(r1 + r2) / cycles / faults");
+	define("apart", "r8 / r9");
+	define("b", "r3 / cycles");
+	define("c", "r4 / r3");
+	define("too_many", "r5 / cycles");
+	assert_ok(hwt_events_add_metrics(events, "a,apart,b,c,too_many"));
+
+	static const size_t groups[] = { 1, 1, 1, 1, 1, 0, 2, 2, 3, 3 };
+
+	assert_int_equal(events->list.count, 5 + ARRAY_SIZE(groups));
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
+		assert_int_equal(events->list.items[5 + i].group, groups[i]);
+}
+
+TEST(tlb_misses_on_zen_are_a_share_of_all_accesses)
+{
+	static const struct {
+		const char *cpuid;
+		double percent;
+	} cpus[] = {
+		{ "AuthenticAMD-23-31-0", 1 }, { "AuthenticAMD-26-2-1", 1 },
+		{ "HygonGenuine-24-1-1", 1 },  { "AuthenticAMD-21-2-0", 25 },
+		{ "GenuineIntel-6-8F", 25 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++) {
+		mock_pmu("cpu", 4, "");
+		begin(cpus[i].cpuid);
+		assert_ok(hwt_events_add_metrics(events, "dtlb_miss_rate"));
+		assert_value(compute(COUNTS({ "dTLB-load-misses", 10 }, { "dTLB-loads", 40 },
+					    { "cpu/event=0x29,umask=0x7/", 1000 }),
+				     1),
+			     cpus[i].percent);
+		end(NULL);
+	}
 }
 
 TEST(a_failure_leaves_the_list_as_it_was)
@@ -396,6 +449,9 @@ int main(void)
 		cmocka_unit_test_teardown(memory_bandwidth_is_in_megabytes_a_second, end),
 		cmocka_unit_test_teardown(only_the_branch_that_is_taken_is_counted, end),
 		cmocka_unit_test_teardown(a_ratio_shares_only_a_group_that_has_all_its_events, end),
+		cmocka_unit_test_teardown(
+			metrics_with_an_event_in_common_share_a_group_while_it_fits, end),
+		cmocka_unit_test_teardown(tlb_misses_on_zen_are_a_share_of_all_accesses, end),
 		cmocka_unit_test_teardown(a_ratio_keeps_out_of_a_group_that_is_likely_to_be_split,
 					  end),
 		cmocka_unit_test_teardown(a_failure_leaves_the_list_as_it_was, end),
