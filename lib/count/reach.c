@@ -25,12 +25,38 @@ static int has_cpu_of_die(struct machine *machine, const struct cpuset *cpus, in
 	return err;
 }
 
-static int fill(struct machine *machine, struct reach *reach, const struct cpuset *from)
+/* Whether the PMU counts anything of @target when it is opened on @cpu. */
+static int serves(struct machine *machine, const struct pmu *pmu, const struct cpuset *target,
+		  int cpu)
+{
+	struct cpuset scope = { 0 };
+	int result;
+
+	if (!pmu || !target)
+		return 1;
+	if (pmu->kind != PMU_UNCORE)
+		return cpuset_has(&pmu->cpus, cpu);
+	if (cpuset_has(target, cpu))
+		return 1;
+	result = pmu_scope(machine, pmu, cpu, &scope);
+	if (!result)
+		result = !scope.cpus.count;
+	for (size_t i = 0; !result && i < scope.cpus.count; i++)
+		result = cpuset_has(target, scope.cpus.items[i]);
+	cpuset_free(&scope);
+	return result;
+}
+
+static int fill(struct machine *machine, struct reach *reach, const struct cpuset *from,
+		const struct cpuset *target)
 {
 	vec_for_each(cpu, &from->cpus) {
+		const int is_wanted = serves(machine, reach->pmu, target, *cpu);
 		int repeats = 0;
 
-		if (reach->pmu && !cpuset_has(&reach->pmu->cpus, *cpu))
+		if (is_wanted < 0)
+			return is_wanted;
+		if (!is_wanted)
 			continue;
 		if (reach->per_package)
 			repeats = has_cpu_of_die(machine, &reach->cpus, *cpu);
@@ -51,7 +77,7 @@ int reach_find(reach_vec *known, struct machine *machine, const struct cpuset *t
 	struct reach *reach;
 
 	*cpus = from;
-	if (!from || (!instance->per_package && (is_uncore || !pmu)))
+	if (!from || (!instance->per_package && (!target || !pmu)))
 		return 0;
 
 	vec_for_each(earlier, known) {
@@ -68,7 +94,7 @@ int reach_find(reach_vec *known, struct machine *machine, const struct cpuset *t
 	reach->pmu = pmu;
 	reach->per_package = instance->per_package;
 	*cpus = &reach->cpus;
-	return fill(machine, reach, from);
+	return fill(machine, reach, from, target);
 }
 
 void reach_free(reach_vec *known)

@@ -209,6 +209,40 @@ int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores)
 	return err;
 }
 
+int pmu_scope(struct machine *machine, const struct pmu *pmu, int cpu, struct cpuset *scope)
+{
+	/* sysfs does not tell a PMU's scope. The dies of a package are not told apart. */
+	static const struct {
+		const char *pmus;
+		const char *file;
+	} scopes[] = {
+		{ "cstate_core", "topology/thread_siblings_list" },
+		{ "power_core", "topology/thread_siblings_list" },
+		{ "cstate_module", "topology/cluster_cpus_list" },
+		{ "amd_l3", "cache/index3/shared_cpu_list" },
+		{ "cstate_pkg", "topology/core_siblings_list" },
+		{ "power", "topology/core_siblings_list" },
+		{ UNCORE_PREFIX "*", "topology/core_siblings_list" },
+		{ "amd_df", "topology/core_siblings_list" },
+		{ "amd_umc_*", "topology/core_siblings_list" },
+	};
+	struct text list = { 0 };
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
+		if (match_glob(scopes[i].pmus, pmu->name))
+			err = file_read_all(&list, "%s/devices/system/cpu/cpu%d/%s", machine->sysfs,
+					    cpu, scopes[i].file);
+	}
+	if (!err && list.length)
+		err = cpuset_parse(scope, text_string(&list));
+	text_free(&list);
+	if (err && err != -ENOENT)
+		return error_set(-err, "cannot read which CPUs share %s with CPU %d: %s", pmu->name,
+				 cpu, error_text(-err));
+	return 0;
+}
+
 const char *pmu_short_name(const char *name)
 {
 	return match_has_prefix(name, UNCORE_PREFIX) ? name + strlen(UNCORE_PREFIX) : name;

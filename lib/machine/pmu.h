@@ -56,6 +56,12 @@ enum core_design {
 
 enum core_design pmu_core_design(struct machine *machine);
 
+/* Whether @pmu is one of several kinds of Arm core, be they Arm's own or Apple's. */
+static inline bool pmu_is_big_little(struct machine *machine, const struct pmu *pmu)
+{
+	return pmu->is_hybrid && pmu_core_design(machine) != CORE_INTEL;
+}
+
 /* Gets every PMU, in the order of their names. */
 int pmu_all(struct machine *machine, const struct pmu **pmus, size_t *count);
 
@@ -67,6 +73,12 @@ int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores);
  * "uncore_imc" both mean each uncore_imc_N.
  */
 int pmu_match(struct machine *machine, const char *pattern, pmu_vec *matches);
+
+/*
+ * Gets the CPUs for which an uncore PMU counts when it is opened on @cpu: those of its core, cache
+ * or package. @scope stays empty if the PMU serves the whole machine, or if that is not known.
+ */
+int pmu_scope(struct machine *machine, const struct pmu *pmu, int cpu, struct cpuset *scope);
 
 /* @name without "uncore_". */
 const char *pmu_short_name(const char *name);

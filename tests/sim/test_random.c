@@ -21,6 +21,7 @@ struct source {
 struct model {
 	const char *tree;
 	struct source sources[3]; /* the cores come first */
+	const char *two_cpus; /* one of each package, if there are two */
 };
 
 struct request {
@@ -99,8 +100,9 @@ static void check_round(const struct model *model, uint64_t round)
 
 	draw_counters(model, &seed);
 	draw_request(&request, model, sites, &seed);
-	assert_int_equal(measure(text_string(&request.events), sites == 1 ? NULL : "0,2", sharing),
-			 request.count);
+	assert_int_equal(
+		measure(text_string(&request.events), sites == 1 ? NULL : model->two_cpus, sharing),
+		request.count);
 	for (size_t i = 0; i < request.count; i++) {
 		if (hwt_reading_status(tally_reading(i)) > worst)
 			fail_msg("round %" PRIu64 ", event %zu of %s: %s", round, i,
@@ -122,20 +124,22 @@ static void check_model(const struct model *model)
 
 TEST(on_intel)
 {
-	check_model(&(struct model){ SIM_SPR,
-				     { { "cpu", 0 }, { "software", 0 }, { "uncore_cha_1", 2 } } });
+	check_model(&(struct model){
+		SIM_SPR, { { "cpu", 0 }, { "software", 0 }, { "uncore_cha_1", 2 } }, "0,6" });
 }
 
 TEST(on_amd)
 {
-	check_model(
-		&(struct model){ SIM_ZEN, { { "cpu", 0 }, { "software", 0 }, { "amd_df", 1 } } });
+	check_model(&(struct model){
+		SIM_ZEN, { { "cpu", 0 }, { "software", 0 }, { "amd_df", 1 } }, "0,2" });
 }
 
 TEST(on_arm)
 {
-	check_model(&(struct model){
-		SIM_ARM, { { "armv8_pmuv3_0", 0 }, { "software", 0 }, { "arm_cmn_1", 1 } } });
+	check_model(
+		&(struct model){ SIM_ARM,
+				 { { "armv8_pmuv3_0", 0 }, { "software", 0 }, { "arm_cmn_1", 1 } },
+				 "0,2" });
 }
 
 int main(void)

@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Events that Intel's drivers treat specially: top-down, constrained groups, C-states and refusals.
+
+# Single quotes are for the guest's shell, and for jq.
+# shellcheck disable=SC2016
+
+load helpers
+
+DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
+
+@test "-C counts the cores and packages of the chosen CPUs alone" {
+	# The second package draws 60 W, and the first 50.
+	count -C 3 -A -e cstate_core/c6-residency/,power/energy-pkg/,duration_time sleep 1
+	assert_readings 'named("cstate_core/c6-residency/") | only | .cpu == 3' \
+		'(named("power/energy-pkg/") | only | .value) / (named("duration_time") | total) * 1e9 |
+			between(59; 61)'
+}
+
+@test "Linux's C6_Core_Residency of one CPU is that of its core" {
+	local metrics=$DATA/linux-pmu-events/x86/sapphirerapids/spr-metrics.json metric
+	[[ -f $metrics ]] || skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+	metric=$(jq -c 'map(select(.MetricName == "C6_Core_Residency"))' "$metrics")
+	count_sh 'printf %s "$1" >c6.json
+		count -C 0 -M c6.json taskset -c 0 retire 200000000
+		count -C 1 -M c6.json taskset -c 0 retire 200000000' "$metric"
+	assert_readings 'named("C6_Core_Residency") | (.[0] | is(0; 10)) and (.[1] | is(80; 100.5))'
+}
+
+@test "a top-down share gets a slots leader that counts its own modes" {
+	count_sh 'count -e r8000:u retire 10000000
+		count -e "{r400,r8000}:u" retire 10000000
+		count -e "{slots:u,topdown-retiring:k}" retire 200000000'
+	assert_readings 'named("r8000:u") | length == 2 and all(is(71900000; 72100000))' \
+		'named("r400:u") | only | is(180000000)' \
+		"named(\"slots:u\") | only | .status == \"scaled\" and $(near 3600000000 5)" \
+		'named("topdown-retiring:k") | only | .level == "kernel" and .value < 144000000'
+}
+
+@test "a refusal names its true cause" {
+	count -e msr/event=99/,msr/tsc/u,cs true
+	assert_readings '.[0] | missing("unsupported") and (.reason | test("does not accept this event"))' \
+		'.[1] | missing("unsupported") and (.reason | test("remove modifiers"))'
+
+	# This is event=0x3c,any=1.
+	as_ordinary_user
+	count -e r20003c,instructions retire 1000000
+	assert_readings '.[0] | missing("denied") and (.reason | test("any=1.*paranoid=0"))'
+	as_ordinary_user 0
+	count -e r20003c:u retire 1000000
+	assert_readings 'only | .status == "ok"'
+}
