@@ -6,6 +6,7 @@
 
 #include "kernel/files.h"
 #include "kernel/tracefs.h"
+#include "machine/cpu_identity.h"
 #include "machine/pmu.h"
 #include "machine/topology.h"
 
@@ -24,6 +25,17 @@ static int set_root(struct machine *machine, const char **root, const char *fold
 	return *root ? 0 : -ENOMEM;
 }
 
+/* No file of a real sysfs has the whole identity of an x86 CPU, so a saved tree may add one. */
+static int read_saved_cpuid(struct machine *machine)
+{
+	char cpuid[CPU_IDENTITY_SIZE];
+
+	if (file_read(cpuid, sizeof(cpuid), "%s/hwtally/cpuid", machine->sysfs))
+		return 0;
+	machine->cpuid = arena_strdup(&machine->arena, cpuid);
+	return machine->cpuid ? 0 : -ENOMEM;
+}
+
 int machine_init(struct machine *machine, const char *sysfs, const char *procfs)
 {
 	int err;
@@ -32,6 +44,8 @@ int machine_init(struct machine *machine, const char *sysfs, const char *procfs)
 	err = set_root(machine, &machine->sysfs, sysfs);
 	if (!err)
 		err = set_root(machine, &machine->procfs, procfs);
+	if (!err && sysfs)
+		err = read_saved_cpuid(machine);
 	if (err)
 		machine_release(machine);
 	return err;

@@ -169,7 +169,7 @@ static int run(char **argv)
 	if (check_usage(&settings, argv) || output_open(&settings.output, &job.output))
 		return command_fail(STATUS_ERROR);
 	status = machine_init(&job.machine, settings.roots.sysfs, settings.roots.procfs);
-	job.machine.cpuid = settings.roots.cpuid;
+	job.machine.cpuid = settings.roots.cpuid ?: job.machine.cpuid;
 	job.notes.verbose = settings.verbose;
 	status = status ? command_fail(STATUS_ERROR) : work(&job, argv);
 	if (output_close(job.output) && status != STATUS_ERROR)
