@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "base/number.h"
 
 enum {
 	EVENT_MASK = 0xffff,
@@ -105,6 +106,59 @@ static const struct {
 	{ 0x4026, "mem_access_checked_wr" },
 };
 
+/* What the drivers count for generic events. The first alias that a core has is taken. */
+static const struct {
+	const char *name;
+	const char *alias;
+} generic_events[] = {
+	{ "cycles", "cpu_cycles" },
+	{ "cycles", "cycles" }, /* Apple */
+	{ "instructions", "inst_retired" },
+	{ "instructions", "instructions" }, /* Apple */
+	{ "cache-references", "l1d_cache" },
+	{ "cache-misses", "l1d_cache_refill" },
+	{ "branches", "br_retired" },
+	{ "branches", "pc_write_retired" },
+	{ "branch-misses", "br_mis_pred" },
+	{ "bus-cycles", "bus_cycles" },
+	{ "stalled-cycles-frontend", "stall_frontend" },
+	{ "stalled-cycles-backend", "stall_backend" },
+	{ "L1-dcache-loads", "l1d_cache" },
+	{ "L1-dcache-load-misses", "l1d_cache_refill" },
+	{ "L1-icache-loads", "l1i_cache" },
+	{ "L1-icache-load-misses", "l1i_cache_refill" },
+	{ "dTLB-loads", "l1d_tlb" },
+	{ "dTLB-load-misses", "l1d_tlb_refill" },
+	{ "iTLB-loads", "l1i_tlb" },
+	{ "iTLB-load-misses", "l1i_tlb_refill" },
+	{ "LLC-loads", "ll_cache_rd" },
+	{ "LLC-load-misses", "ll_cache_miss_rd" },
+	{ "branch-loads", "br_pred" },
+	{ "branch-load-misses", "br_mis_pred" },
+};
+
+int arm_make_raw(const struct pmu *core, struct generic_event *event)
+{
+	static const char term[] = "event=";
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(generic_events); i++) {
+		const struct pmu_alias *alias = NULL;
+		struct generic_event known;
+		uint64_t code;
+
+		if (generic_find(generic_events[i].name, &known) && known.type == event->type &&
+		    known.config == event->config)
+			err = pmu_find_alias(core, generic_events[i].alias, &alias);
+		if (alias && match_has_prefix(alias->terms, term) &&
+		    !number_parse_u64(alias->terms + strlen(term), NUMBER_DECIMAL_OR_HEX, &code)) {
+			*event = (struct generic_event){ EVENT_COUNTER, core->type, code };
+			break;
+		}
+	}
+	return err;
+}
+
 static const char *alias_of(uint64_t code)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(common_events); i++) {
@@ -141,6 +195,14 @@ static bool driver_knows(struct machine *machine, uint64_t code)
 	return code <= LAST_OF_OLD_DRIVERS || machine_has_linux(machine, "5.18");
 }
 
+/* Before Linux 5.13, such a cache event would even open, and count on the wrong kind of core. */
+static bool lacks_extended_type(struct machine *machine, const struct event_instance *instance)
+{
+	return (instance->type == PERF_TYPE_HARDWARE || instance->type == PERF_TYPE_HW_CACHE) &&
+	       instance->pmu && pmu_is_big_little(machine, instance->pmu) &&
+	       !machine_has_linux(machine, "6.6");
+}
+
 int arm_check_common_event(struct machine *machine, struct event_instance *instance)
 {
 	const uint64_t code = instance->config[0] & EVENT_MASK;
@@ -151,6 +213,9 @@ int arm_check_common_event(struct machine *machine, struct event_instance *insta
 	const char *alias = core ? alias_of(code) : NULL;
 
 	instance->absence = NULL;
+	if (lacks_extended_type(machine, instance))
+		instance->absence = "on big.LITTLE, this generic event needs Linux 6.6; "
+				    "name one of the core's own events from 'hwtally list'";
 	if (!err && alias)
 		err = pmu_find_alias(core, alias, &shown);
 	/* Every core counts cycles, so a driver without that alias shows none at all. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "event/arm_common.h"
 #include "event/modifiers.h"
 #include "event/traits.h"
 
@@ -54,8 +55,8 @@ int draft_add_instance(struct draft *draft, const struct pmu *pmu, uint32_t type
 int draft_add_generic(struct draft *draft, const struct pmu *core,
 		      const struct generic_event *generic)
 {
-	/* The kernel finds the PMU of a generic event in the upper half of its config. */
-	uint64_t extended_type = core && core->is_hybrid ? (uint64_t)core->type << 32 : 0;
+	struct generic_event encoded = *generic;
+	int err = 0;
 
 	draft->event.kind = generic->kind;
 	draft->event.role = generic_role(generic);
@@ -65,7 +66,12 @@ int draft_add_generic(struct draft *draft, const struct pmu *core,
 		draft->event.unit = "ns";
 	if (generic->kind != EVENT_COUNTER)
 		return 0;
-	return draft_add_instance(draft, core, generic->type, generic->config | extended_type);
+	if (core && pmu_is_big_little(draft->machine, core))
+		err = arm_make_raw(core, &encoded);
+	/* The kernel finds the PMU of a generic event in the upper half of its config. */
+	if (core && core->is_hybrid && encoded.type != core->type)
+		encoded.config |= (uint64_t)core->type << 32;
+	return err ? err : draft_add_instance(draft, core, encoded.type, encoded.config);
 }
 
 int draft_set_unavailable(struct draft *draft, enum hwt_status status, const char *reason)

@@ -9,6 +9,12 @@
 #include "event/known.h"
 #include "event/terms.h"
 #include "event/traits.h"
+#include "kernel/files.h"
+
+enum {
+	CHA_TOR_INSERTS = 0x35,
+	CHA_TOR_OCCUPANCY = 0x36,
+};
 
 /* The bits that some terms set, and all the bits of their fields. */
 struct bits {
@@ -242,6 +248,13 @@ static int add_base_instance(struct encoding *encoding)
 	return draft_add_instance(draft, pmu, pmu->type, 0);
 }
 
+/* Older drivers gave Granite Rapids and its relatives the aliases of Sapphire Rapids. */
+static bool misses_second_scheduler(const struct machine *machine, const char *alias)
+{
+	return (!strcmp(alias, "cas_count_read") || !strcmp(alias, "cas_count_write")) &&
+	       file_exists("%s/bus/event_source/devices/uncore_b2cmi_0", machine->sysfs);
+}
+
 static int describe_by_alias(struct encoding *encoding, struct event_instance *instance)
 {
 	const struct pmu_alias *alias = encoding->alias;
@@ -254,11 +267,45 @@ static int describe_by_alias(struct encoding *encoding, struct event_instance *i
 				   draft->instances.items[0].pmu->name, encoding->pmu->name,
 				   alias->name);
 	draft->event.unit = alias->unit;
+	if (draft->instances.count == 1 && !masks[0] &&
+	    misses_second_scheduler(draft->machine, alias->name)) {
+		draft->event.status = HWT_STATUS_PARTIAL;
+		draft->event.reason = "this kernel's alias counts one of each channel's two "
+				      "schedulers; -M MemoryBW counts both";
+	}
 	/* With a filter in its config, such as cmask, the event measures something else. */
 	draft->event.role = masks[0] ? ROLE_NONE : alias_role(encoding->pmu, alias->name);
 	instance->scale = alias->scale;
 	instance->snapshot = alias->snapshot;
 	instance->per_package = alias->per_package;
+	return 0;
+}
+
+static void move_to_upper_half(uint64_t *config)
+{
+	if (!(*config >> 32))
+		*config <<= 32;
+}
+
+/*
+ * On Skylake-X, the filter of the TOR events is the upper half of config1, and the driver drops
+ * the lower half unless tid_en is set. Some events in Linux's tables, the metrics of both vendors'
+ * tables, and indexes that earlier releases imported have the filter in the lower half.
+ */
+static int correct_tor_filter(struct encoding *encoding)
+{
+	struct bits *user = &encoding->from_user;
+	const uint64_t code = encoding->from_alias.values[0] & 0xff;
+	const struct pmu_field *opcode = NULL;
+	int err = 0;
+
+	if (code == CHA_TOR_INSERTS || code == CHA_TOR_OCCUPANCY)
+		err = pmu_find_field(encoding->pmu, "filter_opc0", &opcode);
+	if (!opcode)
+		return err;
+	move_to_upper_half(&encoding->from_alias.values[1]);
+	if (user->masks[1] == UINT64_MAX && !terms_find(encoding->draft, "tid_en"))
+		move_to_upper_half(&user->values[1]);
 	return 0;
 }
 
@@ -301,6 +348,8 @@ static int encode(struct encoding *encoding, const struct term **unknown)
 		return set_vendor_unsupported(encoding, encoding->vendor.unavailable);
 	if (!err && encoding->alias)
 		err = add_alias_terms(encoding);
+	if (!err && is_from_vendor(encoding))
+		err = correct_tor_filter(encoding);
 	return err || draft->event.kind == EVENT_UNAVAILABLE ? err : add_instance(encoding);
 }
 

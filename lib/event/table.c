@@ -144,13 +144,33 @@ static int gather(struct machine *machine, enum table_tag kind, const char *name
 	return err;
 }
 
+/*
+ * The tables give made-up codes to the top-down events of the E-cores' fixed counters 4 to 6. Linux
+ * knows them by the codes of the general counters. An index holds what the tables gave.
+ */
+static const char *terms_of(const struct entry *entry)
+{
+	static const char *const codes[][2] = {
+		{ "event=0x0,umask=0x5", "event=0x73" },
+		{ "event=0x0,umask=0x6", "event=0x9c,umask=0x1" },
+		{ "event=0x0,umask=0x7", "event=0xc2,umask=0x2" },
+	};
+	const char *terms = FIELD(entry, EVENT_TERMS) ?: "";
+
+	for (size_t i = 0; FIELD(entry, EVENT_FIXED) && i < ARRAY_SIZE(codes); i++) {
+		if (!strcmp(terms, codes[i][0]))
+			return codes[i][1];
+	}
+	return terms;
+}
+
 static struct table_event event_of(const struct entry *entry)
 {
 	const char *mask = FIELD(entry, EVENT_FIXED) ?: FIELD(entry, EVENT_GENERAL);
 	struct table_event event = {
 		.name = FIELD(entry, ENTRY_NAME),
 		.scope = entry->scope,
-		.terms = FIELD(entry, EVENT_TERMS) ?: "",
+		.terms = terms_of(entry),
 		.unavailable = FIELD(entry, ENTRY_UNAVAILABLE),
 		.description = FIELD(entry, ENTRY_DESCRIPTION) ?: "",
 		.details = FIELD(entry, ENTRY_DETAILS),

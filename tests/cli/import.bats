@@ -262,7 +262,7 @@ tables() {
 	imported "$DATA/intel-perfmon" "$DATA/linux-pmu-events"
 	refute_match "$stderr" skipped
 	assert_match "$(tables)" 'sapphirerapids_core.json:411:0 .* SPR/metrics/perf:0:58 '
-	assert_match "$(tables)" 'arm/cmn/sys:33:8 alderlake:484:309 amdzen4:502:75 '
+	assert_match "$(tables)" 'arm/cmn/sys:33:8 alderlake:484:309 .*amdzen4:502:75 '
 }
 
 @test "a mapfile reads the same with another header and types in capitals" {

@@ -13,13 +13,17 @@ setup() {
 	common_setup
 }
 
-# on_machine spr|skx|adl|zen|cmn: sets TREE and CPUID.
+# on_machine NAME: sets TREE and CPUID.
 on_machine() {
 	local name
 	case $1 in
 	spr) name=intel-spr-2s CPUID=GenuineIntel-6-8F-8 ;;
-	skx) name=intel-spr-2s CPUID=GenuineIntel-6-55-4 ;;
+	skx) name=intel-skx CPUID=GenuineIntel-6-55-4 ;;
 	adl) name=intel-adl-hybrid CPUID=GenuineIntel-6-97-2 ;;
+	icl) name=intel-icl CPUID=GenuineIntel-6-7E-5 ;;
+	gnr*) name=intel-$1 CPUID=GenuineIntel-6-AD-1 ;;
+	a55) name=arm-big-little CPUID=0x00000000410fd050 ;;
+	m1) name=apple-m1 CPUID=0x00000000610f0220 ;;
 	zen) name=amd-zen4 CPUID=AuthenticAMD-25-11-1 ;;
 	cmn) name=arm-cmn700-2mesh CPUID=0x00000000410fd490 ;;
 	esac
@@ -48,6 +52,24 @@ assert_plan() {
 	plan -e "$1"
 	assert_match "$(jq -rs 'map(.reason // "\(.pmu):\(.config):\(.config1)") | unique | join(" ")' \
 		plan.jsonl)" "$2"
+}
+
+# planned FILTER: what jq makes of the array of plan records.
+planned() {
+	jq -rs "$1" plan.jsonl
+}
+
+# import_events linux|intel JSON: a table of these events for the machine's CPU.
+import_events() {
+	mkdir -p "$1/own"
+	if [[ $1 == linux ]]; then
+		printf '%s\n' Family-model,Version,Filename,EventType "${CPUID%-*},v1,own,core"
+	else
+		printf '%s\n' Family-model,Version,Filename,EventType \
+			"${CPUID%-*},V1,/own/events.json,uncore"
+	fi >"$1/mapfile.csv"
+	echo "$2" >"$1/own/events.json"
+	hwtally import --replace "$1" >/dev/null
 }
 
 # assert_as_perf FILE: each event in it, which has one instance, gets the attr that perf builds.
@@ -250,4 +272,98 @@ inspector_codes() {
 	on_machine skx
 	import_tables intel-perfmon
 	assert_equal "$(inspector_codes)" '0x2c2 0x10e 0x2124 0xe124 0x20c4 0x83d0 0x41d0 0x42d0'
+}
+
+@test "a generic event on big.LITTLE is each core's own, and needs no extended type" {
+	local types='map("\(.type):\(.config)") | join(" ")'
+	mkdir -p proc/sys/kernel
+	echo 6.6.0 >proc/sys/kernel/osrelease
+	on_machine a55
+	plan --procfs proc -e cycles,armv8_cortex_a76/branches/,L1-dcache-load-misses,dTLB-stores
+	assert_equal "$(planned "$types")" '8:0x11 9:0x11 9:0x21 8:0x3 9:0x3 3:0x800000103 3:0x900000103'
+	assert_equal "$(planned 'map(.reason // empty) | length')" 0
+	on_machine m1
+	plan -e instructions
+	assert_equal "$(planned "$types")" '9:0x8c 8:0x8c'
+}
+
+@test "memory bandwidth takes both schedulers of Granite Rapids, whatever its driver's aliases" {
+	for machine in gnr gnr-old-aliases; do
+		on_machine "$machine"
+		for metric in 'read:0xcf05 0xcf06' 'write:0xf005 0xf006' \
+			'total:0xcf05 0xcf06 0xf005 0xf006'; do
+			plan -M "memory_bandwidth_${metric%:*}"
+			assert_equal "$(planned 'map(select(.pmu == "uncore_imc_1") | .config) | join(" ")')" \
+				"${metric#*:}"
+		done
+	done
+}
+
+@test "the filter of Skylake-X's TOR events goes to the upper half of config1" {
+	local event='"EventName": "TOR.DRD", "Unit": "CHA", "EventCode": "0x35", "UMask": "0x21"'
+	on_machine skx
+	import_events intel "{\"Events\": [{$event, \"Filter\": \"Filter1\", \"FILTER_VALUE\": \"0x40433\"}]}"
+	grep -q config1=0x4043300000000 "$XDG_DATA_HOME/hwtally/tables.index"
+	assert_plan TOR.DRD '^uncore_cha_0:0x2135:0x4043300000000 '
+
+	# These are also the terms in an index that release 1.0.0 made of Intel's table.
+	import_events linux "[{$event, \"Filter\": \"config1=0x40433\"}]"
+	assert_plan TOR.DRD '^uncore_cha_0:0x2135:0x4043300000000 '
+	assert_plan TOR.DRD/tid_en,filter_tid=3/ '^uncore_cha_0:0x82135:0x4043300000003 '
+	# The vendors' metrics write it so.
+	assert_plan cha/TOR.DRD,config1=0x40431/ '^uncore_cha_0:0x2135:0x4043100000000 '
+	assert_plan cha/TOR.DRD,tid_en,config1=3/ '^uncore_cha_0:0x82135:0x3 '
+	assert_plan cha/event=0x35,config1=0x40431/ '^uncore_cha_0:0x35:0x40431 '
+}
+
+@test "the top-down events of an E-core's fixed counters get the codes that Linux knows" {
+	on_machine adl
+	import_events linux '[
+		{"EventName": "BAD.ALL", "UMask": "0x5", "Counter": "36", "Unit": "cpu_atom"},
+		{"EventName": "FE.ALL", "UMask": "0x6", "Counter": "37", "Unit": "cpu_atom"},
+		{"EventName": "RETIRING.ALL", "EventCode": "0x00", "UMask": "0x07",
+		 "Counter": "Fixed counter 6", "Unit": "cpu_atom"},
+		{"EventName": "OTHER.ALL", "UMask": "0x5", "Counter": "0,1", "Unit": "cpu_atom"}]'
+	plan -e BAD.ALL,FE.ALL,RETIRING.ALL,OTHER.ALL
+	assert_equal "$(planned 'map(.config) | join(" ")')" '0x73 0x19c 0x2c2 0x500'
+}
+
+@test "top-down with Linux's tables is one group, with each event once" {
+	import_tables linux-pmu-events
+	for machine in icl:7 spr:6; do
+		on_machine "${machine%:*}"
+		plan --topdown
+		assert_equal "$(planned 'map(select(.leader) | .config) + [length] | join(" ")')" \
+			"0x400 ${machine#*:}"
+	done
+}
+
+@test "-C picks the cores, caches and packages that hold the chosen CPUs" {
+	on_machine icl
+	plan -C 1,2 -e cstate_core/c6-residency/,power/energy-pkg/
+	assert_equal "$(planned 'map(.cpus) | join(" ")')" '0,2 0'
+
+	on_machine zen
+	cp -rL "$DEVICES/amd_df" "$DEVICES/amd_l3"
+	echo 0,2 >"$DEVICES/amd_l3/cpumask"
+	for cache in 0:0-1 2:2-3; do
+		mkdir -p "$TREE/devices/system/cpu/cpu${cache%:*}/cache/index3"
+		echo "${cache#*:}" >"$TREE/devices/system/cpu/cpu${cache%:*}/cache/index3/shared_cpu_list"
+	done
+	plan -C 3 -e amd_l3/event=1/,amd_df/event=1/
+	assert_equal "$(planned 'map(.cpus) | join(" ")')" '2 0'
+
+	on_machine cmn
+	plan -C 1 -e dtc_cycles
+	assert_equal "$(planned 'map(.cpus) | join(" ")')" '0 4'
+}
+
+@test "a tree may hold its CPU's identity, which --cpuid overrides" {
+	on_machine zen
+	mkdir "$TREE/hwtally"
+	echo AuthenticAMD-25-11-1 >"$TREE/hwtally/cpuid"
+	run hwtally stat --dry-run --sysfs "$TREE" -M retiring
+	assert_match "$output" 'cpu/event=0xc1/'
+	run hwtally stat --dry-run --sysfs "$TREE" --cpuid AuthenticAMD-23-31-0 -M retiring
+	assert_match "$output" 'no core PMU with top-down'
 }

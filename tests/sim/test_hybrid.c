@@ -52,6 +52,24 @@ TEST(the_time_between_the_kinds_calls_is_not_taken_for_multiplexing)
 	}
 }
 
+TEST(big_little_needs_no_extended_type)
+{
+	const uint64_t inst_retired = 0x8;
+
+	sim_boot("arm-big-little");
+	sim_write("6.1.0\n", "proc/sys/kernel/osrelease");
+	tally_open("instructions,L1-dcache-stores");
+	tally_read(HWT_SPAN_INTERVAL);
+	sim_advance(30 * NS_PER_MS);
+	sim_task_run(SIM_SELF, 3);
+	sim_advance(10 * NS_PER_MS);
+	tally_read(HWT_SPAN_INTERVAL);
+	assert_reading(0, OK,
+		       true_count("armv8_cortex_a55", inst_retired, 30) +
+			       true_count("armv8_cortex_a76", inst_retired, 10));
+	assert_missing(1, UNSUPPORTED, "needs Linux 6.6");
+}
+
 TEST(a_group_is_opened_on_each_kind)
 {
 	sim_boot(SIM_HYBRID);
@@ -157,6 +175,7 @@ int main(void)
 		SIM_TEST(a_task_that_stays_on_one_kind_is_counted_exactly),
 		SIM_TEST(the_time_between_the_kinds_calls_is_not_taken_for_multiplexing),
 		SIM_TEST(a_group_is_opened_on_each_kind),
+		SIM_TEST(big_little_needs_no_extended_type),
 		SIM_TEST(multiplexed_kinds_are_scaled_once),
 		SIM_TEST(multiplexing_on_one_kind_alone_is_scaled_once),
 		SIM_TEST(an_event_of_one_kind_is_not_stretched_over_the_other),

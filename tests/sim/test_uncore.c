@@ -32,7 +32,7 @@ static double read_by_package(uint64_t ms)
 	return read_by_box(0, ms) + read_by_box(1, ms) + read_by_box(2, ms) + read_by_box(3, ms);
 }
 
-TEST(boxes_and_packages_are_merged_whatever_the_target)
+TEST(boxes_and_packages_are_merged)
 {
 	static const char *const targets[] = { NULL, "all", "0-7" };
 
@@ -43,6 +43,18 @@ TEST(boxes_and_packages_are_merged_whatever_the_target)
 		assert_reading(0, OK, 2 * read_by_package(10));
 		assert_string_equal(hwt_reading_unit(tally_reading(0)), "MiB");
 	}
+}
+
+TEST(only_the_packages_of_the_chosen_cpus_are_counted)
+{
+	sim_boot(SIM_SPR);
+	tally_open("imc/cas_count_read/", .cpus = "6", .split = HWT_BY(HWT_LABEL_PACKAGE));
+	assert_int_equal(tally_measure(10), 1);
+	assert_reading(0, OK, read_by_package(10));
+	assert_int_equal(tally_label(0, HWT_LABEL_PACKAGE), 1);
+	tally_open("imc/cas_count_read/", .cpus = "1-2,5-6");
+	tally_measure(10);
+	assert_reading(0, OK, 2 * read_by_package(10));
 }
 
 TEST(the_machine_is_counted_while_the_task_sleeps)
@@ -115,6 +127,16 @@ TEST(a_crowded_box_is_scaled)
 		assert_reading(i, SCALED, 2 * true_count("uncore_cha_0", nth_config(i), 60));
 }
 
+TEST(an_alias_that_misses_a_scheduler_is_partial)
+{
+	sim_boot("intel-gnr-old-aliases");
+	tally_open("imc/cas_count_read/,imc/clockticks/");
+	tally_measure(10);
+	assert_reading(0, PARTIAL, read_by_box(0, 10) + read_by_box(1, 10));
+	assert_contains(tally_reason(0), "-M MemoryBW");
+	assert_null(tally_reason(1));
+}
+
 TEST(each_mesh_is_read_on_its_own_cpu)
 {
 	sim_boot(SIM_ARM);
@@ -142,13 +164,15 @@ TEST(a_box_is_counted_on_when_its_cpu_goes_offline)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SIM_TEST(boxes_and_packages_are_merged_whatever_the_target),
+		SIM_TEST(boxes_and_packages_are_merged),
+		SIM_TEST(only_the_packages_of_the_chosen_cpus_are_counted),
 		SIM_TEST(the_machine_is_counted_while_the_task_sleeps),
 		SIM_TEST(boxes_can_be_shown_apart),
 		SIM_TEST(energy_is_given_in_joules_for_each_package),
 		SIM_TEST(a_snapshot_is_a_level_and_no_difference),
 		SIM_TEST(a_per_package_event_is_counted_once_in_each),
 		SIM_TEST(a_crowded_box_is_scaled),
+		SIM_TEST(an_alias_that_misses_a_scheduler_is_partial),
 		SIM_TEST(each_mesh_is_read_on_its_own_cpu),
 		SIM_TEST(a_box_is_counted_on_when_its_cpu_goes_offline),
 	};

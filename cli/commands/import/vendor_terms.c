@@ -151,11 +151,11 @@ static void add_filter(struct encoder *encoder)
 
 	if (!filter)
 		return;
-	/* Intel's other filters are prose. */
+	/* Filter1 is the upper half of config1. Intel's other filters are prose. */
 	if (encoder->entry->dialect != DIALECT_INTEL)
 		text_printf(&encoder->terms, ",%s", filter);
 	else if (!strcmp(filter, "Filter1"))
-		add_unless_zero(encoder, "config1", number_of(encoder, "FILTER_VALUE"));
+		add_unless_zero(encoder, "config1", number_of(encoder, "FILTER_VALUE") << 32);
 }
 
 static const char *fixed_terms(const struct vendor_entry *entry, const struct index_fields *fields)
