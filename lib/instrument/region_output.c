@@ -118,13 +118,16 @@ int region_output_prepare(void)
 	int err;
 
 	wants_table = name && !strcmp(name, "-");
-	if (name)
+	if (wants_table)
 		note_descriptor(name);
 	if (!name || wants_table)
 		return 0;
 	join_run();
 	err = environment_anchor(&pattern, name, true);
-	return err ? err : check_writable();
+	if (err)
+		return err;
+	note_descriptor(text_string(&pattern));
+	return check_writable();
 }
 
 static int write_part(void *output, struct hwt_frame *part)
