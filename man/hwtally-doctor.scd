@@ -1,9 +1,14 @@
 Looks at the PMUs, the permissions and the sources of frequency, and gives a
 remedy for each obstacle. It changes no setting.
 
+With *--self-test* it counts loops of known length on each kind of core, and
+prints a table for a bug report. With *--capture* it saves what *--sysfs* and
+*--procfs* need to plan for this machine elsewhere, without private data.
+
 # EXIT STATUS
 
-0 if no check failed, 1 if one did, or 2 after an error.
+0 if no check failed, 1 if one did, or 2 after an error. With *--self-test*,
+3 if none failed but one could not run.
 
 # SEE ALSO
 

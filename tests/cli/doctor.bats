@@ -39,6 +39,97 @@ mock_procfs() {
 	assert_equal "$(jq -r 'select(.record == "meta").command' out.jsonl)" doctor
 }
 
+# outcomes FILTER: prints what a jq filter gives for each record of the self-test.
+outcomes() {
+	jq -r "select(.record == \"self_test\") | $1" out.jsonl
+}
+
+@test "--self-test finds no wrong count on this machine's PMU" {
+	need_counting
+	run --separate-stderr hwtally doctor --self-test --format jsonl -o out.jsonl
+	assert_equal "$(outcomes 'select(.result == "failed")')" ""
+	assert_match "$status" '^[03]$'
+	[[ $(outcomes 'select(.name == "counting" and .result == "ok")') ]] ||
+		skip "$(outcomes 'select(.result == "skipped").detail' | tail -n 1)"
+	outcomes 'select(.result == "skipped") | "# \(.name) could not run: \(.detail)"' >&3
+}
+
+@test "--self-test does not pass without a PMU, and says why" {
+	need_counting
+	need_breakpoints
+	mock_pmu software
+	inject ENOENT
+	examine 3 --self-test --sysfs sys
+	assert_check instructions skipped PMU
+	assert_equal "$(outcomes 'select(.name == "instructions") | [.expected, .got] | tojson')" \
+		'[null,null]'
+}
+
+@test "--self-test fails where a PMU counts something else, and its table names the machine" {
+	need_counting
+	need_breakpoints
+	mock_pmu cpu events/instructions=event=2
+	examine 1 --self-test --sysfs sys --cpuid GenuineIntel-6-8F-8
+	assert_check counting failed 'do not trust'
+	assert_equal "$(outcomes 'select(.name == "counting") |
+		"\(.pmu) \(.expected) \(.low) \(.high) \(.got < 100) \(.cpuid) \(.kernel)"')" \
+		"cpu 20000000 20000000 20020000 true GenuineIntel-6-8F-8 $(uname -r)"
+	run -1 hwtally doctor --self-test --sysfs sys --cpuid GenuineIntel-6-8F-8
+	assert_match "${output//$'\n'/ }" "^$(hwtally --version), Linux .*GenuineIntel-6-8F-8"
+	assert_match "$output" 'Check +Core +Expected +Got +Verdict'
+	assert_match "$output" 'breakpoint +1,000 +1,000 +ok'
+	assert_match "$output" 'counting +cpu +20,000,000 +[0-9]+ +failed +-100\.000 %'
+}
+
+@test "a capture gives the plans of the machine that it was taken of" {
+	local archive events
+	plan() {
+		hwtally stat --dry-run --format csv -o - -a --sysfs "$@" -e "$events"
+	}
+	for archive in intel-spr-2s:imc/cas_count_read/ intel-adl-hybrid:cpu_atom/mem-loads/ \
+		amd-zen4:cpu/event=0x28f/ arm-cmn700-2mesh:arm_cmn/dtc_cycles/; do
+		events=cycles,instructions,${archive#*:}
+		archive=${archive%%:*}
+		rm -rf machine
+		tar -xzf "$BATS_TEST_DIRNAME/../data/machines/$archive.tar.gz"
+		hwtally doctor --sysfs "$archive/sys" --capture - | tar -xzf -
+		plan "$archive/sys" >original
+		plan machine/sys --procfs machine/proc | diff original -
+	done
+}
+
+@test "a capture has the CPU's identity, and nothing private" {
+	mock_pmu cpu secret=SECRET
+	mock_procfs 2 0 0
+	mkdir -p sys/class/dmi/id sys/firmware/acpi/tables
+	echo SECRET | tee sys/class/dmi/id/product_serial sys/firmware/acpi/tables/NFIT \
+		proc/sys/kernel/hostname >>proc/self/status
+	printf '%s\t: %s\n' vendor_id AuthenticAMD 'cpu family' 25 model 17 'model name' EPYC \
+		stepping 1 Serial SECRET >proc/cpuinfo
+	drop_privileges
+	hwtally doctor --sysfs sys --procfs proc --capture machine.tar.gz
+	assert_equal "$(gzip -dc machine.tar.gz | grep -ac SECRET)" 0
+	assert_equal "$(tar -tvzf machine.tar.gz | awk '{ print $2 }' | sort -u)" 0/0
+	tar -xzf machine.tar.gz
+	[[ -e machine/sys/firmware/acpi/tables/NFIT ]]
+	run hwtally doctor --sysfs machine/sys --format jsonl -o out.jsonl
+	assert_check vendor-tables limited AuthenticAMD-25-11-1
+}
+
+@test "a capture that fails leaves the older file" {
+	mkdir empty
+	echo old >machine.tar.gz
+	run --separate-stderr hwtally doctor --capture machine.tar.gz --sysfs empty
+	assert_error 2 'no PMU and no CPU'
+	run --separate-stderr limited env PATH=empty "$HWTALLY" doctor --capture machine.tar.gz
+	assert_error 2 "cannot run 'gzip'"
+	run --separate-stderr hwtally doctor --capture machine.tar.gz --self-test
+	assert_error 2 --capture
+	assert_equal "$(<machine.tar.gz)" old
+	run --separate-stderr hwtally doctor --capture /dev/full
+	assert_error 2 'No space left'
+}
+
 @test "an ordinary user learns the level that each kind of counting needs" {
 	need_paranoid_level 2
 	as_ordinary_user

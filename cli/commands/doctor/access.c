@@ -23,13 +23,6 @@ static const char *probe(struct machine *machine, struct perf_event_attr attr, p
 	return refusal_diagnose(machine, &refused).reason;
 }
 
-const char *probe_own_event(struct machine *machine, struct perf_event_attr attr)
-{
-	attr.exclude_kernel = true;
-	attr.exclude_hv = true;
-	return probe(machine, attr, 0, -1);
-}
-
 static const struct perf_event_attr page_faults = {
 	.type = PERF_TYPE_SOFTWARE,
 	.config = PERF_COUNT_SW_PAGE_FAULTS,
@@ -45,7 +38,10 @@ static void conclude(struct finding *finding, const char *refusal, enum result i
 
 static void check_own_commands(struct machine *machine, struct finding *finding)
 {
-	conclude(finding, probe_own_event(machine, page_faults), RESULT_FAILED);
+	struct perf_event_attr attr = page_faults;
+
+	attr.exclude_kernel = attr.exclude_hv = true;
+	conclude(finding, probe(machine, attr, 0, -1), RESULT_FAILED);
 }
 
 static void check_kernel_mode(struct machine *machine, struct finding *finding)

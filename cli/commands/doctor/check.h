@@ -10,7 +10,10 @@ enum result {
 	RESULT_LIMITED, /* counting works, but less of it than could */
 	RESULT_SKIPPED,
 	RESULT_FAILED, /* nothing can be counted, or a count is wrong */
+	RESULT_COUNT
 };
+
+const char *result_name(enum result result);
 
 /* A zeroed finding is OK. */
 struct finding {
@@ -33,5 +36,5 @@ extern const struct check self_test_checks[];
 /* Fills a finding from a reason of the form "cause; remedy". */
 void finding_from_reason(struct finding *finding, enum result result, const char *reason);
 
-/* Opens and closes an event in user mode on this thread. Returns why that failed, or NULL. */
-const char *probe_own_event(struct machine *machine, struct perf_event_attr attr);
+/* Adds the identity of each kind of core, with " and " between them. It may add nothing. */
+void add_cpu_identities(struct machine *machine, struct text *out);

@@ -3,16 +3,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "capture.h"
 #include "command.h"
 #include "event/event.h"
 #include "output/listing.h"
 #include "run/meta.h"
+#include "self_test.h"
 #include "shared_options.h"
 
 struct settings {
 	struct output_options output;
 	struct hwt_events_options roots;
+	bool self_test;
+	const char *capture;
 };
 
 static const struct check *const check_tables[] = {
@@ -34,8 +37,13 @@ static const struct listing_column columns[] = {
 
 struct report {
 	struct listing listing;
-	unsigned int counts[ARRAY_SIZE(result_names)];
+	unsigned int counts[RESULT_COUNT];
 };
+
+const char *result_name(enum result result)
+{
+	return result_names[result];
+}
 
 void finding_from_reason(struct finding *finding, enum result result, const char *reason)
 {
@@ -110,42 +118,57 @@ static const char *conclusion(const struct report *report)
 	return "Counting works.";
 }
 
-static int write_report(const struct report *report, const struct output_meta *meta,
-			struct output *output)
-{
-	int err = output_begin(output, meta);
-
-	if (!err)
-		err = output_listing(output, &report->listing);
-	if (!err)
-		err = output_note(output, "");
-	return err ? err : output_note(output, conclusion(report));
-}
-
-static int examine(struct machine *machine, const struct settings *settings)
+/* Returns the exit status, or a negative errno. */
+static int report_checks(struct machine *machine, const struct output_meta *meta,
+			 struct output *output)
 {
 	struct report report = { .listing = { .record = "check",
 					      .columns = columns,
 					      .column_count = ARRAY_SIZE(columns) } };
+	int err = run_checks(machine, &report);
+
+	if (!err)
+		err = output_begin(output, meta);
+	if (!err)
+		err = output_listing(output, &report.listing);
+	if (!err)
+		err = output_note(output, "") ?: output_note(output, conclusion(&report));
+	listing_free(&report.listing);
+	if (err)
+		return err;
+	return report.counts[RESULT_FAILED] ? STATUS_NO : STATUS_DONE;
+}
+
+static int examine(struct machine *machine, const struct settings *settings)
+{
 	struct output_meta meta = { .command = "doctor" };
 	struct meta_texts texts = { 0 };
 	struct output *output;
 	int close_err;
-	int err;
+	int result;
 
 	if (output_open(&settings->output, &output))
 		return command_fail(STATUS_ERROR);
-	err = meta_describe(&meta, &texts, settings->output.format, &settings->roots);
-	if (!err)
-		err = run_checks(machine, &report);
-	if (!err)
-		err = write_report(&report, &meta, output);
+	result = meta_describe(&meta, &texts, settings->output.format, &settings->roots);
+	if (!result)
+		result = settings->self_test ? self_test_report(machine, &meta, output)
+					     : report_checks(machine, &meta, output);
 	close_err = output_close(output);
 	meta_texts_release(&texts);
-	listing_free(&report.listing);
-	if (err || close_err)
-		return command_fail(STATUS_ERROR);
-	return report.counts[RESULT_FAILED] ? STATUS_NO : STATUS_DONE;
+	return result < 0 || close_err ? command_fail(STATUS_ERROR) : result;
+}
+
+static int capture(struct machine *machine, const struct settings *settings)
+{
+	const struct output_options *output = &settings->output;
+
+	if (settings->self_test || output->path || output->append ||
+	    output->format != OUTPUT_TABLE) {
+		command_say("--capture only writes its archive; give --self-test, --format, -o and "
+			    "--append to another 'hwtally doctor'");
+		return STATUS_ERROR;
+	}
+	return capture_write(machine, settings->capture) ? command_fail(STATUS_ERROR) : STATUS_DONE;
 }
 
 static int run(char **argv)
@@ -164,12 +187,22 @@ static int run(char **argv)
 	}
 	if (hwt_events_new(&settings.roots, &events))
 		return command_fail(STATUS_ERROR);
-	result = examine(&events->machine, &settings);
+	result = settings.capture ? capture(&events->machine, &settings)
+				  : examine(&events->machine, &settings);
 	hwt_events_free(events);
 	return result;
 }
 
+static const struct option bug_report_options[] = {
+	{ "self-test", 0, NULL, "count loops of known length in each way, on each kind of core",
+	  option_set_flag, offsetof(struct settings, self_test) },
+	{ "capture", 0, "FILE", "save this machine's PMUs and topology as a .tar.gz, for --sysfs",
+	  option_set_text, offsetof(struct settings, capture) },
+	{ 0 },
+};
+
 static const struct option_group option_groups[] = {
+	{ "For a bug report", bug_report_options, 0 },
 	{ "Output", listing_output_option_table, offsetof(struct settings, output) },
 	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
 	{ 0 },
@@ -180,6 +213,8 @@ const struct command doctor_command = {
 	.summary = "Check what this user can count here, and say how to mend the rest",
 	.operands = "",
 	.examples = "  hwtally doctor\n"
-		    "  hwtally doctor --format jsonl | jq 'select(.remedy)'\n",
+		    "  hwtally doctor --format jsonl | jq 'select(.remedy)'\n"
+		    "  hwtally doctor --self-test\n"
+		    "  hwtally doctor --capture machine.tar.gz\n",
 	.run = run,
 };

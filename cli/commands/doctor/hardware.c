@@ -67,12 +67,12 @@ static int add_imports(const struct index_file *file, struct text *out)
 	return result;
 }
 
-static void add_identities(struct machine *machine, struct text *out)
+void add_cpu_identities(struct machine *machine, struct text *out)
 {
 	cpu_identity_vec identities = { 0 };
 
-	if (cpu_identities(machine, &identities) || !identities.count)
-		text_add(out, "of unknown identity");
+	if (cpu_identities(machine, &identities))
+		identities.count = 0;
 	for (size_t i = 0; i < identities.count; i++)
 		text_printf(out, "%s%s", i ? " and " : "", identities.items[i].text);
 	vec_free(&identities);
@@ -101,7 +101,11 @@ static void check_tables(struct machine *machine, struct finding *finding)
 		text_add(detail, ". They do not cover this CPU, ");
 		text_add(&finding->remedy, "import newer tables; see 'hwtally import --help'");
 	}
-	add_identities(machine, detail);
+	const size_t length = detail->length;
+
+	add_cpu_identities(machine, detail);
+	if (detail->length == length)
+		text_add(detail, "of unknown identity");
 }
 
 /* It is only the fallback, so the remedy for its absence is that of the tables. */

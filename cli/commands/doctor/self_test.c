@@ -1,42 +1,81 @@
 /* SPDX-License-Identifier: MIT */
-/* Work whose counts are known, measured through the public API as any program would. */
+/* All but the read in user space are measured through the public API, as any program would. */
+#include "self_test.h"
+
 #include <inttypes.h>
-#include <linux/hw_breakpoint.h>
-#include <stdio.h>
+#include <math.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "count/capacity.h"
+#include "event/event.h"
+#include "kernel/affinity.h"
+#include "kernel/timer.h"
+#include "kernel/user_counter.h"
 
 enum {
 	STORES = 1000,
 	PAGES = 1000,
-	LOOP_TURNS = 1000000,
+	SHORT_LOOP_TURNS = 1000000,
+	LOOP_TURNS = 10000000,
+	THREADS = 4,
+	/* More than can run at once, as instructions may also have up to two fixed counters. */
+	EVENTS_BEYOND_GENERAL_COUNTERS = 4,
+	GENERAL_COUNTERS_IF_UNKNOWN = 20,
+	/* The kernel moves the events on by one every 1 to 10 ms, and each needs several turns. */
+	MULTIPLEXED_MS = 400,
 	/* The first try also faults in the code that it runs. A wrong counter is wrong each time.
 	 */
 	TRIES = 3,
 };
 
-struct known_answer {
-	const char *event;
-	struct perf_event_attr attr; /* the same event, to learn whether it can be opened at all */
-	int (*work)(void);
-	const char *work_done; /* "stores" */
-	double answer;
-	double excess; /* what starting and stopping the counter may add */
+/* One test, on one kind of core or on any. */
+struct run {
+	const struct known_answer *test;
+	struct machine *machine;
+	const pmu_vec *cores; /* the PMU of each kind of core */
+	const struct cpuset *allowed_cpus;
+	const struct pmu *pmu; /* or NULL */
+	struct hwt_events *events;
+	uint64_t work_done; /* stores, pages or turns of the loop */
+	struct self_test_outcome outcome;
 };
+
+struct known_answer {
+	const char *name;
+	const char *unit; /* what is counted, for people */
+	void (*name_events)(const struct run *run, struct text *events);
+	int (*work)(struct run *run);
+	/* Counts the work once, and passes each count to note_count(). */
+	int (*measure)(struct run *run);
+	unsigned int per_work; /* the count for each store, page or turn */
+	size_t first_judged; /* the events before this one have no known answer */
+	bool is_multiplexed;
+	/*
+	 * How far above the answer a count may be. It includes the code that starts and stops the
+	 * counter, and many chips add one for each interrupt and page fault. None of that can lower
+	 * a count, so only a multiplexed one, which is an estimate, may be as far below.
+	 */
+	double tolerance;
+};
+
+/*
+ * The work
+ */
 
 static volatile uint64_t watched;
 
-static int store(void)
+static int store(struct run *run)
 {
 	for (uint64_t i = 0; i < STORES; i++)
 		watched = i;
+	run->work_done = STORES;
 	return 0;
 }
 
 /* AddressSanitizer's checks would fault in pages of their own. */
-__attribute__((no_sanitize("address"))) static int touch_pages(void)
+__attribute__((no_sanitize("address"))) static int touch_pages(struct run *run)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
 	char *memory = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
@@ -48,133 +87,420 @@ __attribute__((no_sanitize("address"))) static int touch_pages(void)
 	for (size_t i = 0; i < PAGES; i++)
 		((volatile char *)memory)[i * page] = 1;
 	munmap(memory, PAGES * page);
+	run->work_done = PAGES;
 	return 0;
 }
 
-/* Two instructions in each turn. */
-static int loop(void)
+/* Each turn is two instructions, of which one is a branch. */
+static uint64_t loop(uint64_t turns)
 {
-	uint64_t turns = LOOP_TURNS;
+	uint64_t left = turns;
 
 #if defined(__x86_64__)
-	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(left) : : "cc");
 #elif defined(__aarch64__)
-	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(left) : : "cc");
 #else
 #error "hwtally supports x86-64 and arm64"
 #endif
+	return turns;
+}
+
+static int loop_briefly(struct run *run)
+{
+	run->work_done = loop(SHORT_LOOP_TURNS);
 	return 0;
 }
 
-static bool is_right(const struct known_answer *test, double count)
+static int loop_once(struct run *run)
 {
-	return count >= test->answer && count <= test->answer + test->excess;
+	run->work_done = loop(LOOP_TURNS);
+	return 0;
 }
 
-static int count_once(struct hwt_counters *counters, const struct known_answer *test, double *count)
+static int loop_for_a_while(struct run *run)
 {
-	const struct hwt_frame *frame;
-	int err = hwt_counters_start(counters);
+	const uint64_t end_ns = timer_thread_cpu_ns() + MULTIPLEXED_MS * NS_PER_MS;
 
-	if (!err)
-		err = test->work();
-	if (!err)
-		err = hwt_counters_stop(counters);
-	if (!err)
-		err = hwt_counters_read(counters, HWT_SPAN_INTERVAL, &frame);
-	return err ? err : hwt_reading_value(hwt_frame_reading(frame, 0), count);
+	for (run->work_done = 0; timer_thread_cpu_ns() < end_ns;)
+		run->work_done += loop(LOOP_TURNS);
+	return 0;
 }
 
-static int count_work(const struct machine *machine, const struct known_answer *test, double *count)
+static void *run_thread(void *unused UNUSED)
 {
-	const struct hwt_events_options roots = { .size = sizeof(roots),
-						  .sysfs = machine->sysfs,
-						  .procfs = machine->procfs };
-	const struct hwt_counters_options stopped = { .size = sizeof(stopped),
-						      .flags = HWT_COUNTERS_STOPPED };
-	struct hwt_counters *counters = NULL;
-	struct hwt_events *events = NULL;
-	int err = hwt_events_new(&roots, &events);
+	loop(LOOP_TURNS);
+	return NULL;
+}
 
-	if (!err)
-		err = hwt_events_add(events, test->event);
-	if (!err)
-		err = hwt_counters_open(events, &stopped, &counters);
-	for (int i = 0; !err && i < TRIES && !is_right(test, *count); i++)
-		err = count_once(counters, test, count);
-	hwt_counters_close(counters);
-	hwt_events_free(events);
+static int loop_in_threads(struct run *run)
+{
+	pthread_t threads[THREADS];
+	size_t started = 0;
+	int code = 0;
+
+	while (started < THREADS &&
+	       !(code = pthread_create(&threads[started], NULL, run_thread, NULL)))
+		started++;
+	while (started)
+		pthread_join(threads[--started], NULL);
+	run->work_done = (uint64_t)THREADS * LOOP_TURNS;
+	return code ? error_set(code, "cannot start a thread: %s", error_text(code)) : 0;
+}
+
+/* Confines this thread, and those that it starts, to the CPUs of @pmu that are among @allowed. */
+static int move_to_cores(const struct pmu *pmu, const struct cpuset *allowed)
+{
+	struct cpuset cpus = { 0 };
+	int err = 0;
+
+	vec_for_each(cpu, &allowed->cpus) {
+		if (!err && (!pmu->is_hybrid || cpuset_has(&pmu->cpus, *cpu)))
+			err = cpuset_add(&cpus, *cpu);
+	}
+	if (!err && (!cpus.cpus.count || affinity_set(&cpus)))
+		err = error_set(EINVAL,
+				"this process may run on no CPU of %s; bring one online, or run it "
+				"outside taskset and cpusets",
+				pmu->name);
+	cpuset_free(&cpus);
 	return err;
 }
 
-static void run_test(struct machine *machine, const struct known_answer *test,
-		     struct finding *finding)
+static int loop_on_each_kind_of_core(struct run *run)
 {
-	const char *refusal = probe_own_event(machine, test->attr);
-	double count = 0;
+	int err = 0;
 
-	if (refusal) {
-		finding_from_reason(finding, RESULT_SKIPPED, refusal);
-		return;
+	run->work_done = 0;
+	for (size_t i = 0; !err && i < run->cores->count; i++) {
+		err = move_to_cores(run->cores->items[i], run->allowed_cpus);
+		run->work_done += loop(LOOP_TURNS);
 	}
-	if (count_work(machine, test, &count)) {
-		finding_from_reason(finding, RESULT_FAILED, hwt_error_message());
-		return;
+	return err;
+}
+
+/*
+ * The events
+ */
+
+static void name_breakpoint(const struct run *run UNUSED, struct text *events)
+{
+	text_printf(events, "mem:0x%" PRIxPTR "/8:w:u", (uintptr_t)&watched);
+}
+
+static void name_page_faults(const struct run *run UNUSED, struct text *events)
+{
+	text_add(events, "page-faults:u");
+}
+
+static void name_instructions(const struct run *run, struct text *events)
+{
+	if (run->pmu)
+		text_printf(events, "%s/instructions/u", run->pmu->name);
+	else
+		text_add(events, "instructions:u");
+}
+
+static void name_branches(const struct run *run, struct text *events)
+{
+	text_printf(events, "%s/branches/u", run->pmu->name);
+}
+
+static void name_group(const struct run *run, struct text *events)
+{
+	text_printf(events, "{%s/cycles/u,%s/instructions/u}", run->pmu->name, run->pmu->name);
+}
+
+static void name_too_many(const struct run *run, struct text *events)
+{
+	const struct capacity capacity = capacity_of(run->machine, run->pmu);
+	const int general = capacity.source ? capacity.general : GENERAL_COUNTERS_IF_UNKNOWN;
+
+	for (int i = 0; i < general + EVENTS_BEYOND_GENERAL_COUNTERS; i++) {
+		text_add(events, i ? "," : "");
+		name_instructions(run, events);
 	}
-	text_printf(&finding->detail, "%.0f %s were counted as %.0f", test->answer, test->work_done,
-		    count);
-	if (is_right(test, count))
+}
+
+/*
+ * The ways to count
+ */
+
+static void note_count(struct run *run, double count)
+{
+	struct self_test_outcome *outcome = &run->outcome;
+	const uint64_t expected = run->work_done * run->test->per_work;
+	const uint64_t slack = (uint64_t)((double)expected * run->test->tolerance);
+
+	if (outcome->has_count &&
+	    fabs(count - (double)expected) <= fabs((double)outcome->got - (double)expected))
 		return;
-	finding->result = RESULT_FAILED;
-	text_add(&finding->remedy,
-		 "stop any debugger or profiler and try again; if the count stays "
-		 "wrong, do not trust such events on this kernel or hypervisor");
+	outcome->has_count = true;
+	outcome->expected = expected;
+	outcome->low = run->test->is_multiplexed ? expected - slack : expected;
+	outcome->high = expected + slack;
+	outcome->got = count < (double)UINT64_MAX ? (uint64_t)count : UINT64_MAX;
+}
+
+/* A reading that admits to being inexact is not wrong, but it verifies nothing. */
+static int note_frame(struct run *run, const struct hwt_frame *frame)
+{
+	bool was_multiplexed = false;
+
+	for (size_t i = run->test->first_judged; i < hwt_frame_size(frame); i++) {
+		const struct hwt_reading *reading = hwt_frame_reading(frame, i);
+		const enum hwt_status status = hwt_reading_status(reading);
+		const bool is_scaled = status == HWT_STATUS_SCALED;
+		double count;
+
+		if (is_scaled && !run->test->is_multiplexed)
+			return error_set(EBUSY, "the counter was shared with another program; stop "
+						"any profiler, and try again");
+		if ((status != HWT_STATUS_OK && !is_scaled) || hwt_reading_value(reading, &count))
+			return error_set(ENODATA, "%s",
+					 hwt_reading_reason(reading) ?: hwt_status_name(status));
+		was_multiplexed |= is_scaled;
+		note_count(run, count);
+	}
+	if (run->test->is_multiplexed && !was_multiplexed)
+		return error_set(ENODATA, "all %zu events found a counter, so none was multiplexed",
+				 hwt_frame_size(frame));
+	return 0;
+}
+
+static int measure_by_counters(struct run *run)
+{
+	const struct hwt_counters_options stopped = { .size = sizeof(stopped),
+						      .flags = HWT_COUNTERS_STOPPED };
+	struct hwt_counters *counters = NULL;
+	const struct hwt_frame *frame = NULL;
+	int err = hwt_counters_open(run->events, &stopped, &counters);
+
+	if (!err)
+		err = hwt_counters_start(counters);
+	if (!err)
+		err = run->test->work(run);
+	if (!err)
+		err = hwt_counters_stop(counters);
+	if (!err)
+		err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &frame);
+	if (!err)
+		err = note_frame(run, frame);
+	hwt_counters_close(counters);
+	return err;
+}
+
+static int measure_by_meter(struct run *run)
+{
+	struct hwt_meter *meter = NULL;
+	struct hwt_sample *before = NULL;
+	struct hwt_sample *after = NULL;
+	const struct hwt_frame *frame = NULL;
+	int err = hwt_meter_open(run->events, NULL, &meter);
+
+	if (!err)
+		err = hwt_sample_new(meter, &before) ?: hwt_sample_new(meter, &after);
+	if (!err)
+		err = hwt_meter_read(meter, before);
+	if (!err)
+		err = run->test->work(run);
+	if (!err)
+		err = hwt_meter_read(meter, after);
+	if (!err)
+		err = hwt_meter_subtract(meter, after, before, &frame);
+	if (!err)
+		err = note_frame(run, frame);
+	hwt_sample_free(after);
+	hwt_sample_free(before);
+	hwt_meter_close(meter);
+	return err;
+}
+
+static int read_page(const struct perf_event_mmap_page *page, uint64_t *count)
+{
+	if (!page)
+		return error_set(EPERM, "the counter's page cannot be mapped; raise ulimit -l");
+	if (user_counter_read(page, count))
+		return 0;
+	return error_set(EPERM, "reads in user space are off, or no counter is free; %s",
+			 USER_COUNTER_CONFIG1 ? "run 'sudo sysctl kernel.perf_user_access=1'"
+					      : "write 1 to the PMU's file rdpmc in sysfs");
+}
+
+/* A meter falls back on read() without a word, so it cannot show that rdpmc or mrs works. */
+static int measure_in_user_space(struct run *run)
+{
+	const struct event *event = run->events->list.items;
+	union perf_attr attr;
+	struct refused_open refused = { .attr = &attr, .pmu = run->pmu, .cpu = -1 };
+	const struct perf_event_mmap_page *page;
+	uint64_t before = 0;
+	uint64_t after = 0;
+	int err;
+	int fd;
+
+	if (!event->instance_count)
+		return error_set(ENODATA, "%s", event->reason);
+	event_make_attr(event, event->instances, &attr);
+	attr.attr.config1 |= USER_COUNTER_CONFIG1;
+	attr.attr.pinned = true;
+	fd = perf_open(&attr, 0, -1, -1, 0);
+	refused.code = -fd;
+	if (fd < 0)
+		return error_set(-fd, "%s", refusal_diagnose(run->machine, &refused).reason);
+	page = user_counter_map(fd);
+	err = read_page(page, &before);
+	if (!err)
+		err = run->test->work(run);
+	if (!err)
+		err = read_page(page, &after);
+	if (!err)
+		note_count(run, (double)(after - before));
+	user_counter_unmap(page);
+	perf_close(fd);
+	return err;
+}
+
+/*
+ * The tests
+ */
+
+#define INSTRUCTIONS(test_name, events, loops, method)                                         \
+	.name = (test_name), .unit = "instructions", .name_events = (events), .work = (loops), \
+	.measure = (method), .per_work = 2
+
+static const struct known_answer breakpoint_test = {
+	.name = "breakpoint",
+	.unit = "stores",
+	.name_events = name_breakpoint,
+	.work = store,
+	.measure = measure_by_counters,
+	.per_work = 1,
+};
+
+static const struct known_answer page_fault_test = {
+	.name = "page-faults",
+	.unit = "faults on fresh pages",
+	.name_events = name_page_faults,
+	.work = touch_pages,
+	.measure = measure_by_counters,
+	.per_work = 1,
+	.tolerance = 0.01,
+};
+
+static const struct known_answer instruction_test = {
+	INSTRUCTIONS("instructions", name_instructions, loop_briefly, measure_by_counters),
+	.tolerance = 0.01,
+};
+
+static const struct known_answer migration_test = {
+	INSTRUCTIONS("migration", name_instructions, loop_on_each_kind_of_core,
+		     measure_by_counters),
+	.tolerance = 0.001,
+};
+
+static const struct known_answer core_tests[] = {
+	{ INSTRUCTIONS("counting", name_instructions, loop_once, measure_by_counters),
+	  .tolerance = 0.001 },
+	{ .name = "branches",
+	  .unit = "branches",
+	  .name_events = name_branches,
+	  .work = loop_once,
+	  .measure = measure_by_counters,
+	  .per_work = 1,
+	  .tolerance = 0.001 },
+	{ INSTRUCTIONS("group", name_group, loop_once, measure_by_counters), .first_judged = 1,
+	  .tolerance = 0.001 },
+	/* The speed of the loop changes with the core's frequency, and with its SMT sibling's load.
+	 */
+	{ INSTRUCTIONS("multiplexing", name_too_many, loop_for_a_while, measure_by_counters),
+	  .is_multiplexed = true, .tolerance = 0.1 },
+	/* Starting the threads is counted too. */
+	{ INSTRUCTIONS("threads", name_instructions, loop_in_threads, measure_by_counters),
+	  .tolerance = 0.01 },
+	{ INSTRUCTIONS("meter", name_instructions, loop_once, measure_by_meter),
+	  .tolerance = 0.001 },
+	{ INSTRUCTIONS("user-read", name_instructions, loop_once, measure_in_user_space),
+	  .tolerance = 0.001 },
+};
+
+static bool is_right(const struct self_test_outcome *outcome)
+{
+	return outcome->has_count && outcome->got >= outcome->low && outcome->got <= outcome->high;
+}
+
+static int resolve_events(struct run *run)
+{
+	const struct hwt_events_options roots = { .size = sizeof(roots),
+						  .sysfs = run->machine->sysfs,
+						  .procfs = run->machine->procfs };
+	struct text names = { 0 };
+	int err = hwt_events_new(&roots, &run->events);
+
+	run->test->name_events(run, &names);
+	if (!err)
+		err = text_check(&names) ?: hwt_events_add(run->events, text_string(&names));
+	text_free(&names);
+	return err;
+}
+
+static void skip(struct run *run)
+{
+	run->outcome.has_count = false;
+	finding_from_reason(&run->outcome.finding, RESULT_SKIPPED, hwt_error_message());
+}
+
+/* Returns how many tries it took, or 0 if the test cannot run. */
+static int run_test(struct run *run)
+{
+	struct self_test_outcome *outcome = &run->outcome;
+	int err = resolve_events(run);
+	int tries = 0;
+
+	for (; !err && tries < TRIES && !is_right(outcome); tries++) {
+		outcome->has_count = false;
+		err = run->test->measure(run);
+	}
+	if (err) {
+		skip(run);
+	} else if (!is_right(outcome)) {
+		outcome->finding.result = RESULT_FAILED;
+		text_add(&outcome->finding.remedy,
+			 "stop any debugger or profiler and try again; if the count stays "
+			 "wrong, do not trust such events on this kernel or hypervisor");
+	}
+	hwt_events_free(run->events);
+	return err ? 0 : tries;
+}
+
+/*
+ * As checks of plain `doctor`
+ */
+
+static void examine(struct machine *machine, const struct known_answer *test,
+		    struct finding *finding)
+{
+	struct run run = { .test = test, .machine = machine };
+
+	if (run_test(&run))
+		text_printf(&run.outcome.finding.detail, "%" PRIu64 " %s were counted as %" PRIu64,
+			    run.outcome.expected, test->unit, run.outcome.got);
+	*finding = run.outcome.finding;
 }
 
 static void test_breakpoint(struct machine *machine, struct finding *finding)
 {
-	char event[64];
-	const struct known_answer test = {
-		.event = event,
-		.attr = { .type = PERF_TYPE_BREAKPOINT,
-			  .bp_type = HW_BREAKPOINT_W,
-			  .bp_addr = (uintptr_t)&watched,
-			  .bp_len = sizeof(watched) },
-		.work = store,
-		.work_done = "stores",
-		.answer = STORES,
-	};
-
-	snprintf(event, sizeof(event), "mem:0x%" PRIxPTR "/8:w:u", (uintptr_t)&watched);
-	run_test(machine, &test, finding);
+	examine(machine, &breakpoint_test, finding);
 }
 
 static void test_page_faults(struct machine *machine, struct finding *finding)
 {
-	static const struct known_answer test = {
-		.event = "page-faults:u",
-		.attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS },
-		.work = touch_pages,
-		.work_done = "faults on fresh pages",
-		.answer = PAGES,
-		.excess = 10,
-	};
-
-	run_test(machine, &test, finding);
+	examine(machine, &page_fault_test, finding);
 }
 
 static void test_instructions(struct machine *machine, struct finding *finding)
 {
-	static const struct known_answer test = {
-		.event = "instructions:u",
-		.attr = { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS },
-		.work = loop,
-		.work_done = "instructions",
-		.answer = 2 * LOOP_TURNS,
-		.excess = 20000,
-	};
-
-	run_test(machine, &test, finding);
+	examine(machine, &instruction_test, finding);
 }
 
 const struct check self_test_checks[] = {
@@ -183,3 +509,74 @@ const struct check self_test_checks[] = {
 	{ "test-instructions", test_instructions },
 	{ 0 },
 };
+
+/*
+ * As `doctor --self-test`
+ */
+
+static int report_test(struct run run, self_test_handler *handle, void *context)
+{
+	struct finding *finding = &run.outcome.finding;
+	int tries = 0;
+	int err;
+
+	run.outcome.name = run.test->name;
+	run.outcome.pmu = run.pmu ? run.pmu->name : NULL;
+	if (run.pmu && move_to_cores(run.pmu, run.allowed_cpus))
+		skip(&run);
+	else
+		tries = run_test(&run);
+	affinity_set(run.allowed_cpus);
+	if (tries > 1)
+		text_printf(&finding->detail, "at try %d", tries);
+	err = text_check(&finding->detail) ?: text_check(&finding->remedy);
+	if (!err)
+		err = handle(context, &run.outcome);
+	text_free(&finding->detail);
+	text_free(&finding->remedy);
+	return err;
+}
+
+static int find_cores(struct machine *machine, pmu_vec *cores)
+{
+	const struct pmu *pmus;
+	size_t count = 0;
+	int err = pmu_all(machine, &pmus, &count);
+
+	for (size_t i = 0; !err && i < count; i++) {
+		if (pmus[i].kind == PMU_CORE)
+			err = vec_push(cores, &pmus[i]);
+	}
+	return err;
+}
+
+int self_test_run(struct machine *machine, self_test_handler *handle, void *context)
+{
+	static const struct known_answer *const on_any_core[] = { &breakpoint_test,
+								  &page_fault_test,
+								  &instruction_test };
+	struct cpuset allowed_cpus = { 0 };
+	pmu_vec cores = { 0 };
+	struct run run = { .machine = machine, .allowed_cpus = &allowed_cpus, .cores = &cores };
+	int err = find_cores(machine, &cores);
+
+	if (!err && affinity_get(&allowed_cpus))
+		err = error_set(EINVAL, "cannot tell on which CPUs this process may run");
+	for (size_t i = 0; !err && i < ARRAY_SIZE(on_any_core); i++) {
+		run.test = on_any_core[i];
+		err = report_test(run, handle, context);
+	}
+	run.test = &migration_test;
+	if (!err && cores.count > 1)
+		err = report_test(run, handle, context);
+	vec_for_each(pmu, &cores) {
+		run.pmu = *pmu;
+		for (size_t i = 0; !err && i < ARRAY_SIZE(core_tests); i++) {
+			run.test = &core_tests[i];
+			err = report_test(run, handle, context);
+		}
+	}
+	cpuset_free(&allowed_cpus);
+	vec_free(&cores);
+	return err;
+}
