@@ -229,6 +229,12 @@ static bool has_open_terms(const char *event)
 	return slash && slash == strrchr(event, '/') && !match_has_prefix(event, "mem:");
 }
 
+/* The row of a `percore` event has no number of CPUs, so its second cell is the unit. */
+static bool has_cpu_count(const struct cursor *cursor)
+{
+	return cursor->end - cursor->at > 1 && strspn(cursor->at[1], DIGITS "<-");
+}
+
 /* [TIME] [PLACE [CPUS]] VALUE UNIT EVENT [CGROUP] [VARIANCE%] */
 static bool take_head(struct cursor *cursor, bool commas_clash, struct perf_line *line)
 {
@@ -250,7 +256,8 @@ static bool take_head(struct cursor *cursor, bool commas_clash, struct perf_line
 		take(cursor);
 	if (cursor->at < cursor->end && **cursor->at != '<' && !read_number(*cursor->at, &number)) {
 		line->place = take(cursor);
-		if (read_topology(line->place, &labels) && !labels_have(&labels, HWT_LABEL_CPU))
+		if (read_topology(line->place, &labels) && !labels_have(&labels, HWT_LABEL_CPU) &&
+		    has_cpu_count(cursor))
 			line->cpus = take(cursor);
 		while (!labels.present && !is_thread(line->place) && cursor->at < cursor->end)
 			rejoin(cursor, line->place);

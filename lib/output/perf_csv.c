@@ -59,11 +59,11 @@ static void add_time(struct line *line, const struct page *page, const struct hw
 	}
 }
 
-static void add_place(struct line *line, const struct place *place, struct perf_site site)
+static void add_place(struct line *line, struct perf_site site)
 {
-	place_add(line->text, place, site.labels, escape_plain);
+	place_add(line->text, site.place, site.labels, escape_plain);
 	end_text(line);
-	if (place->counts_cpus) {
+	if (site.place->counts_cpus) {
 		text_add_u64(line->text, site.cpus);
 		end_number(line);
 	}
@@ -149,7 +149,7 @@ static int perf_csv_frame(struct page *page, const struct hwt_frame *frame)
 		}
 		line.field_start = text->length;
 		if (place)
-			add_place(&line, place, perf_site_of(frame, place, reading));
+			add_place(&line, perf_site_of(frame, place, reading));
 		if (at && perf_same_figures(reading, reading - 1)) {
 			text_add_again(text, figures.start, figures.end);
 			continue;

@@ -8,8 +8,9 @@ enum {
 	DECIMALS = 6
 };
 
-static void add_place(struct text *text, const struct place *place, struct perf_site site)
+static void add_place(struct text *text, struct perf_site site)
 {
+	const struct place *place = site.place;
 	const struct labels *labels = site.labels;
 
 	escape_json_quoted(text, place->key);
@@ -87,7 +88,7 @@ static int perf_json_frame(struct page *page, const struct hwt_frame *frame)
 			text_add(text, ", ");
 		}
 		if (place)
-			add_place(text, place, perf_site_of(frame, place, reading));
+			add_place(text, perf_site_of(frame, place, reading));
 		if (at && perf_same_figures(reading, reading - 1)) {
 			text_add_again(text, figures_start, figures_end);
 			continue;

@@ -21,6 +21,16 @@ const struct place *place_of(label_set split)
 	return NULL;
 }
 
+const struct place *place_of_row(const struct place *place, const struct hwt_reading *reading)
+{
+	static const struct place percore = { HWT_LABEL_CORE, "core", false };
+
+	if (place->label == HWT_LABEL_CPU && !labels_have(&reading->labels, HWT_LABEL_CPU) &&
+	    labels_have(&reading->labels, HWT_LABEL_CORE) && !reading->is_sensor)
+		return &percore;
+	return place;
+}
+
 /* A machine that names no dies has one in each package. */
 static void add_part(struct text *text, const char *prefix, const struct labels *labels,
 		     enum hwt_label label)
@@ -77,13 +87,14 @@ struct perf_site perf_site_of(const struct hwt_frame *frame, const struct place 
 {
 	const struct labels *own = &reading->labels;
 
+	place = place_of_row(place, reading);
 	/* A row with only a name is a task's, and must not pass for another task. */
 	if (labels_have(own, place->label) || labels_have(own, HWT_LABEL_COMM))
-		return (struct perf_site){ own, reading->cpus };
+		return (struct perf_site){ place, own, reading->cpus };
 	for (size_t i = 0; i < frame->readings.count; i++)
 		if (labels_have(&frame->readings.items[i].labels, place->label))
-			return (struct perf_site){ &frame->readings.items[i].labels, 1 };
-	return (struct perf_site){ own, reading->cpus };
+			return (struct perf_site){ place, &frame->readings.items[i].labels, 1 };
+	return (struct perf_site){ place, own, reading->cpus };
 }
 
 void perf_add_started(struct page *page)

@@ -17,12 +17,17 @@ struct place {
 /* The narrowest place in @split, or NULL. */
 const struct place *place_of(label_set split);
 
+/* The place of one row in a frame of @place. Among rows for CPUs, `percore` gives one for a core.
+ */
+const struct place *place_of_row(const struct place *place, const struct hwt_reading *reading);
+
 /* Adds "CPU3", "S0-D0-C1", "N0" or "make-1234"; nothing for a reading that has no such place. */
 void place_add(struct text *text, const struct place *place, const struct labels *labels,
 	       escape_function *escape);
 
 /* A place, and how many CPUs it has. */
 struct perf_site {
+	const struct place *place;
 	const struct labels *labels;
 	unsigned int cpus;
 };

@@ -52,7 +52,7 @@ static enum style add_place(struct text *text, const struct row *row)
 
 	if (!row->place)
 		return STYLE_PLAIN;
-	place_add(text, row->place, &reading->labels, escape_plain);
+	place_add(text, place_of_row(row->place, reading), &reading->labels, escape_plain);
 	if (row->place->counts_cpus && reading->cpus) {
 		text_add(text, " (");
 		text_add_u64(text, reading->cpus);
