@@ -279,6 +279,24 @@ static union perf_attr refused_attr(const struct request *request, int err)
 	return make_attr(request, concessions);
 }
 
+/*
+ * ENOENT is about the event or about its cgroup, and every kernel has the dummy event. cgroup2
+ * gives cgroups the implicit perf_event controller only once some controller has been enabled.
+ */
+static bool is_cgroup_countable(const struct request *request, const struct placement *placement)
+{
+	const union perf_attr dummy = { .attr = { .type = PERF_TYPE_SOFTWARE,
+						  .config = PERF_COUNT_SW_DUMMY,
+						  .disabled = 1,
+						  .exclude_kernel = 1 } };
+	const int fd =
+		perf_open(&dummy, request->cgroup_fd, placement->cpu, -1, PERF_FLAG_PID_CGROUP);
+
+	if (fd >= 0)
+		perf_close(fd);
+	return fd != -ENOENT;
+}
+
 struct doubt opener_explain(struct opener *opener, size_t counter,
 			    const struct placement *placement, int err)
 {
@@ -296,6 +314,12 @@ struct doubt opener_explain(struct opener *opener, size_t counter,
 
 	if (request->instance->absence)
 		return (struct doubt){ HWT_STATUS_UNSUPPORTED, request->instance->absence };
+	if (err == -ENOENT && request->cgroup_fd >= 0 && !is_cgroup_countable(request, placement))
+		return (struct doubt){
+			HWT_STATUS_GONE,
+			"the cgroup was removed, or has no perf_event controller; "
+			"if it exists, write +pids to the root's cgroup.subtree_control"
+		};
 	/* Where kernel mode could have been left out, it is not what stood in the way. */
 	if (can_do_without_kernel(request, placement) && takes_exclude_bits(request->instance) &&
 	    (err == -EACCES ||
