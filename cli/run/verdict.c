@@ -25,13 +25,12 @@ bool verdict_start_workload(struct verdict *verdict, struct hwt_workload *worklo
 	return !err;
 }
 
-void verdict_require_values(struct verdict *verdict, const struct hwt_frame *frame,
-			    size_t requested)
+void verdict_require_values(struct verdict *verdict, const struct hwt_frame *frame)
 {
 	vec_for_each(reading, &frame->readings) {
 		if (verdict->first_missing.length)
 			return;
-		if (reading->index < requested && !reading_has_value(reading))
+		if (!reading_has_value(reading) && !reading_is_dispensable(reading))
 			text_printf(&verdict->first_missing, "%s has no value: %s", reading->name,
 				    reading->reason ? reading->reason
 						    : hwt_status_name(reading->status));

@@ -20,9 +20,8 @@ void verdict_note_status(struct verdict *verdict, int workload_status);
 /* Lets @workload exec, unless it is NULL. If it cannot, this says why and returns false. */
 bool verdict_start_workload(struct verdict *verdict, struct hwt_workload *workload);
 
-/* Holds the readings whose index is below @requested to --strict. */
-void verdict_require_values(struct verdict *verdict, const struct hwt_frame *frame,
-			    size_t requested);
+/* Holds the readings to --strict. */
+void verdict_require_values(struct verdict *verdict, const struct hwt_frame *frame);
 
 /* Says what --strict missed, frees the verdict, and returns the exit status. */
 int verdict_finish(struct verdict *verdict);

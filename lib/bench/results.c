@@ -44,10 +44,18 @@ static int take_outcome(struct collector *collector, size_t index, const struct 
 	};
 
 	describe(collector, &reading);
-	if (!outcome->is_known)
+	if (!outcome->is_known) {
 		reading_degrade(
 			&reading, HWT_STATUS_NOT_COUNTED,
 			"this CPU's kind of core does not count it; choose another with -cpu");
+		reading.kinds = (struct core_kinds){
+			.counted = 1,
+			.ran_on_others = true,
+			.is_optional =
+				index < collector->selection->ticks &&
+				collector->selection->events->list.items[index].is_metric_input,
+		};
+	}
 	labels_set_text(&reading.labels, HWT_LABEL_LEVEL, unless_empty(outcome->level));
 	reading_set_value(&reading, outcome->figure.value);
 	if (collector->bench->numbers[HWT_BENCH_RANGE] || reading.status == HWT_STATUS_ESTIMATED ||
@@ -97,6 +105,8 @@ static int publish_one(struct hwt_bench *bench, struct hwt_reading reading, size
 	struct results *results = &bench->results;
 	bool is_kept;
 
+	if (reading_is_dispensable(&reading))
+		return 0;
 	if (bench->numbers[HWT_BENCH_REMOVE_EMPTY_EVENTS] && reading.status == HWT_STATUS_OK &&
 	    fabs(reading.value) < 0.005)
 		return 0;

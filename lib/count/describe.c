@@ -1,21 +1,36 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/describe.h"
 
-static int find_idle_cause(struct machine *machine, const struct event *event, size_t addend,
-			   enum idle_cause *cause)
+static bool has_cpu_of(const struct cpuset *cpus, const struct pmu *pmu)
 {
-	const struct pmu *pmus;
-	size_t count;
-	size_t kinds = 0;
-	size_t counted = 0;
-	int err = pmu_all(machine, &pmus, &count);
+	vec_for_each(cpu, &pmu->cpus.cpus) {
+		if (cpuset_has(cpus, *cpu))
+			return true;
+	}
+	return false;
+}
 
-	for (size_t i = 0; !err && i < count; i++)
-		kinds += pmus[i].is_hybrid;
-	for (size_t i = 0; i < event->instance_count; i++)
-		counted += event->instances[i].addend == addend;
-	*cause = counted < kinds ? IDLE_UNCOUNTED_KIND : IDLE_OTHER_KIND;
-	return err;
+static void describe_kind(const struct plan *plan, const struct plan_counter *counter,
+			  struct series *series)
+{
+	const struct cpuset *target = plan->groups.items[plan->clock_group].cpus;
+	const struct event *event = counter->spec;
+	kind_set counted = 0;
+
+	for (size_t i = 0; i < event->instance_count; i++) {
+		if (event->instances[i].addend == series->addend)
+			counted |= plan_kind_of(plan, event->instances[i].pmu);
+	}
+	series->kind = plan_kind_of(plan, counter->instance->pmu);
+	series->names_kind = event->names_pmu;
+	series->is_optional = event->names_pmu && event->is_metric_input;
+	series->has_no_cpus = target && !plan->groups.items[counter->group].cpus->cpus.count;
+	if (!target)
+		series->idle_cause = IDLE_OTHER_KIND;
+	vec_for_each(pmu, &plan->kinds) {
+		if (!(counted & plan_kind_of(plan, *pmu)))
+			series->lacks_kind |= !target || has_cpu_of(target, *pmu);
+	}
 }
 
 int describe_series(struct hwt_events *events, const struct plan *plan,
@@ -42,12 +57,9 @@ int describe_series(struct hwt_events *events, const struct plan *plan,
 		.stands_in = event->source != NULL,
 		.doubt = { event->status, event->reason },
 	};
-	if (!instance || !instance->pmu)
-		return 0;
-
-	series->pmu = instance->pmu->name;
-	if (instance->pmu->is_hybrid && !plan->groups.items[counter->group].cpus)
-		return find_idle_cause(&events->machine, event, instance->addend,
-				       &series->idle_cause);
+	if (instance && instance->pmu)
+		series->pmu = instance->pmu->name;
+	if (instance && plan_kind_of(plan, instance->pmu))
+		describe_kind(plan, counter, series);
 	return 0;
 }

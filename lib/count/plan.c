@@ -8,6 +8,7 @@
 enum {
 	/* The kernel walks a group for each member that it adds, so very long ones open slowly. */
 	LARGEST_SOFTWARE_GROUP = 32,
+	BASIC_EVENTS = ROLE_BRANCH_MISSES - ROLE_CYCLES + 1,
 
 	/* Intel's pseudo-events: the slots, and their shares, which the kernel reads with them. */
 	SLOTS_CONFIG = 0x400,
@@ -300,6 +301,53 @@ static int list_members(struct plan *plan)
 	return 0;
 }
 
+kind_set plan_kind_of(const struct plan *plan, const struct pmu *pmu)
+{
+	for (size_t i = 0; i < plan->kinds.count; i++) {
+		if (plan->kinds.items[i] == pmu)
+			return (kind_set)(1U << i);
+	}
+	return 0;
+}
+
+static bool is_hybrid(const struct event_instance *instance)
+{
+	return instance && instance->pmu && instance->pmu->is_hybrid;
+}
+
+/* Every kind of core counts these four, and has the counters for them all at once. */
+static bool is_basic(const struct plan *plan, const struct event *event)
+{
+	return event->role >= ROLE_CYCLES && event->role <= ROLE_BRANCH_MISSES &&
+	       event->instance_count == plan->kinds.count;
+}
+
+static int find_kinds(struct plan *plan, struct machine *machine)
+{
+	const struct pmu *pmus;
+	size_t hybrid_count = 0;
+	size_t count;
+	int err;
+
+	vec_for_each(counter, &plan->counters)
+		hybrid_count += is_hybrid(counter->instance);
+	if (!hybrid_count)
+		return 0;
+	err = pmu_all(machine, &pmus, &count);
+	for (size_t i = 0; !err && i < count; i++) {
+		if (pmus[i].is_hybrid && !pmus[i].is_offline)
+			err = vec_push(&plan->kinds, &pmus[i]);
+	}
+
+	plan->times_kinds = hybrid_count > BASIC_EVENTS * plan->kinds.count;
+	vec_for_each(counter, &plan->counters)
+		plan->times_kinds |= is_hybrid(counter->instance) && !is_basic(plan, counter->spec);
+	/* An exclusive group does not run beside a clock that is bound to its PMU. */
+	vec_for_each(counter, &plan->counters)
+		plan->times_kinds &= !counter->spec->modifiers.exclusive;
+	return err;
+}
+
 int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset *cpus)
 {
 	struct planner planner = { .plan = plan, .events = events, .target = cpus };
@@ -321,6 +369,8 @@ int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset 
 	vec_free(&planner.implied);
 	plan->asked_count = plan->counters.count;
 
+	if (!err)
+		err = find_kinds(plan, &events->machine);
 	if (!err)
 		err = add_slots(plan);
 	if (!err)
@@ -371,4 +421,5 @@ void plan_release(struct plan *plan)
 	vec_free(&plan->counters);
 	vec_free(&plan->groups);
 	vec_free(&plan->members);
+	vec_free(&plan->kinds);
 }

@@ -52,6 +52,9 @@ struct plan {
 	 * need. */
 	size_t clock_group;
 
+	pmu_vec kinds; /* the core PMUs of a hybrid machine, if any of them is used */
+	bool times_kinds; /* threads get the clocks of kind_clock.h */
+
 	reach_vec reaches;
 	struct arena arena;
 };
@@ -73,6 +76,9 @@ static inline bool plan_group_is_uncore(const struct plan_group *group)
 {
 	return group->pmu && group->pmu->kind == PMU_UNCORE;
 }
+
+/* The bit of @pmu in a set of kinds of core; 0 if it is no core PMU of a hybrid machine. */
+kind_set plan_kind_of(const struct plan *plan, const struct pmu *pmu);
 
 /* Whether it needs one of a few counters or debug registers. */
 bool plan_takes_counter(const struct event_instance *instance);

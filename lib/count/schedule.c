@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "count/kind_clock.h"
 #include "count/unit.h"
 #include "machine/process.h"
 
@@ -343,21 +344,45 @@ static int make_lanes(struct scheduler *scheduler)
 	return err;
 }
 
+static int let_all_stand(struct schedule *schedule, const struct plan *plan)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < plan->groups.count; i++) {
+		if (i != plan->clock_group)
+			err = vec_push(&schedule->standing, i);
+	}
+	return err;
+}
+
+/* Without these clocks a count says that it is partial, which is better than no count. */
+static void afford_kind_clocks(struct scheduler *scheduler)
+{
+	struct plan *plan = scheduler->plan;
+	size_t needed = kind_clocks_descriptors(plan) * scheduler->wishes->threads *
+			(scheduler->schedule->most_turns + 1);
+
+	for (size_t i = 0; i < plan->groups.count; i++)
+		needed += descriptors_of(scheduler, i);
+	needed += needed / 4 + SPARE_DESCRIPTORS;
+	plan->times_kinds = process_free_descriptors(needed) >= needed;
+}
+
 int schedule_make(struct schedule *schedule, struct plan *plan, struct trial *trial,
 		  const struct schedule_wishes *wishes)
 {
 	struct scheduler scheduler = { schedule, plan, trial, wishes, .budget = SIZE_MAX };
-	int err = 0;
+	int err;
 
 	*schedule = (struct schedule){ 0 };
 	set_budget(&scheduler, false);
 	if (!wishes->has_no_turns &&
 	    (wishes->sharing != HWT_SHARING_AUTO || !kernel_copes(&scheduler)))
-		return make_lanes(&scheduler);
-	for (size_t i = 0; !err && i < plan->groups.count; i++) {
-		if (i != plan->clock_group)
-			err = vec_push(&schedule->standing, i);
-	}
+		err = make_lanes(&scheduler);
+	else
+		err = let_all_stand(schedule, plan);
+	if (plan->times_kinds)
+		afford_kind_clocks(&scheduler);
 	return err;
 }
 

@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
+#include "count/kind_clock.h"
+
 /* What read() gives. A lone counter has its value in place of the number of members. */
 enum {
 	WORD_COUNT = 0,
@@ -15,11 +17,6 @@ enum {
 /* A thread that forks while a group is being built spoils it, so a group gets several tries. */
 enum {
 	GROUP_TRIES = 8
-};
-
-/* Groups are started and stopped one after the other. */
-enum {
-	TOGGLE_SLACK_NS = 50 * 1000
 };
 
 /* For a group that a child is copying or taking apart. The child may have to wait for a CPU. */
@@ -66,7 +63,7 @@ bool site_takes(const struct site *site, const struct plan_group *group)
 
 size_t site_buffer_words(const struct plan *plan)
 {
-	return WORDS_OF_HEAD + plan->largest_group;
+	return WORDS_OF_HEAD + plan->largest_group + plan->times_kinds;
 }
 
 static ssize_t read_group(const struct site *site, const struct site_group *group, uint64_t *buffer)
@@ -221,6 +218,18 @@ static int open_group(struct attempt *attempt, uint64_t *buffer)
 	return 0;
 }
 
+/* The counters do without their clocks, and then say what they cannot know. */
+static void open_kind_clocks(struct site *site, const struct plan *plan)
+{
+	const size_t first_group = site->groups.count;
+	bool is_hybrid = false;
+
+	vec_for_each(member, &site->members)
+		is_hybrid |= member->account && member->account->series->kind;
+	if (is_hybrid && kind_clocks_open(site, plan))
+		close_groups_from(site, first_group);
+}
+
 int site_open(struct site *site, struct opener *opener, const group_list *groups, uint64_t *buffer)
 {
 	vec_for_each(at, groups) {
@@ -231,6 +240,8 @@ int site_open(struct site *site, struct opener *opener, const group_list *groups
 		if (err)
 			return err;
 	}
+	if (opener->plan->times_kinds && site->cpu < 0)
+		open_kind_clocks(site, opener->plan);
 	if (site->stays_enabled && !site->enable_on_exec) {
 		site_enable(site, true);
 		site->is_paused = true;
@@ -260,13 +271,38 @@ static void set_unread(const struct site *site, struct site_group *group, bool i
 	}
 }
 
+/* The groups begin to count one after the other, so each has a slightly different span. */
+static void allow_for_skew(const struct site *site)
+{
+	vec_for_each(member, &site->members) {
+		if (member->account)
+			member->account->kind_time.skew_ns += TOGGLE_SLACK_NS;
+	}
+}
+
 void site_enable(const struct site *site, bool enabled)
 {
+	if (enabled)
+		allow_for_skew(site);
 	vec_for_each(group, &site->groups) {
 		if (perf_ioctl(site->members.items[group->first].fd,
 			       enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
 			doubt_group(site, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
 	}
+}
+
+static void update_kind_time(struct site *site, const struct site_group *clock, uint64_t running_ns)
+{
+	uint64_t *seen_ns = &site->members.items[clock->first].seen.running_ns;
+
+	if (running_ns <= *seen_ns)
+		return;
+	vec_for_each(member, &site->members) {
+		if (member->account)
+			account_add_kind_time(member->account, clock->timed_kind,
+					      running_ns - *seen_ns);
+	}
+	*seen_ns = running_ns;
 }
 
 static void update_group(struct site *site, struct site_group *group, const uint64_t *buffer)
@@ -288,6 +324,8 @@ static void update_group(struct site *site, struct site_group *group, const uint
 		else if (member->account)
 			account_advance(member->account, &member->seen, &total);
 	}
+	if (group->timed_kind)
+		update_kind_time(site, group, buffer[WORD_RUNNING]);
 }
 
 /*
@@ -372,7 +410,9 @@ void site_set_counting(struct site *site, bool counting, uint64_t *buffer)
 				group->resumed_ns = group->enabled_ns;
 		}
 	}
-	if (counting && !site->stays_enabled)
+	if (counting && site->stays_enabled)
+		allow_for_skew(site);
+	else if (counting)
 		site_enable(site, true);
 }
 

@@ -6,7 +6,9 @@
 
 enum {
 	/* A clock that lags by less was merely read a little earlier than the last time. */
-	SUSPICIOUS_LAG_NS = 200 * 1000
+	SUSPICIOUS_LAG_NS = 200 * 1000,
+	/* Groups are started, stopped and read one after the other. */
+	TOGGLE_SLACK_NS = 50 * 1000,
 };
 
 struct site_member {
@@ -25,6 +27,7 @@ struct site_group {
 	bool was_unread; /* its last read failed */
 	bool is_pinned;
 	bool reads_group; /* read() gives the layout of PERF_FORMAT_GROUP */
+	kind_set timed_kind; /* if it is one of the clocks of kind_clock.h */
 };
 
 struct site {

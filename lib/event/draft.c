@@ -149,6 +149,8 @@ int draft_commit(struct draft *draft, const char *name)
 			return -ENOMEM;
 		event.instances = memcpy(copy, draft->instances.items, size);
 		event.instance_count = draft->instances.count;
+		event.names_pmu = event.instances[0].pmu && draft->syntax->has_slashes &&
+				  !strcmp(event.instances[0].pmu->name, draft->syntax->head.text);
 	}
 	draft->instances.count = 0;
 	return event.name ? vec_push(&draft->events->list, event) : -ENOMEM;

@@ -71,6 +71,8 @@ struct event {
 	size_t group; /* the same number in all events of one {group}; 0 outside any */
 	struct event_modifiers modifiers;
 	bool per_core; /* the percore term */
+	bool names_pmu; /* as cpu_atom/cycles/ does, so no other kind of core is missed */
+	bool is_metric_input; /* the user asked for a metric, and not for the event itself */
 	bool is_hidden; /* it is counted for a metric's sake, and gets no row */
 	bool is_omitted; /* by events_omit_uncore() */
 	bool fires_in_user_mode; /* a tracepoint that still counts under exclude_kernel */

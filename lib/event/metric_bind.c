@@ -145,6 +145,7 @@ static int find_input(struct part *part, const struct event *event, size_t *numb
 		.name = event->name,
 		.factor = factor_of(event, part->definition),
 		.stays_apart = event->instance_count && event->instances[0].stays_apart,
+		.names_pmu = event->names_pmu,
 		.names_level = event->modifiers.levels && !event->modifiers.level_is_default,
 	};
 

@@ -57,6 +57,7 @@ static int narrow(struct arena *arena, struct event *event, const struct pmu *pm
 			continue;
 		event->instances += i;
 		event->instance_count = 1;
+		event->names_pmu = true;
 		event->name = name_on(arena, event->name, pmu);
 		return event->name ? 0 : -ENOMEM;
 	}
@@ -260,6 +261,7 @@ static int place_input(struct hwt_events *events, struct event event, size_t gro
 	*index = group ? find_in_group(events, &event, group) : twin;
 	if (*index != NOWHERE)
 		return 0;
+	event.is_metric_input = true;
 	event.group = group;
 	event.modifiers.weak = group;
 	/* An event that is counted again, for another ratio, needs no second row. */

@@ -119,6 +119,7 @@ static void add_group(struct probe *probe, const struct kit *kit, const struct s
 		.first_word = probe->words,
 		.first_count = probe->words + (opened->reads_group ? GROUP_HEAD_WORDS : 0),
 		.members = opened->count,
+		.timed_kind = opened->timed_kind,
 		.fd = members->fd,
 	};
 	probe->words += GROUP_HEAD_WORDS + (opened->reads_group ? opened->count : 0);
@@ -141,7 +142,7 @@ int probe_open(struct probe *probe, struct kit *kit, int highest_fd)
 	struct site *site = &probe->site;
 	int err;
 
-	*probe = (struct probe){ .words = SAMPLE_CLOCK + 1 };
+	*probe = (struct probe){ .words = SAMPLE_CLOCK + 1, .is_hybrid = kit->plan.kinds.count };
 	err = make_sheet(probe, &kit->ledger);
 	if (!err)
 		err = open_site(probe, kit, highest_fd);
@@ -208,6 +209,16 @@ static uint64_t span_ns(uint64_t difference)
 	return (int64_t)difference < 0 ? 0 : difference;
 }
 
+static void add_kind_times(const struct probe *probe, const uint64_t *counted,
+			   struct account *account)
+{
+	for (const struct probe_group *group = probe->groups; group != probe->groups_end; group++) {
+		if (group->timed_kind && !__atomic_load_n(&group->failure, __ATOMIC_RELAXED))
+			account_add_kind_time(account, group->timed_kind,
+					      counted[group->first_word + GROUP_TIMES + 1]);
+	}
+}
+
 void probe_account(const struct probe *probe, const struct kit *kit, const uint64_t *counted,
 		   struct sheet *sheet)
 {
@@ -218,6 +229,7 @@ void probe_account(const struct probe *probe, const struct kit *kit, const uint6
 		struct account *account = &sheet->accounts[i];
 
 		*account = probe->site.sheet->accounts[i];
+		account->kind_time.skew_ns = TOGGLE_SLACK_NS;
 		if (place->group) {
 			const uint64_t *times = counted + place->group->first_word + GROUP_TIMES;
 			const char *failure =
@@ -225,6 +237,7 @@ void probe_account(const struct probe *probe, const struct kit *kit, const uint6
 
 			account->total = (struct count){ counted[place->word], span_ns(times[0]),
 							 span_ns(times[1]) };
+			add_kind_times(probe, counted, account);
 			if (failure)
 				account_doubt(account, HWT_STATUS_NOT_COUNTED, failure);
 		} else if (kit->plan.counters.items[i].spec->kind == EVENT_DURATION_TIME) {

@@ -20,6 +20,7 @@ enum {
 struct probe_group {
 	size_t first_word;
 	size_t first_count; /* the word of its leader's count */
+	kind_set timed_kind; /* as in struct site_group */
 	size_t members;
 	const struct perf_event_mmap_page **pages; /* of each member; NULL if only read() will do */
 	int fd;
@@ -33,6 +34,7 @@ struct probe {
 	struct probe_group *groups;
 	struct probe_group *groups_end;
 	size_t words; /* of a sample */
+	bool is_hybrid;
 
 	struct site site;
 	uint64_t *ids; /* the kernel's, of the site's members */
@@ -66,16 +68,36 @@ static ALWAYS_INLINE bool probe_read_pages(const struct probe_group *group, uint
 	return true;
 }
 
+static ALWAYS_INLINE int probe_read_group(struct probe_group *group, uint64_t *sample,
+					  bool is_own_thread)
+{
+	if (is_own_thread && group->pages && probe_read_pages(group, sample))
+		return 0;
+	return probe_read_by_call(group, sample) ? -EIO : 0;
+}
+
 /* Fills in all of @sample but the clock. A group that fails does not keep the others from it. */
 static ALWAYS_INLINE int probe_read(const struct probe *probe, uint64_t *sample, bool is_own_thread)
 {
 	int err = 0;
 
-	for (struct probe_group *group = probe->groups; group != probe->groups_end; group++) {
-		if (!(is_own_thread && group->pages && probe_read_pages(group, sample)) &&
-		    probe_read_by_call(group, sample))
-			err = -EIO;
-	}
+	for (struct probe_group *group = probe->groups; group != probe->groups_end; group++)
+		err |= probe_read_group(group, sample, is_own_thread);
+	return err;
+}
+
+/*
+ * The same for the end of a span in the probe's own thread. A hybrid machine's groups are read in
+ * reverse, so that their spans nest, and a move to another kind of core leaves no gap between them.
+ */
+static ALWAYS_INLINE int probe_read_end(const struct probe *probe, uint64_t *sample)
+{
+	int err = 0;
+
+	if (!probe->is_hybrid)
+		return probe_read(probe, sample, true);
+	for (struct probe_group *group = probe->groups_end; group != probe->groups;)
+		err |= probe_read_group(--group, sample, true);
 	return err;
 }
 

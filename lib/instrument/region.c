@@ -181,7 +181,7 @@ static __attribute__((noinline)) int end(const char *name)
 
 	if (!log || !log->open.count || !name)
 		return end_badly(name);
-	err = probe_read(&log->probe, log->sample, true);
+	err = probe_read_end(&log->probe, log->sample);
 	log->sample[SAMPLE_CLOCK] = user_clock_now();
 	region = *vec_last(&log->open);
 	if (log->refused || !name_is(&region->name, name))

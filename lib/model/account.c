@@ -5,6 +5,12 @@
 
 #include "base/macros.h"
 
+/* Each is the inverse of a share of a task's time. */
+enum {
+	SHORT_STAY = 100,
+	CLOCK_SKEW = 500,
+};
+
 static uint64_t excess(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
@@ -45,6 +51,12 @@ void account_update(struct account *account, const struct count *total)
 	struct count seen = account->total;
 
 	account_advance(account, &seen, total);
+}
+
+void account_add_kind_time(struct account *account, kind_set kind, uint64_t ns)
+{
+	account->kind_time.all_ns += ns;
+	account->kind_time.own_ns += kind == account->series->kind ? ns : 0;
 }
 
 static void deepen(struct doubt *doubt, enum hwt_status status, const char *reason)
@@ -89,6 +101,9 @@ void account_absorb(struct account *sum, const struct account *part, struct doub
 	if (part->unread)
 		deepen(&sum->lapse, HWT_STATUS_PARTIAL, "the kernel refused to read a counter");
 	account_advance(sum, &(struct count){ 0 }, &part->total);
+	sum->kind_time.own_ns += part->kind_time.own_ns;
+	sum->kind_time.all_ns += part->kind_time.all_ns;
+	sum->kind_time.skew_ns += part->kind_time.skew_ns;
 }
 
 bool account_can_count(const struct account *account)
@@ -109,7 +124,74 @@ static struct count count_over(const struct account *account, enum hwt_span span
 	return count;
 }
 
-/* One task's counters for the kinds of core, added up. They were enabled for the same time. */
+static struct kind_time kind_time_over(const struct account *account, enum hwt_span span)
+{
+	struct kind_time time = account->kind_time;
+
+	if (span == HWT_SPAN_INTERVAL) {
+		time.own_ns -= account->kind_time_mark.own_ns;
+		time.all_ns -= account->kind_time_mark.all_ns;
+	}
+	return time;
+}
+
+/* The next account in @sheet that counts the same on some kind of core, @account included. */
+static const struct account *next_kind(const struct sheet *sheet, const struct account *account,
+				       const struct account *previous)
+{
+	const struct series *series = account->series;
+	const struct account *kind = previous ? previous + 1 : account;
+
+	while (!previous && kind > sheet->accounts && kind[-1].series->index == series->index)
+		kind--;
+	for (; kind < sheet->accounts + sheet->count && kind->series->index == series->index;
+	     kind++) {
+		if (kind->series->addend == series->addend && account_can_count(kind))
+			return kind;
+	}
+	return NULL;
+}
+
+/* A kind that refused the event is missed only if the task ran there, which the others tell. */
+static bool is_left_to_other_kinds(const struct sheet *sheet, const struct account *account)
+{
+	const struct account *other = account->series->is_merged && !account_can_count(account)
+					      ? next_kind(sheet, account, NULL)
+					      : NULL;
+
+	return other && (other->series->idle_cause == IDLE_OTHER_KIND || other->kind_time.all_ns);
+}
+
+static void read_as_nothing(const struct series *series, struct hwt_reading *reading)
+{
+	reading->status = HWT_STATUS_OK;
+	reading->reason = NULL;
+	reading->has_count = true;
+	reading->count = (struct count){ 0 };
+	reading->kinds = (struct core_kinds){ .planned = series->kind };
+	reading_set_whole(reading, 0);
+}
+
+/* How long the task ran on the account's kind of core without a counter, by the clocks. */
+static uint64_t multiplexed_ns(const struct account *account, enum hwt_span span)
+{
+	const struct kind_time time = kind_time_over(account, span);
+	const uint64_t running_ns = count_over(account, span).running_ns;
+
+	/* A short stay that got no counter at all is extrapolated from the other kinds. */
+	if (!running_ns && account->series->is_merged && time.own_ns < time.all_ns / SHORT_STAY)
+		return 0;
+	return excess(time.own_ns, running_ns);
+}
+
+/* What a task's counters for one event tell together, over all kinds of core that count it. */
+struct kind_sums {
+	uint64_t running_ns;
+	uint64_t stopped_ns; /* enabled, and none of them running */
+	uint64_t multiplexed_ns;
+	uint64_t on_counted_ns;
+};
+
 static void add_kind(struct count *kinds, const struct count *kind)
 {
 	/* They are read one after another. The first time makes no time seem lost in between. */
@@ -118,56 +200,119 @@ static void add_kind(struct count *kinds, const struct count *kind)
 	kinds->running_ns += kind->running_ns;
 }
 
-/*
- * Gives @count its share of the time in which none of the kinds ran. Scaling each kind by the
- * task's whole time would multiply the answer. Returns false if a kind is not being counted.
- */
-static bool share_enabled_time(const struct sheet *sheet, const struct account *account,
-			       enum hwt_span span, struct count *count)
+static struct kind_sums add_up_kinds(const struct sheet *sheet, const struct account *account,
+				     enum hwt_span span)
 {
-	const struct account *end = sheet->accounts + sheet->count;
-	const struct account *kind = account;
 	struct count total = { .enabled_ns = UINT64_MAX };
 	struct count mark = total;
-	uint64_t running;
-	uint64_t lost;
+	struct kind_sums sums = { 0 };
+	size_t kinds_used = 0;
 
-	while (kind > sheet->accounts && kind[-1].series->index == account->series->index)
-		kind--;
-	for (; kind < end && kind->series->index == account->series->index; kind++) {
-		if (kind->series->addend != account->series->addend)
-			continue;
-		if (!account_can_count(kind))
-			return false;
+	for (const struct account *kind = NULL; (kind = next_kind(sheet, account, kind));) {
 		add_kind(&total, &kind->total);
 		add_kind(&mark, &kind->mark);
+		kinds_used += kind->total.running_ns > 0;
+		sums.multiplexed_ns += multiplexed_ns(kind, span);
+		sums.on_counted_ns += kind_time_over(kind, span).own_ns;
 	}
-
-	running = total.running_ns;
-	lost = excess(total.enabled_ns, total.running_ns);
+	sums.running_ns = total.running_ns;
+	sums.stopped_ns = excess(total.enabled_ns, total.running_ns);
+	/* A task that starts on one kind and ends on another falls between shifted spans. */
+	if (kinds_used > 1 && sums.stopped_ns <= account->kind_time.skew_ns)
+		sums.stopped_ns = 0;
 	if (span == HWT_SPAN_INTERVAL) {
-		running -= mark.running_ns;
-		lost = excess(lost, excess(mark.enabled_ns, mark.running_ns));
+		sums.running_ns -= mark.running_ns;
+		sums.stopped_ns = excess(sums.stopped_ns, excess(mark.enabled_ns, mark.running_ns));
 	}
+	return sums;
+}
+
+static bool misses_a_kind(const struct sheet *sheet, const struct account *account)
+{
+	const size_t index = account->series->index;
+	const struct account *kind = account;
+	bool misses = account->series->lacks_kind;
+
+	while (kind > sheet->accounts && kind[-1].series->index == index)
+		kind--;
+	for (; kind < sheet->accounts + sheet->count && kind->series->index == index; kind++)
+		misses |= !account_can_count(kind);
+	return misses;
+}
+
+/*
+ * The kernel gives each of a task's counters the task's whole time as time_enabled, on whichever
+ * kind of core it ran. This leaves @reading the part that was spent on the counter's own kind.
+ */
+static void share_enabled_time(const struct sheet *sheet, const struct account *account,
+			       enum hwt_span span, struct hwt_reading *reading)
+{
+	const struct kind_sums sums = add_up_kinds(sheet, account, span);
+	const struct kind_time time = kind_time_over(account, span);
+	const uint64_t own_ns = multiplexed_ns(account, span);
+	struct count *count = &reading->count;
+	const bool is_timed = time.all_ns > count->enabled_ns / 2;
+	const bool may_be_elsewhere = sums.stopped_ns && misses_a_kind(sheet, account);
+
+	reading->kinds.ran_on_counted = is_timed ? time.own_ns : count->running_ns;
 	count->enabled_ns = count->running_ns;
-	count->enabled_ns += running ? proportion(lost, count->running_ns, running) : lost;
-	return true;
+	if (may_be_elsewhere && !is_timed) {
+		reading->kinds.ran_on_others = reading->kinds.ran_on_counted = true;
+		reading_degrade(reading,
+				sums.running_ns ? HWT_STATUS_PARTIAL : HWT_STATUS_NOT_COUNTED,
+				"the task ran on a kind of core that does not count this event, or "
+				"the event was multiplexed; pin the task, and count fewer events");
+	} else if (may_be_elsewhere && time.all_ns > sums.on_counted_ns) {
+		/* The clocks are started and read a moment after the counters. */
+		reading->kinds.ran_on_others = true;
+		count->enabled_ns += own_ns > time.own_ns / CLOCK_SKEW ? own_ns : 0;
+	} else if (is_timed && sums.multiplexed_ns) {
+		count->enabled_ns += proportion(sums.stopped_ns, own_ns, sums.multiplexed_ns);
+	} else if (sums.running_ns) {
+		count->enabled_ns +=
+			proportion(sums.stopped_ns, count->running_ns, sums.running_ns);
+	} else {
+		count->enabled_ns = sums.stopped_ns;
+	}
+}
+
+static void read_kinds(const struct sheet *sheet, const struct account *account, enum hwt_span span,
+		       struct hwt_reading *reading)
+{
+	const struct series *series = account->series;
+	struct core_kinds *kinds = &reading->kinds;
+
+	kinds->planned = series->kind;
+	kinds->is_optional = series->is_optional;
+	kinds->counted = reading->has_count || series->has_no_cpus ? series->kind : 0;
+	if (!reading->has_count) {
+		kinds->ran_on_others = series->has_no_cpus || !account_can_count(account);
+	} else if (series->idle_cause == IDLE_OTHER_KIND) {
+		share_enabled_time(sheet, account, span, reading);
+	} else if (labels_have(&sheet->labels, HWT_LABEL_CPU)) {
+		kinds->ran_on_counted = true;
+		kinds->ran_on_others = series->lacks_kind;
+		kinds->misses_others = series->lacks_kind && !series->names_kind;
+		return;
+	} else {
+		/* A task's share of the CPUs' counters is enabled only while it is on those CPUs.
+		 */
+		kinds->ran_on_counted = reading->count.enabled_ns;
+		kinds->ran_on_others = misses_a_kind(sheet, account) &&
+				       kind_time_over(account, span).all_ns >
+					       add_up_kinds(sheet, account, span).on_counted_ns;
+	}
+	kinds->misses_others = kinds->ran_on_others && !series->is_optional;
 }
 
 /* The count that a counter would have reached in all of its enabled time. */
-static uint64_t extrapolate(struct hwt_reading *reading, bool is_level, bool misses_a_kind)
+static uint64_t extrapolate(struct hwt_reading *reading, bool is_level)
 {
 	const struct count *count = &reading->count;
 
 	/* A task's times stand still while it sleeps, so an idle one ends here too. */
 	if (count->running_ns >= count->enabled_ns || (is_level && count->running_ns))
 		return count->raw;
-	if (misses_a_kind) {
-		reading_degrade(reading, HWT_STATUS_PARTIAL,
-				"the task also ran on a kind of core that does not count this "
-				"event; pin it with taskset");
-		return count->raw;
-	}
 	if (!count->running_ns) {
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED,
 				"the event never got a counter; count for longer, or fewer events");
@@ -208,9 +353,12 @@ void account_read(const struct sheet *sheet, const struct account *account, enum
 {
 	const struct series *series = account->series;
 	const struct doubt *lapse = span == HWT_SPAN_TOTAL ? &account->lapse : &account->recent;
-	bool misses_a_kind = series->idle_cause == IDLE_UNCOUNTED_KIND;
 	uint64_t whole;
 
+	if (series->kind && is_left_to_other_kinds(sheet, account)) {
+		read_as_nothing(series, reading);
+		return;
+	}
 	reading->status = account->lasting.status;
 	reading->reason = account->lasting.reason;
 	reading_degrade(reading, series->doubt.status, series->doubt.reason);
@@ -225,12 +373,13 @@ void account_read(const struct sheet *sheet, const struct account *account, enum
 
 	reading->has_count = reading_has_value(reading);
 	reading->count = reading->has_count ? count_over(account, span) : (struct count){ 0 };
+	reading->kinds = (struct core_kinds){ 0 };
+	if (series->kind)
+		read_kinds(sheet, account, span, reading);
 	if (!reading->has_count)
 		return;
 
-	if (series->idle_cause == IDLE_OTHER_KIND)
-		misses_a_kind = !share_enabled_time(sheet, account, span, &reading->count);
-	whole = extrapolate(reading, series->snapshot, misses_a_kind);
+	whole = extrapolate(reading, series->snapshot);
 	if (series->unreached)
 		whole = extrapolate_turns(account, span, reading, whole);
 	if (series->scale == 1)
@@ -245,6 +394,7 @@ void account_mark(struct account *account)
 {
 	account->mark = account->total;
 	account->coverage_mark = account->coverage;
+	account->kind_time_mark = account->kind_time;
 	account->recent = (struct doubt){ HWT_STATUS_OK, NULL };
 }
 

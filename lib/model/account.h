@@ -13,8 +13,7 @@ struct doubt {
 /* What it means that a counter ran for less time than it was enabled. */
 enum idle_cause {
 	IDLE_MULTIPLEXED, /* it had to wait for its turn */
-	IDLE_OTHER_KIND, /* or the task was on another kind of core, which has its own series */
-	IDLE_UNCOUNTED_KIND, /* or the task was on a kind of core that does not count the event */
+	IDLE_OTHER_KIND, /* or the task was on another kind of core */
 };
 
 /* One event on one PMU, wherever it is counted. Its texts are borrowed. */
@@ -29,6 +28,12 @@ struct series {
 	size_t addend; /* how many series before it are parts of the same sum on the same PMU */
 	enum role role;
 	enum idle_cause idle_cause;
+	kind_set kind; /* of core, on a hybrid machine */
+	bool names_kind; /* the event asks for this kind alone */
+	bool is_optional; /* as in struct core_kinds */
+	bool lacks_kind; /* the target may run on a kind for which the event has no series */
+	bool has_no_cpus; /* the target is CPUs, and none is of this kind */
+	bool is_merged; /* its rows are sums over the event's PMUs; the ledger sets this */
 	double scale;
 	bool stands_in; /* for a count that cannot be read, which the scale turns it into */
 	bool snapshot;
@@ -49,6 +54,13 @@ struct coverage {
 	uint64_t whole_ns;
 };
 
+/* Where a task ran while a counter was enabled, by the clocks of count/kind_clock.h. */
+struct kind_time {
+	uint64_t own_ns; /* on the counter's kind of core */
+	uint64_t all_ns;
+	uint64_t skew_ns; /* by which the spans of the task's counters may be shifted */
+};
+
 struct account {
 	const struct series *series;
 	struct count total;
@@ -59,6 +71,8 @@ struct account {
 	unsigned int unread; /* how many of its counters failed their last read */
 	struct coverage coverage;
 	struct coverage coverage_mark;
+	struct kind_time kind_time;
+	struct kind_time kind_time_mark;
 };
 
 /* The accounts of one CPU or task, in the order of their series. */
@@ -77,6 +91,9 @@ void account_update(struct account *account, const struct count *total);
 
 /* The same for one of several counters, of which the account has had *@seen so far. */
 void account_advance(struct account *account, struct count *seen, const struct count *total);
+
+/* The task has run for @ns more on a core of @kind. */
+void account_add_kind_time(struct account *account, kind_set kind, uint64_t ns);
 
 void account_doubt(struct account *account, enum hwt_status status, const char *reason);
 void account_lapse(struct account *account, enum hwt_status status, const char *reason);

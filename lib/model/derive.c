@@ -47,34 +47,37 @@ typedef VEC(const struct hwt_reading *) divisor_vec;
 
 /* A clock runs on in every mode and on every kind of core, so only its place must match. */
 static int compare_with(const struct hwt_reading *divisor, enum role role,
-			const struct labels *labels)
+			const struct hwt_reading *reading)
 {
 	if (divisor->role != role)
 		return divisor->role < role ? -1 : 1;
-	return labels_compare(&divisor->labels, labels, role == ROLE_CLOCK ? PLACE : ~UINT64_C(0));
+	if (role == ROLE_CLOCK)
+		return labels_compare(&divisor->labels, &reading->labels, PLACE);
+	if (divisor->kinds.planned != reading->kinds.planned)
+		return divisor->kinds.planned < reading->kinds.planned ? -1 : 1;
+	return labels_compare(&divisor->labels, &reading->labels, ~UINT64_C(0));
 }
 
 static int compare_divisors(const void *left, const void *right)
 {
 	const struct hwt_reading *a = *(const struct hwt_reading *const *)left;
 	const struct hwt_reading *b = *(const struct hwt_reading *const *)right;
-	int order = compare_with(a, b->role, &b->labels);
+	int order = compare_with(a, b->role, b);
 
 	return order ? order : (a > b) - (a < b);
 }
 
-/* How many of the matching divisors come before @limit, added to all those that sort lower. */
-static size_t rank(const divisor_vec *divisors, enum role role, const struct labels *labels,
-		   const struct hwt_reading *limit)
+/* How many of the matching divisors come before @reading, added to all those that sort lower. */
+static size_t rank(const divisor_vec *divisors, enum role role, const struct hwt_reading *reading)
 {
 	size_t low = 0;
 	size_t high = divisors->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		int order = compare_with(divisors->items[middle], role, labels);
+		int order = compare_with(divisors->items[middle], role, reading);
 
-		if (order < 0 || (order == 0 && divisors->items[middle] < limit))
+		if (order < 0 || (order == 0 && divisors->items[middle] < reading))
 			low = middle + 1;
 		else
 			high = middle;
@@ -89,10 +92,10 @@ static size_t rank(const divisor_vec *divisors, enum role role, const struct lab
 static const struct hwt_reading *find_divisor(const divisor_vec *divisors, enum role role,
 					      const struct hwt_reading *reading)
 {
-	size_t after = rank(divisors, role, &reading->labels, reading);
+	size_t after = rank(divisors, role, reading);
 
 	for (size_t i = after ? after - 1 : 0; i <= after && i < divisors->count; i++) {
-		if (compare_with(divisors->items[i], role, &reading->labels) == 0)
+		if (compare_with(divisors->items[i], role, reading) == 0)
 			return divisors->items[i];
 	}
 	return NULL;
@@ -155,14 +158,22 @@ static struct derived rate_of(double count, double ns)
 static struct derived divide(const struct hwt_reading *reading, const struct hwt_reading *partner)
 {
 	const struct ratio *ratio = &ratios[reading->role];
+	/* A clock covers every kind of core. A count of some of them has its own time. */
+	const bool is_of_some_kinds =
+		reading->kinds.ran_on_others ||
+		(reading->kinds.planned && labels_have(&reading->labels, HWT_LABEL_PMU));
+	const double divisor = partner->role == ROLE_CLOCK && is_of_some_kinds
+				       ? (double)reading->count.enabled_ns
+				       : partner->value;
 
-	if (!reading_has_value(partner) || partner->value <= 0)
+	if (!reading_has_value(partner) || divisor <= 0 ||
+	    core_kinds_differ(&reading->kinds, &partner->kinds))
 		return (struct derived){ 0 };
 	if (!ratio->unit || ratio->divisor != partner->role)
-		return rate_of(reading->value, partner->value);
+		return rate_of(reading->value, divisor);
 	return (struct derived){
 		.unit = ratio->unit,
-		.value = reading->value / partner->value * (ratio->is_percent ? 100 : 1),
+		.value = reading->value / divisor * (ratio->is_percent ? 100 : 1),
 		.is_percent = ratio->is_percent,
 	};
 }

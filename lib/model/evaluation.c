@@ -13,6 +13,7 @@ struct context {
 	const struct evaluation *evaluation;
 	const struct cell *cell;
 	double seconds;
+	struct input_kinds kinds;
 };
 
 static void add_up(const struct evaluation *evaluation, const struct operand *operand,
@@ -30,7 +31,33 @@ static void add_up(const struct evaluation *evaluation, const struct operand *op
 		reading_add(sum, evaluation->sorted.items[operand->first + i]);
 }
 
-static struct expr_value read_input(const struct context *context, size_t number)
+struct expr_value evaluation_take_input(struct input_kinds *kinds,
+					const struct formula_input *input,
+					const struct hwt_reading *sum)
+{
+	core_kinds_add(&kinds->all, &sum->kinds);
+	if (!input->names_pmu && !kinds->unnamed.counted)
+		kinds->unnamed = sum->kinds;
+	else if (!input->names_pmu)
+		kinds->differ |= core_kinds_differ(&kinds->unnamed, &sum->kinds);
+	return (struct expr_value){ reading_has_value(sum) ? sum->value * input->factor : 0,
+				    sum->status, sum->reason, input->name };
+}
+
+void evaluation_check_kinds(const struct input_kinds *kinds, struct hwt_reading *metric)
+{
+	const bool is_optional = metric->kinds.is_optional;
+
+	metric->kinds = kinds->all;
+	metric->kinds.is_optional = is_optional;
+	if (kinds->differ)
+		reading_degrade(metric, HWT_STATUS_NOT_COUNTED,
+				"not every kind of core counts all of its events; add --no-merge "
+				"for a row for each kind, or keep to one with taskset or -C");
+	reading_check_kinds(metric);
+}
+
+static struct expr_value read_input(struct context *context, size_t number)
 {
 	const struct evaluation *evaluation = context->evaluation;
 	const struct formula_input *input = &context->cell->formula->inputs[number];
@@ -38,13 +65,12 @@ static struct expr_value read_input(const struct context *context, size_t number
 
 	add_up(evaluation, &evaluation->operands.items[context->cell->first_operand + number],
 	       &sum);
-	return (struct expr_value){ reading_has_value(&sum) ? sum.value * input->factor : 0,
-				    sum.status, sum.reason, input->name };
+	return evaluation_take_input(&context->kinds, input, &sum);
 }
 
 static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
 {
-	const struct context *context = data;
+	struct context *context = data;
 
 	if (leaf->op == EXPR_SOURCE_COUNT)
 		return (struct expr_value){ .number =
@@ -113,7 +139,9 @@ static void compute(struct evaluation *evaluation, struct cell *cell, uint64_t f
 	const struct formula *formula = cell->formula;
 	const bool is_one_run = find_run(evaluation, cell, frame_ns, &reading->elapsed_ns);
 	const uint64_t elapsed_ns = reading->elapsed_ns ? reading->elapsed_ns : frame_ns;
-	struct context context = { evaluation, cell, (double)elapsed_ns / (double)NS_PER_SECOND };
+	struct context context = { .evaluation = evaluation,
+				   .cell = cell,
+				   .seconds = (double)elapsed_ns / (double)NS_PER_SECOND };
 	struct expr_value value = expr_evaluate(formula->nodes, formula->node_count, read_leaf,
 						&context, evaluation->values.items);
 
@@ -121,11 +149,11 @@ static void compute(struct evaluation *evaluation, struct cell *cell, uint64_t f
 		evaluation->inputs.count ? &evaluation->inputs.items[cell->first_operand] : NULL;
 	reading->status = value.status;
 	reading->reason = value.reason;
-	if (!reading_has_value(reading)) {
-		if (value.input && value.reason)
-			reading->reason = name_input(evaluation, cell, &value);
+	if (!reading_has_value(reading) && value.input && value.reason)
+		reading->reason = name_input(evaluation, cell, &value);
+	evaluation_check_kinds(&context.kinds, reading);
+	if (!reading_has_value(reading))
 		return;
-	}
 
 	reading_set_value(reading, value.number * formula->scale);
 	if (!isfinite(reading->value))

@@ -31,6 +31,21 @@ struct evaluation {
 	struct arena arena;
 };
 
+/* The kinds of core that the inputs of one reading of a metric cover. It starts zeroed. */
+struct input_kinds {
+	struct core_kinds all;
+	struct core_kinds unnamed; /* of the first input that names no PMU */
+	bool differ; /* among such inputs */
+};
+
+/* What an expression gets for @input, which read @sum. */
+struct expr_value evaluation_take_input(struct input_kinds *kinds,
+					const struct formula_input *input,
+					const struct hwt_reading *sum);
+
+/* Takes the value from a metric that mixes unlike kinds of core. */
+void evaluation_check_kinds(const struct input_kinds *kinds, struct hwt_reading *metric);
+
 /* Finds the places, and which readings each needs. It looks at no value. */
 int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *frame,
 		       const formula_vec *formulas);

@@ -9,6 +9,7 @@ struct layout {
 	struct evaluation *evaluation;
 	label_set place; /* the labels that tell places apart */
 	const char *cgroup; /* of the formula in hand, if the frame has a row that stands for it */
+	bool has_twins; /* other PMUs have formulas of their own for the same metric */
 	VEC(const struct hwt_reading *) places; /* a reading of each of its places */
 	VEC(struct operand) here; /* its inputs in the place in hand, on all PMUs */
 };
@@ -103,6 +104,24 @@ static bool has_same_pmus(const struct layout *layout, struct operand a, struct 
 	return a.count == b.count;
 }
 
+/* Where each input has rows for its kinds of core, those of the input that has the fewest. */
+static struct operand find_common_kinds(const struct layout *layout, const struct formula *formula)
+{
+	struct operand fewest = { 0 };
+
+	for (size_t i = 0; i < formula->input_count; i++) {
+		const struct operand here = layout->here.items[i];
+
+		if (!here.count || formula->inputs[i].names_pmu ||
+		    !row_of(layout, here, 0)->kinds.planned ||
+		    !labels_have(&row_of(layout, here, 0)->labels, HWT_LABEL_PMU))
+			return (struct operand){ 0 };
+		if (!i || here.count < fewest.count)
+			fewest = here;
+	}
+	return fewest;
+}
+
 /*
  * The readings whose PMUs each get a reading of the metric: those that must not be added, or those
  * of PMUs that each count all the inputs. Other inputs that come apart are added up again.
@@ -120,7 +139,7 @@ static struct operand find_pmus(const struct layout *layout, const struct formul
 	if (all_alike && here[0].count &&
 	    labels_have(&row_of(layout, here[0], 0)->labels, HWT_LABEL_PMU))
 		return here[0];
-	return (struct operand){ 0 };
+	return find_common_kinds(layout, formula);
 }
 
 /* A metric is of the cgroup and the level that its inputs were counted in. */
@@ -152,6 +171,7 @@ static int add_reading(struct layout *layout, const struct formula *formula,
 		.index = formula->index,
 		.role = ROLE_METRIC,
 		.is_snapshot = true,
+		.kinds.is_optional = layout->has_twins,
 		.labels = *place,
 	};
 
@@ -166,7 +186,8 @@ static int add_reading(struct layout *layout, const struct formula *formula,
 			struct operand own = find_rows(layout, input->index, &reading.labels,
 						       layout->place | BY_PMU);
 
-			if (own.count || input->stays_apart)
+			if (own.count || input->stays_apart ||
+			    (operand.count && row_of(layout, operand, 0)->kinds.planned))
 				operand = own;
 		}
 		if (operand.count)
@@ -232,6 +253,7 @@ int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *fr
 			compare_rows, &layout.place);
 
 	vec_for_each(first, formulas) {
+		layout.has_twins = (*first)->next;
 		for (const struct formula *formula = *first; !err && formula;
 		     formula = formula->next)
 			err = add_formula(&layout, formula);

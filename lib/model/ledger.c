@@ -229,6 +229,7 @@ static int list_sums(struct ledger *ledger)
 		entry->starts_row = !previous || compare_rows(previous, entry, split);
 		if (entry->starts_row && vec_push(&sums->readings, describe_row(entry, split)))
 			return -ENOMEM;
+		vec_last(&sums->readings)->kinds.planned |= entry->account->series->kind;
 		if (labels_have(&entry->sheet->labels, HWT_LABEL_CPU) &&
 		    (entry->starts_row || entry->sheet != previous->sheet))
 			vec_last(&sums->readings)->cpus++;
@@ -292,8 +293,13 @@ int ledger_lay_out(struct ledger *ledger)
 {
 	int err = list_entries(ledger);
 
-	for (size_t i = 0; i < ledger->series_count; i++)
-		ledger->picks_rows |= ledger->series[i].hidden || ledger->series[i].formula;
+	for (size_t i = 0; i < ledger->series_count; i++) {
+		struct series *series = &ledger->series[i];
+
+		series->is_merged = !(ledger->frame.split & HWT_BY(HWT_LABEL_PMU));
+		ledger->is_hybrid |= series->kind;
+		ledger->picks_rows |= series->hidden || series->formula;
+	}
 	if (!err)
 		err = list_sums(ledger);
 	if (!err && ledger->picks_rows)
@@ -321,6 +327,28 @@ static void add_up_rows(struct ledger *ledger)
 	}
 }
 
+static void withhold_unused_kinds(struct hwt_frame *sums)
+{
+	vec_for_each(row, &sums->readings) {
+		if (core_kinds_are_unused(&row->kinds))
+			reading_degrade(row, HWT_STATUS_NOT_COUNTED,
+					"the task never ran on a kind of core that counts this "
+					"event; pin it to one with taskset");
+	}
+}
+
+/* A metric for each kind of core, and the events behind it, need no rows for a kind left unused. */
+static void drop_unused_kinds(struct hwt_frame *frame)
+{
+	size_t kept = 0;
+
+	vec_for_each(row, &frame->readings) {
+		if (!reading_is_dispensable(row))
+			frame->readings.items[kept++] = *row;
+	}
+	frame->readings.count = kept;
+}
+
 int ledger_read(struct ledger *ledger, struct doubt about_span)
 {
 	struct hwt_frame *frame = &ledger->frame;
@@ -329,6 +357,8 @@ int ledger_read(struct ledger *ledger, struct doubt about_span)
 	if (err)
 		return err;
 	add_up_rows(ledger);
+	if (ledger->is_hybrid)
+		withhold_unused_kinds(sums_of(ledger));
 	if (about_span.reason) {
 		vec_for_each(row, &sums_of(ledger)->readings)
 			reading_degrade(row, about_span.status, about_span.reason);
@@ -339,6 +369,13 @@ int ledger_read(struct ledger *ledger, struct doubt about_span)
 		copy_picked(ledger);
 	}
 	derivation_apply(&ledger->derivation, frame);
+	for (size_t i = 0; ledger->is_hybrid && i < frame->readings.count; i++)
+		reading_check_kinds(&frame->readings.items[i]);
+	/* The rows of intervals and of tasks are the columns of a table, and must not come and go.
+	 */
+	if (ledger->is_hybrid && ledger->picks_rows && frame->span == HWT_SPAN_TOTAL &&
+	    !(frame->split & HWT_BY(HWT_LABEL_PID)))
+		drop_unused_kinds(frame);
 
 	if (frame->span == HWT_SPAN_INTERVAL) {
 		vec_for_each(sheet, &ledger->sheets) {

@@ -23,6 +23,7 @@ struct ledger {
 	/* Every account, in the order of the rows. It is stale while `laid_out` is false. */
 	VEC(struct ledger_entry) entries;
 	bool laid_out;
+	bool is_hybrid;
 	struct derivation derivation;
 	struct hwt_frame frame;
 

@@ -2,7 +2,7 @@
 /* The subtotals and the total of a pivot. */
 #include <math.h>
 
-#include "model/formula.h"
+#include "model/evaluation.h"
 #include "model/pivot.h"
 
 /* Some lines, and the line of their sum. */
@@ -14,6 +14,7 @@ struct addition {
 	double seconds;
 	size_t column; /* that is being computed */
 	const struct formula *formula;
+	struct input_kinds kinds;
 	bool lacks_input;
 };
 
@@ -135,8 +136,7 @@ static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
 		addition->lacks_input = true;
 		return (struct expr_value){ .status = HWT_STATUS_NOT_COUNTED };
 	}
-	return (struct expr_value){ reading_has_value(found) ? found->value * input->factor : 0,
-				    found->status, found->reason, input->name };
+	return evaluation_take_input(&addition->kinds, input, found);
 }
 
 static int compute_column(struct addition *addition, size_t column)
@@ -152,6 +152,7 @@ static int compute_column(struct addition *addition, size_t column)
 	addition->column = column;
 	addition->formula = formula;
 	addition->lacks_input = false;
+	addition->kinds = (struct input_kinds){ 0 };
 	value = expr_evaluate(formula->nodes, formula->node_count, read_leaf, addition,
 			      pivot->values.items);
 	if (addition->lacks_input || !isfinite(value.number * formula->scale))
@@ -159,6 +160,7 @@ static int compute_column(struct addition *addition, size_t column)
 	sum = start_sum(addition, column, metric);
 	sum->status = value.status;
 	sum->reason = value.reason;
+	evaluation_check_kinds(&addition->kinds, sum);
 	reading_set_value(sum, value.number * formula->scale);
 	return 0;
 }

@@ -64,8 +64,32 @@ static void add_value(struct hwt_reading *sum, const struct hwt_reading *part)
 		reading_set_value(sum, sum->value + part->value);
 }
 
+void core_kinds_add(struct core_kinds *sum, const struct core_kinds *part)
+{
+	sum->planned |= part->planned;
+	sum->counted |= part->counted;
+	sum->ran_on_counted |= part->ran_on_counted;
+	sum->ran_on_others |= part->ran_on_others;
+	sum->misses_others |= part->misses_others;
+}
+
+void reading_check_kinds(struct hwt_reading *reading)
+{
+	const label_set of_one_kind =
+		HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE);
+
+	if (!reading->kinds.misses_others || reading->labels.present & of_one_kind)
+		return;
+	reading_degrade(reading, HWT_STATUS_PARTIAL,
+			reading->cpus ? "some of the CPUs are a kind of core that does not count "
+					"this event; choose the others with -C"
+				      : "the task also ran on a kind of core that does not count "
+					"this event; pin it with taskset");
+}
+
 void reading_add(struct hwt_reading *sum, const struct hwt_reading *part)
 {
+	core_kinds_add(&sum->kinds, &part->kinds);
 	if (part->has_count) {
 		sum->has_count = true;
 		sum->count.raw += part->count.raw;

@@ -38,6 +38,20 @@ enum role {
 	ROLE_COUNT,
 };
 
+/* A bit for each kind of core, which is a core PMU, of a hybrid machine. */
+typedef uint16_t kind_set;
+
+/* The kinds of core that a value covers. It is zeroed unless a hybrid machine's cores count it. */
+struct core_kinds {
+	kind_set planned; /* that were asked to count it */
+	kind_set counted; /* that can */
+	bool ran_on_counted; /* the target ran on one of those */
+	bool ran_on_others; /* it ran on a kind that does not count the event */
+	bool misses_others; /* and that counts as a loss, as it does not for -a -e cpu_core/cycles/
+			     */
+	bool is_optional; /* it is part of a metric that each kind has, so the others may answer */
+};
+
 /* perf's comment column: "0.98 CPUs utilized". */
 struct derived {
 	const char *unit; /* NULL if nothing could be derived */
@@ -70,6 +84,7 @@ struct hwt_reading {
 
 	bool has_count;
 	struct count count;
+	struct core_kinds kinds;
 
 	uint64_t elapsed_ns; /* of a span of its own; 0 if it has the frame's */
 	unsigned int cpus; /* how many CPUs were added up; 0 for tasks */
@@ -99,6 +114,30 @@ void reading_set_bounds(struct hwt_reading *reading, double low, double high);
 
 /* Lowers the trust in a reading to @status, unless it is that low already. */
 void reading_degrade(struct hwt_reading *reading, enum hwt_status status, const char *reason);
+
+void core_kinds_add(struct core_kinds *sum, const struct core_kinds *part);
+
+/* Whether two values of one target miss different parts of it, so that their ratio is wrong. */
+static inline bool core_kinds_differ(const struct core_kinds *a, const struct core_kinds *b)
+{
+	return a->counted && b->counted && a->counted != b->counted &&
+	       (a->ran_on_others || b->ran_on_others);
+}
+
+/* Whether there was nothing to count, since the target kept to other kinds of core. */
+static inline bool core_kinds_are_unused(const struct core_kinds *kinds)
+{
+	return kinds->counted && kinds->ran_on_others && !kinds->ran_on_counted;
+}
+
+/* Whether the reading has no value, and none is wanted of it. */
+static inline bool reading_is_dispensable(const struct hwt_reading *reading)
+{
+	return reading->kinds.is_optional && core_kinds_are_unused(&reading->kinds);
+}
+
+/* Makes a reading partial if it lacks a kind of core, unless it is labelled as that of one kind. */
+void reading_check_kinds(struct hwt_reading *reading);
 
 /* Adds @part to @sum. A sum of which only some parts have a value is partial. */
 void reading_add(struct hwt_reading *sum, const struct hwt_reading *part);

@@ -57,9 +57,6 @@ static void copy_column(struct selection *selection, size_t at)
 	struct hwt_frame *frame = &selection->frame;
 	const size_t before = frame->readings.count;
 
-	if (selection->first_optional && column->first->index >= selection->first_optional &&
-	    !column->has_values)
-		return;
 	/* The stretches cover all the threads, in whichever way those were sorted. */
 	vec_for_each(process, &pivot->processes)
 		copy_stretch(selection, at, process->first_thread, process->thread_count);
@@ -87,8 +84,7 @@ int selection_apply(struct selection *selection, const struct hwt_frame **frame)
 	const bool drops_idle = selection->drops_idle && whole->span == HWT_SPAN_INTERVAL;
 	int err;
 
-	if (!frame_is_of_tasks(whole) ||
-	    (!selection->sort_key && !drops_idle && !selection->first_optional))
+	if (!frame_is_of_tasks(whole) || (!selection->sort_key && !drops_idle))
 		return 0;
 	err = begin(selection, whole);
 	if (!err && selection->sort_key)

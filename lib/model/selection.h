@@ -5,12 +5,11 @@
 #include "model/derive.h"
 #include "model/pivot.h"
 
-/* Set the first four, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct selection {
 	const char *sort_key; /* as pivot_find_key() takes it, or NULL */
 	bool keeps_processes_together; /* they go by their sums, and their threads within them */
 	bool drops_idle; /* from intervals */
-	size_t first_optional; /* the index from which events without values are dropped, or 0 */
 
 	struct pivot pivot;
 	struct hwt_frame frame;

@@ -150,6 +150,7 @@ static int add_reading(struct summary *summary, struct series *series,
 	if (own_reason(summary, &reason))
 		return -ENOMEM;
 	series->last_run = summary->frame.runs;
+	core_kinds_add(&series->first.kinds, &reading->kinds);
 	if (!reading_has_value(reading)) {
 		if (!series->missed_runs++) {
 			series->missed_status = reading->status;

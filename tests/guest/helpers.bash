@@ -11,12 +11,14 @@ load ../cli/helpers
 
 setup() {
 	common_setup
+	local setting=kernel.perf_user_access=0
+
+	! is_x86 || setting=kernel.nmi_watchdog=1
 	guest_sh 'rm -rf /job/*
-		sysctl -q -w kernel.perf_event_paranoid=3
-		sysctl -q -e -w kernel.perf_user_access=0 kernel.nmi_watchdog=$1
+		sysctl -q -w kernel.perf_event_paranoid=3 $1
 		for online in /sys/devices/system/cpu/cpu[1-9]*/online; do
 			[ ! -e $online ] || echo 1 >$online
-		done' "$(is_x86 && echo 1 || echo 0)"
+		done' "$setting"
 }
 
 is_x86() {

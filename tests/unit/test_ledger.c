@@ -66,6 +66,12 @@ static const struct hwt_reading *rows(enum hwt_span span)
 		assert_int_equal(seen->whole, wanted_value);   \
 	} while (0)
 
+static void set_kind(size_t series, kind_set kind)
+{
+	ledger.series[series].kind = kind;
+	ledger.series[series].idle_cause = IDLE_OTHER_KIND;
+}
+
 TEST(an_idle_task_reads_zero_and_a_starved_counter_nothing)
 {
 	begin("01", 0);
@@ -125,7 +131,8 @@ TEST(a_snapshot_takes_no_difference_and_may_fall)
 TEST(kinds_of_core_are_scaled_once)
 {
 	begin("00", 0);
-	ledger.series[0].idle_cause = ledger.series[1].idle_cause = IDLE_OTHER_KIND;
+	set_kind(0, 1);
+	set_kind(1, 2);
 	struct account *kinds = add_cpu(0, 0);
 
 	/* The second kind is read a little later, while the task runs on the first. */
@@ -142,8 +149,10 @@ TEST(kinds_of_core_are_scaled_once)
 TEST(a_kind_of_core_that_does_not_count_is_not_made_up_for)
 {
 	begin("001", 0);
-	ledger.series[0].idle_cause = ledger.series[1].idle_cause = IDLE_OTHER_KIND;
-	ledger.series[2].idle_cause = IDLE_UNCOUNTED_KIND;
+	set_kind(0, 1);
+	set_kind(1, 2);
+	set_kind(2, 1);
+	ledger.series[2].lacks_kind = true;
 	struct account *kinds = add_cpu(0, 0);
 
 	say(&kinds[0], 300, 400, 100);

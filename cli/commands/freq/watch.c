@@ -75,7 +75,7 @@ static int print(struct watch *watch, enum hwt_span span, bool is_required)
 	if (err)
 		return err;
 	if (is_required && watch->settings->strict)
-		verdict_require_values(&watch->verdict, frame, SIZE_MAX);
+		verdict_require_values(&watch->verdict, frame);
 	if (watch->settings->raw && hwt_frame_find(frame, "aperf", -1, &raw))
 		watch->join.remark = "--raw adds nothing, since this source has no APERF and MPERF";
 	err = join_frames(&watch->join, NULL, frame, &frame);

@@ -159,9 +159,9 @@ void job_check(struct job *job, const struct hwt_frame *frame)
 {
 	if ((job->settings->programs.count && !note_match(job, frame)) || !job->settings->strict)
 		return;
-	verdict_require_values(&job->verdict, frame, SIZE_MAX);
+	verdict_require_values(&job->verdict, frame);
 	if (job->sensors.frame)
-		verdict_require_values(&job->verdict, job->sensors.frame, SIZE_MAX);
+		verdict_require_values(&job->verdict, job->sensors.frame);
 }
 
 int job_finish(struct job *job)

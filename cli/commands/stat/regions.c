@@ -141,7 +141,7 @@ int regions_print(struct job *job)
 		err = add_absence(&saved.frame);
 	saved.frame.unix_ns += saved.frame.time_ns;
 	if (!err && job->settings->strict)
-		verdict_require_values(&job->verdict, &saved.frame, SIZE_MAX);
+		verdict_require_values(&job->verdict, &saved.frame);
 	if (!err && job->output)
 		err = print(job, &saved);
 	saved_free(&saved);

@@ -34,7 +34,7 @@ static int print(struct stream *stream, enum hwt_span span)
 	int err = read_sorted(stream, span, &frame);
 
 	if (!err && stream->top->settings->strict)
-		verdict_require_values(&stream->verdict, frame, SIZE_MAX);
+		verdict_require_values(&stream->verdict, frame);
 	return err ? err : output_frame(stream->output, frame);
 }
 
