@@ -149,10 +149,20 @@ static bool may_not_fit(const struct plan *plan, const struct plan_group *group)
 	return takers > 1 && group->count > group->welded;
 }
 
+/* A group in braces is cut on all its PMUs at once. Its counters are neighbours in the plan. */
 static void remark_on_cut(const struct opener *opener, const struct plan_group *group)
 {
-	for (size_t i = 0; i < group->count && group->bond == BOND_ASKED; i++) {
-		struct series *series = opener_series_at(opener, group, i);
+	const struct plan *plan = opener->plan;
+	const struct plan_counter *counters = plan->counters.items;
+	size_t at = plan_member(plan, group, group->count - 1);
+	const size_t braces = counters[at].spec->group;
+
+	if (group->bond != BOND_ASKED)
+		return;
+	while (at && counters[at - 1].spec->group == braces)
+		at--;
+	for (; at < plan->asked_count && counters[at].spec->group == braces; at++) {
+		struct series *series = opener->requests[at].series;
 
 		if (!series->doubt.reason)
 			series->doubt.reason =

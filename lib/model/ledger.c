@@ -310,6 +310,17 @@ int ledger_lay_out(struct ledger *ledger)
 	return err;
 }
 
+/* The status shows that a count was scaled. A remark, as on a group that was cut, tells more. */
+static void read_entry(const struct ledger_entry *entry, enum hwt_span span,
+		       struct hwt_reading *reading)
+{
+	const struct doubt *remark = &entry->account->series->doubt;
+
+	account_read(entry->sheet, entry->account, span, reading);
+	if (reading->status == HWT_STATUS_SCALED && remark->reason)
+		reading->reason = remark->reason;
+}
+
 static void add_up_rows(struct ledger *ledger)
 {
 	struct hwt_reading *sums = sums_of(ledger)->readings.items;
@@ -319,9 +330,9 @@ static void add_up_rows(struct ledger *ledger)
 
 	vec_for_each(entry, &ledger->entries) {
 		if (entry->starts_row) {
-			account_read(entry->sheet, entry->account, span, &sums[rows++]);
+			read_entry(entry, span, &sums[rows++]);
 		} else {
-			account_read(entry->sheet, entry->account, span, &part);
+			read_entry(entry, span, &part);
 			reading_add(&sums[rows - 1], &part);
 		}
 	}

@@ -22,19 +22,19 @@ DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 	[[ -f $metrics ]] || skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
 	metric=$(jq -c 'map(select(.MetricName == "C6_Core_Residency"))' "$metrics")
 	count_sh 'printf %s "$1" >c6.json
-		count -C 0 -M c6.json taskset -c 0 retire 200000000
-		count -C 1 -M c6.json taskset -c 0 retire 200000000' "$metric"
+		count -C 0 -M c6.json taskset -c 0 retire 50000000
+		count -C 1 -M c6.json taskset -c 0 retire 50000000' "$metric"
 	assert_readings 'named("C6_Core_Residency") | (.[0] | is(0; 10)) and (.[1] | is(80; 100.5))'
 }
 
 @test "a top-down share gets a slots leader that counts its own modes" {
 	count_sh 'count -e r8000:u retire 10000000
 		count -e "{r400,r8000}:u" retire 10000000
-		count -e "{slots:u,topdown-retiring:k}" retire 200000000'
+		count -e "{slots:u,topdown-retiring:k}" retire 50000000'
 	assert_readings 'named("r8000:u") | length == 2 and all(is(71900000; 72100000))' \
 		'named("r400:u") | only | is(180000000)' \
-		"named(\"slots:u\") | only | .status == \"scaled\" and $(near 3600000000 5)" \
-		'named("topdown-retiring:k") | only | .level == "kernel" and .value < 144000000'
+		"named(\"slots:u\") | only | .status == \"scaled\" and $(near 900000000 5)" \
+		'named("topdown-retiring:k") | only | .level == "kernel" and .value < 36000000'
 }
 
 @test "a refusal names its true cause" {
@@ -49,4 +49,24 @@ DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 	as_ordinary_user 0
 	count -e r20003c:u retire 1000000
 	assert_readings 'only | .status == "ok"'
+}
+
+@test "a group in braces that was cut says so, although its parts are multiplexed" {
+	# These events can use only four of the counters.
+	count -e '{r01d1,r02d1,r04d1,r08d1,r10d1,r20d1}:u' retire 100000000
+	assert_readings 'length == 6 and all(.status == "scaled" and (.reason | test("in parts")))' \
+		".[0] | $(near 46600000 1)"
+}
+
+@test "a percore event has a row for each core, among the rows for CPUs" {
+	local stat=(stat -C '1,2' -A --log-fd 1 -e 'cpu/cycles,percore/u,cs')
+	run hwtally "${stat[@]}" true
+	assert_match "$output" 'S0-D0-C1 [^S]*percore.*S1-D.-C0 [^S]*percore.*CPU1 .*CPU2 '
+	for layout in '-x,' -j; do
+		guest_sh 'hwtally "$@" >saved; hwtally report --format jsonl saved' \
+			"${stat[@]}" "$layout" true >out.jsonl
+		assert_readings 'all(.status == "ok")' \
+			'map([.package, .core, .cpu]) ==
+				[[0, 1, null], [1, 0, null], [null, null, 1], [null, null, 2]]'
+	done
 }

@@ -17,8 +17,20 @@ static void check_is_split(const char *pmu, size_t count, const char *cpus, doub
 {
 	tally_open(raw_group(pmu, count), .cpus = cpus);
 	assert_int_equal(tally_measure(60), count);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		assert_reading(i, SCALED, sites * true_count(pmu, nth_config(i), 60));
+		assert_contains(tally_reason(i), "counted in parts");
+	}
+}
+
+TEST(a_group_that_one_kind_of_core_cuts_says_so_on_the_other)
+{
+	sim_boot(SIM_HYBRID);
+	tally_open("{r1d0,r2d0,r3d0,r4d0,r5d0,r6d0,r7d0},cs", .split = HWT_BY(HWT_LABEL_PMU));
+	assert_int_equal(tally_measure_on_both(30, 30), 15);
+	for (size_t i = 0; i < 14; i++)
+		assert_contains(tally_reason(i), "counted in parts");
+	assert_null(tally_reason(14));
 }
 
 TEST(a_group_that_fits_stays_whole)
@@ -116,6 +128,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SIM_TEST(a_group_that_fits_stays_whole),
+		SIM_TEST(a_group_that_one_kind_of_core_cuts_says_so_on_the_other),
 		SIM_TEST(a_group_that_the_kernel_refuses_is_split),
 		SIM_TEST(arms_one_event_too_many_is_found),
 		SIM_TEST(the_watchdogs_counter_is_found),
