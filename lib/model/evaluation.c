@@ -162,11 +162,12 @@ static void compute(struct evaluation *evaluation, struct cell *cell, uint64_t f
 		reading_degrade(
 			reading, HWT_STATUS_ESTIMATED,
 			"its events were counted in separate runs, which may have differed");
-	if (formula->counts_machine && reading->labels.present & BY_TOPOLOGY)
+	if (formula->counts_machine &&
+	    (reading->labels.present & BY_TOPOLOGY || evaluation->omits_cpus))
 		reading_degrade(reading, HWT_STATUS_ESTIMATED,
 				"the formula takes the size of the whole machine, but this row may "
-				"be a part of it; leave out -A and --per-*");
-	if (!reading->reason)
+				"be a part of it; leave out -C, -A and --per-*");
+	if (formula->remark && (!reading->reason || reading->status == HWT_STATUS_SCALED))
 		reading->reason = formula->remark;
 }
 

@@ -28,6 +28,7 @@ struct evaluation {
 	VEC(const struct hwt_reading *) sorted; /* the frame's, by index, place and PMU */
 	VEC(struct expr_value) values;
 	string_vec reasons;
+	bool omits_cpus; /* the target is some of the machine's CPUs, and not all of them */
 	struct arena arena;
 };
 
