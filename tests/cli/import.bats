@@ -83,7 +83,7 @@ tables() {
 	imported intel
 	assert_encodes $TOY UNC_WIDE 'uncore_cha_0 0xc817fe00000135 0x0'
 	assert_encodes $TOY UNC_PORT 'uncore_iio_0 0x7001000000483 0x0'
-	assert_encodes $TOY UNC_LINK 'uncore_upi_0 0x200002 0x33'
+	assert_encodes $TOY UNC_LINK 'uncore_upi_0 0x200002 0x3300000000'
 	assert_encodes $TOY UNC_CLOCK 'uncore_imc_0 0xff 0x0'
 	assert_unavailable UNC_FREE free-running
 }
