@@ -43,7 +43,9 @@ static const struct {
 	{ .pattern = CPUS "smt/active" },
 	{ .pattern = EACH_CPU "online" },
 	{ .pattern = EACH_CPU "topology/*_id" },
-	{ .pattern = EACH_CPU "topology/thread_siblings*" },
+	{ .pattern = EACH_CPU "topology/*_list" },
+	{ .pattern = EACH_CPU "topology/thread_siblings" },
+	{ .pattern = EACH_CPU "cache/index3/shared_cpu_list" },
 	{ .pattern = EACH_CPU "regs/identification/midr_el1" },
 	{ .pattern = EACH_CPU "acpi_cppc/nominal_freq" },
 	{ .pattern = EACH_CPU "cpufreq/base_frequency" },
@@ -193,6 +195,8 @@ static int make_tar(struct text *tar, struct machine *machine)
 		err = add_cpuid(tar, machine) ?: add_cpuinfo(tar, machine);
 	if (!err)
 		err = add_file(tar, "proc", machine->procfs, "/sys/kernel/osrelease", false);
+	if (!err)
+		err = add_file(tar, "proc", machine->procfs, "/sys/kernel/nmi_watchdog", false);
 	text_add_repeated(tar, '\0', (size_t)2 * BLOCK);
 	return shortage_check(mark, err ?: text_check(tar));
 }
