@@ -380,7 +380,11 @@ int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_optio
 /** Resumes counting. It does nothing to counters that are running. */
 int hwt_counters_start(struct hwt_counters *counters);
 
-/** Pauses counting, and keeps the counts. */
+/**
+ * Pauses counting, and keeps the counts. Counters that other tasks inherit stay enabled in the
+ * kernel, and keep their hardware counters, since a task that is being created could miss the next
+ * start. Those of the calling thread do so only once its threads have created threads.
+ */
 int hwt_counters_stop(struct hwt_counters *counters);
 
 /** Reads the counters. The frame is valid until they are next read, serviced or closed. */
@@ -397,7 +401,9 @@ int hwt_counters_query(struct hwt_counters *counters, const char *program, uint6
 
 /**
  * A descriptor to poll while counting goes on. When it is readable, call hwt_counters_service().
- * A program that does not may get readings that are partial, and that say so.
+ * A program that does not may get readings that are partial, and that say so. That holds for all of
+ * a command's counts, since a lost record could hide the exec of a setuid program. So a program
+ * that blocks in hwt_workload_wait() wants HWT_COUNTERS_BACKGROUND.
  */
 int hwt_counters_fd(const struct hwt_counters *counters);
 
