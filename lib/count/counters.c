@@ -83,12 +83,8 @@ static int plan(struct hwt_counters *counters, const struct hwt_counters_options
 					"%s is bound to a cgroup, so its target must be CPUs",
 					event->name);
 	}
-	if (!err)
-		err = plan_make(&counters->plan, counters->events, tracker_cpus(tracker, target));
-	if (err || !tracker_reconsider(tracker, target, &counters->plan))
-		return err;
-	plan_release(&counters->plan);
-	return plan_make(&counters->plan, counters->events, tracker_cpus(tracker, target));
+	return err ? err
+		   : plan_make(&counters->plan, counters->events, tracker_cpus(tracker, target));
 }
 
 static int prepare(struct hwt_counters *counters, const struct hwt_counters_options *options)

@@ -97,11 +97,10 @@ static bool read_sites(struct tracker *tracker, site_vec *sites)
 static void check_execs(struct tracker *tracker, struct lineage *lineage)
 {
 	if (read_sites(tracker, &lineage->exec_clocks))
-		lineage->process->doubt = (struct doubt){
-			HWT_STATUS_PARTIAL,
-			WITH_REMEDY(tracker, "the process made an exec, and the count may include "
-					     "some of another program")
-		};
+		lineage->process->doubt =
+			(struct doubt){ HWT_STATUS_PARTIAL,
+					"the process made an exec, and the count may include "
+					"some of another program; root misses nothing" };
 }
 
 static void copy_totals(struct sheet *to, const struct sheet *from)
@@ -343,15 +342,14 @@ static struct doubt doubt_thread(const struct tracker *tracker, const struct thr
 	if (shadow->standing == STANDING_LATE)
 		return (struct doubt){
 			HWT_STATUS_PARTIAL,
-			WITH_REMEDY(tracker,
-				    "the thread's first moments are in the uncredited row, "
-				    "as it ran before its counters were open")
+			"the thread's first moments are in the uncredited row, "
+			"as it ran before its counters were open; root misses nothing"
 		};
 	if (thread->has_exited && !shadows->has_lost_epitaphs)
 		return (struct doubt){
 			HWT_STATUS_GONE,
-			WITH_REMEDY(tracker, "the thread ended before its counters were open, "
-					     "so its counts are in the uncredited row")
+			"the thread ended before its counters were open, "
+			"so its counts are in the uncredited row; root misses nothing"
 		};
 	return (struct doubt){ HWT_STATUS_NOT_COUNTED,
 			       thread->has_exited

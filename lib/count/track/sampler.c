@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "count/trial.h"
 #include "count/workload.h"
 #include "kernel/timer.h"
 #include "kernel/tracefs.h"
@@ -42,6 +43,11 @@ static struct thread_entry *find_owner(struct tracker *tracker, struct thread_id
 	return sampler->rest;
 }
 
+static bool is_asked(const struct tracker *tracker, const struct probe_member *member)
+{
+	return member->counter < tracker->opener->plan->asked_count;
+}
+
 static struct account *account_of(struct tracker *tracker, struct sheet *sheet,
 				  const struct probe_member *member)
 {
@@ -66,16 +72,24 @@ static void credit_counts(struct tracker *tracker, struct probe *probe,
 	struct sampler *sampler = tracker->state;
 	const uint64_t enabled_ns = advance(&probe->enabled_ns, counts->enabled_ns);
 	const uint64_t running_ns = advance(&probe->running_ns, counts->running_ns);
+	/* It was off the counters at a switch, so this is of several threads. Scaling makes up. */
+	const bool is_mixed = probe->has_missed_switch && running_ns < enabled_ns;
 	struct thread_entry *owner =
-		find_owner(tracker, probe->is_tainted ? (struct thread_id){ NO_ID, NO_ID } : id);
+		is_mixed ? NULL
+			 : find_owner(tracker,
+				      probe->is_tainted ? (struct thread_id){ NO_ID, NO_ID } : id);
 	struct sheet *sheet = owner ? roster_sheet(&tracker->roster, owner, probe->cgroup) : NULL;
 
-	probe->is_tainted = false;
+	probe->is_tainted = probe->has_missed_switch = false;
 	for (size_t i = 0; i < probe->members.count; i++) {
 		struct probe_member *member = &probe->members.items[i];
-		const uint64_t step = advance(&member->seen, counts->members[i + 1].value);
-		struct count *total = sheet ? &account_of(tracker, sheet, member)->total : NULL;
+		const uint64_t step = advance(&member->seen, counts->members[i].value);
+		struct count *total;
 
+		probe->has_sampled_switch |= i == probe->at_switch && step;
+		if (!is_asked(tracker, member))
+			continue;
+		total = sheet ? &account_of(tracker, sheet, member)->total : NULL;
 		sampler->is_multiplexed[member->counter] |= counts->running_ns < counts->enabled_ns;
 		if (!total)
 			continue;
@@ -102,9 +116,10 @@ static void credit_time(struct tracker *tracker, struct station *station, uint64
 					      ? roster_sheet(&tracker->roster, owner, probe->cgroup)
 					      : NULL;
 
-		for (size_t i = 0; sheet && i < probe->members.count; i++)
-			account_of(tracker, sheet, &probe->members.items[i])->total.enabled_ns +=
-				slice_ns;
+		vec_for_each(member, &probe->members) {
+			if (sheet && is_asked(tracker, member))
+				account_of(tracker, sheet, member)->total.enabled_ns += slice_ns;
+		}
 	}
 }
 
@@ -130,7 +145,7 @@ static void note_sample(struct tracker *tracker, struct station *station,
 	if (counts->count == 1)
 		census_note_exec_path(&tracker->census, record->pid, station_exec_path(counts));
 	vec_for_each(probe, &station->probes) {
-		if (probe->id == counts->members[0].id && counts->count == probe_values(probe))
+		if (probe->id == counts->members[0].id && counts->count == probe->members.count)
 			credit_counts(tracker, probe, counts, station->current);
 	}
 }
@@ -150,6 +165,10 @@ static void visit(void *context, const struct record *record)
 	case RECORD_SWITCH_IN:
 		credit_time(tracker, station, record->time_ns);
 		station->current = id.tid < 0 ? station->last_exited : id;
+		vec_for_each(probe, &station->probes) {
+			probe->has_missed_switch |= !probe->has_sampled_switch;
+			probe->has_sampled_switch = false;
+		}
 		return;
 	case RECORD_LOST:
 		/* The feed warns of a full ring before its records, and the loss comes after them.
@@ -337,12 +356,46 @@ static int find_tracepoints(struct tracker *tracker)
 	return 0;
 }
 
+bool sampler_may_multiplex(const struct opener *opener, const struct plan_group *group)
+{
+	for (size_t i = 0; i < group->count; i++) {
+		const struct event_instance *event =
+			opener->requests[plan_member(opener->plan, group, i)].instance;
+
+		if (plan_takes_counter(event) && event->type != PERF_TYPE_BREAKPOINT)
+			return true;
+	}
+	return false;
+}
+
+/* Tries whether all the groups fit the counters at once. */
+static int predict_multiplexing(struct tracker *tracker)
+{
+	struct sampler *sampler = tracker->state;
+	struct trial trial = { .opener = tracker->opener };
+	int err = 0;
+
+	vec_for_each(at, &tracker->groups) {
+		const struct plan_group *group = &tracker->opener->plan->groups.items[*at];
+		size_t fitting = group->count;
+
+		if (!err && !sampler->will_multiplex && tracker->groups.count > 1 &&
+		    sampler_may_multiplex(tracker->opener, group))
+			err = trial_add(&trial, group, &fitting);
+		sampler->will_multiplex |= fitting < group->count;
+	}
+	trial_release(&trial);
+	return err;
+}
+
 static size_t count_descriptors(const struct tracker *tracker)
 {
+	const struct sampler *sampler = tracker->state;
 	const size_t by_name = tracker->target->programs.count ? 1 : 0;
 	/* On each CPU: the records, the first sample, the paths of execs, and the groups. */
-	const size_t each =
-		2 + by_name + (1 + by_name) * tracker->groups.count + tracker_count_events(tracker);
+	const size_t each = 2 + by_name +
+			    (1 + by_name + sampler->will_multiplex) * tracker->groups.count +
+			    tracker_count_events(tracker);
 
 	return each * tracker->online->cpus.count + by_name;
 }
@@ -360,6 +413,9 @@ static int open_sampler(struct tracker *tracker)
 	tracker->state = sampler;
 	log_line(tracker->opener->log, "sampling the counters of each CPU at every switch");
 
+	err = predict_multiplexing(tracker);
+	if (err)
+		return err;
 	err = open_feed(tracker);
 	if (err == -EMFILE || err == -ENFILE || err == -ENOMEM)
 		return err;

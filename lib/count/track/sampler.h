@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Each group is opened on each CPU, under a leader that takes a sample of it at every switch. The
+ * Each group is opened on each CPU, with an event that takes a sample of it at every switch. The
  * difference between two samples belongs to the thread that is switched out.
  */
 #pragma once
@@ -20,23 +20,26 @@ struct sampled_group {
 
 struct probe_member {
 	int fd;
-	size_t counter;
+	size_t counter; /* PROBE_TRIGGER for an event that only takes samples */
 	uint64_t seen;
 };
 
+#define PROBE_TRIGGER SIZE_MAX
+
 /* A group on one CPU. */
 struct probe {
-	int fd; /* the leader's */
+	VEC(struct probe_member) members; /* the leader first */
+	size_t at_switch; /* the member that counts and samples switches */
 	uint64_t id;
-	int exec_fd; /* the last member, which takes a sample at each exec; or -1 */
 	size_t cgroup;
 	bool is_in_cgroup;
-	VEC(struct probe_member) members;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
 	struct sampled_group *latest; /* what read() gave for the frame in hand */
 	bool was_read;
 	bool is_tainted; /* samples were lost since the last one */
+	bool has_sampled_switch; /* the one whose record comes next */
+	bool has_missed_switch; /* since its last sample */
 };
 
 struct station {
@@ -59,24 +62,16 @@ struct sampler {
 	int timer_fd;
 	int rename_tracepoint; /* the ids of task_rename and sched_process_exec, or 0 if unused */
 	int exec_tracepoint;
+	bool will_multiplex;
 	bool awaits_exec; /* the workload's */
 };
 
 bool sampler_is_permitted(const struct cpuset *online);
 
-/* Whether the group may stand under a leader of ours. */
-static inline bool sampler_can_lead(const struct plan_group *group)
-{
-	return !group->welded;
-}
+/* Whether the group has an event that the kernel may take off its counter. */
+bool sampler_may_multiplex(const struct opener *opener, const struct plan_group *group);
 
 /* station.c */
-
-/* How many values a sample or a read of the probe has. */
-static inline size_t probe_values(const struct probe *probe)
-{
-	return 1 + probe->members.count + (probe->exec_fd >= 0);
-}
 
 /* The path in a sample of `exec_path_fd`, or NULL if the tracepoint has an unknown layout. */
 const char *station_exec_path(const struct sampled_group *sample);

@@ -337,9 +337,8 @@ static void choose_ways(struct tracker *tracker, struct shadows *shadows)
 	if (target->kind == TARGET_PROGRAMS) {
 		shadows->has_totals = can_inherit_to_threads_alone(tracker->opener);
 		shadows->has_own = by_thread || !shadows->has_totals;
-		tracker->remark = WITH_REMEDY(
-			tracker,
-			"new processes are found by polling, so a short one may be missed");
+		tracker->remark = "new processes are found by polling, so a short one may be "
+				  "missed; root misses nothing";
 		add_missed_row(tracker);
 	} else {
 		shadows->has_totals = target->inherit;

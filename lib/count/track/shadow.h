@@ -9,11 +9,6 @@
 #include "count/track/tracker.h"
 #include "machine/process.h"
 
-/* A reason that ends with what, if anything, would let the sampler count instead. */
-#define WITH_REMEDY(tracker, reason)                                   \
-	((tracker)->root_could_sample ? reason "; root misses nothing" \
-				      : reason "; without top-down events, root misses nothing")
-
 /* How well a thread's own counts are known. */
 enum standing {
 	STANDING_EXACT,

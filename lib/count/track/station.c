@@ -6,7 +6,9 @@
 #include "count/track/sampler.h"
 
 enum {
-	KNOCK_AFTER_NS = 20 * 1000
+	KNOCK_AFTER_NS = 20 * 1000,
+	/* The kernel gives a multiplexed group the counters for 1 to 10 ms at a time. */
+	MULTIPLEXED_SAMPLE_NS = 500 * 1000,
 };
 
 static union perf_attr software_attr(uint64_t id, uint64_t period)
@@ -32,29 +34,29 @@ static union perf_attr sampling_attr(uint32_t type, uint64_t id)
 	return made;
 }
 
-static int open_leader(int cpu, int cgroup_fd)
+/* Its samples go to @ring. With a @leader_fd of -1 it leads a group. */
+static int open_sampling(const union perf_attr *attr, const struct feed_ring *ring, int leader_fd,
+			 int cgroup_fd)
 {
-	const union perf_attr leader =
-		sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	const int fd = perf_open(attr, cgroup_fd, ring->cpu, leader_fd,
+				 cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+	const int err = fd < 0 ? 0
+			       : perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT,
+					    (unsigned long)ring->fds.items[0]);
 
-	return perf_open(&leader, cgroup_fd, cpu, -1, cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+	if (err)
+		perf_close(fd);
+	return err ? err : fd;
 }
 
-/* Returns -1 if it is refused. The census is told, and doubts the rows that needed it. */
-static int open_tracepoint(int id, const struct feed_ring *ring, int leader_fd, uint64_t fields)
+static int open_exec_paths(const struct sampler *sampler, const struct feed_ring *ring)
 {
-	union perf_attr tracepoint = sampling_attr(PERF_TYPE_TRACEPOINT, (uint64_t)id);
-	int fd;
+	union perf_attr made =
+		sampling_attr(PERF_TYPE_TRACEPOINT, (uint64_t)sampler->exec_tracepoint);
 
-	tracepoint.attr.disabled = 0;
-	tracepoint.attr.sample_type |= fields;
-	fd = id ? perf_open(&tracepoint, -1, ring->cpu, leader_fd, 0) : -1;
-	if (fd < 0)
-		return -1;
-	if (!perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)ring->fds.items[0]))
-		return fd;
-	perf_close(fd);
-	return -1;
+	made.attr.disabled = 0;
+	made.attr.sample_type |= PERF_SAMPLE_RAW;
+	return sampler->exec_tracepoint ? open_sampling(&made, ring, -1, -1) : -1;
 }
 
 const char *station_exec_path(const struct sampled_group *sample)
@@ -74,7 +76,9 @@ const char *station_exec_path(const struct sampled_group *sample)
 
 bool sampler_is_permitted(const struct cpuset *online)
 {
-	const int fd = online->cpus.count ? open_leader(online->cpus.items[0], -1) : -1;
+	const union perf_attr attr =
+		sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	const int fd = online->cpus.count ? perf_open(&attr, -1, online->cpus.items[0], -1, 0) : -1;
 
 	if (fd >= 0)
 		perf_close(fd);
@@ -88,94 +92,142 @@ static bool ends_the_open(int err)
 
 static size_t size_of(const struct probe *probe)
 {
-	return sizeof(*probe->latest) + probe_values(probe) * sizeof(probe->latest->members[0]);
+	return sizeof(*probe->latest) + probe->members.count * sizeof(probe->latest->members[0]);
 }
 
+static int leader_of(const struct probe *probe)
+{
+	return probe->members.count ? probe->members.items[0].fd : -1;
+}
+
+/* Any member gives the whole group, in its own read_format. */
 static bool read_probe(struct probe *probe)
 {
-	return perf_read(probe->fd, probe->latest, size_of(probe)) == (ssize_t)size_of(probe);
+	return perf_read(probe->members.items[probe->at_switch].fd, probe->latest,
+			 size_of(probe)) == (ssize_t)size_of(probe);
 }
 
 static void close_probe(struct probe *probe)
 {
-	if (probe->exec_fd >= 0)
-		perf_close(probe->exec_fd);
 	while (probe->members.count)
 		perf_close(probe->members.items[--probe->members.count].fd);
-	if (probe->fd >= 0)
-		perf_close(probe->fd);
 	vec_free(&probe->members);
 	free(probe->latest);
 }
 
-/* A thread's count is wrong without those of one CPU, so a refusal holds for the whole series. */
-static int open_member(struct opener *opener, struct probe *probe, size_t counter, int cpu)
+static int keep_member(struct probe *probe, int fd, size_t counter)
 {
-	const struct placement placement = {
-		.tid = -1, .cpu = cpu, .leader_fd = probe->fd, .has_records_clock = true
-	};
-	struct series *series = opener->requests[counter].series;
-	int fd = probe->fd;
-
-	if (!status_has_value(series->doubt.status))
-		return 0;
-	if (fd >= 0)
-		fd = opener_open(opener, counter, &placement);
-	if (ends_the_open(fd))
-		return fd;
-	if (fd < 0) {
-		series->doubt = opener_explain(opener, counter, &placement, fd);
-		return 0;
-	}
 	if (!vec_push(&probe->members, (struct probe_member){ fd, counter, 0 }))
 		return 0;
 	perf_close(fd);
 	return -ENOMEM;
 }
 
-static int connect_probe(struct probe *probe, const struct feed_ring *ring)
+static int add_trigger(struct probe *probe, union perf_attr attr, const struct feed_ring *ring,
+		       int cgroup_fd)
 {
-	int err;
+	int fd;
 
-	probe->latest = malloc(size_of(probe));
-	if (!probe->latest)
-		return -ENOMEM;
-	err = perf_ioctl(probe->fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)ring->fds.items[0]);
-	if (err || !read_probe(probe))
-		return error_set(EIO, "the kernel refuses to sample CPU %d at its switches",
-				 ring->cpu);
-	probe->id = probe->latest->members[0].id;
+	attr.attr.disabled = !probe->members.count;
+	fd = open_sampling(&attr, ring, leader_of(probe), cgroup_fd);
+	return fd < 0 ? fd : keep_member(probe, fd, PROBE_TRIGGER);
+}
+
+/*
+ * A thread's count is wrong without those of one CPU, so a refusal holds for the whole series.
+ * @refusal is that of the event that samples the group, or 0.
+ */
+static int open_member(struct opener *opener, struct probe *probe, size_t counter, int cpu,
+		       int refusal)
+{
+	const struct placement placement = {
+		.tid = -1, .cpu = cpu, .leader_fd = leader_of(probe), .has_records_clock = true
+	};
+	struct series *series = opener->requests[counter].series;
+	int fd;
+
+	if (!status_has_value(series->doubt.status))
+		return 0;
+	fd = refusal ? refusal : opener_open(opener, counter, &placement);
+	if (ends_the_open(fd))
+		return fd;
+	if (fd >= 0)
+		return keep_member(probe, fd, counter);
+	series->doubt = opener_explain(opener, counter, &placement, fd);
 	return 0;
+}
+
+/* Leaves the probe empty if nothing of the group can be counted. */
+static int open_members(struct probe *probe, struct opener *opener, const struct plan_group *group,
+			const struct feed_ring *ring, int cgroup_fd)
+{
+	const union perf_attr switches =
+		sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	size_t next = 0;
+	int refusal;
+	int err = 0;
+
+	/* Top-down events open only under `slots`, so that must lead. */
+	while (!err && next < group->welded)
+		err = open_member(opener, probe, plan_member(opener->plan, group, next++),
+				  ring->cpu, 0);
+	probe->at_switch = probe->members.count;
+	refusal = err ? err : add_trigger(probe, switches, ring, cgroup_fd);
+	for (next = refusal ? 0 : next; !err && next < group->count; next++)
+		err = open_member(opener, probe, plan_member(opener->plan, group, next), ring->cpu,
+				  refusal);
+	if (refusal || probe->members.count == 1) {
+		close_probe(probe);
+		*probe = (struct probe){ 0 };
+	}
+	return err;
+}
+
+static int add_other_triggers(struct probe *probe, struct tracker *tracker,
+			      const struct plan_group *group, const struct feed_ring *ring,
+			      int cgroup_fd)
+{
+	const struct sampler *sampler = tracker->state;
+	const union perf_attr rename =
+		sampling_attr(PERF_TYPE_TRACEPOINT, (uint64_t)sampler->rename_tracepoint);
+	union perf_attr timer = sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+
+	/* An exec renames its task just before the kernel records it. */
+	if (!sampler->rename_tracepoint || add_trigger(probe, rename, ring, cgroup_fd))
+		tracker->census.blurs_execs = true;
+	if (!sampler->will_multiplex || !sampler_may_multiplex(tracker->opener, group))
+		return 0;
+	/* Such a group misses switches, and then only two samples within a slice tell anything. */
+	timer.attr.sample_period = MULTIPLEXED_SAMPLE_NS;
+	return add_trigger(probe, timer, ring, cgroup_fd);
 }
 
 static int open_probe(struct station *station, struct tracker *tracker,
 		      const struct plan_group *group, const struct feed_ring *ring)
 {
-	const struct sampler *sampler = tracker->state;
 	struct opener *opener = tracker->opener;
-	const size_t first = plan_member(opener->plan, group, 0);
-	struct probe probe = {
-		.fd = open_leader(station->cpu, opener->requests[first].cgroup_fd),
-		.exec_fd = -1,
-		.cgroup = tracker->roster.cgroup_of[first],
-		.is_in_cgroup = group->cgroup,
-	};
-	int err = 0;
+	/* The first member may be a helper, which belongs to no sheet. */
+	const size_t last = plan_member(opener->plan, group, group->count - 1);
+	const int cgroup_fd = opener->requests[last].cgroup_fd;
+	struct probe probe = { .is_in_cgroup = group->cgroup };
+	int err = open_members(&probe, opener, group, ring, cgroup_fd);
 
-	for (size_t i = 0; !err && i < group->count; i++)
-		err = open_member(opener, &probe, plan_member(opener->plan, group, i),
-				  station->cpu);
-	if (!err && probe.members.count) {
-		/* An exec renames its task just before the kernel records it. */
-		probe.exec_fd = open_tracepoint(sampler->rename_tracepoint, ring, probe.fd, 0);
-		tracker->census.blurs_execs |= probe.exec_fd < 0;
-		err = connect_probe(&probe, ring);
-		if (!err)
-			err = vec_push(&station->probes, probe);
-		if (!err)
-			return 0;
+	if (!err && !probe.members.count)
+		return 0;
+	probe.cgroup = tracker->roster.cgroup_of[last];
+	if (!err)
+		err = add_other_triggers(&probe, tracker, group, ring, cgroup_fd);
+	if (!err && !(probe.latest = malloc(size_of(&probe))))
+		err = -ENOMEM;
+	if (!ends_the_open(err) && (err || !read_probe(&probe)))
+		err = error_set(EIO, "the kernel refuses to sample CPU %d at its switches",
+				ring->cpu);
+	if (!err) {
+		probe.id = probe.latest->members[0].id;
+		err = vec_push(&station->probes, probe);
 	}
-	close_probe(&probe);
+	if (err)
+		close_probe(&probe);
 	return err;
 }
 
@@ -183,21 +235,10 @@ static int open_probe(struct station *station, struct tracker *tracker,
 static void knock(struct station *station, const struct feed_ring *ring)
 {
 	const union perf_attr timer = software_attr(PERF_COUNT_SW_CPU_CLOCK, KNOCK_AFTER_NS);
-	const int fd = perf_open(&timer, -1, station->cpu, -1, 0);
 
-	station->knock_fd = fd;
-	if (fd >= 0 &&
-	    !perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)ring->fds.items[0]))
-		perf_ioctl(fd, PERF_EVENT_IOC_REFRESH, 1);
-}
-
-static void refuse_group(struct opener *opener, const struct plan_group *group)
-{
-	for (size_t i = 0; i < group->count; i++)
-		opener_series_at(opener, group, i)->doubt =
-			(struct doubt){ HWT_STATUS_NOT_COUNTED,
-					"top-down events cannot be sampled for each thread of a "
-					"CPU; name the processes instead" };
+	station->knock_fd = open_sampling(&timer, ring, -1, -1);
+	if (station->knock_fd >= 0)
+		perf_ioctl(station->knock_fd, PERF_EVENT_IOC_REFRESH, 1);
 }
 
 int station_open(struct station *station, struct tracker *tracker, const struct feed_ring *ring)
@@ -208,8 +249,7 @@ int station_open(struct station *station, struct tracker *tracker, const struct 
 	*station = (struct station){
 		.cpu = ring->cpu,
 		.knock_fd = -1,
-		.exec_path_fd =
-			open_tracepoint(sampler->exec_tracepoint, ring, -1, PERF_SAMPLE_RAW),
+		.exec_path_fd = open_exec_paths(sampler, ring),
 		.current = { NO_ID, NO_ID },
 		.last_exited = { NO_ID, NO_ID },
 	};
@@ -218,9 +258,7 @@ int station_open(struct station *station, struct tracker *tracker, const struct 
 		const struct plan_group *group =
 			&tracker->opener->plan->groups.items[tracker->groups.items[i]];
 
-		if (!sampler_can_lead(group))
-			refuse_group(tracker->opener, group);
-		else if (cpuset_has(group->cpus, station->cpu))
+		if (cpuset_has(group->cpus, station->cpu))
 			err = open_probe(station, tracker, group, ring);
 	}
 	if (!err && station->probes.count)
@@ -234,7 +272,7 @@ bool station_enable(const struct station *station, bool enabled)
 	bool has_obeyed = true;
 
 	vec_for_each(probe, &station->probes)
-		has_obeyed &= !perf_ioctl(probe->fd, request, 0);
+		has_obeyed &= !perf_ioctl(leader_of(probe), request, 0);
 	return has_obeyed;
 }
 

@@ -51,25 +51,6 @@ const struct cpuset *tracker_cpus(const struct tracker *tracker, const struct ta
 	return tracker->mechanism == &sampler_mechanism ? tracker->online : NULL;
 }
 
-static bool can_sample(const struct plan *plan)
-{
-	vec_for_each(group, &plan->groups) {
-		if (!sampler_can_lead(group))
-			return false;
-	}
-	return true;
-}
-
-bool tracker_reconsider(struct tracker *tracker, const struct target *target,
-			const struct plan *plan)
-{
-	if (tracker->mechanism != &sampler_mechanism || target->kind == TARGET_CPUS ||
-	    can_sample(plan))
-		return false;
-	tracker->mechanism = &shadow_mechanism;
-	return true;
-}
-
 size_t tracker_count_events(const struct tracker *tracker)
 {
 	size_t events = 0;
@@ -106,7 +87,6 @@ int tracker_open(struct tracker *tracker, struct ledger *ledger)
 		if (i != plan->clock_group && !plan_group_is_uncore(&plan->groups.items[i]))
 			err = vec_push(&tracker->groups, i);
 	}
-	tracker->root_could_sample = can_sample(plan);
 	if (!err)
 		err = tracker->mechanism->open(tracker);
 	/* A search of all processes is simply made again. */

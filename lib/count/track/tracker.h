@@ -51,7 +51,6 @@ struct tracker {
 	group_list groups; /* those of the plan that threads have */
 	void *state; /* the mechanism's */
 	bool is_counting;
-	bool root_could_sample; /* the plan has no group that rules the sampler out */
 	const char *remark;
 	size_t descriptors; /* that it needs, once the open has failed for lack of them */
 
@@ -71,10 +70,6 @@ int tracker_choose(struct tracker *tracker, const struct target *target,
 
 /* The CPUs to plan for, or NULL to plan for threads. */
 const struct cpuset *tracker_cpus(const struct tracker *tracker, const struct target *target);
-
-/* Returns whether it has changed its choice, as the plan does not suit it. */
-bool tracker_reconsider(struct tracker *tracker, const struct target *target,
-			const struct plan *plan);
 
 int tracker_open(struct tracker *tracker, struct ledger *ledger);
 void tracker_service(struct tracker *tracker);

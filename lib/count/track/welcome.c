@@ -80,7 +80,7 @@ static int open_workload(struct tracker *tracker, struct thread_entry *thread)
 }
 
 /* Whatever is refused to the totals is missing from the thread's rows too. */
-static void share_refusals(const struct tracker *tracker, struct thread_entry *thread)
+static void share_refusals(struct thread_entry *thread)
 {
 	const struct sheet *total = thread->shadow->lineage->total;
 	struct sheet *sheet = thread->sheets[0];
@@ -94,8 +94,8 @@ static void share_refusals(const struct tracker *tracker, struct thread_entry *t
 		is_denied &= !account_can_count(account);
 		if (thread->shadow->lineage->is_late)
 			account_lapse(account, HWT_STATUS_PARTIAL,
-				      WITH_REMEDY(tracker, "the process was found by polling, some "
-							   "time after its start"));
+				      "the process was found by polling, some "
+				      "time after its start; root misses nothing");
 	}
 	thread->process->is_denied = is_denied;
 	if (is_denied)
@@ -135,7 +135,7 @@ void shadow_open_root(struct tracker *tracker, struct thread_entry *thread)
 	const int err = open_root(tracker, thread);
 
 	note_failure(tracker, thread, err);
-	share_refusals(tracker, thread);
+	share_refusals(thread);
 	thread->shadow->lacks_totals = err == -ESRCH;
 	if (err == -ESRCH) {
 		thread->shadow->standing = STANDING_EXACT;
