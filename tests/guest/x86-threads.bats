@@ -3,7 +3,7 @@
 # Each thread's instructions on Linux's x86 drivers. These kernels write no record of a thread's
 # counts at its exit. A thread of retire-threads is named by the length of its loop.
 
-# Single quotes are for jq.
+# Single quotes are for jq and the guest's shell.
 # shellcheck disable=SC2016
 
 load helpers
@@ -13,17 +13,19 @@ THREADS=(retire-threads - 100000 3000000 50000000)
 WHOLE='total | between(53100000; 53400000)'
 LOOPS='map(select(.tid and (.comm | test("^[0-9]+$"))))'
 
-# count_on_cpu_0 ARGUMENT...: so a hybrid chip gives the same rows as the others.
+# count_on_cpu_0 ARGUMENT...: a hybrid chip then multiplexes as the others do.
 count_on_cpu_0() {
-	count_sh 'taskset -p 1 $$ >/dev/null; count "$@"' "$@"
-	jq -c 'select(.pmu != "cpu_atom")' out.jsonl >rows.jsonl
-	mv rows.jsonl out.jsonl
+	guest taskset -c 0 hwtally stat --format jsonl --log-fd 1 "$@" >out.jsonl
 }
 
 @test "the rows of a command add up to its total, for an ordinary user" {
 	as_ordinary_user
 	count_on_cpu_0 --per-thread -e instructions:u "${THREADS[@]}"
-	assert_readings "$WHOLE" 'of("(uncredited)") | total > 0'
+	assert_readings "$WHOLE"
+	# hwtally is stopped, so it finds none of the threads in time.
+	count_on_cpu_0 --per-thread -e instructions:u \
+		sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' sh "${THREADS[@]}"
+	assert_readings 'of("(uncredited)") | only | is(53100000; 54000000)'
 	count_on_cpu_0 --per-process -e instructions:u "${THREADS[@]}"
 	assert_readings "$WHOLE" 'all(.status == "ok")'
 }

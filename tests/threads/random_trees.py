@@ -198,7 +198,9 @@ def check_sum(what: str, rows: list[Reading], right: int) -> None:
     value = sum(row["value"] or 0 for row in rows)
     if value != right and all(row["status"] == "ok" for row in rows):
         raise Finding(f"{what} is {value} and ok, but {right} is right")
-    if value > right and not any(re.search("twice|exec", row.get("reason", "")) for row in rows):
+    # A row has one reason, and that of a process that was found late hides that of its exec.
+    excuses = "twice|exec|after its start"
+    if value > right and not any(re.search(excuses, row.get("reason", "")) for row in rows):
         raise Finding(f"{what} is {value}, and no reason says that it may exceed {right}")
 
 

@@ -214,6 +214,9 @@ static void add_sheet(struct sheet *sum, const struct sheet *part)
 		if (part->accounts[i].lapse.status == HWT_STATUS_ESTIMATED)
 			sum->accounts[i].lapse.status = HWT_STATUS_ESTIMATED;
 		account_advance(&sum->accounts[i], &(struct count){ 0 }, &count);
+		sum->accounts[i].kind_time.own_ns += part->accounts[i].kind_time.own_ns;
+		sum->accounts[i].kind_time.all_ns += part->accounts[i].kind_time.all_ns;
+		sum->accounts[i].kind_time.skew_ns += part->accounts[i].kind_time.skew_ns;
 	}
 }
 
@@ -259,6 +262,13 @@ static void credit_rest(const struct lineage *lineage, struct sheet *sheet)
 			excess(whole.running_ns, credited->total.running_ns,
 			       account->mark.running_ns),
 		};
+		account->kind_time = (struct kind_time){
+			excess(total->kind_time.own_ns, credited->kind_time.own_ns,
+			       account->kind_time_mark.own_ns),
+			excess(total->kind_time.all_ns, credited->kind_time.all_ns,
+			       account->kind_time_mark.all_ns),
+			total->kind_time.skew_ns + credited->kind_time.skew_ns,
+		};
 		account_doubt(account, total->lasting.status, total->lasting.reason);
 		account_lapse(account, total->lapse.status, total->lapse.reason);
 		if (total->unread)
@@ -285,8 +295,10 @@ static struct sheet *rest_sheet(struct tracker *tracker, struct lineage *lineage
 
 static void clear_sheet(struct sheet *sheet)
 {
-	for (size_t i = 0; i < sheet->count; i++)
+	for (size_t i = 0; i < sheet->count; i++) {
 		sheet->accounts[i].total = (struct count){ 0 };
+		sheet->accounts[i].kind_time = sheet->accounts[i].kind_time_mark;
+	}
 }
 
 static bool is_empty(const struct sheet *sheet)

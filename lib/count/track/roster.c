@@ -225,8 +225,9 @@ struct doubt roster_doubt(const struct thread_entry *thread)
 {
 	const struct doubt of_process = thread->process->doubt;
 
-	return status_is_worse(of_process.status, thread->doubt.status) ? of_process
-									: thread->doubt;
+	return of_process.reason && !status_is_worse(thread->doubt.status, of_process.status)
+		       ? of_process
+		       : thread->doubt;
 }
 
 const struct doubt roster_name_doubt = {

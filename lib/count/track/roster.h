@@ -95,7 +95,7 @@ void roster_move(struct thread_entry *thread, struct process_entry *process);
 void roster_end_thread(struct thread_entry *thread);
 void roster_end_process(struct roster *roster, struct process_entry *process);
 
-/* The thread's own doubt, or its process's if that is worse. */
+/* The doubt about the thread's process, or its own if that is worse. */
 struct doubt roster_doubt(const struct thread_entry *thread);
 
 /*

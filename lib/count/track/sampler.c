@@ -101,16 +101,34 @@ static void credit_counts(struct tracker *tracker, struct probe *probe,
 	}
 }
 
+/* Nothing tells whether a thread is in a cgroup until the cgroup's counters have sampled it. */
+static void credit_kind_time(struct tracker *tracker, struct thread_entry *owner, kind_set kind,
+			     uint64_t slice_ns)
+{
+	struct roster *roster = &tracker->roster;
+
+	for (size_t i = 0; i < roster->cgroups.count; i++) {
+		struct sheet *sheet = roster->cgroups.items[i] ? owner->sheets[i]
+							       : roster_sheet(roster, owner, i);
+
+		for (size_t at = 0; sheet && at < sheet->count; at++) {
+			if (sheet->accounts[at].series->kind)
+				account_add_kind_time(&sheet->accounts[at], kind, slice_ns);
+		}
+	}
+}
+
 /* A group that waits for a counter takes no samples, so a thread's time comes from its switches. */
 static void credit_time(struct tracker *tracker, struct station *station, uint64_t now_ns)
 {
 	const uint64_t slice_ns = advance(&station->since_ns, now_ns);
 	struct thread_entry *owner;
 
-	if (!tracker->is_counting || !slice_ns || station->current.tid < 0 ||
-	    !station->probes.count)
+	if (!tracker->is_counting || !slice_ns || station->current.tid < 0 || !station->is_counted)
 		return;
 	owner = find_owner(tracker, station->current);
+	if (owner && station->kind)
+		credit_kind_time(tracker, owner, station->kind, slice_ns);
 	vec_for_each(probe, &station->probes) {
 		struct sheet *sheet = owner && !probe->is_in_cgroup
 					      ? roster_sheet(&tracker->roster, owner, probe->cgroup)

@@ -44,6 +44,8 @@ struct probe {
 
 struct station {
 	int cpu;
+	bool is_counted; /* it is part of the target, even if it can count none of the events */
+	kind_set kind; /* of core, on a hybrid machine */
 	VEC(struct probe) probes;
 	int knock_fd; /* takes one sample, which tells who has been running all along */
 	int exec_path_fd; /* takes a sample of the path that each exec was given; or -1 */

@@ -248,11 +248,16 @@ int station_open(struct station *station, struct tracker *tracker, const struct 
 
 	*station = (struct station){
 		.cpu = ring->cpu,
+		.is_counted = cpuset_has(tracker_cpus(tracker, tracker->target), ring->cpu),
 		.knock_fd = -1,
 		.exec_path_fd = open_exec_paths(sampler, ring),
 		.current = { NO_ID, NO_ID },
 		.last_exited = { NO_ID, NO_ID },
 	};
+	vec_for_each(pmu, &tracker->opener->plan->kinds) {
+		if (cpuset_has(&(*pmu)->cpus, station->cpu))
+			station->kind = plan_kind_of(tracker->opener->plan, *pmu);
+	}
 	tracker->census.gets_exec_paths &= station->exec_path_fd >= 0;
 	for (size_t i = 0; !err && i < tracker->groups.count; i++) {
 		const struct plan_group *group =
@@ -261,7 +266,7 @@ int station_open(struct station *station, struct tracker *tracker, const struct 
 		if (cpuset_has(group->cpus, station->cpu))
 			err = open_probe(station, tracker, group, ring);
 	}
-	if (!err && station->probes.count)
+	if (!err && station->is_counted)
 		knock(station, ring);
 	return err;
 }
