@@ -118,10 +118,12 @@ running_processes() {
 	need_root "to run a process as another user"
 	need_paranoid_level 2
 	own_program
-	start_target
+	fifos ready never
+	background "$WORKLOAD" idlers 3 say ready wait never
+	hear ready
 	as_ordinary_user
 	count --name "$NAME" -e page-faults true
-	assert_readings "map(select(.pid == $TARGET)) | only | missing(\"denied\")"
+	assert_readings "map(select(.pid == $PID)) | only | missing(\"denied\")"
 }
 
 no_match() {

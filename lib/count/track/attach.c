@@ -35,8 +35,7 @@ static struct shadow *attaching_shadow(const struct thread_entry *thread)
 
 static bool is_waiting_root(const struct thread_entry *thread)
 {
-	return attaching_shadow(thread) && thread->shadow->lacks_totals && !thread->has_exited &&
-	       !thread->process->is_denied;
+	return attaching_shadow(thread) && thread->shadow->lacks_totals && !thread->has_exited;
 }
 
 /* Whether a thread that is born from now on is meant to inherit counters. */
@@ -73,6 +72,16 @@ static void check_root(struct tracker *tracker, struct thread_entry *root)
 	    root->shadow->lineage->is_late ||
 	    cpu_time_of_root(tracker, root) > LONGEST_CLONE_CPU_NS)
 		root->shadow->settled_ns = perf_now_ns();
+}
+
+void attach_root(struct tracker *tracker, struct thread_entry *root)
+{
+	root->shadow->root_tid = root->tid;
+	shadow_open_root(tracker, root);
+	if (root->process->is_denied)
+		return;
+	root->shadow->settled_ns = UNSETTLED;
+	check_root(tracker, root);
 }
 
 static void reopen(struct tracker *tracker, struct thread_entry *root)
@@ -112,12 +121,8 @@ static void open_roots(struct tracker *tracker)
 			reopen_lineage(tracker, shadow->lineage);
 	}
 	vec_for_each(thread, &tracker->roster.entries) {
-		if (!is_waiting_root(*thread) || shadows->failure)
-			continue;
-		(*thread)->shadow->root_tid = (*thread)->tid;
-		(*thread)->shadow->settled_ns = UNSETTLED;
-		shadow_open_root(tracker, *thread);
-		check_root(tracker, *thread);
+		if (is_waiting_root(*thread) && !shadows->failure)
+			attach_root(tracker, *thread);
 	}
 }
 

@@ -109,6 +109,9 @@ void shadow_open_root(struct tracker *tracker, struct thread_entry *thread);
  */
 void attach_lineages(struct tracker *tracker, void (*drain)(struct tracker *tracker));
 
+/* Its first try for one thread. */
+void attach_root(struct tracker *tracker, struct thread_entry *root);
+
 /* Call it once the census has noted the record. */
 void attach_note_fork(struct tracker *tracker, const struct record *record);
 

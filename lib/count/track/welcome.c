@@ -212,6 +212,10 @@ void shadow_welcome(void *context, struct thread_entry *thread, struct thread_en
 		shadow->is_root = shadow->lacks_totals = true;
 	else
 		shadow_open_descendant(tracker, thread);
+	/* If the first thread is denied, the census need not list the others. */
+	if (tracker->target->kind == TARGET_PROGRAMS && shadow->is_root &&
+	    shadow->lineage->members == 1)
+		attach_root(tracker, thread);
 	if (!creator && !shadows->has_feed)
 		attach_check_birth(thread, perf_now_ns());
 }
