@@ -118,14 +118,44 @@ static bool is_apart(const struct attempt *attempt, size_t position)
 	return attempt->apart && position >= attempt->planned->welded;
 }
 
+static struct account *account_at(const struct attempt *attempt, size_t position)
+{
+	const struct opener *opener = attempt->opener;
+	const size_t counter = plan_member(opener->plan, attempt->planned, position);
+
+	return counter < opener->plan->asked_count
+		       ? sheet_find(attempt->site->sheet, opener->requests[counter].series)
+		       : NULL;
+}
+
+/* Top-down shares cannot do without `slots`, so they get its reason too. */
+static void note_refusal(const struct attempt *attempt, size_t position,
+			 const struct placement *placement, int err)
+{
+	struct opener *opener = attempt->opener;
+	const size_t counter = plan_member(opener->plan, attempt->planned, position);
+	const struct doubt why = opener_explain(opener, counter, placement, err);
+	const size_t end =
+		!position && attempt->planned->welded ? attempt->planned->welded : position + 1;
+
+	for (size_t i = position; i < end; i++) {
+		struct account *account = account_at(attempt, i);
+
+		if (account)
+			account_doubt(account, why.status, why.reason);
+	}
+	/* No PMU has claimed the event, and none will on the next thread or CPU. */
+	if (err == -ENOENT && !opener->requests[counter].is_settled)
+		opener->requests[counter].series->doubt = why;
+}
+
 static int open_member(struct attempt *attempt, size_t position)
 {
 	struct site *site = attempt->site;
 	struct opener *opener = attempt->opener;
 	const size_t counter = plan_member(opener->plan, attempt->planned, position);
 	struct series *series = opener->requests[counter].series;
-	struct account *account =
-		counter < opener->plan->asked_count ? sheet_find(site->sheet, series) : NULL;
+	struct account *account = account_at(attempt, position);
 	struct placement placement = {
 		.tid = site->tid,
 		.cpu = site->cpu,
@@ -157,15 +187,8 @@ static int open_member(struct attempt *attempt, size_t position)
 	/* The CPU has just gone offline. It has worked before, and may again. */
 	if (fd == -ENODEV && site->cpu >= 0 && account && account->total.enabled_ns)
 		return -ESRCH;
-	if (!account)
-		return 0;
-
-	const struct doubt why = opener_explain(opener, counter, &placement, fd);
-
-	account_doubt(account, why.status, why.reason);
-	/* No PMU has claimed the event, and none will on the next thread or CPU. */
-	if (fd == -ENOENT && !opener->requests[counter].is_settled)
-		series->doubt = why;
+	if (account || attempt->planned->welded)
+		note_refusal(attempt, position, &placement, fd);
 	return 0;
 }
 

@@ -8,7 +8,7 @@
 /* Each is the inverse of a share of a task's time. */
 enum {
 	SHORT_STAY = 100,
-	CLOCK_SKEW = 500,
+	CLOCK_DRIFT = 500, /* before Linux 6.2, software and hardware events keep separate times */
 };
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -188,43 +188,53 @@ static uint64_t multiplexed_ns(const struct account *account, enum hwt_span span
 struct kind_sums {
 	uint64_t running_ns;
 	uint64_t stopped_ns; /* enabled, and none of them running */
-	uint64_t multiplexed_ns;
-	uint64_t on_counted_ns;
+	uint64_t elsewhere_ns; /* on the other kinds, by the clocks */
+	uint64_t waiting_ns; /* stopped, and not elsewhere */
 };
 
-static void add_kind(struct count *kinds, const struct count *kind)
-{
-	/* They are read one after another. The first time makes no time seem lost in between. */
-	if (kind->enabled_ns < kinds->enabled_ns)
-		kinds->enabled_ns = kind->enabled_ns;
-	kinds->running_ns += kind->running_ns;
-}
-
+/* From the start of counting until now, or until the mark. */
 static struct kind_sums add_up_kinds(const struct sheet *sheet, const struct account *account,
-				     enum hwt_span span)
+				     bool until_mark)
 {
-	struct count total = { .enabled_ns = UINT64_MAX };
-	struct count mark = total;
-	struct kind_sums sums = { 0 };
+	const struct kind_time *own = until_mark ? &account->kind_time_mark : &account->kind_time;
+	struct kind_sums sums = { .elsewhere_ns = own->all_ns };
+	uint64_t enabled_ns = UINT64_MAX;
 	size_t kinds_used = 0;
 
 	for (const struct account *kind = NULL; (kind = next_kind(sheet, account, kind));) {
-		add_kind(&total, &kind->total);
-		add_kind(&mark, &kind->mark);
-		kinds_used += kind->total.running_ns > 0;
-		sums.multiplexed_ns += multiplexed_ns(kind, span);
-		sums.on_counted_ns += kind_time_over(kind, span).own_ns;
+		const struct count *count = until_mark ? &kind->mark : &kind->total;
+		const struct kind_time *time =
+			until_mark ? &kind->kind_time_mark : &kind->kind_time;
+
+		/* They are read one after another. The first time makes none seem lost in between.
+		 */
+		if (count->enabled_ns < enabled_ns)
+			enabled_ns = count->enabled_ns;
+		sums.running_ns += count->running_ns;
+		sums.elsewhere_ns = excess(sums.elsewhere_ns, time->own_ns);
+		kinds_used += count->running_ns > 0;
 	}
-	sums.running_ns = total.running_ns;
-	sums.stopped_ns = excess(total.enabled_ns, total.running_ns);
+	sums.stopped_ns = excess(enabled_ns, sums.running_ns);
 	/* A task that starts on one kind and ends on another falls between shifted spans. */
-	if (kinds_used > 1 && sums.stopped_ns <= account->kind_time.skew_ns)
+	if (kinds_used > 1 && sums.stopped_ns <= own->skew_ns)
 		sums.stopped_ns = 0;
-	if (span == HWT_SPAN_INTERVAL) {
-		sums.running_ns -= mark.running_ns;
-		sums.stopped_ns = excess(sums.stopped_ns, excess(mark.enabled_ns, mark.running_ns));
-	}
+	sums.waiting_ns = excess(sums.stopped_ns, sums.elsewhere_ns);
+	if (sums.elsewhere_ns && sums.waiting_ns <= own->skew_ns + enabled_ns / CLOCK_DRIFT)
+		sums.waiting_ns = 0;
 	return sums;
+}
+
+static struct kind_sums kind_sums_over(const struct sheet *sheet, const struct account *account,
+				       enum hwt_span span)
+{
+	const struct kind_sums now = add_up_kinds(sheet, account, false);
+	const struct kind_sums mark = span == HWT_SPAN_INTERVAL ? add_up_kinds(sheet, account, true)
+								: (struct kind_sums){ 0 };
+
+	return (struct kind_sums){ excess(now.running_ns, mark.running_ns),
+				   excess(now.stopped_ns, mark.stopped_ns),
+				   excess(now.elsewhere_ns, mark.elsewhere_ns),
+				   excess(now.waiting_ns, mark.waiting_ns) };
 }
 
 static bool misses_a_kind(const struct sheet *sheet, const struct account *account)
@@ -240,6 +250,23 @@ static bool misses_a_kind(const struct sheet *sheet, const struct account *accou
 	return misses;
 }
 
+/* The account's part of @ns, in which none of the kinds had a counter. */
+static uint64_t share_of_wait(const struct sheet *sheet, const struct account *account,
+			      enum hwt_span span, uint64_t ns, bool is_timed)
+{
+	uint64_t all_waiting_ns = 0;
+	uint64_t all_running_ns = 0;
+
+	for (const struct account *kind = NULL; (kind = next_kind(sheet, account, kind));) {
+		all_waiting_ns += multiplexed_ns(kind, span);
+		all_running_ns += count_over(kind, span).running_ns;
+	}
+	if (is_timed && all_waiting_ns)
+		return proportion(ns, multiplexed_ns(account, span), all_waiting_ns);
+	return all_running_ns ? proportion(ns, count_over(account, span).running_ns, all_running_ns)
+			      : ns;
+}
+
 /*
  * The kernel gives each of a task's counters the task's whole time as time_enabled, on whichever
  * kind of core it ran. This leaves @reading the part that was spent on the counter's own kind.
@@ -247,33 +274,28 @@ static bool misses_a_kind(const struct sheet *sheet, const struct account *accou
 static void share_enabled_time(const struct sheet *sheet, const struct account *account,
 			       enum hwt_span span, struct hwt_reading *reading)
 {
-	const struct kind_sums sums = add_up_kinds(sheet, account, span);
+	const struct kind_sums sums = kind_sums_over(sheet, account, span);
 	const struct kind_time time = kind_time_over(account, span);
-	const uint64_t own_ns = multiplexed_ns(account, span);
 	struct count *count = &reading->count;
 	const bool is_timed = time.all_ns > count->enabled_ns / 2;
-	const bool may_be_elsewhere = sums.stopped_ns && misses_a_kind(sheet, account);
+	uint64_t waiting_ns = sums.stopped_ns;
 
 	reading->kinds.ran_on_counted = is_timed ? time.own_ns : count->running_ns;
-	count->enabled_ns = count->running_ns;
-	if (may_be_elsewhere && !is_timed) {
-		reading->kinds.ran_on_others = reading->kinds.ran_on_counted = true;
+	if (sums.stopped_ns && misses_a_kind(sheet, account)) {
+		reading->kinds.ran_on_others = !is_timed || sums.elsewhere_ns;
+		reading->kinds.ran_on_counted |= !is_timed;
+		if (is_timed)
+			waiting_ns = sums.running_ns ? sums.waiting_ns : time.own_ns;
+		else
+			waiting_ns = 0;
+	}
+	if (reading->kinds.ran_on_others && !is_timed)
 		reading_degrade(reading,
 				sums.running_ns ? HWT_STATUS_PARTIAL : HWT_STATUS_NOT_COUNTED,
 				"the task ran on a kind of core that does not count this event, or "
 				"the event was multiplexed; pin the task, and count fewer events");
-	} else if (may_be_elsewhere && time.all_ns > sums.on_counted_ns) {
-		/* The clocks are started and read a moment after the counters. */
-		reading->kinds.ran_on_others = true;
-		count->enabled_ns += own_ns > time.own_ns / CLOCK_SKEW ? own_ns : 0;
-	} else if (is_timed && sums.multiplexed_ns) {
-		count->enabled_ns += proportion(sums.stopped_ns, own_ns, sums.multiplexed_ns);
-	} else if (sums.running_ns) {
-		count->enabled_ns +=
-			proportion(sums.stopped_ns, count->running_ns, sums.running_ns);
-	} else {
-		count->enabled_ns = sums.stopped_ns;
-	}
+	count->enabled_ns =
+		count->running_ns + share_of_wait(sheet, account, span, waiting_ns, is_timed);
 }
 
 static void read_kinds(const struct sheet *sheet, const struct account *account, enum hwt_span span,
@@ -299,8 +321,7 @@ static void read_kinds(const struct sheet *sheet, const struct account *account,
 		 */
 		kinds->ran_on_counted = reading->count.enabled_ns;
 		kinds->ran_on_others = misses_a_kind(sheet, account) &&
-				       kind_time_over(account, span).all_ns >
-					       add_up_kinds(sheet, account, span).on_counted_ns;
+				       kind_sums_over(sheet, account, span).elsewhere_ns;
 	}
 	kinds->misses_others = kinds->ran_on_others && !series->is_optional;
 }

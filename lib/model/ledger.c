@@ -338,13 +338,18 @@ static void add_up_rows(struct ledger *ledger)
 	}
 }
 
-static void withhold_unused_kinds(struct hwt_frame *sums)
+/* Each part of these rows is a true or a plausible 0, but nothing at all was seen of the target. */
+static void withhold_unseen(struct hwt_frame *sums)
 {
 	vec_for_each(row, &sums->readings) {
 		if (core_kinds_are_unused(&row->kinds))
 			reading_degrade(row, HWT_STATUS_NOT_COUNTED,
 					"the task never ran on a kind of core that counts this "
 					"event; pin it to one with taskset");
+		else if (row->status == HWT_STATUS_SCALED && !row->count.enabled_ns)
+			reading_degrade(row, HWT_STATUS_NOT_COUNTED,
+					"the event had no turn while the cgroup ran, if it ran at "
+					"all; count for longer, or fewer events");
 	}
 }
 
@@ -368,8 +373,7 @@ int ledger_read(struct ledger *ledger, struct doubt about_span)
 	if (err)
 		return err;
 	add_up_rows(ledger);
-	if (ledger->is_hybrid)
-		withhold_unused_kinds(sums_of(ledger));
+	withhold_unseen(sums_of(ledger));
 	if (about_span.reason) {
 		vec_for_each(row, &sums_of(ledger)->readings)
 			reading_degrade(row, about_span.status, about_span.reason);

@@ -87,9 +87,22 @@ void reading_check_kinds(struct hwt_reading *reading)
 					"this event; pin it with taskset");
 }
 
+/* The 0 of a place where nothing ran. It does not make a missing count a partial one. */
+static bool is_idle(const struct hwt_reading *reading)
+{
+	return reading_has_value(reading) && reading->has_count && !reading->count.enabled_ns &&
+	       reading->value == 0;
+}
+
 void reading_add(struct hwt_reading *sum, const struct hwt_reading *part)
 {
+	if (is_idle(sum) && !reading_has_value(part)) {
+		sum->status = part->status;
+		sum->reason = part->reason;
+	}
 	core_kinds_add(&sum->kinds, &part->kinds);
+	if (is_idle(part) && !reading_has_value(sum))
+		return;
 	if (part->has_count) {
 		sum->has_count = true;
 		sum->count.raw += part->count.raw;

@@ -40,11 +40,11 @@ one_kind_is_scaled() {
 
 @test "a kind that refuses an event is missed only if the task ran there" {
 	count_on 0 -e L1-dcache-load-misses:u -M l1d_miss_rate --all-user retire 1000000
-	assert_readings 'all(.status == "ok")' '.[0] | is(809000)'
+	assert_readings 'all(.status == "ok")' '.[0] | is(808000)'
 	run guest taskset -c 0 hwtally stat -e L1-dcache-loads:u,L1-dcache-load-misses:u \
 		-M l1d_miss_rate --all-user retire-on 0:1000000 2:1000000
 	assert_match "$output" 'not counted +l1d_miss_rate'
-	assert_match "$output" '809,[0-9]+ +L1-dcache-load-misses:u +partial'
+	assert_match "$output" '808,[0-9]+ +L1-dcache-load-misses:u +partial'
 	refute_match "$output" 'of all L1-dcache'
 }
 
@@ -65,7 +65,7 @@ one_kind_is_scaled() {
 	count -a -M l1d_miss_rate --all-user retire 1000000
 	assert_readings 'named("l1d_miss_rate") | only | missing("not_counted") and (.reason | test("--no-merge"))'
 	count -a --no-merge -M l1d_miss_rate --all-user retire-on 0:1000000
-	assert_readings "named(\"l1d_miss_rate\")[] | select(.pmu == \"cpu_core\") | $(near '80900 / 332' 0.1)"
+	assert_readings "named(\"l1d_miss_rate\")[] | select(.pmu == \"cpu_core\") | $(near '80800 / 332' 0.1)"
 
 	# Cycles of one kind are divided by the time on that kind.
 	run guest taskset -c 0 hwtally stat -e task-clock,cpu_core/cycles/ retire-on 0:5000000 2:5000000
