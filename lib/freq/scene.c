@@ -130,6 +130,11 @@ struct fault scene_file_fault(struct scene *scene, const struct kept_file *file,
 	case ENOENT:
 	case ENODEV:
 		return scene_fault(scene, HWT_STATUS_GONE, "%s is absent", file->path);
+	case ESTALE:
+		return scene_fault(scene, HWT_STATUS_GONE,
+				   "since a CPU hot-plug, %s belongs to another package or core; "
+				   "start again to find the sensors anew",
+				   file->path);
 	case EACCES:
 	case EPERM:
 		return scene_fault(scene, HWT_STATUS_DENIED,

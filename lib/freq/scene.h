@@ -34,6 +34,7 @@ struct fault {
 	const char *reason;
 };
 
+#define FAULT_OFFLINE ((struct fault){ HWT_STATUS_GONE, "a CPU was offline during this span" })
 #define FAULT_SUSPENDED \
 	((struct fault){ HWT_STATUS_NOT_COUNTED, "the machine was suspended during this span" })
 

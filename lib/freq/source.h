@@ -60,7 +60,6 @@ extern const struct source source_probe;
 
 #define CPU_FILE(name) "%s/devices/system/cpu/cpu%d/" name
 
-#define FAULT_OFFLINE ((struct fault){ HWT_STATUS_GONE, "a CPU was offline during this span" })
 #define FAULT_ABSURD \
 	((struct fault){ HWT_STATUS_NOT_COUNTED, "a counter moved as no CPU's clock can" })
 #define FAULT_FELL                                                                          \

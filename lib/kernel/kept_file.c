@@ -17,10 +17,12 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/shortage.h"
+#include "kernel/files.h"
 
 enum {
 	MOST_SPARE_FDS = 256,
 	NUMBER_SIZE = 64,
+	LABEL_SIZE = 64,
 };
 
 void kept_files_init(struct kept_files *files)
@@ -147,18 +149,56 @@ static int open_file(struct kept_file *file)
 	return fd;
 }
 
+int kept_file_add_label(struct kept_file *file, const char *path, const char *text)
+{
+	struct arena *arena = &file->owner->arena;
+	struct kept_label *label = arena_alloc(arena, sizeof(*label));
+
+	if (!label)
+		return -ENOMEM;
+	*label = (struct kept_label){ arena_strdup(arena, path), arena_strdup(arena, text),
+				      file->labels };
+	if (!label->path || !label->text)
+		return -ENOMEM;
+	if (!file->labels && file->fd < 0) {
+		const int fd = open_file(file);
+
+		if (fd != file->fd && fd >= 0)
+			close(fd);
+	}
+	file->labels = label;
+	return 0;
+}
+
+static int check_labels(const struct kept_file *file)
+{
+	for (const struct kept_label *label = file->labels; label; label = label->next) {
+		char text[LABEL_SIZE];
+		const int err = file_read(text, sizeof(text), "%s", label->path);
+
+		if (err || strcmp(text, label->text) != 0)
+			return err ? err : -ESTALE;
+	}
+	return 0;
+}
+
 static ssize_t read_afresh(struct kept_file *file, char *buffer, size_t size)
 {
 	const int fd = open_file(file);
-	ssize_t length;
+	const int err = fd < 0 ? 0 : check_labels(file);
+	ssize_t length = err;
 
 	if (fd < 0)
 		return fd;
-	length = pread(fd, buffer, size, 0);
-	if (length < 0)
-		length = shortage_note(-errno);
+	if (!err) {
+		length = pread(fd, buffer, size, 0);
+		if (length < 0)
+			length = shortage_note(-errno);
+	}
 	if (fd != file->fd)
 		close(fd);
+	else if (err)
+		kept_file_close(file);
 	return length;
 }
 

@@ -20,8 +20,16 @@ struct kept_files {
 	int notify_fd; /* tells of changes to files that are not the kernel's own; or -1 */
 };
 
+/* Another file, which says what a kept file measures. */
+struct kept_label {
+	const char *path;
+	const char *text;
+	struct kept_label *next;
+};
+
 struct kept_file {
 	const char *path;
+	struct kept_label *labels;
 	int fd; /* -1 while it is not open */
 	int watch; /* of notify_fd, or -1 */
 	struct kept_files *owner;
@@ -33,6 +41,13 @@ void kept_files_init(struct kept_files *files);
 /* The file need not exist yet. NULL, with the error message set, if memory runs out. */
 struct kept_file *kept_files_add(struct kept_files *files, const char *format, ...)
 	PRINTF_LIKE(2, 3);
+
+/*
+ * The kernel numbers devices in the order in which they appear, so after a hot-plug a path may lead
+ * to another one. From now on, reads fail with -ESTALE unless the file at @path still holds @text,
+ * which the caller has just read there. This opens @file, and only a later open costs a check.
+ */
+int kept_file_add_label(struct kept_file *file, const char *path, const char *text);
 
 /* Notices the files that were replaced, moved or removed. Call it before each round of reads. */
 void kept_files_refresh(struct kept_files *files);

@@ -270,6 +270,26 @@ TEST(another_machines_pmu_is_not_opened)
 	assert_interval(500, "energy p0 package 0; power p0 package 0");
 }
 
+TEST(a_zone_that_changes_hands_is_not_read)
+{
+	const struct cpu_place cpus[] = { { .package = 0 }, { .package = 1 } };
+
+	rig_set_cpus(cpus, ARRAY_SIZE(cpus));
+	add_zone(":0", "package-0\n");
+	add_zone(":0:0", "dram\n");
+	rig_open(&energy_sensor);
+	assert_int_equal(unlink(path_of("energy_uj")), 0);
+	add_zone(":0", "package-1\n");
+	set_energy(5 * JOULE);
+	assert_interval(500, "energy p0 package gone; power p0 package gone; "
+			     "energy p0 dram gone; power p0 dram gone");
+	assert_contains(rig.readings[0].reason, "another package");
+
+	mock_write("package-0\n", ZONES ":0/name");
+	assert_interval(500, "energy p0 package 5; power p0 package 5; "
+			     "energy p0 dram 0; power p0 dram 0");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -282,6 +302,7 @@ int main(void)
 		RIG_TEST(a_bad_file_costs_one_interval_and_no_energy),
 		RIG_TEST(a_total_is_partial_without_its_first_or_last_sample),
 		RIG_TEST(a_file_may_be_renamed_over),
+		RIG_TEST(a_zone_that_changes_hands_is_not_read),
 		RIG_TEST(no_time_gives_no_power),
 		RIG_TEST(a_file_for_root_alone_is_denied),
 		RIG_TEST(caps_follow_their_files),

@@ -56,6 +56,31 @@ TEST(coretemp_has_sparse_cores_in_several_packages)
 	assert_interval("temperature p0 50");
 }
 
+static void remove_input(int chip, int channel)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/" HWMON "%d/temp%d_input", mock_root(), chip, channel);
+	assert_int_equal(unlink(path), 0);
+}
+
+TEST(a_chip_or_channel_that_changes_hands_is_not_read)
+{
+	set_cpus({ .package = 0 }, { .package = 0, .core = 1 });
+	add_chip(0, "coretemp\n", NULL);
+	add_channel(0, 1, "Package id 0\n", "50000\n");
+	add_channel(0, 2, "Core 0\n", "40000\n");
+	rig_open(&temperature_sensor);
+
+	remove_input(0, 2);
+	add_channel(0, 2, "Core 1\n", "41000\n");
+	assert_interval("temperature p0 50; temperature p0 c0 gone");
+	remove_input(0, 1);
+	add_channel(0, 1, "Package id 1\n", "60000\n");
+	add_channel(0, 2, "Core 0\n", "45000\n");
+	assert_interval("temperature p0 gone; temperature p0 c0 gone");
+}
+
 static void add_two_counted_chips(void)
 {
 	add_chip(3, "coretemp", "../../coretemp.1");
@@ -180,6 +205,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(coretemp_has_sparse_cores_in_several_packages),
+		RIG_TEST(a_chip_or_channel_that_changes_hands_is_not_read),
 		RIG_TEST(coretemp_may_count_packages_that_have_other_ids),
 		RIG_TEST(coretemp_may_count_dies),
 		RIG_TEST(an_old_coretemp_keeps_its_files_in_the_device),

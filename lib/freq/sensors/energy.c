@@ -13,6 +13,7 @@ enum {
 	/* How often the hardware updates its counters, and the span in which that is 5 %. */
 	UPDATE_MS = 1,
 	COARSE_MS = 20,
+	COARSE_JOULES = 20, /* the same, for a counter whose unit is a whole joule */
 };
 
 struct energy_counter {
@@ -94,7 +95,7 @@ static int open_files(struct scene *scene, struct energy *energy)
 		const struct energy_counter counter = {
 			.zone = zones.items[i],
 			.joules = 1e-6,
-			.file = kept_files_add(&scene->files, "%s/energy_uj", folder),
+			.file = zone_add_file(scene, &zones.items[i], "energy_uj"),
 			.range_file =
 				kept_files_add(&scene->files, "%s/max_energy_range_uj", folder),
 		};
@@ -247,6 +248,11 @@ static void read_counter(struct energy_counter *counter, enum hwt_span span,
 		reading_degrade(watts,
 				ns < UPDATE_MS * NS_PER_MS ? HWT_STATUS_NOT_COUNTED : HWT_STATUS_OK,
 				"RAPL's counters move once a millisecond; measure for longer");
+	/* Sapphire Rapids and later servers. A finer counter all but never gives a whole number. */
+	else if (counter->zone.domain == DOMAIN_PSYS && joules->value > 0 &&
+		 joules->value < COARSE_JOULES && joules->value == (int)joules->value)
+		reading_degrade(watts, HWT_STATUS_OK,
+				"this counter moves in whole joules; measure for longer");
 }
 
 static void energy_read(struct scene *scene UNUSED, void *state, enum hwt_span span,

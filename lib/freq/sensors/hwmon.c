@@ -2,6 +2,7 @@
 #include "freq/sensors/hwmon.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -18,6 +19,8 @@ struct chip {
 	const char *device; /* coretemp.1, 0000:00:19.3, or "" */
 	int_vec channels; /* the N of each tempN_label */
 	int labelled_package; /* or UNKNOWN */
+	int package_channel; /* whose label says so */
+	char package_label[NAME_SIZE];
 	struct cpu_place place;
 };
 
@@ -56,7 +59,10 @@ static int list_channels(struct arena *arena, struct chip *chip)
 		if (!place_scan_id(&rest, "temp", &channel) || strcmp(rest, "_label") != 0)
 			continue;
 		read_label(chip, channel, label);
-		is_package_label(label, &chip->labelled_package);
+		if (is_package_label(label, &chip->labelled_package)) {
+			chip->package_channel = channel;
+			memcpy(chip->package_label, label, sizeof(label));
+		}
 		err = vec_push(&chip->channels, channel);
 	}
 	vec_free(&entries);
@@ -104,16 +110,32 @@ static int compare_chips(const void *left, const void *right)
 	return a->labelled_package < b->labelled_package ? -1 : 1;
 }
 
-static int add_thermometer(struct search *search, const struct chip *chip, int channel, int core)
+static int add_label(struct kept_file *file, const struct chip *chip, int channel, const char *text)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/temp%d_label", chip->folder, channel);
+	return kept_file_add_label(file, path, text);
+}
+
+/* A hot-plug may renumber coretemp's chips, and on some kernels their channels. */
+static int add_thermometer(struct search *search, const struct chip *chip, int channel, int core,
+			   const char *core_label)
 {
 	struct thermometer thermometer = { chip->place, search->driver, NULL };
+	int err;
 
 	thermometer.place.core = core;
 	if (!place_is_wanted(search->scene, &thermometer.place))
 		return 0;
 	thermometer.file =
 		kept_files_add(&search->scene->files, "%s/temp%d_input", chip->folder, channel);
-	return thermometer.file ? vec_push(search->found, thermometer) : -ENOMEM;
+	err = thermometer.file ? vec_push(search->found, thermometer) : -ENOMEM;
+	if (!err && chip->labelled_package != UNKNOWN)
+		err = add_label(thermometer.file, chip, chip->package_channel, chip->package_label);
+	if (!err && core_label)
+		err = add_label(thermometer.file, chip, channel, core_label);
+	return err;
 }
 
 /* coretemp: a chip for each die, with a channel for it and for each of its cores */
@@ -165,9 +187,10 @@ static int add_coretemp(struct search *search, struct chip *chip)
 
 		read_label(chip, chip->channels.items[i], label);
 		if (is_package_label(label, &id))
-			err = add_thermometer(search, chip, chip->channels.items[i], PLACE_WHOLE);
+			err = add_thermometer(search, chip, chip->channels.items[i], PLACE_WHOLE,
+					      NULL);
 		else if (place_scan_id(&rest, "Core ", &id))
-			err = add_thermometer(search, chip, chip->channels.items[i], id);
+			err = add_thermometer(search, chip, chip->channels.items[i], id, label);
 	}
 	return err;
 }
@@ -193,7 +216,7 @@ static int add_k10temp(struct search *search, struct chip *chip)
 		if (strcmp(label, "Tdie") == 0)
 			chosen = *channel;
 	}
-	return add_thermometer(search, chip, chosen, PLACE_WHOLE);
+	return add_thermometer(search, chip, chosen, PLACE_WHOLE, NULL);
 }
 
 static int search_driver(struct search *search, const string_vec *entries, const char *driver,

@@ -15,7 +15,7 @@ static int add_cap(struct scene *scene, cap_vec *caps, const struct zone *zone)
 {
 	const struct cap cap = {
 		*zone,
-		kept_files_add(&scene->files, "%s/constraint_0_power_limit_uw", zone->folder),
+		zone_add_file(scene, zone, "constraint_0_power_limit_uw"),
 		kept_files_add(&scene->files, "%s/enabled", zone->folder),
 	};
 	uint64_t microwatts;

@@ -76,6 +76,12 @@ static void throttles_poll(struct scene *scene, void *state)
 
 		if (err)
 			meter->outage = scene_file_fault(scene, throttle->file, err);
+		/* Each CPU counts for itself, so one that is offline misses its siblings' events.
+		 */
+		if (err && meter->outage.status == HWT_STATUS_GONE) {
+			meter->outage = FAULT_OFFLINE;
+			meter->has_last = false;
+		}
 		if (err || !meter_follow(meter, value, scene->now_ns, &step))
 			continue;
 		if (step.to >= step.from)

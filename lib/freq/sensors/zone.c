@@ -49,11 +49,10 @@ static bool parse_name(const char *name, struct zone *zone)
 	return false;
 }
 
-static bool read_name(const struct scene *scene, const char *entry, int length, struct zone *zone)
+static bool read_name(const struct scene *scene, const char *entry, int length,
+		      char name[ZONE_NAME_SIZE], struct zone *zone)
 {
-	char name[64];
-
-	return !file_read(name, sizeof(name), POWERCAP "/%.*s/name", scene->machine.sysfs, length,
+	return !file_read(name, ZONE_NAME_SIZE, POWERCAP "/%.*s/name", scene->machine.sysfs, length,
 			  entry) &&
 	       parse_name(name, zone);
 }
@@ -69,15 +68,21 @@ static int first_package(struct scene *scene)
 	return place.package;
 }
 
+/* Of the "intel-rapl:A" that @entry is, or begins with. */
+static int top_length(const char *entry)
+{
+	return (int)(strchrnul(strchr(entry, ':') + 1, ':') - entry);
+}
+
 /* The numbers of intel-rapl:A:B only count zones: the package is in the name of intel-rapl:A. */
 static bool identify(struct scene *scene, const char *entry, struct zone *zone)
 {
-	const char *last = strrchr(entry, ':');
+	const int length = top_length(entry);
+	char name[ZONE_NAME_SIZE];
 
 	*zone = (struct zone){ .place = { .package = first_package(scene), .core = PLACE_WHOLE } };
-	if (last != strchr(entry, ':') && !read_name(scene, entry, (int)(last - entry), zone))
-		return false;
-	return read_name(scene, entry, INT_MAX, zone);
+	return read_name(scene, entry, length, zone->top_name, zone) &&
+	       (!entry[length] || read_name(scene, entry, INT_MAX, name, zone));
 }
 
 static int add_zone(struct scene *scene, const char *entry, zone_vec *zones)
@@ -115,6 +120,16 @@ int zones_find(struct scene *scene, zone_vec *zones)
 	vec_free(&entries);
 	vec_sort(zones, zone_compare);
 	return err == -ENOMEM ? error_no_memory() : 0;
+}
+
+struct kept_file *zone_add_file(struct scene *scene, const struct zone *zone, const char *name)
+{
+	struct kept_file *file = kept_files_add(&scene->files, "%s/%s", zone->folder, name);
+	const char *entry = strrchr(zone->folder, '/') + 1;
+	const char *label = arena_printf(&scene->machine.arena, POWERCAP "/%.*s/name",
+					 scene->machine.sysfs, top_length(entry), entry);
+
+	return file && label && !kept_file_add_label(file, label, zone->top_name) ? file : NULL;
 }
 
 int zone_compare(const void *left, const void *right)

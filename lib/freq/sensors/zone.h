@@ -13,10 +13,15 @@ enum domain {
 	DOMAIN_COUNT
 };
 
+enum {
+	ZONE_NAME_SIZE = 64
+};
+
 struct zone {
 	struct cpu_place place;
 	enum domain domain;
 	const char *folder; /* in class/powercap; NULL for an event */
+	char top_name[ZONE_NAME_SIZE]; /* its own name, or for a subzone its parent's */
 };
 
 typedef VEC(struct zone) zone_vec;
@@ -29,6 +34,9 @@ bool rapl_is_per_core(struct scene *scene);
 
 /* Appends powercap's zones of the chosen packages, each once, in the order of zone_compare(). */
 int zones_find(struct scene *scene, zone_vec *zones);
+
+/* A file of @zone that is never mistaken for another package's. NULL if memory runs out. */
+struct kept_file *zone_add_file(struct scene *scene, const struct zone *zone, const char *name);
 
 /* By package, domain and die. It suits any struct that begins with a zone. */
 int zone_compare(const void *left, const void *right);
