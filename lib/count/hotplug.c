@@ -2,7 +2,7 @@
 /*
  * CPUs that go offline and come back. The kernel then detaches their events for good, without an
  * error: the counts and times merely stand still. An uncore event moves to another CPU by itself,
- * for as long as its package has one.
+ * for as long as its package has one, but counts nothing for the RCU grace period of the move.
  */
 #include "count/counters.h"
 #include "kernel/files.h"
@@ -10,25 +10,55 @@
 
 enum {
 	ONLINE_LIST_SIZE = 4096,
+	LEAST_MOVE_MS = 1,
 };
+
+static void note_gap(const struct site *site, const char *reason)
+{
+	for (size_t i = 0; i < site->sheet->count; i++)
+		account_gap(&site->sheet->accounts[i], reason);
+}
+
+/* Whether an uncore site's CPU has left the cpumask of its PMU. */
+static bool has_moved(struct hwt_counters *counters, const struct site *site)
+{
+	const struct opener *opener = &counters->opener;
+	const struct account *first = site->members.count ? site->members.items->account : NULL;
+	const struct pmu *pmu =
+		first ? opener->requests[opener_counter_of(opener, first->series)].instance->pmu
+		      : NULL;
+	char list[ONLINE_LIST_SIZE];
+
+	counters->online.cpus.count = 0;
+	return pmu && cpuset_has(&pmu->cpus, site->cpu) &&
+	       !file_read(list, sizeof(list), "%s/cpumask", pmu->folder) &&
+	       !cpuset_parse(&counters->online, list) && !cpuset_has(&counters->online, site->cpu);
+}
 
 static bool has_stalled(struct hwt_counters *counters, struct site *site, uint64_t elapsed_ns)
 {
 	const uint64_t clock_ns = site->clock_ns;
 	const int64_t lag_ns = (int64_t)(elapsed_ns - clock_ns);
+	const int64_t lost_ns = lag_ns - site->lag_ns;
 
 	if (site->was_broken_up)
 		return true;
 	if (!site->has_clock || !counters->watch.is_running)
 		return false;
-	if (lag_ns - site->lag_ns < SUSPICIOUS_LAG_NS) {
+	if (lost_ns < SUSPICIOUS_LAG_NS) {
 		if (lag_ns < site->lag_ns)
 			site->lag_ns = lag_ns;
 		return false;
 	}
 	site->lag_ns = lag_ns;
 	site_read(site, counters->buffer);
-	return site->has_clock && site->clock_ns == clock_ns;
+	if (site->has_clock && site->clock_ns == clock_ns)
+		return true;
+	if (site->is_uncore && lost_ns > LEAST_MOVE_MS * (int64_t)NS_PER_MS &&
+	    has_moved(counters, site))
+		note_gap(site, "the CPU that read this counter went offline, and nothing was "
+			       "counted while the kernel moved it to another");
+	return false;
 }
 
 void hotplug_note_start(const struct hwt_counters *counters, struct site *site)
@@ -79,10 +109,8 @@ void hotplug_check(struct hwt_counters *counters, uint64_t now_ns)
 		}
 		if (!site->is_offline)
 			continue;
-		for (size_t i = 0; i < site->sheet->count; i++)
-			account_gap(&site->sheet->accounts[i],
-				    "a CPU was offline in this span, and is counted again from the "
-				    "first reading after its return");
+		note_gap(site, "a CPU was offline in this span, and is counted again from the "
+			       "first reading after its return");
 		if (is_back(counters, site))
 			reopen(counters, site);
 	}
