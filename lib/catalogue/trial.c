@@ -83,9 +83,18 @@ struct trial trial_of_event(struct trials *trials, const struct event *event)
 	struct trial trial = { .status = event->status, .reason = event->reason };
 
 	for (size_t i = 0; i < event->instance_count; i++) {
-		trial = trial_of_instance(trials, event, &event->instances[i]);
-		if (trial.status == HWT_STATUS_OK)
-			break;
+		const struct pmu *pmu = event->instances[i].pmu;
+		const struct trial next = trial_of_instance(trials, event, &event->instances[i]);
+
+		if (next.status != HWT_STATUS_OK) {
+			if (!trial.only_on)
+				trial = next;
+		} else if (trial.only_on || !pmu || !pmu->is_hybrid) {
+			return next;
+		} else {
+			trial = next;
+			trial.only_on = pmu->name;
+		}
 	}
 	return trial;
 }

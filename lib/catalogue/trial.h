@@ -8,6 +8,7 @@ struct trial {
 	enum hwt_status status;
 	const char *reason; /* NULL if the status is OK; lives as long as the machine */
 	bool user_mode_only;
+	const char *only_on; /* the PMU, if just one kind of core of a hybrid chip counts it */
 };
 
 /* Set `machine`, and zero the rest. */
