@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/compare/weather.h"
 
+#include <sched.h>
 #include <string.h>
 
+#include "machine/pmu.h"
 #include "run/ticker.h"
 
 enum {
@@ -68,6 +70,52 @@ void weather_check(struct weather *weather)
 	}
 }
 
+static bool may_run_on(const cpu_set_t *allowed, const struct pmu *pmu)
+{
+	vec_for_each(cpu, &pmu->cpus.cpus) {
+		if (CPU_ISSET((size_t)*cpu, allowed))
+			return true;
+	}
+	return false;
+}
+
+/* On a hybrid chip, where a run lands can change its cycles and time more than the code does. */
+static int warn_of_core_kinds(struct study *study)
+{
+	const struct hwt_events_options *roots = &study->settings->machine;
+	const struct pmu *last = NULL;
+	struct text cpus = { 0 };
+	struct machine machine;
+	pmu_vec kinds = { 0 };
+	size_t usable = 0;
+	cpu_set_t allowed;
+	int err = machine_init(&machine, roots->sysfs, roots->procfs);
+
+	if (err)
+		return err;
+	err = pmu_hybrid_cores(&machine, &kinds) == -ENOMEM ? -ENOMEM : 0;
+	if (kinds.count && !sched_getaffinity(0, sizeof(allowed), &allowed)) {
+		vec_for_each(kind, &kinds) {
+			if (may_run_on(&allowed, *kind)) {
+				last = *kind;
+				usable++;
+			}
+		}
+	}
+	if (!err && usable > 1) {
+		cpuset_format(&last->cpus, &cpus);
+		err = study_warn(study,
+				 "the runs were free to use different kinds of core, whose cycles "
+				 "and times differ; to keep them on %s, put 'taskset -c %s' before "
+				 "hwtally",
+				 last->name, text_string(&cpus));
+	}
+	text_free(&cpus);
+	vec_free(&kinds);
+	machine_release(&machine);
+	return err;
+}
+
 int weather_close(struct weather *weather, struct study *study)
 {
 	const int limit =
@@ -86,5 +134,5 @@ int weather_close(struct weather *weather, struct study *study)
 				 "more than times",
 				 weather->is_estimate ? "an estimated " : "", weather->least_mhz,
 				 weather->most_mhz);
-	return err;
+	return err ? err : warn_of_core_kinds(study);
 }

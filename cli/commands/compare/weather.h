@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether steal time or the clock's frequency moved while the commands ran. */
+/* What may have disturbed the runs: steal time, a moving frequency, different kinds of core. */
 #pragma once
 
 #include "commands/compare/study.h"
