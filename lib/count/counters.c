@@ -29,6 +29,9 @@ static int check_something_counts(const struct hwt_counters *counters)
 		if (!first.name) {
 			first.name = entry->account->series->name;
 			account_read(entry->sheet, entry->account, HWT_SPAN_TOTAL, &first);
+			/* A refusal of the event says more than that no task has a row. */
+			if (!status_has_value(entry->account->series->doubt.status))
+				first.reason = entry->account->series->doubt.reason;
 		}
 	}
 	if (!first.name)
