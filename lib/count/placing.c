@@ -14,10 +14,12 @@
 	 HWT_BY(HWT_LABEL_NODE))
 
 enum {
-	ATTACH_TRIES = 8,
+	ATTACH_TRIES = 16,
 	/* More CPU time than clone() needs for a thread once it has copied the counters. */
 	CLONE_NS = 300 * 1000,
-	CLONE_WAIT_MS = 2000,
+	RUNNABLE_WAIT_MS = 500,
+	/* A clone() can block on a lock, but a thread that blocks for longer is waiting for I/O. */
+	BLOCKED_WAIT_MS = 50,
 	SPARE_DESCRIPTORS = 4,
 };
 
@@ -165,26 +167,32 @@ static int place_on_threads(struct hwt_counters *counters)
 	return 0;
 }
 
-static bool may_be_in_clone(struct hwt_counters *counters, struct site *site)
+static bool may_be_in_clone(struct hwt_counters *counters, struct site *site, uint64_t waited_ms)
 {
 	struct task_info info;
 
-	return site->cpu < 0 && site->tid != gettid() &&
-	       !thread_info(counters->events->machine.procfs, site->tid, &info) &&
-	       info.is_runnable && site_read_paused_ns(site, counters->buffer) < CLONE_NS;
+	if (site->tid == gettid() || thread_info(counters->events->machine.procfs, site->tid, &info) ||
+	    info.is_sleeping || info.has_ended)
+		return false;
+	return (info.is_runnable || waited_ms < BLOCKED_WAIT_MS) &&
+	       site_read_paused_ns(site, counters->buffer) < CLONE_NS;
 }
 
 /*
  * A clone() that was under way at the open gives its new thread no counters, and procfs shows that
  * thread only later. Waits until each thread has slept or has run on. Returns false if one has not.
  */
-static bool await_clones(struct hwt_counters *counters, uint64_t deadline_ns)
+static bool await_clones(struct hwt_counters *counters)
 {
+	const uint64_t start_ns = perf_now_ns();
+	uint64_t waited_ms = 0;
+
 	vec_for_each(site, &counters->sites) {
-		while (may_be_in_clone(counters, site)) {
-			if (perf_now_ns() > deadline_ns)
+		while (may_be_in_clone(counters, site, waited_ms)) {
+			if (waited_ms > RUNNABLE_WAIT_MS)
 				return false;
 			nanosleep(&(struct timespec){ .tv_nsec = CLONE_NS / 3 }, NULL);
+			waited_ms = (perf_now_ns() - start_ns) / NS_PER_MS;
 		}
 	}
 	return true;
@@ -196,6 +204,7 @@ static bool await_clones(struct hwt_counters *counters, uint64_t deadline_ns)
  */
 static int place_on_settled_threads(struct hwt_counters *counters)
 {
+	const struct machine *machine = &counters->events->machine;
 	struct target *target = &counters->target;
 
 	for (int try = 1;; try++) {
@@ -204,9 +213,13 @@ static int place_on_settled_threads(struct hwt_counters *counters)
 		if (result || !target_has_processes(target) || !target->inherit ||
 		    !counters->sites.count)
 			return result;
-		if (!await_clones(counters, perf_now_ns() + CLONE_WAIT_MS * NS_PER_MS))
-			break;
-		result = target_relist(target, &counters->events->machine);
+		result = target_relist(target, machine);
+		if (!result) {
+			result = await_clones(counters) ? target_relist(target, machine) : 1;
+			/* Threads that are this late have most likely inherited the counters. */
+			if (result > 0 && try >= ATTACH_TRIES / 2)
+				break;
+		}
 		if (result <= 0)
 			return result;
 		if (try == ATTACH_TRIES)
@@ -221,7 +234,7 @@ static int place_on_settled_threads(struct hwt_counters *counters)
 		account_doubt(
 			&counters->sites.items[0].sheet->accounts[i], HWT_STATUS_PARTIAL,
 			"threads were being created during the attach, and some may be missed; "
-			"--per-process misses none");
+			"as root, --per-process misses none");
 	return 0;
 }
 

@@ -16,8 +16,8 @@ load helpers
 			count -e $events retire 1000000
 		}
 		after stat --per-thread -e $events retire 1000000
-		after top -e $events -I 10 --interval-count 1
-		after compare -r 2 -e $events "retire 1000" "retire 1000"
+		after top -e $events -I 10 --interval-count 1 -o /dev/null
+		after compare -r 8 -e $events "retire 1000" "retire 2000"
 		after freq --source cycles -I 10 --interval-count 1
 		after trace record -o recording true'
 	assert_readings 'all(.status == "ok")' 'named("instructions:u") | length == 5 and all(is(1e6))'
