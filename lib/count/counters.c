@@ -7,6 +7,7 @@
 #include "base/fork.h"
 #include "base/options.h"
 #include "count/workload.h"
+#include "machine/topology.h"
 
 #define KNOWN_FLAGS ((uint64_t)HWT_COUNTERS_BACKGROUND * 2 - 1)
 #define KNOWN_LABELS (HWT_BY(LABEL_COUNT) - 1)
@@ -90,6 +91,15 @@ static int plan(struct hwt_counters *counters, const struct hwt_counters_options
 		   : plan_make(&counters->plan, counters->events, tracker_cpus(tracker, target));
 }
 
+static bool omits_cpus(const struct hwt_counters *counters)
+{
+	const size_t chosen = counters->target.cpus.cpus.count;
+	const struct cpuset *online;
+
+	return chosen && !topology_online(&counters->events->machine, &online) &&
+	       chosen < online->cpus.count;
+}
+
 static int prepare(struct hwt_counters *counters, const struct hwt_counters_options *options)
 {
 	struct hwt_events *events = counters->events;
@@ -107,6 +117,7 @@ static int prepare(struct hwt_counters *counters, const struct hwt_counters_opti
 		err = schedule(counters, options);
 	if (err)
 		return err;
+	counters->ledger.evaluation.omits_cpus = omits_cpus(counters);
 
 	counters->opens_stopped = options->flags & HWT_COUNTERS_STOPPED;
 	counters->starts_at_exec = target->kind == TARGET_WORKLOAD && !counters->opens_stopped;

@@ -57,6 +57,20 @@ TEST(only_the_packages_of_the_chosen_cpus_are_counted)
 	assert_reading(0, OK, 2 * read_by_package(10));
 }
 
+TEST(a_formula_for_the_whole_machine_is_an_estimate_on_some_cpus)
+{
+	sim_boot(SIM_SPR);
+	tally.metric = "imc@cas_count_read@ / #num_packages";
+	tally_open("cs", .cpus = "0-7");
+	tally_measure(10);
+	assert_int_equal(hwt_reading_status(tally_reading(1)), HWT_STATUS_OK);
+	tally.metric = "imc@cas_count_read@ / #num_packages";
+	tally_open("cs", .cpus = "0-3");
+	tally_measure(10);
+	assert_int_equal(hwt_reading_status(tally_reading(1)), HWT_STATUS_ESTIMATED);
+	assert_contains(tally_reason(1), "leave out -C");
+}
+
 TEST(the_machine_is_counted_while_the_task_sleeps)
 {
 	sim_boot(SIM_SPR);
@@ -166,6 +180,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SIM_TEST(boxes_and_packages_are_merged),
 		SIM_TEST(only_the_packages_of_the_chosen_cpus_are_counted),
+		SIM_TEST(a_formula_for_the_whole_machine_is_an_estimate_on_some_cpus),
 		SIM_TEST(the_machine_is_counted_while_the_task_sleeps),
 		SIM_TEST(boxes_can_be_shown_apart),
 		SIM_TEST(energy_is_given_in_joules_for_each_package),
