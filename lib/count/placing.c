@@ -171,8 +171,9 @@ static bool may_be_in_clone(struct hwt_counters *counters, struct site *site, ui
 {
 	struct task_info info;
 
-	if (site->tid == gettid() || thread_info(counters->events->machine.procfs, site->tid, &info) ||
-	    info.is_sleeping || info.has_ended)
+	if (site->tid == gettid() ||
+	    thread_info(counters->events->machine.procfs, site->tid, &info) || info.is_sleeping ||
+	    info.has_ended)
 		return false;
 	return (info.is_runnable || waited_ms < BLOCKED_WAIT_MS) &&
 	       site_read_paused_ns(site, counters->buffer) < CLONE_NS;

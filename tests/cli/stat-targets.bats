@@ -161,12 +161,16 @@ process_is_counted() {
 @test "-G counts a cgroup with its descendants, and nothing outside it" {
 	need_breakpoints
 	make_cgroups
-	count -a -e "$STORES,$STORES,$STORES" -G "$CGROUP/busy,$CGROUP/idle,$CGROUP" sh -ec '
-		"$0" store 77
-		echo $$ >"$1/busy/cgroup.procs"
-		"$0" store 1000' "$WORKLOAD" "$CGROUP_DIR"
-	assert_readings "map(.cgroup) == [\"$CGROUP/busy\", \"$CGROUP/idle\", \"$CGROUP\"]" \
-		'values_of == [1000, 0, 1000]' 'all(.status == "ok")'
+	local cgroup
+	# One breakpoint at a time, as those of CPUs compete with all others on the machine.
+	for cgroup in "$CGROUP/busy" "$CGROUP"; do
+		count -a -e "$STORES,page-faults" -G "$cgroup,$CGROUP/idle" sh -ec '
+			"$0" store 77
+			echo $$ >"$1/busy/cgroup.procs"
+			"$0" store 1000' "$WORKLOAD" "$CGROUP_DIR"
+		assert_readings "map(.cgroup) == [\"$cgroup\", \"$CGROUP/idle\"]" \
+			'values_of == [1000, 0]' 'all(.status == "ok")'
+	done
 }
 
 @test "a cgroup that is removed and made again is partial, and its parent is whole" {
@@ -179,13 +183,11 @@ process_is_counted() {
 		mkdir "$1/busy"
 		store "$1"'
 	for rows in --all-cpus --per-process --interval-print=3600000; do
-		count "$rows" -e "$STORES" --for-each-cgroup "$CGROUP/busy,$CGROUP" \
-			sh -ec "$script" "$WORKLOAD" "$CGROUP_DIR"
-		assert_readings "map(select(.cgroup == \"$CGROUP/busy\")) |
-				total == 100 and all(.status == \"partial\" and (.reason | test(\"removed\")))" \
-			"map(select(.cgroup == \"$CGROUP\")) |
-				total == 200 and all(.status == \"ok\")"
+		count "$rows" -e "$STORES" -G "$CGROUP/busy" sh -ec "$script" "$WORKLOAD" "$CGROUP_DIR"
+		assert_readings 'total == 100' 'all(.status == "partial" and (.reason | test("removed")))'
 	done
+	count -e "$STORES" -G "$CGROUP" sh -ec "$script" "$WORKLOAD" "$CGROUP_DIR"
+	assert_readings 'only | is(200)'
 }
 
 @test "a cgroup that is removed after counting was disabled is whole" {
@@ -277,5 +279,18 @@ formats_open_the_same_events() {
 		count --per-thread -e "$events" --sort Disp "$WORKLOAD" \
 			thread name napper sleep 300 end join
 		assert_readings 'named("DISP") | .[0].comm == "napper" and (of("napper") | length == 1)'
+	done
+}
+
+@test "-p is exact or partial where each thread starts the next and ends" {
+	as_ordinary_user
+	need_breakpoints
+	local i
+	for ((i = 0; i < 10; i++)); do
+		fifos "ready$i" "gate$i" "over$i"
+		background "$WORKLOAD" say "ready$i" relay "gate$i" store 1000 end say "over$i"
+		hear "ready$i"
+		count -e "$STORES" -p "$PID" "$WORKLOAD" say "gate$i" wait "over$i"
+		assert_readings 'only | is(1000) or (.status == "partial" and .value <= 1000)'
 	done
 }

@@ -107,6 +107,19 @@ tasks_are_counted() {
 		'map(select(.cgroup == "idle")) | only | is(0)'
 }
 
+@test "a cgroup without the perf_event controller is blamed, and not the event" {
+	local rows
+
+	guest_sh 'mkdir -p /tmp/bare proc/self
+		mount -t cgroup -o none,name=bare none /tmp/bare
+		echo "1 1 0:1 / /tmp/bare rw - cgroup2 none rw" >proc/self/mountinfo'
+	for rows in --all-cpus --per-process; do
+		run --separate-stderr hwtally stat --procfs proc $rows -G / -e instructions true
+		assert_error 125 'no perf_event controller'
+	done
+	guest umount /tmp/bare
+}
+
 @test "user: CPUs are refused with the remedy, and count in a cgroup at paranoid level 0" {
 	as_ordinary_user
 	run --separate-stderr hwtally stat -a -e instructions:u true
