@@ -123,7 +123,7 @@ double true_count(const char *pmu, uint64_t config, uint64_t ms)
 
 uint64_t nth_config(size_t n)
 {
-	return 0x1d0 + 0x100 * n;
+	return 0x1e0 + 0x100 * n;
 }
 
 const char *raw_events(const char *pmu, size_t count)

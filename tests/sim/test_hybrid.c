@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Two kinds of core, whose counts must be scaled once. */
+#include "model/reading.h"
 #include "tally.h"
 
 static double big(uint64_t config, uint64_t ms)
@@ -92,7 +93,7 @@ TEST(multiplexed_kinds_are_scaled_once)
 	assert_near(tally_share(0), 0.5, 1e-6);
 }
 
-/* The times do not tell on which kind a count was lost, so only equal rates give a known answer. */
+/* These two get no clocks for the kinds, so only equal rates give a known answer. */
 TEST(multiplexing_on_one_kind_alone_is_scaled_once)
 {
 	sim_boot(SIM_HYBRID);
@@ -115,6 +116,46 @@ TEST(an_event_of_one_kind_is_not_stretched_over_the_other)
 	assert_contains(tally_reason(0), "kind of core");
 	tally_measure_on_both(30, 0);
 	assert_reading(0, OK, big(SIM_INSTRUCTIONS, 30));
+}
+
+/* Each way of timing the kinds is tried: with and without inheritance. */
+TEST(an_event_of_one_kind_is_scaled_over_that_kind)
+{
+	for (uint64_t flags = 0; flags <= HWT_COUNTERS_NO_INHERIT;
+	     flags += HWT_COUNTERS_NO_INHERIT) {
+		sim_boot(SIM_HYBRID);
+		sim_set_counters("cpu_core", 1);
+		tally_open("cpu_core/r1/,cpu_core/r2/", .flags = flags);
+		tally_measure_on_both(40, 0);
+		assert_reading(0, SCALED, big(1, 40));
+		tally_measure_on_both(40, 80);
+		assert_reading(0, PARTIAL, big(1, 40));
+		tally_measure_on_both(0, 40);
+		assert_missing(0, NOT_COUNTED, "never ran on a kind of core");
+		tally_close();
+	}
+}
+
+TEST(each_kind_is_scaled_by_its_own_share)
+{
+	sim_boot(SIM_HYBRID);
+	sim_set_counters("cpu_atom", 1);
+	sim_set_rate("cpu_core", 1, SIM_ANY_CPU, 5000);
+	tally_open("r1,r2");
+	tally_measure_on_both(40, 40);
+	assert_reading(0, SCALED, big(1, 40) + small(1, 40));
+}
+
+TEST(a_kind_that_refuses_an_event_is_missed_only_if_it_is_used)
+{
+	sim_boot(SIM_HYBRID);
+	tally_open("L1-dcache-load-misses,L1-dcache-loads");
+	tally_measure_on_both(20, 0);
+	assert_int_equal(hwt_reading_status(tally_reading(0)), HWT_STATUS_OK);
+	assert_non_null(tally_reading(0)->derived.unit);
+	tally_measure_on_both(20, 20);
+	assert_int_equal(hwt_reading_status(tally_reading(0)), HWT_STATUS_PARTIAL);
+	assert_null(tally_reading(0)->derived.unit);
 }
 
 TEST(the_kinds_can_be_shown_apart)
@@ -179,6 +220,9 @@ int main(void)
 		SIM_TEST(multiplexed_kinds_are_scaled_once),
 		SIM_TEST(multiplexing_on_one_kind_alone_is_scaled_once),
 		SIM_TEST(an_event_of_one_kind_is_not_stretched_over_the_other),
+		SIM_TEST(an_event_of_one_kind_is_scaled_over_that_kind),
+		SIM_TEST(each_kind_is_scaled_by_its_own_share),
+		SIM_TEST(a_kind_that_refuses_an_event_is_missed_only_if_it_is_used),
 		SIM_TEST(the_kinds_can_be_shown_apart),
 		SIM_TEST(each_cpu_counts_with_its_own_pmu),
 		SIM_TEST(a_kind_that_no_chosen_cpu_has_is_not_counted),

@@ -36,10 +36,10 @@ TEST(cores_and_boxes_share_their_runs)
 	sim_boot(SIM_SPR);
 	sim_set_counters("cpu", 1);
 	sim_set_counters("uncore_cha_0", 1);
-	tally_open("r1d0,r2d0,task-clock,cha_0/config=1/,cha_0/config=2/,duration_time", RUNS);
+	tally_open("r1e0,r2e0,task-clock,cha_0/config=1/,cha_0/config=2/,duration_time", RUNS);
 	assert_int_equal(tally_rerun(10), 2);
 	tally_read(HWT_SPAN_TOTAL);
-	assert_reading(0, OK, true_count("cpu", 0x1d0, 10));
+	assert_reading(0, OK, true_count("cpu", 0x1e0, 10));
 	assert_reading(2, OK, 10e6);
 	assert_reading(3, OK, 2 * true_count("uncore_cha_0", 1, 10));
 	assert_reading(5, OK, 10e6);
@@ -110,14 +110,14 @@ TEST(each_run_of_a_command_counts_from_its_exec)
 	hwt_workload_free(second);
 }
 
-/* r1d0 is counted in a run of 10 ms, and r2d0 in one of 30. */
+/* r1e0 is counted in a run of 10 ms, and r2e0 in one of 30. */
 static void count_metric(const char *expression)
 {
 	tally_close();
 	sim_boot(SIM_ZEN);
 	sim_set_counters("cpu", 1);
 	tally.metric = expression;
-	tally_open("r1d0,r2d0", RUNS);
+	tally_open("r1e0,r2e0", RUNS);
 	assert_ok(hwt_counters_start(tally.counters));
 	tally_run(10);
 	assert_ok(hwt_counters_next_run(tally.counters, NULL));
@@ -128,16 +128,16 @@ static void count_metric(const char *expression)
 
 TEST(a_metric_takes_the_duration_of_its_own_run)
 {
-	count_metric("r1d0 / duration_time");
-	assert_reading(2, OK, true_count("cpu", 0x1d0, 1000));
-	count_metric("r2d0 / duration_time");
-	assert_reading(2, OK, true_count("cpu", 0x2d0, 1000));
+	count_metric("r1e0 / duration_time");
+	assert_reading(2, OK, true_count("cpu", 0x1e0, 1000));
+	count_metric("r2e0 / duration_time");
+	assert_reading(2, OK, true_count("cpu", 0x2e0, 1000));
 }
 
 TEST(a_metric_of_several_runs_is_an_estimate)
 {
-	count_metric("r1d0 / task\\-clock");
-	assert_reading(2, ESTIMATED, true_count("cpu", 0x1d0, 10) / 30e6);
+	count_metric("r1e0 / task\\-clock");
+	assert_reading(2, ESTIMATED, true_count("cpu", 0x1e0, 10) / 30e6);
 	assert_contains(tally_reason(2), "separate runs");
 }
 

@@ -26,7 +26,7 @@ static void check_is_split(const char *pmu, size_t count, const char *cpus, doub
 TEST(a_group_that_one_kind_of_core_cuts_says_so_on_the_other)
 {
 	sim_boot(SIM_HYBRID);
-	tally_open("{r1d0,r2d0,r3d0,r4d0,r5d0,r6d0,r7d0},cs", .split = HWT_BY(HWT_LABEL_PMU));
+	tally_open("{r1e0,r2e0,r3e0,r4e0,r5e0,r6e0,r7e0},cs", .split = HWT_BY(HWT_LABEL_PMU));
 	assert_int_equal(tally_measure_on_both(30, 30), 15);
 	for (size_t i = 0; i < 14; i++)
 		assert_contains(tally_reason(i), "counted in parts");

@@ -101,10 +101,10 @@ TEST(what_needs_no_counter_or_is_pinned_stays_exact)
 {
 	sim_boot(SIM_SPR);
 	sim_set_counters("cpu", 2);
-	tally_open("branches:D,r1d0,task-clock,r2d0,power/energy-pkg/", TURNS);
+	tally_open("branches:D,r1e0,task-clock,r2e0,power/energy-pkg/", TURNS);
 	tally_measure(40);
 	assert_reading(0, OK, true_count("cpu", SIM_BRANCHES, 40));
-	assert_reading(1, SCALED, true_count("cpu", 0x1d0, 40));
+	assert_reading(1, SCALED, true_count("cpu", 0x1e0, 40));
 	assert_reading(2, OK, 40e6);
 	assert_reading(4, OK, 2 * true_count("power", 2, 40) * 0x1p-32);
 }

@@ -25,7 +25,7 @@ static const uint64_t intel_generic[PERF_COUNT_HW_MAX] = {
 	0,	    SIM_REF_CYCLES,
 };
 static const uint64_t amd_generic[PERF_COUNT_HW_MAX] = {
-	AMD_CYCLES, 0xc0, 0xff60, 0x964, 0xc2, 0xc3, 0, 0xa9, 0, 0x100000020,
+	AMD_CYCLES, 0xc0, 0xff60, 0x964, 0xc2, 0xc3, 0, 0xa9, 0, 0x100000120,
 };
 static const uint64_t arm_generic[PERF_COUNT_HW_MAX] = {
 	ARM_CYCLES, 0x8, 0x4, 0x3, 0x21, 0x10, 0, 0x23, 0x24, 0,
@@ -120,8 +120,12 @@ static uint64_t intel_counters(const struct sim_pmu *pmu, uint64_t config, uint6
 	case SIM_SLOTS:
 		return pmu->driver == DRIVER_INTEL ? FIXED(3) : general;
 	default:
-		return general;
+		break;
 	}
+	/* Golden Cove counts the events of retired loads and stores on its first four alone. */
+	if (pmu->driver == DRIVER_INTEL && !(config & CACHE_EVENT) && (config & 0xf0) == 0xd0)
+		return general & 0xf;
+	return general;
 }
 
 uint64_t driver_counters(const struct sim_pmu *pmu, uint64_t config)
@@ -176,6 +180,32 @@ static struct sim_pmu *find_pmu(const struct sim_event *event)
 	return NULL;
 }
 
+/* Some of the generic cache events that each x86 driver lacks, with its errno. */
+static int check_cache_event(const struct sim_pmu *pmu, uint32_t id)
+{
+	enum {
+		MISS = PERF_COUNT_HW_CACHE_RESULT_MISS << 16
+	};
+	static const struct {
+		enum driver driver;
+		uint32_t id;
+		int err;
+	} lacking[] = {
+		{ DRIVER_INTEL, PERF_COUNT_HW_CACHE_L1I, -ENOENT },
+		{ DRIVER_INTEL, PERF_COUNT_HW_CACHE_ITLB, -EINVAL },
+		{ DRIVER_ATOM, PERF_COUNT_HW_CACHE_L1D | MISS, -ENOENT },
+		{ DRIVER_ATOM, PERF_COUNT_HW_CACHE_ITLB, -EINVAL },
+		{ DRIVER_AMD, PERF_COUNT_HW_CACHE_LL, -ENOENT },
+		{ DRIVER_AMD, PERF_COUNT_HW_CACHE_LL | MISS, -ENOENT },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
+		if (lacking[i].driver == pmu->driver && lacking[i].id == id)
+			return lacking[i].err;
+	}
+	return 0;
+}
+
 static int init_core_event(struct sim_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
@@ -187,8 +217,10 @@ static int init_core_event(struct sim_event *event)
 		return -ENOENT;
 	if (strstr(pmu->name, "apple") && !attr->exclude_guest)
 		return -EOPNOTSUPP;
-	if (attr->type == PERF_TYPE_HW_CACHE)
+	if (attr->type == PERF_TYPE_HW_CACHE) {
 		event->config = CACHE_EVENT | id;
+		return check_cache_event(pmu, id);
+	}
 	if (attr->type == PERF_TYPE_HARDWARE) {
 		if (id >= PERF_COUNT_HW_MAX)
 			return -EINVAL;
