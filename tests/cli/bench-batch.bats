@@ -161,6 +161,10 @@ assert_rows() {
 	[[ -f $table ]] || skip "$table is absent"
 	grep -qw avx2 /proc/cpuinfo && grep -qw fma /proc/cpuinfo || skip "its snippets need AVX2 and FMA"
 	bench -e page-faults --batch "$table"
-	assert_error 0 'passing over .*zen4$'
+	if grep -qw avx512f /proc/cpuinfo; then
+		assert_error 0 'passing over .*zen4$'
+	else
+		assert_error 1 'passing over .*zen4' 'vfma512_lat: .*illegal instruction'
+	fi
 	assert_equal "$(sed -n 's/^# //p' <<<"$output")" "$(tail -n +2 "$table" | cut -f 1)"
 }
