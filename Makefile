@@ -47,7 +47,7 @@ fuzz: ## Fuzz each parser for SECONDS; 0 is a short seeded run. ONLY=regex picks
 	@scripts/fuzz build-fuzz '$(SECONDS)' '$(ONLY)'
 
 lint: ## Check the format, compiler warnings, clang-tidy, shellcheck, flake8 and mypy
-	@scripts/install-packages build test lint
+	@scripts/install-packages build test lint guest-x86
 	@$(build) -DBUILD_TESTING=ON -DHWTALLY_WERROR=ON
 	@scripts/lint "$(BUILD)"
 
