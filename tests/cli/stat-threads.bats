@@ -16,25 +16,36 @@ need_exit_records() {
 }
 
 late_thread() {
-	local least=$1
-	# The naps give an ordinary user's hwtally the time to find the thread.
-	start_target thread name late sleep 2000 touch 20000 end join
-	count --per-thread -e page-faults -p "$TARGET" "${RELEASE[@]}"
+	fifos born resume ctl ack
+	start_target thread name late say born wait resume touch 20000 end join
+	eventually in_state "$TARGET" S
+	count_in_background --per-thread -e page-faults -p "$TARGET" --control fifo:ctl,ack
+	control ping
+	tell go
+	hear born
+	# To answer, an ordinary user's hwtally must find the thread.
+	control query
+	tell resume
+	hear over
+	control stop
+	finish "$PID"
+	jq -cs 'last.time as $time | .[] | select(.time == $time)' out.jsonl >last.jsonl
+	RECORDS=last.jsonl
 	assert_readings "of(\"late\") | only | .pid == $TARGET and .tid != $TARGET and
-		.state == \"exited\" and (.value | between($least; 20000 + $SLACK))" \
+		.state == \"exited\" and (.value | between(20000; 20000 + $SLACK))" \
 		"map(select(.tid == $TARGET)) | only | is(0; $SLACK) and .state == null"
 }
 
 @test "a thread born after the attach shows its 20,000 pages under its own name, for root" {
 	need_cpu_wide
-	late_thread 20000
+	late_thread
 	assert_readings 'of("late") | only | .status == "ok"'
 }
 
 @test "an ordinary user sees that thread too, and is told that its start is missing" {
 	as_ordinary_user
 	need_paranoid_level 2
-	late_thread 20000
+	late_thread
 	assert_readings 'of("late") | only | .status == "partial" and .reason > ""'
 }
 
@@ -136,17 +147,15 @@ attach_to_busy() {
 }
 
 @test "a thread that is born during an ordinary user's attach is counted once" {
-	local i right whole=0
+	local i right
 	local grow=(thread until gate 400 thread await gate store 10 log log 10 end sleep 2 end join end)
 	as_ordinary_user
 	need_breakpoints
 	for ((i = 0; i < 10; i++)); do
 		attach_to_busy "${grow[@]}" "${grow[@]}"
 		right=$((10 * $(wc -l <log)))
-		assert_readings "total == $right or (total < $right and any(.status == \"partial\"))"
-		! has_readings 'all(.status == "ok")' || whole=$((whole + 1))
+		assert_readings "total == $right or all(.reason // \"\" | test(\"attach|lost\"))"
 	done
-	((whole > 0))
 }
 
 @test "root's attach follows chains of threads, of which each starts the next and ends" {

@@ -13,7 +13,8 @@
 enum {
 	/* The attach gives up once it has had this many rounds and this much time. */
 	LEAST_ROUNDS = 8,
-	PATIENCE_MS = 50,
+	PATIENCE_MS = 100,
+	QUICK_TRIES = 16,
 	PAUSE_NS = 100 * 1000,
 	/* The clone of a thread takes far less CPU time than this, and less time than that. */
 	LONGEST_CLONE_CPU_NS = 1000 * 1000,
@@ -36,6 +37,17 @@ static struct shadow *attaching_shadow(const struct thread_entry *thread)
 static bool is_waiting_root(const struct thread_entry *thread)
 {
 	return attaching_shadow(thread) && thread->shadow->lacks_totals && !thread->has_exited;
+}
+
+static bool is_unsettled(const struct thread_entry *thread)
+{
+	return attaching_shadow(thread) && thread->shadow->is_root &&
+	       !thread->shadow->lacks_totals && thread->shadow->settled_ns == UNSETTLED;
+}
+
+static void let_others_run(void)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = PAUSE_NS }, NULL);
 }
 
 /* Whether a thread that is born from now on is meant to inherit counters. */
@@ -107,16 +119,33 @@ static void reopen_lineage(struct tracker *tracker, struct lineage *lineage)
 	}
 }
 
+/* It is busy making threads. Trying again at once leaves few of them to be opened anew. */
+static void retry(struct tracker *tracker, struct thread_entry *root)
+{
+	for (int try = 0; try < QUICK_TRIES && root->shadow->must_reopen; try++) {
+		reopen(tracker, root);
+		if (root->has_exited)
+			return;
+		attach_root(tracker, root);
+		if (is_unsettled(root)) {
+			let_others_run();
+			check_root(tracker, root);
+		}
+		shadow_drain(tracker);
+	}
+}
+
 static void open_roots(struct tracker *tracker)
 {
 	const struct shadows *shadows = tracker->state;
 
-	vec_for_each(thread, &tracker->roster.entries) {
-		const struct shadow *shadow = attaching_shadow(*thread);
+	for (size_t i = 0, count = tracker->roster.entries.count; i < count; i++) {
+		struct thread_entry *thread = tracker->roster.entries.items[i];
+		const struct shadow *shadow = attaching_shadow(thread);
 
 		if (shadow && shadow->must_reopen)
-			reopen(tracker, *thread);
-		else if (!shadows->has_feed && is_waiting_root(*thread) &&
+			retry(tracker, thread);
+		else if (!shadows->has_feed && is_waiting_root(thread) &&
 			 shadow->lineage->totals.count)
 			reopen_lineage(tracker, shadow->lineage);
 	}
@@ -161,15 +190,8 @@ static bool needs_repair(const struct thread_entry *thread)
 	return is_waiting_root(thread) || (attaching_shadow(thread) && thread->shadow->must_reopen);
 }
 
-static bool is_unsettled(const struct thread_entry *thread)
-{
-	return attaching_shadow(thread) && thread->shadow->is_root &&
-	       !thread->shadow->lacks_totals && thread->shadow->settled_ns == UNSETTLED;
-}
-
 /* Returns whether all threads that are known have their totals, and no listing found others. */
-static bool take_round(struct tracker *tracker, void (*drain)(struct tracker *tracker),
-		       bool *must_wait)
+static bool take_round(struct tracker *tracker, bool *must_wait)
 {
 	bool is_clean;
 	size_t known;
@@ -181,9 +203,15 @@ static bool take_round(struct tracker *tracker, void (*drain)(struct tracker *tr
 			check_root(tracker, *thread);
 		*must_wait |= is_unsettled(*thread);
 	}
+	/* Listing is slow, and of no use while a root is known to need another try. */
+	shadow_drain(tracker);
+	vec_for_each(thread, &tracker->roster.entries) {
+		if (needs_repair(*thread))
+			return false;
+	}
 	known = tracker->roster.entries.count;
 	list_again(tracker);
-	drain(tracker);
+	shadow_drain(tracker);
 	is_clean = !has_missed_a_thread(tracker);
 	for (size_t i = 0; i < tracker->roster.entries.count; i++) {
 		const struct thread_entry *thread = tracker->roster.entries.items[i];
@@ -197,8 +225,12 @@ static bool take_round(struct tracker *tracker, void (*drain)(struct tracker *tr
 static void finish(struct tracker *tracker, bool is_clean)
 {
 	const struct shadows *shadows = tracker->state;
-	const uint64_t now_ns = perf_now_ns();
+	uint64_t now_ns;
 
+	/* This misses the least. Without records, a new thread has most likely inherited. */
+	if (!is_clean && shadows->has_feed)
+		open_roots(tracker);
+	now_ns = perf_now_ns();
 	vec_for_each(entry, &tracker->roster.entries) {
 		struct thread_entry *thread = *entry;
 
@@ -216,7 +248,7 @@ static void finish(struct tracker *tracker, bool is_clean)
 		(*lineage)->is_attaching = false;
 }
 
-void attach_lineages(struct tracker *tracker, void (*drain)(struct tracker *tracker))
+void attach_lineages(struct tracker *tracker)
 {
 	const struct shadows *shadows = tracker->state;
 	/* Once counting has begun, intervals are due. */
@@ -232,7 +264,7 @@ void attach_lineages(struct tracker *tracker, void (*drain)(struct tracker *trac
 		const size_t known = tracker->roster.entries.count;
 		bool must_wait;
 
-		is_clean = take_round(tracker, drain, &must_wait);
+		is_clean = take_round(tracker, &must_wait);
 		/* A listing can skip threads while others exit, so then it takes two. */
 		if (is_clean && !must_wait && (was_clean || known == tracker->roster.entries.count))
 			break;
@@ -240,7 +272,7 @@ void attach_lineages(struct tracker *tracker, void (*drain)(struct tracker *trac
 			break;
 		was_clean = is_clean;
 		if (is_clean && must_wait)
-			nanosleep(&(struct timespec){ .tv_nsec = PAUSE_NS }, NULL);
+			let_others_run();
 	}
 	finish(tracker, is_clean);
 }
@@ -271,6 +303,11 @@ void attach_note_fork(struct tracker *tracker, const struct record *record)
 	}
 	if (creator->shadow->lacks_totals)
 		return;
+	if (creator->shadow->is_root && record->time_ns < creator->shadow->opened_ns) {
+		if (!child->shadow->is_root)
+			child->shadow->is_root = child->shadow->lacks_totals = true;
+		return;
+	}
 
 	root = roster_thread(&tracker->roster, creator->shadow->root_tid);
 	/* procfs can show a child before its record, which then has totals of its own as well. */

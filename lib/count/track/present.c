@@ -94,7 +94,9 @@ void roster_present(struct roster *roster, enum hwt_span span, const char *progr
 					      matches ? roster_doubt(thread) : roster_name_doubt);
 		if (span == HWT_SPAN_INTERVAL) {
 			thread->was_reported = true;
-			thread->was_last_reported = thread->has_exited || !thread->process->living;
+			thread->was_last_reported =
+				!thread->is_on_cpu &&
+				(thread->has_exited || !thread->process->living);
 		}
 	}
 	if (!shows_any)

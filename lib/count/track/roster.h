@@ -39,6 +39,7 @@ struct thread_entry {
 	uint32_t round; /* of the census that last saw it */
 	bool has_exited;
 	bool has_left; /* what has its id now is another program or thread */
+	bool is_on_cpu; /* so the sampler has more to credit it with, even if it has exited */
 	bool was_reported; /* in an interval */
 	bool was_last_reported; /* an interval has shown that it is over */
 	bool is_void; /* it holds nothing, and gets no rows */

@@ -288,12 +288,23 @@ static void reconcile_times(struct tracker *tracker, struct sheet *sheet)
 
 static void read_threads(struct tracker *tracker, enum hwt_span span UNUSED)
 {
+	const struct sampler *sampler = tracker->state;
+
 	catch_up(tracker);
 	vec_for_each(thread, &tracker->roster.entries) {
+		(*thread)->is_on_cpu = false;
 		for (size_t i = 0; i < tracker->roster.cgroups.count; i++) {
 			if ((*thread)->sheets[i])
 				reconcile_times(tracker, (*thread)->sheets[i]);
 		}
+	}
+	/* A thread may exit after its CPU's counters were read, and be sampled after this frame. */
+	for (size_t i = 0; tracker->is_counting && i < sampler->count; i++) {
+		struct thread_entry *thread =
+			roster_thread(&tracker->roster, sampler->stations[i].current.tid);
+
+		if (thread)
+			thread->is_on_cpu = true;
 	}
 }
 

@@ -67,7 +67,7 @@ static void visit(void *context, const struct record *record)
 		census_note(&tracker->census, record);
 }
 
-static void drain(struct tracker *tracker)
+void shadow_drain(struct tracker *tracker)
 {
 	feed_drain(&tracker->feed, visit, tracker);
 }
@@ -81,7 +81,7 @@ static void poll_tasks(struct tracker *tracker)
 	uint64_t pause_ns;
 
 	census_take(&tracker->census, true);
-	attach_lineages(tracker, drain);
+	attach_lineages(tracker);
 	/* A thread takes its switches with it, so a named program's are looked up as it runs. */
 	if (shadows->needs_switches && tracker->is_counting && tracker->target->programs.count) {
 		vec_for_each(thread, &tracker->roster.entries) {
@@ -164,7 +164,7 @@ static void service(struct tracker *tracker)
 	if (shadows->has_feed) {
 		feed_skip_ended(&tracker->feed);
 		epitaph_look(tracker);
-		drain(tracker);
+		shadow_drain(tracker);
 		epitaph_take(tracker);
 		shadows->births += shadows->has_own ? tracker->roster.entries.count - known : 0;
 	} else if (perf_now_ns() >= shadows->poll_at_ns) {
@@ -390,7 +390,7 @@ static int open_shadows(struct tracker *tracker)
 		return shadows->timer_fd;
 
 	census_take(&tracker->census, false);
-	attach_lineages(tracker, drain);
+	attach_lineages(tracker);
 	shadows->is_opening = false;
 	return shadows->failure;
 }

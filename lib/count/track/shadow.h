@@ -45,7 +45,8 @@ struct shadow {
 	bool lacks_totals; /* it is a root, and the attach has yet to open them */
 	bool must_reopen; /* its totals, since a child may or may not have inherited them */
 	pid_t root_tid; /* whose totals it has; kept only during the attach */
-	uint64_t settled_ns; /* a root's children inherit its totals if born after this */
+	uint64_t opened_ns; /* a root's children lack its totals if born before this, */
+	uint64_t settled_ns; /* and have inherited them if born after this */
 	uint64_t born_ns; /* 0 unless a record told of it */
 	uint64_t exited_ns; /* likewise */
 	bool is_followed; /* the feed was opened on it */
@@ -90,6 +91,11 @@ struct shadows {
 	uint64_t poll_at_ns;
 };
 
+/* shadow.c */
+
+/* Handles the feed's records so far. */
+void shadow_drain(struct tracker *tracker);
+
 /* welcome.c */
 
 /* Gives a thread that the census has found its shadow. @context is the tracker. */
@@ -105,11 +111,10 @@ void shadow_open_root(struct tracker *tracker, struct thread_entry *thread);
 
 /* attach.c */
 
-/* Gives totals to the lineages that the census has just found. @drain handles the records so far.
- */
-void attach_lineages(struct tracker *tracker, void (*drain)(struct tracker *tracker));
+/* Gives totals to the lineages that the census has just found. */
+void attach_lineages(struct tracker *tracker);
 
-/* Its first try for one thread. */
+/* One try for one thread of such a lineage. */
 void attach_root(struct tracker *tracker, struct thread_entry *root);
 
 /* Call it once the census has noted the record. */

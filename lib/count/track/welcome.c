@@ -124,6 +124,7 @@ static int open_root(struct tracker *tracker, struct thread_entry *thread)
 		return open_workload(tracker, thread);
 	if (shadows->has_own)
 		err = open_own(tracker, thread, &tracker->groups);
+	thread->shadow->opened_ns = perf_now_ns();
 	if (!err && shadows->has_totals)
 		err = lineage_add_root(tracker, thread->shadow->lineage, thread->tid);
 	return err;
