@@ -163,25 +163,50 @@ static bool has_spawner(const struct hwt_counters *counters)
 	return counters->target.workload && counters->target.workload->spawner;
 }
 
+/* Returns the descriptor of an event that never counts, and that no child inherits. */
+static int open_anchor(const struct hwt_counters *counters, uint32_t type, uint64_t config)
+{
+	const union perf_attr attr = { .attr = { .size = sizeof(attr.attr),
+						 .type = type,
+						 .config = config,
+						 .disabled = 1,
+						 .exclude_kernel = 1,
+						 .exclude_guest = 1 } };
+
+	return perf_open(&attr, counters->target.workload->pid, -1, -1, 0);
+}
+
+static bool uses_core_pmu(const struct plan *plan)
+{
+	vec_for_each(counter, &plan->counters) {
+		if (counter->instance && plan_takes_counter(counter->instance) &&
+		    counter->instance->type != PERF_TYPE_BREAKPOINT)
+			return true;
+	}
+	return false;
+}
+
 /*
  * The kernel may swap the counters of a parent and a child that has inherited them all. The child
  * would then start the spawner's own at its exec, and take them to its grave. One counter that is
- * not inherited prevents that.
+ * not inherited prevents that. Before Linux 6.2 a task has one context for software events and
+ * another for hardware events, which are swapped apart, so each needs such a counter.
  */
 static int anchor_spawner(struct hwt_counters *counters)
 {
-	const union perf_attr attr = { .attr = { .size = sizeof(attr.attr),
-						 .type = PERF_TYPE_SOFTWARE,
-						 .config = PERF_COUNT_SW_DUMMY,
-						 .disabled = 1,
-						 .exclude_kernel = 1 } };
+	int fd = -EXDEV;
 
 	if (!has_spawner(counters))
 		return 0;
 	if (counters->starts_at_exec && counters->target.inherit && !counters->has_cpu_sites &&
 	    !counters->tracker.mechanism && !counters->schedule.lanes.count)
-		counters->anchor_fd = perf_open(&attr, counters->target.workload->pid, -1, -1, 0);
-	if (counters->anchor_fd < 0)
+		fd = counters->anchor_fd =
+			open_anchor(counters, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	if (fd >= 0 && uses_core_pmu(&counters->plan))
+		fd = counters->hardware_anchor_fd =
+			open_anchor(counters, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	/* ENOENT means that there is no PMU, and so no hardware context. */
+	if (counters->anchor_fd < 0 || (fd < 0 && fd != -ENOENT))
 		return error_set(EXDEV, "these counters cannot serve a spawner; make a workload "
 					"for each run");
 	return 0;
@@ -361,7 +386,7 @@ int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_optio
 		return error_no_memory();
 	made->generation = fork_generation();
 	made->events = events;
-	made->anchor_fd = -1;
+	made->anchor_fd = made->hardware_anchor_fd = -1;
 	made->log = (struct log){ ours.log, ours.log_data };
 	made->split = ours.split & HWT_BY(HWT_LABEL_TID) ? ours.split | HWT_BY(HWT_LABEL_PID)
 							 : ours.split;
@@ -473,6 +498,8 @@ void hwt_counters_close(struct hwt_counters *counters)
 		close(counters->epoll_fd);
 	if (counters->anchor_fd >= 0)
 		perf_close(counters->anchor_fd);
+	if (counters->hardware_anchor_fd >= 0)
+		perf_close(counters->hardware_anchor_fd);
 	free(counters->buffer);
 	opener_release(&counters->opener);
 	ledger_release(&counters->ledger);

@@ -23,6 +23,7 @@ struct hwt_counters {
 	unsigned int generation;
 	int epoll_fd;
 	int anchor_fd; /* on a spawner, or -1 */
+	int hardware_anchor_fd; /* likewise */
 
 	group_list standing; /* what is open at each site for the whole of this run */
 	site_vec sites;
