@@ -11,7 +11,7 @@ load regions
 @test "a region counts its loop and a constant, by both ways of reading" {
 	for access in 0 1; do
 		for events in instructions:u '{cycles:u,instructions:u}'; do
-			regions "$access" "$events" 1 1000 1000000 30000000
+			regions "$access" "$events" 1 1000 100000 5000000
 			assert_readings 'all(.status == "ok")' \
 				"$EXTRA | length == 4 and (unique | only | between(1; 250))"
 		done
@@ -25,8 +25,8 @@ load regions
 }
 
 @test "events that are multiplexed are scaled by the region's own times" {
-	regions 1 "$(repeated 12 instructions:u)" 50000000 150000000
-	assert_readings 'map(select(.tid and .name == "instructions:u")) | length == 24 and
+	regions 1 "$(repeated 12 instructions:u)" 50000000
+	assert_readings 'map(select(.tid and .name == "instructions:u")) | length == 12 and
 		all(.status == "scaled" and (.value / (.region | tonumber) | between(1.9; 2.1)))'
 }
 

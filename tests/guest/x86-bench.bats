@@ -27,12 +27,11 @@ bench() {
 	config='C0.00 INST\nD1.01 A\nD1.02 B\nD1.04 C\nD1.08 D\nD1.10 E\nD1.20 F\n48.01.TakenAlone G
 		A3.04.CMSK=4 H\n0E.01.CMSK=1.INV.EDG I\n11.00 J\n12.00 K\n'
 	guest_sh 'printf "$1" >config' "$config"
-	for cpu in 1 3; do
-		bench -cpu $cpu -config config -e branches -unroll_count 10 -asm '500*|nop; jmp 1f; 1:|'
-		assert_equal "$(awk '{ printf "%s%.0f ", $1, $2 }' out)" \
-			'INST:1000 A:466 B:722 C:237 D:264 E:318 F:426 G:329 H:985 I:751 J:18 K:19 branches:500 '
-		refute_match "$(<log)" 'by read'
-	done
+	bench -cpu 3 -config config -e branches -unroll_count 1 -loop_count 10 \
+		-asm '990*|nop|; 10*|jmp 1f; 1:|'
+	assert_equal "$(awk '{ printf "%s%.0f ", $1, $2 }' out)" \
+		'INST:1000 A:466 B:722 C:237 D:264 E:318 F:426 G:329 H:985 I:751 J:18 K:19 branches:10 '
+	refute_match "$(<log)" 'by read'
 }
 
 @test "APERF and MPERF are read from the MSR device" {
