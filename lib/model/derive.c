@@ -171,6 +171,10 @@ static struct derived divide(const struct hwt_reading *reading, const struct hwt
 		return (struct derived){ 0 };
 	if (!ratio->unit || ratio->divisor != partner->role)
 		return rate_of(reading->value, divisor);
+	/* Saved results do not say which kinds of core they cover, only that a part is missing. */
+	if (!is_of_some_kinds &&
+	    (reading->status == HWT_STATUS_PARTIAL) != (partner->status == HWT_STATUS_PARTIAL))
+		return (struct derived){ 0 };
 	return (struct derived){
 		.unit = ratio->unit,
 		.value = reading->value / divisor * (ratio->is_percent ? 100 : 1),

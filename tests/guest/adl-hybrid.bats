@@ -46,6 +46,9 @@ one_kind_is_scaled() {
 	assert_match "$output" 'not counted +l1d_miss_rate'
 	assert_match "$output" '808,[0-9]+ +L1-dcache-load-misses:u +partial'
 	refute_match "$output" 'of all L1-dcache'
+	run guest_sh 'hwtally stat -I 1 --format jsonl -o saved -e L1-dcache-loads,L1-dcache-load-misses \
+		retire-on 0:1000000 2:1000000; hwtally report --total saved'
+	assert_match "$output" 'L1-dcache-load-misses +partial'
 }
 
 @test "an event has no value if the task never ran on its kind" {
