@@ -141,8 +141,11 @@ static double factor_of(const struct event *event, const struct metric_definitio
 static int find_input(struct part *part, const struct event *event, size_t *number)
 {
 	struct binder *binder = part->binder;
+	const struct pmu *pmu = event->instance_count ? event->instances[0].pmu : NULL;
 	const struct formula_input input = {
 		.name = event->name,
+		.is_tsc = pmu && !strcmp(pmu->name, "msr") && !event->instances[0].config[0],
+		.is_residency = pmu && match_search("cstate_*", pmu->name),
 		.factor = factor_of(event, part->definition),
 		.stays_apart = event->instance_count && event->instances[0].stays_apart,
 		.names_pmu = event->names_pmu,

@@ -57,6 +57,29 @@ void evaluation_check_kinds(const struct input_kinds *kinds, struct hwt_reading 
 	reading_check_kinds(metric);
 }
 
+/*
+ * The vendors divide a residency by the TSC. The one is a sum over cores or packages and the other
+ * over CPUs, so the TSC is brought to the same number of places.
+ */
+static void match_residency(const struct context *context, struct hwt_reading *tsc)
+{
+	const struct evaluation *evaluation = context->evaluation;
+	const struct cell *cell = context->cell;
+	struct hwt_reading residency = { 0 };
+
+	for (size_t i = 0; i < cell->formula->input_count; i++) {
+		if (cell->formula->inputs[i].is_residency)
+			add_up(evaluation, &evaluation->operands.items[cell->first_operand + i],
+			       &residency);
+	}
+	if (residency.cpus && tsc->cpus)
+		reading_set_value(tsc, tsc->value * residency.cpus / tsc->cpus);
+	else if (residency.cpus)
+		reading_degrade(tsc, HWT_STATUS_NOT_COUNTED,
+				"it ticks only while the task runs, but a residency is of whole "
+				"cores; count with -a or -C");
+}
+
 static struct expr_value read_input(struct context *context, size_t number)
 {
 	const struct evaluation *evaluation = context->evaluation;
@@ -65,6 +88,8 @@ static struct expr_value read_input(struct context *context, size_t number)
 
 	add_up(evaluation, &evaluation->operands.items[context->cell->first_operand + number],
 	       &sum);
+	if (input->is_tsc)
+		match_residency(context, &sum);
 	return evaluation_take_input(&context->kinds, input, &sum);
 }
 

@@ -12,6 +12,9 @@ struct formula_input {
 	size_t index; /* that of its readings */
 	double factor; /* from a reading's value to what the expression means by it */
 	bool stays_apart; /* its PMUs' readings must not be added */
+	bool is_tsc; /* msr/tsc/, which each CPU counts */
+	bool is_residency; /* of a C-state, in ticks of the TSC, which each core or package counts
+			    */
 	bool names_pmu; /* its author chose the kind of core that it is counted on */
 	bool names_level; /* as "cycles:k" does, whose level is then not the metric's */
 };
