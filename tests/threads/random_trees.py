@@ -32,6 +32,7 @@ from trees import CPU_WIDE, Case
 SKIPPED = 77
 NOBODY = 65534
 PATIENCE_S = 30
+NO_REGISTER = "every breakpoint register is in use"
 IS_ROOT = os.geteuid() == 0
 TAG = str(os.getpid())
 
@@ -252,6 +253,8 @@ def run_case(case: Case, cgroup: tuple[str, Path] | None) -> str:
         if case.interval_ms:
             check(case, [row for row in rows if row.get("span") != "total"], "the intervals")
     except (Finding, subprocess.TimeoutExpired) as finding:
+        if NO_REGISTER in str(finding):
+            return "skipped, as other programs held the breakpoint registers"
         print(f"seed {case.seed}, as {'root' if case.as_root else 'an ordinary user'}: {finding}")
         for command in run.commands:
             print("   ", shlex.join(command), flush=True)

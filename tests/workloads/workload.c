@@ -30,6 +30,7 @@
 enum {
 	FAILED = 99, /* No test expects this status. */
 	LIFETIME_S = 60, /* Even a test that is killed leaves no process behind for long. */
+	LINE_SIZE = 128,
 	MAX_THREADS = 1024,
 	SMALL_STACK = 1 << 17,
 };
@@ -225,22 +226,31 @@ static void spin(struct task *task)
 			continue;
 }
 
-static void say(struct task *task)
+/* dprintf() lists a stream on its stack, which hangs a child that another thread forks meanwhile.
+ */
+static void append(int fd, const char *line)
 {
-	int fd = open_next(task, O_WRONLY | O_CREAT | O_APPEND);
-
-	if (dprintf(fd, "%ld\n", syscall(SYS_gettid)) < 0)
+	if (write(fd, line, strlen(line)) < 0)
 		err(FAILED, "write");
 	close(fd);
+}
+
+static void say(struct task *task)
+{
+	char line[LINE_SIZE];
+
+	snprintf(line, sizeof(line), "%ld\n", syscall(SYS_gettid));
+	append(open_next(task, O_WRONLY | O_CREAT | O_APPEND), line);
 }
 
 static void log_text(struct task *task)
 {
 	int fd = open_next(task, O_WRONLY | O_CREAT | O_APPEND);
+	char line[LINE_SIZE];
 
-	if (dprintf(fd, "%d %ld %s\n", getpid(), syscall(SYS_gettid), next_word(task)) < 0)
-		err(FAILED, "write");
-	close(fd);
+	snprintf(line, sizeof(line), "%d %ld %.64s\n", getpid(), syscall(SYS_gettid),
+		 next_word(task));
+	append(fd, line);
 }
 
 /* A gate is a FIFO that nobody reads, so one line opens it for all threads and processes. */
