@@ -13,6 +13,7 @@ static int add_entry(struct catalogue *catalogue, struct hwt_entry *entry, const
 {
 	struct hwt_events *events = catalogue->events;
 	const struct event *event;
+	const char *only_on;
 	int err = hwt_events_add(events, text);
 
 	/* One of ftrace's own records, which has no id. */
@@ -25,7 +26,9 @@ static int add_entry(struct catalogue *catalogue, struct hwt_entry *entry, const
 	}
 	event = vec_last(&events->list);
 	entry->unit = event->unit;
-	entry->trial = trial_of_event(&catalogue->trials, event);
+	entry->trial = trial_of_event(&catalogue->trials, event, &only_on);
+	if (!entry->pmu)
+		entry->pmu = only_on;
 	if (entry->kind == ENTRY_TOOL || entry->kind == ENTRY_TRACEPOINT)
 		entry->counter = "none";
 	for (size_t i = 0; !err && i < event->instance_count; i++)

@@ -31,8 +31,9 @@ static void try_inputs(struct catalogue *catalogue, const struct formula *formul
 	}
 	for (size_t i = 0; i < formula->input_count; i++) {
 		const struct formula_input *input = &formula->inputs[i];
+		const char *only_on;
 		const struct trial trial = trial_of_event(
-			&catalogue->trials, &catalogue->events->list.items[input->index]);
+			&catalogue->trials, &catalogue->events->list.items[input->index], &only_on);
 
 		if (trial.status != HWT_STATUS_OK) {
 			entry->trial = trial;

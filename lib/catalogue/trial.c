@@ -78,22 +78,24 @@ struct trial trial_of_instance(struct trials *trials, const struct event *event,
 	return trial;
 }
 
-struct trial trial_of_event(struct trials *trials, const struct event *event)
+struct trial trial_of_event(struct trials *trials, const struct event *event, const char **only_on)
 {
 	struct trial trial = { .status = event->status, .reason = event->reason };
 
+	*only_on = NULL;
 	for (size_t i = 0; i < event->instance_count; i++) {
 		const struct pmu *pmu = event->instances[i].pmu;
 		const struct trial next = trial_of_instance(trials, event, &event->instances[i]);
 
 		if (next.status != HWT_STATUS_OK) {
-			if (!trial.only_on)
+			if (!*only_on)
 				trial = next;
-		} else if (trial.only_on || !pmu || !pmu->is_hybrid) {
+		} else if (*only_on || !pmu || !pmu->is_hybrid) {
+			*only_on = NULL;
 			return next;
 		} else {
 			trial = next;
-			trial.only_on = pmu->name;
+			*only_on = pmu->name;
 		}
 	}
 	return trial;

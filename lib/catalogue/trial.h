@@ -8,7 +8,6 @@ struct trial {
 	enum hwt_status status;
 	const char *reason; /* NULL if the status is OK; lives as long as the machine */
 	bool user_mode_only;
-	const char *only_on; /* the PMU, if just one kind of core of a hybrid chip counts it */
 };
 
 /* Set `machine`, and zero the rest. */
@@ -22,7 +21,10 @@ struct trials {
 struct trial trial_of_instance(struct trials *trials, const struct event *event,
 			       const struct event_instance *instance);
 
-/* An event can be counted if any of its instances can. */
-struct trial trial_of_event(struct trials *trials, const struct event *event);
+/*
+ * An event can be counted if any of its instances can. If that is just one kind of core of a hybrid
+ * chip, *@only_on gets the name of its PMU, and otherwise NULL.
+ */
+struct trial trial_of_event(struct trials *trials, const struct event *event, const char **only_on);
 
 void trials_release(struct trials *trials);

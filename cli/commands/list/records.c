@@ -53,7 +53,7 @@ static int add_record(struct listing *listing, const struct hwt_entry *entry)
 		field_text(entry->trial.reason),
 		field_text(entry->counter),
 		field_text(entry->counter_numbers),
-		field_text(entry->pmu ? entry->pmu : entry->trial.only_on),
+		field_text(entry->pmu),
 		field_text(entry->topic),
 		entry->is_deprecated ? field_boolean(true) : field_absent(),
 		field_text(entry->description),

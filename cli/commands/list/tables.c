@@ -74,8 +74,8 @@ static void describe_event(const struct hwt_entry *entry, struct text *text)
 {
 	if (entry->other_name)
 		text_printf(text, " (or %s)", entry->other_name);
-	if (entry->trial.only_on && !entry->pmu)
-		text_printf(text, " (only on %s)", entry->trial.only_on);
+	if (entry->pmu && entry->kind != ENTRY_PMU && entry->kind != ENTRY_VENDOR)
+		text_printf(text, " (only on %s)", entry->pmu);
 	if (entry->is_deprecated)
 		text_add(text, " (deprecated)");
 	if (entry->kind != ENTRY_VENDOR) {
