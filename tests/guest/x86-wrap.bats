@@ -32,6 +32,7 @@ load helpers
 @test "a meter counts the same across the wrap, by rdpmc and by read()" {
 	for flag in '' -r; do
 		run -0 guest meter-loops $flag rfffe:u 1 1 15000001
-		assert_equal $((lines[2] - lines[1])) 300000000000000
+		# A meter's count includes a call of clock_gettime(), whose length is not quite constant.
+		assert_equal $((((lines[2] - lines[1]) / 10000000 + 50) / 100)) 300000
 	done
 }
