@@ -306,8 +306,10 @@ static struct refusal explain_einval(struct machine *machine, const struct refus
 		return verdict(machine, HWT_STATUS_UNSUPPORTED,
 			       "the %s PMU does not accept this event here; see 'hwtally list'",
 			       open->pmu->name);
-	return unsupported("the PMU does not accept this event or its modifiers; "
-			   "see 'hwtally list'");
+	if (excludes_a_mode(attr))
+		return unsupported("the PMU does not accept this event or its modifiers; "
+				   "see 'hwtally list'");
+	return unsupported("the PMU does not accept this event; see 'hwtally list'");
 }
 
 static struct refusal explain_enodev(struct machine *machine, const struct refused_open *open)
