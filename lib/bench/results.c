@@ -33,6 +33,17 @@ static void describe(const struct collector *collector, struct hwt_reading *read
 	}
 }
 
+/* A snippet runs on one CPU, so which the other kind is does not matter, and all bits are set. */
+static struct core_kinds other_kind_of_core(const struct selection *selection, size_t index)
+{
+	return (struct core_kinds){
+		.counted = (kind_set)~0U,
+		.ran_on_others = true,
+		.is_optional = index < selection->ticks &&
+			       selection->events->list.items[index].is_metric_input,
+	};
+}
+
 static int take_outcome(struct collector *collector, size_t index, const struct outcome *outcome)
 {
 	struct hwt_reading reading = {
@@ -48,13 +59,7 @@ static int take_outcome(struct collector *collector, size_t index, const struct 
 		reading_degrade(
 			&reading, HWT_STATUS_NOT_COUNTED,
 			"this CPU's kind of core does not count it; choose another with -cpu");
-		reading.kinds = (struct core_kinds){
-			.counted = 1,
-			.ran_on_others = true,
-			.is_optional =
-				index < collector->selection->ticks &&
-				collector->selection->events->list.items[index].is_metric_input,
-		};
+		reading.kinds = other_kind_of_core(collector->selection, index);
 	}
 	labels_set_text(&reading.labels, HWT_LABEL_LEVEL, unless_empty(outcome->level));
 	reading_set_value(&reading, outcome->figure.value);

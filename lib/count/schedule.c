@@ -344,7 +344,7 @@ static int make_lanes(struct scheduler *scheduler)
 	return err;
 }
 
-static int let_all_stand(struct schedule *schedule, const struct plan *plan)
+static int count_all_at_once(struct schedule *schedule, const struct plan *plan)
 {
 	int err = 0;
 
@@ -380,7 +380,7 @@ int schedule_make(struct schedule *schedule, struct plan *plan, struct trial *tr
 	    (wishes->sharing != HWT_SHARING_AUTO || !kernel_copes(&scheduler)))
 		err = make_lanes(&scheduler);
 	else
-		err = let_all_stand(schedule, plan);
+		err = count_all_at_once(schedule, plan);
 	if (plan->times_kinds)
 		afford_kind_clocks(&scheduler);
 	return err;

@@ -299,7 +299,7 @@ static void allow_for_skew(const struct site *site)
 {
 	vec_for_each(member, &site->members) {
 		if (member->account)
-			member->account->kind_time.skew_ns += TOGGLE_SLACK_NS;
+			member->account->kind_time.skew_ns += START_SKEW_NS;
 	}
 }
 
@@ -358,7 +358,7 @@ static void update_group(struct site *site, struct site_group *group, const uint
 static void check_pinned(const struct site *site, const struct site_group *group,
 			 uint64_t enabled_ns)
 {
-	const uint64_t slack_ns = site->clock_ns / 100 + TOGGLE_SLACK_NS;
+	const uint64_t slack_ns = site->clock_ns / 100 + START_SKEW_NS;
 
 	for (size_t i = 0; i < group->count && enabled_ns + slack_ns < site->clock_ns; i++) {
 		struct account *account = site->members.items[group->first + i].account;

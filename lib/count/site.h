@@ -6,9 +6,7 @@
 
 enum {
 	/* A clock that lags by less was merely read a little earlier than the last time. */
-	SUSPICIOUS_LAG_NS = 200 * 1000,
-	/* Groups are started, stopped and read one after the other. */
-	TOGGLE_SLACK_NS = 50 * 1000,
+	SUSPICIOUS_LAG_NS = 200 * 1000
 };
 
 struct site_member {

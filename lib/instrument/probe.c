@@ -48,6 +48,10 @@ static int open_site(struct probe *probe, struct kit *kit, int highest_fd)
 	if (!err)
 		return 0;
 	site_close(site);
+	if (err == -EMFILE && kit->plan.times_kinds) {
+		kit->plan.times_kinds = false;
+		return open_site(probe, kit, highest_fd);
+	}
 	if (err != -EMFILE && err != -ENFILE)
 		return error_set(-err, "cannot open this thread's counters: %s", error_text(-err));
 	for (size_t i = 0; i < site->sheet->count; i++) {
@@ -155,8 +159,13 @@ int probe_open(struct probe *probe, struct kit *kit, int highest_fd)
 		site_close(site);
 		return -ENOMEM;
 	}
-	vec_for_each(group, &site->groups)
-		add_group(probe, kit, group);
+	/* The clocks are read outermost, so that a region does not count those reads. */
+	for (int clocks = 1; clocks >= 0; clocks--) {
+		vec_for_each(group, &site->groups) {
+			if ((group->timed_kind != 0) == clocks)
+				add_group(probe, kit, group);
+		}
+	}
 	return 0;
 }
 
@@ -229,7 +238,7 @@ void probe_account(const struct probe *probe, const struct kit *kit, const uint6
 		struct account *account = &sheet->accounts[i];
 
 		*account = probe->site.sheet->accounts[i];
-		account->kind_time.skew_ns = TOGGLE_SLACK_NS;
+		account->kind_time.skew_ns = START_SKEW_NS;
 		if (place->group) {
 			const uint64_t *times = counted + place->group->first_word + GROUP_TIMES;
 			const char *failure =

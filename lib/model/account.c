@@ -9,6 +9,7 @@
 enum {
 	SHORT_STAY = 100,
 	CLOCK_DRIFT = 500, /* before Linux 6.2, software and hardware events keep separate times */
+	MOST_SKEW = 1000, /* however often the counters were started */
 };
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -51,6 +52,13 @@ void account_update(struct account *account, const struct count *total)
 	struct count seen = account->total;
 
 	account_advance(account, &seen, total);
+}
+
+void kind_time_add(struct kind_time *sum, const struct kind_time *part)
+{
+	sum->own_ns += part->own_ns;
+	sum->all_ns += part->all_ns;
+	sum->skew_ns += part->skew_ns;
 }
 
 void account_add_kind_time(struct account *account, kind_set kind, uint64_t ns)
@@ -101,9 +109,7 @@ void account_absorb(struct account *sum, const struct account *part, struct doub
 	if (part->unread)
 		deepen(&sum->lapse, HWT_STATUS_PARTIAL, "the kernel refused to read a counter");
 	account_advance(sum, &(struct count){ 0 }, &part->total);
-	sum->kind_time.own_ns += part->kind_time.own_ns;
-	sum->kind_time.all_ns += part->kind_time.all_ns;
-	sum->kind_time.skew_ns += part->kind_time.skew_ns;
+	kind_time_add(&sum->kind_time, &part->kind_time);
 }
 
 bool account_can_count(const struct account *account)
@@ -216,11 +222,10 @@ static struct kind_sums add_up_kinds(const struct sheet *sheet, const struct acc
 	}
 	sums.stopped_ns = excess(enabled_ns, sums.running_ns);
 	/* A task that starts on one kind and ends on another falls between shifted spans. */
-	if (kinds_used > 1 && sums.stopped_ns <= own->skew_ns)
+	if (kinds_used > 1 && sums.stopped_ns <= own->skew_ns &&
+	    sums.stopped_ns <= START_SKEW_NS + enabled_ns / MOST_SKEW)
 		sums.stopped_ns = 0;
 	sums.waiting_ns = excess(sums.stopped_ns, sums.elsewhere_ns);
-	if (sums.elsewhere_ns && sums.waiting_ns <= own->skew_ns + enabled_ns / CLOCK_DRIFT)
-		sums.waiting_ns = 0;
 	return sums;
 }
 
@@ -248,6 +253,22 @@ static bool misses_a_kind(const struct sheet *sheet, const struct account *accou
 	for (; kind < sheet->accounts + sheet->count && kind->series->index == index; kind++)
 		misses |= !account_can_count(kind);
 	return misses;
+}
+
+/* Of the time in which none of an event's counters ran, what the task spent on their kinds. */
+static uint64_t time_without_counter(const struct account *account, enum hwt_span span,
+				     const struct kind_sums *sums)
+{
+	const struct kind_time time = kind_time_over(account, span);
+	const uint64_t noise_ns = (time.skew_ns ? START_SKEW_NS : 0) + time.own_ns / CLOCK_DRIFT;
+
+	if (!sums->elsewhere_ns)
+		return sums->stopped_ns;
+	if (!sums->running_ns)
+		return time.own_ns;
+	return sums->waiting_ns > noise_ns && multiplexed_ns(account, span) > noise_ns
+		       ? sums->waiting_ns
+		       : 0;
 }
 
 /* The account's part of @ns, in which none of the kinds had a counter. */
@@ -284,10 +305,7 @@ static void share_enabled_time(const struct sheet *sheet, const struct account *
 	if (sums.stopped_ns && misses_a_kind(sheet, account)) {
 		reading->kinds.ran_on_others = !is_timed || sums.elsewhere_ns;
 		reading->kinds.ran_on_counted |= !is_timed;
-		if (is_timed)
-			waiting_ns = sums.running_ns ? sums.waiting_ns : time.own_ns;
-		else
-			waiting_ns = 0;
+		waiting_ns = is_timed ? time_without_counter(account, span, &sums) : 0;
 	}
 	if (reading->kinds.ran_on_others && !is_timed)
 		reading_degrade(reading,

@@ -54,6 +54,11 @@ struct coverage {
 	uint64_t whole_ns;
 };
 
+/* A task's groups are started, stopped and read one after the other, within about this time. */
+enum {
+	START_SKEW_NS = 50 * 1000
+};
+
 /* Where a task ran while a counter was enabled, by the clocks of count/kind_clock.h. */
 struct kind_time {
 	uint64_t own_ns; /* on the counter's kind of core */
@@ -91,6 +96,8 @@ void account_update(struct account *account, const struct count *total);
 
 /* The same for one of several counters, of which the account has had *@seen so far. */
 void account_advance(struct account *account, struct count *seen, const struct count *total);
+
+void kind_time_add(struct kind_time *sum, const struct kind_time *part);
 
 /* The task has run for @ns more on a core of @kind. */
 void account_add_kind_time(struct account *account, kind_set kind, uint64_t ns);

@@ -338,7 +338,7 @@ static void add_up_rows(struct ledger *ledger)
 	}
 }
 
-/* Each part of these rows is a true or a plausible 0, but nothing at all was seen of the target. */
+/* A row whose counters never saw the target reads 0, which would pass for a count. */
 static void withhold_unseen(struct hwt_frame *sums)
 {
 	vec_for_each(row, &sums->readings) {

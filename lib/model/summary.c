@@ -225,6 +225,8 @@ static int mark_partial(struct summary *summary, const struct series *series,
 	text_printf(&text, "only %u of %u runs gave a value", mean->runs, summary->frame.runs);
 	if (series->missed_reason)
 		text_printf(&text, ": %s", series->missed_reason);
+	else if (mean->kinds.is_optional)
+		text_add(&text, ": the others never used this kind of core");
 	reason = text_string(&text);
 	err = text_check(&text);
 	if (!err)

@@ -136,6 +136,32 @@ TEST(an_event_of_one_kind_is_scaled_over_that_kind)
 	}
 }
 
+TEST(a_long_stay_on_another_kind_hides_no_later_multiplexing)
+{
+	sim_boot(SIM_HYBRID);
+	sim_set_counters("cpu_core", 1);
+	tally_open("cpu_core/r1/,cpu_core/r2/");
+	tally_measure_on_both(0, 100000);
+	tally_measure_on_both(40, 0);
+	assert_reading(0, SCALED, big(1, 40));
+}
+
+TEST(many_starts_hide_no_multiplexing)
+{
+	sim_boot(SIM_HYBRID);
+	sim_set_counters("cpu_core", 1);
+	sim_set_counters("cpu_atom", 1);
+	tally_open("r1,r2", .flags = HWT_COUNTERS_STOPPED | HWT_COUNTERS_NO_INHERIT);
+	for (int i = 0; i < 2000; i++) {
+		sim_task_run(SIM_SELF, i < 1000 ? BIG_CPU : SMALL_CPU);
+		assert_ok(hwt_counters_start(tally.counters));
+		sim_advance(40 * NS_PER_US);
+		assert_ok(hwt_counters_stop(tally.counters));
+	}
+	tally_read(HWT_SPAN_TOTAL);
+	assert_about(0, SCALED, big(1, 40) + small(1, 40), 1e-2);
+}
+
 TEST(each_kind_is_scaled_by_its_own_share)
 {
 	sim_boot(SIM_HYBRID);
@@ -221,6 +247,8 @@ int main(void)
 		SIM_TEST(multiplexing_on_one_kind_alone_is_scaled_once),
 		SIM_TEST(an_event_of_one_kind_is_not_stretched_over_the_other),
 		SIM_TEST(an_event_of_one_kind_is_scaled_over_that_kind),
+		SIM_TEST(a_long_stay_on_another_kind_hides_no_later_multiplexing),
+		SIM_TEST(many_starts_hide_no_multiplexing),
 		SIM_TEST(each_kind_is_scaled_by_its_own_share),
 		SIM_TEST(a_kind_that_refuses_an_event_is_missed_only_if_it_is_used),
 		SIM_TEST(the_kinds_can_be_shown_apart),

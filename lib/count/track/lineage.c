@@ -214,9 +214,7 @@ static void add_sheet(struct sheet *sum, const struct sheet *part)
 		if (part->accounts[i].lapse.status == HWT_STATUS_ESTIMATED)
 			sum->accounts[i].lapse.status = HWT_STATUS_ESTIMATED;
 		account_advance(&sum->accounts[i], &(struct count){ 0 }, &count);
-		sum->accounts[i].kind_time.own_ns += part->accounts[i].kind_time.own_ns;
-		sum->accounts[i].kind_time.all_ns += part->accounts[i].kind_time.all_ns;
-		sum->accounts[i].kind_time.skew_ns += part->accounts[i].kind_time.skew_ns;
+		kind_time_add(&sum->accounts[i].kind_time, &part->accounts[i].kind_time);
 	}
 }
 
