@@ -262,7 +262,8 @@ static uint64_t topdown_shares(const PMU *pmu)
 void helper_pmu_rdpmc(CPUX86State *env)
 {
 	const Core *core = core_of(env);
-	uint32_t index = env->regs[R_ECX], fixed = index - BIT(30);
+	uint32_t index = env->regs[R_ECX];
+	uint32_t fixed = index - BIT(30);
 	bool allowed = env->cr[4] & CR4_PCE_MASK || !(env->hflags & HF_CPL_MASK);
 
 	if (allowed && index < core->general) {
@@ -336,92 +337,54 @@ static uint64_t thermometer(int degrees)
 
 static bool read_only_at(CPUX86State *env, uint32_t msr, uint64_t *value)
 {
-	int package = env_archcpu(env)->socket_id, core = env_archcpu(env)->core_id;
-	uint64_t busy_ns =
+	const int package = env_archcpu(env)->socket_id;
+	const int core = env_archcpu(env)->core_id;
+	const uint64_t busy_ns =
 		env->tally.retired[0][PMU_INSTRUCTIONS] + env->tally.retired[1][PMU_INSTRUCTIONS];
-	uint64_t mhz = core_of(env)->cycles;
-	bool client = is_hybrid(env);
-
+	const uint64_t mhz = core_of(env)->cycles;
+	const bool client = is_hybrid(env);
 	/* Each vendor's driver asks for its own addresses alone, so one list serves both. */
-	switch (msr) {
-	case 0x010:
-		*value = cpu_get_tsc(env) + env->tsc_offset;
-		break;
-	case 0x0e7:
-		*value = busy_ns * PMU_TSC_GHZ;
-		break; /* MPERF */
-	case 0x0e8:
-	case 0x64e:
-		*value = busy_ns * mhz / 1000;
-		break; /* APERF, PPERF */
-	case 0x3fd:
-		*value = cpu_get_tsc(env) - busy_ns * PMU_TSC_GHZ;
-		break; /* the core's C6 */
-	case 0x0ce:
-		*value = 8ull << 40 | TSC_MHZ / 100 << 8;
-		break; /* least, base ratio */
-	case 0x1ad:
-		*value = 0x0101010101010101 * (mhz / 100);
-		break; /* turbo ratios */
-	case 0xc0010015:
-		*value = BIT(24);
-		break; /* the TSC is steady */
+	const struct {
+		uint32_t msr;
+		uint64_t value;
+	} registers[] = {
+		{ 0x010, cpu_get_tsc(env) + env->tsc_offset },
+		{ 0x0e7, busy_ns * PMU_TSC_GHZ }, /* MPERF */
+		{ 0x0e8, busy_ns * mhz / 1000 }, /* APERF */
+		{ 0x64e, busy_ns * mhz / 1000 }, /* PPERF */
+		{ 0x3fd, cpu_get_tsc(env) - busy_ns * PMU_TSC_GHZ }, /* the core's C6 */
+		{ 0x0ce, 8ULL << 40 | TSC_MHZ / 100 << 8 }, /* the least and the base ratio */
+		{ 0x1ad, 0x0101010101010101 * (mhz / 100) }, /* turbo ratios */
+		{ 0xc0010015, BIT(24) }, /* the TSC is steady */
 
-	case 0x329:
-		*value = topdown_shares(pmu_of(env));
-		break;
-	case 0x345:
-		*value = BIT(13) | (client ? 0 : BIT(15));
-		break; /* wide writes; PERF_METRICS */
-	case 0x38e:
-	case 0xc0000300:
-		*value = pmu_of(env)->overflowed;
-		break;
+		{ 0x329, topdown_shares(pmu_of(env)) },
+		{ 0x345, BIT(13) | (client ? 0 : BIT(15)) }, /* wide writes; PERF_METRICS */
+		{ 0x38e, pmu_of(env)->overflowed },
+		{ 0xc0000300, pmu_of(env)->overflowed },
 
-	case 0x606:
-		*value = 0xa0e03;
-		break; /* 2^-14 J, 1/8 W */
-	case 0x610:
-		*value = BIT(15) | 125 * 8;
-		break; /* the package's cap */
-	case 0x611:
-		*value = energy(50 + 10 * package, 14);
-		break; /* package */
-	case 0x619:
-		*value = client ? 0 : energy(8, 14);
-		break; /* DRAM */
-	case 0x639:
-		*value = client ? energy(30, 14) : 0;
-		break; /* cores */
-	case 0x641:
-		*value = client ? energy(2, 14) : 0;
-		break; /* graphics */
-	case 0x64d:
-		*value = package ? 0 : energy(200, client ? 14 : 0);
-		break; /* platform */
-	case 0xc0010299:
-		*value = 0xa1003;
-		break; /* AMD: 2^-16 J */
-	case 0xc001029a:
-		*value = energy(5, 16);
-		break; /* core */
-	case 0xc001029b:
-		*value = energy(50 + 10 * package, 16);
-		break; /* package */
+		{ 0x606, 0xa0e03 }, /* 2^-14 J, 1/8 W */
+		{ 0x610, BIT(15) | 125 * 8 }, /* the package's cap */
+		{ 0x611, energy(50 + 10 * package, 14) }, /* package */
+		{ 0x619, client ? 0 : energy(8, 14) }, /* DRAM */
+		{ 0x639, client ? energy(30, 14) : 0 }, /* cores */
+		{ 0x641, client ? energy(2, 14) : 0 }, /* graphics */
+		{ 0x64d, package ? 0 : energy(200, client ? 14 : 0) }, /* platform */
+		{ 0xc0010299, 0xa1003 }, /* AMD: 2^-16 J */
+		{ 0xc001029a, energy(5, 16) }, /* core */
+		{ 0xc001029b, energy(50 + 10 * package, 16) }, /* package */
 
-	case 0x1a2:
-		*value = 100 << 16;
-		break; /* the limit */
-	case 0x19c:
-		*value = thermometer(40 + 10 * package + core % 10);
-		break;
-	case 0x1b1:
-		*value = thermometer(70 + package);
-		break;
-	default:
-		return false;
+		{ 0x1a2, 100 << 16 }, /* the limit of temperature */
+		{ 0x19c, thermometer(40 + 10 * package + core % 10) },
+		{ 0x1b1, thermometer(70 + package) },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		if (registers[i].msr == msr) {
+			*value = registers[i].value;
+			return true;
+		}
 	}
-	return true;
+	return false;
 }
 
 /* These two return false for a register that is left to QEMU, where most read as 0. */
@@ -429,7 +392,8 @@ bool pmu_rdmsr(CPUX86State *env)
 {
 	uint32_t msr = env->regs[R_ECX];
 	Counter *counter = counter_at(env, msr);
-	uint64_t *control = control_at(env, msr), value;
+	uint64_t *control = control_at(env, msr);
+	uint64_t value;
 
 	update(env);
 	if (counter || control) {
@@ -470,7 +434,8 @@ void pmu_cpuid(CPUX86State *env, uint32_t *a, uint32_t *b, uint32_t *c, uint32_t
 	const Core *core = core_of(env);
 	/* Both kinds of Alder Lake's cores report what they have in common. */
 	const Core *common = is_hybrid(env) ? &gracemont : core;
-	uint32_t leaf = env->regs[R_EAX], subleaf = env->regs[R_ECX];
+	uint32_t leaf = env->regs[R_EAX];
+	uint32_t subleaf = env->regs[R_ECX];
 
 	if (leaf == 6) {
 		*c |= BIT(0); /* APERF and MPERF */
