@@ -161,9 +161,10 @@ static const struct account *next_kind(const struct sheet *sheet, const struct a
 /* A kind that refused the event is missed only if the task ran there, which the others tell. */
 static bool is_left_to_other_kinds(const struct sheet *sheet, const struct account *account)
 {
-	const struct account *other = account->series->is_merged && !account_can_count(account)
-					      ? next_kind(sheet, account, NULL)
-					      : NULL;
+	const bool is_refused = account->lasting.status == HWT_STATUS_UNSUPPORTED ||
+				account->series->doubt.status == HWT_STATUS_UNSUPPORTED;
+	const struct account *other =
+		is_refused && account->series->is_merged ? next_kind(sheet, account, NULL) : NULL;
 
 	return other && (other->series->idle_cause == IDLE_OTHER_KIND || other->kind_time.all_ns);
 }

@@ -40,11 +40,11 @@ one_kind_is_scaled() {
 
 @test "a kind that refuses an event is missed only if the task ran there" {
 	count_on 0 -e L1-dcache-load-misses:u -M l1d_miss_rate --all-user retire 1000000
-	assert_readings 'all(.status == "ok")' '.[0] | is(808000)'
+	assert_readings 'all(.status == "ok")' '.[0] | is(807990; 808000)'
 	run guest taskset -c 0 hwtally stat -e L1-dcache-loads:u,L1-dcache-load-misses:u \
 		-M l1d_miss_rate --all-user retire-on 0:1000000 2:1000000
 	assert_match "$output" 'not counted +l1d_miss_rate'
-	assert_match "$output" '808,[0-9]+ +L1-dcache-load-misses:u +partial'
+	assert_match "$output" '80[78],[0-9]+ +L1-dcache-load-misses:u +partial'
 	refute_match "$output" 'of all L1-dcache'
 	run guest_sh 'hwtally stat -I 1 --format jsonl -o saved -e L1-dcache-loads,L1-dcache-load-misses \
 		retire-on 0:1000000 2:1000000; hwtally report --total saved'

@@ -12,8 +12,8 @@ load helpers
 	for format in table csv jsonl; do
 		guest_sh 'rm -f go; mkfifo go
 			sh -c "read -r _ <go; exec retire 10000000" & target=$!
-			(sleep 0.3; echo >go) &
-			sleep 0.1; hwtally top -p $target -e instructions -I 500 --format $1' $format >out.$format
+			(sleep 2; echo >go) &
+			sleep 0.1; hwtally top -p $target -e instructions -I 3000 --format $1' $format >out.$format
 	done
 	assert_readings 'named("instructions") | all(.status == "ok") and (total | between(1e7; 1.01e7))'
 	total=$(jq -s 'map(select(.name == "instructions").value) | add' out.jsonl)
@@ -22,8 +22,8 @@ load helpers
 }
 
 @test "the default columns are the model's ratios" {
-	guest_sh '(sleep 0.2; exec retire 20000000) &
-		hwtally top --name retire -I 500 --interval-count 1 --format jsonl' >out.jsonl
+	guest_sh '(sleep 2; exec retire 20000000) &
+		hwtally top --name retire -I 3000 --interval-count 1 --format jsonl' >out.jsonl
 	assert_readings 'all(.status == "ok")' 'named("ipc") | only | about(1 / 3)' \
 		"named(\"GHz\") | only | $(near 3 3)" 'named("branch_miss_rate") | only | about(2)'
 }

@@ -41,8 +41,9 @@ counters() {
 }
 
 @test "top gives a program's own instructions and ratios" {
-	guest_sh '(sleep 0.2; exec taskset -c 3 retire 20000000) &
-		hwtally top --name retire -e instructions:u -M ipc -I 500 --interval-count 1 --format jsonl' \
+	# Registering a tracepoint can take the guest's kernel some tenths of a second.
+	guest_sh '(sleep 2; exec taskset -c 3 retire 20000000) &
+		hwtally top --name retire -e instructions:u -M ipc -I 3000 --interval-count 1 --format jsonl' \
 		>out.jsonl
 	assert_readings 'named("instructions:u") | of("retire") | only | is(20000000; 20100000)' \
 		"named(\"ipc\") | of(\"retire\") | only | $(near "1 / $(model_rate CYCLES 3)" 1)"

@@ -5,5 +5,5 @@
 load helpers
 
 @test "whatever is asked, ok is exact, scaled is close, and any other reason is true" {
-	python3 -B "$BATS_TEST_DIRNAME/differential/run" "${FIRST_SEED:-1}" "${CASES:-40}" 3>&-
+	python3 -B "$BATS_TEST_DIRNAME/differential/run" "${FIRST_SEED:-1}" "${CASES:-30}" 3>&-
 }

@@ -42,6 +42,9 @@ class Judge:
 
     def is_crowded(self) -> bool:
         events = [request.event for request in self.case.requests if request.event.rates]
+        # An ordinary user's rows for tasks take a counter for the task and one for the total.
+        if not self.case.is_root and self.case.target in ("per-thread", "name"):
+            events *= 2
         wanted = len(events) + self.case.has_watchdog + self.case.others_pinned
         return wanted > SURE_COUNTERS or sum(event.is_constrained for event in events) > 1
 
