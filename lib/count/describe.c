@@ -48,6 +48,7 @@ int describe_series(struct hwt_events *events, const struct plan *plan,
 		.scale = instance ? instance->scale : 1,
 		.snapshot =
 			instance ? instance->snapshot : counter->spec->kind == EVENT_PEAK_MEMORY,
+		.counts_slots = instance && plan_is_topdown(instance),
 		.per_core = event->per_core,
 		.hidden = event->is_hidden,
 		.apart = instance && instance->stays_apart,

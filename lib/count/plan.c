@@ -62,6 +62,11 @@ static uint32_t topdown_seat(const struct event_instance *instance)
 	return config == SLOTS_CONFIG ? SLOTS_SEAT : 1U << share;
 }
 
+bool plan_is_topdown(const struct event_instance *instance)
+{
+	return topdown_seat(instance);
+}
+
 bool plan_find_slots(const struct event_instance *instance, struct event_instance *slots)
 {
 	*slots = *instance;

@@ -83,6 +83,9 @@ kind_set plan_kind_of(const struct plan *plan, const struct pmu *pmu);
 /* Whether it needs one of a few counters or debug registers. */
 bool plan_takes_counter(const struct event_instance *instance);
 
+/* Whether it is Intel's `slots`, or one of its shares. */
+bool plan_is_topdown(const struct event_instance *instance);
+
 /* Whether it is one of Intel's top-down shares, which open only in a group that *@slots leads. */
 bool plan_find_slots(const struct event_instance *instance, struct event_instance *slots);
 

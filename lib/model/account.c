@@ -12,6 +12,10 @@ enum {
 	MOST_SKEW = 1000, /* however often the counters were started */
 };
 
+enum {
+	MOST_SLOTS_PER_NS = 256
+};
+
 static uint64_t excess(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
@@ -309,10 +313,10 @@ static void share_enabled_time(const struct sheet *sheet, const struct account *
 		waiting_ns = is_timed ? time_without_counter(account, span, &sums) : 0;
 	}
 	if (reading->kinds.ran_on_others && !is_timed)
-		reading_degrade(reading,
-				sums.running_ns ? HWT_STATUS_PARTIAL : HWT_STATUS_NOT_COUNTED,
-				"the task ran on a kind of core that does not count this event, or "
-				"the event was multiplexed; pin the task, and count fewer events");
+		reading_degrade(
+			reading, sums.running_ns ? HWT_STATUS_PARTIAL : HWT_STATUS_NOT_COUNTED,
+			"the task ran on a kind of core that does not count this event, or "
+			"the event had no free counter; pin the task, and count fewer events");
 	count->enabled_ns =
 		count->running_ns + share_of_wait(sheet, account, span, waiting_ns, is_timed);
 }
@@ -388,6 +392,12 @@ static uint64_t extrapolate_turns(const struct account *account, enum hwt_span s
 	return proportion(seen, coverage.whole_ns, coverage.seen_ns);
 }
 
+/* Linux 6.1 has been seen to add 2^47, a counter's starting value, to slots that take turns. */
+static bool has_too_many_slots(const struct account *account)
+{
+	return account->total.raw / MOST_SLOTS_PER_NS > account->total.running_ns + NS_PER_SECOND;
+}
+
 void account_read(const struct sheet *sheet, const struct account *account, enum hwt_span span,
 		  struct hwt_reading *reading)
 {
@@ -408,6 +418,10 @@ void account_read(const struct sheet *sheet, const struct account *account, enum
 	if (account->unread)
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED,
 				"the kernel refused to read the counter");
+	if (series->counts_slots && has_too_many_slots(account))
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED,
+				"the kernel reported more slots than any core has, as it can when "
+				"groups with slots take turns; count one such group at a time");
 	if (series->awaited)
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, series->awaited);
 

@@ -37,6 +37,7 @@ struct series {
 	double scale;
 	bool stands_in; /* for a count that cannot be read, which the scale turns it into */
 	bool snapshot;
+	bool counts_slots; /* it is Intel's `slots`, or a share of them */
 	bool per_core;
 	bool is_recorded; /* its count comes from no counter, and shares no sheet's doubt */
 	bool hidden; /* it gets no row, though a metric may use it */

@@ -215,6 +215,14 @@ static struct hwt_frame *sums_of(struct ledger *ledger)
 	return ledger->picks_rows ? &ledger->sums : &ledger->frame;
 }
 
+/* A PMU that refused the event has no level, and may come first in its row. */
+static void add_to_row(struct hwt_reading *row, const struct series *series)
+{
+	row->kinds.planned |= series->kind;
+	if (series->level)
+		labels_set_text(&row->labels, HWT_LABEL_LEVEL, series->level);
+}
+
 static int list_sums(struct ledger *ledger)
 {
 	const label_set split = ledger->frame.split;
@@ -229,7 +237,7 @@ static int list_sums(struct ledger *ledger)
 		entry->starts_row = !previous || compare_rows(previous, entry, split);
 		if (entry->starts_row && vec_push(&sums->readings, describe_row(entry, split)))
 			return -ENOMEM;
-		vec_last(&sums->readings)->kinds.planned |= entry->account->series->kind;
+		add_to_row(vec_last(&sums->readings), entry->account->series);
 		if (labels_have(&entry->sheet->labels, HWT_LABEL_CPU) &&
 		    (entry->starts_row || entry->sheet != previous->sheet))
 			vec_last(&sums->readings)->cpus++;
@@ -342,7 +350,12 @@ static void add_up_rows(struct ledger *ledger)
 static void withhold_unseen(struct hwt_frame *sums)
 {
 	vec_for_each(row, &sums->readings) {
-		if (core_kinds_are_unused(&row->kinds))
+		if (core_kinds_are_unused(&row->kinds) && row->status == HWT_STATUS_SCALED)
+			reading_degrade(
+				row, HWT_STATUS_NOT_COUNTED,
+				"in this event's turns, the task was never on a kind of core "
+				"that counts it; pin it to one with taskset");
+		else if (core_kinds_are_unused(&row->kinds))
 			reading_degrade(row, HWT_STATUS_NOT_COUNTED,
 					"the task never ran on a kind of core that counts this "
 					"event; pin it to one with taskset");

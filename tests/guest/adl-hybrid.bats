@@ -40,7 +40,7 @@ one_kind_is_scaled() {
 
 @test "a kind that refuses an event is missed only if the task ran there" {
 	count_on 0 -e L1-dcache-load-misses:u -M l1d_miss_rate --all-user retire 1000000
-	assert_readings 'all(.status == "ok")' '.[0] | is(807990; 808000)'
+	assert_readings 'all(.status == "ok")' '.[0] | is(807990; 808000) and .level == "user"'
 	run guest taskset -c 0 hwtally stat -e L1-dcache-loads:u,L1-dcache-load-misses:u \
 		-M l1d_miss_rate --all-user retire-on 0:1000000 2:1000000
 	assert_match "$output" 'not counted +l1d_miss_rate'

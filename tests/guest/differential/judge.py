@@ -59,7 +59,9 @@ class Judge:
 
     def is_reason_true(self, row: Reading) -> bool:
         if row["status"] == "scaled":
-            return self.is_crowded() or self.takes_turns()
+            # Linux 6.1 takes some microseconds of each switch for time without a counter.
+            is_switch = self.case.target == "cgroup" and row["enabled_ns"] - row["running_ns"] < 5e4
+            return self.is_crowded() or self.takes_turns() or is_switch
         is_interval = len(self.rows) > 1
         lacks_event = set(self.pmus) - set(self.rates)
         truths = {
@@ -69,8 +71,9 @@ class Judge:
             "pinned event found no free counter": self.request.is_pinned and self.is_crowded(),
             "also ran on a kind of core": self.misses_a_kind() and bool(self.counted),
             "never ran on a kind of core": not self.counted or (is_interval and bool(lacks_event)),
-            "or the event was multiplexed": bool(lacks_event) and (self.misses_a_kind() or
-                                                                   self.is_crowded()),
+            "or the event had no free counter": self.misses_a_kind() or self.is_crowded(),
+            "turns, the task was never on a kind": self.takes_turns() and bool(lacks_event),
+            "more slots than any core has": self.request.event.is_constrained and self.is_crowded(),
             "has no such event": bool(lacks_event),
             "does not accept this event": bool(lacks_event),
             "kernel mode": not self.case.is_root and self.request.level == "k",
@@ -108,7 +111,7 @@ class Judge:
         rate = max(self.rates.values())
         if self.is_of_cpus:
             return rate * min(self.length * enabled / running, 4 * uneven * enabled / running)
-        return rate * uneven * (enabled - running) / running
+        return rate * min(uneven, enabled - running) * max(enabled, uneven) / running
 
     def find_fault(self) -> str | None:
         for row in self.rows:
