@@ -334,7 +334,7 @@ enum hwt_sharing {
 /**
  * The target is the first of these that is set: programs; processes and threads; CPUs; the
  * workload. With none, it is the calling thread. An event of a PMU outside the cores, such as a
- * memory controller, is always counted for the whole machine.
+ * memory controller, is counted for the whole machine, or for the cores or packages of the CPUs.
  *
  * With HWT_LABEL_PID or HWT_LABEL_TID in `split`, each process or thread has readings of its own,
  * however late it starts. They add up to the whole: what no thread can be credited with has
@@ -383,7 +383,8 @@ int hwt_counters_start(struct hwt_counters *counters);
 /**
  * Pauses counting, and keeps the counts. Counters that other tasks inherit stay enabled in the
  * kernel, and keep their hardware counters, since a task that is being created could miss the next
- * start. Those of the calling thread do so only once its threads have created threads.
+ * start. Those of the calling thread do so only once its threads are seen to create threads,
+ * which is not watched for on a machine with more than 16 CPUs.
  */
 int hwt_counters_stop(struct hwt_counters *counters);
 

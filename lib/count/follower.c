@@ -66,14 +66,14 @@ static void doubt_switches(const struct follower *follower, const struct lineage
 }
 
 /* A child is still there, or was waited for and left its page faults, or was discarded. */
-static bool may_have_had_children(void)
+static bool may_have_had_children(const struct follower *follower)
 {
 	struct sigaction action;
 	struct rusage usage;
 	siginfo_t info;
 
 	return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) ||
-	       getrusage(RUSAGE_CHILDREN, &usage) || usage.ru_minflt ||
+	       getrusage(RUSAGE_CHILDREN, &usage) || usage.ru_minflt != follower->child_faults ||
 	       sigaction(SIGCHLD, NULL, &action) || action.sa_handler == SIG_IGN ||
 	       action.sa_flags & SA_NOCLDWAIT;
 }
@@ -81,7 +81,7 @@ static bool may_have_had_children(void)
 static void note_loss(struct follower *follower)
 {
 	/* A program that counts itself has not called exec, so only a child process can have. */
-	const bool may_hide_exec = !follower->is_self || may_have_had_children();
+	const bool may_hide_exec = !follower->is_self || may_have_had_children(follower);
 
 	follower->sees_every_exec = false;
 	vec_for_each(lineage, &follower->lineages) {
@@ -295,6 +295,7 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 		.enable_on_exec = target->kind == TARGET_WORKLOAD,
 		.epoll_fd = epoll_fd,
 	};
+	struct rusage usage;
 	int err;
 
 	follower->counts_switches = options.switches;
@@ -304,6 +305,8 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 	    (target->kind == TARGET_SELF && !target->inherit && !options.switches))
 		return 0;
 
+	if (follower->is_self && !getrusage(RUSAGE_CHILDREN, &usage))
+		follower->child_faults = usage.ru_minflt;
 	err = machine_init(&follower->host, NULL, NULL);
 	if (err)
 		return err;

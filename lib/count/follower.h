@@ -26,6 +26,7 @@ struct follower {
 	struct idmap tasks; /* of those that are alive */
 	bool must_know_tasks; /* set before the open, by one who will ask for them */
 	bool is_self; /* the target is a thread of this process */
+	long child_faults; /* of this process's children that had ended before the open */
 	bool follows_all;
 	bool counts_switches;
 	bool is_counting;

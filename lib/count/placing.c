@@ -15,8 +15,7 @@
 
 enum {
 	ATTACH_TRIES = 16,
-	/* More CPU time than clone() needs for a thread once it has copied the counters. */
-	CLONE_NS = 300 * 1000,
+	CLONE_POLL_NS = 100 * 1000,
 	RUNNABLE_WAIT_MS = 500,
 	/* A clone() can block on a lock, but a thread that blocks for longer is waiting for I/O. */
 	BLOCKED_WAIT_MS = 50,
@@ -176,7 +175,7 @@ static bool may_be_in_clone(struct hwt_counters *counters, struct site *site, ui
 	    info.has_ended)
 		return false;
 	return (info.is_runnable || waited_ms < BLOCKED_WAIT_MS) &&
-	       site_read_paused_ns(site, counters->buffer) < CLONE_NS;
+	       site_read_paused_ns(site, counters->buffer) < LONGEST_CLONE_CPU_NS;
 }
 
 /*
@@ -192,7 +191,7 @@ static bool await_clones(struct hwt_counters *counters)
 		while (may_be_in_clone(counters, site, waited_ms)) {
 			if (waited_ms > RUNNABLE_WAIT_MS)
 				return false;
-			nanosleep(&(struct timespec){ .tv_nsec = CLONE_NS / 3 }, NULL);
+			nanosleep(&(struct timespec){ .tv_nsec = CLONE_POLL_NS }, NULL);
 			waited_ms = (perf_now_ns() - start_ns) / NS_PER_MS;
 		}
 	}

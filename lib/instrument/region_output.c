@@ -47,16 +47,12 @@ static int find_descriptor(const char *name)
 	return target.descriptor;
 }
 
-/*
- * This is done when the library is loaded, and again at the first region. In between, a program may
- * redirect a standard stream that it was given, as with freopen(). Any other change of file means
- * that the number was closed and used again.
- */
+/* This is done when the library is loaded, and again at the first region if the name is new. */
 static void note_descriptor(const char *name)
 {
 	const int fd = find_descriptor(name);
 
-	if (fd == named_fd && (fd > STDERR_FILENO || !named_file.inode))
+	if (fd == named_fd)
 		return;
 	named_fd = fd;
 	named_file = (struct file_identity){ 0 };
@@ -173,7 +169,10 @@ static int write_totals(struct region_book *book, struct output_options options)
 
 static int write_to_descriptor(struct region_book *book, int fd)
 {
-	if (fd != named_fd || !descriptor_has_identity(fd, &named_file))
+	/* A standard stream may be redirected. Another number's new file is the program's own. */
+	const bool is_stream = fd <= STDERR_FILENO && named_file.inode;
+
+	if (fd != named_fd || (!is_stream && !descriptor_has_identity(fd, &named_file)))
 		return error_set(EBADF,
 				 "cannot write the totals to descriptor %d, which the program has "
 				 "closed or replaced; name a file in HWTALLY_OUTPUT",

@@ -25,6 +25,30 @@ assert_records() {
 		fail "not true: $2" "$(cat out.jsonl)"
 }
 
+@test "a run in which records were lost is repeated, and the gate is judged" {
+	need_breakpoints
+	need_cpus 1
+	fifos ready go over
+	# The first run alone makes threads, while compare is stopped.
+	cat >job <<-END
+		if mkdir once; then
+			taskset -c ${CPUS[0]} '$WORKLOAD' say ready wait go repeat 3000 thread end join end say over
+		fi
+		exec '$WORKLOAD' store 100
+	END
+	background "$HWTALLY" compare --format jsonl -o out.jsonl --warmup 0 --runs 5 --fail-above 5 \
+		-e "$STORES" 'sh job' 'sh job'
+	hear ready
+	kill -STOP "$PID"
+	eventually in_state "$PID" T
+	tell go
+	hear over
+	kill -CONT "$PID"
+	finish "$PID"
+	assert_status 0
+	assert_readings 'length == 2 and all(is(100) and .runs == 5)'
+}
+
 @test "exact counts give exact ratios, and the runs stop once they are clear" {
 	need_breakpoints
 	compare -e "$STORES" "'$WORKLOAD' store "{1000,1120,500,1000}

@@ -119,16 +119,16 @@ load regions
 		assert_match "$output" "^finish: EBADF: .*descriptor 7"
 	done
 	HWTALLY_OUTPUT=-
-	run -0 marked begin a end a close 2 open data finish
-	assert_match "$output" "^finish: EBADF: .*descriptor 2"
 	limited sh -c './marked open data begin a end a 2>&-'
 	[[ ! -s data ]]
 }
 
-@test "a standard error that is redirected before the first region gets the table" {
+@test "a standard error that is redirected gets the table" {
 	install -m 666 /dev/null log
 	HWTALLY_OUTPUT=- marked close 2 open log begin solve end solve
 	assert_match "$(<log)" solve
+	HWTALLY_OUTPUT=- marked begin later end later close 2 open log
+	assert_match "$(<log)" later
 }
 
 @test "an output that cannot be written" {

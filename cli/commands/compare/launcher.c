@@ -235,10 +235,16 @@ static int keep_frame(struct launcher *launcher, struct side *side, const struct
 	return err;
 }
 
+enum {
+	RUN_AGAIN = 1,
+	MOST_REPEATS = 3,
+};
+
 static int measure(struct launcher *launcher, struct side *side, struct hwt_workload *workload,
 		   struct hwt_counters *counters, bool *leaves_traces)
 {
 	const struct hwt_frame *frame;
+	bool is_partial = false;
 	int err = see_through(launcher, side->command, workload, counters);
 
 	if (!err)
@@ -246,8 +252,17 @@ static int measure(struct launcher *launcher, struct side *side, struct hwt_work
 	if (err)
 		return err;
 	*leaves_traces = frame->remark;
-	vec_for_each(reading, &frame->readings)
+	vec_for_each(reading, &frame->readings) {
 		*leaves_traces |= reading->status == HWT_STATUS_NOT_COUNTED;
+		is_partial |= reading->status == HWT_STATUS_PARTIAL;
+	}
+	/* Records are lost if we get no CPU for a while, and one such run would void the verdict.
+	 */
+	if (is_partial && launcher->repeats < MOST_REPEATS) {
+		launcher->repeats++;
+		*leaves_traces = true;
+		return RUN_AGAIN;
+	}
 	return keep_frame(launcher, side, frame);
 }
 
@@ -268,7 +283,7 @@ static int run_alone(struct launcher *launcher, struct side *side)
 	return err;
 }
 
-int launcher_run(struct launcher *launcher, struct side *side)
+static int run_once(struct launcher *launcher, struct side *side)
 {
 	int err = side->preparation ? prepare(launcher, side->preparation) : 0;
 	bool leaves_traces = false;
@@ -283,6 +298,16 @@ int launcher_run(struct launcher *launcher, struct side *side)
 	if (leaves_traces)
 		dismiss_spawner(launcher);
 	return err;
+}
+
+int launcher_run(struct launcher *launcher, struct side *side)
+{
+	int result;
+
+	do
+		result = run_once(launcher, side);
+	while (result == RUN_AGAIN);
+	return result;
 }
 
 void launcher_close(struct launcher *launcher)

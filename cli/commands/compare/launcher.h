@@ -18,6 +18,7 @@ struct launcher {
 	struct hwt_counters *counters;
 	uint64_t origin_ns;
 	uint64_t timeout_at_ns; /* a command that still runs then is ended; 0 for never */
+	unsigned int repeats; /* of runs whose counts were partial */
 	bool was_interrupted;
 	bool has_timed_out;
 };

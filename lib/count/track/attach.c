@@ -16,8 +16,6 @@ enum {
 	PATIENCE_MS = 100,
 	QUICK_TRIES = 16,
 	PAUSE_NS = 100 * 1000,
-	/* The clone of a thread takes far less CPU time than this, and less time than that. */
-	LONGEST_CLONE_CPU_NS = 1000 * 1000,
 	LONGEST_CLONE_MS = 1000,
 };
 
