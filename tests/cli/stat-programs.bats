@@ -151,7 +151,7 @@ no_match() {
 	need_cpu_wide
 	own_program
 	count --strict --name "$NAME" -I 10 -e page-faults sh -c \
-		'until grep -q not_counted out.jsonl; do sleep 0.01; done; "$0" touch 1000' "$WORKLOAD"
+		'until grep -q "not_counte[d]" out.jsonl; do sleep 0.01; done; "$0" touch 1000' "$WORKLOAD"
 	assert_readings 'first | missing("not_counted")' 'total | between(1000; 1300)'
 }
 
