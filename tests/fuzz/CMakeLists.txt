@@ -15,8 +15,8 @@ endif()
 # The parsers and what they call. Nothing here can open a counter or start a program.
 set(patterns
   lib/base/*.c lib/event/*.c
-  lib/kernel/cpuid.c lib/kernel/files.c lib/kernel/mounts.c lib/kernel/tracefs.c
-  lib/kernel/ticks.c lib/kernel/timer.c lib/kernel/tsc_frequency.c lib/machine/*.c
+  lib/kernel/cpuid.c lib/kernel/descriptor.c lib/kernel/files.c lib/kernel/mounts.c
+  lib/kernel/ticks.c lib/kernel/timer.c lib/kernel/tracefs.c lib/kernel/tsc_frequency.c lib/machine/*.c
   lib/model/e*.c lib/model/frame.c lib/model/labels.c lib/model/reading.c
   lib/output/digits.c lib/output/field.c lib/output/record.c
   lib/bench/*config*.c lib/bench/isa_*.c lib/bench/macros.c lib/bench/object.c
