@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/suggest.h"
-#include "output/destination.h"
+#include "base/match.h"
+#include "format/destination.h"
 
 enum {
 	LONGEST_MESSAGE = 2048

@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/match.h"
 #include "base/number.h"
-#include "base/suggest.h"
 #include "base/vec.h"
 
 enum {

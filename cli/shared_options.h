@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/arena.h"
+#include "format/output.h"
 #include "options.h"
-#include "output/output.h"
 
 /* --format, -o and --append. Their group's struct is a struct output_options. */
 extern const struct option output_option_table[];

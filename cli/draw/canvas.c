@@ -3,14 +3,14 @@
 
 #include <string.h>
 
-#include "base/shortage.h"
+#include "base/error.h"
 #include "draw/assets.h"
 #include "draw/label.h"
 #include "draw/palette.h"
-#include "output/digits.h"
-#include "output/escape.h"
-#include "output/utf8.h"
-#include "output/wrap.h"
+#include "format/digits.h"
+#include "format/escape.h"
+#include "format/utf8.h"
+#include "format/wrap.h"
 
 enum {
 	MOST_SHRINK = 8,

@@ -6,7 +6,7 @@
 #include "draw/draw.h"
 #include "draw/label.h"
 #include "draw/reduce.h"
-#include "output/escape.h"
+#include "format/escape.h"
 
 static void add_element(struct canvas *canvas, const char *tag, const char *attributes,
 			const char *string, size_t most)

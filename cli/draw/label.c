@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "draw/scale.h"
-#include "output/digits.h"
-#include "output/escape.h"
-#include "output/utf8.h"
+#include "format/digits.h"
+#include "format/escape.h"
+#include "format/utf8.h"
 
 enum {
 	DOTS = 3,

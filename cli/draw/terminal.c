@@ -5,11 +5,11 @@
 #include <locale.h>
 #include <string.h>
 
-#include "base/shortage.h"
+#include "base/error.h"
 #include "draw/label.h"
-#include "output/output.h"
-#include "output/utf8.h"
-#include "output/wrap.h"
+#include "format/output.h"
+#include "format/utf8.h"
+#include "format/wrap.h"
 
 static bool locale_is_utf8(void)
 {

@@ -313,7 +313,7 @@ static int add_reading(struct digest *digest, struct measure *measure,
 	struct place *place;
 
 	if (reading_has_value(reading)) {
-		measure->is_level = reading->is_snapshot;
+		measure->is_level = !reading_is_cumulative(reading);
 		share = (struct share){ reading->value * (measure->is_level ? span.seconds : 1),
 					span.seconds };
 	}
@@ -347,8 +347,8 @@ int digest_add(struct digest *digest, const struct hwt_frame *frame)
 	digest->frames++;
 	digest->end_ns = MAX(digest->end_ns, frame->time_ns);
 	digest->runs = MAX(digest->runs, frame->runs);
-	if (frame->remark && !digest->remark)
-		digest->remark = arena_strdup(&digest->arena, frame->remark);
+	if (hwt_frame_remark(frame, 0, NULL) && !digest->remark)
+		digest->remark = arena_strdup(&digest->arena, hwt_frame_remark(frame, 0, NULL));
 	vec_for_each(reading, &frame->readings) {
 		struct measure *measure;
 		int err = find_measure(digest, frame, reading, &measure);

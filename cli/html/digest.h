@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "model/frame.h"
+#include "frame/frame.h"
 
 enum {
 	DIGEST_BINS = 200,

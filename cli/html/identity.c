@@ -38,7 +38,7 @@ static void add_task(struct text *text, const struct labels *labels)
 		labels_have(labels, HWT_LABEL_TID) ? HWT_LABEL_TID : HWT_LABEL_PID;
 
 	text_add(text, labels_text(labels, HWT_LABEL_COMM)
-			       ?: labels_text(labels, HWT_LABEL_STATE) ?: label_name(id));
+			       ?: labels_text(labels, HWT_LABEL_STATE) ?: hwt_label_name(id));
 	if (labels_have(labels, id))
 		text_printf(text, " %lld", (long long)labels->values[id].number);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "model/frame.h"
+#include "frame/frame.h"
 
 bool identity_is_of_task(const struct labels *labels);
 

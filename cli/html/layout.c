@@ -33,7 +33,7 @@ struct shown_unit layout_interval_unit(struct layout *layout, const struct measu
 
 	if (measure->is_level)
 		return unit;
-	if (measure->role == ROLE_CLOCK)
+	if (measure->role == ROLE_CPU_TIME)
 		return (struct shown_unit){ "CPUs", 1.0 / NS_PER_SECOND };
 	text_printf(&layout->scratch, "%s/s", unit.name ?: "");
 	unit.name = layout_keep(layout);

@@ -58,7 +58,7 @@ static void describe(struct html *html, const struct output_meta *meta)
 	add_fact(html, "command");
 }
 
-static int html_frame(struct page *page, const struct hwt_frame *frame)
+static int html_frame(struct write_buffer *page, const struct hwt_frame *frame)
 {
 	struct html *html = page->state;
 	struct output_meta meta = page->meta;
@@ -98,7 +98,7 @@ static void describe_extent(struct html *html)
 	layout->failed |= vec_push(&layout->warnings, layout_keep(layout)) != 0;
 }
 
-static int html_document(struct page *page)
+static int html_document(struct write_buffer *page)
 {
 	struct html *html = page->state;
 	struct layout *layout = &html->layout;

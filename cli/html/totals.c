@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "draw/label.h"
+#include "format/digits.h"
 #include "html/layout.h"
-#include "output/digits.h"
 
 enum column {
 	COLUMN_NAME,

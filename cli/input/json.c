@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/shortage.h"
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 

@@ -2,7 +2,7 @@
 /* Numbers as records, perf and spreadsheets spell them. These set no message. */
 #pragma once
 
-#include "model/reading.h"
+#include "frame/reading.h"
 
 enum {
 	NUMERAL_SIZE = 64

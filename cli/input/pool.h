@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/idmap.h"
-#include "model/labels.h"
+#include "frame/reading.h"
 
 struct pool {
 	struct idmap texts;

@@ -20,10 +20,11 @@ static int add_frame(struct saved *saved, const struct hwt_frame *part)
 	}
 	if (part->time_ns > frame->time_ns)
 		frame->time_ns = frame->elapsed.ns = part->time_ns;
-	if (part->remark && !strstr(text_string(&saved->remarks), part->remark)) {
+	if (part->remarks.count &&
+	    !strstr(text_string(&saved->remarks), part->remarks.items[0].text)) {
 		text_printf(&saved->remarks, "%s%s", saved->remarks.length ? "; " : "",
-			    part->remark);
-		frame->remark = text_string(&saved->remarks);
+			    part->remarks.items[0].text);
+		remarks_add(&frame->remarks, "regions_incomplete", text_string(&saved->remarks));
 	}
 	return text_check(&saved->remarks);
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/text.h"
+#include "frame/frame.h"
 #include "input/pool.h"
-#include "model/frame.h"
 
 /* A zeroed one is empty. */
 struct saved {

@@ -124,8 +124,8 @@ static int add_row(struct saved_file *file, struct saved_row *row, bool is_perf)
 		*frame = (struct hwt_frame){ .span = row->span,
 					     .time_ns = row->time_ns,
 					     .unix_ns = row->unix_ns,
-					     .remark = row->remark,
 					     .readings = frame->readings };
+		remarks_add(&frame->remarks, "other", row->remark);
 	}
 	if (row->reading.elapsed_ns > frame->elapsed.ns)
 		frame->elapsed.ns = row->reading.elapsed_ns;
@@ -139,7 +139,7 @@ label_set saved_split(const struct hwt_frame *frame)
 	label_set split = 0;
 
 	vec_for_each(reading, &frame->readings)
-		split |= reading->is_sensor ? 0 : reading->labels.present;
+		split |= reading->role == ROLE_SENSOR ? 0 : reading->labels.present;
 	return split & HWT_BY(HWT_LABEL_REGION) ? HWT_BY(HWT_LABEL_REGION) : split;
 }
 

@@ -6,10 +6,10 @@
 #pragma once
 
 #include "base/line_reader.h"
+#include "format/record.h"
+#include "frame/frame.h"
 #include "input/pool.h"
 #include "input/split.h"
-#include "model/frame.h"
-#include "output/record.h"
 
 enum {
 	SAVED_SCHEMA = 1,

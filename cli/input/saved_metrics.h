@@ -2,7 +2,7 @@
 /* Metrics over saved readings: a name stands for what was saved, whatever this machine counts. */
 #pragma once
 
-#include "model/evaluation.h"
+#include "frame/evaluation.h"
 
 /* A zeroed one has no metrics. */
 struct saved_metrics {

@@ -95,7 +95,8 @@ static void get_value(struct record *record, struct hwt_reading *reading)
 		reading_degrade(reading, HWT_STATUS_ESTIMATED,
 				"a spreadsheet saved this in scientific notation, which drops "
 				"digits; read the original file");
-	reading->is_snapshot = reading->elapsed_ns && !record->fields[RECORD_RATE];
+	if (reading->elapsed_ns && !record->fields[RECORD_RATE])
+		reading->kind = HWT_READING_LEVEL;
 	reading->has_bounds = get_number(record, RECORD_LOW, &reading->low) &&
 			      get_number(record, RECORD_HIGH, &reading->high);
 	get_number(record, RECORD_STDDEV, &reading->stddev);
@@ -279,14 +280,16 @@ int saved_infer(struct saved_file *file, struct hwt_reading *reading)
 	reading->derived.is_percent = strstr(unit, "of all ") || strstr(unit, " idle");
 	if (reading->source && !strcmp(reading->source, "metric")) {
 		reading->role = ROLE_METRIC;
-		reading->is_snapshot = true;
+		reading->kind = HWT_READING_RATIO;
 		return 0;
 	}
-	if (reading->role == ROLE_CLOCK || !strcmp(unit, "CPUs utilized"))
-		reading->role = strcmp(reading->unit, "ns") != 0 ? ROLE_NONE : ROLE_CLOCK;
+	if (reading->role == ROLE_CPU_TIME || !strcmp(unit, "CPUs utilized"))
+		reading->role = strcmp(reading->unit, "ns") != 0 ? ROLE_NONE : ROLE_CPU_TIME;
 	/* A counter may be given the same name, but has a count, and no source. */
-	reading->is_sensor = (nature->is_gauge || nature->is_meter) && !reading->has_count &&
-			     (reading->source || !reading_has_value(reading));
-	reading->is_snapshot |= reading->is_sensor && nature->is_gauge;
+	if ((nature->is_gauge || nature->is_meter) && !reading->has_count &&
+	    (reading->source || !reading_has_value(reading)))
+		reading->role = ROLE_SENSOR;
+	if (reading->role == ROLE_SENSOR && nature->is_gauge)
+		reading->kind = HWT_READING_LEVEL;
 	return 0;
 }

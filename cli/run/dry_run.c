@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 #include "count/plan.h"
+#include "format/listing.h"
+#include "frame/evaluation.h"
 #include "machine/topology.h"
-#include "model/formula.h"
-#include "output/listing.h"
 #include "run/meta.h"
 
 enum column {

@@ -2,7 +2,7 @@
 /* --dry-run: the plan of groups, for which nothing is opened. */
 #pragma once
 
-#include "output/output.h"
+#include "format/output.h"
 
 struct dry_run {
 	struct hwt_events *events;

@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "format/output.h"
 #include "machine/machine.h"
-#include "output/output.h"
 
 /* The texts of a struct output_meta. A zeroed one is empty. */
 struct meta_texts {

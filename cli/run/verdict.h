@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "model/frame.h"
+#include "frame/frame.h"
 
 /* A zeroed one is a success. */
 struct verdict {

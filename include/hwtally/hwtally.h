@@ -45,8 +45,26 @@ const char *hwt_error_message(void);
 /** A value with its unit, status and labels. It belongs to its frame. */
 struct hwt_reading;
 
-/** A span of time and the readings taken over it. It belongs to whatever measured it. */
+/**
+ * A span of time and the readings taken over it. It belongs to whatever measured it, unless it
+ * comes from hwt_frame_copy().
+ */
 struct hwt_frame;
+
+/** The span that a frame covers. */
+enum hwt_span {
+	HWT_SPAN_TOTAL, /**< Since the counters were opened. */
+	HWT_SPAN_INTERVAL, /**< Since the last frame of this kind. */
+};
+
+/** What a value is, which says how values may be combined. */
+enum hwt_reading_kind {
+	HWT_READING_COUNT, /**< It adds up over time and over CPUs, tasks and hosts. */
+	HWT_READING_LEVEL, /**< A state, such as a temperature. Over time it has a mean. */
+	HWT_READING_RATIO, /**< A quotient, such as a metric. It is computed anew from sums. */
+	/** Wall time, or the cycles of a mesh. It adds up over time, but never over places. */
+	HWT_READING_CLOCK,
+};
 
 /** How far a reading can be trusted. */
 enum hwt_status {
@@ -89,6 +107,9 @@ enum hwt_label {
 /** The status as records spell it: "ok", "not_counted" and so on. NULL if there is no such. */
 const char *hwt_status_name(enum hwt_status status);
 
+/** The label as records spell it: "cpu", "comm" and so on. NULL if there is no such. */
+const char *hwt_label_name(enum hwt_label label);
+
 /** The number of readings. */
 size_t hwt_frame_size(const struct hwt_frame *frame);
 
@@ -107,6 +128,81 @@ uint64_t hwt_frame_time_ns(const struct hwt_frame *frame);
 
 /** The measured length of the span, in nanoseconds. Time spent stopped is left out. */
 uint64_t hwt_frame_elapsed_ns(const struct hwt_frame *frame);
+
+/** What holds for a whole frame. Times are in nanoseconds, and are means if `runs` is set. */
+struct hwt_frame_info {
+	size_t size; /**< Set by the caller. */
+	enum hwt_span span;
+	uint32_t run; /**< Which of several runs this is, from 1; or 0. */
+	uint32_t runs; /**< How many runs the frame sums up; or 0. */
+	uint32_t has_cpu_times; /**< The target was a command, and it has ended. */
+	uint64_t split; /**< HWT_BY() of the labels that tell an event's readings apart. */
+	uint64_t start_ns; /**< The start of the span, on the clock of hwt_frame_time_ns(). */
+	uint64_t unix_ns; /**< The end of the span on the wall clock; 0 if that is unknown. */
+	uint64_t user_ns; /**< What the kernel charged the command, if `has_cpu_times`. */
+	uint64_t system_ns;
+	double elapsed_stddev_ns; /**< Standard deviations, if `runs` is over 1. */
+	double user_stddev_ns;
+	double system_stddev_ns;
+};
+
+int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *info);
+
+/**
+ * The remark at @position, or NULL past the end. A remark is a line about the whole frame, such as
+ * that the command left processes running; show it with the readings. Its words may change, but not
+ * its @code, such as "processes_left", which may be NULL. hwtally(3) lists the codes.
+ */
+const char *hwt_frame_remark(const struct hwt_frame *frame, size_t position, const char **code);
+
+/** The value of a label. Which member holds it is told by enum hwt_label. */
+union hwt_label_value {
+	int64_t number;
+	const char *text;
+};
+
+/** All that is known of a reading. A double that is missing is NaN, and a text NULL. */
+struct hwt_record {
+	const char *name;
+	const char *unit;
+	const char *reason;
+	const char *source; /**< The origin of a value that is not a plain counter read. */
+	const char *role; /**< What is measured, however it was named: "cycles", "sensor". */
+	const char *derived_unit;
+	size_t index;
+	enum hwt_status status;
+	enum hwt_reading_kind kind;
+	uint32_t runs; /**< How many runs the value is the mean of; or 0. */
+	uint16_t is_whole; /**< `whole` is the value, without the rounding of a double. */
+	uint16_t has_raw; /**< `raw`, `enabled_ns` and `running_ns` are set. */
+	double value;
+	uint64_t whole;
+	double rate; /**< The value for each second of `elapsed_ns`. */
+	double stddev;
+	double low;
+	double high;
+	double derived; /**< perf's comment column: 0.98, of "CPUs utilized". */
+	uint64_t raw;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t elapsed_ns; /**< The length of its own span, which may not be the frame's. */
+	uint64_t labels; /**< HWT_BY() of each label that it has. */
+	const union hwt_label_value *label_values; /**< Indexed by those labels. */
+};
+
+/**
+ * Fills up to @count @records with the readings from position @first on, and returns how many it
+ * filled. @record_size is sizeof(*records), since the struct may grow. The records' pointers are
+ * valid as long as the frame.
+ */
+size_t hwt_frame_export(const struct hwt_frame *frame, size_t first, struct hwt_record *records,
+			size_t count, size_t record_size);
+
+/** Makes a copy that outlives whatever measured @frame. Threads may share it. */
+int hwt_frame_copy(const struct hwt_frame *frame, struct hwt_frame **copy);
+
+/** Frees a frame of hwt_frame_copy(). */
+void hwt_frame_free(struct hwt_frame *copy);
 
 /** The event as it was written, or its name= term. */
 const char *hwt_reading_name(const struct hwt_reading *reading);
@@ -361,12 +457,6 @@ struct hwt_counters_options {
 	/** Every process of these programs, now or later. A path means its base name. */
 	const char *const *programs;
 	size_t program_count;
-};
-
-/** The span that a frame covers. */
-enum hwt_span {
-	HWT_SPAN_TOTAL, /**< Since the counters were opened. */
-	HWT_SPAN_INTERVAL, /**< Since the last frame of this kind. */
 };
 
 /**

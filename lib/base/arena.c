@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/shortage.h"
 
 enum {
 	/* Many arenas hold a few names, and live for one line of input. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/macros.h"
@@ -28,3 +29,20 @@ int error_from_errno(const char *format, ...) PRINTF_LIKE(1, 2);
 const char *error_text(int code);
 
 const char *error_message(void);
+
+/*
+ * Much of sysfs and procfs is optional, so its readers pass over a file that they cannot read. But
+ * a lack of memory or descriptors says nothing about the file, and what was built without it may be
+ * wrong. Each thread therefore counts its shortages, and a job asks once whether it met any.
+ */
+
+/* Counts @result if it is -ENOMEM, -EMFILE or -ENFILE, and returns it. */
+int shortage_note(int result);
+
+/* The start of a job. */
+unsigned int shortage_mark(void);
+
+bool shortage_since(unsigned int mark);
+
+/* Returns the latest shortage since @mark, with a message. If there was none, returns @result. */
+int shortage_check(unsigned int mark, int result);

@@ -2,8 +2,10 @@
 #include "base/match.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "base/number.h"
 
@@ -39,4 +41,89 @@ bool match_search(const char *pattern, const char *text)
 
 	uselocale(former);
 	return matches;
+}
+
+/* Letter case and the choice of separator are the commonest slips, and cost nothing. */
+static int fold(char c)
+{
+	if (c == '_' || c == '.')
+		return '-';
+	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+	size_t rows[3][SUGGEST_NAME_SIZE] = { 0 };
+
+	for (size_t j = 0; j <= b_length; j++)
+		rows[0][j] = j;
+	for (size_t i = 1; i <= a_length; i++) {
+		size_t *row = rows[i % 3];
+		const size_t *above = rows[(i + 2) % 3];
+		const size_t *two_above = rows[(i + 1) % 3];
+
+		row[0] = i;
+		for (size_t j = 1; j <= b_length; j++) {
+			size_t replace = above[j - 1] + (fold(a[i - 1]) != fold(b[j - 1]));
+			size_t insert_or_delete = MIN(above[j], row[j - 1]) + 1;
+
+			row[j] = MIN(replace, insert_or_delete);
+			if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) &&
+			    fold(a[i - 2]) == fold(b[j - 1]))
+				row[j] = MIN(row[j], two_above[j - 2] + 1);
+		}
+	}
+	return rows[a_length % 3][b_length];
+}
+
+void suggest_begin(struct suggestions *suggestions, const char *wanted, size_t length)
+{
+	length = MIN(length, SUGGEST_NAME_SIZE - 1);
+	memcpy(suggestions->wanted, wanted, length);
+	suggestions->wanted[length] = '\0';
+	suggestions->count = 0;
+	suggestions->distance = length < 3 ? 1 : length / 3;
+}
+
+void suggest_offer(struct suggestions *suggestions, const char *name)
+{
+	size_t wanted_length = strlen(suggestions->wanted);
+	size_t length = strlen(name);
+	size_t distance;
+
+	if (length >= SUGGEST_NAME_SIZE)
+		return;
+	distance = edit_distance(suggestions->wanted, wanted_length, name, length);
+	/* A name that was only cut short is near, however much is missing. */
+	if (wanted_length >= 3 && !strncmp(name, suggestions->wanted, wanted_length))
+		distance = MIN(distance, wanted_length < 6 ? 1 : 2);
+	if (distance > suggestions->distance)
+		return;
+	if (distance < suggestions->distance)
+		suggestions->count = 0;
+	suggestions->distance = distance;
+
+	for (size_t i = 0; i < suggestions->count; i++) {
+		if (!strcmp(suggestions->names[i], name))
+			return;
+	}
+	if (suggestions->count < SUGGEST_MOST)
+		memcpy(suggestions->names[suggestions->count++], name, length + 1);
+}
+
+const char *suggest_sentence(struct suggestions *suggestions, const char *otherwise)
+{
+	char *end = suggestions->sentence;
+
+	if (!suggestions->count)
+		return otherwise;
+	end = stpcpy(end, "did you mean ");
+	for (size_t i = 0; i < suggestions->count; i++) {
+		if (i)
+			end = stpcpy(end, i + 1 < suggestions->count ? ", " : " or ");
+		end = stpcpy(end, suggestions->names[i]);
+	}
+	stpcpy(end, "?");
+	return suggestions->sentence;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* As strcasecmp(). */
 int match_compare_folded(const char *a, const char *b);
@@ -16,3 +17,26 @@ bool match_glob(const char *pattern, const char *text);
 
 /* Whether @text matches the glob @pattern, or holds it if it is no glob, ignoring letter case. */
 bool match_search(const char *pattern, const char *text);
+
+/* "Did you mean ...?": the known names that are nearest to a misspelt one. */
+
+enum {
+	SUGGEST_MOST = 3,
+	SUGGEST_NAME_SIZE = 96
+};
+
+struct suggestions {
+	char wanted[SUGGEST_NAME_SIZE];
+	char names[SUGGEST_MOST][SUGGEST_NAME_SIZE];
+	size_t count;
+	size_t distance;
+	char sentence[SUGGEST_MOST * SUGGEST_NAME_SIZE + 64];
+};
+
+void suggest_begin(struct suggestions *suggestions, const char *wanted, size_t length);
+
+/* Keeps a copy of @name if no nearer one was offered. */
+void suggest_offer(struct suggestions *suggestions, const char *name);
+
+/* "did you mean a, b or c?", or @otherwise if nothing was near. */
+const char *suggest_sentence(struct suggestions *suggestions, const char *otherwise);

@@ -32,3 +32,10 @@ int options_copy(void *ours, size_t our_size, const void *given)
 	memcpy(ours, given, size < our_size ? size : our_size);
 	return 0;
 }
+
+void options_copy_out(void *theirs, size_t their_size, const void *ours, size_t our_size)
+{
+	if (their_size > our_size)
+		memset((char *)theirs + our_size, 0, their_size - our_size);
+	memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
+}

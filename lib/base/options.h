@@ -9,3 +9,6 @@
  * A longer one is refused if it sets a field that this version does not know.
  */
 int options_copy(void *ours, size_t our_size, const void *given);
+
+/* The reverse, for a struct that we fill. Fields that this version does not know become 0. */
+void options_copy_out(void *theirs, size_t their_size, const void *ours, size_t our_size);

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/shortage.h"
+#include "base/error.h"
 
 enum {
 	FIRST_CAPACITY = 8,

@@ -10,7 +10,6 @@
 #include "bench/generate.h"
 #include "bench/series.h"
 #include "kernel/files.h"
-#include "machine/lines.h"
 
 #define MIB ((double)(1 << 20))
 /* Less than this is not worth reading any file for. */

@@ -227,8 +227,8 @@ static int fall_back(struct estimator *estimator, struct bounded *result)
 }
 
 /* Returns why the result is not to be relied on, or NULL. */
-static const char *doubt_of(const struct estimator *estimator, enum verdict verdict,
-			    const struct bounded *result)
+static const char *caveat_of(const struct estimator *estimator, enum verdict verdict,
+			     const struct bounded *result)
 {
 	if (verdict == VERDICT_AGREED)
 		return NULL;
@@ -270,7 +270,7 @@ static int measure(struct estimator *estimator, struct estimate *estimate)
 	if (err)
 		return err;
 	*estimate = (struct estimate){ .status = HWT_STATUS_CONTENDED,
-				       .reason = doubt_of(estimator, verdict, &result),
+				       .reason = caveat_of(estimator, verdict, &result),
 				       .source = SOURCE,
 				       .cycles = result.value,
 				       .low = result.low,

@@ -46,16 +46,16 @@ static int measure_msr(struct job *job, struct runner *runner, size_t position)
 	struct gauge gauge = { line->name,
 			       { PROBE_MSR, job->msr.fd, line->address },
 			       .page = NULL };
-	struct doubt doubt = msr_prepare(&job->msr, line);
-	int err = status_has_value(doubt.status) ? series_measure(runner, &gauge, 1) : 0;
+	struct caveat caveat = msr_prepare(&job->msr, line);
+	int err = status_has_value(caveat.status) ? series_measure(runner, &gauge, 1) : 0;
 
 	if (job->msr.fd >= 0 && fcntl(job->msr.fd, F_GETFD) < 0)
-		doubt = (struct doubt){ HWT_STATUS_NOT_COUNTED,
-					"the snippet has closed the MSR device's descriptor" };
+		caveat = (struct caveat){ HWT_STATUS_NOT_COUNTED,
+					  "the snippet has closed the MSR device's descriptor" };
 	else if (!err)
 		err = msr_restore(&job->msr);
 	report_add(job->report, job->selection.first_msr + position,
-		   status_has_value(doubt.status) ? &gauge.figure : NULL, doubt);
+		   status_has_value(caveat.status) ? &gauge.figure : NULL, caveat);
 	return err;
 }
 

@@ -9,18 +9,18 @@
 #include "kernel/msr.h"
 
 /* Takes the last error's message as the reason. */
-static struct doubt doubt_of(struct msr_device *device, int err)
+static struct caveat caveat_of(struct msr_device *device, int err)
 {
 	const char *reason = arena_strdup(&device->arena, error_message());
 
-	return (struct doubt){
+	return (struct caveat){
 		.status = err == -EACCES || err == -EPERM ? HWT_STATUS_DENIED
 							  : HWT_STATUS_UNSUPPORTED,
 		.reason = reason ? reason : "the register cannot be reached",
 	};
 }
 
-static struct doubt refusal(struct msr_device *device, int err, const char *verb, uint32_t address)
+static struct caveat refusal(struct msr_device *device, int err, const char *verb, uint32_t address)
 {
 	const char *why = error_text(-err);
 
@@ -30,7 +30,7 @@ static struct doubt refusal(struct msr_device *device, int err, const char *verb
 		why = "the kernel forbids it; see its lockdown mode, msr.allow_writes or "
 		      "msr-safe's list";
 	error_describe("cannot %s MSR %#x: %s", verb, address, why);
-	return doubt_of(device, err);
+	return caveat_of(device, err);
 }
 
 static bool is_saved(const struct msr_device *device, uint32_t address)
@@ -147,7 +147,7 @@ int msr_open(struct msr_device *device, const struct msr_config *config, const c
 				 writer->writes[0].address, writer->name);
 	result = msr_device_open(path, cpu, writer);
 	if (result < 0) {
-		device->doubt = doubt_of(device, result);
+		device->caveat = caveat_of(device, result);
 		return 0;
 	}
 	device->fd = result;
@@ -155,13 +155,13 @@ int msr_open(struct msr_device *device, const struct msr_config *config, const c
 	return result || !device->saved.count ? result : post_guard(device);
 }
 
-struct doubt msr_prepare(struct msr_device *device, const struct msr_line *line)
+struct caveat msr_prepare(struct msr_device *device, const struct msr_line *line)
 {
 	uint64_t value;
 	int err;
 
 	if (device->fd < 0)
-		return device->doubt;
+		return device->caveat;
 	for (size_t i = 0; i < line->write_count; i++) {
 		const uint32_t address = line->writes[i].address;
 
@@ -175,7 +175,7 @@ struct doubt msr_prepare(struct msr_device *device, const struct msr_line *line)
 			return refusal(device, err, "write", line->writes[i].address);
 	}
 	err = msr_device_read(device->fd, line->address, &value);
-	return err ? refusal(device, err, "read", line->address) : (struct doubt){ 0 };
+	return err ? refusal(device, err, "read", line->address) : (struct caveat){ 0 };
 }
 
 int msr_restore(const struct msr_device *device)

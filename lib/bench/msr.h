@@ -9,11 +9,11 @@
 #include <stdbool.h>
 
 #include "bench/msr_config.h"
-#include "model/account.h"
+#include "frame/counter_total.h"
 
 struct msr_device {
 	int fd; /* -1 if it could not be opened */
-	struct doubt doubt; /* why not */
+	struct caveat caveat; /* why not */
 	VEC(struct msr_write) saved; /* the old value of each register that a line writes */
 	struct arena arena; /* for reasons */
 	int guard_pid; /* of a process that puts them back if this one is killed; 0 if none */
@@ -29,7 +29,7 @@ int msr_open(struct msr_device *device, const struct msr_config *config, const c
 	     bool may_write);
 
 /* Does the line's writes, and tries its read. Returns why it cannot be measured, or no doubt. */
-struct doubt msr_prepare(struct msr_device *device, const struct msr_line *line);
+struct caveat msr_prepare(struct msr_device *device, const struct msr_line *line);
 
 /* Puts all the saved values back. It may be called any number of times, from either process. */
 int msr_restore(const struct msr_device *device);

@@ -31,17 +31,17 @@ void report_free(struct report *report)
 }
 
 void report_add(struct report *report, size_t index, const struct figure *figure,
-		struct doubt doubt)
+		struct caveat caveat)
 {
 	struct outcome *outcome = &report->outcomes[index];
 
 	if (outcome->is_known && status_has_value(outcome->status) != (figure != NULL))
 		outcome->status = HWT_STATUS_PARTIAL;
-	else if (!outcome->is_known || status_is_worse(doubt.status, outcome->status))
-		outcome->status = doubt.status;
+	else if (!outcome->is_known || status_is_worse(caveat.status, outcome->status))
+		outcome->status = caveat.status;
 	outcome->is_known = true;
-	if (doubt.reason && (!figure || !*outcome->reason))
-		snprintf(outcome->reason, sizeof(outcome->reason), "%s", doubt.reason);
+	if (caveat.reason && (!figure || !*outcome->reason))
+		snprintf(outcome->reason, sizeof(outcome->reason), "%s", caveat.reason);
 	if (figure) {
 		outcome->figure.value += figure->value;
 		outcome->figure.low += figure->low;

@@ -4,7 +4,7 @@
 
 #include "bench/crash.h"
 #include "count/log.h"
-#include "model/account.h"
+#include "frame/counter_total.h"
 
 enum {
 	REPORT_TEXT_SIZE = 640,
@@ -42,9 +42,9 @@ struct report {
 int report_new(size_t outcome_count, struct report **report);
 void report_free(struct report *report);
 
-/* Adds one counter's result to an outcome. @figure is NULL if @doubt says why it has none. */
+/* Adds one counter's result to an outcome. @figure is NULL if @caveat says why it has none. */
 void report_add(struct report *report, size_t index, const struct figure *figure,
-		struct doubt doubt);
+		struct caveat caveat);
 
 /* The `write` of a log whose `data` is the report. */
 void report_log(void *data, const char *line);

@@ -117,7 +117,7 @@ static int publish_one(struct hwt_bench *bench, struct hwt_reading reading, size
 		return 0;
 	reading.index = place;
 	/* A cost for each copy has no rate. */
-	reading.is_snapshot = true;
+	reading.kind = HWT_READING_RATIO;
 	labels_set_text(&reading.labels, HWT_LABEL_BENCHMARK, bench->texts[HWT_BENCH_NAME]);
 	is_kept = keep(results, &reading.name) && keep(results, &reading.unit) &&
 		  keep(results, &reading.reason) && keep(results, &reading.source);

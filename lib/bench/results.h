@@ -4,7 +4,7 @@
 
 #include "bench/report.h"
 #include "bench/selection.h"
-#include "model/evaluation.h"
+#include "frame/evaluation.h"
 
 /* A zeroed one is empty. It has its own copy of each text. */
 struct results {

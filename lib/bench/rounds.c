@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-#include "count/trial.h"
+#include "count/fit_test.h"
 
 /* Each sort has its own rounds: a system call or a breakpoint's trap disturbs what else is read. */
 enum sort {
@@ -65,10 +65,10 @@ static bool is_taken_alone(const struct rounds *rounds, size_t group)
 
 static int list_pending(struct rounds *rounds)
 {
-	struct trial trial = { .opener = &rounds->opener };
-	int err = trial_split_groups(&trial, &rounds->plan);
+	struct fit_test fit_test = { .opener = &rounds->opener };
+	int err = fit_test_split_groups(&fit_test, &rounds->plan);
 
-	trial_release(&trial);
+	fit_test_release(&fit_test);
 	for (size_t i = 0; !err && i < rounds->plan.groups.count; i++) {
 		const struct pmu *pmu = rounds->plan.groups.items[i].pmu;
 
@@ -82,7 +82,7 @@ static int list_pending(struct rounds *rounds)
 /* Moves to @chosen those pending groups of @sort that run together, and at least one. */
 static int choose_round(struct rounds *rounds, enum sort sort, group_list *chosen)
 {
-	struct trial trial = { .opener = &rounds->opener };
+	struct fit_test fit_test = { .opener = &rounds->opener };
 	bool is_full = false;
 	size_t left = 0;
 	int err = 0;
@@ -95,7 +95,7 @@ static int choose_round(struct rounds *rounds, enum sort sort, group_list *chose
 		size_t fitting = group->count;
 
 		if (joins && (sort != SORT_OTHER || group->cpus))
-			err = trial_add(&trial, group, &fitting);
+			err = fit_test_add(&fit_test, group, &fitting);
 		if (joins)
 			is_full = fitting < group->count || is_taken_alone(rounds, *number);
 		if (!err && joins && (!chosen->count || !is_full))
@@ -104,14 +104,15 @@ static int choose_round(struct rounds *rounds, enum sort sort, group_list *chose
 			rounds->pending.items[left++] = *number;
 	}
 	rounds->pending.count = left;
-	trial_release(&trial);
+	fit_test_release(&fit_test);
 	return err;
 }
 
-static void note_failure(struct rounds *rounds, size_t counter, struct doubt doubt)
+static void note_failure(struct rounds *rounds, size_t counter, struct caveat caveat)
 {
 	if (counter < rounds->plan.asked_count)
-		report_add(rounds->report, rounds->plan.counters.items[counter].event, NULL, doubt);
+		report_add(rounds->report, rounds->plan.counters.items[counter].event, NULL,
+			   caveat);
 }
 
 static int add_gauge(struct rounds *rounds, size_t counter, struct gauge gauge)
@@ -126,23 +127,23 @@ static int add_gauge(struct rounds *rounds, size_t counter, struct gauge gauge)
 static int open_counter(struct rounds *rounds, size_t counter, const struct placement *placement)
 {
 	const struct request *request = &rounds->opener.requests[counter];
-	struct doubt doubt = request->series->doubt;
+	struct caveat caveat = request->info->caveat;
 
-	if (status_has_value(doubt.status)) {
+	if (status_has_value(caveat.status)) {
 		const int fd = opener_open(&rounds->opener, counter, placement);
 
 		if (fd >= 0 && !request->needs_records)
 			return fd;
 		if (fd < 0) {
-			doubt = opener_explain(&rounds->opener, counter, placement, fd);
+			caveat = opener_explain(&rounds->opener, counter, placement, fd);
 		} else {
 			perf_close(fd);
-			doubt.status = HWT_STATUS_DENIED;
-			doubt.reason = "it happens in kernel mode, which this user may not count; "
-				       "set kernel.perf_event_paranoid to 1, or run as root";
+			caveat.status = HWT_STATUS_DENIED;
+			caveat.reason = "it happens in kernel mode, which this user may not count; "
+					"set kernel.perf_event_paranoid to 1, or run as root";
 		}
 	}
-	note_failure(rounds, counter, doubt);
+	note_failure(rounds, counter, caveat);
 	return -1;
 }
 
@@ -153,7 +154,7 @@ static int open_group(struct rounds *rounds, size_t number, int cpu)
 	const bool may_map = sort_of(rounds, number) == SORT_HARDWARE && !group->welded;
 	/* Like a trial it is pinned: it is never multiplexed, but runs or cannot be read. */
 	struct placement placement = {
-		.tid = cpu < 0 ? 0 : -1, .cpu = cpu, .leader_fd = -1, .is_trial = true
+		.tid = cpu < 0 ? 0 : -1, .cpu = cpu, .leader_fd = -1, .is_fit_test = true
 	};
 	int err = 0;
 
@@ -207,29 +208,29 @@ static const char *find_fault(int fd)
 
 static void note_gauge(struct rounds *rounds, const struct gauge *gauge, size_t counter)
 {
-	const struct series *series = rounds->opener.requests[counter].series;
+	const struct counter_info *info = rounds->opener.requests[counter].info;
 	const char *fault = find_fault(gauge->probe.fd);
-	struct outcome *outcome = &rounds->report->outcomes[series->index];
-	const struct figure scaled = { gauge->figure.value * series->scale,
-				       gauge->figure.low * series->scale,
-				       gauge->figure.high * series->scale };
-	struct doubt doubt = series->doubt;
+	struct outcome *outcome = &rounds->report->outcomes[info->index];
+	const struct figure scaled = { gauge->figure.value * info->scale,
+				       gauge->figure.low * info->scale,
+				       gauge->figure.high * info->scale };
+	struct caveat caveat = info->caveat;
 
 	if (fault) {
-		note_failure(rounds, counter, (struct doubt){ HWT_STATUS_NOT_COUNTED, fault });
+		note_failure(rounds, counter, (struct caveat){ HWT_STATUS_NOT_COUNTED, fault });
 		return;
 	}
-	if (series->apart && outcome->is_known) {
+	if (info->kind == HWT_READING_CLOCK && outcome->is_known) {
 		outcome->status = HWT_STATUS_NOT_COUNTED;
 		snprintf(outcome->reason, sizeof(outcome->reason),
 			 "its PMUs' counts cannot be added up; name one of the PMUs");
 		return;
 	}
-	if (gauge->called_kernel && gauge->page && !doubt.reason &&
+	if (gauge->called_kernel && gauge->page && !caveat.reason &&
 	    rounds->runner->snippet->numbers[HWT_BENCH_NO_MEM])
-		doubt.reason = "it was read by read(), which touches memory in spite of no_mem";
-	report_add(rounds->report, series->index, &scaled, doubt);
-	snprintf(outcome->level, sizeof(outcome->level), "%s", series->level ? series->level : "");
+		caveat.reason = "it was read by read(), which touches memory in spite of no_mem";
+	report_add(rounds->report, info->index, &scaled, caveat);
+	snprintf(outcome->level, sizeof(outcome->level), "%s", info->level ? info->level : "");
 }
 
 static void close_round(struct rounds *rounds)
@@ -266,7 +267,7 @@ static int run_round(struct rounds *rounds, const group_list *groups)
 
 		if (rounds->counters.items[i] == TICKS)
 			report_add(rounds->report, rounds->selection->ticks, &gauge->figure,
-				   (struct doubt){ 0 });
+				   (struct caveat){ 0 });
 		else
 			note_gauge(rounds, gauge, rounds->counters.items[i]);
 	}
@@ -283,7 +284,7 @@ static int run_rounds(struct rounds *rounds)
 		const struct event *event = rounds->plan.counters.items[i].spec;
 
 		if (event->kind == EVENT_UNAVAILABLE)
-			note_failure(rounds, i, (struct doubt){ event->status, event->reason });
+			note_failure(rounds, i, (struct caveat){ event->status, event->reason });
 	}
 	for (enum sort sort = 0; !err && sort < SORT_COUNT; sort++) {
 		do {
@@ -301,14 +302,14 @@ int rounds_measure(struct runner *runner, const struct selection *selection, int
 {
 	struct rounds rounds = { runner, selection, report, cpu,
 				 .needs_ticks = selection->has_fixed };
-	struct series *series = NULL;
+	struct counter_info *info = NULL;
 	int err = plan_make(&rounds.plan, selection->events, NULL);
 
 	if (!err) {
-		series = calloc(rounds.plan.asked_count + 1, sizeof(*series));
-		err = series ? opener_init(&rounds.opener, selection->events, &rounds.plan, series,
-					   runner->log)
-			     : error_no_memory();
+		info = calloc(rounds.plan.asked_count + 1, sizeof(*info));
+		err = info ? opener_init(&rounds.opener, selection->events, &rounds.plan, info,
+					 runner->log)
+			   : error_no_memory();
 	}
 	if (!err)
 		err = run_rounds(&rounds);
@@ -318,6 +319,6 @@ int rounds_measure(struct runner *runner, const struct selection *selection, int
 	vec_free(&rounds.pending);
 	opener_release(&rounds.opener);
 	plan_release(&rounds.plan);
-	free(series);
+	free(info);
 	return err;
 }

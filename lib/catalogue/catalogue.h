@@ -2,7 +2,7 @@
 /* What a search selects of a machine's events, metrics and PMUs, each event with its trial. */
 #pragma once
 
-#include "base/suggest.h"
+#include "base/match.h"
 #include "catalogue/trial.h"
 #include "count/capacity.h"
 

@@ -5,7 +5,7 @@
 #include "base/match.h"
 #include "catalogue/sources.h"
 #include "event/metric_catalogue.h"
-#include "model/formula.h"
+#include "frame/evaluation.h"
 
 struct membership {
 	const char *group;

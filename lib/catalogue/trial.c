@@ -13,13 +13,13 @@ static struct trial open_counter(struct machine *machine, const struct event *ev
 				 const struct event_instance *instance, int leader_fd, int *fd)
 {
 	static const struct log silence;
-	struct series series = { 0 };
+	struct counter_info info = { 0 };
 	struct request request = {
-		.event = event, .instance = instance, .series = &series, .cgroup_fd = -1
+		.event = event, .instance = instance, .info = &info, .cgroup_fd = -1
 	};
 	struct opener opener = { .machine = machine, .log = &silence, .requests = &request };
 	struct placement placement = { .cpu = -1, .leader_fd = leader_fd };
-	struct doubt doubt;
+	struct caveat caveat;
 
 	if (instance->pmu && instance->pmu->kind == PMU_UNCORE) {
 		placement.tid = -1;
@@ -28,9 +28,9 @@ static struct trial open_counter(struct machine *machine, const struct event *ev
 	*fd = opener_open(&opener, 0, &placement);
 	if (*fd >= 0)
 		return (struct trial){ .user_mode_only =
-					       request.concessions.kernel_mode && series.level };
-	doubt = opener_explain(&opener, 0, &placement, *fd);
-	return (struct trial){ .status = doubt.status, .reason = doubt.reason };
+					       request.concessions.kernel_mode && info.level };
+	caveat = opener_explain(&opener, 0, &placement, *fd);
+	return (struct trial){ .status = caveat.status, .reason = caveat.reason };
 }
 
 /* A top-down event opens only in a group that slots leads. Returns that leader, or -1. */

@@ -6,7 +6,7 @@
 #include "base/match.h"
 #include "event/table.h"
 #include "kernel/affinity.h"
-#include "kernel/cpu_counters.h"
+#include "kernel/cpuid.h"
 #include "kernel/perf.h"
 
 enum {

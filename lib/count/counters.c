@@ -19,20 +19,20 @@ static int check_something_counts(const struct hwt_counters *counters)
 	/* Processes that can be counted may yet come. */
 	for (size_t i = 0;
 	     counters->target.kind == TARGET_PROGRAMS && i < counters->plan.asked_count; i++) {
-		if (status_has_value(counters->ledger.series[i].doubt.status))
+		if (status_has_value(counters->aggregator.infos[i].caveat.status))
 			return 0;
 	}
-	vec_for_each(entry, &counters->ledger.entries) {
+	vec_for_each(entry, &counters->aggregator.entries) {
 		/* What was left out on purpose is no failure. */
-		if (account_can_count(entry->account) ||
-		    counters->events->list.items[entry->account->series->index].is_omitted)
+		if (counter_total_can_count(entry->total) ||
+		    counters->events->list.items[entry->total->info->index].is_omitted)
 			return 0;
 		if (!first.name) {
-			first.name = entry->account->series->name;
-			account_read(entry->sheet, entry->account, HWT_SPAN_TOTAL, &first);
+			first.name = entry->total->info->name;
+			counter_total_read(entry->totals, entry->total, HWT_SPAN_TOTAL, &first);
 			/* A refusal of the event says more than that no task has a row. */
-			if (!status_has_value(entry->account->series->doubt.status))
-				first.reason = entry->account->series->doubt.reason;
+			if (!status_has_value(entry->total->info->caveat.status))
+				first.reason = entry->total->info->caveat.reason;
 		}
 	}
 	if (!first.name)
@@ -63,12 +63,12 @@ static int schedule(struct hwt_counters *counters, const struct hwt_counters_opt
 		.threads = counters->target.threads.count,
 		.has_no_turns = counters->tracker.mechanism,
 	};
-	struct trial trial = { .opener = &counters->opener };
-	int err = trial_split_groups(&trial, &counters->plan);
+	struct fit_test fit_test = { .opener = &counters->opener };
+	int err = fit_test_split_groups(&fit_test, &counters->plan);
 
 	if (!err)
-		err = schedule_make(&counters->schedule, &counters->plan, &trial, &wishes);
-	trial_release(&trial);
+		err = schedule_make(&counters->schedule, &counters->plan, &fit_test, &wishes);
+	fit_test_release(&fit_test);
 	counters->runs = options->sharing == HWT_SHARING_RUNS && counters->schedule.most_turns
 				 ? counters->schedule.most_turns
 				 : 1;
@@ -109,20 +109,22 @@ static int prepare(struct hwt_counters *counters, const struct hwt_counters_opti
 	if (!err)
 		err = plan(counters, options);
 	if (!err)
-		err = ledger_init(&counters->ledger, counters->plan.asked_count, counters->split);
+		err = aggregator_init(&counters->aggregator, counters->plan.asked_count,
+				      counters->split);
 	if (!err)
 		err = opener_init(&counters->opener, events, &counters->plan,
-				  counters->ledger.series, &counters->log);
+				  counters->aggregator.infos, &counters->log);
 	if (!err)
 		err = schedule(counters, options);
 	if (err)
 		return err;
-	counters->ledger.evaluation.omits_cpus = omits_cpus(counters);
+	counters->aggregator.evaluation.omits_cpus = omits_cpus(counters);
 
 	counters->opens_stopped = options->flags & HWT_COUNTERS_STOPPED;
 	counters->starts_at_exec = target->kind == TARGET_WORKLOAD && !counters->opens_stopped;
 	counters->may_gain_cpus = hotplug_may_add_cpus(counters);
-	counters->buffer = calloc(site_buffer_words(&counters->plan), sizeof(*counters->buffer));
+	counters->buffer =
+		calloc(group_set_buffer_words(&counters->plan), sizeof(*counters->buffer));
 	return counters->buffer ? 0 : error_no_memory();
 }
 
@@ -138,7 +140,7 @@ static int open_tracker(struct hwt_counters *counters, const struct hwt_counters
 	tracker->buffer = counters->buffer;
 	tracker->epoll_fd = counters->epoll_fd;
 	tracker->starts_at_exec = counters->starts_at_exec;
-	return counters_explain_shortage(counters, tracker_open(tracker, &counters->ledger));
+	return counters_explain_shortage(counters, tracker_open(tracker, &counters->aggregator));
 }
 
 static int open_rotation(struct hwt_counters *counters, const struct hwt_counters_options *options)
@@ -150,7 +152,7 @@ static int open_rotation(struct hwt_counters *counters, const struct hwt_counter
 		.opener = &counters->opener,
 		.follower = &counters->follower,
 		.watch = &counters->watch,
-		.places = &counters->sites,
+		.places = &counters->sets,
 		.buffer = counters->buffer,
 	};
 	return counters_explain_shortage(counters,
@@ -198,7 +200,7 @@ static int anchor_spawner(struct hwt_counters *counters)
 
 	if (!has_spawner(counters))
 		return 0;
-	if (counters->starts_at_exec && counters->target.inherit && !counters->has_cpu_sites &&
+	if (counters->starts_at_exec && counters->target.inherit && !counters->has_cpu_sets &&
 	    !counters->tracker.mechanism && !counters->schedule.lanes.count)
 		fd = counters->anchor_fd =
 			open_anchor(counters, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
@@ -220,13 +222,13 @@ static int open_follower(struct hwt_counters *counters)
 	follower_init(follower, &counters->opener);
 	follower->must_know_tasks = has_spawner(counters) ||
 				    (counters->rotation.wheels.count && counters->schedule.reopens);
-	vec_for_each(site, &counters->sites) {
+	vec_for_each(set, &counters->sets) {
 		const struct thread_id id = {
-			(pid_t)site->sheet->labels.values[HWT_LABEL_PID].number, site->tid
+			(pid_t)set->totals->labels.values[HWT_LABEL_PID].number, set->tid
 		};
 
-		if (!err && site->cpu < 0 && site->members.count)
-			err = follower_add(follower, id, site->sheet);
+		if (!err && set->cpu < 0 && set->members.count)
+			err = follower_add(follower, id, set->totals);
 	}
 	return err ? err : follower_open(follower, &counters->target, counters->epoll_fd);
 }
@@ -240,25 +242,26 @@ static int open_reference(struct hwt_counters *counters)
 {
 	const group_list clock = { .items = &counters->plan.clock_group, .count = 1 };
 
-	counters->reference = (struct site){ .cpu = -1, .inherit = true, .stays_enabled = true };
+	counters->reference =
+		(struct group_set){ .cpu = -1, .inherit = true, .stays_enabled = true };
 	if (counters->target.kind != TARGET_SELF || !counters->target.inherit ||
 	    counters->tracker.mechanism)
 		return 0;
 	counters->reference.tid = counters->target.threads.items[0].tid;
 	return counters_explain_shortage(
 		counters,
-		site_open(&counters->reference, &counters->opener, &clock, counters->buffer));
+		group_set_open(&counters->reference, &counters->opener, &clock, counters->buffer));
 }
 
-/* Only a task that a descendant creates can miss a start: see site_set_counting(). */
-static void keep_enabled_if_needed(struct hwt_counters *counters, struct site *site)
+/* Only a task that a descendant creates can miss a start: see group_set_count(). */
+static void keep_enabled_if_needed(struct hwt_counters *counters, struct group_set *set)
 {
-	if (counters->target.kind != TARGET_SELF || !site->inherit ||
+	if (counters->target.kind != TARGET_SELF || !set->inherit ||
 	    !counters->follower.has_nested_forks)
 		return;
-	site->stays_enabled = true;
+	set->stays_enabled = true;
 	/* This is repeated, for the tasks that missed it the last time. */
-	site_enable(site, true);
+	group_set_enable(set, true);
 }
 
 /* Times are taken before the sites are walked, so that each site's span has the same length. */
@@ -267,8 +270,8 @@ static void set_running(struct hwt_counters *counters, bool running, bool but_fo
 	const bool was_checked = !counters->reference.is_paused;
 
 	/* Once its counters are stopped, nothing shows that a CPU has been offline. */
-	if (!running && counters->has_cpu_sites)
-		counters_read_sites(counters, perf_now_ns());
+	if (!running && counters->has_cpu_sets)
+		counters_read_sets(counters, perf_now_ns());
 	counters_check_cgroups(counters);
 	if (counters->cputime.target && !(but_for_exec && counters->starts_at_exec))
 		cputime_sample(&counters->cputime, !running);
@@ -276,18 +279,18 @@ static void set_running(struct hwt_counters *counters, bool running, bool but_fo
 	counters->follower.is_counting = running;
 	stopwatch_set_running(&counters->watch, running ? perf_now_ns() : counters_now(counters),
 			      running);
-	site_set_counting(&counters->reference, false, counters->buffer);
-	vec_for_each(site, &counters->sites) {
-		keep_enabled_if_needed(counters, site);
-		if (!(but_for_exec && site->enable_on_exec))
-			site_set_counting(site, running, counters->buffer);
+	group_set_count(&counters->reference, false, counters->buffer);
+	vec_for_each(set, &counters->sets) {
+		keep_enabled_if_needed(counters, set);
+		if (!(but_for_exec && set->enable_on_exec))
+			group_set_count(set, running, counters->buffer);
 		if (running)
-			hotplug_note_start(counters, site);
-		else if (was_checked && site->inherit)
-			site_check_start(site, &counters->reference);
+			hotplug_note_start(counters, set);
+		else if (was_checked && set->inherit)
+			group_set_check_start(set, &counters->reference);
 	}
 	if (running && !but_for_exec && follower_may_have_descendants(&counters->follower))
-		site_set_counting(&counters->reference, true, counters->buffer);
+		group_set_count(&counters->reference, true, counters->buffer);
 	rotation_enable(&counters->rotation, running, but_for_exec);
 	tracker_enable(&counters->tracker, running, but_for_exec);
 }
@@ -303,7 +306,7 @@ int counters_begin_run(struct hwt_counters *counters)
 	if (!err)
 		err = runs_describe(counters);
 	if (!err)
-		err = ledger_lay_out(&counters->ledger);
+		err = aggregator_lay_out(&counters->aggregator);
 	if (err)
 		return err;
 	counters->opener.has_news = false;
@@ -311,7 +314,7 @@ int counters_begin_run(struct hwt_counters *counters)
 	stopwatch_begin(&counters->watch, perf_now_ns(), false);
 	if (!counters->opens_stopped)
 		set_running(counters, true, true);
-	counters->waits_for_start = counters->starts_at_exec && !counters->has_cpu_sites;
+	counters->waits_for_start = counters->starts_at_exec && !counters->has_cpu_sets;
 	return 0;
 }
 
@@ -319,14 +322,14 @@ static void service(void *context)
 {
 	struct hwt_counters *counters = context;
 
-	feed_skip_ended(&counters->follower.feed);
+	record_reader_skip_ended(&counters->follower.reader);
 	follower_catch_up(&counters->follower);
 	tracker_service(&counters->tracker);
 	counters_note_start(counters);
 	rotation_service(&counters->rotation,
 			 !counters->starts_at_exec || counters->target.workload->started_ns);
 	if (counters->target.kind == TARGET_ATTACHED)
-		counters->is_over = vigil_is_over(&counters->vigil);
+		counters->is_over = exit_watch_all_ended(&counters->exit_watch);
 }
 
 static int open_all(struct hwt_counters *counters, const struct hwt_counters_options *options)
@@ -338,7 +341,8 @@ static int open_all(struct hwt_counters *counters, const struct hwt_counters_opt
 	err = counters->epoll_fd < 0 ? error_from_errno("cannot open the counters") : 0;
 	/* It starts before the counters, so that it inherits none of them. */
 	if (!err && options->flags & HWT_COUNTERS_BACKGROUND)
-		err = steward_start(&counters->steward, counters->epoll_fd, service, counters);
+		err = service_thread_start(&counters->service_thread, counters->epoll_fd, service,
+					   counters);
 	if (!err)
 		err = prepare(counters, options);
 	if (!err)
@@ -350,8 +354,8 @@ static int open_all(struct hwt_counters *counters, const struct hwt_counters_opt
 	if (!err)
 		err = open_rotation(counters, options);
 	if (!err && target->kind == TARGET_ATTACHED)
-		err = vigil_open(&counters->vigil, target, counters->events->machine.procfs,
-				 counters->epoll_fd);
+		err = exit_watch_open(&counters->exit_watch, target,
+				      counters->events->machine.procfs, counters->epoll_fd);
 	if (!err)
 		err = counters_begin_run(counters);
 	return err ? err : check_something_counts(counters);
@@ -393,11 +397,11 @@ int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_optio
 
 	err = open_all(made, &ours);
 	if (err) {
-		steward_stop(&made->steward);
+		service_thread_stop(&made->service_thread);
 		hwt_counters_close(made);
 		return err;
 	}
-	steward_unlock(&made->steward);
+	service_thread_unlock(&made->service_thread);
 	*counters = made;
 	return 0;
 }
@@ -411,10 +415,10 @@ int hwt_counters_start(struct hwt_counters *counters)
 {
 	if (counters_check_fork(counters))
 		return -ECHILD;
-	steward_lock(&counters->steward);
+	service_thread_lock(&counters->service_thread);
 	if (!counters->watch.is_running)
 		set_running(counters, true, false);
-	steward_unlock(&counters->steward);
+	service_thread_unlock(&counters->service_thread);
 	return 0;
 }
 
@@ -429,12 +433,12 @@ int hwt_counters_stop(struct hwt_counters *counters)
 	if (workload && counters->starts_at_exec && !workload->started_ns)
 		return error_set(EBUSY, "the exec would start these counters again; open them with "
 					"HWT_COUNTERS_STOPPED instead");
-	steward_lock(&counters->steward);
+	service_thread_lock(&counters->service_thread);
 	counters_note_start(counters);
 	counters->was_stopped |= !workload || !workload->has_ended;
 	if (counters->watch.is_running)
 		set_running(counters, false, false);
-	steward_unlock(&counters->steward);
+	service_thread_unlock(&counters->service_thread);
 	return 0;
 }
 
@@ -449,18 +453,18 @@ int hwt_counters_service(struct hwt_counters *counters)
 
 	if (counters_check_fork(counters))
 		return -ECHILD;
-	steward_lock(&counters->steward);
+	service_thread_lock(&counters->service_thread);
 	service(counters);
 	is_over = counters->is_over;
-	steward_unlock(&counters->steward);
+	service_thread_unlock(&counters->service_thread);
 	return is_over;
 }
 
 static void close_run(struct hwt_counters *counters)
 {
-	vec_for_each(site, &counters->sites)
-		site_close(site);
-	site_close(&counters->reference);
+	vec_for_each(set, &counters->sets)
+		group_set_close(set);
+	group_set_close(&counters->reference);
 	follower_release(&counters->follower);
 	cputime_release(&counters->cputime);
 	counters->follower = (struct follower){ 0 };
@@ -471,12 +475,12 @@ uint64_t counters_end_run(struct hwt_counters *counters)
 {
 	const uint64_t now_ns = counters_now(counters);
 
-	counters_read_sites(counters, now_ns);
+	counters_read_sets(counters, now_ns);
 	follower_catch_up(&counters->follower);
-	counters_describe_workload(counters, &counters->ledger.frame);
+	counters_describe_workload(counters, &counters->aggregator.frame);
 	close_run(counters);
 	for (size_t i = 0; i < counters->unplaced->count; i++)
-		counters->unplaced->accounts[i].total = (struct count){ 0 };
+		counters->unplaced->counters[i].count = (struct count){ 0 };
 	return stopwatch_elapsed(&counters->watch, now_ns);
 }
 
@@ -484,16 +488,16 @@ void hwt_counters_close(struct hwt_counters *counters)
 {
 	if (!counters || fork_is_child_of(counters->generation))
 		return;
-	steward_lock(&counters->steward);
-	steward_stop(&counters->steward);
+	service_thread_lock(&counters->service_thread);
+	service_thread_stop(&counters->service_thread);
 	tracker_release(&counters->tracker);
 	rotation_release(&counters->rotation);
 	close_run(counters);
-	vec_free(&counters->sites);
+	vec_free(&counters->sets);
 	vec_free(&counters->standing);
 	cpuset_free(&counters->online);
 	schedule_release(&counters->schedule);
-	vigil_release(&counters->vigil);
+	exit_watch_release(&counters->exit_watch);
 	if (counters->epoll_fd >= 0)
 		close(counters->epoll_fd);
 	if (counters->anchor_fd >= 0)
@@ -502,7 +506,7 @@ void hwt_counters_close(struct hwt_counters *counters)
 		perf_close(counters->hardware_anchor_fd);
 	free(counters->buffer);
 	opener_release(&counters->opener);
-	ledger_release(&counters->ledger);
+	aggregator_release(&counters->aggregator);
 	plan_release(&counters->plan);
 	target_release(&counters->target);
 	free(counters);

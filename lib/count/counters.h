@@ -3,11 +3,11 @@
 #pragma once
 
 #include "count/cputime.h"
+#include "count/exit_watch.h"
 #include "count/rotation.h"
-#include "count/steward.h"
 #include "count/track/tracker.h"
-#include "count/vigil.h"
-#include "model/ledger.h"
+#include "frame/aggregator.h"
+#include "kernel/service_thread.h"
 
 struct hwt_counters {
 	struct hwt_events *events;
@@ -16,9 +16,9 @@ struct hwt_counters {
 	struct plan plan;
 	struct opener opener;
 	struct schedule schedule;
-	struct ledger ledger;
+	struct aggregator aggregator;
 	struct stopwatch watch;
-	struct steward steward;
+	struct service_thread service_thread;
 	label_set split;
 	unsigned int generation;
 	int epoll_fd;
@@ -26,14 +26,15 @@ struct hwt_counters {
 	int hardware_anchor_fd; /* likewise */
 
 	group_list standing; /* what is open at each site for the whole of this run */
-	site_vec sites;
-	struct site reference; /* for site_check_start(); paused unless the last start needs that */
+	group_set_vec sets;
+	struct group_set reference; /* for group_set_check_start(); paused unless the last start
+				       needs that */
 	struct rotation rotation;
-	uint64_t *buffer; /* for site_read() */
-	struct sheet *unplaced; /* the accounts that belong to no CPU or thread */
+	uint64_t *buffer; /* for group_set_read() */
+	struct place_totals *unplaced; /* the accounts that belong to no CPU or thread */
 	struct follower follower;
 	struct tracker tracker; /* in place of the sites of threads and cores, if it is used */
-	struct vigil vigil;
+	struct exit_watch exit_watch;
 	struct cputime cputime; /* unused while it has no target */
 
 	size_t runs; /* how many the events need */
@@ -49,7 +50,7 @@ struct hwt_counters {
 	bool waits_for_start; /* the stopwatch is yet to be set to the workload's start */
 	bool is_over; /* the tasks that were named have all ended */
 	bool was_stopped;
-	bool has_cpu_sites;
+	bool has_cpu_sets;
 };
 
 /* counters.c */
@@ -72,7 +73,7 @@ void counters_note_start(struct hwt_counters *counters);
 /* The time, as the span has it: one that counts a workload alone lasts as long as the workload. */
 uint64_t counters_now(struct hwt_counters *counters);
 
-void counters_read_sites(struct hwt_counters *counters, uint64_t now_ns);
+void counters_read_sets(struct hwt_counters *counters, uint64_t now_ns);
 
 /* Makes the counts of each cgroup that has been removed partial, unless counting is stopped. */
 void counters_check_cgroups(struct hwt_counters *counters);
@@ -105,7 +106,7 @@ int runs_describe(struct hwt_counters *counters);
 void hotplug_check(struct hwt_counters *counters, uint64_t now_ns);
 
 /* Sites start one after another, so the clock of each lags from the first. */
-void hotplug_note_start(const struct hwt_counters *counters, struct site *site);
+void hotplug_note_start(const struct hwt_counters *counters, struct group_set *set);
 
 /* Whether the target is all CPUs, and more of them could come online. And whether any has. */
 bool hotplug_may_add_cpus(struct hwt_counters *counters);

@@ -115,15 +115,15 @@ void cputime_sample(struct cputime *times, bool count)
 		advance(&times->total.system_ns, &latest->system_ns, now.system_ns, count);
 	}
 
-	times->doubt = (struct doubt){ HWT_STATUS_OK, NULL };
+	times->caveat = (struct caveat){ HWT_STATUS_OK, NULL };
 	if (failures)
-		times->doubt = (struct doubt){
+		times->caveat = (struct caveat){
 			failures < times->latest.count ? HWT_STATUS_PARTIAL : HWT_STATUS_GONE,
 			"a task ended, and its times went with it; count task-clock instead"
 		};
 	else if (!is_exact)
-		times->doubt = (struct doubt){ HWT_STATUS_ESTIMATED,
-					       "procfs gives this time in whole clock ticks" };
+		times->caveat = (struct caveat){ HWT_STATUS_ESTIMATED,
+						 "procfs gives this time in whole clock ticks" };
 }
 
 int cputime_open(struct cputime *times, const struct target *target, const char *procfs)

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "count/target.h"
-#include "model/account.h"
+#include "frame/counter_total.h"
 
 struct cpu_time {
 	uint64_t user_ns;
@@ -16,7 +16,7 @@ struct cputime {
 	const char *procfs;
 	VEC(struct cpu_time) latest; /* for each named task, or one for any other target */
 	struct cpu_time total; /* over the time in which counting was on */
-	struct doubt doubt; /* about the last sample */
+	struct caveat caveat; /* about the last sample */
 	struct text scratch;
 };
 

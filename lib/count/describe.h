@@ -3,7 +3,7 @@
 #pragma once
 
 #include "count/plan.h"
-#include "model/account.h"
+#include "frame/counter_total.h"
 
-int describe_series(struct hwt_events *events, const struct plan *plan,
-		    const struct plan_counter *counter, struct series *series);
+int describe_counter(struct hwt_events *events, const struct plan *plan,
+		     const struct plan_counter *counter, struct counter_info *info);

@@ -33,35 +33,36 @@ void follower_init(struct follower *follower, const struct opener *opener)
 	*follower = (struct follower){ .opener = opener, .tasks = IDMAP_OF(struct task) };
 }
 
-int follower_add(struct follower *follower, struct thread_id root, struct sheet *sheet)
+int follower_add(struct follower *follower, struct thread_id root, struct place_totals *totals)
 {
-	return vec_push(&follower->lineages, (struct lineage){ .root = root, .sheet = sheet });
+	return vec_push(&follower->lineages, (struct lineage){ .root = root, .totals = totals });
 }
 
 static const struct request *request_of(const struct follower *follower,
-					const struct account *account)
+					const struct counter_total *total)
 {
-	return &follower->opener->requests[opener_counter_of(follower->opener, account->series)];
+	return &follower->opener->requests[opener_counter_of(follower->opener, total->info)];
 }
 
-static void doubt_lineage(const struct lineage *lineage, enum hwt_status status, const char *reason)
+static void qualify_lineage(const struct lineage *lineage, enum hwt_status status,
+			    const char *reason)
 {
-	for (size_t i = 0; i < lineage->sheet->count; i++)
-		account_doubt(&lineage->sheet->accounts[i], status, reason);
+	for (size_t i = 0; i < lineage->totals->count; i++)
+		counter_total_add_caveat(&lineage->totals->counters[i], status, reason);
 }
 
-static void doubt_switches(const struct follower *follower, const struct lineage *lineage,
-			   enum hwt_status status, const char *reason)
+static void qualify_switches(const struct follower *follower, const struct lineage *lineage,
+			     enum hwt_status status, const char *reason)
 {
-	for (size_t i = 0; i < lineage->sheet->count; i++) {
-		struct account *account = &lineage->sheet->accounts[i];
+	for (size_t i = 0; i < lineage->totals->count; i++) {
+		struct counter_total *total = &lineage->totals->counters[i];
 
-		if (!request_of(follower, account)->needs_records)
+		if (!request_of(follower, total)->needs_records)
 			continue;
 		if (status_has_value(status))
-			account_lapse(account, status, reason);
+			counter_total_add_past_caveat(total, status, reason);
 		else
-			account_doubt(account, status, reason);
+			counter_total_add_caveat(total, status, reason);
 	}
 }
 
@@ -85,11 +86,11 @@ static void note_loss(struct follower *follower)
 
 	follower->sees_every_exec = false;
 	vec_for_each(lineage, &follower->lineages) {
-		doubt_switches(follower, lineage, HWT_STATUS_PARTIAL,
-			       "switches came faster than their records could be read; "
-			       "root needs no records");
+		qualify_switches(follower, lineage, HWT_STATUS_PARTIAL,
+				 "switches came faster than their records could be read; "
+				 "root needs no records");
 		if (may_hide_exec)
-			doubt_lineage(
+			qualify_lineage(
 				lineage, HWT_STATUS_PARTIAL,
 				"records were lost, so the exec of a setuid or unreadable program, "
 				"which drops the counters, may have gone unseen; leave a CPU free "
@@ -144,7 +145,7 @@ static void note_exit(struct follower *follower, const struct task *task)
 {
 	/* Every program maps its code. The kernel drops a task's events just before that. */
 	if (task->is_in_exec)
-		doubt_lineage(
+		qualify_lineage(
 			&follower->lineages.items[task->lineage], HWT_STATUS_NOT_COUNTED,
 			"the kernel dropped the counters at the exec of a setuid, privileged or "
 			"unreadable program; count its CPUs with -a, or attach with -p as root");
@@ -169,7 +170,7 @@ static void visit(void *context, const struct record *record)
 	if (record->kind == RECORD_FORK) {
 		follower->has_nested_forks |=
 			task && task->tid != follower->lineages.items[task->lineage].root.tid;
-		if (follower->feed.options.inherit && follower->feed.options.cpus)
+		if (follower->reader.options.inherit && follower->reader.options.cpus)
 			add_task(follower, id, task ? task->lineage : 0);
 		return;
 	}
@@ -199,18 +200,18 @@ static void visit(void *context, const struct record *record)
 
 void follower_catch_up(struct follower *follower)
 {
-	feed_drain(&follower->feed, visit, follower);
+	record_reader_drain(&follower->reader, visit, follower);
 	if (!follower->counts_switches)
 		return;
 
 	vec_for_each(lineage, &follower->lineages) {
-		for (size_t i = 0; i < lineage->sheet->count; i++) {
-			struct account *account = &lineage->sheet->accounts[i];
-			const struct request *request = request_of(follower, account);
+		for (size_t i = 0; i < lineage->totals->count; i++) {
+			struct counter_total *total = &lineage->totals->counters[i];
+			const struct request *request = request_of(follower, total);
 
 			if (!request->needs_records)
 				continue;
-			account->total.raw =
+			total->count.raw =
 				request->instance->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS
 					? lineage->migrations
 					: lineage->switches;
@@ -224,7 +225,7 @@ static bool claim_switch_series(const struct opener *opener)
 
 	for (size_t i = 0; i < opener->plan->counters.count; i++) {
 		if (opener->requests[i].needs_records) {
-			opener->requests[i].series->source = "switch-records";
+			opener->requests[i].info->source = "switch-records";
 			any = true;
 		}
 	}
@@ -255,7 +256,7 @@ static const char *explain_unwatched(int err)
 static int follow(struct follower *follower, const struct target *target, size_t at)
 {
 	const struct lineage *lineage = &follower->lineages.items[at];
-	int err = feed_follow(&follower->feed, lineage->root.tid);
+	int err = record_reader_follow(&follower->reader, lineage->root.tid);
 	struct task *task;
 	struct task_info info;
 
@@ -265,8 +266,9 @@ static int follow(struct follower *follower, const struct target *target, size_t
 		log_line(follower->opener->log, "no records of thread %d: %s", lineage->root.tid,
 			 error_text(-err));
 		follower->sees_every_exec = follower->follows_all = false;
-		doubt_switches(follower, lineage, HWT_STATUS_NOT_COUNTED, explain_unfollowed(err));
-		doubt_lineage(lineage, HWT_STATUS_PARTIAL, explain_unwatched(err));
+		qualify_switches(follower, lineage, HWT_STATUS_NOT_COUNTED,
+				 explain_unfollowed(err));
+		qualify_lineage(lineage, HWT_STATUS_PARTIAL, explain_unwatched(err));
 	}
 	if (err)
 		return 0;
@@ -289,7 +291,7 @@ static bool can_afford_all_cpus(const struct follower *follower, const struct cp
 
 int follower_open(struct follower *follower, const struct target *target, int epoll_fd)
 {
-	struct feed_options options = {
+	struct record_reader_options options = {
 		.switches = claim_switch_series(follower->opener),
 		.inherit = target->inherit,
 		.enable_on_exec = target->kind == TARGET_WORKLOAD,
@@ -317,7 +319,7 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 	options.ring_size = options.switches ? SWITCH_RING_SIZE : EXEC_RING_SIZE;
 	if (options.ring_size < ring_page_size())
 		options.ring_size = ring_page_size();
-	feed_init(&follower->feed, &options);
+	record_reader_init(&follower->reader, &options);
 	follower->sees_every_exec = options.cpus || !target->inherit;
 	follower->follows_all = options.cpus && target->inherit;
 	log_line(follower->opener->log, "reading records of %s",
@@ -330,8 +332,8 @@ int follower_open(struct follower *follower, const struct target *target, int ep
 		if (options.cpus || lineage->root.pid == lineage->root.tid)
 			err = follow(follower, target, i);
 		if (!options.cpus)
-			doubt_switches(follower, lineage, HWT_STATUS_NOT_COUNTED,
-				       "counting this as an ordinary user needs /sys; mount it");
+			qualify_switches(follower, lineage, HWT_STATUS_NOT_COUNTED,
+					 "counting this as an ordinary user needs /sys; mount it");
 	}
 	return err;
 }
@@ -347,26 +349,26 @@ bool follower_may_have_descendants(const struct follower *follower)
 }
 
 bool follower_next_task(const struct follower *follower, size_t *cursor, pid_t *tid,
-			struct sheet **sheet)
+			struct place_totals **totals)
 {
 	const struct task *task = idmap_next(&follower->tasks, cursor);
 
 	if (task) {
 		*tid = task->tid;
-		*sheet = follower->lineages.items[task->lineage].sheet;
+		*totals = follower->lineages.items[task->lineage].totals;
 	}
 	return task;
 }
 
 /* A task's counters are enabled for as long as it runs, so they have seen its CPU time. */
-static uint64_t counted_cpu_time(const struct sheet *sheet)
+static uint64_t counted_cpu_time(const struct place_totals *totals)
 {
 	uint64_t longest = 0;
 
-	for (size_t i = 0; i < sheet->count; i++) {
-		const struct account *account = &sheet->accounts[i];
-		const uint64_t seen_ns = account->series->unreached ? account->coverage.whole_ns
-								    : account->total.enabled_ns;
+	for (size_t i = 0; i < totals->count; i++) {
+		const struct counter_total *total = &totals->counters[i];
+		const uint64_t seen_ns =
+			total->info->unreached ? total->coverage.whole_ns : total->count.enabled_ns;
 
 		if (seen_ns > longest)
 			longest = seen_ns;
@@ -387,16 +389,16 @@ const char *follower_audit(struct follower *follower, const struct hwt_workload 
 		return "the command left processes running; their later work is not counted";
 
 	if (!follower->sees_every_exec && saw_whole_run &&
-	    charged > 2 * counted_cpu_time(lineage->sheet) + AUDIT_SLACK_MS * NS_PER_MS)
-		doubt_lineage(lineage, HWT_STATUS_NOT_COUNTED,
-			      "most of the command ran without its counters, as after the "
-			      "exec of a setuid program; count its CPUs with -a");
+	    charged > 2 * counted_cpu_time(lineage->totals) + AUDIT_SLACK_MS * NS_PER_MS)
+		qualify_lineage(lineage, HWT_STATUS_NOT_COUNTED,
+				"most of the command ran without its counters, as after the "
+				"exec of a setuid program; count its CPUs with -a");
 	return NULL;
 }
 
 void follower_release(struct follower *follower)
 {
-	feed_release(&follower->feed);
+	record_reader_release(&follower->reader);
 	idmap_free(&follower->tasks);
 	vec_free(&follower->lineages);
 	if (follower->host.sysfs)

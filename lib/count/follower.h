@@ -6,14 +6,14 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "count/feed.h"
 #include "count/opener.h"
 #include "count/target.h"
+#include "task/record_reader.h"
 
 /* A thread that has counters of its own, together with the tasks that inherited them. */
 struct lineage {
 	struct thread_id root;
-	struct sheet *sheet;
+	struct place_totals *totals;
 	uint64_t switches;
 	uint64_t migrations;
 };
@@ -21,7 +21,7 @@ struct lineage {
 struct follower {
 	const struct opener *opener;
 	struct machine host; /* rings belong to the real CPUs, whatever --sysfs shows */
-	struct feed feed;
+	struct record_reader reader;
 	VEC(struct lineage) lineages;
 	struct idmap tasks; /* of those that are alive */
 	bool must_know_tasks; /* set before the open, by one who will ask for them */
@@ -37,7 +37,7 @@ struct follower {
 void follower_init(struct follower *follower, const struct opener *opener);
 
 /* Tells of a thread whose counters are open. */
-int follower_add(struct follower *follower, struct thread_id root, struct sheet *sheet);
+int follower_add(struct follower *follower, struct thread_id root, struct place_totals *totals);
 
 /* Starts to follow the threads. What cannot be followed gets the reason in its accounts. */
 int follower_open(struct follower *follower, const struct target *target, int epoll_fd);
@@ -53,7 +53,7 @@ bool follower_may_have_descendants(const struct follower *follower);
 
 /* Gets the next living task, and the sheet that it counts for. *@cursor starts at 0. */
 bool follower_next_task(const struct follower *follower, size_t *cursor, pid_t *tid,
-			struct sheet **sheet);
+			struct place_totals **totals);
 
 /* For a workload that has ended. Returns a remark about the whole span, or NULL. */
 const char *follower_audit(struct follower *follower, const struct hwt_workload *workload,

@@ -13,65 +13,65 @@ enum {
 	LEAST_MOVE_MS = 1,
 };
 
-static void note_gap(const struct site *site, const char *reason)
+static void note_gap(const struct group_set *set, const char *reason)
 {
-	for (size_t i = 0; i < site->sheet->count; i++)
-		account_gap(&site->sheet->accounts[i], reason);
+	for (size_t i = 0; i < set->totals->count; i++)
+		counter_total_note_gap(&set->totals->counters[i], reason);
 }
 
 /* Whether an uncore site's CPU has left the cpumask of its PMU. */
-static bool has_moved(struct hwt_counters *counters, const struct site *site)
+static bool has_moved(struct hwt_counters *counters, const struct group_set *set)
 {
 	const struct opener *opener = &counters->opener;
-	const struct account *first = site->members.count ? site->members.items->account : NULL;
+	const struct counter_total *first = set->members.count ? set->members.items->total : NULL;
 	const struct pmu *pmu =
-		first ? opener->requests[opener_counter_of(opener, first->series)].instance->pmu
+		first ? opener->requests[opener_counter_of(opener, first->info)].instance->pmu
 		      : NULL;
 	char list[ONLINE_LIST_SIZE];
 
 	counters->online.cpus.count = 0;
-	return pmu && cpuset_has(&pmu->cpus, site->cpu) &&
+	return pmu && cpuset_has(&pmu->cpus, set->cpu) &&
 	       !file_read(list, sizeof(list), "%s/cpumask", pmu->folder) &&
-	       !cpuset_parse(&counters->online, list) && !cpuset_has(&counters->online, site->cpu);
+	       !cpuset_parse(&counters->online, list) && !cpuset_has(&counters->online, set->cpu);
 }
 
-static bool has_stalled(struct hwt_counters *counters, struct site *site, uint64_t elapsed_ns)
+static bool has_stalled(struct hwt_counters *counters, struct group_set *set, uint64_t elapsed_ns)
 {
-	const uint64_t clock_ns = site->clock_ns;
+	const uint64_t clock_ns = set->clock_ns;
 	const int64_t lag_ns = (int64_t)(elapsed_ns - clock_ns);
-	const int64_t lost_ns = lag_ns - site->lag_ns;
+	const int64_t lost_ns = lag_ns - set->lag_ns;
 
-	if (site->was_broken_up)
+	if (set->was_broken_up)
 		return true;
-	if (!site->has_clock || !counters->watch.is_running)
+	if (!set->has_clock || !counters->watch.is_running)
 		return false;
 	if (lost_ns < SUSPICIOUS_LAG_NS) {
-		if (lag_ns < site->lag_ns)
-			site->lag_ns = lag_ns;
+		if (lag_ns < set->lag_ns)
+			set->lag_ns = lag_ns;
 		return false;
 	}
-	site->lag_ns = lag_ns;
-	site_read(site, counters->buffer);
-	if (site->has_clock && site->clock_ns == clock_ns)
+	set->lag_ns = lag_ns;
+	group_set_read(set, counters->buffer);
+	if (set->has_clock && set->clock_ns == clock_ns)
 		return true;
-	if (site->is_uncore && lost_ns > LEAST_MOVE_MS * (int64_t)NS_PER_MS &&
-	    has_moved(counters, site))
-		note_gap(site, "the CPU that read this counter went offline, and nothing was "
-			       "counted while the kernel moved it to another");
+	if (set->is_uncore && lost_ns > LEAST_MOVE_MS * (int64_t)NS_PER_MS &&
+	    has_moved(counters, set))
+		note_gap(set, "the CPU that read this counter went offline, and nothing was "
+			      "counted while the kernel moved it to another");
 	return false;
 }
 
-void hotplug_note_start(const struct hwt_counters *counters, struct site *site)
+void hotplug_note_start(const struct hwt_counters *counters, struct group_set *set)
 {
-	if (site->cpu >= 0)
-		site->lag_ns = (int64_t)(stopwatch_elapsed(&counters->watch, perf_now_ns()) -
-					 (site->has_clock ? site->clock_ns : 0));
+	if (set->cpu >= 0)
+		set->lag_ns = (int64_t)(stopwatch_elapsed(&counters->watch, perf_now_ns()) -
+					(set->has_clock ? set->clock_ns : 0));
 }
 
-static bool is_back(struct hwt_counters *counters, const struct site *site)
+static bool is_back(struct hwt_counters *counters, const struct group_set *set)
 {
 	const struct plan *plan = &counters->plan;
-	const struct placement placement = { .tid = -1, .cpu = site->cpu, .leader_fd = -1 };
+	const struct placement placement = { .tid = -1, .cpu = set->cpu, .leader_fd = -1 };
 	int fd = opener_open(&counters->opener,
 			     plan_member(plan, &plan->groups.items[plan->clock_group], 0),
 			     &placement);
@@ -81,38 +81,38 @@ static bool is_back(struct hwt_counters *counters, const struct site *site)
 	return fd >= 0;
 }
 
-static void reopen(struct hwt_counters *counters, struct site *site)
+static void reopen(struct hwt_counters *counters, struct group_set *set)
 {
-	if (site_open(site, &counters->opener, &counters->standing, counters->buffer)) {
-		site_close(site);
+	if (group_set_open(set, &counters->opener, &counters->standing, counters->buffer)) {
+		group_set_close(set);
 		return;
 	}
-	log_line(&counters->log, "CPU %d is back", site->cpu);
-	site->is_offline = false;
-	site_enable(site, counters->watch.is_running);
-	hotplug_note_start(counters, site);
-	rotation_mend(&counters->rotation, site);
+	log_line(&counters->log, "CPU %d is back", set->cpu);
+	set->is_offline = false;
+	group_set_enable(set, counters->watch.is_running);
+	hotplug_note_start(counters, set);
+	rotation_mend(&counters->rotation, set);
 }
 
 void hotplug_check(struct hwt_counters *counters, uint64_t now_ns)
 {
 	const uint64_t elapsed_ns = stopwatch_elapsed(&counters->watch, now_ns);
 
-	vec_for_each(site, &counters->sites) {
-		if (site->cpu < 0)
+	vec_for_each(set, &counters->sets) {
+		if (set->cpu < 0)
 			continue;
-		if (!site->is_offline && has_stalled(counters, site, elapsed_ns)) {
-			log_line(&counters->log, "CPU %d has been offline", site->cpu);
-			site->is_offline = true;
-			site_close(site);
-			rotation_mend(&counters->rotation, site);
+		if (!set->is_offline && has_stalled(counters, set, elapsed_ns)) {
+			log_line(&counters->log, "CPU %d has been offline", set->cpu);
+			set->is_offline = true;
+			group_set_close(set);
+			rotation_mend(&counters->rotation, set);
 		}
-		if (!site->is_offline)
+		if (!set->is_offline)
 			continue;
-		note_gap(site, "a CPU was offline in this span, and is counted again from the "
-			       "first reading after its return");
-		if (is_back(counters, site))
-			reopen(counters, site);
+		note_gap(set, "a CPU was offline in this span, and is counted again from the "
+			      "first reading after its return");
+		if (is_back(counters, set))
+			reopen(counters, set);
 	}
 }
 

@@ -6,10 +6,10 @@
  */
 #pragma once
 
-#include "count/site.h"
+#include "count/group_set.h"
 
 /* The most descriptors that the clocks of one site take. */
 size_t kind_clocks_descriptors(const struct plan *plan);
 
 /* Appends the clocks to the groups of a thread's site, disabled. A failure may leave some. */
-int kind_clocks_open(struct site *site, const struct plan *plan);
+int kind_clocks_open(struct group_set *set, const struct plan *plan);

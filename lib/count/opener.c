@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "count/describe.h"
-#include "kernel/record.h"
+#include "kernel/ring.h"
 #include "machine/cgroup.h"
 #include "machine/permissions.h"
 #include "machine/refusal.h"
@@ -88,23 +88,23 @@ static void settle(struct request *request, struct concessions concessions)
 	request->needs_records = concessions.kernel_mode && is_scheduling(request->instance);
 	if (!knows_no_level(request->instance)) {
 		if (attr.exclude_user != attr.exclude_kernel)
-			request->series->level = attr.exclude_kernel ? "user" : "kernel";
+			request->info->level = attr.exclude_kernel ? "user" : "kernel";
 	} else if (levels && !(levels & LEVEL_USER && levels & LEVEL_KERNEL)) {
-		request->series->doubt.reason =
+		request->info->caveat.reason =
 			"this event knows no privilege level, so all of it is counted";
 	}
 }
 
 int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
-		struct series *series, const struct log *log)
+		struct counter_info *info, const struct log *log)
 {
 	int err = 0;
 
 	*opener = (struct opener){ .machine = &events->machine, .plan = plan, .log = log };
 	opener->requests = calloc(plan->counters.count + 1, sizeof(*opener->requests));
-	opener->helper_series =
-		calloc(plan->counters.count - plan->asked_count, sizeof(*opener->helper_series));
-	if (!opener->requests || !opener->helper_series)
+	opener->helper_infos =
+		calloc(plan->counters.count - plan->asked_count, sizeof(*opener->helper_infos));
+	if (!opener->requests || !opener->helper_infos)
 		return error_no_memory();
 
 	for (size_t i = 0; !err && i < plan->counters.count; i++) {
@@ -114,10 +114,10 @@ int opener_init(struct opener *opener, struct hwt_events *events, const struct p
 		request->event = counter->spec;
 		request->instance = counter->instance;
 		if (i < plan->asked_count) {
-			request->series = &series[i];
-			err = describe_series(events, plan, counter, request->series);
+			request->info = &info[i];
+			err = describe_counter(events, plan, counter, request->info);
 		} else {
-			request->series = &opener->helper_series[i - plan->asked_count];
+			request->info = &opener->helper_infos[i - plan->asked_count];
 		}
 		if (!err)
 			err = open_cgroup(opener, request);
@@ -130,7 +130,7 @@ static int open_as(const struct request *request, struct concessions concessions
 {
 	union perf_attr attr = make_attr(request, concessions);
 	const bool leads = placement->leader_fd < 0;
-	const bool in_cgroup = request->cgroup_fd >= 0 && !placement->is_trial;
+	const bool in_cgroup = request->cgroup_fd >= 0 && !placement->is_fit_test;
 
 	/* Toggling the members too loses counts where they belong to different software PMUs. */
 	attr.attr.disabled = leads;
@@ -143,7 +143,7 @@ static int open_as(const struct request *request, struct concessions concessions
 		record_prepare_attr(&attr.attr);
 	if (leads && placement->reads_group)
 		attr.attr.read_format |= PERF_FORMAT_GROUP;
-	attr.attr.pinned |= placement->is_trial;
+	attr.attr.pinned |= placement->is_fit_test;
 	if (!leads)
 		attr.attr.pinned = attr.attr.exclusive = 0;
 	return perf_open(&attr, in_cgroup ? request->cgroup_fd : placement->tid, placement->cpu,
@@ -263,7 +263,7 @@ int opener_open(struct opener *opener, size_t counter, const struct placement *p
 		settle(request, concessions);
 		opener->has_news = true;
 	}
-	if (opener->log->write && !placement->is_trial)
+	if (opener->log->write && !placement->is_fit_test)
 		log_open(opener, request, placement, fd);
 	return fd;
 }
@@ -297,8 +297,8 @@ static bool is_cgroup_countable(const struct request *request, const struct plac
 	return fd != -ENOENT;
 }
 
-struct doubt opener_explain(struct opener *opener, size_t counter,
-			    const struct placement *placement, int err)
+struct caveat opener_explain(struct opener *opener, size_t counter,
+			     const struct placement *placement, int err)
 {
 	const struct request *request = &opener->requests[counter];
 	union perf_attr attr = refused_attr(request, err);
@@ -313,9 +313,9 @@ struct doubt opener_explain(struct opener *opener, size_t counter,
 	struct refusal refusal;
 
 	if (request->instance->absence)
-		return (struct doubt){ HWT_STATUS_UNSUPPORTED, request->instance->absence };
+		return (struct caveat){ HWT_STATUS_UNSUPPORTED, request->instance->absence };
 	if (err == -ENOENT && request->cgroup_fd >= 0 && !is_cgroup_countable(request, placement))
-		return (struct doubt){
+		return (struct caveat){
 			HWT_STATUS_GONE,
 			"the cgroup was removed, or has no perf_event controller; "
 			"if it exists, write +pids to the root's cgroup.subtree_control"
@@ -326,7 +326,7 @@ struct doubt opener_explain(struct opener *opener, size_t counter,
 	     !permissions_allow(permissions_of(opener->machine), ACCESS_KERNEL_MODE)))
 		attr.attr.exclude_kernel = 1;
 	refusal = refusal_diagnose(opener->machine, &open);
-	return (struct doubt){ refusal.status, refusal.reason };
+	return (struct caveat){ refusal.status, refusal.reason };
 }
 
 void opener_release(struct opener *opener)
@@ -335,5 +335,5 @@ void opener_release(struct opener *opener)
 		close(*fd);
 	vec_free(&opener->cgroup_fds);
 	free(opener->requests);
-	free(opener->helper_series);
+	free(opener->helper_infos);
 }

@@ -4,7 +4,7 @@
 
 #include "count/log.h"
 #include "count/plan.h"
-#include "model/account.h"
+#include "frame/counter_total.h"
 
 /* The wishes that were given up for the kernel to open a counter. */
 struct concessions {
@@ -18,7 +18,7 @@ struct concessions {
 struct request {
 	const struct event *event;
 	const struct event_instance *instance;
-	struct series *series;
+	struct counter_info *info;
 	int cgroup_fd;
 	struct concessions concessions;
 	bool is_settled; /* it has opened once, and must mean the same wherever it opens next */
@@ -30,7 +30,7 @@ struct opener {
 	const struct plan *plan;
 	const struct log *log;
 	struct request *requests; /* one for each counter of the plan */
-	struct series *helper_series; /* in no ledger */
+	struct counter_info *helper_infos; /* in no ledger */
 	int_vec cgroup_fds;
 	bool has_news; /* a series has been given a label or a source since this was cleared */
 	bool kernel_is_denied; /* learnt from an earlier counter, to save a call on each later one
@@ -49,30 +49,30 @@ struct placement {
 	bool has_records_clock; /* as its leader has, which is none of the plan's */
 	uint32_t exit_watermark; /* unless 0, exits are recorded, and this many bytes wake a reader
 				  */
-	bool is_trial; /* the group is pinned, and counts for no cgroup */
+	bool is_fit_test; /* the group is pinned, and counts for no cgroup */
 };
 
-/* Also describes each counter of @plan that was asked for in @series. */
+/* Also describes each counter of @plan that was asked for in @info. */
 int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
-		struct series *series, const struct log *log);
+		struct counter_info *infos, const struct log *log);
 
-static inline struct series *opener_series_at(const struct opener *opener,
-					      const struct plan_group *group, size_t position)
+static inline struct counter_info *opener_info_at(const struct opener *opener,
+						  const struct plan_group *group, size_t position)
 {
-	return opener->requests[plan_member(opener->plan, group, position)].series;
+	return opener->requests[plan_member(opener->plan, group, position)].info;
 }
 
-/* The position in the plan of the counter that @series describes. */
-static inline size_t opener_counter_of(const struct opener *opener, const struct series *series)
+/* The position in the plan of the counter that @info describes. */
+static inline size_t opener_counter_of(const struct opener *opener, const struct counter_info *info)
 {
-	return (size_t)(series - opener->requests->series);
+	return (size_t)(info - opener->requests->info);
 }
 
 /* Returns a descriptor, or the negative errno that tells most. It sets no message. */
 int opener_open(struct opener *opener, size_t counter, const struct placement *placement);
 
 /* Why opener_open() failed with @err, and the remedy. */
-struct doubt opener_explain(struct opener *opener, size_t counter,
-			    const struct placement *placement, int err);
+struct caveat opener_explain(struct opener *opener, size_t counter,
+			     const struct placement *placement, int err);
 
 void opener_release(struct opener *opener);

@@ -24,15 +24,16 @@ enum {
 
 struct place {
 	const struct plan *plan;
-	const struct site *site;
+	const struct group_set *set;
 };
 
-static bool is_counted_at(const void *context, size_t series)
+static bool is_counted_at(const void *context, size_t info)
 {
 	const struct place *place = context;
-	const size_t group = place->plan->counters.items[series].group;
+	const size_t group = place->plan->counters.items[info].group;
 
-	return group != PLAN_NO_GROUP && site_takes(place->site, &place->plan->groups.items[group]);
+	return group != PLAN_NO_GROUP &&
+	       group_set_takes(place->set, &place->plan->groups.items[group]);
 }
 
 static size_t descriptors_needed(const struct hwt_counters *counters)
@@ -56,8 +57,8 @@ static size_t other_descriptors(const struct hwt_counters *counters, size_t limi
 {
 	size_t used = limit - process_free_descriptors(SIZE_MAX);
 
-	vec_for_each(site, &counters->sites)
-		used -= site->members.count < used ? site->members.count : used;
+	vec_for_each(set, &counters->sets)
+		used -= set->members.count < used ? set->members.count : used;
 	return used + SPARE_DESCRIPTORS;
 }
 
@@ -83,27 +84,27 @@ int counters_explain_shortage(const struct hwt_counters *counters, int err)
 }
 
 /* Fails with -ESRCH, and leaves nothing behind, if the thread has gone. */
-static int add_site(struct hwt_counters *counters, struct site site, const struct labels *labels)
+static int add_set(struct hwt_counters *counters, struct group_set set, const struct labels *labels)
 {
-	const struct place place = { &counters->plan, &site };
+	const struct place place = { &counters->plan, &set };
 	int err;
 
-	site.sheet = ledger_add_sheet(&counters->ledger, labels, is_counted_at, &place);
-	if (!site.sheet)
+	set.totals = aggregator_add_place(&counters->aggregator, labels, is_counted_at, &place);
+	if (!set.totals)
 		return -ENOMEM;
-	err = site_open(&site, &counters->opener, &counters->standing, counters->buffer);
+	err = group_set_open(&set, &counters->opener, &counters->standing, counters->buffer);
 	if (!err)
-		err = vec_push(&counters->sites, site);
+		err = vec_push(&counters->sets, set);
 	if (!err)
 		return 0;
-	site_close(&site);
-	ledger_remove_sheet(&counters->ledger, site.sheet);
+	group_set_close(&set);
+	aggregator_remove_place(&counters->aggregator, set.totals);
 	return counters_explain_shortage(counters, err);
 }
 
 static int place_on_thread(struct hwt_counters *counters, struct thread_id id)
 {
-	const struct site site = {
+	const struct group_set set = {
 		.tid = id.tid,
 		.cpu = -1,
 		.inherit = counters->target.inherit,
@@ -114,15 +115,15 @@ static int place_on_thread(struct hwt_counters *counters, struct thread_id id)
 
 	labels_set_number(&labels, HWT_LABEL_PID, id.pid);
 	labels_set_number(&labels, HWT_LABEL_TID, id.tid);
-	return add_site(counters, site, &labels);
+	return add_set(counters, set, &labels);
 }
 
-static bool has_site(const struct hwt_counters *counters, const struct named_task *task)
+static bool has_set(const struct hwt_counters *counters, const struct named_task *task)
 {
-	vec_for_each(site, &counters->sites) {
+	vec_for_each(set, &counters->sets) {
 		if (task->thread_alone
-			    ? site->tid == task->id.tid
-			    : site->sheet->labels.values[HWT_LABEL_PID].number == task->id.pid)
+			    ? set->tid == task->id.tid
+			    : set->totals->labels.values[HWT_LABEL_PID].number == task->id.pid)
 			return true;
 	}
 	return false;
@@ -160,22 +161,23 @@ static int place_on_threads(struct hwt_counters *counters)
 			return err;
 	}
 	vec_for_each(task, &target->named) {
-		if (!has_site(counters, task))
+		if (!has_set(counters, task))
 			return target_missing(task);
 	}
 	return 0;
 }
 
-static bool may_be_in_clone(struct hwt_counters *counters, struct site *site, uint64_t waited_ms)
+static bool may_be_in_clone(struct hwt_counters *counters, struct group_set *set,
+			    uint64_t waited_ms)
 {
 	struct task_info info;
 
-	if (site->tid == gettid() ||
-	    thread_info(counters->events->machine.procfs, site->tid, &info) || info.is_sleeping ||
+	if (set->tid == gettid() ||
+	    thread_info(counters->events->machine.procfs, set->tid, &info) || info.is_sleeping ||
 	    info.has_ended)
 		return false;
 	return (info.is_runnable || waited_ms < BLOCKED_WAIT_MS) &&
-	       site_read_paused_ns(site, counters->buffer) < LONGEST_CLONE_CPU_NS;
+	       group_set_read_paused_ns(set, counters->buffer) < LONGEST_CLONE_CPU_NS;
 }
 
 /*
@@ -187,8 +189,8 @@ static bool await_clones(struct hwt_counters *counters)
 	const uint64_t start_ns = perf_now_ns();
 	uint64_t waited_ms = 0;
 
-	vec_for_each(site, &counters->sites) {
-		while (may_be_in_clone(counters, site, waited_ms)) {
+	vec_for_each(set, &counters->sets) {
+		while (may_be_in_clone(counters, set, waited_ms)) {
 			if (waited_ms > RUNNABLE_WAIT_MS)
 				return false;
 			nanosleep(&(struct timespec){ .tv_nsec = CLONE_POLL_NS }, NULL);
@@ -211,7 +213,7 @@ static int place_on_settled_threads(struct hwt_counters *counters)
 		int result = place_on_threads(counters);
 
 		if (result || !target_has_processes(target) || !target->inherit ||
-		    !counters->sites.count)
+		    !counters->sets.count)
 			return result;
 		result = target_relist(target, machine);
 		if (!result) {
@@ -224,15 +226,15 @@ static int place_on_settled_threads(struct hwt_counters *counters)
 			return result;
 		if (try == ATTACH_TRIES)
 			break;
-		vec_for_each(site, &counters->sites) {
-			site_close(site);
-			ledger_remove_sheet(&counters->ledger, site->sheet);
+		vec_for_each(set, &counters->sets) {
+			group_set_close(set);
+			aggregator_remove_place(&counters->aggregator, set->totals);
 		}
-		counters->sites.count = 0;
+		counters->sets.count = 0;
 	}
-	for (size_t i = 0; i < counters->sites.items[0].sheet->count; i++)
-		account_doubt(
-			&counters->sites.items[0].sheet->accounts[i], HWT_STATUS_PARTIAL,
+	for (size_t i = 0; i < counters->sets.items[0].totals->count; i++)
+		counter_total_add_caveat(
+			&counters->sets.items[0].totals->counters[i], HWT_STATUS_PARTIAL,
 			"threads were being created during the attach, and some may be missed; "
 			"as root, --per-process misses none");
 	return 0;
@@ -244,7 +246,7 @@ static bool needs_topology(const struct hwt_counters *counters)
 
 	vec_for_each(event, &counters->events->list)
 		per_core |= event->per_core;
-	return per_core || counters->ledger.frame.split & BY_TOPOLOGY;
+	return per_core || counters->aggregator.frame.split & BY_TOPOLOGY;
 }
 
 static int place_on_cpu(struct hwt_counters *counters, int cpu, bool is_uncore, bool with_topology)
@@ -263,8 +265,9 @@ static int place_on_cpu(struct hwt_counters *counters, int cpu, bool is_uncore, 
 		labels_set_number(&labels, HWT_LABEL_PACKAGE, place.package);
 		labels_set_number(&labels, HWT_LABEL_NODE, place.node);
 	}
-	return add_site(counters, (struct site){ .tid = -1, .cpu = cpu, .is_uncore = is_uncore },
-			&labels);
+	return add_set(counters,
+		       (struct group_set){ .tid = -1, .cpu = cpu, .is_uncore = is_uncore },
+		       &labels);
 }
 
 static int place_on_cpus(struct hwt_counters *counters, bool is_uncore)
@@ -286,7 +289,7 @@ static int place_on_cpus(struct hwt_counters *counters, bool is_uncore)
 	}
 	for (size_t i = 0; !err && i < cpus.cpus.count; i++)
 		err = place_on_cpu(counters, cpus.cpus.items[i], is_uncore, with_topology);
-	counters->has_cpu_sites |= cpus.cpus.count > 0;
+	counters->has_cpu_sets |= cpus.cpus.count > 0;
 	cpuset_free(&cpus);
 	return err;
 }
@@ -302,15 +305,15 @@ static bool is_counted_somewhere(const struct plan *plan, const struct plan_coun
 }
 
 /* Whether this is the first series of an event that no site counts. */
-static bool is_unplaced(const void *context, size_t series)
+static bool is_unplaced(const void *context, size_t info)
 {
 	const struct plan *plan = context;
 	const struct plan_counter *counters = plan->counters.items;
-	const size_t event = counters[series].event;
+	const size_t event = counters[info].event;
 
-	if (series && counters[series - 1].event == event)
+	if (info && counters[info - 1].event == event)
 		return false;
-	for (size_t i = series; i < plan->asked_count && counters[i].event == event; i++) {
+	for (size_t i = info; i < plan->asked_count && counters[i].event == event; i++) {
 		if (is_counted_somewhere(plan, &counters[i]))
 			return false;
 	}
@@ -319,25 +322,25 @@ static bool is_unplaced(const void *context, size_t series)
 
 static int place_the_rest(struct hwt_counters *counters)
 {
-	struct sheet *sheet = ledger_add_sheet(&counters->ledger, &(struct labels){ 0 },
-					       is_unplaced, &counters->plan);
+	struct place_totals *totals = aggregator_add_place(
+		&counters->aggregator, &(struct labels){ 0 }, is_unplaced, &counters->plan);
 
-	if (!sheet)
+	if (!totals)
 		return -ENOMEM;
-	counters->unplaced = sheet;
-	for (size_t i = 0; i < sheet->count; i++) {
-		struct account *account = &sheet->accounts[i];
-		const enum event_kind kind =
-			counters->events->list.items[account->series->index].kind;
+	counters->unplaced = totals;
+	for (size_t i = 0; i < totals->count; i++) {
+		struct counter_total *total = &totals->counters[i];
+		const enum event_kind kind = counters->events->list.items[total->info->index].kind;
 
 		if ((kind == EVENT_USER_TIME || kind == EVENT_SYSTEM_TIME) &&
 		    counters->target.kind == TARGET_PROGRAMS)
-			account_doubt(account, HWT_STATUS_NOT_COUNTED,
-				      "the times of a program's processes go with them when they "
-				      "exit; count task-clock instead");
+			counter_total_add_caveat(
+				total, HWT_STATUS_NOT_COUNTED,
+				"the times of a program's processes go with them when they "
+				"exit; count task-clock instead");
 		if (kind == EVENT_COUNTER)
-			account_doubt(
-				account, HWT_STATUS_NOT_COUNTED,
+			counter_total_add_caveat(
+				total, HWT_STATUS_NOT_COUNTED,
 				"none of the chosen CPUs has this event's PMU; choose others");
 	}
 	return 0;
@@ -359,19 +362,19 @@ int counters_place_again(struct hwt_counters *counters)
 {
 	const struct target *target = &counters->target;
 
-	vec_for_each(site, &counters->sites) {
-		const bool is_workload = site->cpu < 0 && target->kind == TARGET_WORKLOAD;
+	vec_for_each(set, &counters->sets) {
+		const bool is_workload = set->cpu < 0 && target->kind == TARGET_WORKLOAD;
 		int err;
 
 		if (is_workload) {
-			site->tid = target->workload->pid;
-			labels_set_number(&site->sheet->labels, HWT_LABEL_PID, site->tid);
-			labels_set_number(&site->sheet->labels, HWT_LABEL_TID, site->tid);
+			set->tid = target->workload->pid;
+			labels_set_number(&set->totals->labels, HWT_LABEL_PID, set->tid);
+			labels_set_number(&set->totals->labels, HWT_LABEL_TID, set->tid);
 		}
-		site->lag_ns = 0;
-		if (site->is_offline)
+		set->lag_ns = 0;
+		if (set->is_offline)
 			continue;
-		err = site_open(site, &counters->opener, &counters->standing, counters->buffer);
+		err = group_set_open(set, &counters->opener, &counters->standing, counters->buffer);
 		if (err == -ESRCH && is_workload)
 			return killed_early(target);
 		if (err && err != -ESRCH)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/derive.h"
+#include "frame/derive.h"
 
 enum {
 	/* The kernel walks a group for each member that it adds, so very long ones open slowly. */

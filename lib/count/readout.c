@@ -6,9 +6,10 @@
 #include "count/workload.h"
 #include "kernel/timer.h"
 
-static enum event_kind kind_of(const struct hwt_counters *counters, const struct account *account)
+static enum event_kind kind_of(const struct hwt_counters *counters,
+			       const struct counter_total *total)
 {
-	return counters->events->list.items[account->series->index].kind;
+	return counters->events->list.items[total->info->index].kind;
 }
 
 void counters_note_start(struct hwt_counters *counters)
@@ -26,22 +27,22 @@ uint64_t counters_now(struct hwt_counters *counters)
 	counters_note_start(counters);
 	if (counters->waits_for_start)
 		return counters->watch.origin_ns;
-	if (counters->target.kind == TARGET_WORKLOAD && !counters->has_cpu_sites &&
+	if (counters->target.kind == TARGET_WORKLOAD && !counters->has_cpu_sets &&
 	    (workload->has_ended || workload->spawner))
 		return workload->ended_ns;
 	return perf_now_ns();
 }
 
-void counters_read_sites(struct hwt_counters *counters, uint64_t now_ns)
+void counters_read_sets(struct hwt_counters *counters, uint64_t now_ns)
 {
-	site_read(&counters->reference, counters->buffer);
-	vec_for_each(site, &counters->sites) {
-		site_read(site, counters->buffer);
-		if (site->inherit && !counters->reference.is_paused)
-			site_check_start(site, &counters->reference);
+	group_set_read(&counters->reference, counters->buffer);
+	vec_for_each(set, &counters->sets) {
+		group_set_read(set, counters->buffer);
+		if (set->inherit && !counters->reference.is_paused)
+			group_set_check_start(set, &counters->reference);
 	}
 	rotation_read(&counters->rotation, now_ns);
-	if (counters->has_cpu_sites)
+	if (counters->has_cpu_sets)
 		hotplug_check(counters, now_ns);
 }
 
@@ -62,8 +63,8 @@ void counters_check_cgroups(struct hwt_counters *counters)
 			is_removed = faccessat(request->cgroup_fd, "cgroup.procs", F_OK, 0) &&
 				     errno == ENOENT;
 		checked_fd = request->cgroup_fd;
-		if (is_removed && status_has_value(request->series->doubt.status))
-			request->series->doubt = (struct doubt){
+		if (is_removed && status_has_value(request->info->caveat.status))
+			request->info->caveat = (struct caveat){
 				HWT_STATUS_PARTIAL,
 				"the cgroup was removed, and a new one of the same name is not "
 				"counted; count its parent, or start again"
@@ -71,24 +72,24 @@ void counters_check_cgroups(struct hwt_counters *counters)
 	}
 }
 
-static struct doubt read_cpu_time(const struct cputime *times, const struct account *account,
-				  enum event_kind kind, uint64_t *ns)
+static struct caveat read_cpu_time(const struct cputime *times, const struct counter_total *total,
+				   enum event_kind kind, uint64_t *ns)
 {
 	/* procfs has the times of the CPUs, whichever cgroup ran on them. */
-	if (account->series->cgroup)
-		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
-				       "a cgroup's time is not split into user and system time; "
-				       "count cpu-clock instead" };
+	if (total->info->cgroup)
+		return (struct caveat){ HWT_STATUS_NOT_COUNTED,
+					"a cgroup's time is not split into user and system time; "
+					"count cpu-clock instead" };
 	*ns = kind == EVENT_USER_TIME ? times->total.user_ns : times->total.system_ns;
-	return times->doubt;
+	return times->caveat;
 }
 
-static struct doubt read_peak_memory(const struct target *target, uint64_t *bytes)
+static struct caveat read_peak_memory(const struct target *target, uint64_t *bytes)
 {
 	if (target->workload && target->kind != TARGET_WORKLOAD)
-		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
-				       "the peak is known only of a command, and this one is not "
-				       "the target; count the command alone" };
+		return (struct caveat){ HWT_STATUS_NOT_COUNTED,
+					"the peak is known only of a command, and this one is not "
+					"the target; count the command alone" };
 	return workload_peak_memory(target->workload, bytes);
 }
 
@@ -101,17 +102,17 @@ static void read_tool_events(struct hwt_counters *counters, uint64_t now_ns)
 		cputime_sample(times, true);
 
 	for (size_t i = 0; i < counters->unplaced->count; i++) {
-		struct account *account = &counters->unplaced->accounts[i];
-		const enum event_kind kind = kind_of(counters, account);
-		struct count total = { elapsed, elapsed, elapsed };
+		struct counter_total *total = &counters->unplaced->counters[i];
+		const enum event_kind kind = kind_of(counters, total);
+		struct count latest = { elapsed, elapsed, elapsed };
 
 		if ((kind == EVENT_USER_TIME || kind == EVENT_SYSTEM_TIME) && times->target)
-			account->lasting = read_cpu_time(times, account, kind, &total.raw);
+			total->permanent_caveat = read_cpu_time(times, total, kind, &latest.raw);
 		else if (kind == EVENT_PEAK_MEMORY)
-			account->lasting = read_peak_memory(&counters->target, &total.raw);
+			total->permanent_caveat = read_peak_memory(&counters->target, &latest.raw);
 		else if (kind != EVENT_DURATION_TIME)
 			continue;
-		account_update(account, &total);
+		counter_total_update(total, &latest);
 	}
 }
 
@@ -128,44 +129,45 @@ void counters_describe_workload(struct hwt_counters *counters, struct hwt_frame 
 	frame->user.ns = workload_time_ns(workload->usage.ru_utime);
 	frame->system.ns = workload_time_ns(workload->usage.ru_stime);
 	if (counters->target.inherit && !counters->tracker.mechanism)
-		frame->remark =
-			follower_audit(&counters->follower, workload, !counters->was_stopped);
+		remarks_add(&frame->remarks, "processes_left",
+			    follower_audit(&counters->follower, workload, !counters->was_stopped));
 }
 
-static struct doubt doubt_span(struct hwt_counters *counters, struct hwt_frame *frame,
-			       struct doubt tracked)
+static struct caveat qualify_span(struct hwt_counters *counters, struct hwt_frame *frame,
+				  struct caveat tracked)
 {
 	static const char gained[] = "a CPU came online after counting began, and is left out; "
 				     "start again";
 
 	if (!frame->elapsed.ns && (counters->was_stopped || counters->waits_for_start))
-		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
-				       "counting was disabled for the whole of this span" };
+		return (struct caveat){ HWT_STATUS_NOT_COUNTED,
+					"counting was disabled for the whole of this span" };
 	if (tracked.reason)
 		return tracked;
 	if (counters->may_gain_cpus && !counters->has_gained_cpus)
 		counters->has_gained_cpus = hotplug_has_added_cpus(counters);
 	if (counters->has_gained_cpus && frame->split & HWT_BY(HWT_LABEL_CPU))
-		frame->remark = gained;
+		remarks_add(&frame->remarks, "cpu_added", gained);
 	else if (counters->has_gained_cpus)
-		return (struct doubt){ HWT_STATUS_PARTIAL, gained };
-	return (struct doubt){ HWT_STATUS_OK, NULL };
+		return (struct caveat){ HWT_STATUS_PARTIAL, gained };
+	return (struct caveat){ HWT_STATUS_OK, NULL };
 }
 
 static int read_frame(struct hwt_counters *counters, enum hwt_span span, const char *program,
 		      label_set split)
 {
-	struct hwt_frame *frame = &counters->ledger.frame;
+	struct hwt_frame *frame = &counters->aggregator.frame;
 	const uint64_t now_ns = counters_now(counters);
-	struct doubt tracked = { HWT_STATUS_OK, NULL };
+	struct caveat tracked = { HWT_STATUS_OK, NULL };
 	int err = 0;
 
 	if (frame->split != split)
-		counters->ledger.laid_out = false;
+		counters->aggregator.laid_out = false;
 	frame->split = split;
 	frame->unix_ns = timer_unix_ns();
-	frame->remark = counters->tracker.remark;
-	counters_read_sites(counters, now_ns);
+	frame->remarks.count = 0;
+	remarks_add(&frame->remarks, "processes_polled", counters->tracker.remark);
+	counters_read_sets(counters, now_ns);
 	if (counters->tracker.mechanism)
 		err = tracker_read(&counters->tracker, span, program, &tracked);
 	if (err)
@@ -176,11 +178,10 @@ static int read_frame(struct hwt_counters *counters, enum hwt_span span, const c
 
 	stopwatch_stamp(&counters->watch, now_ns, span, frame);
 	counters_describe_workload(counters, frame);
-	if (counters->runs_remark)
-		frame->remark = counters->runs_remark;
+	remarks_add(&frame->remarks, "several_runs", counters->runs_remark);
 	if (counters->opener.has_news)
-		counters->ledger.laid_out = counters->opener.has_news = false;
-	return ledger_read(&counters->ledger, doubt_span(counters, frame, tracked));
+		counters->aggregator.laid_out = counters->opener.has_news = false;
+	return aggregator_read(&counters->aggregator, qualify_span(counters, frame, tracked));
 }
 
 int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
@@ -192,11 +193,11 @@ int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
 		return -ECHILD;
 	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
 		return error_set(EINVAL, "%d is no hwt_span", (int)span);
-	steward_lock(&counters->steward);
+	service_thread_lock(&counters->service_thread);
 	err = read_frame(counters, span, NULL, counters->split);
-	steward_unlock(&counters->steward);
+	service_thread_unlock(&counters->service_thread);
 	if (!err)
-		*frame = &counters->ledger.frame;
+		*frame = &counters->aggregator.frame;
 	return err;
 }
 
@@ -228,14 +229,14 @@ int hwt_counters_query(struct hwt_counters *counters, const char *program, uint6
 
 	if (counters_check_fork(counters))
 		return -ECHILD;
-	steward_lock(&counters->steward);
+	service_thread_lock(&counters->service_thread);
 	err = check_query(counters, program, split);
 	if (!err)
 		err = read_frame(counters, HWT_SPAN_TOTAL, program,
 				 split & HWT_BY(HWT_LABEL_TID) ? split | HWT_BY(HWT_LABEL_PID)
 							       : split);
-	steward_unlock(&counters->steward);
+	service_thread_unlock(&counters->service_thread);
 	if (!err)
-		*frame = &counters->ledger.frame;
+		*frame = &counters->aggregator.frame;
 	return err;
 }

@@ -16,38 +16,38 @@ static struct shift *current_shift(const struct wheel *wheel)
 }
 
 /* An uncore place may have no standing group, whose clock would show hotplug.c that it has gone. */
-static void report_gone(const struct rotation *rotation, const struct site *site)
+static void report_gone(const struct rotation *rotation, const struct group_set *set)
 {
 	vec_for_each(place, rotation->places)
-		place->was_broken_up |= place->sheet == site->sheet;
+		place->was_broken_up |= place->totals == set->totals;
 }
 
 /* A site that has none of the shift's groups, or whose thread has gone, is left out. */
-static int open_site(struct rotation *rotation, struct shift *shift, const struct site *place,
-		     bool enable_on_exec)
+static int open_set(struct rotation *rotation, struct shift *shift, const struct group_set *place,
+		    bool enable_on_exec)
 {
-	struct site site = site_like(place);
+	struct group_set set = group_set_like(place);
 	int err;
 
 	if (place->is_offline)
 		return 0;
-	site.enable_on_exec = enable_on_exec;
-	err = site_open(&site, rotation->opener, shift->groups, rotation->buffer);
-	if (!err && site.members.count) {
-		err = vec_push(&shift->sites, site);
+	set.enable_on_exec = enable_on_exec;
+	err = group_set_open(&set, rotation->opener, shift->groups, rotation->buffer);
+	if (!err && set.members.count) {
+		err = vec_push(&shift->sets, set);
 		if (!err)
 			return 0;
 	}
 	if (err == -ESRCH && place->is_uncore)
 		report_gone(rotation, place);
-	site_close(&site);
+	group_set_close(&set);
 	return err == -ESRCH ? 0 : err;
 }
 
 static void close_shift(struct shift *shift)
 {
-	while (shift->sites.count)
-		site_close(&shift->sites.items[--shift->sites.count]);
+	while (shift->sets.count)
+		group_set_close(&shift->sets.items[--shift->sets.count]);
 }
 
 /*
@@ -57,16 +57,17 @@ static void close_shift(struct shift *shift)
 static void reopen_shift(struct rotation *rotation, struct shift *shift)
 {
 	const bool knows_tasks = follower_knows_tasks(rotation->follower);
-	struct site task = { .cpu = -1, .inherit = rotation->follower->feed.options.inherit };
+	struct group_set task = { .cpu = -1,
+				  .inherit = rotation->follower->reader.options.inherit };
 	size_t cursor = 0;
 
 	vec_for_each(place, rotation->places) {
 		if (place->cpu >= 0 || !knows_tasks)
-			open_site(rotation, shift, place, false);
+			open_set(rotation, shift, place, false);
 	}
 	while (knows_tasks &&
-	       follower_next_task(rotation->follower, &cursor, &task.tid, &task.sheet))
-		open_site(rotation, shift, &task, false);
+	       follower_next_task(rotation->follower, &cursor, &task.tid, &task.totals))
+		open_set(rotation, shift, &task, false);
 }
 
 static int open_wheel(struct rotation *rotation, const struct lane *lane)
@@ -88,9 +89,9 @@ static int open_wheel(struct rotation *rotation, const struct lane *lane)
 		if (i && rotation->schedule->reopens)
 			continue;
 		for (size_t at = 0; !err && at < rotation->places->count; at++) {
-			const struct site *place = &rotation->places->items[at];
+			const struct group_set *place = &rotation->places->items[at];
 
-			err = open_site(rotation, shift, place, !i && place->enable_on_exec);
+			err = open_set(rotation, shift, place, !i && place->enable_on_exec);
 		}
 	}
 	return err;
@@ -117,10 +118,10 @@ static int describe_wheel(struct rotation *rotation, const struct wheel *wheel,
 			const struct plan_group *group = &opener->plan->groups.items[*at];
 
 			for (size_t member = 0; member < group->count; member++) {
-				struct series *series = opener_series_at(opener, group, member);
+				struct counter_info *info = opener_info_at(opener, group, member);
 
-				series->source = "chunk";
-				series->unreached = unreached;
+				info->source = "chunk";
+				info->unreached = unreached;
 			}
 		}
 	}
@@ -176,9 +177,9 @@ void rotation_enable(struct rotation *rotation, bool enabled, bool but_for_exec)
 	if (!rotation->wheels.count)
 		return;
 	vec_for_each(wheel, &rotation->wheels) {
-		vec_for_each(site, &current_shift(wheel)->sites) {
-			if (!(but_for_exec && site->enable_on_exec))
-				site_set_counting(site, enabled, rotation->buffer);
+		vec_for_each(set, &current_shift(wheel)->sets) {
+			if (!(but_for_exec && set->enable_on_exec))
+				group_set_count(set, enabled, rotation->buffer);
 		}
 	}
 	if (enabled)
@@ -188,21 +189,21 @@ void rotation_enable(struct rotation *rotation, bool enabled, bool but_for_exec)
 }
 
 /* Reads a site, and returns whether its clock has stopped in the @served_ns since the last read. */
-static bool read_finds_stall(struct rotation *rotation, struct site *site, uint64_t served_ns,
+static bool read_finds_stall(struct rotation *rotation, struct group_set *set, uint64_t served_ns,
 			     bool is_enabled)
 {
-	const uint64_t before_ns = site->clock_ns;
+	const uint64_t before_ns = set->clock_ns;
 	uint64_t clock_ns;
 
-	site_read(site, rotation->buffer);
-	clock_ns = site->clock_ns;
-	if (!site->is_uncore || !site->has_clock ||
+	group_set_read(set, rotation->buffer);
+	clock_ns = set->clock_ns;
+	if (!set->is_uncore || !set->has_clock ||
 	    clock_ns - before_ns + SUSPICIOUS_LAG_NS > served_ns)
 		return false;
 	if (!is_enabled)
 		return clock_ns == before_ns;
-	site_read(site, rotation->buffer);
-	return site->has_clock && site->clock_ns == clock_ns;
+	group_set_read(set, rotation->buffer);
+	return set->has_clock && set->clock_ns == clock_ns;
 }
 
 static void read_current_shifts(struct rotation *rotation, uint64_t now_ns, bool is_enabled)
@@ -214,9 +215,9 @@ static void read_current_shifts(struct rotation *rotation, uint64_t now_ns, bool
 		struct shift *shift = current_shift(wheel);
 
 		shift->served_ns += served_ns;
-		vec_for_each(site, &shift->sites) {
-			if (read_finds_stall(rotation, site, served_ns, is_enabled))
-				report_gone(rotation, site);
+		vec_for_each(set, &shift->sets) {
+			if (read_finds_stall(rotation, set, served_ns, is_enabled))
+				report_gone(rotation, set);
 		}
 	}
 	rotation->credited_ns = elapsed_ns;
@@ -251,15 +252,16 @@ void rotation_service(struct rotation *rotation, bool has_begun)
 		change_turns(rotation);
 }
 
-static void cover(const struct rotation *rotation, const struct site *place, uint64_t elapsed_ns)
+static void cover(const struct rotation *rotation, const struct group_set *place,
+		  uint64_t elapsed_ns)
 {
 	const struct opener *opener = rotation->opener;
 	const bool misses_tasks = rotation->schedule->reopens && place->inherit &&
 				  !follower_knows_tasks(rotation->follower);
 
-	for (size_t i = 0; i < place->sheet->count; i++) {
-		struct account *account = &place->sheet->accounts[i];
-		const size_t counter = opener_counter_of(opener, account->series);
+	for (size_t i = 0; i < place->totals->count; i++) {
+		struct counter_total *total = &place->totals->counters[i];
+		const size_t counter = opener_counter_of(opener, total->info);
 		const struct shift *shift =
 			rotation->shift_of_group[opener->plan->counters.items[counter].group];
 
@@ -267,13 +269,14 @@ static void cover(const struct rotation *rotation, const struct site *place, uin
 			continue;
 		/* A cgroup's counter is enabled only while its tasks run, and no clock follows
 		 * that. */
-		account->coverage.seen_ns =
-			account->series->cgroup ? shift->served_ns : account->total.enabled_ns;
-		account->coverage.whole_ns = place->cpu < 0 ? place->clock_ns : elapsed_ns;
+		total->coverage.seen_ns =
+			total->info->cgroup ? shift->served_ns : total->count.enabled_ns;
+		total->coverage.whole_ns = place->cpu < 0 ? place->clock_ns : elapsed_ns;
 		if (misses_tasks)
-			account_doubt(account, HWT_STATUS_PARTIAL,
-				      "new threads and children had no turns, and were taken to "
-				      "behave like the others; raise ulimit -n");
+			counter_total_add_caveat(
+				total, HWT_STATUS_PARTIAL,
+				"new threads and children had no turns, and were taken to "
+				"behave like the others; raise ulimit -n");
 	}
 }
 
@@ -286,30 +289,31 @@ void rotation_read(struct rotation *rotation, uint64_t now_ns)
 		cover(rotation, place, stopwatch_elapsed(rotation->watch, now_ns));
 }
 
-static void drop_site(struct shift *shift, const struct site *place)
+static void drop_set(struct shift *shift, const struct group_set *place)
 {
-	vec_for_each(site, &shift->sites) {
-		if (site->sheet == place->sheet) {
-			site_close(site);
-			*site = shift->sites.items[--shift->sites.count];
+	vec_for_each(set, &shift->sets) {
+		if (set->totals == place->totals) {
+			group_set_close(set);
+			*set = shift->sets.items[--shift->sets.count];
 			return;
 		}
 	}
 }
 
-void rotation_mend(struct rotation *rotation, const struct site *place)
+void rotation_mend(struct rotation *rotation, const struct group_set *place)
 {
 	vec_for_each(wheel, &rotation->wheels) {
 		for (size_t i = 0; i < wheel->count; i++) {
 			struct shift *shift = &wheel->shifts[i];
 			size_t before;
 
-			drop_site(shift, place);
-			before = shift->sites.count;
+			drop_set(shift, place);
+			before = shift->sets.count;
 			if (i == wheel->current || !rotation->schedule->reopens)
-				open_site(rotation, shift, place, false);
-			if (i == wheel->current && shift->sites.count > before)
-				site_enable(vec_last(&shift->sites), rotation->watch->is_running);
+				open_set(rotation, shift, place, false);
+			if (i == wheel->current && shift->sets.count > before)
+				group_set_enable(vec_last(&shift->sets),
+						 rotation->watch->is_running);
 		}
 	}
 }
@@ -319,7 +323,7 @@ void rotation_release(struct rotation *rotation)
 	vec_for_each(wheel, &rotation->wheels) {
 		for (size_t i = 0; i < wheel->count; i++) {
 			close_shift(&wheel->shifts[i]);
-			vec_free(&wheel->shifts[i].sites);
+			vec_free(&wheel->shifts[i].sets);
 		}
 		free(wheel->shifts);
 	}

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "count/follower.h"
+#include "count/group_set.h"
 #include "count/schedule.h"
-#include "count/site.h"
-#include "model/stopwatch.h"
+#include "count/stopwatch.h"
 
 /* A turn of a lane, wherever it is open. */
 struct shift {
 	const group_list *groups;
-	site_vec sites;
+	group_set_vec sets;
 	uint64_t served_ns; /* on the stopwatch, up to the last rotation_read() or change of turn */
 };
 
@@ -26,7 +26,7 @@ struct rotation {
 	struct opener *opener;
 	struct follower *follower;
 	const struct stopwatch *watch;
-	const site_vec *places; /* the sites of the standing groups */
+	const group_set_vec *places; /* the sites of the standing groups */
 	uint64_t *buffer;
 
 	VEC(struct wheel) wheels;
@@ -50,6 +50,6 @@ void rotation_service(struct rotation *rotation, bool has_begun);
 void rotation_read(struct rotation *rotation, uint64_t now_ns);
 
 /* Closes the counters of a CPU that went offline, or opens them for one that is back. */
-void rotation_mend(struct rotation *rotation, const struct site *place);
+void rotation_mend(struct rotation *rotation, const struct group_set *place);
 
 void rotation_release(struct rotation *rotation);

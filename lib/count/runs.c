@@ -65,10 +65,10 @@ static void set_in_series(struct hwt_counters *counters, const group_list *group
 		const struct plan_group *group = &plan->groups.items[groups->items[i]];
 
 		for (size_t at = 0; at < group->count; at++) {
-			struct series *series = opener_series_at(&counters->opener, group, at);
+			struct counter_info *info = opener_info_at(&counters->opener, group, at);
 
-			series->source = source ? source : series->source;
-			series->awaited = unreached;
+			info->source = source ? source : info->source;
+			info->awaited = unreached;
 		}
 	}
 }
@@ -113,13 +113,13 @@ int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *wo
 	if (err)
 		return err;
 
-	steward_lock(&counters->steward);
+	service_thread_lock(&counters->service_thread);
 	elapsed_ns = counters_end_run(counters);
 	vec_for_each(at, &counters->standing) {
 		const struct plan_group *group = &counters->plan.groups.items[*at];
 
 		for (size_t i = 0; i < group->count; i++)
-			opener_series_at(&counters->opener, group, i)->elapsed_ns = elapsed_ns;
+			opener_info_at(&counters->opener, group, i)->elapsed_ns = elapsed_ns;
 	}
 	target_set_workload(&counters->target, workload);
 	counters->run++;
@@ -128,6 +128,6 @@ int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *wo
 		err = counters_place_again(counters);
 	if (!err)
 		err = counters_begin_run(counters);
-	steward_unlock(&counters->steward);
+	service_thread_unlock(&counters->service_thread);
 	return err;
 }

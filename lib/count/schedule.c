@@ -28,7 +28,7 @@ static const char everything[] = "*";
 struct scheduler {
 	struct schedule *schedule;
 	struct plan *plan;
-	struct trial *trial;
+	struct fit_test *fit_test;
 	const struct schedule_wishes *wishes;
 	size_t budget; /* of descriptors; SIZE_MAX unless they are short */
 	struct units units;
@@ -46,13 +46,13 @@ static const struct request *request_at(const struct scheduler *scheduler, size_
 {
 	const struct plan *plan = scheduler->plan;
 
-	return &scheduler->trial->opener
+	return &scheduler->fit_test->opener
 			->requests[plan_member(plan, &plan->groups.items[group], position)];
 }
 
 static bool is_alive(const struct request *request)
 {
-	return status_has_value(request->series->doubt.status);
+	return status_has_value(request->info->caveat.status);
 }
 
 static size_t descriptors_of(const struct scheduler *scheduler, size_t group)
@@ -202,7 +202,7 @@ static int try_unit(struct scheduler *scheduler, const struct unit *unit, const 
 	for (size_t i = 0; i < unit->group_count; i++) {
 		const struct plan_group *group = &scheduler->plan->groups.items[unit->groups[i]];
 		size_t fitting;
-		int err = trial_add(scheduler->trial, group, &fitting);
+		int err = fit_test_add(scheduler->fit_test, group, &fitting);
 
 		if (err || fitting < group->count)
 			return err;
@@ -233,7 +233,7 @@ static int sort_units(struct scheduler *scheduler)
 		if (!err && needs.is_pinned)
 			err = try_unit(scheduler, unit, &needs);
 	}
-	scheduler->kept = scheduler->trial->fds.count;
+	scheduler->kept = scheduler->fit_test->fds.count;
 	return err < 0 ? err : 0;
 }
 
@@ -279,7 +279,7 @@ static int pack_lane(struct scheduler *scheduler, struct resource resource, stru
 		if (!fits) {
 			events = unit->event_count;
 			descriptors = needs.descriptors;
-			trial_clear(scheduler->trial, scheduler->kept);
+			fit_test_clear(scheduler->fit_test, scheduler->kept);
 			if (vec_push(&lane->turns, (group_list){ 0 }))
 				return -ENOMEM;
 			fits = is_one_turn ? 1 : try_unit(scheduler, unit, &needs);
@@ -287,7 +287,7 @@ static int pack_lane(struct scheduler *scheduler, struct resource resource, stru
 		if (fits < 0 || append_unit(vec_last(&lane->turns), unit))
 			return -ENOMEM;
 	}
-	trial_clear(scheduler->trial, scheduler->kept);
+	fit_test_clear(scheduler->fit_test, scheduler->kept);
 	if (lane->turns.count > 1 && (lane->has_breakpoint || scheduler->budget != SIZE_MAX))
 		scheduler->schedule->reopens = true;
 	return 0;
@@ -321,7 +321,7 @@ static int add_lane(struct scheduler *scheduler, struct resource resource)
 
 static int make_lanes(struct scheduler *scheduler)
 {
-	int err = trial_probe(scheduler->trial);
+	int err = fit_test_probe(scheduler->fit_test);
 
 	set_budget(scheduler, true);
 	scheduler->schedule->lacks_descriptors = scheduler->budget != SIZE_MAX;
@@ -338,7 +338,7 @@ static int make_lanes(struct scheduler *scheduler)
 		if (scheduler->resources[i].name)
 			err = add_lane(scheduler, scheduler->resources[i]);
 	}
-	trial_clear(scheduler->trial, 0);
+	fit_test_clear(scheduler->fit_test, 0);
 	units_release(&scheduler->units);
 	free(scheduler->resources);
 	return err;
@@ -368,10 +368,10 @@ static void afford_kind_clocks(struct scheduler *scheduler)
 	plan->times_kinds = process_free_descriptors(needed) >= needed;
 }
 
-int schedule_make(struct schedule *schedule, struct plan *plan, struct trial *trial,
+int schedule_make(struct schedule *schedule, struct plan *plan, struct fit_test *fit_test,
 		  const struct schedule_wishes *wishes)
 {
-	struct scheduler scheduler = { schedule, plan, trial, wishes, .budget = SIZE_MAX };
+	struct scheduler scheduler = { schedule, plan, fit_test, wishes, .budget = SIZE_MAX };
 	int err;
 
 	*schedule = (struct schedule){ 0 };

@@ -2,7 +2,7 @@
 /* Decides which groups of a plan are counted all the time, and which take turns. */
 #pragma once
 
-#include "count/trial.h"
+#include "count/fit_test.h"
 
 /* Groups that compete for the same counters. One of its turns is counted at a time. */
 struct lane {
@@ -26,7 +26,7 @@ struct schedule_wishes {
 };
 
 /* It may cut groups of @plan. */
-int schedule_make(struct schedule *schedule, struct plan *plan, struct trial *trial,
+int schedule_make(struct schedule *schedule, struct plan *plan, struct fit_test *fit_test,
 		  const struct schedule_wishes *wishes);
 
 /* How many descriptors the group takes. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/unit.h"
 
-#include "model/formula.h"
+#include "frame/evaluation.h"
 
 #define NO_UNIT SIZE_MAX
 

@@ -396,18 +396,18 @@ int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status
 }
 
 /* The kernel keeps one peak for a process, from before its exec as well as after. */
-struct doubt workload_peak_memory(const struct hwt_workload *workload, uint64_t *bytes)
+struct caveat workload_peak_memory(const struct hwt_workload *workload, uint64_t *bytes)
 {
 	*bytes = 0;
 	if (!workload || !workload->has_ended || workload->status < 0)
-		return (struct doubt){ HWT_STATUS_NOT_COUNTED,
-				       "the peak is known only of a command that has ended" };
+		return (struct caveat){ HWT_STATUS_NOT_COUNTED,
+					"the peak is known only of a command that has ended" };
 	*bytes = (uint64_t)workload->usage.ru_maxrss << 10;
 	if (workload->usage.ru_maxrss <= workload->forked_kib + RESIDENT_SLACK_KIB)
-		return (struct doubt){ HWT_STATUS_ESTIMATED,
-				       "an upper bound: the command needed no more than the "
-				       "process that started it" };
-	return (struct doubt){ HWT_STATUS_OK, NULL };
+		return (struct caveat){ HWT_STATUS_ESTIMATED,
+					"an upper bound: the command needed no more than the "
+					"process that started it" };
+	return (struct caveat){ HWT_STATUS_OK, NULL };
 }
 
 void hwt_workload_free(struct hwt_workload *workload)

@@ -9,7 +9,7 @@
 #include <hwtally/hwtally.h>
 
 #include "base/vec.h"
-#include "model/account.h"
+#include "frame/counter_total.h"
 
 /* A process that is told from a later one with its pid by the time of its start. */
 struct descendant {
@@ -43,7 +43,7 @@ struct hwt_workload {
 int workload_check_fork(const struct hwt_workload *workload);
 
 /* Gets the peak of resident memory, and returns how far it holds. @workload may be NULL. */
-struct doubt workload_peak_memory(const struct hwt_workload *workload, uint64_t *bytes);
+struct caveat workload_peak_memory(const struct hwt_workload *workload, uint64_t *bytes);
 
 static inline uint64_t workload_time_ns(struct timeval time)
 {

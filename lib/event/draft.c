@@ -62,7 +62,7 @@ int draft_add_generic(struct draft *draft, const struct pmu *core,
 	draft->event.role = generic_role(generic);
 	if (generic->kind == EVENT_PEAK_MEMORY)
 		draft->event.unit = "bytes";
-	else if (draft->event.role == ROLE_CLOCK || generic->kind != EVENT_COUNTER)
+	else if (draft->event.role == ROLE_CPU_TIME || generic->kind != EVENT_COUNTER)
 		draft->event.unit = "ns";
 	if (generic->kind != EVENT_COUNTER)
 		return 0;

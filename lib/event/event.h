@@ -3,9 +3,9 @@
 #pragma once
 
 #include "event/nominal_rate.h"
+#include "frame/frame.h"
 #include "kernel/perf.h"
 #include "machine/pmu.h"
-#include "model/frame.h"
 
 enum event_kind {
 	EVENT_COUNTER,

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The public list of events. */
+#include "base/error.h"
 #include "base/options.h"
-#include "base/shortage.h"
 #include "event/draft.h"
 #include "event/metric_catalogue.h"
+#include "frame/evaluation.h"
 #include "machine/cpu_identity.h"
-#include "model/formula.h"
 
 /* No machine can count so many. It only keeps a list of globs from exhausting memory. */
 enum {

@@ -31,3 +31,6 @@ enum role generic_role(const struct generic_event *event);
 
 /* Gets the next of all generic events. *@cursor starts at 0. False at the end. */
 bool generic_next(size_t *cursor, struct generic_entry *entry);
+
+/* Parses the name of a cache event, CACHE[-OPERATION][-RESULT], even one that no cache has. */
+bool cache_parse(const char *name, uint64_t *config);

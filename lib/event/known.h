@@ -2,7 +2,7 @@
 /* PMUs and aliases that many machines have: where one is absent, it is not thereby misspelt. */
 #pragma once
 
-#include "base/suggest.h"
+#include "base/match.h"
 #include "event/event.h"
 
 struct known_pmu {

@@ -7,10 +7,9 @@
 #include "base/match.h"
 #include "base/number.h"
 #include "base/options.h"
-#include "base/suggest.h"
 #include "event/metric_choice.h"
 #include "event/table.h"
-#include "model/expr.h"
+#include "frame/expr.h"
 
 struct metric_catalogue {
 	table_metric_vec own; /* the user's, which have the form of imported ones */

@@ -6,7 +6,7 @@
 #include "base/match.h"
 #include "base/number.h"
 #include "kernel/files.h"
-#include "kernel/tsc_frequency.h"
+#include "kernel/ticks.h"
 #include "machine/cpu_identity.h"
 #include "machine/topology.h"
 

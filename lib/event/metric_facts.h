@@ -2,8 +2,8 @@
 /* What an expression can ask about the machine. @pmu is the metric's kind of core, or NULL. */
 #pragma once
 
+#include "frame/expr.h"
 #include "machine/pmu.h"
-#include "model/expr.h"
 
 /* The value of #@name, or the reason why it has none. */
 struct expr_value metric_literal(struct machine *machine, const struct pmu *pmu, const char *name);

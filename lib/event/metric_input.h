@@ -3,7 +3,7 @@
 #pragma once
 
 #include "event/event.h"
-#include "model/formula.h"
+#include "frame/evaluation.h"
 
 /* A formula whose inputs are resolved, but have no index yet. It lives as long as the machine. */
 struct bound_metric {

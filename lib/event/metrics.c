@@ -2,8 +2,8 @@
 /* From the names of metrics and groups to entries of the list of events. */
 #include <string.h>
 
+#include "base/error.h"
 #include "base/match.h"
-#include "base/shortage.h"
 #include "event/metric_bind.h"
 
 struct request {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernel/files.h"
-#include "kernel/tsc_frequency.h"
+#include "kernel/ticks.h"
 #include "machine/topology.h"
 
 static const struct {

@@ -7,8 +7,129 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event/pfm_errata.h"
-#include "event/pfm_models.h"
+#include "base/macros.h"
+#include "base/match.h"
+#include "machine/cpu_identity.h"
+
+#define EVENT_AND_UMASK UINT64_C(0xffff)
+
+static const struct erratum {
+	const char *name;
+	uint16_t wrong; /* the event and umask */
+	uint32_t config;
+	uint32_t config1;
+} errata[] = {
+	{ "spr::ARITH:IDIV_ACTIVE:", 0x08b0, 0x10008b0, 0 },
+	{ "spr::CPU_CLK_UNHALTED:THREAD:", 0x0200, 0x003c, 0 },
+	{ "spr::EXE:AMX_BUSY:", 0x02b7, 0x02b7, 0 },
+	{ "spr::INST_RETIRED:ANY:", 0x01c0, 0x00c0, 0 },
+	{ "spr::INT_MISC:UNKNOWN_BRANCH_CYCLES:", 0x07ad, 0x40ad, 0x7 },
+	{ "spr::MEM_TRANS_RETIRED:STORE_SAMPLE:", 0x03cd, 0x02cd, 0 },
+	{ "spr::TOPDOWN:BACKEND_BOUND_SLOTS:", 0x0200, 0x02a4, 0 },
+	{ "spr::TOPDOWN:BAD_SPEC_SLOTS:", 0x0400, 0x04a4, 0 },
+	{ "spr::TOPDOWN:BR_MISPREDICT_SLOTS:", 0x0800, 0x08a4, 0 },
+	{ "spr::TOPDOWN:MEMORY_BOUND_SLOTS:", 0x1000, 0x10a4, 0 },
+	{ "spr::UOPS_RETIRED:MS:", 0x08c2, 0x04c2, 0x8 },
+};
+
+/* @full_name is as libpfm4 spells it: "spr::INST_RETIRED:ANY:e=0:...". */
+static void pfm_correct(const char *full_name, struct perf_event_attr *attr)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(errata); i++) {
+		const struct erratum *erratum = &errata[i];
+
+		if ((attr->config & EVENT_AND_UMASK) == erratum->wrong &&
+		    match_has_prefix(full_name, erratum->name)) {
+			attr->config = (attr->config & ~EVENT_AND_UMASK) | erratum->config;
+			attr->config1 = erratum->config1;
+		}
+	}
+}
+
+#define INTEL(model) "GenuineIntel-6-" model "-*"
+#define AMD(family_and_model) "AuthenticAMD-" family_and_model "-*"
+#define ARM(part) "0x00000000410f" part "0-"
+
+/* Globs for an identity with a '-' after it. The first that matches holds. */
+static const struct {
+	const char *identity;
+	const char *model;
+} models[] = {
+	{ INTEL("2A"), "snb" },
+	{ INTEL("2D"), "snb_ep" },
+	{ INTEL("3A"), "ivb" },
+	{ INTEL("3E"), "ivb_ep" },
+	{ INTEL("3C"), "hsw" },
+	{ INTEL("4[56]"), "hsw" },
+	{ INTEL("3F"), "hsw_ep" },
+	{ INTEL("3D"), "bdw" },
+	{ INTEL("47"), "bdw" },
+	{ INTEL("4F"), "bdw_ep" },
+	{ INTEL("56"), "bdw_ep" },
+	{ INTEL("[4589]E"), "skl" },
+	{ INTEL("A[56]"), "skl" },
+	{ INTEL("55-[5-9A-F]"), "clx" },
+	{ INTEL("55"), "skx" },
+	{ INTEL("7[DE]"), "icl" },
+	{ INTEL("8[CD]"), "icl" },
+	{ INTEL("A7"), "icl" },
+	{ INTEL("6[AC]"), "icx" },
+	{ INTEL("8F"), "spr" },
+	{ INTEL("37"), "slm" },
+	{ INTEL("4[CD]"), "slm" },
+	{ INTEL("5[CF]"), "glm" },
+	{ INTEL("86"), "tmt" },
+	{ INTEL("57"), "knl" },
+	{ INTEL("85"), "knm" },
+	{ AMD("23-[0-9A-F]"), "amd64_fam17h_zen1" },
+	{ AMD("23-[12][0-9A-F]"), "amd64_fam17h_zen1" },
+	{ AMD("23"), "amd64_fam17h_zen2" },
+	{ AMD("25-[0-9A-F]"), "amd64_fam19h_zen3" },
+	{ AMD("25-[2-5][0-9A-F]"), "amd64_fam19h_zen3" },
+	{ AMD("25-[167A][0-9A-F]"), "amd64_fam19h_zen4" },
+	{ ARM("d03"), "arm_ac53" },
+	{ ARM("d07"), "arm_ac57" },
+	{ ARM("d0c"), "arm_n1" },
+	{ ARM("d40"), "arm_v1" },
+	{ ARM("d49"), "arm_n2" },
+	{ ARM("d4f"), "arm_v2" },
+};
+
+static const char *model_of(const struct cpu_identity *identity)
+{
+	char text[CPU_IDENTITY_SIZE + 1];
+
+	snprintf(text, sizeof(text), "%s-", identity->text);
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
+		if (match_glob(models[i].identity, text))
+			return models[i].model;
+	}
+	return NULL;
+}
+
+static bool is_own_cpu(const struct machine *machine, const struct cpu_identity *identity)
+{
+	/* An arm64 CPU's identity comes from sysfs. */
+	return !machine->cpuid && !strcmp(machine->procfs, "/proc") &&
+	       (!strcmp(machine->sysfs, "/sys") || !match_has_prefix(identity->text, "0x"));
+}
+
+int pfm_choose_model(struct machine *machine, const char **model)
+{
+	cpu_identity_vec identities = { 0 };
+	pmu_vec cores = { 0 };
+	int err = pmu_hybrid_cores(machine, &cores);
+
+	*model = NULL;
+	/* libpfm4 would give one kind of core's encoding for all. */
+	if (!err && !cores.count)
+		err = cpu_identities(machine, &identities);
+	if (!err && identities.count)
+		*model = is_own_cpu(machine, identities.items) ? "" : model_of(identities.items);
+	vec_free(&identities);
+	vec_free(&cores);
+	return err;
+}
 
 #if defined(__GLIBC__) && !defined(HWTALLY_FULLY_STATIC)
 

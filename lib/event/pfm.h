@@ -3,6 +3,18 @@
 #pragma once
 
 #include "event/event.h"
+#include "kernel/perf.h"
+#include "machine/machine.h"
+
+/* Encodings in which libpfm4 4.13 differs from Intel's tables, and would count something else. */
+
+/* Which of libpfm4's CPU models a machine has. */
+
+/*
+ * *@model is libpfm4's name for it, or "" if it is the CPU that we run on, which libpfm4 detects.
+ * It is NULL if no model is known to fit: a near one would give wrong encodings.
+ */
+int pfm_choose_model(struct machine *machine, const char **model);
 
 struct pfm_event {
 	uint32_t type;

@@ -73,6 +73,11 @@ enum table_state {
  */
 enum table_state table_state(struct machine *machine, const char **why);
 
+struct index_file;
+
+/* The open index, which is empty if nothing was imported. */
+int table_index_file(struct machine *machine, const struct index_file **file);
+
 /* These append what is called @name in any letter case: one entry for each scope that has it. */
 int table_find_events(struct machine *machine, const char *name, table_event_vec *events);
 int table_find_metrics(struct machine *machine, const char *name, table_metric_vec *metrics);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/text.h"
+#include "base/vec.h"
 
 #define INDEX_MAGIC "HWTALLYT"
 #define INDEX_FILE_NAME "tables.index"
@@ -125,3 +126,36 @@ int index_damaged(const struct index_part *part, size_t place);
 uint32_t index_word(const char *bytes);
 uint32_t index_checksum(const char *payload, uint32_t length);
 uint32_t index_hash(const char *name);
+
+/* Builds the bytes of an index in memory. Like a text, a writer remembers that memory ran out. */
+
+typedef VEC(uint64_t) pair_vec;
+
+/* Writes one part. A zeroed one is ready. */
+struct part_writer {
+	struct text bytes;
+	struct text head;
+	pair_vec directories[3]; /* of the table that is being written */
+};
+
+/* Adds nothing if @text is NULL. */
+void part_add_head_field(struct part_writer *writer, enum head_tag tag, const char *text);
+
+/* Adds a field that refers to what part_end_table() returned. */
+void part_add_head_table(struct part_writer *writer, enum head_tag tag, uint32_t table);
+
+/* Adds an entry, which must have a name, to the current table. */
+void part_add_entry(struct part_writer *writer, enum table_tag kind,
+		    const struct index_fields *entry);
+
+/* Returns the table's place. The next entry starts another. */
+uint32_t part_end_table(struct part_writer *writer, const char *name);
+
+/* Appends the finished part to @index. */
+int part_end(struct part_writer *writer, struct text *index);
+
+void part_writer_free(struct part_writer *writer);
+
+/* Parts go between these two, those that take precedence first. */
+void index_begin(struct text *index);
+int index_end(struct text *index);

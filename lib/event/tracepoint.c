@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/match.h"
-#include "base/suggest.h"
 #include "event/terms.h"
 #include "kernel/tracefs.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* HWT_EVENTS_NO_UNCORE. The events keep their indices, so that all ranks of a job agree on them. */
 #include "event/event.h"
-#include "model/formula.h"
+#include "frame/evaluation.h"
 
 static bool is_uncore(const struct event *event)
 {

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 
 #include "base/match.h"
-#include "event/cache.h"
-#include "event/inspector_names.h"
+#include "event/generic.h"
+#include "event/inspector.h"
 #include "event/known.h"
 #include "event/terms.h"
 #include "event/vendor.h"

@@ -2,7 +2,7 @@
 /* The vendors' names for events: from the imported tables, or else from libpfm4. */
 #pragma once
 
-#include "base/suggest.h"
+#include "base/match.h"
 #include "event/draft.h"
 #include "event/table.h"
 

@@ -26,7 +26,8 @@ struct hwt_reading column_reading(enum column column, const char *source)
 	return (struct hwt_reading){
 		.name = columns[column].name,
 		.unit = columns[column].unit,
-		.is_snapshot = !columns[column].is_sum,
+		.kind = columns[column].is_sum ? HWT_READING_COUNT : HWT_READING_LEVEL,
+		.role = ROLE_SENSOR,
 		.index = column,
 		.source = source,
 	};

@@ -2,7 +2,7 @@
 /* The kinds of reading that a frame of frequencies and sensors may hold. */
 #pragma once
 
-#include "model/frame.h"
+#include "frame/frame.h"
 
 /* Each is also the index of its readings. */
 enum column {

@@ -5,12 +5,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/fork.h"
 #include "base/options.h"
-#include "base/shortage.h"
-#include "count/steward.h"
 #include "freq/sensor.h"
 #include "freq/tachometer.h"
+#include "kernel/service_thread.h"
 #include "kernel/timer.h"
 
 enum {
@@ -39,7 +39,7 @@ struct hwt_freq {
 	unsigned int generation;
 	int epoll_fd;
 	int timer_fd;
-	struct steward steward;
+	struct service_thread service_thread;
 };
 
 /* Between reads, the sensors are left alone for as long as they can be: some are slow. */
@@ -135,7 +135,7 @@ static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 	lay_out(freq);
 	freq->start_ns = freq->interval_start_ns = freq->scene.now_ns;
 	if (options->flags & HWT_FREQ_BACKGROUND)
-		err = steward_start(&freq->steward, freq->epoll_fd, serve, freq);
+		err = service_thread_start(&freq->service_thread, freq->epoll_fd, serve, freq);
 	return err;
 }
 
@@ -159,7 +159,7 @@ int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq
 		return err;
 	}
 	err = start(made, &ours);
-	steward_unlock(&made->steward);
+	service_thread_unlock(&made->service_thread);
 	err = shortage_check(mark, err);
 	if (err) {
 		hwt_freq_close(made);
@@ -189,6 +189,7 @@ static void stamp_frame(struct hwt_freq *freq, enum hwt_span span)
 		frame->elapsed.ns = now_ns - freq->interval_start_ns;
 		freq->interval_start_ns = now_ns;
 	}
+	frame->start_ns = frame->time_ns - frame->elapsed.ns;
 }
 
 int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_frame **frame)
@@ -197,7 +198,7 @@ int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_fr
 		return -ECHILD;
 	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
 		return error_set(EINVAL, "%d is not an enum hwt_span", (int)span);
-	steward_lock(&freq->steward);
+	service_thread_lock(&freq->service_thread);
 	take_sample(freq, true);
 	stamp_frame(freq, span);
 	if (freq->meter.load_reader.has_steal && !freq->shows_steal)
@@ -209,7 +210,7 @@ int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_fr
 				&freq->scene, open->state, span,
 				&freq->frame.readings.items[freq->meter_rows + open->first]);
 	}
-	steward_unlock(&freq->steward);
+	service_thread_unlock(&freq->service_thread);
 	*frame = &freq->frame;
 	return 0;
 }
@@ -223,9 +224,9 @@ int hwt_freq_service(struct hwt_freq *freq)
 {
 	if (fork_check(freq->generation, "hwt_freq"))
 		return -ECHILD;
-	steward_lock(&freq->steward);
+	service_thread_lock(&freq->service_thread);
 	serve(freq);
-	steward_unlock(&freq->steward);
+	service_thread_unlock(&freq->service_thread);
 	return 0;
 }
 
@@ -233,8 +234,8 @@ void hwt_freq_close(struct hwt_freq *freq)
 {
 	if (!freq || fork_is_child_of(freq->generation))
 		return;
-	steward_lock(&freq->steward);
-	steward_stop(&freq->steward);
+	service_thread_lock(&freq->service_thread);
+	service_thread_stop(&freq->service_thread);
 	vec_for_each(open, &freq->sensors) {
 		if (open->state)
 			open->sensor->close(open->state);

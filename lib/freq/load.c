@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/decimal_scan.h"
+#include "base/swar.h"
 
 /* A guest's time, which follows, is already a part of the first two. */
 enum {

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "instrument/kit.h"
 
-#include "count/trial.h"
+#include "count/fit_test.h"
 #include "kernel/user_counter.h"
 
-bool kit_allows_user_read(const struct kit *kit, const struct series *series)
+bool kit_allows_user_read(const struct kit *kit, const struct counter_info *info)
 {
 	const struct plan_counter *counter =
-		&kit->plan.counters.items[opener_counter_of(&kit->opener, series)];
+		&kit->plan.counters.items[opener_counter_of(&kit->opener, info)];
 	const struct event_instance *instance = counter->instance;
 	const struct plan_group *group;
 
@@ -62,8 +62,8 @@ static int adapt_requests(struct kit *kit)
 		const char *obstacle = find_obstacle(&kit->plan, &kit->plan.counters.items[i]);
 
 		if (obstacle)
-			request->series->doubt = (struct doubt){ HWT_STATUS_UNSUPPORTED, obstacle };
-		else if (USER_COUNTER_CONFIG1 && kit_allows_user_read(kit, request->series))
+			request->info->caveat = (struct caveat){ HWT_STATUS_UNSUPPORTED, obstacle };
+		else if (USER_COUNTER_CONFIG1 && kit_allows_user_read(kit, request->info))
 			err = ask_for_user_access(kit, request);
 	}
 	return err;
@@ -71,20 +71,21 @@ static int adapt_requests(struct kit *kit)
 
 int kit_init(struct kit *kit, struct hwt_events *events, bool wants_user_reads)
 {
-	struct trial trial = { .opener = &kit->opener };
+	struct fit_test fit_test = { .opener = &kit->opener };
 	int err;
 
 	*kit = (struct kit){ .events = events, .wants_user_reads = wants_user_reads };
 	err = plan_make(&kit->plan, events, NULL);
 	if (!err)
-		err = ledger_init(&kit->ledger, kit->plan.asked_count, 0);
+		err = aggregator_init(&kit->aggregator, kit->plan.asked_count, 0);
 	if (!err)
-		err = opener_init(&kit->opener, events, &kit->plan, kit->ledger.series, &kit->log);
+		err = opener_init(&kit->opener, events, &kit->plan, kit->aggregator.infos,
+				  &kit->log);
 	if (!err)
 		err = adapt_requests(kit);
 	if (!err)
-		err = trial_split_groups(&trial, &kit->plan);
-	trial_release(&trial);
+		err = fit_test_split_groups(&fit_test, &kit->plan);
+	fit_test_release(&fit_test);
 	for (size_t i = 0; !err && i < kit->plan.groups.count; i++) {
 		if (i != kit->plan.clock_group)
 			err = vec_push(&kit->groups, i);
@@ -96,29 +97,29 @@ void kit_learn(struct kit *kit)
 {
 	for (size_t i = 0; i < kit->plan.asked_count; i++) {
 		if (kit->opener.requests[i].needs_records)
-			kit->ledger.series[i].doubt = (struct doubt){
+			kit->aggregator.infos[i].caveat = (struct caveat){
 				HWT_STATUS_DENIED,
 				"this happens in kernel mode, which this user may not count; set "
 				"kernel.perf_event_paranoid to 1, or grant CAP_PERFMON"
 			};
 	}
 	if (kit->opener.has_news)
-		kit->ledger.laid_out = kit->opener.has_news = false;
+		kit->aggregator.laid_out = kit->opener.has_news = false;
 }
 
-static bool wants_all(UNUSED const void *context, UNUSED size_t series)
+static bool wants_all(UNUSED const void *context, UNUSED size_t info)
 {
 	return true;
 }
 
-int kit_set_sheets(struct kit *kit, size_t count)
+int kit_set_places(struct kit *kit, size_t count)
 {
-	struct ledger *ledger = &kit->ledger;
+	struct aggregator *aggregator = &kit->aggregator;
 
-	while (ledger->sheets.count > count)
-		ledger_remove_sheet(ledger, *vec_last(&ledger->sheets));
-	while (ledger->sheets.count < count) {
-		if (!ledger_add_sheet(ledger, &(struct labels){ 0 }, wants_all, NULL))
+	while (aggregator->places.count > count)
+		aggregator_remove_place(aggregator, *vec_last(&aggregator->places));
+	while (aggregator->places.count < count) {
+		if (!aggregator_add_place(aggregator, &(struct labels){ 0 }, wants_all, NULL))
 			return -ENOMEM;
 	}
 	return 0;
@@ -128,6 +129,6 @@ void kit_release(struct kit *kit)
 {
 	vec_free(&kit->groups);
 	opener_release(&kit->opener);
-	ledger_release(&kit->ledger);
+	aggregator_release(&kit->aggregator);
 	plan_release(&kit->plan);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "count/opener.h"
-#include "model/ledger.h"
+#include "frame/aggregator.h"
 
 /* A zeroed kit can be released. It must not move. */
 struct kit {
@@ -16,18 +16,18 @@ struct kit {
 	bool wants_user_reads;
 
 	/* It has one place, which is the sum of its sheets. */
-	struct ledger ledger;
+	struct aggregator aggregator;
 };
 
 int kit_init(struct kit *kit, struct hwt_events *events, bool wants_user_reads);
 
 /* Whether the instruction that reads a counter gives the count of this series. */
-bool kit_allows_user_read(const struct kit *kit, const struct series *series);
+bool kit_allows_user_read(const struct kit *kit, const struct counter_info *info);
 
 /* Takes in what opening a thread's counters has shown. */
 void kit_learn(struct kit *kit);
 
 /* Gives the ledger @count sheets, each with every series. It allocates only if they grow. */
-int kit_set_sheets(struct kit *kit, size_t count);
+int kit_set_places(struct kit *kit, size_t count);
 
 void kit_release(struct kit *kit);

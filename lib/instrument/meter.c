@@ -42,8 +42,8 @@ static int check_something_counts(const struct hwt_meter *meter)
 	size_t countable = 0;
 	int err = 0;
 
-	for (size_t i = 0; i < meter->kit.ledger.series_count; i++)
-		countable += !meter->kit.ledger.series[i].formula;
+	for (size_t i = 0; i < meter->kit.aggregator.info_count; i++)
+		countable += !meter->kit.aggregator.infos[i].formula;
 	return probe_find_missing(&meter->probe, &err) >= countable ? err : 0;
 }
 
@@ -58,9 +58,9 @@ static int open_all(struct hwt_meter *meter, struct hwt_events *events, bool wan
 	if (!err)
 		err = check_something_counts(meter);
 	if (!err)
-		err = kit_set_sheets(&meter->kit, 1);
+		err = kit_set_places(&meter->kit, 1);
 	if (!err)
-		err = ledger_lay_out(&meter->kit.ledger);
+		err = aggregator_lay_out(&meter->kit.aggregator);
 	if (!err)
 		err = hwt_sample_new(meter, &meter->difference);
 	meter->opened = user_clock_now();
@@ -132,7 +132,7 @@ int hwt_meter_read(struct hwt_meter *meter, struct hwt_sample *sample)
 int hwt_meter_subtract(struct hwt_meter *meter, const struct hwt_sample *after,
 		       const struct hwt_sample *before, const struct hwt_frame **frame)
 {
-	struct ledger *ledger = &meter->kit.ledger;
+	struct aggregator *aggregator = &meter->kit.aggregator;
 	uint64_t *difference = meter->difference->words;
 	int err;
 
@@ -148,12 +148,13 @@ int hwt_meter_subtract(struct hwt_meter *meter, const struct hwt_sample *after,
 
 	for (size_t i = 0; i < meter->probe.words; i++)
 		difference[i] = after->words[i] - before->words[i];
-	probe_account(&meter->probe, &meter->kit, difference, ledger->sheets.items[0]);
-	ledger->frame.time_ns = user_clock_ns(after->words[SAMPLE_CLOCK] - meter->opened);
-	ledger->frame.elapsed.ns = user_clock_ns(difference[SAMPLE_CLOCK]);
-	err = ledger_read(ledger, (struct doubt){ HWT_STATUS_OK, NULL });
+	probe_fill_totals(&meter->probe, &meter->kit, difference, aggregator->places.items[0]);
+	aggregator->frame.start_ns = user_clock_ns(before->words[SAMPLE_CLOCK] - meter->opened);
+	aggregator->frame.time_ns = user_clock_ns(after->words[SAMPLE_CLOCK] - meter->opened);
+	aggregator->frame.elapsed.ns = user_clock_ns(difference[SAMPLE_CLOCK]);
+	err = aggregator_read(aggregator, (struct caveat){ HWT_STATUS_OK, NULL });
 	if (!err)
-		*frame = &ledger->frame;
+		*frame = &aggregator->frame;
 	return err;
 }
 

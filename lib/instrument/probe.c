@@ -20,45 +20,46 @@ struct probe_place {
 	size_t word;
 };
 
-static int make_sheet(struct probe *probe, const struct ledger *ledger)
+static int make_totals(struct probe *probe, const struct aggregator *aggregator)
 {
-	const size_t count = ledger->series_count;
-	struct sheet *sheet =
-		arena_alloc(&probe->arena, sizeof(*sheet) + count * sizeof(sheet->accounts[0]));
+	const size_t count = aggregator->info_count;
+	struct place_totals *totals =
+		arena_alloc(&probe->arena, sizeof(*totals) + count * sizeof(totals->counters[0]));
 
 	probe->places = arena_alloc(&probe->arena, count * sizeof(*probe->places));
-	if (!sheet || !probe->places)
+	if (!totals || !probe->places)
 		return -ENOMEM;
-	for (; sheet->count < count; sheet->count++)
-		sheet->accounts[sheet->count].series = &ledger->series[sheet->count];
-	probe->site = (struct site){ .cpu = -1, .sheet = sheet };
+	for (; totals->count < count; totals->count++)
+		totals->counters[totals->count].info = &aggregator->infos[totals->count];
+	probe->set = (struct group_set){ .cpu = -1, .totals = totals };
 	return 0;
 }
 
-static int open_site(struct probe *probe, struct kit *kit, int highest_fd)
+static int open_set(struct probe *probe, struct kit *kit, int highest_fd)
 {
-	struct site *site = &probe->site;
-	int err = site_open(site, &kit->opener, &kit->groups, NULL);
+	struct group_set *set = &probe->set;
+	int err = group_set_open(set, &kit->opener, &kit->groups, NULL);
 
 	kit_learn(kit);
-	vec_for_each(member, &site->members) {
+	vec_for_each(member, &set->members) {
 		if (member->fd > highest_fd)
 			err = -EMFILE;
 	}
 	if (!err)
 		return 0;
-	site_close(site);
+	group_set_close(set);
 	if (err == -EMFILE && kit->plan.times_kinds) {
 		kit->plan.times_kinds = false;
-		return open_site(probe, kit, highest_fd);
+		return open_set(probe, kit, highest_fd);
 	}
 	if (err != -EMFILE && err != -ENFILE)
 		return error_set(-err, "cannot open this thread's counters: %s", error_text(-err));
-	for (size_t i = 0; i < site->sheet->count; i++) {
+	for (size_t i = 0; i < set->totals->count; i++) {
 		if (kit->plan.counters.items[i].instance)
-			account_doubt(&site->sheet->accounts[i], HWT_STATUS_NOT_COUNTED,
-				      "there were too few descriptors to spare for this thread's "
-				      "counters; raise ulimit -n");
+			counter_total_add_caveat(
+				&set->totals->counters[i], HWT_STATUS_NOT_COUNTED,
+				"there were too few descriptors to spare for this thread's "
+				"counters; raise ulimit -n");
 	}
 	return 0;
 }
@@ -72,10 +73,10 @@ static void unmap_pages(struct probe_group *group)
 
 /* Without all its pages, which count as locked memory, a group is read by read(). */
 static void map_pages(struct probe *probe, const struct kit *kit, struct probe_group *group,
-		      const struct site_member *members)
+		      const struct open_counter *members)
 {
 	for (size_t i = 0; i < group->members; i++) {
-		if (!members[i].account || !kit_allows_user_read(kit, members[i].account->series))
+		if (!members[i].total || !kit_allows_user_read(kit, members[i].total->info))
 			return;
 	}
 	group->pages = arena_alloc(&probe->arena, group->members * sizeof(void *));
@@ -114,9 +115,9 @@ static bool owns_descriptor(struct probe_group *group)
 	return true;
 }
 
-static void add_group(struct probe *probe, const struct kit *kit, const struct site_group *opened)
+static void add_group(struct probe *probe, const struct kit *kit, const struct open_group *opened)
 {
-	const struct site_member *members = &probe->site.members.items[opened->first];
+	const struct open_counter *members = &probe->set.members.items[opened->first];
 	struct probe_group *group = probe->groups_end++;
 
 	*group = (struct probe_group){
@@ -129,8 +130,8 @@ static void add_group(struct probe *probe, const struct kit *kit, const struct s
 	probe->words += GROUP_HEAD_WORDS + (opened->reads_group ? opened->count : 0);
 	for (size_t i = 0; i < group->members; i++) {
 		probe->ids[opened->first + i] = id_of(members[i].fd);
-		if (members[i].account)
-			probe->places[members[i].account - probe->site.sheet->accounts] =
+		if (members[i].total)
+			probe->places[members[i].total - probe->set.totals->counters] =
 				(struct probe_place){ group, group->first_count + i };
 	}
 	group->id = probe->ids[opened->first];
@@ -143,25 +144,25 @@ static void add_group(struct probe *probe, const struct kit *kit, const struct s
 
 int probe_open(struct probe *probe, struct kit *kit, int highest_fd)
 {
-	struct site *site = &probe->site;
+	struct group_set *set = &probe->set;
 	int err;
 
 	*probe = (struct probe){ .words = SAMPLE_CLOCK + 1, .is_hybrid = kit->plan.kinds.count };
-	err = make_sheet(probe, &kit->ledger);
+	err = make_totals(probe, &kit->aggregator);
 	if (!err)
-		err = open_site(probe, kit, highest_fd);
+		err = open_set(probe, kit, highest_fd);
 	if (err)
 		return err;
-	probe->groups = arena_alloc(&probe->arena, site->groups.count * sizeof(*probe->groups));
+	probe->groups = arena_alloc(&probe->arena, set->groups.count * sizeof(*probe->groups));
 	probe->groups_end = probe->groups;
-	probe->ids = arena_alloc(&probe->arena, site->members.count * sizeof(*probe->ids));
+	probe->ids = arena_alloc(&probe->arena, set->members.count * sizeof(*probe->ids));
 	if (!probe->groups || !probe->ids) {
-		site_close(site);
+		group_set_close(set);
 		return -ENOMEM;
 	}
 	/* The clocks are read outermost, so that a region does not count those reads. */
 	for (int clocks = 1; clocks >= 0; clocks--) {
-		vec_for_each(group, &site->groups) {
+		vec_for_each(group, &set->groups) {
 			if ((group->timed_kind != 0) == clocks)
 				add_group(probe, kit, group);
 		}
@@ -171,18 +172,18 @@ int probe_open(struct probe *probe, struct kit *kit, int highest_fd)
 
 size_t probe_find_missing(const struct probe *probe, int *err)
 {
-	const struct sheet *sheet = probe->site.sheet;
+	const struct place_totals *totals = probe->set.totals;
 	size_t missing = 0;
 
-	for (size_t i = 0; i < sheet->count; i++) {
-		const struct account *account = &sheet->accounts[i];
+	for (size_t i = 0; i < totals->count; i++) {
+		const struct counter_total *total = &totals->counters[i];
 		struct hwt_reading reading = { 0 };
 
-		if (account_can_count(account) || missing++)
+		if (counter_total_can_count(total) || missing++)
 			continue;
-		account_read(sheet, account, HWT_SPAN_TOTAL, &reading);
+		counter_total_read(totals, total, HWT_SPAN_TOTAL, &reading);
 		*err = error_set(reading.status == HWT_STATUS_DENIED ? EACCES : EOPNOTSUPP,
-				 "cannot count %s: %s", account->series->name, reading.reason);
+				 "cannot count %s: %s", total->info->name, reading.reason);
 	}
 	return missing;
 }
@@ -219,45 +220,45 @@ static uint64_t span_ns(uint64_t difference)
 }
 
 static void add_kind_times(const struct probe *probe, const uint64_t *counted,
-			   struct account *account)
+			   struct counter_total *total)
 {
 	for (const struct probe_group *group = probe->groups; group != probe->groups_end; group++) {
 		if (group->timed_kind && !__atomic_load_n(&group->failure, __ATOMIC_RELAXED))
-			account_add_kind_time(account, group->timed_kind,
-					      counted[group->first_word + GROUP_TIMES + 1]);
+			counter_total_add_kind_time(total, group->timed_kind,
+						    counted[group->first_word + GROUP_TIMES + 1]);
 	}
 }
 
-void probe_account(const struct probe *probe, const struct kit *kit, const uint64_t *counted,
-		   struct sheet *sheet)
+void probe_fill_totals(const struct probe *probe, const struct kit *kit, const uint64_t *counted,
+		       struct place_totals *totals)
 {
 	const uint64_t ns = user_clock_ns(counted[SAMPLE_CLOCK]);
 
-	for (size_t i = 0; i < sheet->count; i++) {
+	for (size_t i = 0; i < totals->count; i++) {
 		const struct probe_place *place = &probe->places[i];
-		struct account *account = &sheet->accounts[i];
+		struct counter_total *total = &totals->counters[i];
 
-		*account = probe->site.sheet->accounts[i];
-		account->kind_time.skew_ns = START_SKEW_NS;
+		*total = probe->set.totals->counters[i];
+		total->kind_time.skew_ns = START_SKEW_NS;
 		if (place->group) {
 			const uint64_t *times = counted + place->group->first_word + GROUP_TIMES;
 			const char *failure =
 				__atomic_load_n(&place->group->failure, __ATOMIC_RELAXED);
 
-			account->total = (struct count){ counted[place->word], span_ns(times[0]),
-							 span_ns(times[1]) };
-			add_kind_times(probe, counted, account);
+			total->count = (struct count){ counted[place->word], span_ns(times[0]),
+						       span_ns(times[1]) };
+			add_kind_times(probe, counted, total);
 			if (failure)
-				account_doubt(account, HWT_STATUS_NOT_COUNTED, failure);
+				counter_total_add_caveat(total, HWT_STATUS_NOT_COUNTED, failure);
 		} else if (kit->plan.counters.items[i].spec->kind == EVENT_DURATION_TIME) {
-			account->total = (struct count){ ns, ns, ns };
+			total->count = (struct count){ ns, ns, ns };
 		}
 	}
 }
 
 void probe_close(struct probe *probe, bool was_inherited)
 {
-	struct site *site = &probe->site;
+	struct group_set *set = &probe->set;
 
 	for (struct probe_group *group = probe->groups; group != probe->groups_end; group++) {
 		if (was_inherited)
@@ -265,14 +266,14 @@ void probe_close(struct probe *probe, bool was_inherited)
 		unmap_pages(group);
 	}
 	/* A program that has closed our descriptors may have opened its own in their place. */
-	while (site->members.count) {
-		const int fd = site->members.items[--site->members.count].fd;
+	while (set->members.count) {
+		const int fd = set->members.items[--set->members.count].fd;
 
-		if (id_of(fd) == probe->ids[site->members.count])
+		if (id_of(fd) == probe->ids[set->members.count])
 			perf_close(fd);
 	}
-	site->groups.count = 0;
-	site_close(site);
+	set->groups.count = 0;
+	group_set_close(set);
 }
 
 void probe_release(struct probe *probe)

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "count/site.h"
+#include "count/group_set.h"
 #include "instrument/kit.h"
 #include "kernel/user_counter.h"
 
@@ -20,7 +20,7 @@ enum {
 struct probe_group {
 	size_t first_word;
 	size_t first_count; /* the word of its leader's count */
-	kind_set timed_kind; /* as in struct site_group */
+	kind_set timed_kind; /* as in struct open_group */
 	size_t members;
 	const struct perf_event_mmap_page **pages; /* of each member; NULL if only read() will do */
 	int fd;
@@ -36,7 +36,7 @@ struct probe {
 	size_t words; /* of a sample */
 	bool is_hybrid;
 
-	struct site site;
+	struct group_set set;
 	uint64_t *ids; /* the kernel's, of the site's members */
 	struct probe_place *places; /* of each series in a sample */
 	struct arena arena;
@@ -103,10 +103,11 @@ static ALWAYS_INLINE int probe_read_end(const struct probe *probe, uint64_t *sam
 
 /* Fills in a sheet of the kit's from @counted, which is a difference of samples or a sum of such.
  */
-void probe_account(const struct probe *probe, const struct kit *kit, const uint64_t *counted,
-		   struct sheet *sheet);
+void probe_fill_totals(const struct probe *probe, const struct kit *kit, const uint64_t *counted,
+		       struct place_totals *totals);
 
-/* Stops counting. probe_account() still works. A forked child has none of the pages to unmap. */
+/* Stops counting. probe_fill_totals() still works. A forked child has none of the pages to unmap.
+ */
 void probe_close(struct probe *probe, bool was_inherited);
 
 /* After probe_close(). */

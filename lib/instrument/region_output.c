@@ -14,13 +14,13 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "format/output.h"
+#include "format/path.h"
+#include "format/table_regions.h"
 #include "instrument/environment.h"
 #include "instrument/region.h"
 #include "kernel/descriptor.h"
 #include "kernel/timer.h"
-#include "output/output.h"
-#include "output/path.h"
-#include "output/table_regions.h"
 
 enum {
 	/* The folder is the user's, and whoever else locks it must not keep us from exiting. */

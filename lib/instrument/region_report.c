@@ -18,9 +18,9 @@ enum {
 struct share {
 	const struct region_log *log;
 	const struct region *region;
-	uint64_t *totals;
+	uint64_t *words;
 	uint64_t calls;
-	struct doubt doubt;
+	struct caveat caveat;
 };
 
 typedef VEC(struct share) share_vec;
@@ -55,7 +55,7 @@ static bool copy_totals(struct share *share)
 		const uint64_t version = SHARED(region->version);
 
 		for (size_t i = 0; i < share->log->probe.words; i++)
-			share->totals[i] = SHARED(region->totals[i]);
+			share->words[i] = SHARED(region->totals[i]);
 		share->calls = version / 2;
 		if (version % 2 == 0 && version == SHARED(region->version))
 			return true;
@@ -65,60 +65,61 @@ static bool copy_totals(struct share *share)
 	return false;
 }
 
-static struct doubt doubt_calls(const struct region *region)
+static struct caveat qualify_calls(const struct region *region)
 {
 	const unsigned int misuses = SHARED(region->misuses);
 
 	if (misuses & 1U << MISUSE_NO_ROOM)
-		return (struct doubt){
+		return (struct caveat){
 			HWT_STATUS_PARTIAL,
 			"a call found no room, and is left out; end each region that "
 			"is begun"
 		};
 	if (misuses & 1U << MISUSE_NO_BEGIN)
-		return (struct doubt){
+		return (struct caveat){
 			HWT_STATUS_PARTIAL,
 			"the region was ended without a begin; call both in the same "
 			"thread and process"
 		};
 	if (SHARED(region->depth))
-		return (struct doubt){ HWT_STATUS_PARTIAL,
-				       "a call of the region had not ended, and is left out" };
+		return (struct caveat){ HWT_STATUS_PARTIAL,
+					"a call of the region had not ended, and is left out" };
 	if (misuses & 1U << MISUSE_CROSSED)
-		return (struct doubt){ HWT_STATUS_OK,
-				       "the region crossed another, so neither includes the other; "
-				       "end the inner one first" };
-	return (struct doubt){ HWT_STATUS_OK, NULL };
+		return (struct caveat){
+			HWT_STATUS_OK, "the region crossed another, so neither includes the other; "
+				       "end the inner one first"
+		};
+	return (struct caveat){ HWT_STATUS_OK, NULL };
 }
 
-static void fill_sheet(const struct kit *kit, const struct share *share, struct sheet *sheet,
-		       struct extras *extras)
+static void fill_totals(const struct kit *kit, const struct share *share,
+			struct place_totals *totals, struct extras *extras)
 {
 	const size_t index = kit->events->list.count;
-	const uint64_t *totals = share->totals;
-	struct doubt doubt = share->doubt;
+	const uint64_t *words = share->words;
+	struct caveat caveat = share->caveat;
 
 	extras->calls = (struct hwt_reading){ .name = "calls",
 					      .unit = "",
 					      .source = "region",
 					      .index = index,
-					      .is_snapshot = true,
-					      .status = doubt.status,
-					      .reason = doubt.reason };
+					      .kind = HWT_READING_LEVEL,
+					      .status = caveat.status,
+					      .reason = caveat.reason };
 	reading_set_whole(&extras->calls, share->calls);
 
 	/* Inner calls of a recursion may have ended, but only the outermost adds anything. */
-	if (doubt.status == HWT_STATUS_PARTIAL && !totals[SAMPLE_CLOCK])
-		doubt.status = HWT_STATUS_NOT_COUNTED;
+	if (caveat.status == HWT_STATUS_PARTIAL && !words[SAMPLE_CLOCK])
+		caveat.status = HWT_STATUS_NOT_COUNTED;
 	extras->time = extras->calls;
 	extras->time.name = "time";
 	extras->time.unit = "ns";
 	extras->time.index = index + 1;
-	extras->time.status = doubt.status;
-	reading_set_whole(&extras->time, user_clock_ns(totals[SAMPLE_CLOCK]));
+	extras->time.status = caveat.status;
+	reading_set_whole(&extras->time, user_clock_ns(words[SAMPLE_CLOCK]));
 
-	probe_account(&share->log->probe, kit, totals, sheet);
-	sheet->doubt = doubt;
+	probe_fill_totals(&share->log->probe, kit, words, totals);
+	totals->caveat = caveat;
 }
 
 static int add_row(struct reporter *reporter, struct hwt_reading row, const struct share *share,
@@ -138,14 +139,14 @@ static int add_row(struct reporter *reporter, struct hwt_reading row, const stru
 static int add_rows(struct reporter *reporter, const struct share *share, bool is_sum,
 		    const struct extras *extras)
 {
-	struct ledger *ledger = &reporter->kit->ledger;
+	struct aggregator *aggregator = &reporter->kit->aggregator;
 	const uint64_t ns = extras->time.whole;
 	int err;
 
-	ledger->frame.elapsed.ns = ns;
-	err = ledger_read(ledger, (struct doubt){ HWT_STATUS_OK, NULL });
-	for (size_t i = 0; !err && i < ledger->frame.readings.count; i++)
-		err = add_row(reporter, ledger->frame.readings.items[i], share, is_sum, ns);
+	aggregator->frame.elapsed.ns = ns;
+	err = aggregator_read(aggregator, (struct caveat){ HWT_STATUS_OK, NULL });
+	for (size_t i = 0; !err && i < aggregator->frame.readings.count; i++)
+		err = add_row(reporter, aggregator->frame.readings.items[i], share, is_sum, ns);
 	if (!err)
 		err = add_row(reporter, extras->calls, share, is_sum, ns);
 	return err ? err : add_row(reporter, extras->time, share, is_sum, ns);
@@ -155,14 +156,15 @@ static int add_rows(struct reporter *reporter, const struct share *share, bool i
 static int add_place(struct reporter *reporter, const struct share *shares, size_t count,
 		     bool is_sum)
 {
-	struct ledger *ledger = &reporter->kit->ledger;
+	struct aggregator *aggregator = &reporter->kit->aggregator;
 	struct extras sum = { 0 };
-	int err = kit_set_sheets(reporter->kit, count);
+	int err = kit_set_places(reporter->kit, count);
 
 	for (size_t i = 0; !err && i < count; i++) {
 		struct extras extras;
 
-		fill_sheet(reporter->kit, &shares[i], ledger->sheets.items[i], i ? &extras : &sum);
+		fill_totals(reporter->kit, &shares[i], aggregator->places.items[i],
+			    i ? &extras : &sum);
 		if (i) {
 			reading_add(&sum.calls, &extras.calls);
 			reading_add(&sum.time, &extras.time);
@@ -183,12 +185,12 @@ static int add_region(struct reporter *reporter, const struct share *shares, siz
 /* Each thread is looked at once, so that the sums are those of its rows even while it runs. */
 static int take_share(struct arena *arena, struct share *share)
 {
-	share->totals = arena_alloc(arena, share->log->probe.words * sizeof(uint64_t));
-	if (!share->totals)
+	share->words = arena_alloc(arena, share->log->probe.words * sizeof(uint64_t));
+	if (!share->words)
 		return -ENOMEM;
-	share->doubt = doubt_calls(share->region);
+	share->caveat = qualify_calls(share->region);
 	if (!copy_totals(share))
-		share->doubt = (struct doubt){
+		share->caveat = (struct caveat){
 			HWT_STATUS_NOT_COUNTED,
 			"the thread was stopped in the middle of hwt_region_end()"
 		};
@@ -263,7 +265,9 @@ int region_report_make(struct region_report *report, struct region_book *book,
 	frame->unix_ns = timer_unix_ns();
 	if (!err)
 		err = make_remark(&report->remark, book);
-	frame->remark = report->remark.length ? text_string(&report->remark) : NULL;
+	frame->remarks.count = 0;
+	if (report->remark.length)
+		remarks_add(&frame->remarks, "regions_incomplete", text_string(&report->remark));
 	for (size_t first = 0, end = 0; !err && first < shares.count; first = end) {
 		const char *name = shares.items[first].region->name.text;
 
@@ -275,7 +279,7 @@ int region_report_make(struct region_report *report, struct region_book *book,
 			frame->readings.count = 0;
 		}
 	}
-	if (!err && frame->remark && !shares.count)
+	if (!err && frame->remarks.count && !shares.count)
 		err = add_empty_row(frame, book->events->list.count);
 	if (!err && write)
 		err = write(context, frame);

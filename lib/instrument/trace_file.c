@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "output/path.h"
+#include "format/path.h"
 #include "trace/recording_writer.h"
 
 enum {

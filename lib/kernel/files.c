@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/number.h"
-#include "base/shortage.h"
 
 /* A root that the user sets may hold anything, /dev/zero too. */
 enum {
@@ -226,4 +226,93 @@ int folder_list_numbers(int_vec *numbers, const char *prefix, const char *format
 	err = walk_folder(fd, add_number, &list);
 	vec_sort(numbers, compare_numbers);
 	return err;
+}
+
+/* mountinfo writes a space, tab, newline or backslash as \ and three octal digits. */
+static const char *unescape(char *path)
+{
+	char *to = path;
+
+	for (const char *from = path; *from; to++) {
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+			*to = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
+			from += 4;
+		} else {
+			*to = *from++;
+		}
+	}
+	*to = '\0';
+	return path;
+}
+
+static char *word_after(char **cursor, int skipped)
+{
+	while (skipped--)
+		strsep(cursor, " ");
+	return strsep(cursor, " ");
+}
+
+/* "36 27 0:32 ROOT POINT rw,relatime [TAG...] - TYPE SOURCE OPTIONS" */
+static bool parse_mount(char *line, struct mount *mount)
+{
+	char *root = word_after(&line, 3);
+	char *point = word_after(&line, 0);
+
+	line = line ? strstr(line, " - ") : NULL;
+	mount->type = word_after(&line, 2);
+	mount->options = word_after(&line, 1);
+	if (!root || !point || !mount->type || !mount->options)
+		return false;
+	mount->root = unescape(root);
+	mount->point = unescape(point);
+	return true;
+}
+
+bool mounts_next(char **cursor, struct mount *mount)
+{
+	while (*cursor) {
+		if (parse_mount(strsep(cursor, "\n"), mount))
+			return true;
+	}
+	return false;
+}
+
+static const char *skip_blanks(const char *text)
+{
+	return text + strspn(text, " \t");
+}
+
+const char *line_value(const char *lines, const char *name)
+{
+	size_t length = strlen(name);
+
+	while (*lines) {
+		if (strncmp(lines, name, length) == 0 && *skip_blanks(lines + length) == ':')
+			return skip_blanks(skip_blanks(lines + length) + 1);
+		lines = strchrnul(lines, '\n');
+		lines += *lines == '\n';
+	}
+	return NULL;
+}
+
+bool line_scan_value(const char *lines, const char *name, unsigned int base, uint64_t *value)
+{
+	const char *text = line_value(lines, name);
+
+	return text && number_scan_u64(&text, base, value) == 0;
+}
+
+bool list_has_word(const char *list, char separator, const char *word)
+{
+	const char ends[] = { separator, '\n', '\0' };
+
+	for (;; list++) {
+		size_t length = strcspn(list, ends);
+
+		if (length == strlen(word) && strncmp(list, word, length) == 0)
+			return true;
+		list += length;
+		if (*list != separator)
+			return false;
+	}
 }

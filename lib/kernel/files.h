@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 #include "base/text.h"
@@ -34,3 +35,26 @@ int folder_list(struct arena *arena, string_vec *names, const char *format, ...)
 /* Appends the N of each entry that is called @prefix followed by a number N, in rising order. */
 int folder_list_numbers(int_vec *numbers, const char *prefix, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+
+/* The lines of /proc/self/mountinfo. */
+
+struct mount {
+	const char *root; /* the part of the file system that is mounted: usually "/" */
+	const char *point;
+	const char *type;
+	const char *options; /* the file system's own */
+};
+
+/* Takes the next mount from the text at *@cursor, which it cuts into words. False at the end. */
+bool mounts_next(char **cursor, struct mount *mount);
+
+/* The "name: value" lines of procfs files such as status and cpuinfo. */
+
+/* The value on the first line that is called @name, or NULL. It ends where the line ends. */
+const char *line_value(const char *lines, const char *name);
+
+/* Whether there is such a line and its value starts with a number. */
+bool line_scan_value(const char *lines, const char *name, unsigned int base, uint64_t *value);
+
+/* Whether @word is an item of @list, which ends with its line. */
+bool list_has_word(const char *list, char separator, const char *word);

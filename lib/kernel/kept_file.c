@@ -16,7 +16,6 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "base/shortage.h"
 #include "kernel/files.h"
 
 enum {

@@ -48,3 +48,9 @@ static inline uint64_t ticks_glance(void)
 	return now;
 #endif
 }
+
+/* The rate of x86's time stamp counter in Hz, as the CPU itself reports it; 0 if it does not. */
+uint64_t tsc_reported_frequency(void);
+
+/* The same, timed against the kernel's clock for half a millisecond; 0 on other CPUs. */
+uint64_t tsc_measured_frequency(void);

@@ -10,7 +10,6 @@
 
 #include "kernel/descriptor.h"
 #include "kernel/files.h"
-#include "kernel/mounts.h"
 
 struct tracefs {
 	struct text root;

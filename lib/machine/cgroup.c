@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "kernel/files.h"
-#include "kernel/mounts.h"
-#include "machine/lines.h"
 
 /* A controller belongs to one hierarchy. cgroup2 has perf_event unless a v1 mount took it. */
 static bool find_mount(char *mountinfo, struct mount *found)

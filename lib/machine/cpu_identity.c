@@ -9,7 +9,6 @@
 #include "base/number.h"
 #include "kernel/cpuid.h"
 #include "kernel/files.h"
-#include "machine/lines.h"
 #include "machine/topology.h"
 
 #define MIDR_VARIANT_AND_REVISION UINT64_C(0x00f0000f)

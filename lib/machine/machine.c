@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "machine/machine.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "kernel/files.h"
 #include "kernel/tracefs.h"
 #include "machine/cpu_identity.h"
@@ -63,4 +65,152 @@ void machine_release(struct machine *machine)
 	vec_free(&machine->refusals);
 	arena_free(&machine->arena);
 	memset(machine, 0, sizeof(*machine));
+}
+
+/* What the machine is: its CPU's name, its kernel, and the hypervisor that it runs under. */
+
+struct identity {
+	/* The start of cpuinfo. The kernel formats each CPU as it is read, and one is enough. */
+	char cpuinfo[4096];
+	const char *cpu_model;
+	const char *hypervisor;
+	bool knows_hypervisor;
+};
+
+/* An arm64 kernel gives only the fields of the MIDR register. */
+static const struct {
+	uint64_t implementer;
+	uint64_t part;
+	const char *name;
+} arm_cores[] = {
+	{ 0x41, 0xd03, "Arm Cortex-A53" },	  { 0x41, 0xd05, "Arm Cortex-A55" },
+	{ 0x41, 0xd07, "Arm Cortex-A57" },	  { 0x41, 0xd08, "Arm Cortex-A72" },
+	{ 0x41, 0xd0b, "Arm Cortex-A76" },	  { 0x41, 0xd0c, "Arm Neoverse N1" },
+	{ 0x41, 0xd40, "Arm Neoverse V1" },	  { 0x41, 0xd49, "Arm Neoverse N2" },
+	{ 0x41, 0xd4f, "Arm Neoverse V2" },	  { 0x41, 0xd84, "Arm Neoverse V3" },
+	{ 0x41, 0xd8e, "Arm Neoverse N3" },	  { 0x46, 0x001, "Fujitsu A64FX" },
+	{ 0x48, 0xd01, "HiSilicon Kunpeng 920" }, { 0xc0, 0xac3, "AmpereOne" },
+};
+
+/* Files in sysfs, and what they hold under each hypervisor. */
+static const struct {
+	const char *path;
+	const char *sign;
+	const char *name;
+} hypervisors[] = {
+	{ "hypervisor/type", "xen", "Xen" },
+	{ "class/dmi/id/product_name", "KVM", "KVM" },
+	{ "class/dmi/id/product_name", "VirtualBox", "VirtualBox" },
+	{ "class/dmi/id/product_name", "Virtual Machine", "Hyper-V" },
+	{ "class/dmi/id/product_name", "Google Compute Engine", "Google Compute Engine" },
+	{ "class/dmi/id/product_name", "Apple Virtualization", "Apple Virtualization" },
+	{ "class/dmi/id/sys_vendor", "QEMU", "QEMU" },
+	{ "class/dmi/id/sys_vendor", "VMware", "VMware" },
+	{ "class/dmi/id/sys_vendor", "Parallels", "Parallels" },
+	{ "class/dmi/id/sys_vendor", "Amazon EC2", "Amazon EC2" },
+	{ "firmware/devicetree/base/compatible", "linux,dummy-virt", "" },
+};
+
+static struct identity *identity_of(struct machine *machine)
+{
+	struct identity *identity = machine->identity;
+
+	if (identity)
+		return identity;
+	identity = machine->identity = arena_alloc(&machine->arena, sizeof(*identity));
+	if (identity)
+		file_read(identity->cpuinfo, sizeof(identity->cpuinfo), "%s/cpuinfo",
+			  machine->procfs);
+	return identity;
+}
+
+static const char *find_cpu_model(struct arena *arena, const char *cpuinfo)
+{
+	const char *name = line_value(cpuinfo, "model name");
+	uint64_t implementer;
+	uint64_t part;
+
+	if (name && strcspn(name, "\n") > 0)
+		return arena_strndup(arena, name, strcspn(name, "\n"));
+	if (!line_scan_value(cpuinfo, "CPU implementer", NUMBER_DECIMAL_OR_HEX, &implementer) ||
+	    !line_scan_value(cpuinfo, "CPU part", NUMBER_DECIMAL_OR_HEX, &part))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(arm_cores); i++) {
+		if (arm_cores[i].implementer == implementer && arm_cores[i].part == part)
+			return arm_cores[i].name;
+	}
+	return arena_printf(arena, "arm64 implementer 0x%02" PRIx64 " part 0x%03" PRIx64,
+			    implementer, part);
+}
+
+const char *machine_cpu_model(struct machine *machine)
+{
+	struct identity *identity = identity_of(machine);
+
+	if (!identity)
+		return NULL;
+	if (!identity->cpu_model)
+		identity->cpu_model = find_cpu_model(&machine->arena, identity->cpuinfo);
+	return identity->cpu_model;
+}
+
+static bool file_mentions(const struct machine *machine, const char *path, const char *sign)
+{
+	char contents[128];
+
+	return file_read(contents, sizeof(contents), "%s/%s", machine->sysfs, path) == 0 &&
+	       strstr(contents, sign);
+}
+
+static const char *hypervisor_in_firmware(const struct machine *machine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(hypervisors); i++) {
+		if (!file_mentions(machine, hypervisors[i].path, hypervisors[i].sign))
+			continue;
+		/* A cloud's bare machines have the same vendor as its virtual ones. */
+		if (file_mentions(machine, "class/dmi/id/product_name", ".metal"))
+			return NULL;
+		return hypervisors[i].name;
+	}
+	return NULL;
+}
+
+/* x86 has a CPUID bit that settles the question. On arm64 only the firmware tells. */
+static const char *find_hypervisor(const struct machine *machine, const char *cpuinfo)
+{
+	const char *flags = line_value(cpuinfo, "flags");
+	const char *name;
+
+	if (flags && !list_has_word(flags, ' ', "hypervisor"))
+		return NULL;
+	name = hypervisor_in_firmware(machine);
+	return flags && !name ? "" : name;
+}
+
+const char *machine_hypervisor(struct machine *machine)
+{
+	struct identity *identity = identity_of(machine);
+
+	if (!identity)
+		return NULL;
+	if (!identity->knows_hypervisor)
+		identity->hypervisor = find_hypervisor(machine, identity->cpuinfo);
+	identity->knows_hypervisor = true;
+	return identity->hypervisor;
+}
+
+bool machine_has_linux(const struct machine *machine, const char *version)
+{
+	char release[80];
+
+	return !file_read(release, sizeof(release), "%s/sys/kernel/osrelease", machine->procfs) &&
+	       strverscmp(release, version) >= 0;
+}
+
+bool machine_has_nmi_watchdog(const struct machine *machine)
+{
+	int is_on = 0;
+
+	file_read_int(&is_on, "%s/sys/kernel/nmi_watchdog", machine->procfs);
+	return is_on;
 }

@@ -6,7 +6,6 @@
 
 #include "base/number.h"
 #include "kernel/files.h"
-#include "machine/lines.h"
 
 #ifndef CAP_PERFMON
 #define CAP_PERFMON 38 /* since Linux 5.8 */

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "base/number.h"
-#include "base/shortage.h"
 #include "kernel/files.h"
 
 #define CPU_FOLDER "%s/devices/system/cpu"

@@ -6,7 +6,7 @@
 
 #include "base/idmap.h"
 #include "base/text.h"
-#include "kernel/record.h"
+#include "kernel/ring.h"
 #include "machine/process.h"
 #include "trace/recording.h"
 

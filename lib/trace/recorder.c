@@ -3,15 +3,15 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/fork.h"
 #include "base/options.h"
-#include "base/shortage.h"
-#include "count/feed.h"
-#include "count/vigil.h"
+#include "count/exit_watch.h"
 #include "count/workload.h"
 #include "kernel/timer.h"
 #include "machine/refusal.h"
 #include "machine/topology.h"
+#include "task/record_reader.h"
 #include "trace/journal.h"
 #include "trace/recording_writer.h"
 
@@ -29,8 +29,8 @@ struct hwt_recorder {
 	struct hwt_recorder_options options;
 	struct machine machine;
 	struct target target;
-	struct feed feed;
-	struct vigil vigil;
+	struct record_reader reader;
+	struct exit_watch exit_watch;
 	struct journal journal;
 	struct text pending;
 	uint64_t anchored_ns;
@@ -52,8 +52,8 @@ static int explain_refusal(struct hwt_recorder *recorder, pid_t tid, int err)
 	if (err == -EMFILE)
 		return error_set(EMFILE, "too few file descriptors: recording takes one for each "
 					 "thread on each CPU; raise ulimit -n");
-	if (err == -EPERM && recorder->feed.options.ring_size < RING_SIZE &&
-	    recorder->feed.rings.count)
+	if (err == -EPERM && recorder->reader.options.ring_size < RING_SIZE &&
+	    recorder->reader.rings.count)
 		return error_set(EPERM, "too little locked memory for a ring on each CPU; "
 					"raise ulimit -l");
 	return error_set(-err, "cannot record thread %d: %s", tid,
@@ -74,7 +74,7 @@ static int follow_new_threads(struct hwt_recorder *recorder)
 		if (recorder->target.kind != TARGET_WORKLOAD &&
 		    (thread_info(recorder->machine.procfs, thread->tid, &info) || info.has_ended))
 			continue;
-		err = feed_follow(&recorder->feed, thread->tid);
+		err = record_reader_follow(&recorder->reader, thread->tid);
 		if (err && err != -ESRCH)
 			return explain_refusal(recorder, thread->tid, err);
 		/* A workload's exec introduces it. */
@@ -87,7 +87,7 @@ static int follow_new_threads(struct hwt_recorder *recorder)
 
 static int follow_target(struct hwt_recorder *recorder)
 {
-	struct feed_options options = {
+	struct record_reader_options options = {
 		.ring_size = RING_SIZE,
 		.switches = true,
 		.counts_lost = true,
@@ -99,7 +99,7 @@ static int follow_target(struct hwt_recorder *recorder)
 
 	if (result)
 		return result;
-	feed_init(&recorder->feed, &options);
+	record_reader_init(&recorder->reader, &options);
 	result = follow_new_threads(recorder);
 	if (!result && recorder->target.named.count)
 		return target_missing(&recorder->target.named.items[0]);
@@ -107,7 +107,7 @@ static int follow_target(struct hwt_recorder *recorder)
 	for (int round = 0; result > 0 && recorder->target.named.count && round < ATTACH_ROUNDS;
 	     round++) {
 		result = target_relist(&recorder->target, &recorder->machine);
-		feed_drain(&recorder->feed, journal_note, &recorder->journal);
+		record_reader_drain(&recorder->reader, journal_note, &recorder->journal);
 		if (result > 0)
 			result = follow_new_threads(recorder);
 	}
@@ -149,8 +149,8 @@ static int open_recorder(struct hwt_recorder *recorder)
 	begin_recording(recorder);
 	err = follow_target(recorder);
 	if (!err && recorder->target.kind == TARGET_ATTACHED)
-		err = vigil_open(&recorder->vigil, &recorder->target, recorder->machine.procfs,
-				 recorder->epoll_fd);
+		err = exit_watch_open(&recorder->exit_watch, &recorder->target,
+				      recorder->machine.procfs, recorder->epoll_fd);
 	return err;
 }
 
@@ -207,8 +207,8 @@ static int take_records(struct hwt_recorder *recorder)
 	if (recorder->is_over)
 		return error_set(ESHUTDOWN, "the recording is over; close the recorder");
 	timer_set(recorder->timer_fd, FLUSH_PERIOD_MS * NS_PER_MS);
-	feed_skip_ended(&recorder->feed);
-	feed_drain(&recorder->feed, journal_note, &recorder->journal);
+	record_reader_skip_ended(&recorder->reader);
+	record_reader_drain(&recorder->reader, journal_note, &recorder->journal);
 	return 0;
 }
 
@@ -227,7 +227,8 @@ int hwt_recorder_service(struct hwt_recorder *recorder)
 	err = write_pending(recorder);
 	if (err)
 		return err;
-	return recorder->target.kind == TARGET_ATTACHED && vigil_is_over(&recorder->vigil);
+	return recorder->target.kind == TARGET_ATTACHED &&
+	       exit_watch_all_ended(&recorder->exit_watch);
 }
 
 int hwt_recorder_finish(struct hwt_recorder *recorder)
@@ -237,7 +238,7 @@ int hwt_recorder_finish(struct hwt_recorder *recorder)
 	if (err)
 		return err;
 	recorder->is_over = true;
-	journal_settle_losses(&recorder->journal, feed_count_lost(&recorder->feed));
+	journal_settle_losses(&recorder->journal, record_reader_count_lost(&recorder->reader));
 	journal_end(&recorder->journal, perf_now_ns());
 	err = journal_flush(&recorder->journal, &recorder->pending);
 	recording_add_anchor(&recorder->pending);
@@ -256,8 +257,8 @@ void hwt_recorder_close(struct hwt_recorder *recorder)
 {
 	if (!recorder || fork_is_child_of(recorder->generation))
 		return;
-	feed_release(&recorder->feed);
-	vigil_release(&recorder->vigil);
+	record_reader_release(&recorder->reader);
+	exit_watch_release(&recorder->exit_watch);
 	journal_release(&recorder->journal);
 	text_free(&recorder->pending);
 	if (recorder->timer_fd >= 0)

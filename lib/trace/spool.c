@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/word.h"
+#include "base/swar.h"
 
 /*
  * A packed point is a control byte, its source and series if they differ from the last point's,

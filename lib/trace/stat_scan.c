@@ -7,7 +7,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "base/decimal_scan.h"
+#include "base/swar.h"
 #include "trace/stat_line.h"
 
 #define INLINE static inline __attribute__((always_inline))

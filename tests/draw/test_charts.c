@@ -4,7 +4,7 @@
 #include "draw/draw.h"
 #include "draw/heat.h"
 #include "draw/reduce.h"
-#include "output/utf8.h"
+#include "format/utf8.h"
 #include "unit.h"
 
 TEST(merged_cells_keep_their_sum_and_missing_ones_stay_missing)

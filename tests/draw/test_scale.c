@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "draw/label.h"
 #include "draw/scale.h"
-#include "output/escape.h"
+#include "format/escape.h"
 #include "unit.h"
 
 static struct scale scale_of(double low, double high, bool log)

@@ -5,9 +5,9 @@
 
 #include "base/cpuset.h"
 #include "event/event.h"
+#include "frame/expr.h"
 #include "fuzz.h"
 #include "input/metric_file.h"
-#include "model/expr.h"
 
 static void check_events(const struct hwt_events *events)
 {

@@ -24,8 +24,8 @@ plant() {
 	plant lib/count/a.h '#include "base/a.h"'
 	plant lib/freq/a.h '#include "count/a.h"'
 	plant lib/bench/wing.c '# include <freq/a.h>'
-	plant lib/model/around.c '#include "../count/a.h"'
-	plant lib/model/json.c '#include <json-c/json.h>'
+	plant lib/frame/around.c '#include "../count/a.h"'
+	plant lib/frame/json.c '#include <json-c/json.h>'
 	plant lib/new/a.c ''
 	plant cli/commands/list.c '#include "count/a.h"'
 	plant cli/commands/listen.c '#include "count/a.h"'
@@ -43,8 +43,32 @@ plant() {
 		examples/inner.c:1: examples may not include lib/base
 		lib/base/up.c:1: lib/base may not include lib/count
 		lib/bench/wing.c:1: lib/bench may not include lib/freq
-		lib/model/around.c:1: name ../count/a.h from the top of lib/ or cli/
-		lib/model/json.c:1: lib/model may not include <json-c>
+		lib/frame/around.c:1: name ../count/a.h from the top of lib/ or cli/
+		lib/frame/json.c:1: lib/frame may not include <json-c>
 		lib/new/a.c:1: this file is in no layer
 	END
+}
+
+@test "no two files of a folder need each other" {
+	mapfile -t objects < <(cd "$SOURCE" && find lib cli -name '*.c' | sed 's/^[a-z]*//' |
+		grep -Ff - <(find "$BUILD"/{lib,cli} -name '*.c.o'))
+	((${#objects[@]} > 100))
+	"$BATS_TEST_DIRNAME/cycles" "${objects[@]}"
+}
+
+@test "a cycle between files is found" {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'int b(void); int a(void) { return b(); }' >a.c
+	echo 'int a(void); int b(void) { return a(); }' >b.c
+	"$CC" -c a.c b.c
+	run "$BATS_TEST_DIRNAME/cycles" a.o b.o
+	[[ $status -ne 0 && $output == *a.o* && $output == *b.o* ]]
+}
+
+@test "a type's name is defined once, so that it has one meaning" {
+	cd "$SOURCE"
+	twice=$(grep -rhoE --include='*.[ch]' '\b(struct|enum|union) \w+ \{' lib cli include |
+		cut -d ' ' -f 2 | sort | uniq -d)
+	echo "$twice"
+	[ -z "$twice" ]
 }

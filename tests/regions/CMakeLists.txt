@@ -20,7 +20,7 @@ if(HAVE_THREAD_SANITIZER AND NOT HWTALLY_SANITIZE AND NOT HWTALLY_FULLY_STATIC)
   set(lib "${PROJECT_SOURCE_DIR}/lib")
   file(GLOB shared_by_threads CONFIGURE_DEPENDS "${lib}/instrument/*.c")
   add_marked(marked-tsan ${shared_by_threads}
-    "${lib}/count/opener.c" "${lib}/count/site.c" "${lib}/model/account.c")
+    "${lib}/count/opener.c" "${lib}/count/group_set.c" "${lib}/frame/counter_total.c")
   target_compile_options(marked-tsan PRIVATE -fsanitize=thread)
   target_link_options(marked-tsan PRIVATE -fsanitize=thread)
 endif()

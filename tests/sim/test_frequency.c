@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The sources of frequency that count perf events: perf-msr and cycles. */
 #include "frequencies.h"
-#include "kernel/tsc_frequency.h"
+#include "kernel/ticks.h"
 #include "sim.h"
 #include "unit.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Two kinds of core, whose counts must be scaled once. */
-#include "model/reading.h"
+#include "frame/reading.h"
 #include "tally.h"
 
 static double big(uint64_t config, uint64_t ms)

@@ -2,7 +2,7 @@
 /* Looking into frames of frequencies. */
 #pragma once
 
-#include "model/frame.h"
+#include "frame/frame.h"
 
 /* The last frame that these read. */
 void take_interval(struct hwt_freq *freq);

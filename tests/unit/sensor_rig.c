@@ -58,7 +58,7 @@ static void describe(const struct hwt_reading *reading)
 		if (label_is_text(labels[i]))
 			text_printf(&line, " %s", labels_text(&reading->labels, labels[i]));
 		else
-			text_printf(&line, " %c%lld", label_name(labels[i])[0],
+			text_printf(&line, " %c%lld", hwt_label_name(labels[i])[0],
 				    (long long)reading->labels.values[labels[i]].number);
 	}
 	if (reading_has_value(reading))

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "model/frame.h"
+#include "frame/frame.h"
 #include "unit.h"
 
 #define PAUSE ".quad 0xF0B513B1C2813F04;"

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <stdlib.h>
 
-#include "model/bin_cells.h"
-#include "model/rank_search.h"
-#include "model/value_bins.h"
+#include "trace/bins.h"
 #include "unit.h"
 
 enum {

@@ -191,7 +191,7 @@ TEST(a_start_that_a_task_has_missed_makes_the_counts_partial)
 	assert_near(stores(HWT_SPAN_INTERVAL), 7, 0);
 	assert_int_equal(hwt_reading_status(reading_at(HWT_SPAN_TOTAL, 1)), HWT_STATUS_OK);
 
-	site_enable(&counters->sites.items[0], false);
+	group_set_enable(&counters->sets.items[0], false);
 	for (uint64_t end_ns = timer_thread_cpu_ns() + 50 * NS_PER_MS;
 	     timer_thread_cpu_ns() < end_ns;)
 		store(1);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The derived column. */
-#include "model/derive.h"
+#include "frame/derive.h"
 #include "unit.h"
 
 static struct hwt_frame frame;
@@ -43,7 +43,7 @@ static int empty_frame(void **state UNUSED)
 
 TEST(the_default_events_read_as_in_perf)
 {
-	add(ROLE_CLOCK, 2e9);
+	add(ROLE_CPU_TIME, 2e9);
 	add(ROLE_NONE, 500);
 	add(ROLE_NONE, 5000);
 	add(ROLE_CYCLES, 6e9);
@@ -66,7 +66,7 @@ TEST(the_default_events_read_as_in_perf)
 
 TEST(a_missing_value_or_a_zero_divisor_gives_nothing)
 {
-	add(ROLE_CLOCK, 0);
+	add(ROLE_CPU_TIME, 0);
 	add(ROLE_NONE, 5);
 	add(ROLE_CYCLES, 100)->status = HWT_STATUS_NOT_COUNTED;
 	add(ROLE_INSTRUCTIONS, 100);
@@ -79,8 +79,8 @@ TEST(a_missing_value_or_a_zero_divisor_gives_nothing)
 
 TEST(a_level_has_no_rate)
 {
-	add(ROLE_CLOCK, 1e9);
-	add(ROLE_NONE, 5)->is_snapshot = true;
+	add(ROLE_CPU_TIME, 1e9);
+	add(ROLE_NONE, 5)->kind = HWT_READING_LEVEL;
 	derive(NS_PER_SECOND);
 	expect_nothing(1);
 }
@@ -93,7 +93,7 @@ TEST(modes_and_kinds_of_core_share_only_the_clock)
 	labels_set_text(&add(ROLE_INSTRUCTIONS, 50)->labels, HWT_LABEL_PMU, "cpu_atom");
 	add(ROLE_CYCLES, 500);
 	labels_set_text(&add(ROLE_INSTRUCTIONS, 70)->labels, HWT_LABEL_LEVEL, "user");
-	add(ROLE_CLOCK, 1e9);
+	add(ROLE_CPU_TIME, 1e9);
 	derive(NS_PER_SECOND);
 	expect(2, 3, "insn per cycle");
 	expect(3, 0.5, "insn per cycle");
@@ -113,7 +113,7 @@ TEST(each_group_keeps_to_its_own_divisor)
 
 TEST(cgroups_are_kept_apart)
 {
-	labels_set_text(&add(ROLE_CLOCK, 1e9)->labels, HWT_LABEL_CGROUP, "a");
+	labels_set_text(&add(ROLE_CPU_TIME, 1e9)->labels, HWT_LABEL_CGROUP, "a");
 	labels_set_text(&add(ROLE_NONE, 4)->labels, HWT_LABEL_CGROUP, "a");
 	labels_set_text(&add(ROLE_NONE, 4)->labels, HWT_LABEL_CGROUP, "b");
 	derive(1);

@@ -168,9 +168,9 @@ TEST(roles_do_not_depend_on_spelling)
 		const char *text;
 		enum role role;
 	} cases[] = {
-		{ SPR, "cpu-clock", ROLE_CLOCK },
-		{ SPR, "1:1", ROLE_CLOCK },
-		{ SPR, "software/config=1/", ROLE_CLOCK },
+		{ SPR, "cpu-clock", ROLE_CPU_TIME },
+		{ SPR, "1:1", ROLE_CPU_TIME },
+		{ SPR, "software/config=1/", ROLE_CPU_TIME },
 		{ SPR, "duration_time", ROLE_WALL_TIME },
 		{ SPR, "cpu-cycles:u", ROLE_CYCLES },
 		{ SPR, "cpu/instructions/", ROLE_INSTRUCTIONS },
@@ -188,7 +188,7 @@ TEST(roles_do_not_depend_on_spelling)
 		assert_int_equal(event->role, cases[i].role);
 		assert_string_equal(
 			event->unit,
-			event->role == ROLE_CLOCK || event->role == ROLE_WALL_TIME ? "ns" : "");
+			event->role == ROLE_CPU_TIME || event->role == ROLE_WALL_TIME ? "ns" : "");
 		hwt_events_free(events);
 	}
 }

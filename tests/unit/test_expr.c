@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/expr.h"
+#include "frame/expr.h"
 
 /* "absent" has no value, "shaky" is an extrapolated 4, "zero" is 0, and any other name is 2. */
 static struct expr_value give(void *context UNUSED, const struct expr_node *leaf)

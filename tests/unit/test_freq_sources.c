@@ -13,7 +13,7 @@
 
 #include "base/text.h"
 #include "frequencies.h"
-#include "kernel/tsc_frequency.h"
+#include "kernel/ticks.h"
 #include "mock_machine.h"
 #include "unit.h"
 

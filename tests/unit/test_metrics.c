@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "event/metric_bind.h"
+#include "frame/evaluation.h"
 #include "machine/cpu_identity.h"
 #include "mock_machine.h"
-#include "model/evaluation.h"
 
 #define DEVICES "sys/bus/event_source/devices"
 

@@ -4,8 +4,8 @@
 
 #include <errno.h>
 
-#include "base/decimal_scan.h"
 #include "base/number.h"
+#include "base/swar.h"
 
 TEST(unsigned_numbers_are_exact_or_refused)
 {

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <wctype.h>
 
-#include "output/digits.h"
-#include "output/escape.h"
-#include "output/wrap.h"
+#include "format/digits.h"
+#include "format/escape.h"
+#include "format/wrap.h"
 #include "unit.h"
 
 enum {

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "output/destination.h"
-#include "output/path.h"
+#include "format/destination.h"
+#include "format/path.h"
 #include "unit.h"
 #include "written.h"
 

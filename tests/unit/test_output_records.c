@@ -39,7 +39,7 @@ TEST(csv_has_the_full_header_and_guards_text)
 							 "say \"please\"") };
 	struct hwt_frame frame = FRAME_OF(readings);
 
-	readings[0].is_snapshot = true;
+	readings[0].kind = HWT_READING_LEVEL;
 	labels_set_number(&readings[0].labels, HWT_LABEL_PACKAGE, -1);
 	labels_set_text(&readings[0].labels, HWT_LABEL_COMM, "=1+1");
 	assert_string_equal(

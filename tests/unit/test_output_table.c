@@ -44,7 +44,7 @@ TEST(every_status_is_marked_and_each_reason_told_once)
 	readings[2].count.running_ns--;
 	frame.has_cpu_times = true;
 	frame.user.ns = 12300000000;
-	frame.remark = "a child still runs";
+	remarks_add(&frame.remarks, "processes_left", "a child still runs");
 	assert_string_equal(
 		written(table, &frame),
 		"\nCounts for 'make -j8':\n\n"

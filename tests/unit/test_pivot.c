@@ -2,8 +2,8 @@
 /* Frames of threads: their pivot, their selection and their table. */
 #include <string.h>
 
-#include "model/formula.h"
-#include "model/selection.h"
+#include "frame/evaluation.h"
+#include "frame/selection.h"
 #include "unit.h"
 #include "written.h"
 

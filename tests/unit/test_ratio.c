@@ -2,7 +2,7 @@
 /* Known answers, and seeded simulations of how often the intervals miss. */
 #include <math.h>
 
-#include "model/ratio.h"
+#include "frame/ratio.h"
 #include "unit.h"
 
 #define RISK 0.05

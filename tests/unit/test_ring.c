@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernel/record.h"
+#include "kernel/ring.h"
 
 enum {
 	WORDS = 32

@@ -8,7 +8,7 @@
 
 static struct hwt_events *events;
 static struct plan plan;
-static struct ledger ledger;
+static struct aggregator aggregator;
 static struct target target;
 static struct roster roster;
 static struct census census;
@@ -23,9 +23,9 @@ static void begin(const char *name)
 	if (name)
 		assert_ok(vec_push(&target.programs, name));
 	assert_ok(plan_make(&plan, events, NULL));
-	assert_ok(ledger_init(&ledger, 1, HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)));
-	assert_ok(describe_series(events, &plan, plan.counters.items, ledger.series));
-	assert_ok(roster_init(&roster, &ledger, &plan, &target, scratch_folder()));
+	assert_ok(aggregator_init(&aggregator, 1, HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)));
+	assert_ok(describe_counter(events, &plan, plan.counters.items, aggregator.infos));
+	assert_ok(roster_init(&roster, &aggregator, &plan, &target, scratch_folder()));
 	census = (struct census){ .roster = &roster, .gets_exec_paths = true };
 	census_init(&census);
 }
@@ -34,7 +34,7 @@ static int end(void **state UNUSED)
 {
 	census_release(&census);
 	roster_release(&roster);
-	ledger_release(&ledger);
+	aggregator_release(&aggregator);
 	plan_release(&plan);
 	target_release(&target);
 	hwt_events_free(events);
@@ -70,7 +70,7 @@ static void work(pid_t pid, pid_t tid, uint64_t faults)
 	struct thread_entry *thread = census_find(&census, pid, tid);
 
 	if (thread)
-		thread->sheets[0]->accounts[0].total.raw += faults;
+		thread->places[0]->counters[0].count.raw += faults;
 }
 
 /* Each row as "comm=value", with a "+" if it has exited. */
@@ -79,10 +79,10 @@ static const char *frame(enum hwt_span span, const char *program)
 	if (span == HWT_SPAN_INTERVAL)
 		roster_fold(&roster);
 	roster_present(&roster, span, program);
-	ledger.frame.span = span;
-	assert_ok(ledger_read(&ledger, (struct doubt){ 0 }));
+	aggregator.frame.span = span;
+	assert_ok(aggregator_read(&aggregator, (struct caveat){ 0 }));
 	text_truncate(&rows, 0);
-	vec_for_each(row, &ledger.frame.readings) {
+	vec_for_each(row, &aggregator.frame.readings) {
 		if (!reading_has_value(row))
 			return row->reason;
 		text_printf(&rows, "%s=%.0f%s ", labels_text(&row->labels, HWT_LABEL_COMM),
@@ -119,7 +119,7 @@ TEST(a_long_name_that_is_known_only_by_its_comm_is_partial)
 	note(RECORD_MAP, 10, 10, 0, "/bin/file");
 	work(10, 10, 5);
 	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "fifteen-letters=5 ");
-	assert_int_equal(ledger.frame.readings.items[0].status, HWT_STATUS_PARTIAL);
+	assert_int_equal(aggregator.frame.readings.items[0].status, HWT_STATUS_PARTIAL);
 }
 
 TEST(a_count_that_may_straddle_an_exec_is_partial)
@@ -128,7 +128,7 @@ TEST(a_count_that_may_straddle_an_exec_is_partial)
 	census.blurs_execs = true;
 	exec(10, "/a");
 	assert_string_equal(frame(HWT_SPAN_TOTAL, NULL), "a=0 ");
-	assert_int_equal(ledger.frame.readings.items[0].status, HWT_STATUS_PARTIAL);
+	assert_int_equal(aggregator.frame.readings.items[0].status, HWT_STATUS_PARTIAL);
 }
 
 TEST(a_reused_id_is_a_new_process)
@@ -185,7 +185,7 @@ static uint64_t sum_of(enum hwt_span span)
 	uint64_t sum = 0;
 
 	frame(span, NULL);
-	vec_for_each(row, &ledger.frame.readings)
+	vec_for_each(row, &aggregator.frame.readings)
 		sum += row->whole;
 	return sum;
 }
@@ -211,7 +211,7 @@ TEST(under_churn_nothing_is_lost_and_the_roster_stays_small)
 			note(RECORD_EXIT, pid, id, 0, NULL);
 		if (step % 50 == 49)
 			shown += sum_of(HWT_SPAN_INTERVAL);
-		assert_in_range(ledger.sheets.count, 1, 140);
+		assert_in_range(aggregator.places.count, 1, 140);
 	}
 	assert_int_equal(shown, done);
 	assert_int_equal(sum_of(HWT_SPAN_TOTAL), done);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/suggest.h"
+#include "base/match.h"
 
 static const char *suggest(const char *wanted)
 {

@@ -2,7 +2,7 @@
 /* Means over repeated runs. */
 #include <string.h>
 
-#include "model/summary.h"
+#include "frame/summary.h"
 #include "unit.h"
 
 static struct summary *summary;
@@ -64,7 +64,7 @@ TEST(values_counts_and_times_are_means)
 	for (uint64_t run = 1; run <= 3; run++) {
 		struct hwt_reading clock = counted(0, 10 * run);
 
-		clock.role = ROLE_CLOCK;
+		clock.role = ROLE_CPU_TIME;
 		add_run(&clock, 1, 40 * run);
 	}
 	assert_int_equal(means()->runs, 3);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "event/table.h"
-#include "event/table_writer.h"
+#include "event/table_index.h"
 #include "mock_machine.h"
 
 #define PMUS "sys/bus/event_source/devices/"

@@ -45,7 +45,7 @@ struct hwt_reading sample_clock(void)
 	struct hwt_reading reading = sample_count("task-clock", 400000000);
 
 	reading.unit = "ns";
-	reading.role = ROLE_CLOCK;
+	reading.role = ROLE_CPU_TIME;
 	reading.derived = (struct derived){ .unit = "CPUs utilized", .value = 0.8 };
 	return reading;
 }

@@ -2,7 +2,7 @@
 /* Frames with known contents, and what the writers make of them. */
 #pragma once
 
-#include "output/listing.h"
+#include "format/listing.h"
 
 /* A frame of these readings over half a second, which borrows the array. */
 #define FRAME_OF(array) sample_frame(array, ARRAY_SIZE(array))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/bench/figures.h"
 
-#include "output/listing.h"
+#include "format/listing.h"
 
 enum column {
 	BENCHMARK,

@@ -2,6 +2,6 @@
 /* --format table. The table of counts would round a quarter of a cycle to 0, and has no bounds. */
 #pragma once
 
-#include "output/output.h"
+#include "format/output.h"
 
 int figures_write(struct output *output, const struct hwt_frame *frame);

@@ -5,7 +5,7 @@
 
 #include "command.h"
 #include "commands/bench/figures.h"
-#include "output/listing.h"
+#include "format/listing.h"
 
 enum {
 	MOST_NAMES_IN_NOTE = 4

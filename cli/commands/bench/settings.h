@@ -2,8 +2,8 @@
 /* What the command line of `bench` says. A row of a batch changes a copy of the request. */
 #pragma once
 
+#include "format/output.h"
 #include "options.h"
-#include "output/output.h"
 
 enum {
 	BENCH_PIECES = HWT_BENCH_ONE_TIME_INIT + 1,

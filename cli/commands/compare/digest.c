@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "commands/compare/judge.h"
-#include "output/digits.h"
+#include "format/digits.h"
 
 enum {
 	SIGNIFICANT_DIGITS = 4

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "commands/compare/study.h"
-#include "output/listing.h"
+#include "format/listing.h"
 
 /* A zeroed one is empty. Every field of its listings is a text, or absent. */
 struct digest {

@@ -228,9 +228,10 @@ static int keep_frame(struct launcher *launcher, struct side *side, const struct
 	for (size_t i = 0; !err && i < study->measure_count; i++)
 		err = study_take_reading(study, &side->measures[i], hwt_frame_reading(frame, i),
 					 &run->values[i]);
-	if (!err && frame->remark && !side->has_remark) {
+	if (!err && remarks_find(&frame->remarks, "processes_left") && !side->has_remark) {
 		side->has_remark = true;
-		err = study_warn(study, "%s: %s", side->tag, frame->remark);
+		err = study_warn(study, "%s: %s", side->tag,
+				 remarks_find(&frame->remarks, "processes_left"));
 	}
 	return err;
 }
@@ -251,7 +252,7 @@ static int measure(struct launcher *launcher, struct side *side, struct hwt_work
 		err = hwt_counters_read(counters, HWT_SPAN_INTERVAL, &frame);
 	if (err)
 		return err;
-	*leaves_traces = frame->remark;
+	*leaves_traces = remarks_find(&frame->remarks, "processes_left");
 	vec_for_each(reading, &frame->readings) {
 		*leaves_traces |= reading->status == HWT_STATUS_NOT_COUNTED;
 		is_partial |= reading->status == HWT_STATUS_PARTIAL;

@@ -5,7 +5,7 @@
 
 #include "commands/compare/page.h"
 #include "commands/compare/records.h"
-#include "output/markdown.h"
+#include "format/markdown.h"
 
 int outlet_open(struct outlet *outlet, const struct compare_settings *settings)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "commands/compare/study.h"
-#include "output/destination.h"
+#include "format/destination.h"
 
 struct outlet {
 	struct output *output; /* NULL for a document */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/compare/records.h"
 
-#include "output/record.h"
+#include "format/record.h"
 
 /* All the records have one set of columns, so that a CSV has one header. */
 enum {

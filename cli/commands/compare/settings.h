@@ -4,8 +4,8 @@
 
 #include <math.h>
 
+#include "format/output.h"
 #include "options.h"
-#include "output/output.h"
 
 enum document {
 	DOCUMENT_NONE, /* one of the formats of every command */

@@ -88,7 +88,7 @@ int study_describe_side(struct study *study, struct side *side, const struct hwt
 						 .unit = measures[i].unit,
 						 .source = measures[i].source,
 						 .index = measures[i].index,
-						 .is_snapshot = measures[i].is_snapshot };
+						 .kind = measures[i].kind };
 		if (!keep(study, &measure->name) || !keep(study, &measure->unit) ||
 		    !keep(study, &measure->source))
 			return -ENOMEM;

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "commands/compare/settings.h"
-#include "model/ratio.h"
+#include "frame/ratio.h"
 
 struct run {
 	uint64_t time_ns; /* its end, since the start of the study */

@@ -13,12 +13,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/match.h"
-#include "base/shortage.h"
+#include "format/destination.h"
 #include "kernel/files.h"
 #include "machine/cpu_identity.h"
-#include "machine/lines.h"
-#include "output/destination.h"
 #include "run/process.h"
 
 #define PMUS "bus/event_source/devices/*/"

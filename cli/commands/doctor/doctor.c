@@ -6,7 +6,7 @@
 #include "capture.h"
 #include "command.h"
 #include "event/event.h"
-#include "output/listing.h"
+#include "format/listing.h"
 #include "run/meta.h"
 #include "self_test.h"
 #include "shared_options.h"

@@ -3,8 +3,8 @@
 #include "check.h"
 #include "count/capacity.h"
 #include "event/pfm.h"
-#include "event/pfm_models.h"
-#include "event/table_choice.h"
+#include "event/table.h"
+#include "event/table_index.h"
 #include "machine/cpu_identity.h"
 
 static void add_capacity(struct text *out, const struct pmu *pmu, struct capacity capacity)
@@ -81,20 +81,22 @@ void add_cpu_identities(struct machine *machine, struct text *out)
 static void check_tables(struct machine *machine, struct finding *finding)
 {
 	struct text *detail = &finding->detail;
-	const struct table_choice *choice;
-	int err = table_choose(machine, &choice);
+	const struct index_file *index;
+	const char *why;
+	const enum table_state state = table_state(machine, &why);
+	int err = table_index_file(machine, &index);
 
-	if (!err && choice->state != TABLE_NOTHING_IMPORTED)
-		err = add_imports(&choice->file, detail);
+	if (!err && state != TABLE_NOTHING_IMPORTED)
+		err = add_imports(index, detail);
 	if (err) {
 		text_truncate(detail, 0);
 		finding_from_reason(finding, RESULT_LIMITED, error_message());
 		return;
 	}
-	if (choice->state == TABLE_NOTHING_IMPORTED) {
-		finding_from_reason(finding, RESULT_LIMITED, choice->why);
+	if (state == TABLE_NOTHING_IMPORTED) {
+		finding_from_reason(finding, RESULT_LIMITED, why);
 		text_add(detail, ". This CPU is ");
-	} else if (choice->state == TABLE_READY) {
+	} else if (state == TABLE_READY) {
 		text_add(detail, ". They cover this CPU, ");
 	} else {
 		finding->result = RESULT_LIMITED;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "check.h"
-#include "output/output.h"
+#include "format/output.h"
 
 struct self_test_outcome {
 	const char *name;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What `doctor --self-test` prints. The table is for bug reports, so it has no host name. */
 #include "command.h"
-#include "output/listing.h"
+#include "format/listing.h"
 #include "self_test.h"
 
 /* CSV has no meta record, so each record names the machine. */

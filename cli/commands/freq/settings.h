@@ -2,7 +2,7 @@
 /* What the command line of `freq` asks for. */
 #pragma once
 
-#include "output/output.h"
+#include "format/output.h"
 
 struct freq_settings {
 	const char *const *argv; /* NULL without a command */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/freq/watch.h"
 
-#include "model/join.h"
+#include "frame/join.h"
 #include "run/loop.h"
 #include "run/meta.h"
 #include "run/ticker.h"
@@ -77,7 +77,8 @@ static int print(struct watch *watch, enum hwt_span span, bool is_required)
 	if (is_required && watch->settings->strict)
 		verdict_require_values(&watch->verdict, frame);
 	if (watch->settings->raw && hwt_frame_find(frame, "aperf", -1, &raw))
-		watch->join.remark = "--raw adds nothing, since this source has no APERF and MPERF";
+		remarks_add(&watch->join.remarks, "no_raw_counts",
+			    "--raw adds nothing, since this source has no APERF and MPERF");
 	err = join_frames(&watch->join, NULL, frame, &frame);
 	return err ? err : output_frame(watch->output, frame);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "output/listing.h"
+#include "format/listing.h"
 
 static const struct listing_column columns[] = {
 	{ "source", NULL },	{ "folder", NULL },	  { "name", "table" },

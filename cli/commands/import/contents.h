@@ -3,7 +3,7 @@
 #pragma once
 
 #include "event/table_index.h"
-#include "output/output.h"
+#include "format/output.h"
 
 /* Writes the tables of the first @most_parts parts. */
 int contents_show(const struct index_file *file, size_t most_parts, enum output_format format,

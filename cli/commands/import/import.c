@@ -2,15 +2,15 @@
 /* hwtally import: adds vendors' tables of events and metrics to the user's index. */
 #include <unistd.h>
 
-#include "base/shortage.h"
+#include "base/error.h"
 #include "command.h"
 #include "commands/import/contents.h"
 #include "commands/import/source.h"
 #include "commands/import/store.h"
 #include "event/table.h"
-#include "event/table_writer.h"
+#include "event/table_index.h"
+#include "format/listing.h"
 #include "machine/cpu_identity.h"
-#include "output/listing.h"
 #include "run/meta.h"
 #include "shared_options.h"
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "output/destination.h"
-#include "output/path.h"
+#include "format/destination.h"
+#include "format/path.h"
 
 enum {
 	PRIVATE_FOLDER_MODE = 0700, /* as the XDG specification asks */

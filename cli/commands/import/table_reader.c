@@ -7,7 +7,7 @@
 
 #include "base/match.h"
 #include "base/number.h"
-#include "model/expr.h"
+#include "frame/expr.h"
 
 /* Linux's files are a list, and Intel's hold one. */
 static struct json_object *entries_of(struct json_object *root)

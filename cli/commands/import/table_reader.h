@@ -4,7 +4,7 @@
 
 #include "commands/import/notes.h"
 #include "commands/import/vendor_entry.h"
-#include "event/table_writer.h"
+#include "event/table_index.h"
 
 /* The counters of one PMU. */
 struct counter_tally {

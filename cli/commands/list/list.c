@@ -2,7 +2,7 @@
 /* hwtally list: the events and metrics of this machine, and whether this user can count each. */
 #include <unistd.h>
 
-#include "base/shortage.h"
+#include "base/error.h"
 #include "command.h"
 #include "commands/list/show.h"
 #include "input/metric_file.h"

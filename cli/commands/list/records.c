@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "commands/list/show.h"
-#include "output/listing.h"
+#include "format/listing.h"
 
 static const struct listing_column columns[] = {
 	{ "name", NULL },

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "catalogue/catalogue.h"
-#include "output/field.h"
-#include "output/output.h"
+#include "format/field.h"
+#include "format/output.h"
 
 struct table_style {
 	bool long_descriptions;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "commands/list/show.h"
-#include "output/listing.h"
+#include "format/listing.h"
 
 enum {
 	LONGEST_UNABRIDGED = 100,

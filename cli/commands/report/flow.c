@@ -45,7 +45,7 @@ static int open_printer(struct flow *flow, const struct saved_file *file)
 	options.only_sensors =
 		flow->mode != FLOW_RANKS && !settings->metrics.count && file->frame.readings.count;
 	vec_for_each(reading, &file->frame.readings)
-		options.only_sensors &= reading->is_sensor;
+		options.only_sensors &= reading->role == ROLE_SENSOR;
 	options.only_sensors &= !flow->has_many_files || options.format == OUTPUT_COOLR;
 	if (!is_own && !(settings->by.labels & BY_ORIGIN) && file->meta.host)
 		flow->printer.hidden = BY(HOST);

@@ -5,8 +5,8 @@
 #include "commands/report/printer.h"
 #include "commands/report/ranks.h"
 #include "commands/report/series.h"
+#include "frame/derive.h"
 #include "input/saved_metrics.h"
-#include "model/derive.h"
 
 enum flow_mode {
 	FLOW_UNDECIDED, /* until the first frame */

@@ -29,7 +29,7 @@ int flow_compute(struct flow *flow, struct hwt_frame *frame)
 		return -ENOMEM;
 	derivation_apply(&flow->derivation, frame);
 	vec_for_each(reading, &frame->readings) {
-		if (reading->is_sensor)
+		if (reading->role == ROLE_SENSOR)
 			reading->derived = (struct derived){ 0 };
 	}
 	return saved_metrics_apply(&flow->metrics, frame);

@@ -5,10 +5,10 @@
 
 #include "commands/report/rank_table.h"
 #include "commands/report/settings.h"
+#include "format/perf_style.h"
+#include "format/table_regions.h"
+#include "frame/pivot.h"
 #include "input/numeral.h"
-#include "model/pivot.h"
-#include "output/perf_style.h"
-#include "output/table_regions.h"
 
 int printer_open(struct printer *printer, const struct output_options *options,
 		 const struct saved_meta *meta, const char *subject)
@@ -67,7 +67,7 @@ static label_set shown_labels(const struct hwt_frame *frame, const struct hwt_re
 	const struct place *place = place_of(frame->split);
 	label_set shown = BY(PMU) | BY(CGROUP) | BY(LEVEL) | BY(STATE);
 
-	if (reading->is_sensor)
+	if (reading->role == ROLE_SENSOR)
 		return ~(label_set)0;
 	if (place && (place->label == HWT_LABEL_REGION || HWT_BY(place->label) & tasks))
 		return shown | tasks | BY(REGION);
@@ -80,7 +80,7 @@ static int print_part(struct printer *printer, struct hwt_frame *frame, label_se
 		region_table_prune(frame);
 	vec_for_each(reading, &frame->readings) {
 		/* A benchmark's cost is a fraction, which the table would round like a count. */
-		if (reading->is_snapshot && !reading->is_whole && !*reading->unit)
+		if (!reading_is_cumulative(reading) && !reading->is_whole && !*reading->unit)
 			reading->role = ROLE_METRIC;
 		if (add_to_name(printer, reading, ~(told | shown_labels(frame, reading))))
 			return -ENOMEM;
@@ -126,7 +126,7 @@ static int put_sensors_last(struct printer *printer, struct hwt_frame *frame, bo
 
 	printer->part.readings.count = 0;
 	vec_for_each(reading, &frame->readings) {
-		if (!reading->is_sensor)
+		if (reading->role != ROLE_SENSOR)
 			frame->readings.items[kept++] = *reading;
 		else if (vec_push(&printer->part.readings, *reading))
 			return -ENOMEM;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "commands/report/settings.h"
-#include "output/digits.h"
-#include "output/listing.h"
-#include "output/perf_style.h"
+#include "format/digits.h"
+#include "format/listing.h"
+#include "format/perf_style.h"
 
 enum {
 	COLUMN_EVENT,
@@ -38,7 +38,7 @@ void rank_table_add_labels(struct text *text, const struct labels *labels, label
 	for (enum hwt_label label = 0; label < (enum hwt_label)LABEL_COUNT; label++) {
 		if (!(labels->present & which & HWT_BY(label)))
 			continue;
-		text_printf(text, "%s%s ", gap, label_name(label));
+		text_printf(text, "%s%s ", gap, hwt_label_name(label));
 		if (label_is_text(label))
 			text_add(text, labels->values[label].text);
 		else
@@ -107,7 +107,7 @@ static int add_reading(struct sheet *sheet, struct hwt_reading reading, size_t c
 	struct text *cell = &sheet->cells[column];
 
 	if (!strcmp(reading.name, "elapsed") && column != COLUMN_IMBALANCE)
-		reading.role = ROLE_CLOCK;
+		reading.role = ROLE_CPU_TIME;
 	if (!sheet->cells[COLUMN_EVENT].length && start_line(sheet, &reading))
 		return -ENOMEM;
 	if (!reading_has_value(&reading))
@@ -174,9 +174,9 @@ static int print(struct output *output, struct sheet *sheet, const struct hwt_fr
 		text_printf(note, "[%zu] %s", i + 1, sheet->reasons.items[i]);
 		err = add_note(output, note);
 	}
-	if (err || !frame->remark)
+	if (err || !hwt_frame_remark(frame, 0, NULL))
 		return err;
-	text_printf(note, "Note: %s", frame->remark);
+	text_printf(note, "Note: %s", hwt_frame_remark(frame, 0, NULL));
 	return add_note(output, note);
 }
 

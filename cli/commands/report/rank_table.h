@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "output/output.h"
+#include "format/output.h"
 
 /* @subject is for the title, or NULL for a bin of time. */
 int rank_table_print(struct output *output, const struct hwt_frame *frame, const char *subject);

@@ -74,7 +74,7 @@ static int add_reading(struct ranks *ranks, struct extreme own, uint64_t bin,
 		spread->least = spread->most = own;
 		sum->reading.unit = own.reading.unit;
 		sum->reading.role = own.reading.role;
-		sum->reading.is_snapshot = own.reading.is_snapshot;
+		sum->reading.kind = own.reading.kind;
 	}
 	challenge(&spread->least, &own, -1);
 	challenge(&spread->most, &own, 1);
@@ -87,7 +87,7 @@ int ranks_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *
 				       .unit = "ns",
 				       .source = "report",
 				       .index = INT32_MAX,
-				       .is_snapshot = true };
+				       .kind = HWT_READING_LEVEL };
 
 	vec_for_each(reading, &frame->readings) {
 		struct extreme own = { *reading, rank };
@@ -227,7 +227,8 @@ int ranks_take_sums(const struct ranks *ranks, size_t first, struct hwt_frame *f
 
 static int add_row(struct hwt_frame *frame, struct hwt_reading row, const char *statistic)
 {
-	row.is_sensor = false;
+	if (row.role == ROLE_SENSOR)
+		row.role = ROLE_NONE;
 	labels_set_text(&row.labels, HWT_LABEL_STATISTIC, statistic);
 	return vec_push(&frame->readings, row);
 }
@@ -259,7 +260,7 @@ static int add_spread(struct hwt_frame *frame, struct hwt_reading row,
 
 	row.unit = "%";
 	row.role = ROLE_METRIC;
-	row.is_snapshot = true;
+	row.kind = HWT_READING_RATIO;
 	reading_set_value(&row, mean > 0 && most > mean ? 100 * (most / mean - 1) : 0);
 	if (mean <= 0 && most > mean)
 		reading_degrade(&row, HWT_STATUS_NOT_COUNTED, "an imbalance needs a mean above 0");
@@ -297,7 +298,7 @@ int ranks_take_statistics(const struct ranks *ranks, size_t *first, const struct
 	*frame = fresh;
 	frame->readings.count = 0;
 	if (frame->span == HWT_SPAN_TOTAL && ranks->remark.length)
-		frame->remark = text_string(&ranks->remark);
+		remarks_add(&frame->remarks, "slowest_rank", text_string(&ranks->remark));
 	for (; !err && (sum = sum_at(ranks, *first, start)); ++*first, before = sum) {
 		const struct rank_spread *spread =
 			&ranks->spreads.items[ranks->order.items[*first]];

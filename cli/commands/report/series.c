@@ -47,7 +47,7 @@ int series_renumber(struct series_list *list, struct hwt_frame *frame)
 
 static bool may_be_double(const struct hwt_reading *reading)
 {
-	return reading->is_sensor || labels_have(&reading->labels, HWT_LABEL_REGION);
+	return reading->role == ROLE_SENSOR || labels_have(&reading->labels, HWT_LABEL_REGION);
 }
 
 /* Higher is better: first the wanted labels that it has, then the others that it lacks. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "model/frame.h"
+#include "frame/frame.h"
 
 struct saved_series {
 	const char *unit;

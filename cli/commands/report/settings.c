@@ -14,15 +14,15 @@
 static int find_label(const char *name, size_t length, enum hwt_label *found)
 {
 	for (enum hwt_label label = 0; label < (enum hwt_label)LABEL_COUNT; label++) {
-		if (strlen(label_name(label)) == length &&
-		    !strncmp(label_name(label), name, length)) {
+		if (strlen(hwt_label_name(label)) == length &&
+		    !strncmp(hwt_label_name(label), name, length)) {
 			*found = label;
 			return 0;
 		}
 	}
 	error_describe("there is no label '%.*s'; choose from", (int)length, name);
 	for (enum hwt_label label = 0; label < (enum hwt_label)LABEL_COUNT; label++)
-		error_describe("%s%s %s", error_message(), label ? "," : "", label_name(label));
+		error_describe("%s%s %s", error_message(), label ? "," : "", hwt_label_name(label));
 	return -EINVAL;
 }
 

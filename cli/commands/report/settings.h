@@ -2,9 +2,9 @@
 /* What the command line of report asks for. */
 #pragma once
 
-#include "model/frame.h"
+#include "format/output.h"
+#include "frame/frame.h"
 #include "options.h"
-#include "output/output.h"
 #include "run/event_source.h"
 
 #define BY(label) HWT_BY(HWT_LABEL_##label)

@@ -23,7 +23,7 @@ bool sums_can_add(const struct hwt_reading *reading)
 	/* A region's calls and time have no rate, and yet are sums. */
 	if (reading->source && !strcmp(reading->source, "region"))
 		return true;
-	return !reading->is_snapshot && reading->role != ROLE_WALL_TIME &&
+	return reading_is_cumulative(reading) && reading->role != ROLE_WALL_TIME &&
 	       !strcmp(statistic_of(reading), "sum");
 }
 
@@ -87,7 +87,7 @@ static void add_part(struct sum *sum, const struct hwt_reading *part, struct ext
 			reading->unit = part->unit;
 			reading->role = part->role;
 			reading->source = part->source;
-			reading->is_snapshot = part->is_snapshot;
+			reading->kind = part->kind;
 		}
 		if (sums_can_add(reading) || reading->role == ROLE_WALL_TIME)
 			reading_add(reading, part);

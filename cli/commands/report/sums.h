@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "model/frame.h"
+#include "frame/frame.h"
 
 /* In place of a bin's number. It sorts after them. */
 #define BIN_OF_TOTALS UINT64_MAX

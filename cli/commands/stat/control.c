@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "output/path.h"
+#include "format/path.h"
 #include "run/process.h"
 
 static const char *const verbs[] = {

@@ -6,8 +6,8 @@
 
 #include "commands/stat/job.h"
 #include "commands/stat/target.h"
+#include "format/table_regions.h"
 #include "input/saved.h"
-#include "output/table_regions.h"
 
 enum {
 	/* The kernel's limit on one variable is 128 KiB, with its name. */

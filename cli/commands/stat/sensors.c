@@ -33,7 +33,8 @@ int sensors_open(struct sensors *sensors, const struct stat_settings *settings)
 	/* A task's counters never see the probe, which runs in threads of our own. */
 	source = hwt_freq_source(sensors->freq);
 	if (settings->cpus && source && strcmp(source, "probe") == 0)
-		sensors->join.remark = "counts of whole CPUs include the probe of their frequency";
+		remarks_add(&sensors->join.remarks, "probe_counted",
+			    "counts of whole CPUs include the probe of their frequency");
 	return 0;
 }
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "commands/stat/settings.h"
-#include "model/join.h"
-#include "model/summary.h"
+#include "frame/join.h"
+#include "frame/summary.h"
 
 /* A zeroed one is closed. */
 struct sensors {

@@ -4,8 +4,8 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
+#include "format/output.h"
 #include "options.h"
-#include "output/output.h"
 
 enum {
 	CHUNK_AUTO = -1,

@@ -29,8 +29,8 @@ static void add_column(struct copier *copier, const struct hwt_reading *first)
 		.unit = copy(copier, first->unit),
 		.pmu = copy(copier, labels_text(&first->labels, HWT_LABEL_PMU)),
 		.level = copy(copier, labels_text(&first->labels, HWT_LABEL_LEVEL)),
-		.is_clock = !first->is_snapshot && !strcmp(first->unit, "ns"),
-		.has_rate = !first->is_snapshot,
+		.is_clock = reading_is_cumulative(first) && !strcmp(first->unit, "ns"),
+		.has_rate = reading_is_cumulative(first),
 	};
 
 	copier->has_failed |= vec_push(&copier->board->columns, column) != 0;
@@ -135,7 +135,7 @@ int board_take(struct board *board, struct pivot *pivot, const struct hwt_frame 
 	board->live_processes = board->denied_processes = 0;
 	board->span = frame->span;
 	board->elapsed_ns = frame->elapsed.ns;
-	board->remark = copy(&copier, frame->remark);
+	board->remark = copy(&copier, hwt_frame_remark(frame, 0, NULL));
 	vec_for_each(column, &pivot->columns)
 		add_column(&copier, column->first);
 	copier.reasons =

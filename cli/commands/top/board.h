@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "model/pivot.h"
+#include "frame/pivot.h"
 
 struct board_column {
 	const char *name;

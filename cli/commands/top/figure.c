@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "output/digits.h"
+#include "format/digits.h"
 
 /* The default columns must fit in 80, so they have short headings. */
 static const struct {

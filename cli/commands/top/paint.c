@@ -9,7 +9,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "output/utf8.h"
+#include "format/utf8.h"
 
 enum {
 	TERMINAL_DEFAULT = -1

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/arena.h"
+#include "format/output.h"
 #include "options.h"
-#include "output/output.h"
 
 struct top_settings {
 	string_vec events;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Frames for a pipe or a file, in place of the screen. */
 #include "commands/top/top.h"
-#include "model/selection.h"
+#include "frame/selection.h"
 #include "run/meta.h"
 #include "run/verdict.h"
 

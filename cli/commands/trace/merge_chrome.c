@@ -7,7 +7,7 @@
 
 #include "command.h"
 #include "commands/trace/merge_writer.h"
-#include "output/escape.h"
+#include "format/escape.h"
 
 enum {
 	GROUP_CPUS = 1,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* CSV and JSON Lines: the same fields, in a row for each point. */
 #include "commands/trace/merge_writer.h"
-#include "output/escape.h"
-#include "output/writer.h"
+#include "format/escape.h"
+#include "format/writer.h"
 #include "run/meta.h"
 
 /* The parts of a value. */
@@ -212,7 +212,7 @@ static int write_rows(struct merge_job *job, struct rows *rows, phrase_speller *
 
 static int write_meta(struct merge_job *job)
 {
-	struct page page = { .meta.command = "trace merge" };
+	struct write_buffer page = { .meta.command = "trace merge" };
 	struct meta_texts texts = { 0 };
 	int err =
 		meta_describe(&page.meta, &texts, OUTPUT_JSONL, &(struct hwt_events_options){ 0 });

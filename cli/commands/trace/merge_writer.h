@@ -7,8 +7,8 @@
 
 #include "base/arena.h"
 #include "commands/trace/stream.h"
-#include "output/bulk.h"
-#include "output/decimal.h"
+#include "format/bulk.h"
+#include "format/decimal.h"
 
 struct merge_job {
 	struct stream stream;

@@ -7,8 +7,8 @@
 
 #include "base/vec.h"
 #include "commands/trace/trace.h"
-#include "output/destination.h"
-#include "output/rank.h"
+#include "format/destination.h"
+#include "format/rank.h"
 #include "run/loop.h"
 #include "run/ticker.h"
 

@@ -21,7 +21,7 @@ enum {
 
 #define UNSETTLED UINT64_MAX
 
-static const struct doubt unsure = {
+static const struct caveat unsure = {
 	HWT_STATUS_PARTIAL, "threads were born throughout the attach, and some may be missed or "
 			    "counted twice; attach again"
 };
@@ -58,9 +58,9 @@ static bool has_totals(const struct tracker *tracker)
 
 static uint64_t cpu_time_of_root(struct tracker *tracker, const struct thread_entry *root)
 {
-	vec_for_each(site, &root->shadow->lineage->totals) {
-		if (site->tid == root->tid)
-			return site_read_paused_ns(site, tracker->buffer);
+	vec_for_each(set, &root->shadow->lineage->total_sets) {
+		if (set->tid == root->tid)
+			return group_set_read_paused_ns(set, tracker->buffer);
 	}
 	return UINT64_MAX;
 }
@@ -110,7 +110,7 @@ static void reopen(struct tracker *tracker, struct thread_entry *root)
 static void reopen_lineage(struct tracker *tracker, struct lineage *lineage)
 {
 	lineage_close(lineage);
-	lineage->totals.count = 0;
+	lineage->total_sets.count = 0;
 	vec_for_each(thread, &tracker->roster.entries) {
 		if ((*thread)->shadow && (*thread)->shadow->lineage == lineage)
 			(*thread)->shadow->lacks_totals = true;
@@ -143,8 +143,8 @@ static void open_roots(struct tracker *tracker)
 
 		if (shadow && shadow->must_reopen)
 			retry(tracker, thread);
-		else if (!shadows->has_feed && is_waiting_root(thread) &&
-			 shadow->lineage->totals.count)
+		else if (!shadows->has_reader && is_waiting_root(thread) &&
+			 shadow->lineage->total_sets.count)
 			reopen_lineage(tracker, shadow->lineage);
 	}
 	vec_for_each(thread, &tracker->roster.entries) {
@@ -226,7 +226,7 @@ static void finish(struct tracker *tracker, bool is_clean)
 	uint64_t now_ns;
 
 	/* This misses the least. Without records, a new thread has most likely inherited. */
-	if (!is_clean && shadows->has_feed)
+	if (!is_clean && shadows->has_reader)
 		open_roots(tracker);
 	now_ns = perf_now_ns();
 	vec_for_each(entry, &tracker->roster.entries) {
@@ -235,7 +235,7 @@ static void finish(struct tracker *tracker, bool is_clean)
 		if (!attaching_shadow(thread))
 			continue;
 		if (!is_clean)
-			thread->process->doubt = unsure;
+			thread->process->caveat = unsure;
 		if (is_unsettled(thread))
 			thread->shadow->lineage->unsure_until_ns =
 				now_ns + LONGEST_CLONE_MS * NS_PER_MS;
@@ -278,7 +278,7 @@ void attach_lineages(struct tracker *tracker)
 void attach_check_birth(struct thread_entry *thread, uint64_t time_ns)
 {
 	if (time_ns < thread->shadow->lineage->unsure_until_ns)
-		thread->process->doubt = unsure;
+		thread->process->caveat = unsure;
 }
 
 void attach_note_fork(struct tracker *tracker, const struct record *record)
@@ -294,7 +294,7 @@ void attach_note_fork(struct tracker *tracker, const struct record *record)
 	if (!attaching_shadow(creator)) {
 		if (child->shadow->is_root || creator->shadow->lacks_totals ||
 		    (is_unsure && creator->shadow->settled_ns != UNSETTLED))
-			creator->process->doubt = unsure;
+			creator->process->caveat = unsure;
 		else if (is_unsure)
 			attach_check_birth(creator, record->time_ns);
 		return;

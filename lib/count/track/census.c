@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/shortage.h"
+#include "base/error.h"
 #include "kernel/files.h"
 #include "machine/process.h"
 

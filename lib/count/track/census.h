@@ -5,7 +5,7 @@
 #include <limits.h>
 
 #include "count/track/roster.h"
-#include "kernel/record.h"
+#include "kernel/ring.h"
 
 /* What a process that is no part of the roster was last seen as. */
 struct stranger {

@@ -25,15 +25,15 @@ struct exit_record {
 	uint64_t leader;
 };
 
-static int dig(struct tracker *tracker, const struct site_member *member, bool reads_group,
+static int dig(struct tracker *tracker, const struct open_counter *member, bool reads_group,
 	       size_t *size)
 {
 	struct shadows *shadows = tracker->state;
 	/* Edge-triggered, since an event whose task has ended is ready for ever. */
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
 	struct grave grave = {
-		.slot = tracker->roster.slot_of[opener_counter_of(tracker->opener,
-								  member->account->series)],
+		.slot = tracker->roster
+				.slot_of[opener_counter_of(tracker->opener, member->total->info)],
 		.reads_group = reads_group,
 	};
 	int err;
@@ -61,19 +61,19 @@ static int dig_all(struct tracker *tracker, const struct lineage *lineage)
 	size_t size;
 	int err = 0;
 
-	vec_for_each(site, &lineage->totals)
-		rings += site->members.count;
+	vec_for_each(set, &lineage->total_sets)
+		rings += set->members.count;
 	size = rings > MOST_LARGE_RINGS ? SMALL_RING_SIZE : LARGE_RING_SIZE;
 	if (size < ring_page_size())
 		size = ring_page_size();
 
-	vec_for_each(site, &lineage->totals) {
-		vec_for_each(group, &site->groups) {
+	vec_for_each(set, &lineage->total_sets) {
+		vec_for_each(group, &set->groups) {
 			for (size_t i = 0; !err && i < group->count; i++) {
-				const struct site_member *member =
-					&site->members.items[group->first + i];
+				const struct open_counter *member =
+					&set->members.items[group->first + i];
 
-				if (member->account)
+				if (member->total)
 					err = dig(tracker, member, !i && group->reads_group, &size);
 			}
 		}
@@ -87,21 +87,21 @@ int epitaph_open(struct tracker *tracker, struct lineage *lineage, pid_t tid)
 	int err = 0;
 
 	shadows->spare = malloc(RING_LARGEST_RECORD);
-	if (!shadows->spare || vec_reserve(&lineage->totals, tracker->online->cpus.count))
+	if (!shadows->spare || vec_reserve(&lineage->total_sets, tracker->online->cpus.count))
 		return -ENOMEM;
 	for (size_t i = 0; !err && i < tracker->online->cpus.count; i++) {
-		struct site *site = &lineage->totals.items[lineage->totals.count++];
+		struct group_set *set = &lineage->total_sets.items[lineage->total_sets.count++];
 
-		*site = (struct site){
+		*set = (struct group_set){
 			.tid = tid,
 			.cpu = tracker->online->cpus.items[i],
 			.inherit = true,
 			.enable_on_exec = tracker->starts_at_exec,
 			.stays_enabled = true,
 			.exit_watermark = WAKE_AT_BYTES,
-			.sheet = lineage->total,
+			.totals = lineage->total,
 		};
-		err = site_open(site, tracker->opener, &tracker->groups, tracker->buffer);
+		err = group_set_open(set, tracker->opener, &tracker->groups, tracker->buffer);
 	}
 	return err ? err : dig_all(tracker, lineage);
 }
@@ -133,21 +133,22 @@ void epitaph_look(struct tracker *tracker)
 static void complete(struct tracker *tracker, struct thread_entry *thread)
 {
 	struct shadow *shadow = thread->shadow;
-	struct sheet *sheet = thread->sheets[0];
+	struct place_totals *totals = thread->places[0];
 	const struct shadows *shadows = tracker->state;
 	const bool is_usable = !thread->was_reported && shadow->born_ns >= shadows->resumed_ns &&
 			       shadow->exited_ns < shadows->paused_ns;
 
 	if (is_usable) {
-		site_close(&shadow->site);
+		group_set_close(&shadow->set);
 		shadow->standing = STANDING_EXACT;
 	}
-	for (size_t i = 0; is_usable && i < sheet->count; i++) {
-		struct account *account = &sheet->accounts[i];
+	for (size_t i = 0; is_usable && i < totals->count; i++) {
+		struct counter_total *total = &totals->counters[i];
 
-		account->total = lineage_join_cpus(tracker, account, shadow->epitaph[i]);
+		total->count = lineage_join_cpus(tracker, total, shadow->epitaph[i]);
 		if (!shadow->was_dropped)
-			account->lasting = shadow->lineage->total->accounts[i].lasting;
+			total->permanent_caveat =
+				shadow->lineage->total->counters[i].permanent_caveat;
 	}
 	free(shadow->epitaph);
 	shadow->epitaph = NULL;
@@ -164,14 +165,14 @@ static void note_part(struct tracker *tracker, const struct grave *grave,
 	if (!shadow)
 		return;
 	if (!shadow->epitaph) {
-		const size_t accounts = thread->sheets[0]->count;
+		const size_t counters = thread->places[0]->count;
 
-		shadow->epitaph = calloc(1, accounts * sizeof(*count) + shadows->graves.count);
+		shadow->epitaph = calloc(1, counters * sizeof(*count) + shadows->graves.count);
 		if (!shadow->epitaph) {
 			tracker->roster.failure = error_no_memory();
 			return;
 		}
-		shadow->has_part = (bool *)(shadow->epitaph + accounts);
+		shadow->has_part = (bool *)(shadow->epitaph + counters);
 	}
 	shadow->has_part[grave - shadows->graves.items] = true;
 	count = &shadow->epitaph[grave->slot];

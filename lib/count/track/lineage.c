@@ -19,56 +19,56 @@ struct lineage *lineage_new(struct tracker *tracker, struct process_entry *proce
 		return NULL;
 	}
 	lineage->process = process;
-	lineage->has_offspring = !shadows->has_feed;
+	lineage->has_offspring = !shadows->has_reader;
 	lineage->is_late = tracker->is_counting;
-	lineage->total = roster_hidden_sheet(roster);
-	lineage->credited = roster_hidden_sheet(roster);
-	lineage->as_read = roster_hidden_sheet(roster);
-	lineage->folded = roster_hidden_sheet(roster);
+	lineage->total = roster_hidden_totals(roster);
+	lineage->credited = roster_hidden_totals(roster);
+	lineage->as_read = roster_hidden_totals(roster);
+	lineage->folded = roster_hidden_totals(roster);
 	return roster->failure ? NULL : lineage;
 }
 
-static int add_site(struct tracker *tracker, site_vec *sites, struct site site,
-		    const group_list *groups)
+static int add_set(struct tracker *tracker, group_set_vec *sets, struct group_set set,
+		   const group_list *groups)
 {
-	int err = site_open(&site, tracker->opener, groups, tracker->buffer);
+	int err = group_set_open(&set, tracker->opener, groups, tracker->buffer);
 
-	if (!err && site.stays_enabled && tracker->is_counting)
-		site_set_counting(&site, true, tracker->buffer);
+	if (!err && set.stays_enabled && tracker->is_counting)
+		group_set_count(&set, true, tracker->buffer);
 	if (!err)
-		err = vec_push(sites, site);
+		err = vec_push(sets, set);
 	if (err)
-		site_close(&site);
+		group_set_close(&set);
 	return err;
 }
 
 int lineage_add_root(struct tracker *tracker, struct lineage *lineage, pid_t tid)
 {
 	const struct shadows *shadows = tracker->state;
-	struct site site = {
+	struct group_set set = {
 		.tid = tid,
 		.cpu = -1,
 		.inherit = true,
 		.threads_alone = tracker->target->kind == TARGET_PROGRAMS,
 		.enable_on_exec = tracker->starts_at_exec,
 		.stays_enabled = true,
-		.sheet = lineage->total,
+		.totals = lineage->total,
 	};
-	int err = add_site(tracker, &lineage->totals, site, &tracker->groups);
+	int err = add_set(tracker, &lineage->total_sets, set, &tracker->groups);
 
-	site.enable_on_exec = true;
-	site.stays_enabled = false;
+	set.enable_on_exec = true;
+	set.stays_enabled = false;
 	if (!err && tracker->target->programs.count)
-		err = add_site(tracker, &lineage->exec_clocks, site, &shadows->clock);
+		err = add_set(tracker, &lineage->exec_clocks, set, &shadows->clock);
 	return err;
 }
 
-static void remove_site(site_vec *sites, pid_t tid)
+static void remove_set(group_set_vec *sets, pid_t tid)
 {
-	vec_for_each(site, sites) {
-		if (site->tid == tid) {
-			site_close(site);
-			*site = sites->items[--sites->count];
+	vec_for_each(set, sets) {
+		if (set->tid == tid) {
+			group_set_close(set);
+			*set = sets->items[--sets->count];
 			return;
 		}
 	}
@@ -76,45 +76,44 @@ static void remove_site(site_vec *sites, pid_t tid)
 
 void lineage_remove_root(struct lineage *lineage, pid_t tid)
 {
-	remove_site(&lineage->totals, tid);
-	remove_site(&lineage->exec_clocks, tid);
+	remove_set(&lineage->total_sets, tid);
+	remove_set(&lineage->exec_clocks, tid);
 }
 
 /* Returns whether any of their tasks has run since the last read. */
-static bool read_sites(struct tracker *tracker, site_vec *sites)
+static bool read_sets(struct tracker *tracker, group_set_vec *sets)
 {
 	bool has_run = false;
 
-	vec_for_each(site, sites) {
-		const uint64_t before_ns = site->clock_ns;
+	vec_for_each(set, sets) {
+		const uint64_t before_ns = set->clock_ns;
 
-		site_read(site, tracker->buffer);
-		has_run |= site->clock_ns != before_ns;
+		group_set_read(set, tracker->buffer);
+		has_run |= set->clock_ns != before_ns;
 	}
 	return has_run;
 }
 
 static void check_execs(struct tracker *tracker, struct lineage *lineage)
 {
-	if (read_sites(tracker, &lineage->exec_clocks))
-		lineage->process->doubt =
-			(struct doubt){ HWT_STATUS_PARTIAL,
-					"the process made an exec, and the count may include "
-					"some of another program; root misses nothing" };
+	if (read_sets(tracker, &lineage->exec_clocks))
+		lineage->process->caveat =
+			(struct caveat){ HWT_STATUS_PARTIAL,
+					 "the process made an exec, and the count may include "
+					 "some of another program; root misses nothing" };
 }
 
-static void copy_totals(struct sheet *to, const struct sheet *from)
+static void copy_totals(struct place_totals *to, const struct place_totals *from)
 {
 	for (size_t i = 0; i < to->count; i++)
-		to->accounts[i].total = from->accounts[i].total;
+		to->counters[i].count = from->counters[i].count;
 }
 
-struct count lineage_join_cpus(const struct tracker *tracker, const struct account *account,
+struct count lineage_join_cpus(const struct tracker *tracker, const struct counter_total *total,
 			       struct count count)
 {
 	const struct opener *opener = tracker->opener;
-	const struct request *request =
-		&opener->requests[opener_counter_of(opener, account->series)];
+	const struct request *request = &opener->requests[opener_counter_of(opener, total->info)];
 	const uint64_t slack_ns = plan_takes_counter(request->instance) &&
 						  request->instance->type != PERF_TYPE_BREAKPOINT
 					  ? count.enabled_ns / 10000
@@ -132,27 +131,27 @@ struct count lineage_join_cpus(const struct tracker *tracker, const struct accou
 /* A task's counter on one CPU is enabled for all of the task's time, wherever that was spent. */
 static void join_cpus(struct tracker *tracker, struct lineage *lineage)
 {
-	struct sheet *total = lineage->total;
+	struct place_totals *inherited = lineage->total;
 
-	copy_totals(lineage->as_read, total);
-	for (size_t i = 0; i < total->count; i++)
-		total->accounts[i].total.enabled_ns = 0;
-	vec_for_each(site, &lineage->totals) {
-		vec_for_each(group, &site->groups) {
+	copy_totals(lineage->as_read, inherited);
+	for (size_t i = 0; i < inherited->count; i++)
+		inherited->counters[i].count.enabled_ns = 0;
+	vec_for_each(set, &lineage->total_sets) {
+		vec_for_each(group, &set->groups) {
 			const uint64_t enabled_ns = group->enabled_ns - group->paused_ns;
 
 			for (size_t i = 0; i < group->count; i++) {
-				struct account *account =
-					site->members.items[group->first + i].account;
+				struct counter_total *total =
+					set->members.items[group->first + i].total;
 
-				if (account && enabled_ns > account->total.enabled_ns)
-					account->total.enabled_ns = enabled_ns;
+				if (total && enabled_ns > total->count.enabled_ns)
+					total->count.enabled_ns = enabled_ns;
 			}
 		}
 	}
-	for (size_t i = 0; i < total->count; i++)
-		total->accounts[i].total =
-			lineage_join_cpus(tracker, &total->accounts[i], total->accounts[i].total);
+	for (size_t i = 0; i < inherited->count; i++)
+		inherited->counters[i].count = lineage_join_cpus(tracker, &inherited->counters[i],
+								 inherited->counters[i].count);
 }
 
 bool lineage_needs_totals(const struct tracker *tracker, const struct lineage *lineage)
@@ -170,7 +169,7 @@ void lineage_read(struct tracker *tracker, struct lineage *lineage)
 		return;
 	if (shadows->has_epitaphs)
 		copy_totals(lineage->total, lineage->as_read);
-	if (read_sites(tracker, &lineage->totals))
+	if (read_sets(tracker, &lineage->total_sets))
 		check_execs(tracker, lineage);
 	if (shadows->has_epitaphs)
 		join_cpus(tracker, lineage);
@@ -182,8 +181,8 @@ void lineage_enable(struct tracker *tracker, struct lineage *lineage, bool enabl
 
 	if (shadows->has_epitaphs)
 		copy_totals(lineage->total, lineage->as_read);
-	vec_for_each(site, &lineage->totals)
-		site_set_counting(site, enabled, tracker->buffer);
+	vec_for_each(set, &lineage->total_sets)
+		group_set_count(set, enabled, tracker->buffer);
 	if (!enabled)
 		check_execs(tracker, lineage);
 	if (shadows->has_epitaphs)
@@ -191,11 +190,11 @@ void lineage_enable(struct tracker *tracker, struct lineage *lineage, bool enabl
 }
 
 /* Counts that were multiplexed can be compared only once each is scaled. */
-static struct count comparable(const struct account *account)
+static struct count comparable(const struct counter_total *total)
 {
-	struct count count = account->total;
+	struct count count = total->count;
 
-	if (account->series->idle_cause == IDLE_MULTIPLEXED && count.running_ns &&
+	if (total->info->idle_cause == IDLE_MULTIPLEXED && count.running_ns &&
 	    count.running_ns < count.enabled_ns) {
 		count.raw = (uint64_t)((double)count.raw * (double)count.enabled_ns /
 				       (double)count.running_ns);
@@ -204,23 +203,23 @@ static struct count comparable(const struct account *account)
 	return count;
 }
 
-static void add_sheet(struct sheet *sum, const struct sheet *part)
+static void add_totals(struct place_totals *sum, const struct place_totals *part)
 {
 	for (size_t i = 0; i < sum->count; i++) {
-		const struct count count = comparable(&part->accounts[i]);
+		const struct count count = comparable(&part->counters[i]);
 
-		if (count.running_ns != part->accounts[i].total.running_ns)
-			sum->accounts[i].lapse.status = HWT_STATUS_ESTIMATED;
-		if (part->accounts[i].lapse.status == HWT_STATUS_ESTIMATED)
-			sum->accounts[i].lapse.status = HWT_STATUS_ESTIMATED;
-		account_advance(&sum->accounts[i], &(struct count){ 0 }, &count);
-		kind_time_add(&sum->accounts[i].kind_time, &part->accounts[i].kind_time);
+		if (count.running_ns != part->counters[i].count.running_ns)
+			sum->counters[i].past_caveat.status = HWT_STATUS_ESTIMATED;
+		if (part->counters[i].past_caveat.status == HWT_STATUS_ESTIMATED)
+			sum->counters[i].past_caveat.status = HWT_STATUS_ESTIMATED;
+		counter_total_advance(&sum->counters[i], &(struct count){ 0 }, &count);
+		kind_time_add(&sum->counters[i].kind_time, &part->counters[i].kind_time);
 	}
 }
 
 void lineage_fold(struct lineage *lineage, const struct thread_entry *thread)
 {
-	add_sheet(lineage->folded, thread->sheets[0]);
+	add_totals(lineage->folded, thread->places[0]);
 }
 
 static uint64_t excess(uint64_t a, uint64_t b, uint64_t least)
@@ -231,56 +230,59 @@ static uint64_t excess(uint64_t a, uint64_t b, uint64_t least)
 static bool has_rest(const struct lineage *lineage)
 {
 	for (size_t i = 0; i < lineage->total->count; i++) {
-		const struct count *total = &lineage->total->accounts[i].total;
-		const struct count *credited = &lineage->credited->accounts[i].total;
-		const char *unit = lineage->total->accounts[i].series->unit;
+		const struct count *inherited = &lineage->total->counters[i].count;
+		const struct count *credited = &lineage->credited->counters[i].count;
+		const char *unit = lineage->total->counters[i].info->unit;
 		const uint64_t slack = unit && *unit ? LEAST_REST_NS : 0; /* for the clocks */
 
 		/* The time of totals that are kept for each CPU can fall short. */
-		if (total->enabled_ns > credited->enabled_ns + LEAST_REST_NS ||
-		    total->raw > credited->raw + slack)
+		if (inherited->enabled_ns > credited->enabled_ns + LEAST_REST_NS ||
+		    inherited->raw > credited->raw + slack)
 			return true;
 	}
 	return false;
 }
 
-static void credit_rest(const struct lineage *lineage, struct sheet *sheet)
+static void credit_rest(const struct lineage *lineage, struct place_totals *totals)
 {
-	for (size_t i = 0; i < sheet->count; i++) {
-		const struct account *total = &lineage->total->accounts[i];
-		const struct account *credited = &lineage->credited->accounts[i];
-		const struct count whole = comparable(total);
-		struct account *account = &sheet->accounts[i];
+	for (size_t i = 0; i < totals->count; i++) {
+		const struct counter_total *inherited = &lineage->total->counters[i];
+		const struct counter_total *credited = &lineage->credited->counters[i];
+		const struct count whole = comparable(inherited);
+		struct counter_total *total = &totals->counters[i];
 
 		/* What an interval has shown is never taken back. */
-		account->total = (struct count){
-			excess(whole.raw, credited->total.raw, account->mark.raw),
-			excess(whole.enabled_ns, credited->total.enabled_ns,
-			       account->mark.enabled_ns),
-			excess(whole.running_ns, credited->total.running_ns,
-			       account->mark.running_ns),
+		total->count = (struct count){
+			excess(whole.raw, credited->count.raw, total->at_interval_start.raw),
+			excess(whole.enabled_ns, credited->count.enabled_ns,
+			       total->at_interval_start.enabled_ns),
+			excess(whole.running_ns, credited->count.running_ns,
+			       total->at_interval_start.running_ns),
 		};
-		account->kind_time = (struct kind_time){
-			excess(total->kind_time.own_ns, credited->kind_time.own_ns,
-			       account->kind_time_mark.own_ns),
-			excess(total->kind_time.all_ns, credited->kind_time.all_ns,
-			       account->kind_time_mark.all_ns),
-			total->kind_time.skew_ns + credited->kind_time.skew_ns,
+		total->kind_time = (struct kind_time){
+			excess(inherited->kind_time.own_ns, credited->kind_time.own_ns,
+			       total->kind_time_at_interval_start.own_ns),
+			excess(inherited->kind_time.all_ns, credited->kind_time.all_ns,
+			       total->kind_time_at_interval_start.all_ns),
+			inherited->kind_time.skew_ns + credited->kind_time.skew_ns,
 		};
-		account_doubt(account, total->lasting.status, total->lasting.reason);
-		account_lapse(account, total->lapse.status, total->lapse.reason);
-		if (total->unread)
-			account_lapse(
-				account, HWT_STATUS_PARTIAL,
+		counter_total_add_caveat(total, inherited->permanent_caveat.status,
+					 inherited->permanent_caveat.reason);
+		counter_total_add_past_caveat(total, inherited->past_caveat.status,
+					      inherited->past_caveat.reason);
+		if (inherited->unread)
+			counter_total_add_past_caveat(
+				total, HWT_STATUS_PARTIAL,
 				"the kernel refused to read the total that this is the rest of");
-		if (whole.running_ns != total->total.running_ns ||
-		    credited->lapse.status == HWT_STATUS_ESTIMATED)
-			account_doubt(account, HWT_STATUS_ESTIMATED,
-				      "this is a difference of counts that were multiplexed");
+		if (whole.running_ns != inherited->count.running_ns ||
+		    credited->past_caveat.status == HWT_STATUS_ESTIMATED)
+			counter_total_add_caveat(
+				total, HWT_STATUS_ESTIMATED,
+				"this is a difference of counts that were multiplexed");
 	}
 }
 
-static struct sheet *rest_sheet(struct tracker *tracker, struct lineage *lineage)
+static struct place_totals *rest_totals(struct tracker *tracker, struct lineage *lineage)
 {
 	struct roster *roster = &tracker->roster;
 
@@ -288,23 +290,23 @@ static struct sheet *rest_sheet(struct tracker *tracker, struct lineage *lineage
 		lineage->rest =
 			roster_add(roster, lineage->process ? lineage->process : &roster->nobody,
 				   NO_ID, NO_ID, "(uncredited)");
-	return lineage->rest ? roster_sheet(roster, lineage->rest, 0) : NULL;
+	return lineage->rest ? roster_totals(roster, lineage->rest, 0) : NULL;
 }
 
-static void clear_sheet(struct sheet *sheet)
+static void clear_totals(struct place_totals *totals)
 {
-	for (size_t i = 0; i < sheet->count; i++) {
-		sheet->accounts[i].total = (struct count){ 0 };
-		sheet->accounts[i].kind_time = sheet->accounts[i].kind_time_mark;
+	for (size_t i = 0; i < totals->count; i++) {
+		totals->counters[i].count = (struct count){ 0 };
+		totals->counters[i].kind_time = totals->counters[i].kind_time_at_interval_start;
 	}
 }
 
-static bool is_empty(const struct sheet *sheet)
+static bool is_empty(const struct place_totals *totals)
 {
-	for (size_t i = 0; i < sheet->count; i++) {
-		const struct account *account = &sheet->accounts[i];
+	for (size_t i = 0; i < totals->count; i++) {
+		const struct counter_total *total = &totals->counters[i];
 
-		if (account->total.raw || account->total.enabled_ns || account->lasting.reason)
+		if (total->count.raw || total->count.enabled_ns || total->permanent_caveat.reason)
 			return false;
 	}
 	return true;
@@ -313,32 +315,33 @@ static bool is_empty(const struct sheet *sheet)
 static void settle(struct tracker *tracker, struct lineage *lineage, enum hwt_span span)
 {
 	const struct shadows *shadows = tracker->state;
-	struct sheet *sheet;
+	struct place_totals *totals;
 
 	/* Where every other thread of a command is known exactly, so is the last. */
 	if (shadows->has_epitaphs && lineage->inexact == 1 && lineage->unseen &&
 	    span == HWT_SPAN_TOTAL && !tracker->has_lost && !lineage->unseen->was_reported) {
-		credit_rest(lineage, lineage->unseen->sheets[0]);
-		lineage->unseen->doubt = (struct doubt){ 0 };
+		credit_rest(lineage, lineage->unseen->places[0]);
+		lineage->unseen->caveat = (struct caveat){ 0 };
 		if (lineage->rest)
 			lineage->rest->is_void = true;
 		return;
 	}
-	if (!lineage->totals.count || (!lineage->rest && !lineage->inexact && !has_rest(lineage)))
+	if (!lineage->total_sets.count ||
+	    (!lineage->rest && !lineage->inexact && !has_rest(lineage)))
 		return;
-	sheet = rest_sheet(tracker, lineage);
-	if (!sheet)
+	totals = rest_totals(tracker, lineage);
+	if (!totals)
 		return;
-	credit_rest(lineage, sheet);
+	credit_rest(lineage, totals);
 	lineage->rest->is_void =
-		is_empty(sheet) || (shadows->has_epitaphs && !lineage->inexact &&
-				    !lineage->rest->was_reported && !has_rest(lineage));
+		is_empty(totals) || (shadows->has_epitaphs && !lineage->inexact &&
+				     !lineage->rest->was_reported && !has_rest(lineage));
 }
 
-static struct doubt doubt_thread(const struct tracker *tracker, const struct thread_entry *thread,
-				 enum hwt_span span)
+static struct caveat qualify_thread(const struct tracker *tracker,
+				    const struct thread_entry *thread, enum hwt_span span)
 {
-	const label_set split = tracker->roster.ledger->frame.split;
+	const label_set split = tracker->roster.aggregator->frame.split;
 	const struct shadows *shadows = tracker->state;
 	const struct shadow *shadow = thread->shadow;
 	const bool is_with_its_rest =
@@ -346,27 +349,27 @@ static struct doubt doubt_thread(const struct tracker *tracker, const struct thr
 		(shadow->lineage->process || !(split & HWT_BY(HWT_LABEL_PID)));
 
 	if (shadow->standing == STANDING_EXACT || (shadows->has_totals && is_with_its_rest))
-		return (struct doubt){ 0 };
+		return (struct caveat){ 0 };
 	if (shadow->standing == STANDING_LATE && span == HWT_SPAN_INTERVAL && thread->was_reported)
-		return (struct doubt){ 0 };
+		return (struct caveat){ 0 };
 	if (shadow->standing == STANDING_LATE)
-		return (struct doubt){
+		return (struct caveat){
 			HWT_STATUS_PARTIAL,
 			"the thread's first moments are in the uncredited row, "
 			"as it ran before its counters were open; root misses nothing"
 		};
 	if (thread->has_exited && !shadows->has_lost_epitaphs)
-		return (struct doubt){
+		return (struct caveat){
 			HWT_STATUS_GONE,
 			"the thread ended before its counters were open, "
 			"so its counts are in the uncredited row; root misses nothing"
 		};
-	return (struct doubt){ HWT_STATUS_NOT_COUNTED,
-			       thread->has_exited
-				       ? "the record of the thread's exit was lost, so its counts "
-					 "are in the uncredited row"
-				       : "the thread is still running, and its counts are in the "
-					 "uncredited row until it exits" };
+	return (struct caveat){ HWT_STATUS_NOT_COUNTED,
+				thread->has_exited
+					? "the record of the thread's exit was lost, so its counts "
+					  "are in the uncredited row"
+					: "the thread is still running, and its counts are in the "
+					  "uncredited row until it exits" };
 }
 
 void lineage_settle_all(struct tracker *tracker, enum hwt_span span)
@@ -374,8 +377,8 @@ void lineage_settle_all(struct tracker *tracker, enum hwt_span span)
 	struct shadows *shadows = tracker->state;
 
 	vec_for_each(lineage, &shadows->lineages) {
-		clear_sheet((*lineage)->credited);
-		add_sheet((*lineage)->credited, (*lineage)->folded);
+		clear_totals((*lineage)->credited);
+		add_totals((*lineage)->credited, (*lineage)->folded);
 		(*lineage)->inexact = 0;
 		(*lineage)->unseen = NULL;
 	}
@@ -387,11 +390,11 @@ void lineage_settle_all(struct tracker *tracker, enum hwt_span span)
 			continue;
 		if (shadow->standing == STANDING_UNSEEN) {
 			shadow->lineage->unseen = thread;
-			clear_sheet(thread->sheets[0]);
+			clear_totals(thread->places[0]);
 		}
 		shadow->lineage->inexact += shadow->standing != STANDING_EXACT;
-		add_sheet(shadow->lineage->credited, thread->sheets[0]);
-		thread->doubt = doubt_thread(tracker, thread, span);
+		add_totals(shadow->lineage->credited, thread->places[0]);
+		thread->caveat = qualify_thread(tracker, thread, span);
 	}
 	vec_for_each(lineage, &shadows->lineages)
 		settle(tracker, *lineage, span);
@@ -399,23 +402,23 @@ void lineage_settle_all(struct tracker *tracker, enum hwt_span span)
 
 void lineage_close(struct lineage *lineage)
 {
-	vec_for_each(site, &lineage->totals)
-		site_close(site);
-	vec_for_each(site, &lineage->exec_clocks)
-		site_close(site);
+	vec_for_each(set, &lineage->total_sets)
+		group_set_close(set);
+	vec_for_each(set, &lineage->exec_clocks)
+		group_set_close(set);
 	vec_free(&lineage->exec_clocks);
 }
 
 void lineage_free(struct tracker *tracker, struct lineage *lineage)
 {
-	struct sheet *sheets[] = { lineage->total, lineage->as_read, lineage->credited,
-				   lineage->folded };
+	struct place_totals *places[] = { lineage->total, lineage->as_read, lineage->credited,
+					  lineage->folded };
 
 	lineage_close(lineage);
-	vec_free(&lineage->totals);
-	for (size_t i = 0; i < ARRAY_SIZE(sheets); i++) {
-		if (sheets[i])
-			ledger_remove_sheet(tracker->roster.ledger, sheets[i]);
+	vec_free(&lineage->total_sets);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		if (places[i])
+			aggregator_remove_place(tracker->roster.aggregator, places[i]);
 	}
 	free(lineage);
 }

@@ -44,8 +44,8 @@ static void note_fork(struct census *census, const struct record *record)
 	if (thread && thread->process != creator->process) {
 		program_copy(&thread->process->program, &creator->process->program);
 		thread->process->is_fresh_fork = true;
-		if (creator->process->doubt.reason == roster_name_doubt.reason)
-			thread->process->doubt = roster_name_doubt;
+		if (creator->process->caveat.reason == roster_name_caveat.reason)
+			thread->process->caveat = roster_name_caveat;
 	}
 }
 
@@ -103,7 +103,7 @@ static bool may_want(const struct census *census, const struct program *program)
 static struct thread_entry *change_rows(struct census *census, pid_t pid,
 					const struct program *program)
 {
-	static const struct doubt blurred = {
+	static const struct caveat blurred = {
 		HWT_STATUS_PARTIAL, "what the process did just before an exec counts for the "
 				    "program after it; run as root, with tracefs"
 	};
@@ -115,7 +115,7 @@ static struct thread_entry *change_rows(struct census *census, pid_t pid,
 	if (thread && !(is_wanted && (thread->process->is_fresh_fork ||
 				      !strcmp(thread->process->program.comm, program->comm)))) {
 		if (is_blurred)
-			thread->process->doubt = blurred;
+			thread->process->caveat = blurred;
 		roster_end_process(census->roster, thread->process);
 		thread->has_left = true;
 		thread = NULL;
@@ -124,10 +124,10 @@ static struct thread_entry *change_rows(struct census *census, pid_t pid,
 		thread = census_add(census, NULL, (struct thread_id){ pid, pid }, program->comm,
 				    NULL);
 		if (thread && is_blurred)
-			thread->process->doubt = blurred;
+			thread->process->caveat = blurred;
 	}
 	if (thread && !census_wants(census, program))
-		thread->process->doubt = roster_name_doubt;
+		thread->process->caveat = roster_name_caveat;
 	return thread;
 }
 

@@ -6,15 +6,15 @@
 	(HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID) | HWT_BY(HWT_LABEL_COMM) | \
 	 HWT_BY(HWT_LABEL_STATE))
 
-static void label_sheet(struct roster *roster, const struct thread_entry *thread,
-			struct sheet *sheet)
+static void label_totals(struct roster *roster, const struct thread_entry *thread,
+			 struct place_totals *totals)
 {
 	const struct process_entry *process = thread->process;
 	const bool is_own_row =
-		roster->ledger->frame.split & HWT_BY(HWT_LABEL_TID) || process->pid == NO_ID;
+		roster->aggregator->frame.split & HWT_BY(HWT_LABEL_TID) || process->pid == NO_ID;
 	const bool has_exited =
 		is_own_row && thread->tid != NO_ID ? thread->has_exited : !process->living;
-	struct labels *labels = &sheet->labels;
+	struct labels *labels = &totals->labels;
 	const label_set before = labels->present;
 	const int64_t tid_before = labels->values[HWT_LABEL_TID].number;
 
@@ -32,32 +32,32 @@ static void label_sheet(struct roster *roster, const struct thread_entry *thread
 	if (thread->tid == NO_ID)
 		labels->tid_generation = thread->is_former;
 	if (thread != roster->absent)
-		sheet_set_comm(sheet, is_own_row ? thread->comm : process->program.comm);
+		place_totals_set_comm(totals, is_own_row ? thread->comm : process->program.comm);
 	labels_set_text(labels, HWT_LABEL_STATE, has_exited ? "exited" : NULL);
 	if (labels->present != before || labels->values[HWT_LABEL_TID].number != tid_before)
-		roster->ledger->laid_out = false;
+		roster->aggregator->laid_out = false;
 }
 
 /* Returns whether any sheet is shown. */
 static bool present_entry(struct roster *roster, const struct thread_entry *thread, bool is_shown,
-			  struct doubt doubt)
+			  struct caveat caveat)
 {
-	bool has_sheet = false;
+	bool has_totals = false;
 
 	for (size_t i = 0; i < roster->cgroups.count; i++) {
-		struct sheet *sheet = thread->sheets[i];
+		struct place_totals *totals = thread->places[i];
 
-		if (!sheet)
+		if (!totals)
 			continue;
-		has_sheet = true;
-		if (sheet->is_hidden == is_shown)
-			roster->ledger->laid_out = false;
-		sheet->is_hidden = !is_shown;
-		sheet->doubt = doubt;
+		has_totals = true;
+		if (totals->is_hidden == is_shown)
+			roster->aggregator->laid_out = false;
+		totals->is_hidden = !is_shown;
+		totals->caveat = caveat;
 		if (is_shown)
-			label_sheet(roster, thread, sheet);
+			label_totals(roster, thread, totals);
 	}
-	return has_sheet && is_shown;
+	return has_totals && is_shown;
 }
 
 static const char *explain_absence(struct roster *roster, enum hwt_span span, const char *program)
@@ -91,7 +91,7 @@ void roster_present(struct roster *roster, enum hwt_span span, const char *progr
 		if (thread != roster->absent && thread != roster->missed)
 			shows_any |=
 				present_entry(roster, thread, is_shown,
-					      matches ? roster_doubt(thread) : roster_name_doubt);
+					      matches ? roster_caveat(thread) : roster_name_caveat);
 		if (span == HWT_SPAN_INTERVAL) {
 			thread->was_reported = true;
 			thread->was_last_reported =
@@ -100,9 +100,9 @@ void roster_present(struct roster *roster, enum hwt_span span, const char *progr
 		}
 	}
 	if (!shows_any)
-		roster->absent->doubt = (struct doubt){ HWT_STATUS_NOT_COUNTED,
-							explain_absence(roster, span, program) };
-	present_entry(roster, roster->absent, !shows_any, roster->absent->doubt);
+		roster->absent->caveat = (struct caveat){ HWT_STATUS_NOT_COUNTED,
+							  explain_absence(roster, span, program) };
+	present_entry(roster, roster->absent, !shows_any, roster->absent->caveat);
 	if (roster->missed)
-		present_entry(roster, roster->missed, shows_any, roster->missed->doubt);
+		present_entry(roster, roster->missed, shows_any, roster->missed->caveat);
 }

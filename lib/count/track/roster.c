@@ -9,11 +9,11 @@ struct sheet_kind {
 	size_t cgroup;
 };
 
-static bool is_of_kind(const void *context, size_t series)
+static bool is_of_kind(const void *context, size_t info)
 {
 	const struct sheet_kind *kind = context;
 
-	return kind->roster->cgroup_of[series] == kind->cgroup;
+	return kind->roster->cgroup_of[info] == kind->cgroup;
 }
 
 static int find_cgroup(struct roster *roster, const char *name, size_t *position)
@@ -49,11 +49,11 @@ static int sort_counters(struct roster *roster)
 	return err || roster->cgroups.count ? err : vec_push(&roster->cgroups, NULL);
 }
 
-int roster_init(struct roster *roster, struct ledger *ledger, const struct plan *plan,
+int roster_init(struct roster *roster, struct aggregator *aggregator, const struct plan *plan,
 		const struct target *target, const char *procfs)
 {
 	*roster = (struct roster){
-		.ledger = ledger,
+		.aggregator = aggregator,
 		.plan = plan,
 		.target = target,
 		.procfs = procfs,
@@ -67,7 +67,7 @@ int roster_init(struct roster *roster, struct ledger *ledger, const struct plan 
 		return error_no_memory();
 	roster->absent = roster_add(roster, &roster->nobody, NO_ID, NO_ID, "");
 	for (size_t i = 0; roster->absent && i < roster->cgroups.count; i++)
-		roster_sheet(roster, roster->absent, i);
+		roster_totals(roster, roster->absent, i);
 	return roster->failure;
 }
 
@@ -138,7 +138,7 @@ struct thread_entry *roster_add(struct roster *roster, struct process_entry *pro
 				pid_t tid, const char *comm)
 {
 	struct thread_entry *thread =
-		calloc(1, sizeof(*thread) + roster->cgroups.count * sizeof(struct sheet *));
+		calloc(1, sizeof(*thread) + roster->cgroups.count * sizeof(struct place_totals *));
 
 	if (!thread || vec_reserve(&roster->entries, roster->entries.count + 1) ||
 	    (!process && !(process = add_process(roster, pid)))) {
@@ -157,34 +157,36 @@ struct thread_entry *roster_add(struct roster *roster, struct process_entry *pro
 	roster_rename(thread, comm);
 
 	/* A task that was named and did nothing reads 0. On CPUs, only what ran there is shown. */
-	if (tid != NO_ID && roster->target->kind != TARGET_CPUS && !roster_sheet(roster, thread, 0))
+	if (tid != NO_ID && roster->target->kind != TARGET_CPUS &&
+	    !roster_totals(roster, thread, 0))
 		return NULL;
 	return thread;
 }
 
-static struct sheet *add_sheet(struct roster *roster, size_t cgroup)
+static struct place_totals *add_totals(struct roster *roster, size_t cgroup)
 {
 	const struct sheet_kind kind = { roster, cgroup };
-	struct sheet *sheet =
-		ledger_add_sheet(roster->ledger, &(struct labels){ 0 }, is_of_kind, &kind);
+	struct place_totals *totals =
+		aggregator_add_place(roster->aggregator, &(struct labels){ 0 }, is_of_kind, &kind);
 
-	if (sheet)
-		sheet->is_hidden = true;
+	if (totals)
+		totals->is_hidden = true;
 	else
 		roster->failure = -ENOMEM;
-	return sheet;
+	return totals;
 }
 
-struct sheet *roster_sheet(struct roster *roster, struct thread_entry *thread, size_t cgroup)
+struct place_totals *roster_totals(struct roster *roster, struct thread_entry *thread,
+				   size_t cgroup)
 {
-	if (!thread->sheets[cgroup])
-		thread->sheets[cgroup] = add_sheet(roster, cgroup);
-	return thread->sheets[cgroup];
+	if (!thread->places[cgroup])
+		thread->places[cgroup] = add_totals(roster, cgroup);
+	return thread->places[cgroup];
 }
 
-struct sheet *roster_hidden_sheet(struct roster *roster)
+struct place_totals *roster_hidden_totals(struct roster *roster)
 {
-	return add_sheet(roster, 0);
+	return add_totals(roster, 0);
 }
 
 void roster_rename(struct thread_entry *thread, const char *comm)
@@ -221,16 +223,16 @@ void roster_end_process(struct roster *roster, struct process_entry *process)
 	}
 }
 
-struct doubt roster_doubt(const struct thread_entry *thread)
+struct caveat roster_caveat(const struct thread_entry *thread)
 {
-	const struct doubt of_process = thread->process->doubt;
+	const struct caveat of_process = thread->process->caveat;
 
-	return of_process.reason && !status_is_worse(thread->doubt.status, of_process.status)
+	return of_process.reason && !status_is_worse(thread->caveat.status, of_process.status)
 		       ? of_process
-		       : thread->doubt;
+		       : thread->caveat;
 }
 
-const struct doubt roster_name_doubt = {
+const struct caveat roster_name_caveat = {
 	HWT_STATUS_PARTIAL,
 	"only the first 15 bytes of the name that the process was run by are known, so it may be "
 	"another program; use --name as root, with tracefs"
@@ -249,8 +251,8 @@ static void remove_entry(struct roster *roster, struct thread_entry *thread)
 	struct process_entry *process = thread->process;
 
 	for (size_t i = 0; i < roster->cgroups.count; i++) {
-		if (thread->sheets[i])
-			ledger_remove_sheet(roster->ledger, thread->sheets[i]);
+		if (thread->places[i])
+			aggregator_remove_place(roster->aggregator, thread->places[i]);
 	}
 	leave(&roster->threads, thread->tid, thread);
 	if (process->former == thread)
@@ -268,18 +270,18 @@ static void add_to_former(struct roster *roster, const struct thread_entry *thre
 	struct process_entry *heir = thread->process->living ? thread->process : &roster->nobody;
 
 	for (size_t i = 0; i < roster->cgroups.count; i++) {
-		struct sheet *sum;
+		struct place_totals *sum;
 
-		if (!thread->sheets[i])
+		if (!thread->places[i])
 			continue;
 		if (!heir->former)
 			heir->former = roster_add(roster, heir, NO_ID, NO_ID, "(exited)");
-		if (!heir->former || !(sum = roster_sheet(roster, heir->former, i)))
+		if (!heir->former || !(sum = roster_totals(roster, heir->former, i)))
 			return;
 		heir->former->is_former = true;
 		for (size_t at = 0; at < sum->count; at++)
-			account_absorb(&sum->accounts[at], &thread->sheets[i]->accounts[at],
-				       roster_doubt(thread));
+			counter_total_absorb(&sum->counters[at], &thread->places[i]->counters[at],
+					     roster_caveat(thread));
 	}
 }
 

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "count/site.h"
+#include "count/group_set.h"
 #include "count/target.h"
-#include "machine/program.h"
-#include "model/ledger.h"
+#include "frame/aggregator.h"
+#include "machine/process.h"
 
 /* The id of an entry that stands for no single process or thread. */
 enum {
@@ -25,7 +25,7 @@ struct process_entry {
 	bool has_left; /* what has its id now is another process or program */
 	bool is_denied; /* nothing of it can be counted, so one thread stands for them all */
 	uint32_t round; /* of the census that last saw it */
-	struct doubt doubt; /* about all its threads, from now on */
+	struct caveat caveat; /* about all its threads, from now on */
 	struct thread_entry *former; /* the sum of its threads that were folded away */
 	struct lineage *lineage; /* for the shadows */
 };
@@ -45,12 +45,12 @@ struct thread_entry {
 	bool is_void; /* it holds nothing, and gets no rows */
 	bool is_former; /* it holds the totals of others, and has no part in intervals */
 	struct shadow *shadow; /* for the shadows */
-	struct doubt doubt; /* about all its accounts in the next frame */
-	struct sheet *sheets[]; /* one for each cgroup, or NULL until it is needed */
+	struct caveat caveat; /* about all its accounts in the next frame */
+	struct place_totals *places[]; /* one for each cgroup, or NULL until it is needed */
 };
 
 struct roster {
-	struct ledger *ledger;
+	struct aggregator *aggregator;
 	const struct plan *plan;
 	const struct target *target;
 	const char *procfs;
@@ -69,7 +69,7 @@ struct roster {
 	int failure; /* memory ran out at some time, and the rows cannot be trusted */
 };
 
-int roster_init(struct roster *roster, struct ledger *ledger, const struct plan *plan,
+int roster_init(struct roster *roster, struct aggregator *aggregator, const struct plan *plan,
 		const struct target *target, const char *procfs);
 
 /* The newest entry with that id, which may have exited, or NULL. */
@@ -85,10 +85,11 @@ struct thread_entry *roster_add(struct roster *roster, struct process_entry *pro
 				pid_t tid, const char *comm);
 
 /* The sheet of @thread for a cgroup, which is made at the first call. NULL as above. */
-struct sheet *roster_sheet(struct roster *roster, struct thread_entry *thread, size_t cgroup);
+struct place_totals *roster_totals(struct roster *roster, struct thread_entry *thread,
+				   size_t cgroup);
 
 /* A sheet like a thread's that gets no rows. */
-struct sheet *roster_hidden_sheet(struct roster *roster);
+struct place_totals *roster_hidden_totals(struct roster *roster);
 
 void roster_rename(struct thread_entry *thread, const char *comm);
 void roster_renumber(struct roster *roster, struct thread_entry *thread, pid_t tid);
@@ -97,14 +98,14 @@ void roster_end_thread(struct thread_entry *thread);
 void roster_end_process(struct roster *roster, struct process_entry *process);
 
 /* The doubt about the thread's process, or its own if that is worse. */
-struct doubt roster_doubt(const struct thread_entry *thread);
+struct caveat roster_caveat(const struct thread_entry *thread);
 
 /*
  * Whether the program may have been run through a symbolic link or a script called @name: its comm
  * holds the first 15 bytes of that, and the rest is unknown. The doubt is for its rows.
  */
 bool roster_may_be_called(const struct program *program, const char *name);
-extern const struct doubt roster_name_doubt;
+extern const struct caveat roster_name_caveat;
 
 /* Labels the sheets for the next frame, and hides those that are not in it. */
 void roster_present(struct roster *roster, enum hwt_span span, const char *program);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "count/trial.h"
+#include "count/fit_test.h"
 #include "count/workload.h"
 #include "kernel/timer.h"
 #include "kernel/tracefs.h"
@@ -48,10 +48,10 @@ static bool is_asked(const struct tracker *tracker, const struct probe_member *m
 	return member->counter < tracker->opener->plan->asked_count;
 }
 
-static struct account *account_of(struct tracker *tracker, struct sheet *sheet,
-				  const struct probe_member *member)
+static struct counter_total *total_of(struct tracker *tracker, struct place_totals *totals,
+				      const struct probe_member *member)
 {
-	return &sheet->accounts[tracker->roster.slot_of[member->counter]];
+	return &totals->counters[tracker->roster.slot_of[member->counter]];
 }
 
 /* A task's own counters stop at its exit, before its last switch. Only a CPU's rows include that.
@@ -78,26 +78,27 @@ static void credit_counts(struct tracker *tracker, struct probe *probe,
 		is_mixed ? NULL
 			 : find_owner(tracker,
 				      probe->is_tainted ? (struct thread_id){ NO_ID, NO_ID } : id);
-	struct sheet *sheet = owner ? roster_sheet(&tracker->roster, owner, probe->cgroup) : NULL;
+	struct place_totals *totals =
+		owner ? roster_totals(&tracker->roster, owner, probe->cgroup) : NULL;
 
 	probe->is_tainted = probe->has_missed_switch = false;
 	for (size_t i = 0; i < probe->members.count; i++) {
 		struct probe_member *member = &probe->members.items[i];
 		const uint64_t step = advance(&member->seen, counts->members[i].value);
-		struct count *total;
+		struct count *count;
 
 		probe->has_sampled_switch |= i == probe->at_switch && step;
 		if (!is_asked(tracker, member))
 			continue;
-		total = sheet ? &account_of(tracker, sheet, member)->total : NULL;
+		count = totals ? &total_of(tracker, totals, member)->count : NULL;
 		sampler->is_multiplexed[member->counter] |= counts->running_ns < counts->enabled_ns;
-		if (!total)
+		if (!count)
 			continue;
 		if (!is_switch_after_exit(tracker, owner, member))
-			total->raw += step;
-		total->running_ns += running_ns;
+			count->raw += step;
+		count->running_ns += running_ns;
 		if (probe->is_in_cgroup || owner == sampler->rest)
-			total->enabled_ns += enabled_ns;
+			count->enabled_ns += enabled_ns;
 	}
 }
 
@@ -108,12 +109,13 @@ static void credit_kind_time(struct tracker *tracker, struct thread_entry *owner
 	struct roster *roster = &tracker->roster;
 
 	for (size_t i = 0; i < roster->cgroups.count; i++) {
-		struct sheet *sheet = roster->cgroups.items[i] ? owner->sheets[i]
-							       : roster_sheet(roster, owner, i);
+		struct place_totals *totals = roster->cgroups.items[i]
+						      ? owner->places[i]
+						      : roster_totals(roster, owner, i);
 
-		for (size_t at = 0; sheet && at < sheet->count; at++) {
-			if (sheet->accounts[at].series->kind)
-				account_add_kind_time(&sheet->accounts[at], kind, slice_ns);
+		for (size_t at = 0; totals && at < totals->count; at++) {
+			if (totals->counters[at].info->core_kind)
+				counter_total_add_kind_time(&totals->counters[at], kind, slice_ns);
 		}
 	}
 }
@@ -130,13 +132,14 @@ static void credit_time(struct tracker *tracker, struct station *station, uint64
 	if (owner && station->kind)
 		credit_kind_time(tracker, owner, station->kind, slice_ns);
 	vec_for_each(probe, &station->probes) {
-		struct sheet *sheet = owner && !probe->is_in_cgroup
-					      ? roster_sheet(&tracker->roster, owner, probe->cgroup)
-					      : NULL;
+		struct place_totals *totals =
+			owner && !probe->is_in_cgroup
+				? roster_totals(&tracker->roster, owner, probe->cgroup)
+				: NULL;
 
 		vec_for_each(member, &probe->members) {
-			if (sheet && is_asked(tracker, member))
-				account_of(tracker, sheet, member)->total.enabled_ns += slice_ns;
+			if (totals && is_asked(tracker, member))
+				total_of(tracker, totals, member)->count.enabled_ns += slice_ns;
 		}
 	}
 }
@@ -217,7 +220,7 @@ static void service(struct tracker *tracker)
 {
 	struct sampler *sampler = tracker->state;
 
-	feed_drain(&tracker->feed, visit, tracker);
+	record_reader_drain(&tracker->reader, visit, tracker);
 	for (size_t i = 0; i < sampler->count; i++) {
 		if (sampler->stations[i].has_overflowed)
 			taint(&sampler->stations[i]);
@@ -246,7 +249,7 @@ static void catch_up(struct tracker *tracker)
 
 	for (size_t i = 0; i < sampler->count; i++) {
 		if (!station_read(&sampler->stations[i]))
-			tracker->lasting = (struct doubt){
+			tracker->permanent_caveat = (struct caveat){
 				HWT_STATUS_PARTIAL,
 				"a CPU went offline, and is no longer counted; start again"
 			};
@@ -264,7 +267,7 @@ static void enable(struct tracker *tracker, bool enabled, bool but_for_exec UNUS
 		if (enabled)
 			sampler->stations[i].since_ns = perf_now_ns();
 		if (!station_enable(&sampler->stations[i], enabled))
-			tracker->lasting = (struct doubt){
+			tracker->permanent_caveat = (struct caveat){
 				HWT_STATUS_PARTIAL,
 				"the kernel refused to start or stop the counters of a CPU"
 			};
@@ -274,15 +277,15 @@ static void enable(struct tracker *tracker, bool enabled, bool but_for_exec UNUS
 }
 
 /* The two times come from two clocks, which must not make a count seem scaled. */
-static void reconcile_times(struct tracker *tracker, struct sheet *sheet)
+static void reconcile_times(struct tracker *tracker, struct place_totals *totals)
 {
 	const struct sampler *sampler = tracker->state;
 
-	for (size_t i = 0; i < sheet->count; i++) {
-		struct account *account = &sheet->accounts[i];
+	for (size_t i = 0; i < totals->count; i++) {
+		struct counter_total *total = &totals->counters[i];
 
-		if (!sampler->is_multiplexed[opener_counter_of(tracker->opener, account->series)])
-			account->total.running_ns = account->total.enabled_ns;
+		if (!sampler->is_multiplexed[opener_counter_of(tracker->opener, total->info)])
+			total->count.running_ns = total->count.enabled_ns;
 	}
 }
 
@@ -294,8 +297,8 @@ static void read_threads(struct tracker *tracker, enum hwt_span span UNUSED)
 	vec_for_each(thread, &tracker->roster.entries) {
 		(*thread)->is_on_cpu = false;
 		for (size_t i = 0; i < tracker->roster.cgroups.count; i++) {
-			if ((*thread)->sheets[i])
-				reconcile_times(tracker, (*thread)->sheets[i]);
+			if ((*thread)->places[i])
+				reconcile_times(tracker, (*thread)->places[i]);
 		}
 	}
 	/* A thread may exit after its CPU's counters were read, and be sampled after this frame. */
@@ -308,9 +311,9 @@ static void read_threads(struct tracker *tracker, enum hwt_span span UNUSED)
 	}
 }
 
-static int open_feed(struct tracker *tracker)
+static int open_reader(struct tracker *tracker)
 {
-	const struct feed_options options = {
+	const struct record_reader_options options = {
 		.counts_lost = true,
 		.cpus = tracker->online,
 		.ring_size = tracker->online->cpus.count > MOST_CPUS_FOR_LARGE_RINGS
@@ -320,8 +323,8 @@ static int open_feed(struct tracker *tracker)
 		.epoll_fd = tracker->epoll_fd,
 	};
 
-	feed_init(&tracker->feed, &options);
-	return feed_follow(&tracker->feed, -1);
+	record_reader_init(&tracker->reader, &options);
+	return record_reader_follow(&tracker->reader, -1);
 }
 
 /* Whatever keeps us from a CPU's records would keep us from its counters. */
@@ -333,7 +336,7 @@ static void refuse_all(struct tracker *tracker, int err)
 
 	for (size_t i = 0; i < tracker->opener->plan->asked_count; i++) {
 		if (tracker->roster.cgroup_of[i] != SIZE_MAX)
-			tracker->opener->requests[i].series->doubt =
+			tracker->opener->requests[i].info->caveat =
 				opener_explain(tracker->opener, i, &placement, err);
 	}
 }
@@ -343,12 +346,12 @@ static int open_stations(struct tracker *tracker)
 	struct sampler *sampler = tracker->state;
 	int err = 0;
 
-	sampler->stations = calloc(tracker->feed.rings.count + 1, sizeof(*sampler->stations));
+	sampler->stations = calloc(tracker->reader.rings.count + 1, sizeof(*sampler->stations));
 	sampler->is_multiplexed = calloc(tracker->opener->plan->counters.count, sizeof(bool));
 	if (!sampler->stations || !sampler->is_multiplexed)
 		return -ENOMEM;
-	while (!err && sampler->count < tracker->feed.rings.count) {
-		const struct feed_ring *ring = &tracker->feed.rings.items[sampler->count];
+	while (!err && sampler->count < tracker->reader.rings.count) {
+		const struct record_ring *ring = &tracker->reader.rings.items[sampler->count];
 		size_t *position = idmap_add(&sampler->by_cpu, ring->cpu);
 
 		if (!position)
@@ -401,7 +404,7 @@ bool sampler_may_multiplex(const struct opener *opener, const struct plan_group 
 static int predict_multiplexing(struct tracker *tracker)
 {
 	struct sampler *sampler = tracker->state;
-	struct trial trial = { .opener = tracker->opener };
+	struct fit_test fit_test = { .opener = tracker->opener };
 	int err = 0;
 
 	vec_for_each(at, &tracker->groups) {
@@ -410,10 +413,10 @@ static int predict_multiplexing(struct tracker *tracker)
 
 		if (!err && !sampler->will_multiplex && tracker->groups.count > 1 &&
 		    sampler_may_multiplex(tracker->opener, group))
-			err = trial_add(&trial, group, &fitting);
+			err = fit_test_add(&fit_test, group, &fitting);
 		sampler->will_multiplex |= fitting < group->count;
 	}
-	trial_release(&trial);
+	fit_test_release(&fit_test);
 	return err;
 }
 
@@ -445,7 +448,7 @@ static int open_sampler(struct tracker *tracker)
 	err = predict_multiplexing(tracker);
 	if (err)
 		return err;
-	err = open_feed(tracker);
+	err = open_reader(tracker);
 	if (err == -EMFILE || err == -ENFILE || err == -ENOMEM)
 		return err;
 	if (err)

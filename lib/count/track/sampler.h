@@ -79,7 +79,7 @@ bool sampler_may_multiplex(const struct opener *opener, const struct plan_group 
 const char *station_exec_path(const struct sampled_group *sample);
 
 /* Opens the tracker's groups on the CPU of @ring, disabled, and sends their samples there. */
-int station_open(struct station *station, struct tracker *tracker, const struct feed_ring *ring);
+int station_open(struct station *station, struct tracker *tracker, const struct record_ring *ring);
 /* Returns whether the kernel obeyed. */
 bool station_enable(const struct station *station, bool enabled);
 

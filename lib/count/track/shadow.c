@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "count/trial.h"
+#include "count/fit_test.h"
 #include "kernel/timer.h"
 
 enum {
@@ -29,9 +29,9 @@ static void note_exit(struct tracker *tracker, const struct record *record)
 	if (tracker->has_lost || !census_is_in_exec(&tracker->census, thread))
 		return;
 	thread->shadow->was_dropped = true;
-	shadow_doubt(thread,
-		     "the kernel dropped the counters at the exec of a setuid, privileged or "
-		     "unreadable program; count its CPUs with -a, or attach with -p as root");
+	shadow_caveat(thread,
+		      "the kernel dropped the counters at the exec of a setuid, privileged or "
+		      "unreadable program; count its CPUs with -a, or attach with -p as root");
 }
 
 /* A thread that was born during the attach may be followed twice, and its records are doubled. */
@@ -69,7 +69,7 @@ static void visit(void *context, const struct record *record)
 
 void shadow_drain(struct tracker *tracker)
 {
-	feed_drain(&tracker->feed, visit, tracker);
+	record_reader_drain(&tracker->reader, visit, tracker);
 }
 
 static void poll_tasks(struct tracker *tracker)
@@ -105,7 +105,7 @@ static bool is_known_to_sleep(const struct tracker *tracker, const struct thread
 {
 	const struct shadows *shadows = tracker->state;
 
-	return thread->shadow->is_asleep && !thread->has_exited && shadows->has_feed &&
+	return thread->shadow->is_asleep && !thread->has_exited && shadows->has_reader &&
 	       shadows->needs_switches && !lineage_needs_totals(tracker, thread->shadow->lineage);
 }
 
@@ -114,24 +114,24 @@ static void read_own(struct tracker *tracker, struct thread_entry *thread)
 {
 	const struct shadows *shadows = tracker->state;
 	struct shadow *shadow = thread->shadow;
-	const uint64_t before_ns = shadow->site.clock_ns;
+	const uint64_t before_ns = shadow->set.clock_ns;
 	bool may_have_run;
 
 	if (shadow->is_closed || thread->process->is_denied)
 		return;
-	site_read(&shadow->site, tracker->buffer);
-	may_have_run = !shadow->site.has_clock || shadow->site.clock_ns != before_ns;
+	group_set_read(&shadow->set, tracker->buffer);
+	may_have_run = !shadow->set.has_clock || shadow->set.clock_ns != before_ns;
 	shadow->is_asleep = !may_have_run && tracker->is_counting;
-	if (!shadows->has_feed && may_have_run && shadows->needs_switches && tracker->is_counting)
+	if (!shadows->has_reader && may_have_run && shadows->needs_switches && tracker->is_counting)
 		switches_poll(tracker, thread, true);
-	if (!shadows->has_feed && may_have_run && shadows->has_own && !thread->has_exited) {
+	if (!shadows->has_reader && may_have_run && shadows->has_own && !thread->has_exited) {
 		struct task_info info;
 
 		if (!thread_info(tracker->roster.procfs, thread->tid, &info))
 			roster_rename(thread, info.comm);
 	}
 	if (thread->has_exited) {
-		site_close(&shadow->site);
+		group_set_close(&shadow->set);
 		shadow->is_closed = true;
 	}
 }
@@ -161,8 +161,8 @@ static void service(struct tracker *tracker)
 	struct shadows *shadows = tracker->state;
 	const size_t known = tracker->roster.entries.count;
 
-	if (shadows->has_feed) {
-		feed_skip_ended(&tracker->feed);
+	if (shadows->has_reader) {
+		record_reader_skip_ended(&tracker->reader);
 		epitaph_look(tracker);
 		shadow_drain(tracker);
 		epitaph_take(tracker);
@@ -188,14 +188,14 @@ static void enable(struct tracker *tracker, bool enabled, bool but_for_exec)
 	for (size_t i = 0; !enabled && i < shadows->lineages.count; i++)
 		lineage_enable(tracker, shadows->lineages.items[i], false);
 	/* A thread that was born just now is in the totals, and must not pass as exact. */
-	if (!enabled && shadows->has_feed)
+	if (!enabled && shadows->has_reader)
 		service(tracker);
 	vec_for_each(thread, &tracker->roster.entries) {
 		if (!(*thread)->shadow || (*thread)->shadow->is_closed ||
 		    (*thread)->process->is_denied)
 			continue;
-		site_enable(&(*thread)->shadow->site, enabled);
-		if (shadows->needs_switches && !shadows->has_feed)
+		group_set_enable(&(*thread)->shadow->set, enabled);
+		if (shadows->needs_switches && !shadows->has_reader)
 			switches_poll(tracker, *thread, !enabled);
 	}
 	for (size_t i = 0; enabled && i < shadows->lineages.count; i++)
@@ -208,7 +208,7 @@ static void read_threads(struct tracker *tracker, enum hwt_span span)
 {
 	struct shadows *shadows = tracker->state;
 
-	if (!shadows->has_feed)
+	if (!shadows->has_reader)
 		poll_tasks(tracker);
 	tracker_service(tracker);
 	vec_for_each(lineage, &shadows->lineages)
@@ -233,7 +233,7 @@ static void read_threads(struct tracker *tracker, enum hwt_span span)
 
 static void drop_shadow(struct thread_entry *thread)
 {
-	site_close(&thread->shadow->site);
+	group_set_close(&thread->shadow->set);
 	thread->shadow->lineage->members--;
 	free(thread->shadow->epitaph);
 	free(thread->shadow);
@@ -288,10 +288,10 @@ static size_t count_descriptors(const struct tracker *tracker)
 						  : (size_t)shadows->has_own + shadows->has_totals;
 
 	return tracker->target->threads.count * sets * tracker_count_events(tracker) +
-	       (shadows->has_feed ? count_feed_events(tracker) : 1);
+	       (shadows->has_reader ? count_feed_events(tracker) : 1);
 }
 
-static bool can_afford_feed(const struct tracker *tracker)
+static bool can_afford_reader(const struct tracker *tracker)
 {
 	const struct target *target = tracker->target;
 	const size_t events = count_feed_events(tracker);
@@ -324,14 +324,14 @@ static void add_missed_row(struct tracker *tracker)
 	struct roster *roster = &tracker->roster;
 
 	roster->missed = roster_add(roster, &roster->nobody, NO_ID, NO_ID, "(missed)");
-	if (roster->missed && roster_sheet(roster, roster->missed, 0))
-		roster->missed->doubt = (struct doubt){ HWT_STATUS_PARTIAL, tracker->remark };
+	if (roster->missed && roster_totals(roster, roster->missed, 0))
+		roster->missed->caveat = (struct caveat){ HWT_STATUS_PARTIAL, tracker->remark };
 }
 
 static void choose_ways(struct tracker *tracker, struct shadows *shadows)
 {
 	const struct target *target = tracker->target;
-	const bool by_thread = tracker->roster.ledger->frame.split & HWT_BY(HWT_LABEL_TID);
+	const bool by_thread = tracker->roster.aggregator->frame.split & HWT_BY(HWT_LABEL_TID);
 
 	shadows->has_epitaphs = tracker->has_epitaphs;
 	if (target->kind == TARGET_PROGRAMS) {
@@ -345,21 +345,21 @@ static void choose_ways(struct tracker *tracker, struct shadows *shadows)
 		shadows->has_own = !shadows->has_epitaphs || tracker->flags & HWT_COUNTERS_LIVE;
 	}
 	shadows->needs_switches = switches_claim(tracker, "switch-records");
-	shadows->has_feed = can_afford_feed(tracker);
-	if (!shadows->has_feed)
+	shadows->has_reader = can_afford_reader(tracker);
+	if (!shadows->has_reader)
 		switches_claim(tracker, "procfs");
 	log_line(tracker->opener->log, "counting each thread %s%s%s, and finding them %s",
 		 shadows->has_own ? "with counters of its own" : "",
 		 shadows->has_own && shadows->has_epitaphs ? " and " : "",
 		 shadows->has_epitaphs ? "from the record of its exit"
 				       : (shadows->has_own ? "" : "with its process"),
-		 shadows->has_feed ? "in the kernel's records" : "by polling procfs");
+		 shadows->has_reader ? "in the kernel's records" : "by polling procfs");
 }
 
 static int open_shadows(struct tracker *tracker)
 {
 	struct shadows *shadows = calloc(1, sizeof(*shadows));
-	struct trial trial = { .opener = tracker->opener };
+	struct fit_test fit_test = { .opener = tracker->opener };
 	int err;
 
 	if (!shadows)
@@ -369,24 +369,24 @@ static int open_shadows(struct tracker *tracker)
 				     .paused_ns = tracker->starts_at_exec ? UINT64_MAX : 0 };
 	tracker->state = shadows;
 	tracker->census.welcome = shadow_welcome;
-	err = trial_probe(&trial);
-	trial_release(&trial);
+	err = fit_test_probe(&fit_test);
+	fit_test_release(&fit_test);
 	if (err || vec_push(&shadows->clock, tracker->opener->plan->clock_group))
 		return -ENOMEM;
 
 	choose_ways(tracker, shadows);
-	feed_init(&tracker->feed,
-		  &(struct feed_options){
-			  .cpus = tracker->online,
-			  .ring_size = RING_SIZE,
-			  .counts_lost = true,
-			  .switches = shadows->needs_switches,
-			  .inherit = tracker->target->inherit,
-			  .wakes_at_once = shadows->has_own && tracker->target->inherit,
-			  .enable_on_exec = tracker->target->kind == TARGET_WORKLOAD,
-			  .epoll_fd = tracker->epoll_fd,
-		  });
-	if (!shadows->has_feed && (shadows->timer_fd = timer_open(tracker->epoll_fd)) < 0)
+	record_reader_init(&tracker->reader,
+			   &(struct record_reader_options){
+				   .cpus = tracker->online,
+				   .ring_size = RING_SIZE,
+				   .counts_lost = true,
+				   .switches = shadows->needs_switches,
+				   .inherit = tracker->target->inherit,
+				   .wakes_at_once = shadows->has_own && tracker->target->inherit,
+				   .enable_on_exec = tracker->target->kind == TARGET_WORKLOAD,
+				   .epoll_fd = tracker->epoll_fd,
+			   });
+	if (!shadows->has_reader && (shadows->timer_fd = timer_open(tracker->epoll_fd)) < 0)
 		return shadows->timer_fd;
 
 	census_take(&tracker->census, false);

@@ -18,12 +18,12 @@ enum standing {
 
 /* Some threads that were there when we came, and all that inherit their counters. */
 struct lineage {
-	site_vec totals;
-	site_vec exec_clocks; /* of a process that was found by name; an exec starts them */
-	struct sheet *total;
-	struct sheet *as_read; /* the total before the times of its CPUs were joined */
-	struct sheet *credited; /* scratch: the sum of its threads */
-	struct sheet *folded; /* of those that the roster has forgotten */
+	group_set_vec total_sets;
+	group_set_vec exec_clocks; /* of a process that was found by name; an exec starts them */
+	struct place_totals *total;
+	struct place_totals *as_read; /* the total before the times of its CPUs were joined */
+	struct place_totals *credited; /* scratch: the sum of its threads */
+	struct place_totals *folded; /* of those that the roster has forgotten */
 	struct process_entry *process; /* NULL once it has several */
 	struct thread_entry *rest;
 	size_t members; /* shadows that point here */
@@ -39,7 +39,7 @@ struct lineage {
 
 struct shadow {
 	struct lineage *lineage;
-	struct site site;
+	struct group_set set;
 	enum standing standing;
 	bool is_root; /* it has inherited no counters of ours */
 	bool lacks_totals; /* it is a root, and the attach has yet to open them */
@@ -76,7 +76,7 @@ struct shadows {
 	void *spare;
 
 	bool is_opening;
-	bool has_feed; /* else tasks are found by polling */
+	bool has_reader; /* else tasks are found by polling */
 	bool has_totals;
 	bool has_own; /* new threads get counters of their own */
 	bool has_epitaphs;
@@ -101,7 +101,7 @@ void shadow_drain(struct tracker *tracker);
 /* Gives a thread that the census has found its shadow. @context is the tracker. */
 void shadow_welcome(void *context, struct thread_entry *thread, struct thread_entry *creator);
 
-void shadow_doubt(struct thread_entry *thread, const char *reason);
+void shadow_caveat(struct thread_entry *thread, const char *reason);
 
 /* Treats a thread as one that has inherited the totals. */
 void shadow_open_descendant(struct tracker *tracker, struct thread_entry *thread);
@@ -140,8 +140,8 @@ void lineage_enable(struct tracker *tracker, struct lineage *lineage, bool enabl
 bool lineage_needs_totals(const struct tracker *tracker, const struct lineage *lineage);
 void lineage_read(struct tracker *tracker, struct lineage *lineage);
 
-/* @count is the sum of the parts of @account from all CPUs. */
-struct count lineage_join_cpus(const struct tracker *tracker, const struct account *account,
+/* @count is the sum of the parts of @total from all CPUs. */
+struct count lineage_join_cpus(const struct tracker *tracker, const struct counter_total *total,
 			       struct count count);
 
 /* Credits what the totals have beyond the shadows, and sets each thread's doubt. */

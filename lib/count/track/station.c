@@ -35,7 +35,7 @@ static union perf_attr sampling_attr(uint32_t type, uint64_t id)
 }
 
 /* Its samples go to @ring. With a @leader_fd of -1 it leads a group. */
-static int open_sampling(const union perf_attr *attr, const struct feed_ring *ring, int leader_fd,
+static int open_sampling(const union perf_attr *attr, const struct record_ring *ring, int leader_fd,
 			 int cgroup_fd)
 {
 	const int fd = perf_open(attr, cgroup_fd, ring->cpu, leader_fd,
@@ -49,7 +49,7 @@ static int open_sampling(const union perf_attr *attr, const struct feed_ring *ri
 	return err ? err : fd;
 }
 
-static int open_exec_paths(const struct sampler *sampler, const struct feed_ring *ring)
+static int open_exec_paths(const struct sampler *sampler, const struct record_ring *ring)
 {
 	union perf_attr made =
 		sampling_attr(PERF_TYPE_TRACEPOINT, (uint64_t)sampler->exec_tracepoint);
@@ -123,7 +123,7 @@ static int keep_member(struct probe *probe, int fd, size_t counter)
 	return -ENOMEM;
 }
 
-static int add_trigger(struct probe *probe, union perf_attr attr, const struct feed_ring *ring,
+static int add_trigger(struct probe *probe, union perf_attr attr, const struct record_ring *ring,
 		       int cgroup_fd)
 {
 	int fd;
@@ -143,23 +143,23 @@ static int open_member(struct opener *opener, struct probe *probe, size_t counte
 	const struct placement placement = {
 		.tid = -1, .cpu = cpu, .leader_fd = leader_of(probe), .has_records_clock = true
 	};
-	struct series *series = opener->requests[counter].series;
+	struct counter_info *info = opener->requests[counter].info;
 	int fd;
 
-	if (!status_has_value(series->doubt.status))
+	if (!status_has_value(info->caveat.status))
 		return 0;
 	fd = refusal ? refusal : opener_open(opener, counter, &placement);
 	if (ends_the_open(fd))
 		return fd;
 	if (fd >= 0)
 		return keep_member(probe, fd, counter);
-	series->doubt = opener_explain(opener, counter, &placement, fd);
+	info->caveat = opener_explain(opener, counter, &placement, fd);
 	return 0;
 }
 
 /* Leaves the probe empty if nothing of the group can be counted. */
 static int open_members(struct probe *probe, struct opener *opener, const struct plan_group *group,
-			const struct feed_ring *ring, int cgroup_fd)
+			const struct record_ring *ring, int cgroup_fd)
 {
 	const union perf_attr switches =
 		sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
@@ -184,7 +184,7 @@ static int open_members(struct probe *probe, struct opener *opener, const struct
 }
 
 static int add_other_triggers(struct probe *probe, struct tracker *tracker,
-			      const struct plan_group *group, const struct feed_ring *ring,
+			      const struct plan_group *group, const struct record_ring *ring,
 			      int cgroup_fd)
 {
 	const struct sampler *sampler = tracker->state;
@@ -203,7 +203,7 @@ static int add_other_triggers(struct probe *probe, struct tracker *tracker,
 }
 
 static int open_probe(struct station *station, struct tracker *tracker,
-		      const struct plan_group *group, const struct feed_ring *ring)
+		      const struct plan_group *group, const struct record_ring *ring)
 {
 	struct opener *opener = tracker->opener;
 	/* The first member may be a helper, which belongs to no sheet. */
@@ -232,7 +232,7 @@ static int open_probe(struct station *station, struct tracker *tracker,
 }
 
 /* Without it, a thread that has had a CPU to itself since before the open would stay unknown. */
-static void knock(struct station *station, const struct feed_ring *ring)
+static void knock(struct station *station, const struct record_ring *ring)
 {
 	const union perf_attr timer = software_attr(PERF_COUNT_SW_CPU_CLOCK, KNOCK_AFTER_NS);
 
@@ -241,7 +241,7 @@ static void knock(struct station *station, const struct feed_ring *ring)
 		perf_ioctl(station->knock_fd, PERF_EVENT_IOC_REFRESH, 1);
 }
 
-int station_open(struct station *station, struct tracker *tracker, const struct feed_ring *ring)
+int station_open(struct station *station, struct tracker *tracker, const struct record_ring *ring)
 {
 	const struct sampler *sampler = tracker->state;
 	int err = 0;

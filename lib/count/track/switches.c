@@ -9,8 +9,8 @@ bool switches_claim(struct tracker *tracker, const char *source)
 
 	for (size_t i = 0; i < opener->plan->asked_count; i++) {
 		if (opener->requests[i].needs_records) {
-			opener->requests[i].series->source = source;
-			opener->requests[i].series->is_recorded = true;
+			opener->requests[i].info->source = source;
+			opener->requests[i].info->is_recorded = true;
 			any = true;
 		}
 	}
@@ -34,18 +34,18 @@ void switches_note(struct tracker *tracker, const struct record *record)
 	shadow->is_asleep = false;
 }
 
-static bool is_migrations(const struct tracker *tracker, const struct account *account)
+static bool is_migrations(const struct tracker *tracker, const struct counter_total *total)
 {
 	const struct opener *opener = tracker->opener;
 
-	return opener->requests[opener_counter_of(opener, account->series)].instance->config[0] ==
+	return opener->requests[opener_counter_of(opener, total->info)].instance->config[0] ==
 	       PERF_COUNT_SW_CPU_MIGRATIONS;
 }
 
 void switches_poll(struct tracker *tracker, struct thread_entry *thread, bool count)
 {
 	struct shadow *shadow = thread->shadow;
-	struct sheet *sheet = thread->sheets[0];
+	struct place_totals *totals = thread->places[0];
 	struct task_switches now;
 	const bool is_gone = thread_switches(tracker->roster.procfs, thread->tid, &now) ||
 			     (count && now.switches < shadow->switches.switches);
@@ -57,31 +57,33 @@ void switches_poll(struct tracker *tracker, struct thread_entry *thread, bool co
 	if (!is_gone)
 		shadow->switches = now;
 
-	for (size_t i = 0; count && i < sheet->count; i++) {
-		struct account *account = &sheet->accounts[i];
+	for (size_t i = 0; count && i < totals->count; i++) {
+		struct counter_total *total = &totals->counters[i];
 
-		if (account->series->is_recorded && is_gone)
-			account_lapse(account, HWT_STATUS_PARTIAL,
-				      "a thread exited, and took its last switches with it; "
-				      "attach with -p, or run as root");
-		else if (account->series->is_recorded && !now.knows_migrations &&
-			 is_migrations(tracker, account))
-			account_doubt(account, HWT_STATUS_DENIED,
-				      "this kernel shows no migrations in procfs; attach with -p, "
-				      "or run as root");
+		if (total->info->is_recorded && is_gone)
+			counter_total_add_past_caveat(
+				total, HWT_STATUS_PARTIAL,
+				"a thread exited, and took its last switches with it; "
+				"attach with -p, or run as root");
+		else if (total->info->is_recorded && !now.knows_migrations &&
+			 is_migrations(tracker, total))
+			counter_total_add_caveat(
+				total, HWT_STATUS_DENIED,
+				"this kernel shows no migrations in procfs; attach with -p, "
+				"or run as root");
 	}
 }
 
 void switches_credit(struct tracker *tracker, struct thread_entry *thread)
 {
 	const struct task_switches *counted = &thread->shadow->counted;
-	struct sheet *sheet = thread->sheets[0];
+	struct place_totals *totals = thread->places[0];
 
-	for (size_t i = 0; i < sheet->count; i++) {
-		struct account *account = &sheet->accounts[i];
+	for (size_t i = 0; i < totals->count; i++) {
+		struct counter_total *total = &totals->counters[i];
 
-		if (account->series->is_recorded)
-			account->total.raw = is_migrations(tracker, account) ? counted->migrations
-									     : counted->switches;
+		if (total->info->is_recorded)
+			total->count.raw = is_migrations(tracker, total) ? counted->migrations
+									 : counted->switches;
 	}
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/shortage.h"
+#include "base/error.h"
 #include "count/track/sampler.h"
 #include "kernel/exit_records.h"
 #include "machine/topology.h"
@@ -65,7 +65,7 @@ static void close_mechanism(struct tracker *tracker)
 	if (tracker->state)
 		tracker->mechanism->release(tracker);
 	tracker->state = NULL;
-	feed_release(&tracker->feed);
+	record_reader_release(&tracker->reader);
 }
 
 static void note_shortage(struct tracker *tracker, unsigned int mark)
@@ -74,11 +74,11 @@ static void note_shortage(struct tracker *tracker, unsigned int mark)
 		tracker->was_short = tracker->was_short_recently = tracker->needs_census = true;
 }
 
-int tracker_open(struct tracker *tracker, struct ledger *ledger)
+int tracker_open(struct tracker *tracker, struct aggregator *aggregator)
 {
 	const unsigned int mark = shortage_mark();
 	const struct plan *plan = tracker->opener->plan;
-	int err = roster_init(&tracker->roster, ledger, plan, tracker->target,
+	int err = roster_init(&tracker->roster, aggregator, plan, tracker->target,
 			      tracker->opener->machine->procfs);
 
 	tracker->census = (struct census){ .roster = &tracker->roster, .context = tracker };
@@ -137,12 +137,12 @@ void tracker_note_loss(struct tracker *tracker, uint64_t records)
 	tracker->has_lost = tracker->has_lost_recently = tracker->needs_census = true;
 }
 
-static struct doubt describe_loss(struct tracker *tracker)
+static struct caveat describe_loss(struct tracker *tracker)
 {
 	char number[sizeof("at least 18446744073709551615")] = "some";
 	/* A ring tells of a loss only with a later record, and the feed only of its own records. */
-	const uint64_t of_feed = feed_count_lost(&tracker->feed);
-	const uint64_t lost = of_feed > tracker->lost ? of_feed : tracker->lost;
+	const uint64_t of_reader = record_reader_count_lost(&tracker->reader);
+	const uint64_t lost = of_reader > tracker->lost ? of_reader : tracker->lost;
 
 	if (lost)
 		snprintf(number, sizeof(number), "at least %llu", (unsigned long long)lost);
@@ -150,7 +150,7 @@ static struct doubt describe_loss(struct tracker *tracker)
 		 "%s %s lost, as they came faster than they were read; "
 		 "leave a CPU free for reading them",
 		 number, lost == 1 ? "record was" : "records were");
-	return (struct doubt){ HWT_STATUS_PARTIAL, tracker->loss };
+	return (struct caveat){ HWT_STATUS_PARTIAL, tracker->loss };
 }
 
 /* The last frame, which pointed into their sheets, is no longer valid. */
@@ -164,7 +164,7 @@ static void fold_reported(struct tracker *tracker)
 }
 
 int tracker_read(struct tracker *tracker, enum hwt_span span, const char *program,
-		 struct doubt *about_span)
+		 struct caveat *about_span)
 {
 	const unsigned int mark = shortage_mark();
 
@@ -176,11 +176,11 @@ int tracker_read(struct tracker *tracker, enum hwt_span span, const char *progra
 		return error_no_memory();
 	roster_present(&tracker->roster, span, program);
 
-	*about_span = tracker->lasting;
+	*about_span = tracker->permanent_caveat;
 	if (span == HWT_SPAN_TOTAL ? tracker->was_short : tracker->was_short_recently)
-		*about_span = (struct doubt){ HWT_STATUS_PARTIAL,
-					      "tasks may have been missed for lack of file "
-					      "descriptors or memory; raise ulimit -n" };
+		*about_span = (struct caveat){ HWT_STATUS_PARTIAL,
+					       "tasks may have been missed for lack of file "
+					       "descriptors or memory; raise ulimit -n" };
 	if (span == HWT_SPAN_TOTAL ? tracker->has_lost : tracker->has_lost_recently)
 		*about_span = describe_loss(tracker);
 	if (span == HWT_SPAN_INTERVAL)
@@ -192,7 +192,7 @@ void tracker_release(struct tracker *tracker)
 {
 	close_mechanism(tracker);
 	census_release(&tracker->census);
-	if (tracker->roster.ledger)
+	if (tracker->roster.aggregator)
 		roster_release(&tracker->roster);
 	vec_free(&tracker->groups);
 	if (tracker->host.sysfs)

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "count/feed.h"
 #include "count/track/census.h"
+#include "task/record_reader.h"
 
 struct tracker;
 
@@ -41,13 +41,13 @@ struct tracker {
 	struct opener *opener;
 	const struct target *target;
 	uint64_t flags; /* of enum hwt_counters_flag */
-	uint64_t *buffer; /* for site_read() */
+	uint64_t *buffer; /* for group_set_read() */
 	int epoll_fd;
 	bool starts_at_exec;
 
 	struct roster roster;
 	struct census census;
-	struct feed feed;
+	struct record_reader reader;
 	group_list groups; /* those of the plan that threads have */
 	void *state; /* the mechanism's */
 	bool is_counting;
@@ -61,7 +61,7 @@ struct tracker {
 	bool was_short_recently;
 	bool needs_census;
 	char loss[160];
-	struct doubt lasting;
+	struct caveat permanent_caveat;
 };
 
 /* Chooses the cheapest mechanism that answers the question, among those that are permitted. */
@@ -71,13 +71,13 @@ int tracker_choose(struct tracker *tracker, const struct target *target,
 /* The CPUs to plan for, or NULL to plan for threads. */
 const struct cpuset *tracker_cpus(const struct tracker *tracker, const struct target *target);
 
-int tracker_open(struct tracker *tracker, struct ledger *ledger);
+int tracker_open(struct tracker *tracker, struct aggregator *aggregator);
 void tracker_service(struct tracker *tracker);
 void tracker_enable(struct tracker *tracker, bool enabled, bool but_for_exec);
 
 /* Gets the ledger ready for a frame of @program, or of all, and sets the doubt about all of it. */
 int tracker_read(struct tracker *tracker, enum hwt_span span, const char *program,
-		 struct doubt *about_span);
+		 struct caveat *about_span);
 
 /* How many events one set of a thread's counters has. */
 size_t tracker_count_events(const struct tracker *tracker);

@@ -2,12 +2,12 @@
 /* Opens the counters of a thread that has just become known. */
 #include "count/track/shadow.h"
 
-void shadow_doubt(struct thread_entry *thread, const char *reason)
+void shadow_caveat(struct thread_entry *thread, const char *reason)
 {
-	struct sheet *sheet = thread->sheets[0];
+	struct place_totals *totals = thread->places[0];
 
-	for (size_t i = 0; i < sheet->count; i++)
-		account_doubt(&sheet->accounts[i], HWT_STATUS_NOT_COUNTED, reason);
+	for (size_t i = 0; i < totals->count; i++)
+		counter_total_add_caveat(&totals->counters[i], HWT_STATUS_NOT_COUNTED, reason);
 }
 
 /* A shortage fails an attach. Later, it costs only the rows of that thread. */
@@ -20,10 +20,10 @@ static void note_failure(struct tracker *tracker, struct thread_entry *thread, i
 	if (shadows->is_opening && tracker->target->kind != TARGET_PROGRAMS)
 		shadows->failure = err;
 	if (err == -ENOMEM)
-		shadow_doubt(thread, "there was too little memory for the thread's counters");
+		shadow_caveat(thread, "there was too little memory for the thread's counters");
 	else
-		shadow_doubt(thread, "there were too few file descriptors for the thread's "
-				     "counters; raise ulimit -n");
+		shadow_caveat(thread, "there were too few file descriptors for the thread's "
+				      "counters; raise ulimit -n");
 }
 
 static int open_own(struct tracker *tracker, struct thread_entry *thread, const group_list *groups)
@@ -31,21 +31,21 @@ static int open_own(struct tracker *tracker, struct thread_entry *thread, const 
 	struct shadow *shadow = thread->shadow;
 	int err;
 
-	if (shadow->site.members.count)
+	if (shadow->set.members.count)
 		return 0;
-	shadow->site = (struct site){
+	shadow->set = (struct group_set){
 		.tid = thread->tid,
 		.cpu = -1,
 		.enable_on_exec = shadow->is_root && tracker->starts_at_exec,
-		.sheet = thread->sheets[0],
+		.totals = thread->places[0],
 	};
-	err = site_open(&shadow->site, tracker->opener, groups, tracker->buffer);
+	err = group_set_open(&shadow->set, tracker->opener, groups, tracker->buffer);
 	if (err) {
-		site_close(&shadow->site);
+		group_set_close(&shadow->set);
 		return err;
 	}
 	if (tracker->is_counting)
-		site_enable(&shadow->site, true);
+		group_set_enable(&shadow->set, true);
 	if (groups == &tracker->groups)
 		shadow->standing =
 			shadow->is_root || !tracker->is_counting ? STANDING_EXACT : STANDING_LATE;
@@ -58,7 +58,7 @@ static bool takes_counters(const struct tracker *tracker)
 
 	for (size_t i = 0; i < opener->plan->asked_count; i++) {
 		if (tracker->roster.cgroup_of[i] != SIZE_MAX &&
-		    status_has_value(opener->requests[i].series->doubt.status) &&
+		    status_has_value(opener->requests[i].info->caveat.status) &&
 		    plan_takes_counter(opener->requests[i].instance))
 			return true;
 	}
@@ -82,20 +82,20 @@ static int open_workload(struct tracker *tracker, struct thread_entry *thread)
 /* Whatever is refused to the totals is missing from the thread's rows too. */
 static void share_refusals(struct thread_entry *thread)
 {
-	const struct sheet *total = thread->shadow->lineage->total;
-	struct sheet *sheet = thread->sheets[0];
-	bool is_denied = sheet->count;
+	const struct place_totals *inherited = thread->shadow->lineage->total;
+	struct place_totals *totals = thread->places[0];
+	bool is_denied = totals->count;
 
-	for (size_t i = 0; i < sheet->count; i++) {
-		struct account *account = &sheet->accounts[i];
+	for (size_t i = 0; i < totals->count; i++) {
+		struct counter_total *total = &totals->counters[i];
 
-		account_doubt(account, total->accounts[i].lasting.status,
-			      total->accounts[i].lasting.reason);
-		is_denied &= !account_can_count(account);
+		counter_total_add_caveat(total, inherited->counters[i].permanent_caveat.status,
+					 inherited->counters[i].permanent_caveat.reason);
+		is_denied &= !counter_total_can_count(total);
 		if (thread->shadow->lineage->is_late)
-			account_lapse(account, HWT_STATUS_PARTIAL,
-				      "the process was found by polling, some "
-				      "time after its start; root misses nothing");
+			counter_total_add_past_caveat(total, HWT_STATUS_PARTIAL,
+						      "the process was found by polling, some "
+						      "time after its start; root misses nothing");
 	}
 	thread->process->is_denied = is_denied;
 	if (is_denied)
@@ -106,8 +106,8 @@ static int open_root(struct tracker *tracker, struct thread_entry *thread)
 {
 	struct shadows *shadows = tracker->state;
 	/* Records come first, so that every child that inherits the totals is announced. */
-	int err = shadows->has_feed && !thread->shadow->is_followed
-			  ? feed_follow(&tracker->feed, thread->tid)
+	int err = shadows->has_reader && !thread->shadow->is_followed
+			  ? record_reader_follow(&tracker->reader, thread->tid)
 			  : 0;
 
 	thread->shadow->is_followed = true;
@@ -142,7 +142,7 @@ void shadow_open_root(struct tracker *tracker, struct thread_entry *thread)
 		thread->shadow->standing = STANDING_EXACT;
 		thread->is_void = !tracker->is_counting && thread->tid != thread->process->pid;
 		roster_end_thread(thread);
-	} else if (shadows->needs_switches && !shadows->has_feed) {
+	} else if (shadows->needs_switches && !shadows->has_reader) {
 		switches_poll(tracker, thread, false);
 	}
 }
@@ -161,7 +161,7 @@ void shadow_open_descendant(struct tracker *tracker, struct thread_entry *thread
 	note_failure(tracker, thread, err);
 	if (err == -ESRCH && !tracker->is_counting)
 		shadow->standing = STANDING_EXACT;
-	if (shadows->needs_switches && !shadows->has_feed && !tracker->is_counting)
+	if (shadows->needs_switches && !shadows->has_reader && !tracker->is_counting)
 		switches_poll(tracker, thread, false);
 }
 
@@ -182,7 +182,7 @@ static struct lineage *find_lineage(struct tracker *tracker, struct thread_entry
 		return NULL;
 	/* Polling does not tell a named process's threads from its children, which inherit too. */
 	if (lineage->process != process ||
-	    (!shadows->has_feed && tracker->target->kind != TARGET_PROGRAMS)) {
+	    (!shadows->has_reader && tracker->target->kind != TARGET_PROGRAMS)) {
 		lineage->process = NULL;
 		if (lineage->rest)
 			roster_move(lineage->rest, &tracker->roster.nobody);
@@ -217,6 +217,6 @@ void shadow_welcome(void *context, struct thread_entry *thread, struct thread_en
 	if (tracker->target->kind == TARGET_PROGRAMS && shadow->is_root &&
 	    shadow->lineage->members == 1)
 		attach_root(tracker, thread);
-	if (!creator && !shadows->has_feed)
+	if (!creator && !shadows->has_reader)
 		attach_check_birth(thread, perf_now_ns());
 }

@@ -201,10 +201,10 @@ static void follow_file(struct scene *scene, struct energy_counter *counter)
 			step.to - step.from + (step.to < step.from ? counter->range : 0), step.ns);
 	if (counter->range && step.ns > TIMELY_MS * NS_PER_MS &&
 	    most_joules(step.ns) >= (double)counter->range * counter->joules)
-		meter_doubt(meter, (struct fault){ HWT_STATUS_PARTIAL,
-						   "the energy counter went unread for so long "
-						   "that it may have wrapped unseen; sample it "
-						   "once a second" });
+		meter_caveat(meter, (struct fault){ HWT_STATUS_PARTIAL,
+						    "the energy counter went unread for so long "
+						    "that it may have wrapped unseen; sample it "
+						    "once a second" });
 }
 
 static void energy_poll(struct scene *scene, void *state)

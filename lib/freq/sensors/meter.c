@@ -21,12 +21,12 @@ void meter_lose(struct meter *meter, struct fault why)
 	keep_first(&meter->interval.loss, why);
 }
 
-void meter_doubt(struct meter *meter, struct fault why)
+void meter_caveat(struct meter *meter, struct fault why)
 {
-	if (status_is_worse(why.status, meter->total.doubt.status))
-		meter->total.doubt = why;
-	if (status_is_worse(why.status, meter->interval.doubt.status))
-		meter->interval.doubt = why;
+	if (status_is_worse(why.status, meter->total.caveat.status))
+		meter->total.caveat = why;
+	if (status_is_worse(why.status, meter->interval.caveat.status))
+		meter->interval.caveat = why;
 }
 
 bool meter_follow(struct meter *meter, uint64_t value, uint64_t now_ns, struct step *step)
@@ -65,7 +65,7 @@ uint64_t meter_read(struct meter *meter, enum hwt_span span, struct hwt_reading 
 	reading_set_whole(reading, got.amount);
 	if (gap.reason)
 		reading_degrade(reading, HWT_STATUS_PARTIAL, gap.reason);
-	reading_degrade(reading, got.doubt.status, got.doubt.reason);
+	reading_degrade(reading, got.caveat.status, got.caveat.reason);
 	if (gap.reason || got.began_early)
 		reading->elapsed_ns = got.covered_ns;
 	return got.covered_ns;

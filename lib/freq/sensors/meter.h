@@ -2,14 +2,14 @@
 /* What a counter has gained in the interval and in all, and what was missed on the way. */
 #pragma once
 
+#include "frame/reading.h"
 #include "freq/scene.h"
-#include "model/reading.h"
 
 struct meter_span {
 	uint64_t amount;
 	uint64_t covered_ns; /* the time in which the amount was gained */
 	struct fault loss; /* why some of the span is not covered */
-	struct fault doubt; /* a status that has a value */
+	struct fault caveat; /* a status that has a value */
 	bool began_early; /* at the last good sample of the interval before */
 };
 
@@ -30,7 +30,7 @@ void meter_add(struct meter *meter, uint64_t amount, uint64_t ns);
 /* What was gained since the last sample will never be known. */
 void meter_lose(struct meter *meter, struct fault why);
 
-void meter_doubt(struct meter *meter, struct fault why);
+void meter_caveat(struct meter *meter, struct fault why);
 
 /* From one good sample of a running total to the next. */
 struct step {

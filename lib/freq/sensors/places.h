@@ -2,8 +2,8 @@
 /* The packages, dies and cores that sensors are matched with. */
 #pragma once
 
+#include "frame/reading.h"
 #include "freq/scene.h"
-#include "model/labels.h"
 
 enum {
 	PLACE_WHOLE = -1 /* as a die or a core: the sensor covers them all */

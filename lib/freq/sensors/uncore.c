@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "model/frame.h"
+#include "frame/frame.h"
 
 int uncore_add(struct uncore *uncore, const struct pmu *pmu, const struct pmu_alias *alias, int cpu)
 {
@@ -118,7 +118,7 @@ bool uncore_event_has_count(const struct uncore_event *event, struct meter *mete
 	const bool has_count = status_has_value(event->fault.status);
 
 	if (has_count)
-		meter_doubt(meter, event->fault);
+		meter_caveat(meter, event->fault);
 	else
 		meter_lose(meter, event->fault);
 	return has_count;

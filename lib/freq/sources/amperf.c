@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The coolrfreq driver has a file for each CPU, with APERF, a space and MPERF. */
-#include "base/decimal_scan.h"
 #include "base/number.h"
+#include "base/swar.h"
 #include "freq/sources/tsc.h"
 
 enum {

@@ -2,7 +2,6 @@
 #include "freq/sources/tsc.h"
 
 #include "kernel/ticks.h"
-#include "kernel/tsc_frequency.h"
 
 struct fault tsc_init(struct tsc *tsc)
 {

@@ -8,7 +8,7 @@
 #include "base/statistics.h"
 #include "commands/trace/report/sheet.h"
 #include "machine/topology.h"
-#include "model/bin_cells.h"
+#include "trace/bins.h"
 
 struct source_facts {
 	bool is_selected;

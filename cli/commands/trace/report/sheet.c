@@ -7,7 +7,7 @@
 
 #include "command.h"
 #include "draw/draw.h"
-#include "output/digits.h"
+#include "format/digits.h"
 
 enum {
 	ROWS_PER_WRITE = 2048,

@@ -7,9 +7,9 @@
 
 #include "commands/trace/report/settings.h"
 #include "draw/chart.h"
-#include "output/bulk.h"
-#include "output/listing.h"
-#include "output/writer.h"
+#include "format/bulk.h"
+#include "format/listing.h"
+#include "format/writer.h"
 #include "run/meta.h"
 
 /* All kinds of record share these, so that CSV has one header. */
@@ -52,7 +52,7 @@ struct sheet {
 	struct bulk out;
 
 	const struct writer *writer;
-	struct page page;
+	struct write_buffer page;
 	bool has_records;
 	struct meta_texts meta;
 	struct listing listing;

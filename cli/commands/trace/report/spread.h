@@ -3,8 +3,7 @@
 #pragma once
 
 #include "commands/trace/report/report.h"
-#include "model/rank_search.h"
-#include "model/value_bins.h"
+#include "trace/bins.h"
 
 #define SPREAD_DECODES (DECODED_AS(DECODE_NUMBER) | DECODED_AS(DECODE_RAW))
 

@@ -1,0 +1,464 @@
+/* SPDX-License-Identifier: MIT */
+#include "count/group_set.h"
+
+#include <sys/ioctl.h>
+#include <time.h>
+
+#include "count/kind_clock.h"
+
+/* What read() gives. A lone counter has its value in place of the number of members. */
+enum {
+	WORD_COUNT = 0,
+	WORD_ENABLED = 1,
+	WORD_RUNNING = 2,
+	WORDS_OF_HEAD = 3
+};
+
+/* A thread that forks while a group is being built spoils it, so a group gets several tries. */
+enum {
+	GROUP_TRIES = 8
+};
+
+/* For a group that a child is copying or taking apart. The child may have to wait for a CPU. */
+enum {
+	QUICK_READ_TRIES = 100,
+	READ_TRIES = 1000,
+	READ_RETRY_NS = 200 * 1000,
+};
+
+static const char cannot_toggle[] = "the kernel refused to start or stop the counter";
+static const char no_counter_to_pin[] =
+	"the pinned event found no free counter; drop its D modifier";
+
+/* A group of the plan on its way to being open. */
+struct attempt {
+	struct group_set *set;
+	struct opener *opener;
+	const struct plan_group *planned;
+	bool apart; /* each member leads a group of its own */
+	size_t first_group; /* of the site's, where this attempt began */
+};
+
+struct group_set group_set_like(const struct group_set *set)
+{
+	return (struct group_set){
+		.tid = set->tid,
+		.cpu = set->cpu,
+		.is_uncore = set->is_uncore,
+		.inherit = set->inherit,
+		.enable_on_exec = set->enable_on_exec,
+		.totals = set->totals,
+	};
+}
+
+bool group_set_takes(const struct group_set *set, const struct plan_group *group)
+{
+	if (set->tid >= 0)
+		return !group->cpus &&
+		       (set->cpu < 0 || !group->pmu || cpuset_has(&group->pmu->cpus, set->cpu));
+	if (!group->cpus)
+		return false;
+	return plan_group_is_uncore(group) == set->is_uncore && cpuset_has(group->cpus, set->cpu);
+}
+
+size_t group_set_buffer_words(const struct plan *plan)
+{
+	return WORDS_OF_HEAD + plan->largest_group + plan->times_kinds;
+}
+
+static ssize_t read_group(const struct group_set *set, const struct open_group *group,
+			  uint64_t *buffer)
+{
+	size_t words = WORDS_OF_HEAD + (group->reads_group ? group->count : 0);
+
+	return perf_read(set->members.items[group->first].fd, buffer, words * sizeof(*buffer));
+}
+
+static void close_groups_from(struct group_set *set, size_t first_group)
+{
+	size_t first_member = first_group < set->groups.count ? set->groups.items[first_group].first
+							      : set->members.count;
+
+	/* Members go before their leader, or the kernel would schedule each of them anew. */
+	while (set->members.count > first_member) {
+		const int last = vec_last(&set->members)->fd;
+		int first = last;
+
+		while (--set->members.count > first_member &&
+		       vec_last(&set->members)->fd == first - 1)
+			first--;
+		perf_close_range(first, last);
+	}
+	set->groups.count = first_group;
+}
+
+static bool ends_the_open(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -ESRCH;
+}
+
+static int keep_member(struct group_set *set, int fd, struct counter_total *total,
+		       const struct placement *placement, const struct event *event)
+{
+	struct open_group group = { .first = set->members.count,
+				    .is_pinned = event->modifiers.pinned && !event->cgroup,
+				    .reads_group = placement->reads_group };
+
+	if (vec_reserve(&set->members, set->members.count + 1) ||
+	    (placement->leader_fd < 0 && vec_push(&set->groups, group))) {
+		perf_close(fd);
+		return -ENOMEM;
+	}
+	vec_last(&set->groups)->count++;
+	return vec_push(&set->members, (struct open_counter){ .fd = fd, .total = total });
+}
+
+static bool is_apart(const struct attempt *attempt, size_t position)
+{
+	return attempt->apart && position >= attempt->planned->welded;
+}
+
+static struct counter_total *total_at(const struct attempt *attempt, size_t position)
+{
+	const struct opener *opener = attempt->opener;
+	const size_t counter = plan_member(opener->plan, attempt->planned, position);
+
+	return counter < opener->plan->asked_count
+		       ? place_totals_find(attempt->set->totals, opener->requests[counter].info)
+		       : NULL;
+}
+
+/* Top-down shares cannot do without `slots`, so they get its reason too. */
+static void note_refusal(const struct attempt *attempt, size_t position,
+			 const struct placement *placement, int err)
+{
+	struct opener *opener = attempt->opener;
+	const size_t counter = plan_member(opener->plan, attempt->planned, position);
+	const struct caveat why = opener_explain(opener, counter, placement, err);
+	const size_t end =
+		!position && attempt->planned->welded ? attempt->planned->welded : position + 1;
+
+	for (size_t i = position; i < end; i++) {
+		struct counter_total *total = total_at(attempt, i);
+
+		if (total)
+			counter_total_add_caveat(total, why.status, why.reason);
+	}
+	/* No PMU has claimed the event, and none will on the next thread or CPU. */
+	if (err == -ENOENT && !opener->requests[counter].is_settled)
+		opener->requests[counter].info->caveat = why;
+}
+
+static int open_member(struct attempt *attempt, size_t position)
+{
+	struct group_set *set = attempt->set;
+	struct opener *opener = attempt->opener;
+	const size_t counter = plan_member(opener->plan, attempt->planned, position);
+	struct counter_info *info = opener->requests[counter].info;
+	struct counter_total *total = total_at(attempt, position);
+	struct placement placement = {
+		.tid = set->tid,
+		.cpu = set->cpu,
+		.leader_fd = -1,
+		.reads_group =
+			position + 1 < attempt->planned->count && !is_apart(attempt, position + 1),
+		.inherit = set->inherit,
+		.threads_alone = set->threads_alone,
+		.enable_on_exec = set->enable_on_exec,
+		.exit_watermark = set->exit_watermark,
+	};
+	int fd = -EINVAL;
+
+	if (total ? !counter_total_can_count(total) : !status_has_value(info->caveat.status))
+		return 0;
+	if (!is_apart(attempt, position) && set->groups.count > attempt->first_group) {
+		placement.leader_fd = set->members.items[vec_last(&set->groups)->first].fd;
+		fd = opener_open(opener, counter, &placement);
+	}
+	if (fd < 0 && !ends_the_open(fd)) {
+		/* If it opens alone, only the group was at fault, and the rest may follow it. */
+		placement.leader_fd = -1;
+		fd = opener_open(opener, counter, &placement);
+	}
+	if (fd >= 0)
+		return keep_member(set, fd, total, &placement, opener->requests[counter].event);
+	if (ends_the_open(fd))
+		return fd;
+	/* The CPU has just gone offline. It has worked before, and may again. */
+	if (fd == -ENODEV && set->cpu >= 0 && total && total->count.enabled_ns)
+		return -ESRCH;
+	if (total || attempt->planned->welded)
+		note_refusal(attempt, position, &placement, fd);
+	return 0;
+}
+
+/* A child that inherited half of a group makes the whole unreadable for as long as it lives. */
+static bool was_spoilt(const struct attempt *attempt, uint64_t *buffer)
+{
+	const struct group_set *set = attempt->set;
+
+	if (!set->inherit || set->enable_on_exec)
+		return false;
+	for (size_t i = attempt->first_group; i < set->groups.count; i++) {
+		const struct open_group *group = &set->groups.items[i];
+
+		if (group->count > 1 && read_group(set, group, buffer) == -ECHILD)
+			return true;
+	}
+	return false;
+}
+
+static void remark_on_split(const struct attempt *attempt)
+{
+	const struct group_set *set = attempt->set;
+
+	if (attempt->planned->bond != BOND_ASKED || set->groups.count <= attempt->first_group + 1)
+		return;
+	for (size_t i = set->groups.items[attempt->first_group].first; i < set->members.count;
+	     i++) {
+		if (set->members.items[i].total)
+			counter_total_add_caveat(
+				set->members.items[i].total, HWT_STATUS_OK,
+				"the kernel refused the group as a whole, so it was counted "
+				"in parts");
+	}
+}
+
+static int open_group(struct attempt *attempt, uint64_t *buffer)
+{
+	for (int try = 1;; try++) {
+		int err = 0;
+
+		attempt->apart = try == GROUP_TRIES;
+		for (size_t i = 0; !err && i < attempt->planned->count; i++)
+			err = open_member(attempt, i);
+		if (err)
+			return err;
+		if (!was_spoilt(attempt, buffer))
+			break;
+		close_groups_from(attempt->set, attempt->first_group);
+	}
+	remark_on_split(attempt);
+	return 0;
+}
+
+/* The counters do without their clocks, and then say what they cannot know. */
+static void open_kind_clocks(struct group_set *set, const struct plan *plan)
+{
+	const size_t first_group = set->groups.count;
+	bool is_hybrid = false;
+
+	vec_for_each(member, &set->members)
+		is_hybrid |= member->total && member->total->info->core_kind;
+	if (is_hybrid && kind_clocks_open(set, plan))
+		close_groups_from(set, first_group);
+}
+
+int group_set_open(struct group_set *set, struct opener *opener, const group_list *groups,
+		   uint64_t *buffer)
+{
+	vec_for_each(at, groups) {
+		const struct plan_group *planned = &opener->plan->groups.items[*at];
+		struct attempt attempt = { set, opener, planned, false, set->groups.count };
+		int err = group_set_takes(set, planned) ? open_group(&attempt, buffer) : 0;
+
+		if (err)
+			return err;
+	}
+	if (opener->plan->times_kinds && set->cpu < 0)
+		open_kind_clocks(set, opener->plan);
+	if (set->stays_enabled && !set->enable_on_exec) {
+		group_set_enable(set, true);
+		set->is_paused = true;
+	}
+	return 0;
+}
+
+static void qualify_group(const struct group_set *set, const struct open_group *group,
+			  enum hwt_status status, const char *reason)
+{
+	for (size_t i = 0; i < group->count; i++) {
+		struct counter_total *total = set->members.items[group->first + i].total;
+
+		if (total)
+			counter_total_add_past_caveat(total, status, reason);
+	}
+}
+
+static void set_unread(const struct group_set *set, struct open_group *group, bool is_unread)
+{
+	group->was_unread = is_unread;
+	for (size_t i = 0; i < group->count; i++) {
+		struct counter_total *total = set->members.items[group->first + i].total;
+
+		if (total)
+			counter_total_set_unread(total, is_unread);
+	}
+}
+
+/* The groups begin to count one after the other, so each has a slightly different span. */
+static void allow_for_skew(const struct group_set *set)
+{
+	vec_for_each(member, &set->members) {
+		if (member->total)
+			member->total->kind_time.skew_ns += START_SKEW_NS;
+	}
+}
+
+void group_set_enable(const struct group_set *set, bool enabled)
+{
+	if (enabled)
+		allow_for_skew(set);
+	vec_for_each(group, &set->groups) {
+		if (perf_ioctl(set->members.items[group->first].fd,
+			       enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+			qualify_group(set, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
+	}
+}
+
+static void update_kind_time(struct group_set *set, const struct open_group *clock,
+			     uint64_t running_ns)
+{
+	uint64_t *seen_ns = &set->members.items[clock->first].seen.running_ns;
+
+	if (running_ns <= *seen_ns)
+		return;
+	vec_for_each(member, &set->members) {
+		if (member->total)
+			counter_total_add_kind_time(member->total, clock->timed_kind,
+						    running_ns - *seen_ns);
+	}
+	*seen_ns = running_ns;
+}
+
+static void update_group(struct group_set *set, struct open_group *group, const uint64_t *buffer)
+{
+	const uint64_t *values = group->reads_group ? buffer + WORDS_OF_HEAD : buffer;
+	const size_t count = group->reads_group ? buffer[WORD_COUNT] : 1;
+
+	/* When a CPU goes offline, each member of its groups is left alone. */
+	set->was_broken_up |= count < group->count;
+	if (set->is_paused)
+		group->paused_ns += buffer[WORD_ENABLED] - group->enabled_ns;
+	group->enabled_ns = buffer[WORD_ENABLED];
+	for (size_t i = 0; i < count && i < group->count; i++) {
+		struct open_counter *member = &set->members.items[group->first + i];
+		struct count latest = { values[i], buffer[WORD_ENABLED], buffer[WORD_RUNNING] };
+
+		if (set->is_paused)
+			member->seen = latest;
+		else if (member->total)
+			counter_total_advance(member->total, &member->seen, &latest);
+	}
+	if (group->timed_kind)
+		update_kind_time(set, group, buffer[WORD_RUNNING]);
+}
+
+/*
+ * A pinned group that finds no counter is switched off. It cannot be read until its task has
+ * exited, and then its times stand where they stopped, as if all were well.
+ */
+static void check_pinned(const struct group_set *set, const struct open_group *group,
+			 uint64_t enabled_ns)
+{
+	const uint64_t slack_ns = set->clock_ns / 100 + START_SKEW_NS;
+
+	for (size_t i = 0; i < group->count && enabled_ns + slack_ns < set->clock_ns; i++) {
+		struct counter_total *total = set->members.items[group->first + i].total;
+
+		if (total)
+			counter_total_add_caveat(
+				total, enabled_ns ? HWT_STATUS_PARTIAL : HWT_STATUS_NOT_COUNTED,
+				no_counter_to_pin);
+	}
+}
+
+/* A group cannot be read while a child has only some of its members, at a fork or an exit. */
+static ssize_t read_whole_group(const struct group_set *set, const struct open_group *group,
+				uint64_t *buffer)
+{
+	const int tries = group->was_unread ? QUICK_READ_TRIES : READ_TRIES;
+	ssize_t length = read_group(set, group, buffer);
+
+	for (int try = 1; length == -ECHILD && try < tries; try++) {
+		if (try >= QUICK_READ_TRIES)
+			nanosleep(&(struct timespec){ .tv_nsec = READ_RETRY_NS }, NULL);
+		length = read_group(set, group, buffer);
+	}
+	return length;
+}
+
+static void read_groups(struct group_set *set, uint64_t *buffer)
+{
+	set->has_clock = false;
+	vec_for_each(group, &set->groups) {
+		const ssize_t length = read_whole_group(set, group, buffer);
+
+		if (group->was_unread != (length <= 0))
+			set_unread(set, group, length <= 0);
+		if (!length)
+			qualify_group(set, group, HWT_STATUS_NOT_COUNTED, no_counter_to_pin);
+		if (length <= 0)
+			continue;
+		update_group(set, group, buffer);
+		if (!set->has_clock) {
+			set->has_clock = true;
+			set->clock_ns = group->enabled_ns - group->paused_ns;
+		} else if (group->is_pinned && set->cpu < 0) {
+			check_pinned(set, group, group->enabled_ns - group->paused_ns);
+		}
+	}
+}
+
+void group_set_read(struct group_set *set, uint64_t *buffer)
+{
+	if (!set->is_paused)
+		read_groups(set, buffer);
+}
+
+uint64_t group_set_read_paused_ns(struct group_set *set, uint64_t *buffer)
+{
+	read_groups(set, buffer);
+	return set->has_clock ? set->groups.items[0].paused_ns : UINT64_MAX;
+}
+
+void group_set_count(struct group_set *set, bool counting, uint64_t *buffer)
+{
+	if (!counting && !set->stays_enabled)
+		group_set_enable(set, false);
+	if (set->inherit && set->is_paused == counting) {
+		read_groups(set, buffer);
+		set->is_paused = !counting;
+		vec_for_each(group, &set->groups) {
+			if (group->was_unread)
+				qualify_group(set, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
+			if (counting)
+				group->resumed_ns = group->enabled_ns;
+		}
+	}
+	if (counting && set->stays_enabled)
+		allow_for_skew(set);
+	else if (counting)
+		group_set_enable(set, true);
+}
+
+void group_set_check_start(const struct group_set *set, const struct group_set *reference)
+{
+	const struct open_group *clock = reference->groups.items;
+
+	vec_for_each(group, &set->groups) {
+		if (reference->has_clock && !group->was_unread &&
+		    group->enabled_ns - group->resumed_ns < clock->enabled_ns - clock->resumed_ns)
+			qualify_group(set, group, HWT_STATUS_PARTIAL,
+				      "a thread or process that was created at the moment of the "
+				      "start was missed; take intervals in place of stopping");
+	}
+}
+
+void group_set_close(struct group_set *set)
+{
+	close_groups_from(set, 0);
+	vec_free(&set->groups);
+	vec_free(&set->members);
+	set->is_paused = set->has_clock = set->was_broken_up = false;
+}

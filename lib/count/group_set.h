@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT */
+/* The open groups of one thread or one CPU. */
+#pragma once
+
+#include "count/opener.h"
+
+enum {
+	/* A clock that lags by less was merely read a little earlier than the last time. */
+	SUSPICIOUS_LAG_NS = 200 * 1000,
+	/* Far more CPU time than clone() needs for a thread once it has copied the counters. */
+	LONGEST_CLONE_CPU_NS = 1000 * 1000,
+};
+
+struct open_counter {
+	int fd;
+	struct counter_total *total; /* NULL for a helper */
+	struct count seen; /* what the account has been given */
+};
+
+/* Its first member leads it. */
+struct open_group {
+	size_t first;
+	size_t count;
+	uint64_t enabled_ns; /* as of its last read */
+	uint64_t paused_ns; /* the part of that which was left out of the accounts */
+	uint64_t resumed_ns; /* what enabled_ns was when the last pause ended */
+	bool was_unread; /* its last read failed */
+	bool is_pinned;
+	bool reads_group; /* read() gives the layout of PERF_FORMAT_GROUP */
+	kind_set timed_kind; /* if it is one of the clocks of kind_clock.h */
+};
+
+struct group_set {
+	/* Set by the caller. Groups are opened for the CPU if `tid` is -1, else for the thread. */
+	pid_t tid;
+	int cpu;
+	bool is_uncore; /* it has the CPU's uncore groups, which outlive the CPU, and no others */
+	bool inherit;
+	bool threads_alone;
+	bool enable_on_exec;
+	bool stays_enabled; /* from the open or the exec on; see group_set_count() */
+	uint32_t exit_watermark;
+	struct place_totals *totals;
+
+	VEC(struct open_group) groups;
+	VEC(struct open_counter) members;
+
+	bool is_paused;
+
+	/* What the last read has found. */
+	bool has_clock;
+	uint64_t clock_ns; /* for how long the first group was enabled, pauses aside */
+	bool was_broken_up;
+
+	/* For hotplug.c */
+	bool is_offline;
+	int64_t lag_ns;
+};
+
+typedef VEC(struct group_set) group_set_vec;
+
+/* A site in the same place, with nothing open. */
+struct group_set group_set_like(const struct group_set *set);
+
+/* Whether the group is one to be opened there. */
+bool group_set_takes(const struct group_set *set, const struct plan_group *group);
+
+/* The words that group_set_read() needs as scratch. */
+size_t group_set_buffer_words(const struct plan *plan);
+
+/*
+ * Opens those of @groups that belong here, not yet counting. A counter that is refused gets the
+ * reason in its account. Fails with -ESRCH if the thread has gone. It sets no message.
+ */
+int group_set_open(struct group_set *set, struct opener *opener, const group_list *groups,
+		   uint64_t *buffer);
+
+void group_set_enable(const struct group_set *set, bool enabled);
+
+/*
+ * As group_set_enable(), but safe for inherited counters. A task that is being created copies its
+ * parent's state before the kernel lists it as a child, so it can miss PERF_EVENT_IOC_ENABLE or
+ * _DISABLE, and hand the wrong state on to its descendants. Whatever is counted during a pause is
+ * therefore subtracted, which makes a stop exact. A start is exact if the site `stays_enabled`, at
+ * the price that it keeps its hardware counters during a pause.
+ */
+void group_set_count(struct group_set *set, bool counting, uint64_t *buffer);
+
+/*
+ * Makes the counts partial if a task has missed the last start. @reference has a clock that stays
+ * enabled. It was started after @set, and has been read before it.
+ */
+void group_set_check_start(const struct group_set *set, const struct group_set *reference);
+
+/* Adds what is new to the accounts. A paused site has nothing new. */
+void group_set_read(struct group_set *set, uint64_t *buffer);
+
+/* For how long a paused site's tasks have run since the open. UINT64_MAX if nothing tells. */
+uint64_t group_set_read_paused_ns(struct group_set *set, uint64_t *buffer);
+
+/* The site can be opened again. */
+void group_set_close(struct group_set *set);

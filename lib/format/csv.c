@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/* CSV: the records of JSON Lines under a header that names every field. */
+#include "format/escape.h"
+#include "format/record.h"
+#include "format/writer.h"
+
+struct csv {
+	const struct listing_column *columns; /* of the last listing */
+};
+
+static void add_header(struct text *text, const struct listing *listing)
+{
+	text_add(text, "record");
+	for (size_t i = 0; i < listing->column_count; i++) {
+		if (listing->columns[i].name) {
+			text_add_char(text, ',');
+			text_add(text, listing->columns[i].name);
+		}
+	}
+	text_add_char(text, '\n');
+}
+
+static void add_row(struct text *text, const struct listing *listing, const struct field *row)
+{
+	size_t commas = 0;
+
+	text_add(text, listing->record);
+	for (size_t i = 0; i < listing->column_count; i++) {
+		if (!listing->columns[i].name)
+			continue;
+		commas++;
+		if (row[i].type == FIELD_ABSENT)
+			continue;
+		text_add_repeated(text, ',', commas);
+		commas = 0;
+		if (row[i].type == FIELD_TEXT)
+			escape_csv(text, row[i].text);
+		else
+			field_add_literal(text, &row[i]);
+	}
+	text_add_repeated(text, ',', commas);
+	text_add_char(text, '\n');
+}
+
+static void csv_heading(struct write_buffer *page)
+{
+	struct listing_column columns[RECORD_FIELD_COUNT];
+	struct listing record = record_describe(columns);
+
+	if (!page->follows_contents)
+		add_header(&page->text, &record);
+}
+
+static int csv_frame(struct write_buffer *page, const struct hwt_frame *frame)
+{
+	struct listing_column columns[RECORD_FIELD_COUNT];
+	struct listing record = record_describe(columns);
+	struct field row[RECORD_FIELD_COUNT];
+
+	for (size_t i = 0; i < frame->readings.count; i++) {
+		record_fill(row, frame, &frame->readings.items[i], page->options.stream);
+		add_row(&page->text, &record, row);
+	}
+	return 0;
+}
+
+/* Listings that follow each other with the same columns share a header. */
+static int csv_listing(struct write_buffer *page, const struct listing *listing, bool is_first)
+{
+	struct csv *csv = page->state;
+
+	if (is_first ? !page->follows_contents : csv->columns != listing->columns)
+		add_header(&page->text, listing);
+	csv->columns = listing->columns;
+	for (size_t at = 0; at < listing->fields.count; at += listing->column_count)
+		add_row(&page->text, listing, listing->fields.items + at);
+	return 0;
+}
+
+const struct writer csv_writer = {
+	.name = "csv",
+	.state_size = sizeof(struct csv),
+	.heading = csv_heading,
+	.frame = csv_frame,
+	.listing = csv_listing,
+};

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * nanoBench's lines: "Name: 1.23". Its users' scripts take every line with a colon for a result,
+ * so a reading without a value has no line.
+ */
+#include <string.h>
+
+#include "format/escape.h"
+#include "format/writer.h"
+
+static void add_number(struct text *text, double value)
+{
+	text_add_fixed(text, value < 0 && value > -0.005 ? 0 : value, 2);
+}
+
+static void add_reading(struct text *text, const struct hwt_reading *reading)
+{
+	escape_plain(text, reading->name);
+	text_add(text, ": ");
+	add_number(text, reading->value);
+	if (reading->has_bounds) {
+		text_add(text, " [");
+		add_number(text, reading->low);
+		text_add_char(text, ';');
+		add_number(text, reading->high);
+		text_add_char(text, ']');
+	}
+	text_add_char(text, '\n');
+}
+
+static void add_title(struct text *text, const char *title)
+{
+	text_add(text, "# ");
+	while (*title) {
+		size_t length = strcspn(title, ":");
+
+		escape_plain_bytes(text, title, length);
+		title += length;
+		if (*title) {
+			text_add(text, "\\x3a");
+			title++;
+		}
+	}
+	text_add_char(text, '\n');
+}
+
+/* A frame with a subject is one of many. The empty line tells a reader that it is complete. */
+static int nanobench_frame(struct write_buffer *page, const struct hwt_frame *frame)
+{
+	if (page->meta.subject)
+		add_title(&page->text, page->meta.subject);
+	vec_for_each(reading, &frame->readings) {
+		if (reading_has_value(reading))
+			add_reading(&page->text, reading);
+	}
+	if (page->meta.subject)
+		text_add_char(&page->text, '\n');
+	return 0;
+}
+
+const struct writer nanobench_writer = {
+	.name = "nanobench",
+	.frame = nanobench_frame,
+};

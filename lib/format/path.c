@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: MIT */
+#include "format/path.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+#include <sys/vfs.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/number.h"
+#include "format/escape.h"
+#include "format/rank.h"
+
+/* The kernel's own limit. */
+enum {
+	MOST_LINKS = 40
+};
+
+int path_expand(struct text *path, const char *pattern)
+{
+	struct utsname system;
+
+	if (!*pattern)
+		return error_set(EINVAL, "the name of the output file is empty");
+
+	for (const char *at = pattern; *at; at++) {
+		if (*at != '%' || *++at == '%')
+			text_add_char(path, *at);
+		else if (*at == 'h' && !uname(&system))
+			text_add(path, system.nodename);
+		else if (*at == 'p')
+			text_add_i64(path, getpid());
+		else if (*at == 'r')
+			text_add_i64(path, rank_from_environment().number);
+		else
+			return error_at(EINVAL, pattern, (size_t)(at - 1 - pattern),
+					"expected %%h (host), %%p (pid), %%r (rank) or %%%%");
+	}
+	return text_check(path);
+}
+
+bool path_mentions(const char *pattern, char letter)
+{
+	for (const char *at = pattern; (at = strchr(at, '%')) && at[1]; at += 2) {
+		if (at[1] == letter)
+			return true;
+	}
+	return false;
+}
+
+int path_descriptor(const char *path)
+{
+	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	int fd;
+
+	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+		return STDOUT_FILENO;
+	if (strcmp(path, "/dev/stderr") == 0)
+		return STDERR_FILENO;
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		size_t length = strlen(folders[i]);
+
+		if (strncmp(path, folders[i], length) == 0 &&
+		    !number_parse_int(path + length, 0, INT_MAX, &fd))
+			return fd;
+	}
+	return -1;
+}
+
+static int refuse(const char *path, int code, const char *cause, const char *remedy)
+{
+	struct text name = { 0 };
+
+	escape_plain(&name, path);
+	error_describe("cannot write to %s: %s%s", text_string(&name), cause, remedy);
+	text_free(&name);
+	return -code;
+}
+
+static const char *remedy_for(int code)
+{
+	switch (code) {
+	case ENOENT:
+		return "; create its folder first";
+	case EISDIR:
+		return "; name a file in it";
+	case EACCES:
+	case EPERM:
+	case EROFS:
+		return "; choose a place where you may write";
+	case ENOSPC:
+	case EDQUOT:
+		return "; free some space, or write elsewhere";
+	case EFBIG:
+		return "; raise ulimit -f, or write elsewhere";
+	case EPIPE:
+		return "; its reader has gone";
+	case EBADF:
+		return "; open it for writing first";
+	default:
+		return "";
+	}
+}
+
+int path_error(const char *path, int code)
+{
+	if (code == PATH_PLANTED)
+		return refuse(path, EACCES, "it leads through another user's symbolic link",
+			      "; remove the link, or name its target");
+	return refuse(path, code, error_text(code), remedy_for(code));
+}
+
+/*
+ * A walk holds each folder open, so that a link cannot be put in place of one that was checked.
+ * It leaves no message and allocates nothing, since a trace point may be in a signal handler.
+ */
+struct walk {
+	struct path_target *target;
+	char rest[PATH_MAX]; /* what is left to walk */
+	unsigned int links;
+	mode_t folder_mode; /* of the folders that it makes, or 0 if it makes none */
+};
+
+static int enter(struct walk *walk, const char *name, int flags)
+{
+	int *folder = &walk->target->folder;
+	int inner = openat(*folder, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
+
+	if (inner < 0)
+		return -errno;
+	if (*folder >= 0)
+		close(*folder);
+	*folder = inner;
+	return 0;
+}
+
+/* Moves the next name out of the rest, which is then empty or starts with a slash. */
+static int take_name(struct walk *walk)
+{
+	const char *name = walk->rest + strspn(walk->rest, "/");
+	size_t length = strcspn(name, "/");
+
+	if (!length || length > NAME_MAX)
+		return length ? -ENAMETOOLONG : -EISDIR;
+	memcpy(walk->target->name, name, length);
+	walk->target->name[length] = '\0';
+	memmove(walk->rest, name + length, strlen(name + length) + 1);
+	return 0;
+}
+
+static bool has_called_sudo(uid_t user)
+{
+	const char *text = secure_getenv("SUDO_UID");
+	uint64_t caller;
+
+	return text && !number_parse_u64(text, 10, &caller) && caller == user;
+}
+
+/* Root can overwrite anything, so it does not even trust a link in its owner's own folder. */
+static bool is_planted(const struct path_target *link)
+{
+	const uid_t owner = link->status.st_uid;
+	struct stat folder;
+
+	if (!owner || owner == geteuid())
+		return false;
+	if (!geteuid())
+		return !has_called_sudo(owner);
+	if (fstat(link->folder, &folder))
+		return true;
+	return folder.st_uid != owner &&
+	       (folder.st_mode & S_IWOTH || (folder.st_mode & S_ISVTX && folder.st_mode & S_IWGRP));
+}
+
+/* Puts the link's contents in front of the rest. */
+static int follow_link(struct walk *walk)
+{
+	struct path_target *link = walk->target;
+	const size_t rest_size = strlen(walk->rest) + 1;
+	const size_t room = sizeof(walk->rest) - rest_size;
+	ssize_t length;
+
+	if (is_planted(link))
+		return -PATH_PLANTED;
+	if (++walk->links > MOST_LINKS)
+		return -ELOOP;
+	memmove(walk->rest + room, walk->rest, rest_size);
+	length = readlinkat(link->folder, link->name, walk->rest, room);
+	if (length < 0 || (size_t)length == room)
+		return length < 0 ? -errno : -ENAMETOOLONG;
+	memmove(walk->rest + length, walk->rest + room, rest_size);
+	if (walk->rest[0] != '/')
+		return 0;
+	link->descriptor = path_descriptor(walk->rest);
+	return enter(walk, "/", 0);
+}
+
+static bool is_in_procfs(int folder)
+{
+	struct statfs system;
+
+	return !fstatfs(folder, &system) && system.f_type == PROC_SUPER_MAGIC;
+}
+
+static int look_at(struct path_target *target)
+{
+	target->exists =
+		!fstatat(target->folder, target->name, &target->status, AT_SYMLINK_NOFOLLOW);
+	return target->exists ? 0 : -errno;
+}
+
+/* Returns 1 at the end of the path. */
+static int step(struct walk *walk)
+{
+	struct path_target *target = walk->target;
+	int result = take_name(walk) ?: look_at(target);
+	bool is_link;
+
+	if (result == -ENOENT && !walk->rest[0])
+		return 1;
+	if (result == -ENOENT && walk->folder_mode)
+		result = mkdirat(target->folder, target->name, walk->folder_mode) && errno != EEXIST
+				 ? -errno
+				 : look_at(target);
+	if (result)
+		return result;
+
+	is_link = S_ISLNK(target->status.st_mode);
+	if (is_link && !is_in_procfs(target->folder))
+		return follow_link(walk);
+	if (walk->rest[0])
+		return enter(walk, target->name, is_link ? 0 : O_NOFOLLOW);
+	target->is_proc_link = is_link;
+	return 1;
+}
+
+/* Walks @path with @suffix after it. */
+static int walk_to(const char *path, const char *suffix, mode_t folder_mode,
+		   struct path_target *target)
+{
+	struct walk walk = { .target = target, .folder_mode = folder_mode };
+	int result;
+
+	*target = (struct path_target){ .folder = AT_FDCWD, .descriptor = -1 };
+	if (strlen(path) + strlen(suffix) >= sizeof(walk.rest))
+		return -ENAMETOOLONG;
+	stpcpy(stpcpy(walk.rest, path), suffix);
+
+	result = enter(&walk, path[0] == '/' ? "/" : ".", 0);
+	while (!result && target->descriptor < 0)
+		result = step(&walk);
+	if (result < 0 && target->folder >= 0)
+		close(target->folder);
+	return result < 0 ? result : 0;
+}
+
+int path_resolve(const char *path, struct path_target *target)
+{
+	const int result = walk_to(path, "", 0, target);
+
+	return result ? path_error(path, -result) : 0;
+}
+
+int path_open(const struct path_target *target, int flags)
+{
+	const int follow = target->is_proc_link ? 0 : O_NOFOLLOW;
+	const int fd =
+		openat(target->folder, target->name, flags | follow | O_CLOEXEC | O_NOCTTY, 0666);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int path_make_folder(const char *path, mode_t mode)
+{
+	struct path_target target;
+
+	return walk_to(path, "/.", mode, &target) ?: target.folder;
+}
+
+void path_name_temporary(char name[PATH_TEMPORARY_SIZE])
+{
+	uint64_t noise;
+
+	/* Early in a boot there is no randomness yet. O_EXCL keeps a guessed name harmless. */
+	if (getrandom(&noise, sizeof(noise), GRND_NONBLOCK) != sizeof(noise)) {
+		struct timespec now;
+
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		noise = (uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec;
+	}
+	snprintf(name, PATH_TEMPORARY_SIZE, ".hwtally-%016" PRIx64, noise);
+}

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+/* A listing as a table for people. */
+#pragma once
+
+#include "format/writer.h"
+
+int table_listing(struct write_buffer *page, const struct listing *listing, bool is_first);

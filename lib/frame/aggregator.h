@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The pipeline from counts to frames. Sources write into accounts; the ledger takes their
+ * differences, scales them, adds them up by label and derives the metrics and the ratios.
+ */
+#pragma once
+
+#include "frame/counter_total.h"
+#include "frame/derive.h"
+#include "frame/evaluation.h"
+
+struct aggregator_entry {
+	const struct place_totals *totals;
+	const struct counter_total *total;
+	bool starts_row;
+};
+
+struct aggregator {
+	struct counter_info *infos; /* in the order of their index */
+	size_t info_count;
+	VEC(struct place_totals *) places;
+
+	/* Every account, in the order of the rows. It is stale while `laid_out` is false. */
+	VEC(struct aggregator_entry) entries;
+	bool laid_out;
+	bool is_hybrid;
+	struct derivation derivation;
+	struct hwt_frame frame;
+
+	/* With metrics or hidden series, the frame's readings are picked from two sets of rows. */
+	bool picks_rows;
+	struct hwt_frame sums;
+	struct evaluation evaluation;
+	VEC(const struct hwt_reading *) picked;
+};
+
+/* The series start zeroed, for the caller to fill in. */
+int aggregator_init(struct aggregator *aggregator, size_t info_count, label_set split);
+
+/* Adds a sheet with an account for each series that @wants. Returns NULL if memory runs out. */
+struct place_totals *aggregator_add_place(struct aggregator *aggregator,
+					  const struct labels *labels,
+					  bool (*wants)(const void *context, size_t info),
+					  const void *context);
+
+void aggregator_remove_place(struct aggregator *aggregator, struct place_totals *totals);
+
+/* Decides which accounts make up which row. Reading allocates nothing until the sheets change. */
+int aggregator_lay_out(struct aggregator *aggregator);
+
+/* Fills in the frame's readings. The caller has set its span and times. */
+int aggregator_read(struct aggregator *aggregator, struct caveat about_span);
+
+void aggregator_release(struct aggregator *aggregator);

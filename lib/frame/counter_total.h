@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+/* An account holds what one counter has said, and turns a span of it into a reading. */
+#pragma once
+
+#include "frame/reading.h"
+
+/* A reason to trust a value less. A zeroed doubt is none. */
+struct caveat {
+	enum hwt_status status;
+	const char *reason;
+};
+
+/* What it means that a counter ran for less time than it was enabled. */
+enum idle_cause {
+	IDLE_MULTIPLEXED, /* it had to wait for its turn */
+	IDLE_OTHER_KIND, /* or the task was on another kind of core */
+};
+
+/* One event on one PMU, wherever it is counted. Its texts are borrowed. */
+struct counter_info {
+	const char *name;
+	const char *unit;
+	const char *source;
+	const char *pmu;
+	const char *cgroup;
+	const char *level;
+	size_t index;
+	size_t addend; /* how many series before it are parts of the same sum on the same PMU */
+	enum role role;
+	enum idle_cause idle_cause;
+	kind_set core_kind; /* on a hybrid machine */
+	bool names_kind; /* the event asks for this kind alone */
+	bool is_optional; /* as in struct core_kinds */
+	bool lacks_kind; /* the target may run on a kind for which the event has no series */
+	bool has_no_cpus; /* the target is CPUs, and none is of this kind */
+	bool is_merged; /* its rows are sums over the event's PMUs; the ledger sets this */
+	double scale;
+	bool stands_in; /* for a count that cannot be read, which the scale turns it into */
+	enum hwt_reading_kind kind;
+	bool counts_slots; /* it is Intel's `slots`, or a share of them */
+	bool per_core;
+	bool is_recorded; /* its count comes from no counter, and shares no sheet's doubt */
+	bool hidden; /* it gets no row, though a metric may use it */
+	const struct formula *formula; /* of a metric, whose account says nothing */
+	const char *unreached; /* set if it takes turns: why a span may have no value */
+	uint64_t elapsed_ns; /* of its run, if that was not the last */
+	const char *awaited; /* why it has none as yet, if its counter is still to be opened */
+	struct caveat caveat;
+};
+
+/* How much of the target's time the turns of a series have seen. */
+struct coverage {
+	uint64_t seen_ns;
+	uint64_t whole_ns;
+};
+
+/* A task's groups are started, stopped and read one after the other, within about this time. */
+enum {
+	START_SKEW_NS = 50 * 1000
+};
+
+/* Where a task ran while a counter was enabled, by the clocks of count/kind_clock.h. */
+struct kind_time {
+	uint64_t own_ns; /* on the counter's kind of core */
+	uint64_t all_ns;
+	uint64_t skew_ns; /* by which the spans of the task's counters may be shifted */
+};
+
+struct counter_total {
+	const struct counter_info *info;
+	struct count count;
+	struct count at_interval_start; /* the total at the end of the last interval */
+	struct caveat permanent_caveat; /* about every span from now on */
+	struct caveat past_caveat; /* about the total */
+	struct caveat interval_caveat; /* about the present interval */
+	unsigned int unread; /* how many of its counters failed their last read */
+	struct coverage coverage;
+	struct coverage coverage_at_interval_start;
+	struct kind_time kind_time;
+	struct kind_time kind_time_at_interval_start;
+};
+
+/* The accounts of one CPU or task, in the order of their series. */
+struct place_totals {
+	struct labels labels;
+	struct caveat caveat; /* about all its counters, in the frame in hand */
+	bool is_hidden; /* it has no part in that frame */
+	size_t position; /* in its ledger */
+	char comm[16]; /* for that label to point to */
+	size_t count;
+	struct counter_total counters[];
+};
+
+/* Takes a counter's newest word. Only a snapshot may fall. */
+void counter_total_update(struct counter_total *total, const struct count *latest);
+
+/* The same for one of several counters, of which the account has had *@seen so far. */
+void counter_total_advance(struct counter_total *total, struct count *seen,
+			   const struct count *latest);
+
+void kind_time_add(struct kind_time *sum, const struct kind_time *part);
+
+/* The task has run for @ns more on a core of @kind. */
+void counter_total_add_kind_time(struct counter_total *total, kind_set kind, uint64_t ns);
+
+void counter_total_add_caveat(struct counter_total *total, enum hwt_status status,
+			      const char *reason);
+void counter_total_add_past_caveat(struct counter_total *total, enum hwt_status status,
+				   const char *reason);
+
+/* A counter's reads begin or cease to fail. The next good one mends the total, not its interval. */
+void counter_total_set_unread(struct counter_total *total, bool is_unread);
+
+/* The counter was away for a while: this interval has no value, and the total is partial. */
+void counter_total_note_gap(struct counter_total *total, const char *reason);
+
+/* Adds all that @part has counted, and the doubts about it, to the total of @sum. */
+void counter_total_absorb(struct counter_total *sum, const struct counter_total *part,
+			  struct caveat about_part);
+
+/* Whether nothing rules out a value yet. */
+bool counter_total_can_count(const struct counter_total *total);
+
+/* Sets the value, count, status and reason of @reading. @total is one of @totals. */
+void counter_total_read(const struct place_totals *totals, const struct counter_total *total,
+			enum hwt_span span, struct hwt_reading *reading);
+
+/* Begins a new interval. */
+void counter_total_start_interval(struct counter_total *total);
+
+/* NULL if the sheet has no account of @info. */
+struct counter_total *place_totals_find(struct place_totals *totals,
+					const struct counter_info *info);
+
+void place_totals_set_comm(struct place_totals *totals, const char *comm);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The derived column: CPUs utilized, instructions per cycle, miss ratios and rates, as in perf. */
+#pragma once
+
+#include "frame/frame.h"
+
+/* Which reading each reading is divided by. It holds for as long as a frame keeps its rows. */
+struct derivation {
+	VEC(size_t) partners;
+};
+
+/* The divisor that @role is, or has, other than a clock. ROLE_NONE if it is in no such ratio. */
+enum role role_family(enum role role);
+
+/* Finds the partners among the readings of the same place. It looks at no value. */
+int derivation_prepare(struct derivation *derivation, const struct hwt_frame *frame);
+
+/* Sets `derived` in each reading, and allocates nothing. */
+void derivation_apply(const struct derivation *derivation, struct hwt_frame *frame);
+
+void derivation_free(struct derivation *derivation);

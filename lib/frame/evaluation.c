@@ -1,0 +1,486 @@
+/* SPDX-License-Identifier: MIT */
+/* The values of metrics, for each frame. */
+#include "frame/evaluation.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Which readings of a metric there are, and what each is computed from. */
+
+#define BY_PMU HWT_BY(HWT_LABEL_PMU)
+#define NOT_A_PLACE (BY_PMU | HWT_BY(HWT_LABEL_CGROUP) | HWT_BY(HWT_LABEL_LEVEL))
+
+struct layout {
+	struct evaluation *evaluation;
+	label_set place; /* the labels that tell places apart */
+	const char *cgroup; /* of the formula in hand, if the frame has a row that stands for it */
+	bool has_twins; /* other PMUs have formulas of their own for the same metric */
+	VEC(const struct hwt_reading *) places; /* a reading of each of its places */
+	VEC(struct operand) here; /* its inputs in the place in hand, on all PMUs */
+};
+
+static const struct hwt_reading *row_of(const struct layout *layout, struct operand operand,
+					size_t position)
+{
+	return layout->evaluation->sorted.items[operand.first + position];
+}
+
+static int compare_with(const struct hwt_reading *row, size_t index, const struct labels *labels,
+			label_set which)
+{
+	if (row->index != index)
+		return row->index < index ? -1 : 1;
+	return labels_compare(&row->labels, labels, which);
+}
+
+static int compare_rows(const void *left, const void *right, void *place)
+{
+	const struct hwt_reading *a = *(const struct hwt_reading *const *)left;
+	const struct hwt_reading *b = *(const struct hwt_reading *const *)right;
+
+	return compare_with(a, b->index, &b->labels, *(label_set *)place | BY_PMU);
+}
+
+static int compare_places(const void *left, const void *right, void *place)
+{
+	const struct hwt_reading *a = *(const struct hwt_reading *const *)left;
+	const struct hwt_reading *b = *(const struct hwt_reading *const *)right;
+
+	return labels_compare(&a->labels, &b->labels, *(label_set *)place);
+}
+
+/* The readings of the event at @index whose labels in @which are those of @labels. */
+static struct operand find_rows(const struct layout *layout, size_t index,
+				const struct labels *labels, label_set which)
+{
+	const struct hwt_reading **rows = layout->evaluation->sorted.items;
+	const size_t count = layout->evaluation->sorted.count;
+	size_t low = 0;
+	size_t end;
+
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare_with(rows[middle], index, labels, which) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (end = low; end < count && !compare_with(rows[end], index, labels, which);)
+		end++;
+	return (struct operand){ low, end - low };
+}
+
+/* Every place in which any input is counted. */
+static int find_places(struct layout *layout, const struct formula *formula)
+{
+	size_t kept = 0;
+
+	layout->places.count = 0;
+	for (size_t i = 0; i < formula->input_count; i++) {
+		struct operand all =
+			find_rows(layout, formula->inputs[i].index, &(struct labels){ 0 }, 0);
+
+		for (size_t at = 0; at < all.count; at++) {
+			const struct hwt_reading *row = row_of(layout, all, at);
+
+			if (row->labels.present & layout->place && vec_push(&layout->places, row))
+				return -ENOMEM;
+		}
+	}
+	if (layout->places.count > 1)
+		qsort_r(layout->places.items, layout->places.count, sizeof(void *), compare_places,
+			&layout->place);
+	vec_for_each(row, &layout->places) {
+		if (!kept || compare_places(&layout->places.items[kept - 1], row, &layout->place))
+			layout->places.items[kept++] = *row;
+	}
+	layout->places.count = kept;
+	return 0;
+}
+
+static bool has_same_pmus(const struct layout *layout, struct operand a, struct operand b)
+{
+	for (size_t i = 0; a.count == b.count && i < a.count; i++) {
+		if (labels_compare(&row_of(layout, a, i)->labels, &row_of(layout, b, i)->labels,
+				   BY_PMU))
+			return false;
+	}
+	return a.count == b.count;
+}
+
+/* Where each input has rows for its kinds of core, those of the input that has the fewest. */
+static struct operand find_common_kinds(const struct layout *layout, const struct formula *formula)
+{
+	struct operand fewest = { 0 };
+
+	for (size_t i = 0; i < formula->input_count; i++) {
+		const struct operand here = layout->here.items[i];
+
+		if (!here.count || formula->inputs[i].names_pmu ||
+		    !row_of(layout, here, 0)->kinds.planned ||
+		    !labels_have(&row_of(layout, here, 0)->labels, HWT_LABEL_PMU))
+			return (struct operand){ 0 };
+		if (!i || here.count < fewest.count)
+			fewest = here;
+	}
+	return fewest;
+}
+
+/*
+ * The readings whose PMUs each get a reading of the metric: those that must not be added, or those
+ * of PMUs that each count all the inputs. Other inputs that come apart are added up again.
+ */
+static struct operand find_pmus(const struct layout *layout, const struct formula *formula)
+{
+	const struct operand *here = layout->here.items;
+	bool all_alike = formula->input_count;
+
+	for (size_t i = 0; i < formula->input_count; i++) {
+		if (formula->inputs[i].stays_apart && here[i].count)
+			return here[i];
+		all_alike = all_alike && has_same_pmus(layout, here[0], here[i]);
+	}
+	if (all_alike && here[0].count &&
+	    labels_have(&row_of(layout, here[0], 0)->labels, HWT_LABEL_PMU))
+		return here[0];
+	return find_common_kinds(layout, formula);
+}
+
+/* A metric is of the cgroup and the level that its inputs were counted in. */
+static void inherit_labels(struct hwt_reading *reading, const struct formula_input *input,
+			   const struct hwt_reading *row)
+{
+	struct labels *labels = &reading->labels;
+
+	if (!labels_have(labels, HWT_LABEL_CGROUP))
+		labels_set_text(labels, HWT_LABEL_CGROUP,
+				labels_text(&row->labels, HWT_LABEL_CGROUP));
+	if (!labels_have(labels, HWT_LABEL_LEVEL) && !input->names_level)
+		labels_set_text(labels, HWT_LABEL_LEVEL,
+				labels_text(&row->labels, HWT_LABEL_LEVEL));
+	if (row->cpus > reading->cpus)
+		reading->cpus = row->cpus;
+}
+
+static int add_reading(struct layout *layout, const struct formula *formula,
+		       const struct labels *place, const char *pmu)
+{
+	struct evaluation *evaluation = layout->evaluation;
+	const struct cell cell = { formula, evaluation->operands.count, pmu != NULL, NULL };
+	struct hwt_reading reading = {
+		.name = formula->name,
+		.unit = formula->unit,
+		.source = "metric",
+		.formula = formula,
+		.index = formula->index,
+		.role = ROLE_METRIC,
+		.kind = HWT_READING_RATIO,
+		.kinds.is_optional = layout->has_twins,
+		.labels = *place,
+	};
+
+	reading.labels.present &= ~NOT_A_PLACE;
+	labels_set_text(&reading.labels, HWT_LABEL_PMU, pmu ? pmu : formula->pmu);
+	labels_set_text(&reading.labels, HWT_LABEL_CGROUP, layout->cgroup);
+	for (size_t i = 0; i < formula->input_count; i++) {
+		const struct formula_input *input = &formula->inputs[i];
+		struct operand operand = layout->here.items[i];
+
+		if (pmu) {
+			struct operand own = find_rows(layout, input->index, &reading.labels,
+						       layout->place | BY_PMU);
+
+			if (own.count || input->stays_apart ||
+			    (operand.count && row_of(layout, operand, 0)->kinds.planned))
+				operand = own;
+		}
+		if (operand.count)
+			inherit_labels(&reading, input, row_of(layout, operand, 0));
+		if (vec_push(&evaluation->operands, operand))
+			return -ENOMEM;
+	}
+	return vec_push(&evaluation->cells, cell) ? -ENOMEM
+						  : vec_push(&evaluation->readings, reading);
+}
+
+static int add_place(struct layout *layout, const struct formula *formula,
+		     const struct labels *place)
+{
+	struct operand pmus;
+	int err = 0;
+
+	for (size_t i = 0; i < formula->input_count; i++)
+		layout->here.items[i] =
+			find_rows(layout, formula->inputs[i].index, place, layout->place);
+	pmus = find_pmus(layout, formula);
+	for (size_t i = 0; !err && i < pmus.count; i++)
+		err = add_reading(layout, formula, place,
+				  labels_text(&row_of(layout, pmus, i)->labels, HWT_LABEL_PMU));
+	return pmus.count ? err : add_reading(layout, formula, place, NULL);
+}
+
+static int add_formula(struct layout *layout, const struct formula *formula)
+{
+	const struct operand own = find_rows(layout, formula->index, &(struct labels){ 0 }, 0);
+	int err = vec_reserve(&layout->evaluation->values, formula->node_count);
+
+	layout->cgroup =
+		own.count ? labels_text(&row_of(layout, own, 0)->labels, HWT_LABEL_CGROUP) : NULL;
+	if (!err)
+		err = vec_reserve(&layout->here, formula->input_count);
+	if (!err)
+		err = find_places(layout, formula);
+	for (size_t i = 0; !err && i < layout->places.count; i++)
+		err = add_place(layout, formula, &layout->places.items[i]->labels);
+	if (!err && !layout->places.count)
+		err = add_place(layout, formula, &(struct labels){ 0 });
+	return err;
+}
+
+int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *frame,
+		       const formula_vec *formulas)
+{
+	struct layout layout = { .evaluation = evaluation, .place = ~NOT_A_PLACE };
+	int err = vec_reserve(&evaluation->sorted, frame->readings.count);
+
+	if (err)
+		return err;
+	/* A task's name can change, so it tells places apart only where no id does. */
+	if (frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)))
+		layout.place &= ~HWT_BY(HWT_LABEL_COMM);
+	evaluation->readings.count = evaluation->cells.count = evaluation->operands.count = 0;
+	evaluation->sorted.count = frame->readings.count;
+	for (size_t i = 0; i < frame->readings.count; i++)
+		evaluation->sorted.items[i] = &frame->readings.items[i];
+	if (evaluation->sorted.count > 1)
+		qsort_r(evaluation->sorted.items, evaluation->sorted.count, sizeof(void *),
+			compare_rows, &layout.place);
+
+	vec_for_each(first, formulas) {
+		layout.has_twins = (*first)->next;
+		for (const struct formula *formula = *first; !err && formula;
+		     formula = formula->next)
+			err = add_formula(&layout, formula);
+	}
+	evaluation->inputs.count = 0;
+	if (!err && frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))) {
+		err = vec_reserve(&evaluation->inputs, evaluation->operands.count);
+		evaluation->inputs.count = err ? 0 : evaluation->operands.count;
+	}
+	vec_free(&layout.places);
+	vec_free(&layout.here);
+	return err;
+}
+
+#define BY_TOPOLOGY                                                               \
+	(HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | \
+	 HWT_BY(HWT_LABEL_PACKAGE) | HWT_BY(HWT_LABEL_NODE))
+
+struct context {
+	const struct evaluation *evaluation;
+	const struct cell *cell;
+	double seconds;
+	struct input_kinds kinds;
+};
+
+static void add_up(const struct evaluation *evaluation, const struct operand *operand,
+		   struct hwt_reading *sum)
+{
+	if (!operand->count) {
+		*sum = (struct hwt_reading){
+			.status = HWT_STATUS_NOT_COUNTED,
+			.reason = "it is not counted in this place; ask for wider rows",
+		};
+		return;
+	}
+	*sum = *evaluation->sorted.items[operand->first];
+	for (size_t i = 1; i < operand->count; i++)
+		reading_add(sum, evaluation->sorted.items[operand->first + i]);
+}
+
+struct expr_value evaluation_take_input(struct input_kinds *kinds,
+					const struct formula_input *input,
+					const struct hwt_reading *sum)
+{
+	core_kinds_add(&kinds->all, &sum->kinds);
+	if (!input->names_pmu && !kinds->unnamed.counted)
+		kinds->unnamed = sum->kinds;
+	else if (!input->names_pmu)
+		kinds->differ |= core_kinds_differ(&kinds->unnamed, &sum->kinds);
+	return (struct expr_value){ reading_has_value(sum) ? sum->value * input->factor : 0,
+				    sum->status, sum->reason, input->name };
+}
+
+void evaluation_check_kinds(const struct input_kinds *kinds, struct hwt_reading *metric)
+{
+	const bool is_optional = metric->kinds.is_optional;
+
+	metric->kinds = kinds->all;
+	metric->kinds.is_optional = is_optional;
+	if (kinds->differ)
+		reading_degrade(metric, HWT_STATUS_NOT_COUNTED,
+				"not every kind of core counts all of its events; add --no-merge "
+				"for a row for each kind, or keep to one with taskset or -C");
+	reading_check_kinds(metric);
+}
+
+/*
+ * The vendors divide a residency by the TSC. The one is a sum over cores or packages and the other
+ * over CPUs, so the TSC is brought to the same number of places.
+ */
+static void match_residency(const struct context *context, struct hwt_reading *tsc)
+{
+	const struct evaluation *evaluation = context->evaluation;
+	const struct cell *cell = context->cell;
+	struct hwt_reading residency = { 0 };
+
+	for (size_t i = 0; i < cell->formula->input_count; i++) {
+		if (cell->formula->inputs[i].is_residency)
+			add_up(evaluation, &evaluation->operands.items[cell->first_operand + i],
+			       &residency);
+	}
+	if (residency.cpus && tsc->cpus)
+		reading_set_value(tsc, tsc->value * residency.cpus / tsc->cpus);
+	else if (residency.cpus)
+		reading_degrade(tsc, HWT_STATUS_NOT_COUNTED,
+				"it ticks only while the task runs, but a residency is of whole "
+				"cores; count with -a or -C");
+}
+
+static struct expr_value read_input(struct context *context, size_t number)
+{
+	const struct evaluation *evaluation = context->evaluation;
+	const struct formula_input *input = &context->cell->formula->inputs[number];
+	struct hwt_reading sum;
+
+	add_up(evaluation, &evaluation->operands.items[context->cell->first_operand + number],
+	       &sum);
+	if (input->is_tsc)
+		match_residency(context, &sum);
+	return evaluation_take_input(&context->kinds, input, &sum);
+}
+
+static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
+{
+	struct context *context = data;
+
+	if (leaf->op == EXPR_SOURCE_COUNT)
+		return (struct expr_value){ .number =
+						    context->cell->is_one_pmu ? 1 : leaf->number };
+	if (leaf->input == FORMULA_ELAPSED)
+		return (struct expr_value){ .number = context->seconds, .input = leaf->name };
+	return read_input(context, leaf->input);
+}
+
+static bool tells(const char *text, const struct expr_value *value)
+{
+	const size_t length = strlen(value->input);
+
+	return !strncmp(text, value->input, length) && !strncmp(text + length, ": ", 2) &&
+	       !strcmp(text + length + 2, value->reason);
+}
+
+/* "INPUT: REASON", made once. Without memory, the reason alone. */
+static const char *name_input(struct evaluation *evaluation, struct cell *cell,
+			      const struct expr_value *value)
+{
+	const char *text;
+
+	if (cell->last_reason && tells(cell->last_reason, value))
+		return cell->last_reason;
+	vec_for_each(known, &evaluation->reasons) {
+		if (tells(*known, value))
+			return cell->last_reason = *known;
+	}
+	text = arena_printf(&evaluation->arena, "%s: %s", value->input, value->reason);
+	return text && !vec_push(&evaluation->reasons, text) ? text : value->reason;
+}
+
+/*
+ * Returns whether the inputs come from one run. Sets *@elapsed_ns to its length, or to the mean of
+ * several. A reading of the last run has no length of its own.
+ */
+static bool find_run(const struct evaluation *evaluation, const struct cell *cell,
+		     uint64_t frame_ns, uint64_t *elapsed_ns)
+{
+	bool is_one_run = true;
+	uint64_t first_ns = 0;
+	uint64_t sum_ns = 0;
+	size_t count = 0;
+
+	for (size_t i = 0; i < cell->formula->input_count; i++) {
+		const struct operand *operand =
+			&evaluation->operands.items[cell->first_operand + i];
+		uint64_t own_ns;
+
+		if (!operand->count)
+			continue;
+		own_ns = evaluation->sorted.items[operand->first]->elapsed_ns;
+		if (!count++)
+			first_ns = own_ns;
+		is_one_run &= own_ns == first_ns;
+		sum_ns += own_ns ? own_ns : frame_ns;
+	}
+	*elapsed_ns = is_one_run ? first_ns : sum_ns / count;
+	return is_one_run;
+}
+
+static void compute(struct evaluation *evaluation, struct cell *cell, uint64_t frame_ns,
+		    struct hwt_reading *reading)
+{
+	const struct formula *formula = cell->formula;
+	const bool is_one_run = find_run(evaluation, cell, frame_ns, &reading->elapsed_ns);
+	const uint64_t elapsed_ns = reading->elapsed_ns ? reading->elapsed_ns : frame_ns;
+	struct context context = { .evaluation = evaluation,
+				   .cell = cell,
+				   .seconds = (double)elapsed_ns / (double)NS_PER_SECOND };
+	struct expr_value value = expr_evaluate(formula->nodes, formula->node_count, read_leaf,
+						&context, evaluation->values.items);
+
+	reading->inputs =
+		evaluation->inputs.count ? &evaluation->inputs.items[cell->first_operand] : NULL;
+	reading->status = value.status;
+	reading->reason = value.reason;
+	if (!reading_has_value(reading) && value.input && value.reason)
+		reading->reason = name_input(evaluation, cell, &value);
+	evaluation_check_kinds(&context.kinds, reading);
+	if (!reading_has_value(reading))
+		return;
+
+	reading_set_value(reading, value.number * formula->scale);
+	if (!isfinite(reading->value))
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, EXPR_TOO_LARGE);
+	if (!is_one_run)
+		reading_degrade(
+			reading, HWT_STATUS_ESTIMATED,
+			"its events were counted in separate runs, which may have differed");
+	if (formula->counts_machine &&
+	    (reading->labels.present & BY_TOPOLOGY || evaluation->omits_cpus))
+		reading_degrade(reading, HWT_STATUS_ESTIMATED,
+				"the formula takes the size of the whole machine, but this row may "
+				"be a part of it; leave out -C, -A and --per-*");
+	if (formula->remark && (!reading->reason || reading->status == HWT_STATUS_SCALED))
+		reading->reason = formula->remark;
+}
+
+void evaluation_apply(struct evaluation *evaluation, const struct hwt_frame *frame)
+{
+	for (size_t i = 0; i < evaluation->inputs.count; i++)
+		add_up(evaluation, &evaluation->operands.items[i], &evaluation->inputs.items[i]);
+	for (size_t i = 0; i < evaluation->cells.count; i++)
+		compute(evaluation, &evaluation->cells.items[i], frame->elapsed.ns,
+			&evaluation->readings.items[i]);
+}
+
+void evaluation_free(struct evaluation *evaluation)
+{
+	vec_free(&evaluation->readings);
+	vec_free(&evaluation->cells);
+	vec_free(&evaluation->operands);
+	vec_free(&evaluation->inputs);
+	vec_free(&evaluation->sorted);
+	vec_free(&evaluation->values);
+	vec_free(&evaluation->reasons);
+	arena_free(&evaluation->arena);
+}

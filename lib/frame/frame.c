@@ -1,0 +1,252 @@
+/* SPDX-License-Identifier: MIT */
+#include "frame/frame.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/options.h"
+
+struct frame_copy {
+	struct hwt_frame frame;
+	struct arena texts;
+};
+
+size_t hwt_frame_size(const struct hwt_frame *frame)
+{
+	return frame->readings.count;
+}
+
+const struct hwt_reading *hwt_frame_reading(const struct hwt_frame *frame, size_t position)
+{
+	return position < frame->readings.count ? &frame->readings.items[position] : NULL;
+}
+
+uint64_t hwt_frame_time_ns(const struct hwt_frame *frame)
+{
+	return frame->time_ns;
+}
+
+uint64_t hwt_frame_elapsed_ns(const struct hwt_frame *frame)
+{
+	return frame->elapsed.ns;
+}
+
+int hwt_frame_find(const struct hwt_frame *frame, const char *name, int pid,
+		   const struct hwt_reading **reading)
+{
+	bool is_known = false;
+
+	vec_for_each(row, &frame->readings) {
+		if (strcmp(row->name, name) != 0)
+			continue;
+		is_known = true;
+		if (pid == -1 || (labels_have(&row->labels, HWT_LABEL_PID) &&
+				  row->labels.values[HWT_LABEL_PID].number == pid)) {
+			*reading = row;
+			return 0;
+		}
+	}
+	if (is_known)
+		return error_set(ESRCH, "%s has no reading of process %d", name, pid);
+	return error_set(ENOENT, "'%s' is not being counted; add it to the events first", name);
+}
+
+int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *info)
+{
+	const struct hwt_frame_info all = {
+		.size = info->size,
+		.span = frame->span,
+		.run = frame->run,
+		.runs = frame->runs,
+		.has_cpu_times = frame->has_cpu_times,
+		.split = frame->split,
+		.start_ns = frame->start_ns,
+		.unix_ns = frame->unix_ns,
+		.user_ns = frame->user.ns,
+		.system_ns = frame->system.ns,
+		.elapsed_stddev_ns = frame->elapsed.stddev_ns,
+		.user_stddev_ns = frame->user.stddev_ns,
+		.system_stddev_ns = frame->system.stddev_ns,
+	};
+
+	if (info->size < sizeof(info->size))
+		return error_set(EINVAL, "set the size of struct hwt_frame_info before the call");
+	options_copy_out(info, info->size, &all, sizeof(all));
+	return 0;
+}
+
+static size_t remark_position(const struct remarks *remarks, const char *code)
+{
+	size_t position = 0;
+
+	while (position < remarks->count && strcmp(remarks->items[position].code, code) != 0)
+		position++;
+	return position;
+}
+
+void remarks_add(struct remarks *remarks, const char *code, const char *text)
+{
+	const size_t position = text ? remark_position(remarks, code) : SIZE_MAX;
+
+	if (position >= ARRAY_SIZE(remarks->items))
+		return;
+	remarks->items[position] = (struct remark){ code, text };
+	remarks->count += position == remarks->count;
+}
+
+void remarks_add_all(struct remarks *remarks, const struct remarks *more)
+{
+	vec_for_each(remark, more)
+		remarks_add(remarks, remark->code, remark->text);
+}
+
+const char *remarks_find(const struct remarks *remarks, const char *code)
+{
+	const size_t position = remark_position(remarks, code);
+
+	return position < remarks->count ? remarks->items[position].text : NULL;
+}
+
+const char *hwt_frame_remark(const struct hwt_frame *frame, size_t position, const char **code)
+{
+	if (position >= frame->remarks.count)
+		return NULL;
+	if (code)
+		*code = frame->remarks.items[position].code;
+	return frame->remarks.items[position].text;
+}
+
+static void fill_value(const struct hwt_reading *reading, struct hwt_record *record)
+{
+	record->value = reading->value;
+	record->is_whole = reading->is_whole;
+	record->whole = reading->is_whole ? reading->whole : 0;
+	if (reading_is_cumulative(reading) && record->elapsed_ns)
+		record->rate = reading->value * (double)NS_PER_SECOND / (double)record->elapsed_ns;
+	if (reading->runs > 1)
+		record->stddev = reading->stddev;
+	if (reading->has_bounds) {
+		record->low = reading->low;
+		record->high = reading->high;
+	}
+	if (reading->derived.unit && isfinite(reading->derived.value)) {
+		record->derived = reading->derived.value;
+		record->derived_unit = reading->derived.unit;
+	}
+}
+
+void frame_fill_record(const struct hwt_frame *frame, const struct hwt_reading *reading,
+		       struct hwt_record *record)
+{
+	const struct count count = reading->has_count ? reading->count : (struct count){ 0 };
+
+	*record = (struct hwt_record){
+		.name = reading->name,
+		.unit = reading->unit,
+		.reason = reading->reason,
+		.source = reading->source,
+		.role = role_name(reading->role),
+		.index = reading->index,
+		.status = reading->status,
+		.kind = reading->kind,
+		.runs = reading->runs,
+		.has_raw = reading->has_count,
+		.raw = count.raw,
+		.enabled_ns = count.enabled_ns,
+		.running_ns = count.running_ns,
+		.elapsed_ns = frame_span_ns(frame, reading),
+		.labels = reading->labels.present,
+		.label_values = reading->labels.values,
+	};
+	record->value = record->rate = record->stddev = NAN;
+	record->low = record->high = record->derived = NAN;
+	if (reading_has_value(reading))
+		fill_value(reading, record);
+}
+
+size_t hwt_frame_export(const struct hwt_frame *frame, size_t first, struct hwt_record *records,
+			size_t count, size_t record_size)
+{
+	size_t filled = 0;
+
+	for (; filled < count && first < frame->readings.count; filled++, first++) {
+		struct hwt_record record;
+
+		frame_fill_record(frame, &frame->readings.items[first], &record);
+		options_copy_out((char *)records + filled * record_size, record_size, &record,
+				 sizeof(record));
+	}
+	return filled;
+}
+
+static int copy_text(const char **text, struct arena *arena)
+{
+	if (!*text)
+		return 0;
+	*text = arena_strdup(arena, *text);
+	return *text ? 0 : -ENOMEM;
+}
+
+int remarks_copy_texts(struct remarks *remarks, struct arena *arena)
+{
+	vec_for_each(remark, remarks) {
+		if (copy_text(&remark->code, arena) || copy_text(&remark->text, arena))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int reading_copy_texts(struct hwt_reading *reading, struct arena *arena)
+{
+	const char **texts[] = { &reading->name, &reading->unit, &reading->reason, &reading->source,
+				 &reading->derived.unit };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(texts); i++)
+		err = copy_text(texts[i], arena);
+	for (enum hwt_label label = 0; !err && reading->labels.present >> label; label++) {
+		if (labels_have(&reading->labels, label) && label_is_text(label))
+			err = copy_text(&reading->labels.values[label].text, arena);
+	}
+	return err;
+}
+
+int hwt_frame_copy(const struct hwt_frame *frame, struct hwt_frame **copy)
+{
+	struct frame_copy *new = calloc(1, sizeof(*new));
+	int err;
+
+	if (!new)
+		return error_no_memory();
+	new->frame = *frame;
+	memset(&new->frame.readings, 0, sizeof(new->frame.readings));
+	err = remarks_copy_texts(&new->frame.remarks, &new->texts);
+	if (!err)
+		err = vec_reserve(&new->frame.readings, frame->readings.count);
+	for (size_t i = 0; !err && i < frame->readings.count; i++) {
+		struct hwt_reading *reading =
+			&new->frame.readings.items[new->frame.readings.count++];
+
+		*reading = frame->readings.items[i];
+		/* These belong to the events, which the copy may outlive. */
+		reading->formula = NULL;
+		reading->inputs = NULL;
+		err = reading_copy_texts(reading, &new->texts);
+	}
+	if (err)
+		hwt_frame_free(&new->frame);
+	else
+		*copy = &new->frame;
+	return err;
+}
+
+void hwt_frame_free(struct hwt_frame *copy)
+{
+	struct frame_copy *whole = (struct frame_copy *)copy;
+
+	if (!whole)
+		return;
+	vec_free(&whole->frame.readings);
+	arena_free(&whole->texts);
+	free(whole);
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A frame of threads or processes, turned on its side: processes that hold threads, each a line
+ * with a cell for every event and metric.
+ */
+#pragma once
+
+#include "base/idmap.h"
+#include "frame/expr.h"
+#include "frame/frame.h"
+
+enum {
+	PIVOT_NO_ID = -1
+};
+
+struct pivot_line {
+	int pid; /* or PIVOT_NO_ID */
+	int tid; /* PIVOT_NO_ID for a process, and for what no thread is credited with */
+	const char *comm; /* NULL if it is unknown */
+	bool has_exited;
+
+	size_t process; /* its place among the processes, before any sorting */
+	size_t first_cell;
+};
+
+struct pivot_process {
+	struct pivot_line sum;
+	size_t first_thread; /* in the pivot's `threads` */
+	size_t thread_count; /* 1 in a frame of processes */
+};
+
+struct pivot_column {
+	const struct hwt_reading *first; /* for its name, unit, role, index, PMU and cgroup */
+	/* The reading that is of no task, as duration_time's is, or NULL. It is the total too. */
+	const struct hwt_reading *whole;
+	bool has_values; /* on any line but the total */
+};
+
+/* A zeroed pivot is empty. It borrows from its frame, and keeps its memory for the next. */
+struct pivot {
+	VEC(struct pivot_column) columns;
+	VEC(struct pivot_line) lines; /* the frame's threads or processes, in its order */
+	VEC(struct pivot_process) processes;
+	VEC(const struct pivot_line *) threads; /* the same lines, process by process */
+	struct pivot_line total;
+
+	VEC(const struct hwt_reading *) cells;
+	VEC(struct hwt_reading) sums;
+	VEC(struct expr_value) values;
+	struct idmap by_id;
+};
+
+enum pivot_key_kind {
+	PIVOT_BY_NOTHING, /* the frame's order */
+	PIVOT_BY_PID,
+	PIVOT_BY_TID,
+	PIVOT_BY_COMM,
+	PIVOT_BY_COLUMN, /* the largest first */
+};
+
+/* Lines that lack the key come last, and equal lines keep the frame's order. */
+struct pivot_key {
+	enum pivot_key_kind kind;
+	size_t column;
+	bool is_reversed;
+};
+
+static inline bool frame_is_of_tasks(const struct hwt_frame *frame)
+{
+	return frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID));
+}
+
+/* Makes the columns, lines, processes and threads. The sums have no cells yet. */
+int pivot_build(struct pivot *pivot, const struct hwt_frame *frame);
+
+/*
+ * Fills the cells of each process's sum, and of the total. A metric is computed anew from the sums
+ * of its inputs. Only in a mean of runs must those have columns, or its cell stays empty.
+ */
+int pivot_add_up(struct pivot *pivot, const struct hwt_frame *frame);
+
+/* NULL if the line has no such reading. */
+static inline const struct hwt_reading *pivot_cell(const struct pivot *pivot,
+						   const struct pivot_line *line, size_t column)
+{
+	return pivot->cells.items[line->first_cell + column];
+}
+
+/* Whether every event of the line is known to be 0. */
+bool pivot_is_idle(const struct pivot *pivot, const struct pivot_line *line);
+
+/* @name is "pid", "tid", "comm" or that of a column. Fails with -ENOENT and a suggestion. */
+int pivot_find_key(const struct pivot *pivot, const char *name, struct pivot_key *key);
+
+/* Orders the processes by their sums, and the threads within each. */
+void pivot_sort(struct pivot *pivot, struct pivot_key key);
+
+/* Orders all the threads, whatever their process. The processes no longer describe them. */
+void pivot_sort_threads(struct pivot *pivot, struct pivot_key key);
+
+void pivot_free(struct pivot *pivot);

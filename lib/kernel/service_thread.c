@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+#include "kernel/service_thread.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+static void *serve(void *context)
+{
+	struct service_thread *service_thread = context;
+	struct pollfd fds[] = { { service_thread->stop_fd, POLLIN, 0 },
+				{ service_thread->fd, POLLIN, 0 } };
+
+	for (bool is_stopped = false; !is_stopped;) {
+		poll(fds, ARRAY_SIZE(fds), -1);
+		pthread_mutex_lock(&service_thread->lock);
+		/* The stop may have come while we waited for the lock. */
+		is_stopped = poll(fds, 1, 0) > 0;
+		if (!is_stopped)
+			service_thread->work(service_thread->context);
+		pthread_mutex_unlock(&service_thread->lock);
+	}
+	return NULL;
+}
+
+int service_thread_start(struct service_thread *service_thread, int fd, void (*work)(void *context),
+			 void *context)
+{
+	sigset_t all;
+	sigset_t before;
+	int code;
+
+	*service_thread = (struct service_thread){ work, context, fd, eventfd(0, EFD_CLOEXEC),
+						   .lock = PTHREAD_MUTEX_INITIALIZER };
+	code = errno;
+	if (service_thread->stop_fd >= 0) {
+		pthread_mutex_lock(&service_thread->lock);
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		code = pthread_create(&service_thread->thread, NULL, serve, service_thread);
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		if (!code)
+			return 0;
+		pthread_mutex_unlock(&service_thread->lock);
+		close(service_thread->stop_fd);
+	}
+	service_thread->work = NULL;
+	return error_set(code, "cannot start a thread to serve the counters: %s", error_text(code));
+}
+
+void service_thread_lock(struct service_thread *service_thread)
+{
+	if (service_thread->work)
+		pthread_mutex_lock(&service_thread->lock);
+}
+
+void service_thread_unlock(struct service_thread *service_thread)
+{
+	if (service_thread->work)
+		pthread_mutex_unlock(&service_thread->lock);
+}
+
+void service_thread_stop(struct service_thread *service_thread)
+{
+	if (!service_thread->work)
+		return;
+	eventfd_write(service_thread->stop_fd, 1);
+	pthread_mutex_unlock(&service_thread->lock);
+	pthread_join(service_thread->thread, NULL);
+	close(service_thread->stop_fd);
+	service_thread->work = NULL;
+}
