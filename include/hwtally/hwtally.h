@@ -151,7 +151,7 @@ int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *inf
 /**
  * The remark at @position, or NULL past the end. A remark is a line about the whole frame, such as
  * that the command left processes running; show it with the readings. Its words may change, but not
- * its @code, such as "processes_left", which may be NULL. hwtally(3) lists the codes.
+ * its @code, such as "processes_left", which may be NULL. docs/output.md lists the codes.
  */
 const char *hwt_frame_remark(const struct hwt_frame *frame, size_t position, const char **code);
 

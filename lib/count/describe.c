@@ -39,7 +39,7 @@ static enum hwt_reading_kind reading_kind_of(const struct plan_counter *counter)
 
 	if (instance ? instance->snapshot : counter->spec->kind == EVENT_PEAK_MEMORY)
 		return HWT_READING_LEVEL;
-	if (instance ? instance->stays_apart : counter->spec->kind == EVENT_DURATION_TIME)
+	if (instance ? instance->is_clock : counter->spec->kind == EVENT_DURATION_TIME)
 		return HWT_READING_CLOCK;
 	return HWT_READING_COUNT;
 }

@@ -130,7 +130,8 @@ static size_t retire_former_id(struct follower *follower, pid_t pid)
 	return 0;
 }
 
-static void note_switch(struct follower *follower, struct task *task, const struct record *record)
+static void note_switch(struct follower *follower, struct task *task,
+			const struct task_record *record)
 {
 	struct lineage *lineage = &follower->lineages.items[task->lineage];
 
@@ -152,7 +153,7 @@ static void note_exit(struct follower *follower, const struct task *task)
 	idmap_remove(&follower->tasks, task->tid);
 }
 
-static void visit(void *context, const struct record *record)
+static void visit(void *context, const struct task_record *record)
 {
 	struct follower *follower = context;
 	const struct thread_id id = { record->pid, record->tid };

@@ -6,9 +6,9 @@
 
 #include "base/match.h"
 #include "base/number.h"
+#include "event/instance.h"
 #include "event/known.h"
 #include "event/terms.h"
-#include "event/traits.h"
 #include "kernel/files.h"
 
 enum {
@@ -22,8 +22,8 @@ struct bits {
 	uint64_t masks[4];
 };
 
-struct encoding {
-	struct draft *draft;
+struct instance_encoder {
+	struct event_builder *builder;
 	const struct pmu *pmu;
 	struct bits from_user;
 	struct bits from_alias;
@@ -37,7 +37,7 @@ struct encoding {
 	struct vendor_event vendor; /* `alias` points into it, if a vendor's name is the base */
 };
 
-static bool is_from_vendor(const struct encoding *encoding)
+static bool is_from_vendor(const struct instance_encoder *encoding)
 {
 	return encoding->alias == &encoding->vendor.alias;
 }
@@ -72,18 +72,19 @@ static bool deposit(struct bits *bits, struct pmu_field field, uint64_t value)
 	return !value;
 }
 
-static int set_field(struct encoding *encoding, const struct term *term, struct pmu_field field)
+static int set_field(struct instance_encoder *encoding, const struct term *term,
+		     struct pmu_field field)
 {
 	int width = __builtin_popcountll(field.mask);
 	uint64_t value;
-	int err = term_read_value(encoding->draft, term, &value);
+	int err = term_read_value(encoding->builder, term, &value);
 
 	if (err || deposit(&encoding->from_user, field, value))
 		return err;
-	return draft_fault(encoding->draft, ERANGE, term->value,
-			   "too wide for '%s' of %s, which has %d bit%s; the most is %#" PRIx64,
-			   term->name.text, encoding->pmu->name, width, width == 1 ? "" : "s",
-			   UINT64_MAX >> (64 - width));
+	return builder_error(encoding->builder, ERANGE, term->value,
+			     "too wide for '%s' of %s, which has %d bit%s; the most is %#" PRIx64,
+			     term->name.text, encoding->pmu->name, width, width == 1 ? "" : "s",
+			     UINT64_MAX >> (64 - width));
 }
 
 /* "r1a8" or "r0x1a8" */
@@ -103,7 +104,7 @@ static bool is_generic_core_event(const char *name, struct generic_event *generi
  * A term that is no field may name the event: an alias, a generic event, a raw config or a
  * vendor's name.
  */
-static int set_base(struct encoding *encoding, const struct term *term)
+static int set_base(struct instance_encoder *encoding, const struct term *term)
 {
 	const char *name = term->name.text;
 	const struct pmu_alias *alias;
@@ -117,18 +118,18 @@ static int set_base(struct encoding *encoding, const struct term *term)
 	is_generic =
 		!alias && encoding->pmu->kind == PMU_CORE && is_generic_core_event(name, &generic);
 	if (!alias && !is_generic && !parse_raw(name, &raw)) {
-		err = vendor_find_on(encoding->draft, encoding->pmu, name, &encoding->vendor);
+		err = vendor_find_on(encoding->builder, encoding->pmu, name, &encoding->vendor);
 		if (err <= 0)
 			return err ? err : -ENOENT;
 		alias = &encoding->vendor.alias;
 	}
 	if (term->value.text && strcmp(term->value.text, "1") != 0)
-		return draft_fault(encoding->draft, EINVAL, term->value,
-				   "'%s' is an event, and takes no value", name);
+		return builder_error(encoding->builder, EINVAL, term->value,
+				     "'%s' is an event, and takes no value", name);
 	if (encoding->base.text)
-		return draft_fault(encoding->draft, EINVAL, term->name,
-				   "'%s' already names the event; give each its own slashes",
-				   encoding->base.text);
+		return builder_error(encoding->builder, EINVAL, term->name,
+				     "'%s' already names the event; give each its own slashes",
+				     encoding->base.text);
 	encoding->base = term->name;
 	encoding->alias = alias;
 	encoding->is_generic = is_generic;
@@ -137,7 +138,7 @@ static int set_base(struct encoding *encoding, const struct term *term)
 	return 0;
 }
 
-static int add_user_term(struct encoding *encoding, const struct term *term)
+static int add_user_term(struct instance_encoder *encoding, const struct term *term)
 {
 	struct pmu_field field;
 	int err = find_field(encoding->pmu, term->name.text, &field);
@@ -147,27 +148,27 @@ static int add_user_term(struct encoding *encoding, const struct term *term)
 	return field.mask ? set_field(encoding, term, field) : set_base(encoding, term);
 }
 
-static int set_vendor_unsupported(const struct encoding *encoding, const char *reason)
+static int set_vendor_unsupported(const struct instance_encoder *encoding, const char *reason)
 {
-	return draft_set_unavailable(encoding->draft, HWT_STATUS_UNSUPPORTED,
-				     arena_strdup(&encoding->draft->machine->arena, reason));
+	return builder_set_unavailable(encoding->builder, HWT_STATUS_UNSUPPORTED,
+				       arena_strdup(&encoding->builder->machine->arena, reason));
 }
 
 /* Hypervisors hide fields such as offcore_rsp, and older kernels have narrower ones. */
-static int lacks_room(const struct encoding *encoding, const struct term *term)
+static int lacks_room(const struct instance_encoder *encoding, const struct term *term)
 {
-	struct draft *draft = encoding->draft;
+	struct event_builder *builder = encoding->builder;
 
-	return draft_set_unavailable(
-		draft, HWT_STATUS_UNSUPPORTED,
-		arena_printf(&draft->machine->arena,
+	return builder_set_unavailable(
+		builder, HWT_STATUS_UNSUPPORTED,
+		arena_printf(&builder->machine->arena,
 			     "it needs %s=%s, which the PMU %s does not take here; a newer kernel, "
 			     "or bare metal, may",
 			     term->name.text, term->value.text ? term->value.text : "1",
 			     encoding->pmu->name));
 }
 
-static int fail_damaged_alias(const struct encoding *encoding)
+static int fail_damaged_alias(const struct instance_encoder *encoding)
 {
 	if (is_from_vendor(encoding))
 		return error_set(EIO, "the vendor's table gives %s the malformed terms '%.80s'",
@@ -177,14 +178,15 @@ static int fail_damaged_alias(const struct encoding *encoding)
 }
 
 /* Appends to @missing the name of a term that the alias leaves to a user who did not give it. */
-static int add_alias_term(struct encoding *encoding, const struct term *term, struct text *missing)
+static int add_alias_term(struct instance_encoder *encoding, const struct term *term,
+			  struct text *missing)
 {
 	struct pmu_field field;
 	uint64_t value = 1;
 	int err;
 
 	if (term->value.text && !strcmp(term->value.text, "?")) {
-		if (!terms_find(encoding->draft, term->name.text))
+		if (!terms_find(encoding->builder, term->name.text))
 			text_printf(missing, "%s%s=", missing->length ? ", " : "", term->name.text);
 		return text_check(missing);
 	}
@@ -200,7 +202,7 @@ static int add_alias_term(struct encoding *encoding, const struct term *term, st
 	return is_from_vendor(encoding) ? lacks_room(encoding, term) : fail_damaged_alias(encoding);
 }
 
-static int add_alias_terms(struct encoding *encoding)
+static int add_alias_terms(struct instance_encoder *encoding)
 {
 	struct event_list_syntax parsed = { 0 };
 	struct text missing = { 0 };
@@ -211,9 +213,9 @@ static int add_alias_terms(struct encoding *encoding)
 	for (size_t i = 0; !err && i < parsed.terms.count; i++)
 		err = add_alias_term(encoding, &parsed.terms.items[i], &missing);
 	if (!err && missing.length)
-		err = draft_fault(encoding->draft, EINVAL, encoding->base,
-				  "'%s' needs a value for %s", encoding->alias->name,
-				  text_string(&missing));
+		err = builder_error(encoding->builder, EINVAL, encoding->base,
+				    "'%s' needs a value for %s", encoding->alias->name,
+				    text_string(&missing));
 	text_free(&missing);
 	syntax_free(&parsed);
 	return err;
@@ -232,20 +234,20 @@ static enum role alias_role(const struct pmu *pmu, const char *name)
 	return known ? known->role : vendor_role(name);
 }
 
-static int add_base_instance(struct encoding *encoding)
+static int add_base_instance(struct instance_encoder *encoding)
 {
 	const struct pmu *pmu = encoding->pmu;
-	struct draft *draft = encoding->draft;
+	struct event_builder *builder = encoding->builder;
 
 	if (encoding->is_generic)
-		return draft_add_generic(draft, pmu, &encoding->generic);
+		return builder_add_generic(builder, pmu, &encoding->generic);
 	if (!strcmp(pmu->name, "software") && pmu->type == PERF_TYPE_SOFTWARE) {
 		struct generic_event generic = { EVENT_COUNTER, pmu->type,
 						 encoding->from_user.values[0] };
 
-		return draft_add_generic(draft, pmu, &generic);
+		return builder_add_generic(builder, pmu, &generic);
 	}
-	return draft_add_instance(draft, pmu, pmu->type, 0);
+	return builder_add_instance(builder, pmu, pmu->type, 0);
 }
 
 /* Older drivers gave Granite Rapids and its relatives the aliases of Sapphire Rapids. */
@@ -255,26 +257,26 @@ static bool misses_second_scheduler(const struct machine *machine, const char *a
 	       file_exists("%s/bus/event_source/devices/uncore_b2cmi_0", machine->sysfs);
 }
 
-static int describe_by_alias(struct encoding *encoding, struct event_instance *instance)
+static int describe_by_alias(struct instance_encoder *encoding, struct event_instance *instance)
 {
 	const struct pmu_alias *alias = encoding->alias;
-	struct draft *draft = encoding->draft;
+	struct event_builder *builder = encoding->builder;
 	const uint64_t *masks = encoding->from_user.masks;
 
-	if (draft->instances.count > 1 && strcmp(draft->event.unit, alias->unit) != 0)
-		return draft_fault(draft, EINVAL, encoding->base,
-				   "%s and %s count '%s' in different units; name one of them",
-				   draft->instances.items[0].pmu->name, encoding->pmu->name,
-				   alias->name);
-	draft->event.unit = alias->unit;
-	if (draft->instances.count == 1 && !masks[0] &&
-	    misses_second_scheduler(draft->machine, alias->name)) {
-		draft->event.status = HWT_STATUS_PARTIAL;
-		draft->event.reason = "this kernel's alias counts one of each channel's two "
-				      "schedulers; -M MemoryBW counts both";
+	if (builder->instances.count > 1 && strcmp(builder->event.unit, alias->unit) != 0)
+		return builder_error(builder, EINVAL, encoding->base,
+				     "%s and %s count '%s' in different units; name one of them",
+				     builder->instances.items[0].pmu->name, encoding->pmu->name,
+				     alias->name);
+	builder->event.unit = alias->unit;
+	if (builder->instances.count == 1 && !masks[0] &&
+	    misses_second_scheduler(builder->machine, alias->name)) {
+		builder->event.status = HWT_STATUS_PARTIAL;
+		builder->event.reason = "this kernel's alias counts one of each channel's two "
+					"schedulers; -M MemoryBW counts both";
 	}
 	/* With a filter in its config, such as cmask, the event measures something else. */
-	draft->event.role = masks[0] ? ROLE_NONE : alias_role(encoding->pmu, alias->name);
+	builder->event.role = masks[0] ? ROLE_NONE : alias_role(encoding->pmu, alias->name);
 	instance->scale = alias->scale;
 	instance->snapshot = alias->snapshot;
 	instance->per_package = alias->per_package;
@@ -292,7 +294,7 @@ static void move_to_upper_half(uint64_t *config)
  * the lower half unless tid_en is set. Some events in Linux's tables, the metrics of both vendors'
  * tables, and indexes that earlier releases imported have the filter in the lower half.
  */
-static int correct_tor_filter(struct encoding *encoding)
+static int correct_tor_filter(struct instance_encoder *encoding)
 {
 	struct bits *user = &encoding->from_user;
 	const uint64_t code = encoding->from_alias.values[0] & 0xff;
@@ -304,43 +306,43 @@ static int correct_tor_filter(struct encoding *encoding)
 	if (!opcode)
 		return err;
 	move_to_upper_half(&encoding->from_alias.values[1]);
-	if (user->masks[1] == UINT64_MAX && !terms_find(encoding->draft, "tid_en"))
+	if (user->masks[1] == UINT64_MAX && !terms_find(encoding->builder, "tid_en"))
 		move_to_upper_half(&user->values[1]);
 	return 0;
 }
 
-static int add_instance(struct encoding *encoding)
+static int add_instance(struct instance_encoder *encoding)
 {
 	const struct bits *user = &encoding->from_user;
 	struct event_instance *instance;
 	int err;
 
 	if (encoding->is_generic && user->masks[0])
-		return draft_fault(
-			encoding->draft, EINVAL, encoding->base,
+		return builder_error(
+			encoding->builder, EINVAL, encoding->base,
 			"a generic event has no fields in config; give its event= instead");
 	err = add_base_instance(encoding);
 	if (err)
 		return err;
-	instance = vec_last(&encoding->draft->instances);
+	instance = vec_last(&encoding->builder->instances);
 	for (size_t i = 0; i < ARRAY_SIZE(instance->config); i++)
 		instance->config[i] |=
 			(encoding->from_alias.values[i] & ~user->masks[i]) | user->values[i];
-	err = traits_fill(encoding->draft->machine, instance);
+	err = instance_classify(encoding->builder->machine, instance);
 	if (is_from_vendor(encoding) && !user->masks[0])
 		vendor_apply_need(&encoding->vendor, instance);
 	return !err && encoding->alias ? describe_by_alias(encoding, instance) : err;
 }
 
-static int encode(struct encoding *encoding, const struct term **unknown)
+static int encode(struct instance_encoder *encoding, const struct term **unknown)
 {
-	struct draft *draft = encoding->draft;
+	struct event_builder *builder = encoding->builder;
 	int err = 0;
 
 	if (encoding->alias)
-		encoding->base = draft->syntax->head;
-	for (size_t i = 0; !err && i < draft->syntax->term_count; i++) {
-		*unknown = &draft->terms[i];
+		encoding->base = builder->syntax->head;
+	for (size_t i = 0; !err && i < builder->syntax->term_count; i++) {
+		*unknown = &builder->terms[i];
 		if (!term_is_common(*unknown))
 			err = add_user_term(encoding, *unknown);
 	}
@@ -350,22 +352,43 @@ static int encode(struct encoding *encoding, const struct term **unknown)
 		err = add_alias_terms(encoding);
 	if (!err && is_from_vendor(encoding))
 		err = correct_tor_filter(encoding);
-	return err || draft->event.kind == EVENT_UNAVAILABLE ? err : add_instance(encoding);
+	return err || builder->event.kind == EVENT_UNAVAILABLE ? err : add_instance(encoding);
 }
 
-int encode_instance(struct draft *draft, const struct pmu *pmu, const struct pmu_alias *alias,
-		    const struct term **unknown)
+int encode_instance(struct event_builder *builder, const struct pmu *pmu,
+		    const struct pmu_alias *alias, const struct term **unknown)
 {
-	struct encoding encoding = { .draft = draft, .pmu = pmu, .alias = alias };
+	struct instance_encoder encoding = { .builder = builder, .pmu = pmu, .alias = alias };
 
 	return encode(&encoding, unknown);
 }
 
-int encode_vendor_instance(struct draft *draft, const struct pmu *pmu,
+int encode_vendor_instance(struct event_builder *builder, const struct pmu *pmu,
 			   const struct vendor_event *vendor, const struct term **unknown)
 {
-	struct encoding encoding = { .draft = draft, .pmu = pmu, .vendor = *vendor };
+	struct instance_encoder encoding = { .builder = builder, .pmu = pmu, .vendor = *vendor };
 
 	encoding.alias = &encoding.vendor.alias;
 	return encode(&encoding, unknown);
+}
+
+int encode_generic(struct event_builder *builder, const struct generic_event *generic)
+{
+	pmu_vec cores = { 0 };
+	int err = terms_refuse_others(builder);
+
+	if (!err && generic_is_for_cores(generic))
+		err = pmu_hybrid_cores(builder->machine, &cores);
+	if (!err && !cores.count)
+		err = builder_add_generic(builder, NULL, generic);
+	for (size_t i = 0; !err && i < cores.count; i++) {
+		const struct pmu *core = cores.items[i];
+
+		if (generic->type == PERF_TYPE_RAW)
+			err = builder_add_instance(builder, core, core->type, generic->config);
+		else
+			err = builder_add_generic(builder, core, generic);
+	}
+	vec_free(&cores);
+	return err;
 }

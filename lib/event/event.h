@@ -2,10 +2,15 @@
 /* A requested event, resolved to what the kernel must be asked for. */
 #pragma once
 
-#include "event/nominal_rate.h"
 #include "frame/frame.h"
 #include "kernel/perf.h"
 #include "machine/pmu.h"
+
+/* The fixed rate that turns a machine's time into cycles. */
+struct nominal_rate {
+	double hz; /* 0 if nothing tells */
+	const char *name; /* "the TSC's rate" */
+};
 
 enum event_kind {
 	EVENT_COUNTER,
@@ -13,8 +18,7 @@ enum event_kind {
 	EVENT_USER_TIME,
 	EVENT_SYSTEM_TIME,
 	EVENT_PEAK_MEMORY,
-	/* Well spelt, but with nothing to open: a tracepoint, for a user who may not read tracefs.
-	 */
+	/* A valid name with nothing to open, such as a tracepoint without access to tracefs. */
 	EVENT_UNAVAILABLE,
 	EVENT_METRIC,
 };
@@ -55,8 +59,7 @@ struct event_instance {
 	double scale; /* from a raw count to the event's unit; 1 for a plain count */
 	bool snapshot; /* a level: take no differences */
 	bool per_package; /* count it on one CPU of each package or die */
-	bool stays_apart; /* its sum with another PMU's means nothing, as for the clocks of meshes
-			   */
+	bool is_clock; /* of a mesh, so it is never added to another PMU's */
 	enum counter_need need;
 	size_t addend; /* its place in a sum on one PMU, whose instances are neighbours; else 0 */
 	const char *absence; /* why the PMU cannot count it, where the kernel would not refuse it */
@@ -93,7 +96,7 @@ struct hwt_events {
 	bool keep_going;
 	bool hides_inputs;
 	bool omits_uncore;
-	size_t bad_count; /* of the events that were kept in spite of a fault */
+	size_t bad_count; /* of the events that were kept in spite of an error */
 	bool knows_pfm_model;
 	const char *pfm_model; /* from pfm_choose_model() */
 	struct nominal_rate nominal_rate; /* once it is needed, so that all events have the same */

@@ -2,8 +2,8 @@
 /* The public list of events. */
 #include "base/error.h"
 #include "base/options.h"
-#include "event/draft.h"
 #include "event/metric_catalogue.h"
+#include "event/resolve.h"
 #include "frame/evaluation.h"
 #include "machine/cpu_identity.h"
 
@@ -53,14 +53,14 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 int hwt_events_add(struct hwt_events *events, const char *text)
 {
 	struct event_list_syntax parsed = { .keeps_going = events->keep_going };
-	struct draft draft = { .events = events };
+	struct event_builder builder = { .events = events };
 	const unsigned int mark = shortage_mark();
 	size_t before = events->list.count;
 	int err = syntax_parse(text ? text : "", &parsed);
 
 	for (size_t i = 0; !err && i < parsed.events.count; i++) {
-		draft_begin(&draft, &parsed, &parsed.events.items[i]);
-		err = resolve_event(&draft);
+		builder_begin(&builder, &parsed, &parsed.events.items[i]);
+		err = resolve_event(&builder);
 		if (!err && events->list.count > MOST_EVENTS)
 			err = error_set(E2BIG, "there are over %d events; count fewer at a time",
 					MOST_EVENTS);
@@ -70,7 +70,7 @@ int hwt_events_add(struct hwt_events *events, const char *text)
 		events->list.count = before;
 	else
 		events->group_count += parsed.group_count;
-	vec_free(&draft.instances);
+	vec_free(&builder.instances);
 	syntax_free(&parsed);
 	return err;
 }

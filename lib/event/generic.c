@@ -263,3 +263,10 @@ bool generic_next(size_t *cursor, struct generic_entry *entry)
 	snprintf(entry->description, sizeof(entry->description), "%s", named->description);
 	return true;
 }
+
+bool generic_is_for_cores(const struct generic_event *generic)
+{
+	return generic->kind == EVENT_COUNTER &&
+	       (generic->type == PERF_TYPE_HARDWARE || generic->type == PERF_TYPE_HW_CACHE ||
+		generic->type == PERF_TYPE_RAW);
+}

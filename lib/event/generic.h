@@ -27,6 +27,9 @@ bool generic_find(const char *name, struct generic_event *event);
 /* Whether @name is "r" and hexadecimal digits. */
 bool generic_is_raw(const char *name);
 
+/* Whether a core PMU counts it, so that each kind of core needs an instance. */
+bool generic_is_for_cores(const struct generic_event *generic);
+
 enum role generic_role(const struct generic_event *event);
 
 /* Gets the next of all generic events. *@cursor starts at 0. False at the end. */

@@ -9,10 +9,13 @@
 #include "event/encode.h"
 #include "event/terms.h"
 #include "event/tracepoint.h"
+#include "kernel/files.h"
+#include "kernel/ticks.h"
 #include "kernel/tracefs.h"
 #include "machine/cpu_identity.h"
 #include "machine/permissions.h"
 #include "machine/refusal.h"
+#include "machine/topology.h"
 
 #define ALDER_AND_RAPTOR_LAKE "GenuineIntel-6-9[7A]-*", "GenuineIntel-6-B[7AF]-*"
 #define NEOVERSE_V1 "0x00000000410fd400-"
@@ -179,9 +182,9 @@ const struct inspector_name *inspector_find(struct machine *machine, const char 
 	return NULL;
 }
 
-static int set_unsupported(struct draft *draft, const char *reason)
+static int set_unsupported(struct event_builder *builder, const char *reason)
 {
-	return draft_set_unavailable(draft, HWT_STATUS_UNSUPPORTED, reason);
+	return builder_set_unavailable(builder, HWT_STATUS_UNSUPPORTED, reason);
 }
 
 /* With a level, the TSC would be refused, and the interrupts would read a certain 0. */
@@ -197,19 +200,19 @@ static void drop_levels(struct event *event)
 
 static int add_interrupt(void *data, const struct tracepoint *tracepoint)
 {
-	struct draft *draft = data;
+	struct event_builder *builder = data;
 	int id;
-	int err =
-		tracefs_read_id(draft->machine->tracefs, tracepoint->system, tracepoint->name, &id);
+	int err = tracefs_read_id(builder->machine->tracefs, tracepoint->system, tracepoint->name,
+				  &id);
 
 	if (!err)
-		err = draft_add_instance(draft, NULL, PERF_TYPE_TRACEPOINT, (uint64_t)id);
+		err = builder_add_instance(builder, NULL, PERF_TYPE_TRACEPOINT, (uint64_t)id);
 	if (!err)
-		vec_last(&draft->instances)->addend = draft->instances.count - 1;
+		vec_last(&builder->instances)->addend = builder->instances.count - 1;
 	return err;
 }
 
-static int resolve_interrupts(struct draft *draft)
+static int resolve_interrupts(struct event_builder *builder)
 {
 	/* x86's timer and its interrupts between CPUs bypass the handlers. arm64 has no vectors. */
 	static const struct tracepoint entries[] = { { "irq", "irq_handler_entry" },
@@ -218,61 +221,96 @@ static int resolve_interrupts(struct draft *draft)
 	const char *obstacle;
 	int err = 0;
 
-	drop_levels(&draft->event);
+	drop_levels(&builder->event);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(entries); i++)
-		err = tracepoint_for_each(draft->machine, &entries[i], add_interrupt, draft);
+		err = tracepoint_for_each(builder->machine, &entries[i], add_interrupt, builder);
 	obstacle = tracepoint_obstacle(err, &status);
 	if (obstacle)
-		return draft_set_unavailable(draft, status, obstacle);
+		return builder_set_unavailable(builder, status, obstacle);
 	if (err)
-		return draft_fault(draft, -err, draft->syntax->head,
-				   "cannot read the interrupts' tracepoints from tracefs: %s",
-				   error_text(-err));
-	if (draft->instances.count)
+		return builder_error(builder, -err, builder->syntax->head,
+				     "cannot read the interrupts' tracepoints from tracefs: %s",
+				     error_text(-err));
+	if (builder->instances.count)
 		return 0;
-	return set_unsupported(draft, "this kernel has no tracepoints for interrupts");
+	return set_unsupported(builder, "this kernel has no tracepoints for interrupts");
 }
 
-static int estimate_time_stamp(struct draft *draft)
+static const struct {
+	const char *path;
+	double hz; /* of the file's unit */
+	const char *name;
+} frequency_files[] = {
+	{ "acpi_cppc/nominal_freq", 1e6, "the CPU's nominal frequency" },
+	{ "cpufreq/base_frequency", 1e3, "the CPU's nominal frequency" },
+	{ "cpufreq/cpuinfo_max_freq", 1e3, "the CPU's highest frequency" },
+};
+
+/* The TSC's rate on x86, which may take half a millisecond to measure; else the first CPU's. */
+static struct nominal_rate find_nominal_rate(struct machine *machine)
 {
-	struct nominal_rate *rate = &draft->events->nominal_rate;
-	struct event *event = &draft->event;
+	const struct cpuset *online;
+	int value;
+
+	if (!strcmp(machine->sysfs, "/sys")) {
+		const uint64_t reported = tsc_reported_frequency();
+		const uint64_t hz = reported ? reported : tsc_measured_frequency();
+
+		if (hz)
+			return (struct nominal_rate){ (double)hz, "the TSC's rate" };
+	}
+	if (topology_online(machine, &online) || !online->cpus.count)
+		return (struct nominal_rate){ 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(frequency_files); i++) {
+		if (!file_read_int(&value, "%s/devices/system/cpu/cpu%d/%s", machine->sysfs,
+				   online->cpus.items[0], frequency_files[i].path) &&
+		    value > 0)
+			return (struct nominal_rate){ value * frequency_files[i].hz,
+						      frequency_files[i].name };
+	}
+	return (struct nominal_rate){ 0 };
+}
+
+static int estimate_time_stamp(struct event_builder *builder)
+{
+	struct nominal_rate *rate = &builder->events->nominal_rate;
+	struct event *event = &builder->event;
 	int err;
 
 	if (rate->hz == 0)
-		*rate = nominal_rate_find(draft->machine);
+		*rate = find_nominal_rate(builder->machine);
 	if (rate->hz == 0)
-		return set_unsupported(draft,
+		return set_unsupported(builder,
 				       "this machine tells neither a TSC's rate nor a nominal "
 				       "frequency; count task-clock or NONHALTED_CYCLES");
-	err = draft_add_instance(draft, NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	err = builder_add_instance(builder, NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 	if (err)
 		return err;
-	vec_last(&draft->instances)->scale = rate->hz / (double)NS_PER_SECOND;
+	vec_last(&builder->instances)->scale = rate->hz / (double)NS_PER_SECOND;
 	event->source = "task-clock";
 	event->status = HWT_STATUS_ESTIMATED;
-	event->reason = arena_printf(&draft->machine->arena,
+	event->reason = arena_printf(&builder->machine->arena,
 				     "the time in user and kernel mode, times %s of %.0f MHz",
 				     rate->name, rate->hz / 1e6);
 	return event->reason ? 0 : -ENOMEM;
 }
 
-static int resolve_time_stamp(struct draft *draft)
+static int resolve_time_stamp(struct event_builder *builder)
 {
 	const struct pmu_alias *tsc = NULL;
 	const struct term *unknown;
 	pmu_vec msr = { 0 };
 	int err = 0;
 
-	drop_levels(&draft->event);
+	drop_levels(&builder->event);
 	/* The msr PMU cannot leave out kernel mode. */
-	if (permissions_allow(permissions_of(draft->machine), ACCESS_KERNEL_MODE))
-		err = pmu_match(draft->machine, "msr", &msr);
+	if (permissions_allow(permissions_of(builder->machine), ACCESS_KERNEL_MODE))
+		err = pmu_match(builder->machine, "msr", &msr);
 	if (!err && msr.count)
 		err = pmu_find_alias(msr.items[0], "tsc", &tsc);
 	if (!err)
-		err = tsc ? encode_instance(draft, msr.items[0], tsc, &unknown)
-			  : estimate_time_stamp(draft);
+		err = tsc ? encode_instance(builder, msr.items[0], tsc, &unknown)
+			  : estimate_time_stamp(builder);
 	vec_free(&msr);
 	return err;
 }
@@ -307,75 +345,78 @@ static int is_among(struct machine *machine, const struct pmu *pmu,
 }
 
 /* Returns 1 if @pmu has what @text, an event of @way, stands for. */
-static int find_addend(struct draft *draft, const struct pmu *pmu, const struct inspector_way *way,
-		       const char *text, struct vendor_event *event)
+static int find_addend(struct event_builder *builder, const struct pmu *pmu,
+		       const struct inspector_way *way, const char *text,
+		       struct vendor_event *event)
 {
 	const struct pmu_alias *alias;
 	int found;
 
-	*event = (struct vendor_event){
-		.alias = { .name = draft->syntax->head.text, .terms = text, .unit = "", .scale = 1 }
-	};
+	*event = (struct vendor_event){ .alias = { .name = builder->syntax->head.text,
+						   .terms = text,
+						   .unit = "",
+						   .scale = 1 } };
 	if (way->cores)
-		return is_among(draft->machine, pmu, way->cores);
+		return is_among(builder->machine, pmu, way->cores);
 	found = pmu_find_alias(pmu, text, &alias);
 	if (found)
 		return found;
 	if (alias)
 		event->alias = *alias;
-	found = alias ? 1 : vendor_find_on(draft, pmu, text, event);
+	found = alias ? 1 : vendor_find_on(builder, pmu, text, event);
 	if (found <= 0 || !way->more_terms)
 		return found;
-	event->alias.terms =
-		arena_printf(&draft->machine->arena, "%s,%s", event->alias.terms, way->more_terms);
+	event->alias.terms = arena_printf(&builder->machine->arena, "%s,%s", event->alias.terms,
+					  way->more_terms);
 	return event->alias.terms ? 1 : -ENOMEM;
 }
 
 /* Returns 1 if @pmu has all the events of @way, and then adds them. */
-static int take_way(struct draft *draft, const struct pmu *pmu, const struct inspector_way *way)
+static int take_way(struct event_builder *builder, const struct pmu *pmu,
+		    const struct inspector_way *way)
 {
 	struct vendor_event addends[INSPECTOR_MOST_ADDENDS];
 	const struct term *unknown;
 	size_t count = 0;
 
 	for (; count < ARRAY_SIZE(addends) && way->events[count]; count++) {
-		int found = find_addend(draft, pmu, way, way->events[count], &addends[count]);
+		int found = find_addend(builder, pmu, way, way->events[count], &addends[count]);
 
 		if (found <= 0 || addends[count].unavailable)
 			return found < 0 ? found : 0;
 	}
 	if (way->approximation) {
-		draft->event.status = HWT_STATUS_ESTIMATED;
-		draft->event.reason = way->approximation;
+		builder->event.status = HWT_STATUS_ESTIMATED;
+		builder->event.reason = way->approximation;
 	}
 	for (size_t i = 0; i < count; i++) {
-		int err = encode_vendor_instance(draft, pmu, &addends[i], &unknown);
+		int err = encode_vendor_instance(builder, pmu, &addends[i], &unknown);
 
-		if (err || draft->event.kind == EVENT_UNAVAILABLE)
+		if (err || builder->event.kind == EVENT_UNAVAILABLE)
 			return err ? err : 1;
-		vec_last(&draft->instances)->addend = i;
+		vec_last(&builder->instances)->addend = i;
 	}
 	return 1;
 }
 
-static int lacks_way(struct draft *draft)
+static int lacks_way(struct event_builder *builder)
 {
 	const char *why;
 
-	if (!pmu_has_core(draft->machine))
-		return set_unsupported(draft, refusal_no_pmu(draft->machine));
-	if (table_state(draft->machine, &why) == TABLE_READY)
+	if (!pmu_has_core(builder->machine))
+		return set_unsupported(builder, refusal_no_pmu(builder->machine));
+	if (table_state(builder->machine, &why) == TABLE_READY)
 		why = "pick one from 'hwtally list vendor'";
-	return set_unsupported(draft,
-			       arena_printf(&draft->machine->arena,
+	return set_unsupported(builder,
+			       arena_printf(&builder->machine->arena,
 					    "no known event of this CPU fits the name; %s", why));
 }
 
-static int resolve_on_cores(struct draft *draft, const struct inspector_way *ways)
+static int resolve_on_cores(struct event_builder *builder, const struct inspector_way *ways)
 {
 	const struct pmu *pmus;
 	size_t count;
-	int err = pmu_all(draft->machine, &pmus, &count);
+	int err = pmu_all(builder->machine, &pmus, &count);
 
 	for (size_t i = 0; !err && i < count; i++) {
 		int taken = 0;
@@ -383,29 +424,29 @@ static int resolve_on_cores(struct draft *draft, const struct inspector_way *way
 		if (pmus[i].kind != PMU_CORE)
 			continue;
 		for (const struct inspector_way *way = ways; !taken && way->events[0]; way++)
-			taken = take_way(draft, &pmus[i], way);
-		if (taken < 0 || draft->event.kind == EVENT_UNAVAILABLE)
+			taken = take_way(builder, &pmus[i], way);
+		if (taken < 0 || builder->event.kind == EVENT_UNAVAILABLE)
 			return taken < 0 ? taken : 0;
 	}
-	return err || draft->instances.count ? err : lacks_way(draft);
+	return err || builder->instances.count ? err : lacks_way(builder);
 }
 
-int inspector_resolve(struct draft *draft, const struct inspector_name *name)
+int inspector_resolve(struct event_builder *builder, const struct inspector_name *name)
 {
 	struct generic_event generic;
-	int err = terms_refuse_others(draft);
+	int err = terms_refuse_others(builder);
 
 	if (err)
 		return err;
 	switch (name->method) {
 	case INSPECTOR_GENERIC:
 		generic_find(name->generic, &generic);
-		return resolve_generic(draft, &generic);
+		return encode_generic(builder, &generic);
 	case INSPECTOR_CORE:
-		return resolve_on_cores(draft, name->ways);
+		return resolve_on_cores(builder, name->ways);
 	case INSPECTOR_TIME_STAMP:
-		return resolve_time_stamp(draft);
+		return resolve_time_stamp(builder);
 	default:
-		return resolve_interrupts(draft);
+		return resolve_interrupts(builder);
 	}
 }

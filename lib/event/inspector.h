@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* From one of Performance Inspector's names to instances. */
+/* The metric names of IBM's Performance Inspector, and the events that each stands for. */
 #pragma once
 
-#include <stddef.h>
-
-#include "event/draft.h"
-
-/* The metric names of IBM's Performance Inspector, and the events that each stands for. */
+#include "event/builder.h"
 
 enum {
 	INSPECTOR_MOST_ADDENDS = 2
@@ -47,5 +43,5 @@ extern const size_t inspector_name_count;
 /* NULL unless @name is one of them, in capitals, and no core event of the imported tables. */
 const struct inspector_name *inspector_find(struct machine *machine, const char *name);
 
-/* A name that the machine cannot count makes the draft unavailable. */
-int inspector_resolve(struct draft *draft, const struct inspector_name *name);
+/* A name that the machine cannot count makes the event unavailable. */
+int inspector_resolve(struct event_builder *builder, const struct inspector_name *name);

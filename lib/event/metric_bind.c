@@ -147,7 +147,7 @@ static int find_input(struct part *part, const struct event *event, size_t *numb
 		.is_tsc = pmu && !strcmp(pmu->name, "msr") && !event->instances[0].config[0],
 		.is_residency = pmu && match_search("cstate_*", pmu->name),
 		.factor = factor_of(event, part->definition),
-		.stays_apart = event->instance_count && event->instances[0].stays_apart,
+		.stays_apart = event->instance_count && event->instances[0].is_clock,
 		.names_pmu = event->names_pmu,
 		.names_level = event->modifiers.levels && !event->modifiers.level_is_default,
 	};

@@ -13,6 +13,7 @@
 
 #define EVENT_AND_UMASK UINT64_C(0xffff)
 
+/* Encodings in which libpfm4 4.13 differs from Intel's tables, and would count something else. */
 static const struct erratum {
 	const char *name;
 	uint16_t wrong; /* the event and umask */

@@ -3,12 +3,6 @@
 #pragma once
 
 #include "event/event.h"
-#include "kernel/perf.h"
-#include "machine/machine.h"
-
-/* Encodings in which libpfm4 4.13 differs from Intel's tables, and would count something else. */
-
-/* Which of libpfm4's CPU models a machine has. */
 
 /*
  * *@model is libpfm4's name for it, or "" if it is the CPU that we run on, which libpfm4 detects.

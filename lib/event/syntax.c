@@ -12,12 +12,107 @@
 
 #include <string.h>
 
+#include "base/match.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "event/generic.h"
 #include "event/modifiers.h"
-#include "event/recovery.h"
-#include "event/shorthand.h"
+
+/* The first of @stops that is not in quotes, or the end. A quote that never closes is a letter. */
+static const char *find_unquoted(const char *text, const char *stops)
+{
+	for (; *text && !strchr(stops, *text); text++) {
+		const char *closing =
+			*text == '\'' || *text == '"' ? strchr(text + 1, *text) : NULL;
+
+		if (closing)
+			text = closing;
+	}
+	return text;
+}
+
+/*
+ * Commas between slashes separate terms, but the fault may be that the second slash is missing.
+ * The next slash then belongs to a later event, and shows it by having a partner of its own. What
+ * is left of this event is the run of TERM=VALUE.
+ */
+static const char *skip_terms(const char *text, const char *ends)
+{
+	const char *slash = find_unquoted(text, "/{}");
+
+	if (*slash == '/' && !strchr("/=", slash[1 + strcspn(slash + 1, "/=,}")] ?: ','))
+		return slash + 1;
+	text = find_unquoted(text, ends);
+	while (*text == ',' && text[1 + strcspn(text + 1, "=,/{}")] == '=')
+		text = find_unquoted(text + 1, ends);
+	return text;
+}
+
+static const char *skip_braces(const char *text)
+{
+	for (size_t depth = 1; *text && depth; text++) {
+		depth += *text == '{';
+		depth -= *text == '}';
+	}
+	return text;
+}
+
+/* How much of @text belongs to the malformed event at its start, without spaces at the end. */
+static size_t malformed_event_length(const char *text, bool in_group)
+{
+	const char *ends = in_group ? ",}" : ",";
+	const char *end = text + strcspn(text, in_group ? "/{,}" : "/,");
+
+	if (*end == '{')
+		end = skip_braces(end + 1);
+	/* A breakpoint's length follows a slash that has no partner. */
+	else if (*end == '/' && !match_has_prefix(text, "mem:"))
+		end = skip_terms(end + 1, ends);
+	end += strcspn(end, ends);
+	while (end > text && strchr(SYNTAX_SPACES, end[-1]))
+		end--;
+	return (size_t)(end - text);
+}
+
+const char *syntax_copy_error(struct arena *arena)
+{
+	const char *message = error_message();
+	const char *second_line = strchr(message, '\n');
+
+	if (second_line)
+		message = second_line + strspn(second_line, "\n ^");
+	return arena_strdup(arena, message);
+}
+
+/*
+ * What Intel's metrics and libpfm4 write after a name in place of terms: ":c1", ":e=1". A number
+ * follows each. "u0x" keeps its "0x", which tells it from libpfm4's "u=1".
+ */
+static const struct {
+	const char *prefix;
+	size_t value_at;
+	const char *term;
+} shorthands[] = {
+	{ "c", 1, "cmask" }, { "c=", 2, "cmask" }, { "e", 1, "edge" },	  { "e=", 2, "edge" },
+	{ "i", 1, "inv" },   { "i=", 2, "inv" },   { "u0x", 1, "umask" },
+};
+
+/* False if @qualifier is no shorthand. The term's value points into it. */
+static bool shorthand_expand(struct token qualifier, struct term *term)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(shorthands); i++) {
+		size_t at = shorthands[i].value_at;
+		uint64_t value;
+
+		if (!match_has_prefix(qualifier.text, shorthands[i].prefix) ||
+		    number_parse_u64(qualifier.text + at, NUMBER_DECIMAL_OR_HEX, &value) == -EINVAL)
+			continue;
+		term->name = (struct token){ shorthands[i].term, qualifier.at };
+		term->value = (struct token){ qualifier.text + at, qualifier.at + at };
+		return true;
+	}
+	return false;
+}
 
 #define ENDS_WORD SYNTAX_SPACES ",:/{}='\""
 #define ENDS_VALUE SYNTAX_SPACES ",/{}'\""
@@ -27,7 +122,7 @@ enum {
 	MOST_TERMS = 100
 };
 
-struct parser {
+struct syntax_parser {
 	struct event_list_syntax *list;
 	const char *text;
 	size_t at;
@@ -35,12 +130,12 @@ struct parser {
 
 #define fault(parser, at, ...) error_at(EINVAL, (parser)->text, at, __VA_ARGS__)
 
-static char peek(const struct parser *parser)
+static char peek(const struct syntax_parser *parser)
 {
 	return parser->text[parser->at];
 }
 
-static bool accept(struct parser *parser, char wanted)
+static bool accept(struct syntax_parser *parser, char wanted)
 {
 	if (peek(parser) != wanted)
 		return false;
@@ -48,12 +143,12 @@ static bool accept(struct parser *parser, char wanted)
 	return true;
 }
 
-static void skip_spaces(struct parser *parser)
+static void skip_spaces(struct syntax_parser *parser)
 {
 	parser->at += strspn(parser->text + parser->at, SYNTAX_SPACES);
 }
 
-static int take(struct parser *parser, size_t length, struct token *token)
+static int take(struct syntax_parser *parser, size_t length, struct token *token)
 {
 	token->at = parser->at;
 	token->text = arena_strndup(&parser->list->arena, parser->text + parser->at, length);
@@ -61,7 +156,7 @@ static int take(struct parser *parser, size_t length, struct token *token)
 	return token->text ? 0 : -ENOMEM;
 }
 
-static int take_until(struct parser *parser, const char *ends, const char *what,
+static int take_until(struct syntax_parser *parser, const char *ends, const char *what,
 		      struct token *token)
 {
 	size_t length = strcspn(parser->text + parser->at, ends);
@@ -70,7 +165,7 @@ static int take_until(struct parser *parser, const char *ends, const char *what,
 		      : fault(parser, parser->at, "expected %s", what);
 }
 
-static int parse_value(struct parser *parser, struct token *value)
+static int parse_value(struct syntax_parser *parser, struct token *value)
 {
 	const char *start = parser->text + parser->at;
 	const char *end;
@@ -87,7 +182,7 @@ static int parse_value(struct parser *parser, struct token *value)
 	return err;
 }
 
-static int parse_term(struct parser *parser)
+static int parse_term(struct syntax_parser *parser)
 {
 	struct term term = { 0 };
 	int err;
@@ -103,7 +198,7 @@ static int parse_term(struct parser *parser)
 	return err ? err : vec_push(&parser->list->terms, term);
 }
 
-static int parse_terms(struct parser *parser)
+static int parse_terms(struct syntax_parser *parser)
 {
 	int err;
 
@@ -113,7 +208,7 @@ static int parse_terms(struct parser *parser)
 	return err;
 }
 
-static int parse_modifiers(struct parser *parser, const char **modifiers)
+static int parse_modifiers(struct syntax_parser *parser, const char **modifiers)
 {
 	struct token token;
 	int err = take_until(parser, ENDS_WORD, "modifiers, such as u or k, after ':'", &token);
@@ -125,7 +220,7 @@ static int parse_modifiers(struct parser *parser, const char **modifiers)
 }
 
 /* What follows the first slash. */
-static int parse_slashes(struct parser *parser, struct event_syntax *event)
+static int parse_slashes(struct syntax_parser *parser, struct event_syntax *event)
 {
 	int err = 0;
 
@@ -141,12 +236,12 @@ static int parse_slashes(struct parser *parser, struct event_syntax *event)
 	return strchr(ENDS_WORD, peek(parser)) ? 0 : parse_modifiers(parser, &event->modifiers);
 }
 
-static bool next_is(const struct parser *parser, char separator, const char *letters)
+static bool next_is(const struct syntax_parser *parser, char separator, const char *letters)
 {
 	return peek(parser) == separator && strspn(parser->text + parser->at + 1, letters) > 0;
 }
 
-static int parse_breakpoint(struct parser *parser, struct event_syntax *event)
+static int parse_breakpoint(struct syntax_parser *parser, struct event_syntax *event)
 {
 	int err = take_until(parser, ENDS_WORD, "an address after 'mem:'", &event->tail);
 
@@ -162,7 +257,7 @@ static int parse_breakpoint(struct parser *parser, struct event_syntax *event)
 }
 
 /* The parser stands at the colon after @head. Is "a:b" a tracepoint, or a name with modifiers? */
-static enum event_form form_before_colon(const struct parser *parser, const char *head)
+static enum event_form form_before_colon(const struct syntax_parser *parser, const char *head)
 {
 	const char *tail = parser->text + parser->at + 1;
 	size_t length = strcspn(tail, ENDS_WORD);
@@ -181,14 +276,14 @@ static enum event_form form_before_colon(const struct parser *parser, const char
 }
 
 /* No tracepoint's subsystem has a dot, or only capitals. "::" follows libpfm4's name of a PMU. */
-static bool is_vendor_name(const struct parser *parser, const char *head)
+static bool is_vendor_name(const struct syntax_parser *parser, const char *head)
 {
 	return parser->text[parser->at + 1] == ':' || strchr(head, '.') ||
 	       (*head >= 'A' && *head <= 'Z' && !strpbrk(head, "abcdefghijklmnopqrstuvwxyz*?["));
 }
 
 /* The length of what follows the colon at which the parser stands; 0 if that is no qualifier. */
-static size_t qualifier_length(const struct parser *parser)
+static size_t qualifier_length(const struct syntax_parser *parser)
 {
 	const char *start = parser->text + parser->at + 1;
 	size_t length;
@@ -201,7 +296,7 @@ static size_t qualifier_length(const struct parser *parser)
 }
 
 /* "NAME:UMASK:c1": Intel's shorthands become terms, and the rest is a part of the name. */
-static int parse_qualifiers(struct parser *parser, struct event_syntax *event)
+static int parse_qualifiers(struct syntax_parser *parser, struct event_syntax *event)
 {
 	struct text name = { 0 };
 	size_t length;
@@ -226,7 +321,7 @@ static int parse_qualifiers(struct parser *parser, struct event_syntax *event)
 	return event->head.text ? err : -ENOMEM;
 }
 
-static int parse_body(struct parser *parser, struct event_syntax *event)
+static int parse_body(struct syntax_parser *parser, struct event_syntax *event)
 {
 	int err = take_until(parser, ENDS_WORD, "an event", &event->head);
 
@@ -245,7 +340,7 @@ static int parse_body(struct parser *parser, struct event_syntax *event)
 			  &event->tail);
 }
 
-static int parse_event(struct parser *parser, size_t group)
+static int parse_event(struct syntax_parser *parser, size_t group)
 {
 	struct event_syntax event = { .group = group, .modifiers = "", .group_modifiers = "" };
 	size_t start = parser->at;
@@ -267,7 +362,7 @@ static int parse_event(struct parser *parser, size_t group)
 }
 
 /* Moves past the brace, and the group's name before it, which nothing shows. */
-static bool accept_group(struct parser *parser)
+static bool accept_group(struct syntax_parser *parser)
 {
 	size_t name_length = strcspn(parser->text + parser->at, ENDS_WORD);
 
@@ -277,29 +372,29 @@ static bool accept_group(struct parser *parser)
 	return true;
 }
 
-static bool can_recover(const struct parser *parser, int err)
+static bool can_recover(const struct syntax_parser *parser, int err)
 {
 	return err && err != -ENOMEM && parser->list->keeps_going;
 }
 
 /* Adds the text from @start to the next event as a faulty event, and moves past it. */
-static int add_faulty(struct parser *parser, size_t start, size_t group)
+static int add_faulty(struct syntax_parser *parser, size_t start, size_t group)
 {
 	struct event_syntax event = {
-		.form = FORM_FAULTY,
-		.complaint = recovery_complaint(&parser->list->arena),
+		.form = FORM_MALFORMED,
+		.error = syntax_copy_error(&parser->list->arena),
 		.modifiers = "",
 		.group_modifiers = "",
 	};
-	size_t length = recovery_event_length(parser->text + start, group);
+	size_t length = malformed_event_length(parser->text + start, group);
 
 	event.text = arena_strndup(&parser->list->arena, parser->text + start, length);
 	parser->at = start + length;
 	skip_spaces(parser);
-	return event.text && event.complaint ? vec_push(&parser->list->events, event) : -ENOMEM;
+	return event.text && event.error ? vec_push(&parser->list->events, event) : -ENOMEM;
 }
 
-static int expect_end(struct parser *parser, size_t group)
+static int expect_end(struct syntax_parser *parser, size_t group)
 {
 	skip_spaces(parser);
 	if (!peek(parser) || peek(parser) == ',' || (group && peek(parser) == '}'))
@@ -309,7 +404,7 @@ static int expect_end(struct parser *parser, size_t group)
 }
 
 /* An event and the spaces around it. */
-static int parse_whole_event(struct parser *parser, size_t group)
+static int parse_whole_event(struct syntax_parser *parser, size_t group)
 {
 	size_t count = parser->list->events.count;
 	size_t start;
@@ -329,7 +424,7 @@ static int parse_whole_event(struct parser *parser, size_t group)
 	return add_faulty(parser, start, group);
 }
 
-static int parse_group_end(struct parser *parser, const char **modifiers)
+static int parse_group_end(struct syntax_parser *parser, const char **modifiers)
 {
 	int err = 0;
 
@@ -341,20 +436,20 @@ static int parse_group_end(struct parser *parser, const char **modifiers)
 }
 
 /* What the group's end would have asked of its members is unknown, so none can be counted. */
-static int spoil_group(struct parser *parser, size_t first)
+static int spoil_group(struct syntax_parser *parser, size_t first)
 {
 	struct event_list_syntax *list = parser->list;
-	const char *complaint = recovery_complaint(&list->arena);
+	const char *message = syntax_copy_error(&list->arena);
 
 	for (size_t i = first; i < list->events.count; i++) {
-		list->events.items[i].form = FORM_FAULTY;
-		list->events.items[i].complaint = complaint;
+		list->events.items[i].form = FORM_MALFORMED;
+		list->events.items[i].error = message;
 	}
 	parser->at += strcspn(parser->text + parser->at, ",");
-	return complaint ? 0 : -ENOMEM;
+	return message ? 0 : -ENOMEM;
 }
 
-static int parse_group(struct parser *parser)
+static int parse_group(struct syntax_parser *parser)
 {
 	struct event_list_syntax *list = parser->list;
 	size_t first = list->events.count;
@@ -376,7 +471,7 @@ static int parse_group(struct parser *parser)
 
 int syntax_parse(const char *text, struct event_list_syntax *list)
 {
-	struct parser parser = { .list = list, .text = text };
+	struct syntax_parser parser = { .list = list, .text = text };
 	int err;
 
 	list->text = text;
@@ -389,7 +484,7 @@ int syntax_parse(const char *text, struct event_list_syntax *list)
 
 int syntax_parse_terms(const char *text, struct event_list_syntax *list)
 {
-	struct parser parser = { .list = list, .text = text };
+	struct syntax_parser parser = { .list = list, .text = text };
 	int err;
 
 	list->text = text;

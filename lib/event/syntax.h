@@ -9,7 +9,7 @@
 
 #define SYNTAX_SPACES " \t\r\n"
 
-/* A copy of a part of the text, and where that part began, for the caret under a fault. */
+/* A copy of a part of the text, and where that part began, for the caret under an error. */
 struct token {
 	const char *text; /* NULL if the part is absent */
 	size_t at;
@@ -26,7 +26,7 @@ enum event_form {
 	FORM_NUMERIC, /* 4:0x3c */
 	FORM_TRACEPOINT, /* sched:sched_switch */
 	FORM_BREAKPOINT, /* mem:0x1000/8:w */
-	FORM_FAULTY, /* what a list that keeps going could not parse */
+	FORM_MALFORMED, /* what a list that keeps going could not parse */
 };
 
 struct event_syntax {
@@ -36,7 +36,7 @@ struct event_syntax {
 	struct token tail; /* the config, tracepoint or address */
 	struct token length; /* of a breakpoint */
 	struct token access; /* of a breakpoint */
-	const char *complaint; /* about a faulty event */
+	const char *error; /* of a malformed event */
 
 	bool has_slashes;
 	size_t first_term; /* in the list's terms */
@@ -48,7 +48,7 @@ struct event_syntax {
 };
 
 struct event_list_syntax {
-	bool keeps_going; /* a fault spoils its event or group alone */
+	bool keeps_going; /* an error affects only its own event or group */
 	const char *text;
 	VEC(struct event_syntax) events;
 	VEC(struct term) terms;
@@ -61,5 +61,8 @@ int syntax_parse(const char *text, struct event_list_syntax *list);
 
 /* Parses "a=1,b" into the terms of @list, on the same conditions. */
 int syntax_parse_terms(const char *text, struct event_list_syntax *list);
+
+/* A copy of the last error message as one line, without the quoted text and its caret. */
+const char *syntax_copy_error(struct arena *arena);
 
 void syntax_free(struct event_list_syntax *list);

@@ -173,13 +173,13 @@ static int table_choose(struct machine *machine, const struct table_choice **cho
 	return made->err ? error_set(-made->err, "%s", made->why) : 0;
 }
 
-struct entry {
+struct table_entry {
 	struct index_fields fields;
 	struct table_scope scope;
 	size_t rank; /* the lowest takes precedence */
 };
 
-typedef VEC(struct entry) entry_vec;
+typedef VEC(struct table_entry) entry_vec;
 
 #define FIELD(entry, tag) INDEX_FIELD(&(entry)->fields, tag)
 
@@ -224,7 +224,7 @@ static int gather_from(const struct chosen_table *table, enum table_tag kind, co
 	for (size_t i = first_with_hash(&directory, hash);
 	     !err && i < directory.count && (!name || hash_at(&directory, i) == hash); i++) {
 		uint32_t place = index_word(directory.pairs + i * INDEX_PAIR_SIZE + sizeof(hash));
-		struct entry entry = { .rank = entries->count };
+		struct table_entry entry = { .rank = entries->count };
 
 		err = index_read_fields(&table->part, place, &entry.fields);
 		if (err || !FIELD(&entry, ENTRY_NAME))
@@ -240,7 +240,7 @@ static int gather_from(const struct chosen_table *table, enum table_tag kind, co
 	return err;
 }
 
-static int compare_identities(const struct entry *a, const struct entry *b)
+static int compare_identities(const struct table_entry *a, const struct table_entry *b)
 {
 	return match_compare_folded(FIELD(a, ENTRY_NAME), FIELD(b, ENTRY_NAME)) ?:
 	       strcmp(a->scope.pmu ?: "", b->scope.pmu ?: "") ?:
@@ -249,8 +249,8 @@ static int compare_identities(const struct entry *a, const struct entry *b)
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct entry *a = left;
-	const struct entry *b = right;
+	const struct table_entry *a = left;
+	const struct table_entry *b = right;
 
 	return compare_identities(a, b) ?:
 	       !FIELD(b, ENTRY_UNAVAILABLE) - !FIELD(a, ENTRY_UNAVAILABLE) ?:
@@ -281,7 +281,7 @@ static void drop_overridden(entry_vec *entries)
 
 	vec_sort(entries, compare_entries);
 	for (size_t i = 0; i < entries->count; i++) {
-		const struct entry *entry = &entries->items[i];
+		const struct table_entry *entry = &entries->items[i];
 
 		if (kept && !compare_identities(&entries->items[kept - 1], entry))
 			continue;
@@ -312,7 +312,7 @@ static int gather(struct machine *machine, enum table_tag kind, const char *name
  * The tables give made-up codes to the top-down events of the E-cores' fixed counters 4 to 6. Linux
  * knows them by the codes of the general counters. An index holds what the tables gave.
  */
-static const char *terms_of(const struct entry *entry)
+static const char *terms_of(const struct table_entry *entry)
 {
 	static const char *const codes[][2] = {
 		{ "event=0x0,umask=0x5", "event=0x73" },
@@ -328,7 +328,7 @@ static const char *terms_of(const struct entry *entry)
 	return terms;
 }
 
-static struct table_event event_of(const struct entry *entry)
+static struct table_event event_of(const struct table_entry *entry)
 {
 	const char *mask = FIELD(entry, EVENT_FIXED) ?: FIELD(entry, EVENT_GENERAL);
 	struct table_event event = {
@@ -359,7 +359,7 @@ static struct table_event event_of(const struct entry *entry)
 	return event;
 }
 
-static struct table_metric metric_of(const struct entry *entry)
+static struct table_metric metric_of(const struct table_entry *entry)
 {
 	return (struct table_metric){
 		.name = FIELD(entry, ENTRY_NAME),

@@ -36,22 +36,22 @@ int term_config_word(const char *name)
 	return position_in(config_terms, name);
 }
 
-const struct term *terms_find(const struct draft *draft, const char *name)
+const struct term *terms_find(const struct event_builder *builder, const char *name)
 {
-	for (size_t i = 0; i < draft->syntax->term_count; i++) {
-		if (!strcmp(draft->terms[i].name.text, name))
-			return &draft->terms[i];
+	for (size_t i = 0; i < builder->syntax->term_count; i++) {
+		if (!strcmp(builder->terms[i].name.text, name))
+			return &builder->terms[i];
 	}
 	return NULL;
 }
 
-int term_read_value(const struct draft *draft, const struct term *term, uint64_t *value)
+int term_read_value(const struct event_builder *builder, const struct term *term, uint64_t *value)
 {
 	*value = 1;
-	return term->value.text ? draft_read_number(draft, term->value, value) : 0;
+	return term->value.text ? builder_read_number(builder, term->value, value) : 0;
 }
 
-static int take_common(struct draft *draft, const struct term *term)
+static int take_common(struct event_builder *builder, const struct term *term)
 {
 	const char *name = term->name.text;
 	uint64_t value;
@@ -59,31 +59,31 @@ static int take_common(struct draft *draft, const struct term *term)
 
 	if (!strcmp(name, "name")) {
 		if (!term->value.text || !*term->value.text)
-			return draft_fault(draft, EINVAL, term->name, "expected name=TEXT");
-		draft->event.name = arena_strdup(&draft->machine->arena, term->value.text);
-		return draft->event.name ? 0 : -ENOMEM;
+			return builder_error(builder, EINVAL, term->name, "expected name=TEXT");
+		builder->event.name = arena_strdup(&builder->machine->arena, term->value.text);
+		return builder->event.name ? 0 : -ENOMEM;
 	}
 	if (!strcmp(name, "metric-id"))
 		return 0;
-	err = term_read_value(draft, term, &value);
+	err = term_read_value(builder, term, &value);
 	if (err || strcmp(name, "percore") != 0)
 		return err;
-	draft->event.per_core = value;
-	return value > 1 ? draft_fault(draft, ERANGE, term->value, "percore is 0 or 1") : 0;
+	builder->event.per_core = value;
+	return value > 1 ? builder_error(builder, ERANGE, term->value, "percore is 0 or 1") : 0;
 }
 
-int terms_take_common(struct draft *draft)
+int terms_take_common(struct event_builder *builder)
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < draft->syntax->term_count; i++) {
-		const struct term *term = &draft->terms[i];
+	for (size_t i = 0; !err && i < builder->syntax->term_count; i++) {
+		const struct term *term = &builder->terms[i];
 
-		if (terms_find(draft, term->name.text) != term)
-			return draft_fault(draft, EINVAL, term->name, "'%s' is given twice",
-					   term->name.text);
+		if (terms_find(builder, term->name.text) != term)
+			return builder_error(builder, EINVAL, term->name, "'%s' is given twice",
+					     term->name.text);
 		if (term_is_common(term))
-			err = take_common(draft, term);
+			err = take_common(builder, term);
 	}
 	return err;
 }
@@ -110,44 +110,45 @@ static void offer_pmu_words(struct suggestions *suggestions, const struct pmu *p
 	known_offer_aliases(pmu, suggestions);
 }
 
-static const char *advise_on_pmu(const struct draft *draft, const struct pmu *pmu,
+static const char *advise_on_pmu(const struct event_builder *builder, const struct pmu *pmu,
 				 const struct term *term, struct suggestions *suggestions)
 {
 	static const char see_list[] = "see 'hwtally list pmu'";
 
-	if (draft_may_suggest(draft))
+	if (builder_may_suggest(builder))
 		offer_pmu_words(suggestions, pmu);
 	if (term->value.text)
 		return suggest_sentence(suggestions, see_list);
-	if (draft_may_suggest(draft))
-		vendor_offer_names(draft->machine, pmu, suggestions);
-	return vendor_advice(draft->machine, suggestions, see_list);
+	if (builder_may_suggest(builder))
+		vendor_offer_names(builder->machine, pmu, suggestions);
+	return vendor_advice(builder->machine, suggestions, see_list);
 }
 
-int terms_fail_unknown(const struct draft *draft, const struct pmu *pmu, const struct term *term)
+int terms_fail_unknown(const struct event_builder *builder, const struct pmu *pmu,
+		       const struct term *term)
 {
 	const char *name = term->name.text;
 	struct suggestions suggestions;
 
 	if (position_in(sampling_terms, name) >= 0)
-		return draft_fault(draft, EINVAL, term->name,
-				   "'%s' is a term for sampling, and hwtally counts; remove it",
-				   name);
+		return builder_error(builder, EINVAL, term->name,
+				     "'%s' is a term for sampling, and hwtally counts; remove it",
+				     name);
 	suggest_begin(&suggestions, name, strlen(name));
 	offer_list(&suggestions, common_terms);
 	if (!pmu)
-		return draft_fault(draft, ENOENT, term->name, "this event has no term '%s'; %s",
-				   name,
-				   suggest_sentence(&suggestions, "it takes name= and percore"));
-	return draft_fault(draft, ENOENT, term->name, "%s has no event or term '%s'; %s", pmu->name,
-			   name, advise_on_pmu(draft, pmu, term, &suggestions));
+		return builder_error(builder, ENOENT, term->name, "this event has no term '%s'; %s",
+				     name,
+				     suggest_sentence(&suggestions, "it takes name= and percore"));
+	return builder_error(builder, ENOENT, term->name, "%s has no event or term '%s'; %s",
+			     pmu->name, name, advise_on_pmu(builder, pmu, term, &suggestions));
 }
 
-int terms_refuse_others(const struct draft *draft)
+int terms_refuse_others(const struct event_builder *builder)
 {
-	for (size_t i = 0; i < draft->syntax->term_count; i++) {
-		if (!term_is_common(&draft->terms[i]))
-			return terms_fail_unknown(draft, NULL, &draft->terms[i]);
+	for (size_t i = 0; i < builder->syntax->term_count; i++) {
+		if (!term_is_common(&builder->terms[i]))
+			return terms_fail_unknown(builder, NULL, &builder->terms[i]);
 	}
 	return 0;
 }

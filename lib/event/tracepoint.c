@@ -7,7 +7,7 @@
 #include "event/terms.h"
 #include "kernel/tracefs.h"
 
-struct walk {
+struct tracefs_walk {
 	struct tracefs *tracefs;
 	struct arena names;
 	tracepoint_visitor *visit;
@@ -20,7 +20,7 @@ static bool is_control_file(const char *name)
 	return !strcmp(name, "enable") || !strcmp(name, "filter");
 }
 
-static int walk_system(struct walk *walk, const char *system, const char *pattern)
+static int walk_system(struct tracefs_walk *walk, const char *system, const char *pattern)
 {
 	struct tracepoint tracepoint = { system, pattern };
 	string_vec names = { 0 };
@@ -45,7 +45,7 @@ static int walk_system(struct walk *walk, const char *system, const char *patter
 	return err;
 }
 
-static int walk_systems(struct walk *walk, const struct tracepoint *pattern)
+static int walk_systems(struct tracefs_walk *walk, const struct tracepoint *pattern)
 {
 	string_vec systems = { 0 };
 	int err = tracefs_list_systems(walk->tracefs, &walk->names, &systems);
@@ -61,7 +61,7 @@ static int walk_systems(struct walk *walk, const struct tracepoint *pattern)
 int tracepoint_for_each(struct machine *machine, const struct tracepoint *pattern,
 			tracepoint_visitor *visit, void *data)
 {
-	struct walk walk = { .visit = visit, .data = data };
+	struct tracefs_walk walk = { .visit = visit, .data = data };
 	int err;
 
 	if (!machine->tracefs && tracefs_new(machine->sysfs, machine->procfs, &machine->tracefs))
@@ -94,9 +94,9 @@ const char *tracepoint_obstacle(int err, enum hwt_status *status)
 	}
 }
 
-static int commit_under_own_name(struct draft *draft, const struct tracepoint *tracepoint)
+static int commit_under_own_name(struct event_builder *builder, const struct tracepoint *tracepoint)
 {
-	const struct event_syntax *syntax = draft->syntax;
+	const struct event_syntax *syntax = builder->syntax;
 	size_t glob_length = syntax->tail.at + strlen(syntax->tail.text) - syntax->head.at;
 	struct text name = { 0 };
 	int err;
@@ -105,15 +105,15 @@ static int commit_under_own_name(struct draft *draft, const struct tracepoint *t
 		    syntax->text + glob_length);
 	err = text_check(&name);
 	if (!err)
-		err = draft_commit(draft, text_string(&name));
+		err = builder_commit(builder, text_string(&name));
 	text_free(&name);
 	return err;
 }
 
 static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
 {
-	struct draft *draft = data;
-	struct tracefs *tracefs = draft->machine->tracefs;
+	struct event_builder *builder = data;
+	struct tracefs *tracefs = builder->machine->tracefs;
 	int id;
 	int err = tracefs_read_id(tracefs, tracepoint->system, tracepoint->name, &id);
 
@@ -121,14 +121,14 @@ static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
 	if (err)
 		return err == -ENOENT ? 0 : err;
 	/* The kernel hands these two kinds the user's registers, and all others its own. */
-	draft->event.fires_in_user_mode =
+	builder->event.fires_in_user_mode =
 		!strcmp(tracepoint->system, "syscalls") ||
 		tracefs_is_uprobe(tracefs, tracepoint->system, tracepoint->name);
-	err = draft_add_instance(draft, NULL, PERF_TYPE_TRACEPOINT, (uint64_t)id);
-	return err ? err : commit_under_own_name(draft, tracepoint);
+	err = builder_add_instance(builder, NULL, PERF_TYPE_TRACEPOINT, (uint64_t)id);
+	return err ? err : commit_under_own_name(builder, tracepoint);
 }
 
-struct search {
+struct tracepoint_search {
 	const char *system;
 	bool system_exists;
 	struct suggestions systems;
@@ -137,7 +137,7 @@ struct search {
 
 static int offer_tracepoint(void *data, const struct tracepoint *tracepoint)
 {
-	struct search *search = data;
+	struct tracepoint_search *search = data;
 
 	suggest_offer(&search->systems, tracepoint->system);
 	if (match_glob(search->system, tracepoint->system)) {
@@ -147,47 +147,48 @@ static int offer_tracepoint(void *data, const struct tracepoint *tracepoint)
 	return 0;
 }
 
-static int fail_unknown(const struct draft *draft)
+static int fail_unknown(const struct event_builder *builder)
 {
 	static const struct tracepoint all = { "*", "*" };
 	static const char advice[] = "see 'hwtally list tracepoint'";
-	struct token system = draft->syntax->head;
-	struct token name = draft->syntax->tail;
-	struct search search = { .system = system.text };
+	struct token system = builder->syntax->head;
+	struct token name = builder->syntax->tail;
+	struct tracepoint_search search = { .system = system.text };
 
-	if (!draft_may_suggest(draft))
-		return draft_fault(draft, ENOENT, system, "unknown tracepoint '%s:%s'; %s",
-				   system.text, name.text, advice);
+	if (!builder_may_suggest(builder))
+		return builder_error(builder, ENOENT, system, "unknown tracepoint '%s:%s'; %s",
+				     system.text, name.text, advice);
 	suggest_begin(&search.systems, system.text, strlen(system.text));
 	suggest_begin(&search.names, name.text, strlen(name.text));
-	tracepoint_for_each(draft->machine, &all, offer_tracepoint, &search);
+	tracepoint_for_each(builder->machine, &all, offer_tracepoint, &search);
 	if (!search.system_exists)
-		return draft_fault(draft, ENOENT, system, "unknown tracepoint subsystem '%s'; %s",
-				   system.text, suggest_sentence(&search.systems, advice));
-	return draft_fault(draft, ENOENT, name, "%s has no tracepoint '%s'; %s", system.text,
-			   name.text, suggest_sentence(&search.names, advice));
+		return builder_error(builder, ENOENT, system,
+				     "unknown tracepoint subsystem '%s'; %s", system.text,
+				     suggest_sentence(&search.systems, advice));
+	return builder_error(builder, ENOENT, name, "%s has no tracepoint '%s'; %s", system.text,
+			     name.text, suggest_sentence(&search.names, advice));
 }
 
-int resolve_tracepoint(struct draft *draft)
+int resolve_tracepoint(struct event_builder *builder)
 {
-	struct tracepoint pattern = { draft->syntax->head.text, draft->syntax->tail.text };
-	size_t before = draft->events->list.count;
+	struct tracepoint pattern = { builder->syntax->head.text, builder->syntax->tail.text };
+	size_t before = builder->events->list.count;
 	enum hwt_status status;
 	const char *obstacle;
-	int err = terms_refuse_others(draft);
+	int err = terms_refuse_others(builder);
 
 	if (err)
 		return err;
-	err = tracepoint_for_each(draft->machine, &pattern, add_tracepoint, draft);
+	err = tracepoint_for_each(builder->machine, &pattern, add_tracepoint, builder);
 	obstacle = tracepoint_obstacle(err, &status);
 	if (obstacle) {
-		draft->events->list.count = before;
-		err = draft_set_unavailable(draft, status, obstacle);
-		return err ? err : draft_commit(draft, NULL);
+		builder->events->list.count = before;
+		err = builder_set_unavailable(builder, status, obstacle);
+		return err ? err : builder_commit(builder, NULL);
 	}
 	if (err)
-		return draft_fault(draft, -err, draft->syntax->head,
-				   "cannot read this tracepoint's id from tracefs: %s",
-				   error_text(-err));
-	return draft->events->list.count > before ? 0 : fail_unknown(draft);
+		return builder_error(builder, -err, builder->syntax->head,
+				     "cannot read this tracepoint's id from tracefs: %s",
+				     error_text(-err));
+	return builder->events->list.count > before ? 0 : fail_unknown(builder);
 }

@@ -2,9 +2,7 @@
 /* The machine's tracepoints. */
 #pragma once
 
-#include <hwtally/hwtally.h>
-
-#include "machine/machine.h"
+#include "event/builder.h"
 
 struct tracepoint {
 	const char *system;
@@ -22,3 +20,6 @@ int tracepoint_for_each(struct machine *machine, const struct tracepoint *patter
 
 /* "cause; remedy", if the failure @err means that tracefs is out of reach. Otherwise NULL. */
 const char *tracepoint_obstacle(int err, enum hwt_status *status);
+
+/* Appends an event to the list for each tracepoint that matches. */
+int resolve_tracepoint(struct event_builder *builder);

@@ -2,12 +2,12 @@
 /* What becomes of a name that nothing on this machine knows. */
 #pragma once
 
-#include "event/draft.h"
+#include "event/builder.h"
 
 /*
- * Each makes the draft an unavailable event if other machines are known to have that name, and
+ * Each makes the event an unavailable event if other machines are known to have that name, and
  * otherwise fails with the nearest names.
  */
-int unknown_event(struct draft *draft);
-int unknown_pmu(struct draft *draft);
-int unknown_term(struct draft *draft, const struct pmu *pmu, const struct term *term);
+int unknown_event(struct event_builder *builder);
+int unknown_pmu(struct event_builder *builder);
+int unknown_term(struct event_builder *builder, const struct pmu *pmu, const struct term *term);

@@ -57,15 +57,15 @@ static int is_core_type(struct machine *machine, uint32_t type)
 }
 
 /* For an uncore name, libpfm4 picks the first box alone, which would pass for the whole. */
-static int find_in_pfm(struct draft *draft, const char *name, table_event_vec *entries)
+static int find_in_pfm(struct event_builder *builder, const char *name, table_event_vec *entries)
 {
 	struct table_event entry = { .name = name, .unit = "", .scale = 1 };
-	struct event_modifiers *modifiers = &draft->event.modifiers;
+	struct event_modifiers *modifiers = &builder->event.modifiers;
 	struct pfm_event found;
-	int result = pfm_find(draft->events, name, &found);
+	int result = pfm_find(builder->events, name, &found);
 
 	if (result > 0)
-		result = is_core_type(draft->machine, found.type);
+		result = is_core_type(builder->machine, found.type);
 	if (result <= 0)
 		return result;
 	if (found.levels) {
@@ -73,17 +73,18 @@ static int find_in_pfm(struct draft *draft, const char *name, table_event_vec *e
 			found.levels | (modifiers->level_is_default ? 0 : modifiers->levels);
 		modifiers->level_is_default = false;
 	}
-	entry.terms = arena_printf(&draft->machine->arena, "config=%#" PRIx64 ",config1=%#" PRIx64,
-				   found.config[0], found.config[1]);
+	entry.terms =
+		arena_printf(&builder->machine->arena, "config=%#" PRIx64 ",config1=%#" PRIx64,
+			     found.config[0], found.config[1]);
 	return entry.terms ? vec_push(entries, entry) : -ENOMEM;
 }
 
-static int find_entries(struct draft *draft, const char *name, bool may_be_core,
+static int find_entries(struct event_builder *builder, const char *name, bool may_be_core,
 			table_event_vec *entries)
 {
-	int err = find_in_tables(draft->machine, name, entries);
+	int err = find_in_tables(builder->machine, name, entries);
 
-	return err || entries->count || !may_be_core ? err : find_in_pfm(draft, name, entries);
+	return err || entries->count || !may_be_core ? err : find_in_pfm(builder, name, entries);
 }
 
 static const struct table_event *entry_for(const table_event_vec *entries, const struct pmu *pmu)
@@ -95,15 +96,15 @@ static const struct table_event *entry_for(const table_event_vec *entries, const
 	return NULL;
 }
 
-int vendor_find_owners(struct draft *draft, const char *name, pmu_vec *owners)
+int vendor_find_owners(struct event_builder *builder, const char *name, pmu_vec *owners)
 {
 	table_event_vec entries = { 0 };
 	const struct pmu *pmus;
 	size_t count = 0;
-	int err = find_entries(draft, name, true, &entries);
+	int err = find_entries(builder, name, true, &entries);
 
 	if (!err && entries.count)
-		err = pmu_all(draft->machine, &pmus, &count);
+		err = pmu_all(builder->machine, &pmus, &count);
 	for (size_t i = 0; !err && i < count; i++) {
 		if (entry_for(&entries, &pmus[i]))
 			err = vec_push(owners, &pmus[i]);
@@ -112,11 +113,11 @@ int vendor_find_owners(struct draft *draft, const char *name, pmu_vec *owners)
 	return err;
 }
 
-int vendor_find_on(struct draft *draft, const struct pmu *pmu, const char *name,
+int vendor_find_on(struct event_builder *builder, const struct pmu *pmu, const char *name,
 		   struct vendor_event *event)
 {
 	table_event_vec entries = { 0 };
-	int err = find_entries(draft, name, pmu->kind == PMU_CORE, &entries);
+	int err = find_entries(builder, name, pmu->kind == PMU_CORE, &entries);
 	const struct table_event *entry = err ? NULL : entry_for(&entries, pmu);
 	const bool is_found = entry != NULL;
 
@@ -137,10 +138,10 @@ int vendor_find_on(struct draft *draft, const struct pmu *pmu, const char *name,
 	return err ? err : is_found;
 }
 
-int vendor_find_scope(struct draft *draft, const char *name, struct table_scope *scope)
+int vendor_find_scope(struct event_builder *builder, const char *name, struct table_scope *scope)
 {
 	table_event_vec entries = { 0 };
-	int err = find_entries(draft, name, true, &entries);
+	int err = find_entries(builder, name, true, &entries);
 	const bool is_found = entries.count > 0;
 
 	if (is_found)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/match.h"
-#include "event/draft.h"
+#include "event/builder.h"
 #include "event/table.h"
 
 /* What a vendor's name means on one PMU. */
@@ -14,12 +14,12 @@ struct vendor_event {
 };
 
 /* Appends the PMUs of this machine for which @name is a vendor's. */
-int vendor_find_owners(struct draft *draft, const char *name, pmu_vec *owners);
+int vendor_find_owners(struct event_builder *builder, const char *name, pmu_vec *owners);
 
 /* These return 1 if they find it, else 0. The second tells for which PMUs the name is meant. */
-int vendor_find_on(struct draft *draft, const struct pmu *pmu, const char *name,
+int vendor_find_on(struct event_builder *builder, const struct pmu *pmu, const char *name,
 		   struct vendor_event *event);
-int vendor_find_scope(struct draft *draft, const char *name, struct table_scope *scope);
+int vendor_find_scope(struct event_builder *builder, const char *name, struct table_scope *scope);
 
 /* Lets the table overrule what was inferred from the encoding. */
 void vendor_apply_need(const struct vendor_event *event, struct event_instance *instance);

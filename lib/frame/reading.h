@@ -6,8 +6,6 @@
 
 #include <hwtally/hwtally.h>
 
-/* The labels of a reading: what it was taken of. Zeroed labels are empty. */
-
 enum {
 	LABEL_COUNT = HWT_LABEL_RANK + 1
 };
@@ -15,6 +13,7 @@ enum {
 /* A set of labels, as HWT_BY() makes them. */
 typedef uint64_t label_set;
 
+/* What a reading was taken of. Zeroed labels are empty. */
 struct labels {
 	label_set present;
 	/* An id that was used again stands for another process or thread. */
@@ -41,7 +40,7 @@ const char *labels_text(const struct labels *labels, enum hwt_label label);
 /* Orders by the labels in @which, from the widest place to the narrowest. Absent comes last. */
 int labels_compare(const struct labels *a, const struct labels *b, label_set which);
 
-/* What a counter says. */
+/* The result of read() on a counter. */
 struct count {
 	uint64_t raw;
 	uint64_t enabled_ns;
@@ -159,7 +158,7 @@ void reading_set_value(struct hwt_reading *reading, double value);
 
 void reading_set_bounds(struct hwt_reading *reading, double low, double high);
 
-/* Lowers the trust in a reading to @status, unless it is that low already. */
+/* Sets the status and reason, unless the reading has a status that is as bad already. */
 void reading_degrade(struct hwt_reading *reading, enum hwt_status status, const char *reason);
 
 void core_kinds_add(struct core_kinds *sum, const struct core_kinds *part);

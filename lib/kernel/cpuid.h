@@ -23,8 +23,6 @@ unsigned long cpuid_core_kind(void);
  */
 bool cpuid_has_avx(void);
 
-/* What the CPU itself says of its counters. */
-
 /*
  * Asks the core that runs this thread. False if it does not tell: on arm64, where only the kernel
  * may ask; in a guest without a PMU; and on a hybrid chip that describes all its cores alike.

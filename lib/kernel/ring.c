@@ -114,7 +114,7 @@ uint64_t record_peek_time(const struct ring *ring)
 	return ring_word(ring, end - sizeof(uint64_t));
 }
 
-static void decode_birth_or_death(const struct birth_or_death *body, struct record *record)
+static void decode_birth_or_death(const struct birth_or_death *body, struct task_record *record)
 {
 	record->pid = (pid_t)body->pid;
 	record->tid = (pid_t)body->tid;
@@ -123,14 +123,14 @@ static void decode_birth_or_death(const struct birth_or_death *body, struct reco
 }
 
 /* One thread may rename another, so the trailer is no guide here. */
-static void decode_naming(const struct naming *body, struct record *record)
+static void decode_naming(const struct naming *body, struct task_record *record)
 {
 	record->pid = (pid_t)body->task.pid;
 	record->tid = (pid_t)body->task.tid;
 	record->name = body->comm;
 }
 
-void record_decode(const struct perf_event_header *raw, struct record *record)
+void record_decode(const struct perf_event_header *raw, struct task_record *record)
 {
 	const void *body = raw + 1;
 	const struct trailer *trailer =
@@ -138,7 +138,7 @@ void record_decode(const struct perf_event_header *raw, struct record *record)
 			? body
 			: (const void *)((const char *)raw + raw->size - sizeof(*trailer));
 
-	*record = (struct record){
+	*record = (struct task_record){
 		.time_ns = trailer->time_ns,
 		.pid = (pid_t)trailer->task.pid,
 		.tid = (pid_t)trailer->task.tid,

@@ -67,7 +67,7 @@ enum record_kind {
 	RECORD_LOST,
 };
 
-struct record {
+struct task_record {
 	enum record_kind kind;
 	uint64_t time_ns; /* as perf_now_ns() */
 	int cpu; /* of the ring */
@@ -88,4 +88,4 @@ void record_prepare_attr(struct perf_event_attr *attr);
 uint64_t record_peek_time(const struct ring *ring);
 
 /* Fills in all but the CPU. Texts point into @raw. */
-void record_decode(const struct perf_event_header *raw, struct record *record);
+void record_decode(const struct perf_event_header *raw, struct task_record *record);

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-/* Which PMUs there are, and which of them a name means. */
 #include "machine/pmu.h"
 
 #include <limits.h>
@@ -9,6 +8,23 @@
 #include "base/match.h"
 #include "base/number.h"
 #include "kernel/files.h"
+
+/* The files of format/ or events/. */
+struct pmu_folder {
+	bool is_listed;
+	string_vec names; /* sorted, ignoring case */
+	void **parsed; /* for each name; NULL until it is asked for */
+};
+
+/* What has been read so far from one PMU's directory. */
+struct pmu_cache {
+	struct arena *arena;
+	bool is_loaded; /* the type, the kind and the CPUs */
+	const char *second_name; /* from `alias`; NULL until it is read */
+	struct pmu_folder fields;
+	struct pmu_folder aliases;
+	string_vec attributes; /* the files of events/ that describe another, sorted likewise */
+};
 
 #define DEVICES "%s/bus/event_source/devices"
 #define UNCORE_PREFIX "uncore_"

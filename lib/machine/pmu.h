@@ -94,21 +94,3 @@ int pmu_field_names(const struct pmu *pmu, const string_vec **names);
 int pmu_alias_names(const struct pmu *pmu, const string_vec **names);
 
 void pmu_list_free(struct pmu_list *pmus);
-
-/* What has been read so far from one PMU's folder. Only pmu.c and pmu_terms.c look inside. */
-
-/* The files of format/ or events/. */
-struct pmu_folder {
-	bool is_listed;
-	string_vec names; /* sorted, ignoring case */
-	void **parsed; /* for each name; NULL until it is asked for */
-};
-
-struct pmu_cache {
-	struct arena *arena;
-	bool is_loaded; /* the type, the kind and the CPUs */
-	const char *second_name; /* from `alias`; NULL until it is read */
-	struct pmu_folder fields;
-	struct pmu_folder aliases;
-	string_vec attributes; /* the files of events/ that describe another, sorted likewise */
-};

@@ -150,7 +150,7 @@ void record_reader_drain(struct record_reader *reader, record_visitor *visit, vo
 {
 	/* Whatever led to a record from before this moment is in the rings by the time we look. */
 	const uint64_t cutoff_ns = perf_now_ns();
-	struct record record = { .kind = RECORD_LOST, .time_ns = cutoff_ns };
+	struct task_record record = { .kind = RECORD_LOST, .time_ns = cutoff_ns };
 
 	reader->heap.count = 0;
 	vec_for_each(ring, &reader->rings) {

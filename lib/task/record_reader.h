@@ -37,7 +37,7 @@ struct record_reader {
 	void *spare;
 };
 
-typedef void record_visitor(void *context, const struct record *record);
+typedef void record_visitor(void *context, const struct task_record *record);
 
 void record_reader_init(struct record_reader *reader, const struct record_reader_options *options);
 

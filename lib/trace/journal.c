@@ -119,7 +119,7 @@ static bool switch_out(struct journal *journal, struct thread *thread, uint64_t 
 	return true;
 }
 
-static void note_loss(struct journal *journal, const struct record *record)
+static void note_loss(struct journal *journal, const struct task_record *record)
 {
 	struct thread *thread;
 	size_t cursor = 0;
@@ -139,7 +139,7 @@ static void note_loss(struct journal *journal, const struct record *record)
 }
 
 /* A thread that execs takes the id of its process's first thread, which has ended by then. */
-static void end_former_id(struct journal *journal, const struct record *record)
+static void end_former_id(struct journal *journal, const struct task_record *record)
 {
 	struct thread *thread;
 	size_t cursor = 0;
@@ -153,7 +153,7 @@ static void end_former_id(struct journal *journal, const struct record *record)
 	}
 }
 
-static void note_fork(struct journal *journal, const struct record *record)
+static void note_fork(struct journal *journal, const struct task_record *record)
 {
 	const struct thread *creator = idmap_find(&journal->threads, record->creator);
 	const struct recorded_thread parent =
@@ -163,7 +163,7 @@ static void note_fork(struct journal *journal, const struct record *record)
 		add_thread(journal, record->pid, record->tid, parent.comm);
 }
 
-void journal_note(void *context, const struct record *record)
+void journal_note(void *context, const struct task_record *record)
 {
 	struct journal *journal = context;
 	struct thread *thread;
@@ -207,8 +207,8 @@ void journal_settle_losses(struct journal *journal, uint64_t lost_in_all)
 	const uint64_t told = journal->counts[HWT_RECORDER_LOST];
 
 	if (lost_in_all > told)
-		note_loss(journal, &(struct record){ .time_ns = journal->latest_ns,
-						     .lost = lost_in_all - told });
+		note_loss(journal, &(struct task_record){ .time_ns = journal->latest_ns,
+							  .lost = lost_in_all - told });
 }
 
 void journal_end(struct journal *journal, uint64_t now_ns)

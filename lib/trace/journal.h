@@ -29,7 +29,7 @@ bool journal_knows(const struct journal *journal, pid_t tid);
 void journal_add(struct journal *journal, pid_t pid, pid_t tid, const struct task_info *info);
 
 /* A record_visitor, whose @context is the journal. */
-void journal_note(void *context, const struct record *record);
+void journal_note(void *context, const struct task_record *record);
 
 /* Takes the kernel's own count, since a ring tells of a loss only with a later record. */
 void journal_settle_losses(struct journal *journal, uint64_t lost_in_all);

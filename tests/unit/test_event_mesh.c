@@ -88,11 +88,11 @@ TEST(only_the_clocks_of_meshes_stay_apart)
 {
 	struct hwt_events *events = events_on(CMN);
 
-	assert_true(events_add(events, "DTC_CYCLES")->instances[1].stays_apart);
-	assert_true(events_add(events, "arm_cmn/type=3/")->instances[0].stays_apart);
-	assert_true(events_add(events, "21:3")->instances[0].stays_apart);
-	assert_false(events_add(events, "hnf_cache_fill")->instances[0].stays_apart);
-	assert_false(events_add(events, "armv8_pmuv3/event=3/")->instances[0].stays_apart);
+	assert_true(events_add(events, "DTC_CYCLES")->instances[1].is_clock);
+	assert_true(events_add(events, "arm_cmn/type=3/")->instances[0].is_clock);
+	assert_true(events_add(events, "21:3")->instances[0].is_clock);
+	assert_false(events_add(events, "hnf_cache_fill")->instances[0].is_clock);
+	assert_false(events_add(events, "armv8_pmuv3/event=3/")->instances[0].is_clock);
 	hwt_events_free(events);
 }
 

@@ -40,7 +40,7 @@ TEST(records_read_the_same_wherever_they_wrap)
 
 	for (uint64_t time_ns = 1; time_ns < 1000; time_ns++) {
 		size_t name_words = 1 + random_below(&seed, 20);
-		struct record record;
+		struct task_record record;
 
 		put_rename(time_ns, name_words);
 		assert_int_equal(ring_begin(&ring), 8 * (WORDS - 4 - name_words));

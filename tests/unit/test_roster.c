@@ -46,12 +46,13 @@ static void note(enum record_kind kind, pid_t pid, pid_t tid, pid_t creator, con
 {
 	const struct thread_entry *known = roster_thread(&roster, creator);
 
-	census_note(&census, &(struct record){ .kind = kind,
-					       .pid = pid,
-					       .tid = tid,
-					       .creator = creator,
-					       .creator_pid = known ? known->process->pid : creator,
-					       .name = name });
+	census_note(&census,
+		    &(struct task_record){ .kind = kind,
+					   .pid = pid,
+					   .tid = tid,
+					   .creator = creator,
+					   .creator_pid = known ? known->process->pid : creator,
+					   .name = name });
 }
 
 static void exec(pid_t pid, const char *path)

@@ -281,7 +281,7 @@ void attach_check_birth(struct thread_entry *thread, uint64_t time_ns)
 		thread->process->caveat = unsure;
 }
 
-void attach_note_fork(struct tracker *tracker, const struct record *record)
+void attach_note_fork(struct tracker *tracker, const struct task_record *record)
 {
 	struct thread_entry *child = roster_thread(&tracker->roster, record->tid);
 	struct thread_entry *creator = roster_thread(&tracker->roster, record->creator);

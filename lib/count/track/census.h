@@ -50,7 +50,7 @@ void census_take(struct census *census, bool ends);
 void census_take_process(struct census *census, struct process_entry *process);
 
 /* Acts on a birth, exec, mapping, renaming or exit. */
-void census_note(struct census *census, const struct record *record);
+void census_note(struct census *census, const struct task_record *record);
 
 /* @path is what was given to execve(), or NULL if that is unknown. */
 void census_note_exec_path(struct census *census, pid_t pid, const char *path);

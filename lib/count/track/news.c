@@ -15,7 +15,7 @@ static struct thread_entry *living_thread(const struct census *census, pid_t tid
 /* procfs shows a thread a moment before the kernel records its birth. */
 #define RECORD_DELAY_NS NS_PER_SECOND
 
-static void note_fork(struct census *census, const struct record *record)
+static void note_fork(struct census *census, const struct task_record *record)
 {
 	const struct target *target = census->roster->target;
 	const struct thread_id id = { record->pid, record->tid };
@@ -68,7 +68,7 @@ static struct thread_entry *find_survivor(struct census *census, pid_t pid)
 	return thread;
 }
 
-static void note_exec(struct census *census, const struct record *record)
+static void note_exec(struct census *census, const struct task_record *record)
 {
 	const bool by_program = census->roster->target->kind == TARGET_PROGRAMS;
 	struct thread_entry *thread = find_survivor(census, record->pid);
@@ -169,7 +169,7 @@ void census_note_exec_path(struct census *census, pid_t pid, const char *path)
 }
 
 /* The first mapping after an exec is the executable, whose name is not cut short. */
-static void note_map(struct census *census, const struct record *record)
+static void note_map(struct census *census, const struct task_record *record)
 {
 	struct pending_exec *exec = idmap_find(&census->execs, record->pid);
 
@@ -180,7 +180,7 @@ static void note_map(struct census *census, const struct record *record)
 		census_note_exec_path(census, record->pid, NULL);
 }
 
-void census_note(struct census *census, const struct record *record)
+void census_note(struct census *census, const struct task_record *record)
 {
 	struct thread_entry *thread;
 

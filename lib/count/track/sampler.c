@@ -152,7 +152,7 @@ static void taint(struct station *station)
 }
 
 static void note_sample(struct tracker *tracker, struct station *station,
-			const struct record *record)
+			const struct task_record *record)
 {
 	const struct sampled_group *counts = record->body;
 
@@ -171,7 +171,7 @@ static void note_sample(struct tracker *tracker, struct station *station,
 	}
 }
 
-static void visit(void *context, const struct record *record)
+static void visit(void *context, const struct task_record *record)
 {
 	struct tracker *tracker = context;
 	struct sampler *sampler = tracker->state;

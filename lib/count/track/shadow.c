@@ -19,7 +19,7 @@ enum {
 };
 
 /* Every program maps its code. The kernel drops a task's events just before that. */
-static void note_exit(struct tracker *tracker, const struct record *record)
+static void note_exit(struct tracker *tracker, const struct task_record *record)
 {
 	struct thread_entry *thread = roster_thread(&tracker->roster, record->tid);
 
@@ -35,7 +35,7 @@ static void note_exit(struct tracker *tracker, const struct record *record)
 }
 
 /* A thread that was born during the attach may be followed twice, and its records are doubled. */
-static void note_fork(struct tracker *tracker, const struct record *record)
+static void note_fork(struct tracker *tracker, const struct task_record *record)
 {
 	const struct thread_entry *thread = roster_thread(&tracker->roster, record->tid);
 
@@ -50,7 +50,7 @@ static void note_fork(struct tracker *tracker, const struct record *record)
 	attach_note_fork(tracker, record);
 }
 
-static void visit(void *context, const struct record *record)
+static void visit(void *context, const struct task_record *record)
 {
 	struct tracker *tracker = context;
 

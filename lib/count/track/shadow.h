@@ -118,7 +118,7 @@ void attach_lineages(struct tracker *tracker);
 void attach_root(struct tracker *tracker, struct thread_entry *root);
 
 /* Call it once the census has noted the record. */
-void attach_note_fork(struct tracker *tracker, const struct record *record);
+void attach_note_fork(struct tracker *tracker, const struct task_record *record);
 
 /* Doubts the thread's process if a birth in it at @time_ns may have begun during the attach. */
 void attach_check_birth(struct thread_entry *thread, uint64_t time_ns);
@@ -172,7 +172,7 @@ void epitaph_release(struct shadows *shadows);
 /* Returns whether any event needs another source than its counter, and names that source. */
 bool switches_claim(struct tracker *tracker, const char *source);
 
-void switches_note(struct tracker *tracker, const struct record *record);
+void switches_note(struct tracker *tracker, const struct task_record *record);
 
 /* Looks a thread up in procfs. With @count, what is new since the last look is counted. */
 void switches_poll(struct tracker *tracker, struct thread_entry *thread, bool count);

@@ -17,7 +17,7 @@ bool switches_claim(struct tracker *tracker, const char *source)
 	return any;
 }
 
-void switches_note(struct tracker *tracker, const struct record *record)
+void switches_note(struct tracker *tracker, const struct task_record *record)
 {
 	const struct thread_entry *thread = roster_thread(&tracker->roster, record->tid);
 	struct shadow *shadow = thread ? thread->shadow : NULL;

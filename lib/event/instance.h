@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Arm's common events. A core that lacks one lets it be opened, and counts nothing. */
+/* What follows from an instance's encoding, however the event was spelt. */
 #pragma once
 
 #include "event/generic.h"
@@ -10,5 +10,5 @@
  */
 int arm_make_raw(const struct pmu *core, struct generic_event *event);
 
-/* Sets the instance's `absence`, if sysfs shows that its core or kernel cannot count the event. */
-int arm_check_common_event(struct machine *machine, struct event_instance *instance);
+/* Sets `need`, `is_clock` and `absence`. */
+int instance_classify(struct machine *machine, struct event_instance *instance);
