@@ -6,7 +6,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <hwtally/hwtally.h>
+
 #include "base/macros.h"
+
+/* Why a value is missing, or is to be read with care. A zeroed one says that all is well. */
+struct caveat {
+	enum hwt_status status;
+	const char *reason;
+};
 
 /* Sets the message. An argument may be the former message, which adds context to it. */
 void error_describe(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -5,8 +5,6 @@
 #include "count/opener.h"
 
 enum {
-	/* A clock that lags by less was merely read a little earlier than the last time. */
-	SUSPICIOUS_LAG_NS = 200 * 1000,
 	/* Far more CPU time than clone() needs for a thread once it has copied the counters. */
 	LONGEST_CLONE_CPU_NS = 1000 * 1000,
 };

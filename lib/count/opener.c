@@ -310,7 +310,6 @@ struct caveat opener_explain(struct opener *opener, size_t counter,
 		.cpu = placement->cpu,
 		.in_group = placement->leader_fd >= 0,
 	};
-	struct refusal refusal;
 
 	if (request->instance->absence)
 		return (struct caveat){ HWT_STATUS_UNSUPPORTED, request->instance->absence };
@@ -325,8 +324,7 @@ struct caveat opener_explain(struct opener *opener, size_t counter,
 	    (err == -EACCES ||
 	     !permissions_allow(permissions_of(opener->machine), ACCESS_KERNEL_MODE)))
 		attr.attr.exclude_kernel = 1;
-	refusal = refusal_diagnose(opener->machine, &open);
-	return (struct caveat){ refusal.status, refusal.reason };
+	return refusal_diagnose(opener->machine, &open);
 }
 
 void opener_release(struct opener *opener)

@@ -4,12 +4,6 @@
 
 #include "frame/reading.h"
 
-/* A reason to trust a value less. A zeroed doubt is none. */
-struct caveat {
-	enum hwt_status status;
-	const char *reason;
-};
-
 /* What it means that a counter ran for less time than it was enabled. */
 enum idle_cause {
 	IDLE_MULTIPLEXED, /* it had to wait for its turn */

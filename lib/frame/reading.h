@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include <hwtally/hwtally.h>
+#include "base/error.h"
 
 enum {
 	LABEL_COUNT = HWT_LABEL_RANK + 1

@@ -2,14 +2,13 @@
 /* The public handle: when to sample, and the frame that the CPUs and the sensors share. */
 #include <string.h>
 #include <sys/epoll.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/options.h"
+#include "freq/clock_sampler.h"
 #include "freq/sensor.h"
-#include "freq/tachometer.h"
 #include "kernel/service_thread.h"
 #include "kernel/timer.h"
 
@@ -21,66 +20,66 @@ enum {
 struct open_sensor {
 	const struct sensor *sensor;
 	void *state;
-	size_t first; /* of its readings, after the meter's */
+	size_t first; /* of its readings, after the CPUs' */
 	size_t count;
 };
 
 struct hwt_freq {
-	struct scene scene;
-	struct tachometer meter;
-	size_t meter_rows;
+	struct freq_context context;
+	struct clock_sampler sampler;
+	size_t cpu_rows;
 	bool shows_steal;
 	VEC(struct open_sensor) sensors;
 	struct hwt_frame frame;
 	uint64_t start_ns;
 	uint64_t interval_start_ns;
 	uint64_t pause_ns; /* the longest between two samples */
-	uint64_t polled_ns; /* when the sensors last were */
+	uint64_t polled_ns; /* when the sensors were last polled */
 	unsigned int generation;
 	int epoll_fd;
 	int timer_fd;
 	struct service_thread service_thread;
 };
 
-/* Between reads, the sensors are left alone for as long as they can be: some are slow. */
+/* Some sensors are slow, so between frames they are polled only once a second. */
 static void take_sample(struct hwt_freq *freq, bool is_for_frame)
 {
-	struct scene *scene = &freq->scene;
+	struct freq_context *context = &freq->context;
 
-	scene_advance(scene);
+	freq_context_advance(context);
 	timer_set(freq->timer_fd, freq->pause_ns);
-	if (is_for_frame || scene->was_suspended ||
-	    scene->now_ns + freq->pause_ns > freq->polled_ns + LONGEST_PAUSE_MS * NS_PER_MS) {
-		freq->polled_ns = scene->now_ns;
+	if (is_for_frame || context->was_suspended ||
+	    context->now_ns + freq->pause_ns > freq->polled_ns + LONGEST_PAUSE_MS * NS_PER_MS) {
+		freq->polled_ns = context->now_ns;
 		vec_for_each(open, &freq->sensors) {
-			if (open->count)
-				open->sensor->poll(scene, open->state);
+			if (open->count && open->sensor->poll)
+				open->sensor->poll(context, open->state);
 		}
 	}
-	tachometer_sample(&freq->meter);
+	clock_sampler_sample(&freq->sampler);
 }
 
-static void serve(void *context)
+static void serve(void *data)
 {
-	struct hwt_freq *freq = context;
+	struct hwt_freq *freq = data;
 	uint64_t expirations;
 
 	if (read(freq->timer_fd, &expirations, sizeof(expirations)) > 0)
 		take_sample(freq, false);
 }
 
-/* Puts the meter's readings before the sensors'. There is always room for steal time. */
+/* Puts the CPUs' readings before the sensors'. There is always room for steal time. */
 static void lay_out(struct hwt_freq *freq)
 {
 	struct hwt_reading *readings = freq->frame.readings.items;
-	const size_t before = freq->meter_rows;
+	const size_t before = freq->cpu_rows;
 	const size_t sensor_rows = freq->frame.readings.count - before;
 
-	freq->shows_steal = freq->meter.load_reader.has_steal;
-	freq->meter_rows = rows_choose(&freq->meter.rows, &freq->meter.tap, freq->shows_steal);
-	memmove(readings + freq->meter_rows, readings + before, sensor_rows * sizeof(*readings));
-	freq->frame.readings.count = freq->meter_rows + sensor_rows;
-	rows_lay_out(&freq->meter.rows, readings);
+	freq->shows_steal = freq->sampler.load_reader.has_steal;
+	freq->cpu_rows = rows_choose(&freq->sampler.rows, &freq->sampler.handle, freq->shows_steal);
+	memmove(readings + freq->cpu_rows, readings + before, sensor_rows * sizeof(*readings));
+	freq->frame.readings.count = freq->cpu_rows + sensor_rows;
+	rows_lay_out(&freq->sampler.rows, readings);
 }
 
 static int open_sensors(struct hwt_freq *freq)
@@ -94,7 +93,7 @@ static int open_sensors(struct hwt_freq *freq)
 		if (vec_push(&freq->sensors, (struct open_sensor){ *sensor, NULL, *rows, 0 }))
 			return -ENOMEM;
 		open = vec_last(&freq->sensors);
-		count = (*sensor)->open(&freq->scene, &open->state);
+		count = (*sensor)->open(&freq->context, &open->state);
 		if (count < 0)
 			return count;
 		open->count = (size_t)count;
@@ -115,13 +114,13 @@ static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 	freq->timer_fd = timer_open(freq->epoll_fd);
 	if (freq->timer_fd < 0)
 		return freq->timer_fd;
-	err = tachometer_open(&freq->meter, &freq->scene, options->source);
+	err = clock_sampler_open(&freq->sampler, &freq->context, options->source);
 	if (!err && !(options->flags & HWT_FREQ_NO_SENSORS))
 		err = open_sensors(freq);
 	if (!err)
 		err = vec_reserve(&frame->readings,
-				  frame->readings.count +
-					  rows_choose(&freq->meter.rows, &freq->meter.tap, true));
+				  frame->readings.count + rows_choose(&freq->sampler.rows,
+								      &freq->sampler.handle, true));
 	if (err)
 		return err;
 
@@ -129,11 +128,11 @@ static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 	frame->split = HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) |
 		       HWT_BY(HWT_LABEL_PACKAGE) | HWT_BY(HWT_LABEL_PMU) |
 		       HWT_BY(HWT_LABEL_DOMAIN) | HWT_BY(HWT_LABEL_STATISTIC);
-	pause_ms = tachometer_pause_ms(&freq->meter, options->frame_ms);
+	pause_ms = clock_sampler_pause_ms(&freq->sampler, options->frame_ms);
 	freq->pause_ns = (pause_ms ? pause_ms : LONGEST_PAUSE_MS) * NS_PER_MS;
 	take_sample(freq, true);
 	lay_out(freq);
-	freq->start_ns = freq->interval_start_ns = freq->scene.now_ns;
+	freq->start_ns = freq->interval_start_ns = freq->context.now_ns;
 	if (options->flags & HWT_FREQ_BACKGROUND)
 		err = service_thread_start(&freq->service_thread, freq->epoll_fd, serve, freq);
 	return err;
@@ -153,7 +152,7 @@ int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq
 		return error_no_memory();
 	made->generation = fork_generation();
 	made->epoll_fd = made->timer_fd = -1;
-	err = scene_init(&made->scene, &ours);
+	err = freq_context_init(&made->context, &ours);
 	if (err) {
 		free(made);
 		return err;
@@ -171,17 +170,15 @@ int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq
 
 const char *hwt_freq_source(const struct hwt_freq *freq)
 {
-	return freq->meter.tap.source ? freq->meter.tap.source->name : NULL;
+	return freq->sampler.handle.source ? freq->sampler.handle.source->name : NULL;
 }
 
 static void stamp_frame(struct hwt_freq *freq, enum hwt_span span)
 {
-	const uint64_t now_ns = freq->scene.now_ns;
+	const uint64_t now_ns = freq->context.now_ns;
 	struct hwt_frame *frame = &freq->frame;
-	struct timespec wall;
 
-	clock_gettime(CLOCK_REALTIME, &wall);
-	frame->unix_ns = (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec;
+	frame->unix_ns = timer_unix_ns();
 	frame->span = span;
 	frame->time_ns = now_ns - freq->start_ns;
 	frame->elapsed.ns = frame->time_ns;
@@ -201,14 +198,14 @@ int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_fr
 	service_thread_lock(&freq->service_thread);
 	take_sample(freq, true);
 	stamp_frame(freq, span);
-	if (freq->meter.load_reader.has_steal && !freq->shows_steal)
+	if (freq->sampler.load_reader.has_steal && !freq->shows_steal)
 		lay_out(freq);
-	tachometer_read(&freq->meter, span, freq->frame.elapsed.ns);
+	clock_sampler_read(&freq->sampler, span, freq->frame.elapsed.ns);
 	vec_for_each(open, &freq->sensors) {
 		if (open->count)
 			open->sensor->read(
-				&freq->scene, open->state, span,
-				&freq->frame.readings.items[freq->meter_rows + open->first]);
+				&freq->context, open->state, span,
+				&freq->frame.readings.items[freq->cpu_rows + open->first]);
 	}
 	service_thread_unlock(&freq->service_thread);
 	*frame = &freq->frame;
@@ -240,13 +237,13 @@ void hwt_freq_close(struct hwt_freq *freq)
 		if (open->state)
 			open->sensor->close(open->state);
 	}
-	tachometer_close(&freq->meter);
+	clock_sampler_close(&freq->sampler);
 	vec_free(&freq->sensors);
 	vec_free(&freq->frame.readings);
 	if (freq->timer_fd >= 0)
 		close(freq->timer_fd);
 	if (freq->epoll_fd >= 0)
 		close(freq->epoll_fd);
-	scene_release(&freq->scene);
+	freq_context_release(&freq->context);
 	free(freq);
 }

@@ -6,11 +6,11 @@
 
 enum {
 	CLOCK_COLUMNS = COLUMN_BUSY_MHZ + 1, /* those that have statistics */
-	FEW_TICKS =
-		5, /* with fewer of /proc/stat for each CPU, a load may be off by over a fifth */
+	/* With fewer ticks of /proc/stat for each CPU, a load may be off by over a fifth. */
+	FEW_TICKS = 5,
 };
 
-enum statistic {
+enum clock_statistic {
 	MEAN,
 	STD,
 	LEAST,
@@ -21,7 +21,7 @@ enum statistic {
 static const char *const statistic_names[STATISTICS] = { "mean", "std", "min", "max" };
 
 /* The values of a package's CPUs, as distances from the first so that the squares stay exact. */
-struct spread {
+struct clock_spread {
 	size_t count;
 	double first;
 	double distances;
@@ -32,34 +32,34 @@ struct spread {
 
 /* One column over several CPUs. */
 struct column_sum {
-	double over;
-	double under;
+	double dividend;
+	double divisor;
 	uint64_t count;
 	unsigned int parts; /* how many CPUs had a value to add */
-	struct fault fault; /* of the first CPU that had one */
+	struct caveat caveat; /* of the first CPU that had one */
 };
 
-struct sum {
+struct package_sums {
 	int package;
 	unsigned int cpus;
-	struct figures {
+	struct span_sums {
 		struct column_sum columns[CPU_COLUMNS];
-		struct spread spreads[CLOCK_COLUMNS];
+		struct clock_spread spreads[CLOCK_COLUMNS];
 		bool is_scaled;
-	} figures;
+	} span;
 };
 
 /* Layout */
 
 static int compare_packages(const void *left, const void *right)
 {
-	const int a = ((const struct sum *)left)->package;
-	const int b = ((const struct sum *)right)->package;
+	const int a = ((const struct package_sums *)left)->package;
+	const int b = ((const struct package_sums *)right)->package;
 
 	return (a > b) - (a < b);
 }
 
-static struct sum *find_package(const struct rows *rows, int package)
+static struct package_sums *find_package(const struct freq_rows *rows, int package)
 {
 	for (size_t i = 1; i < rows->sum_count; i++) {
 		if (rows->sums[i].package == package)
@@ -68,25 +68,26 @@ static struct sum *find_package(const struct rows *rows, int package)
 	return NULL;
 }
 
-int rows_init(struct rows *rows, struct scene *scene)
+int rows_init(struct freq_rows *rows, struct freq_context *context)
 {
-	struct arena *arena = &scene->machine.arena;
-	const size_t count = scene->cpus.count;
+	struct arena *arena = &context->machine.arena;
+	const size_t count = context->cpus.count;
 
-	*rows = (struct rows){ .scene = scene,
-			       .sums = arena_alloc(arena, (count + 1) * sizeof(struct sum)),
-			       .sum_count = 1,
-			       .sum_of_cpu = arena_alloc(arena, count * sizeof(size_t)) };
+	*rows = (struct freq_rows){ .context = context,
+				    .sums = arena_alloc(arena,
+							(count + 1) * sizeof(struct package_sums)),
+				    .sum_count = 1,
+				    .sum_of_cpu = arena_alloc(arena, count * sizeof(size_t)) };
 	if (!rows->sums || !rows->sum_of_cpu)
 		return -ENOMEM;
-	vec_for_each(cpu, &scene->cpus) {
+	vec_for_each(cpu, &context->cpus) {
 		if (!find_package(rows, cpu->place.package))
 			rows->sums[rows->sum_count++].package = cpu->place.package;
 		rows->has_dies |= cpu->place.die != 0 && cpu->place.die != cpu->place.package;
 	}
-	qsort(rows->sums + 1, rows->sum_count - 1, sizeof(struct sum), compare_packages);
+	qsort(rows->sums + 1, rows->sum_count - 1, sizeof(struct package_sums), compare_packages);
 	for (size_t i = 0; i < count; i++) {
-		struct sum *sum = find_package(rows, scene->cpus.items[i].place.package);
+		struct package_sums *sum = find_package(rows, context->cpus.items[i].place.package);
 
 		sum->cpus++;
 		rows->sum_of_cpu[i] = (size_t)(sum - rows->sums);
@@ -102,7 +103,7 @@ int rows_init(struct rows *rows, struct scene *scene)
 #define PROC_STAT "proc-stat"
 
 /* A NULL source stands for the one that was chosen. */
-static const struct rule rules_by_method[][COLUMN_BUSY_PERCENT + 1] = {
+static const struct column_rule rules_by_method[][COLUMN_BUSY_PERCENT + 1] = {
 	[METHOD_APERF] = {
 		{ COLUMN_AVG_MHZ, .too_little = NO_TIME },
 		{ COLUMN_BUSY_MHZ, .too_little = IDLE },
@@ -128,44 +129,45 @@ static const struct rule rules_by_method[][COLUMN_BUSY_PERCENT + 1] = {
 	},
 };
 
-static size_t statistics_per_package(const struct rows *rows)
+static size_t statistics_per_package(const struct freq_rows *rows)
 {
-	return rows->scene->flags & HWT_FREQ_NO_STATISTICS ? 0 : CLOCK_COLUMNS * STATISTICS;
+	return rows->context->flags & HWT_FREQ_NO_STATISTICS ? 0 : CLOCK_COLUMNS * STATISTICS;
 }
 
-static size_t rows_before_cpus(const struct rows *rows)
+static size_t rows_before_cpus(const struct freq_rows *rows)
 {
 	return rows->sum_count * rows->rule_count +
 	       (rows->sum_count - 1) * statistics_per_package(rows);
 }
 
-static size_t cpus_shown(const struct rows *rows)
+static size_t cpus_shown(const struct freq_rows *rows)
 {
-	return rows->scene->flags & HWT_FREQ_NO_CPUS ? 0 : rows->scene->cpus.count;
+	return rows->context->flags & HWT_FREQ_NO_CPUS ? 0 : rows->context->cpus.count;
 }
 
-size_t rows_choose(struct rows *rows, const struct tap *tap, bool with_steal)
+size_t rows_choose(struct freq_rows *rows, const struct source_handle *handle, bool with_steal)
 {
-	const bool with_raw =
-		(rows->scene->flags & HWT_FREQ_RAW) && tap->source && tap->source->has_registers;
+	const bool with_raw = (rows->context->flags & HWT_FREQ_RAW) && handle->source &&
+			      handle->source->has_registers;
 	size_t count = 0;
 
 	for (; count <= COLUMN_BUSY_PERCENT; count++)
-		rows->rules[count] = rules_by_method[tap->method][count];
+		rows->rules[count] = rules_by_method[handle->method][count];
 	if (with_steal)
-		rows->rules[count++] = (struct rule){ COLUMN_STEAL_PERCENT, PROC_STAT,
-						      .too_little = NO_TICK, .is_in_ticks = true };
-	for (enum column column = COLUMN_APERF; with_raw && column <= COLUMN_TSC; column++)
-		rows->rules[count++] = (struct rule){ .column = column };
+		rows->rules[count++] =
+			(struct column_rule){ COLUMN_STEAL_PERCENT, PROC_STAT,
+					      .too_little = NO_TICK, .is_in_ticks = true };
+	for (enum freq_column column = COLUMN_APERF; with_raw && column <= COLUMN_TSC; column++)
+		rows->rules[count++] = (struct column_rule){ .column = column };
 	for (size_t i = 0; i < count; i++) {
 		if (!rows->rules[i].source)
-			rows->rules[i].source = tap->source ? tap->source->name : "none";
+			rows->rules[i].source = handle->source ? handle->source->name : "none";
 	}
 	rows->rule_count = count;
 	return rows_before_cpus(rows) + cpus_shown(rows) * count;
 }
 
-static void lay_out_row(struct hwt_reading *row, const struct rule *rule,
+static void lay_out_row(struct hwt_reading *row, const struct column_rule *rule,
 			const struct labels *labels, unsigned int cpus)
 {
 	*row = column_reading(rule->column, rule->source);
@@ -173,12 +175,12 @@ static void lay_out_row(struct hwt_reading *row, const struct rule *rule,
 	row->cpus = cpus;
 }
 
-void rows_lay_out(struct rows *rows, struct hwt_reading *readings)
+void rows_lay_out(struct freq_rows *rows, struct hwt_reading *readings)
 {
 	struct hwt_reading *row = rows->readings = readings;
 
 	for (size_t i = 0; i < rows->sum_count; i++) {
-		const struct sum *sum = &rows->sums[i];
+		const struct package_sums *sum = &rows->sums[i];
 		struct labels labels = { 0 };
 
 		if (i)
@@ -192,7 +194,7 @@ void rows_lay_out(struct rows *rows, struct hwt_reading *readings)
 		}
 	}
 	for (size_t i = 0; i < cpus_shown(rows); i++) {
-		const struct scene_cpu *cpu = &rows->scene->cpus.items[i];
+		const struct freq_cpu *cpu = &rows->context->cpus.items[i];
 		struct labels labels = { 0 };
 
 		labels_set_number(&labels, HWT_LABEL_CPU, cpu->number);
@@ -207,16 +209,16 @@ void rows_lay_out(struct rows *rows, struct hwt_reading *readings)
 
 /* Values */
 
-static bool is_raw(const struct rule *rule)
+static bool is_raw(const struct column_rule *rule)
 {
 	return rule->column >= COLUMN_APERF;
 }
 
-static void set_status(struct hwt_reading *row, const struct rule *rule, struct fault fault,
-		       bool is_scaled)
+static void set_status(struct hwt_reading *row, const struct column_rule *rule,
+		       struct caveat caveat, bool is_scaled)
 {
-	row->status = fault.status ? fault.status : rule->status;
-	row->reason = fault.status ? fault.reason : rule->remark;
+	row->status = caveat.status ? caveat.status : rule->status;
+	row->reason = caveat.status ? caveat.reason : rule->reason;
 	if (is_scaled && row->status == HWT_STATUS_OK && rule->column <= COLUMN_BUSY_PERCENT)
 		row->status = HWT_STATUS_SCALED;
 }
@@ -227,21 +229,21 @@ static double rounded(double value)
 	return (double)(int64_t)(value * 1e6 + 0.5) / 1e6;
 }
 
-/* Gets the quotient, unless @fault leaves it none, and returns the fault that it has. */
-static struct fault divide(const struct rule *rule, double over, double under, struct fault fault,
-			   double *value)
+/* Gets the quotient if it has a value, and returns its caveat. */
+static struct caveat divide(const struct column_rule *rule, double dividend, double divisor,
+			    struct caveat caveat, double *value)
 {
-	if (!status_has_value(fault.status))
-		return fault;
-	if (under <= rule->least_under)
-		return (struct fault){ HWT_STATUS_NOT_COUNTED, rule->too_little };
-	if (over > MOST_MHZ * under)
-		return FAULT_ABSURD;
-	*value = over / under;
-	return fault;
+	if (!status_has_value(caveat.status))
+		return caveat;
+	if (divisor <= rule->least_divisor)
+		return (struct caveat){ HWT_STATUS_NOT_COUNTED, rule->too_little };
+	if (dividend > MOST_MHZ * divisor)
+		return CAVEAT_ABSURD;
+	*value = dividend / divisor;
+	return caveat;
 }
 
-static void spread_add(struct spread *spread, double value)
+static void spread_add(struct clock_spread *spread, double value)
 {
 	if (!spread->count++)
 		spread->first = spread->least = spread->most = value;
@@ -253,43 +255,43 @@ static void spread_add(struct spread *spread, double value)
 
 static void add_part(struct column_sum *sum, const struct column_sum *part)
 {
-	if (!sum->fault.status)
-		sum->fault = part->fault;
+	if (!sum->caveat.status)
+		sum->caveat = part->caveat;
 	if (!part->parts)
 		return;
 	sum->parts += part->parts;
-	sum->over += part->over;
-	sum->under += part->under;
+	sum->dividend += part->dividend;
+	sum->divisor += part->divisor;
 	sum->count += part->count;
 }
 
-static bool is_coarse(const struct rule *rule, const struct column_sum *sum)
+static bool is_coarse(const struct column_rule *rule, const struct column_sum *sum)
 {
-	return rule->is_in_ticks && sum->under < FEW_TICKS * sum->parts;
+	return rule->is_in_ticks && sum->divisor < FEW_TICKS * sum->parts;
 }
 
 /* Returns whether the reading has a value. */
-static inline bool fill(struct hwt_reading *row, const struct rule *rule,
+static inline bool fill(struct hwt_reading *row, const struct column_rule *rule,
 			const struct column_sum *sum, bool is_scaled)
 {
-	struct fault fault = sum->fault;
+	struct caveat caveat = sum->caveat;
 	double value = 0;
 
-	if (fault.status && sum->parts)
-		fault.status = HWT_STATUS_PARTIAL;
+	if (caveat.status && sum->parts)
+		caveat.status = HWT_STATUS_PARTIAL;
 	if (is_raw(rule)) {
 		reading_set_whole(row, sum->count);
 	} else {
-		fault = divide(rule, sum->over, sum->under, fault, &value);
+		caveat = divide(rule, sum->dividend, sum->divisor, caveat, &value);
 		row->value = rounded(value);
 	}
-	if (!fault.status && is_coarse(rule, sum))
-		fault = (struct fault){ HWT_STATUS_ESTIMATED, COARSE };
-	set_status(row, rule, fault, is_scaled);
+	if (!caveat.status && is_coarse(rule, sum))
+		caveat = (struct caveat){ HWT_STATUS_ESTIMATED, COARSE };
+	set_status(row, rule, caveat, is_scaled);
 	return reading_has_value(row);
 }
 
-void rows_begin(struct rows *rows, uint64_t elapsed_ns)
+void rows_begin(struct freq_rows *rows, uint64_t elapsed_ns)
 {
 	const size_t count = rows_before_cpus(rows) + cpus_shown(rows) * rows->rule_count;
 
@@ -298,46 +300,47 @@ void rows_begin(struct rows *rows, uint64_t elapsed_ns)
 	rows->has_own_spans = false;
 	rows->elapsed_ns = elapsed_ns;
 	for (size_t i = 0; i < rows->sum_count; i++)
-		rows->sums[i].figures = (struct figures){ 0 };
+		rows->sums[i].span = (struct span_sums){ 0 };
 }
 
-void rows_add_cpu(struct rows *rows, size_t position, const struct tally *tally)
+void rows_add_cpu(struct freq_rows *rows, size_t position, const struct cpu_sums *sums)
 {
-	struct figures *package = &rows->sums[rows->sum_of_cpu[position]].figures;
+	struct span_sums *package = &rows->sums[rows->sum_of_cpu[position]].span;
 	const size_t first = rows_before_cpus(rows) + position * rows->rule_count;
 	struct hwt_reading unshown;
 
-	package->is_scaled |= tally->is_scaled;
+	package->is_scaled |= sums->is_scaled;
 	for (size_t i = 0; i < rows->rule_count; i++) {
-		const struct rule *rule = &rows->rules[i];
-		const struct ratio *ratio =
-			is_raw(rule) ? &tally->counted : &tally->ratios[rule->column];
+		const struct column_rule *rule = &rows->rules[i];
+		const struct quotient *quotient =
+			is_raw(rule) ? &sums->counted : &sums->quotients[rule->column];
 		struct hwt_reading *row = cpus_shown(rows) ? &rows->readings[first + i] : &unshown;
-		struct column_sum part = { ratio->over, ratio->under,
-					   is_raw(rule) ? tally->counts[rule->column - COLUMN_APERF]
+		struct column_sum part = { quotient->dividend, quotient->divisor,
+					   is_raw(rule) ? sums->counts[rule->column - COLUMN_APERF]
 							: 0,
-					   status_has_value(ratio->fault.status), ratio->fault };
+					   status_has_value(quotient->caveat.status),
+					   quotient->caveat };
 
-		if (fill(row, rule, &part, tally->is_scaled)) {
+		if (fill(row, rule, &part, sums->is_scaled)) {
 			if (i < CLOCK_COLUMNS)
 				spread_add(&package->spreads[i], row->value);
-		} else if (part.parts && part.under > rule->least_under) {
-			part = (struct column_sum){ .fault = { row->status, row->reason } };
+		} else if (part.parts && part.divisor > rule->least_divisor) {
+			part = (struct column_sum){ .caveat = { row->status, row->reason } };
 		}
 		/* After a failed read, the span reaches back to the last good one. */
-		if (ratio->covered_ns > rows->elapsed_ns) {
-			row->elapsed_ns = ratio->covered_ns;
+		if (quotient->covered_ns > rows->elapsed_ns) {
+			row->elapsed_ns = quotient->covered_ns;
 			rows->has_own_spans = true;
 		}
 		add_part(&package->columns[i], &part);
 	}
 }
 
-/* An idle CPU has no busy clock to take part with, and is not missed. */
-static void fill_statistics(struct hwt_reading *row, const struct rule *rule,
-			    const struct figures *figures)
+/* An idle CPU has no busy clock. It is left out, which does not make the rest partial. */
+static void fill_statistics(struct hwt_reading *row, const struct column_rule *rule,
+			    const struct span_sums *span)
 {
-	const struct spread *spread = &figures->spreads[rule->column];
+	const struct clock_spread *spread = &span->spreads[rule->column];
 	const double count = (double)MAX(spread->count, 1);
 	const double shift = spread->distances / count;
 	const double values[STATISTICS] = {
@@ -346,35 +349,35 @@ static void fill_statistics(struct hwt_reading *row, const struct rule *rule,
 		[LEAST] = spread->least,
 		[MOST] = spread->most,
 	};
-	struct fault fault = figures->columns[rule->column].fault;
+	struct caveat caveat = span->columns[rule->column].caveat;
 
-	if (spread->count && fault.status)
-		fault.status = HWT_STATUS_PARTIAL;
-	else if (!spread->count && status_has_value(fault.status))
-		fault = (struct fault){ HWT_STATUS_NOT_COUNTED, rule->too_little };
+	if (spread->count && caveat.status)
+		caveat.status = HWT_STATUS_PARTIAL;
+	else if (!spread->count && status_has_value(caveat.status))
+		caveat = (struct caveat){ HWT_STATUS_NOT_COUNTED, rule->too_little };
 	for (size_t i = 0; i < STATISTICS; i++) {
 		row[i].value = rounded(values[i]);
-		set_status(&row[i], rule, fault, figures->is_scaled);
+		set_status(&row[i], rule, caveat, span->is_scaled);
 	}
 }
 
-void rows_end(struct rows *rows)
+void rows_end(struct freq_rows *rows)
 {
-	struct figures *machine = &rows->sums[0].figures;
+	struct span_sums *machine = &rows->sums[0].span;
 	struct hwt_reading *row = rows->readings;
 
 	for (size_t i = 1; i < rows->sum_count; i++) {
-		machine->is_scaled |= rows->sums[i].figures.is_scaled;
+		machine->is_scaled |= rows->sums[i].span.is_scaled;
 		for (size_t j = 0; j < rows->rule_count; j++)
-			add_part(&machine->columns[j], &rows->sums[i].figures.columns[j]);
+			add_part(&machine->columns[j], &rows->sums[i].span.columns[j]);
 	}
 	for (size_t i = 0; i < rows->sum_count; i++) {
-		const struct figures *figures = &rows->sums[i].figures;
+		const struct span_sums *span = &rows->sums[i].span;
 
 		for (size_t j = 0; j < rows->rule_count; j++)
-			fill(row++, &rows->rules[j], &figures->columns[j], figures->is_scaled);
+			fill(row++, &rows->rules[j], &span->columns[j], span->is_scaled);
 		for (size_t j = 0; i && j < statistics_per_package(rows); j += STATISTICS) {
-			fill_statistics(row, &rows->rules[j / STATISTICS], figures);
+			fill_statistics(row, &rows->rules[j / STATISTICS], span);
 			row += STATISTICS;
 		}
 	}

@@ -2,23 +2,23 @@
 /* A source of frequency reads each CPU's counters, or its clock at this moment. */
 #pragma once
 
-#include "freq/scene.h"
+#include "freq/context.h"
 
 /* Twice what any CPU has reached. More than this is a damaged counter. */
 #define MOST_MHZ 20000.0
 
 /* What a source can tell, and the fields of a sample that it fills. */
-enum method {
+enum freq_method {
 	METHOD_APERF, /* time_ns, actual, reference and tsc */
 	METHOD_CYCLES, /* time_ns and actual */
 	METHOD_FEEDBACK, /* mhz and reference, both since the last good sample */
 	METHOD_SPOT, /* mhz, at this moment */
 };
 
-/* What a source says of one CPU. */
-struct sample {
-	struct fault fault; /* the rest means nothing */
-	struct fault gap; /* the counters are good, but do not go on from the last sample's */
+/* One read of one CPU. */
+struct cpu_sample {
+	struct caveat caveat; /* if it is set, the read failed and the rest is invalid */
+	struct caveat gap; /* the values are valid, but the last sample must not be subtracted */
 	uint64_t time_ns; /* of the counters, by a clock of the source's choice */
 	uint64_t actual; /* cycles */
 	uint64_t reference; /* ticks while not idle */
@@ -28,52 +28,69 @@ struct sample {
 };
 
 /* A source that is open. */
-struct tap {
-	const struct source *source; /* NULL if none works */
+struct source_handle {
+	const struct freq_source *source; /* NULL if none works */
 	void *state;
-	enum method method;
-	struct fault refusal; /* why it does not work at all */
+	enum freq_method method;
+	struct caveat refusal; /* why it does not work at all */
 };
 
-struct source {
+struct freq_source {
 	const char *name;
-	enum method method; /* open() may choose another */
+	enum freq_method method; /* open() may choose another */
 	bool is_live; /* it measures the real machine, whatever tree is read */
 	bool has_registers; /* its counters are APERF and MPERF themselves */
 	unsigned int wrap_ms; /* it must be sampled this often, if that is not 0 */
 
 	/* Fails only for lack of memory. The state lives in the machine's arena. */
-	int (*open)(struct scene *scene, struct tap *tap);
-	/* There is a sample for each CPU of the scene. Those of offline CPUs come with a fault. */
-	void (*sample)(struct scene *scene, void *state, struct sample *samples);
+	int (*open)(struct freq_context *context, struct source_handle *handle);
+	/* There is a sample for each chosen CPU. Those of offline CPUs have their caveat already.
+	 */
+	void (*sample)(struct freq_context *context, void *state, struct cpu_sample *samples);
 	/* May be NULL. It is called if open() has set the state, whatever it returned. */
 	void (*close)(void *state);
 };
 
-extern const struct source source_perf_msr;
-extern const struct source source_msr;
-extern const struct source source_amperf;
-extern const struct source source_cppc;
-extern const struct source source_cycles;
-extern const struct source source_cpufreq;
-extern const struct source source_probe;
-
 #define CPU_FILE(name) "%s/devices/system/cpu/cpu%d/" name
 
-#define FAULT_ABSURD \
-	((struct fault){ HWT_STATUS_NOT_COUNTED, "a counter moved as no CPU's clock can" })
-#define FAULT_FELL                                                                          \
-	((struct fault){ HWT_STATUS_NOT_COUNTED, "a counter fell during this span: it was " \
-						 "reset" })
+#define CAVEAT_ABSURD \
+	((struct caveat){ HWT_STATUS_NOT_COUNTED, "a counter moved as no CPU's clock can" })
+#define CAVEAT_FELL                                                                          \
+	((struct caveat){ HWT_STATUS_NOT_COUNTED, "a counter fell during this span: it was " \
+						  "reset" })
 
 /* Opens the source called @name, or with NULL or "auto" the best that works, if any does. */
-int tap_open(struct scene *scene, const char *name, struct tap *tap);
+int source_open(struct freq_context *context, const char *name, struct source_handle *handle);
 
-void tap_close(struct tap *tap);
+void source_close(struct source_handle *handle);
 
-/* For open(): a source works if it does on any CPU. Else the first CPU's @fault is its refusal. */
-void tap_note_cpu(struct tap *tap, size_t position, struct fault fault);
+/* For open(): a source works if it does on any CPU. If on none, the first CPU's reason is given. */
+void source_note_cpu(struct source_handle *handle, size_t position, struct caveat caveat);
 
-/* For open(): likewise for a @file that must be there and readable, whatever it holds just now. */
-void tap_note_file(struct scene *scene, struct tap *tap, size_t position, struct kept_file *file,
-		   const char *provider);
+/* For open(): likewise for a @file that must be there and readable, whatever it holds. */
+void source_note_file(struct freq_context *context, struct source_handle *handle, size_t position,
+		      struct kept_file *file, const char *provider);
+
+/* The sources' names, best first. NULL past the last. */
+const char *freq_source_name(size_t position);
+
+/*
+ * Tries each source, best first, and calls @report for it. @reason is NULL and @status is OK if it
+ * works; else they give cause and remedy, for the length of the call. @options may be NULL.
+ */
+int freq_survey(const struct hwt_freq_options *options,
+		void (*report)(void *data, const char *source, enum hwt_status status,
+			       const char *reason),
+		void *data);
+
+/* The time stamp counter, at whose rate MPERF and ref-cycles tick. It is always the real CPU's. */
+struct tsc {
+	double ns_per_tick;
+	uint64_t origin;
+};
+
+/* Returns why there is none. */
+struct caveat tsc_init(struct tsc *tsc);
+
+/* Sets the sample's `tsc` and `time_ns` to now. */
+void tsc_stamp(const struct tsc *tsc, struct cpu_sample *sample);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "instrument/lifecycle.h"
 
+#include <limits.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -76,7 +78,7 @@ __attribute__((destructor(101))) static void end_process(void)
 	if (holds_lock || !__atomic_load_n(&clients, __ATOMIC_RELAXED))
 		return;
 	lifecycle_lock();
-	/* A child of clone() or _Fork() was never told, and holds its parent's state. */
+	/* A child of clone() or _Fork() ran no atfork handler, and holds its parent's state. */
 	for (struct lifecycle_client *client = clients; client; client = client->next) {
 		if (client->end_process && process == getpid())
 			client->end_process();
@@ -109,4 +111,49 @@ int lifecycle_watch(struct lifecycle_client *client)
 		__atomic_store_n(&clients, client, __ATOMIC_RELAXED);
 	}
 	return 0;
+}
+
+static char first_folder[PATH_MAX];
+static int first_folder_error;
+
+static void find_first_folder(void)
+{
+	const int saved = errno;
+
+	if (!getcwd(first_folder, sizeof(first_folder)))
+		first_folder_error = errno;
+	errno = saved;
+}
+
+/* In a static link, one of the program's own constructors may still come first. */
+__attribute__((constructor(101))) static void note_first_folder(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, find_first_folder);
+}
+
+const char *environment_get(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+int environment_anchor(struct text *absolute, const char *path, bool is_pattern)
+{
+	note_first_folder();
+	if (path[0] != '/') {
+		if (first_folder_error)
+			return error_set(
+				first_folder_error,
+				"cannot tell which folder %s is in: %s; give its whole path", path,
+				error_text(first_folder_error));
+		for (const char *at = first_folder; *at; at++)
+			text_add_repeated(absolute, *at, is_pattern && *at == '%' ? 2 : 1);
+		if (first_folder[1])
+			text_add_char(absolute, '/');
+	}
+	text_add(absolute, path);
+	return text_check(absolute);
 }

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What happens to the host program: threads end, it forks, it exits or unloads us. A client keeps
- * its state for a thread behind a _Thread_local pointer of its own, which its hooks clear.
+ * The instrumented program: its environment, and hooks for thread exit, fork, exit and dlclose().
+ * A client keeps its state for a thread behind a _Thread_local pointer, which its hooks clear.
  */
 #pragma once
 
 #include <stdbool.h>
+
+#include "base/text.h"
 
 /* Each hook runs under the lock, may change errno, and may be NULL. */
 struct lifecycle_client {
@@ -21,11 +23,20 @@ struct lifecycle_client {
 };
 
 /*
- * One lock for all that is rare. It is held across a fork, and its holder cannot be cancelled.
+ * One lock for all the slow paths. It is held across a fork, and its holder cannot be cancelled.
  * Unlocking gives errno the value that it had before the lock.
  */
 void lifecycle_lock(void);
 void lifecycle_unlock(void);
 
-/* Under the lock: from now on @client is told, also of this thread's end. It may be repeated. */
+/* Under the lock: registers @client's hooks, also for this thread's exit. It may be repeated. */
 int lifecycle_watch(struct lifecycle_client *client);
+
+/* NULL if it is unset or empty, or if the program has privileges that its caller lacks. */
+const char *environment_get(const char *name);
+
+/*
+ * Appends @path, made absolute by the folder that the program was in when the library was loaded,
+ * so that a later chdir() moves nothing. If @is_pattern, a "%" of that folder's is doubled.
+ */
+int environment_anchor(struct text *absolute, const char *path, bool is_pattern);

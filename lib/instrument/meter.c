@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Explicit counters: a probe with a kit of its own. */
+/* hwt_meter: a thread reader with a plan of its own. */
 #include <limits.h>
 #include <string.h>
 
 #include "base/fork.h"
 #include "base/options.h"
-#include "instrument/probe.h"
+#include "instrument/thread_reader.h"
 
 struct hwt_meter {
-	struct probe probe;
-	struct kit kit;
+	struct thread_reader reader;
+	struct thread_plan thread_plan;
 	uint64_t serial;
 	uint64_t thread;
 	unsigned int generation;
@@ -42,9 +42,9 @@ static int check_something_counts(const struct hwt_meter *meter)
 	size_t countable = 0;
 	int err = 0;
 
-	for (size_t i = 0; i < meter->kit.aggregator.info_count; i++)
-		countable += !meter->kit.aggregator.infos[i].formula;
-	return probe_find_missing(&meter->probe, &err) >= countable ? err : 0;
+	for (size_t i = 0; i < meter->thread_plan.aggregator.info_count; i++)
+		countable += !meter->thread_plan.aggregator.infos[i].formula;
+	return thread_reader_find_missing(&meter->reader, &err) >= countable ? err : 0;
 }
 
 static int open_all(struct hwt_meter *meter, struct hwt_events *events, bool wants_user_reads)
@@ -52,15 +52,15 @@ static int open_all(struct hwt_meter *meter, struct hwt_events *events, bool wan
 	int err;
 
 	take_serials(meter);
-	err = kit_init(&meter->kit, events, wants_user_reads);
+	err = thread_plan_init(&meter->thread_plan, events, wants_user_reads);
 	if (!err)
-		err = probe_open(&meter->probe, &meter->kit, INT_MAX);
+		err = thread_reader_open(&meter->reader, &meter->thread_plan, INT_MAX);
 	if (!err)
 		err = check_something_counts(meter);
 	if (!err)
-		err = kit_set_places(&meter->kit, 1);
+		err = thread_plan_set_places(&meter->thread_plan, 1);
 	if (!err)
-		err = aggregator_lay_out(&meter->kit.aggregator);
+		err = aggregator_lay_out(&meter->thread_plan.aggregator);
 	if (!err)
 		err = hwt_sample_new(meter, &meter->difference);
 	meter->opened = user_clock_now();
@@ -96,7 +96,7 @@ int hwt_meter_open(struct hwt_events *events, const struct hwt_meter_options *op
 
 int hwt_sample_new(const struct hwt_meter *meter, struct hwt_sample **sample)
 {
-	const size_t size = sizeof(**sample) + meter->probe.words * sizeof(uint64_t);
+	const size_t size = sizeof(**sample) + meter->reader.words * sizeof(uint64_t);
 	struct hwt_sample *made = malloc(size);
 
 	if (!made)
@@ -113,7 +113,7 @@ void hwt_sample_free(struct hwt_sample *sample)
 	free(sample);
 }
 
-static int refuse_stranger(void)
+static int refuse_foreign_sample(void)
 {
 	return error_set(EINVAL, "the sample was made for another meter");
 }
@@ -121,34 +121,35 @@ static int refuse_stranger(void)
 int hwt_meter_read(struct hwt_meter *meter, struct hwt_sample *sample)
 {
 	if (sample->meter != meter->serial)
-		return refuse_stranger();
+		return refuse_foreign_sample();
 	if (fork_check(meter->generation, "meter"))
 		return -ECHILD;
 	sample->read = ++meter->reads;
 	sample->words[SAMPLE_CLOCK] = user_clock_now();
-	return probe_read(&meter->probe, sample->words, meter->thread == thread_serial);
+	return thread_reader_read(&meter->reader, sample->words, meter->thread == thread_serial);
 }
 
 int hwt_meter_subtract(struct hwt_meter *meter, const struct hwt_sample *after,
 		       const struct hwt_sample *before, const struct hwt_frame **frame)
 {
-	struct aggregator *aggregator = &meter->kit.aggregator;
+	struct aggregator *aggregator = &meter->thread_plan.aggregator;
 	uint64_t *difference = meter->difference->words;
 	int err;
 
 	if (fork_check(meter->generation, "meter"))
 		return -ECHILD;
 	if (after->meter != meter->serial || before->meter != meter->serial)
-		return refuse_stranger();
+		return refuse_foreign_sample();
 	if (!after->read || !before->read)
 		return error_set(EINVAL, "a sample is empty; fill it with hwt_meter_read()");
 	if (after->read < before->read)
 		return error_set(EINVAL,
 				 "the samples are in the wrong order; the later comes first");
 
-	for (size_t i = 0; i < meter->probe.words; i++)
+	for (size_t i = 0; i < meter->reader.words; i++)
 		difference[i] = after->words[i] - before->words[i];
-	probe_fill_totals(&meter->probe, &meter->kit, difference, aggregator->places.items[0]);
+	thread_reader_fill_totals(&meter->reader, &meter->thread_plan, difference,
+				  aggregator->places.items[0]);
 	aggregator->frame.start_ns = user_clock_ns(before->words[SAMPLE_CLOCK] - meter->opened);
 	aggregator->frame.time_ns = user_clock_ns(after->words[SAMPLE_CLOCK] - meter->opened);
 	aggregator->frame.elapsed.ns = user_clock_ns(difference[SAMPLE_CLOCK]);
@@ -162,9 +163,9 @@ void hwt_meter_close(struct hwt_meter *meter)
 {
 	if (!meter)
 		return;
-	probe_close(&meter->probe, fork_is_child_of(meter->generation));
-	probe_release(&meter->probe);
-	kit_release(&meter->kit);
+	thread_reader_close(&meter->reader, fork_is_child_of(meter->generation));
+	thread_reader_release(&meter->reader);
+	thread_plan_release(&meter->thread_plan);
 	hwt_sample_free(meter->difference);
 	free(meter);
 }

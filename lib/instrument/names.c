@@ -59,8 +59,7 @@ static int grow(struct names *names)
 	return 0;
 }
 
-/* Whether it is a literal of the program's own. A library's would not do, since it may be unloaded.
- */
+/* Whether it is a string literal of the executable. A library's may be unloaded. */
 static bool is_constant(const char *text)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -68,8 +67,7 @@ static bool is_constant(const char *text)
 	const size_t count = getauxval(AT_PHNUM);
 	uintptr_t address = (uintptr_t)text;
 
-	/* The entry that describes the table itself comes first, and tells how far all were moved.
-	 */
+	/* PT_PHDR comes first, and gives the load bias. */
 	for (size_t i = 0; i < count; i++) {
 		const Elf64_Phdr *segment = &segments[i];
 

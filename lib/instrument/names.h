@@ -18,7 +18,7 @@ enum {
 /* The first member of a record. */
 struct name {
 	const char *text;
-	const char *constant; /* where the program has this text for good, or else `text` */
+	const char *constant; /* the executable's string literal, or else `text` */
 	uint64_t hash;
 };
 

@@ -1,7 +1,288 @@
 /* SPDX-License-Identifier: MIT */
-/* The two calls. A begin reads the counters last and an end first, so that little of us is counted.
- */
 #include "instrument/region.h"
+
+#include <limits.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "instrument/lifecycle.h"
+#include "kernel/timer.h"
+
+/* Regions: switching them on and off and each thread's log, under the lock; then the two calls. */
+
+#define DEFAULT_EVENTS "task-clock,context-switches,page-faults,cycles,instructions"
+
+/* Atomic. It is false until the first call has read the environment. */
+static bool regions_are_off;
+
+/* NULL until the thread's first call. */
+static _Thread_local struct region_log *region_log;
+
+enum region_state {
+	UNDECIDED,
+	OFF,
+	ON,
+	FINISHED
+};
+
+static enum region_state state;
+static struct region_registry registry;
+static struct region_report fetched;
+
+/* The parent's logs may be half changed, so a child cannot free them. */
+static struct region_log *inherited;
+
+static void set_state(enum region_state next)
+{
+	state = next;
+	__atomic_store_n(&regions_are_off, state != ON, __ATOMIC_RELAXED);
+}
+
+static void start_clocks(void)
+{
+	registry.started_ns = perf_now_ns();
+	registry.started_unix_ns = timer_unix_ns();
+}
+
+static void end_thread(void)
+{
+	if (!region_log)
+		return;
+	prctl(PR_GET_NAME, region_log->comm);
+	thread_reader_close(&region_log->reader, false);
+	vec_free(&region_log->open);
+	region_log = NULL;
+}
+
+static void begin_child(void)
+{
+	while (registry.newest) {
+		struct region_log *log = registry.newest;
+
+		thread_reader_close(&log->reader, true);
+		registry.newest = log->older;
+		log->older = inherited;
+		inherited = log;
+	}
+	region_log = NULL;
+	registry.unlogged = 0;
+	start_clocks();
+}
+
+static int finish(void)
+{
+	const bool has_totals = state == ON && (registry.newest || registry.unlogged);
+
+	set_state(FINISHED);
+	return has_totals ? region_output_write(&registry) : 0;
+}
+
+static void end_process(void)
+{
+	finish();
+}
+
+static struct lifecycle_client client = {
+	.end_thread = end_thread,
+	.begin_child = begin_child,
+	.end_process = end_process,
+};
+
+/* The program goes on. Each begin returns the error, and the report has it as a remark. */
+static void keep_variable_error(const char *variable, int err)
+{
+	if (err >= 0)
+		return;
+	text_printf(&registry.variable_error, "%s%s: %s",
+		    registry.variable_error.length ? "; " : "", variable, error_message());
+	registry.variable_errno = -err;
+}
+
+static void add_events_of_variables(void)
+{
+	const char *events = environment_get("HWTALLY_EVENTS");
+	const char *metrics = environment_get("HWTALLY_METRICS");
+
+	registry.has_default_events = !events && !metrics;
+	if (events || !metrics)
+		keep_variable_error(
+			"HWTALLY_EVENTS",
+			hwt_events_add(registry.events, events ? events : DEFAULT_EVENTS));
+	if (metrics)
+		keep_variable_error("HWTALLY_METRICS",
+				    hwt_events_add_metrics(registry.events, metrics));
+}
+
+static int choose_events(const char *events, const char *metrics)
+{
+	const struct hwt_events_options options = {
+		.size = sizeof(options),
+		.flags = events || metrics ? 0 : HWT_EVENTS_KEEP_GOING,
+	};
+	int err = hwt_events_new(&options, &registry.events);
+
+	if (!err && events)
+		err = hwt_events_add(registry.events, events);
+	if (!err && metrics)
+		err = hwt_events_add_metrics(registry.events, metrics);
+	if (!err && !events && !metrics)
+		add_events_of_variables();
+	return err;
+}
+
+static int switch_on(const char *events, const char *metrics)
+{
+	int err = lifecycle_watch(&client);
+
+	if (!err)
+		err = choose_events(events, metrics);
+	if (!err)
+		err = thread_plan_init(&registry.thread_plan, registry.events, true);
+	if (err) {
+		thread_plan_release(&registry.thread_plan);
+		hwt_events_free(registry.events);
+		text_free(&registry.variable_error);
+		registry = (struct region_registry){ 0 };
+		return err;
+	}
+	keep_variable_error("HWTALLY_OUTPUT", region_output_prepare());
+	start_clocks();
+	set_state(ON);
+	return 0;
+}
+
+static int decide(void)
+{
+	if (state == UNDECIDED && environment_get("HWTALLY_OUTPUT"))
+		return switch_on(NULL, NULL);
+	if (state == UNDECIDED)
+		set_state(OFF);
+	return 0;
+}
+
+/* However many threads there are, a quarter of the descriptors is left to the program. */
+static int highest_fd(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur > INT_MAX)
+		return INT_MAX;
+	return (int)(limit.rlim_cur - limit.rlim_cur / 4);
+}
+
+static int set_begin_error(struct region_log *log)
+{
+	int err = 0;
+
+	if (registry.variable_errno)
+		err = error_set(registry.variable_errno, "%s",
+				text_string(&registry.variable_error));
+	else if (!registry.has_default_events)
+		thread_reader_find_missing(&log->reader, &err);
+	if (!err)
+		return 0;
+	log->begin_errno = -err;
+	log->begin_error = arena_strdup(&log->reader.arena, error_message());
+	return log->begin_error ? 0 : -ENOMEM;
+}
+
+static int fill_log(struct region_log *log)
+{
+	int err = lifecycle_watch(&client);
+
+	if (!err)
+		err = thread_reader_open(&log->reader, &registry.thread_plan, highest_fd());
+	if (!err)
+		err = set_begin_error(log);
+	if (err)
+		return err;
+	log->sample = arena_alloc(&log->reader.arena, log->reader.words * sizeof(uint64_t));
+	if (!log->sample)
+		return -ENOMEM;
+	/* The first read faults its code and its memory in, which no region should be charged. */
+	(void)thread_reader_read(&log->reader, log->sample, true);
+	log->tid = gettid();
+	prctl(PR_GET_NAME, log->comm);
+	return 0;
+}
+
+static int add_log(void)
+{
+	struct region_log *log = calloc(1, sizeof(*log));
+	int err = log ? fill_log(log) : error_no_memory();
+
+	if (!err) {
+		log->older = registry.newest;
+		registry.newest = region_log = log;
+		return 0;
+	}
+	registry.unlogged++;
+	if (log) {
+		thread_reader_close(&log->reader, false);
+		thread_reader_release(&log->reader);
+		free(log);
+	}
+	return err;
+}
+
+/* Gives the calling thread a log, unless it fails or regions turn out to be off. */
+static int region_log_open(void)
+{
+	int err;
+
+	lifecycle_lock();
+	err = decide();
+	if (!err && state == ON)
+		err = add_log();
+	lifecycle_unlock();
+	return err;
+}
+
+int hwt_regions_enable(const char *events, const char *metrics)
+{
+	int err = 0;
+
+	lifecycle_lock();
+	if (state == FINISHED)
+		err = error_set(ESHUTDOWN, "regions have been finished, and cannot start again");
+	else if (state != ON)
+		err = switch_on(events, metrics);
+	else if (events || metrics)
+		err = error_set(EBUSY, "regions are being counted already; choose their events "
+				       "before the first one begins");
+	lifecycle_unlock();
+	return err;
+}
+
+int hwt_regions_read(const struct hwt_frame **frame)
+{
+	int err;
+
+	lifecycle_lock();
+	err = decide();
+	if (!err && !registry.events)
+		err = error_set(ENODATA, "regions are off; call hwt_regions_enable() before the "
+					 "first one, or set HWTALLY_OUTPUT");
+	if (!err)
+		err = region_report_make(&fetched, &registry, NULL, NULL);
+	if (!err)
+		*frame = &fetched.frame;
+	lifecycle_unlock();
+	return err;
+}
+
+int hwt_regions_finish(void)
+{
+	int err;
+
+	lifecycle_lock();
+	err = finish();
+	lifecycle_unlock();
+	return err;
+}
+
+/* A begin reads the counters last and an end first, so that little of our own code is counted. */
 
 #define RARE __attribute__((cold, noinline))
 
@@ -21,7 +302,7 @@ static RARE int refuse_name(struct region_log *log)
 
 static struct region *add_region(struct region_log *log, const char *name)
 {
-	const size_t words = log->probe.words;
+	const size_t words = log->reader.words;
 	const int saved = errno;
 	struct region *region =
 		names_add(&log->names, name, sizeof(*region) + 2 * words * sizeof(uint64_t));
@@ -63,10 +344,10 @@ static ALWAYS_INLINE int enter(struct region_log *log, struct region *region)
 	if (depth)
 		return 0;
 	region->start[SAMPLE_CLOCK] = user_clock_now();
-	return probe_read(&log->probe, region->start, true);
+	return thread_reader_read(&log->reader, region->start, true);
 }
 
-/* Does all that the common begin need not. Gets the region, unless it is not to be entered. */
+/* The slow path of a begin. Gets the region, unless it is not to be entered. */
 static RARE int prepare_begin(const char *name, struct region **entered)
 {
 	int err = region_log ? 0 : region_log_open();
@@ -86,27 +367,27 @@ static RARE int prepare_begin(const char *name, struct region **entered)
 		return refuse_depth();
 	}
 	*entered = region;
-	return log->complaint ? error_set(log->complaint_code, "%s", log->complaint) : 0;
+	return log->begin_error ? error_set(log->begin_errno, "%s", log->begin_error) : 0;
 }
 
 static __attribute__((noinline)) int begin(const char *name)
 {
 	struct region_log *log = region_log;
 	struct region *region = log && name ? names_find(&log->names, name) : NULL;
-	int complaint = 0;
+	int begin_error = 0;
 	int err;
 
-	if (!region || log->open.count == log->open.capacity || log->refused || log->complaint) {
+	if (!region || log->open.count == log->open.capacity || log->refused || log->begin_error) {
 		struct region *entered = NULL;
 
-		complaint = prepare_begin(name, &entered);
+		begin_error = prepare_begin(name, &entered);
 		if (!entered)
-			return complaint;
+			return begin_error;
 		log = region_log;
 		region = entered;
 	}
 	err = enter(log, region);
-	return err ? err : complaint;
+	return err ? err : begin_error;
 }
 
 int hwt_region_begin(const char *name)
@@ -124,7 +405,7 @@ static ALWAYS_INLINE void leave(const struct region_log *log, struct region *reg
 	if (!depth) {
 		const uint64_t *start = region->start;
 		const uint64_t *sample = log->sample;
-		const size_t words = log->probe.words;
+		const size_t words = log->reader.words;
 
 		SHARE(region->version, version + 1);
 		for (size_t i = 0; i < words; i++)
@@ -181,7 +462,7 @@ static __attribute__((noinline)) int end(const char *name)
 
 	if (!log || !log->open.count || !name)
 		return end_badly(name);
-	err = probe_read_end(&log->probe, log->sample);
+	err = thread_reader_read_end(&log->reader, log->sample);
 	log->sample[SAMPLE_CLOCK] = user_clock_now();
 	region = *vec_last(&log->open);
 	if (log->refused || !name_is(&region->name, name))

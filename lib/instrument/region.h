@@ -6,7 +6,7 @@
 #pragma once
 
 #include "instrument/names.h"
-#include "instrument/probe.h"
+#include "instrument/thread_reader.h"
 
 #define SHARE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
 #define SHARED(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
@@ -39,11 +39,11 @@ struct region {
 
 /* What one thread has counted. It outlives the thread. */
 struct region_log {
-	struct probe probe;
+	struct thread_reader reader;
 	VEC(struct region *) open; /* the innermost is last */
 	uint64_t *sample; /* scratch for an end */
-	int complaint_code; /* what each begin returns, since not all can be counted or written */
-	const char *complaint;
+	int begin_errno; /* what each begin returns, since not all can be counted or written */
+	const char *begin_error;
 	size_t refused; /* begins that found no room, and whose ends are still to come */
 	struct names names;
 
@@ -54,29 +54,18 @@ struct region_log {
 	struct region_log *older;
 };
 
-/* The process's. All of it is under the lifecycle's lock. */
-struct region_book {
+/* The process's regions. All of it is under lifecycle_lock(). */
+struct region_registry {
 	struct hwt_events *events;
-	struct kit kit;
+	struct thread_plan thread_plan;
 	bool has_default_events;
 	struct region_log *newest;
 	uint64_t started_ns;
 	uint64_t started_unix_ns;
 	uint64_t unlogged; /* calls of threads that could not be given a log */
-	struct text fault; /* in a variable; empty if there is none */
-	int fault_code;
+	struct text variable_error; /* of an environment variable; empty if there is none */
+	int variable_errno;
 };
-
-/* region_book.c */
-
-/* Atomic. Until the first call has looked at the variables, it is false. */
-extern bool regions_are_off;
-
-/* NULL until the thread's first call. */
-extern _Thread_local struct region_log *region_log;
-
-/* Gives the calling thread a log, unless it fails or regions turn out to be off. */
-int region_log_open(void);
 
 /* region_report.c */
 
@@ -84,16 +73,17 @@ int region_log_open(void);
 struct region_report {
 	struct hwt_frame frame;
 	struct text remark;
+	struct text dropped_points;
 };
 
-typedef int region_part_writer(void *context, struct hwt_frame *part);
+typedef int region_batch_writer(void *context, struct hwt_frame *batch);
 
 /*
  * If @write is NULL, the report's frame gets all the readings. Otherwise @write is given them some
  * whole regions at a time, since readings take twenty times the memory of the totals behind them.
  */
-int region_report_make(struct region_report *report, struct region_book *book,
-		       region_part_writer *write, void *context);
+int region_report_make(struct region_report *report, struct region_registry *registry,
+		       region_batch_writer *write, void *context);
 void region_report_free(struct region_report *report);
 
 /* region_output.c */
@@ -102,4 +92,4 @@ void region_report_free(struct region_report *report);
 int region_output_prepare(void);
 
 /* Does nothing if no output was named. */
-int region_output_write(struct region_book *book);
+int region_output_write(struct region_registry *registry);

@@ -17,7 +17,7 @@
 #include "format/output.h"
 #include "format/path.h"
 #include "format/table_regions.h"
-#include "instrument/environment.h"
+#include "instrument/lifecycle.h"
 #include "instrument/region.h"
 #include "kernel/descriptor.h"
 #include "kernel/timer.h"
@@ -126,20 +126,20 @@ int region_output_prepare(void)
 	return check_writable();
 }
 
-static int write_part(void *output, struct hwt_frame *part)
+static int write_batch(void *output, struct hwt_frame *batch)
 {
 	if (wants_table)
-		region_table_prune(part);
-	return output_frame(output, part);
+		region_table_prune(batch);
+	return output_frame(output, batch);
 }
 
-static int write_totals(struct region_book *book, struct output_options options)
+static int write_totals(struct region_registry *registry, struct output_options options)
 {
 	struct region_report report = { 0 };
 	const char *const argv[] = { program_invocation_name, NULL };
 	struct output_meta meta = { .command = "regions",
 				    .argv = argv,
-				    .started_unix_ns = book->started_unix_ns };
+				    .started_unix_ns = registry->started_unix_ns };
 	struct output *output = NULL;
 	struct utsname system;
 	char subject[128];
@@ -154,11 +154,11 @@ static int write_totals(struct region_book *book, struct output_options options)
 		meta.host = system.nodename;
 		meta.kernel = system.release;
 	}
-	meta.cpu_model = machine_cpu_model(&book->events->machine);
+	meta.cpu_model = machine_cpu_model(&registry->events->machine);
 	if (!err)
 		err = output_begin(output, &meta);
 	if (!err)
-		err = region_report_make(&report, book, write_part, output);
+		err = region_report_make(&report, registry, write_batch, output);
 	if (err)
 		output_abandon(output);
 	const int closed = output_close(output);
@@ -167,7 +167,7 @@ static int write_totals(struct region_book *book, struct output_options options)
 	return err ? err : closed;
 }
 
-static int write_to_descriptor(struct region_book *book, int fd)
+static int write_to_descriptor(struct region_registry *registry, int fd)
 {
 	/* A standard stream may be redirected. Another number's new file is the program's own. */
 	const bool is_stream = fd <= STDERR_FILENO && named_file.inode;
@@ -177,10 +177,10 @@ static int write_to_descriptor(struct region_book *book, int fd)
 				 "cannot write the totals to descriptor %d, which the program has "
 				 "closed or replaced; name a file in HWTALLY_OUTPUT",
 				 fd);
-	return write_totals(
-		book, (struct output_options){ .format = wants_table ? OUTPUT_TABLE : OUTPUT_JSONL,
-					       .path = wants_table ? NULL : text_string(&pattern),
-					       .fd = fd });
+	return write_totals(registry, (struct output_options){
+					      .format = wants_table ? OUTPUT_TABLE : OUTPUT_JSONL,
+					      .path = wants_table ? NULL : text_string(&pattern),
+					      .fd = fd });
 }
 
 /* The file itself is replaced by a rename, so the lock is its folder's. Returns it, or -1. */
@@ -223,7 +223,7 @@ static void cut_back(const struct path_target *target, off_t size)
 		close(fd);
 }
 
-static int write_locked(struct region_book *book, const char *path,
+static int write_locked(struct region_registry *registry, const char *path,
 			const struct path_target *target)
 {
 	struct output_options options = { .format = OUTPUT_JSONL, .path = text_string(&pattern) };
@@ -243,7 +243,7 @@ static int write_locked(struct region_book *book, const char *path,
 			return path_error(path, reader_test == -ENXIO ? EPIPE : -reader_test);
 	}
 	options.append = exists && is_file && is_of_this_run(&before);
-	err = write_totals(book, options);
+	err = write_totals(registry, options);
 	if (err && options.append)
 		cut_back(target, before.st_size);
 	if (is_file && (!err || options.append))
@@ -253,45 +253,45 @@ static int write_locked(struct region_book *book, const char *path,
 	return err;
 }
 
-static int write_file(struct region_book *book, const char *path)
+static int write_file(struct region_registry *registry, const char *path)
 {
 	struct path_target target;
 	int lock;
 	int err;
 
 	if (path_descriptor(path) >= 0)
-		return write_to_descriptor(book, path_descriptor(path));
+		return write_to_descriptor(registry, path_descriptor(path));
 	err = path_resolve(path, &target);
 	if (err)
 		return err;
 	if (target.descriptor >= 0) {
 		close(target.folder);
-		return write_to_descriptor(book, target.descriptor);
+		return write_to_descriptor(registry, target.descriptor);
 	}
 	lock = lock_folder(&target);
-	err = write_locked(book, path, &target);
+	err = write_locked(registry, path, &target);
 	if (lock >= 0)
 		close(lock);
 	close(target.folder);
 	return err;
 }
 
-static int write_report(struct region_book *book)
+static int write_report(struct region_registry *registry)
 {
 	struct text path = { 0 };
 	int err;
 
 	if (wants_table)
-		return write_to_descriptor(book, STDERR_FILENO);
+		return write_to_descriptor(registry, STDERR_FILENO);
 	err = path_expand(&path, text_string(&pattern));
 	if (!err)
-		err = write_file(book, text_string(&path));
+		err = write_file(registry, text_string(&path));
 	text_free(&path);
 	return err;
 }
 
 /* A failed write sends its signal to the writing thread, which takes it unseen. */
-int region_output_write(struct region_book *book)
+int region_output_write(struct region_registry *registry)
 {
 	static const int signals[] = { SIGPIPE, SIGXFSZ };
 	sigset_t ours;
@@ -307,7 +307,7 @@ int region_output_write(struct region_book *book)
 	pthread_sigmask(SIG_BLOCK, &ours, &former);
 	sigpending(&pending);
 
-	err = write_report(book);
+	err = write_report(registry);
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		if (sigismember(&pending, signals[i]))

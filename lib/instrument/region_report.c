@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From the threads' logs to a frame: for each region its sums, and then each thread's share. */
+/* From the threads' logs to a frame: for each region its sums, and then each thread's part. */
 #include <inttypes.h>
 #include <sched.h>
 #include <unistd.h>
@@ -11,11 +11,11 @@
 enum {
 	/* A thread may have been stopped for good in the middle of an end. */
 	MOST_TRIES = 100000,
-	PART_READINGS = 8000,
+	BATCH_READINGS = 8000,
 };
 
 /* One region in one thread. */
-struct share {
+struct region_part {
 	const struct region_log *log;
 	const struct region *region;
 	uint64_t *words;
@@ -23,40 +23,40 @@ struct share {
 	struct caveat caveat;
 };
 
-typedef VEC(struct share) share_vec;
+typedef VEC(struct region_part) region_part_vec;
 
-/* What a share or a sum of them has beside its events. */
-struct extras {
+/* The readings of a region beside its events. */
+struct calls_and_time {
 	struct hwt_reading calls;
 	struct hwt_reading time;
 };
 
-struct reporter {
+struct region_reporter {
 	struct hwt_frame *frame;
-	struct kit *kit;
+	struct thread_plan *thread_plan;
 	pid_t pid;
 };
 
-static int compare_shares(const void *left, const void *right)
+static int compare_parts(const void *left, const void *right)
 {
-	const struct share *a = left;
-	const struct share *b = right;
+	const struct region_part *a = left;
+	const struct region_part *b = right;
 	const int order = strverscmp(a->region->name.text, b->region->name.text);
 
 	return order ? order : (a->log->tid > b->log->tid) - (a->log->tid < b->log->tid);
 }
 
-/* Returns false if the thread never stood still. */
-static bool copy_totals(struct share *share)
+/* Reads the seqlock. Returns false if the totals never stopped changing. */
+static bool copy_totals(struct region_part *part)
 {
-	const struct region *region = share->region;
+	const struct region *region = part->region;
 
 	for (int try = 0; try < MOST_TRIES; try++) {
 		const uint64_t version = SHARED(region->version);
 
-		for (size_t i = 0; i < share->log->probe.words; i++)
-			share->words[i] = SHARED(region->totals[i]);
-		share->calls = version / 2;
+		for (size_t i = 0; i < part->log->reader.words; i++)
+			part->words[i] = SHARED(region->totals[i]);
+		part->calls = version / 2;
 		if (version % 2 == 0 && version == SHARED(region->version))
 			return true;
 		if (version % 2)
@@ -92,12 +92,12 @@ static struct caveat qualify_calls(const struct region *region)
 	return (struct caveat){ HWT_STATUS_OK, NULL };
 }
 
-static void fill_totals(const struct kit *kit, const struct share *share,
-			struct place_totals *totals, struct extras *extras)
+static void fill_totals(const struct thread_plan *thread_plan, const struct region_part *part,
+			struct place_totals *totals, struct calls_and_time *extras)
 {
-	const size_t index = kit->events->list.count;
-	const uint64_t *words = share->words;
-	struct caveat caveat = share->caveat;
+	const size_t index = thread_plan->events->list.count;
+	const uint64_t *words = part->words;
+	struct caveat caveat = part->caveat;
 
 	extras->calls = (struct hwt_reading){ .name = "calls",
 					      .unit = "",
@@ -106,7 +106,7 @@ static void fill_totals(const struct kit *kit, const struct share *share,
 					      .kind = HWT_READING_LEVEL,
 					      .status = caveat.status,
 					      .reason = caveat.reason };
-	reading_set_whole(&extras->calls, share->calls);
+	reading_set_whole(&extras->calls, part->calls);
 
 	/* Inner calls of a recursion may have ended, but only the outermost adds anything. */
 	if (caveat.status == HWT_STATUS_PARTIAL && !words[SAMPLE_CLOCK])
@@ -118,101 +118,104 @@ static void fill_totals(const struct kit *kit, const struct share *share,
 	extras->time.status = caveat.status;
 	reading_set_whole(&extras->time, user_clock_ns(words[SAMPLE_CLOCK]));
 
-	probe_fill_totals(&share->log->probe, kit, words, totals);
+	thread_reader_fill_totals(&part->log->reader, thread_plan, words, totals);
 	totals->caveat = caveat;
 }
 
-static int add_row(struct reporter *reporter, struct hwt_reading row, const struct share *share,
-		   bool is_sum, uint64_t elapsed_ns)
+static int add_row(struct region_reporter *reporter, struct hwt_reading row,
+		   const struct region_part *part, bool is_sum, uint64_t elapsed_ns)
 {
 	row.elapsed_ns = elapsed_ns;
-	labels_set_text(&row.labels, HWT_LABEL_REGION, share->region->name.text);
+	labels_set_text(&row.labels, HWT_LABEL_REGION, part->region->name.text);
 	labels_set_number(&row.labels, HWT_LABEL_PID, reporter->pid);
 	if (!is_sum) {
-		labels_set_number(&row.labels, HWT_LABEL_TID, share->log->tid);
-		labels_set_text(&row.labels, HWT_LABEL_COMM, share->log->comm);
+		labels_set_number(&row.labels, HWT_LABEL_TID, part->log->tid);
+		labels_set_text(&row.labels, HWT_LABEL_COMM, part->log->comm);
 	}
 	return vec_push(&reporter->frame->readings, row);
 }
 
-/* Adds the rows of the ledger, whose sheets have been filled in. */
-static int add_rows(struct reporter *reporter, const struct share *share, bool is_sum,
-		    const struct extras *extras)
+/* Adds the aggregator's rows, whose places have been filled in. */
+static int add_rows(struct region_reporter *reporter, const struct region_part *part, bool is_sum,
+		    const struct calls_and_time *extras)
 {
-	struct aggregator *aggregator = &reporter->kit->aggregator;
+	struct aggregator *aggregator = &reporter->thread_plan->aggregator;
 	const uint64_t ns = extras->time.whole;
 	int err;
 
 	aggregator->frame.elapsed.ns = ns;
 	err = aggregator_read(aggregator, (struct caveat){ HWT_STATUS_OK, NULL });
 	for (size_t i = 0; !err && i < aggregator->frame.readings.count; i++)
-		err = add_row(reporter, aggregator->frame.readings.items[i], share, is_sum, ns);
+		err = add_row(reporter, aggregator->frame.readings.items[i], part, is_sum, ns);
 	if (!err)
-		err = add_row(reporter, extras->calls, share, is_sum, ns);
-	return err ? err : add_row(reporter, extras->time, share, is_sum, ns);
+		err = add_row(reporter, extras->calls, part, is_sum, ns);
+	return err ? err : add_row(reporter, extras->time, part, is_sum, ns);
 }
 
-/* Makes the ledger the sum of @count shares, and adds its rows. */
-static int add_place(struct reporter *reporter, const struct share *shares, size_t count,
-		     bool is_sum)
+/* Adds the rows of the sum of @count threads. */
+static int add_place(struct region_reporter *reporter, const struct region_part *parts,
+		     size_t count, bool is_sum)
 {
-	struct aggregator *aggregator = &reporter->kit->aggregator;
-	struct extras sum = { 0 };
-	int err = kit_set_places(reporter->kit, count);
+	struct aggregator *aggregator = &reporter->thread_plan->aggregator;
+	struct calls_and_time sum = { 0 };
+	int err = thread_plan_set_places(reporter->thread_plan, count);
 
 	for (size_t i = 0; !err && i < count; i++) {
-		struct extras extras;
+		struct calls_and_time extras;
 
-		fill_totals(reporter->kit, &shares[i], aggregator->places.items[i],
+		fill_totals(reporter->thread_plan, &parts[i], aggregator->places.items[i],
 			    i ? &extras : &sum);
 		if (i) {
 			reading_add(&sum.calls, &extras.calls);
 			reading_add(&sum.time, &extras.time);
 		}
 	}
-	return err ? err : add_rows(reporter, shares, is_sum, &sum);
+	return err ? err : add_rows(reporter, parts, is_sum, &sum);
 }
 
-static int add_region(struct reporter *reporter, const struct share *shares, size_t count)
+static int add_region(struct region_reporter *reporter, const struct region_part *parts,
+		      size_t count)
 {
-	int err = add_place(reporter, shares, count, true);
+	int err = add_place(reporter, parts, count, true);
 
 	for (size_t i = 0; !err && i < count; i++)
-		err = add_place(reporter, &shares[i], 1, false);
+		err = add_place(reporter, &parts[i], 1, false);
 	return err;
 }
 
-/* Each thread is looked at once, so that the sums are those of its rows even while it runs. */
-static int take_share(struct arena *arena, struct share *share)
+/* Each thread's totals are copied once, so that the sums are those of its rows even while it runs.
+ */
+static int copy_part(struct arena *arena, struct region_part *part)
 {
-	share->words = arena_alloc(arena, share->log->probe.words * sizeof(uint64_t));
-	if (!share->words)
+	part->words = arena_alloc(arena, part->log->reader.words * sizeof(uint64_t));
+	if (!part->words)
 		return -ENOMEM;
-	share->caveat = qualify_calls(share->region);
-	if (!copy_totals(share))
-		share->caveat = (struct caveat){
+	part->caveat = qualify_calls(part->region);
+	if (!copy_totals(part))
+		part->caveat = (struct caveat){
 			HWT_STATUS_NOT_COUNTED,
 			"the thread was stopped in the middle of hwt_region_end()"
 		};
 	return 0;
 }
 
-static int list_shares(const struct region_book *book, struct arena *arena, share_vec *shares)
+static int list_parts(const struct region_registry *registry, struct arena *arena,
+		      region_part_vec *parts)
 {
-	for (const struct region_log *log = book->newest; log; log = log->older) {
+	for (const struct region_log *log = registry->newest; log; log = log->older) {
 		for (const struct region *region = SHARED(log->newest); region;
 		     region = region->older) {
-			struct share share = { .log = log, .region = region };
+			struct region_part part = { .log = log, .region = region };
 
-			if (take_share(arena, &share) || vec_push(shares, share))
+			if (copy_part(arena, &part) || vec_push(parts, part))
 				return -ENOMEM;
 		}
 	}
-	vec_sort(shares, compare_shares);
+	vec_sort(parts, compare_parts);
 	return 0;
 }
 
-static int make_remark(struct text *remark, const struct region_book *book)
+static int make_remark(struct text *remark, const struct region_registry *registry)
 {
 	static const char *const kinds[MISUSE_KINDS] = {
 		[MISUSE_NO_NAME] = "region calls with a null or empty name",
@@ -222,17 +225,16 @@ static int make_remark(struct text *remark, const struct region_book *book)
 	};
 
 	text_truncate(remark, 0);
-	text_add(remark, text_string(&book->fault));
+	text_add(remark, text_string(&registry->variable_error));
 	for (size_t kind = 0; kind < MISUSE_KINDS; kind++) {
-		uint64_t count = kind == MISUSE_NO_ROOM ? book->unlogged : 0;
+		uint64_t count = kind == MISUSE_NO_ROOM ? registry->unlogged : 0;
 
-		for (const struct region_log *log = book->newest; log; log = log->older)
+		for (const struct region_log *log = registry->newest; log; log = log->older)
 			count += SHARED(log->misuses[kind]);
 		if (count)
 			text_printf(remark, "%s%s: %" PRIu64, remark->length ? "; " : "",
 				    kinds[kind], count);
 	}
-	trace_describe_untold(remark);
 	return text_check(remark);
 }
 
@@ -250,40 +252,45 @@ static int add_empty_row(struct hwt_frame *frame, size_t index)
 	return vec_push(&frame->readings, row);
 }
 
-int region_report_make(struct region_report *report, struct region_book *book,
-		       region_part_writer *write, void *context)
+int region_report_make(struct region_report *report, struct region_registry *registry,
+		       region_batch_writer *write, void *context)
 {
 	struct hwt_frame *frame = &report->frame;
-	struct reporter reporter = { frame, &book->kit, getpid() };
-	share_vec shares = { 0 };
+	struct region_reporter reporter = { frame, &registry->thread_plan, getpid() };
+	region_part_vec parts = { 0 };
 	struct arena arena = { 0 };
-	int err = list_shares(book, &arena, &shares);
+	int err = list_parts(registry, &arena, &parts);
 
 	frame->readings.count = 0;
 	frame->split = HWT_BY(HWT_LABEL_REGION);
-	frame->elapsed.ns = frame->time_ns = perf_now_ns() - book->started_ns;
+	frame->elapsed.ns = frame->time_ns = perf_now_ns() - registry->started_ns;
 	frame->unix_ns = timer_unix_ns();
 	if (!err)
-		err = make_remark(&report->remark, book);
+		err = make_remark(&report->remark, registry);
 	frame->remarks.count = 0;
+	if (!err)
+		err = trace_describe_dropped(&report->dropped_points);
 	if (report->remark.length)
 		remarks_add(&frame->remarks, "regions_incomplete", text_string(&report->remark));
-	for (size_t first = 0, end = 0; !err && first < shares.count; first = end) {
-		const char *name = shares.items[first].region->name.text;
+	if (report->dropped_points.length)
+		remarks_add(&frame->remarks, "points_dropped",
+			    text_string(&report->dropped_points));
+	for (size_t first = 0, end = 0; !err && first < parts.count; first = end) {
+		const char *name = parts.items[first].region->name.text;
 
-		while (end < shares.count && !strcmp(shares.items[end].region->name.text, name))
+		while (end < parts.count && !strcmp(parts.items[end].region->name.text, name))
 			end++;
-		err = add_region(&reporter, &shares.items[first], end - first);
-		if (!err && write && frame->readings.count >= PART_READINGS && end < shares.count) {
+		err = add_region(&reporter, &parts.items[first], end - first);
+		if (!err && write && frame->readings.count >= BATCH_READINGS && end < parts.count) {
 			err = write(context, frame);
 			frame->readings.count = 0;
 		}
 	}
-	if (!err && frame->remarks.count && !shares.count)
-		err = add_empty_row(frame, book->events->list.count);
+	if (!err && frame->remarks.count && !parts.count)
+		err = add_empty_row(frame, registry->events->list.count);
 	if (!err && write)
 		err = write(context, frame);
-	vec_free(&shares);
+	vec_free(&parts);
 	arena_free(&arena);
 	return err;
 }
@@ -292,4 +299,5 @@ void region_report_free(struct region_report *report)
 {
 	vec_free(&report->frame.readings);
 	text_free(&report->remark);
+	text_free(&report->dropped_points);
 }

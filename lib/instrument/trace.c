@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Trace points: which lane a call writes to. A call may come from a signal handler, so there is no
- * lock and no malloc(), and threads and forks are not followed by lifecycle.h, which has a lock.
+ * Trace points: which buffer a call writes to. A call may come from a signal handler, so there is
+ * no lock and no malloc(), and threads and forks do not use the hooks of lifecycle.h, which lock.
  * Exit needs no work, as each point is in its file when the call returns.
  */
 #include "instrument/trace.h"
@@ -14,24 +14,24 @@
 #include <hwtally/hwtally.h>
 
 #include "base/error.h"
-#include "instrument/environment.h"
-#include "instrument/trace_lane.h"
+#include "instrument/lifecycle.h"
+#include "instrument/trace_buffer.h"
 
 #define VARIABLE "HWTALLY_TRACE"
 #define COLD __attribute__((cold, noinline))
 
 enum {
-	/* A handler that leaves by longjmp() leaves a lane busy for good. */
+	/* A handler that leaves by longjmp() leaves a buffer busy for ever. */
 	MOST_INTERRUPTIONS = 64
 };
 
-enum mode {
+enum trace_mode {
 	UNDECIDED,
 	ON,
 	OFF,
 };
 
-static enum mode mode;
+static enum trace_mode mode;
 
 /* Fixed once the mode is ON. */
 static struct {
@@ -45,19 +45,19 @@ static struct {
 static bool watches_threads;
 
 /* A child starts it afresh. */
-static struct process {
-	struct lane *lanes; /* only grows */
+static struct trace_process {
+	struct trace_buffer *buffers; /* only grows */
 	struct recorded_area *any_area;
-	uint64_t untold; /* points that were dropped while there was no file to say so */
-	int untold_cause;
+	uint64_t unrecorded; /* points that were dropped while there was no file to say so */
+	int unrecorded_cause;
 } process;
 
-static _Thread_local struct lane *own_lane;
+static _Thread_local struct trace_buffer *own_buffer;
 
-static void set_busy(struct lane *lane, bool is_busy)
+static void set_busy(struct trace_buffer *buffer, bool is_busy)
 {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	__atomic_store_n(&lane->is_busy, is_busy, __ATOMIC_RELAXED);
+	__atomic_store_n(&buffer->is_busy, is_busy, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
@@ -77,10 +77,10 @@ static void begin_child(void)
 
 	block_signals(&mask);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	for (struct lane *lane = process.lanes; lane; lane = lane->next)
-		trace_file_disown(&lane->file);
-	process = (struct process){ 0 };
-	own_lane = NULL;
+	for (struct trace_buffer *buffer = process.buffers; buffer; buffer = buffer->next)
+		trace_file_disown(&buffer->file);
+	process = (struct trace_process){ 0 };
+	own_buffer = NULL;
 	*setup.is_same_process = true;
 	pthread_setcancelstate(cancel, NULL);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
@@ -90,7 +90,7 @@ static void begin_child(void)
 /* The next new thread carries on in the same file, so short threads cost no file each. */
 static void end_thread(void *unused UNUSED)
 {
-	struct lane *inner;
+	struct trace_buffer *inner;
 	sigset_t mask;
 	int cancel;
 
@@ -98,15 +98,15 @@ static void end_thread(void *unused UNUSED)
 		return;
 	block_signals(&mask);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	for (struct lane *lane = own_lane; lane; lane = inner) {
-		inner = lane->inner;
-		if (lane->is_busy)
+	for (struct trace_buffer *buffer = own_buffer; buffer; buffer = inner) {
+		inner = buffer->inner;
+		if (buffer->is_busy)
 			continue;
-		lane->inner = NULL;
-		lane_leave(lane);
-		__atomic_store_n(&lane->is_free, true, __ATOMIC_RELEASE);
+		buffer->inner = NULL;
+		trace_buffer_leave(buffer);
+		__atomic_store_n(&buffer->is_free, true, __ATOMIC_RELEASE);
 	}
-	own_lane = NULL;
+	own_buffer = NULL;
 	pthread_setcancelstate(cancel, NULL);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
@@ -129,7 +129,7 @@ static void switch_on(void)
 	__atomic_store_n(&mode, ON, __ATOMIC_RELEASE);
 }
 
-/* At loading, as the first call may be a handler's. And at that call, for the sake of setenv(). */
+/* It runs at load, since the first call may be in a signal handler, and again then for setenv(). */
 __attribute__((constructor(102))) static void look_for_folder(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -151,29 +151,29 @@ __attribute__((destructor)) static void stop_watching(void)
 		pthread_key_delete(setup.thread_end);
 }
 
-static struct lane *take_lane(void)
+static struct trace_buffer *take_buffer(void)
 {
-	struct lane *lane = __atomic_load_n(&process.lanes, __ATOMIC_ACQUIRE);
+	struct trace_buffer *buffer = __atomic_load_n(&process.buffers, __ATOMIC_ACQUIRE);
 
-	for (; lane; lane = lane->next) {
-		if (__atomic_load_n(&lane->is_free, __ATOMIC_RELAXED) &&
-		    __atomic_exchange_n(&lane->is_free, false, __ATOMIC_ACQUIRE))
-			return lane;
+	for (; buffer; buffer = buffer->next) {
+		if (__atomic_load_n(&buffer->is_free, __ATOMIC_RELAXED) &&
+		    __atomic_exchange_n(&buffer->is_free, false, __ATOMIC_ACQUIRE))
+			return buffer;
 	}
-	lane = trace_allocate(sizeof(*lane));
-	if (!lane)
+	buffer = trace_allocate(sizeof(*buffer));
+	if (!buffer)
 		return NULL;
-	lane->clock.uses_ticks = setup.has_ticks;
-	while (!__atomic_compare_exchange_n(&process.lanes, &lane->next, lane, false,
+	buffer->clock.uses_ticks = setup.has_ticks;
+	while (!__atomic_compare_exchange_n(&process.buffers, &buffer->next, buffer, false,
 					    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
 		continue;
-	return lane;
+	return buffer;
 }
 
-/* Gets a lane of this thread's that no interrupted call is using. */
-static int find_idle_lane(struct lane **lane)
+/* Gets a buffer of this thread's that no interrupted call is using. */
+static int find_idle_buffer(struct trace_buffer **buffer)
 {
-	struct lane **link = &own_lane;
+	struct trace_buffer **link = &own_buffer;
 
 	if (!*setup.is_same_process)
 		begin_child();
@@ -186,34 +186,34 @@ static int find_idle_lane(struct lane **lane)
 
 		block_signals(&mask);
 		if (!*link)
-			*link = take_lane();
+			*link = take_buffer();
 		if (__atomic_load_n(&watches_threads, __ATOMIC_RELAXED))
-			pthread_setspecific(setup.thread_end, own_lane);
+			pthread_setspecific(setup.thread_end, own_buffer);
 		pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	}
-	*lane = *link;
-	return *lane ? 0 : -ENOMEM;
+	*buffer = *link;
+	return *buffer ? 0 : -ENOMEM;
 }
 
-/* Counts a failure in the lane's file, or else in any, or else until there is one. */
-static void account(const struct lane *lane, int err)
+/* Counts a failure in the buffer's file, or in any other, or in memory until one exists. */
+static void count_dropped(const struct trace_buffer *buffer, int err)
 {
-	struct recorded_area *area = lane ? lane->file.area : NULL;
+	struct recorded_area *area = buffer ? buffer->file.area : NULL;
 	uint64_t dropped = 0;
 
 	if (area && !__atomic_load_n(&process.any_area, __ATOMIC_RELAXED))
 		__atomic_store_n(&process.any_area, area, __ATOMIC_SEQ_CST);
 	if (err) {
-		__atomic_store_n(&process.untold_cause, -err, __ATOMIC_RELAXED);
-		__atomic_fetch_add(&process.untold, 1, __ATOMIC_SEQ_CST);
+		__atomic_store_n(&process.unrecorded_cause, -err, __ATOMIC_RELAXED);
+		__atomic_fetch_add(&process.unrecorded, 1, __ATOMIC_SEQ_CST);
 	}
 	if (!area)
 		area = __atomic_load_n(&process.any_area, __ATOMIC_SEQ_CST);
-	if (area && __atomic_load_n(&process.untold, __ATOMIC_SEQ_CST))
-		dropped = __atomic_exchange_n(&process.untold, 0, __ATOMIC_SEQ_CST);
+	if (area && __atomic_load_n(&process.unrecorded, __ATOMIC_SEQ_CST))
+		dropped = __atomic_exchange_n(&process.unrecorded, 0, __ATOMIC_SEQ_CST);
 	if (dropped) {
 		__atomic_store_n(&area->cause,
-				 __atomic_load_n(&process.untold_cause, __ATOMIC_RELAXED),
+				 __atomic_load_n(&process.unrecorded_cause, __ATOMIC_RELAXED),
 				 __ATOMIC_RELAXED);
 		__atomic_fetch_add(&area->dropped, dropped, __ATOMIC_RELAXED);
 	}
@@ -221,7 +221,7 @@ static void account(const struct lane *lane, int err)
 
 static bool is_on(void)
 {
-	enum mode seen = __atomic_load_n(&mode, __ATOMIC_ACQUIRE);
+	enum trace_mode seen = __atomic_load_n(&mode, __ATOMIC_ACQUIRE);
 
 	if (seen != UNDECIDED)
 		return seen == ON;
@@ -231,49 +231,49 @@ static bool is_on(void)
 	       seen == ON;
 }
 
-static int add_to_idle_lane(struct lane *lane, const char *series, int64_t value)
+static int add_to_idle_buffer(struct trace_buffer *buffer, const char *series, int64_t value)
 {
 	int err = 0;
 
-	set_busy(lane, true);
+	set_busy(buffer, true);
 	/* Even a point that is refused needs a file, to be counted in. */
-	if (!series && !lane->file.area && !lane->failure)
-		lane->failure = trace_file_create(&lane->file, text_string(&setup.folder));
+	if (!series && !buffer->file.area && !buffer->failure)
+		buffer->failure = trace_file_create(&buffer->file, text_string(&setup.folder));
 	if (!series)
 		err = -EINVAL;
-	else if (!lane_try(lane, series, value))
-		err = lane_add(lane, text_string(&setup.folder), series, value);
-	set_busy(lane, false);
+	else if (!trace_buffer_try(buffer, series, value))
+		err = trace_buffer_add(buffer, text_string(&setup.folder), series, value);
+	set_busy(buffer, false);
 	return err;
 }
 
 static COLD void add_slowly(const char *series, int64_t value)
 {
 	const int saved = errno;
-	struct lane *lane = NULL;
+	struct trace_buffer *buffer = NULL;
 	int cancel;
 	int err;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	if (is_on()) {
-		err = setup.err ? setup.err : find_idle_lane(&lane);
-		account(lane, err ? err : add_to_idle_lane(lane, series, value));
+		err = setup.err ? setup.err : find_idle_buffer(&buffer);
+		count_dropped(buffer, err ? err : add_to_idle_buffer(buffer, series, value));
 	}
 	pthread_setcancelstate(cancel, NULL);
 	errno = saved;
 }
 
-/* Apart from its caller, which then saves no register before its test. */
+/* Not inlined, so that hwt_trace_value() saves no register when tracing is off. */
 static __attribute__((noinline)) void add(const char *series, int64_t value)
 {
-	struct lane *lane = own_lane;
+	struct trace_buffer *buffer = own_buffer;
 
-	if (lane && series && !lane->is_busy && *setup.is_same_process) {
+	if (buffer && series && !buffer->is_busy && *setup.is_same_process) {
 		bool is_added;
 
-		set_busy(lane, true);
-		is_added = lane_try(lane, series, value);
-		set_busy(lane, false);
+		set_busy(buffer, true);
+		is_added = trace_buffer_try(buffer, series, value);
+		set_busy(buffer, false);
 		if (is_added)
 			return;
 	}
@@ -286,16 +286,18 @@ void hwt_trace_value(const char *series, int64_t value)
 		add(series, value);
 }
 
-void trace_describe_untold(struct text *remark)
+int trace_describe_dropped(struct text *remark)
 {
-	const uint64_t dropped = __atomic_load_n(&process.untold, __ATOMIC_SEQ_CST);
-	const int cause = __atomic_load_n(&process.untold_cause, __ATOMIC_RELAXED);
+	const uint64_t dropped = __atomic_load_n(&process.unrecorded, __ATOMIC_SEQ_CST);
+	const int cause = __atomic_load_n(&process.unrecorded_cause, __ATOMIC_RELAXED);
 
-	if (!dropped)
-		return;
-	text_printf(remark,
-		    "%s%" PRIu64 " trace point%s dropped, as nothing could be written to %s: %s",
-		    remark->length ? "; " : "", dropped, dropped == 1 ? " was" : "s were",
-		    setup.folder.length ? text_string(&setup.folder) : "$" VARIABLE,
-		    recording_explain_drop(cause));
+	text_truncate(remark, 0);
+	if (dropped)
+		text_printf(remark,
+			    "%" PRIu64
+			    " trace point%s dropped, as nothing could be written to %s: %s",
+			    dropped, dropped == 1 ? " was" : "s were",
+			    setup.folder.length ? text_string(&setup.folder) : "$" VARIABLE,
+			    recording_explain_drop(cause));
+	return text_check(remark);
 }

@@ -3,5 +3,5 @@
 
 #include "base/text.h"
 
-/* Adds a clause to @remark if trace points were dropped that no file could tell of. */
-void trace_describe_untold(struct text *remark);
+/* Sets @remark if trace points were dropped and no file could record that; else empties it. */
+int trace_describe_dropped(struct text *remark);

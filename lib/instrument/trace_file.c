@@ -14,7 +14,7 @@
 #include "trace/recording_writer.h"
 
 enum {
-	/* Small enough to stay in the cache, and large enough that a write's set-up is as nothing.
+	/* Small enough to stay in the cache, and large enough that a write's fixed cost is small.
 	 */
 	MAPPED_SIZE = 64 << 10,
 	/* Where there is no room for that, this still has some points and counts the others. */

@@ -68,7 +68,7 @@ static int grow(struct series_table *table)
 	return 0;
 }
 
-int series_draft(struct series_table *table, const char *name, struct trace_series **series)
+int series_prepare(struct series_table *table, const char *name, struct trace_series **series)
 {
 	const size_t length = strnlen(name, LONGEST_SERIES_NAME + 1);
 	const size_t padded = (length / BLOCK_ALIGNMENT + 1) * BLOCK_ALIGNMENT;
@@ -96,7 +96,7 @@ int series_draft(struct series_table *table, const char *name, struct trace_seri
 	return 0;
 }
 
-void series_keep(struct series_table *table, const struct trace_series *series)
+void series_add(struct series_table *table, const struct trace_series *series)
 {
 	const size_t size = offsetof(struct trace_series, number) + series->block.size;
 

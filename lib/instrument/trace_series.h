@@ -49,11 +49,10 @@ static inline const struct trace_series *series_find(struct series_table *table,
 	return hint && !strcmp(hint->name, name) ? hint : series_search(table, name);
 }
 
-/* Makes a series whose block has its type and size. The next draft replaces it unless it is kept.
- */
-int series_draft(struct series_table *table, const char *name, struct trace_series **series);
+/* Makes a series, with its block's header. The next call overwrites it, unless it is added. */
+int series_prepare(struct series_table *table, const char *name, struct trace_series **series);
 
-void series_keep(struct series_table *table, const struct trace_series *series);
+void series_add(struct series_table *table, const struct trace_series *series);
 
 /* Zeroed pages, straight from the kernel. NULL if there are none. */
 void *trace_allocate(size_t size);

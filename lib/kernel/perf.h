@@ -10,6 +10,12 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+enum {
+	/* A CPU's time_enabled stops when it goes offline. A smaller lag is the jitter of read().
+	 */
+	SUSPICIOUS_LAG_NS = 200 * 1000
+};
+
 /* perf_event_attr up to config3, which the headers lack before Linux 6.3. */
 union perf_attr {
 	struct perf_event_attr attr;

@@ -2,6 +2,9 @@
 #include "machine/machine.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -62,12 +65,30 @@ void machine_release(struct machine *machine)
 		tracefs_free(machine->tracefs);
 	if (machine->tables)
 		machine->release_tables(machine->tables);
-	vec_free(&machine->refusals);
+	vec_free(&machine->reasons);
 	arena_free(&machine->arena);
 	memset(machine, 0, sizeof(*machine));
 }
 
-/* What the machine is: its CPU's name, its kernel, and the hypervisor that it runs under. */
+struct caveat machine_caveat(struct machine *machine, enum hwt_status status, const char *format,
+			     ...)
+{
+	char reason[PATH_MAX + 512];
+	const char *copy;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(reason, sizeof(reason), format, args);
+	va_end(args);
+	vec_for_each(known, &machine->reasons) {
+		if (strcmp(*known, reason) == 0)
+			return (struct caveat){ status, *known };
+	}
+	copy = arena_strdup(&machine->arena, reason);
+	if (!copy || vec_push(&machine->reasons, copy))
+		copy = "there is no memory left to say why";
+	return (struct caveat){ status, copy };
+}
 
 struct identity {
 	/* The start of cpuinfo. The kernel formats each CPU as it is read, and one is enough. */

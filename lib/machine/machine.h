@@ -20,13 +20,20 @@ struct machine {
 	struct identity *identity;
 	struct table_choice *tables;
 	void (*release_tables)(struct table_choice *tables); /* they belong to a layer above */
-	string_vec refusals; /* each reason that was given so far, once */
+	string_vec reasons; /* of machine_caveat() */
 };
 
 /* NULL means /sys or /proc. Any other root must be a folder. */
 int machine_init(struct machine *machine, const char *sysfs, const char *procfs);
 
 void machine_release(struct machine *machine);
+
+/*
+ * Formats a reason that lives as long as the machine. It never fails. Equal reasons share one text,
+ * so memory stays flat if changing values are left out of them.
+ */
+struct caveat machine_caveat(struct machine *machine, enum hwt_status status, const char *format,
+			     ...) PRINTF_LIKE(3, 4);
 
 /* The CPU's name for people, or NULL if it is unknown. */
 const char *machine_cpu_model(struct machine *machine);

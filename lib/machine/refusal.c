@@ -13,51 +13,24 @@
 
 /* Verdicts */
 
-static const char *remember(struct machine *machine, const char *reason)
+static struct caveat unsupported(const char *reason)
 {
-	const char *copy;
-
-	vec_for_each(known, &machine->refusals) {
-		if (strcmp(*known, reason) == 0)
-			return *known;
-	}
-	copy = arena_strdup(&machine->arena, reason);
-	if (!copy || vec_push(&machine->refusals, copy))
-		return "the kernel refused the event, and there is no memory left to say why";
-	return copy;
+	return (struct caveat){ HWT_STATUS_UNSUPPORTED, reason };
 }
 
-PRINTF_LIKE(3, 4)
-static struct refusal verdict(struct machine *machine, enum hwt_status status, const char *format,
-			      ...)
+static struct caveat denied(const char *reason)
 {
-	char reason[320];
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(reason, sizeof(reason), format, args);
-	va_end(args);
-	return (struct refusal){ status, remember(machine, reason) };
+	return (struct caveat){ HWT_STATUS_DENIED, reason };
 }
 
-static struct refusal unsupported(const char *reason)
+static struct caveat not_counted(const char *reason)
 {
-	return (struct refusal){ HWT_STATUS_UNSUPPORTED, reason };
+	return (struct caveat){ HWT_STATUS_NOT_COUNTED, reason };
 }
 
-static struct refusal denied(const char *reason)
+static struct caveat gone(const char *reason)
 {
-	return (struct refusal){ HWT_STATUS_DENIED, reason };
-}
-
-static struct refusal not_counted(const char *reason)
-{
-	return (struct refusal){ HWT_STATUS_NOT_COUNTED, reason };
-}
-
-static struct refusal gone(const char *reason)
-{
-	return (struct refusal){ HWT_STATUS_GONE, reason };
+	return (struct caveat){ HWT_STATUS_GONE, reason };
 }
 
 /* What was asked for */
@@ -109,21 +82,21 @@ static enum access access_needed(const struct refused_open *open)
 
 /* The causes behind each errno */
 
-static struct refusal forbidden(struct machine *machine, enum access access, const char *what)
+static struct caveat forbidden(struct machine *machine, enum access access, const char *what)
 {
 	const struct permissions *permissions = permissions_of(machine);
 	struct text remedy = { 0 };
-	struct refusal refusal;
+	struct caveat refusal;
 
 	permissions_add_remedy(permissions, access, &remedy);
-	refusal = verdict(machine, HWT_STATUS_DENIED,
-			  "perf_event_paranoid is %d, which forbids %s; %s", permissions->paranoid,
-			  what, text_string(&remedy));
+	refusal = machine_caveat(machine, HWT_STATUS_DENIED,
+				 "perf_event_paranoid is %d, which forbids %s; %s",
+				 permissions->paranoid, what, text_string(&remedy));
 	text_free(&remedy);
 	return refusal;
 }
 
-static struct refusal too_paranoid(struct machine *machine, enum access access)
+static struct caveat too_paranoid(struct machine *machine, enum access access)
 {
 	if (access == ACCESS_RAW_TRACEPOINTS)
 		return forbidden(machine, access, "this tracepoint");
@@ -134,7 +107,7 @@ static struct refusal too_paranoid(struct machine *machine, enum access access)
 	return forbidden(machine, access, "counting without CAP_SYS_ADMIN");
 }
 
-static struct refusal blocked_by_seccomp(void)
+static struct caveat blocked_by_seccomp(void)
 {
 	return denied("a seccomp filter blocks perf_event_open; allow that call, as "
 		      "'docker run --cap-add PERFMON' does");
@@ -150,7 +123,7 @@ static bool counts_any_thread(struct machine *machine, const struct refused_open
 	       pmu_core_design(machine) == CORE_INTEL;
 }
 
-static struct refusal explain_eacces(struct machine *machine, const struct refused_open *open)
+static struct caveat explain_eacces(struct machine *machine, const struct refused_open *open)
 {
 	const struct permissions *permissions = permissions_of(machine);
 	bool is_privileged = permissions->has_perfmon || permissions->has_sys_admin;
@@ -177,7 +150,7 @@ static struct refusal explain_eacces(struct machine *machine, const struct refus
 		      "see the audit log for its rule");
 }
 
-static struct refusal explain_eperm(struct machine *machine, const struct refused_open *open)
+static struct caveat explain_eperm(struct machine *machine, const struct refused_open *open)
 {
 	const struct permissions *permissions = permissions_of(machine);
 	const struct perf_event_attr *attr = &open->attr->attr;
@@ -199,7 +172,7 @@ static struct refusal explain_eperm(struct machine *machine, const struct refuse
 		      "allow that call, or run outside the sandbox");
 }
 
-static struct refusal explain_enosys(struct machine *machine, const struct refused_open *open)
+static struct caveat explain_enosys(struct machine *machine, const struct refused_open *open)
 {
 	const struct permissions *permissions = permissions_of(machine);
 
@@ -214,7 +187,7 @@ static struct refusal explain_enosys(struct machine *machine, const struct refus
 			   "emulators; run directly on the kernel");
 }
 
-static struct refusal explain_enoent(struct machine *machine, const struct refused_open *open)
+static struct caveat explain_enoent(struct machine *machine, const struct refused_open *open)
 {
 	const struct perf_event_attr *attr = &open->attr->attr;
 
@@ -228,13 +201,15 @@ static struct refusal explain_enoent(struct machine *machine, const struct refus
 	if (is_type(open, PERF_TYPE_BREAKPOINT))
 		return unsupported("this machine has no hardware breakpoints");
 	if (open->pmu)
-		return verdict(machine, HWT_STATUS_UNSUPPORTED,
-			       "the %s PMU has no such event; see 'hwtally list'", open->pmu->name);
-	return verdict(machine, HWT_STATUS_UNSUPPORTED,
-		       "no PMU of type %" PRIu32 " has this event; see 'hwtally list'", attr->type);
+		return machine_caveat(machine, HWT_STATUS_UNSUPPORTED,
+				      "the %s PMU has no such event; see 'hwtally list'",
+				      open->pmu->name);
+	return machine_caveat(machine, HWT_STATUS_UNSUPPORTED,
+			      "no PMU of type %" PRIu32 " has this event; see 'hwtally list'",
+			      attr->type);
 }
 
-static struct refusal explain_breakpoint(const struct refused_open *open)
+static struct caveat explain_breakpoint(const struct refused_open *open)
 {
 	const struct perf_event_attr *attr = &open->attr->attr;
 
@@ -263,25 +238,26 @@ static bool is_topdown_metric(const struct refused_open *open)
 	return is_type(open, PERF_TYPE_RAW) && (open->attr->attr.config & 0xf0ff) == 0x8000;
 }
 
-static struct refusal explain_modes(struct machine *machine, const struct refused_open *open)
+static struct caveat explain_modes(struct machine *machine, const struct refused_open *open)
 {
 	/* Leaving out the kernel was this user's only way past EACCES. */
 	if (!permissions_allow(permissions_of(machine), access_needed(open)))
 		return too_paranoid(machine, access_needed(open));
-	return verdict(machine, HWT_STATUS_UNSUPPORTED,
-		       "the %s PMU counts all modes or none; remove modifiers such as u and k",
-		       open->pmu->name);
+	return machine_caveat(
+		machine, HWT_STATUS_UNSUPPORTED,
+		"the %s PMU counts all modes or none; remove modifiers such as u and k",
+		open->pmu->name);
 }
 
-static struct refusal explain_einval(struct machine *machine, const struct refused_open *open)
+static struct caveat explain_einval(struct machine *machine, const struct refused_open *open)
 {
 	const struct perf_event_attr *attr = &open->attr->attr;
 
 	if (open->pid == -1 && open->cpu == -1)
 		return unsupported("the event has no target; name a task or a CPU");
 	if (cpu_is_impossible(machine, open->cpu))
-		return verdict(machine, HWT_STATUS_UNSUPPORTED,
-			       "CPU %d does not exist; name one that is online", open->cpu);
+		return machine_caveat(machine, HWT_STATUS_UNSUPPORTED,
+				      "CPU %d does not exist; name one that is online", open->cpu);
 	if (open->in_group && (attr->pinned || attr->exclusive))
 		return unsupported("only a group's leader can be pinned or exclusive; "
 				   "put :D or :e on the group");
@@ -291,9 +267,10 @@ static struct refusal explain_einval(struct machine *machine, const struct refus
 		return unsupported("the kernel has no such tracepoint, or cannot count it; "
 				   "see 'hwtally list'");
 	if (open->pmu && open->pmu->kind == PMU_UNCORE && open->pid != -1)
-		return verdict(machine, HWT_STATUS_UNSUPPORTED,
-			       "the %s PMU counts for the whole machine, not for a task; use -a",
-			       open->pmu->name);
+		return machine_caveat(
+			machine, HWT_STATUS_UNSUPPORTED,
+			"the %s PMU counts for the whole machine, not for a task; use -a",
+			open->pmu->name);
 	if (counts_all_modes_only(open) && excludes_a_mode(attr))
 		return explain_modes(machine, open);
 	if (is_topdown_metric(open))
@@ -303,16 +280,17 @@ static struct refusal explain_einval(struct machine *machine, const struct refus
 		return not_counted("the event does not fit its group, which is too large for the "
 				   "PMU or spans two PMUs; split the group");
 	if (open->pmu)
-		return verdict(machine, HWT_STATUS_UNSUPPORTED,
-			       "the %s PMU does not accept this event here; see 'hwtally list'",
-			       open->pmu->name);
+		return machine_caveat(
+			machine, HWT_STATUS_UNSUPPORTED,
+			"the %s PMU does not accept this event here; see 'hwtally list'",
+			open->pmu->name);
 	if (excludes_a_mode(attr))
 		return unsupported("the PMU does not accept this event or its modifiers; "
 				   "see 'hwtally list'");
 	return unsupported("the PMU does not accept this event; see 'hwtally list'");
 }
 
-static struct refusal explain_enodev(struct machine *machine, const struct refused_open *open)
+static struct caveat explain_enodev(struct machine *machine, const struct refused_open *open)
 {
 	int is_online = 1;
 
@@ -320,14 +298,15 @@ static struct refusal explain_enodev(struct machine *machine, const struct refus
 		file_read_int(&is_online, "%s/devices/system/cpu/cpu%d/online", machine->sysfs,
 			      open->cpu);
 	if (!is_online)
-		return verdict(machine, HWT_STATUS_GONE,
-			       "CPU %d is offline; run 'sudo chcpu -e %d'", open->cpu, open->cpu);
+		return machine_caveat(machine, HWT_STATUS_GONE,
+				      "CPU %d is offline; run 'sudo chcpu -e %d'", open->cpu,
+				      open->cpu);
 	if (open->in_group && open->pid > 0)
 		return gone("the task ended while its group was being opened");
 	return unsupported("this CPU lacks a feature that the event needs");
 }
 
-static struct refusal explain_enospc(const struct refused_open *open)
+static struct caveat explain_enospc(const struct refused_open *open)
 {
 	if (is_type(open, PERF_TYPE_BREAKPOINT))
 		return not_counted("every breakpoint register is in use (x86 has four); "
@@ -335,7 +314,7 @@ static struct refusal explain_enospc(const struct refused_open *open)
 	return not_counted("the PMU has no counter left; count fewer events at once");
 }
 
-static struct refusal explain_e2big(const struct refused_open *open)
+static struct caveat explain_e2big(const struct refused_open *open)
 {
 	if (open->in_group && !open->attr->newer.config3)
 		return not_counted("the group is too large for the kernel to read; split it");
@@ -343,14 +322,14 @@ static struct refusal explain_e2big(const struct refused_open *open)
 			   "remove the term, or boot a newer kernel");
 }
 
-static struct refusal explain_ebadf(const struct refused_open *open)
+static struct caveat explain_ebadf(const struct refused_open *open)
 {
 	if (open->in_group)
 		return not_counted("the group's leader is not an open counter");
 	return not_counted("the folder is not a cgroup; name one under the cgroup mount");
 }
 
-static struct refusal explain_eopnotsupp(const struct refused_open *open)
+static struct caveat explain_eopnotsupp(const struct refused_open *open)
 {
 	const struct perf_event_attr *attr = &open->attr->attr;
 
@@ -369,7 +348,7 @@ static struct refusal explain_eopnotsupp(const struct refused_open *open)
 /* The errnos that have one cause. */
 static const struct {
 	int code;
-	struct refusal refusal;
+	struct caveat refusal;
 } plain_causes[] = {
 	{ ESRCH, { HWT_STATUS_GONE, "the task has ended" } },
 	{ EMFILE,
@@ -396,14 +375,14 @@ static const struct {
 	    "the event needs a register that the hypervisor hides; count it on bare metal" } },
 };
 
-static struct refusal explain_other(struct machine *machine, int code)
+static struct caveat explain_other(struct machine *machine, int code)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(plain_causes); i++) {
 		if (plain_causes[i].code == code)
 			return plain_causes[i].refusal;
 	}
-	return verdict(machine, HWT_STATUS_NOT_COUNTED, "perf_event_open failed: %s",
-		       error_text(code));
+	return machine_caveat(machine, HWT_STATUS_NOT_COUNTED, "perf_event_open failed: %s",
+			      error_text(code));
 }
 
 const char *refusal_no_pmu(struct machine *machine)
@@ -413,7 +392,7 @@ const char *refusal_no_pmu(struct machine *machine)
 	return "the kernel found no hardware PMU on this machine";
 }
 
-struct refusal refusal_diagnose(struct machine *machine, const struct refused_open *open)
+struct caveat refusal_diagnose(struct machine *machine, const struct refused_open *open)
 {
 	/* Permission is checked before the event is looked up, but none would help here. */
 	if (open->code != ESRCH && is_core_event(open) && !pmu_has_core(machine))

@@ -2,8 +2,6 @@
 /* Why the kernel refused to open an event: from an errno to its true cause, and the remedy. */
 #pragma once
 
-#include <hwtally/hwtally.h>
-
 #include "kernel/perf.h"
 #include "machine/pmu.h"
 
@@ -17,13 +15,8 @@ struct refused_open {
 	bool in_group; /* it was opened as a member of a group */
 };
 
-struct refusal {
-	enum hwt_status status; /* one that has no value */
-	const char *reason; /* "cause; remedy", in lower case; lives as long as the machine */
-};
-
-/* Never fails. Equal reasons share one text, so that any number of refusals take flat memory. */
-struct refusal refusal_diagnose(struct machine *machine, const struct refused_open *open);
+/* The status has no value, and the reason is "cause; remedy", as of machine_caveat(). */
+struct caveat refusal_diagnose(struct machine *machine, const struct refused_open *open);
 
 /* Why a machine that has no core PMU cannot count hardware events. */
 const char *refusal_no_pmu(struct machine *machine);

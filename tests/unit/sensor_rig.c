@@ -10,11 +10,12 @@ static struct text line;
 
 static void poll_at(uint64_t now_ns, bool was_suspended)
 {
-	scene_advance(&rig.scene);
-	rig.scene.now_ns = now_ns;
-	rig.scene.was_suspended = was_suspended;
+	freq_context_advance(&rig.context);
+	rig.context.now_ns = now_ns;
+	rig.context.was_suspended = was_suspended;
 	if (rig.count)
-		rig.sensor->poll(&rig.scene, rig.state);
+		if (rig.sensor->poll)
+			rig.sensor->poll(&rig.context, rig.state);
 }
 
 int rig_open(const struct sensor *sensor)
@@ -26,10 +27,10 @@ int rig_open(const struct sensor *sensor)
 		options.sysfs = mock_machine()->sysfs;
 		options.procfs = mock_machine()->procfs;
 	}
-	assert_ok(scene_init(&rig.scene, &options));
-	rig.scene.has_own_sysfs = !rig.is_live;
+	assert_ok(freq_context_init(&rig.context, &options));
+	rig.context.has_own_sysfs = !rig.is_live;
 	rig.sensor = sensor;
-	rig.count = sensor->open(&rig.scene, &rig.state);
+	rig.count = sensor->open(&rig.context, &rig.state);
 	assert_true(rig.count >= 0);
 	rig.readings = calloc((size_t)rig.count + 1, sizeof(*rig.readings));
 	poll_at(NS_PER_SECOND, false);
@@ -38,12 +39,12 @@ int rig_open(const struct sensor *sensor)
 
 void rig_poll(uint64_t ms)
 {
-	poll_at(rig.scene.now_ns + ms * NS_PER_MS, false);
+	poll_at(rig.context.now_ns + ms * NS_PER_MS, false);
 }
 
 void rig_poll_after_suspend(uint64_t ms)
 {
-	poll_at(rig.scene.now_ns + ms * NS_PER_MS, true);
+	poll_at(rig.context.now_ns + ms * NS_PER_MS, true);
 }
 
 static void describe(const struct hwt_reading *reading)
@@ -74,7 +75,7 @@ const char *rig_read(enum hwt_span span)
 {
 	text_truncate(&line, 0);
 	if (rig.count)
-		rig.sensor->read(&rig.scene, rig.state, span, rig.readings);
+		rig.sensor->read(&rig.context, rig.state, span, rig.readings);
 	for (int i = 0; i < rig.count; i++) {
 		text_add(&line, i ? "; " : "");
 		describe(&rig.readings[i]);
@@ -93,7 +94,7 @@ void rig_close(void)
 	if (rig.state)
 		rig.sensor->close(rig.state);
 	if (rig.sensor)
-		scene_release(&rig.scene);
+		freq_context_release(&rig.context);
 	free(rig.readings);
 	text_free(&line);
 	rig = (struct rig){ .options = rig.options, .is_live = rig.is_live };

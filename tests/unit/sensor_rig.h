@@ -2,14 +2,17 @@
 /* One sensor at a time, on a clock that the test sets. */
 #pragma once
 
-#include "freq/sensors/sensors.h"
+#include "freq/sensor.h"
+
+extern const struct sensor energy_sensor, power_cap_sensor, temperature_sensor, throttle_sensor,
+	mesh_sensor;
 #include "unit.h"
 
 struct rig {
 	struct hwt_freq_options options; /* for the next open; without a sysfs, the mock machine */
 	bool is_live; /* the tree is the kernel's own, so its PMUs are opened */
 
-	struct scene scene;
+	struct freq_context context;
 	const struct sensor *sensor;
 	void *state;
 	struct hwt_reading *readings;

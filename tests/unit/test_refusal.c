@@ -29,7 +29,7 @@ static const struct pmu mesh = { .name = "arm_cmn_0", .type = 20, .kind = PMU_UN
 static void expect(enum hwt_status status, const char *words, const struct refused_open *open,
 		   int line)
 {
-	struct refusal refusal = refusal_diagnose(mock_machine(), open);
+	struct caveat refusal = refusal_diagnose(mock_machine(), open);
 
 	check_contains(refusal.reason, words, __FILE__, line);
 	assert_int_equal(refusal.status, status);
@@ -185,7 +185,7 @@ TEST(any_refusal_has_a_one_line_reason_that_is_kept_once)
 	for (int i = 0; i < 5000; i++) {
 		union perf_attr attr = { 0 };
 		struct refused_open open = { .attr = &attr };
-		struct refusal refusal;
+		struct caveat refusal;
 
 		attr.attr.type = (uint32_t)random_below(&seed, 8);
 		attr.attr.exclude_kernel = random_next(&seed) & 1;

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "freq/sensors/sensors.h"
-#include "freq/survey.h"
+#include "freq/sensor.h"
+#include "freq/source.h"
 
 struct survey {
 	const char *chosen;

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* Energy and power, from RAPL's counters: through the power PMUs, or else through powercap. */
-#include "freq/sensors/meter.h"
-#include "freq/sensors/sensors.h"
+#include "freq/sensor.h"
+#include "freq/sensors/rapl.h"
+#include "freq/sensors/total.h"
 #include "freq/sensors/uncore.h"
-#include "freq/sensors/zone.h"
 
 enum {
 	/* The highest limit that RAPL's registers can express. No zone draws as much. */
 	MOST_WATTS = 4096,
-	/* A caller that samples this often has done its part, however small the counter's range. */
+	/* No wrap is suspected between samples this close, however small the range. */
 	TIMELY_MS = 2000,
 	/* How often the hardware updates its counters, and the span in which that is 5 %. */
 	UPDATE_MS = 1,
@@ -17,8 +17,8 @@ enum {
 };
 
 struct energy_counter {
-	struct zone zone;
-	struct meter meter;
+	struct rapl_zone zone;
+	struct sensor_total total;
 	double joules; /* for each count */
 
 	const struct uncore_event *event; /* or else: */
@@ -29,17 +29,17 @@ struct energy_counter {
 
 struct energy {
 	VEC(struct energy_counter) counters; /* in the order of their zones */
-	struct uncore uncore;
+	struct uncore_counters uncore;
 };
 
 /* Finding the counters */
 
-static int add_events(struct scene *scene, struct energy *energy, const char *pmu_name,
-		      const char *event, enum domain domain)
+static int add_events(struct freq_context *context, struct energy *energy, const char *pmu_name,
+		      const char *event, enum rapl_domain domain)
 {
 	const struct pmu_alias *alias = NULL;
 	pmu_vec pmus = { 0 };
-	int err = pmu_match(&scene->machine, pmu_name, &pmus);
+	int err = pmu_match(&context->machine, pmu_name, &pmus);
 	const struct pmu *pmu = pmus.count ? pmus.items[0] : NULL;
 
 	vec_free(&pmus);
@@ -52,9 +52,9 @@ static int add_events(struct scene *scene, struct energy *energy, const char *pm
 		/* Each package shows the platform's one counter. */
 		if (domain == DOMAIN_PSYS && i > 0)
 			break;
-		err = topology_place(&scene->machine, cpu, &counter.zone.place);
+		err = topology_place(&context->machine, cpu, &counter.zone.place);
 		counter.zone.place.core = PLACE_WHOLE;
-		if (err || !place_is_wanted(scene, &counter.zone.place))
+		if (err || !place_is_wanted(context, &counter.zone.place))
 			continue;
 		err = vec_push(&energy->counters, counter);
 		if (!err)
@@ -63,28 +63,28 @@ static int add_events(struct scene *scene, struct energy *energy, const char *pm
 	return err == -ENOMEM ? err : 0;
 }
 
-static int open_events(struct scene *scene, struct energy *energy)
+static int open_events(struct freq_context *context, struct energy *energy)
 {
 	int err = 0;
 
-	for (enum domain domain = 0; !err && domain < DOMAIN_COUNT; domain++)
-		err = add_events(scene, energy, "power", domain_event(domain), domain);
+	for (enum rapl_domain domain = 0; !err && domain < DOMAIN_COUNT; domain++)
+		err = add_events(context, energy, "power", domain_event(domain), domain);
 	/* AMD has a counter in each core. Those of a package are added up. */
-	if (!err && energy->counters.count && rapl_is_per_core(scene))
-		err = add_events(scene, energy, "power_core", "energy-core", DOMAIN_CORES);
+	if (!err && energy->counters.count && rapl_is_per_core(context))
+		err = add_events(context, energy, "power_core", "energy-core", DOMAIN_CORES);
 	if (err)
 		return err;
 	for (size_t i = 0; i < energy->counters.count; i++)
 		energy->counters.items[i].event = &energy->uncore.list.items[i];
 	vec_sort(&energy->counters, zone_compare);
-	return uncore_open(&energy->uncore, scene);
+	return uncore_open(&energy->uncore, context);
 }
 
-/* Without a zone, the events stay, to say why they were refused. */
-static int open_files(struct scene *scene, struct energy *energy)
+/* If powercap has no zone, the refused events are kept, so that readings give their reason. */
+static int open_files(struct freq_context *context, struct energy *energy)
 {
 	zone_vec zones = { 0 };
-	int err = zones_find(scene, &zones);
+	int err = zones_find(context, &zones);
 
 	if (zones.count) {
 		energy->counters.count = 0;
@@ -95,12 +95,12 @@ static int open_files(struct scene *scene, struct energy *energy)
 		const struct energy_counter counter = {
 			.zone = zones.items[i],
 			.joules = 1e-6,
-			.file = zone_add_file(scene, &zones.items[i], "energy_uj"),
+			.file = zone_add_file(context, &zones.items[i], "energy_uj"),
 			.range_file =
-				kept_files_add(&scene->files, "%s/max_energy_range_uj", folder),
+				kept_files_add(&context->files, "%s/max_energy_range_uj", folder),
 		};
 
-		log_line(&scene->log, "energy is read from %s", folder);
+		log_line(&context->log, "energy is read from %s", folder);
 		err = counter.file && counter.range_file ? vec_push(&energy->counters, counter)
 							 : -ENOMEM;
 	}
@@ -114,14 +114,14 @@ static bool begins_readings(const struct energy *energy, const struct energy_cou
 	       !zones_share_readings(&counter[-1].zone, &counter->zone);
 }
 
-static int energy_open(struct scene *scene, void **state)
+static int energy_open(struct freq_context *context, void **state)
 {
 	struct energy *energy = *state = calloc(1, sizeof(*energy));
-	int err = energy ? open_events(scene, energy) : error_no_memory();
+	int err = energy ? open_events(context, energy) : error_no_memory();
 	int count = 0;
 
 	if (!err && !energy->uncore.counters)
-		err = open_files(scene, energy);
+		err = open_files(context, energy);
 	if (err)
 		return err;
 	vec_for_each(counter, &energy->counters)
@@ -137,19 +137,19 @@ static double most_joules(uint64_t ns)
 	return MOST_WATTS * (1 + (double)ns / (double)NS_PER_SECOND);
 }
 
-/* A reset looks like a wrap, to the kernel too. It shows in an amount that cannot be true. */
-static void add_if_possible(const struct scene *scene, struct energy_counter *counter,
+/* A reset looks like a wrap, to the kernel too. It shows as an impossible amount. */
+static void add_if_possible(const struct freq_context *context, struct energy_counter *counter,
 			    uint64_t amount, uint64_t ns)
 {
-	if (scene->was_suspended)
-		meter_lose(&counter->meter, FAULT_SUSPENDED);
+	if (context->was_suspended)
+		sensor_total_note_loss(&counter->total, CAVEAT_SUSPENDED);
 	else if ((double)amount * counter->joules > most_joules(ns))
-		meter_lose(
-			&counter->meter,
-			(struct fault){ HWT_STATUS_NOT_COUNTED,
-					"the energy counter was reset, or jumped, in this span" });
+		sensor_total_note_loss(
+			&counter->total,
+			(struct caveat){ HWT_STATUS_NOT_COUNTED,
+					 "the energy counter was reset, or jumped, in this span" });
 	else
-		meter_add(&counter->meter, amount, ns);
+		sensor_total_add(&counter->total, amount, ns);
 }
 
 static int read_file(struct energy_counter *counter, uint64_t *value)
@@ -163,51 +163,55 @@ static int read_file(struct energy_counter *counter, uint64_t *value)
 	return counter->range && *value > counter->range ? -EBADMSG : 0;
 }
 
-static struct fault file_fault(struct scene *scene, const struct kept_file *file, int err)
+static struct caveat file_caveat(struct freq_context *context, const struct kept_file *file,
+				 int err)
 {
 	if (err != -EACCES)
-		return scene_file_fault(scene, file, err);
-	return scene_fault(scene, HWT_STATUS_DENIED,
-			   "only root may read RAPL's energy; run as root, or run 'sudo chmod a+r "
-			   "%s/class/powercap/*/energy_uj'",
-			   scene->machine.sysfs);
+		return freq_file_caveat(context, file, err);
+	return machine_caveat(
+		&context->machine, HWT_STATUS_DENIED,
+		"only root may read RAPL's energy; run as root, or run 'sudo chmod a+r "
+		"%s/class/powercap/*/energy_uj'",
+		context->machine.sysfs);
 }
 
-static void follow_file(struct scene *scene, struct energy_counter *counter)
+static void follow_file(struct freq_context *context, struct energy_counter *counter)
 {
-	struct meter *meter = &counter->meter;
-	struct step step;
+	struct sensor_total *total = &counter->total;
+	struct sensor_step step;
 	uint64_t value;
 	const int err = read_file(counter, &value);
 
 	if (err) {
-		meter->outage = file_fault(scene, counter->file, err);
-		if (scene->was_suspended) {
-			meter_lose(meter, FAULT_SUSPENDED);
-			meter->has_last = false;
+		total->outage = file_caveat(context, counter->file, err);
+		if (context->was_suspended) {
+			sensor_total_note_loss(total, CAVEAT_SUSPENDED);
+			total->has_last = false;
 		}
 		return;
 	}
-	if (!meter_follow(meter, value, scene->now_ns, &step))
+	if (!sensor_total_step(total, value, context->now_ns, &step))
 		return;
 	if (step.to < step.from && step.from > counter->range) {
-		meter_lose(meter, scene_fault(scene, HWT_STATUS_NOT_COUNTED,
+		sensor_total_note_loss(
+			total, machine_caveat(&context->machine, HWT_STATUS_NOT_COUNTED,
 					      "the energy counter fell, and %s does not say where "
 					      "it wraps",
 					      counter->range_file->path));
 		return;
 	}
-	add_if_possible(scene, counter,
+	add_if_possible(context, counter,
 			step.to - step.from + (step.to < step.from ? counter->range : 0), step.ns);
 	if (counter->range && step.ns > TIMELY_MS * NS_PER_MS &&
 	    most_joules(step.ns) >= (double)counter->range * counter->joules)
-		meter_caveat(meter, (struct fault){ HWT_STATUS_PARTIAL,
-						    "the energy counter went unread for so long "
-						    "that it may have wrapped unseen; sample it "
-						    "once a second" });
+		sensor_total_add_caveat(
+			total, (struct caveat){ HWT_STATUS_PARTIAL,
+						"the energy counter went unread for so long "
+						"that it may have wrapped unseen; sample it "
+						"once a second" });
 }
 
-static void energy_poll(struct scene *scene, void *state)
+static void energy_poll(struct freq_context *context, void *state)
 {
 	struct energy *energy = state;
 
@@ -216,9 +220,10 @@ static void energy_poll(struct scene *scene, void *state)
 		const struct uncore_event *event = counter->event;
 
 		if (!event)
-			follow_file(scene, counter);
-		else if (uncore_event_has_count(event, &counter->meter))
-			add_if_possible(scene, counter, event->count.raw, event->count.running_ns);
+			follow_file(context, counter);
+		else if (uncore_event_has_count(event, &counter->total))
+			add_if_possible(context, counter, event->count.raw,
+					event->count.running_ns);
 	}
 }
 
@@ -234,7 +239,7 @@ static void read_counter(struct energy_counter *counter, enum hwt_span span,
 	*watts = column_reading(COLUMN_POWER, source);
 	zone_set_labels(&counter->zone, &joules->labels);
 	watts->labels = joules->labels;
-	ns = meter_read(&counter->meter, span, joules);
+	ns = sensor_total_read(&counter->total, span, joules);
 	watts->elapsed_ns = joules->elapsed_ns;
 	reading_degrade(watts, joules->status, joules->reason);
 	if (!reading_has_value(joules))
@@ -255,7 +260,7 @@ static void read_counter(struct energy_counter *counter, enum hwt_span span,
 				"this counter moves in whole joules; measure for longer");
 }
 
-static void energy_read(struct scene *scene UNUSED, void *state, enum hwt_span span,
+static void energy_read(struct freq_context *context UNUSED, void *state, enum hwt_span span,
 			struct hwt_reading *readings)
 {
 	struct energy *energy = state;
@@ -284,4 +289,12 @@ static void energy_close(void *state)
 	free(energy);
 }
 
-const struct sensor energy_sensor = { energy_open, energy_poll, energy_read, energy_close };
+const struct sensor energy_sensor = {
+	.column = COLUMN_ENERGY,
+	.absence = "there is no power PMU and no RAPL zone in powercap",
+	.remedy = "on x86, try 'sudo modprobe -a rapl intel_rapl_msr'",
+	.open = energy_open,
+	.poll = energy_poll,
+	.read = energy_read,
+	.close = energy_close,
+};

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 /* The clock of each Arm CMN mesh: its cycles over the time for which they were counted. */
-#include "freq/sensors/meter.h"
-#include "freq/sensors/sensors.h"
+#include "freq/sensor.h"
+#include "freq/sensors/total.h"
 #include "freq/sensors/uncore.h"
 
 struct meshes {
-	struct uncore uncore;
-	struct meter *meters; /* one for each event */
+	struct uncore_counters uncore;
+	struct sensor_total *totals; /* one for each event */
 	bool clock_may_stop;
 };
 
-static int find_meshes(struct scene *scene, struct uncore *uncore)
+static int find_meshes(struct freq_context *context, struct uncore_counters *uncore)
 {
 	pmu_vec pmus = { 0 };
-	int err = pmu_match(&scene->machine, "arm_cmn", &pmus);
+	int err = pmu_match(&context->machine, "arm_cmn", &pmus);
 
 	for (size_t i = 0; err != -ENOMEM && i < pmus.count; i++) {
 		const struct pmu *pmu = pmus.items[i];
@@ -27,40 +27,40 @@ static int find_meshes(struct scene *scene, struct uncore *uncore)
 	return err == -ENOMEM ? err : 0;
 }
 
-static int meshes_open(struct scene *scene, void **state)
+static int meshes_open(struct freq_context *context, void **state)
 {
 	struct meshes *meshes = *state = calloc(1, sizeof(*meshes));
-	int err = meshes ? find_meshes(scene, &meshes->uncore) : error_no_memory();
+	int err = meshes ? find_meshes(context, &meshes->uncore) : error_no_memory();
 
 	if (err || !meshes->uncore.list.count)
 		return err;
-	meshes->meters = calloc(meshes->uncore.list.count, sizeof(*meshes->meters));
-	if (!meshes->meters)
+	meshes->totals = calloc(meshes->uncore.list.count, sizeof(*meshes->totals));
+	if (!meshes->totals)
 		return error_no_memory();
-	meshes->clock_may_stop = !machine_has_linux(&scene->machine, "6.12");
-	err = uncore_open(&meshes->uncore, scene);
+	meshes->clock_may_stop = !machine_has_linux(&context->machine, "6.12");
+	err = uncore_open(&meshes->uncore, context);
 	return err ? err : (int)meshes->uncore.list.count;
 }
 
-static void meshes_poll(struct scene *scene, void *state)
+static void meshes_poll(struct freq_context *context, void *state)
 {
 	struct meshes *meshes = state;
 
 	uncore_sample(&meshes->uncore);
 	for (size_t i = 0; i < meshes->uncore.list.count; i++) {
 		const struct uncore_event *event = &meshes->uncore.list.items[i];
-		struct meter *meter = &meshes->meters[i];
+		struct sensor_total *total = &meshes->totals[i];
 
-		if (!uncore_event_has_count(event, meter))
+		if (!uncore_event_has_count(event, total))
 			continue;
-		if (scene->was_suspended)
-			meter_lose(meter, FAULT_SUSPENDED);
+		if (context->was_suspended)
+			sensor_total_note_loss(total, CAVEAT_SUSPENDED);
 		else
-			meter_add(meter, event->count.raw, event->count.running_ns);
+			sensor_total_add(total, event->count.raw, event->count.running_ns);
 	}
 }
 
-static void meshes_read(struct scene *scene UNUSED, void *state, enum hwt_span span,
+static void meshes_read(struct freq_context *context UNUSED, void *state, enum hwt_span span,
 			struct hwt_reading *readings)
 {
 	struct meshes *meshes = state;
@@ -72,7 +72,7 @@ static void meshes_read(struct scene *scene UNUSED, void *state, enum hwt_span s
 		*reading = column_reading(COLUMN_MESH_MHZ, "perf-cmn");
 		labels_set_text(&reading->labels, HWT_LABEL_PMU,
 				meshes->uncore.list.items[i].pmu->name);
-		ns = meter_read(&meshes->meters[i], span, reading);
+		ns = sensor_total_read(&meshes->totals[i], span, reading);
 		if (!reading_has_value(reading))
 			continue;
 		if (!ns) {
@@ -92,8 +92,16 @@ static void meshes_close(void *state)
 	struct meshes *meshes = state;
 
 	uncore_close(&meshes->uncore);
-	free(meshes->meters);
+	free(meshes->totals);
 	free(meshes);
 }
 
-const struct sensor mesh_sensor = { meshes_open, meshes_poll, meshes_read, meshes_close };
+const struct sensor mesh_sensor = {
+	.column = COLUMN_MESH_MHZ,
+	.absence = "there is no Arm CMN mesh",
+	.remedy = "on an Arm server, try 'sudo modprobe arm-cmn'",
+	.open = meshes_open,
+	.poll = meshes_poll,
+	.read = meshes_read,
+	.close = meshes_close,
+};

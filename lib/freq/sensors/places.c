@@ -7,16 +7,16 @@
 #include "base/match.h"
 #include "base/number.h"
 
-int places_list_dies(struct scene *scene, place_vec *dies)
+int places_list_dies(struct freq_context *context, place_vec *dies)
 {
 	const struct cpuset *online;
-	int err = topology_online(&scene->machine, &online);
+	int err = topology_online(&context->machine, &online);
 
 	for (size_t i = 0; !err && i < online->cpus.count; i++) {
 		struct cpu_place place = { 0 };
 		bool is_new = true;
 
-		err = topology_place(&scene->machine, online->cpus.items[i], &place);
+		err = topology_place(&context->machine, online->cpus.items[i], &place);
 		place.core = PLACE_WHOLE;
 		vec_for_each(die, dies)
 			is_new &= place_compare(die, &place) != 0;
@@ -42,16 +42,17 @@ static bool covers(int sensor, int cpu)
 	return sensor == PLACE_WHOLE || sensor == cpu;
 }
 
-bool place_is_wanted(struct scene *scene, const struct cpu_place *place)
+bool place_is_wanted(struct freq_context *context, const struct cpu_place *place)
 {
 	const struct cpuset *online;
 
-	if (place->core != PLACE_WHOLE && scene->flags & HWT_FREQ_NO_CPUS)
+	if (place->core != PLACE_WHOLE && context->flags & HWT_FREQ_NO_CPUS)
 		return false;
 	/* A package whose CPUs are all offline still draws power. */
-	if (!topology_online(&scene->machine, &online) && online->cpus.count == scene->cpus.count)
+	if (!topology_online(&context->machine, &online) &&
+	    online->cpus.count == context->cpus.count)
 		return true;
-	vec_for_each(cpu, &scene->cpus) {
+	vec_for_each(cpu, &context->cpus) {
 		if (place->package == cpu->place.package && covers(place->core, cpu->place.core) &&
 		    (place->core == PLACE_WHOLE || covers(place->die, cpu->place.die)))
 			return true;

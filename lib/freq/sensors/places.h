@@ -3,7 +3,7 @@
 #pragma once
 
 #include "frame/reading.h"
-#include "freq/scene.h"
+#include "freq/context.h"
 
 enum {
 	PLACE_WHOLE = -1 /* as a die or a core: the sensor covers them all */
@@ -12,13 +12,13 @@ enum {
 typedef VEC(struct cpu_place) place_vec;
 
 /* Appends each die of the machine, chosen or not, in the order of their first CPUs. */
-int places_list_dies(struct scene *scene, place_vec *dies);
+int places_list_dies(struct freq_context *context, place_vec *dies);
 
 /* Whether a package has several of the @dies. Only then is a die worth a label. */
 bool places_share_a_package(const place_vec *dies);
 
 /* Whether a sensor of @place gets a reading, given the choice of CPUs and the flags. */
-bool place_is_wanted(struct scene *scene, const struct cpu_place *place);
+bool place_is_wanted(struct freq_context *context, const struct cpu_place *place);
 
 /* A package comes before its cores. */
 int place_compare(const struct cpu_place *a, const struct cpu_place *b);

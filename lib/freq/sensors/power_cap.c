@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 /* The long-term power limit of each RAPL zone that has one. Anyone may read it. */
-#include "freq/sensors/sensors.h"
-#include "freq/sensors/zone.h"
+#include "freq/sensor.h"
+#include "freq/sensors/rapl.h"
 
-struct cap {
-	struct zone zone;
+struct power_cap {
+	struct rapl_zone zone;
 	struct kept_file *limit;
 	struct kept_file *enabled;
 };
 
-typedef VEC(struct cap) cap_vec;
+typedef VEC(struct power_cap) cap_vec;
 
-static int add_cap(struct scene *scene, cap_vec *caps, const struct zone *zone)
+static int add_cap(struct freq_context *context, cap_vec *caps, const struct rapl_zone *zone)
 {
-	const struct cap cap = {
+	const struct power_cap cap = {
 		*zone,
-		zone_add_file(scene, zone, "constraint_0_power_limit_uw"),
-		kept_files_add(&scene->files, "%s/enabled", zone->folder),
+		zone_add_file(context, zone, "constraint_0_power_limit_uw"),
+		kept_files_add(&context->files, "%s/enabled", zone->folder),
 	};
 	uint64_t microwatts;
 	int err;
@@ -30,20 +30,20 @@ static int add_cap(struct scene *scene, cap_vec *caps, const struct zone *zone)
 	return 0;
 }
 
-static bool begins_reading(const cap_vec *caps, const struct cap *cap)
+static bool begins_reading(const cap_vec *caps, const struct power_cap *cap)
 {
 	return cap == caps->items || !zones_share_readings(&cap[-1].zone, &cap->zone);
 }
 
-static int caps_open(struct scene *scene, void **state)
+static int caps_open(struct freq_context *context, void **state)
 {
 	cap_vec *caps = *state = calloc(1, sizeof(*caps));
 	zone_vec zones = { 0 };
-	int err = caps ? zones_find(scene, &zones) : error_no_memory();
+	int err = caps ? zones_find(context, &zones) : error_no_memory();
 	int count = 0;
 
 	for (size_t i = 0; !err && i < zones.count; i++)
-		err = add_cap(scene, caps, &zones.items[i]);
+		err = add_cap(context, caps, &zones.items[i]);
 	vec_free(&zones);
 	if (err)
 		return err;
@@ -52,11 +52,7 @@ static int caps_open(struct scene *scene, void **state)
 	return count;
 }
 
-static void caps_poll(struct scene *scene UNUSED, void *state UNUSED)
-{
-}
-
-static struct hwt_reading read_cap(struct scene *scene, const struct cap *cap)
+static struct hwt_reading read_cap(struct freq_context *context, const struct power_cap *cap)
 {
 	struct hwt_reading reading = column_reading(COLUMN_POWER_CAP, "powercap");
 	uint64_t microwatts;
@@ -65,9 +61,9 @@ static struct hwt_reading read_cap(struct scene *scene, const struct cap *cap)
 
 	zone_set_labels(&cap->zone, &reading.labels);
 	if (err) {
-		const struct fault fault = scene_file_fault(scene, cap->limit, err);
+		const struct caveat caveat = freq_file_caveat(context, cap->limit, err);
 
-		reading_degrade(&reading, fault.status, fault.reason);
+		reading_degrade(&reading, caveat.status, caveat.reason);
 	} else if (!microwatts) {
 		reading_degrade(&reading, HWT_STATUS_NOT_COUNTED, "the limit has been lifted");
 	} else {
@@ -78,13 +74,13 @@ static struct hwt_reading read_cap(struct scene *scene, const struct cap *cap)
 	return reading;
 }
 
-static void caps_read(struct scene *scene, void *state, enum hwt_span span UNUSED,
+static void caps_read(struct freq_context *context, void *state, enum hwt_span span UNUSED,
 		      struct hwt_reading *readings)
 {
 	const cap_vec *caps = state;
 
 	vec_for_each(cap, caps) {
-		const struct hwt_reading reading = read_cap(scene, cap);
+		const struct hwt_reading reading = read_cap(context, cap);
 
 		if (begins_reading(caps, cap))
 			*readings++ = reading;
@@ -101,4 +97,11 @@ static void caps_close(void *state)
 	free(caps);
 }
 
-const struct sensor power_cap_sensor = { caps_open, caps_poll, caps_read, caps_close };
+const struct sensor power_cap_sensor = {
+	.column = COLUMN_POWER_CAP,
+	.absence = "no RAPL zone in powercap has a limit",
+	.remedy = "on Intel, try 'sudo modprobe intel_rapl_msr'",
+	.open = caps_open,
+	.read = caps_read,
+	.close = caps_close,
+};

@@ -5,7 +5,8 @@
 
 #include "frame/frame.h"
 
-int uncore_add(struct uncore *uncore, const struct pmu *pmu, const struct pmu_alias *alias, int cpu)
+int uncore_add(struct uncore_counters *uncore, const struct pmu *pmu, const struct pmu_alias *alias,
+	       int cpu)
 {
 	struct uncore_event event = { .pmu = pmu, .alias = alias, .cpu = cpu };
 
@@ -17,26 +18,27 @@ int uncore_add(struct uncore *uncore, const struct pmu *pmu, const struct pmu_al
 	return vec_push(&uncore->list, event);
 }
 
-static int request(struct uncore *uncore, struct scene *scene, struct cpuset *cpus)
+static int request(struct uncore_counters *uncore, struct freq_context *context,
+		   struct cpuset *cpus)
 {
 	const struct hwt_events_options options = {
 		.size = sizeof(options),
-		.sysfs = scene->machine.sysfs,
-		.procfs = scene->machine.procfs,
+		.sysfs = context->machine.sysfs,
+		.procfs = context->machine.procfs,
 	};
 	int err = hwt_events_new(&options, &uncore->events);
 
 	for (size_t i = 0; !err && i < uncore->list.count; i++) {
 		const struct uncore_event *event = &uncore->list.items[i];
-		const char *text = arena_printf(&scene->machine.arena, "%s/%s/", event->pmu->name,
+		const char *text = arena_printf(&context->machine.arena, "%s/%s/", event->pmu->name,
 						event->alias->name);
 
-		/* Here, that number is another PMU or this machine's own. Software stands in. */
-		if (scene->has_own_sysfs && event->pmu->type != PERF_TYPE_SOFTWARE)
+		/* A tree's PMU type means nothing to this kernel, unless it is software's. */
+		if (context->has_own_sysfs && event->pmu->type != PERF_TYPE_SOFTWARE)
 			return error_set(ENODEV,
 					 "the PMU %s of %s is not this machine's, so it is not "
 					 "opened",
-					 event->pmu->name, scene->machine.sysfs);
+					 event->pmu->name, context->machine.sysfs);
 		err = text ? cpuset_add(cpus, event->cpu) : -ENOMEM;
 		if (!err && event->index == hwt_events_size(uncore->events))
 			err = hwt_events_add(uncore->events, text);
@@ -44,13 +46,13 @@ static int request(struct uncore *uncore, struct scene *scene, struct cpuset *cp
 	return err;
 }
 
-int uncore_open(struct uncore *uncore, struct scene *scene)
+int uncore_open(struct uncore_counters *uncore, struct freq_context *context)
 {
 	struct hwt_counters_options options = {
 		.size = sizeof(options),
 		.split = HWT_BY(HWT_LABEL_CPU),
-		.log = scene->log.write,
-		.log_data = scene->log.data,
+		.log = context->log.write,
+		.log_data = context->log.data,
 	};
 	struct cpuset cpus = { 0 };
 	struct text list = { 0 };
@@ -58,7 +60,7 @@ int uncore_open(struct uncore *uncore, struct scene *scene)
 
 	if (!uncore->list.count)
 		return 0;
-	err = request(uncore, scene, &cpus);
+	err = request(uncore, context, &cpus);
 	cpuset_format(&cpus, &list);
 	options.cpus = text_string(&list);
 	if (!err)
@@ -72,9 +74,10 @@ int uncore_open(struct uncore *uncore, struct scene *scene)
 
 	uncore->counters = NULL;
 	vec_for_each(event, &uncore->list)
-		event->fault = scene_fault(
-			scene, err == -EACCES ? HWT_STATUS_DENIED : HWT_STATUS_UNSUPPORTED, "%s",
-			error_message());
+		event->caveat =
+			machine_caveat(&context->machine,
+				       err == -EACCES ? HWT_STATUS_DENIED : HWT_STATUS_UNSUPPORTED,
+				       "%s", error_message());
 	return 0;
 }
 
@@ -85,13 +88,13 @@ static void take(struct uncore_event *event, const struct hwt_frame *frame)
 		    (!labels_have(&reading->labels, HWT_LABEL_CPU) ||
 		     reading->labels.values[HWT_LABEL_CPU].number == event->cpu)) {
 			event->count = reading->count;
-			event->fault = (struct fault){ reading->status, reading->reason };
+			event->caveat = (struct caveat){ reading->status, reading->reason };
 			return;
 		}
 	}
 }
 
-void uncore_sample(struct uncore *uncore)
+void uncore_sample(struct uncore_counters *uncore)
 {
 	const struct hwt_frame *frame;
 	int err;
@@ -100,34 +103,34 @@ void uncore_sample(struct uncore *uncore)
 		return;
 	err = hwt_counters_read(uncore->counters, HWT_SPAN_INTERVAL, &frame);
 	vec_for_each(event, &uncore->list) {
-		event->fault =
-			(struct fault){ HWT_STATUS_NOT_COUNTED, "the counter could not be read" };
+		event->caveat =
+			(struct caveat){ HWT_STATUS_NOT_COUNTED, "the counter could not be read" };
 		if (!err)
 			take(event, frame);
-		if (!uncore->has_begun && event->fault.status != HWT_STATUS_DENIED &&
-		    event->fault.status != HWT_STATUS_UNSUPPORTED) {
+		if (!uncore->has_begun && event->caveat.status != HWT_STATUS_DENIED &&
+		    event->caveat.status != HWT_STATUS_UNSUPPORTED) {
 			event->count = (struct count){ 0 };
-			event->fault = (struct fault){ 0 };
+			event->caveat = (struct caveat){ 0 };
 		}
 	}
 	uncore->has_begun = true;
 }
 
-bool uncore_event_has_count(const struct uncore_event *event, struct meter *meter)
+bool uncore_event_has_count(const struct uncore_event *event, struct sensor_total *total)
 {
-	const bool has_count = status_has_value(event->fault.status);
+	const bool has_count = status_has_value(event->caveat.status);
 
 	if (has_count)
-		meter_caveat(meter, event->fault);
+		sensor_total_add_caveat(total, event->caveat);
 	else
-		meter_lose(meter, event->fault);
+		sensor_total_note_loss(total, event->caveat);
 	return has_count;
 }
 
-void uncore_close(struct uncore *uncore)
+void uncore_close(struct uncore_counters *uncore)
 {
 	hwt_counters_close(uncore->counters);
 	hwt_events_free(uncore->events);
 	vec_free(&uncore->list);
-	*uncore = (struct uncore){ 0 };
+	*uncore = (struct uncore_counters){ 0 };
 }

@@ -2,7 +2,7 @@
 /* The coolrfreq driver has a file for each CPU, with APERF, a space and MPERF. */
 #include "base/number.h"
 #include "base/swar.h"
-#include "freq/sources/tsc.h"
+#include "freq/source.h"
 
 enum {
 	LINE_SIZE = 128
@@ -13,25 +13,25 @@ struct amperf {
 	struct kept_file *files[];
 };
 
-static int open_amperf(struct scene *scene, struct tap *tap)
+static int open_amperf(struct freq_context *context, struct source_handle *handle)
 {
 	struct amperf *amperf =
-		arena_alloc(&scene->machine.arena,
-			    sizeof(*amperf) + scene->cpus.count * sizeof(struct kept_file *));
+		arena_alloc(&context->machine.arena,
+			    sizeof(*amperf) + context->cpus.count * sizeof(struct kept_file *));
 
 	if (!amperf)
 		return -ENOMEM;
-	tap->state = amperf;
-	for (size_t i = 0; i < scene->cpus.count; i++) {
+	handle->state = amperf;
+	for (size_t i = 0; i < context->cpus.count; i++) {
 		amperf->files[i] =
-			kept_files_add(&scene->files, CPU_FILE("amperf"), scene->machine.sysfs,
-				       scene->cpus.items[i].number);
+			kept_files_add(&context->files, CPU_FILE("amperf"), context->machine.sysfs,
+				       context->cpus.items[i].number);
 		if (!amperf->files[i])
 			return -ENOMEM;
-		tap_note_file(scene, tap, i, amperf->files[i], "the coolrfreq driver");
+		source_note_file(context, handle, i, amperf->files[i], "the coolrfreq driver");
 	}
-	if (!tap->refusal.status)
-		tap->refusal = tsc_init(&amperf->tsc);
+	if (!handle->refusal.status)
+		handle->refusal = tsc_init(&amperf->tsc);
 	return 0;
 }
 
@@ -46,7 +46,7 @@ static inline bool scan_counter(const char **cursor, uint64_t *value)
 	return !number_scan_u64(cursor, 10, value);
 }
 
-static int read_pair(struct kept_file *file, char *line, struct sample *sample)
+static int read_pair(struct kept_file *file, char *line, struct cpu_sample *sample)
 {
 	const char *cursor = line;
 	const int err = kept_file_read(file, line, LINE_SIZE);
@@ -60,25 +60,25 @@ static int read_pair(struct kept_file *file, char *line, struct sample *sample)
 	return scan_counter(&cursor, &sample->reference) && !*cursor ? 0 : -EBADMSG;
 }
 
-static void sample_amperf(struct scene *scene, void *state, struct sample *samples)
+static void sample_amperf(struct freq_context *context, void *state, struct cpu_sample *samples)
 {
 	const struct amperf *amperf = state;
 	char line[LINE_SIZE + DECIMAL_SCAN_PADDING] = { 0 };
 
-	for (size_t i = 0; i < scene->cpus.count; i++) {
+	for (size_t i = 0; i < context->cpus.count; i++) {
 		int err;
 
-		if (samples[i].fault.status)
+		if (samples[i].caveat.status)
 			continue;
 		err = read_pair(amperf->files[i], line, &samples[i]);
 		if (err)
-			samples[i].fault = scene_file_fault(scene, amperf->files[i], err);
+			samples[i].caveat = freq_file_caveat(context, amperf->files[i], err);
 		else
 			tsc_stamp(&amperf->tsc, &samples[i]);
 	}
 }
 
-const struct source source_amperf = {
+const struct freq_source source_amperf = {
 	.name = "amperf",
 	.method = METHOD_APERF,
 	.has_registers = true,

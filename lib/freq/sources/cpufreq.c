@@ -8,31 +8,31 @@ struct cpufreq_cpu {
 	struct kept_file *current; /* on some machines, only what the governor asked for */
 };
 
-static int open_cpufreq(struct scene *scene, struct tap *tap)
+static int open_cpufreq(struct freq_context *context, struct source_handle *handle)
 {
 	struct cpufreq_cpu *cpus =
-		arena_alloc(&scene->machine.arena, scene->cpus.count * sizeof(*cpus));
-	const char *sysfs = scene->machine.sysfs;
+		arena_alloc(&context->machine.arena, context->cpus.count * sizeof(*cpus));
+	const char *sysfs = context->machine.sysfs;
 
 	if (!cpus)
 		return -ENOMEM;
-	tap->state = cpus;
-	for (size_t i = 0; i < scene->cpus.count; i++) {
-		const int cpu = scene->cpus.items[i].number;
+	handle->state = cpus;
+	for (size_t i = 0; i < context->cpus.count; i++) {
+		const int cpu = context->cpus.items[i].number;
 
-		cpus[i].current = kept_files_add(&scene->files,
+		cpus[i].current = kept_files_add(&context->files,
 						 CPU_FILE("cpufreq/scaling_cur_freq"), sysfs, cpu);
 		if (!cpus[i].current)
 			return -ENOMEM;
-		tap_note_file(scene, tap, i, cpus[i].current,
-			      "a cpufreq driver, which most virtual machines lack");
+		source_note_file(context, handle, i, cpus[i].current,
+				 "a cpufreq driver, which most virtual machines lack");
 		if (!file_exists(CPU_FILE("cpufreq/cpuinfo_avg_freq"), sysfs, cpu))
 			continue;
-		cpus[i].average = kept_files_add(&scene->files,
+		cpus[i].average = kept_files_add(&context->files,
 						 CPU_FILE("cpufreq/cpuinfo_avg_freq"), sysfs, cpu);
 		if (!cpus[i].average)
 			return -ENOMEM;
-		tap_note_file(scene, tap, i + 1, cpus[i].average, NULL);
+		source_note_file(context, handle, i + 1, cpus[i].average, NULL);
 	}
 	return 0;
 }
@@ -48,25 +48,25 @@ static int read_mhz(struct kept_file *file, double *mhz)
 	return khz && *mhz <= MOST_MHZ ? 0 : -EBADMSG;
 }
 
-static void sample_cpufreq(struct scene *scene, void *state, struct sample *samples)
+static void sample_cpufreq(struct freq_context *context, void *state, struct cpu_sample *samples)
 {
 	const struct cpufreq_cpu *cpus = state;
 
-	for (size_t i = 0; i < scene->cpus.count; i++) {
+	for (size_t i = 0; i < context->cpus.count; i++) {
 		int err;
 
-		if (samples[i].fault.status)
+		if (samples[i].caveat.status)
 			continue;
 		/* An idle CPU has no average. */
 		if (cpus[i].average && !read_mhz(cpus[i].average, &samples[i].mhz))
 			continue;
 		err = read_mhz(cpus[i].current, &samples[i].mhz);
 		if (err)
-			samples[i].fault = scene_file_fault(scene, cpus[i].current, err);
+			samples[i].caveat = freq_file_caveat(context, cpus[i].current, err);
 	}
 }
 
-const struct source source_cpufreq = {
+const struct freq_source source_cpufreq = {
 	.name = "cpufreq",
 	.method = METHOD_SPOT,
 	.open = open_cpufreq,

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "freq/sources/tsc.h"
+#include "freq/source.h"
 
 enum {
 	MSR_MPERF = 0xe7,
@@ -15,7 +15,7 @@ enum {
 	TRIES = 3,
 };
 
-struct devices {
+struct msr_devices {
 	struct tsc tsc;
 	size_t count;
 	int fds[]; /* -1 while one is closed */
@@ -28,7 +28,7 @@ static void close_device(int *fd)
 	*fd = -1;
 }
 
-/* A file that stands in for one may be replaced at any time, so it is not kept open. */
+/* A regular file in place of the device may be replaced at any time, so it is not kept open. */
 static bool is_device(int fd)
 {
 	struct stat status;
@@ -36,7 +36,7 @@ static bool is_device(int fd)
 	return !fstat(fd, &status) && S_ISCHR(status.st_mode);
 }
 
-static int read_pair(const struct tsc *tsc, int fd, struct sample *sample)
+static int read_pair(const struct tsc *tsc, int fd, struct cpu_sample *sample)
 {
 	for (int tries = 1;; tries++) {
 		uint64_t start_ns;
@@ -54,85 +54,88 @@ static int read_pair(const struct tsc *tsc, int fd, struct sample *sample)
 	}
 }
 
-static struct fault read_cpu(struct scene *scene, struct devices *devices, size_t position,
-			     struct sample *sample)
+static struct caveat read_cpu(struct freq_context *context, struct msr_devices *devices,
+			      size_t position, struct cpu_sample *sample)
 {
-	const int cpu = scene->cpus.items[position].number;
+	const int cpu = context->cpus.items[position].number;
 	int *fd = &devices->fds[position];
 	int err;
 
 	if (*fd < 0) {
-		const int opened = msr_device_open(scene->dev, cpu, false);
+		const int opened = msr_device_open(context->dev, cpu, false);
 		const bool is_denied = opened == -EACCES || opened == -EPERM;
 
 		if (opened < 0)
-			return scene_fault(scene,
-					   is_denied ? HWT_STATUS_DENIED : HWT_STATUS_UNSUPPORTED,
-					   "%s", error_message());
+			return machine_caveat(&context->machine,
+					      is_denied ? HWT_STATUS_DENIED
+							: HWT_STATUS_UNSUPPORTED,
+					      "%s", error_message());
 		*fd = opened;
 	}
 	err = read_pair(&devices->tsc, *fd, sample);
-	if (err || *fd > scene->files.highest_fd || (scene->dev && !is_device(*fd)))
+	if (err || *fd > context->files.highest_fd || (context->dev && !is_device(*fd)))
 		close_device(fd);
 	if (!err)
-		return (struct fault){ 0 };
+		return (struct caveat){ 0 };
 	if (err == -EACCES || err == -EPERM)
-		return (struct fault){ HWT_STATUS_DENIED,
-				       "msr_safe does not allow APERF and MPERF; "
-				       "add 0xE7 and 0xE8 to its allowlist" };
-	return scene_fault(scene, HWT_STATUS_NOT_COUNTED,
-			   "CPU %d does not give APERF and MPERF: %s", cpu, error_text(-err));
+		return (struct caveat){ HWT_STATUS_DENIED,
+					"msr_safe does not allow APERF and MPERF; "
+					"add 0xE7 and 0xE8 to its allowlist" };
+	return machine_caveat(&context->machine, HWT_STATUS_NOT_COUNTED,
+			      "CPU %d does not give APERF and MPERF: %s", cpu, error_text(-err));
 }
 
-static int open_msr(struct scene *scene, struct tap *tap)
+static int open_msr(struct freq_context *context, struct source_handle *handle)
 {
-	struct devices *devices = arena_alloc(&scene->machine.arena,
-					      sizeof(*devices) + scene->cpus.count * sizeof(int));
+	struct msr_devices *devices = arena_alloc(
+		&context->machine.arena, sizeof(*devices) + context->cpus.count * sizeof(int));
 
 	if (!devices)
 		return -ENOMEM;
-	if (scene->has_own_sysfs && !scene->dev)
-		tap->refusal = (struct fault){ HWT_STATUS_UNSUPPORTED,
-					       "a tree stands in for /sys, but none for /dev" };
+	if (context->has_own_sysfs && !context->dev)
+		handle->refusal = (struct caveat){ HWT_STATUS_UNSUPPORTED,
+						   "a tree stands in for /sys, but none for /dev" };
 	else
-		tap->refusal = tsc_init(&devices->tsc);
-	if (tap->refusal.status)
+		handle->refusal = tsc_init(&devices->tsc);
+	if (handle->refusal.status)
 		return 0;
 
-	tap->state = devices;
-	while (devices->count < scene->cpus.count)
+	handle->state = devices;
+	while (devices->count < context->cpus.count)
 		devices->fds[devices->count++] = -1;
-	for (size_t i = 0; i < devices->count && (i == 0 || tap->refusal.status); i++) {
-		struct sample sample = { 0 };
-		struct fault fault = read_cpu(scene, devices, i, &sample);
+	for (size_t i = 0; i < devices->count && (i == 0 || handle->refusal.status); i++) {
+		struct cpu_sample sample = { 0 };
+		struct caveat caveat = read_cpu(context, devices, i, &sample);
 
-		if (!fault.status && !scene->dev && !sample.actual && !sample.reference)
-			fault = (struct fault){ HWT_STATUS_UNSUPPORTED,
-						"APERF and MPERF read 0: a hypervisor hides them" };
-		tap_note_cpu(tap, i, fault);
+		if (!caveat.status && !context->dev && !sample.actual && !sample.reference)
+			caveat = (struct caveat){
+				HWT_STATUS_UNSUPPORTED,
+				"APERF and MPERF read 0: a hypervisor hides them"
+			};
+		source_note_cpu(handle, i, caveat);
 	}
 	return 0;
 }
 
-static void sample_msr(struct scene *scene, void *state, struct sample *samples)
+static void sample_msr(struct freq_context *context, void *state, struct cpu_sample *samples)
 {
-	struct devices *devices = state;
+	struct msr_devices *devices = state;
 
 	for (size_t i = 0; i < devices->count; i++) {
-		if (!samples[i].fault.status)
-			samples[i].fault = read_cpu(scene, devices, i, &samples[i]);
+		if (!samples[i].caveat.status)
+			samples[i].caveat = read_cpu(context, devices, i, &samples[i]);
 	}
 }
 
 static void close_msr(void *state)
 {
-	struct devices *devices = state;
+	struct msr_devices *devices = state;
 
 	for (size_t i = 0; i < devices->count; i++)
 		close_device(&devices->fds[i]);
 }
 
-const struct source source_msr = {
+const struct freq_source source_msr = {
 	.name = "msr",
 	.method = METHOD_APERF,
 	.has_registers = true,

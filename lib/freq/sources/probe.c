@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A chain of known length, timed on each CPU. Each CPU has a thread of its own, so that they all
+ * Times a chain of multiplications on each CPU. Each CPU has a thread of its own, so that they all
  * work at once, a busy CPU holds up no other, and the caller's affinity is never touched.
  */
 #include <pthread.h>
@@ -20,10 +20,10 @@ enum {
 	PATIENCE_MS = 250,
 };
 
-struct prober {
-	struct probe *probe;
+struct probe_thread {
+	struct clock_probe *probe;
 	int cpu;
-	struct fault fault; /* why it has no thread */
+	struct caveat caveat; /* why it has no thread */
 	pthread_t thread;
 	cpu_set_t *mask; /* of its CPU alone */
 	sem_t go;
@@ -32,26 +32,26 @@ struct prober {
 	double hz; /* 0 if it could not get to its CPU */
 };
 
-struct probe {
+struct clock_probe {
 	sem_t done; /* a hint that some is_working has been cleared */
 	atomic_bool is_closing;
 	size_t mask_size;
 	cpu_set_t *anywhere; /* the caller's affinity */
 	size_t count;
-	struct prober probers[];
+	struct probe_thread probers[];
 };
 
 /* Hot-plug and cpusets take a thread off its CPU, and do not put it back. */
-static bool pin(const struct prober *prober, bool is_pinned)
+static bool pin(const struct probe_thread *prober, bool is_pinned)
 {
 	if (is_pinned && sched_getcpu() == prober->cpu)
 		return true;
 	return !sched_setaffinity(0, prober->probe->mask_size, prober->mask);
 }
 
-static void *work(void *context)
+static void *work(void *data)
 {
-	struct prober *prober = context;
+	struct probe_thread *prober = data;
 	struct calibrator calibrator;
 	bool is_calibrated = false;
 
@@ -73,7 +73,7 @@ static void *work(void *context)
 }
 
 /* The thread blocks all signals. */
-static struct fault start_thread(struct scene *scene, struct prober *prober)
+static struct caveat start_thread(struct freq_context *context, struct probe_thread *prober)
 {
 	pthread_attr_t attributes;
 	sigset_t all;
@@ -89,65 +89,67 @@ static struct fault start_thread(struct scene *scene, struct prober *prober)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_attr_destroy(&attributes);
 	if (!code)
-		return (struct fault){ 0 };
-	return scene_fault(scene, HWT_STATUS_NOT_COUNTED,
-			   "cannot start a thread to probe a CPU: %s; raise 'ulimit -u'",
-			   error_text(code));
+		return (struct caveat){ 0 };
+	return machine_caveat(&context->machine, HWT_STATUS_NOT_COUNTED,
+			      "cannot start a thread to probe a CPU: %s; raise 'ulimit -u'",
+			      error_text(code));
 }
 
-static int start_probers(struct scene *scene, struct probe *probe, const struct cpuset *allowed,
-			 struct tap *tap)
+static int start_probers(struct freq_context *context, struct clock_probe *probe,
+			 const struct cpuset *allowed, struct source_handle *handle)
 {
-	const struct fault forbidden = { HWT_STATUS_DENIED,
-					 "probe must run on a CPU to time it, and the affinity "
-					 "mask leaves this one out; widen it with taskset" };
+	const struct caveat forbidden = { HWT_STATUS_DENIED,
+					  "probe must run on a CPU to time it, and the affinity "
+					  "mask leaves this one out; widen it with taskset" };
 
 	probe->mask_size =
 		CPU_ALLOC_SIZE(allowed->cpus.count ? (size_t)*vec_last(&allowed->cpus) + 1 : 1);
-	probe->anywhere = arena_alloc(&scene->machine.arena, probe->mask_size);
+	probe->anywhere = arena_alloc(&context->machine.arena, probe->mask_size);
 	if (!probe->anywhere)
 		return -ENOMEM;
 	vec_for_each(cpu, &allowed->cpus)
 		CPU_SET_S((size_t)*cpu, probe->mask_size, probe->anywhere);
 
-	for (; probe->count < scene->cpus.count; probe->count++) {
-		struct prober *prober = &probe->probers[probe->count];
+	for (; probe->count < context->cpus.count; probe->count++) {
+		struct probe_thread *prober = &probe->probers[probe->count];
 
 		prober->probe = probe;
-		prober->cpu = scene->cpus.items[probe->count].number;
-		prober->mask = arena_alloc(&scene->machine.arena, probe->mask_size);
+		prober->cpu = context->cpus.items[probe->count].number;
+		prober->mask = arena_alloc(&context->machine.arena, probe->mask_size);
 		if (!prober->mask)
 			return -ENOMEM;
 		CPU_SET_S((size_t)prober->cpu, probe->mask_size, prober->mask);
-		prober->fault =
-			cpuset_has(allowed, prober->cpu) ? start_thread(scene, prober) : forbidden;
-		tap_note_cpu(tap, probe->count, prober->fault);
+		prober->caveat = cpuset_has(allowed, prober->cpu) ? start_thread(context, prober)
+								  : forbidden;
+		source_note_cpu(handle, probe->count, prober->caveat);
 	}
 	return 0;
 }
 
-static int open_probe(struct scene *scene, struct tap *tap)
+static int open_probe(struct freq_context *context, struct source_handle *handle)
 {
-	struct probe *probe = arena_alloc(
-		&scene->machine.arena, sizeof(*probe) + scene->cpus.count * sizeof(struct prober));
+	struct clock_probe *probe =
+		arena_alloc(&context->machine.arena,
+			    sizeof(*probe) + context->cpus.count * sizeof(struct probe_thread));
 	struct cpuset allowed = { 0 };
 	int err;
 
 	if (!probe)
 		return -ENOMEM;
 	sem_init(&probe->done, 0, 0);
-	tap->state = probe;
+	handle->state = probe;
 	err = affinity_get(&allowed);
 	if (err)
-		tap->refusal = scene_fault(scene, HWT_STATUS_UNSUPPORTED,
-					   "cannot get the affinity mask: %s", error_text(-err));
+		handle->refusal =
+			machine_caveat(&context->machine, HWT_STATUS_UNSUPPORTED,
+				       "cannot get the affinity mask: %s", error_text(-err));
 	else
-		err = start_probers(scene, probe, &allowed, tap);
+		err = start_probers(context, probe, &allowed, handle);
 	cpuset_free(&allowed);
-	return tap->refusal.status ? 0 : err;
+	return handle->refusal.status ? 0 : err;
 }
 
-static void await_probers(struct probe *probe)
+static void await_probers(struct clock_probe *probe)
 {
 	struct timespec deadline;
 	uint64_t ns;
@@ -165,34 +167,37 @@ static void await_probers(struct probe *probe)
 	}
 }
 
-static struct fault collect(const struct prober *prober, struct sample *sample)
+static struct caveat collect(const struct probe_thread *prober, struct cpu_sample *sample)
 {
 	if (!prober->is_asked || prober->is_working)
-		return (struct fault){
+		return (struct caveat){
 			HWT_STATUS_NOT_COUNTED,
 			"the probe got no time on a CPU: a real-time task may hold it"
 		};
 	if (prober->hz == 0)
-		return (struct fault){ HWT_STATUS_GONE,
-				       "the probe may no longer run on a CPU: it has gone offline, "
-				       "or left the cpuset" };
+		return (struct caveat){
+			HWT_STATUS_GONE,
+			"the probe may no longer run on a CPU: it has gone offline, "
+			"or left the cpuset"
+		};
 	sample->mhz = prober->hz / 1e6;
-	return (struct fault){ 0 };
+	return (struct caveat){ 0 };
 }
 
-static void sample_probe(struct scene *scene UNUSED, void *state, struct sample *samples)
+static void sample_probe(struct freq_context *context UNUSED, void *state,
+			 struct cpu_sample *samples)
 {
-	struct probe *probe = state;
+	struct clock_probe *probe = state;
 
 	while (!sem_trywait(&probe->done))
 		continue;
 	for (size_t i = 0; i < probe->count; i++) {
-		struct prober *prober = &probe->probers[i];
+		struct probe_thread *prober = &probe->probers[i];
 
-		if (!samples[i].fault.status)
-			samples[i].fault = prober->fault;
+		if (!samples[i].caveat.status)
+			samples[i].caveat = prober->caveat;
 		/* One that is still late from an earlier round is not waited for again. */
-		prober->is_asked = !samples[i].fault.status && !prober->is_working;
+		prober->is_asked = !samples[i].caveat.status && !prober->is_working;
 		if (prober->is_asked) {
 			prober->is_working = true;
 			sem_post(&prober->go);
@@ -200,32 +205,32 @@ static void sample_probe(struct scene *scene UNUSED, void *state, struct sample 
 	}
 	await_probers(probe);
 	for (size_t i = 0; i < probe->count; i++) {
-		if (!samples[i].fault.status)
-			samples[i].fault = collect(&probe->probers[i], &samples[i]);
+		if (!samples[i].caveat.status)
+			samples[i].caveat = collect(&probe->probers[i], &samples[i]);
 	}
 }
 
 static void close_probe(void *state)
 {
-	struct probe *probe = state;
+	struct clock_probe *probe = state;
 
 	probe->is_closing = true;
 	for (size_t i = 0; i < probe->count; i++) {
-		struct prober *prober = &probe->probers[i];
+		struct probe_thread *prober = &probe->probers[i];
 
-		if (prober->fault.status)
+		if (prober->caveat.status)
 			continue;
-		/* It might never get to end on a CPU that is held. */
+		/* A real-time task on its CPU could keep it from exiting. */
 		pthread_setaffinity_np(prober->thread, probe->mask_size, probe->anywhere);
 		sem_post(&prober->go);
 	}
 	for (size_t i = 0; i < probe->count; i++) {
-		if (!probe->probers[i].fault.status)
+		if (!probe->probers[i].caveat.status)
 			pthread_join(probe->probers[i].thread, NULL);
 	}
 }
 
-const struct source source_probe = {
+const struct freq_source source_probe = {
 	.name = "probe",
 	.method = METHOD_SPOT,
 	.is_live = true,

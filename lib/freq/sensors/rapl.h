@@ -4,7 +4,7 @@
 
 #include "freq/sensors/places.h"
 
-enum domain {
+enum rapl_domain {
 	DOMAIN_PACKAGE,
 	DOMAIN_CORES,
 	DOMAIN_UNCORE,
@@ -17,31 +17,32 @@ enum {
 	ZONE_NAME_SIZE = 64
 };
 
-struct zone {
+struct rapl_zone {
 	struct cpu_place place;
-	enum domain domain;
+	enum rapl_domain domain;
 	const char *folder; /* in class/powercap; NULL for an event */
 	char top_name[ZONE_NAME_SIZE]; /* its own name, or for a subzone its parent's */
 };
 
-typedef VEC(struct zone) zone_vec;
+typedef VEC(struct rapl_zone) zone_vec;
 
 /* The name of the power PMU's event. */
-const char *domain_event(enum domain domain);
+const char *domain_event(enum rapl_domain domain);
 
 /* Whether each core has an energy counter of its own, as on AMD, in place of one for them all. */
-bool rapl_is_per_core(struct scene *scene);
+bool rapl_is_per_core(struct freq_context *context);
 
 /* Appends powercap's zones of the chosen packages, each once, in the order of zone_compare(). */
-int zones_find(struct scene *scene, zone_vec *zones);
+int zones_find(struct freq_context *context, zone_vec *zones);
 
 /* A file of @zone that is never mistaken for another package's. NULL if memory runs out. */
-struct kept_file *zone_add_file(struct scene *scene, const struct zone *zone, const char *name);
+struct kept_file *zone_add_file(struct freq_context *context, const struct rapl_zone *zone,
+				const char *name);
 
 /* By package, domain and die. It suits any struct that begins with a zone. */
 int zone_compare(const void *left, const void *right);
 
 /* The dies of a package share their readings. */
-bool zones_share_readings(const struct zone *a, const struct zone *b);
+bool zones_share_readings(const struct rapl_zone *a, const struct rapl_zone *b);
 
-void zone_set_labels(const struct zone *zone, struct labels *labels);
+void zone_set_labels(const struct rapl_zone *zone, struct labels *labels);

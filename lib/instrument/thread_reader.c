@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "instrument/probe.h"
+#include "instrument/thread_reader.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -15,32 +15,32 @@ enum {
 /* How many descriptors have been tagged, by all threads. Atomic. */
 static uint64_t tag_count;
 
-struct probe_place {
-	const struct probe_group *group; /* NULL if the series has no counter */
+struct sample_position {
+	const struct reader_group *group; /* NULL if it is not open */
 	size_t word;
 };
 
-static int make_totals(struct probe *probe, const struct aggregator *aggregator)
+static int make_totals(struct thread_reader *reader, const struct aggregator *aggregator)
 {
 	const size_t count = aggregator->info_count;
 	struct place_totals *totals =
-		arena_alloc(&probe->arena, sizeof(*totals) + count * sizeof(totals->counters[0]));
+		arena_alloc(&reader->arena, sizeof(*totals) + count * sizeof(totals->counters[0]));
 
-	probe->places = arena_alloc(&probe->arena, count * sizeof(*probe->places));
-	if (!totals || !probe->places)
+	reader->places = arena_alloc(&reader->arena, count * sizeof(*reader->places));
+	if (!totals || !reader->places)
 		return -ENOMEM;
 	for (; totals->count < count; totals->count++)
 		totals->counters[totals->count].info = &aggregator->infos[totals->count];
-	probe->set = (struct group_set){ .cpu = -1, .totals = totals };
+	reader->set = (struct group_set){ .cpu = -1, .totals = totals };
 	return 0;
 }
 
-static int open_set(struct probe *probe, struct kit *kit, int highest_fd)
+static int open_set(struct thread_reader *reader, struct thread_plan *thread_plan, int highest_fd)
 {
-	struct group_set *set = &probe->set;
-	int err = group_set_open(set, &kit->opener, &kit->groups, NULL);
+	struct group_set *set = &reader->set;
+	int err = group_set_open(set, &thread_plan->opener, &thread_plan->groups, NULL);
 
-	kit_learn(kit);
+	thread_plan_note_open(thread_plan);
 	vec_for_each(member, &set->members) {
 		if (member->fd > highest_fd)
 			err = -EMFILE;
@@ -48,14 +48,14 @@ static int open_set(struct probe *probe, struct kit *kit, int highest_fd)
 	if (!err)
 		return 0;
 	group_set_close(set);
-	if (err == -EMFILE && kit->plan.times_kinds) {
-		kit->plan.times_kinds = false;
-		return open_set(probe, kit, highest_fd);
+	if (err == -EMFILE && thread_plan->plan.times_kinds) {
+		thread_plan->plan.times_kinds = false;
+		return open_set(reader, thread_plan, highest_fd);
 	}
 	if (err != -EMFILE && err != -ENFILE)
 		return error_set(-err, "cannot open this thread's counters: %s", error_text(-err));
 	for (size_t i = 0; i < set->totals->count; i++) {
-		if (kit->plan.counters.items[i].instance)
+		if (thread_plan->plan.counters.items[i].instance)
 			counter_total_add_caveat(
 				&set->totals->counters[i], HWT_STATUS_NOT_COUNTED,
 				"there were too few descriptors to spare for this thread's "
@@ -64,7 +64,7 @@ static int open_set(struct probe *probe, struct kit *kit, int highest_fd)
 	return 0;
 }
 
-static void unmap_pages(struct probe_group *group)
+static void unmap_pages(struct reader_group *group)
 {
 	for (size_t i = 0; group->pages && i < group->members; i++)
 		user_counter_unmap(group->pages[i]);
@@ -72,17 +72,18 @@ static void unmap_pages(struct probe_group *group)
 }
 
 /* Without all its pages, which count as locked memory, a group is read by read(). */
-static void map_pages(struct probe *probe, const struct kit *kit, struct probe_group *group,
-		      const struct open_counter *members)
+static void map_pages(struct thread_reader *reader, const struct thread_plan *thread_plan,
+		      struct reader_group *group, const struct open_counter *members)
 {
 	for (size_t i = 0; i < group->members; i++) {
-		if (!members[i].total || !kit_allows_user_read(kit, members[i].total->info))
+		if (!members[i].total ||
+		    !thread_plan_allows_user_read(thread_plan, members[i].total->info))
 			return;
 	}
-	group->pages = arena_alloc(&probe->arena, group->members * sizeof(void *));
+	group->pages = arena_alloc(&reader->arena, group->members * sizeof(void *));
 	for (size_t i = 0; group->pages && i < group->members; i++) {
 		group->pages[i] = user_counter_map(members[i].fd);
-		/* This look also takes the page's fault, which would otherwise be counted. */
+		/* This also takes the page fault, which would otherwise be counted. */
 		if (!group->pages[i] || !group->pages[i]->cap_user_rdpmc)
 			unmap_pages(group);
 	}
@@ -102,7 +103,7 @@ static uint64_t id_of(int fd)
  * events alone accept, and no mapped page shows a close. Asking for the tag costs half as much as
  * asking for the event's id, and is enough unless another group has been tagged in the meantime.
  */
-static bool owns_descriptor(struct probe_group *group)
+static bool owns_descriptor(struct reader_group *group)
 {
 	const bool is_tagged = fcntl(group->fd, F_GETSIG) == TAG_SIGNAL;
 	const uint64_t tags = __atomic_load_n(&tag_count, __ATOMIC_SEQ_CST);
@@ -115,48 +116,51 @@ static bool owns_descriptor(struct probe_group *group)
 	return true;
 }
 
-static void add_group(struct probe *probe, const struct kit *kit, const struct open_group *opened)
+static void add_group(struct thread_reader *reader, const struct thread_plan *thread_plan,
+		      const struct open_group *opened)
 {
-	const struct open_counter *members = &probe->set.members.items[opened->first];
-	struct probe_group *group = probe->groups_end++;
+	const struct open_counter *members = &reader->set.members.items[opened->first];
+	struct reader_group *group = reader->groups_end++;
 
-	*group = (struct probe_group){
-		.first_word = probe->words,
-		.first_count = probe->words + (opened->reads_group ? GROUP_HEAD_WORDS : 0),
+	*group = (struct reader_group){
+		.first_word = reader->words,
+		.first_count = reader->words + (opened->reads_group ? GROUP_HEAD_WORDS : 0),
 		.members = opened->count,
 		.timed_kind = opened->timed_kind,
 		.fd = members->fd,
 	};
-	probe->words += GROUP_HEAD_WORDS + (opened->reads_group ? opened->count : 0);
+	reader->words += GROUP_HEAD_WORDS + (opened->reads_group ? opened->count : 0);
 	for (size_t i = 0; i < group->members; i++) {
-		probe->ids[opened->first + i] = id_of(members[i].fd);
+		reader->ids[opened->first + i] = id_of(members[i].fd);
 		if (members[i].total)
-			probe->places[members[i].total - probe->set.totals->counters] =
-				(struct probe_place){ group, group->first_count + i };
+			reader->places[members[i].total - reader->set.totals->counters] =
+				(struct sample_position){ group, group->first_count + i };
 	}
-	group->id = probe->ids[opened->first];
+	group->id = reader->ids[opened->first];
 	__atomic_add_fetch(&tag_count, 1, __ATOMIC_SEQ_CST);
 	fcntl(group->fd, F_SETSIG, TAG_SIGNAL);
-	map_pages(probe, kit, group, members);
+	map_pages(reader, thread_plan, group, members);
 	if (perf_ioctl(group->fd, PERF_EVENT_IOC_ENABLE, 0))
 		group->failure = "the kernel refused to start the counter";
 }
 
-int probe_open(struct probe *probe, struct kit *kit, int highest_fd)
+int thread_reader_open(struct thread_reader *reader, struct thread_plan *thread_plan,
+		       int highest_fd)
 {
-	struct group_set *set = &probe->set;
+	struct group_set *set = &reader->set;
 	int err;
 
-	*probe = (struct probe){ .words = SAMPLE_CLOCK + 1, .is_hybrid = kit->plan.kinds.count };
-	err = make_totals(probe, &kit->aggregator);
+	*reader = (struct thread_reader){ .words = SAMPLE_CLOCK + 1,
+					  .is_hybrid = thread_plan->plan.kinds.count };
+	err = make_totals(reader, &thread_plan->aggregator);
 	if (!err)
-		err = open_set(probe, kit, highest_fd);
+		err = open_set(reader, thread_plan, highest_fd);
 	if (err)
 		return err;
-	probe->groups = arena_alloc(&probe->arena, set->groups.count * sizeof(*probe->groups));
-	probe->groups_end = probe->groups;
-	probe->ids = arena_alloc(&probe->arena, set->members.count * sizeof(*probe->ids));
-	if (!probe->groups || !probe->ids) {
+	reader->groups = arena_alloc(&reader->arena, set->groups.count * sizeof(*reader->groups));
+	reader->groups_end = reader->groups;
+	reader->ids = arena_alloc(&reader->arena, set->members.count * sizeof(*reader->ids));
+	if (!reader->groups || !reader->ids) {
 		group_set_close(set);
 		return -ENOMEM;
 	}
@@ -164,15 +168,15 @@ int probe_open(struct probe *probe, struct kit *kit, int highest_fd)
 	for (int clocks = 1; clocks >= 0; clocks--) {
 		vec_for_each(group, &set->groups) {
 			if ((group->timed_kind != 0) == clocks)
-				add_group(probe, kit, group);
+				add_group(reader, thread_plan, group);
 		}
 	}
 	return 0;
 }
 
-size_t probe_find_missing(const struct probe *probe, int *err)
+size_t thread_reader_find_missing(const struct thread_reader *reader, int *err)
 {
-	const struct place_totals *totals = probe->set.totals;
+	const struct place_totals *totals = reader->set.totals;
 	size_t missing = 0;
 
 	for (size_t i = 0; i < totals->count; i++) {
@@ -188,7 +192,7 @@ size_t probe_find_missing(const struct probe *probe, int *err)
 	return missing;
 }
 
-int probe_read_by_call(struct probe_group *group, uint64_t *sample)
+int thread_reader_read_by_call(struct reader_group *group, uint64_t *sample)
 {
 	const size_t counts = group->first_count > group->first_word ? group->members : 0;
 	const size_t size = (GROUP_HEAD_WORDS + counts) * sizeof(*sample);
@@ -219,26 +223,28 @@ static uint64_t span_ns(uint64_t difference)
 	return (int64_t)difference < 0 ? 0 : difference;
 }
 
-static void add_kind_times(const struct probe *probe, const uint64_t *counted,
+static void add_kind_times(const struct thread_reader *reader, const uint64_t *counted,
 			   struct counter_total *total)
 {
-	for (const struct probe_group *group = probe->groups; group != probe->groups_end; group++) {
+	for (const struct reader_group *group = reader->groups; group != reader->groups_end;
+	     group++) {
 		if (group->timed_kind && !__atomic_load_n(&group->failure, __ATOMIC_RELAXED))
 			counter_total_add_kind_time(total, group->timed_kind,
 						    counted[group->first_word + GROUP_TIMES + 1]);
 	}
 }
 
-void probe_fill_totals(const struct probe *probe, const struct kit *kit, const uint64_t *counted,
-		       struct place_totals *totals)
+void thread_reader_fill_totals(const struct thread_reader *reader,
+			       const struct thread_plan *thread_plan, const uint64_t *counted,
+			       struct place_totals *totals)
 {
 	const uint64_t ns = user_clock_ns(counted[SAMPLE_CLOCK]);
 
 	for (size_t i = 0; i < totals->count; i++) {
-		const struct probe_place *place = &probe->places[i];
+		const struct sample_position *place = &reader->places[i];
 		struct counter_total *total = &totals->counters[i];
 
-		*total = probe->set.totals->counters[i];
+		*total = reader->set.totals->counters[i];
 		total->kind_time.skew_ns = START_SKEW_NS;
 		if (place->group) {
 			const uint64_t *times = counted + place->group->first_word + GROUP_TIMES;
@@ -247,20 +253,20 @@ void probe_fill_totals(const struct probe *probe, const struct kit *kit, const u
 
 			total->count = (struct count){ counted[place->word], span_ns(times[0]),
 						       span_ns(times[1]) };
-			add_kind_times(probe, counted, total);
+			add_kind_times(reader, counted, total);
 			if (failure)
 				counter_total_add_caveat(total, HWT_STATUS_NOT_COUNTED, failure);
-		} else if (kit->plan.counters.items[i].spec->kind == EVENT_DURATION_TIME) {
+		} else if (thread_plan->plan.counters.items[i].spec->kind == EVENT_DURATION_TIME) {
 			total->count = (struct count){ ns, ns, ns };
 		}
 	}
 }
 
-void probe_close(struct probe *probe, bool was_inherited)
+void thread_reader_close(struct thread_reader *reader, bool was_inherited)
 {
-	struct group_set *set = &probe->set;
+	struct group_set *set = &reader->set;
 
-	for (struct probe_group *group = probe->groups; group != probe->groups_end; group++) {
+	for (struct reader_group *group = reader->groups; group != reader->groups_end; group++) {
 		if (was_inherited)
 			group->pages = NULL;
 		unmap_pages(group);
@@ -269,14 +275,14 @@ void probe_close(struct probe *probe, bool was_inherited)
 	while (set->members.count) {
 		const int fd = set->members.items[--set->members.count].fd;
 
-		if (id_of(fd) == probe->ids[set->members.count])
+		if (id_of(fd) == reader->ids[set->members.count])
 			perf_close(fd);
 	}
 	set->groups.count = 0;
 	group_set_close(set);
 }
 
-void probe_release(struct probe *probe)
+void thread_reader_release(struct thread_reader *reader)
 {
-	arena_free(&probe->arena);
+	arena_free(&reader->arena);
 }

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* What the sources and the sensors share: the machine, the chosen CPUs, open files, the time. */
+#pragma once
+
+#include "count/log.h"
+#include "frame/frame.h"
+#include "kernel/kept_file.h"
+#include "machine/refusal.h"
+#include "machine/topology.h"
+
+struct freq_cpu {
+	int number;
+	struct cpu_place place;
+};
+
+struct freq_context {
+	struct machine machine; /* its arena is for whatever lives as long as the context */
+	struct kept_files files;
+	struct log log;
+	VEC(struct freq_cpu) cpus; /* ascending */
+	uint64_t flags; /* of enum hwt_freq_flag */
+	const char *dev; /* NULL for /dev */
+	bool has_own_sysfs; /* the user's tree: nothing of the real machine may be mixed in */
+	bool has_own_procfs;
+
+	/* Of the sample that is being taken. */
+	uint64_t now_ns; /* as perf_now_ns() */
+	bool was_suspended; /* since the sample before */
+	uint64_t asleep_ns;
+};
+
+#define CAVEAT_OFFLINE ((struct caveat){ HWT_STATUS_GONE, "a CPU was offline during this span" })
+#define CAVEAT_SUSPENDED \
+	((struct caveat){ HWT_STATUS_NOT_COUNTED, "the machine was suspended during this span" })
+
+/* After a failure there is nothing to release. */
+int freq_context_init(struct freq_context *context, const struct hwt_freq_options *options);
+
+/* Starts a round of samples: reads the clocks, and notices files that were replaced. */
+void freq_context_advance(struct freq_context *context);
+
+void freq_context_release(struct freq_context *context);
+
+/* Explains the @err of a kept_file_read...(). */
+struct caveat freq_file_caveat(struct freq_context *context, const struct kept_file *file, int err);
+
+/* The readings that a frame of frequencies and sensors may hold. Each is also their index. */
+enum freq_column {
+	COLUMN_AVG_MHZ,
+	COLUMN_BUSY_MHZ,
+	COLUMN_BUSY_PERCENT,
+	COLUMN_STEAL_PERCENT,
+	COLUMN_APERF,
+	COLUMN_MPERF,
+	COLUMN_TSC,
+	COLUMN_ENERGY,
+	COLUMN_POWER,
+	COLUMN_POWER_CAP,
+	COLUMN_TEMPERATURE,
+	COLUMN_THROTTLE_COUNT,
+	COLUMN_MESH_MHZ,
+	COLUMN_COUNT
+};
+
+/* A reading of @column that is OK, and has no value or label yet. */
+struct hwt_reading column_reading(enum freq_column column, const char *source);
