@@ -10,7 +10,7 @@
 
 #include "base/macros.h"
 #include "kernel/files.h"
-#include "trace/recording_writer.h"
+#include "trace/recording.h"
 
 /* NTP slews CLOCK_MONOTONIC, so anchors are renewed, and the rate is of recent time only. */
 #define LONGEST_WINDOW_NS (20 * NS_PER_MS)
@@ -63,7 +63,7 @@ static void follow_ticks(struct trace_clock *clock)
 	clock->ns_per_tick = ticks ? (double)ns / (double)ticks : 0;
 	if (ticks && ns > LONGEST_WINDOW_NS)
 		ticks = (uint64_t)(LONGEST_WINDOW_NS / clock->ns_per_tick);
-	clock->window = !ns ? 0 : ticks < STAMP_LOW_MASK ? ticks : STAMP_LOW_MASK;
+	clock->window = !ns ? 0 : ticks < PACKED_LOW_MASK ? ticks : PACKED_LOW_MASK;
 }
 
 void trace_clock_anchor(struct trace_clock *clock)
@@ -74,14 +74,14 @@ void trace_clock_anchor(struct trace_clock *clock)
 	}
 	clock->anchor.ns = clock->anchor.ticks = perf_now_ns();
 	clock->ns_per_tick = 1;
-	clock->window = STAMP_LOW_MASK;
+	clock->window = PACKED_LOW_MASK;
 }
 
 /* A full disk must not make each point cost failing system calls. */
 #define RETRY_NS NS_PER_MS
 
 enum {
-	ANCHOR_AND_POINT = 4 /* stamps, at most */
+	ANCHOR_AND_POINT = 4 /* words, at most */
 };
 
 /* Writes the calling thread's entry, unless the file has it, and by the same name. */
@@ -92,7 +92,7 @@ static int name_thread(struct trace_buffer *buffer)
 		struct recorded_thread thread;
 	} entry = {
 		{ .type = BLOCK_THREADS, .size = sizeof(entry.thread) },
-		{ (buffer->thread_count - buffer->has_thread) & STAMP_LOW_MASK, getpid(),
+		{ (buffer->thread_count - buffer->has_thread) & PACKED_LOW_MASK, getpid(),
 		  (int32_t)syscall(SYS_gettid), -1, "" },
 	};
 	int err;
@@ -150,12 +150,12 @@ static int prepare(struct trace_buffer *buffer, const char *folder, const char *
 static void put_anchor(struct trace_buffer *buffer)
 {
 	struct recorded_area *area = buffer->file.area;
-	union recorded_stamp *stamp = &area->stamps[AREA_COUNT(area->state)];
+	union packed_point *packed = &area->words[AREA_COUNT(area->state)];
 
 	trace_clock_anchor(&buffer->clock);
-	stamp->head = STAMP_HEAD(STAMP_ANCHOR, buffer->thread.source);
-	stamp->ns_per_tick = (float)buffer->clock.ns_per_tick;
-	stamp[1].ns = buffer->clock.anchor.ns;
+	packed->head = PACKED_HEAD(PACKED_ANCHOR, buffer->thread.source);
+	packed->ns_per_tick = (float)buffer->clock.ns_per_tick;
+	packed[1].ns = buffer->clock.anchor.ns;
 	__atomic_store_n(&area->state, area->state + 2, __ATOMIC_RELEASE);
 }
 

@@ -61,23 +61,23 @@ static inline void trace_buffer_put(struct recorded_area *area, uint32_t series,
 				    int64_t value)
 {
 	uint64_t state = area->state;
-	union recorded_stamp *stamp = &area->stamps[AREA_COUNT(state)];
+	union packed_point *packed = &area->words[AREA_COUNT(state)];
 
-	if (__builtin_expect(series < STAMP_WIDE && value == (int32_t)value, true)) {
-		stamp->head = STAMP_HEAD(series, ticks);
-		stamp->value = (int32_t)value;
+	if (__builtin_expect(series < PACKED_WIDE && value == (int32_t)value, true)) {
+		packed->head = PACKED_HEAD(series, ticks);
+		packed->value = (int32_t)value;
 	} else {
-		stamp->head = STAMP_HEAD(STAMP_WIDE, ticks);
-		stamp->series = series;
-		stamp[1].wide_value = value;
+		packed->head = PACKED_HEAD(PACKED_WIDE, ticks);
+		packed->series = series;
+		packed[1].wide_value = value;
 		state++;
 	}
 	__atomic_store_n(&area->state, state + 1, __ATOMIC_RELEASE);
 }
 
-static inline bool trace_buffer_has_room(const struct trace_buffer *buffer, uint32_t stamps)
+static inline bool trace_buffer_has_room(const struct trace_buffer *buffer, uint32_t words)
 {
-	return AREA_COUNT(buffer->file.area->state) + stamps <= buffer->file.capacity;
+	return AREA_COUNT(buffer->file.area->state) + words <= buffer->file.capacity;
 }
 
 /* Adds a point if that takes no system call: the series is known, and there is room. */

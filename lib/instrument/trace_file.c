@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "format/path.h"
-#include "trace/recording_writer.h"
+#include "trace/recording.h"
 
 enum {
 	/* Small enough to stay in the cache, and large enough that a write's fixed cost is small.
@@ -145,7 +145,7 @@ static int lay_out(struct trace_file *file, int fd, uint32_t size)
 	header->size = size;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	memcpy(header->magic, RECORDING_MAGIC, sizeof(header->magic));
-	file->capacity = (uint32_t)((size - HEADER_SIZE - sizeof(*area)) / sizeof(area->stamps[0]));
+	file->capacity = (uint32_t)((size - HEADER_SIZE - sizeof(*area)) / sizeof(area->words[0]));
 	file->area = area;
 	return 0;
 }
@@ -185,7 +185,7 @@ int trace_file_create(struct trace_file *file, const char *folder)
 }
 
 /* Readers look no further than the end in the area, so half a block does no harm. */
-static int append(struct trace_file *file, struct block_header *block, uint16_t stamps_left)
+static int append(struct trace_file *file, struct block_header *block, uint16_t words_left)
 {
 	const uint64_t end = AREA_END(file->area->state);
 	const int fd = get_descriptor(file);
@@ -197,7 +197,7 @@ static int append(struct trace_file *file, struct block_header *block, uint16_t 
 	keep_or_close(file, fd);
 	if (!err)
 		__atomic_store_n(&file->area->state,
-				 AREA_STATE(end + sizeof(*block) + block->size, stamps_left),
+				 AREA_STATE(end + sizeof(*block) + block->size, words_left),
 				 __ATOMIC_SEQ_CST);
 	return err;
 }
@@ -211,8 +211,8 @@ int trace_file_drain(struct trace_file *file)
 {
 	struct recorded_area *area = file->area;
 
-	area->next_block.type = BLOCK_STAMPS;
-	area->next_block.size = AREA_COUNT(area->state) * (uint32_t)sizeof(area->stamps[0]);
+	area->next_block.type = BLOCK_PACKED_POINTS;
+	area->next_block.size = AREA_COUNT(area->state) * (uint32_t)sizeof(area->words[0]);
 	return append(file, &area->next_block, 0);
 }
 

@@ -13,7 +13,7 @@
 
 struct trace_file {
 	struct recorded_area *area; /* NULL until the file has been made */
-	uint32_t capacity; /* of the area, in stamps */
+	uint32_t capacity; /* of the area, in words */
 	int fd; /* or -1. The program may have closed it, and got the number again */
 	struct file_identity identity;
 	char path[PATH_MAX];

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "trace/recording_writer.h"
+#include "trace/recording.h"
 
 enum series {
 	SWITCH_IN,

@@ -13,7 +13,7 @@
 #include "machine/topology.h"
 #include "task/record_reader.h"
 #include "trace/journal.h"
-#include "trace/recording_writer.h"
+#include "trace/recording.h"
 
 enum {
 	/* It holds 10,000 switches. Less is taken where the limit on locked memory demands it. */

@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* The layout of a recording, which docs/recordings.md describes. Users store it: it only grows. */
+/*
+ * The file format of a recording (docs/recordings.md), and the encoding of its blocks. Users store
+ * these files, so the format may only be extended.
+ */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "recordings are little-endian, and are read and written as they lie in memory"
+#error "recordings are little-endian, and are read and written without byte swapping"
 #endif
 
 #define RECORDING_MAGIC "\x89HWT\r\n\x1a\n"
@@ -26,7 +31,7 @@ struct recording_header {
 	uint32_t size; /* the first block starts here */
 };
 
-/* A reader passes over a type that it does not know. */
+/* A reader skips blocks of unknown type. */
 enum block_type {
 	BLOCK_ANCHOR = 1,
 	BLOCK_ABOUT, /* keys and values, each ended by a NUL */
@@ -36,7 +41,7 @@ enum block_type {
 	BLOCK_POINTS,
 	BLOCK_LOSS,
 	BLOCK_END, /* empty; without it, the recording was cut short */
-	BLOCK_STAMPS,
+	BLOCK_PACKED_POINTS,
 };
 
 struct block_header {
@@ -46,7 +51,7 @@ struct block_header {
 	uint32_t checksum;
 };
 
-/* One moment by three clocks. */
+/* Three clocks, read at the same instant. */
 struct recorded_anchor {
 	uint64_t ns; /* CLOCK_MONOTONIC */
 	uint64_t ticks;
@@ -78,14 +83,14 @@ enum recorded_kind {
 	RECORDED_MIGRATION,
 };
 
-/* A block has one. Series are numbered as sources are. */
+/* One to a block. Series are numbered from 0 as they first appear. */
 struct recorded_series {
 	uint32_t series;
 	uint32_t kind;
 	char name[]; /* ends with a NUL */
 };
 
-/* Their times never fall, within a block or from one to the next. */
+/* Sorted by time, within a block and across blocks. */
 struct recorded_point {
 	uint64_t ns;
 	uint32_t source;
@@ -99,17 +104,17 @@ struct recorded_loss {
 };
 
 /*
- * A word of a block of trace points, which starts with an anchor. Writing is much of a point's
- * cost, so the usual one takes a single word. By the code in the head:
+ * One 8-byte word of a BLOCK_PACKED_POINTS, which starts with an anchor. The store is much of a
+ * trace point's cost, so the usual point takes a single word. The code in `head` gives the layout:
  *
  *	code		low bits	body		next word
  *	a series	ticks		value
- *	STAMP_WIDE	ticks		series		value
- *	STAMP_ANCHOR	source		ns_per_tick	CLOCK_MONOTONIC in ns
+ *	PACKED_WIDE	ticks		series		value
+ *	PACKED_ANCHOR	source		ns_per_tick	CLOCK_MONOTONIC in ns
  *
  * Ticks count from the latest anchor.
  */
-union recorded_stamp {
+union packed_point {
 	struct {
 		uint32_t head;
 		union {
@@ -123,35 +128,60 @@ union recorded_stamp {
 };
 
 enum {
-	STAMP_LOW_BITS = 22,
-	STAMP_LOW_MASK = (1 << STAMP_LOW_BITS) - 1,
-	STAMP_WIDE = 1022,
-	STAMP_ANCHOR = 1023,
+	PACKED_LOW_BITS = 22,
+	PACKED_LOW_MASK = (1 << PACKED_LOW_BITS) - 1,
+	PACKED_WIDE = 1022,
+	PACKED_ANCHOR = 1023,
 };
 
-#define STAMP_HEAD(code, low) ((uint32_t)(code) << STAMP_LOW_BITS | (uint32_t)(low))
+#define PACKED_HEAD(code, low) ((uint32_t)(code) << PACKED_LOW_BITS | (uint32_t)(low))
 
 /*
- * It may lie between the header and the first block. A program maps it and gathers stamps there,
- * so that they are in the file however the program ends. When it is full they become a block.
+ * An optional buffer between the header and the first block. A traced program mmaps it and stores
+ * packed points there, so that they survive a crash. When it is full they are appended as a block.
  */
 struct recorded_area {
 	uint32_t marker;
 	int32_t cause; /* the errno for which the latest point was dropped */
 	uint64_t dropped;
-	/* Where the blocks end, and how many stamps are here: they change in one store. */
+	/* The end offset of the blocks and the number of words here, updated in one store. */
 	uint64_t state;
 	uint64_t reserved;
-	struct block_header next_block; /* the writer's own */
-	union recorded_stamp stamps[];
+	struct block_header next_block; /* scratch space of the writer */
+	union packed_point words[];
 };
 
 #define AREA_STATE(end, count) ((uint64_t)(end) << 16 | (count))
 #define AREA_END(state) ((state) >> 16)
 #define AREA_COUNT(state) ((uint16_t)(state))
 
-/* An area's cause, in words. */
+/* The message for recorded_area.cause. */
 const char *recording_explain_drop(int cause);
 
-/* @payload is aligned, as its size is. */
+/* @size is a multiple of BLOCK_ALIGNMENT. */
 uint32_t recording_checksum(uint32_t type, const void *payload, size_t size);
+
+/* These append to @out. text_check() reports ENOMEM afterwards. */
+
+void recording_add_header(struct text *out);
+
+/* The payload is padded with zeros. */
+void recording_add_block(struct text *out, enum block_type type, const void *payload, size_t size);
+
+/* As many blocks as @count entries of @size bytes need, which may be none. */
+void recording_add_entries(struct text *out, enum block_type type, const void *entries,
+			   size_t count, size_t size);
+
+struct recorded_anchor recording_anchor_now(void);
+
+void recording_add_anchor(struct text *out);
+
+/* @pairs has keys and values in turn, and ends with NULL. A key whose value is NULL is left out. */
+void recording_add_about(struct text *out, const char *const *pairs);
+
+/* Adds nothing if sysfs has no topology. */
+struct machine;
+void recording_add_cpus(struct text *out, struct machine *machine);
+
+void recording_add_series(struct text *out, uint32_t series, enum recorded_kind kind,
+			  const char *name);

@@ -42,7 +42,7 @@ static int take_area(struct block_reader *reader, const struct recording_header 
 	result = read_at(reader, &head, sizeof(head), start);
 	if (result <= 0 || head.marker != AREA_MARKER)
 		return result < 0 ? result : 0;
-	size = sizeof(head) + AREA_COUNT(head.state) * sizeof(head.stamps[0]);
+	size = sizeof(head) + AREA_COUNT(head.state) * sizeof(head.words[0]);
 	reader->area = malloc(size);
 	if (!reader->area)
 		return error_no_memory();
@@ -181,10 +181,10 @@ int block_reader_next(struct block_reader *reader)
 	if (result || !area || !AREA_COUNT(area->state))
 		return result;
 	reader->header = (struct block_header){
-		.type = BLOCK_STAMPS,
-		.size = AREA_COUNT(area->state) * (uint32_t)sizeof(area->stamps[0]),
+		.type = BLOCK_PACKED_POINTS,
+		.size = AREA_COUNT(area->state) * (uint32_t)sizeof(area->words[0]),
 	};
-	memcpy(reader->payload, area->stamps, reader->header.size);
+	memcpy(reader->payload, area->words, reader->header.size);
 	reader->offset = sizeof(struct recording_header);
 	reader->next = reader->end;
 	area->state = 0;

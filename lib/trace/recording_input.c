@@ -207,39 +207,39 @@ static int take_points(struct reading *reading)
 }
 
 /* What an anchor says about the stamps after it. */
-struct stamp_clock {
+struct anchor_clock {
 	const struct number *source;
 	double ns_per_tick;
 	uint64_t ns;
 };
 
-static struct stamp_clock clock_of(struct reading *reading, const union recorded_stamp anchor[2])
+static struct anchor_clock clock_of(struct reading *reading, const union packed_point anchor[2])
 {
 	const double rate = anchor->ns_per_tick;
 
 	if (rate >= 0 && rate <= (double)NS_PER_SECOND)
-		return (struct stamp_clock){ idmap_find(&reading->sources,
-							anchor->head & STAMP_LOW_MASK),
-					     rate, anchor[1].ns };
-	return (struct stamp_clock){ 0 };
+		return (struct anchor_clock){ idmap_find(&reading->sources,
+							 anchor->head & PACKED_LOW_MASK),
+					      rate, anchor[1].ns };
+	return (struct anchor_clock){ 0 };
 }
 
-static int take_stamps(struct reading *reading)
+static int read_packed_points(struct reading *reading)
 {
-	const union recorded_stamp *stamp = reading->blocks.payload;
-	const union recorded_stamp *end = stamp + reading->blocks.header.size / sizeof(*stamp);
-	struct stamp_clock clock = { 0 };
+	const union packed_point *packed = reading->blocks.payload;
+	const union packed_point *end = packed + reading->blocks.header.size / sizeof(*packed);
+	struct anchor_clock clock = { 0 };
 	struct batch batch = { 0 };
 
-	for (; stamp < end; stamp++) {
-		const uint32_t code = stamp->head >> STAMP_LOW_BITS;
-		const uint32_t ticks = stamp->head & STAMP_LOW_MASK;
+	for (; packed < end; packed++) {
+		const uint32_t code = packed->head >> PACKED_LOW_BITS;
+		const uint32_t ticks = packed->head & PACKED_LOW_MASK;
 		uint64_t ns;
 
-		if (code >= STAMP_WIDE && stamp + 1 == end)
+		if (code >= PACKED_WIDE && packed + 1 == end)
 			break;
-		if (code == STAMP_ANCHOR) {
-			clock = clock_of(reading, stamp++);
+		if (code == PACKED_ANCHOR) {
+			clock = clock_of(reading, packed++);
 			continue;
 		}
 		/* Clocks are read a few ns amiss, which must not change the order of the calls. */
@@ -247,12 +247,12 @@ static int take_stamps(struct reading *reading)
 		if (ns < reading->latest_ns)
 			ns = reading->latest_ns;
 		reading->latest_ns = ns;
-		if (code == STAMP_WIDE)
-			add_point(reading, &batch, clock.source, stamp->series, ns,
-				  stamp[1].wide_value);
+		if (code == PACKED_WIDE)
+			add_point(reading, &batch, clock.source, packed->series, ns,
+				  packed[1].wide_value);
 		else
-			add_point(reading, &batch, clock.source, code, ns, stamp->value);
-		stamp += code == STAMP_WIDE;
+			add_point(reading, &batch, clock.source, code, ns, packed->value);
+		packed += code == PACKED_WIDE;
 	}
 	return end_batch(reading, &batch);
 }
@@ -285,9 +285,11 @@ static int take_end(struct reading *reading)
 }
 
 static int (*const takers[])(struct reading *reading) = {
-	[BLOCK_ANCHOR] = take_anchor, [BLOCK_CPUS] = take_cpus,	    [BLOCK_THREADS] = take_threads,
-	[BLOCK_SERIES] = take_series, [BLOCK_POINTS] = take_points, [BLOCK_LOSS] = take_losses,
-	[BLOCK_END] = take_end,	      [BLOCK_STAMPS] = take_stamps, [BLOCK_ABOUT] = take_about,
+	[BLOCK_ANCHOR] = take_anchor,	[BLOCK_CPUS] = take_cpus,
+	[BLOCK_THREADS] = take_threads, [BLOCK_SERIES] = take_series,
+	[BLOCK_POINTS] = take_points,	[BLOCK_LOSS] = take_losses,
+	[BLOCK_END] = take_end,		[BLOCK_PACKED_POINTS] = read_packed_points,
+	[BLOCK_ABOUT] = take_about,
 };
 
 static int read_recording(const struct input_file *file, struct intake *intake)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "trace/recording_writer.h"
+#include "trace/recording.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "kernel/timer.h"
 #include "machine/topology.h"
 
-/* Two running sums, as Fletcher's: the second makes it depend on the order of the words. */
+/* A Fletcher checksum over 64-bit words. The second sum makes it depend on their order. */
 uint32_t recording_checksum(uint32_t type, const void *payload, size_t size)
 {
 	uint64_t sum = (uint64_t)type << 32 | size;
@@ -40,7 +40,7 @@ const char *recording_explain_drop(int cause)
 		return "no descriptor was free; raise the limit with ulimit -n";
 	case ELOOP:
 		return "a symbolic link on the way loops, or is another user's; name another "
-		       "folder";
+		       "directory";
 	case ESTALE:
 		return "the file was replaced while it was being written";
 	default:
@@ -103,7 +103,7 @@ struct recorded_anchor recording_anchor_now(void)
 	struct recorded_anchor anchor = { 0 };
 	uint64_t narrowest = UINT64_MAX;
 
-	/* Of a few tries, the one that was least disturbed. */
+	/* Keeps the tightest of three tries, since an interrupt may come between the reads. */
 	for (int try = 0; try < 3; try++) {
 		const uint64_t before = ticks_now();
 		const uint64_t ns = perf_now_ns();
