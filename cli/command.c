@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -13,6 +14,8 @@
 enum {
 	LONGEST_MESSAGE = 2048
 };
+
+#define ERASE_LINE "\r\033[K"
 
 static const char prefix[] = "hwtally: ";
 
@@ -45,7 +48,7 @@ const char *command_word(const struct command *command)
 	return space ? space + 1 : command->syntax.command;
 }
 
-/* @typed is what stands before the name of one of @commands: "hwtally trace". */
+/* @typed is what comes before the name of one of @commands: "hwtally trace". */
 static int print_commands(const struct command *parent, const char *typed,
 			  const struct command *const *commands, size_t count)
 {
@@ -125,7 +128,7 @@ void command_say(const char *format, ...)
 		bool is_c1_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
 
 		if (*at == '\n' && first_line) {
-			/* The second line may hold a caret, which must stay under its fault. */
+			/* The second line may hold a caret, which must stay under the error. */
 			shown[length++] = '\n';
 			memset(shown + length, ' ', indent);
 			length += indent;
@@ -159,4 +162,46 @@ int command_print(const struct text *text)
 		return err;
 	err = destination_write_all(STDOUT_FILENO, text_string(text), text->length);
 	return err ? error_set(-err, "cannot write to standard output: %s", error_text(-err)) : 0;
+}
+
+uint64_t command_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void progress_begin(struct progress *progress)
+{
+	*progress = (struct progress){ .due_ns = command_now_ns() + PROGRESS_DELAY_NS };
+}
+
+bool progress_show(struct progress *progress, const char *format, ...)
+{
+	char line[80];
+	va_list args;
+	pid_t foreground;
+
+	if (command_now_ns() < progress->due_ns)
+		return true;
+
+	/* A job in the background would write over the shell's prompt. */
+	foreground = tcgetpgrp(STDERR_FILENO);
+	if (foreground != getpgrp())
+		return foreground >= 0;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	dprintf(STDERR_FILENO, ERASE_LINE "%s\r", line);
+	progress->shown = true;
+	return true;
+}
+
+void progress_erase(struct progress *progress)
+{
+	if (progress->shown)
+		dprintf(STDERR_FILENO, ERASE_LINE);
+	progress->shown = false;
 }

@@ -23,7 +23,7 @@ struct command {
 	const char *examples; /* whole lines, indented */
 	/* Gets the words after the command's name, and returns the exit status. */
 	int (*run)(char **argv);
-	const struct command *const *commands; /* those that stand under it, if any */
+	const struct command *const *commands; /* its subcommands, if any */
 	size_t command_count;
 };
 
@@ -61,3 +61,23 @@ int command_fail(int status);
 
 /* Writes @text to standard output. */
 int command_print(const struct text *text);
+
+/* CLOCK_MONOTONIC, which is the clock of all deadlines. */
+uint64_t command_now_ns(void);
+
+/* Work that is shorter shows no progress. */
+#define PROGRESS_DELAY_NS NS_PER_SECOND
+
+/* One line on standard error that says how far long work has come, on a terminal only. */
+struct progress {
+	uint64_t due_ns;
+	bool shown;
+};
+
+void progress_begin(struct progress *progress);
+
+/* Replaces the line. Returns false if standard error is no terminal. */
+bool progress_show(struct progress *progress, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Call this before anything else is printed. */
+void progress_erase(struct progress *progress);

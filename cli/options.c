@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "options.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 
 #include "base/match.h"
 #include "base/number.h"
-#include "base/vec.h"
 
 enum {
 	HELP_COLUMN = 28,
@@ -103,7 +103,7 @@ int option_set_ms(void *field, const char *value)
 
 int option_add_ids(void *field, const char *value)
 {
-	/* pgrep and pidof part their ids with newlines and spaces. */
+	/* pgrep and pidof separate their ids with newlines and spaces. */
 	static const char separators[] = ", \n";
 	const char *at = value;
 
@@ -230,7 +230,38 @@ static int refuse(const struct option_syntax *syntax, const struct spelling *spe
 			 (int)spelling->length, spelling->name, syntax->command);
 }
 
-/* @attached is the value that stands in the same word, if any. Sets @took_value if one is used. */
+/* Appends "a, b or c". */
+static void list_choices(const struct option *option, struct text *out)
+{
+	for (size_t i = 0; option->choices(i); i++) {
+		if (i)
+			text_add(out, option->choices(i + 1) ? ", " : " or ");
+		text_add(out, option->choices(i));
+	}
+}
+
+static int set_choice(const struct option *option, void *field, const char *value)
+{
+	struct text message = { 0 };
+
+	for (size_t i = 0; option->choices(i); i++) {
+		if (strcmp(option->choices(i), value) != 0)
+			continue;
+		if (option->set)
+			return option->set(field, value);
+		*(int *)field = (int)i;
+		return 0;
+	}
+	for (const char *at = option->value_name; *at; at++)
+		text_add_char(&message, (char)tolower(*at));
+	text_printf(&message, " '%s' here; choose ", value);
+	list_choices(option, &message);
+	error_describe("there is no %s", text_string(&message));
+	text_free(&message);
+	return -EINVAL;
+}
+
+/* @attached is the value that is in the same word, if any. Sets @took_value if one is used. */
 static int apply(struct parser *parser, const struct spelling *spelling, const char *attached,
 		 bool *took_value)
 {
@@ -240,6 +271,7 @@ static int apply(struct parser *parser, const struct spelling *spelling, const c
 	const struct option_syntax *syntax = parser->syntax;
 	size_t offset;
 	const struct option *option = find(syntax, spelling, &offset);
+	void *field;
 	int err;
 
 	if (!option)
@@ -255,7 +287,9 @@ static int apply(struct parser *parser, const struct spelling *spelling, const c
 		return error_set(EINVAL, "%s%s takes no value", dashes, option->name);
 	}
 
-	err = option->set((char *)parser->settings + offset, value);
+	field = (char *)parser->settings + offset;
+	err = value && option->choices ? set_choice(option, field, value)
+				       : option->set(field, value);
 	if (err)
 		error_describe("%s%.*s: %s", dashes, length, spelling->name, error_message());
 	return err;
@@ -334,7 +368,13 @@ int options_parse(const struct option_syntax *syntax, char **argv, void *setting
 static void describe_option(const struct option *option, bool one_dash, struct text *out)
 {
 	size_t line = out->length;
+	struct text help = { 0 };
 
+	text_add(&help, option->help);
+	if (option->choices) {
+		text_add(&help, help.length ? ": " : "");
+		list_choices(option, &help);
+	}
 	if (option->letter)
 		text_printf(out, "  -%c, %s%s", option->letter, one_dash ? "-" : "--",
 			    option->name);
@@ -345,12 +385,12 @@ static void describe_option(const struct option *option, bool one_dash, struct t
 	if (option->value_name)
 		text_printf(out, " %s", option->value_name);
 
-	for (const char *word = option->help; *word; word += strspn(word, " ")) {
+	for (const char *word = text_string(&help); *word; word += strspn(word, " ")) {
 		size_t length = strcspn(word, " ");
 		size_t column = out->length - line;
 
-		if (word == option->help ? column + 2 > HELP_COLUMN
-					 : column + 1 + length > HELP_WIDTH) {
+		if (word == help.bytes ? column + 2 > HELP_COLUMN
+				       : column + 1 + length > HELP_WIDTH) {
 			text_add_char(out, '\n');
 			line = out->length;
 			column = 0;
@@ -360,6 +400,8 @@ static void describe_option(const struct option *option, bool one_dash, struct t
 		word += length;
 	}
 	text_add_char(out, '\n');
+	out->failed |= help.failed;
+	text_free(&help);
 }
 
 static bool is_duration(const struct option *option)
@@ -387,4 +429,36 @@ void options_describe(const struct option_syntax *syntax, struct text *out)
 	if (duration)
 		text_printf(out, "\n%s may also be a time with its unit: 500ms, 2s, 5m, 1h.\n",
 			    duration);
+}
+
+const struct option machine_option_table[] = {
+	{ "sysfs", 0, "DIR", "read DIR in place of /sys", option_set_text,
+	  offsetof(struct hwt_events_options, sysfs) },
+	{ "procfs", 0, "DIR", "read DIR in place of /proc", option_set_text,
+	  offsetof(struct hwt_events_options, procfs) },
+	{ "cpuid", 0, "ID", "take the vendor's tables for this CPU, as in GenuineIntel-6-8F-8",
+	  option_set_text, offsetof(struct hwt_events_options, cpuid) },
+	{ 0 },
+};
+
+int options_split_programs(const string_vec *lists, struct arena *arena, string_vec *programs)
+{
+	vec_for_each(list, lists) {
+		char *rest = arena_strdup(arena, *list);
+
+		if (!rest)
+			return -ENOMEM;
+		while (rest) {
+			const char *name = strsep(&rest, ",");
+
+			if (!*name || name[strlen(name) - 1] == '/')
+				return error_set(EINVAL,
+						 "--name: a program's name is empty in '%s'; give "
+						 "names such as make,cc1",
+						 *list);
+			if (vec_push(programs, name))
+				return -ENOMEM;
+		}
+	}
+	return 0;
 }

@@ -6,17 +6,26 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/text.h"
+#include "base/vec.h"
+
+/* The rows of a table end before `choices` unless they have some. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 struct option {
 	const char *name; /* without its dashes; NULL ends a table */
 	char letter; /* 0 if it has no short form */
 	const char *value_name; /* NULL if it takes no value */
-	/* NULL hides it. That of a FORMAT, MODE or SOURCE lists the values: "a, b or c". */
-	const char *help;
+	const char *help; /* NULL hides the option. The choices are listed after it. */
 	/* Stores @value in @field, or fails with a message, to which the option's name is added. */
 	int (*set)(void *field, const char *value);
 	size_t offset; /* of the field, in the struct of the option's group */
+	/*
+	 * For a value that is one of a few words: the word at @position, or NULL past the last.
+	 * No other reaches `set`. If that is NULL, the field is an int, and gets the position.
+	 */
+	const char *(*choices)(size_t position);
 };
 
 struct option_group {
@@ -76,3 +85,9 @@ const struct option *options_find(const struct option_syntax *syntax, const char
 
 /* Appends the options to @out, as --help shows them. */
 void options_describe(const struct option_syntax *syntax, struct text *out);
+
+/* --sysfs, --procfs and --cpuid. Their group's struct is a struct hwt_events_options. */
+extern const struct option machine_option_table[];
+
+/* Adds each name in the @lists that --name gave to @programs. The names are kept in @arena. */
+int options_split_programs(const string_vec *lists, struct arena *arena, string_vec *programs);

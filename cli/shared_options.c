@@ -51,35 +51,3 @@ OUTPUT_OPTION_TABLE(output_option_table, READING_FORMATS);
 OUTPUT_OPTION_TABLE(sensor_output_option_table, SENSOR_FORMATS);
 OUTPUT_OPTION_TABLE(bench_output_option_table, BENCH_FORMATS);
 OUTPUT_OPTION_TABLE(listing_output_option_table, LISTING_FORMATS);
-
-const struct option machine_option_table[] = {
-	{ "sysfs", 0, "DIR", "read DIR in place of /sys", option_set_text,
-	  offsetof(struct hwt_events_options, sysfs) },
-	{ "procfs", 0, "DIR", "read DIR in place of /proc", option_set_text,
-	  offsetof(struct hwt_events_options, procfs) },
-	{ "cpuid", 0, "ID", "take the vendor's tables for this CPU, as in GenuineIntel-6-8F-8",
-	  option_set_text, offsetof(struct hwt_events_options, cpuid) },
-	{ 0 },
-};
-
-int options_split_programs(const string_vec *lists, struct arena *arena, string_vec *programs)
-{
-	vec_for_each(list, lists) {
-		char *rest = arena_strdup(arena, *list);
-
-		if (!rest)
-			return -ENOMEM;
-		while (rest) {
-			const char *name = strsep(&rest, ",");
-
-			if (!*name || name[strlen(name) - 1] == '/')
-				return error_set(EINVAL,
-						 "--name: a program's name is empty in '%s'; give "
-						 "names such as make,cc1",
-						 *list);
-			if (vec_push(programs, name))
-				return -ENOMEM;
-		}
-	}
-	return 0;
-}

@@ -13,9 +13,3 @@ extern const struct option output_option_table[];
 extern const struct option sensor_output_option_table[];
 extern const struct option bench_output_option_table[];
 extern const struct option listing_output_option_table[];
-
-/* --sysfs and --procfs. Their group's struct is a struct hwt_events_options. */
-extern const struct option machine_option_table[];
-
-/* Adds each name in the @lists that --name gave to @programs. The names are kept in @arena. */
-int options_split_programs(const string_vec *lists, struct arena *arena, string_vec *programs);

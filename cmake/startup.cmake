@@ -23,5 +23,5 @@ link_command_with_option(HWTALLY_CAN_PACK_RELOCATIONS -Wl,-z,pack-relative-reloc
                          "__GLIBC_PREREQ(2, 36)")
 
 # These files run between fork and exec, where lazy binding would fault the loader in once more.
-set_source_files_properties(lib/count/workload.c cli/run/process.c DIRECTORY lib cli
+set_source_files_properties(lib/count/workload.c cli/process.c DIRECTORY lib cli
                             PROPERTIES COMPILE_OPTIONS -fno-plt)

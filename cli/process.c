@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "run/process.h"
+#include "process.h"
 
 #include <fcntl.h>
 #include <poll.h>

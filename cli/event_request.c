@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT */
+#include "event_request.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/line_reader.h"
+#include "base/match.h"
+#include "input/metric_file.h"
+
+enum {
+	MOST_FILE_MIB = 8 /* without comments and blank lines */
+};
+
+static int read_event_lines(struct event_request *request, FILE *stream, const char *name)
+{
+	const size_t count_before = request->lines.count;
+	struct line_reader reader = { .stream = stream, .name = name };
+	size_t size = 0;
+	const char *text;
+	int result;
+
+	while ((result = line_reader_next_content(&reader, &text)) > 0) {
+		struct event_line line = { arena_strdup(&request->arena, text), name,
+					   reader.number };
+
+		result = line.text ? vec_push(&request->lines, line) : -ENOMEM;
+		size += strlen(text) + 1;
+		if (size > MOST_FILE_MIB << 20)
+			result = error_set(E2BIG,
+					   "%s holds over %d MiB of events; count fewer at a time",
+					   name, MOST_FILE_MIB);
+		if (result)
+			break;
+	}
+	line_reader_release(&reader);
+	if (!result && request->lines.count == count_before)
+		return error_set(EINVAL, "%s holds no events; write one on each line", name);
+	return result;
+}
+
+static int read_events(struct event_request *request, const char *value)
+{
+	FILE *stream;
+	int err;
+
+	if (value[0] != '@')
+		return vec_push(&request->lines, (struct event_line){ .text = value });
+	if (!strcmp(value, "@-"))
+		return read_event_lines(request, stdin, "standard input");
+
+	stream = fopen(value + 1, "re");
+	if (!stream)
+		return error_from_errno("cannot read events from '%s'", value + 1);
+	err = read_event_lines(request, stream, value + 1);
+	fclose(stream);
+	return err;
+}
+
+/* @value is NAME=EXPRESSION. */
+static int define_metric(struct text *names, struct hwt_events *events, const char *value)
+{
+	const char *name = value + strspn(value, " ");
+	const char *sign = strchr(name, '=');
+	size_t length = (size_t)(sign - name);
+	size_t start;
+
+	while (length && name[length - 1] == ' ')
+		length--;
+	text_add_char(names, ',');
+	start = names->length;
+	text_add_bytes(names, name, length);
+	if (text_check(names))
+		return -ENOMEM;
+	return hwt_events_define_metric(events, text_string(names) + start, sign + 1, NULL);
+}
+
+static int read_metrics(struct text *names, struct hwt_events *events, const char *value)
+{
+	const bool is_definition = strchr(value, '=');
+
+	if (value[0] == '@')
+		return metric_file_define(strcmp(value, "@-") != 0 ? value + 1 : "/dev/stdin",
+					  events, names);
+	if (match_glob("*.json", value) && (!is_definition || !access(value, F_OK)))
+		return metric_file_define(value, events, names);
+	if (is_definition)
+		return define_metric(names, events, value);
+	text_printf(names, ",%s", value);
+	return 0;
+}
+
+int event_request_read(struct event_request *request, const struct event_options *options,
+		       struct hwt_events *events)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < options->events.count; i++)
+		err = read_events(request, options->events.items[i]);
+	for (size_t i = 0; !err && i < options->metric_files.count; i++)
+		err = metric_file_define(options->metric_files.items[i], events, NULL);
+	for (size_t i = 0; !err && i < options->metrics.count; i++)
+		err = read_metrics(&request->metric_names, events, options->metrics.items[i]);
+	return err ? err : text_check(&request->metric_names);
+}
+
+int event_request_add_events(const struct event_request *request, struct hwt_events *events)
+{
+	vec_for_each(line, &request->lines) {
+		const int err = hwt_events_add(events, line->text);
+
+		/* The place goes last, where it does not push the text away from its caret. */
+		if (err && line->file)
+			error_describe("%s (%s:%zu)", error_message(), line->file, line->number);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int event_request_add_metrics(const struct event_request *request, struct hwt_events *events)
+{
+	const struct text *names = &request->metric_names;
+
+	return names->length ? hwt_events_add_metrics(events, text_string(names) + 1) : 0;
+}
+
+void event_request_free(struct event_request *request)
+{
+	vec_free(&request->lines);
+	text_free(&request->metric_names);
+	arena_free(&request->arena);
+}
+
+int event_options_check(const struct event_options *options)
+{
+	if (options->metric_files.count && !options->metrics.count)
+		return error_set(EINVAL, "--metric-file only defines metrics; choose among them "
+					 "with -M NAME, or take them all with -M @FILE");
+	return 0;
+}
+
+int event_options_resolve(const struct event_options *options,
+			  const struct hwt_events_options *machine, struct hwt_events **events)
+{
+	struct event_request request = { 0 };
+	int err = hwt_events_new(machine, events);
+
+	if (!err)
+		err = event_request_read(&request, options, *events);
+	if (!err)
+		err = event_request_add_events(&request, *events);
+	if (!err)
+		err = event_request_add_metrics(&request, *events);
+	event_request_free(&request);
+	return err;
+}
+
+void event_options_free(struct event_options *options)
+{
+	vec_free(&options->events);
+	vec_free(&options->metrics);
+	vec_free(&options->metric_files);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* The events and metrics that -e, -M and --metric-file ask for. */
+#pragma once
+
+#include <hwtally/hwtally.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+/* The options' values, as option_add_text() collects them. */
+struct event_options {
+	string_vec events; /* lists of events, or @FILE with some on each line; @- is stdin */
+	string_vec metrics; /* lists of names, @FILE, FILE.json or NAME=EXPRESSION */
+	string_vec metric_files;
+};
+
+/* Fails if --metric-file came without -M, and so would do nothing. */
+int event_options_check(const struct event_options *options);
+
+/* Makes the list of all that @options ask for. The caller frees it, after a failure too. */
+int event_options_resolve(const struct event_options *options,
+			  const struct hwt_events_options *machine, struct hwt_events **events);
+
+void event_options_free(struct event_options *options);
+
+struct event_line {
+	const char *text;
+	const char *file; /* NULL on the command line */
+	size_t number;
+};
+
+/*
+ * The options with their files read, for a command that resolves them more than once or in its own
+ * way: standard input can be read only once. A zeroed one is empty.
+ */
+struct event_request {
+	VEC(struct event_line) lines;
+	struct text metric_names; /* each after a comma */
+	struct arena arena;
+};
+
+/* Reads the files, and defines their metrics in @events. The options' texts must outlive it. */
+int event_request_read(struct event_request *request, const struct event_options *options,
+		       struct hwt_events *events);
+
+/* Appends the events to @events. An error names the file and the line. */
+int event_request_add_events(const struct event_request *request, struct hwt_events *events);
+
+/* Appends the metrics, if there are any, and their inputs to @events. */
+int event_request_add_metrics(const struct event_request *request, struct hwt_events *events);
+
+void event_request_free(struct event_request *request);

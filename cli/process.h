@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* What a measuring command changes in its own process, and gives back to the workloads it starts.
+ */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+
+#include <hwtally/hwtally.h>
+
+struct process {
+	int signal_fd;
+
+	/* As they were on entry */
+	sigset_t mask;
+	bool ignored_children;
+	struct rlimit files;
+};
+
+struct received_signal {
+	int number; /* 0 if none was waiting */
+	bool from_terminal;
+	bool ignored; /* whoever started us asked for that, as nohup does */
+};
+
+/* Keeps our descriptors off 0, 1 and 2 where those are closed. Call it before any open(). */
+int process_reserve_standard_fds(void);
+
+/* Checks that the user's @option names a descriptor that is open for O_RDONLY or O_WRONLY. */
+int process_check_fd(const char *option, int fd, int access);
+
+/* Turns signals into input on signal_fd and raises the soft limit of descriptors, until exit. */
+int process_set_up(struct process *process);
+
+/* Takes one signal, without blocking. */
+struct received_signal process_take_signal(const struct process *process);
+
+/* Gives a child of the process @data the signal settings and limits of our entry. */
+void process_restore(void *data);
+
+/* As hwt_workload_new(), for a child that has the signal settings and limits of our entry. */
+int process_new_workload(struct process *process, const char *const *argv,
+			 struct hwt_workload **workload);
