@@ -122,6 +122,7 @@ int process_new_workload(struct process *process, const char *const *argv,
 {
 	const struct hwt_workload_options options = {
 		.size = sizeof(options),
+		.flags = HWT_WORKLOAD_KEEP_SIGNALS,
 		.prepare = process_restore,
 		.prepare_data = process,
 	};

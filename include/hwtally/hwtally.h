@@ -333,20 +333,44 @@ void hwt_events_free(struct hwt_events *events);
 /** A child process that waits before its exec, so that counters can be opened on it. */
 struct hwt_workload;
 
+enum hwt_workload_flag {
+	/**
+	 * The command inherits the caller's signal mask and ignored signals. Otherwise it starts
+	 * with an empty mask and the default actions, except that SIGHUP, SIGINT and SIGQUIT stay
+	 * ignored if they are: nohup and a script's "&" mean that for all descendants.
+	 */
+	HWT_WORKLOAD_KEEP_SIGNALS = 1 << 0,
+};
+
+/** What the fields point to is needed only during the call. */
 struct hwt_workload_options {
 	size_t size;
 	/**
-	 * Called in the child after the fork, to set its signals, limits or descriptors.
-	 * It may call only functions that are async-signal-safe, and may redirect or close the
-	 * descriptors 0 to 9.
+	 * Called in the child once the other options have taken effect, to set its signals, limits
+	 * or descriptors. It may call only functions that are async-signal-safe, and may redirect
+	 * or close the descriptors 0 to 9.
 	 */
 	void (*prepare)(void *data);
 	void *prepare_data;
+	uint64_t flags; /**< Of enum hwt_workload_flag. */
+	/** Three descriptors, for its standard input, output and error. -1 inherits that one. */
+	const int *stdio;
+	/** Its whole environment, as "NAME=value" up to a NULL. The program is found by this PATH.
+	 */
+	const char *const *environment;
+	/** Its working directory. A relative path to the program starts from there. */
+	const char *directory;
+	/**
+	 * A descriptor that ends hwt_workload_wait() while it is readable: a signalfd, an eventfd,
+	 * or a pipe that a signal handler writes to. It is never read. Keep it open while you wait.
+	 */
+	const int *interrupt_fd;
 };
 
 /**
  * Forks a child for @argv, which ends with NULL. The program is looked for in $PATH. Until it is
- * started, the child has copies of the caller's close-on-exec descriptors.
+ * started, the child has copies of the caller's close-on-exec descriptors. Fails with the errno of
+ * a `directory` that cannot be entered, and with -EBADF if a descriptor is not open.
  */
 int hwt_workload_new(const char *const *argv, const struct hwt_workload_options *options,
 		     struct hwt_workload **workload);
@@ -358,8 +382,8 @@ int hwt_workload_new(const char *const *argv, const struct hwt_workload_options 
  * that a command leaves behind counts towards later runs.
  *
  * Such counters cannot be stopped, split by task, take turns or count events of the whole machine:
- * hwt_counters_open() then fails with -EXDEV. `prepare` is called once, for all the commands.
- * The spawner then closes its copies of the caller's close-on-exec descriptors.
+ * hwt_counters_open() then fails with -EXDEV. The options hold for all the commands, and `prepare`
+ * is called once. The spawner then closes its copies of the caller's close-on-exec descriptors.
  */
 int hwt_workload_new_spawner(const struct hwt_workload_options *options,
 			     struct hwt_workload **workload);
@@ -385,7 +409,8 @@ int hwt_workload_signal(struct hwt_workload *workload, int signal);
 /**
  * Waits up to @timeout_ms (-1: for ever) for the command to end, and gets its @status as a shell
  * gives it: the exit status, or 128+N after signal N. Fails with -ETIMEDOUT if it still runs.
- * A signal's handler does not end the wait.
+ * A signal's handler does not end the wait, but `interrupt_fd` does, with -EINTR. The command then
+ * runs on, and can be waited for again.
  */
 int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status);
 

@@ -97,7 +97,9 @@ static int make_arguments(const char *program, struct arena *arena, string_vec *
 
 static int run(const char *program, int timeout_ms, int fds[FILE_COUNT], int *status)
 {
-	const struct hwt_workload_options options = { sizeof(options), prepare_process, fds };
+	const struct hwt_workload_options options = { .size = sizeof(options),
+						      .prepare = prepare_process,
+						      .prepare_data = fds };
 	struct hwt_workload *process = NULL;
 	struct arena arena = { 0 };
 	string_vec argv = { 0 };

@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/workload.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fork.h"
+#include "base/number.h"
 #include "base/options.h"
-#include "count/spawner.h"
 #include "kernel/descriptor.h"
-#include "kernel/files.h"
 #include "kernel/perf.h"
 #include "machine/process.h"
 
@@ -23,14 +26,40 @@ enum {
 	STATUS_NOT_EXECUTABLE = 126,
 	STATUS_NOT_FOUND = 127,
 	STATUS_SIGNAL_BASE = 128,
-	/* How often to look for the end, on a kernel that has no pidfd. */
-	NAP_MS = 2,
+	/* How often to check for the exit, on a kernel that has no pidfd. */
+	POLL_PERIOD_MS = 2,
 	/* What a child may still map between its gate and its exec. */
 	EXEC_SLACK_KIB = 128,
 	/* The kernel counts resident pages only roughly. */
 	RESIDENT_SLACK_KIB = 64,
 	/* The `prepare` callback may redirect descriptors below this, as a shell script may. */
 	PREPARE_FDS = 10,
+	STDIO_COUNT = 3,
+	/* Of struct spawner, with a command's arguments. */
+	SPAWNER_SIZE = 2 << 20,
+};
+
+struct exec_error {
+	int code; /* an errno, or 0 */
+	int program_exists;
+};
+
+/* Memory shared with a spawner, which owns it from a byte on its gate until it answers with one. */
+struct spawner {
+	struct exec_error error;
+	int wait_status;
+	uint64_t started_ns;
+	uint64_t ended_ns;
+	struct rusage usage;
+	long own_kib;
+	char *argv[]; /* followed by the strings */
+};
+
+/* The options, with what the parent opens for them so that it can report the errors. */
+struct child_setup {
+	struct hwt_workload_options options;
+	int stdio[STDIO_COUNT]; /* copies above 2, so that streams can be swapped; or -1 */
+	int directory_fd; /* or -1 */
 };
 
 static ssize_t receive(int gate, void *bytes, size_t size)
@@ -43,36 +72,244 @@ static ssize_t receive(int gate, void *bytes, size_t size)
 	return length;
 }
 
+static int exec_status(struct exec_error error)
+{
+	return error.code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+}
+
+/*
+ * The child's side. The parent may have threads, so all of this is async-signal-safe.
+ */
+
+static bool program_exists(const char *program)
+{
+	const size_t size = strlen(program) + 1;
+	char path[PATH_MAX];
+
+	if (strchr(program, '/'))
+		return !access(program, F_OK);
+	for (const char *rest = getenv("PATH"); rest;) {
+		const size_t length = strcspn(rest, ":");
+
+		if (length + 1 + size <= sizeof(path)) {
+			memcpy(path, rest, length);
+			path[length] = '/';
+			memcpy(path + length + 1, program, size);
+			if (!access(length ? path : program, F_OK))
+				return true;
+		}
+		rest = rest[length] ? rest + length + 1 : NULL;
+	}
+	return false;
+}
+
+/* Only the child has the PATH and the directory that explain a failure. */
+static struct exec_error exec_command(char *const *argv)
+{
+	struct exec_error error;
+
+	execvp(argv[0], argv);
+	error.code = errno;
+	error.program_exists = program_exists(argv[0]);
+	return error;
+}
+
 static _Noreturn void run_child(int gate, const char *const *argv)
 {
 	struct rusage usage = { 0 };
-	char go;
-	int code;
+	struct exec_error error;
+	char byte;
 
 	getrusage(RUSAGE_SELF, &usage);
 	send(gate, &usage.ru_maxrss, sizeof(usage.ru_maxrss), MSG_NOSIGNAL);
-	if (receive(gate, &go, sizeof(go)) <= 0)
+	if (receive(gate, &byte, sizeof(byte)) <= 0)
 		_exit(STATUS_NEVER_STARTED);
 
-	execvp(argv[0], (char *const *)argv);
-	code = errno;
-	send(gate, &code, sizeof(code), MSG_NOSIGNAL);
-	_exit(code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+	error = exec_command((char *const *)argv);
+	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(exec_status(error));
 }
 
-/* Returns the child's gate under a number that `prepare` will not redirect, if one is free. */
-static int prepare_child(int gate, const struct hwt_workload_options *options)
+/* The command gets the signal settings that the spawner began with. */
+struct saved_signals {
+	uint64_t mask;
+	bool ignores_children;
+};
+
+/* NOLINTBEGIN(clang-analyzer-*vfork,clang-analyzer-unix.Vfork): the child shares only a report */
+static pid_t start_command(struct spawner *spawner, const struct saved_signals *signals)
 {
-	const int moved = gate < PREPARE_FDS ? fcntl(gate, F_DUPFD_CLOEXEC, PREPARE_FDS) : -1;
+	const pid_t pid = vfork();
+
+	if (pid)
+		return pid;
+	if (signals->ignores_children)
+		signal(SIGCHLD, SIG_IGN);
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals->mask, NULL, sizeof(signals->mask));
+	spawner->started_ns = perf_now_ns();
+	spawner->error = exec_command(spawner->argv);
+	_exit(1);
+}
+/* NOLINTEND(clang-analyzer-*vfork,clang-analyzer-unix.Vfork) */
+
+static void close_if_cloexec(long fd, int gate)
+{
+	if (fd != gate && syscall(SYS_fcntl, fd, F_GETFD) == FD_CLOEXEC)
+		syscall(SYS_close, fd);
+}
+
+/*
+ * The spawner never execs, so it would hold the caller's close-on-exec pipes, sockets and locks for
+ * as long as it lives. Without /proc, it has to try every number.
+ */
+static void close_cloexec_descriptors(int gate)
+{
+	const long directory =
+		syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
+	_Alignas(struct dirent64) char entries[1024];
+	struct rlimit limit = { 0 };
+	long size;
+
+	if (directory < 0) {
+		syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+		for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
+			close_if_cloexec((long)fd, gate);
+		return;
+	}
+	while ((size = syscall(SYS_getdents64, directory, entries, sizeof(entries))) > 0) {
+		for (const char *at = entries; at < entries + size;) {
+			const struct dirent64 *entry = (const void *)at;
+			uint64_t fd;
+
+			if (entry->d_type == DT_LNK && !number_parse_u64(entry->d_name, 10, &fd))
+				close_if_cloexec((long)fd, gate);
+			at += entry->d_reclen;
+		}
+	}
+	syscall(SYS_close, directory);
+}
+
+/* Each further part of libc that it called would add 64 KiB to its size, so it uses syscall(). */
+static _Noreturn void run_spawner(struct spawner *spawner, int gate)
+{
+	const uint64_t all = UINT64_MAX;
+	const long parent = syscall(SYS_getppid);
+	struct saved_signals signals;
+	struct rusage own;
+	char byte;
+
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &signals.mask, sizeof(all));
+	signals.ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+	close_cloexec_descriptors(gate);
+	while (syscall(SYS_read, gate, &byte, sizeof(byte)) > 0) {
+		const pid_t pid = start_command(spawner, &signals);
+
+		if (pid < 0 ||
+		    syscall(SYS_wait4, pid, &spawner->wait_status, 0, &spawner->usage) < 0)
+			spawner->error = (struct exec_error){ errno, true };
+		spawner->ended_ns = perf_now_ns();
+		if (!syscall(SYS_getrusage, RUSAGE_SELF, &own))
+			spawner->own_kib = own.ru_maxrss;
+		if (syscall(SYS_sendto, gate, &byte, sizeof(byte), MSG_NOSIGNAL, NULL, 0) > 0)
+			syscall(SYS_kill, parent, SIGCHLD);
+	}
+	_exit(0);
+}
+
+/* Handlers go too, or the caller's would run in the child until its exec. */
+static void reset_signals(void)
+{
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++) {
+		struct sigaction action;
+
+		if (sigaction(number, NULL, &action) || action.sa_handler == SIG_DFL)
+			continue;
+		if (action.sa_handler != SIG_IGN ||
+		    (number != SIGHUP && number != SIGINT && number != SIGQUIT))
+			signal(number, SIG_DFL);
+	}
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* Returns @gate under a number that will not be redirected, if one is free. */
+static int set_up_child(const struct child_setup *setup, int gate)
+{
+	const struct hwt_workload_options *options = &setup->options;
+	const int moved = gate < PREPARE_FDS && (options->prepare || options->stdio)
+				  ? fcntl(gate, F_DUPFD_CLOEXEC, PREPARE_FDS)
+				  : -1;
 
 	if (moved >= 0)
 		close(gate);
-	options->prepare(options->prepare_data);
+	if (!(options->flags & HWT_WORKLOAD_KEEP_SIGNALS))
+		reset_signals();
+	if (setup->directory_fd >= 0 && fchdir(setup->directory_fd))
+		_exit(STATUS_NEVER_STARTED);
+	for (int fd = 0; fd < STDIO_COUNT; fd++) {
+		if (setup->stdio[fd] >= 0 && dup2(setup->stdio[fd], fd) < 0)
+			_exit(STATUS_NEVER_STARTED);
+	}
+	if (options->environment)
+		environ = (char **)options->environment;
+	if (options->prepare)
+		options->prepare(options->prepare_data);
 	return moved >= 0 ? moved : gate;
 }
 
+/*
+ * The parent's side
+ */
+
+static int check_descriptor(int fd, const char *purpose)
+{
+	if (fcntl(fd, F_GETFD) < 0)
+		return error_set(EBADF, "descriptor %d, for the workload's %s, is not open", fd,
+				 purpose);
+	return 0;
+}
+
+static int open_setup(struct child_setup *setup)
+{
+	static const char *const streams[] = { "input", "output", "error output" };
+	const struct hwt_workload_options *options = &setup->options;
+	int err = options->interrupt_fd ? check_descriptor(*options->interrupt_fd, "wait") : 0;
+
+	if (options->flags & ~(uint64_t)HWT_WORKLOAD_KEEP_SIGNALS)
+		return error_set(EINVAL, "the workload's options have an unknown flag");
+	/* All are checked first, since a copy could take the number of one that is closed. */
+	for (int i = 0; !err && options->stdio && i < STDIO_COUNT; i++)
+		err = options->stdio[i] == -1 ? 0 : check_descriptor(options->stdio[i], streams[i]);
+	for (int i = 0; !err && options->stdio && i < STDIO_COUNT; i++) {
+		if (options->stdio[i] == -1)
+			continue;
+		setup->stdio[i] = fcntl(options->stdio[i], F_DUPFD_CLOEXEC, STDIO_COUNT);
+		if (setup->stdio[i] < 0)
+			err = error_from_errno("cannot redirect the workload's %s", streams[i]);
+	}
+	if (err || !options->directory)
+		return err;
+	setup->directory_fd = open(options->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (setup->directory_fd < 0 || faccessat(setup->directory_fd, ".", X_OK, AT_EACCESS))
+		return error_from_errno("cannot use '%s' as the working directory",
+					options->directory);
+	return 0;
+}
+
+static void close_setup(const struct child_setup *setup)
+{
+	for (int i = 0; i < STDIO_COUNT; i++) {
+		if (setup->stdio[i] >= 0)
+			close(setup->stdio[i]);
+	}
+	if (setup->directory_fd >= 0)
+		close(setup->directory_fd);
+}
+
 static int fork_child(struct hwt_workload *workload, const char *const *argv,
-		      const struct hwt_workload_options *options)
+		      const struct child_setup *setup)
 {
 	int ends[2];
 	int err = 0;
@@ -89,10 +326,9 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 	workload->pid = fork();
 	if (!workload->pid) {
 		close(ends[0]);
-		if (options->prepare)
-			ends[1] = prepare_child(ends[1], options);
+		ends[1] = set_up_child(setup, ends[1]);
 		if (workload->spawner)
-			spawner_serve(workload->spawner, ends[1]);
+			run_spawner(workload->spawner, ends[1]);
 		run_child(ends[1], argv);
 	}
 	if (workload->pid < 0) {
@@ -114,12 +350,12 @@ static int check_argv(const char *const *argv)
 	return argv && argv[0] ? 0 : error_set(EINVAL, "a workload needs a program to run");
 }
 
-static int make(const char *const *argv, const struct hwt_workload_options *options,
-		struct spawner *spawner, struct hwt_workload **workload)
+static int new_workload(const char *const *argv, const struct hwt_workload_options *options,
+			struct spawner *spawner, struct hwt_workload **workload)
 {
-	struct hwt_workload_options ours;
+	struct child_setup setup = { .stdio = { -1, -1, -1 }, .directory_fd = -1 };
 	struct hwt_workload *made;
-	int err = options_copy(&ours, sizeof(ours), options);
+	int err = options_copy(&setup.options, sizeof(setup.options), options);
 
 	if (err)
 		return err;
@@ -129,8 +365,10 @@ static int make(const char *const *argv, const struct hwt_workload_options *opti
 	memcpy(made->program, argv[0], strlen(argv[0]) + 1);
 	made->spawner = spawner;
 	made->generation = fork_generation();
+	made->interrupt_fd = setup.options.interrupt_fd ? *setup.options.interrupt_fd : -1;
 
-	err = fork_child(made, argv, &ours);
+	err = open_setup(&setup) ?: fork_child(made, argv, &setup);
+	close_setup(&setup);
 	if (err)
 		free(made);
 	else
@@ -141,19 +379,44 @@ static int make(const char *const *argv, const struct hwt_workload_options *opti
 int hwt_workload_new(const char *const *argv, const struct hwt_workload_options *options,
 		     struct hwt_workload **workload)
 {
-	return check_argv(argv) ? -EINVAL : make(argv, options, NULL, workload);
+	return check_argv(argv) ? -EINVAL : new_workload(argv, options, NULL, workload);
 }
 
 int hwt_workload_new_spawner(const struct hwt_workload_options *options,
 			     struct hwt_workload **workload)
 {
 	static const char *const name[] = { "spawner", NULL };
-	struct spawner *spawner = spawner_map();
-	const int err = spawner ? make(name, options, spawner, workload) : error_no_memory();
+	struct spawner *spawner = mmap(NULL, SPAWNER_SIZE, PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	int err;
 
+	if (spawner == MAP_FAILED)
+		return error_no_memory();
+	err = new_workload(name, options, spawner, workload);
 	if (err)
-		spawner_unmap(spawner);
+		munmap(spawner, SPAWNER_SIZE);
 	return err;
+}
+
+static int set_command(struct spawner *spawner, const char *const *argv)
+{
+	size_t size = sizeof(*spawner) + sizeof(*argv);
+	size_t count = 0;
+	char *strings;
+
+	for (; argv[count]; count++)
+		size += sizeof(*argv) + strlen(argv[count]) + 1;
+	if (size > SPAWNER_SIZE)
+		return error_set(E2BIG, "cannot run '%s': its words are over the limit of %d KiB",
+				 argv[0], SPAWNER_SIZE >> 10);
+	strings = (char *)&spawner->argv[count + 1];
+	for (size_t i = 0; i < count; i++) {
+		spawner->argv[i] = strings;
+		strings = stpcpy(strings, argv[i]) + 1;
+	}
+	spawner->argv[count] = NULL;
+	spawner->error.code = 0;
+	return 0;
 }
 
 int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv)
@@ -168,7 +431,7 @@ int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv)
 				 workload->program);
 	if (workload->started_ns && !workload->has_ended)
 		return error_set(EBUSY, "the spawner's last command has not been waited for");
-	err = spawner_set_command(workload->spawner, argv);
+	err = set_command(workload->spawner, argv);
 	if (err)
 		return err;
 	if (send(workload->gate, "", 1, MSG_NOSIGNAL) < 0)
@@ -184,44 +447,28 @@ int hwt_workload_pid(const struct hwt_workload *workload)
 	return workload->pid;
 }
 
-static bool is_in_search_path(const char *program)
+static int explain_failed_exec(const char *program, struct exec_error error)
 {
-	const char *folders = getenv("PATH");
-
-	while (folders) {
-		const int length = (int)strcspn(folders, ":");
-
-		if (file_exists("%.*s%s%s", length, folders, length ? "/" : "", program))
-			return true;
-		folders = folders[length] ? folders + length + 1 : NULL;
-	}
-	return false;
-}
-
-static int explain_failed_exec(const char *program, int code)
-{
-	bool is_path = strchr(program, '/');
-
-	/* execvp() also says this of a folder in $PATH that it may not search. */
-	if (code == EACCES && !is_path && !is_in_search_path(program))
-		code = ENOENT;
-	if (code == ENOENT && is_path && !access(program, F_OK))
-		return error_set(code,
+	/* execvp() also gives EACCES for a directory in $PATH that it may not search. */
+	if ((error.code == ENOENT || error.code == EACCES) && !error.program_exists &&
+	    !strchr(program, '/'))
+		return error_set(ENOENT, "cannot run '%s': command not found; check $PATH",
+				 program);
+	if (error.code == ENOENT && error.program_exists)
+		return error_set(ENOENT,
 				 "cannot run '%s': its interpreter is missing; see its #! line",
 				 program);
-	if (code == ENOENT && !is_path)
-		return error_set(code, "cannot run '%s': command not found; check $PATH", program);
-	if (code == EACCES)
-		return error_set(code,
+	if (error.code == EACCES)
+		return error_set(EACCES,
 				 "cannot run '%s': it is not an executable file for this user",
 				 program);
-	return error_set(code, "cannot run '%s': %s", program, error_text(code));
+	return error_set(error.code, "cannot run '%s': %s", program, error_text(error.code));
 }
 
 int hwt_workload_start(struct hwt_workload *workload)
 {
+	struct exec_error error = { 0 };
 	ssize_t length;
-	int code = 0;
 
 	if (workload_check_fork(workload))
 		return -ECHILD;
@@ -236,10 +483,10 @@ int hwt_workload_start(struct hwt_workload *workload)
 
 	/* The exec closes the child's end. So does its death, which the wait will report. */
 	send(workload->gate, "", 1, MSG_NOSIGNAL);
-	length = receive(workload->gate, &code, sizeof(code));
+	length = receive(workload->gate, &error, sizeof(error));
 	close(workload->gate);
 	workload->gate = -1;
-	return length == sizeof(code) ? explain_failed_exec(workload->program, code) : 0;
+	return length == sizeof(error) ? explain_failed_exec(workload->program, error) : 0;
 }
 
 static bool is_alive(const struct descendant *descendant)
@@ -250,7 +497,7 @@ static bool is_alive(const struct descendant *descendant)
 	       info.start_ticks == descendant->start_ticks;
 }
 
-/* Children are found by their parents, so all are listed before any is made to end. */
+/* Children are found through their parents, so all are listed before any is signalled. */
 static void list_descendants(struct hwt_workload *workload)
 {
 	int_vec tree = { 0 };
@@ -311,49 +558,21 @@ static bool reap(struct hwt_workload *workload, int flags)
 	return true;
 }
 
-static void reap_within(struct hwt_workload *workload, int timeout_ms)
-{
-	const uint64_t deadline = perf_now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
-	struct pollfd end = { .fd = process_open_pidfd(workload->pid, false), .events = POLLIN };
-
-	for (uint64_t now; !reap(workload, WNOHANG) && (now = perf_now_ns()) < deadline;)
-		poll(&end, 1, end.fd < 0 ? NAP_MS : (int)((deadline - now) / NS_PER_MS) + 1);
-	if (end.fd >= 0)
-		close(end.fd);
-}
-
-/* poll() is never restarted after a signal handler, whatever SA_RESTART says. */
-static bool becomes_readable(int fd, int timeout_ms)
-{
-	const uint64_t deadline = perf_now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
-	struct pollfd input = { .fd = fd, .events = POLLIN };
-	int ready;
-
-	while ((ready = poll(&input, 1, timeout_ms)) < 0 && errno == EINTR) {
-		const uint64_t now = perf_now_ns();
-
-		timeout_ms = now < deadline ? (int)((deadline - now - 1) / NS_PER_MS) + 1 : 0;
-	}
-	return ready > 0;
-}
-
-static int take_report(struct hwt_workload *workload, int timeout_ms)
+/* Takes the result of a spawner's command. It blocks until there is one. */
+static int receive_result(struct hwt_workload *workload)
 {
 	const struct spawner *spawner = workload->spawner;
 	struct rusage *usage = &workload->usage;
-	char turn;
+	char byte;
 
-	if (timeout_ms >= 0 && !becomes_readable(workload->gate, timeout_ms))
-		return 0;
 	workload->has_ended = true;
-	if (receive(workload->gate, &turn, sizeof(turn)) <= 0) {
+	if (receive(workload->gate, &byte, sizeof(byte)) <= 0) {
 		workload->status = STATUS_SIGNAL_BASE + SIGKILL;
 		return 0;
 	}
-	if (spawner->exec_errno) {
-		workload->status =
-			spawner->exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
-		return explain_failed_exec(spawner->argv[0], spawner->exec_errno);
+	if (spawner->error.code) {
+		workload->status = exec_status(spawner->error);
+		return explain_failed_exec(spawner->argv[0], spawner->error);
 	}
 	workload->status = shell_status(spawner->wait_status);
 	workload->ended_ns += spawner->ended_ns - spawner->started_ns;
@@ -364,22 +583,63 @@ static int take_report(struct hwt_workload *workload, int timeout_ms)
 	return 0;
 }
 
-int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status)
+/* @exit_fd is a spawner's gate, a pidfd, or -1. A timeout returns 0, as the command's exit does. */
+static int poll_for_exit(struct hwt_workload *workload, int exit_fd, int timeout_ms, int other_fd)
+{
+	const uint64_t deadline = perf_now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
+	struct pollfd fds[] = { { .fd = exit_fd, .events = POLLIN },
+				{ .fd = workload->interrupt_fd, .events = POLLIN },
+				{ .fd = other_fd, .events = POLLIN } };
+
+	for (;;) {
+		if (poll(fds, ARRAY_SIZE(fds),
+			 exit_fd < 0 && timeout_ms ? POLL_PERIOD_MS : timeout_ms) < 0 &&
+		    errno != EINTR)
+			return error_from_errno("cannot wait for '%s'", workload->program);
+		if (workload->spawner && fds[0].revents)
+			return receive_result(workload);
+		if (!workload->spawner && reap(workload, WNOHANG))
+			return 0;
+		if (fds[1].revents)
+			return error_set(EINTR, "the wait for '%s' was interrupted",
+					 workload->program);
+		if (timeout_ms >= 0) {
+			const uint64_t now = perf_now_ns();
+
+			if (now >= deadline)
+				return 0;
+			timeout_ms = (int)((deadline - now - 1) / NS_PER_MS) + 1;
+		}
+		if (fds[2].revents)
+			return -EAGAIN;
+	}
+}
+
+static int await_exit(struct hwt_workload *workload, int timeout_ms, int other_fd)
+{
+	const bool needs_poll = timeout_ms > 0 || workload->interrupt_fd >= 0 || other_fd >= 0;
+	int pidfd;
+	int err;
+
+	if (workload->spawner)
+		return poll_for_exit(workload, workload->gate, timeout_ms, other_fd);
+	if (reap(workload, needs_poll || !timeout_ms ? WNOHANG : 0) || !needs_poll)
+		return 0;
+	pidfd = process_open_pidfd(workload->pid, false);
+	err = poll_for_exit(workload, pidfd, timeout_ms, other_fd);
+	if (pidfd >= 0)
+		close(pidfd);
+	return err;
+}
+
+int workload_wait(struct hwt_workload *workload, int timeout_ms, int other_fd, int *status)
 {
 	int err = workload_check_fork(workload);
 
-	if (err)
-		return err;
-	if (!workload->started_ns && timeout_ms < 0)
+	if (!err && !workload->started_ns && timeout_ms < 0)
 		return error_set(EINVAL, "'%s' would never end: start it first", workload->program);
-
-	if (!workload->has_ended && workload->spawner)
-		err = take_report(workload, timeout_ms);
-	else if (!workload->has_ended && timeout_ms > 0)
-		reap_within(workload, timeout_ms);
-	else if (!workload->has_ended)
-		reap(workload, timeout_ms ? 0 : WNOHANG);
-
+	if (!err && !workload->has_ended)
+		err = await_exit(workload, timeout_ms, other_fd);
 	if (err)
 		return err;
 	if (!workload->has_ended)
@@ -393,6 +653,11 @@ int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status
 	if (status)
 		*status = workload->status;
 	return 0;
+}
+
+int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status)
+{
+	return workload_wait(workload, timeout_ms, -1, status);
 }
 
 /* The kernel keeps one peak for a process, from before its exec as well as after. */
@@ -421,7 +686,7 @@ void hwt_workload_free(struct hwt_workload *workload)
 			hwt_workload_signal(workload, SIGKILL);
 		close(workload->gate);
 		reap(workload, 0);
-		spawner_unmap(workload->spawner);
+		munmap(workload->spawner, SPAWNER_SIZE);
 	} else if (workload->gate >= 0) {
 		close(workload->gate);
 		if (!workload->has_ended && !kill(workload->pid, SIGKILL))

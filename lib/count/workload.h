@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* A child process that waits before its exec, so that counters can be opened on it. */
+/*
+ * A child process that waits before its exec, so that counters can be opened on it.
+ *
+ * A spawner is such a child that runs one command after another. It never execs, so counters with
+ * enable_on_exec stay off in it, and start in each command that inherits them. It can use vfork()
+ * since it is small: the kernel credits a command with the peak memory of the image that it left.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +17,7 @@
 #include "base/vec.h"
 #include "frame/counter_total.h"
 
-/* A process that is told from a later one with its pid by the time of its start. */
+/* The start time distinguishes a process from a later one that reuses its pid. */
 struct descendant {
 	pid_t pid;
 	uint64_t start_ticks;
@@ -20,11 +26,12 @@ struct descendant {
 struct hwt_workload {
 	unsigned int generation;
 	pid_t pid;
-	int gate; /* our end of the socket on which the child waits; -1 once it was let go */
+	int gate; /* our end of the socket on which the child waits; -1 after the start */
+	int interrupt_fd; /* the caller's, or -1 */
 	_Atomic uint64_t started_ns; /* as perf_now_ns(); 0 before the start */
 	long forked_kib; /* what the child had resident while it was a copy of us */
 
-	/* Those that were signalled. Once their parents end, nothing else leads to them. */
+	/* Those that were signalled. Once their parents exit, /proc no longer links them to us. */
 	VEC(struct descendant) descendants;
 
 	/* NULL for one command. A spawner keeps its gate, and its times are sums over its runs. */
@@ -42,7 +49,10 @@ struct hwt_workload {
 /* Fails with -ECHILD if @workload, which may be NULL, was made before a fork. */
 int workload_check_fork(const struct hwt_workload *workload);
 
-/* Gets the peak of resident memory, and returns how far it holds. @workload may be NULL. */
+/* As hwt_workload_wait(), but it also fails with -EAGAIN when @other_fd is readable. */
+int workload_wait(struct hwt_workload *workload, int timeout_ms, int other_fd, int *status);
+
+/* Gets the peak of resident memory, and returns its status. @workload may be NULL. */
 struct caveat workload_peak_memory(const struct hwt_workload *workload, uint64_t *bytes);
 
 static inline uint64_t workload_time_ns(struct timeval time)

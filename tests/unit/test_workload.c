@@ -7,6 +7,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -106,6 +109,178 @@ TEST(a_spawner_closes_what_an_exec_would_and_no_more)
 	close(9);
 }
 
+/* Runs @argv to its end, and returns its status or the library's error. */
+static int run(bool is_spawner, const char *const *argv, struct hwt_workload_options options)
+{
+	struct hwt_workload *workload = NULL;
+	int status = -1;
+	int err;
+
+	options.size = sizeof(options);
+	if (is_spawner)
+		err = hwt_workload_new_spawner(&options, &workload)
+			      ?: hwt_workload_spawn(workload, argv);
+	else
+		err = hwt_workload_new(argv, &options, &workload) ?: hwt_workload_start(workload);
+	if (!err)
+		err = hwt_workload_wait(workload, PATIENCE_MS, &status);
+	hwt_workload_free(workload);
+	return err ? err : status;
+}
+
+/* Both kinds of workload must print @expected. */
+static void assert_prints(const char *const *argv, struct hwt_workload_options options,
+			  const char *expected)
+{
+	for (int is_spawner = 0; is_spawner < 2; is_spawner++) {
+		char output[256] = "";
+
+		options.stdio = (const int[]){ -1, input[1], -1 };
+		assert_int_equal(run(is_spawner, argv, options), 0);
+		assert_true(read(input[0], output, sizeof(output) - 1) > 0);
+		assert_string_equal(output, expected);
+	}
+}
+
+TEST(the_standard_streams_can_be_swapped_and_zero_is_a_descriptor)
+{
+	const char *const argv[] = { "sh", "-c", "read word; echo $word >&2", NULL };
+	const int saved[] = { dup(0), dup(2) };
+
+	for (int is_spawner = 0; is_spawner < 2; is_spawner++) {
+		char output[8] = "";
+		int status;
+
+		assert_int_equal(write(input[1], "abc\n", 4), 4);
+		dup2(input[1], 0);
+		dup2(input[0], 2);
+		status = run(is_spawner, argv,
+			     (struct hwt_workload_options){ .stdio = (const int[]){ 2, -1, 0 } });
+		dup2(saved[0], 0);
+		dup2(saved[1], 2);
+		assert_int_equal(status, 0);
+		assert_int_equal(read(input[0], output, sizeof(output) - 1), 4);
+		assert_string_equal(output, "abc\n");
+	}
+	close(saved[0]);
+	close(saved[1]);
+	assert_int_equal(
+		run(false, argv,
+		    (struct hwt_workload_options){ .stdio = (const int[]){ 0, saved[0], -1 } }),
+		-EBADF);
+	assert_non_null(strstr(hwt_error_message(), "output, is not open"));
+}
+
+TEST(the_environment_is_replaced_and_its_path_finds_the_program)
+{
+	const char *const env[] = { "env", NULL };
+	const char *const two[] = { "A=1", "PATH=/nowhere:/usr/bin:/bin", NULL };
+	const char *const lost[] = { "PATH=/nowhere", NULL };
+
+	assert_prints(env, (struct hwt_workload_options){ .environment = two },
+		      "A=1\nPATH=/nowhere:/usr/bin:/bin\n");
+	assert_prints(
+		env,
+		(struct hwt_workload_options){ .environment = (const char *[]){ "B=2", NULL } },
+		"B=2\n");
+	for (int is_spawner = 0; is_spawner < 2; is_spawner++) {
+		assert_int_equal(
+			run(is_spawner, env, (struct hwt_workload_options){ .environment = lost }),
+			-ENOENT);
+		assert_non_null(strstr(hwt_error_message(), "command not found"));
+	}
+}
+
+TEST(a_command_runs_in_its_directory_or_not_at_all)
+{
+	const char *const pwd[] = { "./pwd", "-P", NULL };
+	char *bin = realpath("/bin", NULL);
+	char expected[64];
+
+	snprintf(expected, sizeof(expected), "%s\n", bin);
+	assert_prints(pwd, (struct hwt_workload_options){ .directory = "/bin" }, expected);
+	free(bin);
+	for (int is_spawner = 0; is_spawner < 2; is_spawner++) {
+		assert_int_equal(run(is_spawner, pwd,
+				     (struct hwt_workload_options){ .directory = "/nowhere" }),
+				 -ENOENT);
+		assert_non_null(strstr(hwt_error_message(), "'/nowhere' as the working directory"));
+		assert_int_equal(run(is_spawner, pwd,
+				     (struct hwt_workload_options){ .directory = "/dev/null" }),
+				 -ENOTDIR);
+	}
+}
+
+static void ignore_sigusr2(void *data UNUSED)
+{
+	signal(SIGUSR2, SIG_IGN);
+}
+
+TEST(signals_are_reset_except_for_nohup_the_flag_and_the_hook)
+{
+	/* Of the first 28 signals. The rest include libc's own, which it does not let us set. */
+	const char *const argv[] = { "sed", "-En", "s/^Sig(Blk|Ign):.*(.{7})$/\\2/p",
+				     "/proc/self/status", NULL };
+	sigset_t mask;
+	sigset_t saved;
+
+	for (int number = 1; number <= SIGWINCH; number++)
+		signal(number, number == SIGHUP || number == SIGPIPE || number == SIGXFSZ
+				       ? SIG_IGN
+				       : SIG_DFL);
+	sigemptyset(&mask);
+	sigaddset(&mask, SIGTERM);
+	sigprocmask(SIG_SETMASK, &mask, &saved);
+	assert_prints(argv, (struct hwt_workload_options){ 0 }, "0000000\n0000001\n");
+	assert_prints(argv, (struct hwt_workload_options){ .prepare = ignore_sigusr2 },
+		      "0000000\n0000801\n");
+	assert_prints(argv, (struct hwt_workload_options){ .flags = HWT_WORKLOAD_KEEP_SIGNALS },
+		      "0004000\n1001001\n");
+	sigprocmask(SIG_SETMASK, &saved, NULL);
+}
+
+static int wakeup[2];
+
+static void write_wakeup(int number UNUSED)
+{
+	if (write(wakeup[1], "", 1) != 1)
+		_exit(1);
+}
+
+TEST(a_signal_before_or_during_the_wait_interrupts_it_through_a_descriptor)
+{
+	const struct sigaction action = { .sa_handler = write_wakeup, .sa_flags = SA_RESTART };
+	const struct hwt_workload_options options = { .size = sizeof(options),
+						      .stdio = (const int[]){ input[0], -1, -1 },
+						      .interrupt_fd = &wakeup[0] };
+
+	assert_ok(pipe2(wakeup, O_CLOEXEC));
+	sigaction(SIGALRM, &action, NULL);
+	for (int is_spawner = 0; is_spawner < 2; is_spawner++) {
+		struct hwt_workload *workload = NULL;
+		int status = 0;
+		char byte;
+
+		assert_ok(is_spawner ? hwt_workload_new_spawner(&options, &workload)
+				     : hwt_workload_new(read_a_line, &options, &workload));
+		assert_ok(is_spawner ? hwt_workload_spawn(workload, read_a_line)
+				     : hwt_workload_start(workload));
+		raise(SIGALRM);
+		assert_int_equal(hwt_workload_wait(workload, -1, &status), -EINTR);
+		assert_int_equal(read(wakeup[0], &byte, 1), 1);
+		assert_int_equal(hwt_workload_wait(workload, 0, &status), -ETIMEDOUT);
+		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 20000 }, NULL);
+		assert_int_equal(hwt_workload_wait(workload, -1, &status), -EINTR);
+		assert_int_equal(read(wakeup[0], &byte, 1), 1);
+		assert_int_equal(write(input[1], "\n", 1), 1);
+		assert_ok(hwt_workload_wait(workload, -1, &status));
+		assert_int_equal(status, 7);
+		hwt_workload_free(workload);
+	}
+	close(wakeup[0]);
+	close(wakeup[1]);
+}
+
 /* Returns 0 if both kinds of workload run, and a snippet is assembled and measured. */
 static int spawn_everything(void)
 {
@@ -154,6 +329,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(handled_signals_neither_end_a_wait_nor_prolong_it),
 		CASE(a_spawner_closes_what_an_exec_would_and_no_more),
+		CASE(the_standard_streams_can_be_swapped_and_zero_is_a_descriptor),
+		CASE(the_environment_is_replaced_and_its_path_finds_the_program),
+		CASE(a_command_runs_in_its_directory_or_not_at_all),
+		CASE(signals_are_reset_except_for_nohup_the_flag_and_the_hook),
+		CASE(a_signal_before_or_during_the_wait_interrupts_it_through_a_descriptor),
 		CASE(any_of_the_standard_streams_may_be_closed),
 	};
 

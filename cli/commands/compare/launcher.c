@@ -114,6 +114,7 @@ static int new_workload(struct launcher *launcher, const char *const *argv,
 			struct hwt_workload **workload)
 {
 	const struct hwt_workload_options options = { .size = sizeof(options),
+						      .flags = HWT_WORKLOAD_KEEP_SIGNALS,
 						      .prepare = set_up_child,
 						      .prepare_data = launcher };
 

@@ -226,7 +226,9 @@ static int write_compressed(const struct text *tar, struct destination *destinat
 {
 	static const char *const argv[] = { "gzip", "-c", NULL };
 	int fds[] = { memfd_create("tar", MFD_CLOEXEC), memfd_create("tar.gz", MFD_CLOEXEC) };
-	const struct hwt_workload_options options = { sizeof(options), redirect_to, fds };
+	const struct hwt_workload_options options = { .size = sizeof(options),
+						      .prepare = redirect_to,
+						      .prepare_data = fds };
 	struct hwt_workload *gzip = NULL;
 	int status = 0;
 	int err = 0;
