@@ -1,34 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* Metrics over saved readings: a name stands for what was saved, whatever this machine counts. */
+/* The former names of event/metric_frame.h. */
 #pragma once
 
-#include "frame/evaluation.h"
+#include <string.h>
 
-/* A zeroed one has no metrics. */
-struct saved_metrics {
-	struct hwt_events *catalogue; /* borrowed, and asked only for definitions */
-	string_vec names;
-	struct arena names_arena;
+#include "base/match.h"
+#include "event/metric_frame.h"
 
-	uint64_t signature; /* of the frame that the formulas are bound to */
-	formula_vec formulas;
-	struct arena arena;
-	struct evaluation evaluation;
-};
+#define saved_metrics frame_metrics
+#define saved_metrics_choose(metrics, list, names) \
+	((metrics)->events = (list), frame_metrics_select(metrics, names))
+#define saved_metrics_apply(metrics, frame) frame_metrics_apply(metrics, frame, false)
+#define saved_metrics_have frame_metrics_is_selected
+#define saved_metrics_free frame_metrics_free
 
-/* @names has metrics and groups, each after a comma. */
-int saved_metrics_choose(struct saved_metrics *metrics, struct hwt_events *catalogue,
-			 const char *names);
+static inline bool saved_stays_apart(const struct hwt_reading *reading)
+{
+	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
 
-/*
- * Appends their readings to @frame, in place of saved ones of the same names. The frame's names
- * must be a pool's. The new readings' texts last as long as @metrics.
- */
-int saved_metrics_apply(struct saved_metrics *metrics, struct hwt_frame *frame);
-
-bool saved_metrics_have(const struct saved_metrics *metrics, const struct hwt_reading *reading);
-
-/* Whether its sum with another PMU's means nothing, as for the clocks of meshes. */
-bool saved_stays_apart(const struct hwt_reading *reading);
-
-void saved_metrics_free(struct saved_metrics *metrics);
+	return pmu && match_has_prefix(pmu, "arm_cmn") &&
+	       (strstr(reading->name, "dtc_cycles") || strstr(reading->name, "type=3") ||
+		strstr(reading->name, "type=0x3"));
+}

@@ -294,6 +294,19 @@ int hwt_events_add(struct hwt_events *events, const char *text);
  */
 int hwt_events_add_metrics(struct hwt_events *events, const char *names);
 
+/**
+ * Computes the metrics and groups in @names from the readings of @frame, which may be of any
+ * origin: measured, read from a file, or summed. @events gives only the definitions, so it may be
+ * empty. An event in an expression means the reading of that name, whatever this machine can count.
+ *
+ * @result has the readings of @frame and then the metrics', which replace any of the same name. A
+ * metric whose input is missing has a reading that says so. @result is valid as long as @frame, and
+ * until the next such call on @events. With a NULL @frame, the names are only checked. Fails with
+ * -ENOENT if a name is unknown, and with -ELOOP if metrics form a cycle.
+ */
+int hwt_events_compute_metrics(struct hwt_events *events, const char *names,
+			       const struct hwt_frame *frame, const struct hwt_frame **result);
+
 enum hwt_metric_flag {
 	/** Count the metric's events each on its own, and not as a group. */
 	HWT_METRIC_UNGROUPED = 1 << 0,

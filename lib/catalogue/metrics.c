@@ -4,7 +4,7 @@
 
 #include "base/match.h"
 #include "catalogue/sources.h"
-#include "event/metric_catalogue.h"
+#include "event/metric_registry.h"
 #include "frame/evaluation.h"
 
 struct membership {
@@ -105,7 +105,7 @@ static int add_metric(struct catalogue *catalogue, const struct metric_definitio
 		return 0;
 	if (!definition->expression)
 		entry.trial = (struct trial){ .status = HWT_STATUS_UNSUPPORTED,
-					      .reason = definition->lacking };
+					      .reason = definition->missing.reason };
 	else
 		err = try_metric(catalogue, &entry);
 	return err ? err : vec_push(&catalogue->entries, entry);
@@ -115,7 +115,7 @@ int add_metrics(struct catalogue *catalogue)
 {
 	const struct metric_definition *definitions;
 	size_t count;
-	int err = metric_catalogue_all(catalogue->events, &definitions, &count);
+	int err = metric_list_all(catalogue->events, &definitions, &count);
 
 	for (size_t i = 0; !err && i < count; i++)
 		err = add_metric(catalogue, &definitions[i]);
@@ -168,7 +168,7 @@ int add_metric_groups(struct catalogue *catalogue)
 	membership_vec all = { 0 };
 	size_t first = 0;
 	size_t count;
-	int err = metric_catalogue_all(catalogue->events, &definitions, &count);
+	int err = metric_list_all(catalogue->events, &definitions, &count);
 
 	for (size_t i = 0; !err && i < count; i++)
 		err = join_groups(&catalogue->events->machine.arena, &definitions[i], &all);

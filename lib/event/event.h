@@ -102,7 +102,9 @@ struct hwt_events {
 	struct nominal_rate nominal_rate; /* once it is needed, so that all events have the same */
 	size_t group_count;
 	VEC(struct event) list;
-	struct metric_catalogue *metrics; /* NULL until a metric is asked for */
+	struct metric_registry *metrics; /* NULL until a metric is asked for */
+	size_t definition_count; /* of calls of hwt_events_define_metric() */
+	struct metric_cache *metric_cache; /* of hwt_events_compute_metrics(), or NULL */
 };
 
 /* Makes uncore events, and the metrics that need them, unavailable and hidden. */

@@ -2,7 +2,7 @@
 /* The public list of events. */
 #include "base/error.h"
 #include "base/options.h"
-#include "event/metric_catalogue.h"
+#include "event/metric_frame.h"
 #include "event/resolve.h"
 #include "frame/evaluation.h"
 #include "machine/cpu_identity.h"
@@ -106,7 +106,8 @@ void hwt_events_free(struct hwt_events *events)
 	if (!events)
 		return;
 	vec_free(&events->list);
-	metric_catalogue_free(events->metrics);
+	metric_cache_free(events->metric_cache);
+	metric_registry_free(events->metrics);
 	machine_release(&events->machine);
 	free(events);
 }

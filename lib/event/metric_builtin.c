@@ -5,8 +5,8 @@
 
 /* clang-format off */
 
-#define WAYS(...) (const struct metric_way[]){ __VA_ARGS__, { 0 } }
-#define ANYWHERE(expression) .ways = WAYS({ NULL, expression })
+#define VARIANTS(...) (const struct metric_variant[]){ __VA_ARGS__, { 0 } }
+#define ANYWHERE(expression) .variants = VARIANTS({ NULL, expression })
 
 /* To Zen, dTLB-loads are the accesses that missed the first level of the TLB. */
 #define ZEN_TLB_REMARK "this CPU counts the TLB misses of loads and stores together"
@@ -59,12 +59,12 @@ static const struct metric_hardware zen5_with_watchdog = WITH_WATCHDOG(ZEN5);
 /* Before r0p3, Neoverse N2 counts one stalled slot too many in each cycle. */
 static const struct metric_hardware arm = { .alias = "stall_slot" };
 #define ARM_SHARE(event) "(" event " / (#slots * cpu_cycles))"
-#define ARM_MENDED_SHARE(event) ARM_SHARE("(" event " - cpu_cycles " \
+#define ARM_CORRECTED_SHARE(event) ARM_SHARE("(" event " - cpu_cycles " \
 	"if strcmp_cpuid_str(0x410fd490) > strcmp_cpuid_str(0x410fd493) else " event ")")
-#define ARM_ISSUED "(1 - " ARM_MENDED_SHARE("stall_slot") ")"
+#define ARM_ISSUED "(1 - " ARM_CORRECTED_SHARE("stall_slot") ")"
 
-#define TOPDOWN(...) .ways = WAYS(__VA_ARGS__), .for_each_pmu = true, \
-	.lacking = "this machine has no core PMU with top-down events; they came with Intel's " \
+#define TOPDOWN(...) .variants = VARIANTS(__VA_ARGS__), .for_each_pmu = true, \
+	.requirement = "this machine has no core PMU with top-down events; they came with Intel's " \
 		   "Sandy Bridge, AMD's Zen 4 and Armv8.4, and few virtual machines pass them on"
 
 /* Memory: each event counts lines of 64 bytes. */
@@ -93,13 +93,13 @@ static const struct metric_hardware mesh_hns = { "arm_cmn", "hns_mc_reqs", .rema
 #define BYTES_A_SECOND(lines) "64 * (" lines ") / duration_time"
 #define UMC_CAS(mask) "amd_umc@event\\=0xa\\,rdwrmask\\=" mask "@"
 /* From the local and the remote socket, to each of twelve channels. */
-#define CHANNEL(event, way) "amd_df@event\\=" event "\\,umask\\=0x7f" way "@ + " \
-	"amd_df@event\\=" event "\\,umask\\=0xbf" way "@"
-#define FOUR_CHANNELS(high, way) \
-	CHANNEL(high "1f", way) " + " CHANNEL(high "5f", way) " + " \
-	CHANNEL(high "9f", way) " + " CHANNEL(high "df", way)
-#define FABRIC(way) \
-	FOUR_CHANNELS("0x", way) " + " FOUR_CHANNELS("0x1", way) " + " FOUR_CHANNELS("0x2", way)
+#define CHANNEL(event, direction) "amd_df@event\\=" event "\\,umask\\=0x7f" direction "@ + " \
+	"amd_df@event\\=" event "\\,umask\\=0xbf" direction "@"
+#define FOUR_CHANNELS(high, direction) \
+	CHANNEL(high "1f", direction) " + " CHANNEL(high "5f", direction) " + " \
+	CHANNEL(high "9f", direction) " + " CHANNEL(high "df", direction)
+#define FABRIC(direction) \
+	FOUR_CHANNELS("0x", direction) " + " FOUR_CHANNELS("0x1", direction) " + " FOUR_CHANNELS("0x2", direction)
 
 #define NO_CONTROLLER(which) "this machine has no PMU that counts " which "; it takes that of " \
 	"a memory controller, which virtual machines lack (on AMD, modprobe amd_uncore)"
@@ -136,7 +136,7 @@ const struct builtin_metric builtin_metrics[] = {
 	{ "llc_miss_rate", "Cache", "100%", "The share of last-level cache loads that missed",
 	  ANYWHERE("LLC\\-load\\-misses / LLC\\-loads") },
 	{ "dtlb_miss_rate", "Cache", "100%", "The share of loads that missed the data TLB",
-	  .ways = WAYS({ &zen, ZEN_DTLB_MISS_RATE }, { &hygon, ZEN_DTLB_MISS_RATE },
+	  .variants = VARIANTS({ &zen, ZEN_DTLB_MISS_RATE }, { &hygon, ZEN_DTLB_MISS_RATE },
 		       { NULL, "dTLB\\-load\\-misses / dTLB\\-loads" }) },
 
 	{ "retiring", "TopdownL1", "100%", "Slots that did useful work", TOPDOWN(
@@ -153,7 +153,7 @@ const struct builtin_metric builtin_metrics[] = {
 		{ &intel, INTEL_SHARE("fe\\-bound") },
 		{ &older_intel, OLDER_SHARE("topdown\\-fetch\\-bubbles") },
 		ZEN_SHARES(ZEN_EMPTY("0x1")),
-		{ &arm, ARM_MENDED_SHARE("stall_slot_frontend") }) },
+		{ &arm, ARM_CORRECTED_SHARE("stall_slot_frontend") }) },
 	{ "backend_bound", "TopdownL1", "100%", "Slots that waited for memory or execution units",
 	  TOPDOWN(
 		{ &intel, INTEL_SHARE("be\\-bound") },
@@ -161,28 +161,28 @@ const struct builtin_metric builtin_metrics[] = {
 		ZEN_SHARES(ZEN_EMPTY("0x1e")),
 		{ &arm, ARM_SHARE("stall_slot_backend") }) },
 	{ "smt_contention", "TopdownL1", "100%", "Slots that went to the core's other thread",
-	  .ways = WAYS({ &zen4_with_watchdog, ZEN_REMAINDER("6") },
+	  .variants = VARIANTS({ &zen4_with_watchdog, ZEN_REMAINDER("6") },
 		       { &zen5_with_watchdog, ZEN_REMAINDER("8") },
 		       ZEN_SHARES(ZEN_EMPTY("0x60"))),
-	  .lacking = "only AMD's cores count this, from Zen 4 on" },
+	  .requirement = "only AMD's cores count this, from Zen 4 on" },
 
-	{ "memory_bandwidth_read", "MemoryBW", "1e-6MB/s", "Bytes read from memory", WAYS(
+	{ "memory_bandwidth_read", "MemoryBW", "1e-6MB/s", "Bytes read from memory", VARIANTS(
 		{ &two_schedulers, BYTES_A_SECOND(BOTH_SCHEDULERS("0xcf")) },
 		{ &server_imc, BYTES_A_SECOND("uncore_imc@cas_count_read@") },
 		{ &client_imc, BYTES_A_SECOND("uncore_imc@data_reads@") },
 		{ &free_imc, BYTES_A_SECOND("uncore_imc_free_running@data_read@") },
 		{ &umc, BYTES_A_SECOND(UMC_CAS("1")) },
 		{ &zen4_fabric, BYTES_A_SECOND(FABRIC("e")) }),
-	  .lacking = NO_CONTROLLER("reads from memory") },
-	{ "memory_bandwidth_write", "MemoryBW", "1e-6MB/s", "Bytes written to memory", WAYS(
+	  .requirement = NO_CONTROLLER("reads from memory") },
+	{ "memory_bandwidth_write", "MemoryBW", "1e-6MB/s", "Bytes written to memory", VARIANTS(
 		{ &two_schedulers, BYTES_A_SECOND(BOTH_SCHEDULERS("0xf0")) },
 		{ &server_imc, BYTES_A_SECOND("uncore_imc@cas_count_write@") },
 		{ &client_imc, BYTES_A_SECOND("uncore_imc@data_writes@") },
 		{ &free_imc, BYTES_A_SECOND("uncore_imc_free_running@data_write@") },
 		{ &umc, BYTES_A_SECOND(UMC_CAS("2")) },
 		{ &zen4_fabric, BYTES_A_SECOND(FABRIC("f")) }),
-	  .lacking = NO_CONTROLLER("writes to memory") },
-	{ "memory_bandwidth_total", "MemoryBW", "1e-6MB/s", "Bytes read and written", WAYS(
+	  .requirement = NO_CONTROLLER("writes to memory") },
+	{ "memory_bandwidth_total", "MemoryBW", "1e-6MB/s", "Bytes read and written", VARIANTS(
 		{ &two_schedulers,
 		  BYTES_A_SECOND(BOTH_SCHEDULERS("0xcf") " + " BOTH_SCHEDULERS("0xf0")) },
 		{ &server_imc,
@@ -194,11 +194,11 @@ const struct builtin_metric builtin_metrics[] = {
 		{ &zen4_fabric, BYTES_A_SECOND(FABRIC("e") " + " FABRIC("f")) },
 		{ &mesh_hnf, BYTES_A_SECOND("arm_cmn@hnf_mc_reqs@") },
 		{ &mesh_hns, BYTES_A_SECOND("arm_cmn@hns_mc_reqs@") }),
-	  .lacking = NO_CONTROLLER("memory traffic") },
+	  .requirement = NO_CONTROLLER("memory traffic") },
 
 	{ "cmn_frequency", "Mesh", "1e-9GHz", "The clock of each Arm CMN mesh",
-	  WAYS({ &mesh, "arm_cmn@dtc_cycles@ / duration_time" }), .for_each_pmu = true,
-	  .lacking = "arm_cmn/dtc_cycles/: this machine has no Arm CMN mesh, or its driver is not "
+	  VARIANTS({ &mesh, "arm_cmn@dtc_cycles@ / duration_time" }), .for_each_pmu = true,
+	  .requirement = "arm_cmn/dtc_cycles/: this machine has no Arm CMN mesh, or its driver is not "
 		     "loaded (modprobe arm-cmn)" },
 };
 

@@ -18,7 +18,7 @@ struct metric_hardware {
 	bool clock_may_stop; /* the driver let it, before Linux 6.12 */
 };
 
-struct metric_way {
+struct metric_variant {
 	const struct metric_hardware *hardware; /* NULL for any machine */
 	const char *expression;
 };
@@ -28,9 +28,11 @@ struct builtin_metric {
 	const char *groups;
 	const char *scale_unit;
 	const char *description;
-	const struct metric_way *ways; /* the first that fits is taken; a zeroed one ends them */
-	const char *lacking; /* if none fits */
-	bool for_each_pmu; /* each kind of core or mesh takes its own way, and gets its own rows */
+	const struct metric_variant
+		*variants; /* the first that fits is taken; a zeroed one ends them */
+	const char *requirement; /* the reason, if none fits */
+	bool for_each_pmu; /* each kind of core or mesh has its own variant, and gets its own rows
+			    */
 };
 
 extern const struct builtin_metric builtin_metrics[];

@@ -180,9 +180,10 @@ static int add_reading(struct layout *layout, const struct formula *formula,
 		.labels = *place,
 	};
 
-	reading.labels.present &= ~NOT_A_PLACE;
+	reading.labels.present &= layout->place | ~NOT_A_PLACE;
 	labels_set_text(&reading.labels, HWT_LABEL_PMU, pmu ? pmu : formula->pmu);
-	labels_set_text(&reading.labels, HWT_LABEL_CGROUP, layout->cgroup);
+	if (layout->cgroup)
+		labels_set_text(&reading.labels, HWT_LABEL_CGROUP, layout->cgroup);
 	for (size_t i = 0; i < formula->input_count; i++) {
 		const struct formula_input *input = &formula->inputs[i];
 		struct operand operand = layout->here.items[i];
@@ -249,6 +250,8 @@ int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *fr
 	/* A task's name can change, so it tells places apart only where no id does. */
 	if (frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)))
 		layout.place &= ~HWT_BY(HWT_LABEL_COMM);
+	if (evaluation->splits_cgroups)
+		layout.place |= HWT_BY(HWT_LABEL_CGROUP);
 	evaluation->readings.count = evaluation->cells.count = evaluation->operands.count = 0;
 	evaluation->sorted.count = frame->readings.count;
 	for (size_t i = 0; i < frame->readings.count; i++)

@@ -8,7 +8,7 @@
 
 enum {
 	EXPR_LONGEST = 1 << 16, /* bytes */
-	EXPR_DEEPEST = 100, /* brackets, calls, signs and conditions within each other */
+	EXPR_DEEPEST = 100, /* nested brackets, calls, signs and conditions */
 };
 
 #define EXPR_TOO_LARGE "the formula's result is too large for a number"
@@ -64,6 +64,19 @@ struct expr_value {
 	const char *input; /* the name of the leaf that the reason is about, or NULL */
 };
 
+static inline struct expr_node expr_number(double number)
+{
+	return (struct expr_node){ .op = EXPR_NUMBER, .number = number };
+}
+
+static inline struct expr_node expr_missing(const char *name, enum hwt_status status,
+					    const char *reason)
+{
+	return (struct expr_node){
+		.op = EXPR_NO_VALUE, .name = name, .status = status, .reason = reason
+	};
+}
+
 typedef struct expr_value expr_leaf_function(void *context, const struct expr_node *leaf);
 
 /* @expr must be zeroed, and is to be freed after a failure too. The message has a caret. */
@@ -74,8 +87,8 @@ void expr_free(struct expr *expr);
 unsigned int expr_operand_count(enum expr_op op);
 
 /*
- * Sets @values, which has room for one for each node, and returns the last. A result is as
- * doubtful as the worst operand that it depends on: a branch that is not taken spoils nothing.
+ * Sets @values, which has room for one for each node, and returns the last. A result has the
+ * worst status of the operands that it depends on. A branch that is not taken has no effect.
  */
 struct expr_value expr_evaluate(const struct expr_node *nodes, size_t count,
 				expr_leaf_function *leaf, void *context, struct expr_value *values);

@@ -115,6 +115,13 @@ load report
 	assert_readings 'map(.value) == [100]'
 }
 
+@test "a metric adds up the kinds of core that perf names" {
+	printf '%s,,cpu_%s/,1000000,100.00,,\n' 1000 atom/cycles 3000 core/cycles \
+		1000 atom/instructions 7000 core/instructions >hybrid.csv
+	report -M ipc hybrid.csv
+	assert_readings 'map(select(.name == "ipc") | [.value, .status]) == [[2, "ok"]]'
+}
+
 @test "--by adds no levels, no meshes, and no sum to its parts" {
 	{
 		level busy_mhz 1000 '"source":"msr","cpu":0' && level busy_mhz 3000 '"source":"msr","cpu":1'

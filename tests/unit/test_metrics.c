@@ -184,7 +184,7 @@ static void assert_arm(const char *midr, double false_stalls)
 		       4, 30);
 }
 
-TEST(topdown_on_arm_takes_the_slots_and_mends_early_n2)
+TEST(topdown_on_arm_takes_the_slots_and_corrects_early_n2)
 {
 	mock_pmu("armv8_pmuv3_0", 8,
 		 "cpu_cycles stall_slot stall_slot_frontend stall_slot_backend op_spec op_retired");
@@ -332,7 +332,7 @@ TEST(metrics_that_double_each_other_stay_small)
 
 	begin(NULL);
 	define("m0", "faults");
-	for (int i = 1; i <= METRIC_DEEPEST; i++) {
+	for (int i = 1; i <= METRIC_MAX_DEPTH; i++) {
 		snprintf(name, sizeof(name), "m%d", i);
 		snprintf(expression, sizeof(expression), "m%d + m%d", i - 1, i - 1);
 		define(name, expression);
@@ -343,7 +343,7 @@ TEST(metrics_that_double_each_other_stay_small)
 	assert_int_equal(events->list.items[0].formula->node_count, 32);
 }
 
-TEST(the_running_cpu_does_not_stand_for_another_makers_tree)
+TEST(the_running_cpu_is_not_used_for_another_vendors_tree)
 {
 	cpu_identity_vec cpus = { 0 };
 
@@ -444,7 +444,8 @@ int main(void)
 		cmocka_unit_test_teardown(topdown_on_older_intel_takes_the_scales_of_the_driver,
 					  end),
 		cmocka_unit_test_teardown(topdown_on_amd_knows_each_width, end),
-		cmocka_unit_test_teardown(topdown_on_arm_takes_the_slots_and_mends_early_n2, end),
+		cmocka_unit_test_teardown(topdown_on_arm_takes_the_slots_and_corrects_early_n2,
+					  end),
 		cmocka_unit_test_teardown(each_kind_of_core_gets_its_own_definition, end),
 		cmocka_unit_test_teardown(memory_bandwidth_is_in_megabytes_a_second, end),
 		cmocka_unit_test_teardown(only_the_branch_that_is_taken_is_counted, end),
@@ -456,7 +457,7 @@ int main(void)
 					  end),
 		cmocka_unit_test_teardown(a_failure_leaves_the_list_as_it_was, end),
 		cmocka_unit_test_teardown(metrics_that_double_each_other_stay_small, end),
-		cmocka_unit_test_teardown(the_running_cpu_does_not_stand_for_another_makers_tree,
+		cmocka_unit_test_teardown(the_running_cpu_is_not_used_for_another_vendors_tree,
 					  end),
 		cmocka_unit_test_teardown(a_malformed_cpuid_is_refused_at_once, end),
 		cmocka_unit_test_teardown(memory_bandwidth_on_intels_clients, end),

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "event/event.h"
+#include "event/metric_builtin.h"
 
-/* Of two definitions of a name, that of the later origin counts. */
+/* Of two definitions of a name, that of the later origin is used. */
 enum metric_origin {
 	METRIC_BUILT_IN,
 	METRIC_IMPORTED,
@@ -17,20 +18,22 @@ struct metric_definition {
 	const char *groups; /* with ";" between them; never NULL */
 	const char *description; /* never NULL */
 	const char *expression; /* NULL if this machine has nothing to compute it from */
-	const char *lacking; /* then, what it would take */
+	struct caveat missing; /* why it has no expression */
 	const char *unit; /* never NULL */
 	double scale; /* from the expression's value to the unit */
 	const struct pmu *pmu; /* the kind of core or the mesh that it is for, or NULL */
 	const char *remark; /* for its readings, or NULL */
 	enum metric_origin origin;
+	const struct builtin_metric *builtin; /* if that is its origin */
 	bool is_ungrouped; /* its events must not be counted as a group */
-	bool takes_units; /* its events stand for their values, and not for their raw counts */
+	bool takes_units; /* its events mean their scaled values, and not their raw counts */
 };
 
 typedef VEC(struct metric_definition) metric_vec;
 
-/* Sets the scale and the unit from perf's ScaleUnit, such as "100%". @text may be NULL. */
-void metric_set_scale_unit(struct metric_definition *definition, const char *text);
+/* The definition that @variant gives, for no particular PMU. With NULL it has no expression. */
+struct metric_definition metric_define_builtin(const struct builtin_metric *metric,
+					       const struct metric_variant *variant);
 
 /* Replaces @found with the definitions of @name, in any letter case; with none if it is unknown. */
 int metric_find(struct hwt_events *events, const char *name, metric_vec *found);
@@ -42,13 +45,13 @@ int metric_find_group(struct hwt_events *events, const char *group, string_vec *
 int metric_unknown(struct hwt_events *events, const char *name);
 
 /*
- * Gets the definitions that count on this machine, in the order of their names. They are valid
+ * Gets the definitions that apply on this machine, in the order of their names. They are valid
  * until a metric is next defined.
  */
-int metric_catalogue_all(struct hwt_events *events, const struct metric_definition **definitions,
-			 size_t *count);
+int metric_list_all(struct hwt_events *events, const struct metric_definition **definitions,
+		    size_t *count);
 
 /* "built-in", "imported" or "user". */
 const char *metric_origin_name(enum metric_origin origin);
 
-void metric_catalogue_free(struct metric_catalogue *catalogue);
+void metric_registry_free(struct metric_registry *registry);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "event/metric_catalogue.h"
+#include "event/metric_registry.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -7,11 +7,141 @@
 #include "base/match.h"
 #include "base/number.h"
 #include "base/options.h"
-#include "event/metric_choice.h"
+#include "event/metric_literal.h"
 #include "event/table.h"
 #include "frame/expr.h"
+#include "machine/cpu_identity.h"
 
-struct metric_catalogue {
+/* Built-in metrics */
+
+static int find_pmus(struct machine *machine, const char *family, pmu_vec *found)
+{
+	const struct pmu *pmus;
+	size_t count = 0;
+	int err = family ? pmu_match(machine, family, found) : pmu_all(machine, &pmus, &count);
+
+	for (size_t i = 0; !err && i < count; i++) {
+		if (pmus[i].kind == PMU_CORE)
+			err = vec_push(found, &pmus[i]);
+	}
+	return err;
+}
+
+/* Returns 1 or 0, or a negative errno. */
+static int fits(struct machine *machine, const struct metric_hardware *hardware,
+		const struct pmu *pmu)
+{
+	const struct pmu_alias *alias = NULL;
+	cpu_identity_vec cpus = { 0 };
+	int result;
+
+	if (hardware->alias) {
+		result = pmu_find_alias(pmu, hardware->alias, &alias);
+		if (result || !alias)
+			return result;
+	}
+	if (!hardware->cpuid)
+		return 1;
+	result = cpu_identities(machine, &cpus);
+	if (!result && cpus.count)
+		result = match_glob(hardware->cpuid, cpus.items[0].text);
+	vec_free(&cpus);
+	if (result > 0 && hardware->needs_nmi_watchdog)
+		return machine_has_nmi_watchdog(machine);
+	return result;
+}
+
+static const char *remark_on(struct machine *machine, const struct metric_hardware *hardware)
+{
+	if (hardware->is_for_whole_cores && metric_literal(machine, NULL, "smt_on").number != 0)
+		return "with SMT on, this CPU's shares hold only for whole cores, as with -a or "
+		       "--per-core";
+	if (!hardware->clock_may_stop)
+		return hardware->remark;
+	if (machine_has_linux(machine, "6.12"))
+		return NULL;
+	return "before Linux 6.12 the clock of an idle mesh can be gated, so this is a lower bound";
+}
+
+/* Parses perf's ScaleUnit, such as "100%". @text may be NULL. */
+static void set_scale_unit(struct metric_definition *definition, const char *text)
+{
+	definition->unit = text ? text : "";
+	if (number_scan_double(&definition->unit, &definition->scale))
+		definition->scale = 1;
+	definition->unit += strspn(definition->unit, " ");
+}
+
+struct metric_definition metric_define_builtin(const struct builtin_metric *metric,
+					       const struct metric_variant *variant)
+{
+	const struct metric_hardware *hardware = variant ? variant->hardware : NULL;
+	struct metric_definition definition = {
+		.name = metric->name,
+		.groups = metric->groups,
+		.description = metric->description,
+		.expression = variant ? variant->expression : NULL,
+		.missing = { HWT_STATUS_UNSUPPORTED, metric->requirement },
+		.remark = hardware ? hardware->remark : NULL,
+		.origin = METRIC_BUILT_IN,
+		.builtin = metric,
+		.is_ungrouped = hardware && hardware->is_ungrouped,
+		.takes_units = hardware && hardware->takes_units,
+	};
+
+	set_scale_unit(&definition, metric->scale_unit);
+	return definition;
+}
+
+static bool is_defined_for(const metric_vec *definitions, const struct pmu *pmu)
+{
+	vec_for_each(definition, definitions) {
+		if (!definition->pmu || definition->pmu == pmu)
+			return true;
+	}
+	return false;
+}
+
+static int try_variant(struct machine *machine, const struct builtin_metric *metric,
+		       const struct metric_variant *variant, metric_vec *definitions)
+{
+	struct metric_definition definition = metric_define_builtin(metric, variant);
+	pmu_vec pmus = { 0 };
+	int result;
+
+	if (!variant->hardware)
+		return definitions->count ? 0 : vec_push(definitions, definition);
+
+	result = find_pmus(machine, variant->hardware->pmus, &pmus);
+	for (size_t i = 0; result >= 0 && i < pmus.count; i++) {
+		const struct pmu *pmu = pmus.items[i];
+
+		result = is_defined_for(definitions, pmu) ? 0
+							  : fits(machine, variant->hardware, pmu);
+		if (result <= 0)
+			continue;
+		if (metric->for_each_pmu && (pmu->is_hybrid || pmu->kind != PMU_CORE))
+			definition.pmu = pmu;
+		definition.remark = remark_on(machine, variant->hardware);
+		result = vec_push(definitions, definition);
+	}
+	vec_free(&pmus);
+	return result;
+}
+
+/* Appends the definitions of @metric for this machine, which may be none. */
+static int choose_variants(struct machine *machine, const struct builtin_metric *metric,
+			   metric_vec *definitions)
+{
+	int err = 0;
+
+	for (const struct metric_variant *variant = metric->variants; !err && variant->expression;
+	     variant++)
+		err = try_variant(machine, metric, variant, definitions);
+	return err;
+}
+
+struct metric_registry {
 	table_metric_vec own; /* the user's, which have the form of imported ones */
 	metric_vec all;
 };
@@ -23,28 +153,20 @@ const char *metric_origin_name(enum metric_origin origin)
 	return names[origin];
 }
 
-void metric_set_scale_unit(struct metric_definition *definition, const char *text)
-{
-	definition->unit = text ? text : "";
-	if (number_scan_double(&definition->unit, &definition->scale))
-		definition->scale = 1;
-	definition->unit += strspn(definition->unit, " ");
-}
-
-static int open_catalogue(struct hwt_events *events)
+static int open_registry(struct hwt_events *events)
 {
 	if (!events->metrics)
 		events->metrics = calloc(1, sizeof(*events->metrics));
 	return events->metrics ? 0 : error_no_memory();
 }
 
-void metric_catalogue_free(struct metric_catalogue *catalogue)
+void metric_registry_free(struct metric_registry *registry)
 {
-	if (!catalogue)
+	if (!registry)
 		return;
-	vec_free(&catalogue->own);
-	vec_free(&catalogue->all);
-	free(catalogue);
+	vec_free(&registry->own);
+	vec_free(&registry->all);
+	free(registry);
 }
 
 /* The user's own */
@@ -106,7 +228,7 @@ int hwt_events_define_metric(struct hwt_events *events, const char *name, const 
 	if (!err)
 		err = check_definition(name, expression, &ours);
 	if (!err)
-		err = open_catalogue(events);
+		err = open_registry(events);
 	if (err)
 		return err;
 	metric.scope.pmu = is_same_text(ours.pmu, "cpu") ? NULL : ours.pmu;
@@ -114,6 +236,7 @@ int hwt_events_define_metric(struct hwt_events *events, const char *name, const 
 	metric.scale_unit = ours.scale_unit;
 	metric.constraint = ours.flags & HWT_METRIC_UNGROUPED ? "NO_GROUP_EVENTS" : NULL;
 	metric.description = ours.description ? ours.description : "";
+	events->definition_count++;
 	return keep_own(events, metric);
 }
 
@@ -141,10 +264,10 @@ static int add_in_scope(struct machine *machine, const struct table_scope *scope
 	return err;
 }
 
-/* The first that is for another machine is kept in @misfit. */
+/* The first that is for another machine is kept in @unsupported. */
 static int find_among(struct machine *machine, const table_metric_vec *metrics, const char *name,
 		      enum metric_origin origin, metric_vec *found,
-		      struct metric_definition *misfit)
+		      struct metric_definition *unsupported)
 {
 	vec_for_each(metric, metrics) {
 		struct metric_definition definition = {
@@ -160,18 +283,19 @@ static int find_among(struct machine *machine, const table_metric_vec *metrics, 
 			continue;
 		definition.is_ungrouped =
 			metric->constraint && match_has_prefix(metric->constraint, "NO_");
-		metric_set_scale_unit(&definition, metric->scale_unit);
+		set_scale_unit(&definition, metric->scale_unit);
 		err = add_in_scope(machine, &metric->scope, definition, found);
 		if (err)
 			return err;
-		if (found->count || misfit->name)
+		if (found->count || unsupported->name)
 			continue;
-		*misfit = definition;
-		misfit->expression = NULL;
-		misfit->lacking =
+		*unsupported = definition;
+		unsupported->expression = NULL;
+		unsupported->missing.status = HWT_STATUS_UNSUPPORTED;
+		unsupported->missing.reason =
 			arena_printf(&machine->arena, "it is for a PMU that this machine lacks: %s",
 				     metric->scope.pmu ? metric->scope.pmu : metric->scope.compat);
-		if (!misfit->lacking)
+		if (!unsupported->missing.reason)
 			return -ENOMEM;
 	}
 	return 0;
@@ -180,49 +304,50 @@ static int find_among(struct machine *machine, const table_metric_vec *metrics, 
 int metric_find(struct hwt_events *events, const char *name, metric_vec *found)
 {
 	struct machine *machine = &events->machine;
-	struct metric_definition misfit = { 0 };
+	struct metric_definition unsupported = { 0 };
 	table_metric_vec imported = { 0 };
-	int err = open_catalogue(events);
+	int err = open_registry(events);
 
 	found->count = 0;
 	if (!err)
-		err = find_among(machine, &events->metrics->own, name, METRIC_USER, found, &misfit);
+		err = find_among(machine, &events->metrics->own, name, METRIC_USER, found,
+				 &unsupported);
 	if (!err && !found->count)
 		err = table_find_metrics(machine, name, &imported);
 	if (!err)
-		err = find_among(machine, &imported, name, METRIC_IMPORTED, found, &misfit);
+		err = find_among(machine, &imported, name, METRIC_IMPORTED, found, &unsupported);
 	vec_free(&imported);
 
 	for (size_t i = 0; !err && !found->count && i < builtin_metric_count; i++) {
 		if (is_same_text(builtin_metrics[i].name, name)) {
-			misfit = metric_outline(&builtin_metrics[i]);
-			err = metric_choose(machine, &builtin_metrics[i], found);
+			unsupported = metric_define_builtin(&builtin_metrics[i], NULL);
+			err = choose_variants(machine, &builtin_metrics[i], found);
 		}
 	}
-	return !err && !found->count && misfit.name ? vec_push(found, misfit) : err;
+	return !err && !found->count && unsupported.name ? vec_push(found, unsupported) : err;
 }
 
-/* Going through all */
+/* Listing */
 
 /* The name and groups of every metric: the user's, then the imported, then the built-in. */
-struct roll {
+struct metric_names {
 	table_metric_vec metrics;
 	size_t first_imported;
 	size_t first_built_in;
 };
 
-static int make_roll(struct hwt_events *events, struct roll *roll)
+static int list_names(struct hwt_events *events, struct metric_names *all)
 {
-	int err = open_catalogue(events);
+	int err = open_registry(events);
 
 	for (size_t i = 0; !err && i < events->metrics->own.count; i++)
-		err = vec_push(&roll->metrics, events->metrics->own.items[i]);
-	roll->first_imported = roll->metrics.count;
+		err = vec_push(&all->metrics, events->metrics->own.items[i]);
+	all->first_imported = all->metrics.count;
 	if (!err)
-		err = table_all_metrics(&events->machine, &roll->metrics);
-	roll->first_built_in = roll->metrics.count;
+		err = table_all_metrics(&events->machine, &all->metrics);
+	all->first_built_in = all->metrics.count;
 	for (size_t i = 0; !err && i < builtin_metric_count; i++)
-		err = vec_push(&roll->metrics,
+		err = vec_push(&all->metrics,
 			       (struct table_metric){ .name = builtin_metrics[i].name,
 						      .groups = builtin_metrics[i].groups });
 	return err;
@@ -251,21 +376,21 @@ static bool has_group(const char *groups, const char *wanted)
 	return false;
 }
 
-/* A vendor's group replaces the built-in one, which would say the same under other names. */
+/* A vendor's group replaces the built-in one, which would repeat it under other names. */
 int metric_find_group(struct hwt_events *events, const char *group, string_vec *names)
 {
-	struct roll roll = { 0 };
-	int err = make_roll(events, &roll);
-	size_t end = roll.metrics.count;
+	struct metric_names all = { 0 };
+	int err = list_names(events, &all);
+	size_t end = all.metrics.count;
 
 	for (size_t i = 0; !err && i < end; i++) {
-		if (!has_group(roll.metrics.items[i].groups, group))
+		if (!has_group(all.metrics.items[i].groups, group))
 			continue;
-		err = vec_push(names, roll.metrics.items[i].name);
-		if (i >= roll.first_imported && i < roll.first_built_in)
-			end = roll.first_built_in;
+		err = vec_push(names, all.metrics.items[i].name);
+		if (i >= all.first_imported && i < all.first_built_in)
+			end = all.first_built_in;
 	}
-	vec_free(&roll.metrics);
+	vec_free(&all.metrics);
 	return err;
 }
 
@@ -274,16 +399,16 @@ int metric_unknown(struct hwt_events *events, const char *name)
 	struct suggestions suggestions;
 	char group[SUGGEST_NAME_SIZE];
 	const char *no_tables = NULL;
-	struct roll roll = { 0 };
-	int err = make_roll(events, &roll);
+	struct metric_names all = { 0 };
+	int err = list_names(events, &all);
 
 	suggest_begin(&suggestions, name, strlen(name));
-	vec_for_each(metric, &roll.metrics) {
+	vec_for_each(metric, &all.metrics) {
 		suggest_offer(&suggestions, metric->name);
 		for (const char *groups = metric->groups; next_group(&groups, group);)
 			suggest_offer(&suggestions, group);
 	}
-	vec_free(&roll.metrics);
+	vec_free(&all.metrics);
 	if (err)
 		return err;
 	if (suggestions.count || table_state(&events->machine, &no_tables) == TABLE_READY)
@@ -299,18 +424,18 @@ static int compare_names(const void *a, const void *b)
 				    ((const struct table_metric *)b)->name);
 }
 
-int metric_catalogue_all(struct hwt_events *events, const struct metric_definition **definitions,
-			 size_t *count)
+int metric_list_all(struct hwt_events *events, const struct metric_definition **definitions,
+		    size_t *count)
 {
-	struct roll roll = { 0 };
+	struct metric_names all = { 0 };
 	metric_vec found = { 0 };
-	int err = make_roll(events, &roll);
+	int err = list_names(events, &all);
 
 	if (!err)
 		events->metrics->all.count = 0;
-	vec_sort(&roll.metrics, compare_names);
-	for (size_t i = 0; !err && i < roll.metrics.count; i++) {
-		const struct table_metric *metric = &roll.metrics.items[i];
+	vec_sort(&all.metrics, compare_names);
+	for (size_t i = 0; !err && i < all.metrics.count; i++) {
+		const struct table_metric *metric = &all.metrics.items[i];
 
 		if (i && !compare_names(metric - 1, metric))
 			continue;
@@ -318,7 +443,7 @@ int metric_catalogue_all(struct hwt_events *events, const struct metric_definiti
 		for (size_t at = 0; !err && at < found.count; at++)
 			err = vec_push(&events->metrics->all, found.items[at]);
 	}
-	vec_free(&roll.metrics);
+	vec_free(&all.metrics);
 	vec_free(&found);
 	*definitions = err ? NULL : events->metrics->all.items;
 	*count = err ? 0 : events->metrics->all.count;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "event/metric_facts.h"
+#include "event/metric_literal.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@
 #define MIDR_VARIANT_AND_REVISION UINT64_C(0x00f0000f)
 #define NO_TOPOLOGY "the machine's CPUs cannot be read from sysfs"
 
-/* Each fact is negative if it cannot be found. */
+/* Each value is negative if it cannot be found. */
 #define UNKNOWN (-1.0)
 
 static double count_online(struct machine *machine, const struct pmu *pmu UNUSED)
@@ -157,17 +157,12 @@ static const struct {
 	{ "#num_packages", count_packages, NO_TOPOLOGY },
 	{ "#slots", count_slots, "no core PMU gives its width in caps/slots" },
 	{ "#smt_on", is_smt_on, NO_TOPOLOGY },
-	{ "#system_tsc_freq", find_tsc_frequency, "this CPU does not tell its TSC's frequency" },
+	{ "#system_tsc_freq", find_tsc_frequency, "this CPU does not report its TSC's frequency" },
 };
 
-static struct expr_value unknown(const char *name, const char *reason)
+struct expr_node metric_literal(struct machine *machine, const struct pmu *pmu, const char *name)
 {
-	return (struct expr_value){ 0, HWT_STATUS_UNSUPPORTED, reason, name };
-}
-
-struct expr_value metric_literal(struct machine *machine, const struct pmu *pmu, const char *name)
-{
-	const char *spelt;
+	const char *written;
 
 	for (size_t i = 0; i < ARRAY_SIZE(literals); i++) {
 		double value;
@@ -175,13 +170,15 @@ struct expr_value metric_literal(struct machine *machine, const struct pmu *pmu,
 		if (match_compare_folded(literals[i].name + 1, name))
 			continue;
 		value = literals[i].find(machine, pmu);
-		return value < 0 ? unknown(literals[i].name, literals[i].missing)
-				 : (struct expr_value){ .number = value };
+		return value < 0 ? expr_missing(literals[i].name, HWT_STATUS_UNSUPPORTED,
+						literals[i].missing)
+				 : expr_number(value);
 	}
-	spelt = arena_printf(&machine->arena, "#%s", name);
-	return unknown(spelt, "unknown literal; there are #num_cpus, #num_cpus_online, #num_cores, "
-			      "#num_dies, #num_packages, #smt_on, #core_wide, #slots, #has_pmem "
-			      "and #system_tsc_freq");
+	written = arena_printf(&machine->arena, "#%s", name);
+	return expr_missing(written, HWT_STATUS_UNSUPPORTED,
+			    "unknown literal; there are #num_cpus, #num_cpus_online, #num_cores, "
+			    "#num_dies, #num_packages, #smt_on, #core_wide, #slots, #has_pmem "
+			    "and #system_tsc_freq");
 }
 
 static uint64_t revision_of(const char *midr)
@@ -208,30 +205,31 @@ static uint64_t find_revision(struct machine *machine, const struct pmu *pmu)
 	return revision_of(midr);
 }
 
-/* An x86 identity without a stepping stands for every stepping. */
+/* An x86 identity without a stepping matches every stepping. */
 static bool is_model(const char *text, const char *wanted)
 {
 	return match_has_prefix(text, wanted) &&
 	       (!text[strlen(wanted)] || text[strlen(wanted)] == '-');
 }
 
-struct expr_value metric_cpu_is(struct machine *machine, const struct pmu *pmu, const char *id)
+struct expr_node metric_cpu_is(struct machine *machine, const struct pmu *pmu, const char *id)
 {
 	cpu_identity_vec cpus = { 0 };
 	struct cpu_identity wanted;
 	bool is_same = false;
 
 	if (cpu_identity_parse(id, &wanted))
-		return unknown("strcmp_cpuid_str",
-			       "it takes a MIDR, or an identity such as GenuineIntel\\-6\\-8F");
+		return expr_missing(
+			"strcmp_cpuid_str", HWT_STATUS_UNSUPPORTED,
+			"it takes a MIDR, or an identity such as GenuineIntel\\-6\\-8F");
 	if (cpu_identities(machine, &cpus)) {
 		vec_free(&cpus);
-		return unknown("strcmp_cpuid_str", "the CPU's identity is malformed");
+		return expr_missing("strcmp_cpuid_str", HWT_STATUS_UNSUPPORTED,
+				    "the CPU's identity is malformed");
 	}
 	vec_for_each(cpu, &cpus)
 		is_same |=
 			(!pmu || !cpu->pmu || cpu->pmu == pmu) && is_model(cpu->text, wanted.text);
 	vec_free(&cpus);
-	return (struct expr_value){ .number = is_same &&
-					      find_revision(machine, pmu) >= revision_of(id) };
+	return expr_number(is_same && find_revision(machine, pmu) >= revision_of(id));
 }
