@@ -128,8 +128,10 @@ static void html_free(void *state)
 	digest_free(&html->digest);
 }
 
-const struct writer html_writer = {
+const struct format html_writer = {
 	.name = "html",
+	.contents = FORMAT_READINGS | FORMAT_COMPARISON | FORMAT_TRACE_REPORT,
+	.shows_cpu_model = true,
 	.state_size = sizeof(struct html),
 	.frame = html_frame,
 	.document = html_document,

@@ -2,6 +2,6 @@
 /* --format html: any command's frames as one page, which is written when the output is closed. */
 #pragma once
 
-#include "format/writer.h"
+#include "format/format.h"
 
-extern const struct writer html_writer;
+extern const struct format html_writer;

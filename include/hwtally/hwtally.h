@@ -567,5 +567,6 @@ void hwt_counters_close(struct hwt_counters *counters);
 #include <hwtally/instrument.h>
 #include <hwtally/recorder.h>
 #include <hwtally/trace.h>
+#include <hwtally/writer.h>
 
 #endif /* HWTALLY_HWTALLY_H */

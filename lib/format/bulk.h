@@ -19,6 +19,11 @@ struct bulk {
 	int err; /* the first failure, after which nothing is written */
 };
 
+#define BULK_CLOSED                                                           \
+	((struct bulk){ .destination = { .fd = -1, .spare_fds = { -1, -1 } }, \
+			.draft.fd = -1,                                       \
+			.target.folder = -1 })
+
 /* As destination_open(). It must be closed even after a failure. */
 int bulk_open(struct bulk *bulk, const char *pattern, int fd, bool append);
 

@@ -5,8 +5,8 @@
 #include "base/statistics.h"
 #include "format/digits.h"
 #include "format/escape.h"
+#include "format/format.h"
 #include "format/sensor_pivot.h"
-#include "format/writer.h"
 
 struct coolr {
 	struct panel panel;
@@ -293,7 +293,7 @@ static int coolr_frame(struct write_buffer *page, const struct hwt_frame *frame)
 	struct coolr *coolr = page->state;
 
 	/* Nothing in a line could tell a total from the samples that it sums up. */
-	if (page->options.stream && frame->span == HWT_SPAN_TOTAL)
+	if (buffer_has_flag(page, HWT_WRITER_STREAM) && frame->span == HWT_SPAN_TOTAL)
 		return 0;
 	if (panel_build(&coolr->panel, frame))
 		return -ENOMEM;
@@ -315,8 +315,9 @@ static void coolr_free(void *state)
 	vec_free(&coolr->joules);
 }
 
-const struct writer coolr_writer = {
+const struct format coolr_format = {
 	.name = "coolr",
+	.contents = FORMAT_SENSORS,
 	.state_size = sizeof(struct coolr),
 	.frame = coolr_frame,
 	.free_state = coolr_free,

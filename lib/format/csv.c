@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* CSV: the records of JSON Lines under a header that names every field. */
 #include "format/escape.h"
+#include "format/format.h"
 #include "format/record.h"
-#include "format/writer.h"
 
 struct csv {
+	struct record_remarks remarks;
 	const struct listing_column *columns; /* of the last listing */
 };
 
@@ -56,12 +57,16 @@ static int csv_frame(struct write_buffer *page, const struct hwt_frame *frame)
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct listing record = record_describe(columns);
 	struct field row[RECORD_FIELD_COUNT];
+	struct csv *csv = page->state;
 
+	record_join_remarks(&csv->remarks, frame);
 	for (size_t i = 0; i < frame->readings.count; i++) {
-		record_fill(row, frame, &frame->readings.items[i], page->options.stream);
+		record_fill(row, frame, &frame->readings.items[i],
+			    buffer_has_flag(page, HWT_WRITER_STREAM));
+		record_fill_remarks(row, &csv->remarks);
 		add_row(&page->text, &record, row);
 	}
-	return 0;
+	return record_check_remarks(&csv->remarks);
 }
 
 /* Listings that follow each other with the same columns share a header. */
@@ -77,10 +82,17 @@ static int csv_listing(struct write_buffer *page, const struct listing *listing,
 	return 0;
 }
 
-const struct writer csv_writer = {
+static void csv_free(void *state)
+{
+	record_free_remarks(&((struct csv *)state)->remarks);
+}
+
+const struct format csv_format = {
 	.name = "csv",
+	.contents = FORMAT_RECORDS,
 	.state_size = sizeof(struct csv),
 	.heading = csv_heading,
 	.frame = csv_frame,
 	.listing = csv_listing,
+	.free_state = csv_free,
 };

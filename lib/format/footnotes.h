@@ -2,7 +2,7 @@
 /* The reasons under a table: each has a number for good, and is told once. Zeroed is empty. */
 #pragma once
 
-#include "format/writer.h"
+#include "format/format.h"
 
 struct footnotes {
 	void *tree; /* of struct footnote, by text */

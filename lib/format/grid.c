@@ -127,7 +127,7 @@ void grid_add_row(struct write_buffer *page, const struct grid *grid, size_t row
 	    used <= page->width) {
 		start = page->width - cell->width;
 		/* A stream keeps one line for each reading, for grep. */
-		if (start <= used && !page->options.stream) {
+		if (start <= used && !buffer_has_flag(page, HWT_WRITER_STREAM)) {
 			text_add_char(&page->text, '\n');
 			used = 0;
 		}

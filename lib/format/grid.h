@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "format/writer.h"
+#include "format/format.h"
 
 enum style {
 	STYLE_PLAIN,

@@ -3,8 +3,8 @@
 #include <time.h>
 
 #include "format/escape.h"
+#include "format/format.h"
 #include "format/record.h"
-#include "format/writer.h"
 
 enum {
 	SCHEMA = 1
@@ -58,30 +58,28 @@ static void add_text_or_null(struct text *text, const char *name, const char *va
 	add_member(text, name, value ? field_text(value) : (struct field){ .type = FIELD_NULL });
 }
 
-static void add_rank(struct text *text, const struct job_rank *rank)
+static void add_rank(struct text *text, const struct hwt_meta *meta)
 {
-	if (!rank->is_launched)
+	if (!(meta->flags & HWT_META_HAS_RANK))
 		return;
-	add_member(text, "rank", field_signed(rank->number));
-	if (rank->count)
-		add_member(text, "ranks", field_signed(rank->count));
-	if (rank->local >= 0)
-		add_member(text, "local_rank", field_signed(rank->local));
+	add_member(text, "rank", field_signed(meta->rank));
+	if (meta->ranks)
+		add_member(text, "ranks", field_signed(meta->ranks));
+	if (meta->local_rank >= 0)
+		add_member(text, "local_rank", field_signed(meta->local_rank));
 }
 
 static void jsonl_heading(struct write_buffer *page)
 {
-	const struct output_meta *meta = &page->meta;
+	const struct hwt_meta *meta = &page->meta;
 	struct text *text = &page->text;
 
-	if (!meta->command)
-		return;
 	start_record(text, "meta");
 	add_member(text, "schema", field_whole(SCHEMA));
 	add_member(text, "command", field_text(meta->command));
 	add_started(text, meta->started_unix_ns);
 	add_text_or_null(text, "host", meta->host);
-	add_rank(text, &page->options.rank);
+	add_rank(text, meta);
 	add_text_or_null(text, "kernel", meta->kernel);
 	add_text_or_null(text, "cpu_model", meta->cpu_model);
 	text_add(text, ",\"argv\":[");
@@ -131,15 +129,18 @@ static int jsonl_frame(struct write_buffer *page, const struct hwt_frame *frame)
 	struct written_row rows[2];
 
 	record_describe(columns);
+	record_join_remarks(page->state, frame);
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		struct written_row *row = &rows[i % 2];
 
-		record_fill(row->fields, frame, &frame->readings.items[i], page->options.stream);
+		record_fill(row->fields, frame, &frame->readings.items[i],
+			    buffer_has_flag(page, HWT_WRITER_STREAM));
+		record_fill_remarks(row->fields, page->state);
 		text_add(&page->text, "{\"record\":\"reading\"");
 		add_members(&page->text, columns, row, i ? &rows[(i + 1) % 2] : NULL);
 		text_add(&page->text, "}\n");
 	}
-	return 0;
+	return record_check_remarks(page->state);
 }
 
 static int jsonl_listing(struct write_buffer *page, const struct listing *listing, bool is_first)
@@ -151,9 +152,13 @@ static int jsonl_listing(struct write_buffer *page, const struct listing *listin
 	return 0;
 }
 
-const struct writer jsonl_writer = {
+const struct format jsonl_format = {
 	.name = "jsonl",
+	.contents = FORMAT_RECORDS,
+	.shows_cpu_model = true,
+	.state_size = sizeof(struct record_remarks),
 	.heading = jsonl_heading,
 	.frame = jsonl_frame,
 	.listing = jsonl_listing,
+	.free_state = record_free_remarks,
 };

@@ -6,19 +6,19 @@
 #include <string.h>
 
 #include "format/escape.h"
-#include "format/writer.h"
+#include "format/format.h"
 
 static void add_number(struct text *text, double value)
 {
 	text_add_fixed(text, value < 0 && value > -0.005 ? 0 : value, 2);
 }
 
-static void add_reading(struct text *text, const struct hwt_reading *reading)
+static void add_reading(struct text *text, const struct hwt_reading *reading, bool shows_bounds)
 {
 	escape_plain(text, reading->name);
 	text_add(text, ": ");
 	add_number(text, reading->value);
-	if (reading->has_bounds) {
+	if (shows_bounds && reading->has_bounds) {
 		text_add(text, " [");
 		add_number(text, reading->low);
 		text_add_char(text, ';');
@@ -51,14 +51,15 @@ static int nanobench_frame(struct write_buffer *page, const struct hwt_frame *fr
 		add_title(&page->text, page->meta.subject);
 	vec_for_each(reading, &frame->readings) {
 		if (reading_has_value(reading))
-			add_reading(&page->text, reading);
+			add_reading(&page->text, reading, buffer_has_flag(page, HWT_WRITER_BOUNDS));
 	}
 	if (page->meta.subject)
 		text_add_char(&page->text, '\n');
 	return 0;
 }
 
-const struct writer nanobench_writer = {
+const struct format nanobench_format = {
 	.name = "nanobench",
+	.contents = FORMAT_BENCHMARKS,
 	.frame = nanobench_frame,
 };

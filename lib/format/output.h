@@ -19,7 +19,7 @@ enum output_format {
 
 struct output_options {
 	enum output_format format;
-	const struct writer *writer; /* of OUTPUT_HTML */
+	const struct format *writer; /* of OUTPUT_HTML */
 	const char *path; /* %h, %p and %r are the host, the pid and the MPI rank */
 	int fd; /* used, and left open, if there is no path */
 	bool append;
@@ -35,16 +35,7 @@ struct output_options {
 	bool is_bystander; /* another rank of this host takes all the readings */
 };
 
-/* What is said once, before the first frame. Its texts must outlive the output. */
-struct output_meta {
-	const char *command; /* "stat" */
-	const char *subject; /* what is measured, for a title: "'make -j8'", "all CPUs" */
-	const char *const *argv; /* the workload, ending with NULL; NULL if there is none */
-	const char *host;
-	const char *kernel;
-	const char *cpu_model; /* NULL if it is unknown */
-	uint64_t started_unix_ns;
-};
+#define output_meta hwt_meta
 
 struct output;
 

@@ -54,7 +54,8 @@ static void add_time(struct line *line, const struct write_buffer *page,
 		text_add_repeated(line->text, ' ', pads ? padding : 0);
 		digits_add_seconds(line->text, frame->time_ns, 9);
 		end_number(line);
-	} else if (page->options.stream && !page->options.unmarked_summary) {
+	} else if (buffer_has_flag(page, HWT_WRITER_STREAM) &&
+		   !buffer_has_flag(page, HWT_WRITER_NO_CSV_SUMMARY)) {
 		text_add(line->text, pads ? "         summary" : "summary");
 		end_text(line);
 	}
@@ -165,7 +166,8 @@ static int perf_csv_frame(struct write_buffer *page, const struct hwt_frame *fra
 	return 0;
 }
 
-const struct writer perf_csv_writer = {
+const struct format perf_csv_format = {
+	.name = "perf-csv",
 	.heading = perf_add_started,
 	.frame = perf_csv_frame,
 };

@@ -106,6 +106,7 @@ static int perf_json_frame(struct write_buffer *page, const struct hwt_frame *fr
 	return 0;
 }
 
-const struct writer perf_json_writer = {
+const struct format perf_json_format = {
+	.name = "perf-json",
 	.frame = perf_json_frame,
 };

@@ -2,7 +2,7 @@
 /* How perf names places and shows figures. Its two layouts and our table share this. */
 #pragma once
 
-#include "format/writer.h"
+#include "format/format.h"
 
 /* escape_plain() or escape_json(). */
 typedef void escape_function(struct text *text, const char *string);

@@ -4,8 +4,8 @@
 #include <search.h>
 #include <string.h>
 
+#include "format/format.h"
 #include "format/prometheus_names.h"
-#include "format/writer.h"
 
 /* Prometheus itself looks back no further for a series. */
 #define MOST_SILENCE_NS (300 * NS_PER_SECOND)
@@ -148,7 +148,7 @@ static int take_reading(struct write_buffer *page, const struct hwt_frame *frame
 			      (!series->is_counter || labels_have(labels, HWT_LABEL_STATE));
 	series->status = reading->status;
 	if (reading_has_value(reading) && isfinite(reading->value))
-		take_value(series, reading, is_interval, page->options.stream);
+		take_value(series, reading, is_interval, buffer_has_flag(page, HWT_WRITER_STREAM));
 	else if (reading_has_value(reading))
 		series->status = HWT_STATUS_NOT_COUNTED;
 
@@ -189,7 +189,7 @@ static int prometheus_frame(struct write_buffer *page, const struct hwt_frame *f
 	state->has_intervals |= is_interval;
 	for (size_t i = 0; !err && i < frame->readings.count; i++)
 		err = take_reading(page, frame, &frame->readings.items[i]);
-	if (!err && page->options.stream && is_interval == state->has_intervals)
+	if (!err && buffer_has_flag(page, HWT_WRITER_STREAM) && is_interval == state->has_intervals)
 		drop_ended(state, frame->time_ns);
 	return err;
 }
@@ -261,8 +261,9 @@ static void prometheus_free(void *data)
 	text_free(&state->key);
 }
 
-const struct writer prometheus_writer = {
+const struct format prometheus_format = {
 	.name = "prometheus",
+	.contents = FORMAT_READINGS,
 	.state_size = sizeof(struct prometheus),
 	.frame = prometheus_frame,
 	.document = prometheus_document,

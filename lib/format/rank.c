@@ -86,3 +86,10 @@ int rank_check_path(const struct job_rank *rank, const char *pattern)
 	text_free(&name);
 	return -EINVAL;
 }
+
+const char *rank_path_without_readings(const struct job_rank *rank, const char *pattern)
+{
+	return pattern && path_mentions(pattern, 'h') && rank_check_path(rank, pattern)
+		       ? "/dev/null"
+		       : pattern;
+}

@@ -20,6 +20,9 @@ static inline bool rank_leads_host(const struct job_rank *rank)
 	return rank->local <= 0;
 }
 
+/* For a rank that leaves the readings to another: /dev/null, if @pattern is that rank's file. */
+const char *rank_path_without_readings(const struct job_rank *rank, const char *pattern);
+
 /*
  * Fails if other ranks would write the file that @pattern names. Devices, FIFOs and descriptors
  * may be shared.

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "format/record.h"
 
-static const char *const names[RECORD_FIRST_LABEL] = {
+static const char *const names[RECORD_FIELD_COUNT] = {
 	[RECORD_TIME] = "time",
 	[RECORD_ELAPSED] = "elapsed",
 	[RECORD_UNIX_TIME] = "unix_time",
@@ -24,14 +24,19 @@ static const char *const names[RECORD_FIRST_LABEL] = {
 	[RECORD_DERIVED] = "derived",
 	[RECORD_DERIVED_UNIT] = "derived_unit",
 	[RECORD_REMARK] = "remark",
+	[RECORD_RUN] = "run",
+	[RECORD_KIND] = "kind",
+	[RECORD_ROLE] = "role",
+	[RECORD_START] = "start",
+	[RECORD_REMARK_CODES] = "remark_codes",
 };
 
 struct listing record_describe(struct listing_column columns[RECORD_FIELD_COUNT])
 {
-	for (size_t i = 0; i < RECORD_FIRST_LABEL; i++)
+	for (size_t i = 0; i < RECORD_FIELD_COUNT; i++)
 		columns[i] = (struct listing_column){ .name = names[i] };
 	for (size_t i = 0; i < LABEL_COUNT; i++)
-		columns[RECORD_FIRST_LABEL + i] =
+		columns[record_label_field((enum hwt_label)i)] =
 			(struct listing_column){ .name = hwt_label_name((enum hwt_label)i) };
 	return (struct listing){ .record = "reading",
 				 .columns = columns,
@@ -52,14 +57,15 @@ static void fill_value(struct field *row, const struct hwt_record *record)
 	row[RECORD_DERIVED_UNIT] = field_text(record->derived_unit);
 }
 
-static void fill_labels(struct field *fields, const struct labels *labels)
+static void fill_labels(struct field *row, const struct labels *labels)
 {
 	for (size_t i = 0; labels->present >> i; i++) {
 		enum hwt_label label = (enum hwt_label)i;
 
 		if (labels_have(labels, label))
-			fields[i] = label_is_text(label) ? field_text(labels->values[i].text)
-							 : field_signed(labels->values[i].number);
+			row[record_label_field(label)] =
+				label_is_text(label) ? field_text(labels->values[i].text)
+						     : field_signed(labels->values[i].number);
 	}
 }
 
@@ -84,11 +90,15 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 	/* Whoever adds up a stream must be able to leave out its totals. */
 	if (in_stream && frame->span == HWT_SPAN_TOTAL)
 		row[RECORD_SPAN] = field_text("total");
-	row[RECORD_REMARK] = field_text(hwt_frame_remark(frame, 0, NULL));
+	row[RECORD_START] = field_seconds(frame->start_ns);
+	if (frame->run)
+		row[RECORD_RUN] = field_whole(frame->run);
 
 	row[RECORD_INDEX] = field_whole(reading->index);
 	row[RECORD_NAME] = field_text(reading->name);
 	row[RECORD_UNIT] = field_text(reading->unit);
+	row[RECORD_KIND] = field_text(reading_kind_name(reading->kind));
+	row[RECORD_ROLE] = field_text(record.role);
 	row[RECORD_STATUS] = field_text(hwt_status_name(reading->status));
 	row[RECORD_REASON] = field_text(reading->reason);
 	row[RECORD_SOURCE] = field_text(reading->source);
@@ -101,5 +111,40 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 		row[RECORD_RUNS] = field_whole(reading->runs);
 
 	fill_value(row, &record);
-	fill_labels(row + RECORD_FIRST_LABEL, &reading->labels);
+	fill_labels(row, &reading->labels);
+}
+
+void record_join_remarks(struct record_remarks *remarks, const struct hwt_frame *frame)
+{
+	text_truncate(&remarks->texts, 0);
+	text_truncate(&remarks->codes, 0);
+	vec_for_each(remark, &frame->remarks) {
+		if (remark != frame->remarks.items) {
+			text_add_char(&remarks->texts, '\n');
+			text_add_char(&remarks->codes, ',');
+		}
+		/* Readers pair each line with a code. */
+		for (const char *at = remark->text; *at; at++)
+			text_add_char(&remarks->texts, (char)(*at == '\n' ? ' ' : *at));
+		text_add(&remarks->codes, remark->code);
+	}
+}
+
+void record_fill_remarks(struct field row[RECORD_FIELD_COUNT], const struct record_remarks *remarks)
+{
+	if (!remarks->codes.length)
+		return;
+	row[RECORD_REMARK] = field_text(text_string(&remarks->texts));
+	row[RECORD_REMARK_CODES] = field_text(text_string(&remarks->codes));
+}
+
+int record_check_remarks(const struct record_remarks *remarks)
+{
+	return text_check(&remarks->texts) ?: text_check(&remarks->codes);
+}
+
+void record_free_remarks(void *remarks)
+{
+	text_free(&((struct record_remarks *)remarks)->texts);
+	text_free(&((struct record_remarks *)remarks)->codes);
 }

@@ -4,7 +4,7 @@
 
 #include "format/listing.h"
 
-/* Labels come last, so that a new one moves no column of the CSV. */
+/* In the order of the CSV's columns, which never move: a new field or label goes at the end. */
 enum record_field {
 	RECORD_TIME,
 	RECORD_ELAPSED,
@@ -29,11 +29,36 @@ enum record_field {
 	RECORD_DERIVED_UNIT,
 	RECORD_REMARK,
 	RECORD_FIRST_LABEL,
-	RECORD_FIELD_COUNT = RECORD_FIRST_LABEL + LABEL_COUNT,
+	RECORD_RUN = RECORD_FIRST_LABEL + HWT_LABEL_RANK + 1,
+	RECORD_KIND,
+	RECORD_ROLE,
+	RECORD_START,
+	RECORD_REMARK_CODES,
+	RECORD_LATER_LABELS, /* those after HWT_LABEL_RANK */
+	RECORD_FIELD_COUNT = RECORD_LATER_LABELS + LABEL_COUNT - (HWT_LABEL_RANK + 1),
+};
+
+static inline size_t record_label_field(enum hwt_label label)
+{
+	return label <= HWT_LABEL_RANK ? RECORD_FIRST_LABEL + (size_t)label
+				       : RECORD_LATER_LABELS + (size_t)(label - HWT_LABEL_RANK - 1);
+}
+
+/* A frame's remarks, as the fields `remark` and `remark_codes` hold them. Zeroed is empty. */
+struct record_remarks {
+	struct text texts;
+	struct text codes;
 };
 
 /* Returns a listing without rows that describes the record, and uses @columns. */
 struct listing record_describe(struct listing_column columns[RECORD_FIELD_COUNT]);
 
+/* Fills all the fields but those of the remarks. */
 void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *frame,
 		 const struct hwt_reading *reading, bool in_stream);
+
+void record_join_remarks(struct record_remarks *remarks, const struct hwt_frame *frame);
+void record_fill_remarks(struct field row[RECORD_FIELD_COUNT],
+			 const struct record_remarks *remarks);
+int record_check_remarks(const struct record_remarks *remarks);
+void record_free_remarks(void *remarks);

@@ -25,7 +25,8 @@ struct table {
 	struct thread_table threads;
 	struct sensor_table sensors;
 	struct footnotes footnotes;
-	struct text remark; /* the last one that was told */
+	struct text
+		remarks; /* those of the last frame that had a new one, each ending with a NUL */
 	bool has_column_headings;
 };
 
@@ -73,7 +74,7 @@ static enum style add_value(struct text *text, const struct row *row)
 		return STYLE_WARNING;
 	}
 	perf_add_value(text, row->reading, 2, 0);
-	if (!row->page->options.plain_digits)
+	if (!buffer_has_flag(row->page, HWT_WRITER_PLAIN_DIGITS))
 		digits_group(text, start);
 	return STYLE_PLAIN;
 }
@@ -271,7 +272,7 @@ static int add_readings(struct write_buffer *page, const struct hwt_frame *frame
 
 static const char *title_word(const struct write_buffer *page)
 {
-	return page->options.only_sensors ? "Frequency" : "Counts";
+	return buffer_has_flag(page, HWT_WRITER_ONLY_SENSORS) ? "Frequency" : "Counts";
 }
 
 static void add_title(struct write_buffer *page, const char *kind, unsigned int runs)
@@ -312,7 +313,17 @@ static void add_seconds(struct write_buffer *page, const char *what, const struc
 
 static bool is_new_remark(const struct table *table, const char *remark)
 {
-	return remark && strcmp(remark, text_string(&table->remark)) != 0;
+	return !memmem(text_string(&table->remarks), table->remarks.length, remark,
+		       strlen(remark) + 1);
+}
+
+static bool has_new_remark(const struct table *table, const struct hwt_frame *frame)
+{
+	vec_for_each(remark, &frame->remarks) {
+		if (is_new_remark(table, remark->text))
+			return true;
+	}
+	return false;
 }
 
 static void add_notes(struct write_buffer *page, const struct hwt_frame *frame)
@@ -322,26 +333,30 @@ static void add_notes(struct write_buffer *page, const struct hwt_frame *frame)
 
 	sensor_table_add_legend(&table->sensors, page);
 	footnotes_add_due(&table->footnotes, page);
-	if (!is_new_remark(table, hwt_frame_remark(frame, 0, NULL)))
+	if (!has_new_remark(table, frame))
 		return;
-	text_add(&page->text, lead);
-	wrap_add(&page->text, hwt_frame_remark(frame, 0, NULL), strlen(lead), strlen(lead),
-		 page->width);
-	text_truncate(&table->remark, 0);
-	text_add(&table->remark, hwt_frame_remark(frame, 0, NULL));
+	vec_for_each(remark, &frame->remarks) {
+		if (!is_new_remark(table, remark->text))
+			continue;
+		text_add(&page->text, lead);
+		wrap_add(&page->text, remark->text, strlen(lead), strlen(lead), page->width);
+	}
+	text_truncate(&table->remarks, 0);
+	vec_for_each(remark, &frame->remarks)
+		text_add_bytes(&table->remarks, remark->text, strlen(remark->text) + 1);
 }
 
 static void forget_notes(struct table *table)
 {
 	sensor_table_start_again(&table->sensors);
 	footnotes_start_again(&table->footnotes);
-	text_truncate(&table->remark, 0);
+	text_truncate(&table->remarks, 0);
 }
 
 static int add_total(struct write_buffer *page, const struct hwt_frame *frame)
 {
 	struct table *table = page->state;
-	bool in_stream = page->options.stream;
+	bool in_stream = buffer_has_flag(page, HWT_WRITER_STREAM);
 	int result;
 
 	if (!in_stream)
@@ -363,7 +378,7 @@ static int add_total(struct write_buffer *page, const struct hwt_frame *frame)
 		add_seconds(page, "sys", &frame->system, frame->runs);
 	}
 	if (table->footnotes.first_due || sensor_table_has_news(&table->sensors) ||
-	    is_new_remark(table, hwt_frame_remark(frame, 0, NULL)))
+	    has_new_remark(table, frame))
 		text_add_char(&page->text, '\n');
 	add_notes(page, frame);
 	text_add_char(&page->text, '\n');
@@ -392,7 +407,7 @@ static void table_heading(struct write_buffer *page)
 	table->has_column_headings = false;
 	forget_notes(table);
 	perf_add_started(page);
-	if (page->options.stream)
+	if (buffer_has_flag(page, HWT_WRITER_STREAM))
 		add_title(page, title_word(page), 0);
 }
 
@@ -404,11 +419,12 @@ static void table_free(void *state)
 	thread_table_free(&table->threads);
 	sensor_table_free(&table->sensors);
 	footnotes_free(&table->footnotes);
-	text_free(&table->remark);
+	text_free(&table->remarks);
 }
 
-const struct writer table_writer = {
+const struct format table_format = {
 	.name = "table",
+	.contents = FORMAT_RECORDS & ~FORMAT_TRACE_POINTS,
 	.for_people = true,
 	.state_size = sizeof(struct table),
 	.heading = table_heading,

@@ -88,7 +88,7 @@ static int fill_grid(struct layout *layout, size_t rows, const struct write_buff
 		for (size_t j = 0; j < layout->shown.count; j++) {
 			if (!is_prose(layout, row, j))
 				add_field(&grid->text, &row[layout->shown.items[j]],
-					  page->options.plain_digits);
+					  buffer_has_flag(page, HWT_WRITER_PLAIN_DIGITS));
 			grid_end_cell(grid, STYLE_PLAIN);
 		}
 	}

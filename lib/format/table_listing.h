@@ -2,6 +2,6 @@
 /* A listing as a table for people. */
 #pragma once
 
-#include "format/writer.h"
+#include "format/format.h"
 
 int table_listing(struct write_buffer *page, const struct listing *listing, bool is_first);

@@ -248,9 +248,10 @@ int sensor_table_add(struct sensor_table *table, struct write_buffer *page,
 	panel_fold(&table->panel);
 	vec_for_each(line, &table->panel.lines)
 		sheet.cpus += line->scope == SCOPE_CPU;
-	sheet.cpus_listed = sheet.cpus > MOST_CPUS_LISTED && !page->options.lists_every_cpu
-				    ? panel_keep_extremes(&table->panel)
-				    : sheet.cpus;
+	sheet.cpus_listed =
+		sheet.cpus > MOST_CPUS_LISTED && !buffer_has_flag(page, HWT_WRITER_ALL_CPUS)
+			? panel_keep_extremes(&table->panel)
+			: sheet.cpus;
 	measure(&sheet);
 
 	for (size_t first = 0; !err && first < sheet.count;) {

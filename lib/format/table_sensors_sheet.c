@@ -135,6 +135,8 @@ int sensor_sheet_write_legend(struct sensor_sheet *sheet)
 	if (sheet->cpus_listed < sheet->cpus)
 		text_printf(text, "%sOf %zu CPUs, only those that stand out have a line.%s",
 			    text->length ? "\n" : "", sheet->cpus,
-			    sheet->page->options.only_sensors ? " -A lists them all." : "");
+			    buffer_has_flag(sheet->page, HWT_WRITER_ONLY_SENSORS)
+				    ? " -A lists them all."
+				    : "");
 	return text_check(text);
 }

@@ -74,7 +74,7 @@ static void add_value(const struct block *block, const struct hwt_reading *cell,
 		text_add_char(&grid->text, '~');
 	start = grid->text.length;
 	perf_add_value(&grid->text, cell, 2, 0);
-	if (!block->page->options.plain_digits && cell->value >= 999)
+	if (!buffer_has_flag(block->page, HWT_WRITER_PLAIN_DIGITS) && cell->value >= 999)
 		digits_group(&grid->text, start);
 	grid_end_cell(grid, cell->status == HWT_STATUS_OK ? style : STYLE_WARNING);
 }

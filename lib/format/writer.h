@@ -1,50 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* What a format has to provide, and what it is given. A writer makes text and does no I/O. */
+/* What the command needs of a struct hwt_writer, beyond the public API. */
 #pragma once
 
-#include "base/text.h"
 #include "format/listing.h"
 
-struct write_buffer {
-	struct text text; /* what the next write() takes */
-	struct output_options options;
-	struct output_meta meta; /* its command is NULL before output_begin() */
-	bool follows_contents; /* the heading is appended to a file that is not empty */
-	bool is_terminal;
-	bool colour;
-	size_t width; /* in columns */
-	void *state; /* the writer's own, zeroed at first */
-};
+/* Writes all the rows with one write(). perf's layouts and documents hold no listings. */
+int writer_listing(struct hwt_writer *writer, const struct listing *listing);
 
-/* Only `frame` is required. Memory that runs out while adding to the page is noticed later. */
-struct writer {
-	const char *name; /* for --format */
-	bool for_people; /* it takes notes, colour and the terminal's width */
-	size_t state_size;
+/* Writes a paragraph, wrapped like a listing. Only a table shows it. "" is an empty line. */
+int writer_note(struct hwt_writer *writer, const char *note);
 
-	/* Called before the first frame of a file. */
-	void (*heading)(struct write_buffer *page);
-	int (*frame)(struct write_buffer *page, const struct hwt_frame *frame);
+/* Writes @text as it is, for a format that its command makes by itself. */
+int writer_text(struct hwt_writer *writer, const struct text *text);
 
-	/* @is_first says that nothing was written before it. */
-	int (*listing)(struct write_buffer *page, const struct listing *listing, bool is_first);
+/* Fails as hwt_writer_write() would if @frame lacks the sort key, and writes nothing. */
+int writer_check_sort_key(struct hwt_writer *writer, const struct hwt_frame *frame);
 
-	/*
-	 * A format that is one whole has this, and its `frame` only takes notes. It is called at
-	 * the close. If it `renews_document`, each frame of a stream replaces a file with a new
-	 * one.
-	 */
-	int (*document)(struct write_buffer *page);
-	bool renews_document;
+/* The meta record, as it was filled in. */
+const struct hwt_meta *writer_meta(const struct hwt_writer *writer);
 
-	void (*free_state)(void *state);
-};
+/* Whether @fd is a terminal. If so, gets its @width if it has one, and whether to use @colour. */
+bool terminal_probe(int fd, size_t *width, bool *colour);
 
-extern const struct writer table_writer;
-extern const struct writer jsonl_writer;
-extern const struct writer csv_writer;
-extern const struct writer perf_csv_writer;
-extern const struct writer perf_json_writer;
-extern const struct writer nanobench_writer;
-extern const struct writer coolr_writer;
-extern const struct writer prometheus_writer;
+/*
+ * Fills in what @meta lacks, as a writer does, and moves its texts to @arena. The CPU model is read
+ * only if @procfs is not NULL.
+ */
+int meta_complete(struct hwt_meta *meta, const char *procfs, struct arena *arena);

@@ -21,7 +21,7 @@ int pivot_find_key(const struct pivot *pivot, const char *name, struct pivot_key
 
 	for (size_t i = 0; i < pivot->columns.count; i++) {
 		*key = (struct pivot_key){ .kind = PIVOT_BY_COLUMN, .column = i };
-		if (!strcmp(pivot->columns.items[i].first->name, name))
+		if (!*name || !strcmp(pivot->columns.items[i].first->name, name))
 			return 0;
 	}
 	for (enum pivot_key_kind kind = PIVOT_BY_PID; kind <= PIVOT_BY_COMM; kind++) {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "frame/selection.h"
 
+#include "frame/join.h"
+
 static int sort(struct selection *selection, const struct hwt_frame *frame)
 {
 	struct pivot *pivot = &selection->pivot;
@@ -66,7 +68,8 @@ static void copy_column(struct selection *selection, size_t at)
 }
 
 /* Makes the pivot, and an empty frame with room for all of @whole. */
-static int begin(struct selection *selection, const struct hwt_frame *whole)
+static int begin(struct selection *selection, const struct hwt_frame *whole,
+		 const struct hwt_frame *counts)
 {
 	struct hwt_frame empty = *whole;
 
@@ -75,19 +78,21 @@ static int begin(struct selection *selection, const struct hwt_frame *whole)
 	empty.readings = selection->frame.readings;
 	empty.readings.count = 0;
 	selection->frame = empty;
-	return pivot_build(&selection->pivot, whole);
+	return pivot_build(&selection->pivot, counts);
 }
 
 int selection_apply(struct selection *selection, const struct hwt_frame **frame)
 {
 	const struct hwt_frame *whole = *frame;
 	const bool drops_idle = selection->drops_idle && whole->span == HWT_SPAN_INTERVAL;
+	struct hwt_frame counts;
 	int err;
 
 	if (!frame_is_of_tasks(whole) || (!selection->sort_key && !drops_idle))
 		return 0;
-	err = begin(selection, whole);
-	if (!err && selection->sort_key)
+	counts = frame_counts(whole);
+	err = begin(selection, whole, &counts);
+	if (!err && selection->sort_key && counts.readings.count)
 		err = sort(selection, whole);
 	if (err)
 		return err;
@@ -96,6 +101,9 @@ int selection_apply(struct selection *selection, const struct hwt_frame **frame)
 		drop_idle(&selection->pivot);
 	for (size_t i = 0; i < selection->pivot.columns.count; i++)
 		copy_column(selection, i);
+	for (size_t i = counts.readings.count; i < whole->readings.count; i++)
+		selection->frame.readings.items[selection->frame.readings.count++] =
+			whole->readings.items[i];
 	*frame = &selection->frame;
 	return 0;
 }
@@ -104,7 +112,7 @@ int selection_add_up(struct selection *selection, const struct hwt_frame **frame
 {
 	const struct pivot *pivot = &selection->pivot;
 	struct hwt_frame *sums = &selection->frame;
-	int err = begin(selection, *frame);
+	int err = begin(selection, *frame, *frame);
 
 	if (!err)
 		err = pivot_add_up(&selection->pivot, *frame);

@@ -365,7 +365,7 @@ TEST(a_rotated_stream_gets_its_heading_again)
 	assert_ok(output_reopen(output));
 	assert_ok(output_frame(output, &frame));
 	assert_ok(output_close(output));
-	assert_contains(contents("f"), "rank\nreading,");
+	assert_contains(contents("f"), "record,time,");
 	assert_int_equal(status_of("f").st_size, status_of("f.1").st_size);
 }
 

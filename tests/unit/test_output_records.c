@@ -27,9 +27,11 @@ TEST(jsonl_starts_with_meta_and_has_null_for_a_missing_value)
 		"\"index\":0,\"name\":\"task-clock\",\"value\":400000000,\"unit\":\"ns\","
 		"\"status\":\"ok\",\"raw\":400000000,\"enabled_ns\":400000000,"
 		"\"running_ns\":400000000,\"rate\":800000000,\"derived\":0.8,"
-		"\"derived_unit\":\"CPUs utilized\"}\n" READING
+		"\"derived_unit\":\"CPUs utilized\",\"kind\":\"count\",\"role\":\"cpu_time\","
+		"\"start\":0.000000000}\n" READING
 		"\"index\":1,\"name\":\"cycles\",\"value\":null,\"unit\":\"\","
-		"\"status\":\"unsupported\",\"reason\":\"no PMU\"}\n");
+		"\"status\":\"unsupported\",\"reason\":\"no PMU\",\"kind\":\"count\","
+		"\"start\":0.000000000}\n");
 }
 
 TEST(csv_has_the_full_header_and_guards_text)
@@ -47,11 +49,13 @@ TEST(csv_has_the_full_header_and_guards_text)
 		"record,time,elapsed,unix_time,span,index,name,value,unit,status,reason,source,"
 		"raw,enabled_ns,running_ns,rate,runs,stddev,low,high,derived,derived_unit,remark,"
 		"cpu,core,die,package,node,pid,tid,comm,pmu,cgroup,level,"
-		"state,domain,statistic,region,benchmark,host,rank\n"
+		"state,domain,statistic,region,benchmark,host,rank,run,kind,role,start,remark_"
+		"codes\n"
 		"reading,0.500000000,0.500000000,,,0,\"a,b\",18446744073709551615,,ok,,,"
-		"18446744073709551615,400000000,400000000,,,,,,,,,,,,-1,,,,'=1+1,,,,,,,,,,\n"
+		"18446744073709551615,400000000,400000000,,,,,,,,,,,,-1,,,,'=1+1,,,,,,,,,,"
+		",,level,,0.000000000,\n"
 		"reading,0.500000000,0.500000000,,,1,cs,,,denied,\"say \"\"please\"\"\","
-		",,,,,,,,,,,,,,,,,,,,,,,,,,,,,\n");
+		",,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,count,,0.000000000,\n");
 }
 
 TEST(every_status_is_named)
@@ -93,7 +97,24 @@ TEST(a_mean_has_runs_and_deviation)
 	reading_set_value(&readings[0], 7.25);
 	readings[0].stddev = 0.5;
 	assert_contains(written(jsonl, &frame), "\"value\":7.25,");
-	assert_contains(written(jsonl, &frame), "\"rate\":14.5,\"runs\":4,\"stddev\":0.5}");
+	assert_contains(written(jsonl, &frame), "\"rate\":14.5,\"runs\":4,\"stddev\":0.5,");
+}
+
+TEST(a_record_has_its_run_its_start_and_every_remark)
+{
+	struct hwt_reading readings[] = { sample_count("cs", 7) };
+	struct hwt_frame frame = FRAME_OF(readings);
+
+	frame.run = 3;
+	frame.start_ns = 250000000;
+	remarks_add(&frame.remarks, "processes_left", "one\nline");
+	remarks_add(&frame.remarks, "cpu_added", "another");
+	assert_contains(written(jsonl, &frame),
+			"\"remark\":\"one line\\nanother\",\"run\":3,\"kind\":\"count\","
+			"\"start\":0.250000000,\"remark_codes\":\"processes_left,cpu_added\"}");
+	assert_contains(written(csv, &frame), ",one line\\nanother,");
+	assert_contains(written(csv, &frame), ",3,count,,0.250000000,\"processes_left,cpu_added\"");
+	assert_contains(written((struct output_options){ 0 }, &frame), "line\nNote: another\n");
 }
 
 TEST(nothing_is_nan_in_any_format)
@@ -160,6 +181,7 @@ int main(void)
 		cmocka_unit_test(every_status_is_named),
 		cmocka_unit_test(a_stream_has_the_wall_clock_and_marks_its_totals),
 		cmocka_unit_test(a_mean_has_runs_and_deviation),
+		cmocka_unit_test(a_record_has_its_run_its_start_and_every_remark),
 		cmocka_unit_test(nothing_is_nan_in_any_format),
 		cmocka_unit_test(listings_are_records_too),
 		cmocka_unit_test(an_unknown_format_lists_the_known),

@@ -5,7 +5,7 @@
 
 /* All the records have one set of columns, so that a CSV has one header. */
 enum {
-	COLUMN_RUN = RECORD_FIELD_COUNT,
+	COLUMN_RUN = RECORD_RUN,
 	COLUMN_BASELINE,
 	COLUMN_RATIO,
 	COLUMN_VERDICT,
@@ -27,6 +27,16 @@ static struct listing describe(struct listing_column columns[COLUMN_COUNT])
 		columns[COLUMN_RUN + i] = (struct listing_column){ .name = names[i] };
 	listing.column_count = COLUMN_COUNT;
 	return listing;
+}
+
+static void fill_reading(struct field row[COLUMN_COUNT], const struct hwt_frame *frame,
+			 const struct hwt_reading *reading)
+{
+	struct field record[RECORD_FIELD_COUNT];
+
+	record_fill(record, frame, reading, false);
+	for (size_t i = 0; i < COLUMN_RUN; i++)
+		row[i] = record[i];
 }
 
 static int flush(struct output *output, struct listing *listing, const char *record, int err)
@@ -55,7 +65,7 @@ static int add_summaries(const struct study *study, const struct side *side,
 		err = study_summarise(study, side, i, &summary);
 		if (err)
 			break;
-		record_fill(row, &frame, &summary, false);
+		fill_reading(row, &frame, &summary);
 		/* A median over a mean time would be the rate of no run. */
 		row[RECORD_RATE] = field_absent();
 		err = listing_add(listing, row);
@@ -131,7 +141,7 @@ static int add_run(const struct study *study, const struct side *side, size_t po
 		struct hwt_reading reading = side->measures[i];
 
 		reading_set_value(&reading, run->values[i]);
-		record_fill(row, &frame, &reading, false);
+		fill_reading(row, &frame, &reading);
 		err = listing_add(listing, row);
 	}
 	return err;

@@ -2,7 +2,7 @@
 /* CSV and JSON Lines: the same fields, in a row for each point. */
 #include "commands/trace/merge_writer.h"
 #include "format/escape.h"
-#include "format/writer.h"
+#include "format/format.h"
 #include "run/meta.h"
 
 /* The parts of a value. */
@@ -218,7 +218,7 @@ static int write_meta(struct merge_job *job)
 		meta_describe(&page.meta, &texts, OUTPUT_JSONL, &(struct hwt_events_options){ 0 });
 
 	if (!err) {
-		jsonl_writer.heading(&page);
+		jsonl_format.heading(&page);
 		err = bulk_add(&job->out, &page.text);
 	}
 	text_free(&page.text);

@@ -60,7 +60,7 @@ int sheet_open(struct sheet *sheet, const struct report_settings *settings)
 	*sheet = (struct sheet){
 		.settings = settings,
 		.is_drawn = !is_csv && settings->format != REPORT_JSONL,
-		.writer = is_csv ? &csv_writer : &jsonl_writer,
+		.writer = is_csv ? &csv_format : &jsonl_format,
 		.page.meta.command = "trace report",
 		.listing = { .columns = columns, .column_count = COLUMNS },
 	};

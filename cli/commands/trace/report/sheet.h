@@ -8,8 +8,8 @@
 #include "commands/trace/report/settings.h"
 #include "draw/chart.h"
 #include "format/bulk.h"
+#include "format/format.h"
 #include "format/listing.h"
-#include "format/writer.h"
 #include "run/meta.h"
 
 /* All kinds of record share these, so that CSV has one header. */
@@ -51,7 +51,7 @@ struct sheet {
 	int err;
 	struct bulk out;
 
-	const struct writer *writer;
+	const struct format *writer;
 	struct write_buffer page;
 	bool has_records;
 	struct meta_texts meta;

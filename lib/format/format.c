@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+#include "format/format.h"
+
+#include <string.h>
+
+static const struct format *const library_formats[] = {
+	&table_format,	   &jsonl_format, &csv_format,	    &prometheus_format,
+	&nanobench_format, &coolr_format, &perf_csv_format, &perf_json_format,
+};
+
+static const struct format *const *registered_formats;
+
+void format_register(const struct format *const *formats)
+{
+	registered_formats = formats;
+}
+
+const struct format *format_at(unsigned int contents, size_t position)
+{
+	const size_t count = ARRAY_SIZE(library_formats);
+
+	for (size_t i = 0; i < count || (registered_formats && registered_formats[i - count]);
+	     i++) {
+		const struct format *format =
+			i < count ? library_formats[i] : registered_formats[i - count];
+
+		if ((!contents || format->contents & contents) && !position--)
+			return format;
+	}
+	return NULL;
+}
+
+void format_add_names(struct text *text, unsigned int contents)
+{
+	const struct format *format;
+
+	for (size_t i = 0; (format = format_at(contents, i)); i++) {
+		if (i)
+			text_add(text, format_at(contents, i + 1) ? ", " : " or ");
+		text_add(text, format->name);
+	}
+}
+
+int format_find(const char *name, unsigned int contents, const struct format **format)
+{
+	struct text names = { 0 };
+
+	for (size_t i = 0; (*format = format_at(contents, i)); i++) {
+		if (!strcmp((*format)->name, name))
+			return 0;
+	}
+	format_add_names(&names, contents);
+	error_describe("there is no format '%s' here; choose %s", name, text_string(&names));
+	text_free(&names);
+	return -EINVAL;
+}

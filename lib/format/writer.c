@@ -1,0 +1,409 @@
+/* SPDX-License-Identifier: MIT */
+/* A writer passes frames to its format, and the format's text to its file or callback. */
+#include "format/writer.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/options.h"
+#include "format/bulk.h"
+#include "format/format.h"
+#include "format/rank.h"
+#include "format/wrap.h"
+#include "frame/selection.h"
+#include "machine/machine.h"
+
+enum {
+	DEFAULT_WIDTH = 80,
+	LEAST_WIDTH = 40,
+	KNOWN_FLAGS = 2 * HWT_WRITER_BOUNDS - 1,
+};
+
+struct hwt_writer {
+	const struct format *format;
+	struct bulk bulk;
+	struct write_buffer buffer;
+	struct arena texts; /* of the options and the meta record */
+	struct text subject;
+	pid_t owner; /* if text is held back until the close; else 0 */
+	bool has_heading;
+	bool has_pending_document;
+	bool adds_rank;
+	struct selection selection;
+	struct hwt_frame labelled; /* a copy of the current frame, with host and rank */
+};
+
+bool terminal_probe(int fd, size_t *width, bool *colour)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	const char *terminal = getenv("TERM");
+	struct winsize size;
+
+	if (fd < 0 || ioctl(fd, TIOCGWINSZ, &size))
+		return false;
+	if (size.ws_col)
+		*width = size.ws_col < LEAST_WIDTH ? LEAST_WIDTH : size.ws_col;
+	*colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;
+	return true;
+}
+
+/* Replaces *@text, or @fallback if that is NULL, with a copy. */
+static int keep_text(const char **text, const char *fallback, struct arena *arena)
+{
+	const char *source = *text ? *text : fallback;
+
+	*text = source ? arena_strdup(arena, source) : NULL;
+	return source && !*text ? -ENOMEM : 0;
+}
+
+static int keep_argv(struct hwt_meta *meta, struct arena *arena)
+{
+	const char **argv;
+	size_t count = 0;
+	int err = 0;
+
+	if (!meta->argv)
+		return 0;
+	while (meta->argv[count])
+		count++;
+	argv = arena_alloc(arena, (count + 1) * sizeof(*argv));
+	if (!argv)
+		return -ENOMEM;
+	for (size_t i = 0; !err && i < count; i++)
+		err = keep_text(&argv[i], meta->argv[i], arena);
+	meta->argv = argv;
+	return err;
+}
+
+static int keep_cpu_model(struct hwt_meta *meta, const char *procfs, struct arena *arena)
+{
+	struct machine machine;
+	int err;
+
+	if (meta->cpu_model || !procfs)
+		return keep_text(&meta->cpu_model, NULL, arena);
+	err = machine_init(&machine, NULL, strcmp(procfs, "/proc") ? procfs : NULL);
+	if (err)
+		return err;
+	err = keep_text(&meta->cpu_model, machine_cpu_model(&machine), arena);
+	machine_release(&machine);
+	return err;
+}
+
+int meta_complete(struct hwt_meta *meta, const char *procfs, struct arena *arena)
+{
+	const bool is_live = !(meta->flags & HWT_META_SAVED);
+	struct utsname system;
+	struct timespec now;
+
+	if (is_live && uname(&system))
+		return error_from_errno("cannot get the host's name");
+	if (is_live && !meta->started_unix_ns && !clock_gettime(CLOCK_REALTIME, &now))
+		meta->started_unix_ns =
+			(uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	if (keep_text(&meta->command, "library", arena) || keep_text(&meta->subject, NULL, arena) ||
+	    keep_text(&meta->host, is_live ? system.nodename : NULL, arena) ||
+	    keep_text(&meta->kernel, is_live ? system.release : NULL, arena) ||
+	    keep_argv(meta, arena))
+		return -ENOMEM;
+	return keep_cpu_model(meta, is_live ? procfs : NULL, arena);
+}
+
+static int check_options(const struct hwt_writer_options *options, const struct format *format)
+{
+	if (options->flags & ~(uint64_t)KNOWN_FLAGS)
+		return error_set(EINVAL, "a flag of the writer is unknown; upgrade libhwtally");
+	if (options->separator && !*options->separator)
+		return error_set(EINVAL, "the separator is empty; give one such as ','");
+	if (format->contents == FORMAT_SENSORS && !(options->flags & HWT_WRITER_ONLY_SENSORS))
+		return error_set(EINVAL,
+				 "%s's lines hold only frequencies and sensors; choose another "
+				 "format, or use 'hwtally freq'",
+				 format->name);
+	if (format->document && options->flags & HWT_WRITER_APPEND)
+		return error_set(EINVAL,
+				 "--format %s is one whole, and cannot be added to a file; leave "
+				 "out --append, or use jsonl",
+				 format->name);
+	return 0;
+}
+
+static int keep_options(struct hwt_writer *writer)
+{
+	struct hwt_writer_options *options = &writer->buffer.options;
+	struct hwt_meta *meta = &writer->buffer.meta;
+	const char *procfs = options->procfs ? options->procfs : "/proc";
+	int err = options_copy(meta, sizeof(*meta), options->meta);
+
+	if (options->write)
+		options->path = NULL;
+	if (!err)
+		err = meta_complete(meta, writer->format->shows_cpu_model ? procfs : NULL,
+				    &writer->texts);
+	if (!err && (keep_text(&options->path, NULL, &writer->texts) ||
+		     keep_text(&options->separator, NULL, &writer->texts) ||
+		     keep_text(&options->sort_key, NULL, &writer->texts)))
+		err = -ENOMEM;
+	options->format = writer->format->name;
+	options->meta = meta;
+	options->procfs = NULL;
+	writer->selection.sort_key = options->sort_key;
+	writer->selection.keeps_processes_together = writer->format->for_people;
+	writer->selection.drops_idle = options->flags & HWT_WRITER_DROP_IDLE;
+	return err;
+}
+
+static int join_job(struct hwt_writer *writer)
+{
+	const struct job_rank rank = rank_from_environment();
+	struct write_buffer *buffer = &writer->buffer;
+
+	writer->adds_rank = rank.is_launched;
+	if (!rank.is_launched)
+		return 0;
+	buffer->meta.flags |= HWT_META_HAS_RANK;
+	buffer->meta.rank = rank.number;
+	buffer->meta.ranks = rank.count;
+	buffer->meta.local_rank = rank.local;
+	/* Each frame is one write(), but ranks would race for the header of a CSV. */
+	if (buffer_has_flag(buffer, HWT_WRITER_APPEND) && writer->format != &csv_format)
+		return 0;
+	return rank_check_path(&rank, buffer->options.path);
+}
+
+static int open_destination(struct hwt_writer *writer)
+{
+	struct write_buffer *buffer = &writer->buffer;
+	const struct hwt_writer_options *options = &buffer->options;
+	int err = 0;
+
+	if (!options->write)
+		err = bulk_open(&writer->bulk, options->path,
+				options->fd ? options->fd : STDOUT_FILENO,
+				buffer_has_flag(buffer, HWT_WRITER_APPEND));
+	if (!err && buffer_has_flag(buffer, HWT_WRITER_RANK))
+		err = join_job(writer);
+	buffer->width = DEFAULT_WIDTH;
+	if (!err && writer->format->for_people)
+		buffer->is_terminal = terminal_probe(writer->bulk.destination.fd, &buffer->width,
+						     &buffer->colour);
+	if (options->width)
+		buffer->width = options->width < LEAST_WIDTH ? LEAST_WIDTH : options->width;
+	if (writer->format->document || buffer_has_flag(buffer, HWT_WRITER_ATOMIC))
+		writer->owner = getpid();
+	return err;
+}
+
+int hwt_writer_open(const struct hwt_writer_options *options, struct hwt_writer **writer)
+{
+	const struct format *format = &table_format;
+	struct hwt_writer_options own;
+	struct hwt_writer *new;
+	int err = options_copy(&own, sizeof(own), options);
+
+	if (!err && own.format)
+		err = format_find(own.format, 0, &format);
+	if (!err)
+		err = check_options(&own, format);
+	if (err)
+		return err;
+	new = calloc(1, sizeof(*new) + format->state_size);
+	if (!new)
+		return error_no_memory();
+	new->format = format;
+	new->bulk = BULK_CLOSED;
+	new->buffer = (struct write_buffer){ .options = own, .state = new + 1 };
+	err = keep_options(new) ?: open_destination(new);
+	if (err)
+		hwt_writer_close(new, err);
+	else
+		*writer = new;
+	return err;
+}
+
+const struct hwt_meta *writer_meta(const struct hwt_writer *writer)
+{
+	return &writer->buffer.meta;
+}
+
+static int call_back(const struct hwt_writer_options *options, const struct text *text)
+{
+	const int err =
+		text->length ? options->write(options->write_data, text->bytes, text->length) : 0;
+
+	return err < 0 ? error_set(-err, "the writer's callback failed: %s", error_text(-err)) : 0;
+}
+
+int writer_text(struct hwt_writer *writer, const struct text *text)
+{
+	struct destination *destination = &writer->bulk.destination;
+
+	if (text_check(text))
+		return -ENOMEM;
+	if (writer->buffer.options.write)
+		return call_back(&writer->buffer.options, text);
+	if (writer->format->document)
+		return destination_replace(destination, text_string(text), text->length);
+	if (buffer_has_flag(&writer->buffer, HWT_WRITER_ATOMIC))
+		return bulk_add(&writer->bulk, text);
+	return destination_write(destination, text_string(text), text->length);
+}
+
+/* Writes the buffer, unless @err says that filling it failed. */
+static int flush(struct hwt_writer *writer, int err)
+{
+	if (!err)
+		err = writer_text(writer, &writer->buffer.text);
+	text_truncate(&writer->buffer.text, 0);
+	/* If the file could not be created, the write that does create it needs the heading. */
+	if (writer->bulk.destination.is_file && writer->bulk.destination.fd < 0 &&
+	    !buffer_has_flag(&writer->buffer, HWT_WRITER_ATOMIC))
+		writer->has_heading = false;
+	return err;
+}
+
+/* Returns whether this is the first thing to go into the file. */
+static bool start_file(struct hwt_writer *writer)
+{
+	if (writer->has_heading)
+		return false;
+	writer->has_heading = true;
+	writer->buffer.follows_contents = destination_has_contents(&writer->bulk.destination);
+	return true;
+}
+
+static void add_heading(struct hwt_writer *writer)
+{
+	if (start_file(writer) && writer->format->heading)
+		writer->format->heading(&writer->buffer);
+}
+
+int hwt_writer_begin(struct hwt_writer *writer, const char *subject)
+{
+	if (subject) {
+		text_truncate(&writer->subject, 0);
+		text_add(&writer->subject, subject);
+		writer->buffer.meta.subject = text_string(&writer->subject);
+	}
+	if (!buffer_has_flag(&writer->buffer, HWT_WRITER_STREAM) || writer->format->document)
+		return text_check(&writer->subject);
+	add_heading(writer);
+	return flush(writer, text_check(&writer->subject));
+}
+
+static int label_with_rank(struct hwt_writer *writer, const struct hwt_frame **frame)
+{
+	struct hwt_frame copy = **frame;
+
+	if (vec_reserve(&writer->labelled.readings, copy.readings.count))
+		return -ENOMEM;
+	copy.readings = writer->labelled.readings;
+	copy.readings.count = 0;
+	vec_for_each(reading, &(*frame)->readings) {
+		struct hwt_reading *own = &copy.readings.items[copy.readings.count++];
+
+		*own = *reading;
+		labels_set_text(&own->labels, HWT_LABEL_HOST, writer->buffer.meta.host);
+		labels_set_number(&own->labels, HWT_LABEL_RANK, writer->buffer.meta.rank);
+	}
+	writer->labelled = copy;
+	*frame = &writer->labelled;
+	return 0;
+}
+
+/* A pipe gets one document, since its reader could not find where the next begins. */
+static int add_to_document(struct hwt_writer *writer, const struct hwt_frame *frame)
+{
+	const struct destination *destination = &writer->bulk.destination;
+	const struct format *format = writer->format;
+	const int err = format->frame(&writer->buffer, frame);
+
+	writer->has_pending_document =
+		!format->renews_document || !buffer_has_flag(&writer->buffer, HWT_WRITER_STREAM) ||
+		!(destination->is_file || writer->buffer.options.write || isatty(destination->fd));
+	if (err || writer->has_pending_document)
+		return err;
+	return flush(writer, format->document(&writer->buffer));
+}
+
+int writer_check_sort_key(struct hwt_writer *writer, const struct hwt_frame *frame)
+{
+	return selection_apply(&writer->selection, &frame);
+}
+
+int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame)
+{
+	int err;
+
+	if (!writer->format->frame)
+		return error_set(EINVAL, "--format %s holds no readings; use table, jsonl or csv",
+				 writer->format->name);
+	err = selection_apply(&writer->selection, &frame);
+	if (!err && writer->adds_rank)
+		err = label_with_rank(writer, &frame);
+	if (err)
+		return err;
+	if (writer->format->document)
+		return add_to_document(writer, frame);
+	add_heading(writer);
+	return flush(writer, writer->format->frame(&writer->buffer, frame));
+}
+
+int writer_listing(struct hwt_writer *writer, const struct listing *listing)
+{
+	const struct format *format = writer->format;
+
+	if (!format->listing && !format->contents)
+		return error_set(EINVAL, "perf's layouts hold only counts; use --format");
+	if (!format->listing)
+		return error_set(EINVAL, "--format %s holds only readings; use table, jsonl or csv",
+				 format->name);
+	return flush(writer, format->listing(&writer->buffer, listing, start_file(writer)));
+}
+
+int writer_note(struct hwt_writer *writer, const char *note)
+{
+	if (!writer->format->for_people)
+		return 0;
+	wrap_add(&writer->buffer.text, note, 0, 0, writer->buffer.width);
+	return flush(writer, 0);
+}
+
+int hwt_writer_reopen(struct hwt_writer *writer)
+{
+	const int result =
+		writer->format->document ? 0 : destination_reopen(&writer->bulk.destination);
+
+	if (result > 0)
+		writer->has_heading = false;
+	return result < 0 ? result : 0;
+}
+
+int hwt_writer_close(struct hwt_writer *writer, int abandon)
+{
+	int err = 0;
+
+	if (!writer)
+		return 0;
+	if (writer->owner && writer->owner != getpid()) {
+		abandon = true;
+		writer->bulk.draft_name[0] = '\0';
+	}
+	if (!abandon && writer->has_pending_document)
+		err = flush(writer, writer->format->document(&writer->buffer));
+	if (!abandon && writer->bulk.buffer)
+		err = bulk_finish(&writer->bulk);
+	err = bulk_close(&writer->bulk) ?: err;
+	if (writer->format->free_state)
+		writer->format->free_state(writer->buffer.state);
+	selection_free(&writer->selection);
+	vec_free(&writer->labelled.readings);
+	text_free(&writer->buffer.text);
+	text_free(&writer->subject);
+	arena_free(&writer->texts);
+	free(writer);
+	return err;
+}
