@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "html/page.h"
+#include "draw/page.h"
+#include "format/format.h"
 
 /* Each list is at once the help, the error's remedy, and what is accepted. */
 #define LISTING_FORMATS "table, jsonl or csv"

@@ -1,7 +1,7 @@
 # A library, so that tests can draw without the command.
 
-# Each of these files becomes a string that assets.h declares.
-set(assets "#include \"draw/assets.h\"\n")
+# Each of these files becomes a string that canvas.h declares.
+set(assets "#include \"draw/canvas.h\"\n")
 foreach(file chart.css page.css page.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} bytes HEX)

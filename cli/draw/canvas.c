@@ -1,55 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 #include "draw/canvas.h"
 
-#include <string.h>
-
-#include "base/error.h"
-#include "draw/assets.h"
-#include "draw/label.h"
-#include "draw/palette.h"
 #include "format/digits.h"
 #include "format/escape.h"
 #include "format/utf8.h"
-#include "format/wrap.h"
 
 enum {
-	MOST_SHRINK = 8,
-	ENDING_BYTES = 600000, /* the longest notes, and the script */
 	RIGHT_MARGIN = 16,
 	GRAPH_HEIGHT = 220,
 	GRAPH_TICKS = 7,
 	SAMPLE_WIDTH = 22
 };
 
-int canvas_fit(struct text *out, const struct chart_page *page, canvas_writer *write)
+void canvas_flush(struct canvas *canvas, const char *string, size_t most)
 {
-	const unsigned int mark = shortage_mark();
-	size_t start = out->length;
-	size_t drawn = 0;
-	size_t shrink = 1;
-	int err;
-
-	do {
-		struct canvas canvas = { .out = out,
-					 .shrink = shrink,
-					 .most_length = start + PAGE_MOST_BYTES - ENDING_BYTES };
-
-		text_truncate(out, start);
-		err = write(&canvas, page);
-		drawn = canvas.drawn;
-		out->failed |= canvas.words.failed || canvas.remarks.failed || canvas.data.failed;
-		text_free(&canvas.words);
-		text_free(&canvas.remarks);
-		text_free(&canvas.data);
-		shrink *= 2;
-	} while (!err && drawn < page->chart_count && shrink <= MOST_SHRINK);
-	return shortage_check(mark, err ? err : text_check(out));
-}
-
-void canvas_add_words(struct canvas *canvas)
-{
-	escape_markup(canvas->out, text_string(&canvas->words));
-	text_truncate(&canvas->words, 0);
+	label_add(&canvas->label, string, most);
+	escape_markup(canvas->out, text_string(&canvas->label));
+	text_truncate(&canvas->label, 0);
 }
 
 void canvas_text(struct canvas *canvas, const char *class, double across, int dx, double y)
@@ -59,36 +26,8 @@ void canvas_text(struct canvas *canvas, const char *class, double across, int dx
 	if (dx)
 		text_printf(canvas->out, " dx=\"%d\"", dx);
 	text_add_char(canvas->out, '>');
-	canvas_add_words(canvas);
+	canvas_flush(canvas, NULL, 0);
 	text_add(canvas->out, "</text>\n");
-}
-
-static void add_paragraph(struct canvas *canvas, const char *class)
-{
-	bool is_title = strcmp(class, "title") == 0;
-	struct text lines = { 0 };
-
-	if (!canvas->words.length)
-		return;
-	if (canvas->in_html) {
-		text_printf(canvas->out, "<p class=\"%s\">", class);
-		canvas_add_words(canvas);
-		text_add(canvas->out, "</p>\n");
-		return;
-	}
-	wrap_add(&lines, text_string(&canvas->words), 0, 0,
-		 CANVAS_INNER_WIDTH / CANVAS_CHARACTER / (is_title ? 2U : 1U));
-	text_truncate(&canvas->words, 0);
-	for (const char *line = text_string(&lines); *line;) {
-		size_t length = strcspn(line, "\n");
-
-		canvas->y += is_title ? CANVAS_LINE * 3 / 2 : CANVAS_LINE;
-		text_add_bytes(&canvas->words, line, length);
-		canvas_text(canvas, class, 0, CANVAS_MARGIN, (double)canvas->y - 6);
-		line += length + (line[length] != '\0');
-	}
-	canvas->out->failed |= lines.failed;
-	text_free(&lines);
 }
 
 void canvas_line(struct canvas *canvas, const char *class, double from, double to, double y1,
@@ -107,9 +46,9 @@ void canvas_box(struct canvas *canvas, const char *class, double from, double to
 	text_printf(canvas->out,
 		    "<rect class=\"%s\" x=\"%.5g%%\" width=\"%.5g%%\" y=\"%.1f\" height=\"%.1f\">",
 		    class, from * 100, (to - from > least ? to - from : least) * 100, y, height);
-	if (canvas->words.length) {
+	if (canvas->label.length) {
 		text_add(canvas->out, "<title>");
-		canvas_add_words(canvas);
+		canvas_flush(canvas, NULL, 0);
 		text_add(canvas->out, "</title>");
 	}
 	text_add(canvas->out, "</rect>\n");
@@ -118,15 +57,15 @@ void canvas_box(struct canvas *canvas, const char *class, double from, double to
 void canvas_key(struct canvas *canvas, const char *sample)
 {
 	size_t indent = sample ? SAMPLE_WIDTH : 0;
-	size_t width = indent + CANVAS_CHARACTER * (2 + utf8_width(text_string(&canvas->words),
-								   canvas->words.length));
+	size_t width = indent + CANVAS_CHARACTER * (2 + utf8_width(text_string(&canvas->label),
+								   canvas->label.length));
 
 	if (canvas->in_html) {
 		text_add(canvas->out, canvas->key_x ? "<li>" : "<ul class=\"key\"><li>");
 		if (sample)
 			text_printf(canvas->out, "<svg width=\"16\" height=\"12\">%s</svg>",
 				    sample);
-		canvas_add_words(canvas);
+		canvas_flush(canvas, NULL, 0);
 		text_add(canvas->out, "</li>");
 		canvas->key_x += width;
 		return;
@@ -188,11 +127,11 @@ double canvas_y(const struct canvas *canvas, const struct scale *scale, double v
 void canvas_name_axes(struct canvas *canvas, const struct chart_axis *x, const struct chart_axis *y)
 {
 	if (x) {
-		label_add_axis(&canvas->words, x);
+		label_add_axis(&canvas->label, x);
 		canvas_text(canvas, "label middle", 0.5, 0, (double)canvas->plot.height + 36);
 	}
 	if (y) {
-		label_add_axis(&canvas->words, y);
+		label_add_axis(&canvas->label, y);
 		canvas_text(canvas, "label", 0, -(int)canvas->plot.left, -13);
 	}
 }
@@ -200,14 +139,14 @@ void canvas_name_axes(struct canvas *canvas, const struct chart_axis *x, const s
 void canvas_x_ticks(struct canvas *canvas, const struct scale *scale)
 {
 	double bottom = (double)canvas->plot.height;
-	struct ticks ticks;
+	struct axis_ticks ticks;
 
 	scale_ticks_across(scale, canvas->plot.width / CANVAS_CHARACTER * 2 / 3, &ticks);
 	for (size_t i = 0; i < ticks.count; i++) {
-		const struct tick *tick = &ticks.at[i];
+		const struct axis_tick *tick = &ticks.at[i];
 
 		canvas_line(canvas, "axis", tick->place, tick->place, bottom, bottom + 4);
-		text_add(&canvas->words, tick->label);
+		text_add(&canvas->label, tick->label);
 		canvas_text(canvas, i % 2 ? "tick middle spare" : "tick middle", tick->place, 0,
 			    bottom + 18);
 	}
@@ -215,7 +154,7 @@ void canvas_x_ticks(struct canvas *canvas, const struct scale *scale)
 
 void canvas_begin_graph(struct canvas *canvas, const struct scale *x, struct scale *y)
 {
-	struct ticks ticks;
+	struct axis_ticks ticks;
 
 	scale_round(y, GRAPH_TICKS);
 	scale_ticks(y, GRAPH_TICKS + 1, &ticks);
@@ -227,111 +166,26 @@ void canvas_begin_graph(struct canvas *canvas, const struct scale *x, struct sca
 		double at = canvas_y(canvas, y, ticks.at[i].value);
 
 		canvas_line(canvas, ticks.at[i].value == 0 ? "axis" : "grid", 0, 1, at, at);
-		text_add(&canvas->words, ticks.at[i].label);
+		text_add(&canvas->label, ticks.at[i].label);
 		canvas_text(canvas, "tick end", 0, -8, at + 4);
 	}
 	canvas_x_ticks(canvas, x);
 }
 
-void canvas_add_css(struct text *out)
+void canvas_data_number(struct canvas *canvas, const char *before, double value,
+			unsigned int digits)
 {
-	text_add(out, asset_chart_css);
-	palette_add_css(out);
-}
-
-void canvas_add_patterns(struct text *out)
-{
-	text_add(out, "<defs><pattern id=\"missing\" width=\"5\" height=\"5\" "
-		      "patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\">"
-		      "<path class=\"axis\" d=\"M2.5 0v5\"/></pattern></defs>\n");
-}
-
-void canvas_data_number(struct canvas *canvas, double value, unsigned int digits)
-{
+	text_add(&canvas->data, before);
 	if (is_known(value))
 		digits_add_number(&canvas->data, value, digits);
 	else
 		text_add(&canvas->data, "null");
 }
 
-void canvas_data_words(struct canvas *canvas)
+void canvas_data_string(struct canvas *canvas, const char *before, const char *string)
 {
-	escape_json_quoted(&canvas->data, text_string(&canvas->words));
-	text_truncate(&canvas->words, 0);
-}
-
-int svg_chart(struct canvas *canvas, const struct chart *chart)
-{
-	int err = 0;
-
-	if (chart_is_empty(chart)) {
-		canvas_say(canvas, "note", LABEL_NO_DATA);
-		return 0;
-	}
-	switch (chart->kind) {
-	case CHART_HEAT_MAP:
-		err = svg_heat_map(canvas, &chart->heat_map);
-		break;
-	case CHART_HISTOGRAM:
-		err = svg_histogram(canvas, &chart->histogram);
-		break;
-	case CHART_SERIES:
-		err = svg_series(canvas, &chart->series);
-		break;
-	case CHART_BARS:
-		svg_bars(canvas, &chart->bars);
-		break;
-	case CHART_TABLE:
-		svg_table(canvas, &chart->table);
-		break;
-	case CHART_DISTRIBUTIONS:
-		err = svg_distributions(canvas, &chart->distributions);
-		break;
-	}
-	canvas_end_key(canvas);
-	return err;
-}
-
-void canvas_say(struct canvas *canvas, const char *class, const char *string)
-{
-	label_add(&canvas->words, string, LABEL_PARAGRAPH_WIDTH);
-	add_paragraph(canvas, class);
-}
-
-void canvas_say_remarks(struct canvas *canvas, const char *class)
-{
-	canvas_say(canvas, class, text_string(&canvas->remarks));
-	text_truncate(&canvas->remarks, 0);
-}
-
-void canvas_say_all(struct canvas *canvas, const char *class, const char *const *strings,
-		    size_t count)
-{
-	size_t shown = at_most(count, LABEL_MOST_ITEMS);
-
-	for (size_t i = 0; i < shown; i++)
-		canvas_say(canvas, class, strings[i]);
-	label_remark_cut(&canvas->remarks, shown, count, "messages");
-	canvas_say_remarks(canvas, class);
-}
-
-int canvas_add_charts(struct canvas *canvas, const struct chart_page *page,
-		      int (*add)(struct canvas *canvas, const struct chart *chart))
-{
-	for (canvas->drawn = 0; canvas->drawn < page->chart_count; canvas->drawn++) {
-		size_t length = canvas->out->length;
-		size_t y = canvas->y;
-		int err = add(canvas, &page->charts[canvas->drawn]);
-
-		if (err)
-			return err;
-		if (canvas->out->length > canvas->most_length) {
-			text_truncate(canvas->out, length);
-			canvas->y = y;
-			break;
-		}
-	}
-	label_remark_cut(&canvas->remarks, canvas->drawn, page->chart_count, "charts");
-	canvas_say_remarks(canvas, "warning");
-	return 0;
+	text_add(&canvas->data, before);
+	label_add(&canvas->label, string, LABEL_WIDTH);
+	escape_json_quoted(&canvas->data, text_string(&canvas->label));
+	text_truncate(&canvas->label, 0);
 }

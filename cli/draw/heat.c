@@ -13,7 +13,7 @@ struct merged_side heat_merge_side(const struct heat_side *side, size_t most)
 	return (struct merged_side){ side, group, (side->count + group - 1) / group };
 }
 
-static size_t place_of(const struct heat_grid *grid, size_t row, size_t column)
+static size_t index_of(const struct heat_grid *grid, size_t row, size_t column)
 {
 	return row / grid->rows.group * grid->columns.count + column / grid->columns.group;
 }
@@ -45,19 +45,19 @@ static struct scale colour_scale(const struct heat_map *map)
 
 	if (map->merge == CHART_SUM || is_share)
 		scale_include(&scale, 0);
-	/* Or a machine that was nearly idle would look as hot as a busy one. */
+	/* Otherwise a nearly idle machine would look as hot as a busy one. */
 	if (is_share)
 		scale_include(&scale, 100);
 	return scale;
 }
 
-static void gather_whole(const struct heat_grid *grid, struct heat_cell *cells)
+static void add_up_layers(const struct heat_grid *grid, struct heat_cell *cells)
 {
 	const struct heat_map *map = grid->map;
 
 	for (size_t row = 0; map->cells && row < map->rows.count; row++) {
 		for (size_t column = 0; column < map->columns.count; column++)
-			cell_add(&cells[place_of(grid, row, column)],
+			cell_add(&cells[index_of(grid, row, column)],
 				 map->cells[row * map->columns.count + column]);
 	}
 	for (size_t i = 0; !map->cells && i < map->entry_count; i++) {
@@ -66,25 +66,23 @@ static void gather_whole(const struct heat_grid *grid, struct heat_cell *cells)
 
 		if (!is_inside(map, entry))
 			continue;
-		cell = &cells[place_of(grid, entry->row, entry->column)];
+		cell = &cells[index_of(grid, entry->row, entry->column)];
 		cell_add(cell, entry->value);
 		if (!cell->parts)
 			grid->values[cell - cells] = NAN;
 	}
 }
 
-static int merge_whole(struct heat_grid *grid)
+static int merge_total(struct heat_grid *grid, struct arena *arena)
 {
 	const struct heat_map *map = grid->map;
 	size_t count = grid->rows.count * grid->columns.count;
-	struct heat_cell *cells = calloc(count, sizeof(*cells));
+	struct heat_cell *cells = arena_alloc(arena, count * sizeof(*cells));
 
-	grid->values = calloc(count, sizeof(*grid->values));
-	if (!cells || !grid->values) {
-		free(cells);
-		return error_no_memory();
-	}
-	gather_whole(grid, cells);
+	grid->values = arena_alloc(arena, count * sizeof(*grid->values));
+	if (!cells || !grid->values)
+		return -ENOMEM;
+	add_up_layers(grid, cells);
 	grid->scale = colour_scale(map);
 	for (size_t i = 0; i < count; i++) {
 		if (cells[i].parts || map->cells || map->merge == CHART_MEAN)
@@ -93,17 +91,16 @@ static int merge_whole(struct heat_grid *grid)
 		grid->has_zero |= grid->values[i] == 0;
 		grid->has_missing |= !is_known(grid->values[i]);
 	}
-	scale_settle(&grid->scale);
-	free(cells);
+	scale_ensure_extent(&grid->scale);
 	return 0;
 }
 
-static int by_place(const void *a, const void *b)
+static int compare_indices(const void *a, const void *b)
 {
 	const struct heat_cell *first = a;
 	const struct heat_cell *second = b;
 
-	return (first->place > second->place) - (first->place < second->place);
+	return (first->index > second->index) - (first->index < second->index);
 }
 
 static int gather_layers(const struct heat_grid *grid, struct idmap *cells)
@@ -113,41 +110,44 @@ static int gather_layers(const struct heat_grid *grid, struct idmap *cells)
 	for (size_t i = 0; i < map->entry_count; i++) {
 		const struct heat_entry *entry = &map->entries[i];
 		size_t layer = entry->layer / grid->layers.group;
-		size_t place = layer * grid->rows.count * grid->columns.count +
-			       place_of(grid, entry->row, entry->column);
+		size_t index = layer * grid->rows.count * grid->columns.count +
+			       index_of(grid, entry->row, entry->column);
 		struct heat_cell *cell;
 
 		if (!is_inside(map, entry) || entry->layer >= map->layers.count)
 			continue;
-		cell = idmap_add(cells, (int64_t)place);
+		cell = idmap_add(cells, (int64_t)index);
 		if (!cell)
 			return error_no_memory();
-		cell->place = place;
+		cell->index = index;
 		cell_add(cell, entry->value);
 	}
 	return 0;
 }
 
-static int merge_layers(struct heat_grid *grid)
+static int merge_layers(struct heat_grid *grid, struct arena *arena)
 {
 	struct idmap cells = IDMAP_OF(struct heat_cell);
-	int err = gather_layers(grid, &cells);
 	struct heat_cell *cell;
 	size_t cursor = 0;
 
+	if (!gather_layers(grid, &cells))
+		grid->layer_cells = arena_alloc(arena, (cells.count + 1) * sizeof(*cell));
 	grid->layer_scale = colour_scale(grid->map);
-	while (!err && (cell = idmap_next(&cells, &cursor))) {
+	while (grid->layer_cells && (cell = idmap_next(&cells, &cursor))) {
 		cell->value = cell_value(cell, grid->map->merge);
 		scale_include(&grid->layer_scale, cell->value);
-		err = vec_push(&grid->layer_cells, *cell);
+		grid->layer_cells[grid->layer_cell_count++] = *cell;
 	}
-	scale_settle(&grid->layer_scale);
-	vec_sort(&grid->layer_cells, by_place);
+	scale_ensure_extent(&grid->layer_scale);
 	idmap_free(&cells);
-	return err;
+	if (!grid->layer_cells)
+		return -ENOMEM;
+	qsort(grid->layer_cells, grid->layer_cell_count, sizeof(*cell), compare_indices);
+	return 0;
 }
 
-/* Where the layers hold too much, the map and the time each give up some of their detail. */
+/* If the layers have too many cells, both the map and the time bins get coarser. */
 static void choose_groups(struct heat_grid *grid, const struct heat_limits *limits)
 {
 	const struct heat_map *map = grid->map;
@@ -168,25 +168,16 @@ static void choose_groups(struct heat_grid *grid, const struct heat_limits *limi
 }
 
 int heat_merge(const struct heat_map *map, const struct heat_limits *limits, struct heat_grid *grid,
-	       struct text *remarks)
+	       struct arena *arena, struct text *omissions)
 {
-	int err;
-
 	*grid = (struct heat_grid){ .map = map };
 	choose_groups(grid, limits);
-	label_remark_merged(remarks, grid->rows.group, map->rows.count, "rows", map->merge);
-	label_remark_merged(remarks, grid->columns.group, map->columns.count, "columns",
-			    map->merge);
-	label_remark_merged(remarks, grid->layers.group, map->layers.count, "time bins",
-			    map->merge);
-	err = merge_whole(grid);
-	return err || !grid->layers.count ? err : merge_layers(grid);
-}
-
-void heat_free(struct heat_grid *grid)
-{
-	free(grid->values);
-	vec_free(&grid->layer_cells);
+	label_note_merged(omissions, grid->rows.group, map->rows.count, "rows", map->merge);
+	label_note_merged(omissions, grid->columns.group, map->columns.count, "columns",
+			  map->merge);
+	label_note_merged(omissions, grid->layers.group, map->layers.count, "time bins",
+			  map->merge);
+	return merge_total(grid, arena) ?: grid->layers.count ? merge_layers(grid, arena) : 0;
 }
 
 static bool is_number_or_range(const char *name)
@@ -194,7 +185,7 @@ static bool is_number_or_range(const char *name)
 	return name && *name != '-' && !name[strspn(name, "0123456789-")];
 }
 
-/* Makes @name reach to @last: "a to z", but "0-15" for "0-7" and "8-15". */
+/* Turns @name into a range up to @last: "a to z", but "0-15" for "0-7" and "8-15". */
 static void extend_name(struct text *name, const char *last, size_t most)
 {
 	if (is_number_or_range(text_string(name)) && is_number_or_range(last)) {
@@ -230,7 +221,6 @@ size_t heat_add_name(struct text *text, const struct merged_side *merged, size_t
 			text_printf(&name, "-%.15g", side->start + (double)(end - 1));
 	}
 	width = label_add(text, text_string(&name), most);
-	text->failed |= name.failed;
 	text_free(&name);
 	return width;
 }
@@ -269,6 +259,61 @@ bool heat_side_scale(const struct merged_side *merged, struct scale *scale)
 	scale_include(scale, side->start);
 	scale_include(scale, side->start + (double)(merged->count * merged->group) * side->step);
 	scale->has_fractions = true;
-	scale_settle(scale);
+	scale_ensure_extent(scale);
 	return true;
+}
+
+enum {
+	CHANNELS = 3
+};
+
+/* Viridis (van der Walt and Smith, CC0) at each tenth, without the darkest, for black terminals. */
+static const unsigned char stops[][CHANNELS] = {
+	{ 0x48, 0x24, 0x75 }, { 0x41, 0x44, 0x87 }, { 0x35, 0x5f, 0x8d }, { 0x2a, 0x78, 0x8e },
+	{ 0x21, 0x91, 0x8c }, { 0x22, 0xa8, 0x84 }, { 0x44, 0xbf, 0x70 }, { 0x7a, 0xd1, 0x51 },
+	{ 0xbd, 0xdf, 0x26 }, { 0xfd, 0xe7, 0x25 },
+};
+
+static unsigned int channel_of(size_t level, size_t channel)
+{
+	const size_t last = PALETTE_LEVELS - 1;
+	size_t place = level * (ARRAY_SIZE(stops) - 1);
+	size_t stop = place / last;
+	size_t past = place % last;
+	size_t next = past ? stops[stop + 1][channel] : 0;
+
+	return (unsigned int)((stops[stop][channel] * (last - past) + next * past) / last);
+}
+
+unsigned int palette_terminal_colour(size_t level)
+{
+	unsigned int index = 0;
+
+	/* The cube starts at 16, and its steps are 0, 95, 135, 175, 215 and 255. */
+	for (size_t channel = 0; channel < CHANNELS; channel++) {
+		unsigned int value = channel_of(level, channel);
+
+		index = index * 6 + (value < 115 ? value >= 48 : (value - 35) / 40);
+	}
+	return 16 + index;
+}
+
+static void add_classes(struct text *css, bool on_dark)
+{
+	for (size_t i = 0; i < PALETTE_LEVELS; i++) {
+		size_t level = on_dark ? i : PALETTE_LEVELS - 1 - i;
+
+		text_printf(css, ".h%zu{fill:#%02x%02x%02x}", i, channel_of(level, 0),
+			    channel_of(level, 1), channel_of(level, 2));
+		text_printf(css, "text.h%zu{fill:%s}", i,
+			    level < PALETTE_LEVELS * 7 / 16 ? "#fff" : "#000");
+	}
+}
+
+void palette_add_css(struct text *css)
+{
+	add_classes(css, false);
+	text_add(css, "\n@media (prefers-color-scheme: dark){");
+	add_classes(css, true);
+	text_add(css, "}\n");
 }

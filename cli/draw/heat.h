@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A heat map, merged down to what a picture can hold. */
+/* A heat map, downsampled to what a picture can hold, and its colours. */
 #pragma once
 
-#include "base/text.h"
-#include "base/vec.h"
-#include "draw/chart.h"
+#include "draw/page.h"
 #include "draw/scale.h"
 
 struct heat_limits {
@@ -16,14 +14,14 @@ struct heat_limits {
 
 struct merged_side {
 	const struct heat_side *side;
-	size_t group; /* how many of the map's became one */
+	size_t group; /* how many of the map's rows, columns or layers were merged into one */
 	size_t count;
 };
 
 struct heat_cell {
-	size_t place; /* (layer * rows + row) * columns + column */
+	size_t index; /* (layer * rows + row) * columns + column */
 	double value;
-	size_t parts;
+	size_t parts; /* how many values were added */
 };
 
 struct heat_grid {
@@ -31,21 +29,20 @@ struct heat_grid {
 	struct merged_side rows;
 	struct merged_side columns;
 	struct merged_side layers;
-	double *values; /* the whole, row after row */
+	double *values; /* of all layers together, by rows */
 	struct scale scale;
 	bool has_zero;
 	bool has_missing;
-	VEC(struct heat_cell) layer_cells; /* by place */
+	struct heat_cell *layer_cells; /* sorted by index */
+	size_t layer_cell_count;
 	struct scale layer_scale; /* one for all the layers, so that they can be compared */
 };
 
 struct merged_side heat_merge_side(const struct heat_side *side, size_t most);
 
-/* @map has rows and columns. What was merged is told in @remarks. Free @grid after a failure too.
- */
+/* @map has rows and columns. The grid's arrays are in @arena. */
 int heat_merge(const struct heat_map *map, const struct heat_limits *limits, struct heat_grid *grid,
-	       struct text *remarks);
-void heat_free(struct heat_grid *grid);
+	       struct arena *arena, struct text *omissions);
 
 /* Whether @value is drawn as an empty cell, and not in a colour of the scale. */
 static inline bool heat_is_blank(const struct scale *scale, double value)
@@ -65,3 +62,15 @@ size_t heat_name_stride(const struct merged_side *merged, size_t most);
 
 /* Whether the side is a continuous axis, such as time. If so, gets its @scale. */
 bool heat_side_scale(const struct merged_side *merged, struct scale *scale);
+
+/* The palette is viridis, whose lightness rises evenly, also for colour-blind readers. */
+
+enum {
+	PALETTE_LEVELS = 32
+};
+
+/* The nearest of a terminal's 256 colours. */
+unsigned int palette_terminal_colour(size_t level);
+
+/* Adds the classes h0 and up. The highest stands out most, on a light page and on a dark one. */
+void palette_add_css(struct text *css);

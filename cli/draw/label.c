@@ -10,7 +10,7 @@
 
 enum {
 	DOTS = 3,
-	MOST_BYTES_PER_COLUMN = 6 /* combining marks take bytes, and no room */
+	MOST_BYTES_PER_COLUMN = 6 /* combining marks take bytes, but no column */
 };
 
 size_t label_add(struct text *text, const char *string, size_t most)
@@ -90,7 +90,7 @@ void label_add_prefixed(struct text *text, double value, double size, unsigned i
 	const char *prefix = " kMGTPE";
 
 	if (size < 1e4 || size >= 1e21 || value == 0) {
-		/* The last digits of a far power of ten are the arithmetic's. */
+		/* At extreme powers of ten, the last digits are rounding error. */
 		bool is_far = size >= 1e21 || size < 1e-5;
 
 		add_grouped(text, value, is_far && digits > 12 ? 12 : digits, NULL);
@@ -117,25 +117,26 @@ void label_add_axis(struct text *text, const struct chart_axis *axis)
 		text_add(text, has_label || axis->unit ? ", log scale" : "log scale");
 }
 
-void label_remark_cut(struct text *remarks, size_t shown, size_t count, const char *things)
+size_t label_limit(struct text *omissions, size_t count, size_t most, const char *things)
 {
-	if (shown >= count)
-		return;
-	text_printf(remarks, "%sOnly the first %zu of ", remarks->length ? " " : "", shown);
-	label_add_value(remarks, (double)count, things);
-	text_add(remarks, " are shown.");
+	if (count <= most)
+		return count;
+	text_printf(label_sentence(omissions), "Only the first %zu of ", most);
+	label_add_value(omissions, (double)count, things);
+	text_add(omissions, " are shown.");
+	return most;
 }
 
-void label_remark_merged(struct text *remarks, size_t group, size_t count, const char *things,
-			 enum chart_merge merge)
+void label_note_merged(struct text *omissions, size_t group, size_t count, const char *things,
+		       enum chart_merge merge)
 {
 	if (group < 2)
 		return;
-	text_add(remarks, remarks->length ? " The " : "The ");
-	label_add_value(remarks, (double)count, things);
-	text_printf(remarks, " are %s in groups of %zu", merge == CHART_SUM ? "summed" : "averaged",
-		    group);
+	text_add(label_sentence(omissions), "The ");
+	label_add_value(omissions, (double)count, things);
+	text_printf(omissions, " are %s in groups of %zu",
+		    merge == CHART_SUM ? "summed" : "averaged", group);
 	if (count % group)
-		text_printf(remarks, " (the last has %zu)", count % group);
-	text_add_char(remarks, '.');
+		text_printf(omissions, " (the last has %zu)", count % group);
+	text_add_char(omissions, '.');
 }

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The words and numbers on a chart. What these functions add is plain text without controls. */
+/* The text on a chart. These functions add plain text, with control characters escaped. */
 #pragma once
 
-#include "base/text.h"
-#include "draw/chart.h"
+#include "draw/page.h"
 
 enum {
 	LABEL_DIGITS = 6,
@@ -25,7 +24,7 @@ size_t label_width(const char *string, size_t most);
 /* "1,204.5 ms", or "missing". @unit may be NULL. */
 void label_add_value(struct text *text, double value, const char *unit);
 
-/* "10 to 20 ms", with the digits that tell the two apart. */
+/* "10 to 20 ms", with enough digits for the two to differ. */
 void label_add_span(struct text *text, double from, double to, const char *unit);
 
 /* "12.5k", with the prefix that suits a value of @size. */
@@ -34,9 +33,16 @@ void label_add_prefixed(struct text *text, double value, double size, unsigned i
 /* "time (ms)" */
 void label_add_axis(struct text *text, const struct chart_axis *axis);
 
-/* Adds a sentence to @remarks if fewer than @count @things are @shown. */
-void label_remark_cut(struct text *remarks, size_t shown, size_t count, const char *things);
+/* Returns how many of @count @things are shown, and says in @omissions if that is not all. */
+size_t label_limit(struct text *omissions, size_t count, size_t most, const char *things);
 
-/* Adds a sentence to @remarks if @group is above 1. */
-void label_remark_merged(struct text *remarks, size_t group, size_t count, const char *things,
-			 enum chart_merge merge);
+/* Starts another sentence. */
+static inline struct text *label_sentence(struct text *text)
+{
+	text_add(text, text->length ? " " : "");
+	return text;
+}
+
+/* Adds a sentence to @omissions if @group is above 1. */
+void label_note_merged(struct text *omissions, size_t group, size_t count, const char *things,
+		       enum chart_merge merge);

@@ -56,7 +56,7 @@
 
 	/*
 	 * Shows the lines that describe() gives for the pointer's place in the element, from 0 to 1
-	 * each way. Returns a function that renews them.
+	 * each way. Returns a function that refreshes them.
 	 */
 	function followPointer(element, describe, cursor) {
 		let last = null;
@@ -88,7 +88,7 @@
 		return followPointer(surface, describe, cursor);
 	}
 
-	/* Position 0 is the whole, and the layers follow it. */
+	/* Position 0 shows all layers together, and the single layers follow it. */
 	function addPlayer(plot, layers, show) {
 		const count = layers.names.length;
 		const player = add(plot.closest("section"), "div", { class: "player" });
@@ -201,7 +201,7 @@
 		const name = (side, index) => `${side.label} ${side.names[index]}`.trim();
 		let shown = -1;
 
-		const renew = followPlot(plot, cursor, (x, y) => {
+		const refresh = followPlot(plot, cursor, (x, y) => {
 			const column = clamp(Math.floor(x * columns), 0, columns - 1);
 			const row = clamp(Math.floor(y * rows), 0, rows - 1);
 			const index = row * columns + column;
@@ -221,7 +221,7 @@
 				drawLayer(data, layers[layer], paths, numbers);
 			else
 				wholes.forEach(([e, whole]) => e.replaceChildren(...whole.cloneNode(true).children));
-			renew();
+			refresh();
 		});
 	}
 
@@ -229,7 +229,7 @@
 		return points.reduce((a, b) => Math.abs(b[0] - x) < Math.abs(a[0] - x) ? b : a);
 	}
 
-	/* A step holds its value. Any other line speaks only for a point of its own. */
+	/* A step holds its value. Any other line has a value only at its own points. */
 	function describeLine(line, x, unit) {
 		const point = line.steps ? line.points.findLast((p) => p[0] <= x) :
 			line.points.find((p) => p[0] === x);
@@ -244,7 +244,7 @@
 			(y === null ? "" : MARKS[mark] + range)];
 	}
 
-	function setUpSeries(plot, data) {
+	function setUpLines(plot, data) {
 		const points = data.lines.flatMap((line) => line.points);
 		const cursor = add(plot, "line", { class: "cursor", visibility: "hidden", y2: "100%" });
 		const span = data.to - data.from;
@@ -263,7 +263,7 @@
 
 	for (const element of document.querySelectorAll("section > data")) {
 		const data = JSON.parse(element.value);
-		const setUp = data.kind === "heat" ? setUpHeatMap : setUpSeries;
+		const setUp = data.kind === "heat" ? setUpHeatMap : setUpLines;
 
 		setUp(element.parentNode.querySelector(".plot"), data);
 	}

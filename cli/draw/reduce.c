@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "draw/reduce.h"
 
+#include <sys/param.h>
+
 #include "base/statistics.h"
 #include "draw/label.h"
 
@@ -15,49 +17,54 @@ static double sum_of_known(const double *values, size_t count)
 	return sum;
 }
 
-int reduce_histogram(const struct histogram *histogram, size_t most, struct bins *bins,
-		     struct text *remarks)
+static int reduce_histogram(struct reduced_chart *reduced, size_t most, struct text *omissions)
 {
+	const struct histogram *histogram = &reduced->chart->histogram;
 	size_t count = histogram->bin_count;
 	size_t group = group_size(count, most);
 	double total = sum_of_known(histogram->counts, count);
 
-	*bins = (struct bins){ .x = scale_empty(histogram->x.log),
-			       .y = scale_empty(histogram->y.log) };
-	scale_include(&bins->y, 0);
+	reduced->bars = arena_alloc(&reduced->arena, most * sizeof(*reduced->bars));
+	if (!reduced->bars)
+		return -ENOMEM;
+	reduced->x.log = histogram->x.log;
+	reduced->y.log = histogram->y.log;
+	scale_include(&reduced->y, 0);
 	for (size_t first = 0; first < count; first += group) {
 		size_t end = at_most(first + group, count);
-		struct bin bin = { .from = histogram->edges[first], .to = histogram->edges[end] };
+		struct histogram_bar bar = { .from = histogram->edges[first],
+					     .to = histogram->edges[end] };
 
-		bin.height = bin.count = sum_of_known(histogram->counts + first, end - first);
-		if (histogram->density && bin.count != 0)
-			bin.height /= total * (bin.to - bin.from);
-		/* A log scale has no place for the edge of such a bin. */
-		if (bins->x.log && bin.from <= 0)
-			scale_include(&bins->x, bin.to / 2);
-		scale_include(&bins->x, bin.from);
-		scale_include(&bins->x, bin.to);
-		scale_include(&bins->y, bin.height);
-		if (vec_push(&bins->list, bin))
-			return -ENOMEM;
+		bar.height = bar.count = sum_of_known(histogram->counts + first, end - first);
+		if (histogram->density && bar.count != 0)
+			bar.height /= total * (bar.to - bar.from);
+		/* A log scale cannot show the lower edge of such a bin. */
+		if (reduced->x.log && bar.from <= 0)
+			scale_include(&reduced->x, bar.to / 2);
+		scale_include(&reduced->x, bar.from);
+		scale_include(&reduced->x, bar.to);
+		scale_include(&reduced->y, bar.height);
+		reduced->bars[reduced->count++] = bar;
 	}
 	/* Even the lowest bar must rise from the axis. */
-	if (bins->y.log)
-		scale_include(&bins->y, bins->y.low * 0.9);
-	scale_settle(&bins->x);
-	label_remark_merged(remarks, group, count, "bins", CHART_SUM);
+	if (reduced->y.log)
+		scale_include(&reduced->y, reduced->y.low * 0.9);
+	scale_ensure_extent(&reduced->x);
+	label_note_merged(omissions, group, count, "bins", CHART_SUM);
+	reduced->marker_count =
+		label_limit(omissions, histogram->marker_count, LABEL_MOST_ITEMS, "markers");
 	return 0;
 }
 
 /* One point for those from @first up to @end. Steps keep their last value, and lines the mean. */
-static struct curve_point merge_points(const struct series_line *line, size_t first, size_t end)
+static struct curve_point merge_points(const struct chart_line *line, size_t first, size_t end)
 {
 	struct curve_point merged = { .x = line->points[first].x, .y = NAN };
 	struct scale range = scale_empty(false);
 	struct moments values = { 0 };
 
 	for (size_t i = first; i < end; i++) {
-		const struct series_point *point = &line->points[i];
+		const struct chart_point *point = &line->points[i];
 
 		if (!is_known(point->y)) {
 			merged.mark = POINT_PARTIAL;
@@ -79,96 +86,90 @@ static struct curve_point merge_points(const struct series_line *line, size_t fi
 	return merged;
 }
 
-static int reduce_line(struct curves *curves, struct curve *curve, size_t most)
+static int reduce_line(struct reduced_chart *reduced, struct curve *curve, size_t most)
 {
-	const struct series_line *line = curve->line;
+	const struct chart_line *line = curve->line;
 	size_t end;
 
-	for (size_t first = 0; first < line->point_count; first = end) {
-		size_t part = scale_part(&curves->x, line->points[first].x, most);
+	curve->points = arena_alloc(&reduced->arena, most * sizeof(*curve->points));
+	if (!curve->points)
+		return -ENOMEM;
+	for (size_t first = 0; first < line->point_count && curve->count < most; first = end) {
+		size_t part = scale_part(&reduced->x, line->points[first].x, most);
 		struct curve_point point;
 
 		end = first + 1;
 		if (!is_known(line->points[first].x))
 			continue;
 		while (line->point_count > most && end < line->point_count &&
-		       scale_part(&curves->x, line->points[end].x, most) <= part)
+		       scale_part(&reduced->x, line->points[end].x, most) <= part)
 			end++;
-		point = merge_points(line, first, end);
-		if (vec_push(&curve->points, point))
-			return -ENOMEM;
+		point = curve->points[curve->count++] = merge_points(line, first, end);
 		if (!is_known(point.y))
 			continue;
 		scale_include(&curve->y, point.low);
 		scale_include(&curve->y, point.y);
 		scale_include(&curve->y, point.high);
-		curves->has_estimates |= point.mark == POINT_ESTIMATED;
-		curves->has_partials |= point.mark == POINT_PARTIAL;
+		reduced->has_estimates |= point.mark == POINT_ESTIMATED;
+		reduced->has_partials |= point.mark == POINT_PARTIAL;
 	}
 	return 0;
 }
 
-int reduce_series(const struct series *series, size_t most_points, struct curves *curves,
-		  struct text *remarks)
+static int reduce_lines(struct reduced_chart *reduced, size_t most, struct text *omissions)
 {
-	bool is_merged = false;
+	const struct line_chart *chart = &reduced->chart->line_chart;
+	size_t longest = 0;
 	int err = 0;
 
-	*curves = (struct curves){ .count = at_most(series->line_count, CHART_MOST_LINES),
-				   .x = scale_empty(false) };
-	for (size_t i = 0; i < curves->count; i++) {
-		const struct series_line *line = &series->lines[i];
+	reduced->curves = arena_alloc(&reduced->arena, CHART_MOST_LINES * sizeof(struct curve));
+	if (!reduced->curves)
+		return -ENOMEM;
+	for (size_t i = 0; i < at_most(chart->line_count, CHART_MOST_LINES); i++) {
+		const struct chart_line *line = &chart->lines[i];
 
-		curves->at[i] = (struct curve){ .line = line, .y = scale_empty(false) };
+		reduced->curves[i] = (struct curve){ .line = line, .y = scale_empty(false) };
 		for (size_t j = 0; j < line->point_count; j++)
-			scale_include(&curves->x, line->points[j].x);
-		is_merged |= line->point_count > most_points;
+			scale_include(&reduced->x, line->points[j].x);
+		longest = MAX(longest, line->point_count);
 	}
-	scale_settle(&curves->x);
-	for (size_t i = 0; !err && i < curves->count; i++)
-		err = reduce_line(curves, &curves->at[i], most_points);
-
-	label_remark_cut(remarks, curves->count, series->line_count, "lines");
-	if (is_merged)
-		text_printf(remarks, "%sClose points are merged; the band spans their values.",
-			    remarks->length ? " " : "");
+	scale_ensure_extent(&reduced->x);
+	if (longest)
+		reduced->count =
+			label_limit(omissions, chart->line_count, CHART_MOST_LINES, "lines");
+	for (size_t i = 0; !err && i < reduced->count; i++)
+		err = reduce_line(reduced, &reduced->curves[i], most);
+	if (longest > most)
+		text_add(label_sentence(omissions),
+			 "Close points are merged; the band spans their values.");
 	return err;
 }
 
-void curves_free(struct curves *curves)
+/* Interpolates between the two nearest samples, as R and NumPy do. */
+static double quantile(const struct box_plot *box, double share)
 {
-	for (size_t i = 0; i < curves->count; i++)
-		vec_free(&curves->at[i].points);
-}
-
-/* Between the two nearest samples, as R and NumPy do. */
-static double quantile(const struct box *box, double share)
-{
-	double place = share * (double)(box->samples.count - 1);
+	double place = share * (double)(box->count - 1);
 	size_t below = (size_t)place;
-	const double *at = &box->samples.items[below];
+	const double *at = &box->samples[below];
 
 	return place > (double)below ? at[0] + (at[1] - at[0]) * (place - (double)below) : at[0];
 }
 
-int reduce_distribution(const struct distribution *row, struct box *box)
+static int reduce_samples(struct reduced_chart *reduced, const struct distribution *row,
+			  struct box_plot *box)
 {
-	if (!row->sample_count) {
-		*box = (struct box){ .least = row->low,
-				     .low = row->low,
-				     .middle = row->estimate,
-				     .high = row->high,
-				     .most = row->high };
-		return 0;
-	}
-	*box = (struct box){ .middle = NAN };
+	box->middle = NAN;
+	box->samples = arena_alloc(&reduced->arena, row->sample_count * sizeof(double));
+	if (!box->samples)
+		return -ENOMEM;
 	for (size_t i = 0; i < row->sample_count; i++) {
-		if (is_known(row->samples[i]) && vec_push(&box->samples, row->samples[i]))
-			return -ENOMEM;
+		scale_include(&reduced->x, row->samples[i]);
+		if (is_known(row->samples[i]))
+			box->samples[box->count++] = row->samples[i];
 	}
-	if (!box->samples.count)
+	if (!box->count)
 		return 0;
-	values_sort(box->samples.items, box->samples.count);
+	values_sort(box->samples, box->count);
 	box->least = quantile(box, 0);
 	box->low = quantile(box, 0.25);
 	box->middle = quantile(box, 0.5);
@@ -177,51 +178,49 @@ int reduce_distribution(const struct distribution *row, struct box *box)
 	return 0;
 }
 
-void box_describe(struct text *text, const struct box *box, const char *unit)
+static int reduce_distributions(struct reduced_chart *reduced)
 {
-	text_add(text, box->samples.count ? "median " : "");
+	const struct distributions *chart = &reduced->chart->distributions;
+	int err = 0;
+
+	reduced->boxes = arena_alloc(&reduced->arena, CHART_MOST_ROWS * sizeof(struct box_plot));
+	if (!reduced->boxes)
+		return -ENOMEM;
+	if (chart->has_reference) {
+		scale_include(&reduced->x, chart->reference - chart->tolerance);
+		scale_include(&reduced->x, chart->reference + chart->tolerance);
+	}
+	for (size_t i = 0; !err && i < reduced->count; i++) {
+		const struct distribution *row = &chart->rows[i];
+
+		if (row->sample_count) {
+			err = reduce_samples(reduced, row, &reduced->boxes[i]);
+			continue;
+		}
+		reduced->boxes[i] =
+			(struct box_plot){ row->low, row->low, row->estimate, row->high, row->high,
+					   NULL,     0 };
+		if (is_known(row->estimate)) {
+			scale_include(&reduced->x, row->low);
+			scale_include(&reduced->x, row->estimate);
+			scale_include(&reduced->x, row->high);
+		}
+	}
+	scale_round(&reduced->x, 9);
+	return err;
+}
+
+void box_describe(struct text *text, const struct box_plot *box, const char *unit)
+{
+	text_add(text, box->count ? "median " : "");
 	label_add_value(text, box->middle, unit);
 	if (!is_known(box->middle))
 		return;
-	text_add(text, box->samples.count ? " (quartiles " : " (");
+	text_add(text, box->count ? " (quartiles " : " (");
 	label_add_span(text, box->low, box->high, NULL);
-	if (box->samples.count)
-		text_printf(text, ", n = %zu", box->samples.count);
+	if (box->count)
+		text_printf(text, ", n = %zu", box->count);
 	text_add_char(text, ')');
-}
-
-struct scale distributions_scale(const struct distributions *chart, size_t count)
-{
-	struct scale scale = scale_empty(false);
-
-	if (chart->has_reference) {
-		scale_include(&scale, chart->reference - chart->tolerance);
-		scale_include(&scale, chart->reference + chart->tolerance);
-	}
-	for (size_t i = 0; i < count; i++) {
-		const struct distribution *row = &chart->rows[i];
-
-		for (size_t j = 0; j < row->sample_count; j++)
-			scale_include(&scale, row->samples[j]);
-		if (!row->sample_count && is_known(row->estimate)) {
-			scale_include(&scale, row->low);
-			scale_include(&scale, row->estimate);
-			scale_include(&scale, row->high);
-		}
-	}
-	scale_round(&scale, 9);
-	return scale;
-}
-
-struct scale bars_scale(const struct bar_list *chart, size_t count)
-{
-	struct scale scale = scale_empty(false);
-
-	scale_include(&scale, 0);
-	for (size_t i = 0; i < count; i++)
-		scale_include(&scale, chart->bars[i].value);
-	scale_settle(&scale);
-	return scale;
 }
 
 const char *table_text(const struct chart_table *table, size_t row, size_t column)
@@ -235,43 +234,84 @@ const char *table_text(const struct chart_table *table, size_t row, size_t colum
 }
 
 /* Takes a character from the widest column of names, or else drops the last column. */
-static void narrow_table(const struct chart_table *table, struct table_layout *layout)
+static void narrow_table(const struct chart_table *table, struct table_widths *widths)
 {
 	const size_t least = 12;
 	size_t *widest = NULL;
 
-	for (size_t i = 0; i < layout->count; i++) {
+	for (size_t i = 0; i < widths->count; i++) {
 		if ((!table->columns[i].numeric &&
-		     layout->widths[i] > (widest ? *widest : least)) ||
-		    layout->count == 1)
-			widest = &layout->widths[i];
+		     widths->columns[i] > (widest ? *widest : least)) ||
+		    widths->count == 1)
+			widest = &widths->columns[i];
 	}
 	if (widest) {
 		--*widest;
-		layout->width--;
+		widths->total--;
 	} else {
-		layout->width -= layout->widths[--layout->count] + TABLE_GAP;
+		widths->total -= widths->columns[--widths->count] + TABLE_GAP;
 	}
 }
 
-void reduce_table(const struct chart_table *table, size_t rows, size_t room,
-		  struct table_layout *layout, struct text *remarks)
+static void reduce_table(struct reduced_chart *reduced, size_t room, struct text *omissions)
 {
-	*layout = (struct table_layout){ .count = at_most(table->column_count,
+	const struct chart_table *table = &reduced->chart->table;
+	struct table_widths *widths = &reduced->widths;
+
+	*widths = (struct table_widths){ .count = at_most(table->column_count,
 							  CHART_MOST_TABLE_COLUMNS) };
-	for (size_t column = 0; column < layout->count; column++) {
+	for (size_t column = 0; column < widths->count; column++) {
 		size_t widest = 1;
 
-		for (size_t row = 0; row <= rows; row++) {
+		for (size_t row = 0; row <= reduced->count; row++) {
 			size_t width = label_width(table_text(table, row, column), LABEL_WIDTH);
 
-			if (width > widest)
-				widest = width;
+			widest = MAX(widest, width);
 		}
-		layout->widths[column] = widest;
-		layout->width += widest + (column ? TABLE_GAP : 0);
+		widths->columns[column] = widest;
+		widths->total += widest + (column ? TABLE_GAP : 0);
 	}
-	while (layout->width > room)
-		narrow_table(table, layout);
-	label_remark_cut(remarks, layout->count, table->column_count, "columns");
+	while (widths->total > room)
+		narrow_table(table, widths);
+	label_limit(omissions, table->column_count, widths->count, "columns");
+}
+
+int chart_reduce(const struct chart *chart, const struct chart_limits *limits,
+		 struct reduced_chart *reduced, struct text *omissions)
+{
+	*reduced =
+		(struct reduced_chart){ chart, .x = scale_empty(false), .y = scale_empty(false) };
+	switch (chart->kind) {
+	case CHART_HEAT_MAP:
+		reduced->count = chart->heat_map.rows.count && chart->heat_map.columns.count;
+		return reduced->count ? heat_merge(&chart->heat_map, &limits->heat, &reduced->grid,
+						   &reduced->arena, omissions)
+				      : 0;
+	case CHART_HISTOGRAM:
+		return chart->histogram.bin_count
+			       ? reduce_histogram(reduced, limits->bins, omissions)
+			       : 0;
+	case CHART_LINES:
+		return reduce_lines(reduced, limits->points, omissions);
+	case CHART_BARS:
+		reduced->count =
+			label_limit(omissions, chart->bars.bar_count, limits->rows, "rows");
+		scale_include(&reduced->x, 0);
+		for (size_t i = 0; i < reduced->count; i++)
+			scale_include(&reduced->x, chart->bars.bars[i].value);
+		scale_ensure_extent(&reduced->x);
+		break;
+	case CHART_TABLE:
+		if (chart->table.column_count)
+			reduced->count = label_limit(omissions, chart->table.row_count,
+						     limits->rows, "rows");
+		if (reduced->count)
+			reduce_table(reduced, limits->table_width, omissions);
+		break;
+	case CHART_DISTRIBUTIONS:
+		reduced->count = label_limit(omissions, chart->distributions.row_count,
+					     limits->rows, "rows");
+		return reduce_distributions(reduced);
+	}
+	return 0;
 }

@@ -1,31 +1,28 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Histograms, series and distributions, reduced to what a picture can hold. What was merged or left
- * out is told in @remarks. Free the result after a failure too.
+/* Downsamples a chart to what a picture can hold, and finds its scales. Both back ends draw this.
  */
 #pragma once
 
-#include "base/text.h"
-#include "base/vec.h"
-#include "draw/chart.h"
-#include "draw/scale.h"
+#include "draw/heat.h"
 
-struct bin {
+enum {
+	TABLE_GAP = 2 /* in characters, between columns */
+};
+
+struct chart_limits {
+	struct heat_limits heat;
+	size_t bins;
+	size_t points; /* of one line */
+	size_t rows; /* of bars, a table or distributions */
+	size_t table_width; /* in characters */
+};
+
+struct histogram_bar {
 	double from;
 	double to;
 	double count;
 	double height; /* the count, or the density */
 };
-
-struct bins {
-	VEC(struct bin) list;
-	struct scale x;
-	struct scale y; /* not yet settled */
-};
-
-/* @histogram has bins. */
-int reduce_histogram(const struct histogram *histogram, size_t most, struct bins *bins,
-		     struct text *remarks);
 
 struct curve_point {
 	double x;
@@ -36,52 +33,50 @@ struct curve_point {
 };
 
 struct curve {
-	const struct series_line *line;
-	VEC(struct curve_point) points;
-	struct scale y; /* not yet settled */
+	const struct chart_line *line;
+	struct curve_point *points;
+	size_t count;
+	struct scale y;
 };
 
-struct curves {
-	struct curve at[CHART_MOST_LINES];
+/* The quartiles of samples, or an estimate with its interval. */
+struct box_plot {
+	double least, low, middle, high, most;
+	double *samples; /* ascending, without the missing ones */
 	size_t count;
+};
+
+/* In characters. Names are cut and columns left out to fit, but a number is never cut. */
+struct table_widths {
+	size_t columns[CHART_MOST_TABLE_COLUMNS];
+	size_t count;
+	size_t total; /* with the gaps */
+};
+
+struct reduced_chart {
+	const struct chart *chart;
+	size_t count; /* of bars, lines or rows. 0 if the chart has no data; 1 for a heat map */
 	struct scale x;
+	struct scale y; /* of a histogram. Like that of a curve, it may still lack an extent */
+	union {
+		struct heat_grid grid;
+		struct histogram_bar *bars;
+		struct curve *curves;
+		struct box_plot *boxes;
+		struct table_widths widths;
+	};
+	size_t marker_count;
 	bool has_estimates;
 	bool has_partials;
+	struct arena arena;
 };
 
-int reduce_series(const struct series *series, size_t most_points, struct curves *curves,
-		  struct text *remarks);
-void curves_free(struct curves *curves);
+/* Says in @omissions what was merged or left out. Free the arena, also after a failure. */
+int chart_reduce(const struct chart *chart, const struct chart_limits *limits,
+		 struct reduced_chart *reduced, struct text *omissions);
 
-/* The quartiles of samples, or an estimate in its interval. */
-struct box {
-	double least, low, middle, high, most;
-	VEC(double) samples; /* the known ones, ascending */
-};
-
-int reduce_distribution(const struct distribution *row, struct box *box);
-
-/* "median 12 ms, quartiles 11 to 14, 30 samples" or "1.12 (1.08 to 1.15)" */
-void box_describe(struct text *text, const struct box *box, const char *unit);
-
-/* These hold the first @count rows. */
-struct scale distributions_scale(const struct distributions *chart, size_t count);
-struct scale bars_scale(const struct bar_list *chart, size_t count);
-
-enum {
-	TABLE_GAP = 2
-};
-
-/* In characters. */
-struct table_layout {
-	size_t widths[CHART_MOST_TABLE_COLUMNS];
-	size_t count;
-	size_t width; /* of the whole, with its gaps */
-};
-
-/* Fits the first @rows in @room. Names are cut, and columns left out, but a number is never cut. */
-void reduce_table(const struct chart_table *table, size_t rows, size_t room,
-		  struct table_layout *layout, struct text *remarks);
+/* "median 12 ms (quartiles 11 to 14, n = 30)" or "1.12 (1.08 to 1.15)" */
+void box_describe(struct text *text, const struct box_plot *box, const char *unit);
 
 /* Row 0 is the heading. */
 const char *table_text(const struct chart_table *table, size_t row, size_t column);

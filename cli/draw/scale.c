@@ -8,7 +8,7 @@
 #include "draw/label.h"
 
 #define SMALLEST 1e-290
-#define ROUNDING 1e-9 /* of a step: what arithmetic may have lost */
+#define ROUNDING 1e-9 /* the rounding error to allow, as a fraction of a step */
 
 static double round_down(double value)
 {
@@ -33,7 +33,7 @@ static double split(double value, int *exponent)
 	return 1 + (double)(bits & fraction) * 0x1p-52;
 }
 
-/* Of a positive value, by the series of 2 artanh((m - 1) / (m + 1)) for its mantissa. */
+/* log10() of a positive value, from ln(m) = 2 artanh((m - 1) / (m + 1)) for its mantissa. */
 static double decades(double value)
 {
 	int exponent;
@@ -79,7 +79,7 @@ void scale_include(struct scale *scale, double value)
 	scale->has_fractions |= value != round_down(value);
 }
 
-void scale_settle(struct scale *scale)
+void scale_ensure_extent(struct scale *scale)
 {
 	double size;
 
@@ -116,11 +116,11 @@ void scale_round(struct scale *scale, size_t count)
 {
 	double step;
 
-	scale_settle(scale);
+	scale_ensure_extent(scale);
 	if (scale->log) {
 		scale->low = ten_to(decade_below(scale->low));
 		scale->high = ten_to((int)round_up(decades(scale->high) - ROUNDING));
-		scale_settle(scale);
+		scale_ensure_extent(scale);
 		return;
 	}
 	step = round_step(scale, count - 1);
@@ -146,10 +146,10 @@ size_t scale_part(const struct scale *scale, double value, size_t count)
 }
 
 /* @size chooses the label's prefix, so that the ticks of an axis can share one. */
-static void add_tick(const struct scale *scale, double value, double size, struct ticks *ticks)
+static void add_tick(const struct scale *scale, double value, double size, struct axis_ticks *ticks)
 {
 	struct text label = { 0 };
-	struct tick *tick;
+	struct axis_tick *tick;
 
 	if (ticks->count == TICKS_MOST)
 		return;
@@ -163,7 +163,7 @@ static void add_tick(const struct scale *scale, double value, double size, struc
 	text_free(&label);
 }
 
-static void add_linear_ticks(const struct scale *scale, size_t most, struct ticks *ticks)
+static void add_linear_ticks(const struct scale *scale, size_t most, struct axis_ticks *ticks)
 {
 	double step = round_step(scale, most - 1);
 	double size = scale->high > -scale->low ? scale->high : -scale->low;
@@ -174,7 +174,7 @@ static void add_linear_ticks(const struct scale *scale, size_t most, struct tick
 		add_tick(scale, (first + (double)i) * step, size, ticks);
 }
 
-static void add_log_ticks(const struct scale *scale, size_t most, struct ticks *ticks)
+static void add_log_ticks(const struct scale *scale, size_t most, struct axis_ticks *ticks)
 {
 	static const double multiples[] = { 1, 2, 5 };
 	int first = decade_below(scale->low);
@@ -193,7 +193,7 @@ static void add_log_ticks(const struct scale *scale, size_t most, struct ticks *
 	}
 }
 
-void scale_ticks(const struct scale *scale, size_t most, struct ticks *ticks)
+void scale_ticks(const struct scale *scale, size_t most, struct axis_ticks *ticks)
 {
 	ticks->count = ticks->widest = 0;
 	if (scale->log)
@@ -204,7 +204,7 @@ void scale_ticks(const struct scale *scale, size_t most, struct ticks *ticks)
 	}
 }
 
-void scale_ticks_across(const struct scale *scale, size_t room, struct ticks *ticks)
+void scale_ticks_across(const struct scale *scale, size_t room, struct axis_ticks *ticks)
 {
 	size_t most = 11;
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From values to places on an axis, and its ticks. Nothing here needs libm, which is slow to load.
- */
+/* Maps values to positions on an axis, and chooses ticks. It avoids libm, which is slow to load. */
 #pragma once
 
 #include <math.h>
@@ -19,14 +18,14 @@ struct scale {
 	bool has_fractions; /* otherwise ticks are whole numbers */
 };
 
-struct tick {
+struct axis_tick {
 	double value;
 	double place; /* from 0 to 1 */
 	char label[TICK_LABEL_SIZE];
 };
 
-struct ticks {
-	struct tick at[TICKS_MOST];
+struct axis_ticks {
+	struct axis_tick at[TICKS_MOST];
 	size_t count;
 	size_t widest; /* of the labels */
 };
@@ -42,33 +41,31 @@ static inline size_t at_most(size_t count, size_t most)
 	return count < most ? count : most;
 }
 
-/* How many of @count things must become one, to leave at most @most. */
+/* How many of @count items to merge into one, so that at most @most remain. */
 static inline size_t group_size(size_t count, size_t most)
 {
 	return count > most ? (count - 1) / most + 1 : 1;
 }
 
-/* A scale that holds nothing yet. */
 struct scale scale_empty(bool log);
 
-/* Passes over a value that has no place: a missing one, or on a log scale one that is not above 0.
- */
+/* Ignores a missing value, and on a log scale one that is not above 0. */
 void scale_include(struct scale *scale, double value);
 
-/* Gives an extent to a scale that holds one value or none. */
-void scale_settle(struct scale *scale);
+/* Widens a scale that holds one value or none. */
+void scale_ensure_extent(struct scale *scale);
 
-/* Settles it, and moves its ends out to round numbers, for up to about @count ticks. */
+/* Moves its ends out to round numbers, for up to about @count ticks. */
 void scale_round(struct scale *scale, size_t count);
 
-/* From 0 to 1. What lies outside is at the nearer end. */
+/* From 0 to 1. A value outside the scale is clamped. */
 double scale_place(const struct scale *scale, double value);
 
 /* Which of @count equal parts of the scale holds @value. */
 size_t scale_part(const struct scale *scale, double value, size_t count);
 
 /* At most @most ticks at round numbers. */
-void scale_ticks(const struct scale *scale, size_t most, struct ticks *ticks);
+void scale_ticks(const struct scale *scale, size_t most, struct axis_ticks *ticks);
 
 /* The same, with labels that fit side by side in @room characters. */
-void scale_ticks_across(const struct scale *scale, size_t room, struct ticks *ticks);
+void scale_ticks_across(const struct scale *scale, size_t room, struct axis_ticks *ticks);

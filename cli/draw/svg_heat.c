@@ -1,21 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /* Heat maps as SVG, and the data from which the page's script draws their layers. */
 #include "draw/canvas.h"
-#include "draw/heat.h"
-#include "draw/label.h"
-#include "draw/palette.h"
 
 enum {
-	MOST_LAYER_CELLS = 250000,
-	NAME_WIDTH = 22, /* in characters, and the rest in pixels */
+	NAME_WIDTH = 22, /* in characters; the others are in pixels */
 	WIDEST_CELL = 88,
 	TALLEST_CELL = 56,
 	TALLEST_STRIP = 24, /* a row of a map over time, or of one that is a list */
 	TALLEST_MAP = 576,
 	NAME_HEIGHT = 14,
-	NUMBERED_WIDTH = 44, /* the least of a cell that shows its number */
+	NUMBERED_WIDTH = 44, /* the smallest cell that shows its number */
 	NUMBERED_HEIGHT = 20,
-	RULED_SIZE = 14, /* the least of cells with gaps between them */
+	RULED_SIZE = 14, /* the smallest cells that get gaps between them */
 	LEGEND_STEP = 6, /* the width of one colour */
 	LEGEND_HEIGHT = 52,
 	SWATCH_GAP = 22,
@@ -77,7 +73,6 @@ static void draw_cells(struct canvas *canvas, const struct heat_grid *grid)
 			text_printf(canvas->out, "<path class=\"cell h%zu%s\" d=\"%s\"/>\n", level,
 				    level == LEVEL_BLANK ? " blank" : "",
 				    text_string(&paths[level]));
-		canvas->out->failed |= paths[level].failed;
 		text_free(&paths[level]);
 	}
 	text_add(canvas->out, "</svg>\n");
@@ -119,7 +114,7 @@ static void draw_numbers(struct canvas *canvas, const struct heat_grid *grid)
 
 		text_printf(&class, level < LEVEL_BLANK ? "middle h%zu" : "middle tick", level);
 		if (level != LEVEL_MISSING)
-			label_add_prefixed(&canvas->words, value, fabs(value), 3);
+			label_add_prefixed(&canvas->label, value, fabs(value), 3);
 		canvas_text(canvas, text_string(&class), middle_of(i % columns, columns), 0,
 			    middle_of(i / columns, rows) * (double)canvas->plot.height + 4);
 		text_free(&class);
@@ -136,7 +131,7 @@ static void draw_names(struct canvas *canvas, const struct heat_grid *grid)
 
 	canvas_name_axes(canvas, &grid->map->columns.axis, &grid->map->rows.axis);
 	for (size_t i = 0; i < grid->rows.count; i += stride) {
-		heat_add_name(&canvas->words, &grid->rows, i, NAME_WIDTH);
+		heat_add_name(&canvas->label, &grid->rows, i, NAME_WIDTH);
 		canvas_text(canvas, "tick end", 0, -8,
 			    middle_of(i, grid->rows.count) * (double)plot->height + 4);
 	}
@@ -148,7 +143,7 @@ static void draw_names(struct canvas *canvas, const struct heat_grid *grid)
 	for (size_t i = 0; i < grid->columns.count; i += stride) {
 		bool is_spare = i / stride % 2 && grid->columns.count / stride * width > 200;
 
-		heat_add_name(&canvas->words, &grid->columns, i, NAME_WIDTH);
+		heat_add_name(&canvas->label, &grid->columns, i, NAME_WIDTH);
 		canvas_text(canvas, is_spare ? "tick middle spare" : "tick middle",
 			    middle_of(i, grid->columns.count), 0, (double)plot->height + 18);
 	}
@@ -156,26 +151,26 @@ static void draw_names(struct canvas *canvas, const struct heat_grid *grid)
 
 static void draw_legend(struct canvas *canvas, const struct scale *scale, const char *class)
 {
-	struct ticks ticks;
+	struct axis_ticks ticks;
 
 	text_printf(canvas->out, "<g class=\"%s\">\n", class);
 	scale_ticks_across(scale, canvas->plot.width / CANVAS_CHARACTER, &ticks);
 	for (size_t i = 0; i < ticks.count; i++) {
 		canvas_line(canvas, "axis", ticks.at[i].place, ticks.at[i].place, 10, 14);
-		text_add(&canvas->words, ticks.at[i].label);
+		text_add(&canvas->label, ticks.at[i].label);
 		canvas_text(canvas, "tick middle", ticks.at[i].place, 0, 27);
 	}
 	text_add(canvas->out, "</g>\n");
 }
 
-/* Beside the colours, @dx pixels after their end. */
+/* Goes @dx pixels to the right of the colour bar. */
 static void draw_swatch(struct canvas *canvas, const char *class, const char *name, int dx)
 {
 	text_printf(canvas->out,
 		    "<rect class=\"%s\" x=\"100%%\" width=\"20\" height=\"10\" "
 		    "transform=\"translate(%d)\"/>\n",
 		    class, dx);
-	text_add(&canvas->words, name);
+	text_add(&canvas->label, name);
 	canvas_text(canvas, "tick middle", 1, dx + 10, 27);
 }
 
@@ -187,7 +182,7 @@ static void draw_key(struct canvas *canvas, const struct heat_grid *grid)
 						 .top = CANVAS_LINE,
 						 .width = PALETTE_LEVELS * LEGEND_STEP,
 						 .height = LEGEND_HEIGHT - CANVAS_LINE });
-	label_add_axis(&canvas->words, &grid->map->value);
+	label_add_axis(&canvas->label, &grid->map->value);
 	canvas_text(canvas, "label", 0, -8, -7);
 	canvas_begin_paths(canvas, PALETTE_LEVELS, canvas->plot.height);
 	for (size_t i = 0; i < PALETTE_LEVELS; i++)
@@ -205,32 +200,29 @@ static void draw_key(struct canvas *canvas, const struct heat_grid *grid)
 
 static void add_side_data(struct canvas *canvas, const char *key, const struct merged_side *merged)
 {
-	text_printf(&canvas->data, ",\"%s\":{\"label\":", key);
-	label_add(&canvas->words, merged->side->axis.label, LABEL_WIDTH);
-	canvas_data_words(canvas);
+	text_printf(&canvas->data, ",\"%s\":", key);
+	canvas_data_string(canvas, "{\"label\":", merged->side->axis.label);
 	text_add(&canvas->data, ",\"names\":[");
 	for (size_t i = 0; i < merged->count; i++) {
-		text_add(&canvas->data, i ? "," : "");
-		heat_add_name(&canvas->words, merged, i, 2 * LABEL_WIDTH);
-		canvas_data_words(canvas);
+		heat_add_name(&canvas->label, merged, i, 2 * LABEL_WIDTH);
+		canvas_data_string(canvas, i ? "," : "", NULL);
 	}
 	text_add(&canvas->data, "]}");
 }
 
-/* Each cell is three numbers: how far it lies after the one before, its value and its colour. */
+/* Each cell is three numbers: its index minus the previous one's, its value and its colour. */
 static void add_layer_data(struct canvas *canvas, const struct heat_grid *grid)
 {
-	size_t former = 0;
-
 	add_side_data(canvas, "layers", &grid->layers);
 	text_printf(&canvas->data, ",\"absent\":%s,\"cells\":[",
 		    grid->map->merge == CHART_SUM ? "0" : "null");
-	vec_for_each(cell, &grid->layer_cells) {
-		text_printf(&canvas->data, "%s%zu,", cell == grid->layer_cells.items ? "" : ",",
-			    cell->place - former);
-		canvas_data_number(canvas, cell->value, LABEL_DIGITS);
+	for (size_t i = 0; i < grid->layer_cell_count; i++) {
+		const struct heat_cell *cell = &grid->layer_cells[i];
+
+		text_printf(&canvas->data, "%s%zu", i ? "," : "",
+			    cell->index - (i ? cell[-1].index : 0));
+		canvas_data_number(canvas, ",", cell->value, LABEL_DIGITS);
 		text_printf(&canvas->data, ",%zu", level_of(&grid->layer_scale, cell->value));
-		former = cell->place;
 	}
 	text_printf(&canvas->data, "],\"levels\":%d", PALETTE_LEVELS);
 }
@@ -239,44 +231,28 @@ static void add_data(struct canvas *canvas, const struct heat_grid *grid)
 {
 	const struct chart_axis *value = &grid->map->value;
 
-	text_add(&canvas->data, "{\"kind\":\"heat\",\"unit\":");
-	label_add(&canvas->words, value->unit ? value->unit : value->label, LABEL_WIDTH);
-	canvas_data_words(canvas);
+	canvas_data_string(canvas, "{\"kind\":\"heat\",\"unit\":", value->unit ?: value->label);
 	add_side_data(canvas, "rows", &grid->rows);
 	add_side_data(canvas, "columns", &grid->columns);
 	if (grid->layers.count)
 		add_layer_data(canvas, grid);
 	text_add(&canvas->data, ",\"whole\":[");
-	for (size_t i = 0; i < grid->rows.count * grid->columns.count; i++) {
-		text_add(&canvas->data, i ? "," : "");
-		canvas_data_number(canvas, grid->values[i], LABEL_DIGITS);
-	}
+	for (size_t i = 0; i < grid->rows.count * grid->columns.count; i++)
+		canvas_data_number(canvas, i ? "," : "", grid->values[i], LABEL_DIGITS);
 	text_add(&canvas->data, "]}");
 }
 
-int svg_heat_map(struct canvas *canvas, const struct heat_map *map)
+void svg_heat_map(struct canvas *canvas, const struct reduced_chart *reduced)
 {
-	bool has_few_rows = map->rows.count <= CHART_MOST_SIDE / 2;
-	struct heat_limits limits = {
-		.rows = CHART_MOST_SIDE / canvas->shrink,
-		.columns = (has_few_rows ? CHART_MOST_COLUMNS : CHART_MOST_SIDE) / canvas->shrink,
-		.layers = canvas->in_html ? CHART_MOST_LAYERS / canvas->shrink : 0,
-		.layer_cells = MOST_LAYER_CELLS / canvas->shrink / canvas->shrink,
-	};
-	struct heat_grid grid;
-	int err = heat_merge(map, &limits, &grid, &canvas->remarks);
+	const struct heat_grid *grid = &reduced->grid;
 
-	if (!err) {
-		canvas_begin_plot(canvas, plot_for(&grid));
-		draw_cells(canvas, &grid);
-		draw_gaps(canvas, &grid);
-		draw_numbers(canvas, &grid);
-		draw_names(canvas, &grid);
-		canvas_end_plot(canvas);
-		draw_key(canvas, &grid);
-		if (canvas->in_html)
-			add_data(canvas, &grid);
-	}
-	heat_free(&grid);
-	return err;
+	canvas_begin_plot(canvas, plot_for(grid));
+	draw_cells(canvas, grid);
+	draw_gaps(canvas, grid);
+	draw_numbers(canvas, grid);
+	draw_names(canvas, grid);
+	canvas_end_plot(canvas);
+	draw_key(canvas, grid);
+	if (canvas->in_html)
+		add_data(canvas, grid);
 }

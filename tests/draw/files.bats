@@ -72,7 +72,7 @@ browse() {
 		echo '</script>'
 	} >probe.html
 	"$SAMPLE" html "$MARKUP" | sed '/^<body>$/r probe.html' >page.html
-	browse page.html | sed -n '/^whole: /,/^faults: /{s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g; p}' >seen
+	browse page.html | sed -n '/^whole: /,/^errors: /{s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g; p}' >seen
 	! grep -q 'No usable sandbox' console.log || skip "Chromium's sandbox does not work here"
 	diff - seen <<-END
 		whole: 1,234 migrations | from CPU 0 | to CPU 1
@@ -89,7 +89,7 @@ browse() {
 		title: $MARKUP
 		injected: 0
 		requests: 0
-		faults: 0
+		errors: 0
 	END
 	[ "$(grep -c ':CONSOLE' console.log)" = 0 ]
 }

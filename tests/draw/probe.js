@@ -2,10 +2,10 @@
 /* Runs before the sample page's own script, uses the page as a reader would, and prints what it saw. */
 "use strict";
 
-const faults = [];
+const errors = [];
 
-addEventListener("error", (event) => faults.push(event.message ?? "a failed load"), true);
-addEventListener("securitypolicyviolation", (event) => faults.push(event.blockedURI));
+addEventListener("error", (event) => errors.push(event.message ?? "a failed load"), true);
+addEventListener("securitypolicyviolation", (event) => errors.push(event.blockedURI));
 
 function tooltipAt(element, x, y) {
 	const box = element.getBoundingClientRect();
@@ -49,7 +49,7 @@ addEventListener("load", async () => {
 	seen.title = document.querySelector("h1").textContent;
 	seen.injected = document.querySelectorAll("img, b").length;
 	seen.requests = performance.getEntriesByType("resource").length;
-	seen.faults = faults.length;
+	seen.errors = errors.length;
 
 	document.body.textContent =
 		`\n${Object.entries(seen).map(([key, value]) => `${key}: ${value}\n`).join("")}`;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "draw/draw.h"
+#include "draw/page.h"
 
 enum {
 	CPUS = 4,
@@ -84,25 +84,25 @@ static struct chart histogram(void)
 	};
 }
 
-static struct chart series(void)
+static struct chart line_chart(void)
 {
-	static struct series_point points[2][POINTS];
-	static struct series_line lines[2];
+	static struct chart_point points[2][POINTS];
+	static struct chart_line lines[2];
 
 	for (int i = 0; i < POINTS; i++) {
 		double y = i / 3 == 6 ? NAN : (double)(40 + i + i * 7 % 11);
 
-		points[0][i] = (struct series_point){ i / 4.0, y, y - 8, y + 5, POINT_EXACT };
-		points[1][i] = (struct series_point){ .x = i / 4.0, .y = (i & ~3) - 10 };
+		points[0][i] = (struct chart_point){ i / 4.0, y, y - 8, y + 5, POINT_EXACT };
+		points[1][i] = (struct chart_point){ .x = i / 4.0, .y = (i & ~3) - 10 };
 	}
 	points[0][10].mark = POINT_ESTIMATED;
 	points[0][30].mark = POINT_PARTIAL;
-	lines[0] = (struct series_line){ "total", points[0], POINTS, .envelope = true };
-	lines[1] = (struct series_line){ name, points[1], POINTS, .steps = true };
+	lines[0] = (struct chart_line){ "total", points[0], POINTS, .envelope = true };
+	lines[1] = (struct chart_line){ name, points[1], POINTS, .steps = true };
 	return (struct chart){
-		.kind = CHART_SERIES,
+		.kind = CHART_LINES,
 		.title = "Queue",
-		.series = { { "time", "s", false }, { "length", "tasks", false }, lines, 2 },
+		.line_chart = { { "time", "s", false }, { "length", "tasks", false }, lines, 2 },
 	};
 }
 
@@ -126,31 +126,40 @@ static struct chart boxes(void)
 
 static int draw(struct text *out, const char *format)
 {
-	const struct bar bars[] = { { name, 1200, name },
-				    { "gc", 310, NULL },
-				    { "io", NAN, NULL } };
+	const struct chart_bar bars[] = { { name, 1200, name },
+					  { "gc", 310, NULL },
+					  { "io", NAN, NULL } };
 	const struct chart_column columns[] = { { "thread", false }, { "migrations", true } };
 	const char *const cells[] = { name, "1,200", "io", NULL };
 	const struct distribution ratios[] = {
-		{ .name = "time", .estimate = 1.12, .low = 1.08, .high = 1.15, .remark = "higher" },
+		{ .name = "time",
+		  .estimate = 1.12,
+		  .low = 1.08,
+		  .high = 1.15,
+		  .annotation = "higher" },
 		{ .name = "cycles", .estimate = NAN },
 	};
-	const struct chart charts[] = {
+	struct chart charts[] = {
 		map_with_layers(),
 		map_over_time(),
 		histogram(),
-		series(),
+		line_chart(),
 		{ CHART_BARS, "Busiest", .bars = { { .label = "migrations" }, bars, 3 } },
 		{ CHART_TABLE, name, .table = { columns, 2, cells, 2 } },
 		boxes(),
 		{ CHART_DISTRIBUTIONS, "Ratios",
 		  .distributions = { { .label = "after / before" }, ratios, 2, true, 1, 0.02 } },
 	};
-	const struct page_fact facts[] = { { "migrations", "2,408" }, { "program", name } };
+	struct page_fact facts[] = { { "migrations", "2,408" }, { "program", name } };
 	const struct chart_page page = {
-		name, "Made-up numbers", facts, 2, &name, 1, charts, ARRAY_SIZE(charts), &name, 1,
+		.title = name,
+		.subtitle = "Made-up numbers",
+		.facts = { facts, 2, 0 },
+		.warnings = { &name, 1, 0 },
+		.charts = { charts, ARRAY_SIZE(charts), 0 },
+		.notes = { &name, 1, 0 },
 	};
-	struct draw_terminal terminal = draw_terminal_of(STDOUT_FILENO);
+	struct terminal_traits terminal = terminal_traits_of(STDOUT_FILENO);
 
 	if (strcmp(format, "text") == 0)
 		return draw_text(out, &page, &terminal);

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
 
-#include "draw/draw.h"
-#include "draw/heat.h"
 #include "draw/reduce.h"
 #include "format/utf8.h"
 #include "unit.h"
@@ -12,20 +10,22 @@ TEST(merged_cells_keep_their_sum_and_missing_ones_stay_missing)
 	const double cells[] = { 1, 2, NAN, 4, NAN, NAN, 0, 0, 9 };
 	struct heat_map map = { .rows.count = 3, .columns.count = 3, .cells = cells };
 	const struct heat_limits limits = { .rows = 2, .columns = 2 };
-	struct text remarks = { 0 };
+	struct text omissions = { 0 };
+	struct arena arena = { 0 };
 	struct heat_grid grid;
 
-	assert_ok(heat_merge(&map, &limits, &grid, &remarks));
+	assert_ok(heat_merge(&map, &limits, &grid, &arena, &omissions));
 	assert_true(grid.values[0] == 7 && isnan(grid.values[1]));
 	assert_true(grid.values[2] == 0 && grid.values[3] == 9);
-	assert_contains(text_string(&remarks), "3 rows are summed in groups of 2 (the last has 1)");
-	heat_free(&grid);
+	assert_contains(text_string(&omissions),
+			"3 rows are summed in groups of 2 (the last has 1)");
+	arena_free(&arena);
 
 	map.merge = CHART_MEAN;
-	assert_ok(heat_merge(&map, &limits, &grid, &remarks));
+	assert_ok(heat_merge(&map, &limits, &grid, &arena, &omissions));
 	assert_near(grid.values[0], 7.0 / 3, 1e-12);
-	heat_free(&grid);
-	text_free(&remarks);
+	arena_free(&arena);
+	text_free(&omissions);
 }
 
 TEST(percentages_are_coloured_from_0_to_100)
@@ -38,13 +38,14 @@ TEST(percentages_are_coloured_from_0_to_100)
 		.cells = (const double[]){ 3, 11 },
 	};
 	const struct heat_limits limits = { .rows = 1, .columns = 2 };
-	struct text remarks = { 0 };
+	struct text omissions = { 0 };
+	struct arena arena = { 0 };
 	struct heat_grid grid;
 
-	assert_ok(heat_merge(&map, &limits, &grid, &remarks));
+	assert_ok(heat_merge(&map, &limits, &grid, &arena, &omissions));
 	assert_true(grid.scale.low == 0 && grid.scale.high == 100);
-	heat_free(&grid);
-	text_free(&remarks);
+	arena_free(&arena);
+	text_free(&omissions);
 }
 
 TEST(merged_rows_are_named_by_their_ends)
@@ -66,64 +67,72 @@ TEST(a_density_has_an_area_of_one)
 {
 	const double edges[] = { 0, 1, 2, 4, 8, 16 };
 	const double counts[] = { 5, 0, 7, 1, 3 };
-	const struct histogram histogram = {
-		.bin_count = 5, .edges = edges, .counts = counts, .density = true
+	const struct chart chart = {
+		CHART_HISTOGRAM,
+		.histogram = { .bin_count = 5, .edges = edges, .counts = counts, .density = true }
 	};
-	struct text remarks = { 0 };
-	struct bins bins;
+	struct text omissions = { 0 };
+	struct reduced_chart reduced;
 	double area = 0;
 
-	assert_ok(reduce_histogram(&histogram, 3, &bins, &remarks));
-	assert_int_equal(bins.list.count, 3);
-	vec_for_each(bin, &bins.list)
+	assert_ok(chart_reduce(&chart, &(struct chart_limits){ .bins = 3 }, &reduced, &omissions));
+	assert_int_equal(reduced.count, 3);
+	for (const struct histogram_bar *bin = reduced.bars; bin < reduced.bars + 3; bin++)
 		area += bin->height * (bin->to - bin->from);
 	assert_near(area, 1, 1e-12);
-	vec_free(&bins.list);
-	text_free(&remarks);
+	arena_free(&reduced.arena);
+	text_free(&omissions);
 }
 
 TEST(a_merged_line_keeps_its_spike_its_gap_and_its_marks)
 {
-	static struct series_point points[1000];
-	const struct series_line line = { .points = points, .point_count = ARRAY_SIZE(points) };
-	const struct series series = { .lines = &line, .line_count = 1 };
+	static struct chart_point points[1000];
+	const struct chart_line line = { .points = points, .point_count = ARRAY_SIZE(points) };
+	const struct chart chart = { CHART_LINES,
+				     .line_chart = { .lines = &line, .line_count = 1 } };
 	const struct curve_point *merged;
-	struct text remarks = { 0 };
-	struct curves curves;
+	struct text omissions = { 0 };
+	struct reduced_chart reduced;
 
 	for (int i = 0; i < 1000; i++)
-		points[i] = (struct series_point){ .x = i, .y = i >= 500 && i < 650 ? NAN : 1 };
+		points[i] = (struct chart_point){ .x = i, .y = i >= 500 && i < 650 ? NAN : 1 };
 	points[150].y = 101;
 	points[250].mark = POINT_ESTIMATED;
-	assert_ok(reduce_series(&series, 10, &curves, &remarks));
-	assert_int_equal(curves.at[0].points.count, 10);
-	merged = curves.at[0].points.items;
+	assert_ok(
+		chart_reduce(&chart, &(struct chart_limits){ .points = 10 }, &reduced, &omissions));
+	assert_int_equal(reduced.curves[0].count, 10);
+	merged = reduced.curves[0].points;
 	assert_near(merged[1].y, 2, 1e-12);
 	assert_true(merged[1].high == 101 && isnan(merged[5].y));
 	assert_int_equal(merged[2].mark, POINT_ESTIMATED);
 	assert_int_equal(merged[6].mark, POINT_PARTIAL);
-	curves_free(&curves);
-	text_free(&remarks);
+	arena_free(&reduced.arena);
+	text_free(&omissions);
 }
 
 TEST(a_box_has_the_quartiles)
 {
 	const double samples[] = { 4, NAN, 1, 3, 2 };
 	const struct distribution row = { .samples = samples, .sample_count = 5 };
-	struct box box;
+	const struct chart chart = { CHART_DISTRIBUTIONS,
+				     .distributions = { .rows = &row, .row_count = 1 } };
+	struct text omissions = { 0 };
+	struct reduced_chart reduced;
+	struct box_plot box;
 
-	assert_ok(reduce_distribution(&row, &box));
+	assert_ok(chart_reduce(&chart, &(struct chart_limits){ .rows = 1 }, &reduced, &omissions));
+	box = reduced.boxes[0];
 	assert_true(box.low == 1.75 && box.middle == 2.5 && box.high == 3.25 && box.most == 4);
-	vec_free(&box.samples);
+	arena_free(&reduced.arena);
 }
 
-static void assert_bounded(const struct chart_page *page, const char *admission)
+static void assert_bounded(const struct chart_page *page, const char *warning)
 {
 	struct text out = { 0 };
 
 	assert_ok(draw_html(&out, page));
 	assert_in_range(out.length, 1, PAGE_MOST_BYTES - 1);
-	assert_non_null(strstr(text_string(&out), admission));
+	assert_non_null(strstr(text_string(&out), warning));
 	text_truncate(&out, 0);
 	assert_ok(draw_svg(&out, page));
 	assert_in_range(out.length, 1, PAGE_MOST_BYTES - 1);
@@ -133,18 +142,18 @@ static void assert_bounded(const struct chart_page *page, const char *admission)
 TEST(a_large_machine_over_a_long_time_fits)
 {
 	static struct heat_entry entries[1000000];
-	const struct chart chart = { .heat_map = { .rows.count = 1024,
-						   .columns.count = 1024,
-						   .layers = { .count = 10000, .step = 1 },
-						   .entries = entries,
-						   .entry_count = ARRAY_SIZE(entries) } };
+	struct chart chart = { .heat_map = { .rows.count = 1024,
+					     .columns.count = 1024,
+					     .layers = { .count = 10000, .step = 1 },
+					     .entries = entries,
+					     .entry_count = ARRAY_SIZE(entries) } };
 	uint64_t seed = 1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
 		entries[i] = (struct heat_entry){ (uint32_t)random_below(&seed, 10000),
 						  (uint32_t)random_below(&seed, 1024),
 						  (uint32_t)random_below(&seed, 1024), (double)i };
-	assert_bounded(&(struct chart_page){ .charts = &chart, .chart_count = 1 },
+	assert_bounded(&(struct chart_page){ .charts = { &chart, 1, 0 } },
 		       "The 10,000 time bins are summed in groups of");
 }
 
@@ -162,8 +171,10 @@ TEST(endless_text_and_charts_fit)
 		facts[i] = (struct page_fact){ quotes, quotes };
 		charts[i] = (struct chart){ .title = quotes, .caption = quotes };
 	}
-	assert_bounded(&(struct chart_page){ quotes, quotes, facts, count, texts, count, charts,
-					     count, texts, count },
+	assert_bounded(&(struct chart_page){ quotes, quotes, .facts = { facts, count, 0 },
+					     .warnings = { texts, count, 0 },
+					     .charts = { charts, count, 0 },
+					     .notes = { texts, count, 0 } },
 		       "of 2,000 charts are shown");
 }
 
@@ -177,7 +188,7 @@ static double odd_value(uint64_t *seed)
 
 static void assert_drawable(const struct chart_page *page, size_t width)
 {
-	struct draw_terminal terminal = { .width = width, .unicode = width % 2 };
+	struct terminal_traits terminal = { .width = width, .unicode = width % 2 };
 	struct text out = { 0 };
 
 	assert_ok(draw_text(&out, page, &terminal));
@@ -194,15 +205,15 @@ static void assert_drawable(const struct chart_page *page, size_t width)
 TEST(any_values_can_be_drawn_at_any_width)
 {
 	static double values[1600];
-	static struct series_point points[40];
+	static struct chart_point points[40];
 	const char *name = "a long name \033[2J with 日本語 that goes on and on and on";
 
 	for (uint64_t seed = 1, round = 0; round < 150; round++) {
 		size_t count = random_below(&seed, round % 2 ? 40 : 4);
 		const struct chart_axis axis = { "label", "unit", round % 3 == 0 };
 		const struct heat_side side = { axis, count, .step = (double)(round % 4) };
-		const struct series_line line = { "line", points, count, round % 2, round % 3 };
-		const struct bar bars[] = { { name, odd_value(&seed), name }, { 0 } };
+		const struct chart_line line = { "line", points, count, round % 2, round % 3 };
+		const struct chart_bar bars[] = { { name, odd_value(&seed), name }, { 0 } };
 		const struct histogram_marker marker = { name, odd_value(&seed) };
 		const struct distribution rows[] = {
 			{ name, values, .sample_count = count },
@@ -210,12 +221,12 @@ TEST(any_values_can_be_drawn_at_any_width)
 		};
 		const struct chart_column columns[] = { { name, false }, { name, true } };
 		const char *const cells[] = { name, NULL };
-		const struct chart charts[] = {
+		struct chart charts[] = {
 			{ CHART_HEAT_MAP,
 			  .heat_map = { side, side, .value = axis, .cells = values } },
 			{ CHART_HISTOGRAM, .histogram = { axis, axis, count, values, values + 50,
 							  round % 2, &marker, 1 } },
-			{ CHART_SERIES, .series = { axis, axis, &line, 1 } },
+			{ CHART_LINES, .line_chart = { axis, axis, &line, 1 } },
 			{ CHART_BARS, .bars = { axis, bars, 2 } },
 			{ CHART_TABLE, .table = { columns, 2, cells, 1 } },
 			{ CHART_DISTRIBUTIONS, .distributions = { axis, rows, 2, true, 1, 0.1 } },
@@ -224,11 +235,9 @@ TEST(any_values_can_be_drawn_at_any_width)
 		for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 			values[i] = odd_value(&seed);
 		for (size_t i = 0; i < count; i++)
-			points[i] =
-				(struct series_point){ (double)i, values[i], values[i + 1],
-						       values[i + 2], (enum point_mark)(i % 3) };
-		assert_drawable(&(struct chart_page){ .charts = charts, .chart_count = 6 },
-				40 + round);
+			points[i] = (struct chart_point){ (double)i, values[i], values[i + 1],
+							  values[i + 2], (enum point_mark)(i % 3) };
+		assert_drawable(&(struct chart_page){ .charts = { charts, 6, 0 } }, 40 + round);
 	}
 }
 

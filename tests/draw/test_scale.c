@@ -10,7 +10,7 @@ static struct scale scale_of(double low, double high, bool log)
 
 	scale_include(&scale, low);
 	scale_include(&scale, high);
-	scale_settle(&scale);
+	scale_ensure_extent(&scale);
 	return scale;
 }
 
@@ -23,7 +23,7 @@ static void assert_text(struct text *text, const char *wanted)
 static void assert_ticks(struct scale scale, size_t most, const char *wanted)
 {
 	struct text labels = { 0 };
-	struct ticks ticks;
+	struct axis_ticks ticks;
 
 	scale_ticks(&scale, most, &ticks);
 	for (size_t i = 0; i < ticks.count; i++)
@@ -50,7 +50,7 @@ TEST(any_range_has_ticks_that_differ)
 		double low = pow(10, (double)random_below(&seed, 6000) / 10 - 300);
 		double high = low * (1 + pow(10, (double)random_below(&seed, 120) / 10 - 9));
 		struct scale scale = scale_of(i % 3 ? low : -low, high, i % 2);
-		struct ticks ticks;
+		struct axis_ticks ticks;
 
 		scale_round(&scale, 6);
 		scale_ticks(&scale, 7, &ticks);
@@ -82,7 +82,7 @@ TEST(labels_are_cut_between_characters)
 	assert_text(&text, "a\\x1b[2J\\xff");
 }
 
-TEST(spans_tell_their_ends_apart)
+TEST(the_ends_of_a_span_differ)
 {
 	struct text text = { 0 };
 
@@ -107,7 +107,7 @@ int main(void)
 		cmocka_unit_test(any_range_has_ticks_that_differ),
 		cmocka_unit_test(a_log_scale_agrees_with_libm),
 		cmocka_unit_test(labels_are_cut_between_characters),
-		cmocka_unit_test(spans_tell_their_ends_apart),
+		cmocka_unit_test(the_ends_of_a_span_differ),
 		cmocka_unit_test(markup_is_escaped),
 	};
 

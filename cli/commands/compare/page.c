@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/compare/page.h"
 
-#include "draw/draw.h"
+#include "draw/page.h"
 
 struct canvas {
 	const struct study *study;
@@ -70,7 +70,7 @@ static int add_intervals(struct canvas *canvas)
 			.estimate = finite_or_missing(finding->ratio.estimate),
 			.low = isfinite(finding->ratio.high) ? finding->ratio.low : NAN,
 			.high = finite_or_missing(finding->ratio.high),
-			.remark = ratio_verdict_name(finding->verdict),
+			.annotation = ratio_verdict_name(finding->verdict),
 		};
 		if (!rows++->name)
 			return -ENOMEM;
@@ -107,7 +107,7 @@ static int add_runs(struct canvas *canvas, size_t measure)
 			.estimate = NAN,
 			.low = NAN,
 			.high = NAN,
-			.remark = status == HWT_STATUS_OK ? NULL : hwt_status_name(status),
+			.annotation = status == HWT_STATUS_OK ? NULL : hwt_status_name(status),
 		};
 		for (size_t i = 0; i < rows->sample_count; i++)
 			values[i] /= divisor;
@@ -131,12 +131,9 @@ int page_add_html(struct text *out, const struct study *study, const struct dige
 		const struct chart_page page = {
 			.title = digest->gate ? digest->gate : "Comparison",
 			.subtitle = digest->method,
-			.facts = facts,
-			.fact_count = study->sides.count + 1,
-			.warnings = study->warnings.items,
-			.warning_count = study->warnings.count,
-			.charts = canvas.charts.items,
-			.chart_count = canvas.charts.count,
+			.facts = { facts, study->sides.count + 1, 0 },
+			.warnings = study->warnings,
+			.charts = { canvas.charts.items, canvas.charts.count, 0 },
 		};
 
 		vec_for_each(side, &study->sides)

@@ -9,8 +9,8 @@
 #define TOTAL UINT32_MAX
 
 struct drawn_line {
-	struct series_line *line;
-	struct series_point *points;
+	struct chart_line *line;
+	struct chart_point *points;
 };
 
 struct counters {
@@ -112,7 +112,7 @@ static int write_bin(void *context, const struct closed_bin *bin)
 }
 
 /* The line gets its points in the next pass. */
-static int begin_line(struct counters *counters, struct series_line *line, int64_t key)
+static int begin_line(struct counters *counters, struct chart_line *line, int64_t key)
 {
 	struct report *report = counters->report;
 	struct drawn_line *drawn = idmap_add(&counters->lines, key);
@@ -122,7 +122,7 @@ static int begin_line(struct counters *counters, struct series_line *line, int64
 		return error_no_memory();
 	drawn->line = line;
 	drawn->points = sheet_array(&report->sheet, CHART_MOST_COLUMNS + 1, sizeof(*drawn->points));
-	*line = (struct series_line){
+	*line = (struct chart_line){
 		.name = is_total ? "total" : report_source_text(report, (uint32_t)key),
 		.points = drawn->points,
 		.steps = true,
@@ -138,14 +138,14 @@ static int add_charts(struct counters *counters, const struct bin_cell *cells, s
 	const struct bin_cell *total = &cells[count];
 	const char *name = name_of(counters, (uint32_t)(total->key >> 32)) ?: "Counters";
 	const size_t shown = count < CHART_MOST_LINES ? count : CHART_MOST_LINES;
-	struct series_line *lines = sheet_array(sheet, 1 + shown, sizeof(*lines));
+	struct chart_line *lines = sheet_array(sheet, 1 + shown, sizeof(*lines));
 	struct ranked *ranking = sheet_array(sheet, count, sizeof(*ranking));
 	struct chart chart = {
-		CHART_SERIES, sheet_text(sheet, "%s: the total", name),
+		CHART_LINES, sheet_text(sheet, "%s: the total", name),
 		sheet_text(sheet, "It stays between %s and %s, and ends at %s.",
 			   sheet_whole(sheet, total->least), sheet_whole(sheet, total->most),
 			   sheet_whole(sheet, total->last)),
-		.series = { report_time_axis(counters->report), { .label = "value" }, lines, 1 }
+		.line_chart = { report_time_axis(counters->report), { .label = "value" }, lines, 1 }
 	};
 	int err = sheet->err ?: begin_line(counters, lines, total->key) ?: sheet_chart(sheet, &chart);
 
@@ -160,8 +160,8 @@ static int add_charts(struct counters *counters, const struct bin_cell *cells, s
 	chart.caption = shown == count ? NULL
 				       : sheet_text(sheet, "The %zu of %s with the most points.",
 						    shown, sheet_count(sheet, count));
-	chart.series.lines = lines + 1;
-	chart.series.line_count = shown;
+	chart.line_chart.lines = lines + 1;
+	chart.line_chart.line_count = shown;
 	return err ?: sheet_chart(sheet, &chart);
 }
 
@@ -199,7 +199,7 @@ static int keep_bin(void *context, const struct closed_bin *bin)
 		const struct drawn_line *drawn = idmap_find(&counters->lines, cell->key);
 
 		if (drawn)
-			drawn->points[drawn->line->point_count++] = (struct series_point){
+			drawn->points[drawn->line->point_count++] = (struct chart_point){
 				.x = report_length(report, cell->last_time - report->stream.start),
 				.y = (double)cell->last,
 				.low = (double)cell->least,
@@ -218,11 +218,11 @@ static void extend_lines(const struct counters *counters)
 	size_t cursor = 0;
 
 	while ((drawn = idmap_next(&counters->lines, &cursor))) {
-		const struct series_point last = drawn->points[drawn->line->point_count - 1];
+		const struct chart_point last = drawn->points[drawn->line->point_count - 1];
 
 		if (last.x < end)
 			drawn->points[drawn->line->point_count++] =
-				(struct series_point){ end, last.y, last.y, last.y, POINT_EXACT };
+				(struct chart_point){ end, last.y, last.y, last.y, POINT_EXACT };
 	}
 }
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "draw/draw.h"
+#include "draw/page.h"
 #include "format/digits.h"
 
 enum {
@@ -93,18 +93,14 @@ static int write_records(struct sheet *sheet)
 
 static int draw_page(struct sheet *sheet)
 {
-	const struct draw_terminal terminal = draw_terminal_of(sheet->out.destination.fd);
+	const struct terminal_traits terminal = terminal_traits_of(sheet->out.destination.fd);
 	const struct chart_page page = {
 		.title = "Trace report",
 		.subtitle = sheet->subtitle,
-		.facts = sheet->facts.items,
-		.fact_count = sheet->facts.count,
-		.warnings = sheet->warnings.items,
-		.warning_count = sheet->warnings.count,
-		.charts = sheet->charts.items,
-		.chart_count = sheet->charts.count,
-		.notes = sheet->notes.items,
-		.note_count = sheet->notes.count,
+		.facts = { sheet->facts.items, sheet->facts.count, 0 },
+		.warnings = sheet->warnings,
+		.charts = { sheet->charts.items, sheet->charts.count, 0 },
+		.notes = sheet->notes,
 	};
 	struct text text = { 0 };
 	int err;

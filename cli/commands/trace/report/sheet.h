@@ -6,7 +6,7 @@
 #pragma once
 
 #include "commands/trace/report/settings.h"
-#include "draw/chart.h"
+#include "draw/page.h"
 #include "format/bulk.h"
 #include "format/format.h"
 #include "format/listing.h"

@@ -14,7 +14,7 @@ struct statistic {
 };
 
 struct course {
-	struct series_point *points;
+	struct chart_point *points;
 	size_t count;
 };
 
@@ -144,16 +144,16 @@ static int draw_course(const struct values *values, size_t series)
 {
 	const struct course *course = &values->courses[series];
 	struct sheet *sheet = &values->report->sheet;
-	struct series_line *line = sheet_array(sheet, 1, sizeof(*line));
+	struct chart_line *line = sheet_array(sheet, 1, sizeof(*line));
 	const struct chart chart = {
-		CHART_SERIES, sheet_text(sheet, "%s: over time", name_of(values, series)),
+		CHART_LINES, sheet_text(sheet, "%s: over time", name_of(values, series)),
 		"The mean of each bin that has points, between its least and greatest value.",
-		.series = { report_time_axis(values->report), { .label = "value" }, line, 1 }
+		.line_chart = { report_time_axis(values->report), { .label = "value" }, line, 1 }
 	};
 
 	if (!line)
 		return -ENOMEM;
-	*line = (struct series_line){ "mean", course->points, course->count, .envelope = true };
+	*line = (struct chart_line){ "mean", course->points, course->count, .envelope = true };
 	return sheet_chart(sheet, &chart);
 }
 
@@ -190,7 +190,7 @@ static int keep_bin(void *context, const struct closed_bin *bin)
 						     sizeof(*course->points));
 		if (!course->points)
 			return -ENOMEM;
-		course->points[course->count++] = (struct series_point){
+		course->points[course->count++] = (struct chart_point){
 			.x = report_length(report, middle - report->stream.start),
 			.y = cell->sum / (double)cell->count,
 			.low = (double)cell->least,

@@ -1,0 +1,563 @@
+/* SPDX-License-Identifier: MIT */
+/* --format html: a table of totals with their caveats, and each quantity over time and place. */
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "draw/label.h"
+#include "draw/page_totals.h"
+#include "draw/scale.h"
+#include "format/format.h"
+
+enum {
+	MOST_NAMES = 12, /* that share a reason */
+	MOST_CHARTS = 80,
+	MOST_TASK_ROWS = 30,
+};
+
+struct frame_page {
+	struct page_totals totals;
+	struct chart_page page;
+};
+
+struct shown_unit {
+	const char *name; /* NULL for a plain count */
+	double factor;
+};
+
+static struct shown_unit total_unit(const struct quantity *quantity)
+{
+	if (!strcmp(quantity->unit, "ns") && !quantity->is_level)
+		return (struct shown_unit){ "ms", 1.0 / NS_PER_MS };
+	return (struct shown_unit){ *quantity->unit ? quantity->unit : NULL, 1 };
+}
+
+/* Over time, a count is shown as a rate. */
+static struct shown_unit interval_unit(struct chart_page *page, const struct quantity *quantity)
+{
+	struct shown_unit unit = total_unit(quantity);
+
+	if (quantity->is_level)
+		return unit;
+	if (quantity->role == ROLE_CPU_TIME)
+		return (struct shown_unit){ "CPUs", 1.0 / NS_PER_SECOND };
+	unit.name = page_printf(page, "%s/s", unit.name ?: "");
+	return unit;
+}
+
+/* "energy (dram)" */
+static const char *name_of(struct chart_page *page, const struct quantity *quantity)
+{
+	return *quantity->detail ? page_printf(page, "%s (%s)", quantity->name, quantity->detail)
+				 : quantity->name;
+}
+
+static const char *value_text(struct chart_page *page, double value, const char *unit)
+{
+	struct text text = { 0 };
+
+	label_add_value(&text, value, unit);
+	return page_take_text(page, &text);
+}
+
+/* The sum of a count over @places, or the mean of any other kind. NAN if there is no value. */
+static double total_of(const struct quantity *quantity, struct weighted_sum sum, size_t places)
+{
+	if (sum.weight <= 0)
+		return NAN;
+	if (quantity->is_level)
+		return sum.sum / sum.weight;
+	return quantity->kind == HWT_READING_CLOCK ? sum.sum / (double)MAX(places, 1) : sum.sum;
+}
+
+/* The rate of a count over @seconds, the mean rate of a clock, or the mean of a level. */
+static double rate_of(const struct quantity *quantity, struct weighted_sum sum, double seconds)
+{
+	if (quantity->kind != HWT_READING_COUNT)
+		seconds = sum.weight;
+	return sum.weight > 0 && seconds > 0 ? sum.sum / seconds : NAN;
+}
+
+static uint64_t count_readings(const struct quantity *quantity)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < STATUS_COUNT; i++)
+		count += quantity->counts[i];
+	return count;
+}
+
+static enum hwt_status status_of(const struct quantity *quantity)
+{
+	enum hwt_status worst = HWT_STATUS_OK;
+
+	for (enum hwt_status status = 0; status < (enum hwt_status)STATUS_COUNT; status++) {
+		if (quantity->counts[status] && status_is_worse(status, worst))
+			worst = status;
+	}
+	return quantity->total.weight > 0 && !status_has_value(worst) ? HWT_STATUS_PARTIAL : worst;
+}
+
+static const char *total_text(struct chart_page *page, const struct quantity *quantity)
+{
+	const double factor = total_unit(quantity).factor;
+	size_t places = quantity->others.total.weight > 0;
+
+	vec_for_each(place, &quantity->places)
+		places += (*place)->total.weight > 0;
+	if (places && quantity->sum.is_whole && factor == 1 && !quantity->is_level &&
+	    (quantity->kind == HWT_READING_COUNT || places == 1))
+		return page_unsigned(page, quantity->sum.whole);
+	return value_text(page, total_of(quantity, quantity->total, places) * factor, NULL);
+}
+
+/* What the total is the sum or the mean of. */
+static const char *extent_text(struct frame_page *html, const struct quantity *quantity)
+{
+	const size_t count = quantity->places.count;
+	const char *place = count == 1 ? quantity->places.items[0]->name : "";
+	const char *after_place = *place ? "; " : "";
+
+	if (count > 1 && quantity->noun)
+		return page_printf(&html->page, "%s of %s%zu %s%s",
+				   quantity->kind == HWT_READING_COUNT ? "sum" : "mean",
+				   quantity->others.total.weight > 0 ? "over " : "", count,
+				   quantity->noun,
+				   strcmp(quantity->noun, "process") != 0 ? "s" : "es");
+	if (count == 1 && quantity->is_level && count_readings(quantity) > 1)
+		return page_printf(&html->page, "%s%smean over time", place, after_place);
+	if (quantity->last.runs > 1 && !html->totals.runs)
+		return page_printf(&html->page, "%s%s%u runs", place, after_place,
+				   quantity->last.runs);
+	return place;
+}
+
+static const char *spread_text(struct chart_page *page, const struct quantity *quantity)
+{
+	const struct shown_unit rate = interval_unit(page, quantity);
+	const double factor = total_unit(quantity).factor;
+	const bool is_single = count_readings(quantity) == 1;
+	const struct hwt_reading *last = &quantity->last;
+	double seconds = 0;
+
+	if (is_single ? last->has_bounds : quantity->is_level && quantity->low < quantity->high)
+		return page_printf(
+			page, "%s to %s",
+			page_number(page, (is_single ? last->low : quantity->low) * factor),
+			page_number(page, (is_single ? last->high : quantity->high) * factor));
+	if (is_single && last->runs > 1 && isfinite(last->stddev))
+		return page_printf(page, "standard deviation %s",
+				   page_number(page, last->stddev * factor));
+	if (is_single && last->derived.unit && quantity->derived_unit &&
+	    isfinite(last->derived.value))
+		return page_printf(page, "%s%s %s", page_number(page, last->derived.value),
+				   last->derived.is_percent ? " %" : "", quantity->derived_unit);
+	for (size_t i = 0; quantity->bins && i < TIME_BIN_COUNT; i++)
+		seconds += quantity->bins[i].seconds;
+	if (quantity->is_level || seconds <= 0)
+		return "";
+	return page_printf(
+		page, "%s %s",
+		page_number(page, rate_of(quantity, quantity->total, seconds) * rate.factor),
+		rate.name);
+}
+
+static bool shares_reason(const struct quantity *a, const struct quantity *b,
+			  enum hwt_status status)
+{
+	return a->counts[status] && b->counts[status] &&
+	       !strcmp(a->reasons[status] ?: "", b->reasons[status] ?: "");
+}
+
+static bool was_named(struct quantity *const *quantities, size_t first, size_t at,
+		      enum hwt_status status)
+{
+	for (size_t i = first; i < at; i++) {
+		if (!strcmp(quantities[i]->name, quantities[at]->name) &&
+		    shares_reason(quantities[first], quantities[i], status))
+			return true;
+	}
+	return false;
+}
+
+/* "cycles, instructions (unsupported): why", once for all the quantities that have this reason. */
+static void add_caveat(struct frame_page *html, size_t first, enum hwt_status status)
+{
+	struct quantity *const *quantities = html->totals.quantities.items;
+	struct text text = { 0 };
+	unsigned long long some = 0;
+	unsigned long long all = 0;
+	size_t names = 0;
+
+	for (size_t i = 0; i < html->totals.quantities.count; i++) {
+		if (!shares_reason(quantities[first], quantities[i], status))
+			continue;
+		if (i < first)
+			return;
+		some += quantities[i]->counts[status];
+		all += count_readings(quantities[i]);
+		if (!was_named(quantities, first, i, status) && names++ < MOST_NAMES)
+			text_printf(&text, "%s%.*s", names > 1 ? ", " : "", LABEL_WIDTH,
+				    quantities[i]->name);
+	}
+	if (names > MOST_NAMES)
+		text_printf(&text, " and %zu more", names - MOST_NAMES);
+	text_printf(&text, " (%s", hwt_status_name(status));
+	if (some < all)
+		text_printf(&text, " in %llu of %llu readings", some, all);
+	text_add_char(&text, ')');
+	if (quantities[first]->reasons[status])
+		text_printf(&text, ": %s", quantities[first]->reasons[status]);
+	else if (status == HWT_STATUS_SCALED)
+		text_add(&text, ": counted for a part of the time, and extrapolated");
+	else if (quantities[first]->source)
+		text_printf(&text, ": from the source '%s'", quantities[first]->source);
+	(status == HWT_STATUS_OK ? page_add_note : page_add_warning)(
+		&html->page, page_take_text(&html->page, &text));
+}
+
+static void add_totals(struct frame_page *html)
+{
+	static const struct chart_column columns[] = {
+		{ "Reading", false }, { "Value", true },	   { "Unit", false },
+		{ "Over", false },    { "Rate or spread", false }, { "Status", false },
+	};
+	struct chart_page *page = &html->page;
+	const size_t count = html->totals.quantities.count;
+	const char **cells = page_array(page, count * ARRAY_SIZE(columns), sizeof(*cells));
+	const char **cell = cells;
+
+	for (size_t i = 0; cells && i < count; i++) {
+		const struct quantity *quantity = html->totals.quantities.items[i];
+
+		*cell++ = name_of(page, quantity);
+		*cell++ = total_text(page, quantity);
+		*cell++ = total_unit(quantity).name ?: "";
+		*cell++ = quantity->total.weight > 0 ? extent_text(html, quantity) : "";
+		*cell++ = quantity->total.weight > 0 ? spread_text(page, quantity) : "";
+		*cell++ = hwt_status_name(status_of(quantity));
+		for (enum hwt_status status = 0; status < (enum hwt_status)STATUS_COUNT; status++) {
+			if (quantity->counts[status] &&
+			    (status != HWT_STATUS_OK || quantity->reasons[status]))
+				add_caveat(html, i, status);
+		}
+	}
+	for (size_t at = 0; cells && (!at || at < count); at += CHART_MOST_ROWS)
+		page_add_chart(page,
+			       &(struct chart){ CHART_TABLE, at ? "Totals, continued" : "Totals",
+						.table = { columns, ARRAY_SIZE(columns),
+							   cells + at * ARRAY_SIZE(columns),
+							   MIN(count - at, CHART_MOST_ROWS) } });
+}
+
+static struct heat_side time_side(const struct page_totals *totals)
+{
+	return (struct heat_side){ .axis = { "time", "s", false },
+				   .count = totals->bin_count,
+				   .start = (double)totals->origin_ns / NS_PER_SECOND,
+				   .step = (double)totals->bin_ns / NS_PER_SECOND };
+}
+
+static enum point_mark mark_of(enum hwt_status status)
+{
+	if (status == HWT_STATUS_OK)
+		return POINT_EXACT;
+	return status_is_worse(status, HWT_STATUS_CONTENDED) ? POINT_PARTIAL : POINT_ESTIMATED;
+}
+
+static void add_line_chart(struct frame_page *html, const struct quantity *quantity)
+{
+	struct chart_page *page = &html->page;
+	const struct heat_side time = time_side(&html->totals);
+	const struct shown_unit unit = interval_unit(page, quantity);
+	const double last_end = (double)html->totals.end_ns / NS_PER_SECOND;
+	struct chart_point *points = page_array(page, time.count, sizeof(*points));
+	struct chart_line *line = page_array(page, 1, sizeof(*line));
+	struct chart chart = { CHART_LINES, name_of(page, quantity),
+			       .line_chart = { time.axis, { .unit = unit.name }, line, 1 } };
+
+	if (!points || !line)
+		return;
+	*line = (struct chart_line){ quantity->name, points, time.count, false, false };
+	for (size_t i = 0; i < time.count; i++) {
+		const struct time_bin *bin = &quantity->bins[i];
+		const double end = time.start + (double)(i + 1) * time.step;
+
+		points[i] = (struct chart_point){
+			.x = i + 1 < time.count ? end : MAX(end - time.step, MIN(end, last_end)),
+			.y = rate_of(quantity, bin->sum, bin->seconds) * unit.factor,
+			.low = bin->low * unit.factor,
+			.high = bin->high * unit.factor,
+			.mark = mark_of(bin->status),
+		};
+		line->envelope |= quantity->is_level && bin->low < bin->high;
+	}
+	if (line->envelope)
+		chart.caption = "The mean, between the least and the greatest reading.";
+	if (quantity->noun && quantity->places.count == 1 && *quantity->places.items[0]->name)
+		chart.title =
+			page_printf(page, "%s of %s", chart.title, quantity->places.items[0]->name);
+	page_add_chart(page, &chart);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp((*(struct page_place *const *)a)->name,
+			  (*(struct page_place *const *)b)->name);
+}
+
+static int compare_sums(const void *a, const void *b)
+{
+	const double first = (*(struct page_place *const *)a)->total.sum;
+	const double second = (*(struct page_place *const *)b)->total.sum;
+
+	return first == second ? compare_names(a, b) : first < second ? 1 : -1;
+}
+
+/* The first `own` places get a row each, and the rest share the last row. */
+struct place_rows {
+	const struct quantity *quantity;
+	size_t own;
+	size_t count;
+};
+
+/* Sorts the places, and fills in the title and the caption of their chart. */
+static struct place_rows choose_rows(struct chart_page *page, struct quantity *quantity,
+				     size_t most, struct chart *chart)
+{
+	const size_t own =
+		MIN(quantity->places.count, quantity->is_of_tasks ? MOST_TASK_ROWS : most);
+	const bool is_cut = own < quantity->places.count;
+
+	vec_sort(&quantity->places, quantity->is_of_tasks || is_cut ? compare_sums : compare_names);
+	chart->title = page_printf(page, "%s by %s", name_of(page, quantity), quantity->noun);
+	if (quantity->others.total.weight > 0)
+		chart->caption =
+			"There were too many to follow. What one had before it was among the "
+			"greatest is in the last row.";
+	return (struct place_rows){ quantity, own, own + (is_cut || chart->caption) };
+}
+
+static const char *row_name(const struct place_rows *rows, size_t row)
+{
+	return row < rows->own ? rows->quantity->places.items[row]->name : "all others";
+}
+
+/* The places of @row by @position, and NULL after the last. */
+static const struct page_place *row_place(const struct place_rows *rows, size_t row,
+					  size_t position)
+{
+	const size_t count = rows->quantity->places.count;
+
+	if (row < rows->own ? position > 0 : row + position > count)
+		return NULL;
+	return row + position < count ? rows->quantity->places.items[row + position]
+				      : &rows->quantity->others;
+}
+
+static double cell_value(const struct place_rows *rows, size_t row, size_t bin)
+{
+	const struct quantity *quantity = rows->quantity;
+	const struct page_place *place;
+	struct weighted_sum sum = { 0 };
+	bool lacks_value = false;
+
+	for (size_t i = 0; (place = row_place(rows, row, i)); i++) {
+		if (place->bins) {
+			sum.sum += place->bins[bin].sum;
+			sum.weight += place->bins[bin].weight;
+			lacks_value |= place->bins[bin].lacks_value;
+		}
+	}
+	/* A task that has no reading did not run. */
+	if (sum.weight <= 0 && !lacks_value && quantity->is_of_tasks && !quantity->is_level)
+		return 0;
+	return rate_of(quantity, sum, quantity->bins[bin].seconds);
+}
+
+static void add_heat_map(struct frame_page *html, struct quantity *quantity)
+{
+	struct chart_page *page = &html->page;
+	struct chart chart = { .kind = CHART_HEAT_MAP };
+	const struct shown_unit unit = interval_unit(page, quantity);
+	const struct place_rows rows = choose_rows(page, quantity, SIZE_MAX, &chart);
+	const size_t bins = html->totals.bin_count;
+	const char **names = page_array(page, rows.count, sizeof(*names));
+	double *cells = page_array(page, rows.count * bins, sizeof(*cells));
+
+	for (size_t row = 0; names && cells && row < rows.count; row++) {
+		names[row] = row_name(&rows, row);
+		for (size_t bin = 0; bin < bins; bin++)
+			cells[row * bins + bin] = unit.factor * cell_value(&rows, row, bin);
+	}
+	chart.heat_map = (struct heat_map){
+		.rows = { .axis.label = quantity->is_of_tasks ? quantity->noun : NULL,
+			  .count = rows.count,
+			  .names = names },
+		.columns = time_side(&html->totals),
+		.value.unit = unit.name,
+		.merge = CHART_MEAN,
+		.cells = cells,
+	};
+	page_add_chart(page, &chart);
+}
+
+static void add_bars(struct frame_page *html, struct quantity *quantity)
+{
+	struct chart chart = { .kind = CHART_BARS };
+	const struct shown_unit unit = total_unit(quantity);
+	const struct place_rows rows =
+		choose_rows(&html->page, quantity, CHART_MOST_ROWS - 1, &chart);
+	struct chart_bar *bars = page_array(&html->page, rows.count, sizeof(*bars));
+
+	for (size_t row = 0; bars && row < rows.count; row++) {
+		const struct page_place *place;
+		struct weighted_sum sum = { 0 };
+		size_t places = 0;
+
+		for (size_t i = 0; (place = row_place(&rows, row, i)); i++) {
+			sum.sum += place->total.sum;
+			sum.weight += place->total.weight;
+			places += place->total.weight > 0;
+			if (place->status != HWT_STATUS_OK)
+				bars[row].annotation = hwt_status_name(place->status);
+		}
+		bars[row].name = row_name(&rows, row);
+		bars[row].value = total_of(quantity, sum, places) * unit.factor;
+	}
+	chart.bars = (struct bar_chart){ { .unit = unit.name }, bars, rows.count };
+	page_add_chart(&html->page, &chart);
+}
+
+/* A package's frequency needs no chart, since that of its CPUs shows their mean and spread. */
+static bool summarises_another(const struct page_totals *totals, const struct quantity *quantity)
+{
+	vec_for_each(other, &totals->quantities) {
+		if (quantity->is_level && quantity->places.count == 1 &&
+		    (*other)->places.count > 1 && !*(*other)->detail &&
+		    !strcmp((*other)->name, quantity->name))
+			return true;
+	}
+	return false;
+}
+
+static void add_charts(struct frame_page *html)
+{
+	struct chart_page *page = &html->page;
+	const size_t most = page->charts.count + MOST_CHARTS;
+	size_t left_out = 0;
+
+	vec_for_each(each, &html->totals.quantities) {
+		struct quantity *quantity = *each;
+		const bool has_times = quantity->bins && html->totals.bin_count > 1;
+		const bool has_places = quantity->noun && quantity->places.count > 1;
+
+		/* A chart of these would add nothing to the table. */
+		if (quantity->total.weight <= 0 || (quantity->low == 0 && quantity->high == 0) ||
+		    (!has_times && !has_places) || summarises_another(&html->totals, quantity))
+			continue;
+		if (page->charts.count >= most) {
+			left_out++;
+			continue;
+		}
+		if (has_times)
+			add_line_chart(html, quantity);
+		if (has_places)
+			(has_times ? add_heat_map : add_bars)(html, quantity);
+	}
+	if (left_out)
+		page_add_note(page,
+			      page_printf(page,
+					  "%zu more readings have no chart, for lack of room.",
+					  left_out));
+}
+
+static void copy_fact(struct chart_page *page, const char *name, const char *value)
+{
+	if (value && *value)
+		page_add_fact(page, name, page_printf(page, "%s", value));
+}
+
+/* The texts are copied now, since a command may free them before it closes its output. */
+static void add_meta(struct chart_page *page, const struct hwt_meta *meta, const char *subject)
+{
+	const time_t started = (time_t)(meta->started_unix_ns / NS_PER_SECOND);
+	char date[sizeof("-2147483648-01-01 00:00:00 UTC")];
+	struct text command = { 0 };
+	struct tm utc;
+
+	page->title = page_printf(page, "hwtally %s", meta->command ?: "");
+	page->subtitle = page_printf(page, "%s", subject);
+	copy_fact(page, "host", meta->host);
+	copy_fact(page, "CPU", meta->cpu_model);
+	copy_fact(page, "kernel", meta->kernel);
+	if (started && gmtime_r(&started, &utc) && strftime(date, sizeof(date), "%F %T UTC", &utc))
+		copy_fact(page, "started", date);
+	/* A subject in quotes is the command. */
+	for (const char *const *word = meta->argv; *subject != '\'' && word && *word; word++)
+		text_printf(&command, "%s%s", word == meta->argv ? "" : " ", *word);
+	copy_fact(page, "command", page_take_text(page, &command));
+}
+
+static int html_frame(struct write_buffer *out, const struct hwt_frame *frame)
+{
+	struct frame_page *html = out->state;
+	/* Each benchmark of a batch is a subject, and the page covers them all. */
+	const bool is_batch = frame->readings.count &&
+			      labels_have(&frame->readings.items->labels, HWT_LABEL_BENCHMARK);
+
+	if (!html->page.title)
+		add_meta(&html->page, &out->meta, is_batch ? "" : out->meta.subject ?: "");
+	return page_totals_add(&html->totals, frame);
+}
+
+static int html_document(struct write_buffer *out)
+{
+	struct frame_page *html = out->state;
+	const struct page_totals *totals = &html->totals;
+	struct chart_page *page = &html->page;
+
+	if (totals->end_ns)
+		page_add_fact(page, "elapsed",
+			      value_text(page, (double)totals->end_ns / NS_PER_SECOND, "s"));
+	if (totals->intervals)
+		page_add_fact(page, "intervals", page_unsigned(page, totals->intervals));
+	if (totals->runs)
+		page_add_fact(page, "runs", page_unsigned(page, totals->runs));
+	for (size_t i = 0; i < totals->remarks.count; i++)
+		page_add_warning(page, totals->remarks.items[i].text);
+	if (totals->run > 1 && !totals->intervals)
+		page_add_warning(
+			page,
+			page_printf(
+				page,
+				"These are the totals of run %u alone; --format csv has every run.",
+				totals->run));
+	if (totals->left_out)
+		page_add_warning(page, page_printf(page,
+						   "A page holds %d totals, so %llu readings were "
+						   "left out; --format csv has all.",
+						   MOST_QUANTITIES,
+						   (unsigned long long)totals->left_out));
+	add_totals(html);
+	add_charts(html);
+	return draw_html(&out->text, page);
+}
+
+static void html_free(void *state)
+{
+	struct frame_page *html = state;
+
+	page_free(&html->page);
+	page_totals_free(&html->totals);
+}
+
+const struct format html_writer = {
+	.name = "html",
+	.contents = FORMAT_READINGS | FORMAT_COMPARISON | FORMAT_TRACE_REPORT,
+	.shows_cpu_model = true,
+	.state_size = sizeof(struct frame_page),
+	.frame = html_frame,
+	.document = html_document,
+	.free_state = html_free,
+};

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT */
+#include "draw/page.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "format/digits.h"
+
+static int remember(struct chart_page *page, int err)
+{
+	page->err = page->err ?: err;
+	return page->err;
+}
+
+int page_add_chart(struct chart_page *page, const struct chart *chart)
+{
+	return remember(page, vec_push(&page->charts, *chart));
+}
+
+int page_add_fact(struct chart_page *page, const char *name, const char *value)
+{
+	return remember(page, vec_push(&page->facts, (struct page_fact){ name, value }));
+}
+
+int page_add_warning(struct chart_page *page, const char *warning)
+{
+	return remember(page, vec_push(&page->warnings, warning));
+}
+
+int page_add_note(struct chart_page *page, const char *note)
+{
+	return remember(page, vec_push(&page->notes, note));
+}
+
+void *page_array(struct chart_page *page, size_t count, size_t size)
+{
+	void *array = arena_alloc(&page->arena, (count + 1) * size);
+
+	remember(page, array ? 0 : -ENOMEM);
+	return array;
+}
+
+const char *page_take_text(struct chart_page *page, struct text *text)
+{
+	const char *copy = arena_strdup(&page->arena, text_string(text));
+
+	remember(page, copy ? text_check(text) : -ENOMEM);
+	text_free(text);
+	return copy ?: "";
+}
+
+static const char *take_grouped(struct chart_page *page, struct text *digits)
+{
+	digits_group(digits, 0);
+	return page_take_text(page, digits);
+}
+
+const char *page_unsigned(struct chart_page *page, uint64_t value)
+{
+	struct text digits = { 0 };
+
+	text_add_u64(&digits, value);
+	return take_grouped(page, &digits);
+}
+
+const char *page_signed(struct chart_page *page, int64_t value)
+{
+	struct text digits = { 0 };
+
+	text_add_i64(&digits, value);
+	return take_grouped(page, &digits);
+}
+
+const char *page_number(struct chart_page *page, double value)
+{
+	struct text digits = { 0 };
+
+	digits_add_number(&digits, value, 4);
+	return take_grouped(page, &digits);
+}
+
+const char *page_printf(struct chart_page *page, const char *format, ...)
+{
+	char line[4096]; /* more than a paragraph shows */
+	const char *copy;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	copy = arena_strdup(&page->arena, line);
+	remember(page, copy ? 0 : -ENOMEM);
+	return copy ?: "";
+}
+
+void page_free(struct chart_page *page)
+{
+	vec_free(&page->facts);
+	vec_free(&page->warnings);
+	vec_free(&page->charts);
+	vec_free(&page->notes);
+	arena_free(&page->arena);
+}
