@@ -8,6 +8,7 @@
 #include "base/line_reader.h"
 #include "base/match.h"
 #include "input/metric_file.h"
+#include "machine/pmu.h"
 
 enum {
 	MOST_FILE_MIB = 8 /* without comments and blank lines */
@@ -162,4 +163,16 @@ void event_options_free(struct event_options *options)
 	vec_free(&options->events);
 	vec_free(&options->metrics);
 	vec_free(&options->metric_files);
+}
+
+int event_machine_has_pmu(const struct hwt_events_options *machine)
+{
+	struct machine own;
+	int result = machine_init(&own, machine->sysfs, machine->procfs);
+
+	if (result)
+		return result;
+	result = pmu_has_core(&own);
+	machine_release(&own);
+	return result;
 }

@@ -120,6 +120,45 @@ int option_add_ids(void *field, const char *value)
 	return 0;
 }
 
+int option_add_names(void *field, const char *value)
+{
+	struct name_list *list = field;
+	char *rest = arena_strdup(&list->arena, value);
+	int err = rest ? 0 : -ENOMEM;
+
+	while (!err && rest)
+		err = vec_push(&list->names, strsep(&rest, ","));
+	return err;
+}
+
+int option_add_programs(void *field, const char *value)
+{
+	const int err = option_add_names(field, value);
+
+	vec_for_each(name, &((struct name_list *)field)->names) {
+		if (!**name || (*name)[strlen(*name) - 1] == '/')
+			return error_set(
+				EINVAL,
+				"a program's name is empty in '%s'; give names such as make,cc1",
+				value);
+	}
+	return err;
+}
+
+void name_list_free(struct name_list *list)
+{
+	vec_free(&list->names);
+	arena_free(&list->arena);
+}
+
+const char *option_freq_source(size_t position)
+{
+	static const char *const names[] = { "auto", "perf-msr", "msr",	    "amperf",
+					     "cppc", "cycles",	 "cpufreq", "probe" };
+
+	return position < ARRAY_SIZE(names) ? names[position] : NULL;
+}
+
 static bool starts_name(const struct option_syntax *syntax, const struct spelling *spelling,
 			const char *name)
 {

@@ -41,6 +41,14 @@ struct lacking_option {
 	const char *advice;
 };
 
+/* The names that an option's values list between commas. A zeroed one is empty. */
+struct name_list {
+	string_vec names;
+	struct arena arena;
+};
+
+void name_list_free(struct name_list *list);
+
 /* Setters, by the type of their field. */
 int option_set_flag(void *field, const char *value); /* bool */
 int option_clear_flag(void *field, const char *value); /* bool */
@@ -51,6 +59,19 @@ int option_set_natural(void *field, const char *value); /* int, from 0 */
 int option_set_positive(void *field, const char *value); /* int, from 1 */
 int option_set_ms(void *field, const char *value); /* int, from 1: "500" or "2s" */
 int option_add_ids(void *field, const char *value); /* int_vec, from "12,34" */
+int option_add_names(void *field, const char *value); /* struct name_list; some may be empty */
+int option_add_programs(void *field, const char *value); /* struct name_list */
+
+/* Defines the setter @name, which sets the bits @flag in a uint64_t. */
+#define OPTION_FLAG_SETTER(name, flag)                         \
+	static int name(void *field, const char *value UNUSED) \
+	{                                                      \
+		*(uint64_t *)field |= (flag);                  \
+		return 0;                                      \
+	}
+
+/* The choices of a source of frequency. */
+const char *option_freq_source(size_t position);
 
 /* Reads a duration, in which a bare number counts @bare_ns: NS_PER_MS or NS_PER_SECOND. */
 int option_parse_duration(const char *value, uint64_t bare_ns, uint64_t *ns);

@@ -4,6 +4,9 @@
 
 #include "format/output.h"
 
+#define dry_run_write former_dry_run_write
+#define dry_run_command former_dry_run_command
+
 struct dry_run {
 	struct hwt_events *events;
 	const char *cpus; /* to count on, as -C gives them; NULL for tasks */

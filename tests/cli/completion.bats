@@ -43,7 +43,7 @@ commands() {
 	assert_equal "$(offers trace merge --decode '')" "migration number counter raw"
 	assert_equal "$(offers trace report --format=)" "table svg html csv jsonl"
 	assert_equal "$(offers freq --format co)" coolr
-	assert_equal "$(offers freq --source '')" "perf-msr msr amperf cppc cycles cpufreq probe"
+	assert_equal "$(offers freq --source '')" "auto perf-msr msr amperf cppc cycles cpufreq probe"
 	assert_equal "$(offers stat --freq-source c)" "cppc cycles cpufreq"
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Taking the terminal for a full screen, and giving it back whatever happens. */
+/* Takes the terminal for curses, and restores it whatever happens. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,14 +8,11 @@
 struct terminal {
 	int fd; /* readable when terminal_serve() has work */
 	bool is_held; /* curses may be used: we are in the foreground, and the screen is ours */
-	bool has_hung_up;
 
 	int signal_fd;
 	FILE *keyboard;
-	struct screen *screen;
+	struct screen *screen; /* curses' SCREEN */
 };
-
-#define TERMINAL_NONE ((struct terminal){ .fd = -1, .signal_fd = -1 })
 
 /*
  * Returns 1 if standard output can show a screen, and 0 if it is no terminal or a dumb one.
@@ -26,8 +23,7 @@ int terminal_open(struct terminal *terminal);
 /* Takes the screen, unless it is held already or we are a background job. */
 int terminal_claim(struct terminal *terminal);
 
-/* Acts on a resize, Ctrl-Z, continuing and a hangup. It leaves the keys to be read. */
+/* Acts on SIGWINCH, SIGTSTP and SIGCONT, and reads no key. Returns 1 after a hangup. */
 int terminal_serve(struct terminal *terminal);
 
-/* Leaves the terminal as it was found. Closing it again does nothing. */
 void terminal_close(struct terminal *terminal);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/top/paint.h"
+#include "screen/paint.h"
 
 #include <curses.h>
 #include <langinfo.h>
@@ -15,17 +15,17 @@ enum {
 	TERMINAL_DEFAULT = -1
 };
 
-static const struct look {
+static const struct style_attributes {
 	attr_t without_colour;
 	attr_t with_colour;
-	short ink;
-	short paper;
-} looks[STYLE_COUNT] = {
+	short foreground;
+	short background;
+} styles[STYLE_COUNT] = {
 	[STYLE_PLAIN] = { A_NORMAL, A_NORMAL, TERMINAL_DEFAULT, TERMINAL_DEFAULT },
 	[STYLE_STRONG] = { A_BOLD, A_BOLD, TERMINAL_DEFAULT, TERMINAL_DEFAULT },
 	[STYLE_FAINT] = { A_DIM, A_DIM, TERMINAL_DEFAULT, TERMINAL_DEFAULT },
 	[STYLE_ACCENT] = { A_BOLD, A_NORMAL, COLOR_CYAN, TERMINAL_DEFAULT },
-	[STYLE_DOUBT] = { A_NORMAL, A_NORMAL, COLOR_YELLOW, TERMINAL_DEFAULT },
+	[STYLE_WARNING] = { A_NORMAL, A_NORMAL, COLOR_YELLOW, TERMINAL_DEFAULT },
 	[STYLE_HEADING] = { A_UNDERLINE, A_NORMAL, COLOR_BLACK, COLOR_GREEN },
 	[STYLE_SORTED] = { A_UNDERLINE | A_BOLD, A_NORMAL, COLOR_BLACK, COLOR_CYAN },
 	[STYLE_SELECTED] = { A_REVERSE, A_REVERSE, TERMINAL_DEFAULT, TERMINAL_DEFAULT },
@@ -45,16 +45,16 @@ static void set_up(void)
 	has_colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
 		     use_default_colors() == OK;
 	for (short style = 1; has_colour && style < STYLE_COUNT; style++)
-		init_pair(style, looks[style].ink, looks[style].paper);
+		init_pair(style, styles[style].foreground, styles[style].background);
 }
 
-static void move_to(const struct brush *brush)
+static void move_to(const struct paint_cursor *cursor)
 {
-	const struct look *look = &looks[brush->style];
+	const struct style_attributes *attributes = &styles[cursor->style];
 
-	move(brush->y, brush->x);
-	attr_set(has_colour ? look->with_colour : look->without_colour,
-		 (short)(has_colour ? brush->style : 0), NULL);
+	move(cursor->y, cursor->x);
+	attr_set(has_colour ? attributes->with_colour : attributes->without_colour,
+		 (short)(has_colour ? cursor->style : 0), NULL);
 }
 
 int paint_screen_width(void)
@@ -84,8 +84,8 @@ const char *paint_symbol(const char *fancy, const char *plain)
 	return is_utf8 ? fancy : plain;
 }
 
-/* What stands on the screen for a character, or for one byte of it. */
-struct glyph {
+/* What is shown for a character, or for one byte of it. */
+struct screen_glyph {
 	wchar_t shown[sizeof("\\xNN")];
 	int width;
 	size_t bytes;
@@ -99,7 +99,7 @@ static bool is_safe(uint32_t code, int width)
 	return width > 0 || (width == 0 && (code < 0x370 || iswalpha(code)));
 }
 
-static struct glyph glyph_at(const char *text)
+static struct screen_glyph glyph_at(const char *text)
 {
 	static const char digits[] = "0123456789abcdef";
 	const unsigned char byte = (unsigned char)*text;
@@ -108,14 +108,14 @@ static struct glyph glyph_at(const char *text)
 	const int width = bytes ? wcwidth((wchar_t)code) : -1;
 
 	if (is_safe(code, width))
-		return (struct glyph){ { (wchar_t)code }, width, bytes };
+		return (struct screen_glyph){ { (wchar_t)code }, width, bytes };
 	if (byte == '\n' || byte == '\r' || byte == '\t')
-		return (struct glyph){ { '\\', byte == '\n'   ? 'n'
-					       : byte == '\r' ? 'r'
-							      : 't' },
-				       2,
-				       1 };
-	return (struct glyph){
+		return (struct screen_glyph){ { '\\', byte == '\n'   ? 'n'
+						      : byte == '\r' ? 'r'
+								     : 't' },
+					      2,
+					      1 };
+	return (struct screen_glyph){
 		{ '\\', 'x', (wchar_t)digits[byte >> 4], (wchar_t)digits[byte & 15] }, 4, 1
 	};
 }
@@ -126,7 +126,7 @@ static const char *fit(const char *text, int *width)
 	int used = 0;
 
 	while (*text) {
-		const struct glyph glyph = glyph_at(text);
+		const struct screen_glyph glyph = glyph_at(text);
 
 		if (used + glyph.width > *width)
 			break;
@@ -145,58 +145,58 @@ int paint_width(const char *text)
 	return width;
 }
 
-static void paint_span(struct brush *brush, const char *text, const char *end)
+static void paint_span(struct paint_cursor *cursor, const char *text, const char *end)
 {
-	move_to(brush);
+	move_to(cursor);
 	while (text < end) {
-		const struct glyph glyph = glyph_at(text);
+		const struct screen_glyph glyph = glyph_at(text);
 
-		if (brush->x < COLS && brush->x + glyph.width <= COLS)
+		if (cursor->x < COLS && cursor->x + glyph.width <= COLS)
 			addwstr(glyph.shown);
-		brush->x += glyph.width;
+		cursor->x += glyph.width;
 		text += glyph.bytes;
 	}
 }
 
-void paint_text(struct brush *brush, const char *text)
+void paint_text(struct paint_cursor *cursor, const char *text)
 {
-	paint_span(brush, text, text + strlen(text));
+	paint_span(cursor, text, text + strlen(text));
 }
 
-static void pad_to(struct brush *brush, int x)
+static void pad_to(struct paint_cursor *cursor, int x)
 {
-	move_to(brush);
-	for (; brush->x < x; brush->x++) {
-		if (brush->x < COLS)
+	move_to(cursor);
+	for (; cursor->x < x; cursor->x++) {
+		if (cursor->x < COLS)
 			addch(' ');
 	}
 }
 
-void paint_left(struct brush *brush, const char *text, int width)
+void paint_left(struct paint_cursor *cursor, const char *text, int width)
 {
-	const int end = brush->x + width;
+	const int end = cursor->x + width;
 	int room = width - 1;
 
 	if (paint_width(text) <= width) {
-		paint_text(brush, text);
+		paint_text(cursor, text);
 	} else if (width > 0) {
-		paint_span(brush, text, fit(text, &room));
-		paint_text(brush, paint_symbol("…", "$"));
+		paint_span(cursor, text, fit(text, &room));
+		paint_text(cursor, paint_symbol("…", "$"));
 	}
-	pad_to(brush, end);
+	pad_to(cursor, end);
 }
 
-void paint_right(struct brush *brush, const char *text, int width)
+void paint_right(struct paint_cursor *cursor, const char *text, int width)
 {
-	const int end = brush->x + width;
+	const int end = cursor->x + width;
 
-	pad_to(brush, end - paint_width(text));
-	paint_left(brush, text, end - brush->x);
+	pad_to(cursor, end - paint_width(text));
+	paint_left(cursor, text, end - cursor->x);
 }
 
-void paint_fill(struct brush *brush)
+void paint_fill(struct paint_cursor *cursor)
 {
-	pad_to(brush, COLS);
+	pad_to(cursor, COLS);
 }
 
 static const char *find_break(const char *text, int width)
@@ -212,13 +212,13 @@ static const char *find_break(const char *text, int width)
 	return end > text ? end : text + glyph_at(text).bytes;
 }
 
-int paint_paragraph(struct brush brush, const char *text, int top, int bottom)
+int paint_paragraph(struct paint_cursor cursor, const char *text, int top, int bottom)
 {
 	int count = 0;
 
 	for (; *text; count++) {
-		const char *end = find_break(text, COLS - brush.x);
-		struct brush line = { brush.y + count, brush.x, brush.style };
+		const char *end = find_break(text, COLS - cursor.x);
+		struct paint_cursor line = { cursor.y + count, cursor.x, cursor.style };
 
 		if (line.y >= top && line.y < bottom)
 			paint_span(&line, text, end);

@@ -1,23 +1,91 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/top/terminal.h"
+#include "screen/terminal.h"
 
 #include <curses.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <term.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "commands/top/rescue.h"
 
 enum {
-	ESCAPE_PATIENCE_MS = 50 /* for the rest of a key's sequence */
+	ESCAPE_DELAY_MS = 50 /* for the rest of a key's sequence */
 };
+
+/* What the handler of a fatal signal needs to restore the terminal, since it cannot call curses. */
+static volatile sig_atomic_t has_saved_modes;
+static struct termios modes;
+static char reset_sequence[256];
+static size_t reset_sequence_length;
+
+static void restore_and_die(int number)
+{
+	if (has_saved_modes) {
+		ssize_t written = write(STDOUT_FILENO, reset_sequence, reset_sequence_length);
+
+		(void)written;
+		tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
+	}
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static bool is_fatal(int number)
+{
+	switch (number) {
+	case SIGCHLD:
+	case SIGCONT:
+	case SIGTSTP:
+	case SIGTTIN:
+	case SIGTTOU:
+	case SIGURG:
+	case SIGWINCH:
+		return false;
+	default:
+		return true;
+	}
+}
+
+/* "$<5>" asks curses for a delay, and is not for the terminal. */
+static void add_sequence(const char *sequence)
+{
+	for (const char *at = sequence; *at && reset_sequence_length < sizeof(reset_sequence);
+	     at++) {
+		if (!strncmp(at, "$<", 2) && strchr(at, '>'))
+			at = strchr(at, '>');
+		else
+			reset_sequence[reset_sequence_length++] = *at;
+	}
+}
+
+static void catch_fatal_signals(void)
+{
+	const char *const sequences[] = { exit_attribute_mode, keypad_local, cursor_normal,
+					  exit_ca_mode };
+	struct sigaction ours = { .sa_handler = restore_and_die };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sequences); i++) {
+		if (sequences[i])
+			add_sequence(sequences[i]);
+	}
+	/* The signals that the loop reads are blocked, and never come here. */
+	sigfillset(&ours.sa_mask);
+	for (int number = 1; number < NSIG; number++) {
+		struct sigaction present;
+
+		if (is_fatal(number) && !sigaction(number, NULL, &present) &&
+		    present.sa_handler == SIG_DFL)
+			sigaction(number, &ours, NULL);
+	}
+}
 
 static int check_description(const char *name)
 {
@@ -29,7 +97,7 @@ static int check_description(const char *name)
 		del_curterm(cur_term);
 		return can_address;
 	}
-	if (found > 0) /* a printer */
+	if (found > 0) /* a hardcopy terminal */
 		return 0;
 	return error_set(ENOENT,
 			 "terminfo does not describe the terminal TERM='%s'\n"
@@ -42,7 +110,7 @@ int terminal_open(struct terminal *terminal)
 	const char *name = getenv("TERM");
 	int result;
 
-	*terminal = TERMINAL_NONE;
+	*terminal = (struct terminal){ .fd = -1, .signal_fd = -1 };
 	if (!isatty(STDOUT_FILENO) || !name || !*name)
 		return 0;
 	result = check_description(name);
@@ -115,16 +183,14 @@ static int start_curses(struct terminal *terminal)
 	terminal->screen = newterm(NULL, stdout, terminal->keyboard);
 	if (!terminal->screen)
 		return error_set(EIO, "cannot start the screen; stream with --format table");
-	rescue_prepare(
-		(const char *[]){ exit_attribute_mode, keypad_local, cursor_normal, exit_ca_mode },
-		4);
+	catch_fatal_signals();
 	cbreak();
 	noecho();
 	nonl();
 	keypad(stdscr, true);
 	nodelay(stdscr, true);
 	typeahead(-1);
-	set_escdelay(ESCAPE_PATIENCE_MS);
+	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
 	return 0;
 }
@@ -135,7 +201,7 @@ int terminal_claim(struct terminal *terminal)
 
 	if (err || terminal->is_held || !is_in_foreground())
 		return err;
-	rescue_arm();
+	has_saved_modes = !tcgetattr(STDOUT_FILENO, &modes);
 	if (terminal->screen) {
 		/* The user may have changed the modes since, and those are the ones to restore. */
 		def_shell_mode();
@@ -166,7 +232,7 @@ static void release(struct terminal *terminal)
 	endwin();
 	sigprocmask(SIG_SETMASK, &before, NULL);
 
-	rescue_disarm();
+	has_saved_modes = false;
 	epoll_ctl(terminal->fd, EPOLL_CTL_DEL, fileno(terminal->keyboard), NULL);
 	terminal->is_held = false;
 }
@@ -198,9 +264,8 @@ int terminal_serve(struct terminal *terminal)
 		if (info.ssi_signo == SIGTSTP)
 			suspend();
 	}
-	/* Under nohup, no signal says so. */
-	terminal->has_hung_up = poll(&keyboard, 1, 0) > 0;
-	return terminal->has_hung_up ? 0 : terminal_claim(terminal);
+	/* Under nohup, there is no SIGHUP, but there is POLLHUP. */
+	return poll(&keyboard, 1, 0) > 0 ? 1 : terminal_claim(terminal);
 }
 
 void terminal_close(struct terminal *terminal)
@@ -214,5 +279,4 @@ void terminal_close(struct terminal *terminal)
 		close(terminal->signal_fd);
 	if (terminal->fd >= 0)
 		close(terminal->fd);
-	*terminal = TERMINAL_NONE;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The only way for text to reach the screen. No control character or invalid byte passes. */
+/* All text reaches the screen through these. Control characters and invalid bytes are escaped. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,7 +9,7 @@ enum style {
 	STYLE_STRONG,
 	STYLE_FAINT,
 	STYLE_ACCENT,
-	STYLE_DOUBT,
+	STYLE_WARNING,
 	STYLE_HEADING,
 	STYLE_SORTED,
 	STYLE_SELECTED,
@@ -17,7 +17,7 @@ enum style {
 };
 
 /* A place on the screen, which moves right with what is painted. The edge cuts it off. */
-struct brush {
+struct paint_cursor {
 	int y;
 	int x;
 	enum style style;
@@ -33,17 +33,17 @@ void paint_end(void);
 /* How many columns @text takes, with its escapes. */
 int paint_width(const char *text);
 
-void paint_text(struct brush *brush, const char *text);
+void paint_text(struct paint_cursor *cursor, const char *text);
 
 /* These fill exactly @width columns. Text that is longer ends in an ellipsis. */
-void paint_left(struct brush *brush, const char *text, int width);
-void paint_right(struct brush *brush, const char *text, int width);
+void paint_left(struct paint_cursor *cursor, const char *text, int width);
+void paint_right(struct paint_cursor *cursor, const char *text, int width);
 
 /* Fills the rest of the line. */
-void paint_fill(struct brush *brush);
+void paint_fill(struct paint_cursor *cursor);
 
 /* Breaks @text at spaces, and paints the lines from @top to before @bottom. Returns how many. */
-int paint_paragraph(struct brush brush, const char *text, int top, int bottom);
+int paint_paragraph(struct paint_cursor cursor, const char *text, int top, int bottom);
 
 /* @fancy in a UTF-8 locale, else @plain. */
 const char *paint_symbol(const char *fancy, const char *plain);

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* The options that choose a writer, and what the commands add to them. */
+#pragma once
+
+#include <hwtally/hwtally.h>
+
+#include "options.h"
+
+/*
+ * --format, -o and --append, each with the formats that hold what it is named after. Their group's
+ * struct is a struct hwt_writer_options, whose `format` stays NULL unless --format is given.
+ */
+extern const struct option count_output_options[];
+extern const struct option sensor_output_options[];
+extern const struct option bench_output_options[];
+extern const struct option listing_output_options[];
+extern const struct option comparison_output_options[];
+extern const struct option trace_point_output_options[];
+extern const struct option trace_report_output_options[];
+
+/* Makes the formats that the command writes by itself, such as html, known to the library. */
+void output_register_formats(void);
+
+bool output_is_format(const struct hwt_writer_options *options, const char *name);
+
+/* Opens a writer whose meta record names @command and the CPU of @machine. */
+int output_open_writer(const struct hwt_writer_options *options, const char *command,
+		       const struct hwt_events_options *machine, struct hwt_writer **writer);
+
+/* Appends the target of @counters or, if they have none, the workload: "CPUs 0-3", "'make -j8'". */
+void output_describe_target(const struct hwt_counters_options *counters, const char *const *argv,
+			    struct text *subject);
+
+/* Whether mpirun or srun started us. */
+bool output_is_rank(void);
+
+/* Whether no other rank of this host measures what its ranks share. */
+bool output_is_first_rank(void);
+
+/*
+ * Under mpirun or srun, makes the writer label readings with the rank, and appends ", rank 3 of 4"
+ * to @subject. @is_idle says that the host's first rank has all the readings.
+ */
+void output_add_rank(struct hwt_writer_options *options, bool is_idle, struct text *subject);
+
+/* The meta record, as the writer has filled it in. */
+const struct hwt_meta *output_get_meta(const struct hwt_writer *writer);
+
+/* Fails if the readings of @counters lack the writer's sort key. */
+int output_check_sort_key(struct hwt_writer *writer, struct hwt_counters *counters);
