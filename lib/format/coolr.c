@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/statistics.h"
-#include "format/digits.h"
+#include "format/cell.h"
 #include "format/escape.h"
 #include "format/format.h"
 #include "format/sensor_pivot.h"

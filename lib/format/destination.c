@@ -4,16 +4,18 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "format/path.h"
 
 /* The functions that take a path_target return negative errnos, and leave the message to others. */
 
 enum {
 	NEW_FILE_MODE = 0666,
 	FIRST_PRIVATE_FD = 3,
+	BUFFER_SIZE = 256 << 10,
 };
 
 static int fail(const struct destination *destination, int result)
@@ -46,26 +48,45 @@ static int open_target(const struct path_target *target, int flags)
 	return path_open(target, O_WRONLY | flags);
 }
 
-static int open_temporary(const struct path_target *target, char name[PATH_TEMPORARY_SIZE])
+/* An unnamed file leaves nothing behind after a kill, but NFS, for one, lacks O_TMPFILE. */
+static int temp_open(struct temp_file *temp, const struct path_target *target, bool tries_unnamed)
 {
-	int fd;
+	const mode_t mode = target->exists ? 0600 : NEW_FILE_MODE;
 
-	path_name_temporary(name);
-	fd = openat(target->folder, name, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL,
-		    target->exists ? 0600 : NEW_FILE_MODE);
-	return fd < 0 ? -errno : fd;
+	temp->name[0] = '\0';
+	temp->fd = tries_unnamed ? openat(target->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode)
+				 : -1;
+	if (temp->fd >= 0)
+		return 0;
+	path_name_temporary(temp->name);
+	temp->fd = openat(target->folder, temp->name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+	if (temp->fd >= 0)
+		return 0;
+	temp->name[0] = '\0';
+	return -errno;
 }
 
-/* Only trying tells: access() knows nothing of quotas, or of file systems that make no files. */
+static void temp_discard(struct temp_file *temp, const struct path_target *target)
+{
+	if (temp->name[0])
+		unlinkat(target->folder, temp->name, 0);
+	if (temp->fd >= 0)
+		close(temp->fd);
+	*temp = (struct temp_file){ .fd = -1 };
+}
+
+/* access() would miss quotas, and file systems in which no file can be created. */
 static int check_writable(const struct path_target *target, bool append)
 {
-	char name[PATH_TEMPORARY_SIZE];
-	int fd = target->exists ? open_target(target, append ? O_APPEND : 0)
-				: open_temporary(target, name);
+	struct temp_file temp = { .fd = -1 };
+	int result;
 
-	if (fd >= 0 && !target->exists)
-		unlinkat(target->folder, name, 0);
-	return fd;
+	if (target->exists)
+		result = temp.fd = open_target(target, append ? O_APPEND : 0);
+	else
+		result = temp_open(&temp, target, false);
+	temp_discard(&temp, target);
+	return result < 0 ? result : 0;
 }
 
 static int copy_owner_and_mode(int fd, const struct stat *old)
@@ -80,35 +101,49 @@ static int copy_owner_and_mode(int fd, const struct stat *old)
 	return fchmod(fd, old->st_mode & ACCESSPERMS) ? -EPERM : 0;
 }
 
+/* Puts the file in the target's place, with the owner and mode of the old one. */
+static int temp_rename(struct temp_file *temp, const struct path_target *target)
+{
+	const int err = target->exists ? copy_owner_and_mode(temp->fd, &target->status) : 0;
+	char link[32];
+
+	if (err)
+		return err;
+	if (!temp->name[0]) {
+		path_name_temporary(temp->name);
+		snprintf(link, sizeof(link), "/proc/self/fd/%d", temp->fd);
+		if (linkat(AT_FDCWD, link, target->folder, temp->name, AT_SYMLINK_FOLLOW)) {
+			temp->name[0] = '\0';
+			return -errno;
+		}
+	}
+	if (renameat(target->folder, temp->name, target->folder, target->name))
+		return -errno;
+	temp->name[0] = '\0';
+	return 0;
+}
+
 /* Returns the descriptor of the new file. */
 static int replace(const struct path_target *target, const char *bytes, size_t length)
 {
-	char name[PATH_TEMPORARY_SIZE];
-	int fd = open_temporary(target, name);
-	int result;
+	struct temp_file temp;
+	int err = temp_open(&temp, target, false);
 
-	if (fd < 0)
-		return fd;
-	result = target->exists ? copy_owner_and_mode(fd, &target->status) : 0;
-	if (!result)
-		result = destination_write_all(fd, bytes, length);
-	if (!result && renameat(target->folder, name, target->folder, target->name))
-		result = -errno;
-	if (!result)
-		return fd;
-	unlinkat(target->folder, name, 0);
-	close(fd);
-	return result;
+	if (!err)
+		err = destination_write_all(temp.fd, bytes, length) ?: temp_rename(&temp, target);
+	if (err)
+		temp_discard(&temp, target);
+	return err ? err : temp.fd;
 }
 
-/* The folder is not ours to write in, the owner is not ours to give, or the file is a mount. */
+/* The directory is not writable, fchown() is not permitted, or the file is a mount point. */
 static bool forbids_replacing(int result)
 {
 	return result == -EACCES || result == -EPERM || result == -EROFS || result == -EBUSY ||
 	       result == -ENOENT;
 }
 
-/* Returns the descriptor. The space is claimed first, so that a full disk spoils nothing. */
+/* Returns the descriptor. fallocate() comes first, so that ENOSPC leaves the old contents. */
 static int overwrite(const struct path_target *target, const char *bytes, size_t length)
 {
 	int fd = open_target(target, 0);
@@ -158,30 +193,22 @@ static int use_descriptor(struct destination *destination, int fd, bool duplicat
 
 static int use_target(struct destination *destination, const struct path_target *target)
 {
-	int fd;
+	int result;
 
 	if (target->descriptor >= 0)
 		return use_descriptor(destination, target->descriptor, true);
-
-	destination->is_file = is_regular_or_new(target);
-	if (destination->is_file)
-		fd = check_writable(target, destination->append);
-	else
-		fd = open_target(target, target->is_proc_link ? O_APPEND : 0);
-	if (fd < 0)
-		return fd;
-
 	destination->owns_fd = true;
+	destination->is_file = is_regular_or_new(target);
 	if (!destination->is_file) {
-		destination->fd = fd;
-		return 0;
+		destination->fd = open_target(target, target->is_proc_link ? O_APPEND : 0);
+		return destination->fd < 0 ? destination->fd : 0;
 	}
-	/* A file that is open for writing could not be executed, so the spares are the folder. */
-	close(fd);
-	for (size_t i = 0; i < ARRAY_SIZE(destination->spare_fds); i++)
+	result = check_writable(target, destination->append);
+	/* To hold the file itself open would give ETXTBSY to a workload that executes it. */
+	for (size_t i = 0; !result && i < ARRAY_SIZE(destination->spare_fds); i++)
 		destination->spare_fds[i] =
 			fcntl(target->folder, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
-	return 0;
+	return result;
 }
 
 static int open_path(struct destination *destination, const char *pattern)
@@ -209,7 +236,8 @@ int destination_open(struct destination *destination, const char *pattern, int f
 {
 	int result;
 
-	*destination = (struct destination){ .fd = -1, .append = append, .spare_fds = { -1, -1 } };
+	*destination = DESTINATION_CLOSED;
+	destination->append = append;
 	if (pattern)
 		return open_path(destination, pattern);
 
@@ -241,7 +269,7 @@ static void release_spare_fds(struct destination *destination)
 	}
 }
 
-/* The path is walked again, since the workload may have made its folder anew. */
+/* The path is walked again, since the workload may have recreated its directory. */
 static int write_first(struct destination *destination, const char *bytes, size_t length)
 {
 	struct path_target target;
@@ -309,15 +337,104 @@ int destination_reopen(struct destination *destination)
 	return !fd_has_contents(destination->fd);
 }
 
+/* A network file system may report a failed write only at close(). */
+static int close_checked(const struct destination *destination, int fd)
+{
+	return fd >= 0 && close(fd) && errno != EINTR ? fail(destination, -errno) : 0;
+}
+
+static int start_temp(struct destination *destination)
+{
+	int err = path_resolve(text_string(&destination->name), &destination->target);
+
+	if (err) {
+		destination->target.folder = -1;
+		return err;
+	}
+	err = temp_open(&destination->temp, &destination->target, true);
+	return err && !forbids_replacing(err) ? fail(destination, err) : 0;
+}
+
+static void flush(struct destination *destination)
+{
+	int err = destination->err;
+
+	if (!err && destination->is_file && !destination->append && destination->target.folder < 0)
+		err = start_temp(destination);
+	if (!err && destination->temp.fd < 0)
+		err = destination_write(destination, destination->buffer, destination->length);
+	else if (!err && (err = destination_write_all(destination->temp.fd, destination->buffer,
+						      destination->length)))
+		err = fail(destination, err);
+	destination->err = err;
+	destination->length = 0;
+}
+
+char *destination_reserve(struct destination *destination, size_t size)
+{
+	if (destination->length && destination->length + size > destination->capacity)
+		flush(destination);
+	if (!destination->err && size >= destination->capacity) {
+		free(destination->buffer);
+		destination->capacity = BUFFER_SIZE + size;
+		destination->buffer = malloc(destination->capacity);
+		destination->err = destination->buffer ? 0 : error_no_memory();
+	}
+	return destination->err ? NULL : destination->buffer + destination->length;
+}
+
+int destination_add(struct destination *destination, const struct text *text)
+{
+	char *room;
+
+	destination->err = destination->err ?: text_check(text);
+	room = destination_reserve(destination, text->length + 1);
+	if (room)
+		destination_commit(destination, mempcpy(room, text_string(text), text->length));
+	return destination->err;
+}
+
+/* A file that cannot be replaced gets a copy of the temporary one. */
+static int finish_temp(struct destination *destination)
+{
+	const int fd = destination->temp.fd;
+	int err = close_checked(destination, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	ssize_t length;
+
+	if (err || (is_regular_or_new(&destination->target) &&
+		    !temp_rename(&destination->temp, &destination->target)))
+		return err;
+	for (off_t offset = 0; !err; offset += length) {
+		length = pread(fd, destination->buffer, destination->capacity, offset);
+		if (length <= 0)
+			return length ? fail(destination, -errno) : 0;
+		err = destination_write(destination, destination->buffer, (size_t)length);
+	}
+	return err;
+}
+
+int destination_finish(struct destination *destination)
+{
+	if (destination->temp.fd >= 0) {
+		flush(destination);
+		destination->err = destination->err ?: finish_temp(destination);
+	} else if (!destination->err) {
+		destination->err =
+			destination_write(destination, destination->buffer, destination->length);
+	}
+	return destination->err ?: destination_close(destination);
+}
+
 int destination_close(struct destination *destination)
 {
-	int result = 0;
+	const int err = destination->owns_fd ? close_checked(destination, destination->fd) : 0;
 
-	/* A network file system may report a failed write only now. */
-	if (destination->owns_fd && destination->fd >= 0 && close(destination->fd) &&
-	    errno != EINTR)
-		result = fail(destination, -errno);
+	temp_discard(&destination->temp, &destination->target);
+	if (destination->target.folder >= 0)
+		close(destination->target.folder);
 	release_spare_fds(destination);
+	free(destination->buffer);
 	text_free(&destination->name);
-	return result;
+	*destination = DESTINATION_CLOSED;
+	return err;
 }

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Where the bytes go. A regular file is checked at once and touched only by the first write,
- * which replaces it whole or not at all. Devices, FIFOs and descriptors are written in place.
+ * An output file that is replaced atomically. A regular file is checked when it is opened, and is
+ * untouched until a temporary file with the first write, or with all the buffered ones, is renamed
+ * over it. Devices, FIFOs and descriptors are written in place.
  */
 #pragma once
 
-#include "base/text.h"
+#include "format/path.h"
+
+struct temp_file {
+	int fd; /* -1 if there is none */
+	char name[PATH_TEMPORARY_SIZE]; /* "" for one of O_TMPFILE, and after the rename */
+};
 
 struct destination {
 	struct text name; /* the path, or words for a descriptor */
@@ -14,8 +20,20 @@ struct destination {
 	bool is_file; /* a regular file, known by its path */
 	bool append;
 	bool had_contents; /* of a descriptor that appends */
-	int spare_fds[2]; /* given up for the first write, when counters may hold all the others */
+	int spare_fds[2]; /* closed for the first write, in case counters hold all the others */
+
+	/* Buffered writes */
+	char *buffer;
+	size_t capacity;
+	size_t length;
+	int err; /* the first error, after which nothing is written */
+	struct path_target target; /* resolved when the buffer first overflows */
+	struct temp_file temp;
 };
+
+#define DESTINATION_CLOSED     \
+	((struct destination){ \
+		.fd = -1, .spare_fds = { -1, -1 }, .target.folder = -1, .temp.fd = -1 })
 
 /* Opens the path that @pattern expands to or, if that is NULL, borrows @fd. */
 int destination_open(struct destination *destination, const char *pattern, int fd, bool append);
@@ -23,17 +41,32 @@ int destination_open(struct destination *destination, const char *pattern, int f
 /* Whether the first write will follow something that is there already. */
 bool destination_has_contents(const struct destination *destination);
 
-/* A caller that wants an error in place of SIGPIPE and SIGXFSZ blocks or ignores them. */
+/* A caller that wants EPIPE and EFBIG in place of SIGPIPE and SIGXFSZ blocks or ignores those. */
 int destination_write(struct destination *destination, const char *bytes, size_t length);
 
 /* The same, but a regular file is replaced each time. */
 int destination_replace(struct destination *destination, const char *bytes, size_t length);
 
-/* Goes on at the end of whatever has the path now. Returns 1 if that file is empty. */
+/*
+ * Buffered writes, for one result that may be too large for memory. destination_reserve() gives
+ * room for @size bytes, or NULL after an error, and destination_commit() takes the end of those
+ * that were used. The file is replaced only by destination_finish().
+ */
+char *destination_reserve(struct destination *destination, size_t size);
+
+static inline void destination_commit(struct destination *destination, const char *end)
+{
+	destination->length = (size_t)(end - destination->buffer);
+}
+
+int destination_add(struct destination *destination, const struct text *text);
+int destination_finish(struct destination *destination);
+
+/* Continues at the end of whatever file has the path now. Returns 1 if that file is empty. */
 int destination_reopen(struct destination *destination);
 
-/* Also for a destination that failed to open. */
+/* Drops buffered writes that were not finished. Call it also if the open failed. */
 int destination_close(struct destination *destination);
 
-/* Writes to any descriptor, through interruptions. It sets no message. */
+/* Writes to any descriptor, and retries after EINTR and EAGAIN. It sets no message. */
 int destination_write_all(int fd, const char *bytes, size_t length);

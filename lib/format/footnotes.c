@@ -4,7 +4,7 @@
 #include <search.h>
 #include <string.h>
 
-#include "format/wrap.h"
+#include "format/escape.h"
 
 struct footnote {
 	const char *reason;

@@ -4,8 +4,20 @@
 #include <string.h>
 
 static const struct format *const library_formats[] = {
-	&table_format,	   &jsonl_format, &csv_format,	    &prometheus_format,
-	&nanobench_format, &coolr_format, &perf_csv_format, &perf_json_format,
+	&table_format,
+	&jsonl_format,
+	&csv_format,
+	&prometheus_format,
+	&nanobench_format,
+	&coolr_format,
+	&perf_csv_format,
+	&perf_json_format,
+	&(const struct format){ .name = "markdown", .contents = FORMAT_COMPARISON },
+	&(const struct format){ .name = "svg", .contents = FORMAT_TRACE_REPORT },
+	&(const struct format){
+		.name = "cfa", .contents = FORMAT_TRACE_POINTS, .is_one_value = true },
+	&(const struct format){
+		.name = "chrome", .contents = FORMAT_TRACE_POINTS, .is_one_value = true },
 };
 
 static const struct format *const *registered_formats;

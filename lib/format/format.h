@@ -46,6 +46,7 @@ struct format {
 	unsigned int contents; /* of enum format_content; 0 if --format does not offer it */
 	bool for_people; /* it takes notes, colour and the terminal's width */
 	bool shows_cpu_model; /* which is read from /proc only then */
+	bool is_one_value; /* such as a JSON array, to which nothing can be appended */
 	size_t state_size;
 
 	/* Called before the first frame of a file. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "format/grid.h"
 
-#include "format/utf8.h"
+#include "format/escape.h"
 
 /* A cell wider than this pushes its own row to the right, and leaves the other rows alone. */
 enum {

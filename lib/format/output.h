@@ -2,7 +2,7 @@
 /* Where frames go, and in which format. A writer never knows which command ran. */
 #pragma once
 
-#include "format/rank.h"
+#include "format/path.h"
 #include "frame/frame.h"
 
 enum output_format {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From the name that a user gives for results to the place that it means. */
+/* Output paths: their placeholders, the MPI rank, and a safe walk through symbolic links. */
 #pragma once
 
 #include <errno.h>
@@ -8,11 +8,33 @@
 
 #include "base/text.h"
 
+/* This process's place in an MPI or Slurm job. It is zeroed if no launcher started the process. */
+struct job_rank {
+	bool is_launched;
+	int number;
+	int count; /* of the job's ranks; 0 if the launcher does not say */
+	int local; /* its number on this host; -1 if the launcher does not say */
+};
+
+struct job_rank rank_from_environment(void);
+
+/* Whether it measures what the ranks of its host share. If in doubt, it does. */
+static inline bool rank_leads_host(const struct job_rank *rank)
+{
+	return rank->local <= 0;
+}
+
+/* For a rank that leaves the readings to another: /dev/null, if @pattern is that rank's file. */
+const char *rank_path_without_readings(const struct job_rank *rank, const char *pattern);
+
+/*
+ * Fails if other ranks would write the file that @pattern names. Devices, FIFOs and descriptors
+ * may be shared.
+ */
+int rank_check_path(const struct job_rank *rank, const char *pattern);
+
 /* Adds @pattern with the host, the pid, the MPI rank and "%" in place of %h, %p, %r and %%. */
 int path_expand(struct text *path, const char *pattern);
-
-/* Whether @pattern has the placeholder of @letter. */
-bool path_mentions(const char *pattern, char letter);
 
 /* The descriptor that "-", /dev/stdout, /dev/stderr or /dev/fd/N stands for, or -1. */
 int path_descriptor(const char *path);

@@ -2,7 +2,7 @@
 /* The layout of perf stat -x, field for field, with quotes where perf would add a field. */
 #include <string.h>
 
-#include "format/digits.h"
+#include "format/cell.h"
 #include "format/escape.h"
 #include "format/perf_style.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The layout of perf stat -j, key for key, and always valid JSON. */
-#include "format/digits.h"
+#include "format/cell.h"
 #include "format/escape.h"
 #include "format/perf_style.h"
 

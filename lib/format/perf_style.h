@@ -4,26 +4,17 @@
 
 #include "format/format.h"
 
-/* escape_plain() or escape_json(). */
-typedef void escape_function(struct text *text, const char *string);
+#include "format/cell.h"
 
-/* What a frame's readings are told apart by. */
-struct place {
-	enum hwt_label label;
-	const char *key; /* in -j */
-	bool counts_cpus; /* the number of CPUs follows its name */
-};
-
-/* The narrowest place in @split, or NULL. */
-const struct place *place_of(label_set split);
-
-/* The place of one row in a frame of @place. Among rows for CPUs, `percore` gives one for a core.
- */
-const struct place *place_of_row(const struct place *place, const struct hwt_reading *reading);
-
-/* Adds "CPU3", "S0-D0-C1", "N0" or "make-1234"; nothing for a reading that has no such place. */
-void place_add(struct text *text, const struct place *place, const struct labels *labels,
-	       escape_function *escape);
+#define place aggregation
+#define place_of aggregation_of
+#define place_of_row aggregation_of_row
+#define place_add cell_add_place
+#define perf_add_value cell_add_perf_value
+#define perf_unit cell_unit
+#define perf_running_percent cell_running_percent
+#define perf_error_percent cell_error_percent
+#define perf_derived_decimals cell_derived_decimals
 
 /* A place, and how many CPUs it has. */
 struct perf_site {

@@ -2,7 +2,7 @@
 /* Frames as an aligned table for people, with the reasons as footnotes. */
 #include <string.h>
 
-#include "format/digits.h"
+#include "format/cell.h"
 #include "format/escape.h"
 #include "format/footnotes.h"
 #include "format/grid.h"
@@ -10,7 +10,6 @@
 #include "format/table_listing.h"
 #include "format/table_sensors.h"
 #include "format/table_threads.h"
-#include "format/wrap.h"
 #include "frame/join.h"
 
 enum {

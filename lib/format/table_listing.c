@@ -3,10 +3,9 @@
 
 #include <string.h>
 
-#include "format/digits.h"
+#include "format/cell.h"
 #include "format/escape.h"
 #include "format/grid.h"
-#include "format/wrap.h"
 
 enum {
 	LEAST_PROSE_WIDTH = 24, /* with less room, prose goes under its row */

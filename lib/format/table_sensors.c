@@ -3,10 +3,9 @@
 
 #include <string.h>
 
-#include "format/digits.h"
+#include "format/cell.h"
 #include "format/escape.h"
 #include "format/table_sensors_sheet.h"
-#include "format/wrap.h"
 
 enum {
 	MOST_CPUS_LISTED = 32,

@@ -3,10 +3,9 @@
 
 #include <string.h>
 
-#include "format/digits.h"
+#include "format/cell.h"
 #include "format/escape.h"
 #include "format/perf_style.h"
-#include "format/wrap.h"
 
 /* The columns before the values. The marks follow them. */
 enum {

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "base/options.h"
-#include "format/bulk.h"
+#include "format/destination.h"
+#include "format/escape.h"
 #include "format/format.h"
-#include "format/rank.h"
-#include "format/wrap.h"
+#include "format/path.h"
 #include "frame/selection.h"
 #include "machine/machine.h"
 
@@ -24,7 +24,7 @@ enum {
 
 struct hwt_writer {
 	const struct format *format;
-	struct bulk bulk;
+	struct destination destination;
 	struct write_buffer buffer;
 	struct arena texts; /* of the options and the meta record */
 	struct text subject;
@@ -123,7 +123,7 @@ static int check_options(const struct hwt_writer_options *options, const struct 
 				 "%s's lines hold only frequencies and sensors; choose another "
 				 "format, or use 'hwtally freq'",
 				 format->name);
-	if (format->document && options->flags & HWT_WRITER_APPEND)
+	if ((format->document || format->is_one_value) && options->flags & HWT_WRITER_APPEND)
 		return error_set(EINVAL,
 				 "--format %s is one whole, and cannot be added to a file; leave "
 				 "out --append, or use jsonl",
@@ -181,15 +181,15 @@ static int open_destination(struct hwt_writer *writer)
 	int err = 0;
 
 	if (!options->write)
-		err = bulk_open(&writer->bulk, options->path,
-				options->fd ? options->fd : STDOUT_FILENO,
-				buffer_has_flag(buffer, HWT_WRITER_APPEND));
+		err = destination_open(&writer->destination, options->path,
+				       options->fd ? options->fd : STDOUT_FILENO,
+				       buffer_has_flag(buffer, HWT_WRITER_APPEND));
 	if (!err && buffer_has_flag(buffer, HWT_WRITER_RANK))
 		err = join_job(writer);
 	buffer->width = DEFAULT_WIDTH;
 	if (!err && writer->format->for_people)
-		buffer->is_terminal = terminal_probe(writer->bulk.destination.fd, &buffer->width,
-						     &buffer->colour);
+		buffer->is_terminal =
+			terminal_probe(writer->destination.fd, &buffer->width, &buffer->colour);
 	if (options->width)
 		buffer->width = options->width < LEAST_WIDTH ? LEAST_WIDTH : options->width;
 	if (writer->format->document || buffer_has_flag(buffer, HWT_WRITER_ATOMIC))
@@ -214,7 +214,7 @@ int hwt_writer_open(const struct hwt_writer_options *options, struct hwt_writer 
 	if (!new)
 		return error_no_memory();
 	new->format = format;
-	new->bulk = BULK_CLOSED;
+	new->destination = DESTINATION_CLOSED;
 	new->buffer = (struct write_buffer){ .options = own, .state = new + 1 };
 	err = keep_options(new) ?: open_destination(new);
 	if (err)
@@ -229,6 +229,16 @@ const struct hwt_meta *writer_meta(const struct hwt_writer *writer)
 	return &writer->buffer.meta;
 }
 
+const struct format *writer_format(const struct hwt_writer *writer)
+{
+	return writer->format;
+}
+
+struct destination *writer_destination(struct hwt_writer *writer)
+{
+	return &writer->destination;
+}
+
 static int call_back(const struct hwt_writer_options *options, const struct text *text)
 {
 	const int err =
@@ -239,16 +249,16 @@ static int call_back(const struct hwt_writer_options *options, const struct text
 
 int writer_text(struct hwt_writer *writer, const struct text *text)
 {
-	struct destination *destination = &writer->bulk.destination;
+	struct destination *destination = &writer->destination;
 
 	if (text_check(text))
 		return -ENOMEM;
 	if (writer->buffer.options.write)
 		return call_back(&writer->buffer.options, text);
-	if (writer->format->document)
+	if (writer->format->renews_document)
 		return destination_replace(destination, text_string(text), text->length);
 	if (buffer_has_flag(&writer->buffer, HWT_WRITER_ATOMIC))
-		return bulk_add(&writer->bulk, text);
+		return destination_add(destination, text);
 	return destination_write(destination, text_string(text), text->length);
 }
 
@@ -259,7 +269,7 @@ static int flush(struct hwt_writer *writer, int err)
 		err = writer_text(writer, &writer->buffer.text);
 	text_truncate(&writer->buffer.text, 0);
 	/* If the file could not be created, the write that does create it needs the heading. */
-	if (writer->bulk.destination.is_file && writer->bulk.destination.fd < 0 &&
+	if (writer->destination.is_file && writer->destination.fd < 0 &&
 	    !buffer_has_flag(&writer->buffer, HWT_WRITER_ATOMIC))
 		writer->has_heading = false;
 	return err;
@@ -271,7 +281,7 @@ static bool start_file(struct hwt_writer *writer)
 	if (writer->has_heading)
 		return false;
 	writer->has_heading = true;
-	writer->buffer.follows_contents = destination_has_contents(&writer->bulk.destination);
+	writer->buffer.follows_contents = destination_has_contents(&writer->destination);
 	return true;
 }
 
@@ -317,7 +327,7 @@ static int label_with_rank(struct hwt_writer *writer, const struct hwt_frame **f
 /* A pipe gets one document, since its reader could not find where the next begins. */
 static int add_to_document(struct hwt_writer *writer, const struct hwt_frame *frame)
 {
-	const struct destination *destination = &writer->bulk.destination;
+	const struct destination *destination = &writer->destination;
 	const struct format *format = writer->format;
 	const int err = format->frame(&writer->buffer, frame);
 
@@ -374,8 +384,7 @@ int writer_note(struct hwt_writer *writer, const char *note)
 
 int hwt_writer_reopen(struct hwt_writer *writer)
 {
-	const int result =
-		writer->format->document ? 0 : destination_reopen(&writer->bulk.destination);
+	const int result = writer->format->document ? 0 : destination_reopen(&writer->destination);
 
 	if (result > 0)
 		writer->has_heading = false;
@@ -390,13 +399,13 @@ int hwt_writer_close(struct hwt_writer *writer, int abandon)
 		return 0;
 	if (writer->owner && writer->owner != getpid()) {
 		abandon = true;
-		writer->bulk.draft_name[0] = '\0';
+		writer->destination.temp.name[0] = '\0';
 	}
 	if (!abandon && writer->has_pending_document)
 		err = flush(writer, writer->format->document(&writer->buffer));
-	if (!abandon && writer->bulk.buffer)
-		err = bulk_finish(&writer->bulk);
-	err = bulk_close(&writer->bulk) ?: err;
+	if (!abandon && writer->destination.buffer)
+		err = destination_finish(&writer->destination);
+	err = destination_close(&writer->destination) ?: err;
 	if (writer->format->free_state)
 		writer->format->free_state(writer->buffer.state);
 	selection_free(&writer->selection);

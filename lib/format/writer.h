@@ -2,7 +2,8 @@
 /* What the command needs of a struct hwt_writer, beyond the public API. */
 #pragma once
 
-#include "format/listing.h"
+#include "format/destination.h"
+#include "format/format.h"
 
 /* Writes all the rows with one write(). perf's layouts and documents hold no listings. */
 int writer_listing(struct hwt_writer *writer, const struct listing *listing);
@@ -15,6 +16,11 @@ int writer_text(struct hwt_writer *writer, const struct text *text);
 
 /* Fails as hwt_writer_write() would if @frame lacks the sort key, and writes nothing. */
 int writer_check_sort_key(struct hwt_writer *writer, const struct hwt_frame *frame);
+
+const struct format *writer_format(const struct hwt_writer *writer);
+
+/* For destination_reserve(), on a writer with HWT_WRITER_ATOMIC and no callback. */
+struct destination *writer_destination(struct hwt_writer *writer);
 
 /* The meta record, as it was filled in. */
 const struct hwt_meta *writer_meta(const struct hwt_writer *writer);
