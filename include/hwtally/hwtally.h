@@ -430,6 +430,14 @@ int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status
 /** Frees the handle. A command that has not ended is killed, with its descendants. */
 void hwt_workload_free(struct hwt_workload *workload);
 
+/**
+ * Speeds up a series of workloads. The kernel takes some 15 ms to open the first per-task event
+ * after a pause with none, and patches its own code for the first and last of a kind. So this keeps
+ * up to 64 disabled events open until @events is freed. A failure costs only time, and is not
+ * reported.
+ */
+void hwt_events_keep_alive(struct hwt_events *events);
+
 /*
  * Counters
  */

@@ -39,3 +39,16 @@ void options_copy_out(void *theirs, size_t their_size, const void *ours, size_t 
 		memset((char *)theirs + our_size, 0, their_size - our_size);
 	memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
 }
+
+int options_fill(void *theirs, const void *ours, size_t our_size)
+{
+	size_t size;
+
+	memcpy(&size, theirs, sizeof(size));
+	if (size < sizeof(size) || size > LARGEST_OPTIONS)
+		return error_set(EINVAL, "the struct gives its size as %zu; set it with sizeof",
+				 size);
+	options_copy_out(theirs, size, ours, our_size);
+	memcpy(theirs, &size, sizeof(size));
+	return 0;
+}

@@ -102,6 +102,7 @@ struct hwt_events {
 	struct nominal_rate nominal_rate; /* once it is needed, so that all events have the same */
 	size_t group_count;
 	VEC(struct event) list;
+	int_vec keepalive_fds;
 	struct metric_registry *metrics; /* NULL until a metric is asked for */
 	size_t definition_count; /* of calls of hwt_events_define_metric() */
 	struct metric_cache *metric_cache; /* of hwt_events_compute_metrics(), or NULL */

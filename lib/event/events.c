@@ -7,9 +7,10 @@
 #include "frame/evaluation.h"
 #include "machine/cpu_identity.h"
 
-/* No machine can count so many. It only keeps a list of globs from exhausting memory. */
 enum {
-	MOST_EVENTS = 1 << 18
+	/* No machine can count so many. It only keeps a list of globs from exhausting memory. */
+	MOST_EVENTS = 1 << 18,
+	MOST_KEEPALIVE_FDS = 64,
 };
 
 int hwt_events_new(const struct hwt_events_options *options, struct hwt_events **events)
@@ -101,10 +102,45 @@ int hwt_events_set_cgroup(struct hwt_events *events, size_t index, const char *c
 	return 0;
 }
 
+static void open_keepalive(struct hwt_events *events, union perf_attr *attr)
+{
+	int_vec *fds = &events->keepalive_fds;
+	int fd;
+
+	if (fds->count == MOST_KEEPALIVE_FDS || vec_reserve(fds, fds->count + 1))
+		return;
+	attr->attr.size = sizeof(*attr);
+	attr->attr.disabled = attr->attr.exclude_kernel = attr->attr.exclude_hv = 1;
+	fd = perf_open(attr, 0, -1, -1, 0);
+	if (fd >= 0)
+		fds->items[fds->count++] = fd;
+}
+
+void hwt_events_keep_alive(struct hwt_events *events)
+{
+	union perf_attr attr = { .newer = { { 0 }, 0 } };
+
+	if (events->keepalive_fds.count)
+		return;
+	attr.attr.type = PERF_TYPE_SOFTWARE;
+	attr.attr.config = PERF_COUNT_SW_DUMMY;
+	open_keepalive(events, &attr);
+	vec_for_each(event, &events->list) {
+		/* A breakpoint takes its slot even while it is disabled. */
+		if (!event->instance_count || event->instances->type >= PERF_TYPE_BREAKPOINT)
+			continue;
+		event_make_attr(event, event->instances, &attr);
+		open_keepalive(events, &attr);
+	}
+}
+
 void hwt_events_free(struct hwt_events *events)
 {
 	if (!events)
 		return;
+	vec_for_each(fd, &events->keepalive_fds)
+		perf_close(*fd);
+	vec_free(&events->keepalive_fds);
 	vec_free(&events->list);
 	metric_cache_free(events->metric_cache);
 	metric_registry_free(events->metrics);

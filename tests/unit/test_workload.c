@@ -281,6 +281,34 @@ TEST(a_signal_before_or_during_the_wait_interrupts_it_through_a_descriptor)
 	close(wakeup[1]);
 }
 
+static int count_descriptors(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < 256; fd++)
+		count += fcntl(fd, F_GETFD) >= 0;
+	return count;
+}
+
+TEST(events_are_kept_alive_once_and_until_they_are_freed)
+{
+	const int before = count_descriptors();
+	struct hwt_counters *counters = NULL;
+	struct hwt_events *events = NULL;
+	bool may_count;
+
+	assert_ok(hwt_events_new(NULL, &events));
+	assert_ok(hwt_events_add(events, "page-faults"));
+	may_count = !hwt_counters_open(events, NULL, &counters);
+	hwt_counters_close(counters);
+	assert_ok(hwt_events_add(events, "duration_time,mem:0x1000"));
+	hwt_events_keep_alive(events);
+	hwt_events_keep_alive(events);
+	assert_int_equal(count_descriptors(), before + (may_count ? 2 : 0));
+	hwt_events_free(events);
+	assert_int_equal(count_descriptors(), before);
+}
+
 /* Returns 0 if both kinds of workload run, and a snippet is assembled and measured. */
 static int spawn_everything(void)
 {
@@ -334,6 +362,7 @@ int main(void)
 		CASE(a_command_runs_in_its_directory_or_not_at_all),
 		CASE(signals_are_reset_except_for_nohup_the_flag_and_the_hook),
 		CASE(a_signal_before_or_during_the_wait_interrupts_it_through_a_descriptor),
+		CASE(events_are_kept_alive_once_and_until_they_are_freed),
 		CASE(any_of_the_standard_streams_may_be_closed),
 	};
 
