@@ -144,6 +144,7 @@ struct hwt_frame_info {
 	double elapsed_stddev_ns; /**< Standard deviations, if `runs` is over 1. */
 	double user_stddev_ns;
 	double system_stddev_ns;
+	uint64_t ranks; /**< How many ranks of a job the readings are statistics over; or 0. */
 };
 
 int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *info);
@@ -569,6 +570,7 @@ void hwt_counters_close(struct hwt_counters *counters);
 }
 #endif
 
+#include <hwtally/accumulator.h>
 #include <hwtally/bench.h>
 #include <hwtally/catalogue.h>
 #include <hwtally/freq.h>

@@ -29,6 +29,7 @@ void stopwatch_stamp(struct stopwatch *watch, uint64_t now_ns, enum hwt_span spa
 	const uint64_t elapsed = stopwatch_elapsed(watch, now_ns);
 
 	frame->span = span;
+	frame->origin_ns = watch->origin_ns;
 	frame->time_ns = since(watch->origin_ns, now_ns);
 	frame->start_ns = 0;
 	frame->elapsed.ns = elapsed;

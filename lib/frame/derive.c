@@ -107,7 +107,8 @@ static const struct hwt_reading *find_partner(const divisor_vec *divisors,
 	const struct ratio *ratio = &ratios[reading->role];
 	const struct hwt_reading *partner = NULL;
 
-	if (reading->role == ROLE_CPU_TIME || !reading_is_cumulative(reading))
+	if (reading->role == ROLE_CPU_TIME || reading->role == ROLE_SENSOR ||
+	    !reading_is_cumulative(reading))
 		return NULL;
 	if (ratio->unit)
 		partner = find_divisor(divisors, ratio->divisor, reading);

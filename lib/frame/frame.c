@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/options.h"
+#include "frame/evaluation.h"
 
 struct frame_copy {
 	struct hwt_frame frame;
@@ -60,6 +61,7 @@ int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *inf
 		.runs = frame->runs,
 		.has_cpu_times = frame->has_cpu_times,
 		.split = frame->split,
+		.ranks = frame->ranks,
 		.start_ns = frame->start_ns,
 		.unix_ns = frame->unix_ns,
 		.user_ns = frame->user.ns,
@@ -73,6 +75,24 @@ int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *inf
 		return error_set(EINVAL, "set the size of struct hwt_frame_info before the call");
 	options_copy_out(info, info->size, &all, sizeof(all));
 	return 0;
+}
+
+void frame_reset(struct hwt_frame *frame, const struct hwt_frame *like)
+{
+	struct hwt_frame empty = like ? *like : (struct hwt_frame){ 0 };
+
+	empty.readings = frame->readings;
+	empty.readings.count = 0;
+	*frame = empty;
+}
+
+void frame_find_split(struct hwt_frame *frame)
+{
+	label_set split = 0;
+
+	vec_for_each(reading, &frame->readings)
+		split |= reading->role == ROLE_SENSOR ? 0 : reading->labels.present;
+	frame->split = split & BY(REGION) ? BY(REGION) : split;
 }
 
 static size_t remark_position(const struct remarks *remarks, const char *code)
@@ -211,15 +231,72 @@ int reading_copy_texts(struct hwt_reading *reading, struct arena *arena)
 	return err;
 }
 
+static void *copy_bytes(const void *bytes, size_t size, struct arena *arena)
+{
+	void *copy = arena_alloc(arena, size);
+
+	return copy && size ? memcpy(copy, bytes, size) : copy;
+}
+
+static const struct formula *copy_formula(const struct formula *formula, struct arena *arena)
+{
+	struct formula *copy = copy_bytes(formula, sizeof(*copy), arena);
+	struct expr_node *nodes =
+		copy_bytes(formula->nodes, formula->node_count * sizeof(*nodes), arena);
+	struct formula_input *inputs =
+		copy_bytes(formula->inputs, formula->input_count * sizeof(*inputs), arena);
+	bool failed = !copy || !nodes || !inputs || copy_text(&copy->name, arena) ||
+		      copy_text(&copy->unit, arena) || copy_text(&copy->pmu, arena) ||
+		      copy_text(&copy->remark, arena);
+
+	for (size_t i = 0; !failed && i < formula->node_count; i++)
+		failed = copy_text(&nodes[i].name, arena) || copy_text(&nodes[i].reason, arena);
+	for (size_t i = 0; !failed && i < formula->input_count; i++)
+		failed = copy_text(&inputs[i].name, arena);
+	if (failed)
+		return NULL;
+	copy->nodes = nodes;
+	copy->inputs = inputs;
+	copy->next = NULL;
+	return copy;
+}
+
+int reading_copy_formula(struct hwt_reading *reading, struct idmap *copies, struct arena *arena)
+{
+	const struct formula **copy;
+	struct hwt_reading *inputs;
+
+	if (!reading->formula) {
+		reading->inputs = NULL;
+		return 0;
+	}
+	copies->record_size = sizeof(const struct formula *);
+	copy = idmap_add(copies, (int64_t)((uintptr_t)reading->formula >> 1));
+	if (!copy || (!*copy && !(*copy = copy_formula(reading->formula, arena))))
+		return -ENOMEM;
+	reading->formula = *copy;
+	if (!reading->inputs)
+		return 0;
+	inputs = copy_bytes(reading->inputs, (*copy)->input_count * sizeof(*inputs), arena);
+	reading->inputs = inputs;
+	for (size_t i = 0; inputs && i < (*copy)->input_count; i++) {
+		inputs[i].formula = NULL;
+		inputs[i].inputs = NULL;
+		if (reading_copy_texts(&inputs[i], arena))
+			return -ENOMEM;
+	}
+	return inputs ? 0 : -ENOMEM;
+}
+
 int hwt_frame_copy(const struct hwt_frame *frame, struct hwt_frame **copy)
 {
 	struct frame_copy *new = calloc(1, sizeof(*new));
+	struct idmap formulas = { 0 };
 	int err;
 
 	if (!new)
 		return error_no_memory();
-	new->frame = *frame;
-	memset(&new->frame.readings, 0, sizeof(new->frame.readings));
+	frame_reset(&new->frame, frame);
 	err = remarks_copy_texts(&new->frame.remarks, &new->texts);
 	if (!err)
 		err = vec_reserve(&new->frame.readings, frame->readings.count);
@@ -228,11 +305,12 @@ int hwt_frame_copy(const struct hwt_frame *frame, struct hwt_frame **copy)
 			&new->frame.readings.items[new->frame.readings.count++];
 
 		*reading = frame->readings.items[i];
-		/* These belong to the events, which the copy may outlive. */
-		reading->formula = NULL;
-		reading->inputs = NULL;
 		err = reading_copy_texts(reading, &new->texts);
+		/* A table needs these to compute a metric for a process and for the total. */
+		if (!err)
+			err = reading_copy_formula(reading, &formulas, &new->texts);
 	}
+	idmap_free(&formulas);
 	if (err)
 		hwt_frame_free(&new->frame);
 	else

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/idmap.h"
 #include "base/vec.h"
 #include "frame/reading.h"
 
@@ -29,6 +30,7 @@ struct hwt_frame {
 	uint64_t start_ns; /* of the span, since the measurement began; 0 for a total */
 	uint64_t time_ns; /* the end of the span, on the same clock */
 	uint64_t unix_ns; /* the same moment on the wall clock */
+	uint64_t origin_ns; /* tells live measurements apart: CLOCK_MONOTONIC at the start, or 0 */
 	struct frame_time elapsed;
 
 	/* What the kernel charged a workload that has ended. */
@@ -38,13 +40,14 @@ struct hwt_frame {
 
 	unsigned int run; /* which of several runs this is, from 1; or 0 */
 	unsigned int runs; /* 0 outside a summary */
+	unsigned int ranks; /* how many ranks its readings are statistics over; or 0 */
 	label_set split; /* the labels that tell an event's readings apart */
 	struct remarks remarks;
 
 	VEC(struct hwt_reading) readings;
 };
 
-/* Takes the place of a remark with the same code. A NULL @text adds nothing. */
+/* Replaces a remark with the same code. A NULL @text adds nothing. */
 void remarks_add(struct remarks *remarks, const char *code, const char *text);
 
 void remarks_add_all(struct remarks *remarks, const struct remarks *more);
@@ -55,6 +58,15 @@ const char *remarks_find(const struct remarks *remarks, const char *code);
 /* These replace each borrowed text with a copy in @arena. */
 int remarks_copy_texts(struct remarks *remarks, struct arena *arena);
 int reading_copy_texts(struct hwt_reading *reading, struct arena *arena);
+
+/* The same for a metric's formula and inputs. @copies, zeroed at first, serves one frame. */
+int reading_copy_formula(struct hwt_reading *reading, struct idmap *copies, struct arena *arena);
+
+/* Removes the readings but keeps their memory, and takes the rest from @like. NULL zeroes it. */
+void frame_reset(struct hwt_frame *frame, const struct hwt_frame *like);
+
+/* Sets `split` from the labels that the readings have. */
+void frame_find_split(struct hwt_frame *frame);
 
 static inline uint64_t frame_span_ns(const struct hwt_frame *frame,
 				     const struct hwt_reading *reading)

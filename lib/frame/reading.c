@@ -39,6 +39,19 @@ bool label_is_text(enum hwt_label label)
 	return kinds[label].is_text;
 }
 
+int label_parse(const char *name, size_t length, enum hwt_label *label)
+{
+	for (size_t i = 0; i < LABEL_COUNT; i++) {
+		*label = (enum hwt_label)i;
+		if (!strncmp(kinds[i].name, name, length) && !kinds[i].name[length])
+			return 0;
+	}
+	error_describe("there is no label '%.*s'; choose from", (int)length, name);
+	for (size_t i = 0; i < LABEL_COUNT; i++)
+		error_describe("%s%s %s", error_message(), i ? "," : "", kinds[i].name);
+	return -EINVAL;
+}
+
 void labels_set_number(struct labels *labels, enum hwt_label label, int64_t number)
 {
 	labels->present |= HWT_BY(label);
@@ -93,7 +106,7 @@ int labels_compare(const struct labels *a, const struct labels *b, label_set whi
 
 static const struct {
 	const char *name;
-	int severity; /* of two statuses, a result gets the more doubtful */
+	int severity; /* of two statuses, a result gets the higher */
 } statuses[] = {
 	[HWT_STATUS_OK] = { "ok", 0 },
 	[HWT_STATUS_SCALED] = { "scaled", 1 },
@@ -105,6 +118,25 @@ static const struct {
 	[HWT_STATUS_DENIED] = { "denied", 7 },
 	[HWT_STATUS_UNSUPPORTED] = { "unsupported", 8 },
 };
+
+/* A region's calls and time are sums. They are recorded as levels, so that they have no rate. */
+static bool is_region_sum(const struct hwt_reading *reading)
+{
+	return reading->source && !strcmp(reading->source, "region");
+}
+
+bool reading_adds_over_time(const struct hwt_reading *reading)
+{
+	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
+
+	return (reading_is_cumulative(reading) || is_region_sum(reading)) &&
+	       (!statistic || !strcmp(statistic, "sum"));
+}
+
+bool reading_adds_over_places(const struct hwt_reading *reading)
+{
+	return reading->kind != HWT_READING_CLOCK && reading_adds_over_time(reading);
+}
 
 void reading_set_whole(struct hwt_reading *reading, uint64_t value)
 {

@@ -13,16 +13,23 @@ enum {
 /* A set of labels, as HWT_BY() makes them. */
 typedef uint64_t label_set;
 
+#define ALL_LABELS (~(label_set)0)
+#define BY(label) HWT_BY(HWT_LABEL_##label)
+#define BY_ORIGIN (BY(HOST) | BY(RANK))
+
 /* What a reading was taken of. Zeroed labels are empty. */
 struct labels {
 	label_set present;
-	/* An id that was used again stands for another process or thread. */
+	/* These tell apart processes or threads that had the same id. */
 	uint32_t pid_generation;
 	uint32_t tid_generation;
 	union hwt_label_value values[LABEL_COUNT]; /* the texts are borrowed */
 };
 
 bool label_is_text(enum hwt_label label);
+
+/* Finds the label whose name is the first @length bytes of @name. The error lists them all. */
+int label_parse(const char *name, size_t length, enum hwt_label *label);
 
 static inline bool labels_have(const struct labels *labels, enum hwt_label label)
 {
@@ -88,9 +95,9 @@ struct core_kinds {
 	kind_set counted; /* that can */
 	bool ran_on_counted; /* the target ran on one of those */
 	bool ran_on_others; /* it ran on a kind that does not count the event */
-	bool misses_others; /* and that counts as a loss, as it does not for -a -e cpu_core/cycles/
-			     */
-	bool is_optional; /* it is part of a metric that each kind has, so the others may answer */
+	bool misses_others; /* that makes the value partial, unlike for -a -e cpu_core/cycles/ */
+	bool is_optional; /* it is part of a metric that each kind has, so it need not have a value
+			   */
 };
 
 /* perf's comment column: "0.98 CPUs utilized". */
@@ -153,6 +160,10 @@ static inline bool reading_is_cumulative(const struct hwt_reading *reading)
 	return reading->kind == HWT_READING_COUNT || reading->kind == HWT_READING_CLOCK;
 }
 
+/* Whether values of different spans, or of different places, may be added. */
+bool reading_adds_over_time(const struct hwt_reading *reading);
+bool reading_adds_over_places(const struct hwt_reading *reading);
+
 void reading_set_whole(struct hwt_reading *reading, uint64_t value);
 void reading_set_value(struct hwt_reading *reading, double value);
 
@@ -176,7 +187,7 @@ static inline bool core_kinds_are_unused(const struct core_kinds *kinds)
 	return kinds->counted && kinds->ran_on_others && !kinds->ran_on_counted;
 }
 
-/* Whether the reading has no value, and none is wanted of it. */
+/* Whether the reading has no value, and that is no error even with --strict. */
 static inline bool reading_is_dispensable(const struct hwt_reading *reading)
 {
 	return reading->kinds.is_optional && core_kinds_are_unused(&reading->kinds);

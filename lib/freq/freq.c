@@ -179,6 +179,7 @@ static void stamp_frame(struct hwt_freq *freq, enum hwt_span span)
 	struct hwt_frame *frame = &freq->frame;
 
 	frame->unix_ns = timer_unix_ns();
+	frame->origin_ns = freq->start_ns;
 	frame->span = span;
 	frame->time_ns = now_ns - freq->start_ns;
 	frame->elapsed.ns = frame->time_ns;

@@ -277,7 +277,7 @@ void flow_free(struct flow *flow)
 	saved_metrics_free(&flow->metrics);
 	series_free(&flow->series);
 	sums_free(&flow->sums);
-	ranks_free(&flow->ranks);
+	rank_sums_free(&flow->ranks);
 	derivation_free(&flow->derivation);
 	vec_free(&flow->sum_frame.readings);
 	vec_free(&flow->statistics.readings);

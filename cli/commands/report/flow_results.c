@@ -46,7 +46,7 @@ int flow_fold_rank(struct flow *flow)
 
 		err = sums_take_bin(&flow->sums, &next, frame);
 		err = err ? err : saved_metrics_apply(&flow->metrics, frame);
-		err = err ? err : ranks_add(&flow->ranks, flow->run.rank, frame, bin);
+		err = err ? err : rank_sums_add(&flow->ranks, flow->run.rank, frame, bin);
 	}
 	flow->ranks.folded += flow->sums.all.count != 0;
 	sums_clear(&flow->sums);
@@ -95,13 +95,13 @@ static int print_ranks(struct flow *flow)
 	text_printf(&flow->subject, "%zu %s", ranks->folded, ranks->folded == 1 ? "rank" : "ranks");
 	flow->printer.meta.subject = text_string(&flow->subject);
 	for (size_t next = 0; !err && next < ranks->order.count;) {
-		err = ranks_take_sums(ranks, next, &flow->sum_frame);
+		err = rank_sums_take_sums(ranks, next, &flow->sum_frame);
 		set_times(flow, &flow->sum_frame,
 			  ranks->sums.all.items[ranks->order.items[next]].bin, !next);
 		err = err ? err : flow_compute(flow, &flow->sum_frame);
 		err = err ? err
-			  : ranks_take_statistics(ranks, &next, &flow->sum_frame,
-						  &flow->statistics);
+			  : rank_sums_take_statistics(ranks, &next, &flow->sum_frame,
+						      &flow->statistics);
 		choose_names(flow, &flow->statistics);
 		err = err ? err : printer_statistics(&flow->printer, &flow->statistics);
 	}

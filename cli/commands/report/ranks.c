@@ -81,7 +81,8 @@ static int add_reading(struct ranks *ranks, struct extreme own, uint64_t bin,
 	return 0;
 }
 
-int ranks_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *frame, uint64_t bin)
+int rank_sums_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *frame,
+		  uint64_t bin)
 {
 	struct hwt_reading elapsed = { .name = "elapsed",
 				       .unit = "ns",
@@ -207,7 +208,7 @@ static const struct sum *sum_at(const struct ranks *ranks, size_t at, size_t fir
 		       : NULL;
 }
 
-int ranks_take_sums(const struct ranks *ranks, size_t first, struct hwt_frame *frame)
+int rank_sums_take_sums(const struct ranks *ranks, size_t first, struct hwt_frame *frame)
 {
 	const struct sum *sum;
 
@@ -283,8 +284,8 @@ static const struct hwt_reading *find_total(const struct hwt_frame *sums,
 	return NULL;
 }
 
-int ranks_take_statistics(const struct ranks *ranks, size_t *first, const struct hwt_frame *sums,
-			  struct hwt_frame *frame)
+int rank_sums_take_statistics(const struct ranks *ranks, size_t *first,
+			      const struct hwt_frame *sums, struct hwt_frame *frame)
 {
 	const size_t start = *first;
 	const struct sum *before = NULL;
@@ -319,7 +320,7 @@ int ranks_take_statistics(const struct ranks *ranks, size_t *first, const struct
 	return err;
 }
 
-void ranks_free(struct ranks *ranks)
+void rank_sums_free(struct ranks *ranks)
 {
 	sums_free(&ranks->sums);
 	vec_free(&ranks->spreads);

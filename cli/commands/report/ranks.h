@@ -43,8 +43,8 @@ struct ranks {
 int ranks_admit(struct ranks *ranks, int64_t rank, const char *file);
 
 /* Takes in one rank's sums for a bin. */
-int ranks_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *frame,
-	      uint64_t bin);
+int rank_sums_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *frame,
+		  uint64_t bin);
 
 /* Finds the missing ranks, the slowest, and the order of the sums. */
 int ranks_conclude(struct ranks *ranks, const struct wishes *settings);
@@ -53,8 +53,8 @@ int ranks_conclude(struct ranks *ranks, const struct wishes *settings);
  * Each fills @frame for the bin that starts at @first in the order: one with the sums of counts,
  * for metrics to be computed from, and the other, given those, with all statistics.
  */
-int ranks_take_sums(const struct ranks *ranks, size_t first, struct hwt_frame *frame);
-int ranks_take_statistics(const struct ranks *ranks, size_t *first, const struct hwt_frame *sums,
-			  struct hwt_frame *frame);
+int rank_sums_take_sums(const struct ranks *ranks, size_t first, struct hwt_frame *frame);
+int rank_sums_take_statistics(const struct ranks *ranks, size_t *first,
+			      const struct hwt_frame *sums, struct hwt_frame *frame);
 
-void ranks_free(struct ranks *ranks);
+void rank_sums_free(struct ranks *ranks);

@@ -7,9 +7,6 @@
 #include "options.h"
 #include "run/event_source.h"
 
-#define BY(label) HWT_BY(HWT_LABEL_##label)
-#define BY_ORIGIN (BY(HOST) | BY(RANK))
-
 struct moment {
 	bool is_given;
 	bool is_relative; /* to each measurement's start */

@@ -64,7 +64,11 @@ int job_prepare(struct job *job, const struct stat_settings *settings)
 	if (!err && !settings->quiet)
 		err = open_output(job);
 	if (!err && settings->repeat > 1)
-		err = summary_new(&job->summary);
+		err = hwt_accumulator_new(
+			&(struct hwt_accumulator_options){
+				.size = sizeof(struct hwt_accumulator_options),
+				.mode = HWT_ACCUMULATE_MEAN },
+			&job->summary);
 	/* Last, so that Ctrl-C still ends a wait for standard input or for a FIFO's reader. */
 	if (!err)
 		err = process_set_up(&job->process);
@@ -172,7 +176,7 @@ int job_finish(struct job *job)
 	report_no_match(job);
 
 	if (job->summary)
-		summary_free(job->summary);
+		hwt_accumulator_free(job->summary);
 	regions_free(&job->regions);
 	sensors_free(&job->sensors);
 	hwt_events_free(job->events);

@@ -7,7 +7,6 @@
 #include "commands/stat/sensors.h"
 #include "commands/stat/settings.h"
 #include "frame/selection.h"
-#include "frame/summary.h"
 #include "run/meta.h"
 #include "run/process.h"
 #include "run/progress.h"
@@ -19,7 +18,7 @@ struct job {
 	struct process process;
 	struct control control;
 	struct progress progress;
-	struct summary *summary; /* of -r N */
+	struct hwt_accumulator *summary; /* of -r N */
 	struct sensors sensors;
 	struct regions regions;
 

@@ -51,7 +51,7 @@ static int deliver_total(struct run *run)
 	job_check(job, frame);
 	if (!job->summary)
 		return job_print(job, frame);
-	err = summary_add(job->summary, frame);
+	err = hwt_accumulator_add(job->summary, frame, NULL);
 	return err ? err : sensors_add_run(&job->sensors);
 }
 

@@ -49,16 +49,21 @@ int sensors_add_run(struct sensors *sensors)
 
 	if (!sensors->frame)
 		return 0;
-	err = sensors->summary ? 0 : summary_new(&sensors->summary);
+	err = sensors->summary ? 0
+			       : hwt_accumulator_new(
+					 &(struct hwt_accumulator_options){
+						 .size = sizeof(struct hwt_accumulator_options),
+						 .mode = HWT_ACCUMULATE_MEAN },
+					 &sensors->summary);
 	if (!err)
-		err = summary_add(sensors->summary, sensors->frame);
+		err = hwt_accumulator_add(sensors->summary, sensors->frame, NULL);
 	sensors->frame = NULL;
 	return err;
 }
 
 int sensors_read_mean(struct sensors *sensors)
 {
-	return sensors->summary ? summary_frame(sensors->summary, &sensors->frame) : 0;
+	return sensors->summary ? hwt_accumulator_next(sensors->summary, &sensors->frame) < 0 : 0;
 }
 
 int sensors_join(struct sensors *sensors, size_t first_index, const struct hwt_frame **frame)
@@ -80,6 +85,6 @@ void sensors_close(struct sensors *sensors)
 void sensors_free(struct sensors *sensors)
 {
 	sensors_close(sensors);
-	summary_free(sensors->summary);
+	hwt_accumulator_free(sensors->summary);
 	join_free(&sensors->join);
 }

@@ -4,13 +4,12 @@
 
 #include "commands/stat/settings.h"
 #include "frame/join.h"
-#include "frame/summary.h"
 
 /* A zeroed one is closed. */
 struct sensors {
 	struct hwt_freq *freq; /* for as long as the counters are open */
 	const struct hwt_frame *frame; /* that was read, and awaits its counts; or NULL */
-	struct summary *summary; /* of -r N */
+	struct hwt_accumulator *summary; /* of -r N */
 	struct join join;
 	bool has_opened;
 };

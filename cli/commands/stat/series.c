@@ -98,7 +98,7 @@ static void print_mean(struct job *job)
 {
 	const struct hwt_frame *frame;
 
-	if (summary_frame(job->summary, &frame) || sensors_read_mean(&job->sensors) ||
+	if (hwt_accumulator_next(job->summary, &frame) <= 0 || sensors_read_mean(&job->sensors) ||
 	    job_print(job, frame))
 		job_fail(job);
 }

@@ -2,10 +2,11 @@
 /* Means over repeated runs. */
 #include <string.h>
 
-#include "frame/summary.h"
+#include "frame/frame.h"
 #include "unit.h"
 
-static struct summary *summary;
+static struct hwt_accumulator *summary;
+static const struct hwt_frame *result;
 
 static struct hwt_reading counted(size_t index, uint64_t value)
 {
@@ -26,11 +27,13 @@ static struct hwt_reading missing(enum hwt_status status, const char *reason)
 
 static void add_run(struct hwt_reading *readings, size_t count, uint64_t elapsed_ns)
 {
+	const struct hwt_accumulator_options options = { .size = sizeof(options),
+							 .mode = HWT_ACCUMULATE_MEAN };
 	struct hwt_frame run = { .elapsed.ns = elapsed_ns, .readings = { readings, count, count } };
 
 	if (!summary)
-		assert_ok(summary_new(&summary));
-	assert_ok(summary_add(summary, &run));
+		assert_ok(hwt_accumulator_new(&options, &summary));
+	assert_ok(hwt_accumulator_add(summary, &run, NULL));
 }
 
 static void add_one(struct hwt_reading reading)
@@ -40,10 +43,9 @@ static void add_one(struct hwt_reading reading)
 
 static const struct hwt_frame *means(void)
 {
-	const struct hwt_frame *frame = NULL;
-
-	assert_ok(summary_frame(summary, &frame));
-	return frame;
+	if (!result)
+		assert_int_equal(hwt_accumulator_next(summary, &result), 1);
+	return result;
 }
 
 static const struct hwt_reading *mean(size_t row)
@@ -54,7 +56,8 @@ static const struct hwt_reading *mean(size_t row)
 
 static int free_summary(void **state UNUSED)
 {
-	summary_free(summary);
+	hwt_accumulator_free(summary);
+	result = NULL;
 	summary = NULL;
 	return 0;
 }

@@ -1,0 +1,378 @@
+/* SPDX-License-Identifier: MIT */
+#include "saved/ranks.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	MAX_LISTED_GAPS = 8,
+	/* A metric's index follows those of its own frame, which differ among ranks. */
+	INDEX_OF_METRICS = INT32_MAX - 1,
+	INDEX_OF_ELAPSED = INT32_MAX,
+};
+
+struct seen_rank {
+	int32_t number;
+	uint32_t file_name; /* its offset in file_names */
+};
+
+/* The lowest or highest value, and the rank that had it. */
+struct extreme {
+	double value;
+	uint64_t whole;
+	bool is_whole;
+	uint64_t elapsed_ns;
+	struct rank_id rank;
+};
+
+struct rank_statistics {
+	struct extreme min;
+	struct extreme max;
+	size_t count; /* of the ranks that have a value */
+	uint64_t spans_ns; /* the ranks' spans, added */
+	const struct hwt_reading *total; /* in the frame of sums that is being taken */
+};
+
+int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const char *file)
+{
+	struct seen_rank *seen;
+
+	if (rank < 0)
+		return error_set(
+			EEXIST,
+			"%s has readings of no rank, which are left out; --each prints them", file);
+	if (job_size && ranks->job_size && job_size != ranks->job_size)
+		return error_set(EEXIST,
+				 "%s is of a job of %" PRId64 " ranks, not of %" PRId64
+				 ", and is left out",
+				 file, job_size, ranks->job_size);
+	if (rank >= MAX_RANKS)
+		return error_set(EEXIST, "%s: %" PRId64 " is no rank from 0 to %d, and is left out",
+				 file, rank, MAX_RANKS - 1);
+	seen = idmap_find(&ranks->seen, rank);
+	if (seen)
+		return error_set(EEXIST,
+				 "rank %" PRId64
+				 " comes twice, in %s and in %s; the second is left out",
+				 rank, ranks->file_names.bytes + seen->file_name, file);
+	ranks->seen.record_size = sizeof(*seen);
+	text_add_bytes(&ranks->file_names, file, strlen(file) + 1);
+	if (text_check(&ranks->file_names) || !(seen = idmap_add(&ranks->seen, rank)))
+		return -ENOMEM;
+	*seen = (struct seen_rank){ (int32_t)rank,
+				    (uint32_t)(ranks->file_names.length - strlen(file) - 1) };
+	ranks->job_size = job_size ? job_size : ranks->job_size;
+	ranks->expected = MAX(ranks->expected, MAX(ranks->job_size, rank + 1));
+	return 0;
+}
+
+/* Of equal values, the lowest rank is kept, whatever the order of the files. */
+static void keep_extreme(struct extreme *kept, const struct extreme *other, int direction)
+{
+	const int order = kept->is_whole && other->is_whole
+				  ? (other->whole > kept->whole) - (other->whole < kept->whole)
+				  : (other->value > kept->value) - (other->value < kept->value);
+
+	if (order == direction || (!order && other->rank.number < kept->rank.number))
+		*kept = *other;
+}
+
+static struct rank_statistics *statistics_of(const struct ranks *ranks,
+					     const struct accumulator_entry *entry)
+{
+	return &ranks->statistics.items[entry - ranks->sums.entries.items];
+}
+
+static int add_reading(struct ranks *ranks, struct hwt_reading reading, struct rank_id rank,
+		       const struct hwt_frame *frame, uint64_t bin)
+{
+	const struct extreme own = { reading.value, reading.whole, reading.is_whole,
+				     frame_span_ns(frame, &reading), rank };
+	struct accumulator_entry *entry;
+	struct rank_statistics *statistics;
+
+	if (reading.role == ROLE_METRIC)
+		reading.index = INDEX_OF_METRICS;
+	if (vec_reserve(&ranks->statistics, ranks->statistics.count + 1) ||
+	    !(entry = accumulator_entry(&ranks->sums, &reading, bin)))
+		return -ENOMEM;
+	/* Every kind is added here, since a mean needs the sum. */
+	if (entry->sum.parts++)
+		reading_add(&entry->sum.reading, &reading);
+	else
+		ranks->statistics.items[ranks->statistics.count++] = (struct rank_statistics){ 0 };
+	statistics = statistics_of(ranks, entry);
+	statistics->spans_ns += own.elapsed_ns;
+	entry->time.longest_timeline_ns = MAX(entry->time.longest_timeline_ns, frame->elapsed.ns);
+	entry->time.end_ns = MAX(entry->time.end_ns, frame->unix_ns);
+	if (reading_has_value(&reading) && !statistics->count++) {
+		statistics->min = statistics->max = own;
+		entry->sum.reading.unit = reading.unit;
+		entry->sum.reading.role = reading.role;
+		entry->sum.reading.kind = reading.kind;
+	} else if (reading_has_value(&reading)) {
+		keep_extreme(&statistics->min, &own, -1);
+		keep_extreme(&statistics->max, &own, 1);
+	}
+	return accumulator_keep_texts(&ranks->sums, entry, &reading);
+}
+
+int ranks_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *frame, uint64_t bin)
+{
+	struct hwt_reading elapsed = { .name = "elapsed",
+				       .unit = "ns",
+				       .source = "report",
+				       .index = INDEX_OF_ELAPSED,
+				       .kind = HWT_READING_LEVEL,
+				       .role = ROLE_WALL_TIME };
+
+	rank.host = strmap_intern(&ranks->sums.texts, rank.host);
+	vec_for_each(reading, &frame->readings) {
+		if (add_reading(ranks, *reading, rank, frame, bin))
+			return -ENOMEM;
+	}
+	if (accumulator_keep_remarks(&ranks->sums, &frame->remarks))
+		return -ENOMEM;
+	if (bin != BIN_OF_TOTALS || !frame->elapsed.ns)
+		return 0;
+	if (frame->elapsed.ns > ranks->slowest_ns ||
+	    (frame->elapsed.ns == ranks->slowest_ns && rank.number < ranks->slowest.number)) {
+		ranks->slowest_ns = frame->elapsed.ns;
+		ranks->slowest = rank;
+	}
+	reading_set_whole(&elapsed, frame->elapsed.ns);
+	return add_reading(ranks, elapsed, rank, frame, bin);
+}
+
+/* Missing ranks */
+
+struct gap_list {
+	struct text text;
+	size_t count;
+	int64_t rank_count;
+};
+
+static bool is_wanted(const struct filter *filter, int64_t rank)
+{
+	struct labels labels = { 0 };
+
+	labels_set_number(&labels, HWT_LABEL_RANK, rank);
+	return filter_matches_labels(filter, &labels, BY(RANK));
+}
+
+/* Lists the wanted ranks from @first to before @end. */
+static void add_gaps(struct gap_list *gaps, const struct filter *filter, int64_t first, int64_t end)
+{
+	while (first < end) {
+		int64_t after = filter->labels & BY(RANK) ? first : end;
+
+		while (after < end && is_wanted(filter, after))
+			after++;
+		gaps->rank_count += after - first;
+		if (after > first && ++gaps->count <= MAX_LISTED_GAPS) {
+			text_printf(&gaps->text, "%s%" PRId64, gaps->count > 1 ? ", " : "", first);
+			if (after - first > 1)
+				text_printf(&gaps->text, "-%" PRId64, after - 1);
+		}
+		first = after + 1;
+	}
+}
+
+static int compare_ints(const void *left, const void *right)
+{
+	return (*(const int *)left > *(const int *)right) -
+	       (*(const int *)left < *(const int *)right);
+}
+
+/* "ranks 2, 5-7 of 8 are missing" */
+static int find_missing(struct ranks *ranks, const struct filter *filter)
+{
+	struct gap_list gaps = { 0 };
+	int_vec seen = { 0 };
+	size_t cursor = 0;
+	int64_t first = 0;
+	int err = vec_reserve(&seen, ranks->seen.count);
+
+	for (const struct seen_rank *rank; !err && (rank = idmap_next(&ranks->seen, &cursor));)
+		seen.items[seen.count++] = rank->number;
+	vec_sort(&seen, compare_ints);
+	vec_for_each(rank, &seen) {
+		add_gaps(&gaps, filter, first, *rank);
+		first = *rank + 1;
+	}
+	add_gaps(&gaps, filter, first, ranks->expected);
+	if (gaps.count > MAX_LISTED_GAPS)
+		text_printf(&gaps.text, " and more, %" PRId64 " in all,", gaps.rank_count);
+	if (gaps.count)
+		text_printf(&ranks->missing, "%s %s of %" PRId64 " %s missing",
+			    gaps.rank_count > 1 ? "ranks" : "rank", text_string(&gaps.text),
+			    ranks->expected, gaps.rank_count > 1 ? "are" : "is");
+	err = err ? err : text_check(&gaps.text);
+	text_free(&gaps.text);
+	vec_free(&seen);
+	return err ? err : text_check(&ranks->missing);
+}
+
+int ranks_finish(struct ranks *ranks, const struct filter *filter)
+{
+	struct text *remark = &ranks->slowest_remark;
+
+	if (ranks->expected > MAX_RANKS)
+		return error_set(EINVAL, "a job can have at most %d ranks", MAX_RANKS);
+	if (((int64_t)ranks->seen.count < ranks->expected && find_missing(ranks, filter)) ||
+	    accumulator_sort(&ranks->sums))
+		return -ENOMEM;
+	if (!ranks->slowest_ns)
+		return 0;
+	text_printf(remark, "the slowest is rank %" PRId64, ranks->slowest.number);
+	if (ranks->slowest.host)
+		text_printf(remark, " on %s", ranks->slowest.host);
+	text_printf(remark, ", with %.3f seconds",
+		    (double)ranks->slowest_ns / (double)NS_PER_SECOND);
+	return text_check(remark);
+}
+
+/* The results */
+
+/* The sum of an entry, with the caveats that all its statistics share. */
+static struct hwt_reading sum_of(const struct ranks *ranks, const struct accumulator_entry *entry)
+{
+	const bool is_of_all_ranks = entry->sum.parts >= ranks->count;
+	struct hwt_reading reading = entry->sum.reading;
+
+	reading.has_bounds = false;
+	reading.runs = reading.cpus = 0;
+	/* A region's span is the time spent in it, which adds up over ranks as over threads. */
+	reading.elapsed_ns = labels_have(&reading.labels, HWT_LABEL_REGION)
+				     ? statistics_of(ranks, entry)->spans_ns
+				     : 0;
+	if (ranks->missing.length)
+		reading_degrade(&reading, HWT_STATUS_PARTIAL, text_string(&ranks->missing));
+	if (!is_of_all_ranks && ranks->has_damaged_lines)
+		reading_degrade(&reading, HWT_STATUS_PARTIAL,
+				"some ranks lack it, perhaps for a damaged line");
+	if (!is_of_all_ranks && !reading.reason)
+		reading.reason =
+			"only some ranks have this reading, and the statistics are of those";
+	return reading;
+}
+
+int ranks_take_sums(const struct ranks *ranks, size_t first, struct hwt_frame *sums)
+{
+	const uint64_t bin = accumulator_bin_at(&ranks->sums, first);
+
+	frame_reset(sums, NULL);
+	sums->span = bin == BIN_OF_TOTALS ? HWT_SPAN_TOTAL : HWT_SPAN_INTERVAL;
+	for (const struct accumulator_entry *entry;
+	     (entry = accumulator_at(&ranks->sums, first, bin)); first++) {
+		sums->elapsed.ns = MAX(sums->elapsed.ns, entry->time.longest_timeline_ns);
+		sums->unix_ns = MAX(sums->unix_ns, entry->time.end_ns);
+		if (reading_adds_over_places(&entry->sum.reading) &&
+		    vec_push(&sums->readings, sum_of(ranks, entry)))
+			return -ENOMEM;
+	}
+	sums->time_ns = sums->elapsed.ns;
+	return 0;
+}
+
+static int add_row(struct hwt_frame *frame, struct hwt_reading row, const char *statistic)
+{
+	labels_set_text(&row.labels, HWT_LABEL_STATISTIC, statistic);
+	return vec_push(&frame->readings, row);
+}
+
+static int add_extreme(struct hwt_frame *frame, struct hwt_reading row,
+		       const struct extreme *extreme, const char *statistic)
+{
+	row.value = extreme->value;
+	row.whole = extreme->whole;
+	row.is_whole = extreme->is_whole;
+	row.elapsed_ns = extreme->elapsed_ns;
+	labels_set_number(&row.labels, HWT_LABEL_RANK, extreme->rank.number);
+	labels_set_text(&row.labels, HWT_LABEL_HOST, extreme->rank.host);
+	return add_row(frame, row, statistic);
+}
+
+/* Adds the min, mean, max and imbalance, given the sum in @row. */
+static int add_distribution(struct hwt_frame *frame, struct hwt_reading row,
+			    const struct rank_statistics *statistics)
+{
+	const double mean = row.value / (double)statistics->count;
+	const double max = statistics->max.value;
+	int err;
+
+	row.has_count = false;
+	row.elapsed_ns /= statistics->count;
+	err = add_extreme(frame, row, &statistics->min, "min");
+	reading_set_value(&row, mean);
+	err = err ? err : add_row(frame, row, "mean");
+	err = err ? err : add_extreme(frame, row, &statistics->max, "max");
+
+	row.unit = "%";
+	row.role = ROLE_METRIC;
+	row.kind = HWT_READING_RATIO;
+	reading_set_value(&row, mean > 0 && max > mean ? 100 * (max / mean - 1) : 0);
+	if (mean <= 0 && max > mean)
+		reading_degrade(&row, HWT_STATUS_NOT_COUNTED, "an imbalance needs a mean above 0");
+	return err ? err : add_row(frame, row, "imbalance");
+}
+
+/* Points the statistics at their rows in @sums: a count's sum, or a metric of the sums. */
+static void link_totals(struct ranks *ranks, const struct hwt_frame *sums, uint64_t bin)
+{
+	vec_for_each(total, &sums->readings) {
+		struct hwt_reading key = *total;
+		const struct accumulator_entry *entry;
+
+		if (key.role == ROLE_METRIC)
+			key.index = INDEX_OF_METRICS;
+		entry = accumulator_find(&ranks->sums, &key, bin);
+		if (entry)
+			statistics_of(ranks, entry)->total = total;
+	}
+}
+
+int ranks_take_statistics(struct ranks *ranks, size_t *first, const struct hwt_frame *sums,
+			  struct hwt_frame *frame)
+{
+	const uint64_t bin = accumulator_bin_at(&ranks->sums, *first);
+	const struct hwt_reading *before = NULL;
+	size_t index = 0;
+	int err = 0;
+
+	link_totals(ranks, sums, bin);
+	frame_reset(frame, sums);
+	frame->ranks = ranks->count;
+	if (bin == BIN_OF_TOTALS && ranks->slowest_remark.length)
+		remarks_add(&frame->remarks, "slowest_rank", text_string(&ranks->slowest_remark));
+	if (ranks->missing.length)
+		remarks_add(&frame->remarks, "ranks_missing", text_string(&ranks->missing));
+	if (bin == BIN_OF_TOTALS)
+		remarks_add_all(&frame->remarks, &ranks->sums.remarks);
+	for (const struct accumulator_entry *entry;
+	     !err && (entry = accumulator_at(&ranks->sums, *first, bin)); ++*first) {
+		const struct rank_statistics *statistics = statistics_of(ranks, entry);
+		struct hwt_reading row = sum_of(ranks, entry);
+		struct hwt_reading total = statistics->total ? *statistics->total : row;
+
+		index += before && (before->index != row.index || before->name != row.name);
+		before = &entry->sum.reading;
+		row.index = total.index = index;
+		if (statistics->total || !statistics->count)
+			err = add_row(frame, total, "sum");
+		if (!err && statistics->count)
+			err = add_distribution(frame, row, statistics);
+	}
+	return err;
+}
+
+void ranks_free(struct ranks *ranks)
+{
+	accumulator_free(&ranks->sums);
+	vec_free(&ranks->statistics);
+	idmap_free(&ranks->seen);
+	text_free(&ranks->file_names);
+	text_free(&ranks->missing);
+	text_free(&ranks->slowest_remark);
+}
