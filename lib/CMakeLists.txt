@@ -8,7 +8,8 @@ target_include_directories(hwtally-objects PRIVATE . ../include)
 target_compile_options(hwtally-objects PRIVATE -fno-lto)
 # Such a program cannot load a library.
 if(HWTALLY_FULLY_STATIC)
-  set_property(SOURCE event/pfm.c APPEND PROPERTY COMPILE_DEFINITIONS HWTALLY_FULLY_STATIC)
+  set_property(SOURCE event/pfm.c base/text_input.c APPEND
+               PROPERTY COMPILE_DEFINITIONS HWTALLY_FULLY_STATIC)
 endif()
 
 # For the command and the unit tests, which also call inner functions.

@@ -1,55 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/json.h"
 
-#include <fcntl.h>
 #include <json-c/json_object.h>
 #include <json-c/json_tokener.h>
 #include <stdint.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/error.h"
-
-static const char byte_order_mark[] = "\xef\xbb\xbf";
-
-static int read_to_end(int fd, const char *path, struct text *contents)
-{
-	char block[1 << 16];
-	ssize_t length;
-
-	while ((length = read(fd, block, sizeof(block))) != 0) {
-		if (length < 0 && errno == EINTR)
-			continue;
-		if (length < 0)
-			return error_from_errno("cannot read '%s'", path);
-		if (memchr(block, '\0', (size_t)length))
-			return error_set(EINVAL, "'%s' is binary or UTF-16; save it as UTF-8 text",
-					 path);
-		if (contents->length + (size_t)length > JSON_MOST_BYTES)
-			return error_set(EFBIG, "'%s' is over the limit of %d MiB; split it", path,
-					 JSON_MOST_BYTES >> 20);
-		text_add_bytes(contents, block, (size_t)length);
-	}
-	return text_check(contents);
-}
-
-int json_read_text(const char *path, struct text *contents)
-{
-	const size_t mark = sizeof(byte_order_mark) - 1;
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	int err;
-
-	if (fd < 0)
-		return error_from_errno("cannot read '%s'", path);
-	text_truncate(contents, 0);
-	err = read_to_end(fd, path, contents);
-	close(fd);
-	if (!err && !strncmp(text_string(contents), byte_order_mark, mark)) {
-		memmove(contents->bytes, contents->bytes + mark, contents->length - mark);
-		text_truncate(contents, contents->length - mark);
-	}
-	return err;
-}
+#include "base/text_input.h"
 
 static size_t line_at(const char *text, size_t offset)
 {
@@ -107,12 +64,12 @@ static int check_size(const char *at)
 	return 0;
 }
 
-/* Returns the tokener's verdict, or an error. */
+/* Returns an enum json_tokener_error, or an error. */
 static int tokenize(const char *text, size_t length, struct json_object **root, size_t *end)
 {
 	const int err = length > JSON_MOST_CONTAINERS ? check_size(text) : 0;
 	struct json_tokener *tokener;
-	enum json_tokener_error fault;
+	enum json_tokener_error status;
 	bool lacks_memory;
 
 	if (err)
@@ -125,34 +82,34 @@ static int tokenize(const char *text, size_t length, struct json_object **root, 
 	errno = 0;
 	*root = json_tokener_parse_ex(tokener, text, (int)length + 1);
 	lacks_memory = errno == ENOMEM;
-	fault = json_tokener_get_error(tokener);
+	status = json_tokener_get_error(tokener);
 	*end = json_tokener_get_parse_end(tokener);
 	json_tokener_free(tokener);
-	/* For want of memory, json-c 0.16 stops or leaves a member out, and calls it a success. */
-	if (lacks_memory || (fault == json_tokener_success && *end < length)) {
+	/* Out of memory, json-c 0.16 stops or drops a member, and still reports success. */
+	if (lacks_memory || (status == json_tokener_success && *end < length)) {
 		json_object_put(*root);
 		*root = NULL;
 		return shortage_note(error_no_memory());
 	}
-	return (int)fault;
+	return (int)status;
 }
 
 static int parse(const char *path, const struct text *contents, struct json_object **root)
 {
 	const char *text = text_string(contents);
 	size_t end = 0;
-	const int fault = tokenize(text, contents->length, root, &end);
+	const int status = tokenize(text, contents->length, root, &end);
 
-	if (fault < 0)
-		return error_set(-fault, "%s: %s", path, error_message());
-	if (fault == json_tokener_error_depth)
+	if (status < 0)
+		return error_set(-status, "%s: %s", path, error_message());
+	if (status == json_tokener_error_depth)
 		return error_set(EINVAL, "%s:%zu: the JSON is nested beyond the limit of %d levels",
 				 path, line_at(text, end), JSON_MOST_DEPTH);
-	if (fault != json_tokener_success)
+	if (status != json_tokener_success)
 		return error_set(EINVAL,
-				 "%s:%zu: not valid JSON (%s); mend the file or fetch it again",
+				 "%s:%zu: not valid JSON (%s); fix the file or fetch it again",
 				 path, line_at(text, end),
-				 json_tokener_error_desc((enum json_tokener_error)fault));
+				 json_tokener_error_desc((enum json_tokener_error)status));
 	if (json_is_array(*root))
 		mark_lines(text, *root);
 	return 0;
@@ -161,9 +118,13 @@ static int parse(const char *path, const struct text *contents, struct json_obje
 int json_read_file(const char *path, struct json_object **root)
 {
 	struct text contents = { 0 };
-	int err = json_read_text(path, &contents);
+	struct text_input input;
+	int err = text_input_open(&input, path);
 
 	*root = NULL;
+	if (!err)
+		err = text_input_read_all(&input, JSON_MOST_MIB, &contents);
+	text_input_close(&input);
 	if (!err)
 		err = parse(path, &contents, root);
 	text_free(&contents);

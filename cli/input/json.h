@@ -5,13 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/text.h"
-
 enum {
-	JSON_MOST_BYTES = 64 << 20,
+	JSON_MOST_MIB = 64,
 	JSON_MOST_DEPTH = 32,
-	/* json-c takes about 800 bytes for "{}", so the size of a text does not bound its memory.
-	 */
+	/* json-c takes about 800 bytes for "{}", so a limit on bytes is not enough. */
 	JSON_MOST_CONTAINERS = 100000,
 	JSON_MOST_VALUES = 1000000,
 };
@@ -19,13 +16,7 @@ enum {
 /* A value. NULL is JSON's null or an absent member, and every function takes it. */
 struct json_object;
 
-/*
- * Replaces @contents with a text file of at most JSON_MOST_BYTES, less its byte-order mark. It may
- * be a pipe. Returns -ENOENT if it is absent.
- */
-int json_read_text(const char *path, struct text *contents);
-
-/* Reads the one value that a file holds. A fault of syntax is -EINVAL, with "PATH:LINE: ...". */
+/* Reads the one value that a file holds. A syntax error is -EINVAL, with "PATH:LINE: ...". */
 int json_read_file(const char *path, struct json_object **root);
 
 void json_free(struct json_object *root);

@@ -17,13 +17,12 @@ static int next_line(struct table *table, const char **line)
 	struct text *lines = &table->lines;
 
 	if (table->next_at == lines->length) {
-		int result = line_reader_next(&table->reader);
+		int result = text_input_next_line(&table->input);
 
 		if (result <= 0)
 			return result;
-		table->next_number = table->reader.number;
-		text_add_bytes(lines, text_string(&table->reader.line),
-			       table->reader.line.length + 1);
+		table->next_number = table->input.number;
+		text_add_bytes(lines, table->input.line, table->input.length + 1);
 		if (text_check(lines))
 			return -ENOMEM;
 	}
@@ -45,132 +44,67 @@ static int first_line(struct table *table, const char **line)
 		}
 		result = next_line(table, line);
 	} while (result > 0 && (**line == '#' || !(*line)[strspn(*line, " \t")]));
-	table->line = result > 0 ? table->next_number - 1 : table->reader.number;
+	table->line = result > 0 ? table->next_number - 1 : table->input.number;
 	return result;
 }
 
-/* Adds the cell whose opening quote is at *@at, and moves past its closing quote. */
-static int add_quoted(struct table *table, const char **at)
-{
-	for (++*at;;) {
-		const size_t length = strcspn(*at, "\"");
-		int result;
-
-		text_add_bytes(&table->row, *at, length);
-		*at += length;
-		if (**at) {
-			if (*++*at != '"')
-				return 0;
-			text_add_char(&table->row, *(*at)++);
-			continue;
-		}
-		text_add_char(&table->row, '\n');
-		result = table->row.length > LINE_MOST_BYTES ? 0 : next_line(table, at);
-		if (!result || result == -EBADMSG)
-			return table_blame(table, error_set(EBADMSG, "a quote is never closed"));
-		if (result < 0)
-			return result;
-	}
-}
-
-static int add_cell(struct table *table, const char **at)
-{
-	const char *blanks = table->separator == '\t' ? " " : " \t";
-	const char *end;
-	size_t length;
-
-	*at += strspn(*at, blanks);
-	if (**at == '"' && table->has_quotes) {
-		int err = add_quoted(table, at);
-
-		if (err)
-			return err;
-		*at += strspn(*at, blanks);
-		if (!**at || **at == table->separator)
-			return 0;
-		error_describe("a quote is not closed at the end of its cell; write \"\" for a "
-			       "quote inside a cell");
-		return table_blame(table, -EBADMSG);
-	}
-	end = strchrnul(*at, table->separator);
-	length = (size_t)(end - *at);
-	while (length && strchr(blanks, (*at)[length - 1]))
-		length--;
-	text_add_bytes(&table->row, *at, length);
-	*at = end;
-	return 0;
-}
-
-/* Splits the row that begins with the line @at. Returns whether any cell holds something. */
-static int split(struct table *table, const char *at)
+/* Splits the row that begins with @line. Returns whether any cell holds something. */
+static int split(struct table *table, const char *line)
 {
 	const size_t second_at = table->next_at;
-	struct text *row = &table->row;
-	int err;
+	struct cells *cells = &table->cells;
+	int err = cells_split(cells, line);
 
-	text_truncate(row, 0);
-	table->cells.count = 0;
-	do {
-		err = add_cell(table, &at);
-		text_add_char(row, '\0');
-	} while (!err && *at++);
-	if (err) {
-		table->next_at = second_at;
-		table->next_number = table->line + 1;
-		return err;
+	while (cells->is_open && cells->bytes.count <= TEXT_LINE_MOST_BYTES) {
+		const int result = next_line(table, &line);
+
+		if (result < 0 && result != -EBADMSG)
+			return result;
+		if (result <= 0)
+			break;
+		err = cells_continue(cells, line);
 	}
-
-	err = text_check(row);
-	for (size_t i = 0; !err && i < row->length; i += strlen(row->bytes + i) + 1)
-		err = vec_push(&table->cells, row->bytes + i);
-	return err ? err : row->length > table->cells.count;
+	if (!err)
+		return cells_width(cells, 0) > 0;
+	if (cells->is_open)
+		error_describe("a quote is never closed");
+	table->next_at = second_at;
+	table->next_number = table->line + 1;
+	return table_blame(table, err);
 }
 
-/* Tabs if there are any, or else whichever of the two others is more frequent outside quotes. */
-static char find_separator(const char *header)
+/* Returns 1 for a row and 0 at the end. Until there is a header, each line shows the separator. */
+static int next_row(struct table *table)
 {
-	size_t semicolons = 0;
-	size_t commas = 0;
-	size_t length = strlen(header);
-	bool quoted = false;
-
-	while (length && strchr(" \t", header[length - 1]))
-		length--;
-	for (size_t i = 0; i < length; i++) {
-		quoted ^= header[i] == '"';
-		if (!quoted && header[i] == '\t')
-			return '\t';
-		semicolons += !quoted && header[i] == ';';
-		commas += !quoted && header[i] == ',';
-	}
-	/* With one column there is nothing to part, and its cells may hold commas. */
-	return (char)(semicolons > commas ? ';' : commas ? ',' : '\t');
-}
-
-/* Excel's way to name the separator, on a line above the header. */
-static bool is_separator_hint(const char *line)
-{
-	return match_has_prefix(line, "sep=") && strlen(line) == strlen("sep=;");
-}
-
-static int read_header(struct table *table)
-{
+	struct cells *cells = &table->cells;
 	const char *line;
 	int result;
 
-	do {
-		result = first_line(table, &line);
-		if (!result)
-			return error_set(EINVAL,
-					 "%s is empty; start it with a line of column names",
-					 table->name);
-		if (result < 0)
-			return result;
-		table->separator = find_separator(line);
-		table->has_quotes = table->separator != '\t' || *line == '"';
-		result = is_separator_hint(line) ? 0 : split(table, line);
-	} while (!result);
+	while ((result = first_line(table, &line)) > 0) {
+		if (!table->columns.count) {
+			if (cells_is_separator_hint(line))
+				continue;
+			cells_guess_separator(cells, line);
+			cells->ignores_quotes = *cells->separator == '\t' && *line != '"';
+		}
+		result = split(table, line);
+		if (result)
+			break;
+	}
+	return result;
+}
 
+int table_open(struct table *table, const char *path)
+{
+	int result;
+
+	*table = (struct table){ .cells.trims = true };
+	result = text_input_open(&table->input, path);
+	table->name = table->input.name;
+	result = result ? result : next_row(table);
+	if (!result)
+		return error_set(EINVAL, "%s is empty; start it with a line of column names",
+				 table->name);
 	for (size_t i = 0; result >= 0 && i < table->cells.count; i++) {
 		const char *name = arena_strdup(&table->header, table->cells.items[i]);
 
@@ -182,45 +116,18 @@ static int read_header(struct table *table)
 	return result;
 }
 
-int table_open(struct table *table, const char *path)
-{
-	const bool is_input = !strcmp(path, "-");
-
-	*table = (struct table){ .name = is_input ? "standard input" : path };
-	table->reader.name = table->name;
-	table->reader.stream = is_input ? stdin : fopen(path, "re");
-	if (!table->reader.stream)
-		return error_from_errno("cannot read '%s'", path);
-	return read_header(table);
-}
-
-static int check_width(const struct table *table)
-{
-	size_t count = table->cells.count;
-
-	while (count > table->columns.count && !*table->cells.items[count - 1])
-		count--;
-	if (count <= table->columns.count)
-		return 1;
-	error_describe("the row has %zu cells, but the header has %zu; %s", count,
-		       table->columns.count,
-		       table->separator == '\t' ? "put one tab between cells"
-						: "quote each cell that holds the separator");
-	return table_blame(table, -EBADMSG);
-}
-
 int table_next(struct table *table)
 {
-	const char *line;
-	int result;
+	const int result = next_row(table);
+	const size_t width = result > 0 ? cells_width(&table->cells, 0) : 0;
 
-	do {
-		result = first_line(table, &line);
-		if (result <= 0)
-			return result;
-		result = split(table, line);
-	} while (!result);
-	return result < 0 ? result : check_width(table);
+	if (width <= table->columns.count)
+		return result;
+	error_describe(
+		"the row has %zu cells, but the header has %zu; %s", width, table->columns.count,
+		*table->cells.separator == '\t' ? "put one tab between cells"
+						: "quote each cell that holds the separator");
+	return table_blame(table, -EBADMSG);
 }
 
 int table_column(const struct table *table, const char *name)
@@ -239,12 +146,9 @@ const char *table_cell(const struct table *table, int column)
 
 void table_close(struct table *table)
 {
-	if (table->reader.stream && table->reader.stream != stdin)
-		fclose(table->reader.stream);
-	line_reader_release(&table->reader);
+	text_input_close(&table->input);
+	cells_free(&table->cells);
 	vec_free(&table->columns);
-	vec_free(&table->cells);
 	arena_free(&table->header);
-	text_free(&table->row);
 	text_free(&table->lines);
 }

@@ -1,28 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A user's table, read a row at a time: TSV or CSV with a header, which shows whether tabs, commas
- * or semicolons part the cells. Cells may be quoted as in RFC 4180; between tabs, only if the
- * header starts with a quote. Spaces around a
- * cell, empty rows and lines that start with '#' are passed over. A row has at most
- * LINE_MOST_BYTES, and a bad one loses only itself.
+ * A user's table, read a row at a time: TSV or CSV, whose header shows the separator. Cells may be
+ * quoted as in RFC 4180; between tabs, only if the header starts with a quote. Spaces around a
+ * cell, empty rows and lines that start with '#' are skipped. A bad row loses only itself.
  */
 #pragma once
 
 #include "base/arena.h"
-#include "base/line_reader.h"
-#include "base/vec.h"
+#include "base/text_input.h"
 
 struct table {
 	const char *name; /* the path, or "standard input" */
 	string_vec columns;
-	string_vec cells; /* of the last row, which may end before the last column */
+	struct cells cells; /* of the last row, which may end before the last column */
 	size_t line; /* on which that row begins */
 
-	struct line_reader reader;
-	char separator;
-	bool has_quotes;
+	struct text_input input;
 	struct arena header;
-	struct text row; /* the cells, each with its NUL */
 	/* The lines of the row, kept so that those after a stray quote can be read again. */
 	struct text lines;
 	size_t next_at; /* in `lines` */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "base/text_input.h"
 #include "event/table_pattern.h"
-#include "input/json.h"
 #include "machine/cpu_identity.h"
 
 enum {
@@ -20,18 +20,6 @@ enum column {
 	COLUMN_ROLE = 6,
 	COLUMN_COUNT,
 };
-
-/* No cell holds a comma or a quote, so the quotes that a spreadsheet adds are like blanks. */
-static char *trim(char *cell)
-{
-	static const char padding[] = " \t\r\"";
-	size_t length;
-
-	cell += strspn(cell, padding);
-	for (length = strlen(cell); length && strchr(padding, cell[length - 1]);)
-		cell[--length] = '\0';
-	return cell;
-}
 
 static bool leaves_folder(const char *path)
 {
@@ -56,19 +44,18 @@ static void lower(char *text)
 	}
 }
 
-static int add_row(char *line, struct arena *arena, mapfile_rows *rows)
+static int add_row(const struct cells *line, struct arena *arena, mapfile_rows *rows)
 {
-	const char *cells[COLUMN_COUNT];
+	char *cells[COLUMN_COUNT];
 	struct cpu_identity midr;
 	struct mapfile_row row;
 
 	for (size_t i = 0; i < COLUMN_COUNT; i++) {
-		char *cell = line ? trim(strsep(&line, ",")) : NULL;
-
-		if (cell && i == COLUMN_TYPE)
-			lower(cell);
-		cells[i] = cell ? cell : "";
+		cells[i] = arena_strdup(arena, i < line->count ? line->items[i] : "");
+		if (!cells[i])
+			return -ENOMEM;
 	}
+	lower(cells[COLUMN_TYPE]);
 	row = (struct mapfile_row){ .pattern = cells[COLUMN_PATTERN],
 				    .path = cells[COLUMN_PATH] + strspn(cells[COLUMN_PATH], "/"),
 				    .type = cells[COLUMN_TYPE],
@@ -91,18 +78,19 @@ static int add_row(char *line, struct arena *arena, mapfile_rows *rows)
 
 int mapfile_read(const char *path, struct arena *arena, mapfile_rows *rows)
 {
-	struct text contents = { 0 };
-	int err = json_read_text(path, &contents);
-	char *rest = err ? NULL : arena_strdup(arena, text_string(&contents));
+	struct cells cells = { .separator = ",", .trims = true };
+	struct text_input input;
+	int result = text_input_open(&input, path);
 
-	text_free(&contents);
-	if (!rest)
-		return err ?: -ENOMEM;
-	for (size_t line = 1; rest; line++) {
-		err = add_row(strsep(&rest, "\n"), arena, rows);
-		if (err)
-			return error_set(-err, "%s:%zu: %s; mend the file or fetch it again", path,
-					 line, error_message());
+	while (!result && (result = text_input_next_content(&input)) > 0) {
+		result = cells_split(&cells, input.line) ?: add_row(&cells, arena, rows);
+		if (result)
+			error_describe("%s:%zu: %s; fix the file or fetch it again", path,
+				       input.number, error_message());
 	}
-	return rows->count ? 0 : error_set(EINVAL, "'%s' names no table; fetch it again", path);
+	text_input_close(&input);
+	cells_free(&cells);
+	if (!result && !rows->count)
+		return error_set(EINVAL, "'%s' names no table; fetch it again", path);
+	return result;
 }
