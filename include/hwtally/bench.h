@@ -114,7 +114,7 @@ int hwt_bench_load_text(struct hwt_bench *bench, enum hwt_bench_text which, cons
 /** Also measures these events and metrics; NULL for none. They must outlive their use here. */
 void hwt_bench_set_events(struct hwt_bench *bench, struct hwt_events *events);
 
-/** @log is told, a line at a time, what is opened and what each run has read. It may be NULL. */
+/** @log gets a line for each counter that is opened and each series of runs. It may be NULL. */
 void hwt_bench_set_log(struct hwt_bench *bench, void (*log)(void *data, const char *line),
 		       void *data);
 

@@ -2,6 +2,7 @@
 #include "bench/child.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,11 +12,140 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench/codegen.h"
+#include "bench/estimate.h"
+#include "bench/rounds.h"
 #include "machine/process.h"
 
+#define LONGEST_ESTIMATE_NS (10 * NS_PER_SECOND)
+
+static int run_one_time_init(const struct run_context *context)
+{
+	const struct routine_shape shape = {
+		.init = context->snippet->pieces[HWT_BENCH_ONE_TIME_INIT]
+	};
+	struct routine routine = { 0 };
+	const int err =
+		shape.init.size ? routine_build(&routine, context->memory, &shape, NULL) : 0;
+
+	if (routine.text)
+		routine_run(&routine);
+	routine_free(&routine);
+	return err;
+}
+
+static int measure_msr(struct bench_job *job, struct run_context *context, size_t position)
+{
+	const struct msr_line *line = &job->msr_config->lines.items[position];
+	struct measured_counter counter = { line->name,
+					    { READ_MSR, job->msr.fd, line->address },
+					    .page = NULL };
+	struct caveat caveat = msr_prepare(&job->msr, line);
+	int err = status_has_value(caveat.status) ? difference_measure(context, &counter, 1) : 0;
+
+	if (job->msr.fd >= 0 && fcntl(job->msr.fd, F_GETFD) < 0)
+		caveat = (struct caveat){ HWT_STATUS_NOT_COUNTED,
+					  "the snippet has closed the MSR device's descriptor" };
+	else if (!err)
+		err = msr_restore(&job->msr);
+	shared_result_add(job->shared, job->layout.first_msr + position,
+			  status_has_value(caveat.status) ? &counter.cost : NULL, caveat);
+	return err;
+}
+
+/* Why cycles cannot be estimated from the tick counter, or NULL. */
+static const char *why_no_estimate(const struct snippet *snippet)
+{
+	if (!snippet->numbers[HWT_BENCH_USER_MODE])
+		return "an estimate cannot leave out user mode";
+	if (generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_CODE]) ||
+	    generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_LATE_INIT]))
+		return "an estimate cannot be paused";
+	return NULL;
+}
+
+static int estimate(struct bench_job *job, const struct run_context *context)
+{
+	const int64_t *numbers = job->snippet.numbers;
+	struct event_result *result = &job->shared->results[job->layout.cycles];
+	const char *reason = why_no_estimate(&job->snippet);
+	const uint64_t now_ns = perf_now_ns();
+	struct estimate_request request = {
+		.memory = context->memory,
+		.shape = difference_shape(&job->snippet, false),
+		.keeps_copies = job->snippet.has_unroll_count,
+		.basic = numbers[HWT_BENCH_BASIC_MODE],
+		.cpus = &job->allowed,
+		.deadline_ns = now_ns + LONGEST_ESTIMATE_NS,
+		.log = context->log,
+	};
+	struct estimate found = { 0 };
+	double copies = 1;
+	int err;
+
+	if (reason) {
+		error_describe("%s; and %s", result->reason, reason);
+		snprintf(result->reason, sizeof(result->reason), "%s", error_message());
+		return 0;
+	}
+	request.shape.copies = (uint64_t)numbers[HWT_BENCH_UNROLL_COUNT];
+	request.shape.marker_only_copies = 0;
+	/* Half of what is left, so that a noisy machine gives "contended" and not a timeout. */
+	if (job->deadline_ns && job->deadline_ns < now_ns + 2 * LONGEST_ESTIMATE_NS)
+		request.deadline_ns = now_ns / 2 + job->deadline_ns / 2;
+	err = estimate_cycles(&request, &found);
+	if (err)
+		return err;
+
+	if (numbers[HWT_BENCH_NO_NORMALIZATION])
+		copies = (double)request.shape.copies *
+			 (double)(request.shape.loops ? request.shape.loops : 1);
+	*result = (struct event_result){
+		.is_known = true,
+		.status = found.status,
+		.cost = bounded_scale(found.cycles, copies),
+	};
+	snprintf(result->reason, sizeof(result->reason), "%s", found.reason ? found.reason : "");
+	snprintf(result->source, sizeof(result->source), "%s", found.source ? found.source : "");
+	return 0;
+}
+
+/* All that the child does. It pins the process, and installs signal handlers. */
+static int measure(struct bench_job *job)
+{
+	const struct log log = { job->is_logged ? shared_result_log : NULL, job->shared };
+	const struct event_layout *layout = &job->layout;
+	/* The crash handler may read it until the process exits. */
+	static struct snippet_memory memory;
+	struct run_context context = { .snippet = &job->snippet, .memory = &memory, .log = &log };
+	int err = pin_to_cpu(job->cpu);
+
+	if (!err)
+		err = snippet_memory_open(&memory,
+					  (size_t)job->snippet.numbers[HWT_BENCH_MEMORY_SIZE]);
+	if (!err)
+		err = crash_watch(&job->shared->crash, &memory);
+	if (err)
+		return err;
+	log_line(&log, "on CPU %d; the first area is around %#" PRIx64 ", in %s", job->cpu,
+		 memory.areas[0], memory.pages);
+
+	err = run_one_time_init(&context);
+	if (!err)
+		err = rounds_measure(&context, layout, job->cpu, job->shared);
+	for (size_t i = 0; !err && i < job->msr_config->lines.count; i++)
+		err = measure_msr(job, &context, i);
+	/* This comes last, since it may move to another CPU. */
+	if (!err && layout->has_fixed &&
+	    !status_has_value(job->shared->results[layout->cycles].status))
+		err = estimate(job, &context);
+	crash_if_forked();
+	return err;
+}
+
 enum {
-	NAP_MS = 1, /* between looks, on a kernel that has no pidfd */
-	WATCH_MS = 50, /* between looks for a signal that is being held back */
+	POLL_WITHOUT_PIDFD_MS = 1,
+	SIGNAL_CHECK_MS = 50, /* between checks for a blocked signal */
 	MOST_CLOSED_ONE_BY_ONE = 4096,
 	/* A limit of one byte also stops a dump to a pipe, which a limit of 0 does not. */
 	NO_CORE = 1,
@@ -31,8 +161,8 @@ static void close_from(int first)
 		close(fd);
 }
 
-/* The snippet keeps standard error, and gets at no other descriptor of the caller's. */
-static int shed_descriptors(struct msr_device *msr)
+/* The snippet keeps standard error, and no other descriptor of the caller's. */
+static int close_descriptors(struct msr_device *msr)
 {
 	/* If the caller has closed standard error, the number may be a file of ours by now. */
 	const bool has_stderr = fcntl(STDERR_FILENO, F_GETFD) == 0;
@@ -48,7 +178,7 @@ static int shed_descriptors(struct msr_device *msr)
 	return 0;
 }
 
-static void shed_handlers(void)
+static void reset_signals(void)
 {
 	sigset_t none;
 
@@ -60,25 +190,25 @@ static void shed_handlers(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static _Noreturn void be_child(struct job *job, pid_t parent)
+static _Noreturn void child_main(struct bench_job *job, pid_t parent)
 {
-	struct report *report = job->report;
+	struct shared_result *shared = job->shared;
 
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
 		_exit(1);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ NO_CORE, NO_CORE });
-	shed_handlers();
-	report->err = shed_descriptors(&job->msr);
-	if (!report->err)
-		report->err = measure(job);
-	snprintf(report->message, sizeof(report->message), "%s", error_message());
-	report->is_done = true;
+	reset_signals();
+	shared->err = close_descriptors(&job->msr);
+	if (!shared->err)
+		shared->err = measure(job);
+	snprintf(shared->message, sizeof(shared->message), "%s", error_message());
+	shared->is_done = true;
 	_exit(0);
 }
 
-/* It is not reaped yet, so that its id still stands for its process group. */
+/* It is not reaped yet, so that its pid cannot be reused for another process group. */
 static bool has_ended(pid_t pid)
 {
 	siginfo_t info = { 0 };
@@ -95,7 +225,7 @@ static bool is_pending(const sigset_t *held)
 	return !sigisemptyset(&pending);
 }
 
-static int await(const struct job *job, pid_t pid, const sigset_t *held)
+static int await(const struct bench_job *job, pid_t pid, const sigset_t *held)
 {
 	struct pollfd end = { .fd = process_open_pidfd(pid, false), .events = POLLIN };
 	int err = 0;
@@ -112,16 +242,16 @@ static int await(const struct job *job, pid_t pid, const sigset_t *held)
 		else if (is_pending(held))
 			err = error_set(EINTR, "the benchmark was interrupted");
 		else
-			poll(&end, 1, end.fd < 0 ? NAP_MS : WATCH_MS);
+			poll(&end, 1, end.fd < 0 ? POLL_WITHOUT_PIDFD_MS : SIGNAL_CHECK_MS);
 	}
 	if (end.fd >= 0)
 		close(end.fd);
 	return err;
 }
 
-static int supervise(struct job *job, const sigset_t *held)
+static int supervise(struct bench_job *job, const sigset_t *held)
 {
-	const struct report *report = job->report;
+	const struct shared_result *shared = job->shared;
 	const pid_t parent = getpid();
 	const pid_t pid = fork();
 	int status = -1;
@@ -130,7 +260,7 @@ static int supervise(struct job *job, const sigset_t *held)
 	if (pid < 0)
 		return error_from_errno("cannot start a process for the snippet");
 	if (!pid)
-		be_child(job, parent);
+		child_main(job, parent);
 	setpgid(pid, pid);
 	err = await(job, pid, held);
 	if (err)
@@ -139,10 +269,10 @@ static int supervise(struct job *job, const sigset_t *held)
 	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
 		continue;
 
-	if (report->crash.signal || (!err && !report->is_done))
-		return crash_explain(&report->crash, status);
-	if (!err && report->err)
-		return error_set(-report->err, "%s", report->message);
+	if (shared->crash.signal || (!err && !shared->is_done))
+		return crash_explain(&shared->crash, status);
+	if (!err && shared->err)
+		return error_set(-shared->err, "%s", shared->message);
 	return err;
 }
 
@@ -162,7 +292,7 @@ static void hold_signals(sigset_t *held)
 	pthread_sigmask(SIG_BLOCK, held, NULL);
 }
 
-int child_run(struct job *job)
+int child_run(struct bench_job *job)
 {
 	sigset_t held;
 	int restored;

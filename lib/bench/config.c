@@ -4,9 +4,70 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/match.h"
+#include "base/number.h"
 #include "base/text.h"
-#include "bench/config_text.h"
+#include "base/text_input.h"
+
+enum {
+	MOST_LINES = 1 << 16
+};
+
+/* Calls @parse for each line of @text that is not blank or a comment. An error names the line. */
+static int parse_lines(const char *text, const char *origin,
+		       int (*parse)(void *config, const char *line), void *config)
+{
+	struct text_input input = { .name = origin ? origin : "config",
+				    .memory = text ? text : "",
+				    .memory_size = text ? strlen(text) : 0 };
+	size_t count = 0;
+	int result;
+
+	while ((result = text_input_next_content(&input)) > 0) {
+		if (++count > MOST_LINES)
+			result = error_set(E2BIG, "a config may have at most %d lines; split it",
+					   MOST_LINES);
+		else
+			result = parse(config, input.line);
+		if (result) {
+			text_input_blame(&input, result);
+			break;
+		}
+	}
+	text_input_close(&input);
+	return result;
+}
+
+static bool has_hex_prefix(const char *text)
+{
+	return text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+}
+
+/* As number_scan_u64() for a number of C, where a leading zero means octal. */
+static int scan_number(const char **cursor, uint64_t *value)
+{
+	const bool is_octal = **cursor == '0' && !has_hex_prefix(*cursor);
+
+	return number_scan_u64(cursor, is_octal ? 8 : NUMBER_DECIMAL_OR_HEX, value);
+}
+
+/* The same for hexadecimal digits, with or without "0x". */
+static int scan_hex(const char **cursor, uint64_t *value)
+{
+	return number_scan_u64(cursor, has_hex_prefix(*cursor) ? NUMBER_DECIMAL_OR_HEX : 16, value);
+}
+
+/* A copy of the name that follows @end, or else of the text from @start to @end. */
+static const char *copy_name(struct arena *arena, const char *start, const char *end)
+{
+	const char *name = end + strspn(end, " \t");
+
+	return *name && *name != '#' ? arena_strdup(arena, name)
+				     : arena_strndup(arena, start, (size_t)(end - start));
+}
+
+/* Event configs */
 
 enum {
 	MOST_EVENT = 0xfff, /* on AMD; Intel has 8 bits */
@@ -81,8 +142,7 @@ static int scan_value(const struct suffix *suffix, const char **at, uint64_t *va
 	if (!suffix->most)
 		return has_value ? error_set(EINVAL, "%s takes no value", suffix->name) : 0;
 	*at += has_value;
-	if (!has_value || config_text_number(at, value) || !ends_part(**at) ||
-	    *value > suffix->most)
+	if (!has_value || scan_number(at, value) || !ends_part(**at) || *value > suffix->most)
 		return error_set(EINVAL, "expected %s=N, with a number N from 0 to %#" PRIx64,
 				 suffix->name, suffix->most);
 	return 0;
@@ -127,8 +187,8 @@ static int scan_event(struct config_line *line, const char **at)
 	const char *start = *at;
 	uint64_t *values = line->fields;
 
-	if (config_text_hex(at, &values[CONFIG_EVENT]) || *(*at)++ != '.' ||
-	    config_text_hex(at, &values[CONFIG_UMASK]) || !ends_part(**at))
+	if (scan_hex(at, &values[CONFIG_EVENT]) || *(*at)++ != '.' ||
+	    scan_hex(at, &values[CONFIG_UMASK]) || !ends_part(**at))
 		return error_set(
 			EINVAL,
 			"expected EvtSel.UMask in hexadecimal, as in 'C0.00 INST_RETIRED', "
@@ -151,7 +211,7 @@ static uint64_t event_select(const uint64_t *values)
 
 static int add_line(void *data, const char *text)
 {
-	struct config *config = data;
+	struct event_config *config = data;
 	struct config_line line = { 0 };
 	const char *at = text;
 	int err = scan_event(&line, &at);
@@ -161,16 +221,16 @@ static int add_line(void *data, const char *text)
 	if (err)
 		return err;
 	line.config = event_select(line.fields);
-	line.name = config_text_name(&config->arena, text, at);
+	line.name = copy_name(&config->arena, text, at);
 	return line.name ? vec_push(&config->lines, line) : -ENOMEM;
 }
 
-int config_parse(struct config *config, const char *text, const char *origin)
+int config_parse(struct event_config *config, const char *text, const char *origin)
 {
-	return config_text_each(text, origin, add_line, config);
+	return parse_lines(text, origin, add_line, config);
 }
 
-void config_free(struct config *config)
+void config_free(struct event_config *config)
 {
 	vec_free(&config->lines);
 	arena_free(&config->arena);
@@ -218,4 +278,78 @@ int config_encode(const struct config_line *line, struct machine *machine, const
 		return err;
 	*reason = arena_strdup(&machine->arena, error_message());
 	return *reason ? 0 : -ENOMEM;
+}
+
+/* MSR configs */
+
+static const char blanks[] = " \t";
+
+static int expected(const char *what, const char *found)
+{
+	if (!*found)
+		return error_set(EINVAL, "expected %s at the end of the line", what);
+	return error_set(EINVAL, "expected %s, not '%.60s'", what, found);
+}
+
+static bool scan_register(const char **at, uint32_t *address)
+{
+	uint64_t value;
+
+	if (!match_has_prefix(*at, "msr_") && !match_has_prefix(*at, "MSR_"))
+		return false;
+	*at += strlen("msr_");
+	if (scan_hex(at, &value) || value > UINT32_MAX)
+		return false;
+	*at += **at == 'h' || **at == 'H';
+	*address = (uint32_t)value;
+	return true;
+}
+
+static int scan_writes(struct msr_line *line, const char **at)
+{
+	for (;; ++*at) {
+		const char *start = *at;
+		struct msr_write write;
+
+		if (!scan_register(at, &write.address) || *(*at)++ != '=' ||
+		    scan_number(at, &write.value) || (**at && !strchr(". \t", **at)))
+			return expected("a write such as msr_0xE01=0x20000000", start);
+		if (line->write_count == MSR_MOST_WRITES)
+			return error_set(EINVAL, "a line may have at most %d writes",
+					 MSR_MOST_WRITES);
+		line->writes[line->write_count++] = write;
+		if (**at != '.')
+			return 0;
+	}
+}
+
+static int add_msr_line(void *data, const char *at)
+{
+	struct msr_config *config = data;
+	struct msr_line line = { 0 };
+	const char *start;
+
+	if (memchr(at, '=', strcspn(at, blanks))) {
+		int err = scan_writes(&line, &at);
+
+		if (err)
+			return err;
+		at += strspn(at, blanks);
+	}
+	start = at;
+	if (!scan_register(&at, &line.address) || (*at && !strchr(blanks, *at)))
+		return expected("a register to read, such as msr_0xE8", start);
+	line.name = copy_name(&config->arena, start, at);
+	return line.name ? vec_push(&config->lines, line) : -ENOMEM;
+}
+
+int msr_config_parse(struct msr_config *config, const char *text, const char *origin)
+{
+	return parse_lines(text, origin, add_msr_line, config);
+}
+
+void msr_config_free(struct msr_config *config)
+{
+	vec_free(&config->lines);
+	arena_free(&config->arena);
 }

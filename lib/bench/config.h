@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* nanoBench's config files, which name events by their numbers. */
+/* nanoBench's config files, which name events by their numbers, or MSRs by their addresses. */
 #pragma once
 
 #include <stdbool.h>
@@ -34,19 +34,47 @@ struct config_line {
 };
 
 /* A zeroed one is empty. */
-struct config {
+struct event_config {
 	VEC(struct config_line) lines;
 	struct arena arena;
 };
 
 /* @origin is the file's name, for messages. @config is zeroed, and to be freed in any case. */
-int config_parse(struct config *config, const char *text, const char *origin);
-void config_free(struct config *config);
+int config_parse(struct event_config *config, const char *text, const char *origin);
+void config_free(struct event_config *config);
 
 /*
  * Fills an attr's @config words by the sysfs format of @kind, or with NULL of the machine's core
- * PMU. Without one, the line's own encoding stands. @reason gets why that PMU cannot count the line
- * as it is written, or NULL, and lives as long as the machine and the line.
+ * PMU. Without one, the line's own encoding is used. @reason gets why that PMU cannot count the
+ * line as it is written, or NULL, and lives as long as the machine and the line.
  */
 int config_encode(const struct config_line *line, struct machine *machine, const struct pmu *kind,
 		  uint64_t config[4], const char **reason);
+
+/* nanoBench's MSR configs: registers to write, and one to read around the snippet. */
+
+enum {
+	MSR_MOST_WRITES = 10
+};
+
+struct msr_write {
+	uint32_t address;
+	uint64_t value;
+};
+
+struct msr_line {
+	const char *name;
+	uint32_t address; /* of the register that is read */
+	size_t write_count;
+	struct msr_write writes[MSR_MOST_WRITES];
+};
+
+/* A zeroed one is empty. */
+struct msr_config {
+	VEC(struct msr_line) lines;
+	struct arena arena;
+};
+
+/* @origin is the file's name, for messages. @config is zeroed, and to be freed in any case. */
+int msr_config_parse(struct msr_config *config, const char *text, const char *origin);
+void msr_config_free(struct msr_config *config);

@@ -1,18 +1,318 @@
 /* SPDX-License-Identifier: MIT */
-/* Times rounds until the judge is content, or patience runs out. docs/bench-cycles.md says why. */
+/* Times rounds until enough quiet ones agree, or time runs out. See docs/bench-cycles.md. */
 #include "bench/estimate.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "bench/estimate_judge.h"
-#include "bench/estimate_sample.h"
-#include "kernel/affinity.h"
+#include "base/statistics.h"
+#include "bench/round_filter.h"
+#include "count/calibrator.h"
 #include "kernel/cpuid.h"
 #include "kernel/perf.h"
+
+/*
+ * A loop of the right length is the best sample, but it runs more or fewer copies after each init
+ * than the user asked for. That can matter: the snippet may walk a pointer out of its area, or out
+ * of the cache. So a loop is resized only if the snippet survives that, and a copy costs the same.
+ * Otherwise the user's run is repeated, and the counter's steps average out.
+ */
+
+/* How much resizing may seem to change a copy's cost. It allows for unfiltered noise. */
+#define RESIZING_MISMATCH 0.15
+/* Likewise for a loop of the user's, which is long enough to be measured well. */
+#define SHORTENING_MISMATCH 0.03
+/* What the start and end of a run may add to one sample and not to the other. */
+#define EDGE_CYCLES 1.0
+/* Likewise for a short loop, whose end may be mispredicted. */
+#define LOOP_EXIT_CYCLES 100.0
+/* Bounds the loop around a snippet that seems to cost nothing. */
+#define LEAST_COPY_CYCLES 0.05
+
+enum {
+	LARGEST_RELOCATED = 1 << 20,
+	/* Twice this fits the micro-op cache of every core. */
+	MOST_BODY_BYTES = 400,
+	/* Whole cycles on cores that are 4, 6, 8 or 12 wide. */
+	BODY_MULTIPLE = 24,
+	MOST_REPEATS = 256,
+	TRIES = 9,
+	RESIZE_REJECTED = 1,
+	/* A run is never shortened to less. */
+	LONG_RUN_CYCLES = 100000,
+	/* The inits of a sample's repeats may take this many times the ticks that it aims at. */
+	MOST_WALL_FACTOR = 8,
+	TEST_RUN_SECONDS = 1,
+	TEST_RUN_SURVIVED = 42, /* an exit status that a snippet is unlikely to use */
+};
+
+enum {
+	SAMPLE_ONCE, /* U copies */
+	SAMPLE_TWICE, /* 2U */
+	SAMPLE_KINDS
+};
+
+/* The two routines whose difference is the snippet's time, sized for the tick counter. */
+struct sample_pair {
+	struct routine routines[SAMPLE_KINDS];
+	struct routine_shape shape; /* of the first, unless the mode is basic */
+	VEC(struct routine) retired; /* they keep their addresses from being used again */
+	uint64_t repeats; /* the runs of a routine that make one sample */
+	double wall_ticks; /* that both samples take, with their inits */
+};
+
+static double copies_in(const struct routine_shape *shape)
+{
+	return (double)shape->copies * (double)MAX(shape->loops, 1);
+}
+
+/* Takes one sample, and returns its ticks over the copies by which the two differ. */
+static double samples_time(const struct sample_pair *samples, int kind)
+{
+	uint64_t ticks = 0;
+
+	for (uint64_t i = 0; i < samples->repeats; i++)
+		ticks += routine_ticks(&samples->routines[kind]);
+	return (double)ticks / (double)samples->repeats / copies_in(&samples->shape);
+}
+
+/* The resolution of the samples in cycles for a copy, if a cycle has @cycle ticks. */
+static double samples_resolution(const struct sample_pair *samples,
+				 const struct calibrator *calibrator, double cycle)
+{
+	const double ticks = calibrator->step / (double)samples->repeats;
+
+	return (ticks / cycle + EDGE_CYCLES) / copies_in(&samples->shape);
+}
+
+static void samples_free(struct sample_pair *samples)
+{
+	for (int kind = 0; kind < SAMPLE_KINDS; kind++)
+		routine_free(&samples->routines[kind]);
+	vec_for_each(routine, &samples->retired)
+		routine_free(routine);
+	vec_free(&samples->retired);
+	*samples = (struct sample_pair){ 0 };
+}
+
+static int build(struct sample_pair *samples, const struct estimate_request *request,
+		 struct routine_shape shape)
+{
+	const uint64_t copies = shape.copies;
+	int err = 0;
+
+	samples->shape = shape;
+	samples->repeats = 1;
+	for (int kind = 0; !err && kind < SAMPLE_KINDS; kind++) {
+		shape.copies = copies * (uint64_t)(request->basic ? kind : kind + 1);
+		err = routine_build(&samples->routines[kind], request->memory, &shape, NULL);
+	}
+	return err;
+}
+
+/* Returns roughly the ticks of a copy, and sets wall_ticks. Slow samples get fewer tries. */
+static double measure_roughly(struct sample_pair *samples, const struct calibrator *calibrator)
+{
+	const double enough = calibrator->tick_hz / 200;
+	const uint64_t start = ticks_now();
+	double copies[TRIES];
+	size_t count = 0;
+	uint64_t now = start;
+
+	samples->wall_ticks = INFINITY;
+	while (count < TRIES && (double)(now - start) < (count < 3 ? 20 * enough : enough)) {
+		const uint64_t before = now;
+		const double once = samples_time(samples, SAMPLE_ONCE);
+
+		copies[count++] = samples_time(samples, SAMPLE_TWICE) - once;
+		now = ticks_now();
+		samples->wall_ticks = MIN(samples->wall_ticks, (double)MAX(now - before, 1));
+	}
+	values_sort(copies, count);
+	return sorted_median(copies, count);
+}
+
+/* Returns roughly the ticks of a copy. */
+static double repeat_to_fill(struct sample_pair *samples, const struct calibrator *calibrator,
+			     double ticks)
+{
+	const double copy = measure_roughly(samples, calibrator);
+	const double needed = ticks / MAX(copy * copies_in(&samples->shape), 1);
+	const double affordable = MOST_WALL_FACTOR * ticks / samples->wall_ticks;
+
+	samples->repeats = (uint64_t)MAX(MIN(MIN(needed, affordable), MOST_REPEATS), 1);
+	return samples->repeats > 1 ? measure_roughly(samples, calibrator) : copy;
+}
+
+static _Noreturn void run_in_test_child(struct snippet_memory *memory,
+					const struct routine_shape *shape)
+{
+	struct crash crash = { 0 };
+	struct routine routine;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	alarm(TEST_RUN_SECONDS);
+	memory->pid = getpid();
+	if (crash_watch(&crash, memory) || routine_build(&routine, memory, shape, NULL))
+		_exit(1);
+	routine_ticks(&routine);
+	_exit(TEST_RUN_SURVIVED);
+}
+
+/* Whether twice @shape's copies run without a crash. A fork keeps the snippet's memory as it is. */
+static bool survives(struct snippet_memory *memory, struct routine_shape shape)
+{
+	struct sigaction watcher;
+	int status = 0;
+	pid_t pid;
+
+	shape.copies *= 2;
+	/* The crash handler would take this SIGCHLD for a fork by the snippet. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &watcher);
+	pid = fork();
+	if (pid == 0)
+		run_in_test_child(memory, &shape);
+	while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		continue;
+	sigaction(SIGCHLD, &watcher, NULL);
+	return WIFEXITED(status) && WEXITSTATUS(status) == TEST_RUN_SURVIVED;
+}
+
+/*
+ * As many as the front end keeps up with. An iteration of a loop costs a cycle or two, but
+ * unevenly.
+ */
+static uint64_t body_copies(struct code code)
+{
+	const uint64_t fitting = MAX(MOST_BODY_BYTES / MAX(code.size, 1), 1);
+
+	return fitting < BODY_MULTIPLE ? fitting : fitting - fitting % BODY_MULTIPLE;
+}
+
+/* @shape as a loop with about @copies in all. */
+static struct routine_shape rolled_up(struct routine_shape shape, double copies)
+{
+	shape.copies = (uint64_t)MAX(MIN((double)body_copies(shape.code), copies), 1);
+	shape.loops = (uint64_t)MAX(copies / (double)shape.copies, 1);
+	shape.counts_in_memory = true;
+	return shape;
+}
+
+/* Replaces @samples by ones of @shape, or returns RESIZE_REJECTED if a copy's ticks then differ. */
+static int replace(struct sample_pair *samples, const struct estimate_request *request,
+		   const struct calibrator *calibrator, struct routine_shape shape, double copy)
+{
+	const double mismatch = request->shape.loops ? SHORTENING_MISMATCH : RESIZING_MISMATCH;
+	const double cycle = calibrator_time(calibrator, TICKS_ADD);
+	const double loop_error =
+		samples->shape.loops ? LOOP_EXIT_CYCLES / copies_in(&samples->shape) : 0;
+	const double slack =
+		(2 * samples_resolution(samples, calibrator, cycle) + loop_error) * cycle;
+	/* An SMT sibling that starts or stops between two measurements makes them differ too. */
+	const int most_tries = samples->wall_ticks < calibrator->tick_hz / 20 ? 5 : 1;
+	struct sample_pair other = { 0 };
+	const int err = build(&other, request, shape);
+
+	for (int tries = 0; !err && tries < most_tries; tries++) {
+		if (tries)
+			copy = measure_roughly(samples, calibrator);
+		if (fabs(measure_roughly(&other, calibrator) - copy) <=
+		    fabs(copy) * mismatch + slack) {
+			samples_free(samples);
+			*samples = other;
+			return 0;
+		}
+	}
+	samples_free(&other);
+	return err ? err : RESIZE_REJECTED;
+}
+
+/* Makes @samples, in which a copy takes @copy ticks, a loop of @ticks, unless RESIZE_REJECTED. */
+static int resize(struct sample_pair *samples, const struct estimate_request *request,
+		  const struct calibrator *calibrator, double ticks, double copy)
+{
+	const double cycle = calibrator_time(calibrator, TICKS_ADD);
+	const double least_copy = MAX(copy, LEAST_COPY_CYCLES * cycle);
+	const double had = copies_in(&samples->shape);
+	const bool grows = ticks / least_copy > had;
+	/* Fewer copies touch less memory, so only a slow run is worth the risk. */
+	const double wanted = (grows ? ticks : MAX(ticks, LONG_RUN_CYCLES * cycle)) / least_copy;
+	struct routine_shape shape = request->shape;
+
+	if (!grows && 2 * wanted > had)
+		return 0;
+	if (shape.loops) {
+		shape.loops = (uint64_t)MAX(wanted / (double)shape.copies, 1);
+		if (shape.loops >= request->shape.loops)
+			return 0;
+	} else {
+		shape = rolled_up(shape, wanted);
+	}
+	if (grows && !survives(request->memory, shape))
+		return RESIZE_REJECTED;
+	return replace(samples, request, calibrator, shape, copy);
+}
+
+/*
+ * Builds the routines again at new addresses. A few places cost a loop some cycles in each
+ * iteration, on Zen 5 at least, which no number of samples from that place would show.
+ */
+static int samples_relocate(struct sample_pair *samples, const struct estimate_request *request)
+{
+	const uint64_t repeats = samples->repeats;
+	int err;
+
+	/* difference_check_memory() allows for only one large pair. */
+	if (samples->routines[SAMPLE_TWICE].size > LARGEST_RELOCATED)
+		return 0;
+	if (vec_reserve(&samples->retired, samples->retired.count + SAMPLE_KINDS))
+		return -ENOMEM;
+	for (int kind = 0; kind < SAMPLE_KINDS; kind++) {
+		samples->retired.items[samples->retired.count++] = samples->routines[kind];
+		samples->routines[kind] = (struct routine){ 0 };
+	}
+	err = build(samples, request, samples->shape);
+	samples->repeats = repeats;
+	return err;
+}
+
+/* Builds samples that differ by about @ticks. @samples is zeroed, and to be freed in any case. */
+static int samples_build(struct sample_pair *samples, const struct estimate_request *request,
+			 const struct calibrator *calibrator, double ticks)
+{
+	const struct routine_shape *given = &request->shape;
+	const bool is_chosen = request->basic || request->keeps_copies || given->loops;
+	/* Only a U that is larger than a loop's body can have been meant to load the front end. */
+	const bool is_unrolled =
+		request->keeps_copies && !given->loops && given->copies > body_copies(given->code);
+	int err = build(samples, request,
+			is_chosen ? *given : rolled_up(*given, (double)given->copies));
+	double copy;
+
+	if (err)
+		return err;
+	copy = repeat_to_fill(samples, calibrator, ticks);
+	if (request->basic || is_unrolled)
+		return 0;
+	err = resize(samples, request, calibrator, ticks, copy);
+	if (err != RESIZE_REJECTED)
+		return err;
+	if (is_chosen)
+		return 0;
+
+	samples_free(samples);
+	err = build(samples, request, *given);
+	if (!err)
+		repeat_to_fill(samples, calibrator, ticks);
+	return err;
+}
 
 #ifdef __x86_64__
 #define SOURCE "tsc"
@@ -22,12 +322,12 @@
 #define NOP_CAP 0.55 /* small cores are 2 wide */
 #endif
 
-/* Quiet rounds can vanish for seconds. */
-#define PATIENCE_NS (3 * NS_PER_SECOND)
+/* On a busy host there may be no quiet round for seconds. */
+#define QUIET_WAIT_NS (3 * NS_PER_SECOND)
 #define FALLBACK_NS (20 * NS_PER_MS)
 /* Rounds of this length are often preempted, and a whole batch of them takes long. */
 #define SLOW_ROUND_SECONDS 0.0005
-/* A share of nothing is nothing, but an empty snippet's batches must agree too. */
+/* An absolute tolerance, since the relative one is 0 for an empty snippet. */
 #define FINEST_CYCLES 0.0002
 
 enum {
@@ -35,8 +335,7 @@ enum {
 	SAMPLE_CYCLES = 16000,
 	LONG_ROUND_CYCLES = 100000,
 	FALLBACK_CYCLES = 1300,
-	/* Zen 3 misreads short samples with every gate passed, so a coarse counter gets long ones.
-	 */
+	/* On Zen 3, short samples pass the filter and are wrong, so a coarse TSC gets long ones. */
 	COARSE_STEP_CYCLES = 8,
 	COARSE_SAMPLE_STEPS = 2000,
 	FALLBACK_STEPS = 100,
@@ -45,8 +344,8 @@ enum {
 struct estimator {
 	const struct estimate_request *request;
 	struct calibrator calibrator;
-	struct samples samples;
-	struct judge judge;
+	struct sample_pair samples;
+	struct round_filter filter;
 	double cycle; /* in ticks, roughly */
 	bool is_slow;
 	unsigned long core_kind;
@@ -58,8 +357,8 @@ struct estimator {
 static int prepare(struct estimator *estimator)
 {
 	const struct calibrator *calibrator = &estimator->calibrator;
-	struct rules *rules = &estimator->judge.rules;
-	const struct samples *samples = &estimator->samples;
+	struct filter_limits *limits = &estimator->filter.limits;
+	const struct sample_pair *samples = &estimator->samples;
 	double cycle;
 	bool is_coarse;
 	int err;
@@ -75,7 +374,7 @@ static int prepare(struct estimator *estimator)
 		return err;
 
 	estimator->is_slow = samples->wall_ticks > SLOW_ROUND_SECONDS * calibrator->tick_hz;
-	*rules = (struct rules){
+	*limits = (struct filter_limits){
 		.chain_resolution = calibrator_resolution(calibrator, TICKS_ADD, cycle),
 		.nop_cap = NOP_CAP,
 		.resolution = MAX(samples_resolution(samples, calibrator, cycle), FINEST_CYCLES),
@@ -83,8 +382,8 @@ static int prepare(struct estimator *estimator)
 		.batch_kept = 31,
 	};
 	if (estimator->is_slow) {
-		rules->batch_rounds = 15;
-		rules->batch_kept = 7;
+		limits->batch_rounds = 15;
+		limits->batch_kept = 7;
 	}
 	log_line(estimator->request->log,
 		 "cycles: %.0f MHz counter with a step of %.0f, core at %.0f MHz, multiplication "
@@ -101,7 +400,7 @@ static double time_cycle(const struct calibrator *calibrator)
 	return calibrator_time(calibrator, TICKS_MULTIPLY) / calibrator->multiply_cycles;
 }
 
-static void time_nops(const struct calibrator *calibrator, struct round *round)
+static void time_nops(const struct calibrator *calibrator, struct timing_round *round)
 {
 	const double nop = calibrator_time(calibrator, TICKS_NOP);
 
@@ -117,14 +416,14 @@ static long context_switches(void)
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
-/* Returns false if the thread lost its CPU meanwhile. For fast rounds the median sees to that. */
-static bool time_round(const struct estimator *estimator, struct round *round)
+/* Returns false after a context switch. Fast rounds are not checked: the median drops those. */
+static bool time_round(const struct estimator *estimator, struct timing_round *round)
 {
 	const struct calibrator *calibrator = &estimator->calibrator;
 	const long switches = estimator->is_slow ? context_switches() : 0;
 	double once;
 
-	*round = (struct round){ .fastest_nop = INFINITY, .before = time_cycle(calibrator) };
+	*round = (struct timing_round){ .fastest_nop = INFINITY, .before = time_cycle(calibrator) };
 	time_nops(calibrator, round);
 	once = samples_time(&estimator->samples, SAMPLE_ONCE);
 	time_nops(calibrator, round);
@@ -135,17 +434,8 @@ static bool time_round(const struct estimator *estimator, struct round *round)
 	return !estimator->is_slow || context_switches() == switches;
 }
 
-static bool pin(int cpu)
-{
-	struct cpuset one = { 0 };
-	const bool pinned = !cpuset_add(&one, cpu) && !affinity_set(&one);
-
-	cpuset_free(&one);
-	return pinned;
-}
-
-/* To the next allowed CPU of the same kind, which in the end is this one. */
-static void move_on(struct estimator *estimator)
+/* Moves to the next allowed CPU of the same kind, and stays if there is none. */
+static void move_to_next_cpu(struct estimator *estimator)
 {
 	const int_vec *cpus = &estimator->request->cpus->cpus;
 	const int here = sched_getcpu();
@@ -154,7 +444,7 @@ static void move_on(struct estimator *estimator)
 	while (next < cpus->count && cpus->items[next] <= here)
 		next++;
 	for (size_t i = 0; cpus->count > 1 && i < cpus->count; i++) {
-		if (pin(cpus->items[(next + i) % cpus->count]) &&
+		if (!pin_to_cpu(cpus->items[(next + i) % cpus->count]) &&
 		    cpuid_core_kind() == estimator->core_kind)
 			break;
 	}
@@ -162,36 +452,35 @@ static void move_on(struct estimator *estimator)
 	calibrator_learn_latency(&estimator->calibrator);
 }
 
-static enum verdict run_rounds(struct estimator *estimator, uint64_t until_ns)
+static enum filter_state run_rounds(struct estimator *estimator, uint64_t until_ns)
 {
-	struct judge *judge = &estimator->judge;
-	enum verdict verdict;
+	struct round_filter *filter = &estimator->filter;
+	enum filter_state state;
 
 	do {
-		struct round round;
+		struct timing_round round;
 		const bool whole = time_round(estimator, &round);
 
-		judge->rules.nop_resolution =
+		filter->limits.nop_resolution =
 			calibrator_resolution(&estimator->calibrator, TICKS_NOP,
-					      judge_nop_floor(judge) * estimator->cycle);
-		verdict = judge_round(judge, whole ? &round : NULL);
+					      round_filter_nop_floor(filter) * estimator->cycle);
+		state = round_filter_add(filter, whole ? &round : NULL);
 		estimator->rounds++;
-		if (verdict == VERDICT_NOISY)
-			move_on(estimator);
-		else if (verdict == VERDICT_OPEN && !judge->rounds)
+		if (state == FILTER_NOISY)
+			move_to_next_cpu(estimator);
+		else if (state == FILTER_UNDECIDED && !filter->rounds)
 			estimator->failure =
 				samples_relocate(&estimator->samples, estimator->request);
-	} while (!estimator->failure && verdict != VERDICT_AGREED && verdict != VERDICT_UNSTEADY &&
+	} while (!estimator->failure && state != FILTER_AGREED && state != FILTER_UNSTEADY &&
 		 perf_now_ns() < until_ns);
-	return verdict;
+	return state;
 }
 
-/* With no quiet round, the least times of short samples come nearest: they fit between the noise.
- */
-static int fall_back(struct estimator *estimator, struct bounded *result)
+/* Without quiet rounds, the minima of short samples are best: some fit between interruptions. */
+static int fall_back(struct estimator *estimator, struct bounded_value *result)
 {
 	const struct calibrator *calibrator = &estimator->calibrator;
-	struct samples *samples = &estimator->samples;
+	struct sample_pair *samples = &estimator->samples;
 	double least[SAMPLE_KINDS] = { INFINITY, INFINITY };
 	double cycle = INFINITY;
 	uint64_t until_ns;
@@ -217,8 +506,7 @@ static int fall_back(struct estimator *estimator, struct bounded *result)
 			least[kind] = MIN(least[kind], ticks);
 		}
 	}
-	/* A sibling that never pauses takes up to half the core. The minima may err the other way.
-	 */
+	/* A busy SMT sibling takes up to half the core. A difference of minima may be too low. */
 	result->value = (least[SAMPLE_TWICE] - least[SAMPLE_ONCE]) / cycle;
 	margin = 2 * samples_resolution(samples, calibrator, cycle);
 	result->low = result->value - fabs(result->value) / 2 - margin;
@@ -227,25 +515,25 @@ static int fall_back(struct estimator *estimator, struct bounded *result)
 }
 
 /* Returns why the result is not to be relied on, or NULL. */
-static const char *caveat_of(const struct estimator *estimator, enum verdict verdict,
-			     const struct bounded *result)
+static const char *caveat_of(const struct estimator *estimator, enum filter_state state,
+			     const struct bounded_value *result)
 {
-	if (verdict == VERDICT_AGREED)
+	if (state == FILTER_AGREED)
 		return NULL;
-	if (verdict != VERDICT_UNSTEADY)
+	if (state != FILTER_UNSTEADY)
 		return "the core was never quiet for long enough; try again, or on another CPU";
-	if (8 * estimator->judge.rules.resolution > result->high - result->low)
+	if (8 * estimator->filter.limits.resolution > result->high - result->low)
 		return "the run is too short for the tick counter; raise the unroll or loop count";
 	return "the snippet's time kept changing although the core was quiet";
 }
 
 /* Leaves time for the fallback, and for a few more rounds than planned. */
-static uint64_t patience_end(const struct estimator *estimator)
+static uint64_t quiet_wait_end(const struct estimator *estimator)
 {
 	const uint64_t deadline = estimator->request->deadline_ns;
 	const uint64_t now = perf_now_ns();
 	const double round_ns = estimator->samples.wall_ticks / estimator->calibrator.tick_hz * 1e9;
-	const double wanted = MAX((double)PATIENCE_NS, 100 * round_ns);
+	const double wanted = MAX((double)QUIET_WAIT_NS, 100 * round_ns);
 	const double left = deadline > now ? (double)(deadline - now) : 0;
 
 	return now + (uint64_t)MIN(wanted, left * 3 / 4);
@@ -253,35 +541,37 @@ static uint64_t patience_end(const struct estimator *estimator)
 
 static int measure(struct estimator *estimator, struct estimate *estimate)
 {
-	const struct judge *judge = &estimator->judge;
-	const enum verdict verdict = run_rounds(estimator, patience_end(estimator));
-	struct bounded result;
+	const struct round_filter *filter = &estimator->filter;
+	const enum filter_state state = run_rounds(estimator, quiet_wait_end(estimator));
+	struct bounded_value result;
 	int err = estimator->failure;
 
 	if (err)
 		return err;
 	log_line(estimator->request->log,
 		 "cycles: %zu rounds gave %zu quiet batches, with %zu moves; a NOP takes %.3f",
-		 estimator->rounds, judge->batch_count, estimator->moves, judge_nop_floor(judge));
-	if (judge->batch_count >= 2)
-		result = judge_result(judge);
+		 estimator->rounds, filter->batch_count, estimator->moves,
+		 round_filter_nop_floor(filter));
+	if (filter->batch_count >= 2)
+		result = round_filter_result(filter);
 	else
 		err = fall_back(estimator, &result);
 	if (err)
 		return err;
 	*estimate = (struct estimate){ .status = HWT_STATUS_CONTENDED,
-				       .reason = caveat_of(estimator, verdict, &result),
+				       .reason = caveat_of(estimator, state, &result),
 				       .source = SOURCE,
-				       .cycles = result.value,
-				       .low = result.low,
-				       .high = result.high };
+				       .cycles = result };
 	if (estimator->samples.shape.loops && !estimator->request->shape.loops) {
-		/* Our own loop's turn may cost a cycle more in one sample than in the other. */
-		estimate->low -= 1 / (double)estimator->samples.shape.copies;
-		estimate->high += 1 / (double)estimator->samples.shape.copies;
+		/*
+		 * An iteration of our own loop may cost a cycle more in one sample than in the
+		 * other.
+		 */
+		estimate->cycles.low -= 1 / (double)estimator->samples.shape.copies;
+		estimate->cycles.high += 1 / (double)estimator->samples.shape.copies;
 	}
-	if (estimate->cycles < 0 && estimate->high >= 0)
-		estimate->cycles = 0;
+	if (estimate->cycles.value < 0 && estimate->cycles.high >= 0)
+		estimate->cycles.value = 0;
 	if (!estimate->reason) {
 		estimate->status = HWT_STATUS_ESTIMATED;
 		estimate->reason = "timed against instructions of known latency, not counted";
@@ -299,6 +589,6 @@ int estimate_cycles(const struct estimate_request *request, struct estimate *est
 		err = measure(&estimator, estimate);
 	samples_free(&estimator.samples);
 	if (estimator.moves)
-		pin(first_cpu);
+		pin_to_cpu(first_cpu);
 	return err;
 }

@@ -3,13 +3,13 @@
 #include <elf.h>
 #include <string.h>
 
-#include "bench/isa.h"
+#include "bench/codegen.h"
 
 enum {
 	FIRST_SUM = 8,
 	VALUE = 13, /* of a read that keeps its sums in registers */
 	LOOP = 15,
-	BASE = 16, /* the address of the data, between borrow() and give_back() */
+	BASE = 16, /* the address of the data, until restore_scratch() */
 	SPARE = 17,
 
 	CYCLE_COUNTER = 31,
@@ -41,7 +41,7 @@ enum {
 #define CNTVCT SYSTEM(14U, 0U, 2U)
 #define PMEVCNTR(n) SYSTEM(14U, 8U | (n) >> 3, (n) % 8)
 
-/* What a call of the kernel overwrites. The two places before them are for BASE and SPARE. */
+/* What a system call overwrites. The two slots before them are for BASE and SPARE. */
 static const uint32_t call_registers[] = { 0, 1, 2, 3, 8 };
 
 static void emit(struct text *out, uint32_t instruction)
@@ -77,8 +77,10 @@ static uint32_t branch(size_t from, size_t to)
 	return 0x14000000U | ((uint32_t)((to - from) >> 2) & 0x3ffffff);
 }
 
-/* Frees BASE and SPARE. No store is possible without a register, so TPIDR_EL0 lends its room. */
-static void borrow(struct text *out)
+/*
+ * Frees BASE and SPARE. No store is possible without a register, so TPIDR_EL0 holds BASE meanwhile.
+ */
+static void save_scratch(struct text *out)
 {
 	emit(out, MSR | TPIDR | BASE);
 	find_data(out);
@@ -89,7 +91,7 @@ static void borrow(struct text *out)
 	emit(out, MSR | TPIDR | SPARE);
 }
 
-static void give_back(struct text *out)
+static void restore_scratch(struct text *out)
 {
 	_Static_assert(DATA_AT(spilled) == 0, "the pair is loaded without an offset");
 	emit(out, 0xa9400000U | SPARE << 10 | BASE << 5 | BASE); /* ldp */
@@ -130,7 +132,7 @@ static void leave(struct emitter *emitter)
 	struct text *out = &emitter->out;
 
 	find_data(out);
-	for (uint32_t i = 0; emitter->sums_in_registers && i < emitter->probes->count; i++)
+	for (uint32_t i = 0; emitter->sums_in_registers && i < emitter->reads->count; i++)
 		with_data(out, STORE, FIRST_SUM + i, DATA_AT(sums) + 8UL * i);
 	with_data(out, LOAD, SPARE, DATA_AT(stack_pointer));
 	emit(out, ADD_NUMBER | SPARE << 5 | SP);
@@ -147,55 +149,55 @@ static void leave(struct emitter *emitter)
 
 static void clear_sums(struct emitter *emitter)
 {
-	for (uint32_t i = 0; i < emitter->probes->count; i++)
+	for (uint32_t i = 0; i < emitter->reads->count; i++)
 		set(&emitter->out, FIRST_SUM + i, 0);
 }
 
-static uint32_t system_register(const struct probe *probe)
+static uint32_t system_register(const struct counter_read *read)
 {
-	if (probe->kind == PROBE_TICKS)
+	if (read->kind == READ_TICKS)
 		return CNTVCT;
-	if (probe->number == CYCLE_COUNTER)
+	if (read->number == CYCLE_COUNTER)
 		return PMCCNTR;
-	return probe->number == INSTRUCTION_COUNTER ? PMICNTR : PMEVCNTR(probe->number);
+	return read->number == INSTRUCTION_COUNTER ? PMICNTR : PMEVCNTR(read->number);
 }
 
-static void read_probe(struct text *out, const struct probe *probe, uint32_t reg)
+static void read_counter(struct text *out, const struct counter_read *read, uint32_t reg)
 {
-	const bool is_msr = probe->kind == PROBE_MSR;
+	const bool is_msr = read->kind == READ_MSR;
 
-	if (probe->kind < PROBE_READ) {
-		emit(out, MRS | system_register(probe) | reg);
+	if (read->kind < READ_SYSCALL) {
+		emit(out, MRS | system_register(read) | reg);
 		emit(out, ISB);
 		return;
 	}
 	set(out, 8, is_msr ? CALL_PREAD : CALL_READ);
-	set(out, 0, (uint32_t)probe->fd);
+	set(out, 0, (uint32_t)read->fd);
 	emit(out, ADD_NUMBER | (uint32_t)DATA_AT(buffer) << 10 | BASE << 5 | 1);
 	set(out, 2, is_msr ? 8 : 24);
 	if (is_msr)
-		set(out, 3, probe->number);
+		set(out, 3, read->number);
 	emit(out, SVC);
 	with_data(out, LOAD, reg, DATA_AT(buffer));
 }
 
 static void spill(struct emitter *emitter, uint32_t opcode)
 {
-	const size_t count = probes_call_kernel(emitter->probes) ? ARRAY_SIZE(call_registers) : 1;
+	const size_t count = reads_call_kernel(emitter->reads) ? ARRAY_SIZE(call_registers) : 1;
 
 	for (size_t i = 0; i < count; i++)
 		with_data(&emitter->out, opcode, call_registers[i], DATA_AT(spilled[2]) + 8 * i);
 }
 
-static void read_probes(struct emitter *emitter, bool starts)
+static void read_counters(struct emitter *emitter, bool starts)
 {
-	const uint32_t count = (uint32_t)emitter->probes->count;
+	const uint32_t count = (uint32_t)emitter->reads->count;
 	const uint32_t operation = starts ? SUB : ADD;
 	struct text *out = &emitter->out;
 
 	emit(out, ISB);
 	if (!emitter->sums_in_registers) {
-		borrow(out);
+		save_scratch(out);
 		spill(emitter, STORE);
 	}
 	for (uint32_t i = 0; i < count; i++) {
@@ -203,18 +205,18 @@ static void read_probes(struct emitter *emitter, bool starts)
 		const uint32_t sum = FIRST_SUM + position;
 
 		if (emitter->sums_in_registers) {
-			read_probe(out, &emitter->probes->items[position], VALUE);
+			read_counter(out, &emitter->reads->items[position], VALUE);
 			emit(out, operation | VALUE << 16 | sum << 5 | sum);
 			continue;
 		}
-		read_probe(out, &emitter->probes->items[position], SPARE);
+		read_counter(out, &emitter->reads->items[position], SPARE);
 		with_data(out, LOAD, 0, DATA_AT(sums) + 8UL * position);
 		emit(out, operation | SPARE << 16);
 		with_data(out, STORE, 0, DATA_AT(sums) + 8UL * position);
 	}
 	if (!emitter->sums_in_registers) {
 		spill(emitter, LOAD);
-		give_back(out);
+		restore_scratch(out);
 	}
 	emit(out, ISB);
 }
@@ -238,14 +240,14 @@ static void close_loop(struct emitter *emitter, size_t top)
 		emit(out, branch(out->length, top));
 		return;
 	}
-	borrow(out);
+	save_scratch(out);
 	with_data(out, LOAD, SPARE, DATA_AT(loops_left));
 	emit(out, SUB_NUMBER | 1 << 10 | SPARE << 5 | SPARE);
 	with_data(out, STORE, SPARE, DATA_AT(loops_left));
 	emit(out, cbz | 3 << 5 | SPARE);
-	give_back(out);
+	restore_scratch(out);
 	emit(out, branch(out->length, top));
-	give_back(out);
+	restore_scratch(out);
 }
 
 static void drain(struct emitter *emitter)
@@ -279,7 +281,7 @@ const struct isa isa_arm64 = {
 	.enter = enter,
 	.leave = leave,
 	.clear_sums = clear_sums,
-	.read = read_probes,
+	.read = read_counters,
 	.set_loop = set_loop,
 	.close_loop = close_loop,
 	.drain = drain,

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "bench/isa.h"
+#include "bench/codegen.h"
 #include "kernel/cpuid.h"
 
 enum reg {
@@ -139,7 +139,7 @@ static void leave(struct emitter *emitter)
 {
 	struct text *out = &emitter->out;
 
-	for (unsigned int i = 0; emitter->sums_in_registers && i < emitter->probes->count; i++)
+	for (unsigned int i = 0; emitter->sums_in_registers && i < emitter->reads->count; i++)
 		with_data(out, STORE, R8 + i, DATA_AT(sums) + 8UL * i);
 	with_data(out, LOAD, RSP, DATA_AT(stack_pointer));
 	EMIT(out, "\x9d"); /* popfq, for the direction and alignment flags */
@@ -165,30 +165,30 @@ static void leave(struct emitter *emitter)
 
 static void clear_sums(struct emitter *emitter)
 {
-	for (unsigned int i = 0; i < emitter->probes->count; i++)
+	for (unsigned int i = 0; i < emitter->reads->count; i++)
 		set(&emitter->out, R8 + i, 0);
 }
 
-/* Leaves the probe's value in RAX. */
-static void read_probe(struct text *out, const struct probe *probe)
+/* Leaves the counter's value in RAX. */
+static void read_counter(struct text *out, const struct counter_read *read)
 {
-	if (probe->kind >= PROBE_READ) {
-		const bool is_msr = probe->kind == PROBE_MSR;
+	if (read->kind >= READ_SYSCALL) {
+		const bool is_msr = read->kind == READ_MSR;
 
 		set(out, RAX, is_msr ? CALL_PREAD : CALL_READ);
-		set(out, RDI, (uint32_t)probe->fd);
+		set(out, RDI, (uint32_t)read->fd);
 		with_data(out, ADDRESS, RSI, DATA_AT(buffer));
 		set(out, RDX, is_msr ? 8 : 24);
 		if (is_msr)
-			set(out, R10, probe->number);
+			set(out, R10, read->number);
 		EMIT(out, SYSCALL);
 		with_data(out, LOAD, RAX, DATA_AT(buffer));
 		return;
 	}
-	if (probe->kind == PROBE_TICKS) {
+	if (read->kind == READ_TICKS) {
 		EMIT(out, LFENCE "\x0f\x31" LFENCE);
 	} else {
-		set(out, RCX, probe->number);
+		set(out, RCX, read->number);
 		EMIT(out, LFENCE "\x0f\x33" LFENCE);
 	}
 	/* bswap edx; bswap rdx, which shift by 32; lea rax, [rax + rdx] */
@@ -215,7 +215,7 @@ static void add_to_sum(struct emitter *emitter, unsigned int position, bool subt
 
 static void spill(struct emitter *emitter, bool restores)
 {
-	const size_t count = probes_call_kernel(emitter->probes) ? ARRAY_SIZE(scratch) : 3;
+	const size_t count = reads_call_kernel(emitter->reads) ? ARRAY_SIZE(scratch) : 3;
 
 	for (unsigned int i = 0; i < count; i++) {
 		if (!emitter->sums_in_registers)
@@ -228,16 +228,16 @@ static void spill(struct emitter *emitter, bool restores)
 	}
 }
 
-static void read_probes(struct emitter *emitter, bool starts)
+static void read_counters(struct emitter *emitter, bool starts)
 {
-	const unsigned int count = (unsigned int)emitter->probes->count;
+	const unsigned int count = (unsigned int)emitter->reads->count;
 
 	EMIT(&emitter->out, LFENCE);
 	spill(emitter, false);
 	for (unsigned int i = 0; i < count; i++) {
 		const unsigned int position = starts ? count - 1 - i : i;
 
-		read_probe(&emitter->out, &emitter->probes->items[position]);
+		read_counter(&emitter->out, &emitter->reads->items[position]);
 		add_to_sum(emitter, position, starts);
 	}
 	spill(emitter, true);
@@ -251,7 +251,7 @@ static void set_loop(struct emitter *emitter, uint64_t loops)
 		set(&emitter->out, R15, loops);
 }
 
-static void give_back_rcx(struct text *out)
+static void restore_rcx(struct text *out)
 {
 	move(out, RCX, R15);
 	with_data(out, LOAD, R15, DATA_AT(spilled));
@@ -261,24 +261,24 @@ static void give_back_rcx(struct text *out)
  * Only jrcxz can end a loop and leave the flags as they are. A trip through memory would lengthen
  * a chain that runs through RCX, so R15 takes it, which snippets seldom use.
  */
-static void close_unseen_loop(struct text *out, size_t top)
+static void close_transparent_loop(struct text *out, size_t top)
 {
 	with_data(out, STORE, R15, DATA_AT(spilled));
 	move(out, R15, RCX);
 	with_data(out, LOAD, RCX, DATA_AT(loops_left));
 	EMIT(out, "\x48\x8d\x49\xff"); /* lea rcx, [rcx - 1] */
 	with_data(out, STORE, RCX, DATA_AT(loops_left));
-	EMIT(out, "\xe3\x0f"); /* jrcxz, to behind the jmp */
-	give_back_rcx(out);
+	EMIT(out, "\xe3\x0f"); /* jrcxz, past the jmp */
+	restore_rcx(out);
 	EMIT(out, "\xe9"); /* jmp */
 	relative(out, top);
-	give_back_rcx(out);
+	restore_rcx(out);
 }
 
 static void close_loop(struct emitter *emitter, size_t top)
 {
 	if (emitter->counts_in_memory) {
-		close_unseen_loop(&emitter->out, top);
+		close_transparent_loop(&emitter->out, top);
 	} else {
 		EMIT(&emitter->out, "\x49\xff\xcf\x0f\x85"); /* dec r15; jnz */
 		relative(&emitter->out, top);
@@ -338,7 +338,7 @@ const struct isa isa_x86_64 = {
 	.enter = enter,
 	.leave = leave,
 	.clear_sums = clear_sums,
-	.read = read_probes,
+	.read = read_counters,
 	.set_loop = set_loop,
 	.close_loop = close_loop,
 	.drain = drain,

@@ -20,7 +20,8 @@ static struct caveat caveat_of(struct msr_device *device, int err)
 	};
 }
 
-static struct caveat refusal(struct msr_device *device, int err, const char *verb, uint32_t address)
+static struct caveat access_caveat(struct msr_device *device, int err, const char *verb,
+				   uint32_t address)
 {
 	const char *why = error_text(-err);
 
@@ -62,7 +63,7 @@ static int save(struct msr_device *device, const struct msr_config *config)
  * Last to first, since a config usually ends by enabling what it has set up. A register that has
  * its old value is left alone: it may be one that refused the write. It is async-signal-safe.
  */
-static int put_back(const struct msr_device *device, const struct msr_write **failed)
+static int restore_saved(const struct msr_device *device, const struct msr_write **failed)
 {
 	int result = 0;
 
@@ -81,8 +82,10 @@ static int put_back(const struct msr_device *device, const struct msr_write **fa
 	return result;
 }
 
-/* The pipe ends once the caller and the snippet's process are both gone, whatever killed them. */
-static _Noreturn void stand_guard(const struct msr_device *device, const int pipe_fds[2])
+/*
+ * The pipe gives EOF once the caller and the snippet's process are both gone, whatever killed them.
+ */
+static _Noreturn void run_restorer(const struct msr_device *device, const int pipe_fds[2])
 {
 	const struct msr_write *failed;
 	char byte;
@@ -91,11 +94,11 @@ static _Noreturn void stand_guard(const struct msr_device *device, const int pip
 	setsid();
 	while (read(pipe_fds[0], &byte, 1) > 0)
 		continue;
-	_exit(put_back(device, &failed) != 0);
+	_exit(restore_saved(device, &failed) != 0);
 }
 
 /* A library may install no signal handler, and none would see a SIGKILL. */
-static int post_guard(struct msr_device *device)
+static int start_restorer(struct msr_device *device)
 {
 	sigset_t before;
 	sigset_t all;
@@ -109,13 +112,13 @@ static int post_guard(struct msr_device *device)
 	sigprocmask(SIG_SETMASK, &all, &before);
 	pid = fork();
 	if (!pid)
-		stand_guard(device, fds);
+		run_restorer(device, fds);
 	if (pid < 0) {
 		err = error_from_errno("cannot start the process that puts the MSRs back");
 		close(fds[1]);
 	} else {
-		device->guard_pid = pid;
-		device->guard_fd = fds[1];
+		device->restorer_pid = pid;
+		device->restorer_fd = fds[1];
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	close(fds[0]);
@@ -152,7 +155,7 @@ int msr_open(struct msr_device *device, const struct msr_config *config, const c
 	}
 	device->fd = result;
 	result = save(device, config);
-	return result || !device->saved.count ? result : post_guard(device);
+	return result || !device->saved.count ? result : start_restorer(device);
 }
 
 struct caveat msr_prepare(struct msr_device *device, const struct msr_line *line)
@@ -166,22 +169,23 @@ struct caveat msr_prepare(struct msr_device *device, const struct msr_line *line
 		const uint32_t address = line->writes[i].address;
 
 		if (!is_saved(device, address))
-			return refusal(device, msr_device_read(device->fd, address, &value) ?: -EIO,
-				       "save", address);
+			return access_caveat(device,
+					     msr_device_read(device->fd, address, &value) ?: -EIO,
+					     "save", address);
 	}
 	for (size_t i = 0; i < line->write_count; i++) {
 		err = msr_device_write(device->fd, line->writes[i].address, line->writes[i].value);
 		if (err)
-			return refusal(device, err, "write", line->writes[i].address);
+			return access_caveat(device, err, "write", line->writes[i].address);
 	}
 	err = msr_device_read(device->fd, line->address, &value);
-	return err ? refusal(device, err, "read", line->address) : (struct caveat){ 0 };
+	return err ? access_caveat(device, err, "read", line->address) : (struct caveat){ 0 };
 }
 
 int msr_restore(const struct msr_device *device)
 {
 	const struct msr_write *failed;
-	int err = put_back(device, &failed);
+	int err = restore_saved(device, &failed);
 
 	if (!err)
 		return 0;
@@ -193,12 +197,12 @@ void msr_close(struct msr_device *device)
 {
 	const struct msr_write *failed;
 
-	put_back(device, &failed);
-	if (device->guard_pid) {
-		kill(device->guard_pid, SIGKILL);
-		while (waitpid(device->guard_pid, NULL, 0) < 0 && errno == EINTR)
+	restore_saved(device, &failed);
+	if (device->restorer_pid) {
+		kill(device->restorer_pid, SIGKILL);
+		while (waitpid(device->restorer_pid, NULL, 0) < 0 && errno == EINTR)
 			continue;
-		close(device->guard_fd);
+		close(device->restorer_fd);
 	}
 	if (device->fd >= 0)
 		close(device->fd);

@@ -6,29 +6,30 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
-#include "bench/msr_config.h"
-#include "frame/counter_total.h"
+#include "bench/config.h"
+#include "frame/reading.h"
 
 struct msr_device {
 	int fd; /* -1 if it could not be opened */
 	struct caveat caveat; /* why not */
 	VEC(struct msr_write) saved; /* the old value of each register that a line writes */
 	struct arena arena; /* for reasons */
-	int guard_pid; /* of a process that puts them back if this one is killed; 0 if none */
-	int guard_fd;
+	int restorer_pid; /* of a process that puts them back if this one is killed; 0 if none */
+	int restorer_fd;
 };
 
 /*
- * Opens the device of @cpu, for which @path may stand as in msr_device_open(), and saves the old
- * values. Fails if @config writes and @may_write is false. A device that is absent or forbidden is
- * no failure, but a doubt. @device is to be closed in any case.
+ * Opens the device of @cpu, or @path as in msr_device_open(), and saves the old values. Fails if
+ * @config writes and @may_write is false. A device that is absent or forbidden is not an error: it
+ * sets the caveat. @device is to be closed in any case.
  */
 int msr_open(struct msr_device *device, const struct msr_config *config, const char *path, int cpu,
 	     bool may_write);
 
-/* Does the line's writes, and tries its read. Returns why it cannot be measured, or no doubt. */
+/*
+ * Does the line's writes, and tries its read. Returns why it cannot be measured, or a zeroed
+ * caveat.
+ */
 struct caveat msr_prepare(struct msr_device *device, const struct msr_line *line);
 
 /* Puts all the saved values back. It may be called any number of times, from either process. */

@@ -6,18 +6,18 @@
 
 #include "count/fit_test.h"
 
-/* Each sort has its own rounds: a system call or a breakpoint's trap disturbs what else is read. */
-enum sort {
-	SORT_HARDWARE,
-	SORT_OTHER,
-	SORT_BREAKPOINT,
-	SORT_COUNT,
+/* Each kind has its own rounds: a system call or a breakpoint's trap disturbs what else is read. */
+enum round_kind {
+	ROUND_HARDWARE,
+	ROUND_OTHER,
+	ROUND_BREAKPOINT,
+	ROUND_COUNT,
 };
 
 struct rounds {
-	struct runner *runner;
-	const struct selection *selection;
-	struct report *report;
+	struct run_context *context;
+	const struct event_layout *layout;
+	struct shared_result *shared;
 	int cpu;
 	struct plan plan;
 	struct opener opener;
@@ -25,8 +25,8 @@ struct rounds {
 	bool needs_ticks;
 
 	/* Of the present round. */
-	VEC(struct gauge) gauges;
-	VEC(size_t) counters; /* of each gauge: its position in the plan */
+	VEC(struct measured_counter) measured;
+	VEC(size_t) counters; /* of each measured counter: its position in the plan */
 	int_vec helper_fds;
 };
 
@@ -40,19 +40,19 @@ static const struct plan_counter *member_of(const struct rounds *rounds, size_t 
 	return &plan->counters.items[plan_member(plan, &plan->groups.items[group], at)];
 }
 
-static enum sort sort_of(const struct rounds *rounds, size_t group)
+static enum round_kind round_kind_of(const struct rounds *rounds, size_t group)
 {
-	enum sort sort = SORT_OTHER;
+	enum round_kind kind = ROUND_OTHER;
 
 	for (size_t i = 0; i < rounds->plan.groups.items[group].count; i++) {
 		const struct event_instance *instance = member_of(rounds, group, i)->instance;
 
 		if (instance->type == PERF_TYPE_BREAKPOINT)
-			return SORT_BREAKPOINT;
+			return ROUND_BREAKPOINT;
 		if (plan_takes_counter(instance) && !rounds->plan.groups.items[group].cpus)
-			sort = SORT_HARDWARE;
+			kind = ROUND_HARDWARE;
 	}
-	return sort;
+	return kind;
 }
 
 static bool is_taken_alone(const struct rounds *rounds, size_t group)
@@ -60,7 +60,7 @@ static bool is_taken_alone(const struct rounds *rounds, size_t group)
 	const struct plan_counter *leader = member_of(rounds, group, 0);
 
 	return leader->spec->modifiers.exclusive ||
-	       (leader->event != SIZE_MAX && rounds->selection->taken_alone[leader->event]);
+	       (leader->event != SIZE_MAX && rounds->layout->taken_alone[leader->event]);
 }
 
 static int list_pending(struct rounds *rounds)
@@ -79,8 +79,8 @@ static int list_pending(struct rounds *rounds)
 	return err;
 }
 
-/* Moves to @chosen those pending groups of @sort that run together, and at least one. */
-static int choose_round(struct rounds *rounds, enum sort sort, group_list *chosen)
+/* Moves to @chosen those pending groups of @kind that run together, and at least one. */
+static int choose_round(struct rounds *rounds, enum round_kind kind, group_list *chosen)
 {
 	struct fit_test fit_test = { .opener = &rounds->opener };
 	bool is_full = false;
@@ -90,11 +90,11 @@ static int choose_round(struct rounds *rounds, enum sort sort, group_list *chose
 	chosen->count = 0;
 	vec_for_each(number, &rounds->pending) {
 		const struct plan_group *group = &rounds->plan.groups.items[*number];
-		bool joins = !err && !is_full && sort_of(rounds, *number) == sort &&
+		bool joins = !err && !is_full && round_kind_of(rounds, *number) == kind &&
 			     !(chosen->count && is_taken_alone(rounds, *number));
 		size_t fitting = group->count;
 
-		if (joins && (sort != SORT_OTHER || group->cpus))
+		if (joins && (kind != ROUND_OTHER || group->cpus))
 			err = fit_test_add(&fit_test, group, &fitting);
 		if (joins)
 			is_full = fitting < group->count || is_taken_alone(rounds, *number);
@@ -111,19 +111,19 @@ static int choose_round(struct rounds *rounds, enum sort sort, group_list *chose
 static void note_failure(struct rounds *rounds, size_t counter, struct caveat caveat)
 {
 	if (counter < rounds->plan.asked_count)
-		report_add(rounds->report, rounds->plan.counters.items[counter].event, NULL,
-			   caveat);
+		shared_result_add(rounds->shared, rounds->plan.counters.items[counter].event, NULL,
+				  caveat);
 }
 
-static int add_gauge(struct rounds *rounds, size_t counter, struct gauge gauge)
+static int add_measured(struct rounds *rounds, size_t counter, struct measured_counter counter)
 {
 	if (vec_reserve(&rounds->counters, rounds->counters.count + 1) ||
-	    vec_push(&rounds->gauges, gauge))
+	    vec_push(&rounds->measured, counter))
 		return -ENOMEM;
 	return vec_push(&rounds->counters, counter);
 }
 
-/* Returns the descriptor, or -1 with the reason in the report. */
+/* Returns the descriptor, or -1 with the reason in the shared result. */
 static int open_counter(struct rounds *rounds, size_t counter, const struct placement *placement)
 {
 	const struct request *request = &rounds->opener.requests[counter];
@@ -151,8 +151,8 @@ static int open_group(struct rounds *rounds, size_t number, int cpu)
 {
 	const struct plan_group *group = &rounds->plan.groups.items[number];
 	/* The registers behind Intel's shares of slots hold fractions, not counts. */
-	const bool may_map = sort_of(rounds, number) == SORT_HARDWARE && !group->welded;
-	/* Like a trial it is pinned: it is never multiplexed, but runs or cannot be read. */
+	const bool may_map = round_kind_of(rounds, number) == ROUND_HARDWARE && !group->welded;
+	/* As in a fit test it is pinned: it is never multiplexed, but runs or cannot be read. */
 	struct placement placement = {
 		.tid = cpu < 0 ? 0 : -1, .cpu = cpu, .leader_fd = -1, .is_fit_test = true
 	};
@@ -161,9 +161,9 @@ static int open_group(struct rounds *rounds, size_t number, int cpu)
 	for (size_t i = 0; !err && i < group->count; i++) {
 		const size_t counter = plan_member(&rounds->plan, group, i);
 		const int fd = open_counter(rounds, counter, &placement);
-		const struct gauge gauge = {
+		const struct measured_counter counter = {
 			.name = rounds->plan.counters.items[counter].spec->name,
-			.probe = { .kind = PROBE_READ, .fd = fd },
+			.read = { .kind = READ_SYSCALL, .fd = fd },
 		};
 
 		if (fd < 0)
@@ -174,17 +174,17 @@ static int open_group(struct rounds *rounds, size_t number, int cpu)
 			err = vec_push(&rounds->helper_fds, fd);
 			continue;
 		}
-		err = add_gauge(rounds, counter, gauge);
+		err = add_measured(rounds, counter, counter);
 		if (!err && may_map)
-			vec_last(&rounds->gauges)->page = user_counter_map(fd);
+			vec_last(&rounds->measured)->page = user_counter_map(fd);
 	}
 	if (placement.leader_fd >= 0)
 		perf_ioctl(placement.leader_fd, PERF_EVENT_IOC_ENABLE, 0);
 	return err;
 }
 
-/* Why the counter's figure is worthless, or NULL. */
-static const char *find_fault(int fd)
+/* Why the counter's result is invalid, or NULL. */
+static const char *why_invalid(int fd)
 {
 	const uint64_t start_ns = perf_now_ns();
 	struct count before;
@@ -206,43 +206,42 @@ static const char *find_fault(int fd)
 	return "the snippet has switched the counter off";
 }
 
-static void note_gauge(struct rounds *rounds, const struct gauge *gauge, size_t counter)
+static void record_counter(struct rounds *rounds, const struct measured_counter *counter,
+			   size_t counter)
 {
 	const struct counter_info *info = rounds->opener.requests[counter].info;
-	const char *fault = find_fault(gauge->probe.fd);
-	struct outcome *outcome = &rounds->report->outcomes[info->index];
-	const struct figure scaled = { gauge->figure.value * info->scale,
-				       gauge->figure.low * info->scale,
-				       gauge->figure.high * info->scale };
+	const char *invalid = why_invalid(counter->read.fd);
+	struct event_result *result = &rounds->shared->results[info->index];
+	const struct bounded_value scaled = bounded_scale(counter->cost, info->scale);
 	struct caveat caveat = info->caveat;
 
-	if (fault) {
-		note_failure(rounds, counter, (struct caveat){ HWT_STATUS_NOT_COUNTED, fault });
+	if (invalid) {
+		note_failure(rounds, counter, (struct caveat){ HWT_STATUS_NOT_COUNTED, invalid });
 		return;
 	}
-	if (info->kind == HWT_READING_CLOCK && outcome->is_known) {
-		outcome->status = HWT_STATUS_NOT_COUNTED;
-		snprintf(outcome->reason, sizeof(outcome->reason),
+	if (info->kind == HWT_READING_CLOCK && result->is_known) {
+		result->status = HWT_STATUS_NOT_COUNTED;
+		snprintf(result->reason, sizeof(result->reason),
 			 "its PMUs' counts cannot be added up; name one of the PMUs");
 		return;
 	}
-	if (gauge->called_kernel && gauge->page && !caveat.reason &&
-	    rounds->runner->snippet->numbers[HWT_BENCH_NO_MEM])
+	if (counter->called_kernel && counter->page && !caveat.reason &&
+	    rounds->context->snippet->numbers[HWT_BENCH_NO_MEM])
 		caveat.reason = "it was read by read(), which touches memory in spite of no_mem";
-	report_add(rounds->report, info->index, &scaled, caveat);
-	snprintf(outcome->level, sizeof(outcome->level), "%s", info->level ? info->level : "");
+	shared_result_add(rounds->shared, info->index, &scaled, caveat);
+	snprintf(result->level, sizeof(result->level), "%s", info->level ? info->level : "");
 }
 
 static void close_round(struct rounds *rounds)
 {
-	vec_for_each(gauge, &rounds->gauges) {
-		user_counter_unmap(gauge->page);
-		if (gauge->probe.kind == PROBE_READ)
-			perf_close(gauge->probe.fd);
+	vec_for_each(counter, &rounds->measured) {
+		user_counter_unmap(counter->page);
+		if (counter->read.kind == READ_SYSCALL)
+			perf_close(counter->read.fd);
 	}
 	vec_for_each(fd, &rounds->helper_fds)
 		perf_close(*fd);
-	rounds->gauges.count = rounds->counters.count = rounds->helper_fds.count = 0;
+	rounds->measured.count = rounds->counters.count = rounds->helper_fds.count = 0;
 }
 
 static int run_round(struct rounds *rounds, const group_list *groups)
@@ -250,7 +249,8 @@ static int run_round(struct rounds *rounds, const group_list *groups)
 	int err = 0;
 
 	if (rounds->needs_ticks)
-		err = add_gauge(rounds, TICKS, (struct gauge){ .name = ISA_NATIVE->ticks_name });
+		err = add_measured(rounds, TICKS,
+				   (struct measured_counter){ .name = ISA_NATIVE->ticks_name });
 	rounds->needs_ticks = false;
 	vec_for_each(number, groups) {
 		const struct cpuset *cpus = rounds->plan.groups.items[*number].cpus;
@@ -258,18 +258,19 @@ static int run_round(struct rounds *rounds, const group_list *groups)
 		for (size_t i = 0; !err && i < (cpus ? cpus->cpus.count : 1); i++)
 			err = open_group(rounds, *number, cpus ? cpus->cpus.items[i] : -1);
 	}
-	if (!err && rounds->gauges.count) {
-		log_line(rounds->runner->log, "a round of %zu", rounds->gauges.count);
-		err = series_measure(rounds->runner, rounds->gauges.items, rounds->gauges.count);
+	if (!err && rounds->measured.count) {
+		log_line(rounds->context->log, "a round of %zu", rounds->measured.count);
+		err = difference_measure(rounds->context, rounds->measured.items,
+					 rounds->measured.count);
 	}
-	for (size_t i = 0; !err && i < rounds->gauges.count; i++) {
-		const struct gauge *gauge = &rounds->gauges.items[i];
+	for (size_t i = 0; !err && i < rounds->measured.count; i++) {
+		const struct measured_counter *counter = &rounds->measured.items[i];
 
 		if (rounds->counters.items[i] == TICKS)
-			report_add(rounds->report, rounds->selection->ticks, &gauge->figure,
-				   (struct caveat){ 0 });
+			shared_result_add(rounds->shared, rounds->layout->ticks, &counter->cost,
+					  (struct caveat){ 0 });
 		else
-			note_gauge(rounds, gauge, rounds->counters.items[i]);
+			record_counter(rounds, counter, rounds->counters.items[i]);
 	}
 	close_round(rounds);
 	return err;
@@ -286,9 +287,9 @@ static int run_rounds(struct rounds *rounds)
 		if (event->kind == EVENT_UNAVAILABLE)
 			note_failure(rounds, i, (struct caveat){ event->status, event->reason });
 	}
-	for (enum sort sort = 0; !err && sort < SORT_COUNT; sort++) {
+	for (enum round_kind kind = 0; !err && kind < ROUND_COUNT; kind++) {
 		do {
-			err = choose_round(rounds, sort, &chosen);
+			err = choose_round(rounds, kind, &chosen);
 			if (!err)
 				err = run_round(rounds, &chosen);
 		} while (!err && chosen.count);
@@ -297,23 +298,22 @@ static int run_rounds(struct rounds *rounds)
 	return err;
 }
 
-int rounds_measure(struct runner *runner, const struct selection *selection, int cpu,
-		   struct report *report)
+int rounds_measure(struct run_context *context, const struct event_layout *layout, int cpu,
+		   struct shared_result *shared)
 {
-	struct rounds rounds = { runner, selection, report, cpu,
-				 .needs_ticks = selection->has_fixed };
+	struct rounds rounds = { context, layout, shared, cpu, .needs_ticks = layout->has_fixed };
 	struct counter_info *info = NULL;
-	int err = plan_make(&rounds.plan, selection->events, NULL);
+	int err = plan_make(&rounds.plan, layout->events, NULL);
 
 	if (!err) {
 		info = calloc(rounds.plan.asked_count + 1, sizeof(*info));
-		err = info ? opener_init(&rounds.opener, selection->events, &rounds.plan, info,
-					 runner->log)
+		err = info ? opener_init(&rounds.opener, layout->events, &rounds.plan, info,
+					 context->log)
 			   : error_no_memory();
 	}
 	if (!err)
 		err = run_rounds(&rounds);
-	vec_free(&rounds.gauges);
+	vec_free(&rounds.measured);
 	vec_free(&rounds.counters);
 	vec_free(&rounds.helper_fds);
 	vec_free(&rounds.pending);

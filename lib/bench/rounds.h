@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Counts the selection's events in rounds, each of which has as many as run together. */
+/* Counts the layout's events in rounds, each of which has as many as run together. */
 #pragma once
 
-#include "bench/selection.h"
-#include "bench/series.h"
+#include "bench/difference.h"
+#include "bench/event_layout.h"
 
 /* The calling thread is pinned to @cpu. The time stamp counter is measured too, if selected. */
-int rounds_measure(struct runner *runner, const struct selection *selection, int cpu,
-		   struct report *report);
+int rounds_measure(struct run_context *context, const struct event_layout *layout, int cpu,
+		   struct shared_result *shared);

@@ -1,13 +1,246 @@
 /* SPDX-License-Identifier: MIT */
 #include "bench/routine.h"
 
+#include <elf.h>
+#include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
 
 #include "base/error.h"
-#include "bench/crash.h"
-#include "bench/generate.h"
-#include "bench/stage.h"
+#include "bench/codegen.h"
+#include "kernel/affinity.h"
+
+/*
+ * The middle of the first area, if that is free: a breakpoint needs an address that is known
+ * beforehand. It is within the 39 bits of the smallest address space of arm64.
+ */
+#define PREFERRED_MIDDLE UINT64_C(0x2000000000)
+#define HUGE_PAGE ((size_t)2 << 20)
+#define PRIVATE (MAP_PRIVATE | MAP_ANONYMOUS)
+
+static size_t round_up(size_t size, size_t unit)
+{
+	return (size + unit - 1) / unit * unit;
+}
+
+static bool map_at(uint8_t *start, size_t size, int flags)
+{
+	return mmap(start, size, PROT_READ | PROT_WRITE, PRIVATE | MAP_FIXED | flags, -1, 0) !=
+	       MAP_FAILED;
+}
+
+/* Every page is there before the first run, so that none faults or is the shared zero page. */
+static bool fill(struct snippet_memory *memory, uint8_t *start, size_t size)
+{
+	if (size == AREA_SIZE)
+		return map_at(start, size, MAP_POPULATE);
+	if (map_at(start, size, MAP_POPULATE | MAP_HUGETLB)) {
+		memory->pages = "huge pages";
+		return true;
+	}
+	if (!map_at(start, size, 0))
+		return false;
+	if (!madvise(start, size, MADV_HUGEPAGE))
+		memory->pages = "transparent huge pages, as far as the kernel gives them";
+	for (size_t at = 0; at < size; at += 4096)
+		((volatile uint8_t *)start)[at] = 0;
+	return true;
+}
+
+/* Nothing is mapped next to an area, so that a snippet that runs off it is caught. */
+static int open_area(struct snippet_memory *memory, size_t which, size_t wanted)
+{
+	const size_t unit = wanted == AREA_SIZE ? AREA_SIZE / 2 : HUGE_PAGE;
+	const size_t half = round_up((wanted + 1) / 2, unit);
+	const size_t reserved = 2 * half + 4 * HUGE_PAGE;
+	const uintptr_t hint =
+		which || half > PREFERRED_MIDDLE / 2 ? 0 : PREFERRED_MIDDLE - reserved / 2;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	uint8_t *start = mmap((void *)hint, reserved, PROT_NONE, PRIVATE | MAP_NORESERVE, -1, 0);
+
+	if (start != MAP_FAILED) {
+		uint8_t *middle = start + reserved / 2;
+
+		middle -= (uintptr_t)middle % HUGE_PAGE;
+		memory->mappings[which].start = start;
+		memory->mappings[which].size = reserved;
+		memory->areas[which] = (uintptr_t)middle;
+		if (fill(memory, middle - half, 2 * half))
+			return 0;
+	}
+	return error_from_errno("cannot get %zu MiB of memory for the snippet", wanted >> 20);
+}
+
+int snippet_memory_open(struct snippet_memory *memory, size_t size)
+{
+	int err = 0;
+
+	*memory = (struct snippet_memory){ .pid = getpid(), .pages = "ordinary pages" };
+	for (size_t i = 0; !err && i < AREA_COUNT; i++)
+		err = open_area(memory, i, i ? AREA_SIZE : size);
+	return err;
+}
+
+void snippet_memory_close(struct snippet_memory *memory)
+{
+	for (size_t i = 0; i < AREA_COUNT && memory->mappings[i].start; i++)
+		munmap(memory->mappings[i].start, memory->mappings[i].size);
+}
+
+enum {
+	/* A signal's frame holds all the vector and matrix registers. */
+	HANDLER_STACK_SIZE = 1 << 18
+};
+
+/* For the handler. They are only ever set in a child. */
+static struct crash *crash_record;
+static const struct snippet_memory *watched_memory;
+static void (*volatile end_process)(int);
+
+static inline __attribute__((always_inline)) uintptr_t program_counter(const ucontext_t *context)
+{
+#ifdef __aarch64__
+	return context->uc_mcontext.pc;
+#else
+	return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+#endif
+}
+
+/* The thread pointer may be anything here, which rules out libc and the dynamic linker. */
+__attribute__((no_stack_protector, no_sanitize("address", "thread", "undefined"))) static void
+record_crash(int signal, siginfo_t *info, void *context)
+{
+	const struct routine *routine = watched_memory->running;
+	volatile struct crash *crash = crash_record;
+
+	if (routine) {
+		const size_t at = program_counter(context) - (uintptr_t)routine->text;
+		/* A forked copy lacks the text, and faults on fetching it. */
+		const bool is_fetch = (uintptr_t)info->si_addr == program_counter(context);
+
+		if (signal == SIGSEGV && is_fetch && at < routine->size)
+			signal = SIGCHLD;
+		for (size_t i = 0; signal == SIGSEGV && at < routine->size &&
+				   i < routine->size - at && i < sizeof(crash->instruction);
+		     i++)
+			crash->instruction[i] = routine->text[at + i];
+	}
+	if (!crash->signal) {
+		crash->signal = signal;
+		crash->code = info->si_code;
+		crash->address = (uintptr_t)info->si_addr;
+	}
+	end_process(1);
+}
+
+int crash_watch(struct crash *crash, const struct snippet_memory *memory)
+{
+	static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGCHLD };
+	static char room[HANDLER_STACK_SIZE];
+	const stack_t stack = { .ss_sp = room, .ss_size = sizeof(room) };
+	struct sigaction action = { .sa_sigaction = record_crash,
+				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
+
+	crash_record = crash;
+	watched_memory = memory;
+	end_process = _exit;
+	if (sigaltstack(&stack, NULL))
+		return error_from_errno("cannot prepare for a crash of the snippet");
+	sigfillset(&action.sa_mask);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaction(signals[i], &action, NULL);
+	return 0;
+}
+
+void crash_if_forked(void)
+{
+	if (crash_record &&
+	    (getpid() != watched_memory->pid || waitpid(-1, NULL, WNOHANG | __WALL) >= 0)) {
+		crash_record->signal = SIGCHLD;
+		_exit(1);
+	}
+}
+
+/* x86 raises the same fault for these as for an address that is not canonical. */
+static bool is_privileged(const uint8_t instruction[16])
+{
+	static const char prefixes[] = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3";
+	/* ins, outs, int, in, out, hlt, cli, sti */
+	static const char plain[] =
+		"\x6c\x6d\x6e\x6f\xcd\xe4\xe5\xe6\xe7\xec\xed\xee\xef\xf4\xfa\xfb";
+	/* After 0F: system tables, caches, control and debug registers, MSRs and counters */
+	static const char escaped[] =
+		"\x00\x01\x06\x07\x08\x09\x20\x21\x22\x23\x30\x31\x32\x33\x35";
+	const uint8_t *at = instruction;
+
+	while (at < instruction + 13 &&
+	       (*at >> 4 == 4 || memchr(prefixes, *at, sizeof(prefixes) - 1)))
+		at++;
+	if (*at != 0x0f)
+		return memchr(plain, *at, sizeof(plain) - 1);
+	return memchr(escaped, at[1], sizeof(escaped) - 1) ||
+	       (at[1] == 0x38 && at[2] == 0x82); /* invpcid */
+}
+
+static int explain_access(const struct crash *crash)
+{
+	const char *name = crash->signal == SIGBUS ? "SIGBUS" : "SIGSEGV";
+
+	if (crash->code == SI_KERNEL && is_privileged(crash->instruction))
+		return error_set(EFAULT, "the snippet ran a privileged instruction (SIGSEGV); "
+					 "it runs in user mode, so leave that out");
+	if (crash->code == SI_KERNEL || (crash->signal == SIGBUS && crash->code == BUS_ADRALN))
+		return error_set(EFAULT,
+				 "the snippet used a bad address (%s): one that is misaligned for "
+				 "its instruction, or not canonical",
+				 name);
+	return error_set(EFAULT,
+			 "the snippet used a bad address, 0x%" PRIx64 " (%s); its memory is around "
+			 "%s, and other registers start at 0",
+			 crash->address, name,
+			 ISA_NATIVE->elf_machine == EM_AARCH64 ? "X14, X0, X1, X29 and SP"
+							       : "R14, RDI, RSI, RBP and RSP");
+}
+
+static int explain_signal(const struct crash *crash)
+{
+	/* A code of 0 or less means that the signal was sent, or that the handler was gone. */
+	if ((crash->signal == SIGSEGV || crash->signal == SIGBUS) && crash->code > 0)
+		return explain_access(crash);
+	switch (crash->signal) {
+	case SIGCHLD:
+		return error_set(EFAULT, "the snippet forked; only one process can be measured");
+	case SIGILL:
+		return error_set(EFAULT,
+				 "the snippet ran an illegal instruction (SIGILL): one that "
+				 "this CPU lacks, or a privileged one");
+	case SIGFPE:
+		return error_set(EFAULT,
+				 "the snippet raised an arithmetic exception (SIGFPE), as by "
+				 "a division by zero; set the operands in the init code");
+	case SIGTRAP:
+		return error_set(EFAULT, "the snippet ran into a breakpoint or trap (SIGTRAP)");
+	default:
+		return error_set(EFAULT, "the snippet was killed by signal %d (%s)", crash->signal,
+				 strsignal(crash->signal));
+	}
+}
+
+int crash_explain(const struct crash *crash, int status)
+{
+	if (crash->signal)
+		return explain_signal(crash);
+	if (status == -1)
+		return error_set(EFAULT, "the snippet ended its process; it must run to its end");
+	if (WIFSIGNALED(status))
+		return explain_signal(&(struct crash){ .signal = WTERMSIG(status) });
+	return error_set(EFAULT, "the snippet exited with status %d; it must run to its end",
+			 WEXITSTATUS(status));
+}
 
 static int install(struct routine *routine, const struct text *code)
 {
@@ -21,21 +254,22 @@ static int install(struct routine *routine, const struct text *code)
 	routine->size = code->length;
 	text = memcpy(routine->text, code->bytes, code->length);
 	__builtin___clear_cache(text, text + code->length);
-	/* Or else 1000 copies of a fork would make 2^1000 processes. */
+	/* Otherwise 1000 copies of a fork would make 2^1000 processes. */
 	madvise(text, code->length, MADV_DONTFORK);
 	if (mprotect(text, code->length, PROT_READ | PROT_EXEC))
 		return error_from_errno("cannot make the snippet's code executable");
 	return 0;
 }
 
-int routine_build(struct routine *routine, struct stage *stage, const struct routine_shape *shape,
-		  const struct probes *probes)
+int routine_build(struct routine *routine, struct snippet_memory *memory,
+		  const struct routine_shape *shape, const struct counter_reads *reads)
 {
-	static const struct probes ticks = { .items = { { .kind = PROBE_TICKS } }, .count = 1 };
+	static const struct counter_reads ticks = { .items = { { .kind = READ_TICKS } },
+						    .count = 1 };
 	struct text code;
-	int err = generate(ISA_NATIVE, shape, probes ? probes : &ticks, stage->areas, &code);
+	int err = generate(ISA_NATIVE, shape, reads ? reads : &ticks, memory->areas, &code);
 
-	*routine = (struct routine){ .stage = stage, .loops = shape->loops };
+	*routine = (struct routine){ .memory = memory, .loops = shape->loops };
 	if (!err)
 		err = install(routine, &code);
 	if (err)
@@ -52,9 +286,9 @@ const uint64_t *routine_run(const struct routine *routine)
 	memcpy(&run, &routine->text, sizeof(run));
 	memset(data->sums, 0, sizeof(data->sums));
 	data->loops_left = routine->loops;
-	routine->stage->running = routine;
+	routine->memory->running = routine;
 	run();
-	routine->stage->running = NULL;
+	routine->memory->running = NULL;
 	if (!data->has_run)
 		crash_if_forked();
 	data->has_run = true;
@@ -71,4 +305,18 @@ void routine_free(struct routine *routine)
 	if (routine->text)
 		munmap(routine->text - DATA_DISTANCE, DATA_DISTANCE + routine->size);
 	routine->text = NULL;
+}
+
+int pin_to_cpu(int cpu)
+{
+	struct cpuset one = { 0 };
+	int err = cpuset_add(&one, cpu);
+
+	if (!err && affinity_set(&one))
+		err = error_set(EINVAL,
+				"cannot run on CPU %d: it is absent, offline or outside "
+				"this process's cpuset; choose another",
+				cpu);
+	cpuset_free(&one);
+	return err;
 }

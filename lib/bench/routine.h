@@ -2,43 +2,73 @@
 /* One run of a snippet as executable code. Routines are built and run in the child alone. */
 #pragma once
 
-#include "bench/snippet.h"
+#include <sys/types.h>
 
-/* The memory that routines share: the snippet's areas, and the harness's own. */
-struct stage;
+#include "bench/codegen.h"
 
-/* What a routine reads before and after the copies. */
-struct probes;
+/* The memory that a snippet's registers point to. */
 
-struct routine_shape {
-	struct code init;
-	struct code late_init;
-	struct code code;
-	uint64_t copies;
-	uint64_t hollow_copies; /* after those: the code's markers alone, so that they cancel */
-	uint64_t loops; /* 0 for no loop */
-	uint64_t alignment_offset;
-	bool counts_in_memory; /* the loop leaves R15 and the flags to the code */
-	bool drains_front_end;
-	bool no_mem;
+enum {
+	AREA_SIZE = 1 << 20
 };
 
+struct snippet_memory {
+	pid_t pid; /* of the process that it was opened in */
+	uint64_t areas[AREA_COUNT]; /* the middle of each */
+	struct {
+		void *start;
+		size_t size;
+	} mappings[AREA_COUNT];
+	const char *pages; /* what the first area is made of, for people */
+	const struct routine *volatile running; /* for the handler of a crash */
+};
+
+/* The first area has @size bytes, and the others AREA_SIZE. It is to be closed in any case. */
+int snippet_memory_open(struct snippet_memory *memory, size_t size);
+void snippet_memory_close(struct snippet_memory *memory);
+
+/* A crash is recorded by the child's signal handler, and reported by the parent. */
+
+/* It is in shared memory. A zeroed one means no crash. */
+struct crash {
+	int signal; /* SIGCHLD if the snippet has forked */
+	int code; /* si_code */
+	uint64_t address;
+	uint8_t instruction[16]; /* zeros, unless it is in the routine */
+};
+
+/*
+ * For the child alone. From now on a fault or a fork is recorded in @crash, and ends the process.
+ */
+int crash_watch(struct crash *crash, const struct snippet_memory *memory);
+
+/* After crash_watch(), exits if the snippet has forked: in the parent and in the forked copy. */
+void crash_if_forked(void);
+
+/* Sets the message, and returns -EFAULT. @status is that of waitpid(), or -1 if it is unknown. */
+int crash_explain(const struct crash *crash, int status);
+
 struct routine {
-	struct stage *stage;
+	struct snippet_memory *memory;
 	uint8_t *text; /* NULL in one that is zeroed */
 	size_t size;
 	uint64_t loops;
 };
 
-/* With NULL for @probes it reads the time stamp counter alone, between fences. */
-int routine_build(struct routine *routine, struct stage *stage, const struct routine_shape *shape,
-		  const struct probes *probes);
+/* With NULL for @reads it reads the time stamp counter alone, between fences. */
+int routine_build(struct routine *routine, struct snippet_memory *memory,
+		  const struct routine_shape *shape, const struct counter_reads *reads);
 
-/* Returns what each probe has counted, which is valid until the next run. */
+/* Returns the count of each read, which is valid until the next run. */
 const uint64_t *routine_run(const struct routine *routine);
 
-/* Runs a routine that was built without probes. Returns the ticks between its two reads. */
+/*
+ * Runs a routine that was built with NULL for its reads. Returns the ticks between its two reads.
+ */
 uint64_t routine_ticks(const struct routine *routine);
 
 /* Also for one that is zeroed. */
 void routine_free(struct routine *routine);
+
+/* Pins the calling thread. */
+int pin_to_cpu(int cpu);

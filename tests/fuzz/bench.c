@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The inputs of `bench`. Nothing is assembled or run. */
+#include "bench/assembler.h"
 #include "bench/config.h"
-#include "bench/macros.h"
-#include "bench/msr_config.h"
-#include "bench/object.h"
 #include "event/event.h"
 #include "fuzz.h"
 
@@ -11,7 +9,7 @@ static const struct isa *const isas[] = { &isa_x86_64, &isa_arm64 };
 
 void fuzz_bench_configs(const struct input *input)
 {
-	struct config config = { 0 };
+	struct event_config config = { 0 };
 
 	if (accepted(config_parse(&config, input->text, "config"))) {
 		struct hwt_events *events = new_events(input->size);

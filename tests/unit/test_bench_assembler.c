@@ -5,9 +5,6 @@
 #include <string.h>
 
 #include "bench/assembler.h"
-#include "bench/macros.h"
-#include "bench/object.h"
-#include "bench/whole_file.h"
 #include "unit.h"
 
 static const struct log quiet;
@@ -27,7 +24,7 @@ static int assemble_with(const char *program, const char *source)
 	return assemble(&assembler, source, &made);
 }
 
-static const char *complaint(const char *source)
+static const char *message(const char *source)
 {
 	assert_int_equal(assemble_with("as", source), -ENOEXEC);
 	return hwt_error_message();
@@ -92,11 +89,11 @@ TEST(assembly_becomes_bytes)
 
 TEST(errors_quote_the_users_line)
 {
-	assert_contains(complaint("3*|nop\nnop|\nnop; bogus 2*3\nnop"), "line 3: ");
+	assert_contains(message("3*|nop\nnop|\nnop; bogus 2*3\nnop"), "line 3: ");
 	assert_contains(hwt_error_message(), "\n    nop; bogus 2*3");
-	assert_contains(complaint("nop\n.quad nowhere"), "line 2: undefined symbol 'nowhere'");
-	assert_contains(complaint("here: .quad here"), "relocation");
-	assert_contains(complaint(".section .more, \"ax\"; nop"), "'.more'");
+	assert_contains(message("nop\n.quad nowhere"), "line 2: undefined symbol 'nowhere'");
+	assert_contains(message("here: .quad here"), "relocation");
+	assert_contains(message(".section .more, \"ax\"; nop"), "'.more'");
 	assert_int_equal(assemble_with("no-such-assembler", "nop"), -ENOEXEC);
 	assert_contains(hwt_error_message(), "no-such-assembler");
 	assert_int_equal(assemble_with("as", ".skip 1 << 27"), -E2BIG);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/generate.h"
+#include "bench/codegen.h"
 #include "unit.h"
 
 #define CODE(text)                                        \
@@ -20,8 +20,8 @@
 #define NOPS "(" ONE "(data16 )*(nop|xchg ax,ax)[^;]*;)*"
 
 static const uint64_t areas[AREA_COUNT] = { 0x2000000000, 0x11, 0x22, 0x33, 0x44 };
-static const struct probes direct = { { { PROBE_TICKS, 0, 0 }, { PROBE_COUNTER, 0, 9 } }, 2 };
-static const struct probes calls = { { { PROBE_READ, 5, 0 }, { PROBE_MSR, 6, 0xe8 } }, 2 };
+static const struct counter_reads direct = { { { READ_TICKS, 0, 0 }, { READ_USER, 0, 9 } }, 2 };
+static const struct counter_reads calls = { { { READ_SYSCALL, 5, 0 }, { READ_MSR, 6, 0xe8 } }, 2 };
 
 /* The init is cmc or sev, the late init std or sevl, and the code cdq or yield. */
 static const struct routine_shape x86 = { CODE("\xf5"), CODE("\xfd"), CODE("\x99"), .copies = 2 };
@@ -44,14 +44,14 @@ static void add_line(char *line)
 }
 
 static void disassemble(const struct isa *isa, struct routine_shape shape,
-			const struct probes *probes)
+			const struct counter_reads *reads)
 {
 	char path[512];
 	char line[1024];
 	struct text code;
 	FILE *file;
 
-	assert_ok(generate(isa, &shape, probes, areas, &code));
+	assert_ok(generate(isa, &shape, reads, areas, &code));
 	assert_true((double)code.length <= generate_size_bound(isa, &shape));
 	snprintf(path, sizeof(path), "%s/code", scratch_folder());
 	file = fopen(path, "w");
@@ -204,7 +204,7 @@ TEST(arm64_run_has_its_parts_in_order)
 
 TEST(arm64_modes)
 {
-	const struct probes cycles = { { { PROBE_COUNTER, 0, 31 } }, 1 };
+	const struct counter_reads cycles = { { { READ_USER, 0, 31 } }, 1 };
 	struct routine_shape shape = arm;
 
 	shape.loops = 7;

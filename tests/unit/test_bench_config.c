@@ -34,7 +34,7 @@ TEST(each_suffix_sets_its_bits)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct config config = { 0 };
+		struct event_config config = { 0 };
 
 		assert_ok(config_parse(&config, cases[i].text, "file"));
 		assert_int_equal(config.lines.count, 1);
@@ -65,7 +65,7 @@ TEST(a_bad_line_is_named)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct config config = { 0 };
+		struct event_config config = { 0 };
 		char text[80];
 
 		snprintf(text, sizeof(text), "\xef\xbb\xbf# c\r\n\r\n3C.00 A \r\n%s", cases[i][0]);
@@ -80,7 +80,7 @@ TEST(a_bad_line_is_named)
 static const char *encode(const char *text, const char *event_format, uint64_t words[4])
 {
 	static const char folder[] = "sys/bus/event_source/devices/cpu";
-	struct config config = { 0 };
+	struct event_config config = { 0 };
 	const char *reason;
 
 	mock_write("4", "%s/type", folder);

@@ -17,7 +17,7 @@ static struct hwt_bench *bench;
 static struct hwt_events *events;
 static const struct hwt_frame *frame;
 /* The child has them at the same addresses. */
-static uint64_t watched[6];
+static uint64_t watched_memory[6];
 
 static void set_code(enum hwt_bench_piece piece, const char *text)
 {
@@ -88,10 +88,10 @@ static void watch(size_t count)
 	char text[64];
 
 	for (size_t i = 0; i < count; i++) {
-		snprintf(text, sizeof(text), "mem:%p/8:w", (void *)&watched[i]);
+		snprintf(text, sizeof(text), "mem:%p/8:w", (void *)&watched_memory[i]);
 		assert_ok(hwt_events_add(events, text));
 	}
-	snprintf(text, sizeof(text), "mov rbx, %p", (void *)watched);
+	snprintf(text, sizeof(text), "mov rbx, %p", (void *)watched_memory);
 	set_code(HWT_BENCH_INIT, text);
 }
 
@@ -119,10 +119,10 @@ TEST(stores_are_counted_exactly_in_every_mode)
 
 TEST(more_breakpoints_than_registers_get_rounds)
 {
-	watch(ARRAY_SIZE(watched));
+	watch(ARRAY_SIZE(watched_memory));
 	assert_ok(run("1*|mov [rbx], rax|; 2*|mov [rbx+8], rax|; 3*|mov [rbx+16], rax|;"
 		      "4*|mov [rbx+24], rax|; 5*|mov [rbx+32], rax|; 6*|mov [rbx+40], rax|"));
-	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(watched_memory); i++)
 		assert_near(value_at(i), (double)i + 1, 0);
 }
 

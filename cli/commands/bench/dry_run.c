@@ -4,26 +4,26 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "bench/selection.h"
+#include "bench/event_layout.h"
 #include "run/dry_run.h"
 
-int bench_dry_run(struct runner *runner, struct results *results)
+int bench_dry_run(struct run_context *context, struct results *results)
 {
-	const int asked = (int)runner->settings->request.numbers[HWT_BENCH_CPU];
+	const int asked = (int)context->settings->request.numbers[HWT_BENCH_CPU];
 	const int cpu = asked < 0 ? sched_getcpu() : asked;
 	char cpu_name[sizeof("-2147483648")];
-	struct selection selection;
-	int err = selection_make(&selection, runner->bench, cpu);
+	struct event_layout layout;
+	int err = event_layout_make(&layout, context->bench, cpu);
 	const struct dry_run request = {
-		.events = selection.events,
+		.events = layout.events,
 		.pinned_to = cpu_name,
-		.format = runner->settings->output.format,
+		.format = context->settings->output.format,
 		.meta = &results->meta,
 	};
 
 	snprintf(cpu_name, sizeof(cpu_name), "%d", cpu);
 	if (!err)
 		err = dry_run_write(&request, results->output);
-	selection_release(&selection);
+	event_layout_release(&layout);
 	return err;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "bench/generate.h"
+#include "bench/codegen.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ enum {
 struct generator {
 	const struct isa *isa;
 	struct emitter emitter;
-	bool has_begun; /* the first read is behind */
+	bool has_begun; /* the first read has been emitted */
 	bool is_counting;
 };
 
@@ -57,7 +57,7 @@ double generate_size_bound(const struct isa *isa, const struct routine_shape *sh
 	return LONGEST_FRAME + (double)shape->alignment_offset + size_bound(isa, shape->init) +
 	       size_bound(isa, shape->late_init) +
 	       size_bound(isa, shape->code) * (double)shape->copies +
-	       markers * LONGEST_READ * (double)shape->hollow_copies;
+	       markers * LONGEST_READ * (double)shape->marker_only_copies;
 }
 
 static void set_counting(struct generator *generator, bool counts)
@@ -77,10 +77,10 @@ static size_t reserve_jump(struct generator *generator)
 }
 
 /*
- * Each marker becomes a jump to a read behind the piece, so that the piece's own jumps keep their
- * distances. A hollow piece has the markers alone.
+ * Each marker becomes a jump to a read after the piece, so that the piece's own jumps keep their
+ * distances. With @is_marker_only, the rest of the code is left out.
  */
-static void add_piece(struct generator *generator, struct code code, bool is_hollow)
+static void add_piece(struct generator *generator, struct code code, bool is_marker_only)
 {
 	const struct isa *isa = generator->isa;
 	const size_t markers = generate_count_markers(isa, code);
@@ -89,7 +89,7 @@ static void add_piece(struct generator *generator, struct code code, bool is_hol
 	size_t skip;
 	bool resumes;
 
-	if (is_hollow)
+	if (is_marker_only)
 		isa->pad(out, markers * MARKER_SIZE);
 	else if (code.size)
 		text_add_bytes(out, (const char *)code.bytes, code.size);
@@ -98,7 +98,7 @@ static void add_piece(struct generator *generator, struct code code, bool is_hol
 
 	skip = reserve_jump(generator);
 	for (size_t at = 0, i = 0; find_marker(isa, code, &at, &resumes); at += MARKER_SIZE, i++) {
-		const size_t marker = start + (is_hollow ? i * MARKER_SIZE : at);
+		const size_t marker = start + (is_marker_only ? i * MARKER_SIZE : at);
 
 		isa->patch_jump(out, marker, out->length);
 		set_counting(generator, resumes);
@@ -126,7 +126,7 @@ static void add_copies(struct generator *generator, const struct routine_shape *
 	top = out->length;
 	for (uint64_t i = 0; shape->code.size && i < shape->copies; i++)
 		add_piece(generator, shape->code, false);
-	for (uint64_t i = 0; has_markers && i < shape->hollow_copies; i++)
+	for (uint64_t i = 0; has_markers && i < shape->marker_only_copies; i++)
 		add_piece(generator, shape->code, true);
 	if (shape->loops)
 		isa->close_loop(&generator->emitter, top);
@@ -138,8 +138,8 @@ static void drain(struct generator *generator, const struct routine_shape *shape
 		generator->isa->drain(&generator->emitter);
 }
 
-int generate(const struct isa *isa, const struct routine_shape *shape, const struct probes *probes,
-	     const uint64_t areas[AREA_COUNT], struct text *out)
+int generate(const struct isa *isa, const struct routine_shape *shape,
+	     const struct counter_reads *reads, const uint64_t areas[AREA_COUNT], struct text *out)
 {
 	struct generator generator = { .isa = isa };
 	struct emitter *emitter = &generator.emitter;
@@ -149,9 +149,9 @@ int generate(const struct isa *isa, const struct routine_shape *shape, const str
 		return error_set(E2BIG, "the copies need over %zu MiB of code; unroll less",
 				 isa->longest_routine >> 20);
 	*emitter = (struct emitter){
-		.probes = probes,
+		.reads = reads,
 		.areas = areas,
-		.sums_in_registers = shape->no_mem && !probes_call_kernel(probes),
+		.sums_in_registers = shape->no_mem && !reads_call_kernel(reads),
 		.counts_in_memory = shape->counts_in_memory,
 	};
 	isa->enter(emitter);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "bench/estimate_judge.h"
+#include "bench/round_filter.h"
 #include "unit.h"
 
 enum {
@@ -49,9 +49,9 @@ static double timing(struct machine *machine, double cycles, double ticks, doubl
 }
 
 /* The snippet is bound by throughput, so a sibling nearly doubles its time. */
-static struct round next_round(struct machine *machine)
+static struct timing_round next_round(struct machine *machine)
 {
-	struct round round = { .before = timing(machine, 1, LOOP_TICKS, 0.002) };
+	struct timing_round round = { .before = timing(machine, 1, LOOP_TICKS, 0.002) };
 	double samples[2] = { 0 };
 
 	for (int i = 0; i < 3; i++) {
@@ -71,35 +71,35 @@ static struct round next_round(struct machine *machine)
 	return round;
 }
 
-static struct judge judge;
+static struct round_filter filter;
 
 static struct machine start(uint64_t seed)
 {
-	memset(&judge, 0, sizeof(judge));
-	judge.rules = (struct rules){ .chain_resolution = (double)STEP / LOOP_TICKS,
-				      .nop_resolution = (double)STEP / LOOP_TICKS,
-				      .nop_cap = 0.3,
-				      .resolution = 0.0002,
-				      .batch_rounds = 50,
-				      .batch_kept = 31 };
+	memset(&filter, 0, sizeof(filter));
+	filter.limits = (struct filter_limits){ .chain_resolution = (double)STEP / LOOP_TICKS,
+						.nop_resolution = (double)STEP / LOOP_TICKS,
+						.nop_cap = 0.3,
+						.resolution = 0.0002,
+						.batch_rounds = 50,
+						.batch_kept = 31 };
 	return (struct machine){ .seed = seed, .cycles = 3, .nop = 0.25, .cycle = 0.8 };
 }
 
-static enum verdict run(struct machine *machine, int rounds)
+static enum filter_state run(struct machine *machine, int rounds)
 {
-	enum verdict verdict = VERDICT_OPEN;
+	enum filter_state state = FILTER_UNDECIDED;
 
-	while (rounds-- && verdict != VERDICT_AGREED && verdict != VERDICT_UNSTEADY) {
-		const struct round round = next_round(machine);
+	while (rounds-- && state != FILTER_AGREED && state != FILTER_UNSTEADY) {
+		const struct timing_round round = next_round(machine);
 
-		verdict = judge_round(&judge, &round);
+		state = round_filter_add(&filter, &round);
 	}
-	return verdict;
+	return state;
 }
 
 static void assert_right(double truth)
 {
-	const struct bounded result = judge_result(&judge);
+	const struct bounded_value result = round_filter_result(&filter);
 
 	assert_near(result.value, truth, truth / 100);
 	assert_true(result.low <= truth && truth <= result.high);
@@ -109,10 +109,10 @@ TEST(a_quiet_machine_needs_three_batches_and_no_more)
 {
 	struct machine machine = start(1);
 
-	assert_int_equal(run(&machine, 149), VERDICT_OPEN);
-	assert_int_equal(run(&machine, 1), VERDICT_AGREED);
+	assert_int_equal(run(&machine, 149), FILTER_UNDECIDED);
+	assert_int_equal(run(&machine, 1), FILTER_AGREED);
 	assert_right(3);
-	assert_true(judge_result(&judge).high - judge_result(&judge).low < 0.06);
+	assert_true(round_filter_result(&filter).high - round_filter_result(&filter).low < 0.06);
 }
 
 TEST(no_mix_of_noise_gives_a_wrong_answer)
@@ -130,7 +130,7 @@ TEST(no_mix_of_noise_gives_a_wrong_answer)
 		machine.sibling_sleeps = 0.3 * pow(uniform(&machine), 6);
 		machine.sibling_is_busy = seed % 2;
 		machine.sibling_slows_adds = 0.03 * uniform(&machine);
-		if (run(&machine, MOST_ROUNDS) == VERDICT_AGREED) {
+		if (run(&machine, MOST_ROUNDS) == FILTER_AGREED) {
 			assert_right(machine.cycles);
 			answers++;
 		}
@@ -144,8 +144,8 @@ TEST(a_sibling_that_never_pauses_is_caught_by_the_cap)
 	struct machine machine = start(2);
 
 	machine.sibling_is_busy = true;
-	assert_int_not_equal(run(&machine, MOST_ROUNDS), VERDICT_AGREED);
-	assert_int_equal(judge.batch_count, 0);
+	assert_int_not_equal(run(&machine, MOST_ROUNDS), FILTER_AGREED);
+	assert_int_equal(filter.batch_count, 0);
 }
 
 TEST(on_a_wide_core_its_pauses_give_a_sibling_away)
@@ -156,7 +156,7 @@ TEST(on_a_wide_core_its_pauses_give_a_sibling_away)
 		machine.nop = 0.125;
 		machine.sibling_wakes = 0.8;
 		machine.sibling_sleeps = 0.03;
-		assert_int_not_equal(run(&machine, 1000), VERDICT_AGREED);
+		assert_int_not_equal(run(&machine, 1000), FILTER_AGREED);
 	}
 }
 
@@ -165,13 +165,13 @@ TEST(batches_are_dropped_when_the_core_turns_out_to_be_faster)
 	struct machine machine = start(3);
 
 	machine.cycles = 5;
-	assert_int_equal(run(&machine, 100), VERDICT_OPEN);
-	assert_int_equal(judge.batch_count, 2);
+	assert_int_equal(run(&machine, 100), FILTER_UNDECIDED);
+	assert_int_equal(filter.batch_count, 2);
 	machine.nop = 0.125;
 	machine.cycles = 3;
-	assert_int_equal(run(&machine, 10), VERDICT_OPEN);
-	assert_int_equal(judge.batch_count, 0);
-	assert_int_equal(run(&machine, MOST_ROUNDS), VERDICT_AGREED);
+	assert_int_equal(run(&machine, 10), FILTER_UNDECIDED);
+	assert_int_equal(filter.batch_count, 0);
+	assert_int_equal(run(&machine, MOST_ROUNDS), FILTER_AGREED);
 	assert_right(3);
 }
 
@@ -182,40 +182,42 @@ TEST(one_batch_that_is_silently_high_is_outvoted)
 	machine.cycles = 3.36;
 	run(&machine, 50);
 	machine.cycles = 3;
-	assert_int_equal(run(&machine, MOST_ROUNDS), VERDICT_AGREED);
+	assert_int_equal(run(&machine, MOST_ROUNDS), FILTER_AGREED);
 	assert_right(3);
-	assert_true(judge_result(&judge).high < 3.1);
+	assert_true(round_filter_result(&filter).high < 3.1);
 }
 
 TEST(a_snippet_with_two_speeds_is_unsteady_and_its_bounds_hold_both)
 {
 	struct machine machine = start(5);
-	enum verdict verdict = VERDICT_OPEN;
+	enum filter_state state = FILTER_UNDECIDED;
 
-	for (int batch = 0; batch < JUDGE_MOST_BATCHES; batch++) {
-		assert_int_equal(verdict, VERDICT_OPEN);
+	for (int batch = 0; batch < FILTER_MOST_BATCHES; batch++) {
+		assert_int_equal(state, FILTER_UNDECIDED);
 		machine.cycles = batch % 2 ? 200 : 300;
-		verdict = run(&machine, 50);
+		state = run(&machine, 50);
 	}
-	assert_int_equal(verdict, VERDICT_UNSTEADY);
-	assert_true(judge_result(&judge).low <= 200 && judge_result(&judge).high >= 300);
+	assert_int_equal(state, FILTER_UNSTEADY);
+	assert_true(round_filter_result(&filter).low <= 200 &&
+		    round_filter_result(&filter).high >= 300);
 }
 
 TEST(samples_that_are_too_short_give_no_answer)
 {
 	struct machine machine = start(7);
 
-	judge.rules.resolution = 1;
-	assert_int_equal(run(&machine, MOST_ROUNDS), VERDICT_UNSTEADY);
-	assert_true(judge_result(&judge).low <= 2 && judge_result(&judge).high >= 4);
+	filter.limits.resolution = 1;
+	assert_int_equal(run(&machine, MOST_ROUNDS), FILTER_UNSTEADY);
+	assert_true(round_filter_result(&filter).low <= 2 &&
+		    round_filter_result(&filter).high >= 4);
 }
 
 TEST(spoilt_rounds_ask_for_another_cpu)
 {
 	start(6);
 	for (int i = 1; i < 25; i++)
-		assert_int_equal(judge_round(&judge, NULL), VERDICT_OPEN);
-	assert_int_equal(judge_round(&judge, NULL), VERDICT_NOISY);
+		assert_int_equal(round_filter_add(&filter, NULL), FILTER_UNDECIDED);
+	assert_int_equal(round_filter_add(&filter, NULL), FILTER_NOISY);
 }
 
 int main(void)

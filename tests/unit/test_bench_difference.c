@@ -3,18 +3,18 @@
 #include <signal.h>
 #include <ucontext.h>
 
-#include "bench/series.h"
+#include "bench/difference.h"
 #include "unit.h"
 
 TEST(aggregates_are_nanobenchs)
 {
 	int64_t values[] = { 900, 5, 1, 3, 4, -70, 2, 6, 10, 8 };
 
-	assert_near(series_aggregate(values, 10, HWT_BENCH_AVG), 28.0 / 6, 1e-12);
-	assert_near(series_aggregate(values, 10, HWT_BENCH_MEDIAN), 5, 0);
-	assert_near(series_aggregate(values, 10, HWT_BENCH_MIN), -70, 0);
-	assert_near(series_aggregate(values, 10, HWT_BENCH_MAX), 900, 0);
-	assert_near(series_aggregate(values, 4, HWT_BENCH_AVG), -16, 0);
+	assert_near(aggregate_values(values, 10, HWT_BENCH_AVG), 28.0 / 6, 1e-12);
+	assert_near(aggregate_values(values, 10, HWT_BENCH_MEDIAN), 5, 0);
+	assert_near(aggregate_values(values, 10, HWT_BENCH_MIN), -70, 0);
+	assert_near(aggregate_values(values, 10, HWT_BENCH_MAX), 900, 0);
+	assert_near(aggregate_values(values, 4, HWT_BENCH_AVG), -16, 0);
 }
 
 #ifdef __x86_64__
@@ -57,25 +57,27 @@ static void measure_by_rdpmc(struct code code, bool no_mem, double wanted)
 	};
 	const struct snippet snippet = { .pieces[HWT_BENCH_CODE] = code, .numbers = numbers };
 	const struct sigaction action = { .sa_sigaction = play_rdpmc, .sa_flags = SA_SIGINFO };
-	struct stage stage;
-	struct runner runner = { &snippet, &stage, &(struct log){ 0 }, false };
-	struct gauge gauges[COUNTERS];
+	struct snippet_memory memory;
+	struct run_context context = { &snippet, &memory, &(struct log){ 0 }, false };
+	struct measured_counter measured[COUNTERS];
 
 	for (uint32_t i = 0; i < COUNTERS; i++) {
 		/* No CPU has such counters, so rdpmc faults even where it is allowed. */
 		pages[i] = (struct perf_event_mmap_page){ .index = 1000 + i, .pmc_width = WIDTH };
 		pages[i].cap_user_rdpmc = 1;
-		gauges[i] = (struct gauge){ "event", { PROBE_READ, -1, 0 }, .page = &pages[i] };
+		measured[i] = (struct measured_counter){ "event",
+							 { READ_SYSCALL, -1, 0 },
+							 .page = &pages[i] };
 	}
 	reads = 0;
 	sigaction(SIGSEGV, &action, NULL);
-	assert_ok(stage_open(&stage, AREA_SIZE));
-	assert_ok(series_measure(&runner, gauges, COUNTERS));
-	stage_close(&stage);
+	assert_ok(snippet_memory_open(&memory, AREA_SIZE));
+	assert_ok(difference_measure(&context, measured, COUNTERS));
+	snippet_memory_close(&memory);
 	for (size_t i = 0; i < COUNTERS; i++) {
-		assert_false(gauges[i].called_kernel);
-		assert_near(gauges[i].figure.value, wanted * (double)(i + 1), 0);
-		assert_near(gauges[i].figure.low, gauges[i].figure.high, 0);
+		assert_false(measured[i].called_kernel);
+		assert_near(measured[i].cost.value, wanted * (double)(i + 1), 0);
+		assert_near(measured[i].cost.low, measured[i].cost.high, 0);
 	}
 }
 

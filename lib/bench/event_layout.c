@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "bench/selection.h"
+#include "bench/event_layout.h"
 
 #include <elf.h>
 
-#include "bench/handle.h"
+#include "bench/bench.h"
 #include "kernel/user_counter.h"
 
 static const struct {
@@ -60,37 +60,39 @@ static int add_config_line(struct hwt_events *events, const struct config_line *
 	return vec_push(&events->list, event);
 }
 
-static int add_config(struct selection *selection, const struct config *config, int cpu)
+static int add_config(struct event_layout *layout, const struct event_config *config, int cpu)
 {
-	struct hwt_events *events = selection->events;
+	struct hwt_events *events = layout->events;
 	const struct pmu *kind = NULL;
 	int err = config->lines.count ? find_kind(&events->machine, cpu, &kind) : 0;
 
-	selection->taken_alone = calloc(events->list.count + config->lines.count + 1, sizeof(bool));
-	if (!selection->taken_alone)
+	layout->taken_alone = calloc(events->list.count + config->lines.count + 1, sizeof(bool));
+	if (!layout->taken_alone)
 		return error_no_memory();
 	vec_for_each(line, &config->lines) {
-		selection->taken_alone[events->list.count] = line->taken_alone;
+		layout->taken_alone[events->list.count] = line->taken_alone;
 		if (!err)
 			err = add_config_line(events, line, kind);
 	}
 	return err;
 }
 
-static int add_fixed(struct selection *selection)
+static int add_fixed(struct event_layout *layout)
 {
-	selection->cycles = selection->callers + 1;
+	layout->cycles = layout->user_count + 1;
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_counters); i++) {
-		const int err = hwt_events_add(selection->events, fixed_counters[i].event);
+		const int err = hwt_events_add(layout->events, fixed_counters[i].event);
 
 		if (err)
 			return err;
-		vec_last(&selection->events->list)->name = fixed_counters[i].name;
+		vec_last(&layout->events->list)->name = fixed_counters[i].name;
 	}
 	return 0;
 }
 
-/* Tracepoints and the scheduler's events are the kernel's work, and in user mode a certain 0. */
+/*
+ * Tracepoints and the scheduler's events fire in kernel mode, so exclude_kernel would make them 0.
+ */
 static bool has_levels(const struct event_instance *instance)
 {
 	if (instance->type == PERF_TYPE_SOFTWARE)
@@ -108,7 +110,7 @@ static bool is_of_core(const struct event_instance *instance)
 	       instance->type == PERF_TYPE_RAW;
 }
 
-static void rule_out(struct event *event, const char *reason)
+static void set_unsupported(struct event *event, const char *reason)
 {
 	event->kind = EVENT_UNAVAILABLE;
 	event->status = HWT_STATUS_UNSUPPORTED;
@@ -123,9 +125,10 @@ static int adapt(struct event *event, unsigned int levels, struct arena *arena)
 	if (event->kind == EVENT_METRIC || event->kind == EVENT_UNAVAILABLE)
 		return 0;
 	if (event->kind != EVENT_COUNTER)
-		rule_out(event, "it cannot be read around a snippet; count task-clock instead");
+		set_unsupported(event,
+				"it cannot be read around a snippet; count task-clock instead");
 	else if (event->instances->snapshot)
-		rule_out(event, "it is a level, not a count that a snippet adds to");
+		set_unsupported(event, "it is a level, not a count that a snippet adds to");
 	if (!event->instance_count)
 		return 0;
 
@@ -144,58 +147,57 @@ static int adapt(struct event *event, unsigned int levels, struct arena *arena)
 	return 0;
 }
 
-static int add_callers(struct selection *selection, const struct hwt_events *callers)
+static int add_user_events(struct event_layout *layout, const struct hwt_events *user_count)
 {
 	const struct hwt_events_options options = {
 		.size = sizeof(options),
-		.sysfs = callers ? callers->machine.sysfs : NULL,
-		.procfs = callers ? callers->machine.procfs : NULL,
-		.cpuid = callers ? callers->machine.cpuid : NULL,
+		.sysfs = user_count ? user_count->machine.sysfs : NULL,
+		.procfs = user_count ? user_count->machine.procfs : NULL,
+		.cpuid = user_count ? user_count->machine.cpuid : NULL,
 	};
-	int err = hwt_events_new(&options, &selection->events);
+	int err = hwt_events_new(&options, &layout->events);
 
-	if (err || !callers)
+	if (err || !user_count)
 		return err;
-	selection->callers = callers->list.count;
-	selection->events->group_count = callers->group_count;
-	for (size_t i = 0; !err && i < callers->list.count; i++)
-		err = vec_push(&selection->events->list, callers->list.items[i]);
+	layout->user_count = user_count->list.count;
+	layout->events->group_count = user_count->group_count;
+	for (size_t i = 0; !err && i < user_count->list.count; i++)
+		err = vec_push(&layout->events->list, user_count->list.items[i]);
 	return err;
 }
 
-int selection_make(struct selection *selection, const struct hwt_bench *bench, int cpu)
+int event_layout_make(struct event_layout *layout, const struct hwt_bench *bench, int cpu)
 {
 	const unsigned int levels = (bench->numbers[HWT_BENCH_USER_MODE] ? LEVEL_USER : 0) |
 				    (bench->numbers[HWT_BENCH_KERNEL_MODE] ? LEVEL_KERNEL : 0);
 	int err;
 
-	*selection = (struct selection){ 0 };
+	*layout = (struct event_layout){ 0 };
 	if (!levels)
 		return error_set(EINVAL,
 				 "with both usr and os 0, nothing is counted; set one to 1");
-	err = add_callers(selection, bench->events);
-	selection->has_fixed = bench->numbers[HWT_BENCH_FIXED_COUNTERS] ||
-			       (!selection->callers && !bench->config.lines.count &&
-				!bench->msr_config.lines.count);
-	if (!err && selection->has_fixed)
-		err = add_fixed(selection);
+	err = add_user_events(layout, bench->events);
+	layout->has_fixed = bench->numbers[HWT_BENCH_FIXED_COUNTERS] ||
+			    (!layout->user_count && !bench->config.lines.count &&
+			     !bench->msr_config.lines.count);
+	if (!err && layout->has_fixed)
+		err = add_fixed(layout);
 	if (!err)
-		err = add_config(selection, &bench->config, cpu);
+		err = add_config(layout, &bench->config, cpu);
 	if (err)
 		return err;
 
-	selection->ticks = selection->events->list.count;
-	selection->first_msr = selection->ticks + selection->has_fixed;
-	selection->count = selection->first_msr + bench->msr_config.lines.count;
-	for (size_t i = 0; !err && i < selection->events->list.count; i++)
-		err = adapt(&selection->events->list.items[i], levels,
-			    &selection->events->machine.arena);
+	layout->ticks = layout->events->list.count;
+	layout->first_msr = layout->ticks + layout->has_fixed;
+	layout->count = layout->first_msr + bench->msr_config.lines.count;
+	for (size_t i = 0; !err && i < layout->events->list.count; i++)
+		err = adapt(&layout->events->list.items[i], levels, &layout->events->machine.arena);
 	return err;
 }
 
-void selection_release(struct selection *selection)
+void event_layout_release(struct event_layout *layout)
 {
-	hwt_events_free(selection->events);
-	free(selection->taken_alone);
-	*selection = (struct selection){ 0 };
+	hwt_events_free(layout->events);
+	free(layout->taken_alone);
+	*layout = (struct event_layout){ 0 };
 }
