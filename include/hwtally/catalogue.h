@@ -45,7 +45,7 @@ int hwt_catalogue_find(const struct hwt_catalogue *catalogue, const char *name,
  * Returns how many counters take any event: those of one CPU or box of @pmu, or with NULL those of
  * the kind of core that has the fewest. Where that can be tried, counters that others have pinned,
  * as the NMI watchdog does, are left out. Fails with -ENODEV if there is no such PMU, and with
- * -ENODATA if nothing tells the number.
+ * -ENODATA if the number is not known.
  */
 int hwt_catalogue_counters(struct hwt_catalogue *catalogue, const char *pmu);
 
@@ -63,7 +63,7 @@ const char *hwt_entry_description(const struct hwt_entry *entry);
 
 /**
  * Returns 1 if the event, or an input of the metric, takes one of a PMU's counters, and 0 if any
- * number of such can be counted at once. Fails with -ENODATA if this machine does not tell.
+ * number of such can be counted at once. Fails with -ENODATA if that is not known here.
  */
 int hwt_entry_takes_counter(const struct hwt_entry *entry);
 

@@ -110,8 +110,9 @@ static int fill_piece(struct code_piece *piece, enum hwt_bench_form form, struct
 			given.size--;
 		piece->needs_assembling = true;
 		err = decode_text(given, "", &piece->assembly);
-		return err == -EINVAL ? error_set(ENOEXEC, "it has a NUL byte, so it is not assembly text")
-				      : err;
+		return err == -EINVAL
+			       ? error_set(ENOEXEC, "it has a NUL byte, so it is not assembly text")
+			       : err;
 	}
 	if (form == HWT_BENCH_OBJECT)
 		err = object_find_code(isa, given, &given, &undefined);
@@ -452,7 +453,7 @@ static int order_readings(struct frame_builder *builder)
 
 /* Sets the handle's frame from what the child has measured. */
 static int build_frame(struct hwt_bench *bench, const struct event_layout *layout,
-		const struct shared_result *shared, uint64_t start_ns)
+		       const struct shared_result *shared, uint64_t start_ns)
 {
 	struct frame_builder builder = { .bench = bench, .layout = layout };
 	formula_vec formulas = { 0 };

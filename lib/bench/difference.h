@@ -34,7 +34,5 @@ double aggregate_values(int64_t *values, size_t count, enum hwt_bench_aggregate 
 int difference_measure(struct run_context *context, struct measured_counter *measured,
 		       size_t count);
 
-
-
 /* Fails with -E2BIG if the benchmark would not fit the available memory. */
 int difference_check_memory(const struct snippet *snippet, size_t measured);

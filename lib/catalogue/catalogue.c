@@ -1,137 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "catalogue/catalogue.h"
-
+/* Fills a catalogue from all its sources, and offers it in the public API. */
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "base/match.h"
 #include "catalogue/sources.h"
-
-#define KIND(name) (1U << ENTRY_##name)
-
-static const char *const kind_names[ENTRY_KIND_COUNT] = {
-	[ENTRY_SOFTWARE] = "software",	 [ENTRY_TOOL] = "tool",
-	[ENTRY_HARDWARE] = "hardware",	 [ENTRY_CACHE] = "cache",
-	[ENTRY_INSPECTOR] = "inspector", [ENTRY_PMU] = "pmu",
-	[ENTRY_VENDOR] = "vendor",	 [ENTRY_TRACEPOINT] = "tracepoint",
-	[ENTRY_METRIC] = "metric",	 [ENTRY_METRIC_GROUP] = "metricgroup",
-	[ENTRY_COUNTERS] = "counters",
-};
-
-/* As in perf, tool events go with the software events, and vendors' events with the PMUs'. */
-static const struct {
-	const char *words[2];
-	unsigned int kinds;
-} kind_words[] = {
-	{ { "software", "sw" }, KIND(SOFTWARE) | KIND(TOOL) },
-	{ { "tool", "tools" }, KIND(TOOL) },
-	{ { "hardware", "hw" }, KIND(HARDWARE) },
-	{ { "cache", "hwcache" }, KIND(CACHE) },
-	{ { "inspector", "pi" }, KIND(INSPECTOR) },
-	{ { "pmu", "pmus" }, KIND(PMU) | KIND(VENDOR) | KIND(COUNTERS) },
-	{ { "vendor", "vendors" }, KIND(VENDOR) },
-	{ { "tracepoint", "tracepoints" }, KIND(TRACEPOINT) },
-	{ { "metric", "metrics" }, KIND(METRIC) },
-	{ { "metricgroup", "metricgroups" }, KIND(METRIC_GROUP) },
-	{ { "counter", "counters" }, KIND(COUNTERS) },
-};
-
-const char *entry_kind_name(enum entry_kind kind)
-{
-	return kind_names[kind];
-}
-
-int catalogue_add_word(struct catalogue *catalogue, const char *word)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(kind_words); i++) {
-		if (!match_compare_folded(word, kind_words[i].words[0]) ||
-		    !match_compare_folded(word, kind_words[i].words[1])) {
-			catalogue->kinds |= kind_words[i].kinds;
-			return 0;
-		}
-	}
-	if (!catalogue->patterns.count)
-		suggest_begin(&catalogue->near, word, strlen(word));
-	return vec_push(&catalogue->patterns, word);
-}
-
-bool catalogue_wants(const struct catalogue *catalogue, enum entry_kind kind)
-{
-	return !catalogue->kinds || catalogue->kinds >> kind & 1;
-}
-
-bool catalogue_selects(struct catalogue *catalogue, const struct hwt_entry *entry,
-		       const char *short_name)
-{
-	const char *texts[] = { entry->name,  short_name, entry->other_name,
-				entry->topic, entry->pmu, entry->groups };
-
-	if (!catalogue_wants(catalogue, entry->kind))
-		return false;
-	vec_for_each(pattern, &catalogue->patterns) {
-		for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-			if (texts[i] && match_search(*pattern, texts[i]))
-				return true;
-		}
-		/* "instructions*" asks for names, and not for sentences that start so. */
-		if (entry->description && !match_is_glob(*pattern) &&
-		    match_search(*pattern, entry->description))
-			return true;
-	}
-	if (catalogue->patterns.count && !catalogue->entries.count) {
-		suggest_offer(&catalogue->near, entry->name);
-		suggest_offer(&catalogue->near, entry->other_name ? entry->other_name : short_name);
-	}
-	return !catalogue->patterns.count;
-}
-
-int catalogue_refuse(struct catalogue *catalogue, struct hwt_entry *entry, int err)
-{
-	entry->trial.status = HWT_STATUS_UNSUPPORTED;
-	entry->trial.reason = arena_strdup(&catalogue->events->machine.arena, error_message());
-	return err == -ENOMEM || !entry->trial.reason ? -ENOMEM : 0;
-}
-
-void entry_note_need(struct hwt_entry *entry, enum counter_need need)
-{
-	static const char *const names[] = {
-		[NEED_NONE] = "none",
-		[NEED_FIXED] = "fixed",
-		[NEED_GENERAL] = "general",
-	};
-
-	if (!entry->counter || entry->counter == names[NEED_NONE] || need == NEED_GENERAL)
-		entry->counter = names[need];
-}
-
-int catalogue_note_need(struct catalogue *catalogue, struct hwt_entry *entry,
-			const struct event_instance *instance)
-{
-	entry_note_need(entry, instance->need);
-	if (instance->need == NEED_NONE)
-		return 0;
-	vec_for_each(pmu, &catalogue->busy_pmus) {
-		if (*pmu == instance->pmu)
-			return 0;
-	}
-	return vec_push(&catalogue->busy_pmus, instance->pmu);
-}
-
-const char *catalogue_keep(struct catalogue *catalogue, struct text *text)
-{
-	struct arena *arena = &catalogue->events->machine.arena;
-	const char *copy = text_check(text) ? NULL : arena_strdup(arena, text_string(text));
-
-	text_free(text);
-	return copy;
-}
-
-int catalogue_omit(struct catalogue *catalogue, const char *what, const char *why)
-{
-	const char *sentence = arena_printf(&catalogue->events->machine.arena,
-					    "%s were not searched: %s", what, why);
-
-	return sentence ? vec_push(&catalogue->omissions, sentence) : -ENOMEM;
-}
+#include "machine/refusal.h"
 
 int catalogue_fill(struct catalogue *catalogue)
 {
@@ -146,23 +20,189 @@ int catalogue_fill(struct catalogue *catalogue)
 		{ ENTRY_METRIC, add_metrics },
 		{ ENTRY_METRIC_GROUP, add_metric_groups },
 	};
-	int err;
+	int err = add_generic_events(catalogue);
 
-	catalogue->trials.machine = &catalogue->events->machine;
-	err = add_generic_events(catalogue);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++) {
 		if (catalogue_wants(catalogue, sources[i].kind))
 			err = sources[i].add(catalogue);
 	}
 	/* A program may keep its catalogue for long, and should hold no counter open for it. */
-	trials_release(&catalogue->trials);
+	if (catalogue->holds_counter)
+		perf_close(catalogue->held_fd);
+	catalogue->holds_counter = false;
 	return err;
 }
 
-void catalogue_free(struct catalogue *catalogue)
+struct hwt_catalogue {
+	struct catalogue all;
+};
+
+int hwt_catalogue_new(const struct hwt_events_options *options, struct hwt_catalogue **catalogue)
 {
-	vec_free(&catalogue->patterns);
-	vec_free(&catalogue->entries);
-	vec_free(&catalogue->omissions);
-	vec_free(&catalogue->busy_pmus);
+	struct hwt_catalogue *fresh = calloc(1, sizeof(*fresh));
+	int err;
+
+	*catalogue = NULL;
+	if (!fresh)
+		return error_no_memory();
+	fresh->all.kinds =
+		~(1U << ENTRY_TRACEPOINT | 1U << ENTRY_METRIC_GROUP | 1U << ENTRY_COUNTERS);
+	err = hwt_events_new(options, &fresh->all.events);
+	if (!err)
+		err = catalogue_fill(&fresh->all);
+	if (err)
+		hwt_catalogue_free(fresh);
+	else
+		*catalogue = fresh;
+	return err;
+}
+
+size_t hwt_catalogue_size(const struct hwt_catalogue *catalogue)
+{
+	return catalogue->all.entries.count;
+}
+
+const struct hwt_entry *hwt_catalogue_entry(const struct hwt_catalogue *catalogue, size_t position)
+{
+	return position < catalogue->all.entries.count ? &catalogue->all.entries.items[position]
+						       : NULL;
+}
+
+static bool is_called(const struct hwt_entry *entry, const char *name)
+{
+	return !strcmp(entry->name, name) ||
+	       (entry->other_name && !strcmp(entry->other_name, name));
+}
+
+static bool is_called_loosely(const struct hwt_entry *entry, const char *name)
+{
+	const char *alias = entry->kind == ENTRY_PMU ? strchr(entry->name, '/') + 1 : NULL;
+	char bare[NAME_MAX + 1];
+
+	if (!alias && entry->kind != ENTRY_VENDOR && entry->kind != ENTRY_METRIC)
+		return false;
+	if (!match_compare_folded(entry->name, name))
+		return true;
+	if (!alias)
+		return false;
+	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(alias, "/"), alias);
+	return !match_compare_folded(bare, name);
+}
+
+int hwt_catalogue_find(const struct hwt_catalogue *catalogue, const char *name,
+		       const struct hwt_entry **entry)
+{
+	struct suggestions near;
+
+	*entry = NULL;
+	name = name ? name : "";
+	suggest_begin(&near, name, strlen(name));
+	vec_for_each(each, &catalogue->all.entries) {
+		if (is_called(each, name)) {
+			*entry = each;
+			return 0;
+		}
+		if (!*entry && is_called_loosely(each, name))
+			*entry = each;
+	}
+	if (*entry)
+		return 0;
+	vec_for_each(each, &catalogue->all.entries)
+		suggest_offer(&near, each->name);
+	return error_set(ENOENT, "unknown event or metric '%s'; %s", name,
+			 suggest_sentence(&near, "see 'hwtally list'"));
+}
+
+static int find_pmus(struct machine *machine, const char *name, pmu_vec *found)
+{
+	const int err = name ? pmu_match(machine, name, found) : pmu_cores(machine, found);
+	size_t kept = 0;
+
+	vec_for_each(pmu, found) {
+		if (name || !(*pmu)->is_offline)
+			found->items[kept++] = *pmu;
+	}
+	found->count = kept;
+	if (err || found->count)
+		return err;
+	if (name)
+		return error_set(ENODEV,
+				 "this machine has no PMU '%s'; see 'hwtally list counters'", name);
+	return error_set(ENODEV, "%s", refusal_no_pmu(machine));
+}
+
+static int count_fewest(struct hwt_catalogue *catalogue, const char *name, bool fixed)
+{
+	struct machine *machine = &catalogue->all.events->machine;
+	pmu_vec pmus = { 0 };
+	int fewest = INT_MAX;
+	int err = find_pmus(machine, name, &pmus);
+
+	for (size_t i = 0; !err && i < pmus.count; i++) {
+		const struct capacity capacity = capacity_of(machine, pmus.items[i]);
+		const int count = fixed ? capacity.fixed : capacity.general;
+
+		if (!capacity.source || count < 0)
+			err = error_set(
+				ENODATA,
+				"it is not known how many counters %s has; see 'hwtally doctor'",
+				pmus.items[i]->name);
+		else if (count < fewest)
+			fewest = count;
+	}
+	vec_free(&pmus);
+	return err ? err : fewest;
+}
+
+int hwt_catalogue_counters(struct hwt_catalogue *catalogue, const char *pmu)
+{
+	return count_fewest(catalogue, pmu, false);
+}
+
+int hwt_catalogue_fixed_counters(struct hwt_catalogue *catalogue, const char *pmu)
+{
+	return count_fewest(catalogue, pmu, true);
+}
+
+void hwt_catalogue_free(struct hwt_catalogue *catalogue)
+{
+	if (!catalogue)
+		return;
+	catalogue_free(&catalogue->all);
+	hwt_events_free(catalogue->all.events);
+	free(catalogue);
+}
+
+const char *hwt_entry_name(const struct hwt_entry *entry)
+{
+	return entry->name;
+}
+
+enum hwt_kind hwt_entry_kind(const struct hwt_entry *entry)
+{
+	return entry->kind == ENTRY_METRIC ? HWT_KIND_METRIC : HWT_KIND_EVENT;
+}
+
+const char *hwt_entry_description(const struct hwt_entry *entry)
+{
+	return entry->description ? entry->description : "";
+}
+
+int hwt_entry_takes_counter(const struct hwt_entry *entry)
+{
+	if (!entry->counter)
+		return error_set(
+			ENODATA, "it is not known whether %s takes a counter: %s", entry->name,
+			entry->caveat.reason ? entry->caveat.reason : "an input is missing");
+	return strcmp(entry->counter, "none") != 0;
+}
+
+enum hwt_status hwt_entry_status(const struct hwt_entry *entry)
+{
+	return entry->caveat.status;
+}
+
+const char *hwt_entry_reason(const struct hwt_entry *entry)
+{
+	return entry->caveat.reason;
 }

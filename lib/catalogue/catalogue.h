@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* What a search selects of a machine's events, metrics and PMUs, each event with its trial. */
+/* A search among a machine's events, metrics and PMUs, and whether each can be counted. */
 #pragma once
 
 #include "base/match.h"
-#include "catalogue/trial.h"
 #include "count/capacity.h"
+#include "event/event.h"
 
 enum entry_kind {
 	ENTRY_SOFTWARE,
@@ -31,12 +31,13 @@ struct hwt_entry {
 	const char *unit;
 	const char *pmu;
 	const char *source; /* of a metric's definition, or of a PMU's numbers */
-	struct trial trial; /* of an event, or of a metric's inputs */
+	struct caveat caveat; /* why the event, or an input of the metric, cannot be counted */
+	bool user_mode_only;
 	const char *counter; /* "none", "fixed" or "general"; likewise */
 
 	/* Events */
 	const char *counter_numbers; /* "0-3" */
-	const char *terms; /* what it stands for; or all that a PMU takes */
+	const char *terms; /* an alias's encoding, or all the terms that a PMU takes */
 	const char *topic;
 	bool is_deprecated;
 
@@ -61,8 +62,10 @@ struct catalogue {
 	string_vec omissions; /* a sentence for each source that could not be searched */
 	struct suggestions near; /* to the first pattern */
 
-	struct trials trials;
-	pmu_vec busy_pmus; /* those whose counters a listed event takes; NULL for the cores' */
+	/* x86 sets up every CPU for the first hardware event, so one stays open until the end. */
+	bool holds_counter;
+	int held_fd;
+	pmu_vec used_pmus; /* those whose counters a listed event takes; NULL for the cores' */
 };
 
 /* The kind's name in records: "software". */

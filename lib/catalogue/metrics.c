@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Metrics, each with the trial of its inputs, and the groups that they form. */
+/* Metrics, whether their inputs can be counted, and the groups that they form. */
 #include <string.h>
 
 #include "base/match.h"
@@ -7,12 +7,12 @@
 #include "event/metric_registry.h"
 #include "frame/evaluation.h"
 
-struct membership {
+struct group_member {
 	const char *group;
 	const char *metric;
 };
 
-typedef VEC(struct membership) membership_vec;
+typedef VEC(struct group_member) membership_vec;
 
 /* The first input that cannot be counted decides. The reason is its own, so that notes stay few. */
 static void try_inputs(struct catalogue *catalogue, const struct formula *formula,
@@ -21,10 +21,9 @@ static void try_inputs(struct catalogue *catalogue, const struct formula *formul
 	for (size_t i = 0; i < formula->node_count; i++) {
 		const struct expr_node *node = &formula->nodes[i];
 
-		/* A name that stands for no event of this machine. */
+		/* A name that is no event of this machine. */
 		if (node->op == EXPR_NO_VALUE) {
-			entry->trial =
-				(struct trial){ .status = node->status, .reason = node->reason };
+			entry->caveat = (struct caveat){ node->status, node->reason };
 			entry->missing = node->name;
 			return;
 		}
@@ -32,15 +31,18 @@ static void try_inputs(struct catalogue *catalogue, const struct formula *formul
 	for (size_t i = 0; i < formula->input_count; i++) {
 		const struct formula_input *input = &formula->inputs[i];
 		const char *only_on;
-		const struct trial trial = trial_of_event(
-			&catalogue->trials, &catalogue->events->list.items[input->index], &only_on);
+		bool user_mode_only;
+		const struct caveat caveat =
+			catalogue_try_event(catalogue, &catalogue->events->list.items[input->index],
+					    &only_on, &user_mode_only);
 
-		if (trial.status != HWT_STATUS_OK) {
-			entry->trial = trial;
+		if (caveat.status != HWT_STATUS_OK) {
+			entry->caveat = caveat;
+			entry->user_mode_only = false;
 			entry->missing = input->name;
 			return;
 		}
-		entry->trial.user_mode_only |= trial.user_mode_only;
+		entry->user_mode_only |= user_mode_only;
 	}
 }
 
@@ -72,16 +74,16 @@ static int try_metric(struct catalogue *catalogue, struct hwt_entry *entry)
 	const struct formula *formula;
 	int err;
 
-	/* Each input is looked for among the events so far, which have had their trials. */
+	/* Inputs are searched for in the list, so keep it short. */
 	events->list.count = 0;
 	err = hwt_events_add_metrics(events, entry->name);
 	if (err)
-		return catalogue_refuse(catalogue, entry, err);
+		return catalogue_set_unsupported(catalogue, entry, err);
 	for (formula = events->list.items->formula; formula; formula = formula->next) {
 		if (entry->pmu && formula->pmu && strcmp(formula->pmu, entry->pmu) != 0)
 			continue;
 		note_needs(catalogue, formula, entry);
-		if (!entry->trial.reason)
+		if (!entry->caveat.reason)
 			try_inputs(catalogue, formula, entry);
 	}
 	return 0;
@@ -104,8 +106,7 @@ static int add_metric(struct catalogue *catalogue, const struct metric_definitio
 	if (!catalogue_selects(catalogue, &entry, entry.name))
 		return 0;
 	if (!definition->expression)
-		entry.trial = (struct trial){ .status = HWT_STATUS_UNSUPPORTED,
-					      .reason = definition->missing.reason };
+		entry.caveat = definition->missing;
 	else
 		err = try_metric(catalogue, &entry);
 	return err ? err : vec_push(&catalogue->entries, entry);
@@ -127,8 +128,8 @@ static int join_groups(struct arena *arena, const struct metric_definition *defi
 {
 	for (const char *rest = definition->groups; *(rest += strspn(rest, "; "));) {
 		const size_t length = strcspn(rest, ";");
-		const struct membership membership = { arena_strndup(arena, rest, length),
-						       definition->name };
+		const struct group_member membership = { arena_strndup(arena, rest, length),
+							 definition->name };
 
 		if (!membership.group || vec_push(memberships, membership))
 			return -ENOMEM;
@@ -139,14 +140,14 @@ static int join_groups(struct arena *arena, const struct metric_definition *defi
 
 static int compare_memberships(const void *left, const void *right)
 {
-	const struct membership *a = left;
-	const struct membership *b = right;
+	const struct group_member *a = left;
+	const struct group_member *b = right;
 	int order = match_compare_folded(a->group, b->group);
 
 	return order ? order : match_compare_folded(a->metric, b->metric);
 }
 
-static int add_group(struct catalogue *catalogue, const struct membership *members, size_t count)
+static int add_group(struct catalogue *catalogue, const struct group_member *members, size_t count)
 {
 	struct hwt_entry entry = { .kind = ENTRY_METRIC_GROUP, .name = members->group };
 	struct text names = { 0 };

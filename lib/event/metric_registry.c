@@ -14,19 +14,6 @@
 
 /* Built-in metrics */
 
-static int find_pmus(struct machine *machine, const char *family, pmu_vec *found)
-{
-	const struct pmu *pmus;
-	size_t count = 0;
-	int err = family ? pmu_match(machine, family, found) : pmu_all(machine, &pmus, &count);
-
-	for (size_t i = 0; !err && i < count; i++) {
-		if (pmus[i].kind == PMU_CORE)
-			err = vec_push(found, &pmus[i]);
-	}
-	return err;
-}
-
 /* Returns 1 or 0, or a negative errno. */
 static int fits(struct machine *machine, const struct metric_hardware *hardware,
 		const struct pmu *pmu)
@@ -112,7 +99,8 @@ static int try_variant(struct machine *machine, const struct builtin_metric *met
 	if (!variant->hardware)
 		return definitions->count ? 0 : vec_push(definitions, definition);
 
-	result = find_pmus(machine, variant->hardware->pmus, &pmus);
+	result = variant->hardware->pmus ? pmu_match(machine, variant->hardware->pmus, &pmus)
+					 : pmu_cores(machine, &pmus);
 	for (size_t i = 0; result >= 0 && i < pmus.count; i++) {
 		const struct pmu *pmu = pmus.items[i];
 

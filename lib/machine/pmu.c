@@ -213,6 +213,19 @@ int pmu_all(struct machine *machine, const struct pmu **pmus, size_t *count)
 	return err;
 }
 
+int pmu_cores(struct machine *machine, pmu_vec *cores)
+{
+	const struct pmu *pmus;
+	size_t count = 0;
+	int err = pmu_all(machine, &pmus, &count);
+
+	for (size_t i = 0; !err && i < count; i++) {
+		if (pmus[i].kind == PMU_CORE)
+			err = vec_push(cores, &pmus[i]);
+	}
+	return err;
+}
+
 int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores)
 {
 	int err = count_cores(machine);

@@ -65,6 +65,9 @@ static inline bool pmu_is_big_little(struct machine *machine, const struct pmu *
 /* Gets every PMU, in the order of their names. */
 int pmu_all(struct machine *machine, const struct pmu **pmus, size_t *count);
 
+/* Appends the core PMUs: none without a hardware PMU, and several on a hybrid machine. */
+int pmu_cores(struct machine *machine, pmu_vec *cores);
+
 /* Appends the core PMUs of a hybrid machine, and nothing on any other. */
 int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores);
 

@@ -82,7 +82,17 @@ static enum access access_needed(const struct refused_open *open)
 
 /* The causes behind each errno */
 
-static struct caveat forbidden(struct machine *machine, enum access access, const char *what)
+static struct caveat with_remedy(struct machine *machine, const struct refused_open *open,
+				 struct caveat cause, const char *remedy)
+{
+	if (!open->remedy)
+		return machine_caveat(machine, cause.status, "%s; %s", cause.reason, remedy);
+	text_add(open->remedy, remedy);
+	return cause;
+}
+
+static struct caveat forbidden(struct machine *machine, const struct refused_open *open,
+			       enum access access, const char *what)
 {
 	const struct permissions *permissions = permissions_of(machine);
 	struct text remedy = { 0 };
@@ -90,27 +100,29 @@ static struct caveat forbidden(struct machine *machine, enum access access, cons
 
 	permissions_add_remedy(permissions, access, &remedy);
 	refusal = machine_caveat(machine, HWT_STATUS_DENIED,
-				 "perf_event_paranoid is %d, which forbids %s; %s",
-				 permissions->paranoid, what, text_string(&remedy));
+				 "perf_event_paranoid is %d, which forbids %s",
+				 permissions->paranoid, what);
+	refusal = with_remedy(machine, open, refusal, text_string(&remedy));
 	text_free(&remedy);
 	return refusal;
 }
 
-static struct caveat too_paranoid(struct machine *machine, enum access access)
+static struct caveat too_paranoid(struct machine *machine, const struct refused_open *open,
+				  enum access access)
 {
 	if (access == ACCESS_RAW_TRACEPOINTS)
-		return forbidden(machine, access, "this tracepoint");
+		return forbidden(machine, open, access, "this tracepoint");
 	if (access == ACCESS_WHOLE_CPUS)
-		return forbidden(machine, access, "counting whole CPUs");
+		return forbidden(machine, open, access, "counting whole CPUs");
 	if (access == ACCESS_KERNEL_MODE && permissions_of(machine)->paranoid <= ACCESS_OWN_TASKS)
-		return forbidden(machine, access, "counting in kernel mode");
-	return forbidden(machine, access, "counting without CAP_SYS_ADMIN");
+		return forbidden(machine, open, access, "counting in kernel mode");
+	return forbidden(machine, open, access, "counting without CAP_SYS_ADMIN");
 }
 
-static struct caveat blocked_by_seccomp(void)
+static struct caveat blocked_by_seccomp(struct machine *machine, const struct refused_open *open)
 {
-	return denied("a seccomp filter blocks perf_event_open; allow that call, as "
-		      "'docker run --cap-add PERFMON' does");
+	return with_remedy(machine, open, denied("a seccomp filter blocks perf_event_open"),
+			   "allow that call, as 'docker run --cap-add PERFMON' does");
 }
 
 /* Intel's AnyThread bit shows the work of the core's other thread, whoever runs there. */
@@ -136,18 +148,21 @@ static struct caveat explain_eacces(struct machine *machine, const struct refuse
 		return denied("only a privileged user may create probes; run as root");
 
 	if (counts_any_thread(machine, open) && !permissions_allow(permissions, ACCESS_WHOLE_CPUS))
-		return forbidden(machine, ACCESS_WHOLE_CPUS,
+		return forbidden(machine, open, ACCESS_WHOLE_CPUS,
 				 "counting both threads of a core, as any=1 does");
 	if (!permissions_allow(permissions, access_needed(open)))
-		return too_paranoid(machine, access_needed(open));
+		return too_paranoid(machine, open, access_needed(open));
 	if (needs_ptrace)
 		return denied("the process may not be inspected, as after a setuid exec or "
 			      "PR_SET_DUMPABLE; run as root or get CAP_PERFMON");
 	if (!permissions->knows_paranoid)
-		return denied("permission was denied, and perf_event_paranoid cannot be read; "
-			      "lower it or run as root");
-	return denied("a security module such as SELinux forbids perf events; "
-		      "see the audit log for its rule");
+		return with_remedy(
+			machine, open,
+			denied("permission was denied, and perf_event_paranoid cannot be read"),
+			"lower it or run as root");
+	return with_remedy(machine, open,
+			   denied("a security module such as SELinux forbids perf events"),
+			   "see the audit log for its rule");
 }
 
 static struct caveat explain_eperm(struct machine *machine, const struct refused_open *open)
@@ -161,15 +176,16 @@ static struct caveat explain_eperm(struct machine *machine, const struct refused
 		return denied("kernel lockdown forbids sampling registers; "
 			      "boot without lockdown=confidentiality");
 	if (permissions->has_seccomp)
-		return blocked_by_seccomp();
+		return blocked_by_seccomp(machine, open);
 	if (is_type(open, PERF_TYPE_TRACEPOINT) &&
 	    !permissions_allow(permissions, ACCESS_RAW_TRACEPOINTS))
-		return too_paranoid(machine, ACCESS_RAW_TRACEPOINTS);
+		return too_paranoid(machine, open, ACCESS_RAW_TRACEPOINTS);
 	if (is_core_event(open) && excludes_a_mode(attr))
 		return denied("this PMU does not permit counting some modes alone; "
 			      "remove the modifiers, and run as root");
-	return denied("a sandbox or security policy forbids perf_event_open; "
-		      "allow that call, or run outside the sandbox");
+	return with_remedy(machine, open,
+			   denied("a sandbox or security policy forbids perf_event_open"),
+			   "allow that call, or run outside the sandbox");
 }
 
 static struct caveat explain_enosys(struct machine *machine, const struct refused_open *open)
@@ -179,12 +195,14 @@ static struct caveat explain_enosys(struct machine *machine, const struct refuse
 	if (open->attr->attr.sample_type & PERF_SAMPLE_STACK_USER)
 		return unsupported("this kernel cannot dump user stacks");
 	if (permissions->has_seccomp)
-		return blocked_by_seccomp();
+		return blocked_by_seccomp(machine, open);
 	if (!permissions->knows_paranoid)
-		return unsupported("this kernel has no perf events; "
+		return with_remedy(machine, open, unsupported("this kernel has no perf events"),
 				   "boot one that is built with CONFIG_PERF_EVENTS");
-	return unsupported("perf_event_open is not implemented here, as in some sandboxes and "
-			   "emulators; run directly on the kernel");
+	return with_remedy(machine, open,
+			   unsupported("perf_event_open is not implemented here, as in some "
+				       "sandboxes and emulators"),
+			   "run directly on the kernel");
 }
 
 static struct caveat explain_enoent(struct machine *machine, const struct refused_open *open)
@@ -242,7 +260,7 @@ static struct caveat explain_modes(struct machine *machine, const struct refused
 {
 	/* Leaving out the kernel was this user's only way past EACCES. */
 	if (!permissions_allow(permissions_of(machine), access_needed(open)))
-		return too_paranoid(machine, access_needed(open));
+		return too_paranoid(machine, open, access_needed(open));
 	return machine_caveat(
 		machine, HWT_STATUS_UNSUPPORTED,
 		"the %s PMU counts all modes or none; remove modifiers such as u and k",

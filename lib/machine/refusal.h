@@ -13,6 +13,8 @@ struct refused_open {
 	pid_t pid; /* -1 for a CPU or a cgroup, 0 for the calling thread */
 	int cpu;
 	bool in_group; /* it was opened as a member of a group */
+	/* If not NULL, the remedy for a lack of access is added to this, and not to the reason. */
+	struct text *remedy;
 };
 
 /* The status has no value, and the reason is "cause; remedy", as of machine_caveat(). */

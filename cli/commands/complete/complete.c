@@ -1,70 +1,206 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds what the word that is being typed stands for, by the tables that the parser uses. */
-#include "complete.h"
-
+/* Shell completion for the word that is being typed, from the tables that the parser uses. */
 #include <string.h>
 
 #include "base/match.h"
-#include "commands/complete/offers.h"
+#include "catalogue/catalogue.h"
+#include "command.h"
+#include "complete.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+struct completion {
+	struct text answer;
+	const char *word; /* that is being typed */
+	const char *stem; /* the end of it, which an offer replaces */
+	struct hwt_events_options machine; /* as the line so far chooses it */
+};
+
+/* Starts the answer with @kind, for the part of the word from @stem on. */
+static void completion_begin(struct completion *completion, const char *kind, const char *stem)
+{
+	size_t characters = 0;
+
+	for (const char *at = completion->word; at < stem; at++)
+		characters += (*at & 0xc0) != 0x80;
+	completion->stem = stem;
+	text_printf(&completion->answer, "%s %zu\n", kind, characters);
+}
+
+/* Offers @word if the stem starts it. @description may be NULL. */
+static void completion_add(struct completion *completion, const char *word, const char *description)
+{
+	/* Names come from files too, and bash puts them on the line without quotes. */
+	if (!word || !match_has_prefix(word, completion->stem) ||
+	    word[strspn(word, NAME_CHARACTERS "./:")])
+		return;
+	text_printf(&completion->answer, "%s\t", word);
+	for (const char *at = description; at && *at; at++)
+		text_add_char(&completion->answer, (char)(*at >= ' ' && *at <= '~' ? *at : ' '));
+	text_add_char(&completion->answer, '\n');
+}
+
+static bool starts_with_joint(const char *text)
+{
+	return match_has_prefix(text, ", ") || match_has_prefix(text, " or ");
+}
+
+/* Offers the words of @help that a comma or an "or" joins, outside parentheses. */
+static void add_listed(struct completion *completion, const char *help)
+{
+	struct text word = { 0 };
+	bool is_joined = false;
+
+	while (*help) {
+		const size_t length = strspn(help, NAME_CHARACTERS);
+
+		text_truncate(&word, 0);
+		text_add_bytes(&word, help, length);
+		help += length;
+		if (match_has_prefix(help, " ("))
+			help += strcspn(help, ")") + !!strchr(help, ')');
+		if (length && (is_joined || starts_with_joint(help)))
+			completion_add(completion, text_string(&word), NULL);
+		is_joined = starts_with_joint(help);
+		if (match_has_prefix(help, ","))
+			help++;
+		help += match_has_prefix(help, " or ") ? strlen(" or ") : !!*help;
+	}
+	text_free(&word);
+}
+
+/* @kinds are words of `hwtally list`. On a machine that cannot be read, nothing is offered. */
+static void add_names(struct completion *completion, const char *const *kinds)
+{
+	struct catalogue catalogue = { 0 };
+	struct text pattern = { 0 };
+	int err = hwt_events_new(&completion->machine, &catalogue.events);
+
+	/* Each entry that the search selects is opened, so it pays to narrow it. */
+	text_printf(&pattern, "%s*", completion->stem);
+	for (; !err && *kinds; kinds++)
+		err = catalogue_add_word(&catalogue, *kinds);
+	if (!err && !catalogue_add_word(&catalogue, text_string(&pattern)) &&
+	    !catalogue_fill(&catalogue)) {
+		vec_for_each(entry, &catalogue.entries) {
+			completion_add(completion, entry->name, entry->description);
+			completion_add(completion, entry->other_name, entry->description);
+		}
+	}
+	catalogue_free(&catalogue);
+	hwt_events_free(catalogue.events);
+	text_free(&pattern);
+}
+
+static const char *last_of_list(const char *list)
+{
+	const char *last = list;
+
+	for (; *list; list++) {
+		if (*list == ',' || *list == '{')
+			last = list + 1;
+	}
+	return last;
+}
+
+/* Offers what @option takes. The value starts at @value, within the word. */
+static void completion_add_values(struct completion *completion, const struct option *option,
+				  const char *value)
+{
+	static const char *const events[] = {
+		"sw", "hw", "cache", "pi", "pmu", "tracepoint", NULL
+	};
+	static const char *const metrics[] = { "metrics", "metricgroups", NULL };
+	const char *takes = option->value_name;
+	const bool takes_events = !strcmp(takes, "EVENTS");
+
+	if (takes_events || !strcmp(takes, "METRICS")) {
+		if (*value == '@') {
+			completion_begin(completion, "files", value + 1);
+			return;
+		}
+		completion_begin(completion, "words", last_of_list(value));
+		add_names(completion, takes_events ? events : metrics);
+	} else if (!strcmp(takes, "FILE")) {
+		completion_begin(completion, "files", value);
+	} else if (!strcmp(takes, "DIR")) {
+		completion_begin(completion, "folders", value);
+	} else if (!strcmp(takes, "PROGRAM") || !strcmp(takes, "COMMAND")) {
+		completion_begin(completion, "programs", value);
+	} else if (!strcmp(takes, "PIDS")) {
+		completion_begin(completion, "pids", last_of_list(value));
+	} else if (!strcmp(takes, "SOURCE")) {
+		size_t offset;
+
+		/* Every command has the sources of `freq`. */
+		completion_begin(completion, "words", value);
+		add_listed(completion, options_find(&freq_command.syntax, "source", &offset)->help);
+	} else {
+		completion_begin(completion, "words", value);
+		if (!strcmp(takes, "FORMAT") || !strcmp(takes, "MODE"))
+			add_listed(completion, option->help);
+	}
+}
 
 /* An option that takes a value. */
-struct taker {
+struct option_value {
 	const struct option *option; /* NULL if the word holds none */
 	const char *value; /* NULL if that is the next word */
 };
 
 /* By its name of @length bytes, or with a @length of 0 by its letter. */
-static struct taker find_option(const struct option_syntax *syntax, const char *name, size_t length)
+static struct option_value find_option(const struct option_syntax *syntax, const char *name,
+				       size_t length)
 {
 	for (const struct option_group *group = syntax->groups; group->options; group++) {
 		for (const struct option *option = group->options; option->name; option++) {
 			if (length ? !strncmp(option->name, name, length) && !option->name[length]
 				   : option->letter == *name)
-				return (struct taker){ .option = option };
+				return (struct option_value){ .option = option };
 		}
 	}
-	return (struct taker){ 0 };
+	return (struct option_value){ 0 };
 }
 
 /* Reads "--name", "--name=value", "-abc" or "-abcvalue". */
-static struct taker read_option(const struct option_syntax *syntax, const char *word)
+static struct option_value read_option(const struct option_syntax *syntax, const char *word)
 {
 	const bool has_two_dashes = word[1] == '-';
 	const char *name = word + 1 + has_two_dashes;
 	const size_t length = strcspn(name, "=");
-	struct taker taker = { 0 };
+	struct option_value parsed = { 0 };
 
 	if (length && (has_two_dashes || syntax->one_dash_groups))
-		taker = find_option(syntax, name, length);
-	if (taker.option) {
-		taker.value = name[length] ? name + length + 1 : NULL;
+		parsed = find_option(syntax, name, length);
+	if (parsed.option) {
+		parsed.value = name[length] ? name + length + 1 : NULL;
 	} else if (!has_two_dashes && (!syntax->one_dash_groups || length == 1)) {
 		for (; *name; name++) {
-			taker = find_option(syntax, name, 0);
-			taker.value = name[1] ? name + 1 : NULL;
-			if (!taker.option || taker.option->value_name)
+			parsed = find_option(syntax, name, 0);
+			parsed.value = name[1] ? name + 1 : NULL;
+			if (!parsed.option || parsed.option->value_name)
 				break;
 		}
 	}
-	return taker.option && taker.option->value_name ? taker : (struct taker){ 0 };
+	return parsed.option && parsed.option->value_name ? parsed : (struct option_value){ 0 };
 }
 
-static void note_machine(struct offers *offers, const struct taker *taker)
+static void note_machine(struct completion *completion, const struct option_value *parsed)
 {
-	if (!strcmp(taker->option->name, "sysfs"))
-		offers->machine.sysfs = taker->value;
-	else if (!strcmp(taker->option->name, "procfs"))
-		offers->machine.procfs = taker->value;
-	else if (!strcmp(taker->option->name, "cpuid"))
-		offers->machine.cpuid = taker->value;
+	if (!strcmp(parsed->option->name, "sysfs"))
+		completion->machine.sysfs = parsed->value;
+	else if (!strcmp(parsed->option->name, "procfs"))
+		completion->machine.procfs = parsed->value;
+	else if (!strcmp(parsed->option->name, "cpuid"))
+		completion->machine.cpuid = parsed->value;
 }
 
-static void offer_options(struct offers *offers, const struct option_syntax *syntax)
+static void offer_options(struct completion *completion, const struct option_syntax *syntax)
 {
-	const bool has_two_dashes = match_has_prefix(offers->word, "--");
+	const bool has_two_dashes = match_has_prefix(completion->word, "--");
 	struct text word = { 0 };
 
-	offers_begin(offers, "words", offers->word);
+	completion_begin(completion, "words", completion->word);
 	for (const struct option_group *group = syntax->groups; group->options; group++) {
 		const bool one_dash =
 			!has_two_dashes && group < syntax->groups + syntax->one_dash_groups;
@@ -74,17 +210,17 @@ static void offer_options(struct offers *offers, const struct option_syntax *syn
 				continue;
 			text_truncate(&word, 0);
 			text_printf(&word, "%s%s", one_dash ? "-" : "--", option->name);
-			offers_add(offers, text_string(&word), option->help);
+			completion_add(completion, text_string(&word), option->help);
 			if (option->letter)
-				offers_add(offers, (char[]){ '-', option->letter, 0 },
-					   option->help);
+				completion_add(completion, (char[]){ '-', option->letter, 0 },
+					       option->help);
 		}
 	}
-	offers_add(offers, "--help", "show examples and options");
+	completion_add(completion, "--help", "show examples and options");
 	text_free(&word);
 }
 
-static void offer_operands(struct offers *offers, const struct command *command)
+static void offer_operands(struct completion *completion, const struct command *command)
 {
 	const char *operands = command->operands;
 	const char *kind = "words";
@@ -95,40 +231,40 @@ static void offer_operands(struct offers *offers, const struct command *command)
 		kind = "folders";
 	else if (strstr(operands, "PATH") || strstr(operands, "FILE"))
 		kind = "files";
-	offers_begin(offers, kind, offers->word);
+	completion_begin(completion, kind, completion->word);
 }
 
 /* @words[@at] is the first after the command's name. */
-static void complete_arguments(struct offers *offers, const struct command *command, char **words,
-			       size_t at)
+static void complete_arguments(struct completion *completion, const struct command *command,
+			       char **words, size_t at)
 {
 	const struct option_syntax *syntax = &command->syntax;
 	bool options_ended = false;
 
 	for (; words[at]; at++) {
 		const bool is_last = !words[at + 1];
-		struct taker taker;
+		struct option_value parsed;
 
 		if (options_ended || words[at][0] != '-') {
 			if (syntax->operands_end_options) {
-				text_printf(&offers->answer, "command %zu\n", at);
+				text_printf(&completion->answer, "command %zu\n", at);
 				return;
 			}
 			if (is_last)
-				offer_operands(offers, command);
+				offer_operands(completion, command);
 			continue;
 		}
 		options_ended = !strcmp(words[at], "--");
-		taker = read_option(syntax, words[at]);
-		if (is_last && !taker.value) {
-			offer_options(offers, syntax);
-		} else if (taker.option) {
-			if (!taker.value)
-				taker.value = words[++at];
+		parsed = read_option(syntax, words[at]);
+		if (is_last && !parsed.value) {
+			offer_options(completion, syntax);
+		} else if (parsed.option) {
+			if (!parsed.value)
+				parsed.value = words[++at];
 			if (words[at + 1])
-				note_machine(offers, &taker);
+				note_machine(completion, &parsed);
 			else
-				offers_add_values(offers, taker.option, taker.value);
+				completion_add_values(completion, parsed.option, parsed.value);
 		}
 	}
 }
@@ -142,28 +278,29 @@ static const struct command *find_command(const struct command *parent, const ch
 	return NULL;
 }
 
-static void offer_commands(struct offers *offers, const struct command *parent)
+static void offer_commands(struct completion *completion, const struct command *parent)
 {
-	offers_begin(offers, "words", offers->word);
+	completion_begin(completion, "words", completion->word);
 	for (size_t i = 0; i < parent->command_count; i++)
-		offers_add(offers, command_word(parent->commands[i]), parent->commands[i]->summary);
-	if (*offers->word == '-') {
-		offers_add(offers, "--help", "list the commands");
+		completion_add(completion, command_word(parent->commands[i]),
+			       parent->commands[i]->summary);
+	if (*completion->word == '-') {
+		completion_add(completion, "--help", "list the commands");
 		if (!parent->syntax.command)
-			offers_add(offers, "--version", "print the version");
+			completion_add(completion, "--version", "print the version");
 	}
 }
 
 int complete_line(const struct command *program, char **words)
 {
-	struct offers offers = { .machine.size = sizeof(offers.machine) };
+	struct completion completion = { .machine.size = sizeof(completion.machine) };
 	const struct command *command = program;
 	size_t at = 0;
 	int err;
 
 	for (char **word = words; *word; word++)
-		offers.word = *word;
-	if (!offers.word) {
+		completion.word = *word;
+	if (!completion.word) {
 		command_say("--complete is for shells, which give it the words typed so far");
 		return STATUS_ERROR;
 	}
@@ -173,12 +310,12 @@ int complete_line(const struct command *program, char **words)
 	}
 
 	if (!command)
-		offers_begin(&offers, "words", offers.word);
+		completion_begin(&completion, "words", completion.word);
 	else if (command->commands)
-		offer_commands(&offers, command);
+		offer_commands(&completion, command);
 	else
-		complete_arguments(&offers, command, words, at);
-	err = command_print(&offers.answer);
-	text_free(&offers.answer);
+		complete_arguments(&completion, command, words, at);
+	err = command_print(&completion.answer);
+	text_free(&completion.answer);
 	return err ? command_fail(STATUS_ERROR) : STATUS_DONE;
 }

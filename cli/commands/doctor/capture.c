@@ -4,7 +4,7 @@
  * The headers are written here too, since tar would record the user's name and needs a copy on
  * disk.
  */
-#include "capture.h"
+#include "commands/doctor/doctor.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +18,7 @@
 #include "format/destination.h"
 #include "kernel/files.h"
 #include "machine/cpu_identity.h"
-#include "run/process.h"
+#include "process.h"
 
 #define PMUS "bus/event_source/devices/*/"
 #define CPUS "devices/system/cpu/"
@@ -102,21 +102,21 @@ static int add_member(struct text *tar, const char *root, const char *path, cons
 	return text_check(tar);
 }
 
-/* What cannot be read is left out, as those who read the tree would pass over it too. */
-static int add_file(struct text *tar, const char *root, const char *folder, const char *path,
+/* What cannot be read is left out, as the code that reads the tree skips it too. */
+static int add_file(struct text *tar, const char *root, const char *directory, const char *path,
 		    bool is_marker)
 {
 	struct text contents = { 0 };
 	int err = 0;
 
-	if (is_marker ? file_exists("%s%s", folder, path)
-		      : !file_read_all(&contents, "%s%s", folder, path))
+	if (is_marker ? file_exists("%s%s", directory, path)
+		      : !file_read_all(&contents, "%s%s", directory, path))
 		err = add_member(tar, root, path, is_marker ? NULL : text_string(&contents));
 	text_free(&contents);
 	return err;
 }
 
-/* Adds the files under the folder @path of sysfs that match @pattern, a component at a time. */
+/* Adds the files under the directory @path of sysfs that match @pattern, a component at a time. */
 static int add_matches(struct text *tar, const char *sysfs, const char *path, const char *pattern,
 		       bool is_marker)
 {
@@ -200,14 +200,6 @@ static int make_tar(struct text *tar, struct machine *machine)
 	return shortage_check(mark, err ?: text_check(tar));
 }
 
-static void redirect_to(void *data)
-{
-	const int *fds = data;
-
-	dup2(fds[0], STDIN_FILENO);
-	dup2(fds[1], STDOUT_FILENO);
-}
-
 /* With one write, which replaces a file whole or not at all. */
 static int copy_out(int fd, struct destination *destination)
 {
@@ -225,10 +217,8 @@ static int copy_out(int fd, struct destination *destination)
 static int write_compressed(const struct text *tar, struct destination *destination)
 {
 	static const char *const argv[] = { "gzip", "-c", NULL };
-	int fds[] = { memfd_create("tar", MFD_CLOEXEC), memfd_create("tar.gz", MFD_CLOEXEC) };
-	const struct hwt_workload_options options = { .size = sizeof(options),
-						      .prepare = redirect_to,
-						      .prepare_data = fds };
+	int fds[] = { memfd_create("tar", MFD_CLOEXEC), memfd_create("tar.gz", MFD_CLOEXEC), -1 };
+	const struct hwt_workload_options options = { .size = sizeof(options), .stdio = fds };
 	struct hwt_workload *gzip = NULL;
 	int status = 0;
 	int err = 0;

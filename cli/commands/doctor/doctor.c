@@ -1,26 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /* hwtally doctor: runs every check, and lists what each found with its remedy. */
+#include "commands/doctor/doctor.h"
+
 #include <string.h>
 #include <unistd.h>
 
-#include "capture.h"
 #include "command.h"
 #include "event/event.h"
 #include "format/listing.h"
 #include "run/meta.h"
-#include "self_test.h"
 #include "shared_options.h"
 
-struct settings {
-	struct output_options output;
-	struct hwt_events_options roots;
-	bool self_test;
-	const char *capture;
-};
-
-static const struct check *const check_tables[] = {
-	setting_checks, hardware_checks, access_checks, frequency_checks, self_test_checks,
-};
+/* What `doctor --self-test` prints. The table is for bug reports, so it has no host name. */
 
 static const char *const result_names[] = {
 	[RESULT_OK] = "ok",
@@ -29,31 +20,140 @@ static const char *const result_names[] = {
 	[RESULT_FAILED] = "failed",
 };
 
+/* CSV has no meta record, so each record names the machine. */
+static const struct listing_column self_test_columns[] = {
+	{ "name", "Check" }, { "pmu", "Core" }, { "expected", "Expected" }, { "low", NULL },
+	{ "high", NULL },    { "got", "Got" },	{ "result", "Verdict" },    { "detail", NULL },
+	{ "remedy", NULL },  { "cpuid", NULL }, { "kernel", NULL },	    { "version", NULL },
+	{ NULL, "Note" },
+};
+
+struct doctor_report {
+	struct listing listing;
+	struct text cpuid; /* these two are for --self-test */
+	const char *kernel;
+	unsigned int counts[RESULT_COUNT];
+};
+
+static struct field count_field(const struct self_test_result *result, uint64_t count)
+{
+	return result->has_count ? field_whole(count) : (struct field){ .type = FIELD_NULL };
+}
+
+static struct field text_field(const struct text *text)
+{
+	return field_text(text->length ? text_string(text) : NULL);
+}
+
+static int add_test_result(void *context, const struct self_test_result *result)
+{
+	const struct check_finding *finding = &result->finding;
+	struct doctor_report *report = context;
+	struct text note = { 0 };
+	int err;
+
+	if (finding->result == RESULT_FAILED)
+		text_printf(&note, "%+.3f %%",
+			    100 * ((double)result->got / (double)result->expected - 1));
+	else
+		text_add(&note, text_string(&finding->detail));
+	err = text_check(&note)
+		      ?: listing_add(&report->listing,
+				     (const struct field[]){
+					     field_text(result->name),
+					     field_text(result->pmu),
+					     count_field(result, result->expected),
+					     count_field(result, result->low),
+					     count_field(result, result->high),
+					     count_field(result, result->got),
+					     field_text(result_names[finding->result]),
+					     text_field(&finding->detail),
+					     text_field(&finding->remedy),
+					     text_field(&report->cpuid),
+					     field_text(report->kernel),
+					     field_text(hwt_version()),
+					     text_field(&note),
+				     });
+	report->counts[finding->result]++;
+	text_free(&note);
+	return err;
+}
+
+static void describe_machine(struct machine *machine, const struct doctor_report *report,
+			     struct text *line)
+{
+	const char *model = machine_cpu_model(machine);
+	const char *hypervisor = machine_hypervisor(machine);
+
+	text_printf(line, "hwtally %s, Linux %s, CPU %s", hwt_version(), report->kernel,
+		    report->cpuid.length ? text_string(&report->cpuid) : "of unknown identity");
+	if (model)
+		text_printf(line, " (%s)", model);
+	if (hypervisor)
+		text_printf(line, ", in a %s%svirtual machine", hypervisor, *hypervisor ? " " : "");
+}
+
+static void summarize_tests(const unsigned int counts[RESULT_COUNT], struct text *line)
+{
+	text_printf(line, "%u passed, %u failed, %u could not run.", counts[RESULT_OK],
+		    counts[RESULT_FAILED], counts[RESULT_SKIPPED]);
+	if (counts[RESULT_FAILED])
+		text_add(line,
+			 " Stop any debugger or profiler and try again. If a count stays wrong, "
+			 "report this table, with the file of 'hwtally doctor --capture'.");
+}
+
+static int self_test_report(struct machine *machine, const struct output_meta *meta,
+			    struct output *output)
+{
+	struct doctor_report report = { .listing = { .record = "self_test",
+						     .columns = self_test_columns,
+						     .column_count =
+							     ARRAY_SIZE(self_test_columns) },
+					.kernel = meta->kernel };
+	struct text heading = { 0 };
+	struct text summary = { 0 };
+	int err;
+
+	add_cpu_identities(machine, &report.cpuid);
+	describe_machine(machine, &report, &heading);
+	err = self_test_run(machine, add_test_result, &report);
+	summarize_tests(report.counts, &summary);
+	if (!err)
+		err = text_check(&report.cpuid) ?: text_check(&heading) ?: text_check(&summary);
+	if (!err)
+		err = output_begin(output, meta);
+	if (!err)
+		err = output_note(output, text_string(&heading)) ?: output_note(output, "");
+	if (!err)
+		err = output_listing(output, &report.listing);
+	if (!err)
+		err = output_note(output, "") ?: output_note(output, text_string(&summary));
+	text_free(&heading);
+	text_free(&summary);
+	text_free(&report.cpuid);
+	listing_free(&report.listing);
+	if (err)
+		return err;
+	if (report.counts[RESULT_FAILED])
+		return STATUS_NO;
+	return report.counts[RESULT_SKIPPED] ? STATUS_NO_VERDICT : STATUS_DONE;
+}
+
+struct doctor_settings {
+	struct output_options output;
+	struct hwt_events_options roots;
+	bool self_test;
+	const char *capture;
+};
+
+static const struct doctor_check *const check_tables[] = { machine_checks, self_test_checks };
+
 /* Records keep the remedy apart. The table has it on a line under the finding. */
 static const struct listing_column columns[] = {
 	{ "name", "Check" }, { "result", "Result" }, { "detail", NULL },
 	{ "remedy", NULL },  { NULL, "Finding" },
 };
-
-struct report {
-	struct listing listing;
-	unsigned int counts[RESULT_COUNT];
-};
-
-const char *result_name(enum result result)
-{
-	return result_names[result];
-}
-
-void finding_from_reason(struct finding *finding, enum result result, const char *reason)
-{
-	const char *end = strstr(reason, "; ");
-
-	finding->result = result;
-	text_add_bytes(&finding->detail, reason, end ? (size_t)(end - reason) : strlen(reason));
-	if (end)
-		text_add(&finding->remedy, end + 2);
-}
 
 /* A command starts a line, so that it is seldom wrapped and can be copied. */
 static void add_remedy_lines(struct text *out, const char *remedy)
@@ -67,7 +167,8 @@ static void add_remedy_lines(struct text *out, const char *remedy)
 		text_printf(out, "\nRemedy: %s", remedy);
 }
 
-static int add_finding(struct report *report, const char *name, const struct finding *finding)
+static int add_finding(struct doctor_report *report, const char *name,
+		       const struct check_finding *finding)
 {
 	const char *remedy = finding->remedy.length ? text_string(&finding->remedy) : NULL;
 	struct text both = { 0 };
@@ -92,13 +193,14 @@ static int add_finding(struct report *report, const char *name, const struct fin
 	return err;
 }
 
-static int run_checks(struct machine *machine, struct report *report)
+static int run_checks(struct machine *machine, struct doctor_report *report)
 {
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(check_tables); i++) {
-		for (const struct check *check = check_tables[i]; !err && check->name; check++) {
-			struct finding finding = { 0 };
+		for (const struct doctor_check *check = check_tables[i]; !err && check->name;
+		     check++) {
+			struct check_finding finding = { 0 };
 
 			check->examine(machine, &finding);
 			err = add_finding(report, check->name, &finding);
@@ -109,7 +211,7 @@ static int run_checks(struct machine *machine, struct report *report)
 	return err;
 }
 
-static const char *conclusion(const struct report *report)
+static const char *conclusion(const struct doctor_report *report)
 {
 	if (report->counts[RESULT_FAILED])
 		return "Counting does not work as it should: see the checks that failed.";
@@ -122,9 +224,9 @@ static const char *conclusion(const struct report *report)
 static int report_checks(struct machine *machine, const struct output_meta *meta,
 			 struct output *output)
 {
-	struct report report = { .listing = { .record = "check",
-					      .columns = columns,
-					      .column_count = ARRAY_SIZE(columns) } };
+	struct doctor_report report = { .listing = { .record = "check",
+						     .columns = columns,
+						     .column_count = ARRAY_SIZE(columns) } };
 	int err = run_checks(machine, &report);
 
 	if (!err)
@@ -139,7 +241,7 @@ static int report_checks(struct machine *machine, const struct output_meta *meta
 	return report.counts[RESULT_FAILED] ? STATUS_NO : STATUS_DONE;
 }
 
-static int examine(struct machine *machine, const struct settings *settings)
+static int examine(struct machine *machine, const struct doctor_settings *settings)
 {
 	struct output_meta meta = { .command = "doctor" };
 	struct meta_texts texts = { 0 };
@@ -158,7 +260,7 @@ static int examine(struct machine *machine, const struct settings *settings)
 	return result < 0 || close_err ? command_fail(STATUS_ERROR) : result;
 }
 
-static int capture(struct machine *machine, const struct settings *settings)
+static int capture(struct machine *machine, const struct doctor_settings *settings)
 {
 	const struct output_options *output = &settings->output;
 
@@ -173,8 +275,8 @@ static int capture(struct machine *machine, const struct settings *settings)
 
 static int run(char **argv)
 {
-	struct settings settings = { .output.fd = STDOUT_FILENO,
-				     .roots.size = sizeof(settings.roots) };
+	struct doctor_settings settings = { .output.fd = STDOUT_FILENO,
+					    .roots.size = sizeof(settings.roots) };
 	struct hwt_events *events;
 	int result = command_parse(&doctor_command, argv, &settings);
 
@@ -195,22 +297,22 @@ static int run(char **argv)
 
 static const struct option bug_report_options[] = {
 	{ "self-test", 0, NULL, "count loops of known length in each way, on each kind of core",
-	  option_set_flag, offsetof(struct settings, self_test) },
+	  option_set_flag, offsetof(struct doctor_settings, self_test) },
 	{ "capture", 0, "FILE", "save this machine's PMUs and topology as a .tar.gz, for --sysfs",
-	  option_set_text, offsetof(struct settings, capture) },
+	  option_set_text, offsetof(struct doctor_settings, capture) },
 	{ 0 },
 };
 
 static const struct option_group option_groups[] = {
 	{ "For a bug report", bug_report_options, 0 },
-	{ "Output", listing_output_option_table, offsetof(struct settings, output) },
-	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
+	{ "Output", listing_output_option_table, offsetof(struct doctor_settings, output) },
+	{ "Machine", machine_option_table, offsetof(struct doctor_settings, roots) },
 	{ 0 },
 };
 
 const struct command doctor_command = {
 	.syntax = { .command = "doctor", .groups = option_groups },
-	.summary = "Check what this user can count here, and say how to mend the rest",
+	.summary = "Check what this user can count here, and say how to fix the rest",
 	.operands = "",
 	.examples = "  hwtally doctor\n"
 		    "  hwtally doctor --format jsonl | jq 'select(.remedy)'\n"

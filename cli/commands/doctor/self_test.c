@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* All but the read in user space are measured through the public API, as any program would. */
-#include "self_test.h"
+#include "commands/doctor/doctor.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,40 +17,41 @@
 enum {
 	STORES = 1000,
 	PAGES = 1000,
-	SHORT_LOOP_TURNS = 1000000,
-	LOOP_TURNS = 10000000,
+	SHORT_LOOP_ITERATIONS = 1000000,
+	LOOP_ITERATIONS = 10000000,
 	THREADS = 4,
 	/* More than can run at once, as instructions may also have up to two fixed counters. */
 	EVENTS_BEYOND_GENERAL_COUNTERS = 4,
 	GENERAL_COUNTERS_IF_UNKNOWN = 20,
-	/* The kernel moves the events on by one every 1 to 10 ms, and each needs several turns. */
+	/* The kernel rotates the events every 1 to 10 ms, and each needs several time slices. */
 	MULTIPLEXED_MS = 400,
-	/* The first try also faults in the code that it runs. A wrong counter is wrong each time.
+	/*
+	 * The first try also faults in the code that it runs. A wrong counter is wrong each time.
 	 */
 	TRIES = 3,
 };
 
 /* One test, on one kind of core or on any. */
-struct run {
-	const struct known_answer *test;
+struct self_test {
+	const struct self_test_case *test;
 	struct machine *machine;
 	const pmu_vec *cores; /* the PMU of each kind of core */
 	const struct cpuset *allowed_cpus;
 	const struct pmu *pmu; /* or NULL */
 	struct hwt_events *events;
-	uint64_t work_done; /* stores, pages or turns of the loop */
-	struct self_test_outcome outcome;
+	uint64_t work_done; /* stores, pages or iterations of the loop */
+	struct self_test_result result;
 };
 
-struct known_answer {
+struct self_test_case {
 	const char *name;
 	const char *unit; /* what is counted, for people */
-	void (*name_events)(const struct run *run, struct text *events);
-	int (*work)(struct run *run);
+	void (*name_events)(const struct self_test *run, struct text *events);
+	int (*work)(struct self_test *run);
 	/* Counts the work once, and passes each count to note_count(). */
-	int (*measure)(struct run *run);
-	unsigned int per_work; /* the count for each store, page or turn */
-	size_t first_judged; /* the events before this one have no known answer */
+	int (*measure)(struct self_test *run);
+	unsigned int per_work; /* the count for each store, page or iteration */
+	size_t first_checked; /* the events before this one have no known answer */
 	bool is_multiplexed;
 	/*
 	 * How far above the answer a count may be. It includes the code that starts and stops the
@@ -66,7 +67,7 @@ struct known_answer {
 
 static volatile uint64_t watched;
 
-static int store(struct run *run)
+static int store(struct self_test *run)
 {
 	for (uint64_t i = 0; i < STORES; i++)
 		watched = i;
@@ -75,7 +76,7 @@ static int store(struct run *run)
 }
 
 /* AddressSanitizer's checks would fault in pages of their own. */
-__attribute__((no_sanitize("address"))) static int touch_pages(struct run *run)
+__attribute__((no_sanitize("address"))) static int touch_pages(struct self_test *run)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
 	char *memory = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
@@ -91,10 +92,10 @@ __attribute__((no_sanitize("address"))) static int touch_pages(struct run *run)
 	return 0;
 }
 
-/* Each turn is two instructions, of which one is a branch. */
-static uint64_t loop(uint64_t turns)
+/* Each iteration is two instructions, of which one is a branch. */
+static uint64_t loop(uint64_t iterations)
 {
-	uint64_t left = turns;
+	uint64_t left = iterations;
 
 #if defined(__x86_64__)
 	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(left) : : "cc");
@@ -103,37 +104,37 @@ static uint64_t loop(uint64_t turns)
 #else
 #error "hwtally supports x86-64 and arm64"
 #endif
-	return turns;
+	return iterations;
 }
 
-static int loop_briefly(struct run *run)
+static int loop_briefly(struct self_test *run)
 {
-	run->work_done = loop(SHORT_LOOP_TURNS);
+	run->work_done = loop(SHORT_LOOP_ITERATIONS);
 	return 0;
 }
 
-static int loop_once(struct run *run)
+static int loop_once(struct self_test *run)
 {
-	run->work_done = loop(LOOP_TURNS);
+	run->work_done = loop(LOOP_ITERATIONS);
 	return 0;
 }
 
-static int loop_for_a_while(struct run *run)
+static int loop_for_a_while(struct self_test *run)
 {
 	const uint64_t end_ns = timer_thread_cpu_ns() + MULTIPLEXED_MS * NS_PER_MS;
 
 	for (run->work_done = 0; timer_thread_cpu_ns() < end_ns;)
-		run->work_done += loop(LOOP_TURNS);
+		run->work_done += loop(LOOP_ITERATIONS);
 	return 0;
 }
 
 static void *run_thread(void *unused UNUSED)
 {
-	loop(LOOP_TURNS);
+	loop(LOOP_ITERATIONS);
 	return NULL;
 }
 
-static int loop_in_threads(struct run *run)
+static int loop_in_threads(struct self_test *run)
 {
 	pthread_t threads[THREADS];
 	size_t started = 0;
@@ -144,7 +145,7 @@ static int loop_in_threads(struct run *run)
 		started++;
 	while (started)
 		pthread_join(threads[--started], NULL);
-	run->work_done = (uint64_t)THREADS * LOOP_TURNS;
+	run->work_done = (uint64_t)THREADS * LOOP_ITERATIONS;
 	return code ? error_set(code, "cannot start a thread: %s", error_text(code)) : 0;
 }
 
@@ -167,14 +168,14 @@ static int move_to_cores(const struct pmu *pmu, const struct cpuset *allowed)
 	return err;
 }
 
-static int loop_on_each_kind_of_core(struct run *run)
+static int loop_on_each_kind_of_core(struct self_test *run)
 {
 	int err = 0;
 
 	run->work_done = 0;
 	for (size_t i = 0; !err && i < run->cores->count; i++) {
 		err = move_to_cores(run->cores->items[i], run->allowed_cpus);
-		run->work_done += loop(LOOP_TURNS);
+		run->work_done += loop(LOOP_ITERATIONS);
 	}
 	return err;
 }
@@ -183,17 +184,17 @@ static int loop_on_each_kind_of_core(struct run *run)
  * The events
  */
 
-static void name_breakpoint(const struct run *run UNUSED, struct text *events)
+static void name_breakpoint(const struct self_test *run UNUSED, struct text *events)
 {
 	text_printf(events, "mem:0x%" PRIxPTR "/8:w:u", (uintptr_t)&watched);
 }
 
-static void name_page_faults(const struct run *run UNUSED, struct text *events)
+static void name_page_faults(const struct self_test *run UNUSED, struct text *events)
 {
 	text_add(events, "page-faults:u");
 }
 
-static void name_instructions(const struct run *run, struct text *events)
+static void name_instructions(const struct self_test *run, struct text *events)
 {
 	if (run->pmu)
 		text_printf(events, "%s/instructions/u", run->pmu->name);
@@ -201,17 +202,17 @@ static void name_instructions(const struct run *run, struct text *events)
 		text_add(events, "instructions:u");
 }
 
-static void name_branches(const struct run *run, struct text *events)
+static void name_branches(const struct self_test *run, struct text *events)
 {
 	text_printf(events, "%s/branches/u", run->pmu->name);
 }
 
-static void name_group(const struct run *run, struct text *events)
+static void name_group(const struct self_test *run, struct text *events)
 {
 	text_printf(events, "{%s/cycles/u,%s/instructions/u}", run->pmu->name, run->pmu->name);
 }
 
-static void name_too_many(const struct run *run, struct text *events)
+static void name_too_many(const struct self_test *run, struct text *events)
 {
 	const struct capacity capacity = capacity_of(run->machine, run->pmu);
 	const int general = capacity.source ? capacity.general : GENERAL_COUNTERS_IF_UNKNOWN;
@@ -226,28 +227,28 @@ static void name_too_many(const struct run *run, struct text *events)
  * The ways to count
  */
 
-static void note_count(struct run *run, double count)
+static void note_count(struct self_test *run, double count)
 {
-	struct self_test_outcome *outcome = &run->outcome;
+	struct self_test_result *result = &run->result;
 	const uint64_t expected = run->work_done * run->test->per_work;
 	const uint64_t slack = (uint64_t)((double)expected * run->test->tolerance);
 
-	if (outcome->has_count &&
-	    fabs(count - (double)expected) <= fabs((double)outcome->got - (double)expected))
+	if (result->has_count &&
+	    fabs(count - (double)expected) <= fabs((double)result->got - (double)expected))
 		return;
-	outcome->has_count = true;
-	outcome->expected = expected;
-	outcome->low = run->test->is_multiplexed ? expected - slack : expected;
-	outcome->high = expected + slack;
-	outcome->got = count < (double)UINT64_MAX ? (uint64_t)count : UINT64_MAX;
+	result->has_count = true;
+	result->expected = expected;
+	result->low = run->test->is_multiplexed ? expected - slack : expected;
+	result->high = expected + slack;
+	result->got = count < (double)UINT64_MAX ? (uint64_t)count : UINT64_MAX;
 }
 
-/* A reading that admits to being inexact is not wrong, but it verifies nothing. */
-static int note_frame(struct run *run, const struct hwt_frame *frame)
+/* A reading that is marked as inexact is not wrong, but it verifies nothing. */
+static int note_frame(struct self_test *run, const struct hwt_frame *frame)
 {
 	bool was_multiplexed = false;
 
-	for (size_t i = run->test->first_judged; i < hwt_frame_size(frame); i++) {
+	for (size_t i = run->test->first_checked; i < hwt_frame_size(frame); i++) {
 		const struct hwt_reading *reading = hwt_frame_reading(frame, i);
 		const enum hwt_status status = hwt_reading_status(reading);
 		const bool is_scaled = status == HWT_STATUS_SCALED;
@@ -268,7 +269,7 @@ static int note_frame(struct run *run, const struct hwt_frame *frame)
 	return 0;
 }
 
-static int measure_by_counters(struct run *run)
+static int measure_by_counters(struct self_test *run)
 {
 	const struct hwt_counters_options stopped = { .size = sizeof(stopped),
 						      .flags = HWT_COUNTERS_STOPPED };
@@ -290,7 +291,7 @@ static int measure_by_counters(struct run *run)
 	return err;
 }
 
-static int measure_by_meter(struct run *run)
+static int measure_by_meter(struct self_test *run)
 {
 	struct hwt_meter *meter = NULL;
 	struct hwt_sample *before = NULL;
@@ -327,8 +328,8 @@ static int read_page(const struct perf_event_mmap_page *page, uint64_t *count)
 					      : "write 1 to the PMU's file rdpmc in sysfs");
 }
 
-/* A meter falls back on read() without a word, so it cannot show that rdpmc or mrs works. */
-static int measure_in_user_space(struct run *run)
+/* A meter silently falls back on read(), so it cannot show that rdpmc or mrs works. */
+static int measure_in_user_space(struct self_test *run)
 {
 	const struct event *event = run->events->list.items;
 	union perf_attr attr;
@@ -369,7 +370,7 @@ static int measure_in_user_space(struct run *run)
 	.name = (test_name), .unit = "instructions", .name_events = (events), .work = (loops), \
 	.measure = (method), .per_work = 2
 
-static const struct known_answer breakpoint_test = {
+static const struct self_test_case breakpoint_test = {
 	.name = "breakpoint",
 	.unit = "stores",
 	.name_events = name_breakpoint,
@@ -378,7 +379,7 @@ static const struct known_answer breakpoint_test = {
 	.per_work = 1,
 };
 
-static const struct known_answer page_fault_test = {
+static const struct self_test_case page_fault_test = {
 	.name = "page-faults",
 	.unit = "faults on fresh pages",
 	.name_events = name_page_faults,
@@ -388,18 +389,18 @@ static const struct known_answer page_fault_test = {
 	.tolerance = 0.01,
 };
 
-static const struct known_answer instruction_test = {
+static const struct self_test_case instruction_test = {
 	INSTRUCTIONS("instructions", name_instructions, loop_briefly, measure_by_counters),
 	.tolerance = 0.01,
 };
 
-static const struct known_answer migration_test = {
+static const struct self_test_case migration_test = {
 	INSTRUCTIONS("migration", name_instructions, loop_on_each_kind_of_core,
 		     measure_by_counters),
 	.tolerance = 0.001,
 };
 
-static const struct known_answer core_tests[] = {
+static const struct self_test_case core_tests[] = {
 	{ INSTRUCTIONS("counting", name_instructions, loop_once, measure_by_counters),
 	  .tolerance = 0.001 },
 	{ .name = "branches",
@@ -409,9 +410,10 @@ static const struct known_answer core_tests[] = {
 	  .measure = measure_by_counters,
 	  .per_work = 1,
 	  .tolerance = 0.001 },
-	{ INSTRUCTIONS("group", name_group, loop_once, measure_by_counters), .first_judged = 1,
+	{ INSTRUCTIONS("group", name_group, loop_once, measure_by_counters), .first_checked = 1,
 	  .tolerance = 0.001 },
-	/* The speed of the loop changes with the core's frequency, and with its SMT sibling's load.
+	/*
+	 * The speed of the loop changes with the core's frequency, and with its SMT sibling's load.
 	 */
 	{ INSTRUCTIONS("multiplexing", name_too_many, loop_for_a_while, measure_by_counters),
 	  .is_multiplexed = true, .tolerance = 0.1 },
@@ -424,12 +426,12 @@ static const struct known_answer core_tests[] = {
 	  .tolerance = 0.001 },
 };
 
-static bool is_right(const struct self_test_outcome *outcome)
+static bool is_right(const struct self_test_result *result)
 {
-	return outcome->has_count && outcome->got >= outcome->low && outcome->got <= outcome->high;
+	return result->has_count && result->got >= result->low && result->got <= result->high;
 }
 
-static int resolve_events(struct run *run)
+static int resolve_events(struct self_test *run)
 {
 	const struct hwt_events_options roots = { .size = sizeof(roots),
 						  .sysfs = run->machine->sysfs,
@@ -444,28 +446,28 @@ static int resolve_events(struct run *run)
 	return err;
 }
 
-static void skip(struct run *run)
+static void skip(struct self_test *run)
 {
-	run->outcome.has_count = false;
-	finding_from_reason(&run->outcome.finding, RESULT_SKIPPED, hwt_error_message());
+	run->result.has_count = false;
+	finding_set(&run->result.finding, RESULT_SKIPPED, hwt_error_message());
 }
 
 /* Returns how many tries it took, or 0 if the test cannot run. */
-static int run_test(struct run *run)
+static int run_test(struct self_test *run)
 {
-	struct self_test_outcome *outcome = &run->outcome;
+	struct self_test_result *result = &run->result;
 	int err = resolve_events(run);
 	int tries = 0;
 
-	for (; !err && tries < TRIES && !is_right(outcome); tries++) {
-		outcome->has_count = false;
+	for (; !err && tries < TRIES && !is_right(result); tries++) {
+		result->has_count = false;
 		err = run->test->measure(run);
 	}
 	if (err) {
 		skip(run);
-	} else if (!is_right(outcome)) {
-		outcome->finding.result = RESULT_FAILED;
-		text_add(&outcome->finding.remedy,
+	} else if (!is_right(result)) {
+		result->finding.result = RESULT_FAILED;
+		text_add(&result->finding.remedy,
 			 "stop any debugger or profiler and try again; if the count stays "
 			 "wrong, do not trust such events on this kernel or hypervisor");
 	}
@@ -477,33 +479,33 @@ static int run_test(struct run *run)
  * As checks of plain `doctor`
  */
 
-static void examine(struct machine *machine, const struct known_answer *test,
-		    struct finding *finding)
+static void examine(struct machine *machine, const struct self_test_case *test,
+		    struct check_finding *finding)
 {
-	struct run run = { .test = test, .machine = machine };
+	struct self_test run = { .test = test, .machine = machine };
 
 	if (run_test(&run))
-		text_printf(&run.outcome.finding.detail, "%" PRIu64 " %s were counted as %" PRIu64,
-			    run.outcome.expected, test->unit, run.outcome.got);
-	*finding = run.outcome.finding;
+		text_printf(&run.result.finding.detail, "%" PRIu64 " %s were counted as %" PRIu64,
+			    run.result.expected, test->unit, run.result.got);
+	*finding = run.result.finding;
 }
 
-static void test_breakpoint(struct machine *machine, struct finding *finding)
+static void test_breakpoint(struct machine *machine, struct check_finding *finding)
 {
 	examine(machine, &breakpoint_test, finding);
 }
 
-static void test_page_faults(struct machine *machine, struct finding *finding)
+static void test_page_faults(struct machine *machine, struct check_finding *finding)
 {
 	examine(machine, &page_fault_test, finding);
 }
 
-static void test_instructions(struct machine *machine, struct finding *finding)
+static void test_instructions(struct machine *machine, struct check_finding *finding)
 {
 	examine(machine, &instruction_test, finding);
 }
 
-const struct check self_test_checks[] = {
+const struct doctor_check self_test_checks[] = {
 	{ "test-breakpoint", test_breakpoint },
 	{ "test-page-faults", test_page_faults },
 	{ "test-instructions", test_instructions },
@@ -514,14 +516,14 @@ const struct check self_test_checks[] = {
  * As `doctor --self-test`
  */
 
-static int report_test(struct run run, self_test_handler *handle, void *context)
+static int report_test(struct self_test run, self_test_handler *handle, void *context)
 {
-	struct finding *finding = &run.outcome.finding;
+	struct check_finding *finding = &run.result.finding;
 	int tries = 0;
 	int err;
 
-	run.outcome.name = run.test->name;
-	run.outcome.pmu = run.pmu ? run.pmu->name : NULL;
+	run.result.name = run.test->name;
+	run.result.pmu = run.pmu ? run.pmu->name : NULL;
 	if (run.pmu && move_to_cores(run.pmu, run.allowed_cpus))
 		skip(&run);
 	else
@@ -531,37 +533,26 @@ static int report_test(struct run run, self_test_handler *handle, void *context)
 		text_printf(&finding->detail, "at try %d", tries);
 	err = text_check(&finding->detail) ?: text_check(&finding->remedy);
 	if (!err)
-		err = handle(context, &run.outcome);
+		err = handle(context, &run.result);
 	text_free(&finding->detail);
 	text_free(&finding->remedy);
 	return err;
 }
 
-static int find_cores(struct machine *machine, pmu_vec *cores)
-{
-	const struct pmu *pmus;
-	size_t count = 0;
-	int err = pmu_all(machine, &pmus, &count);
-
-	for (size_t i = 0; !err && i < count; i++) {
-		if (pmus[i].kind == PMU_CORE)
-			err = vec_push(cores, &pmus[i]);
-	}
-	return err;
-}
-
 int self_test_run(struct machine *machine, self_test_handler *handle, void *context)
 {
-	static const struct known_answer *const on_any_core[] = { &breakpoint_test,
-								  &page_fault_test,
-								  &instruction_test };
+	static const struct self_test_case *const on_any_core[] = { &breakpoint_test,
+								    &page_fault_test,
+								    &instruction_test };
 	struct cpuset allowed_cpus = { 0 };
 	pmu_vec cores = { 0 };
-	struct run run = { .machine = machine, .allowed_cpus = &allowed_cpus, .cores = &cores };
-	int err = find_cores(machine, &cores);
+	struct self_test run = { .machine = machine,
+				 .allowed_cpus = &allowed_cpus,
+				 .cores = &cores };
+	int err = pmu_cores(machine, &cores);
 
 	if (!err && affinity_get(&allowed_cpus))
-		err = error_set(EINVAL, "cannot tell on which CPUs this process may run");
+		err = error_set(EINVAL, "cannot find out on which CPUs this process may run");
 	for (size_t i = 0; !err && i < ARRAY_SIZE(on_any_core); i++) {
 		run.test = on_any_core[i];
 		err = report_test(run, handle, context);

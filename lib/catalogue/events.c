@@ -1,0 +1,437 @@
+/* SPDX-License-Identifier: MIT */
+/* The entries for PMUs and for events of each kind. */
+#include <string.h>
+
+#include "catalogue/sources.h"
+#include "event/generic.h"
+#include "event/inspector.h"
+#include "event/known.h"
+#include "event/table.h"
+#include "event/tracepoint.h"
+
+static bool has_member(const pmu_vec *pmus, const struct pmu *pmu)
+{
+	vec_for_each(member, pmus) {
+		if (*member == pmu)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Gets the PMUs that are listed as one with @pmu, and the name that means them all: boxes and
+ * meshes repeat the same events. @family is emptied first.
+ */
+static int find_family(struct machine *machine, const struct pmu *pmu, pmu_vec *family,
+		       const char **name)
+{
+	int err;
+
+	family->count = 0;
+	*name = arena_strndup(&machine->arena, pmu->name, pmu_family_length(pmu->name));
+	err = *name ? pmu_match(machine, *name, family) : -ENOMEM;
+	/* Kinds of core may share a name, but not their events or counters. */
+	if (err || (family->count > 1 && pmu->kind != PMU_CORE && has_member(family, pmu)))
+		return err;
+	family->count = 0;
+	*name = pmu->name;
+	return vec_push(family, pmu);
+}
+
+static bool is_used(const struct catalogue *catalogue, const pmu_vec *family)
+{
+	vec_for_each(pmu, &catalogue->used_pmus) {
+		if (*pmu ? has_member(family, *pmu) : family->items[0]->kind == PMU_CORE)
+			return true;
+	}
+	return false;
+}
+
+static int join_terms(struct catalogue *catalogue, const struct pmu *pmu, const char **terms)
+{
+	const string_vec *names;
+	struct text text = { 0 };
+	int err = pmu_field_names(pmu, &names);
+
+	if (err || !names->count)
+		return err;
+	vec_for_each(name, names)
+		text_printf(&text, "%s%s", text.length ? "," : "", *name);
+	*terms = catalogue_keep(catalogue, &text);
+	return *terms ? 0 : -ENOMEM;
+}
+
+static int add_family(struct catalogue *catalogue, const pmu_vec *family, const char *name)
+{
+	struct machine *machine = &catalogue->events->machine;
+	const struct pmu *pmu = family->items[0];
+	struct hwt_entry entry = { .kind = ENTRY_COUNTERS,
+				   .name = name,
+				   .instances = family->count };
+	int err;
+
+	if (!is_used(catalogue, family) &&
+	    !catalogue_selects(catalogue, &entry, pmu_short_name(name)))
+		return 0;
+	err = join_terms(catalogue, pmu, &entry.terms);
+	/* The kernel's own sources, such as `software`, have nothing to show. */
+	if (err || (pmu->kind == PMU_OTHER && !entry.terms))
+		return err;
+	entry.capacity = capacity_of(machine, pmu);
+	entry.source = capacity_source_name(entry.capacity.source);
+	entry.description = entry.capacity.note;
+	return vec_push(&catalogue->entries, entry);
+}
+
+int catalogue_add_pmus(struct catalogue *catalogue)
+{
+	struct machine *machine = &catalogue->events->machine;
+	pmu_vec family = { 0 };
+	const struct pmu *pmus;
+	const char *name;
+	size_t count;
+	int err;
+
+	if (!catalogue_wants(catalogue, ENTRY_COUNTERS) && !catalogue->used_pmus.count)
+		return 0;
+	err = pmu_all(machine, &pmus, &count);
+	for (size_t i = 0; !err && i < count; i++) {
+		err = find_family(machine, &pmus[i], &family, &name);
+		if (!err && family.items[0] == &pmus[i])
+			err = add_family(catalogue, &family, name);
+	}
+	vec_free(&family);
+	return err;
+}
+
+/* The events that need no table: generic ones, Inspector's names, aliases and tracepoints. */
+
+/* Tries the event @text, and appends @entry with the result. */
+static int add_entry(struct catalogue *catalogue, struct hwt_entry *entry, const char *text)
+{
+	struct hwt_events *events = catalogue->events;
+	const struct event *event;
+	const char *only_on;
+	int err = hwt_events_add(events, text);
+
+	/* One of ftrace's own records, which has no id. */
+	if (err == -ENOENT && entry->kind == ENTRY_TRACEPOINT)
+		return 0;
+	if (err) {
+		entry->unit = "";
+		err = catalogue_set_unsupported(catalogue, entry, err);
+		return err ? err : vec_push(&catalogue->entries, *entry);
+	}
+	event = vec_last(&events->list);
+	entry->unit = event->unit;
+	entry->caveat = catalogue_try_event(catalogue, event, &only_on, &entry->user_mode_only);
+	if (!entry->pmu)
+		entry->pmu = only_on;
+	if (entry->kind == ENTRY_TOOL || entry->kind == ENTRY_TRACEPOINT)
+		entry->counter = "none";
+	for (size_t i = 0; !err && i < event->instance_count; i++)
+		err = catalogue_note_need(catalogue, entry, &event->instances[i]);
+	return err ? err : vec_push(&catalogue->entries, *entry);
+}
+
+static enum entry_kind kind_of_generic(const struct generic_event *event)
+{
+	if (event->kind != EVENT_COUNTER)
+		return ENTRY_TOOL;
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return ENTRY_SOFTWARE;
+	return event->type == PERF_TYPE_HARDWARE ? ENTRY_HARDWARE : ENTRY_CACHE;
+}
+
+int add_generic_events(struct catalogue *catalogue)
+{
+	struct arena *arena = &catalogue->events->machine.arena;
+	struct generic_entry generic;
+	int err = 0;
+
+	for (size_t cursor = 0; !err && generic_next(&cursor, &generic);) {
+		struct hwt_entry entry = {
+			.kind = kind_of_generic(&generic.event),
+			.name = arena_strdup(arena, generic.name),
+			.other_name = generic.other_name,
+			.description = arena_strdup(arena, generic.description),
+		};
+
+		if (!entry.name || !entry.description)
+			return -ENOMEM;
+		if (catalogue_selects(catalogue, &entry, entry.name))
+			err = add_entry(catalogue, &entry, entry.name);
+	}
+	return err;
+}
+
+int add_inspector_names(struct catalogue *catalogue)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < inspector_name_count; i++) {
+		const struct inspector_name *name = &inspector_names[i];
+		struct hwt_entry entry = {
+			.kind = ENTRY_INSPECTOR,
+			.name = name->name,
+			.description = name->description,
+			.terms = name->generic,
+		};
+
+		/* These hold even on a machine that cannot count the event. */
+		if (name->method != INSPECTOR_GENERIC)
+			entry_note_need(&entry,
+					name->method == INSPECTOR_CORE ? NEED_GENERAL : NEED_NONE);
+		if (catalogue_selects(catalogue, &entry, entry.name) &&
+		    inspector_find(&catalogue->events->machine, entry.name))
+			err = add_entry(catalogue, &entry, entry.name);
+	}
+	return err;
+}
+
+static const char *describe_alias(struct arena *arena, const struct pmu *pmu, const char *name)
+{
+	const struct known_alias *known = known_alias(pmu, name);
+	struct generic_entry generic;
+
+	if (known)
+		return known->description;
+	for (size_t cursor = 0; pmu->kind == PMU_CORE && generic_next(&cursor, &generic);) {
+		if (!strcmp(name, generic.name) ||
+		    (generic.other_name && !strcmp(name, generic.other_name)))
+			return arena_strdup(arena, generic.description);
+	}
+	return NULL;
+}
+
+/* Appends ",TERM=0" for each "TERM=?" of an alias. */
+static void fill_open_terms(struct text *text, const char *terms)
+{
+	while (*terms) {
+		size_t length = strcspn(terms, ",");
+
+		if (length && terms[length - 1] == '?')
+			text_printf(text, ",%.*s0", (int)length - 1, terms);
+		terms += length + (terms[length] == ',');
+	}
+}
+
+static int add_alias(struct catalogue *catalogue, const struct pmu *pmu, const char *prefix,
+		     const char *name)
+{
+	struct arena *arena = &catalogue->events->machine.arena;
+	struct hwt_entry entry = {
+		.kind = ENTRY_PMU,
+		.name = arena_printf(arena, "%s/%s/", prefix, name),
+		.description = describe_alias(arena, pmu, name),
+		.pmu = prefix,
+	};
+	const struct pmu_alias *alias;
+	struct text text = { 0 };
+	int err;
+
+	if (!entry.name)
+		return -ENOMEM;
+	if (!catalogue_selects(catalogue, &entry, name))
+		return 0;
+	text_printf(&text, "%s/%s", prefix, name);
+	/* A damaged alias fails again in add_entry(), which makes that its reason. */
+	if (!pmu_find_alias(pmu, name, &alias) && alias) {
+		entry.terms = alias->terms;
+		fill_open_terms(&text, alias->terms);
+	}
+	text_add_char(&text, '/');
+	err = text_check(&text);
+	if (!err)
+		err = add_entry(catalogue, &entry, text_string(&text));
+	text_free(&text);
+	return err;
+}
+
+static bool is_listed_before(const pmu_vec *family, const struct pmu *pmu, const char *name)
+{
+	const struct pmu_alias *alias;
+
+	for (size_t i = 0; family->items[i] != pmu; i++) {
+		if (pmu_find_alias(family->items[i], name, &alias) || alias)
+			return true;
+	}
+	return false;
+}
+
+static int add_aliases_of(struct catalogue *catalogue, const struct pmu *pmu, pmu_vec *family)
+{
+	const string_vec *names = NULL;
+	const char *prefix;
+	int err = find_family(&catalogue->events->machine, pmu, family, &prefix);
+
+	if (!err)
+		err = pmu_alias_names(pmu, &names);
+	for (size_t i = 0; !err && i < names->count; i++) {
+		if (!is_listed_before(family, pmu, names->items[i]))
+			err = add_alias(catalogue, pmu, prefix, names->items[i]);
+	}
+	return err;
+}
+
+int add_aliases(struct catalogue *catalogue)
+{
+	pmu_vec family = { 0 };
+	const struct pmu *pmus;
+	size_t count;
+	int err = pmu_all(&catalogue->events->machine, &pmus, &count);
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = add_aliases_of(catalogue, &pmus[i], &family);
+	vec_free(&family);
+	return err;
+}
+
+static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
+{
+	struct catalogue *catalogue = data;
+	struct hwt_entry entry = {
+		.kind = ENTRY_TRACEPOINT,
+		.name = arena_printf(&catalogue->events->machine.arena, "%s:%s", tracepoint->system,
+				     tracepoint->name),
+	};
+
+	if (!entry.name)
+		return -ENOMEM;
+	if (!catalogue_selects(catalogue, &entry, tracepoint->name))
+		return 0;
+	return add_entry(catalogue, &entry, entry.name);
+}
+
+int add_tracepoints(struct catalogue *catalogue)
+{
+	static const struct tracepoint all = { "*", "*" };
+	struct hwt_entry unlisted = { .kind = ENTRY_TRACEPOINT, .name = "*:*", .unit = "" };
+	int err = tracepoint_for_each(&catalogue->events->machine, &all, add_tracepoint, catalogue);
+
+	unlisted.caveat.reason = tracepoint_obstacle(err, &unlisted.caveat.status);
+	if (!unlisted.caveat.reason)
+		return err ? error_set(-err, "cannot list tracepoints: %s", error_text(-err)) : 0;
+	if (!catalogue->patterns.count)
+		return vec_push(&catalogue->entries, unlisted);
+	return catalogue_omit(catalogue, "tracepoints", unlisted.caveat.reason);
+}
+
+/* The events of the imported tables. */
+
+static const char *const counter_names[] = {
+	[TABLE_COUNTER_UNKNOWN] = NULL,
+	[TABLE_COUNTER_NONE] = "none",
+	[TABLE_COUNTER_FIXED] = "fixed",
+	[TABLE_COUNTER_GENERAL] = "general",
+};
+
+/* An event for one model of a mesh, say, is no event of a machine that lacks that model. */
+static int is_for_machine(struct machine *machine, const struct table_scope *scope)
+{
+	const struct pmu *pmus;
+	size_t count;
+	int err;
+
+	if (!scope->compat)
+		return true;
+	err = pmu_all(machine, &pmus, &count);
+	for (size_t i = 0; !err && i < count; i++) {
+		if (table_scope_has(scope, &pmus[i]))
+			return true;
+	}
+	return err;
+}
+
+static int format_mask(struct catalogue *catalogue, uint64_t mask, const char **list)
+{
+	struct cpuset numbers = { 0 };
+	struct text text = { 0 };
+	int err = 0;
+
+	for (; !err && mask; mask &= mask - 1)
+		err = cpuset_add(&numbers, __builtin_ctzll(mask));
+	cpuset_format(&numbers, &text);
+	*list = catalogue_keep(catalogue, &text);
+	cpuset_free(&numbers);
+	return *list && !err ? 0 : -ENOMEM;
+}
+
+/* A name may mean an event on each kind of core. Each has its own entry. */
+static int try_in_scope(struct catalogue *catalogue, const struct table_scope *scope,
+			struct hwt_entry *entry)
+{
+	const struct event *event = vec_last(&catalogue->events->list);
+
+	entry->caveat = (struct caveat){ event->status, event->reason };
+	for (size_t i = 0; i < event->instance_count; i++) {
+		const struct event_instance *instance = &event->instances[i];
+
+		if (instance->pmu && !table_scope_has(scope, instance->pmu))
+			continue;
+		entry->caveat =
+			catalogue_try_instance(catalogue, event, instance, &entry->user_mode_only);
+		entry->counter = NULL;
+		return catalogue_note_need(catalogue, entry, instance);
+	}
+	if (entry->caveat.reason)
+		return 0;
+	return catalogue_set_unsupported(
+		catalogue, entry,
+		error_set(ENOENT, "this machine has no %s PMU", scope->pmu ? scope->pmu : "core"));
+}
+
+static int try_event(struct catalogue *catalogue, const struct table_event *event,
+		     struct hwt_entry *entry)
+{
+	int err;
+
+	if (event->unavailable) {
+		entry->caveat.status = HWT_STATUS_UNSUPPORTED;
+		entry->caveat.reason = event->unavailable;
+		return 0;
+	}
+	err = hwt_events_add(catalogue->events, event->name);
+	return err ? catalogue_set_unsupported(catalogue, entry, err)
+		   : try_in_scope(catalogue, &event->scope, entry);
+}
+
+static int add_event(struct catalogue *catalogue, const struct table_event *event)
+{
+	struct machine *machine = &catalogue->events->machine;
+	struct hwt_entry entry = {
+		.kind = ENTRY_VENDOR,
+		.name = event->name,
+		.description = *event->description ? event->description : NULL,
+		.details = event->details,
+		.unit = event->unit,
+		.pmu = event->scope.pmu,
+		.counter = counter_names[event->counter],
+		.terms = *event->terms ? event->terms : NULL,
+		.topic = *event->topic ? event->topic : NULL,
+		.is_deprecated = event->deprecated,
+	};
+	int result = is_for_machine(machine, &event->scope);
+
+	if (result <= 0 || !catalogue_selects(catalogue, &entry, entry.name))
+		return result < 0 ? result : 0;
+	result = try_event(catalogue, event, &entry);
+	if (!result && event->counter_mask && event->counter == TABLE_COUNTER_GENERAL)
+		result = format_mask(catalogue, event->counter_mask, &entry.counter_numbers);
+	return result ? result : vec_push(&catalogue->entries, entry);
+}
+
+int add_vendor_events(struct catalogue *catalogue)
+{
+	struct machine *machine = &catalogue->events->machine;
+	table_event_vec events = { 0 };
+	const char *why;
+	int err = table_all_events(machine, &events);
+
+	if (!err && table_state(machine, &why) != TABLE_READY)
+		err = catalogue_omit(catalogue, "the vendor's events for this CPU", why);
+	for (size_t i = 0; !err && i < events.count; i++)
+		err = add_event(catalogue, &events.items[i]);
+	vec_free(&events);
+	return err;
+}
