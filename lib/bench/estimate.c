@@ -388,7 +388,7 @@ static int prepare(struct estimator *estimator)
 	log_line(estimator->request->log,
 		 "cycles: %.0f MHz counter with a step of %.0f, core at %.0f MHz, multiplication "
 		 "%u; "
-		 "a sample is %" PRIu64 " runs of %" PRIu64 " turns of %" PRIu64 " copies",
+		 "a sample is %" PRIu64 " runs of %" PRIu64 " iterations of %" PRIu64 " copies",
 		 calibrator->tick_hz / 1e6, calibrator->step, calibrator->tick_hz / cycle / 1e6,
 		 calibrator->multiply_cycles, samples->repeats, MAX(samples->shape.loops, 1),
 		 samples->shape.copies);

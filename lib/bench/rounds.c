@@ -14,7 +14,7 @@ enum round_kind {
 	ROUND_COUNT,
 };
 
-struct rounds {
+struct counter_rounds {
 	struct run_context *context;
 	const struct event_layout *layout;
 	struct shared_result *shared;
@@ -26,21 +26,22 @@ struct rounds {
 
 	/* Of the present round. */
 	VEC(struct measured_counter) measured;
-	VEC(size_t) counters; /* of each measured counter: its position in the plan */
+	VEC(size_t) positions; /* of each of those in the plan, or TICKS */
 	int_vec helper_fds;
 };
 
 #define TICKS SIZE_MAX
 #define COARSEST_CLOCK_NS (20 * NS_PER_MS)
 
-static const struct plan_counter *member_of(const struct rounds *rounds, size_t group, size_t at)
+static const struct plan_counter *member_of(const struct counter_rounds *rounds, size_t group,
+					    size_t at)
 {
 	const struct plan *plan = &rounds->plan;
 
 	return &plan->counters.items[plan_member(plan, &plan->groups.items[group], at)];
 }
 
-static enum round_kind round_kind_of(const struct rounds *rounds, size_t group)
+static enum round_kind round_kind_of(const struct counter_rounds *rounds, size_t group)
 {
 	enum round_kind kind = ROUND_OTHER;
 
@@ -55,7 +56,7 @@ static enum round_kind round_kind_of(const struct rounds *rounds, size_t group)
 	return kind;
 }
 
-static bool is_taken_alone(const struct rounds *rounds, size_t group)
+static bool is_taken_alone(const struct counter_rounds *rounds, size_t group)
 {
 	const struct plan_counter *leader = member_of(rounds, group, 0);
 
@@ -63,7 +64,7 @@ static bool is_taken_alone(const struct rounds *rounds, size_t group)
 	       (leader->event != SIZE_MAX && rounds->layout->taken_alone[leader->event]);
 }
 
-static int list_pending(struct rounds *rounds)
+static int list_pending(struct counter_rounds *rounds)
 {
 	struct fit_test fit_test = { .opener = &rounds->opener };
 	int err = fit_test_split_groups(&fit_test, &rounds->plan);
@@ -80,7 +81,7 @@ static int list_pending(struct rounds *rounds)
 }
 
 /* Moves to @chosen those pending groups of @kind that run together, and at least one. */
-static int choose_round(struct rounds *rounds, enum round_kind kind, group_list *chosen)
+static int choose_round(struct counter_rounds *rounds, enum round_kind kind, group_list *chosen)
 {
 	struct fit_test fit_test = { .opener = &rounds->opener };
 	bool is_full = false;
@@ -108,34 +109,36 @@ static int choose_round(struct rounds *rounds, enum round_kind kind, group_list 
 	return err;
 }
 
-static void note_failure(struct rounds *rounds, size_t counter, struct caveat caveat)
+static void note_failure(struct counter_rounds *rounds, size_t position, struct caveat caveat)
 {
-	if (counter < rounds->plan.asked_count)
-		shared_result_add(rounds->shared, rounds->plan.counters.items[counter].event, NULL,
+	if (position < rounds->plan.asked_count)
+		shared_result_add(rounds->shared, rounds->plan.counters.items[position].event, NULL,
 				  caveat);
 }
 
-static int add_measured(struct rounds *rounds, size_t counter, struct measured_counter counter)
+static int add_measured(struct counter_rounds *rounds, size_t position,
+			struct measured_counter counter)
 {
-	if (vec_reserve(&rounds->counters, rounds->counters.count + 1) ||
+	if (vec_reserve(&rounds->positions, rounds->positions.count + 1) ||
 	    vec_push(&rounds->measured, counter))
 		return -ENOMEM;
-	return vec_push(&rounds->counters, counter);
+	return vec_push(&rounds->positions, position);
 }
 
 /* Returns the descriptor, or -1 with the reason in the shared result. */
-static int open_counter(struct rounds *rounds, size_t counter, const struct placement *placement)
+static int open_counter(struct counter_rounds *rounds, size_t position,
+			const struct placement *placement)
 {
-	const struct request *request = &rounds->opener.requests[counter];
+	const struct request *request = &rounds->opener.requests[position];
 	struct caveat caveat = request->info->caveat;
 
 	if (status_has_value(caveat.status)) {
-		const int fd = opener_open(&rounds->opener, counter, placement);
+		const int fd = opener_open(&rounds->opener, position, placement);
 
 		if (fd >= 0 && !request->needs_records)
 			return fd;
 		if (fd < 0) {
-			caveat = opener_explain(&rounds->opener, counter, placement, fd);
+			caveat = opener_explain(&rounds->opener, position, placement, fd);
 		} else {
 			perf_close(fd);
 			caveat.status = HWT_STATUS_DENIED;
@@ -143,11 +146,11 @@ static int open_counter(struct rounds *rounds, size_t counter, const struct plac
 					"set kernel.perf_event_paranoid to 1, or run as root";
 		}
 	}
-	note_failure(rounds, counter, caveat);
+	note_failure(rounds, position, caveat);
 	return -1;
 }
 
-static int open_group(struct rounds *rounds, size_t number, int cpu)
+static int open_group(struct counter_rounds *rounds, size_t number, int cpu)
 {
 	const struct plan_group *group = &rounds->plan.groups.items[number];
 	/* The registers behind Intel's shares of slots hold fractions, not counts. */
@@ -159,10 +162,10 @@ static int open_group(struct rounds *rounds, size_t number, int cpu)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < group->count; i++) {
-		const size_t counter = plan_member(&rounds->plan, group, i);
-		const int fd = open_counter(rounds, counter, &placement);
+		const size_t position = plan_member(&rounds->plan, group, i);
+		const int fd = open_counter(rounds, position, &placement);
 		const struct measured_counter counter = {
-			.name = rounds->plan.counters.items[counter].spec->name,
+			.name = rounds->plan.counters.items[position].spec->name,
 			.read = { .kind = READ_SYSCALL, .fd = fd },
 		};
 
@@ -170,11 +173,11 @@ static int open_group(struct rounds *rounds, size_t number, int cpu)
 			continue;
 		if (placement.leader_fd < 0)
 			placement.leader_fd = fd;
-		if (counter >= rounds->plan.asked_count) {
+		if (position >= rounds->plan.asked_count) {
 			err = vec_push(&rounds->helper_fds, fd);
 			continue;
 		}
-		err = add_measured(rounds, counter, counter);
+		err = add_measured(rounds, position, counter);
 		if (!err && may_map)
 			vec_last(&rounds->measured)->page = user_counter_map(fd);
 	}
@@ -206,17 +209,17 @@ static const char *why_invalid(int fd)
 	return "the snippet has switched the counter off";
 }
 
-static void record_counter(struct rounds *rounds, const struct measured_counter *counter,
-			   size_t counter)
+static void record_counter(struct counter_rounds *rounds, const struct measured_counter *counter,
+			   size_t position)
 {
-	const struct counter_info *info = rounds->opener.requests[counter].info;
+	const struct counter_info *info = rounds->opener.requests[position].info;
 	const char *invalid = why_invalid(counter->read.fd);
 	struct event_result *result = &rounds->shared->results[info->index];
 	const struct bounded_value scaled = bounded_scale(counter->cost, info->scale);
 	struct caveat caveat = info->caveat;
 
 	if (invalid) {
-		note_failure(rounds, counter, (struct caveat){ HWT_STATUS_NOT_COUNTED, invalid });
+		note_failure(rounds, position, (struct caveat){ HWT_STATUS_NOT_COUNTED, invalid });
 		return;
 	}
 	if (info->kind == HWT_READING_CLOCK && result->is_known) {
@@ -232,7 +235,7 @@ static void record_counter(struct rounds *rounds, const struct measured_counter 
 	snprintf(result->level, sizeof(result->level), "%s", info->level ? info->level : "");
 }
 
-static void close_round(struct rounds *rounds)
+static void close_round(struct counter_rounds *rounds)
 {
 	vec_for_each(counter, &rounds->measured) {
 		user_counter_unmap(counter->page);
@@ -241,10 +244,10 @@ static void close_round(struct rounds *rounds)
 	}
 	vec_for_each(fd, &rounds->helper_fds)
 		perf_close(*fd);
-	rounds->measured.count = rounds->counters.count = rounds->helper_fds.count = 0;
+	rounds->measured.count = rounds->positions.count = rounds->helper_fds.count = 0;
 }
 
-static int run_round(struct rounds *rounds, const group_list *groups)
+static int run_round(struct counter_rounds *rounds, const group_list *groups)
 {
 	int err = 0;
 
@@ -266,17 +269,17 @@ static int run_round(struct rounds *rounds, const group_list *groups)
 	for (size_t i = 0; !err && i < rounds->measured.count; i++) {
 		const struct measured_counter *counter = &rounds->measured.items[i];
 
-		if (rounds->counters.items[i] == TICKS)
+		if (rounds->positions.items[i] == TICKS)
 			shared_result_add(rounds->shared, rounds->layout->ticks, &counter->cost,
 					  (struct caveat){ 0 });
 		else
-			record_counter(rounds, counter, rounds->counters.items[i]);
+			record_counter(rounds, counter, rounds->positions.items[i]);
 	}
 	close_round(rounds);
 	return err;
 }
 
-static int run_rounds(struct rounds *rounds)
+static int run_rounds(struct counter_rounds *rounds)
 {
 	group_list chosen = { 0 };
 	int err = list_pending(rounds);
@@ -301,7 +304,8 @@ static int run_rounds(struct rounds *rounds)
 int rounds_measure(struct run_context *context, const struct event_layout *layout, int cpu,
 		   struct shared_result *shared)
 {
-	struct rounds rounds = { context, layout, shared, cpu, .needs_ticks = layout->has_fixed };
+	struct counter_rounds rounds = { context, layout, shared, cpu,
+					 .needs_ticks = layout->has_fixed };
 	struct counter_info *info = NULL;
 	int err = plan_make(&rounds.plan, layout->events, NULL);
 
@@ -314,7 +318,7 @@ int rounds_measure(struct run_context *context, const struct event_layout *layou
 	if (!err)
 		err = run_rounds(&rounds);
 	vec_free(&rounds.measured);
-	vec_free(&rounds.counters);
+	vec_free(&rounds.positions);
 	vec_free(&rounds.helper_fds);
 	vec_free(&rounds.pending);
 	opener_release(&rounds.opener);

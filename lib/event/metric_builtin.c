@@ -71,7 +71,8 @@ static const struct metric_hardware arm = { .alias = "stall_slot" };
 
 /*
  * Since Granite Rapids and Sierra Forest, a channel has two schedulers. Older drivers have aliases
- * for the first alone, so the events are given by their codes, and the CPUs known by another box.
+ * for the first alone, so the events are given by their codes, and these CPUs are recognized by
+ * another PMU.
  */
 static const struct metric_hardware two_schedulers = { .pmus = "uncore_b2cmi" };
 #define BOTH_SCHEDULERS(umask) \

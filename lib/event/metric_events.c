@@ -9,8 +9,10 @@
 #define NOWHERE SIZE_MAX
 
 enum {
-	/* A weak group with more members is likely to be split, which would separate the inputs of
-	 * a ratio. */
+	/*
+	 * A weak group with more members is likely to be split, which would separate the inputs of
+	 * a ratio.
+	 */
 	USUAL_COUNTERS = 6,
 	/* Many of Intel's events can use only the first four general counters. */
 	INTEL_SURE_COUNTERS = 4,
@@ -245,8 +247,10 @@ static bool keeps_together(struct hwt_events *events, const struct event *member
 	       fits_with(events, member->group, metric);
 }
 
-/* The group for the inputs that need counters: one that has them all, 0 if none is needed, or
- * NOWHERE. */
+/*
+ * The group for the inputs that need counters: one that has them all, 0 if none is needed, or
+ * NOWHERE.
+ */
 static size_t find_group(struct hwt_events *events, const struct pending_metric *metric)
 {
 	const struct event *member = NULL;

@@ -408,7 +408,8 @@ static int compare_copies(const void *left, const void *right)
 	return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
-/* Copies the rows called @name. Of an event that was counted twice in a cgroup, the first is used.
+/*
+ * Copies the rows called @name. Of an event that was counted twice in a cgroup, the first is used.
  */
 static int add_input_rows(struct frame_metrics *metrics, const struct hwt_frame *frame,
 			  const struct frame_input *input, const char *name)

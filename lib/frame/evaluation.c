@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-/* The values of metrics, for each frame. */
 #include "frame/evaluation.h"
 
 #include <math.h>
@@ -10,19 +9,19 @@
 #define BY_PMU HWT_BY(HWT_LABEL_PMU)
 #define NOT_A_PLACE (BY_PMU | HWT_BY(HWT_LABEL_CGROUP) | HWT_BY(HWT_LABEL_LEVEL))
 
-struct layout {
+struct row_search {
 	struct evaluation *evaluation;
-	label_set place; /* the labels that tell places apart */
-	const char *cgroup; /* of the formula in hand, if the frame has a row that stands for it */
-	bool has_twins; /* other PMUs have formulas of their own for the same metric */
+	label_set place; /* the labels that identify a place */
+	const char *cgroup; /* of the current formula, if the frame has a placeholder row for it */
+	bool has_pmu_variants; /* other PMUs have formulas of their own for the same metric */
 	VEC(const struct hwt_reading *) places; /* a reading of each of its places */
-	VEC(struct operand) here; /* its inputs in the place in hand, on all PMUs */
+	VEC(struct row_range) here; /* its inputs in the current place, on all PMUs */
 };
 
-static const struct hwt_reading *row_of(const struct layout *layout, struct operand operand,
+static const struct hwt_reading *row_of(const struct row_search *search, struct row_range operand,
 					size_t position)
 {
-	return layout->evaluation->sorted.items[operand.first + position];
+	return search->evaluation->sorted.items[operand.first + position];
 }
 
 static int compare_with(const struct hwt_reading *row, size_t index, const struct labels *labels,
@@ -50,11 +49,11 @@ static int compare_places(const void *left, const void *right, void *place)
 }
 
 /* The readings of the event at @index whose labels in @which are those of @labels. */
-static struct operand find_rows(const struct layout *layout, size_t index,
-				const struct labels *labels, label_set which)
+static struct row_range find_rows(const struct row_search *search, size_t index,
+				  const struct labels *labels, label_set which)
 {
-	const struct hwt_reading **rows = layout->evaluation->sorted.items;
-	const size_t count = layout->evaluation->sorted.count;
+	const struct hwt_reading **rows = search->evaluation->sorted.items;
+	const size_t count = search->evaluation->sorted.count;
 	size_t low = 0;
 	size_t end;
 
@@ -68,41 +67,41 @@ static struct operand find_rows(const struct layout *layout, size_t index,
 	}
 	for (end = low; end < count && !compare_with(rows[end], index, labels, which);)
 		end++;
-	return (struct operand){ low, end - low };
+	return (struct row_range){ low, end - low };
 }
 
 /* Every place in which any input is counted. */
-static int find_places(struct layout *layout, const struct formula *formula)
+static int find_places(struct row_search *search, const struct formula *formula)
 {
 	size_t kept = 0;
 
-	layout->places.count = 0;
+	search->places.count = 0;
 	for (size_t i = 0; i < formula->input_count; i++) {
-		struct operand all =
-			find_rows(layout, formula->inputs[i].index, &(struct labels){ 0 }, 0);
+		struct row_range all =
+			find_rows(search, formula->inputs[i].index, &(struct labels){ 0 }, 0);
 
 		for (size_t at = 0; at < all.count; at++) {
-			const struct hwt_reading *row = row_of(layout, all, at);
+			const struct hwt_reading *row = row_of(search, all, at);
 
-			if (row->labels.present & layout->place && vec_push(&layout->places, row))
+			if (row->labels.present & search->place && vec_push(&search->places, row))
 				return -ENOMEM;
 		}
 	}
-	if (layout->places.count > 1)
-		qsort_r(layout->places.items, layout->places.count, sizeof(void *), compare_places,
-			&layout->place);
-	vec_for_each(row, &layout->places) {
-		if (!kept || compare_places(&layout->places.items[kept - 1], row, &layout->place))
-			layout->places.items[kept++] = *row;
+	if (search->places.count > 1)
+		qsort_r(search->places.items, search->places.count, sizeof(void *), compare_places,
+			&search->place);
+	vec_for_each(row, &search->places) {
+		if (!kept || compare_places(&search->places.items[kept - 1], row, &search->place))
+			search->places.items[kept++] = *row;
 	}
-	layout->places.count = kept;
+	search->places.count = kept;
 	return 0;
 }
 
-static bool has_same_pmus(const struct layout *layout, struct operand a, struct operand b)
+static bool has_same_pmus(const struct row_search *search, struct row_range a, struct row_range b)
 {
 	for (size_t i = 0; a.count == b.count && i < a.count; i++) {
-		if (labels_compare(&row_of(layout, a, i)->labels, &row_of(layout, b, i)->labels,
+		if (labels_compare(&row_of(search, a, i)->labels, &row_of(search, b, i)->labels,
 				   BY_PMU))
 			return false;
 	}
@@ -110,17 +109,18 @@ static bool has_same_pmus(const struct layout *layout, struct operand a, struct 
 }
 
 /* Where each input has rows for its kinds of core, those of the input that has the fewest. */
-static struct operand find_common_kinds(const struct layout *layout, const struct formula *formula)
+static struct row_range find_common_kinds(const struct row_search *search,
+					  const struct formula *formula)
 {
-	struct operand fewest = { 0 };
+	struct row_range fewest = { 0 };
 
 	for (size_t i = 0; i < formula->input_count; i++) {
-		const struct operand here = layout->here.items[i];
+		const struct row_range here = search->here.items[i];
 
 		if (!here.count || formula->inputs[i].names_pmu ||
-		    !row_of(layout, here, 0)->kinds.planned ||
-		    !labels_have(&row_of(layout, here, 0)->labels, HWT_LABEL_PMU))
-			return (struct operand){ 0 };
+		    !row_of(search, here, 0)->kinds.planned ||
+		    !labels_have(&row_of(search, here, 0)->labels, HWT_LABEL_PMU))
+			return (struct row_range){ 0 };
 		if (!i || here.count < fewest.count)
 			fewest = here;
 	}
@@ -129,22 +129,22 @@ static struct operand find_common_kinds(const struct layout *layout, const struc
 
 /*
  * The readings whose PMUs each get a reading of the metric: those that must not be added, or those
- * of PMUs that each count all the inputs. Other inputs that come apart are added up again.
+ * of PMUs that each count all the inputs. Other inputs that are split by PMU are added up again.
  */
-static struct operand find_pmus(const struct layout *layout, const struct formula *formula)
+static struct row_range find_pmus(const struct row_search *search, const struct formula *formula)
 {
-	const struct operand *here = layout->here.items;
+	const struct row_range *here = search->here.items;
 	bool all_alike = formula->input_count;
 
 	for (size_t i = 0; i < formula->input_count; i++) {
 		if (formula->inputs[i].stays_apart && here[i].count)
 			return here[i];
-		all_alike = all_alike && has_same_pmus(layout, here[0], here[i]);
+		all_alike = all_alike && has_same_pmus(search, here[0], here[i]);
 	}
 	if (all_alike && here[0].count &&
-	    labels_have(&row_of(layout, here[0], 0)->labels, HWT_LABEL_PMU))
+	    labels_have(&row_of(search, here[0], 0)->labels, HWT_LABEL_PMU))
 		return here[0];
-	return find_common_kinds(layout, formula);
+	return find_common_kinds(search, formula);
 }
 
 /* A metric is of the cgroup and the level that its inputs were counted in. */
@@ -163,11 +163,11 @@ static void inherit_labels(struct hwt_reading *reading, const struct formula_inp
 		reading->cpus = row->cpus;
 }
 
-static int add_reading(struct layout *layout, const struct formula *formula,
+static int add_reading(struct row_search *search, const struct formula *formula,
 		       const struct labels *place, const char *pmu)
 {
-	struct evaluation *evaluation = layout->evaluation;
-	const struct cell cell = { formula, evaluation->operands.count, pmu != NULL, NULL };
+	struct evaluation *evaluation = search->evaluation;
+	const struct metric_cell cell = { formula, evaluation->operands.count, pmu != NULL, NULL };
 	struct hwt_reading reading = {
 		.name = formula->name,
 		.unit = formula->unit,
@@ -176,28 +176,28 @@ static int add_reading(struct layout *layout, const struct formula *formula,
 		.index = formula->index,
 		.role = ROLE_METRIC,
 		.kind = HWT_READING_RATIO,
-		.kinds.is_optional = layout->has_twins,
+		.kinds.is_optional = search->has_pmu_variants,
 		.labels = *place,
 	};
 
-	reading.labels.present &= layout->place | ~NOT_A_PLACE;
+	reading.labels.present &= search->place | ~NOT_A_PLACE;
 	labels_set_text(&reading.labels, HWT_LABEL_PMU, pmu ? pmu : formula->pmu);
-	if (layout->cgroup)
-		labels_set_text(&reading.labels, HWT_LABEL_CGROUP, layout->cgroup);
+	if (search->cgroup)
+		labels_set_text(&reading.labels, HWT_LABEL_CGROUP, search->cgroup);
 	for (size_t i = 0; i < formula->input_count; i++) {
 		const struct formula_input *input = &formula->inputs[i];
-		struct operand operand = layout->here.items[i];
+		struct row_range operand = search->here.items[i];
 
 		if (pmu) {
-			struct operand own = find_rows(layout, input->index, &reading.labels,
-						       layout->place | BY_PMU);
+			struct row_range own = find_rows(search, input->index, &reading.labels,
+							 search->place | BY_PMU);
 
 			if (own.count || input->stays_apart ||
-			    (operand.count && row_of(layout, operand, 0)->kinds.planned))
+			    (operand.count && row_of(search, operand, 0)->kinds.planned))
 				operand = own;
 		}
 		if (operand.count)
-			inherit_labels(&reading, input, row_of(layout, operand, 0));
+			inherit_labels(&reading, input, row_of(search, operand, 0));
 		if (vec_push(&evaluation->operands, operand))
 			return -ENOMEM;
 	}
@@ -205,74 +205,74 @@ static int add_reading(struct layout *layout, const struct formula *formula,
 						  : vec_push(&evaluation->readings, reading);
 }
 
-static int add_place(struct layout *layout, const struct formula *formula,
+static int add_place(struct row_search *search, const struct formula *formula,
 		     const struct labels *place)
 {
-	struct operand pmus;
+	struct row_range pmus;
 	int err = 0;
 
 	for (size_t i = 0; i < formula->input_count; i++)
-		layout->here.items[i] =
-			find_rows(layout, formula->inputs[i].index, place, layout->place);
-	pmus = find_pmus(layout, formula);
+		search->here.items[i] =
+			find_rows(search, formula->inputs[i].index, place, search->place);
+	pmus = find_pmus(search, formula);
 	for (size_t i = 0; !err && i < pmus.count; i++)
-		err = add_reading(layout, formula, place,
-				  labels_text(&row_of(layout, pmus, i)->labels, HWT_LABEL_PMU));
-	return pmus.count ? err : add_reading(layout, formula, place, NULL);
+		err = add_reading(search, formula, place,
+				  labels_text(&row_of(search, pmus, i)->labels, HWT_LABEL_PMU));
+	return pmus.count ? err : add_reading(search, formula, place, NULL);
 }
 
-static int add_formula(struct layout *layout, const struct formula *formula)
+static int add_formula(struct row_search *search, const struct formula *formula)
 {
-	const struct operand own = find_rows(layout, formula->index, &(struct labels){ 0 }, 0);
-	int err = vec_reserve(&layout->evaluation->values, formula->node_count);
+	const struct row_range own = find_rows(search, formula->index, &(struct labels){ 0 }, 0);
+	int err = vec_reserve(&search->evaluation->values, formula->node_count);
 
-	layout->cgroup =
-		own.count ? labels_text(&row_of(layout, own, 0)->labels, HWT_LABEL_CGROUP) : NULL;
+	search->cgroup =
+		own.count ? labels_text(&row_of(search, own, 0)->labels, HWT_LABEL_CGROUP) : NULL;
 	if (!err)
-		err = vec_reserve(&layout->here, formula->input_count);
+		err = vec_reserve(&search->here, formula->input_count);
 	if (!err)
-		err = find_places(layout, formula);
-	for (size_t i = 0; !err && i < layout->places.count; i++)
-		err = add_place(layout, formula, &layout->places.items[i]->labels);
-	if (!err && !layout->places.count)
-		err = add_place(layout, formula, &(struct labels){ 0 });
+		err = find_places(search, formula);
+	for (size_t i = 0; !err && i < search->places.count; i++)
+		err = add_place(search, formula, &search->places.items[i]->labels);
+	if (!err && !search->places.count)
+		err = add_place(search, formula, &(struct labels){ 0 });
 	return err;
 }
 
 int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *frame,
 		       const formula_vec *formulas)
 {
-	struct layout layout = { .evaluation = evaluation, .place = ~NOT_A_PLACE };
+	struct row_search search = { .evaluation = evaluation, .place = ~NOT_A_PLACE };
 	int err = vec_reserve(&evaluation->sorted, frame->readings.count);
 
 	if (err)
 		return err;
-	/* A task's name can change, so it tells places apart only where no id does. */
+	/* A task's name can change, so it identifies a place only if there is no pid or tid. */
 	if (frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)))
-		layout.place &= ~HWT_BY(HWT_LABEL_COMM);
+		search.place &= ~HWT_BY(HWT_LABEL_COMM);
 	if (evaluation->splits_cgroups)
-		layout.place |= HWT_BY(HWT_LABEL_CGROUP);
+		search.place |= HWT_BY(HWT_LABEL_CGROUP);
 	evaluation->readings.count = evaluation->cells.count = evaluation->operands.count = 0;
 	evaluation->sorted.count = frame->readings.count;
 	for (size_t i = 0; i < frame->readings.count; i++)
 		evaluation->sorted.items[i] = &frame->readings.items[i];
 	if (evaluation->sorted.count > 1)
 		qsort_r(evaluation->sorted.items, evaluation->sorted.count, sizeof(void *),
-			compare_rows, &layout.place);
+			compare_rows, &search.place);
 
 	vec_for_each(first, formulas) {
-		layout.has_twins = (*first)->next;
+		search.has_pmu_variants = (*first)->next;
 		for (const struct formula *formula = *first; !err && formula;
 		     formula = formula->next)
-			err = add_formula(&layout, formula);
+			err = add_formula(&search, formula);
 	}
 	evaluation->inputs.count = 0;
 	if (!err && frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))) {
 		err = vec_reserve(&evaluation->inputs, evaluation->operands.count);
 		evaluation->inputs.count = err ? 0 : evaluation->operands.count;
 	}
-	vec_free(&layout.places);
-	vec_free(&layout.here);
+	vec_free(&search.places);
+	vec_free(&search.here);
 	return err;
 }
 
@@ -280,14 +280,14 @@ int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *fr
 	(HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | \
 	 HWT_BY(HWT_LABEL_PACKAGE) | HWT_BY(HWT_LABEL_NODE))
 
-struct context {
+struct cell_context {
 	const struct evaluation *evaluation;
-	const struct cell *cell;
+	const struct metric_cell *cell;
 	double seconds;
 	struct input_kinds kinds;
 };
 
-static void add_up(const struct evaluation *evaluation, const struct operand *operand,
+static void add_up(const struct evaluation *evaluation, const struct row_range *operand,
 		   struct hwt_reading *sum)
 {
 	if (!operand->count) {
@@ -329,13 +329,13 @@ void evaluation_check_kinds(const struct input_kinds *kinds, struct hwt_reading 
 }
 
 /*
- * The vendors divide a residency by the TSC. The one is a sum over cores or packages and the other
- * over CPUs, so the TSC is brought to the same number of places.
+ * The vendors divide a residency by the TSC. The residency is a sum over cores or packages and the
+ * TSC over CPUs, so the TSC is scaled to the same number of places.
  */
-static void match_residency(const struct context *context, struct hwt_reading *tsc)
+static void match_residency(const struct cell_context *context, struct hwt_reading *tsc)
 {
 	const struct evaluation *evaluation = context->evaluation;
-	const struct cell *cell = context->cell;
+	const struct metric_cell *cell = context->cell;
 	struct hwt_reading residency = { 0 };
 
 	for (size_t i = 0; i < cell->formula->input_count; i++) {
@@ -351,7 +351,7 @@ static void match_residency(const struct context *context, struct hwt_reading *t
 				"cores; count with -a or -C");
 }
 
-static struct expr_value read_input(struct context *context, size_t number)
+static struct expr_value read_input(struct cell_context *context, size_t number)
 {
 	const struct evaluation *evaluation = context->evaluation;
 	const struct formula_input *input = &context->cell->formula->inputs[number];
@@ -366,7 +366,7 @@ static struct expr_value read_input(struct context *context, size_t number)
 
 static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
 {
-	struct context *context = data;
+	struct cell_context *context = data;
 
 	if (leaf->op == EXPR_SOURCE_COUNT)
 		return (struct expr_value){ .number =
@@ -376,7 +376,7 @@ static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
 	return read_input(context, leaf->input);
 }
 
-static bool tells(const char *text, const struct expr_value *value)
+static bool is_reason_for(const char *text, const struct expr_value *value)
 {
 	const size_t length = strlen(value->input);
 
@@ -385,15 +385,15 @@ static bool tells(const char *text, const struct expr_value *value)
 }
 
 /* "INPUT: REASON", made once. Without memory, the reason alone. */
-static const char *name_input(struct evaluation *evaluation, struct cell *cell,
+static const char *name_input(struct evaluation *evaluation, struct metric_cell *cell,
 			      const struct expr_value *value)
 {
 	const char *text;
 
-	if (cell->last_reason && tells(cell->last_reason, value))
+	if (cell->last_reason && is_reason_for(cell->last_reason, value))
 		return cell->last_reason;
 	vec_for_each(known, &evaluation->reasons) {
-		if (tells(*known, value))
+		if (is_reason_for(*known, value))
 			return cell->last_reason = *known;
 	}
 	text = arena_printf(&evaluation->arena, "%s: %s", value->input, value->reason);
@@ -404,7 +404,7 @@ static const char *name_input(struct evaluation *evaluation, struct cell *cell,
  * Returns whether the inputs come from one run. Sets *@elapsed_ns to its length, or to the mean of
  * several. A reading of the last run has no length of its own.
  */
-static bool find_run(const struct evaluation *evaluation, const struct cell *cell,
+static bool find_run(const struct evaluation *evaluation, const struct metric_cell *cell,
 		     uint64_t frame_ns, uint64_t *elapsed_ns)
 {
 	bool is_one_run = true;
@@ -413,7 +413,7 @@ static bool find_run(const struct evaluation *evaluation, const struct cell *cel
 	size_t count = 0;
 
 	for (size_t i = 0; i < cell->formula->input_count; i++) {
-		const struct operand *operand =
+		const struct row_range *operand =
 			&evaluation->operands.items[cell->first_operand + i];
 		uint64_t own_ns;
 
@@ -429,15 +429,15 @@ static bool find_run(const struct evaluation *evaluation, const struct cell *cel
 	return is_one_run;
 }
 
-static void compute(struct evaluation *evaluation, struct cell *cell, uint64_t frame_ns,
+static void compute(struct evaluation *evaluation, struct metric_cell *cell, uint64_t frame_ns,
 		    struct hwt_reading *reading)
 {
 	const struct formula *formula = cell->formula;
 	const bool is_one_run = find_run(evaluation, cell, frame_ns, &reading->elapsed_ns);
 	const uint64_t elapsed_ns = reading->elapsed_ns ? reading->elapsed_ns : frame_ns;
-	struct context context = { .evaluation = evaluation,
-				   .cell = cell,
-				   .seconds = (double)elapsed_ns / (double)NS_PER_SECOND };
+	struct cell_context context = { .evaluation = evaluation,
+					.cell = cell,
+					.seconds = (double)elapsed_ns / (double)NS_PER_SECOND };
 	struct expr_value value = expr_evaluate(formula->nodes, formula->node_count, read_leaf,
 						&context, evaluation->values.items);
 

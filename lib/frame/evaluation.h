@@ -5,8 +5,6 @@
 #include "frame/expr.h"
 #include "frame/frame.h"
 
-/* A metric whose names are bound to the events of a request. It owns nothing. */
-
 /* In place of an input's number: the span's length in seconds. */
 #define FORMULA_ELAPSED SIZE_MAX
 
@@ -16,12 +14,12 @@ struct formula_input {
 	double factor; /* from a reading's value to what the expression means by it */
 	bool stays_apart; /* its PMUs' readings must not be added */
 	bool is_tsc; /* msr/tsc/, which each CPU counts */
-	bool is_residency; /* of a C-state, in ticks of the TSC, which each core or package counts
-			    */
+	bool is_residency; /* of a C-state, in TSC ticks, for each core or package */
 	bool names_pmu; /* its author chose the kind of core that it is counted on */
 	bool names_level; /* as "cycles:k" does, whose level is then not the metric's */
 };
 
+/* A metric whose names are bound to readings by index. It owns nothing. */
 struct formula {
 	const char *name;
 	const char *unit;
@@ -45,25 +43,25 @@ struct formula {
 
 typedef VEC(const struct formula *) formula_vec;
 
-/* The readings that add up to an input in one place: a stretch of the evaluation's `sorted`. */
-struct operand {
+/* The readings that add up to an input in one place: a range of the evaluation's `sorted`. */
+struct row_range {
 	size_t first;
 	size_t count;
 };
 
 /* What one reading of a metric is computed from. */
-struct cell {
+struct metric_cell {
 	const struct formula *formula;
 	size_t first_operand; /* one follows for each input */
 	bool is_one_pmu;
 	const char *last_reason;
 };
 
-/* It holds for as long as the frame keeps its rows. A zeroed one is empty. */
+/* It is valid until the frame's rows change. A zeroed one is empty. */
 struct evaluation {
 	VEC(struct hwt_reading) readings;
-	VEC(struct cell) cells; /* one for each reading */
-	VEC(struct operand) operands;
+	VEC(struct metric_cell) cells; /* one for each reading */
+	VEC(struct row_range) operands;
 	VEC(struct hwt_reading) inputs; /* for tasks only: the sum of each operand */
 	VEC(const struct hwt_reading *) sorted; /* the frame's, by index, place and PMU */
 	VEC(struct expr_value) values;
@@ -86,7 +84,7 @@ struct expr_value evaluation_take_input(struct input_kinds *kinds,
 					const struct formula_input *input,
 					const struct hwt_reading *sum);
 
-/* Takes the value from a metric that mixes unlike kinds of core. */
+/* Makes a metric not_counted if its inputs cover different kinds of core. */
 void evaluation_check_kinds(const struct input_kinds *kinds, struct hwt_reading *metric);
 
 /* Finds the places, and which readings each needs. It looks at no value. */

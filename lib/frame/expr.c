@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-/* Evaluation: one pass over the nodes, with no recursion and no allocation. */
 #include "frame/expr.h"
 
 #include <math.h>
@@ -7,20 +6,19 @@
 
 #include "base/number.h"
 
-/* The grammar of expressions, by recursive descent. Each rule leaves its result as the last node.
- */
+/* Parsing is by recursive descent. Each rule leaves its result as the last node. */
 
 #define DIGITS "0123456789"
 #define WORD_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_."
 
-struct parser {
+struct expr_parser {
 	const char *text;
 	const char *at; /* never at a blank */
 	unsigned int depth;
 	struct expr *expr;
 };
 
-#define fault(parser, ...) \
+#define syntax_error(parser, ...) \
 	error_at(EINVAL, (parser)->text, (size_t)((parser)->at - (parser)->text), __VA_ARGS__)
 
 static const struct infix {
@@ -48,7 +46,7 @@ static const struct {
 
 /* Tokens */
 
-static void advance(struct parser *parser, size_t length)
+static void advance(struct expr_parser *parser, size_t length)
 {
 	parser->at += length;
 	parser->at += strspn(parser->at, " \t\r\n");
@@ -82,12 +80,12 @@ static size_t number_length(const char *text)
 	return digits ? exponent + digits : length;
 }
 
-static bool is_at_word(const struct parser *parser, const char *word)
+static bool is_at_word(const struct expr_parser *parser, const char *word)
 {
 	return !strncmp(parser->at, word, strlen(word)) && name_length(parser->at) == strlen(word);
 }
 
-static bool take_word(struct parser *parser, const char *word)
+static bool take_word(struct expr_parser *parser, const char *word)
 {
 	if (!is_at_word(parser, word))
 		return false;
@@ -95,27 +93,27 @@ static bool take_word(struct parser *parser, const char *word)
 	return true;
 }
 
-static int expect(struct parser *parser, char sign)
+static int expect(struct expr_parser *parser, char sign)
 {
 	if (*parser->at != sign)
-		return fault(parser, "expected '%c'", sign);
+		return syntax_error(parser, "expected '%c'", sign);
 	advance(parser, 1);
 	return 0;
 }
 
 /* Nodes */
 
-static unsigned int last_node(const struct parser *parser)
+static unsigned int last_node(const struct expr_parser *parser)
 {
 	return (unsigned int)parser->expr->nodes.count - 1;
 }
 
-static int add_node(struct parser *parser, struct expr_node node)
+static int add_node(struct expr_parser *parser, struct expr_node node)
 {
 	return vec_push(&parser->expr->nodes, node);
 }
 
-static int add_leaf(struct parser *parser, enum expr_op op, size_t length)
+static int add_leaf(struct expr_parser *parser, enum expr_op op, size_t length)
 {
 	char *name = arena_alloc(&parser->expr->names, length + 1);
 	char *end = name;
@@ -133,29 +131,30 @@ static int add_leaf(struct parser *parser, enum expr_op op, size_t length)
 /* Rules */
 
 /* NOLINTBEGIN(misc-no-recursion): descend() bounds it. */
-static int parse_choice(struct parser *parser);
+static int parse_choice(struct expr_parser *parser);
 
-static int descend(struct parser *parser, int (*rule)(struct parser *parser))
+static int descend(struct expr_parser *parser, int (*rule)(struct expr_parser *parser))
 {
 	int err;
 
 	if (parser->depth == EXPR_DEEPEST)
-		return fault(parser, "this is nested over %d deep; make a part of it a metric",
-			     EXPR_DEEPEST);
+		return syntax_error(parser,
+				    "this is nested over %d deep; make a part of it a metric",
+				    EXPR_DEEPEST);
 	parser->depth++;
 	err = rule(parser);
 	parser->depth--;
 	return err;
 }
 
-static int parse_up_to(struct parser *parser, char end)
+static int parse_up_to(struct expr_parser *parser, char end)
 {
 	int err = descend(parser, parse_choice);
 
 	return err ? err : expect(parser, end);
 }
 
-static int parse_call(struct parser *parser, enum expr_op op)
+static int parse_call(struct expr_parser *parser, enum expr_op op)
 {
 	struct expr_node call = { .op = op };
 	int err = expect(parser, '(');
@@ -164,7 +163,7 @@ static int parse_call(struct parser *parser, enum expr_op op)
 		return err;
 	if (!expr_operand_count(op)) {
 		if (!name_length(parser->at))
-			return fault(parser, "expected a name");
+			return syntax_error(parser, "expected a name");
 		err = add_leaf(parser, op, name_length(parser->at));
 		return err ? err : expect(parser, ')');
 	}
@@ -176,24 +175,24 @@ static int parse_call(struct parser *parser, enum expr_op op)
 	return err ? err : add_node(parser, call);
 }
 
-static int parse_number(struct parser *parser)
+static int parse_number(struct expr_parser *parser)
 {
 	struct expr_node node = { .op = EXPR_NUMBER };
 
 	if (number_scan_double(&parser->at, &node.number))
-		return fault(parser, "this number is too large");
+		return syntax_error(parser, "this number is too large");
 	advance(parser, 0);
 	return add_node(parser, node);
 }
 
-static int parse_word(struct parser *parser)
+static int parse_word(struct expr_parser *parser)
 {
 	const size_t length = name_length(parser->at);
 
 	if (number_length(parser->at) && number_length(parser->at) >= length)
 		return parse_number(parser);
 	if (!length || is_at_word(parser, "if") || is_at_word(parser, "else"))
-		return fault(parser, "expected a number, an event, a metric or '('");
+		return syntax_error(parser, "expected a number, an event, a metric or '('");
 	if (take_word(parser, "NaN"))
 		return add_node(parser, (struct expr_node){ .op = EXPR_NO_VALUE,
 							    .status = HWT_STATUS_NOT_COUNTED,
@@ -203,12 +202,13 @@ static int parse_word(struct parser *parser)
 			return parse_call(parser, functions[i].op);
 	}
 	if (parser->at[length] == '(')
-		return fault(parser, "unknown function; there are min, max, d_ratio, source_count, "
-				     "has_event and strcmp_cpuid_str");
+		return syntax_error(parser,
+				    "unknown function; there are min, max, d_ratio, source_count, "
+				    "has_event and strcmp_cpuid_str");
 	return add_leaf(parser, EXPR_NAME, length);
 }
 
-static int parse_operand(struct parser *parser)
+static int parse_operand(struct expr_parser *parser)
 {
 	size_t length;
 	int err;
@@ -227,7 +227,7 @@ static int parse_operand(struct parser *parser)
 	case '#':
 		length = strspn(++parser->at, WORD_CHARACTERS);
 		return length ? add_leaf(parser, EXPR_LITERAL, length)
-			      : fault(parser, "expected a literal's name, as in #num_cpus");
+			      : syntax_error(parser, "expected a literal's name, as in #num_cpus");
 	default:
 		return parse_word(parser);
 	}
@@ -243,7 +243,7 @@ static const struct infix *find_operator(char sign)
 }
 
 /* Operands that are joined by operators which bind more strongly than @weaker. */
-static int parse_chain(struct parser *parser, unsigned int weaker)
+static int parse_chain(struct expr_parser *parser, unsigned int weaker)
 {
 	int err = parse_operand(parser);
 
@@ -264,7 +264,7 @@ static int parse_chain(struct parser *parser, unsigned int weaker)
 }
 
 /* "a", or "a if condition else b" */
-static int parse_choice(struct parser *parser)
+static int parse_choice(struct expr_parser *parser)
 {
 	struct expr_node choice = { .op = EXPR_IF };
 	int err = parse_chain(parser, 0);
@@ -277,7 +277,7 @@ static int parse_choice(struct parser *parser)
 		return err;
 	choice.operands[0] = last_node(parser);
 	if (!take_word(parser, "else"))
-		return fault(parser, "expected 'else', as in 'a if condition else b'");
+		return syntax_error(parser, "expected 'else', as in 'a if condition else b'");
 	err = descend(parser, parse_choice);
 	choice.operands[2] = last_node(parser);
 	return err ? err : add_node(parser, choice);
@@ -286,7 +286,7 @@ static int parse_choice(struct parser *parser)
 
 int expr_parse(const char *text, struct expr *expr)
 {
-	struct parser parser = { .text = text, .at = text, .expr = expr };
+	struct expr_parser parser = { .text = text, .at = text, .expr = expr };
 	int err;
 
 	if (strnlen(text, EXPR_LONGEST + 1) > EXPR_LONGEST)
@@ -298,11 +298,11 @@ int expr_parse(const char *text, struct expr *expr)
 	if (err || !*parser.at)
 		return err;
 	if (*parser.at == ')')
-		return fault(&parser, "this ')' closes nothing");
+		return syntax_error(&parser, "this ')' closes nothing");
 	if (strchr(",=\\", *parser.at))
-		return fault(&parser, "expected an operator; write an event's terms as in "
-				      "cpu@event\\=1\\,umask\\=2@");
-	return fault(&parser, "expected an operator");
+		return syntax_error(&parser, "expected an operator; write an event's terms as in "
+					     "cpu@event\\=1\\,umask\\=2@");
+	return syntax_error(&parser, "expected an operator");
 }
 
 void expr_free(struct expr *expr)
@@ -310,6 +310,8 @@ void expr_free(struct expr *expr)
 	vec_free(&expr->nodes);
 	arena_free(&expr->names);
 }
+
+/* Evaluation: one pass over the nodes, with no recursion and no allocation */
 
 unsigned int expr_operand_count(enum expr_op op)
 {
@@ -325,7 +327,7 @@ static struct expr_value no_value(const char *reason, const char *input)
 	return (struct expr_value){ 0, HWT_STATUS_NOT_COUNTED, reason, input };
 }
 
-/* @number, with the doubt of the worse of two values. */
+/* @number, with the status and reason of the worse of two values. */
 static struct expr_value with_caveat(double number, const struct expr_value *a,
 				     const struct expr_value *b)
 {
@@ -337,7 +339,7 @@ static struct expr_value with_caveat(double number, const struct expr_value *a,
 				    worse->reason ? worse->input : NULL };
 }
 
-/* As in perf, that of the whole parts. */
+/* As in perf, the operands are truncated to integers. */
 static double remainder_of(double a, double b)
 {
 	if (fabs(a) >= 0x1p63 || fabs(b) >= 0x1p63)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Core cycles on this machine. It may be busy, so a result need only be right or say it is not. */
+/* Core cycles on this machine. A test of a known answer is skipped if the core is too busy. */
 #include <hwtally/bench.h>
 #include <string.h>
 
@@ -57,8 +57,13 @@ static void estimate(const char *code, enum hwt_bench_number which, int64_t numb
 	assert_ok(hwt_reading_bounds(reading, &low, &high));
 	hwt_bench_free(bench);
 	assert_true(low <= cycles && cycles <= high);
-	if (status == HWT_STATUS_ESTIMATED && truth >= 0)
-		assert_near(cycles, truth, 0.01 + truth / 20);
+	if (truth < 0)
+		return;
+	if (status == HWT_STATUS_CONTENDED) {
+		print_message("the core is too busy for an estimate of cycles\n");
+		skip();
+	}
+	assert_near(cycles, truth, 0.01 + truth / 20);
 }
 
 TEST(a_chain_of_additions_takes_a_cycle_each)
@@ -83,8 +88,13 @@ TEST(the_loop_leaves_the_flags_as_init_set_them)
 
 TEST(a_large_unroll_count_is_kept)
 {
+	estimate(ADDITION, HWT_BENCH_UNROLL_COUNT, 700, -1);
+	assert_contains(logged, " of 1 iterations of 700 copies");
+}
+
+TEST(unrolled_additions_take_a_cycle_each)
+{
 	estimate(ADDITION, HWT_BENCH_UNROLL_COUNT, 700, 1);
-	assert_contains(logged, " of 1 turns of 700 copies");
 }
 
 int main(void)
@@ -95,6 +105,7 @@ int main(void)
 		cmocka_unit_test(a_snippet_that_walks_is_not_run_out_of_its_area),
 		cmocka_unit_test(the_loop_leaves_the_flags_as_init_set_them),
 		cmocka_unit_test(a_large_unroll_count_is_kept),
+		cmocka_unit_test(unrolled_additions_take_a_cycle_each),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The probe, on the CPUs that run the test. */
+#include <math.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include "frequencies.h"
+#include "kernel/perf.h"
 #include "unit.h"
 
 static struct hwt_freq *open_probe(uint64_t flags)
@@ -28,6 +30,43 @@ static void take_timely_interval(struct hwt_freq *freq, int cpu)
 	}
 }
 
+/* The clock by a chain of additions, each of which takes a cycle. The fastest of many is taken. */
+static double mhz_by_additions(void)
+{
+	uint64_t least_ns = UINT64_MAX;
+
+	for (int tries = 0; tries < 200; tries++) {
+		const uint64_t start_ns = perf_now_ns();
+		uint64_t sum = start_ns;
+
+		for (int i = 0; i < 1000; i++) {
+#ifdef __x86_64__
+			__asm__ volatile(".rept 100; add %0, %0; .endr" : "+r"(sum) : : "cc");
+#else
+			__asm__ volatile(".rept 100; add %0, %0, %0; .endr" : "+r"(sum));
+#endif
+		}
+		sum = perf_now_ns() - start_ns;
+		least_ns = sum < least_ns ? sum : least_ns;
+	}
+	return 100000 * 1e3 / (double)least_ns;
+}
+
+/* The clock may change between the two measurements, so they get many chances to agree. */
+static bool agrees_with_additions(struct hwt_freq *freq)
+{
+	for (int tries = 0; tries < 50; tries++) {
+		const double mhz = mhz_by_additions();
+		const int cpu = sched_getcpu();
+
+		take_timely_interval(freq, cpu);
+		if (fabs(of_cpu("busy_mhz", cpu)->value - mhz) < mhz / 10)
+			return true;
+		usleep(20000);
+	}
+	return false;
+}
+
 TEST(it_estimates_a_clock_and_leaves_the_affinity_alone)
 {
 	const int cpu = sched_getcpu();
@@ -38,8 +77,9 @@ TEST(it_estimates_a_clock_and_leaves_the_affinity_alone)
 	assert_ok(sched_getaffinity(0, sizeof(before), &before));
 	freq = open_probe(HWT_FREQ_BACKGROUND);
 	take_timely_interval(freq, cpu);
-	assert_figure(of_cpu("busy_mhz", cpu), ESTIMATED, 4000, 3900);
+	assert_int_equal(of_cpu("busy_mhz", cpu)->status, HWT_STATUS_ESTIMATED);
 	assert_string_equal(of_cpu("busy_mhz", cpu)->source, "probe");
+	assert_true(agrees_with_additions(freq));
 	assert_ok(sched_getaffinity(0, sizeof(after), &after));
 	assert_true(CPU_EQUAL(&before, &after));
 	hwt_freq_close(freq);

@@ -190,14 +190,14 @@ TEST(one_batch_that_is_silently_high_is_outvoted)
 TEST(a_snippet_with_two_speeds_is_unsteady_and_its_bounds_hold_both)
 {
 	struct machine machine = start(5);
-	enum filter_state state = FILTER_UNDECIDED;
+	enum filter_state result = FILTER_UNDECIDED;
 
 	for (int batch = 0; batch < FILTER_MOST_BATCHES; batch++) {
-		assert_int_equal(state, FILTER_UNDECIDED);
+		assert_int_equal(result, FILTER_UNDECIDED);
 		machine.cycles = batch % 2 ? 200 : 300;
-		state = run(&machine, 50);
+		result = run(&machine, 50);
 	}
-	assert_int_equal(state, FILTER_UNSTEADY);
+	assert_int_equal(result, FILTER_UNSTEADY);
 	assert_true(round_filter_result(&filter).low <= 200 &&
 		    round_filter_result(&filter).high >= 300);
 }

@@ -294,7 +294,8 @@ static void check_tables(struct machine *machine, struct check_finding *finding)
 {
 	struct text *detail = &finding->detail;
 	const struct index_file *index;
-	const enum table_state state = table_state(machine, NULL);
+	const char *why;
+	const enum table_state state = table_state(machine, &why);
 	int err = table_index_file(machine, &index);
 
 	if (!err && state != TABLE_NOTHING_IMPORTED)
@@ -305,8 +306,8 @@ static void check_tables(struct machine *machine, struct check_finding *finding)
 		return;
 	}
 	if (state == TABLE_NOTHING_IMPORTED) {
-		set_limited(finding, "no vendor tables are imported. This CPU is ",
-			    "see 'hwtally import --help'");
+		set_limited(finding, why, "import the tables for this CPU");
+		text_add(detail, ". This CPU is ");
 	} else if (state == TABLE_READY) {
 		text_add(detail, ". They cover this CPU, ");
 	} else {

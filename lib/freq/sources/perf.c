@@ -101,7 +101,7 @@ static struct caveat open_group(struct freq_context *context, const struct cpu_g
 			group->refusal = refusal_diagnose(
 				&context->machine,
 				&(struct refused_open){ -fd, &attr, group->pmu, -1, cpu,
-							group->open_count > 0 });
+							group->open_count > 0, NULL });
 			group->refused_code = -fd;
 		}
 		close_group(group);
