@@ -129,15 +129,11 @@ static void completion_add_values(struct completion *completion, const struct op
 		completion_begin(completion, "programs", value);
 	} else if (!strcmp(takes, "PIDS")) {
 		completion_begin(completion, "pids", last_of_list(value));
-	} else if (!strcmp(takes, "SOURCE")) {
-		size_t offset;
-
-		/* Every command has the sources of `freq`. */
-		completion_begin(completion, "words", value);
-		add_listed(completion, options_find(&freq_command.syntax, "source", &offset)->help);
 	} else {
 		completion_begin(completion, "words", value);
-		if (!strcmp(takes, "FORMAT") || !strcmp(takes, "MODE"))
+		for (size_t i = 0; option->choices && option->choices(i); i++)
+			completion_add(completion, option->choices(i), NULL);
+		if (!option->choices && (!strcmp(takes, "FORMAT") || !strcmp(takes, "MODE")))
 			add_listed(completion, option->help);
 	}
 }

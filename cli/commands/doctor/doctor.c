@@ -3,13 +3,11 @@
 #include "commands/doctor/doctor.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "command.h"
 #include "event/event.h"
-#include "format/listing.h"
-#include "run/meta.h"
-#include "shared_options.h"
+#include "format/writer.h"
+#include "output.h"
 
 /* What `doctor --self-test` prints. The table is for bug reports, so it has no host name. */
 
@@ -103,14 +101,13 @@ static void summarize_tests(const unsigned int counts[RESULT_COUNT], struct text
 			 "report this table, with the file of 'hwtally doctor --capture'.");
 }
 
-static int self_test_report(struct machine *machine, const struct output_meta *meta,
-			    struct output *output)
+static int self_test_report(struct machine *machine, struct hwt_writer *output)
 {
 	struct doctor_report report = { .listing = { .record = "self_test",
 						     .columns = self_test_columns,
 						     .column_count =
 							     ARRAY_SIZE(self_test_columns) },
-					.kernel = meta->kernel };
+					.kernel = writer_meta(output)->kernel };
 	struct text heading = { 0 };
 	struct text summary = { 0 };
 	int err;
@@ -122,13 +119,11 @@ static int self_test_report(struct machine *machine, const struct output_meta *m
 	if (!err)
 		err = text_check(&report.cpuid) ?: text_check(&heading) ?: text_check(&summary);
 	if (!err)
-		err = output_begin(output, meta);
+		err = writer_note(output, text_string(&heading)) ?: writer_note(output, "");
 	if (!err)
-		err = output_note(output, text_string(&heading)) ?: output_note(output, "");
+		err = writer_listing(output, &report.listing);
 	if (!err)
-		err = output_listing(output, &report.listing);
-	if (!err)
-		err = output_note(output, "") ?: output_note(output, text_string(&summary));
+		err = writer_note(output, "") ?: writer_note(output, text_string(&summary));
 	text_free(&heading);
 	text_free(&summary);
 	text_free(&report.cpuid);
@@ -141,7 +136,7 @@ static int self_test_report(struct machine *machine, const struct output_meta *m
 }
 
 struct doctor_settings {
-	struct output_options output;
+	struct hwt_writer_options output;
 	struct hwt_events_options roots;
 	bool self_test;
 	const char *capture;
@@ -221,8 +216,7 @@ static const char *conclusion(const struct doctor_report *report)
 }
 
 /* Returns the exit status, or a negative errno. */
-static int report_checks(struct machine *machine, const struct output_meta *meta,
-			 struct output *output)
+static int report_checks(struct machine *machine, struct hwt_writer *output)
 {
 	struct doctor_report report = { .listing = { .record = "check",
 						     .columns = columns,
@@ -230,11 +224,9 @@ static int report_checks(struct machine *machine, const struct output_meta *meta
 	int err = run_checks(machine, &report);
 
 	if (!err)
-		err = output_begin(output, meta);
+		err = writer_listing(output, &report.listing);
 	if (!err)
-		err = output_listing(output, &report.listing);
-	if (!err)
-		err = output_note(output, "") ?: output_note(output, conclusion(&report));
+		err = writer_note(output, "") ?: writer_note(output, conclusion(&report));
 	listing_free(&report.listing);
 	if (err)
 		return err;
@@ -243,29 +235,22 @@ static int report_checks(struct machine *machine, const struct output_meta *meta
 
 static int examine(struct machine *machine, const struct doctor_settings *settings)
 {
-	struct output_meta meta = { .command = "doctor" };
-	struct meta_texts texts = { 0 };
-	struct output *output;
-	int close_err;
+	struct hwt_writer *output;
 	int result;
 
-	if (output_open(&settings->output, &output))
+	if (output_open_writer(&settings->output, "doctor", &settings->roots, &output))
 		return command_fail(STATUS_ERROR);
-	result = meta_describe(&meta, &texts, settings->output.format, &settings->roots);
-	if (!result)
-		result = settings->self_test ? self_test_report(machine, &meta, output)
-					     : report_checks(machine, &meta, output);
-	close_err = output_close(output);
-	meta_texts_release(&texts);
-	return result < 0 || close_err ? command_fail(STATUS_ERROR) : result;
+	result = settings->self_test ? self_test_report(machine, output)
+				     : report_checks(machine, output);
+	return hwt_writer_close(output, 0) || result < 0 ? command_fail(STATUS_ERROR) : result;
 }
 
 static int capture(struct machine *machine, const struct doctor_settings *settings)
 {
-	const struct output_options *output = &settings->output;
+	const struct hwt_writer_options *output = &settings->output;
 
-	if (settings->self_test || output->path || output->append ||
-	    output->format != OUTPUT_TABLE) {
+	if (settings->self_test || output->path || output->flags ||
+	    !output_is_format(output, "table")) {
 		command_say("--capture only writes its archive; give --self-test, --format, -o and "
 			    "--append to another 'hwtally doctor'");
 		return STATUS_ERROR;
@@ -275,8 +260,7 @@ static int capture(struct machine *machine, const struct doctor_settings *settin
 
 static int run(char **argv)
 {
-	struct doctor_settings settings = { .output.fd = STDOUT_FILENO,
-					    .roots.size = sizeof(settings.roots) };
+	struct doctor_settings settings = { .roots.size = sizeof(settings.roots) };
 	struct hwt_events *events;
 	int result = command_parse(&doctor_command, argv, &settings);
 
@@ -305,7 +289,7 @@ static const struct option bug_report_options[] = {
 
 static const struct option_group option_groups[] = {
 	{ "For a bug report", bug_report_options, 0 },
-	{ "Output", listing_output_option_table, offsetof(struct doctor_settings, output) },
+	{ "Output", listing_output_options, offsetof(struct doctor_settings, output) },
 	{ "Machine", machine_option_table, offsetof(struct doctor_settings, roots) },
 	{ 0 },
 };

@@ -8,10 +8,9 @@
 #include "base/error.h"
 #include "catalogue/catalogue.h"
 #include "command.h"
-#include "format/listing.h"
+#include "format/writer.h"
 #include "input/metric_file.h"
-#include "run/meta.h"
-#include "shared_options.h"
+#include "output.h"
 
 /* A catalogue as records. All kinds have the same columns, so that CSV has one header. */
 
@@ -88,7 +87,7 @@ static int add_record(struct listing *listing, const struct hwt_entry *entry)
 	return listing_add(listing, row);
 }
 
-static int show_records(const struct catalogue *catalogue, struct output *output)
+static int show_records(const struct catalogue *catalogue, struct hwt_writer *output)
 {
 	struct listing listing = { .record = "event",
 				   .columns = record_columns,
@@ -99,7 +98,7 @@ static int show_records(const struct catalogue *catalogue, struct output *output
 		const struct hwt_entry *entry = &catalogue->entries.items[i];
 
 		if (strcmp(listing.record, record_of(entry->kind)) != 0) {
-			err = output_listing(output, &listing);
+			err = writer_listing(output, &listing);
 			listing_free(&listing);
 			listing.record = record_of(entry->kind);
 		}
@@ -107,7 +106,7 @@ static int show_records(const struct catalogue *catalogue, struct output *output
 			err = add_record(&listing, entry);
 	}
 	if (!err)
-		err = output_listing(output, &listing);
+		err = writer_listing(output, &listing);
 	listing_free(&listing);
 	return err;
 }
@@ -144,7 +143,7 @@ struct table_style {
 struct list_tables {
 	const struct catalogue *catalogue;
 	struct table_style style;
-	struct output *output;
+	struct hwt_writer *output;
 	string_vec reasons;
 	struct text text;
 	bool has_answers;
@@ -276,7 +275,7 @@ static int begin_paragraph(struct list_tables *tables)
 	bool has_begun = tables->has_begun;
 
 	tables->has_begun = true;
-	return has_begun ? output_note(tables->output, "") : 0;
+	return has_begun ? writer_note(tables->output, "") : 0;
 }
 
 static int write_text(struct list_tables *tables)
@@ -284,7 +283,7 @@ static int write_text(struct list_tables *tables)
 	int err = text_check(&tables->text);
 
 	if (!err)
-		err = output_note(tables->output, text_string(&tables->text));
+		err = writer_note(tables->output, text_string(&tables->text));
 	text_truncate(&tables->text, 0);
 	return err;
 }
@@ -306,7 +305,7 @@ static int show_group(struct list_tables *tables, const struct hwt_entry *group)
 				  (const struct field[]){ field_text("  "),
 							  field_text(text_string(&tables->text)) });
 	if (!err)
-		err = output_listing(tables->output, &listing);
+		err = writer_listing(tables->output, &listing);
 	text_truncate(&tables->text, 0);
 	listing_free(&listing);
 	return err;
@@ -334,7 +333,7 @@ static int show_kind(struct list_tables *tables, const struct hwt_entry *entries
 		err = add_row(tables, &listing, &entries[i]);
 	text_truncate(&tables->text, 0);
 	if (!err)
-		err = output_listing(tables->output, &listing);
+		err = writer_listing(tables->output, &listing);
 	listing_free(&listing);
 	return err;
 }
@@ -345,7 +344,7 @@ static int show_forms(struct list_tables *tables)
 	int err = begin_paragraph(tables);
 
 	return err ? err
-		   : output_note(tables->output,
+		   : writer_note(tables->output,
 				 "PMU/TERM=VALUE,.../ is any event of a PMU, rHEX a raw event of "
 				 "the cores, and mem:ADDRESS[/LENGTH][:rwx] a breakpoint.");
 }
@@ -361,11 +360,11 @@ static int show_notes(struct list_tables *tables)
 	if (is_foreign || tables->has_user_only || tables->reasons.count || omissions->count)
 		err = begin_paragraph(tables);
 	if (!err && is_foreign)
-		err = output_note(
+		err = writer_note(
 			tables->output,
 			"Here: what the running kernel answers, even with --sysfs or --cpuid");
 	if (!err && tables->has_user_only)
-		err = output_note(tables->output, "user: this user may count it in user mode only; "
+		err = writer_note(tables->output, "user: this user may count it in user mode only; "
 						  "see 'hwtally doctor'");
 	for (size_t i = 0; !err && i < tables->reasons.count; i++) {
 		const char *reason = tables->reasons.items[i];
@@ -385,7 +384,7 @@ static int show_notes(struct list_tables *tables)
 }
 
 static int show_tables(const struct catalogue *catalogue, struct table_style style,
-		       struct output *output)
+		       struct hwt_writer *output)
 {
 	struct list_tables tables = { .catalogue = catalogue, .style = style, .output = output };
 	const struct hwt_entry *entries = catalogue->entries.items;
@@ -408,32 +407,23 @@ static int show_tables(const struct catalogue *catalogue, struct table_style sty
 }
 
 struct list_settings {
-	struct output_options output;
+	struct hwt_writer_options output;
 	struct hwt_events_options roots;
 	string_vec metric_files;
 	bool long_descriptions;
 };
 
 static int show(const struct list_settings *settings, const struct catalogue *catalogue,
-		struct output *output)
+		struct hwt_writer *output)
 {
-	struct output_meta meta = { .command = "list" };
 	const struct table_style style = {
 		.long_descriptions = settings->long_descriptions,
 		.abridges = !catalogue->kinds && !catalogue->patterns.count &&
 			    !settings->output.path && isatty(STDOUT_FILENO),
 	};
-	struct meta_texts texts = { 0 };
-	int err = meta_describe(&meta, &texts, settings->output.format, &settings->roots);
 
-	if (!err)
-		err = output_begin(output, &meta);
-	if (!err && settings->output.format == OUTPUT_TABLE)
-		err = show_tables(catalogue, style, output);
-	else if (!err)
-		err = show_records(catalogue, output);
-	meta_texts_release(&texts);
-	return err;
+	return output_is_format(&settings->output, "table") ? show_tables(catalogue, style, output)
+							    : show_records(catalogue, output);
 }
 
 static void say_omissions(const struct catalogue *catalogue)
@@ -457,7 +447,7 @@ static int say_nothing_matches(struct catalogue *catalogue)
 }
 
 static int search(const struct list_settings *settings, struct catalogue *catalogue, char **words,
-		  struct output *output)
+		  struct hwt_writer *output)
 {
 	const unsigned int mark = shortage_mark();
 
@@ -479,16 +469,16 @@ static int search(const struct list_settings *settings, struct catalogue *catalo
 static int list(const struct list_settings *settings, char **words)
 {
 	struct catalogue catalogue = { 0 };
-	struct output *output;
+	struct hwt_writer *output;
 	int status;
 
-	if (output_open(&settings->output, &output))
+	if (output_open_writer(&settings->output, "list", &settings->roots, &output))
 		return command_fail(STATUS_ERROR);
 	if (hwt_events_new(&settings->roots, &catalogue.events))
 		status = command_fail(STATUS_ERROR);
 	else
 		status = search(settings, &catalogue, words, output);
-	if (output_close(output) && status == STATUS_DONE)
+	if (hwt_writer_close(output, 0) && status == STATUS_DONE)
 		status = command_fail(STATUS_ERROR);
 	catalogue_free(&catalogue);
 	hwt_events_free(catalogue.events);
@@ -497,8 +487,7 @@ static int list(const struct list_settings *settings, char **words)
 
 static int run(char **argv)
 {
-	struct list_settings settings = { .output.fd = STDOUT_FILENO,
-					  .roots.size = sizeof(settings.roots) };
+	struct list_settings settings = { .roots.size = sizeof(settings.roots) };
 	int status = command_parse(&list_command, argv, &settings);
 
 	if (status)
@@ -519,7 +508,7 @@ static const struct option option_table[] = {
 
 static const struct option_group option_groups[] = {
 	{ "Contents", option_table, 0 },
-	{ "Output", listing_output_option_table, offsetof(struct list_settings, output) },
+	{ "Output", listing_output_options, offsetof(struct list_settings, output) },
 	{ "Machine", machine_option_table, offsetof(struct list_settings, roots) },
 	{ 0 },
 };
