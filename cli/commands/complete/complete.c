@@ -130,6 +130,8 @@ static void completion_add_values(struct completion *completion, const struct op
 	} else if (!strcmp(takes, "PIDS")) {
 		completion_begin(completion, "pids", last_of_list(value));
 	} else {
+		if (!strcmp(takes, "SOURCE"))
+			option = options_find(&freq_command.syntax, "source", &(size_t){ 0 });
 		completion_begin(completion, "words", value);
 		for (size_t i = 0; option->choices && option->choices(i); i++)
 			completion_add(completion, option->choices(i), NULL);

@@ -294,8 +294,7 @@ static void check_tables(struct machine *machine, struct check_finding *finding)
 {
 	struct text *detail = &finding->detail;
 	const struct index_file *index;
-	const char *why;
-	const enum table_state state = table_state(machine, &why);
+	const enum table_state state = table_state(machine, NULL);
 	int err = table_index_file(machine, &index);
 
 	if (!err && state != TABLE_NOTHING_IMPORTED)
@@ -306,8 +305,9 @@ static void check_tables(struct machine *machine, struct check_finding *finding)
 		return;
 	}
 	if (state == TABLE_NOTHING_IMPORTED) {
-		set_limited(finding, why, "import the tables for this CPU");
-		text_add(detail, ". This CPU is ");
+		set_limited(finding,
+			    "no vendor tables are imported that this user may read. This CPU is ",
+			    "see 'hwtally import --help'");
 	} else if (state == TABLE_READY) {
 		text_add(detail, ". They cover this CPU, ");
 	} else {
