@@ -107,7 +107,7 @@ static void get_value(struct record *record, struct hwt_reading *reading)
 static void get_labels(struct record *record, struct labels *labels)
 {
 	for (enum hwt_label label = 0; label < (enum hwt_label)LABEL_COUNT; label++) {
-		const int field = RECORD_FIRST_LABEL + (int)label;
+		const int field = (int)record_label_field(label);
 		const char *at = record->numeral.plain;
 		int64_t number = 0;
 

@@ -79,7 +79,7 @@ enum hwt_status {
 	HWT_STATUS_GONE, /**< No value: the task or CPU went away. */
 };
 
-/** What a reading was taken of. Those from CPU to TID, and RANK, are numbers; the rest texts. */
+/** What a reading was taken of. CPU to TID, RANK and CLUSTER are numbers; the rest are texts. */
 enum hwt_label {
 	HWT_LABEL_CPU,
 	HWT_LABEL_CORE,
@@ -99,6 +99,8 @@ enum hwt_label {
 	HWT_LABEL_BENCHMARK,
 	HWT_LABEL_HOST,
 	HWT_LABEL_RANK,
+	HWT_LABEL_CACHE, /**< The CPUs that share a cache, as perf names them: "L3-ID0". */
+	HWT_LABEL_CLUSTER,
 };
 
 /** A label as a member of a set of labels. */
@@ -575,6 +577,7 @@ void hwt_counters_close(struct hwt_counters *counters);
 #include <hwtally/catalogue.h>
 #include <hwtally/freq.h>
 #include <hwtally/instrument.h>
+#include <hwtally/reader.h>
 #include <hwtally/recorder.h>
 #include <hwtally/trace.h>
 #include <hwtally/writer.h>

@@ -2,6 +2,7 @@
 #include "frame/derive.h"
 
 #include <math.h>
+#include <string.h>
 
 #define NO_PARTNER SIZE_MAX
 
@@ -38,6 +39,16 @@ enum role role_family(enum role role)
 			return role;
 	}
 	return ROLE_NONE;
+}
+
+bool derived_unit_is_percent(const char *unit)
+{
+	for (size_t i = 0; i < ROLE_COUNT; i++) {
+		if (ratios[i].is_percent && *ratios[i].unit == *unit &&
+		    !strcmp(ratios[i].unit, unit))
+			return true;
+	}
+	return false;
 }
 
 /* Finding partners */

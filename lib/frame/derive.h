@@ -12,6 +12,9 @@ struct derivation {
 /* The divisor that @role is, or has, other than a clock. ROLE_NONE if it is in no such ratio. */
 enum role role_family(enum role role);
 
+/* Whether a derived value with this unit is a percentage. Records do not store that. */
+bool derived_unit_is_percent(const char *unit);
+
 /* Finds the partners among the readings of the same place. It looks at no value. */
 int derivation_prepare(struct derivation *derivation, const struct hwt_frame *frame);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "input/numeral.h"
+#include "base/numeral.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -92,11 +92,6 @@ bool numeral_read(const char *text, char mark, struct numeral *numeral)
 	return count && !*text;
 }
 
-bool numeral_whole(const struct numeral *numeral, uint64_t *whole)
-{
-	return !number_parse_u64(numeral->plain, 10, whole);
-}
-
 /* Reads ".5" at *@at as nanoseconds, if it is there. */
 static uint64_t take_fraction(const char **at)
 {
@@ -123,20 +118,6 @@ bool numeral_seconds(const struct numeral *numeral, uint64_t *ns)
 	if (number_parse_double(numeral->plain, &tiny) || tiny > 1)
 		return false;
 	*ns = (uint64_t)(tiny * (double)NS_PER_SECOND + 0.5);
-	return true;
-}
-
-bool numeral_set_value(const struct numeral *numeral, struct hwt_reading *reading)
-{
-	uint64_t whole;
-	double number;
-
-	if (numeral_whole(numeral, &whole))
-		reading_set_whole(reading, whole);
-	else if (!number_parse_double(numeral->plain, &number))
-		reading_set_value(reading, number);
-	else
-		return false;
 	return true;
 }
 

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: MIT */
+/* What is inferred from names and units: for perf's files, and for records without a `kind`. */
+#include "base/match.h"
+#include "base/number.h"
+#include "event/generic.h"
+#include "saved/reader.h"
+
+/* What a name implies, kept as its number in the reader's texts. The role is in the low byte. */
+enum name_trait {
+	NAME_ROLE = 0xff,
+	NAME_IS_EXAMINED = 1 << 8,
+	NAME_IS_SENSOR = 1 << 9,
+	NAME_IS_LEVEL = 1 << 10,
+	NAME_IS_CLOCK = 1 << 11,
+};
+
+static bool is_among(const char *name, const char *const *names)
+{
+	while (*names && strcmp(*names, name) != 0)
+		names++;
+	return *names;
+}
+
+/* It may have modifiers: "cycles:u". */
+static bool find_generic(const char *name, struct generic_event *event, bool *is_raw)
+{
+	const size_t length = strcspn(name, ":");
+	char bare[GENERIC_NAME_SIZE] = { 0 };
+
+	if (length >= sizeof(bare))
+		return false;
+	*is_raw = generic_is_raw(memcpy(bare, name, length)) && strpbrk(bare, "0123456789");
+	return generic_find(bare, event);
+}
+
+bool guess_is_event(const char *name)
+{
+	struct generic_event event;
+	bool is_raw = false;
+	const char *slash = strchr(name, '/');
+	const char *last = strrchr(name, '/');
+
+	if (slash && slash > name && last > slash + 1 && strchr(slash + 1, '/') == last)
+		return !last[1 + strspn(last + 1, "ukhGHpPDSW")];
+	return find_generic(name, &event, &is_raw) || is_raw;
+}
+
+/* The only event of a mesh's debug and trace controller, which is node type 3, is its clock. */
+static bool is_mesh_clock(const char *name)
+{
+	const char *term = strstr(name, "type=");
+	uint64_t type;
+
+	if (strstr(name, "dtc_cycles"))
+		return true;
+	if (!term || !match_has_prefix(name, "arm_cmn") || !strchr("/,", term[-1]))
+		return false;
+	term += strlen("type=");
+	return !number_scan_u64(&term, NUMBER_DECIMAL_OR_HEX, &type) && type == 3;
+}
+
+static size_t examine_name(const char *name)
+{
+	static const char *const sensor_levels[] = { "avg_mhz",	      "busy_mhz", "busy_percent",
+						     "steal_percent", "power",	  "power_cap",
+						     "temperature",   "mesh_mhz", NULL };
+	static const char *const sensor_counts[] = { "aperf",  "mperf",		 "tsc",
+						     "energy", "throttle_count", NULL };
+	struct generic_event event;
+	bool is_raw;
+	const enum role role =
+		find_generic(name, &event, &is_raw) ? generic_role(&event) : ROLE_NONE;
+	size_t traits = NAME_IS_EXAMINED | role;
+
+	if (is_among(name, sensor_levels))
+		traits |= NAME_IS_SENSOR | NAME_IS_LEVEL;
+	if (is_among(name, sensor_counts))
+		traits |= NAME_IS_SENSOR;
+	if (!strcmp(name, "peak_memory") || strstr(name, "llc_occupancy"))
+		traits |= NAME_IS_LEVEL;
+	if (role == ROLE_WALL_TIME || is_mesh_clock(name))
+		traits |= NAME_IS_CLOCK;
+	return traits;
+}
+
+void guess_role_and_kind(struct hwt_reader *reader, struct hwt_reading *reading)
+{
+	static const char *const level_units[] = {
+		"%", "MHz", "W", "C", "'C", "V", "A", "rpm", NULL
+	};
+	struct strmap_entry *name = strmap_add(&reader->texts, reading->name);
+	const char *derived = reading->derived.unit ? reading->derived.unit : "";
+	const char *command = reader->meta.command;
+	size_t traits;
+
+	if (!name)
+		return;
+	traits = name->number = name->number ? name->number : examine_name(name->key);
+	reading->role = (enum role)(traits & NAME_ROLE);
+	reading->derived.is_percent = strstr(derived, "of all ") || strstr(derived, " idle");
+	if (reading->role == ROLE_CPU_TIME || !strcmp(derived, "CPUs utilized"))
+		reading->role = strcmp(reading->unit, "ns") != 0 ? ROLE_NONE : ROLE_CPU_TIME;
+	/* A counter may be given a sensor's name, but has a raw count, and no source. */
+	if (traits & NAME_IS_SENSOR && !reading->has_count &&
+	    (reading->source || !reading_has_value(reading)))
+		reading->role = ROLE_SENSOR;
+	else if (traits & NAME_IS_SENSOR)
+		traits &= ~(size_t)NAME_IS_LEVEL;
+
+	if (reading->source && !strcmp(reading->source, "metric"))
+		reading->role = ROLE_METRIC;
+	if (reading->role == ROLE_METRIC || (command && !strcmp(command, "bench")))
+		reading->kind = HWT_READING_RATIO;
+	else if (traits & NAME_IS_LEVEL ||
+		 (reader->span.is_perf && is_among(reading->unit, level_units)))
+		reading->kind = HWT_READING_LEVEL;
+	else if (traits & NAME_IS_CLOCK && reading->kind == HWT_READING_COUNT)
+		reading->kind = HWT_READING_CLOCK;
+}
+
+const char *guess_other_format(const char *line)
+{
+	/* A line of the format has both texts. */
+	static const char *const formats[][3] = {
+		{ "Counts for ", ":", "hwtally's table for people" },
+		{ "# TYPE ", "", "Prometheus's text format" },
+		{ "PERFILE2", "", "a perf.data file" },
+		{ "# Samples: ", " of event", "perf report's output" },
+		{ " cycles", "([kernel.kallsyms])", "perf script's output" },
+		{ " cpu-clock", "+0x", "perf script's output" },
+		{ "Avg_MHz", "Bzy_MHz", "turbostat's output" },
+		{ "\"command\":", "\"mean\":", "hyperfine's JSON" },
+		{ "\"exit_codes\":", "", "hyperfine's JSON" },
+		{ "command,mean,stddev", "", "hyperfine's CSV" },
+		{ "Time (mean ", "", "hyperfine's output" },
+		{ "\"mhz_per_cpu\":", "", "Google Benchmark's JSON" },
+		{ "name,iterations,real_time", "", "Google Benchmark's CSV" },
+		{ "Run on (", " CPU", "Google Benchmark's output" },
+		{ "EVENTSET", "", "a LIKWID performance group" },
+		{ "Event", "HWThread", "likwid-perfctr's output" },
+		{ "CPU name:", "", "likwid-perfctr's output" },
+		{ "EXEC", "L3MISS", "Intel PCM's output" },
+		{ "%nice", "%iowait", "the output of sar, mpstat or iostat" },
+		{ "procs ", "-memory-", "vmstat's output" },
+		{ "elapsed ", "maxresident)", "GNU time's output" },
+		{ "Command being timed:", "", "GNU time's output" },
+		{ "\x1f\x8b", "", "compressed with gzip" },
+		{ "PK\x03\x04", "", "a zip archive or a spreadsheet's own file" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (strstr(line, formats[i][0]) && strstr(line, formats[i][1]))
+			return formats[i][2];
+	}
+	return NULL;
+}

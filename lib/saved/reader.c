@@ -1,0 +1,422 @@
+/* SPDX-License-Identifier: MIT */
+#include "saved/reader.h"
+
+#include <sys/param.h>
+#include <time.h>
+
+#include "base/match.h"
+#include "base/options.h"
+
+#define PERF_STARTED "# started on "
+#define ORIGIN (HWT_BY(HWT_LABEL_HOST) | HWT_BY(HWT_LABEL_RANK))
+
+enum {
+	MOST_UNKNOWN_LINES = 1000
+};
+
+/* The last frame of one host, rank and benchmark. */
+struct last_frame {
+	unsigned int number; /* of its run in the whole file, from 1 */
+	unsigned int earlier_runs; /* how far `number` is ahead of the file's own numbering */
+	uint64_t measurement;
+	struct saved_span span;
+};
+
+int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
+		    struct hwt_reader **reader)
+{
+	struct hwt_reader *new = calloc(1, sizeof(*new));
+	int err = new ? options_copy(&new->options, sizeof(new->options), options)
+		      : error_no_memory();
+
+	if (!err && path)
+		err = strmap_add(&new->texts, path)
+			      ? text_input_open(&new->input, reader_intern(new, path))
+			      : -ENOMEM;
+	else if (!err)
+		new->input = (struct text_input){ .name = "the input", .fd = new->options.fd };
+	if (err) {
+		hwt_reader_close(new);
+		return err;
+	}
+	new->meta = (struct hwt_meta){ .size = sizeof(new->meta), .flags = HWT_META_SAVED };
+	record_describe(new->columns);
+	new->runs = IDMAP_OF(struct last_frame);
+	new->repeats = new->indices = IDMAP_OF(size_t);
+	*reader = new;
+	return 0;
+}
+
+/* Lines */
+
+static int parse_json(struct hwt_reader *reader)
+{
+	const int err = records_split_json(reader);
+
+	if (err == -ENOMEM)
+		return err;
+	if (reader_member(reader, "record")) {
+		reader->is_recognised = true;
+		return err ? err : records_parse_json(reader);
+	}
+	/* perf leaves an object open if the event has no metric. */
+	if (reader_member(reader, "pcnt-running") || reader_member(reader, "metric-unit") ||
+	    (reader->span.is_perf && reader_member(reader, "metricgroup")))
+		return perf_parse_json(reader);
+	return err ? err : error_set(EBADMSG, "this is not a record of hwtally's or perf's");
+}
+
+static int parse_line(struct hwt_reader *reader)
+{
+	const char *line = reader->input.line;
+	int result;
+
+	reader->members.count = reader->readings.count = 0;
+	if (line[strspn(line, " \t")] == '{')
+		return parse_json(reader);
+	if (match_has_prefix(line, PERF_STARTED))
+		return SAVED_HEADING;
+	/* ^Z ends a file from DOS. */
+	if (!line[strspn(line, " \t,;|\"\x1a")] || cells_is_separator_hint(line))
+		return SAVED_NOTHING;
+	if (*line == '#')
+		return reader->header.names.count ? SAVED_NOTHING : perf_parse_text(reader);
+	result = records_parse_header(reader);
+	if (result)
+		return result;
+	if (reader->header.names.count)
+		return records_parse_csv(reader);
+	if (reader->meta.command)
+		return error_set(EBADMSG, "the line is not a JSON object");
+	return perf_parse_text(reader);
+}
+
+static int start_measurement(struct hwt_reader *reader)
+{
+	const char *line = reader->input.line;
+	struct tm date = { .tm_isdst = -1 };
+	const int err = records_take_meta(reader);
+
+	reader->measurement++;
+	if (!match_has_prefix(line, PERF_STARTED))
+		return err;
+	reader->header.names.count = 0;
+	reader->cells.trims = false;
+	reader->perf = (struct perf_state){ .has_heading = true, .percent = 100 };
+	if (strptime(line + strlen(PERF_STARTED), "%a %b %d %T %Y", &date) && mktime(&date) > 0)
+		reader->meta.started_unix_ns = (uint64_t)mktime(&date) * NS_PER_SECOND;
+	return err;
+}
+
+/* Frames */
+
+/* The texts of @labels are interned, so their addresses will do. */
+static int64_t hash_labels(uint64_t seed, const struct labels *labels, label_set which)
+{
+	int64_t hash = hash_mix(hash_mix(0, seed), which &= labels->present);
+
+	for (enum hwt_label label = 0; which >> label; label++) {
+		const union hwt_label_value value = labels->values[label];
+
+		if (which & HWT_BY(label))
+			hash = hash_mix(hash, label_is_text(label) ? (uintptr_t)value.text
+								   : (uint64_t)value.number);
+	}
+	return hash;
+}
+
+static bool joins_frame(const struct hwt_reader *reader)
+{
+	const struct saved_span *first = &reader->frame_span;
+	const struct saved_span *next = &reader->span;
+	const struct labels *a = &reader->frame.readings.items[0].labels;
+	const struct labels *b = &reader->readings.items[0].labels;
+
+	if (next->time_ns != first->time_ns || next->unix_ns != first->unix_ns ||
+	    next->start_ns != first->start_ns || next->span != first->span ||
+	    next->run != first->run || next->remark != first->remark)
+		return false;
+	/* The rank of a statistic is only that of its extreme. */
+	return (a->present | b->present) & HWT_BY(HWT_LABEL_STATISTIC) ||
+	       !(ORIGIN & a->present & b->present) ||
+	       !labels_compare(a, b, ORIGIN & a->present & b->present);
+}
+
+/* perf saves no index. A name that comes again in one place is another event, as in {a,b},{a,c}. */
+static int assign_index(struct hwt_reader *reader, struct hwt_reading *reading)
+{
+	const uintptr_t name = (uintptr_t)reading->name;
+	size_t *repeats =
+		idmap_add(&reader->repeats, hash_labels(name, &reading->labels, ~(label_set)0));
+	size_t *index =
+		repeats ? idmap_add(&reader->indices, hash_mix(hash_mix(0, name), (*repeats)++))
+			: NULL;
+
+	if (!index)
+		return -ENOMEM;
+	if (!*index)
+		*index = reader->indices.count;
+	reading->index = *index - 1;
+	return 0;
+}
+
+static int add_readings(struct hwt_reader *reader)
+{
+	struct hwt_frame *frame = &reader->frame;
+
+	if (!frame->readings.count) {
+		reader->frame_span = reader->span;
+		*frame = (struct hwt_frame){ .readings = frame->readings };
+		/* Clearing costs the map's capacity, which one large frame would leave large. */
+		if (reader->repeats.capacity > 16 * reader->repeats.count)
+			idmap_free(&reader->repeats);
+		idmap_clear(&reader->repeats);
+	}
+	vec_for_each(reading, &reader->readings) {
+		if (frame->readings.count == SAVED_MOST_READINGS)
+			return error_set(E2BIG, "one moment has over %d readings; split the file",
+					 SAVED_MOST_READINGS);
+		if ((reader->span.is_perf && assign_index(reader, reading)) ||
+		    vec_push(&frame->readings, *reading))
+			return -ENOMEM;
+		frame->elapsed.ns = MAX(frame->elapsed.ns, reading->elapsed_ns);
+		frame->runs = MAX(frame->runs, reading->runs);
+		frame->split |= reading->role == ROLE_SENSOR ? 0 : reading->labels.present;
+	}
+	return 0;
+}
+
+/* Whether the frame is of another run than @last, although the file gives both one number. */
+static bool starts_run(const struct hwt_reader *reader, const struct last_frame *last,
+		       bool is_old_run)
+{
+	const struct saved_span *span = &reader->frame_span;
+	const bool is_another = reader->measurement != last->measurement;
+
+	if (span->time_ns < last->span.time_ns || is_old_run || (span->is_perf && is_another))
+		return true;
+	if (span->span == HWT_SPAN_INTERVAL)
+		return span->time_ns == last->span.time_ns && span->unix_ns != last->span.unix_ns;
+	/* --append adds no heading to a CSV, so there only a run's number can tie totals together.
+	 */
+	return !span->is_stream && (is_another || (!reader->meta.command && !span->run));
+}
+
+/* Sets the run and the start. The runs' numbers go on where a later measurement starts again. */
+static int place_in_run(struct hwt_reader *reader)
+{
+	const label_set apart = ORIGIN | HWT_BY(HWT_LABEL_BENCHMARK) | HWT_BY(HWT_LABEL_STATISTIC);
+	const struct saved_span *span = &reader->frame_span;
+	struct hwt_frame *frame = &reader->frame;
+	const struct labels *labels = &frame->readings.items[0].labels;
+	const uint64_t origin = (uintptr_t)reader->meta.host + ((uint64_t)reader->meta.rank << 32);
+	struct last_frame *last = idmap_add(&reader->runs, hash_labels(origin, labels, apart));
+	/* compare --save once wrote a frame for each run, without its number. */
+	const bool is_old_run =
+		!span->has_start && !span->is_perf &&
+		(labels->present & apart & ~ORIGIN) == HWT_BY(HWT_LABEL_BENCHMARK) &&
+		frame->readings.items[0].kind != HWT_READING_RATIO;
+	const unsigned int own = MAX(span->run, 1);
+
+	if (!last)
+		return -ENOMEM;
+	frame->start_ns = span->start_ns;
+	/* Each process reports its regions by itself, on a clock of its own. */
+	if (!(frame->split & HWT_BY(HWT_LABEL_REGION))) {
+		if (span->run == last->span.run ? starts_run(reader, last, is_old_run)
+						: last->earlier_runs + own <= last->number)
+			*last = (struct last_frame){ .earlier_runs = last->number };
+		if (span->is_perf && span->is_stream) {
+			frame->start_ns = span->span == HWT_SPAN_INTERVAL ? last->span.time_ns : 0;
+			frame->elapsed.ns = span->time_ns - frame->start_ns;
+		}
+		last->number = last->earlier_runs + own;
+		last->measurement = reader->measurement;
+		last->span = *span;
+	}
+	frame->run = span->run || last->earlier_runs || is_old_run ? last->earlier_runs + own : 0;
+	if (!span->has_start && span->span == HWT_SPAN_INTERVAL)
+		frame->start_ns = span->time_ns - MIN(span->time_ns, frame->elapsed.ns);
+	return 0;
+}
+
+/* Each line of the text has a code. A file without codes has one remark. */
+static int add_remarks(struct hwt_reader *reader)
+{
+	const struct saved_span *span = &reader->frame_span;
+	const bool has_regions = reader->frame.split & HWT_BY(HWT_LABEL_REGION);
+	struct arena copies = { 0 };
+	char *texts = arena_strdup(&copies, span->remark);
+	char *codes = arena_strdup(&copies, span->remark_codes ? span->remark_codes
+					    : has_regions      ? "regions_incomplete"
+							       : "other");
+	const int err = texts && codes ? 0 : -ENOMEM;
+
+	while (texts && codes) {
+		const char *code = reader_intern(reader, strsep(&codes, ","));
+		const char *text = reader_intern(reader, strsep(&texts, codes ? "\n" : ""));
+
+		remarks_add(&reader->frame.remarks, code, text);
+	}
+	arena_free(&copies);
+	return err || reader->texts.failed ? -ENOMEM : 0;
+}
+
+static int finish_frame(struct hwt_reader *reader)
+{
+	const struct saved_span *span = &reader->frame_span;
+	struct hwt_frame *frame = &reader->frame;
+	int err = place_in_run(reader);
+
+	if (!err && span->remark)
+		err = add_remarks(reader);
+	vec_for_each(reading, &frame->readings) {
+		if (reading->elapsed_ns == frame->elapsed.ns)
+			reading->elapsed_ns = 0;
+	}
+	frame->span = span->span;
+	frame->time_ns = span->time_ns ? span->time_ns : frame->elapsed.ns;
+	frame->unix_ns = span->unix_ns;
+	if (!frame->unix_ns && reader->meta.started_unix_ns && (span->is_perf || !span->is_stream))
+		frame->unix_ns = reader->meta.started_unix_ns + frame->time_ns;
+	if (frame->split & HWT_BY(HWT_LABEL_REGION))
+		frame->split = HWT_BY(HWT_LABEL_REGION);
+	reader->is_stream = span->is_stream;
+	reader->has_start_field = span->has_start;
+	reader->was_returned = true;
+	return err ? err : 1;
+}
+
+/* The file */
+
+static int finish_file(struct hwt_reader *reader)
+{
+	const char *name = reader->input.name;
+	const size_t count = reader->unknown_lines;
+
+	if (reader->frame.readings.count)
+		return finish_frame(reader);
+	if (!reader->is_recognised)
+		return error_set(
+			ENODATA,
+			"%s is %s%s; give what hwtally's --format jsonl or csv, or perf stat, "
+			"wrote",
+			name,
+			reader->other_format ? reader->other_format
+			: count		     ? "in no known format, or lacks its header"
+					     : "empty",
+			reader->other_format ? ", which cannot be read" : "");
+	reader->unknown_lines = 0;
+	if (!count)
+		return 0;
+	return error_set(EBADMSG, "%s:%zu: %zu %s before the first record", name,
+			 reader->first_unknown_line, count,
+			 count == 1 ? "unknown line stands" : "unknown lines stand");
+}
+
+/* Reads and parses a line into `pending`. Returns 0 at the end of the file. */
+static int read_line(struct hwt_reader *reader)
+{
+	struct text_input *input = &reader->input;
+	int result = text_input_next_line(input);
+
+	if (!reader->is_recognised && !reader->other_format && (result > 0 || result == -EBADMSG))
+		reader->other_format = guess_other_format(input->line);
+	/* A binary file is not searched for lines. */
+	if (result == -EBADMSG && input->number == 1)
+		return reader->other_format ? 0 : -ENODATA;
+	if (result > 0) {
+		result = parse_line(reader);
+		if (reader->texts.failed)
+			return error_no_memory();
+		if (result >= 0) {
+			reader->pending = (enum saved_line)result;
+			reader->is_recognised |= result != SAVED_NOTHING;
+			return 1;
+		}
+		text_input_blame(input, result);
+	}
+	if (result != -EBADMSG || reader->is_recognised)
+		return result;
+	if (!reader->unknown_lines++)
+		reader->first_unknown_line = input->number;
+	return reader->unknown_lines < MOST_UNKNOWN_LINES;
+}
+
+static int read_frame(struct hwt_reader *reader)
+{
+	for (;;) {
+		int result = reader->pending ? 1 : read_line(reader);
+		const enum saved_line line = reader->pending;
+
+		if (result <= 0)
+			return result ? result : finish_file(reader);
+		if (!line)
+			continue;
+		if (reader->frame.readings.count &&
+		    (line != SAVED_READINGS || !joins_frame(reader)))
+			return finish_frame(reader);
+		reader->pending = SAVED_NOTHING;
+		if (line == SAVED_RECORD)
+			result = records_pass_on(reader);
+		else if ((result = line == SAVED_HEADING ? start_measurement(reader)
+							 : add_readings(reader)))
+			text_input_blame(&reader->input, result);
+		if (result < 0)
+			return result;
+	}
+}
+
+int hwt_reader_next(struct hwt_reader *reader, const struct hwt_frame **frame)
+{
+	int result;
+
+	if (reader->failure)
+		return error_set(-reader->failure, "%s cannot be read on after a failure; close it",
+				 reader->input.name);
+	if (reader->was_returned)
+		reader->frame.readings.count = 0;
+	reader->was_returned = false;
+	result = read_frame(reader);
+	if (result > 0)
+		*frame = &reader->frame;
+	else if (result == -EBADMSG)
+		reader->damaged_lines++;
+	else
+		reader->failure = result;
+	return result;
+}
+
+int hwt_reader_get_info(const struct hwt_reader *reader, struct hwt_reader_info *info)
+{
+	const struct hwt_reader_info all = { .size = info->size,
+					     .name = reader->input.name,
+					     .meta = &reader->meta,
+					     .measurement = reader->measurement,
+					     .is_stream = reader->is_stream };
+
+	if (info->size < sizeof(info->size))
+		return error_set(EINVAL, "set the size of struct hwt_reader_info before the call");
+	options_copy_out(info, info->size, &all, sizeof(all));
+	return 0;
+}
+
+void hwt_reader_close(struct hwt_reader *reader)
+{
+	if (!reader)
+		return;
+	text_input_close(&reader->input);
+	strmap_free(&reader->texts);
+	cells_free(&reader->cells);
+	vec_free(&reader->argv);
+	vec_free(&reader->frame.readings);
+	vec_free(&reader->readings);
+	vec_free(&reader->members);
+	vec_free(&reader->header.names);
+	vec_free(&reader->header.fields);
+	vec_free(&reader->metric_columns);
+	idmap_free(&reader->runs);
+	idmap_free(&reader->repeats);
+	idmap_free(&reader->indices);
+	free(reader);
+}
