@@ -381,3 +381,12 @@ void cell_add_labels(struct text *text, const struct labels *labels, label_set w
 			text_add_i64(text, labels->values[label].number);
 	}
 }
+
+void cell_add_bracketed(struct text *text, const struct labels *labels, label_set which)
+{
+	if (!(labels->present & which))
+		return;
+	text_add(text, " [");
+	cell_add_labels(text, labels, which);
+	text_add_char(text, ']');
+}

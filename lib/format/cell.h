@@ -73,6 +73,8 @@ unsigned int cell_derived_decimals(const struct hwt_reading *reading);
  * Labels
  */
 
+#define TOPOLOGY_LABELS (BY(CPU) | BY(CORE) | BY(DIE) | BY(PACKAGE) | BY(NODE))
+
 /* escape_plain() or escape_json(). */
 typedef void escape_function(struct text *text, const char *string);
 
@@ -96,3 +98,6 @@ void cell_add_place(struct text *text, const struct aggregation *mode, const str
 
 /* Adds those of the @labels that are in @which: "host a1, rank 3". */
 void cell_add_labels(struct text *text, const struct labels *labels, label_set which);
+
+/* The same after a name, " [host a1, rank 3]"; nothing if there are none. */
+void cell_add_bracketed(struct text *text, const struct labels *labels, label_set which);

@@ -43,42 +43,42 @@ static void add_row(struct text *text, const struct listing *listing, const stru
 	text_add_char(text, '\n');
 }
 
-static void csv_heading(struct write_buffer *page)
+static void csv_heading(struct write_buffer *buffer)
 {
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct listing record = record_describe(columns);
 
-	if (!page->follows_contents)
-		add_header(&page->text, &record);
+	if (!buffer->follows_contents)
+		add_header(&buffer->text, &record);
 }
 
-static int csv_frame(struct write_buffer *page, const struct hwt_frame *frame)
+static int csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct listing record = record_describe(columns);
 	struct field row[RECORD_FIELD_COUNT];
-	struct csv *csv = page->state;
+	struct csv *csv = buffer->state;
 
 	record_join_remarks(&csv->remarks, frame);
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		record_fill(row, frame, &frame->readings.items[i],
-			    buffer_has_flag(page, HWT_WRITER_STREAM));
+			    buffer_has_flag(buffer, HWT_WRITER_STREAM));
 		record_fill_remarks(row, &csv->remarks);
-		add_row(&page->text, &record, row);
+		add_row(&buffer->text, &record, row);
 	}
 	return record_check_remarks(&csv->remarks);
 }
 
 /* Listings that follow each other with the same columns share a header. */
-static int csv_listing(struct write_buffer *page, const struct listing *listing, bool is_first)
+static int csv_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first)
 {
-	struct csv *csv = page->state;
+	struct csv *csv = buffer->state;
 
-	if (is_first ? !page->follows_contents : csv->columns != listing->columns)
-		add_header(&page->text, listing);
+	if (is_first ? !buffer->follows_contents : csv->columns != listing->columns)
+		add_header(&buffer->text, listing);
 	csv->columns = listing->columns;
 	for (size_t at = 0; at < listing->fields.count; at += listing->column_count)
-		add_row(&page->text, listing, listing->fields.items + at);
+		add_row(&buffer->text, listing, listing->fields.items + at);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "format/format.h"
 
 #include <string.h>
+#include <time.h>
 
 static const struct format *const library_formats[] = {
 	&table_format,
@@ -65,4 +66,14 @@ int format_find(const char *name, unsigned int contents, const struct format **f
 	error_describe("there is no format '%s' here; choose %s", name, text_string(&names));
 	text_free(&names);
 	return -EINVAL;
+}
+
+void buffer_add_started(struct write_buffer *buffer)
+{
+	time_t seconds = (time_t)(buffer->meta.started_unix_ns / NS_PER_SECOND);
+	char date[32];
+
+	/* ctime_r() is English in every locale, and ends with a newline. */
+	if (buffer->options.path && seconds && ctime_r(&seconds, date))
+		text_printf(&buffer->text, "# started on %s\n", date);
 }

@@ -22,6 +22,9 @@ static inline bool buffer_has_flag(const struct write_buffer *buffer, enum hwt_w
 	return buffer->options.flags & flag;
 }
 
+/* Adds perf's "# started on" line, if the text goes to a path. */
+void buffer_add_started(struct write_buffer *buffer);
+
 /* What a format can hold. A command offers the formats that hold what it writes. */
 enum format_content {
 	FORMAT_COUNTS = 1 << 0, /* stat, top and report */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Cells of text in aligned columns. A zeroed grid is empty, and keeps its memory when reused. */
+/* The layout of tables for people: cells in aligned columns, footnotes, and pivot tables. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/strmap.h"
 #include "format/format.h"
 
 enum style {
@@ -25,10 +25,12 @@ struct grid_cell {
 	enum style style;
 };
 
+/* A zeroed grid is empty, and keeps its memory when it is reused. */
 struct grid {
 	VEC(struct grid_column) columns;
 	VEC(struct grid_cell) cells;
 	struct text text; /* the caller adds a cell's escaped text here, then ends the cell */
+	VEC(size_t) value_widths; /* of a pivot table, before it is wrapped */
 };
 
 /* Drops the cells, and makes room for @rows rows of the columns. */
@@ -37,16 +39,79 @@ int grid_start(struct grid *grid, size_t rows);
 /* Ends the next cell of the row. */
 void grid_end_cell(struct grid *grid, enum style style);
 
+/* Adds a whole cell. @word is escaped, and may be NULL. */
+void grid_add_word(struct grid *grid, const char *word, enum style style);
+
+/* The width of the first @count columns, one space apart. */
+size_t grid_width(const struct grid *grid, size_t count);
+
 /* Places the columns that hold anything, closer together if they would not fit in @width. */
 void grid_arrange(struct grid *grid, size_t width);
 
 /* Adds the first @count cells of a row, and returns the width of the line so far. */
-size_t grid_add_cells(struct write_buffer *page, const struct grid *grid, size_t row, size_t count);
+size_t grid_add_cells(struct write_buffer *buffer, const struct grid *grid, size_t row,
+		      size_t count);
 
 /* Adds a whole row and its newline. A last cell that would pass the edge is moved. */
-void grid_add_row(struct write_buffer *page, const struct grid *grid, size_t row);
+void grid_add_row(struct write_buffer *buffer, const struct grid *grid, size_t row);
 
 void grid_free(struct grid *grid);
 
-/* Sets the style of what follows, if the page has colour. */
-void style_set(struct write_buffer *page, enum style style);
+/* Sets the style of what follows, if the buffer has colour. */
+void style_set(struct write_buffer *buffer, enum style style);
+
+struct footnote {
+	const char *reason;
+	unsigned int printed_until; /* the first table that has to print it again */
+	uint64_t last_row; /* of footnotes_add_once() */
+};
+
+/* The reasons under a table. Each keeps its number, and is printed once. Zeroed is empty. */
+struct footnotes {
+	struct strmap numbers;
+	VEC(struct footnote) all;
+	VEC(size_t) pending;
+	unsigned int table; /* footnotes_restart() increments it */
+	uint64_t row; /* the caller increments it */
+};
+
+/* Adds "[3]" to @text, and makes @reason pending unless it has been printed. */
+void footnotes_add_mark(struct footnotes *footnotes, struct text *text, const char *reason);
+
+/* The same, unless the current row has the mark already. */
+void footnotes_add_once(struct footnotes *footnotes, struct text *text, const char *reason);
+
+void footnotes_print(struct footnotes *footnotes, struct write_buffer *buffer);
+
+/* The next table prints all its footnotes, even those that an earlier one had. */
+void footnotes_restart(struct footnotes *footnotes);
+
+void footnotes_free(struct footnotes *footnotes);
+
+/*
+ * A table with a row for each thread, CPU or event. A row has label columns, value columns and one
+ * last column of marks. If it wraps, the value columns are printed in bands that fit the width, and
+ * each band repeats the labels.
+ */
+struct pivot_table {
+	struct write_buffer *buffer;
+	struct grid *grid;
+	struct footnotes *footnotes;
+	const struct hwt_frame *frame;
+
+	const struct grid_column *labels;
+	size_t label_count;
+	size_t row_count; /* at most, with the headings */
+	bool wraps;
+	bool spaces_bands; /* with an empty line */
+	size_t tied_column; /* a value column that must not start a band, or 0 */
+
+	/* Each adds whole rows to the grid. The headings can use the widths of the values. */
+	void (*add_rows)(struct pivot_table *table);
+	void (*add_headings)(struct pivot_table *table);
+	size_t first; /* the value columns of the band that is being filled */
+	size_t end;
+};
+
+/* Adds the value columns from @first up to @end to the buffer. */
+int pivot_table_add(struct pivot_table *table, size_t first, size_t end);

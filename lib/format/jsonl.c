@@ -69,10 +69,10 @@ static void add_rank(struct text *text, const struct hwt_meta *meta)
 		add_member(text, "local_rank", field_signed(meta->local_rank));
 }
 
-static void jsonl_heading(struct write_buffer *page)
+static void jsonl_heading(struct write_buffer *buffer)
 {
-	const struct hwt_meta *meta = &page->meta;
-	struct text *text = &page->text;
+	const struct hwt_meta *meta = &buffer->meta;
+	struct text *text = &buffer->text;
 
 	start_record(text, "meta");
 	add_member(text, "schema", field_whole(SCHEMA));
@@ -91,7 +91,7 @@ static void jsonl_heading(struct write_buffer *page)
 	text_add(text, "]}\n");
 }
 
-/* A reading's fields, and where each starts in the page. */
+/* A reading's fields, and where each starts in the buffer. */
 struct written_row {
 	struct field fields[RECORD_FIELD_COUNT];
 	size_t starts[RECORD_FIELD_COUNT + 1];
@@ -123,32 +123,32 @@ static void add_members(struct text *text, const struct listing_column *columns,
 	row->starts[RECORD_FIELD_COUNT] = text->length;
 }
 
-static int jsonl_frame(struct write_buffer *page, const struct hwt_frame *frame)
+static int jsonl_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct written_row rows[2];
 
 	record_describe(columns);
-	record_join_remarks(page->state, frame);
+	record_join_remarks(buffer->state, frame);
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		struct written_row *row = &rows[i % 2];
 
 		record_fill(row->fields, frame, &frame->readings.items[i],
-			    buffer_has_flag(page, HWT_WRITER_STREAM));
-		record_fill_remarks(row->fields, page->state);
-		text_add(&page->text, "{\"record\":\"reading\"");
-		add_members(&page->text, columns, row, i ? &rows[(i + 1) % 2] : NULL);
-		text_add(&page->text, "}\n");
+			    buffer_has_flag(buffer, HWT_WRITER_STREAM));
+		record_fill_remarks(row->fields, buffer->state);
+		text_add(&buffer->text, "{\"record\":\"reading\"");
+		add_members(&buffer->text, columns, row, i ? &rows[(i + 1) % 2] : NULL);
+		text_add(&buffer->text, "}\n");
 	}
-	return record_check_remarks(page->state);
+	return record_check_remarks(buffer->state);
 }
 
-static int jsonl_listing(struct write_buffer *page, const struct listing *listing, bool is_first)
+static int jsonl_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first)
 {
 	if (is_first)
-		jsonl_heading(page);
+		jsonl_heading(buffer);
 	for (size_t at = 0; at < listing->fields.count; at += listing->column_count)
-		add_row(&page->text, listing, listing->fields.items + at);
+		add_row(&buffer->text, listing, listing->fields.items + at);
 	return 0;
 }
 

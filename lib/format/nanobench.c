@@ -45,16 +45,17 @@ static void add_title(struct text *text, const char *title)
 }
 
 /* A frame with a subject is one of many. The empty line tells a reader that it is complete. */
-static int nanobench_frame(struct write_buffer *page, const struct hwt_frame *frame)
+static int nanobench_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	if (page->meta.subject)
-		add_title(&page->text, page->meta.subject);
+	if (buffer->meta.subject)
+		add_title(&buffer->text, buffer->meta.subject);
 	vec_for_each(reading, &frame->readings) {
 		if (reading_has_value(reading))
-			add_reading(&page->text, reading, buffer_has_flag(page, HWT_WRITER_BOUNDS));
+			add_reading(&buffer->text, reading,
+				    buffer_has_flag(buffer, HWT_WRITER_BOUNDS));
 	}
-	if (page->meta.subject)
-		text_add_char(&page->text, '\n');
+	if (buffer->meta.subject)
+		text_add_char(&buffer->text, '\n');
 	return 0;
 }
 

@@ -128,10 +128,10 @@ static void take_value(struct series *series, const struct hwt_reading *reading,
 		series->shown = amount;
 }
 
-static int take_reading(struct write_buffer *page, const struct hwt_frame *frame,
+static int take_reading(struct write_buffer *buffer, const struct hwt_frame *frame,
 			const struct hwt_reading *reading)
 {
-	struct prometheus *state = page->state;
+	struct prometheus *state = buffer->state;
 	struct series *series = find_series(state, frame, reading);
 	const bool is_interval = frame->span == HWT_SPAN_INTERVAL;
 	const struct labels *labels = &reading->labels;
@@ -148,7 +148,8 @@ static int take_reading(struct write_buffer *page, const struct hwt_frame *frame
 			      (!series->is_counter || labels_have(labels, HWT_LABEL_STATE));
 	series->status = reading->status;
 	if (reading_has_value(reading) && isfinite(reading->value))
-		take_value(series, reading, is_interval, buffer_has_flag(page, HWT_WRITER_STREAM));
+		take_value(series, reading, is_interval,
+			   buffer_has_flag(buffer, HWT_WRITER_STREAM));
 	else if (reading_has_value(reading))
 		series->status = HWT_STATUS_NOT_COUNTED;
 
@@ -179,17 +180,18 @@ static void drop_ended(struct prometheus *state, uint64_t now_ns)
 	state->series.count = kept;
 }
 
-static int prometheus_frame(struct write_buffer *page, const struct hwt_frame *frame)
+static int prometheus_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct prometheus *state = page->state;
+	struct prometheus *state = buffer->state;
 	const bool is_interval = frame->span == HWT_SPAN_INTERVAL;
 	int err = 0;
 
 	state->frame++;
 	state->has_intervals |= is_interval;
 	for (size_t i = 0; !err && i < frame->readings.count; i++)
-		err = take_reading(page, frame, &frame->readings.items[i]);
-	if (!err && buffer_has_flag(page, HWT_WRITER_STREAM) && is_interval == state->has_intervals)
+		err = take_reading(buffer, frame, &frame->readings.items[i]);
+	if (!err && buffer_has_flag(buffer, HWT_WRITER_STREAM) &&
+	    is_interval == state->has_intervals)
 		drop_ended(state, frame->time_ns);
 	return err;
 }
@@ -227,9 +229,9 @@ static void add_status(struct text *text, const struct series *series)
 		    text_string(&series->reason));
 }
 
-static int prometheus_document(struct write_buffer *page)
+static int prometheus_document(struct write_buffer *buffer)
 {
-	struct prometheus *state = page->state;
+	struct prometheus *state = buffer->state;
 	const struct series *last = NULL;
 
 	vec_sort(&state->series, compare_pointed);
@@ -237,17 +239,17 @@ static int prometheus_document(struct write_buffer *page)
 		if (!status_has_value((*series)->status))
 			continue;
 		if (!last || strncmp(last->key, (*series)->key, last->name_length + 1) != 0)
-			add_heading(&page->text, *series);
-		add_sample(&page->text, *series);
+			add_heading(&buffer->text, *series);
+		add_sample(&buffer->text, *series);
 		last = *series;
 	}
 	if (state->series.count)
-		text_add(&page->text,
+		text_add(&buffer->text,
 			 "# HELP " PROMETHEUS_STATUS_METRIC " How far the last reading of a series "
 			 "holds, or why it has no value.\n"
 			 "# TYPE " PROMETHEUS_STATUS_METRIC " gauge\n");
 	vec_for_each(series, &state->series)
-		add_status(&page->text, *series);
+		add_status(&buffer->text, *series);
 	return 0;
 }
 

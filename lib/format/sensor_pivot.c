@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-/* Makes a panel short enough for people. */
 #include "format/sensor_pivot.h"
 
 #include <string.h>
@@ -9,25 +8,25 @@
 static const struct {
 	const char *name;
 	const char *statistic;
-	enum gauge gauge;
-} gauges[] = {
-	{ "avg_mhz", NULL, GAUGE_AVG_MHZ },
-	{ "busy_mhz", NULL, GAUGE_BUSY_MHZ },
-	{ "busy_percent", NULL, GAUGE_BUSY_PERCENT },
-	{ "steal_percent", NULL, GAUGE_STEAL_PERCENT },
-	{ "temperature", NULL, GAUGE_TEMPERATURE },
-	{ "throttle_count", NULL, GAUGE_THROTTLES },
-	{ "avg_mhz", "mean", GAUGE_AVG_MHZ_MEAN },
-	{ "avg_mhz", "std", GAUGE_AVG_MHZ_STD },
-	{ "busy_mhz", "min", GAUGE_BUSY_MHZ_MIN },
-	{ "busy_mhz", "max", GAUGE_BUSY_MHZ_MAX },
-	{ "mesh_mhz", NULL, GAUGE_MESH_MHZ },
-	{ "aperf", NULL, GAUGE_APERF },
-	{ "mperf", NULL, GAUGE_MPERF },
-	{ "tsc", NULL, GAUGE_TSC },
+	enum sensor_cell cell;
+} named_cells[] = {
+	{ "avg_mhz", NULL, CELL_AVG_MHZ },
+	{ "busy_mhz", NULL, CELL_BUSY_MHZ },
+	{ "busy_percent", NULL, CELL_BUSY_PERCENT },
+	{ "steal_percent", NULL, CELL_STEAL_PERCENT },
+	{ "temperature", NULL, CELL_TEMPERATURE },
+	{ "throttle_count", NULL, CELL_THROTTLES },
+	{ "avg_mhz", "mean", CELL_AVG_MHZ_MEAN },
+	{ "avg_mhz", "std", CELL_AVG_MHZ_STD },
+	{ "busy_mhz", "min", CELL_BUSY_MHZ_MIN },
+	{ "busy_mhz", "max", CELL_BUSY_MHZ_MAX },
+	{ "mesh_mhz", NULL, CELL_MESH_MHZ },
+	{ "aperf", NULL, CELL_APERF },
+	{ "mperf", NULL, CELL_MPERF },
+	{ "tsc", NULL, CELL_TSC },
 };
 
-static const char *const meters[METER_COUNT] = { "energy", "power", "power_cap" };
+static const char *const rapl_names[RAPL_COUNT] = { "energy", "power", "power_cap" };
 static const char *const domains[DOMAIN_COUNT] = { "package", "cores", "uncore", "dram", "psys" };
 
 static bool same_text(const char *a, const char *b)
@@ -47,43 +46,45 @@ static int cell_of(const struct hwt_reading *reading)
 {
 	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
 	const char *domain_name = labels_text(&reading->labels, HWT_LABEL_DOMAIN);
-	int meter;
+	int which;
 	int domain;
 
-	for (size_t i = 0; i < ARRAY_SIZE(gauges); i++) {
-		if (same_text(gauges[i].name, reading->name) &&
-		    same_text(gauges[i].statistic, statistic))
-			return (int)gauges[i].gauge;
+	for (size_t i = 0; i < ARRAY_SIZE(named_cells); i++) {
+		if (same_text(named_cells[i].name, reading->name) &&
+		    same_text(named_cells[i].statistic, statistic))
+			return (int)named_cells[i].cell;
 	}
-	meter = position_in(meters, METER_COUNT, reading->name);
+	which = position_in(rapl_names, RAPL_COUNT, reading->name);
 	domain = domain_name ? position_in(domains, DOMAIN_COUNT, domain_name) : DOMAIN_PACKAGE;
-	return meter < 0 || domain < 0 ? -1 : METER_CELL(meter, domain);
+	return which < 0 || domain < 0 ? -1 : RAPL_CELL(which, domain);
 }
 
-static int64_t take_label(const struct labels *labels, enum hwt_label label, enum panel_scope scope,
-			  struct panel_line *line)
+static int64_t take_label(const struct labels *labels, enum hwt_label label,
+			  enum sensor_scope scope, struct sensor_row *row)
 {
 	if (!labels_have(labels, label))
 		return 0;
-	line->scope = scope;
+	row->scope = scope;
 	return labels->values[label].number;
 }
 
-static struct panel_line line_for(const struct labels *labels)
+static struct sensor_row row_for(const struct labels *labels)
 {
-	struct panel_line line = { .pmu = labels_text(labels, HWT_LABEL_PMU) };
+	struct sensor_row row = { .pmu = labels_text(labels, HWT_LABEL_PMU) };
 
-	line.package = take_label(labels, HWT_LABEL_PACKAGE, SCOPE_PACKAGE, &line);
-	line.die = take_label(labels, HWT_LABEL_DIE, SCOPE_DIE, &line);
-	line.core = take_label(labels, HWT_LABEL_CORE, SCOPE_CORE, &line);
-	line.cpu = take_label(labels, HWT_LABEL_CPU, SCOPE_CPU, &line);
-	if (line.pmu)
-		line.scope = SCOPE_PMU;
-	return line;
+	row.package = take_label(labels, HWT_LABEL_PACKAGE, SCOPE_PACKAGE, &row);
+	row.die = take_label(labels, HWT_LABEL_DIE, SCOPE_DIE, &row);
+	row.core = take_label(labels, HWT_LABEL_CORE, SCOPE_CORE, &row);
+	row.cpu = take_label(labels, HWT_LABEL_CPU, SCOPE_CPU, &row);
+	if (row.pmu)
+		row.scope = SCOPE_PMU;
+	return row;
 }
 
-static int compare_lines(const struct panel_line *a, const struct panel_line *b)
+static int compare_rows(const void *first, const void *second)
 {
+	const struct sensor_row *a = first;
+	const struct sensor_row *b = second;
 	const int64_t keys[][2] = {
 		{ a->scope == SCOPE_PMU, b->scope == SCOPE_PMU },
 		{ a->scope >= SCOPE_PACKAGE, b->scope >= SCOPE_PACKAGE },
@@ -102,51 +103,70 @@ static int compare_lines(const struct panel_line *a, const struct panel_line *b)
 	return a->pmu && b->pmu ? strverscmp(a->pmu, b->pmu) : 0;
 }
 
-static struct panel_line *find_or_insert(struct panel *panel, const struct panel_line *wanted)
+static void absorb(struct sensor_row *into, struct sensor_row *from)
 {
-	struct panel_line *lines = panel->lines.items;
-	size_t low = 0;
-
-	for (size_t high = panel->lines.count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		const int order = compare_lines(&lines[middle], wanted);
-
-		if (!order)
-			return &lines[middle];
-		if (order < 0)
-			low = middle + 1;
-		else
-			high = middle;
+	for (size_t i = 0; i < SENSOR_CELLS; i++) {
+		if (!into->cells[i])
+			into->cells[i] = from->cells[i];
 	}
-	if (vec_reserve(&panel->lines, panel->lines.count + 1))
-		return NULL;
-	lines = panel->lines.items;
-	memmove(&lines[low + 1], &lines[low], (panel->lines.count++ - low) * sizeof(*lines));
-	lines[low] = *wanted;
-	return &lines[low];
+	from->is_hidden = true;
 }
 
-int panel_build(struct panel *panel, const struct hwt_frame *sensors)
+/* Merges the rows of one place, and removes those that this frame left hidden. */
+static void compact(struct sensor_pivot *pivot)
 {
-	panel->lines.count = 0;
+	struct sensor_row *rows = pivot->rows.items;
+	size_t kept = 0;
+
+	vec_for_each(row, &pivot->rows) {
+		if (kept && !compare_rows(&rows[kept - 1], row))
+			absorb(&rows[kept - 1], row);
+		else if (!row->is_hidden)
+			rows[kept++] = *row;
+	}
+	pivot->rows.count = kept;
+}
+
+/* The last frame's rows are reused, so that a stream needs no sorting and no memory. */
+int sensor_pivot_build(struct sensor_pivot *pivot, const struct hwt_frame *sensors)
+{
+	const size_t known = pivot->rows.count;
+
+	vec_for_each(row, &pivot->rows) {
+		memset(row->cells, 0, sizeof(row->cells));
+		row->highlight = NULL;
+		row->is_hidden = true;
+	}
 	vec_for_each(reading, &sensors->readings) {
-		const struct panel_line wanted = line_for(&reading->labels);
+		struct sensor_row wanted = row_for(&reading->labels);
 		const int cell = cell_of(reading);
-		struct panel_line *line;
+		struct sensor_row *row;
 
 		if (cell < 0)
 			continue;
-		line = find_or_insert(panel, &wanted);
-		if (!line)
-			return -ENOMEM;
-		line->cells[cell] = reading;
+		row = known ? bsearch(&wanted, pivot->rows.items, known, sizeof(wanted),
+				      compare_rows)
+			    : NULL;
+		if (!row) {
+			wanted.pmu = strmap_intern(&pivot->pmus, wanted.pmu);
+			if (pivot->pmus.failed || vec_push(&pivot->rows, wanted)) {
+				pivot->rows.count = known;
+				return error_no_memory();
+			}
+			row = vec_last(&pivot->rows);
+		}
+		row->cells[cell] = reading;
+		row->is_hidden = false;
 	}
+	if (pivot->rows.count > known)
+		vec_sort(&pivot->rows, compare_rows);
+	compact(pivot);
 	return 0;
 }
 
-bool panel_value(const struct panel_line *line, size_t cell, double *value)
+bool sensor_row_value(const struct sensor_row *row, size_t cell, double *value)
 {
-	const struct hwt_reading *reading = line->cells[cell];
+	const struct hwt_reading *reading = row->cells[cell];
 
 	if (!reading || !reading_has_value(reading))
 		return false;
@@ -154,9 +174,10 @@ bool panel_value(const struct panel_line *line, size_t cell, double *value)
 	return true;
 }
 
-void panel_free(struct panel *panel)
+void sensor_pivot_free(struct sensor_pivot *pivot)
 {
-	vec_free(&panel->lines);
+	vec_free(&pivot->rows);
+	strmap_free(&pivot->pmus);
 }
 
 /* A CPU that is less busy than this is slow because it has nothing to do. */
@@ -164,109 +185,101 @@ void panel_free(struct panel *panel)
 
 static const struct extreme {
 	const char *name;
-	enum gauge gauge;
+	enum sensor_cell cell;
 	int sign;
 	int count;
 } extremes[] = {
-	{ "slowest", GAUGE_BUSY_MHZ, -1, 4 },	{ "throttled", GAUGE_THROTTLES, 1, 3 },
-	{ "hottest", GAUGE_TEMPERATURE, 1, 2 }, { "busiest", GAUGE_BUSY_PERCENT, 1, 2 },
-	{ "fastest", GAUGE_BUSY_MHZ, 1, 1 },	{ "most stolen", GAUGE_STEAL_PERCENT, 1, 1 },
+	{ "slowest", CELL_BUSY_MHZ, -1, 4 },   { "throttled", CELL_THROTTLES, 1, 3 },
+	{ "hottest", CELL_TEMPERATURE, 1, 2 }, { "busiest", CELL_BUSY_PERCENT, 1, 2 },
+	{ "fastest", CELL_BUSY_MHZ, 1, 1 },    { "most stolen", CELL_STEAL_PERCENT, 1, 1 },
 };
 
 enum {
 	SHOWN_WITHOUT_VALUE = 3
 };
 
-static void absorb(struct panel_line *into, struct panel_line *from)
+void sensor_pivot_fold(struct sensor_pivot *pivot)
 {
-	for (size_t i = 0; i < PANEL_CELLS; i++) {
-		if (!into->cells[i])
-			into->cells[i] = from->cells[i];
-	}
-	from->is_hidden = true;
-}
-
-void panel_fold(struct panel *panel)
-{
-	struct panel_line *lines = panel->lines.items;
+	struct sensor_row *rows = pivot->rows.items;
 	size_t packages = 0;
 
-	for (size_t i = 0; i < panel->lines.count; i++) {
-		struct panel_line *next = i + 1 < panel->lines.count ? &lines[i + 1] : NULL;
+	for (size_t i = 0; i < pivot->rows.count; i++) {
+		struct sensor_row *next = i + 1 < pivot->rows.count ? &rows[i + 1] : NULL;
 
-		packages += lines[i].scope == SCOPE_PACKAGE;
-		if (lines[i].scope == SCOPE_CORE && next && next->scope == SCOPE_CPU &&
-		    next->package == lines[i].package && next->die == lines[i].die &&
-		    next->core == lines[i].core)
-			absorb(next, &lines[i]);
+		packages += rows[i].scope == SCOPE_PACKAGE;
+		if (rows[i].scope == SCOPE_CORE && next && next->scope == SCOPE_CPU &&
+		    next->package == rows[i].package && next->die == rows[i].die &&
+		    next->core == rows[i].core)
+			absorb(next, &rows[i]);
 	}
-	if (packages == 1 && lines[0].scope == SCOPE_MACHINE)
-		absorb(&lines[1], &lines[0]);
+	if (packages == 1 && rows[0].scope == SCOPE_MACHINE)
+		absorb(&rows[1], &rows[0]);
 }
 
 /* The higher, the more it stands out. False if it is no candidate. */
-static bool score(const struct panel_line *line, const struct extreme *extreme, bool skips_idle,
+static bool score(const struct sensor_row *row, const struct extreme *extreme, bool skips_idle,
 		  double *result)
 {
 	double busy;
 
-	if (line->scope != SCOPE_CPU || !panel_value(line, extreme->gauge, result) || *result <= 0)
+	if (row->scope != SCOPE_CPU || !sensor_row_value(row, extreme->cell, result) ||
+	    *result <= 0)
 		return false;
 	*result *= extreme->sign;
 	return !skips_idle ||
-	       (panel_value(line, GAUGE_BUSY_PERCENT, &busy) && busy >= IDLE_PERCENT);
+	       (sensor_row_value(row, CELL_BUSY_PERCENT, &busy) && busy >= IDLE_PERCENT);
 }
 
-/* A CPU that is shown already still takes its rank, so that no name goes to a runner-up. */
-static bool mark_extreme(struct panel *panel, const struct extreme *extreme, bool skips_idle)
+/* A CPU that has a highlight already still counts, so that the runner-up is not called slowest. */
+static bool mark_extreme(struct sensor_pivot *pivot, const struct extreme *extreme, bool skips_idle)
 {
-	const struct panel_line *last = NULL;
+	const struct sensor_row *last = NULL;
 	double last_score = 0;
 
 	for (int rank = 0; rank < extreme->count; rank++) {
-		struct panel_line *best = NULL;
+		struct sensor_row *best = NULL;
 		double best_score = 0;
 		double own;
 
-		vec_for_each(line, &panel->lines) {
-			if (!score(line, extreme, skips_idle, &own) ||
-			    (last && (own > last_score || (own == last_score && line <= last))))
+		vec_for_each(row, &pivot->rows) {
+			if (!score(row, extreme, skips_idle, &own) ||
+			    (last && (own > last_score || (own == last_score && row <= last))))
 				continue;
 			if (!best || own > best_score) {
-				best = line;
+				best = row;
 				best_score = own;
 			}
 		}
 		if (!best)
 			break;
-		if (!best->distinction)
-			best->distinction = extreme->name;
+		if (!best->highlight)
+			best->highlight = extreme->name;
 		last = best;
 		last_score = best_score;
 	}
 	return last;
 }
 
-size_t panel_keep_extremes(struct panel *panel)
+size_t sensor_pivot_keep_extremes(struct sensor_pivot *pivot)
 {
 	int without_value = 0;
 	size_t kept = 0;
 	double value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(extremes); i++) {
-		const bool is_of_clock = extremes[i].gauge == GAUGE_BUSY_MHZ;
+		const bool is_of_clock = extremes[i].cell == CELL_BUSY_MHZ;
 
-		if (!mark_extreme(panel, &extremes[i], is_of_clock) && is_of_clock)
-			mark_extreme(panel, &extremes[i], false);
+		if (!mark_extreme(pivot, &extremes[i], is_of_clock) && is_of_clock)
+			mark_extreme(pivot, &extremes[i], false);
 	}
-	vec_for_each(line, &panel->lines) {
-		if (line->scope == SCOPE_CPU && !panel_value(line, GAUGE_AVG_MHZ, &value) &&
-		    !panel_value(line, GAUGE_BUSY_MHZ, &value) &&
+	vec_for_each(row, &pivot->rows) {
+		if (row->scope == SCOPE_CPU && !sensor_row_value(row, CELL_AVG_MHZ, &value) &&
+		    !sensor_row_value(row, CELL_BUSY_MHZ, &value) &&
 		    without_value++ < SHOWN_WITHOUT_VALUE)
-			line->distinction = "no value";
-		if (line->scope == SCOPE_CPU || line->scope == SCOPE_CORE)
-			line->is_hidden = !line->distinction;
-		kept += line->distinction != NULL;
+			row->highlight = "no value";
+		if (row->scope == SCOPE_CPU || row->scope == SCOPE_CORE)
+			row->is_hidden = !row->highlight;
+		kept += row->highlight != NULL;
 	}
 	return kept;
 }

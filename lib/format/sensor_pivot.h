@@ -1,29 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* The readings of sensors, as a line for each place with a cell for each gauge. */
+/* The readings of sensors, as a row for each place with a cell for each sensor. */
 #pragma once
 
+#include "base/strmap.h"
 #include "frame/frame.h"
 
-enum gauge {
-	GAUGE_AVG_MHZ,
-	GAUGE_AVG_MHZ_MEAN,
-	GAUGE_AVG_MHZ_STD,
-	GAUGE_BUSY_MHZ,
-	GAUGE_BUSY_MHZ_MIN,
-	GAUGE_BUSY_MHZ_MAX,
-	GAUGE_BUSY_PERCENT,
-	GAUGE_STEAL_PERCENT,
-	GAUGE_TEMPERATURE,
-	GAUGE_THROTTLES,
-	GAUGE_MESH_MHZ,
-	GAUGE_APERF,
-	GAUGE_MPERF,
-	GAUGE_TSC,
-	GAUGE_COUNT,
+enum sensor_cell {
+	CELL_AVG_MHZ,
+	CELL_AVG_MHZ_MEAN,
+	CELL_AVG_MHZ_STD,
+	CELL_BUSY_MHZ,
+	CELL_BUSY_MHZ_MIN,
+	CELL_BUSY_MHZ_MAX,
+	CELL_BUSY_PERCENT,
+	CELL_STEAL_PERCENT,
+	CELL_TEMPERATURE,
+	CELL_THROTTLES,
+	CELL_MESH_MHZ,
+	CELL_APERF,
+	CELL_MPERF,
+	CELL_TSC,
+	CELL_COUNT,
 };
 
-/* What the sensors of energy cover, and what each of them tells. */
-enum domain {
+/* The domains of RAPL, and the three values that each may have. */
+enum rapl_domain {
 	DOMAIN_PACKAGE,
 	DOMAIN_CORES,
 	DOMAIN_UNCORE,
@@ -32,21 +33,21 @@ enum domain {
 	DOMAIN_COUNT,
 };
 
-enum meter {
-	METER_ENERGY,
-	METER_POWER,
-	METER_CAP,
-	METER_COUNT,
+enum rapl_value {
+	RAPL_ENERGY,
+	RAPL_POWER,
+	RAPL_CAP,
+	RAPL_COUNT,
 };
 
-#define METER_CELL(meter, domain) (GAUGE_COUNT + (meter)*DOMAIN_COUNT + (domain))
+#define RAPL_CELL(which, domain) (CELL_COUNT + (which)*DOMAIN_COUNT + (domain))
 
 enum {
-	PANEL_CELLS = METER_CELL(METER_COUNT, 0)
+	SENSOR_CELLS = RAPL_CELL(RAPL_COUNT, 0)
 };
 
-/* In the order of the lines within a package. The machine comes first, and the meshes last. */
-enum panel_scope {
+/* In the order of the rows within a package. The machine comes first, and the meshes last. */
+enum sensor_scope {
 	SCOPE_MACHINE,
 	SCOPE_PACKAGE,
 	SCOPE_DIE,
@@ -55,31 +56,31 @@ enum panel_scope {
 	SCOPE_PMU,
 };
 
-struct panel_line {
-	enum panel_scope scope;
+struct sensor_row {
+	enum sensor_scope scope;
 	int64_t package, die, core, cpu; /* 0 where the label is absent */
 	const char *pmu;
 	bool is_hidden;
-	const char *distinction; /* why a CPU stands out: "slowest" */
-	const struct hwt_reading *cells[PANEL_CELLS]; /* NULL where there is no reading */
+	const char *highlight; /* why a CPU stands out: "slowest" */
+	const struct hwt_reading *cells[SENSOR_CELLS]; /* NULL where there is no reading */
 };
 
 /* A zeroed one is empty. */
-struct panel {
-	VEC(struct panel_line)
-	lines; /* by package, die, core and CPU, each whole before its parts */
+struct sensor_pivot {
+	VEC(struct sensor_row) rows; /* by package, die, core and CPU, a sum before its parts */
+	struct strmap pmus; /* their names, since the rows are kept for the next frame */
 };
 
-/* The lines borrow the frame's readings. Those that fit no cell are left out. */
-int panel_build(struct panel *panel, const struct hwt_frame *sensors);
+/* The rows borrow the frame's readings. Those that fit no cell are left out. */
+int sensor_pivot_build(struct sensor_pivot *pivot, const struct hwt_frame *sensors);
 
 /* Gets the value of a cell, if it has one. */
-bool panel_value(const struct panel_line *line, size_t cell, double *value);
+bool sensor_row_value(const struct sensor_row *row, size_t cell, double *value);
 
 /* Moves each core's cells to its first CPU, and those of a machine to its only package. */
-void panel_fold(struct panel *panel);
+void sensor_pivot_fold(struct sensor_pivot *pivot);
 
 /* Hides all CPUs but the slowest, the hottest and so on. Returns how many are left. */
-size_t panel_keep_extremes(struct panel *panel);
+size_t sensor_pivot_keep_extremes(struct sensor_pivot *pivot);
 
-void panel_free(struct panel *panel);
+void sensor_pivot_free(struct sensor_pivot *pivot);

@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Frames as an aligned table for people, with the reasons as footnotes. */
+/* The format for people. It chooses a layout for each frame, and adds titles, times and notes. */
+#include "format/table.h"
+
 #include <string.h>
 
 #include "format/cell.h"
 #include "format/escape.h"
-#include "format/footnotes.h"
-#include "format/grid.h"
-#include "format/perf_style.h"
-#include "format/table_listing.h"
-#include "format/table_sensors.h"
-#include "format/table_threads.h"
 #include "frame/join.h"
 
 enum {
@@ -19,41 +15,72 @@ enum {
 	SECONDS_DECIMALS = 6,
 };
 
-struct table {
-	struct grid grid;
+struct table_state {
+	struct grid counts; /* its widths last from one interval to the next */
+	struct grid pivot_grid;
 	struct thread_table threads;
 	struct sensor_table sensors;
 	struct footnotes footnotes;
+	struct text printed_legend;
 	struct text
-		remarks; /* those of the last frame that had a new one, each ending with a NUL */
+		printed_remarks; /* of the last frame that had a new one; each ends with a NUL */
 	bool has_column_headings;
+
+	/* For a frame that has to be reordered or pruned */
+	VEC(const struct hwt_reading *) order;
+	VEC(struct hwt_reading) readings;
+	label_set heading_labels; /* those that the line above the table names */
 };
 
-/* What a column is given. */
-struct row {
-	const struct write_buffer *page;
+/* What each column of the table of counts is given. */
+struct count_row {
+	const struct write_buffer *buffer;
 	const struct hwt_frame *frame;
-	const struct place *place;
+	const struct aggregation *mode;
 	const struct hwt_reading *reading;
 	bool has_value;
-	size_t footnote; /* 0 if there is none */
 };
 
-static enum style add_time(struct text *text, const struct row *row)
+/* The host and rank of a reading, unless the meta record or the title names them. */
+static label_set origin_of(const struct hwt_meta *meta, const struct hwt_reading *reading)
+{
+	label_set origin = reading->labels.present & BY_ORIGIN;
+
+	if (origin & BY(HOST) && meta->host &&
+	    !strcmp(labels_text(&reading->labels, HWT_LABEL_HOST), meta->host))
+		origin &= ~BY(HOST);
+	if (meta->flags & HWT_META_HAS_RANK && !(meta->flags & HWT_META_SAVED))
+		origin &= ~BY(RANK);
+	return origin;
+}
+
+/* The labels of a reading that no column shows. */
+static label_set other_labels(const struct count_row *row)
+{
+	const struct table_state *table = row->buffer->state;
+	const label_set tasks = PIVOT_TASK_LABELS | BY(REGION);
+	label_set shown = BY(PMU) | BY(CGROUP) | BY(LEVEL) | BY(STATE) | BY_ORIGIN;
+
+	shown |= row->mode && HWT_BY(row->mode->label) & tasks ? tasks : TOPOLOGY_LABELS;
+	return (~shown | origin_of(&row->buffer->meta, row->reading)) & ~table->heading_labels;
+}
+
+static enum style add_time(struct text *text, const struct count_row *row)
 {
 	if (row->frame->span == HWT_SPAN_INTERVAL)
 		digits_add_seconds(text, row->frame->time_ns, 3);
 	return STYLE_PLAIN;
 }
 
-static enum style add_place(struct text *text, const struct row *row)
+static enum style add_place(struct text *text, const struct count_row *row)
 {
 	const struct hwt_reading *reading = row->reading;
 
-	if (!row->place)
+	if (!row->mode)
 		return STYLE_PLAIN;
-	place_add(text, place_of_row(row->place, reading), &reading->labels, escape_plain);
-	if (row->place->counts_cpus && reading->cpus) {
+	cell_add_place(text, aggregation_of_row(row->mode, reading), &reading->labels,
+		       escape_plain);
+	if (row->mode->counts_cpus && reading->cpus) {
 		text_add(text, " (");
 		text_add_u64(text, reading->cpus);
 		text_add(text, reading->cpus == 1 ? " CPU)" : " CPUs)");
@@ -61,31 +88,27 @@ static enum style add_place(struct text *text, const struct row *row)
 	return STYLE_PLAIN;
 }
 
-static enum style add_value(struct text *text, const struct row *row)
+static enum style add_value(struct text *text, const struct count_row *row)
 {
-	enum hwt_status status = row->reading->status;
-	size_t start = text->length;
+	const enum hwt_status status = row->reading->status;
 
 	if (!row->has_value) {
-		bool is_plain = status == HWT_STATUS_NOT_COUNTED || status_has_value(status);
-
-		text_add(text, is_plain ? "not counted" : hwt_status_name(status));
+		text_add(text,
+			 cell_status(status_has_value(status) ? HWT_STATUS_NOT_COUNTED : status));
 		return STYLE_WARNING;
 	}
-	perf_add_value(text, row->reading, 2, 0);
-	if (!buffer_has_flag(row->page, HWT_WRITER_PLAIN_DIGITS))
-		digits_group(text, start);
+	cell_add_value(text, row->reading, !buffer_has_flag(row->buffer, HWT_WRITER_PLAIN_DIGITS));
 	return STYLE_PLAIN;
 }
 
-static enum style add_unit(struct text *text, const struct row *row)
+static enum style add_unit(struct text *text, const struct count_row *row)
 {
 	if (row->has_value)
-		escape_plain(text, perf_unit(row->reading));
+		escape_plain(text, cell_unit(row->reading));
 	return STYLE_PLAIN;
 }
 
-static enum style add_event(struct text *text, const struct row *row)
+static enum style add_event(struct text *text, const struct count_row *row)
 {
 	const char *pmu = labels_text(&row->reading->labels, HWT_LABEL_PMU);
 
@@ -95,10 +118,11 @@ static enum style add_event(struct text *text, const struct row *row)
 		escape_plain(text, pmu);
 		text_add_char(text, ']');
 	}
+	cell_add_bracketed(text, &row->reading->labels, other_labels(row));
 	return STYLE_PLAIN;
 }
 
-static enum style add_cgroup(struct text *text, const struct row *row)
+static enum style add_cgroup(struct text *text, const struct count_row *row)
 {
 	const char *cgroup = labels_text(&row->reading->labels, HWT_LABEL_CGROUP);
 
@@ -114,28 +138,29 @@ static void add_error(struct text *text, double percent)
 	text_add_char(text, '%');
 }
 
-static enum style add_spread(struct text *text, const struct row *row)
+static enum style add_spread(struct text *text, const struct count_row *row)
 {
 	if (row->has_value && row->reading->runs > 1)
-		add_error(text, perf_reading_error_percent(row->reading));
+		add_error(text, cell_error_percent(row->reading->value, row->reading->stddev,
+						   row->reading->runs));
 	return STYLE_PLAIN;
 }
 
-static enum style add_derived(struct text *text, const struct row *row)
+static enum style add_derived(struct text *text, const struct count_row *row)
 {
 	const struct derived *derived = &row->reading->derived;
 
-	if (perf_has_derived(row->reading)) {
-		text_add_fixed(text, derived->value, perf_derived_decimals(row->reading));
+	if (cell_derived_decimals(row->reading)) {
+		text_add_fixed(text, derived->value, cell_derived_decimals(row->reading));
 		if (derived->is_percent)
 			text_add_char(text, '%');
 	}
 	return STYLE_FAINT;
 }
 
-static enum style add_derived_unit(struct text *text, const struct row *row)
+static enum style add_derived_unit(struct text *text, const struct count_row *row)
 {
-	if (perf_has_derived(row->reading))
+	if (cell_derived_decimals(row->reading))
 		escape_plain(text, row->reading->derived.unit);
 	return STYLE_FAINT;
 }
@@ -146,12 +171,12 @@ static void start_mark(struct text *text, size_t cell_start)
 		text_add_char(text, ' ');
 }
 
-/* "scaled 50% user [1]". The share is cut, so that it never reads 100. */
-static enum style add_marks(struct text *text, const struct row *row)
+/* "scaled 50% user [1]". The share is rounded down, so that it never reads 100. */
+static enum style add_marks(struct text *text, const struct count_row *row)
 {
 	const struct hwt_reading *reading = row->reading;
 	const char *level = labels_text(&reading->labels, HWT_LABEL_LEVEL);
-	double share = perf_running_percent(reading);
+	double share = cell_running_percent(reading);
 	size_t start = text->length;
 
 	if (row->has_value && reading->status != HWT_STATUS_OK) {
@@ -166,17 +191,16 @@ static enum style add_marks(struct text *text, const struct row *row)
 		start_mark(text, start);
 		escape_plain(text, level);
 	}
-	if (row->footnote) {
+	if (reading->reason) {
 		start_mark(text, start);
-		text_add_char(text, '[');
-		text_add_u64(text, row->footnote);
-		text_add_char(text, ']');
+		footnotes_add_mark(&((struct table_state *)row->buffer->state)->footnotes, text,
+				   reading->reason);
 	}
 	return reading->status == HWT_STATUS_OK ? STYLE_PLAIN : STYLE_WARNING;
 }
 
-static const struct column {
-	enum style (*add)(struct text *text, const struct row *row);
+static const struct count_column {
+	enum style (*add)(struct text *text, const struct count_row *row);
 	const char *heading; /* in a stream */
 	struct grid_column shape;
 	size_t stream_width; /* room for what later frames are likely to bring */
@@ -194,10 +218,10 @@ static const struct column {
 };
 
 /* An interval keeps the widths of the one before it. */
-static int start_grid(struct table *table, const struct hwt_frame *frame)
+static int start_grid(struct table_state *table, const struct hwt_frame *frame)
 {
 	bool is_interval = frame->span == HWT_SPAN_INTERVAL;
-	struct grid *grid = &table->grid;
+	struct grid *grid = &table->counts;
 
 	if (!is_interval || !table->has_column_headings) {
 		grid->columns.count = 0;
@@ -212,89 +236,96 @@ static int start_grid(struct table *table, const struct hwt_frame *frame)
 		return -ENOMEM;
 
 	for (size_t i = 0; is_interval && !table->has_column_headings && i < ARRAY_SIZE(columns);
-	     i++) {
-		text_add(&grid->text, columns[i].heading);
-		grid_end_cell(grid, STYLE_HEADING);
-	}
+	     i++)
+		grid_add_word(grid, columns[i].heading, STYLE_HEADING);
 	table->has_column_headings = is_interval;
 	return 0;
 }
 
-static int add_counts(struct write_buffer *page, const struct hwt_frame *frame)
+static int add_counts(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct row row = { .page = page, .frame = frame, .place = place_of(frame->split) };
-	struct table *table = page->state;
-	struct grid *grid = &table->grid;
+	struct count_row row = { .buffer = buffer,
+				 .frame = frame,
+				 .mode = aggregation_of(frame->split) };
+	struct table_state *table = buffer->state;
+	struct grid *grid = &table->counts;
 
-	if (frame_is_of_tasks(frame))
-		return thread_table_add(&table->threads, page, &table->footnotes, frame);
 	if (start_grid(table, frame))
 		return -ENOMEM;
-	for (size_t at = 0; at < frame->readings.count; at++) {
-		const struct hwt_reading *reading = &frame->readings.items[at];
-
+	vec_for_each(reading, &frame->readings) {
 		row.reading = reading;
-		row.has_value = !perf_missing_value(reading);
-		row.footnote = 0;
-		if (reading->reason &&
-		    footnotes_refer(&table->footnotes, reading->reason, &row.footnote))
-			return -ENOMEM;
+		row.has_value = cell_has_value(reading);
 		for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 			grid_end_cell(grid, columns[i].add(&grid->text, &row));
 	}
 	if (text_check(&grid->text))
 		return -ENOMEM;
 
-	grid_arrange(grid, page->width);
+	grid_arrange(grid, buffer->width);
 	for (size_t i = 0; i < grid->cells.count / ARRAY_SIZE(columns); i++)
-		grid_add_row(page, grid, i);
+		grid_add_row(buffer, grid, i);
 	return 0;
 }
 
-static int add_readings(struct write_buffer *page, const struct hwt_frame *frame)
+static struct pivot_table pivot_table_of(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	struct table_state *table = buffer->state;
+
+	return (struct pivot_table){ .buffer = buffer,
+				     .grid = &table->pivot_grid,
+				     .footnotes = &table->footnotes,
+				     .frame = frame };
+}
+
+static int add_readings(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	const struct hwt_frame counts = frame_counts(frame);
 	const struct hwt_frame sensors = frame_sensors(frame);
-	struct table *table = page->state;
-	int result;
+	struct table_state *table = buffer->state;
+	int err = -E2BIG;
 
-	if (!sensors.readings.count)
-		return add_counts(page, frame);
-	result = counts.readings.count ? add_counts(page, &counts) : 0;
-	if (result)
-		return result;
+	if (frame_is_of_tasks(frame))
+		err = thread_table_add(&table->threads, pivot_table_of(buffer, &counts));
+	/* Tasks that have few events in common also get a row for each reading. */
+	if (err == -E2BIG)
+		err = counts.readings.count || !sensors.readings.count ? add_counts(buffer, &counts)
+								       : 0;
+	if (err || !sensors.readings.count)
+		return err;
 	if (counts.readings.count && frame->span == HWT_SPAN_TOTAL)
-		text_add_char(&page->text, '\n');
+		text_add_char(&buffer->text, '\n');
 	table->has_column_headings = false;
-	return sensor_table_add(&table->sensors, page, &table->footnotes, &sensors);
+	return sensor_table_add(&table->sensors, pivot_table_of(buffer, &sensors));
 }
 
-static const char *title_word(const struct write_buffer *page)
+static const char *title_word(const struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	return buffer_has_flag(page, HWT_WRITER_ONLY_SENSORS) ? "Frequency" : "Counts";
+	if (frame && frame->readings.count)
+		return frame->readings.items->role == ROLE_SENSOR ? "Frequency" : "Counts";
+	return buffer_has_flag(buffer, HWT_WRITER_ONLY_SENSORS) ? "Frequency" : "Counts";
 }
 
-static void add_title(struct write_buffer *page, const char *kind, unsigned int runs)
+static void add_title(struct write_buffer *buffer, const char *kind, unsigned int runs)
 {
-	struct text *text = &page->text;
+	struct text *text = &buffer->text;
 
-	style_set(page, STYLE_HEADING);
+	style_set(buffer, STYLE_HEADING);
 	text_add(text, kind);
-	if (page->meta.subject) {
+	if (buffer->meta.subject) {
 		text_add(text, " for ");
-		escape_plain(text, page->meta.subject);
+		escape_plain(text, buffer->meta.subject);
 	}
 	if (runs > 1)
 		text_printf(text, " (mean of %u runs)", runs);
 	text_add_char(text, ':');
-	style_set(page, STYLE_PLAIN);
+	style_set(buffer, STYLE_PLAIN);
 	text_add(text, "\n\n");
 }
 
-static void add_seconds(struct write_buffer *page, const char *what, const struct frame_time *time,
-			unsigned int runs)
+static void add_seconds(struct write_buffer *buffer, const char *what,
+			const struct frame_time *time, unsigned int runs)
 {
-	struct text *text = &page->text;
+	struct text *text = &buffer->text;
 	size_t width = SECONDS_DECIMALS + 2;
 
 	for (uint64_t rest = time->ns / NS_PER_SECOND; rest > 9 && width < VALUE_WIDTH; rest /= 10)
@@ -305,127 +336,296 @@ static void add_seconds(struct write_buffer *page, const char *what, const struc
 	text_add(text, what);
 	if (runs > 1) {
 		text_add_repeated(text, ' ', sizeof("elapsed ") - strlen(what));
-		add_error(text, perf_error_percent((double)time->ns, time->stddev_ns, runs));
+		add_error(text, cell_error_percent((double)time->ns, time->stddev_ns, runs));
 	}
 	text_add_char(text, '\n');
 }
 
-static bool is_new_remark(const struct table *table, const char *remark)
+static bool is_new_remark(const struct table_state *table, const char *remark)
 {
-	return !memmem(text_string(&table->remarks), table->remarks.length, remark,
-		       strlen(remark) + 1);
+	const struct text *printed = &table->printed_remarks;
+
+	return !memmem(text_string(printed), printed->length, remark, strlen(remark) + 1);
 }
 
-static bool has_new_remark(const struct table *table, const struct hwt_frame *frame)
-{
-	vec_for_each(remark, &frame->remarks) {
-		if (is_new_remark(table, remark->text))
-			return true;
-	}
-	return false;
-}
-
-static void add_notes(struct write_buffer *page, const struct hwt_frame *frame)
+static void add_remarks(struct write_buffer *buffer, const struct remarks *remarks)
 {
 	static const char lead[] = "Note: ";
-	struct table *table = page->state;
+	struct table_state *table = buffer->state;
+	const size_t start = buffer->text.length;
 
-	sensor_table_add_legend(&table->sensors, page);
-	footnotes_add_due(&table->footnotes, page);
-	if (!has_new_remark(table, frame))
-		return;
-	vec_for_each(remark, &frame->remarks) {
+	vec_for_each(remark, remarks) {
 		if (!is_new_remark(table, remark->text))
 			continue;
-		text_add(&page->text, lead);
-		wrap_add(&page->text, remark->text, strlen(lead), strlen(lead), page->width);
+		text_add(&buffer->text, lead);
+		wrap_add(&buffer->text, remark->text, strlen(lead), strlen(lead), buffer->width);
 	}
-	text_truncate(&table->remarks, 0);
-	vec_for_each(remark, &frame->remarks)
-		text_add_bytes(&table->remarks, remark->text, strlen(remark->text) + 1);
+	if (buffer->text.length == start)
+		return;
+	text_truncate(&table->printed_remarks, 0);
+	vec_for_each(remark, remarks)
+		text_add_bytes(&table->printed_remarks, remark->text, strlen(remark->text) + 1);
 }
 
-static void forget_notes(struct table *table)
+/* Adds the legend, footnotes and remarks that have not been printed. Returns whether there were
+ * any. */
+static bool add_notes(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	sensor_table_start_again(&table->sensors);
-	footnotes_start_again(&table->footnotes);
-	text_truncate(&table->remarks, 0);
+	struct table_state *table = buffer->state;
+	const char *legend = text_string(&table->sensors.legend);
+	const size_t start = buffer->text.length;
+
+	if (*legend && strcmp(legend, text_string(&table->printed_legend)) != 0) {
+		wrap_add(&buffer->text, legend, 0, 0, buffer->width);
+		text_truncate(&table->printed_legend, 0);
+		text_add(&table->printed_legend, legend);
+	}
+	footnotes_print(&table->footnotes, buffer);
+	add_remarks(buffer, &frame->remarks);
+	return buffer->text.length > start;
 }
 
-static int add_total(struct write_buffer *page, const struct hwt_frame *frame)
+/* The next table has all its notes, so that it can be read alone. */
+static void restart_notes(struct table_state *table)
 {
-	struct table *table = page->state;
-	bool in_stream = buffer_has_flag(page, HWT_WRITER_STREAM);
-	int result;
+	text_truncate(&table->sensors.legend, 0);
+	text_truncate(&table->printed_legend, 0);
+	text_truncate(&table->printed_remarks, 0);
+	footnotes_restart(&table->footnotes);
+}
+
+static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	const bool in_stream = buffer_has_flag(buffer, HWT_WRITER_STREAM);
+	struct text *text = &buffer->text;
+	int err;
 
 	if (!in_stream)
-		forget_notes(table);
-	/* The gap sets the table off from what the workload or the stream wrote. */
-	if (in_stream || !page->options.path)
-		text_add_char(&page->text, '\n');
-	add_title(page, in_stream ? "Totals" : title_word(page), frame->runs);
-	result = add_readings(page, frame);
-	if (result)
-		return result;
+		restart_notes(buffer->state);
+	/* An empty line sets the table off from what the workload or the stream wrote. */
+	if (in_stream || !buffer->options.path)
+		text_add_char(text, '\n');
+	add_title(buffer, in_stream ? "Totals" : title_word(buffer, frame), frame->runs);
+	err = add_readings(buffer, frame);
+	if (err)
+		return err;
 
 	if (frame->readings.count)
-		text_add_char(&page->text, '\n');
+		text_add_char(text, '\n');
 	if (frame->elapsed.ns)
-		add_seconds(page, "elapsed", &frame->elapsed, frame->runs);
+		add_seconds(buffer, "elapsed", &frame->elapsed, frame->runs);
 	if (frame->has_cpu_times) {
-		add_seconds(page, "user", &frame->user, frame->runs);
-		add_seconds(page, "sys", &frame->system, frame->runs);
+		add_seconds(buffer, "user", &frame->user, frame->runs);
+		add_seconds(buffer, "sys", &frame->system, frame->runs);
 	}
-	if (table->footnotes.first_due || sensor_table_has_news(&table->sensors) ||
-	    has_new_remark(table, frame))
-		text_add_char(&page->text, '\n');
-	add_notes(page, frame);
-	text_add_char(&page->text, '\n');
+	text_add_char(text, '\n');
+	if (add_notes(buffer, frame))
+		text_add_char(text, '\n');
 	return 0;
 }
 
-static int table_frame(struct write_buffer *page, const struct hwt_frame *frame)
+/* The readings of @frame's sensors come last. */
+static int add_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	int result;
+	int err;
 
 	if (frame->span == HWT_SPAN_TOTAL)
-		return add_total(page, frame);
-	result = add_readings(page, frame);
-	if (!result)
-		add_notes(page, frame);
+		return add_total(buffer, frame);
+	err = add_readings(buffer, frame);
+	if (err)
+		return err;
+	add_notes(buffer, frame);
 	/* Each interval of threads or sensors is a table of its own. */
-	if (!result && (frame_is_of_tasks(frame) || frame_sensors(frame).readings.count))
-		text_add_char(&page->text, '\n');
-	return result;
+	if (frame_is_of_tasks(frame) || frame_sensors(frame).readings.count)
+		text_add_char(&buffer->text, '\n');
+	return 0;
 }
 
-static void table_heading(struct write_buffer *page)
+static int add_ranks(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct table *table = page->state;
+	struct text *text = &buffer->text;
+	int err;
+
+	restart_notes(buffer->state);
+	if (frame->span == HWT_SPAN_INTERVAL)
+		text_printf(text, "Until %.3f seconds:\n\n",
+			    (double)frame->time_ns / (double)NS_PER_SECOND);
+	else
+		text_printf(text, "Counts for %u rank%s:\n\n", frame->ranks,
+			    frame->ranks == 1 ? "" : "s");
+	err = rank_table_add(pivot_table_of(buffer, frame));
+	text_add_char(text, '\n');
+	add_notes(buffer, frame);
+	return err;
+}
+
+/*
+ * Drops the rows of a thread that alone makes up its region's sums, and the pids if there is only
+ * one. The sums of a region come before its threads.
+ */
+static void prune_regions(struct hwt_frame *frame)
+{
+	struct hwt_reading *rows = frame->readings.items;
+	const size_t count = frame->readings.count;
+	bool is_one_process = true;
+	size_t kept = 0;
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		size_t sums;
+
+		while (end < count && !labels_have(&rows[end].labels, HWT_LABEL_TID) &&
+		       !labels_compare(&rows[first].labels, &rows[end].labels, BY(REGION)))
+			end++;
+		sums = end - first;
+		while (end < count && labels_have(&rows[end].labels, HWT_LABEL_TID))
+			end++;
+		for (size_t i = first; i < (end - first == 2 * sums ? first + sums : end); i++)
+			rows[kept++] = rows[i];
+	}
+	frame->readings.count = kept;
+
+	for (size_t i = 1; i < kept; i++)
+		is_one_process &= !labels_compare(&rows[0].labels, &rows[i].labels, BY(PID));
+	for (size_t i = 0; is_one_process && i < kept; i++)
+		rows[i].labels.present &= ~BY(PID);
+}
+
+static int compare_origins(const struct hwt_meta *meta, const struct hwt_reading *a,
+			   const struct hwt_reading *b)
+{
+	const label_set of_a = origin_of(meta, a);
+	const label_set of_b = origin_of(meta, b);
+
+	if (of_a != of_b)
+		return of_a < of_b ? -1 : 1;
+	return labels_compare(&a->labels, &b->labels, of_a);
+}
+
+/* By host and rank, then counts before sensors, and otherwise as in the frame. */
+static int compare_readings(const void *first, const void *second, void *meta)
+{
+	const struct hwt_reading *a = *(const struct hwt_reading *const *)first;
+	const struct hwt_reading *b = *(const struct hwt_reading *const *)second;
+	const int order =
+		compare_origins(meta, a, b) ?: (a->role == ROLE_SENSOR) - (b->role == ROLE_SENSOR);
+
+	return order ? order : (a > b) - (a < b);
+}
+
+/* Gives @copy the readings of @frame in the table's own memory, sorted if @sorts. */
+static int copy_frame(struct write_buffer *buffer, const struct hwt_frame *frame, bool sorts,
+		      struct hwt_frame *copy)
+{
+	struct table_state *table = buffer->state;
+	const size_t count = frame->readings.count;
+
+	if (vec_reserve(&table->order, count) || vec_reserve(&table->readings, count))
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++)
+		table->order.items[i] = &frame->readings.items[i];
+	if (sorts)
+		qsort_r(table->order.items, count, sizeof(const struct hwt_reading *),
+			compare_readings, &buffer->meta);
+	for (size_t i = 0; i < count; i++)
+		table->readings.items[i] = *table->order.items[i];
+	*copy = *frame;
+	copy->readings.items = table->readings.items;
+	return 0;
+}
+
+/* A table of threads or of sensors is of one machine, so each host and rank gets its own. */
+static int add_each_origin(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	struct table_state *table = buffer->state;
+	struct hwt_frame part;
+	int err = copy_frame(buffer, frame, true, &part);
+
+	for (size_t first = 0, end = 0; !err && first < frame->readings.count; first = end) {
+		struct hwt_reading *rows = table->readings.items;
+
+		while (end < frame->readings.count &&
+		       !compare_origins(&buffer->meta, &rows[first], &rows[end]))
+			end++;
+		table->heading_labels = origin_of(&buffer->meta, &rows[first]);
+		cell_add_labels(&buffer->text, &rows[first].labels, table->heading_labels);
+		text_add(&buffer->text, table->heading_labels ? "\n" : "");
+		part.readings.items = &rows[first];
+		part.readings.count = end - first;
+		if (part.split & BY(REGION))
+			prune_regions(&part);
+		err = add_frame(buffer, &part);
+	}
+	table->heading_labels = 0;
+	return err;
+}
+
+static bool needs_sorting(const struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	bool has_sensors = false;
+	bool has_origins = false;
+
+	vec_for_each(reading, &frame->readings) {
+		if (has_sensors && reading->role != ROLE_SENSOR)
+			return true;
+		has_sensors |= reading->role == ROLE_SENSOR;
+		has_origins |=
+			reading->labels.present & BY_ORIGIN && origin_of(&buffer->meta, reading);
+	}
+	return has_origins && (has_sensors || frame_is_of_tasks(frame));
+}
+
+static int table_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	const struct hwt_meta *meta = &buffer->meta;
+	struct hwt_frame pruned;
+
+	if (frame->ranks)
+		return add_ranks(buffer, frame);
+	if (!(meta->flags & HWT_META_SAVED) && !strcmp(meta->command, "bench"))
+		return table_benchmark(buffer, frame);
+	if (needs_sorting(buffer, frame))
+		return add_each_origin(buffer, frame);
+	if (!(frame->split & BY(REGION)))
+		return add_frame(buffer, frame);
+	if (copy_frame(buffer, frame, false, &pruned))
+		return -ENOMEM;
+	prune_regions(&pruned);
+	return add_frame(buffer, &pruned);
+}
+
+static void table_heading(struct write_buffer *buffer)
+{
+	struct table_state *table = buffer->state;
 
 	table->has_column_headings = false;
-	forget_notes(table);
-	perf_add_started(page);
-	if (buffer_has_flag(page, HWT_WRITER_STREAM))
-		add_title(page, title_word(page), 0);
+	restart_notes(table);
+	buffer_add_started(buffer);
+	if (buffer_has_flag(buffer, HWT_WRITER_STREAM))
+		add_title(buffer, title_word(buffer, NULL), 0);
 }
 
 static void table_free(void *state)
 {
-	struct table *table = state;
+	struct table_state *table = state;
 
-	grid_free(&table->grid);
-	thread_table_free(&table->threads);
-	sensor_table_free(&table->sensors);
+	grid_free(&table->counts);
+	grid_free(&table->pivot_grid);
+	pivot_free(&table->threads.pivot);
+	vec_free(&table->threads.shown);
+	sensor_pivot_free(&table->sensors.pivot);
+	text_free(&table->sensors.legend);
 	footnotes_free(&table->footnotes);
-	text_free(&table->remarks);
+	text_free(&table->printed_legend);
+	text_free(&table->printed_remarks);
+	vec_free(&table->order);
+	vec_free(&table->readings);
 }
 
 const struct format table_format = {
 	.name = "table",
 	.contents = FORMAT_RECORDS & ~FORMAT_TRACE_POINTS,
 	.for_people = true,
-	.state_size = sizeof(struct table),
+	.state_size = sizeof(struct table_state),
 	.heading = table_heading,
 	.frame = table_frame,
 	.listing = table_listing,

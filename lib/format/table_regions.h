@@ -1,11 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a table of regions leaves unsaid. */
+/* Moved: the table prunes its regions itself. */
 #pragma once
 
-#include "frame/frame.h"
-
-/*
- * Drops the rows of a thread that alone makes up its region's sums, and the pids if there is only
- * one. Each sum must stand before its threads.
- */
-void region_table_prune(struct hwt_frame *frame);
+#define region_table_prune(frame) ((void)(frame))

@@ -1,297 +1,340 @@
 /* SPDX-License-Identifier: MIT */
-#include "format/table_sensors.h"
-
+/* The table of frequencies and sensors, and the legend of their sources. */
 #include <string.h>
 
 #include "format/cell.h"
 #include "format/escape.h"
-#include "format/table_sensors_sheet.h"
+#include "format/table.h"
 
 enum {
 	MOST_CPUS_LISTED = 32,
 	TIME_WIDTH = 8,
-	DISTINCTION_WIDTH = 12,
+};
+
+enum sensor_column_flag {
+	FOR_SUMMARY = 1 << 0, /* shown only if some CPUs have no row */
+	FOR_TOTAL = 1 << 1,
+	IS_SPREAD = 1 << 2, /* the standard error of the mean of several runs */
+	IS_TIED = 1 << 3, /* it stays in the band of the column before it */
+};
+
+struct sensor_column {
+	const char *heading;
+	size_t cell;
+	unsigned int decimals;
+	unsigned int flags;
+	enum {
+		GROUP_MAIN,
+		GROUP_ENERGY,
+		GROUP_RAW,
+		GROUP_MESH
+	} group; /* each is a table */
 };
 
 static const struct sensor_column columns[] = {
-	{ "Avg_MHz", GAUGE_AVG_MHZ, 0, 0 },
-	{ "Busy%", GAUGE_BUSY_PERCENT, 1, 0 },
-	{ "Bzy_MHz", GAUGE_BUSY_MHZ, 0, 0 },
-	{ "+-", GAUGE_BUSY_MHZ, 2, IS_SPREAD },
-	{ "Min", GAUGE_BUSY_MHZ_MIN, 0, FOR_DIGEST },
-	{ "Max", GAUGE_BUSY_MHZ_MAX, 0, FOR_DIGEST },
-	{ "Steal%", GAUGE_STEAL_PERCENT, 1, 0 },
-	{ "Temp", GAUGE_TEMPERATURE, 0, 0 },
-	{ "Thr", GAUGE_THROTTLES, 0, 0 },
-	{ "PkgWatt", METER_CELL(METER_POWER, DOMAIN_PACKAGE), 1, 0 },
-	{ "PkgCap", METER_CELL(METER_CAP, DOMAIN_PACKAGE), 0, STAYS_BESIDE },
-	{ "RAMWatt", METER_CELL(METER_POWER, DOMAIN_DRAM), 1, 0 },
-	{ "CorWatt", METER_CELL(METER_POWER, DOMAIN_CORES), 1, 0 },
-	{ "GFXWatt", METER_CELL(METER_POWER, DOMAIN_UNCORE), 1, 0 },
-	{ "SysWatt", METER_CELL(METER_POWER, DOMAIN_PSYS), 1, 0 },
-	{ "Pkg_J", METER_CELL(METER_ENERGY, DOMAIN_PACKAGE), 2, FOR_TOTAL | STARTS_BAND },
-	{ "RAM_J", METER_CELL(METER_ENERGY, DOMAIN_DRAM), 2, FOR_TOTAL },
-	{ "Cor_J", METER_CELL(METER_ENERGY, DOMAIN_CORES), 2, FOR_TOTAL },
-	{ "GFX_J", METER_CELL(METER_ENERGY, DOMAIN_UNCORE), 2, FOR_TOTAL },
-	{ "Sys_J", METER_CELL(METER_ENERGY, DOMAIN_PSYS), 2, FOR_TOTAL },
-	{ "APERF", GAUGE_APERF, 0, STARTS_BAND },
-	{ "MPERF", GAUGE_MPERF, 0, 0 },
-	{ "TSC", GAUGE_TSC, 0, 0 },
-	{ "Mesh_MHz", GAUGE_MESH_MHZ, 0, STARTS_BAND },
+	{ "Avg_MHz", CELL_AVG_MHZ, 0, 0, GROUP_MAIN },
+	{ "Busy%", CELL_BUSY_PERCENT, 1, 0, GROUP_MAIN },
+	{ "Bzy_MHz", CELL_BUSY_MHZ, 0, 0, GROUP_MAIN },
+	{ "+-", CELL_BUSY_MHZ, 2, IS_SPREAD, GROUP_MAIN },
+	{ "Min", CELL_BUSY_MHZ_MIN, 0, FOR_SUMMARY, GROUP_MAIN },
+	{ "Max", CELL_BUSY_MHZ_MAX, 0, FOR_SUMMARY, GROUP_MAIN },
+	{ "Steal%", CELL_STEAL_PERCENT, 1, 0, GROUP_MAIN },
+	{ "Temp", CELL_TEMPERATURE, 0, 0, GROUP_MAIN },
+	{ "Thr", CELL_THROTTLES, 0, 0, GROUP_MAIN },
+	{ "PkgWatt", RAPL_CELL(RAPL_POWER, DOMAIN_PACKAGE), 1, 0, GROUP_MAIN },
+	{ "PkgCap", RAPL_CELL(RAPL_CAP, DOMAIN_PACKAGE), 0, IS_TIED, GROUP_MAIN },
+	{ "RAMWatt", RAPL_CELL(RAPL_POWER, DOMAIN_DRAM), 1, 0, GROUP_MAIN },
+	{ "CorWatt", RAPL_CELL(RAPL_POWER, DOMAIN_CORES), 1, 0, GROUP_MAIN },
+	{ "GFXWatt", RAPL_CELL(RAPL_POWER, DOMAIN_UNCORE), 1, 0, GROUP_MAIN },
+	{ "SysWatt", RAPL_CELL(RAPL_POWER, DOMAIN_PSYS), 1, 0, GROUP_MAIN },
+	{ "Pkg_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_PACKAGE), 2, FOR_TOTAL, GROUP_ENERGY },
+	{ "RAM_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_DRAM), 2, FOR_TOTAL, GROUP_ENERGY },
+	{ "Cor_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_CORES), 2, FOR_TOTAL, GROUP_ENERGY },
+	{ "GFX_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_UNCORE), 2, FOR_TOTAL, GROUP_ENERGY },
+	{ "Sys_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_PSYS), 2, FOR_TOTAL, GROUP_ENERGY },
+	{ "APERF", CELL_APERF, 0, 0, GROUP_RAW },
+	{ "MPERF", CELL_MPERF, 0, 0, GROUP_RAW },
+	{ "TSC", CELL_TSC, 0, 0, GROUP_RAW },
+	{ "Mesh_MHz", CELL_MESH_MHZ, 0, 0, GROUP_MESH },
 };
 
-_Static_assert(ARRAY_SIZE(columns) <= PANEL_CELLS, "a sheet has room for them all");
-
-/* The columns that start each line. */
-enum stub {
-	STUB_TIME,
-	STUB_PACKAGE,
-	STUB_CORE,
-	STUB_CPU,
-	STUB_COUNT,
+enum label_column {
+	LABEL_TIME,
+	LABEL_PACKAGE,
+	LABEL_CORE,
+	LABEL_CPU,
+	LABEL_COLUMNS,
 };
 
-/* Columns that fit on the page together, with the lines that have anything in them. */
-struct band {
-	size_t first, end;
-	enum panel_scope widest, narrowest;
+struct sensor_layout {
+	struct pivot_table table; /* first, so that its callbacks can find the rest */
+	const struct sensor_pivot *pivot;
+	size_t cpus;
+	size_t cpus_listed;
+	bool has_estimates;
+
+	/* The columns that hold anything. A sample has the source, and is an estimate if any is. */
+	const struct sensor_column *shown[ARRAY_SIZE(columns)];
+	const struct hwt_reading *samples[ARRAY_SIZE(columns)];
+	size_t count;
+
+	/* Of the current band */
+	const char *label_headings[LABEL_COLUMNS];
 };
 
-static void add_stub(const struct sensor_sheet *sheet, const struct panel_line *line,
-		     enum stub stub)
+static bool is_estimate(const struct hwt_reading *reading)
 {
-	struct text *text = &sheet->table->grid.text;
-	const bool is_in_core = line->scope == SCOPE_CORE || line->scope == SCOPE_CPU;
+	return reading &&
+	       (reading->status == HWT_STATUS_ESTIMATED || reading->status == HWT_STATUS_SCALED);
+}
 
-	if (stub == STUB_TIME && sheet->frame->span == HWT_SPAN_INTERVAL)
-		digits_add_seconds(text, sheet->frame->time_ns, 3);
-	else if (stub == STUB_PACKAGE && line->scope == SCOPE_PMU)
-		escape_plain(text, line->pmu);
-	else if (stub == STUB_PACKAGE && line->scope != SCOPE_MACHINE)
-		text_add_i64(text, line->package);
-	else if (stub == STUB_CORE && line->scope == SCOPE_DIE)
-		text_printf(text, "die%lld", (long long)line->die);
-	else if (stub == STUB_CORE && is_in_core)
-		text_add_i64(text, line->core);
-	else if (stub == STUB_CPU && line->scope == SCOPE_CPU)
-		text_add_i64(text, line->cpu);
-	else if (stub != STUB_TIME)
+static bool has_spread(const struct hwt_reading *reading)
+{
+	return cell_has_value(reading) && reading->runs > 1;
+}
+
+static void choose_column(struct sensor_layout *layout, const struct sensor_column *column)
+{
+	const struct hwt_reading *sample = NULL;
+	bool is_used = false;
+
+	if ((column->flags & FOR_SUMMARY && layout->cpus && layout->cpus_listed == layout->cpus) ||
+	    (column->flags & FOR_TOTAL && layout->table.frame->span != HWT_SPAN_TOTAL))
+		return;
+	vec_for_each(row, &layout->pivot->rows) {
+		const struct hwt_reading *reading = row->cells[column->cell];
+
+		if (!reading)
+			continue;
+		is_used |= !row->is_hidden && (!(column->flags & IS_SPREAD) || has_spread(reading));
+		if (reading->source && (!sample || is_estimate(reading)))
+			sample = reading;
+	}
+	if (!is_used)
+		return;
+	if (column->flags & IS_TIED)
+		layout->table.tied_column = layout->count;
+	layout->samples[layout->count] = sample;
+	layout->shown[layout->count++] = column;
+}
+
+/* "3092", "~3092" (an estimate), "[2] 3092" (partial) or "-[2]" (missing) */
+static enum style add_value(struct sensor_layout *layout, const struct hwt_reading *reading,
+			    size_t at)
+{
+	const struct sensor_column *column = layout->shown[at];
+	const bool has_value = cell_has_value(reading);
+	const bool has_note =
+		!has_value || (reading->status != HWT_STATUS_OK && !is_estimate(reading));
+	struct text *text = &layout->table.grid->text;
+
+	if (has_note) {
+		text_add(text, has_value ? "" : "-");
+		footnotes_add_mark(layout->table.footnotes, text,
+				   reading->reason ? reading->reason
+						   : hwt_status_name(reading->status));
+		if (!has_value)
+			return STYLE_WARNING;
+		text_add_char(text, ' ');
+	}
+	/* A sum of estimates that lacks a part has only the worse of its two statuses. */
+	if (is_estimate(reading) || (has_note && is_estimate(layout->samples[at]))) {
+		layout->has_estimates = true;
+		text_add_char(text, '~');
+	}
+	if (reading->is_whole && !column->decimals)
+		text_add_u64(text, reading->whole);
+	else
+		text_add_fixed(text, reading->value, column->decimals);
+	return has_note || (column->cell == CELL_THROTTLES && reading->value > 0) ? STYLE_WARNING
+										  : STYLE_PLAIN;
+}
+
+static enum style add_cell(struct sensor_layout *layout, const struct sensor_row *row, size_t at)
+{
+	const struct sensor_column *column = layout->shown[at];
+	const struct hwt_reading *reading = row->cells[column->cell];
+	struct text *text = &layout->table.grid->text;
+
+	if (reading && !(column->flags & IS_SPREAD))
+		return add_value(layout, reading, at);
+	if (reading && has_spread(reading)) {
+		text_add_fixed(text,
+			       cell_error_percent(reading->value, reading->stddev, reading->runs),
+			       column->decimals);
+		text_add_char(text, '%');
+	}
+	return STYLE_FAINT;
+}
+
+static void add_label(const struct pivot_table *table, const struct sensor_row *row,
+		      enum label_column label)
+{
+	const bool is_in_core = row->scope == SCOPE_CORE || row->scope == SCOPE_CPU;
+	struct text *text = &table->grid->text;
+
+	if (label == LABEL_TIME)
+		digits_add_seconds(text, table->frame->time_ns, 3);
+	else if (label == LABEL_PACKAGE && row->scope == SCOPE_PMU)
+		escape_plain(text, row->pmu);
+	else if (label == LABEL_PACKAGE && row->scope != SCOPE_MACHINE)
+		text_add_i64(text, row->package);
+	else if (label == LABEL_CORE && row->scope == SCOPE_DIE)
+		text_printf(text, "die%lld", (long long)row->die);
+	else if (label == LABEL_CORE && is_in_core)
+		text_add_i64(text, row->core);
+	else if (label == LABEL_CPU && row->scope == SCOPE_CPU)
+		text_add_i64(text, row->cpu);
+	else
 		text_add(text, "all");
 }
 
-static const char *stub_heading(const struct sensor_sheet *sheet, const struct band *band,
-				enum stub stub)
+static bool is_in_band(const struct sensor_layout *layout, const struct sensor_row *row)
 {
-	switch (stub) {
-	case STUB_TIME:
-		return sheet->frame->span == HWT_SPAN_INTERVAL ? "Time" : NULL;
-	case STUB_PACKAGE:
-		return band->widest == SCOPE_PMU ? "Mesh" : "Pkg";
-	case STUB_CORE:
-		return band->widest < SCOPE_PMU && band->narrowest >= SCOPE_DIE ? "Core" : NULL;
-	default:
-		return band->narrowest == SCOPE_CPU ? "CPU" : NULL;
-	}
-}
-
-static bool applies(const struct sensor_sheet *sheet, const struct sensor_column *column)
-{
-	if (column->traits & FOR_DIGEST)
-		return sheet->cpus_listed < sheet->cpus || !sheet->cpus;
-	if (column->traits & FOR_TOTAL)
-		return sheet->frame->span == HWT_SPAN_TOTAL;
-	return true;
-}
-
-static size_t take_width(struct text *text, size_t widest)
-{
-	const size_t width = text->length;
-
-	text_truncate(text, 0);
-	return width > widest ? width : widest;
-}
-
-static void measure(struct sensor_sheet *sheet)
-{
-	struct text *text = &sheet->table->grid.text;
-
-	text_truncate(text, 0);
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
-		size_t width = 0;
-
-		vec_for_each(line, &sheet->table->panel.lines) {
-			if (!line->is_hidden && applies(sheet, &columns[i]))
-				sensor_sheet_add_cell(sheet, line, &columns[i]);
-			width = take_width(text, width);
-		}
-		if (!width)
-			continue;
-		text_add(text, columns[i].heading);
-		sheet->widths[sheet->count] = take_width(text, width);
-		sheet->shown[sheet->count++] = &columns[i];
-	}
-	for (enum stub stub = 0; stub < STUB_COUNT; stub++) {
-		static const size_t least[STUB_COUNT] = { TIME_WIDTH, 3, 4, 3 };
-		size_t width = least[stub];
-
-		vec_for_each(line, &sheet->table->panel.lines) {
-			if (!line->is_hidden && line->scope != SCOPE_PMU)
-				add_stub(sheet, line, stub);
-			width = take_width(text, width);
-		}
-		if (stub == STUB_TIME ? sheet->frame->span == HWT_SPAN_INTERVAL
-				      : stub == STUB_PACKAGE || sheet->cpus)
-			sheet->stub_width += width + 1;
-	}
-}
-
-static bool is_in_band(const struct sensor_sheet *sheet, const struct band *band,
-		       const struct panel_line *line)
-{
-	for (size_t i = band->first; !line->is_hidden && i < band->end; i++) {
-		if (line->cells[sheet->shown[i]->cell])
+	for (size_t i = layout->table.first; !row->is_hidden && i < layout->table.end; i++) {
+		if (row->cells[layout->shown[i]->cell])
 			return true;
 	}
 	return false;
 }
 
-static struct band next_band(const struct sensor_sheet *sheet, size_t first)
+/* A band has only the label columns that its rows need. */
+static void choose_labels(struct sensor_layout *layout)
 {
-	struct band band = { .first = first, .end = first + 1, .widest = SCOPE_PMU };
-	size_t width = sheet->stub_width + sheet->widths[first];
+	const char **headings = layout->label_headings;
+	enum sensor_scope widest = SCOPE_PMU;
+	enum sensor_scope narrowest = SCOPE_MACHINE;
 
-	if (sheet->cpus_listed < sheet->cpus && !first)
-		width += DISTINCTION_WIDTH;
-	for (; band.end < sheet->count; band.end++) {
-		width += 1 + sheet->widths[band.end];
-		if (width > sheet->page->width || (sheet->shown[band.end]->traits & STARTS_BAND))
-			break;
-	}
-	if (band.end > first + 1 && band.end < sheet->count &&
-	    (sheet->shown[band.end]->traits & STAYS_BESIDE))
-		band.end--;
-	vec_for_each(line, &sheet->table->panel.lines) {
-		if (!is_in_band(sheet, &band, line))
+	vec_for_each(row, &layout->pivot->rows) {
+		if (!is_in_band(layout, row))
 			continue;
-		band.widest = line->scope < band.widest ? line->scope : band.widest;
-		band.narrowest = line->scope > band.narrowest ? line->scope : band.narrowest;
+		widest = row->scope < widest ? row->scope : widest;
+		narrowest = row->scope > narrowest ? row->scope : narrowest;
 	}
-	return band;
+	headings[LABEL_TIME] = layout->table.frame->span == HWT_SPAN_INTERVAL ? "Time" : NULL;
+	headings[LABEL_PACKAGE] = widest == SCOPE_PMU ? "Mesh" : "Pkg";
+	headings[LABEL_CORE] = widest < SCOPE_PMU && narrowest >= SCOPE_DIE ? "Core" : NULL;
+	headings[LABEL_CPU] = narrowest == SCOPE_CPU ? "CPU" : NULL;
 }
 
-static int start_grid(struct sensor_sheet *sheet, const struct band *band)
+static void add_rows(struct pivot_table *table)
 {
-	struct grid *grid = &sheet->table->grid;
-	const size_t count = STUB_COUNT + band->end - band->first;
+	struct sensor_layout *layout = (struct sensor_layout *)table;
+	struct grid *grid = table->grid;
 
-	grid->columns.count = 0;
-	for (size_t i = 0; i <= count; i++) {
-		if (vec_push(&grid->columns, (struct grid_column){ .to_right = i < count }))
-			return -ENOMEM;
-	}
-	if (sheet->frame->span == HWT_SPAN_INTERVAL)
-		grid->columns.items[STUB_TIME].width = TIME_WIDTH;
-	if (grid_start(grid, sheet->table->panel.lines.count + 1))
-		return -ENOMEM;
-
-	for (size_t i = 0; i <= count; i++) {
-		const char *heading = i < STUB_COUNT ? stub_heading(sheet, band, (enum stub)i)
-				      : i < count
-					      ? sheet->shown[band->first + i - STUB_COUNT]->heading
-					      : NULL;
-
-		text_add(&grid->text, heading ? heading : "");
-		grid_end_cell(grid, STYLE_HEADING);
-	}
-	return 0;
-}
-
-static int add_band(struct sensor_sheet *sheet, const struct band *band)
-{
-	struct grid *grid = &sheet->table->grid;
-
-	if (start_grid(sheet, band))
-		return -ENOMEM;
-	vec_for_each(line, &sheet->table->panel.lines) {
-		if (!is_in_band(sheet, band, line))
+	choose_labels(layout);
+	vec_for_each(row, &layout->pivot->rows) {
+		if (!is_in_band(layout, row))
 			continue;
-		for (enum stub stub = 0; stub < STUB_COUNT; stub++) {
-			if (stub_heading(sheet, band, stub))
-				add_stub(sheet, line, stub);
-			grid_end_cell(grid, line->scope == SCOPE_CPU ? STYLE_PLAIN : STYLE_HEADING);
+		for (enum label_column label = 0; label < LABEL_COLUMNS; label++) {
+			if (layout->label_headings[label])
+				add_label(table, row, label);
+			grid_end_cell(grid, row->scope == SCOPE_CPU ? STYLE_PLAIN : STYLE_HEADING);
 		}
-		for (size_t i = band->first; i < band->end; i++)
-			grid_end_cell(grid, sensor_sheet_add_cell(sheet, line, sheet->shown[i]));
-		text_add(&grid->text, line->distinction && !band->first ? line->distinction : "");
-		grid_end_cell(grid, STYLE_FAINT);
+		for (size_t i = table->first; i < table->end; i++)
+			grid_end_cell(grid, add_cell(layout, row, i));
+		grid_add_word(grid, table->first ? NULL : row->highlight, STYLE_FAINT);
 	}
-	if (text_check(&grid->text))
-		return -ENOMEM;
-
-	grid_arrange(grid, sheet->page->width);
-	for (size_t row = 0; row < grid->cells.count / grid->columns.count; row++)
-		grid_add_row(sheet->page, grid, row);
-	return 0;
 }
 
-int sensor_table_add(struct sensor_table *table, struct write_buffer *page,
-		     struct footnotes *footnotes, const struct hwt_frame *sensors)
+static void add_headings(struct pivot_table *table)
 {
-	struct sensor_sheet sheet = {
-		.table = table, .page = page, .footnotes = footnotes, .frame = sensors
+	const struct sensor_layout *layout = (const struct sensor_layout *)table;
+
+	for (enum label_column label = 0; label < LABEL_COLUMNS; label++)
+		grid_add_word(table->grid, layout->label_headings[label], STYLE_HEADING);
+	for (size_t i = table->first; i < table->end; i++)
+		grid_add_word(table->grid, layout->shown[i]->heading, STYLE_HEADING);
+	grid_end_cell(table->grid, STYLE_PLAIN);
+}
+
+/* "Avg_MHz, Bzy_MHz from probe". It clears those columns' samples, so that each is named once. */
+static void describe_source(struct sensor_layout *layout, size_t first, struct text *legend)
+{
+	const struct hwt_reading **samples = layout->samples;
+	const char *source = samples[first]->source;
+	const char *reason = NULL;
+
+	for (size_t i = first; i < layout->count; i++) {
+		if (!samples[i] || strcmp(samples[i]->source, source) != 0)
+			continue;
+		text_add(legend, i > first ? ", " : "");
+		text_add(legend, layout->shown[i]->heading);
+		if (!reason && is_estimate(samples[i]))
+			reason = samples[i]->reason;
+		samples[i] = NULL;
+	}
+	text_add(legend, " from ");
+	text_add(legend, source);
+	if (reason) {
+		text_add_char(legend, ' ');
+		footnotes_add_mark(layout->table.footnotes, legend, reason);
+	}
+}
+
+static int make_legend(struct sensor_layout *layout, struct text *legend)
+{
+	bool has_sources = false;
+
+	text_truncate(legend, 0);
+	if (layout->has_estimates)
+		text_add(legend, "~ marks an estimate. ");
+	for (size_t i = 0; i < layout->count; i++) {
+		if (layout->shown[i]->flags & (FOR_SUMMARY | IS_SPREAD))
+			layout->samples[i] = NULL;
+	}
+	for (size_t i = 0; i < layout->count; i++) {
+		if (!layout->samples[i])
+			continue;
+		text_add(legend, has_sources ? "; " : "");
+		describe_source(layout, i, legend);
+		has_sources = true;
+	}
+	text_add(legend, has_sources ? "." : "");
+	if (layout->cpus_listed < layout->cpus)
+		text_printf(legend, "%sOf %zu CPUs, only those that stand out have a line.%s",
+			    legend->length ? "\n" : "", layout->cpus,
+			    buffer_has_flag(layout->table.buffer, HWT_WRITER_ONLY_SENSORS)
+				    ? " -A lists them all."
+				    : "");
+	return text_check(legend);
+}
+
+int sensor_table_add(struct sensor_table *state, struct pivot_table table)
+{
+	const bool is_total = table.frame->span == HWT_SPAN_TOTAL;
+	const struct grid_column labels[LABEL_COLUMNS] = {
+		{ .to_right = true, .width = is_total ? 0 : TIME_WIDTH },
+		{ .to_right = true },
+		{ .to_right = true },
+		{ .to_right = true },
 	};
-	int err = panel_build(&table->panel, sensors);
+	struct sensor_layout layout = { .table = table, .pivot = &state->pivot };
+	int err = sensor_pivot_build(&state->pivot, table.frame);
 
 	if (err)
 		return err;
-	panel_fold(&table->panel);
-	vec_for_each(line, &table->panel.lines)
-		sheet.cpus += line->scope == SCOPE_CPU;
-	sheet.cpus_listed =
-		sheet.cpus > MOST_CPUS_LISTED && !buffer_has_flag(page, HWT_WRITER_ALL_CPUS)
-			? panel_keep_extremes(&table->panel)
-			: sheet.cpus;
-	measure(&sheet);
+	sensor_pivot_fold(&state->pivot);
+	vec_for_each(row, &state->pivot.rows)
+		layout.cpus_listed = layout.cpus += row->scope == SCOPE_CPU;
+	if (layout.cpus > MOST_CPUS_LISTED && !buffer_has_flag(table.buffer, HWT_WRITER_ALL_CPUS))
+		layout.cpus_listed = sensor_pivot_keep_extremes(&state->pivot);
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		choose_column(&layout, &columns[i]);
 
-	for (size_t first = 0; !err && first < sheet.count;) {
-		const struct band band = next_band(&sheet, first);
-
-		if (first && sensors->span == HWT_SPAN_TOTAL)
-			text_add_char(&page->text, '\n');
-		err = add_band(&sheet, &band);
-		first = band.end;
+	layout.table.labels = labels;
+	layout.table.label_count = LABEL_COLUMNS;
+	layout.table.row_count = state->pivot.rows.count + 1;
+	layout.table.wraps = true;
+	layout.table.spaces_bands = is_total;
+	layout.table.add_rows = add_rows;
+	layout.table.add_headings = add_headings;
+	for (size_t first = 0, end = 0; !err && first < layout.count; first = end) {
+		while (end < layout.count && layout.shown[end]->group == layout.shown[first]->group)
+			end++;
+		if (first && is_total)
+			text_add_char(&table.buffer->text, '\n');
+		err = pivot_table_add(&layout.table, first, end);
 	}
-	if (!err)
-		err = sensor_sheet_write_legend(&sheet);
-	return err ? err : sheet.err;
-}
-
-bool sensor_table_has_news(const struct sensor_table *table)
-{
-	return table->legend.length &&
-	       strcmp(text_string(&table->legend), text_string(&table->told)) != 0;
-}
-
-void sensor_table_add_legend(struct sensor_table *table, struct write_buffer *page)
-{
-	const char *legend = text_string(&table->legend);
-
-	if (!sensor_table_has_news(table))
-		return;
-	wrap_add(&page->text, legend, 0, 0, page->width);
-	text_truncate(&table->told, 0);
-	text_add(&table->told, legend);
-}
-
-void sensor_table_start_again(struct sensor_table *table)
-{
-	text_truncate(&table->told, 0);
-}
-
-void sensor_table_free(struct sensor_table *table)
-{
-	panel_free(&table->panel);
-	grid_free(&table->grid);
-	text_free(&table->legend);
-	text_free(&table->told);
+	return err ? err : make_legend(&layout, &state->legend);
 }

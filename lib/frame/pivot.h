@@ -1,17 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A frame of threads or processes, turned on its side: processes that hold threads, each a line
+ * A frame of threads or processes as a pivot table: processes that hold threads, each a line
  * with a cell for every event and metric.
  */
 #pragma once
 
-#include "base/idmap.h"
+#include "base/strmap.h"
 #include "frame/expr.h"
 #include "frame/frame.h"
 
 enum {
 	PIVOT_NO_ID = -1
 };
+
+#define PIVOT_TASK_LABELS (BY(PID) | BY(TID) | BY(COMM))
+
+/* Readings of one event that differ in these have a column each. */
+#define PIVOT_COLUMN_LABELS (~(PIVOT_TASK_LABELS | BY(STATE) | BY(LEVEL) | BY_ORIGIN))
 
 struct pivot_line {
 	int pid; /* or PIVOT_NO_ID */
@@ -21,6 +26,7 @@ struct pivot_line {
 
 	size_t process; /* its place among the processes, before any sorting */
 	size_t first_cell;
+	size_t next_alike; /* the position, plus one, of the next line of a reused id; or 0 */
 };
 
 struct pivot_process {
@@ -47,7 +53,9 @@ struct pivot {
 	VEC(const struct hwt_reading *) cells;
 	VEC(struct hwt_reading) sums;
 	VEC(struct expr_value) values;
-	struct idmap by_id;
+	size_t most_cells;
+	struct idmap by_id; /* lines, and then processes */
+	struct idmap by_column;
 };
 
 enum pivot_key_kind {
@@ -70,7 +78,10 @@ static inline bool frame_is_of_tasks(const struct hwt_frame *frame)
 	return frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID));
 }
 
-/* Makes the columns, lines, processes and threads. The sums have no cells yet. */
+/*
+ * Makes the columns, lines, processes and threads. The sums have no cells yet. Fails with -E2BIG if
+ * nearly all cells would be empty, since time and memory would then grow with the frame's square.
+ */
 int pivot_build(struct pivot *pivot, const struct hwt_frame *frame);
 
 /*

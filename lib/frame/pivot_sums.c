@@ -33,7 +33,7 @@ static bool only_adds(const struct formula *formula)
 
 static bool can_be_added(const struct hwt_reading *reading)
 {
-	return reading->role != ROLE_METRIC || (reading->formula && only_adds(reading->formula));
+	return reading->formula ? only_adds(reading->formula) : reading_adds_over_places(reading);
 }
 
 static void set_cell(const struct addition *addition, size_t column,
@@ -75,8 +75,7 @@ static void add_column(const struct addition *addition, size_t column)
 /* An input such as duration_time is of no task. Every part has it, and it is not added up. */
 static bool is_of_task(const struct hwt_reading *reading)
 {
-	return reading->labels.present &
-	       (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID) | HWT_BY(HWT_LABEL_COMM));
+	return reading->labels.present & PIVOT_TASK_LABELS;
 }
 
 /* Adds up what the parts' own metrics read, which may be a count that has no column. */

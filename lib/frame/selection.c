@@ -48,8 +48,7 @@ static void add_untasked(struct hwt_frame *frame, const struct hwt_reading *read
 	struct hwt_reading *copy = &frame->readings.items[frame->readings.count++];
 
 	*copy = *reading;
-	copy->labels.present &=
-		HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_CGROUP) | HWT_BY(HWT_LABEL_LEVEL);
+	copy->labels.present &= ~(PIVOT_TASK_LABELS | BY(STATE));
 }
 
 static void copy_column(struct selection *selection, size_t at)

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The layouts that the table format chooses from. Each takes a struct pivot_table whose first four
+ * members are set. A zeroed state is empty, and keeps its memory from frame to frame.
+ */
+#pragma once
+
+#include "format/grid.h"
+#include "format/sensor_pivot.h"
+#include "frame/pivot.h"
+
+struct thread_table {
+	struct pivot pivot;
+	VEC(size_t) shown; /* the pivot's columns that have values */
+};
+
+/* A row for each thread or process, and a column for each event. It fails as pivot_build() does. */
+int thread_table_add(struct thread_table *state, struct pivot_table table);
+
+struct sensor_table {
+	struct sensor_pivot pivot;
+	struct text legend; /* where the last frame's values came from */
+};
+
+/* A row for each CPU and package, with turbostat's columns. */
+int sensor_table_add(struct sensor_table *state, struct pivot_table table);
+
+/* A row for each event, and a column for each statistic over the ranks of a job. */
+int rank_table_add(struct pivot_table table);
+
+int table_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first);
+
+/* The results of one benchmark, with their bounds. */
+int table_benchmark(struct write_buffer *buffer, const struct hwt_frame *frame);
