@@ -13,6 +13,7 @@
 #include "format/escape.h"
 #include "format/format.h"
 #include "format/path.h"
+#include "frame/join.h"
 #include "frame/selection.h"
 #include "machine/machine.h"
 
@@ -118,11 +119,6 @@ static int check_options(const struct hwt_writer_options *options, const struct 
 		return error_set(EINVAL, "a flag of the writer is unknown; upgrade libhwtally");
 	if (options->separator && !*options->separator)
 		return error_set(EINVAL, "the separator is empty; give one such as ','");
-	if (format->contents == FORMAT_SENSORS && !(options->flags & HWT_WRITER_ONLY_SENSORS))
-		return error_set(EINVAL,
-				 "%s's lines hold only frequencies and sensors; choose another "
-				 "format, or use 'hwtally freq'",
-				 format->name);
 	if ((format->document || format->is_one_value) && options->flags & HWT_WRITER_APPEND)
 		return error_set(EINVAL,
 				 "--format %s is one whole, and cannot be added to a file; leave "
@@ -344,14 +340,29 @@ int writer_check_sort_key(struct hwt_writer *writer, const struct hwt_frame *fra
 	return selection_apply(&writer->selection, &frame);
 }
 
+/* The first frame shows whether a file is one of sensors. */
+static int check_contents(struct hwt_writer *writer, const struct hwt_frame *frame)
+{
+	const struct format *format = writer->format;
+
+	if (!writer->has_heading && frame->readings.count && !frame_counts(frame).readings.count)
+		writer->buffer.options.flags |= HWT_WRITER_ONLY_SENSORS;
+	if (!format->frame)
+		return error_set(EINVAL, "--format %s holds no readings; use table, jsonl or csv",
+				 format->name);
+	if (format->contents == FORMAT_SENSORS &&
+	    !buffer_has_flag(&writer->buffer, HWT_WRITER_ONLY_SENSORS))
+		return error_set(EINVAL,
+				 "%s's lines hold only frequencies and sensors; choose another "
+				 "format, or use 'hwtally freq'",
+				 format->name);
+	return 0;
+}
+
 int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame)
 {
-	int err;
+	int err = check_contents(writer, frame) ?: selection_apply(&writer->selection, &frame);
 
-	if (!writer->format->frame)
-		return error_set(EINVAL, "--format %s holds no readings; use table, jsonl or csv",
-				 writer->format->name);
-	err = selection_apply(&writer->selection, &frame);
 	if (!err && writer->adds_rank)
 		err = label_with_rank(writer, &frame);
 	if (err)
