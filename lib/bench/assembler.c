@@ -16,7 +16,7 @@
 #include "base/vec.h"
 #include "kernel/descriptor.h"
 
-int whole_file_read(int fd, const char *name, struct text *contents)
+static int whole_file_read(int fd, const char *name, struct text *contents)
 {
 	char buffer[1 << 14];
 	ssize_t length;

@@ -297,9 +297,8 @@ void hwt_bench_free(struct hwt_bench *bench)
 struct frame_builder {
 	struct hwt_bench *bench;
 	const struct event_layout *layout;
-	struct hwt_frame all; /* with each index of the layout but the metrics' */
+	struct hwt_frame all; /* it borrows its texts */
 	struct evaluation evaluation;
-	struct hwt_frame ordered; /* as <hwtally/bench.h> lists them; it borrows its texts */
 };
 
 static const char *unless_empty(const char *text)
@@ -386,41 +385,20 @@ static int evaluate(struct frame_builder *builder, const formula_vec *formulas)
 			reading->reason = "it needs the elapsed time, which a copy of a snippet "
 					  "lacks; divide by task-clock instead";
 		}
+		if (vec_push(&builder->all.readings, *reading))
+			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int add_reading(struct frame_builder *builder, struct hwt_reading reading, size_t place)
+/* From an index of the layout to the place in the order that hwt_bench_run() documents. */
+static size_t public_index(const struct event_layout *layout, size_t index)
 {
-	const struct hwt_bench *bench = builder->bench;
-
-	if (reading_is_dispensable(&reading))
-		return 0;
-	if (bench->numbers[HWT_BENCH_REMOVE_EMPTY_EVENTS] && reading.status == HWT_STATUS_OK &&
-	    fabs(reading.value) < 0.005)
-		return 0;
-	reading.index = place;
-	/* A cost for each copy has no rate. */
-	reading.kind = HWT_READING_RATIO;
-	labels_set_text(&reading.labels, HWT_LABEL_BENCHMARK, bench->texts[HWT_BENCH_NAME]);
-	return vec_push(&builder->ordered.readings, reading);
-}
-
-/* Adds the readings with the indices from @first to before @end, at the places from *@place on. */
-static int add_range(struct frame_builder *builder, size_t first, size_t end, size_t *place)
-{
-	const struct event_layout *layout = builder->layout;
-	int err = 0;
-
-	vec_for_each(reading, &builder->all.readings) {
-		const size_t index = reading->index;
-
-		if (!err && index >= first && index < end &&
-		    (index >= layout->ticks || !layout->events->list.items[index].is_hidden))
-			err = add_reading(builder, *reading, *place + index - first);
-	}
-	*place += end - first;
-	return err;
+	if (index < layout->user_count)
+		return index + layout->first_msr - layout->user_count;
+	if (index < layout->ticks)
+		return index - layout->user_count + layout->has_fixed;
+	return index < layout->first_msr ? 0 : index;
 }
 
 static int by_index(const void *a, const void *b)
@@ -431,24 +409,30 @@ static int by_index(const void *a, const void *b)
 	return (left->index > right->index) - (left->index < right->index);
 }
 
-static int order_readings(struct frame_builder *builder)
+static void select_and_sort(struct frame_builder *builder)
 {
 	const struct event_layout *layout = builder->layout;
-	const size_t order[][2] = {
-		{ layout->ticks, layout->first_msr },
-		{ layout->user_count, layout->ticks },
-		{ 0, layout->user_count },
-		{ layout->first_msr, layout->count },
-	};
-	size_t place = 0;
-	int err = 0;
+	const struct hwt_bench *bench = builder->bench;
+	size_t kept = 0;
 
-	for (size_t i = 0; !err && i < builder->evaluation.readings.count; i++)
-		err = vec_push(&builder->all.readings, builder->evaluation.readings.items[i]);
+	vec_for_each(reading, &builder->all.readings) {
+		const bool is_empty =
+			reading->status == HWT_STATUS_OK && fabs(reading->value) < 0.005;
+
+		if (reading_is_dispensable(reading) ||
+		    (is_empty && bench->numbers[HWT_BENCH_REMOVE_EMPTY_EVENTS]) ||
+		    (reading->index < layout->ticks &&
+		     layout->events->list.items[reading->index].is_hidden))
+			continue;
+		reading->index = public_index(layout, reading->index);
+		/* A cost for each copy has no rate. */
+		reading->kind = HWT_READING_RATIO;
+		labels_set_text(&reading->labels, HWT_LABEL_BENCHMARK,
+				bench->texts[HWT_BENCH_NAME]);
+		builder->all.readings.items[kept++] = *reading;
+	}
+	builder->all.readings.count = kept;
 	vec_sort(&builder->all.readings, by_index);
-	for (size_t i = 0; !err && i < ARRAY_SIZE(order); i++)
-		err = add_range(builder, order[i][0], order[i][1], &place);
-	return err;
 }
 
 /* Sets the handle's frame from what the child has measured. */
@@ -468,13 +452,11 @@ static int build_frame(struct hwt_bench *bench, const struct event_layout *layou
 	}
 	if (!err && formulas.count)
 		err = evaluate(&builder, &formulas);
+	select_and_sort(&builder);
+	builder.all.unix_ns = timer_unix_ns();
+	builder.all.time_ns = builder.all.elapsed.ns = perf_now_ns() - start_ns;
 	if (!err)
-		err = order_readings(&builder);
-	builder.ordered.unix_ns = timer_unix_ns();
-	builder.ordered.time_ns = builder.ordered.elapsed.ns = perf_now_ns() - start_ns;
-	if (!err)
-		err = hwt_frame_copy(&builder.ordered, &bench->frame);
-	vec_free(&builder.ordered.readings);
+		err = hwt_frame_copy(&builder.all, &bench->frame);
 	vec_free(&formulas);
 	evaluation_free(&builder.evaluation);
 	vec_free(&builder.all.readings);

@@ -17,8 +17,6 @@
 #include "bench/rounds.h"
 #include "machine/process.h"
 
-#define LONGEST_ESTIMATE_NS (10 * NS_PER_SECOND)
-
 static int run_one_time_init(const struct run_context *context)
 {
 	const struct routine_shape shape = {
@@ -53,63 +51,6 @@ static int measure_msr(struct bench_job *job, struct run_context *context, size_
 	return err;
 }
 
-/* Why cycles cannot be estimated from the tick counter, or NULL. */
-static const char *why_no_estimate(const struct snippet *snippet)
-{
-	if (!snippet->numbers[HWT_BENCH_USER_MODE])
-		return "an estimate cannot leave out user mode";
-	if (generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_CODE]) ||
-	    generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_LATE_INIT]))
-		return "an estimate cannot be paused";
-	return NULL;
-}
-
-static int estimate(struct bench_job *job, const struct run_context *context)
-{
-	const int64_t *numbers = job->snippet.numbers;
-	struct event_result *result = &job->shared->results[job->layout.cycles];
-	const char *reason = why_no_estimate(&job->snippet);
-	const uint64_t now_ns = perf_now_ns();
-	struct estimate_request request = {
-		.memory = context->memory,
-		.shape = difference_shape(&job->snippet, false),
-		.keeps_copies = job->snippet.has_unroll_count,
-		.basic = numbers[HWT_BENCH_BASIC_MODE],
-		.cpus = &job->allowed,
-		.deadline_ns = now_ns + LONGEST_ESTIMATE_NS,
-		.log = context->log,
-	};
-	struct estimate found = { 0 };
-	double copies = 1;
-	int err;
-
-	if (reason) {
-		error_describe("%s; and %s", result->reason, reason);
-		snprintf(result->reason, sizeof(result->reason), "%s", error_message());
-		return 0;
-	}
-	request.shape.copies = (uint64_t)numbers[HWT_BENCH_UNROLL_COUNT];
-	request.shape.marker_only_copies = 0;
-	/* Half of what is left, so that a noisy machine gives "contended" and not a timeout. */
-	if (job->deadline_ns && job->deadline_ns < now_ns + 2 * LONGEST_ESTIMATE_NS)
-		request.deadline_ns = now_ns / 2 + job->deadline_ns / 2;
-	err = estimate_cycles(&request, &found);
-	if (err)
-		return err;
-
-	if (numbers[HWT_BENCH_NO_NORMALIZATION])
-		copies = (double)request.shape.copies *
-			 (double)(request.shape.loops ? request.shape.loops : 1);
-	*result = (struct event_result){
-		.is_known = true,
-		.status = found.status,
-		.cost = bounded_scale(found.cycles, copies),
-	};
-	snprintf(result->reason, sizeof(result->reason), "%s", found.reason ? found.reason : "");
-	snprintf(result->source, sizeof(result->source), "%s", found.source ? found.source : "");
-	return 0;
-}
-
 /* All that the child does. It pins the process, and installs signal handlers. */
 static int measure(struct bench_job *job)
 {
@@ -138,7 +79,8 @@ static int measure(struct bench_job *job)
 	/* This comes last, since it may move to another CPU. */
 	if (!err && layout->has_fixed &&
 	    !status_has_value(job->shared->results[layout->cycles].status))
-		err = estimate(job, &context);
+		err = estimate_cycles(&context, &job->allowed, job->deadline_ns,
+				      &job->shared->results[layout->cycles]);
 	crash_if_forked();
 	return err;
 }

@@ -129,15 +129,12 @@ static inline bool reads_call_kernel(const struct counter_reads *reads)
 	return false;
 }
 
-/* Lays out one run of a snippet in machine code. Pure. */
-
 struct routine_shape {
 	struct code init;
 	struct code late_init;
 	struct code code;
 	uint64_t copies;
-	uint64_t
-		marker_only_copies; /* after those: the code's markers alone, so that they cancel */
+	uint64_t marker_only_copies; /* follow those, so that the markers' cost cancels */
 	uint64_t loops; /* 0 for no loop */
 	uint64_t alignment_offset;
 	bool counts_in_memory; /* the loop leaves R15 and the flags to the code */

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/statistics.h"
 #include "bench/codegen.h"
 #include "kernel/files.h"
 
@@ -28,7 +29,7 @@ struct read_pass {
 	struct routine_shape shape;
 	struct routine routine;
 	size_t measurements;
-	int64_t *values; /* by series, counter and measurement */
+	double *values; /* by series, counter and measurement */
 };
 
 struct routine_shape difference_shape(const struct snippet *snippet, bool second)
@@ -49,29 +50,17 @@ struct routine_shape difference_shape(const struct snippet *snippet, bool second
 	};
 }
 
-static int by_value(const void *a, const void *b)
+double aggregate_values(double *values, size_t count, enum hwt_bench_aggregate aggregate)
 {
-	const int64_t left = *(const int64_t *)a;
-	const int64_t right = *(const int64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
-double aggregate_values(int64_t *values, size_t count, enum hwt_bench_aggregate aggregate)
-{
-	const size_t dropped = count / 5;
-	double sum = 0;
-
-	qsort(values, count, sizeof(*values), by_value);
+	values_sort(values, count);
 	if (aggregate == HWT_BENCH_MIN)
-		return (double)values[0];
+		return values[0];
 	if (aggregate == HWT_BENCH_MAX)
-		return (double)values[count - 1];
+		return values[count - 1];
+	/* As in nanoBench, it is the upper of two middle values. */
 	if (aggregate == HWT_BENCH_MEDIAN)
-		return (double)values[count >> 1];
-	for (size_t i = dropped; i < count - dropped; i++)
-		sum += (double)values[i];
-	return sum / (double)(count - 2 * dropped);
+		return values[count / 2];
+	return sorted_trimmed_mean(values, count, 0.2);
 }
 
 /* The routine names hardware counters, so it is built again if the kernel has moved one. */
@@ -104,7 +93,7 @@ static int update_routine(struct read_pass *pass)
 }
 
 /* Stores a value for each counter, a series apart. -EAGAIN means that read() is needed. */
-static int record_run(struct read_pass *pass, int64_t *values)
+static int record_run(struct read_pass *pass, double *values)
 {
 	for (int tries = 0; tries < MOST_RETRIES; tries++) {
 		const int err = update_routine(pass);
@@ -121,7 +110,7 @@ static int record_run(struct read_pass *pass, int64_t *values)
 								   &pass->seats[i]);
 				sum = user_counter_wrap(&pass->seats[i], sum);
 			}
-			values[i * pass->measurements] = (int64_t)sum;
+			values[i * pass->measurements] = (double)(int64_t)sum;
 		}
 		if (is_good)
 			return 0;
@@ -129,7 +118,7 @@ static int record_run(struct read_pass *pass, int64_t *values)
 	return -EAGAIN;
 }
 
-static int64_t *values_of(const struct read_pass *pass, bool second, size_t counter)
+static double *values_of(const struct read_pass *pass, bool second, size_t counter)
 {
 	return pass->values + (second * pass->count + counter) * pass->measurements;
 }
@@ -168,7 +157,7 @@ static void log_series(const struct read_pass *pass, bool second, size_t counter
 
 	for (size_t i = 0; i < pass->measurements && i < MOST_LOGGED; i++) {
 		text_add_char(&line, ' ');
-		text_add_i64(&line, values_of(pass, second, counter)[i]);
+		text_add_i64(&line, (int64_t)values_of(pass, second, counter)[i]);
 	}
 	log_line(pass->context->log, "%s, %s, with %zu copies:%s%s", pass->measured[counter].name,
 		 methods[pass->reads.items[counter].kind],
@@ -186,8 +175,8 @@ static void compute_cost(struct read_pass *pass, size_t counter)
 				      ? 1
 				      : (double)numbers[HWT_BENCH_UNROLL_COUNT] * (double)loops;
 	const size_t count = pass->measurements;
-	int64_t *first = values_of(pass, false, counter);
-	int64_t *second = values_of(pass, true, counter);
+	double *first = values_of(pass, false, counter);
+	double *second = values_of(pass, true, counter);
 	struct bounded_value *cost = &pass->measured[counter].cost;
 
 	if (pass->context->log->write) {
@@ -196,8 +185,8 @@ static void compute_cost(struct read_pass *pass, size_t counter)
 	}
 	cost->value = (aggregate_values(second, count, how) - aggregate_values(first, count, how)) /
 		      copies;
-	cost->low = ((double)second[0] - (double)first[count - 1]) / copies;
-	cost->high = ((double)second[count - 1] - (double)first[0]) / copies;
+	cost->low = (second[0] - first[count - 1]) / copies;
+	cost->high = (second[count - 1] - first[0]) / copies;
 	pass->measured[counter].called_kernel = reads_call_kernel(&pass->reads);
 }
 
@@ -289,7 +278,7 @@ int difference_check_memory(const struct snippet *snippet, size_t measured)
 	const double code = generate_size_bound(isa, &shape);
 	const double area = (double)snippet->numbers[HWT_BENCH_MEMORY_SIZE];
 	/* Two series, and as much as one of them to sort it. */
-	const double values = (double)snippet->numbers[HWT_BENCH_MEASUREMENTS] * sizeof(int64_t) *
+	const double values = (double)snippet->numbers[HWT_BENCH_MEASUREMENTS] * sizeof(double) *
 			      (2 * (double)(measured < MOST_READS ? measured : MOST_READS) + 1);
 	/* Code is made in a buffer that doubles, and then copied. */
 	const double needed = area + 3 * code + values;

@@ -2,8 +2,6 @@
 /* The cost of a copy: the difference between a series of runs with 2U copies and one with U. */
 #pragma once
 
-#include "bench/codegen.h"
-#include "bench/routine.h"
 #include "bench/shared_result.h"
 #include "kernel/user_counter.h"
 
@@ -28,7 +26,7 @@ struct run_context {
 struct routine_shape difference_shape(const struct snippet *snippet, bool second);
 
 /* Sorts @values, of which there is at least one. */
-double aggregate_values(int64_t *values, size_t count, enum hwt_bench_aggregate aggregate);
+double aggregate_values(double *values, size_t count, enum hwt_bench_aggregate aggregate);
 
 /* Sets the cost of each counter, in as many passes as they need. */
 int difference_measure(struct run_context *context, struct measured_counter *measured,

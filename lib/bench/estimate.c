@@ -6,6 +6,7 @@
 #include <math.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -57,6 +58,17 @@ enum {
 	SAMPLE_ONCE, /* U copies */
 	SAMPLE_TWICE, /* 2U */
 	SAMPLE_KINDS
+};
+
+struct estimate_request {
+	struct snippet_memory *memory; /* the one-time init has run on it */
+	/* The user's pieces and parameters, with U for `copies`. No marker is in the code. */
+	struct routine_shape shape;
+	bool keeps_copies; /* the user chose U, so it holds wherever the result depends on it */
+	bool basic; /* the series have no copy and U copies */
+	const struct cpuset *cpus; /* where it may move. It is pinned to one of them */
+	uint64_t deadline_ns; /* as perf_now_ns(): it returns a result by then */
+	const struct log *log;
 };
 
 /* The two routines whose difference is the snippet's time, sized for the tick counter. */
@@ -324,6 +336,7 @@ static int samples_build(struct sample_pair *samples, const struct estimate_requ
 
 /* On a busy host there may be no quiet round for seconds. */
 #define QUIET_WAIT_NS (3 * NS_PER_SECOND)
+#define LONGEST_ESTIMATE_NS (10 * NS_PER_SECOND)
 #define FALLBACK_NS (20 * NS_PER_MS)
 /* Rounds of this length are often preempted, and a whole batch of them takes long. */
 #define SLOW_ROUND_SECONDS 0.0005
@@ -539,11 +552,12 @@ static uint64_t quiet_wait_end(const struct estimator *estimator)
 	return now + (uint64_t)MIN(wanted, left * 3 / 4);
 }
 
-static int measure(struct estimator *estimator, struct estimate *estimate)
+static int measure(struct estimator *estimator, struct event_result *estimate)
 {
 	const struct round_filter *filter = &estimator->filter;
 	const enum filter_state state = run_rounds(estimator, quiet_wait_end(estimator));
 	struct bounded_value result;
+	const char *reason;
 	int err = estimator->failure;
 
 	if (err)
@@ -558,35 +572,69 @@ static int measure(struct estimator *estimator, struct estimate *estimate)
 		err = fall_back(estimator, &result);
 	if (err)
 		return err;
-	*estimate = (struct estimate){ .status = HWT_STATUS_CONTENDED,
-				       .reason = caveat_of(estimator, state, &result),
-				       .source = SOURCE,
-				       .cycles = result };
+	reason = caveat_of(estimator, state, &result);
+	/* An iteration of our own loop may cost a cycle more in one sample than in the other. */
 	if (estimator->samples.shape.loops && !estimator->request->shape.loops) {
-		/*
-		 * An iteration of our own loop may cost a cycle more in one sample than in the
-		 * other.
-		 */
-		estimate->cycles.low -= 1 / (double)estimator->samples.shape.copies;
-		estimate->cycles.high += 1 / (double)estimator->samples.shape.copies;
+		result.low -= 1 / (double)estimator->samples.shape.copies;
+		result.high += 1 / (double)estimator->samples.shape.copies;
 	}
-	if (estimate->cycles.value < 0 && estimate->cycles.high >= 0)
-		estimate->cycles.value = 0;
-	if (!estimate->reason) {
-		estimate->status = HWT_STATUS_ESTIMATED;
-		estimate->reason = "timed against instructions of known latency, not counted";
-	}
+	if (result.value < 0 && result.high >= 0)
+		result.value = 0;
+	*estimate = (struct event_result){
+		.is_known = true,
+		.status = reason ? HWT_STATUS_CONTENDED : HWT_STATUS_ESTIMATED,
+		.cost = result,
+		.source = SOURCE,
+	};
+	snprintf(estimate->reason, sizeof(estimate->reason), "%s",
+		 reason ? reason : "timed against instructions of known latency, not counted");
 	return 0;
 }
 
-int estimate_cycles(const struct estimate_request *request, struct estimate *estimate)
+/* Why cycles cannot be estimated from the tick counter, or NULL. */
+static const char *why_no_estimate(const struct snippet *snippet)
 {
-	struct estimator estimator = { .request = request };
-	const int first_cpu = sched_getcpu();
-	int err = prepare(&estimator);
+	if (!snippet->numbers[HWT_BENCH_USER_MODE])
+		return "an estimate cannot leave out user mode";
+	if (generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_CODE]) ||
+	    generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_LATE_INIT]))
+		return "an estimate cannot be paused";
+	return NULL;
+}
 
+int estimate_cycles(const struct run_context *context, const struct cpuset *cpus,
+		    uint64_t deadline_ns, struct event_result *result)
+{
+	const struct snippet *snippet = context->snippet;
+	const char *reason = why_no_estimate(snippet);
+	const uint64_t now_ns = perf_now_ns();
+	struct estimate_request request = {
+		.memory = context->memory,
+		.shape = difference_shape(snippet, true),
+		.keeps_copies = snippet->has_unroll_count,
+		.basic = snippet->numbers[HWT_BENCH_BASIC_MODE],
+		.cpus = cpus,
+		.deadline_ns = now_ns + LONGEST_ESTIMATE_NS,
+		.log = context->log,
+	};
+	struct estimator estimator = { .request = &request };
+	const int first_cpu = sched_getcpu();
+	int err;
+
+	if (reason) {
+		error_describe("%s; and %s", result->reason, reason);
+		snprintf(result->reason, sizeof(result->reason), "%s", error_message());
+		return 0;
+	}
+	request.shape.copies = (uint64_t)snippet->numbers[HWT_BENCH_UNROLL_COUNT];
+	/* Half of what is left, so that a noisy machine gives "contended" and not a timeout. */
+	if (deadline_ns && deadline_ns < now_ns + 2 * LONGEST_ESTIMATE_NS)
+		request.deadline_ns = now_ns / 2 + deadline_ns / 2;
+	err = prepare(&estimator);
 	if (!err)
-		err = measure(&estimator, estimate);
+		err = measure(&estimator, result);
+	if (snippet->numbers[HWT_BENCH_NO_NORMALIZATION])
+		result->cost = bounded_scale(result->cost, copies_in(&request.shape));
 	samples_free(&estimator.samples);
 	if (estimator.moves)
 		pin_to_cpu(first_cpu);

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "bench/codegen.h"
 #include "kernel/affinity.h"
 
 /*

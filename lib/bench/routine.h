@@ -6,12 +6,11 @@
 
 #include "bench/codegen.h"
 
-/* The memory that a snippet's registers point to. */
-
 enum {
 	AREA_SIZE = 1 << 20
 };
 
+/* The memory that a snippet's registers point to. */
 struct snippet_memory {
 	pid_t pid; /* of the process that it was opened in */
 	uint64_t areas[AREA_COUNT]; /* the middle of each */
@@ -27,9 +26,7 @@ struct snippet_memory {
 int snippet_memory_open(struct snippet_memory *memory, size_t size);
 void snippet_memory_close(struct snippet_memory *memory);
 
-/* A crash is recorded by the child's signal handler, and reported by the parent. */
-
-/* It is in shared memory. A zeroed one means no crash. */
+/* The child's signal handler fills it in, in shared memory. A zeroed one means no crash. */
 struct crash {
 	int signal; /* SIGCHLD if the snippet has forked */
 	int code; /* si_code */
@@ -37,9 +34,7 @@ struct crash {
 	uint8_t instruction[16]; /* zeros, unless it is in the routine */
 };
 
-/*
- * For the child alone. From now on a fault or a fork is recorded in @crash, and ends the process.
- */
+/* In the child: from now on a fault or a fork is recorded in @crash, and ends the process. */
 int crash_watch(struct crash *crash, const struct snippet_memory *memory);
 
 /* After crash_watch(), exits if the snippet has forked: in the parent and in the forked copy. */
@@ -62,9 +57,7 @@ int routine_build(struct routine *routine, struct snippet_memory *memory,
 /* Returns the count of each read, which is valid until the next run. */
 const uint64_t *routine_run(const struct routine *routine);
 
-/*
- * Runs a routine that was built with NULL for its reads. Returns the ticks between its two reads.
- */
+/* Runs a routine that reads only the time stamp counter, and returns the ticks. */
 uint64_t routine_ticks(const struct routine *routine);
 
 /* Also for one that is zeroed. */

@@ -50,6 +50,6 @@ void shared_result_free(struct shared_result *shared);
 void shared_result_add(struct shared_result *shared, size_t index, const struct bounded_value *cost,
 		       struct caveat caveat);
 
-/* The `write` of a log whose `data` is the report. */
+/* The `write` of a log whose `data` is the shared result. */
 void shared_result_log(void *data, const char *line);
 void shared_result_replay_log(const struct shared_result *shared, const struct log *log);

@@ -114,12 +114,12 @@ static int add_metric(struct catalogue *catalogue, const struct metric_definitio
 
 int add_metrics(struct catalogue *catalogue)
 {
-	const struct metric_definition *definitions;
-	size_t count;
-	int err = metric_list_all(catalogue->events, &definitions, &count);
+	metric_vec definitions = { 0 };
+	int err = metric_list_all(catalogue->events, &definitions);
 
-	for (size_t i = 0; !err && i < count; i++)
-		err = add_metric(catalogue, &definitions[i]);
+	for (size_t i = 0; !err && i < definitions.count; i++)
+		err = add_metric(catalogue, &definitions.items[i]);
+	vec_free(&definitions);
 	return err;
 }
 
@@ -165,14 +165,14 @@ static int add_group(struct catalogue *catalogue, const struct group_member *mem
 
 int add_metric_groups(struct catalogue *catalogue)
 {
-	const struct metric_definition *definitions;
+	metric_vec definitions = { 0 };
 	membership_vec all = { 0 };
 	size_t first = 0;
-	size_t count;
-	int err = metric_list_all(catalogue->events, &definitions, &count);
+	int err = metric_list_all(catalogue->events, &definitions);
 
-	for (size_t i = 0; !err && i < count; i++)
-		err = join_groups(&catalogue->events->machine.arena, &definitions[i], &all);
+	for (size_t i = 0; !err && i < definitions.count; i++)
+		err = join_groups(&catalogue->events->machine.arena, &definitions.items[i], &all);
+	vec_free(&definitions);
 	vec_sort(&all, compare_memberships);
 	for (size_t end = 1; !err && end <= all.count; end++) {
 		if (end < all.count &&

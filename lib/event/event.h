@@ -103,7 +103,7 @@ struct hwt_events {
 	size_t group_count;
 	VEC(struct event) list;
 	int_vec keepalive_fds;
-	struct metric_registry *metrics; /* NULL until a metric is asked for */
+	VEC(struct table_metric) own_metrics; /* the user's, in the form of imported ones */
 	size_t definition_count; /* of calls of hwt_events_define_metric() */
 	struct metric_cache *metric_cache; /* of hwt_events_compute_metrics(), or NULL */
 };

@@ -143,7 +143,7 @@ void hwt_events_free(struct hwt_events *events)
 	vec_free(&events->keepalive_fds);
 	vec_free(&events->list);
 	metric_cache_free(events->metric_cache);
-	metric_registry_free(events->metrics);
+	vec_free(&events->own_metrics);
 	machine_release(&events->machine);
 	free(events);
 }

@@ -129,32 +129,11 @@ static int choose_variants(struct machine *machine, const struct builtin_metric 
 	return err;
 }
 
-struct metric_registry {
-	table_metric_vec own; /* the user's, which have the form of imported ones */
-	metric_vec all;
-};
-
 const char *metric_origin_name(enum metric_origin origin)
 {
 	static const char *const names[] = { "built-in", "imported", "user" };
 
 	return names[origin];
-}
-
-static int open_registry(struct hwt_events *events)
-{
-	if (!events->metrics)
-		events->metrics = calloc(1, sizeof(*events->metrics));
-	return events->metrics ? 0 : error_no_memory();
-}
-
-void metric_registry_free(struct metric_registry *registry)
-{
-	if (!registry)
-		return;
-	vec_free(&registry->own);
-	vec_free(&registry->all);
-	free(registry);
 }
 
 /* The user's own */
@@ -196,14 +175,14 @@ static int keep_own(struct hwt_events *events, struct table_metric metric)
 		if (given && !*texts[i])
 			return -ENOMEM;
 	}
-	vec_for_each(known, &events->metrics->own) {
+	vec_for_each(known, &events->own_metrics) {
 		if (is_same_text(known->name, metric.name) &&
 		    is_same_text(known->scope.pmu, metric.scope.pmu)) {
 			*known = metric;
 			return 0;
 		}
 	}
-	return vec_push(&events->metrics->own, metric);
+	return vec_push(&events->own_metrics, metric);
 }
 
 int hwt_events_define_metric(struct hwt_events *events, const char *name, const char *expression,
@@ -215,8 +194,6 @@ int hwt_events_define_metric(struct hwt_events *events, const char *name, const 
 
 	if (!err)
 		err = check_definition(name, expression, &ours);
-	if (!err)
-		err = open_registry(events);
 	if (err)
 		return err;
 	metric.scope.pmu = is_same_text(ours.pmu, "cpu") ? NULL : ours.pmu;
@@ -253,11 +230,12 @@ static int add_in_scope(struct machine *machine, const struct table_scope *scope
 }
 
 /* The first that is for another machine is kept in @unsupported. */
-static int find_among(struct machine *machine, const table_metric_vec *metrics, const char *name,
-		      enum metric_origin origin, metric_vec *found,
+static int find_among(struct machine *machine, const struct table_metric *metrics, size_t count,
+		      const char *name, enum metric_origin origin, metric_vec *found,
 		      struct metric_definition *unsupported)
 {
-	vec_for_each(metric, metrics) {
+	for (size_t i = 0; i < count; i++) {
+		const struct table_metric *metric = &metrics[i];
 		struct metric_definition definition = {
 			.name = metric->name,
 			.groups = metric->groups,
@@ -294,16 +272,16 @@ int metric_find(struct hwt_events *events, const char *name, metric_vec *found)
 	struct machine *machine = &events->machine;
 	struct metric_definition unsupported = { 0 };
 	table_metric_vec imported = { 0 };
-	int err = open_registry(events);
+	int err;
 
 	found->count = 0;
-	if (!err)
-		err = find_among(machine, &events->metrics->own, name, METRIC_USER, found,
-				 &unsupported);
+	err = find_among(machine, events->own_metrics.items, events->own_metrics.count, name,
+			 METRIC_USER, found, &unsupported);
 	if (!err && !found->count)
 		err = table_find_metrics(machine, name, &imported);
 	if (!err)
-		err = find_among(machine, &imported, name, METRIC_IMPORTED, found, &unsupported);
+		err = find_among(machine, imported.items, imported.count, name, METRIC_IMPORTED,
+				 found, &unsupported);
 	vec_free(&imported);
 
 	for (size_t i = 0; !err && !found->count && i < builtin_metric_count; i++) {
@@ -326,10 +304,10 @@ struct metric_names {
 
 static int list_names(struct hwt_events *events, struct metric_names *all)
 {
-	int err = open_registry(events);
+	int err = 0;
 
-	for (size_t i = 0; !err && i < events->metrics->own.count; i++)
-		err = vec_push(&all->metrics, events->metrics->own.items[i]);
+	for (size_t i = 0; !err && i < events->own_metrics.count; i++)
+		err = vec_push(&all->metrics, events->own_metrics.items[i]);
 	all->first_imported = all->metrics.count;
 	if (!err)
 		err = table_all_metrics(&events->machine, &all->metrics);
@@ -412,15 +390,12 @@ static int compare_names(const void *a, const void *b)
 				    ((const struct table_metric *)b)->name);
 }
 
-int metric_list_all(struct hwt_events *events, const struct metric_definition **definitions,
-		    size_t *count)
+int metric_list_all(struct hwt_events *events, metric_vec *definitions)
 {
 	struct metric_names all = { 0 };
 	metric_vec found = { 0 };
 	int err = list_names(events, &all);
 
-	if (!err)
-		events->metrics->all.count = 0;
 	vec_sort(&all.metrics, compare_names);
 	for (size_t i = 0; !err && i < all.metrics.count; i++) {
 		const struct table_metric *metric = &all.metrics.items[i];
@@ -429,11 +404,9 @@ int metric_list_all(struct hwt_events *events, const struct metric_definition **
 			continue;
 		err = metric_find(events, metric->name, &found);
 		for (size_t at = 0; !err && at < found.count; at++)
-			err = vec_push(&events->metrics->all, found.items[at]);
+			err = vec_push(definitions, found.items[at]);
 	}
 	vec_free(&all.metrics);
 	vec_free(&found);
-	*definitions = err ? NULL : events->metrics->all.items;
-	*count = err ? 0 : events->metrics->all.count;
 	return err;
 }

@@ -44,14 +44,8 @@ int metric_find_group(struct hwt_events *events, const char *group, string_vec *
 /* Fails with -ENOENT, and suggests the metrics and groups that are nearest to @name. */
 int metric_unknown(struct hwt_events *events, const char *name);
 
-/*
- * Gets the definitions that apply on this machine, in the order of their names. They are valid
- * until a metric is next defined.
- */
-int metric_list_all(struct hwt_events *events, const struct metric_definition **definitions,
-		    size_t *count);
+/* Appends the definitions that apply on this machine, in the order of their names. */
+int metric_list_all(struct hwt_events *events, metric_vec *definitions);
 
 /* "built-in", "imported" or "user". */
 const char *metric_origin_name(enum metric_origin origin);
-
-void metric_registry_free(struct metric_registry *registry);

@@ -8,7 +8,7 @@
 
 TEST(aggregates_are_nanobenchs)
 {
-	int64_t values[] = { 900, 5, 1, 3, 4, -70, 2, 6, 10, 8 };
+	double values[] = { 900, 5, 1, 3, 4, -70, 2, 6, 10, 8 };
 
 	assert_near(aggregate_values(values, 10, HWT_BENCH_AVG), 28.0 / 6, 1e-12);
 	assert_near(aggregate_values(values, 10, HWT_BENCH_MEDIAN), 5, 0);
