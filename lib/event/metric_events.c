@@ -288,16 +288,16 @@ static bool should_join(struct hwt_events *events, const struct pending_metric *
 
 static int place_input(struct hwt_events *events, struct event event, size_t group, size_t *index)
 {
-	const size_t twin = find_anywhere(events, &event);
+	const size_t existing = find_anywhere(events, &event);
 
-	*index = group ? find_in_group(events, &event, group) : twin;
+	*index = group ? find_in_group(events, &event, group) : existing;
 	if (*index != NOWHERE)
 		return 0;
 	event.is_metric_input = true;
 	event.group = group;
 	event.modifiers.weak = group;
 	/* An event that is counted again, for another ratio, needs no second row. */
-	event.is_hidden = events->hides_inputs || twin != NOWHERE;
+	event.is_hidden = events->hides_inputs || existing != NOWHERE;
 	*index = events->list.count;
 	return vec_push(&events->list, event);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "base/strmap.h"
 #include "event/generic.h"
 
 /* The readings that a name in an expression means. */
@@ -330,23 +331,22 @@ static int bind_all(struct frame_metrics *metrics, const struct hwt_frame *frame
 	return err;
 }
 
-/* An FNV-1a hash of all that binding depends on. It is never 0. */
+/* A hash of all that binding depends on. It is never 0. */
 static uint64_t hash_shape(const struct hwt_frame *frame, bool is_summed)
 {
-	const uint64_t prime = UINT64_C(0x100000001b3);
-	uint64_t hash = UINT64_C(0xcbf29ce484222325) + is_summed + (frame->elapsed.ns ? 2 : 0);
+	int64_t hash = hash_mix(hash_mix(1, is_summed), frame->elapsed.ns != 0);
 
 	vec_for_each(reading, &frame->readings) {
 		if (reading != frame->readings.items && reading->index == reading[-1].index &&
 		    reading->name == reading[-1].name)
 			continue;
-		hash = (hash ^ (reading->index << 16 | reading->role << 8 | reading->kind)) * prime;
+		hash = hash_mix(hash, reading->index << 16 | reading->role << 8 | reading->kind);
 		for (const char *at = reading->name; *at; at++)
-			hash = (hash ^ (unsigned char)*at) * prime;
+			hash = hash_mix(hash, (unsigned char)*at);
 		for (const char *at = reading->unit; *at; at++)
-			hash = (hash ^ (unsigned char)*at) * prime;
+			hash = hash_mix(hash, (unsigned char)*at);
 	}
-	return hash | 1;
+	return (uint64_t)hash + 1;
 }
 
 /* The rows of the inputs */
@@ -403,7 +403,7 @@ static int compare_copies(const void *left, const void *right)
 {
 	const struct hwt_reading *a = left;
 	const struct hwt_reading *b = right;
-	const int order = labels_compare(&a->labels, &b->labels, HWT_BY(HWT_LABEL_CGROUP));
+	const int order = labels_compare(&a->labels, &b->labels, BY(CGROUP));
 
 	return order ? order : (a->index > b->index) - (a->index < b->index);
 }
@@ -433,8 +433,7 @@ static int add_input_rows(struct frame_metrics *metrics, const struct hwt_frame 
 	for (size_t i = first; i < end; i++) {
 		struct hwt_reading row = rows->readings.items[i];
 
-		if (i == first ||
-		    labels_compare(&leader.labels, &row.labels, HWT_BY(HWT_LABEL_CGROUP)))
+		if (i == first || labels_compare(&leader.labels, &row.labels, BY(CGROUP)))
 			leader = row;
 		if (row.index != leader.index)
 			continue;

@@ -6,8 +6,7 @@
 
 /* Which readings of a metric there are, and what each is computed from. */
 
-#define BY_PMU HWT_BY(HWT_LABEL_PMU)
-#define NOT_A_PLACE (BY_PMU | HWT_BY(HWT_LABEL_CGROUP) | HWT_BY(HWT_LABEL_LEVEL))
+#define NOT_A_PLACE (BY(PMU) | BY(CGROUP) | BY(LEVEL))
 
 struct row_search {
 	struct evaluation *evaluation;
@@ -37,7 +36,7 @@ static int compare_rows(const void *left, const void *right, void *place)
 	const struct hwt_reading *a = *(const struct hwt_reading *const *)left;
 	const struct hwt_reading *b = *(const struct hwt_reading *const *)right;
 
-	return compare_with(a, b->index, &b->labels, *(label_set *)place | BY_PMU);
+	return compare_with(a, b->index, &b->labels, *(label_set *)place | BY(PMU));
 }
 
 static int compare_places(const void *left, const void *right, void *place)
@@ -102,7 +101,7 @@ static bool has_same_pmus(const struct row_search *search, struct row_range a, s
 {
 	for (size_t i = 0; a.count == b.count && i < a.count; i++) {
 		if (labels_compare(&row_of(search, a, i)->labels, &row_of(search, b, i)->labels,
-				   BY_PMU))
+				   BY(PMU)))
 			return false;
 	}
 	return a.count == b.count;
@@ -190,7 +189,7 @@ static int add_reading(struct row_search *search, const struct formula *formula,
 
 		if (pmu) {
 			struct row_range own = find_rows(search, input->index, &reading.labels,
-							 search->place | BY_PMU);
+							 search->place | BY(PMU));
 
 			if (own.count || input->stays_apart ||
 			    (operand.count && row_of(search, operand, 0)->kinds.planned))
@@ -226,8 +225,9 @@ static int add_formula(struct row_search *search, const struct formula *formula)
 	const struct row_range own = find_rows(search, formula->index, &(struct labels){ 0 }, 0);
 	int err = vec_reserve(&search->evaluation->values, formula->node_count);
 
-	search->cgroup =
-		own.count ? labels_text(&row_of(search, own, 0)->labels, HWT_LABEL_CGROUP) : NULL;
+	search->cgroup = own.count && !search->evaluation->splits_cgroups
+				 ? labels_text(&row_of(search, own, 0)->labels, HWT_LABEL_CGROUP)
+				 : NULL;
 	if (!err)
 		err = vec_reserve(&search->here, formula->input_count);
 	if (!err)
@@ -248,10 +248,10 @@ int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *fr
 	if (err)
 		return err;
 	/* A task's name can change, so it identifies a place only if there is no pid or tid. */
-	if (frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)))
-		search.place &= ~HWT_BY(HWT_LABEL_COMM);
+	if (frame->split & (BY(PID) | BY(TID)))
+		search.place &= ~BY(COMM);
 	if (evaluation->splits_cgroups)
-		search.place |= HWT_BY(HWT_LABEL_CGROUP);
+		search.place |= BY(CGROUP);
 	evaluation->readings.count = evaluation->cells.count = evaluation->operands.count = 0;
 	evaluation->sorted.count = frame->readings.count;
 	for (size_t i = 0; i < frame->readings.count; i++)
@@ -267,7 +267,7 @@ int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *fr
 			err = add_formula(&search, formula);
 	}
 	evaluation->inputs.count = 0;
-	if (!err && frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))) {
+	if (!err && frame->split & (BY(PID) | BY(TID))) {
 		err = vec_reserve(&evaluation->inputs, evaluation->operands.count);
 		evaluation->inputs.count = err ? 0 : evaluation->operands.count;
 	}
@@ -276,9 +276,8 @@ int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *fr
 	return err;
 }
 
-#define BY_TOPOLOGY                                                               \
-	(HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | \
-	 HWT_BY(HWT_LABEL_PACKAGE) | HWT_BY(HWT_LABEL_NODE))
+#define BY_TOPOLOGY \
+	(BY(CPU) | BY(CORE) | BY(CLUSTER) | BY(CACHE) | BY(DIE) | BY(PACKAGE) | BY(NODE))
 
 struct cell_context {
 	const struct evaluation *evaluation;

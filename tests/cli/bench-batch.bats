@@ -43,7 +43,7 @@ assert_rows() {
 	assert_rows 'a=2 b=5'
 }
 
-@test "other columns are passed over with one note, and none can allow MSR writes" {
+@test "other columns are skipped with one note, and none can allow MSR writes" {
 	echo 'msr_8=1 msr_10 A' >msrs
 	tsv 'name¦code¦min_cycles¦allow-msr-writes¦msr_config' 'a¦nop¦1' 'b¦nop¦2¦1¦msrs' >rows
 	batch rows --dev .

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# Configs and MSR configs. Files stand for the devices, and no case opens a real one.
+# Configs and MSR configs. Files replace the devices, and no case opens a real one.
 
 # Variables come from the helpers and `run`; single quotes are for jq and inner shells.
 # shellcheck disable=SC2016,SC2153,SC2154
@@ -66,7 +66,7 @@ plan() {
 	assert_refused absent
 	printf 'C0.00 A\n\0\nC4.00 B\n' >config
 	bench -asm nop -config config
-	assert_refused NUL
+	assert_refused 'is binary'
 }
 
 @test "a register is read around the snippet, by an ordinary user from msr_safe" {

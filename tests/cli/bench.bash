@@ -36,7 +36,7 @@ assert_refused() {
 	assert_error 2 "$@" && assert_equal "$output" ''
 }
 
-# tsv ROW...: writes the rows, in which ¦ stands for a tab.
+# tsv ROW...: writes the rows, in which ¦ means a tab.
 tsv() {
 	printf '%s\n' "${@//¦/$'\t'}"
 }

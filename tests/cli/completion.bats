@@ -38,7 +38,7 @@ commands() {
 	done < <(commands)
 }
 
-@test "lists of values are read from the help" {
+@test "an option offers its choices" {
 	assert_equal "$(offers trace merge --format '')" "cfa csv jsonl chrome"
 	assert_equal "$(offers trace merge --decode '')" "migration number counter raw"
 	assert_equal "$(offers trace report --format=)" "table svg html csv jsonl"

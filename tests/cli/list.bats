@@ -41,7 +41,7 @@ unpack() {
 		"uncore_imc/cas_count_read/ MiB"
 }
 
-@test "each event tells which counter it takes" {
+@test "each event shows which counter it takes" {
 	unpack intel-spr-2s
 	assert_equal "$(listed '.name, .counter' --sysfs intel-spr-2s/sys sw hw \
 		'task-clock*' 'duration*' 'instructions*' 'branch-m*' | xargs -n 2 | sort | xargs)" \
@@ -92,7 +92,7 @@ unpack() {
 	assert_error 2 nonsense
 }
 
-@test "a metric tells its expression, and the first input that cannot be counted" {
+@test "a metric shows its expression, and the first input that cannot be counted" {
 	need_counting
 	mock_pmu mock events/absent=event=0xff
 	cat >metrics.json <<-'END'
@@ -154,7 +154,7 @@ unpack() {
 		"mock/absent/ unsupported mock/damaged/ unsupported mock/good/ ok"
 }
 
-@test "an ordinary user is told what counts in user mode only" {
+@test "an ordinary user sees what counts in user mode only" {
 	need_paranoid_level 2
 	as_ordinary_user
 	assert_equal "$(listed '.status, .level // "all"' sw task-clock page-faults cgroup-switches)" \
@@ -185,7 +185,7 @@ unpack() {
 	assert_equal "$(grep -c tracefs /proc/self/mountinfo)" "$before"
 }
 
-@test "a user who may not read tracefs is told so" {
+@test "a user who may not read tracefs gets the reason" {
 	drop_privileges
 	mkdir -p sys/kernel/tracing proc
 	mkdir -m 000 sys/kernel/tracing/events

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The lines of configs and MSR configs, and the registers of a file that stands for the device. */
+/* The lines of configs and MSR configs, and the registers of a file that replaces the device. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -79,14 +79,14 @@ TEST(a_bad_line_is_named)
 /* Returns why the line cannot be counted, or "". */
 static const char *encode(const char *text, const char *event_format, uint64_t words[4])
 {
-	static const char folder[] = "sys/bus/event_source/devices/cpu";
+	static const char directory[] = "sys/bus/event_source/devices/cpu";
 	struct event_config config = { 0 };
 	const char *reason;
 
-	mock_write("4", "%s/type", folder);
-	mock_write(event_format, "%s/format/event", folder);
-	mock_write("config:8-15", "%s/format/umask", folder);
-	mock_write("config1:0-15", "%s/format/ldlat", folder);
+	mock_write("4", "%s/type", directory);
+	mock_write(event_format, "%s/format/event", directory);
+	mock_write("config:8-15", "%s/format/umask", directory);
+	mock_write("config1:0-15", "%s/format/ldlat", directory);
 	assert_ok(config_parse(&config, text, "file"));
 	assert_ok(config_encode(config.lines.items, mock_machine(), NULL, words, &reason));
 	config_free(&config);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The public catalogue, and the errors by which a program tells a wrong name from wrong syntax. */
+/* The public catalogue, and the errors by which a program distinguishes a wrong name from wrong
+ * syntax. */
 #include <errno.h>
 
 #include "event_lists.h"

@@ -13,7 +13,7 @@ static struct expr_value give(void *context UNUSED, const struct expr_node *leaf
 	if (!strcmp(leaf->name, "absent"))
 		return (struct expr_value){ 0, HWT_STATUS_DENIED, "not for you", "absent" };
 	if (!strcmp(leaf->name, "shaky"))
-		return (struct expr_value){ 4, HWT_STATUS_SCALED, "took turns", "shaky" };
+		return (struct expr_value){ 4, HWT_STATUS_SCALED, "multiplexed", "shaky" };
 	if (!strcmp(leaf->name, "zero"))
 		return (struct expr_value){ .input = "zero" };
 	return (struct expr_value){ .number = 2 };

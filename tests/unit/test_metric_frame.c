@@ -187,6 +187,16 @@ TEST(a_saved_metric_is_computed_again_from_sums_if_it_is_surely_ours)
 	assert_row(&frame.readings.items[2], 7, "");
 }
 
+TEST(a_saved_metric_keeps_the_cgroup_of_each_row)
+{
+	add_saved_metric(0, "context_switches_per_second", "/sec");
+	labels_set_text(&add(1, "cs", 10, NULL)->labels, HWT_LABEL_CGROUP, "a");
+	labels_set_text(&add(1, "cs", 30, NULL)->labels, HWT_LABEL_CGROUP, "b");
+	assert_ok(frame_metrics_apply(&metrics, &frame, true));
+	assert_row(&frame.readings.items[1], 15, "");
+	assert_string_equal(labels_text(&frame.readings.items[1].labels, HWT_LABEL_CGROUP), "b");
+}
+
 TEST(frames_of_one_shape_are_bound_once)
 {
 	char name[] = "cs";
@@ -217,6 +227,7 @@ int main(void)
 		CASE(a_name_means_the_raw_count),
 		CASE(a_new_definition_is_used_and_errors_are_reported),
 		CASE(a_saved_metric_is_computed_again_from_sums_if_it_is_surely_ours),
+		CASE(a_saved_metric_keeps_the_cgroup_of_each_row),
 		CASE(frames_of_one_shape_are_bound_once),
 	};
 

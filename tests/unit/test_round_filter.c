@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The judge on made-up machines, where the true cycles are known. */
+/* The filter of rounds on made-up machines, where the true cycles are known. */
 #include <math.h>
 #include <string.h>
 
@@ -135,7 +135,7 @@ TEST(no_mix_of_noise_gives_a_wrong_answer)
 			answers++;
 		}
 	}
-	/* A judge that never answered would pass the above. */
+	/* A filter that never agreed would pass the above. */
 	assert_true(answers > 500);
 }
 
