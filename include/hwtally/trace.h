@@ -68,7 +68,7 @@ struct hwt_merge_options {
 int hwt_merge_new(const struct hwt_merge_options *options, struct hwt_merge **merge);
 
 /**
- * Adds a file, or the recordings and `*0x<hex>.data` files that lie directly in a folder. A file
+ * Adds a file, or the recordings and `*0x<hex>.data` files that lie directly in a directory. A file
  * that is added twice counts once.
  */
 int hwt_merge_add(struct hwt_merge *merge, const char *path);

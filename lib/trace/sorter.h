@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Turns any points into a few sorted runs, in bounded memory. Every point of a run was added before
- * those of the next run, so a merge that prefers the earlier run is a stable sort.
+ * An external sort: turns points into a few sorted runs, in bounded memory. Every point of a run
+ * was added before those of the next run, so a merge that prefers the earlier run is a stable sort.
  */
 #pragma once
 
@@ -10,25 +10,25 @@
 
 struct sorter_limits {
 	size_t shortest_run; /* so many points in order are spooled as they are */
-	size_t most_held; /* points, which are then sorted */
+	size_t most_buffered; /* points, which are then sorted */
 	size_t most_runs; /* that one merge takes */
 	size_t spool_bytes; /* that stay in memory */
 };
 
 /* They add up to about 25 MiB. */
-extern const struct sorter_limits sorter_usual_limits;
+extern const struct sorter_limits sorter_default_limits;
 
 struct sorter {
 	struct sorter_limits limits;
 	struct spool spool;
-	VEC(struct run) runs;
+	VEC(struct sorted_run) runs;
 	struct hwt_point *held; /* followed by the scratch space of the sort */
-	size_t held_count;
-	bool held_in_order;
+	size_t buffered;
+	bool is_buffer_sorted;
 };
 
-/* @folder is borrowed. */
-void sorter_init(struct sorter *sorter, const struct sorter_limits *limits, const char *folder);
+/* @directory is borrowed. */
+void sorter_init(struct sorter *sorter, const struct sorter_limits *limits, const char *directory);
 
 int sorter_add(struct sorter *sorter, const struct hwt_point *points, size_t count);
 

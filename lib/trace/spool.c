@@ -13,17 +13,16 @@
 #include "base/swar.h"
 
 /*
- * A packed point is a control byte, its source and series if they differ from the last point's,
- * the time since that point, and the value with its sign in the lowest bit. The two numbers take
- * 1 to 8 bytes each. They are moved as whole words, so every buffer has a point's worth of slack.
+ * An encoded point is a control byte, its source and series if they differ from the last point's,
+ * the time since that point, and the zigzag-encoded value. The two numbers take 1 to 8 bytes each.
+ * They are copied as whole words, so every buffer has LONGEST_POINT bytes of slack.
  */
 enum {
 	LENGTH_BITS = 3,
 	LENGTH_MASK = 7,
 	NEW_ORIGIN = 1 << 6,
 	LONGEST_POINT = 1 + 3 * 8,
-	/* Once there is a file, the part of the buffer in use is kept small enough for the cache.
-	 */
+	/* Once there is a file, only this much of the buffer is used, so that it stays cached. */
 	WRITE_SIZE = 256 << 10,
 };
 
@@ -32,7 +31,7 @@ static unsigned int extra_bytes(uint64_t number)
 	return (unsigned int)(63 ^ __builtin_clzll(number | 1)) / 8;
 }
 
-static uint8_t *pack(uint8_t *out, const struct hwt_point *point, const struct hwt_point *last)
+static uint8_t *encode(uint8_t *out, const struct hwt_point *point, const struct hwt_point *last)
 {
 	const uint64_t step = point->time - last->time;
 	const uint64_t value = (uint64_t)point->value << 1 ^ (uint64_t)(point->value >> 63);
@@ -53,7 +52,7 @@ static uint8_t *pack(uint8_t *out, const struct hwt_point *point, const struct h
 	return at + value_extra + 1;
 }
 
-static uint64_t take_number(const uint8_t **at, unsigned int extra)
+static uint64_t read_number(const uint8_t **at, unsigned int extra)
 {
 	const uint64_t number = word_load(*at) & UINT64_MAX >> (56 - 8 * extra);
 
@@ -61,8 +60,8 @@ static uint64_t take_number(const uint8_t **at, unsigned int extra)
 	return number;
 }
 
-/* Turns the last @point into the next. */
-static const uint8_t *unpack(const uint8_t *at, struct hwt_point *point)
+/* @point holds the previous point, and gets the next. */
+static const uint8_t *decode(const uint8_t *at, struct hwt_point *point)
 {
 	const unsigned int control = *at++;
 	uint64_t value;
@@ -72,30 +71,32 @@ static const uint8_t *unpack(const uint8_t *at, struct hwt_point *point)
 		point->series = (uint32_t)(word_load(at) >> 32);
 		at += 8;
 	}
-	point->time += take_number(&at, control & LENGTH_MASK);
-	value = take_number(&at, control >> LENGTH_BITS & LENGTH_MASK);
+	point->time += read_number(&at, control & LENGTH_MASK);
+	value = read_number(&at, control >> LENGTH_BITS & LENGTH_MASK);
 	point->value = (int64_t)(value >> 1 ^ -(value & 1));
 	return at;
 }
 
 static int fail(const struct spool *spool, const char *verb, int code)
 {
-	return error_set(code,
-			 "cannot %s a temporary file in %s: %s; set TMPDIR to a folder with room "
-			 "for about 8 bytes a point",
-			 verb, spool->folder, error_text(code));
+	return error_set(
+		code,
+		"cannot %s a temporary file in %s: %s; set TMPDIR to a directory with room "
+		"for about 8 bytes a point",
+		verb, spool->directory, error_text(code));
 }
 
 static int make_file(struct spool *spool)
 {
 	char path[PATH_MAX];
 
-	spool->fd = open(spool->folder, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+	spool->fd = open(spool->directory, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
 	if (spool->fd >= 0)
 		return 0;
 
 	/* NFS, for one, has no O_TMPFILE. */
-	if (snprintf(path, sizeof(path), "%s/hwtally-XXXXXX", spool->folder) >= (int)sizeof(path))
+	if (snprintf(path, sizeof(path), "%s/hwtally-XXXXXX", spool->directory) >=
+	    (int)sizeof(path))
 		return fail(spool, "make", ENAMETOOLONG);
 	spool->fd = mkostemp(path, O_CLOEXEC);
 	if (spool->fd < 0)
@@ -122,14 +123,15 @@ static int write_buffer(struct spool *spool)
 	return err;
 }
 
-struct run spool_start_run(const struct spool *spool)
+struct sorted_run spool_start_run(const struct spool *spool)
 {
 	const uint64_t end = spool->written + spool->buffered;
 
-	return (struct run){ .start = end, .end = end };
+	return (struct sorted_run){ .start = end, .end = end };
 }
 
-int spool_append(struct spool *spool, struct run *run, const struct hwt_point *points, size_t count)
+int spool_append(struct spool *spool, struct sorted_run *run, const struct hwt_point *points,
+		 size_t count)
 {
 	const struct hwt_point *const end = points + count;
 	struct hwt_point last = run->last;
@@ -149,7 +151,7 @@ int spool_append(struct spool *spool, struct run *run, const struct hwt_point *p
 		for (; points < end && at < full; points++) {
 			const struct hwt_point point = *points;
 
-			at = pack(at, &point, &last);
+			at = encode(at, &point, &last);
 			last = point;
 		}
 		spool->buffered = (size_t)(at - spool->buffer);
@@ -159,12 +161,12 @@ int spool_append(struct spool *spool, struct run *run, const struct hwt_point *p
 	return 0;
 }
 
-int spool_settle(struct spool *spool)
+int spool_flush(struct spool *spool)
 {
 	return spool->fd >= 0 ? write_buffer(spool) : 0;
 }
 
-void spool_discard(struct spool *spool, const struct run *run)
+void spool_discard(struct spool *spool, const struct sorted_run *run)
 {
 	if (spool->fd >= 0)
 		fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)run->start,
@@ -178,8 +180,8 @@ void spool_free(struct spool *spool)
 	free(spool->buffer);
 }
 
-int run_reader_open(struct run_reader *reader, const struct spool *spool, const struct run *run,
-		    size_t capacity)
+int run_reader_open(struct run_reader *reader, const struct spool *spool,
+		    const struct sorted_run *run, size_t capacity)
 {
 	*reader = (struct run_reader){
 		.spool = spool,
@@ -232,7 +234,7 @@ int run_reader_next(struct run_reader *reader, struct hwt_point *points, int mos
 	if (reader->offset < reader->end)
 		limit -= LONGEST_POINT - 1;
 	while (count < most && at < limit) {
-		at = unpack(at, &point);
+		at = decode(at, &point);
 		points[count++] = point;
 	}
 	reader->at = (size_t)(at - reader->buffer);

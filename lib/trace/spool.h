@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Sorted runs of points, packed to about 8 bytes each. They stay in memory while they are few, and
- * then go to an unlinked file.
+ * Sorted runs of points, delta-encoded in about 8 bytes each. They stay in memory while they are
+ * few, and then go to an unlinked file.
  */
 #pragma once
 
@@ -9,16 +9,16 @@
 
 #include <hwtally/hwtally.h>
 
-struct run {
+struct sorted_run {
 	uint64_t start; /* offsets in the spool */
 	uint64_t end;
 	uint64_t first_time;
-	struct hwt_point last; /* the next point is packed against it */
+	struct hwt_point last; /* the base of the next point's delta */
 };
 
 /* Set `folder`, `capacity`, and `fd` to -1, and zero the rest. */
 struct spool {
-	const char *folder;
+	const char *directory;
 	size_t capacity; /* of the buffer */
 	int fd;
 	uint8_t *buffer;
@@ -27,17 +27,17 @@ struct spool {
 };
 
 /* Gives an empty run at the spool's end. */
-struct run spool_start_run(const struct spool *spool);
+struct sorted_run spool_start_run(const struct spool *spool);
 
 /* Adds at least one point, in order, to the run that was started last. */
-int spool_append(struct spool *spool, struct run *run, const struct hwt_point *points,
+int spool_append(struct spool *spool, struct sorted_run *run, const struct hwt_point *points,
 		 size_t count);
 
 /* Makes all that was appended readable. */
-int spool_settle(struct spool *spool);
+int spool_flush(struct spool *spool);
 
-/* Gives the space of a run that is not needed any more back to the file system. */
-void spool_discard(struct spool *spool, const struct run *run);
+/* Punches a hole in place of a run that is no longer needed. */
+void spool_discard(struct spool *spool, const struct sorted_run *run);
 
 void spool_free(struct spool *spool);
 
@@ -53,8 +53,8 @@ struct run_reader {
 };
 
 /* @capacity is the size of its buffer. It must be closed even after a failure. */
-int run_reader_open(struct run_reader *reader, const struct spool *spool, const struct run *run,
-		    size_t capacity);
+int run_reader_open(struct run_reader *reader, const struct spool *spool,
+		    const struct sorted_run *run, size_t capacity);
 
 /* Returns how many points it stored, and 0 at the run's end. */
 int run_reader_next(struct run_reader *reader, struct hwt_point *points, int most);

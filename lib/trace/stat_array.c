@@ -5,12 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "base/line_reader.h"
 #include "base/match.h"
-#include "trace/input.h"
+#include "base/text_input.h"
+#include "trace/merge_index.h"
 #include "trace/stat_line.h"
 
 enum {
@@ -23,27 +22,19 @@ enum {
 
 static const char suffix[] = ".data";
 
-enum encoding {
-	ENCODING_UNKNOWN,
-	ENCODING_BYTES,
-	ENCODING_UTF16_LE,
-	ENCODING_UTF16_BE,
-};
-
-struct reader {
+struct stat_reader {
 	const struct input_file *file;
-	struct intake *intake;
-	uint64_t offset;
-	enum encoding encoding;
+	struct merge_index *index;
+	struct text_input input;
 	bool at_end;
 
 	char *at; /* the start of the next line */
 	char *end; /* where a NUL follows the text */
 	uint64_t lines; /* before `at` */
-	uint64_t passed_over; /* of a line that is too long, in bytes */
+	uint64_t skipped; /* of a line that is too long, in bytes */
 	bool has_points;
 	unsigned int headings;
-	char heading[LONGEST_LINE + 1]; /* the last, which comes again where files were joined */
+	char heading[LONGEST_LINE + 1]; /* the last; it repeats in concatenated files */
 
 	size_t count;
 	struct hwt_point points[BATCH];
@@ -80,7 +71,7 @@ static bool recognises(const char *name, const void *head UNUSED, size_t length 
 	return find_id(name);
 }
 
-static int introduce(struct reader *reader)
+static int add_source(struct stat_reader *reader)
 {
 	const char *name = reader->file->name;
 	const char *digits = find_id(name);
@@ -95,78 +86,48 @@ static int introduce(struct reader *reader)
 		snprintf(id, sizeof(id), "%s", stem + (digits - name));
 	for (char *digit = id; *digit; digit++)
 		*digit |= 0x20;
-	err = intake_add_stat_array(reader->intake, id, stem, &source);
+	err = merge_index_add_stat_array(reader->index, id, stem, &source);
 	if (err)
 		return err;
 
 	if (digits && digits - name > 2)
 		stem[digits - name - 2] = 0;
-	err = intake_add_series(reader->intake, HWT_SERIES_STAT_ARRAY, stem, &series);
+	err = merge_index_add_series(reader->index, HWT_SERIES_STAT_ARRAY, stem, &series);
 	for (size_t i = 0; !err && i < BATCH; i++)
 		reader->points[i] = (struct hwt_point){ .source = source, .series = series };
 	return err;
 }
 
-/* Windows' shell redirects in UTF-16. A point is ASCII, so any other character becomes a letter. */
-static size_t narrow(char *text, size_t length, enum encoding encoding)
-{
-	const size_t low = encoding == ENCODING_UTF16_BE;
-	size_t count = 0;
-
-	for (size_t at = 0; at + 1 < length; at += 2) {
-		const unsigned int code =
-			(uint8_t)text[at + low] | (unsigned int)(uint8_t)text[at + !low] << 8;
-
-		if (code != 0xfeff)
-			text[count++] = (char)(code < 0x80 ? code : 'x');
-	}
-	return count;
-}
-
-/* Moves the unfinished line to the buffer's start, and reads on behind it. */
-static int refill(struct reader *reader)
+/* Moves the unfinished line to the buffer's start, and reads more after it. */
+static int refill(struct stat_reader *reader)
 {
 	const size_t kept = (size_t)(reader->end - reader->at);
-	size_t length = 0;
-	char *fresh;
+	ssize_t length;
 
 	reader->at = memmove(reader->buffer + STAT_SCAN_MARGIN, reader->at, kept);
-	fresh = reader->at + kept;
-	while (length < READ_SIZE && !reader->at_end) {
-		ssize_t got = read(reader->file->fd, fresh + length, READ_SIZE - length);
-
-		if (got < 0 && errno != EINTR)
-			return error_from_errno("cannot read %s", reader->file->path);
-		length += got > 0 ? (size_t)got : 0;
-		reader->at_end = !got;
-	}
-	reader->offset += length;
-	intake_progress(reader->intake, reader->offset);
-
-	if (reader->encoding == ENCODING_UNKNOWN)
-		reader->encoding = !memcmp(fresh, "\xff\xfe", 2)   ? ENCODING_UTF16_LE
-				   : !memcmp(fresh, "\xfe\xff", 2) ? ENCODING_UTF16_BE
-								   : ENCODING_BYTES;
-	if (reader->encoding != ENCODING_BYTES)
-		length = narrow(fresh, length, reader->encoding);
-	reader->end = fresh + length;
+	length = text_input_read(&reader->input, reader->at + kept, READ_SIZE);
+	if (length < 0)
+		return (int)length;
+	merge_index_progress(reader->index, reader->input.offset);
+	reader->at_end = !length;
+	reader->end = reader->at + kept + length;
 	*reader->end = 0;
 	return 0;
 }
 
-static void report_damage(const struct reader *reader, const char *line, size_t length,
+static void report_damage(const struct stat_reader *reader, const char *line, size_t length,
 			  const char *cause)
 {
 	char quoted[QUOTED_LENGTH + 1] = "";
 
 	for (size_t i = 0; i < length && i < QUOTED_LENGTH; i++)
 		quoted[i] = (char)(line[i] >= ' ' && line[i] <= '~' ? line[i] : '?');
-	intake_notice(reader->intake, HWT_NOTICE_DAMAGE, "%s:%" PRIu64 ": %s, in '%s%s'",
-		      reader->file->path, reader->lines, cause, quoted,
-		      length > QUOTED_LENGTH ? "..." : "");
+	merge_index_notice(reader->index, HWT_NOTICE_DAMAGE, "%s:%" PRIu64 ": %s, in '%s%s'",
+			   reader->file->path, reader->lines, cause, quoted,
+			   length > QUOTED_LENGTH ? "..." : "");
 }
 
-static bool takes_as_heading(struct reader *reader, const char *line, size_t length)
+static bool accept_heading(struct stat_reader *reader, const char *line, size_t length)
 {
 	if (reader->has_points || reader->headings == MOST_HEADINGS)
 		return !strcmp(line, reader->heading);
@@ -175,27 +136,28 @@ static bool takes_as_heading(struct reader *reader, const char *line, size_t len
 	return true;
 }
 
-/* Both columns are whole numbers, so only a header can show that they have changed places. */
+/* Both columns are whole numbers, so only a header can show that they are swapped. */
 static bool names_value_first(const char *heading)
 {
-	const char *value = strcasestr(heading, "value");
+	const char *start = heading + text_mark_length(heading);
+	const char *value = strcasestr(start, "value");
 
-	return value && value == heading + strspn(heading, "\xef\xbb\xbf \"'") &&
-	       strpbrk(value, ",;\t") && (strcasestr(value, "tsc") || strcasestr(value, "time"));
+	return value && value == start + strspn(start, " \"'") && strpbrk(value, ",;\t") &&
+	       (strcasestr(value, "tsc") || strcasestr(value, "time"));
 }
 
-static void take_line(struct reader *reader, char *line, size_t length)
+static void read_line(struct stat_reader *reader, char *line, size_t length)
 {
 	const bool has_end = line + length < reader->end;
 	const char *cause = NULL;
 	enum stat_line kind;
 
 	reader->lines++;
-	if (reader->passed_over || length > LONGEST_LINE) {
-		reader->passed_over = 0;
-		intake_notice(reader->intake, HWT_NOTICE_DAMAGE,
-			      "%s:%" PRIu64 ": the line is over the limit of %d bytes",
-			      reader->file->path, reader->lines, LONGEST_LINE);
+	if (reader->skipped || length > LONGEST_LINE) {
+		reader->skipped = 0;
+		merge_index_notice(reader->index, HWT_NOTICE_DAMAGE,
+				   "%s:%" PRIu64 ": the line is over the limit of %d bytes",
+				   reader->file->path, reader->lines, LONGEST_LINE);
 		return;
 	}
 
@@ -205,18 +167,19 @@ static void take_line(struct reader *reader, char *line, size_t length)
 		reader->count++;
 		reader->has_points = true;
 		if (!has_end)
-			intake_notice(reader->intake, HWT_NOTICE_NOTE,
-				      "%s:%" PRIu64 ": warning: no final newline; the line is "
-				      "merged, but its value may have been cut short",
-				      reader->file->path, reader->lines);
+			merge_index_notice(reader->index, HWT_NOTICE_NOTE,
+					   "%s:%" PRIu64 ": warning: no final newline; the line is "
+					   "merged, but its value may have been cut short",
+					   reader->file->path, reader->lines);
 	} else if (kind == STAT_LINE_DAMAGED ||
-		   (kind == STAT_LINE_WORDS && !takes_as_heading(reader, line, length))) {
+		   (kind == STAT_LINE_WORDS && !accept_heading(reader, line, length))) {
 		report_damage(reader, line, length, cause);
 	}
 }
 
-/* Takes one line by the careful route, or reads more. Returns 1 at the end of the file. */
-static int step(struct reader *reader)
+/* Reads one line with the general parser, or refills the buffer. Returns 1 at the end of the file.
+ */
+static int next_line(struct stat_reader *reader)
 {
 	char *line = reader->at;
 	char *stop = line;
@@ -227,38 +190,39 @@ static int step(struct reader *reader)
 	/* A CR at the buffer's end may be the first half of a CRLF. */
 	if (!reader->at_end && stop + (*stop == '\r') >= reader->end) {
 		if (stop - line > LONGEST_LINE) {
-			reader->passed_over += (uint64_t)(stop - line);
+			reader->skipped += (uint64_t)(stop - line);
 			reader->at = stop;
 		}
-		if (!reader->file->size && reader->passed_over > (uint64_t)LINE_ENDLESS_MIB << 20)
+		if (!reader->file->size && reader->skipped > (uint64_t)TEXT_LINE_ENDLESS_MIB << 20)
 			return error_set(EFBIG,
 					 "%s:%" PRIu64 ": the line has no end within %d MiB; "
 					 "give lines of the form 'TSC, value'",
-					 reader->file->path, reader->lines + 1, LINE_ENDLESS_MIB);
+					 reader->file->path, reader->lines + 1,
+					 TEXT_LINE_ENDLESS_MIB);
 		return refill(reader);
 	}
-	if (line == reader->end && !reader->passed_over)
+	if (line == reader->end && !reader->skipped)
 		return 1;
 
 	reader->at = stop + (stop < reader->end) + (stop[0] == '\r' && stop[1] == '\n');
-	take_line(reader, line, (size_t)(stop - line));
+	read_line(reader, line, (size_t)(stop - line));
 	return 0;
 }
 
-static int flush(struct reader *reader)
+static int flush(struct stat_reader *reader)
 {
 	const size_t count = reader->count;
 
 	reader->count = 0;
-	return intake_add_points(reader->intake, reader->points, count);
+	return merge_index_add_points(reader->index, reader->points, count);
 }
 
-static int read_lines(struct reader *reader)
+static int read_lines(struct stat_reader *reader)
 {
 	int result = 0;
 
 	while (!result) {
-		if (!reader->passed_over) {
+		if (!reader->skipped) {
 			const char *at = reader->at;
 			const size_t count = stat_scan(&at, reader->points + reader->count,
 						       BATCH - reader->count);
@@ -268,7 +232,7 @@ static int read_lines(struct reader *reader)
 			reader->lines += count;
 			reader->has_points |= count > 0;
 		}
-		result = reader->count == BATCH ? flush(reader) : step(reader);
+		result = reader->count == BATCH ? flush(reader) : next_line(reader);
 	}
 	if (result < 0)
 		return result;
@@ -277,25 +241,27 @@ static int read_lines(struct reader *reader)
 				 "%s: its header has the value first; put the timestamp first",
 				 reader->file->path);
 	if (reader->headings && !reader->has_points)
-		intake_notice(reader->intake, HWT_NOTICE_NOTE,
-			      "%s: there is text, but no line of the form 'TSC, value'",
-			      reader->file->path);
+		merge_index_notice(reader->index, HWT_NOTICE_NOTE,
+				   "%s: there is text, but no line of the form 'TSC, value'",
+				   reader->file->path);
 	return flush(reader);
 }
 
-static int read_file(const struct input_file *file, struct intake *intake)
+static int read_file(const struct input_file *file, struct merge_index *index)
 {
-	struct reader *reader = calloc(1, sizeof(*reader));
+	struct stat_reader *reader = calloc(1, sizeof(*reader));
 	int err;
 
 	if (!reader)
 		return error_no_memory();
 	reader->file = file;
-	reader->intake = intake;
+	reader->index = index;
+	reader->input = (struct text_input){ .name = file->path, .fd = file->fd };
 	reader->at = reader->end = reader->buffer + STAT_SCAN_MARGIN;
-	err = introduce(reader);
+	err = add_source(reader);
 	if (!err)
 		err = read_lines(reader);
+	text_input_close(&reader->input);
 	free(reader);
 	return err;
 }

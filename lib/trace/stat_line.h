@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The lines of a stat array, "TSC, value", by two routes that give the same answers. */
+/* The lines of a stat array, "TSC, value", with a fast and a general parser that agree. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,8 +14,8 @@ enum stat_line {
 };
 
 /*
- * Reads one line in any spelling, a byte at a time. @line is followed by a NUL in place of its end.
- * Sets the time and the value of @point, or for words and damage, @cause.
+ * The general parser. Reads one line, a byte at a time. @line is followed by a NUL in place of its
+ * end. Sets the time and the value of @point, or for words and damage, @cause.
  */
 enum stat_line stat_line_parse(const char *line, size_t length, struct hwt_point *point,
 			       const char **cause);
@@ -26,10 +26,11 @@ enum {
 };
 
 /*
- * Reads lines as the runtime writes them, and stops before any other. The text ends with a NUL.
+ * The fast parser. Reads lines as Cforall writes them, and stops before any other.
+ * The text ends with a NUL.
  * Sets times and values, moves *@cursor, and returns how many lines it read.
  */
 size_t stat_scan(const char **cursor, struct hwt_point *points, size_t most);
 
-/* The same in words, which is what stat_scan() does on a machine without SSE2. */
+/* The same with SWAR, which is what stat_scan() does on a machine without SSE2. */
 size_t stat_scan_portable(const char **cursor, struct hwt_point *points, size_t most);

@@ -82,7 +82,7 @@ BOTH='[["aa",10,0,1],["aa",30,0,3]]'
 	assert_match "${stderr_lines[20]}" '500 damaged lines'
 }
 
-@test "other files in the folder are skipped with a note" {
+@test "other files in the directory are skipped with a note" {
 	cp -r "$DATA/otherfiles" in
 	mkfifo in/Processor0xee.data
 	merge in
@@ -124,7 +124,7 @@ BOTH='[["aa",10,0,1],["aa",30,0,3]]'
 	assert_equal "$(jq '.values | length' out.json) $(stat -c %a out.json)" '50000 640'
 }
 
-@test "a large output is written in place where the file or its folder is another's" {
+@test "a large output is written in place where the file or its directory is another's" {
 	need_root "to own the file"
 	rising Processor0xaa 50000
 	drop_privileges

@@ -2,8 +2,8 @@
 /* The sorter against a plain stable sort, and the public merge. */
 #include <string.h>
 
+#include "trace/loser_tree.h"
 #include "trace/sorter.h"
-#include "trace/tournament.h"
 #include "unit.h"
 
 enum {
@@ -51,28 +51,28 @@ static void make_trace(uint64_t *seed, struct hwt_point *points, size_t count)
 static void check_sorted(uint64_t *seed, const struct sorter *sorter,
 			 const struct hwt_point *wanted, size_t count)
 {
-	struct tournament tournament;
+	struct loser_tree tree;
 	struct hwt_point got[100];
 	size_t at = 0;
 	int length;
 
 	assert_true(sorter->runs.count <= sorter->limits.most_runs);
-	assert_ok(tournament_open(&tournament, &sorter->spool, sorter->runs.items,
-				  sorter->runs.count, 0, UINT64_MAX));
-	while ((length = tournament_next(&tournament, got, 1 + (int)random_below(seed, 100))) > 0) {
+	assert_ok(loser_tree_open(&tree, &sorter->spool, sorter->runs.items, sorter->runs.count, 0,
+				  UINT64_MAX));
+	while ((length = loser_tree_next(&tree, got, 1 + (int)random_below(seed, 100))) > 0) {
 		assert_true(at + (size_t)length <= count);
 		assert_memory_equal(got, wanted + at, (size_t)length * sizeof(*got));
 		at += (size_t)length;
 	}
 	assert_int_equal(length, 0);
 	assert_int_equal(at, count);
-	tournament_close(&tournament);
+	loser_tree_close(&tree);
 }
 
 TEST(random_traces_equal_a_stable_sort_under_any_limits)
 {
 	static struct hwt_point points[MOST_POINTS];
-	const char *folder = scratch_folder();
+	const char *directory = scratch_folder();
 	uint64_t seed = 7;
 	size_t spilled = 0;
 
@@ -88,7 +88,7 @@ TEST(random_traces_equal_a_stable_sort_under_any_limits)
 		struct sorter sorter;
 
 		make_trace(&seed, points, count);
-		sorter_init(&sorter, &limits, folder);
+		sorter_init(&sorter, &limits, directory);
 		for (size_t at = 0, part; at < count; at += part) {
 			part = 1 + random_below(&seed, count - at);
 			assert_ok(sorter_add(&sorter, points + at, part));

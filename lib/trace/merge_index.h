@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What a merge has read from its inputs: the sources, the series and the CPUs, and the selected
+ * points. A reader goes through its file once and adds what it finds, in any order.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/strmap.h"
+#include "machine/topology.h"
+#include "trace/sorter.h"
+
+struct trace_source {
+	enum hwt_source_kind kind;
+	const char *id;
+	const char *name;
+	int pid;
+	int tid;
+	const char *host; /* NULL if it is unknown */
+	int rank; /* or -1 */
+	bool selected; /* by name, whatever its series */
+};
+
+struct trace_series {
+	enum hwt_series_kind kind;
+	const char *name;
+	bool selected;
+	uint64_t size;
+};
+
+struct series_pattern {
+	const char *glob;
+	bool has_matched;
+};
+
+struct merge_index {
+	struct hwt_merge_options options;
+	struct arena arena;
+	VEC(struct series_pattern) patterns;
+
+	VEC(struct trace_source) sources;
+	VEC(struct trace_series) series;
+	/* These two give the number of a source or series, plus one. */
+	struct idmap threads; /* by pid and tid; those of another host probe further */
+	struct strmap series_names[HWT_SERIES_SWITCH_OUT + 1]; /* by kind */
+	struct idmap cpus; /* of struct cpu_place */
+	size_t cpu_count;
+
+	bool has_anchor;
+	uint64_t anchor_time;
+	uint64_t anchor_unix_ns;
+	uint64_t first_time; /* above last_time while there is no point */
+	uint64_t last_time;
+	uint64_t damaged;
+	uint64_t lost;
+
+	const char *first_host;
+	bool spans_hosts;
+
+	const char *host; /* of the file that is being read */
+	int rank;
+	bool converts_ticks;
+	uint64_t bytes_done; /* in the files before it */
+	uint64_t total_bytes;
+	struct sorter sorter;
+};
+
+struct input_file {
+	const struct input_kind *kind;
+	const char *path;
+	const char *name; /* the last component of the path */
+	uint64_t size; /* 0 for a pipe, which is always read as a stat array */
+	dev_t device;
+	ino_t inode;
+	int fd; /* while it is being read */
+};
+
+struct input_kind {
+	enum hwt_clock clock;
+	/* @head holds the file's first 16 bytes, unless it is shorter. */
+	bool (*recognises)(const char *name, const void *head, size_t length);
+	/* An error ends the whole merge. Damage is only a notice. */
+	int (*read)(const struct input_file *file, struct merge_index *index);
+};
+
+/* Each is listed in the table of merge.c. */
+extern const struct input_kind stat_array_input;
+extern const struct input_kind recording_input;
+
+/* It must be freed even after a failure. */
+int merge_index_init(struct merge_index *index, const struct hwt_merge_options *options);
+void merge_index_free(struct merge_index *index);
+
+int merge_index_select(struct merge_index *index, const char *glob);
+
+/* Fails if a pattern has matched nothing. */
+int merge_index_check_selection(const struct merge_index *index);
+
+/* These get the number that points carry. Texts are copied. */
+int merge_index_add_series(struct merge_index *index, enum hwt_series_kind kind, const char *name,
+			   uint32_t *series);
+int merge_index_add_stat_array(struct merge_index *index, const char *id, const char *name,
+			       uint32_t *source);
+
+/*
+ * Says where the threads that this file adds from now on ran. @rank is -1 outside a parallel job.
+ * Returns 1 if another host came first.
+ */
+int merge_index_set_origin(struct merge_index *index, const char *host, int rank);
+
+/* The offset that aligns the times of another host, which has this anchor, by the wall clock. */
+int64_t merge_index_clock_shift(const struct merge_index *index, uint64_t time, uint64_t unix_ns);
+
+/* The same pid and tid of a host are one source. A @comm that is not NULL renames it. */
+int merge_index_add_thread(struct merge_index *index, int pid, int tid, const char *comm,
+			   uint32_t *source);
+
+/* Points of equal time keep the order in which they are added. Batches are faster. */
+int merge_index_add_points(struct merge_index *index, const struct hwt_point *points, size_t count);
+
+/* The first place of a CPU, and the first anchor, are kept. Later ones are ignored. */
+int merge_index_add_cpu(struct merge_index *index, int cpu, const struct cpu_place *place);
+void merge_index_set_anchor(struct merge_index *index, uint64_t time, uint64_t unix_ns);
+
+void merge_index_add_lost(struct merge_index *index, uint64_t records);
+
+/* One line, which starts with the file's path. Damage is counted, and makes the status 1. */
+void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Says how many bytes of the file have been read so far. */
+void merge_index_progress(struct merge_index *index, uint64_t offset);
