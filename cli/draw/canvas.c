@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "draw/canvas.h"
 
-#include "format/digits.h"
 #include "format/escape.h"
-#include "format/utf8.h"
 
 enum {
 	RIGHT_MARGIN = 16,

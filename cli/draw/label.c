@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "draw/scale.h"
-#include "format/digits.h"
 #include "format/escape.h"
-#include "format/utf8.h"
 
 enum {
 	DOTS = 3,
@@ -52,25 +50,20 @@ size_t label_width(const char *string, size_t most)
 	return width;
 }
 
-static void add_grouped(struct text *text, double value, unsigned int digits, const char *unit)
+static void add_number(struct text *text, double value, unsigned int digits, const char *unit)
 {
-	size_t start = text->length;
-
 	if (!isfinite(value)) {
 		text_add(text, LABEL_MISSING);
 		return;
 	}
-	digits_add_number(text, value, digits);
-	digits_group(text, start);
-	if (unit && *unit) {
-		text_add_char(text, ' ');
-		label_add(text, unit, LABEL_WIDTH);
-	}
+	cell_add_quantity(text, value, digits, NULL);
+	text_add(text, unit && *unit ? " " : "");
+	label_add(text, unit, LABEL_WIDTH);
 }
 
 void label_add_value(struct text *text, double value, const char *unit)
 {
-	add_grouped(text, value, LABEL_DIGITS, unit);
+	add_number(text, value, LABEL_DIGITS, unit);
 }
 
 void label_add_span(struct text *text, double from, double to, const char *unit)
@@ -80,28 +73,9 @@ void label_add_span(struct text *text, double from, double to, const char *unit)
 
 	for (; resolution < fabs(to) && digits < LABEL_ALL_DIGITS; digits++)
 		resolution *= 10;
-	add_grouped(text, from, digits, NULL);
+	add_number(text, from, digits, NULL);
 	text_add(text, " to ");
-	add_grouped(text, to, digits, unit);
-}
-
-void label_add_prefixed(struct text *text, double value, double size, unsigned int digits)
-{
-	const char *prefix = " kMGTPE";
-
-	if (size < 1e4 || size >= 1e21 || value == 0) {
-		/* At extreme powers of ten, the last digits are rounding error. */
-		bool is_far = size >= 1e21 || size < 1e-5;
-
-		add_grouped(text, value, is_far && digits > 12 ? 12 : digits, NULL);
-		return;
-	}
-	for (; size >= 1000; prefix++) {
-		size /= 1000;
-		value /= 1000;
-	}
-	digits_add_number(text, value, digits);
-	text_add_char(text, *prefix);
+	add_number(text, to, digits, unit);
 }
 
 void label_add_axis(struct text *text, const struct chart_axis *axis)

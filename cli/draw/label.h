@@ -3,6 +3,7 @@
 #pragma once
 
 #include "draw/page.h"
+#include "format/cell.h"
 
 enum {
 	LABEL_DIGITS = 6,
@@ -26,9 +27,6 @@ void label_add_value(struct text *text, double value, const char *unit);
 
 /* "10 to 20 ms", with enough digits for the two to differ. */
 void label_add_span(struct text *text, double from, double to, const char *unit);
-
-/* "12.5k", with the prefix that suits a value of @size. */
-void label_add_prefixed(struct text *text, double value, double size, unsigned int digits);
 
 /* "time (ms)" */
 void label_add_axis(struct text *text, const struct chart_axis *axis);

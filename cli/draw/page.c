@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "format/digits.h"
+#include "format/cell.h"
 
 static int remember(struct chart_page *page, int err)
 {
@@ -75,8 +75,8 @@ const char *page_number(struct chart_page *page, double value)
 {
 	struct text digits = { 0 };
 
-	digits_add_number(&digits, value, 4);
-	return take_grouped(page, &digits);
+	cell_add_quantity(&digits, value, 4, NULL);
+	return page_take_text(page, &digits);
 }
 
 const char *page_printf(struct chart_page *page, const char *format, ...)

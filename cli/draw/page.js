@@ -32,7 +32,7 @@
 		return value === null ? "missing" : `${exact.format(value)} ${unit}`.trim();
 	}
 
-	/* As label_add_prefixed() does. */
+	/* As cell_add_prefixed() does. */
 	function prefixed(value) {
 		const size = Math.abs(value);
 		const power = size < 1e4 ? 0 : Math.min(Math.floor(Math.log10(size) / 3), 6);

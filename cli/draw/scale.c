@@ -156,7 +156,7 @@ static void add_tick(const struct scale *scale, double value, double size, struc
 	tick = &ticks->at[ticks->count++];
 	tick->value = value;
 	tick->place = scale_place(scale, value);
-	label_add_prefixed(&label, value, size, LABEL_ALL_DIGITS);
+	cell_add_prefixed(&label, value, size, LABEL_ALL_DIGITS);
 	snprintf(tick->label, sizeof(tick->label), "%s", text_string(&label));
 	if (strlen(tick->label) > ticks->widest)
 		ticks->widest = strlen(tick->label);

@@ -114,7 +114,7 @@ static void draw_numbers(struct canvas *canvas, const struct heat_grid *grid)
 
 		text_printf(&class, level < LEVEL_BLANK ? "middle h%zu" : "middle tick", level);
 		if (level != LEVEL_MISSING)
-			label_add_prefixed(&canvas->label, value, fabs(value), 3);
+			cell_add_prefixed(&canvas->label, value, fabs(value), 3);
 		canvas_text(canvas, text_string(&class), middle_of(i % columns, columns), 0,
 			    middle_of(i / columns, rows) * (double)canvas->plot.height + 4);
 		text_free(&class);

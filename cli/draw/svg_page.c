@@ -7,7 +7,6 @@
 
 #include "draw/canvas.h"
 #include "format/escape.h"
-#include "format/wrap.h"
 
 enum {
 	MOST_SHRINK = 8,

@@ -5,8 +5,7 @@
 #include <locale.h>
 #include <string.h>
 
-#include "format/utf8.h"
-#include "format/wrap.h"
+#include "format/escape.h"
 #include "format/writer.h"
 
 static bool locale_is_utf8(void)

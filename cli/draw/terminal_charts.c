@@ -258,7 +258,7 @@ static void draw_cell(struct terminal *term, const struct heat_grid *grid,
 
 	if (geometry->numbers) {
 		if (is_known(value))
-			label_add_prefixed(&term->label, value, fabs(value), 3);
+			cell_add_prefixed(&term->label, value, fabs(value), 3);
 		else
 			text_add(&term->label, "?");
 		terminal_flush_before(term, end - 2, is_shaded ? NULL : SGR_FAINT);
@@ -306,13 +306,13 @@ static void draw_legend(struct terminal *term, const struct heat_grid *grid,
 			const struct heat_geometry *geometry)
 {
 	terminal_move(term, TERMINAL_INDENT);
-	label_add_prefixed(&term->label, grid->scale.low, fabs(grid->scale.low), 3);
+	cell_add_prefixed(&term->label, grid->scale.low, fabs(grid->scale.low), 3);
 	text_add_char(&term->label, ' ');
 	terminal_flush(term, NULL);
 	for (size_t i = 0; i < LEGEND_WIDTH; i++)
 		put_shade(term, i * (PALETTE_LEVELS - 1) / (LEGEND_WIDTH - 1), 1);
 	text_add_char(&term->label, ' ');
-	label_add_prefixed(&term->label, grid->scale.high, fabs(grid->scale.high), 3);
+	cell_add_prefixed(&term->label, grid->scale.high, fabs(grid->scale.high), 3);
 	terminal_flush(term, NULL);
 
 	label_add_axis(&term->label, &grid->map->value);

@@ -163,7 +163,7 @@ static int choose_clock(struct hwt_merge *merge)
 				 "ticks with --tsc-hz",
 				 examples[HWT_CLOCK_TICKS], examples[HWT_CLOCK_NS]);
 	merge_index_notice(
-		index, HWT_NOTICE_NOTE,
+		&merge->index, HWT_NOTICE_NOTE,
 		"%s: warning: ticks are turned into nanoseconds, but need not count from the "
 		"same moment as a recording's clock",
 		examples[HWT_CLOCK_TICKS]);
@@ -204,8 +204,8 @@ static int read_inputs(struct hwt_merge *merge)
 
 		index->converts_ticks = input->kind->clock != merge->clock;
 		if (is_repeat(merge, input))
-			merge_index_notice(index, HWT_NOTICE_NOTE, "%s: named twice, and read once",
-					   input->path);
+			merge_index_notice(&merge->index, HWT_NOTICE_NOTE,
+					   "%s: named twice, and read once", input->path);
 		else
 			err = read_input(input, index);
 		index->bytes_done += input->size;

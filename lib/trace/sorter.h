@@ -22,7 +22,7 @@ struct sorter {
 	struct sorter_limits limits;
 	struct spool spool;
 	VEC(struct sorted_run) runs;
-	struct hwt_point *held; /* followed by the scratch space of the sort */
+	struct hwt_point *buffer; /* followed by the scratch space of the sort */
 	size_t buffered;
 	bool is_buffer_sorted;
 };

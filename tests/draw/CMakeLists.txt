@@ -2,12 +2,13 @@
 
 find_program(BATS_PROGRAM bats REQUIRED)
 
-foreach(name scale charts)
+foreach(name scale charts bins)
   add_executable(test_draw_${name} test_${name}.c)
   target_include_directories(test_draw_${name} PRIVATE ../unit)
   target_link_libraries(test_draw_${name} PRIVATE hwtally-draw unit-helpers m)
   add_test(NAME draw/${name} COMMAND test_draw_${name})
 endforeach()
+target_sources(test_draw_bins PRIVATE "${PROJECT_SOURCE_DIR}/cli/trace/bins.c")
 
 add_executable(draw-sample sample.c)
 target_link_libraries(draw-sample PRIVATE hwtally-draw)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "draw/reduce.h"
-#include "format/utf8.h"
+#include "format/escape.h"
 #include "unit.h"
 
 TEST(merged_cells_keep_their_sum_and_missing_ones_stay_missing)

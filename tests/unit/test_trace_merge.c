@@ -81,7 +81,7 @@ TEST(random_traces_equal_a_stable_sort_under_any_limits)
 		const size_t shortest = 1 + random_below(&seed, 40);
 		const struct sorter_limits limits = {
 			.shortest_run = shortest,
-			.most_held = shortest + random_below(&seed, 300),
+			.most_buffered = shortest + random_below(&seed, 300),
 			.most_runs = 2 + random_below(&seed, 20),
 			.spool_bytes = 1000 + random_below(&seed, 60000),
 		};

@@ -1,21 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* A span of a trace's time, cut into bins of one width. The last bin may be shorter. */
+/* Binning in bounded memory: bins of time, histograms of values, and exact percentiles. */
 #pragma once
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 #include "base/idmap.h"
 #include "base/vec.h"
 
+/* A range of time in bins of one width. The last bin may be shorter. */
 struct time_bins {
 	uint64_t first;
 	uint64_t last; /* included, and not below `first` */
 	uint64_t width; /* at least 1 */
 };
 
-/* The greatest width means one bin, even for the greatest span. */
+/* A width of UINT64_MAX means one bin, even for the greatest span. */
 static inline uint64_t time_bins_index(const struct time_bins *bins, uint64_t time)
 {
 	return bins->width == UINT64_MAX ? 0 : (time - bins->first) / bins->width;
@@ -37,7 +34,7 @@ void time_bins_widen(struct time_bins *bins, uint64_t most);
  * memory, however many bins there are.
  */
 
-struct bin_cell {
+struct bin_total {
 	int64_t key;
 	uint64_t count;
 	double sum;
@@ -48,33 +45,35 @@ struct bin_cell {
 };
 
 struct closed_bin {
+	const struct time_bins *bins;
 	uint64_t index;
 	uint64_t start;
 	uint64_t end;
-	const struct bin_cell *cells; /* by ascending key */
-	size_t cell_count;
+	const struct bin_total *items; /* by ascending key */
+	size_t count;
 };
 
 /* Gets each bin that has a value. */
-typedef int bin_taker(void *context, const struct closed_bin *bin);
+typedef int bin_visitor(void *context, const struct closed_bin *bin);
 
-struct bin_cells {
-	struct time_bins bins;
-	bin_taker *take;
+struct bin_totals {
+	const struct time_bins *bins;
+	bin_visitor *on_bin;
 	void *context;
 	uint64_t start; /* of the open bin */
-	struct idmap places; /* of each key in `cells`, from 1 */
-	VEC(struct bin_cell) cells;
+	struct idmap positions; /* of each key in `open`, from 1 */
+	VEC(struct bin_total) open;
 };
 
-void bin_cells_init(struct bin_cells *cells, const struct time_bins *bins, bin_taker *take,
-		    void *context);
+/* @bins is borrowed. */
+void bin_totals_init(struct bin_totals *totals, const struct time_bins *bins, bin_visitor *on_bin,
+		     void *context);
 
 /* @time is within the bins, and not before the open one. @key is not negative. */
-int bin_cells_add(struct bin_cells *cells, uint64_t time, int64_t key, int64_t value);
+int bin_totals_add(struct bin_totals *totals, uint64_t time, int64_t key, int64_t value);
 
 /* Closes the last bin unless @err is a failure, and frees the memory. Returns the first failure. */
-int bin_cells_finish(struct bin_cells *cells, int err);
+int bin_totals_finish(struct bin_totals *totals, int err);
 
 /*
  * A histogram of whole values. A bin holds its lower edge, and the last one its upper edge too.

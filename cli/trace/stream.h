@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* What "trace merge" and "trace report" share: their inputs, the selection, and values' meaning. */
+/* What "trace merge" and "trace report" share: the selected points, their meaning, and a writer. */
 #pragma once
 
-#include <hwtally/hwtally.h>
-
 #include "base/idmap.h"
-#include "base/vec.h"
-#include "options.h"
-#include "run/progress.h"
+#include "command.h"
 
 enum decode {
 	DECODE_DEFAULT, /* never that of a series */
@@ -21,8 +17,7 @@ enum decode {
 /* --from or --to. */
 struct time_bound {
 	bool given;
-	bool from_start; /* nanoseconds since the first point, and not a time of the trace's clock
-			  */
+	bool from_start; /* in ns since the first point, and not a timestamp */
 	uint64_t value;
 };
 
@@ -35,59 +30,58 @@ struct stream_settings {
 	uint64_t tsc_hz;
 	enum decode decode;
 	bool verbose;
+	struct hwt_writer_options output;
 };
-
-/* --path, --decode, --from, --to, --series, --tsc-hz and -v, for a struct stream_settings. */
-extern const struct option stream_option_table[];
-
-void stream_settings_free(struct stream_settings *settings);
 
 enum {
 	STREAM_BATCH = 1024
 };
 
-struct stream {
+struct point_stream {
+	const struct stream_settings *settings;
 	struct hwt_merge *merge; /* ask it about sources, series, the clock and CPUs */
+	struct hwt_writer *writer; /* replaces its file only when the stream is closed */
+	struct arena arena; /* freed with the stream */
 	enum decode *decodes; /* of each series */
 	uint64_t start; /* the time of the trace's first point, selected or not */
 	uint64_t from; /* the selected times, both included, within those of the trace */
 	uint64_t to; /* below `from` if no time is selected */
 
-	bool gives_past; /* set it and rewind, to get the points before `from` too */
-	bool hides_progress; /* set it while results go to the terminal */
+	/* The caller may set these, and rewind. */
+	bool includes_earlier; /* the points before `from` too */
+	const bool *selected_sources; /* those that count in `totals`; NULL for all */
+	bool hides_progress;
 
 	/* What stream_next() got. */
 	struct hwt_point points[STREAM_BATCH];
-	/* For a point of a counter: the sum over all sources, with what came before --from. */
+	/* For a point of a counter: the sum over the sources, with what came before --from. */
 	int64_t totals[STREAM_BATCH];
 
 	/* The rest is private. */
 	int64_t *sums; /* of each total; NULL without counters */
 	struct idmap counters; /* the last value of each source in each series */
-	uint64_t taken; /* batches */
+	uint64_t batches;
 	uint64_t notices[HWT_NOTICE_DAMAGE + 1];
 	struct progress progress;
 };
 
 /*
- * Loads the paths of @settings and @operands, or else .cfadata, and tells of damage on standard
- * error. The stream must be closed even after a failure.
+ * Opens the writer, and loads the paths of @settings and @operands, or else .cfadata. Damage is
+ * reported on standard error. The stream must be closed even after a failure.
  */
-int stream_open(struct stream *stream, const struct stream_settings *settings, char **operands);
-
-/* Fails if writing to @path would destroy one of the inputs. */
-int stream_check_output(const struct stream *stream, const char *path);
+int stream_open(struct point_stream *stream, const struct stream_settings *settings,
+		const char *command, char **operands);
 
 /* Gets the next selected points into `points` and `totals`. Returns how many; 0 at the end. */
-int stream_next(struct stream *stream);
+int stream_next(struct point_stream *stream);
 
 /* Starts again, for another pass. */
-int stream_rewind(struct stream *stream);
+int stream_rewind(struct point_stream *stream);
 
-/* Tells of @err, or of the total of the damage, and frees the stream. Returns the exit status. */
-int stream_close(struct stream *stream, int err);
+/* Finishes the output unless @err is an error, reports any damage, and returns the exit status. */
+int stream_close(struct point_stream *stream, int err);
 
-/* The two parts of a value. A stat array's may be impossible as CPUs. */
+/* The two parts of a value. In a stat array, they may be out of range for a CPU. */
 static inline int64_t migration_from(int64_t value)
 {
 	return value >> 32;

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/trace/stream.h"
+#include "trace/stream.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "command.h"
+#include "format/writer.h"
+#include "output.h"
 
 enum {
 	MOST_NOTICES = 20 /* of each kind */
@@ -14,9 +17,9 @@ enum {
 
 static const char default_path[] = ".cfadata";
 
-static void tell_notice(void *data, enum hwt_notice kind, const char *message)
+static void print_notice(void *data, enum hwt_notice kind, const char *message)
 {
-	struct stream *stream = data;
+	struct point_stream *stream = data;
 
 	if (++stream->notices[kind] > MOST_NOTICES)
 		return;
@@ -24,9 +27,9 @@ static void tell_notice(void *data, enum hwt_notice kind, const char *message)
 	command_say("%s", message);
 }
 
-static void tell_progress(void *data, uint64_t done, uint64_t total)
+static void print_progress(void *data, uint64_t done, uint64_t total)
 {
-	struct stream *stream = data;
+	struct point_stream *stream = data;
 
 	progress_show(&stream->progress, "reading: %" PRIu64 " of %" PRIu64 " MiB", done >> 20,
 		      total >> 20);
@@ -39,7 +42,7 @@ static int add_paths(struct hwt_merge *merge, const string_vec *paths, char **op
 	if (!paths->count && !*operands) {
 		err = hwt_merge_add(merge, default_path);
 		if (err == -ENOENT)
-			error_describe("%s; name a recording or a folder of stat arrays",
+			error_describe("%s; name a recording or a directory of stat arrays",
 				       error_message());
 	}
 	for (size_t i = 0; !err && i < paths->count; i++)
@@ -49,24 +52,19 @@ static int add_paths(struct hwt_merge *merge, const string_vec *paths, char **op
 	return err;
 }
 
-static int select_series(struct hwt_merge *merge, const char *list)
+static int select_series(struct point_stream *stream, const char *list)
 {
-	struct text name = { 0 };
-	int err;
+	char *rest = arena_strdup(&stream->arena, list);
+	int err = rest ? 0 : -ENOMEM;
 
-	do {
-		text_truncate(&name, 0);
-		text_add_bytes(&name, list, strcspn(list, ","));
-		list += name.length;
-		err = text_check(&name) ?: hwt_merge_select(merge, text_string(&name));
-	} while (!err && *list++);
-	text_free(&name);
+	while (!err && rest)
+		err = hwt_merge_select(stream->merge, strsep(&rest, ","));
 	return err;
 }
 
 /* Leaves @time alone if the bound was not given. */
-static int resolve_bound(const struct stream *stream, const struct time_bound *bound, bool round_up,
-			 uint64_t *time)
+static int resolve_bound(const struct point_stream *stream, const struct time_bound *bound,
+			 bool round_up, uint64_t *time)
 {
 	const uint64_t hz = hwt_merge_clock_hz(stream->merge);
 	unsigned __int128 ticks = (unsigned __int128)bound->value * hz;
@@ -81,14 +79,14 @@ static int resolve_bound(const struct stream *stream, const struct time_bound *b
 	return 0;
 }
 
-static int select_times(struct stream *stream, const struct stream_settings *settings)
+static int select_times(struct point_stream *stream, const struct stream_settings *settings)
 {
 	uint64_t from = 0;
 	uint64_t to = UINT64_MAX;
 	uint64_t last = 0;
 	int err;
 
-	/* A recording of nothing is a result, but stat arrays without a line are no input. */
+	/* An empty recording is a valid result, but stat arrays without any point are an error. */
 	if (hwt_merge_span(stream->merge, &stream->start, &last) &&
 	    hwt_merge_clock(stream->merge) == HWT_CLOCK_TICKS)
 		return error_set(ENODATA, "no input: no file has a line of the form 'TSC, value'");
@@ -123,57 +121,42 @@ static enum decode decode_of(int kind, enum decode asked)
 	}
 }
 
-static int choose_decodes(struct stream *stream, enum decode asked)
+static int choose_decodes(struct point_stream *stream, enum decode asked)
 {
 	const size_t count = hwt_merge_series_count(stream->merge);
 
-	stream->decodes = calloc(count + 1, sizeof(*stream->decodes));
+	stream->decodes = arena_alloc(&stream->arena, (count + 1) * sizeof(*stream->decodes));
 	if (asked == DECODE_COUNTER)
-		stream->sums = calloc(count + 1, sizeof(*stream->sums));
+		stream->sums = arena_alloc(&stream->arena, (count + 1) * sizeof(*stream->sums));
 	if (!stream->decodes || (asked == DECODE_COUNTER && !stream->sums))
-		return error_no_memory();
+		return -ENOMEM;
 	for (uint32_t i = 0; i < count; i++)
 		stream->decodes[i] = decode_of(hwt_merge_series_kind(stream->merge, i), asked);
 	return 0;
 }
 
-int stream_open(struct stream *stream, const struct stream_settings *settings, char **operands)
+static int open_writer(struct point_stream *stream, const char *command)
 {
-	const struct hwt_merge_options options = {
-		.size = sizeof(options),
-		.tsc_hz = settings->tsc_hz,
-		.notice = tell_notice,
-		.progress = tell_progress,
-		.data = stream,
-	};
-	int err;
+	struct hwt_writer_options options = stream->settings->output;
 
-	*stream = (struct stream){ .counters = IDMAP_OF(int64_t) };
-	progress_begin(&stream->progress);
-	err = hwt_merge_new(&options, &stream->merge);
-	if (!err)
-		err = add_paths(stream->merge, &settings->paths, operands);
-	for (size_t i = 0; !err && i < settings->series.count; i++)
-		err = select_series(stream->merge, settings->series.items[i]);
-	if (!err)
-		err = hwt_merge_load(stream->merge);
-	progress_erase(&stream->progress);
-	for (size_t i = 0; !err && settings->verbose && hwt_merge_file(stream->merge, i); i++)
-		command_say("read %s", hwt_merge_file(stream->merge, i));
-	if (!err)
-		err = select_times(stream, settings);
-	if (!err)
-		err = choose_decodes(stream, settings->decode);
-	return err ?: stream_rewind(stream);
+	/* EFBIG is reported like any other error. */
+	signal(SIGXFSZ, SIG_IGN);
+	options.flags |= HWT_WRITER_ATOMIC | HWT_WRITER_STREAM;
+	return output_open_writer(&options, command, &(struct hwt_events_options){ 0 },
+				  &stream->writer);
 }
 
-int stream_check_output(const struct stream *stream, const char *path)
+/* Fails if the output would overwrite one of the inputs. */
+static int check_output(struct point_stream *stream)
 {
+	const struct destination *destination = writer_destination(stream->writer);
+	const char *path = text_string(&destination->name);
 	struct stat output;
 	struct stat input;
 	const char *file;
 
-	if (stat(path, &output))
+	stream->hides_progress = isatty(destination->fd);
+	if (!destination->is_file || stat(path, &output))
 		return 0;
 	for (size_t i = 0; (file = hwt_merge_file(stream->merge, i)); i++) {
 		if (!stat(file, &input) && input.st_dev == output.st_dev &&
@@ -184,20 +167,49 @@ int stream_check_output(const struct stream *stream, const char *path)
 	return 0;
 }
 
-int stream_rewind(struct stream *stream)
+int stream_open(struct point_stream *stream, const struct stream_settings *settings,
+		const char *command, char **operands)
 {
-	const bool needs_past = stream->sums || stream->gives_past;
+	const struct hwt_merge_options options = {
+		.size = sizeof(options),
+		.tsc_hz = settings->tsc_hz,
+		.notice = print_notice,
+		.progress = print_progress,
+		.data = stream,
+	};
+	int err;
+
+	*stream = (struct point_stream){ .settings = settings, .counters = IDMAP_OF(int64_t) };
+	progress_begin(&stream->progress);
+	err = open_writer(stream, command) ?: hwt_merge_new(&options, &stream->merge);
+	if (!err)
+		err = add_paths(stream->merge, &settings->paths, operands);
+	for (size_t i = 0; !err && i < settings->series.count; i++)
+		err = select_series(stream, settings->series.items[i]);
+	if (!err)
+		err = hwt_merge_load(stream->merge);
+	progress_erase(&stream->progress);
+	for (size_t i = 0; !err && settings->verbose && hwt_merge_file(stream->merge, i); i++)
+		command_say("read %s", hwt_merge_file(stream->merge, i));
+	if (!err)
+		err = select_times(stream, settings) ?: choose_decodes(stream, settings->decode);
+	return err ?: check_output(stream) ?: stream_rewind(stream);
+}
+
+int stream_rewind(struct point_stream *stream)
+{
+	const bool needs_earlier = stream->sums || stream->includes_earlier;
 
 	if (stream->sums)
 		memset(stream->sums, 0,
 		       (hwt_merge_series_count(stream->merge) + 1) * sizeof(*stream->sums));
 	idmap_clear(&stream->counters);
-	stream->taken = 0;
-	return hwt_merge_rewind(stream->merge, needs_past ? 0 : stream->from, stream->to);
+	stream->batches = 0;
+	return hwt_merge_rewind(stream->merge, needs_earlier ? 0 : stream->from, stream->to);
 }
 
 /* All stat arrays add up to one total. Each series of trace points has its own. */
-static int add_up(struct stream *stream, int count)
+static int add_up(struct point_stream *stream, int count)
 {
 	for (int i = 0; i < count; i++) {
 		const struct hwt_point *point = &stream->points[i];
@@ -206,7 +218,8 @@ static int add_up(struct stream *stream, int count)
 		int64_t *sum = &stream->sums[is_stat_array ? 0 : point->series + 1];
 		int64_t *last;
 
-		if (stream->decodes[point->series] != DECODE_COUNTER)
+		if (stream->decodes[point->series] != DECODE_COUNTER ||
+		    (stream->selected_sources && !stream->selected_sources[point->source]))
 			continue;
 		last = idmap_add(&stream->counters, (int64_t)point->source << 32 | point->series);
 		if (!last)
@@ -224,23 +237,23 @@ static int add_up(struct stream *stream, int count)
 }
 
 /* Returns how many are left. */
-static int drop_past(struct stream *stream, int count)
+static int drop_earlier(struct point_stream *stream, int count)
 {
-	int past = 0;
+	int earlier = 0;
 
-	while (past < count && stream->points[past].time < stream->from)
-		past++;
-	count -= past;
-	if (past) {
-		memmove(stream->points, stream->points + past,
+	while (earlier < count && stream->points[earlier].time < stream->from)
+		earlier++;
+	count -= earlier;
+	if (earlier) {
+		memmove(stream->points, stream->points + earlier,
 			(size_t)count * sizeof(*stream->points));
-		memmove(stream->totals, stream->totals + past,
+		memmove(stream->totals, stream->totals + earlier,
 			(size_t)count * sizeof(*stream->totals));
 	}
 	return count;
 }
 
-int stream_next(struct stream *stream)
+int stream_next(struct point_stream *stream)
 {
 	int count;
 
@@ -249,12 +262,12 @@ int stream_next(struct stream *stream)
 
 		if (err)
 			return err;
-		if (++stream->taken % 64 == 0 && !stream->hides_progress)
-			progress_show(&stream->progress,
-				      "merging: %" PRIu64 " of %" PRIu64 " points",
-				      stream->taken * STREAM_BATCH, hwt_merge_size(stream->merge));
-		if (!stream->gives_past)
-			count = drop_past(stream, count);
+		if (++stream->batches % 64 == 0 && !stream->hides_progress)
+			progress_show(
+				&stream->progress, "merging: %" PRIu64 " of %" PRIu64 " points",
+				stream->batches * STREAM_BATCH, hwt_merge_size(stream->merge));
+		if (!stream->includes_earlier)
+			count = drop_earlier(stream, count);
 		if (count)
 			return count;
 	}
@@ -262,7 +275,7 @@ int stream_next(struct stream *stream)
 	return count;
 }
 
-static void tell_totals(const struct stream *stream)
+static void print_totals(const struct point_stream *stream)
 {
 	const uint64_t notes = stream->notices[HWT_NOTICE_NOTE];
 	const uint64_t damaged = stream->notices[HWT_NOTICE_DAMAGE];
@@ -282,18 +295,18 @@ static void tell_totals(const struct stream *stream)
 			    damaged > MOST_NOTICES ? "; only the first are shown" : "");
 }
 
-int stream_close(struct stream *stream, int err)
+int stream_close(struct point_stream *stream, int err)
 {
 	int status = stream->notices[HWT_NOTICE_DAMAGE] ? STATUS_NO : STATUS_DONE;
 
+	err = hwt_writer_close(stream->writer, err) ?: err;
 	progress_erase(&stream->progress);
 	if (stream->merge)
-		tell_totals(stream);
+		print_totals(stream);
 	if (err < 0)
 		status = command_fail(STATUS_ERROR);
 	hwt_merge_free(stream->merge);
 	idmap_free(&stream->counters);
-	free(stream->decodes);
-	free(stream->sums);
+	arena_free(&stream->arena);
 	return status;
 }

@@ -3,11 +3,7 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "base/error.h"
-#include "base/macros.h"
 
 uint64_t time_bins_end(const struct time_bins *bins, uint64_t index)
 {
@@ -31,72 +27,73 @@ void time_bins_widen(struct time_bins *bins, uint64_t most)
 	}
 }
 
-void bin_cells_init(struct bin_cells *cells, const struct time_bins *bins, bin_taker *take,
-		    void *context)
+void bin_totals_init(struct bin_totals *totals, const struct time_bins *bins, bin_visitor *on_bin,
+		     void *context)
 {
-	*cells =
-		(struct bin_cells){ *bins, take, context, bins->first, .places = IDMAP_OF(size_t) };
+	*totals = (struct bin_totals){ bins, on_bin, context, bins->first,
+				       .positions = IDMAP_OF(size_t) };
 }
 
 static int compare_keys(const void *left, const void *right)
 {
-	const struct bin_cell *a = left;
-	const struct bin_cell *b = right;
+	const struct bin_total *a = left;
+	const struct bin_total *b = right;
 
 	return (a->key > b->key) - (a->key < b->key);
 }
 
-static int close_bin(struct bin_cells *cells)
+static int close_bin(struct bin_totals *totals)
 {
-	const uint64_t index = time_bins_index(&cells->bins, cells->start);
-	const struct closed_bin bin = { index, cells->start, time_bins_end(&cells->bins, index),
-					cells->cells.items, cells->cells.count };
+	const uint64_t index = time_bins_index(totals->bins, totals->start);
+	const struct closed_bin bin = { totals->bins,	    index,
+					totals->start,	    time_bins_end(totals->bins, index),
+					totals->open.items, totals->open.count };
 
 	/* Clearing the whole table would make each bin cost as much as the fullest. */
-	vec_for_each(cell, &cells->cells)
-		idmap_remove(&cells->places, cell->key);
-	vec_sort(&cells->cells, compare_keys);
-	cells->cells.count = 0;
-	return bin.cell_count ? cells->take(cells->context, &bin) : 0;
+	vec_for_each(total, &totals->open)
+		idmap_remove(&totals->positions, total->key);
+	vec_sort(&totals->open, compare_keys);
+	totals->open.count = 0;
+	return bin.count ? totals->on_bin(totals->context, &bin) : 0;
 }
 
-int bin_cells_add(struct bin_cells *cells, uint64_t time, int64_t key, int64_t value)
+int bin_totals_add(struct bin_totals *totals, uint64_t time, int64_t key, int64_t value)
 {
-	struct bin_cell *cell;
-	size_t *place;
+	struct bin_total *total;
+	size_t *position;
 
-	if (time - cells->start >= cells->bins.width && cells->bins.width != UINT64_MAX) {
-		const int err = close_bin(cells);
+	if (time - totals->start >= totals->bins->width && totals->bins->width != UINT64_MAX) {
+		const int err = close_bin(totals);
 
 		if (err)
 			return err;
-		cells->start = time_bins_start(&cells->bins, time_bins_index(&cells->bins, time));
+		totals->start = time_bins_start(totals->bins, time_bins_index(totals->bins, time));
 	}
-	place = idmap_add(&cells->places, key);
-	if (!place)
+	position = idmap_add(&totals->positions, key);
+	if (!position)
 		return error_no_memory();
-	if (!*place) {
-		if (vec_push(&cells->cells,
-			     (struct bin_cell){ key, .least = value, .most = value }))
+	if (!*position) {
+		if (vec_push(&totals->open,
+			     (struct bin_total){ key, .least = value, .most = value }))
 			return -ENOMEM;
-		*place = cells->cells.count;
+		*position = totals->open.count;
 	}
-	cell = &cells->cells.items[*place - 1];
-	cell->count++;
-	cell->sum += (double)value;
-	cell->least = value < cell->least ? value : cell->least;
-	cell->most = value > cell->most ? value : cell->most;
-	cell->last = value;
-	cell->last_time = time;
+	total = &totals->open.items[*position - 1];
+	total->count++;
+	total->sum += (double)value;
+	total->least = value < total->least ? value : total->least;
+	total->most = value > total->most ? value : total->most;
+	total->last = value;
+	total->last_time = time;
 	return 0;
 }
 
-int bin_cells_finish(struct bin_cells *cells, int err)
+int bin_totals_finish(struct bin_totals *totals, int err)
 {
 	if (!err)
-		err = close_bin(cells);
-	idmap_free(&cells->places);
-	vec_free(&cells->cells);
+		err = close_bin(totals);
+	idmap_free(&totals->positions);
+	vec_free(&totals->open);
 	return err;
 }
 
@@ -112,7 +109,7 @@ static int allocate(struct value_bins *bins, size_t count, int64_t last)
 	return bins->edges && bins->firsts && bins->counts ? 0 : error_no_memory();
 }
 
-/* These stand in for libm, which every run of the command would have to load. */
+/* These replace libm, which every run of the command would have to load. */
 static int64_t ceiling(long double value)
 {
 	int64_t whole;

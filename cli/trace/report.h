@@ -1,16 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The command line of "trace report". */
+/* The analyses of "trace report", as charts or as the records behind them. */
 #pragma once
 
-#include "commands/trace/stream.h"
-
-enum report_format {
-	REPORT_TABLE,
-	REPORT_SVG,
-	REPORT_HTML,
-	REPORT_CSV,
-	REPORT_JSONL,
-};
+#include "trace/stream.h"
 
 enum {
 	DEFAULT_BIN_MS = 100,
@@ -52,15 +44,8 @@ struct report_settings {
 	bool density;
 	bool log;
 	bool log_counts;
-
-	enum report_format format;
-	const char *path;
-	bool append;
 };
 
-extern const struct option_group report_option_groups[];
-
-/* Refuses options that contradict each other. */
-int report_settings_check(const struct report_settings *settings);
-
-void report_settings_free(struct report_settings *settings);
+/* Writes the whole report to the stream's writer. @operands are only for its subtitle. */
+int trace_report(struct point_stream *stream, const struct report_settings *settings,
+		 char **operands);

@@ -5,9 +5,10 @@
  */
 #include <sys/param.h>
 
-#include "command.h"
-#include "commands/trace/merge_writer.h"
+#include "base/strmap.h"
 #include "format/escape.h"
+#include "format/writer.h"
+#include "trace/export.h"
 
 enum {
 	GROUP_CPUS = 1,
@@ -17,7 +18,7 @@ enum {
 };
 
 /* A thread's time on a CPU. */
-struct stay {
+struct cpu_slice {
 	bool is_open;
 	bool start_is_known;
 	uint32_t source;
@@ -31,29 +32,29 @@ struct source_state {
 	int64_t first_track; /* that of its host's CPU 0 */
 };
 
-struct chrome {
-	struct merge_job *job;
-	const struct stream *stream;
+struct chrome_writer {
+	struct point_stream *stream;
+	struct destination *destination;
 	uint64_t hz;
-	struct phrases names; /* of sources, as JSON strings */
-	struct phrases threads; /* their pid and tid, as members */
-	struct phrases hosts; /* what follows the number of a CPU in its name */
-	struct phrases series;
+	struct preformatted_list names; /* of sources, as JSON strings */
+	struct preformatted_list threads; /* their pid and tid, as members */
+	struct preformatted_list hosts; /* what follows the number of a CPU in its name */
+	struct preformatted_list series;
 	struct source_state *sources;
-	struct idmap cpus; /* of struct stay, for each CPU that has a track */
+	struct idmap cpus; /* of struct cpu_slice, for each CPU that has a track */
 	bool has_events;
 	bool has_totals;
-	char *out; /* within the room of the point in hand */
+	char *out; /* within the room of the current point */
 };
 
-/* A point makes at most so many events: names of tracks, stays that it ends, and itself. */
+/* A point makes at most so many events: names of tracks, slices that it ends, and itself. */
 enum {
 	MOST_EVENTS = 6
 };
 
 #define ADD(chrome, literal) ((chrome)->out = put_literal((chrome)->out, literal))
 
-static void spell_name(struct text *text, const struct hwt_merge *merge, uint32_t source)
+static void format_name(struct text *text, const struct hwt_merge *merge, uint32_t source)
 {
 	const char *name = hwt_merge_source_name(merge, source);
 
@@ -64,24 +65,7 @@ static void spell_name(struct text *text, const struct hwt_merge *merge, uint32_
 	text_add_char(text, '"');
 }
 
-static void spell_thread(struct text *text, const struct hwt_merge *merge, uint32_t source)
-{
-	const char *host = hwt_merge_source_host(merge, source);
-	const int rank = hwt_merge_source_rank(merge, source);
-
-	if (host) {
-		text_add(text, "\"host\":");
-		escape_json_quoted(text, host);
-		text_add_char(text, ',');
-	}
-	if (rank >= 0)
-		text_printf(text, "\"rank\":%d,", rank);
-	if (hwt_merge_source_kind(merge, source) == HWT_SOURCE_THREAD)
-		text_printf(text, "\"pid\":%d,\"tid\":%d", hwt_merge_source_pid(merge, source),
-			    hwt_merge_source_tid(merge, source));
-}
-
-static void spell_host(struct text *text, const struct hwt_merge *merge, uint32_t source)
+static void format_host(struct text *text, const struct hwt_merge *merge, uint32_t source)
 {
 	const char *host = hwt_merge_source_host(merge, source);
 
@@ -92,42 +76,43 @@ static void spell_host(struct text *text, const struct hwt_merge *merge, uint32_
 }
 
 /* Each host has tracks of its own, since all of them have a CPU 0. */
-static int number_hosts(struct chrome *chrome, const struct hwt_merge *merge)
+static int number_hosts(struct chrome_writer *chrome, const struct hwt_merge *merge)
 {
-	string_vec hosts = { 0 };
-	int err = 0;
+	struct strmap hosts = { 0 }; /* their numbers, from 1 */
+	int err;
 
-	for (uint32_t source = 0; !err && source < hwt_merge_source_count(merge); source++) {
-		const char *host = hwt_merge_source_host(merge, source);
-		size_t at = 0;
+	for (uint32_t source = 0; source < hwt_merge_source_count(merge); source++) {
+		const char *name = hwt_merge_source_host(merge, source);
+		struct strmap_entry *host = name ? strmap_add(&hosts, name) : NULL;
 
-		while (host && at < hosts.count && strcmp(hosts.items[at], host) != 0)
-			at++;
-		if (host && at == hosts.count)
-			err = vec_push(&hosts, host);
-		chrome->sources[source].first_track = (int64_t)at * TRACKS_OF_HOST;
+		if (!host)
+			continue;
+		host->number = host->number ?: hosts.entries.count;
+		chrome->sources[source].first_track = (int64_t)(host->number - 1) * TRACKS_OF_HOST;
 	}
-	vec_free(&hosts);
+	err = hosts.failed ? error_no_memory() : 0;
+	strmap_free(&hosts);
 	return err;
 }
 
-static void spell_series(struct text *text, const struct hwt_merge *merge, uint32_t series)
+static void format_series(struct text *text, const struct hwt_merge *merge, uint32_t series)
 {
 	escape_json_quoted(text, hwt_merge_series_name(merge, series));
 }
 
-static void add_number(struct chrome *chrome, int64_t number)
+static void add_number(struct chrome_writer *chrome, int64_t number)
 {
 	chrome->out = decimal_put_i64(chrome->out, number);
 }
 
-static void add_phrase(struct chrome *chrome, const struct phrases *phrases, uint32_t index)
+static void add_preformatted(struct chrome_writer *chrome, const struct preformatted_list *list,
+			     uint32_t index)
 {
-	chrome->out = put_phrase(chrome->out, &phrases->items[index]);
+	chrome->out = put_preformatted(chrome->out, &list->items[index]);
 }
 
 /* Ends before the event's name. */
-static void begin_event(struct chrome *chrome, char phase, int64_t group, int64_t track)
+static void begin_event(struct chrome_writer *chrome, char phase, int64_t group, int64_t track)
 {
 	if (chrome->has_events)
 		ADD(chrome, ",");
@@ -142,20 +127,20 @@ static void begin_event(struct chrome *chrome, char phase, int64_t group, int64_
 }
 
 /* Viewers hold times as doubles, so they count from the trace's start. */
-static void add_time(struct chrome *chrome, uint64_t time)
+static void add_time(struct chrome_writer *chrome, uint64_t time)
 {
 	ADD(chrome, ",\"ts\":");
 	chrome->out = put_microseconds(chrome->out, time - chrome->stream->start, chrome->hz);
 }
 
 /* Ends before the name. */
-static void begin_group(struct chrome *chrome, int64_t group)
+static void begin_group(struct chrome_writer *chrome, int64_t group)
 {
 	begin_event(chrome, 'M', group, 0);
 	ADD(chrome, "\"process_name\",\"args\":{\"name\":");
 }
 
-static int64_t group_of(struct chrome *chrome, uint32_t source)
+static int64_t group_of(struct chrome_writer *chrome, uint32_t source)
 {
 	const int64_t group = GROUP_FIRST_SOURCE + (int64_t)source;
 
@@ -163,7 +148,7 @@ static int64_t group_of(struct chrome *chrome, uint32_t source)
 		return group;
 	chrome->sources[source].is_named = true;
 	begin_group(chrome, group);
-	add_phrase(chrome, &chrome->names, source);
+	add_preformatted(chrome, &chrome->names, source);
 	if (chrome->threads.items[source].length) {
 		chrome->out[-1] = '-';
 		add_number(chrome, hwt_merge_source_tid(chrome->stream->merge, source));
@@ -174,13 +159,14 @@ static int64_t group_of(struct chrome *chrome, uint32_t source)
 }
 
 /* NULL if memory runs out. */
-static struct stay *track_of(struct chrome *chrome, uint32_t source, int64_t cpu, bool *is_new)
+static struct cpu_slice *track_of(struct chrome_writer *chrome, uint32_t source, int64_t cpu,
+				  bool *is_new)
 {
-	struct stay *stay = idmap_find(&chrome->cpus, cpu);
+	struct cpu_slice *slice = idmap_find(&chrome->cpus, cpu);
 
-	*is_new = !stay;
-	if (stay)
-		return stay;
+	*is_new = !slice;
+	if (slice)
+		return slice;
 	if (!chrome->cpus.count) {
 		begin_group(chrome, GROUP_CPUS);
 		ADD(chrome, "\"CPUs\"}}");
@@ -188,54 +174,58 @@ static struct stay *track_of(struct chrome *chrome, uint32_t source, int64_t cpu
 	begin_event(chrome, 'M', GROUP_CPUS, cpu);
 	ADD(chrome, "\"thread_name\",\"args\":{\"name\":\"CPU ");
 	add_number(chrome, cpu - chrome->sources[source].first_track);
-	add_phrase(chrome, &chrome->hosts, source);
+	add_preformatted(chrome, &chrome->hosts, source);
 	ADD(chrome, "\"}}");
 	return idmap_add(&chrome->cpus, cpu);
 }
 
-/* @reason is why it ended, if that is known. A stay is cut at --from. */
-static void end_stay(struct chrome *chrome, int64_t cpu, struct stay *stay, uint64_t time,
-		     const char *reason)
+/* @reason is why it ended, if that is known. A slice is cut at --from. */
+static void end_slice(struct chrome_writer *chrome, int64_t cpu, struct cpu_slice *slice,
+		      uint64_t time, const char *reason)
 {
-	const uint64_t since = MAX(stay->since, chrome->stream->from);
+	const uint64_t since = MAX(slice->since, chrome->stream->from);
+	char *members;
 
-	stay->is_open = false;
+	slice->is_open = false;
 	if (time < since)
 		return;
 	begin_event(chrome, 'X', GROUP_CPUS, cpu);
-	add_phrase(chrome, &chrome->names, stay->source);
+	add_preformatted(chrome, &chrome->names, slice->source);
 	add_time(chrome, since);
 	ADD(chrome, ",\"dur\":");
 	chrome->out = put_microseconds(chrome->out, time - since, chrome->hz);
-	ADD(chrome, ",\"args\":{");
-	add_phrase(chrome, &chrome->threads, stay->source);
-	if (!stay->start_is_known)
+	ADD(chrome, ",\"args\":");
+	members = chrome->out;
+	add_preformatted(chrome, &chrome->threads, slice->source);
+	*members = '{'; /* in place of their first comma */
+	if (!slice->start_is_known)
 		ADD(chrome, ",\"start\":\"unknown\"");
 	ADD(chrome, ",\"end\":\"");
 	chrome->out = stpcpy(chrome->out, reason ?: "unknown");
 	ADD(chrome, "\"}}");
 }
 
-/* Lost records leave switches without a partner. Such a stay says which end is not known. */
-static int add_switch(struct chrome *chrome, const struct hwt_point *point, bool is_in)
+/* Lost records leave switches without a partner. Such a slice says which end is not known. */
+static int add_switch(struct chrome_writer *chrome, const struct hwt_point *point, bool is_in)
 {
 	struct source_state *source = &chrome->sources[point->source];
 	const int64_t cpu = source->first_track + switch_cpu(point->value);
-	struct stay *stay = source->has_switched ? idmap_find(&chrome->cpus, source->cpu) : NULL;
+	struct cpu_slice *slice =
+		source->has_switched ? idmap_find(&chrome->cpus, source->cpu) : NULL;
 	bool is_new;
 
-	if (stay && stay->is_open && stay->source == point->source && source->cpu != cpu)
-		end_stay(chrome, source->cpu, stay, point->time, NULL);
-	stay = track_of(chrome, point->source, cpu, &is_new);
-	if (!stay)
+	if (slice && slice->is_open && slice->source == point->source && source->cpu != cpu)
+		end_slice(chrome, source->cpu, slice, point->time, NULL);
+	slice = track_of(chrome, point->source, cpu, &is_new);
+	if (!slice)
 		return error_no_memory();
-	if (stay->is_open && (is_in || stay->source != point->source))
-		end_stay(chrome, cpu, stay, point->time, NULL);
+	if (slice->is_open && (is_in || slice->source != point->source))
+		end_slice(chrome, cpu, slice, point->time, NULL);
 
-	if (!stay->is_open) {
+	if (!slice->is_open) {
 		const bool ran_from_start = !is_in && is_new && !source->has_switched;
 
-		*stay = (struct stay){
+		*slice = (struct cpu_slice){
 			.is_open = true,
 			.start_is_known = is_in,
 			.source = point->source,
@@ -243,15 +233,16 @@ static int add_switch(struct chrome *chrome, const struct hwt_point *point, bool
 		};
 	}
 	if (!is_in)
-		end_stay(chrome, cpu, stay, point->time,
-			 point->value & HWT_SWITCH_PREEMPTED ? "preempted" : "voluntary");
+		end_slice(chrome, cpu, slice, point->time,
+			  point->value & HWT_SWITCH_PREEMPTED ? "preempted" : "voluntary");
 	source->has_switched = true;
 	source->cpu = cpu;
 	return 0;
 }
 
-/* A recording's goes on the track of its new CPU. A stat array's CPUs may be any numbers. */
-static int add_migration(struct chrome *chrome, const struct hwt_point *point, bool is_recorded)
+/* A recorded migration goes on its new CPU's track. A stat array's CPUs may be any numbers. */
+static int add_migration(struct chrome_writer *chrome, const struct hwt_point *point,
+			 bool is_recorded)
 {
 	const int64_t group = is_recorded ? GROUP_CPUS : group_of(chrome, point->source);
 	const int64_t track =
@@ -267,16 +258,14 @@ static int add_migration(struct chrome *chrome, const struct hwt_point *point, b
 	add_number(chrome, migration_from(point->value));
 	ADD(chrome, ",\"to\":");
 	add_number(chrome, migration_to(point->value));
-	if (is_recorded) {
-		ADD(chrome, ",");
-		add_phrase(chrome, &chrome->threads, point->source);
-	}
+	if (is_recorded)
+		add_preformatted(chrome, &chrome->threads, point->source);
 	ADD(chrome, "}}");
 	return 0;
 }
 
 /* Follows the counter's name. */
-static void end_counter(struct chrome *chrome, uint64_t time, int64_t value)
+static void end_counter(struct chrome_writer *chrome, uint64_t time, int64_t value)
 {
 	add_time(chrome, time);
 	ADD(chrome, ",\"args\":{\"value\":");
@@ -284,7 +273,8 @@ static void end_counter(struct chrome *chrome, uint64_t time, int64_t value)
 	ADD(chrome, "}}");
 }
 
-static void add_total(struct chrome *chrome, const struct hwt_point *point, int kind, int64_t total)
+static void add_total(struct chrome_writer *chrome, const struct hwt_point *point, int kind,
+		      int64_t total)
 {
 	if (!chrome->has_totals) {
 		begin_group(chrome, GROUP_TOTALS);
@@ -295,11 +285,11 @@ static void add_total(struct chrome *chrome, const struct hwt_point *point, int 
 	if (kind == HWT_SERIES_STAT_ARRAY)
 		ADD(chrome, "\"total\"");
 	else
-		add_phrase(chrome, &chrome->series, point->series);
+		add_preformatted(chrome, &chrome->series, point->series);
 	end_counter(chrome, point->time, total);
 }
 
-static int add_point(struct chrome *chrome, const struct hwt_point *point, int64_t total)
+static int add_point(struct chrome_writer *chrome, const struct hwt_point *point, int64_t total)
 {
 	const enum decode decode = chrome->stream->decodes[point->series];
 	const int kind = hwt_merge_series_kind(chrome->stream->merge, point->series);
@@ -314,7 +304,7 @@ static int add_point(struct chrome *chrome, const struct hwt_point *point, int64
 
 	group = group_of(chrome, point->source);
 	begin_event(chrome, 'C', group, group);
-	add_phrase(chrome, &chrome->series, point->series);
+	add_preformatted(chrome, &chrome->series, point->series);
 	end_counter(chrome, point->time,
 		    decode == DECODE_NUMBER ? number_of(point->value) : point->value);
 	if (decode == DECODE_COUNTER)
@@ -322,23 +312,22 @@ static int add_point(struct chrome *chrome, const struct hwt_point *point, int64
 	return 0;
 }
 
-/* Keeps what was added, and makes room for the events of one more point. */
-static int make_room(struct chrome *chrome)
+/* Commits what was added, and reserves room for the events of one more point. */
+static int make_room(struct chrome_writer *chrome)
 {
 	const size_t room = ROW_ROOM + chrome->names.room + chrome->series.room +
 			    chrome->threads.room + chrome->hosts.room;
-	struct bulk *bulk = &chrome->job->out;
 
 	if (chrome->out)
-		bulk_keep(bulk, chrome->out);
-	chrome->out = bulk_room(bulk, MOST_EVENTS * room);
-	return chrome->out ? 0 : bulk->err ?: -ENOMEM;
+		destination_commit(chrome->destination, chrome->out);
+	chrome->out = destination_reserve(chrome->destination, MOST_EVENTS * room);
+	return chrome->out ? 0 : chrome->destination->err ?: -ENOMEM;
 }
 
-static int write_events(struct chrome *chrome)
+static int write_events(struct chrome_writer *chrome)
 {
-	struct stream *stream = &chrome->job->stream;
-	const struct stay *stay;
+	struct point_stream *stream = chrome->stream;
+	const struct cpu_slice *slice;
 	size_t cursor = 0;
 	int result = make_room(chrome);
 
@@ -353,50 +342,45 @@ static int write_events(struct chrome *chrome)
 				make_room(chrome)
 					?: add_point(chrome, &stream->points[i], stream->totals[i]);
 	}
-	while (!result && (stay = idmap_next(&chrome->cpus, &cursor))) {
-		struct stay last = *stay;
+	while (!result && (slice = idmap_next(&chrome->cpus, &cursor))) {
+		struct cpu_slice last = *slice;
 
 		if (last.is_open && !(result = make_room(chrome)))
-			end_stay(chrome, chrome->sources[last.source].cpu, &last, stream->to, NULL);
+			end_slice(chrome, chrome->sources[last.source].cpu, &last, stream->to,
+				  NULL);
 	}
 	if (result || (result = make_room(chrome)))
 		return result;
 	ADD(chrome, "\n]}\n");
-	bulk_keep(&chrome->job->out, chrome->out);
+	destination_commit(chrome->destination, chrome->out);
 	return 0;
 }
 
-int write_chrome(struct merge_job *job)
+int export_chrome(struct point_stream *stream)
 {
-	const struct hwt_merge *merge = job->stream.merge;
+	const struct hwt_merge *merge = stream->merge;
 	const size_t sources = hwt_merge_source_count(merge);
-	struct chrome chrome = {
-		.job = job,
-		.stream = &job->stream,
+	struct chrome_writer chrome = {
+		.stream = stream,
+		.destination = writer_destination(stream->writer),
 		.hz = hwt_merge_clock_hz(merge) ?: NS_PER_SECOND,
-		.sources = calloc(sources + 1, sizeof(*chrome.sources)),
-		.cpus = IDMAP_OF(struct stay),
+		.sources = arena_alloc(&stream->arena, (sources + 1) * sizeof(*chrome.sources)),
+		.cpus = IDMAP_OF(struct cpu_slice),
 	};
-	int err = chrome.sources ? 0 : error_no_memory();
+	int err = chrome.sources ? 0 : -ENOMEM;
 
 	if (!hwt_merge_clock_hz(merge))
 		command_say("warning: a tick is shown as a nanosecond; --tsc-hz gives true times");
 	/* A thread may have been running since before --from. */
-	job->stream.gives_past = true;
-	err = err ?: stream_rewind(&job->stream);
-	err = err ?: phrases_make(&chrome.names, merge, sources, spell_name);
-	err = err ?: phrases_make(&chrome.threads, merge, sources, spell_thread);
+	stream->includes_earlier = true;
+	err = err ?: stream_rewind(stream);
+	err = err ?: preformat(stream, sources, format_name, &chrome.names);
+	err = err ?: preformat(stream, sources, format_thread_members, &chrome.threads);
+	err = err ?: preformat(stream, sources, format_host, &chrome.hosts);
 	err = err
-		      ?: phrases_make(&chrome.series, merge, hwt_merge_series_count(merge),
-				      spell_series);
-	err = err ?: phrases_make(&chrome.hosts, merge, sources, spell_host);
-	err = err ?: number_hosts(&chrome, merge);
-	err = err ?: write_events(&chrome);
-	phrases_free(&chrome.names);
-	phrases_free(&chrome.threads);
-	phrases_free(&chrome.hosts);
-	phrases_free(&chrome.series);
+		      ?: preformat(stream, hwt_merge_series_count(merge), format_series,
+				   &chrome.series);
+	err = err ?: number_hosts(&chrome, merge) ?: write_events(&chrome);
 	idmap_free(&chrome.cpus);
-	free(chrome.sources);
 	return err;
 }

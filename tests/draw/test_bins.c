@@ -115,23 +115,23 @@ static int describe_bin(void *context, const struct closed_bin *bin)
 {
 	uint64_t *digits = context;
 
-	for (size_t i = 0; i < bin->cell_count; i++)
-		*digits = *digits * 1000 + bin->index * 100 + (uint64_t)bin->cells[i].key * 10 +
-			  (uint64_t)bin->cells[i].sum;
+	for (size_t i = 0; i < bin->count; i++)
+		*digits = *digits * 1000 + bin->index * 100 + (uint64_t)bin->items[i].key * 10 +
+			  (uint64_t)bin->items[i].sum;
 	return 0;
 }
 
-TEST(cells_come_by_bin_and_key_without_the_empty_ones)
+TEST(totals_come_by_bin_and_key_without_the_empty_ones)
 {
-	struct bin_cells cells;
+	struct bin_totals totals;
 	uint64_t digits = 0;
 
-	bin_cells_init(&cells, &(struct time_bins){ 5, 100, 10 }, describe_bin, &digits);
-	assert_ok(bin_cells_add(&cells, 15, 2, 1));
-	assert_ok(bin_cells_add(&cells, 20, 1, 4));
-	assert_ok(bin_cells_add(&cells, 24, 2, 2));
-	assert_ok(bin_cells_add(&cells, 95, 2, 7));
-	assert_ok(bin_cells_finish(&cells, 0));
+	bin_totals_init(&totals, &(struct time_bins){ 5, 100, 10 }, describe_bin, &digits);
+	assert_ok(bin_totals_add(&totals, 15, 2, 1));
+	assert_ok(bin_totals_add(&totals, 20, 1, 4));
+	assert_ok(bin_totals_add(&totals, 24, 2, 2));
+	assert_ok(bin_totals_add(&totals, 95, 2, 7));
+	assert_ok(bin_totals_finish(&totals, 0));
 	assert_int_equal(digits, 114123927);
 }
 
@@ -143,7 +143,7 @@ int main(void)
 		cmocka_unit_test(equal_bins_place_any_value_exactly),
 		cmocka_unit_test(logarithmic_bins_start_at_round_numbers),
 		cmocka_unit_test(time_bins_widen_in_round_steps),
-		cmocka_unit_test(cells_come_by_bin_and_key_without_the_empty_ones),
+		cmocka_unit_test(totals_come_by_bin_and_key_without_the_empty_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

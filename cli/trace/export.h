@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The formats of "trace merge". For speed, a writer formats the text of each source and series
+ * once, and builds each row from those texts and bare digits, in the output's own buffer.
+ */
+#pragma once
+
+#include "format/decimal.h"
+#include "trace/stream.h"
+
+/* Each writes the whole stream. */
+int export_cfa(struct point_stream *stream);
+int export_rows(struct point_stream *stream); /* CSV or JSON Lines */
+int export_chrome(struct point_stream *stream);
+
+enum {
+	COPY_STEP = 32, /* so many bytes are copied at once */
+	ROW_ROOM = 512, /* holds the numbers and literals of any row */
+};
+
+struct preformatted {
+	const char *bytes;
+	size_t length;
+};
+
+struct preformatted_list {
+	struct preformatted *items;
+	size_t room; /* that any of them takes */
+};
+
+typedef void preformatter(struct text *text, const struct hwt_merge *merge, uint32_t index);
+
+/* The @list lives as long as the stream. */
+int preformat(struct point_stream *stream, size_t count, preformatter *format,
+	      struct preformatted_list *list);
+
+/* The JSON members host, rank, pid and tid, where they are known, each after a comma. */
+void format_thread_members(struct text *text, const struct hwt_merge *merge, uint32_t source);
+
+static inline char *put_preformatted(char *out, const struct preformatted *phrase)
+{
+	const size_t length = phrase->length;
+
+	memcpy(out, phrase->bytes, COPY_STEP);
+	if (length > COPY_STEP)
+		memcpy(out, phrase->bytes, length);
+	return out + length;
+}
+
+#define put_literal(out, literal) ((char *)mempcpy(out, "" literal, sizeof(literal) - 1))
+
+/* A duration of @time on a clock of @hz, with three decimals. */
+char *put_microseconds(char *out, uint64_t time, uint64_t hz);
