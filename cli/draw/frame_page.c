@@ -27,7 +27,7 @@ struct shown_unit {
 
 static struct shown_unit total_unit(const struct quantity *quantity)
 {
-	if (!strcmp(quantity->unit, "ns") && !quantity->is_level)
+	if (!strcmp(quantity->unit, "ns") && reading_is_cumulative(&quantity->last))
 		return (struct shown_unit){ "ms", 1.0 / NS_PER_MS };
 	return (struct shown_unit){ *quantity->unit ? quantity->unit : NULL, 1 };
 }
@@ -39,7 +39,7 @@ static struct shown_unit interval_unit(struct chart_page *page, const struct qua
 
 	if (quantity->is_level)
 		return unit;
-	if (quantity->role == ROLE_CPU_TIME)
+	if (quantity->last.role == ROLE_CPU_TIME)
 		return (struct shown_unit){ "CPUs", 1.0 / NS_PER_SECOND };
 	unit.name = page_printf(page, "%s/s", unit.name ?: "");
 	return unit;
@@ -67,13 +67,13 @@ static double total_of(const struct quantity *quantity, struct weighted_sum sum,
 		return NAN;
 	if (quantity->is_level)
 		return sum.sum / sum.weight;
-	return quantity->kind == HWT_READING_CLOCK ? sum.sum / (double)MAX(places, 1) : sum.sum;
+	return quantity->adds_over_places ? sum.sum : sum.sum / (double)places;
 }
 
 /* The rate of a count over @seconds, the mean rate of a clock, or the mean of a level. */
 static double rate_of(const struct quantity *quantity, struct weighted_sum sum, double seconds)
 {
-	if (quantity->kind != HWT_READING_COUNT)
+	if (!quantity->adds_over_places || quantity->is_level)
 		seconds = sum.weight;
 	return sum.weight > 0 && seconds > 0 ? sum.sum / seconds : NAN;
 }
@@ -87,28 +87,21 @@ static uint64_t count_readings(const struct quantity *quantity)
 	return count;
 }
 
-static enum hwt_status status_of(const struct quantity *quantity)
-{
-	enum hwt_status worst = HWT_STATUS_OK;
-
-	for (enum hwt_status status = 0; status < (enum hwt_status)STATUS_COUNT; status++) {
-		if (quantity->counts[status] && status_is_worse(status, worst))
-			worst = status;
-	}
-	return quantity->total.weight > 0 && !status_has_value(worst) ? HWT_STATUS_PARTIAL : worst;
-}
-
 static const char *total_text(struct chart_page *page, const struct quantity *quantity)
 {
-	const double factor = total_unit(quantity).factor;
+	const struct hwt_reading *total = &quantity->total.reading;
+	double factor = total_unit(quantity).factor;
 	size_t places = quantity->others.total.weight > 0;
 
 	vec_for_each(place, &quantity->places)
 		places += (*place)->total.weight > 0;
-	if (places && quantity->sum.is_whole && factor == 1 && !quantity->is_level &&
-	    (quantity->kind == HWT_READING_COUNT || places == 1))
-		return page_unsigned(page, quantity->sum.whole);
-	return value_text(page, total_of(quantity, quantity->total, places) * factor, NULL);
+	if (!places)
+		return LABEL_MISSING;
+	if (!quantity->is_level && !quantity->adds_over_places)
+		factor /= (double)places;
+	if (total->is_whole && factor == 1)
+		return page_unsigned(page, total->whole);
+	return value_text(page, total->value * factor, NULL);
 }
 
 /* What the total is the sum or the mean of. */
@@ -119,11 +112,11 @@ static const char *extent_text(struct frame_page *html, const struct quantity *q
 	const char *after_place = *place ? "; " : "";
 
 	if (count > 1 && quantity->noun)
-		return page_printf(&html->page, "%s of %s%zu %s%s",
-				   quantity->kind == HWT_READING_COUNT ? "sum" : "mean",
-				   quantity->others.total.weight > 0 ? "over " : "", count,
-				   quantity->noun,
-				   strcmp(quantity->noun, "process") != 0 ? "s" : "es");
+		return page_printf(
+			&html->page, "%s of %s%zu %s%s",
+			quantity->adds_over_places && !quantity->is_level ? "sum" : "mean",
+			quantity->others.total.weight > 0 ? "over " : "", count, quantity->noun,
+			strcmp(quantity->noun, "process") != 0 ? "s" : "es");
 	if (count == 1 && quantity->is_level && count_readings(quantity) > 1)
 		return page_printf(&html->page, "%s%smean over time", place, after_place);
 	if (quantity->last.runs > 1 && !html->totals.runs)
@@ -138,6 +131,8 @@ static const char *spread_text(struct chart_page *page, const struct quantity *q
 	const double factor = total_unit(quantity).factor;
 	const bool is_single = count_readings(quantity) == 1;
 	const struct hwt_reading *last = &quantity->last;
+	const struct weighted_sum sum = { quantity->total.reading.value,
+					  quantity->total.weight / NS_PER_SECOND };
 	double seconds = 0;
 
 	if (is_single ? last->has_bounds : quantity->is_level && quantity->low < quantity->high)
@@ -156,10 +151,9 @@ static const char *spread_text(struct chart_page *page, const struct quantity *q
 		seconds += quantity->bins[i].seconds;
 	if (quantity->is_level || seconds <= 0)
 		return "";
-	return page_printf(
-		page, "%s %s",
-		page_number(page, rate_of(quantity, quantity->total, seconds) * rate.factor),
-		rate.name);
+	return page_printf(page, "%s %s",
+			   page_number(page, rate_of(quantity, sum, seconds) * rate.factor),
+			   rate.name);
 }
 
 static bool shares_reason(const struct quantity *a, const struct quantity *b,
@@ -235,7 +229,7 @@ static void add_totals(struct frame_page *html)
 		*cell++ = total_unit(quantity).name ?: "";
 		*cell++ = quantity->total.weight > 0 ? extent_text(html, quantity) : "";
 		*cell++ = quantity->total.weight > 0 ? spread_text(page, quantity) : "";
-		*cell++ = hwt_status_name(status_of(quantity));
+		*cell++ = hwt_status_name(quantity->total.reading.status);
 		for (enum hwt_status status = 0; status < (enum hwt_status)STATUS_COUNT; status++) {
 			if (quantity->counts[status] &&
 			    (status != HWT_STATUS_OK || quantity->reasons[status]))

@@ -97,18 +97,9 @@ struct bin_range {
 	double seconds;
 };
 
-/* The first member of both a quantity and a place is its key. */
-static int compare_texts(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b)
 {
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static void *find(void *const *tree, const struct text *text)
-{
-	const char *key = text_string(text);
-	void **found = tfind(&key, tree, compare_texts);
-
-	return found ? *found : NULL;
+	return strcmp(((const struct page_place *)a)->key, ((const struct page_place *)b)->key);
 }
 
 static void worsen(enum hwt_status *status, enum hwt_status other)
@@ -203,6 +194,7 @@ static int find_quantity(struct page_totals *totals, const struct hwt_frame *fra
 	const char *noun = place_noun(&reading->labels, frame->split);
 	struct text *key = &totals->scratch;
 	struct quantity *quantity;
+	struct strmap_entry *entry;
 	size_t detail_at;
 
 	text_truncate(key, 0);
@@ -210,22 +202,24 @@ static int find_quantity(struct page_totals *totals, const struct hwt_frame *fra
 		    noun ?: "");
 	detail_at = key->length;
 	add_detail(key, &reading->labels);
-	*found = find(&totals->by_key, key);
-	if (*found || key->failed || totals->quantities.count == MOST_QUANTITIES)
-		return text_check(key);
-
-	quantity = arena_alloc(&totals->arena, sizeof(*quantity));
-	if (!quantity)
+	if (text_check(key))
 		return -ENOMEM;
-	quantity->key = arena_strdup(&totals->arena, key->bytes);
+	entry = strmap_find(&totals->by_key, key->bytes);
+	*found = entry ? entry->pointer : NULL;
+	if (entry || totals->quantities.count == MOST_QUANTITIES)
+		return 0;
+
+	entry = strmap_add(&totals->by_key, key->bytes);
+	quantity = arena_alloc(&totals->arena, sizeof(*quantity));
+	if (!entry || !quantity)
+		return -ENOMEM;
 	quantity->name = arena_strdup(&totals->arena, reading->name);
 	quantity->unit = arena_strdup(&totals->arena, reading->unit);
-	if (!quantity->key || !quantity->name || !quantity->unit ||
-	    !tsearch(quantity, &totals->by_key, compare_texts))
-		return error_no_memory();
-	quantity->detail = quantity->key + detail_at;
+	if (!quantity->name || !quantity->unit)
+		return -ENOMEM;
+	entry->pointer = quantity;
+	quantity->detail = entry->key + detail_at;
 	quantity->noun = noun;
-	quantity->role = reading->role;
 	quantity->is_of_tasks = is_of_task(&reading->labels);
 	*found = quantity;
 	return vec_push(&totals->quantities, quantity);
@@ -243,7 +237,7 @@ static void remove_place(struct page_totals *totals, struct quantity *quantity,
 {
 	struct page_place *place = *slot;
 
-	tdelete(place, &quantity->by_key, compare_texts);
+	tdelete(place, &quantity->by_key, compare_keys);
 	*slot = quantity->places.items[--quantity->places.count];
 	totals->place_count--;
 	free(place->bins);
@@ -303,7 +297,7 @@ static struct page_place *add_place(struct page_totals *totals, struct quantity 
 		return NULL;
 	}
 	totals->place_count++;
-	return tsearch(place, &quantity->by_key, compare_texts) ? place : NULL;
+	return tsearch(place, &quantity->by_key, compare_keys) ? place : NULL;
 }
 
 static struct page_place *find_place(struct page_totals *totals, struct quantity *quantity,
@@ -311,6 +305,7 @@ static struct page_place *find_place(struct page_totals *totals, struct quantity
 {
 	struct text *key = &totals->scratch;
 	struct labels stable = *labels;
+	struct page_place **node;
 	struct page_place *place;
 
 	/* A task keeps its key when it changes its comm, or exits. */
@@ -318,7 +313,11 @@ static struct page_place *find_place(struct page_totals *totals, struct quantity
 		stable.present &= ~(HWT_BY(HWT_LABEL_COMM) | HWT_BY(HWT_LABEL_STATE));
 	text_truncate(key, 0);
 	add_place_name(key, &stable);
-	place = find(&quantity->by_key, key);
+	if (key->failed)
+		return NULL;
+	node = tfind(&(struct page_place){ .key = (char *)text_string(key) }, &quantity->by_key,
+		     compare_keys);
+	place = node ? *node : NULL;
 	if (!place && quantity->is_of_tasks && is_full(totals, quantity) &&
 	    evict_least(totals, quantity, value))
 		return NULL;
@@ -326,7 +325,7 @@ static struct page_place *find_place(struct page_totals *totals, struct quantity
 		return &quantity->others;
 	if (!place)
 		place = add_place(totals, quantity, text_string(key));
-	return place && !key->failed ? name_place(place, labels, key) : NULL;
+	return place ? name_place(place, labels, key) : NULL;
 }
 
 static void forget_readings(struct page_totals *totals, struct quantity *quantity)
@@ -335,8 +334,7 @@ static void forget_readings(struct page_totals *totals, struct quantity *quantit
 		remove_place(totals, quantity, quantity->places.items);
 	free(quantity->others.bins);
 	quantity->others = (struct page_place){ 0 };
-	quantity->total = (struct weighted_sum){ 0 };
-	reading_set_whole(&quantity->sum, 0);
+	quantity->total = (struct sum){ 0 };
 	memset(quantity->counts, 0, sizeof(quantity->counts));
 }
 
@@ -370,25 +368,31 @@ static int begin_frame(struct page_totals *totals, struct quantity *quantity,
 }
 
 static int note_reading(struct page_totals *totals, struct quantity *quantity,
-			const struct hwt_reading *reading, struct weighted_sum part)
+			const struct hwt_reading *reading, double seconds)
 {
 	const char **reason = &quantity->reasons[reading->status];
-	const struct hwt_reading exact = { .value = reading->value,
-					   .whole = reading->whole,
-					   .is_whole = reading->is_whole };
+	const bool is_first = quantity->total.weight <= 0;
+	/* Without the texts, which the sum would borrow. */
+	struct hwt_reading part = { .kind = reading->kind,
+				    .status = reading->status,
+				    .value = reading->value,
+				    .whole = reading->whole,
+				    .is_whole = reading->is_whole };
 
+	if (!quantity->is_level)
+		part.kind = HWT_READING_COUNT;
+	else if (part.kind != HWT_READING_LEVEL)
+		part.kind = HWT_READING_RATIO;
+	sum_add(&quantity->total, &part, (uint64_t)(seconds * NS_PER_SECOND + 0.5));
 	quantity->counts[reading->status]++;
 	if (reading->reason && !*reason &&
 	    !(*reason = arena_strdup(&totals->arena, reading->reason)))
 		return -ENOMEM;
 	if (!reading_has_value(reading))
 		return 0;
-	quantity->low = quantity->total.weight > 0 ? MIN(quantity->low, exact.value) : exact.value;
-	quantity->high =
-		quantity->total.weight > 0 ? MAX(quantity->high, exact.value) : exact.value;
+	quantity->low = is_first ? part.value : MIN(quantity->low, part.value);
+	quantity->high = is_first ? part.value : MAX(quantity->high, part.value);
 	quantity->last = *reading;
-	add_sum(&quantity->total, part);
-	reading_add(&quantity->sum, &exact);
 	if (reading->source && !quantity->source)
 		quantity->source = arena_strdup(&totals->arena, reading->source);
 	if (reading->derived.unit && !quantity->derived_unit)
@@ -403,8 +407,8 @@ static int add_reading(struct page_totals *totals, struct quantity *quantity,
 	struct page_place *place;
 
 	if (reading_has_value(reading)) {
-		quantity->kind = reading->kind;
-		quantity->is_level = !reading_is_cumulative(reading);
+		quantity->adds_over_places = reading_adds_over_places(reading);
+		quantity->is_level = !reading_adds_over_time(reading);
 		part = (struct weighted_sum){
 			reading->value * (quantity->is_level ? span.seconds : 1), span.seconds
 		};
@@ -428,7 +432,7 @@ static int add_reading(struct page_totals *totals, struct quantity *quantity,
 			      (struct place_bin){ (float)bin.sum.sum, (float)bin.sum.weight,
 						  !reading_has_value(reading) });
 	}
-	return note_reading(totals, quantity, reading, part);
+	return note_reading(totals, quantity, reading, span.seconds);
 }
 
 static int keep_remarks(struct page_totals *totals, const struct remarks *more)
@@ -473,17 +477,13 @@ int page_totals_add(struct page_totals *totals, const struct hwt_frame *frame)
 	return 0;
 }
 
-static void free_nothing(void *node UNUSED)
-{
-}
-
 void page_totals_free(struct page_totals *totals)
 {
 	vec_for_each(quantity, &totals->quantities) {
 		forget_readings(totals, *quantity);
 		vec_free(&(*quantity)->places);
 	}
-	tdestroy(totals->by_key, free_nothing);
+	strmap_free(&totals->by_key);
 	vec_free(&totals->quantities);
 	text_free(&totals->scratch);
 	arena_free(&totals->arena);

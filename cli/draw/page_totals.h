@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "frame/frame.h"
+#include "frame/accumulator.h"
 
 enum {
 	TIME_BIN_COUNT = 200,
@@ -48,27 +48,24 @@ struct time_bin {
 
 /* The readings of an event, metric or sensor that differ only in place and time. */
 struct quantity {
-	const char *key;
 	const char *name;
 	const char *detail; /* its other labels: "dram", "user"; may be empty */
 	const char *unit;
 	const char *noun; /* what its places are: "CPU"; NULL if it has none */
-	enum hwt_reading_kind kind;
-	enum role role;
-	bool is_level; /* or a ratio: it is averaged over time */
+	bool is_level; /* or anything else that is averaged over time */
+	bool adds_over_places;
 	bool is_of_tasks;
 
 	struct hwt_reading last; /* that had a value. Its pointers are stale */
 	const char *source; /* the first */
 	const char *derived_unit;
-	struct hwt_reading sum; /* only its value is used, so that whole counts stay exact */
-	struct weighted_sum total;
+	struct sum total; /* of all places; only its value, status and weight are used */
 	double low, high;
 	uint64_t counts[STATUS_COUNT]; /* of readings */
 	const char *reasons[STATUS_COUNT]; /* the first */
 
 	VEC(struct page_place *) places;
-	void *by_key; /* a tsearch() tree of the same */
+	void *by_key; /* a tsearch() tree of the same, since tasks are also removed */
 	struct page_place others; /* those for which there was no room */
 	struct time_bin *bins; /* NULL without intervals */
 	uint64_t covered_ns;
@@ -79,7 +76,7 @@ struct quantity {
 /* A zeroed one is empty. */
 struct page_totals {
 	VEC(struct quantity *) quantities;
-	void *by_key;
+	struct strmap by_key;
 	size_t place_count;
 	uint64_t left_out; /* readings of quantities for which there was no room */
 

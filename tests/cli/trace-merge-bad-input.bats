@@ -150,6 +150,6 @@ BOTH='[["aa",10,0,1],["aa",30,0,3]]'
 @test "a bad option says what is expected" {
 	for option in --decode=sum --format=table --from=soon --to=-1 --tsc-hz=0 --tsc-hz=2.5; do
 		merge "$option"
-		assert_error 2 "${option%=*}: expected"
+		assert_error 2 "${option%=*}: (expected|.*; choose) "
 	done
 }

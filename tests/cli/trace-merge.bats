@@ -134,7 +134,7 @@ load trace-merge
 	done
 	assert_equal "$(wc -l <rows.csv)" 13
 	merge "$DATA/basic" -o rows.csv --append
-	assert_error 2 'csv or jsonl'
+	assert_error 2 'cannot be added to a file.*jsonl'
 }
 
 @test "chrome counts microseconds from the start" {
