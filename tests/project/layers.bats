@@ -49,6 +49,18 @@ plant() {
 	END
 }
 
+# The table checks each #include by itself. This also follows the headers that they include.
+@test "a command that measures sees nothing of the library but its public API and lib/base" {
+	cd "$SOURCE"
+	mapfile -t clients < <(find cli/commands -name '*.c' |
+		grep -vE '^cli/commands/(list|complete|doctor|import)\b')
+	((${#clients[@]} >= 7))
+	"$CC" -MM -D_GNU_SOURCE -Icli -Ilib -Iinclude "${clients[@]}" >"$BATS_TEST_TMPDIR/headers"
+	grep -q 'include/hwtally/hwtally.h' "$BATS_TEST_TMPDIR/headers"
+	run grep -P '\blib/(?!base/)' "$BATS_TEST_TMPDIR/headers"
+	[ "$status" -eq 1 ]
+}
+
 @test "no two files of a folder need each other" {
 	mapfile -t objects < <(cd "$SOURCE" && find lib cli -name '*.c' | sed 's/^[a-z]*//' |
 		grep -Ff - <(find "$BUILD"/{lib,cli} -name '*.c.o'))
