@@ -14,6 +14,11 @@ int match_compare_folded(const char *a, const char *b)
 	return strcasecmp_l(a, b, number_c_locale());
 }
 
+bool match_equal(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
 bool match_has_prefix(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

@@ -8,6 +8,9 @@
 /* As strcasecmp(). */
 int match_compare_folded(const char *a, const char *b);
 
+/* Whether the strings are equal, or both NULL. */
+bool match_equal(const char *a, const char *b);
+
 bool match_has_prefix(const char *text, const char *prefix);
 
 /* Whether @pattern holds one of the shell's wildcards. */

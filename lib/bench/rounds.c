@@ -129,13 +129,13 @@ static int add_measured(struct counter_rounds *rounds, size_t position,
 static int open_counter(struct counter_rounds *rounds, size_t position,
 			const struct placement *placement)
 {
-	const struct request *request = &rounds->opener.requests[position];
+	const struct counter_request *request = &rounds->opener.requests[position];
 	struct caveat caveat = request->info->caveat;
 
 	if (status_has_value(caveat.status)) {
 		const int fd = opener_open(&rounds->opener, position, placement);
 
-		if (fd >= 0 && !request->needs_records)
+		if (fd >= 0 && !request->needs_switch_records)
 			return fd;
 		if (fd < 0) {
 			caveat = opener_explain(&rounds->opener, position, placement, fd);
@@ -154,7 +154,8 @@ static int open_group(struct counter_rounds *rounds, size_t number, int cpu)
 {
 	const struct plan_group *group = &rounds->plan.groups.items[number];
 	/* The registers behind Intel's shares of slots hold fractions, not counts. */
-	const bool may_map = round_kind_of(rounds, number) == ROUND_HARDWARE && !group->welded;
+	const bool may_map =
+		round_kind_of(rounds, number) == ROUND_HARDWARE && !group->unsplittable_count;
 	/* As in a fit test it is pinned: it is never multiplexed, but runs or cannot be read. */
 	struct placement placement = {
 		.tid = cpu < 0 ? 0 : -1, .cpu = cpu, .leader_fd = -1, .is_fit_test = true

@@ -155,7 +155,7 @@ static struct caveat open_counter(struct machine *machine, const struct event *e
 {
 	static const struct log silence;
 	struct counter_info info = { 0 };
-	struct request request = {
+	struct counter_request request = {
 		.event = event, .instance = instance, .info = &info, .cgroup_fd = -1
 	};
 	struct opener opener = { .machine = machine, .log = &silence, .requests = &request };
@@ -166,7 +166,7 @@ static struct caveat open_counter(struct machine *machine, const struct event *e
 		placement.cpu = instance->pmu->cpus.cpus.items[0];
 	}
 	*fd = opener_open(&opener, 0, &placement);
-	*user_mode_only = *fd >= 0 && request.concessions.kernel_mode && info.level;
+	*user_mode_only = *fd >= 0 && request.fallbacks.exclude_kernel && info.level;
 	return *fd >= 0 ? (struct caveat){ 0 } : opener_explain(&opener, 0, &placement, *fd);
 }
 

@@ -13,12 +13,12 @@ enum {
 	OVERHEAD_TRIES = 128,
 	SHORTEST_LOOP_CYCLES = 4000,
 	SHORTEST_LOOP_STEPS = 250,
-	MOST_TURNS = 1 << 16,
+	MAX_ITERATIONS = 1 << 16,
 };
 
 static double instructions(const struct calibrator *calibrator, enum ticks_loop loop)
 {
-	return (double)calibrator->turns[loop] *
+	return (double)calibrator->iterations[loop] *
 	       (loop == TICKS_NOP ? TICKS_NOP_LENGTH : TICKS_CHAIN_LENGTH);
 }
 
@@ -97,17 +97,17 @@ static double fastest(const struct calibrator *calibrator, enum ticks_loop loop,
 /* Makes @loop last @ticks, and returns the ticks for each instruction. */
 static double size_loop(struct calibrator *calibrator, enum ticks_loop loop, double ticks)
 {
-	uint64_t *turns = &calibrator->turns[loop];
+	uint64_t *iterations = &calibrator->iterations[loop];
 	double each;
 	double taken;
 
-	for (*turns = 8;; *turns *= 2) {
+	for (*iterations = 8;; *iterations *= 2) {
 		each = fastest(calibrator, loop, 3);
 		taken = each * instructions(calibrator, loop);
-		if (taken >= ticks / 4 || *turns >= MOST_TURNS)
+		if (taken >= ticks / 4 || *iterations >= MAX_ITERATIONS)
 			break;
 	}
-	*turns = 1 + (uint64_t)MIN((double)*turns * ticks / taken, MOST_TURNS);
+	*iterations = 1 + (uint64_t)MIN((double)*iterations * ticks / taken, MAX_ITERATIONS);
 	return each;
 }
 
@@ -145,7 +145,7 @@ void calibrator_learn_latency(struct calibrator *calibrator)
 
 double calibrator_time(const struct calibrator *calibrator, enum ticks_loop loop)
 {
-	const double ticks = (double)ticks_time(loop, calibrator->turns[loop]);
+	const double ticks = (double)ticks_time(loop, calibrator->iterations[loop]);
 
 	/* Never 0, since callers divide by it. */
 	return MAX(ticks - calibrator->overhead, 1) / instructions(calibrator, loop);

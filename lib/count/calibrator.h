@@ -17,7 +17,7 @@ struct calibrator {
 	double step; /* the counter moves by this many ticks at once */
 	double overhead; /* the ticks that a timing adds to its loop */
 	unsigned int multiply_cycles; /* 3 on most cores, 2 to 6 on others */
-	uint64_t turns[TICKS_LOOPS]; /* enough that a step is at most 0.4 % of a loop's time */
+	uint64_t iterations[TICKS_LOOPS]; /* enough that a step is at most 0.4 % of a loop's time */
 };
 
 /* Learns all of the above, in about 0.3 ms; longer if the counter is coarse, as on arm64. */

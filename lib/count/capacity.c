@@ -12,19 +12,19 @@
 enum {
 	/* No driver has more. A PMU that runs this many events is not giving each a counter. */
 	MOST_COUNTERS = 64,
-	MOST_FIXED_PROBES = 7,
+	MOST_FIXED_EVENTS = 7,
 };
 
 /* The events that a trial fills a kind of PMU with, in that PMU's own encoding. */
-struct probes {
+struct test_events {
 	const char *pmus; /* a glob */
 	uint64_t general; /* it fits every general counter, and no fixed one */
 	/* Once the general counters are full, each of these that still runs has found a fixed one.
 	 */
-	uint64_t fixed[MOST_FIXED_PROBES];
+	uint64_t fixed[MOST_FIXED_EVENTS];
 };
 
-static const struct probes known_probes[] = {
+static const struct test_events known_test_events[] = {
 	/*
 	 * 0xc5 is mispredicted branches to Intel, and mispredicted taken ones to AMD. Then
 	 * instructions, cycles, reference cycles, slots, and three top-down events of small cores.
@@ -40,13 +40,13 @@ static const struct probes known_probes[] = {
 };
 
 /* A group that grows for as long as it runs. */
-struct trial_group {
+struct test_group {
 	const struct pmu *pmu;
-	int fds[MOST_COUNTERS + MOST_FIXED_PROBES];
+	int fds[MOST_COUNTERS + MOST_FIXED_EVENTS];
 	int count;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
-	bool is_spoilt; /* something other than a lack of counters stopped it */
+	bool has_failed; /* something other than a lack of counters stopped it */
 };
 
 static const struct {
@@ -69,7 +69,7 @@ const char *capacity_source_phrase(enum capacity_source source)
 	return sources[source].phrase;
 }
 
-static int open_probe(const struct trial_group *group, uint64_t config)
+static int open_test_event(const struct test_group *group, uint64_t config)
 {
 	const bool is_core = group->pmu->kind == PMU_CORE;
 	const bool leads = !group->count;
@@ -85,7 +85,7 @@ static int open_probe(const struct trial_group *group, uint64_t config)
 }
 
 /* A pinned group is scheduled at once. If it does not fit, it reads as empty until enabled anew. */
-static bool runs(struct trial_group *group)
+static bool can_be_scheduled(struct test_group *group)
 {
 	struct {
 		uint64_t count, enabled_ns, running_ns;
@@ -97,7 +97,7 @@ static bool runs(struct trial_group *group)
 	if (!length)
 		length = perf_read(leader, &now, sizeof(now));
 	perf_ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
-	group->is_spoilt |= length < 0;
+	group->has_failed |= length < 0;
 	if (length != sizeof(now))
 		return false;
 	/* A coarse clock may not have moved at all. */
@@ -108,45 +108,45 @@ static bool runs(struct trial_group *group)
 }
 
 /* An open proves nothing: the driver checks a group against an empty PMU, if at all. */
-static bool grow(struct trial_group *group, uint64_t config)
+static bool grow(struct test_group *group, uint64_t config)
 {
-	int fd = open_probe(group, config);
+	int fd = open_test_event(group, config);
 
 	if (fd < 0) {
-		group->is_spoilt |= fd != -EINVAL && fd != -ENOSPC && fd != -ENOENT;
+		group->has_failed |= fd != -EINVAL && fd != -ENOSPC && fd != -ENOENT;
 		return false;
 	}
 	group->fds[group->count++] = fd;
-	if (runs(group))
+	if (can_be_scheduled(group))
 		return true;
 	perf_close(group->fds[--group->count]);
 	return false;
 }
 
-static const struct probes *probes_for(const struct pmu *pmu)
+static const struct test_events *test_events_for(const struct pmu *pmu)
 {
 	if (pmu->kind == PMU_OTHER || pmu->is_offline || strstr(pmu->name, "free_running"))
 		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(known_probes); i++) {
-		if (match_glob(known_probes[i].pmus, pmu->name))
-			return &known_probes[i];
+	for (size_t i = 0; i < ARRAY_SIZE(known_test_events); i++) {
+		if (match_glob(known_test_events[i].pmus, pmu->name))
+			return &known_test_events[i];
 	}
 	return NULL;
 }
 
 static struct capacity fill(const struct pmu *pmu)
 {
-	const struct probes *probes = probes_for(pmu);
+	const struct test_events *events = test_events_for(pmu);
 	struct capacity capacity = { .source = CAPACITY_TRIAL };
-	struct trial_group group = { .pmu = pmu };
+	struct test_group group = { .pmu = pmu };
 
-	while (probes && group.count < MOST_COUNTERS && grow(&group, probes->general))
+	while (events && group.count < MOST_COUNTERS && grow(&group, events->general))
 		capacity.general++;
-	for (size_t i = 0; group.count && i < MOST_FIXED_PROBES && probes->fixed[i]; i++)
-		capacity.fixed += grow(&group, probes->fixed[i]);
+	for (size_t i = 0; group.count && i < MOST_FIXED_EVENTS && events->fixed[i]; i++)
+		capacity.fixed += grow(&group, events->fixed[i]);
 	while (group.count)
 		perf_close(group.fds[--group.count]);
-	if (group.is_spoilt || !capacity.general || capacity.general == MOST_COUNTERS)
+	if (group.has_failed || !capacity.general || capacity.general == MOST_COUNTERS)
 		return (struct capacity){ 0 };
 	return capacity;
 }

@@ -57,11 +57,11 @@ static int open_cputime(struct hwt_counters *counters)
 
 static int schedule(struct hwt_counters *counters, const struct hwt_counters_options *options)
 {
-	const struct schedule_wishes wishes = {
+	const struct schedule_options wishes = {
 		.sharing = options->sharing,
 		.turn_events = options->turn_events,
 		.threads = counters->target.threads.count,
-		.has_no_turns = counters->tracker.mechanism,
+		.has_no_slices = counters->tracker.mechanism,
 	};
 	struct fit_test fit_test = { .opener = &counters->opener };
 	int err = fit_test_split_groups(&fit_test, &counters->plan);
@@ -69,8 +69,8 @@ static int schedule(struct hwt_counters *counters, const struct hwt_counters_opt
 	if (!err)
 		err = schedule_make(&counters->schedule, &counters->plan, &fit_test, &wishes);
 	fit_test_release(&fit_test);
-	counters->runs = options->sharing == HWT_SHARING_RUNS && counters->schedule.most_turns
-				 ? counters->schedule.most_turns
+	counters->runs = options->sharing == HWT_SHARING_RUNS && counters->schedule.max_slices
+				 ? counters->schedule.max_slices
 				 : 1;
 	return err ? err : runs_choose_groups(counters);
 }
@@ -145,14 +145,14 @@ static int open_tracker(struct hwt_counters *counters, const struct hwt_counters
 
 static int open_rotation(struct hwt_counters *counters, const struct hwt_counters_options *options)
 {
-	if (counters->runs > 1 || !counters->schedule.lanes.count)
+	if (counters->runs > 1 || !counters->schedule.contention_sets.count)
 		return 0;
 	counters->rotation = (struct rotation){
 		.schedule = &counters->schedule,
 		.opener = &counters->opener,
 		.follower = &counters->follower,
 		.watch = &counters->watch,
-		.places = &counters->sets,
+		.base_sets = &counters->sets,
 		.buffer = counters->buffer,
 	};
 	return counters_explain_shortage(counters,
@@ -201,7 +201,7 @@ static int anchor_spawner(struct hwt_counters *counters)
 	if (!has_spawner(counters))
 		return 0;
 	if (counters->starts_at_exec && counters->target.inherit && !counters->has_cpu_sets &&
-	    !counters->tracker.mechanism && !counters->schedule.lanes.count)
+	    !counters->tracker.mechanism && !counters->schedule.contention_sets.count)
 		fd = counters->anchor_fd =
 			open_anchor(counters, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	if (fd >= 0 && uses_core_pmu(&counters->plan))
@@ -221,7 +221,7 @@ static int open_follower(struct hwt_counters *counters)
 
 	follower_init(follower, &counters->opener);
 	follower->must_know_tasks = has_spawner(counters) ||
-				    (counters->rotation.wheels.count && counters->schedule.reopens);
+				    (counters->rotation.cycles.count && counters->schedule.reopens);
 	vec_for_each(set, &counters->sets) {
 		const struct thread_id id = {
 			(pid_t)set->totals->labels.values[HWT_LABEL_PID].number, set->tid
@@ -253,7 +253,7 @@ static int open_reference(struct hwt_counters *counters)
 		group_set_open(&counters->reference, &counters->opener, &clock, counters->buffer));
 }
 
-/* Only a task that a descendant creates can miss a start: see group_set_count(). */
+/* Only a task that a descendant creates can miss a start: see group_set_set_counting(). */
 static void keep_enabled_if_needed(struct hwt_counters *counters, struct group_set *set)
 {
 	if (counters->target.kind != TARGET_SELF || !set->inherit ||
@@ -265,7 +265,7 @@ static void keep_enabled_if_needed(struct hwt_counters *counters, struct group_s
 }
 
 /* Times are taken before the sites are walked, so that each site's span has the same length. */
-static void set_running(struct hwt_counters *counters, bool running, bool but_for_exec)
+static void set_running(struct hwt_counters *counters, bool running, bool is_run_start)
 {
 	const bool was_checked = !counters->reference.is_paused;
 
@@ -273,26 +273,26 @@ static void set_running(struct hwt_counters *counters, bool running, bool but_fo
 	if (!running && counters->has_cpu_sets)
 		counters_read_sets(counters, perf_now_ns());
 	counters_check_cgroups(counters);
-	if (counters->cputime.target && !(but_for_exec && counters->starts_at_exec))
+	if (counters->cputime.target && !(is_run_start && counters->starts_at_exec))
 		cputime_sample(&counters->cputime, !running);
 	follower_catch_up(&counters->follower);
 	counters->follower.is_counting = running;
 	stopwatch_set_running(&counters->watch, running ? perf_now_ns() : counters_now(counters),
 			      running);
-	group_set_count(&counters->reference, false, counters->buffer);
+	group_set_set_counting(&counters->reference, false, counters->buffer);
 	vec_for_each(set, &counters->sets) {
 		keep_enabled_if_needed(counters, set);
-		if (!(but_for_exec && set->enable_on_exec))
-			group_set_count(set, running, counters->buffer);
+		if (!(is_run_start && set->enable_on_exec))
+			group_set_set_counting(set, running, counters->buffer);
 		if (running)
 			hotplug_note_start(counters, set);
 		else if (was_checked && set->inherit)
 			group_set_check_start(set, &counters->reference);
 	}
-	if (running && !but_for_exec && follower_may_have_descendants(&counters->follower))
-		group_set_count(&counters->reference, true, counters->buffer);
-	rotation_enable(&counters->rotation, running, but_for_exec);
-	tracker_enable(&counters->tracker, running, but_for_exec);
+	if (running && !is_run_start && follower_may_have_descendants(&counters->follower))
+		group_set_set_counting(&counters->reference, true, counters->buffer);
+	rotation_enable(&counters->rotation, running, is_run_start);
+	tracker_enable(&counters->tracker, running, is_run_start);
 }
 
 int counters_begin_run(struct hwt_counters *counters)
@@ -309,7 +309,7 @@ int counters_begin_run(struct hwt_counters *counters)
 		err = aggregator_lay_out(&counters->aggregator);
 	if (err)
 		return err;
-	counters->opener.has_news = false;
+	counters->opener.labels_changed = false;
 	counters->was_stopped = counters->opens_stopped;
 	stopwatch_begin(&counters->watch, perf_now_ns(), false);
 	if (!counters->opens_stopped)

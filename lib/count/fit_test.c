@@ -5,21 +5,22 @@
 
 #include "kernel/affinity.h"
 
-static void go_home(struct fit_test *fit_test)
+static void restore_affinity(struct fit_test *fit_test)
 {
-	if (fit_test->kind)
-		affinity_set(&fit_test->home);
-	fit_test->kind = NULL;
+	if (fit_test->core_pmu)
+		affinity_set(&fit_test->saved_affinity);
+	fit_test->core_pmu = NULL;
 }
 
 /* A thread's counter runs only while the thread is on its kind of core. */
-static void move_to(struct fit_test *fit_test, const struct pmu *kind)
+static void move_to(struct fit_test *fit_test, const struct pmu *core_pmu)
 {
-	if (fit_test->kind == kind || (!fit_test->home.cpus.count && affinity_get(&fit_test->home)))
+	if (fit_test->core_pmu == core_pmu ||
+	    (!fit_test->saved_affinity.cpus.count && affinity_get(&fit_test->saved_affinity)))
 		return;
 	/* If we may not go there, neither may a command of ours, and the group seems to fit. */
-	if (!affinity_set(&kind->cpus))
-		fit_test->kind = kind;
+	if (!affinity_set(&core_pmu->cpus))
+		fit_test->core_pmu = core_pmu;
 }
 
 static bool is_refused_everywhere(int err)
@@ -30,13 +31,13 @@ static bool is_refused_everywhere(int err)
 
 /* Returns whether the member, which has failed to open with @err, would in a smaller company. */
 static bool lacks_room(struct fit_test *fit_test, size_t counter, struct placement placement,
-		       bool is_welded, int err)
+		       bool is_unsplittable, int err)
 {
 	struct opener *opener = fit_test->opener;
 
 	if (err == -ENOSPC)
 		return true;
-	if (placement.leader_fd >= 0 && !is_welded) {
+	if (placement.leader_fd >= 0 && !is_unsplittable) {
 		placement.leader_fd = -1;
 		err = opener_open(opener, counter, &placement);
 		if (err >= 0) {
@@ -50,7 +51,7 @@ static bool lacks_room(struct fit_test *fit_test, size_t counter, struct placeme
 	return false;
 }
 
-static bool runs(int leader_fd)
+static bool can_be_scheduled(int leader_fd)
 {
 	struct count count;
 
@@ -82,8 +83,8 @@ static int open_members(struct fit_test *fit_test, const struct plan_group *grou
 		    opener->requests[counter].instance->type == PERF_TYPE_TRACEPOINT)
 			continue;
 		fd = opener_open(opener, counter, &placement);
-		if (fd < 0 &&
-		    lacks_room(fit_test, counter, placement, *fitting < group->welded, fd))
+		if (fd < 0 && lacks_room(fit_test, counter, placement,
+					 *fitting < group->unsplittable_count, fd))
 			break;
 		if (fd < 0)
 			continue;
@@ -107,7 +108,7 @@ int fit_test_add(struct fit_test *fit_test, const struct plan_group *group, size
 	if (!group->cpus && group->pmu)
 		move_to(fit_test, group->pmu);
 	err = open_members(fit_test, group, &opened, fitting);
-	while (!err && opened.count && !runs(fit_test->fds.items[leader])) {
+	while (!err && opened.count && !can_be_scheduled(fit_test->fds.items[leader])) {
 		*fitting = opened.items[--opened.count];
 		fit_test_clear(fit_test, fit_test->fds.count - 1);
 	}
@@ -121,7 +122,7 @@ void fit_test_clear(struct fit_test *fit_test, size_t kept)
 		perf_close(fit_test->fds.items[--fit_test->fds.count]);
 }
 
-int fit_test_probe(struct fit_test *fit_test)
+int fit_test_open_each(struct fit_test *fit_test)
 {
 	const struct opener *opener = fit_test->opener;
 	int err = 0;
@@ -132,7 +133,7 @@ int fit_test_probe(struct fit_test *fit_test)
 
 		for (size_t i = 0; i < group->count; i++)
 			is_known &=
-				opener->requests[plan_member(opener->plan, group, i)].is_settled;
+				opener->requests[plan_member(opener->plan, group, i)].has_opened;
 		if (!err && !is_known)
 			err = fit_test_add(fit_test, group, &fitting);
 		fit_test_clear(fit_test, 0);
@@ -142,23 +143,23 @@ int fit_test_probe(struct fit_test *fit_test)
 
 static bool may_not_fit(const struct plan *plan, const struct plan_group *group)
 {
-	size_t takers = 0;
+	size_t hardware_count = 0;
 
-	for (size_t i = 0; i < group->count && takers < 2; i++)
-		takers += plan_takes_counter(
+	for (size_t i = 0; i < group->count && hardware_count < 2; i++)
+		hardware_count += plan_takes_counter(
 			plan->counters.items[plan_member(plan, group, i)].instance);
-	return takers > 1 && group->count > group->welded;
+	return hardware_count > 1 && group->count > group->unsplittable_count;
 }
 
 /* A group in braces is cut on all its PMUs at once. Its counters are neighbours in the plan. */
-static void remark_on_cut(const struct opener *opener, const struct plan_group *group)
+static void add_split_caveat(const struct opener *opener, const struct plan_group *group)
 {
 	const struct plan *plan = opener->plan;
 	const struct plan_counter *counters = plan->counters.items;
 	size_t at = plan_member(plan, group, group->count - 1);
 	const size_t braces = counters[at].spec->group;
 
-	if (group->bond != BOND_ASKED)
+	if (group->reason != GROUP_EXPLICIT)
 		return;
 	while (at && counters[at - 1].spec->group == braces)
 		at--;
@@ -180,20 +181,20 @@ int fit_test_split_groups(struct fit_test *fit_test, struct plan *plan)
 		const struct plan_group group = plan->groups.items[at];
 		size_t fitting;
 
-		if (group.is_part)
-			remark_on_cut(fit_test->opener, &group);
+		if (group.was_split)
+			add_split_caveat(fit_test->opener, &group);
 		if (!may_not_fit(plan, &group))
 			continue;
 		err = fit_test_add(fit_test, &group, &fitting);
 		fit_test_clear(fit_test, 0);
-		if (fitting < group.welded || !fitting)
-			fitting = group.welded ? group.welded : 1;
+		if (fitting < group.unsplittable_count || !fitting)
+			fitting = group.unsplittable_count ? group.unsplittable_count : 1;
 		if (err || fitting == group.count)
 			continue;
 		log_line(fit_test->opener->log, "only %zu of a group's %zu events run together",
 			 fitting, group.count);
-		remark_on_cut(fit_test->opener, &group);
-		err = plan_cut(plan, at, fitting);
+		add_split_caveat(fit_test->opener, &group);
+		err = plan_split_group(plan, at, fitting);
 	}
 	return err;
 }
@@ -201,7 +202,7 @@ int fit_test_split_groups(struct fit_test *fit_test, struct plan *plan)
 void fit_test_release(struct fit_test *fit_test)
 {
 	fit_test_clear(fit_test, 0);
-	go_home(fit_test);
+	restore_affinity(fit_test);
 	vec_free(&fit_test->fds);
-	cpuset_free(&fit_test->home);
+	cpuset_free(&fit_test->saved_affinity);
 }

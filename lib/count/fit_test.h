@@ -12,8 +12,9 @@
 struct fit_test {
 	struct opener *opener;
 	int_vec fds; /* of the groups that are held */
-	struct cpuset home; /* where the thread could run before it moved to a kind of core */
-	const struct pmu *kind; /* the one that it is on, or NULL if it is at home */
+	struct cpuset
+		saved_affinity; /* where the thread could run before it moved to a kind of core */
+	const struct pmu *core_pmu; /* the one that it is on, or NULL if it is at home */
 };
 
 /*
@@ -27,7 +28,7 @@ int fit_test_add(struct fit_test *fit_test, const struct plan_group *group, size
 void fit_test_clear(struct fit_test *fit_test, size_t kept);
 
 /* Opens each group once, to learn what the kernel makes of its members. */
-int fit_test_probe(struct fit_test *fit_test);
+int fit_test_open_each(struct fit_test *fit_test);
 
 /* Cuts each group of @plan that could never run into parts that can. */
 int fit_test_split_groups(struct fit_test *fit_test, struct plan *plan);

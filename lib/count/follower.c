@@ -38,8 +38,8 @@ int follower_add(struct follower *follower, struct thread_id root, struct place_
 	return vec_push(&follower->lineages, (struct lineage){ .root = root, .totals = totals });
 }
 
-static const struct request *request_of(const struct follower *follower,
-					const struct counter_total *total)
+static const struct counter_request *request_of(const struct follower *follower,
+						const struct counter_total *total)
 {
 	return &follower->opener->requests[opener_counter_of(follower->opener, total->info)];
 }
@@ -57,7 +57,7 @@ static void qualify_switches(const struct follower *follower, const struct linea
 	for (size_t i = 0; i < lineage->totals->count; i++) {
 		struct counter_total *total = &lineage->totals->counters[i];
 
-		if (!request_of(follower, total)->needs_records)
+		if (!request_of(follower, total)->needs_switch_records)
 			continue;
 		if (status_has_value(status))
 			counter_total_add_past_caveat(total, status, reason);
@@ -208,9 +208,9 @@ void follower_catch_up(struct follower *follower)
 	vec_for_each(lineage, &follower->lineages) {
 		for (size_t i = 0; i < lineage->totals->count; i++) {
 			struct counter_total *total = &lineage->totals->counters[i];
-			const struct request *request = request_of(follower, total);
+			const struct counter_request *request = request_of(follower, total);
 
-			if (!request->needs_records)
+			if (!request->needs_switch_records)
 				continue;
 			total->count.raw =
 				request->instance->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS
@@ -225,7 +225,7 @@ static bool claim_switch_series(const struct opener *opener)
 	bool any = false;
 
 	for (size_t i = 0; i < opener->plan->counters.count; i++) {
-		if (opener->requests[i].needs_records) {
+		if (opener->requests[i].needs_switch_records) {
 			opener->requests[i].info->source = "switch-records";
 			any = true;
 		}
@@ -368,8 +368,8 @@ static uint64_t counted_cpu_time(const struct place_totals *totals)
 
 	for (size_t i = 0; i < totals->count; i++) {
 		const struct counter_total *total = &totals->counters[i];
-		const uint64_t seen_ns =
-			total->info->unreached ? total->coverage.whole_ns : total->count.enabled_ns;
+		const uint64_t seen_ns = total->info->no_slice_reason ? total->coverage.whole_ns
+								      : total->count.enabled_ns;
 
 		if (seen_ns > longest)
 			longest = seen_ns;

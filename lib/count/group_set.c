@@ -4,8 +4,6 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
-#include "count/kind_clock.h"
-
 /* What read() gives. A lone counter has its value in place of the number of members. */
 enum {
 	WORD_COUNT = 0,
@@ -31,7 +29,7 @@ static const char no_counter_to_pin[] =
 	"the pinned event found no free counter; drop its D modifier";
 
 /* A group of the plan on its way to being open. */
-struct attempt {
+struct group_attempt {
 	struct group_set *set;
 	struct opener *opener;
 	const struct plan_group *planned;
@@ -63,7 +61,7 @@ bool group_set_takes(const struct group_set *set, const struct plan_group *group
 
 size_t group_set_buffer_words(const struct plan *plan)
 {
-	return WORDS_OF_HEAD + plan->largest_group + plan->times_kinds;
+	return WORDS_OF_HEAD + plan->largest_group + plan->has_core_clocks;
 }
 
 static ssize_t read_group(const struct group_set *set, const struct open_group *group,
@@ -92,9 +90,10 @@ static void close_groups_from(struct group_set *set, size_t first_group)
 	set->groups.count = first_group;
 }
 
-static bool ends_the_open(int err)
+/* The other members would fail in the same way. */
+static bool fails_whole_set(int err)
 {
-	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -ESRCH;
+	return open_error_is_shortage(err) || err == -ESRCH;
 }
 
 static int keep_member(struct group_set *set, int fd, struct counter_total *total,
@@ -113,12 +112,12 @@ static int keep_member(struct group_set *set, int fd, struct counter_total *tota
 	return vec_push(&set->members, (struct open_counter){ .fd = fd, .total = total });
 }
 
-static bool is_apart(const struct attempt *attempt, size_t position)
+static bool is_apart(const struct group_attempt *attempt, size_t position)
 {
-	return attempt->apart && position >= attempt->planned->welded;
+	return attempt->apart && position >= attempt->planned->unsplittable_count;
 }
 
-static struct counter_total *total_at(const struct attempt *attempt, size_t position)
+static struct counter_total *total_at(const struct group_attempt *attempt, size_t position)
 {
 	const struct opener *opener = attempt->opener;
 	const size_t counter = plan_member(opener->plan, attempt->planned, position);
@@ -129,14 +128,15 @@ static struct counter_total *total_at(const struct attempt *attempt, size_t posi
 }
 
 /* Top-down shares cannot do without `slots`, so they get its reason too. */
-static void note_refusal(const struct attempt *attempt, size_t position,
-			 const struct placement *placement, int err)
+static void add_refusal_caveat(const struct group_attempt *attempt, size_t position,
+			       const struct placement *placement, int err)
 {
 	struct opener *opener = attempt->opener;
 	const size_t counter = plan_member(opener->plan, attempt->planned, position);
 	const struct caveat why = opener_explain(opener, counter, placement, err);
-	const size_t end =
-		!position && attempt->planned->welded ? attempt->planned->welded : position + 1;
+	const size_t end = !position && attempt->planned->unsplittable_count
+				   ? attempt->planned->unsplittable_count
+				   : position + 1;
 
 	for (size_t i = position; i < end; i++) {
 		struct counter_total *total = total_at(attempt, i);
@@ -145,11 +145,11 @@ static void note_refusal(const struct attempt *attempt, size_t position,
 			counter_total_add_caveat(total, why.status, why.reason);
 	}
 	/* No PMU has claimed the event, and none will on the next thread or CPU. */
-	if (err == -ENOENT && !opener->requests[counter].is_settled)
+	if (err == -ENOENT && !opener->requests[counter].has_opened)
 		opener->requests[counter].info->caveat = why;
 }
 
-static int open_member(struct attempt *attempt, size_t position)
+static int open_member(struct group_attempt *attempt, size_t position)
 {
 	struct group_set *set = attempt->set;
 	struct opener *opener = attempt->opener;
@@ -163,7 +163,7 @@ static int open_member(struct attempt *attempt, size_t position)
 		.reads_group =
 			position + 1 < attempt->planned->count && !is_apart(attempt, position + 1),
 		.inherit = set->inherit,
-		.threads_alone = set->threads_alone,
+		.inherit_thread = set->inherit_thread,
 		.enable_on_exec = set->enable_on_exec,
 		.exit_watermark = set->exit_watermark,
 	};
@@ -175,25 +175,25 @@ static int open_member(struct attempt *attempt, size_t position)
 		placement.leader_fd = set->members.items[vec_last(&set->groups)->first].fd;
 		fd = opener_open(opener, counter, &placement);
 	}
-	if (fd < 0 && !ends_the_open(fd)) {
+	if (fd < 0 && !fails_whole_set(fd)) {
 		/* If it opens alone, only the group was at fault, and the rest may follow it. */
 		placement.leader_fd = -1;
 		fd = opener_open(opener, counter, &placement);
 	}
 	if (fd >= 0)
 		return keep_member(set, fd, total, &placement, opener->requests[counter].event);
-	if (ends_the_open(fd))
+	if (fails_whole_set(fd))
 		return fd;
 	/* The CPU has just gone offline. It has worked before, and may again. */
 	if (fd == -ENODEV && set->cpu >= 0 && total && total->count.enabled_ns)
 		return -ESRCH;
-	if (total || attempt->planned->welded)
-		note_refusal(attempt, position, &placement, fd);
+	if (total || attempt->planned->unsplittable_count)
+		add_refusal_caveat(attempt, position, &placement, fd);
 	return 0;
 }
 
 /* A child that inherited half of a group makes the whole unreadable for as long as it lives. */
-static bool was_spoilt(const struct attempt *attempt, uint64_t *buffer)
+static bool was_half_inherited(const struct group_attempt *attempt, uint64_t *buffer)
 {
 	const struct group_set *set = attempt->set;
 
@@ -208,11 +208,12 @@ static bool was_spoilt(const struct attempt *attempt, uint64_t *buffer)
 	return false;
 }
 
-static void remark_on_split(const struct attempt *attempt)
+static void add_split_caveat(const struct group_attempt *attempt)
 {
 	const struct group_set *set = attempt->set;
 
-	if (attempt->planned->bond != BOND_ASKED || set->groups.count <= attempt->first_group + 1)
+	if (attempt->planned->reason != GROUP_EXPLICIT ||
+	    set->groups.count <= attempt->first_group + 1)
 		return;
 	for (size_t i = set->groups.items[attempt->first_group].first; i < set->members.count;
 	     i++) {
@@ -224,7 +225,7 @@ static void remark_on_split(const struct attempt *attempt)
 	}
 }
 
-static int open_group(struct attempt *attempt, uint64_t *buffer)
+static int open_group(struct group_attempt *attempt, uint64_t *buffer)
 {
 	for (int try = 1;; try++) {
 		int err = 0;
@@ -234,23 +235,107 @@ static int open_group(struct attempt *attempt, uint64_t *buffer)
 			err = open_member(attempt, i);
 		if (err)
 			return err;
-		if (!was_spoilt(attempt, buffer))
+		if (!was_half_inherited(attempt, buffer))
 			break;
 		close_groups_from(attempt->set, attempt->first_group);
 	}
-	remark_on_split(attempt);
+	add_split_caveat(attempt);
 	return 0;
 }
 
+/*
+ * Core clocks measure how long a task runs on each kind of core. On a hybrid machine, time_running
+ * falls behind time_enabled both while a counter is multiplexed and while the task is on another
+ * kind of core. Only the first may be extrapolated over. The clocks take no hardware counter.
+ */
+size_t core_clocks_count_descriptors(const struct plan *plan)
+{
+	size_t total = 0;
+
+	vec_for_each(pmu, &plan->core_pmus)
+		total += (*pmu)->cpus.cpus.count + 1;
+	return total;
+}
+
+/* With a @leader_fd of -1 the event begins a group. */
+static int add_clock_event(struct group_set *set, kind_set core_kind, union perf_attr attr, int cpu,
+			   int leader_fd)
+{
+	const struct open_group group = { .first = set->members.count,
+					  .reads_group = !set->inherit,
+					  .timed_core_kind = core_kind };
+	int fd;
+
+	attr.attr.size = sizeof(attr.attr);
+	attr.attr.disabled = attr.attr.exclude_kernel = attr.attr.exclude_guest = 1;
+	if (vec_reserve(&set->members, set->members.count + 1) ||
+	    (leader_fd < 0 && vec_push(&set->groups, group)))
+		return -ENOMEM;
+	fd = perf_open(&attr, set->tid, cpu, leader_fd, 0);
+	if (fd < 0)
+		return fd;
+	vec_last(&set->groups)->count++;
+	return vec_push(&set->members, (struct open_counter){ .fd = fd });
+}
+
+static union perf_attr dummy_event(const struct group_set *set)
+{
+	return (union perf_attr){ .attr = {
+					  .type = PERF_TYPE_SOFTWARE,
+					  .config = PERF_COUNT_SW_DUMMY,
+					  .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+							 PERF_FORMAT_TOTAL_TIME_RUNNING,
+					  .inherit = set->inherit,
+					  .inherit_thread = set->inherit_thread,
+					  .enable_on_exec = set->enable_on_exec,
+				  } };
+}
+
+/*
+ * A group runs only on the CPUs of its hardware member, even if that stays disabled. It is pinned,
+ * or it would wait behind the groups that are multiplexed.
+ */
+static int open_pmu_clock(struct group_set *set, const struct pmu *pmu, kind_set core_kind)
+{
+	union perf_attr leader = dummy_event(set);
+	int err;
+
+	leader.attr.pinned = 1;
+	leader.attr.read_format |= PERF_FORMAT_GROUP;
+	err = add_clock_event(set, core_kind, leader, -1, -1);
+	return err ? err
+		   : add_clock_event(set, core_kind, (union perf_attr){ .attr.type = pmu->type },
+				     -1, vec_last(&set->members)->fd);
+}
+
+/* Many kernels from 6.2 on run a child's copy of such a group everywhere, so each CPU gets one. */
+static int open_cpu_clocks(struct group_set *set, const struct pmu *pmu, kind_set core_kind)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < pmu->cpus.cpus.count; i++)
+		err = add_clock_event(set, core_kind, dummy_event(set), pmu->cpus.cpus.items[i],
+				      -1);
+	return err;
+}
+
 /* The counters do without their clocks, and then say what they cannot know. */
-static void open_kind_clocks(struct group_set *set, const struct plan *plan)
+static void open_core_clocks(struct group_set *set, const struct plan *plan)
 {
 	const size_t first_group = set->groups.count;
 	bool is_hybrid = false;
+	int err = 0;
 
 	vec_for_each(member, &set->members)
 		is_hybrid |= member->total && member->total->info->core_kind;
-	if (is_hybrid && kind_clocks_open(set, plan))
+	for (size_t i = 0; is_hybrid && !err && i < plan->core_pmus.count; i++) {
+		const struct pmu *pmu = plan->core_pmus.items[i];
+		const kind_set core_kind = plan_core_kind(plan, pmu);
+
+		err = set->inherit ? open_cpu_clocks(set, pmu, core_kind)
+				   : open_pmu_clock(set, pmu, core_kind);
+	}
+	if (err)
 		close_groups_from(set, first_group);
 }
 
@@ -259,14 +344,14 @@ int group_set_open(struct group_set *set, struct opener *opener, const group_lis
 {
 	vec_for_each(at, groups) {
 		const struct plan_group *planned = &opener->plan->groups.items[*at];
-		struct attempt attempt = { set, opener, planned, false, set->groups.count };
+		struct group_attempt attempt = { set, opener, planned, false, set->groups.count };
 		int err = group_set_takes(set, planned) ? open_group(&attempt, buffer) : 0;
 
 		if (err)
 			return err;
 	}
-	if (opener->plan->times_kinds && set->cpu < 0)
-		open_kind_clocks(set, opener->plan);
+	if (opener->plan->has_core_clocks && set->cpu < 0)
+		open_core_clocks(set, opener->plan);
 	if (set->stays_enabled && !set->enable_on_exec) {
 		group_set_enable(set, true);
 		set->is_paused = true;
@@ -274,8 +359,8 @@ int group_set_open(struct group_set *set, struct opener *opener, const group_lis
 	return 0;
 }
 
-static void qualify_group(const struct group_set *set, const struct open_group *group,
-			  enum hwt_status status, const char *reason)
+static void add_group_caveat(const struct group_set *set, const struct open_group *group,
+			     enum hwt_status status, const char *reason)
 {
 	for (size_t i = 0; i < group->count; i++) {
 		struct counter_total *total = set->members.items[group->first + i].total;
@@ -301,7 +386,7 @@ static void allow_for_skew(const struct group_set *set)
 {
 	vec_for_each(member, &set->members) {
 		if (member->total)
-			member->total->kind_time.skew_ns += START_SKEW_NS;
+			member->total->core_time.skew_ns += START_SKEW_NS;
 	}
 }
 
@@ -312,11 +397,11 @@ void group_set_enable(const struct group_set *set, bool enabled)
 	vec_for_each(group, &set->groups) {
 		if (perf_ioctl(set->members.items[group->first].fd,
 			       enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
-			qualify_group(set, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
+			add_group_caveat(set, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
 	}
 }
 
-static void update_kind_time(struct group_set *set, const struct open_group *clock,
+static void update_core_time(struct group_set *set, const struct open_group *clock,
 			     uint64_t running_ns)
 {
 	uint64_t *seen_ns = &set->members.items[clock->first].seen.running_ns;
@@ -325,7 +410,7 @@ static void update_kind_time(struct group_set *set, const struct open_group *clo
 		return;
 	vec_for_each(member, &set->members) {
 		if (member->total)
-			counter_total_add_kind_time(member->total, clock->timed_kind,
+			counter_total_add_core_time(member->total, clock->timed_core_kind,
 						    running_ns - *seen_ns);
 	}
 	*seen_ns = running_ns;
@@ -350,8 +435,8 @@ static void update_group(struct group_set *set, struct open_group *group, const 
 		else if (member->total)
 			counter_total_advance(member->total, &member->seen, &latest);
 	}
-	if (group->timed_kind)
-		update_kind_time(set, group, buffer[WORD_RUNNING]);
+	if (group->timed_core_kind)
+		update_core_time(set, group, buffer[WORD_RUNNING]);
 }
 
 /*
@@ -397,7 +482,7 @@ static void read_groups(struct group_set *set, uint64_t *buffer)
 		if (group->was_unread != (length <= 0))
 			set_unread(set, group, length <= 0);
 		if (!length)
-			qualify_group(set, group, HWT_STATUS_NOT_COUNTED, no_counter_to_pin);
+			add_group_caveat(set, group, HWT_STATUS_NOT_COUNTED, no_counter_to_pin);
 		if (length <= 0)
 			continue;
 		update_group(set, group, buffer);
@@ -422,7 +507,7 @@ uint64_t group_set_read_paused_ns(struct group_set *set, uint64_t *buffer)
 	return set->has_clock ? set->groups.items[0].paused_ns : UINT64_MAX;
 }
 
-void group_set_count(struct group_set *set, bool counting, uint64_t *buffer)
+void group_set_set_counting(struct group_set *set, bool counting, uint64_t *buffer)
 {
 	if (!counting && !set->stays_enabled)
 		group_set_enable(set, false);
@@ -431,7 +516,7 @@ void group_set_count(struct group_set *set, bool counting, uint64_t *buffer)
 		set->is_paused = !counting;
 		vec_for_each(group, &set->groups) {
 			if (group->was_unread)
-				qualify_group(set, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
+				add_group_caveat(set, group, HWT_STATUS_NOT_COUNTED, cannot_toggle);
 			if (counting)
 				group->resumed_ns = group->enabled_ns;
 		}
@@ -449,9 +534,10 @@ void group_set_check_start(const struct group_set *set, const struct group_set *
 	vec_for_each(group, &set->groups) {
 		if (reference->has_clock && !group->was_unread &&
 		    group->enabled_ns - group->resumed_ns < clock->enabled_ns - clock->resumed_ns)
-			qualify_group(set, group, HWT_STATUS_PARTIAL,
-				      "a thread or process that was created at the moment of the "
-				      "start was missed; take intervals in place of stopping");
+			add_group_caveat(
+				set, group, HWT_STATUS_PARTIAL,
+				"a thread or process that was created at the moment of the "
+				"start was missed; take intervals in place of stopping");
 	}
 }
 

@@ -25,7 +25,7 @@ struct open_group {
 	bool was_unread; /* its last read failed */
 	bool is_pinned;
 	bool reads_group; /* read() gives the layout of PERF_FORMAT_GROUP */
-	kind_set timed_kind; /* if it is one of the clocks of kind_clock.h */
+	kind_set timed_core_kind; /* if it is one of the clocks of kind_clock.h */
 };
 
 struct group_set {
@@ -34,9 +34,9 @@ struct group_set {
 	int cpu;
 	bool is_uncore; /* it has the CPU's uncore groups, which outlive the CPU, and no others */
 	bool inherit;
-	bool threads_alone;
+	bool inherit_thread;
 	bool enable_on_exec;
-	bool stays_enabled; /* from the open or the exec on; see group_set_count() */
+	bool stays_enabled; /* from the open or the exec on; see group_set_set_counting() */
 	uint32_t exit_watermark;
 	struct place_totals *totals;
 
@@ -63,6 +63,9 @@ struct group_set group_set_like(const struct group_set *set);
 /* Whether the group is one to be opened there. */
 bool group_set_takes(const struct group_set *set, const struct plan_group *group);
 
+/* The most descriptors that the core clocks of one set take. */
+size_t core_clocks_count_descriptors(const struct plan *plan);
+
 /* The words that group_set_read() needs as scratch. */
 size_t group_set_buffer_words(const struct plan *plan);
 
@@ -82,7 +85,7 @@ void group_set_enable(const struct group_set *set, bool enabled);
  * therefore subtracted, which makes a stop exact. A start is exact if the site `stays_enabled`, at
  * the price that it keeps its hardware counters during a pause.
  */
-void group_set_count(struct group_set *set, bool counting, uint64_t *buffer);
+void group_set_set_counting(struct group_set *set, bool counting, uint64_t *buffer);
 
 /*
  * Makes the counts partial if a task has missed the last start. @reference has a clock that stays

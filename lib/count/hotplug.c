@@ -91,7 +91,7 @@ static void reopen(struct hwt_counters *counters, struct group_set *set)
 	set->is_offline = false;
 	group_set_enable(set, counters->watch.is_running);
 	hotplug_note_start(counters, set);
-	rotation_mend(&counters->rotation, set);
+	rotation_reopen_cpu(&counters->rotation, set);
 }
 
 void hotplug_check(struct hwt_counters *counters, uint64_t now_ns)
@@ -105,7 +105,7 @@ void hotplug_check(struct hwt_counters *counters, uint64_t now_ns)
 			log_line(&counters->log, "CPU %d has been offline", set->cpu);
 			set->is_offline = true;
 			group_set_close(set);
-			rotation_mend(&counters->rotation, set);
+			rotation_reopen_cpu(&counters->rotation, set);
 		}
 		if (!set->is_offline)
 			continue;

@@ -4,11 +4,82 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "count/describe.h"
 #include "kernel/ring.h"
 #include "machine/cgroup.h"
 #include "machine/permissions.h"
 #include "machine/refusal.h"
+
+static bool has_cpu_of(const struct cpuset *cpus, const struct pmu *pmu)
+{
+	vec_for_each(cpu, &pmu->cpus.cpus) {
+		if (cpuset_has(cpus, *cpu))
+			return true;
+	}
+	return false;
+}
+
+static void describe_core_kind(const struct plan *plan, const struct plan_counter *counter,
+			       struct counter_info *info)
+{
+	const struct cpuset *target = plan->groups.items[plan->clock_group].cpus;
+	const struct event *event = counter->spec;
+	kind_set counted = 0;
+
+	for (size_t i = 0; i < event->instance_count; i++) {
+		if (event->instances[i].addend == info->addend)
+			counted |= plan_core_kind(plan, event->instances[i].pmu);
+	}
+	info->core_kind = plan_core_kind(plan, counter->instance->pmu);
+	info->names_core_kind = event->names_pmu;
+	info->is_optional = event->names_pmu && event->is_metric_input;
+	info->has_no_cpus = target && !plan->groups.items[counter->group].cpus->cpus.count;
+	if (!target)
+		info->idle_cause = IDLE_OTHER_CORE_KIND;
+	vec_for_each(pmu, &plan->core_pmus) {
+		if (!(counted & plan_core_kind(plan, *pmu)))
+			info->lacks_core_kind |= !target || has_cpu_of(target, *pmu);
+	}
+}
+
+static enum hwt_reading_kind reading_kind_of(const struct plan_counter *counter)
+{
+	const struct event_instance *instance = counter->instance;
+
+	if (instance ? instance->snapshot : counter->spec->kind == EVENT_PEAK_MEMORY)
+		return HWT_READING_LEVEL;
+	if (instance ? instance->is_clock : counter->spec->kind == EVENT_DURATION_TIME)
+		return HWT_READING_CLOCK;
+	return HWT_READING_COUNT;
+}
+
+static void describe_counter(const struct plan *plan, const struct plan_counter *counter,
+			     struct counter_info *info)
+{
+	const struct event *event = counter->spec;
+	const struct event_instance *instance = counter->instance;
+
+	*info = (struct counter_info){
+		.name = event->name,
+		.unit = event->unit,
+		.cgroup = event->cgroup,
+		.index = counter->event,
+		.role = event->role,
+		.scale = instance ? instance->scale : 1,
+		.kind = reading_kind_of(counter),
+		.counts_slots = instance && plan_is_topdown(instance),
+		.per_core = event->per_core,
+		.hidden = event->is_hidden,
+		.formula = event->formula,
+		.source = event->source,
+		.addend = instance ? instance->addend : 0,
+		.is_substitute = event->source != NULL,
+		.caveat = { event->status, event->reason },
+	};
+	if (instance && instance->pmu)
+		info->pmu = instance->pmu->name;
+	if (instance && plan_core_kind(plan, instance->pmu))
+		describe_core_kind(plan, counter, info);
+}
 
 static bool is_software(const struct event_instance *instance, uint64_t id)
 {
@@ -35,15 +106,15 @@ static bool is_scheduling(const struct event_instance *instance)
 	       is_software(instance, PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
-static bool knows_no_level(const struct event_instance *instance)
+static bool ignores_exclude_bits(const struct event_instance *instance)
 {
 	return is_clock(instance) || is_scheduling(instance);
 }
 
-static int open_cgroup(struct opener *opener, struct request *request)
+static int open_cgroup(struct opener *opener, struct counter_request *request)
 {
 	const char *name = request->event->cgroup;
-	const struct request *previous = request - 1;
+	const struct counter_request *previous = request - 1;
 
 	request->cgroup_fd = -1;
 	if (!name || !request->instance)
@@ -60,33 +131,34 @@ static int open_cgroup(struct opener *opener, struct request *request)
 				      : vec_push(&opener->cgroup_fds, request->cgroup_fd);
 }
 
-static union perf_attr make_attr(const struct request *request, struct concessions concessions)
+static union perf_attr make_attr(const struct counter_request *request, struct fallbacks fallbacks)
 {
-	union perf_attr made;
-	struct perf_event_attr *attr = &made.attr;
+	union perf_attr result;
+	struct perf_event_attr *attr = &result.attr;
 
-	event_make_attr(request->event, request->instance, &made);
+	event_make_attr(request->event, request->instance, &result);
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (concessions.default_level || knows_no_level(request->instance))
+	if (fallbacks.include_all_levels || ignores_exclude_bits(request->instance))
 		attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = 0;
-	if (concessions.kernel_mode)
+	if (fallbacks.exclude_kernel)
 		attr->exclude_kernel = attr->exclude_hv = 1;
-	if (concessions.guest_filter)
+	if (fallbacks.include_guest)
 		attr->exclude_guest = 0;
-	attr->precise_ip = (attr->precise_ip - concessions.precision) & 3U;
-	return made;
+	attr->precise_ip = (attr->precise_ip - fallbacks.precise_ip_decrease) & 3U;
+	return result;
 }
 
 /* Labels the series with what its counter has turned out to count. */
-static void settle(struct request *request, struct concessions concessions)
+static void fix_fallbacks(struct counter_request *request, struct fallbacks fallbacks)
 {
-	const struct perf_event_attr attr = make_attr(request, concessions).attr;
+	const struct perf_event_attr attr = make_attr(request, fallbacks).attr;
 	const unsigned int levels = request->event->modifiers.levels;
 
-	request->is_settled = true;
-	request->concessions = concessions;
-	request->needs_records = concessions.kernel_mode && is_scheduling(request->instance);
-	if (!knows_no_level(request->instance)) {
+	request->has_opened = true;
+	request->fallbacks = fallbacks;
+	request->needs_switch_records =
+		fallbacks.exclude_kernel && is_scheduling(request->instance);
+	if (!ignores_exclude_bits(request->instance)) {
 		if (attr.exclude_user != attr.exclude_kernel)
 			request->info->level = attr.exclude_kernel ? "user" : "kernel";
 	} else if (levels && !(levels & LEVEL_USER && levels & LEVEL_KERNEL)) {
@@ -96,7 +168,7 @@ static void settle(struct request *request, struct concessions concessions)
 }
 
 int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
-		struct counter_info *info, const struct log *log)
+		struct counter_info *infos, const struct log *log)
 {
 	int err = 0;
 
@@ -109,26 +181,25 @@ int opener_init(struct opener *opener, struct hwt_events *events, const struct p
 
 	for (size_t i = 0; !err && i < plan->counters.count; i++) {
 		const struct plan_counter *counter = &plan->counters.items[i];
-		struct request *request = &opener->requests[i];
+		struct counter_request *request = &opener->requests[i];
 
 		request->event = counter->spec;
 		request->instance = counter->instance;
 		if (i < plan->asked_count) {
-			request->info = &info[i];
-			err = describe_counter(events, plan, counter, request->info);
+			request->info = &infos[i];
+			describe_counter(plan, counter, request->info);
 		} else {
 			request->info = &opener->helper_infos[i - plan->asked_count];
 		}
-		if (!err)
-			err = open_cgroup(opener, request);
+		err = open_cgroup(opener, request);
 	}
 	return err;
 }
 
-static int open_as(const struct request *request, struct concessions concessions,
+static int open_as(const struct counter_request *request, struct fallbacks fallbacks,
 		   const struct placement *placement)
 {
-	union perf_attr attr = make_attr(request, concessions);
+	union perf_attr attr = make_attr(request, fallbacks);
 	const bool leads = placement->leader_fd < 0;
 	const bool in_cgroup = request->cgroup_fd >= 0 && !placement->is_fit_test;
 
@@ -136,10 +207,10 @@ static int open_as(const struct request *request, struct concessions concessions
 	attr.attr.disabled = leads;
 	attr.attr.enable_on_exec = leads && placement->enable_on_exec;
 	attr.attr.inherit = placement->inherit;
-	attr.attr.inherit_thread = placement->threads_alone;
+	attr.attr.inherit_thread = placement->inherit_thread;
 	attr.attr.inherit_stat = attr.attr.watermark = placement->exit_watermark > 0;
 	attr.attr.wakeup_watermark = placement->exit_watermark;
-	if (placement->has_records_clock)
+	if (placement->uses_record_clock)
 		record_prepare_attr(&attr.attr);
 	if (leads && placement->reads_group)
 		attr.attr.read_format |= PERF_FORMAT_GROUP;
@@ -151,20 +222,20 @@ static int open_as(const struct request *request, struct concessions concessions
 }
 
 /* Gives up one more wish that the user did not insist on. Returns false if there is none. */
-static bool concede(const struct request *request, struct concessions *concessions)
+static bool try_next_fallback(const struct counter_request *request, struct fallbacks *fallbacks)
 {
-	const struct perf_event_attr attr = make_attr(request, *concessions).attr;
+	const struct perf_event_attr attr = make_attr(request, *fallbacks).attr;
 	const struct event_modifiers *modifiers = &request->event->modifiers;
 	const struct pmu *pmu = request->instance->pmu;
 
 	if (modifiers->most_precise && attr.precise_ip)
-		concessions->precision++;
+		fallbacks->precise_ip_decrease++;
 	else if (attr.exclude_guest && !modifiers->host)
-		concessions->guest_filter = true;
+		fallbacks->include_guest = true;
 	/* --all-user is not meant for a PMU outside the cores, which knows no levels. */
 	else if (modifiers->level_is_default && pmu && pmu->kind != PMU_CORE &&
-		 !concessions->default_level)
-		concessions->default_level = true;
+		 !fallbacks->include_all_levels)
+		fallbacks->include_all_levels = true;
 	else
 		return false;
 	return true;
@@ -175,26 +246,27 @@ static bool may_refuse_a_filter(int err)
 	return err == -EINVAL || err == -EOPNOTSUPP;
 }
 
-static int open_conceding(const struct request *request, bool kernel_mode,
-			  struct concessions *concessions, const struct placement *placement)
+static int open_with_fallbacks(const struct counter_request *request, bool exclude_kernel,
+			       struct fallbacks *fallbacks, const struct placement *placement)
 {
 	int fd;
 
-	*concessions = (struct concessions){ .kernel_mode = kernel_mode };
+	*fallbacks = (struct fallbacks){ .exclude_kernel = exclude_kernel };
 	do
-		fd = open_as(request, *concessions, placement);
-	while (may_refuse_a_filter(fd) && concede(request, concessions));
+		fd = open_as(request, *fallbacks, placement);
+	while (may_refuse_a_filter(fd) && try_next_fallback(request, fallbacks));
 	return fd;
 }
 
 /* Whether the counter would still tell the truth if it left out kernel mode. */
-static bool can_do_without_kernel(const struct request *request, const struct placement *placement)
+static bool can_do_without_kernel(const struct counter_request *request,
+				  const struct placement *placement)
 {
 	const struct event_instance *instance = request->instance;
 
 	if (placement->tid < 0)
 		return false;
-	if (knows_no_level(instance))
+	if (ignores_exclude_bits(instance))
 		return is_clock(instance) || shows_in_switch_records(instance);
 	if (instance->type == PERF_TYPE_TRACEPOINT && !request->event->fires_in_user_mode)
 		return false;
@@ -206,39 +278,39 @@ static bool takes_exclude_bits(const struct event_instance *instance)
 	return !instance->pmu || instance->pmu->kind == PMU_CORE;
 }
 
-static int negotiate(struct opener *opener, const struct request *request,
-		     struct concessions *concessions, const struct placement *placement)
+static int open_first_time(struct opener *opener, const struct counter_request *request,
+			   struct fallbacks *fallbacks, const struct placement *placement)
 {
-	const bool may_narrow = can_do_without_kernel(request, placement);
-	int narrow = -EINVAL;
-	int whole;
+	const bool may_exclude_kernel = can_do_without_kernel(request, placement);
+	int user_fd = -EINVAL;
+	int full_fd;
 
-	if (may_narrow && opener->kernel_is_denied) {
-		narrow = open_conceding(request, true, concessions, placement);
-		if (narrow >= 0)
-			return narrow;
+	if (may_exclude_kernel && opener->kernel_is_denied) {
+		user_fd = open_with_fallbacks(request, true, fallbacks, placement);
+		if (user_fd >= 0)
+			return user_fd;
 	}
-	whole = open_conceding(request, false, concessions, placement);
-	if (!may_narrow || (whole != -EACCES && whole != -EPERM))
-		return whole;
+	full_fd = open_with_fallbacks(request, false, fallbacks, placement);
+	if (!may_exclude_kernel || (full_fd != -EACCES && full_fd != -EPERM))
+		return full_fd;
 
 	if (!opener->kernel_is_denied)
-		narrow = open_conceding(request, true, concessions, placement);
-	if (narrow >= 0) {
+		user_fd = open_with_fallbacks(request, true, fallbacks, placement);
+	if (user_fd >= 0) {
 		opener->kernel_is_denied = true;
 		log_line(opener->log, "this user may not count kernel mode; leaving it out");
 	}
 	if (takes_exclude_bits(request->instance))
-		return narrow;
+		return user_fd;
 	/* A PMU that takes no exclude bits could have counted, given the permission. */
-	return may_refuse_a_filter(narrow) ? whole : narrow;
+	return may_refuse_a_filter(user_fd) ? full_fd : user_fd;
 }
 
-static void log_open(const struct opener *opener, const struct request *request,
+static void log_open(const struct opener *opener, const struct counter_request *request,
 		     const struct placement *placement, int fd)
 {
-	const union perf_attr made = make_attr(request, request->concessions);
-	const struct perf_event_attr *attr = &made.attr;
+	const union perf_attr result = make_attr(request, request->fallbacks);
+	const struct perf_event_attr *attr = &result.attr;
 
 	log_line(opener->log,
 		 "%s: type %u, config %#llx, config1 %#llx, config2 %#llx%s%s, thread %d, CPU %d, "
@@ -251,17 +323,17 @@ static void log_open(const struct opener *opener, const struct request *request,
 
 int opener_open(struct opener *opener, size_t counter, const struct placement *placement)
 {
-	struct request *request = &opener->requests[counter];
-	struct concessions concessions = request->concessions;
+	struct counter_request *request = &opener->requests[counter];
+	struct fallbacks fallbacks = request->fallbacks;
 	int fd;
 
 	if (request->instance->absence)
 		return -ENOENT;
-	fd = request->is_settled ? open_as(request, concessions, placement)
-				 : negotiate(opener, request, &concessions, placement);
-	if (fd >= 0 && !request->is_settled) {
-		settle(request, concessions);
-		opener->has_news = true;
+	fd = request->has_opened ? open_as(request, fallbacks, placement)
+				 : open_first_time(opener, request, &fallbacks, placement);
+	if (fd >= 0 && !request->has_opened) {
+		fix_fallbacks(request, fallbacks);
+		opener->labels_changed = true;
 	}
 	if (opener->log->write && !placement->is_fit_test)
 		log_open(opener, request, placement, fd);
@@ -269,21 +341,22 @@ int opener_open(struct opener *opener, size_t counter, const struct placement *p
 }
 
 /* The attr of the last try, so that no filter that the user did not ask for gets the blame. */
-static union perf_attr refused_attr(const struct request *request, int err)
+static union perf_attr refused_attr(const struct counter_request *request, int err)
 {
-	struct concessions concessions = request->concessions;
+	struct fallbacks fallbacks = request->fallbacks;
 
-	concessions.guest_filter |= !request->event->modifiers.host;
-	while (may_refuse_a_filter(err) && concede(request, &concessions))
+	fallbacks.include_guest |= !request->event->modifiers.host;
+	while (may_refuse_a_filter(err) && try_next_fallback(request, &fallbacks))
 		;
-	return make_attr(request, concessions);
+	return make_attr(request, fallbacks);
 }
 
 /*
  * ENOENT is about the event or about its cgroup, and every kernel has the dummy event. cgroup2
  * gives cgroups the implicit perf_event controller only once some controller has been enabled.
  */
-static bool is_cgroup_countable(const struct request *request, const struct placement *placement)
+static bool is_cgroup_countable(const struct counter_request *request,
+				const struct placement *placement)
 {
 	const union perf_attr dummy = { .attr = { .type = PERF_TYPE_SOFTWARE,
 						  .config = PERF_COUNT_SW_DUMMY,
@@ -300,7 +373,7 @@ static bool is_cgroup_countable(const struct request *request, const struct plac
 struct caveat opener_explain(struct opener *opener, size_t counter,
 			     const struct placement *placement, int err)
 {
-	const struct request *request = &opener->requests[counter];
+	const struct counter_request *request = &opener->requests[counter];
 	union perf_attr attr = refused_attr(request, err);
 	struct refused_open open = {
 		.code = -err,
@@ -325,6 +398,55 @@ struct caveat opener_explain(struct opener *opener, size_t counter,
 	     !permissions_allow(permissions_of(opener->machine), ACCESS_KERNEL_MODE)))
 		attr.attr.exclude_kernel = 1;
 	return refusal_diagnose(opener->machine, &open);
+}
+
+bool opener_can_open_clock(struct opener *opener, const struct placement *placement)
+{
+	const struct plan *plan = opener->plan;
+	const int fd = opener_open(
+		opener, plan_member(plan, &plan->groups.items[plan->clock_group], 0), placement);
+
+	if (fd >= 0)
+		perf_close(fd);
+	return fd >= 0;
+}
+
+bool opener_set_switch_source(const struct opener *opener, const char *source)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < opener->plan->asked_count; i++) {
+		if (opener->requests[i].needs_switch_records) {
+			opener->requests[i].info->source = source;
+			opener->requests[i].info->from_switch_records = true;
+			any = true;
+		}
+	}
+	return any;
+}
+
+/* An event is bound to a cgroup and not to its name. Once that is removed, it seems to be idle. */
+void opener_check_cgroups(const struct opener *opener)
+{
+	bool is_removed = false;
+	int checked_fd = -1;
+
+	for (size_t i = 0; opener->cgroup_fds.count && i < opener->plan->asked_count; i++) {
+		const struct counter_request *request = &opener->requests[i];
+
+		if (request->cgroup_fd < 0)
+			continue;
+		if (request->cgroup_fd != checked_fd)
+			is_removed = faccessat(request->cgroup_fd, "cgroup.procs", F_OK, 0) &&
+				     errno == ENOENT;
+		checked_fd = request->cgroup_fd;
+		if (is_removed && status_has_value(request->info->caveat.status))
+			request->info->caveat = (struct caveat){
+				HWT_STATUS_PARTIAL,
+				"the cgroup was removed, and a new one of the same name is not "
+				"counted; count its parent, or start again"
+			};
+	}
 }
 
 void opener_release(struct opener *opener)

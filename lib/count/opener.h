@@ -7,32 +7,34 @@
 #include "frame/counter_total.h"
 
 /* The wishes that were given up for the kernel to open a counter. */
-struct concessions {
-	bool kernel_mode;
-	bool guest_filter;
-	bool default_level;
-	uint8_t precision;
+struct fallbacks {
+	bool exclude_kernel;
+	bool include_guest;
+	bool include_all_levels;
+	uint8_t precise_ip_decrease;
 };
 
 /* A counter of the plan, as the kernel is asked for it. */
-struct request {
+struct counter_request {
 	const struct event *event;
 	const struct event_instance *instance;
 	struct counter_info *info;
 	int cgroup_fd;
-	struct concessions concessions;
-	bool is_settled; /* it has opened once, and must mean the same wherever it opens next */
-	bool needs_records; /* it reads 0 for this user; the count comes from switch records */
+	struct fallbacks fallbacks;
+	bool has_opened; /* it has opened once, and must mean the same wherever it opens next */
+	bool needs_switch_records; /* it reads 0 for this user; the count comes from switch records
+				    */
 };
 
 struct opener {
 	struct machine *machine;
 	const struct plan *plan;
 	const struct log *log;
-	struct request *requests; /* one for each counter of the plan */
+	struct counter_request *requests; /* one for each counter of the plan */
 	struct counter_info *helper_infos; /* in no ledger */
 	int_vec cgroup_fds;
-	bool has_news; /* a series has been given a label or a source since this was cleared */
+	bool labels_changed; /* a series has been given a label or a source since this was cleared
+			      */
 	bool kernel_is_denied; /* learnt from an earlier counter, to save a call on each later one
 				*/
 };
@@ -45,8 +47,8 @@ struct placement {
 	bool reads_group;
 	bool inherit;
 	bool enable_on_exec;
-	bool threads_alone; /* child processes do not inherit it */
-	bool has_records_clock; /* as its leader has, which is none of the plan's */
+	bool inherit_thread; /* child processes do not inherit it */
+	bool uses_record_clock; /* as its leader has, which is none of the plan's */
 	uint32_t exit_watermark; /* unless 0, exits are recorded, and this many bytes wake a reader
 				  */
 	bool is_fit_test; /* the group is pinned, and counts for no cgroup */
@@ -68,11 +70,31 @@ static inline size_t opener_counter_of(const struct opener *opener, const struct
 	return (size_t)(info - opener->requests->info);
 }
 
+static inline bool open_error_is_shortage(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM;
+}
+
+static inline const struct counter_request *opener_request_of(const struct opener *opener,
+							      const struct counter_info *info)
+{
+	return &opener->requests[opener_counter_of(opener, info)];
+}
+
 /* Returns a descriptor, or the negative errno that tells most. It sets no message. */
 int opener_open(struct opener *opener, size_t counter, const struct placement *placement);
 
 /* Why opener_open() failed with @err, and the remedy. */
 struct caveat opener_explain(struct opener *opener, size_t counter,
 			     const struct placement *placement, int err);
+
+/* Whether the plan's dummy event can be opened there. */
+bool opener_can_open_clock(struct opener *opener, const struct placement *placement);
+
+/* Sets the source of each counter that needs_switch_records. Returns whether there is one. */
+bool opener_set_switch_source(const struct opener *opener, const char *source);
+
+/* Makes the counts of each cgroup that has been removed partial. */
+void opener_check_cgroups(const struct opener *opener);
 
 void opener_release(struct opener *opener);

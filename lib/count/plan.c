@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "count/plan.h"
 
-#include <string.h>
-
+#include "base/match.h"
 #include "frame/derive.h"
+#include "machine/topology.h"
 
 enum {
 	/* The kernel walks a group for each member that it adds, so very long ones open slowly. */
@@ -12,32 +12,135 @@ enum {
 
 	/* Intel's pseudo-events: the slots, and their shares, which the kernel reads with them. */
 	SLOTS_CONFIG = 0x400,
-	FIRST_SHARE_CONFIG = 0x8000,
-	SHARE_STEP = 0x100,
-	SHARE_COUNT = 8,
-	SLOTS_SEAT = 1 << SHARE_COUNT,
-	SHARE_SEATS = SLOTS_SEAT - 1,
-	FIRST_ROLE_SEAT = SHARE_COUNT + 1,
+	FIRST_METRIC_CONFIG = 0x8000,
+	METRIC_STEP = 0x100,
+	METRIC_COUNT = 8,
+	SLOTS_BIT = 1 << METRIC_COUNT,
+	METRIC_BITS = SLOTS_BIT - 1,
+	FIRST_ROLE_BIT = METRIC_COUNT + 1,
 };
 
-_Static_assert(FIRST_ROLE_SEAT + ROLE_COUNT <= 32, "each role needs a seat");
+_Static_assert(FIRST_ROLE_BIT + ROLE_COUNT <= 32, "each role needs a seat");
 
 /* A group that later events may join. */
-struct vacancy {
+struct joinable_group {
 	size_t group;
-	const struct event *founder;
+	const struct event *first_event;
 	const struct event *topdown; /* the first member that is slots or a share, or NULL */
 };
 
-typedef VEC(struct vacancy) vacancy_vec;
+typedef VEC(struct joinable_group) joinable_vec;
 
 struct planner {
 	struct plan *plan;
 	struct hwt_events *events;
 	const struct cpuset *target;
-	vacancy_vec asked; /* of the user's group that is being planned */
-	vacancy_vec implied; /* the newest of each sort */
+	joinable_vec asked; /* of the user's group that is being planned */
+	joinable_vec implied; /* the newest of each sort */
 };
+
+/* The CPUs of the target on which a PMU's events are opened. */
+struct pmu_cpus {
+	const struct pmu *pmu;
+	bool per_package;
+	struct cpuset cpus;
+};
+
+const struct pmu *plan_binding_pmu(const struct event_instance *instance)
+{
+	const struct pmu *pmu = instance->pmu;
+
+	return pmu && (pmu->kind == PMU_UNCORE || pmu->is_hybrid) ? pmu : NULL;
+}
+
+static int has_cpu_of_die(struct machine *machine, const struct cpuset *cpus, int cpu)
+{
+	struct cpu_place place;
+	int err = topology_place(machine, cpu, &place);
+
+	for (size_t i = 0; !err && i < cpus->cpus.count; i++) {
+		struct cpu_place other;
+
+		err = topology_place(machine, cpus->cpus.items[i], &other);
+		if (!err && other.package == place.package && other.die == place.die)
+			return 1;
+	}
+	return err;
+}
+
+/* Whether the PMU counts anything of @target when it is opened on @cpu. */
+static int covers_target(struct machine *machine, const struct pmu *pmu,
+			 const struct cpuset *target, int cpu)
+{
+	struct cpuset scope = { 0 };
+	int result;
+
+	if (!pmu || !target)
+		return 1;
+	if (pmu->kind != PMU_UNCORE)
+		return cpuset_has(&pmu->cpus, cpu);
+	if (cpuset_has(target, cpu))
+		return 1;
+	result = pmu_scope(machine, pmu, cpu, &scope);
+	if (!result)
+		result = !scope.cpus.count;
+	for (size_t i = 0; !result && i < scope.cpus.count; i++)
+		result = cpuset_has(target, scope.cpus.items[i]);
+	cpuset_free(&scope);
+	return result;
+}
+
+static int fill_pmu_cpus(struct machine *machine, struct pmu_cpus *entry, const struct cpuset *from,
+			 const struct cpuset *target)
+{
+	vec_for_each(cpu, &from->cpus) {
+		const int is_wanted = covers_target(machine, entry->pmu, target, *cpu);
+		int repeats = 0;
+
+		if (is_wanted < 0)
+			return is_wanted;
+		if (!is_wanted)
+			continue;
+		if (entry->per_package)
+			repeats = has_cpu_of_die(machine, &entry->cpus, *cpu);
+		if (repeats < 0)
+			return repeats;
+		if (!repeats && cpuset_add(&entry->cpus, *cpu))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* Sets *@cpus to NULL if the instance is opened on threads. */
+static int find_pmu_cpus(struct planner *planner, const struct event_instance *instance,
+			 const struct cpuset **cpus)
+{
+	const struct cpuset *target = planner->target;
+	const struct pmu *pmu = plan_binding_pmu(instance);
+	const bool is_uncore = pmu && pmu->kind == PMU_UNCORE;
+	const struct cpuset *from = is_uncore ? &pmu->cpus : target;
+	struct pmu_cpus *entry;
+
+	*cpus = from;
+	if (!from || (!instance->per_package && (!target || !pmu)))
+		return 0;
+
+	vec_for_each(earlier, &planner->plan->pmu_cpus) {
+		if ((*earlier)->pmu == pmu && (*earlier)->per_package == instance->per_package) {
+			*cpus = &(*earlier)->cpus;
+			return 0;
+		}
+	}
+	entry = calloc(1, sizeof(*entry));
+	if (!entry || vec_push(&planner->plan->pmu_cpus, entry)) {
+		free(entry);
+		return error_no_memory();
+	}
+	entry->pmu = pmu;
+	entry->per_package = instance->per_package;
+	*cpus = &entry->cpus;
+	return fill_pmu_cpus(&planner->events->machine, entry, from, target);
+}
 
 bool plan_takes_counter(const struct event_instance *instance)
 {
@@ -48,56 +151,51 @@ bool plan_takes_counter(const struct event_instance *instance)
 }
 
 /* 0 unless the instance is `slots` or one of its shares. */
-static uint32_t topdown_seat(const struct event_instance *instance)
+static uint32_t topdown_bit(const struct event_instance *instance)
 {
 	const uint64_t config = instance->config[0];
-	const uint64_t share = (config - FIRST_SHARE_CONFIG) / SHARE_STEP;
+	const uint64_t metric = (config - FIRST_METRIC_CONFIG) / METRIC_STEP;
 	const struct pmu_alias *slots = NULL;
 
-	if (config != SLOTS_CONFIG && (config % SHARE_STEP || share >= SHARE_COUNT))
+	if (config != SLOTS_CONFIG && (config % METRIC_STEP || metric >= METRIC_COUNT))
 		return 0;
 	if (!instance->pmu || instance->pmu->kind != PMU_CORE ||
 	    pmu_find_alias(instance->pmu, "slots", &slots) || !slots)
 		return 0;
-	return config == SLOTS_CONFIG ? SLOTS_SEAT : 1U << share;
+	return config == SLOTS_CONFIG ? SLOTS_BIT : 1U << metric;
 }
 
 bool plan_is_topdown(const struct event_instance *instance)
 {
-	return topdown_seat(instance);
+	return topdown_bit(instance);
 }
 
 bool plan_find_slots(const struct event_instance *instance, struct event_instance *slots)
 {
 	*slots = *instance;
 	slots->config[0] = SLOTS_CONFIG;
-	return topdown_seat(instance) & SHARE_SEATS;
+	return topdown_bit(instance) & METRIC_BITS;
 }
 
 /* Sets the bond of the group that the instance looks for, and the seat that it takes there. */
-static void choose_bond(const struct event *event, const struct event_instance *instance,
-			struct plan_group *wanted)
+static void choose_reason(const struct event *event, const struct event_instance *instance,
+			  struct plan_group *wanted)
 {
 	const struct event_modifiers *modifiers = &event->modifiers;
 
-	wanted->seats = topdown_seat(instance);
+	wanted->unique_members = topdown_bit(instance);
 	if (event->group) {
-		wanted->bond = modifiers->weak ? BOND_WEAK : BOND_ASKED;
-	} else if (wanted->seats) {
-		wanted->bond = BOND_TOPDOWN;
+		wanted->reason = modifiers->weak ? GROUP_WEAK : GROUP_EXPLICIT;
+	} else if (wanted->unique_members) {
+		wanted->reason = GROUP_TOPDOWN;
 	} else if (modifiers->pinned || modifiers->exclusive) {
-		wanted->bond = BOND_NONE;
+		wanted->reason = GROUP_SINGLE;
 	} else if (instance->type == PERF_TYPE_SOFTWARE || instance->type == PERF_TYPE_TRACEPOINT) {
-		wanted->bond = wanted->pmu ? BOND_NONE : BOND_SOFTWARE;
+		wanted->reason = wanted->pmu ? GROUP_SINGLE : GROUP_SOFTWARE;
 	} else if (role_family(event->role) != ROLE_NONE) {
-		wanted->bond = BOND_RATIO;
-		wanted->seats = 1U << (FIRST_ROLE_SEAT + event->role);
+		wanted->reason = GROUP_RATIO;
+		wanted->unique_members = 1U << (FIRST_ROLE_BIT + event->role);
 	}
-}
-
-static bool same_cgroup(const char *a, const char *b)
-{
-	return a && b ? !strcmp(a, b) : a == b;
 }
 
 static bool count_the_same_time(const struct event_modifiers *a, const struct event_modifiers *b)
@@ -106,23 +204,23 @@ static bool count_the_same_time(const struct event_modifiers *a, const struct ev
 	       a->host == b->host && a->pinned == b->pinned && a->exclusive == b->exclusive;
 }
 
-static bool is_same_sort(const struct plan *plan, const struct vacancy *vacancy,
-			 const struct event *event, const struct plan_group *wanted)
+static bool is_compatible(const struct plan *plan, const struct joinable_group *joinable,
+			  const struct event *event, const struct plan_group *wanted)
 {
-	const struct plan_group *group = &plan->groups.items[vacancy->group];
+	const struct plan_group *group = &plan->groups.items[joinable->group];
 
 	if (group->cpus != wanted->cpus || group->pmu != wanted->pmu ||
-	    !same_cgroup(group->cgroup, wanted->cgroup))
+	    !match_equal(group->cgroup, wanted->cgroup))
 		return false;
 	if (event->group)
 		return true;
-	if (group->bond != wanted->bond)
+	if (group->reason != wanted->reason)
 		return false;
-	if (group->bond == BOND_RATIO &&
-	    role_family(vacancy->founder->role) != role_family(event->role))
+	if (group->reason == GROUP_RATIO &&
+	    role_family(joinable->first_event->role) != role_family(event->role))
 		return false;
-	return group->bond == BOND_SOFTWARE ||
-	       count_the_same_time(&vacancy->founder->modifiers, &event->modifiers);
+	return group->reason == GROUP_SOFTWARE ||
+	       count_the_same_time(&joinable->first_event->modifiers, &event->modifiers);
 }
 
 /* The levels that x86 tells apart. */
@@ -140,14 +238,14 @@ static bool can_share_slots(const struct event_modifiers *a, const struct event_
 	       (!a->guest || a->host == b->host);
 }
 
-static bool has_room(const struct plan_group *group, const struct vacancy *vacancy,
-		     const struct vacancy *fresh, const struct plan_group *wanted)
+static bool has_room(const struct plan_group *group, const struct joinable_group *joinable,
+		     const struct joinable_group *fresh, const struct plan_group *wanted)
 {
-	if (vacancy->topdown && fresh->topdown &&
-	    !can_share_slots(&vacancy->topdown->modifiers, &fresh->topdown->modifiers))
+	if (joinable->topdown && fresh->topdown &&
+	    !can_share_slots(&joinable->topdown->modifiers, &fresh->topdown->modifiers))
 		return false;
-	return !(group->seats & wanted->seats) &&
-	       (group->bond != BOND_SOFTWARE || group->count < LARGEST_SOFTWARE_GROUP);
+	return !(group->unique_members & wanted->unique_members) &&
+	       (group->reason != GROUP_SOFTWARE || group->count < LARGEST_SOFTWARE_GROUP);
 }
 
 /* Sets *@group to the number of groups if a new one is needed. */
@@ -155,31 +253,33 @@ static int choose_group(struct planner *planner, const struct event *event,
 			struct plan_group *wanted, size_t *group)
 {
 	struct plan *plan = planner->plan;
-	vacancy_vec *open = event->group ? &planner->asked : &planner->implied;
-	const struct vacancy fresh = { plan->groups.count, event,
-				       wanted->seats & (SLOTS_SEAT | SHARE_SEATS) ? event : NULL };
+	joinable_vec *open = event->group ? &planner->asked : &planner->implied;
+	const struct joinable_group fresh = { plan->groups.count, event,
+					      wanted->unique_members & (SLOTS_BIT | METRIC_BITS)
+						      ? event
+						      : NULL };
 
 	*group = fresh.group;
-	if (wanted->bond == BOND_NONE)
+	if (wanted->reason == GROUP_SINGLE)
 		return 0;
 	/* Forgetting keeps the search short, however many groups and cgroups there are. */
 	if (open->count &&
-	    (event->group ? open->items[0].founder->group != event->group
-			  : !same_cgroup(open->items[0].founder->cgroup, event->cgroup)))
+	    (event->group ? open->items[0].first_event->group != event->group
+			  : !match_equal(open->items[0].first_event->cgroup, event->cgroup)))
 		open->count = 0;
 
-	vec_for_each(vacancy, open) {
-		if (!is_same_sort(plan, vacancy, event, wanted))
+	vec_for_each(joinable, open) {
+		if (!is_compatible(plan, joinable, event, wanted))
 			continue;
-		struct plan_group *candidate = &plan->groups.items[vacancy->group];
+		struct plan_group *candidate = &plan->groups.items[joinable->group];
 
-		if (!has_room(candidate, vacancy, &fresh, wanted)) {
-			candidate->is_part = wanted->is_part = true;
-			*vacancy = fresh;
+		if (!has_room(candidate, joinable, &fresh, wanted)) {
+			candidate->was_split = wanted->was_split = true;
+			*joinable = fresh;
 		}
-		if (!vacancy->topdown)
-			vacancy->topdown = fresh.topdown;
-		*group = vacancy->group;
+		if (!joinable->topdown)
+			joinable->topdown = fresh.topdown;
+		*group = joinable->group;
 		return 0;
 	}
 	return vec_push(open, fresh);
@@ -189,16 +289,15 @@ static int add_counter(struct planner *planner, size_t index, const struct event
 {
 	const struct event *event = &planner->events->list.items[index];
 	struct plan *plan = planner->plan;
-	struct plan_group wanted = { .pmu = reach_binding_pmu(instance), .cgroup = event->cgroup };
+	struct plan_group wanted = { .pmu = plan_binding_pmu(instance), .cgroup = event->cgroup };
 	size_t group;
 	int err;
 
 	if (event->cgroup && !planner->target)
 		return error_set(EINVAL, "%s is bound to a cgroup, so its target must be CPUs",
 				 event->name);
-	choose_bond(event, instance, &wanted);
-	err = reach_find(&plan->reaches, &planner->events->machine, planner->target, instance,
-			 &wanted.cpus);
+	choose_reason(event, instance, &wanted);
+	err = find_pmu_cpus(planner, instance, &wanted.cpus);
 	if (!err)
 		err = choose_group(planner, event, &wanted, &group);
 	if (!err && group == plan->groups.count)
@@ -206,7 +305,7 @@ static int add_counter(struct planner *planner, size_t index, const struct event
 	if (err)
 		return err;
 	plan->groups.items[group].count++;
-	plan->groups.items[group].seats |= wanted.seats;
+	plan->groups.items[group].unique_members |= wanted.unique_members;
 	return vec_push(&plan->counters, (struct plan_counter){ index, event, instance, group });
 }
 
@@ -231,18 +330,19 @@ static int add_helper(struct plan *plan, size_t group, const struct event *event
 static int add_slots(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->asked_count; i++) {
-		const struct plan_counter share = plan->counters.items[i];
-		struct plan_group *group = share.instance ? &plan->groups.items[share.group] : NULL;
+		const struct plan_counter metric = plan->counters.items[i];
+		struct plan_group *group =
+			metric.instance ? &plan->groups.items[metric.group] : NULL;
 		struct event_instance instance;
 		struct event event;
 
-		if (!group || (group->seats & SLOTS_SEAT) ||
-		    !plan_find_slots(share.instance, &instance))
+		if (!group || (group->unique_members & SLOTS_BIT) ||
+		    !plan_find_slots(metric.instance, &instance))
 			continue;
-		event = *share.spec;
+		event = *metric.spec;
 		event.name = "slots";
-		group->seats |= SLOTS_SEAT;
-		if (add_helper(plan, share.group, &event, &instance))
+		group->unique_members |= SLOTS_BIT;
+		if (add_helper(plan, metric.group, &event, &instance))
 			return -ENOMEM;
 	}
 	return 0;
@@ -261,19 +361,20 @@ static int add_clock(struct plan *plan, const struct cpuset *cpus)
 }
 
 /* `slots` leads, its shares follow, and the other members keep their order after them. */
-enum rank {
+enum member_rank {
 	RANK_SLOTS,
-	RANK_SHARE,
+	RANK_METRIC,
 	RANK_OTHER,
 };
 
-static enum rank rank_of(const struct plan_group *group, const struct event_instance *instance)
+static enum member_rank rank_of(const struct plan_group *group,
+				const struct event_instance *instance)
 {
-	const uint32_t seat = group->seats & SHARE_SEATS ? topdown_seat(instance) : 0;
+	const uint32_t bit = group->unique_members & METRIC_BITS ? topdown_bit(instance) : 0;
 
-	if (!seat)
+	if (!bit)
 		return RANK_OTHER;
-	return seat == SLOTS_SEAT ? RANK_SLOTS : RANK_SHARE;
+	return bit == SLOTS_BIT ? RANK_SLOTS : RANK_METRIC;
 }
 
 static int list_members(struct plan *plan)
@@ -291,7 +392,7 @@ static int list_members(struct plan *plan)
 		return -ENOMEM;
 	plan->members.count = total;
 
-	for (enum rank rank = RANK_SLOTS; rank <= RANK_OTHER; rank++) {
+	for (enum member_rank rank = RANK_SLOTS; rank <= RANK_OTHER; rank++) {
 		for (size_t i = 0; i < plan->counters.count; i++) {
 			const struct plan_counter *counter = &plan->counters.items[i];
 			struct plan_group *group =
@@ -300,16 +401,16 @@ static int list_members(struct plan *plan)
 			if (!group || rank_of(group, counter->instance) != rank)
 				continue;
 			plan->members.items[group->first + group->count++] = i;
-			group->welded += rank != RANK_OTHER;
+			group->unsplittable_count += rank != RANK_OTHER;
 		}
 	}
 	return 0;
 }
 
-kind_set plan_kind_of(const struct plan *plan, const struct pmu *pmu)
+kind_set plan_core_kind(const struct plan *plan, const struct pmu *pmu)
 {
-	for (size_t i = 0; i < plan->kinds.count; i++) {
-		if (plan->kinds.items[i] == pmu)
+	for (size_t i = 0; i < plan->core_pmus.count; i++) {
+		if (plan->core_pmus.items[i] == pmu)
 			return (kind_set)(1U << i);
 	}
 	return 0;
@@ -324,10 +425,10 @@ static bool is_hybrid(const struct event_instance *instance)
 static bool is_basic(const struct plan *plan, const struct event *event)
 {
 	return event->role >= ROLE_CYCLES && event->role <= ROLE_BRANCH_MISSES &&
-	       event->instance_count == plan->kinds.count;
+	       event->instance_count == plan->core_pmus.count;
 }
 
-static int find_kinds(struct plan *plan, struct machine *machine)
+static int find_core_pmus(struct plan *plan, struct machine *machine)
 {
 	const struct pmu *pmus;
 	size_t hybrid_count = 0;
@@ -341,15 +442,16 @@ static int find_kinds(struct plan *plan, struct machine *machine)
 	err = pmu_all(machine, &pmus, &count);
 	for (size_t i = 0; !err && i < count; i++) {
 		if (pmus[i].is_hybrid && !pmus[i].is_offline)
-			err = vec_push(&plan->kinds, &pmus[i]);
+			err = vec_push(&plan->core_pmus, &pmus[i]);
 	}
 
-	plan->times_kinds = hybrid_count > BASIC_EVENTS * plan->kinds.count;
+	plan->has_core_clocks = hybrid_count > BASIC_EVENTS * plan->core_pmus.count;
 	vec_for_each(counter, &plan->counters)
-		plan->times_kinds |= is_hybrid(counter->instance) && !is_basic(plan, counter->spec);
+		plan->has_core_clocks |=
+			is_hybrid(counter->instance) && !is_basic(plan, counter->spec);
 	/* An exclusive group does not run beside a clock that is bound to its PMU. */
 	vec_for_each(counter, &plan->counters)
-		plan->times_kinds &= !counter->spec->modifiers.exclusive;
+		plan->has_core_clocks &= !counter->spec->modifiers.exclusive;
 	return err;
 }
 
@@ -375,7 +477,7 @@ int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset 
 	plan->asked_count = plan->counters.count;
 
 	if (!err)
-		err = find_kinds(plan, &events->machine);
+		err = find_core_pmus(plan, &events->machine);
 	if (!err)
 		err = add_slots(plan);
 	if (!err)
@@ -383,7 +485,7 @@ int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset 
 	return err ? err : list_members(plan);
 }
 
-static int cut_before(struct plan *plan, size_t counter)
+static int split_before(struct plan *plan, size_t counter)
 {
 	const size_t group = plan->counters.items[counter].group;
 	struct plan_group rest = plan->groups.items[group];
@@ -391,12 +493,12 @@ static int cut_before(struct plan *plan, size_t counter)
 
 	while (plan_member(plan, &rest, position) != counter)
 		position++;
-	if (!position || position < rest.welded)
+	if (!position || position < rest.unsplittable_count)
 		return 0;
 
 	rest.first += position;
 	rest.count -= position;
-	rest.welded = 0;
+	rest.unsplittable_count = 0;
 	if (vec_push(&plan->groups, rest))
 		return -ENOMEM;
 	plan->groups.items[group].count = position;
@@ -405,7 +507,7 @@ static int cut_before(struct plan *plan, size_t counter)
 	return 0;
 }
 
-int plan_cut(struct plan *plan, size_t group, size_t position)
+int plan_split_group(struct plan *plan, size_t group, size_t position)
 {
 	const struct plan_counter *counters = plan->counters.items;
 	size_t counter = plan_member(plan, &plan->groups.items[group], position);
@@ -415,16 +517,20 @@ int plan_cut(struct plan *plan, size_t group, size_t position)
 	while (counter && counters[counter - 1].event == event)
 		counter--;
 	for (; !err && counter < plan->asked_count && counters[counter].event == event; counter++)
-		err = cut_before(plan, counter);
+		err = split_before(plan, counter);
 	return err;
 }
 
 void plan_release(struct plan *plan)
 {
-	reach_free(&plan->reaches);
+	vec_for_each(entry, &plan->pmu_cpus) {
+		cpuset_free(&(*entry)->cpus);
+		free(*entry);
+	}
+	vec_free(&plan->pmu_cpus);
 	arena_free(&plan->arena);
 	vec_free(&plan->counters);
 	vec_free(&plan->groups);
 	vec_free(&plan->members);
-	vec_free(&plan->kinds);
+	vec_free(&plan->core_pmus);
 }

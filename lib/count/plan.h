@@ -2,7 +2,7 @@
 /* The planner: from events and a machine to the groups that are to be opened. It opens nothing. */
 #pragma once
 
-#include "count/reach.h"
+#include "event/event.h"
 
 #define PLAN_NO_GROUP SIZE_MAX
 
@@ -15,13 +15,13 @@ struct plan_counter {
 };
 
 /* What holds a group together. */
-enum bond {
-	BOND_NONE,
-	BOND_ASKED, /* the user wrote it */
-	BOND_WEAK, /* the user or a metric did, and does not mind a split */
-	BOND_RATIO, /* the members are divided by each other, so they should see the same time */
-	BOND_TOPDOWN, /* the kernel derives the members from their leader */
-	BOND_SOFTWARE, /* it only saves calls of read() */
+enum group_reason {
+	GROUP_SINGLE,
+	GROUP_EXPLICIT, /* the user wrote it */
+	GROUP_WEAK, /* the user or a metric did, and does not mind a split */
+	GROUP_RATIO, /* the members are divided by each other, so they should see the same time */
+	GROUP_TOPDOWN, /* the kernel derives the members from their leader */
+	GROUP_SOFTWARE, /* it only saves calls of read() */
 };
 
 /* Counters that the kernel schedules together, and that one read() gets. */
@@ -31,10 +31,11 @@ struct plan_group {
 	const char *cgroup;
 	size_t first; /* its members are plan.members[first] and those after it */
 	size_t count;
-	enum bond bond;
-	bool is_part; /* of a group that the planner had to split */
-	uint32_t seats; /* a bit for each kind of member of which it can hold only one */
-	size_t welded; /* this many members, from the first on, cannot be counted apart */
+	enum group_reason reason;
+	bool was_split; /* of a group that the planner had to split */
+	uint32_t unique_members; /* a bit for each kind of member of which it can hold only one */
+	size_t unsplittable_count; /* this many members, from the first on, cannot be counted apart
+				    */
 };
 
 /* Positions in plan.groups. */
@@ -52,10 +53,10 @@ struct plan {
 	 * need. */
 	size_t clock_group;
 
-	pmu_vec kinds; /* the core PMUs of a hybrid machine, if any of them is used */
-	bool times_kinds; /* threads get the clocks of kind_clock.h */
+	pmu_vec core_pmus; /* the core PMUs of a hybrid machine, if any of them is used */
+	bool has_core_clocks; /* threads get the clocks of kind_clock.h */
 
-	reach_vec reaches;
+	VEC(struct pmu_cpus *) pmu_cpus; /* a cache, so that equal sets have the same address */
 	struct arena arena;
 };
 
@@ -63,7 +64,7 @@ struct plan {
 int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset *cpus);
 
 /* Makes the member at @position lead a new group, with those after it. So on all its PMUs. */
-int plan_cut(struct plan *plan, size_t group, size_t position);
+int plan_split_group(struct plan *plan, size_t group, size_t position);
 
 /* The position in plan.counters of a group's member. */
 static inline size_t plan_member(const struct plan *plan, const struct plan_group *group,
@@ -78,7 +79,10 @@ static inline bool plan_group_is_uncore(const struct plan_group *group)
 }
 
 /* The bit of @pmu in a set of kinds of core; 0 if it is no core PMU of a hybrid machine. */
-kind_set plan_kind_of(const struct plan *plan, const struct pmu *pmu);
+kind_set plan_core_kind(const struct plan *plan, const struct pmu *pmu);
+
+/* The PMU whose counters cannot share a group with any other's, or NULL. */
+const struct pmu *plan_binding_pmu(const struct event_instance *instance);
 
 /* Whether it needs one of a few counters or debug registers. */
 bool plan_takes_counter(const struct event_instance *instance);

@@ -55,7 +55,7 @@ void counters_check_cgroups(struct hwt_counters *counters)
 	if (!counters->opener.cgroup_fds.count || !counters->watch.is_running)
 		return;
 	for (size_t i = 0; i < counters->plan.asked_count; i++) {
-		const struct request *request = &counters->opener.requests[i];
+		const struct counter_request *request = &counters->opener.requests[i];
 
 		if (request->cgroup_fd < 0)
 			continue;
@@ -179,8 +179,8 @@ static int read_frame(struct hwt_counters *counters, enum hwt_span span, const c
 	stopwatch_stamp(&counters->watch, now_ns, span, frame);
 	counters_describe_workload(counters, frame);
 	remarks_add(&frame->remarks, "several_runs", counters->runs_remark);
-	if (counters->opener.has_news)
-		counters->aggregator.laid_out = counters->opener.has_news = false;
+	if (counters->opener.labels_changed)
+		counters->aggregator.laid_out = counters->opener.labels_changed = false;
 	return aggregator_read(&counters->aggregator, qualify_span(counters, frame, tracked));
 }
 

@@ -7,12 +7,12 @@
  * The lanes all end in the last run, which has the standing groups too. A frame's times are those
  * of that run. Returns NULL if the lane has no turn in @run.
  */
-static const group_list *turn_in(const struct hwt_counters *counters, const struct lane *lane,
-				 size_t run)
+static const group_list *turn_in(const struct hwt_counters *counters,
+				 const struct contention_set *contention, size_t run)
 {
-	const size_t first_run = counters->runs - lane->turns.count;
+	const size_t first_run = counters->runs - contention->slices.count;
 
-	return run < first_run ? NULL : &lane->turns.items[run - first_run];
+	return run < first_run ? NULL : &contention->slices.items[run - first_run];
 }
 
 static int append_groups(group_list *list, const group_list *groups)
@@ -37,7 +37,8 @@ static bool needs_clock(const struct hwt_counters *counters)
 		has_cgroup |= group->cgroup != NULL;
 	vec_for_each(event, &counters->events->list)
 		has_pinned |= event->modifiers.pinned;
-	return has_cgroup || has_pinned || (counters->runs == 1 && counters->schedule.lanes.count);
+	return has_cgroup || has_pinned ||
+	       (counters->runs == 1 && counters->schedule.contention_sets.count);
 }
 
 int runs_choose_groups(struct hwt_counters *counters)
@@ -49,15 +50,16 @@ int runs_choose_groups(struct hwt_counters *counters)
 	if (needs_clock(counters))
 		err = vec_push(&counters->standing, counters->plan.clock_group);
 	if (!err && counters->run + 1 == counters->runs)
-		err = append_groups(&counters->standing, &schedule->standing);
-	for (size_t i = 0; !err && counters->runs > 1 && i < schedule->lanes.count; i++)
-		err = append_groups(&counters->standing,
-				    turn_in(counters, &schedule->lanes.items[i], counters->run));
+		err = append_groups(&counters->standing, &schedule->always_on);
+	for (size_t i = 0; !err && counters->runs > 1 && i < schedule->contention_sets.count; i++)
+		err = append_groups(
+			&counters->standing,
+			turn_in(counters, &schedule->contention_sets.items[i], counters->run));
 	return err;
 }
 
 static void set_in_series(struct hwt_counters *counters, const group_list *groups,
-			  const char *source, const char *unreached)
+			  const char *source, const char *no_slice_reason)
 {
 	const struct plan *plan = &counters->plan;
 
@@ -68,7 +70,7 @@ static void set_in_series(struct hwt_counters *counters, const group_list *group
 			struct counter_info *info = opener_info_at(&counters->opener, group, at);
 
 			info->source = source ? source : info->source;
-			info->awaited = unreached;
+			info->not_opened_reason = no_slice_reason;
 		}
 	}
 }
@@ -80,9 +82,9 @@ int runs_describe(struct hwt_counters *counters)
 	if (counters->runs == 1)
 		return 0;
 	if (!counters->run) {
-		set_in_series(counters, &counters->schedule.standing, NULL, later);
-		vec_for_each(lane, &counters->schedule.lanes) {
-			vec_for_each(turn, &lane->turns)
+		set_in_series(counters, &counters->schedule.always_on, NULL, later);
+		vec_for_each(contention, &counters->schedule.contention_sets) {
+			vec_for_each(turn, &contention->slices)
 				set_in_series(counters, turn, "rerun", later);
 		}
 	}

@@ -3,13 +3,131 @@
 
 #include <string.h>
 
-#include "count/kind_clock.h"
-#include "count/unit.h"
+#include "count/group_set.h"
+#include "frame/evaluation.h"
 #include "machine/process.h"
+
+#define NO_LINK SIZE_MAX
+
+/* A forest of the groups, in which each tree is a unit. */
+struct link_node {
+	size_t parent;
+	size_t linked; /* of a root */
+};
+
+static struct link_node *root_of(struct link_node *nodes, size_t group)
+{
+	while (nodes[group].parent != group)
+		group = nodes[group].parent = nodes[nodes[group].parent].parent;
+	return &nodes[group];
+}
+
+static bool continues_event(const struct plan *plan, size_t counter)
+{
+	return counter &&
+	       plan->counters.items[counter - 1].event == plan->counters.items[counter].event;
+}
+
+/* The group of the event at @index, if that group needs no counter. */
+static size_t find_free_group(const struct plan *plan, size_t index)
+{
+	const struct plan_counter *counter;
+	size_t low = 0;
+
+	for (size_t high = plan->asked_count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (plan->counters.items[middle].event < index)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	counter = &plan->counters.items[low];
+	if (!counter->instance || plan_takes_counter(counter->instance) || counter->spec->group)
+		return PLAN_NO_GROUP;
+	return counter->group;
+}
+
+/* The inputs that compete for counters are in a group already. */
+static void join_inputs(const struct plan *plan, const struct formula *formula,
+			struct link_node *nodes)
+{
+	size_t first = PLAN_NO_GROUP;
+
+	for (size_t i = 0; i < formula->input_count; i++) {
+		const size_t group = find_free_group(plan, formula->inputs[i].index);
+
+		if (first == PLAN_NO_GROUP)
+			first = group;
+		else if (group != PLAN_NO_GROUP)
+			root_of(nodes, group)->parent = root_of(nodes, first)->parent;
+	}
+}
+
+static void join_groups(const struct plan *plan, bool keeps_metrics, struct link_node *nodes)
+{
+	const struct plan_counter *counters = plan->counters.items;
+
+	for (size_t i = 0; i < plan->groups.count; i++)
+		nodes[i] = (struct link_node){ i, NO_LINK };
+	for (size_t i = 0; i < plan->asked_count; i++) {
+		if (continues_event(plan, i))
+			root_of(nodes, counters[i].group)->parent =
+				root_of(nodes, counters[i - 1].group)->parent;
+		for (const struct formula *formula = counters[i].spec->formula;
+		     keeps_metrics && formula; formula = formula->next)
+			join_inputs(plan, formula, nodes);
+	}
+}
+
+static int number_links(linked_groups_vec *links, const struct plan *plan, struct link_node *nodes)
+{
+	const struct plan_counter *counters = plan->counters.items;
+
+	for (size_t i = 0; i < plan->asked_count; i++) {
+		struct link_node *root;
+
+		if (!counters[i].instance || continues_event(plan, i))
+			continue;
+		root = root_of(nodes, counters[i].group);
+		if (root->linked == NO_LINK) {
+			root->linked = links->count;
+			if (vec_push(links, (struct linked_groups){ 0 }))
+				return -ENOMEM;
+		}
+		links->items[root->linked].event_count++;
+	}
+	return 0;
+}
+
+int linked_groups_find(linked_groups_vec *links, const struct plan *plan, bool keeps_metrics)
+{
+	struct link_node *nodes = calloc(plan->groups.count, sizeof(*nodes));
+	int err;
+
+	*links = (linked_groups_vec){ 0 };
+	if (!nodes)
+		return error_no_memory();
+	join_groups(plan, keeps_metrics, nodes);
+	err = number_links(links, plan, nodes);
+	for (size_t i = 0; !err && i < plan->groups.count; i++) {
+		if (i != plan->clock_group)
+			err = vec_push(&links->items[root_of(nodes, i)->linked].groups, i);
+	}
+	free(nodes);
+	return err;
+}
+
+void linked_groups_release(linked_groups_vec *links)
+{
+	vec_for_each(linked, links)
+		vec_free(&linked->groups);
+	vec_free(links);
+}
 
 enum {
 	/* Every CPU has this many debug registers. The kernel takes one at the open, for good. */
-	SURE_BREAKPOINTS = 2,
+	MIN_DEBUG_REGISTERS = 2,
 	/* The kernel moves on by one group a tick, so it would need seconds for more than these. */
 	MOST_MULTIPLEXED = 256,
 	/* For our timers, rings and the like, and for the caller's output. */
@@ -17,7 +135,7 @@ enum {
 };
 
 /* What a unit competes for. */
-struct resource {
+struct counter_resource {
 	const char *name; /* a family of PMUs, or NULL if it needs no counter */
 	size_t length;
 };
@@ -29,10 +147,10 @@ struct scheduler {
 	struct schedule *schedule;
 	struct plan *plan;
 	struct fit_test *fit_test;
-	const struct schedule_wishes *wishes;
+	const struct schedule_options *options;
 	size_t budget; /* of descriptors; SIZE_MAX unless they are short */
-	struct units units;
-	struct resource *resources; /* for each unit; one that is placed has none */
+	linked_groups_vec links;
+	struct counter_resource *resources; /* for each unit; one that is placed has none */
 	size_t kept; /* descriptors of the trial that stay for every turn */
 };
 
@@ -41,8 +159,8 @@ size_t schedule_descriptors(const struct plan_group *group, size_t threads)
 	return group->count * (group->cpus ? group->cpus->cpus.count : threads);
 }
 
-static const struct request *request_at(const struct scheduler *scheduler, size_t group,
-					size_t position)
+static const struct counter_request *request_at(const struct scheduler *scheduler, size_t group,
+						size_t position)
 {
 	const struct plan *plan = scheduler->plan;
 
@@ -50,19 +168,19 @@ static const struct request *request_at(const struct scheduler *scheduler, size_
 			->requests[plan_member(plan, &plan->groups.items[group], position)];
 }
 
-static bool is_alive(const struct request *request)
+static bool can_count(const struct counter_request *request)
 {
 	return status_has_value(request->info->caveat.status);
 }
 
 static size_t descriptors_of(const struct scheduler *scheduler, size_t group)
 {
-	struct plan_group alive = scheduler->plan->groups.items[group];
-	const size_t count = alive.count;
+	struct plan_group countable = scheduler->plan->groups.items[group];
+	const size_t count = countable.count;
 
 	for (size_t i = 0; i < count; i++)
-		alive.count -= !is_alive(request_at(scheduler, group, i));
-	return schedule_descriptors(&alive, scheduler->wishes->threads);
+		countable.count -= !can_count(request_at(scheduler, group, i));
+	return schedule_descriptors(&countable, scheduler->options->threads);
 }
 
 static void set_budget(struct scheduler *scheduler, bool with_clock)
@@ -91,88 +209,90 @@ static void set_budget(struct scheduler *scheduler, bool with_clock)
 }
 
 /* Whether the kernel can be left to hold all the groups, and to multiplex them. */
-static bool kernel_copes(const struct scheduler *scheduler)
+static bool kernel_can_multiplex(const struct scheduler *scheduler)
 {
 	const struct plan *plan = scheduler->plan;
 	size_t breakpoint_count = 0;
-	size_t taker_count = 0;
+	size_t hardware_count = 0;
 
 	for (size_t i = 0; i < plan->asked_count; i++) {
 		const struct event_instance *instance = plan->counters.items[i].instance;
 
 		if (instance && instance == plan->counters.items[i].spec->instances) {
 			breakpoint_count += instance->type == PERF_TYPE_BREAKPOINT;
-			taker_count += plan_takes_counter(instance);
+			hardware_count += plan_takes_counter(instance);
 		}
 	}
-	return scheduler->budget == SIZE_MAX && breakpoint_count <= SURE_BREAKPOINTS &&
-	       taker_count <= MOST_MULTIPLEXED;
+	return scheduler->budget == SIZE_MAX && breakpoint_count <= MIN_DEBUG_REGISTERS &&
+	       hardware_count <= MOST_MULTIPLEXED;
 }
 
 /* Takes apart the groups that we made ourselves, where they would make a turn too large. */
-static int loosen_groups(struct scheduler *scheduler)
+static int split_implicit_groups(struct scheduler *scheduler)
 {
-	const size_t most = scheduler->wishes->turn_events;
+	const size_t most = scheduler->options->turn_events;
 	struct plan *plan = scheduler->plan;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < plan->groups.count; i++) {
 		const struct plan_group *group = &plan->groups.items[i];
-		const size_t welded = group->welded ? group->welded : 1;
+		const size_t unsplittable_count =
+			group->unsplittable_count ? group->unsplittable_count : 1;
 
-		if (group->count <= welded || group->bond == BOND_ASKED)
+		if (group->count <= unsplittable_count || group->reason == GROUP_EXPLICIT)
 			continue;
-		if (group->bond == BOND_SOFTWARE ||
+		if (group->reason == GROUP_SOFTWARE ||
 		    descriptors_of(scheduler, i) > scheduler->budget)
-			err = plan_cut(plan, i, welded);
+			err = plan_split_group(plan, i, unsplittable_count);
 		else if (most && group->count > most)
-			err = plan_cut(plan, i, most > welded ? most : welded);
+			err = plan_split_group(
+				plan, i, most > unsplittable_count ? most : unsplittable_count);
 	}
 	return err;
 }
 
-static struct resource resource_of(const struct event_instance *instance)
+static struct counter_resource resource_of(const struct event_instance *instance)
 {
 	const char *name = instance->type == PERF_TYPE_BREAKPOINT ? breakpoints : "cpu";
 
 	if (!plan_takes_counter(instance))
-		return (struct resource){ 0 };
+		return (struct counter_resource){ 0 };
 	if (instance->pmu && instance->pmu->kind == PMU_UNCORE)
-		return (struct resource){ instance->pmu->name,
-					  pmu_family_length(instance->pmu->name) };
-	return (struct resource){ name, strlen(name) };
+		return (struct counter_resource){ instance->pmu->name,
+						  pmu_family_length(instance->pmu->name) };
+	return (struct counter_resource){ name, strlen(name) };
 }
 
-static bool same_resource(struct resource a, struct resource b)
+static bool same_resource(struct counter_resource a, struct counter_resource b)
 {
 	return a.name && b.name && a.length == b.length && !memcmp(a.name, b.name, a.length);
 }
 
 /* What is known of a unit's members. */
-struct needs {
-	struct resource resource;
+struct group_needs {
+	struct counter_resource resource;
 	size_t descriptors;
 	bool is_mixed; /* it needs other resources too */
 	bool has_breakpoint;
 	bool is_pinned;
-	bool is_recorded; /* it is counted from switch records, which know no turns */
+	bool from_switch_records; /* it is counted from switch records, which know no turns */
 };
 
-static struct needs needs_of(const struct scheduler *scheduler, const struct unit *unit)
+static struct group_needs needs_of(const struct scheduler *scheduler,
+				   const struct linked_groups *linked)
 {
-	struct needs needs = { 0 };
+	struct group_needs needs = { 0 };
 
-	for (const size_t *group = unit->groups; group < unit->groups + unit->group_count;
-	     group++) {
+	vec_for_each(group, &linked->groups) {
 		needs.descriptors += descriptors_of(scheduler, *group);
 		for (size_t i = 0; i < scheduler->plan->groups.items[*group].count; i++) {
-			const struct request *request = request_at(scheduler, *group, i);
-			const struct resource resource = resource_of(request->instance);
+			const struct counter_request *request = request_at(scheduler, *group, i);
+			const struct counter_resource resource = resource_of(request->instance);
 
-			if (!is_alive(request))
+			if (!can_count(request))
 				continue;
 			needs.is_pinned |= request->event->modifiers.pinned;
-			needs.is_recorded |= request->needs_records;
+			needs.from_switch_records |= request->needs_switch_records;
 			needs.has_breakpoint |= resource.name == breakpoints;
 			if (!needs.resource.name)
 				needs.resource = resource;
@@ -182,25 +302,27 @@ static struct needs needs_of(const struct scheduler *scheduler, const struct uni
 	return needs;
 }
 
-static int append_unit(group_list *list, const struct unit *unit)
+static int append_groups(group_list *list, const group_list *groups)
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < unit->group_count; i++)
-		err = vec_push(list, unit->groups[i]);
+	for (size_t i = 0; !err && i < groups->count; i++)
+		err = vec_push(list, groups->items[i]);
 	return err;
 }
 
 /* Returns 1 if the unit runs beside what the trial holds, else 0 or an error. */
-static int try_unit(struct scheduler *scheduler, const struct unit *unit, const struct needs *needs)
+static int try_linked(struct scheduler *scheduler, const struct linked_groups *linked,
+		      const struct group_needs *needs)
 {
-	const struct schedule_wishes *wishes = scheduler->wishes;
+	const struct schedule_options *options = scheduler->options;
 
 	/* Whoever names a number of events gets that many, and the kernel multiplexes them. */
-	if (!needs->resource.name || (wishes->turn_events && !needs->has_breakpoint))
+	if (!needs->resource.name || (options->turn_events && !needs->has_breakpoint))
 		return 1;
-	for (size_t i = 0; i < unit->group_count; i++) {
-		const struct plan_group *group = &scheduler->plan->groups.items[unit->groups[i]];
+	for (size_t i = 0; i < linked->groups.count; i++) {
+		const struct plan_group *group =
+			&scheduler->plan->groups.items[linked->groups.items[i]];
 		size_t fitting;
 		int err = fit_test_add(scheduler->fit_test, group, &fitting);
 
@@ -211,135 +333,138 @@ static int try_unit(struct scheduler *scheduler, const struct unit *unit, const 
 }
 
 /* Gives each unit the resource of its lane, or makes it stand. */
-static int sort_units(struct scheduler *scheduler)
+static int assign_resources(struct scheduler *scheduler)
 {
-	bool needs_one_lane = scheduler->wishes->turn_events || scheduler->budget != SIZE_MAX;
+	bool needs_one_set = scheduler->options->turn_events || scheduler->budget != SIZE_MAX;
 	int err = 0;
 
-	vec_for_each(unit, &scheduler->units.list)
-		needs_one_lane |= needs_of(scheduler, unit).is_mixed;
+	vec_for_each(linked, &scheduler->links)
+		needs_one_set |= needs_of(scheduler, linked).is_mixed;
 
-	for (size_t i = 0; err >= 0 && i < scheduler->units.list.count; i++) {
-		const struct unit *unit = &scheduler->units.list.items[i];
-		const struct needs needs = needs_of(scheduler, unit);
-		struct resource *resource = &scheduler->resources[i];
+	for (size_t i = 0; err >= 0 && i < scheduler->links.count; i++) {
+		const struct linked_groups *linked = &scheduler->links.items[i];
+		const struct group_needs needs = needs_of(scheduler, linked);
+		struct counter_resource *resource = &scheduler->resources[i];
 
-		if (needs.descriptors && !needs.is_pinned && !needs.is_recorded)
-			*resource = needs_one_lane ? (struct resource){ everything, 1 }
-						   : needs.resource;
+		if (needs.descriptors && !needs.is_pinned && !needs.from_switch_records)
+			*resource = needs_one_set ? (struct counter_resource){ everything, 1 }
+						  : needs.resource;
 		if (resource->name)
 			continue;
-		err = append_unit(&scheduler->schedule->standing, unit);
+		err = append_groups(&scheduler->schedule->always_on, &linked->groups);
 		if (!err && needs.is_pinned)
-			err = try_unit(scheduler, unit, &needs);
+			err = try_linked(scheduler, linked, &needs);
 	}
 	scheduler->kept = scheduler->fit_test->fds.count;
 	return err < 0 ? err : 0;
 }
 
-static bool is_left_to_kernel(const struct scheduler *scheduler, struct resource resource)
+static bool is_left_to_kernel(const struct scheduler *scheduler, struct counter_resource resource)
 {
 	size_t events = 0;
 
-	if (scheduler->wishes->sharing != HWT_SHARING_AUTO || resource.name == everything ||
+	if (scheduler->options->sharing != HWT_SHARING_AUTO || resource.name == everything ||
 	    resource.name == breakpoints)
 		return false;
-	for (size_t i = 0; i < scheduler->units.list.count; i++) {
+	for (size_t i = 0; i < scheduler->links.count; i++) {
 		if (same_resource(scheduler->resources[i], resource))
-			events += scheduler->units.list.items[i].event_count;
+			events += scheduler->links.items[i].event_count;
 	}
 	return events <= MOST_MULTIPLEXED;
 }
 
 /* Fills one turn after another with the units that need @resource. */
-static int pack_lane(struct scheduler *scheduler, struct resource resource, struct lane *lane)
+static int pack_slices(struct scheduler *scheduler, struct counter_resource resource,
+		       struct contention_set *contention)
 {
-	const size_t wished = scheduler->wishes->turn_events;
-	const size_t most_events = wished ? wished : SIZE_MAX;
-	const bool is_one_turn = is_left_to_kernel(scheduler, resource);
+	const size_t limit = scheduler->options->turn_events;
+	const size_t most_events = limit ? limit : SIZE_MAX;
+	const bool is_one_slice = is_left_to_kernel(scheduler, resource);
 	size_t events = 0;
 	size_t descriptors = 0;
 
-	for (size_t i = 0; i < scheduler->units.list.count; i++) {
-		const struct unit *unit = &scheduler->units.list.items[i];
-		int fits = lane->turns.count > 0;
+	for (size_t i = 0; i < scheduler->links.count; i++) {
+		const struct linked_groups *linked = &scheduler->links.items[i];
+		int fits = contention->slices.count > 0;
 
 		if (!same_resource(scheduler->resources[i], resource))
 			continue;
-		const struct needs needs = needs_of(scheduler, unit);
+		const struct group_needs needs = needs_of(scheduler, linked);
 
 		scheduler->resources[i].name = NULL;
-		lane->has_breakpoint |= needs.has_breakpoint;
-		events += unit->event_count;
+		contention->has_breakpoint |= needs.has_breakpoint;
+		events += linked->event_count;
 		descriptors += needs.descriptors;
-		if (fits && !is_one_turn)
+		if (fits && !is_one_slice)
 			fits = events <= most_events && descriptors <= scheduler->budget
-				       ? try_unit(scheduler, unit, &needs)
+				       ? try_linked(scheduler, linked, &needs)
 				       : 0;
 		if (!fits) {
-			events = unit->event_count;
+			events = linked->event_count;
 			descriptors = needs.descriptors;
 			fit_test_clear(scheduler->fit_test, scheduler->kept);
-			if (vec_push(&lane->turns, (group_list){ 0 }))
+			if (vec_push(&contention->slices, (group_list){ 0 }))
 				return -ENOMEM;
-			fits = is_one_turn ? 1 : try_unit(scheduler, unit, &needs);
+			fits = is_one_slice ? 1 : try_linked(scheduler, linked, &needs);
 		}
-		if (fits < 0 || append_unit(vec_last(&lane->turns), unit))
+		if (fits < 0 || append_groups(vec_last(&contention->slices), &linked->groups))
 			return -ENOMEM;
 	}
 	fit_test_clear(scheduler->fit_test, scheduler->kept);
-	if (lane->turns.count > 1 && (lane->has_breakpoint || scheduler->budget != SIZE_MAX))
+	if (contention->slices.count > 1 &&
+	    (contention->has_breakpoint || scheduler->budget != SIZE_MAX))
 		scheduler->schedule->reopens = true;
 	return 0;
 }
 
-static void free_lane(struct lane *lane)
+static void free_contention_set(struct contention_set *contention)
 {
-	vec_for_each(turn, &lane->turns)
-		vec_free(turn);
-	vec_free(&lane->turns);
+	vec_for_each(slice, &contention->slices)
+		vec_free(slice);
+	vec_free(&contention->slices);
 }
 
-static int add_lane(struct scheduler *scheduler, struct resource resource)
+static int add_contention_set(struct scheduler *scheduler, struct counter_resource resource)
 {
 	struct schedule *schedule = scheduler->schedule;
-	struct lane lane = { 0 };
-	int err = pack_lane(scheduler, resource, &lane);
+	struct contention_set contention = { 0 };
+	int err = pack_slices(scheduler, resource, &contention);
 
-	if (!err && lane.turns.count > 1) {
-		if (lane.turns.count > schedule->most_turns)
-			schedule->most_turns = lane.turns.count;
-		err = vec_push(&schedule->lanes, lane);
+	if (!err && contention.slices.count > 1) {
+		if (contention.slices.count > schedule->max_slices)
+			schedule->max_slices = contention.slices.count;
+		err = vec_push(&schedule->contention_sets, contention);
 		if (!err)
 			return 0;
 	}
-	for (size_t i = 0; !err && lane.turns.count && i < lane.turns.items[0].count; i++)
-		err = vec_push(&schedule->standing, lane.turns.items[0].items[i]);
-	free_lane(&lane);
+	if (!err && contention.slices.count)
+		err = append_groups(&schedule->always_on, contention.slices.items);
+	free_contention_set(&contention);
 	return err;
 }
 
-static int make_lanes(struct scheduler *scheduler)
+static int make_contention_sets(struct scheduler *scheduler)
 {
-	int err = fit_test_probe(scheduler->fit_test);
+	int err = fit_test_open_each(scheduler->fit_test);
 
 	set_budget(scheduler, true);
 	scheduler->schedule->lacks_descriptors = scheduler->budget != SIZE_MAX;
-	if (!err && (scheduler->wishes->turn_events || scheduler->budget != SIZE_MAX))
-		err = loosen_groups(scheduler);
+	if (!err && (scheduler->options->turn_events || scheduler->budget != SIZE_MAX))
+		err = split_implicit_groups(scheduler);
 	if (!err)
-		err = units_find(&scheduler->units, scheduler->plan, scheduler->budget == SIZE_MAX);
+		err = linked_groups_find(&scheduler->links, scheduler->plan,
+					 scheduler->budget == SIZE_MAX);
 	if (!err) {
 		scheduler->resources =
-			calloc(scheduler->units.list.count + 1, sizeof(*scheduler->resources));
-		err = scheduler->resources ? sort_units(scheduler) : error_no_memory();
+			calloc(scheduler->links.count + 1, sizeof(*scheduler->resources));
+		err = scheduler->resources ? assign_resources(scheduler) : error_no_memory();
 	}
-	for (size_t i = 0; !err && i < scheduler->units.list.count; i++) {
+	for (size_t i = 0; !err && i < scheduler->links.count; i++) {
 		if (scheduler->resources[i].name)
-			err = add_lane(scheduler, scheduler->resources[i]);
+			err = add_contention_set(scheduler, scheduler->resources[i]);
 	}
 	fit_test_clear(scheduler->fit_test, 0);
-	units_release(&scheduler->units);
+	linked_groups_release(&scheduler->links);
 	free(scheduler->resources);
 	return err;
 }
@@ -350,46 +475,80 @@ static int count_all_at_once(struct schedule *schedule, const struct plan *plan)
 
 	for (size_t i = 0; !err && i < plan->groups.count; i++) {
 		if (i != plan->clock_group)
-			err = vec_push(&schedule->standing, i);
+			err = vec_push(&schedule->always_on, i);
 	}
 	return err;
 }
 
 /* Without these clocks a count says that it is partial, which is better than no count. */
-static void afford_kind_clocks(struct scheduler *scheduler)
+static void check_core_clock_descriptors(struct scheduler *scheduler)
 {
 	struct plan *plan = scheduler->plan;
-	size_t needed = kind_clocks_descriptors(plan) * scheduler->wishes->threads *
-			(scheduler->schedule->most_turns + 1);
+	size_t needed = core_clocks_count_descriptors(plan) * scheduler->options->threads *
+			(scheduler->schedule->max_slices + 1);
 
 	for (size_t i = 0; i < plan->groups.count; i++)
 		needed += descriptors_of(scheduler, i);
 	needed += needed / 4 + SPARE_DESCRIPTORS;
-	plan->times_kinds = process_free_descriptors(needed) >= needed;
+	plan->has_core_clocks = process_free_descriptors(needed) >= needed;
 }
 
 int schedule_make(struct schedule *schedule, struct plan *plan, struct fit_test *fit_test,
-		  const struct schedule_wishes *wishes)
+		  const struct schedule_options *options)
 {
-	struct scheduler scheduler = { schedule, plan, fit_test, wishes, .budget = SIZE_MAX };
+	struct scheduler scheduler = { schedule, plan, fit_test, options, .budget = SIZE_MAX };
 	int err;
 
 	*schedule = (struct schedule){ 0 };
 	set_budget(&scheduler, false);
-	if (!wishes->has_no_turns &&
-	    (wishes->sharing != HWT_SHARING_AUTO || !kernel_copes(&scheduler)))
-		err = make_lanes(&scheduler);
+	if (!options->has_no_slices &&
+	    (options->sharing != HWT_SHARING_AUTO || !kernel_can_multiplex(&scheduler)))
+		err = make_contention_sets(&scheduler);
 	else
 		err = count_all_at_once(schedule, plan);
-	if (plan->times_kinds)
-		afford_kind_clocks(&scheduler);
+	if (plan->has_core_clocks)
+		check_core_clock_descriptors(&scheduler);
+	return err;
+}
+
+/*
+ * Time slices are scaled by the clock, and a pinned group is checked against it. It also shows that
+ * a CPU is online, which groups that are bound to cgroups cannot.
+ */
+static bool needs_clock(const struct schedule *schedule, const struct plan *plan, size_t runs)
+{
+	bool is_needed = runs == 1 && schedule->contention_sets.count;
+
+	vec_for_each(group, &plan->groups)
+		is_needed |= group->cgroup != NULL;
+	vec_for_each(counter, &plan->counters)
+		is_needed |= counter->spec->modifiers.pinned;
+	return is_needed;
+}
+
+int schedule_list_run(const struct schedule *schedule, const struct plan *plan, size_t run,
+		      size_t runs, group_list *groups)
+{
+	int err = 0;
+
+	groups->count = 0;
+	if (needs_clock(schedule, plan, runs))
+		err = vec_push(groups, plan->clock_group);
+	if (!err && run + 1 == runs)
+		err = append_groups(groups, &schedule->always_on);
+	vec_for_each(contention, &schedule->contention_sets) {
+		const size_t first_run = runs - contention->slices.count;
+
+		if (!err && runs > 1 && run >= first_run)
+			err = append_groups(groups, &contention->slices.items[run - first_run]);
+	}
 	return err;
 }
 
 void schedule_release(struct schedule *schedule)
 {
-	vec_for_each(lane, &schedule->lanes)
-		free_lane(lane);
-	vec_free(&schedule->lanes);
-	vec_free(&schedule->standing);
+	vec_for_each(contention, &schedule->contention_sets)
+		free_contention_set(contention);
+	vec_free(&schedule->contention_sets);
+	vec_free(&schedule->always_on);
 }

@@ -149,29 +149,29 @@ static int compare_places(const void *a, const void *b, void *split)
 	return order ? order : compare_sizes((size_t)first, (size_t)second);
 }
 
-/* Sets @run_of to a number for each series, the same for those whose rows stand together. */
-static void number_runs(const struct aggregator *aggregator, size_t *run_of)
+/* Sets @block_of to a number for each series, the same for those whose rows stand together. */
+static void number_blocks(const struct aggregator *aggregator, size_t *block_of)
 {
 	for (size_t i = 1; i < aggregator->info_count; i++)
-		run_of[i] = run_of[i - 1] +
-			    (compare_infos(&aggregator->infos[i - 1], &aggregator->infos[i],
-					   aggregator->frame.split) != 0);
+		block_of[i] = block_of[i - 1] +
+			      (compare_infos(&aggregator->infos[i - 1], &aggregator->infos[i],
+					     aggregator->frame.split) != 0);
 }
 
 /*
  * Threads come and go, so their rows are laid out again and again. All events have them in the same
  * order, which is found once. The accounts are then dealt out to their events.
  */
-static int deal_entries(struct aggregator *aggregator)
+static int sort_entries_by_task(struct aggregator *aggregator)
 {
-	size_t *run_of = calloc(2 * aggregator->info_count + 2, sizeof(*run_of));
-	size_t *next = run_of + aggregator->info_count;
+	size_t *block_of = calloc(2 * aggregator->info_count + 2, sizeof(*block_of));
+	size_t *next = block_of + aggregator->info_count;
 
-	if (!run_of)
+	if (!block_of)
 		return error_no_memory();
-	number_runs(aggregator, run_of);
+	number_blocks(aggregator, block_of);
 	vec_for_each(entry, &aggregator->entries)
-		next[run_of[entry->total->info - aggregator->infos] + 1]++;
+		next[block_of[entry->total->info - aggregator->infos] + 1]++;
 	for (size_t i = 0; i < aggregator->info_count; i++)
 		next[i + 1] += next[i];
 
@@ -184,11 +184,12 @@ static int deal_entries(struct aggregator *aggregator)
 		for (size_t i = 0; i < totals->count && !totals->is_hidden; i++) {
 			const struct counter_total *total = &totals->counters[i];
 
-			aggregator->entries.items[next[run_of[total->info - aggregator->infos]]++] =
+			aggregator->entries
+				.items[next[block_of[total->info - aggregator->infos]]++] =
 				(struct aggregator_entry){ totals, total, false };
 		}
 	}
-	free(run_of);
+	free(block_of);
 	return 0;
 }
 
@@ -213,7 +214,7 @@ static int list_entries(struct aggregator *aggregator)
 	if (count < 2)
 		return 0;
 	if (split & HWT_BY(HWT_LABEL_PID) && !(split & (BY_DOMAIN | HWT_BY(HWT_LABEL_CPU))))
-		return deal_entries(aggregator);
+		return sort_entries_by_task(aggregator);
 	qsort_r(aggregator->entries.items, count, sizeof(struct aggregator_entry), compare_entries,
 		&aggregator->frame.split);
 	return 0;
@@ -332,11 +333,11 @@ int aggregator_lay_out(struct aggregator *aggregator)
 static void read_entry(const struct aggregator_entry *entry, enum hwt_span span,
 		       struct hwt_reading *reading)
 {
-	const struct caveat *remark = &entry->total->info->caveat;
+	const struct caveat *caveat = &entry->total->info->caveat;
 
 	counter_total_read(entry->totals, entry->total, span, reading);
-	if (reading->status == HWT_STATUS_SCALED && remark->reason)
-		reading->reason = remark->reason;
+	if (reading->status == HWT_STATUS_SCALED && caveat->reason)
+		reading->reason = caveat->reason;
 }
 
 static void add_up_rows(struct aggregator *aggregator)
@@ -357,7 +358,7 @@ static void add_up_rows(struct aggregator *aggregator)
 }
 
 /* A row whose counters never saw the target reads 0, which would pass for a count. */
-static void withhold_unseen(struct hwt_frame *sums)
+static void withhold_uncounted(struct hwt_frame *sums)
 {
 	vec_for_each(row, &sums->readings) {
 		if (core_kinds_are_unused(&row->kinds) && row->status == HWT_STATUS_SCALED)
@@ -377,7 +378,7 @@ static void withhold_unseen(struct hwt_frame *sums)
 }
 
 /* A metric for each kind of core, and the events behind it, need no rows for a kind left unused. */
-static void drop_unused_kinds(struct hwt_frame *frame)
+static void drop_unused_core_kinds(struct hwt_frame *frame)
 {
 	size_t kept = 0;
 
@@ -396,7 +397,7 @@ int aggregator_read(struct aggregator *aggregator, struct caveat about_span)
 	if (err)
 		return err;
 	add_up_rows(aggregator);
-	withhold_unseen(sums_of(aggregator));
+	withhold_uncounted(sums_of(aggregator));
 	if (about_span.reason) {
 		vec_for_each(row, &sums_of(aggregator)->readings)
 			reading_degrade(row, about_span.status, about_span.reason);
@@ -413,7 +414,7 @@ int aggregator_read(struct aggregator *aggregator, struct caveat about_span)
 	 */
 	if (aggregator->is_hybrid && aggregator->picks_rows && frame->span == HWT_SPAN_TOTAL &&
 	    !(frame->split & HWT_BY(HWT_LABEL_PID)))
-		drop_unused_kinds(frame);
+		drop_unused_core_kinds(frame);
 
 	if (frame->span == HWT_SPAN_INTERVAL) {
 		vec_for_each(totals, &aggregator->places) {

@@ -16,7 +16,7 @@ enum {
 	MOST_SLOTS_PER_NS = 256
 };
 
-static uint64_t excess(uint64_t a, uint64_t b)
+static uint64_t subtract_or_zero(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
 }
@@ -33,7 +33,7 @@ static uint64_t proportion(uint64_t value, uint64_t times, uint64_t over)
 static void advance(uint64_t *sum, uint64_t *seen, uint64_t now)
 {
 	/* While an inherited counter is folded into its parent's, their sum can dip. */
-	const uint64_t step = excess(now, *seen);
+	const uint64_t step = subtract_or_zero(now, *seen);
 
 	*sum += step;
 	*seen += step;
@@ -59,20 +59,20 @@ void counter_total_update(struct counter_total *total, const struct count *lates
 	counter_total_advance(total, &seen, latest);
 }
 
-void kind_time_add(struct kind_time *sum, const struct kind_time *part)
+void core_time_add(struct core_time *sum, const struct core_time *part)
 {
 	sum->own_ns += part->own_ns;
 	sum->all_ns += part->all_ns;
 	sum->skew_ns += part->skew_ns;
 }
 
-void counter_total_add_kind_time(struct counter_total *total, kind_set kind, uint64_t ns)
+void counter_total_add_core_time(struct counter_total *total, kind_set kind, uint64_t ns)
 {
-	total->kind_time.all_ns += ns;
-	total->kind_time.own_ns += kind == total->info->core_kind ? ns : 0;
+	total->core_time.all_ns += ns;
+	total->core_time.own_ns += kind == total->info->core_kind ? ns : 0;
 }
 
-static void deepen(struct caveat *caveat, enum hwt_status status, const char *reason)
+static void keep_worse(struct caveat *caveat, enum hwt_status status, const char *reason)
 {
 	if (status_is_worse(status, caveat->status) ||
 	    (status == caveat->status && !caveat->reason))
@@ -82,28 +82,28 @@ static void deepen(struct caveat *caveat, enum hwt_status status, const char *re
 void counter_total_add_caveat(struct counter_total *total, enum hwt_status status,
 			      const char *reason)
 {
-	deepen(&total->permanent_caveat, status, reason);
+	keep_worse(&total->permanent_caveat, status, reason);
 }
 
 void counter_total_add_past_caveat(struct counter_total *total, enum hwt_status status,
 				   const char *reason)
 {
-	deepen(&total->past_caveat, status, reason);
-	deepen(&total->interval_caveat, status, reason);
+	keep_worse(&total->past_caveat, status, reason);
+	keep_worse(&total->interval_caveat, status, reason);
 }
 
 void counter_total_set_unread(struct counter_total *total, bool is_unread)
 {
 	total->unread += is_unread ? 1 : -1U;
 	if (!is_unread)
-		deepen(&total->interval_caveat, HWT_STATUS_NOT_COUNTED,
-		       "the last read failed, so this span's start is unknown");
+		keep_worse(&total->interval_caveat, HWT_STATUS_NOT_COUNTED,
+			   "the last read failed, so this span's start is unknown");
 }
 
 void counter_total_note_gap(struct counter_total *total, const char *reason)
 {
-	deepen(&total->past_caveat, HWT_STATUS_PARTIAL, reason);
-	deepen(&total->interval_caveat, HWT_STATUS_GONE, reason);
+	keep_worse(&total->past_caveat, HWT_STATUS_PARTIAL, reason);
+	keep_worse(&total->interval_caveat, HWT_STATUS_GONE, reason);
 }
 
 void counter_total_absorb(struct counter_total *sum, const struct counter_total *part,
@@ -112,14 +112,15 @@ void counter_total_absorb(struct counter_total *sum, const struct counter_total 
 	const struct caveat caveats[] = { part->permanent_caveat, part->past_caveat, about_part };
 
 	for (size_t i = 0; i < ARRAY_SIZE(caveats); i++)
-		deepen(&sum->past_caveat,
-		       status_has_value(caveats[i].status) ? caveats[i].status : HWT_STATUS_PARTIAL,
-		       caveats[i].reason);
+		keep_worse(&sum->past_caveat,
+			   status_has_value(caveats[i].status) ? caveats[i].status
+							       : HWT_STATUS_PARTIAL,
+			   caveats[i].reason);
 	if (part->unread)
-		deepen(&sum->past_caveat, HWT_STATUS_PARTIAL,
-		       "the kernel refused to read a counter");
+		keep_worse(&sum->past_caveat, HWT_STATUS_PARTIAL,
+			   "the kernel refused to read a counter");
 	counter_total_advance(sum, &(struct count){ 0 }, &part->count);
-	kind_time_add(&sum->kind_time, &part->kind_time);
+	core_time_add(&sum->core_time, &part->core_time);
 }
 
 bool counter_total_can_count(const struct counter_total *total)
@@ -133,57 +134,60 @@ static struct count count_over(const struct counter_total *total, enum hwt_span 
 	struct count count = total->count;
 
 	if (span == HWT_SPAN_INTERVAL) {
-		count.raw = excess(count.raw, total->info->kind == HWT_READING_LEVEL
-						      ? 0
-						      : total->at_interval_start.raw);
-		count.enabled_ns = excess(count.enabled_ns, total->at_interval_start.enabled_ns);
-		count.running_ns = excess(count.running_ns, total->at_interval_start.running_ns);
+		count.raw = subtract_or_zero(count.raw, total->info->kind == HWT_READING_LEVEL
+								? 0
+								: total->at_interval_start.raw);
+		count.enabled_ns =
+			subtract_or_zero(count.enabled_ns, total->at_interval_start.enabled_ns);
+		count.running_ns =
+			subtract_or_zero(count.running_ns, total->at_interval_start.running_ns);
 	}
 	return count;
 }
 
-static struct kind_time kind_time_over(const struct counter_total *total, enum hwt_span span)
+static struct core_time core_time_over(const struct counter_total *total, enum hwt_span span)
 {
-	struct kind_time time = total->kind_time;
+	struct core_time time = total->core_time;
 
 	if (span == HWT_SPAN_INTERVAL) {
-		time.own_ns -= total->kind_time_at_interval_start.own_ns;
-		time.all_ns -= total->kind_time_at_interval_start.all_ns;
+		time.own_ns -= total->core_time_at_interval_start.own_ns;
+		time.all_ns -= total->core_time_at_interval_start.all_ns;
 	}
 	return time;
 }
 
 /* The next account in @totals that counts the same on some kind of core, @total included. */
-static const struct counter_total *next_kind(const struct place_totals *totals,
-					     const struct counter_total *total,
-					     const struct counter_total *previous)
+static const struct counter_total *next_core_kind(const struct place_totals *totals,
+						  const struct counter_total *total,
+						  const struct counter_total *previous)
 {
 	const struct counter_info *info = total->info;
-	const struct counter_total *kind = previous ? previous + 1 : total;
+	const struct counter_total *other = previous ? previous + 1 : total;
 
-	while (!previous && kind > totals->counters && kind[-1].info->index == info->index)
-		kind--;
-	for (; kind < totals->counters + totals->count && kind->info->index == info->index;
-	     kind++) {
-		if (kind->info->addend == info->addend && counter_total_can_count(kind))
-			return kind;
+	while (!previous && other > totals->counters && other[-1].info->index == info->index)
+		other--;
+	for (; other < totals->counters + totals->count && other->info->index == info->index;
+	     other++) {
+		if (other->info->addend == info->addend && counter_total_can_count(other))
+			return other;
 	}
 	return NULL;
 }
 
 /* A kind that refused the event is missed only if the task ran there, which the others tell. */
-static bool is_left_to_other_kinds(const struct place_totals *totals,
-				   const struct counter_total *total)
+static bool is_left_to_other_core_kinds(const struct place_totals *totals,
+					const struct counter_total *total)
 {
 	const bool is_refused = total->permanent_caveat.status == HWT_STATUS_UNSUPPORTED ||
 				total->info->caveat.status == HWT_STATUS_UNSUPPORTED;
 	const struct counter_total *other =
-		is_refused && total->info->is_merged ? next_kind(totals, total, NULL) : NULL;
+		is_refused && total->info->is_merged ? next_core_kind(totals, total, NULL) : NULL;
 
-	return other && (other->info->idle_cause == IDLE_OTHER_KIND || other->kind_time.all_ns);
+	return other &&
+	       (other->info->idle_cause == IDLE_OTHER_CORE_KIND || other->core_time.all_ns);
 }
 
-static void read_as_nothing(const struct counter_info *info, struct hwt_reading *reading)
+static void read_as_zero(const struct counter_info *info, struct hwt_reading *reading)
 {
 	reading->status = HWT_STATUS_OK;
 	reading->reason = NULL;
@@ -196,17 +200,17 @@ static void read_as_nothing(const struct counter_info *info, struct hwt_reading 
 /* How long the task ran on the account's kind of core without a counter, by the clocks. */
 static uint64_t multiplexed_ns(const struct counter_total *total, enum hwt_span span)
 {
-	const struct kind_time time = kind_time_over(total, span);
+	const struct core_time time = core_time_over(total, span);
 	const uint64_t running_ns = count_over(total, span).running_ns;
 
 	/* A short stay that got no counter at all is extrapolated from the other kinds. */
 	if (!running_ns && total->info->is_merged && time.own_ns < time.all_ns / SHORT_STAY)
 		return 0;
-	return excess(time.own_ns, running_ns);
+	return subtract_or_zero(time.own_ns, running_ns);
 }
 
 /* What a task's counters for one event tell together, over all kinds of core that count it. */
-struct kind_sums {
+struct core_kind_sums {
 	uint64_t running_ns;
 	uint64_t stopped_ns; /* enabled, and none of them running */
 	uint64_t elsewhere_ns; /* on the other kinds, by the clocks */
@@ -214,68 +218,73 @@ struct kind_sums {
 };
 
 /* From the start of counting until now, or until the mark. */
-static struct kind_sums add_up_kinds(const struct place_totals *totals,
-				     const struct counter_total *total, bool until_mark)
+static struct core_kind_sums add_up_core_kinds(const struct place_totals *totals,
+					       const struct counter_total *total,
+					       bool at_interval_start)
 {
-	const struct kind_time *own =
-		until_mark ? &total->kind_time_at_interval_start : &total->kind_time;
-	struct kind_sums sums = { .elsewhere_ns = own->all_ns };
+	const struct core_time *own =
+		at_interval_start ? &total->core_time_at_interval_start : &total->core_time;
+	struct core_kind_sums sums = { .elsewhere_ns = own->all_ns };
 	uint64_t enabled_ns = UINT64_MAX;
 	size_t kinds_used = 0;
 
-	for (const struct counter_total *kind = NULL; (kind = next_kind(totals, total, kind));) {
-		const struct count *count = until_mark ? &kind->at_interval_start : &kind->count;
-		const struct kind_time *time =
-			until_mark ? &kind->kind_time_at_interval_start : &kind->kind_time;
+	for (const struct counter_total *other = NULL;
+	     (other = next_core_kind(totals, total, other));) {
+		const struct count *count =
+			at_interval_start ? &other->at_interval_start : &other->count;
+		const struct core_time *time =
+			at_interval_start ? &other->core_time_at_interval_start : &other->core_time;
 
 		/* They are read one after another. The first time makes none seem lost in between.
 		 */
 		if (count->enabled_ns < enabled_ns)
 			enabled_ns = count->enabled_ns;
 		sums.running_ns += count->running_ns;
-		sums.elsewhere_ns = excess(sums.elsewhere_ns, time->own_ns);
+		sums.elsewhere_ns = subtract_or_zero(sums.elsewhere_ns, time->own_ns);
 		kinds_used += count->running_ns > 0;
 	}
-	sums.stopped_ns = excess(enabled_ns, sums.running_ns);
+	sums.stopped_ns = subtract_or_zero(enabled_ns, sums.running_ns);
 	/* A task that starts on one kind and ends on another falls between shifted spans. */
 	if (kinds_used > 1 && sums.stopped_ns <= own->skew_ns &&
 	    sums.stopped_ns <= START_SKEW_NS + enabled_ns / MOST_SKEW)
 		sums.stopped_ns = 0;
-	sums.waiting_ns = excess(sums.stopped_ns, sums.elsewhere_ns);
+	sums.waiting_ns = subtract_or_zero(sums.stopped_ns, sums.elsewhere_ns);
 	return sums;
 }
 
-static struct kind_sums kind_sums_over(const struct place_totals *totals,
-				       const struct counter_total *total, enum hwt_span span)
+static struct core_kind_sums core_kind_sums_over(const struct place_totals *totals,
+						 const struct counter_total *total,
+						 enum hwt_span span)
 {
-	const struct kind_sums now = add_up_kinds(totals, total, false);
-	const struct kind_sums mark = span == HWT_SPAN_INTERVAL ? add_up_kinds(totals, total, true)
-								: (struct kind_sums){ 0 };
+	const struct core_kind_sums now = add_up_core_kinds(totals, total, false);
+	const struct core_kind_sums start = span == HWT_SPAN_INTERVAL
+						    ? add_up_core_kinds(totals, total, true)
+						    : (struct core_kind_sums){ 0 };
 
-	return (struct kind_sums){ excess(now.running_ns, mark.running_ns),
-				   excess(now.stopped_ns, mark.stopped_ns),
-				   excess(now.elsewhere_ns, mark.elsewhere_ns),
-				   excess(now.waiting_ns, mark.waiting_ns) };
+	return (struct core_kind_sums){ subtract_or_zero(now.running_ns, start.running_ns),
+					subtract_or_zero(now.stopped_ns, start.stopped_ns),
+					subtract_or_zero(now.elsewhere_ns, start.elsewhere_ns),
+					subtract_or_zero(now.waiting_ns, start.waiting_ns) };
 }
 
-static bool misses_a_kind(const struct place_totals *totals, const struct counter_total *total)
+static bool misses_core_kind(const struct place_totals *totals, const struct counter_total *total)
 {
 	const size_t index = total->info->index;
-	const struct counter_total *kind = total;
-	bool misses = total->info->lacks_kind;
+	const struct counter_total *other = total;
+	bool misses = total->info->lacks_core_kind;
 
-	while (kind > totals->counters && kind[-1].info->index == index)
-		kind--;
-	for (; kind < totals->counters + totals->count && kind->info->index == index; kind++)
-		misses |= !counter_total_can_count(kind);
+	while (other > totals->counters && other[-1].info->index == index)
+		other--;
+	for (; other < totals->counters + totals->count && other->info->index == index; other++)
+		misses |= !counter_total_can_count(other);
 	return misses;
 }
 
 /* Of the time in which none of an event's counters ran, what the task spent on their kinds. */
 static uint64_t time_without_counter(const struct counter_total *total, enum hwt_span span,
-				     const struct kind_sums *sums)
+				     const struct core_kind_sums *sums)
 {
-	const struct kind_time time = kind_time_over(total, span);
+	const struct core_time time = core_time_over(total, span);
 	const uint64_t noise_ns = (time.skew_ns ? START_SKEW_NS : 0) + time.own_ns / CLOCK_DRIFT;
 
 	if (!sums->elsewhere_ns)
@@ -294,9 +303,10 @@ static uint64_t share_of_wait(const struct place_totals *totals, const struct co
 	uint64_t all_waiting_ns = 0;
 	uint64_t all_running_ns = 0;
 
-	for (const struct counter_total *kind = NULL; (kind = next_kind(totals, total, kind));) {
-		all_waiting_ns += multiplexed_ns(kind, span);
-		all_running_ns += count_over(kind, span).running_ns;
+	for (const struct counter_total *other = NULL;
+	     (other = next_core_kind(totals, total, other));) {
+		all_waiting_ns += multiplexed_ns(other, span);
+		all_running_ns += count_over(other, span).running_ns;
 	}
 	if (is_timed && all_waiting_ns)
 		return proportion(ns, multiplexed_ns(total, span), all_waiting_ns);
@@ -311,14 +321,14 @@ static uint64_t share_of_wait(const struct place_totals *totals, const struct co
 static void share_enabled_time(const struct place_totals *totals, const struct counter_total *total,
 			       enum hwt_span span, struct hwt_reading *reading)
 {
-	const struct kind_sums sums = kind_sums_over(totals, total, span);
-	const struct kind_time time = kind_time_over(total, span);
+	const struct core_kind_sums sums = core_kind_sums_over(totals, total, span);
+	const struct core_time time = core_time_over(total, span);
 	struct count *count = &reading->count;
 	const bool is_timed = time.all_ns > count->enabled_ns / 2;
 	uint64_t waiting_ns = sums.stopped_ns;
 
 	reading->kinds.ran_on_counted = is_timed ? time.own_ns : count->running_ns;
-	if (sums.stopped_ns && misses_a_kind(totals, total)) {
+	if (sums.stopped_ns && misses_core_kind(totals, total)) {
 		reading->kinds.ran_on_others = !is_timed || sums.elsewhere_ns;
 		reading->kinds.ran_on_counted |= !is_timed;
 		waiting_ns = is_timed ? time_without_counter(total, span, &sums) : 0;
@@ -332,8 +342,8 @@ static void share_enabled_time(const struct place_totals *totals, const struct c
 		count->running_ns + share_of_wait(totals, total, span, waiting_ns, is_timed);
 }
 
-static void read_kinds(const struct place_totals *totals, const struct counter_total *total,
-		       enum hwt_span span, struct hwt_reading *reading)
+static void read_core_kinds(const struct place_totals *totals, const struct counter_total *total,
+			    enum hwt_span span, struct hwt_reading *reading)
 {
 	const struct counter_info *info = total->info;
 	struct core_kinds *kinds = &reading->kinds;
@@ -343,19 +353,19 @@ static void read_kinds(const struct place_totals *totals, const struct counter_t
 	kinds->counted = reading->has_count || info->has_no_cpus ? info->core_kind : 0;
 	if (!reading->has_count) {
 		kinds->ran_on_others = info->has_no_cpus || !counter_total_can_count(total);
-	} else if (info->idle_cause == IDLE_OTHER_KIND) {
+	} else if (info->idle_cause == IDLE_OTHER_CORE_KIND) {
 		share_enabled_time(totals, total, span, reading);
 	} else if (labels_have(&totals->labels, HWT_LABEL_CPU)) {
 		kinds->ran_on_counted = true;
-		kinds->ran_on_others = info->lacks_kind;
-		kinds->misses_others = info->lacks_kind && !info->names_kind;
+		kinds->ran_on_others = info->lacks_core_kind;
+		kinds->misses_others = info->lacks_core_kind && !info->names_core_kind;
 		return;
 	} else {
 		/* A task's share of the CPUs' counters is enabled only while it is on those CPUs.
 		 */
 		kinds->ran_on_counted = reading->count.enabled_ns;
-		kinds->ran_on_others = misses_a_kind(totals, total) &&
-				       kind_sums_over(totals, total, span).elsewhere_ns;
+		kinds->ran_on_others = misses_core_kind(totals, total) &&
+				       core_kind_sums_over(totals, total, span).elsewhere_ns;
 	}
 	kinds->misses_others = kinds->ran_on_others && !info->is_optional;
 }
@@ -379,22 +389,22 @@ static uint64_t extrapolate(struct hwt_reading *reading, bool is_level)
 }
 
 /* From what the turns of a series have seen to the whole span. */
-static uint64_t extrapolate_turns(const struct counter_total *total, enum hwt_span span,
-				  struct hwt_reading *reading, uint64_t seen)
+static uint64_t extrapolate_slices(const struct counter_total *total, enum hwt_span span,
+				   struct hwt_reading *reading, uint64_t seen)
 {
 	struct coverage coverage = total->coverage;
 	struct count *count = &reading->count;
 
 	if (span == HWT_SPAN_INTERVAL) {
 		coverage.seen_ns -= total->coverage_at_interval_start.seen_ns;
-		coverage.whole_ns =
-			excess(coverage.whole_ns, total->coverage_at_interval_start.whole_ns);
+		coverage.whole_ns = subtract_or_zero(coverage.whole_ns,
+						     total->coverage_at_interval_start.whole_ns);
 	}
 	if (coverage.seen_ns >= coverage.whole_ns)
 		return seen;
 	if (!coverage.seen_ns) {
 		count->enabled_ns = coverage.whole_ns;
-		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, total->info->unreached);
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, total->info->no_slice_reason);
 		return 0;
 	}
 	if (total->info->kind == HWT_READING_LEVEL)
@@ -418,15 +428,15 @@ void counter_total_read(const struct place_totals *totals, const struct counter_
 		span == HWT_SPAN_TOTAL ? &total->past_caveat : &total->interval_caveat;
 	uint64_t whole;
 
-	if (info->core_kind && is_left_to_other_kinds(totals, total)) {
-		read_as_nothing(info, reading);
+	if (info->core_kind && is_left_to_other_core_kinds(totals, total)) {
+		read_as_zero(info, reading);
 		return;
 	}
 	reading->status = total->permanent_caveat.status;
 	reading->reason = total->permanent_caveat.reason;
 	reading_degrade(reading, info->caveat.status, info->caveat.reason);
 	reading_degrade(reading, past_caveat->status, past_caveat->reason);
-	if (totals->caveat.reason && (!info->is_recorded || !totals->labels.present))
+	if (totals->caveat.reason && (!info->from_switch_records || !totals->labels.present))
 		reading_degrade(reading, totals->caveat.status, totals->caveat.reason);
 	if (total->unread)
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED,
@@ -435,23 +445,23 @@ void counter_total_read(const struct place_totals *totals, const struct counter_
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED,
 				"the kernel reported more slots than any core has, as it can when "
 				"groups with slots take turns; count one such group at a time");
-	if (info->awaited)
-		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, info->awaited);
+	if (info->not_opened_reason)
+		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, info->not_opened_reason);
 
 	reading->has_count = reading_has_value(reading);
 	reading->count = reading->has_count ? count_over(total, span) : (struct count){ 0 };
 	reading->kinds = (struct core_kinds){ 0 };
 	if (info->core_kind)
-		read_kinds(totals, total, span, reading);
+		read_core_kinds(totals, total, span, reading);
 	if (!reading->has_count)
 		return;
 
 	whole = extrapolate(reading, info->kind == HWT_READING_LEVEL);
-	if (info->unreached)
-		whole = extrapolate_turns(total, span, reading, whole);
+	if (info->no_slice_reason)
+		whole = extrapolate_slices(total, span, reading, whole);
 	if (info->scale == 1)
 		reading_set_whole(reading, whole);
-	else if (info->stands_in)
+	else if (info->is_substitute)
 		reading_set_whole(reading, (uint64_t)((double)whole * info->scale));
 	else
 		reading_set_value(reading, (double)whole * info->scale);
@@ -461,7 +471,7 @@ void counter_total_start_interval(struct counter_total *total)
 {
 	total->at_interval_start = total->count;
 	total->coverage_at_interval_start = total->coverage;
-	total->kind_time_at_interval_start = total->kind_time;
+	total->core_time_at_interval_start = total->core_time;
 	total->interval_caveat = (struct caveat){ HWT_STATUS_OK, NULL };
 }
 

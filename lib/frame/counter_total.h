@@ -7,7 +7,7 @@
 /* What it means that a counter ran for less time than it was enabled. */
 enum idle_cause {
 	IDLE_MULTIPLEXED, /* it had to wait for its turn */
-	IDLE_OTHER_KIND, /* or the task was on another kind of core */
+	IDLE_OTHER_CORE_KIND, /* or the task was on another kind of core */
 };
 
 /* One event on one PMU, wherever it is counted. Its texts are borrowed. */
@@ -23,22 +23,23 @@ struct counter_info {
 	enum role role;
 	enum idle_cause idle_cause;
 	kind_set core_kind; /* on a hybrid machine */
-	bool names_kind; /* the event asks for this kind alone */
+	bool names_core_kind; /* the event asks for this kind alone */
 	bool is_optional; /* as in struct core_kinds */
-	bool lacks_kind; /* the target may run on a kind for which the event has no series */
+	bool lacks_core_kind; /* the target may run on a kind for which the event has no series */
 	bool has_no_cpus; /* the target is CPUs, and none is of this kind */
 	bool is_merged; /* its rows are sums over the event's PMUs; the ledger sets this */
 	double scale;
-	bool stands_in; /* for a count that cannot be read, which the scale turns it into */
+	bool is_substitute; /* for a count that cannot be read, which the scale turns it into */
 	enum hwt_reading_kind kind;
 	bool counts_slots; /* it is Intel's `slots`, or a share of them */
 	bool per_core;
-	bool is_recorded; /* its count comes from no counter, and shares no sheet's doubt */
+	bool from_switch_records; /* its count comes from no counter, and shares no sheet's doubt */
 	bool hidden; /* it gets no row, though a metric may use it */
 	const struct formula *formula; /* of a metric, whose account says nothing */
-	const char *unreached; /* set if it takes turns: why a span may have no value */
+	const char *no_slice_reason; /* set if it takes turns: why a span may have no value */
 	uint64_t elapsed_ns; /* of its run, if that was not the last */
-	const char *awaited; /* why it has none as yet, if its counter is still to be opened */
+	const char *not_opened_reason; /* why it has none as yet, if its counter is still to be
+					  opened */
 	struct caveat caveat;
 };
 
@@ -54,7 +55,7 @@ enum {
 };
 
 /* Where a task ran while a counter was enabled, by the clocks of count/kind_clock.h. */
-struct kind_time {
+struct core_time {
 	uint64_t own_ns; /* on the counter's kind of core */
 	uint64_t all_ns;
 	uint64_t skew_ns; /* by which the spans of the task's counters may be shifted */
@@ -70,8 +71,8 @@ struct counter_total {
 	unsigned int unread; /* how many of its counters failed their last read */
 	struct coverage coverage;
 	struct coverage coverage_at_interval_start;
-	struct kind_time kind_time;
-	struct kind_time kind_time_at_interval_start;
+	struct core_time core_time;
+	struct core_time core_time_at_interval_start;
 };
 
 /* The accounts of one CPU or task, in the order of their series. */
@@ -92,10 +93,10 @@ void counter_total_update(struct counter_total *total, const struct count *lates
 void counter_total_advance(struct counter_total *total, struct count *seen,
 			   const struct count *latest);
 
-void kind_time_add(struct kind_time *sum, const struct kind_time *part);
+void core_time_add(struct core_time *sum, const struct core_time *part);
 
 /* The task has run for @ns more on a core of @kind. */
-void counter_total_add_kind_time(struct counter_total *total, kind_set kind, uint64_t ns);
+void counter_total_add_core_time(struct counter_total *total, kind_set kind, uint64_t ns);
 
 void counter_total_add_caveat(struct counter_total *total, enum hwt_status status,
 			      const char *reason);

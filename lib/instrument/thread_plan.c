@@ -21,11 +21,11 @@ bool thread_plan_allows_user_read(const struct thread_plan *thread_plan,
 	 * asking for user access gets a 64-bit event refused unless the counters are that wide.
 	 */
 	group = &thread_plan->plan.groups.items[counter->group];
-	return !group->pmu && !group->welded &&
+	return !group->pmu && !group->unsplittable_count &&
 	       !(USER_COUNTER_CONFIG1 && instance->config[1] & ~USER_COUNTER_CONFIG1);
 }
 
-static int ask_for_user_access(struct thread_plan *thread_plan, struct request *request)
+static int ask_for_user_access(struct thread_plan *thread_plan, struct counter_request *request)
 {
 	struct event_instance *copy = arena_alloc(&thread_plan->plan.arena, sizeof(*copy));
 
@@ -57,7 +57,7 @@ static int adapt_requests(struct thread_plan *thread_plan)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < thread_plan->plan.asked_count; i++) {
-		struct request *request = &thread_plan->opener.requests[i];
+		struct counter_request *request = &thread_plan->opener.requests[i];
 		const char *obstacle =
 			find_obstacle(&thread_plan->plan, &thread_plan->plan.counters.items[i]);
 
@@ -99,15 +99,15 @@ int thread_plan_init(struct thread_plan *thread_plan, struct hwt_events *events,
 void thread_plan_note_open(struct thread_plan *thread_plan)
 {
 	for (size_t i = 0; i < thread_plan->plan.asked_count; i++) {
-		if (thread_plan->opener.requests[i].needs_records)
+		if (thread_plan->opener.requests[i].needs_switch_records)
 			thread_plan->aggregator.infos[i].caveat = (struct caveat){
 				HWT_STATUS_DENIED,
 				"this happens in kernel mode, which this user may not count; set "
 				"kernel.perf_event_paranoid to 1, or grant CAP_PERFMON"
 			};
 	}
-	if (thread_plan->opener.has_news)
-		thread_plan->aggregator.laid_out = thread_plan->opener.has_news = false;
+	if (thread_plan->opener.labels_changed)
+		thread_plan->aggregator.laid_out = thread_plan->opener.labels_changed = false;
 }
 
 static bool wants_all(UNUSED const void *context, UNUSED size_t counter)

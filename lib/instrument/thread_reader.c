@@ -48,8 +48,8 @@ static int open_set(struct thread_reader *reader, struct thread_plan *thread_pla
 	if (!err)
 		return 0;
 	group_set_close(set);
-	if (err == -EMFILE && thread_plan->plan.times_kinds) {
-		thread_plan->plan.times_kinds = false;
+	if (err == -EMFILE && thread_plan->plan.has_core_clocks) {
+		thread_plan->plan.has_core_clocks = false;
 		return open_set(reader, thread_plan, highest_fd);
 	}
 	if (err != -EMFILE && err != -ENFILE)
@@ -126,7 +126,7 @@ static void add_group(struct thread_reader *reader, const struct thread_plan *th
 		.first_word = reader->words,
 		.first_count = reader->words + (opened->reads_group ? GROUP_HEAD_WORDS : 0),
 		.members = opened->count,
-		.timed_kind = opened->timed_kind,
+		.timed_core_kind = opened->timed_core_kind,
 		.fd = members->fd,
 	};
 	reader->words += GROUP_HEAD_WORDS + (opened->reads_group ? opened->count : 0);
@@ -151,7 +151,7 @@ int thread_reader_open(struct thread_reader *reader, struct thread_plan *thread_
 	int err;
 
 	*reader = (struct thread_reader){ .words = SAMPLE_CLOCK + 1,
-					  .is_hybrid = thread_plan->plan.kinds.count };
+					  .is_hybrid = thread_plan->plan.core_pmus.count };
 	err = make_totals(reader, &thread_plan->aggregator);
 	if (!err)
 		err = open_set(reader, thread_plan, highest_fd);
@@ -167,7 +167,7 @@ int thread_reader_open(struct thread_reader *reader, struct thread_plan *thread_
 	/* The clocks are read outermost, so that a region does not count those reads. */
 	for (int clocks = 1; clocks >= 0; clocks--) {
 		vec_for_each(group, &set->groups) {
-			if ((group->timed_kind != 0) == clocks)
+			if ((group->timed_core_kind != 0) == clocks)
 				add_group(reader, thread_plan, group);
 		}
 	}
@@ -228,8 +228,8 @@ static void add_kind_times(const struct thread_reader *reader, const uint64_t *c
 {
 	for (const struct reader_group *group = reader->groups; group != reader->groups_end;
 	     group++) {
-		if (group->timed_kind && !__atomic_load_n(&group->failure, __ATOMIC_RELAXED))
-			counter_total_add_kind_time(total, group->timed_kind,
+		if (group->timed_core_kind && !__atomic_load_n(&group->failure, __ATOMIC_RELAXED))
+			counter_total_add_core_time(total, group->timed_core_kind,
 						    counted[group->first_word + GROUP_TIMES + 1]);
 	}
 }
@@ -245,7 +245,7 @@ void thread_reader_fill_totals(const struct thread_reader *reader,
 		struct counter_total *total = &totals->counters[i];
 
 		*total = reader->set.totals->counters[i];
-		total->kind_time.skew_ns = START_SKEW_NS;
+		total->core_time.skew_ns = START_SKEW_NS;
 		if (place->group) {
 			const uint64_t *times = counted + place->group->first_word + GROUP_TIMES;
 			const char *failure =

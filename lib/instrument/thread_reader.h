@@ -20,7 +20,7 @@ enum {
 struct reader_group {
 	size_t first_word;
 	size_t first_count; /* the word of its leader's count */
-	kind_set timed_kind; /* as in struct open_group */
+	kind_set timed_core_kind; /* as in struct open_group */
 	size_t members;
 	const struct perf_event_mmap_page **pages; /* of each member; NULL if only read() will do */
 	int fd;

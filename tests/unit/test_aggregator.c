@@ -69,7 +69,7 @@ static const struct hwt_reading *rows(enum hwt_span span)
 static void set_kind(size_t info, kind_set kind)
 {
 	aggregator.infos[info].core_kind = kind;
-	aggregator.infos[info].idle_cause = IDLE_OTHER_KIND;
+	aggregator.infos[info].idle_cause = IDLE_OTHER_CORE_KIND;
 }
 
 TEST(an_idle_task_reads_zero_and_a_starved_counter_nothing)
@@ -152,7 +152,7 @@ TEST(a_kind_of_core_that_does_not_count_is_not_made_up_for)
 	set_kind(0, 1);
 	set_kind(1, 2);
 	set_kind(2, 1);
-	aggregator.infos[2].lacks_kind = true;
+	aggregator.infos[2].lacks_core_kind = true;
 	struct counter_total *kinds = add_cpu(0, 0);
 
 	say(&kinds[0], 300, 400, 100);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/unit.h"
+#include "count/schedule.h"
 #include "event_lists.h"
 #include "machine/topology.h"
 
@@ -81,20 +81,20 @@ TEST(a_group_never_spans_kinds_of_core_or_meshes)
 			    "{hnf_cache_miss,hnf_cache_fill}arm_cmn_1");
 }
 
-TEST(a_cut_falls_at_the_same_event_on_each_pmu)
+TEST(a_split_falls_at_the_same_event_on_each_pmu)
 {
 	planned(ADL, "{cycles,instructions,branches}");
-	assert_ok(plan_cut(&plan, 0, 2));
+	assert_ok(plan_split_group(&plan, 0, 2));
 	assert_string_equal(describe(), "{cycles,instructions}cpu_atom{cycles,instructions}cpu_core"
 					"{branches}cpu_atom{branches}cpu_core");
 }
 
-TEST(no_cut_parts_a_share_from_its_slots)
+TEST(no_split_parts_a_top_down_metric_from_its_slots)
 {
 	planned(SPR, "{topdown-retiring,cycles}");
-	assert_ok(plan_cut(&plan, 0, 1));
+	assert_ok(plan_split_group(&plan, 0, 1));
 	assert_string_equal(describe(), "{+slots,topdown-retiring,cycles}");
-	assert_ok(plan_cut(&plan, 0, 2));
+	assert_ok(plan_split_group(&plan, 0, 2));
 	assert_string_equal(describe(), "{+slots,topdown-retiring}{cycles}");
 }
 
@@ -134,7 +134,7 @@ static void check_groups(void)
 				&plan.counters.items[plan_member(&plan, group, at)];
 
 			assert_int_equal(member->group, i);
-			assert_ptr_equal(reach_binding_pmu(member->instance), group->pmu);
+			assert_ptr_equal(plan_binding_pmu(member->instance), group->pmu);
 		}
 	}
 	assert_int_equal(members, plan.members.count);
@@ -153,29 +153,29 @@ static void check_order(void)
 	assert_int_equal(at, plan.asked_count);
 }
 
-static void check_units(void)
+static void check_linked_groups(void)
 {
-	size_t *unit_of = calloc(plan.groups.count, sizeof(*unit_of));
-	struct units units;
+	size_t *link_of = calloc(plan.groups.count, sizeof(*link_of));
+	linked_groups_vec links;
 	size_t groups = 0;
 
-	assert_ok(units_find(&units, &plan, true));
-	for (size_t i = 0; i < units.list.count; i++) {
-		for (size_t at = 0; at < units.list.items[i].group_count; at++, groups++)
-			unit_of[units.list.items[i].groups[at]] = i;
+	assert_ok(linked_groups_find(&links, &plan, true));
+	for (size_t i = 0; i < links.count; i++) {
+		for (size_t at = 0; at < links.items[i].groups.count; at++, groups++)
+			link_of[links.items[i].groups.items[at]] = i;
 	}
 	assert_int_equal(groups, plan.groups.count - 1);
 	for (size_t i = 1; i < plan.asked_count; i++) {
 		const struct plan_counter *counter = &plan.counters.items[i];
 
 		if (counter->event == counter[-1].event)
-			assert_int_equal(unit_of[counter->group], unit_of[counter[-1].group]);
+			assert_int_equal(link_of[counter->group], link_of[counter[-1].group]);
 	}
-	units_release(&units);
-	free(unit_of);
+	linked_groups_release(&links);
+	free(link_of);
 }
 
-TEST(every_instance_is_in_one_group_however_the_plan_is_cut)
+TEST(every_instance_is_in_one_group_however_the_plan_is_split)
 {
 	for (uint64_t round = 0, seed = 3; round < 100; round++) {
 		const struct cpuset *cpus = NULL;
@@ -191,12 +191,12 @@ TEST(every_instance_is_in_one_group_however_the_plan_is_cut)
 			const size_t count = plan.groups.items[group].count;
 
 			if (count > 1)
-				assert_ok(
-					plan_cut(&plan, group, 1 + random_below(&seed, count - 1)));
+				assert_ok(plan_split_group(&plan, group,
+							   1 + random_below(&seed, count - 1)));
 		}
 		check_order();
 		check_groups();
-		check_units();
+		check_linked_groups();
 	}
 }
 
@@ -207,9 +207,9 @@ int main(void)
 		cmocka_unit_test(a_group_that_was_asked_for_takes_no_one_else),
 		cmocka_unit_test(slots_lead_the_top_down_events_whether_asked_for_or_not),
 		cmocka_unit_test(a_group_never_spans_kinds_of_core_or_meshes),
-		cmocka_unit_test(a_cut_falls_at_the_same_event_on_each_pmu),
-		cmocka_unit_test(no_cut_parts_a_share_from_its_slots),
-		cmocka_unit_test(every_instance_is_in_one_group_however_the_plan_is_cut),
+		cmocka_unit_test(a_split_falls_at_the_same_event_on_each_pmu),
+		cmocka_unit_test(no_split_parts_a_top_down_metric_from_its_slots),
+		cmocka_unit_test(every_instance_is_in_one_group_however_the_plan_is_split),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, release);

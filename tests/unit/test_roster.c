@@ -2,13 +2,14 @@
 /* The roster and its census, on records that the test makes up. */
 #include <string.h>
 
-#include "count/describe.h"
+#include "count/opener.h"
 #include "count/track/census.h"
 #include "event_lists.h"
 
 static struct hwt_events *events;
 static struct plan plan;
 static struct aggregator aggregator;
+static struct opener opener;
 static struct target target;
 static struct roster roster;
 static struct census census;
@@ -24,7 +25,7 @@ static void begin(const char *name)
 		assert_ok(vec_push(&target.programs, name));
 	assert_ok(plan_make(&plan, events, NULL));
 	assert_ok(aggregator_init(&aggregator, 1, HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID)));
-	assert_ok(describe_counter(events, &plan, plan.counters.items, aggregator.infos));
+	assert_ok(opener_init(&opener, events, &plan, aggregator.infos, NULL));
 	assert_ok(roster_init(&roster, &aggregator, &plan, &target, scratch_folder()));
 	census = (struct census){ .roster = &roster, .gets_exec_paths = true };
 	census_init(&census);
@@ -34,6 +35,7 @@ static int end(void **state UNUSED)
 {
 	census_release(&census);
 	roster_release(&roster);
+	opener_release(&opener);
 	aggregator_release(&aggregator);
 	plan_release(&plan);
 	target_release(&target);

@@ -34,7 +34,7 @@ static int add_set(struct tracker *tracker, group_set_vec *sets, struct group_se
 	int err = group_set_open(&set, tracker->opener, groups, tracker->buffer);
 
 	if (!err && set.stays_enabled && tracker->is_counting)
-		group_set_count(&set, true, tracker->buffer);
+		group_set_set_counting(&set, true, tracker->buffer);
 	if (!err)
 		err = vec_push(sets, set);
 	if (err)
@@ -49,7 +49,7 @@ int lineage_add_root(struct tracker *tracker, struct lineage *lineage, pid_t tid
 		.tid = tid,
 		.cpu = -1,
 		.inherit = true,
-		.threads_alone = tracker->target->kind == TARGET_PROGRAMS,
+		.inherit_thread = tracker->target->kind == TARGET_PROGRAMS,
 		.enable_on_exec = tracker->starts_at_exec,
 		.stays_enabled = true,
 		.totals = lineage->total,
@@ -113,7 +113,8 @@ struct count lineage_join_cpus(const struct tracker *tracker, const struct count
 			       struct count count)
 {
 	const struct opener *opener = tracker->opener;
-	const struct request *request = &opener->requests[opener_counter_of(opener, total->info)];
+	const struct counter_request *request =
+		&opener->requests[opener_counter_of(opener, total->info)];
 	const uint64_t slack_ns = plan_takes_counter(request->instance) &&
 						  request->instance->type != PERF_TYPE_BREAKPOINT
 					  ? count.enabled_ns / 10000
@@ -182,7 +183,7 @@ void lineage_enable(struct tracker *tracker, struct lineage *lineage, bool enabl
 	if (shadows->has_epitaphs)
 		copy_totals(lineage->total, lineage->as_read);
 	vec_for_each(set, &lineage->total_sets)
-		group_set_count(set, enabled, tracker->buffer);
+		group_set_set_counting(set, enabled, tracker->buffer);
 	if (!enabled)
 		check_execs(tracker, lineage);
 	if (shadows->has_epitaphs)
@@ -213,7 +214,7 @@ static void add_totals(struct place_totals *sum, const struct place_totals *part
 		if (part->counters[i].past_caveat.status == HWT_STATUS_ESTIMATED)
 			sum->counters[i].past_caveat.status = HWT_STATUS_ESTIMATED;
 		counter_total_advance(&sum->counters[i], &(struct count){ 0 }, &count);
-		kind_time_add(&sum->counters[i].kind_time, &part->counters[i].kind_time);
+		core_time_add(&sum->counters[i].core_time, &part->counters[i].core_time);
 	}
 }
 
@@ -259,12 +260,12 @@ static void credit_rest(const struct lineage *lineage, struct place_totals *tota
 			excess(whole.running_ns, credited->count.running_ns,
 			       total->at_interval_start.running_ns),
 		};
-		total->kind_time = (struct kind_time){
-			excess(inherited->kind_time.own_ns, credited->kind_time.own_ns,
-			       total->kind_time_at_interval_start.own_ns),
-			excess(inherited->kind_time.all_ns, credited->kind_time.all_ns,
-			       total->kind_time_at_interval_start.all_ns),
-			inherited->kind_time.skew_ns + credited->kind_time.skew_ns,
+		total->core_time = (struct core_time){
+			excess(inherited->core_time.own_ns, credited->core_time.own_ns,
+			       total->core_time_at_interval_start.own_ns),
+			excess(inherited->core_time.all_ns, credited->core_time.all_ns,
+			       total->core_time_at_interval_start.all_ns),
+			inherited->core_time.skew_ns + credited->core_time.skew_ns,
 		};
 		counter_total_add_caveat(total, inherited->permanent_caveat.status,
 					 inherited->permanent_caveat.reason);
@@ -297,7 +298,7 @@ static void clear_totals(struct place_totals *totals)
 {
 	for (size_t i = 0; i < totals->count; i++) {
 		totals->counters[i].count = (struct count){ 0 };
-		totals->counters[i].kind_time = totals->counters[i].kind_time_at_interval_start;
+		totals->counters[i].core_time = totals->counters[i].core_time_at_interval_start;
 	}
 }
 

@@ -103,7 +103,7 @@ static void credit_counts(struct tracker *tracker, struct probe *probe,
 }
 
 /* Nothing tells whether a thread is in a cgroup until the cgroup's counters have sampled it. */
-static void credit_kind_time(struct tracker *tracker, struct thread_entry *owner, kind_set kind,
+static void credit_core_time(struct tracker *tracker, struct thread_entry *owner, kind_set kind,
 			     uint64_t slice_ns)
 {
 	struct roster *roster = &tracker->roster;
@@ -115,7 +115,7 @@ static void credit_kind_time(struct tracker *tracker, struct thread_entry *owner
 
 		for (size_t at = 0; totals && at < totals->count; at++) {
 			if (totals->counters[at].info->core_kind)
-				counter_total_add_kind_time(&totals->counters[at], kind, slice_ns);
+				counter_total_add_core_time(&totals->counters[at], kind, slice_ns);
 		}
 	}
 }
@@ -130,7 +130,7 @@ static void credit_time(struct tracker *tracker, struct station *station, uint64
 		return;
 	owner = find_owner(tracker, station->current);
 	if (owner && station->kind)
-		credit_kind_time(tracker, owner, station->kind, slice_ns);
+		credit_core_time(tracker, owner, station->kind, slice_ns);
 	vec_for_each(probe, &station->probes) {
 		struct place_totals *totals =
 			owner && !probe->is_in_cgroup
@@ -259,7 +259,7 @@ static void catch_up(struct tracker *tracker)
 		credit_running(tracker, &sampler->stations[i], now_ns);
 }
 
-static void enable(struct tracker *tracker, bool enabled, bool but_for_exec UNUSED)
+static void enable(struct tracker *tracker, bool enabled, bool is_run_start UNUSED)
 {
 	struct sampler *sampler = tracker->state;
 

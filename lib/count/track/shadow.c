@@ -178,11 +178,11 @@ static void service(struct tracker *tracker)
 	}
 }
 
-static void enable(struct tracker *tracker, bool enabled, bool but_for_exec)
+static void enable(struct tracker *tracker, bool enabled, bool is_run_start)
 {
 	struct shadows *shadows = tracker->state;
 
-	if (but_for_exec && tracker->starts_at_exec)
+	if (is_run_start && tracker->starts_at_exec)
 		return;
 	shadows->paused_ns = enabled ? UINT64_MAX : perf_now_ns();
 	for (size_t i = 0; !enabled && i < shadows->lineages.count; i++)
@@ -308,7 +308,7 @@ static bool can_inherit_to_threads_alone(struct opener *opener)
 {
 	const struct plan *plan = opener->plan;
 	const struct placement placement = {
-		.cpu = -1, .leader_fd = -1, .inherit = true, .threads_alone = true
+		.cpu = -1, .leader_fd = -1, .inherit = true, .inherit_thread = true
 	};
 	const int fd = opener_open(
 		opener, plan_member(plan, &plan->groups.items[plan->clock_group], 0), &placement);
@@ -369,7 +369,7 @@ static int open_shadows(struct tracker *tracker)
 				     .paused_ns = tracker->starts_at_exec ? UINT64_MAX : 0 };
 	tracker->state = shadows;
 	tracker->census.welcome = shadow_welcome;
-	err = fit_test_probe(&fit_test);
+	err = fit_test_open_each(&fit_test);
 	fit_test_release(&fit_test);
 	if (err || vec_push(&shadows->clock, tracker->opener->plan->clock_group))
 		return -ENOMEM;

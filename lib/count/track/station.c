@@ -85,11 +85,6 @@ bool sampler_is_permitted(const struct cpuset *online)
 	return fd >= 0;
 }
 
-static bool ends_the_open(int err)
-{
-	return err == -EMFILE || err == -ENFILE || err == -ENOMEM;
-}
-
 static size_t size_of(const struct probe *probe)
 {
 	return sizeof(*probe->latest) + probe->members.count * sizeof(probe->latest->members[0]);
@@ -141,7 +136,7 @@ static int open_member(struct opener *opener, struct probe *probe, size_t counte
 		       int refusal)
 {
 	const struct placement placement = {
-		.tid = -1, .cpu = cpu, .leader_fd = leader_of(probe), .has_records_clock = true
+		.tid = -1, .cpu = cpu, .leader_fd = leader_of(probe), .uses_record_clock = true
 	};
 	struct counter_info *info = opener->requests[counter].info;
 	int fd;
@@ -149,7 +144,7 @@ static int open_member(struct opener *opener, struct probe *probe, size_t counte
 	if (!status_has_value(info->caveat.status))
 		return 0;
 	fd = refusal ? refusal : opener_open(opener, counter, &placement);
-	if (ends_the_open(fd))
+	if (open_error_is_shortage(fd))
 		return fd;
 	if (fd >= 0)
 		return keep_member(probe, fd, counter);
@@ -168,7 +163,7 @@ static int open_members(struct probe *probe, struct opener *opener, const struct
 	int err = 0;
 
 	/* Top-down events open only under `slots`, so that must lead. */
-	while (!err && next < group->welded)
+	while (!err && next < group->unsplittable_count)
 		err = open_member(opener, probe, plan_member(opener->plan, group, next++),
 				  ring->cpu, 0);
 	probe->at_switch = probe->members.count;
@@ -219,7 +214,7 @@ static int open_probe(struct station *station, struct tracker *tracker,
 		err = add_other_triggers(&probe, tracker, group, ring, cgroup_fd);
 	if (!err && !(probe.latest = malloc(size_of(&probe))))
 		err = -ENOMEM;
-	if (!ends_the_open(err) && (err || !read_probe(&probe)))
+	if (!open_error_is_shortage(err) && (err || !read_probe(&probe)))
 		err = error_set(EIO, "the kernel refuses to sample CPU %d at its switches",
 				ring->cpu);
 	if (!err) {
@@ -254,9 +249,9 @@ int station_open(struct station *station, struct tracker *tracker, const struct 
 		.current = { NO_ID, NO_ID },
 		.last_exited = { NO_ID, NO_ID },
 	};
-	vec_for_each(pmu, &tracker->opener->plan->kinds) {
+	vec_for_each(pmu, &tracker->opener->plan->core_pmus) {
 		if (cpuset_has(&(*pmu)->cpus, station->cpu))
-			station->kind = plan_kind_of(tracker->opener->plan, *pmu);
+			station->kind = plan_core_kind(tracker->opener->plan, *pmu);
 	}
 	tracker->census.gets_exec_paths &= station->exec_path_fd >= 0;
 	for (size_t i = 0; !err && i < tracker->groups.count; i++) {

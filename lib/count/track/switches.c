@@ -8,9 +8,9 @@ bool switches_claim(struct tracker *tracker, const char *source)
 	bool any = false;
 
 	for (size_t i = 0; i < opener->plan->asked_count; i++) {
-		if (opener->requests[i].needs_records) {
+		if (opener->requests[i].needs_switch_records) {
 			opener->requests[i].info->source = source;
-			opener->requests[i].info->is_recorded = true;
+			opener->requests[i].info->from_switch_records = true;
 			any = true;
 		}
 	}
@@ -60,12 +60,12 @@ void switches_poll(struct tracker *tracker, struct thread_entry *thread, bool co
 	for (size_t i = 0; count && i < totals->count; i++) {
 		struct counter_total *total = &totals->counters[i];
 
-		if (total->info->is_recorded && is_gone)
+		if (total->info->from_switch_records && is_gone)
 			counter_total_add_past_caveat(
 				total, HWT_STATUS_PARTIAL,
 				"a thread exited, and took its last switches with it; "
 				"attach with -p, or run as root");
-		else if (total->info->is_recorded && !now.knows_migrations &&
+		else if (total->info->from_switch_records && !now.knows_migrations &&
 			 is_migrations(tracker, total))
 			counter_total_add_caveat(
 				total, HWT_STATUS_DENIED,
@@ -82,7 +82,7 @@ void switches_credit(struct tracker *tracker, struct thread_entry *thread)
 	for (size_t i = 0; i < totals->count; i++) {
 		struct counter_total *total = &totals->counters[i];
 
-		if (total->info->is_recorded)
+		if (total->info->from_switch_records)
 			total->count.raw = is_migrations(tracker, total) ? counted->migrations
 									 : counted->switches;
 	}

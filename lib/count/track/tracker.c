@@ -122,12 +122,12 @@ void tracker_service(struct tracker *tracker)
 	note_shortage(tracker, mark);
 }
 
-void tracker_enable(struct tracker *tracker, bool enabled, bool but_for_exec)
+void tracker_enable(struct tracker *tracker, bool enabled, bool is_run_start)
 {
 	if (!tracker->mechanism)
 		return;
 	tracker_service(tracker);
-	tracker->mechanism->enable(tracker, enabled, but_for_exec);
+	tracker->mechanism->enable(tracker, enabled, is_run_start);
 	tracker->is_counting = enabled;
 }
 

@@ -18,8 +18,8 @@ struct mechanism {
 	size_t (*count_descriptors)(const struct tracker *tracker);
 	/* Handles the records so far, or polls if that is due. */
 	void (*service)(struct tracker *tracker);
-	/* With @but_for_exec, what the exec will enable is left alone. */
-	void (*enable)(struct tracker *tracker, bool enabled, bool but_for_exec);
+	/* With @is_run_start, what the exec will enable is left alone. */
+	void (*enable)(struct tracker *tracker, bool enabled, bool is_run_start);
 	/* Brings the accounts up to date for a frame, and sets the doubts of the entries. */
 	void (*read)(struct tracker *tracker, enum hwt_span span);
 	/* Lets go of the entries that are over. It may be NULL. */
@@ -73,7 +73,7 @@ const struct cpuset *tracker_cpus(const struct tracker *tracker, const struct ta
 
 int tracker_open(struct tracker *tracker, struct aggregator *aggregator);
 void tracker_service(struct tracker *tracker);
-void tracker_enable(struct tracker *tracker, bool enabled, bool but_for_exec);
+void tracker_enable(struct tracker *tracker, bool enabled, bool is_run_start);
 
 /* Gets the ledger ready for a frame of @program, or of all, and sets the doubt about all of it. */
 int tracker_read(struct tracker *tracker, enum hwt_span span, const char *program,
