@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/text_input.h"
+#include "saved/reader.h"
 
 static size_t line_at(const char *text, size_t offset)
 {
@@ -105,6 +105,10 @@ static int parse(const char *path, const struct text *contents, struct json_obje
 	if (status == json_tokener_error_depth)
 		return error_set(EINVAL, "%s:%zu: the JSON is nested beyond the limit of %d levels",
 				 path, line_at(text, end), JSON_MOST_DEPTH);
+	if (status && !strchr("[{", text[strspn(text, " \t\n")]) && guess_other_format(text))
+		return error_set(
+			EINVAL, "%s is %s, which cannot be read; give JSON as in perf's pmu-events",
+			path, guess_other_format(text));
 	if (status != json_tokener_success)
 		return error_set(EINVAL,
 				 "%s:%zu: not valid JSON (%s); fix the file or fetch it again",

@@ -3,12 +3,13 @@
 
 #include "base/error.h"
 #include "base/match.h"
-#include "base/vec.h"
+#include "base/strmap.h"
+#include "base/text_input.h"
 #include "input/json.h"
 
 #define EXAMPLE "[{\"MetricName\": \"ipc\", \"MetricExpr\": \"instructions / cycles\"}]"
 
-struct entry {
+struct metric_entry {
 	const char *name;
 	const char *expression;
 	const char *constraint;
@@ -16,13 +17,15 @@ struct entry {
 	size_t line;
 };
 
-struct reader {
+struct metric_file {
 	const char *path;
 	struct hwt_events *events;
-	VEC(struct entry) entries;
+	struct text *names;
+	struct strmap lines; /* on which each metric is defined */
 };
 
-static int read_fields(const struct reader *reader, struct json_object *item, struct entry *entry)
+static int read_fields(const struct metric_file *file, struct json_object *item,
+		       struct metric_entry *entry)
 {
 	const struct {
 		const char *key;
@@ -42,42 +45,42 @@ static int read_fields(const struct reader *reader, struct json_object *item, st
 		const char *text = json_text(item, fields[i].key);
 
 		if (!text && json_member(item, fields[i].key))
-			return error_set(EINVAL, "%s:%zu: %s must be a string", reader->path,
+			return error_set(EINVAL, "%s:%zu: %s must be a string", file->path,
 					 entry->line, fields[i].key);
 		*fields[i].text = text && *text ? text : NULL;
 		if (!*fields[i].text && fields[i].is_needed)
 			return error_set(EINVAL, "%s:%zu: this metric has no %s; write " EXAMPLE,
-					 reader->path, entry->line, fields[i].key);
+					 file->path, entry->line, fields[i].key);
 	}
 	if (entry->constraint && match_has_prefix(entry->constraint, "NO_"))
 		entry->options.flags = HWT_METRIC_UNGROUPED;
 	return 0;
 }
 
-static const char *unit_of(const struct entry *entry)
+/* A name may be defined once for each PMU, in any letter case. */
+static int check_is_new(struct metric_file *file, const struct metric_entry *entry)
 {
-	return entry->options.pmu ? entry->options.pmu : "";
-}
+	char *key =
+		arena_printf(&file->lines.arena, "%s\n%s", entry->name, entry->options.pmu ?: "");
+	struct strmap_entry *known = key ? strmap_add(&file->lines, text_lower(key)) : NULL;
 
-static int check_is_new(const struct reader *reader, const struct entry *entry)
-{
-	if (reader->entries.count == METRIC_FILE_MOST)
-		return error_set(EINVAL, "%s holds over %d metrics; split it", reader->path,
+	if (!known)
+		return -ENOMEM;
+	if (known->number)
+		return error_set(EINVAL,
+				 "%s:%zu: the metric %.64s is defined on line %zu too; rename one",
+				 file->path, entry->line, entry->name, known->number);
+	if (file->lines.entries.count > METRIC_FILE_MOST)
+		return error_set(EINVAL, "%s holds over %d metrics; split it", file->path,
 				 METRIC_FILE_MOST);
-	vec_for_each(known, &reader->entries) {
-		if (!match_compare_folded(known->name, entry->name) &&
-		    !match_compare_folded(unit_of(known), unit_of(entry)))
-			return error_set(EINVAL,
-					 "%s:%zu: the metric %.64s is defined on line %zu too; "
-					 "rename one",
-					 reader->path, entry->line, entry->name, known->line);
-	}
+	known->number = entry->line;
 	return 0;
 }
 
-static int read_item(struct reader *reader, struct json_object *item)
+static int read_item(struct metric_file *file, struct json_object *item)
 {
-	struct entry entry = { .options.size = sizeof(entry.options), .line = json_line(item) };
+	struct metric_entry entry = { .options.size = sizeof(entry.options),
+				      .line = json_line(item) };
 	int err;
 
 	if (!entry.line)
@@ -85,34 +88,33 @@ static int read_item(struct reader *reader, struct json_object *item)
 	/* perf's files mix events with metrics. */
 	if (json_member(item, "EventName") && !json_member(item, "MetricExpr"))
 		return 0;
-	err = read_fields(reader, item, &entry);
+	err = read_fields(file, item, &entry);
 	if (!err)
-		err = check_is_new(reader, &entry);
+		err = check_is_new(file, &entry);
 	if (err)
 		return err;
-	err = hwt_events_define_metric(reader->events, entry.name, entry.expression,
-				       &entry.options);
+	err = hwt_events_define_metric(file->events, entry.name, entry.expression, &entry.options);
 	/* The place goes last, where it does not push the text away from its caret. */
 	if (err)
-		return error_set(-err, "%s (%s:%zu)", error_message(), reader->path, entry.line);
-	return vec_push(&reader->entries, entry);
+		return error_set(-err, "%s (%s:%zu)", error_message(), file->path, entry.line);
+	if (file->names)
+		text_printf(file->names, ",%s", entry.name);
+	return 0;
 }
 
 int metric_file_define(const char *path, struct hwt_events *events, struct text *names)
 {
-	struct reader reader = { .path = path, .events = events };
+	struct metric_file file = { .path = path, .events = events, .names = names };
 	struct json_object *root = NULL;
 	int err = json_read_file(path, &root);
 
 	if (!err && json_is_object(root))
-		err = read_item(&reader, root);
+		err = read_item(&file, root);
 	for (size_t i = 0; !err && i < json_count(root); i++)
-		err = read_item(&reader, json_item(root, i));
-	if (!err && !reader.entries.count)
+		err = read_item(&file, json_item(root, i));
+	if (!err && !file.lines.entries.count)
 		err = error_set(EINVAL, "%s holds no metrics; write " EXAMPLE, path);
-	for (size_t i = 0; !err && names && i < reader.entries.count; i++)
-		text_printf(names, ",%s", reader.entries.items[i].name);
-	vec_free(&reader.entries);
+	strmap_free(&file.lines);
 	json_free(root);
 	return err;
 }

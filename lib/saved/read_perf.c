@@ -764,7 +764,7 @@ static int parse_table_line(struct hwt_reader *reader)
 
 int perf_parse_text(struct hwt_reader *reader)
 {
-	struct perf_state *perf = &reader->perf;
+	struct saved_perf_state *perf = &reader->perf;
 	const char *line = reader->input.line;
 	const char *titles;
 	int result;

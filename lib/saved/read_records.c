@@ -534,10 +534,8 @@ static int take_header(struct hwt_reader *reader, const struct cells *cells)
 		int field;
 
 		/* "Unix Time" is unix_time. */
-		for (char *at = name; *at; at++)
-			*at = (char)(strchr(" -", *at)		? '_'
-				     : *at >= 'A' && *at <= 'Z' ? *at | 0x20
-								: *at);
+		for (char *at = text_lower(name); (at = strpbrk(at, " -"));)
+			*at = '_';
 		field = find_field(reader, name, 0);
 		if (field >= 0 && is_taken[field])
 			return error_set(EINVAL, "two columns are called '%s'", name);

@@ -8,7 +8,6 @@
 #include "base/options.h"
 
 #define PERF_STARTED "# started on "
-#define ORIGIN (HWT_BY(HWT_LABEL_HOST) | HWT_BY(HWT_LABEL_RANK))
 
 enum {
 	MOST_UNKNOWN_LINES = 1000
@@ -102,7 +101,7 @@ static int start_measurement(struct hwt_reader *reader)
 		return err;
 	reader->header.names.count = 0;
 	reader->cells.trims = false;
-	reader->perf = (struct perf_state){ .has_heading = true, .percent = 100 };
+	reader->perf = (struct saved_perf_state){ .has_heading = true, .percent = 100 };
 	if (strptime(line + strlen(PERF_STARTED), "%a %b %d %T %Y", &date) && mktime(&date) > 0)
 		reader->meta.started_unix_ns = (uint64_t)mktime(&date) * NS_PER_SECOND;
 	return err;
@@ -137,9 +136,9 @@ static bool joins_frame(const struct hwt_reader *reader)
 	    next->run != first->run || next->remark != first->remark)
 		return false;
 	/* The rank of a statistic is only that of its extreme. */
-	return (a->present | b->present) & HWT_BY(HWT_LABEL_STATISTIC) ||
-	       !(ORIGIN & a->present & b->present) ||
-	       !labels_compare(a, b, ORIGIN & a->present & b->present);
+	return (a->present | b->present) & BY(STATISTIC) ||
+	       !(BY_ORIGIN & a->present & b->present) ||
+	       !labels_compare(a, b, BY_ORIGIN & a->present & b->present);
 }
 
 /* perf saves no index. A name that comes again in one place is another event, as in {a,b},{a,c}. */
@@ -147,7 +146,7 @@ static int assign_index(struct hwt_reader *reader, struct hwt_reading *reading)
 {
 	const uintptr_t name = (uintptr_t)reading->name;
 	size_t *repeats =
-		idmap_add(&reader->repeats, hash_labels(name, &reading->labels, ~(label_set)0));
+		idmap_add(&reader->repeats, hash_labels(name, &reading->labels, ALL_LABELS));
 	size_t *index =
 		repeats ? idmap_add(&reader->indices, hash_mix(hash_mix(0, name), (*repeats)++))
 			: NULL;
@@ -166,7 +165,7 @@ static int add_readings(struct hwt_reader *reader)
 
 	if (!frame->readings.count) {
 		reader->frame_span = reader->span;
-		*frame = (struct hwt_frame){ .readings = frame->readings };
+		frame_reset(frame, NULL);
 		/* Clearing costs the map's capacity, which one large frame would leave large. */
 		if (reader->repeats.capacity > 16 * reader->repeats.count)
 			idmap_free(&reader->repeats);
@@ -181,7 +180,6 @@ static int add_readings(struct hwt_reader *reader)
 			return -ENOMEM;
 		frame->elapsed.ns = MAX(frame->elapsed.ns, reading->elapsed_ns);
 		frame->runs = MAX(frame->runs, reading->runs);
-		frame->split |= reading->role == ROLE_SENSOR ? 0 : reading->labels.present;
 	}
 	return 0;
 }
@@ -205,24 +203,23 @@ static bool starts_run(const struct hwt_reader *reader, const struct last_frame 
 /* Sets the run and the start. The runs' numbers go on where a later measurement starts again. */
 static int place_in_run(struct hwt_reader *reader)
 {
-	const label_set apart = ORIGIN | HWT_BY(HWT_LABEL_BENCHMARK) | HWT_BY(HWT_LABEL_STATISTIC);
+	const label_set apart = BY_ORIGIN | BY(BENCHMARK) | BY(STATISTIC);
 	const struct saved_span *span = &reader->frame_span;
 	struct hwt_frame *frame = &reader->frame;
 	const struct labels *labels = &frame->readings.items[0].labels;
 	const uint64_t origin = (uintptr_t)reader->meta.host + ((uint64_t)reader->meta.rank << 32);
 	struct last_frame *last = idmap_add(&reader->runs, hash_labels(origin, labels, apart));
 	/* compare --save once wrote a frame for each run, without its number. */
-	const bool is_old_run =
-		!span->has_start && !span->is_perf &&
-		(labels->present & apart & ~ORIGIN) == HWT_BY(HWT_LABEL_BENCHMARK) &&
-		frame->readings.items[0].kind != HWT_READING_RATIO;
+	const bool is_old_run = !span->has_start && !span->is_perf &&
+				(labels->present & apart & ~BY_ORIGIN) == BY(BENCHMARK) &&
+				frame->readings.items[0].kind != HWT_READING_RATIO;
 	const unsigned int own = MAX(span->run, 1);
 
 	if (!last)
 		return -ENOMEM;
 	frame->start_ns = span->start_ns;
 	/* Each process reports its regions by itself, on a clock of its own. */
-	if (!(frame->split & HWT_BY(HWT_LABEL_REGION))) {
+	if (!(frame->split & BY(REGION))) {
 		if (span->run == last->span.run ? starts_run(reader, last, is_old_run)
 						: last->earlier_runs + own <= last->number)
 			*last = (struct last_frame){ .earlier_runs = last->number };
@@ -244,7 +241,7 @@ static int place_in_run(struct hwt_reader *reader)
 static int add_remarks(struct hwt_reader *reader)
 {
 	const struct saved_span *span = &reader->frame_span;
-	const bool has_regions = reader->frame.split & HWT_BY(HWT_LABEL_REGION);
+	const bool has_regions = reader->frame.split & BY(REGION);
 	struct arena copies = { 0 };
 	char *texts = arena_strdup(&copies, span->remark);
 	char *codes = arena_strdup(&copies, span->remark_codes ? span->remark_codes
@@ -266,8 +263,10 @@ static int finish_frame(struct hwt_reader *reader)
 {
 	const struct saved_span *span = &reader->frame_span;
 	struct hwt_frame *frame = &reader->frame;
-	int err = place_in_run(reader);
+	int err;
 
+	frame_find_split(frame);
+	err = place_in_run(reader);
 	if (!err && span->remark)
 		err = add_remarks(reader);
 	vec_for_each(reading, &frame->readings) {
@@ -279,8 +278,6 @@ static int finish_frame(struct hwt_reader *reader)
 	frame->unix_ns = span->unix_ns;
 	if (!frame->unix_ns && reader->meta.started_unix_ns && (span->is_perf || !span->is_stream))
 		frame->unix_ns = reader->meta.started_unix_ns + frame->time_ns;
-	if (frame->split & HWT_BY(HWT_LABEL_REGION))
-		frame->split = HWT_BY(HWT_LABEL_REGION);
 	reader->is_stream = span->is_stream;
 	reader->has_start_field = span->has_start;
 	reader->was_returned = true;
@@ -389,16 +386,12 @@ int hwt_reader_next(struct hwt_reader *reader, const struct hwt_frame **frame)
 
 int hwt_reader_get_info(const struct hwt_reader *reader, struct hwt_reader_info *info)
 {
-	const struct hwt_reader_info all = { .size = info->size,
-					     .name = reader->input.name,
+	const struct hwt_reader_info all = { .name = reader->input.name,
 					     .meta = &reader->meta,
 					     .measurement = reader->measurement,
 					     .is_stream = reader->is_stream };
 
-	if (info->size < sizeof(info->size))
-		return error_set(EINVAL, "set the size of struct hwt_reader_info before the call");
-	options_copy_out(info, info->size, &all, sizeof(all));
-	return 0;
+	return options_fill(info, &all, sizeof(all));
 }
 
 void hwt_reader_close(struct hwt_reader *reader)

@@ -69,7 +69,7 @@ enum perf_layout {
 };
 
 /* What the lines so far of a measurement of perf's have shown. */
-struct perf_state {
+struct saved_perf_state {
 	enum perf_layout layout;
 	bool has_heading; /* "# started on" */
 	uint64_t time_ns; /* of the last interval */
@@ -105,7 +105,7 @@ struct hwt_reader {
 
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct saved_header header;
-	struct perf_state perf;
+	struct saved_perf_state perf;
 	string_vec metric_columns; /* of perf's --metric-only */
 
 	bool is_recognised;

@@ -117,7 +117,7 @@ tables() {
 	assert_refused GenuineIntel-6-F0-5 TOY.FAULTS GenuineIntel-6-F0-5
 }
 
-@test "Linux's tables are found from any folder above them" {
+@test "Linux's tables are found from any directory above them" {
 	mkdir -p tree/arch/x86 tree/tools/perf/pmu-events
 	mv linux tree/tools/perf/pmu-events/arch
 	for folder in tree tree/tools/perf/pmu-events{,/arch}; do
@@ -128,7 +128,7 @@ tables() {
 	assert_equal "$(tables)" "toy:3:0 wide:2:0"
 }
 
-@test "imports add up, the latest comes first, and a folder replaces its own part" {
+@test "imports add up, the latest comes first, and a directory replaces its own part" {
 	box uncore_iio_free_running_0
 	imported intel
 	imported linux
@@ -231,7 +231,7 @@ tables() {
 
 @test "bad usage is refused before anything is written" {
 	import
-	assert_error 2 'name a folder'
+	assert_error 2 'name a directory'
 	import nowhere
 	assert_error 2 "'nowhere'"
 	import sys

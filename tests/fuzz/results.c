@@ -2,8 +2,8 @@
 /* Files of rows: users' tables, and results that were saved. */
 #include <math.h>
 
+#include "frame/frame.h"
 #include "fuzz.h"
-#include "input/saved_file.h"
 #include "input/table.h"
 
 void fuzz_user_tables(const struct input *input)
@@ -26,6 +26,10 @@ void fuzz_user_tables(const struct input *input)
 static void check_frame(const struct hwt_frame *frame)
 {
 	CHECK(frame->readings.count);
+	vec_for_each(remark, &frame->remarks) {
+		touch(remark->code);
+		touch(remark->text);
+	}
 	vec_for_each(reading, &frame->readings) {
 		double value;
 		double low;
@@ -35,25 +39,39 @@ static void check_frame(const struct hwt_frame *frame)
 		CHECK(hwt_reading_value(reading, &value) || isfinite(value));
 		CHECK(hwt_reading_bounds(reading, &low, &high) ||
 		      (isfinite(low) && isfinite(high)));
+		CHECK(reading_kind_name(reading->kind));
+		touch(labels_text(&reading->labels, HWT_LABEL_CACHE));
 		touch(reading->name);
 		touch(reading->reason);
 	}
 }
 
+static int check_record(void *data UNUSED, const char *type, const struct hwt_saved_field *fields,
+			size_t count)
+{
+	touch(type);
+	for (size_t i = 0; i < count; i++) {
+		touch(fields[i].name);
+		touch(fields[i].value);
+	}
+	return 0;
+}
+
 void fuzz_saved(const struct input *input)
 {
-	struct pool pool = { 0 };
-	struct saved_file file;
-	int item;
+	const struct hwt_reader_options options = { .size = sizeof(options),
+						    .record = check_record };
+	const struct hwt_frame *frame;
+	struct hwt_reader *reader;
+	int result;
 
-	CHECK(!saved_open(&file, write_file("saved", input->bytes, input->size), &pool));
-	for (size_t calls = 0; (item = saved_next(&file)) != SAVED_END; calls++) {
+	CHECK(!hwt_reader_open(write_file("saved", input->bytes, input->size), &options, &reader));
+	for (size_t calls = 0; (result = hwt_reader_next(reader, &frame)); calls++) {
 		CHECK(calls <= input->size + 1);
-		if (!accepted(item) && item != -EBADMSG)
+		if (!accepted(result) && result != -EBADMSG)
 			break;
-		if (item == SAVED_FRAME)
-			check_frame(&file.frame);
+		if (result > 0)
+			check_frame(frame);
 	}
-	saved_close(&file);
-	pool_free(&pool);
+	hwt_reader_close(reader);
 }

@@ -3,22 +3,24 @@
 #include <endian.h>
 #include <string.h>
 
-#include "commands/import/mapfile.h"
-#include "commands/import/table_reader.h"
+#include "commands/import/source.h"
 #include "event/event.h"
 #include "event/table.h"
 #include "event/table_pattern.h"
 #include "fuzz.h"
 
-/* The command's own would print. */
+/* These replace the command's own, which would print. */
 bool progress_show(struct progress *progress UNUSED, const char *format UNUSED, ...)
 {
 	return false;
 }
 
-void notes_add(struct notes *notes, enum note_kind kind, const char *format UNUSED, ...)
+void progress_erase(struct progress *progress UNUSED)
 {
-	notes->counts[kind]++;
+}
+
+void command_say(const char *format UNUSED, ...)
+{
 }
 
 static void put_word(char *bytes, uint32_t word)
@@ -27,8 +29,8 @@ static void put_word(char *bytes, uint32_t word)
 	memcpy(bytes, &word, sizeof(word));
 }
 
-/* Mends the size, and each block's checksum up to the first whose length is wrong. */
-static void mend_index(char *bytes, size_t size)
+/* Fixes the size, and each block's checksum up to the first whose length is wrong. */
+static void fix_index(char *bytes, size_t size)
 {
 	uint32_t length;
 
@@ -49,7 +51,7 @@ static bool use_index(size_t choice)
 	struct hwt_events *events = new_events(choice);
 	table_metric_vec metrics = { 0 };
 	table_event_vec entries = { 0 };
-	const bool is_sound = accepted(table_all_events(&events->machine, &entries)) &&
+	const bool is_valid = accepted(table_all_events(&events->machine, &entries)) &&
 			      accepted(table_all_metrics(&events->machine, &metrics));
 
 	vec_for_each(entry, &entries) {
@@ -63,7 +65,7 @@ static bool use_index(size_t choice)
 	vec_free(&entries);
 	vec_free(&metrics);
 	hwt_events_free(events);
-	return is_sound;
+	return is_valid;
 }
 
 /* The library maps the file, where ASan sees no overrun. So this walks a copy on the heap. */
@@ -82,7 +84,7 @@ void fuzz_index(const struct input *input)
 {
 	char *bytes = copy_input(input);
 
-	mend_index(bytes, input->size);
+	fix_index(bytes, input->size);
 	walk_index(&(struct index_file){ INDEX_FILE_NAME, bytes, input->size });
 	write_file(INDEX_FILE_NAME, bytes, input->size);
 	for (size_t machine = 0; machine < 3; machine++)
@@ -110,20 +112,20 @@ void fuzz_mapfiles(const struct input *input)
 void fuzz_vendor_files(const struct input *input)
 {
 	const char *path = write_file("events.json", input->bytes, input->size);
-	struct notes notes = { 0 };
+	struct import_notes notes = { 0 };
 	struct table_reader reader = { .notes = &notes,
-				       .dialect = (enum dialect)(input->size % 3) };
+				       .dialect = (enum table_dialect)(input->size % 3) };
 	struct text index = { 0 };
 
-	if (accepted(reader_add_standards(&reader, path)) &&
-	    accepted(reader_add_file(&reader, path, "topic", NULL))) {
+	if (accepted(table_reader_add_standards(&reader, path)) &&
+	    accepted(table_reader_add_file(&reader, path, "topic", NULL))) {
 		part_add_head_table(&reader.writer, HEAD_COMMON_TABLE,
-				    reader_end_table(&reader, "table"));
+				    table_reader_end_table(&reader, "table"));
 		index_begin(&index);
 		CHECK(!part_end(&reader.writer, &index) && !index_end(&index));
 		write_file(INDEX_FILE_NAME, index.bytes, index.length);
 		CHECK(use_index(input->size));
 	}
 	text_free(&index);
-	reader_free(&reader);
+	table_reader_free(&reader);
 }

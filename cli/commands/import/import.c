@@ -1,80 +1,260 @@
 /* SPDX-License-Identifier: MIT */
-/* hwtally import: adds vendors' tables of events and metrics to the user's index. */
+/* hwtally import: adds vendors' tables of events and metrics to the user's index, and lists it. */
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-#include "base/error.h"
-#include "command.h"
-#include "commands/import/contents.h"
 #include "commands/import/source.h"
-#include "commands/import/store.h"
 #include "event/table.h"
-#include "event/table_index.h"
-#include "format/listing.h"
+#include "format/writer.h"
 #include "machine/cpu_identity.h"
-#include "run/meta.h"
-#include "shared_options.h"
+#include "output.h"
 
-struct settings {
-	struct output_options output;
+enum {
+	PRIVATE_DIRECTORY_MODE = 0700, /* as the XDG specification asks */
+	SHARED_DIRECTORY_MODE = 0777,
+};
+
+struct import {
+	struct hwt_writer_options output;
 	struct hwt_events_options roots;
 	bool list;
 	bool replace;
-	bool verbose;
-};
 
-struct job {
-	const struct settings *settings;
 	struct machine machine;
-	struct output *output;
-	struct store store;
-	struct notes notes;
+	struct hwt_writer *writer;
+	struct import_notes notes;
 	string_vec sources;
 	size_t new_parts;
+	struct text path; /* of the index */
+	int lock_fd; /* of its directory; -1 until that is locked */
 	struct text index;
 };
 
-/* Of several folders the last takes precedence, as if each were imported in turn. */
-static int read_sources(struct job *job)
+/* Updating the index: atomically, and by one import at a time. */
+
+/* Only the last directory is open to others, for tables that a whole machine shares. */
+static int make_directory(char *path)
+{
+	char *last = strrchr(path, '/');
+
+	if (last && last != path) {
+		int parent;
+
+		*last = '\0';
+		parent = path_make_folder(path, PRIVATE_DIRECTORY_MODE);
+		*last = '/';
+		if (parent < 0)
+			return parent;
+		close(parent);
+	}
+	return path_make_folder(path, SHARED_DIRECTORY_MODE);
+}
+
+static int lock_directory(struct import *import, char *path)
+{
+	const int directory = make_directory(path);
+	int err = directory < 0 ? directory : 0;
+
+	/* Without the right to rename, the index would be overwritten in place. */
+	if (!err &&
+	    (faccessat(directory, ".", W_OK, AT_EACCESS) ||
+	     (import->lock_fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0))
+		err = -errno;
+	if (directory >= 0)
+		close(directory);
+	if (err == -PATH_PLANTED)
+		return path_error(path, PATH_PLANTED);
+	if (err)
+		return error_set(
+			-err, "cannot write in '%s': %s; set XDG_DATA_HOME to a directory of yours",
+			path, error_text(-err));
+	/* Some network file systems have no flock(). The rename still keeps the index whole. */
+	if (flock(import->lock_fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+		command_say("waiting for another import to end");
+		flock(import->lock_fd, LOCK_EX);
+	}
+	return 0;
+}
+
+/* Of several directories the last takes precedence, as if each were imported in turn. */
+static int read_sources(struct import *import)
 {
 	int result = 0;
 
-	progress_begin(&job->notes.progress);
-	for (size_t i = job->sources.count; result >= 0 && i--;) {
-		result = source_read(job->sources.items[i], &job->notes, &job->index);
-		job->new_parts += result > 0;
+	progress_begin(&import->notes.progress);
+	for (size_t i = import->sources.count; result >= 0 && i--;) {
+		result = source_read(import->sources.items[i], &import->notes, &import->index);
+		import->new_parts += result > 0;
 	}
-	progress_erase(&job->notes.progress);
-	if (result < 0)
-		return result;
-	if (job->new_parts)
-		return 0;
-	if (job->notes.counts[NOTE_DAMAGED])
+	progress_erase(&import->notes.progress);
+	if (result < 0 || import->new_parts)
+		return result < 0 ? result : 0;
+	if (import->notes.counts[NOTE_DAMAGED])
 		return error_set(EINVAL, "nothing could be imported: %s",
-				 job->notes.first[NOTE_DAMAGED]);
+				 import->notes.first[NOTE_DAMAGED]);
 	return error_set(ENOENT,
 			 "'%s' holds no event or metric of the tables that its mapfile names; copy "
 			 "those too",
-			 job->sources.items[0]);
+			 import->sources.items[0]);
 }
 
-static int import(struct job *job, char **folders)
+static void keep_unless_replaced(struct import *import, const struct index_part *part)
+{
+	struct index_fields head;
+	bool is_damaged = index_read_fields(part, part->head, &head) || index_check_part(part);
+	const char *origin = INDEX_FIELD(&head, HEAD_FOLDER);
+
+	vec_for_each(directory, &import->sources) {
+		if (origin && !strcmp(*directory, origin))
+			return;
+	}
+	if (is_damaged)
+		command_say("the former index was damaged, and its tables from '%s' are dropped; "
+			    "import them again",
+			    origin ?: "another directory");
+	else
+		text_add_bytes(&import->index, part->file->bytes + part->start, part->size);
+}
+
+/* Appends the parts of the former index that came from other directories. */
+static int keep_other_parts(struct import *import)
+{
+	struct index_file file = { .path = text_string(&import->path) };
+	struct index_part part = { 0 };
+	int err = index_open(&file);
+
+	if (!err) {
+		while ((err = index_next_part(&file, &part)) > 0)
+			keep_unless_replaced(import, &part);
+	}
+	index_close(&file);
+	if (err == -EBADMSG)
+		command_say(
+			"the former index was damaged; import again any directory that 'hwtally "
+			"import --list' now lacks");
+	return err == -ENOENT || err == -EBADMSG ? 0 : err;
+}
+
+static int write_index(const struct import *import)
+{
+	struct destination destination = DESTINATION_CLOSED;
+	struct text pattern = { 0 };
+	int err;
+
+	for (const char *at = text_string(&import->path); *at; at++)
+		text_add_repeated(&pattern, *at, *at == '%' ? 2 : 1);
+	signal(SIGXFSZ, SIG_IGN);
+	err = text_check(&pattern) ?: destination_open(&destination, text_string(&pattern), -1, false) ?:
+	      destination_write(&destination, import->index.bytes, import->index.length);
+	text_free(&pattern);
+	return destination_close(&destination) ?: err;
+}
+
+static int update_index(struct import *import, char **directories)
 {
 	const unsigned int mark = shortage_mark();
+	char *slash = strrchr(import->path.bytes, '/');
 	int err = 0;
 
-	for (; *folders && !err; folders++)
-		err = source_find(*folders, &job->machine.arena, &job->sources);
-	index_begin(&job->index);
-	err = err ?: store_lock(&job->store) ?: read_sources(job);
-	if (!err && !job->settings->replace)
-		err = store_keep_others(&job->store, &job->sources, &job->index);
-	err = shortage_check(mark, err);
-	return err ?: index_end(&job->index) ?: store_write(&job->store, &job->index);
+	for (; *directories && !err; directories++)
+		err = source_find(*directories, &import->machine.arena, &import->sources);
+	*slash = '\0';
+	err = err ?: lock_directory(import, import->path.bytes);
+	*slash = '/';
+	index_begin(&import->index);
+	err = err ?: read_sources(import);
+	if (!err && !import->replace)
+		err = keep_other_parts(import);
+	return shortage_check(mark, err) ?: index_end(&import->index) ?: write_index(import);
 }
 
-/* What has a Compat belongs to some system's device, and not to a CPU. */
-static void describe_holdings(const table_event_vec *events, const table_metric_vec *metrics,
-			      struct text *note)
+/* Listing the index: a row for each table. */
+
+static const struct listing_column columns[] = {
+	{ "source", NULL },	{ "folder", NULL },	  { "name", "table" },
+	{ "events", "events" }, { "metrics", "metrics" }, { "cpuid", "CPUs" },
+};
+
+/* Appends the patterns that lead to @table. Returns false if it is not the first reference. */
+static bool find_patterns(const char *field, const char *table, struct text *patterns)
+{
+	const char *pattern = "";
+
+	for (; *field; field = index_next_field(field)) {
+		if (*field == HEAD_PATTERN)
+			pattern = field + 1;
+		if (strcmp(field, table) != 0)
+			continue;
+		if (field < table)
+			return false;
+		text_printf(patterns, "%s%s", patterns->length ? " " : "",
+			    *field == HEAD_TABLE ? pattern : "any");
+	}
+	return true;
+}
+
+static int add_row(const struct index_part *part, const struct index_fields *head,
+		   const char *reference, const struct text *patterns, struct listing *listing)
+{
+	struct index_directory metrics;
+	struct index_directory events;
+	struct index_fields table;
+	uint32_t place;
+	int err = text_check(patterns) ?: index_place(part, reference + 1, &place) ?:
+		  index_read_fields(part, place, &table) ?:
+		  index_directory(part, &table, TABLE_EVENTS, &events) ?:
+		  index_directory(part, &table, TABLE_METRICS, &metrics);
+
+	if (err)
+		return err;
+	return listing_add(listing,
+			   (struct field[]){ field_text(INDEX_FIELD(head, HEAD_SOURCE)),
+					     field_text(INDEX_FIELD(head, HEAD_FOLDER)),
+					     field_text(INDEX_FIELD(&table, TABLE_NAME)),
+					     field_whole(events.count), field_whole(metrics.count),
+					     field_text(text_string(patterns)) });
+}
+
+static int add_rows(const struct index_part *part, struct listing *listing)
+{
+	struct text patterns = { 0 };
+	struct index_fields head;
+	const char *first = "";
+	int err = index_check_part(part) ?: index_read_fields(part, part->head, &head) ?:
+		  index_record(part, part->head, &first);
+
+	for (const char *field = first; !err && *field; field = index_next_field(field)) {
+		text_truncate(&patterns, 0);
+		if ((*field == HEAD_TABLE || *field == HEAD_COMMON_TABLE) &&
+		    find_patterns(first, field, &patterns))
+			err = add_row(part, &head, field, &patterns, listing);
+	}
+	text_free(&patterns);
+	return err;
+}
+
+/* In the table for people, each directory has a title and rows of its own. */
+static int show_under_title(const struct index_part *part, struct listing *listing,
+			    struct hwt_writer *writer)
+{
+	struct text title = { 0 };
+	struct index_fields head;
+	int err = index_read_fields(part, part->head, &head);
+
+	text_printf(&title, "From %s:", INDEX_FIELD(&head, HEAD_FOLDER) ?: "an unknown directory");
+	err = err ?: text_check(&title) ?: writer_note(writer, text_string(&title)) ?:
+	      writer_listing(writer, listing) ?: writer_note(writer, "");
+	listing_free(listing);
+	text_free(&title);
+	return err;
+}
+
+/* An entry with a Compat belongs to an uncore device, and not to a CPU. */
+static void add_totals(const table_event_vec *events, const table_metric_vec *metrics,
+		       struct text *note)
 {
 	size_t event_count = 0;
 	size_t metric_count = 0;
@@ -87,26 +267,26 @@ static void describe_holdings(const table_event_vec *events, const table_metric_
 		    event_count == 1 ? "" : "s", metric_count, metric_count == 1 ? "" : "s");
 }
 
-/* Tells people what the whole index now gives them. */
-static int show_verdict(struct job *job)
+/* Says what the whole index has for this CPU. */
+static int show_summary(struct import *import)
 {
 	table_metric_vec metrics = { 0 };
 	table_event_vec events = { 0 };
 	cpu_identity_vec cpus = { 0 };
 	struct text note = { 0 };
-	int err = cpu_identities(&job->machine, &cpus);
+	int err = cpu_identities(&import->machine, &cpus);
 
-	text_printf(&note, "The index is %s.\n", text_string(&job->store.path));
+	text_printf(&note, "The index is %s.\n", text_string(&import->path));
 	if (!cpus.count) {
 		text_add(&note, "This CPU's identity is unknown; give it with --cpuid.");
-	} else if (table_state(&job->machine, NULL) == TABLE_OTHER_CPUS) {
+	} else if (table_state(&import->machine, NULL) == TABLE_OTHER_CPUS) {
 		text_printf(&note, "It has no table for this CPU, %s.", cpus.items[0].text);
 	} else {
-		err = err ?: table_all_events(&job->machine, &events) ?: table_all_metrics(&job->machine, &metrics);
-		describe_holdings(&events, &metrics, &note);
+		err = err ?: table_all_events(&import->machine, &events) ?: table_all_metrics(&import->machine, &metrics);
+		add_totals(&events, &metrics, &note);
 		text_printf(&note, " for this CPU, %s.", cpus.items[0].text);
 	}
-	err = err ?: text_check(&note) ?: output_note(job->output, text_string(&note));
+	err = err ?: text_check(&note) ?: writer_note(import->writer, text_string(&note));
 	vec_free(&metrics);
 	vec_free(&events);
 	vec_free(&cpus);
@@ -114,87 +294,97 @@ static int show_verdict(struct job *job)
 	return err;
 }
 
-static int show(struct job *job)
+static int show_index(struct import *import)
 {
-	const struct settings *settings = job->settings;
-	struct index_file file = { .path = text_string(&job->store.path) };
-	struct output_meta meta = { .command = "import" };
-	struct meta_texts texts = { 0 };
+	const bool is_table = output_is_format(&import->output, "table");
+	struct listing listing = { .record = "table",
+				   .columns = columns,
+				   .column_count = ARRAY_SIZE(columns) };
+	struct index_file file = { .path = text_string(&import->path) };
+	size_t parts_left = import->list ? SIZE_MAX : import->new_parts;
+	struct index_part part = { 0 };
 	int err = index_open(&file);
 
 	if (err == -ENOENT)
 		error_describe("no vendor tables are imported; see 'hwtally import --help'");
-	err = err ?: meta_describe(&meta, &texts, settings->output.format, &settings->roots) ?:
-	      output_begin(job->output, &meta) ?:
-	      contents_show(&file, settings->list ? SIZE_MAX : job->new_parts, settings->output.format, job->output);
-	if (!err && settings->output.format == OUTPUT_TABLE)
-		err = show_verdict(job);
-	meta_texts_release(&texts);
+	while (!err && parts_left-- && (err = index_next_part(&file, &part)) > 0) {
+		err = add_rows(&part, &listing);
+		if (!err && is_table)
+			err = show_under_title(&part, &listing, import->writer);
+	}
+	if (!err)
+		err = is_table ? show_summary(import) : writer_listing(import->writer, &listing);
+	listing_free(&listing);
 	index_close(&file);
 	return err;
 }
 
-static int work(struct job *job, char **folders)
+/* Returns the exit status. */
+static int import_tables(struct import *import, char **directories)
 {
-	int err = store_locate(&job->store);
+	int err = machine_init(&import->machine, import->roots.sysfs, import->roots.procfs)
+			  ?: index_folder(&import->path);
 
-	if (err || (*folders && import(job, folders)))
+	import->machine.cpuid = import->roots.cpuid ?: import->machine.cpuid;
+	text_add(&import->path, "/" INDEX_FILE_NAME);
+	if (err || text_check(&import->path) || (*directories && update_index(import, directories)))
 		return command_fail(STATUS_ERROR);
-	err = show(job);
+	err = show_index(import);
 	if (err)
-		return command_fail(err == -ENOENT && !*folders ? STATUS_NO : STATUS_ERROR);
-	notes_summarise(&job->notes);
-	return job->notes.counts[NOTE_DAMAGED] ? STATUS_NO : STATUS_DONE;
+		return command_fail(err == -ENOENT && !*directories ? STATUS_NO : STATUS_ERROR);
+	import_notes_summarise(&import->notes);
+	return import->notes.counts[NOTE_DAMAGED] ? STATUS_NO : STATUS_DONE;
 }
 
-static int check_usage(const struct settings *settings, char **folders)
+static int check_usage(const struct import *import, char **directories)
 {
 	struct cpu_identity identity;
 
-	if (!*folders && (!settings->list || settings->replace))
-		return error_set(EINVAL, "name a folder of vendor tables; 'hwtally import --help' "
-					 "says where to get one");
-	return settings->roots.cpuid ? cpu_identity_parse(settings->roots.cpuid, &identity) : 0;
+	if (!*directories && (!import->list || import->replace))
+		return error_set(EINVAL,
+				 "name a directory of vendor tables; 'hwtally import --help' "
+				 "says where to get one");
+	return import->roots.cpuid ? cpu_identity_parse(import->roots.cpuid, &identity) : 0;
 }
 
 static int run(char **argv)
 {
-	struct settings settings = { .output.fd = STDOUT_FILENO,
-				     .roots.size = sizeof(settings.roots) };
-	struct job job = { .settings = &settings, .store.folder = -1 };
-	int status = command_parse(&import_command, argv, &settings);
+	struct import import = { .output.size = sizeof(import.output),
+				 .roots.size = sizeof(import.roots),
+				 .lock_fd = -1 };
+	int status = command_parse(&import_command, argv, &import);
 
 	if (status)
 		return status < 0 ? command_fail(STATUS_ERROR) : STATUS_DONE;
-	if (check_usage(&settings, argv) || output_open(&settings.output, &job.output))
+	if (check_usage(&import, argv) ||
+	    output_open_writer(&import.output, "import", &import.roots, &import.writer))
 		return command_fail(STATUS_ERROR);
-	status = machine_init(&job.machine, settings.roots.sysfs, settings.roots.procfs);
-	job.machine.cpuid = settings.roots.cpuid ?: job.machine.cpuid;
-	job.notes.verbose = settings.verbose;
-	status = status ? command_fail(STATUS_ERROR) : work(&job, argv);
-	if (output_close(job.output) && status != STATUS_ERROR)
+	status = import_tables(&import, argv);
+	if (hwt_writer_close(import.writer, false) && status != STATUS_ERROR)
 		status = command_fail(STATUS_ERROR);
-	store_close(&job.store);
-	text_free(&job.index);
-	vec_free(&job.sources);
-	machine_release(&job.machine);
+	if (import.lock_fd >= 0)
+		close(import.lock_fd);
+	text_free(&import.path);
+	text_free(&import.index);
+	vec_free(&import.sources);
+	machine_release(&import.machine);
 	return status;
 }
 
 static const struct option options[] = {
 	{ "list", 0, NULL, "show all the tables that are imported; needs no DIR", option_set_flag,
-	  offsetof(struct settings, list) },
+	  offsetof(struct import, list) },
 	{ "replace", 0, NULL, "drop all that was imported before", option_set_flag,
-	  offsetof(struct settings, replace) },
+	  offsetof(struct import, replace) },
 	{ "verbose", 'v', NULL, "name each absent file and each skipped entry", option_set_flag,
-	  offsetof(struct settings, verbose) },
+	  offsetof(struct import, notes.verbose) },
 	{ 0 },
 };
 
 static const struct option_group option_groups[] = {
 	{ "Tables", options, 0 },
-	{ "Output", listing_output_option_table, offsetof(struct settings, output) },
-	{ "Machine", machine_option_table, offsetof(struct settings, roots) },
+	{ "Output", listing_output_options, offsetof(struct import, output) },
+	{ "Machine", machine_option_table, offsetof(struct import, roots) },
 	{ 0 },
 };
 

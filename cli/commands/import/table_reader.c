@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/import/table_reader.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,7 +10,53 @@
 #include "base/number.h"
 #include "frame/expr.h"
 
-/* Linux's files are a list, and Intel's hold one. */
+static const struct {
+	const char *one;
+	const char *many;
+} phrases[NOTE_KINDS] = {
+	[NOTE_ABSENT] = { "table that the mapfile names is absent",
+			  "tables that the mapfile names are absent" },
+	[NOTE_METRIC] = { "metric does not parse and is skipped",
+			  "metrics do not parse and are skipped" },
+	[NOTE_NO_STANDARD] = { "entry lacks its ArchStdEvent and is skipped",
+			       "entries lack their ArchStdEvent and are skipped" },
+	[NOTE_DAMAGED] = { "entry is damaged and is skipped",
+			   "entries are damaged and are skipped" },
+};
+
+void import_notes_add(struct import_notes *notes, enum note_kind kind, const char *format, ...)
+{
+	char note[NOTE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(note, sizeof(note), format, args);
+	va_end(args);
+	*strchrnul(note, '\n') = '\0';
+	if (!notes->counts[kind]++)
+		memcpy(notes->first[kind], note, strlen(note) + 1);
+	if (notes->verbose) {
+		progress_erase(&notes->progress);
+		command_say("%s: %s", kind == NOTE_ABSENT ? "absent" : "skipped", note);
+	}
+}
+
+void import_notes_summarise(const struct import_notes *notes)
+{
+	for (int kind = 0; kind < NOTE_KINDS; kind++) {
+		size_t count = notes->counts[kind];
+		const char *phrase = count == 1 ? phrases[kind].one : phrases[kind].many;
+
+		if (count && notes->verbose)
+			command_say("%zu %s", count, phrase);
+		else if (count)
+			command_say("%zu %s%s: %s", count, phrase,
+				    count > 1 ? " (-v shows all); the first" : "",
+				    notes->first[kind]);
+	}
+}
+
+/* Linux's files are an array of entries, and Intel's have one as a member. */
 static struct json_object *entries_of(struct json_object *root)
 {
 	return json_is_array(root) ? root : json_member(root, "Events");
@@ -21,7 +68,7 @@ static int read_entries(const char *path, struct json_object **root)
 	int err;
 
 	*root = NULL;
-	/* A FIFO would be waited on for ever. */
+	/* Opening a FIFO would block for ever. */
 	if (!stat(path, &status) && !S_ISREG(status.st_mode))
 		return error_set(EINVAL, "'%s' is not a file; move it away", path);
 	err = json_read_file(path, root);
@@ -30,13 +77,13 @@ static int read_entries(const char *path, struct json_object **root)
 		*root = NULL;
 		err = error_set(
 			EINVAL,
-			"%s:1: not a list of events or metrics; mend the file or fetch it again",
+			"%s:1: not a list of events or metrics; fix the file or fetch it again",
 			path);
 	}
 	return err;
 }
 
-int reader_add_standards(struct table_reader *reader, const char *path)
+int table_reader_add_standards(struct table_reader *reader, const char *path)
 {
 	struct json_object *root;
 	int err = read_entries(path, &root) ?: vec_push(&reader->standards, root);
@@ -62,18 +109,18 @@ static struct json_object *find_standard(const struct table_reader *reader, cons
 }
 
 /* NULL if memory runs out. */
-static struct counter_tally *tally_of(struct table_reader *reader,
-				      const struct index_fields *fields)
+static struct pmu_counters *counters_of(struct table_reader *reader,
+					const struct index_fields *fields)
 {
 	const char *pmu = INDEX_FIELD(fields, ENTRY_PMU) ?: "";
-	struct counter_tally fresh = { .general = -1, .fixed = -1 };
+	struct pmu_counters fresh = { .general = -1, .fixed = -1 };
 
-	vec_for_each(tally, &reader->tallies) {
-		if (!strcmp(tally->pmu, pmu))
-			return tally;
+	vec_for_each(counters, &reader->pmus) {
+		if (!strcmp(counters->pmu, pmu))
+			return counters;
 	}
 	fresh.pmu = arena_strdup(&reader->arena, pmu);
-	return !fresh.pmu || vec_push(&reader->tallies, fresh) ? NULL : vec_last(&reader->tallies);
+	return !fresh.pmu || vec_push(&reader->pmus, fresh) ? NULL : vec_last(&reader->pmus);
 }
 
 static uint64_t mask_in(const char *field)
@@ -86,17 +133,17 @@ static uint64_t mask_in(const char *field)
 
 static int add_event(struct table_reader *reader, const struct vendor_entry *entry)
 {
-	struct counter_tally *tally;
+	struct pmu_counters *counters;
 	struct index_fields fields;
 	int err = vendor_event(entry, &fields);
 
 	if (err)
 		return err;
-	tally = tally_of(reader, &fields);
-	if (!tally)
+	counters = counters_of(reader, &fields);
+	if (!counters)
 		return -ENOMEM;
-	tally->general_mask |= mask_in(INDEX_FIELD(&fields, EVENT_GENERAL));
-	tally->fixed_mask |= mask_in(INDEX_FIELD(&fields, EVENT_FIXED));
+	counters->general_mask |= mask_in(INDEX_FIELD(&fields, EVENT_GENERAL));
+	counters->fixed_mask |= mask_in(INDEX_FIELD(&fields, EVENT_FIXED));
 	part_add_entry(&reader->writer, TABLE_EVENTS, &fields);
 	reader->entry_count++;
 	return 0;
@@ -129,24 +176,26 @@ static int add_metric(struct table_reader *reader, const struct vendor_entry *en
 static int add_counters(struct table_reader *reader, const struct vendor_entry *entry)
 {
 	struct index_fields fields;
-	struct counter_tally *tally =
-		vendor_counters(entry, &fields) ? NULL : tally_of(reader, &fields);
+	struct pmu_counters *counters =
+		vendor_counters(entry, &fields) ? NULL : counters_of(reader, &fields);
 
-	if (!tally)
+	if (!counters)
 		return -ENOMEM;
-	if (number_parse_int(INDEX_FIELD(&fields, EVENT_GENERAL), 0, INT16_MAX, &tally->general) ||
-	    number_parse_int(INDEX_FIELD(&fields, EVENT_FIXED) ?: "0", 0, INT16_MAX, &tally->fixed))
+	if (number_parse_int(INDEX_FIELD(&fields, EVENT_GENERAL), 0, INT16_MAX,
+			     &counters->general) ||
+	    number_parse_int(INDEX_FIELD(&fields, EVENT_FIXED) ?: "0", 0, INT16_MAX,
+			     &counters->fixed))
 		return error_set(EINVAL, "its numbers of counters are not numbers");
 	return 0;
 }
 
-static int add_entry(struct table_reader *reader, struct vendor_entry *entry, enum note_kind *fault)
+static int add_entry(struct table_reader *reader, struct vendor_entry *entry, enum note_kind *kind)
 {
 	const char *standard = json_text(entry->object, "ArchStdEvent");
 
 	entry->standard = standard ? find_standard(reader, standard) : NULL;
 	if (standard && !entry->standard) {
-		*fault = NOTE_NO_STANDARD;
+		*kind = NOTE_NO_STANDARD;
 		return error_set(EINVAL, "no file beside the mapfile defines it");
 	}
 	if (vendor_text(entry, "EventName")) {
@@ -157,7 +206,7 @@ static int add_entry(struct table_reader *reader, struct vendor_entry *entry, en
 			return err;
 	}
 	if (vendor_text(entry, "MetricName")) {
-		*fault = NOTE_METRIC;
+		*kind = NOTE_METRIC;
 		return add_metric(reader, entry);
 	}
 	if (vendor_text(entry, "CountersNumGeneric"))
@@ -168,20 +217,20 @@ static int add_entry(struct table_reader *reader, struct vendor_entry *entry, en
 	return error_set(EINVAL, "it has no EventName or MetricName");
 }
 
-static void note_fault(struct table_reader *reader, enum note_kind fault, const char *path,
-		       const struct vendor_entry *entry, size_t index)
+static void note_skipped(struct table_reader *reader, enum note_kind kind, const char *path,
+			 const struct vendor_entry *entry, size_t index)
 {
 	const char *name = vendor_text(entry, "EventName") ?: vendor_text(entry, "MetricName") ?: vendor_text(entry, "ArchStdEvent");
 	size_t line = json_line(entry->object);
 	char place[32];
 
 	snprintf(place, sizeof(place), line ? "%zu" : " entry %zu", line ?: index + 1);
-	notes_add(reader->notes, fault, "%s:%s: %.80s%s%s", path, place, name ?: "",
-		  name ? ": " : "", error_message());
+	import_notes_add(reader->notes, kind, "%s:%s: %.80s%s%s", path, place, name ?: "",
+			 name ? ": " : "", error_message());
 }
 
-int reader_add_file(struct table_reader *reader, const char *path, const char *topic,
-		    const char *core_pmu)
+int table_reader_add_file(struct table_reader *reader, const char *path, const char *topic,
+			  const char *core_pmu)
 {
 	struct arena texts = { 0 };
 	struct vendor_entry entry = {
@@ -193,12 +242,12 @@ int reader_add_file(struct table_reader *reader, const char *path, const char *t
 	progress_show(&reader->notes->progress, "%zu events and metrics are read",
 		      reader->entry_count);
 	for (size_t i = 0; !err && i < json_count(entries_of(root)); i++) {
-		enum note_kind fault = NOTE_DAMAGED;
+		enum note_kind kind = NOTE_DAMAGED;
 
 		entry.object = json_item(entries_of(root), i);
-		err = add_entry(reader, &entry, &fault);
+		err = add_entry(reader, &entry, &kind);
 		if (err == -EINVAL) {
-			note_fault(reader, fault, path, &entry, i);
+			note_skipped(reader, kind, path, &entry, i);
 			err = 0;
 		}
 	}
@@ -208,41 +257,41 @@ int reader_add_file(struct table_reader *reader, const char *path, const char *t
 }
 
 /* A PMU has at least the highest general counter that an event names. */
-static void write_tally(struct table_reader *reader, struct counter_tally tally)
+static void write_counters(struct table_reader *reader, struct pmu_counters counters)
 {
 	struct index_fields fields = { 0 };
 	char general[16];
 	char fixed[16];
 
-	if (tally.general < 0 && tally.general_mask)
-		tally.general = 64 - __builtin_clzll(tally.general_mask);
-	if (tally.fixed < 0 && tally.fixed_mask)
-		tally.fixed = __builtin_popcountll(tally.fixed_mask);
-	if (tally.general < 0 && tally.fixed < 0)
+	if (counters.general < 0 && counters.general_mask)
+		counters.general = 64 - __builtin_clzll(counters.general_mask);
+	if (counters.fixed < 0 && counters.fixed_mask)
+		counters.fixed = __builtin_popcountll(counters.fixed_mask);
+	if (counters.general < 0 && counters.fixed < 0)
 		return;
-	snprintf(general, sizeof(general), "%d", tally.general);
-	snprintf(fixed, sizeof(fixed), "%d", tally.fixed);
+	snprintf(general, sizeof(general), "%d", counters.general);
+	snprintf(fixed, sizeof(fixed), "%d", counters.fixed);
 	INDEX_FIELD(&fields, ENTRY_NAME) = "counters";
-	INDEX_FIELD(&fields, ENTRY_PMU) = *tally.pmu ? tally.pmu : NULL;
-	INDEX_FIELD(&fields, EVENT_GENERAL) = tally.general < 0 ? NULL : general;
-	INDEX_FIELD(&fields, EVENT_FIXED) = tally.fixed < 0 ? NULL : fixed;
+	INDEX_FIELD(&fields, ENTRY_PMU) = *counters.pmu ? counters.pmu : NULL;
+	INDEX_FIELD(&fields, EVENT_GENERAL) = counters.general < 0 ? NULL : general;
+	INDEX_FIELD(&fields, EVENT_FIXED) = counters.fixed < 0 ? NULL : fixed;
 	part_add_entry(&reader->writer, TABLE_COUNTERS, &fields);
 }
 
-uint32_t reader_end_table(struct table_reader *reader, const char *name)
+uint32_t table_reader_end_table(struct table_reader *reader, const char *name)
 {
-	vec_for_each(tally, &reader->tallies)
-		write_tally(reader, *tally);
-	reader->tallies.count = 0;
+	vec_for_each(counters, &reader->pmus)
+		write_counters(reader, *counters);
+	reader->pmus.count = 0;
 	return part_end_table(&reader->writer, name);
 }
 
-void reader_free(struct table_reader *reader)
+void table_reader_free(struct table_reader *reader)
 {
 	vec_for_each(file, &reader->standards)
 		json_free(*file);
 	vec_free(&reader->standards);
-	vec_free(&reader->tallies);
+	vec_free(&reader->pmus);
 	part_writer_free(&reader->writer);
 	arena_free(&reader->arena);
 }

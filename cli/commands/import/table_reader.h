@@ -2,12 +2,37 @@
 /* Reads JSON files into the tables of one part of the index. */
 #pragma once
 
-#include "commands/import/notes.h"
+#include "command.h"
 #include "commands/import/vendor_entry.h"
-#include "event/table_index.h"
+
+enum note_kind {
+	NOTE_ABSENT,
+	NOTE_METRIC,
+	NOTE_NO_STANDARD,
+	NOTE_DAMAGED,
+	NOTE_KINDS,
+};
+
+enum {
+	NOTE_SIZE = 1024
+};
+
+/* What an import skipped. The first of each kind and a total are printed, or all with -v. */
+struct import_notes {
+	bool verbose;
+	struct progress progress;
+	size_t counts[NOTE_KINDS];
+	char first[NOTE_KINDS][NOTE_SIZE];
+};
+
+/* Only the first line of the text is kept. */
+void import_notes_add(struct import_notes *notes, enum note_kind kind, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+void import_notes_summarise(const struct import_notes *notes);
 
 /* The counters of one PMU. */
-struct counter_tally {
+struct pmu_counters {
 	const char *pmu; /* "" for the core PMU */
 	uint64_t general_mask; /* all that its events name */
 	uint64_t fixed_mask;
@@ -17,23 +42,23 @@ struct counter_tally {
 
 /* Set the first two members, and zero the rest. */
 struct table_reader {
-	struct notes *notes;
-	enum dialect dialect;
+	struct import_notes *notes;
+	enum table_dialect dialect;
 
 	struct part_writer writer;
 	size_t entry_count;
 	VEC(struct json_object *) standards; /* files of what ArchStdEvent can name */
-	VEC(struct counter_tally) tallies; /* of the current table */
+	VEC(struct pmu_counters) pmus; /* of the current table */
 	struct arena arena;
 };
 
-int reader_add_standards(struct table_reader *reader, const char *path);
+int table_reader_add_standards(struct table_reader *reader, const char *path);
 
 /* Adds a file to the current table. @core_pmu is as in a struct vendor_entry. */
-int reader_add_file(struct table_reader *reader, const char *path, const char *topic,
-		    const char *core_pmu);
+int table_reader_add_file(struct table_reader *reader, const char *path, const char *topic,
+			  const char *core_pmu);
 
 /* Returns the table's place. */
-uint32_t reader_end_table(struct table_reader *reader, const char *name);
+uint32_t table_reader_end_table(struct table_reader *reader, const char *name);
 
-void reader_free(struct table_reader *reader);
+void table_reader_free(struct table_reader *reader);

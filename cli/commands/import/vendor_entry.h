@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* From one object of a vendor's JSON file to the fields of an entry in the index. */
+/* Converts one object of a vendor's JSON file to the fields of an entry in the index. */
 #pragma once
 
 #include "base/arena.h"
 #include "event/table_index.h"
 #include "input/json.h"
 
-enum dialect {
+enum table_dialect {
 	DIALECT_INTEL,
 	DIALECT_LINUX_X86,
 	DIALECT_LINUX_ARM64,
@@ -15,7 +15,7 @@ enum dialect {
 struct vendor_entry {
 	struct json_object *object;
 	struct json_object *standard; /* what its ArchStdEvent names, or NULL */
-	enum dialect dialect;
+	enum table_dialect dialect;
 	const char *core_pmu; /* for an entry without a Unit; NULL unless the CPU is hybrid */
 	const char *topic;
 	struct arena *arena; /* for the texts of the result */
