@@ -575,6 +575,7 @@ void hwt_counters_close(struct hwt_counters *counters);
 #include <hwtally/accumulator.h>
 #include <hwtally/bench.h>
 #include <hwtally/catalogue.h>
+#include <hwtally/compare.h>
 #include <hwtally/freq.h>
 #include <hwtally/instrument.h>
 #include <hwtally/reader.h>

@@ -6,6 +6,7 @@
 # shellcheck disable=SC2016,SC2153,SC2154
 
 load helpers
+load mock-sensors
 
 setup() {
 	common_setup
@@ -194,6 +195,45 @@ assert_records() {
 @test "a CSV has one header" {
 	hwtally compare -e page-faults --format csv "$FEW" "$MANY" >out.csv
 	assert_equal "$(cut -d, -f1 out.csv | grep -v warning | xargs)" 'record reading reading verdict'
+}
+
+@test "the columns of a CSV stay in their places, and saved runs say what they are" {
+	hwtally compare -e task-clock -r 2 --format csv --save runs.jsonl true >out.csv
+	assert_match "$(head -n 1 out.csv)" \
+		',rank,run,baseline,ratio,verdict,method,confidence,tolerance,gate,kind,role,start,remark_codes'
+	RECORDS=runs.jsonl assert_readings 'map(.run) == [1, 2]' 'all(.kind == "count" and .role > "")'
+}
+
+# noisy_runs STEAL KHZ: three spans on a mock CPU. In each, STEAL percent of the time is stolen, and
+# the frequency rises by KHZ from 1 GHz.
+noisy_runs() {
+	mock_cpu 0 0 0 1000000
+	set_load 1000 1000
+	echo 0 >count
+	cat >job <<-END
+		n=\$((\$(<count) + 1))
+		echo \$n >count
+		ticks="\$((1000 + n * (100 - $1))) 0 0 1000 0 0 0 \$((n * $1)) 0 0"
+		put proc/stat "cpu  \$ticks"\$'\n'"cpu0 \$ticks"
+		put $CPU/cpu0/cpufreq/scaling_cur_freq \$((1000000 + n * $2))
+		sleep 0.45
+	END
+	compare "${TREES[@]}" -e duration_time -w 0 -r 3 --save /dev/null 'bash job'
+	assert_status 0
+}
+
+@test "steal time and a changing frequency are warned of, above their limits" {
+	noisy_runs 20 500000
+	assert_records warning 'map(.reason) | length == 2 and (.[0] | test("steal time reached 20%")) and
+		(.[1] | test("between an estimated 1500 and 2500 MHz"))'
+	rm -r sys proc
+	ONLINE='' noisy_runs 2 50000
+	assert_records warning 'length == 0'
+}
+
+@test "a process left behind is one warning for its command" {
+	compare -e page-faults -r 3 --shell true 'sleep 0.3 &'
+	assert_records warning 'length == 1 and (.[0].reason | startswith("B: "))'
 }
 
 @test "a baseline gates, and says what has no partner" {

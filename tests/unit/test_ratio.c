@@ -2,7 +2,7 @@
 /* Known answers, and seeded simulations of how often the intervals miss. */
 #include <math.h>
 
-#include "frame/ratio.h"
+#include "compare/ratio.h"
 #include "unit.h"
 
 #define RISK 0.05
@@ -70,7 +70,7 @@ static double next_pair(struct machine *machine, double truth)
 				      : ratio_of(second, truth * first);
 }
 
-static bool misses(struct ratio ratio, double truth)
+static bool misses(struct ratio_interval ratio, double truth)
 {
 	return ratio.low > truth || ratio.high < truth;
 }
@@ -143,11 +143,11 @@ TEST(twelve_percent_is_found_in_forty_pairs_despite_bursts)
 
 	for (int trial = 0; trial < TRIALS; trial++) {
 		for (size_t n = 1; n <= ARRAY_SIZE(ratios); n++) {
-			struct ratio ratio;
+			struct ratio_interval ratio;
 
 			ratios[n - 1] = next_pair(&machine, 1.12);
 			ratio = ratio_paired(ratios, n, RISK / 4, RATIO_ANY_LOOKS);
-			if (ratio_judge(&ratio, 0.01) == RATIO_HIGHER) {
+			if (ratio_change(&ratio, 0.01) == HWT_CHANGE_HIGHER) {
 				found++;
 				break;
 			}
@@ -161,7 +161,7 @@ TEST(ranks_are_those_of_the_tables)
 	static double values[10000];
 	double a[] = { 1, 1, 1, 1, 1 };
 	double b[] = { 2, 3, 4, 5, 6 };
-	struct ratio ratio;
+	struct ratio_interval ratio;
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		values[i] = (double)i + 1;
@@ -176,23 +176,23 @@ TEST(ranks_are_those_of_the_tables)
 TEST(few_pairs_bound_nothing)
 {
 	double ratios[] = { 2, 2, 2, 2, 2 };
-	const struct ratio ratio = ratio_paired(ratios, 5, RISK, RATIO_ONE_LOOK);
+	const struct ratio_interval ratio = ratio_paired(ratios, 5, RISK, RATIO_ONE_LOOK);
 
 	assert_true(ratio.estimate == 2 && ratio.low == 0 && isinf(ratio.high));
-	assert_int_equal(ratio_judge(&ratio, 0.01), RATIO_INCONCLUSIVE);
+	assert_int_equal(ratio_change(&ratio, 0.01), HWT_CHANGE_INCONCLUSIVE);
 	assert_true(isnan(ratio_paired(ratios, 0, RISK, RATIO_ANY_LOOKS).estimate));
 	assert_true(ratio_pairs_suffice(6, RISK, RATIO_ONE_LOOK));
 	assert_false(ratio_pairs_suffice(7, RISK, RATIO_ANY_LOOKS));
 	assert_true(ratio_pairs_suffice(8, RISK, RATIO_ANY_LOOKS));
 }
 
-static enum ratio_verdict judge_constants(double a, double b)
+static enum hwt_change judge_constants(double a, double b)
 {
 	double as[8];
 	double bs[8];
 	double ratios[8];
-	struct ratio paired;
-	struct ratio unpaired;
+	struct ratio_interval paired;
+	struct ratio_interval unpaired;
 
 	for (size_t i = 0; i < 8; i++) {
 		as[i] = a;
@@ -202,17 +202,17 @@ static enum ratio_verdict judge_constants(double a, double b)
 	paired = ratio_paired(ratios, 8, RISK, RATIO_ANY_LOOKS);
 	unpaired = ratio_unpaired(as, 8, bs, 8, RISK);
 	assert_true(paired.estimate == ratios[0] && unpaired.estimate == ratios[0]);
-	assert_int_equal(ratio_judge(&paired, 0), ratio_judge(&unpaired, 0));
-	return ratio_judge(&paired, 0);
+	assert_int_equal(ratio_change(&paired, 0), ratio_change(&unpaired, 0));
+	return ratio_change(&paired, 0);
 }
 
 TEST(constants_and_zeros_get_verdicts)
 {
-	assert_int_equal(judge_constants(100, 100), RATIO_SAME);
-	assert_int_equal(judge_constants(0, 0), RATIO_SAME);
-	assert_int_equal(judge_constants(100, 101), RATIO_HIGHER);
-	assert_int_equal(judge_constants(0, 1), RATIO_HIGHER);
-	assert_int_equal(judge_constants(1, 0), RATIO_LOWER);
+	assert_int_equal(judge_constants(100, 100), HWT_CHANGE_SAME);
+	assert_int_equal(judge_constants(0, 0), HWT_CHANGE_SAME);
+	assert_int_equal(judge_constants(100, 101), HWT_CHANGE_HIGHER);
+	assert_int_equal(judge_constants(0, 1), HWT_CHANGE_HIGHER);
+	assert_int_equal(judge_constants(1, 0), HWT_CHANGE_LOWER);
 }
 
 int main(void)

@@ -7,10 +7,11 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+
+#include <hwtally/compare.h>
 
 /* With too few runs, the interval is from 0 to INFINITY. With none, the ratio is NAN. */
-struct ratio {
+struct ratio_interval {
 	double estimate;
 	double low;
 	double high;
@@ -21,29 +22,24 @@ enum ratio_looks {
 	RATIO_ANY_LOOKS, /* the risk covers the intervals after every number of pairs at once */
 };
 
-enum ratio_verdict {
-	RATIO_INCONCLUSIVE,
-	RATIO_LOWER,
-	RATIO_SAME,
-	RATIO_HIGHER,
-};
-
 /* Whether the interval rules out any ratio. */
-bool ratio_is_bounded(const struct ratio *ratio);
+bool ratio_is_bounded(double low, double high);
 
-/* @b over @a, neither negative. Equal values give 1, zeros too; more than nothing is INFINITY. */
+/* @b over @a, neither negative. Equal values give 1, zeros too; more over 0 is INFINITY. */
 double ratio_of(double a, double b);
 
 /* Whether so many pairs bound an interval. */
 bool ratio_pairs_suffice(size_t count, double risk, enum ratio_looks looks);
 
 /* The median of the @ratios of pairs, which it sorts. */
-struct ratio ratio_paired(double *ratios, size_t count, double risk, enum ratio_looks looks);
+struct ratio_interval ratio_paired(double *ratios, size_t count, double risk,
+				   enum ratio_looks looks);
 
 /* The median of the ratios of each of @b to each of @a, for one look. It sorts both. */
-struct ratio ratio_unpaired(double *a, size_t a_count, double *b, size_t b_count, double risk);
+struct ratio_interval ratio_unpaired(double *a, size_t a_count, double *b, size_t b_count,
+				     double risk);
 
 /* Where the whole interval lies: below, within or above 1 +- @tolerance. */
-enum ratio_verdict ratio_judge(const struct ratio *ratio, double tolerance);
+enum hwt_change ratio_change(const struct ratio_interval *ratio, double tolerance);
 
-const char *ratio_verdict_name(enum ratio_verdict verdict);
+const char *ratio_change_name(enum hwt_change change);

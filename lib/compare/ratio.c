@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Nothing here takes a logarithm, since loading libm would cost every command at its start. */
-#include "frame/ratio.h"
+#include "compare/ratio.h"
 
 #include <math.h>
 #include <stdint.h>
@@ -12,11 +12,11 @@ enum {
 	MOST_EXACT_RATIOS = 2500
 };
 
-static const struct ratio unknown = { NAN, 0, INFINITY };
+static const struct ratio_interval unknown = { NAN, 0, INFINITY };
 
-bool ratio_is_bounded(const struct ratio *ratio)
+bool ratio_is_bounded(double low, double high)
 {
-	return ratio->low > 0 || isfinite(ratio->high);
+	return low > 0 || isfinite(high);
 }
 
 double ratio_of(double a, double b)
@@ -57,15 +57,16 @@ bool ratio_pairs_suffice(size_t count, double risk, enum ratio_looks looks)
 	return sign_rank(count, risk, looks);
 }
 
-struct ratio ratio_paired(double *ratios, size_t count, double risk, enum ratio_looks looks)
+struct ratio_interval ratio_paired(double *ratios, size_t count, double risk,
+				   enum ratio_looks looks)
 {
 	const size_t rank = sign_rank(count, risk, looks);
-	struct ratio ratio = unknown;
+	struct ratio_interval ratio = unknown;
 
 	if (!count)
 		return ratio;
 	values_sort(ratios, count);
-	ratio.estimate = (ratios[(count - 1) / 2] + ratios[count / 2]) / 2;
+	ratio.estimate = sorted_median(ratios, count);
 	if (rank) {
 		ratio.low = ratios[rank - 1];
 		ratio.high = ratios[count - rank];
@@ -114,12 +115,12 @@ static size_t sum_rank(size_t m, size_t n, double risk)
 	return rank > 0 ? (size_t)rank : 0;
 }
 
-struct samples {
+struct sorted_pair {
 	const double *a, *b; /* ascending */
 	size_t a_count, b_count;
 };
 
-static size_t count_ratios_up_to(const struct samples *samples, double limit)
+static size_t count_ratios_up_to(const struct sorted_pair *samples, double limit)
 {
 	size_t count = 0;
 	size_t within = 0;
@@ -134,7 +135,7 @@ static size_t count_ratios_up_to(const struct samples *samples, double limit)
 }
 
 /* Doubles that are not negative are ordered as their bits are, so no ratio need be stored. */
-static double ratio_at(const struct samples *samples, size_t rank)
+static double ratio_at(const struct sorted_pair *samples, size_t rank)
 {
 	union {
 		double value;
@@ -151,11 +152,12 @@ static double ratio_at(const struct samples *samples, size_t rank)
 	return low.value;
 }
 
-struct ratio ratio_unpaired(double *a, size_t a_count, double *b, size_t b_count, double risk)
+struct ratio_interval ratio_unpaired(double *a, size_t a_count, double *b, size_t b_count,
+				     double risk)
 {
-	const struct samples samples = { a, b, a_count, b_count };
+	const struct sorted_pair samples = { a, b, a_count, b_count };
 	const size_t count = a_count * b_count;
-	struct ratio ratio = unknown;
+	struct ratio_interval ratio = unknown;
 	size_t rank;
 
 	if (!count)
@@ -172,25 +174,25 @@ struct ratio ratio_unpaired(double *a, size_t a_count, double *b, size_t b_count
 	return ratio;
 }
 
-enum ratio_verdict ratio_judge(const struct ratio *ratio, double tolerance)
+enum hwt_change ratio_change(const struct ratio_interval *ratio, double tolerance)
 {
 	if (ratio->low > 1 + tolerance)
-		return RATIO_HIGHER;
+		return HWT_CHANGE_HIGHER;
 	if (ratio->high < 1 - tolerance)
-		return RATIO_LOWER;
+		return HWT_CHANGE_LOWER;
 	if (ratio->low >= 1 - tolerance && ratio->high <= 1 + tolerance)
-		return RATIO_SAME;
-	return RATIO_INCONCLUSIVE;
+		return HWT_CHANGE_SAME;
+	return HWT_CHANGE_INCONCLUSIVE;
 }
 
-const char *ratio_verdict_name(enum ratio_verdict verdict)
+const char *ratio_change_name(enum hwt_change change)
 {
 	static const char *const names[] = {
-		[RATIO_INCONCLUSIVE] = "inconclusive",
-		[RATIO_LOWER] = "lower",
-		[RATIO_SAME] = "same",
-		[RATIO_HIGHER] = "higher",
+		[HWT_CHANGE_INCONCLUSIVE] = "inconclusive",
+		[HWT_CHANGE_LOWER] = "lower",
+		[HWT_CHANGE_SAME] = "same",
+		[HWT_CHANGE_HIGHER] = "higher",
 	};
 
-	return names[verdict];
+	return names[change];
 }

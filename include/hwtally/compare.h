@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Decides whether contenders differ: commands, or anything that the caller measures. They run in
+ * rounds of random order until the answer is clear. docs/compare.md has the method. The rules of
+ * <hwtally/hwtally.h> hold, and a comparison belongs to the process that made it.
+ */
+#ifndef HWTALLY_COMPARE_H
+#define HWTALLY_COMPARE_H
+
+#include <hwtally/hwtally.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+struct hwt_comparison;
+struct hwt_writer;
+
+/** What commands are compared by, as far as the machine can count it, if no events are given. */
+#define HWT_COMPARISON_EVENTS "duration_time,task-clock,peak_memory,page-faults,instructions,cycles"
+
+enum hwt_comparison_flag {
+	HWT_COMPARISON_GATE = 1 << 0, /**< `fail_above` is set. */
+	HWT_COMPARISON_SEED = 1 << 1, /**< `seed` is set, so the order of the runs repeats. */
+	HWT_COMPARISON_STRICT = 1 << 2, /**< Any missing reading is an `error` of the result. */
+	HWT_COMPARISON_SHELL = 1 << 3, /**< Commands run through /bin/sh. */
+	HWT_COMPARISON_SHOW_OUTPUT = 1 << 4, /**< Their output goes to standard error. */
+};
+
+/** The texts, their arrays and `events` must outlive the comparison. Shares are of 1. */
+struct hwt_comparison_options {
+	size_t size;
+	size_t count; /**< Of the contenders. Each is compared with the first, or the baseline. */
+	const char *const *names; /**< One for each. A NULL name is the command, or a letter. */
+	const char *baseline; /**< A file of saved runs: see HWT_COMPARISON_RUNS. */
+	uint64_t flags; /**< Of enum hwt_comparison_flag. */
+	uint32_t runs; /**< Exactly so many rounds. 0: until the answer is clear. */
+	int32_t warmup; /**< Rounds before those, which do not count. 0: one. Negative: none. */
+	uint64_t max_time_ns; /**< 0: 10 s, or as long as `runs` or a first verdict need. */
+	uint64_t seed;
+	double confidence; /**< That all the intervals hold: 0.5 to 0.99999. 0: 0.95. */
+	double tolerance; /**< A smaller change is HWT_CHANGE_SAME. 0: 0.01. Negative: none. */
+	double fail_above; /**< The rise that the gate allows. */
+
+	/** For hwt_comparison_add(): the plain numbers of a sample, and their units or NULL. */
+	size_t value_count;
+	const char *const *value_names;
+	const char *const *value_units;
+
+	/** For hwt_comparison_run(): one for each contender, split into words as by a shell. */
+	const char *const *commands;
+	const char *const
+		*preparations; /**< One for each, or NULL: for /bin/sh, before each run. */
+	/** It may still grow until the first hwt_comparison_next(). NULL: the defaults. */
+	struct hwt_events *events;
+	const struct hwt_events_options *machine; /**< For the defaults and the warnings. */
+	/** Without its `stdio`, the commands have /dev/null. Its `interrupt_fd` ends a run. */
+	const struct hwt_workload_options *workload;
+	/**
+	 * Waits for a command in the caller's own loop, and services @counters unless they are
+	 * NULL. It returns 0 once hwt_workload_wait() has, -ETIMEDOUT at @deadline_ns of
+	 * CLOCK_MONOTONIC unless that is 0, -EINTR to stop the runs, or another error.
+	 */
+	int (*wait)(void *data, struct hwt_workload *workload, struct hwt_counters *counters,
+		    uint64_t deadline_ns);
+	void *wait_data;
+	void (*log)(void *data, const char *line); /**< As in struct hwt_counters_options. */
+	void *log_data;
+};
+
+/**
+ * For commands, it forks the process that will start them. The caller's memory at that time hides
+ * a smaller peak_memory of theirs, so call it early.
+ */
+int hwt_comparison_new(const struct hwt_comparison_options *options,
+		       struct hwt_comparison **comparison);
+
+/** The run that is due, and how far the comparison has come. */
+struct hwt_comparison_step {
+	size_t size; /**< Set by the caller. */
+	size_t contender; /**< Its position. */
+	size_t round; /**< From 1; 0 while warming up. */
+	size_t planned_rounds; /**< 0: until the answer is clear. */
+	size_t verdict_count;
+	size_t inconclusive_count;
+};
+
+/**
+ * Returns 1 and the run that is due, or 0 if no more are wanted. @step may be NULL. Follow it with
+ * hwt_comparison_run() or hwt_comparison_add(). A round that is left unfinished does not count.
+ */
+int hwt_comparison_next(struct hwt_comparison *comparison, struct hwt_comparison_step *step);
+
+/**
+ * Runs and measures the command that is due. Fails with -EINTR if that is interrupted, and with
+ * -ECHILD if the command fails. Any failure ends the runs, and kills what is left of the command.
+ */
+int hwt_comparison_run(struct hwt_comparison *comparison);
+
+/**
+ * Takes the caller's own sample of the run that is due: the readings of @frame, which may be NULL,
+ * and then `value_count` @values, where NaN means missing. All samples must have the same readings.
+ * The first also loads the baseline.
+ */
+int hwt_comparison_add(struct hwt_comparison *comparison, const struct hwt_frame *frame,
+		       const double *values);
+
+/** Where the whole interval of a ratio lies: below, within or above the tolerance. */
+enum hwt_change {
+	HWT_CHANGE_INCONCLUSIVE,
+	HWT_CHANGE_LOWER,
+	HWT_CHANGE_SAME,
+	HWT_CHANGE_HIGHER,
+};
+
+/** Whether a rise is over `fail_above`. Over several readings, the last of these prevails. */
+enum hwt_gate {
+	HWT_GATE_NONE,
+	HWT_GATE_PASS,
+	HWT_GATE_UNDECIDED,
+	HWT_GATE_FAIL,
+	HWT_GATE_UNMEASURED,
+};
+
+/** Its texts belong to the comparison. */
+struct hwt_comparison_result {
+	size_t size; /**< Set by the caller. */
+	size_t contender_count; /**< Those of the options, and then those of the baseline. */
+	const char *const *names; /**< Made unique. They are the label "benchmark" of readings. */
+	const char *const *tags; /**< What the table calls them: "A", "B", "saved". */
+	size_t damaged_lines; /**< Of the baseline, which were skipped. */
+	enum hwt_gate gate;
+	uint32_t has_answer; /**< A verdict is conclusive, or a lone contender has run. */
+	const char *error; /**< Why too much is missing for any answer, or NULL. */
+	const char *const *warnings; /**< Up to a NULL. Show them with the verdicts. */
+
+	/** The result for people, whose words may change. */
+	const char *method_text;
+	const char *gate_text; /**< NULL without a gate. */
+	const char *const *cells; /**< The table, row by row, from its headings. NULL is blank. */
+	size_t row_count;
+	size_t column_count;
+};
+
+/**
+ * Ends the runs, at any time, and judges the finished rounds. No child process is left. It may be
+ * called again, and @result may be NULL. The calls below fail with -EINVAL until it has succeeded.
+ */
+int hwt_comparison_finish(struct hwt_comparison *comparison, struct hwt_comparison_result *result);
+
+/** One reading of contender `b` against that of `a`. */
+struct hwt_verdict {
+	size_t size; /**< Set by the caller. */
+	size_t a;
+	size_t b;
+	size_t reading; /**< Its position in their frames. */
+	const char *name; /**< Of the reading. */
+	double ratio; /**< B over A; NaN if it is unknown. */
+	double low; /**< The interval. With too few runs, it is from 0 to infinity. */
+	double high;
+	double tolerance;
+	enum hwt_change change;
+	enum hwt_gate gate;
+	const char *change_name; /**< As records spell it: "higher". */
+	const char *method; /**< "sequential", "paired" or "unpaired"; NULL with a `reason`. */
+	const char *reason; /**< Why no number of runs could compare them, or NULL. */
+};
+
+/** Returns 1 and the verdict at @position, or 0 past the last. */
+int hwt_comparison_verdict(const struct hwt_comparison *comparison, size_t position,
+			   struct hwt_verdict *verdict);
+
+/**
+ * Returns 1 and the @frame of a contender's @run, from 1, or 0 past the last. Run 0 has the
+ * medians, with the extremes as their bounds. A reading has its worst status of all the contender's
+ * runs. The medians last as long as the comparison, and a run until the next call on it.
+ */
+int hwt_comparison_frame(struct hwt_comparison *comparison, size_t contender, size_t run,
+			 const struct hwt_frame **frame);
+
+enum hwt_comparison_part {
+	HWT_COMPARISON_RESULT, /**< For the formats "table", "markdown", "jsonl" and "csv". */
+	/** In "jsonl" with HWT_WRITER_ATOMIC, a baseline. Fails with -ENODATA if there is no run.
+	 */
+	HWT_COMPARISON_RUNS,
+};
+
+int hwt_comparison_write(struct hwt_comparison *comparison, enum hwt_comparison_part part,
+			 struct hwt_writer *writer);
+
+void hwt_comparison_free(struct hwt_comparison *comparison);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* HWTALLY_COMPARE_H */

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: MIT */
+/* The state of a comparison, and the interfaces between its parts. comparison.c drives them. */
+#pragma once
+
+#include <hwtally/compare.h>
+
+#include "base/text.h"
+#include "compare/ratio.h"
+#include "frame/frame.h"
+
+enum {
+	RESULT_MOST_COLUMNS = 7
+};
+
+/* What one run measured. */
+struct run_sample {
+	uint64_t time_ns; /* its end, since the comparison started */
+	uint64_t elapsed_ns;
+	double values[]; /* for each reading; NAN if it is missing */
+};
+
+/* A command, something that the caller measures, or the runs of either in a baseline. */
+struct contender {
+	const char *name;
+	const char *tag;
+	string_vec argv;
+	/* Without values: the name, unit and labels of each, and its worst status in any run. */
+	struct hwt_reading *readings;
+	string_vec remark_codes; /* that have become warnings */
+	size_t run_count;
+	void *samples;
+	size_t mapped_size;
+	struct hwt_frame medians; /* once the comparison is finished */
+};
+
+/* The extremes of steal time and frequency during the runs. A zeroed one measures nothing. */
+struct noise_monitor {
+	struct hwt_freq *freq;
+	uint64_t due_ns;
+	double most_steal_percent;
+	double least_mhz, most_mhz;
+	bool is_estimate;
+};
+
+struct hwt_comparison {
+	unsigned int generation;
+	struct hwt_comparison_options options; /* with the defaults filled in */
+	struct hwt_events_options machine;
+	double risk;
+	struct command_runner *runner; /* NULL without commands, and once the runs have ended */
+	struct noise_monitor noise;
+
+	VEC(struct contender) contenders; /* `options.count` that run, then those of a baseline */
+	size_t reading_count; /* 0 until the readings are known */
+	VEC(struct hwt_verdict) verdicts;
+	string_vec warnings;
+
+	uint64_t origin_ns; /* 0 before the first run */
+	uint64_t random;
+	size_t *order; /* of the contenders in this round */
+	size_t position; /* in that order */
+	bool is_run_due;
+	size_t rounds; /* that are finished, without the warm-up */
+	size_t planned_rounds; /* 0: until the answer is clear */
+	size_t least_rounds; /* however long they take, unless there is a `max_time_ns` */
+	size_t next_look;
+	const char *stop_reason; /* NULL while the runs go on */
+
+	struct hwt_comparison_result result; /* its size is 0 until it is complete */
+	size_t record_warnings; /* how many of the warnings are not also a reading's reason */
+	struct hwt_frame frame;
+	struct arena arena;
+};
+
+static inline bool comparison_has_flag(const struct hwt_comparison *c,
+				       enum hwt_comparison_flag flag)
+{
+	return c->options.flags & flag;
+}
+
+/* Yields 0 or -ENOMEM. */
+#define comparison_warn(c, ...) comparison_add_warning(c, arena_printf(&(c)->arena, __VA_ARGS__))
+
+/* samples.c */
+
+int comparison_add_warning(struct hwt_comparison *c, const char *warning);
+int comparison_check_finished(const struct hwt_comparison *c);
+
+/* Whether they have the same name, unit, PMU and privilege level. */
+bool readings_are_comparable(const struct hwt_reading *a, const struct hwt_reading *b);
+
+/* Gives @contender the names, units and labels of @readings, each with the status OK. */
+int contender_set_readings(struct hwt_comparison *c, struct contender *contender,
+			   const struct hwt_reading *readings);
+
+/* Stores @reading as the value at @position of @run, from 0. It counts once run_count covers it. */
+int contender_store(struct hwt_comparison *c, struct contender *contender, size_t run,
+		    size_t position, const struct hwt_reading *reading);
+
+struct run_sample *contender_sample(const struct hwt_comparison *c,
+				    const struct contender *contender, size_t run);
+
+/* The @count values that the reading at @position has, in their order. The caller frees them. */
+double *contender_values(const struct hwt_comparison *c, const struct contender *contender,
+			 size_t position, size_t *count);
+
+int contender_set_medians(const struct hwt_comparison *c, struct contender *contender);
+
+/* verdict.c */
+
+/* Adds a verdict for each reading of the contender @b against @a. */
+int verdicts_add(struct hwt_comparison *c, size_t a, size_t b);
+int verdicts_update(struct hwt_comparison *c, enum ratio_looks looks);
+
+/* The fewest rounds after which a sequential verdict can come. */
+size_t verdicts_least_rounds(const struct hwt_comparison *c);
+
+/* The verdict that decides the gate; NULL if there is none. */
+const struct hwt_verdict *verdicts_worst(const struct hwt_comparison *c);
+enum hwt_gate verdicts_gate(const struct hwt_comparison *c);
+
+/* Whether more runs would add nothing to the answer. */
+bool verdicts_are_clear(const struct hwt_comparison *c);
+
+/* baseline.c: adds the saved contenders, their verdicts and warnings, once the readings are known.
+ */
+int baseline_load(struct hwt_comparison *c);
+
+/* commands.c */
+
+int commands_open(struct hwt_comparison *c);
+
+/* Opens the counters. The @frame has their readings, and is valid until the first run. */
+int commands_start(struct hwt_comparison *c, const struct hwt_frame **frame);
+
+/* The @frame is valid until the next run. Fails with -ETIMEDOUT at @deadline_ns, unless it is 0. */
+int commands_run(struct hwt_comparison *c, size_t contender, uint64_t deadline_ns,
+		 const struct hwt_frame **frame);
+void commands_close(struct hwt_comparison *c);
+
+/* noise.c */
+
+void noise_open(struct hwt_comparison *c);
+
+/* Takes a sample if one is due. Call it between rounds. */
+void noise_check(struct noise_monitor *noise);
+int noise_add_warnings(struct hwt_comparison *c);
+
+/* result.c: fills in `result` from the final verdicts. */
+int result_build(struct hwt_comparison *c);
