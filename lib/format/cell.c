@@ -290,7 +290,8 @@ unsigned int cell_derived_decimals(const struct hwt_reading *reading)
 static const struct aggregation modes[] = {
 	{ HWT_LABEL_TID, "thread", false },    { HWT_LABEL_PID, "thread", false },
 	{ HWT_LABEL_COMM, "thread", false },   { HWT_LABEL_CPU, "cpu", false },
-	{ HWT_LABEL_CORE, "core", true },      { HWT_LABEL_DIE, "die", true },
+	{ HWT_LABEL_CORE, "core", true },      { HWT_LABEL_CLUSTER, "cluster", true },
+	{ HWT_LABEL_CACHE, "cache", true },    { HWT_LABEL_DIE, "die", true },
 	{ HWT_LABEL_PACKAGE, "socket", true }, { HWT_LABEL_NODE, "node", true },
 	{ HWT_LABEL_REGION, "region", false },
 };
@@ -359,8 +360,12 @@ void cell_add_place(struct text *text, const struct aggregation *mode, const str
 		add_part(text, "S", labels, HWT_LABEL_PACKAGE);
 		if (label != HWT_LABEL_PACKAGE)
 			add_part(text, "-D", labels, HWT_LABEL_DIE);
-		if (label == HWT_LABEL_CORE)
-			add_part(text, "-C", labels, HWT_LABEL_CORE);
+		if (label == HWT_LABEL_CORE || label == HWT_LABEL_CLUSTER)
+			add_part(text, label == HWT_LABEL_CORE ? "-C" : "-CLS", labels, label);
+		if (label == HWT_LABEL_CACHE) {
+			text_add_char(text, '-');
+			escape(text, labels_text(labels, label));
+		}
 	}
 }
 

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* CSV: the records of JSON Lines under a header that names every field. */
+#include <string.h>
+
 #include "format/escape.h"
 #include "format/format.h"
 #include "format/record.h"
 
-struct csv {
+struct csv_state {
 	struct record_remarks remarks;
 	const struct listing_column *columns; /* of the last listing */
+	size_t column_count; /* of a reading */
 };
 
 static void add_header(struct text *text, const struct listing *listing)
@@ -43,13 +46,29 @@ static void add_row(struct text *text, const struct listing *listing, const stru
 	text_add_char(text, '\n');
 }
 
+/* Rows that are appended to the file of an older version keep to the columns of its header. */
 static void csv_heading(struct write_buffer *buffer)
 {
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct listing record = record_describe(columns);
+	const size_t old_length = strlen(buffer->first_line);
+	const size_t start = buffer->text.length;
+	struct csv_state *csv = buffer->state;
+	const char *header;
 
-	if (!buffer->follows_contents)
-		add_header(&buffer->text, &record);
+	csv->column_count = RECORD_FIELD_COUNT;
+	add_header(&buffer->text, &record);
+	if (!buffer->follows_contents || buffer->text.failed)
+		return;
+	header = buffer->text.bytes + start;
+	if (old_length && !strncmp(header, buffer->first_line, old_length) &&
+	    header[old_length] == ',') {
+		for (const char *comma = header + old_length; comma; comma = strchr(comma + 1, ','))
+			csv->column_count--;
+	}
+	if (csv->column_count < RECORD_RUN)
+		csv->column_count = RECORD_FIELD_COUNT;
+	text_truncate(&buffer->text, start);
 }
 
 static int csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
@@ -57,8 +76,10 @@ static int csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct listing record = record_describe(columns);
 	struct field row[RECORD_FIELD_COUNT];
-	struct csv *csv = buffer->state;
+	struct csv_state *csv = buffer->state;
 
+	if (csv->column_count)
+		record.column_count = csv->column_count;
 	record_join_remarks(&csv->remarks, frame);
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		record_fill(row, frame, &frame->readings.items[i],
@@ -72,7 +93,7 @@ static int csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 /* Listings that follow each other with the same columns share a header. */
 static int csv_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first)
 {
-	struct csv *csv = buffer->state;
+	struct csv_state *csv = buffer->state;
 
 	if (is_first ? !buffer->follows_contents : csv->columns != listing->columns)
 		add_header(&buffer->text, listing);
@@ -84,13 +105,13 @@ static int csv_listing(struct write_buffer *buffer, const struct listing *listin
 
 static void csv_free(void *state)
 {
-	record_free_remarks(&((struct csv *)state)->remarks);
+	record_free_remarks(&((struct csv_state *)state)->remarks);
 }
 
 const struct format csv_format = {
 	.name = "csv",
 	.contents = FORMAT_RECORDS,
-	.state_size = sizeof(struct csv),
+	.state_size = sizeof(struct csv_state),
 	.heading = csv_heading,
 	.frame = csv_frame,
 	.listing = csv_listing,

@@ -260,6 +260,25 @@ bool destination_has_contents(const struct destination *destination)
 	       status.st_size > 0;
 }
 
+void destination_read_first_line(const struct destination *destination, char *line, size_t size)
+{
+	ssize_t length;
+	char *end;
+	int fd;
+
+	/* A descriptor that appends is rarely open for reading. */
+	snprintf(line, size, "/proc/self/fd/%d", destination->fd);
+	fd = open(destination->is_file ? text_string(&destination->name) : line,
+		  O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	length = fd < 0 ? -1 : pread(fd, line, size, 0);
+	end = length > 0 ? memchr(line, '\n', (size_t)length) : NULL;
+	if (end && end > line && end[-1] == '\r')
+		end--;
+	*(end ? end : line) = '\0';
+	if (fd >= 0)
+		close(fd);
+}
+
 static void release_spare_fds(struct destination *destination)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(destination->spare_fds); i++) {

@@ -41,6 +41,9 @@ int destination_open(struct destination *destination, const char *pattern, int f
 /* Whether the first write will follow something that is there already. */
 bool destination_has_contents(const struct destination *destination);
 
+/* Gets the first line of that, without its end, or "" if it cannot be read or does not fit. */
+void destination_read_first_line(const struct destination *destination, char *line, size_t size);
+
 /* A caller that wants EPIPE and EFBIG in place of SIGPIPE and SIGXFSZ blocks or ignores those. */
 int destination_write(struct destination *destination, const char *bytes, size_t length);
 

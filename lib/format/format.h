@@ -11,6 +11,7 @@ struct write_buffer {
 	struct hwt_writer_options options;
 	struct hwt_meta meta;
 	bool follows_contents; /* the heading is appended to a file that is not empty */
+	char first_line[512]; /* of that file, if it is a CSV and can be read; else "" */
 	bool is_terminal;
 	bool colour;
 	size_t width; /* in columns */

@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "format/record.h"
 
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "base/number.h"
+#include "machine/machine.h"
+
 static const char *const names[RECORD_FIELD_COUNT] = {
 	[RECORD_TIME] = "time",
 	[RECORD_ELAPSED] = "elapsed",
@@ -80,7 +87,7 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 
 	row[RECORD_TIME] = field_seconds(frame->time_ns);
 	row[RECORD_ELAPSED] = field_seconds(record.elapsed_ns);
-	/* What was read from perf's files may lack these times. */
+	/* A frame from one of perf's files may lack these times. */
 	if (!record.elapsed_ns && reading_has_value(reading))
 		row[RECORD_ELAPSED].type = FIELD_NULL;
 	if (in_stream && frame->unix_ns)
@@ -147,4 +154,156 @@ void record_free_remarks(void *remarks)
 {
 	text_free(&((struct record_remarks *)remarks)->texts);
 	text_free(&((struct record_remarks *)remarks)->codes);
+}
+
+/* Replaces *@text, or @fallback if that is NULL, with a copy. */
+static int keep_text(const char **text, const char *fallback, struct arena *arena)
+{
+	const char *source = *text ? *text : fallback;
+
+	*text = source ? arena_strdup(arena, source) : NULL;
+	return source && !*text ? -ENOMEM : 0;
+}
+
+static int keep_argv(struct hwt_meta *meta, struct arena *arena)
+{
+	const char **argv;
+	size_t count = 0;
+	int err = 0;
+
+	if (!meta->argv)
+		return 0;
+	while (meta->argv[count])
+		count++;
+	argv = arena_alloc(arena, (count + 1) * sizeof(*argv));
+	if (!argv)
+		return -ENOMEM;
+	for (size_t i = 0; !err && i < count; i++)
+		err = keep_text(&argv[i], meta->argv[i], arena);
+	meta->argv = argv;
+	return err;
+}
+
+static int keep_cpu_model(struct hwt_meta *meta, const char *procfs, struct arena *arena)
+{
+	struct machine machine;
+	int err;
+
+	if (meta->cpu_model || !procfs)
+		return keep_text(&meta->cpu_model, NULL, arena);
+	err = machine_init(&machine, NULL, strcmp(procfs, "/proc") ? procfs : NULL);
+	if (err)
+		return err;
+	err = keep_text(&meta->cpu_model, machine_cpu_model(&machine), arena);
+	machine_release(&machine);
+	return err;
+}
+
+int meta_complete(struct hwt_meta *meta, const char *procfs, struct arena *arena)
+{
+	const bool is_live = !(meta->flags & HWT_META_SAVED);
+	struct utsname system;
+	struct timespec now;
+
+	if (is_live && uname(&system))
+		return error_from_errno("cannot get the host's name");
+	if (is_live && !meta->started_unix_ns && !clock_gettime(CLOCK_REALTIME, &now))
+		meta->started_unix_ns =
+			(uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	if (keep_text(&meta->command, "library", arena) || keep_text(&meta->subject, NULL, arena) ||
+	    keep_text(&meta->host, is_live ? system.nodename : NULL, arena) ||
+	    keep_text(&meta->kernel, is_live ? system.release : NULL, arena) ||
+	    keep_argv(meta, arena))
+		return -ENOMEM;
+	return keep_cpu_model(meta, is_live ? procfs : NULL, arena);
+}
+
+static struct field parse_field(const struct hwt_saved_field *field, bool for_people)
+{
+	uint64_t whole;
+	double number;
+
+	if (!field->value)
+		return (struct field){ .type = FIELD_NULL };
+	if (field->is_text)
+		return field_text(field->value);
+	if (!strcmp(field->value, "true") || !strcmp(field->value, "false"))
+		return field_boolean(*field->value == 't');
+	if (!number_parse_u64(field->value, 10, &whole))
+		return field_whole(whole);
+	if (number_parse_double(field->value, &number))
+		return field_text(field->value);
+	/* A table shows a ratio to three decimals. */
+	if (for_people && number > 0.01 && number < 1e9)
+		number = (double)(uint64_t)(number * 1000 + 0.5) / 1000;
+	return field_number(number);
+}
+
+/* The formats write the names of types and of fields without escapes. */
+static bool is_word(const char *name)
+{
+	return *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+}
+
+/* Returns 0 for a field that hwtally cannot have written, which is left out. */
+static int find_column(struct saved_records *records, const char *name)
+{
+	static const char *const in_table[] = { "name",	 "benchmark", "verdict",
+						"ratio", "low",	      "high" };
+	struct listing_column *columns = records->columns;
+	int at = 1;
+
+	if (!is_word(name) || !strcmp(name, "record"))
+		return 0;
+	for (; at < SAVED_RECORD_COLUMNS && columns[at].name; at++) {
+		if (!strcmp(columns[at].name, name))
+			return at;
+	}
+	if (at == SAVED_RECORD_COLUMNS)
+		return error_set(E2BIG,
+				 "the records have more than %d different fields; report the files "
+				 "one at a time",
+				 SAVED_RECORD_COLUMNS - 1);
+	columns[at].name = arena_strdup(&records->listing.texts, name);
+	for (size_t i = 0; i < ARRAY_SIZE(in_table); i++) {
+		if (!strcmp(name, in_table[i]))
+			columns[at].heading = in_table[i];
+	}
+	return columns[at].name ? at : -ENOMEM;
+}
+
+int saved_records_add(struct saved_records *records, const char *type,
+		      const struct hwt_saved_field *fields, size_t count, bool for_people)
+{
+	struct field row[SAVED_RECORD_COLUMNS] = { field_text(type) };
+
+	if (!is_word(type))
+		return error_set(EINVAL, "a record's type must be one word, such as 'verdict'");
+	records->listing.columns = records->columns;
+	records->listing.column_count = SAVED_RECORD_COLUMNS;
+	for (size_t i = 0; i < count; i++) {
+		const int at = find_column(records, fields[i].name);
+
+		if (at < 0)
+			return at;
+		if (at)
+			row[at] = parse_field(&fields[i], for_people);
+	}
+	return listing_add(&records->listing, row);
+}
+
+bool saved_records_next(const struct saved_records *records, size_t *next, struct listing *listing)
+{
+	const struct listing *all = &records->listing;
+	const size_t first = *next;
+
+	if (first == all->fields.count)
+		return false;
+	*listing = *all;
+	listing->record = all->fields.items[first].text;
+	while (*next < all->fields.count && !strcmp(all->fields.items[*next].text, listing->record))
+		*next += SAVED_RECORD_COLUMNS;
+	listing->fields.items += first;
+	listing->fields.count = *next - first;
+	return true;
 }

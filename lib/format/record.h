@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* A reading as a row of named fields: what JSON Lines and CSV both say. */
+/* The records of JSON Lines and CSV: a reading as a row of fields, the meta record, and others. */
 #pragma once
 
 #include "format/listing.h"
+#include "frame/frame.h"
 
 /* In the order of the CSV's columns, which never move: a new field or label goes at the end. */
 enum record_field {
@@ -62,3 +63,25 @@ void record_fill_remarks(struct field row[RECORD_FIELD_COUNT],
 			 const struct record_remarks *remarks);
 int record_check_remarks(const struct record_remarks *remarks);
 void record_free_remarks(void *remarks);
+
+/*
+ * Fills in what @meta lacks, as a writer does, and moves its texts to @arena. The CPU model is read
+ * only if @procfs is not NULL.
+ */
+int meta_complete(struct hwt_meta *meta, const char *procfs, struct arena *arena);
+
+enum {
+	SAVED_RECORD_COLUMNS = 64
+};
+
+/* The records of hwt_writer_add_record(). All share one set of columns, so a CSV has one header. */
+struct saved_records {
+	struct listing listing; /* a row's first field is its type */
+	struct listing_column columns[SAVED_RECORD_COLUMNS];
+};
+
+int saved_records_add(struct saved_records *records, const char *type,
+		      const struct hwt_saved_field *fields, size_t count, bool for_people);
+
+/* Makes @listing borrow the rows of one type from *@next on, and advances that. */
+bool saved_records_next(const struct saved_records *records, size_t *next, struct listing *listing);

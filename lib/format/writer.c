@@ -4,18 +4,12 @@
 
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/options.h"
-#include "format/destination.h"
 #include "format/escape.h"
-#include "format/format.h"
-#include "format/path.h"
 #include "frame/join.h"
 #include "frame/selection.h"
-#include "machine/machine.h"
 
 enum {
 	DEFAULT_WIDTH = 80,
@@ -33,6 +27,7 @@ struct hwt_writer {
 	bool has_heading;
 	bool has_pending_document;
 	bool adds_rank;
+	struct saved_records records; /* written at the close */
 	struct selection selection;
 	struct hwt_frame labelled; /* a copy of the current frame, with host and rank */
 };
@@ -49,68 +44,6 @@ bool terminal_probe(int fd, size_t *width, bool *colour)
 		*width = size.ws_col < LEAST_WIDTH ? LEAST_WIDTH : size.ws_col;
 	*colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;
 	return true;
-}
-
-/* Replaces *@text, or @fallback if that is NULL, with a copy. */
-static int keep_text(const char **text, const char *fallback, struct arena *arena)
-{
-	const char *source = *text ? *text : fallback;
-
-	*text = source ? arena_strdup(arena, source) : NULL;
-	return source && !*text ? -ENOMEM : 0;
-}
-
-static int keep_argv(struct hwt_meta *meta, struct arena *arena)
-{
-	const char **argv;
-	size_t count = 0;
-	int err = 0;
-
-	if (!meta->argv)
-		return 0;
-	while (meta->argv[count])
-		count++;
-	argv = arena_alloc(arena, (count + 1) * sizeof(*argv));
-	if (!argv)
-		return -ENOMEM;
-	for (size_t i = 0; !err && i < count; i++)
-		err = keep_text(&argv[i], meta->argv[i], arena);
-	meta->argv = argv;
-	return err;
-}
-
-static int keep_cpu_model(struct hwt_meta *meta, const char *procfs, struct arena *arena)
-{
-	struct machine machine;
-	int err;
-
-	if (meta->cpu_model || !procfs)
-		return keep_text(&meta->cpu_model, NULL, arena);
-	err = machine_init(&machine, NULL, strcmp(procfs, "/proc") ? procfs : NULL);
-	if (err)
-		return err;
-	err = keep_text(&meta->cpu_model, machine_cpu_model(&machine), arena);
-	machine_release(&machine);
-	return err;
-}
-
-int meta_complete(struct hwt_meta *meta, const char *procfs, struct arena *arena)
-{
-	const bool is_live = !(meta->flags & HWT_META_SAVED);
-	struct utsname system;
-	struct timespec now;
-
-	if (is_live && uname(&system))
-		return error_from_errno("cannot get the host's name");
-	if (is_live && !meta->started_unix_ns && !clock_gettime(CLOCK_REALTIME, &now))
-		meta->started_unix_ns =
-			(uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-	if (keep_text(&meta->command, "library", arena) || keep_text(&meta->subject, NULL, arena) ||
-	    keep_text(&meta->host, is_live ? system.nodename : NULL, arena) ||
-	    keep_text(&meta->kernel, is_live ? system.release : NULL, arena) ||
-	    keep_argv(meta, arena))
-		return -ENOMEM;
-	return keep_cpu_model(meta, is_live ? procfs : NULL, arena);
 }
 
 static int check_options(const struct hwt_writer_options *options, const struct format *format)
@@ -132,6 +65,7 @@ static int keep_options(struct hwt_writer *writer)
 	struct hwt_writer_options *options = &writer->buffer.options;
 	struct hwt_meta *meta = &writer->buffer.meta;
 	const char *procfs = options->procfs ? options->procfs : "/proc";
+	const char **texts[] = { &options->path, &options->separator, &options->sort_key };
 	int err = options_copy(meta, sizeof(*meta), options->meta);
 
 	if (options->write)
@@ -139,10 +73,10 @@ static int keep_options(struct hwt_writer *writer)
 	if (!err)
 		err = meta_complete(meta, writer->format->shows_cpu_model ? procfs : NULL,
 				    &writer->texts);
-	if (!err && (keep_text(&options->path, NULL, &writer->texts) ||
-		     keep_text(&options->separator, NULL, &writer->texts) ||
-		     keep_text(&options->sort_key, NULL, &writer->texts)))
-		err = -ENOMEM;
+	for (size_t i = 0; !err && i < ARRAY_SIZE(texts); i++) {
+		if (*texts[i] && !(*texts[i] = arena_strdup(&writer->texts, *texts[i])))
+			err = -ENOMEM;
+	}
 	options->format = writer->format->name;
 	options->meta = meta;
 	options->procfs = NULL;
@@ -278,6 +212,10 @@ static bool start_file(struct hwt_writer *writer)
 		return false;
 	writer->has_heading = true;
 	writer->buffer.follows_contents = destination_has_contents(&writer->destination);
+	writer->buffer.first_line[0] = '\0';
+	if (writer->buffer.follows_contents && writer->format == &csv_format)
+		destination_read_first_line(&writer->destination, writer->buffer.first_line,
+					    sizeof(writer->buffer.first_line));
 	return true;
 }
 
@@ -302,21 +240,19 @@ int hwt_writer_begin(struct hwt_writer *writer, const char *subject)
 
 static int label_with_rank(struct hwt_writer *writer, const struct hwt_frame **frame)
 {
-	struct hwt_frame copy = **frame;
+	struct hwt_frame *copy = &writer->labelled;
 
-	if (vec_reserve(&writer->labelled.readings, copy.readings.count))
+	frame_reset(copy, *frame);
+	if (vec_reserve(&copy->readings, (*frame)->readings.count))
 		return -ENOMEM;
-	copy.readings = writer->labelled.readings;
-	copy.readings.count = 0;
 	vec_for_each(reading, &(*frame)->readings) {
-		struct hwt_reading *own = &copy.readings.items[copy.readings.count++];
+		struct hwt_reading *own = &copy->readings.items[copy->readings.count++];
 
 		*own = *reading;
 		labels_set_text(&own->labels, HWT_LABEL_HOST, writer->buffer.meta.host);
 		labels_set_number(&own->labels, HWT_LABEL_RANK, writer->buffer.meta.rank);
 	}
-	writer->labelled = copy;
-	*frame = &writer->labelled;
+	*frame = copy;
 	return 0;
 }
 
@@ -385,6 +321,31 @@ int writer_listing(struct hwt_writer *writer, const struct listing *listing)
 	return flush(writer, format->listing(&writer->buffer, listing, start_file(writer)));
 }
 
+int hwt_writer_add_record(struct hwt_writer *writer, const char *type,
+			  const struct hwt_saved_field *fields, size_t count)
+{
+	if (!writer->owner)
+		writer->owner = getpid();
+	return saved_records_add(&writer->records, type, fields, count, writer->format->for_people);
+}
+
+static int write_records(struct hwt_writer *writer)
+{
+	struct listing listing;
+	size_t next = 0;
+	int err = 0;
+
+	while (!err && saved_records_next(&writer->records, &next, &listing))
+		err = writer_listing(writer, &listing);
+	return err;
+}
+
+void writer_set_bounds(struct hwt_writer *writer, bool shows_bounds)
+{
+	writer->buffer.options.flags &= ~(uint64_t)HWT_WRITER_BOUNDS;
+	writer->buffer.options.flags |= shows_bounds ? HWT_WRITER_BOUNDS : 0;
+}
+
 int writer_note(struct hwt_writer *writer, const char *note)
 {
 	if (!writer->format->for_people)
@@ -412,13 +373,16 @@ int hwt_writer_close(struct hwt_writer *writer, int abandon)
 		abandon = true;
 		writer->destination.temp.name[0] = '\0';
 	}
-	if (!abandon && writer->has_pending_document)
+	if (!abandon)
+		err = write_records(writer);
+	if (!abandon && !err && writer->has_pending_document)
 		err = flush(writer, writer->format->document(&writer->buffer));
-	if (!abandon && writer->destination.buffer)
+	if (!abandon && !err && writer->destination.buffer)
 		err = destination_finish(&writer->destination);
 	err = destination_close(&writer->destination) ?: err;
 	if (writer->format->free_state)
 		writer->format->free_state(writer->buffer.state);
+	listing_free(&writer->records.listing);
 	selection_free(&writer->selection);
 	vec_free(&writer->labelled.readings);
 	text_free(&writer->buffer.text);

@@ -4,6 +4,7 @@
 
 #include "format/destination.h"
 #include "format/format.h"
+#include "format/record.h"
 
 /* Writes all the rows with one write(). perf's layouts and documents hold no listings. */
 int writer_listing(struct hwt_writer *writer, const struct listing *listing);
@@ -13,6 +14,9 @@ int writer_note(struct hwt_writer *writer, const char *note);
 
 /* Writes @text as it is, for a format that its command makes by itself. */
 int writer_text(struct hwt_writer *writer, const struct text *text);
+
+/* Sets or clears HWT_WRITER_BOUNDS, for the frames that follow. */
+void writer_set_bounds(struct hwt_writer *writer, bool shows_bounds);
 
 /* Fails as hwt_writer_write() would if @frame lacks the sort key, and writes nothing. */
 int writer_check_sort_key(struct hwt_writer *writer, const struct hwt_frame *frame);
@@ -27,9 +31,3 @@ const struct hwt_meta *writer_meta(const struct hwt_writer *writer);
 
 /* Whether @fd is a terminal. If so, gets its @width if it has one, and whether to use @colour. */
 bool terminal_probe(int fd, size_t *width, bool *colour);
-
-/*
- * Fills in what @meta lacks, as a writer does, and moves its texts to @arena. The CPU model is read
- * only if @procfs is not NULL.
- */
-int meta_complete(struct hwt_meta *meta, const char *procfs, struct arena *arena);
