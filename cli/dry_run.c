@@ -50,7 +50,7 @@ static const struct listing_column columns[COLUMN_COUNT] = {
 	[REASON] = { "reason", "" },
 };
 
-struct printer {
+struct plan_printer {
 	struct machine *machine;
 	struct plan plan;
 	struct listing listing;
@@ -87,7 +87,7 @@ static const char *pmu_name(struct machine *machine, const struct event_instance
 }
 
 /* A task is counted on whichever CPU has the PMU. */
-static const char *list_cpus(struct printer *printer, const struct plan_group *group)
+static const char *list_cpus(struct plan_printer *printer, const struct plan_group *group)
 {
 	const struct cpuset *cpus = group->cpus;
 
@@ -102,7 +102,7 @@ static const char *list_cpus(struct printer *printer, const struct plan_group *g
 	return text_string(&printer->cpus);
 }
 
-static const char *list_excluded(struct printer *printer, const struct perf_event_attr *attr)
+static const char *list_excluded(struct plan_printer *printer, const struct perf_event_attr *attr)
 {
 	const char *const names[] = {
 		attr->exclude_user ? "user" : NULL,   attr->exclude_kernel ? "kernel" : NULL,
@@ -119,7 +119,7 @@ static const char *list_excluded(struct printer *printer, const struct perf_even
 	return text_string(&printer->exclude);
 }
 
-static int add_counter(struct printer *printer, size_t at)
+static int add_counter(struct plan_printer *printer, size_t at)
 {
 	const struct plan *plan = &printer->plan;
 	const struct plan_counter *counter = &plan->counters.items[at];
@@ -158,7 +158,7 @@ static int add_counter(struct printer *printer, size_t at)
 	return listing_add(&printer->listing, row);
 }
 
-static int add_unopened(struct printer *printer, const struct plan_counter *counter)
+static int add_unopened(struct plan_printer *printer, const struct plan_counter *counter)
 {
 	const struct event *event = counter->spec;
 	struct field row[COLUMN_COUNT] = {
@@ -184,7 +184,7 @@ static int add_unopened(struct printer *printer, const struct plan_counter *coun
 }
 
 /* In the order asked. A leader that the planner has added comes before its first member. */
-static int list_plan(struct printer *printer)
+static int list_plan(struct plan_printer *printer)
 {
 	const struct plan *plan = &printer->plan;
 	size_t groups_seen = 0;
@@ -209,12 +209,12 @@ static int list_plan(struct printer *printer)
 
 /* @pinned_to is the CPU of the tasks, if they keep to one. */
 static int write_plan(struct hwt_events *events, const char *cpu_list, const char *pinned_to,
-		      bool is_table, struct hwt_writer *writer)
+		      struct hwt_writer *writer)
 {
-	struct printer printer = {
+	struct plan_printer printer = {
 		.machine = &events->machine,
 		.listing = { .record = "plan", .columns = columns, .column_count = COLUMN_COUNT },
-		.is_for_people = is_table,
+		.is_for_people = writer_format(writer)->for_people,
 		.pinned_to = pinned_to,
 	};
 	struct cpuset cpus = { 0 };
@@ -235,10 +235,9 @@ static int write_plan(struct hwt_events *events, const char *cpu_list, const cha
 	return err;
 }
 
-int dry_run_write(struct hwt_events *events, const char *cpus, bool is_table,
-		  struct hwt_writer *writer)
+int dry_run_write(struct hwt_events *events, const char *cpus, struct hwt_writer *writer)
 {
-	return write_plan(events, cpus, NULL, is_table, writer);
+	return write_plan(events, cpus, NULL, writer);
 }
 
 int dry_run_command(const char *command, struct hwt_events *events,
@@ -250,6 +249,6 @@ int dry_run_command(const char *command, struct hwt_events *events,
 
 	if (err)
 		return err;
-	err = dry_run_write(events, NULL, output_is_format(options, "table"), writer);
+	err = dry_run_write(events, NULL, writer);
 	return hwt_writer_close(writer, err) ?: err;
 }

@@ -2,13 +2,10 @@
 /* --dry-run: the plan of groups, for which nothing is opened. The public API does not show it. */
 #pragma once
 
-#include <stdbool.h>
-
 #include <hwtally/hwtally.h>
 
 /* Writes the plan for counting on @cpus, as -C gives them, or on tasks if that is NULL. */
-int dry_run_write(struct hwt_events *events, const char *cpus, bool is_table,
-		  struct hwt_writer *writer);
+int dry_run_write(struct hwt_events *events, const char *cpus, struct hwt_writer *writer);
 
 /* The same for tasks, with a writer of its own whose meta record names @command. */
 int dry_run_command(const char *command, struct hwt_events *events,

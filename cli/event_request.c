@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "event_request.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/line_reader.h"
 #include "base/match.h"
+#include "base/text_input.h"
 #include "input/metric_file.h"
 #include "machine/pmu.h"
 
@@ -14,48 +13,42 @@ enum {
 	MOST_FILE_MIB = 8 /* without comments and blank lines */
 };
 
-static int read_event_lines(struct event_request *request, FILE *stream, const char *name)
+static int read_event_lines(struct event_request *request, struct text_input *input)
 {
 	const size_t count_before = request->lines.count;
-	struct line_reader reader = { .stream = stream, .name = name };
 	size_t size = 0;
-	const char *text;
 	int result;
 
-	while ((result = line_reader_next_content(&reader, &text)) > 0) {
-		struct event_line line = { arena_strdup(&request->arena, text), name,
-					   reader.number };
+	while ((result = text_input_next_content(input)) > 0) {
+		const struct event_line line = { arena_strdup(&request->arena, input->line),
+						 input->name, input->number };
 
-		result = line.text ? vec_push(&request->lines, line) : -ENOMEM;
-		size += strlen(text) + 1;
+		if (!line.text || vec_push(&request->lines, line))
+			return -ENOMEM;
+		size += strlen(line.text) + 1;
 		if (size > MOST_FILE_MIB << 20)
-			result = error_set(E2BIG,
-					   "%s holds over %d MiB of events; count fewer at a time",
-					   name, MOST_FILE_MIB);
-		if (result)
-			break;
+			return error_set(E2BIG,
+					 "%s holds over %d MiB of events; count fewer at a time",
+					 input->name, MOST_FILE_MIB);
 	}
-	line_reader_release(&reader);
 	if (!result && request->lines.count == count_before)
-		return error_set(EINVAL, "%s holds no events; write one on each line", name);
+		return error_set(EINVAL, "%s holds no events; write one on each line", input->name);
 	return result;
 }
 
 static int read_events(struct event_request *request, const char *value)
 {
-	FILE *stream;
+	struct text_input input;
 	int err;
 
 	if (value[0] != '@')
 		return vec_push(&request->lines, (struct event_line){ .text = value });
-	if (!strcmp(value, "@-"))
-		return read_event_lines(request, stdin, "standard input");
-
-	stream = fopen(value + 1, "re");
-	if (!stream)
-		return error_from_errno("cannot read events from '%s'", value + 1);
-	err = read_event_lines(request, stream, value + 1);
-	fclose(stream);
+	err = text_input_open(&input, value + 1);
+	if (err)
+		error_describe("cannot read events from '%s': %s", value + 1, error_text(-err));
+	else
+		err = read_event_lines(request, &input);
+	text_input_close(&input);
 	return err;
 }
 

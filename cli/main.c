@@ -5,7 +5,6 @@
 #include <hwtally/hwtally.h>
 
 #include "command.h"
-#include "complete.h"
 #include "output.h"
 
 static const struct command *const commands[] = {

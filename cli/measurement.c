@@ -385,11 +385,6 @@ int measurement_read(struct measurement *m, enum hwt_span span, const struct hwt
 	err = need_join(m) ?: hwt_freq_read(m->freq, span, &sensors);
 	if (err)
 		return err;
-	if (m->wants_raw &&
-	    hwt_frame_find(sensors, "aperf", -1, &(const struct hwt_reading *){ 0 }))
-		measurement_add_remark(
-			m, "no_raw_counts",
-			"--raw adds nothing, since this source has no APERF and MPERF");
 	m->join->first_index = m->events ? hwt_events_size(m->events) : 0;
 	m->join->host = m->labels_host ? writer_meta(m->writer)->host : NULL;
 	return join_frames(m->join, *frame, sensors, frame);

@@ -82,7 +82,6 @@ struct measurement {
 
 	unsigned int run; /* the number that totals get, or 0 */
 	bool labels_host; /* the sensors' readings get the label host */
-	bool wants_raw;
 	bool hangup_reopens;
 	bool has_begun; /* the writer has */
 	struct join *join;

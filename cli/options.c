@@ -13,7 +13,7 @@ enum {
 	HELP_WIDTH = 80
 };
 
-struct parser {
+struct option_parser {
 	const struct option_syntax *syntax;
 	void *settings;
 	char **next;
@@ -30,12 +30,6 @@ struct spelling {
 int option_set_flag(void *field, const char *value UNUSED)
 {
 	*(bool *)field = true;
-	return 0;
-}
-
-int option_clear_flag(void *field, const char *value UNUSED)
-{
-	*(bool *)field = false;
 	return 0;
 }
 
@@ -122,7 +116,7 @@ int option_add_ids(void *field, const char *value)
 
 int option_add_names(void *field, const char *value)
 {
-	struct name_list *list = field;
+	struct option_names *list = field;
 	char *rest = arena_strdup(&list->arena, value);
 	int err = rest ? 0 : -ENOMEM;
 
@@ -135,7 +129,7 @@ int option_add_programs(void *field, const char *value)
 {
 	const int err = option_add_names(field, value);
 
-	vec_for_each(name, &((struct name_list *)field)->names) {
+	vec_for_each(name, &((struct option_names *)field)->names) {
 		if (!**name || (*name)[strlen(*name) - 1] == '/')
 			return error_set(
 				EINVAL,
@@ -145,7 +139,7 @@ int option_add_programs(void *field, const char *value)
 	return err;
 }
 
-void name_list_free(struct name_list *list)
+void option_names_free(struct option_names *list)
 {
 	vec_free(&list->names);
 	arena_free(&list->arena);
@@ -200,8 +194,7 @@ const struct option *options_find(const struct option_syntax *syntax, const char
 	return find(syntax, &(struct spelling){ .name = name, .length = strlen(name) }, offset);
 }
 
-/* Spells out a name that is whole or a unique prefix. Returns 1 if it is, and 0 if it is unknown.
- */
+/* Expands a unique prefix to its name. Returns 1 for a known name, and 0 for an unknown one. */
 static int complete(const struct option_syntax *syntax, struct spelling *spelling)
 {
 	struct text names = { 0 };
@@ -301,8 +294,8 @@ static int set_choice(const struct option *option, void *field, const char *valu
 }
 
 /* @attached is the value that is in the same word, if any. Sets @took_value if one is used. */
-static int apply(struct parser *parser, const struct spelling *spelling, const char *attached,
-		 bool *took_value)
+static int apply(struct option_parser *parser, const struct spelling *spelling,
+		 const char *attached, bool *took_value)
 {
 	const char *dashes = spelling->dashes;
 	const int length = (int)spelling->length;
@@ -334,7 +327,7 @@ static int apply(struct parser *parser, const struct spelling *spelling, const c
 	return err;
 }
 
-static int parse_letters(struct parser *parser, const char *letters)
+static int parse_letters(struct option_parser *parser, const char *letters)
 {
 	bool took_value = false;
 	int result = 0;
@@ -357,7 +350,7 @@ static bool looks_like_letters(const struct option_syntax *syntax, const char *w
 		      : !strcmp(word, "h");
 }
 
-static int parse_word(struct parser *parser, const char *word)
+static int parse_word(struct option_parser *parser, const char *word)
 {
 	const struct option_syntax *syntax = parser->syntax;
 	const bool one_dash = word[1] != '-';
@@ -383,7 +376,7 @@ static int parse_word(struct parser *parser, const char *word)
 
 int options_parse(const struct option_syntax *syntax, char **argv, void *settings)
 {
-	struct parser parser = { syntax, settings, argv };
+	struct option_parser parser = { syntax, settings, argv };
 	bool options_ended = false;
 	char **operands = argv;
 	int result = 0;
@@ -479,25 +472,3 @@ const struct option machine_option_table[] = {
 	  option_set_text, offsetof(struct hwt_events_options, cpuid) },
 	{ 0 },
 };
-
-int options_split_programs(const string_vec *lists, struct arena *arena, string_vec *programs)
-{
-	vec_for_each(list, lists) {
-		char *rest = arena_strdup(arena, *list);
-
-		if (!rest)
-			return -ENOMEM;
-		while (rest) {
-			const char *name = strsep(&rest, ",");
-
-			if (!*name || name[strlen(name) - 1] == '/')
-				return error_set(EINVAL,
-						 "--name: a program's name is empty in '%s'; give "
-						 "names such as make,cc1",
-						 *list);
-			if (vec_push(programs, name))
-				return -ENOMEM;
-		}
-	}
-	return 0;
-}

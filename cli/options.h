@@ -42,16 +42,15 @@ struct lacking_option {
 };
 
 /* The names that an option's values list between commas. A zeroed one is empty. */
-struct name_list {
+struct option_names {
 	string_vec names;
 	struct arena arena;
 };
 
-void name_list_free(struct name_list *list);
+void option_names_free(struct option_names *list);
 
 /* Setters, by the type of their field. */
 int option_set_flag(void *field, const char *value); /* bool */
-int option_clear_flag(void *field, const char *value); /* bool */
 int option_count(void *field, const char *value); /* int: how often it was given */
 int option_set_text(void *field, const char *value); /* const char * */
 int option_add_text(void *field, const char *value); /* string_vec */
@@ -59,8 +58,8 @@ int option_set_natural(void *field, const char *value); /* int, from 0 */
 int option_set_positive(void *field, const char *value); /* int, from 1 */
 int option_set_ms(void *field, const char *value); /* int, from 1: "500" or "2s" */
 int option_add_ids(void *field, const char *value); /* int_vec, from "12,34" */
-int option_add_names(void *field, const char *value); /* struct name_list; some may be empty */
-int option_add_programs(void *field, const char *value); /* struct name_list */
+int option_add_names(void *field, const char *value); /* struct option_names; some may be empty */
+int option_add_programs(void *field, const char *value); /* struct option_names */
 
 /* Defines the setter @name, which sets the bits @flag in a uint64_t. */
 #define OPTION_FLAG_SETTER(name, flag)                         \
@@ -109,6 +108,3 @@ void options_describe(const struct option_syntax *syntax, struct text *out);
 
 /* --sysfs, --procfs and --cpuid. Their group's struct is a struct hwt_events_options. */
 extern const struct option machine_option_table[];
-
-/* Adds each name in the @lists that --name gave to @programs. The names are kept in @arena. */
-int options_split_programs(const string_vec *lists, struct arena *arena, string_vec *programs);

@@ -2,11 +2,11 @@
 #include "output.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "draw/page.h"
-#include "format/format.h"
-#include "format/rank.h"
 #include "format/writer.h"
+#include "frame/pivot.h"
 
 static const struct format *const command_formats[] = { &html_writer, NULL };
 
@@ -137,10 +137,32 @@ const struct hwt_meta *output_get_meta(const struct hwt_writer *writer)
 	return writer_meta(writer);
 }
 
-int output_check_sort_key(struct hwt_writer *writer, struct hwt_counters *counters)
+int output_write_bytes(void *writer, const void *bytes, size_t size)
+{
+	return destination_write(writer_destination(writer), bytes, size);
+}
+
+const char *output_name(struct hwt_writer *writer)
+{
+	return text_string(&writer_destination(writer)->name);
+}
+
+bool output_is_terminal(struct hwt_writer *writer)
+{
+	const int fd = writer_destination(writer)->fd;
+
+	return fd >= 0 && isatty(fd);
+}
+
+int output_check_sort_key(const char *sort_key, struct hwt_counters *counters)
 {
 	const struct hwt_frame *frame;
+	struct pivot pivot = { 0 };
+	struct pivot_key key;
+	int err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &frame);
 
-	return hwt_counters_read(counters, HWT_SPAN_TOTAL, &frame)
-		       ?: writer_check_sort_key(writer, frame);
+	if (!err)
+		err = pivot_build(&pivot, frame) ?: pivot_find_key(&pivot, sort_key, &key);
+	pivot_free(&pivot);
+	return err;
 }

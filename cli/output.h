@@ -46,5 +46,11 @@ void output_add_rank(struct hwt_writer_options *options, bool is_idle, struct te
 /* The meta record, as the writer has filled it in. */
 const struct hwt_meta *output_get_meta(const struct hwt_writer *writer);
 
-/* Fails if the readings of @counters lack the writer's sort key. */
-int output_check_sort_key(struct hwt_writer *writer, struct hwt_counters *counters);
+/* For a file that holds no frames, as a recording does. */
+int output_write_bytes(void *writer, const void *bytes, size_t size);
+const char *output_name(struct hwt_writer *writer);
+bool output_is_terminal(struct hwt_writer *writer);
+
+/* Fails if @counters have nothing by the name of @sort_key, before a write costs the user a file.
+ */
+int output_check_sort_key(const char *sort_key, struct hwt_counters *counters);

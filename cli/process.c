@@ -99,8 +99,7 @@ struct received_signal process_take_signal(const struct process *process)
 	return (struct received_signal){
 		.number = (int)info.ssi_signo,
 		.from_terminal = info.ssi_code == SI_KERNEL,
-		/* A script's background jobs ignore SIGINT, yet `kill -INT $!` is how it ends one.
-		 */
+		/* A script's background jobs ignore SIGINT, yet `kill -INT $!` must end one. */
 		.ignored = is_ignored((int)info.ssi_signo) &&
 			   (info.ssi_signo != SIGINT || info.ssi_code == SI_KERNEL),
 	};
@@ -115,17 +114,4 @@ void process_restore(void *data)
 	if (process->ignored_children)
 		signal(SIGCHLD, SIG_IGN);
 	sigprocmask(SIG_SETMASK, &process->mask, NULL);
-}
-
-int process_new_workload(struct process *process, const char *const *argv,
-			 struct hwt_workload **workload)
-{
-	const struct hwt_workload_options options = {
-		.size = sizeof(options),
-		.flags = HWT_WORKLOAD_KEEP_SIGNALS,
-		.prepare = process_restore,
-		.prepare_data = process,
-	};
-
-	return hwt_workload_new(argv, &options, workload);
 }

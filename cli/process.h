@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* What a measuring command changes in its own process, and gives back to the workloads it starts.
- */
+/* The signals, limits and descriptors of a measuring command's own process. */
 #pragma once
 
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/resource.h>
-
-#include <hwtally/hwtally.h>
 
 struct process {
 	int signal_fd;
@@ -36,9 +33,5 @@ int process_set_up(struct process *process);
 /* Takes one signal, without blocking. */
 struct received_signal process_take_signal(const struct process *process);
 
-/* Gives a child of the process @data the signal settings and limits of our entry. */
+/* The `prepare` of a workload: gives it the signal settings and limits that @data had on entry. */
 void process_restore(void *data);
-
-/* As hwt_workload_new(), for a child that has the signal settings and limits of our entry. */
-int process_new_workload(struct process *process, const char *const *argv,
-			 struct hwt_workload **workload);

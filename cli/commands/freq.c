@@ -131,7 +131,6 @@ static int prepare(struct measurement *m, struct freq_settings *settings)
 	output_add_rank(&settings->output, is_idle_rank, &m->subject);
 	err = process_reserve_standard_fds()
 		      ?: measurement_open_writer(m, &settings->output, "freq");
-	m->wants_raw = settings->sensors.flags & HWT_FREQ_RAW;
 	if (!err)
 		err = process_set_up(&m->process);
 	if (!err)

@@ -12,7 +12,7 @@
 struct top_settings {
 	struct event_options events;
 	int_vec pids;
-	struct name_list programs;
+	struct option_names programs;
 	struct screen_options view;
 	struct measurement_options measurement;
 	struct hwt_writer_options output;
@@ -224,9 +224,8 @@ static int open_counters(struct top *top)
 		err = process_set_up(&m->process);
 	if (!err)
 		err = hwt_counters_open(m->events, &options, &m->counters);
-	/* A wrong --sort must not cost the user a file that exists. */
 	if (!err && m->writer && settings->view.sort_key)
-		err = output_check_sort_key(m->writer, m->counters);
+		err = output_check_sort_key(settings->view.sort_key, m->counters);
 	return err;
 }
 
@@ -277,7 +276,7 @@ static int top_main(char **argv)
 	result = measurement_finish(&top.m) ? STATUS_ERROR : STATUS_DONE;
 	event_options_free(&top.settings.events);
 	vec_free(&top.settings.pids);
-	name_list_free(&top.settings.programs);
+	option_names_free(&top.settings.programs);
 	return result;
 }
 

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <hwtally/hwtally.h>
+
 #include "../process.h"

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Draws a view: the title, the table or a page of text in its place, the reasons and the footer. */
-#include <math.h>
 #include <string.h>
 
-#include "format/digits.h"
+#include "format/cell.h"
 #include "screen/paint.h"
 #include "screen/view.h"
 
@@ -46,46 +45,6 @@ static void add_heading(const struct screen_snapshot *snapshot, size_t at, struc
 		text_add_char(out, '%');
 }
 
-/* Only a true 0 is spelt "0". */
-static void add_short_number(struct text *out, double value, unsigned int decimals)
-{
-	static const char prefixes[] = "kMGTPE";
-	const double size = fabs(value);
-	double scaled = size / 1000;
-	size_t prefix = 0;
-
-	if (size == 0) {
-		text_add_char(out, '0');
-	} else if (size >= 1e20 || (value < 0 && size < 0.005)) {
-		text_printf(out, "%.0e", value);
-	} else if (size < 0.005) {
-		text_add(out, "<0.01");
-	} else if (size < 99999.5) {
-		if (size >= 999.5)
-			decimals = 0;
-		text_add_fixed(out, value, size < 0.995 ? 2 : decimals);
-	} else {
-		for (; scaled >= 999.95; prefix++)
-			scaled /= 1000;
-		text_add_fixed(out, value < 0 ? -scaled : scaled, scaled < 9.995 ? 2 : 1);
-		text_add_char(out, prefixes[prefix]);
-	}
-}
-
-static const char *missing_word(enum hwt_status status)
-{
-	switch (status) {
-	case HWT_STATUS_DENIED:
-		return "denied";
-	case HWT_STATUS_UNSUPPORTED:
-		return "n/a";
-	case HWT_STATUS_GONE:
-		return "gone";
-	default:
-		return "-";
-	}
-}
-
 static void add_brief_value(const struct screen_snapshot *snapshot, size_t at,
 			    const struct snapshot_cell *cell, struct text *out)
 {
@@ -95,34 +54,15 @@ static void add_brief_value(const struct screen_snapshot *snapshot, size_t at,
 	const double elapsed = (double)snapshot->elapsed_ns;
 
 	if (!status_has_value(cell->status) || (is_rate && !snapshot->elapsed_ns))
-		text_add(out, missing_word(cell->status));
+		text_add(out, cell_short_status(cell->status));
 	else if (column->is_clock && is_rate)
-		add_short_number(out, cell->value / elapsed * 100, 1);
+		cell_add_compact(out, cell->value / elapsed * 100, 1);
 	else if (column->is_clock)
-		add_short_number(out, cell->value / second, 2);
+		cell_add_compact(out, cell->value / second, 2);
 	else if (is_rate)
-		add_short_number(out, cell->value / elapsed * second, 0);
+		cell_add_compact(out, cell->value / elapsed * second, 0);
 	else
-		add_short_number(out, cell->value, column->has_rate && !*column->unit ? 0 : 2);
-}
-
-static void add_exact_value(const struct screen_snapshot *snapshot, size_t at,
-			    const struct snapshot_cell *cell, struct text *out)
-{
-	const struct snapshot_column *column = &snapshot->columns.items[at];
-	const size_t start = out->length;
-
-	digits_add_number(out, cell->value, 6);
-	digits_group(out, start);
-	if (*column->unit)
-		text_printf(out, " %s", column->unit);
-}
-
-static const char *figure_mark(const struct snapshot_cell *cell)
-{
-	if (cell->status == HWT_STATUS_OK || !status_has_value(cell->status))
-		return " ";
-	return "~";
+		cell_add_compact(out, cell->value, column->has_rate && !*column->unit ? 0 : 2);
 }
 
 enum {
@@ -295,7 +235,7 @@ static void draw_identity(struct table_layout *table, struct paint_cursor *curso
 		draw_count(table, cursor, (int64_t)row->live_threads, THREADS_WIDTH);
 }
 
-static enum style style_of_cell(const struct snapshot_cell *cell, enum style of_row)
+static enum paint_style style_of_cell(const struct snapshot_cell *cell, enum paint_style of_row)
 {
 	if (of_row == STYLE_SELECTED)
 		return of_row;
@@ -304,7 +244,7 @@ static enum style style_of_cell(const struct snapshot_cell *cell, enum style of_
 	return cell->status == HWT_STATUS_OK ? of_row : STYLE_WARNING;
 }
 
-static enum style style_of_row(const struct snapshot_row *row)
+static enum paint_style style_of_row(const struct snapshot_row *row)
 {
 	if (row->kind == ROW_TOTAL)
 		return STYLE_STRONG;
@@ -315,7 +255,8 @@ static void draw_line(struct table_layout *table, size_t at, int y)
 {
 	const struct view *view = table->view;
 	const struct view_line *line = &view->lines.items[at];
-	const enum style style = at == view->selected ? STYLE_SELECTED : style_of_row(line->row);
+	const enum paint_style style =
+		at == view->selected ? STYLE_SELECTED : style_of_row(line->row);
 	struct paint_cursor cursor = { .y = y, .style = style };
 
 	draw_identity(table, &cursor, line);
@@ -329,7 +270,7 @@ static void draw_line(struct table_layout *table, size_t at, int y)
 		add_brief_value(view->snapshot, i, cell, &table->text);
 		cursor.style = style_of_cell(cell, style);
 		paint_right(&cursor, text_string(&table->text), table->widths.items[i]);
-		paint_text(&cursor, figure_mark(cell));
+		paint_left(&cursor, cell_mark(cell->status), MARK_WIDTH);
 	}
 	if (style == STYLE_SELECTED)
 		paint_fill(&cursor);
@@ -367,8 +308,6 @@ static int draw_table(struct view *view, int top, int bottom)
 	return err;
 }
 
-/* The pages of text that take the table's place: the help, and the details of a row. */
-
 /* A term and its explanation. One without an explanation is a heading. */
 struct page_entry {
 	const char *term;
@@ -387,7 +326,8 @@ static const struct page_entry help[] = {
 	{ "d", "Details of the row: each exact value, status and reason" },
 	{ "q Ctrl-C", "Quit; Ctrl-Z suspends, and Ctrl-L redraws" },
 	{ "", NULL },
-	{ "12~", "Partial (known to miss a part), scaled or estimated; d says which" },
+	{ "12*", "Partial: known to miss a part" },
+	{ "12~", "Scaled from a part of the time, or estimated" },
 	{ "-", "Not counted, or a ratio with nothing to divide by" },
 	{ "denied", "This user may not count it; 'hwtally doctor' says how to" },
 	{ "n/a gone", "This machine cannot count it; the task went away unread" },
@@ -466,7 +406,7 @@ static void describe_cell(const struct screen_snapshot *snapshot, size_t at,
 	const struct snapshot_column *column = &snapshot->columns.items[at];
 
 	if (status_has_value(cell->status)) {
-		add_exact_value(snapshot, at, cell, text);
+		cell_add_quantity(text, cell->value, 6, column->unit);
 		text_add(text, "  ");
 	}
 	text_add(text, hwt_status_name(cell->status));
@@ -520,8 +460,6 @@ static int draw_details(struct view *view, int top, int bottom)
 	arena_free(&arena);
 	return is_whole ? 0 : -ENOMEM;
 }
-
-/* The title, the reasons and the foot, and how a small screen is shared among them. */
 
 static void add_count(struct text *text, size_t count, const char *one, const char *several)
 {

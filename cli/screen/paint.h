@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum style {
+enum paint_style {
 	STYLE_PLAIN,
 	STYLE_STRONG,
 	STYLE_FAINT,
@@ -20,7 +20,7 @@ enum style {
 struct paint_cursor {
 	int y;
 	int x;
-	enum style style;
+	enum paint_style style;
 };
 
 int paint_screen_width(void);

@@ -19,7 +19,7 @@ enum {
 };
 
 struct top_screen {
-	struct terminal terminal;
+	struct curses_terminal terminal;
 	struct hwt_counters *counters; /* NULL until the start */
 	struct view view;
 	struct pivot pivot;

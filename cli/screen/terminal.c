@@ -105,12 +105,12 @@ static int check_description(const char *name)
 			 name);
 }
 
-int terminal_open(struct terminal *terminal)
+int terminal_open(struct curses_terminal *terminal)
 {
 	const char *name = getenv("TERM");
 	int result;
 
-	*terminal = (struct terminal){ .fd = -1, .signal_fd = -1 };
+	*terminal = (struct curses_terminal){ .fd = -1, .signal_fd = -1 };
 	if (!isatty(STDOUT_FILENO) || !name || !*name)
 		return 0;
 	result = check_description(name);
@@ -125,7 +125,7 @@ int terminal_open(struct terminal *terminal)
 	return terminal->fd < 0 ? error_from_errno("cannot watch the terminal") : 1;
 }
 
-static int watch(const struct terminal *terminal, int fd)
+static int watch(const struct curses_terminal *terminal, int fd)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 
@@ -138,7 +138,7 @@ static void do_nothing(int number UNUSED)
 {
 }
 
-static int catch_signals(struct terminal *terminal)
+static int catch_signals(struct curses_terminal *terminal)
 {
 	sigset_t set;
 
@@ -176,7 +176,7 @@ static void follow_size(void)
 	clearok(curscr, true);
 }
 
-static int start_curses(struct terminal *terminal)
+static int start_curses(struct curses_terminal *terminal)
 {
 	/* Only the encoding and the widths of characters; numbers ignore the locale. */
 	setlocale(LC_CTYPE, "");
@@ -195,7 +195,7 @@ static int start_curses(struct terminal *terminal)
 	return 0;
 }
 
-int terminal_claim(struct terminal *terminal)
+int terminal_claim(struct curses_terminal *terminal)
 {
 	int err = terminal->signal_fd < 0 ? catch_signals(terminal) : 0;
 
@@ -217,7 +217,7 @@ int terminal_claim(struct terminal *terminal)
 }
 
 /* After a SIGSTOP, the shell may have the terminal, and to set its modes would stop us again. */
-static void release(struct terminal *terminal)
+static void release(struct curses_terminal *terminal)
 {
 	sigset_t set;
 	sigset_t before;
@@ -251,7 +251,7 @@ static void suspend(void)
 	signal(SIGTSTP, do_nothing);
 }
 
-int terminal_serve(struct terminal *terminal)
+int terminal_serve(struct curses_terminal *terminal)
 {
 	struct pollfd keyboard = { .fd = fileno(terminal->keyboard) };
 	struct signalfd_siginfo info;
@@ -268,7 +268,7 @@ int terminal_serve(struct terminal *terminal)
 	return poll(&keyboard, 1, 0) > 0 ? 1 : terminal_claim(terminal);
 }
 
-void terminal_close(struct terminal *terminal)
+void terminal_close(struct curses_terminal *terminal)
 {
 	release(terminal);
 	if (terminal->screen)

@@ -72,6 +72,7 @@ static void serve(void *data)
 static void lay_out(struct hwt_freq *freq)
 {
 	struct hwt_reading *readings = freq->frame.readings.items;
+	const struct freq_source *source = freq->sampler.handle.source;
 	const size_t before = freq->cpu_rows;
 	const size_t sensor_rows = freq->frame.readings.count - before;
 
@@ -80,6 +81,9 @@ static void lay_out(struct hwt_freq *freq)
 	memmove(readings + freq->cpu_rows, readings + before, sensor_rows * sizeof(*readings));
 	freq->frame.readings.count = freq->cpu_rows + sensor_rows;
 	rows_lay_out(&freq->sampler.rows, readings);
+	if (freq->context.flags & HWT_FREQ_RAW && !(source && source->has_registers))
+		remarks_add(&freq->frame.remarks, "no_raw_counts",
+			    "--raw adds nothing, since this source has no APERF and MPERF");
 }
 
 static int open_sensors(struct hwt_freq *freq)

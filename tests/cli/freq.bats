@@ -72,6 +72,17 @@ load mock-sensors
 	[[ ! -e ran ]]
 }
 
+@test "--source offers the names that the library knows" {
+	local name names
+	mock_cpu 0 0 0 1000000
+	names=$(hwtally --complete freq --source '' | tail -n +2 | cut -f 1)
+	assert_equal "$(wc -l <<<"$names")" 8
+	for name in $names; do
+		run --separate-stderr sample --source "$name" -- true
+		refute_match "$stderr" 'no source'
+	done
+}
+
 @test "root and an ordinary user both learn this machine's clock, idle or not" {
 	need_cpus 1
 	for user in own ordinary; do

@@ -16,7 +16,7 @@ refused() {
 	[[ ! -e ran ]] || fail "the command ran after: stat $*"
 }
 
-@test "a misspelt event gets the nearest names, and a caret under the fault" {
+@test "a misspelt event gets the nearest names, and a caret under the error" {
 	local text caret
 	run --separate-stderr hwtally stat -e task-clock,page-fualts touch ran
 	assert_status 125
@@ -63,6 +63,9 @@ refused() {
 	refused '-x|-j' -x, -j
 	refused '--log-fd' -o out --log-fd 1
 	refused '--per-core|--per-socket' -a --per-core --per-socket
+	refused '--per-core and -A' -a -A --per-core -A
+	refused '--per-thread and --per-process' --per-thread --per-process
+	refused '--per-node and --name' --name sh --per-node
 	refused 'core.* -a' --per-core
 	refused '--all-user|--all-kernel' --all-user --all-kernel
 }
@@ -105,7 +108,7 @@ refused() {
 }
 
 @test "an output that cannot be opened is refused before the command runs" {
-	refused no/such/folder -e page-faults -o no/such/folder/out
+	refused no/such/directory -e page-faults -o no/such/directory/out
 	refused 'irectory|older' -e page-faults -o .
 	refused 99 -e page-faults --log-fd 99
 }

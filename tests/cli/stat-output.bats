@@ -128,4 +128,6 @@ setup() {
 	run --separate-stderr hwtally stat --format jsonl --log-fd 9 -e page-faults true 9>out.jsonl
 	assert_equal "$output$stderr" ""
 	assert_readings 'only | .status == "ok"'
+	"$HWTALLY" stat --format jsonl --log-fd 0 -e task-clock true 0>out.jsonl
+	assert_readings 'only | .name == "task-clock"'
 }

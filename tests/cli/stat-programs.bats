@@ -201,7 +201,7 @@ queries() {
 @test "query answers by name under a plain -a" {
 	need_cpu_wide
 	queries -a
-	assert_readings 'only | has("pid") | not'
+	assert_readings 'only | .run == 1 and (has("pid") | not)'
 }
 
 @test "a query by name that cannot be met is still acknowledged" {

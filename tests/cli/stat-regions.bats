@@ -22,6 +22,14 @@ load regions
 	assert_equal "$(grep -c '"meta"' out.jsonl) $(ls -A temporary)" "1 "
 }
 
+@test "only the command gets the variables that ask for regions" {
+	HWTALLY_OUTPUT=theirs HWTALLY_EVENTS=cs HWTALLY_METRICS=ipc count --regions -e task-clock \
+		--post 'env | grep -E "^HWTALLY_(OUTPUT|EVENTS|METRICS)" | sort >hook' -- \
+		sh -c 'env | grep -E "^HWTALLY_(OUTPUT|EVENTS|METRICS)" | sort >workload'
+	assert_equal "$(xargs <hook)" 'HWTALLY_EVENTS=cs HWTALLY_METRICS=ipc HWTALLY_OUTPUT=theirs'
+	assert_match "$(xargs <workload)" '^HWTALLY_EVENTS=task-clock HWTALLY_OUTPUT=/[^ ]*.jsonl$'
+}
+
 @test "the regions appear in every format" {
 	count_stores
 	command=(--regions -e "$STORES,task-clock" -- ./marked begin 'a,"b' store 5 end 'a,"b' end c)

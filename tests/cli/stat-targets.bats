@@ -135,17 +135,17 @@ process_is_counted() {
 @test "--per-core, --per-die, --per-socket and --per-node group the CPUs of the topology" {
 	need_cpu_wide
 	need_cpus 2
-	local i folder both=(--sysfs sys -C "${CPUS[0]},${CPUS[1]}" -e cpu-clock)
+	local i directory both=(--sysfs sys -C "${CPUS[0]},${CPUS[1]}" -e cpu-clock)
 	mock_pmu mock
 	# Two cores on two dies of one package, and a node for each.
 	for i in 0 1; do
-		folder=sys/devices/system/cpu/cpu${CPUS[i]}
-		mkdir -p "$folder/topology" "sys/devices/system/node/node$((i + 2))"
-		ln -s "../../node/node$((i + 2))" "$folder/"
+		directory=sys/devices/system/cpu/cpu${CPUS[i]}
+		mkdir -p "$directory/topology" "sys/devices/system/node/node$((i + 2))"
+		ln -s "../../node/node$((i + 2))" "$directory/"
 		echo "${CPUS[i]}" >"sys/devices/system/node/node$((i + 2))/cpulist"
-		echo 3 >"$folder/topology/physical_package_id"
-		echo "$i" >"$folder/topology/die_id"
-		echo 7 >"$folder/topology/core_id"
+		echo 3 >"$directory/topology/physical_package_id"
+		echo "$i" >"$directory/topology/die_id"
+		echo 7 >"$directory/topology/core_id"
 	done
 	echo 2-3 >sys/devices/system/node/online
 	count "${both[@]}" --per-core true

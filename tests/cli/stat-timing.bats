@@ -125,7 +125,19 @@ count_the_second_and_fourth() {
 	tell go
 	finish "$PID"
 	assert_status 0
-	assert_readings 'values_of == [1000, 1234]'
+	assert_readings 'values_of == [1000, 1234]' 'all(.run == 1)'
+}
+
+@test "each total of -r 0 has its run, and a single run or a mean has none" {
+	printf '%s\n' 100 200 600 >amounts
+	run count -r 0 -e "$STORES" --post 'echo >>log; [ "$(wc -l <log)" -lt 3 ]' \
+		sh -c 'read -r n; exec "$0" store "$n"' "$WORKLOAD" <amounts
+	assert_status 125
+	assert_readings 'map([.run, .value]) == [[1, 100], [2, 200], [3, 600]]'
+	count -e "$STORES" true
+	assert_readings 'only | has("run") | not'
+	count -r 2 -e "$STORES" true
+	assert_readings 'only | has("run") | not'
 }
 
 @test "SIGHUP reopens a stream, and no interval is lost" {

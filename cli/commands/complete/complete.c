@@ -5,7 +5,6 @@
 #include "base/match.h"
 #include "catalogue/catalogue.h"
 #include "command.h"
-#include "complete.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 

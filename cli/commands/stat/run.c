@@ -1,357 +1,509 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/stat/run.h"
+/* The runs of `stat`, each between its --pre and --post, and the commands of --control. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
 
-#include "command.h"
-#include "commands/stat/query.h"
-#include "commands/stat/target.h"
-#include "run/loop.h"
-#include "run/ticker.h"
+#include "commands/stat/stat.h"
+#include "control.h"
+#include "dry_run.h"
+#include "output.h"
+#include "region_file.h"
 
-struct run {
-	struct job *job;
-	const struct stat_settings *settings;
-	struct hwt_workload *workload;
-	struct hwt_counters *counters;
-	struct loop loop;
-	bool delayed; /* the time of -D has not passed */
-	bool is_continued; /* by another, which counts the next set of events */
-	bool is_stopped; /* by the control command */
-	unsigned int waiting_pings; /* for the delay to pass */
-	uint64_t origin_ns;
-	int intervals_left; /* of --interval-count; 0 without it */
+enum {
+	STATUS_AFTER_SIGNAL = 128
 };
 
-static int print_interval(struct run *run)
-{
-	const struct hwt_frame *frame;
-	int err = job_read(run->job, run->counters, HWT_SPAN_INTERVAL, &frame);
+/* What starts anew with each run. */
+struct stat_run_state {
+	bool is_delayed; /* the time of -D has not passed */
+	bool is_stopped; /* by the control command */
+	bool is_continued; /* by another run of --no-multiplex, which counts the next events */
+	unsigned int waiting_pings; /* for the delay to pass */
+};
 
-	if (err)
-		return err;
-	job_check(run->job, frame);
-	return job_print(run->job, frame);
+struct stat_job {
+	struct stat_settings *settings;
+	struct measurement m;
+	struct control control;
+	struct region_file regions;
+	struct hwt_accumulator *mean; /* of -r N */
+	struct hwt_accumulator *task_sum; /* if the settings await names */
+	struct stat_run_state run;
+	unsigned int
+		runs; /* that were counted to their end; those of --no-multiplex count as one */
+	bool has_matched; /* a process of --name was seen */
+	struct text no_match; /* why not, until then */
+};
+
+/*
+ * Frames
+ */
+
+/* Returns whether @frame has a process of --name. That none has is an error only at the end. */
+static bool note_match(struct stat_job *job, const struct hwt_frame *frame)
+{
+	const struct hwt_reading *reading;
+	const char *reason = NULL;
+	int64_t pid;
+
+	for (size_t i = 0; (reading = hwt_frame_reading(frame, i)); i++) {
+		if (!hwt_reading_label_number(reading, HWT_LABEL_PID, &pid))
+			return job->has_matched = true;
+		if (!reason && hwt_reading_status(reading) == HWT_STATUS_NOT_COUNTED)
+			reason = hwt_reading_reason(reading);
+	}
+	if (!job->no_match.length)
+		text_add(&job->no_match, reason ? reason : "no process matched");
+	return false;
 }
 
-static int print_total_so_far(struct run *run)
+static void report_no_match(struct stat_job *job)
 {
-	const struct hwt_frame *frame;
-	int err = job_read(run->job, run->counters, HWT_SPAN_TOTAL, &frame);
+	const struct stat_settings *settings = job->settings;
+	const bool is_strict = settings->measurement.strict;
+	const bool table_said_it = output_is_format(&settings->output, "table") &&
+				   !settings->quiet && !settings->output.path &&
+				   settings->log_fd < 0;
 
-	return err ? err : job_print(run->job, frame);
+	if (job->has_matched || !job->no_match.length)
+		return;
+	progress_erase(&job->m.progress);
+	if (is_strict || (!table_said_it && !settings->reserves_stderr))
+		command_say("%s: %s", is_strict ? "--strict" : "--name",
+			    text_string(&job->no_match));
+	job->m.has_failed |= is_strict;
 }
 
-static int deliver_total(struct run *run)
+static int take_result(struct hwt_accumulator *accumulator, const struct hwt_frame **frame)
 {
-	struct job *job = run->job;
-	const struct hwt_frame *frame;
-	int err = job_read(run->job, run->counters, HWT_SPAN_TOTAL, &frame);
+	const int result = hwt_accumulator_next(accumulator, frame);
 
-	if (err)
-		return err;
-	job_check(job, frame);
-	if (!job->summary)
-		return job_print(job, frame);
-	err = hwt_accumulator_add(job->summary, frame, NULL);
-	return err ? err : sensors_add_run(&job->sensors);
+	return result < 0 ? result : 0;
 }
 
-static int deliver_last_frames(struct run *run)
+static int read_counters(struct measurement *m, enum hwt_span span, const struct hwt_frame **frame)
 {
-	int err;
+	struct stat_job *job = m->data;
+	int result = hwt_counters_read(m->counters, span, frame);
 
-	if (!run->settings->interval_ms)
-		return deliver_total(run);
-	if (!run->settings->summary)
-		return print_interval(run);
+	/* While no process matches, every value is missing, which --strict has to pass over. */
+	if (!result && job->settings->counters.program_count)
+		m->options.strict = note_match(job, *frame) && job->settings->measurement.strict;
+	if (!result && job->task_sum)
+		result = hwt_accumulator_add(job->task_sum, *frame, NULL);
+	return result > 0 ? take_result(job->task_sum, frame) : result;
+}
+
+/* Prints the last frames of a run, or adds its total to the mean. */
+static int deliver(struct stat_job *job)
+{
+	struct measurement *m = &job->m;
+	const struct hwt_frame *frame;
+	int err = 0;
 
 	/* Stopped counters make the total equal to the sum of the intervals. */
-	err = hwt_counters_stop(run->counters);
+	if (m->options.interval_ms && m->options.summary)
+		err = hwt_counters_stop(m->counters);
 	if (!err)
-		err = print_interval(run);
-	return err ? err : deliver_total(run);
+		err = job->mean ? measurement_read(m, HWT_SPAN_TOTAL, &frame)
+				: measurement_print_last(m);
+	if (!err && job->mean) {
+		measurement_check(m, frame);
+		err = hwt_accumulator_add(job->mean, frame, NULL);
+	}
+	job->runs += !err;
+	return err;
 }
 
-static int conclude(struct run *run)
+/*
+ * The commands of --control
+ */
+
+static int answer_pings(struct stat_job *job)
 {
-	struct job *job = run->job;
+	int err = 0;
+
+	for (; !err && job->run.waiting_pings; job->run.waiting_pings--)
+		err = control_acknowledge(&job->control);
+	return err;
+}
+
+/* Prints the totals so far of the processes of @program, or with NULL of the whole target. */
+static int query(struct stat_job *job, const char *program)
+{
+	const struct hwt_counters_options *target = &job->settings->counters;
+	const uint64_t split = target->split;
+	const struct hwt_frame *frame;
 	int err;
 
-	if (hwt_counters_runs_left(run->counters) && !run->loop.interruption) {
-		run->is_continued = true;
-		return hwt_counters_stop(run->counters);
-	}
-	/* A run that was cut short would spoil the mean of the whole ones. */
-	if (job->summary && job->runs && run->loop.interruption)
-		return 0;
-	err = deliver_last_frames(run);
-	if (!err)
-		job->runs++;
-	return err;
+	if (!program || (target->program_count == 1 &&
+			 !strcmp(basename(target->programs[0]), basename(program))))
+		return measurement_print_so_far(&job->m);
+	if (!(split & HWT_BY(HWT_LABEL_PID)))
+		return error_set(EINVAL,
+				 "--control: 'query %.80s' needs the counts of each process; start "
+				 "stat with --per-process, --per-thread or --name",
+				 program);
+	err = hwt_counters_query(job->m.counters, program, split, &frame);
+	if (err == -ESHUTDOWN)
+		return error_set(ESHUTDOWN,
+				 "--control: 'query %.80s' came while counting was disabled; send "
+				 "it before 'disable', or send 'query' alone",
+				 program);
+	job->m.run = job->runs + 1;
+	return err ? err : measurement_write(&job->m, frame);
 }
 
-/* As in perf, intervals and the timeout start when the delay is over. */
-static int start_clocks(struct run *run)
+static int run_control_command(void *data, enum control_verb verb, const char *name)
 {
-	const struct stat_settings *settings = run->settings;
-
-	run->origin_ns = ticker_now_ns();
-	if (settings->timeout_ms)
-		run->loop.timeout_at_ns =
-			run->origin_ns + (uint64_t)settings->timeout_ms * NS_PER_MS;
-	if (settings->interval_ms)
-		return loop_start_ticks(&run->loop, run->origin_ns,
-					(uint64_t)settings->interval_ms * NS_PER_MS);
-
-	/* A command has the terminal to itself, and repeats show their own progress. */
-	if (!run->workload && settings->repeat == 1 && !settings_reserve_stderr(settings))
-		run->loop.alarm_at_ns = run->origin_ns + PROGRESS_DELAY_NS;
-	return 0;
-}
-
-static int answer_pings(struct run *run)
-{
+	struct stat_job *job = data;
 	int err = 0;
 
-	for (; !err && run->waiting_pings; run->waiting_pings--)
-		err = control_acknowledge(&run->job->control);
-	return err;
-}
-
-static int end_delay(struct run *run)
-{
-	int err = sensors_open(&run->job->sensors, run->settings);
-
-	loop_watch_freq(&run->loop, run->job->sensors.freq);
-	run->delayed = false;
-	if (!err)
-		err = hwt_counters_start(run->counters);
-	if (!err)
-		err = answer_pings(run);
-	return err ? err : start_clocks(run);
-}
-
-static void show_progress(struct run *run)
-{
-	const uint64_t seconds = (ticker_now_ns() - run->origin_ns) / NS_PER_SECOND;
-
-	if (progress_show(&run->job->progress, "counting for %llu s; Ctrl-C prints the counts",
-			  (unsigned long long)seconds))
-		run->loop.alarm_at_ns = run->origin_ns + (seconds + 1) * NS_PER_SECOND;
-}
-
-static int obey(void *data, enum control_verb verb, const char *name)
-{
-	struct run *run = data;
-	int err = 0;
-
-	if (run->is_stopped)
+	if (job->run.is_stopped)
 		return error_set(ESHUTDOWN, "--control: a command came after 'stop', which ends "
 					    "the count; to pause it, send 'disable'");
 	switch (verb) {
 	case CONTROL_ENABLE:
-		err = hwt_counters_start(run->counters);
-		if (!err)
-			err = answer_pings(run);
+		err = hwt_counters_start(job->m.counters) ?: answer_pings(job);
 		break;
 	case CONTROL_DISABLE:
-		err = hwt_counters_stop(run->counters);
+		err = hwt_counters_stop(job->m.counters);
 		break;
 	case CONTROL_PING:
-		run->waiting_pings++;
-		return run->delayed ? 0 : answer_pings(run);
+		job->run.waiting_pings++;
+		return job->run.is_delayed ? 0 : answer_pings(job);
 	case CONTROL_QUERY:
-		/* One that fails is answered too, or its sender would wait for ever. */
-		if (query_print(run->job, run->counters, name))
-			job_fail(run->job);
+		/* One that fails is acknowledged too, or its sender would wait for ever. */
+		if (query(job, name))
+			measurement_fail(&job->m);
 		break;
 	case CONTROL_STOP:
-		run->is_stopped = true;
+		job->run.is_stopped = true;
 		return 0;
 	}
-	return err ? err : control_acknowledge(&run->job->control);
+	return err ? err : control_acknowledge(&job->control);
 }
 
 /* A bad command fails the job, but is no reason to lose the workload or its counts. */
-static void serve_control(struct run *run)
+static int serve_control(struct measurement *m)
 {
-	if (control_serve(&run->job->control, obey, run))
-		job_fail(run->job);
-	loop_watch_input(&run->loop, run->job->control.fd);
+	struct stat_job *job = m->data;
+
+	if (control_serve(&job->control, run_control_command, job))
+		measurement_fail(m);
+	measurement_watch(m, job->control.fd);
+	return job->run.is_stopped;
 }
 
-static int handle(struct run *run, enum loop_event event)
+/*
+ * One run
+ */
+
+/* Starts the span that the sensors of --freq cover, or starts it again. */
+static int open_sensors(struct stat_job *job)
 {
-	switch (event) {
-	case LOOP_TICK:
-		return print_interval(run);
-	case LOOP_REPORT:
-		return print_total_so_far(run);
-	case LOOP_REOPEN:
-		return output_reopen(run->job->output);
-	case LOOP_INPUT:
-		serve_control(run);
+	const struct stat_settings *settings = job->settings;
+	struct measurement *m = &job->m;
+	const struct hwt_freq_options options = {
+		.size = sizeof(options),
+		.sysfs = settings->machine.sysfs,
+		.procfs = settings->machine.procfs,
+		.cpus = settings->counters.cpus,
+		.source = settings->freq_source,
+		.flags = settings->rows == ROWS_PER_SOCKET ? HWT_FREQ_NO_CPUS : 0,
+		.log = job->runs || m->freq ? NULL : settings->counters.log,
+		.frame_ms = (uint64_t)m->options.interval_ms,
+	};
+	const char *source;
+	int err;
+
+	if (!options.source)
 		return 0;
-	case LOOP_ALARM:
-		if (run->delayed)
-			return end_delay(run);
-		show_progress(run);
-		return 0;
-	default:
-		return 0;
-	}
-}
-
-static int obey_stop(struct run *run)
-{
-	int err = hwt_counters_stop(run->counters);
-
-	if (!err)
-		err = conclude(run);
-	if (err)
-		job_fail(run->job);
-	return control_acknowledge(&run->job->control);
-}
-
-static bool is_last(struct run *run, enum loop_event event)
-{
-	if (event == LOOP_TICK && run->intervals_left)
-		return --run->intervals_left == 0;
-	return event == LOOP_ENDED;
-}
-
-static int count(struct run *run)
-{
-	const struct stat_settings *settings = run->settings;
-	int err = 0;
-
-	run->loop.hangup_reopens = settings->interval_ms && settings->output.path;
-	loop_watch_input(&run->loop, run->job->control.fd);
-	if (run->delayed)
-		run->loop.alarm_at_ns = ticker_now_ns() + (uint64_t)settings->delay_ms * NS_PER_MS;
-	else
-		err = start_clocks(run);
-	if (!err)
-		err = job_begin_output(run->job);
-
-	while (!err) {
-		int event = loop_next(&run->loop);
-
-		if (event < 0)
-			return event;
-		if (is_last(run, (enum loop_event)event))
-			return conclude(run);
-		err = handle(run, (enum loop_event)event);
-		if (!err && run->is_stopped)
-			return obey_stop(run);
-	}
+	hwt_freq_close(m->freq);
+	m->freq = NULL;
+	err = hwt_freq_open(&options, &m->freq);
+	source = err ? NULL : hwt_freq_source(m->freq);
+	/* A task's counters never see the probe, which runs in threads of our own. */
+	if (options.cpus && source && !strcmp(source, "probe"))
+		return measurement_add_remark(
+			m, "probe_counted",
+			"counts of whole CPUs include the probe of their frequency");
 	return err;
 }
 
-/* Counts, then sees the workload out. As in perf, it runs on after --interval-count. */
-static bool supervise(struct run *run)
+/* As in perf, intervals and the timeout start when the delay is over. */
+static int start_clocks(struct stat_job *job)
 {
-	struct job *job = run->job;
-	int err;
+	struct measurement *m = &job->m;
+	const int err = measurement_start_clocks(m);
 
-	loop_init(&run->loop, &job->process, run->workload, run->counters);
-	loop_watch_freq(&run->loop, job->sensors.freq);
-	err = count(run);
-	if (err) {
-		job_fail(job);
-		loop_terminate(&run->loop);
-	}
-	if (loop_await_workload(&run->loop) || (!err && regions_print(job)))
-		job_fail(job);
-	loop_release(&run->loop);
-
-	job->interruption = run->loop.interruption;
-	verdict_note_status(&job->verdict, run->loop.status);
-	return !job->verdict.failed && !job->interruption;
+	/* A command has the terminal to itself, and repeats show their own progress. */
+	if (!m->options.interval_ms && !m->workload && job->settings->repeat == 1 &&
+	    !job->settings->reserves_stderr)
+		m->alarm_at_ns = m->loop.origin_ns + PROGRESS_DELAY_NS;
+	return err;
 }
+
+static int start(struct measurement *m)
+{
+	struct stat_job *job = m->data;
+
+	measurement_watch(m, job->control.fd);
+	if (!job->run.is_delayed)
+		return start_clocks(job);
+	m->alarm_at_ns = command_now_ns() + (uint64_t)job->settings->delay_ms * NS_PER_MS;
+	return 0;
+}
+
+/* Ends the delay, or shows the progress. */
+static int serve_alarm(struct measurement *m)
+{
+	struct stat_job *job = m->data;
+	const uint64_t seconds = (command_now_ns() - m->loop.origin_ns) / NS_PER_SECOND;
+
+	if (job->run.is_delayed) {
+		job->run.is_delayed = false;
+		return open_sensors(job) ?: hwt_counters_start(m->counters) ?: answer_pings(job) ?: start_clocks(job);
+	}
+	if (progress_show(&m->progress, "counting for %llu s; Ctrl-C prints the counts",
+			  (unsigned long long)seconds))
+		m->alarm_at_ns = m->loop.origin_ns + (seconds + 1) * NS_PER_SECOND;
+	return 0;
+}
+
+static int conclude(struct stat_job *job)
+{
+	struct measurement *m = &job->m;
+
+	job->run.is_continued = hwt_counters_runs_left(m->counters) && !m->interruption;
+	if (job->run.is_continued)
+		return hwt_counters_stop(m->counters);
+	/* A run that was cut short would spoil the mean of the whole ones. */
+	return job->mean && job->runs && m->interruption ? 0 : deliver(job);
+}
+
+static int finish(struct measurement *m)
+{
+	struct stat_job *job = m->data;
+
+	if (!job->run.is_stopped)
+		return conclude(job);
+	if (hwt_counters_stop(m->counters) || conclude(job))
+		measurement_fail(m);
+	return control_acknowledge(&job->control);
+}
+
+static const struct measurement_ops stat_ops = {
+	.start = start,
+	.tick = measurement_print_interval,
+	.alarm = serve_alarm,
+	.input = serve_control,
+	.report = measurement_print_so_far,
+	.finish = finish,
+	.read = read_counters,
+};
 
 /*
  * Counters of CPUs start at once, and must not count the opening of the sensors. Any others cannot,
  * and are slow to open, which must not pass for idle time.
  */
-static int open_anew(struct run *run)
+static int open_counters(struct stat_job *job)
 {
-	const struct stat_settings *settings = run->settings;
-	struct hwt_counters_options options = target_options(settings, run->workload);
-	struct job *job = run->job;
-	int err = settings->cpus ? sensors_open(&job->sensors, settings) : 0;
+	struct hwt_counters_options options = job->settings->counters;
+	struct measurement *m = &job->m;
+	int err = options.cpus ? open_sensors(job) : 0;
 
+	options.workload = m->workload;
 	/* Every run opens the same. */
 	if (job->runs)
 		options.log = NULL;
 	if (!err)
-		err = hwt_counters_open(job->events, &options, &run->counters);
-	if (!err)
-		err = job_check_counters(job, run->counters);
-	return err || settings->cpus ? err : sensors_open(&job->sensors, settings);
+		err = hwt_counters_open(m->events, &options, &m->counters);
+	if (!err && !job->runs && job->settings->output.sort_key)
+		err = output_check_sort_key(job->settings->output.sort_key, m->counters);
+	return err || options.cpus ? err : open_sensors(job);
 }
 
-static bool open_counters(struct run *run)
+/* Returns whether another run may follow. */
+static bool run_once(struct stat_job *job)
 {
-	struct job *job = run->job;
-	int err = regions_invite(&job->regions, true);
+	struct measurement *m = &job->m;
+	struct hwt_workload *previous = m->workload;
+	bool has_counted = false;
 
-	if (!err && run->settings->argv)
-		err = process_new_workload(&job->process, run->settings->argv, &run->workload);
-	if (!err)
-		err = regions_invite(&job->regions, false);
-	if (!err)
-		err = run->counters ? hwt_counters_next_run(run->counters, run->workload)
-				    : open_anew(run);
+	job->run = (struct stat_run_state){ .is_delayed = job->settings->delay_ms > 0 };
+	if (job->settings->repeat != 1)
+		m->run = job->runs + 1;
+	if (measurement_new_workload(m, job->regions.environment.items) ||
+	    (m->counters ? hwt_counters_next_run(m->counters, m->workload) : open_counters(job)))
+		measurement_fail(m);
+	else
+		has_counted = measurement_run(m);
+	if (has_counted && job->settings->regions && region_file_print(&job->regions, m))
+		measurement_fail(m);
+
+	/* This comes after the printing, since closing a tracepoint takes some 75 ms. */
+	if (!job->run.is_continued)
+		measurement_end_run(m);
+	hwt_workload_free(previous);
+	return has_counted && !m->has_failed && !m->interruption;
+}
+
+/*
+ * All the runs
+ */
+
+/* Returns whether the runs may go on. */
+static bool run_hook(struct stat_job *job, const char *option, const char *script)
+{
+	const char *const argv[] = { "/bin/sh", "-c", script, NULL };
+	struct measurement hook = { .options.argv = argv, .process = job->m.process };
+	int err;
+
+	if (!script)
+		return !job->m.interruption;
+	err = measurement_new_workload(&hook, NULL) ?: hwt_workload_start(hook.workload) ?: measurement_wait(&hook);
+	measurement_end_run(&hook);
+	if (hook.interruption)
+		job->m.interruption = hook.interruption;
+	if (!err && hook.loop.status && !job->m.interruption)
+		err = error_set(ECANCELED, "the command of %s failed with status %d: %s", option,
+				hook.loop.status, script);
 	if (err)
-		job_fail(job);
-	return !err;
+		measurement_fail(&job->m);
+	return !err && !job->m.interruption;
 }
 
-static bool start_workload(struct run *run)
+/* --post tidies up after --pre, so it follows a run that failed too. */
+static bool run_between_hooks(struct stat_job *job)
 {
-	if (run->workload)
-		progress_erase(&run->job->progress);
-	return verdict_start_workload(&run->job->verdict, run->workload);
+	bool may_go_on;
+
+	if (!run_hook(job, "--pre", job->settings->pre))
+		return false;
+	if (job->settings->sync)
+		sync();
+	may_go_on = run_once(job);
+	return run_hook(job, "--post", job->settings->post) && may_go_on;
 }
 
-/* This comes after the printing, since closing a tracepoint takes some 75 ms. */
-static void run_close(struct job *job)
+static bool wants_another_run(struct stat_job *job)
 {
-	sensors_close(&job->sensors);
-	hwt_counters_close(job->counters);
-	hwt_workload_free(job->workload);
-	job->counters = NULL;
-	job->workload = NULL;
+	const struct stat_settings *settings = job->settings;
+	struct measurement *m = &job->m;
+
+	if (settings->repeat != REPEAT_FOR_EVER && job->runs == (unsigned int)settings->repeat)
+		return false;
+	if (m->counters && !settings->reserves_stderr)
+		progress_show(&m->progress, "%zu more runs for the other events",
+			      hwt_counters_runs_left(m->counters));
+	else if (job->mean && !settings->reserves_stderr)
+		progress_show(&m->progress, "run %u of %d", job->runs + 1, settings->repeat);
+	return !measurement_is_interrupted(m);
 }
 
-bool run_once(struct job *job)
+static void run_all(struct stat_job *job)
 {
-	struct run run = {
-		.job = job,
-		.settings = job->settings,
-		.counters = job->counters,
-		.delayed = job->settings->delay_ms > 0,
-		.intervals_left = job->settings->interval_count,
+	const struct stat_settings *settings = job->settings;
+	struct measurement *m = &job->m;
+	const struct hwt_frame *mean;
+	bool is_unfinished;
+
+	/* A failure costs only time, and the first run reports its cause. */
+	if ((settings->repeat != 1 || settings->no_multiplex) && !settings->no_events)
+		hwt_events_keep_alive(m->events);
+	while (run_between_hooks(job) && wants_another_run(job))
+		continue;
+
+	/* Runs that were asked for and not made are no success. */
+	is_unfinished = m->counters || job->runs < (unsigned int)settings->repeat;
+	if (m->interruption && is_unfinished && !m->exit_status)
+		m->exit_status = STATUS_AFTER_SIGNAL + m->interruption;
+	/* What the runs of --no-multiplex have counted, if they ended before the last */
+	if (m->counters && !job->runs && deliver(job))
+		measurement_fail(m);
+	m->run = 0;
+	if (job->mean && job->runs && (take_result(job->mean, &mean) || measurement_write(m, mean)))
+		measurement_fail(m);
+}
+
+/* This comes before any open of ours, which could take a number that the user named. */
+static int adopt_descriptors(struct stat_job *job)
+{
+	struct stat_settings *settings = job->settings;
+	int err = process_reserve_standard_fds();
+
+	if (!err && settings->log_fd >= 0)
+		err = process_check_fd("--log-fd", settings->log_fd, O_WRONLY);
+	if (!err && settings->control)
+		err = control_open(&job->control, settings->control);
+	/* To a writer, descriptor 0 means standard output. */
+	if (!err && !settings->log_fd && (settings->output.fd = fcntl(0, F_DUPFD_CLOEXEC, 0)) < 0)
+		err = error_from_errno("--log-fd: cannot duplicate descriptor 0");
+	return err;
+}
+
+static int new_accumulators(struct stat_job *job)
+{
+	const struct hwt_accumulator_options mean = { .size = sizeof(mean),
+						      .mode = HWT_ACCUMULATE_MEAN };
+	const struct hwt_accumulator_options task_sum = {
+		.size = sizeof(task_sum),
+		.mode = HWT_ACCUMULATE_FRAMES,
+		.flags = HWT_ACCUMULATOR_GROUP,
+		.by = HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_LEVEL),
+		.events = job->m.events,
 	};
-	bool may_go_on = open_counters(&run) && start_workload(&run) && supervise(&run);
 
-	hwt_workload_free(job->workload);
-	job->counters = run.counters;
-	job->workload = run.workload;
-	if (!run.is_continued)
-		run_close(job);
-	return may_go_on;
+	if (job->settings->awaits_names)
+		return hwt_accumulator_new(&task_sum, &job->task_sum);
+	return job->settings->repeat > 1 ? hwt_accumulator_new(&mean, &job->mean) : 0;
 }
 
-void run_abandon(struct job *job)
+/* Does all that can fail before any work starts. */
+static int prepare(struct stat_job *job)
 {
-	struct run run = { .job = job, .settings = job->settings, .counters = job->counters };
+	struct stat_settings *settings = job->settings;
+	struct measurement *m = &job->m;
+	int err = adopt_descriptors(job) ?: stat_list_events(settings, &job->regions, &m->events);
 
-	if (job->counters && !job->runs) {
-		if (deliver_total(&run))
-			job_fail(job);
-		else if (job->summary)
-			job->runs++;
-	}
-	run_close(job);
+	output_describe_target(&settings->counters, m->options.argv, &m->subject);
+	output_add_rank(&settings->output, settings->is_idle_rank, &m->subject);
+	if (!err && !settings->quiet)
+		err = measurement_open_writer(m, &settings->output, "stat");
+	if (!err)
+		err = new_accumulators(job);
+	/* Last, so that Ctrl-C still ends a wait for standard input or for a FIFO's reader. */
+	if (!err)
+		err = process_set_up(&m->process);
+	if (!err && settings->regions)
+		err = region_file_create(&job->regions);
+	progress_begin(&m->progress);
+	return err;
+}
+
+int stat_run(struct stat_settings *settings)
+{
+	struct stat_job job = {
+		.settings = settings,
+		.m = { .options = settings->measurement, .ops = &stat_ops, .data = &job },
+		.control = CONTROL_NONE,
+	};
+	int err = prepare(&job);
+
+	if (!err && settings->dry_run)
+		err = dry_run_write(job.m.events, settings->counters.cpus, job.m.writer);
+	else if (!err)
+		run_all(&job);
+	if (err)
+		measurement_fail(&job.m);
+	report_no_match(&job);
+
+	hwt_accumulator_free(job.mean);
+	hwt_accumulator_free(job.task_sum);
+	region_file_free(&job.regions);
+	control_close(&job.control);
+	text_free(&job.no_match);
+	return measurement_finish(&job.m);
 }

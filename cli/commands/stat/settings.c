@@ -1,159 +1,153 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/stat/settings.h"
-
-#include <string.h>
+/* The rules among the options of `stat`, and what the options imply. */
 #include <unistd.h>
 
-#include "shared_options.h"
+#include "commands/stat/stat.h"
+#include "output.h"
 
-/* An option, and whether it was given. */
-struct choice {
-	const char *name;
-	bool given;
+#define BY(label) HWT_BY(HWT_LABEL_##label)
+
+/* Cores and dies are numbered within their package. */
+static const struct {
+	const char *option;
+	uint64_t split;
+} row_kinds[] = {
+	[ROWS_MERGED] = { NULL, 0 },
+	[ROWS_PER_CPU] = { "-A", BY(CPU) },
+	[ROWS_PER_CORE] = { "--per-core", BY(PACKAGE) | BY(DIE) | BY(CORE) },
+	[ROWS_PER_DIE] = { "--per-die", BY(PACKAGE) | BY(DIE) },
+	[ROWS_PER_SOCKET] = { "--per-socket", BY(PACKAGE) },
+	[ROWS_PER_NODE] = { "--per-node", BY(NODE) },
+	[ROWS_PER_THREAD] = { "--per-thread", BY(PID) | BY(TID) },
+	[ROWS_PER_PROCESS] = { "--per-process", BY(PID) },
 };
 
-#define AT_MOST_ONE(...) at_most_one((const struct choice[]){ __VA_ARGS__, { 0 } })
+struct given_option {
+	const char *name;
+	bool is_given;
+};
 
-void settings_init(struct stat_settings *settings)
-{
-	*settings = (struct stat_settings){
-		.machine.size = sizeof(settings->machine),
-		.repeat = 1,
-		.log_fd = -1,
-	};
-}
+#define AT_MOST_ONE(...) at_most_one((const struct given_option[]){ __VA_ARGS__, { 0 } })
 
-bool settings_name_tasks(const struct stat_settings *settings)
-{
-	return settings->pids.count || settings->tids.count;
-}
-
-bool settings_split_tasks(const struct stat_settings *settings)
-{
-	return settings->per_thread || settings->per_process || settings->name_lists.count;
-}
-
-/*
- * That costs every context switch, so it is only for a count of the whole machine that does nothing
- * but wait for commands. Scripts that were written for perf have a command, -D or -I.
- */
-bool settings_await_names(const struct stat_settings *s)
-{
-	const bool has_own_timing = s->argv || s->delay_ms || s->interval_ms || s->repeat != 1;
-	const bool has_own_rows = settings_split_tasks(s) || s->per_cpu || s->per_core ||
-				  s->per_die || s->per_socket || s->per_node || s->cgroups.count ||
-				  s->each_cgroup;
-	const bool is_plain = !s->chunk && !s->metrics.count && !s->topdown && !s->no_events;
-
-	return s->control && s->cpus && !has_own_timing && !has_own_rows && is_plain;
-}
-
-bool settings_reserve_stderr(const struct stat_settings *settings)
-{
-	const struct output_options *output = &settings->output;
-
-	return output->format != OUTPUT_TABLE && !output->path && output->fd == STDERR_FILENO;
-}
-
-static int at_most_one(const struct choice *choice)
+static int at_most_one(const struct given_option *option)
 {
 	const char *first = NULL;
 
-	for (; choice->name; choice++) {
-		if (choice->given && first)
+	for (; option->name; option++) {
+		if (option->is_given && first)
 			return error_set(EINVAL, "%s and %s contradict each other; leave one out",
-					 first, choice->name);
-		if (choice->given)
-			first = choice->name;
+					 first, option->name);
+		if (option->is_given)
+			first = option->name;
 	}
 	return 0;
 }
 
-static const char *task_rows_option(const struct stat_settings *settings)
+static bool names_tasks(const struct stat_settings *s)
 {
-	if (settings->per_thread)
-		return "--per-thread";
-	return settings->per_process ? "--per-process" : "--name";
+	return s->pids.count || s->tids.count;
+}
+
+static bool has_cgroups(const struct stat_settings *s)
+{
+	return s->cgroups.names.count || s->each_cgroup;
+}
+
+/* The option that gives each thread or process its own rows. */
+static struct given_option task_rows(const struct stat_settings *s)
+{
+	if (row_kinds[s->rows].split & BY(PID))
+		return (struct given_option){ row_kinds[s->rows].option, true };
+	return (struct given_option){ "--name", s->programs.names.count };
+}
+
+/* The same for each CPU, core, die, socket or node. */
+static struct given_option place_rows(const struct stat_settings *s)
+{
+	const bool is_given = row_kinds[s->rows].split & ~(BY(PID) | BY(TID));
+
+	return (struct given_option){ is_given ? row_kinds[s->rows].option : "-A", is_given };
 }
 
 static bool has_contradiction(const struct stat_settings *s)
 {
-	const struct choice tasks = { s->pids.count ? "-p" : "-t", settings_name_tasks(s) };
-	const struct choice each_cgroup = { "--for-each-cgroup", s->each_cgroup };
-	const struct choice reruns = { "--no-multiplex", s->no_multiplex };
-	const struct choice names = { "--name", s->name_lists.count };
-	const struct choice task_rows = { task_rows_option(s), settings_split_tasks(s) };
-	const struct choice regions = { "--regions", s->regions };
-	const struct choice null = { "-n", s->no_events };
+	const char *cpus = s->counters.cpus;
+	const struct given_option tasks = { s->pids.count ? "-p" : "-t", names_tasks(s) };
+	const struct given_option cgroups = { "-G", s->cgroups.names.count };
+	const struct given_option each_cgroup = { "--for-each-cgroup", s->each_cgroup };
+	const struct given_option reruns = { "--no-multiplex", s->no_multiplex };
+	const struct given_option names = { "--name", s->programs.names.count };
+	const struct given_option regions = { "--regions", s->regions };
+	const struct given_option null = { "-n", s->no_events };
+	const struct given_option intervals = { "-I", s->measurement.interval_ms };
+	const struct given_option repeats = { "-r", s->repeat != 1 };
+	const struct given_option quiet = { "-q", s->quiet };
 
-	return AT_MOST_ONE(null, { "-e", s->events.count }) ||
+	return AT_MOST_ONE(null, { "-e", s->events.events.count }) ||
 	       AT_MOST_ONE(null, { "-d", s->detail }) ||
-	       AT_MOST_ONE(null, { "-M", s->metrics.count || s->topdown }) ||
-	       AT_MOST_ONE(null, { "-G", s->cgroups.count }, each_cgroup) ||
+	       AT_MOST_ONE(null, { "-M", s->events.metrics.count }) ||
+	       AT_MOST_ONE(null, cgroups, each_cgroup) ||
 	       AT_MOST_ONE({ "--all-user", s->all_user }, { "--all-kernel", s->all_kernel }) ||
-	       AT_MOST_ONE(tasks, { s->cpus ? "-C" : "-a", s->cpus || s->all_cpus }) ||
-	       AT_MOST_ONE(tasks, { "-G", s->cgroups.count }, each_cgroup) ||
-	       AT_MOST_ONE({ "-A", s->per_cpu }, { "--per-core", s->per_core },
-			   { "--per-die", s->per_die }, { "--per-socket", s->per_socket },
-			   { "--per-node", s->per_node }, task_rows) ||
-	       AT_MOST_ONE({ "--per-thread", s->per_thread },
-			   { "--per-process", s->per_process }) ||
-	       AT_MOST_ONE(names, tasks) || AT_MOST_ONE(names, { "-C", s->cpus }) ||
-	       AT_MOST_ONE(names, { "-G", s->cgroups.count }, each_cgroup) ||
-	       AT_MOST_ONE(names, { "-i", s->no_inherit }) || AT_MOST_ONE(null, task_rows) ||
-	       AT_MOST_ONE(reruns, { "-I", s->interval_ms }) || AT_MOST_ONE(reruns, tasks) ||
-	       AT_MOST_ONE(regions, reruns) || AT_MOST_ONE(regions, { "-r", s->repeat != 1 }) ||
-	       AT_MOST_ONE(regions, null) || AT_MOST_ONE(reruns, { "--chunk-time", s->chunk_ms }) ||
-	       AT_MOST_ONE({ "--dry-run", s->dry_run }, { "-q", s->quiet }) ||
-	       AT_MOST_ONE({ "-I", s->interval_ms }, { "-r", s->repeat != 1 }) ||
+	       AT_MOST_ONE(tasks, { cpus ? "-C" : "-a", cpus || s->all_cpus }) ||
+	       AT_MOST_ONE(tasks, cgroups, each_cgroup) ||
+	       AT_MOST_ONE({ row_kinds[s->other_rows].option, true },
+			   { row_kinds[s->rows].option, true }) ||
+	       AT_MOST_ONE(place_rows(s), names) || AT_MOST_ONE(names, tasks) ||
+	       AT_MOST_ONE(names, { "-C", cpus }) || AT_MOST_ONE(names, cgroups, each_cgroup) ||
+	       AT_MOST_ONE(names, { "-i", s->counters.flags & HWT_COUNTERS_NO_INHERIT }) ||
+	       AT_MOST_ONE(null, task_rows(s)) || AT_MOST_ONE(reruns, intervals) ||
+	       AT_MOST_ONE(reruns, tasks) || AT_MOST_ONE(regions, reruns) ||
+	       AT_MOST_ONE(regions, repeats) || AT_MOST_ONE(regions, null) ||
+	       AT_MOST_ONE(reruns, { "--chunk-time", s->counters.turn_ms }) ||
+	       AT_MOST_ONE({ "--dry-run", s->dry_run }, quiet) || AT_MOST_ONE(intervals, repeats) ||
 	       AT_MOST_ONE({ "-x", s->output.separator }, { "-j", s->perf_json },
-			   { "--format", s->output.format != OUTPUT_TABLE }) ||
-	       AT_MOST_ONE({ "-o", s->output.path }, { "--log-fd", s->log_fd >= 0 },
-			   { "-q", s->quiet });
+			   { "--format", !output_is_format(&s->output, "table") }) ||
+	       AT_MOST_ONE({ "-o", s->output.path }, { "--log-fd", s->log_fd >= 0 }, quiet);
 }
 
 static int check_task_rows(const struct stat_settings *s)
 {
-	const bool of_command = !s->cpus && !settings_name_tasks(s) && !s->programs.count;
-	const char *option = task_rows_option(s);
+	const bool of_command = !s->counters.cpus && !names_tasks(s) && !s->programs.names.count;
+	const struct given_option option = task_rows(s);
 
-	if (!settings_split_tasks(s))
-		return !s->sort_key ? 0
-				    : error_set(EINVAL, "--sort orders threads or processes; add "
-							"--per-thread, --per-process or --name");
+	if (!option.is_given && s->output.sort_key)
+		return error_set(EINVAL, "--sort orders threads or processes; add --per-thread, "
+					 "--per-process or --name");
+	if (!option.is_given)
+		return 0;
 	if (s->chunk)
 		return error_set(EINVAL,
 				 "%s cannot take turns, which a short thread would fall between; "
 				 "leave out --chunk and --chunk-time, and count fewer events",
-				 option);
+				 option.name);
 	if (s->no_multiplex)
 		return error_set(EINVAL,
 				 "%s cannot join the runs of --no-multiplex, which have other "
 				 "threads each time; count fewer events",
-				 option);
+				 option.name);
 	if (s->repeat > 1 && of_command)
 		return error_set(EINVAL,
 				 "%s has no mean over -r %d, since each run has other threads; "
 				 "leave one out, or see each run with -r 0",
-				 option, s->repeat);
+				 option.name, s->repeat);
 	return 0;
 }
 
 static int check_needs(const struct stat_settings *s)
 {
-	bool by_place = s->per_cpu || s->per_core || s->per_die || s->per_socket || s->per_node;
+	const struct measurement_options *m = &s->measurement;
 
-	if (by_place && !s->cpus)
+	if (place_rows(s).is_given && !s->counters.cpus)
 		return error_set(EINVAL, "rows for each CPU, core, die, socket or node need CPUs "
 					 "as the target; use -a or -C");
-	if (s->interval_count && !s->interval_ms)
+	if (m->interval_count && !m->interval_ms)
 		return error_set(EINVAL, "--interval-count needs intervals; add -I MS");
 	if (s->delay_ms == DELAY_UNTIL_ENABLED && !s->control)
 		return error_set(EINVAL, "-D -1 waits for 'enable'; add --control to send it");
-	if (s->no_multiplex && !s->argv && !s->dry_run)
+	if (s->no_multiplex && !m->argv && !s->dry_run)
 		return error_set(EINVAL, "--no-multiplex needs a command to run again and again; "
 					 "give one, or use --chunk auto");
-	if (s->regions && !s->argv)
+	if (s->regions && !m->argv)
 		return error_set(EINVAL, "--regions needs a command, whose processes count them; "
 					 "give one after --");
 	if (s->regions && (s->all_user || s->all_kernel))
@@ -161,85 +155,113 @@ static int check_needs(const struct stat_settings *s)
 					 ":u or :k after each event");
 	if (s->dry_run && (s->output.separator || s->perf_json))
 		return error_set(EINVAL, "perf's layouts have no plan; use --format jsonl or csv");
-	if (s->repeat != 1 && !s->argv && !s->timeout_ms)
+	if (s->repeat != 1 && !m->argv && !m->timeout_ms)
 		return error_set(EINVAL, "-r needs runs that end; add a command or --timeout MS");
-	return check_task_rows(s);
+	if (s->event_flags & HWT_EVENTS_HIDE_INPUTS && !s->events.metrics.count)
+		return error_set(EINVAL, "--metric-only needs metrics; name some with -M");
+	return check_task_rows(s) ?: event_options_check(&s->events);
 }
 
-static void resolve_output(struct stat_settings *settings)
+static bool implies_all_cpus(const struct stat_settings *s)
 {
-	struct output_options *output = &settings->output;
-
-	if (output->separator)
-		output->format = OUTPUT_PERF_CSV;
-	if (settings->perf_json)
-		output->format = OUTPUT_PERF_JSON;
-	output->rank = rank_from_environment();
-	output->lists_every_cpu = settings->per_cpu;
-	output->fd = settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO;
-	/* perf's CSV has a column for the word "summary" even where there are no intervals. */
-	output->stream = settings->interval_ms || (settings->summary && output->separator);
-}
-
-static bool implies_all_cpus(const struct stat_settings *settings)
-{
-	if (settings->programs.count)
-		return false;
-	return settings->all_cpus || settings->cgroups.count || settings->each_cgroup ||
-	       (!settings->argv && !settings_name_tasks(settings));
+	return !s->programs.names.count &&
+	       (s->all_cpus || has_cgroups(s) || (!s->measurement.argv && !names_tasks(s)));
 }
 
 /* Each rank that counted what they all share would add it to the job's sum once more. */
 static void leave_host_to_first_rank(struct stat_settings *s)
 {
-	s->freq = false;
-	s->machine.flags |= HWT_EVENTS_NO_UNCORE;
-	if (!s->cpus && !s->programs.count)
+	s->freq_source = NULL;
+	s->event_flags |= HWT_EVENTS_NO_UNCORE;
+	s->is_idle_rank = s->counters.cpus || s->programs.names.count;
+	if (!s->is_idle_rank)
 		return;
-	s->output.is_bystander = true;
-	s->cpus = s->sort_key = NULL;
-	s->programs.count = s->name_lists.count = 0;
-	s->per_cpu = s->per_core = s->per_die = s->per_socket = s->per_node = false;
-	s->per_thread = s->per_process = false;
+	s->counters.cpus = s->output.sort_key = NULL;
+	s->programs.names.count = 0;
+	s->rows = ROWS_MERGED;
 }
 
-int settings_resolve(struct stat_settings *settings)
+static void resolve_output(struct stat_settings *s)
 {
-	int err = has_contradiction(settings)
-			  ? -EINVAL
-			  : options_split_programs(&settings->name_lists, &settings->arena,
-						   &settings->programs);
+	struct hwt_writer_options *output = &s->output;
 
-	if (err)
-		return err;
-	if (!settings->cpus && implies_all_cpus(settings))
-		settings->cpus = "all";
-	if (settings->chunk_ms && !settings->chunk)
-		settings->chunk = CHUNK_AUTO;
-	if (settings->freq_source)
-		settings->freq = true;
-	if (settings->all_user)
-		settings->machine.level = HWT_LEVEL_USER;
-	if (settings->all_kernel)
-		settings->machine.level = HWT_LEVEL_KERNEL;
-	if (settings->keep_going)
-		settings->machine.flags |= HWT_EVENTS_KEEP_GOING;
-	resolve_output(settings);
-	err = check_needs(settings);
-	if (!rank_leads_host(&settings->output.rank) && !settings->every_rank)
-		leave_host_to_first_rank(settings);
-	return err;
+	if (output->separator || s->perf_json)
+		output->format = s->perf_json ? "perf-json" : "perf-csv";
+	output->fd = s->log_fd >= 0 ? s->log_fd : STDERR_FILENO;
+	output->procfs = s->machine.procfs;
+	/* perf's CSV has a column for the word "summary" even where there are no intervals. */
+	if (s->measurement.interval_ms || (s->measurement.summary && output->separator))
+		output->flags |= HWT_WRITER_STREAM;
+	if (s->rows == ROWS_PER_CPU)
+		output->flags |= HWT_WRITER_ALL_CPUS;
+	if (s->counters.cpus)
+		output->flags |= HWT_WRITER_DROP_IDLE;
+	s->reserves_stderr =
+		!output_is_format(output, "table") && !output->path && output->fd == STDERR_FILENO;
 }
 
-void settings_free(struct stat_settings *settings)
+/*
+ * Counting processes apart costs every context switch, so it is only for a count of the whole
+ * machine that does nothing but wait for commands. Scripts for perf have a command, -D or -I.
+ */
+static bool awaits_names(const struct stat_settings *s)
 {
-	vec_free(&settings->events);
-	vec_free(&settings->metrics);
-	vec_free(&settings->metric_files);
-	vec_free(&settings->pids);
-	vec_free(&settings->tids);
-	vec_free(&settings->cgroups);
-	vec_free(&settings->name_lists);
-	vec_free(&settings->programs);
-	arena_free(&settings->arena);
+	const bool has_own_timing =
+		s->measurement.argv || s->delay_ms || s->measurement.interval_ms || s->repeat != 1;
+	const bool has_own_rows = s->rows || s->programs.names.count || has_cgroups(s);
+	const bool is_plain = !s->chunk && !s->events.metrics.count && !s->no_events;
+
+	return s->control && s->counters.cpus && !has_own_timing && !has_own_rows && is_plain;
+}
+
+static void resolve_counters(struct stat_settings *s)
+{
+	const struct measurement_options *m = &s->measurement;
+	struct hwt_counters_options *counters = &s->counters;
+
+	counters->pids = s->pids.items;
+	counters->pid_count = s->pids.count;
+	counters->tids = s->tids.items;
+	counters->tid_count = s->tids.count;
+	counters->programs = s->programs.names.items;
+	counters->program_count = s->programs.names.count;
+	counters->log = s->verbose && !s->reserves_stderr ? command_log : NULL;
+	counters->frame_ms = (uint32_t)(m->interval_ms ? m->interval_ms : m->timeout_ms);
+	counters->turn_events = s->chunk > 0 ? (uint32_t)s->chunk : 0;
+	if (s->no_multiplex || s->chunk)
+		counters->sharing = s->no_multiplex ? HWT_SHARING_RUNS : HWT_SHARING_TURNS;
+	if (s->delay_ms)
+		counters->flags |= HWT_COUNTERS_STOPPED;
+
+	s->awaits_names = awaits_names(s);
+	counters->split |= row_kinds[s->rows].split;
+	if (s->awaits_names || counters->program_count)
+		counters->split |= BY(PID);
+	if (counters->split & BY(PID) && (m->interval_ms || s->control))
+		counters->flags |= HWT_COUNTERS_LIVE;
+	if (counters->split & BY(PID) && (m->summary || s->control))
+		counters->flags |= HWT_COUNTERS_KEEP_EXITED;
+}
+
+int stat_resolve(struct stat_settings *s)
+{
+	if (s->topdown && vec_push(&s->events.metrics, "TopdownL1"))
+		return -ENOMEM;
+	if (has_contradiction(s))
+		return -EINVAL;
+	if (!s->counters.cpus && implies_all_cpus(s))
+		s->counters.cpus = "all";
+	if (s->counters.turn_ms && !s->chunk)
+		s->chunk = CHUNK_AUTO;
+	if (check_needs(s))
+		return -EINVAL;
+
+	if (!s->every_rank && !output_is_first_rank())
+		leave_host_to_first_rank(s);
+	if (s->all_user || s->all_kernel)
+		s->machine.level = s->all_user ? HWT_LEVEL_USER : HWT_LEVEL_KERNEL;
+	s->machine.flags = (uint32_t)s->event_flags;
+	resolve_output(s);
+	resolve_counters(s);
+	return 0;
 }

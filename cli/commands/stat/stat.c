@@ -1,10 +1,249 @@
 /* SPDX-License-Identifier: MIT */
 /* hwtally stat: counts events for a command, processes, threads, cgroups or CPUs. */
+#include <limits.h>
 #include <string.h>
 
-#include "command.h"
-#include "commands/stat/series.h"
-#include "run/dry_run.h"
+#include "base/number.h"
+#include "commands/stat/stat.h"
+#include "output.h"
+
+#define FIELD(name) offsetof(struct stat_settings, name)
+
+static int set_delay(void *field, const char *value)
+{
+	uint64_t ns;
+
+	if (!number_parse_int(value, DELAY_UNTIL_ENABLED, 0, field))
+		return 0;
+	if (*value == '-')
+		return error_set(EINVAL, "expected milliseconds, or -1 to await 'enable', not '%s'",
+				 value);
+	*(int *)field = 0;
+	return !number_parse_duration(value, NS_PER_MS, &ns) && !ns ? 0
+								    : option_set_ms(field, value);
+}
+
+static int set_chunk(void *field, const char *value)
+{
+	*(int *)field = CHUNK_AUTO;
+	if (strcmp(value, "auto") != 0 && number_parse_int(value, 1, INT_MAX, field))
+		return error_set(EINVAL, "expected a number of events, or 'auto', not '%s'", value);
+	return 0;
+}
+
+static int set_separator(void *field, const char *value)
+{
+	if (!*value)
+		return error_set(EINVAL, "the separator is empty; give one, as in -x,");
+	return option_set_text(field, strcmp(value, "\\t") ? value : "\t");
+}
+
+/* For an option of perf's that asks for what is always done here. */
+static int accept_default(void *field UNUSED, const char *value UNUSED)
+{
+	return 0;
+}
+
+static int set_freq(void *field, const char *value UNUSED)
+{
+	return *(const char **)field ? 0 : option_set_text(field, "auto");
+}
+
+static int clear_plain_digits(void *field, const char *value UNUSED)
+{
+	*(uint64_t *)field &= ~(uint64_t)HWT_WRITER_PLAIN_DIGITS;
+	return 0;
+}
+
+OPTION_FLAG_SETTER(set_plain_digits, HWT_WRITER_PLAIN_DIGITS)
+OPTION_FLAG_SETTER(set_no_csv_summary, HWT_WRITER_NO_CSV_SUMMARY)
+OPTION_FLAG_SETTER(set_hide_inputs, HWT_EVENTS_HIDE_INPUTS)
+OPTION_FLAG_SETTER(set_keep_going, HWT_EVENTS_KEEP_GOING)
+OPTION_FLAG_SETTER(set_no_inherit, HWT_COUNTERS_NO_INHERIT)
+OPTION_FLAG_SETTER(set_per_pmu, HWT_BY(HWT_LABEL_PMU))
+
+static int set_rows(struct stat_settings *settings, enum stat_rows rows)
+{
+	if (settings->rows != rows)
+		settings->other_rows = settings->rows;
+	settings->rows = rows;
+	return 0;
+}
+
+#define ROWS_SETTER(name, rows)                                   \
+	static int name(void *settings, const char *value UNUSED) \
+	{                                                         \
+		return set_rows(settings, rows);                  \
+	}
+
+ROWS_SETTER(set_per_cpu, ROWS_PER_CPU)
+ROWS_SETTER(set_per_core, ROWS_PER_CORE)
+ROWS_SETTER(set_per_die, ROWS_PER_DIE)
+ROWS_SETTER(set_per_socket, ROWS_PER_SOCKET)
+ROWS_SETTER(set_per_node, ROWS_PER_NODE)
+ROWS_SETTER(set_per_thread, ROWS_PER_THREAD)
+ROWS_SETTER(set_per_process, ROWS_PER_PROCESS)
+
+static const struct option event_options[] = {
+	{ "event", 'e', "EVENTS", "count these; @FILE reads one from each line, @- standard input",
+	  option_add_text, FIELD(events.events) },
+	{ "pfm-events", 0, "EVENTS", NULL, option_add_text, FIELD(events.events) },
+	{ "metrics", 'M', "METRICS", "compute these metrics or groups; @FILE takes all in FILE",
+	  option_add_text, FIELD(events.metrics) },
+	{ "metric-file", 0, "FILE", "let -M choose among the metrics that FILE defines",
+	  option_add_text, FIELD(events.metric_files) },
+	{ "metric-only", 0, NULL, "leave out the events that only the metrics need",
+	  set_hide_inputs, FIELD(event_flags) },
+	{ "topdown", 0, NULL, "the same as -M TopdownL1", option_set_flag, FIELD(topdown) },
+	{ "freq", 0, NULL, "add the CPUs' frequency, load, power and temperature", set_freq,
+	  FIELD(freq_source) },
+	{ "freq-source", 0, "SOURCE", "the same, from this source", option_set_text,
+	  FIELD(freq_source), option_freq_source },
+	{ "regions", 0, NULL, "add the regions that the command marks with hwt_region_begin()",
+	  option_set_flag, FIELD(regions) },
+	{ "keep-going", 0, NULL, "give a bad event an empty row, and count the rest",
+	  set_keep_going, FIELD(event_flags) },
+	{ "detailed", 'd', NULL, "add cache events; -dd and -ddd add more", option_count,
+	  FIELD(detail) },
+	{ "null", 'n', NULL, "count nothing, and only take the time", option_set_flag,
+	  FIELD(no_events) },
+	{ "all-user", 0, NULL, "count user mode only", option_set_flag, FIELD(all_user) },
+	{ "all-kernel", 0, NULL, "count kernel mode only", option_set_flag, FIELD(all_kernel) },
+	{ "strict", 0, NULL, "fail if any reading is missing", option_set_flag,
+	  FIELD(measurement.strict) },
+	{ "scale", 0, NULL, NULL, accept_default, 0 },
+	{ 0 },
+};
+
+static const struct option sharing_options[] = {
+	{ "chunk", 0, "N|auto", "count N events at a time, or as many as fit, in turns", set_chunk,
+	  FIELD(chunk) },
+	{ "chunk-time", 0, "MS", "the length of a turn; by default 10, or less to suit -I",
+	  option_set_ms, FIELD(counters.turn_ms) },
+	{ "no-multiplex", 0, NULL, "run the command once for each set of events that fits",
+	  option_set_flag, FIELD(no_multiplex) },
+	{ "dry-run", 0, NULL, "write the plan of groups, and open nothing", option_set_flag,
+	  FIELD(dry_run) },
+	{ 0 },
+};
+
+static const struct option target_options[] = {
+	{ "pid", 'p', "PIDS", "these processes, with all their threads", option_add_ids,
+	  FIELD(pids) },
+	{ "tid", 't', "TIDS", "these threads", option_add_ids, FIELD(tids) },
+	{ "name", 0, "NAMES", "every process of these programs, now or later", option_add_programs,
+	  FIELD(programs) },
+	{ "all-cpus", 'a', NULL, "all CPUs; the default without a command", option_set_flag,
+	  FIELD(all_cpus) },
+	{ "cpu", 'C', "CPUS", "these CPUs, such as 0,4-7", option_set_text, FIELD(counters.cpus) },
+	{ "cgroup", 'G', "NAMES", "a cgroup for all events, or one for each event in turn",
+	  option_add_names, FIELD(cgroups) },
+	{ "for-each-cgroup", 0, "NAMES", "all events in each of these cgroups", option_set_text,
+	  FIELD(each_cgroup) },
+	{ "no-inherit", 'i', NULL, "leave out new threads and child processes", set_no_inherit,
+	  FIELD(counters.flags) },
+	{ "every-rank", 0, NULL,
+	  "under mpirun or srun, count CPUs, uncore events and --freq in each rank, not in one on "
+	  "each host",
+	  option_set_flag, FIELD(every_rank) },
+	{ 0 },
+};
+
+static const struct option row_options[] = {
+	{ "no-aggr", 'A', NULL, "a row for each CPU", set_per_cpu, 0 },
+	{ "per-core", 0, NULL, "a row for each core", set_per_core, 0 },
+	{ "per-die", 0, NULL, "a row for each die", set_per_die, 0 },
+	{ "per-socket", 0, NULL, "a row for each package", set_per_socket, 0 },
+	{ "per-node", 0, NULL, "a row for each NUMA node", set_per_node, 0 },
+	{ "per-thread", 0, NULL, "a row for each thread", set_per_thread, 0 },
+	{ "per-process", 0, NULL, "a row for each process; the default with --name",
+	  set_per_process, 0 },
+	{ "sort", 0, "KEY", "order those by an event or metric, pid, tid or comm", option_set_text,
+	  FIELD(output.sort_key) },
+	{ "no-merge", 0, NULL, "a row for each PMU", set_per_pmu, FIELD(counters.split) },
+	{ "hybrid-merge", 0, NULL, NULL, accept_default, 0 },
+	{ 0 },
+};
+
+static const struct option time_options[] = {
+	{ "interval-print", 'I', "MS", "print the counts of every MS milliseconds", option_set_ms,
+	  FIELD(measurement.interval_ms) },
+	{ "interval-count", 0, "N", "stop counting after N intervals", option_set_positive,
+	  FIELD(measurement.interval_count) },
+	{ "summary", 0, NULL, "print the total after the intervals", option_set_flag,
+	  FIELD(measurement.summary) },
+	{ "timeout", 0, "MS", "end the count, and the command, after MS milliseconds",
+	  option_set_ms, FIELD(measurement.timeout_ms) },
+	{ "delay", 'D', "MS", "start counting after MS milliseconds; -1 waits for 'enable'",
+	  set_delay, FIELD(delay_ms) },
+	{ "repeat", 'r', "N", "print the mean of N runs; 0 prints each run until interrupted",
+	  option_set_natural, FIELD(repeat) },
+	{ "control", 0, "CHANNEL",
+	  "obey enable, disable, ping, query [NAME] and stop from fifo:CTL[,ACK] or fd:CTL[,ACK]",
+	  option_set_text, FIELD(control) },
+	{ "pre", 0, "COMMAND", "run this shell command before each run", option_set_text,
+	  FIELD(pre) },
+	{ "post", 0, "COMMAND", "run this shell command after each run", option_set_text,
+	  FIELD(post) },
+	{ "sync", 'S', NULL, "flush the file systems before each run", option_set_flag,
+	  FIELD(sync) },
+	{ 0 },
+};
+
+static const struct option layout_options[] = {
+	{ "log-fd", 0, "FD", "write to this descriptor", option_set_natural, FIELD(log_fd) },
+	{ "field-separator", 'x', "SEP", "write perf's CSV layout", set_separator,
+	  FIELD(output.separator) },
+	{ "json-output", 'j', NULL, "write perf's JSON layout", option_set_flag, FIELD(perf_json) },
+	{ "no-csv-summary", 0, NULL, "with -x, leave out the word 'summary'", set_no_csv_summary,
+	  FIELD(output.flags) },
+	{ "big-num", 'B', NULL, "group the table's digits in thousands; the default",
+	  clear_plain_digits, FIELD(output.flags) },
+	{ "no-big-num", 0, NULL, "do not group digits", set_plain_digits, FIELD(output.flags) },
+	{ "quiet", 'q', NULL, "print no counts", option_set_flag, FIELD(quiet) },
+	{ "verbose", 'v', NULL, "say what is opened, and why", option_set_flag, FIELD(verbose) },
+	{ 0 },
+};
+
+static const struct option_group option_groups[] = {
+	{ "Events", event_options, 0 },
+	{ "More events than counters; by default the kernel multiplexes them", sharing_options, 0 },
+	{ "Targets, in place of the command", target_options, 0 },
+	{ "Rows", row_options, 0 },
+	{ "Time", time_options, 0 },
+	{ "Output, to standard error by default", count_output_options, FIELD(output) },
+	{ NULL, layout_options, 0 },
+	{ "Machine", machine_option_table, FIELD(machine) },
+	{ 0 },
+};
+
+static const char name_events[] = "name the events with -e; 'hwtally list' shows them";
+static const char no_metrics[] = "it tunes perf's metrics, so leave it out";
+static const char no_bpf[] = "counters are read without BPF, so leave it out";
+static const char add_cpus[] = "use -A, --per-core or --per-die";
+
+static const struct lacking_option perf_options[] = {
+	{ "bpf-attr-map", 0, no_bpf },
+	{ "bpf-counters", 0, no_bpf },
+	{ "bpf-prog", 'b', "BPF programs cannot be counted; 'bpftool prog profile' does that" },
+	{ "cputype", 0, "name the PMU in the event, as in cpu_core/cycles/" },
+	{ "filter", 0, "a tracepoint is counted at every hit, so leave it out" },
+	{ "group", 'g', "put the events in braces, as in -e '{cycles,instructions}'" },
+	{ "interval-clear", 0, "leave it out, and the intervals scroll" },
+	{ "iostat", 0, name_events },
+	{ "metric-no-group", 0, no_metrics },
+	{ "metric-no-merge", 0, no_metrics },
+	{ "metric-no-threshold", 0, no_metrics },
+	{ "no-scale", 0, "--format jsonl and csv give the unscaled count as 'raw'" },
+	{ "per-cache", 0, add_cpus },
+	{ "per-cluster", 0, add_cpus },
+	{ "percore-show-thread", 0, "use --per-core or -A" },
+	{ "smi-cost", 0, "count the interrupts with -a -e msr/smi/" },
+	{ "table", 0, "use -r N for the mean and its error, or -r 0 to see each run" },
+	{ "td-level", 0, "import the vendor's tables, and use -M TopdownL2 and so on" },
+	{ "transaction", 'T', name_events },
+	{ 0 },
+};
 
 static const char *word_after_dashes(char **argv)
 {
@@ -29,60 +268,42 @@ static int read_settings(char **argv, struct stat_settings *settings)
 	int result = command_parse(&stat_command, argv, settings);
 
 	if (!result && argv[0]) {
-		settings->argv = (const char *const *)argv;
+		settings->measurement.argv = (const char *const *)argv;
 		if (argv[0] != surely_a_program)
 			result = refuse_subcommand(argv[0]);
 	}
-	return result ? result : settings_resolve(settings);
-}
-
-static void dry_run(struct job *job)
-{
-	const struct dry_run request = {
-		.events = job->events,
-		.cpus = job->settings->cpus,
-		.format = job->settings->output.format,
-		.meta = &job->meta,
-	};
-
-	if (dry_run_write(&request, job->output))
-		job_fail(job);
-}
-
-static int measure(const struct stat_settings *settings)
-{
-	struct job job;
-
-	if (job_prepare(&job, settings))
-		job_fail(&job);
-	else if (settings->dry_run)
-		dry_run(&job);
-	else
-		series_run(&job);
-	return job_finish(&job);
+	return result ? result : stat_resolve(settings);
 }
 
 static int stat_main(char **argv)
 {
-	struct stat_settings settings;
+	struct stat_settings settings = {
+		.machine.size = sizeof(settings.machine),
+		.counters.size = sizeof(settings.counters),
+		.output.size = sizeof(settings.output),
+		.repeat = 1,
+		.log_fd = -1,
+	};
+	const int result = read_settings(argv, &settings);
 	int status = STATUS_DONE;
-	int result;
 
-	settings_init(&settings);
-	result = read_settings(argv, &settings);
 	if (result < 0)
 		status = command_fail(STATUS_TOOL_FAILED);
 	else if (result != OPTIONS_WANT_HELP)
-		status = measure(&settings);
-	settings_free(&settings);
+		status = stat_run(&settings);
+	event_options_free(&settings.events);
+	vec_free(&settings.pids);
+	vec_free(&settings.tids);
+	option_names_free(&settings.programs);
+	option_names_free(&settings.cgroups);
 	return status;
 }
 
 const struct command stat_command = {
 	.syntax = {
 		.command = "stat",
-		.groups = stat_option_groups,
-		.lacking = stat_lacking_options,
+		.groups = option_groups,
+		.lacking = perf_options,
 		.operands_end_options = true,
 	},
 	.summary = "Count events for a command, processes, a program, a cgroup or CPUs",

@@ -2,64 +2,44 @@
 /* hwtally trace record: every switch and migration of a command's or a process's threads. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
-#include "base/vec.h"
 #include "commands/trace/trace.h"
-#include "format/destination.h"
-#include "format/rank.h"
-#include "run/loop.h"
-#include "run/ticker.h"
+#include "measurement.h"
+#include "output.h"
 
 enum {
 	MOST_FACTS = 5,
 	NUMBER_SIZE = 12
 };
 
-struct settings {
-	const char *path;
+struct record_command {
+	struct measurement m;
+	struct hwt_writer_options output;
 	int_vec pids;
-	int timeout_ms;
 	bool quiet;
 	bool verbose;
-	bool strict;
-	const char *const *argv;
-};
-
-struct session {
-	const struct settings *settings;
-	struct job_rank rank;
-	struct destination destination;
-	struct process process;
-	struct hwt_workload *workload;
 	struct hwt_recorder *recorder;
-	struct loop loop;
 };
 
-#define FIELD(name) offsetof(struct settings, name)
+#define FIELD(name) offsetof(struct record_command, name)
 
 static const struct option options[] = {
 	{ "output", 'o', "FILE",
 	  "the recording, by default trace.hwt, or trace-%r.hwt in a rank; %h, %p and %r as for "
 	  "stat",
-	  option_set_text, FIELD(path) },
+	  option_set_text, FIELD(output.path) },
 	{ "pid", 'p', "PIDS", "these processes; a command then only sets the span", option_add_ids,
 	  FIELD(pids) },
 	{ "timeout", 0, "MS", "end the recording, and the command, after MS milliseconds",
-	  option_set_ms, FIELD(timeout_ms) },
-	{ "strict", 0, NULL, "fail if any record may be missing", option_set_flag, FIELD(strict) },
+	  option_set_ms, FIELD(m.options.timeout_ms) },
+	{ "strict", 0, NULL, "fail if any record may be missing", option_set_flag,
+	  FIELD(m.options.strict) },
 	{ "verbose", 'v', NULL, "say what is opened, and why", option_set_flag, FIELD(verbose) },
 	{ "quiet", 'q', NULL, "print no summary", option_set_flag, FIELD(quiet) },
 	{ 0 },
 };
 
 static const struct option_group groups[] = { { "Options", options, 0 }, { 0 } };
-
-static int write_bytes(void *destination, const void *bytes, size_t size)
-{
-	return destination_write(destination, bytes, size);
-}
 
 static const char **add_fact(const char **next, const char *key, const char *value)
 {
@@ -70,92 +50,95 @@ static const char **add_fact(const char **next, const char *key, const char *val
 	return next;
 }
 
-static int open_recorder(struct session *session)
+static int open_recorder(struct record_command *record)
 {
-	const struct settings *settings = session->settings;
+	const struct hwt_meta *meta = output_get_meta(record->m.writer);
+	const bool has_rank = meta->flags & HWT_META_HAS_RANK;
 	const char *about[2 * MOST_FACTS + 1] = { 0 };
 	const char **next = about;
-	struct utsname host = { 0 };
 	char rank[NUMBER_SIZE];
 	char ranks[NUMBER_SIZE];
-	const struct hwt_recorder_options wishes = {
-		.size = sizeof(wishes),
-		.pids = settings->pids.items,
-		.pid_count = settings->pids.count,
-		.workload = session->workload,
-		.write = write_bytes,
-		.write_data = &session->destination,
+	const struct hwt_recorder_options recorder_options = {
+		.size = sizeof(recorder_options),
+		.pids = record->pids.items,
+		.pid_count = record->pids.count,
+		.workload = record->m.workload,
+		.write = output_write_bytes,
+		.write_data = record->m.writer,
 		.about = about,
 	};
 
-	uname(&host);
-	snprintf(rank, sizeof(rank), "%d", session->rank.number);
-	snprintf(ranks, sizeof(ranks), "%d", session->rank.count);
-	next = add_fact(next, "host", host.nodename);
-	next = add_fact(next, "kernel", host.release);
-	next = add_fact(next, "command", settings->argv ? *settings->argv : NULL);
-	next = add_fact(next, "rank", session->rank.is_launched ? rank : NULL);
-	add_fact(next, "ranks", session->rank.count ? ranks : NULL);
-	return hwt_recorder_open(&wishes, &session->recorder);
+	snprintf(rank, sizeof(rank), "%d", meta->rank);
+	snprintf(ranks, sizeof(ranks), "%d", meta->ranks);
+	next = add_fact(next, "host", meta->host);
+	next = add_fact(next, "kernel", meta->kernel);
+	next = add_fact(next, "command", meta->argv ? *meta->argv : NULL);
+	next = add_fact(next, "rank", has_rank ? rank : NULL);
+	add_fact(next, "ranks", has_rank && meta->ranks ? ranks : NULL);
+	return hwt_recorder_open(&recorder_options, &record->recorder);
 }
 
-static int prepare(struct session *session)
+static void log_targets(const struct record_command *record)
 {
-	const struct settings *settings = session->settings;
-	int err = process_reserve_standard_fds();
+	const char *name = output_name(record->m.writer);
 
+	vec_for_each(pid, &record->pids)
+		command_say("%s takes the switches of process %d, and of what it starts", name,
+			    *pid);
+	if (!record->pids.count)
+		command_say("%s takes the switches of '%s', and of what it starts", name,
+			    *record->m.options.argv);
+}
+
+static int prepare(struct record_command *record, char **argv)
+{
+	struct measurement *m = &record->m;
+	int err;
+
+	if (argv[0])
+		m->options.argv = (const char *const *)argv;
+	else if (!record->pids.count)
+		return error_set(EINVAL, "there is nothing to record; give -- COMMAND, or -p PIDS");
+	err = process_reserve_standard_fds();
 	if (!err)
-		err = rank_check_path(&session->rank, settings->path);
-	if (!err)
-		err = destination_open(&session->destination, settings->path, -1, false);
-	if (!err && session->destination.fd >= 0 && isatty(session->destination.fd))
+		err = measurement_open_writer(m, &record->output, "trace record");
+	if (!err && output_is_terminal(m->writer))
 		err = error_set(EINVAL, "a recording is not for a terminal; give -o FILE");
 	if (!err)
-		err = process_set_up(&session->process);
-	if (!err && settings->argv)
-		err = process_new_workload(&session->process, settings->argv, &session->workload);
-	return err ? err : open_recorder(session);
+		err = process_set_up(&m->process);
+	if (!err)
+		err = measurement_new_workload(m, NULL) ?: open_recorder(record);
+	if (!err && record->verbose)
+		log_targets(record);
+	return err;
 }
 
-static int record(struct session *session)
+static int start(struct measurement *m)
 {
-	struct loop *loop = &session->loop;
-	int result = 0;
+	const struct record_command *record = m->data;
 
-	if (session->settings->timeout_ms)
-		loop->timeout_at_ns =
-			ticker_now_ns() + (uint64_t)session->settings->timeout_ms * NS_PER_MS;
-	loop_watch_input(loop, hwt_recorder_fd(session->recorder));
-	while (!result) {
-		const int event = loop_next(loop);
-
-		if (event < 0)
-			return event;
-		if (event == LOOP_INPUT)
-			result = hwt_recorder_service(session->recorder);
-		else
-			result = event == LOOP_ENDED;
-	}
-	loop_watch_input(loop, -1);
-	return result < 0 ? result : hwt_recorder_finish(session->recorder);
+	measurement_watch(m, hwt_recorder_fd(record->recorder));
+	return measurement_start_clocks(m);
 }
 
-static void summarise(const struct session *session)
+static int service(struct measurement *m)
 {
-	const struct hwt_recorder *recorder = session->recorder;
+	const struct record_command *record = m->data;
+
+	return hwt_recorder_service(record->recorder);
+}
+
+/* Returns whether any record may be missing. */
+static bool report_losses(const struct hwt_recorder *recorder)
+{
 	const uint64_t lost = hwt_recorder_count(recorder, HWT_RECORDER_LOST);
+	const uint64_t gaps = hwt_recorder_count(recorder, HWT_RECORDER_GAPS);
 	const uint64_t dropped = hwt_recorder_count(recorder, HWT_RECORDER_DROPPED);
 
-	if (!session->settings->quiet)
-		command_say("%s: threads %" PRIu64 ", switches %" PRIu64 ", migrations %" PRIu64,
-			    text_string(&session->destination.name),
-			    hwt_recorder_count(recorder, HWT_RECORDER_THREADS),
-			    hwt_recorder_count(recorder, HWT_RECORDER_SWITCHES),
-			    hwt_recorder_count(recorder, HWT_RECORDER_MIGRATIONS));
 	if (lost)
 		command_say("%" PRIu64 " %s lost; leave a CPU free for the recorder", lost,
 			    lost == 1 ? "record was" : "records were");
-	else if (hwt_recorder_count(recorder, HWT_RECORDER_GAPS))
+	else if (gaps)
 		command_say("a ring was full, so records may be lost; leave a CPU free for the "
 			    "recorder");
 	if (dropped)
@@ -163,89 +146,48 @@ static void summarise(const struct session *session)
 			    " of the processes at the exec of a setuid or "
 			    "unreadable program; attach to them with -p as root",
 			    dropped);
+	return lost || gaps || dropped;
 }
 
-static bool is_whole(const struct hwt_recorder *recorder)
+static int finish(struct measurement *m)
 {
-	return !hwt_recorder_count(recorder, HWT_RECORDER_GAPS) &&
-	       !hwt_recorder_count(recorder, HWT_RECORDER_LOST) &&
-	       !hwt_recorder_count(recorder, HWT_RECORDER_DROPPED);
-}
+	const struct record_command *record = m->data;
+	const int err = hwt_recorder_finish(record->recorder);
 
-static void announce(const struct session *session)
-{
-	const struct settings *settings = session->settings;
-	const char *name = text_string(&session->destination.name);
-
-	vec_for_each(pid, &settings->pids)
-		command_say("%s takes the switches of process %d, and of what it starts", name,
-			    *pid);
-	if (!settings->pids.count)
-		command_say("%s takes the switches of '%s', and of what it starts", name,
-			    *settings->argv);
-}
-
-static int supervise(struct session *session)
-{
-	bool failed;
-
-	loop_init(&session->loop, &session->process, session->workload, NULL);
-	failed = record(session);
-	if (failed) {
-		command_fail(STATUS_TOOL_FAILED);
-		loop_terminate(&session->loop);
-	} else {
-		summarise(session);
-		failed = session->settings->strict && !is_whole(session->recorder);
-	}
-	if (loop_await_workload(&session->loop))
-		failed = command_fail(STATUS_TOOL_FAILED);
-	loop_release(&session->loop);
-	return failed ? STATUS_TOOL_FAILED : session->loop.status;
-}
-
-static int run_session(const struct settings *settings)
-{
-	struct session session = { .settings = settings,
-				   .rank = rank_from_environment(),
-				   .destination = { .fd = -1, .spare_fds = { -1, -1 } } };
-	int err = prepare(&session);
-	int status;
-
-	if (!err && settings->verbose)
-		announce(&session);
 	if (err)
-		status = command_fail(STATUS_TOOL_FAILED);
-	else if (session.workload && (err = hwt_workload_start(session.workload)))
-		status = command_fail(err == -ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
-	else
-		status = supervise(&session);
-
-	hwt_recorder_close(session.recorder);
-	hwt_workload_free(session.workload);
-	if (destination_close(&session.destination) && status != STATUS_TOOL_FAILED)
-		status = command_fail(STATUS_TOOL_FAILED);
-	return status;
+		return err;
+	if (!record->quiet)
+		command_say("%s: threads %" PRIu64 ", switches %" PRIu64 ", migrations %" PRIu64,
+			    output_name(m->writer),
+			    hwt_recorder_count(record->recorder, HWT_RECORDER_THREADS),
+			    hwt_recorder_count(record->recorder, HWT_RECORDER_SWITCHES),
+			    hwt_recorder_count(record->recorder, HWT_RECORDER_MIGRATIONS));
+	if (report_losses(record->recorder) && m->options.strict)
+		m->has_failed = true;
+	return 0;
 }
 
-static int run(char **argv)
+static int record_main(char **argv)
 {
-	struct settings settings = { .path = rank_from_environment().is_launched ? "trace-%r.hwt"
-										 : "trace.hwt" };
-	int result = command_parse(&trace_record_command, argv, &settings);
-	int status = STATUS_DONE;
+	static const struct measurement_ops ops = { .start = start,
+						    .input = service,
+						    .finish = finish };
+	struct record_command record = {
+		.m = { .ops = &ops, .data = &record },
+		.output = { .size = sizeof(record.output),
+			    .path = output_is_rank() ? "trace-%r.hwt" : "trace.hwt",
+			    .flags = HWT_WRITER_RANK },
+	};
+	const int result =
+		command_parse(&trace_record_command, argv, &record) ?: prepare(&record, argv);
 
-	if (!result && argv[0])
-		settings.argv = (const char *const *)argv;
-	if (!result && !settings.argv && !settings.pids.count)
-		result = error_set(EINVAL,
-				   "there is nothing to record; give -- COMMAND, or -p PIDS");
 	if (result < 0)
-		status = command_fail(STATUS_TOOL_FAILED);
+		measurement_fail(&record.m);
 	else if (result != OPTIONS_WANT_HELP)
-		status = run_session(&settings);
-	vec_free(&settings.pids);
-	return status;
+		measurement_run(&record.m);
+	hwt_recorder_close(record.recorder);
+	vec_free(&record.pids);
+	return measurement_finish(&record.m);
 }
 
 const struct command trace_record_command = {
@@ -254,5 +196,5 @@ const struct command trace_record_command = {
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
 	.examples = "  hwtally trace record -o run.hwt -- make -j8\n"
 		    "  hwtally trace record -o server.hwt -p 1234 --timeout 5s\n",
-	.run = run,
+	.run = record_main,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The channel of --control, over which a script steers the counters. */
+/* The channel of --control, over which a script controls the counters. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,7 +18,7 @@ enum control_verb {
 };
 
 /* Carries out a command, and acknowledges it when that is due. @name is NULL but for a query's. */
-typedef int control_obey(void *data, enum control_verb verb, const char *name);
+typedef int control_handler(void *data, enum control_verb verb, const char *name);
 
 struct control {
 	int fd; /* -1 without a channel, or once its writers are gone */
@@ -33,8 +33,8 @@ struct control {
 /* @channel is "fifo:CTL[,ACK]" or "fd:CTL[,ACK]". */
 int control_open(struct control *control, const char *channel);
 
-/* Reads once, and obeys the commands that came. One that fails does not hold up the others. */
-int control_serve(struct control *control, control_obey *obey, void *data);
+/* Reads once, and runs the commands that came. One that fails does not hold up the others. */
+int control_serve(struct control *control, control_handler *handler, void *data);
 
 int control_acknowledge(const struct control *control);
 

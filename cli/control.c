@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/stat/control.h"
+#include "control.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "format/path.h"
-#include "run/process.h"
+#include "process.h"
 
 static const char *const verbs[] = {
 	[CONTROL_ENABLE] = "enable", [CONTROL_DISABLE] = "disable", [CONTROL_PING] = "ping",
@@ -111,7 +111,7 @@ static int find_verb(struct control *control)
 	return -1;
 }
 
-static int obey_line(struct control *control, control_obey *obey, void *data)
+static int run_line(struct control *control, control_handler *handler, void *data)
 {
 	static const char query[] = "query ";
 	const int verb = find_verb(control);
@@ -122,17 +122,17 @@ static int obey_line(struct control *control, control_obey *obey, void *data)
 	if (!length)
 		return 0;
 	if (verb >= 0)
-		return obey(data, (enum control_verb)verb, NULL);
+		return handler(data, (enum control_verb)verb, NULL);
 	if (length == CONTROL_LONGEST_COMMAND || strncmp(control->line, query, strlen(query)) != 0)
 		return error_set(EINVAL,
 				 "--control: '%.80s' is no command; send enable, disable, ping, "
 				 "query [NAME] or stop",
 				 control->line);
 	name += strspn(name, " ");
-	return obey(data, CONTROL_QUERY, *name ? name : NULL);
+	return handler(data, CONTROL_QUERY, *name ? name : NULL);
 }
 
-int control_serve(struct control *control, control_obey *obey, void *data)
+int control_serve(struct control *control, control_handler *handler, void *data)
 {
 	char bytes[PIPE_BUF];
 	ssize_t count = read(control->fd, bytes, sizeof(bytes));
@@ -151,9 +151,9 @@ int control_serve(struct control *control, control_obey *obey, void *data)
 
 		if (!ends_line && control->length < CONTROL_LONGEST_COMMAND)
 			control->line[control->length++] = bytes[i];
-		/* perf also obeys a command that comes without its line end. */
+		/* perf also accepts a command that comes without its line end. */
 		if (ends_line || (i == count - 1 && find_verb(control) >= 0))
-			err = obey_line(control, obey, data);
+			err = run_line(control, handler, data);
 		if (err)
 			failure = err;
 	}

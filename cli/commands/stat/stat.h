@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: MIT */
+/* What the command line of `stat` asks for, and the steps that carry it out. */
+#pragma once
+
+#include "event_request.h"
+#include "measurement.h"
+
+enum {
+	CHUNK_AUTO = -1,
+	DELAY_UNTIL_ENABLED = -1,
+	REPEAT_FOR_EVER = 0,
+};
+
+/* What gets a row of its own. */
+enum stat_rows {
+	ROWS_MERGED,
+	ROWS_PER_CPU,
+	ROWS_PER_CORE,
+	ROWS_PER_DIE,
+	ROWS_PER_SOCKET,
+	ROWS_PER_NODE,
+	ROWS_PER_THREAD,
+	ROWS_PER_PROCESS,
+};
+
+/* Options go straight into the library's structs where they can. stat_resolve() sets the rest. */
+struct stat_settings {
+	struct hwt_events_options machine;
+	struct hwt_counters_options counters;
+	struct hwt_writer_options output;
+	struct measurement_options measurement;
+
+	/* Events */
+	struct event_options events;
+	uint64_t event_flags; /* of enum hwt_events_flag */
+	int detail;
+	bool topdown;
+	bool no_events;
+	bool all_user;
+	bool all_kernel;
+	bool regions;
+	const char *freq_source; /* NULL without --freq */
+	int chunk; /* events in a turn, CHUNK_AUTO, or 0 */
+	bool no_multiplex;
+	bool dry_run;
+
+	/* Targets */
+	int_vec pids;
+	int_vec tids;
+	struct option_names programs;
+	struct option_names cgroups;
+	const char *each_cgroup;
+	bool all_cpus;
+	bool every_rank;
+	enum stat_rows rows;
+	enum stat_rows other_rows; /* that were asked for as well, which is an error */
+
+	/* Runs */
+	int delay_ms;
+	int repeat;
+	const char *control;
+	const char *pre;
+	const char *post;
+	bool sync;
+
+	/* Output */
+	bool perf_json;
+	int log_fd; /* -1 if it was not given */
+	bool quiet;
+	bool verbose;
+
+	/* These follow from the above. */
+	bool is_idle_rank; /* the first rank of this host counts what was asked for */
+	bool awaits_names; /* processes are counted apart only so that a `query` can name them */
+	bool reserves_stderr; /* it carries records for a program, and so must carry nothing else */
+};
+
+/* Refuses options that contradict each other, then works out what the rest imply. */
+int stat_resolve(struct stat_settings *settings);
+
+struct region_file;
+
+/*
+ * Makes the list of events: those of -e and -M or the defaults, those of -d, and their cgroups.
+ * With --regions, it passes them on to @regions. The caller frees @events, after a failure too.
+ */
+int stat_list_events(struct stat_settings *settings, struct region_file *regions,
+		     struct hwt_events **events);
+
+/* Makes all the runs, and returns the exit status. */
+int stat_run(struct stat_settings *settings);
