@@ -30,7 +30,7 @@ void noise_open(struct hwt_comparison *c)
 	noise->due_ns = perf_now_ns() + SPAN_MS * NS_PER_MS;
 	if (hwt_freq_open(&options, &noise->freq))
 		return;
-	/* That source would take a counter from the commands. */
+	/* The source "cycles" would take a hardware counter from the commands. */
 	source = hwt_freq_source(noise->freq);
 	if (source && !strcmp(source, "cycles")) {
 		hwt_freq_close(noise->freq);

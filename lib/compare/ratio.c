@@ -74,7 +74,10 @@ struct ratio_interval ratio_paired(double *ratios, size_t count, double risk,
 	return ratio;
 }
 
-/* The orders of two samples, by their inversions, are the terms of a Gaussian binomial. */
+/*
+ * The exact distribution of Mann and Whitney's U: the number of orders of two samples that have
+ * each U is a coefficient of the Gaussian binomial.
+ */
 static size_t exact_sum_rank(size_t fewer, size_t more, double risk)
 {
 	double ways[MOST_EXACT_RATIOS / 2 + 1] = { 1 };
@@ -134,7 +137,7 @@ static size_t count_ratios_up_to(const struct sorted_pair *samples, double limit
 	return count;
 }
 
-/* Doubles that are not negative are ordered as their bits are, so no ratio need be stored. */
+/* A binary search over the bits of a double, which sort as its values do, so no ratio is stored. */
 static double ratio_at(const struct sorted_pair *samples, size_t rank)
 {
 	union {

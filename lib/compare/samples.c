@@ -130,7 +130,7 @@ static int set_median(const struct hwt_comparison *c, const struct contender *co
 		reading_set_value(median, sorted_median(values, count));
 		reading_set_bounds(median, values[0], values[count - 1]);
 		median->stddev = moments_stddev(&moments);
-	} else {
+	} else if (reading_has_value(median)) {
 		reading_degrade(median, HWT_STATUS_NOT_COUNTED,
 				"no round was finished; allow more time");
 	}

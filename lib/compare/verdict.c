@@ -70,7 +70,8 @@ static int update(const struct hwt_comparison *c, struct hwt_verdict *verdict,
 {
 	const struct contender *a = &c->contenders.items[verdict->a];
 	const struct contender *b = &c->contenders.items[verdict->b];
-	size_t a_count, b_count;
+	size_t a_count;
+	size_t b_count;
 	double *a_values = contender_values(c, a, verdict->reading, &a_count);
 	double *b_values = contender_values(c, b, verdict->reading, &b_count);
 	const double risk = risk_of_each(c);

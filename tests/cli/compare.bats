@@ -73,7 +73,7 @@ assert_records() {
 	assert_records verdict '.[-1].verdict == "higher"'
 }
 
-@test "zeros are the same, and more than nothing is higher" {
+@test "0 against 0 is the same, and more against 0 is higher" {
 	need_breakpoints
 	compare -e "$STORES" "'$WORKLOAD' store "{0,0,5}
 	assert_records verdict 'map([.verdict, .ratio]) == [["same", 1], ["higher", null]]'
@@ -248,6 +248,7 @@ noisy_runs() {
 	assert_status 0
 	compare -e page-faults,task-clock -r 10 --baseline main.jsonl --fail-above 50 "$FEW"
 	assert_error 2 task-clock 'baseline lacks'
+	assert_readings '.[-1] | missing("gone") and (.reason | test("baseline lacks"))'
 }
 
 @test "a baseline may be cut, foreign or carry new fields, but not be of a newer schema" {
@@ -299,4 +300,10 @@ noisy_runs() {
 	PATH=$PWD/bin:$PATH GITHUB_STEP_SUMMARY=summary run limited sh -e gate
 	assert_status 1
 	assert_match "$(<summary)" 'Gate failed'
+}
+
+@test "the example finds the slower of two functions" {
+	run limited "${EXAMPLES:-${HWTALLY%/*}/examples}/compare_sorts"
+	assert_status 0
+	assert_match "$output" 'B +insertion sort.*CPU time.*B is higher'
 }
