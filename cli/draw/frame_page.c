@@ -143,10 +143,9 @@ static const char *spread_text(struct chart_page *page, const struct quantity *q
 	if (is_single && last->runs > 1 && isfinite(last->stddev))
 		return page_printf(page, "standard deviation %s",
 				   page_number(page, last->stddev * factor));
-	if (is_single && last->derived.unit && quantity->derived_unit &&
-	    isfinite(last->derived.value))
+	if (is_single && last->derived.unit && isfinite(last->derived.value))
 		return page_printf(page, "%s%s %s", page_number(page, last->derived.value),
-				   last->derived.is_percent ? " %" : "", quantity->derived_unit);
+				   last->derived.is_percent ? " %" : "", last->derived.unit);
 	for (size_t i = 0; quantity->bins && i < TIME_BIN_COUNT; i++)
 		seconds += quantity->bins[i].seconds;
 	if (quantity->is_level || seconds <= 0)

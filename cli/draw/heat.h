@@ -5,6 +5,13 @@
 #include "draw/page.h"
 #include "draw/scale.h"
 
+/* The palette is viridis, whose lightness rises evenly, also for colour-blind readers. */
+enum {
+	PALETTE_LEVELS = 32,
+	LEVEL_BLANK = PALETTE_LEVELS,
+	LEVEL_MISSING
+};
+
 struct heat_limits {
 	size_t rows;
 	size_t columns;
@@ -44,10 +51,13 @@ struct merged_side heat_merge_side(const struct heat_side *side, size_t most);
 int heat_merge(const struct heat_map *map, const struct heat_limits *limits, struct heat_grid *grid,
 	       struct arena *arena, struct text *omissions);
 
-/* Whether @value is drawn as an empty cell, and not in a colour of the scale. */
-static inline bool heat_is_blank(const struct scale *scale, double value)
+/* Below PALETTE_LEVELS, or LEVEL_BLANK for a 0 that is drawn as an empty cell, or LEVEL_MISSING. */
+static inline size_t heat_level(const struct scale *scale, double value)
 {
-	return value == 0 && scale->low >= 0;
+	if (!is_known(value))
+		return LEVEL_MISSING;
+	return value == 0 && scale->low >= 0 ? LEVEL_BLANK
+					     : scale_part(scale, value, PALETTE_LEVELS);
 }
 
 /* "7", "8-15", "0.2 to 0.3 s" or a name, within @most columns. Returns its width. */
@@ -62,12 +72,6 @@ size_t heat_name_stride(const struct merged_side *merged, size_t most);
 
 /* Whether the side is a continuous axis, such as time. If so, gets its @scale. */
 bool heat_side_scale(const struct merged_side *merged, struct scale *scale);
-
-/* The palette is viridis, whose lightness rises evenly, also for colour-blind readers. */
-
-enum {
-	PALETTE_LEVELS = 32
-};
 
 /* The nearest of a terminal's 256 colours. */
 unsigned int palette_terminal_colour(size_t level);

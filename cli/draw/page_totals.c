@@ -91,7 +91,7 @@ static void add_detail(struct text *text, const struct labels *labels)
 }
 
 /* The bins that a frame's interval falls in. */
-struct bin_range {
+struct covered_bins {
 	size_t first;
 	size_t count; /* 0 for a total */
 	double seconds;
@@ -159,10 +159,10 @@ static void halve(struct page_totals *totals)
 
 /* An interval goes to the bins whose midpoints it covers, or else to the bin of its own midpoint.
  */
-static struct bin_range find_bins(struct page_totals *totals, const struct hwt_frame *frame)
+static struct covered_bins find_bins(struct page_totals *totals, const struct hwt_frame *frame)
 {
 	const uint64_t start_ns = frame->time_ns - MIN(frame->elapsed.ns, frame->time_ns);
-	struct bin_range span = { .seconds = (double)MAX(frame->elapsed.ns, 1) / NS_PER_SECOND };
+	struct covered_bins span = { .seconds = (double)MAX(frame->elapsed.ns, 1) / NS_PER_SECOND };
 	uint64_t from;
 	uint64_t to;
 
@@ -213,10 +213,8 @@ static int find_quantity(struct page_totals *totals, const struct hwt_frame *fra
 	quantity = arena_alloc(&totals->arena, sizeof(*quantity));
 	if (!entry || !quantity)
 		return -ENOMEM;
-	quantity->name = arena_strdup(&totals->arena, reading->name);
-	quantity->unit = arena_strdup(&totals->arena, reading->unit);
-	if (!quantity->name || !quantity->unit)
-		return -ENOMEM;
+	quantity->name = strmap_intern(&totals->texts, reading->name);
+	quantity->unit = strmap_intern(&totals->texts, reading->unit);
 	entry->pointer = quantity;
 	quantity->detail = entry->key + detail_at;
 	quantity->noun = noun;
@@ -328,7 +326,7 @@ static struct page_place *find_place(struct page_totals *totals, struct quantity
 	return place ? name_place(place, labels, key) : NULL;
 }
 
-static void forget_readings(struct page_totals *totals, struct quantity *quantity)
+static void clear_quantity(struct page_totals *totals, struct quantity *quantity)
 {
 	while (quantity->places.count)
 		remove_place(totals, quantity, quantity->places.items);
@@ -341,14 +339,14 @@ static void forget_readings(struct page_totals *totals, struct quantity *quantit
 /* A total replaces the previous one, unless that is another rank's. The first interval does too. */
 static int begin_frame(struct page_totals *totals, struct quantity *quantity,
 		       const struct hwt_frame *frame, const struct labels *labels,
-		       struct bin_range span)
+		       struct covered_bins span)
 {
 	const int64_t rank =
 		labels_have(labels, HWT_LABEL_RANK) ? labels->values[HWT_LABEL_RANK].number : -1;
 	const uint64_t uncovered_ns = frame->time_ns - MIN(quantity->covered_ns, frame->time_ns);
 
 	if (!quantity->frame || (!quantity->bins && (span.count || rank == quantity->rank)))
-		forget_readings(totals, quantity);
+		clear_quantity(totals, quantity);
 	quantity->frame = totals->frames;
 	quantity->rank = rank;
 	if (!span.count)
@@ -367,8 +365,8 @@ static int begin_frame(struct page_totals *totals, struct quantity *quantity,
 	return 0;
 }
 
-static int note_reading(struct page_totals *totals, struct quantity *quantity,
-			const struct hwt_reading *reading, double seconds)
+static void add_to_total(struct page_totals *totals, struct quantity *quantity,
+			 const struct hwt_reading *reading, double seconds)
 {
 	const char **reason = &quantity->reasons[reading->status];
 	const bool is_first = quantity->total.weight <= 0;
@@ -385,23 +383,18 @@ static int note_reading(struct page_totals *totals, struct quantity *quantity,
 		part.kind = HWT_READING_RATIO;
 	sum_add(&quantity->total, &part, (uint64_t)(seconds * NS_PER_SECOND + 0.5));
 	quantity->counts[reading->status]++;
-	if (reading->reason && !*reason &&
-	    !(*reason = arena_strdup(&totals->arena, reading->reason)))
-		return -ENOMEM;
+	*reason = *reason ?: strmap_intern(&totals->texts, reading->reason);
 	if (!reading_has_value(reading))
-		return 0;
+		return;
 	quantity->low = is_first ? part.value : MIN(quantity->low, part.value);
 	quantity->high = is_first ? part.value : MAX(quantity->high, part.value);
 	quantity->last = *reading;
-	if (reading->source && !quantity->source)
-		quantity->source = arena_strdup(&totals->arena, reading->source);
-	if (reading->derived.unit && !quantity->derived_unit)
-		quantity->derived_unit = arena_strdup(&totals->arena, reading->derived.unit);
-	return 0;
+	quantity->source = quantity->source ?: strmap_intern(&totals->texts, reading->source);
+	quantity->last.derived.unit = strmap_intern(&totals->texts, reading->derived.unit);
 }
 
 static int add_reading(struct page_totals *totals, struct quantity *quantity,
-		       const struct hwt_reading *reading, struct bin_range span)
+		       const struct hwt_reading *reading, struct covered_bins span)
 {
 	struct weighted_sum part = { 0 };
 	struct page_place *place;
@@ -432,33 +425,23 @@ static int add_reading(struct page_totals *totals, struct quantity *quantity,
 			      (struct place_bin){ (float)bin.sum.sum, (float)bin.sum.weight,
 						  !reading_has_value(reading) });
 	}
-	return note_reading(totals, quantity, reading, span.seconds);
-}
-
-static int keep_remarks(struct page_totals *totals, const struct remarks *more)
-{
-	struct arena former = totals->remark_texts;
-	int err;
-
-	totals->remark_texts = (struct arena){ 0 };
-	remarks_add_all(&totals->remarks, more);
-	err = remarks_copy_texts(&totals->remarks, &totals->remark_texts);
-	if (err)
-		totals->remarks.count = 0;
-	arena_free(&former);
-	return err;
+	add_to_total(totals, quantity, reading, span.seconds);
+	return 0;
 }
 
 int page_totals_add(struct page_totals *totals, const struct hwt_frame *frame)
 {
-	const struct bin_range span = find_bins(totals, frame);
+	const struct covered_bins span = find_bins(totals, frame);
 
 	totals->frames++;
 	totals->end_ns = MAX(totals->end_ns, frame->time_ns);
 	totals->runs = MAX(totals->runs, frame->runs);
 	totals->run = frame->run;
-	if (frame->remarks.count && keep_remarks(totals, &frame->remarks))
-		return -ENOMEM;
+	vec_for_each(remark, &frame->remarks) {
+		if (!remarks_find(&totals->remarks, remark->code))
+			remarks_add(&totals->remarks, strmap_intern(&totals->texts, remark->code),
+				    strmap_intern(&totals->texts, remark->text));
+	}
 	vec_for_each(reading, &frame->readings) {
 		struct quantity *quantity;
 		int err = find_quantity(totals, frame, reading, &quantity);
@@ -474,18 +457,18 @@ int page_totals_add(struct page_totals *totals, const struct hwt_frame *frame)
 		if (err || (err = add_reading(totals, quantity, reading, span)))
 			return err;
 	}
-	return 0;
+	return totals->texts.failed ? error_no_memory() : 0;
 }
 
 void page_totals_free(struct page_totals *totals)
 {
 	vec_for_each(quantity, &totals->quantities) {
-		forget_readings(totals, *quantity);
+		clear_quantity(totals, *quantity);
 		vec_free(&(*quantity)->places);
 	}
 	strmap_free(&totals->by_key);
 	vec_free(&totals->quantities);
 	text_free(&totals->scratch);
 	arena_free(&totals->arena);
-	arena_free(&totals->remark_texts);
+	strmap_free(&totals->texts);
 }

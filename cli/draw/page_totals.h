@@ -56,9 +56,8 @@ struct quantity {
 	bool adds_over_places;
 	bool is_of_tasks;
 
-	struct hwt_reading last; /* that had a value. Its pointers are stale */
+	struct hwt_reading last; /* that had a value. Of its texts, only derived.unit is valid */
 	const char *source; /* the first */
-	const char *derived_unit;
 	struct sum total; /* of all places; only its value, status and weight are used */
 	double low, high;
 	uint64_t counts[STATUS_COUNT]; /* of readings */
@@ -88,10 +87,10 @@ struct page_totals {
 	uint64_t end_ns;
 	unsigned int run; /* of the last frame */
 	unsigned int runs;
-	struct remarks remarks; /* the latest of each code */
+	struct remarks remarks; /* the first of each code */
 
 	struct arena arena;
-	struct arena remark_texts;
+	struct strmap texts;
 	struct text scratch;
 };
 

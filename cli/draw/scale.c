@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "draw/scale.h"
 
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/swar.h"
 #include "draw/label.h"
 
 #define SMALLEST 1e-290
@@ -22,23 +22,12 @@ static double round_up(double value)
 	return -round_down(-value);
 }
 
-/* As frexp() for a normal, positive value, but from 1 to 2. */
-static double split(double value, int *exponent)
-{
-	const uint64_t fraction = (UINT64_C(1) << 52) - 1;
-	uint64_t bits;
-
-	memcpy(&bits, &value, sizeof(bits));
-	*exponent = (int)(bits >> 52) - 1023;
-	return 1 + (double)(bits & fraction) * 0x1p-52;
-}
-
 /* log10() of a positive value, from ln(m) = 2 artanh((m - 1) / (m + 1)) for its mantissa. */
 static double decades(double value)
 {
-	int exponent;
-	double mantissa = split(value, &exponent);
-	double ratio = (mantissa - 1) / (mantissa + 1);
+	const uint64_t bits = word_load(&value);
+	const double mantissa = 1 + (double)(bits & ((UINT64_C(1) << 52) - 1)) * 0x1p-52;
+	const double ratio = (mantissa - 1) / (mantissa + 1);
 	double power = ratio;
 	double sum = 0;
 
@@ -46,7 +35,7 @@ static double decades(double value)
 		sum += power / odd;
 		power *= ratio * ratio;
 	}
-	return (2 * sum + exponent * M_LN2) / M_LN10;
+	return (2 * sum + ((int)(bits >> 52) - 1023) * M_LN2) / M_LN10;
 }
 
 static double ten_to(int exponent)

@@ -15,16 +15,7 @@ enum {
 	LEGEND_STEP = 6, /* the width of one colour */
 	LEGEND_HEIGHT = 52,
 	SWATCH_GAP = 22,
-	LEVEL_BLANK = PALETTE_LEVELS,
-	LEVEL_MISSING
 };
-
-static size_t level_of(const struct scale *scale, double value)
-{
-	if (!is_known(value))
-		return LEVEL_MISSING;
-	return heat_is_blank(scale, value) ? LEVEL_BLANK : scale_part(scale, value, PALETTE_LEVELS);
-}
 
 static struct plot plot_for(const struct heat_grid *grid)
 {
@@ -56,10 +47,10 @@ static void draw_cells(struct canvas *canvas, const struct heat_grid *grid)
 		size_t end;
 
 		for (size_t first = 0; first < columns; first = end) {
-			size_t level = level_of(&grid->scale, values[first]);
+			size_t level = heat_level(&grid->scale, values[first]);
 
 			end = first + 1;
-			while (end < columns && level_of(&grid->scale, values[end]) == level)
+			while (end < columns && heat_level(&grid->scale, values[end]) == level)
 				end++;
 			text_printf(&paths[level], "M%zu %zuh%zuv1H%zuz", first, row, end - first,
 				    first);
@@ -109,7 +100,7 @@ static void draw_numbers(struct canvas *canvas, const struct heat_grid *grid)
 	text_printf(canvas->out, "<g class=\"numbers%s\">\n", columns > 6 ? " spare" : "");
 	for (size_t i = 0; i < rows * columns; i++) {
 		double value = grid->values[i];
-		size_t level = level_of(&grid->scale, value);
+		size_t level = heat_level(&grid->scale, value);
 		struct text class = { 0 };
 
 		text_printf(&class, level < LEVEL_BLANK ? "middle h%zu" : "middle tick", level);
@@ -176,7 +167,7 @@ static void draw_swatch(struct canvas *canvas, const char *class, const char *na
 
 static void draw_key(struct canvas *canvas, const struct heat_grid *grid)
 {
-	bool has_blanks = (grid->has_zero || grid->layers.count) && heat_is_blank(&grid->scale, 0);
+	bool has_blanks = (grid->has_zero || grid->layers.count) && grid->scale.low >= 0;
 
 	canvas_begin_plot(canvas, (struct plot){ .left = 8,
 						 .top = CANVAS_LINE,
@@ -222,7 +213,7 @@ static void add_layer_data(struct canvas *canvas, const struct heat_grid *grid)
 		text_printf(&canvas->data, "%s%zu", i ? "," : "",
 			    cell->index - (i ? cell[-1].index : 0));
 		canvas_data_number(canvas, ",", cell->value, LABEL_DIGITS);
-		text_printf(&canvas->data, ",%zu", level_of(&grid->layer_scale, cell->value));
+		text_printf(&canvas->data, ",%zu", heat_level(&grid->layer_scale, cell->value));
 	}
 	text_printf(&canvas->data, "],\"levels\":%d", PALETTE_LEVELS);
 }

@@ -26,13 +26,13 @@ struct terminal_traits terminal_traits_of(int fd)
 	return terminal;
 }
 
-void terminal_style(struct terminal *term, const char *sgr)
+void terminal_style(struct text_canvas *term, const char *sgr)
 {
 	if (term->traits.colour)
 		text_printf(term->out, "\033[%sm", sgr ? sgr : "0");
 }
 
-void terminal_move(struct terminal *term, size_t column)
+void terminal_move(struct text_canvas *term, size_t column)
 {
 	if (column > term->cursor) {
 		term->spaces += column - term->cursor;
@@ -40,13 +40,13 @@ void terminal_move(struct terminal *term, size_t column)
 	}
 }
 
-static void write_spaces(struct terminal *term)
+static void write_spaces(struct text_canvas *term)
 {
 	text_add_repeated(term->out, ' ', term->spaces);
 	term->spaces = 0;
 }
 
-void terminal_put(struct terminal *term, const char *unicode, char ascii, size_t count)
+void terminal_put(struct text_canvas *term, const char *unicode, char ascii, size_t count)
 {
 	for (; count && term->cursor < term->traits.width; count--, term->cursor++) {
 		write_spaces(term);
@@ -57,7 +57,7 @@ void terminal_put(struct terminal *term, const char *unicode, char ascii, size_t
 	}
 }
 
-void terminal_flush(struct terminal *term, const char *sgr)
+void terminal_flush(struct text_canvas *term, const char *sgr)
 {
 	if (term->label.length && term->cursor < term->traits.width) {
 		write_spaces(term);
@@ -71,7 +71,7 @@ void terminal_flush(struct terminal *term, const char *sgr)
 	text_truncate(&term->label, 0);
 }
 
-void terminal_flush_before(struct terminal *term, size_t column, const char *sgr)
+void terminal_flush_before(struct text_canvas *term, size_t column, const char *sgr)
 {
 	size_t width = utf8_width(text_string(&term->label), term->label.length);
 
@@ -79,13 +79,13 @@ void terminal_flush_before(struct terminal *term, size_t column, const char *sgr
 	terminal_flush(term, sgr);
 }
 
-void terminal_end_line(struct terminal *term)
+void terminal_end_line(struct text_canvas *term)
 {
 	text_add_char(term->out, '\n');
 	term->cursor = term->spaces = 0;
 }
 
-void terminal_paragraph(struct terminal *term, size_t indent, const char *sgr)
+void terminal_paragraph(struct text_canvas *term, size_t indent, const char *sgr)
 {
 	if (!term->label.length)
 		return;
@@ -99,13 +99,13 @@ void terminal_paragraph(struct terminal *term, size_t indent, const char *sgr)
 	text_truncate(&term->label, 0);
 }
 
-void terminal_axis_caption(struct terminal *term, const struct chart_axis *axis)
+void terminal_axis_caption(struct text_canvas *term, const struct chart_axis *axis)
 {
 	label_add_axis(&term->label, axis);
 	terminal_paragraph(term, TERMINAL_INDENT, SGR_FAINT);
 }
 
-void terminal_name_x_axis(struct terminal *term, const struct chart_axis *axis, size_t left,
+void terminal_name_x_axis(struct text_canvas *term, const struct chart_axis *axis, size_t left,
 			  size_t width)
 {
 	label_add_axis(&term->label, axis);
@@ -116,7 +116,7 @@ void terminal_name_x_axis(struct terminal *term, const struct chart_axis *axis, 
 	terminal_end_line(term);
 }
 
-void terminal_x_axis(struct terminal *term, const struct chart_axis *axis,
+void terminal_x_axis(struct text_canvas *term, const struct chart_axis *axis,
 		     const struct scale *scale, size_t left, size_t width)
 {
 	struct axis_ticks ticks;

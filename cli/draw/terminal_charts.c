@@ -27,7 +27,7 @@ struct text_graph {
 	struct axis_ticks ticks;
 };
 
-static struct text_graph graph_for(const struct terminal *term, struct scale y, size_t rows)
+static struct text_graph graph_for(const struct text_canvas *term, struct scale y, size_t rows)
 {
 	struct text_graph graph = { .rows = rows, .y = y };
 
@@ -39,7 +39,7 @@ static struct text_graph graph_for(const struct terminal *term, struct scale y, 
 }
 
 /* Starts @row, which counts from the bottom, with the label of the tick that falls in it. */
-static void start_row(struct terminal *term, const struct text_graph *graph, size_t row)
+static void start_row(struct text_canvas *term, const struct text_graph *graph, size_t row)
 {
 	bool has_tick = false;
 
@@ -72,7 +72,7 @@ static void find_heights(const struct reduced_chart *reduced, size_t width, doub
 	}
 }
 
-static void draw_bar_row(struct terminal *term, const struct text_graph *graph,
+static void draw_bar_row(struct text_canvas *term, const struct text_graph *graph,
 			 const double *heights, size_t row)
 {
 	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
@@ -95,7 +95,7 @@ static void draw_bar_row(struct terminal *term, const struct text_graph *graph,
 	terminal_end_line(term);
 }
 
-static void draw_markers(struct terminal *term, const struct reduced_chart *reduced,
+static void draw_markers(struct text_canvas *term, const struct reduced_chart *reduced,
 			 const struct text_graph *graph)
 {
 	const struct histogram *histogram = &reduced->chart->histogram;
@@ -125,7 +125,7 @@ static void draw_markers(struct terminal *term, const struct reduced_chart *redu
 	}
 }
 
-static void draw_histogram(struct terminal *term, const struct reduced_chart *reduced)
+static void draw_histogram(struct text_canvas *term, const struct reduced_chart *reduced)
 {
 	const struct text_graph graph = graph_for(term, reduced->y, GRAPH_ROWS);
 	double heights[TERMINAL_MOST_WIDTH] = { 0 };
@@ -170,7 +170,7 @@ static void find_columns(const struct curve *curve, const struct scale *x, size_
 	}
 }
 
-static void draw_curve_row(struct terminal *term, const struct text_graph *graph,
+static void draw_curve_row(struct text_canvas *term, const struct text_graph *graph,
 			   const struct curve_point *columns, size_t row)
 {
 	static const char *const levels[] = { "▁", "─", "▔" };
@@ -198,7 +198,7 @@ static void draw_curve_row(struct terminal *term, const struct text_graph *graph
 }
 
 /* Each line has a graph of its own, since crossing lines are ambiguous without colour. */
-static void draw_lines(struct terminal *term, const struct reduced_chart *reduced)
+static void draw_lines(struct text_canvas *term, const struct reduced_chart *reduced)
 {
 	const struct line_chart *chart = &reduced->chart->line_chart;
 	struct text_graph graphs[CHART_MOST_LINES];
@@ -234,7 +234,7 @@ struct heat_geometry {
 	bool numbers;
 };
 
-static void put_shade(struct terminal *term, size_t level, size_t count)
+static void put_shade(struct text_canvas *term, size_t level, size_t count)
 {
 	static const char *const shades[] = { "░", "▒", "▓", "█" };
 	static const char ascii[] = ":-=+*#%@";
@@ -249,12 +249,12 @@ static void put_shade(struct terminal *term, size_t level, size_t count)
 	terminal_style(term, NULL);
 }
 
-static void draw_cell(struct terminal *term, const struct heat_grid *grid,
+static void draw_cell(struct text_canvas *term, const struct heat_grid *grid,
 		      const struct heat_geometry *geometry, double value)
 {
 	size_t end = term->cursor + geometry->cell_width;
-	size_t level = scale_part(&grid->scale, value, PALETTE_LEVELS);
-	bool is_shaded = is_known(value) && !heat_is_blank(&grid->scale, value);
+	size_t level = heat_level(&grid->scale, value);
+	bool is_shaded = level < PALETTE_LEVELS;
 
 	if (geometry->numbers) {
 		if (is_known(value))
@@ -275,7 +275,7 @@ static void draw_cell(struct terminal *term, const struct heat_grid *grid,
 	terminal_move(term, end);
 }
 
-static void draw_column_names(struct terminal *term, const struct heat_grid *grid,
+static void draw_column_names(struct text_canvas *term, const struct heat_grid *grid,
 			      const struct heat_geometry *geometry)
 {
 	const struct chart_axis *axis = &grid->map->columns.axis;
@@ -302,7 +302,7 @@ static void draw_column_names(struct terminal *term, const struct heat_grid *gri
 	terminal_name_x_axis(term, axis, geometry->left, width);
 }
 
-static void draw_legend(struct terminal *term, const struct heat_grid *grid,
+static void draw_legend(struct text_canvas *term, const struct heat_grid *grid,
 			const struct heat_geometry *geometry)
 {
 	terminal_move(term, TERMINAL_INDENT);
@@ -316,7 +316,7 @@ static void draw_legend(struct terminal *term, const struct heat_grid *grid,
 	terminal_flush(term, NULL);
 
 	label_add_axis(&term->label, &grid->map->value);
-	if (!geometry->numbers && grid->has_zero && heat_is_blank(&grid->scale, 0))
+	if (!geometry->numbers && grid->has_zero && grid->scale.low >= 0)
 		text_printf(&term->label, "   %s is 0", term->traits.unicode ? "·" : ".");
 	if (grid->has_missing)
 		text_add(&term->label, "   ? is " LABEL_MISSING);
@@ -330,12 +330,12 @@ static void draw_legend(struct terminal *term, const struct heat_grid *grid,
 	terminal_end_line(term);
 }
 
-static size_t longest_name(const struct terminal *term)
+static size_t longest_name(const struct text_canvas *term)
 {
 	return term->traits.width * 3 / 10;
 }
 
-static void draw_heat_map(struct terminal *term, const struct reduced_chart *reduced)
+static void draw_heat_map(struct text_canvas *term, const struct reduced_chart *reduced)
 {
 	const struct heat_grid *grid = &reduced->grid;
 	const size_t name_width = longest_name(term);
@@ -364,7 +364,7 @@ static void draw_heat_map(struct terminal *term, const struct reduced_chart *red
 	draw_legend(term, grid, &geometry);
 }
 
-static struct heat_limits heat_limits_of(const struct terminal *term, const struct heat_map *map)
+static struct heat_limits heat_limits_of(const struct text_canvas *term, const struct heat_map *map)
 {
 	const struct merged_side rows = heat_merge_side(&map->rows, MOST_HEAT_ROWS);
 	const size_t room = term->traits.width - TERMINAL_INDENT - 1;
@@ -381,7 +381,8 @@ static struct heat_limits heat_limits_of(const struct terminal *term, const stru
 	return limits;
 }
 
-static void draw_bar(struct terminal *term, const struct scale *scale, double value, size_t width)
+static void draw_bar(struct text_canvas *term, const struct scale *scale, double value,
+		     size_t width)
 {
 	size_t zero = (size_t)(scale_place(scale, 0) * (double)width + 0.5);
 	size_t end = (size_t)(scale_place(scale, value) * (double)width + 0.5);
@@ -396,7 +397,7 @@ static void draw_bar(struct terminal *term, const struct scale *scale, double va
 	terminal_style(term, NULL);
 }
 
-static void draw_bars(struct terminal *term, const struct reduced_chart *reduced)
+static void draw_bars(struct text_canvas *term, const struct reduced_chart *reduced)
 {
 	const struct bar_chart *chart = &reduced->chart->bars;
 	size_t count = reduced->count;
@@ -433,7 +434,7 @@ static void draw_bars(struct terminal *term, const struct reduced_chart *reduced
 	}
 }
 
-static void draw_table(struct terminal *term, const struct reduced_chart *reduced)
+static void draw_table(struct text_canvas *term, const struct reduced_chart *reduced)
 {
 	const struct chart_table *table = &reduced->chart->table;
 
@@ -454,7 +455,7 @@ static void draw_table(struct terminal *term, const struct reduced_chart *reduce
 	}
 }
 
-static void draw_box(struct terminal *term, const struct distributions *chart,
+static void draw_box(struct text_canvas *term, const struct distributions *chart,
 		     const struct box_plot *box, const struct scale *scale, size_t width)
 {
 	size_t least = scale_part(scale, box->least, width);
@@ -479,7 +480,7 @@ static void draw_box(struct terminal *term, const struct distributions *chart,
 	terminal_end_line(term);
 }
 
-static void draw_distributions(struct terminal *term, const struct reduced_chart *reduced)
+static void draw_distributions(struct text_canvas *term, const struct reduced_chart *reduced)
 {
 	const struct distributions *chart = &reduced->chart->distributions;
 	size_t width = term->traits.width - 2 * TERMINAL_INDENT;
@@ -499,15 +500,16 @@ static void draw_distributions(struct terminal *term, const struct reduced_chart
 	terminal_x_axis(term, &chart->value, &reduced->x, TERMINAL_INDENT, width);
 }
 
-static void add_paragraph(struct terminal *term, const char *string, size_t indent, const char *sgr)
+static void add_paragraph(struct text_canvas *term, const char *string, size_t indent,
+			  const char *sgr)
 {
 	label_add(&term->label, string, LABEL_PARAGRAPH_WIDTH);
 	terminal_paragraph(term, indent, sgr);
 }
 
-static int draw_chart(struct terminal *term, const struct chart *chart)
+static int draw_chart(struct text_canvas *term, const struct chart *chart)
 {
-	static void (*const draw[])(struct terminal *, const struct reduced_chart *) = {
+	static void (*const draw[])(struct text_canvas *, const struct reduced_chart *) = {
 		[CHART_HEAT_MAP] = draw_heat_map, [CHART_HISTOGRAM] = draw_histogram,
 		[CHART_LINES] = draw_lines,	  [CHART_BARS] = draw_bars,
 		[CHART_TABLE] = draw_table,	  [CHART_DISTRIBUTIONS] = draw_distributions,
@@ -538,7 +540,7 @@ static int draw_chart(struct terminal *term, const struct chart *chart)
 	return err;
 }
 
-static void draw_facts(struct terminal *term, const struct chart_page *page)
+static void draw_facts(struct text_canvas *term, const struct chart_page *page)
 {
 	size_t most = term->traits.width / 2;
 	size_t widest = 0;
@@ -561,7 +563,7 @@ static void draw_facts(struct terminal *term, const struct chart_page *page)
 int draw_text(struct text *out, const struct chart_page *page, const struct terminal_traits *traits)
 {
 	const unsigned int mark = shortage_mark();
-	struct terminal term = { .out = out, .traits = *traits };
+	struct text_canvas term = { .out = out, .traits = *traits };
 	int err = page->err;
 
 	term.traits.width = MAX(at_most(traits->width, TERMINAL_MOST_WIDTH), TERMINAL_LEAST_WIDTH);

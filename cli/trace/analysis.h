@@ -14,7 +14,7 @@
 #include "trace/report.h"
 
 /* All kinds of record share these, so that CSV has one header. */
-enum column {
+enum report_column {
 	COLUMN_SERIES,
 	COLUMN_SOURCE,
 	COLUMN_PID,

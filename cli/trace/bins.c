@@ -97,16 +97,16 @@ int bin_totals_finish(struct bin_totals *totals, int err)
 	return err;
 }
 
-static int allocate(struct value_bins *bins, size_t count, int64_t last)
+static int allocate(struct value_bins *bins, struct arena *arena, size_t count, int64_t last)
 {
 	*bins = (struct value_bins){
 		.bin_count = count,
-		.edges = calloc(count + 1, sizeof(*bins->edges)),
-		.firsts = calloc(count, sizeof(*bins->firsts)),
+		.edges = arena_alloc(arena, (count + 1) * sizeof(*bins->edges)),
+		.firsts = arena_alloc(arena, count * sizeof(*bins->firsts)),
 		.last = last,
-		.counts = calloc(count, sizeof(*bins->counts)),
+		.counts = arena_alloc(arena, count * sizeof(*bins->counts)),
 	};
-	return bins->edges && bins->firsts && bins->counts ? 0 : error_no_memory();
+	return bins->edges && bins->firsts && bins->counts ? 0 : -ENOMEM;
 }
 
 /* These replace libm, which every run of the command would have to load. */
@@ -149,11 +149,12 @@ static long double root(long double value, size_t degree)
 	return low;
 }
 
-int value_bins_init_linear(struct value_bins *bins, int64_t low, int64_t high, size_t count)
+int value_bins_init_linear(struct value_bins *bins, struct arena *arena, int64_t low, int64_t high,
+			   size_t count)
 {
 	const uint64_t range = (uint64_t)high - (uint64_t)low;
 
-	if (allocate(bins, count, high))
+	if (allocate(bins, arena, count, high))
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t rest = range % count * i;
@@ -167,11 +168,12 @@ int value_bins_init_linear(struct value_bins *bins, int64_t low, int64_t high, s
 	return 0;
 }
 
-int value_bins_init_log(struct value_bins *bins, int64_t low, int64_t high, size_t count)
+int value_bins_init_log(struct value_bins *bins, struct arena *arena, int64_t low, int64_t high,
+			size_t count)
 {
 	const long double ratio = root((long double)high / (long double)low, count);
 
-	if (allocate(bins, count, high))
+	if (allocate(bins, arena, count, high))
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++) {
 		const long double edge = (long double)low * power(ratio, i);
@@ -185,12 +187,13 @@ int value_bins_init_log(struct value_bins *bins, int64_t low, int64_t high, size
 	return 0;
 }
 
-int value_bins_init_whole(struct value_bins *bins, int64_t low, int64_t high, size_t most)
+int value_bins_init_whole(struct value_bins *bins, struct arena *arena, int64_t low, int64_t high,
+			  size_t most)
 {
 	const int64_t width = (high - low) / (int64_t)most + 1;
 	const size_t count = (size_t)((high - low) / width) + 1;
 
-	if (allocate(bins, count, high))
+	if (allocate(bins, arena, count, high))
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++) {
 		bins->firsts[i] = low + (int64_t)i * width;
@@ -200,12 +203,12 @@ int value_bins_init_whole(struct value_bins *bins, int64_t low, int64_t high, si
 	return 0;
 }
 
-int value_bins_init_edges(struct value_bins *bins, const double *edges, size_t count)
+int value_bins_init_edges(struct value_bins *bins, struct arena *arena, const double *edges,
+			  size_t count)
 {
-	if (allocate(bins, count - 1, -ceiling(-edges[count - 1])))
+	if (allocate(bins, arena, count - 1, -ceiling(-edges[count - 1])))
 		return -ENOMEM;
-	for (size_t i = 0; i < count; i++)
-		bins->edges[i] = edges[i];
+	memcpy(bins->edges, edges, count * sizeof(*edges));
 	for (size_t i = 0; i + 1 < count; i++)
 		bins->firsts[i] = ceiling(edges[i]);
 	return 0;
@@ -236,14 +239,6 @@ double value_bins_density(const struct value_bins *bins, size_t bin)
 	if (!bins->inside || width <= 0)
 		return NAN;
 	return (double)bins->counts[bin] / (double)bins->inside / width;
-}
-
-void value_bins_free(struct value_bins *bins)
-{
-	free(bins->edges);
-	free(bins->firsts);
-	free(bins->counts);
-	*bins = (struct value_bins){ 0 };
 }
 
 enum {
@@ -277,17 +272,15 @@ static void begin_pass(struct rank_search *search)
 		search->shift++;
 }
 
-int rank_search_begin(struct rank_search *search, uint64_t rank, int64_t least, int64_t most,
-		      size_t bucket_count)
+int rank_search_begin(struct rank_search *search, struct arena *arena, uint64_t rank, int64_t least,
+		      int64_t most, size_t bucket_count)
 {
 	*search = (struct rank_search){ least, most, rank, .bucket_count = bucket_count };
 	if (rank_search_is_done(search))
 		return 0;
-	search->buckets = calloc(bucket_count, sizeof(*search->buckets));
-	if (!search->buckets)
-		return error_no_memory();
+	search->buckets = arena_alloc(arena, bucket_count * sizeof(*search->buckets));
 	begin_pass(search);
-	return 0;
+	return search->buckets ? 0 : -ENOMEM;
 }
 
 void rank_search_add(struct rank_search *search, int64_t value)
@@ -316,10 +309,4 @@ void rank_search_end_pass(struct rank_search *search)
 	search->high = search->buckets[at].most;
 	memset(search->buckets, 0, search->bucket_count * sizeof(*search->buckets));
 	begin_pass(search);
-}
-
-void rank_search_release(struct rank_search *search)
-{
-	free(search->buckets);
-	search->buckets = NULL;
 }

@@ -2,6 +2,7 @@
 /* Binning in bounded memory: bins of time, histograms of values, and exact percentiles. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/idmap.h"
 #include "base/vec.h"
 
@@ -76,14 +77,14 @@ int bin_totals_add(struct bin_totals *totals, uint64_t time, int64_t key, int64_
 int bin_totals_finish(struct bin_totals *totals, int err);
 
 /*
- * A histogram of whole values. A bin holds its lower edge, and the last one its upper edge too.
- * Values are compared as whole numbers, so they are placed exactly even beyond 2^53.
+ * A histogram of integers. A bin holds its lower edge, and the last one its upper edge too.
+ * Values are compared as integers, so they are placed exactly even beyond 2^53.
  */
 
 struct value_bins {
 	size_t bin_count;
 	double *edges; /* one more than the bins */
-	int64_t *firsts; /* the least whole number that is not below each bin */
+	int64_t *firsts; /* the least integer that is not below each bin */
 	int64_t last; /* the greatest that is not above the last bin */
 	uint64_t *counts;
 	uint64_t inside;
@@ -91,26 +92,29 @@ struct value_bins {
 	uint64_t above;
 };
 
-/* Each of these makes empty bins, which must be freed even after a failure. */
+/* Each of these makes empty bins in @arena. */
 
 /* Bins of one width. @low is below @high. */
-int value_bins_init_linear(struct value_bins *bins, int64_t low, int64_t high, size_t count);
+int value_bins_init_linear(struct value_bins *bins, struct arena *arena, int64_t low, int64_t high,
+			   size_t count);
 
 /* Bins of one ratio. @low is positive, and below @high. */
-int value_bins_init_log(struct value_bins *bins, int64_t low, int64_t high, size_t count);
+int value_bins_init_log(struct value_bins *bins, struct arena *arena, int64_t low, int64_t high,
+			size_t count);
 
-/* At most @most bins of one whole width, for a short range. Any value over @high is above them. */
-int value_bins_init_whole(struct value_bins *bins, int64_t low, int64_t high, size_t most);
+/* At most @most bins of one integer width, for a short range. Any value over @high is above them.
+ */
+int value_bins_init_whole(struct value_bins *bins, struct arena *arena, int64_t low, int64_t high,
+			  size_t most);
 
 /* At least two ascending edges, within the range of int64_t. */
-int value_bins_init_edges(struct value_bins *bins, const double *edges, size_t count);
+int value_bins_init_edges(struct value_bins *bins, struct arena *arena, const double *edges,
+			  size_t count);
 
 void value_bins_add(struct value_bins *bins, int64_t value);
 
 /* A bin's share of the values inside, for each unit of its width. NaN if there are none. */
 double value_bins_density(const struct value_bins *bins, size_t bin);
-
-void value_bins_free(struct value_bins *bins);
 
 /*
  * Finds the value of one rank exactly, in fixed memory, among values that can be read again. Each
@@ -130,8 +134,8 @@ struct rank_search {
 uint64_t rank_of_share(uint64_t count, uint32_t share_ppm);
 
 /* The values lie from @least to @most. More buckets need fewer passes; the least is 2. */
-int rank_search_begin(struct rank_search *search, uint64_t rank, int64_t least, int64_t most,
-		      size_t bucket_count);
+int rank_search_begin(struct rank_search *search, struct arena *arena, uint64_t rank, int64_t least,
+		      int64_t most, size_t bucket_count);
 
 static inline bool rank_search_is_done(const struct rank_search *search)
 {
@@ -141,6 +145,3 @@ static inline bool rank_search_is_done(const struct rank_search *search)
 /* Until it is done, give it every value and then end the pass. */
 void rank_search_add(struct rank_search *search, int64_t value);
 void rank_search_end_pass(struct rank_search *search);
-
-/* The answer stays. */
-void rank_search_release(struct rank_search *search);

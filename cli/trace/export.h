@@ -1,17 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The formats of "trace merge". For speed, a writer formats the text of each source and series
- * once, and builds each row from those texts and bare digits, in the output's own buffer.
+ * For speed, a format of "trace merge" makes the text of each source and series once, and then
+ * builds each row from those texts and bare digits, in the output's own buffer.
  */
 #pragma once
 
 #include "format/decimal.h"
 #include "trace/stream.h"
-
-/* Each writes the whole stream. */
-int export_cfa(struct point_stream *stream);
-int export_rows(struct point_stream *stream); /* CSV or JSON Lines */
-int export_chrome(struct point_stream *stream);
 
 enum {
 	COPY_STEP = 32, /* so many bytes are copied at once */

@@ -81,6 +81,11 @@ int stream_rewind(struct point_stream *stream);
 /* Finishes the output unless @err is an error, reports any damage, and returns the exit status. */
 int stream_close(struct point_stream *stream, int err);
 
+/* The formats of "trace merge". Each writes the whole stream. */
+int export_cfa(struct point_stream *stream);
+int export_rows(struct point_stream *stream); /* CSV or JSON Lines */
+int export_chrome(struct point_stream *stream);
+
 /* The two parts of a value. In a stat array, they may be out of range for a CPU. */
 static inline int64_t migration_from(int64_t value)
 {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* Numbers and raw values: each series' statistics and histogram, and raw values over time. */
-#include <string.h>
 #include <sys/param.h>
 
 #include "trace/analysis.h"
@@ -35,17 +34,18 @@ struct named_statistic {
 };
 
 struct series_values {
-	bool is_wanted;
+	const char *name; /* NULL if the series is left out */
+	const struct series_stats *stats;
 	struct rank_search ranks[RANKS]; /* each one's answer is its `low` */
 	struct value_bins bins;
 	bool is_log;
 	struct chart_point *points; /* over time, if it is drawn */
-	size_t point_count;
+	struct chart_line line;
 };
 
 struct value_view {
 	struct trace_report *report;
-	struct series_values *series; /* of each series */
+	struct series_values *series;
 };
 
 /* Trimming rounds down, so it never takes more than was asked for. */
@@ -54,9 +54,10 @@ static uint64_t trimmed(uint64_t count, uint32_t ppm)
 	return count - 1 - rank_of_share(count, 100 * PPM_PER_PERCENT - ppm);
 }
 
-static int begin_searches(struct series_values *own, const struct series_stats *stats,
-			  const struct trim *trim, size_t buckets)
+static int begin_searches(struct trace_report *report, struct series_values *own, size_t buckets)
 {
+	const struct series_stats *stats = own->stats;
+	const struct trim *trim = &report->settings->trim;
 	const uint64_t count = stats->moments.count;
 	uint64_t ranks[RANKS] = {
 		[LOWEST_KEPT] = trimmed(count, trim->low_ppm),
@@ -67,7 +68,7 @@ static int begin_searches(struct series_values *own, const struct series_stats *
 	for (size_t i = 0; i < PERCENTILES; i++)
 		ranks[i] = rank_of_share(count, percentiles[i].ppm);
 	for (size_t i = 0; !err && i < RANKS; i++)
-		err = rank_search_begin(&own->ranks[i], ranks[i],
+		err = rank_search_begin(&own->ranks[i], &report->page.arena, ranks[i],
 					ranks[i] == count - 1 ? stats->most : stats->least,
 					ranks[i] == 0 ? stats->least : stats->most, buckets);
 	return err;
@@ -104,8 +105,8 @@ static int find_ranks(struct value_view *values)
 	return 0;
 }
 
-static int choose_bins(struct series_values *own, const struct series_stats *stats,
-		       const struct report_settings *settings)
+static int choose_bins(struct series_values *own, const struct report_settings *settings,
+		       struct arena *arena)
 {
 	const size_t count =
 		settings->value_bins ? (size_t)settings->value_bins : DEFAULT_VALUE_BINS;
@@ -114,16 +115,16 @@ static int choose_bins(struct series_values *own, const struct series_stats *sta
 
 	own->is_log = settings->log && (settings->edges.count || high > 0);
 	if (settings->edges.count)
-		return value_bins_init_edges(&own->bins, settings->edges.items,
+		return value_bins_init_edges(&own->bins, arena, settings->edges.items,
 					     settings->edges.count);
 	if (own->is_log && low <= 0)
-		low = stats->least_positive;
+		low = own->stats->least_positive;
 	if (own->is_log && low < high)
-		return value_bins_init_log(&own->bins, low, high, count);
+		return value_bins_init_log(&own->bins, arena, low, high, count);
 	/* Bins that alternately hold two and three whole numbers would show false peaks. */
 	if (low == high || (!settings->value_bins && (uint64_t)high - (uint64_t)low < SHORT_RANGE))
-		return value_bins_init_whole(&own->bins, low, high, count);
-	return value_bins_init_linear(&own->bins, low, high, count);
+		return value_bins_init_whole(&own->bins, arena, low, high, count);
+	return value_bins_init_linear(&own->bins, arena, low, high, count);
 }
 
 static int add_to_bins(void *context, const struct hwt_point *point)
@@ -131,7 +132,7 @@ static int add_to_bins(void *context, const struct hwt_point *point)
 	const struct value_view *values = context;
 	struct series_values *own = &values->series[point->series];
 
-	if (own->is_wanted)
+	if (own->name)
 		value_bins_add(&own->bins, report_value(values->report, point));
 	return 0;
 }
@@ -146,26 +147,19 @@ static int measure(struct value_view *values)
 
 	buckets = MAX(MIN(buckets, MOST_BUCKETS), LEAST_BUCKETS);
 	for (size_t i = 0; !err && i < report->series_count; i++)
-		if (series[i].is_wanted)
-			err = begin_searches(&series[i], &report->series[i],
-					     &report->settings->trim, buckets);
+		if (series[i].name)
+			err = begin_searches(report, &series[i], buckets);
 	if (!err)
 		err = find_ranks(values);
 	for (size_t i = 0; !err && i < report->series_count; i++)
-		if (series[i].is_wanted)
-			err = choose_bins(&series[i], &report->series[i], report->settings);
-	return err ? err : report_pass(report, VALUE_DECODES, add_to_bins, values);
+		if (series[i].name)
+			err = choose_bins(&series[i], report->settings, &report->page.arena);
+	return err ?: report_pass(report, VALUE_DECODES, add_to_bins, values);
 }
 
-static const char *name_of(const struct value_view *values, size_t series)
+static void list_statistics(const struct series_values *own, struct named_statistic *list)
 {
-	return hwt_merge_series_name(values->report->stream->merge, (uint32_t)series);
-}
-
-static void list_statistics(const struct value_view *values, size_t series,
-			    struct named_statistic *list)
-{
-	const struct series_stats *stats = &values->report->series[series];
+	const struct series_stats *stats = own->stats;
 	const struct moments *moments = &stats->moments;
 
 	*list++ = (struct named_statistic){ "count", field_whole(moments->count) };
@@ -175,29 +169,28 @@ static void list_statistics(const struct value_view *values, size_t series,
 	};
 	*list++ = (struct named_statistic){ "min", field_signed(stats->least) };
 	for (size_t i = 0; i < PERCENTILES; i++)
-		*list++ = (struct named_statistic){
-			percentiles[i].name, field_signed(values->series[series].ranks[i].low)
-		};
+		*list++ = (struct named_statistic){ percentiles[i].name,
+						    field_signed(own->ranks[i].low) };
 	*list = (struct named_statistic){ "max", field_signed(stats->most) };
 }
 
-static int write_histogram(const struct value_view *values, size_t series)
+static int write_histogram(struct trace_report *report, const struct series_values *own)
 {
-	const struct value_bins *bins = &values->series[series].bins;
-	const struct field name = field_text(name_of(values, series));
+	const struct value_bins *bins = &own->bins;
+	const struct field name = field_text(own->name);
 	struct named_statistic list[STATISTICS + 2] = {
 		[STATISTICS] = { "below", field_whole(bins->below) },
 		{ "above", field_whole(bins->above) },
 	};
 
-	list_statistics(values, series, list);
+	list_statistics(own, list);
 	for (size_t i = 0; i < ARRAY_SIZE(list); i++)
-		report_record(values->report, "statistic",
+		report_record(report, "statistic",
 			      (struct field[COLUMNS]){ [COLUMN_SERIES] = name,
 						       [COLUMN_NAME] = field_text(list[i].name),
 						       [COLUMN_VALUE] = list[i].value });
 	for (size_t i = 0; i < bins->bin_count; i++)
-		report_record(values->report, "histogram",
+		report_record(report, "histogram",
 			      (struct field[COLUMNS]){
 				      [COLUMN_SERIES] = name,
 				      [COLUMN_LOW] = field_number(bins->edges[i]),
@@ -205,17 +198,16 @@ static int write_histogram(const struct value_view *values, size_t series)
 				      [COLUMN_COUNT] = field_whole(bins->counts[i]),
 				      [COLUMN_DENSITY] = field_number(value_bins_density(bins, i)),
 			      });
-	return values->report->page.err;
+	return report->page.err;
 }
 
-static const char *describe_values(const struct value_view *values, size_t series)
+static const char *describe_values(struct chart_page *page, const struct series_values *own)
 {
-	const struct value_bins *bins = &values->series[series].bins;
-	struct chart_page *page = &values->report->page;
+	const struct value_bins *bins = &own->bins;
 	struct named_statistic list[STATISTICS];
 	const char *text = "";
 
-	list_statistics(values, series, list);
+	list_statistics(own, list);
 	for (const struct named_statistic *item = list; item < list + STATISTICS; item++) {
 		if (item->value.type != FIELD_NULL)
 			text = page_printf(page, "%s%s%s=%s", text, *text ? "; " : "", item->name,
@@ -235,62 +227,51 @@ static const char *describe_values(const struct value_view *values, size_t serie
 	return page_printf(page, "%s.", text);
 }
 
-static int draw_histogram(const struct value_view *values, size_t series)
+static int draw_histogram(struct trace_report *report, const struct series_values *own)
 {
-	const struct report_settings *settings = values->report->settings;
-	const struct series_values *own = &values->series[series];
-	const size_t count = own->bins.bin_count;
-	struct chart_page *page = &values->report->page;
+	const struct report_settings *settings = report->settings;
+	const struct value_bins *bins = &own->bins;
+	struct chart_page *page = &report->page;
 	struct histogram_marker *markers = page_array(page, PERCENTILES, sizeof(*markers));
-	double *edges = page_array(page, count + 1, sizeof(*edges));
-	double *counts = page_array(page, count, sizeof(*counts));
-	struct chart chart = { CHART_HISTOGRAM,
-			       page_printf(page, "%s: histogram", name_of(values, series)),
-			       describe_values(values, series),
-			       .histogram = { { .label = "value", .log = own->is_log },
-					      { .label = settings->density ? "density" : "points",
-						.log = settings->log_counts },
-					      count,
-					      edges,
-					      counts,
-					      settings->density,
-					      markers,
-					      0 } };
+	double *counts = page_array(page, bins->bin_count, sizeof(*counts));
+	struct histogram histogram = {
+		.x = { .label = "value", .log = own->is_log },
+		.y = { .label = settings->density ? "density" : "points",
+		       .log = settings->log_counts },
+		.bin_count = bins->bin_count,
+		.edges = bins->edges,
+		.counts = counts,
+		.density = settings->density,
+		.markers = markers,
+	};
 
-	if (!markers || !edges || !counts)
+	if (!markers || !counts)
 		return -ENOMEM;
-	memcpy(edges, own->bins.edges, (count + 1) * sizeof(*edges));
-	for (size_t i = 0; i < count; i++)
-		counts[i] = (double)own->bins.counts[i];
+	for (size_t i = 0; i < bins->bin_count; i++)
+		counts[i] = (double)bins->counts[i];
 	for (size_t i = 0; i < PERCENTILES; i++) {
 		const int64_t value = own->ranks[i].low;
 
-		if (percentiles[i].is_marked && value >= own->bins.firsts[0] &&
-		    value <= own->bins.last)
-			markers[chart.histogram.marker_count++] =
+		if (percentiles[i].is_marked && value >= bins->firsts[0] && value <= bins->last)
+			markers[histogram.marker_count++] =
 				(struct histogram_marker){ percentiles[i].name, (double)value };
 	}
-	return page_add_chart(page, &chart);
+	return page_add_chart(page, &(struct chart){ CHART_HISTOGRAM,
+						     page_printf(page, "%s: histogram", own->name),
+						     describe_values(page, own),
+						     .histogram = histogram });
 }
 
-static int draw_over_time(const struct value_view *values, size_t series)
+static int draw_over_time(struct trace_report *report, const struct series_values *own)
 {
-	const struct series_values *own = &values->series[series];
-	struct chart_page *page = &values->report->page;
-	struct chart_line *line = page_array(page, 1, sizeof(*line));
+	const struct chart_axis time = report_time_side(report, &report->bins).axis;
 	const struct chart chart = {
-		CHART_LINES, page_printf(page, "%s: over time", name_of(values, series)),
+		CHART_LINES, page_printf(&report->page, "%s: over time", own->name),
 		"The mean of each bin that has points, between its least and greatest value.",
-		.line_chart = { report_time_side(values->report, &values->report->bins).axis,
-				{ .label = "value" },
-				line,
-				1 }
+		.line_chart = { time, { .label = "value" }, &own->line, 1 }
 	};
 
-	if (!line)
-		return -ENOMEM;
-	*line = (struct chart_line){ "mean", own->points, own->point_count, .envelope = true };
-	return page_add_chart(page, &chart);
+	return page_add_chart(&report->page, &chart);
 }
 
 static int write_bin(void *context, const struct closed_bin *bin)
@@ -299,7 +280,7 @@ static int write_bin(void *context, const struct closed_bin *bin)
 	struct field row[COLUMNS] = { 0 };
 
 	vec_for_each(total, bin) {
-		row[COLUMN_SERIES] = field_text(name_of(values, (size_t)total->key));
+		row[COLUMN_SERIES] = field_text(values->series[total->key].name);
 		row[COLUMN_COUNT] = field_whole(total->count);
 		row[COLUMN_MIN] = field_signed(total->least);
 		row[COLUMN_MEAN] = field_number(total->sum / (double)total->count);
@@ -318,12 +299,14 @@ static int keep_bin(void *context, const struct closed_bin *bin)
 	vec_for_each(total, bin) {
 		struct series_values *own = &values->series[total->key];
 
-		if (!own->points)
+		if (!own->points) {
 			own->points =
 				page_array(&report->page, CHART_MOST_COLUMNS, sizeof(*own->points));
+			own->line = (struct chart_line){ "mean", own->points, .envelope = true };
+		}
 		if (!own->points)
 			return -ENOMEM;
-		own->points[own->point_count++] = (struct chart_point){
+		own->points[own->line.point_count++] = (struct chart_point){
 			.x = report_length(report, middle - report->stream->start),
 			.y = total->sum / (double)total->count,
 			.low = (double)total->least,
@@ -337,7 +320,7 @@ static int add_value(void *context, const struct hwt_point *point)
 {
 	struct value_view *values = context;
 
-	if (!values->series[point->series].is_wanted)
+	if (!values->series[point->series].name)
 		return 0;
 	return bin_totals_add(&values->report->totals, point->time, point->series, point->value);
 }
@@ -366,46 +349,39 @@ static int choose_series(struct value_view *values)
 	count = ranking_sort(ranking, report->series_count);
 	if (report->is_drawn)
 		count = ranking_top(report, count, "series");
-	while (count--)
-		values->series[ranking[count].index].is_wanted = true;
+	while (count--) {
+		const uint32_t series = ranking[count].index;
+
+		values->series[series].name = hwt_merge_series_name(report->stream->merge, series);
+		values->series[series].stats = &report->series[series];
+	}
 	return 0;
+}
+
+static int add_series(struct trace_report *report, const struct series_values *own)
+{
+	if (report->settings->log && !own->is_log)
+		report_warn(report,
+			    page_printf(&report->page,
+					"'%s' has no value above 0 to draw, so its scale is linear",
+					own->name));
+	if (!report->is_drawn)
+		return write_histogram(report, own);
+	return draw_histogram(report, own) ?: own->points ? draw_over_time(report, own) : 0;
 }
 
 int report_values(struct trace_report *report)
 {
-	struct chart_page *page = &report->page;
 	struct value_view values = { .report = report };
 	int err;
 
 	if (!report_size(report, DECODE_NUMBER) && !report_size(report, DECODE_RAW))
 		return 0;
-	values.series = page_array(page, report->series_count, sizeof(*values.series));
-	if (!values.series || choose_series(&values))
-		return -ENOMEM;
-
-	err = measure(&values);
+	values.series = page_array(&report->page, report->series_count, sizeof(*values.series));
+	err = report->page.err ?: choose_series(&values) ?: measure(&values);
 	if (!err && report->is_drawn)
 		err = bin_over_time(&values, keep_bin);
-	for (size_t i = 0; !err && i < report->series_count; i++) {
-		if (!values.series[i].is_wanted)
-			continue;
-		if (report->settings->log && !values.series[i].is_log)
-			report_warn(
-				report,
-				page_printf(
-					page,
-					"'%s' has no value above 0 to draw, so its scale is linear",
-					name_of(&values, i)));
-		err = report->is_drawn ? draw_histogram(&values, i) : write_histogram(&values, i);
-		if (!err && values.series[i].point_count)
-			err = draw_over_time(&values, i);
-	}
-	if (!err && !report->is_drawn)
-		err = bin_over_time(&values, write_bin);
-	for (size_t i = 0; i < report->series_count; i++) {
-		for (size_t rank = 0; rank < RANKS; rank++)
-			rank_search_release(&values.series[i].ranks[rank]);
-		value_bins_free(&values.series[i].bins);
-	}
-	return err;
+	for (size_t i = 0; !err && i < report->series_count; i++)
+		err = values.series[i].name ? add_series(report, &values.series[i]) : 0;
+	return err || report->is_drawn ? err : bin_over_time(&values, write_bin);
 }

@@ -424,7 +424,7 @@ size_t hwt_merge_source_count(const struct hwt_merge *merge)
 	return merge->index.sources.count;
 }
 
-static const struct trace_source *find_source(const struct hwt_merge *merge, uint32_t source)
+static const struct merge_source *find_source(const struct hwt_merge *merge, uint32_t source)
 {
 	if (source < merge->index.sources.count)
 		return &merge->index.sources.items[source];
@@ -434,28 +434,28 @@ static const struct trace_source *find_source(const struct hwt_merge *merge, uin
 
 int hwt_merge_source_kind(const struct hwt_merge *merge, uint32_t source)
 {
-	const struct trace_source *found = find_source(merge, source);
+	const struct merge_source *found = find_source(merge, source);
 
 	return found ? (int)found->kind : -EINVAL;
 }
 
 const char *hwt_merge_source_id(const struct hwt_merge *merge, uint32_t source)
 {
-	const struct trace_source *found = find_source(merge, source);
+	const struct merge_source *found = find_source(merge, source);
 
 	return found ? found->id : NULL;
 }
 
 const char *hwt_merge_source_name(const struct hwt_merge *merge, uint32_t source)
 {
-	const struct trace_source *found = find_source(merge, source);
+	const struct merge_source *found = find_source(merge, source);
 
 	return found ? found->name : NULL;
 }
 
 static int check_thread(const struct hwt_merge *merge, uint32_t source)
 {
-	const struct trace_source *found = find_source(merge, source);
+	const struct merge_source *found = find_source(merge, source);
 
 	if (!found)
 		return -EINVAL;
@@ -476,7 +476,7 @@ int hwt_merge_source_tid(const struct hwt_merge *merge, uint32_t source)
 
 const char *hwt_merge_source_host(const struct hwt_merge *merge, uint32_t source)
 {
-	const struct trace_source *found = find_source(merge, source);
+	const struct merge_source *found = find_source(merge, source);
 
 	return found && (merge->index.spans_hosts || found->rank >= 0) ? found->host : NULL;
 }
@@ -495,7 +495,7 @@ size_t hwt_merge_series_count(const struct hwt_merge *merge)
 	return merge->index.series.count;
 }
 
-static const struct trace_series *find_series(const struct hwt_merge *merge, uint32_t series)
+static const struct merge_series *find_series(const struct hwt_merge *merge, uint32_t series)
 {
 	if (series < merge->index.series.count)
 		return &merge->index.series.items[series];
@@ -505,21 +505,21 @@ static const struct trace_series *find_series(const struct hwt_merge *merge, uin
 
 int hwt_merge_series_kind(const struct hwt_merge *merge, uint32_t series)
 {
-	const struct trace_series *found = find_series(merge, series);
+	const struct merge_series *found = find_series(merge, series);
 
 	return found ? (int)found->kind : -EINVAL;
 }
 
 const char *hwt_merge_series_name(const struct hwt_merge *merge, uint32_t series)
 {
-	const struct trace_series *found = find_series(merge, series);
+	const struct merge_series *found = find_series(merge, series);
 
 	return found ? found->name : NULL;
 }
 
 uint64_t hwt_merge_series_size(const struct hwt_merge *merge, uint32_t series)
 {
-	const struct trace_series *found = find_series(merge, series);
+	const struct merge_series *found = find_series(merge, series);
 
 	return found ? found->size : 0;
 }

@@ -76,7 +76,7 @@ int merge_index_add_series(struct merge_index *index, enum hwt_series_kind kind,
 		return error_no_memory();
 	if (!entry->number) {
 		if (vec_push(&index->series,
-			     (struct trace_series){ kind, entry->key, selects(index, name), 0 }))
+			     (struct merge_series){ kind, entry->key, selects(index, name), 0 }))
 			return -ENOMEM;
 		entry->number = index->series.count;
 	}
@@ -87,7 +87,7 @@ int merge_index_add_series(struct merge_index *index, enum hwt_series_kind kind,
 int merge_index_add_stat_array(struct merge_index *index, const char *id, const char *name,
 			       uint32_t *source)
 {
-	struct trace_source added = {
+	struct merge_source added = {
 		.kind = HWT_SOURCE_STAT_ARRAY,
 		.id = arena_strdup(&index->arena, id),
 		.name = arena_strdup(&index->arena, name),
@@ -105,75 +105,49 @@ int merge_index_add_stat_array(struct merge_index *index, const char *id, const 
 	return added.id && added.name ? vec_push(&index->sources, added) : -ENOMEM;
 }
 
-int merge_index_set_origin(struct merge_index *index, const char *host, int rank)
-{
-	index->rank = rank;
-	index->host = host ? arena_strdup(&index->arena, host) : NULL;
-	if (!index->host)
-		return host ? -ENOMEM : 0;
-	if (!index->first_host)
-		index->first_host = index->host;
-	if (!strcmp(index->first_host, host))
-		return 0;
-	index->spans_hosts = true;
-	return 1;
-}
-
-int64_t merge_index_clock_shift(const struct merge_index *index, uint64_t time, uint64_t unix_ns)
-{
-	if (!index->has_anchor)
-		return 0;
-	return (int64_t)((unix_ns - time) - (index->anchor_unix_ns - index->anchor_time));
-}
-
 /* A file of trace points names no host, so its thread is the first one with the same ids. */
-static uint32_t *find_thread(struct merge_index *index, int pid, int tid)
+static uint32_t *find_thread(struct merge_index *index, const struct merge_source *thread)
 {
 	uint32_t *known;
 
-	for (uint64_t key = (uint64_t)pid << 32 | (uint32_t)tid;
+	for (uint64_t key = (uint64_t)thread->pid << 32 | (uint32_t)thread->tid;
 	     (known = idmap_add(&index->threads, (int64_t)(key & INT64_MAX))) && *known;
 	     key += OTHER_HOST_STEP) {
-		const struct trace_source *other = &index->sources.items[*known - 1];
+		const struct merge_source *other = &index->sources.items[*known - 1];
 
-		if (other->pid == pid && other->tid == tid &&
-		    (!other->host || !index->host || !strcmp(other->host, index->host)))
+		if (other->pid == thread->pid && other->tid == thread->tid &&
+		    (!other->host || !thread->host || !strcmp(other->host, thread->host)))
 			break;
 	}
 	return known;
 }
 
-int merge_index_add_thread(struct merge_index *index, int pid, int tid, const char *comm,
+int merge_index_add_thread(struct merge_index *index, const struct merge_source *thread,
 			   uint32_t *source)
 {
-	uint32_t *known = find_thread(index, pid & INT_MAX, tid & INT_MAX);
-	struct trace_source *thread;
+	uint32_t *known = find_thread(index, thread);
+	struct merge_source *own;
 
 	if (!known)
 		return error_no_memory();
 	if (!*known) {
-		const struct trace_source added = {
-			.kind = HWT_SOURCE_THREAD,
-			.id = arena_printf(&index->arena, "%x", (unsigned int)tid),
-			.name = "",
-			.pid = pid & INT_MAX,
-			.tid = tid & INT_MAX,
-			.rank = -1,
-		};
+		const char *id = arena_printf(&index->arena, "%x", (unsigned int)thread->tid);
 
-		if (!added.id || vec_push(&index->sources, added))
+		if (!id || vec_push(&index->sources, (struct merge_source){ HWT_SOURCE_THREAD, id,
+									    "", .pid = thread->pid,
+									    .tid = thread->tid }))
 			return -ENOMEM;
 		*known = (uint32_t)index->sources.count;
 	}
 	*source = *known - 1;
-	thread = &index->sources.items[*source];
-	if (!thread->host) {
-		thread->host = index->host;
-		thread->rank = index->host ? index->rank : -1;
+	own = &index->sources.items[*source];
+	if (!own->host) {
+		own->host = thread->host;
+		own->rank = thread->host ? thread->rank : -1;
 	}
-	if (comm && strcmp(comm, thread->name) != 0)
-		thread->name = arena_strdup(&index->arena, comm);
-	return thread->name ? 0 : -ENOMEM;
+	if (strcmp(thread->name, own->name) != 0)
+		own->name = arena_strdup(&index->arena, thread->name);
+	return own->name ? 0 : -ENOMEM;
 }
 
 static int convert_ticks(const struct merge_index *index, struct hwt_point *points, size_t count)
@@ -202,7 +176,7 @@ static int add_selected(struct merge_index *index, const struct hwt_point *point
 
 	while (points < end) {
 		const struct hwt_point *stretch = points;
-		struct trace_series *series = &index->series.items[stretch->series];
+		struct merge_series *series = &index->series.items[stretch->series];
 		uint64_t first = index->first_time;
 		uint64_t last = index->last_time;
 		int err;
@@ -243,35 +217,6 @@ int merge_index_add_points(struct merge_index *index, const struct hwt_point *po
 			err = add_selected(index, converted, part);
 	}
 	return err;
-}
-
-int merge_index_add_cpu(struct merge_index *index, int cpu, const struct cpu_place *place)
-{
-	struct cpu_place *added;
-
-	if (cpu < 0 || cpu > CPUSET_HIGHEST_CPU || idmap_find(&index->cpus, cpu))
-		return 0;
-	added = idmap_add(&index->cpus, cpu);
-	if (!added)
-		return error_no_memory();
-	*added = *place;
-	index->cpu_count = MAX(index->cpu_count, (size_t)cpu + 1);
-	return 0;
-}
-
-void merge_index_set_anchor(struct merge_index *index, uint64_t time, uint64_t unix_ns)
-{
-	if (index->has_anchor)
-		return;
-	index->has_anchor = true;
-	index->anchor_time = time;
-	index->anchor_unix_ns = unix_ns;
-}
-
-void merge_index_add_lost(struct merge_index *index, uint64_t records)
-{
-	if (__builtin_add_overflow(index->lost, records, &index->lost))
-		index->lost = UINT64_MAX;
 }
 
 void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const char *format, ...)

@@ -11,7 +11,7 @@
 #include "machine/topology.h"
 #include "trace/sorter.h"
 
-struct trace_source {
+struct merge_source {
 	enum hwt_source_kind kind;
 	const char *id;
 	const char *name;
@@ -22,7 +22,7 @@ struct trace_source {
 	bool selected; /* by name, whatever its series */
 };
 
-struct trace_series {
+struct merge_series {
 	enum hwt_series_kind kind;
 	const char *name;
 	bool selected;
@@ -39,8 +39,8 @@ struct merge_index {
 	struct arena arena;
 	VEC(struct series_pattern) patterns;
 
-	VEC(struct trace_source) sources;
-	VEC(struct trace_series) series;
+	VEC(struct merge_source) sources;
+	VEC(struct merge_series) series;
 	/* These two give the number of a source or series, plus one. */
 	struct idmap threads; /* by pid and tid; those of another host probe further */
 	struct strmap series_names[HWT_SERIES_SWITCH_OUT + 1]; /* by kind */
@@ -58,9 +58,7 @@ struct merge_index {
 	const char *first_host;
 	bool spans_hosts;
 
-	const char *host; /* of the file that is being read */
-	int rank;
-	bool converts_ticks;
+	bool converts_ticks; /* of the file that is being read */
 	uint64_t bytes_done; /* in the files before it */
 	uint64_t total_bytes;
 	struct sorter sorter;
@@ -103,27 +101,12 @@ int merge_index_add_series(struct merge_index *index, enum hwt_series_kind kind,
 int merge_index_add_stat_array(struct merge_index *index, const char *id, const char *name,
 			       uint32_t *source);
 
-/*
- * Says where the threads that this file adds from now on ran. @rank is -1 outside a parallel job.
- * Returns 1 if another host came first.
- */
-int merge_index_set_origin(struct merge_index *index, const char *host, int rank);
-
-/* The offset that aligns the times of another host, which has this anchor, by the wall clock. */
-int64_t merge_index_clock_shift(const struct merge_index *index, uint64_t time, uint64_t unix_ns);
-
-/* The same pid and tid of a host are one source. A @comm that is not NULL renames it. */
-int merge_index_add_thread(struct merge_index *index, int pid, int tid, const char *comm,
+/* Takes the pid, tid, name, host and rank of @thread. A thread that is known gets the new name. */
+int merge_index_add_thread(struct merge_index *index, const struct merge_source *thread,
 			   uint32_t *source);
 
 /* Points of equal time keep the order in which they are added. Batches are faster. */
 int merge_index_add_points(struct merge_index *index, const struct hwt_point *points, size_t count);
-
-/* The first place of a CPU, and the first anchor, are kept. Later ones are ignored. */
-int merge_index_add_cpu(struct merge_index *index, int cpu, const struct cpu_place *place);
-void merge_index_set_anchor(struct merge_index *index, uint64_t time, uint64_t unix_ns);
-
-void merge_index_add_lost(struct merge_index *index, uint64_t records);
 
 /* One line, which starts with the file's path. Damage is counted, and makes the status 1. */
 void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const char *format, ...)

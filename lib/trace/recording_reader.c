@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/cpuset.h"
@@ -42,6 +43,8 @@ struct recording_reader {
 	uint64_t start_ns;
 	uint64_t unix_ns; /* of the start */
 	uint64_t latest_ns; /* of a packed point */
+	const char *host; /* in the index's arena, or NULL */
+	int rank;
 	bool is_of_other_host;
 	bool has_switches;
 	bool has_gap;
@@ -240,8 +243,8 @@ static int read_about(struct recording_reader *reader)
 	const char *key = reader->payload;
 	const char *end = key + reader->header.size;
 	const char *host = NULL;
+	struct merge_index *index = reader->index;
 	int rank = -1;
-	int result;
 
 	for (const char *value, *next;
 	     (value = memchr(key, 0, (size_t)(end - key))) && ++value < end &&
@@ -252,59 +255,80 @@ static int read_about(struct recording_reader *reader)
 		if (!strcmp(key, "rank") && number_parse_int(value, 0, INT_MAX, &rank))
 			rank = -1;
 	}
-	result = merge_index_set_origin(reader->index, host, rank);
-	reader->is_of_other_host = result > 0;
-	return result < 0 ? result : 0;
+	reader->rank = rank;
+	reader->host = host ? arena_strdup(&index->arena, host) : NULL;
+	index->first_host = index->first_host ?: reader->host;
+	reader->is_of_other_host = reader->host && strcmp(index->first_host, reader->host) != 0;
+	index->spans_hosts |= reader->is_of_other_host;
+	return host && !reader->host ? -ENOMEM : 0;
 }
 
-/* Each host's CLOCK_MONOTONIC counts from its own boot. */
+/* Each host's CLOCK_MONOTONIC counts from its own boot, so hosts are aligned by the wall clock. */
 static uint64_t shifted(const struct recording_reader *reader, uint64_t ns)
 {
-	const int64_t shift =
-		reader->is_of_other_host && reader->start_ns
-			? merge_index_clock_shift(reader->index, reader->start_ns, reader->unix_ns)
-			: 0;
-	const uint64_t moved = ns + (uint64_t)shift;
+	const struct merge_index *index = reader->index;
+	uint64_t shift;
 
-	return shift < 0 && moved > ns ? 0 : moved;
+	if (!reader->is_of_other_host || !reader->start_ns)
+		return ns;
+	shift = (reader->unix_ns - reader->start_ns) - (index->anchor_unix_ns - index->anchor_time);
+	return (int64_t)shift < 0 && ns + shift > ns ? 0 : ns + shift;
 }
 
+/* The first anchor of a file is its start, and that of the first file is the merge's. */
 static int read_anchor(struct recording_reader *reader)
 {
+	struct merge_index *index = reader->index;
+
 	for_each_entry(struct recorded_anchor, anchor, reader) {
-		merge_index_set_anchor(reader->index, anchor->ns, anchor->unix_ns);
-		if (reader->start_ns)
-			continue;
-		reader->start_ns = anchor->ns;
-		reader->unix_ns = anchor->unix_ns;
+		if (!index->has_anchor) {
+			index->has_anchor = true;
+			index->anchor_time = anchor->ns;
+			index->anchor_unix_ns = anchor->unix_ns;
+		}
+		if (!reader->start_ns) {
+			reader->start_ns = anchor->ns;
+			reader->unix_ns = anchor->unix_ns;
+		}
 	}
 	return 0;
 }
 
+/* The first file that has a CPU decides its place. */
 static int read_cpus(struct recording_reader *reader)
 {
-	int err = 0;
+	struct merge_index *index = reader->index;
 
 	for_each_entry(struct recorded_cpu, cpu, reader) {
-		const struct cpu_place place = { cpu->core, cpu->die, cpu->package, cpu->node };
+		struct cpu_place *place;
 
-		if (!err && cpu->cpu >= 0 && cpu->cpu <= CPUSET_HIGHEST_CPU)
-			err = merge_index_add_cpu(reader->index, cpu->cpu, &place);
+		if (cpu->cpu < 0 || cpu->cpu > CPUSET_HIGHEST_CPU ||
+		    idmap_find(&index->cpus, cpu->cpu))
+			continue;
+		place = idmap_add(&index->cpus, cpu->cpu);
+		if (!place)
+			return error_no_memory();
+		*place = (struct cpu_place){ cpu->core, cpu->die, cpu->package, cpu->node };
+		index->cpu_count = MAX(index->cpu_count, (size_t)cpu->cpu + 1);
 	}
-	return err;
+	return 0;
 }
 
 static int read_thread(struct recording_reader *reader, const struct recorded_thread *thread)
 {
 	struct merge_id *source = idmap_add(&reader->sources, thread->source);
 	char comm[sizeof(thread->comm) + 1] = { 0 };
+	const struct merge_source entry = { .name = comm,
+					    .pid = thread->pid,
+					    .tid = thread->tid,
+					    .host = reader->host,
+					    .rank = reader->rank };
 	int err;
 
 	if (!source)
 		return error_no_memory();
 	memcpy(comm, thread->comm, sizeof(thread->comm));
-	err = merge_index_add_thread(reader->index, thread->pid, thread->tid, comm,
-				     &source->number);
+	err = merge_index_add_thread(reader->index, &entry, &source->number);
 	if (err || thread->first_cpu < 0 || source->has_first_switch || !reader->has_switches ||
 	    !reader->start_ns)
 		return err;
@@ -456,11 +480,17 @@ static int read_packed_points(struct recording_reader *reader)
 	return end_batch(reader, &batch);
 }
 
+static void add_lost(struct merge_index *index, uint64_t records)
+{
+	if (__builtin_add_overflow(index->lost, records, &index->lost))
+		index->lost = UINT64_MAX;
+}
+
 static void read_drops(struct recording_reader *reader, const struct recorded_area *area)
 {
 	if (!area->dropped)
 		return;
-	merge_index_add_lost(reader->index, area->dropped);
+	add_lost(reader->index, area->dropped);
 	merge_index_notice(reader->index, HWT_NOTICE_NOTE,
 			   "%s: the program dropped %" PRIu64 " trace point%s: %s",
 			   reader->file->path, area->dropped, area->dropped == 1 ? "" : "s",
@@ -470,7 +500,7 @@ static void read_drops(struct recording_reader *reader, const struct recorded_ar
 static int read_losses(struct recording_reader *reader)
 {
 	for_each_entry(struct recorded_loss, loss, reader) {
-		merge_index_add_lost(reader->index, loss->records);
+		add_lost(reader->index, loss->records);
 		/* 0 means that a ring was full. The count follows if PERF_RECORD_LOST came. */
 		reader->has_gap = !loss->records;
 	}
@@ -502,7 +532,6 @@ static int read_recording(const struct input_file *file, struct merge_index *ind
 	};
 	int err = read_header(&reader);
 
-	merge_index_set_origin(index, NULL, -1);
 	while (!err && (err = next_block(&reader)) > 0)
 		err = use_block(&reader);
 	if (!err && reader.has_gap)

@@ -16,7 +16,7 @@ struct sorted_run {
 	struct hwt_point last; /* the base of the next point's delta */
 };
 
-/* Set `folder`, `capacity`, and `fd` to -1, and zero the rest. */
+/* Set `directory`, `capacity`, and `fd` to -1, and zero the rest. */
 struct spool {
 	const char *directory;
 	size_t capacity; /* of the buffer */

@@ -8,6 +8,8 @@ enum {
 	VALUES = 500
 };
 
+static struct arena arena;
+
 static int compare(const void *left, const void *right)
 {
 	const int64_t a = *(const int64_t *)left;
@@ -37,13 +39,13 @@ TEST(a_search_finds_every_rank_in_few_passes)
 		struct rank_search search;
 		int passes = 0;
 
-		assert_ok(rank_search_begin(&search, rank, INT64_MIN, INT64_MAX, buckets));
+		assert_ok(rank_search_begin(&search, &arena, rank, INT64_MIN, INT64_MAX, buckets));
 		for (; !rank_search_is_done(&search); passes++) {
 			for (size_t i = 0; i < VALUES; i++)
 				rank_search_add(&search, values[i * 7 % VALUES]);
 			rank_search_end_pass(&search);
 		}
-		rank_search_release(&search);
+		arena_free(&arena);
 		assert_int_equal(search.low, values[rank]);
 		assert_true(passes <= (buckets == 2 ? 64 : 6));
 	}
@@ -71,7 +73,7 @@ TEST(equal_bins_place_any_value_exactly)
 		uint64_t wanted[60] = { 0 };
 		struct value_bins bins;
 
-		assert_ok(value_bins_init_linear(&bins, low, high, count));
+		assert_ok(value_bins_init_linear(&bins, &arena, low, high, count));
 		for (size_t i = 0; i < VALUES; i++) {
 			const __int128 bin =
 				((__int128)values[i] - low) * count / ((__int128)high - low);
@@ -82,7 +84,7 @@ TEST(equal_bins_place_any_value_exactly)
 		}
 		assert_memory_equal(bins.counts, wanted, count * sizeof(*wanted));
 		assert_int_equal(bins.below + bins.inside + bins.above, VALUES);
-		value_bins_free(&bins);
+		arena_free(&arena);
 	}
 }
 
@@ -91,12 +93,12 @@ TEST(logarithmic_bins_start_at_round_numbers)
 	struct value_bins bins;
 	int64_t power = 1;
 
-	assert_ok(value_bins_init_log(&bins, 1, 1000000000000, 12));
+	assert_ok(value_bins_init_log(&bins, &arena, 1, 1000000000000, 12));
 	for (size_t i = 0; i < 12; i++, power *= 10) {
 		assert_int_equal(bins.firsts[i], power);
 		assert_near(bins.edges[i], (double)power, (double)power * 1e-15);
 	}
-	value_bins_free(&bins);
+	arena_free(&arena);
 }
 
 TEST(time_bins_widen_in_round_steps)

@@ -8,7 +8,6 @@
 #include "base/cpuset.h"
 #include "base/number.h"
 #include "output.h"
-#include "trace/export.h"
 #include "trace/report.h"
 
 static int set_bound(void *field, const char *value)
