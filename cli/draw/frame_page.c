@@ -408,6 +408,7 @@ static void add_bars(struct frame_page *html, struct quantity *quantity)
 		struct weighted_sum sum = { 0 };
 		size_t places = 0;
 
+		bars[row].name = row_name(&rows, row);
 		for (size_t i = 0; (place = row_place(&rows, row, i)); i++) {
 			sum.sum += place->total.sum;
 			sum.weight += place->total.weight;
@@ -415,7 +416,6 @@ static void add_bars(struct frame_page *html, struct quantity *quantity)
 			if (place->status != HWT_STATUS_OK)
 				bars[row].annotation = hwt_status_name(place->status);
 		}
-		bars[row].name = row_name(&rows, row);
 		bars[row].value = total_of(quantity, sum, places) * unit.factor;
 	}
 	chart.bars = (struct bar_chart){ { .unit = unit.name }, bars, rows.count };

@@ -12,8 +12,8 @@ static const struct {
 	const char *noun;
 } place_labels[] = {
 	{ HWT_LABEL_HOST, "host" },	  { HWT_LABEL_RANK, "rank" }, { HWT_LABEL_NODE, "node" },
-	{ HWT_LABEL_PACKAGE, "package" }, { HWT_LABEL_DIE, "die" },   { HWT_LABEL_CORE, "core" },
-	{ HWT_LABEL_CPU, "CPU" },
+	{ HWT_LABEL_PACKAGE, "package" }, { HWT_LABEL_DIE, "die" },   { HWT_LABEL_CACHE, "cache" },
+	{ HWT_LABEL_CLUSTER, "cluster" }, { HWT_LABEL_CORE, "core" }, { HWT_LABEL_CPU, "CPU" },
 };
 
 static const enum hwt_label details[] = { HWT_LABEL_BENCHMARK, HWT_LABEL_REGION, HWT_LABEL_CGROUP,
@@ -52,24 +52,24 @@ static void add_task(struct text *text, const struct labels *labels)
 /* "rank 2, CPU 3" or "make 1234" */
 static void add_place_name(struct text *text, const struct labels *labels)
 {
-	const char *host = labels_text(labels, HWT_LABEL_HOST);
 	label_set shown = labels->present;
 	const char *comma = "";
 
 	/* A rank implies its host, and a CPU its core. */
-	if (host && !labels_have(labels, HWT_LABEL_RANK)) {
-		text_add(text, host);
-		comma = ", ";
-	}
+	if (labels_have(labels, HWT_LABEL_RANK))
+		shown &= ~HWT_BY(HWT_LABEL_HOST);
 	if (labels_have(labels, HWT_LABEL_CPU))
-		shown &= HWT_BY(HWT_LABEL_RANK) | HWT_BY(HWT_LABEL_CPU);
+		shown &= HWT_BY(HWT_LABEL_HOST) | HWT_BY(HWT_LABEL_RANK) | HWT_BY(HWT_LABEL_CPU);
 	for (size_t i = 0; i < ARRAY_SIZE(place_labels); i++) {
 		const enum hwt_label label = place_labels[i].label;
 
-		if (label_is_text(label) || !(shown & HWT_BY(label)))
+		if (!(shown & HWT_BY(label)))
 			continue;
-		text_printf(text, "%s%s %lld", comma, place_labels[i].noun,
-			    (long long)labels->values[label].number);
+		if (label_is_text(label))
+			text_printf(text, "%s%s", comma, labels_text(labels, label));
+		else
+			text_printf(text, "%s%s %lld", comma, place_labels[i].noun,
+				    (long long)labels->values[label].number);
 		comma = ", ";
 	}
 	if (is_of_task(labels)) {

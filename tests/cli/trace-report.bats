@@ -52,7 +52,7 @@ plainly() {
 	jq -c ".[0][0] as \$start | def bin: (.[0] - \$start) / 250 | floor; $1" points.json
 }
 
-@test "the sample stat arrays give their known pairs, movers and statuses" {
+@test "the sample stat arrays give their known pairs, migrating sources and statuses" {
 	report "$CASES/basic"
 	assert_equal "$(rows migration '.from_cpu, .to_cpu, .count')" \
 		'[[0,1,1],[0,3,1],[1,2,1],[2,0,1],[2,3,1],[3,2,1]]'

@@ -54,7 +54,7 @@ static bool check_line(const char *text)
 	return true;
 }
 
-TEST(the_fast_routes_take_sound_lines_and_agree_on_spoilt_ones)
+TEST(the_fast_parsers_take_valid_lines_and_agree_on_damaged_ones)
 {
 	uint64_t seed = 1;
 
@@ -112,7 +112,7 @@ TEST(digits_are_those_of_printf)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_fast_routes_take_sound_lines_and_agree_on_spoilt_ones),
+		cmocka_unit_test(the_fast_parsers_take_valid_lines_and_agree_on_damaged_ones),
 		cmocka_unit_test(the_fast_routes_leave_what_could_overflow),
 		cmocka_unit_test(digits_are_those_of_printf),
 	};
