@@ -2,8 +2,10 @@
 #include "dry_run.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 
+#include "bench/event_layout.h"
 #include "count/plan.h"
 #include "format/writer.h"
 #include "frame/evaluation.h"
@@ -238,6 +240,24 @@ static int write_plan(struct hwt_events *events, const char *cpu_list, const cha
 int dry_run_write(struct hwt_events *events, const char *cpus, struct hwt_writer *writer)
 {
 	return write_plan(events, cpus, NULL, writer);
+}
+
+int dry_run_write_bench(const struct hwt_bench *bench, struct hwt_writer *writer)
+{
+	char cpu_name[sizeof("-2147483648")];
+	struct event_layout layout;
+	int64_t chosen = -1;
+	int cpu;
+	int err;
+
+	hwt_bench_get_number(bench, HWT_BENCH_CPU, &chosen);
+	cpu = chosen < 0 ? sched_getcpu() : (int)chosen;
+	snprintf(cpu_name, sizeof(cpu_name), "%d", cpu);
+	err = event_layout_make(&layout, bench, cpu);
+	if (!err)
+		err = write_plan(layout.events, NULL, cpu_name, writer);
+	event_layout_release(&layout);
+	return err;
 }
 
 int dry_run_command(const char *command, struct hwt_events *events,

@@ -7,6 +7,9 @@
 /* Writes the plan for counting on @cpus, as -C gives them, or on tasks if that is NULL. */
 int dry_run_write(struct hwt_events *events, const char *cpus, struct hwt_writer *writer);
 
+/* The same for what hwt_bench_run() would count. */
+int dry_run_write_bench(const struct hwt_bench *bench, struct hwt_writer *writer);
+
 /* The same for tasks, with a writer of its own whose meta record names @command. */
 int dry_run_command(const char *command, struct hwt_events *events,
 		    const struct hwt_events_options *machine,

@@ -166,3 +166,23 @@ int output_check_sort_key(const char *sort_key, struct hwt_counters *counters)
 	pivot_free(&pivot);
 	return err;
 }
+
+int output_write_benchmark(struct hwt_writer *writer, const char *name, bool shows_bounds,
+			   const struct hwt_frame *frame)
+{
+	writer_set_bounds(writer, shows_bounds);
+	return hwt_writer_begin(writer, name) ?: hwt_writer_write(writer, frame);
+}
+
+int output_write_failed_benchmark(struct hwt_writer *writer, const char *name)
+{
+	struct hwt_reading reading = { .name = "error",
+				       .unit = "",
+				       .kind = HWT_READING_RATIO,
+				       .status = HWT_STATUS_NOT_COUNTED,
+				       .reason = error_message() };
+	const struct hwt_frame frame = { .readings = { .items = &reading, .count = 1 } };
+
+	labels_set_text(&reading.labels, HWT_LABEL_BENCHMARK, name);
+	return output_write_benchmark(writer, name, false, &frame);
+}

@@ -54,3 +54,10 @@ bool output_is_terminal(struct hwt_writer *writer);
 /* Fails if @counters have nothing by the name of @sort_key, before a write costs the user a file.
  */
 int output_check_sort_key(const char *sort_key, struct hwt_counters *counters);
+
+/* Writes the benchmark @name, which may be NULL. Each row of a batch chooses HWT_WRITER_BOUNDS. */
+int output_write_benchmark(struct hwt_writer *writer, const char *name, bool shows_bounds,
+			   const struct hwt_frame *frame);
+
+/* Writes the last error as the one reading of the benchmark @name, which could not be run. */
+int output_write_failed_benchmark(struct hwt_writer *writer, const char *name);

@@ -48,7 +48,7 @@ assert_rows() {
 	tsv 'name¦code¦min_cycles¦allow-msr-writes¦msr_config' 'a¦nop¦1' 'b¦nop¦2¦1¦msrs' >rows
 	batch rows --dev .
 	assert_status 1
-	assert_match "${stderr_lines[0]}" 'passing over .*: min_cycles, allow-msr-writes$'
+	assert_match "${stderr_lines[0]}" 'skipping .*: min_cycles, allow-msr-writes$'
 	assert_match "${stderr_lines[1]}" 'rows:3: .*give --allow-msr-writes'
 	assert_rows 'a=0 b=null'
 }

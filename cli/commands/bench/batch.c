@@ -1,29 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/bench/batch.h"
-
+/* --batch: a table of snippets, whose further columns are flags. */
 #include <ctype.h>
 #include <string.h>
 
 #include "command.h"
+#include "commands/bench/bench.h"
 #include "input/table.h"
-#include "run/progress.h"
 
 /* A column that is a flag. */
-struct column {
+struct flag_column {
 	int position;
 	const struct option *option;
 	size_t offset; /* in a struct bench_request */
 };
 
-struct batch {
-	struct runner *runner;
-	struct results *results;
+struct bench_batch {
+	struct bench_runner *runner;
 	struct table table;
-	VEC(struct column) columns;
+	VEC(struct flag_column) columns;
 	int code_position; /* -1 if the command line gives the code */
 	struct progress progress;
 	size_t rows_done;
-	struct text place; /* the name of a row that has none */
+	struct text default_name; /* the name of a row that has none */
 };
 
 _Static_assert(offsetof(struct bench_settings, request) == 0, "a flag's offset serves for both");
@@ -43,8 +41,10 @@ static const struct {
 };
 
 /* Only whole names count, since a column of notes could be any flag's prefix. */
-static bool find_flag(const char *heading, struct column *column)
+static bool find_flag(const char *heading, struct flag_column *column)
 {
+	static const struct option_syntax syntax = { .groups = bench_option_groups,
+						     .one_dash_groups = BENCH_ONE_DASH_GROUPS };
 	const bool has_dash = *heading == '-';
 	char folded[32] = "";
 	const char *name = folded;
@@ -56,11 +56,12 @@ static bool find_flag(const char *heading, struct column *column)
 		if (!strcmp(folded, synonyms[i].heading) && !(has_dash && !strcmp(folded, "code")))
 			name = synonyms[i].flag;
 	}
-	column->option = options_find(&bench_command.syntax, name, &column->offset);
-	return column->option && column->offset < sizeof(struct bench_request);
+	column->option = options_find(&syntax, name, &column->offset);
+	return column->option &&
+	       column->offset < offsetof(struct bench_request, events.metric_files);
 }
 
-static int read_columns(struct batch *batch)
+static int read_columns(struct bench_batch *batch)
 {
 	const size_t code_offset = offsetof(struct bench_request, pieces[HWT_BENCH_CODE]);
 	const struct table *table = &batch->table;
@@ -69,7 +70,7 @@ static int read_columns(struct batch *batch)
 
 	batch->code_position = -1;
 	for (size_t i = 0; !err && i < table->columns.count; i++) {
-		struct column column = { .position = (int)i };
+		struct flag_column column = { .position = (int)i };
 		const char *heading = table->columns.items[i];
 
 		if (!find_flag(heading, &column)) {
@@ -86,14 +87,14 @@ static int read_columns(struct batch *batch)
 		err = table_blame(table, error_set(EINVAL, "no column is called 'code'; start the "
 							   "table with the line: name,init,code"));
 	if (!err && others.length)
-		command_say("%s: passing over the columns that are no flag of a snippet: %s",
+		command_say("%s: skipping the columns that are no flag of a snippet: %s",
 			    table->name, text_string(&others));
 	text_free(&others);
 	return err;
 }
 
 /* A cell takes the place of the command line's flag; an empty one leaves that alone. */
-static int read_cells(const struct batch *batch, struct bench_request *request)
+static int read_cells(const struct bench_batch *batch, struct bench_request *request)
 {
 	const struct table *table = &batch->table;
 
@@ -116,19 +117,19 @@ static int read_cells(const struct batch *batch, struct bench_request *request)
 	return 0;
 }
 
-static const char *name_of_row(struct batch *batch, bool has_cells)
+static const char *name_of_row(struct bench_batch *batch, bool has_cells)
 {
 	const char *name =
 		has_cells ? table_cell(&batch->table, table_column(&batch->table, "name")) : "";
 
 	if (*name)
 		return name;
-	text_truncate(&batch->place, 0);
-	text_printf(&batch->place, "line %zu", batch->table.line);
-	return text_string(&batch->place);
+	text_truncate(&batch->default_name, 0);
+	text_printf(&batch->default_name, "line %zu", batch->table.line);
+	return text_string(&batch->default_name);
 }
 
-static int answer_row(struct batch *batch)
+static int run_row(struct bench_batch *batch)
 {
 	const struct bench_request *common = &batch->runner->settings->request;
 	struct bench_request own = *common;
@@ -136,14 +137,14 @@ static int answer_row(struct batch *batch)
 	const struct hwt_frame *frame = NULL;
 	int err;
 
-	own.events = own.metrics = (string_vec){ 0 };
+	own.events.events = own.events.metrics = (string_vec){ 0 };
 	own.name = name_of_row(batch, true);
 	err = read_cells(batch, &own);
 	request = own;
-	if (!own.events.count)
-		request.events = common->events;
-	if (!own.metrics.count)
-		request.metrics = common->metrics;
+	if (!own.events.events.count)
+		request.events.events = common->events.events;
+	if (!own.events.metrics.count)
+		request.events.metrics = common->events.metrics;
 
 	if (!err && !request.verbose)
 		progress_show(&batch->progress, "measuring row %zu", batch->rows_done + 1);
@@ -151,47 +152,47 @@ static int answer_row(struct batch *batch)
 		err = runner_run(batch->runner, &request, &frame);
 	progress_erase(&batch->progress);
 	if (err) {
-		if (request.name != batch->place.bytes)
+		if (request.name != batch->default_name.bytes)
 			error_describe("%s: %s", request.name, error_message());
 		table_blame(&batch->table, err);
-		err = results_write_failure(batch->results, request.name);
+		err = runner_write_failure(batch->runner, request.name);
 	} else {
-		err = results_write(batch->results, &request, frame);
+		err = runner_write(batch->runner, &request, frame);
 	}
-	vec_free(&own.events);
-	vec_free(&own.metrics);
+	vec_free(&own.events.events);
+	vec_free(&own.events.metrics);
 	return err;
 }
 
-static int answer_rows(struct batch *batch)
+static int run_rows(struct bench_batch *batch)
 {
 	int result;
 
 	progress_begin(&batch->progress);
 	for (; (result = table_next(&batch->table)); batch->rows_done++) {
 		if (result == -EBADMSG)
-			result = results_write_failure(batch->results, name_of_row(batch, false));
+			result = runner_write_failure(batch->runner, name_of_row(batch, false));
 		else if (result > 0)
-			result = answer_row(batch);
+			result = run_row(batch);
 		if (result)
 			return result;
 	}
 	return 0;
 }
 
-int batch_run(struct runner *runner, struct results *results)
+int batch_run(struct bench_runner *runner)
 {
-	struct batch batch = { .runner = runner, .results = results };
+	struct bench_batch batch = { .runner = runner };
 	int err = table_open(&batch.table, runner->settings->batch);
 
 	if (!err)
 		err = read_columns(&batch);
 	if (!err)
-		err = answer_rows(&batch);
+		err = run_rows(&batch);
 	if (!err && !batch.rows_done)
 		command_say("%s has no rows", batch.table.name);
 	table_close(&batch.table);
 	vec_free(&batch.columns);
-	text_free(&batch.place);
+	text_free(&batch.default_name);
 	return err;
 }

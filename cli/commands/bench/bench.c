@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* hwtally bench: the cycles and events of an assembly snippet. */
 #include <string.h>
-#include <unistd.h>
 
 #include "command.h"
-#include "commands/bench/batch.h"
-#include "commands/bench/dry_run.h"
-#include "run/process.h"
+#include "commands/bench/bench.h"
+#include "dry_run.h"
+#include "output.h"
+#include "process.h"
 
 static bool names_standard_input(const string_vec *values)
 {
@@ -37,40 +37,38 @@ static int read_settings(char **argv, struct bench_settings *settings)
 		return error_set(EINVAL,
 				 "--dry-run shows the events of one snippet; leave out --batch");
 	if (settings->batch && !strcmp(settings->batch, "-") &&
-	    (names_standard_input(&request->events) || names_standard_input(&request->metrics)))
+	    (names_standard_input(&request->events.events) ||
+	     names_standard_input(&request->events.metrics)))
 		return error_set(EINVAL,
 				 "--batch - and @- both read standard input; put one in a file");
-	if (settings->dry_run && settings->output.format == OUTPUT_NANOBENCH)
-		settings->output.format = OUTPUT_TABLE;
+	if (settings->dry_run && output_is_format(&settings->output, "nanobench"))
+		settings->output.format = "table";
 	return 0;
 }
 
-static int measure(struct runner *runner, struct results *results)
+static int measure(struct bench_runner *runner)
 {
 	const struct bench_settings *settings = runner->settings;
 	const struct hwt_frame *frame;
-	int err = results_open(results, settings);
+	int err = runner_prepare(runner);
 
-	if (!err)
-		err = runner_prepare(runner);
 	if (err)
 		return err;
 	if (settings->dry_run)
-		return bench_dry_run(runner, results);
+		return dry_run_write_bench(runner->bench, runner->writer);
 	if (settings->batch)
-		return batch_run(runner, results);
+		return batch_run(runner);
 	err = runner_run(runner, &settings->request, &frame);
-	return err ? err : results_write(results, &settings->request, frame);
+	return err ? err : runner_write(runner, &settings->request, frame);
 }
 
 static int bench_main(char **argv)
 {
 	struct bench_settings settings = {
-		.output = { .format = OUTPUT_NANOBENCH, .fd = STDOUT_FILENO },
+		.output = { .format = "nanobench" },
 		.machine.size = sizeof(settings.machine),
 	};
-	struct results results = { 0 };
-	struct runner runner = { 0 };
+	struct bench_runner runner = { 0 };
 	int result = process_reserve_standard_fds();
 	int status;
 
@@ -79,12 +77,9 @@ static int bench_main(char **argv)
 	if (!result)
 		result = read_settings(argv, &settings);
 	if (!result)
-		result = measure(&runner, &results);
-	status = results_close(&results, result == OPTIONS_WANT_HELP ? 0 : result);
-	runner_close(&runner);
-	vec_free(&settings.request.events);
-	vec_free(&settings.request.metrics);
-	vec_free(&settings.metric_files);
+		result = measure(&runner);
+	status = runner_close(&runner, result == OPTIONS_WANT_HELP ? 0 : result);
+	event_options_free(&settings.request.events);
 	return status;
 }
 

@@ -5,8 +5,8 @@
 
 #include "base/match.h"
 #include "base/number.h"
-#include "commands/bench/settings.h"
-#include "shared_options.h"
+#include "commands/bench/bench.h"
+#include "output.h"
 
 #define FIELD(name) offsetof(struct bench_settings, name)
 #define PIECE(which) FIELD(request.pieces[HWT_BENCH_##which])
@@ -127,8 +127,8 @@ static int set_timeout(void *field, const char *value)
 
 static const struct option code_flags[] = {
 	{ "asm", 0, "TEXT",
-	  "the code: ';' parts statements, |N is a NOP of N bytes, N*|X| repeats X", set_assembly,
-	  PIECE(CODE) },
+	  "the code: ';' separates statements, |N is a NOP of N bytes, N*|X| repeats X",
+	  set_assembly, PIECE(CODE) },
 	{ "asm_init", 0, "TEXT", "before the first read of the counters, in every run",
 	  set_assembly, PIECE(INIT) },
 	{ "asm_late_init", 0, "TEXT", "after that read, outside the loop", set_assembly,
@@ -196,11 +196,11 @@ static const struct option result_flags[] = {
 
 static const struct option own_options[] = {
 	{ "event", 'e', "EVENTS", "count these, as in stat; @FILE reads one from each line",
-	  option_add_text, FIELD(request.events) },
+	  option_add_text, FIELD(request.events.events) },
 	{ "metrics", 'M', "METRICS", "compute these metrics or groups", option_add_text,
-	  FIELD(request.metrics) },
+	  FIELD(request.events.metrics) },
 	{ "metric-file", 0, "FILE", "let -M choose among the metrics that FILE defines",
-	  option_add_text, FIELD(metric_files) },
+	  option_add_text, FIELD(request.events.metric_files) },
 	{ "batch", 0, "FILE",
 	  "measure each row of a table with name, init and code columns; - is standard input",
 	  option_set_text, FIELD(batch) },
@@ -231,7 +231,7 @@ const struct option_group bench_option_groups[] = {
 	{ "Runs", run_flags, 0 },
 	{ "Results", result_flags, 0 },
 	{ "Beyond nanoBench", own_options, 0 },
-	{ "Output; by default nanoBench's lines, on standard output", bench_output_option_table,
+	{ "Output; by default nanoBench's lines, on standard output", bench_output_options,
 	  FIELD(output) },
 	{ "Machine", machine_option_table, FIELD(machine) },
 	{ NULL, device_options, 0 },

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/bench/runner.h"
+#include "commands/bench/bench.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -7,10 +7,13 @@
 #include <sys/stat.h>
 
 #include "command.h"
-#include "run/event_source.h"
-#include "run/metric_source.h"
+#include "output.h"
 
-int runner_open(struct runner *runner, struct bench_settings *settings)
+enum {
+	MOST_NAMES_IN_WARNING = 4
+};
+
+int runner_open(struct bench_runner *runner, struct bench_settings *settings)
 {
 	int err = hwt_bench_new(&runner->bench);
 
@@ -22,28 +25,7 @@ int runner_open(struct runner *runner, struct bench_settings *settings)
 	return err;
 }
 
-static int build_events(const struct runner *runner, const struct bench_request *request,
-			struct hwt_events **events)
-{
-	struct metric_source metrics = { 0 };
-	struct event_source source = { 0 };
-	int err = hwt_events_new(&runner->settings->machine, events);
-
-	for (size_t i = 0; !err && i < request->events.count; i++)
-		err = event_source_add(&source, request->events.items[i]);
-	if (!err)
-		err = metric_source_add_options(&metrics, *events, &runner->settings->metric_files,
-						&request->metrics);
-	if (!err)
-		err = event_source_resolve(&source, *events);
-	if (!err)
-		err = metric_source_resolve(&metrics, *events);
-	event_source_free(&source);
-	metric_source_free(&metrics);
-	return err;
-}
-
-static int set_events(struct runner *runner, const struct bench_request *request)
+static int set_events(struct bench_runner *runner, const struct bench_request *request)
 {
 	const struct bench_request *common = &runner->settings->request;
 	int err;
@@ -51,10 +33,11 @@ static int set_events(struct runner *runner, const struct bench_request *request
 	hwt_bench_set_events(runner->bench, runner->events);
 	hwt_events_free(runner->row_events);
 	runner->row_events = NULL;
-	if (request->events.items == common->events.items &&
-	    request->metrics.items == common->metrics.items)
+	if (request->events.events.items == common->events.events.items &&
+	    request->events.metrics.items == common->events.metrics.items)
 		return 0;
-	err = build_events(runner, request, &runner->row_events);
+	err = event_options_resolve(&request->events, &runner->settings->machine,
+				    &runner->row_events);
 	if (!err)
 		hwt_bench_set_events(runner->bench, runner->row_events);
 	return err;
@@ -75,7 +58,7 @@ static enum hwt_bench_form form_of_file(const char *path)
 	return is_object ? HWT_BENCH_OBJECT : HWT_BENCH_BYTES;
 }
 
-static int set_piece(struct runner *runner, enum hwt_bench_piece which,
+static int set_piece(struct bench_runner *runner, enum hwt_bench_piece which,
 		     const struct bench_piece *piece)
 {
 	const bool is_common = piece->source == runner->settings->request.pieces[which].source;
@@ -93,7 +76,7 @@ static int set_piece(struct runner *runner, enum hwt_bench_piece which,
 	return err;
 }
 
-static int set_config(struct runner *runner, enum hwt_bench_text which, const char *path)
+static int set_config(struct bench_runner *runner, enum hwt_bench_text which, const char *path)
 {
 	const struct bench_request *common = &runner->settings->request;
 	const bool of_events = which == HWT_BENCH_CONFIG;
@@ -109,7 +92,7 @@ static int set_config(struct runner *runner, enum hwt_bench_text which, const ch
 	return err;
 }
 
-static int set_request(struct runner *runner, const struct bench_request *request)
+static int set_request(struct bench_runner *runner, const struct bench_request *request)
 {
 	struct hwt_bench *bench = runner->bench;
 	int err = set_events(runner, request);
@@ -131,17 +114,21 @@ static int set_request(struct runner *runner, const struct bench_request *reques
 	return err ? err : hwt_bench_set_text(bench, HWT_BENCH_NAME, request->name);
 }
 
-int runner_prepare(struct runner *runner)
+int runner_prepare(struct bench_runner *runner)
 {
 	const struct bench_settings *settings = runner->settings;
-	int err = build_events(runner, &settings->request, &runner->events);
+	int err =
+		output_open_writer(&settings->output, "bench", &settings->machine, &runner->writer);
 
+	if (!err)
+		err = event_options_resolve(&settings->request.events, &settings->machine,
+					    &runner->events);
 	if (!err)
 		err = hwt_bench_set_text(runner->bench, HWT_BENCH_MSR_DEVICE, settings->dev);
 	return err ? err : set_request(runner, &settings->request);
 }
 
-int runner_run(struct runner *runner, const struct bench_request *request,
+int runner_run(struct bench_runner *runner, const struct bench_request *request,
 	       const struct hwt_frame **frame)
 {
 	int err = set_request(runner, request);
@@ -149,9 +136,112 @@ int runner_run(struct runner *runner, const struct bench_request *request,
 	return err ? err : hwt_bench_run(runner->bench, frame);
 }
 
-void runner_close(struct runner *runner)
+/* Results */
+
+static bool has_value(const struct hwt_reading *reading)
 {
+	return !hwt_reading_value(reading, &(double){ 0 });
+}
+
+static const char *reason_of(const struct hwt_reading *reading)
+{
+	return hwt_reading_reason(reading) ?: hwt_status_name(hwt_reading_status(reading));
+}
+
+/* "A, B, C, D and 90 more", or nothing if an earlier reading has the same status and reason. */
+static void add_names(struct text *names, const struct hwt_frame *frame, size_t position)
+{
+	const struct hwt_reading *first = hwt_frame_reading(frame, position);
+	const struct hwt_reading *reading;
+	size_t count = 0;
+
+	for (size_t i = 0; (reading = hwt_frame_reading(frame, i)); i++) {
+		if (hwt_reading_status(reading) != hwt_reading_status(first) ||
+		    strcmp(reason_of(reading), reason_of(first)) != 0)
+			continue;
+		if (i < position)
+			return;
+		if (count++ < MOST_NAMES_IN_WARNING)
+			text_printf(names, "%s%s", count > 1 ? ", " : "",
+				    hwt_reading_name(reading));
+	}
+	if (count > MOST_NAMES_IN_WARNING)
+		text_printf(names, " and %zu more", count - MOST_NAMES_IN_WARNING);
+}
+
+/* In a batch, a warning about the machine is printed once, and one about a row each time. */
+static void warn(struct bench_runner *runner, const char *row, const struct hwt_frame *frame,
+		 size_t position)
+{
+	const struct hwt_reading *reading = hwt_frame_reading(frame, position);
+	const enum hwt_status status = hwt_reading_status(reading);
+	const bool is_of_row = has_value(reading) && status != HWT_STATUS_ESTIMATED;
+	struct text line = { 0 };
+
+	text_add_char(&line, '\n');
+	add_names(&line, frame, position);
+	if (line.length > 1) {
+		text_printf(&line, " (%s): %s\n",
+			    has_value(reading) ? hwt_status_name(status) : "not counted",
+			    reason_of(reading));
+		if (is_of_row && row) {
+			command_say("%s: %.*s", row, (int)line.length - 2, line.bytes + 1);
+		} else if (!strstr(text_string(&runner->warnings), text_string(&line))) {
+			command_say("%.*s", (int)line.length - 2, line.bytes + 1);
+			text_add(&runner->warnings, is_of_row ? "" : line.bytes);
+		}
+	}
+	text_free(&line);
+}
+
+int runner_write(struct bench_runner *runner, const struct bench_request *request,
+		 const struct hwt_frame *frame)
+{
+	const bool is_nanobench = output_is_format(&runner->settings->output, "nanobench");
+	const struct hwt_reading *reading;
+	bool has_any_value = false;
+
+	for (size_t i = 0; (reading = hwt_frame_reading(frame, i)); i++) {
+		has_any_value |= has_value(reading);
+		runner->is_contended |= hwt_reading_status(reading) == HWT_STATUS_CONTENDED;
+		if (!has_value(reading) && !runner->first_missing.length)
+			text_printf(&runner->first_missing, "%s has no value: %s",
+				    hwt_reading_name(reading), reason_of(reading));
+		if (is_nanobench && hwt_reading_status(reading) != HWT_STATUS_OK)
+			warn(runner, request->name, frame, i);
+	}
+	if (is_nanobench && hwt_frame_size(frame) && !has_any_value && !runner->settings->batch &&
+	    !request->numbers[HWT_BENCH_FIXED_COUNTERS])
+		command_say("nothing was counted; -fixed_counters gives cycles without a PMU too");
+	return output_write_benchmark(runner->writer, request->name,
+				      request->numbers[HWT_BENCH_RANGE], frame);
+}
+
+int runner_write_failure(struct bench_runner *runner, const char *name)
+{
+	runner->has_failed_row = true;
+	command_say("%s", error_message());
+	return output_write_failed_benchmark(runner->writer, name);
+}
+
+int runner_close(struct bench_runner *runner, int err)
+{
+	int status = runner->has_failed_row ? STATUS_NO
+		     : runner->is_contended ? STATUS_NO_VERDICT
+					    : STATUS_DONE;
+
+	if (err)
+		status = command_fail(STATUS_ERROR);
+	if (hwt_writer_close(runner->writer, 0) && !err)
+		status = command_fail(STATUS_ERROR);
+	if (runner->first_missing.length && runner->settings->strict) {
+		command_say("--strict: %s", text_string(&runner->first_missing));
+		status = STATUS_ERROR;
+	}
 	hwt_bench_free(runner->bench);
 	hwt_events_free(runner->row_events);
 	hwt_events_free(runner->events);
+	text_free(&runner->warnings);
+	text_free(&runner->first_missing);
+	return status;
 }

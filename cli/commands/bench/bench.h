@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of `bench`: its settings, the runner of one snippet, and --batch. */
+#pragma once
+
+#include "event_request.h"
+#include "options.h"
+
+enum {
+	BENCH_PIECES = HWT_BENCH_ONE_TIME_INIT + 1,
+	BENCH_NUMBERS = HWT_BENCH_ALLOW_MSR_WRITES + 1,
+	BENCH_NOT_GIVEN = -1, /* of the unroll count */
+	/* The first of bench_option_groups are nanoBench's. */
+	BENCH_ONE_DASH_GROUPS = 4,
+};
+
+struct bench_piece {
+	const char *source; /* NULL if it was not given */
+	bool is_file;
+};
+
+/* One snippet, and how to measure it. A row of a batch changes a copy of it. */
+struct bench_request {
+	const char *name;
+	struct bench_piece pieces[BENCH_PIECES]; /* by enum hwt_bench_piece */
+	int64_t numbers[BENCH_NUMBERS]; /* by enum hwt_bench_number */
+	const char *config;
+	const char *msr_config;
+	const char *assembler;
+	int64_t verbose;
+	struct event_options events; /* last, since no row can change its `metric_files` */
+};
+
+struct bench_settings {
+	struct bench_request request;
+	/* The rest holds for the whole command, and no row can change it. */
+	const char *batch;
+	const char *dev;
+	bool allow_msr_writes;
+	bool strict;
+	bool dry_run;
+	struct hwt_writer_options output;
+	struct hwt_events_options machine;
+};
+
+extern const struct option_group bench_option_groups[];
+
+/* Measures requests one after another, and writes their results. A zeroed one can be closed. */
+struct bench_runner {
+	const struct bench_settings *settings;
+	struct hwt_bench *bench;
+	struct hwt_writer *writer;
+	struct hwt_events *events; /* of the command line */
+	struct hwt_events *row_events; /* of the last request that had its own */
+
+	/* Whether the handle has the command line's file, which may be a pipe. */
+	bool has_piece[BENCH_PIECES];
+	bool has_config;
+	bool has_msr_config;
+
+	struct text warnings; /* those that are not repeated, each between line ends */
+	struct text first_missing; /* for --strict */
+	bool has_failed_row;
+	bool is_contended;
+};
+
+/* Makes the handle, and gives @settings its defaults. */
+int runner_open(struct bench_runner *runner, struct bench_settings *settings);
+
+/* Opens the output, and reads and checks all that the command line names. */
+int runner_prepare(struct bench_runner *runner);
+
+/* The frame is valid until the next run. */
+int runner_run(struct bench_runner *runner, const struct bench_request *request,
+	       const struct hwt_frame **frame);
+
+/* Writes @frame, and warns of what nanoBench's lines cannot show. */
+int runner_write(struct bench_runner *runner, const struct bench_request *request,
+		 const struct hwt_frame *frame);
+
+/* Prints the last error, and writes it as the result of the row called @name. */
+int runner_write_failure(struct bench_runner *runner, const char *name);
+
+/* Prints the last error if @err is one, and returns the exit status. */
+int runner_close(struct bench_runner *runner, int err);
+
+/* Measures and writes each row in turn. A bad row is not a failure of the call. */
+int batch_run(struct bench_runner *runner);
