@@ -39,9 +39,9 @@ commands() {
 }
 
 @test "an option offers its choices" {
-	assert_equal "$(offers trace merge --format '')" "cfa csv jsonl chrome"
+	assert_equal "$(offers trace merge --format '')" "jsonl csv cfa chrome"
 	assert_equal "$(offers trace merge --decode '')" "migration number counter raw"
-	assert_equal "$(offers trace report --format=)" "table svg html csv jsonl"
+	assert_equal "$(offers trace report --format=)" "table jsonl csv svg html"
 	assert_equal "$(offers freq --format co)" coolr
 	assert_equal "$(offers freq --source '')" "auto perf-msr msr amperf cppc cycles cpufreq probe"
 	assert_equal "$(offers stat --freq-source c)" "cppc cycles cpufreq"
