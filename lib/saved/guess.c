@@ -12,6 +12,9 @@ enum name_trait {
 	NAME_IS_SENSOR = 1 << 9,
 	NAME_IS_LEVEL = 1 << 10,
 	NAME_IS_CLOCK = 1 << 11,
+	/* What the last value showed, for readings that have none. */
+	NAME_WAS_LEVEL = 1 << 12,
+	NAME_WAS_METRIC = 1 << 13,
 };
 
 static bool is_among(const char *name, const char *const *names)
@@ -107,7 +110,10 @@ void guess_role_and_kind(struct hwt_reader *reader, struct hwt_reading *reading)
 	else if (traits & NAME_IS_SENSOR)
 		traits &= ~(size_t)NAME_IS_LEVEL;
 
-	if (reading->source && !strcmp(reading->source, "metric"))
+	if (!reading_has_value(reading) && traits & NAME_WAS_LEVEL)
+		reading->kind = HWT_READING_LEVEL;
+	if ((reading->source && !strcmp(reading->source, "metric")) ||
+	    (!reading_has_value(reading) && traits & NAME_WAS_METRIC))
 		reading->role = ROLE_METRIC;
 	if (reading->role == ROLE_METRIC || (command && !strcmp(command, "bench")))
 		reading->kind = HWT_READING_RATIO;
@@ -116,6 +122,9 @@ void guess_role_and_kind(struct hwt_reader *reader, struct hwt_reading *reading)
 		reading->kind = HWT_READING_LEVEL;
 	else if (traits & NAME_IS_CLOCK && reading->kind == HWT_READING_COUNT)
 		reading->kind = HWT_READING_CLOCK;
+	name->number &= NAME_WAS_LEVEL - 1;
+	name->number |= reading->kind == HWT_READING_LEVEL ? NAME_WAS_LEVEL : 0;
+	name->number |= reading->role == ROLE_METRIC ? NAME_WAS_METRIC : 0;
 }
 
 const char *guess_other_format(const char *line)

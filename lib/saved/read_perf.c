@@ -10,6 +10,7 @@
 #include "saved/reader.h"
 
 #define DIGITS "0123456789"
+#define SEPARATORS ",;|\t"
 
 /* The fields of a line in any layout. Those that it lacks are NULL. */
 struct perf_line {
@@ -54,7 +55,9 @@ static bool read_seconds(const char *text, uint64_t *ns)
 
 static bool is_number(const char *text)
 {
-	return read_number(text, &(double){ 0 });
+	struct numeral numeral;
+
+	return read_numeral(text, &numeral);
 }
 
 static bool is_digits(const char *text)
@@ -111,17 +114,16 @@ static bool is_thread(const char *place)
 static bool read_place(struct hwt_reader *reader, char *place, struct labels *labels)
 {
 	char *dash = strrchr(place, '-');
-	const char *at = dash;
-	const enum hwt_label name = is_thread(place) ? HWT_LABEL_COMM : HWT_LABEL_CACHE;
 
-	if (name == HWT_LABEL_CACHE ? !read_topology(place, labels)
-				    : !take_part(&at, "-", HWT_LABEL_TID, labels))
+	if (read_topology(place, labels)) {
+		labels_set_text(labels, HWT_LABEL_CACHE,
+				reader_intern(reader, labels_text(labels, HWT_LABEL_CACHE)));
+		return true;
+	}
+	if (!is_thread(place) || !take_part(&(const char *){ dash }, "-", HWT_LABEL_TID, labels))
 		return false;
-	if (name == HWT_LABEL_COMM)
-		*dash = '\0';
-	labels_set_text(
-		labels, name,
-		reader_intern(reader, name == HWT_LABEL_COMM ? place : labels_text(labels, name)));
+	*dash = '\0';
+	labels_set_text(labels, HWT_LABEL_COMM, reader_intern(reader, place));
 	return true;
 }
 
@@ -140,7 +142,8 @@ static bool read_prefix(struct hwt_reader *reader, const struct perf_line *line,
 		labels_set_text(labels, HWT_LABEL_CGROUP, reader_intern(reader, line->cgroup));
 	reader->perf.time_ns = time_ns;
 	/* A line that has only a metric may rely on the time of the line before it. */
-	if (line->time || line->value || !reader->span.is_perf)
+	if (line->time || line->value || !reader->span.is_perf ||
+	    reader->perf.layout == PERF_LAYOUT_METRIC_ONLY)
 		reader->span = (struct saved_span){ .span = line->time ? HWT_SPAN_INTERVAL
 								       : HWT_SPAN_TOTAL,
 						    .time_ns = time_ns,
@@ -269,8 +272,7 @@ static int add_event(struct hwt_reader *reader, const struct perf_line *line,
 	return 0;
 }
 
-/* A line has an event, or a further metric of the event before it, or the name of a metric group.
- */
+/* A line has an event, a further metric of the event before it, or the name of a metric group. */
 static int read_fields(struct hwt_reader *reader, struct perf_line *line)
 {
 	struct labels labels = { 0 };
@@ -364,8 +366,7 @@ static char *take(struct cell_cursor *cursor)
 	return cursor->at < cursor->end ? *cursor->at++ : NULL;
 }
 
-/* Appends the next @count cells to @field. perf quotes nothing, so a separator may be in a field.
- */
+/* Appends the next @count cells to @field. perf does not quote a field that has a separator. */
 static void rejoin(struct cell_cursor *cursor, char *field, ptrdiff_t count)
 {
 	char *end = field && count > 0 ? field + strlen(field) : NULL;
@@ -426,12 +427,14 @@ static void take_prefix(struct cell_cursor *cursor, struct perf_line *line)
 	}
 }
 
-static bool is_percentage(const char *text, size_t length)
+/* The length of the "100.00" at @text, or 0. */
+static size_t percentage_length(const char *text)
 {
 	const size_t whole = strspn(text, DIGITS);
 
-	return whole && whole <= 3 && length == whole + 3 && strchr(".,", text[whole]) &&
-	       strspn(text + whole + 1, DIGITS) == 2;
+	if (!whole || whole > 3 || (text[whole] != '.' && text[whole] != ','))
+		return 0;
+	return strspn(text + whole + 1, DIGITS) == 2 ? whole + 3 : 0;
 }
 
 /* Finds the cells "RUNNING_NS" and "100.00" from @cell on, and takes them and what follows. */
@@ -444,7 +447,7 @@ static void take_suffix(struct cell_cursor *cursor, char **cell, struct perf_lin
 				    is_digits(cell[1]) && is_digits(cell[2]) &&
 				    strlen(cell[2]) == 2;
 		if (!is_digits(*cell) ||
-		    (!tail.commas_clash && !is_percentage(cell[1], strlen(cell[1]))))
+		    (!tail.commas_clash && (!*cell[1] || cell[1][percentage_length(cell[1])])))
 			continue;
 		line->running_ns = *cell;
 		line->percent = take_number(&tail);
@@ -563,11 +566,10 @@ static int parse_first_cells(struct hwt_reader *reader)
 
 	for (size_t i = 0; line[i] && i < LONGEST_SEARCH; i++) {
 		const size_t length = strchr(DIGITS, line[i]) ? strcspn(line + i + 1, DIGITS) : 0;
-		const char *percent = line + i + 1 + length;
 		int result;
 
 		if (!length || length >= sizeof(reader->cells.separator) ||
-		    !is_percentage(percent, strnlen(percent, strspn(percent, DIGITS) + 3)))
+		    !percentage_length(line + i + 1 + length))
 			continue;
 		*(char *)mempcpy(separator, line + i + 1, length) = '\0';
 		reader->readings.count = 0;
@@ -588,17 +590,19 @@ static const char *find_metric_titles(const struct hwt_reader *reader, const cha
 	static const char *const places[] = { "core,cpus", "die,cpus",	 "socket,cpus",
 					      "node,cpus", "cache,cpus", "cluster,cpus",
 					      "cpu,",	   "comm-pid," };
-	bool is_sure = reader->perf.has_heading || strstr(line, "%  tma_");
+	const bool has_time = match_has_prefix(line, " time,") || match_has_prefix(line, " time;");
+	const bool is_sure = reader->perf.has_heading || has_time || strstr(line, "%  tma_");
 
-	if (match_has_prefix(line, " time,") || match_has_prefix(line, " time;"))
-		is_sure = true;
-	line += strspn(line, " ");
-	line += is_sure && match_glob("time[,;]*", line) ? strlen("time,") : 0;
+	for (const char *cell = line; cell; cell = strpbrk(cell + 1, SEPARATORS)) {
+		if (strspn(cell + (cell > line), DIGITS "<"))
+			return NULL;
+	}
+	line += has_time ? strlen(" time,") : strspn(line, " ");
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		if (match_has_prefix(line, places[i]) && (is_sure || strstr(places[i], ",cpus")))
 			return line + strlen(places[i]);
 	}
-	return is_sure && strpbrk(line, ",;|\t") && !strchr(DIGITS "<", *line) ? line : NULL;
+	return is_sure && strpbrk(line, SEPARATORS) ? line : NULL;
 }
 
 static int parse_metric_header(struct hwt_reader *reader, const char *titles)
@@ -606,14 +610,11 @@ static int parse_metric_header(struct hwt_reader *reader, const char *titles)
 	struct cells *cells = &reader->cells;
 	int err;
 
-	cells_guess_separator(cells, strpbrk(titles, ",;|\t") ? titles : ",");
+	cells_guess_separator(cells, strpbrk(titles, SEPARATORS) ? titles : ",");
 	err = cells_split(cells, titles + strspn(titles, cells->separator));
 	reader->metric_columns.count = 0;
-	for (size_t i = 0, width = cells_width(cells, 0); !err && i < width; i++) {
-		if (is_number(cells->items[i]))
-			return refuse();
+	for (size_t i = 0, width = cells_width(cells, 0); !err && i < width; i++)
 		err = vec_push(&reader->metric_columns, reader_intern(reader, cells->items[i]));
-	}
 	reader->perf.layout = err ? PERF_LAYOUT_UNKNOWN : PERF_LAYOUT_METRIC_ONLY;
 	return err;
 }
@@ -629,7 +630,6 @@ static int parse_metric_row(struct hwt_reader *reader)
 	if (err)
 		return err;
 	take_prefix(&cursor, &line);
-	line.value = reader->input.line;
 	reader->perf.percent = 100;
 	if ((size_t)(cursor.end - cursor.at) < titles->count ||
 	    reader->cells.items + cells_width(&reader->cells, 0) > cursor.at + titles->count ||
@@ -650,10 +650,9 @@ static void ungroup(char *number)
 	char *out = number;
 
 	for (const char *at = number; *at; at++) {
-		const char *rest = at + 1 + strspn(at + 1, DIGITS);
 		const bool is_gap = strchr(".,' ", *at) || (unsigned char)*at >= 0x80;
 
-		if (!is_gap || *number == '0' || (!*rest && rest - at != 4))
+		if (!is_gap || *number == '0' || (is_digits(at + 1) && strlen(at + 1) != 3))
 			*out++ = *at;
 	}
 	*out = '\0';
@@ -705,11 +704,27 @@ static int parse_seconds(struct hwt_reader *reader, const struct cell_cursor *cu
 	reader->perf.layout = PERF_LAYOUT_TABLE_END;
 	reader->perf.time_ns = 0;
 	frame->has_cpu_times |= time != &frame->elapsed;
-	if (time == &frame->elapsed) {
-		vec_for_each(reading, &frame->readings)
-			reading->elapsed_ns = 0;
-	}
 	return read_seconds(*cursor->at, &time->ns) ? SAVED_NOTHING : refuse();
+}
+
+/* VALUE [UNIT] EVENT [CGROUP]. Only the spacing distinguishes a unit from an event. */
+static bool take_table_event(struct cell_cursor *cursor, struct perf_line *line)
+{
+	line->value = take(cursor);
+	for (int groups = 0;
+	     groups < 6 && is_adjacent(cursor, line->value) && strspn(*cursor->at, DIGITS) == 3;
+	     groups++)
+		rejoin(cursor, line->value, 1);
+	if (is_adjacent(cursor, line->value) && cursor->end - cursor->at > 1 &&
+	    !guess_is_event(*cursor->at))
+		line->unit = take(cursor);
+	ungroup(line->value);
+	line->event = take(cursor);
+	if (cursor->at < cursor->end && !strcmp(*cursor->at, "(msec)") && take(cursor))
+		line->unit = "msec";
+	rejoin(cursor, line->event, cursor->at < cursor->end && **cursor->at == '[');
+	line->cgroup = take(cursor);
+	return cursor->at == cursor->end;
 }
 
 static int parse_table_line(struct hwt_reader *reader)
@@ -733,31 +748,19 @@ static int parse_table_line(struct hwt_reader *reader)
 	if (strstr(text, " seconds time elapsed") || strstr(text, " seconds user") ||
 	    strstr(text, " seconds sys"))
 		return parse_seconds(reader, &cursor);
-	/* The times of --table and perf's advice come after the counts. */
+	/* The times of --table, which have bars of '#', and perf's advice follow the counts. */
 	if (line.metric && !strcmp(line.metric, "Table"))
 		reader->perf.layout = PERF_LAYOUT_TABLE_END;
-	if (layout == PERF_LAYOUT_TABLE_END || (cursor.at == cursor.end && !is_number(line.metric)))
+	if (cursor.at == cursor.end && !is_number(line.metric))
 		return SAVED_NOTHING;
+	if (layout == PERF_LAYOUT_TABLE_END)
+		return !line.metric && strspn(*cursor.at, DIGITS) ? refuse() : SAVED_NOTHING;
 	take_prefix(&cursor, &line);
 	if (cursor.at == cursor.end || !strchr(DIGITS "<", **cursor.at)) {
 		read_group_name(reader, cursor.at < cursor.end ? cursor.end[-1] : NULL);
 		return is_number(line.metric) ? read_fields(reader, &line) : refuse();
 	}
-	line.value = take(&cursor);
-	for (int groups = 0;
-	     groups < 6 && is_adjacent(&cursor, line.value) && strspn(*cursor.at, DIGITS) == 3;
-	     groups++)
-		rejoin(&cursor, line.value, 1);
-	if (is_adjacent(&cursor, line.value) && cursor.end - cursor.at > 1 &&
-	    !guess_is_event(*cursor.at))
-		line.unit = take(&cursor);
-	ungroup(line.value);
-	line.event = take(&cursor);
-	if (cursor.at < cursor.end && !strcmp(*cursor.at, "(msec)") && take(&cursor))
-		line.unit = "msec";
-	rejoin(&cursor, line.event, cursor.at < cursor.end && **cursor.at == '[');
-	line.cgroup = take(&cursor);
-	if (cursor.at < cursor.end || !line.time != (layout == PERF_LAYOUT_TABLE))
+	if (!take_table_event(&cursor, &line) || !line.time != (layout == PERF_LAYOUT_TABLE))
 		return refuse();
 	return read_fields(reader, &line);
 }
@@ -767,14 +770,13 @@ int perf_parse_text(struct hwt_reader *reader)
 	struct saved_perf_state *perf = &reader->perf;
 	const char *line = reader->input.line;
 	const char *titles;
-	int result;
 
 	if (match_has_prefix(line + strspn(line, " "), "Performance counter stats for ")) {
-		result = perf->layout == PERF_LAYOUT_TABLE_END || !reader->is_recognised
-				 ? SAVED_HEADING
-				 : SAVED_NOTHING;
+		/* After "# started on" or after intervals, the measurement has already begun. */
+		const bool is_new = perf->layout == PERF_LAYOUT_TABLE_END || !reader->is_recognised;
+
 		perf->layout = PERF_LAYOUT_TABLE;
-		return result;
+		return is_new ? SAVED_HEADING : SAVED_NOTHING;
 	}
 	if (*line == '#') {
 		if (match_has_prefix(line + strspn(line, "# "), "time ") &&
@@ -786,8 +788,8 @@ int perf_parse_text(struct hwt_reader *reader)
 		return parse_table_line(reader);
 	if (perf->layout == PERF_LAYOUT_CSV || perf->layout == PERF_LAYOUT_OLD_CSV)
 		return parse_cells(reader);
-	result = perf->layout ? parse_metric_row(reader) : parse_first_cells(reader);
-	titles = result == -EBADMSG ? find_metric_titles(reader, line) : NULL;
-	reader->readings.count = titles ? 0 : reader->readings.count;
-	return titles ? parse_metric_header(reader, titles) : result;
+	titles = find_metric_titles(reader, line);
+	if (titles)
+		return parse_metric_header(reader, titles);
+	return perf->layout ? parse_metric_row(reader) : parse_first_cells(reader);
 }

@@ -129,6 +129,8 @@ TEST(old_records_get_their_kinds)
 	expect("0.5,CPUs,cpus_utilized,9,100.00,0.5,CPUs  cpus_utilized\n2,,x,9,100.00,2,x\n"
 	       "3000.00,MHz,avg_mhz [S0],9,100.00,,\n",
 	       "[0..0 cpus_utilized=0.5CPUs:ratio x=2:ratio avg_mhz [S0]=3000MHz:level]");
+	expect(" 1.000000000,2,,x,9,100.00,2,x\n 2.000000000,<not counted>,,x,0,100.00,,\n",
+	       "[0..1 x=2:ratio][1..2 x=(not_counted):ratio]");
 }
 
 #define TIMED(time) RECORD("\"name\":\"a\",\"value\":1,\"rate\":1,\"elapsed\":1,\"time\":" #time)
