@@ -132,6 +132,7 @@ const char *guess_other_format(const char *line)
 	/* A line of the format has both texts. */
 	static const char *const formats[][3] = {
 		{ "Counts for ", ":", "hwtally's table for people" },
+		{ "\"record\":", "", "JSON that is not one record to a line" },
 		{ "# TYPE ", "", "Prometheus's text format" },
 		{ "PERFILE2", "", "a perf.data file" },
 		{ "# Samples: ", " of event", "perf report's output" },

@@ -19,6 +19,17 @@ struct record_parser {
 	int err;
 };
 
+static char *trim(char *cell)
+{
+	char *end = cell ? cell + strlen(cell) : NULL;
+
+	if (!cell)
+		return NULL;
+	while (end > cell && end[-1] == ' ')
+		*--end = '\0';
+	return cell + strspn(cell, " ");
+}
+
 /* The enum record_field called @name, or -1. The search starts at @guess. */
 static int find_field(const struct hwt_reader *reader, const char *name, int guess)
 {
@@ -125,7 +136,7 @@ static bool get_seconds(struct record_parser *parser, int field, uint64_t *ns)
 
 static enum hwt_status get_status(struct record_parser *parser)
 {
-	const char *text = parser->fields[RECORD_STATUS];
+	const char *text = trim(parser->fields[RECORD_STATUS]);
 
 	for (enum hwt_status status = 0; text && hwt_status_name(status); status++) {
 		if (!match_compare_folded(text, hwt_status_name(status)))
@@ -186,7 +197,7 @@ static void get_span(struct record_parser *parser, struct saved_span *span)
 
 static void get_role_and_kind(struct record_parser *parser, struct hwt_reading *reading)
 {
-	const char *kind = parser->fields[RECORD_KIND];
+	const char *kind = trim(parser->fields[RECORD_KIND]);
 	const char *role = parser->fields[RECORD_ROLE];
 
 	if (!kind) {
@@ -241,6 +252,20 @@ static int parse_reading(struct record_parser *parser)
 }
 
 /* Records that are not readings */
+
+/* Returns the enum saved_line of the members, by their `record`. */
+static int classify(const struct hwt_reader *reader)
+{
+	char *type = reader_member(reader, "record");
+
+	if (!type)
+		return error_set(EBADMSG, "the row has nothing in the column 'record'");
+	if (!strcmp(type, "reading") || !match_compare_folded(trim(type), "reading"))
+		return SAVED_READINGS;
+	if (type[strspn(type, "abcdefghijklmnopqrstuvwxyz_- ")])
+		return error_set(EBADMSG, "'%.40s' is not a kind of record", type);
+	return strcmp(type, "meta") != 0 ? SAVED_RECORD : SAVED_HEADING;
+}
 
 static int check_schema(const struct hwt_reader *reader)
 {
@@ -486,12 +511,12 @@ int records_split_json(struct hwt_reader *reader)
 
 int records_parse_json(struct hwt_reader *reader)
 {
-	const char *type = reader_member(reader, "record");
+	const int line = classify(reader);
 	struct record_parser parser = { .reader = reader, .mark = &(char){ '.' } };
 	int last = -1;
 
-	if (strcmp(type, "reading") != 0)
-		return strcmp(type, "meta") != 0 ? SAVED_RECORD : SAVED_HEADING;
+	if (line != SAVED_READINGS)
+		return line;
 	for (size_t i = !strcmp(reader->members.items[0].name, "record"); i < reader->members.count;
 	     i++) {
 		const int field = find_field(reader, reader->members.items[i].name, last + 1);
@@ -503,15 +528,6 @@ int records_parse_json(struct hwt_reader *reader)
 }
 
 /* CSV. Line ends in texts are escaped, so a row is always one line. */
-
-static char *trim(char *cell)
-{
-	char *end = cell + strlen(cell);
-
-	while (end > cell && end[-1] == ' ')
-		*--end = '\0';
-	return cell + strspn(cell, " ");
-}
 
 static bool has_cell(const struct cells *cells, const char *name)
 {
@@ -636,8 +652,6 @@ int records_parse_csv(struct hwt_reader *reader)
 	struct saved_header *header = &reader->header;
 	struct record_parser parser = { .reader = reader, .mark = &header->mark };
 	int err = cells_split(&reader->cells, reader->input.line) ?: check_width(reader);
-	const char *seconds;
-	char *type;
 
 	for (size_t i = 0; !err && i < reader->cells.count; i++) {
 		char *text = *reader->cells.items[i] ? restore(reader->cells.items[i]) : NULL;
@@ -649,21 +663,11 @@ int records_parse_csv(struct hwt_reader *reader)
 				       (struct saved_member){ .name = header->names.items[i],
 							      .text = text });
 	}
-	if (err || (err = check_schema(reader)))
+	err = err ?: check_schema(reader) ?: classify(reader);
+	if (err != SAVED_READINGS)
 		return err;
-	type = reader_member(reader, "record");
-	if (!type)
-		return error_set(EBADMSG, "the row has nothing in the column 'record'");
-	if (match_compare_folded(trim(type), "reading"))
-		return type[strspn(type, "abcdefghijklmnopqrstuvwxyz_- ")]
-			       ? error_set(EBADMSG, "'%.40s' is not a kind of record", type)
-			       : SAVED_RECORD;
-	if (parser.fields[RECORD_STATUS])
-		parser.fields[RECORD_STATUS] = trim(parser.fields[RECORD_STATUS]);
-	if (parser.fields[RECORD_KIND])
-		parser.fields[RECORD_KIND] = trim(parser.fields[RECORD_KIND]);
 	/* A span is nearly never whole seconds, so its last point or comma is the decimal mark. */
-	for (seconds = parser.fields[RECORD_ELAPSED]; seconds && *seconds; seconds++) {
+	for (const char *seconds = parser.fields[RECORD_ELAPSED]; seconds && *seconds; seconds++) {
 		if (*seconds == '.' || *seconds == ',')
 			header->mark = *seconds;
 	}

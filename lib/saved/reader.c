@@ -19,6 +19,8 @@ struct last_frame {
 	unsigned int earlier_runs; /* how far `number` is ahead of the file's own numbering */
 	uint64_t measurement;
 	struct saved_span span;
+	double first_count; /* the sum of its first event */
+	bool repeats; /* its measurement is known to have several runs */
 };
 
 int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
@@ -184,35 +186,58 @@ static int add_readings(struct hwt_reader *reader)
 	return 0;
 }
 
-/* Whether the frame is of another run than @last, although the file gives both one number. */
-static bool starts_run(const struct hwt_reader *reader, const struct last_frame *last,
-		       bool is_old_run)
+static double first_count(const struct hwt_frame *frame)
+{
+	double sum = 0;
+
+	vec_for_each(reading, &frame->readings) {
+		if (!reading->index && reading_has_value(reading) && reading_is_cumulative(reading))
+			sum += reading->value;
+	}
+	return sum;
+}
+
+/* compare --save once wrote a frame for each run, without its number. */
+static bool is_old_compare_run(const struct hwt_reader *reader)
+{
+	const struct hwt_reading *first = reader->frame.readings.items;
+
+	return !reader->frame_span.has_start && first->kind != HWT_READING_RATIO &&
+	       (first->labels.present & (BY(BENCHMARK) | BY(STATISTIC))) == BY(BENCHMARK);
+}
+
+/* Whether the frame is of a later run than @last, although the file's numbers do not say so. */
+static bool restarts(const struct hwt_reader *reader, const struct last_frame *last)
 {
 	const struct saved_span *span = &reader->frame_span;
 	const bool is_another = reader->measurement != last->measurement;
 
-	if (span->time_ns < last->span.time_ns || is_old_run || (span->is_perf && is_another))
+	if (span->run != last->span.run)
+		return last->earlier_runs + MAX(span->run, 1) <= last->number;
+	if (span->time_ns < last->span.time_ns || (span->is_perf && is_another))
 		return true;
-	if (span->span == HWT_SPAN_INTERVAL)
-		return span->time_ns == last->span.time_ns && span->unix_ns != last->span.unix_ns;
-	/* --append adds no heading to a CSV, so there only a run's number can tie totals together.
-	 */
-	return !span->is_stream && (is_another || (!reader->meta.command && !span->run));
+	if (span->is_stream)
+		return span->span == HWT_SPAN_INTERVAL && span->time_ns == last->span.time_ns &&
+		       span->unix_ns != last->span.unix_ns;
+	if (is_another || span->run)
+		return is_another;
+	/* --append adds no heading to a CSV, so there only a run's number ties totals together. */
+	if (!reader->meta.command || is_old_compare_run(reader))
+		return true;
+	/* Old files do not number the runs of -r 0. The totals of one run never fall. */
+	return !span->has_start &&
+	       (last->repeats || first_count(&reader->frame) < last->first_count);
 }
 
-/* Sets the run and the start. The runs' numbers go on where a later measurement starts again. */
+/* Sets the run and the start. The runs' numbers go on where the file's start again. */
 static int place_in_run(struct hwt_reader *reader)
 {
-	const label_set apart = BY_ORIGIN | BY(BENCHMARK) | BY(STATISTIC);
 	const struct saved_span *span = &reader->frame_span;
 	struct hwt_frame *frame = &reader->frame;
-	const struct labels *labels = &frame->readings.items[0].labels;
 	const uint64_t origin = (uintptr_t)reader->meta.host + ((uint64_t)reader->meta.rank << 32);
-	struct last_frame *last = idmap_add(&reader->runs, hash_labels(origin, labels, apart));
-	/* compare --save once wrote a frame for each run, without its number. */
-	const bool is_old_run = !span->has_start && !span->is_perf &&
-				(labels->present & apart & ~BY_ORIGIN) == BY(BENCHMARK) &&
-				frame->readings.items[0].kind != HWT_READING_RATIO;
+	struct last_frame *last =
+		idmap_add(&reader->runs, hash_labels(origin, &frame->readings.items[0].labels,
+						     BY_ORIGIN | BY(BENCHMARK) | BY(STATISTIC)));
 	const unsigned int own = MAX(span->run, 1);
 
 	if (!last)
@@ -220,9 +245,10 @@ static int place_in_run(struct hwt_reader *reader)
 	frame->start_ns = span->start_ns;
 	/* Each process reports its regions by itself, on a clock of its own. */
 	if (!(frame->split & BY(REGION))) {
-		if (span->run == last->span.run ? starts_run(reader, last, is_old_run)
-						: last->earlier_runs + own <= last->number)
-			*last = (struct last_frame){ .earlier_runs = last->number };
+		if (last->number && restarts(reader, last))
+			*last = (struct last_frame){ .earlier_runs = last->number,
+						     .repeats = reader->measurement ==
+								last->measurement };
 		if (span->is_perf && span->is_stream) {
 			frame->start_ns = span->span == HWT_SPAN_INTERVAL ? last->span.time_ns : 0;
 			frame->elapsed.ns = span->time_ns - frame->start_ns;
@@ -230,8 +256,10 @@ static int place_in_run(struct hwt_reader *reader)
 		last->number = last->earlier_runs + own;
 		last->measurement = reader->measurement;
 		last->span = *span;
+		last->first_count = span->is_stream ? 0 : first_count(frame);
 	}
-	frame->run = span->run || last->earlier_runs || is_old_run ? last->earlier_runs + own : 0;
+	if (span->run || last->earlier_runs || is_old_compare_run(reader))
+		frame->run = last->earlier_runs + own;
 	if (!span->has_start && span->span == HWT_SPAN_INTERVAL)
 		frame->start_ns = span->time_ns - MIN(span->time_ns, frame->elapsed.ns);
 	return 0;
@@ -306,9 +334,8 @@ static int finish_file(struct hwt_reader *reader)
 	reader->unknown_lines = 0;
 	if (!count)
 		return 0;
-	return error_set(EBADMSG, "%s:%zu: %zu %s before the first record", name,
-			 reader->first_unknown_line, count,
-			 count == 1 ? "unknown line stands" : "unknown lines stand");
+	return error_set(EBADMSG, "%s:%zu: skipped %zu unknown line%s before the first record",
+			 name, reader->first_unknown_line, count, count == 1 ? "" : "s");
 }
 
 /* Reads and parses a line into `pending`. Returns 0 at the end of the file. */

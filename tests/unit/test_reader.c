@@ -106,6 +106,9 @@ TEST(stated_facts_are_not_guessed)
 	       "reading,ticks,1,ok,clock,x\\nz,\"a,b\"\n",
 	       "[0..0 ticks=1:clock a<x> b<z>]");
 	expect(RECORD("\"name\":\"a\",\"value\":1,\"kind\":\"novel\""), "[0..0 a=1:level]");
+	expect("{\"record\":\"Reading \",\"name\":\"a\",\"value\":1,\"status\":\" OK\"}\n"
+	       "{\"record\":\"reading.\"}\n",
+	       "![0..0 a=1]");
 }
 
 TEST(old_records_get_their_kinds)
@@ -139,6 +142,8 @@ TEST(appended_runs_are_numbered)
 {
 	expect(META TIMED(1) TIMED(2) META TIMED(3) TIMED(1),
 	       "[0..1 a=1][0..2 a=1][0..3#2 a=1][0..1#3 a=1]");
+	expect(META RECORD("\"name\":\"a\",\"value\":2,\"time\":1") TIMED(2) TIMED(3),
+	       "[0..1 a=2][0..2#2 a=1][0..3#3 a=1]");
 	expect("record,time,name,value,status,run\nreading,1,a,1,ok,\nreading,2,a,1,ok,\n"
 	       "reading,3,a,1,ok,1\nreading,4,a,2,ok,1\nreading,1,a,1,ok,2\nreading,2,a,1,ok,1\n",
 	       "[0..1 a=1][0..2#2 a=1][0..3#3 a=1][0..4#3 a=2][0..1#4 a=1][0..2#5 a=1]");
@@ -260,6 +265,7 @@ TEST(files_of_other_tools_are_refused)
 		{ "1,2,3,4,5.00,6,7\n1,,3,4,100.00,,\n", "no known format" },
 		{ "5,kg,apples,100,12.50\n5,kg,apples,100,12.50,,\n5,,pears\n", "no known format" },
 		{ "time,load\n0.100000000,5\n", "no known format" },
+		{ "[\n {\n  \"record\": \"reading\",\n", "one record to a line" },
 		{ "", "is empty" },
 	};
 
