@@ -472,3 +472,8 @@ const struct option machine_option_table[] = {
 	  option_set_text, offsetof(struct hwt_events_options, cpuid) },
 	{ 0 },
 };
+
+const struct option verbose_option_table[] = {
+	{ "verbose", 'v', NULL, "say what is opened, and why", option_set_flag, 0 },
+	{ 0 },
+};

@@ -108,3 +108,6 @@ void options_describe(const struct option_syntax *syntax, struct text *out);
 
 /* --sysfs, --procfs and --cpuid. Their group's struct is a struct hwt_events_options. */
 extern const struct option machine_option_table[];
+
+/* -v. Its group's struct is a bool. */
+extern const struct option verbose_option_table[];

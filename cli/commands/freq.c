@@ -56,16 +56,11 @@ static const struct option time_options[] = {
 	{ 0 },
 };
 
-static const struct option log_options[] = {
-	{ "verbose", 'v', NULL, "say what is opened, and why", option_set_flag, FIELD(verbose) },
-	{ 0 },
-};
-
 static const struct option_group option_groups[] = {
 	{ "Readings", reading_options, 0 },
 	{ "Time", time_options, 0 },
 	{ "Output, to standard output by default", sensor_output_options, FIELD(output) },
-	{ NULL, log_options, 0 },
+	{ NULL, verbose_option_table, FIELD(verbose) },
 	{ "Machine", machine_option_table, FIELD(machine) },
 	{ 0 },
 };

@@ -71,11 +71,6 @@ static const struct option stream_options[] = {
 	{ 0 },
 };
 
-static const struct option log_options[] = {
-	{ "verbose", 'v', NULL, "say what is opened, and why", option_set_flag, FIELD(verbose) },
-	{ 0 },
-};
-
 static const struct option_group option_groups[] = {
 	{ "Columns", column_options, 0 },
 	{ "Rows", row_options, 0 },
@@ -84,7 +79,7 @@ static const struct option_group option_groups[] = {
 	  FIELD(output) },
 	{ NULL, stream_options, 0 },
 	{ "Machine", machine_option_table, FIELD(machine) },
-	{ NULL, log_options, 0 },
+	{ NULL, verbose_option_table, FIELD(verbose) },
 	{ 0 },
 };
 

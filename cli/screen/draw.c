@@ -2,6 +2,7 @@
 /* Draws a view: the title, the table or a page of text in its place, the reasons and the footer. */
 #include <string.h>
 
+#include "base/match.h"
 #include "format/cell.h"
 #include "screen/paint.h"
 #include "screen/view.h"
@@ -20,14 +21,20 @@ static const struct {
 	{ "cache_miss_rate", "c-miss" },
 };
 
-static bool shows_rate(const struct screen_snapshot *snapshot, const struct snapshot_column *column)
+static bool is_time(const struct hwt_reading *column)
 {
-	return snapshot->span == HWT_SPAN_INTERVAL && column->has_rate;
+	return reading_is_cumulative(column) && !strcmp(column->unit, "ns");
+}
+
+static bool shows_rate(const struct screen_snapshot *snapshot, const struct hwt_reading *column)
+{
+	return snapshot->span == HWT_SPAN_INTERVAL && reading_is_cumulative(column);
 }
 
 static void add_heading(const struct screen_snapshot *snapshot, size_t at, struct text *out)
 {
-	const struct snapshot_column *column = &snapshot->columns.items[at];
+	const struct hwt_reading *column = &snapshot->columns.items[at];
+	const char *pmu = labels_text(&column->labels, HWT_LABEL_PMU);
 	const char *name = column->name;
 
 	for (size_t i = 0; i < ARRAY_SIZE(short_headings); i++) {
@@ -35,9 +42,9 @@ static void add_heading(const struct screen_snapshot *snapshot, size_t at, struc
 			name = short_headings[i].heading;
 	}
 	text_add(out, name);
-	if (column->pmu)
-		text_printf(out, "@%s", column->pmu);
-	if (column->is_clock)
+	if (pmu)
+		text_printf(out, "@%s", pmu);
+	if (is_time(column))
 		text_add(out, shows_rate(snapshot, column) ? "%" : "(s)");
 	else if (shows_rate(snapshot, column))
 		text_add(out, "/s");
@@ -48,21 +55,22 @@ static void add_heading(const struct screen_snapshot *snapshot, size_t at, struc
 static void add_brief_value(const struct screen_snapshot *snapshot, size_t at,
 			    const struct snapshot_cell *cell, struct text *out)
 {
-	const struct snapshot_column *column = &snapshot->columns.items[at];
+	const struct hwt_reading *column = &snapshot->columns.items[at];
 	const bool is_rate = shows_rate(snapshot, column);
 	const double second = (double)NS_PER_SECOND;
 	const double elapsed = (double)snapshot->elapsed_ns;
 
 	if (!status_has_value(cell->status) || (is_rate && !snapshot->elapsed_ns))
 		text_add(out, cell_short_status(cell->status));
-	else if (column->is_clock && is_rate)
+	else if (is_time(column) && is_rate)
 		cell_add_compact(out, cell->value / elapsed * 100, 1);
-	else if (column->is_clock)
+	else if (is_time(column))
 		cell_add_compact(out, cell->value / second, 2);
 	else if (is_rate)
 		cell_add_compact(out, cell->value / elapsed * second, 0);
 	else
-		cell_add_compact(out, cell->value, column->has_rate && !*column->unit ? 0 : 2);
+		cell_add_compact(out, cell->value,
+				 reading_is_cumulative(column) && !*column->unit ? 0 : 2);
 }
 
 enum {
@@ -80,7 +88,6 @@ struct table_layout {
 	int name_width;
 	bool shows_threads;
 	int_vec widths; /* of each column, without its mark */
-	size_t end_column; /* the first that is not shown */
 	struct text text;
 };
 
@@ -153,7 +160,7 @@ static void scroll_columns(struct table_layout *table)
 	view->scrolls_to_sorted = false;
 	while (view->first_column && end_of_columns(table, view->first_column - 1) >= count)
 		view->first_column--;
-	table->end_column = end_of_columns(table, view->first_column);
+	view->end_column = end_of_columns(table, view->first_column);
 }
 
 static void scroll_lines(struct view *view, size_t height)
@@ -191,7 +198,7 @@ static void draw_headings(struct table_layout *table, int y)
 	paint_left(&cursor, "", ID_WIDTH + MARK_WIDTH + table->name_width - cursor.x);
 	if (table->shows_threads)
 		draw_heading(view, &cursor, SORT_BY_THREADS, "THR", THREADS_WIDTH);
-	for (size_t i = view->first_column; i < table->end_column; i++)
+	for (size_t i = view->first_column; i < view->end_column; i++)
 		draw_heading(view, &cursor, (int)i, heading_of(table, i), table->widths.items[i]);
 	cursor.style = STYLE_HEADING;
 	paint_fill(&cursor);
@@ -260,7 +267,7 @@ static void draw_line(struct table_layout *table, size_t at, int y)
 	struct paint_cursor cursor = { .y = y, .style = style };
 
 	draw_identity(table, &cursor, line);
-	for (size_t i = view->first_column; i < table->end_column; i++) {
+	for (size_t i = view->first_column; i < view->end_column; i++) {
 		const struct snapshot_cell *cell = &line->row->cells[i];
 
 		/* A value without its last digits or its mark would be a wrong one. */
@@ -276,33 +283,25 @@ static void draw_line(struct table_layout *table, size_t at, int y)
 		paint_fill(&cursor);
 }
 
-static void draw_body(struct table_layout *table, int top, int bottom)
-{
-	struct view *view = table->view;
-
-	scroll_columns(table);
-	view->end_column = table->end_column;
-	if (bottom - top > 1)
-		draw_headings(table, top++);
-	view->body_height = bottom - top;
-	scroll_lines(view, (size_t)view->body_height);
-	for (size_t at = view->first_line; at < view->lines.count && top < bottom; at++)
-		draw_line(table, at, top++);
-	if (!view->lines.count && view->filter.length)
-		paint_text(&(struct paint_cursor){ top, 0, STYLE_FAINT },
-			   "Nothing matches the filter.");
-}
-
 /* The ids and names stay, and the other columns scroll sideways. */
 static int draw_table(struct view *view, int top, int bottom)
 {
 	struct table_layout table = { .view = view };
 	int err = measure(&table);
 
-	if (!err)
-		draw_body(&table, top, bottom);
-	if (!err)
+	if (!err) {
+		scroll_columns(&table);
+		if (bottom - top > 1)
+			draw_headings(&table, top++);
+		view->body_height = bottom - top;
+		scroll_lines(view, (size_t)view->body_height);
+		for (size_t at = view->first_line; at < view->lines.count && top < bottom; at++)
+			draw_line(&table, at, top++);
+		if (!view->lines.count && view->filter.length)
+			paint_text(&(struct paint_cursor){ top, 0, STYLE_FAINT },
+				   "Nothing matches the filter.");
 		err = text_check(&table.text);
+	}
 	vec_free(&table.widths);
 	text_free(&table.text);
 	return err;
@@ -384,11 +383,6 @@ static void draw_page(struct view *view, const struct page_entry *entries, size_
 	paint_page(&page, top - view->page_offset, top, bottom);
 }
 
-static void draw_help(struct view *view, int top, int bottom)
-{
-	draw_page(view, help, ARRAY_SIZE(help), top, bottom);
-}
-
 static void describe_row(const struct snapshot_row *row, struct text *text)
 {
 	text_add(text, row->comm);
@@ -400,131 +394,97 @@ static void describe_row(const struct snapshot_row *row, struct text *text)
 		text_add(text, ", exited");
 }
 
-static void describe_cell(const struct screen_snapshot *snapshot, size_t at,
-			  const struct snapshot_cell *cell, struct text *text)
+static void describe_cell(const struct hwt_reading *column, const struct snapshot_cell *cell,
+			  struct text *text)
 {
-	const struct snapshot_column *column = &snapshot->columns.items[at];
-
 	if (status_has_value(cell->status)) {
 		cell_add_quantity(text, cell->value, 6, column->unit);
 		text_add(text, "  ");
 	}
 	text_add(text, hwt_status_name(cell->status));
-	if (column->pmu)
-		text_printf(text, ", on %s", column->pmu);
-	if (column->level)
-		text_printf(text, ", %s mode only", column->level);
+	if (labels_have(&column->labels, HWT_LABEL_PMU))
+		text_printf(text, ", on %s", labels_text(&column->labels, HWT_LABEL_PMU));
+	if (labels_have(&column->labels, HWT_LABEL_LEVEL))
+		text_printf(text, ", %s mode only", labels_text(&column->labels, HWT_LABEL_LEVEL));
 	if (cell->reason)
 		text_printf(text, "\n%s", cell->reason);
 }
 
-/* Moves what @text holds to @arena. */
-static const char *keep(struct arena *arena, struct text *text)
-{
-	const char *kept = text_check(text) ? NULL : arena_strdup(arena, text_string(text));
-
-	text_truncate(text, 0);
-	return kept;
-}
-
-static int draw_details(struct view *view, int top, int bottom)
+/* The texts of the page follow each other in @text, each with its NUL. */
+static int draw_details(struct view *view, int top, int bottom, struct text *text)
 {
 	const struct view_line *line = view_selection(view);
 	const struct screen_snapshot *snapshot = view->snapshot;
-	const size_t count = snapshot->columns.count + 1 + snapshot->remarks.count;
-	struct arena arena = { 0 };
-	struct text text = { 0 };
-	struct page_entry *entries;
-	bool is_whole;
+	VEC(struct page_entry) entries = { 0 };
+	const char *next;
 
 	if (!line)
 		return 0;
-	entries = arena_alloc(&arena, count * sizeof(*entries));
-	if (!entries)
-		return -ENOMEM;
-	describe_row(line->row, &text);
-	entries[0].term = keep(&arena, &text);
-	is_whole = entries[0].term;
-	for (size_t i = 0; is_whole && i < snapshot->columns.count; i++) {
-		describe_cell(snapshot, i, &line->row->cells[i], &text);
-		entries[i + 1] =
-			(struct page_entry){ snapshot->columns.items[i].name, keep(&arena, &text) };
-		is_whole = entries[i + 1].text;
+	describe_row(line->row, text);
+	for (size_t i = 0; i < snapshot->columns.count; i++) {
+		text_add_char(text, '\0');
+		describe_cell(&snapshot->columns.items[i], &line->row->cells[i], text);
 	}
-	for (size_t i = 0; i < snapshot->remarks.count; i++)
-		entries[1 + snapshot->columns.count + i] =
-			(struct page_entry){ "note", snapshot->remarks.items[i].text };
-	if (is_whole)
-		draw_page(view, entries, count, top, bottom);
-	text_free(&text);
-	arena_free(&arena);
-	return is_whole ? 0 : -ENOMEM;
+	if (text_check(text) ||
+	    vec_reserve(&entries, 1 + snapshot->columns.count + snapshot->remarks.count))
+		return -ENOMEM;
+	next = text_string(text);
+	entries.items[entries.count++] = (struct page_entry){ next, NULL };
+	vec_for_each(column, &snapshot->columns) {
+		next += strlen(next) + 1;
+		entries.items[entries.count++] = (struct page_entry){ column->name, next };
+	}
+	vec_for_each(remark, &snapshot->remarks)
+		entries.items[entries.count++] = (struct page_entry){ "note", remark->text };
+	draw_page(view, entries.items, entries.count, top, bottom);
+	vec_free(&entries);
+	return 0;
 }
 
-static void add_count(struct text *text, size_t count, const char *one, const char *several)
-{
-	text_printf(text, "%zu %s", count, count == 1 ? one : several);
-}
-
-static void draw_title(const struct view *view, struct text *text)
+static void draw_title(const struct view *view)
 {
 	const struct screen_snapshot *snapshot = view->snapshot;
 	const double seconds = (double)snapshot->elapsed_ns / (double)NS_PER_SECOND;
-	struct paint_cursor cursor = { .style = STYLE_SELECTED };
+	struct paint_cursor cursor = { 0 };
+	bool is_user_mode = false;
 
 	if (view->is_paused) {
-		paint_text(&cursor, " PAUSED ");
+		paint_printf(&cursor, STYLE_SELECTED, " PAUSED ");
 		cursor.x++;
 	}
-	cursor.style = STYLE_ACCENT;
-	paint_text(&cursor, "hwtally top");
-
-	text_truncate(text, 0);
+	paint_printf(&cursor, STYLE_ACCENT, "hwtally top");
 	if (!snapshot->rows.count)
-		text_add(text, "  waiting for the first interval");
+		paint_printf(&cursor, STYLE_PLAIN, "  waiting for the first interval");
 	else
-		text_printf(text, "  %s over %.*f s",
-			    snapshot->span == HWT_SPAN_TOTAL ? "totals" : "rates",
-			    seconds < 1 ? 3 : 1, seconds);
-	vec_for_each(column, &snapshot->columns) {
-		if (column->level && !strcmp(column->level, "user") && !column->is_clock) {
-			text_add(text, ", user mode");
-			break;
-		}
-	}
-	text_printf(text, "  %s", view->subject);
-	cursor.style = STYLE_PLAIN;
-	paint_left(&cursor, text_string(text), paint_screen_width() - cursor.x);
+		paint_printf(&cursor, STYLE_PLAIN, "  %s over %.*f s",
+			     snapshot->span == HWT_SPAN_TOTAL ? "totals" : "rates",
+			     seconds < 1 ? 3 : 1, seconds);
+	vec_for_each(column, &snapshot->columns)
+		is_user_mode |= !is_time(column) &&
+				match_equal(labels_text(&column->labels, HWT_LABEL_LEVEL), "user");
+	paint_text(&cursor, is_user_mode ? ", user mode  " : "  ");
+	paint_left(&cursor, view->subject, paint_screen_width() - cursor.x);
 }
 
-static void draw_task_counts(const struct view *view, int y, struct text *text)
+static void draw_task_counts(const struct view *view)
 {
-	const struct screen_snapshot *snapshot = view->snapshot;
-	struct paint_cursor cursor = { .y = y };
+	const size_t processes = view->snapshot->live_processes;
+	const size_t denied = view->snapshot->denied_processes;
+	const size_t threads = view->snapshot->rows.items[0].live_threads;
+	struct paint_cursor cursor = { .y = 1 };
 
-	if (!snapshot->rows.count)
-		return;
-	text_truncate(text, 0);
-	add_count(text, snapshot->live_processes, "process", "processes");
-	if (snapshot->denied_processes)
-		text_printf(text, " (%zu denied)", snapshot->denied_processes);
-	text_add(text, ", ");
-	add_count(text, snapshot->rows.items[0].live_threads, "thread", "threads");
-	if (snapshot->denied_processes)
-		text_add(text, " counted");
-	paint_text(&cursor, text_string(text));
-
-	text_truncate(text, 0);
+	paint_printf(&cursor, STYLE_PLAIN, "%zu process%s", processes, processes == 1 ? "" : "es");
+	if (denied)
+		paint_printf(&cursor, STYLE_PLAIN, " (%zu denied)", denied);
+	paint_printf(&cursor, STYLE_PLAIN, ", %zu thread%s%s", threads, threads == 1 ? "" : "s",
+		     denied ? " counted" : "");
 	if (view->hides_idle)
-		text_add(text, "  idle rows hidden");
+		paint_printf(&cursor, STYLE_ACCENT, "  idle rows hidden");
 	if (view->filter.length)
-		text_printf(text, "  filter: %s", text_string(&view->filter));
-	cursor.style = STYLE_ACCENT;
-	paint_text(&cursor, text_string(text));
+		paint_printf(&cursor, STYLE_ACCENT, "  filter: %s", text_string(&view->filter));
 }
 
-/* An inexact value can mislead, whereas a missing one is plain to see. 0 if there is nothing to
- * say. */
+/* An inexact value can mislead, whereas a missing one is plain to see. 0 needs no reason. */
 static int urgency(const struct snapshot_cell *cell)
 {
 	if (cell->status == HWT_STATUS_OK)
@@ -542,6 +502,8 @@ static void draw_reason(const struct view *view, int top, int bottom, struct tex
 	const struct view_line *line = view_selection(view);
 	const struct snapshot_cell *cells = line ? line->row->cells : NULL;
 	const size_t count = cells ? view->snapshot->columns.count : 0;
+	const struct paint_cursor start = { top, 0, STYLE_WARNING };
+	struct paint_cursor corner = { bottom - 1, paint_screen_width() - 10, STYLE_ACCENT };
 	size_t chosen = count;
 
 	for (size_t i = 0; i < count; i++) {
@@ -551,7 +513,6 @@ static void draw_reason(const struct view *view, int top, int bottom, struct tex
 	if (count && view->sort >= 0 && cells[view->sort].status != HWT_STATUS_OK)
 		chosen = (size_t)view->sort;
 
-	text_truncate(text, 0);
 	/* The frame's remarks give way to the reason of any row but the total. */
 	if (chosen == count || line->row->kind == ROW_TOTAL) {
 		vec_for_each(remark, &view->snapshot->remarks)
@@ -564,12 +525,9 @@ static void draw_reason(const struct view *view, int top, int bottom, struct tex
 		if (cells[chosen].reason)
 			text_printf(text, ": %s", cells[chosen].reason);
 	}
-	if (paint_paragraph((struct paint_cursor){ top, 0, STYLE_WARNING }, text_string(text), top,
-			    bottom) > bottom - top &&
-	    bottom > top && paint_screen_width() > 10)
-		paint_text(&(struct paint_cursor){ bottom - 1, paint_screen_width() - 10,
-						   STYLE_ACCENT },
-			   " (d: more)");
+	if (paint_paragraph(start, text_string(text), top, bottom) > bottom - top && bottom > top &&
+	    corner.x > 0)
+		paint_text(&corner, " (d: more)");
 }
 
 struct key_hint {
@@ -584,11 +542,8 @@ static void draw_hints(int y, int width, const struct key_hint *hints)
 	for (; hints->key; hints++) {
 		if (cursor.x + paint_width(hints->key) + 1 + paint_width(hints->meaning) > width)
 			break;
-		cursor.style = STYLE_ACCENT;
-		paint_text(&cursor, hints->key);
-		cursor.style = STYLE_PLAIN;
-		cursor.x++;
-		paint_text(&cursor, hints->meaning);
+		paint_printf(&cursor, STYLE_ACCENT, "%s", hints->key);
+		paint_printf(&cursor, STYLE_PLAIN, " %s", hints->meaning);
 		cursor.x += 2;
 	}
 }
@@ -598,12 +553,9 @@ static void draw_prompt(const struct view *view, int y)
 	struct paint_cursor cursor = { y, 0, STYLE_ACCENT };
 
 	paint_text(&cursor, "Filter: ");
-	cursor.style = STYLE_PLAIN;
-	paint_text(&cursor, text_string(&view->filter));
-	cursor.style = STYLE_SELECTED;
-	paint_text(&cursor, " ");
-	cursor.style = STYLE_FAINT;
-	paint_text(&cursor, "  Enter keeps it, Esc clears it");
+	paint_printf(&cursor, STYLE_PLAIN, "%s", text_string(&view->filter));
+	paint_printf(&cursor, STYLE_SELECTED, " ");
+	paint_printf(&cursor, STYLE_FAINT, "  Enter keeps it, Esc clears it");
 }
 
 /* Says what is beyond the edges, and returns the width that is left. */
@@ -667,13 +619,13 @@ int view_draw(struct view *view)
 
 	paint_begin();
 	if (top > 0)
-		draw_title(view, &text);
-	if (top > 1)
-		draw_task_counts(view, 1, &text);
+		draw_title(view);
+	if (top > 1 && view->snapshot->rows.count)
+		draw_task_counts(view);
 	if (view->page == PAGE_HELP) {
-		draw_help(view, top, bottom);
+		draw_page(view, help, ARRAY_SIZE(help), top, bottom);
 	} else if (view->page == PAGE_DETAILS) {
-		err = draw_details(view, top, bottom);
+		err = draw_details(view, top, bottom, &text);
 	} else {
 		err = draw_table(view, top, bottom - reason_lines);
 		draw_reason(view, bottom - reason_lines, bottom, &text);

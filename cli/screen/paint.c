@@ -9,7 +9,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "format/utf8.h"
+#include "format/escape.h"
 
 enum {
 	TERMINAL_DEFAULT = -1
@@ -161,6 +161,18 @@ static void paint_span(struct paint_cursor *cursor, const char *text, const char
 void paint_text(struct paint_cursor *cursor, const char *text)
 {
 	paint_span(cursor, text, text + strlen(text));
+}
+
+void paint_printf(struct paint_cursor *cursor, enum paint_style style, const char *format, ...)
+{
+	char text[128];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	cursor->style = style;
+	paint_text(cursor, text);
 }
 
 static void pad_to(struct paint_cursor *cursor, int x)

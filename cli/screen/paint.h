@@ -2,7 +2,7 @@
 /* All text reaches the screen through these. Control characters and invalid bytes are escaped. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/macros.h"
 
 enum paint_style {
 	STYLE_PLAIN,
@@ -34,6 +34,10 @@ void paint_end(void);
 int paint_width(const char *text);
 
 void paint_text(struct paint_cursor *cursor, const char *text);
+
+/* Sets the cursor's style, and paints a short text. */
+void paint_printf(struct paint_cursor *cursor, enum paint_style style, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 
 /* These fill exactly @width columns. Text that is longer ends in an ellipsis. */
 void paint_left(struct paint_cursor *cursor, const char *text, int width);

@@ -25,20 +25,6 @@ static const char *copy(struct snapshot_copier *copier, const char *text)
 	return kept;
 }
 
-static void add_column(struct snapshot_copier *copier, const struct hwt_reading *first)
-{
-	const struct snapshot_column column = {
-		.name = copy(copier, first->name),
-		.unit = copy(copier, first->unit),
-		.pmu = copy(copier, labels_text(&first->labels, HWT_LABEL_PMU)),
-		.level = copy(copier, labels_text(&first->labels, HWT_LABEL_LEVEL)),
-		.is_clock = reading_is_cumulative(first) && !strcmp(first->unit, "ns"),
-		.has_rate = reading_is_cumulative(first),
-	};
-
-	copier->has_failed |= vec_push(&copier->snapshot->columns, column) != 0;
-}
-
 static struct snapshot_cell absent_cell(const struct pivot_column *column)
 {
 	struct snapshot_cell cell = { .status = HWT_STATUS_NOT_COUNTED };
@@ -143,7 +129,9 @@ int snapshot_take(struct screen_snapshot *snapshot, struct pivot *pivot,
 	snapshot->remarks = frame->remarks;
 	copier.has_failed = remarks_copy_texts(&snapshot->remarks, &snapshot->arena) != 0;
 	vec_for_each(column, &pivot->columns)
-		add_column(&copier, column->first);
+		copier.has_failed |=
+			vec_push(&snapshot->columns, *column->first) ||
+			reading_copy_texts(vec_last(&snapshot->columns), &snapshot->arena);
 	copier.reasons =
 		arena_alloc(&snapshot->arena, (pivot->columns.count + 1) * sizeof(*copier.reasons));
 	if (!copier.reasons || copier.has_failed)

@@ -7,15 +7,6 @@
 #include "base/text.h"
 #include "frame/pivot.h"
 
-struct snapshot_column {
-	const char *name;
-	const char *unit;
-	const char *pmu; /* if the event has a column for each */
-	const char *level; /* if only one mode is counted */
-	bool is_clock;
-	bool has_rate;
-};
-
 struct snapshot_cell {
 	double value;
 	const char *reason;
@@ -51,7 +42,8 @@ struct screen_snapshot {
 	size_t live_processes;
 	size_t denied_processes;
 
-	VEC(struct snapshot_column) columns;
+	VEC(struct hwt_reading)
+		columns; /* the first of each, for its name, unit, kind and labels */
 	VEC(struct snapshot_row) rows; /* the total, then each process with its threads */
 	struct arena arena;
 };

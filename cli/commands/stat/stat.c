@@ -201,7 +201,6 @@ static const struct option layout_options[] = {
 	  clear_plain_digits, FIELD(output.flags) },
 	{ "no-big-num", 0, NULL, "do not group digits", set_plain_digits, FIELD(output.flags) },
 	{ "quiet", 'q', NULL, "print no counts", option_set_flag, FIELD(quiet) },
-	{ "verbose", 'v', NULL, "say what is opened, and why", option_set_flag, FIELD(verbose) },
 	{ 0 },
 };
 
@@ -213,6 +212,7 @@ static const struct option_group option_groups[] = {
 	{ "Time", time_options, 0 },
 	{ "Output, to standard error by default", count_output_options, FIELD(output) },
 	{ NULL, layout_options, 0 },
+	{ NULL, verbose_option_table, FIELD(verbose) },
 	{ "Machine", machine_option_table, FIELD(machine) },
 	{ 0 },
 };
