@@ -38,6 +38,28 @@ bool match_glob(const char *pattern, const char *text)
 	return matches;
 }
 
+bool match_list(const char *list, const char *text, bool is_event)
+{
+	char pattern[1024];
+
+	do {
+		bool in_terms = false;
+		size_t length = 0;
+
+		for (; list[length] && (in_terms || list[length] != ','); length++)
+			in_terms ^= is_event && list[length] == '/';
+		if (strlen(text) == length && !strncmp(list, text, length))
+			return true;
+		if (length < sizeof(pattern)) {
+			*(char *)mempcpy(pattern, list, length) = '\0';
+			if (*text && match_is_glob(pattern) && match_glob(pattern, text))
+				return true;
+		}
+		list += length;
+	} while (*list++);
+	return false;
+}
+
 bool match_search(const char *pattern, const char *text)
 {
 	locale_t former = uselocale(number_c_locale());

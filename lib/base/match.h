@@ -18,6 +18,12 @@ bool match_is_glob(const char *pattern);
 
 bool match_glob(const char *pattern, const char *text);
 
+/*
+ * Whether @text is one of the names or globs that @list has between commas. If @is_event, the
+ * commas between an event's slashes belong to it.
+ */
+bool match_list(const char *list, const char *text, bool is_event);
+
 /* Whether @text matches the glob @pattern, or holds it if it is no glob, ignoring letter case. */
 bool match_search(const char *pattern, const char *text);
 

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/statistics.h"
-
 /* Never added across, since they overlap: a region holds another, and a package its cores. */
 #define OVERLAPPING_LABELS \
 	(BY(REGION) | BY(BENCHMARK) | BY(CGROUP) | BY(DOMAIN) | BY(STATISTIC) | BY(LEVEL))
-#define PLACE_LABELS (BY(CPU) | BY(CORE) | BY(DIE) | BY(PACKAGE) | BY(NODE) | BY(TID) | BY(COMM))
+#define PLACE_LABELS                                                                       \
+	(BY(CPU) | BY(CACHE) | BY(CLUSTER) | BY(CORE) | BY(DIE) | BY(PACKAGE) | BY(NODE) | \
+	 BY(TID) | BY(COMM))
 
 /* What is known of an event's name, or of one of its repeats in a frame. */
 struct named_event {
@@ -20,10 +20,9 @@ struct named_event {
 	size_t repeats; /* in that frame */
 };
 
-/* A sum of 64-bit counts, so that their mean is exact. */
-struct exact_sum {
-	unsigned __int128 total;
-	unsigned int count;
+struct bin_range {
+	uint64_t first;
+	uint64_t last;
 };
 
 struct run_statistics {
@@ -36,16 +35,6 @@ struct run_statistics {
 	struct exact_sum elapsed_ns;
 	struct caveat missed; /* of the first run that had no value */
 	uint64_t repeats; /* of its key in the last run */
-};
-
-struct frame_statistics {
-	enum run_summary summary;
-	struct idmap run_counts; /* by benchmark */
-	struct hwt_frame last; /* for its numbers alone */
-	struct exact_sum time_ns;
-	struct moments elapsed;
-	struct moments user;
-	struct moments system;
 };
 
 /* One sum */
@@ -106,6 +95,11 @@ void sum_add(struct sum *sum, const struct hwt_reading *part, uint64_t span_ns)
 }
 
 /* Keys */
+
+int64_t accumulator_text_id(struct accumulator *accumulator, const char *text)
+{
+	return hash_mix(0, (uintptr_t)strmap_intern(&accumulator->texts, text));
+}
 
 /* Interns the name and the labels' texts, and returns the hash. */
 static int64_t intern_key(struct accumulator *accumulator, struct hwt_reading *key, uint64_t bin)
@@ -236,7 +230,7 @@ static struct named_event *find_repeat(struct accumulator *accumulator, size_t i
 /* Gives an event one index, whatever its place in each frame's request. */
 static int renumber(struct accumulator *accumulator, struct hwt_reading *reading)
 {
-	int64_t id = hash_mix(0, (uintptr_t)strmap_intern(&accumulator->texts, reading->name));
+	int64_t id = accumulator_text_id(accumulator, reading->name);
 	struct named_event *event = find_repeat(accumulator, reading->index, &id);
 
 	/* An event that a host could not count has no unit there. */
@@ -267,18 +261,17 @@ static int is_best_row(struct accumulator *accumulator, struct idmap *best,
 		       const struct hwt_reading *reading)
 {
 	const label_set place = reading->labels.present & PLACE_LABELS;
-	const char *domain;
+	const char *domain = labels_text(&reading->labels, HWT_LABEL_DOMAIN);
 	int *best_score;
+	int64_t id;
 	int score;
 
 	if (!accumulator->is_grouped ||
 	    (reading->role != ROLE_SENSOR && !labels_have(&reading->labels, HWT_LABEL_REGION)))
 		return 1;
-	domain =
-		strmap_intern(&accumulator->texts, labels_text(&reading->labels, HWT_LABEL_DOMAIN));
-	best_score = idmap_add(
-		best, hash_mix(hash_mix(hash_mix(0, (uintptr_t)domain), reading->index),
-			       (uintptr_t)strmap_intern(&accumulator->texts, reading->name)));
+	id = hash_mix(accumulator_text_id(accumulator, reading->name), reading->index);
+	best_score =
+		idmap_add(best, hash_mix(id, (uint64_t)accumulator_text_id(accumulator, domain)));
 	if (!best_score)
 		return -ENOMEM;
 	score = (__builtin_popcountll(place & accumulator->by) + 1) * LABEL_COUNT -
@@ -329,6 +322,7 @@ static int add_part(struct accumulator *accumulator, struct hwt_reading part, ui
 	if (!entry)
 		return -ENOMEM;
 	sum_add(&entry->sum, &part, span_ns);
+	accumulator->has_added |= entry->sum.parts > 1;
 	/* A region's span is the time spent in it, which adds up over threads too. */
 	add_time(&entry->time, position, span_ns,
 		 entry->last_frame != accumulator->frame_count ||
@@ -379,9 +373,39 @@ static int compare_positions(const void *left, const void *right, void *entries)
 	return labels_compare(&first->labels, &second->labels, ALL_LABELS);
 }
 
-int accumulator_sort(struct accumulator *accumulator)
+int accumulator_add_loss(struct accumulator *accumulator, uint64_t first_bin, uint64_t last_bin,
+			 const char *host)
+{
+	accumulator->hosts_with_losses.record_size = 1;
+	if (!idmap_add(&accumulator->hosts_with_losses, accumulator_text_id(accumulator, host)))
+		return -ENOMEM;
+	return vec_push(&accumulator->losses, (struct bin_range){ first_bin, last_bin });
+}
+
+static void apply_loss(struct accumulator *accumulator, struct hwt_reading *sum)
+{
+	const struct idmap *hosts = &accumulator->hosts_with_losses;
+	const char *host = labels_text(&sum->labels, HWT_LABEL_HOST);
+
+	if (hosts->count && (!host || idmap_find(hosts, accumulator_text_id(accumulator, NULL)) ||
+			     idmap_find(hosts, accumulator_text_id(accumulator, host))))
+		reading_degrade(sum, HWT_STATUS_PARTIAL,
+				"a damaged line or a repeated span was left out, and may have "
+				"been a part of it");
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct bin_range *a = left;
+	const struct bin_range *b = right;
+
+	return (a->first > b->first) - (a->first < b->first);
+}
+
+int accumulator_finish(struct accumulator *accumulator)
 {
 	const size_t count = accumulator->entries.count;
+	size_t next_loss = 0;
 
 	if (vec_reserve(&accumulator->order, count))
 		return -ENOMEM;
@@ -391,6 +415,17 @@ int accumulator_sort(struct accumulator *accumulator)
 	if (count)
 		qsort_r(accumulator->order.items, count, sizeof(size_t), compare_positions,
 			accumulator->entries.items);
+	vec_sort(&accumulator->losses, compare_ranges);
+	vec_for_each(position, &accumulator->order) {
+		struct accumulator_entry *entry = &accumulator->entries.items[*position];
+		const struct bin_range *losses = accumulator->losses.items;
+
+		while (next_loss < accumulator->losses.count && losses[next_loss].last < entry->bin)
+			next_loss++;
+		if (entry->bin == BIN_OF_TOTALS || (next_loss < accumulator->losses.count &&
+						    losses[next_loss].first <= entry->bin))
+			apply_loss(accumulator, &entry->sum.reading);
+	}
 	return 0;
 }
 
@@ -474,15 +509,6 @@ static uint64_t exact_mean(const struct exact_sum *sum)
 	return sum->count ? (uint64_t)((sum->total + sum->count / 2) / sum->count) : 0;
 }
 
-/* Each benchmark has runs of its own. */
-static unsigned int *find_run_count(struct accumulator *accumulator, const struct labels *labels)
-{
-	const char *name =
-		strmap_intern(&accumulator->texts, labels_text(labels, HWT_LABEL_BENCHMARK));
-
-	return idmap_add(&accumulator->frames->run_counts, hash_mix(0, (uintptr_t)name));
-}
-
 static struct run_statistics *statistics_of(const struct accumulator *accumulator,
 					    const struct accumulator_entry *entry)
 {
@@ -511,7 +537,7 @@ static struct accumulator_entry *find_run_entry(struct accumulator *accumulator,
 }
 
 static int add_run_reading(struct accumulator *accumulator, struct hwt_reading reading,
-			   uint64_t span_ns, struct idmap *formulas)
+			   struct idmap *formulas)
 {
 	struct accumulator_entry *entry = find_run_entry(accumulator, &reading);
 	struct run_statistics *runs;
@@ -521,6 +547,7 @@ static int add_run_reading(struct accumulator *accumulator, struct hwt_reading r
 		return -ENOMEM;
 	runs = statistics_of(accumulator, entry);
 	runs->repeats = 0;
+	entry->sum.parts++;
 	entry->last_frame = accumulator->frame_count;
 	core_kinds_add(&entry->sum.reading.kinds, &reading.kinds);
 	if (!reading_has_value(&reading)) {
@@ -533,7 +560,7 @@ static int add_run_reading(struct accumulator *accumulator, struct hwt_reading r
 
 	reading_degrade(&entry->sum.reading, reading.status, reading.reason);
 	moments_add(&runs->values, reading.value);
-	exact_add(&runs->elapsed_ns, span_ns);
+	exact_add(&runs->elapsed_ns, reading.elapsed_ns);
 	if (reading.is_whole)
 		exact_add(&runs->wholes, reading.whole);
 	if (reading.has_count) {
@@ -541,56 +568,33 @@ static int add_run_reading(struct accumulator *accumulator, struct hwt_reading r
 		exact_add(&runs->enabled_ns, reading.count.enabled_ns);
 		exact_add(&runs->running_ns, reading.count.running_ns);
 	}
-	if (accumulator->frames->summary == RUNS_MEDIAN && vec_push(&runs->samples, reading.value))
+	if (accumulator->takes_medians && vec_push(&runs->samples, reading.value))
 		return -ENOMEM;
 	return accumulator_keep_texts(accumulator, entry, &reading);
 }
 
-static int add_run_times(struct accumulator *accumulator, const struct hwt_frame *run)
+int accumulator_add_run(struct accumulator *accumulator, const struct hwt_frame *run)
 {
-	const struct labels none = { 0 };
-	struct frame_statistics *frames = accumulator->frames;
-	unsigned int *run_count = find_run_count(
-		accumulator, run->readings.count ? &run->readings.items[0].labels : &none);
-
-	if (!run_count)
-		return -ENOMEM;
-	++*run_count;
-	frames->last = (struct hwt_frame){ .unix_ns = run->unix_ns,
-					   .split = run->split,
-					   .runs = MAX(frames->last.runs, *run_count) };
-	moments_add(&frames->elapsed, (double)run->elapsed.ns);
-	exact_add(&frames->time_ns, run->time_ns);
-	if (run->has_cpu_times) {
-		moments_add(&frames->user, (double)run->user.ns);
-		moments_add(&frames->system, (double)run->system.ns);
-	}
-	return accumulator_keep_remarks(accumulator, &run->remarks);
-}
-
-int accumulator_add_run(struct accumulator *accumulator, const struct hwt_frame *run,
-			enum run_summary summary)
-{
+	struct run_times *times = &accumulator->run_times;
 	struct idmap formulas = { 0 };
-	int err;
+	int err = accumulator_keep_remarks(accumulator, &run->remarks);
 
-	if (!accumulator->frames) {
-		accumulator->frames = calloc(1, sizeof(*accumulator->frames));
-		if (!accumulator->frames)
-			return error_no_memory();
-		accumulator->frames->summary = summary;
-		accumulator->frames->run_counts = IDMAP_OF(unsigned int);
-	}
 	accumulator->frame_count++;
-	err = add_run_times(accumulator, run);
+	times->unix_ns = run->unix_ns;
+	times->split = run->split;
+	exact_add(&times->time_ns, run->time_ns);
+	moments_add(&times->elapsed, (double)run->elapsed.ns);
+	if (run->has_cpu_times) {
+		moments_add(&times->user, (double)run->user.ns);
+		moments_add(&times->system, (double)run->system.ns);
+	}
 	for (size_t i = 0; !err && i < run->readings.count; i++) {
-		const struct hwt_reading *reading = &run->readings.items[i];
-		const bool is_benchmark = labels_have(&reading->labels, HWT_LABEL_BENCHMARK);
+		struct hwt_reading reading = run->readings.items[i];
 
-		err = add_run_reading(accumulator, *reading,
-				      is_benchmark ? frame_span_ns(run, reading)
-						   : reading->elapsed_ns,
-				      &formulas);
+		/* Benchmarks share the result's frame, so each keeps its own time. */
+		if (labels_have(&reading.labels, HWT_LABEL_BENCHMARK))
+			reading.elapsed_ns = frame_span_ns(run, &reading);
+		err = add_run_reading(accumulator, reading, &formulas);
 	}
 	idmap_free(&formulas);
 	return err;
@@ -620,14 +624,11 @@ static void set_median(struct hwt_reading *median, const struct run_statistics *
 }
 
 static int finish_runs(struct accumulator *accumulator, const struct run_statistics *runs,
-		       struct hwt_reading *summary)
+		       unsigned int run_count, struct hwt_reading *summary)
 {
-	const unsigned int *run_count = find_run_count(accumulator, &summary->labels);
 	const char *cause = runs->missed.reason;
 
-	if (!run_count)
-		return -ENOMEM;
-	if (accumulator->frames->summary == RUNS_MEDIAN)
+	if (accumulator->takes_medians)
 		labels_set_text(&summary->labels, HWT_LABEL_STATISTIC, "median");
 	summary->runs = (unsigned int)runs->values.count;
 	if (!summary->runs) {
@@ -635,20 +636,21 @@ static int finish_runs(struct accumulator *accumulator, const struct run_statist
 		summary->reason = runs->missed.reason;
 		return 0;
 	}
-	if (accumulator->frames->summary == RUNS_MEDIAN)
+	if (accumulator->takes_medians)
 		set_median(summary, runs);
 	else
 		set_mean(summary, runs);
 	summary->stddev = moments_stddev(&runs->values);
 	summary->elapsed_ns = exact_mean(&runs->elapsed_ns);
-	if (summary->runs >= *run_count)
+	apply_loss(accumulator, summary);
+	if (summary->runs >= run_count)
 		return 0;
 	if (!cause && summary->kinds.is_optional)
 		cause = "the others never used this kind of core";
 	summary->status = HWT_STATUS_PARTIAL;
 	summary->reason =
 		arena_printf(&accumulator->texts.arena, "only %u of %u runs gave a value%s%s",
-			     summary->runs, *run_count, cause ? ": " : "", cause ? cause : "");
+			     summary->runs, run_count, cause ? ": " : "", cause ? cause : "");
 	return summary->reason ? 0 : -ENOMEM;
 }
 
@@ -659,18 +661,28 @@ static struct frame_time mean_time(const struct moments *times)
 
 int accumulator_take_runs(struct accumulator *accumulator, struct hwt_frame *frame)
 {
-	const struct frame_statistics *frames = accumulator->frames;
+	const struct run_times *times = &accumulator->run_times;
 
-	frame_reset(frame, &frames->last);
-	frame->remarks = accumulator->remarks;
-	frame->time_ns = exact_mean(&frames->time_ns);
-	frame->elapsed = mean_time(&frames->elapsed);
-	frame->has_cpu_times = frames->user.count > 0;
-	frame->user = mean_time(&frames->user);
-	frame->system = mean_time(&frames->system);
+	frame_reset(frame, &(struct hwt_frame){ .time_ns = exact_mean(&times->time_ns),
+						.unix_ns = times->unix_ns,
+						.elapsed = mean_time(&times->elapsed),
+						.has_cpu_times = times->user.count > 0,
+						.user = mean_time(&times->user),
+						.system = mean_time(&times->system),
+						.split = times->split,
+						.remarks = accumulator->remarks });
+	if (!accumulator->entries.count)
+		frame->runs = (unsigned int)accumulator->frame_count;
 	vec_for_each(entry, &accumulator->entries) {
+		/* Each benchmark has runs of its own. */
+		const bool is_benchmark =
+			labels_have(&entry->sum.reading.labels, HWT_LABEL_BENCHMARK);
+		const unsigned int run_count =
+			(unsigned int)(is_benchmark ? entry->sum.parts : accumulator->frame_count);
+
+		frame->runs = MAX(frame->runs, run_count);
 		if (vec_push(&frame->readings, entry->sum.reading) ||
-		    finish_runs(accumulator, statistics_of(accumulator, entry),
+		    finish_runs(accumulator, statistics_of(accumulator, entry), run_count,
 				vec_last(&frame->readings)))
 			return -ENOMEM;
 	}
@@ -679,22 +691,23 @@ int accumulator_take_runs(struct accumulator *accumulator, struct hwt_frame *fra
 
 void accumulator_clear(struct accumulator *accumulator)
 {
-	accumulator->entries.count = accumulator->order.count = accumulator->remarks.count = 0;
+	accumulator->entries.count = accumulator->order.count = 0;
+	accumulator->remarks.count = accumulator->losses.count = 0;
+	accumulator->has_added = false;
 	/* Clearing in place would cost each small frame as much as the largest. */
 	idmap_free(&accumulator->positions);
+	idmap_free(&accumulator->hosts_with_losses);
 }
 
 void accumulator_free(struct accumulator *accumulator)
 {
+	accumulator_clear(accumulator);
 	vec_for_each(runs, &accumulator->runs)
 		vec_free(&runs->samples);
-	if (accumulator->frames)
-		idmap_free(&accumulator->frames->run_counts);
-	free(accumulator->frames);
 	vec_free(&accumulator->runs);
 	vec_free(&accumulator->entries);
 	vec_free(&accumulator->order);
-	idmap_free(&accumulator->positions);
+	vec_free(&accumulator->losses);
 	idmap_free(&accumulator->events);
 	strmap_free(&accumulator->texts);
 }

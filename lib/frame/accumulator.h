@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/statistics.h"
 #include "base/strmap.h"
 #include "frame/frame.h"
 
@@ -46,21 +47,41 @@ struct accumulator_entry {
 	struct covered_time time;
 };
 
+/* A sum of 64-bit counts, so that their mean is exact. */
+struct exact_sum {
+	unsigned __int128 total;
+	unsigned int count;
+};
+
+struct run_times {
+	struct exact_sum time_ns;
+	struct moments elapsed;
+	struct moments user;
+	struct moments system;
+	uint64_t unix_ns; /* of the last run */
+	label_set split; /* likewise */
+};
+
 /* It owns its texts. A zeroed one is empty, and keeps all places apart. */
 struct accumulator {
 	/* Counts that agree in the labels of `by` are added, and no sum to its own parts. */
 	bool is_grouped;
 	label_set by;
+	/* Runs get their median and extremes, in place of their mean. Memory grows with them. */
+	bool takes_medians;
 
 	VEC(struct accumulator_entry) entries; /* in the order of appearance */
-	VEC(size_t) order; /* their positions, after accumulator_sort() */
+	VEC(size_t) order; /* their positions, after accumulator_finish() */
 	VEC(struct run_statistics) runs; /* one for each entry, of accumulator_add_run() */
 	struct idmap positions; /* by the hash of a key */
 	struct idmap events; /* the index for a name, which outlasts accumulator_clear() */
 	size_t event_count;
 	uint64_t frame_count;
+	bool has_added; /* some entry has several parts */
 	struct remarks remarks; /* of the frames in BIN_OF_TOTALS */
-	struct frame_statistics *frames; /* of accumulator_add_run() */
+	VEC(struct bin_range) losses; /* of accumulator_add_loss() */
+	struct idmap hosts_with_losses; /* by the interned name; NULL means any host */
+	struct run_times run_times;
 	struct strmap texts;
 };
 
@@ -82,6 +103,9 @@ struct accumulator_entry *accumulator_entry(struct accumulator *accumulator,
 struct accumulator_entry *accumulator_find(struct accumulator *accumulator, struct hwt_reading *key,
 					   uint64_t bin);
 
+/* An id for an idmap, which equal texts share. @text may be NULL. */
+int64_t accumulator_text_id(struct accumulator *accumulator, const char *text);
+
 /* Makes the entry own the texts that it took from @part. */
 int accumulator_keep_texts(struct accumulator *accumulator, struct accumulator_entry *entry,
 			   const struct hwt_reading *part);
@@ -89,8 +113,15 @@ int accumulator_keep_texts(struct accumulator *accumulator, struct accumulator_e
 /* Adds those of @remarks whose codes are new. */
 int accumulator_keep_remarks(struct accumulator *accumulator, const struct remarks *remarks);
 
-/* Sets `order`: by bin, index and labels. */
-int accumulator_sort(struct accumulator *accumulator);
+/*
+ * Records that a reading of @host, or with NULL of any, may have been lost in these bins. Their
+ * sums and the totals become partial.
+ */
+int accumulator_add_loss(struct accumulator *accumulator, uint64_t first_bin, uint64_t last_bin,
+			 const char *host);
+
+/* Ends the adding: sets `order`, by bin, index and labels, and applies the losses. */
+int accumulator_finish(struct accumulator *accumulator);
 
 /* The entry at @at in the order, if there is one and it is of @bin. */
 struct accumulator_entry *accumulator_at(const struct accumulator *accumulator, size_t at,
@@ -105,14 +136,8 @@ uint64_t accumulator_bin_at(const struct accumulator *accumulator, size_t at);
  */
 int accumulator_take(const struct accumulator *accumulator, size_t *next, struct hwt_frame *frame);
 
-enum run_summary {
-	RUNS_MEAN, /* with the standard deviation; exact for whole numbers */
-	RUNS_MEDIAN, /* with the extremes as bounds; memory grows with the runs */
-};
-
 /* In place of accumulator_add(): @run is one of several runs, whose readings keep their indices. */
-int accumulator_add_run(struct accumulator *accumulator, const struct hwt_frame *run,
-			enum run_summary summary);
+int accumulator_add_run(struct accumulator *accumulator, const struct hwt_frame *run);
 
 /* Fills @frame with the summary of the runs, in the order of appearance. */
 int accumulator_take_runs(struct accumulator *accumulator, struct hwt_frame *frame);

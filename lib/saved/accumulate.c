@@ -7,58 +7,32 @@
 #include "event/metric_frame.h"
 #include "frame/derive.h"
 #include "saved/ranks.h"
-
-/* Where a frame came from. Without a reader, it has a name alone. */
-struct frame_source {
-	bool is_saved;
-	const char *name;
-	const char *host;
-	int64_t rank; /* or -1 */
-	int64_t job_size;
-	bool is_later_on_host; /* the rank is not the first of its host */
-	uint64_t measurement;
-	uint64_t damaged_lines;
-};
+#include "saved/reader.h"
 
 /* The run that one host, rank or process with regions is in, and how much of it was added. */
 struct timeline {
-	uint64_t measurement;
 	unsigned int run;
 	bool has_intervals;
 	uint64_t time_ns;
 };
 
-/* The middle of a frame's span. */
-struct moment {
+/* Where a frame is, for the lines that may have been lost around it. */
+struct frame_moment {
 	uint64_t ns; /* on the wall clock, if the frame has it */
 	uint64_t interval_ns; /* the length of the latest interval */
-	int side; /* -1 before from_ns, 1 after to_ns, else 0 */
+	int side; /* of the selected time, as filter_compare_time() gives it */
 };
 
-struct bin_range {
-	uint64_t first;
-	uint64_t last;
-};
-
-/* The sums that a damaged line may have belonged to. */
-struct damage {
-	VEC(struct bin_range) ranges;
-	struct idmap hosts; /* by the address of the interned name; NULL means any host */
-	size_t next_range; /* while the bins are read in order */
-	uint64_t end_bin; /* after the last that the ranges before next_range cover */
-	bool has_total;
-};
-
-/* The file that is being added. */
-struct file_state {
-	struct idmap timelines;
+/* The file that is being added, as of its last frame. */
+struct file_progress {
 	bool has_frames;
+	bool is_left_out;
 	struct rank_id rank;
 	uint64_t measurement;
-	bool is_left_out;
+	struct frame_moment moment;
 	uint64_t damaged_lines;
-	bool is_gap_damaged; /* a damaged line may lie after the last frame */
-	struct moment last;
+	bool may_lack_next; /* a damaged line may lie after the frame */
+	struct idmap timelines;
 };
 
 /* What is zeroed when new sums begin. */
@@ -68,19 +42,16 @@ struct accumulation {
 	bool combines_frames;
 	bool lacks_wall_clock;
 	uint64_t file_count;
-	struct file_state file;
-	/* A total that a later one of its run would replace. */
-	struct hwt_frame *pending;
+	struct file_progress file;
+	struct hwt_frame *pending; /* a total that a later span of its run would replace */
 	int64_t pending_timeline;
 
 	struct accumulator sums;
 	struct accumulator runs;
 	struct ranks ranks;
-	struct damage damage;
 
 	bool has_result; /* of the last frame alone */
 	bool is_finished;
-	bool has_taken_runs;
 	size_t next; /* in the order of the sums */
 	uint64_t first_bin_ns;
 };
@@ -96,25 +67,42 @@ struct hwt_accumulator {
 	struct accumulation state;
 };
 
+/* Where a frame came from. */
+struct frame_source {
+	const char *name;
+	const char *host;
+	int64_t rank; /* or -1 */
+	int64_t job_size;
+	uint64_t measurement;
+	uint64_t damaged_lines;
+	bool is_saved;
+	bool is_later_on_host; /* the rank is not the first of its host */
+	bool hides_runs; /* the file does not say which totals are of one run */
+};
+
 static bool has_flag(const struct hwt_accumulator *accumulator, enum hwt_accumulator_flag flag)
 {
 	return accumulator->options.flags & flag;
 }
 
-/* Options */
+static const struct labels *first_labels(const struct hwt_frame *frame)
+{
+	static const struct labels none;
+
+	return frame->readings.count ? &frame->readings.items->labels : &none;
+}
 
 static int check_options(struct hwt_accumulator_options *options)
 {
 	if (options->ranks)
 		options->flags |= HWT_ACCUMULATOR_RANKS;
-	if (options->mode > HWT_ACCUMULATE_AUTO ||
-	    options->flags >= HWT_ACCUMULATOR_TO_UNIX_TIME << 1 || options->by >> LABEL_COUNT)
-		return error_set(EINVAL, "the options have an unknown mode, flag or label; upgrade "
-					 "libhwtally");
+	if (options->mode > HWT_ACCUMULATE_AUTO || options->by >> LABEL_COUNT ||
+	    options->flags >= HWT_ACCUMULATOR_TO_UNIX_TIME << 1)
+		return error_set(EINVAL, "the options have an unknown mode, flag or label");
 	if (options->bin_ns && options->mode != HWT_ACCUMULATE_TOTAL)
-		return error_set(EINVAL, "bin_ns needs the mode HWT_ACCUMULATE_TOTAL");
+		return error_set(EINVAL, "'bin_ns' needs the mode HWT_ACCUMULATE_TOTAL");
 	if (options->by && !(options->flags & HWT_ACCUMULATOR_GROUP))
-		return error_set(EINVAL, "by needs the flag HWT_ACCUMULATOR_GROUP");
+		return error_set(EINVAL, "'by' needs the flag HWT_ACCUMULATOR_GROUP");
 	if (options->mode == HWT_ACCUMULATE_MEAN &&
 	    options->flags & (HWT_ACCUMULATOR_GROUP | HWT_ACCUMULATOR_RANKS))
 		return error_set(EINVAL, "a mean of runs adds no places or ranks; add up each run "
@@ -122,124 +110,45 @@ static int check_options(struct hwt_accumulator_options *options)
 	if (options->ranks > MAX_RANKS)
 		return error_set(EINVAL, "a job can have at most %d ranks", MAX_RANKS);
 	/* A core's number means something only within its die, and a die's within its package. */
-	options->by |= options->by & BY(CORE) ? BY(DIE) : 0;
+	options->by |= options->by & (BY(CORE) | BY(CACHE) | BY(CLUSTER)) ? BY(DIE) : 0;
 	options->by |= options->by & BY(DIE) ? BY(PACKAGE) : 0;
 	options->by |= options->by & BY(TID) ? BY(PID) | BY(COMM) : 0;
 	return 0;
 }
 
-/* Not before a metric is met, since few frames have one. */
+/* This machine's definitions are loaded only once a metric needs them. */
 static int need_definitions(struct hwt_accumulator *accumulator)
 {
-	const int err =
-		accumulator->metrics.events ? 0 : hwt_events_new(NULL, &accumulator->own_events);
+	int err = 0;
 
-	if (accumulator->own_events)
+	if (!accumulator->metrics.events) {
+		err = hwt_events_new(NULL, &accumulator->own_events);
 		accumulator->metrics.events = accumulator->own_events;
+	}
 	return err;
 }
 
-int hwt_accumulator_new(const struct hwt_accumulator_options *given,
+int hwt_accumulator_new(const struct hwt_accumulator_options *options,
 			struct hwt_accumulator **accumulator)
 {
 	struct hwt_accumulator *new = calloc(1, sizeof(*new));
-	const struct hwt_accumulator_options *options;
 	int err;
 
 	if (!new)
 		return error_no_memory();
-	options = &new->options;
-	err = options_copy(&new->options, sizeof(new->options), given);
+	err = options_copy(&new->options, sizeof(new->options), options);
 	err = err ? err : check_options(&new->options);
-	for (size_t i = 0; !err && i < options->name_count; i++)
-		err = filter_add_names(&new->filter, options->names[i]);
-	for (size_t i = 0; !err && i < options->condition_count; i++)
-		err = filter_add_condition(&new->filter, options->conditions[i]);
-	new->metrics.events = options->events;
-	if (!err && options->metrics) {
+	err = err ? err : filter_init(&new->filter, &new->options);
+	new->metrics.events = new->options.events;
+	if (!err && new->options.metrics) {
 		err = need_definitions(new);
-		err = err ? err : frame_metrics_select(&new->metrics, options->metrics);
+		err = err ? err : frame_metrics_select(&new->metrics, new->options.metrics);
 	}
 	if (err)
 		hwt_accumulator_free(new);
 	else
 		*accumulator = new;
 	return err;
-}
-
-/* Damaged lines */
-
-static int64_t hash_text(struct accumulation *state, const char *text)
-{
-	return hash_mix(0, (uintptr_t)strmap_intern(&state->sums.texts, text));
-}
-
-/* Records that a line of @host may have been lost between two moments. */
-static int add_damage(struct hwt_accumulator *accumulator, struct moment from, struct moment to,
-		      const char *host)
-{
-	const uint64_t bin_ns = MAX(accumulator->options.bin_ns, 1);
-	struct accumulation *state = &accumulator->state;
-	struct damage *damage = &state->damage;
-
-	if (from.side == to.side && from.side)
-		return 0;
-	state->ranks.has_damaged_lines = damage->has_total = true;
-	damage->hosts.record_size = 1;
-	if (!idmap_add(&damage->hosts, hash_text(state, host)))
-		return -ENOMEM;
-	return vec_push(&damage->ranges, (struct bin_range){ MIN(from.ns, to.ns) / bin_ns,
-							     MAX(from.ns, to.ns) / bin_ns });
-}
-
-/* The same, for the interval before (-1) or after (1) the first or last frame of a run. */
-static int add_damage_beside(struct hwt_accumulator *accumulator, struct moment moment,
-			     int direction, const char *host)
-{
-	const struct moment other = {
-		.ns = direction > 0 ? moment.ns + moment.interval_ns
-				    : moment.ns - MIN(moment.ns, moment.interval_ns),
-		.side = direction,
-	};
-
-	return add_damage(accumulator, moment, other, host);
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct bin_range *a = left;
-	const struct bin_range *b = right;
-
-	return (a->first > b->first) - (a->first < b->first);
-}
-
-/* The bins must come in ascending order, and the ranges be sorted. */
-static void mark_damage(struct accumulation *state, struct hwt_frame *sums, uint64_t bin)
-{
-	struct damage *damage = &state->damage;
-
-	for (; damage->next_range < damage->ranges.count &&
-	       damage->ranges.items[damage->next_range].first <= bin;
-	     damage->next_range++)
-		damage->end_bin =
-			MAX(damage->end_bin, damage->ranges.items[damage->next_range].last + 1);
-	if (bin == BIN_OF_TOTALS ? !damage->has_total : bin >= damage->end_bin)
-		return;
-	vec_for_each(sum, &sums->readings) {
-		const char *host = labels_text(&sum->labels, HWT_LABEL_HOST);
-
-		if (!host || idmap_find(&damage->hosts, hash_text(state, NULL)) ||
-		    idmap_find(&damage->hosts, hash_text(state, host)))
-			reading_degrade(sum, HWT_STATUS_PARTIAL,
-					"a line or frame that was left out may be a part of it");
-	}
-}
-
-static void free_damage(struct damage *damage)
-{
-	vec_free(&damage->ranges);
-	idmap_free(&damage->hosts);
-	*damage = (struct damage){ 0 };
 }
 
 /* Results */
@@ -266,61 +175,42 @@ static int derive(struct hwt_accumulator *accumulator, struct hwt_frame *frame)
 	return 0;
 }
 
-/* Returns whether the result is worth giving. */
-static bool select_names(struct hwt_accumulator *accumulator)
+/*
+ * Drops the result's readings whose names are not selected, and puts sensors after the counts, as
+ * they are in a measured frame. Returns 0 if the selection left nothing, else 1.
+ */
+static int arrange_result(struct hwt_accumulator *accumulator)
 {
 	struct hwt_frame *frame = &accumulator->result;
+	struct hwt_frame *sensors = &accumulator->selected;
 	size_t kept = 0;
 
-	if (!accumulator->filter.name_lists.count)
-		return true;
+	frame_reset(sensors, NULL);
 	vec_for_each(reading, &frame->readings) {
-		if (filter_matches_name(&accumulator->filter, reading->name) ||
-		    frame_metrics_is_selected(&accumulator->metrics, reading))
+		if (!filter_matches_name(&accumulator->filter, reading->name) &&
+		    !frame_metrics_is_selected(&accumulator->metrics, reading))
+			continue;
+		if (reading->role != ROLE_SENSOR || frame->ranks)
 			frame->readings.items[kept++] = *reading;
+		else if (vec_push(&sensors->readings, *reading))
+			return -ENOMEM;
 	}
+	vec_for_each(reading, &sensors->readings)
+		frame->readings.items[kept++] = *reading;
+	if (kept == frame->readings.count)
+		return 1;
 	frame->readings.count = kept;
 	frame_find_split(frame);
-	return kept;
+	return kept != 0;
 }
 
-/* A bin ends at a multiple of its length. Its elapsed time is what was measured of it. */
-static void set_times(struct hwt_accumulator *accumulator, struct hwt_frame *frame, uint64_t bin,
-		      bool is_first)
+/* Fills the result with the bin that starts at *@next, and its metrics. */
+static int take_sums(struct hwt_accumulator *accumulator, size_t *next)
 {
-	const uint64_t bin_ns = accumulator->options.bin_ns;
-	struct accumulation *state = &accumulator->state;
+	const struct accumulator *sums = &accumulator->state.sums;
+	const int err = accumulator_take(sums, next, &accumulator->result);
 
-	if (bin != BIN_OF_TOTALS) {
-		if (is_first && !state->lacks_wall_clock)
-			state->first_bin_ns = bin * bin_ns;
-		frame->unix_ns = (bin + 1) * bin_ns;
-		frame->time_ns = frame->unix_ns - state->first_bin_ns;
-		frame->start_ns = frame->time_ns - bin_ns;
-	}
-	if (state->lacks_wall_clock)
-		frame->unix_ns = 0;
-}
-
-static int take_sums(struct hwt_accumulator *accumulator, size_t *next, struct hwt_frame *frame)
-{
-	struct accumulation *state = &accumulator->state;
-	const uint64_t bin = accumulator_bin_at(&state->sums, *next);
-	const int err = accumulator_take(&state->sums, next, frame);
-
-	mark_damage(state, frame, bin);
-	return err ? err : compute_metrics(accumulator, frame, true);
-}
-
-static int take_bin(struct hwt_accumulator *accumulator)
-{
-	struct accumulation *state = &accumulator->state;
-	const uint64_t bin = accumulator_bin_at(&state->sums, state->next);
-	const bool is_first = !state->next;
-	const int err = take_sums(accumulator, &state->next, &accumulator->result);
-
-	set_times(accumulator, &accumulator->result, bin, is_first);
-	return err ? err : derive(accumulator, &accumulator->result);
+	return err ? err : compute_metrics(accumulator, &accumulator->result, sums->has_added);
 }
 
 static int take_rank_statistics(struct hwt_accumulator *accumulator)
@@ -329,57 +219,57 @@ static int take_rank_statistics(struct hwt_accumulator *accumulator)
 	struct hwt_frame *sums = &accumulator->selected;
 	int err = ranks_take_sums(&state->ranks, state->next, sums);
 
-	set_times(accumulator, sums, accumulator_bin_at(&state->ranks.sums, state->next),
-		  !state->next);
 	err = err ? err : derive(accumulator, sums);
 	err = err ? err : compute_metrics(accumulator, sums, false);
-	err = err ? err
-		  : ranks_take_statistics(&state->ranks, &state->next, sums, &accumulator->result);
-	frame_find_split(&accumulator->result);
-	return err;
+	return err ? err
+		   : ranks_take_statistics(&state->ranks, &state->next, sums, &accumulator->result);
+}
+
+/* A bin ends at a multiple of its length. Its elapsed time is what was measured of it. */
+static int take_bin(struct hwt_accumulator *accumulator, uint64_t bin)
+{
+	const uint64_t bin_ns = accumulator->options.bin_ns;
+	struct accumulation *state = &accumulator->state;
+	struct hwt_frame *frame = &accumulator->result;
+	int err;
+
+	if (!state->next && !state->lacks_wall_clock)
+		state->first_bin_ns = bin * bin_ns;
+	err = state->combines_ranks ? take_rank_statistics(accumulator)
+				    : take_sums(accumulator, &state->next);
+	if (bin != BIN_OF_TOTALS) {
+		frame->unix_ns = (bin + 1) * bin_ns;
+		frame->time_ns = frame->unix_ns - state->first_bin_ns;
+		frame->start_ns = frame->time_ns - bin_ns;
+	}
+	if (state->lacks_wall_clock)
+		frame->unix_ns = 0;
+	return err || state->combines_ranks ? err : derive(accumulator, frame);
 }
 
 static int take_runs(struct hwt_accumulator *accumulator)
 {
-	struct hwt_frame *frame = &accumulator->result;
-	const int err = accumulator_take_runs(&accumulator->state.runs, frame);
+	struct accumulator *runs = &accumulator->state.runs;
+	const int err = accumulator_take_runs(runs, &accumulator->result);
 
-	accumulator->state.has_taken_runs = true;
-	mark_damage(&accumulator->state, frame, BIN_OF_TOTALS);
-	if (accumulator->options.mode != HWT_ACCUMULATE_MEAN)
-		frame_find_split(frame);
-	return err ? err : derive(accumulator, frame);
+	runs->frame_count = 0;
+	return err ? err : derive(accumulator, &accumulator->result);
 }
 
-/* Adding a frame */
-
-static uint64_t end_of(const struct hwt_frame *frame)
-{
-	return frame->unix_ns ? frame->unix_ns : frame->time_ns;
-}
-
-/* An interval is never cut, so that counts stay exact: it is where its middle is. */
-static uint64_t middle_of(const struct hwt_frame *frame, uint64_t end_ns)
-{
-	return end_ns - MIN(end_ns, frame->elapsed.ns / 2);
-}
+/* Sums */
 
 static int add_to_sums(struct hwt_accumulator *accumulator, struct hwt_frame *frame,
 		       int64_t timeline)
 {
 	const uint64_t bin_ns = frame->span == HWT_SPAN_INTERVAL ? accumulator->options.bin_ns : 0;
 	const struct frame_position position = {
-		.bin = bin_ns ? middle_of(frame, end_of(frame)) / bin_ns : BIN_OF_TOTALS,
-		.end_ns = end_of(frame),
+		.bin = bin_ns ? frame_middle_ns(frame, frame->unix_ns) / bin_ns : BIN_OF_TOTALS,
+		.end_ns = frame->unix_ns ? frame->unix_ns : frame->time_ns,
 		.timeline = timeline,
 	};
 	struct accumulation *state = &accumulator->state;
 	int err = 0;
 
-	if (accumulator->options.mode == HWT_ACCUMULATE_MEAN) {
-		err = compute_metrics(accumulator, frame, false);
-		return err ? err : accumulator_add_run(&state->runs, frame, RUNS_MEAN);
-	}
 	state->lacks_wall_clock |= !frame->unix_ns;
 	for (size_t i = 0; !err && state->sums.is_grouped && i < frame->readings.count; i++)
 		err = frame_metrics_mark_core_kind(&accumulator->metrics,
@@ -387,66 +277,258 @@ static int add_to_sums(struct hwt_accumulator *accumulator, struct hwt_frame *fr
 	return err ? err : accumulator_add(&state->sums, frame, &position);
 }
 
-/* Adds the pending total, or drops it. */
+static int add_to_runs(struct hwt_accumulator *accumulator, struct hwt_frame *frame)
+{
+	const int err = compute_metrics(accumulator, frame, false);
+
+	return err ? err : accumulator_add_run(&accumulator->state.runs, frame);
+}
+
+/* Adds the pending total, unless it @is_replaced. */
 static int end_pending(struct hwt_accumulator *accumulator, bool is_replaced)
 {
 	struct accumulation *state = &accumulator->state;
-	struct hwt_frame *selected = &accumulator->result;
 	int err = 0;
 
-	if (state->pending && !is_replaced) {
-		frame_reset(selected, state->pending);
-		err = vec_reserve(&selected->readings, state->pending->readings.count);
-		for (size_t i = 0; !err && i < state->pending->readings.count; i++)
-			selected->readings.items[selected->readings.count++] =
-				state->pending->readings.items[i];
-		err = err ? err : add_to_sums(accumulator, selected, state->pending_timeline);
-	}
+	if (state->pending && !is_replaced)
+		err = accumulator->options.mode == HWT_ACCUMULATE_MEAN
+			      ? add_to_runs(accumulator, state->pending)
+			      : add_to_sums(accumulator, state->pending, state->pending_timeline);
 	hwt_frame_free(state->pending);
 	state->pending = NULL;
 	return err;
 }
 
-/* Adds the sums of the current rank to those of the job. */
+/* Adds the pending total and, in a job, the sums of the current rank to those of all. */
 static int end_rank(struct hwt_accumulator *accumulator)
 {
 	struct accumulation *state = &accumulator->state;
 	struct accumulator *sums = &state->sums;
 	int err = end_pending(accumulator, false);
 
-	err = err ? err : accumulator_sort(sums);
-	vec_sort(&state->damage.ranges, compare_ranges);
+	if (err || !state->combines_ranks)
+		return err;
+	err = accumulator_finish(sums);
 	for (size_t next = 0; !err && next < sums->order.count;) {
 		const uint64_t bin = accumulator_bin_at(sums, next);
 
-		err = take_sums(accumulator, &next, &accumulator->result);
+		err = take_sums(accumulator, &next);
 		err = err ? err
 			  : ranks_add(&state->ranks, state->file.rank, &accumulator->result, bin);
 	}
 	state->ranks.count += sums->entries.count != 0;
 	accumulator_clear(sums);
-	free_damage(&state->damage);
 	idmap_free(&state->file.timelines);
 	return err;
 }
 
-/* A statistic's rank is only that of its extreme. */
+/* Gives the selected frame a result of its own. Returns whether any reading is left. */
+static int pass_on(struct hwt_accumulator *accumulator)
+{
+	struct accumulation *state = &accumulator->state;
+	struct hwt_frame *result = &accumulator->result;
+	struct hwt_frame selected = accumulator->selected;
+	size_t next = 0;
+	int err;
+
+	if (state->sums.is_grouped) {
+		err = add_to_sums(accumulator, &selected, 0);
+		err = err ? err : accumulator_finish(&state->sums);
+		err = err ? err : take_sums(accumulator, &next);
+		selected.readings = result->readings;
+		selected.split = result->split;
+		*result = selected;
+		err = err ? err : derive(accumulator, result);
+	} else {
+		accumulator->selected = *result;
+		*result = selected;
+		err = compute_metrics(accumulator, result, false);
+	}
+	accumulator_clear(&state->sums);
+	err = err ? err : arrange_result(accumulator);
+	state->has_result = err > 0;
+	return err;
+}
+
+/* Lost lines */
+
+/* Records that a line of the file may have been lost between two moments. */
+static int add_loss(struct hwt_accumulator *accumulator, const struct frame_source *source,
+		    struct frame_moment a, struct frame_moment b)
+{
+	const uint64_t bin_ns = MAX(accumulator->options.bin_ns, 1);
+	struct accumulation *state = &accumulator->state;
+	const char *host = state->file.rank.host;
+
+	if (state->file.is_left_out || (a.side == b.side && a.side))
+		return 0;
+	/* Hosts may share a file. */
+	if (!host || !source->host || strcmp(host, source->host) != 0)
+		host = NULL;
+	state->ranks.has_damaged_lines = true;
+	if (accumulator_add_loss(&state->runs, 0, 0, host))
+		return -ENOMEM;
+	return accumulator_add_loss(&state->sums, MIN(a.ns, b.ns) / bin_ns,
+				    MAX(a.ns, b.ns) / bin_ns, host);
+}
+
+/* The same, for the file's last frame and the interval before (-1) or after (1) it. */
+static int add_loss_beside(struct hwt_accumulator *accumulator, const struct frame_source *source,
+			   int side)
+{
+	const struct frame_moment moment = accumulator->state.file.moment;
+	const uint64_t ns = side > 0 ? moment.ns + moment.interval_ns
+				     : moment.ns - MIN(moment.ns, moment.interval_ns);
+
+	return add_loss(accumulator, source, moment, (struct frame_moment){ ns, 0, side });
+}
+
+/*
+ * Moves on to the frame's rank and moment. A reader reports a damaged line before the frame that
+ * it was reading, so the line may belong to that frame, to the next, or to one between them.
+ */
+static int advance(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
+		   const struct frame_source *source, struct rank_id rank)
+{
+	struct accumulation *state = &accumulator->state;
+	struct file_progress *file = &state->file;
+	const struct file_progress before = *file;
+	/* Each process of a rank reports its regions under a meta record of its own. */
+	const bool is_new =
+		!file->has_frames || file->rank.number != rank.number ||
+		(file->measurement != source->measurement && !(frame->split & BY(REGION)));
+	int err = is_new && file->may_lack_next ? add_loss_beside(accumulator, source, 1) : 0;
+
+	if (!err && is_new && state->combines_ranks) {
+		err = end_rank(accumulator);
+		err = err ? err
+			  : ranks_begin_rank(&state->ranks, rank.number, source->job_size,
+					     source->name);
+		file->is_left_out = err;
+	}
+	file->has_frames = true;
+	file->rank = rank;
+	file->measurement = is_new ? source->measurement : file->measurement;
+	file->may_lack_next = source->damaged_lines > file->damaged_lines;
+	file->damaged_lines = source->damaged_lines;
+	file->moment.side = filter_compare_time(&accumulator->filter, frame);
+	file->moment.ns = frame->unix_ns ? frame->unix_ns : frame->time_ns;
+	if (frame->span == HWT_SPAN_INTERVAL) {
+		file->moment.ns = frame_middle_ns(frame, frame->unix_ns);
+		file->moment.interval_ns = frame->elapsed.ns;
+	}
+	if (err || (!file->may_lack_next && !before.may_lack_next))
+		return err;
+	if (is_new)
+		return add_loss_beside(accumulator, source, -1);
+	return add_loss(accumulator, source, before.may_lack_next ? before.moment : file->moment,
+			file->moment);
+}
+
+/* Overlapping spans */
+
+/* Finds the timeline of a frame, and starts it anew for another run. NULL if memory runs out. */
+static struct timeline *find_timeline(struct hwt_accumulator *accumulator,
+				      const struct hwt_frame *frame,
+				      const struct frame_source *source, int64_t *id)
+{
+	struct accumulation *state = &accumulator->state;
+	const struct rank_id rank = state->file.rank;
+	const struct labels *labels = first_labels(frame);
+	const bool is_own_run = labels_have(labels, HWT_LABEL_BENCHMARK) ||
+				(accumulator->options.mode == HWT_ACCUMULATE_MEAN && !frame->run &&
+				 !source->is_saved);
+	struct timeline *timeline;
+
+	*id = hash_mix(hash_mix(0, (uintptr_t)rank.host), (uint64_t)rank.number);
+	*id = hash_mix(hash_mix(*id, state->file_count), frame->origin_ns);
+	if (labels_have(labels, HWT_LABEL_REGION))
+		*id = hash_mix(hash_mix(*id, source->measurement),
+			       labels_have(labels, HWT_LABEL_PID)
+				       ? (uint64_t)labels->values[HWT_LABEL_PID].number
+				       : 0);
+	state->file.timelines.record_size = sizeof(*timeline);
+	timeline = idmap_add(&state->file.timelines, *id);
+	if (timeline && (is_own_run || timeline->run != frame->run))
+		*timeline = (struct timeline){ .run = frame->run };
+	return timeline;
+}
+
+/* Whether the counters of @later could be those of @earlier, which have gone on counting. */
+static bool may_continue(const struct hwt_frame *earlier, const struct hwt_frame *later)
+{
+	bool may = later->time_ns > earlier->time_ns &&
+		   later->readings.count == earlier->readings.count &&
+		   !labels_have(first_labels(later), HWT_LABEL_BENCHMARK);
+
+	for (size_t i = 0; may && i < later->readings.count; i++) {
+		const struct hwt_reading *a = &earlier->readings.items[i];
+		const struct hwt_reading *b = &later->readings.items[i];
+
+		may = !strcmp(a->name, b->name) && a->count.raw <= b->count.raw &&
+		      a->count.enabled_ns <= b->count.enabled_ns;
+	}
+	return may;
+}
+
+/* Adds the selected readings of a frame, such that no span of a run is added twice. */
+static int add_span(struct hwt_accumulator *accumulator, const struct frame_source *source,
+		    struct timeline *timeline, int64_t id)
+{
+	struct accumulation *state = &accumulator->state;
+	struct hwt_frame *frame = &accumulator->selected;
+	const bool is_interval = frame->span == HWT_SPAN_INTERVAL;
+	const bool has_pending = state->pending && state->pending_timeline == id;
+	/* The middle of an interval allows for times that were rounded. */
+	const uint64_t start_ns = is_interval ? frame_middle_ns(frame, false) : frame->start_ns;
+	/* A file may give the readings of one moment as several frames. */
+	const bool overlaps = start_ns < timeline->time_ns &&
+			      (!source->is_saved || frame->time_ns != timeline->time_ns ||
+			       (has_pending && is_interval));
+	const bool replaces =
+		has_pending && overlaps && (is_interval || frame->time_ns >= timeline->time_ns);
+	int err;
+
+	if (overlaps && !replaces) {
+		err = add_loss(accumulator, source, state->file.moment, state->file.moment);
+		return err ? err
+			   : error_set(
+				     EEXIST,
+				     "a span of %s starts before the last one of its run ended, "
+				     "and is left out; give each run a file or a number of its own",
+				     source->name);
+	}
+	if (source->hides_runs && has_pending && !overlaps && may_continue(state->pending, frame)) {
+		vec_for_each(reading, &frame->readings)
+			reading_degrade(
+				reading, HWT_STATUS_ESTIMATED,
+				"the totals of this CSV were added as appended runs, but a "
+				"query's total is a part of the last; if so, delete its rows");
+	}
+	timeline->time_ns = frame->time_ns;
+	err = end_pending(accumulator, replaces);
+	if (err || is_interval)
+		return err ? err : add_to_sums(accumulator, frame, id);
+	state->pending_timeline = id;
+	return hwt_frame_copy(frame, &state->pending);
+}
+
+/* Frames and files */
+
 static struct rank_id rank_of(struct accumulation *state, const struct hwt_frame *frame,
 			      const struct frame_source *source)
 {
-	const struct labels *labels = frame->readings.count ? &frame->readings.items->labels : NULL;
-	struct rank_id rank = { source->rank, source->host };
+	const struct labels *labels = first_labels(frame);
+	/* A statistic's host and rank are only those of its extreme. */
+	const label_set own = labels_have(labels, HWT_LABEL_STATISTIC) ? 0 : labels->present;
+	const char *host = own & BY(HOST) ? labels->values[HWT_LABEL_HOST].text : source->host;
 
-	if (labels && !labels_have(labels, HWT_LABEL_STATISTIC)) {
-		if (labels_have(labels, HWT_LABEL_RANK))
-			rank.number = labels->values[HWT_LABEL_RANK].number;
-		if (labels_have(labels, HWT_LABEL_HOST))
-			rank.host = labels->values[HWT_LABEL_HOST].text;
-	}
-	rank.host = strmap_intern(&state->sums.texts, rank.host);
-	return rank;
+	return (struct rank_id){ own & BY(RANK) ? labels->values[HWT_LABEL_RANK].number
+						: source->rank,
+				 strmap_intern(&state->sums.texts, host) };
 }
 
+/* The first frame decides what the options leave open. */
 static void begin(struct hwt_accumulator *accumulator, const struct hwt_frame *frame, int64_t rank)
 {
 	const struct hwt_accumulator_options *options = &accumulator->options;
@@ -466,89 +548,44 @@ static void begin(struct hwt_accumulator *accumulator, const struct hwt_frame *f
 	state->combines_frames |= state->combines_ranks;
 	state->sums.is_grouped = is_grouped || state->combines_ranks;
 	state->sums.by = options->by;
+	state->runs.takes_medians = options->mode != HWT_ACCUMULATE_MEAN;
 	state->ranks.expected = MAX(state->ranks.expected, (int64_t)options->ranks);
 }
 
-static int find_moment(const struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
-		       const char *name, struct moment *moment)
+static int check_frame(const struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
+		       const char *name)
 {
 	const struct hwt_accumulator_options *options = &accumulator->options;
-	const bool from_unix_time = has_flag(accumulator, HWT_ACCUMULATOR_FROM_UNIX_TIME);
-	const bool to_unix_time = has_flag(accumulator, HWT_ACCUMULATOR_TO_UNIX_TIME);
+	const struct accumulation *state = &accumulator->state;
 	const bool is_interval = frame->span == HWT_SPAN_INTERVAL;
 
-	if (!frame->unix_ns && (from_unix_time || to_unix_time ||
-				(options->bin_ns && is_interval &&
-				 has_flag(accumulator, HWT_ACCUMULATOR_SEVERAL_FILES))))
+	if (!frame->unix_ns &&
+	    (accumulator->filter.from.is_unix_time || accumulator->filter.to.is_unix_time ||
+	     (options->bin_ns && is_interval && options->flags & HWT_ACCUMULATOR_SEVERAL_FILES)))
 		return error_set(
 			EINVAL,
 			"%s does not say when it was measured; save it as jsonl, or with perf's -o",
 			name);
-	*moment = accumulator->state.file.last;
-	moment->ns = is_interval ? middle_of(frame, end_of(frame)) : end_of(frame);
-	moment->interval_ns = is_interval ? frame->elapsed.ns : moment->interval_ns;
-	moment->side =
-		options->to_ns &&
-		middle_of(frame, to_unix_time ? frame->unix_ns : frame->time_ns) >= options->to_ns;
-	if (middle_of(frame, from_unix_time ? frame->unix_ns : frame->time_ns) < options->from_ns)
-		moment->side = -1;
+	if (is_interval && options->mode == HWT_ACCUMULATE_MEAN)
+		return error_set(EINVAL, "%s has intervals, which are no runs; add them up first",
+				 name);
+	if (is_interval && options->mode == HWT_ACCUMULATE_AUTO && state->combines_frames &&
+	    !state->combines_ranks)
+		return error_set(EINVAL,
+				 "the intervals of %s do not line up with the other readings; add "
+				 "--every SPAN or --total",
+				 name);
 	return 0;
 }
 
-/* The host whose sums alone a damaged line can affect, or NULL. */
-static const char *damaged_host(const struct file_state *file, const struct frame_source *source)
-{
-	return source->host && file->rank.host && !strcmp(source->host, file->rank.host)
-		       ? source->host
-		       : NULL;
-}
-
-/*
- * Moves on to the frame's rank and moment. A reader reports a damaged line before the frame that
- * it was reading, so the line may belong to that frame, to the next, or to one between them.
- */
-static int advance(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
-		   const struct frame_source *source, struct rank_id rank, struct moment moment)
-{
-	struct accumulation *state = &accumulator->state;
-	struct file_state *file = &state->file;
-	const bool has_new_damage = source->damaged_lines > file->damaged_lines;
-	/* Each process of a rank reports its regions under a meta record of its own. */
-	const bool is_new =
-		!file->has_frames || file->rank.number != rank.number ||
-		(file->measurement != source->measurement && !(frame->split & BY(REGION)));
-	int err = 0;
-
-	if (is_new && file->is_gap_damaged)
-		err = add_damage_beside(accumulator, file->last, 1, NULL);
-	if (!err && is_new && state->combines_ranks) {
-		err = end_rank(accumulator);
-		err = err ? err
-			  : ranks_begin_rank(&state->ranks, rank.number, source->job_size,
-					     source->name);
-		file->is_left_out = err;
-	}
-	file->rank = rank;
-	if (!err && !file->is_left_out && (has_new_damage || file->is_gap_damaged))
-		err = is_new ? add_damage_beside(accumulator, moment, -1,
-						 damaged_host(file, source))
-			     : add_damage(accumulator, file->is_gap_damaged ? file->last : moment,
-					  moment, damaged_host(file, source));
-	file->has_frames = true;
-	file->measurement = is_new ? source->measurement : file->measurement;
-	file->damaged_lines = source->damaged_lines;
-	file->is_gap_damaged = has_new_damage && !file->is_left_out;
-	file->last = moment;
-	return err;
-}
-
 static int select_readings(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
-			   const char *host, struct hwt_frame *selected)
+			   const char *host)
 {
 	const label_set by = accumulator->options.by;
 	const bool adds_host =
 		has_flag(accumulator, HWT_ACCUMULATOR_SEVERAL_FILES) || by & BY(HOST);
 	const bool combines_ranks = accumulator->state.combines_ranks;
+	struct hwt_frame *selected = &accumulator->selected;
 
 	frame_reset(selected, frame);
 	if (vec_reserve(&selected->readings, frame->readings.count))
@@ -570,127 +607,8 @@ static int select_readings(struct hwt_accumulator *accumulator, const struct hwt
 			labels->present &= ~(BY_ORIGIN | (own & BY(TID) ? 0 : BY(PID) & ~by));
 		selected->readings.count++;
 	}
-	if (accumulator->options.mode != HWT_ACCUMULATE_MEAN &&
-	    (adds_host || accumulator->filter.conditions.count))
+	if (adds_host || accumulator->filter.conditions.count)
 		frame_find_split(selected);
-	return 0;
-}
-
-/* Gives the selected frame a result of its own. Returns whether any reading is left. */
-static int pass_on(struct hwt_accumulator *accumulator)
-{
-	struct accumulation *state = &accumulator->state;
-	struct hwt_frame *result = &accumulator->result;
-	struct hwt_frame selected = accumulator->selected;
-	size_t next = 0;
-	int err;
-
-	if (state->sums.is_grouped) {
-		err = add_to_sums(accumulator, &selected, 0);
-		err = err ? err : accumulator_sort(&state->sums);
-		err = err ? err : take_sums(accumulator, &next, result);
-		accumulator_clear(&state->sums);
-		selected.readings = result->readings;
-		selected.split = result->split;
-		*result = selected;
-		err = err ? err : derive(accumulator, result);
-	} else {
-		accumulator->selected = *result;
-		*result = selected;
-		err = compute_metrics(accumulator, result, false);
-	}
-	free_damage(&state->damage);
-	state->has_result = !err && select_names(accumulator);
-	return err ? err : state->has_result;
-}
-
-/* Finds the timeline of a frame, and starts it anew for another run. */
-static struct timeline *find_timeline(struct hwt_accumulator *accumulator,
-				      const struct hwt_frame *frame,
-				      const struct frame_source *source, int64_t *id)
-{
-	struct accumulation *state = &accumulator->state;
-	const struct rank_id rank = state->file.rank;
-	const struct labels *labels = frame->readings.count ? &frame->readings.items->labels : NULL;
-	const bool is_of_regions = labels && labels_have(labels, HWT_LABEL_REGION);
-	/* Ranks that share a file interleave, so the last meta record may be another's. */
-	const bool has_own_meta = source->rank < 0 || source->rank == rank.number;
-	const uint64_t measurement = frame->origin_ns + source->measurement;
-	struct timeline *timeline;
-
-	*id = hash_mix(hash_mix(hash_text(state, rank.host), (uint64_t)rank.number),
-		       state->file_count);
-	*id = hash_mix(hash_mix(*id, frame->origin_ns), is_of_regions);
-	if (is_of_regions && labels_have(labels, HWT_LABEL_PID))
-		*id = hash_mix(*id, (uint64_t)labels->values[HWT_LABEL_PID].number);
-	state->file.timelines.record_size = sizeof(*timeline);
-	timeline = idmap_add(&state->file.timelines, *id);
-	/* Each frame of a benchmark is a measurement of its own, as is each unnumbered run. */
-	if (timeline && (timeline->run != frame->run ||
-			 (has_own_meta && timeline->measurement != measurement) ||
-			 (labels && labels_have(labels, HWT_LABEL_BENCHMARK)) ||
-			 (accumulator->options.mode == HWT_ACCUMULATE_MEAN && !frame->run &&
-			  !source->is_saved)))
-		*timeline = (struct timeline){ .measurement = measurement, .run = frame->run };
-	return timeline;
-}
-
-static int leave_out_overlap(struct hwt_accumulator *accumulator, const char *name)
-{
-	const struct moment moment = accumulator->state.file.last;
-
-	if (add_damage(accumulator, moment, moment, NULL))
-		return -ENOMEM;
-	return error_set(EEXIST,
-			 "a span of %s overlaps or precedes an earlier one of its run, and is left "
-			 "out; give each run its own file or number",
-			 name);
-}
-
-/* Adds the selected readings of a frame, such that no span of a run is added twice. */
-static int add_span(struct hwt_accumulator *accumulator, struct timeline *timeline, int64_t id,
-		    const struct frame_source *source)
-{
-	struct accumulation *state = &accumulator->state;
-	struct hwt_frame *frame = &accumulator->selected;
-	const bool is_interval = frame->span == HWT_SPAN_INTERVAL;
-	const bool has_pending = state->pending && state->pending_timeline == id;
-	const uint64_t start_ns = is_interval ? middle_of(frame, frame->time_ns) : frame->start_ns;
-	/* A file may give the readings of one moment as several frames. */
-	const bool overlaps = start_ns < timeline->time_ns &&
-			      !(source->is_saved && frame->time_ns == timeline->time_ns);
-	const bool replaces =
-		has_pending && overlaps && (is_interval || frame->time_ns >= timeline->time_ns);
-	int err;
-
-	if (overlaps && !replaces)
-		return leave_out_overlap(accumulator, source->name);
-	timeline->time_ns = frame->time_ns;
-	err = end_pending(accumulator, replaces);
-	if (err || is_interval)
-		return err ? err : add_to_sums(accumulator, frame, id);
-	state->pending_timeline = id;
-	return hwt_frame_copy(frame, &state->pending);
-}
-
-static bool is_benchmark_run(const struct hwt_frame *frame)
-{
-	return frame->run && frame->readings.count &&
-	       labels_have(&frame->readings.items->labels, HWT_LABEL_BENCHMARK);
-}
-
-static int check_span(const struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
-		      const char *name)
-{
-	const struct accumulation *state = &accumulator->state;
-	const enum hwt_accumulator_mode mode = accumulator->options.mode;
-
-	if (frame->span == HWT_SPAN_INTERVAL && mode == HWT_ACCUMULATE_AUTO &&
-	    state->combines_frames && !state->combines_ranks)
-		return error_set(EINVAL,
-				 "the intervals of %s do not line up with the other readings; add "
-				 "--every SPAN or --total",
-				 name);
 	return 0;
 }
 
@@ -701,58 +619,72 @@ static int add_frame(struct hwt_accumulator *accumulator, const struct hwt_frame
 	struct accumulation *state = &accumulator->state;
 	const struct rank_id rank = rank_of(state, frame, source);
 	struct timeline *timeline;
-	struct moment moment;
 	int64_t id;
 	int err;
 
 	if (!state->has_begun)
 		begin(accumulator, frame, rank.number);
-	err = check_span(accumulator, frame, source->name);
-	err = err ? err : find_moment(accumulator, frame, source->name, &moment);
-	err = err ? err : advance(accumulator, frame, source, rank, moment);
+	err = check_frame(accumulator, frame, source->name);
+	err = err ? err : advance(accumulator, frame, source, rank);
 	if (err || state->file.is_left_out)
 		return err;
 	timeline = find_timeline(accumulator, frame, source, &id);
 	if (!timeline)
 		return -ENOMEM;
 	timeline->has_intervals |= frame->span == HWT_SPAN_INTERVAL;
-	/* The total of a stream repeats its intervals, those outside the chosen time too. */
-	if (moment.side || (frame->span == HWT_SPAN_TOTAL && timeline->has_intervals &&
-			    (state->combines_frames || options->from_ns || options->to_ns)))
+	/* The total of a stream repeats its intervals, those outside the selected time too. */
+	if (state->file.moment.side ||
+	    (frame->span == HWT_SPAN_TOTAL && timeline->has_intervals &&
+	     (state->combines_frames || options->from_ns || options->to_ns)))
 		return 0;
-	err = select_readings(accumulator, frame, source->host, &accumulator->selected);
+	err = select_readings(accumulator, frame, source->host);
 	if (err || (!accumulator->selected.readings.count && options->mode != HWT_ACCUMULATE_MEAN))
 		return err;
 	if (state->combines_frames)
-		return add_span(accumulator, timeline, id, source);
-	if (!has_flag(accumulator, HWT_ACCUMULATOR_MEDIANS) || !is_benchmark_run(frame))
-		return pass_on(accumulator);
-	err = compute_metrics(accumulator, &accumulator->selected, false);
-	return err ? err : accumulator_add_run(&state->runs, &accumulator->selected, RUNS_MEDIAN);
+		return add_span(accumulator, source, timeline, id);
+	if (has_flag(accumulator, HWT_ACCUMULATOR_MEDIANS) && frame->run &&
+	    labels_have(first_labels(frame), HWT_LABEL_BENCHMARK))
+		return add_to_runs(accumulator, &accumulator->selected);
+	return pass_on(accumulator);
 }
 
 static int end_file(struct hwt_accumulator *accumulator, const struct frame_source *source)
 {
 	struct accumulation *state = &accumulator->state;
-	struct file_state *file = &state->file;
-	const bool is_damaged = file->is_gap_damaged || source->damaged_lines > file->damaged_lines;
+	struct file_progress *file = &state->file;
+	const bool is_damaged = file->may_lack_next || source->damaged_lines > file->damaged_lines;
 	int err = 0;
 
-	if (is_damaged && file->has_frames && !file->is_left_out)
-		err = add_damage_beside(accumulator, file->last, 1, damaged_host(file, source));
-	else if (is_damaged && !file->has_frames && !state->combines_ranks)
-		err = add_damage(accumulator, (struct moment){ 0 },
-				 (struct moment){ .ns = INT64_MAX }, source->host);
-	err = err		      ? err
-	      : state->combines_ranks ? end_rank(accumulator)
-				      : end_pending(accumulator, false);
+	if (is_damaged && file->has_frames)
+		err = add_loss_beside(accumulator, source, 1);
+	else if (is_damaged && !state->combines_ranks)
+		err = accumulator_add_loss(&state->sums, 0, BIN_OF_TOTALS, source->host);
+	err = err ? err : end_rank(accumulator);
 	/* With CPU-wide events, only the first rank of each host has readings. */
 	if (!err && !file->has_frames && !is_damaged && source->is_later_on_host)
 		err = ranks_begin_rank(&state->ranks, source->rank, 0, source->name);
 	idmap_free(&file->timelines);
-	*file = (struct file_state){ 0 };
+	*file = (struct file_progress){ 0 };
 	state->file_count++;
 	return err == -EEXIST ? 0 : err;
+}
+
+static struct frame_source source_of(const struct hwt_reader *reader)
+{
+	const struct hwt_meta *meta = &reader->meta;
+	const bool has_rank = meta->flags & HWT_META_HAS_RANK;
+
+	return (struct frame_source){
+		.name = reader->input.name,
+		.host = meta->host,
+		.rank = has_rank ? meta->rank : -1,
+		.job_size = has_rank ? meta->ranks : 0,
+		.measurement = reader->measurement,
+		.damaged_lines = reader->damaged_lines,
+		.is_saved = true,
+		.is_later_on_host = has_rank && meta->local_rank > 0,
+		.hides_runs = !meta->command && !meta->started_unix_ns && !reader->has_start_field,
+	};
 }
 
 static void free_state(struct accumulation *state)
@@ -762,14 +694,15 @@ static void free_state(struct accumulation *state)
 	accumulator_free(&state->sums);
 	accumulator_free(&state->runs);
 	ranks_free(&state->ranks);
-	free_damage(&state->damage);
 	*state = (struct accumulation){ 0 };
 }
 
 int hwt_accumulator_add(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
-			const struct hwt_reader *reader UNUSED)
+			const struct hwt_reader *reader)
 {
-	const struct frame_source source = { .name = "the input", .rank = -1 };
+	const struct frame_source source =
+		reader ? source_of(reader)
+		       : (struct frame_source){ .name = "the input", .rank = -1 };
 
 	if (accumulator->state.is_finished)
 		free_state(&accumulator->state);
@@ -777,40 +710,33 @@ int hwt_accumulator_add(struct hwt_accumulator *accumulator, const struct hwt_fr
 	return frame ? add_frame(accumulator, frame, &source) : end_file(accumulator, &source);
 }
 
-static int finish(struct hwt_accumulator *accumulator)
-{
-	struct accumulation *state = &accumulator->state;
-	const int err =
-		state->combines_ranks ? end_rank(accumulator) : end_pending(accumulator, false);
-
-	state->is_finished = true;
-	vec_sort(&state->damage.ranges, compare_ranges);
-	if (err || !state->combines_ranks)
-		return err ? err : accumulator_sort(&state->sums);
-	return ranks_finish(&state->ranks, &accumulator->filter);
-}
-
 int hwt_accumulator_next(struct hwt_accumulator *accumulator, const struct hwt_frame **frame)
 {
 	struct accumulation *state = &accumulator->state;
-	bool has_result = state->has_result;
-	int err = has_result || state->is_finished ? 0 : finish(accumulator);
+	struct accumulator *sums = state->combines_ranks ? &state->ranks.sums : &state->sums;
+	int result = state->has_result;
 
 	state->has_result = false;
-	while (!err && !has_result) {
-		if (state->next < state->ranks.sums.order.count)
-			err = take_rank_statistics(accumulator);
-		else if (state->next < state->sums.order.count)
-			err = take_bin(accumulator);
-		else if (state->runs.frame_count && !state->has_taken_runs)
-			err = take_runs(accumulator);
+	if (!result && !state->is_finished) {
+		state->is_finished = true;
+		result = end_rank(accumulator);
+		if (!result && state->combines_ranks)
+			result = ranks_finish(&state->ranks, &accumulator->filter);
+		else if (!result)
+			result = accumulator_finish(sums);
+	}
+	while (!result) {
+		if (state->next < sums->order.count)
+			result = take_bin(accumulator, accumulator_bin_at(sums, state->next));
+		else if (state->runs.frame_count)
+			result = take_runs(accumulator);
 		else
 			return 0;
-		has_result = !err && select_names(accumulator);
+		result = result ? result : arrange_result(accumulator);
 	}
-	if (!err)
+	if (result > 0)
 		*frame = &accumulator->result;
-	return err ? err : 1;
+	return result;
 }
 
 void hwt_accumulator_free(struct hwt_accumulator *accumulator)

@@ -7,24 +7,13 @@
 
 #include "base/match.h"
 
-enum {
-	MAX_PATTERN_SIZE = 1024
-};
-
 struct label_condition {
 	enum hwt_label label;
 	bool is_negated;
 	const char *list;
 };
 
-int filter_add_names(struct filter *filter, const char *list)
-{
-	const char *copy = arena_strdup(&filter->texts, list);
-
-	return copy ? vec_push(&filter->name_lists, copy) : -ENOMEM;
-}
-
-int filter_add_condition(struct filter *filter, const char *text)
+static int add_condition(struct filter *filter, const char *text)
 {
 	const size_t length = strcspn(text, "!=");
 	struct label_condition condition = { .is_negated = text[length] == '!' };
@@ -39,33 +28,42 @@ int filter_add_condition(struct filter *filter, const char *text)
 	return condition.list ? vec_push(&filter->conditions, condition) : -ENOMEM;
 }
 
-/* The commas between an event's slashes belong to it. */
-static bool is_listed(const char *list, const char *text, bool is_event)
+int filter_init(struct filter *filter, const struct hwt_accumulator_options *options)
 {
-	char pattern[MAX_PATTERN_SIZE];
+	int err = 0;
 
-	do {
-		bool in_terms = false;
-		size_t length = 0;
+	filter->from = (struct time_bound){ options->from_ns,
+					    options->flags & HWT_ACCUMULATOR_FROM_UNIX_TIME };
+	filter->to = (struct time_bound){ options->to_ns,
+					  options->flags & HWT_ACCUMULATOR_TO_UNIX_TIME };
+	for (size_t i = 0; !err && i < options->name_count; i++) {
+		const char *list = arena_strdup(&filter->texts, options->names[i]);
 
-		for (; list[length] && (in_terms || list[length] != ','); length++)
-			in_terms ^= is_event && list[length] == '/';
-		if (strlen(text) == length && !strncmp(list, text, length))
-			return true;
-		if (length < sizeof(pattern)) {
-			*(char *)mempcpy(pattern, list, length) = '\0';
-			if (*text && match_is_glob(pattern) && match_glob(pattern, text))
-				return true;
-		}
-		list += length;
-	} while (*list++);
-	return false;
+		err = list ? vec_push(&filter->name_lists, list) : -ENOMEM;
+	}
+	for (size_t i = 0; !err && i < options->condition_count; i++)
+		err = add_condition(filter, options->conditions[i]);
+	return err;
+}
+
+uint64_t frame_middle_ns(const struct hwt_frame *frame, bool as_unix_time)
+{
+	const uint64_t end_ns = as_unix_time ? frame->unix_ns : frame->time_ns;
+
+	return end_ns > frame->elapsed.ns / 2 ? end_ns - frame->elapsed.ns / 2 : 0;
+}
+
+int filter_compare_time(const struct filter *filter, const struct hwt_frame *frame)
+{
+	if (frame_middle_ns(frame, filter->from.is_unix_time) < filter->from.ns)
+		return -1;
+	return filter->to.ns && frame_middle_ns(frame, filter->to.is_unix_time) >= filter->to.ns;
 }
 
 bool filter_matches_name(const struct filter *filter, const char *name)
 {
 	vec_for_each(list, &filter->name_lists) {
-		if (is_listed(*list, name, true))
+		if (match_list(*list, name, true))
 			return true;
 	}
 	return !filter->name_lists.count;
@@ -86,7 +84,7 @@ bool filter_matches_labels(const struct filter *filter, const struct labels *lab
 		else if (labels_have(labels, label))
 			(void)snprintf(number, sizeof(number), "%" PRId64,
 				       labels->values[label].number);
-		if (is_listed(condition->list, text, false) == condition->is_negated)
+		if (match_list(condition->list, text, false) == condition->is_negated)
 			return false;
 	}
 	return true;

@@ -1,21 +1,31 @@
 /* SPDX-License-Identifier: MIT */
-/* Selects readings by their names and labels. A zeroed filter selects all. */
+/* Selects readings by their names and labels, and frames by their time. */
 #pragma once
 
 #include "frame/frame.h"
+
+struct time_bound {
+	uint64_t ns; /* 0 if there is none */
+	bool is_unix_time;
+};
 
 struct filter {
 	string_vec name_lists;
 	VEC(struct label_condition) conditions;
 	label_set labels; /* that have a condition */
+	struct time_bound from;
+	struct time_bound to;
 	struct arena texts;
 };
 
-/* @list has names or globs, with commas between them. */
-int filter_add_names(struct filter *filter, const char *list);
+/* @filter starts zeroed. Free it after a failure too. */
+int filter_init(struct filter *filter, const struct hwt_accumulator_options *options);
 
-/* @text is LABEL=LIST or LABEL!=LIST. */
-int filter_add_condition(struct filter *filter, const char *text);
+/* An interval is never cut, so that counts stay exact: it is where its middle is. */
+uint64_t frame_middle_ns(const struct hwt_frame *frame, bool as_unix_time);
+
+/* -1 if the frame is before the selected time, 1 if it is after it, else 0. */
+int filter_compare_time(const struct filter *filter, const struct hwt_frame *frame);
 
 bool filter_matches_name(const struct filter *filter, const char *name);
 

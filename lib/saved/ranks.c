@@ -47,6 +47,8 @@ int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const 
 				 "%s is of a job of %" PRId64 " ranks, not of %" PRId64
 				 ", and is left out",
 				 file, job_size, ranks->job_size);
+	if (job_size > MAX_RANKS)
+		return error_set(EINVAL, "a job can have at most %d ranks", MAX_RANKS);
 	if (rank >= MAX_RANKS)
 		return error_set(EEXIST, "%s: %" PRId64 " is no rank from 0 to %d, and is left out",
 				 file, rank, MAX_RANKS - 1);
@@ -218,10 +220,8 @@ int ranks_finish(struct ranks *ranks, const struct filter *filter)
 {
 	struct text *remark = &ranks->slowest_remark;
 
-	if (ranks->expected > MAX_RANKS)
-		return error_set(EINVAL, "a job can have at most %d ranks", MAX_RANKS);
 	if (((int64_t)ranks->seen.count < ranks->expected && find_missing(ranks, filter)) ||
-	    accumulator_sort(&ranks->sums))
+	    accumulator_finish(&ranks->sums))
 		return -ENOMEM;
 	if (!ranks->slowest_ns)
 		return 0;
@@ -364,6 +364,7 @@ int ranks_take_statistics(struct ranks *ranks, size_t *first, const struct hwt_f
 		if (!err && statistics->count)
 			err = add_distribution(frame, row, statistics);
 	}
+	frame_find_split(frame);
 	return err;
 }
 

@@ -37,7 +37,8 @@ load report
 	python3 - <<-'EOF'
 		import json
 		read = lambda name: [json.loads(line) for line in open(name, encoding="utf-8")]
-		assert read("saved.jsonl") == read("out.jsonl")[1:]
+		added = lambda row: dict(kind="level", start=row["time"] - 1)
+		assert [{**row, **added(row)} for row in read("saved.jsonl")] == read("out.jsonl")[1:]
 	EOF
 }
 

@@ -257,6 +257,7 @@ assert_traces() {
 	[[ $(./bench_snippet nop) == *"cycles ("*"): nop" ]]
 	HWTALLY_OUTPUT=out ./regions
 	[ "$(jq 'select(.region == "sum" and .name == "calls" and .tid).value' out)" -eq 10 ]
+	[[ $(./sum_results out out) == *" 20 "* ]]
 
 	run ./count_command page-fualts true
 	[ "$status" -eq 125 ]
