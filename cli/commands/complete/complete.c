@@ -39,35 +39,6 @@ static void completion_add(struct completion *completion, const char *word, cons
 	text_add_char(&completion->answer, '\n');
 }
 
-static bool starts_with_joint(const char *text)
-{
-	return match_has_prefix(text, ", ") || match_has_prefix(text, " or ");
-}
-
-/* Offers the words of @help that a comma or an "or" joins, outside parentheses. */
-static void add_listed(struct completion *completion, const char *help)
-{
-	struct text word = { 0 };
-	bool is_joined = false;
-
-	while (*help) {
-		const size_t length = strspn(help, NAME_CHARACTERS);
-
-		text_truncate(&word, 0);
-		text_add_bytes(&word, help, length);
-		help += length;
-		if (match_has_prefix(help, " ("))
-			help += strcspn(help, ")") + !!strchr(help, ')');
-		if (length && (is_joined || starts_with_joint(help)))
-			completion_add(completion, text_string(&word), NULL);
-		is_joined = starts_with_joint(help);
-		if (match_has_prefix(help, ","))
-			help++;
-		help += match_has_prefix(help, " or ") ? strlen(" or ") : !!*help;
-	}
-	text_free(&word);
-}
-
 /* @kinds are words of `hwtally list`. On a machine that cannot be read, nothing is offered. */
 static void add_names(struct completion *completion, const char *const *kinds)
 {
@@ -129,13 +100,9 @@ static void completion_add_values(struct completion *completion, const struct op
 	} else if (!strcmp(takes, "PIDS")) {
 		completion_begin(completion, "pids", last_of_list(value));
 	} else {
-		if (!strcmp(takes, "SOURCE"))
-			option = options_find(&freq_command.syntax, "source", &(size_t){ 0 });
 		completion_begin(completion, "words", value);
 		for (size_t i = 0; option->choices && option->choices(i); i++)
 			completion_add(completion, option->choices(i), NULL);
-		if (!option->choices && (!strcmp(takes, "FORMAT") || !strcmp(takes, "MODE")))
-			add_listed(completion, option->help);
 	}
 }
 
