@@ -37,8 +37,6 @@ static int list_medians(const struct hwt_frame *frame, struct listing *listing)
 		struct field row[COLUMN_COUNT] = { 0 };
 
 		record_fill(record, frame, &frame->readings.items[i], false);
-		/* A median over a mean time would be the rate of no run. */
-		record[RECORD_RATE] = field_absent();
 		for (size_t field = 0; field < RECORD_FIELD_COUNT; field++)
 			row[column_of(field)] = record[field];
 		err = listing_add(listing, row);

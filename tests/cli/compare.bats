@@ -204,6 +204,13 @@ assert_records() {
 	RECORDS=runs.jsonl assert_readings 'map(.run) == [1, 2]' 'all(.kind == "count" and .role > "")'
 }
 
+@test "names that look like numbers come back from a CSV as text, and a median has no rate" {
+	compare -e page-faults -n 1.10 -n 007 --format csv -o out.csv "$FEW" "$MANY"
+	hwtally report --format jsonl out.csv >out.jsonl
+	assert_readings 'map(.benchmark) == ["1.10", "007"]' 'all(.rate == null)'
+	assert_records verdict 'map([.baseline, .benchmark]) == [["1.10", "007"]]'
+}
+
 # noisy_runs STEAL KHZ: three spans on a mock CPU. In each, STEAL percent of the time is stolen, and
 # the frequency rises by KHZ from 1 GHz.
 noisy_runs() {
