@@ -5,7 +5,6 @@
 #include <hwtally/hwtally.h>
 
 #include "command.h"
-#include "output.h"
 
 static const struct command *const commands[] = {
 	&stat_command,	  &top_command,	   &freq_command, &bench_command,  &trace_command,
@@ -39,7 +38,6 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version"))
 		return print_version();
-	output_register_formats();
 	if (!strcmp(argv[1], "--complete"))
 		return complete_line(&program, argv + 2);
 	return command_dispatch(&program, argv + 1);

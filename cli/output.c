@@ -8,17 +8,14 @@
 #include "format/writer.h"
 #include "frame/pivot.h"
 
-static const struct format *const command_formats[] = { &html_writer, NULL };
-
-void output_register_formats(void)
-{
-	format_register(command_formats);
-}
-
+/* Our own formats can only be chosen through --format, so a run without it registers none. */
 static const char *format_name(unsigned int contents, size_t position)
 {
-	const struct format *format = format_at(contents, position);
+	static const struct format *const own_formats[] = { &html_writer, NULL };
+	const struct format *format;
 
+	format_register(own_formats);
+	format = format_at(contents, position);
 	return format ? format->name : NULL;
 }
 

@@ -18,9 +18,6 @@ extern const struct option comparison_output_options[];
 extern const struct option trace_point_output_options[];
 extern const struct option trace_report_output_options[];
 
-/* Makes the formats that the command writes by itself, such as html, known to the library. */
-void output_register_formats(void);
-
 bool output_is_format(const struct hwt_writer_options *options, const char *name);
 
 /* Opens a writer whose meta record names @command and the CPU of @machine. */

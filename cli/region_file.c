@@ -117,7 +117,7 @@ static int add_process(struct hwt_frame *frame, struct text *remarks, const stru
 
 int region_file_print(const struct region_file *file, struct measurement *m)
 {
-	static const struct hwt_reading no_regions = {
+	const struct hwt_reading no_regions = {
 		.name = "calls",
 		.unit = "",
 		.source = "region",

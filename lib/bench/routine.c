@@ -139,15 +139,16 @@ record_crash(int signal, siginfo_t *info, void *context)
 int crash_watch(struct crash *crash, const struct snippet_memory *memory)
 {
 	static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGCHLD };
-	static char room[HANDLER_STACK_SIZE];
-	const stack_t stack = { .ss_sp = room, .ss_size = sizeof(room) };
+	/* As a static array it would spread the command's few variables over more pages. */
+	void *room = mmap(NULL, HANDLER_STACK_SIZE, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
+	const stack_t stack = { .ss_sp = room, .ss_size = HANDLER_STACK_SIZE };
 	struct sigaction action = { .sa_sigaction = record_crash,
 				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
 
 	crash_record = crash;
 	watched_memory = memory;
 	end_process = _exit;
-	if (sigaltstack(&stack, NULL))
+	if (room == MAP_FAILED || sigaltstack(&stack, NULL))
 		return error_from_errno("cannot prepare for a crash of the snippet");
 	sigfillset(&action.sa_mask);
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)

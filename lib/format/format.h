@@ -79,7 +79,7 @@ extern const struct format perf_json_format;
 extern const struct format nanobench_format;
 extern const struct format coolr_format;
 
-/* Adds the command's own @formats, which end with NULL, after the library's. Call it once. */
+/* Adds the command's own @formats, which end with NULL, after the library's. */
 void format_register(const struct format *const *formats);
 
 /* The format at @position among those that hold any of @contents (0: all), or NULL past the end. */

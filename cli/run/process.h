@@ -1,6 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-#pragma once
-
-#include <hwtally/hwtally.h>
-
-#include "../process.h"
