@@ -344,22 +344,6 @@ bool measurement_run(struct measurement *m)
  * Frames
  */
 
-static int need_join(struct measurement *m)
-{
-	if (!m->join)
-		m->join = calloc(1, sizeof(*m->join));
-	return m->join ? 0 : error_no_memory();
-}
-
-int measurement_add_remark(struct measurement *m, const char *code, const char *text)
-{
-	const int err = need_join(m);
-
-	if (!err)
-		remarks_add(&m->join->remarks, code, text);
-	return err;
-}
-
 static int read_counters(struct measurement *m, enum hwt_span span, const struct hwt_frame **frame)
 {
 	static const struct hwt_frame empty[] = {
@@ -382,9 +366,14 @@ int measurement_read(struct measurement *m, enum hwt_span span, const struct hwt
 
 	if (err || !m->freq)
 		return err;
-	err = need_join(m) ?: hwt_freq_read(m->freq, span, &sensors);
+	if (!m->join)
+		m->join = calloc(1, sizeof(*m->join));
+	err = m->join ? hwt_freq_read(m->freq, span, &sensors) : error_no_memory();
 	if (err)
 		return err;
+	if (m->counts_probe)
+		remarks_add(&m->join->remarks, "probe_counted",
+			    "counts of whole CPUs include the probe of their frequency");
 	m->join->first_index = m->events ? hwt_events_size(m->events) : 0;
 	m->join->host = m->labels_host ? writer_meta(m->writer)->host : NULL;
 	return join_frames(m->join, *frame, sensors, frame);

@@ -82,6 +82,7 @@ struct measurement {
 
 	unsigned int run; /* the number that totals get, or 0 */
 	bool labels_host; /* the sensors' readings get the label host */
+	bool counts_probe; /* the counters include the threads that probe the frequency */
 	bool hangup_reopens;
 	bool has_begun; /* the writer has */
 	struct join *join;
@@ -125,9 +126,6 @@ int measurement_start_clocks(struct measurement *m);
 
 /* Calls the op `input` whenever @fd is readable, until the run ends or this is called with -1. */
 void measurement_watch(struct measurement *m, int fd);
-
-/* Adds a remark to each frame that has sensors. The texts must outlive the measurement. */
-int measurement_add_remark(struct measurement *m, const char *code, const char *text);
 
 /* Reads the counters and then the sensors into one frame, which is valid until the next read. */
 int measurement_read(struct measurement *m, enum hwt_span span, const struct hwt_frame **frame);

@@ -72,6 +72,15 @@ static void describe_ids(const int *ids, size_t count, const char *one, const ch
 		text_printf(subject, "%c%d", i ? ',' : ' ', ids[i]);
 }
 
+static void describe_words(const char *const *argv, struct text *subject)
+{
+	for (const char *const *word = argv; *word; word++) {
+		text_add_char(subject, word == argv ? '\'' : ' ');
+		text_add(subject, *word);
+	}
+	text_add_char(subject, '\'');
+}
+
 void output_describe_target(const struct hwt_counters_options *counters, const char *const *argv,
 			    struct text *subject)
 {
@@ -90,11 +99,7 @@ void output_describe_target(const struct hwt_counters_options *counters, const c
 	} else if (cpus) {
 		text_printf(subject, "CPU%s %s", strpbrk(cpus, ",-") ? "s" : "", cpus);
 	} else if (argv) {
-		for (const char *const *word = argv; *word; word++) {
-			text_add_char(subject, word == argv ? '\'' : ' ');
-			text_add(subject, *word);
-		}
-		text_add_char(subject, '\'');
+		describe_words(argv, subject);
 	} else {
 		text_add(subject, counters->flags & HWT_COUNTERS_ALL_PROGRAMS ? "all processes"
 									      : "this host");

@@ -76,15 +76,6 @@ static int assign_cgroups(struct hwt_events *events, const string_vec *names)
 	return err;
 }
 
-static int add_metrics_in(const char *name, const struct event_request *request,
-			  struct hwt_events *events)
-{
-	const size_t first = hwt_events_size(events);
-	int err = event_request_add_metrics(request, events);
-
-	return err ? err : set_cgroup_from(events, first, name);
-}
-
 static bool is_first_mention(const string_vec *names, size_t at)
 {
 	for (size_t i = 0; i < at; i++) {
@@ -109,8 +100,11 @@ static int add_metrics_in_each(const string_vec *names, const struct event_reque
 					 "--for-each-cgroup counts everything in each");
 	err = count ? assign_cgroups(events, names) : 0;
 	for (size_t i = 0; !err && i < names->count; i++) {
+		const size_t first = hwt_events_size(events);
+
 		if (is_first_mention(names, i))
-			err = add_metrics_in(names->items[i], request, events);
+			err = event_request_add_metrics(request, events)
+				      ?: set_cgroup_from(events, first, names->items[i]);
 	}
 	return err;
 }

@@ -95,23 +95,26 @@ static int read_counters(struct measurement *m, enum hwt_span span, const struct
 	return result > 0 ? take_result(job->task_sum, frame) : result;
 }
 
+static int add_to_mean(struct stat_job *job)
+{
+	const struct hwt_frame *frame;
+	const int err = measurement_read(&job->m, HWT_SPAN_TOTAL, &frame);
+
+	if (err)
+		return err;
+	measurement_check(&job->m, frame);
+	return hwt_accumulator_add(job->mean, frame, NULL);
+}
+
 /* Prints the last frames of a run, or adds its total to the mean. */
 static int deliver(struct stat_job *job)
 {
 	struct measurement *m = &job->m;
-	const struct hwt_frame *frame;
-	int err = 0;
-
 	/* Stopped counters make the total equal to the sum of the intervals. */
-	if (m->options.interval_ms && m->options.summary)
-		err = hwt_counters_stop(m->counters);
+	int err = m->options.interval_ms && m->options.summary ? hwt_counters_stop(m->counters) : 0;
+
 	if (!err)
-		err = job->mean ? measurement_read(m, HWT_SPAN_TOTAL, &frame)
-				: measurement_print_last(m);
-	if (!err && job->mean) {
-		measurement_check(m, frame);
-		err = hwt_accumulator_add(job->mean, frame, NULL);
-	}
+		err = job->mean ? add_to_mean(job) : measurement_print_last(m);
 	job->runs += !err;
 	return err;
 }
@@ -225,10 +228,7 @@ static int open_sensors(struct stat_job *job)
 	err = hwt_freq_open(&options, &m->freq);
 	source = err ? NULL : hwt_freq_source(m->freq);
 	/* A task's counters never see the probe, which runs in threads of our own. */
-	if (options.cpus && source && !strcmp(source, "probe"))
-		return measurement_add_remark(
-			m, "probe_counted",
-			"counts of whole CPUs include the probe of their frequency");
+	m->counts_probe = options.cpus && source && !strcmp(source, "probe");
 	return err;
 }
 
@@ -340,6 +340,7 @@ static bool run_once(struct stat_job *job)
 		measurement_fail(m);
 	else
 		has_counted = measurement_run(m);
+	m->options.strict = job->settings->measurement.strict;
 	if (has_counted && job->settings->regions && region_file_print(&job->regions, m))
 		measurement_fail(m);
 
