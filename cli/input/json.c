@@ -78,7 +78,7 @@ static int tokenize(const char *text, size_t length, struct json_object **root, 
 	if (!tokener)
 		return error_no_memory();
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-	/* The final NUL tells the tokener that no more will come. */
+	/* The final NUL marks the end of the input for the tokener. */
 	errno = 0;
 	*root = json_tokener_parse_ex(tokener, text, (int)length + 1);
 	lacks_memory = errno == ENOMEM;

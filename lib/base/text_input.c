@@ -311,28 +311,30 @@ static char *unquote(struct cells *cells, char *at, char *out)
 	return at;
 }
 
+/* Starts a cell at @at. Returns what follows it, or NULL if its quote is not closed. */
+static char *take_cell(struct cells *cells, char *at)
+{
+	const char first = *cells->separator;
+	char *cell;
+
+	while (is_padding(cells, *at))
+		at++;
+	cell = cells->items[cells->count++] = at;
+	if (*at == '"' && !cells->ignores_quotes)
+		return unquote(cells, at + 1, cell);
+	while (*at && (*at != first || !ends_cell(cells, at)))
+		at++;
+	for (char *end = at; end > cell && is_padding(cells, end[-1]);)
+		*--end = '\0';
+	return at;
+}
+
 static int split(struct cells *cells, char *at)
 {
-	const size_t length = strlen(cells->separator);
-
-	for (char *cell = at;; cell = at += length) {
-		if (cells->is_open) {
-			at = unquote(cells, at, at);
-		} else {
-			while (is_padding(cells, *at))
-				cell = ++at;
-			if (cells->count == cells->capacity && vec_reserve(cells, cells->count + 1))
-				return -ENOMEM;
-			cells->items[cells->count++] = cell;
-			if (*at == '"' && !cells->ignores_quotes) {
-				at = unquote(cells, at + 1, cell);
-			} else {
-				while (!ends_cell(cells, at))
-					at++;
-				for (char *end = at; end > cell && is_padding(cells, end[-1]);)
-					*--end = '\0';
-			}
-		}
+	for (const size_t length = strlen(cells->separator);; at += length) {
+		if (cells->count == cells->capacity && vec_reserve(cells, cells->count + 1))
+			return -ENOMEM;
+		at = cells->is_open ? unquote(cells, at, at) : take_cell(cells, at);
 		if (!at)
 			return error_set(EBADMSG, "a quote is never closed");
 		if (!ends_cell(cells, at))

@@ -86,43 +86,55 @@ static size_t examine_name(const char *name)
 	return traits;
 }
 
-void guess_role_and_kind(struct hwt_reader *reader, struct hwt_reading *reading)
+static enum role guess_role(const struct hwt_reading *reading, size_t traits)
+{
+	const enum role role = (enum role)(traits & NAME_ROLE);
+	const char *derived = reading->derived.unit;
+
+	if (traits & NAME_WAS_METRIC || (reading->source && !strcmp(reading->source, "metric")))
+		return ROLE_METRIC;
+	/* A counter may be given a sensor's name, but has a raw count, and no source. */
+	if (traits & NAME_IS_SENSOR && !reading->has_count &&
+	    (reading->source || !reading_has_value(reading)))
+		return ROLE_SENSOR;
+	if (role == ROLE_CPU_TIME || (derived && !strcmp(derived, "CPUs utilized")))
+		return strcmp(reading->unit, "ns") != 0 ? ROLE_NONE : ROLE_CPU_TIME;
+	return role;
+}
+
+static enum hwt_reading_kind guess_kind(const struct hwt_reader *reader,
+					const struct hwt_reading *reading, size_t traits)
 {
 	static const char *const level_units[] = {
 		"%", "MHz", "W", "C", "'C", "V", "A", "rpm", NULL
 	};
-	struct strmap_entry *name = strmap_add(&reader->texts, reading->name);
-	const char *derived = reading->derived.unit ? reading->derived.unit : "";
 	const char *command = reader->meta.command;
-	size_t traits;
+
+	if (reading->role == ROLE_METRIC || (command && !strcmp(command, "bench")))
+		return HWT_READING_RATIO;
+	if (reading->kind == HWT_READING_LEVEL || traits & NAME_WAS_LEVEL ||
+	    (traits & NAME_IS_LEVEL &&
+	     (!(traits & NAME_IS_SENSOR) || reading->role == ROLE_SENSOR)) ||
+	    (reader->span.is_perf && is_among(reading->unit, level_units)))
+		return HWT_READING_LEVEL;
+	return traits & NAME_IS_CLOCK ? HWT_READING_CLOCK : HWT_READING_COUNT;
+}
+
+void guess_role_and_kind(struct hwt_reader *reader, struct hwt_reading *reading)
+{
+	struct strmap_entry *name = strmap_add(&reader->texts, reading->name);
+	const char *derived = reading->derived.unit;
 
 	if (!name)
 		return;
-	traits = name->number = name->number ? name->number : examine_name(name->key);
-	reading->role = (enum role)(traits & NAME_ROLE);
-	reading->derived.is_percent = strstr(derived, "of all ") || strstr(derived, " idle");
-	if (reading->role == ROLE_CPU_TIME || !strcmp(derived, "CPUs utilized"))
-		reading->role = strcmp(reading->unit, "ns") != 0 ? ROLE_NONE : ROLE_CPU_TIME;
-	/* A counter may be given a sensor's name, but has a raw count, and no source. */
-	if (traits & NAME_IS_SENSOR && !reading->has_count &&
-	    (reading->source || !reading_has_value(reading)))
-		reading->role = ROLE_SENSOR;
-	else if (traits & NAME_IS_SENSOR)
-		traits &= ~(size_t)NAME_IS_LEVEL;
-
-	if (!reading_has_value(reading) && traits & NAME_WAS_LEVEL)
-		reading->kind = HWT_READING_LEVEL;
-	if ((reading->source && !strcmp(reading->source, "metric")) ||
-	    (!reading_has_value(reading) && traits & NAME_WAS_METRIC))
-		reading->role = ROLE_METRIC;
-	if (reading->role == ROLE_METRIC || (command && !strcmp(command, "bench")))
-		reading->kind = HWT_READING_RATIO;
-	else if (traits & NAME_IS_LEVEL ||
-		 (reader->span.is_perf && is_among(reading->unit, level_units)))
-		reading->kind = HWT_READING_LEVEL;
-	else if (traits & NAME_IS_CLOCK && reading->kind == HWT_READING_COUNT)
-		reading->kind = HWT_READING_CLOCK;
-	name->number &= NAME_WAS_LEVEL - 1;
+	if (!name->number)
+		name->number = examine_name(name->key);
+	if (reading_has_value(reading))
+		name->number &= ~(size_t)(NAME_WAS_LEVEL | NAME_WAS_METRIC);
+	reading->derived.is_percent =
+		derived && (strstr(derived, "of all ") || strstr(derived, " idle"));
+	reading->role = guess_role(reading, name->number);
+	reading->kind = guess_kind(reader, reading, name->number);
 	name->number |= reading->kind == HWT_READING_LEVEL ? NAME_WAS_LEVEL : 0;
 	name->number |= reading->role == ROLE_METRIC ? NAME_WAS_METRIC : 0;
 }

@@ -181,7 +181,7 @@ int perf_parse_text(struct hwt_reader *reader);
 /* Whether @name is surely an event's: a generic or a raw one, or PMU/TERMS/. */
 bool guess_is_event(const char *name);
 
-/* Sets the role and the kind, where a file has no `kind`. A count may turn out to be a level. */
+/* Sets the role and the kind, where a file has no `kind`. A level stays one. */
 void guess_role_and_kind(struct hwt_reader *reader, struct hwt_reading *reading);
 
 /* The format of another tool that @line is typical of, as "turbostat's output"; or NULL. */

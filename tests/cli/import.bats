@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# `import`: what vendors' tables become, what it passes over, and the safety of the index.
+# `import`: what vendors' tables become, what it skips, and the safety of the index.
 
 # shellcheck disable=SC2034,SC2154 # The helpers read AS, and `run` sets stderr.
 load helpers
@@ -120,8 +120,8 @@ tables() {
 @test "Linux's tables are found from any directory above them" {
 	mkdir -p tree/arch/x86 tree/tools/perf/pmu-events
 	mv linux tree/tools/perf/pmu-events/arch
-	for folder in tree tree/tools/perf/pmu-events{,/arch}; do
-		imported --replace "$folder"
+	for directory in tree tree/tools/perf/pmu-events{,/arch}; do
+		imported --replace "$directory"
 		assert_equal "$(tables)" "acme/big:2:0 acme/little:1:0 acme/mesh/sys:2:0 toy:3:0 wide:2:0"
 	done
 	imported --replace tree/tools/perf/pmu-events/arch/x86
@@ -200,8 +200,8 @@ tables() {
 }
 
 @test "imports that run at once lose nothing" {
-	for folder in intel linux/x86 linux/arm64; do
-		background "$HWTALLY" import -o /dev/null $folder
+	for directory in intel linux/x86 linux/arm64; do
+		background "$HWTALLY" import -o /dev/null $directory
 	done
 	for pid in "${STARTED[@]}"; do
 		finish "$pid"

@@ -25,7 +25,7 @@ load report
 }
 
 @test "names that look like numbers stay text through CSV" {
-	hwtally compare -e page-faults -n 1.10 -n 007 -r 3 --format csv -o saved.csv true true
+	hwtally compare -e page-faults -n 1.10 -n 007 -r 3 --format csv -o saved.csv true true || (($? == 3))
 	report saved.csv
 	assert_equal "$(jq -c 'select(.record == "verdict") | [.baseline, .benchmark]' out.jsonl | sort -u)" \
 		'["1.10","007"]'

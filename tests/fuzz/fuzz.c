@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* libFuzzer's entry points. $FUZZ_TARGET names the target, as its folder in seeds/ does. */
+/* libFuzzer's entry points. $FUZZ_TARGET names the target, as its directory in seeds/ does. */
 #include "fuzz.h"
 
 #include <fcntl.h>
@@ -119,12 +119,12 @@ static void remove_scratch(void)
 /* It is also the home of the index, so that the developer's own tables play no part. */
 static void make_scratch(void)
 {
-	char folder[2 * PATH_MAX];
+	char directory[2 * PATH_MAX];
 
 	snprintf(scratch, sizeof(scratch), "%s/hwtally-fuzz-XXXXXX", getenv("TMPDIR") ?: "/tmp");
 	CHECK(mkdtemp(scratch) && !atexit(remove_scratch));
-	snprintf(folder, sizeof(folder), "%s/hwtally", scratch);
-	CHECK(!mkdir(folder, 0700) && !setenv("XDG_DATA_HOME", scratch, 1));
+	snprintf(directory, sizeof(directory), "%s/hwtally", scratch);
+	CHECK(!mkdir(directory, 0700) && !setenv("XDG_DATA_HOME", scratch, 1));
 }
 
 int LLVMFuzzerInitialize(int *argc UNUSED, char ***argv UNUSED)
@@ -136,7 +136,7 @@ int LLVMFuzzerInitialize(int *argc UNUSED, char ***argv UNUSED)
 			chosen = targets[i].run;
 	}
 	if (!chosen) {
-		fputs("set FUZZ_TARGET to the name of a folder in tests/fuzz/seeds\n", stderr);
+		fputs("set FUZZ_TARGET to the name of a directory in tests/fuzz/seeds\n", stderr);
 		exit(2);
 	}
 	make_scratch();

@@ -23,7 +23,7 @@ bool accepted(int result);
 /* Makes ASan check a string that a parser handed out. It may be NULL. */
 void touch(const char *text);
 
-/* Replaces a file in the folder of the index. The path that it returns lasts until the next. */
+/* Replaces a file in the directory of the index. The path that it returns lasts until the next. */
 const char *write_file(const char *name, const void *bytes, size_t size);
 
 /* A copy to change and to free. */

@@ -92,7 +92,7 @@ void fuzz_stat_arrays(const struct input *input)
 }
 
 /* A checksum of 0 is left, so that damage is tried too. */
-static void mend_checksums(char *bytes, size_t size)
+static void fix_checksums(char *bytes, size_t size)
 {
 	struct block_header header;
 
@@ -112,7 +112,7 @@ void fuzz_recordings(const struct input *input)
 {
 	char *bytes = copy_input(input);
 
-	mend_checksums(bytes, input->size);
+	fix_checksums(bytes, input->size);
 	merge_file(write_file("trace.hwt", bytes, input->size));
 	free(bytes);
 }
