@@ -37,7 +37,7 @@ static int open_fifo(const char *path, int access UNUSED, int *fd)
 		err = error_from_errno("--control: cannot open '%s'", path);
 	else if (fstat(*fd, &status) || !S_ISFIFO(status.st_mode))
 		err = error_set(EINVAL, "--control: '%s' is no longer a FIFO", path);
-	close(target.folder);
+	close(target.directory);
 	return err;
 }
 

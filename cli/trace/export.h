@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "format/decimal.h"
+#include "trace/decimal.h"
 #include "trace/stream.h"
 
 enum {

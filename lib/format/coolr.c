@@ -8,13 +8,13 @@
 #include "format/format.h"
 #include "format/sensor_pivot.h"
 
-struct coolr {
+struct coolr_state {
 	struct sensor_pivot pivot;
 	/* coolr's energy is a running counter: the joules so far, by line and domain. */
 	VEC(double) joules;
 };
 
-struct sample {
+struct coolr_sample {
 	struct text *text;
 	enum hwt_status status; /* the worst of its values */
 };
@@ -38,7 +38,8 @@ static void add_figure(struct text *text, bool is_known, double value, unsigned 
 		text_add(text, "null");
 }
 
-static bool take(struct sample *sample, const struct sensor_row *row, size_t cell, double *value)
+static bool take(struct coolr_sample *sample, const struct sensor_row *row, size_t cell,
+		 double *value)
 {
 	if (!sensor_row_value(row, cell, value))
 		return false;
@@ -47,7 +48,7 @@ static bool take(struct sample *sample, const struct sensor_row *row, size_t cel
 	return true;
 }
 
-static void add_cell(struct sample *sample, const struct sensor_row *row, size_t cell,
+static void add_cell(struct coolr_sample *sample, const struct sensor_row *row, size_t cell,
 		     double factor, unsigned int decimals)
 {
 	double value = 0;
@@ -67,7 +68,7 @@ static bool is_in_package(const struct sensor_pivot *pivot, const struct sensor_
 	return row < end_of(pivot) && row->scope != SCOPE_PMU && row->package == package;
 }
 
-static void add_frequencies(struct sample *sample, const struct sensor_pivot *pivot,
+static void add_frequencies(struct coolr_sample *sample, const struct sensor_pivot *pivot,
 			    const struct sensor_row *first)
 {
 	add_key(sample->text, "mean", NULL);
@@ -76,15 +77,16 @@ static void add_frequencies(struct sample *sample, const struct sensor_pivot *pi
 	add_cell(sample, first, CELL_AVG_MHZ_STD, 1e-3, 3);
 	for (const struct sensor_row *row = first; is_in_package(pivot, row, first->package);
 	     row++) {
-		if (row->scope == SCOPE_CPU && row->cells[CELL_AVG_MHZ]) {
+		if (row->scope == SCOPE_CPU && row->cells[SENSOR_AVG_MHZ]) {
 			add_key(sample->text, "c", &row->cpu);
-			add_cell(sample, row, CELL_AVG_MHZ, 1e-3, 3);
+			add_cell(sample, row, SENSOR_AVG_MHZ, 1e-3, 3);
 		}
 	}
 }
 
 /* As in coolr, the package's own sensor counts among the cores'. */
-static void add_temperature_statistics(struct sample *sample, const struct sensor_pivot *pivot,
+static void add_temperature_statistics(struct coolr_sample *sample,
+				       const struct sensor_pivot *pivot,
 				       const struct sensor_row *first)
 {
 	struct moments all = { 0 };
@@ -94,7 +96,7 @@ static void add_temperature_statistics(struct sample *sample, const struct senso
 
 	for (const struct sensor_row *row = first; is_in_package(pivot, row, first->package);
 	     row++) {
-		if (sensor_row_value(row, CELL_TEMPERATURE, &value)) {
+		if (sensor_row_value(row, SENSOR_TEMPERATURE, &value)) {
 			moments_add(&all, value);
 			least = value < least ? value : least;
 			most = value > most ? value : most;
@@ -122,27 +124,27 @@ static void add_sensor_key(struct text *text, const struct sensor_row *row)
 		add_key(text, "", &row->core);
 }
 
-static void add_temperatures(struct sample *sample, const struct sensor_pivot *pivot,
+static void add_temperatures(struct coolr_sample *sample, const struct sensor_pivot *pivot,
 			     const struct sensor_row *first)
 {
 	add_temperature_statistics(sample, pivot, first);
 	for (const struct sensor_row *row = first; is_in_package(pivot, row, first->package);
 	     row++) {
-		if (row->cells[CELL_TEMPERATURE] && row->scope != SCOPE_PACKAGE) {
+		if (row->cells[SENSOR_TEMPERATURE] && row->scope != SCOPE_PACKAGE) {
 			add_sensor_key(sample->text, row);
-			add_cell(sample, row, CELL_TEMPERATURE, 1, 0);
+			add_cell(sample, row, SENSOR_TEMPERATURE, 1, 0);
 		}
 	}
-	if (first->scope == SCOPE_PACKAGE && first->cells[CELL_TEMPERATURE]) {
+	if (first->scope == SCOPE_PACKAGE && first->cells[SENSOR_TEMPERATURE]) {
 		add_key(sample->text, "pkg", NULL);
-		add_cell(sample, first, CELL_TEMPERATURE, 1, 0);
+		add_cell(sample, first, SENSOR_TEMPERATURE, 1, 0);
 	}
 }
 
 /* Adds "pN":{...} for each package that has @cell anywhere. Returns whether there was one. */
-static bool
-add_packages(struct sample *sample, const struct sensor_pivot *pivot, enum sensor_cell cell,
-	     void (*add)(struct sample *, const struct sensor_pivot *, const struct sensor_row *))
+static bool add_packages(struct coolr_sample *sample, const struct sensor_pivot *pivot, size_t cell,
+			 void (*add)(struct coolr_sample *, const struct sensor_pivot *,
+				     const struct sensor_row *))
 {
 	const struct sensor_row *first = NULL;
 	const struct sensor_row *done = NULL;
@@ -180,7 +182,7 @@ static void add_domain_key(struct text *text, const struct sensor_row *row, enum
 	text_add(text, "\":");
 }
 
-static void add_microjoules(struct sample *sample, const struct sensor_row *row, size_t cell,
+static void add_microjoules(struct coolr_sample *sample, const struct sensor_row *row, size_t cell,
 			    double *so_far)
 {
 	double joules = 0;
@@ -220,7 +222,7 @@ static void add_total_power(struct text *text, const struct sensor_pivot *pivot)
 	add_figure(text, is_known && has_parts, total, 1);
 }
 
-static bool add_rapl(struct sample *sample, struct coolr *coolr, enum rapl_value which)
+static bool add_rapl(struct coolr_sample *sample, struct coolr_state *coolr, enum rapl_value which)
 {
 	static const char *const keys[RAPL_COUNT] = { "energy", "power", "powercap" };
 	double *joules = coolr->joules.items;
@@ -246,28 +248,28 @@ static bool add_rapl(struct sample *sample, struct coolr *coolr, enum rapl_value
 	return has_any;
 }
 
-static bool add_temp(struct sample *sample, struct coolr *coolr)
+static bool add_temp(struct coolr_sample *sample, struct coolr_state *coolr)
 {
-	return add_packages(sample, &coolr->pivot, CELL_TEMPERATURE, add_temperatures);
+	return add_packages(sample, &coolr->pivot, SENSOR_TEMPERATURE, add_temperatures);
 }
 
-static bool add_energy(struct sample *sample, struct coolr *coolr)
+static bool add_energy(struct coolr_sample *sample, struct coolr_state *coolr)
 {
 	text_add(sample->text, ",\"label\":\"sample\"");
 	return add_rapl(sample, coolr, RAPL_ENERGY) && add_rapl(sample, coolr, RAPL_POWER) &&
 	       add_rapl(sample, coolr, RAPL_CAP);
 }
 
-static bool add_freq(struct sample *sample, struct coolr *coolr)
+static bool add_freq(struct coolr_sample *sample, struct coolr_state *coolr)
 {
-	return add_packages(sample, &coolr->pivot, CELL_AVG_MHZ, add_frequencies);
+	return add_packages(sample, &coolr->pivot, SENSOR_AVG_MHZ, add_frequencies);
 }
 
 /* A kind of sample for which the machine has no sensor gets no line. */
 static void add_sample(struct write_buffer *buffer, const struct hwt_frame *frame, const char *kind,
-		       bool (*add)(struct sample *, struct coolr *))
+		       bool (*add)(struct coolr_sample *, struct coolr_state *))
 {
-	struct sample sample = { .text = &buffer->text };
+	struct coolr_sample sample = { .text = &buffer->text };
 	struct text *text = &buffer->text;
 	const size_t start = text->length;
 
@@ -290,9 +292,9 @@ static void add_sample(struct write_buffer *buffer, const struct hwt_frame *fram
 
 static int coolr_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct coolr *coolr = buffer->state;
+	struct coolr_state *coolr = buffer->state;
 
-	/* Nothing in a line could tell a total from the samples that it sums up. */
+	/* No field could distinguish a total from the samples that it sums up. */
 	if (buffer_has_flag(buffer, HWT_WRITER_STREAM) && frame->span == HWT_SPAN_TOTAL)
 		return 0;
 	if (sensor_pivot_build(&coolr->pivot, frame))
@@ -309,7 +311,7 @@ static int coolr_frame(struct write_buffer *buffer, const struct hwt_frame *fram
 
 static void coolr_free(void *state)
 {
-	struct coolr *coolr = state;
+	struct coolr_state *coolr = state;
 
 	sensor_pivot_free(&coolr->pivot);
 	vec_free(&coolr->joules);
@@ -318,7 +320,7 @@ static void coolr_free(void *state)
 const struct format coolr_format = {
 	.name = "coolr",
 	.contents = FORMAT_SENSORS,
-	.state_size = sizeof(struct coolr),
+	.state_size = sizeof(struct coolr_state),
 	.frame = coolr_frame,
 	.free_state = coolr_free,
 };

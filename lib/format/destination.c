@@ -54,12 +54,14 @@ static int temp_open(struct temp_file *temp, const struct path_target *target, b
 	const mode_t mode = target->exists ? 0600 : NEW_FILE_MODE;
 
 	temp->name[0] = '\0';
-	temp->fd = tries_unnamed ? openat(target->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode)
-				 : -1;
+	temp->fd = tries_unnamed
+			   ? openat(target->directory, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode)
+			   : -1;
 	if (temp->fd >= 0)
 		return 0;
 	path_name_temporary(temp->name);
-	temp->fd = openat(target->folder, temp->name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+	temp->fd =
+		openat(target->directory, temp->name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
 	if (temp->fd >= 0)
 		return 0;
 	temp->name[0] = '\0';
@@ -69,7 +71,7 @@ static int temp_open(struct temp_file *temp, const struct path_target *target, b
 static void temp_discard(struct temp_file *temp, const struct path_target *target)
 {
 	if (temp->name[0])
-		unlinkat(target->folder, temp->name, 0);
+		unlinkat(target->directory, temp->name, 0);
 	if (temp->fd >= 0)
 		close(temp->fd);
 	*temp = (struct temp_file){ .fd = -1 };
@@ -112,12 +114,12 @@ static int temp_rename(struct temp_file *temp, const struct path_target *target)
 	if (!temp->name[0]) {
 		path_name_temporary(temp->name);
 		snprintf(link, sizeof(link), "/proc/self/fd/%d", temp->fd);
-		if (linkat(AT_FDCWD, link, target->folder, temp->name, AT_SYMLINK_FOLLOW)) {
+		if (linkat(AT_FDCWD, link, target->directory, temp->name, AT_SYMLINK_FOLLOW)) {
 			temp->name[0] = '\0';
 			return -errno;
 		}
 	}
-	if (renameat(target->folder, temp->name, target->folder, target->name))
+	if (renameat(target->directory, temp->name, target->directory, target->name))
 		return -errno;
 	temp->name[0] = '\0';
 	return 0;
@@ -207,7 +209,7 @@ static int use_target(struct destination *destination, const struct path_target 
 	/* To hold the file itself open would give ETXTBSY to a workload that executes it. */
 	for (size_t i = 0; !result && i < ARRAY_SIZE(destination->spare_fds); i++)
 		destination->spare_fds[i] =
-			fcntl(target->folder, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
+			fcntl(target->directory, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
 	return result;
 }
 
@@ -227,7 +229,7 @@ static int open_path(struct destination *destination, const char *pattern)
 		if (result)
 			return result;
 		result = use_target(destination, &target);
-		close(target.folder);
+		close(target.directory);
 	}
 	return result ? fail(destination, result) : 0;
 }
@@ -305,7 +307,7 @@ static int write_first(struct destination *destination, const char *bytes, size_
 			  : replace(&target, bytes, length);
 	if (!in_place && target.exists && forbids_replacing(result))
 		result = overwrite(&target, bytes, length);
-	close(target.folder);
+	close(target.directory);
 	if (result < 0)
 		return fail(destination, result);
 
@@ -347,7 +349,7 @@ int destination_reopen(struct destination *destination)
 	if (result)
 		return result;
 	result = open_target(&target, O_CREAT | O_APPEND);
-	close(target.folder);
+	close(target.directory);
 	if (result < 0)
 		return fail(destination, result);
 
@@ -367,7 +369,7 @@ static int start_temp(struct destination *destination)
 	int err = path_resolve(text_string(&destination->name), &destination->target);
 
 	if (err) {
-		destination->target.folder = -1;
+		destination->target.directory = -1;
 		return err;
 	}
 	err = temp_open(&destination->temp, &destination->target, true);
@@ -378,7 +380,8 @@ static void flush(struct destination *destination)
 {
 	int err = destination->err;
 
-	if (!err && destination->is_file && !destination->append && destination->target.folder < 0)
+	if (!err && destination->is_file && !destination->append &&
+	    destination->target.directory < 0)
 		err = start_temp(destination);
 	if (!err && destination->temp.fd < 0)
 		err = destination_write(destination, destination->buffer, destination->length);
@@ -449,8 +452,8 @@ int destination_close(struct destination *destination)
 	const int err = destination->owns_fd ? close_checked(destination, destination->fd) : 0;
 
 	temp_discard(&destination->temp, &destination->target);
-	if (destination->target.folder >= 0)
-		close(destination->target.folder);
+	if (destination->target.directory >= 0)
+		close(destination->target.directory);
 	release_spare_fds(destination);
 	free(destination->buffer);
 	text_free(&destination->name);

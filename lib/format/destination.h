@@ -33,7 +33,7 @@ struct destination {
 
 #define DESTINATION_CLOSED     \
 	((struct destination){ \
-		.fd = -1, .spare_fds = { -1, -1 }, .target.folder = -1, .temp.fd = -1 })
+		.fd = -1, .spare_fds = { -1, -1 }, .target.directory = -1, .temp.fd = -1 })
 
 /* Opens the path that @pattern expands to or, if that is NULL, borrows @fd. */
 int destination_open(struct destination *destination, const char *pattern, int fd, bool append);

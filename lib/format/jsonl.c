@@ -97,13 +97,13 @@ struct written_row {
 	size_t starts[RECORD_FIELD_COUNT + 1];
 };
 
-/* Within a frame, one address holds one text. */
+/* Within a frame, equal pointers are equal texts. */
 static bool is_same(const struct field *a, const struct field *b)
 {
 	return a->type == b->type && a->whole == b->whole;
 }
 
-/* Most of a row is as in the row before, and copying that is much faster than spelling it. */
+/* Most of a row is as in the row before, and copying that is much faster than formatting it. */
 static void add_members(struct text *text, const struct listing_column *columns,
 			struct written_row *row, const struct written_row *before)
 {

@@ -17,12 +17,12 @@
 #include "base/number.h"
 #include "format/escape.h"
 
-/* The kernel's own limit. */
+/* The kernel's MAXSYMLINKS. */
 enum {
 	MOST_LINKS = 40
 };
 
-/* Slurm comes last: an mpirun inside an allocation hands on the variables of its own daemons. */
+/* Slurm comes last: an mpirun inside an allocation passes on the variables of its own daemons. */
 static const struct launcher {
 	const char *number;
 	const char *count;
@@ -46,7 +46,7 @@ static int read_variable(const char *name)
 	return value && !number_parse_int(value, 0, INT_MAX, &number) ? number : -1;
 }
 
-/* sbatch gives its script the variables of a task, though the script is none. */
+/* sbatch gives its script the variables of a task, though the script is not one. */
 static bool is_batch_script(const struct launcher *launcher, int number)
 {
 	return !number && !strcmp(launcher->number, "SLURM_PROCID") && getenv("SLURM_JOB_ID") &&
@@ -110,17 +110,17 @@ static bool path_mentions(const char *pattern, char letter)
 
 int path_descriptor(const char *path)
 {
-	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	static const char *const directories[] = { "/dev/fd/", "/proc/self/fd/" };
 	int fd;
 
 	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
 		return STDOUT_FILENO;
 	if (strcmp(path, "/dev/stderr") == 0)
 		return STDERR_FILENO;
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-		size_t length = strlen(folders[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+		size_t length = strlen(directories[i]);
 
-		if (strncmp(path, folders[i], length) == 0 &&
+		if (strncmp(path, directories[i], length) == 0 &&
 		    !number_parse_int(path + length, 0, INT_MAX, &fd))
 			return fd;
 	}
@@ -141,7 +141,7 @@ static const char *remedy_for(int code)
 {
 	switch (code) {
 	case ENOENT:
-		return "; create its folder first";
+		return "; create its directory first";
 	case EISDIR:
 		return "; name a file in it";
 	case EACCES:
@@ -164,7 +164,7 @@ static const char *remedy_for(int code)
 
 int path_error(const char *path, int code)
 {
-	if (code == PATH_PLANTED)
+	if (code == PATH_UNTRUSTED_LINK)
 		return refuse(path, EACCES, "it leads through another user's symbolic link",
 			      "; remove the link, or name its target");
 	return refuse(path, code, error_text(code), remedy_for(code));
@@ -197,26 +197,26 @@ const char *rank_path_without_readings(const struct job_rank *rank, const char *
 }
 
 /*
- * A walk holds each folder open, so that a link cannot be put in place of one that was checked.
- * It leaves no message and allocates nothing, since a trace point may be in a signal handler.
+ * A walk holds each directory open, so that a link cannot be put in place of one that was checked.
+ * It sets no message and allocates nothing, since a trace point may be in a signal handler.
  */
 struct walk {
 	struct path_target *target;
 	char rest[PATH_MAX]; /* what is left to walk */
 	unsigned int links;
-	mode_t folder_mode; /* of the folders that it makes, or 0 if it makes none */
+	mode_t directory_mode; /* of the directories that it makes, or 0 if it makes none */
 };
 
 static int enter(struct walk *walk, const char *name, int flags)
 {
-	int *folder = &walk->target->folder;
-	int inner = openat(*folder, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
+	int *directory = &walk->target->directory;
+	int inner = openat(*directory, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
 
 	if (inner < 0)
 		return -errno;
-	if (*folder >= 0)
-		close(*folder);
-	*folder = inner;
+	if (*directory >= 0)
+		close(*directory);
+	*directory = inner;
 	return 0;
 }
 
@@ -242,20 +242,21 @@ static bool has_called_sudo(uid_t user)
 	return text && !number_parse_u64(text, 10, &caller) && caller == user;
 }
 
-/* Root can overwrite anything, so it does not even trust a link in its owner's own folder. */
-static bool is_planted(const struct path_target *link)
+/* Root can overwrite anything, so it does not even trust a link in its owner's own directory. */
+static bool is_untrusted(const struct path_target *link)
 {
 	const uid_t owner = link->status.st_uid;
-	struct stat folder;
+	struct stat directory;
 
 	if (!owner || owner == geteuid())
 		return false;
 	if (!geteuid())
 		return !has_called_sudo(owner);
-	if (fstat(link->folder, &folder))
+	if (fstat(link->directory, &directory))
 		return true;
-	return folder.st_uid != owner &&
-	       (folder.st_mode & S_IWOTH || (folder.st_mode & S_ISVTX && folder.st_mode & S_IWGRP));
+	return directory.st_uid != owner &&
+	       (directory.st_mode & S_IWOTH ||
+		(directory.st_mode & S_ISVTX && directory.st_mode & S_IWGRP));
 }
 
 /* Puts the link's contents in front of the rest. */
@@ -266,12 +267,12 @@ static int follow_link(struct walk *walk)
 	const size_t room = sizeof(walk->rest) - rest_size;
 	ssize_t length;
 
-	if (is_planted(link))
-		return -PATH_PLANTED;
+	if (is_untrusted(link))
+		return -PATH_UNTRUSTED_LINK;
 	if (++walk->links > MOST_LINKS)
 		return -ELOOP;
 	memmove(walk->rest + room, walk->rest, rest_size);
-	length = readlinkat(link->folder, link->name, walk->rest, room);
+	length = readlinkat(link->directory, link->name, walk->rest, room);
 	if (length < 0 || (size_t)length == room)
 		return length < 0 ? -errno : -ENAMETOOLONG;
 	memmove(walk->rest + length, walk->rest + room, rest_size);
@@ -281,17 +282,17 @@ static int follow_link(struct walk *walk)
 	return enter(walk, "/", 0);
 }
 
-static bool is_in_procfs(int folder)
+static bool is_in_procfs(int directory)
 {
 	struct statfs system;
 
-	return !fstatfs(folder, &system) && system.f_type == PROC_SUPER_MAGIC;
+	return !fstatfs(directory, &system) && system.f_type == PROC_SUPER_MAGIC;
 }
 
-static int look_at(struct path_target *target)
+static int stat_target(struct path_target *target)
 {
 	target->exists =
-		!fstatat(target->folder, target->name, &target->status, AT_SYMLINK_NOFOLLOW);
+		!fstatat(target->directory, target->name, &target->status, AT_SYMLINK_NOFOLLOW);
 	return target->exists ? 0 : -errno;
 }
 
@@ -299,20 +300,21 @@ static int look_at(struct path_target *target)
 static int step(struct walk *walk)
 {
 	struct path_target *target = walk->target;
-	int result = take_name(walk) ?: look_at(target);
+	int result = take_name(walk) ?: stat_target(target);
 	bool is_link;
 
 	if (result == -ENOENT && !walk->rest[0])
 		return 1;
-	if (result == -ENOENT && walk->folder_mode)
-		result = mkdirat(target->folder, target->name, walk->folder_mode) && errno != EEXIST
+	if (result == -ENOENT && walk->directory_mode)
+		result = mkdirat(target->directory, target->name, walk->directory_mode) &&
+					 errno != EEXIST
 				 ? -errno
-				 : look_at(target);
+				 : stat_target(target);
 	if (result)
 		return result;
 
 	is_link = S_ISLNK(target->status.st_mode);
-	if (is_link && !is_in_procfs(target->folder))
+	if (is_link && !is_in_procfs(target->directory))
 		return follow_link(walk);
 	if (walk->rest[0])
 		return enter(walk, target->name, is_link ? 0 : O_NOFOLLOW);
@@ -321,13 +323,13 @@ static int step(struct walk *walk)
 }
 
 /* Walks @path with @suffix after it. */
-static int walk_to(const char *path, const char *suffix, mode_t folder_mode,
+static int walk_to(const char *path, const char *suffix, mode_t directory_mode,
 		   struct path_target *target)
 {
-	struct walk walk = { .target = target, .folder_mode = folder_mode };
+	struct walk walk = { .target = target, .directory_mode = directory_mode };
 	int result;
 
-	*target = (struct path_target){ .folder = AT_FDCWD, .descriptor = -1 };
+	*target = (struct path_target){ .directory = AT_FDCWD, .descriptor = -1 };
 	if (strlen(path) + strlen(suffix) >= sizeof(walk.rest))
 		return -ENAMETOOLONG;
 	stpcpy(stpcpy(walk.rest, path), suffix);
@@ -335,8 +337,8 @@ static int walk_to(const char *path, const char *suffix, mode_t folder_mode,
 	result = enter(&walk, path[0] == '/' ? "/" : ".", 0);
 	while (!result && target->descriptor < 0)
 		result = step(&walk);
-	if (result < 0 && target->folder >= 0)
-		close(target->folder);
+	if (result < 0 && target->directory >= 0)
+		close(target->directory);
 	return result < 0 ? result : 0;
 }
 
@@ -350,24 +352,24 @@ int path_resolve(const char *path, struct path_target *target)
 int path_open(const struct path_target *target, int flags)
 {
 	const int follow = target->is_proc_link ? 0 : O_NOFOLLOW;
-	const int fd =
-		openat(target->folder, target->name, flags | follow | O_CLOEXEC | O_NOCTTY, 0666);
+	const int fd = openat(target->directory, target->name,
+			      flags | follow | O_CLOEXEC | O_NOCTTY, 0666);
 
 	return fd < 0 ? -errno : fd;
 }
 
-int path_make_folder(const char *path, mode_t mode)
+int path_make_directory(const char *path, mode_t mode)
 {
 	struct path_target target;
 
-	return walk_to(path, "/.", mode, &target) ?: target.folder;
+	return walk_to(path, "/.", mode, &target) ?: target.directory;
 }
 
 void path_name_temporary(char name[PATH_TEMPORARY_SIZE])
 {
 	uint64_t noise;
 
-	/* Early in a boot there is no randomness yet. O_EXCL keeps a guessed name harmless. */
+	/* getrandom() fails early in a boot. O_EXCL keeps a guessed name harmless. */
 	if (getrandom(&noise, sizeof(noise), GRND_NONBLOCK) != sizeof(noise)) {
 		struct timespec now;
 

@@ -18,7 +18,7 @@ struct job_rank {
 
 struct job_rank rank_from_environment(void);
 
-/* Whether it measures what the ranks of its host share. If in doubt, it does. */
+/* Whether it measures what the ranks of its host share. Without a local rank, it does. */
 static inline bool rank_leads_host(const struct job_rank *rank)
 {
 	return rank->local <= 0;
@@ -36,12 +36,12 @@ int rank_check_path(const struct job_rank *rank, const char *pattern);
 /* Adds @pattern with the host, the pid, the MPI rank and "%" in place of %h, %p, %r and %%. */
 int path_expand(struct text *path, const char *pattern);
 
-/* The descriptor that "-", /dev/stdout, /dev/stderr or /dev/fd/N stands for, or -1. */
+/* The descriptor that "-", /dev/stdout, /dev/stderr or /dev/fd/N refers to, or -1. */
 int path_descriptor(const char *path);
 
 /* Where a path leads once its symbolic links have been followed. */
 struct path_target {
-	int folder; /* an O_PATH descriptor, which the caller closes */
+	int directory; /* an O_PATH descriptor, which the caller closes */
 	char name[NAME_MAX + 1];
 	bool exists;
 	bool is_proc_link; /* such as /proc/1/fd/2, which only the kernel can follow */
@@ -50,24 +50,24 @@ struct path_target {
 };
 
 enum {
-	PATH_PLANTED = ENOLINK, /* the errno for a link that is not to be trusted */
+	PATH_UNTRUSTED_LINK = ENOLINK, /* the errno for a link that is not to be trusted */
 	PATH_TEMPORARY_SIZE = 32,
 };
 
 /*
- * Refuses a link that another user left in a shared folder, whatever fs.protected_symlinks is.
+ * Refuses a link that another user left in a shared directory, whatever fs.protected_symlinks is.
  * Root follows only its own links, and those of the user who called sudo.
  */
 int path_resolve(const char *path, struct path_target *target);
 
-/* Opens what was resolved, and no link that has taken its place since. Leaves no message. */
+/* Opens what was resolved, and no link that has taken its place since. Sets no message. */
 int path_open(const struct path_target *target, int flags);
 
 /*
- * Returns an O_PATH descriptor of a folder, by the same rule for links, having made what was
- * missing of it. It leaves no message, and may be called in a signal handler.
+ * Returns an O_PATH descriptor of a directory, by the same rule for links, having made what was
+ * missing of it. It sets no message, and may be called in a signal handler.
  */
-int path_make_folder(const char *path, mode_t mode);
+int path_make_directory(const char *path, mode_t mode);
 
 /* A hidden name that nobody can guess. */
 void path_name_temporary(char name[PATH_TEMPORARY_SIZE]);

@@ -3,60 +3,34 @@
 
 #include <string.h>
 
-#include "base/macros.h"
-
-static const struct {
-	const char *name;
-	const char *statistic;
-	enum sensor_cell cell;
-} named_cells[] = {
-	{ "avg_mhz", NULL, CELL_AVG_MHZ },
-	{ "busy_mhz", NULL, CELL_BUSY_MHZ },
-	{ "busy_percent", NULL, CELL_BUSY_PERCENT },
-	{ "steal_percent", NULL, CELL_STEAL_PERCENT },
-	{ "temperature", NULL, CELL_TEMPERATURE },
-	{ "throttle_count", NULL, CELL_THROTTLES },
-	{ "avg_mhz", "mean", CELL_AVG_MHZ_MEAN },
-	{ "avg_mhz", "std", CELL_AVG_MHZ_STD },
-	{ "busy_mhz", "min", CELL_BUSY_MHZ_MIN },
-	{ "busy_mhz", "max", CELL_BUSY_MHZ_MAX },
-	{ "mesh_mhz", NULL, CELL_MESH_MHZ },
-	{ "aperf", NULL, CELL_APERF },
-	{ "mperf", NULL, CELL_MPERF },
-	{ "tsc", NULL, CELL_TSC },
-};
-
-static const char *const rapl_names[RAPL_COUNT] = { "energy", "power", "power_cap" };
-static const char *const domains[DOMAIN_COUNT] = { "package", "cores", "uncore", "dram", "psys" };
-
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-static int position_in(const char *const *names, int count, const char *name)
-{
-	while (count-- && !same_text(names[count], name))
-		;
-	return count;
-}
-
 /* Negative if there is none. */
 static int cell_of(const struct hwt_reading *reading)
 {
+	static const struct {
+		enum sensor_id sensor;
+		const char *name;
+	} statistics[] = { { SENSOR_AVG_MHZ, "mean" },
+			   { SENSOR_AVG_MHZ, "std" },
+			   { SENSOR_BUSY_MHZ, "min" },
+			   { SENSOR_BUSY_MHZ, "max" } };
+	static const char *const domains[DOMAIN_COUNT] = { "package", "cores", "uncore", "dram",
+							   "psys" };
 	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
-	const char *domain_name = labels_text(&reading->labels, HWT_LABEL_DOMAIN);
-	int which;
-	int domain;
+	const char *domain = labels_text(&reading->labels, HWT_LABEL_DOMAIN) ?: domains[0];
+	const enum sensor_id sensor = sensor_find(reading->name);
 
-	for (size_t i = 0; i < ARRAY_SIZE(named_cells); i++) {
-		if (same_text(named_cells[i].name, reading->name) &&
-		    same_text(named_cells[i].statistic, statistic))
-			return (int)named_cells[i].cell;
+	if (sensor >= SENSOR_ENERGY && sensor <= SENSOR_POWER_CAP) {
+		for (int i = 0; i < DOMAIN_COUNT; i++) {
+			if (!strcmp(domains[i], domain))
+				return RAPL_CELL((int)sensor - SENSOR_ENERGY, i);
+		}
+		return -1;
 	}
-	which = position_in(rapl_names, RAPL_COUNT, reading->name);
-	domain = domain_name ? position_in(domains, DOMAIN_COUNT, domain_name) : DOMAIN_PACKAGE;
-	return which < 0 || domain < 0 ? -1 : RAPL_CELL(which, domain);
+	for (size_t i = 0; statistic && i < ARRAY_SIZE(statistics); i++) {
+		if (statistics[i].sensor == sensor && !strcmp(statistics[i].name, statistic))
+			return CELL_AVG_MHZ_MEAN + (int)i;
+	}
+	return statistic || sensor == SENSOR_COUNT ? -1 : (int)sensor;
 }
 
 static int64_t take_label(const struct labels *labels, enum hwt_label label,
@@ -185,13 +159,13 @@ void sensor_pivot_free(struct sensor_pivot *pivot)
 
 static const struct extreme {
 	const char *name;
-	enum sensor_cell cell;
+	size_t cell;
 	int sign;
 	int count;
 } extremes[] = {
-	{ "slowest", CELL_BUSY_MHZ, -1, 4 },   { "throttled", CELL_THROTTLES, 1, 3 },
-	{ "hottest", CELL_TEMPERATURE, 1, 2 }, { "busiest", CELL_BUSY_PERCENT, 1, 2 },
-	{ "fastest", CELL_BUSY_MHZ, 1, 1 },    { "most stolen", CELL_STEAL_PERCENT, 1, 1 },
+	{ "slowest", SENSOR_BUSY_MHZ, -1, 4 },	 { "throttled", SENSOR_THROTTLE_COUNT, 1, 3 },
+	{ "hottest", SENSOR_TEMPERATURE, 1, 2 }, { "busiest", SENSOR_BUSY_PERCENT, 1, 2 },
+	{ "fastest", SENSOR_BUSY_MHZ, 1, 1 },	 { "most stolen", SENSOR_STEAL_PERCENT, 1, 1 },
 };
 
 enum {
@@ -227,7 +201,7 @@ static bool score(const struct sensor_row *row, const struct extreme *extreme, b
 		return false;
 	*result *= extreme->sign;
 	return !skips_idle ||
-	       (sensor_row_value(row, CELL_BUSY_PERCENT, &busy) && busy >= IDLE_PERCENT);
+	       (sensor_row_value(row, SENSOR_BUSY_PERCENT, &busy) && busy >= IDLE_PERCENT);
 }
 
 /* A CPU that has a highlight already still counts, so that the runner-up is not called slowest. */
@@ -267,14 +241,14 @@ size_t sensor_pivot_keep_extremes(struct sensor_pivot *pivot)
 	double value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(extremes); i++) {
-		const bool is_of_clock = extremes[i].cell == CELL_BUSY_MHZ;
+		const bool is_of_clock = extremes[i].cell == SENSOR_BUSY_MHZ;
 
 		if (!mark_extreme(pivot, &extremes[i], is_of_clock) && is_of_clock)
 			mark_extreme(pivot, &extremes[i], false);
 	}
 	vec_for_each(row, &pivot->rows) {
-		if (row->scope == SCOPE_CPU && !sensor_row_value(row, CELL_AVG_MHZ, &value) &&
-		    !sensor_row_value(row, CELL_BUSY_MHZ, &value) &&
+		if (row->scope == SCOPE_CPU && !sensor_row_value(row, SENSOR_AVG_MHZ, &value) &&
+		    !sensor_row_value(row, SENSOR_BUSY_MHZ, &value) &&
 		    without_value++ < SHOWN_WITHOUT_VALUE)
 			row->highlight = "no value";
 		if (row->scope == SCOPE_CPU || row->scope == SCOPE_CORE)

@@ -3,24 +3,15 @@
 #pragma once
 
 #include "base/strmap.h"
-#include "frame/frame.h"
+#include "frame/sensor.h"
 
-enum sensor_cell {
-	CELL_AVG_MHZ,
-	CELL_AVG_MHZ_MEAN,
+/* A sensor's cell is its enum sensor_id. Those of statistics follow, and then RAPL's. */
+enum {
+	CELL_AVG_MHZ_MEAN = SENSOR_COUNT,
 	CELL_AVG_MHZ_STD,
-	CELL_BUSY_MHZ,
 	CELL_BUSY_MHZ_MIN,
 	CELL_BUSY_MHZ_MAX,
-	CELL_BUSY_PERCENT,
-	CELL_STEAL_PERCENT,
-	CELL_TEMPERATURE,
-	CELL_THROTTLES,
-	CELL_MESH_MHZ,
-	CELL_APERF,
-	CELL_MPERF,
-	CELL_TSC,
-	CELL_COUNT,
+	CELL_FIRST_RAPL,
 };
 
 /* The domains of RAPL, and the three values that each may have. */
@@ -33,6 +24,7 @@ enum rapl_domain {
 	DOMAIN_COUNT,
 };
 
+/* In the order of their sensors. */
 enum rapl_value {
 	RAPL_ENERGY,
 	RAPL_POWER,
@@ -40,7 +32,7 @@ enum rapl_value {
 	RAPL_COUNT,
 };
 
-#define RAPL_CELL(which, domain) (CELL_COUNT + (which)*DOMAIN_COUNT + (domain))
+#define RAPL_CELL(value, domain) (CELL_FIRST_RAPL + (value)*DOMAIN_COUNT + (domain))
 
 enum {
 	SENSOR_CELLS = RAPL_CELL(RAPL_COUNT, 0)

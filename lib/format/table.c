@@ -6,7 +6,6 @@
 
 #include "format/cell.h"
 #include "format/escape.h"
-#include "frame/join.h"
 
 enum {
 	TIME_WIDTH = 8,
@@ -305,7 +304,16 @@ static const char *title_word(const struct write_buffer *buffer, const struct hw
 	return buffer_has_flag(buffer, HWT_WRITER_ONLY_SENSORS) ? "Frequency" : "Counts";
 }
 
-static void add_title(struct write_buffer *buffer, const char *kind, unsigned int runs)
+static const char *summary_word(const struct hwt_frame *frame)
+{
+	const char *statistic = frame->readings.count ? labels_text(&frame->readings.items->labels,
+								    HWT_LABEL_STATISTIC)
+						      : NULL;
+
+	return statistic && !strcmp(statistic, "median") ? statistic : "mean";
+}
+
+static void add_title(struct write_buffer *buffer, const char *kind, const struct hwt_frame *frame)
 {
 	struct text *text = &buffer->text;
 
@@ -315,8 +323,8 @@ static void add_title(struct write_buffer *buffer, const char *kind, unsigned in
 		text_add(text, " for ");
 		escape_plain(text, buffer->meta.subject);
 	}
-	if (runs > 1)
-		text_printf(text, " (mean of %u runs)", runs);
+	if (frame && frame->runs > 1)
+		text_printf(text, " (%s of %u runs)", summary_word(frame), frame->runs);
 	text_add_char(text, ':');
 	style_set(buffer, STYLE_PLAIN);
 	text_add(text, "\n\n");
@@ -405,7 +413,7 @@ static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
 	/* An empty line sets the table off from what the workload or the stream wrote. */
 	if (in_stream || !buffer->options.path)
 		text_add_char(text, '\n');
-	add_title(buffer, in_stream ? "Totals" : title_word(buffer, frame), frame->runs);
+	add_title(buffer, in_stream ? "Totals" : title_word(buffer, frame), frame);
 	err = add_readings(buffer, frame);
 	if (err)
 		return err;
@@ -601,7 +609,7 @@ static void table_heading(struct write_buffer *buffer)
 	restart_notes(table);
 	buffer_add_started(buffer);
 	if (buffer_has_flag(buffer, HWT_WRITER_STREAM))
-		add_title(buffer, title_word(buffer, NULL), 0);
+		add_title(buffer, title_word(buffer, NULL), NULL);
 }
 
 static void table_free(void *state)

@@ -32,15 +32,15 @@ struct sensor_column {
 };
 
 static const struct sensor_column columns[] = {
-	{ "Avg_MHz", CELL_AVG_MHZ, 0, 0, GROUP_MAIN },
-	{ "Busy%", CELL_BUSY_PERCENT, 1, 0, GROUP_MAIN },
-	{ "Bzy_MHz", CELL_BUSY_MHZ, 0, 0, GROUP_MAIN },
-	{ "+-", CELL_BUSY_MHZ, 2, IS_SPREAD, GROUP_MAIN },
+	{ "Avg_MHz", SENSOR_AVG_MHZ, 0, 0, GROUP_MAIN },
+	{ "Busy%", SENSOR_BUSY_PERCENT, 1, 0, GROUP_MAIN },
+	{ "Bzy_MHz", SENSOR_BUSY_MHZ, 0, 0, GROUP_MAIN },
+	{ "+-", SENSOR_BUSY_MHZ, 2, IS_SPREAD, GROUP_MAIN },
 	{ "Min", CELL_BUSY_MHZ_MIN, 0, FOR_SUMMARY, GROUP_MAIN },
 	{ "Max", CELL_BUSY_MHZ_MAX, 0, FOR_SUMMARY, GROUP_MAIN },
-	{ "Steal%", CELL_STEAL_PERCENT, 1, 0, GROUP_MAIN },
-	{ "Temp", CELL_TEMPERATURE, 0, 0, GROUP_MAIN },
-	{ "Thr", CELL_THROTTLES, 0, 0, GROUP_MAIN },
+	{ "Steal%", SENSOR_STEAL_PERCENT, 1, 0, GROUP_MAIN },
+	{ "Temp", SENSOR_TEMPERATURE, 0, 0, GROUP_MAIN },
+	{ "Thr", SENSOR_THROTTLE_COUNT, 0, 0, GROUP_MAIN },
 	{ "PkgWatt", RAPL_CELL(RAPL_POWER, DOMAIN_PACKAGE), 1, 0, GROUP_MAIN },
 	{ "PkgCap", RAPL_CELL(RAPL_CAP, DOMAIN_PACKAGE), 0, IS_TIED, GROUP_MAIN },
 	{ "RAMWatt", RAPL_CELL(RAPL_POWER, DOMAIN_DRAM), 1, 0, GROUP_MAIN },
@@ -52,10 +52,10 @@ static const struct sensor_column columns[] = {
 	{ "Cor_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_CORES), 2, FOR_TOTAL, GROUP_ENERGY },
 	{ "GFX_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_UNCORE), 2, FOR_TOTAL, GROUP_ENERGY },
 	{ "Sys_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_PSYS), 2, FOR_TOTAL, GROUP_ENERGY },
-	{ "APERF", CELL_APERF, 0, 0, GROUP_RAW },
-	{ "MPERF", CELL_MPERF, 0, 0, GROUP_RAW },
-	{ "TSC", CELL_TSC, 0, 0, GROUP_RAW },
-	{ "Mesh_MHz", CELL_MESH_MHZ, 0, 0, GROUP_MESH },
+	{ "APERF", SENSOR_APERF, 0, 0, GROUP_RAW },
+	{ "MPERF", SENSOR_MPERF, 0, 0, GROUP_RAW },
+	{ "TSC", SENSOR_TSC, 0, 0, GROUP_RAW },
+	{ "Mesh_MHz", SENSOR_MESH_MHZ, 0, 0, GROUP_MESH },
 };
 
 enum label_column {
@@ -146,8 +146,9 @@ static enum style add_value(struct sensor_layout *layout, const struct hwt_readi
 		text_add_u64(text, reading->whole);
 	else
 		text_add_fixed(text, reading->value, column->decimals);
-	return has_note || (column->cell == CELL_THROTTLES && reading->value > 0) ? STYLE_WARNING
-										  : STYLE_PLAIN;
+	return has_note || (column->cell == SENSOR_THROTTLE_COUNT && reading->value > 0)
+		       ? STYLE_WARNING
+		       : STYLE_PLAIN;
 }
 
 static enum style add_cell(struct sensor_layout *layout, const struct sensor_row *row, size_t at)

@@ -8,8 +8,8 @@
 
 #include "base/options.h"
 #include "format/escape.h"
-#include "frame/join.h"
-#include "frame/selection.h"
+#include "frame/pivot.h"
+#include "frame/sensor.h"
 
 enum {
 	DEFAULT_WIDTH = 80,
@@ -28,7 +28,8 @@ struct hwt_writer {
 	bool has_pending_document;
 	bool adds_rank;
 	struct saved_records records; /* written at the close */
-	struct selection selection;
+	struct pivot pivot;
+	struct hwt_frame selected; /* a copy of the current frame, sorted and without idle tasks */
 	struct hwt_frame labelled; /* a copy of the current frame, with host and rank */
 };
 
@@ -53,10 +54,11 @@ static int check_options(const struct hwt_writer_options *options, const struct 
 	if (options->separator && !*options->separator)
 		return error_set(EINVAL, "the separator is empty; give one such as ','");
 	if ((format->document || format->is_one_value) && options->flags & HWT_WRITER_APPEND)
-		return error_set(EINVAL,
-				 "--format %s is one whole, and cannot be added to a file; leave "
-				 "out --append, or use jsonl",
-				 format->name);
+		return error_set(
+			EINVAL,
+			"--format %s is one document, and cannot be added to a file; leave "
+			"out --append, or use jsonl",
+			format->name);
 	return 0;
 }
 
@@ -80,9 +82,6 @@ static int keep_options(struct hwt_writer *writer)
 	options->format = writer->format->name;
 	options->meta = meta;
 	options->procfs = NULL;
-	writer->selection.sort_key = options->sort_key;
-	writer->selection.keeps_processes_together = writer->format->for_people;
-	writer->selection.drops_idle = options->flags & HWT_WRITER_DROP_IDLE;
 	return err;
 }
 
@@ -238,6 +237,76 @@ int hwt_writer_begin(struct hwt_writer *writer, const char *subject)
 	return flush(writer, text_check(&writer->subject));
 }
 
+/* A table keeps each process together, in the order of their sums. */
+static int sort_tasks(struct hwt_writer *writer, const struct hwt_frame *frame)
+{
+	struct pivot *pivot = &writer->pivot;
+	struct pivot_key key;
+	int err = pivot_find_key(pivot, writer->buffer.options.sort_key, &key);
+
+	if (!err && !writer->format->for_people)
+		pivot_sort_threads(pivot, key);
+	else if (!err && !(err = pivot_add_up(pivot, frame)))
+		pivot_sort(pivot, key);
+	return err;
+}
+
+/* @selected has room. A line that was dropped is NULL. */
+static void copy_column(const struct pivot *pivot, size_t at, struct hwt_frame *selected)
+{
+	const struct pivot_column *column = &pivot->columns.items[at];
+	struct hwt_reading *const first = &selected->readings.items[selected->readings.count];
+	struct hwt_reading *copy = first;
+
+	vec_for_each(process, &pivot->processes) {
+		for (size_t i = 0; i < process->thread_count; i++) {
+			const struct pivot_line *line =
+				pivot->threads.items[process->first_thread + i];
+
+			if (line && pivot_cell(pivot, line, at))
+				*copy++ = *pivot_cell(pivot, line, at);
+		}
+	}
+	/* An event with no task left keeps a row of 0, so that the interval still has a record. */
+	if (column->whole || copy == first) {
+		*copy = column->whole ? *column->whole : *column->first;
+		copy++->labels.present &= ~(PIVOT_TASK_LABELS | BY(STATE));
+	}
+	selected->readings.count += (size_t)(copy - first);
+}
+
+static int select_tasks(struct hwt_writer *writer, const struct hwt_frame **frame)
+{
+	const struct hwt_frame *all = *frame;
+	const bool drops_idle = buffer_has_flag(&writer->buffer, HWT_WRITER_DROP_IDLE) &&
+				all->span == HWT_SPAN_INTERVAL;
+	struct hwt_frame *selected = &writer->selected;
+	struct pivot *pivot = &writer->pivot;
+	struct hwt_frame counts;
+	int err;
+
+	if (!frame_is_of_tasks(all) || (!writer->buffer.options.sort_key && !drops_idle))
+		return 0;
+	counts = frame_counts(all);
+	frame_reset(selected, all);
+	err = vec_reserve(&selected->readings, all->readings.count) ?: pivot_build(pivot, &counts);
+	if (!err && writer->buffer.options.sort_key && counts.readings.count)
+		err = sort_tasks(writer, all);
+	if (err)
+		return err;
+
+	vec_for_each(line, &pivot->threads) {
+		if (drops_idle && pivot_is_idle(pivot, *line))
+			*line = NULL;
+	}
+	for (size_t i = 0; i < pivot->columns.count; i++)
+		copy_column(pivot, i, selected);
+	for (size_t i = counts.readings.count; i < all->readings.count; i++)
+		selected->readings.items[selected->readings.count++] = all->readings.items[i];
+	*frame = selected;
+	return 0;
+}
+
 static int label_with_rank(struct hwt_writer *writer, const struct hwt_frame **frame)
 {
 	struct hwt_frame *copy = &writer->labelled;
@@ -271,11 +340,6 @@ static int add_to_document(struct hwt_writer *writer, const struct hwt_frame *fr
 	return flush(writer, format->document(&writer->buffer));
 }
 
-int writer_check_sort_key(struct hwt_writer *writer, const struct hwt_frame *frame)
-{
-	return selection_apply(&writer->selection, &frame);
-}
-
 /* The first frame shows whether a file is one of sensors. */
 static int check_contents(struct hwt_writer *writer, const struct hwt_frame *frame)
 {
@@ -297,7 +361,7 @@ static int check_contents(struct hwt_writer *writer, const struct hwt_frame *fra
 
 int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame)
 {
-	int err = check_contents(writer, frame) ?: selection_apply(&writer->selection, &frame);
+	int err = check_contents(writer, frame) ?: select_tasks(writer, &frame);
 
 	if (!err && writer->adds_rank)
 		err = label_with_rank(writer, &frame);
@@ -383,7 +447,8 @@ int hwt_writer_close(struct hwt_writer *writer, int abandon)
 	if (writer->format->free_state)
 		writer->format->free_state(writer->buffer.state);
 	listing_free(&writer->records.listing);
-	selection_free(&writer->selection);
+	pivot_free(&writer->pivot);
+	vec_free(&writer->selected.readings);
 	vec_free(&writer->labelled.readings);
 	text_free(&writer->buffer.text);
 	text_free(&writer->subject);

@@ -18,9 +18,6 @@ int writer_text(struct hwt_writer *writer, const struct text *text);
 /* Sets or clears HWT_WRITER_BOUNDS, for the frames that follow. */
 void writer_set_bounds(struct hwt_writer *writer, bool shows_bounds);
 
-/* Fails as hwt_writer_write() would if @frame lacks the sort key, and writes nothing. */
-int writer_check_sort_key(struct hwt_writer *writer, const struct hwt_frame *frame);
-
 const struct format *writer_format(const struct hwt_writer *writer);
 
 /* For destination_reserve(), on a writer with HWT_WRITER_ATOMIC and no callback. */

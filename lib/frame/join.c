@@ -38,27 +38,6 @@ int join_frames(struct join *join, const struct hwt_frame *counts, const struct 
 	return 0;
 }
 
-struct hwt_frame frame_counts(const struct hwt_frame *frame)
-{
-	struct hwt_frame part = *frame;
-
-	while (part.readings.count && vec_last(&part.readings)->role == ROLE_SENSOR)
-		part.readings.count--;
-	return part;
-}
-
-struct hwt_frame frame_sensors(const struct hwt_frame *frame)
-{
-	const size_t first = frame_counts(frame).readings.count;
-	struct hwt_frame part = *frame;
-
-	if (first) {
-		part.readings.items += first;
-		part.readings.count -= first;
-	}
-	return part;
-}
-
 void join_free(struct join *join)
 {
 	vec_free(&join->frame.readings);

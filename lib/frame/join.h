@@ -20,8 +20,4 @@ struct join {
 int join_frames(struct join *join, const struct hwt_frame *counts, const struct hwt_frame *sensors,
 		const struct hwt_frame **joined);
 
-/* The parts of a joined frame, which borrow its readings. Any other frame is all counts. */
-struct hwt_frame frame_counts(const struct hwt_frame *frame);
-struct hwt_frame frame_sensors(const struct hwt_frame *frame);
-
 void join_free(struct join *join);

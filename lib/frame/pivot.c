@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding the columns, lines and processes of a frame. */
 #include "frame/pivot.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
+
+#include "base/match.h"
+#include "frame/evaluation.h"
 
 enum {
 	MOST_CELLS_PER_READING = 32,
@@ -98,7 +101,7 @@ static bool has_room_for(const struct pivot *pivot, size_t at, const struct labe
 	    line->pid != id_of(labels, HWT_LABEL_PID) || pivot_cell(pivot, line, column))
 		return false;
 	comm = labels_text(labels, HWT_LABEL_COMM);
-	return comm == line->comm || (comm && line->comm && !strcmp(comm, line->comm));
+	return comm == line->comm || match_equal(comm, line->comm);
 }
 
 /* The lines of one pid, tid and comm: several if an id was reused. Positions are plus one. */
@@ -270,6 +273,341 @@ bool pivot_is_idle(const struct pivot *pivot, const struct pivot_line *line)
 		has_zero |= reading_has_value(cell);
 	}
 	return has_zero;
+}
+
+/* Some lines, and the line of their sum. */
+struct subtotal {
+	struct pivot *pivot;
+	const struct pivot_line *const *parts;
+	size_t part_count;
+	const struct pivot_line *sum;
+	double seconds;
+	size_t column; /* that is being computed */
+	const struct formula *formula;
+	struct input_kinds kinds;
+	bool lacks_input;
+};
+
+/* Whether the formula's value for a whole is the sum of its values for the parts. */
+static bool only_adds(const struct formula *formula)
+{
+	for (size_t i = 0; i < formula->node_count; i++) {
+		const struct expr_node *node = &formula->nodes[i];
+
+		if (node->op == EXPR_NAME ? node->input == FORMULA_ELAPSED
+					  : node->op != EXPR_ADD && node->op != EXPR_SUBTRACT)
+			return false;
+	}
+	return true;
+}
+
+static bool can_be_added(const struct hwt_reading *reading)
+{
+	return reading->formula ? only_adds(reading->formula) : reading_adds_over_places(reading);
+}
+
+static void set_cell(const struct subtotal *subtotal, size_t column,
+		     const struct hwt_reading *reading)
+{
+	subtotal->pivot->cells.items[subtotal->sum->first_cell + column] = reading;
+}
+
+/* The room was reserved, so no earlier sum moves. */
+static struct hwt_reading *start_sum(const struct subtotal *subtotal, size_t column,
+				     const struct hwt_reading *like)
+{
+	struct pivot *pivot = subtotal->pivot;
+	struct hwt_reading *sum = &pivot->sums.items[pivot->sums.count++];
+
+	*sum = *like;
+	sum->derived = (struct derived){ 0 };
+	sum->runs = 0;
+	sum->inputs = NULL;
+	set_cell(subtotal, column, sum);
+	return sum;
+}
+
+static void add_column(const struct subtotal *subtotal, size_t column)
+{
+	struct hwt_reading *sum = NULL;
+
+	for (size_t i = 0; i < subtotal->part_count; i++) {
+		const struct hwt_reading *part =
+			pivot_cell(subtotal->pivot, subtotal->parts[i], column);
+
+		if (part && sum)
+			reading_add(sum, part);
+		else if (part)
+			sum = start_sum(subtotal, column, part);
+	}
+}
+
+/* An input such as duration_time belongs to no task. Every part has it, and it is not added up. */
+static bool is_of_task(const struct hwt_reading *reading)
+{
+	return reading->labels.present & PIVOT_TASK_LABELS;
+}
+
+/* Adds up what the parts' own metrics read, which may be a count that has no column. */
+static bool add_inputs(const struct subtotal *subtotal, size_t input, struct hwt_reading *sum)
+{
+	bool has_part = false;
+
+	for (size_t i = 0; i < subtotal->part_count; i++) {
+		const struct hwt_reading *part =
+			pivot_cell(subtotal->pivot, subtotal->parts[i], subtotal->column);
+
+		if (!part)
+			continue;
+		if (!part->inputs)
+			return false;
+		if (!has_part)
+			*sum = part->inputs[input];
+		else if (is_of_task(&part->inputs[input]) ||
+			 !reading_has_value(&part->inputs[input]))
+			reading_add(sum, &part->inputs[input]);
+		has_part = true;
+	}
+	return has_part;
+}
+
+/* NULL if there is none, or one for each PMU, since it is then not known which is meant. */
+static const struct hwt_reading *find_sum(const struct subtotal *subtotal, size_t index)
+{
+	const struct pivot *pivot = subtotal->pivot;
+	const struct hwt_reading *found = NULL;
+
+	for (size_t i = 0; i < pivot->columns.count; i++) {
+		if (pivot->columns.items[i].first->index != index)
+			continue;
+		if (found)
+			return NULL;
+		found = pivot_cell(pivot, subtotal->sum, i);
+	}
+	return found;
+}
+
+static struct expr_value read_leaf(void *data, const struct expr_node *leaf)
+{
+	struct subtotal *subtotal = data;
+	const struct formula_input *input;
+	const struct hwt_reading *found;
+	struct hwt_reading sum;
+
+	if (leaf->op == EXPR_SOURCE_COUNT)
+		return (struct expr_value){ .number = leaf->number };
+	if (leaf->input == FORMULA_ELAPSED)
+		return (struct expr_value){ .number = subtotal->seconds };
+
+	input = &subtotal->formula->inputs[leaf->input];
+	found = add_inputs(subtotal, leaf->input, &sum) ? &sum : find_sum(subtotal, input->index);
+	if (!found) {
+		subtotal->lacks_input = true;
+		return (struct expr_value){ .status = HWT_STATUS_NOT_COUNTED };
+	}
+	return evaluation_take_input(&subtotal->kinds, input, found);
+}
+
+static int compute_column(struct subtotal *subtotal, size_t column)
+{
+	struct pivot *pivot = subtotal->pivot;
+	const struct hwt_reading *metric = pivot->columns.items[column].first;
+	const struct formula *formula = metric->formula;
+	struct expr_value value;
+	struct hwt_reading *sum;
+
+	if (vec_reserve(&pivot->values, formula->node_count))
+		return -ENOMEM;
+	subtotal->column = column;
+	subtotal->formula = formula;
+	subtotal->lacks_input = false;
+	subtotal->kinds = (struct input_kinds){ 0 };
+	value = expr_evaluate(formula->nodes, formula->node_count, read_leaf, subtotal,
+			      pivot->values.items);
+	if (subtotal->lacks_input || !isfinite(value.number * formula->scale))
+		return 0;
+	sum = start_sum(subtotal, column, metric);
+	sum->status = value.status;
+	sum->reason = value.reason;
+	evaluation_check_kinds(&subtotal->kinds, sum);
+	reading_set_value(sum, value.number * formula->scale);
+	return 0;
+}
+
+static int add_lines(struct subtotal *subtotal)
+{
+	const struct pivot *pivot = subtotal->pivot;
+	const bool is_total = subtotal->sum == &pivot->total;
+	int err = 0;
+
+	for (size_t i = 0; i < pivot->columns.count; i++) {
+		const struct pivot_column *column = &pivot->columns.items[i];
+
+		if (is_total && column->whole)
+			set_cell(subtotal, i, column->whole);
+		else if (subtotal->part_count == 1)
+			set_cell(subtotal, i, pivot_cell(pivot, subtotal->parts[0], i));
+		else if (can_be_added(column->first))
+			add_column(subtotal, i);
+	}
+	for (size_t i = 0; !err && subtotal->part_count > 1 && i < pivot->columns.count; i++) {
+		if (!pivot_cell(pivot, subtotal->sum, i) && pivot->columns.items[i].first->formula)
+			err = compute_column(subtotal, i);
+	}
+	return err;
+}
+
+int pivot_add_up(struct pivot *pivot, const struct hwt_frame *frame)
+{
+	struct subtotal subtotal = {
+		.pivot = pivot,
+		.parts = pivot->threads.items,
+		.part_count = pivot->threads.count,
+		.sum = &pivot->total,
+		.seconds = (double)frame->elapsed.ns / (double)NS_PER_SECOND,
+	};
+	size_t sum_count = 1;
+	int err;
+
+	vec_for_each(process, &pivot->processes)
+		sum_count += process->thread_count > 1;
+	pivot->sums.count = 0;
+	err = vec_reserve(&pivot->sums, sum_count * pivot->columns.count);
+	if (!err)
+		err = add_lines(&subtotal);
+	for (size_t i = 0; !err && i < pivot->processes.count; i++) {
+		const struct pivot_process *process = &pivot->processes.items[i];
+
+		subtotal.parts = &pivot->threads.items[process->first_thread];
+		subtotal.part_count = process->thread_count;
+		subtotal.sum = &process->sum;
+		err = add_lines(&subtotal);
+	}
+	return err;
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct line_order {
+	const struct pivot *pivot;
+	struct pivot_key key;
+};
+
+int pivot_find_key(const struct pivot *pivot, const char *name, struct pivot_key *key)
+{
+	static const char *const words[] = {
+		[PIVOT_BY_PID] = "pid", [PIVOT_BY_TID] = "tid", [PIVOT_BY_COMM] = "comm"
+	};
+	struct suggestions near;
+
+	for (size_t i = 0; i < pivot->columns.count; i++) {
+		*key = (struct pivot_key){ .kind = PIVOT_BY_COLUMN, .column = i };
+		if (!*name || !strcmp(pivot->columns.items[i].first->name, name))
+			return 0;
+	}
+	for (enum pivot_key_kind kind = PIVOT_BY_PID; kind <= PIVOT_BY_COMM; kind++) {
+		*key = (struct pivot_key){ .kind = kind };
+		if (!strcmp(words[kind], name))
+			return 0;
+	}
+
+	for (size_t i = 0; i < pivot->columns.count; i++) {
+		*key = (struct pivot_key){ .kind = PIVOT_BY_COLUMN, .column = i };
+		if (!strcasecmp(pivot->columns.items[i].first->name, name))
+			return 0;
+	}
+
+	suggest_begin(&near, name, strlen(name));
+	vec_for_each(column, &pivot->columns)
+		suggest_offer(&near, column->first->name);
+	return error_set(ENOENT, "cannot sort by '%s', which is not being counted; %s", name,
+			 suggest_sentence(&near, "name an event, a metric, pid, tid or comm"));
+}
+
+/* A process's tid is that of its thread-group leader. */
+static int sort_id(const struct line_order *ordering, const struct pivot_line *line)
+{
+	return ordering->key.kind == PIVOT_BY_TID && line->tid != PIVOT_NO_ID ? line->tid
+									      : line->pid;
+}
+
+static bool has_key(const struct line_order *ordering, const struct pivot_line *line)
+{
+	const struct hwt_reading *cell;
+
+	switch (ordering->key.kind) {
+	case PIVOT_BY_NOTHING:
+		return false;
+	case PIVOT_BY_COMM:
+		return line->comm;
+	case PIVOT_BY_COLUMN:
+		cell = pivot_cell(ordering->pivot, line, ordering->key.column);
+		return cell && reading_has_value(cell);
+	default:
+		return sort_id(ordering, line) != PIVOT_NO_ID;
+	}
+}
+
+static int compare_keys(const struct line_order *ordering, const struct pivot_line *a,
+			const struct pivot_line *b)
+{
+	const size_t column = ordering->key.column;
+
+	if (ordering->key.kind == PIVOT_BY_COMM)
+		return strverscmp(a->comm, b->comm);
+	if (ordering->key.kind == PIVOT_BY_COLUMN)
+		return COMPARE(pivot_cell(ordering->pivot, b, column)->value,
+			       pivot_cell(ordering->pivot, a, column)->value);
+	return COMPARE(sort_id(ordering, a), sort_id(ordering, b));
+}
+
+static int compare_lines(const struct line_order *ordering, const struct pivot_line *a,
+			 const struct pivot_line *b)
+{
+	const bool a_has_key = has_key(ordering, a);
+	int order = has_key(ordering, b) - a_has_key;
+
+	if (!order && a_has_key)
+		order = ordering->key.is_reversed ? compare_keys(ordering, b, a)
+						  : compare_keys(ordering, a, b);
+	return order ? order : COMPARE(a->first_cell, b->first_cell);
+}
+
+static int compare_threads(const void *a, const void *b, void *ordering)
+{
+	return compare_lines(ordering, *(const struct pivot_line *const *)a,
+			     *(const struct pivot_line *const *)b);
+}
+
+static int compare_processes(const void *a, const void *b, void *ordering)
+{
+	return compare_lines(ordering, &((const struct pivot_process *)a)->sum,
+			     &((const struct pivot_process *)b)->sum);
+}
+
+static void sort_range(struct pivot *pivot, struct pivot_key key, size_t first, size_t count)
+{
+	struct line_order ordering = { pivot, key };
+
+	if (count > 1)
+		qsort_r(pivot->threads.items + first, count, sizeof(const struct pivot_line *),
+			compare_threads, &ordering);
+}
+
+void pivot_sort(struct pivot *pivot, struct pivot_key key)
+{
+	struct line_order ordering = { pivot, key };
+
+	if (pivot->processes.count > 1)
+		qsort_r(pivot->processes.items, pivot->processes.count,
+			sizeof(struct pivot_process), compare_processes, &ordering);
+	vec_for_each(process, &pivot->processes)
+		sort_range(pivot, key, process->first_thread, process->thread_count);
+}
+
+void pivot_sort_threads(struct pivot *pivot, struct pivot_key key)
+{
+	sort_range(pivot, key, 0, pivot->threads.count);
 }
 
 void pivot_free(struct pivot *pivot)

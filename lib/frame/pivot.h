@@ -20,7 +20,7 @@ enum {
 
 struct pivot_line {
 	int pid; /* or PIVOT_NO_ID */
-	int tid; /* PIVOT_NO_ID for a process, and for what no thread is credited with */
+	int tid; /* PIVOT_NO_ID for a process, and for the remainder that belongs to no thread */
 	const char *comm; /* NULL if it is unknown */
 	bool has_exited;
 
@@ -37,7 +37,8 @@ struct pivot_process {
 
 struct pivot_column {
 	const struct hwt_reading *first; /* for its name, unit, role, index, PMU and cgroup */
-	/* The reading that is of no task, as duration_time's is, or NULL. It is the total too. */
+	/* The reading that belongs to no task, as duration_time's is, or NULL. It is the total too.
+	 */
 	const struct hwt_reading *whole;
 	bool has_values; /* on any line but the total */
 };
@@ -100,7 +101,7 @@ static inline const struct hwt_reading *pivot_cell(const struct pivot *pivot,
 /* Whether every event of the line is known to be 0. */
 bool pivot_is_idle(const struct pivot *pivot, const struct pivot_line *line);
 
-/* @name is "pid", "tid", "comm" or that of a column. Fails with -ENOENT and a suggestion. */
+/* @name is "pid", "tid", "comm", a column's, or "" for the first column. Fails with -ENOENT. */
 int pivot_find_key(const struct pivot *pivot, const char *name, struct pivot_key *key);
 
 /* Orders the processes by their sums, and the threads within each. */

@@ -124,35 +124,3 @@ struct caveat freq_file_caveat(struct freq_context *context, const struct kept_f
 				      "cannot read %s: %s", file->path, error_text(-err));
 	}
 }
-
-static const struct {
-	const char *name;
-	const char *unit;
-	enum hwt_reading_kind kind;
-} columns[COLUMN_COUNT] = {
-	[COLUMN_AVG_MHZ] = { "avg_mhz", "MHz", HWT_READING_LEVEL },
-	[COLUMN_BUSY_MHZ] = { "busy_mhz", "MHz", HWT_READING_LEVEL },
-	[COLUMN_BUSY_PERCENT] = { "busy_percent", "%", HWT_READING_LEVEL },
-	[COLUMN_STEAL_PERCENT] = { "steal_percent", "%", HWT_READING_LEVEL },
-	[COLUMN_APERF] = { "aperf", "", HWT_READING_COUNT },
-	[COLUMN_MPERF] = { "mperf", "", HWT_READING_COUNT },
-	[COLUMN_TSC] = { "tsc", "", HWT_READING_COUNT },
-	[COLUMN_ENERGY] = { "energy", "J", HWT_READING_COUNT },
-	[COLUMN_POWER] = { "power", "W", HWT_READING_LEVEL },
-	[COLUMN_POWER_CAP] = { "power_cap", "W", HWT_READING_LEVEL },
-	[COLUMN_TEMPERATURE] = { "temperature", "C", HWT_READING_LEVEL },
-	[COLUMN_THROTTLE_COUNT] = { "throttle_count", "", HWT_READING_COUNT },
-	[COLUMN_MESH_MHZ] = { "mesh_mhz", "MHz", HWT_READING_LEVEL },
-};
-
-struct hwt_reading column_reading(enum freq_column column, const char *source)
-{
-	return (struct hwt_reading){
-		.name = columns[column].name,
-		.unit = columns[column].unit,
-		.kind = columns[column].kind,
-		.role = ROLE_SENSOR,
-		.index = column,
-		.source = source,
-	};
-}

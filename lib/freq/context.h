@@ -3,7 +3,7 @@
 #pragma once
 
 #include "count/log.h"
-#include "frame/frame.h"
+#include "frame/sensor.h"
 #include "kernel/kept_file.h"
 #include "machine/refusal.h"
 #include "machine/topology.h"
@@ -43,24 +43,3 @@ void freq_context_release(struct freq_context *context);
 
 /* Explains the @err of a kept_file_read...(). */
 struct caveat freq_file_caveat(struct freq_context *context, const struct kept_file *file, int err);
-
-/* The readings that a frame of frequencies and sensors may hold. Each is also their index. */
-enum freq_column {
-	COLUMN_AVG_MHZ,
-	COLUMN_BUSY_MHZ,
-	COLUMN_BUSY_PERCENT,
-	COLUMN_STEAL_PERCENT,
-	COLUMN_APERF,
-	COLUMN_MPERF,
-	COLUMN_TSC,
-	COLUMN_ENERGY,
-	COLUMN_POWER,
-	COLUMN_POWER_CAP,
-	COLUMN_TEMPERATURE,
-	COLUMN_THROTTLE_COUNT,
-	COLUMN_MESH_MHZ,
-	COLUMN_COUNT
-};
-
-/* A reading of @column that is OK, and has no value or label yet. */
-struct hwt_reading column_reading(enum freq_column column, const char *source);

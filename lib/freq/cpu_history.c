@@ -18,8 +18,8 @@ enum {
 #define CAVEAT_STEPPED_BACK \
 	((struct caveat){ HWT_STATUS_NOT_COUNTED, "/proc/stat stepped back during this span" })
 
-static void add(struct cpu_history *history, enum freq_column column, double dividend,
-		double divisor, uint64_t ns)
+static void add(struct cpu_history *history, enum sensor_id column, double dividend, double divisor,
+		uint64_t ns)
 {
 	for (struct cpu_sums *sums = history->spans; sums < history->spans + SPANS; sums++) {
 		sums->quotients[column].dividend += dividend;
@@ -28,24 +28,24 @@ static void add(struct cpu_history *history, enum freq_column column, double div
 	}
 }
 
-static void set_caveat(struct cpu_history *history, enum freq_column column, struct caveat why)
+static void set_caveat(struct cpu_history *history, enum sensor_id column, struct caveat why)
 {
 	for (struct cpu_sums *sums = history->spans; sums < history->spans + SPANS; sums++)
 		sums->quotients[column].caveat = why;
 }
 
 /* Whether @column is counted by the source of frequency. The others are by /proc/stat. */
-static bool is_from_source(enum freq_method method, enum freq_column column)
+static bool is_from_source(enum freq_method method, enum sensor_id column)
 {
-	if (column == COLUMN_BUSY_PERCENT)
+	if (column == SENSOR_BUSY_PERCENT)
 		return method == METHOD_APERF;
-	return column != COLUMN_STEAL_PERCENT;
+	return column != SENSOR_STEAL_PERCENT;
 }
 
 static void set_all_caveats(struct cpu_history *history, enum freq_method method, bool of_clock,
 			    struct caveat why)
 {
-	for (enum freq_column column = 0; column < (enum freq_column)QUOTIENT_COLUMNS; column++) {
+	for (enum sensor_id column = 0; column < (enum sensor_id)QUOTIENT_COLUMNS; column++) {
 		if (is_from_source(method, column) == of_clock)
 			set_caveat(history, column, why);
 	}
@@ -100,11 +100,11 @@ static void add_load_step(struct cpu_history *history, enum freq_method method,
 	}
 	history->busy_ticks = busy;
 	if (method != METHOD_APERF)
-		add(history, COLUMN_BUSY_PERCENT, 100 * busy, all, ns);
+		add(history, SENSOR_BUSY_PERCENT, 100 * busy, all, ns);
 	if (steal < 0)
-		set_caveat(history, COLUMN_STEAL_PERCENT, CAVEAT_STEPPED_BACK);
+		set_caveat(history, SENSOR_STEAL_PERCENT, CAVEAT_STEPPED_BACK);
 	else
-		add(history, COLUMN_STEAL_PERCENT, 100 * steal, all, ns);
+		add(history, SENSOR_STEAL_PERCENT, 100 * steal, all, ns);
 }
 
 void cpu_history_add_load(struct cpu_history *history, const struct sample_round *round,
@@ -119,8 +119,8 @@ void cpu_history_add_load(struct cpu_history *history, const struct sample_round
 		history->load = *load;
 }
 
-static void add_clock(struct cpu_history *history, enum freq_column column, double cycles,
-		      double us, uint64_t ns)
+static void add_clock(struct cpu_history *history, enum sensor_id column, double cycles, double us,
+		      uint64_t ns)
 {
 	if (cycles > MOST_MHZ * (us + SLACK_US))
 		set_caveat(history, column, CAVEAT_ABSURD);
@@ -155,14 +155,14 @@ static void add_counter_step(struct cpu_history *history, enum freq_method metho
 		sums->counted.covered_ns += ns;
 		sums->is_scaled |= sample->is_scaled;
 	}
-	add_clock(history, COLUMN_AVG_MHZ, cycles, us, ns);
+	add_clock(history, SENSOR_AVG_MHZ, cycles, us, ns);
 	if (method != METHOD_APERF)
 		return;
-	add_clock(history, COLUMN_BUSY_MHZ, cycles, busy_us, ns);
+	add_clock(history, SENSOR_BUSY_MHZ, cycles, busy_us, ns);
 	if (ticks > MOST_MHZ * (us + SLACK_US))
-		set_caveat(history, COLUMN_BUSY_PERCENT, CAVEAT_ABSURD);
+		set_caveat(history, SENSOR_BUSY_PERCENT, CAVEAT_ABSURD);
 	else
-		add(history, COLUMN_BUSY_PERCENT, 100 * busy_us, us, ns);
+		add(history, SENSOR_BUSY_PERCENT, 100 * busy_us, us, ns);
 }
 
 /* A spot sample covers the interval before it, and is weighted by its busy time. */
@@ -175,9 +175,9 @@ static void add_mhz_step(struct cpu_history *history, enum freq_method method,
 			: history->busy_ticks + (double)ns * (IDLE_WEIGHT / NS_PER_US);
 
 	if (sample->mhz < 0 || sample->mhz > MOST_MHZ)
-		set_caveat(history, COLUMN_BUSY_MHZ, CAVEAT_ABSURD);
+		set_caveat(history, SENSOR_BUSY_MHZ, CAVEAT_ABSURD);
 	else
-		add(history, COLUMN_BUSY_MHZ, sample->mhz * weight, weight, ns);
+		add(history, SENSOR_BUSY_MHZ, sample->mhz * weight, weight, ns);
 }
 
 void cpu_history_add_sample(struct cpu_history *history, const struct sample_round *round,
@@ -235,9 +235,9 @@ static struct quotient derive(const struct quotient *quotient, const struct quot
 /* The average clock is the busy clock times the load. A source gives all three, or one clock. */
 static void complete(struct cpu_sums *sums, enum freq_method method)
 {
-	struct quotient *average = &sums->quotients[COLUMN_AVG_MHZ];
-	struct quotient *busy = &sums->quotients[COLUMN_BUSY_MHZ];
-	struct quotient *load = &sums->quotients[COLUMN_BUSY_PERCENT];
+	struct quotient *average = &sums->quotients[SENSOR_AVG_MHZ];
+	struct quotient *busy = &sums->quotients[SENSOR_BUSY_MHZ];
+	struct quotient *load = &sums->quotients[SENSOR_BUSY_PERCENT];
 
 	if (method == METHOD_APERF) {
 		/* MPERF and the TSC are not read at one instant. */
@@ -260,7 +260,7 @@ void cpu_history_read(struct cpu_history *history, enum freq_method method, enum
 	*sums = history->spans[span];
 	if (span == HWT_SPAN_INTERVAL)
 		history->spans[span] = (struct cpu_sums){ 0 };
-	for (enum freq_column column = 0; column < (enum freq_column)QUOTIENT_COLUMNS; column++)
+	for (enum sensor_id column = 0; column < (enum sensor_id)QUOTIENT_COLUMNS; column++)
 		set_span_caveat(&sums->quotients[column],
 				is_from_source(method, column) ? &history->last_clock
 							       : &history->last_load,

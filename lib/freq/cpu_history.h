@@ -6,8 +6,8 @@
 #include "freq/source.h"
 
 enum {
-	QUOTIENT_COLUMNS = COLUMN_APERF, /* those before it are quotients */
-	RAW_COLUMNS = COLUMN_TSC + 1 - COLUMN_APERF,
+	QUOTIENT_COLUMNS = SENSOR_APERF, /* those before it are quotients */
+	RAW_COLUMNS = SENSOR_TSC + 1 - SENSOR_APERF,
 	CPU_COLUMNS = QUOTIENT_COLUMNS + RAW_COLUMNS,
 	SPANS = HWT_SPAN_INTERVAL + 1,
 };

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 enum {
-	CLOCK_COLUMNS = COLUMN_BUSY_MHZ + 1, /* those that have statistics */
+	CLOCK_COLUMNS = SENSOR_BUSY_MHZ + 1, /* those that have statistics */
 	/* With fewer ticks of /proc/stat for each CPU, a load may be off by over a fifth. */
 	FEW_TICKS = 5,
 };
@@ -103,29 +103,29 @@ int rows_init(struct freq_rows *rows, struct freq_context *context)
 #define PROC_STAT "proc-stat"
 
 /* A NULL source stands for the one that was chosen. */
-static const struct column_rule rules_by_method[][COLUMN_BUSY_PERCENT + 1] = {
+static const struct column_rule rules_by_method[][SENSOR_BUSY_PERCENT + 1] = {
 	[METHOD_APERF] = {
-		{ COLUMN_AVG_MHZ, .too_little = NO_TIME },
-		{ COLUMN_BUSY_MHZ, .too_little = IDLE },
-		{ COLUMN_BUSY_PERCENT, .too_little = NO_TIME },
+		{ SENSOR_AVG_MHZ, .too_little = NO_TIME },
+		{ SENSOR_BUSY_MHZ, .too_little = IDLE },
+		{ SENSOR_BUSY_PERCENT, .too_little = NO_TIME },
 	},
 	[METHOD_CYCLES] = {
-		{ COLUMN_AVG_MHZ, .too_little = NO_TIME },
-		{ COLUMN_BUSY_MHZ, NULL, HWT_STATUS_ESTIMATED,
+		{ SENSOR_AVG_MHZ, .too_little = NO_TIME },
+		{ SENSOR_BUSY_MHZ, NULL, HWT_STATUS_ESTIMATED,
 		  "cycles over the busy time of /proc/stat", 25000,
 		  .too_little = "busy for too little of this span: /proc/stat counts in steps of 10 ms" },
-		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
+		{ SENSOR_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
 	},
 	[METHOD_FEEDBACK] = {
-		{ COLUMN_AVG_MHZ, NULL, HWT_STATUS_ESTIMATED,
+		{ SENSOR_AVG_MHZ, NULL, HWT_STATUS_ESTIMATED,
 		  "the busy clock times the load of /proc/stat", .too_little = NO_TICK, .is_in_ticks = true },
-		{ COLUMN_BUSY_MHZ, .too_little = IDLE },
-		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
+		{ SENSOR_BUSY_MHZ, .too_little = IDLE },
+		{ SENSOR_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
 	},
 	[METHOD_SPOT] = {
-		{ COLUMN_AVG_MHZ, NULL, HWT_STATUS_ESTIMATED, .too_little = NO_TICK, .is_in_ticks = true },
-		{ COLUMN_BUSY_MHZ, NULL, HWT_STATUS_ESTIMATED, .too_little = NO_TIME },
-		{ COLUMN_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
+		{ SENSOR_AVG_MHZ, NULL, HWT_STATUS_ESTIMATED, .too_little = NO_TICK, .is_in_ticks = true },
+		{ SENSOR_BUSY_MHZ, NULL, HWT_STATUS_ESTIMATED, .too_little = NO_TIME },
+		{ SENSOR_BUSY_PERCENT, PROC_STAT, .too_little = NO_TICK, .is_in_ticks = true },
 	},
 };
 
@@ -151,13 +151,13 @@ size_t rows_choose(struct freq_rows *rows, const struct source_handle *handle, b
 			      handle->source->has_registers;
 	size_t count = 0;
 
-	for (; count <= COLUMN_BUSY_PERCENT; count++)
+	for (; count <= SENSOR_BUSY_PERCENT; count++)
 		rows->rules[count] = rules_by_method[handle->method][count];
 	if (with_steal)
 		rows->rules[count++] =
-			(struct column_rule){ COLUMN_STEAL_PERCENT, PROC_STAT,
+			(struct column_rule){ SENSOR_STEAL_PERCENT, PROC_STAT,
 					      .too_little = NO_TICK, .is_in_ticks = true };
-	for (enum freq_column column = COLUMN_APERF; with_raw && column <= COLUMN_TSC; column++)
+	for (enum sensor_id column = SENSOR_APERF; with_raw && column <= SENSOR_TSC; column++)
 		rows->rules[count++] = (struct column_rule){ .column = column };
 	for (size_t i = 0; i < count; i++) {
 		if (!rows->rules[i].source)
@@ -170,7 +170,7 @@ size_t rows_choose(struct freq_rows *rows, const struct source_handle *handle, b
 static void lay_out_row(struct hwt_reading *row, const struct column_rule *rule,
 			const struct labels *labels, unsigned int cpus)
 {
-	*row = column_reading(rule->column, rule->source);
+	*row = sensor_reading(rule->column, rule->source);
 	row->labels = *labels;
 	row->cpus = cpus;
 }
@@ -211,7 +211,7 @@ void rows_lay_out(struct freq_rows *rows, struct hwt_reading *readings)
 
 static bool is_raw(const struct column_rule *rule)
 {
-	return rule->column >= COLUMN_APERF;
+	return rule->column >= SENSOR_APERF;
 }
 
 static void set_status(struct hwt_reading *row, const struct column_rule *rule,
@@ -219,7 +219,7 @@ static void set_status(struct hwt_reading *row, const struct column_rule *rule,
 {
 	row->status = caveat.status ? caveat.status : rule->status;
 	row->reason = caveat.status ? caveat.reason : rule->reason;
-	if (is_scaled && row->status == HWT_STATUS_OK && rule->column <= COLUMN_BUSY_PERCENT)
+	if (is_scaled && row->status == HWT_STATUS_OK && rule->column <= SENSOR_BUSY_PERCENT)
 		row->status = HWT_STATUS_SCALED;
 }
 
@@ -316,7 +316,7 @@ void rows_add_cpu(struct freq_rows *rows, size_t position, const struct cpu_sums
 			is_raw(rule) ? &sums->counted : &sums->quotients[rule->column];
 		struct hwt_reading *row = cpus_shown(rows) ? &rows->readings[first + i] : &unshown;
 		struct column_sum part = { quotient->dividend, quotient->divisor,
-					   is_raw(rule) ? sums->counts[rule->column - COLUMN_APERF]
+					   is_raw(rule) ? sums->counts[rule->column - SENSOR_APERF]
 							: 0,
 					   status_has_value(quotient->caveat.status),
 					   quotient->caveat };

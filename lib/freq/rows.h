@@ -6,7 +6,7 @@
 
 /* How a column is made, with the source that was chosen. */
 struct column_rule {
-	enum freq_column column;
+	enum sensor_id column;
 	const char *source;
 	enum hwt_status status; /* at best */
 	const char *reason; /* for that status */

@@ -70,7 +70,7 @@ int sensors_survey(const struct hwt_freq_options *options,
 
 		err = try_sensor(&context, sensors[i], &outcome);
 		if (!err)
-			report(data, column_reading(sensors[i]->column, NULL).name, outcome.status,
+			report(data, sensor_reading(sensors[i]->column, NULL).name, outcome.status,
 			       outcome.reason);
 	}
 	freq_context_release(&context);

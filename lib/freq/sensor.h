@@ -5,7 +5,7 @@
 #include "freq/context.h"
 
 struct sensor {
-	enum freq_column column; /* of its first reading, whose name it goes by */
+	enum sensor_id column; /* of its first reading, whose name it goes by */
 	const char *absence; /* why a machine has none */
 	const char *remedy;
 

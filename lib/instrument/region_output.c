@@ -2,7 +2,7 @@
 /*
  * Writes the totals to $HWTALLY_OUTPUT. Children inherit that variable, so several processes may
  * have one file. It is replaced if it is from an earlier run, and added to if it has been written
- * since this one began. $HWTALLY_STARTED tells a child when that was.
+ * since this one began. $HWTALLY_STARTED passes that time to a child.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,21 +10,18 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/number.h"
-#include "format/output.h"
-#include "format/path.h"
-#include "format/table_regions.h"
+#include "format/destination.h"
 #include "instrument/lifecycle.h"
 #include "instrument/region.h"
 #include "kernel/descriptor.h"
 #include "kernel/timer.h"
 
 enum {
-	/* The folder is the user's, and whoever else locks it must not keep us from exiting. */
-	LOCK_PATIENCE_MS = 3000
+	/* The directory is the user's, and whoever else locks it must not keep us from exiting. */
+	LOCK_TIMEOUT_MS = 3000
 };
 
 static struct text pattern; /* absolute; empty if there is no file */
@@ -35,7 +32,7 @@ static uint64_t run_started_ns;
 static int named_fd = -1;
 static struct file_identity named_file;
 
-/* Returns the descriptor that @name stands for, itself or through symbolic links, or -1. */
+/* Returns the descriptor that @name refers to, itself or through symbolic links, or -1. */
 static int find_descriptor(const char *name)
 {
 	struct path_target target;
@@ -43,7 +40,7 @@ static int find_descriptor(const char *name)
 
 	if (fd >= 0 || path_resolve(name, &target))
 		return fd;
-	close(target.folder);
+	close(target.directory);
 	return target.descriptor;
 }
 
@@ -85,7 +82,7 @@ __attribute__((constructor(101))) static void join_run_at_load(void)
 	errno = saved;
 }
 
-/* Opening a FIFO would wait for its reader, and closing it would send that reader away. */
+/* Opening a FIFO would wait for its reader, and closing it would give that reader EOF. */
 static bool is_fifo(const char *path)
 {
 	struct stat status;
@@ -95,15 +92,13 @@ static bool is_fifo(const char *path)
 
 static int check_writable(void)
 {
-	const struct output_options options = { .format = OUTPUT_JSONL,
-						.path = text_string(&pattern) };
+	struct destination destination = DESTINATION_CLOSED;
 	struct text path = { 0 };
-	struct output *output = NULL;
-	int err = path_expand(&path, options.path);
+	int err = path_expand(&path, text_string(&pattern));
 
 	if (!err && !is_fifo(text_string(&path)))
-		err = output_open(&options, &output);
-	output_close(output);
+		err = destination_open(&destination, text_string(&pattern), -1, false);
+	destination_close(&destination);
 	text_free(&path);
 	return err;
 }
@@ -126,50 +121,44 @@ int region_output_prepare(void)
 	return check_writable();
 }
 
-static int write_batch(void *output, struct hwt_frame *batch)
+static int write_batch(void *writer, struct hwt_frame *batch)
 {
-	if (wants_table)
-		region_table_prune(batch);
-	return output_frame(output, batch);
+	return hwt_writer_write(writer, batch);
 }
 
-static int write_totals(struct region_registry *registry, struct output_options options)
+static int write_totals(struct region_registry *registry, bool append)
 {
-	struct region_report report = { 0 };
-	const char *const argv[] = { program_invocation_name, NULL };
-	struct output_meta meta = { .command = "regions",
-				    .argv = argv,
-				    .started_unix_ns = registry->started_unix_ns };
-	struct output *output = NULL;
-	struct utsname system;
 	char subject[128];
+	const struct hwt_meta meta = {
+		.size = sizeof(meta),
+		.command = "regions",
+		.subject = subject,
+		.argv = (const char *const[]){ program_invocation_name, NULL },
+		.started_unix_ns = registry->started_unix_ns,
+	};
+	const struct hwt_writer_options options = {
+		.size = sizeof(options),
+		.format = wants_table ? "table" : "jsonl",
+		.path = wants_table ? NULL : text_string(&pattern),
+		.fd = STDERR_FILENO,
+		.flags = HWT_WRITER_ATOMIC | (append ? HWT_WRITER_APPEND : 0U),
+		.meta = &meta,
+	};
+	struct region_report report = { 0 };
+	struct hwt_writer *writer = NULL;
 	int err;
 
-	options.is_bulk = true;
-	err = output_open(&options, &output);
 	snprintf(subject, sizeof(subject), "the regions of '%.64s', process %d",
 		 program_invocation_short_name, getpid());
-	meta.subject = subject;
-	if (!uname(&system)) {
-		meta.host = system.nodename;
-		meta.kernel = system.release;
-	}
-	meta.cpu_model = machine_cpu_model(&registry->events->machine);
-	if (!err)
-		err = output_begin(output, &meta);
-	if (!err)
-		err = region_report_make(&report, registry, write_batch, output);
-	if (err)
-		output_abandon(output);
-	const int closed = output_close(output);
-
+	err = hwt_writer_open(&options, &writer)
+		      ?: region_report_make(&report, registry, write_batch, writer);
 	region_report_free(&report);
-	return err ? err : closed;
+	return hwt_writer_close(writer, err) ?: err;
 }
 
 static int write_to_descriptor(struct region_registry *registry, int fd)
 {
-	/* A standard stream may be redirected. Another number's new file is the program's own. */
+	/* A standard stream may be redirected. Any other descriptor may have been reused. */
 	const bool is_stream = fd <= STDERR_FILENO && named_file.inode;
 
 	if (fd != named_fd || (!is_stream && !descriptor_has_identity(fd, &named_file)))
@@ -177,18 +166,15 @@ static int write_to_descriptor(struct region_registry *registry, int fd)
 				 "cannot write the totals to descriptor %d, which the program has "
 				 "closed or replaced; name a file in HWTALLY_OUTPUT",
 				 fd);
-	return write_totals(registry, (struct output_options){
-					      .format = wants_table ? OUTPUT_TABLE : OUTPUT_JSONL,
-					      .path = wants_table ? NULL : text_string(&pattern),
-					      .fd = fd });
+	return write_totals(registry, false);
 }
 
-/* The file itself is replaced by a rename, so the lock is its folder's. Returns it, or -1. */
-static int lock_folder(const struct path_target *target)
+/* The file itself is replaced by a rename, so the lock is its directory's. Returns it, or -1. */
+static int lock_directory(const struct path_target *target)
 {
-	const int fd = openat(target->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	const int fd = openat(target->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	for (int waited = 0; fd >= 0 && waited < LOCK_PATIENCE_MS; waited++) {
+	for (int waited = 0; fd >= 0 && waited < LOCK_TIMEOUT_MS; waited++) {
 		if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
 			break;
 		usleep(1000);
@@ -203,17 +189,17 @@ static bool is_of_this_run(const struct stat *status)
 	       run_started_ns;
 }
 
-/* The kernel's own stamp is milliseconds behind, and could seem older than the run. */
-static void stamp(const struct path_target *target)
+/* The kernel's own mtime is up to a jiffy behind, and could seem older than the run. */
+static void set_mtime(const struct path_target *target)
 {
 	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
 
 	clock_gettime(CLOCK_REALTIME, &times[1]);
-	utimensat(target->folder, target->name, times, AT_SYMLINK_NOFOLLOW);
+	utimensat(target->directory, target->name, times, AT_SYMLINK_NOFOLLOW);
 }
 
-/* Half a line would spoil the next process's first. */
-static void cut_back(const struct path_target *target, off_t size)
+/* A partial last line would corrupt the next process's first line. */
+static void truncate_to(const struct path_target *target, off_t size)
 {
 	const int fd = path_open(target, O_WRONLY | O_NONBLOCK);
 
@@ -226,14 +212,14 @@ static void cut_back(const struct path_target *target, off_t size)
 static int write_locked(struct region_registry *registry, const char *path,
 			const struct path_target *target)
 {
-	struct output_options options = { .format = OUTPUT_JSONL, .path = text_string(&pattern) };
 	struct stat before = { .st_mode = S_IFREG };
-	const bool exists = !fstatat(target->folder, target->name, &before, 0);
+	const bool exists = !fstatat(target->directory, target->name, &before, 0);
 	const bool is_file = S_ISREG(before.st_mode);
+	const bool append = exists && is_file && is_of_this_run(&before);
 	int reader_test = -1;
 	int err;
 
-	/* To replace a file that cannot be looked at might lose the other processes' totals. */
+	/* To replace a file for which stat() fails might lose the other processes' totals. */
 	if (!exists && errno != ENOENT)
 		return path_error(path, errno);
 	/* A FIFO without a reader would keep the program from ever exiting. */
@@ -242,12 +228,11 @@ static int write_locked(struct region_registry *registry, const char *path,
 		if (reader_test < 0)
 			return path_error(path, reader_test == -ENXIO ? EPIPE : -reader_test);
 	}
-	options.append = exists && is_file && is_of_this_run(&before);
-	err = write_totals(registry, options);
-	if (err && options.append)
-		cut_back(target, before.st_size);
-	if (is_file && (!err || options.append))
-		stamp(target);
+	err = write_totals(registry, append);
+	if (err && append)
+		truncate_to(target, before.st_size);
+	if (is_file && (!err || append))
+		set_mtime(target);
 	if (reader_test >= 0)
 		close(reader_test);
 	return err;
@@ -265,14 +250,14 @@ static int write_file(struct region_registry *registry, const char *path)
 	if (err)
 		return err;
 	if (target.descriptor >= 0) {
-		close(target.folder);
+		close(target.directory);
 		return write_to_descriptor(registry, target.descriptor);
 	}
-	lock = lock_folder(&target);
+	lock = lock_directory(&target);
 	err = write_locked(registry, path, &target);
 	if (lock >= 0)
 		close(lock);
-	close(target.folder);
+	close(target.directory);
 	return err;
 }
 
@@ -290,7 +275,7 @@ static int write_report(struct region_registry *registry)
 	return err;
 }
 
-/* A failed write sends its signal to the writing thread, which takes it unseen. */
+/* SIGPIPE and SIGXFSZ go to the writing thread, which blocks and then discards them. */
 int region_output_write(struct region_registry *registry)
 {
 	static const int signals[] = { SIGPIPE, SIGXFSZ };

@@ -174,7 +174,7 @@ static int create_in(struct trace_file *file, const char *folder, int folder_fd)
 
 int trace_file_create(struct trace_file *file, const char *folder)
 {
-	const int folder_fd = path_make_folder(folder, 0777);
+	const int folder_fd = path_make_directory(folder, 0777);
 	int err;
 
 	if (folder_fd < 0)

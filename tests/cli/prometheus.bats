@@ -125,7 +125,7 @@ listening() {
 	run --separate-stderr hwtally stat --format coolr true
 	assert_error 125 'choose table, jsonl, csv, prometheus or html$'
 	run --separate-stderr hwtally freq --format or
-	assert_error 125 'html or coolr$'
+	assert_error 125 'coolr or html$'
 }
 
 @test "Prometheus reads our value back through node_exporter" {

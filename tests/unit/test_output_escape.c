@@ -6,9 +6,8 @@
 #include <string.h>
 #include <wctype.h>
 
-#include "format/digits.h"
+#include "format/cell.h"
 #include "format/escape.h"
-#include "format/wrap.h"
 #include "unit.h"
 
 enum {

@@ -19,8 +19,8 @@ enum {
 	NOBODY = 65534
 };
 
-/* Each test works in a folder of its own, with a file "f" that holds "old". */
-static void enter_folder(void)
+/* Each test works in a directory of its own, with a file "f" that holds "old". */
+static void enter_directory(void)
 {
 	char name[] = "XXXXXX";
 
@@ -49,13 +49,13 @@ static const char *contents(const char *path)
 
 static size_t file_count(void)
 {
-	DIR *folder = opendir(".");
+	DIR *directory = opendir(".");
 	size_t count = 0;
 
-	while (folder && readdir(folder))
+	while (directory && readdir(directory))
 		count++;
-	if (folder)
-		closedir(folder);
+	if (directory)
+		closedir(directory);
 	return count - 2;
 }
 
@@ -105,7 +105,7 @@ TEST(a_file_is_untouched_until_it_is_replaced)
 	struct destination destination;
 	ino_t old;
 
-	enter_folder();
+	enter_directory();
 	assert_ok(chmod("f", 0640));
 	old = status_of("f").st_ino;
 	assert_ok(destination_open(&destination, "new", -1, true));
@@ -129,7 +129,7 @@ TEST(a_failed_write_loses_nothing)
 	struct rlimit former;
 	int result;
 
-	enter_folder();
+	enter_directory();
 	assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
 	assert_ok(getrlimit(RLIMIT_FSIZE, &former));
 	assert_ok(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 4, former.rlim_max }));
@@ -148,7 +148,7 @@ TEST(bad_places_are_refused_at_once)
 		const char *message;
 	} cases[] = {
 		{ "", EINVAL, "empty" },
-		{ "no/f", ENOENT, "no/f: No such file or directory; create its folder" },
+		{ "no/f", ENOENT, "no/f: No such file or directory; create its directory" },
 		{ ".", EISDIR, "name a file" },
 		{ "./", EISDIR, "name a file" },
 		{ "f/g", ENOTDIR, "f/g" },
@@ -158,7 +158,7 @@ TEST(bad_places_are_refused_at_once)
 		{ "/dev/fd/99999", EBADF, "open it for writing" },
 	};
 
-	enter_folder();
+	enter_directory();
 	assert_ok(symlink("loop", "loop"));
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct destination destination;
@@ -172,29 +172,29 @@ TEST(bad_places_are_refused_at_once)
 
 TEST(the_target_of_a_link_is_replaced)
 {
-	enter_folder();
+	enter_directory();
 	assert_ok(mkdir("d", 0755));
-	assert_ok(symlink("d", "folder"));
+	assert_ok(symlink("d", "directory"));
 	assert_ok(symlink("../f", "d/link"));
 	assert_ok(symlink("made", "dangling"));
-	assert_ok(put("folder/link", "new"));
+	assert_ok(put("directory/link", "new"));
 	assert_ok(put("dangling", "too"));
 	assert_true(S_ISLNK(status_of("d/link").st_mode));
 	assert_string_equal(contents("f"), "new");
 	assert_string_equal(contents("made"), "too");
 }
 
-TEST(another_users_link_in_a_sticky_folder_is_not_followed)
+TEST(another_users_link_in_a_sticky_directory_is_not_followed)
 {
 	need_root();
-	enter_folder();
+	enter_directory();
 	assert_ok(chmod(".", 01777));
 	assert_ok(symlink("f", "link"));
-	assert_ok(symlink(".", "folder"));
+	assert_ok(symlink(".", "directory"));
 	assert_ok(lchown("link", NOBODY, NOBODY));
-	assert_ok(lchown("folder", NOBODY, NOBODY));
+	assert_ok(lchown("directory", NOBODY, NOBODY));
 	assert_int_equal(put("link", "new"), -EACCES);
-	assert_int_equal(put("folder/f", "new"), -EACCES);
+	assert_int_equal(put("directory/f", "new"), -EACCES);
 	assert_contains(error_message(), "another user's symbolic link");
 	assert_string_equal(contents("f"), "old");
 }
@@ -202,7 +202,7 @@ TEST(another_users_link_in_a_sticky_folder_is_not_followed)
 TEST(a_file_keeps_its_owner)
 {
 	need_root();
-	enter_folder();
+	enter_directory();
 	assert_ok(chmod(".", 0777));
 	assert_ok(chmod("f", 0666));
 	assert_ok(put_as_user("f", "a"));
@@ -218,7 +218,7 @@ TEST(a_file_keeps_its_owner)
 
 TEST(the_files_own_permission_decides)
 {
-	enter_folder();
+	enter_directory();
 	assert_ok(chmod(".", 0777));
 	assert_ok(chmod("f", 0444));
 	assert_int_equal(put_as_user("f", "a"), -EACCES);
@@ -231,11 +231,11 @@ TEST(the_files_own_permission_decides)
 	assert_ok(chmod(".", 0755));
 }
 
-TEST(a_folder_may_be_made_anew_meanwhile)
+TEST(a_directory_may_be_made_anew_meanwhile)
 {
 	struct destination destination;
 
-	enter_folder();
+	enter_directory();
 	assert_ok(mkdir("d", 0755));
 	assert_ok(destination_open(&destination, "d/f", -1, false));
 	assert_ok(rmdir("d"));
@@ -250,7 +250,7 @@ TEST(fifos_and_descriptors_are_written_in_place)
 	char path[32];
 	int fd;
 
-	enter_folder();
+	enter_directory();
 	assert_ok(mkfifo("fifo", 0600));
 	fd = open("fifo", O_RDONLY | O_NONBLOCK);
 	assert_ok(put("fifo", "a"));
@@ -322,49 +322,99 @@ TEST(patterns_name_host_pid_and_rank)
 	text_free(&path);
 }
 
-static const char *saved(enum output_format format, bool append)
+static const char *saved(const char *format, bool append)
 {
-	struct output_options options = { .format = format, .path = "out", .append = append };
+	struct hwt_writer_options options = { .size = sizeof(options),
+					      .format = format,
+					      .path = "out",
+					      .flags = append ? HWT_WRITER_APPEND : 0,
+					      .meta = &sample_meta };
 	struct hwt_reading readings[] = { sample_count("cs", 7) };
 	struct hwt_frame frame = FRAME_OF(readings);
-	struct output *output = NULL;
+	struct hwt_writer *writer = NULL;
 
-	assert_ok(output_open(&options, &output));
-	assert_ok(output_begin(output, &sample_meta));
-	assert_ok(output_frame(output, &frame));
-	assert_ok(output_close(output));
+	assert_ok(hwt_writer_open(&options, &writer));
+	assert_ok(hwt_writer_begin(writer, NULL));
+	assert_ok(hwt_writer_write(writer, &frame));
+	assert_ok(hwt_writer_close(writer, 0));
 	return contents("out");
 }
 
 TEST(headings_of_files)
 {
-	enter_folder();
+	enter_directory();
 	setenv("TZ", "UTC0", 1);
-	assert_memory_equal(saved(OUTPUT_CSV, true), "record,", 7);
-	assert_null(strstr(saved(OUTPUT_CSV, true) + 1, "record,"));
+	assert_memory_equal(saved("csv", true), "record,", 7);
+	assert_null(strstr(saved("csv", true) + 1, "record,"));
 	assert_contains(contents("out"), ",\nreading,");
-	assert_string_equal(saved(OUTPUT_PERF_CSV, false),
+	assert_string_equal(saved("perf-csv", false),
 			    "# started on Mon Jan  5 10:00:00 2026\n\n7,,cs,400000000,100.00,,\n");
-	assert_contains(saved(OUTPUT_TABLE, false), "10:00:00 2026\n\nCounts for");
-	assert_int_equal(saved(OUTPUT_PERF_JSON, false)[0], '{');
+	assert_contains(saved("table", false), "10:00:00 2026\n\nCounts for");
+	assert_int_equal(saved("perf-json", false)[0], '{');
+}
+
+TEST(rows_appended_to_an_older_csv_keep_to_its_header)
+{
+	char old[512];
+	const char *row;
+
+	enter_directory();
+	snprintf(old, sizeof(old), "%s", saved("csv", false));
+	memcpy(strstr(old, ",run,kind"), "\n", 2);
+	scratch_write(".", "out", old);
+	row = saved("csv", true) + strlen(old);
+	assert_string_equal(
+		row, "reading,0.500000000,0.500000000,,,0,cs,7,,ok,,,7,400000000,400000000,14"
+		     ",,,,,,,,,,,,,,,,,,,,,,,,,\n");
+}
+
+TEST(an_atomic_writer_replaces_its_file_only_at_its_owners_close)
+{
+	const struct hwt_writer_options options = {
+		.size = sizeof(options), .format = "csv", .path = "f", .flags = HWT_WRITER_ATOMIC
+	};
+	struct hwt_reading readings[] = { sample_count("cs", 7) };
+	struct hwt_frame frame = FRAME_OF(readings);
+	struct hwt_writer *writer;
+	int status;
+	pid_t child;
+
+	enter_directory();
+	scratch_write(".", "f", "old");
+	for (int abandon = 1; abandon >= 0; abandon--) {
+		assert_ok(hwt_writer_open(&options, &writer));
+		/* More than its buffer holds. */
+		for (int i = 0; i < 5000; i++)
+			assert_ok(hwt_writer_write(writer, &frame));
+		child = fork();
+		if (!child)
+			_exit(-hwt_writer_close(writer, 0));
+		assert_int_equal(waitpid(child, &status, 0), child);
+		assert_int_equal(status, 0);
+		assert_string_equal(contents("f"), "old");
+		assert_ok(hwt_writer_close(writer, abandon));
+	}
+	assert_true(status_of("f").st_size > 500000);
 }
 
 TEST(a_rotated_stream_gets_its_heading_again)
 {
-	struct output_options options = { .format = OUTPUT_CSV, .path = "f", .stream = true };
+	struct hwt_writer_options options = {
+		.size = sizeof(options), .format = "csv", .path = "f", .flags = HWT_WRITER_STREAM
+	};
 	struct hwt_reading readings[] = { sample_count("cs", 7) };
 	struct hwt_frame frame = FRAME_OF(readings);
-	struct output *output = NULL;
+	struct hwt_writer *writer = NULL;
 
-	enter_folder();
-	assert_ok(output_open(&options, &output));
-	assert_ok(output_begin(output, &sample_meta));
-	assert_ok(output_reopen(output));
-	assert_ok(output_frame(output, &frame));
+	enter_directory();
+	assert_ok(hwt_writer_open(&options, &writer));
+	assert_ok(hwt_writer_begin(writer, NULL));
+	assert_ok(hwt_writer_reopen(writer));
+	assert_ok(hwt_writer_write(writer, &frame));
 	assert_ok(rename("f", "f.1"));
-	assert_ok(output_reopen(output));
-	assert_ok(output_frame(output, &frame));
-	assert_ok(output_close(output));
+	assert_ok(hwt_writer_reopen(writer));
+	assert_ok(hwt_writer_write(writer, &frame));
+	assert_ok(hwt_writer_close(writer, 0));
 	assert_contains(contents("f"), "record,time,");
 	assert_int_equal(status_of("f").st_size, status_of("f.1").st_size);
 }
@@ -376,15 +426,17 @@ int main(void)
 		cmocka_unit_test(a_failed_write_loses_nothing),
 		cmocka_unit_test(bad_places_are_refused_at_once),
 		cmocka_unit_test(the_target_of_a_link_is_replaced),
-		cmocka_unit_test(another_users_link_in_a_sticky_folder_is_not_followed),
+		cmocka_unit_test(another_users_link_in_a_sticky_directory_is_not_followed),
 		cmocka_unit_test(a_file_keeps_its_owner),
 		cmocka_unit_test(the_files_own_permission_decides),
-		cmocka_unit_test(a_folder_may_be_made_anew_meanwhile),
+		cmocka_unit_test(a_directory_may_be_made_anew_meanwhile),
 		cmocka_unit_test(fifos_and_descriptors_are_written_in_place),
 		cmocka_unit_test(a_closed_pipe_is_one_error),
 		cmocka_unit_test(short_writes_are_completed),
 		cmocka_unit_test(patterns_name_host_pid_and_rank),
 		cmocka_unit_test(headings_of_files),
+		cmocka_unit_test(rows_appended_to_an_older_csv_keep_to_its_header),
+		cmocka_unit_test(an_atomic_writer_replaces_its_file_only_at_its_owners_close),
 		cmocka_unit_test(a_rotated_stream_gets_its_heading_again),
 	};
 

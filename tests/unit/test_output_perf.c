@@ -11,8 +11,8 @@
 	"\"event-runtime\" : 400000000, \"pcnt-running\" : 100.00, " \
 	"\"metric-value\" : 0.000000, \"metric-unit\" : \"\"}\n"
 
-static const struct output_options x = { .format = OUTPUT_PERF_CSV, .separator = "," };
-static const struct output_options j = { .format = OUTPUT_PERF_JSON };
+static const struct hwt_writer_options x = { .format = "perf-csv", .separator = "," };
+static const struct hwt_writer_options j = { .format = "perf-json" };
 
 TEST(plain_rows_for_every_status)
 {
@@ -100,11 +100,11 @@ TEST(intervals_and_their_summary)
 {
 	struct hwt_reading readings[] = { sample_count("cs", 7) };
 	struct hwt_frame frame = FRAME_OF(readings);
-	struct output_options stream = x;
+	struct hwt_writer_options stream = x;
 
-	stream.stream = true;
+	stream.flags = HWT_WRITER_STREAM;
 	assert_string_equal(written(stream, &frame), "         summary," CS_X);
-	stream.unmarked_summary = true;
+	stream.flags |= HWT_WRITER_NO_CSV_SUMMARY;
 	assert_string_equal(written(stream, &frame), CS_X);
 
 	frame.span = HWT_SPAN_INTERVAL;
@@ -147,7 +147,7 @@ TEST(fields_are_quoted_only_when_they_must_be)
 {
 	struct hwt_reading readings[] = { sample_count("cpu/a=1,b=2/", 7) };
 	struct hwt_frame frame = FRAME_OF(readings);
-	struct output_options other = x;
+	struct hwt_writer_options other = x;
 
 	assert_string_equal(written(x, &frame), "7,,\"cpu/a=1,b=2/\",400000000,100.00,,\n");
 	other.separator = "::";

@@ -12,8 +12,8 @@
 	"\"cpu_model\":\"Z80\",\"argv\":[\"make\",\"-j8\"]}\n"
 #define READING "{\"record\":\"reading\",\"time\":0.500000000,\"elapsed\":0.500000000,"
 
-static const struct output_options jsonl = { .format = OUTPUT_JSONL };
-static const struct output_options csv = { .format = OUTPUT_CSV };
+static const struct hwt_writer_options jsonl = { .format = "jsonl" };
+static const struct hwt_writer_options csv = { .format = "csv" };
 
 TEST(jsonl_starts_with_meta_and_has_null_for_a_missing_value)
 {
@@ -77,7 +77,7 @@ TEST(every_status_is_named)
 
 TEST(a_stream_has_the_wall_clock_and_marks_its_totals)
 {
-	struct output_options stream = { .format = OUTPUT_JSONL, .stream = true };
+	struct hwt_writer_options stream = { .format = "jsonl", .flags = HWT_WRITER_STREAM };
 	struct hwt_reading readings[] = { sample_count("cs", 7) };
 	struct hwt_frame frame = FRAME_OF(readings);
 
@@ -114,11 +114,13 @@ TEST(a_record_has_its_run_its_start_and_every_remark)
 			"\"start\":0.250000000,\"remark_codes\":\"processes_left,cpu_added\"}");
 	assert_contains(written(csv, &frame), ",one line\\nanother,");
 	assert_contains(written(csv, &frame), ",3,count,,0.250000000,\"processes_left,cpu_added\"");
-	assert_contains(written((struct output_options){ 0 }, &frame), "line\nNote: another\n");
+	assert_contains(written((struct hwt_writer_options){ 0 }, &frame), "line\nNote: another\n");
 }
 
 TEST(nothing_is_nan_in_any_format)
 {
+	static const char *const formats[] = { "table",	   "jsonl",	"csv",
+					       "perf-csv", "perf-json", "prometheus" };
 	struct hwt_reading readings[] = { sample_clock(), sample_count("cs", 0) };
 	struct hwt_frame frame = FRAME_OF(readings);
 
@@ -128,15 +130,16 @@ TEST(nothing_is_nan_in_any_format)
 	readings[0].stddev = NAN;
 	readings[1].is_whole = false;
 	readings[1].value = NAN;
-	for (enum output_format format = OUTPUT_TABLE; format <= OUTPUT_PERF_JSON; format++) {
-		const char *text = written((struct output_options){ .format = format }, &frame);
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		const char *text =
+			written((struct hwt_writer_options){ .format = formats[i] }, &frame);
 
 		assert_null(strcasestr(text, "nan"));
 		assert_null(strcasestr(text, "inf"));
 	}
 }
 
-static const char *listed(struct output_options options)
+static const char *listed(struct hwt_writer_options options)
 {
 	static const struct listing_column columns[] = {
 		{ "name", "" }, { NULL, "" }, { "n", NULL }, { "ok", "" }, { "share", "" },
@@ -144,14 +147,14 @@ static const char *listed(struct output_options options)
 	struct listing listing = { .record = "check", .columns = columns, .column_count = 5 };
 	const struct field row[] = { field_text("@a"), field_text("for people"), field_whole(3),
 				     field_boolean(true), field_text(NULL) };
-	struct output *output = written_open(options);
+	struct hwt_writer *writer = written_open(options);
 
 	assert_ok(listing_add(&listing, row));
-	assert_ok(output_note(output, "for people"));
-	assert_ok(output_listing(output, &listing));
-	assert_ok(output_listing(output, &listing));
+	assert_ok(writer_note(writer, "for people"));
+	assert_ok(writer_listing(writer, &listing));
+	assert_ok(writer_listing(writer, &listing));
 	listing_free(&listing);
-	return written_close(output);
+	return written_close(writer);
 }
 
 TEST(listings_are_records_too)
@@ -165,11 +168,13 @@ TEST(listings_are_records_too)
 
 TEST(an_unknown_format_lists_the_known)
 {
-	enum output_format format = OUTPUT_TABLE;
+	const struct format *format;
 
-	assert_ok(output_parse_format("csv", &format));
-	assert_int_equal(format, OUTPUT_CSV);
-	assert_int_equal(output_parse_format("json", &format), -EINVAL);
+	assert_ok(format_find("csv", FORMAT_LISTINGS, &format));
+	assert_ptr_equal(format, &csv_format);
+	assert_int_equal(format_find("prometheus", FORMAT_LISTINGS, &format), -EINVAL);
+	assert_contains(error_message(), "choose table, jsonl or csv");
+	assert_int_equal(format_find("json", 0, &format), -EINVAL);
 	assert_contains(error_message(), "table, jsonl, csv");
 }
 

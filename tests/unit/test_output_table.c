@@ -8,7 +8,7 @@
 #include "unit.h"
 #include "written.h"
 
-static const struct output_options table = { .format = OUTPUT_TABLE };
+static const struct hwt_writer_options table = { .format = "table" };
 
 static size_t widest_line(const char *text)
 {
@@ -20,7 +20,7 @@ static size_t widest_line(const char *text)
 	return widest;
 }
 
-TEST(every_status_is_marked_and_each_reason_told_once)
+TEST(every_status_is_marked_and_each_reason_printed_once)
 {
 	static const char no_pmu[] = "this virtual machine has no hardware PMU; ask its owner to "
 				     "pass the counters through";
@@ -65,23 +65,25 @@ TEST(every_status_is_marked_and_each_reason_told_once)
 		"[2] this virtual machine has no hardware PMU; ask its owner to pass the counters\n"
 		"    through\n"
 		"Note: a child still runs\n\n");
-	assert_contains(written((struct output_options){ .plain_digits = true }, &frame),
-			" 1234567 ");
+	assert_contains(
+		written((struct hwt_writer_options){ .flags = HWT_WRITER_PLAIN_DIGITS }, &frame),
+		" 1234567 ");
 }
 
-TEST(a_stream_tells_a_reason_when_it_first_appears)
+TEST(a_stream_prints_a_reason_when_it_first_appears)
 {
 	struct hwt_reading readings[] = { sample_missing("cs", HWT_STATUS_DENIED, "why") };
-	struct output *output = written_open((struct output_options){ .stream = true });
+	struct hwt_writer *writer =
+		written_open((struct hwt_writer_options){ .flags = HWT_WRITER_STREAM });
 	struct hwt_frame frame = FRAME_OF(readings);
 
 	frame.span = HWT_SPAN_INTERVAL;
-	assert_ok(output_frame(output, &frame));
+	assert_ok(hwt_writer_write(writer, &frame));
 	frame.time_ns *= 2;
-	assert_ok(output_frame(output, &frame));
+	assert_ok(hwt_writer_write(writer, &frame));
 	frame.span = HWT_SPAN_TOTAL;
-	assert_ok(output_frame(output, &frame));
-	assert_string_equal(written_close(output), "Counts for 'make -j8':\n\n"
+	assert_ok(hwt_writer_write(writer, &frame));
+	assert_string_equal(written_close(writer), "Counts for 'make -j8':\n\n"
 						   "    time           value  event\n"
 						   "   0.500          denied  cs              [1]\n"
 						   "[1] why\n"
@@ -95,12 +97,12 @@ TEST(each_total_outside_a_stream_stands_alone)
 {
 	struct hwt_reading readings[] = { sample_missing("cs", HWT_STATUS_DENIED, "why") };
 	struct hwt_frame frame = FRAME_OF(readings);
-	struct output *output = written_open(table);
+	struct hwt_writer *writer = written_open(table);
 	const char *text;
 
-	assert_ok(output_frame(output, &frame));
-	assert_ok(output_frame(output, &frame));
-	text = written_close(output);
+	assert_ok(hwt_writer_write(writer, &frame));
+	assert_ok(hwt_writer_write(writer, &frame));
+	text = written_close(writer);
 	assert_contains(text + strlen(text) / 2, "[1] why\n");
 }
 
@@ -151,16 +153,16 @@ TEST(a_listing_wraps_its_last_column)
 		field_text("Times that a task gave up its CPU, or had it taken away by the "
 			   "scheduler\nrun this")
 	};
-	struct output *output = written_open(table);
+	struct hwt_writer *writer = written_open(table);
 
 	assert_ok(listing_add(&listing, row));
 	row[1] = field_number(0.5);
 	row[4] = field_absent();
 	assert_ok(listing_add(&listing, row));
-	assert_ok(output_listing(output, &listing));
+	assert_ok(writer_listing(writer, &listing));
 	listing_free(&listing);
 	assert_string_equal(
-		written_close(output),
+		written_close(writer),
 		"NAME      N  OK   ABOUT\n"
 		"cs    1,234  yes  Times that a task gave up its CPU, or had it taken away by the\n"
 		"                  scheduler\n"
@@ -176,21 +178,22 @@ static const char *shown_on_terminal(void)
 		"cs", HWT_STATUS_DENIED, "a reason that is too long for forty columns!") };
 	struct hwt_frame frame = FRAME_OF(readings);
 	int master = posix_openpt(O_RDWR | O_NOCTTY);
-	struct output_options options = table;
-	struct output *output = NULL;
+	struct hwt_writer_options options = table;
+	struct hwt_writer *writer = NULL;
 
 	if (master < 0 || unlockpt(master)) {
 		print_message("skipped: there are no pseudo-terminals here\n");
 		skip();
 	}
 	assert_ok(ioctl(master, TIOCSWINSZ, &(struct winsize){ .ws_col = 40 }));
+	options.size = sizeof(options);
 	options.path = ptsname(master);
-	assert_ok(output_open(&options, &output));
-	assert_ok(output_frame(output, &frame));
+	assert_ok(hwt_writer_open(&options, &writer));
+	assert_ok(hwt_writer_write(writer, &frame));
 	memset(text, 0, sizeof(text));
 	while (!strchr(text, '!'))
 		assert_true(read(master, text + strlen(text), sizeof(text) - 1 - strlen(text)) > 0);
-	assert_ok(output_close(output));
+	assert_ok(hwt_writer_close(writer, 0));
 	close(master);
 	return text;
 }
@@ -208,8 +211,8 @@ TEST(a_terminal_gives_width_and_colour)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_status_is_marked_and_each_reason_told_once),
-		cmocka_unit_test(a_stream_tells_a_reason_when_it_first_appears),
+		cmocka_unit_test(every_status_is_marked_and_each_reason_printed_once),
+		cmocka_unit_test(a_stream_prints_a_reason_when_it_first_appears),
 		cmocka_unit_test(each_total_outside_a_stream_stands_alone),
 		cmocka_unit_test(labels_show),
 		cmocka_unit_test(repeated_and_scaled_runs_fit_80_columns),

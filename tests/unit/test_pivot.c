@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "frame/evaluation.h"
-#include "frame/selection.h"
+#include "frame/pivot.h"
 #include "unit.h"
 #include "written.h"
 
@@ -41,7 +41,7 @@ TEST(the_table_has_subtotals_marks_and_names_that_stay_text)
 	readings[3].index = 1;
 	labels_set_text(&readings[1].labels, HWT_LABEL_STATE, "exited");
 	reading_degrade(&readings[2], HWT_STATUS_DENIED, "not yours");
-	text = written((struct output_options){ .format = OUTPUT_TABLE }, &frame);
+	text = written((struct hwt_writer_options){ .format = "table" }, &frame);
 	assert_contains(text, "PID    TID  Name        cs\n"
 			      "  5      5  \xe6\x97\xa5           7\n"
 			      "  5      6  \\x1b[J   1,000  exited\n"
@@ -107,7 +107,7 @@ TEST(the_subtotal_of_a_ratio_is_the_ratio_of_the_subtotals)
 	pivot_free(&pivot);
 }
 
-TEST(a_selection_sorts_every_event_alike_and_drops_only_what_is_known_to_be_idle)
+TEST(a_writer_sorts_every_event_alike_and_drops_only_what_is_known_to_be_idle)
 {
 	struct hwt_reading readings[] = {
 		of_thread(0, 1, 1, "denied", 0), of_thread(0, 2, 2, "idle", 0),
@@ -115,19 +115,20 @@ TEST(a_selection_sorts_every_event_alike_and_drops_only_what_is_known_to_be_idle
 		of_thread(1, 1, 1, "denied", 0), of_thread(1, 2, 2, "idle", 0),
 		of_thread(1, 3, 3, "less", 1),	 of_thread(1, 4, 4, "more", 2),
 	};
-	static const char *const expected[] = { "more", "less", "denied" };
-	struct selection selection = { .sort_key = "faults", .drops_idle = true };
-	struct hwt_frame whole = THREADS_OF(readings);
-	const struct hwt_frame *frame = &whole;
+	const struct hwt_writer_options options = { .format = "perf-csv",
+						    .sort_key = "faults",
+						    .flags = HWT_WRITER_DROP_IDLE };
+	struct hwt_frame frame = THREADS_OF(readings);
 
-	whole.span = HWT_SPAN_INTERVAL;
+	frame.span = HWT_SPAN_INTERVAL;
 	readings[0].status = readings[4].status = HWT_STATUS_DENIED;
-	assert_ok(selection_apply(&selection, &frame));
-	assert_int_equal(frame->readings.count, 6);
-	for (size_t i = 0; i < 6; i++)
-		assert_string_equal(labels_text(&frame->readings.items[i].labels, HWT_LABEL_COMM),
-				    expected[i % 3]);
-	selection_free(&selection);
+	assert_string_equal(written(options, &frame),
+			    "     0.000000000,more-4,0,,cs,400000000,100.00,,\n"
+			    "     0.000000000,less-3,9,,cs,400000000,100.00,,\n"
+			    "     0.000000000,denied-1,<not counted>,,cs,400000000,100.00,,\n"
+			    "     0.000000000,more-4,2,,faults,400000000,100.00,,\n"
+			    "     0.000000000,less-3,1,,faults,400000000,100.00,,\n"
+			    "     0.000000000,denied-1,<not counted>,,faults,400000000,100.00,,\n");
 }
 
 int main(void)
@@ -137,7 +138,7 @@ int main(void)
 		cmocka_unit_test(a_reused_pid_is_another_process_even_where_a_row_is_absent),
 		cmocka_unit_test(the_subtotal_of_a_ratio_is_the_ratio_of_the_subtotals),
 		cmocka_unit_test(
-			a_selection_sorts_every_event_alike_and_drops_only_what_is_known_to_be_idle),
+			a_writer_sorts_every_event_alike_and_drops_only_what_is_known_to_be_idle),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

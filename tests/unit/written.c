@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "written.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "unit.h"
 
 static const char *const sample_argv[] = { "make", "-j8", NULL };
-static int memory_fd;
+static struct text memory;
 
-const struct output_meta sample_meta = {
+const struct hwt_meta sample_meta = {
+	.size = sizeof(sample_meta),
 	.command = "stat",
 	.subject = "'make -j8'",
 	.argv = sample_argv,
@@ -55,34 +53,36 @@ struct hwt_reading sample_missing(const char *name, enum hwt_status status, cons
 	return (struct hwt_reading){ .name = name, .unit = "", .status = status, .reason = reason };
 }
 
-struct output *written_open(struct output_options options)
+static int add_to_memory(void *text, const char *bytes, size_t length)
 {
-	struct output *output = NULL;
-
-	memory_fd = memfd_create("written", MFD_CLOEXEC);
-	options.fd = memory_fd;
-	assert_ok(output_open(&options, &output));
-	assert_ok(output_begin(output, &sample_meta));
-	return output;
+	text_add_bytes(text, bytes, length);
+	return text_check(text);
 }
 
-const char *written_close(struct output *output)
+struct hwt_writer *written_open(struct hwt_writer_options options)
 {
-	static char text[1 << 14];
-	ssize_t length;
+	struct hwt_writer *writer = NULL;
 
-	assert_ok(output_close(output));
-	length = pread(memory_fd, text, sizeof(text) - 1, 0);
-	assert_in_range(length, 0, sizeof(text) - 2);
-	text[length] = '\0';
-	close(memory_fd);
-	return text;
+	text_truncate(&memory, 0);
+	options.size = sizeof(options);
+	options.write = add_to_memory;
+	options.write_data = &memory;
+	options.meta = options.meta ? options.meta : &sample_meta;
+	assert_ok(hwt_writer_open(&options, &writer));
+	assert_ok(hwt_writer_begin(writer, NULL));
+	return writer;
 }
 
-const char *written(struct output_options options, const struct hwt_frame *frame)
+const char *written_close(struct hwt_writer *writer)
 {
-	struct output *output = written_open(options);
+	assert_ok(hwt_writer_close(writer, 0));
+	return text_string(&memory);
+}
 
-	assert_ok(output_frame(output, frame));
-	return written_close(output);
+const char *written(struct hwt_writer_options options, const struct hwt_frame *frame)
+{
+	struct hwt_writer *writer = written_open(options);
+
+	assert_ok(hwt_writer_write(writer, frame));
+	return written_close(writer);
 }

@@ -2,12 +2,12 @@
 /* Frames with known contents, and what the writers make of them. */
 #pragma once
 
-#include "format/listing.h"
+#include "format/writer.h"
 
 /* A frame of these readings over half a second, which borrows the array. */
 #define FRAME_OF(array) sample_frame(array, ARRAY_SIZE(array))
 
-extern const struct output_meta sample_meta;
+extern const struct hwt_meta sample_meta;
 
 struct hwt_frame sample_frame(struct hwt_reading *readings, size_t count);
 
@@ -19,11 +19,11 @@ struct hwt_reading sample_clock(void);
 
 struct hwt_reading sample_missing(const char *name, enum hwt_status status, const char *reason);
 
-/* Opens an output in memory, and begins it with sample_meta. */
-struct output *written_open(struct output_options options);
+/* Opens a writer in memory, with sample_meta unless the options have another. */
+struct hwt_writer *written_open(struct hwt_writer_options options);
 
-/* Closes that output, and returns its text, which is valid until the next call. */
-const char *written_close(struct output *output);
+/* Closes that writer, and returns its text, which is valid until the next call. */
+const char *written_close(struct hwt_writer *writer);
 
-/* The text of an output with one frame. */
-const char *written(struct output_options options, const struct hwt_frame *frame);
+/* The text of a writer with one frame. */
+const char *written(struct hwt_writer_options options, const struct hwt_frame *frame);

@@ -44,13 +44,13 @@ static int make_directory(char *path)
 		int parent;
 
 		*last = '\0';
-		parent = path_make_folder(path, PRIVATE_DIRECTORY_MODE);
+		parent = path_make_directory(path, PRIVATE_DIRECTORY_MODE);
 		*last = '/';
 		if (parent < 0)
 			return parent;
 		close(parent);
 	}
-	return path_make_folder(path, SHARED_DIRECTORY_MODE);
+	return path_make_directory(path, SHARED_DIRECTORY_MODE);
 }
 
 static int lock_directory(struct import *import, char *path)
@@ -65,8 +65,8 @@ static int lock_directory(struct import *import, char *path)
 		err = -errno;
 	if (directory >= 0)
 		close(directory);
-	if (err == -PATH_PLANTED)
-		return path_error(path, PATH_PLANTED);
+	if (err == -PATH_UNTRUSTED_LINK)
+		return path_error(path, PATH_UNTRUSTED_LINK);
 	if (err)
 		return error_set(
 			-err, "cannot write in '%s': %s; set XDG_DATA_HOME to a directory of yours",

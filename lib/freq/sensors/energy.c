@@ -235,8 +235,8 @@ static void read_counter(struct energy_counter *counter, enum hwt_span span,
 	const char *source = counter->file ? "powercap" : "perf-power";
 	uint64_t ns;
 
-	*joules = column_reading(COLUMN_ENERGY, source);
-	*watts = column_reading(COLUMN_POWER, source);
+	*joules = sensor_reading(SENSOR_ENERGY, source);
+	*watts = sensor_reading(SENSOR_POWER, source);
 	zone_set_labels(&counter->zone, &joules->labels);
 	watts->labels = joules->labels;
 	ns = sensor_total_read(&counter->total, span, joules);
@@ -290,7 +290,7 @@ static void energy_close(void *state)
 }
 
 const struct sensor energy_sensor = {
-	.column = COLUMN_ENERGY,
+	.column = SENSOR_ENERGY,
 	.absence = "there is no power PMU and no RAPL zone in powercap",
 	.remedy = "on x86, try 'sudo modprobe -a rapl intel_rapl_msr'",
 	.open = energy_open,

@@ -69,7 +69,7 @@ static void meshes_read(struct freq_context *context UNUSED, void *state, enum h
 		struct hwt_reading *reading = &readings[i];
 		uint64_t ns;
 
-		*reading = column_reading(COLUMN_MESH_MHZ, "perf-cmn");
+		*reading = sensor_reading(SENSOR_MESH_MHZ, "perf-cmn");
 		labels_set_text(&reading->labels, HWT_LABEL_PMU,
 				meshes->uncore.list.items[i].pmu->name);
 		ns = sensor_total_read(&meshes->totals[i], span, reading);
@@ -97,7 +97,7 @@ static void meshes_close(void *state)
 }
 
 const struct sensor mesh_sensor = {
-	.column = COLUMN_MESH_MHZ,
+	.column = SENSOR_MESH_MHZ,
 	.absence = "there is no Arm CMN mesh",
 	.remedy = "on an Arm server, try 'sudo modprobe arm-cmn'",
 	.open = meshes_open,

@@ -54,7 +54,7 @@ static int caps_open(struct freq_context *context, void **state)
 
 static struct hwt_reading read_cap(struct freq_context *context, const struct power_cap *cap)
 {
-	struct hwt_reading reading = column_reading(COLUMN_POWER_CAP, "powercap");
+	struct hwt_reading reading = sensor_reading(SENSOR_POWER_CAP, "powercap");
 	uint64_t microwatts;
 	uint64_t is_enabled;
 	const int err = kept_file_read_u64(cap->limit, &microwatts);
@@ -98,7 +98,7 @@ static void caps_close(void *state)
 }
 
 const struct sensor power_cap_sensor = {
-	.column = COLUMN_POWER_CAP,
+	.column = SENSOR_POWER_CAP,
 	.absence = "no RAPL zone in powercap has a limit",
 	.remedy = "on Intel, try 'sudo modprobe intel_rapl_msr'",
 	.open = caps_open,

@@ -319,7 +319,7 @@ static void temperatures_read(struct freq_context *context, void *state, enum hw
 		int64_t value;
 		int err = kept_file_read_i64(thermometer->file, &value);
 
-		*reading = column_reading(COLUMN_TEMPERATURE, thermometer->driver);
+		*reading = sensor_reading(SENSOR_TEMPERATURE, thermometer->driver);
 		place_set_labels(&thermometer->place, &reading->labels);
 		if (!err && (value < COLDEST_MILLIDEGREES || value > HOTTEST_MILLIDEGREES))
 			err = -EBADMSG;
@@ -343,7 +343,7 @@ static void temperatures_close(void *state)
 }
 
 const struct sensor temperature_sensor = {
-	.column = COLUMN_TEMPERATURE,
+	.column = SENSOR_TEMPERATURE,
 	.absence = "hwmon has neither coretemp nor k10temp",
 	.remedy = "try 'sudo modprobe coretemp' on Intel, or k10temp on AMD",
 	.open = temperatures_open,

@@ -99,7 +99,7 @@ static void throttles_read(struct freq_context *context UNUSED, void *state, enu
 	throttle_vec *throttles = state;
 
 	vec_for_each(throttle, throttles) {
-		*readings = column_reading(COLUMN_THROTTLE_COUNT, "thermal_throttle");
+		*readings = sensor_reading(SENSOR_THROTTLE_COUNT, "thermal_throttle");
 		place_set_labels(&throttle->place, &readings->labels);
 		sensor_total_read(&throttle->total, span, readings++);
 	}
@@ -114,7 +114,7 @@ static void throttles_close(void *state)
 }
 
 const struct sensor throttle_sensor = {
-	.column = COLUMN_THROTTLE_COUNT,
+	.column = SENSOR_THROTTLE_COUNT,
 	.absence = "no CPU has a thermal_throttle folder",
 	.remedy = "only Intel's have one",
 	.open = throttles_open,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "format/decimal.h"
+#include "trace/decimal.h"
 #include "trace/stat_line.h"
 #include "unit.h"
 
