@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "format/listing.h"
+#include "frame/frame.h"
 
 /* What a format is given. */
 struct write_buffer {

@@ -3,10 +3,11 @@
 #pragma once
 
 #include <math.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "format/output.h"
+#include "base/vec.h"
 
 enum field_type {
 	FIELD_ABSENT, /* blank in a table and in CSV, left out of a JSON record */
@@ -104,12 +105,3 @@ int listing_add(struct listing *listing, const struct field *row);
 
 /* Frees the rows, and leaves a listing that can be filled again. */
 void listing_free(struct listing *listing);
-
-/*
- * Writes all the rows with one write(). Call output_begin() first if JSON Lines are to start with
- * a meta record. perf's layouts have no listings.
- */
-int output_listing(struct output *output, const struct listing *listing);
-
-/* Writes a paragraph for people, wrapped like a listing. Only a table shows it. "" is a gap. */
-int output_note(struct output *output, const char *note);

@@ -106,10 +106,8 @@ static bool has_room_for(const struct pivot *pivot, size_t at, const struct labe
 
 /* The lines of one pid, tid and comm: several if an id was reused. Positions are plus one. */
 struct alike_lines {
-	uint32_t first;
-	uint32_t last;
-	uint32_t last_found; /* where the search resumes within one column */
-	uint32_t column;
+	size_t first;
+	size_t last;
 };
 
 /* Gets the line for a reading that is not where the column before had it, or makes one. */
@@ -124,12 +122,16 @@ static int find_line(struct pivot *pivot, const struct labels *labels, size_t co
 	const int64_t id = line.tid == PIVOT_NO_ID ? hash_labels(0, labels, PIVOT_TASK_LABELS)
 						   : hash_mix(line.pid, (uint64_t)line.tid << 32);
 	struct alike_lines *alike = idmap_add(&pivot->by_id, id);
+	size_t *last_found = NULL;
 	size_t next;
 	int err;
 
 	if (!alike)
 		return -ENOMEM;
-	next = alike->column == column && alike->last_found ? alike->last_found : alike->first;
+	if (alike->first != alike->last &&
+	    !(last_found = idmap_add(&pivot->last_found, hash_mix(id, column))))
+		return -ENOMEM;
+	next = last_found && *last_found ? *last_found : alike->first;
 	while (next && !has_room_for(pivot, next - 1, labels, column))
 		next = pivot->lines.items[next - 1].next_alike;
 	if (!next) {
@@ -137,14 +139,12 @@ static int find_line(struct pivot *pivot, const struct labels *labels, size_t co
 		if (err)
 			return err;
 		next = pivot->lines.count;
-		if (alike->last)
-			pivot->lines.items[alike->last - 1].next_alike = next;
-		else
-			alike->first = (uint32_t)next;
-		alike->last = (uint32_t)next;
+		*(alike->last ? &pivot->lines.items[alike->last - 1].next_alike : &alike->first) =
+			next;
+		alike->last = next;
 	}
-	alike->last_found = (uint32_t)next;
-	alike->column = (uint32_t)column;
+	if (last_found)
+		*last_found = next;
 	*at = next - 1;
 	return 0;
 }
@@ -154,6 +154,8 @@ static int list_lines(struct pivot *pivot, const struct hwt_frame *frame)
 	size_t column = 0;
 	size_t at = 0;
 
+	pivot->last_found.record_size = sizeof(size_t);
+	idmap_clear(&pivot->last_found);
 	idmap_clear(&pivot->by_id);
 	vec_for_each(reading, &frame->readings) {
 		const struct labels *labels = &reading->labels;
@@ -621,4 +623,5 @@ void pivot_free(struct pivot *pivot)
 	vec_free(&pivot->values);
 	idmap_free(&pivot->by_id);
 	idmap_free(&pivot->by_column);
+	idmap_free(&pivot->last_found);
 }

@@ -57,6 +57,7 @@ struct pivot {
 	size_t most_cells;
 	struct idmap by_id; /* lines, and then processes */
 	struct idmap by_column;
+	struct idmap last_found; /* by reused id and column: where the search for a line resumes */
 };
 
 enum pivot_key_kind {

@@ -2,7 +2,7 @@
 
 find_program(BATS_PROGRAM bats REQUIRED)
 
-foreach(name scale charts bins)
+foreach(name scale charts bins decimal)
   add_executable(test_draw_${name} test_${name}.c)
   target_include_directories(test_draw_${name} PRIVATE ../unit)
   target_link_libraries(test_draw_${name} PRIVATE hwtally-draw unit-helpers m)

@@ -1,5 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* Moved. */
-#pragma once
-
-#include "format/path.h"
