@@ -119,7 +119,7 @@ static const char *extent_text(struct frame_page *html, const struct quantity *q
 			strcmp(quantity->noun, "process") != 0 ? "s" : "es");
 	if (count == 1 && quantity->is_level && count_readings(quantity) > 1)
 		return page_printf(&html->page, "%s%smean over time", place, after_place);
-	if (quantity->last.runs > 1 && !html->totals.runs)
+	if (quantity->last.runs && quantity->last.runs < html->totals.runs)
 		return page_printf(&html->page, "%s%s%u runs", place, after_place,
 				   quantity->last.runs);
 	return place;

@@ -127,7 +127,6 @@ static inline char *put_cfa_row(char *out, struct cfa_writer *cfa, const struct 
 static int write_cfa_batch(struct point_stream *stream, struct cfa_writer *state, int count)
 {
 	struct destination *destination = writer_destination(stream->writer);
-	const bool shows_switches = stream->settings->series.count;
 	const size_t row_room = state->sources.room + 3 * (size_t)DECIMAL_ROOM + sizeof(", , , ]");
 	char *out = destination_reserve(destination, (size_t)count * row_room);
 	/* A local copy stays in registers, since stores through `out` cannot alias it. */
@@ -138,7 +137,7 @@ static int write_cfa_batch(struct point_stream *stream, struct cfa_writer *state
 	for (int i = 0; i < count; i++) {
 		const enum decode decode = stream->decodes[stream->points[i].series];
 
-		if (decode != DECODE_SWITCH || shows_switches)
+		if (decode != DECODE_SWITCH || stream->settings->series.count)
 			out = put_cfa_row(out, &cfa, &stream->points[i], decode, stream->totals[i]);
 	}
 	destination_commit(destination, out);

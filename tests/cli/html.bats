@@ -106,3 +106,51 @@ assert_whole() {
 	grep -q '>&lt;img src=x&gt; [0-9]*</text>' dom.html
 	assert_equal "$(grep -c ':CONSOLE' console.log)" 0
 }
+
+# saved FIELDS...: a file of one frame, or of several, with a reading for each argument.
+saved() {
+	echo '{"record":"meta","schema":1,"command":"stat"}'
+	printf '{"record":"reading","status":"ok","index":0,%s}\n' "$@"
+}
+
+@test "the page of a saved comparison has the median, the extremes and the number of runs" {
+	fields='"elapsed":1,"name":"page-faults","unit":"","benchmark":"a"'
+	saved "$fields"',"time":1,"run":1,"value":70' "$fields"',"time":2,"run":2,"value":50' \
+		"$fields"',"time":3,"run":3,"value":10' | sed 's/"stat"/"compare"/' >runs.jsonl
+	hwtally report --format html -o out.html runs.jsonl
+	assert_match "$(row page-faults)" '^page-faults \(a, median\)\|50\|.*\|10 to 70\|ok$'
+	grep -q '<dt>runs</dt><dd>3<' out.html
+}
+
+@test "a clock is never added over places, and a count is" {
+	for kind in clock count; do
+		fields='"time":1,"elapsed":1,"start":0,"name":"mesh","unit":"","kind":"'$kind'"'
+		saved "$fields"',"cpu":0,"value":2000' "$fields"',"cpu":1,"value":2002' >"$kind.jsonl"
+	done
+	hwtally report --format html -o out.html clock.jsonl
+	assert_match "$(row mesh)" '\|2,001\|\|mean of 2 CPUs\|'
+	hwtally report --format html -o out.html count.jsonl
+	assert_match "$(row mesh)" '\|4,002\|\|sum of 2 CPUs\|'
+}
+
+@test "each remark is a warning on the page" {
+	fields='"time":1,"elapsed":1,"start":0,"name":"cs","unit":"","kind":"count","value":1'
+	saved "$fields"',"remark":"the first\nthe second","remark_codes":"one,two"' >in.jsonl
+	hwtally report --format html -o out.html in.jsonl
+	grep -q 'class="warning">the first<' out.html
+	grep -q 'class="warning">the second<' out.html
+}
+
+@test "each cache is a place of its own" {
+	fields='"time":1,"elapsed":1,"start":0,"name":"cs","unit":"","kind":"count","package":0'
+	saved "$fields"',"cache":"L2-ID0","value":3' "$fields"',"cache":"L2-ID1","value":4' >in.jsonl
+	hwtally report --format html -o out.html in.jsonl
+	assert_match "$(row cs)" '\|7\|\|sum of 2 caches\|'
+	grep -q 'package 0, L2-ID1 <' out.html
+}
+
+@test "a page of endless runs says that it has the last one" {
+	need_counting
+	page -r 0 -e task-clock sh -c 'echo >>runs; [ "$(wc -l <runs)" -lt 3 ] || kill -INT $PPID' || true
+	grep -Eq 'class="warning">These are the totals of run [2-9] alone' out.html
+}

@@ -130,8 +130,7 @@ const struct command trace_merge_command = {
 	.syntax = { .command = "trace merge", .groups = merge_groups },
 	.summary = "Merge stat arrays and recordings into one stream in time order",
 	.operands = "[PATH...]",
-	.examples = "  hwtally trace merge --path .cfadata --out merged.json   # as cfa, Cforall's "
-		    "JSON\n"
+	.examples = "  hwtally trace merge --path .cfadata --out merged.json   # --format cfa\n"
 		    "  hwtally trace merge --format chrome -o run.json run.hwt\n"
 		    "  hwtally trace merge --format csv --decode counter --tsc-hz 2.5GHz --to 1s\n",
 	.run = run_merge,
