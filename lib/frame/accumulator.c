@@ -12,7 +12,7 @@
 	 BY(TID) | BY(COMM))
 
 /* What is known of an event's name, or of one of its repeats in a frame. */
-struct named_event {
+struct event_number {
 	size_t index; /* plus one; or 0 */
 	const char *unit; /* NULL until there was a value */
 	uint64_t last_frame;
@@ -201,12 +201,12 @@ int accumulator_keep_remarks(struct accumulator *accumulator, const struct remar
 /* Sums over time and places */
 
 /* The record of the reading's event among those of its name. *@id is the name's, and then that. */
-static struct named_event *find_repeat(struct accumulator *accumulator, size_t index, int64_t *id)
+static struct event_number *find_repeat(struct accumulator *accumulator, size_t index, int64_t *id)
 {
 	struct idmap *events = &accumulator->events;
 	const int64_t repeat_id = hash_mix(hash_mix(*id, 1), index);
-	struct named_event *first = idmap_add(events, *id);
-	struct named_event *repeat;
+	struct event_number *first = idmap_add(events, *id);
+	struct event_number *repeat;
 
 	if (first && first->last_frame != accumulator->frame_count) {
 		first->last_frame = accumulator->frame_count;
@@ -231,7 +231,7 @@ static struct named_event *find_repeat(struct accumulator *accumulator, size_t i
 static int renumber(struct accumulator *accumulator, struct hwt_reading *reading)
 {
 	int64_t id = accumulator_text_id(accumulator, reading->name);
-	struct named_event *event = find_repeat(accumulator, reading->index, &id);
+	struct event_number *event = find_repeat(accumulator, reading->index, &id);
 
 	/* An event that a host could not count has no unit there. */
 	if (event && reading_has_value(reading) &&
@@ -338,7 +338,7 @@ int accumulator_add(struct accumulator *accumulator, const struct hwt_frame *fra
 	int result = 0;
 
 	accumulator->frame_count++;
-	accumulator->events.record_size = sizeof(struct named_event);
+	accumulator->events.record_size = sizeof(struct event_number);
 	for (size_t i = 0; result >= 0 && i < frame->readings.count; i++)
 		result = is_best_row(accumulator, &best, &frame->readings.items[i]);
 	for (size_t i = 0; result >= 0 && i < frame->readings.count; i++) {

@@ -4,19 +4,19 @@
 #include <math.h>
 #include <string.h>
 
-#define NO_PARTNER SIZE_MAX
+#define NO_DIVISOR SIZE_MAX
 
 /* The labels that say where a reading was taken, as opposed to how. */
 #define PLACE (~(HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_LEVEL)))
 
-struct ratio {
+struct derived_ratio {
 	const char *unit; /* perf's words, which scripts match in -x and -j */
 	enum role divisor;
 	bool is_percent;
 };
 
 /* A reading whose role has no ratio, or whose divisor was not asked for, gets a rate. */
-static const struct ratio ratios[ROLE_COUNT] = {
+static const struct derived_ratio ratios[ROLE_COUNT] = {
 	[ROLE_CYCLES] = { "GHz", ROLE_CPU_TIME, false },
 	[ROLE_INSTRUCTIONS] = { "insn per cycle", ROLE_CYCLES, false },
 	[ROLE_BRANCH_MISSES] = { "of all branches", ROLE_BRANCHES, true },
@@ -51,12 +51,12 @@ bool derived_unit_is_percent(const char *unit)
 	return false;
 }
 
-/* Finding partners */
+/* Finding divisors */
 
 /* The readings that can be divisors, in the order of compare_with(), then of the frame. */
 typedef VEC(const struct hwt_reading *) divisor_vec;
 
-/* A clock runs on in every mode and on every kind of core, so only its place must match. */
+/* CPU time advances in every mode and on every kind of core, so only its place must match. */
 static int compare_with(const struct hwt_reading *divisor, enum role role,
 			const struct hwt_reading *reading)
 {
@@ -78,8 +78,9 @@ static int compare_divisors(const void *left, const void *right)
 	return order ? order : (a > b) - (a < b);
 }
 
-/* How many of the matching divisors come before @reading, added to all those that sort lower. */
-static size_t rank(const divisor_vec *divisors, enum role role, const struct hwt_reading *reading)
+/* The number of divisors that sort lower, or that match and come before @reading. */
+static size_t count_before(const divisor_vec *divisors, enum role role,
+			   const struct hwt_reading *reading)
 {
 	size_t low = 0;
 	size_t high = divisors->count;
@@ -98,12 +99,12 @@ static size_t rank(const divisor_vec *divisors, enum role role, const struct hwt
 
 /*
  * The nearest match before @reading, or else the first after it. In {cycles,instructions},
- * {cycles,branches} each group so keeps to its own cycles, which ran when it did.
+ * {cycles,branches} each group thus uses its own cycles, which were scheduled with it.
  */
-static const struct hwt_reading *find_divisor(const divisor_vec *divisors, enum role role,
+static const struct hwt_reading *find_nearest(const divisor_vec *divisors, enum role role,
 					      const struct hwt_reading *reading)
 {
-	size_t after = rank(divisors, role, reading);
+	size_t after = count_before(divisors, role, reading);
 
 	for (size_t i = after ? after - 1 : 0; i <= after && i < divisors->count; i++) {
 		if (compare_with(divisors->items[i], role, reading) == 0)
@@ -112,26 +113,26 @@ static const struct hwt_reading *find_divisor(const divisor_vec *divisors, enum 
 	return NULL;
 }
 
-static const struct hwt_reading *find_partner(const divisor_vec *divisors,
+static const struct hwt_reading *find_divisor(const divisor_vec *divisors,
 					      const struct hwt_reading *reading)
 {
-	const struct ratio *ratio = &ratios[reading->role];
-	const struct hwt_reading *partner = NULL;
+	const struct derived_ratio *ratio = &ratios[reading->role];
+	const struct hwt_reading *divisor = NULL;
 
 	if (reading->role == ROLE_CPU_TIME || reading->role == ROLE_SENSOR ||
 	    !reading_is_cumulative(reading))
 		return NULL;
 	if (ratio->unit)
-		partner = find_divisor(divisors, ratio->divisor, reading);
-	return partner ? partner : find_divisor(divisors, ROLE_CPU_TIME, reading);
+		divisor = find_nearest(divisors, ratio->divisor, reading);
+	return divisor ? divisor : find_nearest(divisors, ROLE_CPU_TIME, reading);
 }
 
 int derivation_prepare(struct derivation *derivation, const struct hwt_frame *frame)
 {
 	divisor_vec divisors = { 0 };
 
-	derivation->partners.count = 0;
-	if (vec_reserve(&derivation->partners, frame->readings.count))
+	derivation->divisors.count = 0;
+	if (vec_reserve(&derivation->divisors, frame->readings.count))
 		return -ENOMEM;
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		const struct hwt_reading *reading = &frame->readings.items[i];
@@ -145,10 +146,10 @@ int derivation_prepare(struct derivation *derivation, const struct hwt_frame *fr
 
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		const struct hwt_reading *reading = &frame->readings.items[i];
-		const struct hwt_reading *partner = find_partner(&divisors, reading);
+		const struct hwt_reading *divisor = find_divisor(&divisors, reading);
 
-		derivation->partners.items[derivation->partners.count++] =
-			partner ? (size_t)(partner - frame->readings.items) : NO_PARTNER;
+		derivation->divisors.items[derivation->divisors.count++] =
+			divisor ? (size_t)(divisor - frame->readings.items) : NO_DIVISOR;
 	}
 	vec_free(&divisors);
 	return 0;
@@ -167,55 +168,55 @@ static struct derived rate_of(double count, double ns)
 	return (struct derived){ .unit = units[unit], .value = rate };
 }
 
-static struct derived divide(const struct hwt_reading *reading, const struct hwt_reading *partner)
+static struct derived divide(const struct hwt_reading *reading, const struct hwt_reading *divisor)
 {
-	const struct ratio *ratio = &ratios[reading->role];
-	/* A clock covers every kind of core. A count of some of them has its own time. */
+	const struct derived_ratio *ratio = &ratios[reading->role];
+	/* CPU time covers every kind of core. A count of some of them has its own time. */
 	const bool is_of_some_kinds =
 		reading->kinds.ran_on_others ||
 		(reading->kinds.planned && labels_have(&reading->labels, HWT_LABEL_PMU));
-	const double divisor = partner->role == ROLE_CPU_TIME && is_of_some_kinds
-				       ? (double)reading->count.enabled_ns
-				       : partner->value;
+	const double denominator = divisor->role == ROLE_CPU_TIME && is_of_some_kinds
+					   ? (double)reading->count.enabled_ns
+					   : divisor->value;
 
-	if (!reading_has_value(partner) || divisor <= 0 ||
-	    core_kinds_differ(&reading->kinds, &partner->kinds))
+	if (!reading_has_value(divisor) || denominator <= 0 ||
+	    core_kinds_differ(&reading->kinds, &divisor->kinds))
 		return (struct derived){ 0 };
-	if (!ratio->unit || ratio->divisor != partner->role)
-		return rate_of(reading->value, divisor);
+	if (!ratio->unit || ratio->divisor != divisor->role)
+		return rate_of(reading->value, denominator);
 	/* Saved results do not say which kinds of core they cover, only that a part is missing. */
 	if (!is_of_some_kinds &&
-	    (reading->status == HWT_STATUS_PARTIAL) != (partner->status == HWT_STATUS_PARTIAL))
+	    (reading->status == HWT_STATUS_PARTIAL) != (divisor->status == HWT_STATUS_PARTIAL))
 		return (struct derived){ 0 };
 	return (struct derived){
 		.unit = ratio->unit,
-		.value = reading->value / divisor * (ratio->is_percent ? 100 : 1),
+		.value = reading->value / denominator * (ratio->is_percent ? 100 : 1),
 		.is_percent = ratio->is_percent,
 	};
 }
 
 static struct derived derive(const struct hwt_frame *frame, const struct hwt_reading *reading,
-			     size_t partner)
+			     size_t divisor)
 {
-	const uint64_t elapsed_ns = reading->elapsed_ns ? reading->elapsed_ns : frame->elapsed.ns;
+	const uint64_t elapsed_ns = frame_span_ns(frame, reading);
 
 	if (!reading_has_value(reading))
 		return (struct derived){ 0 };
 	if (reading->role == ROLE_CPU_TIME && elapsed_ns)
 		return (struct derived){ .unit = "CPUs utilized",
 					 .value = reading->value / (double)elapsed_ns };
-	if (partner >= frame->readings.count)
+	if (divisor >= frame->readings.count)
 		return (struct derived){ 0 };
-	return divide(reading, &frame->readings.items[partner]);
+	return divide(reading, &frame->readings.items[divisor]);
 }
 
 void derivation_apply(const struct derivation *derivation, struct hwt_frame *frame)
 {
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		struct hwt_reading *reading = &frame->readings.items[i];
-		bool is_known = i < derivation->partners.count;
+		bool is_known = i < derivation->divisors.count;
 		struct derived derived = derive(
-			frame, reading, is_known ? derivation->partners.items[i] : NO_PARTNER);
+			frame, reading, is_known ? derivation->divisors.items[i] : NO_DIVISOR);
 
 		reading->derived = isfinite(derived.value) ? derived : (struct derived){ 0 };
 	}
@@ -223,5 +224,5 @@ void derivation_apply(const struct derivation *derivation, struct hwt_frame *fra
 
 void derivation_free(struct derivation *derivation)
 {
-	vec_free(&derivation->partners);
+	vec_free(&derivation->divisors);
 }

@@ -4,18 +4,18 @@
 
 #include "frame/frame.h"
 
-/* Which reading each reading is divided by. It holds for as long as a frame keeps its rows. */
+/* Which reading each reading is divided by. It is valid while a frame keeps its rows. */
 struct derivation {
-	VEC(size_t) partners;
+	VEC(size_t) divisors;
 };
 
-/* The divisor that @role is, or has, other than a clock. ROLE_NONE if it is in no such ratio. */
+/* The divisor that @role is, or has, other than CPU time. ROLE_NONE if it is in no such ratio. */
 enum role role_family(enum role role);
 
 /* Whether a derived value with this unit is a percentage. Records do not store that. */
 bool derived_unit_is_percent(const char *unit);
 
-/* Finds the partners among the readings of the same place. It looks at no value. */
+/* Finds the divisors among the readings of the same place. It looks at no value. */
 int derivation_prepare(struct derivation *derivation, const struct hwt_frame *frame);
 
 /* Sets `derived` in each reading, and allocates nothing. */

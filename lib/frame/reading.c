@@ -9,7 +9,7 @@
 static const struct {
 	const char *name;
 	bool is_text;
-} kinds[LABEL_COUNT] = {
+} label_info[LABEL_COUNT] = {
 	[HWT_LABEL_CPU] = { "cpu", false },	 [HWT_LABEL_CORE] = { "core", false },
 	[HWT_LABEL_DIE] = { "die", false },	 [HWT_LABEL_PACKAGE] = { "package", false },
 	[HWT_LABEL_NODE] = { "node", false },	 [HWT_LABEL_PID] = { "pid", false },
@@ -32,24 +32,24 @@ static const enum hwt_label sort_order[LABEL_COUNT] = {
 
 const char *hwt_label_name(enum hwt_label label)
 {
-	return (size_t)label < LABEL_COUNT ? kinds[label].name : NULL;
+	return (size_t)label < LABEL_COUNT ? label_info[label].name : NULL;
 }
 
 bool label_is_text(enum hwt_label label)
 {
-	return kinds[label].is_text;
+	return label_info[label].is_text;
 }
 
 int label_parse(const char *name, size_t length, enum hwt_label *label)
 {
 	for (size_t i = 0; i < LABEL_COUNT; i++) {
 		*label = (enum hwt_label)i;
-		if (!strncmp(kinds[i].name, name, length) && !kinds[i].name[length])
+		if (!strncmp(label_info[i].name, name, length) && !label_info[i].name[length])
 			return 0;
 	}
 	error_describe("there is no label '%.*s'; choose from", (int)length, name);
 	for (size_t i = 0; i < LABEL_COUNT; i++)
-		error_describe("%s%s %s", error_message(), i ? "," : "", kinds[i].name);
+		error_describe("%s%s %s", error_message(), i ? "," : "", label_info[i].name);
 	return -EINVAL;
 }
 

@@ -47,7 +47,7 @@ const char *labels_text(const struct labels *labels, enum hwt_label label);
 /* Orders by the labels in @which, from the widest place to the narrowest. Absent comes last. */
 int labels_compare(const struct labels *a, const struct labels *b, label_set which);
 
-/* The result of read() on a counter. */
+/* What read() gives for a perf event. */
 struct count {
 	uint64_t raw;
 	uint64_t enabled_ns;
@@ -77,7 +77,7 @@ enum role {
 	ROLE_DTLB_LOAD_MISSES,
 	ROLE_ITLB_LOADS,
 	ROLE_ITLB_LOAD_MISSES,
-	ROLE_METRIC, /* no event, but the value of a formula */
+	ROLE_METRIC, /* the value of a formula */
 	ROLE_SENSOR, /* of the machine's state, such as a frequency */
 	ROLE_COUNT,
 };
@@ -96,8 +96,7 @@ struct core_kinds {
 	bool ran_on_counted; /* the target ran on one of those */
 	bool ran_on_others; /* it ran on a kind that does not count the event */
 	bool misses_others; /* that makes the value partial, unlike for -a -e cpu_core/cycles/ */
-	bool is_optional; /* it is part of a metric that each kind has, so it need not have a value
-			   */
+	bool is_optional; /* an input of a metric that each kind has, so it may lack a value */
 };
 
 /* perf's comment column: "0.98 CPUs utilized". */
@@ -120,7 +119,7 @@ struct hwt_reading {
 	enum role role;
 	enum hwt_status status;
 
-	/* These mean something only if reading_has_value(). */
+	/* These are valid only if reading_has_value(). */
 	double value;
 	uint64_t whole; /* the same value without rounding, if is_whole */
 	bool is_whole;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/match.h"
 #include "base/options.h"
 #include "event/metric_frame.h"
 #include "frame/derive.h"
@@ -31,8 +32,17 @@ struct file_progress {
 	uint64_t measurement;
 	struct frame_moment moment;
 	uint64_t damaged_lines;
+	bool repeats_runs; /* an old measurement has proved to be several runs, as of stat -r 0 */
 	bool may_lack_next; /* a damaged line may lie after the frame */
 	struct idmap timelines;
+};
+
+/* A total that a later span of its run would replace. */
+struct pending_totals {
+	struct hwt_frame *last;
+	int64_t timeline;
+	uint64_t measurement;
+	VEC(struct hwt_frame *) replaced; /* in an old file, they may yet prove to be other runs */
 };
 
 /* What is zeroed when new sums begin. */
@@ -43,8 +53,7 @@ struct accumulation {
 	bool lacks_wall_clock;
 	uint64_t file_count;
 	struct file_progress file;
-	struct hwt_frame *pending; /* a total that a later span of its run would replace */
-	int64_t pending_timeline;
+	struct pending_totals pending;
 
 	struct accumulator sums;
 	struct accumulator runs;
@@ -67,18 +76,8 @@ struct hwt_accumulator {
 	struct accumulation state;
 };
 
-/* Where a frame came from. */
-struct frame_source {
-	const char *name;
-	const char *host;
-	int64_t rank; /* or -1 */
-	int64_t job_size;
-	uint64_t measurement;
-	uint64_t damaged_lines;
-	bool is_saved;
-	bool is_later_on_host; /* the rank is not the first of its host */
-	bool hides_runs; /* the file does not say which totals are of one run */
-};
+/* Live frames come with this in place of a reader. */
+static const struct hwt_reader no_reader = { .input.name = "the input", .has_start_field = true };
 
 static bool has_flag(const struct hwt_accumulator *accumulator, enum hwt_accumulator_flag flag)
 {
@@ -90,6 +89,11 @@ static const struct labels *first_labels(const struct hwt_frame *frame)
 	static const struct labels none;
 
 	return frame->readings.count ? &frame->readings.items->labels : &none;
+}
+
+static int64_t meta_rank(const struct hwt_reader *reader)
+{
+	return reader->meta.flags & HWT_META_HAS_RANK ? reader->meta.rank : -1;
 }
 
 static int check_options(struct hwt_accumulator_options *options)
@@ -253,7 +257,7 @@ static int take_runs(struct hwt_accumulator *accumulator)
 	const int err = accumulator_take_runs(runs, &accumulator->result);
 
 	runs->frame_count = 0;
-	return err ? err : derive(accumulator, &accumulator->result);
+	return err || runs->takes_medians ? err : derive(accumulator, &accumulator->result);
 }
 
 /* Sums */
@@ -284,18 +288,34 @@ static int add_to_runs(struct hwt_accumulator *accumulator, struct hwt_frame *fr
 	return err ? err : accumulator_add_run(&accumulator->state.runs, frame);
 }
 
-/* Adds the pending total, unless it @is_replaced. */
-static int end_pending(struct hwt_accumulator *accumulator, bool is_replaced)
+static void free_pending(struct pending_totals *pending)
 {
-	struct accumulation *state = &accumulator->state;
+	vec_for_each(total, &pending->replaced)
+		hwt_frame_free(*total);
+	vec_free(&pending->replaced);
+	hwt_frame_free(pending->last);
+	pending->last = NULL;
+}
+
+static int add_total(struct hwt_accumulator *accumulator, struct hwt_frame *total)
+{
+	return accumulator->options.mode == HWT_ACCUMULATE_MEAN
+		       ? add_to_runs(accumulator, total)
+		       : add_to_sums(accumulator, total, accumulator->state.pending.timeline);
+}
+
+static int add_pending(struct hwt_accumulator *accumulator)
+{
+	struct pending_totals *pending = &accumulator->state.pending;
 	int err = 0;
 
-	if (state->pending && !is_replaced)
-		err = accumulator->options.mode == HWT_ACCUMULATE_MEAN
-			      ? add_to_runs(accumulator, state->pending)
-			      : add_to_sums(accumulator, state->pending, state->pending_timeline);
-	hwt_frame_free(state->pending);
-	state->pending = NULL;
+	vec_for_each(total, &pending->replaced) {
+		if (!err && accumulator->state.file.repeats_runs)
+			err = add_total(accumulator, *total);
+	}
+	if (!err && pending->last)
+		err = add_total(accumulator, pending->last);
+	free_pending(pending);
 	return err;
 }
 
@@ -304,7 +324,7 @@ static int end_rank(struct hwt_accumulator *accumulator)
 {
 	struct accumulation *state = &accumulator->state;
 	struct accumulator *sums = &state->sums;
-	int err = end_pending(accumulator, false);
+	int err = add_pending(accumulator);
 
 	if (err || !state->combines_ranks)
 		return err;
@@ -353,7 +373,7 @@ static int pass_on(struct hwt_accumulator *accumulator)
 /* Lost lines */
 
 /* Records that a line of the file may have been lost between two moments. */
-static int add_loss(struct hwt_accumulator *accumulator, const struct frame_source *source,
+static int add_loss(struct hwt_accumulator *accumulator, const struct hwt_reader *reader,
 		    struct frame_moment a, struct frame_moment b)
 {
 	const uint64_t bin_ns = MAX(accumulator->options.bin_ns, 1);
@@ -363,7 +383,7 @@ static int add_loss(struct hwt_accumulator *accumulator, const struct frame_sour
 	if (state->file.is_left_out || (a.side == b.side && a.side))
 		return 0;
 	/* Hosts may share a file. */
-	if (!host || !source->host || strcmp(host, source->host) != 0)
+	if (!match_equal(host, reader->meta.host))
 		host = NULL;
 	state->ranks.has_damaged_lines = true;
 	if (accumulator_add_loss(&state->runs, 0, 0, host))
@@ -373,14 +393,14 @@ static int add_loss(struct hwt_accumulator *accumulator, const struct frame_sour
 }
 
 /* The same, for the file's last frame and the interval before (-1) or after (1) it. */
-static int add_loss_beside(struct hwt_accumulator *accumulator, const struct frame_source *source,
+static int add_loss_beside(struct hwt_accumulator *accumulator, const struct hwt_reader *reader,
 			   int side)
 {
 	const struct frame_moment moment = accumulator->state.file.moment;
 	const uint64_t ns = side > 0 ? moment.ns + moment.interval_ns
 				     : moment.ns - MIN(moment.ns, moment.interval_ns);
 
-	return add_loss(accumulator, source, moment, (struct frame_moment){ ns, 0, side });
+	return add_loss(accumulator, reader, moment, (struct frame_moment){ ns, 0, side });
 }
 
 /*
@@ -388,7 +408,7 @@ static int add_loss_beside(struct hwt_accumulator *accumulator, const struct fra
  * it was reading, so the line may belong to that frame, to the next, or to one between them.
  */
 static int advance(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
-		   const struct frame_source *source, struct rank_id rank)
+		   const struct hwt_reader *reader, struct rank_id rank)
 {
 	struct accumulation *state = &accumulator->state;
 	struct file_progress *file = &state->file;
@@ -396,21 +416,22 @@ static int advance(struct hwt_accumulator *accumulator, const struct hwt_frame *
 	/* Each process of a rank reports its regions under a meta record of its own. */
 	const bool is_new =
 		!file->has_frames || file->rank.number != rank.number ||
-		(file->measurement != source->measurement && !(frame->split & BY(REGION)));
-	int err = is_new && file->may_lack_next ? add_loss_beside(accumulator, source, 1) : 0;
+		(file->measurement != reader->measurement && !(frame->split & BY(REGION)));
+	int err = is_new && file->may_lack_next ? add_loss_beside(accumulator, reader, 1) : 0;
 
 	if (!err && is_new && state->combines_ranks) {
 		err = end_rank(accumulator);
 		err = err ? err
-			  : ranks_begin_rank(&state->ranks, rank.number, source->job_size,
-					     source->name);
+			  : ranks_begin_rank(&state->ranks, rank.number, reader->meta.ranks,
+					     reader->input.name);
 		file->is_left_out = err;
 	}
 	file->has_frames = true;
 	file->rank = rank;
-	file->measurement = is_new ? source->measurement : file->measurement;
-	file->may_lack_next = source->damaged_lines > file->damaged_lines;
-	file->damaged_lines = source->damaged_lines;
+	file->repeats_runs &= !is_new;
+	file->measurement = is_new ? reader->measurement : file->measurement;
+	file->may_lack_next = reader->damaged_lines > file->damaged_lines;
+	file->damaged_lines = reader->damaged_lines;
 	file->moment.side = filter_compare_time(&accumulator->filter, frame);
 	file->moment.ns = frame->unix_ns ? frame->unix_ns : frame->time_ns;
 	if (frame->span == HWT_SPAN_INTERVAL) {
@@ -420,8 +441,8 @@ static int advance(struct hwt_accumulator *accumulator, const struct hwt_frame *
 	if (err || (!file->may_lack_next && !before.may_lack_next))
 		return err;
 	if (is_new)
-		return add_loss_beside(accumulator, source, -1);
-	return add_loss(accumulator, source, before.may_lack_next ? before.moment : file->moment,
+		return add_loss_beside(accumulator, reader, -1);
+	return add_loss(accumulator, reader, before.may_lack_next ? before.moment : file->moment,
 			file->moment);
 }
 
@@ -430,20 +451,23 @@ static int advance(struct hwt_accumulator *accumulator, const struct hwt_frame *
 /* Finds the timeline of a frame, and starts it anew for another run. NULL if memory runs out. */
 static struct timeline *find_timeline(struct hwt_accumulator *accumulator,
 				      const struct hwt_frame *frame,
-				      const struct frame_source *source, int64_t *id)
+				      const struct hwt_reader *reader, int64_t *id)
 {
 	struct accumulation *state = &accumulator->state;
 	const struct rank_id rank = state->file.rank;
 	const struct labels *labels = first_labels(frame);
+	/* Unnumbered totals are runs if report copied them from several files, or for a mean. */
 	const bool is_own_run = labels_have(labels, HWT_LABEL_BENCHMARK) ||
+				(match_equal(reader->meta.command, "report") &&
+				 !reader->frame_span.run && !reader->is_stream) ||
 				(accumulator->options.mode == HWT_ACCUMULATE_MEAN && !frame->run &&
-				 !source->is_saved);
+				 reader == &no_reader);
 	struct timeline *timeline;
 
 	*id = hash_mix(hash_mix(0, (uintptr_t)rank.host), (uint64_t)rank.number);
 	*id = hash_mix(hash_mix(*id, state->file_count), frame->origin_ns);
 	if (labels_have(labels, HWT_LABEL_REGION))
-		*id = hash_mix(hash_mix(*id, source->measurement),
+		*id = hash_mix(hash_mix(*id, reader->measurement),
 			       labels_have(labels, HWT_LABEL_PID)
 				       ? (uint64_t)labels->values[HWT_LABEL_PID].number
 				       : 0);
@@ -454,77 +478,106 @@ static struct timeline *find_timeline(struct hwt_accumulator *accumulator,
 	return timeline;
 }
 
-/* Whether the counters of @later could be those of @earlier, which have gone on counting. */
-static bool may_continue(const struct hwt_frame *earlier, const struct hwt_frame *later)
+/* Whether a counter of @earlier is lower in @later, which therefore is of another run. */
+static bool has_fallen(const struct hwt_frame *earlier, const struct hwt_frame *later)
 {
-	bool may = later->time_ns > earlier->time_ns &&
-		   later->readings.count == earlier->readings.count &&
-		   !labels_have(first_labels(later), HWT_LABEL_BENCHMARK);
-
-	for (size_t i = 0; may && i < later->readings.count; i++) {
+	for (size_t i = 0; i < MIN(earlier->readings.count, later->readings.count); i++) {
 		const struct hwt_reading *a = &earlier->readings.items[i];
 		const struct hwt_reading *b = &later->readings.items[i];
 
-		may = !strcmp(a->name, b->name) && a->count.raw <= b->count.raw &&
-		      a->count.enabled_ns <= b->count.enabled_ns;
+		/* Counts move between the rows of tasks. */
+		if (a->has_count && b->has_count && reading_is_cumulative(a) &&
+		    !(later->split & (BY(PID) | BY(COMM))) && !strcmp(a->name, b->name) &&
+		    !labels_compare(&a->labels, &b->labels, ALL_LABELS) &&
+		    (b->count.raw < a->count.raw || b->count.enabled_ns < a->count.enabled_ns))
+			return true;
 	}
-	return may;
+	return later->time_ns < earlier->time_ns;
+}
+
+/*
+ * A file without `start`, as of version 1.0, does not say whether two totals are of two runs, or a
+ * query's and a later one. They are runs if a counter falls. Otherwise a meta record ties them
+ * together, and a CSV is ambiguous.
+ */
+static void guess_runs(struct accumulation *state, struct hwt_frame *total,
+		       const struct hwt_reader *reader)
+{
+	if (state->pending.measurement != reader->measurement ||
+	    labels_have(first_labels(total), HWT_LABEL_BENCHMARK))
+		return;
+	state->file.repeats_runs |= has_fallen(state->pending.last, total);
+	if (state->file.repeats_runs || reader->meta.command || reader->meta.started_unix_ns ||
+	    total->time_ns == state->pending.last->time_ns)
+		return;
+	vec_for_each(reading, &total->readings) {
+		if (reading->has_count)
+			reading_degrade(reading, HWT_STATUS_ESTIMATED,
+					"the totals of this CSV were added as appended runs, but "
+					"a query's total is a part of the last; if so, delete its "
+					"rows");
+	}
+}
+
+static int leave_out_overlap(struct hwt_accumulator *accumulator, const struct hwt_reader *reader)
+{
+	const struct frame_moment moment = accumulator->state.file.moment;
+
+	if (add_loss(accumulator, reader, moment, moment))
+		return -ENOMEM;
+	return error_set(EEXIST,
+			 "a span of %s starts before the last one of its run ended, and is left "
+			 "out; give each run a file or a number of its own",
+			 reader->input.name);
 }
 
 /* Adds the selected readings of a frame, such that no span of a run is added twice. */
-static int add_span(struct hwt_accumulator *accumulator, const struct frame_source *source,
+static int add_span(struct hwt_accumulator *accumulator, const struct hwt_reader *reader,
 		    struct timeline *timeline, int64_t id)
 {
 	struct accumulation *state = &accumulator->state;
+	struct pending_totals *pending = &state->pending;
 	struct hwt_frame *frame = &accumulator->selected;
 	const bool is_interval = frame->span == HWT_SPAN_INTERVAL;
-	const bool has_pending = state->pending && state->pending_timeline == id;
+	const bool has_pending = pending->last && pending->timeline == id;
 	/* The middle of an interval allows for times that were rounded. */
 	const uint64_t start_ns = is_interval ? frame_middle_ns(frame, false) : frame->start_ns;
 	/* A file may give the readings of one moment as several frames. */
-	const bool overlaps = start_ns < timeline->time_ns &&
-			      (!source->is_saved || frame->time_ns != timeline->time_ns ||
-			       (has_pending && is_interval));
-	const bool replaces =
-		has_pending && overlaps && (is_interval || frame->time_ns >= timeline->time_ns);
-	int err;
+	const bool is_same_moment = reader != &no_reader && frame->time_ns == timeline->time_ns &&
+				    !(has_pending && is_interval);
+	int err = 0;
 
-	if (overlaps && !replaces) {
-		err = add_loss(accumulator, source, state->file.moment, state->file.moment);
-		return err ? err
-			   : error_set(
-				     EEXIST,
-				     "a span of %s starts before the last one of its run ended, "
-				     "and is left out; give each run a file or a number of its own",
-				     source->name);
-	}
-	if (source->hides_runs && has_pending && !overlaps && may_continue(state->pending, frame)) {
-		vec_for_each(reading, &frame->readings)
-			reading_degrade(
-				reading, HWT_STATUS_ESTIMATED,
-				"the totals of this CSV were added as appended runs, but a "
-				"query's total is a part of the last; if so, delete its rows");
-	}
+	if (!reader->has_start_field && has_pending && !is_interval)
+		guess_runs(state, frame, reader);
+	if (start_ns >= timeline->time_ns || is_same_moment || state->file.repeats_runs)
+		err = add_pending(accumulator);
+	else if (!has_pending || (!is_interval && frame->time_ns < timeline->time_ns))
+		return leave_out_overlap(accumulator, reader);
+	else if (is_interval || reader->has_start_field)
+		free_pending(pending);
+	else if (vec_push(&pending->replaced, pending->last))
+		return -ENOMEM;
 	timeline->time_ns = frame->time_ns;
-	err = end_pending(accumulator, replaces);
+	pending->last = NULL;
 	if (err || is_interval)
 		return err ? err : add_to_sums(accumulator, frame, id);
-	state->pending_timeline = id;
-	return hwt_frame_copy(frame, &state->pending);
+	pending->timeline = id;
+	pending->measurement = reader->measurement;
+	return hwt_frame_copy(frame, &pending->last);
 }
 
 /* Frames and files */
 
 static struct rank_id rank_of(struct accumulation *state, const struct hwt_frame *frame,
-			      const struct frame_source *source)
+			      const struct hwt_reader *reader)
 {
 	const struct labels *labels = first_labels(frame);
 	/* A statistic's host and rank are only those of its extreme. */
 	const label_set own = labels_have(labels, HWT_LABEL_STATISTIC) ? 0 : labels->present;
-	const char *host = own & BY(HOST) ? labels->values[HWT_LABEL_HOST].text : source->host;
+	const char *host = own & BY(HOST) ? labels->values[HWT_LABEL_HOST].text : reader->meta.host;
 
 	return (struct rank_id){ own & BY(RANK) ? labels->values[HWT_LABEL_RANK].number
-						: source->rank,
+						: meta_rank(reader),
 				 strmap_intern(&state->sums.texts, host) };
 }
 
@@ -595,7 +648,7 @@ static int select_readings(struct hwt_accumulator *accumulator, const struct hwt
 		const label_set own = reading->labels.present;
 
 		selected->readings.items[selected->readings.count] = *reading;
-		if (!(own & (BY(HOST) | BY(STATISTIC))))
+		if (!(own & BY(HOST)))
 			labels_set_text(labels, HWT_LABEL_HOST, host);
 		/* A sensor's own statistics are over CPUs, and would pass for those over ranks. */
 		if (!filter_matches_labels(&accumulator->filter, labels, ALL_LABELS) ||
@@ -613,22 +666,22 @@ static int select_readings(struct hwt_accumulator *accumulator, const struct hwt
 }
 
 static int add_frame(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
-		     const struct frame_source *source)
+		     const struct hwt_reader *reader)
 {
 	const struct hwt_accumulator_options *options = &accumulator->options;
 	struct accumulation *state = &accumulator->state;
-	const struct rank_id rank = rank_of(state, frame, source);
+	const struct rank_id rank = rank_of(state, frame, reader);
 	struct timeline *timeline;
 	int64_t id;
 	int err;
 
 	if (!state->has_begun)
 		begin(accumulator, frame, rank.number);
-	err = check_frame(accumulator, frame, source->name);
-	err = err ? err : advance(accumulator, frame, source, rank);
+	err = check_frame(accumulator, frame, reader->input.name);
+	err = err ? err : advance(accumulator, frame, reader, rank);
 	if (err || state->file.is_left_out)
 		return err;
-	timeline = find_timeline(accumulator, frame, source, &id);
+	timeline = find_timeline(accumulator, frame, reader, &id);
 	if (!timeline)
 		return -ENOMEM;
 	timeline->has_intervals |= frame->span == HWT_SPAN_INTERVAL;
@@ -637,60 +690,43 @@ static int add_frame(struct hwt_accumulator *accumulator, const struct hwt_frame
 	    (frame->span == HWT_SPAN_TOTAL && timeline->has_intervals &&
 	     (state->combines_frames || options->from_ns || options->to_ns)))
 		return 0;
-	err = select_readings(accumulator, frame, source->host);
+	err = select_readings(accumulator, frame, reader->meta.host);
 	if (err || (!accumulator->selected.readings.count && options->mode != HWT_ACCUMULATE_MEAN))
 		return err;
 	if (state->combines_frames)
-		return add_span(accumulator, source, timeline, id);
+		return add_span(accumulator, reader, timeline, id);
 	if (has_flag(accumulator, HWT_ACCUMULATOR_MEDIANS) && frame->run &&
 	    labels_have(first_labels(frame), HWT_LABEL_BENCHMARK))
 		return add_to_runs(accumulator, &accumulator->selected);
 	return pass_on(accumulator);
 }
 
-static int end_file(struct hwt_accumulator *accumulator, const struct frame_source *source)
+static int end_file(struct hwt_accumulator *accumulator, const struct hwt_reader *reader)
 {
 	struct accumulation *state = &accumulator->state;
 	struct file_progress *file = &state->file;
-	const bool is_damaged = file->may_lack_next || source->damaged_lines > file->damaged_lines;
+	const bool is_damaged = file->may_lack_next || reader->damaged_lines > file->damaged_lines;
 	int err = 0;
 
 	if (is_damaged && file->has_frames)
-		err = add_loss_beside(accumulator, source, 1);
+		err = add_loss_beside(accumulator, reader, 1);
 	else if (is_damaged && !state->combines_ranks)
-		err = accumulator_add_loss(&state->sums, 0, BIN_OF_TOTALS, source->host);
+		err = accumulator_add_loss(&state->sums, 0, BIN_OF_TOTALS, reader->meta.host);
 	err = err ? err : end_rank(accumulator);
 	/* With CPU-wide events, only the first rank of each host has readings. */
-	if (!err && !file->has_frames && !is_damaged && source->is_later_on_host)
-		err = ranks_begin_rank(&state->ranks, source->rank, 0, source->name);
+	if (!err && !file->has_frames && !is_damaged && meta_rank(reader) >= 0 &&
+	    reader->meta.local_rank > 0)
+		err = ranks_begin_rank(&state->ranks, meta_rank(reader), 0, reader->input.name);
 	idmap_free(&file->timelines);
 	*file = (struct file_progress){ 0 };
 	state->file_count++;
 	return err == -EEXIST ? 0 : err;
 }
 
-static struct frame_source source_of(const struct hwt_reader *reader)
-{
-	const struct hwt_meta *meta = &reader->meta;
-	const bool has_rank = meta->flags & HWT_META_HAS_RANK;
-
-	return (struct frame_source){
-		.name = reader->input.name,
-		.host = meta->host,
-		.rank = has_rank ? meta->rank : -1,
-		.job_size = has_rank ? meta->ranks : 0,
-		.measurement = reader->measurement,
-		.damaged_lines = reader->damaged_lines,
-		.is_saved = true,
-		.is_later_on_host = has_rank && meta->local_rank > 0,
-		.hides_runs = !meta->command && !meta->started_unix_ns && !reader->has_start_field,
-	};
-}
-
 static void free_state(struct accumulation *state)
 {
 	idmap_free(&state->file.timelines);
-	hwt_frame_free(state->pending);
+	free_pending(&state->pending);
 	accumulator_free(&state->sums);
 	accumulator_free(&state->runs);
 	ranks_free(&state->ranks);
@@ -700,14 +736,11 @@ static void free_state(struct accumulation *state)
 int hwt_accumulator_add(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
 			const struct hwt_reader *reader)
 {
-	const struct frame_source source =
-		reader ? source_of(reader)
-		       : (struct frame_source){ .name = "the input", .rank = -1 };
-
+	reader = reader ? reader : &no_reader;
 	if (accumulator->state.is_finished)
 		free_state(&accumulator->state);
 	accumulator->state.has_result = false;
-	return frame ? add_frame(accumulator, frame, &source) : end_file(accumulator, &source);
+	return frame ? add_frame(accumulator, frame, reader) : end_file(accumulator, reader);
 }
 
 int hwt_accumulator_next(struct hwt_accumulator *accumulator, const struct hwt_frame **frame)

@@ -32,10 +32,10 @@ int filter_init(struct filter *filter, const struct hwt_accumulator_options *opt
 {
 	int err = 0;
 
-	filter->from = (struct time_bound){ options->from_ns,
-					    options->flags & HWT_ACCUMULATOR_FROM_UNIX_TIME };
-	filter->to = (struct time_bound){ options->to_ns,
-					  options->flags & HWT_ACCUMULATOR_TO_UNIX_TIME };
+	filter->from = (struct filter_time){ options->from_ns,
+					     options->flags & HWT_ACCUMULATOR_FROM_UNIX_TIME };
+	filter->to = (struct filter_time){ options->to_ns,
+					   options->flags & HWT_ACCUMULATOR_TO_UNIX_TIME };
 	for (size_t i = 0; !err && i < options->name_count; i++) {
 		const char *list = arena_strdup(&filter->texts, options->names[i]);
 

@@ -4,7 +4,7 @@
 
 #include "frame/frame.h"
 
-struct time_bound {
+struct filter_time {
 	uint64_t ns; /* 0 if there is none */
 	bool is_unix_time;
 };
@@ -13,8 +13,8 @@ struct filter {
 	string_vec name_lists;
 	VEC(struct label_condition) conditions;
 	label_set labels; /* that have a condition */
-	struct time_bound from;
-	struct time_bound to;
+	struct filter_time from;
+	struct filter_time to;
 	struct arena texts;
 };
 

@@ -18,7 +18,7 @@ struct seen_rank {
 };
 
 /* The lowest or highest value, and the rank that had it. */
-struct extreme {
+struct rank_extreme {
 	double value;
 	uint64_t whole;
 	bool is_whole;
@@ -27,8 +27,8 @@ struct extreme {
 };
 
 struct rank_statistics {
-	struct extreme min;
-	struct extreme max;
+	struct rank_extreme min;
+	struct rank_extreme max;
 	size_t count; /* of the ranks that have a value */
 	uint64_t spans_ns; /* the ranks' spans, added */
 	const struct hwt_reading *total; /* in the frame of sums that is being taken */
@@ -70,7 +70,7 @@ int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const 
 }
 
 /* Of equal values, the lowest rank is kept, whatever the order of the files. */
-static void keep_extreme(struct extreme *kept, const struct extreme *other, int direction)
+static void keep_extreme(struct rank_extreme *kept, const struct rank_extreme *other, int direction)
 {
 	const int order = kept->is_whole && other->is_whole
 				  ? (other->whole > kept->whole) - (other->whole < kept->whole)
@@ -89,8 +89,8 @@ static struct rank_statistics *statistics_of(const struct ranks *ranks,
 static int add_reading(struct ranks *ranks, struct hwt_reading reading, struct rank_id rank,
 		       const struct hwt_frame *frame, uint64_t bin)
 {
-	const struct extreme own = { reading.value, reading.whole, reading.is_whole,
-				     frame_span_ns(frame, &reading), rank };
+	const struct rank_extreme own = { reading.value, reading.whole, reading.is_whole,
+					  frame_span_ns(frame, &reading), rank };
 	struct accumulator_entry *entry;
 	struct rank_statistics *statistics;
 
@@ -283,7 +283,7 @@ static int add_row(struct hwt_frame *frame, struct hwt_reading row, const char *
 }
 
 static int add_extreme(struct hwt_frame *frame, struct hwt_reading row,
-		       const struct extreme *extreme, const char *statistic)
+		       const struct rank_extreme *extreme, const char *statistic)
 {
 	row.value = extreme->value;
 	row.whole = extreme->whole;

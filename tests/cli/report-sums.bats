@@ -4,7 +4,7 @@
 # those of version 1.0.
 
 # Variables come from the helpers and `run`.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2034,SC2154
 
 load report
 
@@ -42,6 +42,31 @@ meta() {
 	assert_readings 'only | is(1070) and .elapsed == 5'
 	report --by none a.jsonl
 	assert_readings 'only | is(1070)'
+}
+
+@test "the totals of an old stat -r 0 are runs, since a counter falls" {
+	{ meta && total 1 5 '"raw":5' && total 2 6 '"raw":6' && total 3 4 '"raw":4' && total 4 9 '"raw":9'; } >a.jsonl
+	report --total a.jsonl
+	assert_readings 'only | is(24) and .elapsed == 10'
+	{ meta && total 2 5 && total 3 6 && total 1 7; } | report --total -
+	assert_readings 'only | is(18)'
+}
+
+@test "the totals that report copied from several files add up" {
+	{ meta && total 1 5; } >a.jsonl
+	{ meta && total 2 6; } >b.jsonl
+	hwtally report --format jsonl a.jsonl b.jsonl | report --total -
+	assert_readings 'only | is(11)'
+}
+
+@test "the statistics of two hosts' sensors stay apart" {
+	local host
+	for host in 1 3; do
+		echo "{\"record\":\"meta\",\"host\":\"h$host\"}" >"$host.jsonl"
+		level busy_mhz "$host" '"source":"msr","statistic":"max"' >>"$host.jsonl"
+	done
+	report --total 1.jsonl 3.jsonl
+	assert_readings 'map([.host, .value]) == [["h1", 1], ["h3", 3]]'
 }
 
 @test "appended runs of a CSV add up, and an old CSV names the ambiguity" {

@@ -23,7 +23,7 @@ struct report_time {
 	uint64_t ns;
 };
 
-struct report_settings {
+struct report_options {
 	struct event_options events;
 	string_vec conditions;
 	struct report_time from;
@@ -40,7 +40,7 @@ struct report_settings {
 };
 
 struct report_job {
-	struct report_settings settings;
+	struct report_options settings;
 	struct stat output_file; /* zeroed if the output is no regular file */
 	string_vec paths;
 	struct arena arena;
@@ -130,7 +130,7 @@ static int set_time(void *field, const char *value)
 			 value);
 }
 
-#define FIELD(name) offsetof(struct report_settings, name)
+#define FIELD(name) offsetof(struct report_options, name)
 
 static const struct option selection_options[] = {
 	{ "event", 'e', "NAMES",
@@ -180,7 +180,7 @@ static const struct option_group option_groups[] = {
 	{ 0 },
 };
 
-static int check_settings(const struct report_settings *settings)
+static int check_settings(const struct report_options *settings)
 {
 	const uint64_t by_origin = HWT_BY(HWT_LABEL_HOST) | HWT_BY(HWT_LABEL_RANK);
 	const struct report_time *from = &settings->from;
@@ -272,17 +272,6 @@ static int find_files(struct report_job *job, char **operands)
 
 /* Writing */
 
-static bool has_only_sensors(const struct hwt_frame *frame)
-{
-	struct hwt_record record;
-
-	for (size_t i = 0; hwt_frame_export(frame, i, &record, 1, sizeof(record)); i++) {
-		if (!record.role || strcmp(record.role, "sensor") != 0)
-			return false;
-	}
-	return true;
-}
-
 /* Opens the writer for the first result, which is NULL for a verdict. */
 static int open_writer(struct report_job *job, const struct hwt_frame *first, bool is_sum)
 {
@@ -305,9 +294,6 @@ static int open_writer(struct report_job *job, const struct hwt_frame *first, bo
 	meta.subject = info.ranks ? ranks : job->has_several_files ? "several files" : file.name;
 	if (job->settings.sums.bin_ns || (first && !is_sum && file.is_stream))
 		options.flags |= HWT_WRITER_STREAM;
-	if (first && !info.ranks && has_only_sensors(first) &&
-	    (!job->has_several_files || output_is_format(&options, "coolr")))
-		options.flags |= HWT_WRITER_ONLY_SENSORS;
 	options.meta = &meta;
 	job->is_stream = options.flags & HWT_WRITER_STREAM;
 	return hwt_writer_open(&options, &job->writer);
@@ -413,9 +399,9 @@ static int read_file(struct report_job *job, const char *path)
 
 static int make_accumulator(struct report_job *job)
 {
-	const struct report_settings *settings = &job->settings;
+	const struct report_options *settings = &job->settings;
 	struct hwt_accumulator_options options = settings->sums;
-	/* These show the last value of each reading, which one run of many would falsify. */
+	/* These show the last value of each reading, which would be that of the last run. */
 	const bool shows_last = output_is_format(&settings->output, "html") ||
 				output_is_format(&settings->output, "prometheus");
 	int err = hwt_events_new(&settings->machine, &job->events);
