@@ -67,7 +67,7 @@ struct ranked {
 };
 
 struct trace_report {
-	const struct report_settings *settings;
+	const struct analysis_settings *settings;
 	struct point_stream *stream;
 	bool is_drawn; /* otherwise the report is records */
 	struct chart_page page; /* holds the report's memory and its first error, in both cases */

@@ -383,10 +383,13 @@ int export_rows(struct point_stream *stream)
 		.is_in_ticks = hwt_merge_clock(stream->merge) == HWT_CLOCK_TICKS,
 		.hz = hwt_merge_clock_hz(stream->merge),
 	};
-	int count = begin_rows(stream, &rows);
+	const int err = begin_rows(stream, &rows);
 	const size_t room = ROW_ROOM + rows.sources.room + rows.series.room;
+	int count;
 
-	while (count >= 0 && (count = stream_next(stream)) > 0) {
+	if (err)
+		return err;
+	while ((count = stream_next(stream)) > 0) {
 		for (int i = 0; i < count; i++) {
 			char *out = destination_reserve(destination, room);
 

@@ -32,13 +32,13 @@ int preformat(struct point_stream *stream, size_t count, preformatter *format,
 /* The JSON members host, rank, pid and tid, where they are known, each after a comma. */
 void format_thread_members(struct text *text, const struct hwt_merge *merge, uint32_t source);
 
-static inline char *put_preformatted(char *out, const struct preformatted *phrase)
+static inline char *put_preformatted(char *out, const struct preformatted *text)
 {
-	const size_t length = phrase->length;
+	const size_t length = text->length;
 
-	memcpy(out, phrase->bytes, COPY_STEP);
+	memcpy(out, text->bytes, COPY_STEP);
 	if (length > COPY_STEP)
-		memcpy(out, phrase->bytes, length);
+		memcpy(out, text->bytes, length);
 	return out + length;
 }
 

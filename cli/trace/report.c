@@ -70,7 +70,7 @@ static bool is_listed(struct chart_page *page, const char *list, const char *nam
 
 static bool is_wanted(struct trace_report *report, uint32_t source)
 {
-	const struct report_settings *settings = report->settings;
+	const struct analysis_settings *settings = report->settings;
 	const struct hwt_merge *merge = report->stream->merge;
 
 	if (!settings->pids.count && !settings->tids.count && !settings->comms.count)
@@ -477,7 +477,7 @@ static int draw_page(struct trace_report *report)
 	return err;
 }
 
-int trace_report(struct point_stream *stream, const struct report_settings *settings,
+int trace_report(struct point_stream *stream, const struct analysis_settings *settings,
 		 char **operands)
 {
 	const struct hwt_writer_options *output = &settings->stream.output;

@@ -28,7 +28,7 @@ struct trim {
 typedef VEC(double) edge_vec;
 
 /* A zeroed one holds the defaults. */
-struct report_settings {
+struct analysis_settings {
 	struct stream_settings stream;
 	int_vec pids;
 	int_vec tids;
@@ -47,5 +47,5 @@ struct report_settings {
 };
 
 /* Writes the whole report to the stream's writer. @operands are only for its subtitle. */
-int trace_report(struct point_stream *stream, const struct report_settings *settings,
+int trace_report(struct point_stream *stream, const struct analysis_settings *settings,
 		 char **operands);

@@ -63,7 +63,7 @@ static int select_series(struct point_stream *stream, const char *list)
 }
 
 /* Leaves @time alone if the bound was not given. */
-static int resolve_bound(const struct point_stream *stream, const struct time_bound *bound,
+static int resolve_bound(const struct point_stream *stream, const struct stream_bound *bound,
 			 bool round_up, uint64_t *time)
 {
 	const uint64_t hz = hwt_merge_clock_hz(stream->merge);

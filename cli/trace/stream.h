@@ -15,7 +15,7 @@ enum decode {
 };
 
 /* --from or --to. */
-struct time_bound {
+struct stream_bound {
 	bool given;
 	bool from_start; /* in ns since the first point, and not a timestamp */
 	uint64_t value;
@@ -25,8 +25,8 @@ struct time_bound {
 struct stream_settings {
 	string_vec paths;
 	string_vec series;
-	struct time_bound from;
-	struct time_bound to;
+	struct stream_bound from;
+	struct stream_bound to;
 	uint64_t tsc_hz;
 	enum decode decode;
 	bool verbose;

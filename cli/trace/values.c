@@ -105,7 +105,7 @@ static int find_ranks(struct value_view *values)
 	return 0;
 }
 
-static int choose_bins(struct series_values *own, const struct report_settings *settings,
+static int choose_bins(struct series_values *own, const struct analysis_settings *settings,
 		       struct arena *arena)
 {
 	const size_t count =
@@ -229,7 +229,7 @@ static const char *describe_values(struct chart_page *page, const struct series_
 
 static int draw_histogram(struct trace_report *report, const struct series_values *own)
 {
-	const struct report_settings *settings = report->settings;
+	const struct analysis_settings *settings = report->settings;
 	const struct value_bins *bins = &own->bins;
 	struct chart_page *page = &report->page;
 	struct histogram_marker *markers = page_array(page, PERCENTILES, sizeof(*markers));

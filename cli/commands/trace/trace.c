@@ -12,7 +12,7 @@
 
 static int set_bound(void *field, const char *value)
 {
-	struct time_bound *bound = field;
+	struct stream_bound *bound = field;
 
 	bound->given = true;
 	bound->from_start = number_parse_u64(value, 10, &bound->value) != 0;
@@ -227,7 +227,7 @@ static int set_trim(void *field, const char *value)
 	return 0;
 }
 
-#define FIELD(name) offsetof(struct report_settings, name)
+#define FIELD(name) offsetof(struct analysis_settings, name)
 
 static const struct option thread_options[] = {
 	{ "pid", 'p', "PIDS", "keep the threads of these processes", option_add_ids, FIELD(pids) },
@@ -274,7 +274,7 @@ static const struct option_group report_groups[] = {
 	{ 0 },
 };
 
-static int check_report(const struct report_settings *settings)
+static int check_report(const struct analysis_settings *settings)
 {
 	const struct hwt_writer_options *output = &settings->stream.output;
 	const edge_vec *edges = &settings->edges;
@@ -293,7 +293,7 @@ static int check_report(const struct report_settings *settings)
 
 static int run_report(char **argv)
 {
-	struct report_settings settings = { 0 };
+	struct analysis_settings settings = { 0 };
 	int result =
 		command_parse(&trace_report_command, argv, &settings) ?: check_report(&settings);
 	int status = result < 0 ? command_fail(STATUS_ERROR) : STATUS_DONE;
