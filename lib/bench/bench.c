@@ -454,6 +454,7 @@ static int build_frame(struct hwt_bench *bench, const struct event_layout *layou
 		err = evaluate(&builder, &formulas);
 	select_and_sort(&builder);
 	builder.all.unix_ns = timer_unix_ns();
+	builder.all.origin_ns = start_ns;
 	builder.all.time_ns = builder.all.elapsed.ns = perf_now_ns() - start_ns;
 	if (!err)
 		err = hwt_frame_copy(&builder.all, &bench->frame);

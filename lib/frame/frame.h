@@ -30,7 +30,7 @@ struct hwt_frame {
 	uint64_t start_ns; /* of the span, since the measurement began; 0 for a total */
 	uint64_t time_ns; /* the end of the span, on the same clock */
 	uint64_t unix_ns; /* the same moment on the wall clock */
-	uint64_t origin_ns; /* tells live measurements apart: CLOCK_MONOTONIC at the start, or 0 */
+	uint64_t origin_ns; /* of a live measurement, on any clock, to tell it from others; or 0 */
 	struct frame_time elapsed;
 
 	/* What the kernel charged a workload that has ended. */

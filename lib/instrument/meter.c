@@ -150,6 +150,7 @@ int hwt_meter_subtract(struct hwt_meter *meter, const struct hwt_sample *after,
 		difference[i] = after->words[i] - before->words[i];
 	thread_reader_fill_totals(&meter->reader, &meter->thread_plan, difference,
 				  aggregator->places.items[0]);
+	aggregator->frame.origin_ns = user_clock_ns(meter->opened);
 	aggregator->frame.start_ns = user_clock_ns(before->words[SAMPLE_CLOCK] - meter->opened);
 	aggregator->frame.time_ns = user_clock_ns(after->words[SAMPLE_CLOCK] - meter->opened);
 	aggregator->frame.elapsed.ns = user_clock_ns(difference[SAMPLE_CLOCK]);

@@ -551,7 +551,8 @@ static int add_span(struct hwt_accumulator *accumulator, const struct hwt_reader
 		guess_runs(state, frame, reader);
 	if (start_ns >= timeline->time_ns || is_same_moment || state->file.repeats_runs)
 		err = add_pending(accumulator);
-	else if (!has_pending || (!is_interval && frame->time_ns < timeline->time_ns))
+	else if (!has_pending || (!is_interval && (frame->time_ns < timeline->time_ns ||
+						   frame->start_ns > pending->last->start_ns)))
 		return leave_out_overlap(accumulator, reader);
 	else if (is_interval || reader->has_start_field)
 		free_pending(pending);

@@ -377,6 +377,13 @@ TEST(an_interval_that_overlaps_another_is_refused)
 	check_sum(add_counts(spans, 2, -EEXIST), 10, HWT_STATUS_PARTIAL);
 }
 
+TEST(a_total_replaces_only_one_that_it_contains)
+{
+	const struct hwt_frame spans[] = { { .time_ns = 10 }, { .start_ns = 2, .time_ns = 15 } };
+
+	check_sum(add_counts(spans, 2, -EEXIST), 10, HWT_STATUS_PARTIAL);
+}
+
 TEST(options_that_contradict_each_other_are_refused)
 {
 	const struct hwt_accumulator_options cases[] = {
@@ -403,6 +410,7 @@ int main(void)
 		cmocka_unit_test(no_result_is_both_wrong_and_ok),
 		cmocka_unit_test(the_totals_of_different_counters_do_not_overlap),
 		cmocka_unit_test(an_interval_that_overlaps_another_is_refused),
+		cmocka_unit_test(a_total_replaces_only_one_that_it_contains),
 		cmocka_unit_test(options_that_contradict_each_other_are_refused),
 	};
 
