@@ -124,3 +124,42 @@ struct caveat freq_file_caveat(struct freq_context *context, const struct kept_f
 				      "cannot read %s: %s", file->path, error_text(-err));
 	}
 }
+
+int freq_new_events(const struct freq_context *context, struct hwt_events **events)
+{
+	const struct hwt_events_options options = {
+		.size = sizeof(options),
+		.sysfs = context->machine.sysfs,
+		.procfs = context->machine.procfs,
+	};
+
+	return hwt_events_new(&options, events);
+}
+
+int freq_open_counters(const struct freq_context *context, struct hwt_events *events,
+		       const struct cpuset *cpus, struct hwt_counters **counters)
+{
+	struct hwt_counters_options options = {
+		.size = sizeof(options),
+		.split = HWT_BY(HWT_LABEL_CPU),
+		.log = context->log.write,
+		.log_data = context->log.data,
+	};
+	struct text list = { 0 };
+	int err;
+
+	cpuset_format(cpus, &list);
+	options.cpus = text_string(&list);
+	err = text_check(&list) ?: hwt_counters_open(events, &options, counters);
+	text_free(&list);
+	if (err)
+		*counters = NULL;
+	return err;
+}
+
+struct caveat freq_error_caveat(struct freq_context *context, int err)
+{
+	return machine_caveat(&context->machine,
+			      err == -EACCES ? HWT_STATUS_DENIED : HWT_STATUS_UNSUPPORTED, "%s",
+			      error_message());
+}

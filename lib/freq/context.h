@@ -43,3 +43,13 @@ void freq_context_release(struct freq_context *context);
 
 /* Explains the @err of a kept_file_read...(). */
 struct caveat freq_file_caveat(struct freq_context *context, const struct kept_file *file, int err);
+
+/* An empty list of events for the context's machine. */
+int freq_new_events(const struct freq_context *context, struct hwt_events **events);
+
+/* Opens counters with a reading for each of @cpus. */
+int freq_open_counters(const struct freq_context *context, struct hwt_events *events,
+		       const struct cpuset *cpus, struct hwt_counters **counters);
+
+/* Makes a caveat of the last error, which was @err. */
+struct caveat freq_error_caveat(struct freq_context *context, int err);

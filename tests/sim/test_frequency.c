@@ -168,16 +168,20 @@ TEST(cycles_alone_takes_the_load_from_proc_stat)
 
 TEST(cycles_on_arm_cores_of_two_kinds)
 {
-	static const char *const machines[][3] = {
-		{ "arm-big-little", "armv8_cortex_a55", "armv8_cortex_a76" },
-		{ "apple-m1", "apple_icestorm_pmu", "apple_firestorm_pmu" },
+	static const struct {
+		const char *name;
+		const char *little;
+		const char *big;
+		uint64_t cycles; /* the event's code */
+	} machines[] = {
+		{ "arm-big-little", "armv8_cortex_a55", "armv8_cortex_a76", 0x11 },
+		{ "apple-m1", "apple_icestorm_pmu", "apple_firestorm_pmu", 0x02 },
 	};
-	const uint64_t arm_cycles = 0x11;
 
 	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
-		sim_boot(machines[i][0]);
-		sim_set_rate(machines[i][1], arm_cycles, SIM_ANY_CPU, 600);
-		sim_set_rate(machines[i][2], arm_cycles, SIM_ANY_CPU, 3200);
+		sim_boot(machines[i].name);
+		sim_set_rate(machines[i].little, machines[i].cycles, SIM_ANY_CPU, 600);
+		sim_set_rate(machines[i].big, machines[i].cycles, SIM_ANY_CPU, 3200);
 		assert_ok(try_open("cycles", NULL));
 		pass_a_second();
 		assert_figure(of_cpu("avg_mhz", 1), OK, 600, 0.01);

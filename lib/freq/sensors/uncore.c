@@ -21,12 +21,7 @@ int uncore_add(struct uncore_counters *uncore, const struct pmu *pmu, const stru
 static int request(struct uncore_counters *uncore, struct freq_context *context,
 		   struct cpuset *cpus)
 {
-	const struct hwt_events_options options = {
-		.size = sizeof(options),
-		.sysfs = context->machine.sysfs,
-		.procfs = context->machine.procfs,
-	};
-	int err = hwt_events_new(&options, &uncore->events);
+	int err = freq_new_events(context, &uncore->events);
 
 	for (size_t i = 0; !err && i < uncore->list.count; i++) {
 		const struct uncore_event *event = &uncore->list.items[i];
@@ -48,36 +43,19 @@ static int request(struct uncore_counters *uncore, struct freq_context *context,
 
 int uncore_open(struct uncore_counters *uncore, struct freq_context *context)
 {
-	struct hwt_counters_options options = {
-		.size = sizeof(options),
-		.split = HWT_BY(HWT_LABEL_CPU),
-		.log = context->log.write,
-		.log_data = context->log.data,
-	};
 	struct cpuset cpus = { 0 };
-	struct text list = { 0 };
 	int err;
 
 	if (!uncore->list.count)
 		return 0;
 	err = request(uncore, context, &cpus);
-	cpuset_format(&cpus, &list);
-	options.cpus = text_string(&list);
 	if (!err)
-		err = text_check(&list);
-	if (!err)
-		err = hwt_counters_open(uncore->events, &options, &uncore->counters);
+		err = freq_open_counters(context, uncore->events, &cpus, &uncore->counters);
 	cpuset_free(&cpus);
-	text_free(&list);
 	if (!err || err == -ENOMEM)
 		return err;
-
-	uncore->counters = NULL;
 	vec_for_each(event, &uncore->list)
-		event->caveat =
-			machine_caveat(&context->machine,
-				       err == -EACCES ? HWT_STATUS_DENIED : HWT_STATUS_UNSUPPORTED,
-				       "%s", error_message());
+		event->caveat = freq_error_caveat(context, err);
 	return 0;
 }
 
