@@ -13,7 +13,7 @@ if(NOT HWTALLY_SANITIZE MATCHES "fuzzer")
 endif()
 
 # The linker takes the parsers and what they call from this archive. It lacks perf_event_open(), so
-# a target that could open a counter does not link.
+# no target can open a counter.
 file(GLOB_RECURSE product CONFIGURE_DEPENDS "${root}/lib/*.c" "${root}/cli/input/*.c"
      "${root}/cli/commands/import/*.c")
 list(REMOVE_ITEM product "${root}/lib/kernel/perf.c")

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "kernel/perf.h"
 
 static const struct {
 	const char *name;
@@ -36,6 +37,18 @@ static const struct {
 
 static fuzz_target *chosen;
 static char scratch[PATH_MAX];
+
+/* A list of events can open keep-alive counters, so these must link. No target may reach them. */
+int perf_open(const union perf_attr *attr UNUSED, pid_t pid UNUSED, int cpu UNUSED,
+	      int group_fd UNUSED, unsigned long flags UNUSED)
+{
+	abort();
+}
+
+void perf_close(int fd UNUSED)
+{
+	abort();
+}
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
