@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Our own records: JSON Lines, and CSV as it was written or as a spreadsheet saved it again. */
 #include <limits.h>
+#include <sys/param.h>
 
 #include "base/match.h"
 #include "frame/derive.h"
@@ -43,6 +44,12 @@ static int find_field(const struct hwt_reader *reader, const char *name, int gue
 	return -1;
 }
 
+/* How much of @text a message quotes. A message stays on one line. */
+static int quoted_length(const char *text)
+{
+	return (int)MIN(strcspn(text, "\n"), 40);
+}
+
 static void blame(struct record_parser *parser, int field, const char *complaint)
 {
 	const char *name = parser->reader->columns[field].name;
@@ -50,8 +57,9 @@ static void blame(struct record_parser *parser, int field, const char *complaint
 	if (parser->err)
 		return;
 	if (parser->fields[field])
-		parser->err = error_set(EBADMSG, "\"%s\" is '%.40s', which %s", name,
-					parser->fields[field], complaint);
+		parser->err = error_set(EBADMSG, "\"%s\" is '%.*s', which %s", name,
+					quoted_length(parser->fields[field]), parser->fields[field],
+					complaint);
 	else
 		parser->err = error_set(EBADMSG, "the reading has no \"%s\"", name);
 }
@@ -263,7 +271,8 @@ static int classify(const struct hwt_reader *reader)
 	if (!strcmp(type, "reading") || !match_compare_folded(trim(type), "reading"))
 		return SAVED_READINGS;
 	if (type[strspn(type, "abcdefghijklmnopqrstuvwxyz_- ")])
-		return error_set(EBADMSG, "'%.40s' is not a kind of record", type);
+		return error_set(EBADMSG, "'%.*s' is not a kind of record", quoted_length(type),
+				 type);
 	return strcmp(type, "meta") != 0 ? SAVED_RECORD : SAVED_HEADING;
 }
 
@@ -275,9 +284,9 @@ static int check_schema(const struct hwt_reader *reader)
 	if (!text || (!number_parse_double(text, &schema) && schema <= SCHEMA))
 		return 0;
 	return error_set(EPROTO,
-			 "this is of schema %.20s, and this hwtally reads up to schema %d; use a "
+			 "this is of schema %.*s, and this hwtally reads up to schema %d; use a "
 			 "newer one",
-			 text, SCHEMA);
+			 quoted_length(text), text, SCHEMA);
 }
 
 static bool get_natural(const struct hwt_reader *reader, const char *name, int *number)
