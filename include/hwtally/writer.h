@@ -57,7 +57,7 @@ enum hwt_writer_flag {
 	HWT_WRITER_RANK = 1 << 3,
 	/** Leave out of an interval the threads and processes whose counts are all 0. */
 	HWT_WRITER_DROP_IDLE = 1 << 4,
-	/** The frames are those of hwt_freq_read(), without counts. "coolr" needs this. */
+	/** No frame will hold counts. Only a heading that precedes the first frame needs this. */
 	HWT_WRITER_ONLY_SENSORS = 1 << 5,
 	/** "table": no thousands separators. */
 	HWT_WRITER_PLAIN_DIGITS = 1 << 6,
@@ -108,8 +108,8 @@ int hwt_writer_open(const struct hwt_writer_options *options, struct hwt_writer 
 int hwt_writer_begin(struct hwt_writer *writer, const char *subject);
 
 /**
- * Writes a frame with one write(). Once its buffers have grown, it allocates nothing. Fails with
- * -ENOENT if the frame has threads or processes, and no event by the name of `sort_key`.
+ * Writes a frame with one write(). Fails with -ENOENT if the frame has threads or processes, and
+ * no event by the name of `sort_key`, and with -EINVAL if "coolr" is given counts.
  */
 int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame);
 

@@ -166,7 +166,8 @@ static bool add_packages(struct coolr_sample *sample, const struct sensor_pivot 
 }
 
 /* "p0", "p0/dram", "p0/die1/core" or "psys" */
-static void add_domain_key(struct text *text, const struct sensor_row *row, enum rapl_domain domain)
+static void add_domain_key(struct text *text, const struct sensor_row *row,
+			   enum power_domain domain)
 {
 	static const char *const suffixes[DOMAIN_COUNT] = { "", "/core", "/uncore", "/dram", "" };
 
@@ -192,7 +193,7 @@ static void add_microjoules(struct coolr_sample *sample, const struct sensor_row
 	add_figure(sample->text, is_known, *so_far * 1e6, 0);
 }
 
-static bool has_energy(const struct sensor_row *row, enum rapl_domain domain)
+static bool has_energy(const struct sensor_row *row, enum power_domain domain)
 {
 	/* The machine's sums would count the packages twice. */
 	return row->cells[RAPL_CELL(RAPL_ENERGY, domain)] &&
@@ -202,7 +203,7 @@ static bool has_energy(const struct sensor_row *row, enum rapl_domain domain)
 /* The cores and the uncore are parts of their package, and psys holds everything. */
 static void add_total_power(struct text *text, const struct sensor_pivot *pivot)
 {
-	static const enum rapl_domain parts[] = { DOMAIN_PACKAGE, DOMAIN_DRAM };
+	static const enum power_domain parts[] = { DOMAIN_PACKAGE, DOMAIN_DRAM };
 	bool is_known = true;
 	bool has_parts = false;
 	double total = 0;
@@ -231,7 +232,7 @@ static bool add_rapl(struct coolr_sample *sample, struct coolr_state *coolr, enu
 	add_key(sample->text, keys[which], NULL);
 	text_add_char(sample->text, '{');
 	vec_for_each(row, &coolr->pivot.rows) {
-		for (enum rapl_domain domain = 0; domain < DOMAIN_COUNT; domain++, joules++) {
+		for (enum power_domain domain = 0; domain < DOMAIN_COUNT; domain++, joules++) {
 			if (!has_energy(row, domain))
 				continue;
 			has_any = true;

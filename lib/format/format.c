@@ -2,7 +2,6 @@
 #include "format/format.h"
 
 #include <string.h>
-#include <time.h>
 
 static const struct format *const library_formats[] = {
 	&table_format,
@@ -43,7 +42,8 @@ const struct format *format_at(unsigned int contents, size_t position)
 	return NULL;
 }
 
-void format_add_names(struct text *text, unsigned int contents)
+/* "table, jsonl or csv" */
+static void add_names(struct text *text, unsigned int contents)
 {
 	const struct format *format;
 
@@ -62,18 +62,8 @@ int format_find(const char *name, unsigned int contents, const struct format **f
 		if (!strcmp((*format)->name, name))
 			return 0;
 	}
-	format_add_names(&names, contents);
+	add_names(&names, contents);
 	error_describe("there is no format '%s' here; choose %s", name, text_string(&names));
 	text_free(&names);
 	return -EINVAL;
-}
-
-void buffer_add_started(struct write_buffer *buffer)
-{
-	time_t seconds = (time_t)(buffer->meta.started_unix_ns / NS_PER_SECOND);
-	char date[32];
-
-	/* ctime_r() is English in every locale, and ends with a newline. */
-	if (buffer->options.path && seconds && ctime_r(&seconds, date))
-		text_printf(&buffer->text, "# started on %s\n", date);
 }

@@ -24,9 +24,6 @@ static inline bool buffer_has_flag(const struct write_buffer *buffer, enum hwt_w
 	return buffer->options.flags & flag;
 }
 
-/* Adds perf's "# started on" line, if the text goes to a path. */
-void buffer_add_started(struct write_buffer *buffer);
-
 /* What a format can hold. A command offers the formats that hold what it writes. */
 enum format_content {
 	FORMAT_COUNTS = 1 << 0, /* stat, top and report */
@@ -86,8 +83,5 @@ void format_register(const struct format *const *formats);
 /* The format at @position among those that hold any of @contents (0: all), or NULL past the end. */
 const struct format *format_at(unsigned int contents, size_t position);
 
-/* Adds their names: "table, jsonl or csv". */
-void format_add_names(struct text *text, unsigned int contents);
-
-/* Fails with -EINVAL, and their names, if none of them is called @name. */
+/* Fails with -EINVAL, and their names, if none of those is called @name. */
 int format_find(const char *name, unsigned int contents, const struct format **format);

@@ -35,16 +35,22 @@ static size_t cell_start(const struct grid *grid, size_t position)
 	return position ? grid->cells.items[position - 1].end : 0;
 }
 
+void grid_end_number(struct grid *grid, enum style style)
+{
+	const size_t length = grid->text.length - cell_start(grid, grid->cells.count);
+
+	grid->cells.items[grid->cells.count++] =
+		(struct grid_cell){ grid->text.length, (uint32_t)length, style };
+}
+
 void grid_end_cell(struct grid *grid, enum style style)
 {
-	size_t start = cell_start(grid, grid->cells.count);
-	size_t length = grid->text.length - start;
+	struct grid_cell *cell = &grid->cells.items[grid->cells.count];
 
-	grid->cells.items[grid->cells.count++] = (struct grid_cell){
-		.end = grid->text.length,
-		.width = length ? (uint32_t)utf8_width(grid->text.bytes + start, length) : 0,
-		.style = style,
-	};
+	grid_end_number(grid, style);
+	if (cell->width)
+		cell->width = (uint32_t)utf8_width(grid->text.bytes + cell->end - cell->width,
+						   cell->width);
 }
 
 void grid_add_word(struct grid *grid, const char *word, enum style style)

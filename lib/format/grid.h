@@ -39,6 +39,9 @@ int grid_start(struct grid *grid, size_t rows);
 /* Ends the next cell of the row. */
 void grid_end_cell(struct grid *grid, enum style style);
 
+/* The same for a cell of ASCII, which need not be measured. */
+void grid_end_number(struct grid *grid, enum style style);
+
 /* Adds a whole cell. @word is escaped, and may be NULL. */
 void grid_add_word(struct grid *grid, const char *word, enum style style);
 

@@ -125,6 +125,7 @@ static void add_members(struct text *text, const struct listing_column *columns,
 
 static int jsonl_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
+	static const char opening[] = "{\"record\":\"reading\"";
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct written_row rows[2];
 
@@ -136,9 +137,9 @@ static int jsonl_frame(struct write_buffer *buffer, const struct hwt_frame *fram
 		record_fill(row->fields, frame, &frame->readings.items[i],
 			    buffer_has_flag(buffer, HWT_WRITER_STREAM));
 		record_fill_remarks(row->fields, buffer->state);
-		text_add(&buffer->text, "{\"record\":\"reading\"");
+		text_add_bytes(&buffer->text, opening, sizeof(opening) - 1);
 		add_members(&buffer->text, columns, row, i ? &rows[(i + 1) % 2] : NULL);
-		text_add(&buffer->text, "}\n");
+		text_add_bytes(&buffer->text, "}\n", 2);
 	}
 	return record_check_remarks(buffer->state);
 }

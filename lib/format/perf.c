@@ -7,7 +7,7 @@
 
 #include "format/cell.h"
 #include "format/escape.h"
-#include "format/format.h"
+#include "format/record.h"
 
 enum {
 	SECONDS_WIDTH = 6, /* perf pads the seconds of an interval */
@@ -359,7 +359,7 @@ static int perf_csv_frame(struct write_buffer *buffer, const struct hwt_frame *f
 const struct format perf_csv_format = {
 	.name = "perf-csv",
 	.state_size = sizeof(struct perf_state),
-	.heading = buffer_add_started,
+	.heading = meta_add_started,
 	.frame = perf_csv_frame,
 };
 

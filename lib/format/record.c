@@ -82,8 +82,7 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 	struct hwt_record record;
 
 	frame_fill_record(frame, reading, &record);
-	for (size_t i = 0; i < RECORD_FIELD_COUNT; i++)
-		row[i] = field_absent();
+	memset(row, 0, RECORD_FIELD_COUNT * sizeof(*row));
 
 	row[RECORD_TIME] = field_seconds(frame->time_ns);
 	row[RECORD_ELAPSED] = field_seconds(record.elapsed_ns);
@@ -94,7 +93,7 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 		row[RECORD_UNIX_TIME] = field_seconds(frame->unix_ns);
 	else if (in_stream)
 		row[RECORD_SPAN] = field_text("interval");
-	/* Whoever adds up a stream must be able to leave out its totals. */
+	/* A script that adds up a stream must be able to leave out its totals. */
 	if (in_stream && frame->span == HWT_SPAN_TOTAL)
 		row[RECORD_SPAN] = field_text("total");
 	row[RECORD_START] = field_seconds(frame->start_ns);
@@ -216,6 +215,16 @@ int meta_complete(struct hwt_meta *meta, const char *procfs, struct arena *arena
 	    keep_argv(meta, arena))
 		return -ENOMEM;
 	return keep_cpu_model(meta, is_live ? procfs : NULL, arena);
+}
+
+void meta_add_started(struct write_buffer *buffer)
+{
+	time_t seconds = (time_t)(buffer->meta.started_unix_ns / NS_PER_SECOND);
+	char date[32];
+
+	/* ctime_r() is English in every locale, and ends with a newline. */
+	if (buffer->options.path && seconds && ctime_r(&seconds, date))
+		text_printf(&buffer->text, "# started on %s\n", date);
 }
 
 static struct field parse_field(const struct hwt_saved_field *field, bool for_people)

@@ -2,8 +2,7 @@
 /* The records of JSON Lines and CSV: a reading as a row of fields, the meta record, and others. */
 #pragma once
 
-#include "format/listing.h"
-#include "frame/frame.h"
+#include "format/format.h"
 
 /* In the order of the CSV's columns, which never move: a new field or label goes at the end. */
 enum record_field {
@@ -69,6 +68,9 @@ void record_free_remarks(void *remarks);
  * only if @procfs is not NULL.
  */
 int meta_complete(struct hwt_meta *meta, const char *procfs, struct arena *arena);
+
+/* Adds perf's "# started on" line, if the text goes to a path. */
+void meta_add_started(struct write_buffer *buffer);
 
 enum {
 	SAVED_RECORD_COLUMNS = 64

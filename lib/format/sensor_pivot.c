@@ -157,7 +157,7 @@ void sensor_pivot_free(struct sensor_pivot *pivot)
 /* A CPU that is less busy than this is slow because it has nothing to do. */
 #define IDLE_PERCENT 10
 
-static const struct extreme {
+static const struct cpu_extreme {
 	const char *name;
 	size_t cell;
 	int sign;
@@ -191,7 +191,7 @@ void sensor_pivot_fold(struct sensor_pivot *pivot)
 }
 
 /* The higher, the more it stands out. False if it is no candidate. */
-static bool score(const struct sensor_row *row, const struct extreme *extreme, bool skips_idle,
+static bool score(const struct sensor_row *row, const struct cpu_extreme *extreme, bool skips_idle,
 		  double *result)
 {
 	double busy;
@@ -205,7 +205,8 @@ static bool score(const struct sensor_row *row, const struct extreme *extreme, b
 }
 
 /* A CPU that has a highlight already still counts, so that the runner-up is not called slowest. */
-static bool mark_extreme(struct sensor_pivot *pivot, const struct extreme *extreme, bool skips_idle)
+static bool mark_extreme(struct sensor_pivot *pivot, const struct cpu_extreme *extreme,
+			 bool skips_idle)
 {
 	const struct sensor_row *last = NULL;
 	double last_score = 0;

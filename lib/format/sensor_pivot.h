@@ -15,7 +15,7 @@ enum {
 };
 
 /* The domains of RAPL, and the three values that each may have. */
-enum rapl_domain {
+enum power_domain {
 	DOMAIN_PACKAGE,
 	DOMAIN_CORES,
 	DOMAIN_UNCORE,

@@ -4,8 +4,10 @@
 
 #include <string.h>
 
+#include "base/match.h"
 #include "format/cell.h"
 #include "format/escape.h"
+#include "format/record.h"
 
 enum {
 	TIME_WIDTH = 8,
@@ -14,7 +16,7 @@ enum {
 	SECONDS_DECIMALS = 6,
 };
 
-struct table_state {
+struct table_layouts {
 	struct grid counts; /* its widths last from one interval to the next */
 	struct grid pivot_grid;
 	struct thread_table threads;
@@ -56,7 +58,7 @@ static label_set origin_of(const struct hwt_meta *meta, const struct hwt_reading
 /* The labels of a reading that no column shows. */
 static label_set other_labels(const struct count_row *row)
 {
-	const struct table_state *table = row->buffer->state;
+	const struct table_layouts *table = row->buffer->state;
 	const label_set tasks = PIVOT_TASK_LABELS | BY(REGION);
 	label_set shown = BY(PMU) | BY(CGROUP) | BY(LEVEL) | BY(STATE) | BY_ORIGIN;
 
@@ -137,11 +139,18 @@ static void add_error(struct text *text, double percent)
 	text_add_char(text, '%');
 }
 
+static bool is_median(const struct hwt_reading *reading)
+{
+	return match_equal(labels_text(&reading->labels, HWT_LABEL_STATISTIC), "median");
+}
+
+/* The standard error of a mean. A median has none. */
 static enum style add_spread(struct text *text, const struct count_row *row)
 {
-	if (row->has_value && row->reading->runs > 1)
-		add_error(text, cell_error_percent(row->reading->value, row->reading->stddev,
-						   row->reading->runs));
+	const struct hwt_reading *reading = row->reading;
+
+	if (row->has_value && reading->runs > 1 && !is_median(reading))
+		add_error(text, cell_error_percent(reading->value, reading->stddev, reading->runs));
 	return STYLE_PLAIN;
 }
 
@@ -192,7 +201,7 @@ static enum style add_marks(struct text *text, const struct count_row *row)
 	}
 	if (reading->reason) {
 		start_mark(text, start);
-		footnotes_add_mark(&((struct table_state *)row->buffer->state)->footnotes, text,
+		footnotes_add_mark(&((struct table_layouts *)row->buffer->state)->footnotes, text,
 				   reading->reason);
 	}
 	return reading->status == HWT_STATUS_OK ? STYLE_PLAIN : STYLE_WARNING;
@@ -217,7 +226,7 @@ static const struct count_column {
 };
 
 /* An interval keeps the widths of the one before it. */
-static int start_grid(struct table_state *table, const struct hwt_frame *frame)
+static int start_grid(struct table_layouts *table, const struct hwt_frame *frame)
 {
 	bool is_interval = frame->span == HWT_SPAN_INTERVAL;
 	struct grid *grid = &table->counts;
@@ -246,7 +255,7 @@ static int add_counts(struct write_buffer *buffer, const struct hwt_frame *frame
 	struct count_row row = { .buffer = buffer,
 				 .frame = frame,
 				 .mode = aggregation_of(frame->split) };
-	struct table_state *table = buffer->state;
+	struct table_layouts *table = buffer->state;
 	struct grid *grid = &table->counts;
 
 	if (start_grid(table, frame))
@@ -268,7 +277,7 @@ static int add_counts(struct write_buffer *buffer, const struct hwt_frame *frame
 
 static struct pivot_table pivot_table_of(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct table_state *table = buffer->state;
+	struct table_layouts *table = buffer->state;
 
 	return (struct pivot_table){ .buffer = buffer,
 				     .grid = &table->pivot_grid,
@@ -280,7 +289,7 @@ static int add_readings(struct write_buffer *buffer, const struct hwt_frame *fra
 {
 	const struct hwt_frame counts = frame_counts(frame);
 	const struct hwt_frame sensors = frame_sensors(frame);
-	struct table_state *table = buffer->state;
+	struct table_layouts *table = buffer->state;
 	int err = -E2BIG;
 
 	if (frame_is_of_tasks(frame))
@@ -304,15 +313,6 @@ static const char *title_word(const struct write_buffer *buffer, const struct hw
 	return buffer_has_flag(buffer, HWT_WRITER_ONLY_SENSORS) ? "Frequency" : "Counts";
 }
 
-static const char *summary_word(const struct hwt_frame *frame)
-{
-	const char *statistic = frame->readings.count ? labels_text(&frame->readings.items->labels,
-								    HWT_LABEL_STATISTIC)
-						      : NULL;
-
-	return statistic && !strcmp(statistic, "median") ? statistic : "mean";
-}
-
 static void add_title(struct write_buffer *buffer, const char *kind, const struct hwt_frame *frame)
 {
 	struct text *text = &buffer->text;
@@ -324,7 +324,10 @@ static void add_title(struct write_buffer *buffer, const char *kind, const struc
 		escape_plain(text, buffer->meta.subject);
 	}
 	if (frame && frame->runs > 1)
-		text_printf(text, " (%s of %u runs)", summary_word(frame), frame->runs);
+		text_printf(text, " (%s of %u runs)",
+			    frame->readings.count && is_median(frame->readings.items) ? "median"
+										      : "mean",
+			    frame->runs);
 	text_add_char(text, ':');
 	style_set(buffer, STYLE_PLAIN);
 	text_add(text, "\n\n");
@@ -342,14 +345,15 @@ static void add_seconds(struct write_buffer *buffer, const char *what,
 	digits_add_seconds(text, time->ns, SECONDS_DECIMALS);
 	text_add(text, " seconds ");
 	text_add(text, what);
-	if (runs > 1) {
+	/* Saved records have no deviation of the times. */
+	if (runs > 1 && time->stddev_ns > 0) {
 		text_add_repeated(text, ' ', sizeof("elapsed ") - strlen(what));
 		add_error(text, cell_error_percent((double)time->ns, time->stddev_ns, runs));
 	}
 	text_add_char(text, '\n');
 }
 
-static bool is_new_remark(const struct table_state *table, const char *remark)
+static bool is_new_remark(const struct table_layouts *table, const char *remark)
 {
 	const struct text *printed = &table->printed_remarks;
 
@@ -359,7 +363,7 @@ static bool is_new_remark(const struct table_state *table, const char *remark)
 static void add_remarks(struct write_buffer *buffer, const struct remarks *remarks)
 {
 	static const char lead[] = "Note: ";
-	struct table_state *table = buffer->state;
+	struct table_layouts *table = buffer->state;
 	const size_t start = buffer->text.length;
 
 	vec_for_each(remark, remarks) {
@@ -379,7 +383,7 @@ static void add_remarks(struct write_buffer *buffer, const struct remarks *remar
  * any. */
 static bool add_notes(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct table_state *table = buffer->state;
+	struct table_layouts *table = buffer->state;
 	const char *legend = text_string(&table->sensors.legend);
 	const size_t start = buffer->text.length;
 
@@ -394,7 +398,7 @@ static bool add_notes(struct write_buffer *buffer, const struct hwt_frame *frame
 }
 
 /* The next table has all its notes, so that it can be read alone. */
-static void restart_notes(struct table_state *table)
+static void restart_notes(struct table_layouts *table)
 {
 	text_truncate(&table->sensors.legend, 0);
 	text_truncate(&table->printed_legend, 0);
@@ -524,7 +528,7 @@ static int compare_readings(const void *first, const void *second, void *meta)
 static int copy_frame(struct write_buffer *buffer, const struct hwt_frame *frame, bool sorts,
 		      struct hwt_frame *copy)
 {
-	struct table_state *table = buffer->state;
+	struct table_layouts *table = buffer->state;
 	const size_t count = frame->readings.count;
 
 	if (vec_reserve(&table->order, count) || vec_reserve(&table->readings, count))
@@ -544,7 +548,7 @@ static int copy_frame(struct write_buffer *buffer, const struct hwt_frame *frame
 /* A table of threads or of sensors is of one machine, so each host and rank gets its own. */
 static int add_each_origin(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct table_state *table = buffer->state;
+	struct table_layouts *table = buffer->state;
 	struct hwt_frame part;
 	int err = copy_frame(buffer, frame, true, &part);
 
@@ -603,18 +607,18 @@ static int table_frame(struct write_buffer *buffer, const struct hwt_frame *fram
 
 static void table_heading(struct write_buffer *buffer)
 {
-	struct table_state *table = buffer->state;
+	struct table_layouts *table = buffer->state;
 
 	table->has_column_headings = false;
 	restart_notes(table);
-	buffer_add_started(buffer);
+	meta_add_started(buffer);
 	if (buffer_has_flag(buffer, HWT_WRITER_STREAM))
 		add_title(buffer, title_word(buffer, NULL), NULL);
 }
 
 static void table_free(void *state)
 {
-	struct table_state *table = state;
+	struct table_layouts *table = state;
 
 	grid_free(&table->counts);
 	grid_free(&table->pivot_grid);
@@ -633,7 +637,7 @@ const struct format table_format = {
 	.name = "table",
 	.contents = FORMAT_RECORDS & ~FORMAT_TRACE_POINTS,
 	.for_people = true,
-	.state_size = sizeof(struct table_state),
+	.state_size = sizeof(struct table_layouts),
 	.heading = table_heading,
 	.frame = table_frame,
 	.listing = table_listing,

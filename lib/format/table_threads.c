@@ -42,7 +42,7 @@ static void add_id(struct grid *grid, int id)
 {
 	if (id != PIVOT_NO_ID)
 		text_add_i64(&grid->text, id);
-	grid_end_cell(grid, STYLE_PLAIN);
+	grid_end_number(grid, STYLE_PLAIN);
 }
 
 static void add_value(const struct pivot_table *table, const struct hwt_reading *cell,
@@ -57,7 +57,7 @@ static void add_value(const struct pivot_table *table, const struct hwt_reading 
 	if (cell->status != HWT_STATUS_OK)
 		text_add_char(&grid->text, '~');
 	cell_add_value(&grid->text, cell, !buffer_has_flag(table->buffer, HWT_WRITER_PLAIN_DIGITS));
-	grid_end_cell(grid, cell->status == HWT_STATUS_OK ? style : STYLE_WARNING);
+	grid_end_number(grid, cell->status == HWT_STATUS_OK ? style : STYLE_WARNING);
 }
 
 static void add_footnotes(const struct thread_layout *layout, const struct pivot_line *line)
@@ -110,7 +110,7 @@ static void add_line(const struct thread_layout *layout, const struct pivot_line
 
 	if (table->frame->span == HWT_SPAN_INTERVAL)
 		digits_add_seconds(&grid->text, table->frame->time_ns, 3);
-	grid_end_cell(grid, STYLE_PLAIN);
+	grid_end_number(grid, STYLE_PLAIN);
 	add_id(grid, line->pid);
 	if (kind == LINE_SUBTOTAL)
 		grid_add_word(grid, "total", style);

@@ -140,6 +140,7 @@ TEST(a_median_is_a_gauge_with_its_runs)
 	assert_contains(text, "\nhwtally_reading_runs{event=\"cs\",statistic=\"median\",metric="
 			      "\"hwtally_cs\"} 5\n");
 	assert_contains(written(table, &frame), "(median of 5 runs)");
+	assert_null(strstr(written(table, &frame), "+-"));
 }
 
 TEST(saved_records_follow_the_frames_and_text_stays_text)
