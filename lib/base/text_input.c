@@ -189,8 +189,7 @@ static int skip_bad_line(struct text_input *input)
 
 int text_input_next_line(struct text_input *input)
 {
-	/* Not sooner, so that a caller who gives up need not wait for the end of an endless line.
-	 */
+	/* Not sooner, so that a caller who gives up does not wait for an endless line. */
 	int end = input->in_bad_line ? skip_bad_line(input) : 0;
 	size_t mark;
 

@@ -3,6 +3,7 @@
 #include "base/match.h"
 #include "base/number.h"
 #include "event/generic.h"
+#include "frame/sensor.h"
 #include "saved/reader.h"
 
 /* What a name implies, kept as its number in the reader's texts. The role is in the low byte. */
@@ -64,21 +65,17 @@ static bool is_mesh_clock(const char *name)
 
 static size_t examine_name(const char *name)
 {
-	static const char *const sensor_levels[] = { "avg_mhz",	      "busy_mhz", "busy_percent",
-						     "steal_percent", "power",	  "power_cap",
-						     "temperature",   "mesh_mhz", NULL };
-	static const char *const sensor_counts[] = { "aperf",  "mperf",		 "tsc",
-						     "energy", "throttle_count", NULL };
+	const enum sensor_id sensor = sensor_find(name);
 	struct generic_event event;
 	bool is_raw;
 	const enum role role =
 		find_generic(name, &event, &is_raw) ? generic_role(&event) : ROLE_NONE;
 	size_t traits = NAME_IS_EXAMINED | role;
 
-	if (is_among(name, sensor_levels))
-		traits |= NAME_IS_SENSOR | NAME_IS_LEVEL;
-	if (is_among(name, sensor_counts))
+	if (sensor != SENSOR_COUNT)
 		traits |= NAME_IS_SENSOR;
+	if (sensor != SENSOR_COUNT && sensor_reading(sensor, NULL).kind == HWT_READING_LEVEL)
+		traits |= NAME_IS_LEVEL;
 	if (!strcmp(name, "peak_memory") || strstr(name, "llc_occupancy"))
 		traits |= NAME_IS_LEVEL;
 	if (role == ROLE_WALL_TIME || is_mesh_clock(name))

@@ -52,7 +52,7 @@ int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
 
 static int parse_json(struct hwt_reader *reader)
 {
-	const int err = records_split_json(reader);
+	const int err = json_line_split(reader);
 
 	if (err == -ENOMEM)
 		return err;

@@ -157,10 +157,13 @@ static inline bool reading_set_numeral(struct hwt_reading *reading, const struct
 	return true;
 }
 
-/* read_records.c */
+/* json_line.c */
 
 /* Splits the line into `members`, in place. After -EBADMSG they are those that were whole. */
-int records_split_json(struct hwt_reader *reader);
+int json_line_split(struct hwt_reader *reader);
+
+/* read_records.c */
+
 int records_parse_json(struct hwt_reader *reader);
 
 /* Returns SAVED_NOTHING if the line is no header. */
