@@ -44,7 +44,7 @@ static void add_title(struct text *text, const char *title)
 	text_add_char(text, '\n');
 }
 
-/* A frame with a subject is one of many. The empty line tells a reader that it is complete. */
+/* A frame with a subject is one of many. An empty line marks its end. */
 static int nanobench_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	if (buffer->meta.subject)
