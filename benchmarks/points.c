@@ -35,7 +35,7 @@ static void *run(void *unused)
 		snprintf(names[i], sizeof(names[i]), "queue-%d", i);
 	if (!strcmp(step, "ticks")) {
 		for (long i = 0; i < count; i++)
-			__asm__ volatile("" : : "r"(ticks_glance()));
+			__asm__ volatile("" : : "r"(ticks_now_unordered()));
 	} else if (!strcmp(step, "names")) {
 		for (long i = 0; i < count; i++)
 			hwt_trace_value(names[i % NAMES], i);

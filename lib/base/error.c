@@ -12,7 +12,7 @@
 
 enum {
 	MESSAGE_SIZE = 1024,
-	/* How much of a long text is shown on each side of a fault. */
+	/* How much of a long text is shown on each side of the caret. */
 	CONTEXT_BYTES = 32,
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The message behind hwt_error_message(). The function that finds a fault describes it, once. */
+/* The message behind hwt_error_message(). The function that detects an error describes it, once. */
 #pragma once
 
 #include <errno.h>
@@ -19,7 +19,7 @@ struct caveat {
 /* Sets the message. An argument may be the former message, which adds context to it. */
 void error_describe(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Sets a message of two lines: @text, then a caret under its byte @offset with the complaint. */
+/* Sets a message of two lines: @text, then a caret under its byte @offset with the message. */
 void error_describe_at(const char *text, size_t offset, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /*
@@ -39,7 +39,7 @@ const char *error_text(int code);
 const char *error_message(void);
 
 /*
- * Much of sysfs and procfs is optional, so its readers pass over a file that they cannot read. But
+ * Much of sysfs and procfs is optional, so its readers skip a file that they cannot read. But
  * a lack of memory or descriptors says nothing about the file, and what was built without it may be
  * wrong. Each thread therefore counts its shortages, and a job asks once whether it met any.
  */

@@ -70,7 +70,7 @@ bool match_search(const char *pattern, const char *text)
 	return matches;
 }
 
-/* Letter case and the choice of separator are the commonest slips, and cost nothing. */
+/* Letter case and the choice of separator are the commonest typos, so they add no distance. */
 static int fold(char c)
 {
 	if (c == '_' || c == '.')

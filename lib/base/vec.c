@@ -12,7 +12,7 @@ enum {
 	WORTH_PREFAULTING = 64 << 10,
 };
 
-/* Room that was asked for is about to be used, and one call costs less than a fault for each page.
+/* Reserved memory is about to be used, and one madvise() costs less than a page fault for each.
  */
 static void prefault(char *start, size_t size)
 {

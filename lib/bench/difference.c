@@ -25,7 +25,7 @@ struct read_pass {
 	size_t count;
 	bool is_direct; /* counters are read in user space where that is possible */
 	struct counter_reads reads; /* of the routine */
-	struct counter_seat seats[MOST_READS];
+	struct counter_page_state states[MOST_READS];
 	struct routine_shape shape;
 	struct routine routine;
 	size_t measurements;
@@ -76,9 +76,9 @@ static int update_routine(struct read_pass *pass)
 		struct counter_read read = counter->read;
 
 		if (pass->is_direct && counter->page &&
-		    user_counter_find(counter->page, &pass->seats[i])) {
+		    user_counter_find(counter->page, &pass->states[i])) {
 			read.kind = READ_USER;
-			read.number = pass->seats[i].number;
+			read.number = pass->states[i].number;
 		}
 		/* Both series must pay the same for their reads. */
 		if (was_built && present->kind != read.kind)
@@ -106,9 +106,9 @@ static int record_run(struct read_pass *pass, double *values)
 			uint64_t sum = sums[i];
 
 			if (pass->reads.items[i].kind == READ_USER) {
-				is_good &= user_counter_has_stayed(pass->measured[i].page,
-								   &pass->seats[i]);
-				sum = user_counter_wrap(&pass->seats[i], sum);
+				is_good &= user_counter_is_unchanged(pass->measured[i].page,
+								     &pass->states[i]);
+				sum = user_counter_wrap(&pass->states[i], sum);
 			}
 			values[i * pass->measurements] = (double)(int64_t)sum;
 		}

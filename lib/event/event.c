@@ -43,7 +43,7 @@ void event_make_attr(const struct event *event, const struct event_instance *ins
 	exclude_levels(modifiers->levels, &attr->attr);
 	exclude_guest_or_host(modifiers, instance->pmu, &attr->attr);
 	attr->attr.exclude_idle = modifiers->not_idle;
-	/* P adds nothing: precision places samples, and x86 refuses any to a mere counter. */
+	/* P is ignored: precise_ip is for sampling, and x86 refuses it for a counting event. */
 	attr->attr.precise_ip = modifiers->precise & 3;
 	attr->attr.pinned = modifiers->pinned;
 	attr->attr.exclusive = modifiers->exclusive;

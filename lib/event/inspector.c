@@ -187,7 +187,7 @@ static int set_unsupported(struct event_builder *builder, const char *reason)
 	return builder_set_unavailable(builder, HWT_STATUS_UNSUPPORTED, reason);
 }
 
-/* With a level, the TSC would be refused, and the interrupts would read a certain 0. */
+/* With a level, the TSC would be refused, and the interrupts would always read 0. */
 static void drop_levels(struct event *event)
 {
 	const unsigned int levels = event->modifiers.levels;
@@ -372,8 +372,8 @@ static int find_addend(struct event_builder *builder, const struct pmu *pmu,
 }
 
 /* Returns 1 if @pmu has all the events of @way, and then adds them. */
-static int take_way(struct event_builder *builder, const struct pmu *pmu,
-		    const struct inspector_way *way)
+static int add_way(struct event_builder *builder, const struct pmu *pmu,
+		   const struct inspector_way *way)
 {
 	struct vendor_event addends[INSPECTOR_MOST_ADDENDS];
 	const struct term *unknown;
@@ -424,7 +424,7 @@ static int resolve_on_cores(struct event_builder *builder, const struct inspecto
 		if (pmus[i].kind != PMU_CORE)
 			continue;
 		for (const struct inspector_way *way = ways; !taken && way->events[0]; way++)
-			taken = take_way(builder, &pmus[i], way);
+			taken = add_way(builder, &pmus[i], way);
 		if (taken < 0 || builder->event.kind == EVENT_UNAVAILABLE)
 			return taken < 0 ? taken : 0;
 	}

@@ -156,7 +156,7 @@ static int from_vendor(struct event_builder *builder, const struct pmu *pmu,
 	return found <= 0 ? found : encode_vendor_instance(builder, pmu, &vendor, unknown);
 }
 
-/* Of several PMUs, those that know all the terms count the event. It is a fault if none does. */
+/* Of several PMUs, those that know all the terms count the event. It is an error if none does. */
 static int resolve_on_pmus(struct event_builder *builder, const pmu_vec *pmus, encoder *encode)
 {
 	const struct term *furthest = NULL;

@@ -32,7 +32,7 @@ static const char *find_unquoted(const char *text, const char *stops)
 }
 
 /*
- * Commas between slashes separate terms, but the fault may be that the second slash is missing.
+ * Commas between slashes separate terms, but the error may be that the second slash is missing.
  * The next slash then belongs to a later event, and shows it by having a partner of its own. What
  * is left of this event is the run of TERM=VALUE.
  */
@@ -377,8 +377,8 @@ static bool can_recover(const struct syntax_parser *parser, int err)
 	return err && err != -ENOMEM && parser->list->keeps_going;
 }
 
-/* Adds the text from @start to the next event as a faulty event, and moves past it. */
-static int add_faulty(struct syntax_parser *parser, size_t start, size_t group)
+/* Adds the text from @start to the next event as a malformed event, and moves past it. */
+static int add_malformed(struct syntax_parser *parser, size_t start, size_t group)
 {
 	struct event_syntax event = {
 		.form = FORM_MALFORMED,
@@ -421,7 +421,7 @@ static int parse_whole_event(struct syntax_parser *parser, size_t group)
 	if (!can_recover(parser, err))
 		return err;
 	parser->list->events.count = count;
-	return add_faulty(parser, start, group);
+	return add_malformed(parser, start, group);
 }
 
 static int parse_group_end(struct syntax_parser *parser, const char **modifiers)

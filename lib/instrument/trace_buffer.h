@@ -32,7 +32,7 @@ void trace_clock_anchor(struct trace_clock *clock);
 /* Huge if the counter went back, as it may over a suspend. */
 static inline uint64_t trace_clock_elapsed(const struct trace_clock *clock)
 {
-	return (clock->uses_ticks ? ticks_glance() : perf_now_ns()) - clock->anchor.ticks;
+	return (clock->uses_ticks ? ticks_now_unordered() : perf_now_ns()) - clock->anchor.ticks;
 }
 
 /* A trace file with its clock and its series. It belongs to one thread at a time. */

@@ -138,7 +138,7 @@ static bool ask_amd(int *general, int *fixed)
 	return *general > 0;
 }
 
-/* Each vendor leaves the other's leaves empty. */
+/* Intel and AMD each return zeroes for the other's CPUID leaves. */
 bool cpu_counters(bool is_hybrid, int *general, int *fixed)
 {
 	return ask_intel(is_hybrid, general, fixed) || ask_amd(general, fixed);

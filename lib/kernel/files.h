@@ -48,9 +48,10 @@ struct mount {
 /* Takes the next mount from the text at *@cursor, which it cuts into words. False at the end. */
 bool mounts_next(char **cursor, struct mount *mount);
 
-/* The "name: value" lines of procfs files such as status and cpuinfo. */
-
-/* The value on the first line that is called @name, or NULL. It ends where the line ends. */
+/*
+ * In "name: value" lines, as of /proc/PID/status: the value on the first line that is called @name,
+ * or NULL. It ends where the line ends.
+ */
 const char *line_value(const char *lines, const char *name);
 
 /* Whether there is such a line and its value starts with a number. */

@@ -86,8 +86,8 @@ void kept_files_release(struct kept_files *files)
 	*files = (struct kept_files){ .notify_fd = -1 };
 }
 
-/* Such a file is never replaced behind a reader's back: once it is removed, reads fail. */
-static bool is_the_kernels(int fd)
+/* A file of sysfs or procfs needs no inotify watch: once it is removed, reads fail. */
+static bool is_in_sysfs_or_procfs(int fd)
 {
 	struct statfs system;
 
@@ -108,7 +108,7 @@ static void watch_folders(int notify_fd, const char *file)
 	}
 }
 
-/* IN_ATTRIB tells of a new mode, and of a lost link: the file was removed or renamed over. */
+/* IN_ATTRIB comes with chmod(), and with unlink() or a rename() over the file. */
 static bool watch(struct kept_file *file)
 {
 	struct kept_files *files = file->owner;
@@ -136,7 +136,7 @@ static int open_file(struct kept_file *file)
 
 	if (fd < 0 || fd > file->owner->highest_fd)
 		return fd;
-	if (!is_the_kernels(fd)) {
+	if (!is_in_sysfs_or_procfs(fd)) {
 		if (!watch(file))
 			return fd;
 		/* Only a file that is opened after its watch began is sure to be the one watched.
@@ -210,7 +210,7 @@ __attribute__((always_inline)) static inline int read_text(struct kept_file *fil
 	/* The kernel has no value just now. */
 	if (length < 0 && file->fd >= 0 && errno == EAGAIN)
 		length = 0;
-	/* After a hot-plug, the path leads to a new file and the old one fails for good. */
+	/* After a hot-plug, the path leads to a new file and the old one always fails. */
 	if (length < 0) {
 		kept_file_close(file);
 		length = read_afresh(file, buffer, size - 1);

@@ -122,7 +122,7 @@ static void decode_birth_or_death(const struct birth_or_death *body, struct task
 	record->creator_pid = (pid_t)body->parent_pid;
 }
 
-/* One thread may rename another, so the trailer is no guide here. */
+/* One thread may rename another, so the ids in the trailer are not used. */
 static void decode_naming(const struct naming *body, struct task_record *record)
 {
 	record->pid = (pid_t)body->task.pid;

@@ -52,7 +52,7 @@ const struct perf_event_header *ring_take(struct ring *ring, void *spare);
 /* Hands the consumed records' room back to the kernel. */
 void ring_end(struct ring *ring);
 
-/* The records in which the kernel tells what tasks do. */
+/* PERF_RECORD_FORK, _EXIT, _COMM, _MMAP, _SWITCH, _SAMPLE and _LOST, decoded. */
 
 enum record_kind {
 	RECORD_OTHER,

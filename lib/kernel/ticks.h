@@ -29,7 +29,7 @@ uint64_t ticks_time_empty(uint64_t turns);
 /* One moment by two clocks. */
 struct ticks_moment {
 	uint64_t ticks;
-	uint64_t ns; /* CLOCK_MONOTONIC_RAW, which NTP does not bend */
+	uint64_t ns; /* CLOCK_MONOTONIC_RAW, which NTP does not slew */
 };
 
 struct ticks_moment ticks_moment(void);
@@ -37,7 +37,7 @@ struct ticks_moment ticks_moment(void);
 uint64_t ticks_now(void);
 
 /* Cheaper, as it does not wait for the instructions before it. */
-static inline uint64_t ticks_glance(void)
+static inline uint64_t ticks_now_unordered(void)
 {
 #if defined(__x86_64__)
 	return __builtin_ia32_rdtsc();

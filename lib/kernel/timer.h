@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A timer that makes an epoll descriptor readable, and the lesser clocks. */
+/* A timer that makes an epoll descriptor readable, and the clocks that perf.h lacks. */
 #pragma once
 
 #include <stdint.h>
@@ -7,7 +7,7 @@
 /* Returns its descriptor, which has been added to @epoll_fd. */
 int timer_open(int epoll_fd);
 
-/* Forgets that it has expired, and lets it do so after @delay_ns. 0 is never. */
+/* Clears a pending expiry, and arms the timer for @delay_ns. 0 disarms it. */
 void timer_set(int fd, uint64_t delay_ns);
 
 /* The CPU time of the calling thread. */

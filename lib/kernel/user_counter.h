@@ -11,8 +11,8 @@
 #include "base/macros.h"
 #include "kernel/perf.h"
 
-/* What the page said at one moment. */
-struct counter_seat {
+/* A snapshot of the perf_event_mmap_page. */
+struct counter_page_state {
 	uint32_t sequence;
 	uint32_t number; /* of the hardware counter */
 	unsigned int width; /* in bits */
@@ -32,31 +32,32 @@ void user_counter_unmap(const struct perf_event_mmap_page *page);
 
 /* False if user access is off, or the event is on no counter now: then only read() will do. */
 static inline bool user_counter_find(const volatile struct perf_event_mmap_page *page,
-				     struct counter_seat *seat)
+				     struct counter_page_state *state)
 {
 	uint32_t index;
 
-	seat->sequence = page->lock;
+	state->sequence = page->lock;
 	__asm__ volatile("" : : : "memory");
 	index = page->index;
-	seat->number = index - 1;
-	seat->width = page->pmc_width;
-	seat->offset = page->offset;
-	return index && page->cap_user_rdpmc && seat->width - 1 < 64;
+	state->number = index - 1;
+	state->width = page->pmc_width;
+	state->offset = page->offset;
+	return index && page->cap_user_rdpmc && state->width - 1 < 64;
 }
 
 /* Whether all that was read since user_counter_find() is good. */
-static inline bool user_counter_has_stayed(const volatile struct perf_event_mmap_page *page,
-					   const struct counter_seat *seat)
+static inline bool user_counter_is_unchanged(const volatile struct perf_event_mmap_page *page,
+					     const struct counter_page_state *state)
 {
 	__asm__ volatile("" : : : "memory");
-	return page->lock == seat->sequence;
+	return page->lock == state->sequence;
 }
 
 /* A difference of the hardware's values, which wrap at the counter's width. */
-static inline uint64_t user_counter_wrap(const struct counter_seat *seat, uint64_t difference)
+static inline uint64_t user_counter_wrap(const struct counter_page_state *state,
+					 uint64_t difference)
 {
-	return difference & UINT64_MAX >> (64 - seat->width);
+	return difference & UINT64_MAX >> (64 - state->width);
 }
 
 #ifdef __aarch64__
@@ -101,30 +102,30 @@ static inline uint64_t user_counter_hardware(uint32_t number)
 }
 #endif
 
-static ALWAYS_INLINE uint64_t user_counter_count(const struct counter_seat *seat)
+static ALWAYS_INLINE uint64_t user_counter_count(const struct counter_page_state *state)
 {
-	const unsigned int spare = 64 - seat->width;
-	const uint64_t value = user_counter_hardware(seat->number);
+	const unsigned int spare = 64 - state->width;
+	const uint64_t value = user_counter_hardware(state->number);
 
 	/* The kernel starts a counter below 0, so its value has a sign. */
-	return (uint64_t)seat->offset + (uint64_t)((int64_t)(value << spare) >> spare);
+	return (uint64_t)state->offset + (uint64_t)((int64_t)(value << spare) >> spare);
 }
 
 /* Gets the event's count without a system call. False as for user_counter_find(). */
 static ALWAYS_INLINE bool user_counter_read(const struct perf_event_mmap_page *page,
 					    uint64_t *count)
 {
-	struct counter_seat seat;
+	struct counter_page_state state;
 
 	do {
-		if (!user_counter_find(page, &seat))
+		if (!user_counter_find(page, &state))
 			return false;
-		*count = user_counter_count(&seat);
-	} while (!user_counter_has_stayed(page, &seat));
+		*count = user_counter_count(&state);
+	} while (!user_counter_is_unchanged(page, &state));
 	return true;
 }
 
-/* The counter that the page's times go by. The read waits for the instructions before it. */
+/* The clock that the page's times refer to. The read waits for the instructions before it. */
 static inline uint64_t user_counter_ticks(void)
 {
 	uint64_t ticks;
@@ -161,18 +162,18 @@ static inline uint64_t user_counter_age_ns(const struct perf_event_mmap_page *pa
 static ALWAYS_INLINE bool user_counter_read_timed(const struct perf_event_mmap_page *page,
 						  uint64_t *count, uint64_t times[2])
 {
-	struct counter_seat seat;
+	struct counter_page_state state;
 
 	do {
 		uint64_t age_ns;
 
-		if (!user_counter_find(page, &seat) || !page->cap_user_time)
+		if (!user_counter_find(page, &state) || !page->cap_user_time)
 			return false;
 		age_ns = user_counter_age_ns(page, user_counter_ticks());
 		times[0] = page->time_enabled + age_ns;
 		times[1] = page->time_running + age_ns;
-		*count = user_counter_count(&seat);
-	} while (!user_counter_has_stayed(page, &seat));
+		*count = user_counter_count(&state);
+	} while (!user_counter_is_unchanged(page, &state));
 	return true;
 }
 

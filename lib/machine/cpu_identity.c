@@ -114,7 +114,7 @@ static int add_midr(struct machine *machine, const struct cpuset *cpus, const st
 	return vec_push(identities, identity);
 }
 
-/* Each kind of core has a PMU of its own, so one CPU of each PMU tells all. */
+/* Each kind of core has a PMU of its own, so one CPU of each PMU is enough. */
 static int add_midrs(struct machine *machine, cpu_identity_vec *identities)
 {
 	const struct cpuset *online;

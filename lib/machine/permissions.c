@@ -11,7 +11,7 @@
 #define CAP_PERFMON 38 /* since Linux 5.8 */
 #endif
 
-/* Only the first namespace maps every id to itself: "0 0 4294967295". */
+/* Only the initial namespace maps every id to itself: "0 0 4294967295". */
 static bool in_user_namespace(const struct machine *machine)
 {
 	static const uint64_t whole_map[] = { 0, 0, UINT32_MAX };

@@ -19,7 +19,7 @@ struct permissions {
 	bool knows_paranoid; /* not without procfs, nor on a kernel without perf events */
 	int paranoid;
 
-	/* Perf events heed only the capabilities of the first user namespace, so these are those.
+	/* Capabilities in the initial user namespace, which alone count for perf events.
 	 */
 	bool in_user_namespace;
 	bool has_perfmon;

@@ -141,7 +141,7 @@ static struct caveat explain_eacces(struct machine *machine, const struct refuse
 	bool is_privileged = permissions->has_perfmon || permissions->has_sys_admin;
 	bool needs_ptrace = open->pid > 0 && !is_privileged && !permissions->has_sys_ptrace;
 
-	/* These come first, since no paranoid level mends them. */
+	/* These come first, since no paranoid level fixes them. */
 	if (needs_ptrace && permissions_task_is_foreign(machine, open->pid))
 		return denied("the process belongs to another user; run as that user or as root");
 	if ((is_pmu(open, "kprobe") || is_pmu(open, "uprobe")) && !permissions->has_sys_admin)
