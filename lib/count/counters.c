@@ -1,31 +1,353 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/counters.h"
-
+/*
+ * hwt_counters: plans the events for a target, opens the backends, starts and stops them, and has
+ * the aggregator turn their totals into frames.
+ */
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #include "base/fork.h"
 #include "base/options.h"
-#include "count/workload.h"
+#include "count/backends/backend.h"
+#include "count/group_set.h"
+#include "count/tool_events.h"
+#include "kernel/exit_records.h"
+#include "kernel/files.h"
+#include "kernel/service_thread.h"
+#include "kernel/timer.h"
 #include "machine/topology.h"
+#include "task/exit_watch.h"
 
 #define KNOWN_FLAGS ((uint64_t)HWT_COUNTERS_BACKGROUND * 2 - 1)
 #define KNOWN_LABELS (HWT_BY(LABEL_COUNT) - 1)
+#define BY_TASK (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))
 
-static int check_something_counts(const struct hwt_counters *counters)
+enum {
+	ONLINE_LIST_SIZE = 4096
+};
+
+struct backend {
+	const struct backend_ops *ops;
+	void *state;
+};
+
+struct hwt_counters {
+	struct count_context context;
+	struct log log;
+	label_set split;
+	unsigned int generation;
+	struct service_thread service_thread;
+
+	const struct backend_ops *task_backend; /* the one that gives threads rows, or NULL */
+	struct {
+		size_t count;
+		struct backend items[2];
+	} backends; /* those that are open */
+	struct tool_events tools;
+	struct exit_watch exit_watch;
+	bool is_over; /* the tasks that were named have all exited */
+
+	size_t run; /* the current one, from 0 */
+	const char *runs_remark;
+	struct remarks earlier_remarks; /* of the runs before it */
+
+	bool may_gain_cpus; /* the target is all CPUs, and more of them could come online */
+	bool has_gained_cpus;
+	struct cpuset online; /* scratch */
+};
+
+/* It must come before the lock, which a forked child may have copied while it was held. */
+static int check_fork(const struct hwt_counters *counters)
+{
+	return fork_check(counters->generation, "set of counters");
+}
+
+static label_set with_implied_labels(label_set split)
+{
+	return split & HWT_BY(HWT_LABEL_TID) ? split | HWT_BY(HWT_LABEL_PID) : split;
+}
+
+/* Chooses the cheapest backend that can give threads their rows, among those that are permitted. */
+static int choose_task_backend(struct hwt_counters *counters,
+			       const struct hwt_counters_options *options)
+{
+	struct count_context *context = &counters->context;
+	const struct target *target = &context->target;
+	bool prefers_sampling;
+	int err;
+
+	if (!(options->split & BY_TASK) && target->kind != TARGET_PROGRAMS)
+		return 0;
+	if (options->sharing != HWT_SHARING_AUTO)
+		return error_set(EINVAL,
+				 "the events of single threads and processes cannot be "
+				 "counted in turns or reruns; let the kernel multiplex them");
+	err = machine_init(&context->host, NULL, NULL);
+	if (!err)
+		err = topology_online(&context->host, &context->online);
+	if (err)
+		return err;
+	context->has_exit_records = target->kind == TARGET_WORKLOAD && target->inherit &&
+				    !exit_records_are_missing(context->online->cpus.items[0]);
+	/* Per-thread counters are exact if no thread is new, or if exit records come in time. */
+	prefers_sampling = target->inherit &&
+			   (!context->has_exit_records || options->flags & HWT_COUNTERS_LIVE);
+	counters->task_backend =
+		target->kind == TARGET_CPUS ||
+				(prefers_sampling && switch_sampling_is_permitted(context->online))
+			? &switch_sampling_backend
+			: &per_thread_backend;
+	return 0;
+}
+
+static int make_plan(struct hwt_counters *counters)
+{
+	struct count_context *context = &counters->context;
+	const struct cpuset *cpus =
+		counters->task_backend == &switch_sampling_backend ? context->online : NULL;
+	int err;
+
+	vec_for_each(event, &context->events->list) {
+		if (event->cgroup && context->target.kind != TARGET_CPUS)
+			return error_set(EINVAL,
+					 "%s is bound to a cgroup, so its target must be CPUs",
+					 event->name);
+	}
+	err = plan_make(&context->plan, context->events,
+			context->target.kind == TARGET_CPUS ? &context->target.cpus : cpus);
+	if (!err)
+		err = aggregator_init(&context->aggregator, context->plan.asked_count,
+				      counters->split);
+	return err ? err
+		   : opener_init(&context->opener, context->events, &context->plan,
+				 context->aggregator.infos, &counters->log);
+}
+
+static int make_schedule(struct hwt_counters *counters, const struct hwt_counters_options *options)
+{
+	struct count_context *context = &counters->context;
+	const struct schedule_options schedule_options = {
+		.sharing = options->sharing,
+		.turn_events = options->turn_events,
+		.threads = context->target.threads.count,
+		.has_no_slices = counters->task_backend,
+	};
+	struct fit_test fit_test = { .opener = &context->opener };
+	struct schedule *schedule = &context->schedule;
+	int err = fit_test_split_groups(&fit_test, &context->plan);
+
+	if (!err)
+		err = schedule_make(schedule, &context->plan, &fit_test, &schedule_options);
+	fit_test_release(&fit_test);
+	context->runs = options->sharing == HWT_SHARING_RUNS && schedule->max_slices
+				? schedule->max_slices
+				: 1;
+	return err ? err
+		   : schedule_list_run(schedule, &context->plan, 0, context->runs,
+				       &context->run_groups);
+}
+
+static bool omits_cpus(const struct count_context *context)
+{
+	const size_t chosen = context->target.cpus.cpus.count;
+	const struct cpuset *online;
+
+	return chosen && !topology_online(&context->events->machine, &online) &&
+	       chosen < online->cpus.count;
+}
+
+static bool may_gain_cpus(struct count_context *context)
+{
+	const struct cpuset *possible;
+
+	return context->target.wants_all_cpus &&
+	       !topology_possible(&context->events->machine, &possible) &&
+	       possible->cpus.count > context->target.cpus.cpus.count;
+}
+
+static bool has_gained_cpus(struct hwt_counters *counters)
+{
+	char list[ONLINE_LIST_SIZE];
+	bool has_added = false;
+
+	counters->online.cpus.count = 0;
+	if (file_read(list, sizeof(list), "%s/devices/system/cpu/online",
+		      counters->context.events->machine.sysfs) ||
+	    cpuset_parse(&counters->online, list))
+		return false;
+	vec_for_each(cpu, &counters->online.cpus)
+		has_added |= !cpuset_has(&counters->context.target.cpus, *cpu);
+	return has_added;
+}
+
+static int prepare(struct hwt_counters *counters, const struct hwt_counters_options *options)
+{
+	struct count_context *context = &counters->context;
+	int err = workload_check_unstarted(options->workload);
+
+	if (!err)
+		err = target_resolve(&context->target, &context->events->machine, options,
+				     options->workload ? options->workload->pid : 0);
+	if (!err)
+		err = choose_task_backend(counters, options);
+	if (!err)
+		err = make_plan(counters);
+	if (!err)
+		err = make_schedule(counters, options);
+	if (err)
+		return err;
+	context->aggregator.evaluation.omits_cpus = omits_cpus(context);
+	context->starts_at_exec =
+		context->target.kind == TARGET_WORKLOAD && !(context->flags & HWT_COUNTERS_STOPPED);
+	counters->may_gain_cpus = may_gain_cpus(context);
+	context->buffer = calloc(group_set_buffer_words(&context->plan), sizeof(*context->buffer));
+	return context->buffer ? 0 : error_no_memory();
+}
+
+static int open_backend(struct hwt_counters *counters, const struct backend_ops *ops)
+{
+	void *state = calloc(1, ops->state_size);
+	const int err = state ? ops->open(state, &counters->context) : error_no_memory();
+
+	if (err)
+		free(state);
+	else
+		counters->backends.items[counters->backends.count++] =
+			(struct backend){ ops, state };
+	return err;
+}
+
+/* Sets the stopwatch to the workload's start, once that is known. */
+static void note_start(struct count_context *context)
+{
+	if (context->waits_for_start && context->target.workload->started_ns) {
+		stopwatch_begin(&context->stopwatch, context->target.workload->started_ns, true);
+		context->waits_for_start = false;
+	}
+}
+
+/* The current time, except that a span that counts only a workload ends with the workload. */
+static uint64_t span_now(struct count_context *context)
+{
+	const struct hwt_workload *workload = context->target.workload;
+
+	note_start(context);
+	if (context->waits_for_start)
+		return context->stopwatch.origin_ns;
+	if (context->target.kind == TARGET_WORKLOAD && !context->has_cpu_sets &&
+	    (workload->has_ended || workload->spawner))
+		return workload->ended_ns;
+	return perf_now_ns();
+}
+
+/* The time is taken before the backends walk their sets, so that all spans have the same length. */
+static void set_running(struct hwt_counters *counters, bool running, bool is_run_start)
+{
+	struct count_context *context = &counters->context;
+
+	if (context->stopwatch.is_running)
+		opener_check_cgroups(&context->opener);
+	if (!(is_run_start && context->starts_at_exec))
+		tool_events_sample(&counters->tools, !running);
+	vec_for_each(backend, &counters->backends) {
+		if (backend->ops->prepare_enable)
+			backend->ops->prepare_enable(backend->state, running);
+	}
+	stopwatch_set_running(&context->stopwatch, running ? perf_now_ns() : span_now(context),
+			      running);
+	vec_for_each(backend, &counters->backends)
+		backend->ops->enable(backend->state, running, is_run_start);
+}
+
+static void describe_groups(struct count_context *context, const group_list *groups,
+			    const char *source, const char *not_opened_reason)
+{
+	const struct plan *plan = &context->plan;
+
+	for (size_t i = 0; i < groups->count; i++) {
+		const struct plan_group *group = &plan->groups.items[groups->items[i]];
+
+		for (size_t at = 0; at < group->count; at++) {
+			struct counter_info *info = opener_info_at(&context->opener, group, at);
+
+			info->source = source ? source : info->source;
+			info->not_opened_reason = not_opened_reason;
+		}
+	}
+}
+
+static int describe_run(struct hwt_counters *counters)
+{
+	static const char later[] = "the runs ended before the one that counts this event";
+
+	if (counters->context.runs == 1)
+		return 0;
+	if (!counters->run) {
+		describe_groups(&counters->context, &counters->context.schedule.always_on, NULL,
+				later);
+		vec_for_each(contention, &counters->context.schedule.contention_sets) {
+			vec_for_each(slice, &contention->slices)
+				describe_groups(&counters->context, slice, "rerun", later);
+		}
+	}
+	describe_groups(&counters->context, &counters->context.run_groups, NULL, NULL);
+	log_line(&counters->log, "run %zu of %zu", counters->run + 1, counters->context.runs);
+	counters->runs_remark = arena_printf(&counters->context.events->machine.arena,
+					     "the events were counted in separate runs, %zu of "
+					     "%zu; the times are the last one's",
+					     counters->run + 1, counters->context.runs);
+	return counters->runs_remark ? 0 : -ENOMEM;
+}
+
+static int begin_run(struct hwt_counters *counters)
+{
+	struct count_context *context = &counters->context;
+	int err = 0;
+
+	vec_for_each(backend, &counters->backends) {
+		if (!err && backend->ops->begin_run)
+			err = backend->ops->begin_run(backend->state);
+	}
+	if (!err)
+		err = describe_run(counters);
+	if (!err)
+		err = aggregator_lay_out(&context->aggregator);
+	if (err)
+		return err;
+	context->opener.labels_changed = false;
+	context->was_stopped = context->flags & HWT_COUNTERS_STOPPED;
+	stopwatch_begin(&context->stopwatch, perf_now_ns(), false);
+	if (!context->was_stopped)
+		set_running(counters, true, true);
+	context->waits_for_start = context->starts_at_exec && !context->has_cpu_sets;
+	return 0;
+}
+
+static void service(void *data)
+{
+	struct hwt_counters *counters = data;
+
+	note_start(&counters->context);
+	vec_for_each(backend, &counters->backends)
+		backend->ops->service(backend->state);
+	if (counters->context.target.kind == TARGET_ATTACHED)
+		counters->is_over = exit_watch_all_ended(&counters->exit_watch);
+}
+
+static int check_something_counts(const struct count_context *context)
 {
 	struct hwt_reading first = { 0 };
 
 	/* Processes that can be counted may yet come. */
-	for (size_t i = 0;
-	     counters->target.kind == TARGET_PROGRAMS && i < counters->plan.asked_count; i++) {
-		if (status_has_value(counters->aggregator.infos[i].caveat.status))
+	for (size_t i = 0; context->target.kind == TARGET_PROGRAMS && i < context->plan.asked_count;
+	     i++) {
+		if (status_has_value(context->aggregator.infos[i].caveat.status))
 			return 0;
 	}
-	vec_for_each(entry, &counters->aggregator.entries) {
+	vec_for_each(entry, &context->aggregator.entries) {
 		/* What was left out on purpose is no failure. */
 		if (counter_total_can_count(entry->total) ||
-		    counters->events->list.items[entry->total->info->index].is_omitted)
+		    context->events->list.items[entry->total->info->index].is_omitted)
 			return 0;
 		if (!first.name) {
 			first.name = entry->total->info->name;
@@ -39,326 +361,36 @@ static int check_something_counts(const struct hwt_counters *counters)
 		return 0;
 	return error_set(first.status == HWT_STATUS_DENIED ? EACCES : EOPNOTSUPP,
 			 "cannot count %s%s: %s", first.name,
-			 counters->events->list.count > 1 ? ", nor any other event" : "",
+			 context->events->list.count > 1 ? ", nor any other event" : "",
 			 first.reason);
-}
-
-static int open_cputime(struct hwt_counters *counters)
-{
-	if (counters->target.kind == TARGET_PROGRAMS)
-		return 0;
-	vec_for_each(event, &counters->events->list) {
-		if (event->kind == EVENT_USER_TIME || event->kind == EVENT_SYSTEM_TIME)
-			return cputime_open(&counters->cputime, &counters->target,
-					    counters->events->machine.procfs);
-	}
-	return 0;
-}
-
-static int schedule(struct hwt_counters *counters, const struct hwt_counters_options *options)
-{
-	const struct schedule_options wishes = {
-		.sharing = options->sharing,
-		.turn_events = options->turn_events,
-		.threads = counters->target.threads.count,
-		.has_no_slices = counters->tracker.mechanism,
-	};
-	struct fit_test fit_test = { .opener = &counters->opener };
-	int err = fit_test_split_groups(&fit_test, &counters->plan);
-
-	if (!err)
-		err = schedule_make(&counters->schedule, &counters->plan, &fit_test, &wishes);
-	fit_test_release(&fit_test);
-	counters->runs = options->sharing == HWT_SHARING_RUNS && counters->schedule.max_slices
-				 ? counters->schedule.max_slices
-				 : 1;
-	return err ? err : runs_choose_groups(counters);
-}
-
-static int plan(struct hwt_counters *counters, const struct hwt_counters_options *options)
-{
-	struct tracker *tracker = &counters->tracker;
-	const struct target *target = &counters->target;
-	int err = tracker_choose(tracker, target, options);
-
-	vec_for_each(event, &counters->events->list) {
-		if (!err && event->cgroup && target->kind != TARGET_CPUS)
-			err = error_set(EINVAL,
-					"%s is bound to a cgroup, so its target must be CPUs",
-					event->name);
-	}
-	return err ? err
-		   : plan_make(&counters->plan, counters->events, tracker_cpus(tracker, target));
-}
-
-static bool omits_cpus(const struct hwt_counters *counters)
-{
-	const size_t chosen = counters->target.cpus.cpus.count;
-	const struct cpuset *online;
-
-	return chosen && !topology_online(&counters->events->machine, &online) &&
-	       chosen < online->cpus.count;
-}
-
-static int prepare(struct hwt_counters *counters, const struct hwt_counters_options *options)
-{
-	struct hwt_events *events = counters->events;
-	struct target *target = &counters->target;
-	int err = target_resolve(target, &events->machine, options);
-
-	if (!err)
-		err = plan(counters, options);
-	if (!err)
-		err = aggregator_init(&counters->aggregator, counters->plan.asked_count,
-				      counters->split);
-	if (!err)
-		err = opener_init(&counters->opener, events, &counters->plan,
-				  counters->aggregator.infos, &counters->log);
-	if (!err)
-		err = schedule(counters, options);
-	if (err)
-		return err;
-	counters->aggregator.evaluation.omits_cpus = omits_cpus(counters);
-
-	counters->opens_stopped = options->flags & HWT_COUNTERS_STOPPED;
-	counters->starts_at_exec = target->kind == TARGET_WORKLOAD && !counters->opens_stopped;
-	counters->may_gain_cpus = hotplug_may_add_cpus(counters);
-	counters->buffer =
-		calloc(group_set_buffer_words(&counters->plan), sizeof(*counters->buffer));
-	return counters->buffer ? 0 : error_no_memory();
-}
-
-static int open_tracker(struct hwt_counters *counters, const struct hwt_counters_options *options)
-{
-	struct tracker *tracker = &counters->tracker;
-
-	if (!tracker->mechanism)
-		return 0;
-	tracker->opener = &counters->opener;
-	tracker->target = &counters->target;
-	tracker->flags = options->flags;
-	tracker->buffer = counters->buffer;
-	tracker->epoll_fd = counters->epoll_fd;
-	tracker->starts_at_exec = counters->starts_at_exec;
-	return counters_explain_shortage(counters, tracker_open(tracker, &counters->aggregator));
-}
-
-static int open_rotation(struct hwt_counters *counters, const struct hwt_counters_options *options)
-{
-	if (counters->runs > 1 || !counters->schedule.contention_sets.count)
-		return 0;
-	counters->rotation = (struct rotation){
-		.schedule = &counters->schedule,
-		.opener = &counters->opener,
-		.follower = &counters->follower,
-		.watch = &counters->watch,
-		.base_sets = &counters->sets,
-		.buffer = counters->buffer,
-	};
-	return counters_explain_shortage(counters,
-					 rotation_open(&counters->rotation, options->turn_ms,
-						       options->frame_ms, counters->epoll_fd));
-}
-
-static bool has_spawner(const struct hwt_counters *counters)
-{
-	return counters->target.workload && counters->target.workload->spawner;
-}
-
-/* Returns the descriptor of an event that never counts, and that no child inherits. */
-static int open_anchor(const struct hwt_counters *counters, uint32_t type, uint64_t config)
-{
-	const union perf_attr attr = { .attr = { .size = sizeof(attr.attr),
-						 .type = type,
-						 .config = config,
-						 .disabled = 1,
-						 .exclude_kernel = 1,
-						 .exclude_guest = 1 } };
-
-	return perf_open(&attr, counters->target.workload->pid, -1, -1, 0);
-}
-
-static bool uses_core_pmu(const struct plan *plan)
-{
-	vec_for_each(counter, &plan->counters) {
-		if (counter->instance && plan_takes_counter(counter->instance) &&
-		    counter->instance->type != PERF_TYPE_BREAKPOINT)
-			return true;
-	}
-	return false;
-}
-
-/*
- * The kernel may swap the counters of a parent and a child that has inherited them all. The child
- * would then start the spawner's own at its exec, and take them to its grave. One counter that is
- * not inherited prevents that. Before Linux 6.2 a task has one context for software events and
- * another for hardware events, which are swapped apart, so each needs such a counter.
- */
-static int anchor_spawner(struct hwt_counters *counters)
-{
-	int fd = -EXDEV;
-
-	if (!has_spawner(counters))
-		return 0;
-	if (counters->starts_at_exec && counters->target.inherit && !counters->has_cpu_sets &&
-	    !counters->tracker.mechanism && !counters->schedule.contention_sets.count)
-		fd = counters->anchor_fd =
-			open_anchor(counters, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	if (fd >= 0 && uses_core_pmu(&counters->plan))
-		fd = counters->hardware_anchor_fd =
-			open_anchor(counters, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	/* ENOENT means that there is no PMU, and so no hardware context. */
-	if (counters->anchor_fd < 0 || (fd < 0 && fd != -ENOENT))
-		return error_set(EXDEV, "these counters cannot serve a spawner; make a workload "
-					"for each run");
-	return 0;
-}
-
-static int open_follower(struct hwt_counters *counters)
-{
-	struct follower *follower = &counters->follower;
-	int err = 0;
-
-	follower_init(follower, &counters->opener);
-	follower->must_know_tasks = has_spawner(counters) ||
-				    (counters->rotation.cycles.count && counters->schedule.reopens);
-	vec_for_each(set, &counters->sets) {
-		const struct thread_id id = {
-			(pid_t)set->totals->labels.values[HWT_LABEL_PID].number, set->tid
-		};
-
-		if (!err && set->cpu < 0 && set->members.count)
-			err = follower_add(follower, id, set->totals);
-	}
-	return err ? err : follower_open(follower, &counters->target, counters->epoll_fd);
-}
-
-/*
- * A program that counts itself may have other counters that need the hardware while these are
- * stopped. So these are really disabled for as long as that is likely to be safe, and a clock that
- * stays enabled checks each start.
- */
-static int open_reference(struct hwt_counters *counters)
-{
-	const group_list clock = { .items = &counters->plan.clock_group, .count = 1 };
-
-	counters->reference =
-		(struct group_set){ .cpu = -1, .inherit = true, .stays_enabled = true };
-	if (counters->target.kind != TARGET_SELF || !counters->target.inherit ||
-	    counters->tracker.mechanism)
-		return 0;
-	counters->reference.tid = counters->target.threads.items[0].tid;
-	return counters_explain_shortage(
-		counters,
-		group_set_open(&counters->reference, &counters->opener, &clock, counters->buffer));
-}
-
-/* Only a task that a descendant creates can miss a start: see group_set_set_counting(). */
-static void keep_enabled_if_needed(struct hwt_counters *counters, struct group_set *set)
-{
-	if (counters->target.kind != TARGET_SELF || !set->inherit ||
-	    !counters->follower.has_nested_forks)
-		return;
-	set->stays_enabled = true;
-	/* This is repeated, for the tasks that missed it the last time. */
-	group_set_enable(set, true);
-}
-
-/* Times are taken before the sites are walked, so that each site's span has the same length. */
-static void set_running(struct hwt_counters *counters, bool running, bool is_run_start)
-{
-	const bool was_checked = !counters->reference.is_paused;
-
-	/* Once its counters are stopped, nothing shows that a CPU has been offline. */
-	if (!running && counters->has_cpu_sets)
-		counters_read_sets(counters, perf_now_ns());
-	counters_check_cgroups(counters);
-	if (counters->cputime.target && !(is_run_start && counters->starts_at_exec))
-		cputime_sample(&counters->cputime, !running);
-	follower_catch_up(&counters->follower);
-	counters->follower.is_counting = running;
-	stopwatch_set_running(&counters->watch, running ? perf_now_ns() : counters_now(counters),
-			      running);
-	group_set_set_counting(&counters->reference, false, counters->buffer);
-	vec_for_each(set, &counters->sets) {
-		keep_enabled_if_needed(counters, set);
-		if (!(is_run_start && set->enable_on_exec))
-			group_set_set_counting(set, running, counters->buffer);
-		if (running)
-			hotplug_note_start(counters, set);
-		else if (was_checked && set->inherit)
-			group_set_check_start(set, &counters->reference);
-	}
-	if (running && !is_run_start && follower_may_have_descendants(&counters->follower))
-		group_set_set_counting(&counters->reference, true, counters->buffer);
-	rotation_enable(&counters->rotation, running, is_run_start);
-	tracker_enable(&counters->tracker, running, is_run_start);
-}
-
-int counters_begin_run(struct hwt_counters *counters)
-{
-	int err = open_follower(counters);
-
-	if (!err)
-		err = open_reference(counters);
-	if (!err)
-		err = open_cputime(counters);
-	if (!err)
-		err = runs_describe(counters);
-	if (!err)
-		err = aggregator_lay_out(&counters->aggregator);
-	if (err)
-		return err;
-	counters->opener.labels_changed = false;
-	counters->was_stopped = counters->opens_stopped;
-	stopwatch_begin(&counters->watch, perf_now_ns(), false);
-	if (!counters->opens_stopped)
-		set_running(counters, true, true);
-	counters->waits_for_start = counters->starts_at_exec && !counters->has_cpu_sets;
-	return 0;
-}
-
-static void service(void *context)
-{
-	struct hwt_counters *counters = context;
-
-	record_reader_skip_ended(&counters->follower.reader);
-	follower_catch_up(&counters->follower);
-	tracker_service(&counters->tracker);
-	counters_note_start(counters);
-	rotation_service(&counters->rotation,
-			 !counters->starts_at_exec || counters->target.workload->started_ns);
-	if (counters->target.kind == TARGET_ATTACHED)
-		counters->is_over = exit_watch_all_ended(&counters->exit_watch);
 }
 
 static int open_all(struct hwt_counters *counters, const struct hwt_counters_options *options)
 {
-	const struct target *target = &counters->target;
+	struct count_context *context = &counters->context;
 	int err;
 
-	counters->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	err = counters->epoll_fd < 0 ? error_from_errno("cannot open the counters") : 0;
+	context->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	err = context->epoll_fd < 0 ? error_from_errno("cannot open the counters") : 0;
 	/* It starts before the counters, so that it inherits none of them. */
 	if (!err && options->flags & HWT_COUNTERS_BACKGROUND)
-		err = service_thread_start(&counters->service_thread, counters->epoll_fd, service,
+		err = service_thread_start(&counters->service_thread, context->epoll_fd, service,
 					   counters);
 	if (!err)
 		err = prepare(counters, options);
 	if (!err)
-		err = counters_place(counters);
+		err = open_backend(counters,
+				   counters->task_backend ? &uncore_backend : &plain_backend);
 	if (!err)
-		err = anchor_spawner(counters);
+		err = tool_events_open(&counters->tools, context);
+	if (!err && counters->task_backend)
+		err = open_backend(counters, counters->task_backend);
+	if (!err && context->target.kind == TARGET_ATTACHED)
+		err = exit_watch_open(&counters->exit_watch, &context->target,
+				      context->events->machine.procfs, context->epoll_fd);
 	if (!err)
-		err = open_tracker(counters, options);
-	if (!err)
-		err = open_rotation(counters, options);
-	if (!err && target->kind == TARGET_ATTACHED)
-		err = exit_watch_open(&counters->exit_watch, target,
-				      counters->events->machine.procfs, counters->epoll_fd);
-	if (!err)
-		err = counters_begin_run(counters);
-	return err ? err : check_something_counts(counters);
+		err = begin_run(counters);
+	return err ? err : check_something_counts(context);
 }
 
 static int check_options(const struct hwt_counters_options *options)
@@ -377,46 +409,42 @@ static int check_options(const struct hwt_counters_options *options)
 int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_options *options,
 		      struct hwt_counters **counters)
 {
-	struct hwt_counters_options ours;
-	struct hwt_counters *made;
-	int err = options_copy(&ours, sizeof(ours), options);
+	struct hwt_counters_options copy;
+	struct hwt_counters *opened;
+	int err = options_copy(&copy, sizeof(copy), options);
 
 	if (!err)
-		err = check_options(&ours) ?: workload_check_fork(ours.workload);
+		err = check_options(&copy) ?: workload_check_fork(copy.workload);
 	if (err)
 		return err;
-	made = calloc(1, sizeof(*made));
-	if (!made)
+	opened = calloc(1, sizeof(*opened));
+	if (!opened)
 		return error_no_memory();
-	made->generation = fork_generation();
-	made->events = events;
-	made->anchor_fd = made->hardware_anchor_fd = -1;
-	made->log = (struct log){ ours.log, ours.log_data };
-	made->split = ours.split & HWT_BY(HWT_LABEL_TID) ? ours.split | HWT_BY(HWT_LABEL_PID)
-							 : ours.split;
+	opened->generation = fork_generation();
+	opened->context.events = events;
+	opened->context.flags = copy.flags;
+	opened->context.turn_ms = copy.turn_ms;
+	opened->context.frame_ms = copy.frame_ms;
+	opened->log = (struct log){ copy.log, copy.log_data };
+	opened->split = with_implied_labels(copy.split);
 
-	err = open_all(made, &ours);
+	err = open_all(opened, &copy);
 	if (err) {
-		service_thread_stop(&made->service_thread);
-		hwt_counters_close(made);
+		service_thread_stop(&opened->service_thread);
+		hwt_counters_close(opened);
 		return err;
 	}
-	service_thread_unlock(&made->service_thread);
-	*counters = made;
+	service_thread_unlock(&opened->service_thread);
+	*counters = opened;
 	return 0;
-}
-
-int counters_check_fork(const struct hwt_counters *counters)
-{
-	return fork_check(counters->generation, "set of counters");
 }
 
 int hwt_counters_start(struct hwt_counters *counters)
 {
-	if (counters_check_fork(counters))
+	if (check_fork(counters))
 		return -ECHILD;
 	service_thread_lock(&counters->service_thread);
-	if (!counters->watch.is_running)
+	if (!counters->context.stopwatch.is_running)
 		set_running(counters, true, false);
 	service_thread_unlock(&counters->service_thread);
 	return 0;
@@ -424,19 +452,19 @@ int hwt_counters_start(struct hwt_counters *counters)
 
 int hwt_counters_stop(struct hwt_counters *counters)
 {
-	const struct hwt_workload *workload = counters->target.workload;
+	const struct hwt_workload *workload = counters->context.target.workload;
 
-	if (counters_check_fork(counters))
+	if (check_fork(counters))
 		return -ECHILD;
-	if (has_spawner(counters))
+	if (context_has_spawner(&counters->context))
 		return error_set(EBUSY, "a spawner's counters run only while its commands do");
-	if (workload && counters->starts_at_exec && !workload->started_ns)
+	if (workload && counters->context.starts_at_exec && !workload->started_ns)
 		return error_set(EBUSY, "the exec would start these counters again; open them with "
 					"HWT_COUNTERS_STOPPED instead");
 	service_thread_lock(&counters->service_thread);
-	counters_note_start(counters);
-	counters->was_stopped |= !workload || !workload->has_ended;
-	if (counters->watch.is_running)
+	note_start(&counters->context);
+	counters->context.was_stopped |= !workload || !workload->has_ended;
+	if (counters->context.stopwatch.is_running)
 		set_running(counters, false, false);
 	service_thread_unlock(&counters->service_thread);
 	return 0;
@@ -444,14 +472,14 @@ int hwt_counters_stop(struct hwt_counters *counters)
 
 int hwt_counters_fd(const struct hwt_counters *counters)
 {
-	return counters_check_fork(counters) ?: counters->epoll_fd;
+	return check_fork(counters) ?: counters->context.epoll_fd;
 }
 
 int hwt_counters_service(struct hwt_counters *counters)
 {
 	bool is_over;
 
-	if (counters_check_fork(counters))
+	if (check_fork(counters))
 		return -ECHILD;
 	service_thread_lock(&counters->service_thread);
 	service(counters);
@@ -460,28 +488,200 @@ int hwt_counters_service(struct hwt_counters *counters)
 	return is_over;
 }
 
-static void close_run(struct hwt_counters *counters)
+/* Updates the totals, and starts the frame's list of remarks. */
+static int read_backends(struct hwt_counters *counters, struct frame_request *request)
 {
-	vec_for_each(set, &counters->sets)
-		group_set_close(set);
-	group_set_close(&counters->reference);
-	follower_release(&counters->follower);
-	cputime_release(&counters->cputime);
-	counters->follower = (struct follower){ 0 };
-	counters->cputime = (struct cputime){ 0 };
+	int err = 0;
+
+	counters->context.aggregator.frame.remarks.count = 0;
+	request->now_ns = span_now(&counters->context);
+	vec_for_each(backend, &counters->backends) {
+		if (!err)
+			err = backend->ops->read(backend->state, request);
+	}
+	return err;
 }
 
-uint64_t counters_end_run(struct hwt_counters *counters)
+static struct caveat span_caveat(struct hwt_counters *counters, struct hwt_frame *frame,
+				 struct caveat of_backends)
 {
-	const uint64_t now_ns = counters_now(counters);
+	static const char gained[] = "a CPU came online after counting began, and is left out; "
+				     "start again";
 
-	counters_read_sets(counters, now_ns);
-	follower_catch_up(&counters->follower);
-	counters_describe_workload(counters, &counters->aggregator.frame);
-	close_run(counters);
-	for (size_t i = 0; i < counters->unplaced->count; i++)
-		counters->unplaced->counters[i].count = (struct count){ 0 };
-	return stopwatch_elapsed(&counters->watch, now_ns);
+	if (!frame->elapsed.ns &&
+	    (counters->context.was_stopped || counters->context.waits_for_start))
+		return (struct caveat){ HWT_STATUS_NOT_COUNTED,
+					"counting was disabled for the whole of this span" };
+	if (of_backends.reason)
+		return of_backends;
+	if (counters->may_gain_cpus && !counters->has_gained_cpus)
+		counters->has_gained_cpus = has_gained_cpus(counters);
+	if (counters->has_gained_cpus && frame->split & HWT_BY(HWT_LABEL_CPU))
+		remarks_add(&frame->remarks, "cpu_added", gained);
+	else if (counters->has_gained_cpus)
+		return (struct caveat){ HWT_STATUS_PARTIAL, gained };
+	return (struct caveat){ HWT_STATUS_OK, NULL };
+}
+
+static int read_frame(struct hwt_counters *counters, enum hwt_span span, const char *program,
+		      label_set split)
+{
+	struct count_context *context = &counters->context;
+	struct hwt_frame *frame = &context->aggregator.frame;
+	struct frame_request request = { .span = span, .program = program };
+	int err;
+
+	if (frame->split != split)
+		context->aggregator.laid_out = false;
+	frame->split = split;
+	frame->unix_ns = timer_unix_ns();
+	err = read_backends(counters, &request);
+	if (err)
+		return err;
+	if (context->stopwatch.is_running)
+		opener_check_cgroups(&context->opener);
+	tool_events_read(&counters->tools, request.now_ns);
+
+	stopwatch_stamp(&context->stopwatch, request.now_ns, span, frame);
+	frame->has_cpu_times = span == HWT_SPAN_TOTAL && context_workload_has_ended(context);
+	if (frame->has_cpu_times) {
+		frame->user.ns = workload_time_ns(context->target.workload->usage.ru_utime);
+		frame->system.ns = workload_time_ns(context->target.workload->usage.ru_stime);
+	}
+	remarks_add_all(&frame->remarks, &counters->earlier_remarks);
+	remarks_add(&frame->remarks, "several_runs", counters->runs_remark);
+	if (context->opener.labels_changed)
+		context->aggregator.laid_out = context->opener.labels_changed = false;
+	return aggregator_read(&context->aggregator, span_caveat(counters, frame, request.caveat));
+}
+
+int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
+		      const struct hwt_frame **frame)
+{
+	int err;
+
+	if (check_fork(counters))
+		return -ECHILD;
+	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
+		return error_set(EINVAL, "%d is no hwt_span", (int)span);
+	service_thread_lock(&counters->service_thread);
+	err = read_frame(counters, span, NULL, counters->split);
+	service_thread_unlock(&counters->service_thread);
+	if (!err)
+		*frame = &counters->context.aggregator.frame;
+	return err;
+}
+
+static int check_query(const struct hwt_counters *counters, const char *program, label_set split)
+{
+	const label_set known =
+		counters->split | (counters->split & HWT_BY(HWT_LABEL_TID) ||
+						   counters->context.target.kind == TARGET_PROGRAMS
+					   ? HWT_BY(HWT_LABEL_PID)
+					   : 0);
+
+	if (!counters->context.stopwatch.is_running)
+		return error_set(ESHUTDOWN,
+				 "the counters are stopped, so there is nothing to query; "
+				 "start them again");
+	if (program && !counters->task_backend)
+		return error_set(EINVAL, "these counters do not tell programs apart; count by "
+					 "program, by process or by thread");
+	if (split & ~known)
+		return error_set(EINVAL, "a query can split only by the labels that the counters "
+					 "were opened with");
+	return 0;
+}
+
+int hwt_counters_query(struct hwt_counters *counters, const char *program, uint64_t split,
+		       const struct hwt_frame **frame)
+{
+	int err;
+
+	if (check_fork(counters))
+		return -ECHILD;
+	service_thread_lock(&counters->service_thread);
+	err = check_query(counters, program, split);
+	if (!err)
+		err = read_frame(counters, HWT_SPAN_TOTAL, program, with_implied_labels(split));
+	service_thread_unlock(&counters->service_thread);
+	if (!err)
+		*frame = &counters->context.aggregator.frame;
+	return err;
+}
+
+size_t hwt_counters_runs_left(const struct hwt_counters *counters)
+{
+	return counters->context.runs - counters->run - 1;
+}
+
+/* Takes the last counts of a run, and closes its counters. */
+static int end_run(struct hwt_counters *counters)
+{
+	struct count_context *context = &counters->context;
+	struct frame_request request = { .span = HWT_SPAN_TOTAL };
+	const int err = read_backends(counters, &request);
+
+	remarks_add_all(&counters->earlier_remarks, &context->aggregator.frame.remarks);
+	vec_for_each(backend, &counters->backends) {
+		if (backend->ops->end_run)
+			backend->ops->end_run(backend->state);
+	}
+	tool_events_reset(&counters->tools);
+	vec_for_each(at, &context->run_groups) {
+		const struct plan_group *group = &context->plan.groups.items[*at];
+
+		for (size_t i = 0; i < group->count; i++)
+			opener_info_at(&context->opener, group, i)->elapsed_ns =
+				stopwatch_elapsed(&context->stopwatch, request.now_ns);
+	}
+	return err;
+}
+
+int hwt_counters_next_run(struct hwt_counters *counters, struct hwt_workload *workload)
+{
+	struct count_context *context = &counters->context;
+	struct target *target = &context->target;
+	int err;
+
+	if (check_fork(counters))
+		return -ECHILD;
+	if (!hwt_counters_runs_left(counters))
+		return error_set(EINVAL, "every event has had its run; read the counters");
+	if (!target->workload != !workload)
+		return error_set(EINVAL, "each run must have a workload if the first had one, and "
+					 "none if it had none");
+	if (workload_check_unstarted(workload))
+		return -EINVAL;
+
+	service_thread_lock(&counters->service_thread);
+	err = end_run(counters);
+	target->workload = workload;
+	if (workload && target->kind == TARGET_WORKLOAD)
+		target->threads.items[0] = (struct thread_id){ workload->pid, workload->pid };
+	counters->run++;
+	if (!err)
+		err = schedule_list_run(&context->schedule, &context->plan, counters->run,
+					context->runs, &context->run_groups);
+	if (!err)
+		err = begin_run(counters);
+	service_thread_unlock(&counters->service_thread);
+	return err;
+}
+
+static void release_context(struct count_context *context)
+{
+	if (context->epoll_fd >= 0)
+		close(context->epoll_fd);
+	if (context->host.sysfs)
+		machine_release(&context->host);
+	free(context->buffer);
+	vec_free(&context->run_groups);
+	schedule_release(&context->schedule);
+	opener_release(&context->opener);
+	aggregator_release(&context->aggregator);
+	plan_release(&context->plan);
+	target_release(&context->target);
 }
 
 void hwt_counters_close(struct hwt_counters *counters)
@@ -490,24 +690,15 @@ void hwt_counters_close(struct hwt_counters *counters)
 		return;
 	service_thread_lock(&counters->service_thread);
 	service_thread_stop(&counters->service_thread);
-	tracker_release(&counters->tracker);
-	rotation_release(&counters->rotation);
-	close_run(counters);
-	vec_free(&counters->sets);
-	vec_free(&counters->standing);
-	cpuset_free(&counters->online);
-	schedule_release(&counters->schedule);
+	while (counters->backends.count) {
+		const struct backend backend = counters->backends.items[--counters->backends.count];
+
+		backend.ops->release(backend.state);
+		free(backend.state);
+	}
+	tool_events_release(&counters->tools);
 	exit_watch_release(&counters->exit_watch);
-	if (counters->epoll_fd >= 0)
-		close(counters->epoll_fd);
-	if (counters->anchor_fd >= 0)
-		perf_close(counters->anchor_fd);
-	if (counters->hardware_anchor_fd >= 0)
-		perf_close(counters->hardware_anchor_fd);
-	free(counters->buffer);
-	opener_release(&counters->opener);
-	aggregator_release(&counters->aggregator);
-	plan_release(&counters->plan);
-	target_release(&counters->target);
+	cpuset_free(&counters->online);
+	release_context(&counters->context);
 	free(counters);
 }

@@ -2,12 +2,19 @@
 #include "count/opener.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "kernel/ring.h"
 #include "machine/cgroup.h"
 #include "machine/permissions.h"
+#include "machine/process.h"
 #include "machine/refusal.h"
+
+/* For the output, timers and procfs. */
+enum {
+	SPARE_DESCRIPTORS = 4
+};
 
 static bool has_cpu_of(const struct cpuset *cpus, const struct pmu *pmu)
 {
@@ -398,6 +405,28 @@ struct caveat opener_explain(struct opener *opener, size_t counter,
 	     !permissions_allow(permissions_of(opener->machine), ACCESS_KERNEL_MODE)))
 		attr.attr.exclude_kernel = 1;
 	return refusal_diagnose(opener->machine, &open);
+}
+
+int open_error_explain_shortage(int err, size_t needed, size_t held)
+{
+	struct rlimit limit = { 0 };
+	size_t others;
+
+	if (err == -ENOMEM)
+		return error_no_memory();
+	if (err == -ENFILE)
+		return error_set(ENFILE, "the machine has run out of file descriptors; "
+					 "raise fs.file-max, or count fewer events");
+	if (err != -EMFILE)
+		return err;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	others = limit.rlim_cur - process_free_descriptors(SIZE_MAX);
+	others -= held < others ? held : others;
+	return error_set(EMFILE,
+			 "too few file descriptors: the counters need %zu, the process %zu in all, "
+			 "and the limit is %llu; raise ulimit -n, or count fewer events",
+			 needed, needed + others + SPARE_DESCRIPTORS,
+			 (unsigned long long)limit.rlim_cur);
 }
 
 bool opener_can_open_clock(struct opener *opener, const struct placement *placement)

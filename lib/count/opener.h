@@ -81,12 +81,22 @@ static inline const struct counter_request *opener_request_of(const struct opene
 	return &opener->requests[opener_counter_of(opener, info)];
 }
 
+/* For a counter that needs_switch_records: whether it counts migrations, rather than switches. */
+static inline bool opener_counts_migrations(const struct opener *opener,
+					    const struct counter_info *info)
+{
+	return opener_request_of(opener, info)->instance->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS;
+}
+
 /* Returns a descriptor, or the negative errno that tells most. It sets no message. */
 int opener_open(struct opener *opener, size_t counter, const struct placement *placement);
 
 /* Why opener_open() failed with @err, and the remedy. */
 struct caveat opener_explain(struct opener *opener, size_t counter,
 			     const struct placement *placement, int err);
+
+/* Sets the message if @err is a shortage. Of the @needed descriptors, @held are open now. */
+int open_error_explain_shortage(int err, size_t needed, size_t held);
 
 /* Whether the plan's dummy event can be opened there. */
 bool opener_can_open_clock(struct opener *opener, const struct placement *placement);

@@ -87,6 +87,12 @@ const struct pmu *plan_binding_pmu(const struct event_instance *instance);
 /* Whether it needs one of a few counters or debug registers. */
 bool plan_takes_counter(const struct event_instance *instance);
 
+/* Whether it needs a counter of a PMU, so that the kernel may multiplex it. */
+static inline bool plan_may_multiplex(const struct event_instance *instance)
+{
+	return plan_takes_counter(instance) && instance->type != PERF_TYPE_BREAKPOINT;
+}
+
 /* Whether it is Intel's `slots`, or one of its shares. */
 bool plan_is_topdown(const struct event_instance *instance);
 

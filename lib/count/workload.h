@@ -49,6 +49,15 @@ struct hwt_workload {
 /* Fails with -ECHILD if @workload, which may be NULL, was made before a fork. */
 int workload_check_fork(const struct hwt_workload *workload);
 
+/* Fails with -EINVAL if it is too late to open events on @workload, which may be NULL. */
+static inline int workload_check_unstarted(const struct hwt_workload *workload)
+{
+	if (workload && workload->gate < 0)
+		return error_set(EINVAL, "'%s' has started; open its counters before that",
+				 workload->program);
+	return 0;
+}
+
 /* As hwt_workload_wait(), but it also fails with -EAGAIN when @other_fd is readable. */
 int workload_wait(struct hwt_workload *workload, int timeout_ms, int other_fd, int *status);
 

@@ -6,13 +6,14 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <hwtally/hwtally.h>
 
-#include "count/counters.h"
+#include "kernel/perf.h"
 #include "kernel/timer.h"
 
 static volatile uint64_t watched;
@@ -172,6 +173,21 @@ TEST(children_count_unless_they_are_left_out)
 	assert_near(stores(HWT_SPAN_TOTAL), 0, 0);
 }
 
+/* The clock that a start is checked against is the last event to be opened. */
+static void disable_all_but_the_reference(void)
+{
+	int previous = -1;
+	uint64_t id;
+
+	for (int fd = 3; fd < 4096; fd++) {
+		if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
+			continue;
+		if (previous >= 0)
+			assert_ok(ioctl(previous, PERF_EVENT_IOC_DISABLE, 0));
+		previous = fd;
+	}
+}
+
 /* The race is too rare to wait for, so the counters are disabled behind the library's back. */
 TEST(a_start_that_a_task_has_missed_makes_the_counts_partial)
 {
@@ -191,7 +207,7 @@ TEST(a_start_that_a_task_has_missed_makes_the_counts_partial)
 	assert_near(stores(HWT_SPAN_INTERVAL), 7, 0);
 	assert_int_equal(hwt_reading_status(reading_at(HWT_SPAN_TOTAL, 1)), HWT_STATUS_OK);
 
-	group_set_enable(&counters->sets.items[0], false);
+	disable_all_but_the_reference();
 	for (uint64_t end_ns = timer_thread_cpu_ns() + 50 * NS_PER_MS;
 	     timer_thread_cpu_ns() < end_ns;)
 		store(1);

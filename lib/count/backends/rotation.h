@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* Lets the turns of a schedule's lanes follow each other, and tells what part each has seen. */
+#pragma once
+
+#include "count/backends/task_watch.h"
+#include "count/group_set.h"
+#include "count/schedule.h"
+#include "count/stopwatch.h"
+
+/* A turn of a lane, wherever it is open. */
+struct open_slice {
+	const group_list *groups;
+	group_set_vec sets;
+	uint64_t active_ns; /* on the stopwatch, up to the last rotation_read() or change of turn */
+};
+
+struct slice_cycle {
+	struct open_slice *slices;
+	size_t count;
+	size_t current;
+};
+
+struct rotation {
+	/* Set by the caller, who zeroes the rest. */
+	const struct schedule *schedule;
+	struct opener *opener;
+	struct task_watch *task_watch;
+	const struct stopwatch *stopwatch;
+	const group_set_vec *base_sets; /* the sites of the standing groups */
+	uint64_t *buffer;
+
+	VEC(struct slice_cycle) cycles;
+	const struct open_slice **slice_of_group;
+	uint64_t slice_ns;
+	uint64_t due_ns;
+	uint64_t accounted_ns; /* the stopwatch's time that the shifts have been credited with */
+	int timer_fd;
+};
+
+/* Opens the turns, disabled. A @turn_ms of 0 lets each event have a turn in @frame_ms. */
+int rotation_open(struct rotation *rotation, uint32_t turn_ms, uint32_t frame_ms, int epoll_fd);
+
+/* With @is_run_start, what the exec will enable is left alone. */
+void rotation_enable(struct rotation *rotation, bool enabled, bool is_run_start);
+
+/* Starts the next turn if it is due. While the target @has_begun is false, the first one waits. */
+void rotation_service(struct rotation *rotation, bool has_begun);
+
+/* Brings the accounts up to date. The standing groups have been read. */
+void rotation_read(struct rotation *rotation, uint64_t now_ns);
+
+/* Closes the counters of a CPU that went offline, or opens them for one that is back. */
+void rotation_reopen_cpu(struct rotation *rotation, const struct group_set *base);
+
+void rotation_release(struct rotation *rotation);
