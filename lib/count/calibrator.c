@@ -23,8 +23,8 @@ static double instructions(const struct calibrator *calibrator, enum ticks_loop 
 }
 
 /*
- * The durations gather at multiples of the step, give or take a tick where it is no whole number.
- * So the step is the size of the gaps that make up most of their range.
+ * The durations cluster at multiples of the step, within a tick if it is not an integer. So the
+ * step is the size of the gaps that make up most of their range.
  */
 double calibrator_find_step(double *durations, size_t count)
 {
@@ -66,7 +66,7 @@ static double measure_step(void)
 	return step > 0 ? step : 1;
 }
 
-/* Means, since they see between the counter's steps, as a median does not. */
+/* Uses means, which resolve fractions of the counter's step; a median would not. */
 static double measure_overhead(void)
 {
 	double once[OVERHEAD_TRIES];
@@ -139,7 +139,7 @@ void calibrator_learn_latency(struct calibrator *calibrator)
 		ratios[i] = calibrator_time(calibrator, TICKS_MULTIPLY) /
 			    calibrator_time(calibrator, TICKS_ADD);
 	values_sort(ratios, TRIES);
-	/* A busy sibling delays additions the most, and so only lowers the ratio. */
+	/* A busy SMT sibling delays additions the most, and so can only lower the ratio. */
 	calibrator->multiply_cycles = (unsigned int)MAX(sorted_median(ratios, TRIES) + 0.7, 1);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Core cycles without a PMU. A chain of dependent multiplications takes a known number of cycles,
- * so its time in ticks tells the core's clock at that moment.
+ * so its time in ticks gives the core's frequency at that moment.
  *
  * All of it describes the core that the caller runs on: pin the thread first.
  */
@@ -20,10 +20,10 @@ struct calibrator {
 	uint64_t iterations[TICKS_LOOPS]; /* enough that a step is at most 0.4 % of a loop's time */
 };
 
-/* Learns all of the above, in about 0.3 ms; longer if the counter is coarse, as on arm64. */
+/* Measures all of the above, in about 0.3 ms; longer if the counter is coarse, as on arm64. */
 void calibrator_init(struct calibrator *calibrator);
 
-/* Learns multiply_cycles again: the thread has moved, or a busy sibling may have misled it. */
+/* Measures multiply_cycles again, after a migration or if a busy sibling may have skewed it. */
 void calibrator_learn_latency(struct calibrator *calibrator);
 
 /* Times @loop once, and returns the ticks for each of its instructions. */
@@ -37,7 +37,7 @@ double calibrator_resolution(const struct calibrator *calibrator, enum ticks_loo
 double calibrator_core_hz(const struct calibrator *calibrator);
 
 /*
- * The step of a counter that gave @durations for evenly growing delays, which it sorts.
- * It is 0 if they are too much alike to tell.
+ * The step of a counter that gave @durations for evenly growing delays, which it sorts. It is 0 if
+ * they differ too little.
  */
 double calibrator_find_step(double *durations, size_t count);

@@ -15,19 +15,18 @@ enum {
 	MOST_FIXED_EVENTS = 7,
 };
 
-/* The events that a trial fills a kind of PMU with, in that PMU's own encoding. */
+/* The events that fill a PMU's counters, in that PMU's own encoding. */
 struct test_events {
 	const char *pmus; /* a glob */
 	uint64_t general; /* it fits every general counter, and no fixed one */
-	/* Once the general counters are full, each of these that still runs has found a fixed one.
-	 */
+	/* With the general counters full, each of these that still runs has a fixed one. */
 	uint64_t fixed[MOST_FIXED_EVENTS];
 };
 
 static const struct test_events known_test_events[] = {
 	/*
-	 * 0xc5 is mispredicted branches to Intel, and mispredicted taken ones to AMD. Then
-	 * instructions, cycles, reference cycles, slots, and three top-down events of small cores.
+	 * 0xc5 is mispredicted branches on Intel, and mispredicted taken ones on AMD. Then
+	 * instructions, cycles, reference cycles, slots, and three top-down events of E-cores.
 	 */
 	{ "cpu*", 0xc5, { 0xc0, 0x3c, 0x300, 0x400, 0x73, 0x19c, 0x2c2 } },
 	/* Mispredicted branches; then cycles and instructions. */
@@ -39,7 +38,7 @@ static const struct test_events known_test_events[] = {
 	{ "amd_umc_*", 0, { 0 } },
 };
 
-/* A group that grows for as long as it runs. */
+/* A group to which events are added until it can no longer be scheduled. */
 struct test_group {
 	const struct pmu *pmu;
 	int fds[MOST_COUNTERS + MOST_FIXED_EVENTS];
@@ -84,7 +83,7 @@ static int open_test_event(const struct test_group *group, uint64_t config)
 			 leads ? -1 : group->fds[0], 0);
 }
 
-/* A pinned group is scheduled at once. If it does not fit, it reads as empty until enabled anew. */
+/* A pinned group is scheduled at once. If it does not fit, read() gives 0 bytes. */
 static bool can_be_scheduled(struct test_group *group)
 {
 	struct {
@@ -107,7 +106,7 @@ static bool can_be_scheduled(struct test_group *group)
 	return has_run;
 }
 
-/* An open proves nothing: the driver checks a group against an empty PMU, if at all. */
+/* A successful open proves nothing: the driver validates a group against an empty PMU. */
 static bool grow(struct test_group *group, uint64_t config)
 {
 	int fd = open_test_event(group, config);
@@ -161,7 +160,7 @@ static struct capacity ask_cpu(const struct pmu *pmu)
 	return (struct capacity){ 0 };
 }
 
-/* A kind of core answers only to a thread that runs on it. */
+/* On a hybrid chip, both CPUID and a thread's events depend on the core that runs it. */
 static struct capacity on_cores_of(const struct pmu *pmu,
 				   struct capacity (*ask)(const struct pmu *pmu))
 {

@@ -17,7 +17,7 @@ enum capacity_source {
 struct capacity {
 	enum capacity_source source;
 	int general; /* counters that take any event */
-	int fixed; /* counters that serve one event each; -1 if the source does not tell */
+	int fixed; /* counters that serve one event each; -1 if that is unknown */
 	const char *note; /* a limit that the numbers do not show, or NULL */
 };
 
@@ -28,10 +28,10 @@ const char *capacity_source_name(enum capacity_source source);
 const char *capacity_source_phrase(enum capacity_source source);
 
 /*
- * Asks the best source that answers. The running kernel and the CPU are asked only if the machine
- * stands for this one. On a hybrid chip the calling thread moves to @pmu's cores and back.
+ * Uses the best source that is available. The running kernel and CPUID are used only if the
+ * machine's sysfs is /sys. On a hybrid chip the calling thread moves to @pmu's cores and back.
  */
 struct capacity capacity_of(struct machine *machine, const struct pmu *pmu);
 
-/* The trial alone. It asks the running kernel, whichever sysfs @pmu was read from. */
+/* Only tries to fill the counters, on the running kernel, whichever sysfs @pmu is from. */
 struct capacity capacity_by_trial(const struct pmu *pmu);

@@ -338,21 +338,21 @@ static int check_something_counts(const struct count_context *context)
 {
 	struct hwt_reading first = { 0 };
 
-	/* Processes that can be counted may yet come. */
+	/* A matching process may still start. */
 	for (size_t i = 0; context->target.kind == TARGET_PROGRAMS && i < context->plan.asked_count;
 	     i++) {
 		if (status_has_value(context->aggregator.infos[i].caveat.status))
 			return 0;
 	}
 	vec_for_each(entry, &context->aggregator.entries) {
-		/* What was left out on purpose is no failure. */
+		/* An event that was omitted on purpose is not a failure. */
 		if (counter_total_can_count(entry->total) ||
 		    context->events->list.items[entry->total->info->index].is_omitted)
 			return 0;
 		if (!first.name) {
 			first.name = entry->total->info->name;
 			counter_total_read(entry->totals, entry->total, HWT_SPAN_TOTAL, &first);
-			/* A refusal of the event says more than that no task has a row. */
+			/* The kernel's refusal is a more useful reason than "no task was found". */
 			if (!status_has_value(entry->total->info->caveat.status))
 				first.reason = entry->total->info->caveat.reason;
 		}

@@ -18,7 +18,7 @@ static void move_to(struct fit_test *fit_test, const struct pmu *core_pmu)
 	if (fit_test->core_pmu == core_pmu ||
 	    (!fit_test->saved_affinity.cpus.count && affinity_get(&fit_test->saved_affinity)))
 		return;
-	/* If we may not go there, neither may a command of ours, and the group seems to fit. */
+	/* If our cpuset forbids those CPUs, it forbids them to a workload too. */
 	if (!affinity_set(&core_pmu->cpus))
 		fit_test->core_pmu = core_pmu;
 }
@@ -29,7 +29,7 @@ static bool is_refused_everywhere(int err)
 	       err == -EOPNOTSUPP || err == -ENOSYS;
 }
 
-/* Returns whether the member, which has failed to open with @err, would in a smaller company. */
+/* Whether the member, whose open has failed with @err, would open in a smaller group. */
 static bool lacks_room(struct fit_test *fit_test, size_t counter, struct placement placement,
 		       bool is_unsplittable, int err)
 {
@@ -78,7 +78,7 @@ static int open_members(struct fit_test *fit_test, const struct plan_group *grou
 		const size_t counter = plan_member(opener->plan, group, *fitting);
 		int fd;
 
-		/* Closing a tracepoint takes some 75 ms, and it needs no room. */
+		/* Closing a tracepoint takes some 75 ms, and it needs no counter. */
 		if (!status_has_value(opener->requests[counter].info->caveat.status) ||
 		    opener->requests[counter].instance->type == PERF_TYPE_TRACEPOINT)
 			continue;
@@ -151,7 +151,7 @@ static bool may_not_fit(const struct plan *plan, const struct plan_group *group)
 	return hardware_count > 1 && group->count > group->unsplittable_count;
 }
 
-/* A group in braces is cut on all its PMUs at once. Its counters are neighbours in the plan. */
+/* A group in braces is split on all its PMUs at once. Its counters are adjacent in the plan. */
 static void add_split_caveat(const struct opener *opener, const struct plan_group *group)
 {
 	const struct plan *plan = opener->plan;
@@ -176,7 +176,7 @@ int fit_test_split_groups(struct fit_test *fit_test, struct plan *plan)
 {
 	int err = 0;
 
-	/* What is cut off goes to the end of the list, and is tried there. */
+	/* What is split off goes to the end of the list, and is tested there. */
 	for (size_t at = 0; !err && at < plan->groups.count; at++) {
 		const struct plan_group group = plan->groups.items[at];
 		size_t fitting;

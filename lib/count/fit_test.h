@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds out what fits a PMU by trying it. A successful open proves nothing: the kernel checks a
- * group against an empty PMU, on which the NMI watchdog holds no counter. A pinned group tells at
- * once, since it either runs or cannot be read.
+ * Finds out which groups fit a PMU by running them. A successful open proves nothing: the kernel
+ * validates a group against an empty PMU, ignoring the NMI watchdog's counter. A pinned group gives
+ * the answer at once, since it either runs or goes into the error state.
  */
 #pragma once
 
@@ -11,26 +11,25 @@
 /* Set `opener`, and zero the rest. */
 struct fit_test {
 	struct opener *opener;
-	int_vec fds; /* of the groups that are held */
-	struct cpuset
-		saved_affinity; /* where the thread could run before it moved to a kind of core */
-	const struct pmu *core_pmu; /* the one that it is on, or NULL if it is at home */
+	int_vec fds; /* of the groups that are kept running */
+	struct cpuset saved_affinity; /* from before the thread moved to one kind of core */
+	const struct pmu *core_pmu; /* of the cores that it has moved to, or NULL */
 };
 
 /*
- * Runs a group beside those that are held, and holds it. Sets *@fitting to how many members, from
- * the first on, run together. One that the kernel would refuse anywhere takes no room, and gets
- * the reason in its series.
+ * Runs a group beside the earlier ones, and keeps it open. Sets *@fitting to how many members, from
+ * the first on, run together. One that the kernel would refuse anywhere takes no counter, and gets
+ * the reason in its counter_info.
  */
 int fit_test_add(struct fit_test *fit_test, const struct plan_group *group, size_t *fitting);
 
-/* Lets go of all but the first @kept descriptors. */
+/* Closes all but the first @kept descriptors. */
 void fit_test_clear(struct fit_test *fit_test, size_t kept);
 
-/* Opens each group once, to learn what the kernel makes of its members. */
+/* Opens each group once, to learn which members the kernel accepts, with which fallbacks. */
 int fit_test_open_each(struct fit_test *fit_test);
 
-/* Cuts each group of @plan that could never run into parts that can. */
+/* Splits each group of @plan that could never be scheduled into parts that can. */
 int fit_test_split_groups(struct fit_test *fit_test, struct plan *plan);
 
 void fit_test_release(struct fit_test *fit_test);

@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
-/* What read() gives. A lone counter has its value in place of the number of members. */
+/* The layout of read(). Without PERF_FORMAT_GROUP, the value is in place of `nr`. */
 enum {
 	WORD_COUNT = 0,
 	WORD_ENABLED = 1,
@@ -12,12 +12,12 @@ enum {
 	WORDS_OF_HEAD = 3
 };
 
-/* A thread that forks while a group is being built spoils it, so a group gets several tries. */
+/* A fork during the open inherits half a group, so a group gets several tries. */
 enum {
 	GROUP_TRIES = 8
 };
 
-/* For a group that a child is copying or taking apart. The child may have to wait for a CPU. */
+/* For ECHILD while a child's copy of a group is incomplete. The child may be waiting for a CPU. */
 enum {
 	QUICK_READ_TRIES = 100,
 	READ_TRIES = 1000,
@@ -28,13 +28,13 @@ static const char cannot_toggle[] = "the kernel refused to start or stop the cou
 static const char no_counter_to_pin[] =
 	"the pinned event found no free counter; drop its D modifier";
 
-/* A group of the plan on its way to being open. */
+/* A group of the plan that is being opened. */
 struct group_attempt {
 	struct group_set *set;
 	struct opener *opener;
 	const struct plan_group *planned;
 	bool apart; /* each member leads a group of its own */
-	size_t first_group; /* of the site's, where this attempt began */
+	size_t first_group; /* the position in the set's groups at which this attempt began */
 };
 
 struct group_set group_set_like(const struct group_set *set)
@@ -77,7 +77,7 @@ static void close_groups_from(struct group_set *set, size_t first_group)
 	size_t first_member = first_group < set->groups.count ? set->groups.items[first_group].first
 							      : set->members.count;
 
-	/* Members go before their leader, or the kernel would schedule each of them anew. */
+	/* Members are closed before their leader, or the kernel would reschedule each. */
 	while (set->members.count > first_member) {
 		const int last = vec_last(&set->members)->fd;
 		int first = last;
@@ -127,7 +127,7 @@ static struct counter_total *total_at(const struct group_attempt *attempt, size_
 		       : NULL;
 }
 
-/* Top-down shares cannot do without `slots`, so they get its reason too. */
+/* Top-down metrics need `slots`, so they get its reason too. */
 static void add_refusal_caveat(const struct group_attempt *attempt, size_t position,
 			       const struct placement *placement, int err)
 {
@@ -144,7 +144,7 @@ static void add_refusal_caveat(const struct group_attempt *attempt, size_t posit
 		if (total)
 			counter_total_add_caveat(total, why.status, why.reason);
 	}
-	/* No PMU has claimed the event, and none will on the next thread or CPU. */
+	/* No PMU supports the event, and none will on the next thread or CPU. */
 	if (err == -ENOENT && !opener->requests[counter].has_opened)
 		opener->requests[counter].info->caveat = why;
 }
@@ -176,7 +176,7 @@ static int open_member(struct group_attempt *attempt, size_t position)
 		fd = opener_open(opener, counter, &placement);
 	}
 	if (fd < 0 && !fails_whole_set(fd)) {
-		/* If it opens alone, only the group was at fault, and the rest may follow it. */
+		/* If it opens alone, only the group was refused, and it leads the rest. */
 		placement.leader_fd = -1;
 		fd = opener_open(opener, counter, &placement);
 	}
@@ -192,7 +192,7 @@ static int open_member(struct group_attempt *attempt, size_t position)
 	return 0;
 }
 
-/* A child that inherited half of a group makes the whole unreadable for as long as it lives. */
+/* If a child has inherited half a group, read() fails with ECHILD for as long as it lives. */
 static bool was_half_inherited(const struct group_attempt *attempt, uint64_t *buffer)
 {
 	const struct group_set *set = attempt->set;
@@ -308,7 +308,7 @@ static int open_pmu_clock(struct group_set *set, const struct pmu *pmu, kind_set
 				     -1, vec_last(&set->members)->fd);
 }
 
-/* Many kernels from 6.2 on run a child's copy of such a group everywhere, so each CPU gets one. */
+/* Many kernels from 6.2 on run an inherited copy of such a group on all CPUs. So use a CPU each. */
 static int open_cpu_clocks(struct group_set *set, const struct pmu *pmu, kind_set core_kind)
 {
 	int err = 0;
@@ -319,7 +319,7 @@ static int open_cpu_clocks(struct group_set *set, const struct pmu *pmu, kind_se
 	return err;
 }
 
-/* The counters do without their clocks, and then say what they cannot know. */
+/* If the clocks cannot be opened, the counts that would need them are partial. */
 static void open_core_clocks(struct group_set *set, const struct plan *plan)
 {
 	const size_t first_group = set->groups.count;
@@ -421,7 +421,7 @@ static void update_group(struct group_set *set, struct open_group *group, const 
 	const uint64_t *values = group->reads_group ? buffer + WORDS_OF_HEAD : buffer;
 	const size_t count = group->reads_group ? buffer[WORD_COUNT] : 1;
 
-	/* When a CPU goes offline, each member of its groups is left alone. */
+	/* When a CPU goes offline, the kernel breaks its groups up into single events. */
 	set->was_broken_up |= count < group->count;
 	if (set->is_paused)
 		group->paused_ns += buffer[WORD_ENABLED] - group->enabled_ns;
@@ -440,8 +440,8 @@ static void update_group(struct group_set *set, struct open_group *group, const 
 }
 
 /*
- * A pinned group that finds no counter is switched off. It cannot be read until its task has
- * exited, and then its times stand where they stopped, as if all were well.
+ * A pinned group that finds no counter goes into the error state. It cannot be read until its task
+ * has exited, and then it reads as normal, but with a short time_enabled.
  */
 static void check_pinned(const struct group_set *set, const struct open_group *group,
 			 uint64_t enabled_ns)
@@ -458,7 +458,7 @@ static void check_pinned(const struct group_set *set, const struct open_group *g
 	}
 }
 
-/* A group cannot be read while a child has only some of its members, at a fork or an exit. */
+/* read() fails with ECHILD while a forking or exiting child has only some of the members. */
 static ssize_t read_whole_group(const struct group_set *set, const struct open_group *group,
 				uint64_t *buffer)
 {

@@ -12,7 +12,7 @@ enum {
 struct open_counter {
 	int fd;
 	struct counter_total *total; /* NULL for a helper */
-	struct count seen; /* what the account has been given */
+	struct count seen; /* what has been added to the total */
 };
 
 /* Its first member leads it. */
@@ -20,12 +20,12 @@ struct open_group {
 	size_t first;
 	size_t count;
 	uint64_t enabled_ns; /* as of its last read */
-	uint64_t paused_ns; /* the part of that which was left out of the accounts */
+	uint64_t paused_ns; /* the part of that which was left out of the totals */
 	uint64_t resumed_ns; /* what enabled_ns was when the last pause ended */
 	bool was_unread; /* its last read failed */
 	bool is_pinned;
 	bool reads_group; /* read() gives the layout of PERF_FORMAT_GROUP */
-	kind_set timed_core_kind; /* if it is one of the clocks of kind_clock.h */
+	kind_set timed_core_kind; /* if it is a core clock: the kind of core that it times */
 };
 
 struct group_set {
@@ -50,17 +50,17 @@ struct group_set {
 	uint64_t clock_ns; /* for how long the first group was enabled, pauses aside */
 	bool was_broken_up;
 
-	/* For hotplug.c */
+	/* For the detection of CPU hotplug. */
 	bool is_offline;
 	int64_t lag_ns;
 };
 
 typedef VEC(struct group_set) group_set_vec;
 
-/* A site in the same place, with nothing open. */
+/* A set for the same thread or CPU, with nothing open. */
 struct group_set group_set_like(const struct group_set *set);
 
-/* Whether the group is one to be opened there. */
+/* Whether the group belongs on the set's thread or CPU. */
 bool group_set_takes(const struct group_set *set, const struct plan_group *group);
 
 /* The most descriptors that the core clocks of one set take. */
@@ -71,7 +71,7 @@ size_t group_set_buffer_words(const struct plan *plan);
 
 /*
  * Opens those of @groups that belong here, not yet counting. A counter that is refused gets the
- * reason in its account. Fails with -ESRCH if the thread has gone. It sets no message.
+ * reason in its total. Fails with -ESRCH if the thread or CPU has gone. It sets no message.
  */
 int group_set_open(struct group_set *set, struct opener *opener, const group_list *groups,
 		   uint64_t *buffer);
@@ -81,8 +81,8 @@ void group_set_enable(const struct group_set *set, bool enabled);
 /*
  * As group_set_enable(), but safe for inherited counters. A task that is being created copies its
  * parent's state before the kernel lists it as a child, so it can miss PERF_EVENT_IOC_ENABLE or
- * _DISABLE, and hand the wrong state on to its descendants. Whatever is counted during a pause is
- * therefore subtracted, which makes a stop exact. A start is exact if the site `stays_enabled`, at
+ * _DISABLE, and pass the wrong state on to its descendants. Whatever is counted during a pause is
+ * therefore subtracted, which makes a stop exact. A start is exact if the set `stays_enabled`, at
  * the price that it keeps its hardware counters during a pause.
  */
 void group_set_set_counting(struct group_set *set, bool counting, uint64_t *buffer);
@@ -93,11 +93,11 @@ void group_set_set_counting(struct group_set *set, bool counting, uint64_t *buff
  */
 void group_set_check_start(const struct group_set *set, const struct group_set *reference);
 
-/* Adds what is new to the accounts. A paused site has nothing new. */
+/* Adds what is new to the totals. A paused set has nothing new. */
 void group_set_read(struct group_set *set, uint64_t *buffer);
 
-/* For how long a paused site's tasks have run since the open. UINT64_MAX if nothing tells. */
+/* For how long a paused set's tasks have run since the open. UINT64_MAX if that is unknown. */
 uint64_t group_set_read_paused_ns(struct group_set *set, uint64_t *buffer);
 
-/* The site can be opened again. */
+/* The set can be opened again. */
 void group_set_close(struct group_set *set);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The caller's wish to be told what is opened, and why. */
+/* The caller's callback for lines about what is opened, and why. */
 #pragma once
 
 #include "base/macros.h"
 
 struct log {
-	void (*write)(void *data, const char *line); /* NULL if no one listens */
+	void (*write)(void *data, const char *line); /* NULL if there is none */
 	void *data;
 };
 

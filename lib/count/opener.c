@@ -106,7 +106,7 @@ static bool shows_in_switch_records(const struct event_instance *instance)
 	       is_software(instance, PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
-/* These are the scheduler's work, so counting them in user mode alone gives a certain 0. */
+/* These occur in the scheduler, so with exclude_kernel they always read 0. */
 static bool is_scheduling(const struct event_instance *instance)
 {
 	return shows_in_switch_records(instance) ||
@@ -155,7 +155,7 @@ static union perf_attr make_attr(const struct counter_request *request, struct f
 	return result;
 }
 
-/* Labels the series with what its counter has turned out to count. */
+/* Keeps the fallbacks for all later opens, and labels the counter with its privilege level. */
 static void fix_fallbacks(struct counter_request *request, struct fallbacks fallbacks)
 {
 	const struct perf_event_attr attr = make_attr(request, fallbacks).attr;
@@ -228,7 +228,7 @@ static int open_as(const struct counter_request *request, struct fallbacks fallb
 			 placement->leader_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }
 
-/* Gives up one more wish that the user did not insist on. Returns false if there is none. */
+/* Drops one more attribute that the user did not ask for. Returns false if there is none. */
 static bool try_next_fallback(const struct counter_request *request, struct fallbacks *fallbacks)
 {
 	const struct perf_event_attr attr = make_attr(request, *fallbacks).attr;
@@ -239,7 +239,7 @@ static bool try_next_fallback(const struct counter_request *request, struct fall
 		fallbacks->precise_ip_decrease++;
 	else if (attr.exclude_guest && !modifiers->host)
 		fallbacks->include_guest = true;
-	/* --all-user is not meant for a PMU outside the cores, which knows no levels. */
+	/* --all-user does not apply to a PMU outside the cores, which has no privilege levels. */
 	else if (modifiers->level_is_default && pmu && pmu->kind != PMU_CORE &&
 		 !fallbacks->include_all_levels)
 		fallbacks->include_all_levels = true;
@@ -265,7 +265,7 @@ static int open_with_fallbacks(const struct counter_request *request, bool exclu
 	return fd;
 }
 
-/* Whether the counter would still tell the truth if it left out kernel mode. */
+/* Whether the count would still be meaningful with exclude_kernel. */
 static bool can_do_without_kernel(const struct counter_request *request,
 				  const struct placement *placement)
 {
@@ -347,7 +347,7 @@ int opener_open(struct opener *opener, size_t counter, const struct placement *p
 	return fd;
 }
 
-/* The attr of the last try, so that no filter that the user did not ask for gets the blame. */
+/* The attr of the last try, so that the diagnosis blames no attribute that has a fallback. */
 static union perf_attr refused_attr(const struct counter_request *request, int err)
 {
 	struct fallbacks fallbacks = request->fallbacks;
@@ -399,7 +399,7 @@ struct caveat opener_explain(struct opener *opener, size_t counter,
 			"the cgroup was removed, or has no perf_event controller; "
 			"if it exists, write +pids to the root's cgroup.subtree_control"
 		};
-	/* Where kernel mode could have been left out, it is not what stood in the way. */
+	/* If exclude_kernel was an option, the permission for kernel mode is not the cause. */
 	if (can_do_without_kernel(request, placement) && takes_exclude_bits(request->instance) &&
 	    (err == -EACCES ||
 	     !permissions_allow(permissions_of(opener->machine), ACCESS_KERNEL_MODE)))

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Opens a plan's counters one by one, and settles for what the kernel allows of each. */
+/* Calls perf_event_open() for a plan's counters, and falls back to what the kernel allows. */
 #pragma once
 
 #include "count/log.h"
 #include "count/plan.h"
 #include "frame/counter_total.h"
 
-/* The wishes that were given up for the kernel to open a counter. */
+/* How an attr was changed for the kernel to accept it. */
 struct fallbacks {
 	bool exclude_kernel;
 	bool include_guest;
@@ -21,9 +21,8 @@ struct counter_request {
 	struct counter_info *info;
 	int cgroup_fd;
 	struct fallbacks fallbacks;
-	bool has_opened; /* it has opened once, and must mean the same wherever it opens next */
-	bool needs_switch_records; /* it reads 0 for this user; the count comes from switch records
-				    */
+	bool has_opened; /* its fallbacks are now fixed, so that it counts the same everywhere */
+	bool needs_switch_records; /* it reads 0 for this user, so PERF_RECORD_SWITCH is counted */
 };
 
 struct opener {
@@ -31,12 +30,10 @@ struct opener {
 	const struct plan *plan;
 	const struct log *log;
 	struct counter_request *requests; /* one for each counter of the plan */
-	struct counter_info *helper_infos; /* in no ledger */
+	struct counter_info *helper_infos; /* the aggregator does not have these */
 	int_vec cgroup_fds;
-	bool labels_changed; /* a series has been given a label or a source since this was cleared
-			      */
-	bool kernel_is_denied; /* learnt from an earlier counter, to save a call on each later one
-				*/
+	bool labels_changed; /* since the caller cleared this, a first open may have set a level */
+	bool kernel_is_denied; /* saves a failing call for each later counter */
 };
 
 /* Where and how a counter is opened. */
@@ -48,13 +45,12 @@ struct placement {
 	bool inherit;
 	bool enable_on_exec;
 	bool inherit_thread; /* child processes do not inherit it */
-	bool uses_record_clock; /* as its leader has, which is none of the plan's */
-	uint32_t exit_watermark; /* unless 0, exits are recorded, and this many bytes wake a reader
-				  */
+	bool uses_record_clock; /* use_clockid, which must match that of a sampling leader */
+	uint32_t exit_watermark; /* unless 0: inherit_stat, with this wakeup_watermark */
 	bool is_fit_test; /* the group is pinned, and counts for no cgroup */
 };
 
-/* Also describes each counter of @plan that was asked for in @info. */
+/* Also fills in @infos, for the counters of @plan that were asked for. */
 int opener_init(struct opener *opener, struct hwt_events *events, const struct plan *plan,
 		struct counter_info *infos, const struct log *log);
 
@@ -88,7 +84,7 @@ static inline bool opener_counts_migrations(const struct opener *opener,
 	return opener_request_of(opener, info)->instance->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS;
 }
 
-/* Returns a descriptor, or the negative errno that tells most. It sets no message. */
+/* Returns a descriptor, or the most informative negative errno. It sets no message. */
 int opener_open(struct opener *opener, size_t counter, const struct placement *placement);
 
 /* Why opener_open() failed with @err, and the remedy. */

@@ -10,7 +10,7 @@ enum {
 	LARGEST_SOFTWARE_GROUP = 32,
 	BASIC_EVENTS = ROLE_BRANCH_MISSES - ROLE_CYCLES + 1,
 
-	/* Intel's pseudo-events: the slots, and their shares, which the kernel reads with them. */
+	/* Intel's pseudo-events: `slots`, and the top-down metrics, which are read with it. */
 	SLOTS_CONFIG = 0x400,
 	FIRST_METRIC_CONFIG = 0x8000,
 	METRIC_STEP = 0x100,
@@ -26,7 +26,7 @@ _Static_assert(FIRST_ROLE_BIT + ROLE_COUNT <= 32, "each role needs a seat");
 struct joinable_group {
 	size_t group;
 	const struct event *first_event;
-	const struct event *topdown; /* the first member that is slots or a share, or NULL */
+	const struct event *topdown; /* the first member that is `slots` or a metric, or NULL */
 };
 
 typedef VEC(struct joinable_group) joinable_vec;
@@ -36,7 +36,7 @@ struct planner {
 	struct hwt_events *events;
 	const struct cpuset *target;
 	joinable_vec asked; /* of the user's group that is being planned */
-	joinable_vec implied; /* the newest of each sort */
+	joinable_vec implied; /* the newest of each reason, PMU and family */
 };
 
 /* The CPUs of the target on which a PMU's events are opened. */
@@ -150,7 +150,7 @@ bool plan_takes_counter(const struct event_instance *instance)
 	       instance->pmu->kind != PMU_OTHER;
 }
 
-/* 0 unless the instance is `slots` or one of its shares. */
+/* The bit for unique_members if the instance is `slots` or a top-down metric, or else 0. */
 static uint32_t topdown_bit(const struct event_instance *instance)
 {
 	const uint64_t config = instance->config[0];
@@ -177,7 +177,7 @@ bool plan_find_slots(const struct event_instance *instance, struct event_instanc
 	return topdown_bit(instance) & METRIC_BITS;
 }
 
-/* Sets the bond of the group that the instance looks for, and the seat that it takes there. */
+/* Sets why the instance needs a group, and which unique member of it it would be. */
 static void choose_reason(const struct event *event, const struct event_instance *instance,
 			  struct plan_group *wanted)
 {
@@ -231,7 +231,7 @@ static unsigned int x86_levels(const struct event_modifiers *modifiers)
 	return modifiers->levels ? modifiers->levels & both : both;
 }
 
-/* The CPU divides up whatever `slots` counts, so the kernel ignores a share's own exclude bits. */
+/* The metrics are fractions of `slots`, so the kernel ignores their own exclude bits. */
 static bool can_share_slots(const struct event_modifiers *a, const struct event_modifiers *b)
 {
 	return x86_levels(a) == x86_levels(b) && a->guest == b->guest &&
@@ -262,7 +262,7 @@ static int choose_group(struct planner *planner, const struct event *event,
 	*group = fresh.group;
 	if (wanted->reason == GROUP_SINGLE)
 		return 0;
-	/* Forgetting keeps the search short, however many groups and cgroups there are. */
+	/* Dropping those that cannot match keeps the search short with many groups or cgroups. */
 	if (open->count &&
 	    (event->group ? open->items[0].first_event->group != event->group
 			  : !match_equal(open->items[0].first_event->cgroup, event->cgroup)))
@@ -326,7 +326,7 @@ static int add_helper(struct plan *plan, size_t group, const struct event *event
 								&helper->instance, group });
 }
 
-/* The kernel refuses a share whose leader is not `slots`. */
+/* The kernel refuses a top-down metric whose leader is not `slots`. */
 static int add_slots(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->asked_count; i++) {
@@ -360,7 +360,7 @@ static int add_clock(struct plan *plan, const struct cpuset *cpus)
 	return add_helper(plan, plan->clock_group, &event, &instance);
 }
 
-/* `slots` leads, its shares follow, and the other members keep their order after them. */
+/* `slots` leads, the top-down metrics follow, and the other members keep their order. */
 enum member_rank {
 	RANK_SLOTS,
 	RANK_METRIC,

@@ -14,11 +14,11 @@ struct plan_counter {
 	size_t group;
 };
 
-/* What holds a group together. */
+/* Why the members are in one group. */
 enum group_reason {
 	GROUP_SINGLE,
 	GROUP_EXPLICIT, /* the user wrote it */
-	GROUP_WEAK, /* the user or a metric did, and does not mind a split */
+	GROUP_WEAK, /* likewise, or a metric did, but it may be split */
 	GROUP_RATIO, /* the members are divided by each other, so they should see the same time */
 	GROUP_TOPDOWN, /* the kernel derives the members from their leader */
 	GROUP_SOFTWARE, /* it only saves calls of read() */
@@ -32,29 +32,27 @@ struct plan_group {
 	size_t first; /* its members are plan.members[first] and those after it */
 	size_t count;
 	enum group_reason reason;
-	bool was_split; /* of a group that the planner had to split */
-	uint32_t unique_members; /* a bit for each kind of member of which it can hold only one */
-	size_t unsplittable_count; /* this many members, from the first on, cannot be counted apart
-				    */
+	bool was_split; /* it is a part of a group that the planner had to split */
+	uint32_t unique_members; /* a bit for each role or top-down event; none may repeat */
+	size_t unsplittable_count; /* this many leading members cannot be counted apart */
 };
 
 /* Positions in plan.groups. */
 typedef VEC(size_t) group_list;
 
 struct plan {
-	/* In the order of their events. The last are helpers, which no one asked for. */
+	/* In the order of their events. The last are helpers: a missing `slots`, and the clock. */
 	VEC(struct plan_counter) counters;
 	size_t asked_count;
 	VEC(struct plan_group) groups;
 	VEC(size_t) members; /* positions in `counters` */
 	size_t largest_group;
 
-	/* A helper that counts nothing. It tells for how long the target ran, and is opened at
-	 * need. */
+	/* A dummy event, whose time_enabled is how long the target ran. It is opened if needed. */
 	size_t clock_group;
 
 	pmu_vec core_pmus; /* the core PMUs of a hybrid machine, if any of them is used */
-	bool has_core_clocks; /* threads get the clocks of kind_clock.h */
+	bool has_core_clocks; /* threads get the core clocks of group_set.c */
 
 	VEC(struct pmu_cpus *) pmu_cpus; /* a cache, so that equal sets have the same address */
 	struct arena arena;
@@ -63,7 +61,7 @@ struct plan {
 /* @cpus is the target, and must outlive the plan. It is NULL if the target is made of threads. */
 int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset *cpus);
 
-/* Makes the member at @position lead a new group, with those after it. So on all its PMUs. */
+/* Makes the member at @position lead a new group, with those after it, on each of its PMUs. */
 int plan_split_group(struct plan *plan, size_t group, size_t position);
 
 /* The position in plan.counters of a group's member. */
@@ -84,7 +82,7 @@ kind_set plan_core_kind(const struct plan *plan, const struct pmu *pmu);
 /* The PMU whose counters cannot share a group with any other's, or NULL. */
 const struct pmu *plan_binding_pmu(const struct event_instance *instance);
 
-/* Whether it needs one of a few counters or debug registers. */
+/* Whether it needs a hardware counter or a debug register. */
 bool plan_takes_counter(const struct event_instance *instance);
 
 /* Whether it needs a counter of a PMU, so that the kernel may multiplex it. */
@@ -93,10 +91,10 @@ static inline bool plan_may_multiplex(const struct event_instance *instance)
 	return plan_takes_counter(instance) && instance->type != PERF_TYPE_BREAKPOINT;
 }
 
-/* Whether it is Intel's `slots`, or one of its shares. */
+/* Whether it is Intel's `slots`, or one of its top-down metrics. */
 bool plan_is_topdown(const struct event_instance *instance);
 
-/* Whether it is one of Intel's top-down shares, which open only in a group that *@slots leads. */
+/* Whether it is one of Intel's top-down metrics, which open only in a group that *@slots leads. */
 bool plan_find_slots(const struct event_instance *instance, struct event_instance *slots);
 
 void plan_release(struct plan *plan);

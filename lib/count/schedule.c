@@ -9,10 +9,10 @@
 
 #define NO_LINK SIZE_MAX
 
-/* A forest of the groups, in which each tree is a unit. */
+/* A union-find forest of the plan's groups. Each tree becomes one struct linked_groups. */
 struct link_node {
 	size_t parent;
-	size_t linked; /* of a root */
+	size_t linked; /* of a root: its position in the result */
 };
 
 static struct link_node *root_of(struct link_node *nodes, size_t group)
@@ -126,15 +126,15 @@ void linked_groups_release(linked_groups_vec *links)
 }
 
 enum {
-	/* Every CPU has this many debug registers. The kernel takes one at the open, for good. */
+	/* Every CPU has this many. A breakpoint holds one from its open to its close. */
 	MIN_DEBUG_REGISTERS = 2,
-	/* The kernel moves on by one group a tick, so it would need seconds for more than these. */
+	/* The kernel multiplexes by one group a tick, so it would need seconds for more. */
 	MOST_MULTIPLEXED = 256,
 	/* For our timers, rings and the like, and for the caller's output. */
 	SPARE_DESCRIPTORS = 16,
 };
 
-/* What a unit competes for. */
+/* What linked groups compete for. */
 struct counter_resource {
 	const char *name; /* a family of PMUs, or NULL if it needs no counter */
 	size_t length;
@@ -150,8 +150,8 @@ struct scheduler {
 	const struct schedule_options *options;
 	size_t budget; /* of descriptors; SIZE_MAX unless they are short */
 	linked_groups_vec links;
-	struct counter_resource *resources; /* for each unit; one that is placed has none */
-	size_t kept; /* descriptors of the trial that stay for every turn */
+	struct counter_resource *resources; /* for each of `links`; cleared once scheduled */
+	size_t kept; /* the fit test's descriptors of pinned groups, which stay for every slice */
 };
 
 size_t schedule_descriptors(const struct plan_group *group, size_t threads)
@@ -227,7 +227,7 @@ static bool kernel_can_multiplex(const struct scheduler *scheduler)
 	       hardware_count <= MOST_MULTIPLEXED;
 }
 
-/* Takes apart the groups that we made ourselves, where they would make a turn too large. */
+/* Splits the groups that the user did not write, where they would make a time slice too large. */
 static int split_implicit_groups(struct scheduler *scheduler)
 {
 	const size_t most = scheduler->options->turn_events;
@@ -268,14 +268,14 @@ static bool same_resource(struct counter_resource a, struct counter_resource b)
 	return a.name && b.name && a.length == b.length && !memcmp(a.name, b.name, a.length);
 }
 
-/* What is known of a unit's members. */
+/* What the members of linked groups need. */
 struct group_needs {
 	struct counter_resource resource;
 	size_t descriptors;
 	bool is_mixed; /* it needs other resources too */
 	bool has_breakpoint;
 	bool is_pinned;
-	bool from_switch_records; /* it is counted from switch records, which know no turns */
+	bool from_switch_records; /* which cannot be divided into time slices */
 };
 
 static struct group_needs needs_of(const struct scheduler *scheduler,
@@ -311,13 +311,13 @@ static int append_groups(group_list *list, const group_list *groups)
 	return err;
 }
 
-/* Returns 1 if the unit runs beside what the trial holds, else 0 or an error. */
+/* Returns 1 if the groups run beside those in the fit test, else 0 or an error. */
 static int try_linked(struct scheduler *scheduler, const struct linked_groups *linked,
 		      const struct group_needs *needs)
 {
 	const struct schedule_options *options = scheduler->options;
 
-	/* Whoever names a number of events gets that many, and the kernel multiplexes them. */
+	/* With turn_events, a slice gets that many events, and the kernel multiplexes them. */
 	if (!needs->resource.name || (options->turn_events && !needs->has_breakpoint))
 		return 1;
 	for (size_t i = 0; i < linked->groups.count; i++) {
@@ -332,7 +332,7 @@ static int try_linked(struct scheduler *scheduler, const struct linked_groups *l
 	return 1;
 }
 
-/* Gives each unit the resource of its lane, or makes it stand. */
+/* Gives linked groups the resource that they compete for, or adds them to always_on. */
 static int assign_resources(struct scheduler *scheduler)
 {
 	bool needs_one_set = scheduler->options->turn_events || scheduler->budget != SIZE_MAX;
@@ -373,7 +373,7 @@ static bool is_left_to_kernel(const struct scheduler *scheduler, struct counter_
 	return events <= MOST_MULTIPLEXED;
 }
 
-/* Fills one turn after another with the units that need @resource. */
+/* Fills one time slice after another with the groups that need @resource. */
 static int pack_slices(struct scheduler *scheduler, struct counter_resource resource,
 		       struct contention_set *contention)
 {
@@ -480,7 +480,7 @@ static int count_all_at_once(struct schedule *schedule, const struct plan *plan)
 	return err;
 }
 
-/* Without these clocks a count says that it is partial, which is better than no count. */
+/* Does without the core clocks if descriptors are short: a partial count is better than none. */
 static void check_core_clock_descriptors(struct scheduler *scheduler)
 {
 	struct plan *plan = scheduler->plan;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Decides which groups of a plan are counted all the time, and which take turns. */
+/*
+ * Decides which groups of a plan are counted all the time, and which are multiplexed by us, in time
+ * slices. The API and the manual call a time slice a turn.
+ */
 #pragma once
 
 #include "count/fit_test.h"
@@ -12,7 +15,7 @@ struct linked_groups {
 
 typedef VEC(struct linked_groups) linked_groups_vec;
 
-/* Groups that compete for the same counters. One of its turns is counted at a time. */
+/* Groups that compete for the same counters. One of its time slices is counted at a time. */
 struct contention_set {
 	VEC(group_list) slices;
 	bool has_breakpoint;
@@ -20,10 +23,10 @@ struct contention_set {
 
 struct schedule {
 	group_list always_on;
-	VEC(struct contention_set) contention_sets; /* each has two turns or more */
-	size_t max_slices; /* of any lane; 0 if there is none */
+	VEC(struct contention_set) contention_sets; /* each has two slices or more */
+	size_t max_slices; /* of any contention set; 0 if there is none */
 	bool lacks_descriptors;
-	bool reopens; /* the kernel would not hold all the turns, even with their counters off */
+	bool reopens; /* the slices cannot all be open at once, even if they are disabled */
 };
 
 struct schedule_options {
@@ -40,7 +43,7 @@ struct schedule_options {
 int linked_groups_find(linked_groups_vec *links, const struct plan *plan, bool keeps_metrics);
 void linked_groups_release(linked_groups_vec *links);
 
-/* It may cut groups of @plan. */
+/* It may split groups of @plan. */
 int schedule_make(struct schedule *schedule, struct plan *plan, struct fit_test *fit_test,
 		  const struct schedule_options *options);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The times of a measurement's frames. The caller says what time it is. */
+/* The times of a measurement's frames. The caller passes the current time. */
 #pragma once
 
 #include "frame/frame.h"

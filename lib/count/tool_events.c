@@ -181,7 +181,7 @@ static bool is_counted_somewhere(const struct plan *plan, const struct plan_coun
 	return !group->cpus || group->cpus->cpus.count;
 }
 
-/* Whether this is the first series of an event that no site counts. */
+/* Whether this is the first counter of an event that no backend counts. */
 static bool has_no_backend(const void *context, size_t info)
 {
 	const struct plan *plan = context;

@@ -48,7 +48,7 @@ void aggregator_remove_place(struct aggregator *aggregator, struct place_totals 
 	free(totals);
 }
 
-/* The labels of a sheet that tell the rows of @info apart. */
+/* The labels of a place that distinguish the rows of @info. */
 static label_set split_of(label_set split, const struct counter_info *info)
 {
 	if (info->per_core && split & HWT_BY(HWT_LABEL_CPU))
@@ -79,8 +79,7 @@ static int compare_infos(const struct counter_info *a, const struct counter_info
 	return order;
 }
 
-/* As in perf: a core's or a socket's events stand together, and so do an event's CPUs or threads.
- */
+/* As in perf, the rows of a core or socket are adjacent, and so are those of an event. */
 static int compare_rows(const struct aggregator_entry *a, const struct aggregator_entry *b,
 			label_set split)
 {
@@ -102,7 +101,7 @@ static int compare_entries(const void *a, const void *b, void *split)
 	const struct aggregator_entry *second = b;
 	int order = compare_rows(first, second, *(label_set *)split);
 
-	/* Within a row, a CPU's accounts must be neighbours for the CPUs to be counted. */
+	/* Within a row, a CPU's totals must be adjacent for the CPUs to be counted. */
 	if (!order)
 		order = labels_compare(&first->totals->labels, &second->totals->labels,
 				       HWT_BY(HWT_LABEL_CPU));
@@ -149,7 +148,7 @@ static int compare_places(const void *a, const void *b, void *split)
 	return order ? order : compare_sizes((size_t)first, (size_t)second);
 }
 
-/* Sets @block_of to a number for each series, the same for those whose rows stand together. */
+/* Sets @block_of to a number for each counter, the same for those whose rows are adjacent. */
 static void number_blocks(const struct aggregator *aggregator, size_t *block_of)
 {
 	for (size_t i = 1; i < aggregator->info_count; i++)
@@ -159,8 +158,8 @@ static void number_blocks(const struct aggregator *aggregator, size_t *block_of)
 }
 
 /*
- * Threads come and go, so their rows are laid out again and again. All events have them in the same
- * order, which is found once. The accounts are then dealt out to their events.
+ * Threads come and go, so their rows are laid out often. All events have the places in the same
+ * order, so those are sorted once, and a counting sort then orders the totals by event.
  */
 static int sort_entries_by_task(struct aggregator *aggregator)
 {
@@ -220,7 +219,7 @@ static int list_entries(struct aggregator *aggregator)
 	return 0;
 }
 
-/* The frame that the accounts are added up in. */
+/* The frame that the totals are added up in. */
 static struct hwt_frame *sums_of(struct aggregator *aggregator)
 {
 	return aggregator->picks_rows ? &aggregator->sums : &aggregator->frame;
@@ -329,7 +328,7 @@ int aggregator_lay_out(struct aggregator *aggregator)
 	return err;
 }
 
-/* The status shows that a count was scaled. A remark, as on a group that was cut, tells more. */
+/* The status already shows scaling. The counter's caveat, as for a split group, says more. */
 static void read_entry(const struct aggregator_entry *entry, enum hwt_span span,
 		       struct hwt_reading *reading)
 {
@@ -377,7 +376,7 @@ static void withhold_uncounted(struct hwt_frame *sums)
 	}
 }
 
-/* A metric for each kind of core, and the events behind it, need no rows for a kind left unused. */
+/* Drops the rows of metrics, and of their inputs, for a kind of core that was never used. */
 static void drop_unused_core_kinds(struct hwt_frame *frame)
 {
 	size_t kept = 0;
@@ -410,8 +409,7 @@ int aggregator_read(struct aggregator *aggregator, struct caveat about_span)
 	derivation_apply(&aggregator->derivation, frame);
 	for (size_t i = 0; aggregator->is_hybrid && i < frame->readings.count; i++)
 		reading_check_kinds(&frame->readings.items[i]);
-	/* The rows of intervals and of tasks are the columns of a table, and must not come and go.
-	 */
+	/* The rows of intervals and of tasks become a table's columns, so they must stay. */
 	if (aggregator->is_hybrid && aggregator->picks_rows && frame->span == HWT_SPAN_TOTAL &&
 	    !(frame->split & HWT_BY(HWT_LABEL_PID)))
 		drop_unused_core_kinds(frame);

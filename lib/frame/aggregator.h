@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The pipeline from counts to frames. Sources write into accounts; the ledger takes their
- * differences, scales them, adds them up by label and derives the metrics and the ratios.
+ * From counts to frames. Backends write cumulative counts into the totals of each place, which is a
+ * CPU or a thread. The aggregator takes the span's differences, scales them, adds them up by label,
+ * and derives the metrics and the ratios.
  */
 #pragma once
 
@@ -16,28 +17,28 @@ struct aggregator_entry {
 };
 
 struct aggregator {
-	struct counter_info *infos; /* in the order of their index */
+	struct counter_info *infos; /* one for each counter, in the order of their events */
 	size_t info_count;
 	VEC(struct place_totals *) places;
 
-	/* Every account, in the order of the rows. It is stale while `laid_out` is false. */
+	/* Every visible total, in the order of the rows. It is stale while `laid_out` is false. */
 	VEC(struct aggregator_entry) entries;
 	bool laid_out;
 	bool is_hybrid;
 	struct derivation derivation;
 	struct hwt_frame frame;
 
-	/* With metrics or hidden series, the frame's readings are picked from two sets of rows. */
+	/* With metrics or hidden events, the frame's readings are picked from two sets of rows. */
 	bool picks_rows;
 	struct hwt_frame sums;
 	struct evaluation evaluation;
 	VEC(const struct hwt_reading *) picked;
 };
 
-/* The series start zeroed, for the caller to fill in. */
+/* The infos start zeroed, for the caller to fill in. */
 int aggregator_init(struct aggregator *aggregator, size_t info_count, label_set split);
 
-/* Adds a sheet with an account for each series that @wants. Returns NULL if memory runs out. */
+/* Adds a place with a total for each counter that it @wants. NULL if memory runs out. */
 struct place_totals *aggregator_add_place(struct aggregator *aggregator,
 					  const struct labels *labels,
 					  bool (*wants)(const void *context, size_t info),
@@ -45,7 +46,7 @@ struct place_totals *aggregator_add_place(struct aggregator *aggregator,
 
 void aggregator_remove_place(struct aggregator *aggregator, struct place_totals *totals);
 
-/* Decides which accounts make up which row. Reading allocates nothing until the sheets change. */
+/* Decides which totals make up which row. Reading allocates nothing until the places change. */
 int aggregator_lay_out(struct aggregator *aggregator);
 
 /* Fills in the frame's readings. The caller has set its span and times. */

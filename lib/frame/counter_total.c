@@ -5,7 +5,7 @@
 
 #include "base/macros.h"
 
-/* Each is the inverse of a share of a task's time. */
+/* Each is a divisor of a task's time. */
 enum {
 	SHORT_STAY = 100,
 	CLOCK_DRIFT = 500, /* before Linux 6.2, software and hardware events keep separate times */
@@ -32,7 +32,7 @@ static uint64_t proportion(uint64_t value, uint64_t times, uint64_t over)
 
 static void advance(uint64_t *sum, uint64_t *seen, uint64_t now)
 {
-	/* While an inherited counter is folded into its parent's, their sum can dip. */
+	/* While the kernel adds an exiting child's count to its parent's, their sum can dip. */
 	const uint64_t step = subtract_or_zero(now, *seen);
 
 	*sum += step;
@@ -156,7 +156,7 @@ static struct core_time core_time_over(const struct counter_total *total, enum h
 	return time;
 }
 
-/* The next account in @totals that counts the same on some kind of core, @total included. */
+/* The next of @totals that counts the same event on some kind of core, @total included. */
 static const struct counter_total *next_core_kind(const struct place_totals *totals,
 						  const struct counter_total *total,
 						  const struct counter_total *previous)
@@ -174,7 +174,7 @@ static const struct counter_total *next_core_kind(const struct place_totals *tot
 	return NULL;
 }
 
-/* A kind that refused the event is missed only if the task ran there, which the others tell. */
+/* A kind of core that refused the event matters only if the others' times show a run there. */
 static bool is_left_to_other_core_kinds(const struct place_totals *totals,
 					const struct counter_total *total)
 {
@@ -197,7 +197,7 @@ static void read_as_zero(const struct counter_info *info, struct hwt_reading *re
 	reading_set_whole(reading, 0);
 }
 
-/* How long the task ran on the account's kind of core without a counter, by the clocks. */
+/* How long the task ran on the counter's kind of core while multiplexed out, by the core clocks. */
 static uint64_t multiplexed_ns(const struct counter_total *total, enum hwt_span span)
 {
 	const struct core_time time = core_time_over(total, span);
@@ -209,7 +209,7 @@ static uint64_t multiplexed_ns(const struct counter_total *total, enum hwt_span 
 	return subtract_or_zero(time.own_ns, running_ns);
 }
 
-/* What a task's counters for one event tell together, over all kinds of core that count it. */
+/* The times of a task's counters for one event, over all kinds of core that count it. */
 struct core_kind_sums {
 	uint64_t running_ns;
 	uint64_t stopped_ns; /* enabled, and none of them running */
@@ -217,7 +217,7 @@ struct core_kind_sums {
 	uint64_t waiting_ns; /* stopped, and not elsewhere */
 };
 
-/* From the start of counting until now, or until the mark. */
+/* From the start of counting until now, or until the start of the interval. */
 static struct core_kind_sums add_up_core_kinds(const struct place_totals *totals,
 					       const struct counter_total *total,
 					       bool at_interval_start)
@@ -235,8 +235,7 @@ static struct core_kind_sums add_up_core_kinds(const struct place_totals *totals
 		const struct core_time *time =
 			at_interval_start ? &other->core_time_at_interval_start : &other->core_time;
 
-		/* They are read one after another. The first time makes none seem lost in between.
-		 */
+		/* They are read in turn. With the least time, none seems lost between reads. */
 		if (count->enabled_ns < enabled_ns)
 			enabled_ns = count->enabled_ns;
 		sums.running_ns += count->running_ns;
@@ -244,7 +243,7 @@ static struct core_kind_sums add_up_core_kinds(const struct place_totals *totals
 		kinds_used += count->running_ns > 0;
 	}
 	sums.stopped_ns = subtract_or_zero(enabled_ns, sums.running_ns);
-	/* A task that starts on one kind and ends on another falls between shifted spans. */
+	/* The spans of two kinds are slightly shifted, which must not look like multiplexing. */
 	if (kinds_used > 1 && sums.stopped_ns <= own->skew_ns &&
 	    sums.stopped_ns <= START_SKEW_NS + enabled_ns / MOST_SKEW)
 		sums.stopped_ns = 0;
@@ -296,7 +295,7 @@ static uint64_t time_without_counter(const struct counter_total *total, enum hwt
 		       : 0;
 }
 
-/* The account's part of @ns, in which none of the kinds had a counter. */
+/* This counter's part of @ns, in which the event was multiplexed out on all kinds of core. */
 static uint64_t share_of_wait(const struct place_totals *totals, const struct counter_total *total,
 			      enum hwt_span span, uint64_t ns, bool is_timed)
 {
@@ -315,8 +314,8 @@ static uint64_t share_of_wait(const struct place_totals *totals, const struct co
 }
 
 /*
- * The kernel gives each of a task's counters the task's whole time as time_enabled, on whichever
- * kind of core it ran. This leaves @reading the part that was spent on the counter's own kind.
+ * On a hybrid chip, time_enabled is the task's whole time, on whichever kind of core it ran. This
+ * reduces it in @reading to the part that was spent on the counter's own kind.
  */
 static void share_enabled_time(const struct place_totals *totals, const struct counter_total *total,
 			       enum hwt_span span, struct hwt_reading *reading)
@@ -361,8 +360,7 @@ static void read_core_kinds(const struct place_totals *totals, const struct coun
 		kinds->misses_others = info->lacks_core_kind && !info->names_core_kind;
 		return;
 	} else {
-		/* A task's share of the CPUs' counters is enabled only while it is on those CPUs.
-		 */
+		/* A task's samples of per-CPU counters cover only its time on those CPUs. */
 		kinds->ran_on_counted = reading->count.enabled_ns;
 		kinds->ran_on_others = misses_core_kind(totals, total) &&
 				       core_kind_sums_over(totals, total, span).elsewhere_ns;
@@ -375,7 +373,7 @@ static uint64_t extrapolate(struct hwt_reading *reading, bool is_level)
 {
 	const struct count *count = &reading->count;
 
-	/* A task's times stand still while it sleeps, so an idle one ends here too. */
+	/* A task's times stop while it sleeps, so an idle one returns here too. */
 	if (count->running_ns >= count->enabled_ns || (is_level && count->running_ns))
 		return count->raw;
 	if (!count->running_ns) {
@@ -388,7 +386,7 @@ static uint64_t extrapolate(struct hwt_reading *reading, bool is_level)
 	return proportion(count->raw, count->enabled_ns, count->running_ns);
 }
 
-/* From what the turns of a series have seen to the whole span. */
+/* Scales what was counted in the time slices to the whole span. */
 static uint64_t extrapolate_slices(const struct counter_total *total, enum hwt_span span,
 				   struct hwt_reading *reading, uint64_t seen)
 {
@@ -414,7 +412,7 @@ static uint64_t extrapolate_slices(const struct counter_total *total, enum hwt_s
 	return proportion(seen, coverage.whole_ns, coverage.seen_ns);
 }
 
-/* Linux 6.1 has been seen to add 2^47, a counter's starting value, to slots that take turns. */
+/* Linux 6.1 has been seen to add 2^47, a counter's starting value, to multiplexed slots. */
 static bool has_too_many_slots(const struct counter_total *total)
 {
 	return total->count.raw / MOST_SLOTS_PER_NS > total->count.running_ns + NS_PER_SECOND;

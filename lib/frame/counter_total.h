@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* An account holds what one counter has said, and turns a span of it into a reading. */
+/* The cumulative count of one counter on one CPU or thread, and the scaling of a span of it. */
 #pragma once
 
 #include "frame/reading.h"
 
 /* What it means that a counter ran for less time than it was enabled. */
 enum idle_cause {
-	IDLE_MULTIPLEXED, /* it had to wait for its turn */
+	IDLE_MULTIPLEXED, /* it was multiplexed out */
 	IDLE_OTHER_CORE_KIND, /* or the task was on another kind of core */
 };
 
@@ -19,31 +19,30 @@ struct counter_info {
 	const char *cgroup;
 	const char *level;
 	size_t index;
-	size_t addend; /* how many series before it are parts of the same sum on the same PMU */
+	size_t addend; /* how many counters before it are terms of the same sum on the same PMU */
 	enum role role;
 	enum idle_cause idle_cause;
 	kind_set core_kind; /* on a hybrid machine */
 	bool names_core_kind; /* the event asks for this kind alone */
 	bool is_optional; /* as in struct core_kinds */
-	bool lacks_core_kind; /* the target may run on a kind for which the event has no series */
+	bool lacks_core_kind; /* the target may run on a kind for which the event has no counter */
 	bool has_no_cpus; /* the target is CPUs, and none is of this kind */
-	bool is_merged; /* its rows are sums over the event's PMUs; the ledger sets this */
+	bool is_merged; /* its rows are sums over the event's PMUs; the aggregator sets this */
 	double scale;
-	bool is_substitute; /* for a count that cannot be read, which the scale turns it into */
+	bool is_substitute; /* `scale` converts it to the count of an event that cannot be read */
 	enum hwt_reading_kind kind;
-	bool counts_slots; /* it is Intel's `slots`, or a share of them */
+	bool counts_slots; /* it is Intel's `slots`, or a top-down metric */
 	bool per_core;
-	bool from_switch_records; /* its count comes from no counter, and shares no sheet's doubt */
+	bool from_switch_records; /* or from procfs; its place's caveat does not apply */
 	bool hidden; /* it gets no row, though a metric may use it */
-	const struct formula *formula; /* of a metric, whose account says nothing */
-	const char *no_slice_reason; /* set if it takes turns: why a span may have no value */
+	const struct formula *formula; /* of a metric, whose total stays empty */
+	const char *no_slice_reason; /* set if it has time slices: why a span may have no value */
 	uint64_t elapsed_ns; /* of its run, if that was not the last */
-	const char *not_opened_reason; /* why it has none as yet, if its counter is still to be
-					  opened */
+	const char *not_opened_reason; /* set until the run that counts it */
 	struct caveat caveat;
 };
 
-/* How much of the target's time the turns of a series have seen. */
+/* How much of the target's time the time slices of a counter have covered. */
 struct coverage {
 	uint64_t seen_ns;
 	uint64_t whole_ns;
@@ -54,7 +53,7 @@ enum {
 	START_SKEW_NS = 50 * 1000
 };
 
-/* Where a task ran while a counter was enabled, by the clocks of count/kind_clock.h. */
+/* Where a task ran while a counter was enabled, by the core clocks of count/group_set.c. */
 struct core_time {
 	uint64_t own_ns; /* on the counter's kind of core */
 	uint64_t all_ns;
@@ -67,7 +66,7 @@ struct counter_total {
 	struct count at_interval_start; /* the total at the end of the last interval */
 	struct caveat permanent_caveat; /* about every span from now on */
 	struct caveat past_caveat; /* about the total */
-	struct caveat interval_caveat; /* about the present interval */
+	struct caveat interval_caveat; /* about the current interval */
 	unsigned int unread; /* how many of its counters failed their last read */
 	struct coverage coverage;
 	struct coverage coverage_at_interval_start;
@@ -75,21 +74,21 @@ struct counter_total {
 	struct core_time core_time_at_interval_start;
 };
 
-/* The accounts of one CPU or task, in the order of their series. */
+/* The totals of one CPU or task, in the order of their infos. */
 struct place_totals {
 	struct labels labels;
-	struct caveat caveat; /* about all its counters, in the frame in hand */
+	struct caveat caveat; /* about all its counters, in the current frame */
 	bool is_hidden; /* it has no part in that frame */
-	size_t position; /* in its ledger */
+	size_t position; /* in its aggregator */
 	char comm[16]; /* for that label to point to */
 	size_t count;
 	struct counter_total counters[];
 };
 
-/* Takes a counter's newest word. Only a snapshot may fall. */
+/* Stores the latest cumulative value. Only a level can decrease. */
 void counter_total_update(struct counter_total *total, const struct count *latest);
 
-/* The same for one of several counters, of which the account has had *@seen so far. */
+/* The same for one of several descriptors, of which *@seen has been added so far. */
 void counter_total_advance(struct counter_total *total, struct count *seen,
 			   const struct count *latest);
 
@@ -103,13 +102,13 @@ void counter_total_add_caveat(struct counter_total *total, enum hwt_status statu
 void counter_total_add_past_caveat(struct counter_total *total, enum hwt_status status,
 				   const char *reason);
 
-/* A counter's reads begin or cease to fail. The next good one mends the total, not its interval. */
+/* Reads begin or cease to fail. The next good one corrects the total, but not its interval. */
 void counter_total_set_unread(struct counter_total *total, bool is_unread);
 
-/* The counter was away for a while: this interval has no value, and the total is partial. */
+/* The counter was off for a while: this interval has no value, and the total is partial. */
 void counter_total_note_gap(struct counter_total *total, const char *reason);
 
-/* Adds all that @part has counted, and the doubts about it, to the total of @sum. */
+/* Adds all that @part has counted, and its caveats, to @sum. */
 void counter_total_absorb(struct counter_total *sum, const struct counter_total *part,
 			  struct caveat about_part);
 
@@ -123,7 +122,7 @@ void counter_total_read(const struct place_totals *totals, const struct counter_
 /* Begins a new interval. */
 void counter_total_start_interval(struct counter_total *total);
 
-/* NULL if the sheet has no account of @info. */
+/* NULL if the place does not count @info. */
 struct counter_total *place_totals_find(struct place_totals *totals,
 					const struct counter_info *info);
 

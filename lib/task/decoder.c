@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 
-/* The kernel tells of a loss only with the next record that fits, and there may be none. */
+/* PERF_RECORD_LOST is written only with the next record that fits, and there may be none. */
 enum {
 	NEARLY_FULL = 512
 };
@@ -91,7 +91,7 @@ static int add_ring(struct task_decoder *decoder, pid_t tid, struct record_ring 
 		return -ENOMEM;
 	ring = vec_last(&decoder->rings);
 
-	/* The event is opened anew each time, since its watermark goes with the size. */
+	/* The event is reopened each time, since its watermark depends on the size. */
 	while ((err = add_event(decoder, ring, tid)) == -EPERM &&
 	       decoder->options.ring_size > ring_page_size())
 		decoder->options.ring_size /= 2;
@@ -268,7 +268,7 @@ static bool has_record_until(struct record_ring *ring, uint64_t cutoff_ns)
 
 void task_decoder_drain(struct task_decoder *decoder, task_visitor *visit, void *context)
 {
-	/* Whatever led to a record from before this moment is in the rings by the time we look. */
+	/* Up to this time, no record can be read before an earlier one that it depends on. */
 	const uint64_t cutoff_ns = perf_now_ns();
 	struct task_record record = { .kind = RECORD_LOST, .time_ns = cutoff_ns };
 

@@ -48,7 +48,7 @@ static int watch_task(struct exit_watch *watch, const struct named_task *task)
 		return -ENOMEM;
 	if (!thread_info(watch->procfs, task_id(task), &info))
 		watched.start_ticks = info.start_ticks;
-	/* The pidfd of a first thread stays silent for as long as the other threads live. */
+	/* A leader's pidfd does not become readable while other threads are alive. */
 	if (!task->thread_alone || task->id.tid != task->id.pid)
 		watched.pidfd = process_open_pidfd(task_id(task), task->thread_alone);
 	watch->alive.items[watch->alive.count++] = watched;
@@ -66,7 +66,7 @@ int exit_watch_open(struct exit_watch *watch, const struct target *target, const
 	return err;
 }
 
-/* A process whose first thread has ended looks ended itself. */
+/* A process whose leader has exited is shown as a zombie, even if other threads run. */
 static bool has_other_threads(const char *procfs, pid_t pid)
 {
 	int_vec tids = { 0 };
@@ -98,7 +98,7 @@ static void stop_watching(const struct exit_watch *watch, int fd)
 {
 	if (fd < 0)
 		return;
-	/* A child that was forked meanwhile may hold the descriptor open, and so in the set. */
+	/* A forked child may have a copy of the descriptor, which keeps it in the epoll set. */
 	epoll_ctl(watch->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
 	close(fd);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Waiting for the processes and threads that were attached to, none of which is our child. */
+/* Waits for the exit of the tasks that were attached to, which are not our children. */
 #pragma once
 
 #include "task/target.h"
@@ -17,12 +17,12 @@ struct exit_watch {
 	VEC(struct watched_task) alive;
 };
 
-/* Makes @epoll_fd readable whenever a task may have ended. */
+/* Makes @epoll_fd readable whenever a task may have exited. */
 int exit_watch_open(struct exit_watch *watch, const struct target *target, const char *procfs,
 		    int epoll_fd);
 
 /* Whether all the tasks have ended. */
 bool exit_watch_all_ended(struct exit_watch *watch);
 
-/* Also for a vigil that is zeroed. */
+/* @watch may be zeroed. */
 void exit_watch_release(struct exit_watch *watch);

@@ -5,7 +5,7 @@
 
 #include "kernel/files.h"
 
-/* A young process is likely to exec, so it is looked at in every round. The others seldom do. */
+/* A new process is likely to exec, so every scan checks it. Older ones seldom do. */
 #define NEW_PROCESS_NS NS_PER_SECOND
 #define RECHECK_NS (NS_PER_SECOND / 4)
 
@@ -37,7 +37,7 @@ static void read_program(const struct proc_scan *scan, pid_t pid, const char *co
 	program_read_invoked(program, scan->table->procfs, pid);
 }
 
-/* Returns the thread's process, which is new if @process is NULL and the thread lives. */
+/* Returns the thread's process, which is new if @process is NULL and the thread is alive. */
 static struct process_entry *scan_thread(struct proc_scan *scan, struct process_entry *process,
 					 struct thread_id id)
 {
@@ -68,7 +68,7 @@ static struct process_entry *scan_threads(struct proc_scan *scan, struct process
 {
 	int_vec tids = { 0 };
 
-	/* The first thread lends the process its name, and its id is not always the lowest. */
+	/* The leader's comm names the process, and its tid is not always the lowest. */
 	process = scan_thread(scan, process, (struct thread_id){ pid, pid });
 	if (!(process && process->is_denied) &&
 	    process_threads(scan->table->procfs, pid, &tids) == -ENOMEM)
@@ -86,7 +86,7 @@ void proc_scan_process(struct proc_scan *scan, struct process_entry *process)
 	scan_threads(scan, process, process->pid);
 }
 
-/* Takes @program over. */
+/* Takes ownership of @program. */
 static void add_process(struct proc_scan *scan, pid_t pid, const struct task_info *info,
 			struct program *program)
 {
@@ -124,7 +124,7 @@ static void check_unmatched(struct proc_scan *scan, pid_t pid, uint64_t now_ns)
 	seen->checked_ns = now_ns;
 	if (process_info(scan->table->procfs, pid, &info))
 		return;
-	/* An exec renames a process before procfs shows its other names. */
+	/* An exec changes the comm before procfs shows the new exe and cmdline. */
 	if (seen->start_ticks == info.start_ticks && !strcmp(seen->comm, info.comm) &&
 	    now_ns - seen->first_seen_ns > NEW_PROCESS_NS)
 		return;
@@ -133,7 +133,7 @@ static void check_unmatched(struct proc_scan *scan, pid_t pid, uint64_t now_ns)
 
 	read_program(scan, pid, info.comm, &program);
 	if (!task_table_wants(scan->table, &program)) {
-		/* One of its names may be unread, so it is not remembered as a stranger. */
+		/* One of its names may be unread, so it is checked again in the next scan. */
 		if (shortage_since(mark))
 			idmap_remove(&scan->unmatched, pid);
 		program_free(&program);
@@ -143,7 +143,7 @@ static void check_unmatched(struct proc_scan *scan, pid_t pid, uint64_t now_ns)
 	add_process(scan, pid, &info, &program);
 }
 
-/* Whether the process is still the one in the roster, and runs the same program. */
+/* Whether the process is still the one in the table, and runs the same program. */
 static bool is_unchanged(struct proc_scan *scan, struct process_entry *process)
 {
 	const unsigned int mark = shortage_mark();
@@ -167,7 +167,7 @@ static bool is_unchanged(struct proc_scan *scan, struct process_entry *process)
 	read_program(scan, process->pid, info.comm, &program);
 	is_same = !program.executable || !process->program.executable ||
 		  !strcmp(program.executable, process->program.executable);
-	/* Who may read its executable may count it: it has become ours, as after a login. */
+	/* If we can now read its exe, we may count it: its uid has changed, as at a login. */
 	if (process->is_denied && program.executable && !process->program.executable)
 		is_same = false;
 	if (is_same)
@@ -217,7 +217,7 @@ static void name_process(struct proc_scan *scan, struct process_entry *process, 
 	read_program(scan, process->pid, info.comm, &process->program);
 }
 
-/* A thread that was named alone brings only its descendants along, and procfs cannot tell those. */
+/* For a single named thread, only records can identify its descendants. */
 static void scan_named(struct proc_scan *scan)
 {
 	const struct target *target = scan->table->target;
@@ -272,7 +272,7 @@ void proc_scan_all(struct proc_scan *scan, bool detects_exits)
 	else
 		scan_known_processes(scan, detects_exits);
 
-	/* A thread that could not be looked for has not ended. */
+	/* A thread that was not found for lack of memory or descriptors may be alive. */
 	detects_exits &= !shortage_since(mark);
 	vec_for_each(thread, &scan->table->entries) {
 		if (detects_exits && (*thread)->tid > 0 && (*thread)->last_scan != scan->number)

@@ -139,7 +139,7 @@ struct thread_entry *task_table_find_or_add(struct task_table *table, pid_t pid,
 	process = task_table_process(table, pid);
 	if (process && process->is_replaced)
 		process = NULL;
-	/* A listing of procfs misses threads that are born or end meanwhile. */
+	/* A scan of procfs misses threads that start or exit meanwhile. */
 	if (table->target->kind != TARGET_CPUS &&
 	    !(process && process->is_whole && table->target->inherit))
 		return NULL;
@@ -248,7 +248,7 @@ static void note_fork(struct task_table *table, const struct task_record *record
 	struct thread_entry *creator = NULL;
 	struct thread_entry *thread;
 
-	/* procfs may have shown it already. Any other holder of the id is gone for good. */
+	/* A scan may have added it already. Any other holder of the id has exited. */
 	if (earlier && earlier->start_ticks && !earlier->has_exited &&
 	    earlier->process->pid == id.pid &&
 	    record->time_ns < table->scanned_ns + RECORD_DELAY_NS)
@@ -309,7 +309,7 @@ static bool may_want(const struct task_table *table, const struct program *progr
 }
 
 /*
- * Where processes are chosen by program, one that turns into another gets new rows, or none.
+ * If the target is chosen by program, a process that executes another one gets new rows, or none.
  * Returns the thread that counts from now on.
  */
 static struct thread_entry *change_rows(struct task_table *table, pid_t pid,
@@ -380,7 +380,7 @@ void task_table_finish_exec(struct task_table *table, pid_t pid, const char *pat
 	thread->process->is_fresh_fork = false;
 }
 
-/* The first mapping after an exec is the executable, whose name is not cut short. */
+/* The first PERF_RECORD_MMAP after an exec is the executable, with its name in full. */
 static void note_map(struct task_table *table, const struct task_record *record)
 {
 	struct pending_exec *exec = idmap_find(&table->execs, record->pid);

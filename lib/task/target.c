@@ -89,7 +89,7 @@ bool target_has_processes(const struct target *target)
 	return false;
 }
 
-/* The task folder has a link for each thread, beside its own two. 0 if the process has gone. */
+/* The task directory's link count is 2 plus the number of threads. 0 if the process has gone. */
 static size_t count_threads(const struct machine *machine, pid_t pid)
 {
 	const int fd = file_open("%s/%d/task", machine->procfs, pid);
@@ -110,8 +110,7 @@ int target_relist(struct target *target, const struct machine *machine)
 	vec_for_each(task, &target->named) {
 		if (task->thread_alone)
 			continue;
-		/* A listing can skip threads while others exit, but their number is always right.
-		 */
+		/* A listing can skip threads while others exit, but the link count is right. */
 		const size_t least = target->threads.count + count_threads(machine, task->id.pid);
 
 		if (add_threads_of(target, machine, task->id.pid) == -ENOMEM)

@@ -17,12 +17,12 @@
 #include "trace/recording.h"
 
 enum {
-	/* It holds 10,000 switches. Less is taken where the limit on locked memory demands it. */
+	/* It holds 10,000 switches. It is reduced if RLIMIT_MEMLOCK demands that. */
 	RING_SIZE = 512 << 10,
 	/* At most this much is lost if we are killed. */
 	FLUSH_PERIOD_MS = 100,
 	ANCHOR_PERIOD_MS = 10 * 1000,
-	/* A thread that is born during the attach may go unannounced, and have children in turn. */
+	/* A thread created during the attach may have no record, nor may its children. */
 	ATTACH_ROUNDS = 4,
 };
 
@@ -268,7 +268,7 @@ static int follow_new_threads(struct hwt_recorder *recorder)
 		err = task_decoder_follow(&recorder->decoder, thread->tid);
 		if (err && err != -ESRCH)
 			return explain_refusal(recorder, thread->tid, err);
-		/* A workload's exec introduces it. */
+		/* A workload is added by the record of its exec. */
 		if (!err && recorder->target.kind != TARGET_WORKLOAD &&
 		    (traced = add_thread(recorder, *thread, info.comm, info.cpu)))
 			traced->was_asleep = !info.is_runnable;
@@ -369,7 +369,7 @@ int hwt_recorder_open(const struct hwt_recorder_options *options, struct hwt_rec
 		err = workload_check_fork(made->options.workload);
 	if (!err)
 		err = open_recorder(made);
-	/* A thread that could not be looked at would be left out without a word. */
+	/* A thread that procfs could not be read for would be left out silently. */
 	err = err ?: shortage_check(mark, 0);
 	if (err)
 		hwt_recorder_close(made);

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Opens inherited totals on threads that already run, so that each thread is in exactly one.
+ * Opens the counters of each thread that per_thread.c finds, in records or in procfs.
  *
- * A child that is cloned while its parent's counters are being opened may or may not inherit them,
- * and nothing tells which. Closing the parent's counters takes them from the child for certain. So
- * both are then opened anew, in rounds, until a round finds no such child.
+ * Threads that already run are roots: each gets inherited counters, so that every thread is in
+ * exactly one total. A child that is cloned while those are being opened may or may not inherit
+ * them, and the kernel does not say which. Closing the parent's counters removes the child's for
+ * certain. So both are then reopened, in rounds, until a round finds no such child.
  */
 #include <time.h>
 
@@ -125,8 +126,9 @@ static bool takes_counters(const struct per_thread *backend)
 }
 
 /*
- * The kernel may swap the counters of a parent and its child, unless the parent has one that is not
- * inherited. The child's exit record would be lost. So it gets the clock, if no shadow.
+ * At a switch, the kernel may swap the perf contexts of a parent and its child, unless the parent
+ * has an event that is not inherited. The child's exit record would then be lost. So the first
+ * thread gets at least the clock.
  */
 static int open_workload(struct per_thread *backend, struct thread_entry *thread)
 {
@@ -138,7 +140,7 @@ static int open_workload(struct per_thread *backend, struct thread_entry *thread
 			      counts_events ? &backend->tracker.groups : &backend->clock);
 }
 
-/* Whatever is refused to the totals is missing from the thread's rows too. */
+/* An event that the kernel refuses for the total is missing from the thread's rows too. */
 static void copy_refusals(struct thread_entry *thread)
 {
 	const struct place_totals *whole = thread->own->inherited->totals;
@@ -163,13 +165,13 @@ static void copy_refusals(struct thread_entry *thread)
 
 static int open_root_events(struct per_thread *backend, struct thread_entry *thread)
 {
-	/* Records come first, so that every child that inherits the totals is announced. */
+	/* Records come first, so that each child that inherits has a PERF_RECORD_FORK. */
 	int err = backend->has_records && !thread->own->is_followed
 			  ? task_decoder_follow(&backend->tracker.tasks.decoder, thread->tid)
 			  : 0;
 
 	thread->own->is_followed = true;
-	/* If the task is not ours to follow, its counters will say so. */
+	/* If we may not follow the task, opening its counters will give the reason. */
 	if (err == -EPERM)
 		return error_set(EPERM,
 				 "too little locked memory to follow threads; raise ulimit -l");
@@ -214,7 +216,7 @@ static void open_descendant(struct per_thread *backend, struct thread_entry *thr
 
 	own->is_root = own->lacks_totals = false;
 	own->inherited->has_descendants = true;
-	/* The record of its exit will be of no use if it was born during a pause. */
+	/* Its exit record would include what it did during this pause. */
 	if (backend->has_own_counters ||
 	    (backend->has_exit_records && !backend->tracker.is_counting))
 		err = open_own(backend, thread, &backend->tracker.groups);
@@ -246,7 +248,7 @@ static void let_others_run(void)
 	nanosleep(&(struct timespec){ .tv_nsec = PAUSE_NS }, NULL);
 }
 
-/* Whether a thread that is born from now on is meant to inherit counters. */
+/* Whether threads that are created from now on must inherit counters that we attach. */
 static bool has_totals(const struct per_thread *backend)
 {
 	return backend->has_totals && backend->tracker.target->kind != TARGET_WORKLOAD;
@@ -262,8 +264,8 @@ static uint64_t cpu_time_of_root(struct per_thread *backend, const struct thread
 }
 
 /*
- * A clone copies the counters early, and shows its child late. So one that began before the open
- * may be going on still, until the thread is seen to sleep, end, or run for longer than a clone.
+ * clone() copies the counters early, and makes the child visible late. So one that began before the
+ * open may be in progress until the thread sleeps, exits, or has run for longer than a clone.
  */
 static void check_root(struct per_thread *backend, struct thread_entry *root)
 {
@@ -303,7 +305,7 @@ static void reopen(struct per_thread *backend, struct thread_entry *root)
 	}
 }
 
-/* Without records, any thread of the lineage may have made the new one. */
+/* Without records, any thread of the total may have created the new one. */
 static void reopen_all_roots(struct per_thread *backend, struct inherited_total *inherited)
 {
 	inherited_total_close(inherited);
@@ -314,7 +316,7 @@ static void reopen_all_roots(struct per_thread *backend, struct inherited_total 
 	}
 }
 
-/* It is busy making threads. Trying again at once leaves few of them to be opened anew. */
+/* The root is creating threads. An immediate retry leaves fewest of them to be reopened. */
 static void retry(struct per_thread *backend, struct thread_entry *root)
 {
 	for (int try = 0; try < QUICK_TRIES && root->own->must_reopen; try++) {
@@ -366,7 +368,7 @@ static void list_again(struct per_thread *backend)
 	}
 }
 
-/* Such a thread may have left a child that the listing came too early for. */
+/* A thread that exited during the scan may have created one that the scan missed. */
 static bool has_missed_a_thread(const struct per_thread *backend)
 {
 	vec_for_each(tid, &backend->tracker.scan.vanished) {
@@ -420,7 +422,7 @@ static void finish(struct per_thread *backend, bool is_clean)
 {
 	uint64_t now_ns;
 
-	/* This misses the least. Without records, a new thread has most likely inherited. */
+	/* A last try misses the fewest. Without records, a new thread has likely inherited. */
 	if (!is_clean && backend->has_records)
 		open_roots(backend);
 	now_ns = perf_now_ns();
@@ -443,7 +445,7 @@ static void finish(struct per_thread *backend, bool is_clean)
 
 void attach_new_roots(struct per_thread *backend)
 {
-	/* Once counting has begun, intervals are due. */
+	/* Once counting has begun, waiting would delay an interval. */
 	const uint64_t end_ns =
 		perf_now_ns() + (backend->is_opening ? ATTACH_TIMEOUT_MS * NS_PER_MS : 0);
 	bool was_clean = false;
@@ -458,7 +460,7 @@ void attach_new_roots(struct per_thread *backend)
 		bool must_wait;
 
 		is_clean = attach_round(backend, &must_wait);
-		/* A listing can skip threads while others exit, so then it takes two. */
+		/* A listing can skip threads while others exit, so then two must be clean. */
 		if (is_clean && !must_wait &&
 		    (was_clean || known == backend->tracker.tasks.entries.count))
 			break;
@@ -504,7 +506,7 @@ static void check_fork(struct per_thread *backend, const struct task_record *rec
 	}
 
 	root = task_table_thread(&backend->tracker.tasks, creator->own->root_tid);
-	/* procfs can show a child before its record, which then has totals of its own as well. */
+	/* If procfs showed the child before its record, it may be in two totals. */
 	if (root && root->own && (is_racy || (child->own->is_root && !child->own->lacks_totals)))
 		root->own->must_reopen = true;
 	if (child->own->lacks_totals)
@@ -528,7 +530,7 @@ static struct inherited_total *find_inherited_total(struct per_thread *backend,
 	}
 	if (!inherited)
 		return NULL;
-	/* Polling does not tell a named process's threads from its children, which inherit too. */
+	/* Polling cannot distinguish a process's threads from its children, which inherit too. */
 	if (inherited->process != process ||
 	    (!backend->has_records && backend->tracker.target->kind != TARGET_PROGRAMS)) {
 		inherited->process = NULL;
@@ -561,7 +563,7 @@ void attach_new_thread(void *context, struct thread_entry *thread, struct thread
 		own->is_root = own->lacks_totals = true;
 	else
 		open_descendant(backend, thread);
-	/* If the first thread is denied, the census need not list the others. */
+	/* If the first thread is denied, the scan need not list the others. */
 	if (backend->tracker.target->kind == TARGET_PROGRAMS && own->is_root &&
 	    own->inherited->thread_count == 1)
 		attach_root(backend, thread);
@@ -583,7 +585,7 @@ static void note_exit(struct per_thread *backend, const struct task_event *event
 	set_not_counted(thread, DROPPED_AT_EXEC);
 }
 
-/* A thread that was born during the attach may be followed twice, and its records are doubled. */
+/* A thread that was created during the attach may be followed twice, and duplicate its records. */
 static void note_fork(struct per_thread *backend, const struct task_event *event)
 {
 	const struct task_record *record = event->record;

@@ -38,8 +38,7 @@ struct count_context {
 	/* Only if threads or processes need rows. */
 	struct machine host; /* rings belong to the real CPUs, whatever --sysfs shows */
 	const struct cpuset *online;
-	bool has_exit_records; /* the workload's threads will write PERF_RECORD_READ at their exit
-				*/
+	bool has_exit_records; /* the workload's threads write PERF_RECORD_READ at their exit */
 };
 
 struct frame_request {

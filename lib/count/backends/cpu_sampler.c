@@ -140,8 +140,8 @@ static int add_sampling_event(struct sampled_group *group, union perf_attr attr,
 }
 
 /*
- * A thread's count is wrong without those of one CPU, so a refusal holds for the whole series.
- * @refusal is that of the event that samples the group, or 0.
+ * A thread's count is wrong if one CPU's is missing, so a refusal applies on all CPUs. @refusal is
+ * the error of the event that samples the group, or 0.
  */
 static int open_member(struct opener *opener, struct sampled_group *group, size_t counter, int cpu,
 		       int refusal)
@@ -163,7 +163,7 @@ static int open_member(struct opener *opener, struct sampled_group *group, size_
 	return 0;
 }
 
-/* Leaves the probe empty if nothing of the group can be counted. */
+/* Leaves the group empty if none of its events can be counted. */
 static int open_members(struct sampled_group *group, struct opener *opener,
 			const struct plan_group *planned, const struct record_ring *ring,
 			int cgroup_fd)
@@ -199,12 +199,12 @@ static int add_other_sampling_events(struct sampled_group *group, struct tracker
 		sampling_attr(PERF_TYPE_TRACEPOINT, (uint64_t)options->rename_tracepoint);
 	union perf_attr timer = sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 
-	/* An exec renames its task just before the kernel records it. */
+	/* At an exec, task_rename fires just before PERF_RECORD_COMM is written. */
 	if (!options->rename_tracepoint || add_sampling_event(group, rename, ring, cgroup_fd))
 		tracker->tasks.mixes_counts_at_exec = true;
 	if (!options->will_multiplex || !group_may_multiplex(tracker->opener, planned))
 		return 0;
-	/* Such a group misses switches, and then only two samples within a slice tell anything. */
+	/* A multiplexed group misses switches, so it needs samples while a thread runs. */
 	timer.attr.sample_period = MULTIPLEXED_SAMPLE_NS;
 	return add_sampling_event(group, timer, ring, cgroup_fd);
 }
@@ -214,7 +214,7 @@ static int open_group(struct cpu_sampler *sampler, struct tracker *tracker,
 		      const struct record_ring *ring)
 {
 	struct opener *opener = tracker->opener;
-	/* The first member may be a helper, which belongs to no sheet. */
+	/* The first member may be a helper, which has no cgroup position. */
 	const size_t last = plan_member(opener->plan, planned, planned->count - 1);
 	const int cgroup_fd = opener->requests[last].cgroup_fd;
 	struct sampled_group group = { .is_in_cgroup = planned->cgroup };
@@ -239,7 +239,7 @@ static int open_group(struct cpu_sampler *sampler, struct tracker *tracker,
 	return err;
 }
 
-/* Without it, a thread that has had a CPU to itself since before the open would stay unknown. */
+/* Without it, a thread that has had a CPU to itself since before the open would be unknown. */
 static void request_first_sample(struct cpu_sampler *sampler, const struct record_ring *ring)
 {
 	const union perf_attr timer = software_attr(PERF_COUNT_SW_CPU_CLOCK, FIRST_SAMPLE_NS);
@@ -294,7 +294,7 @@ bool cpu_sampler_read(struct cpu_sampler *sampler)
 {
 	bool is_whole = true;
 
-	/* The kernel takes the groups of a CPU apart when it goes offline. */
+	/* The kernel breaks up the groups of a CPU when it goes offline. */
 	vec_for_each(group, &sampler->groups) {
 		group->was_read = read_group(group);
 		is_whole &= group->was_read;

@@ -32,7 +32,7 @@ struct sampled_group {
 	bool is_in_cgroup;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
-	struct group_counts *latest; /* what read() gave for the frame in hand */
+	struct group_counts *latest; /* what read() gave for the current frame */
 	bool was_read;
 	bool has_lost_samples; /* samples were lost since the last one */
 	bool has_sampled_switch; /* the one whose record comes next */
@@ -42,13 +42,13 @@ struct sampled_group {
 struct cpu_sampler {
 	int cpu;
 	bool is_counted; /* it is part of the target, even if it can count none of the events */
-	kind_set core_kind; /* of core, on a hybrid machine */
+	kind_set core_kind; /* on a hybrid machine */
 	VEC(struct sampled_group) groups;
-	int first_sample_fd; /* takes one sample, which tells who has been running all along */
+	int first_sample_fd; /* takes one sample, which identifies the running thread */
 	int exec_path_fd; /* takes a sample of the path that each exec was given; or -1 */
 	struct thread_id current; /* NO_ID while that is unknown */
 	struct thread_id last_exited;
-	uint64_t since_ns; /* up to here, the time on this CPU has been credited */
+	uint64_t since_ns; /* up to here, this CPU's time has been attributed */
 	bool has_overflowed;
 };
 
@@ -59,7 +59,7 @@ struct sampling_options {
 	bool will_multiplex; /* so a timer must sample too */
 };
 
-/* Whether the group has an event that the kernel may take off its counter. */
+/* Whether the group has an event that the kernel may multiplex. */
 bool group_may_multiplex(const struct opener *opener, const struct plan_group *planned);
 
 /* The path in a sample of `exec_path_fd`, or NULL if the tracepoint has an unknown layout. */
@@ -69,7 +69,7 @@ const char *cpu_sampler_exec_path(const struct group_counts *sample);
 int cpu_sampler_open(struct cpu_sampler *cpu_sampler, struct tracker *tracker,
 		     const struct sampling_options *options, const struct record_ring *ring);
 
-/* Returns whether the kernel obeyed. */
+/* Returns false if an ioctl failed. */
 bool cpu_sampler_enable(const struct cpu_sampler *cpu_sampler, bool enabled);
 
 /* Fills in `latest`. Returns false if the CPU's counters have stopped since the last call. */

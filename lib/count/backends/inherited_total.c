@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The inherited totals, and what they have beyond the counts of the threads. */
+/*
+ * The inherited counters of per_thread.c: their totals, the counts that they report at a thread's
+ * exit, and the difference between a total and its threads, which is the "(uncredited)" row.
+ */
 #include <sys/epoll.h>
 
 #include "count/backends/per_thread.h"
@@ -10,8 +13,7 @@ enum {
 	SMALL_RING_SIZE = 16 << 10,
 	MOST_LARGE_RINGS = 64,
 	WAKE_AT_BYTES = 2 << 10,
-	/* Totals start after the threads' counters and are read before them, so jitter adds none.
-	 */
+	/* Totals start after the threads' counters and are read first, so jitter adds none. */
 	MIN_UNCREDITED_NS = 20 * 1000,
 };
 
@@ -20,7 +22,7 @@ struct exit_record {
 	struct perf_event_header header;
 	uint32_t pid;
 	uint32_t tid;
-	uint64_t first; /* the value; or in a leader's record, the number of values */
+	uint64_t first; /* the value; with PERF_FORMAT_GROUP, the number of values */
 	uint64_t enabled_ns;
 	uint64_t running_ns;
 	uint64_t leader;
@@ -137,10 +139,10 @@ static struct count join_cpu_times(const struct per_thread *backend,
 	const uint64_t slack_ns =
 		plan_may_multiplex(request->instance) ? count.enabled_ns / 10000 : count.enabled_ns;
 
-	/* A task that has exited has added its time only to the CPUs that it ran on. */
+	/* A task that has exited has added its time_enabled only to the CPUs that it ran on. */
 	if (count.running_ns > count.enabled_ns)
 		count.enabled_ns = count.running_ns;
-	/* Each CPU's part is stamped at a moment of its own, so the times need not quite add up. */
+	/* Each CPU's part has its own timestamp, so the times may not quite add up. */
 	if (count.running_ns + slack_ns >= count.enabled_ns)
 		count.running_ns = count.enabled_ns;
 	return count;
@@ -267,7 +269,7 @@ static void set_difference(const struct inherited_total *inherited, struct place
 		const struct count scaled = scaled_count(whole);
 		struct counter_total *total = &totals->counters[i];
 
-		/* What an interval has shown is never taken back. */
+		/* A total never falls below what an interval has already shown. */
 		total->count = (struct count){
 			difference_at_least(scaled.raw, thread_sum->count.raw,
 					    total->at_interval_start.raw),
@@ -336,7 +338,7 @@ static void subtract_threads(struct per_thread *backend, struct inherited_total 
 {
 	struct place_totals *totals;
 
-	/* Where every other thread of a command is known exactly, so is the last. */
+	/* If all other threads of a command are exact, the difference is exactly this one's. */
 	if (backend->has_exit_records && inherited->inexact_threads == 1 &&
 	    inherited->last_uncounted && span == HWT_SPAN_TOTAL && !backend->tracker.has_lost &&
 	    !inherited->last_uncounted->was_reported) {
@@ -448,7 +450,7 @@ void inherited_total_free(struct per_thread *backend, struct inherited_total *in
 static int map_exit_ring(struct per_thread *backend, const struct open_counter *member,
 			 bool reads_group, size_t *size)
 {
-	/* Edge-triggered, since an event whose task has ended is ready for ever. */
+	/* Edge-triggered, since an event whose task has exited gives EPOLLHUP for ever. */
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
 	struct exit_ring exit_ring = {
 		.slot = backend->tracker.slot_of[opener_counter_of(backend->tracker.opener,
@@ -531,7 +533,7 @@ void exit_rings_begin(struct per_thread *backend)
 {
 	struct epoll_event events[MOST_LARGE_RINGS];
 
-	/* Taking the edges is all that this is for. Rings and timers that are ready stay so. */
+	/* This only consumes the edges. Level-triggered rings and timers stay ready. */
 	for (size_t left = backend->exit_rings.count; left;) {
 		const size_t taken = left < ARRAY_SIZE(events) ? left : ARRAY_SIZE(events);
 
@@ -547,8 +549,8 @@ void exit_rings_begin(struct per_thread *backend)
 }
 
 /*
- * An interval that has shown the thread has also put the rest of its counts in another row. And the
- * record of a thread that lived during a pause includes what it did then.
+ * The counts are of no use if an interval has shown the thread, and put some of them in the
+ * uncredited row, or if the thread lived during a pause, which they would include.
  */
 static void use_exit_counts(struct per_thread *backend, struct thread_entry *thread)
 {
@@ -624,7 +626,7 @@ void exit_rings_drain(struct per_thread *backend)
 	}
 }
 
-/* Its records were written before its id was free, and those ahead of them are of known threads. */
+/* Its records were written before its tid was freed, and all earlier ones are of known threads. */
 void exit_rings_drain_until(struct per_thread *backend, pid_t tid)
 {
 	const struct thread_entry *thread = task_table_thread(&backend->tracker.tasks, tid);
@@ -640,7 +642,7 @@ void exit_rings_drain_until(struct per_thread *backend, pid_t tid)
 		while (!ring_is_empty(&exit_ring->ring) &&
 		       read_exit_record(backend, exit_ring) != tid)
 			continue;
-		/* What came after the look may be of threads whose births are not known yet. */
+		/* Records after exit_rings_begin() may be of threads that are not known yet. */
 		exit_ring->ring.head = seen > exit_ring->ring.tail ? seen : exit_ring->ring.tail;
 	}
 }

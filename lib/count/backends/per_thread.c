@@ -27,7 +27,7 @@ static void poll_tasks(struct per_thread *backend)
 
 	proc_scan_all(&backend->tracker.scan, true);
 	attach_new_roots(backend);
-	/* A thread takes its switches with it, so a named program's are looked up as it runs. */
+	/* A thread's switches leave procfs at its exit, so read a named program's at each poll. */
 	if (backend->needs_switches && backend->tracker.is_counting &&
 	    backend->tracker.target->programs.count) {
 		vec_for_each(thread, &backend->tracker.tasks.entries) {
@@ -44,8 +44,8 @@ static void poll_tasks(struct per_thread *backend)
 }
 
 /*
- * A thread whose clock stood still cannot run again without a switch record, so until then it needs
- * no read. But where totals are read, it must be, or a run that began just now would be uncredited.
+ * A thread whose clock has stopped cannot run again without a switch record, so until then it needs
+ * no read. If the total is read, the thread must be too, or its latest run would be uncredited.
  */
 static bool is_known_to_sleep(const struct per_thread *backend, const struct thread_entry *thread)
 {
@@ -54,7 +54,7 @@ static bool is_known_to_sleep(const struct per_thread *backend, const struct thr
 	       !inherited_total_is_needed(backend, thread->own->inherited);
 }
 
-/* A thread that has exited says no more, and a long count must not keep its descriptors. */
+/* Closes the counters of a thread that has exited, so that descriptors do not pile up. */
 static void read_own(struct per_thread *backend, struct thread_entry *thread)
 {
 	struct thread_counters *own = thread->own;
@@ -82,7 +82,7 @@ static void read_own(struct per_thread *backend, struct thread_entry *thread)
 	}
 }
 
-/* A process that has ended, or has turned into another program, is counted no further. */
+/* A process that has exited, or has executed another program, is counted no further. */
 static void close_ended(struct per_thread *backend)
 {
 	for (size_t i = 0;
@@ -117,7 +117,7 @@ static void update_tasks(struct per_thread *backend)
 		poll_tasks(backend);
 		backend->new_threads = SIZE_MAX;
 	}
-	/* It walks all the entries, so it waits until that is a small part of the work. */
+	/* This walks all the entries, so it waits until that cost is amortised. */
 	if (backend->new_threads > backend->tracker.tasks.entries.count / 64) {
 		close_ended(backend);
 		backend->new_threads = 0;
@@ -138,7 +138,7 @@ static void enable_counters(struct per_thread *backend, bool enabled)
 	backend->paused_ns = enabled ? UINT64_MAX : perf_now_ns();
 	for (size_t i = 0; !enabled && i < backend->inherited.count; i++)
 		inherited_total_enable(backend, backend->inherited.items[i], false);
-	/* A thread that was born just now is in the totals, and must not pass as exact. */
+	/* A thread that was created just now is in the total, so it must be known. */
 	if (!enabled && backend->has_records)
 		update_tasks(backend);
 	vec_for_each(thread, &backend->tracker.tasks.entries) {
@@ -186,7 +186,7 @@ static void remove_reported(struct per_thread *backend)
 	vec_for_each(at, &backend->inherited) {
 		struct inherited_total *inherited = *at;
 
-		/* What is left of a named process can still have descendants. */
+		/* An attached process may have descendants after its known threads have exited. */
 		if (!inherited->thread_count && backend->tracker.target->kind == TARGET_PROGRAMS) {
 			inherited_total_free(backend, inherited);
 			continue;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Counting for each thread without the permission for CPUs. Counters that are inherited miss
- * nothing, but cannot be read apart. So a thread gets a shadow, which is counters of its own, as
- * soon as it is known, and whatever the inherited total has beyond the shadows is a row of its own.
+ * The backend that gives threads their rows without the permission to count CPUs. Inherited
+ * counters miss nothing, but give only a sum. So each thread also gets counters of its own as soon
+ * as it is known. Their sum is subtracted from the inherited total, and the difference is a row of
+ * its own.
  */
 #pragma once
 
@@ -12,26 +13,26 @@
 enum thread_accuracy {
 	ACCURACY_EXACT,
 	ACCURACY_LATE, /* it ran before its counters were open */
-	ACCURACY_NONE, /* it has none */
+	ACCURACY_NONE, /* it has no counts */
 };
 
-/* Some threads that were there when we came, and all that inherit their counters. */
+/* The inherited counters on some root threads, which count them and all their descendants. */
 struct inherited_total {
 	group_set_vec sets;
 	group_set_vec exec_clocks; /* of a process that was found by name; an exec starts them */
 	struct place_totals *totals;
-	struct place_totals *per_cpu_sum; /* the total before the times of its CPUs were joined */
+	struct place_totals *per_cpu_sum; /* `totals` before the times of its CPUs were joined */
 	struct place_totals *thread_sum; /* scratch: the sum of its threads */
-	struct place_totals *removed_sum; /* of those that the roster has forgotten */
+	struct place_totals *removed_sum; /* of its threads that were removed from the task table */
 	struct process_entry *process; /* NULL once it has several */
 	struct thread_entry *uncredited;
-	size_t thread_count; /* shadows that point here */
-	bool has_descendants; /* or may have, unseen */
-	bool was_polled; /* it was found by polling */
+	size_t thread_count; /* the thread_counters that point here */
+	bool has_descendants; /* or it may have, if there are no records */
+	bool was_polled; /* it was found by polling, after counting began */
 	bool is_attaching;
-	uint64_t racy_until_ns; /* a thread born before this may not have inherited the totals */
+	uint64_t racy_until_ns; /* a thread created before this may not have inherited */
 
-	/* Of the frame in hand */
+	/* For the current frame. */
 	size_t inexact_threads;
 	struct thread_entry *last_uncounted; /* the last of its threads that has no count */
 };
@@ -44,18 +45,18 @@ struct thread_counters {
 	bool lacks_totals; /* it is a root, and the attach has yet to open them */
 	bool must_reopen; /* its totals, since a child may or may not have inherited them */
 	pid_t root_tid; /* whose totals it has; kept only during the attach */
-	uint64_t opened_ns; /* a root's children lack its totals if born before this, */
-	uint64_t settled_ns; /* and have inherited them if born after this */
-	uint64_t forked_ns; /* 0 unless a record told of it */
+	uint64_t opened_ns; /* a root's children lack its totals if created before this, */
+	uint64_t settled_ns; /* and have inherited them if created after this */
+	uint64_t forked_ns; /* 0 unless it is known from a record */
 	uint64_t exited_ns; /* likewise */
-	bool is_followed; /* the feed was opened on it */
+	bool is_followed; /* task_decoder_follow() was called for it */
 	bool is_closed;
 	bool is_asleep; /* it did not run before the last read, and has not switched since */
-	bool was_dropped; /* the kernel took its counters away */
-	struct task_switches switches; /* so far; from procfs, at the last look */
+	bool was_dropped; /* the kernel dropped its counters at an exec */
+	struct task_switches switches; /* as procfs last showed them */
 	struct task_switches counted;
-	struct count *exit_counts; /* for each account, what the kernel told at its exit */
-	bool *has_exit_part; /* for each grave; it shares the epitaph's memory */
+	struct count *exit_counts; /* for each counter, the sum of its exit records so far */
+	bool *has_exit_part; /* for each exit ring; it shares the memory of exit_counts */
 	size_t exit_parts;
 };
 
@@ -78,7 +79,7 @@ struct per_thread {
 	bool has_totals;
 	bool has_own_counters; /* new threads get counters of their own */
 	bool has_exit_records;
-	bool needs_switches; /* which this user cannot count */
+	bool needs_switches; /* from records or procfs, as this user's counters read 0 */
 	bool has_lost_exit_records;
 	uint64_t resumed_ns; /* the totals have counted without a pause from then until paused_ns */
 	uint64_t paused_ns;
@@ -106,7 +107,7 @@ void thread_counters_poll_switches(struct per_thread *backend, struct thread_ent
 
 /* inherited_total.c */
 
-/* A new lineage, which starts with a thread of @process. NULL if memory runs out. */
+/* A new total, which starts with a thread of @process. NULL if memory runs out. */
 struct inherited_total *inherited_total_new(struct per_thread *backend,
 					    struct process_entry *process);
 
@@ -120,29 +121,29 @@ void inherited_total_remove_root(struct inherited_total *inherited, pid_t tid);
 void inherited_total_enable(struct per_thread *backend, struct inherited_total *inherited,
 			    bool enabled);
 
-/* Whether its inherited totals may hold more than its shadows do. */
+/* Whether the total may hold more than its threads' own counters do. */
 bool inherited_total_is_needed(const struct per_thread *backend,
 			       const struct inherited_total *inherited);
 void inherited_total_read(struct per_thread *backend, struct inherited_total *inherited);
 
-/* Credits what the totals have beyond the shadows, and sets each thread's doubt. */
+/* Subtracts the threads' counts from each total, and sets each thread's caveat. */
 void inherited_total_subtract_all(struct per_thread *backend, enum hwt_span span);
 
-/* Keeps the counts of a thread that the roster will forget. */
+/* Keeps the counts of a thread that is about to be removed from the task table. */
 void inherited_total_keep_removed(struct inherited_total *inherited,
 				  const struct thread_entry *thread);
 
 void inherited_total_close(struct inherited_total *inherited);
 void inherited_total_free(struct per_thread *backend, struct inherited_total *inherited);
 
-/* Opens a workload's totals on each CPU, so that they tell each thread's counts at its exit. */
+/* Opens a workload's total on each CPU, with rings for the counts of each thread that exits. */
 int exit_rings_open(struct per_thread *backend, struct inherited_total *inherited, pid_t tid);
 
-/* Notes how far the rings are written. Then, once the births up to there are known, reads them. */
+/* Notes how far the rings are written. Drain them once the forks up to there are known. */
 void exit_rings_begin(struct per_thread *backend);
 void exit_rings_drain(struct per_thread *backend);
 
-/* Takes the counts of the thread that had @tid, before another thread gets that id. */
+/* Reads the records of the thread that had @tid, before another thread gets that id. */
 void exit_rings_drain_until(struct per_thread *backend, pid_t tid);
 
 void exit_rings_release(struct per_thread *backend);

@@ -165,8 +165,9 @@ static bool may_be_in_clone(struct plain *plain, struct group_set *set, uint64_t
 }
 
 /*
- * A clone() that was under way at the open gives its new thread no counters, and procfs shows that
- * thread only later. Waits until each thread has slept or has run on. Returns false if one has not.
+ * A clone() that was in progress at the open gives its new thread no counters, and procfs shows
+ * that thread only later. Waits until each thread has slept, or run for longer than a clone.
+ * Returns false on a timeout.
  */
 static bool wait_for_clones(struct plain *plain)
 {
@@ -185,8 +186,8 @@ static bool wait_for_clones(struct plain *plain)
 }
 
 /*
- * A thread that is born during the attach has inherited the counters, or has not, and nothing
- * tells which. Opening them on it could count it twice, so the attach starts over.
+ * A thread that is created during the attach may or may not have inherited the counters. Opening
+ * them on it could count it twice, so the attach starts over.
  */
 static int open_on_all_threads(struct plain *plain)
 {
@@ -314,7 +315,7 @@ static void note_gap(const struct group_set *set, const char *reason)
 		counter_total_note_gap(&set->totals->counters[i], reason);
 }
 
-/* Whether an uncore site's CPU has left the cpumask of its PMU. */
+/* Whether an uncore set's CPU has left the cpumask of its PMU. */
 static bool has_moved(struct plain *plain, const struct group_set *set)
 {
 	const struct opener *opener = &plain->context->opener;
@@ -443,10 +444,10 @@ static bool uses_core_pmu(const struct plan *plan)
 }
 
 /*
- * The kernel may swap the counters of a parent and a child that has inherited them all. The child
- * would then start the spawner's own at its exec, and take them to its grave. One counter that is
- * not inherited prevents that. Before Linux 6.2 a task has one context for software events and
- * another for hardware events, which are swapped apart, so each needs such a counter.
+ * At a switch, the kernel may swap the perf contexts of a parent and a child that has inherited all
+ * its events. The child would then enable the spawner's own counters at its exec, and destroy them
+ * at its exit. An anchor, which is one event that is not inherited, prevents that. Before Linux 6.2
+ * a task has separate contexts for software and hardware events, so each needs one.
  */
 static int anchor_spawner(struct plain *plain, bool has_task_rows)
 {
@@ -492,8 +493,8 @@ static int open_task_watch(struct plain *plain)
 
 /*
  * A program that counts itself may have other counters that need the hardware while these are
- * stopped. So these are really disabled for as long as that is likely to be safe, and a clock that
- * stays enabled checks each start.
+ * stopped. So these are really disabled for as long as that is likely to be safe, and each start is
+ * checked against a reference clock that stays enabled.
  */
 static int open_reference(struct plain *plain)
 {

@@ -15,14 +15,14 @@ static struct open_slice *current_slice(const struct slice_cycle *cycle)
 	return &cycle->slices[cycle->current];
 }
 
-/* An uncore place may have no standing group, whose clock would show hotplug.c that it has gone. */
+/* An uncore base set may have no group, and so no clock that would show its CPU to be offline. */
 static void report_offline(const struct rotation *rotation, const struct group_set *set)
 {
 	vec_for_each(base, rotation->base_sets)
 		base->was_broken_up |= base->totals == set->totals;
 }
 
-/* A site that has none of the shift's groups, or whose thread has gone, is left out. */
+/* A set that has none of the slice's groups, or whose thread has exited, is left out. */
 static int open_set(struct rotation *rotation, struct open_slice *slice,
 		    const struct group_set *base, bool enable_on_exec)
 {
@@ -51,8 +51,8 @@ static void close_slice(struct open_slice *slice)
 }
 
 /*
- * Counters that are opened late have missed the births of the target's descendants, so each task
- * gets its own. The time of one that is missed, for whatever reason, is extrapolated over.
+ * Existing descendants do not inherit counters that are opened late, so each task gets its own. The
+ * time of one that is missed is extrapolated over.
  */
 static void reopen_slice(struct rotation *rotation, struct open_slice *slice)
 {
@@ -102,7 +102,7 @@ static int describe_cycle(struct rotation *rotation, const struct slice_cycle *c
 			  const struct contention_set *contention)
 {
 	struct opener *opener = rotation->opener;
-	/* The target may be idle in the first turn, or start in the middle of it. */
+	/* The target may be idle in the first slice, or start in the middle of it. */
 	const uint64_t span_ms = ((cycle->count + 1) * rotation->slice_ns) / NS_PER_MS;
 	const char *no_slice_reason = arena_printf(
 		&opener->machine->arena,
@@ -134,7 +134,7 @@ static int describe_cycle(struct rotation *rotation, const struct slice_cycle *c
 
 static uint64_t choose_slice_ns(size_t slices, uint32_t turn_ms, uint32_t frame_ms)
 {
-	/* Changing turns takes time too. */
+	/* Switching slices takes time too. */
 	const uint64_t share_ns = (uint64_t)frame_ms * NS_PER_MS / (slices + slices / 2 + 1);
 
 	if (turn_ms)
@@ -189,7 +189,7 @@ void rotation_enable(struct rotation *rotation, bool enabled, bool is_run_start)
 		timer_set(rotation->timer_fd, 0);
 }
 
-/* Reads a site, and returns whether its clock has stopped in the @active_ns since the last read. */
+/* Reads a set, and returns whether its clock has stopped in the @active_ns since the last read. */
 static bool read_finds_stall(struct rotation *rotation, struct group_set *set, uint64_t active_ns,
 			     bool is_enabled)
 {
@@ -268,8 +268,7 @@ static void update_coverage(const struct rotation *rotation, const struct group_
 
 		if (!slice)
 			continue;
-		/* A cgroup's counter is enabled only while its tasks run, and no clock follows
-		 * that. */
+		/* A cgroup's counter is enabled only while its tasks run, so use wall time. */
 		total->coverage.seen_ns =
 			total->info->cgroup ? slice->active_ns : total->count.enabled_ns;
 		total->coverage.whole_ns = base->cpu < 0 ? base->clock_ns : elapsed_ns;

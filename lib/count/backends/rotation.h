@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Lets the turns of a schedule's lanes follow each other, and tells what part each has seen. */
+/* Multiplexing in user space: a timer switches between the time slices of a schedule. */
 #pragma once
 
 #include "count/backends/task_watch.h"
@@ -7,11 +7,11 @@
 #include "count/schedule.h"
 #include "count/stopwatch.h"
 
-/* A turn of a lane, wherever it is open. */
+/* A time slice, on all the threads and CPUs where it is open. */
 struct open_slice {
 	const group_list *groups;
 	group_set_vec sets;
-	uint64_t active_ns; /* on the stopwatch, up to the last rotation_read() or change of turn */
+	uint64_t active_ns; /* on the stopwatch, up to the last rotation_read() or switch */
 };
 
 struct slice_cycle {
@@ -26,27 +26,27 @@ struct rotation {
 	struct opener *opener;
 	struct task_watch *task_watch;
 	const struct stopwatch *stopwatch;
-	const group_set_vec *base_sets; /* the sites of the standing groups */
+	const group_set_vec *base_sets; /* with the always_on groups, for each thread and CPU */
 	uint64_t *buffer;
 
 	VEC(struct slice_cycle) cycles;
 	const struct open_slice **slice_of_group;
 	uint64_t slice_ns;
 	uint64_t due_ns;
-	uint64_t accounted_ns; /* the stopwatch's time that the shifts have been credited with */
+	uint64_t accounted_ns; /* the stopwatch's time up to which active_ns was added */
 	int timer_fd;
 };
 
-/* Opens the turns, disabled. A @turn_ms of 0 lets each event have a turn in @frame_ms. */
+/* Opens the slices, disabled. A @turn_ms of 0 lets each event have a slice in @frame_ms. */
 int rotation_open(struct rotation *rotation, uint32_t turn_ms, uint32_t frame_ms, int epoll_fd);
 
-/* With @is_run_start, what the exec will enable is left alone. */
+/* With @is_run_start, counters that have enable_on_exec are left to the exec. */
 void rotation_enable(struct rotation *rotation, bool enabled, bool is_run_start);
 
-/* Starts the next turn if it is due. While the target @has_begun is false, the first one waits. */
+/* Starts the next slice if it is due. Until the target @has_begun, the first one is extended. */
 void rotation_service(struct rotation *rotation, bool has_begun);
 
-/* Brings the accounts up to date. The standing groups have been read. */
+/* Updates the totals and their coverage. The base sets have been read. */
 void rotation_read(struct rotation *rotation, uint64_t now_ns);
 
 /* Closes the counters of a CPU that went offline, or opens them for one that is back. */

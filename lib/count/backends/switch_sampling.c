@@ -67,8 +67,7 @@ static struct counter_total *total_of(struct sampler *sampler, struct place_tota
 	return &totals->counters[sampler->tracker.slot_of[member->counter]];
 }
 
-/* A task's own counters stop at its exit, before its last switch. Only a CPU's rows include that.
- */
+/* A task's own counters stop at its exit, before its last switch. Only CPUs count that. */
 static bool is_switch_after_exit(const struct sampler *sampler, const struct thread_entry *owner,
 				 const struct sampled_member *member)
 {
@@ -85,7 +84,7 @@ static void attribute_counts(struct sampler *sampler, struct sampled_group *grou
 {
 	const uint64_t enabled_ns = advance(&group->enabled_ns, counts->enabled_ns);
 	const uint64_t running_ns = advance(&group->running_ns, counts->running_ns);
-	/* It was off the counters at a switch, so this is of several threads. Scaling makes up. */
+	/* It was multiplexed out at a switch, so this spans threads. It is left to scaling. */
 	const bool is_mixed = group->has_missed_switch && running_ns < enabled_ns;
 	struct thread_entry *owner =
 		is_mixed ? NULL
@@ -116,7 +115,7 @@ static void attribute_counts(struct sampler *sampler, struct sampled_group *grou
 	}
 }
 
-/* Nothing tells whether a thread is in a cgroup until the cgroup's counters have sampled it. */
+/* A thread is known to be in a cgroup only once the cgroup's counters have sampled it. */
 static void attribute_core_time(struct sampler *sampler, struct thread_entry *owner,
 				kind_set core_kind, uint64_t run_ns)
 {
@@ -169,13 +168,12 @@ static void note_sample(struct sampler *sampler, struct cpu_sampler *cpu,
 {
 	const struct group_counts *counts = record->body;
 
-	/* An exit takes a thread's id and an exec may change it, so the one at its switch-in holds.
-	 */
+	/* An exit clears the tid and an exec may change it, so keep the one from the switch-in. */
 	if (record->tid >= 0 && (cpu->current.tid < 0 || cpu->current.pid != record->pid))
 		cpu->current = (struct thread_id){ record->pid, record->tid };
 	if (!counts)
 		return;
-	/* Every probe has a member beside its leader. */
+	/* A sample of one event is an exec's path: every group has at least two members. */
 	if (counts->count == 1)
 		task_table_finish_exec(&sampler->tracker.tasks, record->pid,
 				       cpu_sampler_exec_path(counts));
@@ -206,8 +204,7 @@ static void visit(void *context, const struct task_event *event)
 		}
 		return;
 	case RECORD_LOST:
-		/* The feed warns of a full ring before its records, and the loss comes after them.
-		 */
+		/* A full ring is reported before its records, but the loss comes after them. */
 		if (record->lost)
 			mark_samples_lost(cpu);
 		cpu->has_overflowed |= !record->lost;
@@ -246,7 +243,7 @@ static void service(void *state)
 	tracker_finish_service(&sampler->tracker, mark);
 }
 
-/* A thread that is still running has no sample yet. One that came after the read has it all. */
+/* A thread that is still running has no sample yet, unless one came after the read. */
 static void attribute_running(struct sampler *sampler, struct cpu_sampler *cpu, uint64_t now_ns)
 {
 	attribute_time(sampler, cpu, now_ns);
@@ -293,7 +290,7 @@ static void enable(void *state, bool enabled, bool is_run_start UNUSED)
 	sampler->tracker.is_counting = enabled;
 }
 
-/* The two times come from two clocks, which must not make a count seem scaled. */
+/* The two times come from different clocks, whose drift must not look like multiplexing. */
 static void reconcile_times(struct sampler *sampler, struct place_totals *totals)
 {
 	for (size_t i = 0; i < totals->count; i++) {
@@ -348,7 +345,7 @@ static int open_decoder(struct sampler *sampler)
 	return task_decoder_follow(&sampler->tracker.tasks.decoder, -1);
 }
 
-/* Whatever keeps us from a CPU's records would keep us from its counters. */
+/* An error that denies us a CPU's records would deny us its counters too. */
 static void refuse_all(struct sampler *sampler, int err)
 {
 	const struct placement placement = { .tid = -1,
@@ -412,7 +409,7 @@ static int find_tracepoints(struct sampler *sampler)
 	return 0;
 }
 
-/* Tries whether all the groups fit the counters at once. */
+/* Tests whether all the groups fit the counters at once. */
 static int predict_multiplexing(struct sampler *sampler)
 {
 	struct fit_test fit_test = { .opener = sampler->tracker.opener };
@@ -468,7 +465,7 @@ static int open_events(struct sampler *sampler)
 	if (err)
 		return err;
 
-	/* Records tell of whatever is born from here on. The target was listed before that. */
+	/* Records cover the tasks that are created from here on, and procfs the earlier ones. */
 	proc_scan_all(&sampler->tracker.scan, false);
 	if (sampler->tracker.target->kind == TARGET_ATTACHED)
 		proc_scan_all(&sampler->tracker.scan, true);

@@ -50,7 +50,7 @@ static void add_switch_caveat(const struct watched_root *root, enum hwt_status s
 	}
 }
 
-/* A child is still there, or was waited for and left its page faults, or was discarded. */
+/* A child still exists, or was reaped and added its page faults, or SIGCHLD is ignored. */
 static bool may_have_had_children(const struct task_watch *watch)
 {
 	struct sigaction action;
@@ -193,7 +193,7 @@ int task_watch_open(struct task_watch *watch, const struct target *target, int e
 
 	watch->counts_switches = options.switches;
 	watch->is_self = target->kind == TARGET_SELF;
-	/* A thread that counts itself alone will not be there to ask after an exec. */
+	/* A thread that counts only itself cannot read the counters after an exec. */
 	if (!watch->roots.count ||
 	    (target->kind == TARGET_SELF && !target->inherit && !options.switches))
 		return 0;
@@ -246,7 +246,7 @@ bool task_watch_next_task(const struct task_watch *watch, size_t *cursor, pid_t 
 	return task;
 }
 
-/* A task's counters are enabled for as long as it runs, so they have seen its CPU time. */
+/* A task's time_enabled advances while it runs, so it is the CPU time that was counted. */
 static uint64_t counted_cpu_time(const struct place_totals *totals)
 {
 	uint64_t longest = 0;

@@ -150,12 +150,12 @@ static void label_totals(struct tracker *tracker, const struct thread_entry *thr
 	labels->present &= ~BY_TASK;
 	if (process->pid != NO_ID)
 		labels_set_number(labels, HWT_LABEL_PID, process->pid);
-	/* The one entry of a denied process stands for all its threads. */
+	/* A denied process has one entry for all its threads. */
 	if (thread->tid != NO_ID && !process->is_denied)
 		labels_set_number(labels, HWT_LABEL_TID, thread->tid);
 	labels->pid_generation = process->generation;
 	labels->tid_generation = thread->generation;
-	/* Entries without an id have rows of their own, told apart by what they hold. */
+	/* Entries without an id get separate rows through their generation. */
 	if (process->pid == NO_ID)
 		labels->pid_generation = thread == tracker->missed ? 2 : thread->is_exited_sum;
 	if (thread->tid == NO_ID)
@@ -167,7 +167,7 @@ static void label_totals(struct tracker *tracker, const struct thread_entry *thr
 		tracker->context->aggregator.laid_out = false;
 }
 
-/* Returns whether any sheet is shown. */
+/* Returns whether any of its totals is shown. */
 static bool select_entry(struct tracker *tracker, const struct thread_entry *thread, bool is_shown,
 			 struct caveat caveat)
 {
@@ -335,7 +335,7 @@ void tracker_note_loss(struct tracker *tracker, uint64_t records)
 static struct caveat describe_loss(struct tracker *tracker)
 {
 	char number[sizeof("at least 18446744073709551615")] = "some";
-	/* A ring tells of a loss only with a later record, and the feed only of its own records. */
+	/* PERF_RECORD_LOST needs a later record, and PERF_FORMAT_LOST covers only task records. */
 	const uint64_t of_decoder = task_decoder_count_lost(&tracker->tasks.decoder);
 	const uint64_t lost = of_decoder > tracker->lost ? of_decoder : tracker->lost;
 
