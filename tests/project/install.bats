@@ -253,6 +253,7 @@ assert_traces() {
 	assert_traces ./trace_points
 	[ "$(./merge_traces trace | grep -c height)" -eq 111 ]
 	[[ $(./list_names) == *counters* ]]
+	[[ $(./compare_sorts) == *qsort* ]]
 	[[ $(./watch_frequency) == *[0-9]* ]]
 	[[ $(./bench_snippet nop) == *"cycles ("*"): nop" ]]
 	HWTALLY_OUTPUT=out ./regions

@@ -30,7 +30,7 @@ plant() {
 	plant cli/commands/list.c '#include "count/a.h"'
 	plant cli/commands/listen.c '#include "count/a.h"'
 	plant cli/commands/stat/run.c '#include "count/a.h"'
-	plant cli/commands/top/screen.c '#include <ncursesw/curses.h>'
+	plant cli/screen/terminal.c '#include <ncursesw/curses.h>'
 	plant cli/draw/screen.c '#include <curses.h>'
 	plant examples/inner.c '#include "base/a.h"'
 
