@@ -68,8 +68,7 @@ static const char *pmu_name(struct machine *machine, const struct event_instance
 	const bool is_generic = instance->type == PERF_TYPE_HARDWARE ||
 				instance->type == PERF_TYPE_HW_CACHE ||
 				instance->type == PERF_TYPE_RAW;
-	const struct pmu *pmus;
-	size_t count = 0;
+	const struct pmu *core;
 
 	if (instance->pmu)
 		return instance->pmu->name;
@@ -79,13 +78,7 @@ static const char *pmu_name(struct machine *machine, const struct event_instance
 		return "tracepoint";
 	if (instance->type == PERF_TYPE_BREAKPOINT)
 		return "breakpoint";
-	if (is_generic && pmu_all(machine, &pmus, &count))
-		return NULL;
-	for (size_t i = 0; i < count; i++) {
-		if (pmus[i].kind == PMU_CORE)
-			return pmus[i].name;
-	}
-	return NULL;
+	return is_generic && !pmu_first_core(machine, &core) && core ? core->name : NULL;
 }
 
 /* A task is counted on whichever CPU has the PMU. */

@@ -262,12 +262,8 @@ static int encode_field(const struct pmu *pmu, size_t which, uint64_t value, uin
 int config_encode(const struct config_line *line, struct machine *machine, const struct pmu *kind,
 		  uint64_t config[4], const char **reason)
 {
-	const struct pmu *pmus = NULL;
-	size_t count = 0;
-	int err = kind ? 0 : pmu_all(machine, &pmus, &count);
+	int err = kind ? 0 : pmu_first_core(machine, &kind);
 
-	for (size_t i = 0; !kind && i < count; i++)
-		kind = pmus[i].kind == PMU_CORE ? &pmus[i] : NULL;
 	config[0] = kind ? 0 : line->config;
 	config[1] = kind ? 0 : line->config1;
 	config[2] = config[3] = 0;

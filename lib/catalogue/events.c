@@ -426,7 +426,7 @@ int add_vendor_events(struct catalogue *catalogue)
 	struct machine *machine = &catalogue->events->machine;
 	table_event_vec events = { 0 };
 	const char *why;
-	int err = table_all_events(machine, &events);
+	int err = table_find_events(machine, NULL, &events);
 
 	if (!err && table_state(machine, &why) != TABLE_READY)
 		err = catalogue_omit(catalogue, "the vendor's events for this CPU", why);

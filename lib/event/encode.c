@@ -174,7 +174,7 @@ static int fail_damaged_alias(const struct instance_encoder *encoding)
 		return error_set(EIO, "the vendor's table gives %s the malformed terms '%.80s'",
 				 encoding->alias->name, encoding->alias->terms);
 	return error_set(EIO, "%s/events/%s holds '%.80s', which does not fit the PMU's format",
-			 encoding->pmu->folder, encoding->alias->name, encoding->alias->terms);
+			 encoding->pmu->directory, encoding->alias->name, encoding->alias->terms);
 }
 
 /* Appends to @missing the name of a term that the alias leaves to a user who did not give it. */

@@ -137,7 +137,7 @@ static double count_slots(struct machine *machine, const struct pmu *pmu)
 		if (pmus[i].kind == PMU_CORE && !pmus[i].is_hybrid)
 			pmu = &pmus[i];
 	}
-	if (!pmu || file_read(text, sizeof(text), "%s/caps/slots", pmu->folder) ||
+	if (!pmu || file_read(text, sizeof(text), "%s/caps/slots", pmu->directory) ||
 	    number_parse_u64(text, NUMBER_DECIMAL_OR_HEX, &slots) || !slots)
 		return UNKNOWN;
 	return (double)slots;

@@ -310,7 +310,7 @@ static int list_names(struct hwt_events *events, struct metric_names *all)
 		err = vec_push(&all->metrics, events->own_metrics.items[i]);
 	all->first_imported = all->metrics.count;
 	if (!err)
-		err = table_all_metrics(&events->machine, &all->metrics);
+		err = table_find_metrics(&events->machine, NULL, &all->metrics);
 	all->first_built_in = all->metrics.count;
 	for (size_t i = 0; !err && i < builtin_metric_count; i++)
 		err = vec_push(&all->metrics,

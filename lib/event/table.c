@@ -118,7 +118,7 @@ static int open_index(struct machine *machine)
 {
 	struct index_file *file = &machine->tables->file;
 	struct text folder = { 0 };
-	int err = index_folder(&folder);
+	int err = index_location(&folder);
 
 	if (!err) {
 		file->path =
@@ -395,16 +395,6 @@ int table_find_metrics(struct machine *machine, const char *name, table_metric_v
 	return err;
 }
 
-int table_all_events(struct machine *machine, table_event_vec *events)
-{
-	return table_find_events(machine, NULL, events);
-}
-
-int table_all_metrics(struct machine *machine, table_metric_vec *metrics)
-{
-	return table_find_metrics(machine, NULL, metrics);
-}
-
 static bool names_pmu(const char *pattern, const char *name)
 {
 	size_t length = strlen(pattern);
@@ -422,7 +412,7 @@ bool table_scope_has(const struct table_scope *scope, const struct pmu *pmu)
 	if (scope->pmu ? !names_pmu(scope->pmu, pmu->name) : pmu->kind != PMU_CORE)
 		return false;
 	return !scope->compat ||
-	       (!file_read(identifier, sizeof(identifier), "%s/identifier", pmu->folder) &&
+	       (!file_read(identifier, sizeof(identifier), "%s/identifier", pmu->directory) &&
 		pattern_matches(scope->compat, identifier));
 }
 

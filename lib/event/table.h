@@ -78,13 +78,12 @@ struct index_file;
 /* The open index, which is empty if nothing was imported. */
 int table_index_file(struct machine *machine, const struct index_file **file);
 
-/* These append what is called @name in any letter case: one entry for each scope that has it. */
+/*
+ * These append what is called @name in any letter case: one entry for each scope that has it, even
+ * if the machine lacks those PMUs. A NULL @name gives everything, in the order of the names.
+ */
 int table_find_events(struct machine *machine, const char *name, table_event_vec *events);
 int table_find_metrics(struct machine *machine, const char *name, table_metric_vec *metrics);
-
-/* These append everything, in the order of the names, whether or not the machine has the PMUs. */
-int table_all_events(struct machine *machine, table_event_vec *events);
-int table_all_metrics(struct machine *machine, table_metric_vec *metrics);
 
 /* Whether @pmu is in @scope, by its name or kind and by its `identifier`. */
 bool table_scope_has(const struct table_scope *scope, const struct pmu *pmu);

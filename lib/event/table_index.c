@@ -42,7 +42,7 @@ uint32_t index_hash(const char *name)
 	return hash;
 }
 
-int index_folder(struct text *folder)
+int index_location(struct text *folder)
 {
 	const char *data = secure_getenv("XDG_DATA_HOME");
 	const char *home = secure_getenv("HOME");

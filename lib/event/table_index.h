@@ -26,7 +26,7 @@ enum {
 /* The fields of a part's head, which says where the part came from and which CPUs it serves. */
 enum head_tag {
 	HEAD_SOURCE = 's',
-	HEAD_FOLDER = 'o',
+	HEAD_ORIGIN = 'o',
 	HEAD_FIRST_MATCH = 'f', /* only the first pattern that matches counts */
 	HEAD_PATTERN = 'p',
 	HEAD_TABLE = 't', /* for the CPUs of the pattern before it */
@@ -93,7 +93,7 @@ struct index_directory {
 };
 
 /* Appends the folder of the index. Returns -ENOENT if the environment names none. */
-int index_folder(struct text *folder);
+int index_location(struct text *folder);
 
 /* Maps the file at @file->path and checks its header. Close it even after a failure. */
 int index_open(struct index_file *file);

@@ -174,7 +174,7 @@ void vendor_offer_names(struct machine *machine, const struct pmu *pmu,
 {
 	table_event_vec entries = { 0 };
 
-	table_all_events(machine, &entries);
+	table_find_events(machine, NULL, &entries);
 	vec_for_each(entry, &entries) {
 		if (!pmu || table_scope_has(&entry->scope, pmu))
 			suggest_offer(suggestions, entry->name);

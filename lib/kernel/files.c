@@ -182,7 +182,7 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-int folder_list(struct arena *arena, string_vec *names, const char *format, ...)
+int directory_list(struct arena *arena, string_vec *names, const char *format, ...)
 {
 	struct name_list list = { arena, names };
 	int err;
@@ -216,7 +216,7 @@ static int compare_numbers(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-int folder_list_numbers(int_vec *numbers, const char *prefix, const char *format, ...)
+int directory_list_numbers(int_vec *numbers, const char *prefix, const char *format, ...)
 {
 	struct number_list list = { prefix, numbers };
 	int err;

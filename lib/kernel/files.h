@@ -30,10 +30,11 @@ bool file_exists(const char *format, ...) PRINTF_LIKE(1, 2);
 int file_open(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Appends a folder's entries to @names: "cpu2" before "cpu10", and none that starts with ".". */
-int folder_list(struct arena *arena, string_vec *names, const char *format, ...) PRINTF_LIKE(3, 4);
+int directory_list(struct arena *arena, string_vec *names, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 
 /* Appends the N of each entry that is called @prefix followed by a number N, in rising order. */
-int folder_list_numbers(int_vec *numbers, const char *prefix, const char *format, ...)
+int directory_list_numbers(int_vec *numbers, const char *prefix, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
 /* The lines of /proc/self/mountinfo. */

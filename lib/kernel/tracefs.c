@@ -124,7 +124,7 @@ int tracefs_list_events(struct tracefs *tracefs, const char *system, struct aren
 	if (tracefs->err)
 		return tracefs->err;
 	return absent_if_file(
-		folder_list(arena, names, "%s/events/%s", text_string(&tracefs->root), system));
+		directory_list(arena, names, "%s/events/%s", text_string(&tracefs->root), system));
 }
 
 int tracefs_read_id(struct tracefs *tracefs, const char *system, const char *name, int *id)

@@ -45,11 +45,11 @@ static int add_pmu(struct machine *machine, const char *name)
 	struct pmu pmu = {
 		.name = name,
 		.kind = PMU_OTHER,
-		.folder = arena_printf(arena, DEVICES "/%s", machine->sysfs, name),
+		.directory = arena_printf(arena, DEVICES "/%s", machine->sysfs, name),
 		.cache = arena_alloc(arena, sizeof(*pmu.cache)),
 	};
 
-	if (!pmu.folder || !pmu.cache)
+	if (!pmu.directory || !pmu.cache)
 		return -ENOMEM;
 	pmu.cache->arena = arena;
 	return vec_push(&machine->pmus->all, pmu);
@@ -70,7 +70,7 @@ static int list_pmus(struct machine *machine)
 
 	if (err || machine->pmus->is_listed)
 		return err;
-	err = folder_list(&machine->pmus->arena, &names, DEVICES, machine->sysfs);
+	err = directory_list(&machine->pmus->arena, &names, DEVICES, machine->sysfs);
 	if (err == -ENOENT)
 		err = 0;
 	else if (err)
@@ -88,7 +88,8 @@ static bool is_core(const struct pmu *pmu)
 {
 	if (!strcmp(pmu->name, "cpu"))
 		return true;
-	return !match_has_prefix(pmu->name, UNCORE_PREFIX) && file_exists("%s/cpus", pmu->folder);
+	return !match_has_prefix(pmu->name, UNCORE_PREFIX) &&
+	       file_exists("%s/cpus", pmu->directory);
 }
 
 static int count_cores(struct machine *machine)
@@ -120,7 +121,7 @@ static int count_cores(struct machine *machine)
 static int read_cpus(struct pmu *pmu, const char *file)
 {
 	struct text list = { 0 };
-	int err = file_read_all(&list, "%s/%s", pmu->folder, file);
+	int err = file_read_all(&list, "%s/%s", pmu->directory, file);
 
 	if (!err)
 		err = cpuset_parse(&pmu->cpus, text_string(&list));
@@ -128,7 +129,7 @@ static int read_cpus(struct pmu *pmu, const char *file)
 	if (err == -ENOENT)
 		return 0;
 	if (err)
-		return error_set(-err, "cannot read a list of CPUs from %s/%s: %s", pmu->folder,
+		return error_set(-err, "cannot read a list of CPUs from %s/%s: %s", pmu->directory,
 				 file, error_text(-err));
 	pmu->is_offline = !pmu->cpus.cpus.count;
 	return 1;
@@ -156,11 +157,11 @@ static int load(struct machine *machine, struct pmu *pmu)
 
 	if (pmu->cache->is_loaded)
 		return 0;
-	err = file_read_int(&type, "%s/type", pmu->folder);
+	err = file_read_int(&type, "%s/type", pmu->directory);
 	if (!err && type < 0)
 		err = -ERANGE;
 	if (err)
-		return error_set(EIO, "cannot read a number from %s/type: %s", pmu->folder,
+		return error_set(EIO, "cannot read a number from %s/type: %s", pmu->directory,
 				 error_text(-err));
 	pmu->type = (uint32_t)type;
 	err = load_kind(machine, pmu);
@@ -223,6 +224,16 @@ int pmu_cores(struct machine *machine, pmu_vec *cores)
 		if (pmus[i].kind == PMU_CORE)
 			err = vec_push(cores, &pmus[i]);
 	}
+	return err;
+}
+
+int pmu_first_core(struct machine *machine, const struct pmu **core)
+{
+	pmu_vec cores = { 0 };
+	const int err = pmu_cores(machine, &cores);
+
+	*core = cores.count ? cores.items[0] : NULL;
+	vec_free(&cores);
 	return err;
 }
 
@@ -321,7 +332,7 @@ static bool has_second_name(struct pmu *pmu, const char *pattern)
 	if (!match_has_prefix(pmu->name, UNCORE_PREFIX))
 		return false;
 	if (!pmu->cache->second_name) {
-		bool exists = !file_read(name, sizeof(name), "%s/alias", pmu->folder);
+		bool exists = !file_read(name, sizeof(name), "%s/alias", pmu->directory);
 
 		pmu->cache->second_name = exists ? arena_strdup(pmu->cache->arena, name) : "";
 	}
@@ -413,9 +424,9 @@ static int list_folder(const struct pmu *pmu, struct pmu_folder *folder, const c
 	if (folder->is_listed)
 		return 0;
 	folder->names.count = 0;
-	err = folder_list(cache->arena, &folder->names, "%s/%s", pmu->folder, name);
+	err = directory_list(cache->arena, &folder->names, "%s/%s", pmu->directory, name);
 	if (err && err != -ENOENT)
-		return error_set(-err, "cannot list %s/%s: %s", pmu->folder, name,
+		return error_set(-err, "cannot list %s/%s: %s", pmu->directory, name,
 				 error_text(-err));
 	vec_sort(&folder->names, compare_names);
 	if (folder == &cache->aliases && set_attributes_apart(&folder->names, &cache->attributes))
@@ -475,13 +486,13 @@ static int read_field(const struct pmu *pmu, const char *name, void **parsed)
 
 	if (!field)
 		return -ENOMEM;
-	err = file_read(text, sizeof(text), "%s/format/%s", pmu->folder, name);
+	err = file_read(text, sizeof(text), "%s/format/%s", pmu->directory, name);
 	if (err)
-		return error_set(EIO, "cannot read %s/format/%s: %s", pmu->folder, name,
+		return error_set(EIO, "cannot read %s/format/%s: %s", pmu->directory, name,
 				 error_text(-err));
 	if (!parse_field(text, field))
 		return error_set(EIO, "%s/format/%s holds '%.40s', not bits of config to config3",
-				 pmu->folder, name, text);
+				 pmu->directory, name, text);
 	*parsed = field;
 	return 0;
 }
@@ -497,9 +508,9 @@ static int read_alias_file(const struct pmu *pmu, const char *alias, const char 
 	snprintf(name, sizeof(name), "%s%s", alias, suffix);
 	if (*suffix && !find_name(&pmu->cache->attributes, name))
 		return 0;
-	err = file_read(text, ATTRIBUTE_SIZE, "%s/events/%s", pmu->folder, name);
+	err = file_read(text, ATTRIBUTE_SIZE, "%s/events/%s", pmu->directory, name);
 	if (err)
-		return error_set(EIO, "cannot read %s/events/%s: %s", pmu->folder, name,
+		return error_set(EIO, "cannot read %s/events/%s: %s", pmu->directory, name,
 				 error_text(-err));
 	return 0;
 }
@@ -533,7 +544,7 @@ static int read_alias_scale(const struct pmu *pmu, const char *alias, double *sc
 	*scale = 1;
 	if (!err && *text && (number_parse_double(text, scale) || *scale <= 0))
 		return error_set(EIO, "%s/events/%s.scale holds '%.40s', not a positive number",
-				 pmu->folder, alias, text);
+				 pmu->directory, alias, text);
 	return err;
 }
 

@@ -22,7 +22,7 @@ struct pmu {
 	bool is_hybrid; /* a core PMU on a machine that has several */
 	bool is_offline; /* it names its CPUs, and none of them is online */
 
-	const char *folder;
+	const char *directory;
 	struct pmu_cache *cache;
 };
 
@@ -67,6 +67,9 @@ int pmu_all(struct machine *machine, const struct pmu **pmus, size_t *count);
 
 /* Appends the core PMUs: none without a hardware PMU, and several on a hybrid machine. */
 int pmu_cores(struct machine *machine, pmu_vec *cores);
+
+/* Gets the first core PMU, or NULL if there is none. */
+int pmu_first_core(struct machine *machine, const struct pmu **core);
 
 /* Appends the core PMUs of a hybrid machine, and nothing on any other. */
 int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores);

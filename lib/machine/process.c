@@ -148,7 +148,7 @@ int thread_process(const char *procfs, pid_t tid, pid_t *pid)
 
 int process_threads(const char *procfs, pid_t pid, int_vec *tids)
 {
-	return as_task_error(folder_list_numbers(tids, "", "%s/%d/task", procfs, pid));
+	return as_task_error(directory_list_numbers(tids, "", "%s/%d/task", procfs, pid));
 }
 
 struct kinship {
@@ -170,7 +170,7 @@ static bool is_listed(const int_vec *pids, pid_t pid)
 static int list_others(const char *procfs, const int_vec *pids, kinship_vec *others)
 {
 	int_vec all = { 0 };
-	int err = folder_list_numbers(&all, "", "%s", procfs);
+	int err = directory_list_numbers(&all, "", "%s", procfs);
 
 	for (size_t i = 0; !err && i < all.count; i++) {
 		struct task_info info;
@@ -212,7 +212,7 @@ size_t process_free_descriptors(size_t wanted)
 
 	if (getrlimit(RLIMIT_NOFILE, &limit))
 		return SIZE_MAX;
-	if (wanted > limit.rlim_cur / 8 && !folder_list_numbers(&open, "", "/proc/self/fd"))
+	if (wanted > limit.rlim_cur / 8 && !directory_list_numbers(&open, "", "/proc/self/fd"))
 		used = open.count;
 	vec_free(&open);
 	return limit.rlim_cur > used ? limit.rlim_cur - used : 0;

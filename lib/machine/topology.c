@@ -42,7 +42,7 @@ static int topology_of(struct machine *machine, struct topology **topology)
 static int scan_cpu_folders(const struct machine *machine, bool online_only, struct cpuset *set)
 {
 	int_vec cpus = { 0 };
-	int err = folder_list_numbers(&cpus, "cpu", CPU_FOLDER, machine->sysfs);
+	int err = directory_list_numbers(&cpus, "cpu", CPU_FOLDER, machine->sysfs);
 
 	vec_for_each(cpu, &cpus) {
 		int is_online = 1; /* a CPU that cannot be unplugged has no such file */
@@ -270,7 +270,7 @@ static bool core_ids_repeat(struct topology *topology)
 static int assign_nodes(const struct machine *machine, const struct topology *topology)
 {
 	int_vec nodes = { 0 };
-	int err = folder_list_numbers(&nodes, "node", NODE_FOLDER, machine->sysfs);
+	int err = directory_list_numbers(&nodes, "node", NODE_FOLDER, machine->sysfs);
 
 	for (size_t i = 0; !err && i < nodes.count; i++) {
 		struct cpuset members = { 0 };
@@ -315,7 +315,7 @@ static int linked_node(const struct machine *machine, int cpu)
 	int_vec nodes = { 0 };
 	int node;
 
-	folder_list_numbers(&nodes, "node", CPU_FOLDER "/cpu%d", machine->sysfs, cpu);
+	directory_list_numbers(&nodes, "node", CPU_FOLDER "/cpu%d", machine->sysfs, cpu);
 	node = nodes.count ? nodes.items[0] : 0;
 	vec_free(&nodes);
 	return node;

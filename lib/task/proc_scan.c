@@ -183,7 +183,7 @@ static void scan_all_processes(struct proc_scan *scan, bool detects_exits)
 	size_t cursor = 0;
 
 	scan->ids.count = 0;
-	if (folder_list_numbers(&scan->ids, "", "%s", scan->table->procfs) == -ENOMEM)
+	if (directory_list_numbers(&scan->ids, "", "%s", scan->table->procfs) == -ENOMEM)
 		scan->table->failure = -ENOMEM;
 	vec_for_each(pid, &scan->ids) {
 		struct process_entry *process = task_table_process(scan->table, *pid);

@@ -51,8 +51,8 @@ static bool use_index(size_t choice)
 	struct hwt_events *events = new_events(choice);
 	table_metric_vec metrics = { 0 };
 	table_event_vec entries = { 0 };
-	const bool is_valid = accepted(table_all_events(&events->machine, &entries)) &&
-			      accepted(table_all_metrics(&events->machine, &metrics));
+	const bool is_valid = accepted(table_find_events(&events->machine, NULL, &entries)) &&
+			      accepted(table_find_metrics(&events->machine, NULL, &metrics));
 
 	vec_for_each(entry, &entries) {
 		CHECK(entry->terms && entry->description && entry->topic && entry->unit);

@@ -100,8 +100,8 @@ TEST(names_are_listed_in_natural_order)
 	struct arena arena = { 0 };
 	string_vec names = { 0 };
 
-	assert_ok(folder_list(&arena, &names, "%s", root));
-	assert_int_equal(folder_list(&arena, &names, "%s/cpu0", root), -ENOTDIR);
+	assert_ok(directory_list(&arena, &names, "%s", root));
+	assert_int_equal(directory_list(&arena, &names, "%s/cpu0", root), -ENOTDIR);
 	assert_int_equal(names.count, ARRAY_SIZE(wanted));
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
 		assert_string_equal(names.items[i], wanted[i]);
@@ -115,8 +115,8 @@ TEST(numbered_entries_are_picked_by_their_prefix)
 	const char *root = folder_of_cpus();
 	int_vec numbers = { 0 };
 
-	assert_ok(folder_list_numbers(&numbers, "cpu", "%s", root));
-	assert_int_equal(folder_list_numbers(&numbers, "cpu", "%s/absent", root), -ENOENT);
+	assert_ok(directory_list_numbers(&numbers, "cpu", "%s", root));
+	assert_int_equal(directory_list_numbers(&numbers, "cpu", "%s/absent", root), -ENOENT);
 	assert_int_equal(numbers.count, ARRAY_SIZE(wanted));
 	assert_memory_equal(numbers.items, wanted, sizeof(wanted));
 	vec_free(&numbers);

@@ -94,7 +94,7 @@ static const char *found(struct machine *machine, const char *name)
 {
 	table_event_vec events = { 0 };
 	int err = name ? table_find_events(machine, name, &events)
-		       : table_all_events(machine, &events);
+		       : table_find_events(machine, NULL, &events);
 	const char *text = "";
 
 	vec_for_each(event, &events)

@@ -127,7 +127,7 @@ static int add_matches(struct text *tar, const char *sysfs, const char *path, co
 	int err = component ? 0 : -ENOMEM;
 
 	if (!err && match_is_glob(component))
-		folder_list(&arena, &names, "%s%s", sysfs, path);
+		directory_list(&arena, &names, "%s%s", sysfs, path);
 	else if (!err)
 		err = vec_push(&names, component);
 	for (size_t i = 0; !err && i < names.count; i++) {

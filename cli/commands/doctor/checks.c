@@ -272,7 +272,7 @@ static int add_imports(const struct index_file *file, struct text *out)
 		for (; *field; field = index_next_field(field)) {
 			if (*field == HEAD_SOURCE)
 				text_printf(out, " %s", field + 1);
-			else if (*field == HEAD_FOLDER)
+			else if (*field == HEAD_ORIGIN)
 				text_printf(out, " from %s", field + 1);
 		}
 	}

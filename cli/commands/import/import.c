@@ -105,7 +105,7 @@ static void keep_unless_replaced(struct import *import, const struct index_part 
 {
 	struct index_fields head;
 	bool is_damaged = index_read_fields(part, part->head, &head) || index_check_part(part);
-	const char *origin = INDEX_FIELD(&head, HEAD_FOLDER);
+	const char *origin = INDEX_FIELD(&head, HEAD_ORIGIN);
 
 	vec_for_each(directory, &import->sources) {
 		if (origin && !strcmp(*directory, origin))
@@ -212,7 +212,7 @@ static int add_row(const struct index_part *part, const struct index_fields *hea
 		return err;
 	return listing_add(listing,
 			   (struct field[]){ field_text(INDEX_FIELD(head, HEAD_SOURCE)),
-					     field_text(INDEX_FIELD(head, HEAD_FOLDER)),
+					     field_text(INDEX_FIELD(head, HEAD_ORIGIN)),
 					     field_text(INDEX_FIELD(&table, TABLE_NAME)),
 					     field_whole(events.count), field_whole(metrics.count),
 					     field_text(text_string(patterns)) });
@@ -244,7 +244,7 @@ static int show_under_title(const struct index_part *part, struct listing *listi
 	struct index_fields head;
 	int err = index_read_fields(part, part->head, &head);
 
-	text_printf(&title, "From %s:", INDEX_FIELD(&head, HEAD_FOLDER) ?: "an unknown directory");
+	text_printf(&title, "From %s:", INDEX_FIELD(&head, HEAD_ORIGIN) ?: "an unknown directory");
 	err = err ?: text_check(&title) ?: writer_note(writer, text_string(&title)) ?:
 	      writer_listing(writer, listing) ?: writer_note(writer, "");
 	listing_free(listing);
@@ -282,7 +282,7 @@ static int show_summary(struct import *import)
 	} else if (table_state(&import->machine, NULL) == TABLE_OTHER_CPUS) {
 		text_printf(&note, "It has no table for this CPU, %s.", cpus.items[0].text);
 	} else {
-		err = err ?: table_all_events(&import->machine, &events) ?: table_all_metrics(&import->machine, &metrics);
+		err = err ?: table_find_events(&import->machine, NULL, &events) ?: table_find_metrics(&import->machine, NULL, &metrics);
 		add_totals(&events, &metrics, &note);
 		text_printf(&note, " for this CPU, %s.", cpus.items[0].text);
 	}
@@ -323,7 +323,7 @@ static int show_index(struct import *import)
 static int import_tables(struct import *import, char **directories)
 {
 	int err = machine_init(&import->machine, import->roots.sysfs, import->roots.procfs)
-			  ?: index_folder(&import->path);
+			  ?: index_location(&import->path);
 
 	import->machine.cpuid = import->roots.cpuid ?: import->machine.cpuid;
 	text_add(&import->path, "/" INDEX_FILE_NAME);

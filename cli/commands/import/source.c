@@ -180,7 +180,7 @@ static bool is_json(const char *name)
 static int list_files(struct table_source *source, const char *directory, string_vec *paths)
 {
 	string_vec names = { 0 };
-	int err = folder_list(&source->arena, &names, "%s/%s", source->directory, directory);
+	int err = directory_list(&source->arena, &names, "%s/%s", source->directory, directory);
 
 	if (err == -ENOENT || err == -ENOTDIR)
 		err = 0;
@@ -320,7 +320,7 @@ static int read_standards(struct table_source *source)
 static int read_sys_directories(struct table_source *source, const char *parent, int depth)
 {
 	string_vec names = { 0 };
-	int err = folder_list(&source->arena, &names, "%s/%s", source->directory, parent);
+	int err = directory_list(&source->arena, &names, "%s/%s", source->directory, parent);
 
 	if (err != -ENOMEM)
 		err = 0;
@@ -355,7 +355,7 @@ static int read_tables(struct table_source *source)
 
 	reader->dialect = dialect_of(&source->rows.items[0]);
 	part_add_head_field(&reader->writer, HEAD_SOURCE, source_names[reader->dialect]);
-	part_add_head_field(&reader->writer, HEAD_FOLDER, source->directory);
+	part_add_head_field(&reader->writer, HEAD_ORIGIN, source->directory);
 	if (reader->dialect == DIALECT_INTEL)
 		return read_rows(source);
 	return read_standards(source) ?: read_rows(source) ?: read_sys_directories(source, "", 1);

@@ -326,7 +326,7 @@ static bool has_moved(struct plain *plain, const struct group_set *set)
 
 	plain->cpumask.cpus.count = 0;
 	return pmu && cpuset_has(&pmu->cpus, set->cpu) &&
-	       !file_read(list, sizeof(list), "%s/cpumask", pmu->folder) &&
+	       !file_read(list, sizeof(list), "%s/cpumask", pmu->directory) &&
 	       !cpuset_parse(&plain->cpumask, list) && !cpuset_has(&plain->cpumask, set->cpu);
 }
 

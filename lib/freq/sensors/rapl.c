@@ -110,7 +110,8 @@ int zones_find(struct freq_context *context, zone_vec *zones)
 	/* The second shows the same counters again, through memory in place of MSRs. */
 	static const char *const drivers[] = { "intel-rapl:", "intel-rapl-mmio:" };
 	string_vec entries = { 0 };
-	int err = folder_list(&context->machine.arena, &entries, POWERCAP, context->machine.sysfs);
+	int err =
+		directory_list(&context->machine.arena, &entries, POWERCAP, context->machine.sysfs);
 
 	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
 		vec_for_each(entry, &entries) {

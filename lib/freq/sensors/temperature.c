@@ -58,7 +58,7 @@ static bool is_package_label(const char *label, int *id)
 static int list_channels(struct arena *arena, struct hwmon_chip *chip)
 {
 	string_vec entries = { 0 };
-	int err = folder_list(arena, &entries, "%s", chip->folder) == -ENOMEM ? -ENOMEM : 0;
+	int err = directory_list(arena, &entries, "%s", chip->folder) == -ENOMEM ? -ENOMEM : 0;
 
 	for (size_t i = 0; !err && i < entries.count; i++) {
 		const char *rest = entries.items[i];
@@ -277,8 +277,8 @@ static int hwmon_find(struct freq_context *context, thermometer_vec *found)
 {
 	struct hwmon_search search = { .context = context, .found = found };
 	string_vec entries = { 0 };
-	int err = folder_list(&context->machine.arena, &entries, "%s/class/hwmon",
-			      context->machine.sysfs);
+	int err = directory_list(&context->machine.arena, &entries, "%s/class/hwmon",
+				 context->machine.sysfs);
 
 	if (!err)
 		err = places_list_dies(context, &search.dies);

@@ -99,7 +99,7 @@ static void find_pmus(const char *machine)
 {
 	string_vec names = { 0 };
 
-	assert_ok(folder_list(&kernel.arena, &names, PMU_FOLDER, kernel.sysfs));
+	assert_ok(directory_list(&kernel.arena, &names, PMU_FOLDER, kernel.sysfs));
 	assert_in_range(names.count, 1, 64); /* the bits of sim_cpu.crowded */
 	vec_for_each(name, &names) {
 		struct sim_pmu pmu = { .name = *name };
@@ -187,7 +187,7 @@ void sim_boot_large(int packages, int cpus_per_package)
 			write_topology(cpu, "core_cpus_list", range(cpu & ~1, 2));
 		}
 	}
-	assert_ok(folder_list(&kernel.arena, &pmus, PMU_FOLDER, kernel.sysfs));
+	assert_ok(directory_list(&kernel.arena, &pmus, PMU_FOLDER, kernel.sysfs));
 	vec_for_each(name, &pmus) {
 		if (file_exists(PMU_FOLDER "/%s/cpumask", kernel.sysfs, *name))
 			write_cpus(&readers, *name, "cpumask");
