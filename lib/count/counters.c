@@ -200,8 +200,7 @@ static int prepare(struct hwt_counters *counters, const struct hwt_counters_opti
 	context->starts_at_exec =
 		context->target.kind == TARGET_WORKLOAD && !(context->flags & HWT_COUNTERS_STOPPED);
 	counters->may_gain_cpus = may_gain_cpus(context);
-	context->buffer = calloc(group_set_buffer_words(&context->plan), sizeof(*context->buffer));
-	return context->buffer ? 0 : error_no_memory();
+	return 0;
 }
 
 static int open_backend(struct hwt_counters *counters, const struct backend_ops *ops)
@@ -675,7 +674,6 @@ static void release_context(struct count_context *context)
 		close(context->epoll_fd);
 	if (context->host.sysfs)
 		machine_release(&context->host);
-	free(context->buffer);
 	vec_free(&context->run_groups);
 	schedule_release(&context->schedule);
 	opener_release(&context->opener);

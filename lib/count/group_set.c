@@ -4,14 +4,6 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
-/* The layout of read(). Without PERF_FORMAT_GROUP, the value is in place of `nr`. */
-enum {
-	WORD_COUNT = 0,
-	WORD_ENABLED = 1,
-	WORD_RUNNING = 2,
-	WORDS_OF_HEAD = 3
-};
-
 /* A fork during the open inherits half a group, so a group gets several tries. */
 enum {
 	GROUP_TRIES = 8
@@ -59,17 +51,12 @@ bool group_set_takes(const struct group_set *set, const struct plan_group *group
 	return plan_group_is_uncore(group) == set->is_uncore && cpuset_has(group->cpus, set->cpu);
 }
 
-size_t group_set_buffer_words(const struct plan *plan)
+static ssize_t read_group(const struct group_set *set, const struct open_group *group)
 {
-	return WORDS_OF_HEAD + plan->largest_group + plan->has_core_clocks;
-}
+	size_t words = READ_HEADER_WORDS + (group->reads_group ? group->count : 0);
 
-static ssize_t read_group(const struct group_set *set, const struct open_group *group,
-			  uint64_t *buffer)
-{
-	size_t words = WORDS_OF_HEAD + (group->reads_group ? group->count : 0);
-
-	return perf_read(set->members.items[group->first].fd, buffer, words * sizeof(*buffer));
+	return perf_read(set->members.items[group->first].fd, set->buffer,
+			 words * sizeof(uint64_t));
 }
 
 static void close_groups_from(struct group_set *set, size_t first_group)
@@ -193,7 +180,7 @@ static int open_member(struct group_attempt *attempt, size_t position)
 }
 
 /* If a child has inherited half a group, read() fails with ECHILD for as long as it lives. */
-static bool was_half_inherited(const struct group_attempt *attempt, uint64_t *buffer)
+static bool was_half_inherited(const struct group_attempt *attempt)
 {
 	const struct group_set *set = attempt->set;
 
@@ -202,7 +189,7 @@ static bool was_half_inherited(const struct group_attempt *attempt, uint64_t *bu
 	for (size_t i = attempt->first_group; i < set->groups.count; i++) {
 		const struct open_group *group = &set->groups.items[i];
 
-		if (group->count > 1 && read_group(set, group, buffer) == -ECHILD)
+		if (group->count > 1 && read_group(set, group) == -ECHILD)
 			return true;
 	}
 	return false;
@@ -225,7 +212,7 @@ static void add_split_caveat(const struct group_attempt *attempt)
 	}
 }
 
-static int open_group(struct group_attempt *attempt, uint64_t *buffer)
+static int open_group(struct group_attempt *attempt)
 {
 	for (int try = 1;; try++) {
 		int err = 0;
@@ -235,7 +222,7 @@ static int open_group(struct group_attempt *attempt, uint64_t *buffer)
 			err = open_member(attempt, i);
 		if (err)
 			return err;
-		if (!was_half_inherited(attempt, buffer))
+		if (!was_half_inherited(attempt))
 			break;
 		close_groups_from(attempt->set, attempt->first_group);
 	}
@@ -320,10 +307,9 @@ static int open_cpu_clocks(struct group_set *set, const struct pmu *pmu, kind_se
 }
 
 /* If the clocks cannot be opened, the counts that would need them are partial. */
-static void open_core_clocks(struct group_set *set, const struct plan *plan)
+static void open_core_clocks(struct group_set *set, const struct plan *plan, bool is_hybrid)
 {
 	const size_t first_group = set->groups.count;
-	bool is_hybrid = false;
 	int err = 0;
 
 	vec_for_each(member, &set->members)
@@ -334,24 +320,60 @@ static void open_core_clocks(struct group_set *set, const struct plan *plan)
 
 		err = set->inherit ? open_cpu_clocks(set, pmu, core_kind)
 				   : open_pmu_clock(set, pmu, core_kind);
+		if (!err && !set->inherit)
+			vec_last(&set->groups)->is_pinned = plan->has_pinned;
 	}
 	if (err)
 		close_groups_from(set, first_group);
 }
 
-int group_set_open(struct group_set *set, struct opener *opener, const group_list *groups,
-		   uint64_t *buffer)
+/*
+ * The kernel schedules pinned groups in the order of their opens, and once one finds no counter,
+ * all later ones fail too. So the user's pinned groups are opened after the pinned core clocks.
+ */
+static bool follows_core_clocks(const struct group_set *set, const struct plan *plan,
+				const struct plan_group *group)
 {
+	return plan->has_core_clocks && set->cpu < 0 && !set->inherit && group->pmu &&
+	       plan->counters.items[plan_member(plan, group, 0)].spec->modifiers.pinned;
+}
+
+/* Opens either the groups that precede the core clocks, or the others. Returns how many are left.
+ */
+static int open_groups(struct group_set *set, struct opener *opener, const group_list *groups,
+		       bool after_clocks)
+{
+	int left = 0;
+
 	vec_for_each(at, groups) {
 		const struct plan_group *planned = &opener->plan->groups.items[*at];
 		struct group_attempt attempt = { set, opener, planned, false, set->groups.count };
-		int err = group_set_takes(set, planned) ? open_group(&attempt, buffer) : 0;
+		int err = 0;
 
+		if (!group_set_takes(set, planned))
+			continue;
+		if (follows_core_clocks(set, opener->plan, planned) == after_clocks)
+			err = open_group(&attempt);
+		else
+			left++;
 		if (err)
 			return err;
 	}
-	if (opener->plan->has_core_clocks && set->cpu < 0)
-		open_core_clocks(set, opener->plan);
+	return left;
+}
+
+int group_set_open(struct group_set *set, struct opener *opener, const group_list *groups)
+{
+	int result;
+
+	set->buffer = opener->buffer;
+	result = open_groups(set, opener, groups, false);
+	if (result >= 0 && opener->plan->has_core_clocks && set->cpu < 0)
+		open_core_clocks(set, opener->plan, result > 0);
+	if (result > 0)
+		result = open_groups(set, opener, groups, true);
+	if (result < 0)
+		return result;
 	if (set->stays_enabled && !set->enable_on_exec) {
 		group_set_enable(set, true);
 		set->is_paused = true;
@@ -416,19 +438,20 @@ static void update_core_time(struct group_set *set, const struct open_group *clo
 	*seen_ns = running_ns;
 }
 
-static void update_group(struct group_set *set, struct open_group *group, const uint64_t *buffer)
+static void update_group(struct group_set *set, struct open_group *group)
 {
-	const uint64_t *values = group->reads_group ? buffer + WORDS_OF_HEAD : buffer;
-	const size_t count = group->reads_group ? buffer[WORD_COUNT] : 1;
+	const uint64_t *buffer = set->buffer;
+	const uint64_t *values = group->reads_group ? buffer + READ_HEADER_WORDS : buffer;
+	const size_t count = group->reads_group ? buffer[READ_COUNT] : 1;
 
 	/* When a CPU goes offline, the kernel breaks its groups up into single events. */
 	set->was_broken_up |= count < group->count;
 	if (set->is_paused)
-		group->paused_ns += buffer[WORD_ENABLED] - group->enabled_ns;
-	group->enabled_ns = buffer[WORD_ENABLED];
+		group->paused_ns += buffer[READ_ENABLED] - group->enabled_ns;
+	group->enabled_ns = buffer[READ_ENABLED];
 	for (size_t i = 0; i < count && i < group->count; i++) {
 		struct open_counter *member = &set->members.items[group->first + i];
-		struct count latest = { values[i], buffer[WORD_ENABLED], buffer[WORD_RUNNING] };
+		struct count latest = { values[i], buffer[READ_ENABLED], buffer[READ_RUNNING] };
 
 		if (set->is_paused)
 			member->seen = latest;
@@ -436,7 +459,16 @@ static void update_group(struct group_set *set, struct open_group *group, const 
 			counter_total_advance(member->total, &member->seen, &latest);
 	}
 	if (group->timed_core_kind)
-		update_core_time(set, group, buffer[WORD_RUNNING]);
+		update_core_time(set, group, buffer[READ_RUNNING]);
+}
+
+/* Another set's pinned group can stop a core clock. The others alone would then mislead. */
+static void drop_core_times(const struct group_set *set)
+{
+	vec_for_each(member, &set->members) {
+		if (member->total)
+			counter_total_drop_core_time(member->total);
+	}
 }
 
 /*
@@ -448,7 +480,11 @@ static void check_pinned(const struct group_set *set, const struct open_group *g
 {
 	const uint64_t slack_ns = set->clock_ns / 100 + START_SKEW_NS;
 
-	for (size_t i = 0; i < group->count && enabled_ns + slack_ns < set->clock_ns; i++) {
+	if (enabled_ns + slack_ns >= set->clock_ns)
+		return;
+	if (group->timed_core_kind)
+		drop_core_times(set);
+	for (size_t i = 0; i < group->count; i++) {
 		struct counter_total *total = set->members.items[group->first + i].total;
 
 		if (total)
@@ -459,33 +495,34 @@ static void check_pinned(const struct group_set *set, const struct open_group *g
 }
 
 /* read() fails with ECHILD while a forking or exiting child has only some of the members. */
-static ssize_t read_whole_group(const struct group_set *set, const struct open_group *group,
-				uint64_t *buffer)
+static ssize_t read_whole_group(const struct group_set *set, const struct open_group *group)
 {
 	const int tries = group->was_unread ? QUICK_READ_TRIES : READ_TRIES;
-	ssize_t length = read_group(set, group, buffer);
+	ssize_t length = read_group(set, group);
 
 	for (int try = 1; length == -ECHILD && try < tries; try++) {
 		if (try >= QUICK_READ_TRIES)
 			nanosleep(&(struct timespec){ .tv_nsec = READ_RETRY_NS }, NULL);
-		length = read_group(set, group, buffer);
+		length = read_group(set, group);
 	}
 	return length;
 }
 
-static void read_groups(struct group_set *set, uint64_t *buffer)
+static void read_groups(struct group_set *set)
 {
 	set->has_clock = false;
 	vec_for_each(group, &set->groups) {
-		const ssize_t length = read_whole_group(set, group, buffer);
+		const ssize_t length = read_whole_group(set, group);
 
 		if (group->was_unread != (length <= 0))
 			set_unread(set, group, length <= 0);
 		if (!length)
 			add_group_caveat(set, group, HWT_STATUS_NOT_COUNTED, no_counter_to_pin);
+		if (!length && group->timed_core_kind)
+			drop_core_times(set);
 		if (length <= 0)
 			continue;
-		update_group(set, group, buffer);
+		update_group(set, group);
 		if (!set->has_clock) {
 			set->has_clock = true;
 			set->clock_ns = group->enabled_ns - group->paused_ns;
@@ -495,24 +532,24 @@ static void read_groups(struct group_set *set, uint64_t *buffer)
 	}
 }
 
-void group_set_read(struct group_set *set, uint64_t *buffer)
+void group_set_read(struct group_set *set)
 {
 	if (!set->is_paused)
-		read_groups(set, buffer);
+		read_groups(set);
 }
 
-uint64_t group_set_read_paused_ns(struct group_set *set, uint64_t *buffer)
+uint64_t group_set_read_paused_ns(struct group_set *set)
 {
-	read_groups(set, buffer);
+	read_groups(set);
 	return set->has_clock ? set->groups.items[0].paused_ns : UINT64_MAX;
 }
 
-void group_set_set_counting(struct group_set *set, bool counting, uint64_t *buffer)
+void group_set_set_counting(struct group_set *set, bool counting)
 {
 	if (!counting && !set->stays_enabled)
 		group_set_enable(set, false);
 	if (set->inherit && set->is_paused == counting) {
-		read_groups(set, buffer);
+		read_groups(set);
 		set->is_paused = !counting;
 		vec_for_each(group, &set->groups) {
 			if (group->was_unread)

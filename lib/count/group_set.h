@@ -40,6 +40,7 @@ struct group_set {
 	uint32_t exit_watermark;
 	struct place_totals *totals;
 
+	uint64_t *buffer; /* the opener's */
 	VEC(struct open_group) groups;
 	VEC(struct open_counter) members;
 
@@ -66,15 +67,11 @@ bool group_set_takes(const struct group_set *set, const struct plan_group *group
 /* The most descriptors that the core clocks of one set take. */
 size_t core_clocks_count_descriptors(const struct plan *plan);
 
-/* The words that group_set_read() needs as scratch. */
-size_t group_set_buffer_words(const struct plan *plan);
-
 /*
  * Opens those of @groups that belong here, not yet counting. A counter that is refused gets the
  * reason in its total. Fails with -ESRCH if the thread or CPU has gone. It sets no message.
  */
-int group_set_open(struct group_set *set, struct opener *opener, const group_list *groups,
-		   uint64_t *buffer);
+int group_set_open(struct group_set *set, struct opener *opener, const group_list *groups);
 
 void group_set_enable(const struct group_set *set, bool enabled);
 
@@ -85,7 +82,7 @@ void group_set_enable(const struct group_set *set, bool enabled);
  * therefore subtracted, which makes a stop exact. A start is exact if the set `stays_enabled`, at
  * the price that it keeps its hardware counters during a pause.
  */
-void group_set_set_counting(struct group_set *set, bool counting, uint64_t *buffer);
+void group_set_set_counting(struct group_set *set, bool counting);
 
 /*
  * Makes the counts partial if a task has missed the last start. @reference has a clock that stays
@@ -94,10 +91,10 @@ void group_set_set_counting(struct group_set *set, bool counting, uint64_t *buff
 void group_set_check_start(const struct group_set *set, const struct group_set *reference);
 
 /* Adds what is new to the totals. A paused set has nothing new. */
-void group_set_read(struct group_set *set, uint64_t *buffer);
+void group_set_read(struct group_set *set);
 
 /* For how long a paused set's tasks have run since the open. UINT64_MAX if that is unknown. */
-uint64_t group_set_read_paused_ns(struct group_set *set, uint64_t *buffer);
+uint64_t group_set_read_paused_ns(struct group_set *set);
 
 /* The set can be opened again. */
 void group_set_close(struct group_set *set);

@@ -8,7 +8,6 @@
 #include "kernel/ring.h"
 #include "machine/cgroup.h"
 #include "machine/permissions.h"
-#include "machine/process.h"
 #include "machine/refusal.h"
 
 /* For the output, timers and procfs. */
@@ -183,7 +182,9 @@ int opener_init(struct opener *opener, struct hwt_events *events, const struct p
 	opener->requests = calloc(plan->counters.count + 1, sizeof(*opener->requests));
 	opener->helper_infos =
 		calloc(plan->counters.count - plan->asked_count, sizeof(*opener->helper_infos));
-	if (!opener->requests || !opener->helper_infos)
+	/* A core clock has two members. */
+	opener->buffer = calloc(READ_HEADER_WORDS + plan->largest_group + 1, sizeof(uint64_t));
+	if (!opener->requests || !opener->helper_infos || !opener->buffer)
 		return error_no_memory();
 
 	for (size_t i = 0; !err && i < plan->counters.count; i++) {
@@ -454,6 +455,19 @@ bool opener_set_switch_source(const struct opener *opener, const char *source)
 	return any;
 }
 
+void opener_store_switches(const struct opener *opener, struct place_totals *totals,
+			   const struct task_switches *counted)
+{
+	for (size_t i = 0; i < totals->count; i++) {
+		struct counter_total *total = &totals->counters[i];
+
+		if (total->info->from_switch_records)
+			total->count.raw = opener_counts_migrations(opener, total->info)
+						   ? counted->migrations
+						   : counted->switches;
+	}
+}
+
 /* An event is bound to a cgroup and not to its name. Once that is removed, it seems to be idle. */
 void opener_check_cgroups(const struct opener *opener)
 {
@@ -483,6 +497,7 @@ void opener_release(struct opener *opener)
 	vec_for_each(fd, &opener->cgroup_fds)
 		close(*fd);
 	vec_free(&opener->cgroup_fds);
+	free(opener->buffer);
 	free(opener->requests);
 	free(opener->helper_infos);
 }

@@ -5,6 +5,15 @@
 #include "count/log.h"
 #include "count/plan.h"
 #include "frame/counter_total.h"
+#include "machine/process.h"
+
+/* The layout of read(). Without PERF_FORMAT_GROUP, the value is in place of `nr`. */
+enum {
+	READ_COUNT = 0,
+	READ_ENABLED = 1,
+	READ_RUNNING = 2,
+	READ_HEADER_WORDS = 3
+};
 
 /* How an attr was changed for the kernel to accept it. */
 struct fallbacks {
@@ -31,6 +40,7 @@ struct opener {
 	const struct log *log;
 	struct counter_request *requests; /* one for each counter of the plan */
 	struct counter_info *helper_infos; /* the aggregator does not have these */
+	uint64_t *buffer; /* scratch for read() of any group */
 	int_vec cgroup_fds;
 	bool labels_changed; /* since the caller cleared this, a first open may have set a level */
 	bool kernel_is_denied; /* saves a failing call for each later counter */
@@ -99,6 +109,10 @@ bool opener_can_open_clock(struct opener *opener, const struct placement *placem
 
 /* Sets the source of each counter that needs_switch_records. Returns whether there is one. */
 bool opener_set_switch_source(const struct opener *opener, const char *source);
+
+/* Sets the counts of those counters in @totals. */
+void opener_store_switches(const struct opener *opener, struct place_totals *totals,
+			   const struct task_switches *counted);
 
 /* Makes the counts of each cgroup that has been removed partial. */
 void opener_check_cgroups(const struct opener *opener);

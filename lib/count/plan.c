@@ -20,7 +20,7 @@ enum {
 	FIRST_ROLE_BIT = METRIC_COUNT + 1,
 };
 
-_Static_assert(FIRST_ROLE_BIT + ROLE_COUNT <= 32, "each role needs a seat");
+_Static_assert(FIRST_ROLE_BIT + ROLE_COUNT <= 32, "each role needs a bit");
 
 /* A group that later events may join. */
 struct joinable_group {
@@ -466,6 +466,7 @@ int plan_make(struct plan *plan, struct hwt_events *events, const struct cpuset 
 	for (size_t index = 0; !err && index < events->list.count; index++) {
 		const struct event *event = &events->list.items[index];
 
+		plan->has_pinned |= event->modifiers.pinned;
 		if (event->kind != EVENT_COUNTER)
 			err = vec_push(&plan->counters,
 				       (struct plan_counter){ index, event, NULL, PLAN_NO_GROUP });

@@ -47,6 +47,7 @@ struct plan {
 	VEC(struct plan_group) groups;
 	VEC(size_t) members; /* positions in `counters` */
 	size_t largest_group;
+	bool has_pinned;
 
 	/* A dummy event, whose time_enabled is how long the target ran. It is opened if needed. */
 	size_t clock_group;

@@ -517,12 +517,10 @@ int schedule_make(struct schedule *schedule, struct plan *plan, struct fit_test 
  */
 static bool needs_clock(const struct schedule *schedule, const struct plan *plan, size_t runs)
 {
-	bool is_needed = runs == 1 && schedule->contention_sets.count;
+	bool is_needed = plan->has_pinned || (runs == 1 && schedule->contention_sets.count);
 
 	vec_for_each(group, &plan->groups)
 		is_needed |= group->cgroup != NULL;
-	vec_for_each(counter, &plan->counters)
-		is_needed |= counter->spec->modifiers.pinned;
 	return is_needed;
 }
 

@@ -68,8 +68,17 @@ void core_time_add(struct core_time *sum, const struct core_time *part)
 
 void counter_total_add_core_time(struct counter_total *total, kind_set kind, uint64_t ns)
 {
+	if (total->has_dropped_core_time)
+		return;
 	total->core_time.all_ns += ns;
 	total->core_time.own_ns += kind == total->info->core_kind ? ns : 0;
+}
+
+void counter_total_drop_core_time(struct counter_total *total)
+{
+	total->has_dropped_core_time = true;
+	total->core_time = (struct core_time){ .skew_ns = total->core_time.skew_ns };
+	total->core_time_at_interval_start = total->core_time;
 }
 
 static void keep_worse(struct caveat *caveat, enum hwt_status status, const char *reason)
@@ -490,6 +499,13 @@ struct counter_total *place_totals_find(struct place_totals *totals,
 			high = middle;
 	}
 	return NULL;
+}
+
+void place_totals_add_caveat(struct place_totals *totals, enum hwt_status status,
+			     const char *reason)
+{
+	for (size_t i = 0; i < totals->count; i++)
+		counter_total_add_caveat(&totals->counters[i], status, reason);
 }
 
 void place_totals_set_comm(struct place_totals *totals, const char *comm)

@@ -70,6 +70,7 @@ struct counter_total {
 	unsigned int unread; /* how many of its counters failed their last read */
 	struct coverage coverage;
 	struct coverage coverage_at_interval_start;
+	bool has_dropped_core_time;
 	struct core_time core_time;
 	struct core_time core_time_at_interval_start;
 };
@@ -96,6 +97,9 @@ void core_time_add(struct core_time *sum, const struct core_time *part);
 
 /* The task has run for @ns more on a core of @kind. */
 void counter_total_add_core_time(struct counter_total *total, kind_set kind, uint64_t ns);
+
+/* A core clock has stopped, so the counter is scaled as if there had never been any. */
+void counter_total_drop_core_time(struct counter_total *total);
 
 void counter_total_add_caveat(struct counter_total *total, enum hwt_status status,
 			      const char *reason);
@@ -126,4 +130,6 @@ void counter_total_start_interval(struct counter_total *total);
 struct counter_total *place_totals_find(struct place_totals *totals,
 					const struct counter_info *info);
 
+void place_totals_add_caveat(struct place_totals *totals, enum hwt_status status,
+			     const char *reason);
 void place_totals_set_comm(struct place_totals *totals, const char *comm);

@@ -38,7 +38,7 @@ static int make_totals(struct thread_reader *reader, const struct aggregator *ag
 static int open_set(struct thread_reader *reader, struct thread_plan *thread_plan, int highest_fd)
 {
 	struct group_set *set = &reader->set;
-	int err = group_set_open(set, &thread_plan->opener, &thread_plan->groups, NULL);
+	int err = group_set_open(set, &thread_plan->opener, &thread_plan->groups);
 
 	thread_plan_note_open(thread_plan);
 	vec_for_each(member, &set->members) {
@@ -228,7 +228,9 @@ static void add_kind_times(const struct thread_reader *reader, const uint64_t *c
 {
 	for (const struct reader_group *group = reader->groups; group != reader->groups_end;
 	     group++) {
-		if (group->timed_core_kind && !__atomic_load_n(&group->failure, __ATOMIC_RELAXED))
+		if (group->timed_core_kind && __atomic_load_n(&group->failure, __ATOMIC_RELAXED))
+			counter_total_drop_core_time(total);
+		else if (group->timed_core_kind)
 			counter_total_add_core_time(total, group->timed_core_kind,
 						    counted[group->first_word + GROUP_TIMES + 1]);
 	}

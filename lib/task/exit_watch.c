@@ -3,9 +3,9 @@
 
 #include <poll.h>
 #include <sys/epoll.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "kernel/timer.h"
 #include "machine/process.h"
 
 enum {
@@ -16,22 +16,19 @@ static int wake_on(const struct exit_watch *watch, int fd)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 
-	if (fd < 0 || epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, fd, &event))
+	if (epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, fd, &event))
 		return error_from_errno("cannot watch for the target's end");
 	return 0;
 }
 
 static int start_polling(struct exit_watch *watch)
 {
-	const struct timespec period = { .tv_nsec = POLL_MS * (long)NS_PER_MS };
-	const struct itimerspec schedule = { period, period };
-
-	if (watch->timer_fd >= 0)
-		return 0;
-	watch->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (watch->timer_fd >= 0)
-		timerfd_settime(watch->timer_fd, 0, &schedule, NULL);
-	return wake_on(watch, watch->timer_fd);
+	if (watch->timer_fd < 0)
+		watch->timer_fd = timer_open(watch->epoll_fd);
+	if (watch->timer_fd < 0)
+		return watch->timer_fd;
+	timer_set(watch->timer_fd, POLL_MS * NS_PER_MS);
+	return 0;
 }
 
 static pid_t task_id(const struct named_task *task)
@@ -105,10 +102,8 @@ static void stop_watching(const struct exit_watch *watch, int fd)
 
 bool exit_watch_all_ended(struct exit_watch *watch)
 {
-	uint64_t ticks;
-
-	if (watch->timer_fd >= 0 && read(watch->timer_fd, &ticks, sizeof(ticks)) < 0)
-		ticks = 0;
+	if (watch->timer_fd >= 0)
+		timer_set(watch->timer_fd, POLL_MS * NS_PER_MS);
 	for (size_t i = watch->alive.count; i--;) {
 		if (!has_ended(watch, &watch->alive.items[i]))
 			continue;

@@ -30,6 +30,19 @@ one_kind_is_scaled() {
 	one_kind_is_scaled --no-inherit
 }
 
+@test "a pinned event that finds no counter does not hide the time on its kind" {
+	local pinned=${CONSTRAINED//\/u/\/uD}
+
+	count_on 0 --no-inherit -e "$pinned,cpu_core/instructions/u" retire-on 0:10000000 2:60000000
+	assert_readings '.[5] | missing("not_counted") and (.reason | test("no free counter"))' \
+		".[6] | .status == \"partial\" and $(near 10000000 1)" \
+		'[.[0, 6].reason] | all(test("also ran on a kind"))'
+	# The clocks of a turn are opened after the pinned events, and stop with them.
+	count_on 0 --no-inherit --chunk 1 --chunk-time 1 \
+		-e "$pinned,cpu_core/instructions/u,cpu_core/cycles/u" retire-on 0:10000000 2:60000000
+	assert_readings '.[6:] | all(.status == "partial")'
+}
+
 @test "each kind is scaled by its own share of the counters" {
 	# cpu_atom has room for all six.
 	count_on 0 --no-merge -e r01d1:u,r02d1:u,r04d1:u,r08d1:u,r10d1:u,r20d1:u \

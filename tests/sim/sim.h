@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A simulated kernel, which stands in for lib/kernel/perf.c and lib/kernel/affinity.c. It shows
+ * A simulated kernel, which replaces lib/kernel/perf.c and lib/kernel/affinity.c. It shows
  * what no test machine has: hybrid cores, top-down, uncore boxes, 512 CPUs, hot-plug, any errno.
  *
  * Time passes only in sim_advance(), and by a microsecond in each call. Every event counts at a
@@ -109,7 +109,7 @@ void sim_set_rate(const char *pmu, uint64_t config, int cpu, uint64_t per_us);
 /*
  * Tasks
  *
- * Any real task can be counted, and sleeps until it is told to run. The caller runs on the first
+ * Any real task can be counted, and sleeps until the test runs it. The caller runs on the first
  * CPU of the affinity that it last set. A task that comes to a CPU preempts the one that is there.
  */
 

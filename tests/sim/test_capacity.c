@@ -94,7 +94,7 @@ TEST(an_ordinary_user_can_try_the_cores_but_no_box)
 	assert_int_equal(ask("uncore_cha_1", true).source, CAPACITY_UNKNOWN);
 }
 
-TEST(a_trial_that_is_cut_short_gives_no_number)
+TEST(an_interrupted_fit_test_gives_no_number)
 {
 	sim_boot(SIM_SPR);
 	sim_fail(SIM_OPEN, 4, 1, EMFILE);
@@ -120,7 +120,7 @@ int main(void)
 		SIM_TEST(the_watchdog_takes_a_fixed_counter_where_there_is_one),
 		SIM_TEST(each_kind_of_core_is_tried_on_its_own_cpus),
 		SIM_TEST(an_ordinary_user_can_try_the_cores_but_no_box),
-		SIM_TEST(a_trial_that_is_cut_short_gives_no_number),
+		SIM_TEST(an_interrupted_fit_test_gives_no_number),
 		SIM_TEST(another_machines_tree_is_not_tried_on_this_kernel),
 	};
 

@@ -55,7 +55,8 @@ TEST(a_shortage_fails_the_open)
 	}
 }
 
-/* An exact or scaled value is the truth, a partial one is no more, and any doubt has a reason. */
+/* An exact or scaled value is the truth, a partial one is no more, and any other status has a
+ * reason. */
 static void check_honest(size_t position, double truth)
 {
 	const enum hwt_status status = hwt_reading_status(tally_reading(position));
@@ -77,16 +78,16 @@ static void check_honest(size_t position, double truth)
 static bool count_with_a_failure(enum sim_call call, size_t nth, int code, const char *cpus)
 {
 	const size_t before = sim_calls(call);
-	const double sites = cpus ? 2 : 1;
+	const double places = cpus ? 2 : 1;
 
 	sim_fail(call, nth, 1, code);
 	if (!tally_try("{branches,branch-misses},task-clock,page-faults", .cpus = cpus)) {
 		sim_advance(100 * NS_PER_MS);
 		assert_int_equal(tally_read(HWT_SPAN_TOTAL), 4);
-		check_honest(0, sites * true_count("cpu", SIM_BRANCHES, 100));
-		check_honest(1, sites * true_count("cpu", SIM_BRANCH_MISSES, 100));
-		check_honest(2, sites * 100e6);
-		check_honest(3, sites * true_count("software", PERF_COUNT_SW_PAGE_FAULTS, 100));
+		check_honest(0, places * true_count("cpu", SIM_BRANCHES, 100));
+		check_honest(1, places * true_count("cpu", SIM_BRANCH_MISSES, 100));
+		check_honest(2, places * 100e6);
+		check_honest(3, places * true_count("software", PERF_COUNT_SW_PAGE_FAULTS, 100));
 	}
 	tally_close();
 	assert_int_equal(sim_descriptors(), 0);
@@ -134,7 +135,7 @@ TEST(the_interval_after_a_failed_read_does_not_hold_two)
 	assert_reading(0, OK, true_count("cpu", SIM_BRANCHES, 10));
 }
 
-TEST(an_ordinary_user_gets_user_mode_and_is_told)
+TEST(an_ordinary_user_gets_user_mode_with_a_label)
 {
 	sim_boot(SIM_SPR);
 	sim_set_paranoid(2);
@@ -229,7 +230,7 @@ int main(void)
 		SIM_TEST(a_shortage_fails_the_open),
 		SIM_TEST(any_one_call_may_fail),
 		SIM_TEST(the_interval_after_a_failed_read_does_not_hold_two),
-		SIM_TEST(an_ordinary_user_gets_user_mode_and_is_told),
+		SIM_TEST(an_ordinary_user_gets_user_mode_with_a_label),
 		SIM_TEST(an_ordinary_user_is_not_denied_what_nobody_could_count),
 		SIM_TEST(each_paranoid_level_allows_what_it_should),
 		SIM_TEST(a_refused_member_does_not_spoil_its_group),

@@ -119,7 +119,7 @@ TEST(a_cpu_that_went_and_came_between_two_samples_is_noticed)
 	}
 }
 
-TEST(an_ordinary_user_is_told_the_remedy)
+TEST(an_ordinary_user_gets_the_remedy)
 {
 	sim_boot(SIM_SPR);
 	sim_set_paranoid(2);
@@ -236,7 +236,7 @@ int main(void)
 		FREQ_TEST(perf_msr_reads_each_of_512_cpus_once),
 		FREQ_TEST(a_cpu_that_returns_is_opened_again),
 		FREQ_TEST(a_cpu_that_went_and_came_between_two_samples_is_noticed),
-		FREQ_TEST(an_ordinary_user_is_told_the_remedy),
+		FREQ_TEST(an_ordinary_user_gets_the_remedy),
 		FREQ_TEST(cycles_with_ref_cycles_on_each_kind_of_core),
 		FREQ_TEST(cycles_alone_takes_the_load_from_proc_stat),
 		FREQ_TEST(cycles_on_arm_cores_of_two_kinds),

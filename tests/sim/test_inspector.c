@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Performance Inspector's names where they are sums, or stand-ins; and the number of counters. */
+/* Performance Inspector's names where they are sums, or substitutes; and the number of counters. */
 #include <errno.h>
 
 #include "tally.h"

@@ -44,7 +44,7 @@ static void draw_counters(const struct model *model, uint64_t *seed)
 		sim_constrain(model->sources[0].pmu, nth_config(i), 1U << (general - 1));
 }
 
-static void draw_event(struct request *request, const struct model *model, size_t sites,
+static void draw_event(struct request *request, const struct model *model, size_t places,
 		       uint64_t *seed)
 {
 	const struct source *source =
@@ -55,10 +55,10 @@ static void draw_event(struct request *request, const struct model *model, size_
 
 	text_printf(&request->events, "%s/config=%#" PRIx64 "/", source->pmu, config);
 	request->truths[request->count++] = true_count(source->pmu, config, RUN_MS) *
-					    (double)(source->boxes ? source->boxes : sites);
+					    (double)(source->boxes ? source->boxes : places);
 }
 
-static void draw_request(struct request *request, const struct model *model, size_t sites,
+static void draw_request(struct request *request, const struct model *model, size_t places,
 			 uint64_t *seed)
 {
 	const size_t count = 1 + random_below(seed, MOST_EVENTS);
@@ -69,10 +69,10 @@ static void draw_request(struct request *request, const struct model *model, siz
 
 		text_add(&request->events, request->count ? "," : "");
 		text_add(&request->events, members ? "{" : "");
-		draw_event(request, model, sites, seed);
+		draw_event(request, model, places, seed);
 		for (size_t i = 1; i < members; i++) {
 			text_add(&request->events, ",");
-			draw_event(request, model, sites, seed);
+			draw_event(request, model, places, seed);
 		}
 		text_add(&request->events, members ? "}" : "");
 	}
@@ -95,14 +95,14 @@ static void check_round(const struct model *model, uint64_t round)
 	const enum hwt_status worst =
 		sharing == HWT_SHARING_RUNS ? HWT_STATUS_OK : HWT_STATUS_SCALED;
 	uint64_t seed = round;
-	const size_t sites = random_below(&seed, 2) ? 1 : 2;
+	const size_t places = random_below(&seed, 2) ? 1 : 2;
 	struct request request = { 0 };
 
 	draw_counters(model, &seed);
-	draw_request(&request, model, sites, &seed);
-	assert_int_equal(
-		measure(text_string(&request.events), sites == 1 ? NULL : model->two_cpus, sharing),
-		request.count);
+	draw_request(&request, model, places, &seed);
+	assert_int_equal(measure(text_string(&request.events), places == 1 ? NULL : model->two_cpus,
+				 sharing),
+			 request.count);
 	for (size_t i = 0; i < request.count; i++) {
 		if (hwt_reading_status(tally_reading(i)) > worst)
 			fail_msg("round %" PRIu64 ", event %zu of %s: %s", round, i,

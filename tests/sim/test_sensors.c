@@ -114,7 +114,7 @@ TEST(an_ordinary_user_is_denied_or_gets_powercap)
 	assert_string_equal(measure(500), "energy p0 package 9; power p0 package 18");
 }
 
-TEST(amds_cores_are_added_up_and_one_never_stands_for_all)
+TEST(amds_cores_are_added_up_and_one_is_never_taken_for_all)
 {
 	sim_boot("amd-powercap");
 	sim_set_rate("power", PKG, 0, WATTS(500));
@@ -160,7 +160,7 @@ int main(void)
 		SENSOR_TEST(energy_goes_on_when_its_cpu_goes_offline),
 		SENSOR_TEST(a_reset_that_the_kernel_took_for_a_wrap_has_no_value),
 		SENSOR_TEST(an_ordinary_user_is_denied_or_gets_powercap),
-		SENSOR_TEST(amds_cores_are_added_up_and_one_never_stands_for_all),
+		SENSOR_TEST(amds_cores_are_added_up_and_one_is_never_taken_for_all),
 		SENSOR_TEST(each_mesh_has_its_clock),
 	};
 

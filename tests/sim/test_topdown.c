@@ -35,7 +35,7 @@ TEST(a_group_that_slots_leads)
 	      SIM_SLOTS, RETIRING, BAD_SPEC, FE_BOUND, BE_BOUND);
 }
 
-TEST(slots_may_stand_anywhere_in_the_group)
+TEST(slots_may_be_anywhere_in_the_group)
 {
 	sim_boot(SIM_SPR);
 	CHECK("{topdown-retiring,slots,topdown-fe-bound}", RETIRING, SIM_SLOTS, FE_BOUND);
@@ -113,7 +113,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SIM_TEST(a_group_that_slots_leads),
-		SIM_TEST(slots_may_stand_anywhere_in_the_group),
+		SIM_TEST(slots_may_be_anywhere_in_the_group),
 		SIM_TEST(slots_need_not_be_asked_for),
 		SIM_TEST(loose_metrics_share_the_one_slots_counter),
 		SIM_TEST(two_groups_take_turns_on_the_slots_counter),

@@ -4,11 +4,11 @@
 
 #define TURNS .sharing = HWT_SHARING_TURNS
 
-static void check_scaled(const char *pmu, size_t count, double sites, uint64_t ms, double share)
+static void check_scaled(const char *pmu, size_t count, double places, uint64_t ms, double share)
 {
 	assert_int_equal(hwt_frame_size(tally.frame), count);
 	for (size_t i = 0; i < count; i++) {
-		assert_about(i, SCALED, sites * true_count(pmu, nth_config(i), ms), 1e-3);
+		assert_about(i, SCALED, places * true_count(pmu, nth_config(i), ms), 1e-3);
 		assert_near(tally_share(i), share, 0.01);
 	}
 }

@@ -1,4 +1,4 @@
-# The property test of threads, forks and execs. random_trees.py tells how to run it for longer.
+# The property test of threads, forks and execs. random_trees.py explains how to run it for longer.
 
 find_program(PYTHON_PROGRAM python3 REQUIRED)
 

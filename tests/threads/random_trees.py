@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """Counts the stores of random trees of threads, forks and execs on the running kernel.
 
-A total or a row that is `ok` must be exact. Where nothing stands in the way, it must be `ok`.
+A total or a row that is `ok` must be exact. Where there is no known obstacle, it must be `ok`.
 
     random_trees.py build/hwtally build/tests/workloads/workload                  # as in make test
     random_trees.py build/hwtally build/tests/workloads/workload --first 1000 --seconds 600
@@ -66,7 +66,7 @@ def await_sleep(pid: int) -> None:
 
 
 def make_cgroup(stack: ExitStack) -> tuple[str, Path] | None:
-    """A cgroup below our own, as its name for -G and its folder."""
+    """A cgroup below our own, as its name for -G and its directory."""
     for controller, kind in (("perf_event", ["cgroup", "-O", "perf_event"]), ("", ["cgroup2"])):
         mount = subprocess.run(["findmnt", "-nf", "-o", "TARGET", "-t", *kind], text=True,
                                capture_output=True, check=False).stdout.strip()
@@ -81,15 +81,15 @@ def make_cgroup(stack: ExitStack) -> tuple[str, Path] | None:
     return None
 
 
-def remove_cgroup(folder: Path) -> None:
+def remove_cgroup(directory: Path) -> None:
     deadline = time.monotonic() + PATIENCE_S
-    while (folder / "cgroup.procs").read_text() and time.monotonic() < deadline:
+    while (directory / "cgroup.procs").read_text() and time.monotonic() < deadline:
         time.sleep(0.01)
-    folder.rmdir()
+    directory.rmdir()
 
 
 class Run:
-    """Runs one case in the current folder."""
+    """Runs one case in the current directory."""
 
     def __init__(self, case: Case, cgroup: tuple[str, Path] | None) -> None:
         self.case = case
@@ -230,14 +230,14 @@ def check(case: Case, rows: list[Reading], span: str) -> None:
             check_sum(f"the row of {ids} in {span}", own, stores[ids])
 
     # Other programs can flood the rings of whole CPUs.
-    doubts = {row.get("reason", "") for row in rows if row["status"] != "ok"}
-    doubts = {doubt for doubt in doubts if not (case.as_root and "lost" in doubt)}
-    doubts = {doubt for doubt in doubts if "was found in this interval" not in doubt}
-    if doubts and must_be_ok(case):
-        raise Finding(f"nothing stood in the way of {span}, yet: {doubts}")
-    # Inherited counters miss nothing, even where they cannot tell whose a count is.
+    reasons = {row.get("reason", "") for row in rows if row["status"] != "ok"}
+    reasons = {reason for reason in reasons if not (case.as_root and "lost" in reason)}
+    reasons = {reason for reason in reasons if "was found in this interval" not in reason}
+    if reasons and must_be_ok(case):
+        raise Finding(f"there was no obstacle to {span}, yet: {reasons}")
+    # Inherited counters miss nothing, even where they cannot attribute a count.
     is_whole = case.target == "command" or (case.is_quiet and case.target in ("-p", "-t"))
-    if is_whole and not any("lost" in doubt for doubt in doubts):
+    if is_whole and not any("lost" in reason for reason in reasons):
         check_sum(f"the sum of {span}", [{**row, "status": "ok"} for row in rows], stores.total())
 
 
@@ -263,7 +263,7 @@ def run_case(case: Case, cgroup: tuple[str, Path] | None) -> str:
 
 
 def install_programs(hwtally: Path, workload: Path) -> None:
-    """Copies them to the current folder, where an ordinary user can reach them."""
+    """Copies them to the current directory, where an ordinary user can reach them."""
     names = Case(0, IS_ROOT, TAG)
     os.chmod(".", 0o777)
     shutil.copy(hwtally, "hwtally")

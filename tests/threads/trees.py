@@ -108,7 +108,7 @@ class Case:
     def sleeper(self, task: Task, may_end: bool = False) -> list[str]:
         self.sleepers += 1
         churn = [] if self.is_quiet or self.chance(0.4) else self.churn(task)
-        # Whether -t counts a thread that is born during the attach is a matter of chance.
+        # Whether -t counts a thread that is created during the attach is a matter of chance.
         if self.target == "-t" and task.is_descendant and "log" in churn:
             churn = []
         return ["say", "ready", *churn, "await", "gate", *self.work(task, may_end)]

@@ -11,7 +11,7 @@ static bool wants_all(const void *context UNUSED, size_t info UNUSED)
 	return true;
 }
 
-/* Each digit of @indices is a series, and says which event it belongs to. */
+/* Each digit of @indices is a counter, and says which event it belongs to. */
 static void begin(const char *indices, label_set split)
 {
 	size_t count = 0;

@@ -25,7 +25,7 @@ enum {
 #define UNSETTLED UINT64_MAX
 
 static const struct caveat racy_attach = {
-	HWT_STATUS_PARTIAL, "threads were born throughout the attach, and some may be missed or "
+	HWT_STATUS_PARTIAL, "threads were created throughout the attach, and some may be missed or "
 			    "counted twice; attach again"
 };
 
@@ -62,14 +62,6 @@ void thread_counters_poll_switches(struct per_thread *backend, struct thread_ent
 	}
 }
 
-static void set_not_counted(struct thread_entry *thread, const char *reason)
-{
-	struct place_totals *totals = thread->totals[0];
-
-	for (size_t i = 0; i < totals->count; i++)
-		counter_total_add_caveat(&totals->counters[i], HWT_STATUS_NOT_COUNTED, reason);
-}
-
 /* A shortage fails an attach. Later, it costs only the rows of that thread. */
 static void note_failure(struct per_thread *backend, struct thread_entry *thread, int err)
 {
@@ -78,9 +70,11 @@ static void note_failure(struct per_thread *backend, struct thread_entry *thread
 	if (backend->is_opening && backend->tracker.target->kind != TARGET_PROGRAMS)
 		backend->failure = err;
 	if (err == -ENOMEM)
-		set_not_counted(thread, "there was too little memory for the thread's counters");
+		place_totals_add_caveat(thread->totals[0], HWT_STATUS_NOT_COUNTED,
+					"there was too little memory for the thread's counters");
 	else
-		set_not_counted(thread, "there were too few file descriptors for the thread's "
+		place_totals_add_caveat(thread->totals[0], HWT_STATUS_NOT_COUNTED,
+					"there were too few file descriptors for the thread's "
 					"counters; raise ulimit -n");
 }
 
@@ -98,8 +92,7 @@ static int open_own(struct per_thread *backend, struct thread_entry *thread,
 		.enable_on_exec = own->is_root && backend->tracker.context->starts_at_exec,
 		.totals = thread->totals[0],
 	};
-	err = group_set_open(&own->set, backend->tracker.opener, groups,
-			     backend->tracker.context->buffer);
+	err = group_set_open(&own->set, backend->tracker.opener, groups);
 	if (err) {
 		group_set_close(&own->set);
 		return err;
@@ -254,11 +247,11 @@ static bool has_totals(const struct per_thread *backend)
 	return backend->has_totals && backend->tracker.target->kind != TARGET_WORKLOAD;
 }
 
-static uint64_t cpu_time_of_root(struct per_thread *backend, const struct thread_entry *root)
+static uint64_t cpu_time_of_root(const struct thread_entry *root)
 {
 	vec_for_each(set, &root->own->inherited->sets) {
 		if (set->tid == root->tid)
-			return group_set_read_paused_ns(set, backend->tracker.context->buffer);
+			return group_set_read_paused_ns(set);
 	}
 	return UINT64_MAX;
 }
@@ -278,8 +271,7 @@ static void check_root(struct per_thread *backend, struct thread_entry *root)
 	if (state)
 		state->cpu = info.cpu;
 	if (!has_totals(backend) || info.has_ended || info.is_sleeping ||
-	    root->own->inherited->was_polled ||
-	    cpu_time_of_root(backend, root) > LONGEST_CLONE_CPU_NS)
+	    root->own->inherited->was_polled || cpu_time_of_root(root) > LONGEST_CLONE_CPU_NS)
 		root->own->settled_ns = perf_now_ns();
 }
 
@@ -582,7 +574,7 @@ static void note_exit(struct per_thread *backend, const struct task_event *event
 	if (backend->tracker.has_lost || !event->dropped_events)
 		return;
 	thread->own->was_dropped = true;
-	set_not_counted(thread, DROPPED_AT_EXEC);
+	place_totals_add_caveat(thread->totals[0], HWT_STATUS_NOT_COUNTED, DROPPED_AT_EXEC);
 }
 
 /* A thread that was created during the attach may be followed twice, and duplicate its records. */

@@ -23,7 +23,6 @@ struct count_context {
 	struct stopwatch stopwatch;
 	group_list run_groups; /* those that are open throughout this run */
 	size_t runs; /* how many the events need */
-	uint64_t *buffer; /* for group_set_read() */
 	int epoll_fd;
 
 	uint64_t flags; /* these three are from hwt_counters_options */

@@ -51,11 +51,10 @@ struct inherited_total *inherited_total_new(struct per_thread *backend,
 static int add_set(struct per_thread *backend, group_set_vec *sets, struct group_set set,
 		   const group_list *groups)
 {
-	int err = group_set_open(&set, backend->tracker.opener, groups,
-				 backend->tracker.context->buffer);
+	int err = group_set_open(&set, backend->tracker.opener, groups);
 
 	if (!err && set.stays_enabled && backend->tracker.is_counting)
-		group_set_set_counting(&set, true, backend->tracker.context->buffer);
+		group_set_set_counting(&set, true);
 	if (!err)
 		err = vec_push(sets, set);
 	if (err)
@@ -102,22 +101,22 @@ void inherited_total_remove_root(struct inherited_total *inherited, pid_t tid)
 }
 
 /* Returns whether any of their tasks has run since the last read. */
-static bool read_sets(struct per_thread *backend, group_set_vec *sets)
+static bool read_sets(group_set_vec *sets)
 {
 	bool has_run = false;
 
 	vec_for_each(set, sets) {
 		const uint64_t before_ns = set->clock_ns;
 
-		group_set_read(set, backend->tracker.context->buffer);
+		group_set_read(set);
 		has_run |= set->clock_ns != before_ns;
 	}
 	return has_run;
 }
 
-static void check_execs(struct per_thread *backend, struct inherited_total *inherited)
+static void check_execs(struct inherited_total *inherited)
 {
-	if (read_sets(backend, &inherited->exec_clocks))
+	if (read_sets(&inherited->exec_clocks))
 		inherited->process->caveat =
 			(struct caveat){ HWT_STATUS_PARTIAL,
 					 "the process made an exec, and the count may include "
@@ -187,8 +186,8 @@ void inherited_total_read(struct per_thread *backend, struct inherited_total *in
 		return;
 	if (backend->has_exit_records)
 		copy_totals(inherited->totals, inherited->per_cpu_sum);
-	if (read_sets(backend, &inherited->sets))
-		check_execs(backend, inherited);
+	if (read_sets(&inherited->sets))
+		check_execs(inherited);
 	if (backend->has_exit_records)
 		join_cpus(backend, inherited);
 }
@@ -199,9 +198,9 @@ void inherited_total_enable(struct per_thread *backend, struct inherited_total *
 	if (backend->has_exit_records)
 		copy_totals(inherited->totals, inherited->per_cpu_sum);
 	vec_for_each(set, &inherited->sets)
-		group_set_set_counting(set, enabled, backend->tracker.context->buffer);
+		group_set_set_counting(set, enabled);
 	if (!enabled)
-		check_execs(backend, inherited);
+		check_execs(inherited);
 	if (backend->has_exit_records)
 		join_cpus(backend, inherited);
 }
@@ -523,8 +522,7 @@ int exit_rings_open(struct per_thread *backend, struct inherited_total *inherite
 			.exit_watermark = WAKE_AT_BYTES,
 			.totals = inherited->totals,
 		};
-		err = group_set_open(set, backend->tracker.opener, &backend->tracker.groups,
-				     backend->tracker.context->buffer);
+		err = group_set_open(set, backend->tracker.opener, &backend->tracker.groups);
 	}
 	return err ? err : map_exit_rings(backend, inherited);
 }

@@ -63,7 +63,7 @@ static void read_own(struct per_thread *backend, struct thread_entry *thread)
 
 	if (own->is_closed || thread->process->is_denied)
 		return;
-	group_set_read(&own->set, backend->tracker.context->buffer);
+	group_set_read(&own->set);
 	may_have_run = !own->set.has_clock || own->set.clock_ns != before_ns;
 	own->is_asleep = !may_have_run && backend->tracker.is_counting;
 	if (!backend->has_records && may_have_run && backend->needs_switches &&
@@ -203,22 +203,6 @@ static void remove_reported(struct per_thread *backend)
 	tracker_merge_exited(&backend->tracker);
 }
 
-static void store_switches(struct per_thread *backend, struct thread_entry *thread)
-{
-	const struct task_switches *counted = &thread->own->counted;
-	struct place_totals *totals = thread->totals[0];
-
-	for (size_t i = 0; i < totals->count; i++) {
-		struct counter_total *total = &totals->counters[i];
-
-		if (total->info->from_switch_records)
-			total->count.raw =
-				opener_counts_migrations(backend->tracker.opener, total->info)
-					? counted->migrations
-					: counted->switches;
-	}
-}
-
 static int read_threads(void *state, struct frame_request *request)
 {
 	const unsigned int mark = shortage_mark();
@@ -246,7 +230,8 @@ static int read_threads(void *state, struct frame_request *request)
 	inherited_total_subtract_all(backend, span);
 	vec_for_each(thread, &backend->tracker.tasks.entries) {
 		if ((*thread)->own && backend->needs_switches)
-			store_switches(backend, *thread);
+			opener_store_switches(backend->tracker.opener, (*thread)->totals[0],
+					      &(*thread)->own->counted);
 	}
 	if (backend->tracker.target->kind == TARGET_PROGRAMS)
 		remarks_add(&backend->tracker.context->aggregator.frame.remarks, "processes_polled",
@@ -288,14 +273,12 @@ static bool can_afford_records(const struct per_thread *backend)
 }
 
 /* It is always 0, and makes every sum of the rows partial. */
-static void add_missed_row(struct per_thread *backend)
+static void add_missed_row(struct tracker *tracker)
 {
-	backend->tracker.missed = task_table_add_sum(
-		&backend->tracker.tasks, &backend->tracker.tasks.no_process, "(missed)");
-	if (backend->tracker.missed &&
-	    tracker_totals(&backend->tracker, backend->tracker.missed, 0))
-		backend->tracker.missed->caveat =
-			(struct caveat){ HWT_STATUS_PARTIAL, polling_remark };
+	tracker->missed =
+		task_table_add_sum(&tracker->tasks, &tracker->tasks.no_process, "(missed)");
+	if (tracker->missed && tracker_totals(tracker, tracker->missed, 0))
+		tracker->missed->caveat = (struct caveat){ HWT_STATUS_PARTIAL, polling_remark };
 }
 
 static void choose_methods(struct per_thread *backend)
@@ -313,7 +296,7 @@ static void choose_methods(struct per_thread *backend)
 								      .inherit = true,
 								      .inherit_thread = true });
 		backend->has_own_counters = by_thread || !backend->has_totals;
-		add_missed_row(backend);
+		add_missed_row(&backend->tracker);
 	} else {
 		backend->has_totals = target->inherit;
 		backend->has_own_counters = !backend->has_exit_records ||
@@ -390,7 +373,9 @@ static int open_per_thread(void *state, struct count_context *context)
 	backend->timer_fd = -1;
 	backend->is_opening = true;
 	backend->paused_ns = context->starts_at_exec ? UINT64_MAX : 0;
-	err = tracker_init(&backend->tracker, context, attach_new_thread, backend) ?: open_events(backend) ?: tracker_finish_open(&backend->tracker, mark);
+	err = tracker_init(&backend->tracker, context, attach_new_thread, backend);
+	if (!err)
+		err = open_events(backend) ?: tracker_finish_open(&backend->tracker, mark);
 	if (!err)
 		return 0;
 	descriptors = count_descriptors(backend);

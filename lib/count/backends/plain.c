@@ -29,8 +29,7 @@ struct plain {
 	bool is_between_runs;
 	struct rotation rotation;
 	struct task_watch task_watch;
-	struct group_set
-		reference; /* for group_set_check_start(); paused unless a start needs that */
+	struct group_set reference; /* see open_reference(); paused unless it is needed */
 	int anchor_fds[2]; /* see anchor_spawner(); -1 if unused */
 	struct cpuset cpumask; /* scratch */
 };
@@ -75,8 +74,7 @@ static int add_set(struct plain *plain, struct group_set set, const struct label
 		aggregator_add_place(&plain->context->aggregator, labels, is_counted_at, &filter);
 	if (!set.totals)
 		return -ENOMEM;
-	err = group_set_open(&set, &plain->context->opener, &plain->context->run_groups,
-			     plain->context->buffer);
+	err = group_set_open(&set, &plain->context->opener, &plain->context->run_groups);
 	if (!err)
 		err = vec_push(&plain->sets, set);
 	if (!err)
@@ -161,7 +159,7 @@ static bool may_be_in_clone(struct plain *plain, struct group_set *set, uint64_t
 	    info.is_sleeping || info.has_ended)
 		return false;
 	return (info.is_runnable || waited_ms < BLOCKED_WAIT_MS) &&
-	       group_set_read_paused_ns(set, plain->context->buffer) < LONGEST_CLONE_CPU_NS;
+	       group_set_read_paused_ns(set) < LONGEST_CLONE_CPU_NS;
 }
 
 /*
@@ -217,11 +215,10 @@ static int open_on_all_threads(struct plain *plain)
 		}
 		plain->sets.count = 0;
 	}
-	for (size_t i = 0; i < plain->sets.items[0].totals->count; i++)
-		counter_total_add_caveat(
-			&plain->sets.items[0].totals->counters[i], HWT_STATUS_PARTIAL,
-			"threads were being created during the attach, and some may be missed; "
-			"as root, --per-process misses none");
+	place_totals_add_caveat(
+		plain->sets.items[0].totals, HWT_STATUS_PARTIAL,
+		"threads were being created during the attach, and some may be missed; "
+		"as root, --per-process misses none");
 	return 0;
 }
 
@@ -294,8 +291,7 @@ static int reopen_sets(struct plain *plain)
 		set->lag_ns = 0;
 		if (set->is_offline)
 			continue;
-		err = group_set_open(set, &plain->context->opener, &plain->context->run_groups,
-				     plain->context->buffer);
+		err = group_set_open(set, &plain->context->opener, &plain->context->run_groups);
 		if (err == -ESRCH && is_workload)
 			return killed_early(target);
 		if (err && err != -ESRCH)
@@ -346,7 +342,7 @@ static bool has_stalled(struct plain *plain, struct group_set *set, uint64_t ela
 		return false;
 	}
 	set->lag_ns = lag_ns;
-	group_set_read(set, plain->context->buffer);
+	group_set_read(set);
 	if (set->has_clock && set->clock_ns == clock_ns)
 		return true;
 	if (set->is_uncore && lost_ns > MIN_UNCORE_MOVE_MS * (int64_t)NS_PER_MS &&
@@ -367,8 +363,7 @@ static void note_start_lag(const struct plain *plain, struct group_set *set)
 
 static void reopen_cpu(struct plain *plain, struct group_set *set)
 {
-	if (group_set_open(set, &plain->context->opener, &plain->context->run_groups,
-			   plain->context->buffer)) {
+	if (group_set_open(set, &plain->context->opener, &plain->context->run_groups)) {
 		group_set_close(set);
 		return;
 	}
@@ -414,7 +409,6 @@ static int open_rotation(struct plain *plain)
 		.task_watch = &plain->task_watch,
 		.stopwatch = &plain->context->stopwatch,
 		.base_sets = &plain->sets,
-		.buffer = plain->context->buffer,
 	};
 	return explain_shortage(plain,
 				rotation_open(&plain->rotation, plain->context->turn_ms,
@@ -504,8 +498,8 @@ static int open_reference(struct plain *plain)
 	if (plain->context->target.kind != TARGET_SELF || !plain->context->target.inherit)
 		return 0;
 	plain->reference.tid = plain->context->target.threads.items[0].tid;
-	return explain_shortage(plain, group_set_open(&plain->reference, &plain->context->opener,
-						      &clock, plain->context->buffer));
+	return explain_shortage(plain,
+				group_set_open(&plain->reference, &plain->context->opener, &clock));
 }
 
 /* Only a task that a descendant creates can miss a start: see group_set_set_counting(). */
@@ -521,9 +515,9 @@ static void keep_enabled_if_needed(struct plain *plain, struct group_set *set)
 
 static void read_sets(struct plain *plain, uint64_t now_ns)
 {
-	group_set_read(&plain->reference, plain->context->buffer);
+	group_set_read(&plain->reference);
 	vec_for_each(set, &plain->sets) {
-		group_set_read(set, plain->context->buffer);
+		group_set_read(set);
 		if (set->inherit && !plain->reference.is_paused)
 			group_set_check_start(set, &plain->reference);
 	}
@@ -547,20 +541,19 @@ static void enable(void *state, bool enabled, bool is_run_start)
 {
 	struct plain *plain = state;
 	const bool was_checked = !plain->reference.is_paused;
-	uint64_t *buffer = plain->context->buffer;
 
-	group_set_set_counting(&plain->reference, false, buffer);
+	group_set_set_counting(&plain->reference, false);
 	vec_for_each(set, &plain->sets) {
 		keep_enabled_if_needed(plain, set);
 		if (!(is_run_start && set->enable_on_exec))
-			group_set_set_counting(set, enabled, buffer);
+			group_set_set_counting(set, enabled);
 		if (enabled)
 			note_start_lag(plain, set);
 		else if (was_checked && set->inherit)
 			group_set_check_start(set, &plain->reference);
 	}
 	if (enabled && !is_run_start && task_watch_may_have_descendants(&plain->task_watch))
-		group_set_set_counting(&plain->reference, true, buffer);
+		group_set_set_counting(&plain->reference, true);
 	rotation_enable(&plain->rotation, enabled, is_run_start);
 }
 

@@ -32,7 +32,7 @@ static int open_set(struct rotation *rotation, struct open_slice *slice,
 	if (base->is_offline)
 		return 0;
 	set.enable_on_exec = enable_on_exec;
-	err = group_set_open(&set, rotation->opener, slice->groups, rotation->buffer);
+	err = group_set_open(&set, rotation->opener, slice->groups);
 	if (!err && set.members.count) {
 		err = vec_push(&slice->sets, set);
 		if (!err)
@@ -180,7 +180,7 @@ void rotation_enable(struct rotation *rotation, bool enabled, bool is_run_start)
 	vec_for_each(cycle, &rotation->cycles) {
 		vec_for_each(set, &current_slice(cycle)->sets) {
 			if (!(is_run_start && set->enable_on_exec))
-				group_set_set_counting(set, enabled, rotation->buffer);
+				group_set_set_counting(set, enabled);
 		}
 	}
 	if (enabled)
@@ -190,20 +190,19 @@ void rotation_enable(struct rotation *rotation, bool enabled, bool is_run_start)
 }
 
 /* Reads a set, and returns whether its clock has stopped in the @active_ns since the last read. */
-static bool read_finds_stall(struct rotation *rotation, struct group_set *set, uint64_t active_ns,
-			     bool is_enabled)
+static bool read_finds_stall(struct group_set *set, uint64_t active_ns, bool is_enabled)
 {
 	const uint64_t before_ns = set->clock_ns;
 	uint64_t clock_ns;
 
-	group_set_read(set, rotation->buffer);
+	group_set_read(set);
 	clock_ns = set->clock_ns;
 	if (!set->is_uncore || !set->has_clock ||
 	    clock_ns - before_ns + SUSPICIOUS_LAG_NS > active_ns)
 		return false;
 	if (!is_enabled)
 		return clock_ns == before_ns;
-	group_set_read(set, rotation->buffer);
+	group_set_read(set);
 	return set->has_clock && set->clock_ns == clock_ns;
 }
 
@@ -217,7 +216,7 @@ static void read_current_slices(struct rotation *rotation, uint64_t now_ns, bool
 
 		slice->active_ns += active_ns;
 		vec_for_each(set, &slice->sets) {
-			if (read_finds_stall(rotation, set, active_ns, is_enabled))
+			if (read_finds_stall(set, active_ns, is_enabled))
 				report_offline(rotation, set);
 		}
 	}

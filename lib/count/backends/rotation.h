@@ -27,7 +27,6 @@ struct rotation {
 	struct task_watch *task_watch;
 	const struct stopwatch *stopwatch;
 	const group_set_vec *base_sets; /* with the always_on groups, for each thread and CPU */
-	uint64_t *buffer;
 
 	VEC(struct slice_cycle) cycles;
 	const struct open_slice **slice_of_group;

@@ -504,7 +504,9 @@ static int open_sampler(void *state, struct count_context *context)
 	sampler->by_cpu = IDMAP_OF(size_t);
 	sampler->timer_fd = -1;
 	sampler->awaits_exec = context->target.kind == TARGET_WORKLOAD;
-	err = tracker_init(&sampler->tracker, context, on_new_thread, sampler) ?: open_events(sampler) ?: tracker_finish_open(&sampler->tracker, mark);
+	err = tracker_init(&sampler->tracker, context, on_new_thread, sampler);
+	if (!err)
+		err = open_events(sampler) ?: tracker_finish_open(&sampler->tracker, mark);
 	if (!err)
 		return 0;
 	descriptors = count_descriptors(sampler);

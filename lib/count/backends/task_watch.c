@@ -29,12 +29,6 @@ int task_watch_add(struct task_watch *watch, struct thread_id id, struct place_t
 	return vec_push(&watch->roots, (struct watched_root){ .id = id, .totals = totals });
 }
 
-static void add_caveat(const struct watched_root *root, enum hwt_status status, const char *reason)
-{
-	for (size_t i = 0; i < root->totals->count; i++)
-		counter_total_add_caveat(&root->totals->counters[i], status, reason);
-}
-
 static void add_switch_caveat(const struct watched_root *root, enum hwt_status status,
 			      const char *reason)
 {
@@ -74,8 +68,8 @@ static void note_loss(struct task_watch *watch)
 				  "switches came faster than their records could be read; "
 				  "root needs no records");
 		if (may_hide_exec)
-			add_caveat(
-				root, HWT_STATUS_PARTIAL,
+			place_totals_add_caveat(
+				root->totals, HWT_STATUS_PARTIAL,
 				"records were lost, so the exec of a setuid or unreadable program, "
 				"which drops the counters, may have gone unseen; leave a CPU free "
 				"for reading them");
@@ -97,30 +91,19 @@ static void visit(void *context, const struct task_event *event)
 	if (!root)
 		return;
 	if (event->dropped_events)
-		add_caveat(root, HWT_STATUS_NOT_COUNTED, DROPPED_AT_EXEC);
+		place_totals_add_caveat(root->totals, HWT_STATUS_NOT_COUNTED, DROPPED_AT_EXEC);
 	if (watch->is_counting) {
-		root->switches += kind == RECORD_SWITCH_OUT;
-		root->migrations += kind == RECORD_SWITCH_IN && event->migrated_from >= 0;
+		root->counted.switches += kind == RECORD_SWITCH_OUT;
+		root->counted.migrations += kind == RECORD_SWITCH_IN && event->migrated_from >= 0;
 	}
 }
 
 void task_watch_update(struct task_watch *watch)
 {
 	task_decoder_drain(&watch->decoder, visit, watch);
-	if (!watch->counts_switches)
-		return;
-
-	vec_for_each(root, &watch->roots) {
-		for (size_t i = 0; i < root->totals->count; i++) {
-			struct counter_total *total = &root->totals->counters[i];
-
-			if (total->info->from_switch_records)
-				total->count.raw =
-					opener_counts_migrations(watch->opener, total->info)
-						? root->migrations
-						: root->switches;
-		}
-	}
+	for (size_t i = 0; watch->counts_switches && i < watch->roots.count; i++)
+		opener_store_switches(watch->opener, watch->roots.items[i].totals,
+				      &watch->roots.items[i].counted);
 }
 
 static const char *explain_missing_switches(int err)
@@ -158,7 +141,8 @@ static int follow(struct task_watch *watch, const struct target *target, size_t 
 			 error_text(-err));
 		watch->sees_every_exec = watch->follows_all = false;
 		add_switch_caveat(root, HWT_STATUS_NOT_COUNTED, explain_missing_switches(err));
-		add_caveat(root, HWT_STATUS_PARTIAL, explain_missing_execs(err));
+		place_totals_add_caveat(root->totals, HWT_STATUS_PARTIAL,
+					explain_missing_execs(err));
 	}
 	if (err)
 		return 0;
@@ -276,9 +260,10 @@ bool task_watch_check_workload(struct task_watch *watch, const struct hwt_worklo
 
 	if (!watch->sees_every_exec && saw_whole_run &&
 	    charged > 2 * counted_cpu_time(root->totals) + UNCOUNTED_SLACK_MS * NS_PER_MS)
-		add_caveat(root, HWT_STATUS_NOT_COUNTED,
-			   "most of the command ran without its counters, as after the "
-			   "exec of a setuid program; count its CPUs with -a");
+		place_totals_add_caveat(
+			root->totals, HWT_STATUS_NOT_COUNTED,
+			"most of the command ran without its counters, as after the "
+			"exec of a setuid program; count its CPUs with -a");
 	return false;
 }
 

@@ -13,8 +13,7 @@
 struct watched_root {
 	struct thread_id id;
 	struct place_totals *totals;
-	uint64_t switches;
-	uint64_t migrations;
+	struct task_switches counted;
 };
 
 struct task_watch {

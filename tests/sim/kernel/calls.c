@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* With open.c, this stands in for lib/kernel/perf.c. */
+/* With open.c, this replaces lib/kernel/perf.c. */
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>

@@ -2,16 +2,17 @@
 /* Fitting events to counters. */
 #include "state.h"
 
-/* Finds a counter among @wish, and moves other events aside if that makes room. */
+/* Finds a counter among @allowed, and moves other events aside if that makes room. */
 /* NOLINTNEXTLINE(misc-no-recursion): each level takes one more counter out of @untried. */
-static bool seat(struct bank *bank, uint64_t wish, uint64_t *untried)
+static bool assign_counter(struct bank *bank, uint64_t allowed, uint64_t *untried)
 {
-	while (wish & *untried) {
-		const int counter = __builtin_ctzll(wish & *untried);
+	while (allowed & *untried) {
+		const int counter = __builtin_ctzll(allowed & *untried);
 
 		*untried &= ~(UINT64_C(1) << counter);
-		if (!bank->wishes[counter] || seat(bank, bank->wishes[counter], untried)) {
-			bank->wishes[counter] = wish;
+		if (!bank->allowed_counters[counter] ||
+		    assign_counter(bank, bank->allowed_counters[counter], untried)) {
+			bank->allowed_counters[counter] = allowed;
 			return true;
 		}
 	}
@@ -20,18 +21,18 @@ static bool seat(struct bank *bank, uint64_t wish, uint64_t *untried)
 
 static bool bank_add(struct bank *bank, const struct sim_pmu *pmu, uint64_t config)
 {
-	const uint64_t wish = driver_counters(pmu, config);
+	const uint64_t allowed = driver_counters(pmu, config);
 	uint64_t untried = UINT64_MAX;
 
 	bank->is_used = true;
-	return !wish || seat(bank, wish, &untried);
+	return !allowed || assign_counter(bank, allowed, &untried);
 }
 
 void bank_init(struct bank *bank, const struct sim_pmu *pmu)
 {
 	*bank = (struct bank){ 0 };
 	for (unsigned int i = 0; i < pmu->held; i++)
-		bank->wishes[i] = UINT64_C(1) << i;
+		bank->allowed_counters[i] = UINT64_C(1) << i;
 	if (kernel.has_watchdog && driver_is_core(pmu))
 		bank_add(bank, pmu, driver_cycles_config(pmu));
 }

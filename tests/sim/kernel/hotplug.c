@@ -88,7 +88,7 @@ static void bring_up(const struct sim_cpu *cpu)
 }
 
 /* Writes those of @cpus that are online, or all that are if it is NULL. */
-static void write_online(const struct cpuset *cpus, const char *folder, const char *name)
+static void write_online(const struct cpuset *cpus, const char *directory, const char *name)
 {
 	struct cpuset online = { 0 };
 
@@ -96,16 +96,16 @@ static void write_online(const struct cpuset *cpus, const char *folder, const ch
 		if (cpu->is_online && (!cpus || cpuset_has(cpus, cpu->number)))
 			assert_ok(cpuset_add(&online, cpu->number));
 	}
-	write_cpus(&online, folder, name);
+	write_cpus(&online, directory, name);
 	cpuset_free(&online);
 }
 
 static void update_sysfs(const struct sim_cpu *cpu)
 {
-	const char *folder = arena_printf(&kernel.arena, "%s/devices/system/cpu/cpu%d",
-					  kernel.sysfs, cpu->number);
-	const char *shown = arena_printf(&kernel.arena, "%s/topology", folder);
-	const char *hidden = arena_printf(&kernel.arena, "%s/.topology", folder);
+	const char *directory = arena_printf(&kernel.arena, "%s/devices/system/cpu/cpu%d",
+					     kernel.sysfs, cpu->number);
+	const char *shown = arena_printf(&kernel.arena, "%s/topology", directory);
+	const char *hidden = arena_printf(&kernel.arena, "%s/.topology", directory);
 
 	assert_ok(cpu->is_online ? rename(hidden, shown) : rename(shown, hidden));
 	sim_write(cpu->is_online ? "1\n" : "0\n", "sys/devices/system/cpu/cpu%d/online",

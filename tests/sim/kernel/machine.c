@@ -36,13 +36,13 @@ void sim_write(const char *contents, const char *path_format, ...)
 	scratch_write(kernel.root, path, contents);
 }
 
-void write_cpus(const struct cpuset *cpus, const char *folder, const char *name)
+void write_cpus(const struct cpuset *cpus, const char *directory, const char *name)
 {
 	struct text list = { 0 };
 
 	cpuset_format(cpus, &list);
 	text_add_char(&list, '\n');
-	sim_write(text_string(&list), "sys/devices/%s/%s", folder, name);
+	sim_write(text_string(&list), "sys/devices/%s/%s", directory, name);
 	text_free(&list);
 }
 

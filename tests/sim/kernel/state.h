@@ -135,7 +135,7 @@ extern struct sim_kernel kernel;
 /* machine.c */
 struct sim_pmu *pmu_named(const char *name);
 struct sim_cpu *cpu_numbered(int number);
-void write_cpus(const struct cpuset *cpus, const char *folder, const char *name);
+void write_cpus(const struct cpuset *cpus, const char *directory, const char *name);
 
 /* drivers.c */
 void driver_probe(struct sim_pmu *pmu, const char *machine);
@@ -151,14 +151,15 @@ uint64_t driver_cycles_config(const struct sim_pmu *pmu);
 
 /* counters.c: the counters of one PMU on one CPU. */
 struct bank {
-	uint64_t wishes[COUNTER_BITS]; /* the counters that each one's user could have; 0 if free */
+	uint64_t allowed_counters[COUNTER_BITS]; /* the counters that each one's user could have; 0
+						    if free */
 	bool is_used;
 	bool is_exclusive;
 };
 
 /* Returns whether the group found room. If not, the bank is as it was. */
 bool bank_add_group(struct bank *bank, const struct sim_event *leader);
-/* Seats the watchdog and other users. */
+/* Assigns counters to the watchdog and other users. */
 void bank_init(struct bank *bank, const struct sim_pmu *pmu);
 /* Whether the driver lets @event join its leader's group. */
 bool group_has_room(const struct sim_event *event);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where tasks run, and what they inherit. This stands in for lib/kernel/affinity.c. */
+/* Where tasks run, and what they inherit. This replaces lib/kernel/affinity.c. */
 #include <unistd.h>
 
 #include "kernel/affinity.h"

@@ -13,12 +13,12 @@ static const char *raw_group(const char *pmu, size_t count)
 	return group;
 }
 
-static void check_is_split(const char *pmu, size_t count, const char *cpus, double sites)
+static void check_is_split(const char *pmu, size_t count, const char *cpus, double places)
 {
 	tally_open(raw_group(pmu, count), .cpus = cpus);
 	assert_int_equal(tally_measure(60), count);
 	for (size_t i = 0; i < count; i++) {
-		assert_reading(i, SCALED, sites * true_count(pmu, nth_config(i), 60));
+		assert_reading(i, SCALED, places * true_count(pmu, nth_config(i), 60));
 		assert_contains(tally_reason(i), "counted in parts");
 	}
 }
@@ -77,7 +77,7 @@ TEST(counters_that_others_hold_are_found)
 	check_is_split("uncore_cha_0", 4, NULL, 2);
 }
 
-TEST(an_ordinary_user_can_make_the_trial)
+TEST(an_ordinary_user_can_run_the_fit_test)
 {
 	sim_boot(SIM_ZEN);
 	sim_set_watchdog(true);
@@ -103,7 +103,7 @@ TEST(each_kind_of_core_is_tried_and_the_affinity_restored)
 	assert_reading(1, SCALED, true_count("cpu_atom", SIM_BRANCH_MISSES, 20));
 }
 
-TEST(a_trial_is_not_counted)
+TEST(a_fit_test_is_not_counted)
 {
 	sim_boot(SIM_ZEN);
 	tally_open(raw_group("cpu", 6), .flags = HWT_COUNTERS_STOPPED);
@@ -133,9 +133,9 @@ int main(void)
 		SIM_TEST(arms_one_event_too_many_is_found),
 		SIM_TEST(the_watchdogs_counter_is_found),
 		SIM_TEST(counters_that_others_hold_are_found),
-		SIM_TEST(an_ordinary_user_can_make_the_trial),
+		SIM_TEST(an_ordinary_user_can_run_the_fit_test),
 		SIM_TEST(each_kind_of_core_is_tried_and_the_affinity_restored),
-		SIM_TEST(a_trial_is_not_counted),
+		SIM_TEST(a_fit_test_is_not_counted),
 		SIM_TEST(without_any_free_counter_there_is_no_value),
 	};
 
