@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "format/writer.h"
-#include "frame/join.h"
 
 /* Between SIGTERM and SIGKILL */
 #define GRACE_PERIOD_NS NS_PER_SECOND
@@ -358,6 +357,38 @@ static int read_counters(struct measurement *m, enum hwt_span span, const struct
 			    : hwt_counters_read(m->counters, span, frame);
 }
 
+/* Replaces *@frame, which is NULL without counters, with a copy that ends with the @sensors. */
+static int append_sensors(struct measurement *m, const struct hwt_frame *sensors,
+			  const struct hwt_frame **frame)
+{
+	const size_t count = *frame ? (*frame)->readings.count : 0;
+	struct hwt_frame *both = &m->with_sensors;
+
+	frame_reset(both, *frame ?: sensors);
+	if (vec_reserve(&both->readings, count + sensors->readings.count))
+		return -ENOMEM;
+	remarks_add_all(&both->remarks, &sensors->remarks);
+	if (m->counts_probe)
+		remarks_add(&both->remarks, "probe_counted",
+			    "counts of whole CPUs include the probe of their frequency");
+	for (size_t i = 0; i < count; i++)
+		both->readings.items[both->readings.count++] = (*frame)->readings.items[i];
+	vec_for_each(sensor, &sensors->readings) {
+		struct hwt_reading *copy = &both->readings.items[both->readings.count++];
+
+		*copy = *sensor;
+		copy->index += m->events ? hwt_events_size(m->events) : 0;
+		/* The two were not read at the same instant, and a rate needs its own span. */
+		if (!copy->elapsed_ns && sensors->elapsed.ns != both->elapsed.ns)
+			copy->elapsed_ns = sensors->elapsed.ns;
+		if (m->labels_host)
+			labels_set_text(&copy->labels, HWT_LABEL_HOST,
+					writer_meta(m->writer)->host);
+	}
+	*frame = both;
+	return 0;
+}
+
 /* The sensors come last, so that the counters do not count their reading. */
 int measurement_read(struct measurement *m, enum hwt_span span, const struct hwt_frame **frame)
 {
@@ -366,17 +397,7 @@ int measurement_read(struct measurement *m, enum hwt_span span, const struct hwt
 
 	if (err || !m->freq)
 		return err;
-	if (!m->join)
-		m->join = calloc(1, sizeof(*m->join));
-	err = m->join ? hwt_freq_read(m->freq, span, &sensors) : error_no_memory();
-	if (err)
-		return err;
-	if (m->counts_probe)
-		remarks_add(&m->join->remarks, "probe_counted",
-			    "counts of whole CPUs include the probe of their frequency");
-	m->join->first_index = m->events ? hwt_events_size(m->events) : 0;
-	m->join->host = m->labels_host ? writer_meta(m->writer)->host : NULL;
-	return join_frames(m->join, *frame, sensors, frame);
+	return hwt_freq_read(m->freq, span, &sensors) ?: append_sensors(m, sensors, frame);
 }
 
 void measurement_check(struct measurement *m, const struct hwt_frame *frame)
@@ -472,9 +493,7 @@ int measurement_finish(struct measurement *m)
 
 	measurement_end_run(m);
 	hwt_events_free(m->events);
-	if (m->join)
-		join_free(m->join);
-	free(m->join);
+	vec_free(&m->with_sensors.readings);
 	text_free(&m->subject);
 	text_free(&m->first_missing);
 	return m->has_failed ? STATUS_TOOL_FAILED : m->exit_status;

@@ -20,7 +20,7 @@ enum {
 	FIRST_ROLE_BIT = METRIC_COUNT + 1,
 };
 
-_Static_assert(FIRST_ROLE_BIT + ROLE_COUNT <= 32, "each role needs a bit");
+_Static_assert(FIRST_ROLE_BIT + ROLE_METRIC <= 32, "each role of an event needs a bit");
 
 /* A group that later events may join. */
 struct joinable_group {

@@ -235,7 +235,7 @@ void cell_add_value(struct text *text, const struct hwt_reading *reading, bool g
 {
 	const size_t start = text->length;
 
-	if (!reading_is_cumulative(reading) && !reading->is_whole && !*reading->unit)
+	if (!reading_has_rate(reading) && !reading->is_whole && !*reading->unit)
 		add_ratio(text, reading);
 	else
 		cell_add_perf_value(text, reading, 2, 0);

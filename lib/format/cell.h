@@ -73,9 +73,6 @@ unsigned int cell_derived_decimals(const struct hwt_reading *reading);
  * Labels
  */
 
-#define TOPOLOGY_LABELS \
-	(BY(CPU) | BY(CORE) | BY(CLUSTER) | BY(CACHE) | BY(DIE) | BY(PACKAGE) | BY(NODE))
-
 /* escape_plain() or escape_json(). */
 typedef void escape_function(struct text *text, const char *string);
 

@@ -4,14 +4,7 @@
 #include <string.h>
 
 static const struct format *const library_formats[] = {
-	&table_format,
-	&jsonl_format,
-	&csv_format,
-	&prometheus_format,
-	&nanobench_format,
-	&coolr_format,
-	&perf_csv_format,
-	&perf_json_format,
+	LIBRARY_FORMATS(&FORMAT_OBJECT),
 	&(const struct format){ .name = "markdown", .contents = FORMAT_COMPARISON },
 	&(const struct format){ .name = "svg", .contents = FORMAT_TRACE_REPORT },
 	&(const struct format){

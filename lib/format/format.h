@@ -12,10 +12,12 @@ struct write_buffer {
 	struct hwt_writer_options options;
 	struct hwt_meta meta;
 	bool follows_contents; /* the heading is appended to a file that is not empty */
-	char first_line[512]; /* of that file, if it is a CSV and can be read; else "" */
+	char first_line[512]; /* of that file, if the format `has_header`; else "" */
 	bool is_terminal;
 	bool colour;
 	size_t width; /* in columns */
+	struct text remarks; /* of the current frame, as record_join_remarks() left them */
+	struct text remark_codes;
 	void *state; /* the format's own, zeroed at first */
 };
 
@@ -48,6 +50,7 @@ struct format {
 	unsigned int contents; /* of enum format_content; 0 if --format does not offer it */
 	bool for_people; /* it takes notes, colour and the terminal's width */
 	bool shows_cpu_model; /* which is read from /proc only then */
+	bool has_header; /* its first line names the columns of all the rows, as in CSV */
 	bool is_one_value; /* such as a JSON array, to which nothing can be appended */
 	size_t state_size;
 
@@ -68,14 +71,12 @@ struct format {
 	void (*free_state)(void *state);
 };
 
-extern const struct format table_format;
-extern const struct format jsonl_format;
-extern const struct format csv_format;
-extern const struct format prometheus_format;
-extern const struct format perf_csv_format;
-extern const struct format perf_json_format;
-extern const struct format nanobench_format;
-extern const struct format coolr_format;
+/* The library's formats, in the order of --help. The file of each defines NAME_format. */
+#define LIBRARY_FORMATS(X) \
+	X(table), X(jsonl), X(csv), X(prometheus), X(nanobench), X(coolr), X(perf_csv), X(perf_json)
+
+#define FORMAT_OBJECT(name) name##_format
+extern const struct format LIBRARY_FORMATS(FORMAT_OBJECT);
 
 /* Adds the command's own @formats, which end with NULL, after the library's. */
 void format_register(const struct format *const *formats);

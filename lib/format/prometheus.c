@@ -122,9 +122,7 @@ static struct base_unit base_unit_of(const char *unit)
 /* Any other reading is a gauge. */
 static bool is_counter(const struct hwt_reading *reading)
 {
-	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
-
-	return reading_is_cumulative(reading) && (!statistic || !strcmp(statistic, "sum"));
+	return reading_has_rate(reading) && reading_adds_over_time(reading);
 }
 
 static bool ends_with(const char *word, const char *end)

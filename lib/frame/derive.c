@@ -7,7 +7,7 @@
 #define NO_DIVISOR SIZE_MAX
 
 /* The labels that say where a reading was taken, as opposed to how. */
-#define PLACE (~(HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_LEVEL)))
+#define PLACE (~(BY(PMU) | BY(LEVEL)))
 
 struct derived_ratio {
 	const char *unit; /* perf's words, which scripts match in -x and -j */
@@ -66,7 +66,7 @@ static int compare_with(const struct hwt_reading *divisor, enum role role,
 		return labels_compare(&divisor->labels, &reading->labels, PLACE);
 	if (divisor->kinds.planned != reading->kinds.planned)
 		return divisor->kinds.planned < reading->kinds.planned ? -1 : 1;
-	return labels_compare(&divisor->labels, &reading->labels, ~UINT64_C(0));
+	return labels_compare(&divisor->labels, &reading->labels, ALL_LABELS);
 }
 
 static int compare_divisors(const void *left, const void *right)
@@ -120,7 +120,7 @@ static const struct hwt_reading *find_divisor(const divisor_vec *divisors,
 	const struct hwt_reading *divisor = NULL;
 
 	if (reading->role == ROLE_CPU_TIME || reading->role == ROLE_SENSOR ||
-	    !reading_is_cumulative(reading))
+	    !reading_has_rate(reading))
 		return NULL;
 	if (ratio->unit)
 		divisor = find_nearest(divisors, ratio->divisor, reading);

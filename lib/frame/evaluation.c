@@ -276,9 +276,6 @@ int evaluation_prepare(struct evaluation *evaluation, const struct hwt_frame *fr
 	return err;
 }
 
-#define BY_TOPOLOGY \
-	(BY(CPU) | BY(CORE) | BY(CLUSTER) | BY(CACHE) | BY(DIE) | BY(PACKAGE) | BY(NODE))
-
 struct cell_context {
 	const struct evaluation *evaluation;
 	const struct metric_cell *cell;
@@ -458,7 +455,7 @@ static void compute(struct evaluation *evaluation, struct metric_cell *cell, uin
 			reading, HWT_STATUS_ESTIMATED,
 			"its events were counted in separate runs, which may have differed");
 	if (formula->counts_machine &&
-	    (reading->labels.present & BY_TOPOLOGY || evaluation->omits_cpus))
+	    (reading->labels.present & TOPOLOGY_LABELS || evaluation->omits_cpus))
 		reading_degrade(reading, HWT_STATUS_ESTIMATED,
 				"the formula takes the size of the whole machine, but this row may "
 				"be a part of it; leave out -C, -A and --per-*");

@@ -136,20 +136,13 @@ const char *hwt_frame_remark(const struct hwt_frame *frame, size_t position, con
 	return frame->remarks.items[position].text;
 }
 
-static bool is_median(const struct hwt_reading *reading)
-{
-	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
-
-	return statistic && !strcmp(statistic, "median");
-}
-
 static void fill_value(const struct hwt_reading *reading, struct hwt_record *record)
 {
 	record->value = reading->value;
 	record->is_whole = reading->is_whole;
 	record->whole = reading->is_whole ? reading->whole : 0;
 	/* A median over a mean time would be the rate of no run. */
-	if (reading_is_cumulative(reading) && record->elapsed_ns && !is_median(reading))
+	if (reading_has_rate(reading) && record->elapsed_ns && !reading_is_median(reading))
 		record->rate = reading->value * (double)NS_PER_SECOND / (double)record->elapsed_ns;
 	if (reading->runs > 1)
 		record->stddev = reading->stddev;

@@ -30,7 +30,7 @@ struct hwt_frame {
 	uint64_t start_ns; /* of the span, since the measurement began; 0 for a total */
 	uint64_t time_ns; /* the end of the span, on the same clock */
 	uint64_t unix_ns; /* the same moment on the wall clock */
-	uint64_t origin_ns; /* of a live measurement, on any clock, to tell it from others; or 0 */
+	uint64_t origin_ns; /* of a live measurement, on any clock, which identifies it; or 0 */
 	struct frame_time elapsed;
 
 	/* What the kernel charged a workload that has ended. */
@@ -41,7 +41,7 @@ struct hwt_frame {
 	unsigned int run; /* which of several runs this is, from 1; or 0 */
 	unsigned int runs; /* 0 outside a summary */
 	unsigned int ranks; /* how many ranks its readings are statistics over; or 0 */
-	label_set split; /* the labels that tell an event's readings apart */
+	label_set split; /* the labels that distinguish an event's readings */
 	struct remarks remarks;
 
 	VEC(struct hwt_reading) readings;

@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-#include "base/error.h"
-#include "base/macros.h"
+#include "base/match.h"
 
 static const struct {
 	const char *name;
@@ -86,7 +85,7 @@ static int compare_label(const struct labels *a, const struct labels *b, enum hw
 
 int labels_compare(const struct labels *a, const struct labels *b, label_set which)
 {
-	which &= a->present | b->present | HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID);
+	which &= a->present | b->present | BY(PID) | BY(TID);
 	for (size_t i = 0; which && i < ARRAY_SIZE(sort_order); i++) {
 		const enum hwt_label label = sort_order[i];
 		int order;
@@ -120,18 +119,16 @@ static const struct {
 	[HWT_STATUS_UNSUPPORTED] = { "unsupported", 8 },
 };
 
-/* A region's calls and time are sums. They are recorded as levels, so that they have no rate. */
-static bool is_region_sum(const struct hwt_reading *reading)
+bool reading_is_median(const struct hwt_reading *reading)
 {
-	return reading->source && !strcmp(reading->source, "region");
+	return match_equal(labels_text(&reading->labels, HWT_LABEL_STATISTIC), "median");
 }
 
 bool reading_adds_over_time(const struct hwt_reading *reading)
 {
 	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
 
-	return (reading_is_cumulative(reading) || is_region_sum(reading)) &&
-	       (!statistic || !strcmp(statistic, "sum"));
+	return reading_is_cumulative(reading) && (!statistic || !strcmp(statistic, "sum"));
 }
 
 bool reading_adds_over_places(const struct hwt_reading *reading)
@@ -196,8 +193,7 @@ void core_kinds_add(struct core_kinds *sum, const struct core_kinds *part)
 
 void reading_check_kinds(struct hwt_reading *reading)
 {
-	const label_set of_one_kind =
-		HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE);
+	const label_set of_one_kind = BY(PMU) | BY(CPU) | BY(CORE);
 
 	if (!reading->kinds.misses_others || reading->labels.present & of_one_kind)
 		return;
@@ -269,6 +265,7 @@ const char *role_name(enum role role)
 		[ROLE_ITLB_LOAD_MISSES] = "itlb_load_misses",
 		[ROLE_METRIC] = "metric",
 		[ROLE_SENSOR] = "sensor",
+		[ROLE_REGION] = "region",
 	};
 
 	return names[role];

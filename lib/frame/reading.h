@@ -16,11 +16,13 @@ typedef uint64_t label_set;
 #define ALL_LABELS (~(label_set)0)
 #define BY(label) HWT_BY(HWT_LABEL_##label)
 #define BY_ORIGIN (BY(HOST) | BY(RANK))
+#define TOPOLOGY_LABELS \
+	(BY(CPU) | BY(CORE) | BY(CLUSTER) | BY(CACHE) | BY(DIE) | BY(PACKAGE) | BY(NODE))
 
 /* What a reading was taken of. Zeroed labels are empty. */
 struct labels {
 	label_set present;
-	/* These tell apart processes or threads that had the same id. */
+	/* These distinguish processes or threads that had the same id. */
 	uint32_t pid_generation;
 	uint32_t tid_generation;
 	union hwt_label_value values[LABEL_COUNT]; /* the texts are borrowed */
@@ -79,6 +81,7 @@ enum role {
 	ROLE_ITLB_LOAD_MISSES,
 	ROLE_METRIC, /* the value of a formula */
 	ROLE_SENSOR, /* of the machine's state, such as a frequency */
+	ROLE_REGION, /* the calls or the time of a region */
 	ROLE_COUNT,
 };
 
@@ -153,11 +156,19 @@ static inline bool reading_has_value(const struct hwt_reading *reading)
 	return status_has_value(reading->status);
 }
 
-/* Whether the value is a sum over its span, and so has a rate. */
+/* Whether the value is a sum over its span. */
 static inline bool reading_is_cumulative(const struct hwt_reading *reading)
 {
 	return reading->kind == HWT_READING_COUNT || reading->kind == HWT_READING_CLOCK;
 }
+
+/* A region's time is its span, and its calls are not events within that span. */
+static inline bool reading_has_rate(const struct hwt_reading *reading)
+{
+	return reading_is_cumulative(reading) && reading->role != ROLE_REGION;
+}
+
+bool reading_is_median(const struct hwt_reading *reading);
 
 /* Whether values of different spans, or of different places, may be added. */
 bool reading_adds_over_time(const struct hwt_reading *reading);

@@ -103,7 +103,7 @@ static void fill_totals(const struct thread_plan *thread_plan, const struct regi
 					      .unit = "",
 					      .source = "region",
 					      .index = index,
-					      .kind = HWT_READING_LEVEL,
+					      .role = ROLE_REGION,
 					      .status = caveat.status,
 					      .reason = caveat.reason };
 	reading_set_whole(&extras->calls, part->calls);

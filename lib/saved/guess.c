@@ -90,6 +90,9 @@ static enum role guess_role(const struct hwt_reading *reading, size_t traits)
 
 	if (traits & NAME_WAS_METRIC || (reading->source && !strcmp(reading->source, "metric")))
 		return ROLE_METRIC;
+	if (match_equal(reading->source, "region") &&
+	    labels_have(&reading->labels, HWT_LABEL_REGION))
+		return ROLE_REGION;
 	/* A counter may be given a sensor's name, but has a raw count, and no source. */
 	if (traits & NAME_IS_SENSOR && !reading->has_count &&
 	    (reading->source || !reading_has_value(reading)))
@@ -109,6 +112,8 @@ static enum hwt_reading_kind guess_kind(const struct hwt_reader *reader,
 
 	if (reading->role == ROLE_METRIC || (command && !strcmp(command, "bench")))
 		return HWT_READING_RATIO;
+	if (reading->role == ROLE_REGION)
+		return HWT_READING_COUNT;
 	if (reading->kind == HWT_READING_LEVEL || traits & NAME_WAS_LEVEL ||
 	    (traits & NAME_IS_LEVEL &&
 	     (!(traits & NAME_IS_SENSOR) || reading->role == ROLE_SENSOR)) ||
