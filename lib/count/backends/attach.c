@@ -507,6 +507,27 @@ static void check_fork(struct per_thread *backend, const struct task_record *rec
 		child->own->root_tid = creator->own->root_tid;
 }
 
+/*
+ * While a total has one process, that process's row includes the uncredited counts. But the total
+ * is read before the threads, so an interval may have shown too few of them. At the first fork they
+ * move to a row without a pid, and take the remainder with them.
+ */
+static void note_first_fork(const struct per_thread *backend, const struct thread_entry *creator)
+{
+	const struct inherited_total *inherited = creator->own->inherited;
+	struct place_totals *totals = creator->totals[0];
+
+	if (!inherited->process || !inherited->uncredited || !inherited->uncredited->was_reported ||
+	    (backend->tracker.context->aggregator.frame.split &
+	     (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))) != HWT_BY(HWT_LABEL_PID))
+		return;
+	for (size_t i = 0; i < totals->count; i++)
+		counter_total_add_past_caveat(
+			&totals->counters[i], HWT_STATUS_PARTIAL,
+			"the first moments of the process's threads may be in the uncredited row, "
+			"as they ran before their counters were open; root misses nothing");
+}
+
 static struct inherited_total *find_inherited_total(struct per_thread *backend,
 						    struct thread_entry *thread,
 						    const struct thread_entry *creator)
@@ -525,6 +546,8 @@ static struct inherited_total *find_inherited_total(struct per_thread *backend,
 	/* Polling cannot distinguish a process's threads from its children, which inherit too. */
 	if (inherited->process != process ||
 	    (!backend->has_records && backend->tracker.target->kind != TARGET_PROGRAMS)) {
+		if (creator && creator->own)
+			note_first_fork(backend, creator);
 		inherited->process = NULL;
 		if (inherited->uncredited)
 			thread_entry_move(inherited->uncredited,
