@@ -2,8 +2,8 @@
 /* From assembly text or an ELF object file to machine code. */
 #pragma once
 
+#include "base/log.h"
 #include "bench/codegen.h"
-#include "count/log.h"
 
 enum {
 	WHOLE_FILE_LONGEST = 64 << 20,

@@ -2,9 +2,9 @@
 /* What a benchmark's handle keeps between runs. */
 #pragma once
 
+#include "base/log.h"
 #include "bench/codegen.h"
 #include "bench/config.h"
-#include "count/log.h"
 
 enum {
 	TEXT_COUNT = HWT_BENCH_MSR_DEVICE + 1

@@ -2,8 +2,8 @@
 /* The child's results for its parent, in shared memory. It holds no pointer. */
 #pragma once
 
+#include "base/log.h"
 #include "bench/routine.h"
-#include "count/log.h"
 #include "frame/reading.h"
 
 enum {

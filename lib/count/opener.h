@@ -2,7 +2,7 @@
 /* Calls perf_event_open() for a plan's counters, and falls back to what the kernel allows. */
 #pragma once
 
-#include "count/log.h"
+#include "base/log.h"
 #include "count/plan.h"
 #include "frame/counter_total.h"
 #include "machine/process.h"

@@ -2,7 +2,7 @@
 /* What the sources and the sensors share: the machine, the chosen CPUs, open files, the time. */
 #pragma once
 
-#include "count/log.h"
+#include "base/log.h"
 #include "frame/sensor.h"
 #include "kernel/kept_file.h"
 #include "machine/refusal.h"
