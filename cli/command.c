@@ -22,15 +22,12 @@ static const char prefix[] = "hwtally: ";
 static int print_help(const struct command *command)
 {
 	struct text help = { 0 };
-	int err;
 
 	text_printf(&help, "%s\n\nExamples:\n%s\nUsage: hwtally %s [OPTIONS]%s%s\n",
 		    command->summary, command->examples, command->syntax.command,
 		    *command->operands ? " " : "", command->operands);
 	options_describe(&command->syntax, &help);
-	err = command_print(&help);
-	text_free(&help);
-	return err;
+	return command_print(&help);
 }
 
 int command_parse(const struct command *command, char **argv, void *settings)
@@ -49,21 +46,18 @@ const char *command_word(const struct command *command)
 }
 
 /* @typed is what comes before the name of one of @commands: "hwtally trace". */
-static int print_commands(const struct command *parent, const char *typed,
-			  const struct command *const *commands, size_t count)
+static int print_commands(const struct command *parent, const char *typed)
 {
+	const struct command *const *commands = parent->commands;
 	struct text help = { 0 };
-	int err;
 
 	text_printf(&help, "%s\n\nExamples:\n%s\nUsage: %s COMMAND [OPTIONS]\n\nCommands:\n",
 		    parent->summary, parent->examples, typed);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < parent->command_count; i++)
 		text_printf(&help, "  %-9s%s\n", command_word(commands[i]), commands[i]->summary);
 	text_printf(&help, "\n'%s COMMAND --help' shows a command's examples and options.\n",
 		    typed);
-	err = command_print(&help);
-	text_free(&help);
-	return err ? command_fail(STATUS_ERROR) : STATUS_DONE;
+	return command_print(&help) ? command_fail(STATUS_ERROR) : STATUS_DONE;
 }
 
 static bool asks_for_help(const char *word)
@@ -86,7 +80,7 @@ int command_dispatch(const struct command *parent, char **argv)
 		static char help_option[] = "--help";
 
 		if (!argv[1])
-			return print_commands(parent, typed, commands, count);
+			return print_commands(parent, typed);
 		/* "help trace merge" becomes "trace --help merge", and that "merge --help". */
 		name = argv[1];
 		argv[1] = help_option;
@@ -109,7 +103,7 @@ int command_dispatch(const struct command *parent, char **argv)
 	return STATUS_ERROR;
 }
 
-/* It allocates nothing, since it also has to say "out of memory". */
+/* It allocates nothing, since it also has to print "out of memory". */
 void command_say(const char *format, ...)
 {
 	const size_t indent = sizeof(prefix) - 1;
@@ -154,13 +148,13 @@ int command_fail(int status)
 	return status;
 }
 
-int command_print(const struct text *text)
+int command_print(struct text *text)
 {
-	int err = text_check(text);
+	const int err =
+		text_check(text)
+			?: destination_write_all(STDOUT_FILENO, text_string(text), text->length);
 
-	if (err)
-		return err;
-	err = destination_write_all(STDOUT_FILENO, text_string(text), text->length);
+	text_free(text);
 	return err ? error_set(-err, "cannot write to standard output: %s", error_text(-err)) : 0;
 }
 

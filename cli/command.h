@@ -71,8 +71,8 @@ void command_log(void *data, const char *line);
 /* Prints the message of the last error, and returns @status. */
 int command_fail(int status);
 
-/* Writes @text to standard output. */
-int command_print(const struct text *text);
+/* Writes @text to standard output, and frees it. */
+int command_print(struct text *text);
 
 /* CLOCK_MONOTONIC, which is the clock of all deadlines. */
 uint64_t command_now_ns(void);

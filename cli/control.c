@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/match.h"
 #include "base/number.h"
 #include "format/path.h"
 #include "process.h"
@@ -77,14 +78,10 @@ static int open_ends(struct control *control, const char *ends,
 
 int control_open(struct control *control, const char *channel)
 {
-	static const char fifo[] = "fifo:";
-	static const char fd[] = "fd:";
-
-	control->owns_fds = !strncmp(channel, fifo, strlen(fifo));
-	if (control->owns_fds)
-		return open_ends(control, channel + strlen(fifo), open_fifo);
-	if (!strncmp(channel, fd, strlen(fd)))
-		return open_ends(control, channel + strlen(fd), adopt_fd);
+	control->owns_fds = match_has_prefix(channel, "fifo:");
+	if (control->owns_fds || match_has_prefix(channel, "fd:"))
+		return open_ends(control, strchr(channel, ':') + 1,
+				 control->owns_fds ? open_fifo : adopt_fd);
 	return error_set(EINVAL, "--control: expected fifo:CTL[,ACK] or fd:CTL[,ACK], not '%s'",
 			 channel);
 }
@@ -123,7 +120,7 @@ static int run_line(struct control *control, control_handler *handler, void *dat
 		return 0;
 	if (verb >= 0)
 		return handler(data, (enum control_verb)verb, NULL);
-	if (length == CONTROL_LONGEST_COMMAND || strncmp(control->line, query, strlen(query)) != 0)
+	if (length == CONTROL_LONGEST_COMMAND || !match_has_prefix(control->line, query))
 		return error_set(EINVAL,
 				 "--control: '%.80s' is no command; send enable, disable, ping, "
 				 "query [NAME] or stop",

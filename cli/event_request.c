@@ -135,20 +135,22 @@ int event_options_check(const struct event_options *options)
 	return 0;
 }
 
+int event_options_add(const struct event_options *options, struct hwt_events *events)
+{
+	struct event_request request = { 0 };
+	int err = event_request_read(&request, options, events);
+
+	if (!err)
+		err = event_request_add_events(&request, events)
+			      ?: event_request_add_metrics(&request, events);
+	event_request_free(&request);
+	return err;
+}
+
 int event_options_resolve(const struct event_options *options,
 			  const struct hwt_events_options *machine, struct hwt_events **events)
 {
-	struct event_request request = { 0 };
-	int err = hwt_events_new(machine, events);
-
-	if (!err)
-		err = event_request_read(&request, options, *events);
-	if (!err)
-		err = event_request_add_events(&request, *events);
-	if (!err)
-		err = event_request_add_metrics(&request, *events);
-	event_request_free(&request);
-	return err;
+	return hwt_events_new(machine, events) ?: event_options_add(options, *events);
 }
 
 void event_options_free(struct event_options *options)

@@ -18,7 +18,10 @@ struct event_options {
 /* Fails if --metric-file came without -M, and so would do nothing. */
 int event_options_check(const struct event_options *options);
 
-/* Makes the list of all that @options ask for. The caller frees it, after a failure too. */
+/* Appends all that @options ask for to @events. */
+int event_options_add(const struct event_options *options, struct hwt_events *events);
+
+/* The same for a new list. The caller frees it, after a failure too. */
 int event_options_resolve(const struct event_options *options,
 			  const struct hwt_events_options *machine, struct hwt_events **events);
 

@@ -22,12 +22,9 @@ static const struct command program = {
 static int print_version(void)
 {
 	struct text version = { 0 };
-	int err;
 
 	text_printf(&version, "hwtally %s\n", hwt_version());
-	err = command_print(&version);
-	text_free(&version);
-	return err ? command_fail(STATUS_ERROR) : STATUS_DONE;
+	return command_print(&version) ? command_fail(STATUS_ERROR) : STATUS_DONE;
 }
 
 int main(int argc, char **argv)

@@ -27,7 +27,8 @@ struct measurement_options {
 	bool strict;
 };
 
-/* What a command does at each occasion. Any may be NULL. A result of 1 ends the counting. */
+/* What a command does on each event of the loop. Any may be NULL. A result of 1 ends the counting.
+ */
 struct measurement_ops {
 	int (*start)(struct measurement *m); /* in place of measurement_start_clocks() */
 	int (*tick)(struct measurement *m);
@@ -54,8 +55,7 @@ struct measurement_loop {
 	uint64_t origin_ns; /* of the intervals and the timeout */
 	uint64_t kill_at_ns;
 	int intervals_left; /* of --interval-count; 0 without it */
-	bool has_ended; /* the workload has; without one: the targets have, a timeout, or a signal
-			 */
+	bool has_ended; /* the workload exited; without one, the targets did or we were stopped */
 	bool is_terminating; /* after the timeout or an error */
 	int status; /* the workload's, as a shell gives it; 0 without one, or if we terminated it */
 };
@@ -85,12 +85,12 @@ struct measurement {
 	bool labels_host; /* the sensors' readings get the label host */
 	bool counts_probe; /* the counters include the threads that probe the frequency */
 	bool hangup_reopens;
-	bool has_begun; /* the writer has */
+	bool has_begun; /* hwt_writer_begin() was called */
 	struct hwt_frame with_sensors;
 
 	int interruption; /* the last signal that asked us to end, or 0 */
 	int exit_status; /* of the first workload that failed */
-	bool has_failed; /* we have, and have said so */
+	bool has_failed; /* an error of ours was printed */
 	struct text first_missing; /* for --strict */
 };
 

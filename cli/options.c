@@ -7,6 +7,7 @@
 
 #include "base/match.h"
 #include "base/number.h"
+#include "freq/source.h"
 
 enum {
 	HELP_COLUMN = 28,
@@ -147,10 +148,7 @@ void option_names_free(struct option_names *list)
 
 const char *option_freq_source(size_t position)
 {
-	static const char *const names[] = { "auto", "perf-msr", "msr",	    "amperf",
-					     "cppc", "cycles",	 "cpufreq", "probe" };
-
-	return position < ARRAY_SIZE(names) ? names[position] : NULL;
+	return position ? freq_source_name(position - 1) : "auto";
 }
 
 static bool starts_name(const struct option_syntax *syntax, const struct spelling *spelling,
@@ -239,7 +237,7 @@ static int refuse(const struct option_syntax *syntax, const struct spelling *spe
 	const char *dashes = spelling->dashes;
 	struct suggestions near;
 
-	for (const struct lacking_option *lack = syntax->lacking; lack && lack->name; lack++) {
+	for (const struct lacking_option *lack = syntax->lacking; lack && *lack->name; lack++) {
 		if (is_spelt(syntax, spelling, lack->letter, lack->name))
 			return error_set(EINVAL, "%s does not have %s's option %s%.*s; %s",
 					 syntax->command, syntax->peer ? syntax->peer : "perf",

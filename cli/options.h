@@ -34,11 +34,14 @@ struct option_group {
 	size_t offset; /* of the group's struct, in the command's settings */
 };
 
-/* An option of the tool that a command replaces, which is refused by name and never ignored. */
+/*
+ * An option of the tool that a command replaces, which is refused by name and never ignored. The
+ * texts are arrays because pointers would be relocated, and cost page faults, at every start.
+ */
 struct lacking_option {
-	const char *name; /* NULL ends a table */
+	char name[24]; /* an empty one ends a table */
 	char letter;
-	const char *advice;
+	char advice[80];
 };
 
 /* The names that an option's values list between commas. A zeroed one is empty. */

@@ -48,8 +48,7 @@ int output_write_bytes(void *writer, const void *bytes, size_t size);
 const char *output_name(struct hwt_writer *writer);
 bool output_is_terminal(struct hwt_writer *writer);
 
-/* Fails if @counters have nothing by the name of @sort_key, before a write costs the user a file.
- */
+/* Fails if @sort_key names no reading of @counters. Call it before a write replaces a file. */
 int output_check_sort_key(const char *sort_key, struct hwt_counters *counters);
 
 /* Writes the benchmark @name, which may be NULL. Each row of a batch chooses HWT_WRITER_BOUNDS. */

@@ -79,8 +79,7 @@ int region_file_create(struct region_file *file)
 	file->path = arena_printf(&file->arena, "%s/regions.jsonl", file->directory);
 	if (!file->path)
 		return -ENOMEM;
-	/* A process replaces only a file that is older than this start time, so with 1 all append.
-	 */
+	/* A process replaces only a file older than this start time, so with 1 all append. */
 	return set_variable(file, "HWTALLY_STARTED", "1")
 		       ?: set_variable(file, "HWTALLY_OUTPUT", file->path);
 }

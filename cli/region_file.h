@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* --regions: the workload's processes count their own regions, and append the totals to our file.
- */
+/* --regions: the workload's processes count their regions, and append the totals to our file. */
 #pragma once
 
 #include "event_request.h"

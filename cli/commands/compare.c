@@ -2,6 +2,7 @@
 /* hwtally compare: decides whether commands, or a command and a saved baseline, differ. */
 #include <string.h>
 
+#include "base/match.h"
 #include "base/number.h"
 #include "draw/comparison.h"
 #include "dry_run.h"
@@ -15,7 +16,7 @@ struct compare_settings {
 	string_vec preparations;
 	struct event_options request;
 	bool dry_run;
-	int verbose;
+	bool verbose;
 	const char *save;
 	struct hwt_writer_options output;
 	struct hwt_events_options machine;
@@ -111,7 +112,6 @@ static const struct option reading_options[] = {
 	{ "dry-run", 0, NULL, "write the plan of groups, and open nothing", option_set_flag,
 	  FIELD(dry_run) },
 	{ "strict", 0, NULL, "fail if any reading is missing", set_strict, FIELD(options.flags) },
-	{ "verbose", 'v', NULL, "say what is opened, and why", option_count, FIELD(verbose) },
 	{ 0 },
 };
 
@@ -145,6 +145,7 @@ static const struct option verdict_options[] = {
 static const struct option_group option_groups[] = {
 	{ "Commands", command_options, 0 },
 	{ "Readings", reading_options, 0 },
+	{ NULL, verbose_option_table, FIELD(verbose) },
 	{ "Runs", run_options, 0 },
 	{ "Verdicts", verdict_options, 0 },
 	{ "Output, to standard output by default", comparison_output_options, FIELD(output) },
@@ -161,13 +162,8 @@ static const struct lacking_option hyperfine_options[] = {
 	{ "export-json", 0, "use --format jsonl -o FILE, or --save FILE for every run" },
 	{ "export-csv", 0, "use --format csv -o FILE" },
 	{ "export-markdown", 0, "use --format markdown -o FILE" },
-	{ 0 },
+	{ "" },
 };
-
-static bool is_same_path(const char *a, const char *b)
-{
-	return a && b && !strcmp(a, b);
-}
 
 static int check_settings(const struct compare_settings *settings)
 {
@@ -192,10 +188,9 @@ static int check_settings(const struct compare_settings *settings)
 	if (settings->preparations.count > 1 && settings->preparations.count != count)
 		return error_set(
 			EINVAL, "give --prepare once, or once for each of the %zu commands", count);
-	if (is_same_path(path, settings->save) || is_same_path(path, baseline))
+	if (path && (match_equal(path, settings->save) || match_equal(path, baseline)))
 		return error_set(EINVAL,
-				 "the results would replace the runs in '%s'; give -o "
-				 "another file",
+				 "the results would replace the runs in '%s'; give -o another file",
 				 path);
 	if (is_html && (settings->output.flags & HWT_WRITER_APPEND))
 		return error_set(EINVAL, "a page cannot be added to another; leave out --append");
@@ -249,7 +244,6 @@ static int new_comparison(struct compare_settings *settings, struct measurement 
 						       .prepare_data = &m->process };
 	struct hwt_comparison_options options = settings->options;
 	string_vec *preparations = &settings->preparations;
-	struct event_request request = { 0 };
 	int err = has_request(settings) ? hwt_events_new(&settings->machine, &m->events) : 0;
 
 	while (!err && settings->names.count < options.count)
@@ -270,12 +264,7 @@ static int new_comparison(struct compare_settings *settings, struct measurement 
 		err = process_set_up(&m->process) ?: hwt_comparison_new(&options, comparison);
 
 	/* Only now, since the tables of events would add to the commands' peak memory. */
-	if (!err && m->events)
-		err = event_request_read(&request, &settings->request, m->events)
-			?: event_request_add_events(&request, m->events)
-			?: event_request_add_metrics(&request, m->events);
-	event_request_free(&request);
-	return err;
+	return err || !m->events ? err : event_options_add(&settings->request, m->events);
 }
 
 static void show_progress(struct progress *progress, const struct hwt_comparison_step *step)

@@ -65,7 +65,7 @@ static const struct option_group option_groups[] = {
 	{ 0 },
 };
 
-static const char choose_columns[] = "choose readings from --format jsonl or csv by their name";
+#define CHOOSE_COLUMNS "choose readings from --format jsonl or csv by their name"
 
 static const struct lacking_option turbostat_options[] = {
 	{ "interval", 'i', "give milliseconds with -I" },
@@ -74,9 +74,9 @@ static const struct lacking_option turbostat_options[] = {
 	{ "Joules", 'J', "a total shows joules: add --summary, or give a command" },
 	{ "out", 0, "use -o" },
 	{ "quiet", 'q', "no system information is printed, so leave it out" },
-	{ "show", 's', choose_columns },
-	{ "hide", 0, choose_columns },
-	{ 0 },
+	{ "show", 's', CHOOSE_COLUMNS },
+	{ "hide", 0, CHOOSE_COLUMNS },
+	{ "" },
 };
 
 static int check(const struct freq_settings *settings)

@@ -9,8 +9,8 @@
 
 /* The default columns must fit in 80, so they have short headings. */
 static const struct {
-	const char *name;
-	const char *heading;
+	char name[24];
+	char heading[12];
 } short_headings[] = {
 	{ "task-clock", "CPU" },
 	{ "context-switches", "switch" },
@@ -530,20 +530,15 @@ static void draw_reason(const struct view *view, int top, int bottom, struct tex
 		paint_text(&corner, " (d: more)");
 }
 
-struct key_hint {
-	const char *key;
-	const char *meaning;
-};
-
-static void draw_hints(int y, int width, const struct key_hint *hints)
+static void draw_hints(int y, int width, const struct page_entry *hints)
 {
 	struct paint_cursor cursor = { .y = y };
 
-	for (; hints->key; hints++) {
-		if (cursor.x + paint_width(hints->key) + 1 + paint_width(hints->meaning) > width)
+	for (; hints->term; hints++) {
+		if (cursor.x + paint_width(hints->term) + 1 + paint_width(hints->text) > width)
 			break;
-		paint_printf(&cursor, STYLE_ACCENT, "%s", hints->key);
-		paint_printf(&cursor, STYLE_PLAIN, " %s", hints->meaning);
+		paint_printf(&cursor, STYLE_ACCENT, "%s", hints->term);
+		paint_printf(&cursor, STYLE_PLAIN, " %s", hints->text);
 		cursor.x += 2;
 	}
 }
@@ -562,7 +557,7 @@ static void draw_prompt(const struct view *view, int y)
 static int draw_overflow(const struct view *view, int y, struct text *text)
 {
 	const size_t beyond = view->snapshot->columns.count - view->end_column;
-	struct paint_cursor cursor = { y, paint_screen_width(), STYLE_ACCENT };
+	int x;
 
 	text_truncate(text, 0);
 	if (view->lines.count > (size_t)view->body_height)
@@ -571,16 +566,16 @@ static int draw_overflow(const struct view *view, int y, struct text *text)
 		text_printf(text, " %s%zu", paint_symbol("←", "<"), view->first_column);
 	if (beyond)
 		text_printf(text, " %zu%s", beyond, paint_symbol("→", ">"));
-	cursor.x -= paint_width(text_string(text));
-	if (cursor.x < 0)
+	x = paint_screen_width() - paint_width(text_string(text));
+	if (x < 0)
 		return paint_screen_width();
-	paint_text(&(struct paint_cursor){ y, cursor.x, cursor.style }, text_string(text));
-	return cursor.x;
+	paint_text(&(struct paint_cursor){ y, x, STYLE_ACCENT }, text_string(text));
+	return x;
 }
 
 static void draw_footer(const struct view *view, int y, struct text *text)
 {
-	const struct key_hint for_table[] = {
+	const struct page_entry for_table[] = {
 		{ "q", "quit" },
 		{ "?", "help" },
 		{ "Enter", "threads" },
@@ -592,7 +587,7 @@ static void draw_footer(const struct view *view, int y, struct text *text)
 		{ "i", "idle" },
 		{ 0 },
 	};
-	const struct key_hint for_page[] = {
+	const struct page_entry for_page[] = {
 		{ "Esc", "back" },
 		{ "q", "quit" },
 		{ paint_symbol("↑↓", "Up/Down"), "scroll" },

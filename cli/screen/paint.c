@@ -31,7 +31,7 @@ static const struct style_attributes {
 	[STYLE_SELECTED] = { A_REVERSE, A_REVERSE, TERMINAL_DEFAULT, TERMINAL_DEFAULT },
 };
 
-/* There is one screen, as curses has it. */
+/* Global, since curses has only one screen. */
 static bool is_set_up;
 static bool has_colour;
 static bool is_utf8;
@@ -102,19 +102,17 @@ static bool is_safe(uint32_t code, int width)
 static struct screen_glyph glyph_at(const char *text)
 {
 	static const char digits[] = "0123456789abcdef";
+	static const char controls[] = { '\n', '\r', '\t' };
 	const unsigned char byte = (unsigned char)*text;
+	const char *named = memchr(controls, byte, sizeof(controls));
 	uint32_t code;
 	const size_t bytes = utf8_decode(text, strnlen(text, 4), &code);
 	const int width = bytes ? wcwidth((wchar_t)code) : -1;
 
 	if (is_safe(code, width))
 		return (struct screen_glyph){ { (wchar_t)code }, width, bytes };
-	if (byte == '\n' || byte == '\r' || byte == '\t')
-		return (struct screen_glyph){ { '\\', byte == '\n'   ? 'n'
-						      : byte == '\r' ? 'r'
-								     : 't' },
-					      2,
-					      1 };
+	if (named)
+		return (struct screen_glyph){ { '\\', (wchar_t) "nrt"[named - controls] }, 2, 1 };
 	return (struct screen_glyph){
 		{ '\\', 'x', (wchar_t)digits[byte >> 4], (wchar_t)digits[byte & 15] }, 4, 1
 	};

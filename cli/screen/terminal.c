@@ -40,18 +40,8 @@ static void restore_and_die(int number)
 
 static bool is_fatal(int number)
 {
-	switch (number) {
-	case SIGCHLD:
-	case SIGCONT:
-	case SIGTSTP:
-	case SIGTTIN:
-	case SIGTTOU:
-	case SIGURG:
-	case SIGWINCH:
-		return false;
-	default:
-		return true;
-	}
+	return number != SIGCHLD && number != SIGCONT && number != SIGTSTP && number != SIGTTIN &&
+	       number != SIGTTOU && number != SIGURG && number != SIGWINCH;
 }
 
 /* "$<5>" asks curses for a delay, and is not for the terminal. */

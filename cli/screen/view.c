@@ -341,8 +341,7 @@ void view_move(struct view *view, int64_t lines)
 void view_toggle_all(struct view *view)
 {
 	view->opens_all = !view->opens_all;
-	idmap_free(&view->exceptions);
-	view->exceptions = IDMAP_OF(bool);
+	idmap_clear(&view->exceptions);
 }
 
 int view_toggle(struct view *view)

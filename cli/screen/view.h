@@ -42,8 +42,7 @@ struct screen_snapshot {
 	size_t live_processes;
 	size_t denied_processes;
 
-	VEC(struct hwt_reading)
-		columns; /* the first of each, for its name, unit, kind and labels */
+	VEC(struct hwt_reading) columns; /* each column's first, for its name, unit and labels */
 	VEC(struct snapshot_row) rows; /* the total, then each process with its threads */
 	struct arena arena;
 };
@@ -53,8 +52,6 @@ int snapshot_take(struct screen_snapshot *snapshot, struct pivot *pivot,
 		  const struct hwt_frame *frame);
 
 void snapshot_free(struct screen_snapshot *snapshot);
-
-/* What the user has chosen to see of a board, and the lines that follow from that. */
 
 /* Sort keys other than the number of a column. They are on the screen in this order. */
 enum {
@@ -99,7 +96,7 @@ struct view {
 	size_t first_line;
 	size_t first_column;
 	size_t end_column; /* the first that the screen has no room for */
-	bool scrolls_to_sorted; /* scroll to the sorted column */
+	bool scrolls_to_sorted;
 	int page_offset;
 	int body_height;
 };

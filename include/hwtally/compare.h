@@ -51,8 +51,8 @@ struct hwt_comparison_options {
 
 	/** For hwt_comparison_run(): one for each contender, split into words as by a shell. */
 	const char *const *commands;
-	const char *const
-		*preparations; /**< One for each, or NULL: for /bin/sh, before each run. */
+	/** NULL, or one for each contender: a script that /bin/sh runs before each of its runs. */
+	const char *const *preparations;
 	/** It may still grow until the first hwt_comparison_next(). NULL: the defaults. */
 	struct hwt_events *events;
 	const struct hwt_events_options *machine; /**< For the defaults and the warnings. */
@@ -101,8 +101,8 @@ int hwt_comparison_run(struct hwt_comparison *comparison);
 
 /**
  * Takes the caller's own sample of the run that is due: the readings of @frame, which may be NULL,
- * and then `value_count` @values, where NaN means missing. All samples must have the same readings.
- * The first also loads the baseline.
+ * and then `value_count` @values, where NaN means missing. A sample whose readings are not those of
+ * the first fails with -EINVAL, and the run stays due. The first also loads the baseline.
  */
 int hwt_comparison_add(struct hwt_comparison *comparison, const struct hwt_frame *frame,
 		       const double *values);
@@ -145,8 +145,9 @@ struct hwt_comparison_result {
 };
 
 /**
- * Ends the runs, at any time, and judges the finished rounds. No child process is left. It may be
- * called again, and @result may be NULL. The calls below fail with -EINVAL until it has succeeded.
+ * Ends the runs, at any time, and evaluates the finished rounds. No child process is left. It may
+ * be called again, and @result may be NULL. The calls below fail with -EINVAL until it has
+ * succeeded.
  */
 int hwt_comparison_finish(struct hwt_comparison *comparison, struct hwt_comparison_result *result);
 
@@ -182,8 +183,7 @@ int hwt_comparison_frame(struct hwt_comparison *comparison, size_t contender, si
 
 enum hwt_comparison_part {
 	HWT_COMPARISON_RESULT, /**< For the formats "table", "markdown", "jsonl" and "csv". */
-	/** In "jsonl" with HWT_WRITER_ATOMIC, a baseline. Fails with -ENODATA if there is no run.
-	 */
+	/** In "jsonl" with HWT_WRITER_ATOMIC, a baseline. Without runs, -ENODATA. */
 	HWT_COMPARISON_RUNS,
 };
 

@@ -10,9 +10,7 @@
 #include "base/cpuset.h"
 #include "base/text_input.h"
 #include "bench/assembler.h"
-#include "bench/child.h"
-#include "bench/difference.h"
-#include "bench/routine.h"
+#include "bench/job.h"
 #include "frame/evaluation.h"
 #include "kernel/affinity.h"
 #include "kernel/timer.h"
@@ -23,7 +21,7 @@
 	}
 
 static const struct {
-	const char *name;
+	char name[24];
 	int64_t initial;
 	int64_t least;
 	int64_t most;
@@ -50,17 +48,12 @@ static const struct {
 	[HWT_BENCH_ALLOW_MSR_WRITES] = SWITCH("allow-msr-writes", 0),
 };
 
-static const char *piece_name(enum hwt_bench_piece piece)
-{
-	static const char *const names[PIECE_COUNT] = {
-		[HWT_BENCH_CODE] = "the code",
-		[HWT_BENCH_INIT] = "the init code",
-		[HWT_BENCH_LATE_INIT] = "the late init code",
-		[HWT_BENCH_ONE_TIME_INIT] = "the one-time init code",
-	};
-
-	return names[piece];
-}
+static const char piece_names[PIECE_COUNT][24] = {
+	[HWT_BENCH_CODE] = "the code",
+	[HWT_BENCH_INIT] = "the init code",
+	[HWT_BENCH_LATE_INIT] = "the late init code",
+	[HWT_BENCH_ONE_TIME_INIT] = "the one-time init code",
+};
 
 static int check_member(unsigned int value, unsigned int count, const char *name)
 {
@@ -134,7 +127,7 @@ static int set_piece(struct hwt_bench *bench, enum hwt_bench_piece which, enum h
 	err = fill_piece(&fresh, form, given);
 	if (err) {
 		free_piece(&fresh);
-		return error_set(-err, "%s: %s", path ? path : piece_name(which), error_message());
+		return error_set(-err, "%s: %s", path ? path : piece_names[which], error_message());
 	}
 	free_piece(&bench->pieces[which]);
 	bench->pieces[which] = fresh;
@@ -195,35 +188,17 @@ int hwt_bench_get_number(const struct hwt_bench *bench, enum hwt_bench_number wh
 	return err;
 }
 
-#define SWAP(a, b)                        \
-	do {                              \
-		__typeof__(a) kept = (a); \
-		(a) = (b);                \
-		(b) = kept;               \
-	} while (0)
-
-static int adopt_text(struct hwt_bench *bench, enum hwt_bench_text which, const char *text,
+/* A text that cannot be parsed leaves the former config in place. */
+static int parse_text(struct hwt_bench *bench, enum hwt_bench_text which, const char *text,
 		      const char *path)
 {
-	struct msr_config msr_config = { 0 };
-	struct event_config config = { 0 };
-	int err = 0;
-
-	if (which == HWT_BENCH_CONFIG) {
-		err = config_parse(&config, text, path ? path : "the config");
-		if (!err)
-			SWAP(config, bench->config);
-	} else if (which == HWT_BENCH_MSR_CONFIG) {
-		err = msr_config_parse(&msr_config, text, path ? path : "the MSR config");
-		if (!err)
-			SWAP(msr_config, bench->msr_config);
-	} else if (which == HWT_BENCH_ASSEMBLER) {
-		for (size_t i = 0; i < PIECE_COUNT; i++)
-			bench->pieces[i].needs_assembling = bench->pieces[i].assembly.length;
-	}
-	config_free(&config);
-	msr_config_free(&msr_config);
-	return err;
+	if (which == HWT_BENCH_CONFIG)
+		return config_parse(&bench->config, text, path ? path : "the config");
+	if (which == HWT_BENCH_MSR_CONFIG)
+		return msr_config_parse(&bench->msr_config, text, path ? path : "the MSR config");
+	for (size_t i = 0; which == HWT_BENCH_ASSEMBLER && i < PIECE_COUNT; i++)
+		bench->pieces[i].needs_assembling = bench->pieces[i].assembly.length;
+	return 0;
 }
 
 static int set_text(struct hwt_bench *bench, enum hwt_bench_text which, const char *text,
@@ -233,10 +208,10 @@ static int set_text(struct hwt_bench *bench, enum hwt_bench_text which, const ch
 	int err = text && !copy ? error_no_memory() : check_member(which, TEXT_COUNT, "text");
 
 	if (!err)
-		err = adopt_text(bench, which, text ? text : "", path);
+		err = parse_text(bench, which, text ? text : "", path);
+	free(err ? copy : bench->texts[which]);
 	if (!err)
-		SWAP(copy, bench->texts[which]);
-	free(copy);
+		bench->texts[which] = copy;
 	return err;
 }
 
@@ -477,17 +452,16 @@ static int prepare_piece(struct hwt_bench *bench, enum hwt_bench_piece which, st
 		int err;
 
 		text_free(&piece->code);
-		piece->code = (struct text){ 0 };
 		err = assemble(&assembler, text_string(&piece->assembly), &piece->code);
 		if (err)
-			return error_set(-err, "cannot assemble %s: %s", piece_name(which),
+			return error_set(-err, "cannot assemble %s: %s", piece_names[which],
 					 error_message());
 		piece->needs_assembling = false;
 	}
 	*code = code_of(&piece->code);
 	if (code->size % assembler.isa->unit)
 		return error_set(ENOEXEC, "%s has %zu bytes, but an instruction has %zu",
-				 piece_name(which), code->size, assembler.isa->unit);
+				 piece_names[which], code->size, assembler.isa->unit);
 	return 0;
 }
 
@@ -514,7 +488,7 @@ static int prepare(struct hwt_bench *bench, struct bench_job *job)
 		err = event_layout_make(&job->layout, bench, job->cpu);
 	if (!err)
 		err = difference_check_memory(&job->snippet, job->layout.count);
-	if (!err && bench->msr_config.lines.count)
+	if (!err)
 		err = msr_open(&job->msr, &bench->msr_config, bench->texts[HWT_BENCH_MSR_DEVICE],
 			       job->cpu, bench->numbers[HWT_BENCH_ALLOW_MSR_WRITES]);
 	return err ? err : shared_result_new(job->layout.count, &job->shared);

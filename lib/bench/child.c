@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "bench/child.h"
-
+/* The child process of a job, and the parent's wait for it. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -12,9 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/codegen.h"
-#include "bench/estimate.h"
-#include "bench/rounds.h"
+#include "bench/job.h"
 #include "machine/process.h"
 
 static int run_one_time_init(const struct run_context *context)
@@ -73,14 +70,13 @@ static int measure(struct bench_job *job)
 
 	err = run_one_time_init(&context);
 	if (!err)
-		err = rounds_measure(&context, layout, job->cpu, job->shared);
+		err = rounds_measure(job, &context);
 	for (size_t i = 0; !err && i < job->msr_config->lines.count; i++)
 		err = measure_msr(job, &context, i);
 	/* This comes last, since it may move to another CPU. */
 	if (!err && layout->has_fixed &&
 	    !status_has_value(job->shared->results[layout->cycles].status))
-		err = estimate_cycles(&context, &job->allowed, job->deadline_ns,
-				      &job->shared->results[layout->cycles]);
+		err = estimate_cycles(job, &context);
 	crash_if_forked();
 	return err;
 }

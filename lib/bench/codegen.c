@@ -120,7 +120,9 @@ static void add_copies(struct generator *generator, const struct routine_shape *
 		for (size_t at = 0; find_marker(isa, shape->code, &at, &counts_at_end);)
 			at += MARKER_SIZE;
 		set_counting(generator, counts_at_end);
-		isa->set_loop(&generator->emitter, shape->loops);
+		/* A count in memory is set before each run. */
+		if (!shape->counts_in_memory)
+			isa->set_loop(&generator->emitter, shape->loops);
 	}
 	isa->pad(out, -out->length % CACHE_LINE + shape->alignment_offset);
 	top = out->length;

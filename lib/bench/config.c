@@ -18,9 +18,7 @@ enum {
 static int parse_lines(const char *text, const char *origin,
 		       int (*parse)(void *config, const char *line), void *config)
 {
-	struct text_input input = { .name = origin ? origin : "config",
-				    .memory = text ? text : "",
-				    .memory_size = text ? strlen(text) : 0 };
+	struct text_input input = { .name = origin, .memory = text, .memory_size = strlen(text) };
 	size_t count = 0;
 	int result;
 
@@ -78,8 +76,8 @@ enum {
 };
 
 static const struct {
-	const char *term; /* in sysfs */
-	const char *spelling; /* in a config */
+	char term[16]; /* in sysfs */
+	char spelling[24]; /* in a config */
 	unsigned int shift; /* in the event select register */
 } fields[CONFIG_FIELD_COUNT] = {
 	[CONFIG_EVENT] = { "event", "EvtSel", 0 },
@@ -94,7 +92,7 @@ static const struct {
 };
 
 static const struct suffix {
-	const char *name;
+	char name[12];
 	unsigned int field;
 	uint64_t most; /* 0 if it takes no value */
 } suffixes[] = {
@@ -227,7 +225,13 @@ static int add_line(void *data, const char *text)
 
 int config_parse(struct event_config *config, const char *text, const char *origin)
 {
-	return parse_lines(text, origin, add_line, config);
+	struct event_config fresh = { 0 };
+	const int err = parse_lines(text, origin, add_line, &fresh);
+
+	config_free(err ? &fresh : config);
+	if (!err)
+		*config = fresh;
+	return err;
 }
 
 void config_free(struct event_config *config)
@@ -308,7 +312,7 @@ static int scan_writes(struct msr_line *line, const char **at)
 		struct msr_write write;
 
 		if (!scan_register(at, &write.address) || *(*at)++ != '=' ||
-		    scan_number(at, &write.value) || (**at && !strchr(". \t", **at)))
+		    scan_number(at, &write.value) || !ends_part(**at))
 			return expected("a write such as msr_0xE01=0x20000000", start);
 		if (line->write_count == MSR_MOST_WRITES)
 			return error_set(EINVAL, "a line may have at most %d writes",
@@ -341,7 +345,13 @@ static int add_msr_line(void *data, const char *at)
 
 int msr_config_parse(struct msr_config *config, const char *text, const char *origin)
 {
-	return parse_lines(text, origin, add_msr_line, config);
+	struct msr_config fresh = { 0 };
+	const int err = parse_lines(text, origin, add_msr_line, &fresh);
+
+	msr_config_free(err ? &fresh : config);
+	if (!err)
+		*config = fresh;
+	return err;
 }
 
 void msr_config_free(struct msr_config *config)

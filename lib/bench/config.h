@@ -39,7 +39,7 @@ struct event_config {
 	struct arena arena;
 };
 
-/* @origin is the file's name, for messages. @config is zeroed, and to be freed in any case. */
+/* Replaces @config, unless it fails. @origin is the file's name, for messages. */
 int config_parse(struct event_config *config, const char *text, const char *origin);
 void config_free(struct event_config *config);
 
@@ -75,6 +75,6 @@ struct msr_config {
 	struct arena arena;
 };
 
-/* @origin is the file's name, for messages. @config is zeroed, and to be freed in any case. */
+/* Replaces @config, unless it fails. @origin is the file's name, for messages. */
 int msr_config_parse(struct msr_config *config, const char *text, const char *origin);
 void msr_config_free(struct msr_config *config);

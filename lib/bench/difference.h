@@ -10,6 +10,7 @@ struct measured_counter {
 	const char *name;
 	struct counter_read read; /* one that always works */
 	const struct perf_event_mmap_page *page; /* if user space may be able to read it instead */
+	size_t position; /* of a perf event, in the plan */
 
 	struct bounded_value cost;
 	bool called_kernel;

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Times rounds until enough quiet ones agree, or time runs out. See docs/bench-cycles.md. */
-#include "bench/estimate.h"
-
+/* Core cycles without a PMU, from timed rounds that agree. See docs/bench-cycles.md. */
 #include <inttypes.h>
 #include <math.h>
 #include <sched.h>
@@ -14,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/statistics.h"
+#include "bench/job.h"
 #include "bench/round_filter.h"
 #include "count/calibrator.h"
 #include "kernel/cpuid.h"
@@ -60,17 +59,6 @@ enum {
 	SAMPLE_KINDS
 };
 
-struct estimate_request {
-	struct snippet_memory *memory; /* the one-time init has run on it */
-	/* The user's pieces and parameters, with U for `copies`. No marker is in the code. */
-	struct routine_shape shape;
-	bool keeps_copies; /* the user chose U, so it holds wherever the result depends on it */
-	bool basic; /* the series have no copy and U copies */
-	const struct cpuset *cpus; /* where it may move. It is pinned to one of them */
-	uint64_t deadline_ns; /* as perf_now_ns(): it returns a result by then */
-	const struct log *log;
-};
-
 /* The two routines whose difference is the snippet's time, sized for the tick counter. */
 struct sample_pair {
 	struct routine routines[SAMPLE_KINDS];
@@ -78,6 +66,25 @@ struct sample_pair {
 	VEC(struct routine) retired; /* they keep their addresses from being used again */
 	uint64_t repeats; /* the runs of a routine that make one sample */
 	double wall_ticks; /* that both samples take, with their inits */
+};
+
+struct estimator {
+	const struct bench_job *job;
+	const struct run_context *context; /* the one-time init has run on its memory */
+	/* The user's pieces and parameters, with U for `copies`. No marker is in the code. */
+	struct routine_shape shape;
+	bool basic; /* the series have no copy and U copies */
+	uint64_t deadline_ns; /* as perf_now_ns(): there is a result by then */
+
+	struct calibrator calibrator;
+	struct sample_pair samples;
+	struct round_filter filter;
+	double cycle; /* in ticks, roughly */
+	bool is_slow;
+	unsigned long core_kind;
+	size_t rounds;
+	size_t moves;
+	int failure;
 };
 
 static double copies_in(const struct routine_shape *shape)
@@ -91,7 +98,7 @@ static double samples_time(const struct sample_pair *samples, int kind)
 	uint64_t ticks = 0;
 
 	for (uint64_t i = 0; i < samples->repeats; i++)
-		ticks += routine_ticks(&samples->routines[kind]);
+		ticks += routine_run(&samples->routines[kind])[0];
 	return (double)ticks / (double)samples->repeats / copies_in(&samples->shape);
 }
 
@@ -114,7 +121,7 @@ static void samples_free(struct sample_pair *samples)
 	*samples = (struct sample_pair){ 0 };
 }
 
-static int build(struct sample_pair *samples, const struct estimate_request *request,
+static int build(struct sample_pair *samples, const struct estimator *estimator,
 		 struct routine_shape shape)
 {
 	const uint64_t copies = shape.copies;
@@ -123,8 +130,9 @@ static int build(struct sample_pair *samples, const struct estimate_request *req
 	samples->shape = shape;
 	samples->repeats = 1;
 	for (int kind = 0; !err && kind < SAMPLE_KINDS; kind++) {
-		shape.copies = copies * (uint64_t)(request->basic ? kind : kind + 1);
-		err = routine_build(&samples->routines[kind], request->memory, &shape, NULL);
+		shape.copies = copies * (uint64_t)(estimator->basic ? kind : kind + 1);
+		err = routine_build(&samples->routines[kind], estimator->context->memory, &shape,
+				    NULL);
 	}
 	return err;
 }
@@ -174,7 +182,7 @@ static _Noreturn void run_in_test_child(struct snippet_memory *memory,
 	memory->pid = getpid();
 	if (crash_watch(&crash, memory) || routine_build(&routine, memory, shape, NULL))
 		_exit(1);
-	routine_ticks(&routine);
+	routine_run(&routine);
 	_exit(TEST_RUN_SURVIVED);
 }
 
@@ -197,10 +205,7 @@ static bool survives(struct snippet_memory *memory, struct routine_shape shape)
 	return WIFEXITED(status) && WEXITSTATUS(status) == TEST_RUN_SURVIVED;
 }
 
-/*
- * As many as the front end keeps up with. An iteration of a loop costs a cycle or two, but
- * unevenly.
- */
+/* As many as the front end keeps up with. An iteration costs a cycle or two, but unevenly. */
 static uint64_t body_copies(struct code code)
 {
 	const uint64_t fitting = MAX(MOST_BODY_BYTES / MAX(code.size, 1), 1);
@@ -217,11 +222,13 @@ static struct routine_shape rolled_up(struct routine_shape shape, double copies)
 	return shape;
 }
 
-/* Replaces @samples by ones of @shape, or returns RESIZE_REJECTED if a copy's ticks then differ. */
-static int replace(struct sample_pair *samples, const struct estimate_request *request,
-		   const struct calibrator *calibrator, struct routine_shape shape, double copy)
+/* Replaces the samples by ones of @shape, or returns RESIZE_REJECTED if a copy's ticks then differ.
+ */
+static int replace(struct estimator *estimator, struct routine_shape shape, double copy)
 {
-	const double mismatch = request->shape.loops ? SHORTENING_MISMATCH : RESIZING_MISMATCH;
+	const struct calibrator *calibrator = &estimator->calibrator;
+	struct sample_pair *samples = &estimator->samples;
+	const double mismatch = estimator->shape.loops ? SHORTENING_MISMATCH : RESIZING_MISMATCH;
 	const double cycle = calibrator_time(calibrator, TICKS_ADD);
 	const double loop_error =
 		samples->shape.loops ? LOOP_EXIT_CYCLES / copies_in(&samples->shape) : 0;
@@ -230,7 +237,7 @@ static int replace(struct sample_pair *samples, const struct estimate_request *r
 	/* An SMT sibling that starts or stops between two measurements makes them differ too. */
 	const int most_tries = samples->wall_ticks < calibrator->tick_hz / 20 ? 5 : 1;
 	struct sample_pair other = { 0 };
-	const int err = build(&other, request, shape);
+	const int err = build(&other, estimator, shape);
 
 	for (int tries = 0; !err && tries < most_tries; tries++) {
 		if (tries)
@@ -246,37 +253,36 @@ static int replace(struct sample_pair *samples, const struct estimate_request *r
 	return err ? err : RESIZE_REJECTED;
 }
 
-/* Makes @samples, in which a copy takes @copy ticks, a loop of @ticks, unless RESIZE_REJECTED. */
-static int resize(struct sample_pair *samples, const struct estimate_request *request,
-		  const struct calibrator *calibrator, double ticks, double copy)
+/* Makes the samples a loop of @ticks, or returns RESIZE_REJECTED. A copy takes @copy ticks. */
+static int resize(struct estimator *estimator, double ticks, double copy)
 {
-	const double cycle = calibrator_time(calibrator, TICKS_ADD);
+	const double cycle = calibrator_time(&estimator->calibrator, TICKS_ADD);
 	const double least_copy = MAX(copy, LEAST_COPY_CYCLES * cycle);
-	const double had = copies_in(&samples->shape);
+	const double had = copies_in(&estimator->samples.shape);
 	const bool grows = ticks / least_copy > had;
 	/* Fewer copies touch less memory, so only a slow run is worth the risk. */
 	const double wanted = (grows ? ticks : MAX(ticks, LONG_RUN_CYCLES * cycle)) / least_copy;
-	struct routine_shape shape = request->shape;
+	struct routine_shape shape = estimator->shape;
 
 	if (!grows && 2 * wanted > had)
 		return 0;
 	if (shape.loops) {
 		shape.loops = (uint64_t)MAX(wanted / (double)shape.copies, 1);
-		if (shape.loops >= request->shape.loops)
+		if (shape.loops >= estimator->shape.loops)
 			return 0;
 	} else {
 		shape = rolled_up(shape, wanted);
 	}
-	if (grows && !survives(request->memory, shape))
+	if (grows && !survives(estimator->context->memory, shape))
 		return RESIZE_REJECTED;
-	return replace(samples, request, calibrator, shape, copy);
+	return replace(estimator, shape, copy);
 }
 
 /*
  * Builds the routines again at new addresses. A few places cost a loop some cycles in each
  * iteration, on Zen 5 at least, which no number of samples from that place would show.
  */
-static int samples_relocate(struct sample_pair *samples, const struct estimate_request *request)
+static int samples_relocate(struct sample_pair *samples, const struct estimator *estimator)
 {
 	const uint64_t repeats = samples->repeats;
 	int err;
@@ -290,39 +296,41 @@ static int samples_relocate(struct sample_pair *samples, const struct estimate_r
 		samples->retired.items[samples->retired.count++] = samples->routines[kind];
 		samples->routines[kind] = (struct routine){ 0 };
 	}
-	err = build(samples, request, samples->shape);
+	err = build(samples, estimator, samples->shape);
 	samples->repeats = repeats;
 	return err;
 }
 
-/* Builds samples that differ by about @ticks. @samples is zeroed, and to be freed in any case. */
-static int samples_build(struct sample_pair *samples, const struct estimate_request *request,
-			 const struct calibrator *calibrator, double ticks)
+/* Builds samples that differ by about @ticks. They start zeroed, and are freed in any case. */
+static int samples_build(struct estimator *estimator, double ticks)
 {
-	const struct routine_shape *given = &request->shape;
-	const bool is_chosen = request->basic || request->keeps_copies || given->loops;
+	struct sample_pair *samples = &estimator->samples;
+	/* The user chose U, so it holds wherever the result depends on it. */
+	const bool keeps_copies = estimator->job->snippet.has_unroll_count;
+	const struct routine_shape *given = &estimator->shape;
+	const bool is_chosen = estimator->basic || keeps_copies || given->loops;
 	/* Only a U that is larger than a loop's body can have been meant to load the front end. */
 	const bool is_unrolled =
-		request->keeps_copies && !given->loops && given->copies > body_copies(given->code);
-	int err = build(samples, request,
+		keeps_copies && !given->loops && given->copies > body_copies(given->code);
+	int err = build(samples, estimator,
 			is_chosen ? *given : rolled_up(*given, (double)given->copies));
 	double copy;
 
 	if (err)
 		return err;
-	copy = repeat_to_fill(samples, calibrator, ticks);
-	if (request->basic || is_unrolled)
+	copy = repeat_to_fill(samples, &estimator->calibrator, ticks);
+	if (estimator->basic || is_unrolled)
 		return 0;
-	err = resize(samples, request, calibrator, ticks, copy);
+	err = resize(estimator, ticks, copy);
 	if (err != RESIZE_REJECTED)
 		return err;
 	if (is_chosen)
 		return 0;
 
 	samples_free(samples);
-	err = build(samples, request, *given);
+	err = build(samples, estimator, *given);
 	if (!err)
-		repeat_to_fill(samples, calibrator, ticks);
+		repeat_to_fill(samples, &estimator->calibrator, ticks);
 	return err;
 }
 
@@ -354,19 +362,6 @@ enum {
 	FALLBACK_STEPS = 100,
 };
 
-struct estimator {
-	const struct estimate_request *request;
-	struct calibrator calibrator;
-	struct sample_pair samples;
-	struct round_filter filter;
-	double cycle; /* in ticks, roughly */
-	bool is_slow;
-	unsigned long core_kind;
-	size_t rounds;
-	size_t moves;
-	int failure;
-};
-
 static int prepare(struct estimator *estimator)
 {
 	const struct calibrator *calibrator = &estimator->calibrator;
@@ -380,9 +375,8 @@ static int prepare(struct estimator *estimator)
 	estimator->core_kind = cpuid_core_kind();
 	estimator->cycle = cycle = calibrator->tick_hz / calibrator_core_hz(calibrator);
 	is_coarse = calibrator->step > COARSE_STEP_CYCLES * cycle;
-	err = samples_build(&estimator->samples, estimator->request, calibrator,
-			    is_coarse ? COARSE_SAMPLE_STEPS * calibrator->step
-				      : SAMPLE_CYCLES * cycle);
+	err = samples_build(estimator, is_coarse ? COARSE_SAMPLE_STEPS * calibrator->step
+						 : SAMPLE_CYCLES * cycle);
 	if (err)
 		return err;
 
@@ -398,10 +392,9 @@ static int prepare(struct estimator *estimator)
 		limits->batch_rounds = 15;
 		limits->batch_kept = 7;
 	}
-	log_line(estimator->request->log,
+	log_line(estimator->context->log,
 		 "cycles: %.0f MHz counter with a step of %.0f, core at %.0f MHz, multiplication "
-		 "%u; "
-		 "a sample is %" PRIu64 " runs of %" PRIu64 " iterations of %" PRIu64 " copies",
+		 "%u; a sample is %" PRIu64 " runs of %" PRIu64 " iterations of %" PRIu64 " copies",
 		 calibrator->tick_hz / 1e6, calibrator->step, calibrator->tick_hz / cycle / 1e6,
 		 calibrator->multiply_cycles, samples->repeats, MAX(samples->shape.loops, 1),
 		 samples->shape.copies);
@@ -450,7 +443,7 @@ static bool time_round(const struct estimator *estimator, struct timing_round *r
 /* Moves to the next allowed CPU of the same kind, and stays if there is none. */
 static void move_to_next_cpu(struct estimator *estimator)
 {
-	const int_vec *cpus = &estimator->request->cpus->cpus;
+	const int_vec *cpus = &estimator->job->allowed.cpus;
 	const int here = sched_getcpu();
 	size_t next = 0;
 
@@ -482,8 +475,7 @@ static enum filter_state run_rounds(struct estimator *estimator, uint64_t until_
 		if (state == FILTER_NOISY)
 			move_to_next_cpu(estimator);
 		else if (state == FILTER_UNDECIDED && !filter->rounds)
-			estimator->failure =
-				samples_relocate(&estimator->samples, estimator->request);
+			estimator->failure = samples_relocate(&estimator->samples, estimator);
 	} while (!estimator->failure && state != FILTER_AGREED && state != FILTER_UNSTEADY &&
 		 perf_now_ns() < until_ns);
 	return state;
@@ -502,9 +494,8 @@ static int fall_back(struct estimator *estimator, struct bounded_value *result)
 
 	if (!estimator->is_slow) {
 		samples_free(samples);
-		err = samples_build(
-			samples, estimator->request, calibrator,
-			MAX(FALLBACK_CYCLES * estimator->cycle, FALLBACK_STEPS * calibrator->step));
+		err = samples_build(estimator, MAX(FALLBACK_CYCLES * estimator->cycle,
+						   FALLBACK_STEPS * calibrator->step));
 	}
 	if (err)
 		return err;
@@ -543,7 +534,7 @@ static const char *caveat_of(const struct estimator *estimator, enum filter_stat
 /* Leaves time for the fallback, and for a few more rounds than planned. */
 static uint64_t quiet_wait_end(const struct estimator *estimator)
 {
-	const uint64_t deadline = estimator->request->deadline_ns;
+	const uint64_t deadline = estimator->deadline_ns;
 	const uint64_t now = perf_now_ns();
 	const double round_ns = estimator->samples.wall_ticks / estimator->calibrator.tick_hz * 1e9;
 	const double wanted = MAX((double)QUIET_WAIT_NS, 100 * round_ns);
@@ -562,7 +553,7 @@ static int measure(struct estimator *estimator, struct event_result *estimate)
 
 	if (err)
 		return err;
-	log_line(estimator->request->log,
+	log_line(estimator->context->log,
 		 "cycles: %zu rounds gave %zu quiet batches, with %zu moves; a NOP takes %.3f",
 		 estimator->rounds, filter->batch_count, estimator->moves,
 		 round_filter_nop_floor(filter));
@@ -574,7 +565,7 @@ static int measure(struct estimator *estimator, struct event_result *estimate)
 		return err;
 	reason = caveat_of(estimator, state, &result);
 	/* An iteration of our own loop may cost a cycle more in one sample than in the other. */
-	if (estimator->samples.shape.loops && !estimator->request->shape.loops) {
+	if (estimator->samples.shape.loops && !estimator->shape.loops) {
 		result.low -= 1 / (double)estimator->samples.shape.copies;
 		result.high += 1 / (double)estimator->samples.shape.copies;
 	}
@@ -602,23 +593,19 @@ static const char *why_no_estimate(const struct snippet *snippet)
 	return NULL;
 }
 
-int estimate_cycles(const struct run_context *context, const struct cpuset *cpus,
-		    uint64_t deadline_ns, struct event_result *result)
+int estimate_cycles(const struct bench_job *job, const struct run_context *context)
 {
+	struct event_result *result = &job->shared->results[job->layout.cycles];
 	const struct snippet *snippet = context->snippet;
 	const char *reason = why_no_estimate(snippet);
 	const uint64_t now_ns = perf_now_ns();
-	struct estimate_request request = {
-		.memory = context->memory,
+	struct estimator estimator = {
+		.job = job,
+		.context = context,
 		.shape = difference_shape(snippet, true),
-		.keeps_copies = snippet->has_unroll_count,
 		.basic = snippet->numbers[HWT_BENCH_BASIC_MODE],
-		.cpus = cpus,
 		.deadline_ns = now_ns + LONGEST_ESTIMATE_NS,
-		.log = context->log,
 	};
-	struct estimator estimator = { .request = &request };
-	const int first_cpu = sched_getcpu();
 	int err;
 
 	if (reason) {
@@ -626,17 +613,17 @@ int estimate_cycles(const struct run_context *context, const struct cpuset *cpus
 		snprintf(result->reason, sizeof(result->reason), "%s", error_message());
 		return 0;
 	}
-	request.shape.copies = (uint64_t)snippet->numbers[HWT_BENCH_UNROLL_COUNT];
+	estimator.shape.copies = (uint64_t)snippet->numbers[HWT_BENCH_UNROLL_COUNT];
 	/* Half of what is left, so that a noisy machine gives "contended" and not a timeout. */
-	if (deadline_ns && deadline_ns < now_ns + 2 * LONGEST_ESTIMATE_NS)
-		request.deadline_ns = now_ns / 2 + deadline_ns / 2;
+	if (job->deadline_ns && job->deadline_ns < now_ns + 2 * LONGEST_ESTIMATE_NS)
+		estimator.deadline_ns = now_ns / 2 + job->deadline_ns / 2;
 	err = prepare(&estimator);
 	if (!err)
 		err = measure(&estimator, result);
 	if (snippet->numbers[HWT_BENCH_NO_NORMALIZATION])
-		result->cost = bounded_scale(result->cost, copies_in(&request.shape));
+		result->cost = bounded_scale(result->cost, copies_in(&estimator.shape));
 	samples_free(&estimator.samples);
 	if (estimator.moves)
-		pin_to_cpu(first_cpu);
+		pin_to_cpu(job->cpu);
 	return err;
 }

@@ -30,11 +30,21 @@ static int find_kind(struct machine *machine, int cpu, const struct pmu **found)
 	return err;
 }
 
+static void set_unsupported(struct event *event, const char *reason)
+{
+	event->kind = EVENT_UNAVAILABLE;
+	event->status = HWT_STATUS_UNSUPPORTED;
+	event->reason = reason;
+	event->instance_count = 0;
+}
+
 static int add_config_line(struct hwt_events *events, const struct config_line *line,
 			   const struct pmu *kind)
 {
 	struct event_instance *instance = arena_alloc(&events->machine.arena, sizeof(*instance));
-	struct event event = { .name = line->name, .unit = "" };
+	struct event event = {
+		.name = line->name, .unit = "", .instances = instance, .instance_count = 1
+	};
 	int err;
 
 	if (!instance)
@@ -50,13 +60,8 @@ static int add_config_line(struct hwt_events *events, const struct config_line *
 		return err;
 	if (ISA_NATIVE->elf_machine != EM_X86_64)
 		event.reason = "a config holds events of x86; name this CPU's events with -e";
-	if (event.reason) {
-		event.kind = EVENT_UNAVAILABLE;
-		event.status = HWT_STATUS_UNSUPPORTED;
-	} else {
-		event.instances = instance;
-		event.instance_count = 1;
-	}
+	if (event.reason)
+		set_unsupported(&event, event.reason);
 	return vec_push(&events->list, event);
 }
 
@@ -90,9 +95,7 @@ static int add_fixed(struct event_layout *layout)
 	return 0;
 }
 
-/*
- * Tracepoints and the scheduler's events fire in kernel mode, so exclude_kernel would make them 0.
- */
+/* Tracepoints and scheduler events fire in kernel mode, so exclude_kernel would make them 0. */
 static bool has_levels(const struct event_instance *instance)
 {
 	if (instance->type == PERF_TYPE_SOFTWARE)
@@ -108,14 +111,6 @@ static bool is_of_core(const struct event_instance *instance)
 		return instance->pmu->kind == PMU_CORE;
 	return instance->type == PERF_TYPE_HARDWARE || instance->type == PERF_TYPE_HW_CACHE ||
 	       instance->type == PERF_TYPE_RAW;
-}
-
-static void set_unsupported(struct event *event, const char *reason)
-{
-	event->kind = EVENT_UNAVAILABLE;
-	event->status = HWT_STATUS_UNSUPPORTED;
-	event->reason = reason;
-	event->instance_count = 0;
 }
 
 static int adapt(struct event *event, unsigned int levels, struct arena *arena)
@@ -147,22 +142,22 @@ static int adapt(struct event *event, unsigned int levels, struct arena *arena)
 	return 0;
 }
 
-static int add_user_events(struct event_layout *layout, const struct hwt_events *user_count)
+static int add_user_events(struct event_layout *layout, const struct hwt_events *given)
 {
 	const struct hwt_events_options options = {
 		.size = sizeof(options),
-		.sysfs = user_count ? user_count->machine.sysfs : NULL,
-		.procfs = user_count ? user_count->machine.procfs : NULL,
-		.cpuid = user_count ? user_count->machine.cpuid : NULL,
+		.sysfs = given ? given->machine.sysfs : NULL,
+		.procfs = given ? given->machine.procfs : NULL,
+		.cpuid = given ? given->machine.cpuid : NULL,
 	};
 	int err = hwt_events_new(&options, &layout->events);
 
-	if (err || !user_count)
+	if (err || !given)
 		return err;
-	layout->user_count = user_count->list.count;
-	layout->events->group_count = user_count->group_count;
-	for (size_t i = 0; !err && i < user_count->list.count; i++)
-		err = vec_push(&layout->events->list, user_count->list.items[i]);
+	layout->user_count = given->list.count;
+	layout->events->group_count = given->group_count;
+	for (size_t i = 0; !err && i < given->list.count; i++)
+		err = vec_push(&layout->events->list, given->list.items[i]);
 	return err;
 }
 

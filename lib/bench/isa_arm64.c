@@ -77,9 +77,7 @@ static uint32_t branch(size_t from, size_t to)
 	return 0x14000000U | ((uint32_t)((to - from) >> 2) & 0x3ffffff);
 }
 
-/*
- * Frees BASE and SPARE. No store is possible without a register, so TPIDR_EL0 holds BASE meanwhile.
- */
+/* Frees BASE and SPARE. A store needs a base register, so TPIDR_EL0 holds BASE meanwhile. */
 static void save_scratch(struct text *out)
 {
 	emit(out, MSR | TPIDR | BASE);
@@ -223,9 +221,7 @@ static void read_counters(struct emitter *emitter, bool starts)
 
 static void set_loop(struct emitter *emitter, uint64_t loops)
 {
-	/* A count in memory is set before each run. */
-	if (!emitter->counts_in_memory)
-		set(&emitter->out, LOOP, loops);
+	set(&emitter->out, LOOP, loops);
 }
 
 /* A conditional branch reaches only 1 MiB, so it skips a plain one. */

@@ -246,9 +246,7 @@ static void read_counters(struct emitter *emitter, bool starts)
 
 static void set_loop(struct emitter *emitter, uint64_t loops)
 {
-	/* A count in memory is set before each run. */
-	if (!emitter->counts_in_memory)
-		set(&emitter->out, R15, loops);
+	set(&emitter->out, R15, loops);
 }
 
 static void restore_rcx(struct text *out)

@@ -82,9 +82,7 @@ static int restore_saved(const struct msr_device *device, const struct msr_write
 	return result;
 }
 
-/*
- * The pipe gives EOF once the caller and the snippet's process are both gone, whatever killed them.
- */
+/* The pipe gives EOF once the caller and the snippet's process are gone, whatever killed them. */
 static _Noreturn void run_restorer(const struct msr_device *device, const int pipe_fds[2])
 {
 	const struct msr_write *failed;

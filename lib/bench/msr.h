@@ -26,10 +26,7 @@ struct msr_device {
 int msr_open(struct msr_device *device, const struct msr_config *config, const char *path, int cpu,
 	     bool may_write);
 
-/*
- * Does the line's writes, and tries its read. Returns why it cannot be measured, or a zeroed
- * caveat.
- */
+/* Does the line's writes, and tries its read. The caveat says why it cannot be measured. */
 struct caveat msr_prepare(struct msr_device *device, const struct msr_line *line);
 
 /* Puts all the saved values back. It may be called any number of times, from either process. */

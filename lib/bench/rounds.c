@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "bench/rounds.h"
-
+/* Counts the events of a job in rounds. */
 #include <stdio.h>
 #include <sys/ioctl.h>
 
+#include "bench/job.h"
 #include "count/fit_test.h"
 
 /* Each kind has its own rounds: a system call or a breakpoint's trap disturbs what else is read. */
@@ -15,10 +15,8 @@ enum round_kind {
 };
 
 struct counter_rounds {
+	const struct bench_job *job;
 	struct run_context *context;
-	const struct event_layout *layout;
-	struct shared_result *shared;
-	int cpu;
 	struct plan plan;
 	struct opener opener;
 	group_list pending;
@@ -26,11 +24,9 @@ struct counter_rounds {
 
 	/* Of the present round. */
 	VEC(struct measured_counter) measured;
-	VEC(size_t) positions; /* of each of those in the plan, or TICKS */
 	int_vec helper_fds;
 };
 
-#define TICKS SIZE_MAX
 #define COARSEST_CLOCK_NS (20 * NS_PER_MS)
 
 static const struct plan_counter *member_of(const struct counter_rounds *rounds, size_t group,
@@ -61,7 +57,7 @@ static bool is_taken_alone(const struct counter_rounds *rounds, size_t group)
 	const struct plan_counter *leader = member_of(rounds, group, 0);
 
 	return leader->spec->modifiers.exclusive ||
-	       (leader->event != SIZE_MAX && rounds->layout->taken_alone[leader->event]);
+	       (leader->event != SIZE_MAX && rounds->job->layout.taken_alone[leader->event]);
 }
 
 static int list_pending(struct counter_rounds *rounds)
@@ -74,7 +70,7 @@ static int list_pending(struct counter_rounds *rounds)
 		const struct pmu *pmu = rounds->plan.groups.items[i].pmu;
 
 		if (i != rounds->plan.clock_group &&
-		    (!pmu || !pmu->is_hybrid || cpuset_has(&pmu->cpus, rounds->cpu)))
+		    (!pmu || !pmu->is_hybrid || cpuset_has(&pmu->cpus, rounds->job->cpu)))
 			err = vec_push(&rounds->pending, i);
 	}
 	return err;
@@ -112,17 +108,8 @@ static int choose_round(struct counter_rounds *rounds, enum round_kind kind, gro
 static void note_failure(struct counter_rounds *rounds, size_t position, struct caveat caveat)
 {
 	if (position < rounds->plan.asked_count)
-		shared_result_add(rounds->shared, rounds->plan.counters.items[position].event, NULL,
-				  caveat);
-}
-
-static int add_measured(struct counter_rounds *rounds, size_t position,
-			struct measured_counter counter)
-{
-	if (vec_reserve(&rounds->positions, rounds->positions.count + 1) ||
-	    vec_push(&rounds->measured, counter))
-		return -ENOMEM;
-	return vec_push(&rounds->positions, position);
+		shared_result_add(rounds->job->shared, rounds->plan.counters.items[position].event,
+				  NULL, caveat);
 }
 
 /* Returns the descriptor, or -1 with the reason in the shared result. */
@@ -168,6 +155,7 @@ static int open_group(struct counter_rounds *rounds, size_t number, int cpu)
 		const struct measured_counter counter = {
 			.name = rounds->plan.counters.items[position].spec->name,
 			.read = { .kind = READ_SYSCALL, .fd = fd },
+			.position = position,
 		};
 
 		if (fd < 0)
@@ -178,7 +166,7 @@ static int open_group(struct counter_rounds *rounds, size_t number, int cpu)
 			err = vec_push(&rounds->helper_fds, fd);
 			continue;
 		}
-		err = add_measured(rounds, position, counter);
+		err = vec_push(&rounds->measured, counter);
 		if (!err && may_map)
 			vec_last(&rounds->measured)->page = user_counter_map(fd);
 	}
@@ -210,12 +198,12 @@ static const char *why_invalid(int fd)
 	return "the snippet has switched the counter off";
 }
 
-static void record_counter(struct counter_rounds *rounds, const struct measured_counter *counter,
-			   size_t position)
+static void record_counter(struct counter_rounds *rounds, const struct measured_counter *counter)
 {
+	const size_t position = counter->position;
 	const struct counter_info *info = rounds->opener.requests[position].info;
 	const char *invalid = why_invalid(counter->read.fd);
-	struct event_result *result = &rounds->shared->results[info->index];
+	struct event_result *result = &rounds->job->shared->results[info->index];
 	const struct bounded_value scaled = bounded_scale(counter->cost, info->scale);
 	struct caveat caveat = info->caveat;
 
@@ -232,7 +220,7 @@ static void record_counter(struct counter_rounds *rounds, const struct measured_
 	if (counter->called_kernel && counter->page && !caveat.reason &&
 	    rounds->context->snippet->numbers[HWT_BENCH_NO_MEM])
 		caveat.reason = "it was read by read(), which touches memory in spite of no_mem";
-	shared_result_add(rounds->shared, info->index, &scaled, caveat);
+	shared_result_add(rounds->job->shared, info->index, &scaled, caveat);
 	snprintf(result->level, sizeof(result->level), "%s", info->level ? info->level : "");
 }
 
@@ -245,7 +233,7 @@ static void close_round(struct counter_rounds *rounds)
 	}
 	vec_for_each(fd, &rounds->helper_fds)
 		perf_close(*fd);
-	rounds->measured.count = rounds->positions.count = rounds->helper_fds.count = 0;
+	rounds->measured.count = rounds->helper_fds.count = 0;
 }
 
 static int run_round(struct counter_rounds *rounds, const group_list *groups)
@@ -253,8 +241,8 @@ static int run_round(struct counter_rounds *rounds, const group_list *groups)
 	int err = 0;
 
 	if (rounds->needs_ticks)
-		err = add_measured(rounds, TICKS,
-				   (struct measured_counter){ .name = ISA_NATIVE->ticks_name });
+		err = vec_push(&rounds->measured,
+			       (struct measured_counter){ .name = ISA_NATIVE->ticks_name });
 	rounds->needs_ticks = false;
 	vec_for_each(number, groups) {
 		const struct cpuset *cpus = rounds->plan.groups.items[*number].cpus;
@@ -270,11 +258,11 @@ static int run_round(struct counter_rounds *rounds, const group_list *groups)
 	for (size_t i = 0; !err && i < rounds->measured.count; i++) {
 		const struct measured_counter *counter = &rounds->measured.items[i];
 
-		if (rounds->positions.items[i] == TICKS)
-			shared_result_add(rounds->shared, rounds->layout->ticks, &counter->cost,
-					  (struct caveat){ 0 });
+		if (counter->read.kind == READ_TICKS)
+			shared_result_add(rounds->job->shared, rounds->job->layout.ticks,
+					  &counter->cost, (struct caveat){ 0 });
 		else
-			record_counter(rounds, counter, rounds->positions.items[i]);
+			record_counter(rounds, counter);
 	}
 	close_round(rounds);
 	return err;
@@ -302,11 +290,10 @@ static int run_rounds(struct counter_rounds *rounds)
 	return err;
 }
 
-int rounds_measure(struct run_context *context, const struct event_layout *layout, int cpu,
-		   struct shared_result *shared)
+int rounds_measure(const struct bench_job *job, struct run_context *context)
 {
-	struct counter_rounds rounds = { context, layout, shared, cpu,
-					 .needs_ticks = layout->has_fixed };
+	const struct event_layout *layout = &job->layout;
+	struct counter_rounds rounds = { job, context, .needs_ticks = layout->has_fixed };
 	struct counter_info *info = NULL;
 	int err = plan_make(&rounds.plan, layout->events, NULL);
 
@@ -319,7 +306,6 @@ int rounds_measure(struct run_context *context, const struct event_layout *layou
 	if (!err)
 		err = run_rounds(&rounds);
 	vec_free(&rounds.measured);
-	vec_free(&rounds.positions);
 	vec_free(&rounds.helper_fds);
 	vec_free(&rounds.pending);
 	opener_release(&rounds.opener);

@@ -65,8 +65,6 @@ static int open_area(struct snippet_memory *memory, size_t which, size_t wanted)
 		uint8_t *middle = start + reserved / 2;
 
 		middle -= (uintptr_t)middle % HUGE_PAGE;
-		memory->mappings[which].start = start;
-		memory->mappings[which].size = reserved;
 		memory->areas[which] = (uintptr_t)middle;
 		if (fill(memory, middle - half, 2 * half))
 			return 0;
@@ -84,12 +82,6 @@ int snippet_memory_open(struct snippet_memory *memory, size_t size)
 	return err;
 }
 
-void snippet_memory_close(struct snippet_memory *memory)
-{
-	for (size_t i = 0; i < AREA_COUNT && memory->mappings[i].start; i++)
-		munmap(memory->mappings[i].start, memory->mappings[i].size);
-}
-
 enum {
 	/* A signal's frame holds all the vector and matrix registers. */
 	HANDLER_STACK_SIZE = 1 << 18
@@ -100,7 +92,7 @@ static struct crash *crash_record;
 static const struct snippet_memory *watched_memory;
 static void (*volatile end_process)(int);
 
-static inline __attribute__((always_inline)) uintptr_t program_counter(const ucontext_t *context)
+static ALWAYS_INLINE uintptr_t program_counter(const ucontext_t *context)
 {
 #ifdef __aarch64__
 	return context->uc_mcontext.pc;
@@ -244,8 +236,8 @@ int crash_explain(const struct crash *crash, int status)
 
 static int install(struct routine *routine, const struct text *code)
 {
-	uint8_t *data = mmap(NULL, DATA_DISTANCE + code->length, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint8_t *data =
+		mmap(NULL, DATA_DISTANCE + code->length, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
 	char *text;
 
 	if (data == MAP_FAILED)
@@ -293,11 +285,6 @@ const uint64_t *routine_run(const struct routine *routine)
 		crash_if_forked();
 	data->has_run = true;
 	return data->sums;
-}
-
-uint64_t routine_ticks(const struct routine *routine)
-{
-	return routine_run(routine)[0];
 }
 
 void routine_free(struct routine *routine)

@@ -14,17 +14,12 @@ enum {
 struct snippet_memory {
 	pid_t pid; /* of the process that it was opened in */
 	uint64_t areas[AREA_COUNT]; /* the middle of each */
-	struct {
-		void *start;
-		size_t size;
-	} mappings[AREA_COUNT];
 	const char *pages; /* what the first area is made of, for people */
 	const struct routine *volatile running; /* for the handler of a crash */
 };
 
-/* The first area has @size bytes, and the others AREA_SIZE. It is to be closed in any case. */
+/* The first area has @size bytes, and the others AREA_SIZE. They last until the exit. */
 int snippet_memory_open(struct snippet_memory *memory, size_t size);
-void snippet_memory_close(struct snippet_memory *memory);
 
 /* The child's signal handler fills it in, in shared memory. A zeroed one means no crash. */
 struct crash {
@@ -56,9 +51,6 @@ int routine_build(struct routine *routine, struct snippet_memory *memory,
 
 /* Returns the count of each read, which is valid until the next run. */
 const uint64_t *routine_run(const struct routine *routine);
-
-/* Runs a routine that reads only the time stamp counter, and returns the ticks. */
-uint64_t routine_ticks(const struct routine *routine);
 
 /* Also for one that is zeroed. */
 void routine_free(struct routine *routine);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/match.h"
 #include "compare/comparison.h"
 #include "format/writer.h"
 
@@ -14,21 +15,12 @@ struct baseline {
 	string_vec names; /* of its contenders */
 };
 
-static bool is_same(const char *a, const char *b)
-{
-	return !strcmp(a ? a : "", b ? b : "");
-}
-
 /* NULL for what is no run: a median, a mean, or the row of a CPU or thread. */
 static const char *contender_of(const struct hwt_reading *reading)
 {
-	const label_set of_runs = HWT_BY(HWT_LABEL_BENCHMARK) | HWT_BY(HWT_LABEL_LEVEL) |
-				  HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_HOST) |
-				  HWT_BY(HWT_LABEL_RANK);
-
-	return reading->labels.present & ~of_runs
-		       ? NULL
-		       : labels_text(&reading->labels, HWT_LABEL_BENCHMARK);
+	if (reading->labels.present & ~(BY(BENCHMARK) | BY(LEVEL) | BY(PMU) | BY_ORIGIN))
+		return NULL;
+	return labels_text(&reading->labels, HWT_LABEL_BENCHMARK);
 }
 
 static bool contains(const string_vec *names, const char *name)
@@ -78,7 +70,7 @@ static int read_frames(struct baseline *baseline, struct hwt_reader *reader)
 static int warn_if_differs(struct hwt_comparison *c, const char *what, const char *then,
 			   const char *now)
 {
-	if (is_same(then, now))
+	if (!strcmp(then ? then : "", now ? now : ""))
 		return 0;
 	return comparison_warn(c,
 			       "the machine differs: the baseline's %s is %s, and this one is %s",
@@ -128,9 +120,9 @@ static int load_reading(struct baseline *baseline, struct contender *saved, cons
 	size_t count = 0;
 
 	vec_for_each(reading, &baseline->readings) {
-		if (!is_same(contender_of(reading), name))
+		if (!match_equal(contender_of(reading), name))
 			continue;
-		has_name |= is_same(reading->name, wanted->name);
+		has_name |= match_equal(reading->name, wanted->name);
 		/* An event that was asked for twice has not run twice as often. */
 		if (!readings_are_comparable(reading, wanted) ||
 		    (first && reading->index != first->index))

@@ -17,14 +17,17 @@ enum {
 
 struct command_runner {
 	struct hwt_workload_options options;
-	int stdio[3]; /* the first is /dev/null */
+	int null_fd;
+	/* `options` points to these, since the caller's need not outlive hwt_comparison_new(). */
+	int stdio[3];
+	int interrupt_fd;
 	struct hwt_events *events;
 	struct hwt_events *default_events;
 	/* A spawner serves all the runs, where it can. Otherwise these are of the latest run. */
 	struct hwt_workload *workload;
 	struct hwt_counters *counters;
 	bool has_spawner;
-	struct hwt_counters *trial; /* only for the names of the readings */
+	struct hwt_counters *name_counters; /* never started; they only name the readings */
 	unsigned int repeats; /* of runs whose counts were partial */
 };
 
@@ -116,14 +119,18 @@ int commands_open(struct hwt_comparison *c)
 	if (err)
 		return err;
 	/* Input would be used up by the first run, and standard output belongs to the results. */
-	runner->stdio[0] = open("/dev/null", O_RDWR | O_CLOEXEC);
-	if (runner->stdio[0] < 0)
+	runner->null_fd = runner->stdio[0] = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (runner->null_fd < 0)
 		return error_from_errno("cannot open /dev/null for the commands");
 	runner->stdio[1] = runner->stdio[2] = comparison_has_flag(c, HWT_COMPARISON_SHOW_OUTPUT)
 						      ? STDERR_FILENO
-						      : runner->stdio[0];
+						      : runner->null_fd;
+	if (runner->options.stdio)
+		memcpy(runner->stdio, runner->options.stdio, sizeof(runner->stdio));
+	runner->interrupt_fd = runner->options.interrupt_fd ? *runner->options.interrupt_fd : -1;
 	runner->options.size = sizeof(runner->options);
-	runner->options.stdio = runner->options.stdio ? runner->options.stdio : runner->stdio;
+	runner->options.stdio = runner->stdio;
+	runner->options.interrupt_fd = runner->options.interrupt_fd ? &runner->interrupt_fd : NULL;
 	c->runner = runner;
 	return hwt_workload_new_spawner(&runner->options, &runner->workload);
 }
@@ -145,14 +152,14 @@ static int open_counters(struct command_runner *runner)
 	return hwt_counters_open(runner->events, &options, &runner->counters);
 }
 
-/* Adds the readings of @trial that can be counted here to the events, and warns of the others. */
-static int add_countable(struct hwt_comparison *c, const struct hwt_frame *trial)
+/* Adds the readings of @frame that can be counted here to the events, and warns of the others. */
+static int add_countable(struct hwt_comparison *c, const struct hwt_frame *frame)
 {
 	struct text names = { 0 };
 	const char *reason = NULL;
 	int err = hwt_events_new(&c->machine, &c->runner->default_events);
 
-	vec_for_each(reading, &trial->readings) {
+	vec_for_each(reading, &frame->readings) {
 		if (reading->status == HWT_STATUS_UNSUPPORTED ||
 		    reading->status == HWT_STATUS_DENIED) {
 			text_printf(&names, "%s%s", names.length ? ", " : "", reading->name);
@@ -173,15 +180,15 @@ static int make_default_events(struct hwt_comparison *c)
 						      .flags = HWT_COUNTERS_NO_INHERIT };
 	struct hwt_counters *counters = NULL;
 	struct hwt_events *events = NULL;
-	const struct hwt_frame *trial;
+	const struct hwt_frame *frame;
 	int err = hwt_events_new(&c->machine, &events)
 			  ?: hwt_events_add(events, HWT_COMPARISON_EVENTS);
 
 	if (!err)
 		err = hwt_counters_open(events, &options, &counters);
 	if (!err)
-		err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &trial)
-			      ?: add_countable(c, trial);
+		err = hwt_counters_read(counters, HWT_SPAN_TOTAL, &frame)
+			      ?: add_countable(c, frame);
 	hwt_counters_close(counters);
 	hwt_events_free(events);
 	return err;
@@ -200,8 +207,8 @@ int commands_start(struct hwt_comparison *c, const struct hwt_frame **frame)
 
 	runner->events = c->options.events ? c->options.events : runner->default_events;
 	if (!err)
-		err = hwt_counters_open(runner->events, &options, &runner->trial)
-			      ?: hwt_counters_read(runner->trial, HWT_SPAN_TOTAL, frame);
+		err = hwt_counters_open(runner->events, &options, &runner->name_counters)
+			      ?: hwt_counters_read(runner->name_counters, HWT_SPAN_TOTAL, frame);
 	if (err)
 		return err;
 	hwt_events_keep_alive(runner->events);
@@ -306,8 +313,8 @@ int commands_run(struct hwt_comparison *c, size_t contender, uint64_t deadline_n
 	struct command_runner *runner = c->runner;
 	int result;
 
-	hwt_counters_close(runner->trial);
-	runner->trial = NULL;
+	hwt_counters_close(runner->name_counters);
+	runner->name_counters = NULL;
 	do {
 		if (!runner->has_spawner)
 			close_workload(runner);
@@ -331,8 +338,8 @@ void commands_close(struct hwt_comparison *c)
 	if (!runner)
 		return;
 	close_workload(runner);
-	hwt_counters_close(runner->trial);
+	hwt_counters_close(runner->name_counters);
 	hwt_events_free(runner->default_events);
-	close(runner->stdio[0]);
+	close(runner->null_fd);
 	c->runner = NULL;
 }

@@ -252,14 +252,9 @@ static int end_round(struct hwt_comparison *c)
 static int warn_once(struct hwt_comparison *c, struct contender *contender,
 		     const struct remark *remark)
 {
-	const char *code;
-
-	vec_for_each(known, &contender->remark_codes) {
-		if (!strcmp(*known, remark->code))
-			return 0;
-	}
-	code = arena_strdup(&c->arena, remark->code);
-	if (!code || vec_push(&contender->remark_codes, code))
+	if (strmap_find(&contender->remark_codes, remark->code))
+		return 0;
+	if (!strmap_add(&contender->remark_codes, remark->code))
 		return -ENOMEM;
 	return comparison_warn(c, "%s: %s", contender->tag, remark->text);
 }
@@ -268,19 +263,19 @@ static int add_sample(struct hwt_comparison *c, const struct hwt_frame *frame)
 {
 	int err = c->reading_count ? 0 : set_readings(c, frame);
 	struct contender *contender = &c->contenders.items[c->order[c->position]];
-	struct run_sample *sample;
 
 	if (!err && frame->readings.count != c->reading_count)
 		return error_set(EAGAIN, "the set of readings changed between runs; start again");
-	for (size_t i = 0; !err && i < c->reading_count; i++)
+	/* A value that is missing in a warm-up must not void the verdict. */
+	for (size_t i = 0; !err && c->options.warmup <= 0 && i < c->reading_count; i++)
 		err = contender_store(c, contender, c->rounds, i, &frame->readings.items[i]);
 	for (size_t i = 0; !err && i < frame->remarks.count; i++)
 		err = warn_once(c, contender, &frame->remarks.items[i]);
 	if (err)
 		return err;
-	sample = contender_sample(c, contender, c->rounds);
-	sample->time_ns = perf_now_ns() - c->origin_ns;
-	sample->elapsed_ns = frame->elapsed.ns;
+	if (c->options.warmup <= 0)
+		*contender_sample(c, contender, c->rounds) =
+			(struct run_sample){ perf_now_ns() - c->origin_ns, frame->elapsed.ns };
 	c->is_run_due = false;
 	return ++c->position == c->options.count ? end_round(c) : 0;
 }
@@ -342,14 +337,17 @@ static int join_sample(struct hwt_comparison *c, const struct hwt_frame *frame,
 		return error_set(EINVAL, "the sample lacks the values of `value_names`");
 	if (frame && frame->split & ~(HWT_BY(HWT_LABEL_PMU) | HWT_BY(HWT_LABEL_LEVEL)))
 		return error_set(EINVAL, "a sample's readings must be totals; add up its parts");
-	c->frame.readings.count = 0;
-	c->frame.elapsed.ns = frame ? frame->elapsed.ns : 0;
-	c->frame.remarks = frame ? frame->remarks : (struct remarks){ 0 };
+	frame_reset(&c->frame, frame);
 	for (size_t i = 0; !err && frame && i < frame->readings.count; i++)
 		err = vec_push(&c->frame.readings, frame->readings.items[i]);
 	for (size_t i = 0; !err && i < c->options.value_count; i++)
 		err = push_value(c, i, values[i]);
-	for (size_t i = 0; !err && i < c->reading_count && i < c->frame.readings.count; i++) {
+	if (!err && c->reading_count && c->frame.readings.count != c->reading_count)
+		return error_set(EINVAL,
+				 "the sample has %zu readings, and the first had %zu; measure the "
+				 "same in every run",
+				 c->frame.readings.count, c->reading_count);
+	for (size_t i = 0; !err && i < c->reading_count; i++) {
 		const struct hwt_reading *reading = &c->frame.readings.items[i];
 
 		if (!readings_are_comparable(reading, &known[i]))
@@ -394,7 +392,7 @@ void hwt_comparison_free(struct hwt_comparison *c)
 	vec_for_each(contender, &c->contenders) {
 		vec_free(&contender->argv);
 		vec_free(&contender->medians.readings);
-		vec_free(&contender->remark_codes);
+		strmap_free(&contender->remark_codes);
 		if (contender->samples)
 			munmap(contender->samples, contender->mapped_size);
 	}

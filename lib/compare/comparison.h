@@ -4,6 +4,7 @@
 
 #include <hwtally/compare.h>
 
+#include "base/strmap.h"
 #include "base/text.h"
 #include "compare/ratio.h"
 #include "frame/frame.h"
@@ -26,7 +27,7 @@ struct contender {
 	string_vec argv;
 	/* Without values: the name, unit and labels of each, and its worst status in any run. */
 	struct hwt_reading *readings;
-	string_vec remark_codes; /* that have become warnings */
+	struct strmap remark_codes; /* that have become warnings */
 	size_t run_count;
 	void *samples;
 	size_t mapped_size;
@@ -122,8 +123,7 @@ enum hwt_gate verdicts_gate(const struct hwt_comparison *c);
 /* Whether more runs would add nothing to the answer. */
 bool verdicts_are_clear(const struct hwt_comparison *c);
 
-/* baseline.c: adds the saved contenders, their verdicts and warnings, once the readings are known.
- */
+/* baseline.c: adds the saved contenders, verdicts and warnings, once the readings are known. */
 int baseline_load(struct hwt_comparison *c);
 
 /* commands.c */

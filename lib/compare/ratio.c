@@ -187,15 +187,3 @@ enum hwt_change ratio_change(const struct ratio_interval *ratio, double toleranc
 		return HWT_CHANGE_SAME;
 	return HWT_CHANGE_INCONCLUSIVE;
 }
-
-const char *ratio_change_name(enum hwt_change change)
-{
-	static const char *const names[] = {
-		[HWT_CHANGE_INCONCLUSIVE] = "inconclusive",
-		[HWT_CHANGE_LOWER] = "lower",
-		[HWT_CHANGE_SAME] = "same",
-		[HWT_CHANGE_HIGHER] = "higher",
-	};
-
-	return names[change];
-}

@@ -41,5 +41,3 @@ struct ratio_interval ratio_unpaired(double *a, size_t a_count, double *b, size_
 
 /* Where the whole interval lies: below, within or above 1 +- @tolerance. */
 enum hwt_change ratio_change(const struct ratio_interval *ratio, double tolerance);
-
-const char *ratio_change_name(enum hwt_change change);

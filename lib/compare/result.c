@@ -193,7 +193,7 @@ static const char *describe_gate(struct result_builder *builder)
 	else if (gate == HWT_GATE_FAIL)
 		text_printf(text, "Gate failed: %s rose by more than %g%%.", name, percent);
 	else if (gate == HWT_GATE_UNMEASURED)
-		text_printf(text, "Gate not judged: %s could not be compared.", name);
+		text_printf(text, "Gate not checked: %s could not be compared.", name);
 	else
 		text_printf(
 			text,

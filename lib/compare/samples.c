@@ -8,7 +8,7 @@
 #include "base/statistics.h"
 #include "compare/comparison.h"
 
-#define KEPT_LABELS (HWT_BY(HWT_LABEL_LEVEL) | HWT_BY(HWT_LABEL_PMU))
+#define KEPT_LABELS (BY(LEVEL) | BY(PMU))
 
 int comparison_add_warning(struct hwt_comparison *c, const char *warning)
 {
@@ -161,7 +161,7 @@ static int fill_run(struct hwt_comparison *c, const struct contender *contender,
 	const struct run_sample *sample = contender_sample(c, contender, run - 1);
 	struct hwt_frame *frame = &c->frame;
 
-	*frame = (struct hwt_frame){ .readings = frame->readings };
+	frame_reset(frame, NULL);
 	if (vec_reserve(&frame->readings, c->reading_count))
 		return -ENOMEM;
 	frame->readings.count = c->reading_count;

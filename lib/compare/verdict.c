@@ -5,6 +5,13 @@
 #include "base/options.h"
 #include "compare/comparison.h"
 
+static const char change_names[][16] = {
+	[HWT_CHANGE_INCONCLUSIVE] = "inconclusive",
+	[HWT_CHANGE_LOWER] = "lower",
+	[HWT_CHANGE_SAME] = "same",
+	[HWT_CHANGE_HIGHER] = "higher",
+};
+
 int verdicts_add(struct hwt_comparison *c, size_t a, size_t b)
 {
 	struct hwt_verdict verdict = { .a = a, .b = b, .tolerance = c->options.tolerance };
@@ -96,7 +103,7 @@ static int update(const struct hwt_comparison *c, struct hwt_verdict *verdict,
 	verdict->low = ratio.low;
 	verdict->high = ratio.high;
 	verdict->change = ratio_change(&ratio, verdict->tolerance);
-	verdict->change_name = ratio_change_name(verdict->change);
+	verdict->change_name = change_names[verdict->change];
 	verdict->gate = apply_gate(c, verdict);
 	free(a_values);
 	free(b_values);

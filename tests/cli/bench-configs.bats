@@ -42,6 +42,22 @@ plan() {
 	assert_equal "$output" 'OP_CACHE 0x20084038f 0x0'
 }
 
+@test "configs and a batch of snippets read the same in UTF-16" {
+	local order
+	for order in LE BE; do
+		printf '\xef\xbb\xbf%s\r\n' 'C0.00 DÉJÀ' | iconv -f UTF-8 -t "UTF-16$order" >config
+		run hwtally bench -config config --dry-run --format jsonl
+		assert_equal "$(jq -r 'select(.record == "plan") | .name' <<<"$output")" 'DÉJÀ'
+
+		printf '\xef\xbb\xbf%s\r\n' 'msr_8 RÉG' | iconv -f UTF-8 -t "UTF-16$order" >msrs
+		printf '\xef\xbb\xbfname,code\r\né,nop\r\n' | iconv -f UTF-8 -t "UTF-16$order" >batch
+		mock_device
+		run hwtally bench "${MSR[@]}" --batch batch --format jsonl
+		assert_equal "$(jq -r 'select(.record == "reading") | "\(.benchmark) \(.name) \(.status)"' \
+			<<<"$output")" 'é RÉG ok'
+	done
+}
+
 @test "a line that does not fit the PMU's format is not counted" {
 	run plan intel-spr-2s '28F.03 AMD' '3C.00.AnyT ANY'
 	assert_equal "$output" $'AMD unsupported\nANY unsupported'

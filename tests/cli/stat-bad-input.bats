@@ -63,7 +63,7 @@ refused() {
 	refused '-x|-j' -x, -j
 	refused '--log-fd' -o out --log-fd 1
 	refused '--per-core|--per-socket' -a --per-core --per-socket
-	refused '--per-core and -A' -a -A --per-core -A
+	refused '-A and --per-core' -a -A --per-core -A
 	refused '--per-thread and --per-process' --per-thread --per-process
 	refused '--per-node and --name' --name sh --per-node
 	refused 'core.* -a' --per-core

@@ -73,7 +73,6 @@ static void measure_by_rdpmc(struct code code, bool no_mem, double wanted)
 	sigaction(SIGSEGV, &action, NULL);
 	assert_ok(snippet_memory_open(&memory, AREA_SIZE));
 	assert_ok(difference_measure(&context, measured, COUNTERS));
-	snippet_memory_close(&memory);
 	for (size_t i = 0; i < COUNTERS; i++) {
 		assert_false(measured[i].called_kernel);
 		assert_near(measured[i].cost.value, wanted * (double)(i + 1), 0);

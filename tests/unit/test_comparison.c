@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -169,7 +170,8 @@ TEST(the_warm_up_and_an_unfinished_round_do_not_count)
 		assert_int_equal(hwt_comparison_next(comparison, NULL), 1);
 		assert_int_equal(hwt_comparison_next(comparison, &step), 1);
 		assert_int_equal(step.round, run < 4 ? 0 : run / 2 - 1);
-		assert_ok(hwt_comparison_add(comparison, NULL, &(double){ (double)step.round }));
+		assert_ok(hwt_comparison_add(comparison, NULL,
+					     &(double){ run ? (double)step.round : NAN }));
 	}
 	assert_int_equal(finish(comparison).change, HWT_CHANGE_INCONCLUSIVE);
 	for (size_t contender = 0; contender < 2; contender++) {
@@ -194,6 +196,9 @@ TEST(frames_are_samples_and_each_remark_is_one_warning)
 		reading.name = "cycles";
 		if (run)
 			assert_int_equal(hwt_comparison_add(comparison, &frame, &(double){ 5 }),
+					 -EINVAL);
+		if (run)
+			assert_int_equal(hwt_comparison_add(comparison, NULL, &(double){ 5 }),
 					 -EINVAL);
 		reading.name = "page-faults";
 		assert_ok(hwt_comparison_add(comparison, &frame, &(double){ 5 }));
@@ -303,6 +308,30 @@ TEST(commands_are_run_and_a_failure_or_the_time_limit_ends_them)
 	assert_true(isnan(verdict.ratio));
 }
 
+TEST(the_descriptors_of_the_workload_options_are_copied)
+{
+	int fds[] = { -1, -1, -1, eventfd(0, EFD_CLOEXEC) };
+	const int interrupt_fd = fds[3];
+	const struct hwt_workload_options workload = { .size = sizeof(workload),
+						       .stdio = fds,
+						       .interrupt_fd = &fds[3] };
+	struct hwt_comparison_options options = { .commands = (const char *[]){ "true", "true" },
+						  .preparations =
+							  (const char *[]){ "true", "true" },
+						  .workload = &workload };
+	struct hwt_comparison *comparison;
+
+	assert_ok(hwt_events_new(NULL, &options.events));
+	assert_ok(hwt_events_add(options.events, "duration_time"));
+	comparison = new_comparison(options);
+	fds[1] = fds[3] = 1 << 30;
+	assert_int_equal(hwt_comparison_next(comparison, NULL), 1);
+	assert_ok(hwt_comparison_run(comparison));
+	hwt_comparison_free(comparison);
+	hwt_events_free(options.events);
+	close(interrupt_fd);
+}
+
 TEST(an_interruption_leaves_no_process_behind)
 {
 	const char *const command = "sleep 100 & echo; wait";
@@ -344,6 +373,7 @@ int main(void)
 		cmocka_unit_test(saved_runs_are_a_baseline),
 		cmocka_unit_test(misuse_is_an_error_with_a_cause),
 		cmocka_unit_test(commands_are_run_and_a_failure_or_the_time_limit_ends_them),
+		cmocka_unit_test(the_descriptors_of_the_workload_options_are_copied),
 		cmocka_unit_test(an_interruption_leaves_no_process_behind),
 	};
 

@@ -28,8 +28,8 @@ _Static_assert(offsetof(struct bench_settings, request) == 0, "a flag's offset s
 
 /* Headings that are no flag's name. With a dash, "-code" is the flag, which takes a file. */
 static const struct {
-	const char *heading;
-	const char *flag;
+	char heading[16];
+	char flag[24];
 } synonyms[] = {
 	{ "code", "asm" },
 	{ "init", "asm_init" },

@@ -54,8 +54,7 @@ struct bench_runner {
 
 	/* Whether the handle has the command line's file, which may be a pipe. */
 	bool has_piece[BENCH_PIECES];
-	bool has_config;
-	bool has_msr_config;
+	bool has_text[HWT_BENCH_MSR_CONFIG + 1];
 
 	struct text warnings; /* those that are not repeated, each between line ends */
 	struct text first_missing; /* for --strict */

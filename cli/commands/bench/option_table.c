@@ -53,8 +53,8 @@ static int set_copies(void *field, const char *value)
 /* A switch has a @value only in a batch, where a cell can also turn it off. */
 static int set_switch(void *field, const char *value)
 {
-	static const char *const words[] = { "0",   "1",     "0.0",  "1.0", "no",
-					     "yes", "false", "true", "off", "on" };
+	static const char words[][8] = { "0",	"1",	 "0.0",	 "1.0", "no",
+					 "yes", "false", "true", "off", "on" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (!match_compare_folded(value ? value : "1", words[i])) {
@@ -65,35 +65,21 @@ static int set_switch(void *field, const char *value)
 	return error_set(EINVAL, "expected 0 or 1, not '%s'", value);
 }
 
-static int choose_aggregate(int64_t *field, const char *value, enum hwt_bench_aggregate aggregate)
-{
-	int64_t is_on = 0;
-	int err = set_switch(&is_on, value);
+#define AGGREGATE_SETTER(name, aggregate)                  \
+	static int name(void *field, const char *value)    \
+	{                                                  \
+		int64_t is_on = 0;                         \
+		const int err = set_switch(&is_on, value); \
+                                                           \
+		if (is_on)                                 \
+			*(int64_t *)field = (aggregate);   \
+		return err;                                \
+	}
 
-	if (is_on)
-		*field = aggregate;
-	return err;
-}
-
-static int set_avg(void *field, const char *value)
-{
-	return choose_aggregate(field, value, HWT_BENCH_AVG);
-}
-
-static int set_median(void *field, const char *value)
-{
-	return choose_aggregate(field, value, HWT_BENCH_MEDIAN);
-}
-
-static int set_min(void *field, const char *value)
-{
-	return choose_aggregate(field, value, HWT_BENCH_MIN);
-}
-
-static int set_max(void *field, const char *value)
-{
-	return choose_aggregate(field, value, HWT_BENCH_MAX);
-}
+AGGREGATE_SETTER(set_avg, HWT_BENCH_AVG)
+AGGREGATE_SETTER(set_median, HWT_BENCH_MEDIAN)
+AGGREGATE_SETTER(set_min, HWT_BENCH_MIN)
+AGGREGATE_SETTER(set_max, HWT_BENCH_MAX)
 
 static int set_size(void *field, const char *value)
 {

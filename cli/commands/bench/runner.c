@@ -76,24 +76,22 @@ static int set_piece(struct bench_runner *runner, enum hwt_bench_piece which,
 	return err;
 }
 
-static int set_config(struct bench_runner *runner, enum hwt_bench_text which, const char *path)
+static int set_config(struct bench_runner *runner, enum hwt_bench_text which, const char *path,
+		      const char *common_path)
 {
-	const struct bench_request *common = &runner->settings->request;
-	const bool of_events = which == HWT_BENCH_CONFIG;
-	const bool is_common = path == (of_events ? common->config : common->msr_config);
-	bool *has_common = of_events ? &runner->has_config : &runner->has_msr_config;
 	int err;
 
-	if (is_common && *has_common)
+	if (path == common_path && runner->has_text[which])
 		return 0;
 	err = path ? hwt_bench_load_text(runner->bench, which, path)
 		   : hwt_bench_set_text(runner->bench, which, NULL);
-	*has_common = is_common && !err;
+	runner->has_text[which] = path == common_path && !err;
 	return err;
 }
 
 static int set_request(struct bench_runner *runner, const struct bench_request *request)
 {
+	const struct bench_request *common = &runner->settings->request;
 	struct hwt_bench *bench = runner->bench;
 	int err = set_events(runner, request);
 
@@ -106,9 +104,10 @@ static int set_request(struct bench_runner *runner, const struct bench_request *
 	for (size_t i = 0; !err && i < BENCH_PIECES; i++)
 		err = set_piece(runner, (enum hwt_bench_piece)i, &request->pieces[i]);
 	if (!err)
-		err = set_config(runner, HWT_BENCH_CONFIG, request->config);
+		err = set_config(runner, HWT_BENCH_CONFIG, request->config, common->config);
 	if (!err)
-		err = set_config(runner, HWT_BENCH_MSR_CONFIG, request->msr_config);
+		err = set_config(runner, HWT_BENCH_MSR_CONFIG, request->msr_config,
+				 common->msr_config);
 	if (!err)
 		err = hwt_bench_set_text(bench, HWT_BENCH_ASSEMBLER, request->assembler);
 	return err ? err : hwt_bench_set_text(bench, HWT_BENCH_NAME, request->name);

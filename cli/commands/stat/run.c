@@ -30,8 +30,7 @@ struct stat_job {
 	struct hwt_accumulator *mean; /* of -r N */
 	struct hwt_accumulator *task_sum; /* if the settings await names */
 	struct stat_run_state run;
-	unsigned int
-		runs; /* that were counted to their end; those of --no-multiplex count as one */
+	unsigned int runs; /* finished so far; those of --no-multiplex count as one */
 	bool has_matched; /* a process of --name was seen */
 	struct text no_match; /* why not, until then */
 };
@@ -87,7 +86,7 @@ static int read_counters(struct measurement *m, enum hwt_span span, const struct
 	struct stat_job *job = m->data;
 	int result = hwt_counters_read(m->counters, span, frame);
 
-	/* While no process matches, every value is missing, which --strict has to pass over. */
+	/* While no process matches, every value is missing, which --strict must ignore. */
 	if (!result && job->settings->counters.program_count)
 		m->options.strict = note_match(job, *frame) && job->settings->measurement.strict;
 	if (!result && job->task_sum)
@@ -306,7 +305,7 @@ static const struct measurement_ops stat_ops = {
 
 /*
  * Counters of CPUs start at once, and must not count the opening of the sensors. Any others cannot,
- * and are slow to open, which must not pass for idle time.
+ * and are slow to open, which must not be measured as idle time.
  */
 static int open_counters(struct stat_job *job)
 {

@@ -9,10 +9,9 @@
 
 /* Cores and dies are numbered within their package. */
 static const struct {
-	const char *option;
+	char option[16];
 	uint64_t split;
 } row_kinds[] = {
-	[ROWS_MERGED] = { NULL, 0 },
 	[ROWS_PER_CPU] = { "-A", BY(CPU) },
 	[ROWS_PER_CORE] = { "--per-core", BY(PACKAGE) | BY(DIE) | BY(CORE) },
 	[ROWS_PER_DIE] = { "--per-die", BY(PACKAGE) | BY(DIE) },
@@ -41,6 +40,18 @@ static int at_most_one(const struct given_option *option)
 			first = option->name;
 	}
 	return 0;
+}
+
+static int choose_rows(struct stat_settings *s)
+{
+	struct given_option given[ROWS_COUNT + 1] = { 0 };
+
+	for (enum stat_rows rows = 0; rows < ROWS_COUNT; rows++) {
+		given[rows] =
+			(struct given_option){ row_kinds[rows].option, s->asks_for_rows[rows] };
+		s->rows = s->asks_for_rows[rows] ? rows : s->rows;
+	}
+	return at_most_one(given);
 }
 
 static bool names_tasks(const struct stat_settings *s)
@@ -89,11 +100,9 @@ static bool has_contradiction(const struct stat_settings *s)
 	       AT_MOST_ONE(null, cgroups, each_cgroup) ||
 	       AT_MOST_ONE({ "--all-user", s->all_user }, { "--all-kernel", s->all_kernel }) ||
 	       AT_MOST_ONE(tasks, { cpus ? "-C" : "-a", cpus || s->all_cpus }) ||
-	       AT_MOST_ONE(tasks, cgroups, each_cgroup) ||
-	       AT_MOST_ONE({ row_kinds[s->other_rows].option, true },
-			   { row_kinds[s->rows].option, true }) ||
-	       AT_MOST_ONE(place_rows(s), names) || AT_MOST_ONE(names, tasks) ||
-	       AT_MOST_ONE(names, { "-C", cpus }) || AT_MOST_ONE(names, cgroups, each_cgroup) ||
+	       AT_MOST_ONE(tasks, cgroups, each_cgroup) || AT_MOST_ONE(place_rows(s), names) ||
+	       AT_MOST_ONE(names, tasks) || AT_MOST_ONE(names, { "-C", cpus }) ||
+	       AT_MOST_ONE(names, cgroups, each_cgroup) ||
 	       AT_MOST_ONE(names, { "-i", s->counters.flags & HWT_COUNTERS_NO_INHERIT }) ||
 	       AT_MOST_ONE(null, task_rows(s)) || AT_MOST_ONE(reruns, intervals) ||
 	       AT_MOST_ONE(reruns, tasks) || AT_MOST_ONE(regions, reruns) ||
@@ -247,7 +256,7 @@ int stat_resolve(struct stat_settings *s)
 {
 	if (s->topdown && vec_push(&s->events.metrics, "TopdownL1"))
 		return -ENOMEM;
-	if (has_contradiction(s))
+	if (choose_rows(s) || has_contradiction(s))
 		return -EINVAL;
 	if (!s->counters.cpus && implies_all_cpus(s))
 		s->counters.cpus = "all";

@@ -8,6 +8,7 @@
 #include "output.h"
 
 #define FIELD(name) offsetof(struct stat_settings, name)
+#define ROWS(kind) FIELD(asks_for_rows[ROWS_PER_##kind])
 
 static int set_delay(void *field, const char *value)
 {
@@ -61,28 +62,6 @@ OPTION_FLAG_SETTER(set_hide_inputs, HWT_EVENTS_HIDE_INPUTS)
 OPTION_FLAG_SETTER(set_keep_going, HWT_EVENTS_KEEP_GOING)
 OPTION_FLAG_SETTER(set_no_inherit, HWT_COUNTERS_NO_INHERIT)
 OPTION_FLAG_SETTER(set_per_pmu, HWT_BY(HWT_LABEL_PMU))
-
-static int set_rows(struct stat_settings *settings, enum stat_rows rows)
-{
-	if (settings->rows != rows)
-		settings->other_rows = settings->rows;
-	settings->rows = rows;
-	return 0;
-}
-
-#define ROWS_SETTER(name, rows)                                   \
-	static int name(void *settings, const char *value UNUSED) \
-	{                                                         \
-		return set_rows(settings, rows);                  \
-	}
-
-ROWS_SETTER(set_per_cpu, ROWS_PER_CPU)
-ROWS_SETTER(set_per_core, ROWS_PER_CORE)
-ROWS_SETTER(set_per_die, ROWS_PER_DIE)
-ROWS_SETTER(set_per_socket, ROWS_PER_SOCKET)
-ROWS_SETTER(set_per_node, ROWS_PER_NODE)
-ROWS_SETTER(set_per_thread, ROWS_PER_THREAD)
-ROWS_SETTER(set_per_process, ROWS_PER_PROCESS)
 
 static const struct option event_options[] = {
 	{ "event", 'e', "EVENTS", "count these; @FILE reads one from each line, @- standard input",
@@ -150,14 +129,14 @@ static const struct option target_options[] = {
 };
 
 static const struct option row_options[] = {
-	{ "no-aggr", 'A', NULL, "a row for each CPU", set_per_cpu, 0 },
-	{ "per-core", 0, NULL, "a row for each core", set_per_core, 0 },
-	{ "per-die", 0, NULL, "a row for each die", set_per_die, 0 },
-	{ "per-socket", 0, NULL, "a row for each package", set_per_socket, 0 },
-	{ "per-node", 0, NULL, "a row for each NUMA node", set_per_node, 0 },
-	{ "per-thread", 0, NULL, "a row for each thread", set_per_thread, 0 },
+	{ "no-aggr", 'A', NULL, "a row for each CPU", option_set_flag, ROWS(CPU) },
+	{ "per-core", 0, NULL, "a row for each core", option_set_flag, ROWS(CORE) },
+	{ "per-die", 0, NULL, "a row for each die", option_set_flag, ROWS(DIE) },
+	{ "per-socket", 0, NULL, "a row for each package", option_set_flag, ROWS(SOCKET) },
+	{ "per-node", 0, NULL, "a row for each NUMA node", option_set_flag, ROWS(NODE) },
+	{ "per-thread", 0, NULL, "a row for each thread", option_set_flag, ROWS(THREAD) },
 	{ "per-process", 0, NULL, "a row for each process; the default with --name",
-	  set_per_process, 0 },
+	  option_set_flag, ROWS(PROCESS) },
 	{ "sort", 0, "KEY", "order those by an event or metric, pid, tid or comm", option_set_text,
 	  FIELD(output.sort_key) },
 	{ "no-merge", 0, NULL, "a row for each PMU", set_per_pmu, FIELD(counters.split) },
@@ -217,32 +196,32 @@ static const struct option_group option_groups[] = {
 	{ 0 },
 };
 
-static const char name_events[] = "name the events with -e; 'hwtally list' shows them";
-static const char no_metrics[] = "it tunes perf's metrics, so leave it out";
-static const char no_bpf[] = "counters are read without BPF, so leave it out";
-static const char add_cpus[] = "use -A, --per-core or --per-die";
+#define NAME_EVENTS "name the events with -e; 'hwtally list' shows them"
+#define NO_METRICS "it tunes perf's metrics, so leave it out"
+#define NO_BPF "counters are read without BPF, so leave it out"
+#define ADD_CPUS "use -A, --per-core or --per-die"
 
 static const struct lacking_option perf_options[] = {
-	{ "bpf-attr-map", 0, no_bpf },
-	{ "bpf-counters", 0, no_bpf },
+	{ "bpf-attr-map", 0, NO_BPF },
+	{ "bpf-counters", 0, NO_BPF },
 	{ "bpf-prog", 'b', "BPF programs cannot be counted; 'bpftool prog profile' does that" },
 	{ "cputype", 0, "name the PMU in the event, as in cpu_core/cycles/" },
 	{ "filter", 0, "a tracepoint is counted at every hit, so leave it out" },
 	{ "group", 'g', "put the events in braces, as in -e '{cycles,instructions}'" },
 	{ "interval-clear", 0, "leave it out, and the intervals scroll" },
-	{ "iostat", 0, name_events },
-	{ "metric-no-group", 0, no_metrics },
-	{ "metric-no-merge", 0, no_metrics },
-	{ "metric-no-threshold", 0, no_metrics },
+	{ "iostat", 0, NAME_EVENTS },
+	{ "metric-no-group", 0, NO_METRICS },
+	{ "metric-no-merge", 0, NO_METRICS },
+	{ "metric-no-threshold", 0, NO_METRICS },
 	{ "no-scale", 0, "--format jsonl and csv give the unscaled count as 'raw'" },
-	{ "per-cache", 0, add_cpus },
-	{ "per-cluster", 0, add_cpus },
+	{ "per-cache", 0, ADD_CPUS },
+	{ "per-cluster", 0, ADD_CPUS },
 	{ "percore-show-thread", 0, "use --per-core or -A" },
 	{ "smi-cost", 0, "count the interrupts with -a -e msr/smi/" },
 	{ "table", 0, "use -r N for the mean and its error, or -r 0 to see each run" },
 	{ "td-level", 0, "import the vendor's tables, and use -M TopdownL2 and so on" },
-	{ "transaction", 'T', name_events },
-	{ 0 },
+	{ "transaction", 'T', NAME_EVENTS },
+	{ "" },
 };
 
 static const char *word_after_dashes(char **argv)

@@ -21,6 +21,7 @@ enum stat_rows {
 	ROWS_PER_NODE,
 	ROWS_PER_THREAD,
 	ROWS_PER_PROCESS,
+	ROWS_COUNT,
 };
 
 /* Options go straight into the library's structs where they can. stat_resolve() sets the rest. */
@@ -52,8 +53,7 @@ struct stat_settings {
 	const char *each_cgroup;
 	bool all_cpus;
 	bool every_rank;
-	enum stat_rows rows;
-	enum stat_rows other_rows; /* that were asked for as well, which is an error */
+	bool asks_for_rows[ROWS_COUNT];
 
 	/* Runs */
 	int delay_ms;
@@ -70,6 +70,7 @@ struct stat_settings {
 	bool verbose;
 
 	/* These follow from the above. */
+	enum stat_rows rows;
 	bool is_idle_rank; /* the first rank of this host counts what was asked for */
 	bool awaits_names; /* processes are counted apart only so that a `query` can name them */
 	bool reserves_stderr; /* it carries records for a program, and so must carry nothing else */
