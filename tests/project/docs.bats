@@ -94,3 +94,13 @@ furnish() {
 		grep -qF "(docs/${page##*/})" "$SOURCE/README.md" || fail "$page is not in the README"
 	done
 }
+
+@test "each source file that the pages for contributors name exists" {
+	local name missing=()
+
+	cd "$SOURCE"
+	while read -r name; do
+		[[ $(find lib cli tests examples -path "*/$name" -o -path "$name") ]] || missing+=("$name")
+	done < <(grep -ohP '(?<=`)[\w/]+\.[ch](?=`)' docs/architecture.md CONTRIBUTING.md | sort -u)
+	assert_equal "missing: ${missing[*]}" 'missing: '
+}
