@@ -162,7 +162,7 @@ assert_rows() {
 	grep -qw avx2 /proc/cpuinfo && grep -qw fma /proc/cpuinfo || skip "its snippets need AVX2 and FMA"
 	bench -e page-faults --batch "$table"
 	if grep -qw avx512f /proc/cpuinfo; then
-		assert_error 0 'passing over .*zen4$'
+		assert_error 0 'skipping the columns .*zen4$'
 	else
 		assert_error 1 'passing over .*zen4' 'vfma512_lat: .*illegal instruction'
 	fi
