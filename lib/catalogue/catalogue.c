@@ -1,37 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Fills a catalogue from all its sources, and offers it in the public API. */
+/* The catalogue in the public API. */
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "catalogue/sources.h"
+#include "catalogue/catalogue.h"
 #include "machine/refusal.h"
-
-int catalogue_fill(struct catalogue *catalogue)
-{
-	static const struct {
-		enum entry_kind kind;
-		int (*add)(struct catalogue *catalogue);
-	} sources[] = {
-		{ ENTRY_INSPECTOR, add_inspector_names },
-		{ ENTRY_PMU, add_aliases },
-		{ ENTRY_VENDOR, add_vendor_events },
-		{ ENTRY_TRACEPOINT, add_tracepoints },
-		{ ENTRY_METRIC, add_metrics },
-		{ ENTRY_METRIC_GROUP, add_metric_groups },
-	};
-	int err = add_generic_events(catalogue);
-
-	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++) {
-		if (catalogue_wants(catalogue, sources[i].kind))
-			err = sources[i].add(catalogue);
-	}
-	/* A program may keep its catalogue for long, and should hold no counter open for it. */
-	if (catalogue->holds_counter)
-		perf_close(catalogue->held_fd);
-	catalogue->holds_counter = false;
-	return err;
-}
 
 struct hwt_catalogue {
 	struct catalogue all;
@@ -70,8 +44,7 @@ const struct hwt_entry *hwt_catalogue_entry(const struct hwt_catalogue *catalogu
 
 static bool is_called(const struct hwt_entry *entry, const char *name)
 {
-	return !strcmp(entry->name, name) ||
-	       (entry->other_name && !strcmp(entry->other_name, name));
+	return !strcmp(entry->name, name) || match_equal(entry->other_name, name);
 }
 
 static bool is_called_loosely(const struct hwt_entry *entry, const char *name)
@@ -169,7 +142,6 @@ void hwt_catalogue_free(struct hwt_catalogue *catalogue)
 	if (!catalogue)
 		return;
 	catalogue_free(&catalogue->all);
-	hwt_events_free(catalogue->all.events);
 	free(catalogue);
 }
 

@@ -54,7 +54,8 @@ struct hwt_entry {
 
 /* Set `events`, zero the rest, and add the words of the search. */
 struct catalogue {
-	struct hwt_events *events; /* its machine owns the entries' texts */
+	struct hwt_events
+		*events; /* it is freed with this, and its machine owns the entries' texts */
 	unsigned int kinds; /* a bit for each that was asked for; 0 for all */
 	string_vec patterns;
 

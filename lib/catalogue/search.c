@@ -1,51 +1,42 @@
 /* SPDX-License-Identifier: MIT */
-/* What a search selects, and what the sources of entries share. */
+#include "catalogue/search.h"
+
 #include <string.h>
 
-#include "base/match.h"
-#include "catalogue/sources.h"
 #include "count/opener.h"
 
 #define KIND(name) (1U << ENTRY_##name)
 
-static const char *const kind_names[ENTRY_KIND_COUNT] = {
-	[ENTRY_SOFTWARE] = "software",	 [ENTRY_TOOL] = "tool",
-	[ENTRY_HARDWARE] = "hardware",	 [ENTRY_CACHE] = "cache",
-	[ENTRY_INSPECTOR] = "inspector", [ENTRY_PMU] = "pmu",
-	[ENTRY_VENDOR] = "vendor",	 [ENTRY_TRACEPOINT] = "tracepoint",
-	[ENTRY_METRIC] = "metric",	 [ENTRY_METRIC_GROUP] = "metricgroup",
-	[ENTRY_COUNTERS] = "counters",
-};
-
 /* As in perf, tool events go with the software events, and vendors' events with the PMUs'. */
 static const struct {
-	const char *words[2];
-	unsigned int kinds;
-} kind_words[] = {
-	{ { "software", "sw" }, KIND(SOFTWARE) | KIND(TOOL) },
-	{ { "tool", "tools" }, KIND(TOOL) },
-	{ { "hardware", "hw" }, KIND(HARDWARE) },
-	{ { "cache", "hwcache" }, KIND(CACHE) },
-	{ { "inspector", "pi" }, KIND(INSPECTOR) },
-	{ { "pmu", "pmus" }, KIND(PMU) | KIND(VENDOR) | KIND(COUNTERS) },
-	{ { "vendor", "vendors" }, KIND(VENDOR) },
-	{ { "tracepoint", "tracepoints" }, KIND(TRACEPOINT) },
-	{ { "metric", "metrics" }, KIND(METRIC) },
-	{ { "metricgroup", "metricgroups" }, KIND(METRIC_GROUP) },
-	{ { "counter", "counters" }, KIND(COUNTERS) },
+	const char *name;
+	const char *other_name;
+	unsigned int also; /* the other kinds that a search for it selects */
+} kinds[ENTRY_KIND_COUNT] = {
+	[ENTRY_SOFTWARE] = { "software", "sw", KIND(TOOL) },
+	[ENTRY_TOOL] = { "tool", "tools", 0 },
+	[ENTRY_HARDWARE] = { "hardware", "hw", 0 },
+	[ENTRY_CACHE] = { "cache", "hwcache", 0 },
+	[ENTRY_INSPECTOR] = { "inspector", "pi", 0 },
+	[ENTRY_PMU] = { "pmu", "pmus", KIND(VENDOR) | KIND(COUNTERS) },
+	[ENTRY_VENDOR] = { "vendor", "vendors", 0 },
+	[ENTRY_TRACEPOINT] = { "tracepoint", "tracepoints", 0 },
+	[ENTRY_METRIC] = { "metric", "metrics", 0 },
+	[ENTRY_METRIC_GROUP] = { "metricgroup", "metricgroups", 0 },
+	[ENTRY_COUNTERS] = { "counters", "counter", 0 },
 };
 
 const char *entry_kind_name(enum entry_kind kind)
 {
-	return kind_names[kind];
+	return kinds[kind].name;
 }
 
 int catalogue_add_word(struct catalogue *catalogue, const char *word)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(kind_words); i++) {
-		if (!match_compare_folded(word, kind_words[i].words[0]) ||
-		    !match_compare_folded(word, kind_words[i].words[1])) {
-			catalogue->kinds |= kind_words[i].kinds;
+	for (size_t i = 0; i < ENTRY_KIND_COUNT; i++) {
+		if (!match_compare_folded(word, kinds[i].name) ||
+		    !match_compare_folded(word, kinds[i].other_name)) {
+			catalogue->kinds |= 1U << i | kinds[i].also;
 			return 0;
 		}
 	}
@@ -84,61 +75,13 @@ bool catalogue_selects(struct catalogue *catalogue, const struct hwt_entry *entr
 	return !catalogue->patterns.count;
 }
 
-int catalogue_set_unsupported(struct catalogue *catalogue, struct hwt_entry *entry, int err)
-{
-	entry->caveat.status = HWT_STATUS_UNSUPPORTED;
-	entry->caveat.reason = arena_strdup(&catalogue->events->machine.arena, error_message());
-	return err == -ENOMEM || !entry->caveat.reason ? -ENOMEM : 0;
-}
-
-void entry_note_need(struct hwt_entry *entry, enum counter_need need)
-{
-	static const char *const names[] = {
-		[NEED_NONE] = "none",
-		[NEED_FIXED] = "fixed",
-		[NEED_GENERAL] = "general",
-	};
-
-	if (!entry->counter || entry->counter == names[NEED_NONE] || need == NEED_GENERAL)
-		entry->counter = names[need];
-}
-
-int catalogue_note_need(struct catalogue *catalogue, struct hwt_entry *entry,
-			const struct event_instance *instance)
-{
-	entry_note_need(entry, instance->need);
-	if (instance->need == NEED_NONE)
-		return 0;
-	vec_for_each(pmu, &catalogue->used_pmus) {
-		if (*pmu == instance->pmu)
-			return 0;
-	}
-	return vec_push(&catalogue->used_pmus, instance->pmu);
-}
-
-const char *catalogue_keep(struct catalogue *catalogue, struct text *text)
-{
-	struct arena *arena = &catalogue->events->machine.arena;
-	const char *copy = text_check(text) ? NULL : arena_strdup(arena, text_string(text));
-
-	text_free(text);
-	return copy;
-}
-
-int catalogue_omit(struct catalogue *catalogue, const char *what, const char *why)
-{
-	const char *sentence = arena_printf(&catalogue->events->machine.arena,
-					    "%s were not searched: %s", what, why);
-
-	return sentence ? vec_push(&catalogue->omissions, sentence) : -ENOMEM;
-}
-
 void catalogue_free(struct catalogue *catalogue)
 {
 	vec_free(&catalogue->patterns);
 	vec_free(&catalogue->entries);
 	vec_free(&catalogue->omissions);
 	vec_free(&catalogue->used_pmus);
+	hwt_events_free(catalogue->events);
 }
 
 /* Whether this user can count an event is found by opening it as `stat` would. */

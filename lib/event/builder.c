@@ -5,20 +5,37 @@
 
 #include "base/number.h"
 #include "event/instance.h"
-#include "event/modifiers.h"
 
 enum {
 	MOST_SUGGESTED = 20
 };
 
+/* S (read in samples) and b (gather through BPF) change no count, and so set nothing. */
+static void modifiers_apply(const char *letters, struct event_modifiers *modifiers)
+{
+	for (; *letters; letters++) {
+		char letter = *letters;
+
+		modifiers->levels |= letter == 'u' ? LEVEL_USER : 0;
+		modifiers->levels |= letter == 'k' ? LEVEL_KERNEL : 0;
+		modifiers->levels |= letter == 'h' ? LEVEL_HYPERVISOR : 0;
+		modifiers->precise += letter == 'p';
+		modifiers->most_precise |= letter == 'P';
+		modifiers->not_idle |= letter == 'I';
+		modifiers->guest |= letter == 'G';
+		modifiers->host |= letter == 'H';
+		modifiers->pinned |= letter == 'D';
+		modifiers->exclusive |= letter == 'e';
+		modifiers->weak |= letter == 'W';
+	}
+}
+
 static void choose_modifiers(struct event_builder *builder)
 {
 	struct event_modifiers *modifiers = &builder->event.modifiers;
-	char inherited[MODIFIERS_SIZE];
 
-	modifiers_inherit(builder->syntax->modifiers, builder->syntax->group_modifiers, inherited);
 	modifiers_apply(builder->syntax->modifiers, modifiers);
-	modifiers_apply(inherited, modifiers);
+	modifiers_apply(builder->syntax->group_modifiers, modifiers);
 	if (!modifiers->levels && builder->events->level != HWT_LEVEL_ALL) {
 		modifiers->levels =
 			builder->events->level == HWT_LEVEL_USER ? LEVEL_USER : LEVEL_KERNEL;
@@ -116,22 +133,19 @@ static int drop_offline_instances(struct event_builder *builder)
 	builder->instances.count = kept;
 	if (kept || !offline)
 		return 0;
-	return builder_set_unavailable(builder, HWT_STATUS_UNSUPPORTED,
-				       arena_printf(&builder->machine->arena,
-						    "every CPU of %s is offline; bring one online",
-						    offline->name));
+	return builder_set_unsupported(builder, "every CPU of %s is offline; bring one online",
+				       offline->name);
 }
 
 static const char *name_with_group_modifiers(struct event_builder *builder, const char *name)
 {
 	const struct event_syntax *syntax = builder->syntax;
-	char inherited[MODIFIERS_SIZE];
 
-	modifiers_inherit(syntax->modifiers, syntax->group_modifiers, inherited);
-	if (!*inherited)
+	if (!*syntax->group_modifiers)
 		return arena_strdup(&builder->machine->arena, name);
 	return arena_printf(&builder->machine->arena, "%s%s%s", name,
-			    *syntax->modifiers || syntax->has_slashes ? "" : ":", inherited);
+			    *syntax->modifiers || syntax->has_slashes ? "" : ":",
+			    syntax->group_modifiers);
 }
 
 int builder_commit(struct event_builder *builder, const char *name)

@@ -4,6 +4,7 @@
 
 #include "event/generic.h"
 #include "event/syntax.h"
+#include "machine/refusal.h"
 
 struct event_builder {
 	struct hwt_events *events;
@@ -34,6 +35,14 @@ int builder_add_generic(struct event_builder *builder, const struct pmu *core,
 /* Makes it an event that has nothing to open. A NULL @reason means that memory ran out. */
 int builder_set_unavailable(struct event_builder *builder, enum hwt_status status,
 			    const char *reason);
+
+#define builder_set_unsupported(builder, ...)                    \
+	builder_set_unavailable(builder, HWT_STATUS_UNSUPPORTED, \
+				arena_printf(&(builder)->machine->arena, __VA_ARGS__))
+
+/* The same, because the machine has no core PMU. */
+#define builder_set_no_pmu(builder) \
+	builder_set_unsupported(builder, "%s", refusal_no_pmu((builder)->machine))
 
 /* Whether to look for the names nearest to a wrong one. That is too slow to do for thousands. */
 bool builder_may_suggest(const struct event_builder *builder);

@@ -148,26 +148,6 @@ static int add_user_term(struct instance_encoder *encoding, const struct term *t
 	return field.mask ? set_field(encoding, term, field) : set_base(encoding, term);
 }
 
-static int set_vendor_unsupported(const struct instance_encoder *encoding, const char *reason)
-{
-	return builder_set_unavailable(encoding->builder, HWT_STATUS_UNSUPPORTED,
-				       arena_strdup(&encoding->builder->machine->arena, reason));
-}
-
-/* Hypervisors hide fields such as offcore_rsp, and older kernels have narrower ones. */
-static int lacks_room(const struct instance_encoder *encoding, const struct term *term)
-{
-	struct event_builder *builder = encoding->builder;
-
-	return builder_set_unavailable(
-		builder, HWT_STATUS_UNSUPPORTED,
-		arena_printf(&builder->machine->arena,
-			     "it needs %s=%s, which the PMU %s does not take here; a newer kernel, "
-			     "or bare metal, may",
-			     term->name.text, term->value.text ? term->value.text : "1",
-			     encoding->pmu->name));
-}
-
 static int fail_damaged_alias(const struct instance_encoder *encoding)
 {
 	if (is_from_vendor(encoding))
@@ -199,7 +179,14 @@ static int add_alias_term(struct instance_encoder *encoding, const struct term *
 		return fail_damaged_alias(encoding);
 	if (deposit(&encoding->from_alias, field, value))
 		return 0;
-	return is_from_vendor(encoding) ? lacks_room(encoding, term) : fail_damaged_alias(encoding);
+	if (!is_from_vendor(encoding))
+		return fail_damaged_alias(encoding);
+	/* Hypervisors hide fields such as offcore_rsp, and older kernels have narrower ones. */
+	return builder_set_unsupported(
+		encoding->builder,
+		"it needs %s=%s, which the PMU %s does not take here; a newer kernel, "
+		"or bare metal, may",
+		term->name.text, term->value.text ? term->value.text : "1", encoding->pmu->name);
 }
 
 static int add_alias_terms(struct instance_encoder *encoding)
@@ -329,8 +316,9 @@ static int add_instance(struct instance_encoder *encoding)
 		instance->config[i] |=
 			(encoding->from_alias.values[i] & ~user->masks[i]) | user->values[i];
 	err = instance_classify(encoding->builder->machine, instance);
-	if (is_from_vendor(encoding) && !user->masks[0])
-		vendor_apply_need(&encoding->vendor, instance);
+	/* The vendor's table overrules what was inferred from the encoding. */
+	if (is_from_vendor(encoding) && encoding->vendor.knows_need && !user->masks[0])
+		instance->need = encoding->vendor.need;
 	return !err && encoding->alias ? describe_by_alias(encoding, instance) : err;
 }
 
@@ -347,7 +335,7 @@ static int encode(struct instance_encoder *encoding, const struct term **unknown
 			err = add_user_term(encoding, *unknown);
 	}
 	if (!err && is_from_vendor(encoding) && encoding->vendor.unavailable)
-		return set_vendor_unsupported(encoding, encoding->vendor.unavailable);
+		return builder_set_unsupported(builder, "%s", encoding->vendor.unavailable);
 	if (!err && encoding->alias)
 		err = add_alias_terms(encoding);
 	if (!err && is_from_vendor(encoding))

@@ -8,7 +8,7 @@
 
 /* The fixed rate that turns a machine's time into cycles. */
 struct nominal_rate {
-	double hz; /* 0 if nothing tells */
+	double hz; /* 0 if it is unknown */
 	const char *name; /* "the TSC's rate" */
 };
 
@@ -85,7 +85,7 @@ struct event {
 
 	enum hwt_status status; /* of EVENT_UNAVAILABLE, or of a counter that is an estimate */
 	const char *reason;
-	const char *source; /* the counter that stands in for the event, scaled to it; else NULL */
+	const char *source; /* the counter that is scaled to estimate the event; else NULL */
 	const struct formula *formula; /* of EVENT_METRIC */
 };
 

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* The public list of events. */
-#include "base/error.h"
 #include "base/options.h"
 #include "event/metric_frame.h"
-#include "event/resolve.h"
-#include "frame/evaluation.h"
 #include "machine/cpu_identity.h"
 
 enum {
-	/* No machine can count so many. It only keeps a list of globs from exhausting memory. */
-	MOST_EVENTS = 1 << 18,
 	MOST_KEEPALIVE_FDS = 64,
 };
 
@@ -51,31 +46,6 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 	return err;
 }
 
-int hwt_events_add(struct hwt_events *events, const char *text)
-{
-	struct event_list_syntax parsed = { .keeps_going = events->keep_going };
-	struct event_builder builder = { .events = events };
-	const unsigned int mark = shortage_mark();
-	size_t before = events->list.count;
-	int err = syntax_parse(text ? text : "", &parsed);
-
-	for (size_t i = 0; !err && i < parsed.events.count; i++) {
-		builder_begin(&builder, &parsed, &parsed.events.items[i]);
-		err = resolve_event(&builder);
-		if (!err && events->list.count > MOST_EVENTS)
-			err = error_set(E2BIG, "there are over %d events; count fewer at a time",
-					MOST_EVENTS);
-	}
-	err = shortage_check(mark, err);
-	if (err)
-		events->list.count = before;
-	else
-		events->group_count += parsed.group_count;
-	vec_free(&builder.instances);
-	syntax_free(&parsed);
-	return err;
-}
-
 size_t hwt_events_size(const struct hwt_events *events)
 {
 	return events->list.count;
@@ -109,7 +79,6 @@ static void open_keepalive(struct hwt_events *events, union perf_attr *attr)
 
 	if (fds->count == MOST_KEEPALIVE_FDS || vec_reserve(fds, fds->count + 1))
 		return;
-	attr->attr.size = sizeof(*attr);
 	attr->attr.disabled = attr->attr.exclude_kernel = attr->attr.exclude_hv = 1;
 	fd = perf_open(attr, 0, -1, -1, 0);
 	if (fd >= 0)

@@ -143,18 +143,9 @@ static bool cache_entry(size_t position, struct generic_entry *entry)
 	return false;
 }
 
-#define SOFTWARE(id)                                                  \
-	{                                                             \
-		EVENT_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id \
-	}
-#define HARDWARE(id)                                                  \
-	{                                                             \
-		EVENT_COUNTER, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id \
-	}
-#define TOOL(id)                 \
-	{                        \
-		EVENT_##id, 0, 0 \
-	}
+#define SOFTWARE(id) EVENT_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#define HARDWARE(id) EVENT_COUNTER, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
+#define TOOL(id) EVENT_##id, 0, 0
 
 static const struct named_event {
 	const char *name;
@@ -163,56 +154,126 @@ static const struct named_event {
 	enum role role;
 	const char *description;
 } named_events[] = {
-	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK), ROLE_CPU_TIME,
+	{ "task-clock",
+	  NULL,
+	  { SOFTWARE(TASK_CLOCK) },
+	  ROLE_CPU_TIME,
 	  "Time that the tasks spent on a CPU" },
-	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK), ROLE_CPU_TIME,
+	{ "cpu-clock",
+	  NULL,
+	  { SOFTWARE(CPU_CLOCK) },
+	  ROLE_CPU_TIME,
 	  "Time by the CPU's own clock, while counting" },
-	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS), ROLE_NONE, "Page faults of every kind" },
-	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), ROLE_NONE,
+	{ "page-faults",
+	  "faults",
+	  { SOFTWARE(PAGE_FAULTS) },
+	  ROLE_NONE,
+	  "Page faults of every kind" },
+	{ "minor-faults",
+	  NULL,
+	  { SOFTWARE(PAGE_FAULTS_MIN) },
+	  ROLE_NONE,
 	  "Page faults served from memory" },
-	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), ROLE_NONE,
+	{ "major-faults",
+	  NULL,
+	  { SOFTWARE(PAGE_FAULTS_MAJ) },
+	  ROLE_NONE,
 	  "Page faults that waited for storage" },
-	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), ROLE_NONE,
+	{ "context-switches",
+	  "cs",
+	  { SOFTWARE(CONTEXT_SWITCHES) },
+	  ROLE_NONE,
 	  "Times that a task left its CPU" },
-	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), ROLE_NONE,
+	{ "cpu-migrations",
+	  "migrations",
+	  { SOFTWARE(CPU_MIGRATIONS) },
+	  ROLE_NONE,
 	  "Moves of a task to another CPU" },
-	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES), ROLE_NONE,
+	{ "cgroup-switches",
+	  NULL,
+	  { SOFTWARE(CGROUP_SWITCHES) },
+	  ROLE_NONE,
 	  "Switches to a task of another cgroup" },
-	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), ROLE_NONE,
-	  "Unaligned accesses that the kernel mended" },
-	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), ROLE_NONE,
+	{ "alignment-faults",
+	  NULL,
+	  { SOFTWARE(ALIGNMENT_FAULTS) },
+	  ROLE_NONE,
+	  "Unaligned accesses that the kernel fixed up" },
+	{ "emulation-faults",
+	  NULL,
+	  { SOFTWARE(EMULATION_FAULTS) },
+	  ROLE_NONE,
 	  "Instructions that the kernel emulated" },
-	{ "dummy", NULL, SOFTWARE(DUMMY), ROLE_NONE, "A placeholder that counts nothing" },
-	{ "bpf-output", NULL, SOFTWARE(BPF_OUTPUT), ROLE_NONE,
+	{ "dummy", NULL, { SOFTWARE(DUMMY) }, ROLE_NONE, "A placeholder that counts nothing" },
+	{ "bpf-output",
+	  NULL,
+	  { SOFTWARE(BPF_OUTPUT) },
+	  ROLE_NONE,
 	  "A channel for BPF programs; counts nothing" },
 
-	{ "duration_time", "wall_time", TOOL(DURATION_TIME), ROLE_WALL_TIME,
+	{ "duration_time",
+	  "wall_time",
+	  { TOOL(DURATION_TIME) },
+	  ROLE_WALL_TIME,
 	  "Time that passed on the wall clock" },
-	{ "user_time", NULL, TOOL(USER_TIME), ROLE_NONE, "CPU time in user mode" },
-	{ "system_time", NULL, TOOL(SYSTEM_TIME), ROLE_NONE, "CPU time in the kernel" },
-	{ "peak_memory", NULL, TOOL(PEAK_MEMORY), ROLE_NONE,
+	{ "user_time", NULL, { TOOL(USER_TIME) }, ROLE_NONE, "CPU time in user mode" },
+	{ "system_time", NULL, { TOOL(SYSTEM_TIME) }, ROLE_NONE, "CPU time in the kernel" },
+	{ "peak_memory",
+	  NULL,
+	  { TOOL(PEAK_MEMORY) },
+	  ROLE_NONE,
 	  "The most resident memory of any one process of a command" },
 
-	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), ROLE_CYCLES,
+	{ "cycles",
+	  "cpu-cycles",
+	  { HARDWARE(CPU_CYCLES) },
+	  ROLE_CYCLES,
 	  "Core clock cycles, at the actual frequency" },
-	{ "instructions", NULL, HARDWARE(INSTRUCTIONS), ROLE_INSTRUCTIONS,
+	{ "instructions",
+	  NULL,
+	  { HARDWARE(INSTRUCTIONS) },
+	  ROLE_INSTRUCTIONS,
 	  "Instructions that ran to completion" },
-	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), ROLE_BRANCHES,
+	{ "branches",
+	  "branch-instructions",
+	  { HARDWARE(BRANCH_INSTRUCTIONS) },
+	  ROLE_BRANCHES,
 	  "Branches that ran to completion" },
-	{ "branch-misses", NULL, HARDWARE(BRANCH_MISSES), ROLE_BRANCH_MISSES,
+	{ "branch-misses",
+	  NULL,
+	  { HARDWARE(BRANCH_MISSES) },
+	  ROLE_BRANCH_MISSES,
 	  "Branches that were mispredicted" },
-	{ "cache-references", NULL, HARDWARE(CACHE_REFERENCES), ROLE_CACHE_REFERENCES,
+	{ "cache-references",
+	  NULL,
+	  { HARDWARE(CACHE_REFERENCES) },
+	  ROLE_CACHE_REFERENCES,
 	  "Cache accesses; the level depends on the CPU" },
-	{ "cache-misses", NULL, HARDWARE(CACHE_MISSES), ROLE_CACHE_MISSES,
+	{ "cache-misses",
+	  NULL,
+	  { HARDWARE(CACHE_MISSES) },
+	  ROLE_CACHE_MISSES,
 	  "Cache misses; the level depends on the CPU" },
-	{ "ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES), ROLE_NONE,
+	{ "ref-cycles",
+	  NULL,
+	  { HARDWARE(REF_CPU_CYCLES) },
+	  ROLE_NONE,
 	  "Unhalted cycles, at a fixed frequency" },
-	{ "bus-cycles", NULL, HARDWARE(BUS_CYCLES), ROLE_NONE,
+	{ "bus-cycles",
+	  NULL,
+	  { HARDWARE(BUS_CYCLES) },
+	  ROLE_NONE,
 	  "Cycles of the bus or crystal clock" },
-	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND),
-	  ROLE_FRONTEND_STALLS, "Cycles with no instruction ready to issue" },
-	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND),
-	  ROLE_BACKEND_STALLS, "Cycles spent waiting for data or a free unit" },
+	{ "stalled-cycles-frontend",
+	  "idle-cycles-frontend",
+	  { HARDWARE(STALLED_CYCLES_FRONTEND) },
+	  ROLE_FRONTEND_STALLS,
+	  "Cycles with no instruction ready to issue" },
+	{ "stalled-cycles-backend",
+	  "idle-cycles-backend",
+	  { HARDWARE(STALLED_CYCLES_BACKEND) },
+	  ROLE_BACKEND_STALLS,
+	  "Cycles spent waiting for data or a free unit" },
 };
 
 bool generic_find(const char *name, struct generic_event *event)
@@ -230,6 +291,11 @@ bool generic_find(const char *name, struct generic_event *event)
 	return cache_parse(name, &event->config) && cache_is_possible(event->config);
 }
 
+bool generic_equal(const struct generic_event *a, const struct generic_event *b)
+{
+	return a->kind == b->kind && a->type == b->type && a->config == b->config;
+}
+
 bool generic_is_raw(const char *name)
 {
 	return name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEF")];
@@ -240,10 +306,7 @@ enum role generic_role(const struct generic_event *event)
 	if (event->type == PERF_TYPE_HW_CACHE)
 		return cache_role(event->config);
 	for (size_t i = 0; i < ARRAY_SIZE(named_events); i++) {
-		const struct generic_event *known = &named_events[i].event;
-
-		if (known->kind == event->kind && known->type == event->type &&
-		    known->config == event->config)
+		if (generic_equal(&named_events[i].event, event))
 			return named_events[i].role;
 	}
 	return ROLE_NONE;

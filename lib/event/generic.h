@@ -11,7 +11,7 @@ enum {
 
 struct generic_event {
 	enum event_kind kind;
-	uint32_t type; /* these two mean something for EVENT_COUNTER alone */
+	uint32_t type; /* these two are 0 except for EVENT_COUNTER */
 	uint64_t config;
 };
 
@@ -23,6 +23,7 @@ struct generic_entry {
 };
 
 bool generic_find(const char *name, struct generic_event *event);
+bool generic_equal(const struct generic_event *a, const struct generic_event *b);
 
 /* Whether @name is "r" and hexadecimal digits. */
 bool generic_is_raw(const char *name);

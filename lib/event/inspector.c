@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "event/inspector.h"
 
-#include <stdio.h>
 #include <string.h>
 
-#include "base/macros.h"
-#include "base/match.h"
 #include "event/encode.h"
 #include "event/terms.h"
 #include "event/tracepoint.h"
@@ -14,8 +11,25 @@
 #include "kernel/tracefs.h"
 #include "machine/cpu_identity.h"
 #include "machine/permissions.h"
-#include "machine/refusal.h"
 #include "machine/topology.h"
+
+enum {
+	MOST_ADDENDS = 2
+};
+
+/* The cores for which a code holds. */
+struct inspector_cores {
+	const char *identities[4]; /* for cpu_matches() */
+	const char *pmu; /* the kind of core, or NULL for any */
+};
+
+struct inspector_variant {
+	/* These are added up. They are aliases or vendors' names, or with `cores`, terms. */
+	const char *events[MOST_ADDENDS];
+	const struct inspector_cores *cores;
+	const char *more_terms; /* for a name: their bits are set beside its own */
+	const char *approximation; /* how it differs from what the name means, or NULL */
+};
 
 #define ALDER_AND_RAPTOR_LAKE "GenuineIntel-6-9[7A]-*", "GenuineIntel-6-B[7AF]-*"
 #define NEOVERSE_V1 "0x00000000410fd400-"
@@ -31,14 +45,8 @@ static const struct inspector_cores neoverse = {
 	{ "0x00000000410fd0c0-", NEOVERSE_V1, NEOVERSE_N2_AND_V2 }, NULL
 };
 
-#define NAMED(...)                        \
-	{                                 \
-		.events = { __VA_ARGS__ } \
-	}
-#define CODED(owner, ...)                                    \
-	{                                                    \
-		.events = { __VA_ARGS__ }, .cores = &(owner) \
-	}
+#define NAMED(...) .events = { __VA_ARGS__ }
+#define CODED(owner, ...) .events = { __VA_ARGS__ }, .cores = &(owner)
 
 #define LOADS_ONLY "this CPU counts the misaligned loads, but not the stores"
 #define SPECULATIVE "this CPU also counts the misaligned accesses that never retire"
@@ -47,98 +55,98 @@ static const struct inspector_cores neoverse = {
  * Names come first, since they hold across generations. A code serves where nothing knows the
  * name. On a core that lacks the event it would count something else, or a silent 0.
  */
-static const struct inspector_way uops[] = {
-	NAMED("UOPS_RETIRED.SLOTS"),
-	NAMED("UOPS_RETIRED.RETIRE_SLOTS"),
-	NAMED("UOPS_RETIRED.ALL"),
-	NAMED("ex_ret_ops"),
-	NAMED("ex_ret_cops"),
-	NAMED("op_retired"),
-	CODED(sapphire_rapids, "event=0xc2,umask=0x02"),
-	CODED(golden_cove, "event=0xc2,umask=0x02"),
-	CODED(gracemont, "event=0xc2"),
-	CODED(zen4, "event=0xc1"),
-	CODED(neoverse_after_n1, "event=0x3a"),
-	NAMED(NULL),
+static const struct inspector_variant uops[] = {
+	{ NAMED("UOPS_RETIRED.SLOTS") },
+	{ NAMED("UOPS_RETIRED.RETIRE_SLOTS") },
+	{ NAMED("UOPS_RETIRED.ALL") },
+	{ NAMED("ex_ret_ops") },
+	{ NAMED("ex_ret_cops") },
+	{ NAMED("op_retired") },
+	{ CODED(sapphire_rapids, "event=0xc2,umask=0x02") },
+	{ CODED(golden_cove, "event=0xc2,umask=0x02") },
+	{ CODED(gracemont, "event=0xc2") },
+	{ CODED(zen4, "event=0xc1") },
+	{ CODED(neoverse_after_n1, "event=0x3a") },
+	{ NAMED(NULL) },
 };
 
-static const struct inspector_way all_uops[] = {
-	NAMED("UOPS_ISSUED.ANY"),
-	NAMED("de_src_op_disp.all"),
-	NAMED("op_spec"),
-	CODED(sapphire_rapids, "event=0xae,umask=0x01"),
-	CODED(golden_cove, "event=0xae,umask=0x01"),
-	CODED(gracemont, "event=0x0e"),
-	CODED(zen4, "event=0xaa,umask=0x07"),
-	CODED(neoverse_after_n1, "event=0x3b"),
-	NAMED(NULL),
+static const struct inspector_variant all_uops[] = {
+	{ NAMED("UOPS_ISSUED.ANY") },
+	{ NAMED("de_src_op_disp.all") },
+	{ NAMED("op_spec") },
+	{ CODED(sapphire_rapids, "event=0xae,umask=0x01") },
+	{ CODED(golden_cove, "event=0xae,umask=0x01") },
+	{ CODED(gracemont, "event=0x0e") },
+	{ CODED(zen4, "event=0xaa,umask=0x07") },
+	{ CODED(neoverse_after_n1, "event=0x3b") },
+	{ NAMED(NULL) },
 };
 
-static const struct inspector_way l2_read_misses[] = {
-	NAMED("L2_RQSTS.DEMAND_DATA_RD_MISS"),
-	NAMED("l2_cache_req_stat.ls_rd_blk_c"),
-	NAMED("l2d_cache_refill_rd"),
-	CODED(sapphire_rapids, "event=0x24,umask=0x21"),
-	CODED(golden_cove, "event=0x24,umask=0x21"),
-	CODED(zen4, "event=0x64,umask=0x08"),
-	CODED(neoverse, "event=0x52"),
-	NAMED(NULL),
+static const struct inspector_variant l2_read_misses[] = {
+	{ NAMED("L2_RQSTS.DEMAND_DATA_RD_MISS") },
+	{ NAMED("l2_cache_req_stat.ls_rd_blk_c") },
+	{ NAMED("l2d_cache_refill_rd") },
+	{ CODED(sapphire_rapids, "event=0x24,umask=0x21") },
+	{ CODED(golden_cove, "event=0x24,umask=0x21") },
+	{ CODED(zen4, "event=0x64,umask=0x08") },
+	{ CODED(neoverse, "event=0x52") },
+	{ NAMED(NULL) },
 };
 
-static const struct inspector_way l2_reads[] = {
-	NAMED("L2_RQSTS.ALL_DEMAND_DATA_RD"),
-	NAMED("l2_cache_req_stat.dc_access_in_l2"),
-	NAMED("l2d_cache_rd"),
-	CODED(sapphire_rapids, "event=0x24,umask=0xe1"),
-	CODED(golden_cove, "event=0x24,umask=0xe1"),
-	CODED(zen4, "event=0x64,umask=0xf8"),
-	CODED(neoverse, "event=0x50"),
-	NAMED(NULL),
+static const struct inspector_variant l2_reads[] = {
+	{ NAMED("L2_RQSTS.ALL_DEMAND_DATA_RD") },
+	{ NAMED("l2_cache_req_stat.dc_access_in_l2") },
+	{ NAMED("l2d_cache_rd") },
+	{ CODED(sapphire_rapids, "event=0x24,umask=0xe1") },
+	{ CODED(golden_cove, "event=0x24,umask=0xe1") },
+	{ CODED(zen4, "event=0x64,umask=0xf8") },
+	{ CODED(neoverse, "event=0x50") },
+	{ NAMED(NULL) },
 };
 
-static const struct inspector_way taken_branches[] = {
-	NAMED("BR_INST_RETIRED.NEAR_TAKEN"),
-	NAMED("ex_ret_brn_tkn"),
-	{ .events = { "pc_write_retired" },
+static const struct inspector_variant taken_branches[] = {
+	{ NAMED("BR_INST_RETIRED.NEAR_TAKEN") },
+	{ NAMED("ex_ret_brn_tkn") },
+	{ NAMED("pc_write_retired"),
 	  .approximation = "this CPU counts software's changes of the program counter, which may "
 			   "include branches that were not taken" },
-	CODED(sapphire_rapids, "event=0xc4,umask=0x20"),
-	CODED(golden_cove, "event=0xc4,umask=0x20"),
-	CODED(gracemont, "event=0xc4,umask=0xc0"),
-	CODED(zen4, "event=0xc4"),
-	NAMED(NULL),
+	{ CODED(sapphire_rapids, "event=0xc4,umask=0x20") },
+	{ CODED(golden_cove, "event=0xc4,umask=0x20") },
+	{ CODED(gracemont, "event=0xc4,umask=0xc0") },
+	{ CODED(zen4, "event=0xc4") },
+	{ NAMED(NULL) },
 };
 
-static const struct inspector_way data_accesses[] = {
-	NAMED("MEM_INST_RETIRED.ANY"),
-	NAMED("MEM_UOPS_RETIRED.ALL"),
+static const struct inspector_variant data_accesses[] = {
+	{ NAMED("MEM_INST_RETIRED.ANY") },
+	{ NAMED("MEM_UOPS_RETIRED.ALL") },
 	/* Loads, stores, and operations that do both. */
-	{ .events = { "ls_dispatch.ld_dispatch" }, .more_terms = "umask=0x07" },
-	NAMED("mem_access"),
-	CODED(sapphire_rapids, "event=0xd0,umask=0x83"),
-	CODED(golden_cove, "event=0xd0,umask=0x83"),
-	CODED(gracemont, "event=0xd0,umask=0x83"),
-	CODED(zen4, "event=0x29,umask=0x07"),
-	CODED(neoverse, "event=0x13"),
-	NAMED(NULL),
+	{ NAMED("ls_dispatch.ld_dispatch"), .more_terms = "umask=0x07" },
+	{ NAMED("mem_access") },
+	{ CODED(sapphire_rapids, "event=0xd0,umask=0x83") },
+	{ CODED(golden_cove, "event=0xd0,umask=0x83") },
+	{ CODED(gracemont, "event=0xd0,umask=0x83") },
+	{ CODED(zen4, "event=0x29,umask=0x07") },
+	{ CODED(neoverse, "event=0x13") },
+	{ NAMED(NULL) },
 };
 
-static const struct inspector_way misaligned_accesses[] = {
-	NAMED("MEM_INST_RETIRED.SPLIT_LOADS", "MEM_INST_RETIRED.SPLIT_STORES"),
-	NAMED("MEM_UOPS_RETIRED.SPLIT_LOADS", "MEM_UOPS_RETIRED.SPLIT_STORES"),
-	{ .events = { "ls_misal_loads.ma64" }, .approximation = LOADS_ONLY },
-	NAMED("unaligned_ldst_retired"),
-	{ .events = { "unaligned_ldst_spec" }, .approximation = SPECULATIVE },
-	CODED(sapphire_rapids, "event=0xd0,umask=0x41", "event=0xd0,umask=0x42"),
-	CODED(golden_cove, "event=0xd0,umask=0x41", "event=0xd0,umask=0x42"),
-	CODED(gracemont, "event=0xd0,umask=0x41", "event=0xd0,umask=0x42"),
-	{ .events = { "event=0x47,umask=0x01" }, .cores = &zen4, .approximation = LOADS_ONLY },
-	{ .events = { "event=0x6a" }, .cores = &neoverse, .approximation = SPECULATIVE },
-	NAMED(NULL),
+static const struct inspector_variant misaligned_accesses[] = {
+	{ NAMED("MEM_INST_RETIRED.SPLIT_LOADS", "MEM_INST_RETIRED.SPLIT_STORES") },
+	{ NAMED("MEM_UOPS_RETIRED.SPLIT_LOADS", "MEM_UOPS_RETIRED.SPLIT_STORES") },
+	{ NAMED("ls_misal_loads.ma64"), .approximation = LOADS_ONLY },
+	{ NAMED("unaligned_ldst_retired") },
+	{ NAMED("unaligned_ldst_spec"), .approximation = SPECULATIVE },
+	{ CODED(sapphire_rapids, "event=0xd0,umask=0x41", "event=0xd0,umask=0x42") },
+	{ CODED(golden_cove, "event=0xd0,umask=0x41", "event=0xd0,umask=0x42") },
+	{ CODED(gracemont, "event=0xd0,umask=0x41", "event=0xd0,umask=0x42") },
+	{ CODED(zen4, "event=0x47,umask=0x01"), .approximation = LOADS_ONLY },
+	{ CODED(neoverse, "event=0x6a"), .approximation = SPECULATIVE },
+	{ NAMED(NULL) },
 };
 
 #define GENERIC(event) .method = INSPECTOR_GENERIC, .generic = (event)
-#define CORE(list) .method = INSPECTOR_CORE, .ways = (list)
+#define CORE(list) .method = INSPECTOR_CORE, .variants = (list)
 
 const struct inspector_name inspector_names[] = {
 	{ "CYCLES", "Time on a CPU, in cycles of a fixed rate", .method = INSPECTOR_TIME_STAMP },
@@ -182,11 +190,6 @@ const struct inspector_name *inspector_find(struct machine *machine, const char 
 	return NULL;
 }
 
-static int set_unsupported(struct event_builder *builder, const char *reason)
-{
-	return builder_set_unavailable(builder, HWT_STATUS_UNSUPPORTED, reason);
-}
-
 /* With a level, the TSC would be refused, and the interrupts would always read 0. */
 static void drop_levels(struct event *event)
 {
@@ -217,23 +220,22 @@ static int resolve_interrupts(struct event_builder *builder)
 	/* x86's timer and its interrupts between CPUs bypass the handlers. arm64 has no vectors. */
 	static const struct tracepoint entries[] = { { "irq", "irq_handler_entry" },
 						     { "irq_vectors", "*_entry" } };
-	enum hwt_status status;
-	const char *obstacle;
+	struct caveat obstacle;
 	int err = 0;
 
 	drop_levels(&builder->event);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(entries); i++)
 		err = tracepoint_for_each(builder->machine, &entries[i], add_interrupt, builder);
-	obstacle = tracepoint_obstacle(err, &status);
-	if (obstacle)
-		return builder_set_unavailable(builder, status, obstacle);
+	obstacle = tracepoint_obstacle(err);
+	if (obstacle.reason)
+		return builder_set_unavailable(builder, obstacle.status, obstacle.reason);
 	if (err)
 		return builder_error(builder, -err, builder->syntax->head,
 				     "cannot read the interrupts' tracepoints from tracefs: %s",
 				     error_text(-err));
 	if (builder->instances.count)
 		return 0;
-	return set_unsupported(builder, "this kernel has no tracepoints for interrupts");
+	return builder_set_unsupported(builder, "this kernel has no tracepoints for interrupts");
 }
 
 static const struct {
@@ -280,9 +282,9 @@ static int estimate_time_stamp(struct event_builder *builder)
 	if (rate->hz == 0)
 		*rate = find_nominal_rate(builder->machine);
 	if (rate->hz == 0)
-		return set_unsupported(builder,
-				       "this machine tells neither a TSC's rate nor a nominal "
-				       "frequency; count task-clock or NONHALTED_CYCLES");
+		return builder_set_unsupported(
+			builder, "this machine reports neither a TSC's rate nor a nominal "
+				 "frequency; count task-clock or NONHALTED_CYCLES");
 	err = builder_add_instance(builder, NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 	if (err)
 		return err;
@@ -315,38 +317,9 @@ static int resolve_time_stamp(struct event_builder *builder)
 	return err;
 }
 
-static bool has_identity(const struct inspector_cores *cores, const struct cpu_identity *identity)
-{
-	char text[CPU_IDENTITY_SIZE + 1];
-
-	snprintf(text, sizeof(text), "%s-", identity->text);
-	for (size_t i = 0; i < ARRAY_SIZE(cores->identities) && cores->identities[i]; i++) {
-		if (match_glob(cores->identities[i], text))
-			return true;
-	}
-	return false;
-}
-
-static int is_among(struct machine *machine, const struct pmu *pmu,
-		    const struct inspector_cores *cores)
-{
-	cpu_identity_vec identities = { 0 };
-	bool is_found = false;
-	int err;
-
-	if (cores->pmu && strcmp(cores->pmu, pmu->name) != 0)
-		return false;
-	err = cpu_identities(machine, &identities);
-	vec_for_each(identity, &identities)
-		is_found |=
-			(!identity->pmu || identity->pmu == pmu) && has_identity(cores, identity);
-	vec_free(&identities);
-	return err ? err : is_found;
-}
-
-/* Returns 1 if @pmu has what @text, an event of @way, stands for. */
+/* Returns 1 if @pmu has @text, one of the events of @variant. */
 static int find_addend(struct event_builder *builder, const struct pmu *pmu,
-		       const struct inspector_way *way, const char *text,
+		       const struct inspector_variant *variant, const char *text,
 		       struct vendor_event *event)
 {
 	const struct pmu_alias *alias;
@@ -356,38 +329,41 @@ static int find_addend(struct event_builder *builder, const struct pmu *pmu,
 						   .terms = text,
 						   .unit = "",
 						   .scale = 1 } };
-	if (way->cores)
-		return is_among(builder->machine, pmu, way->cores);
+	if (variant->cores && variant->cores->pmu && strcmp(variant->cores->pmu, pmu->name) != 0)
+		return 0;
+	if (variant->cores)
+		return cpu_matches(builder->machine, pmu, variant->cores->identities);
 	found = pmu_find_alias(pmu, text, &alias);
 	if (found)
 		return found;
 	if (alias)
 		event->alias = *alias;
 	found = alias ? 1 : vendor_find_on(builder, pmu, text, event);
-	if (found <= 0 || !way->more_terms)
+	if (found <= 0 || !variant->more_terms)
 		return found;
 	event->alias.terms = arena_printf(&builder->machine->arena, "%s,%s", event->alias.terms,
-					  way->more_terms);
+					  variant->more_terms);
 	return event->alias.terms ? 1 : -ENOMEM;
 }
 
-/* Returns 1 if @pmu has all the events of @way, and then adds them. */
+/* Returns 1 if @pmu has all the events of @variant, and then adds them. */
 static int add_way(struct event_builder *builder, const struct pmu *pmu,
-		   const struct inspector_way *way)
+		   const struct inspector_variant *variant)
 {
-	struct vendor_event addends[INSPECTOR_MOST_ADDENDS];
+	struct vendor_event addends[MOST_ADDENDS];
 	const struct term *unknown;
 	size_t count = 0;
 
-	for (; count < ARRAY_SIZE(addends) && way->events[count]; count++) {
-		int found = find_addend(builder, pmu, way, way->events[count], &addends[count]);
+	for (; count < ARRAY_SIZE(addends) && variant->events[count]; count++) {
+		int found =
+			find_addend(builder, pmu, variant, variant->events[count], &addends[count]);
 
 		if (found <= 0 || addends[count].unavailable)
 			return found < 0 ? found : 0;
 	}
-	if (way->approximation) {
+	if (variant->approximation) {
 		builder->event.status = HWT_STATUS_ESTIMATED;
-		builder->event.reason = way->approximation;
+		builder->event.reason = variant->approximation;
 	}
 	for (size_t i = 0; i < count; i++) {
 		int err = encode_vendor_instance(builder, pmu, &addends[i], &unknown);
@@ -399,20 +375,19 @@ static int add_way(struct event_builder *builder, const struct pmu *pmu,
 	return 1;
 }
 
-static int lacks_way(struct event_builder *builder)
+static int lacks_variant(struct event_builder *builder)
 {
 	const char *why;
 
 	if (!pmu_has_core(builder->machine))
-		return set_unsupported(builder, refusal_no_pmu(builder->machine));
+		return builder_set_no_pmu(builder);
 	if (table_state(builder->machine, &why) == TABLE_READY)
 		why = "pick one from 'hwtally list vendor'";
-	return set_unsupported(builder,
-			       arena_printf(&builder->machine->arena,
-					    "no known event of this CPU fits the name; %s", why));
+	return builder_set_unsupported(builder, "no known event of this CPU fits the name; %s",
+				       why);
 }
 
-static int resolve_on_cores(struct event_builder *builder, const struct inspector_way *ways)
+static int resolve_on_cores(struct event_builder *builder, const struct inspector_variant *variants)
 {
 	const struct pmu *pmus;
 	size_t count;
@@ -423,12 +398,13 @@ static int resolve_on_cores(struct event_builder *builder, const struct inspecto
 
 		if (pmus[i].kind != PMU_CORE)
 			continue;
-		for (const struct inspector_way *way = ways; !taken && way->events[0]; way++)
-			taken = add_way(builder, &pmus[i], way);
+		for (const struct inspector_variant *variant = variants;
+		     !taken && variant->events[0]; variant++)
+			taken = add_way(builder, &pmus[i], variant);
 		if (taken < 0 || builder->event.kind == EVENT_UNAVAILABLE)
 			return taken < 0 ? taken : 0;
 	}
-	return err || builder->instances.count ? err : lacks_way(builder);
+	return err || builder->instances.count ? err : lacks_variant(builder);
 }
 
 int inspector_resolve(struct event_builder *builder, const struct inspector_name *name)
@@ -443,7 +419,7 @@ int inspector_resolve(struct event_builder *builder, const struct inspector_name
 		generic_find(name->generic, &generic);
 		return encode_generic(builder, &generic);
 	case INSPECTOR_CORE:
-		return resolve_on_cores(builder, name->ways);
+		return resolve_on_cores(builder, name->variants);
 	case INSPECTOR_TIME_STAMP:
 		return resolve_time_stamp(builder);
 	default:

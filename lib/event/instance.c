@@ -147,8 +147,7 @@ int arm_make_raw(const struct pmu *core, struct generic_event *event)
 		struct generic_event known;
 		uint64_t code;
 
-		if (generic_find(generic_events[i].name, &known) && known.type == event->type &&
-		    known.config == event->config)
+		if (generic_find(generic_events[i].name, &known) && generic_equal(&known, event))
 			err = pmu_find_alias(core, generic_events[i].alias, &alias);
 		if (alias && match_has_prefix(alias->terms, term) &&
 		    !number_parse_u64(alias->terms + strlen(term), NUMBER_DECIMAL_OR_HEX, &code)) {
@@ -173,19 +172,14 @@ static int find_core(struct machine *machine, const struct event_instance *insta
 		     const struct pmu **core)
 {
 	const struct pmu *pmu = instance->pmu;
-	const struct pmu *pmus;
-	size_t count = 0;
 	int err = 0;
 
 	if (instance->type != PERF_TYPE_RAW && (!pmu || instance->type < PERF_TYPE_MAX))
 		return 0;
 	if (!pmu && pmu_core_design(machine) == CORE_ARM)
-		err = pmu_all(machine, &pmus, &count);
-	for (size_t i = 0; i < count; i++) {
-		if (pmus[i].kind == PMU_CORE && !pmus[i].is_hybrid)
-			pmu = &pmus[i];
-	}
-	if (pmu && pmu->kind == PMU_CORE && match_glob("armv[89]_*", pmu->name))
+		err = pmu_first_core(machine, &pmu);
+	if (pmu && pmu->kind == PMU_CORE && (instance->pmu || !pmu->is_hybrid) &&
+	    match_glob("armv[89]_*", pmu->name))
 		*core = pmu;
 	return err;
 }

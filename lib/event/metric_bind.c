@@ -305,3 +305,12 @@ int metric_bind(const struct metric_lookup *lookup, const struct metric_definiti
 	vec_free(&binder.compiled);
 	return err;
 }
+
+const struct expr_node *formula_find_missing(const struct formula *formula)
+{
+	for (size_t i = 0; i < formula->node_count; i++) {
+		if (formula->nodes[i].op == EXPR_NO_VALUE)
+			return &formula->nodes[i];
+	}
+	return NULL;
+}

@@ -35,3 +35,6 @@ struct bound_metric {
 /* A missing input is not an error: it becomes an EXPR_NO_VALUE. A cycle is -ELOOP. */
 int metric_bind(const struct metric_lookup *lookup, const struct metric_definition *definition,
 		struct bound_metric *bound);
+
+/* The first EXPR_NO_VALUE of @formula, or NULL. */
+const struct expr_node *formula_find_missing(const struct formula *formula);

@@ -9,13 +9,13 @@
 struct metric_hardware {
 	const char *pmus; /* a family, for pmu_match(); NULL for the core PMUs */
 	const char *alias; /* that the PMU has */
-	const char *cpuid; /* a glob for the CPU's identity */
+	const char *cpuid; /* a glob for cpu_matches() */
 	const char *remark;
 	bool needs_nmi_watchdog;
-	bool takes_units;
+	bool takes_units; /* this and the next are as in struct metric_definition */
 	bool is_ungrouped;
 	bool is_for_whole_cores; /* with SMT, some of its events count both threads */
-	bool clock_may_stop; /* the driver let it, before Linux 6.12 */
+	bool clock_may_stop; /* before Linux 6.12, the driver lets an idle mesh gate it */
 };
 
 struct metric_variant {
@@ -28,11 +28,9 @@ struct builtin_metric {
 	const char *groups;
 	const char *scale_unit;
 	const char *description;
-	const struct metric_variant
-		*variants; /* the first that fits is taken; a zeroed one ends them */
+	const struct metric_variant *variants; /* the first that fits is used; { 0 } ends them */
 	const char *requirement; /* the reason, if none fits */
-	bool for_each_pmu; /* each kind of core or mesh has its own variant, and gets its own rows
-			    */
+	bool for_each_pmu; /* each kind of core or mesh gets its own variant and rows */
 };
 
 extern const struct builtin_metric builtin_metrics[];

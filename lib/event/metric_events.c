@@ -5,14 +5,13 @@
 #include "base/match.h"
 #include "event/metric_bind.h"
 #include "event/metric_literal.h"
+#include "event/syntax.h"
 
 #define NOWHERE SIZE_MAX
+#define ANY_GROUP SIZE_MAX
 
 enum {
-	/*
-	 * A weak group with more members is likely to be split, which would separate the inputs of
-	 * a ratio.
-	 */
+	/* A larger weak group is likely to be split, which separates the inputs of a ratio. */
 	USUAL_COUNTERS = 6,
 	/* Many of Intel's events can use only the first four general counters. */
 	INTEL_SURE_COUNTERS = 4,
@@ -37,25 +36,10 @@ struct metric_request {
 
 /* Resolving */
 
-/* The last error as one line, without its caret. NULL if memory runs out. */
-static const char *copy_error_line(struct hwt_events *events)
-{
-	const char *message = error_message();
-	const char *second = strchr(message, '\n');
-	char *copy;
-
-	if (second)
-		second += strspn(second, "\n ");
-	copy = arena_strdup(&events->machine.arena,
-			    second && !strncmp(second, "^ ", 2) ? second + 2 : message);
-	for (char *at = copy; at && (at = strchr(at, '\n'));)
-		*at = ' ';
-	return copy;
-}
-
 static int set_unavailable(struct event *event, const char *reason)
 {
-	*event = (struct event){ .kind = EVENT_UNAVAILABLE,
+	*event = (struct event){ .unit = "",
+				 .kind = EVENT_UNAVAILABLE,
 				 .status = HWT_STATUS_UNSUPPORTED,
 				 .reason = reason };
 	return reason ? 0 : -ENOMEM;
@@ -109,7 +93,9 @@ static int resolve_input(struct hwt_events *events, const char *text, const stru
 	count = events->list.count - before;
 	events->list.count = before;
 	if (err)
-		return err == -ENOMEM ? err : set_unavailable(event, copy_error_line(events));
+		return err == -ENOMEM
+			       ? err
+			       : set_unavailable(event, syntax_copy_error(&events->machine.arena));
 	if (count != 1)
 		return set_unavailable(event, "it matches several events; name one");
 	*event = events->list.items[before];
@@ -163,18 +149,7 @@ static size_t find_in_group(const struct hwt_events *events, const struct event 
 	for (size_t i = 0; i < events->list.count; i++) {
 		const struct event *event = &events->list.items[i];
 
-		if (event->group == group && is_same_input(event, wanted))
-			return i;
-	}
-	return NOWHERE;
-}
-
-static size_t find_anywhere(const struct hwt_events *events, const struct event *wanted)
-{
-	for (size_t i = 0; i < events->list.count; i++) {
-		const struct event *event = &events->list.items[i];
-
-		if (is_same_input(event, wanted))
+		if ((group == ANY_GROUP || event->group == group) && is_same_input(event, wanted))
 			return i;
 	}
 	return NOWHERE;
@@ -247,10 +222,7 @@ static bool keeps_together(struct hwt_events *events, const struct event *member
 	       fits_with(events, member->group, metric);
 }
 
-/*
- * The group for the inputs that need counters: one that has them all, 0 if none is needed, or
- * NOWHERE.
- */
+/* A group with all the inputs that need counters; 0 if no group is needed; or NOWHERE. */
 static size_t find_group(struct hwt_events *events, const struct pending_metric *metric)
 {
 	const struct event *member = NULL;
@@ -288,7 +260,7 @@ static bool should_join(struct hwt_events *events, const struct pending_metric *
 
 static int place_input(struct hwt_events *events, struct event event, size_t group, size_t *index)
 {
-	const size_t existing = find_anywhere(events, &event);
+	const size_t existing = find_in_group(events, &event, ANY_GROUP);
 
 	*index = group ? find_in_group(events, &event, group) : existing;
 	if (*index != NOWHERE)
@@ -477,17 +449,13 @@ static bool was_added(const struct metric_request *request, const char *name)
 static int recover(struct metric_request *request, const char *name, int err)
 {
 	struct hwt_events *events = request->events;
-	struct event event = {
-		.name = name,
-		.unit = "",
-		.kind = EVENT_UNAVAILABLE,
-		.status = HWT_STATUS_UNSUPPORTED,
-	};
+	struct event event;
 
 	if (!err || err == -ENOMEM || !events->keep_going)
 		return err;
-	event.reason = copy_error_line(events);
-	return event.reason ? vec_push(&events->list, event) : -ENOMEM;
+	err = set_unavailable(&event, syntax_copy_error(&events->machine.arena));
+	event.name = name;
+	return err ? err : vec_push(&events->list, event);
 }
 
 /* Adds the definitions that were found as one metric, whose rows are called @name. */

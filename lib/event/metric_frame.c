@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/match.h"
-#include "base/strmap.h"
 #include "event/generic.h"
 
 /* The readings that a name in an expression means. */
@@ -49,7 +48,7 @@ static int find_core_kind(struct frame_metrics *metrics, const char *pmu, size_t
 	*kind = (kind_set)(1U << bit);
 	if (bit < metrics->core_pmus.count)
 		return 0;
-	pmu = arena_strndup(&metrics->arena, pmu, length);
+	pmu = arena_strndup(&metrics->texts.arena, pmu, length);
 	return pmu ? vec_push(&metrics->core_pmus, pmu) : -ENOMEM;
 }
 
@@ -89,8 +88,7 @@ static bool is_alias(const char *saved, size_t length, const char *wanted)
 	if (strlen(wanted) == length && !strncmp(saved, wanted, length))
 		return true;
 	return length < sizeof(bare) && generic_find(wanted, &b) &&
-	       generic_find(memcpy(bare, saved, length), &a) && a.kind == b.kind &&
-	       (a.kind != EVENT_COUNTER || (a.type == b.type && a.config == b.config));
+	       generic_find(memcpy(bare, saved, length), &a) && generic_equal(&a, &b);
 }
 
 /* Whether @saved is "PMU/@wanted/", with or without "u". */
@@ -259,17 +257,7 @@ static int resolve_leaf(void *data, const struct metric_definition *definition,
 	return 0;
 }
 
-/* Whether @formula is surely what gave @saved, and can be computed again. */
-static bool can_replace(const struct formula *formula, const struct hwt_reading *saved)
-{
-	for (size_t i = 0; i < formula->node_count; i++) {
-		if (formula->nodes[i].op == EXPR_NO_VALUE)
-			return false;
-	}
-	return !strcmp(formula->unit, saved->unit);
-}
-
-/* Binds the metric @name. If @saved is not NULL, it does so only if that can be replaced. */
+/* Binds the metric @name. With @saved, only if it surely gave that reading and has all inputs. */
 static int bind_metric(struct frame_metrics *metrics, const struct hwt_frame *frame,
 		       const char *name, size_t index, const struct hwt_reading *saved)
 {
@@ -287,7 +275,8 @@ static int bind_metric(struct frame_metrics *metrics, const struct hwt_frame *fr
 		err = metric_bind(&lookup, &found.items[i], &bound);
 		/* This machine's vendor tables need not be those of the one that measured. */
 		if (err || (saved && (found.items[i].origin == METRIC_IMPORTED ||
-				      !can_replace(bound.formula, saved)))) {
+				      formula_find_missing(bound.formula) ||
+				      strcmp(bound.formula->unit, saved->unit) != 0))) {
 			first = NULL;
 			break;
 		}
@@ -408,9 +397,7 @@ static int compare_copies(const void *left, const void *right)
 	return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
-/*
- * Copies the rows called @name. Of an event that was counted twice in a cgroup, the first is used.
- */
+/* Copies the rows called @name. Of an event counted twice in a cgroup, the first is used. */
 static int add_input_rows(struct frame_metrics *metrics, const struct hwt_frame *frame,
 			  const struct frame_input *input, const char *name)
 {
@@ -563,20 +550,41 @@ static int select_name(struct frame_metrics *metrics, const char *name)
 	int err = metric_find(metrics->events, name, &found);
 
 	if (!err)
-		err = found.count ? vec_push(&metrics->names, name)
+		err = found.count ? vec_push(&metrics->names, strmap_intern(&metrics->texts, name))
 				  : metric_find_group(metrics->events, name, &metrics->names);
 	vec_free(&found);
 	return err || metrics->names.count > before ? err : metric_unknown(metrics->events, name);
 }
 
+/* A name may hold spaces, so they separate names only if @item as a whole is unknown. */
+static int select_item(struct frame_metrics *metrics, char *item)
+{
+	int err;
+
+	item += strspn(item, " ");
+	for (size_t end = strlen(item); end && item[end - 1] == ' ';)
+		item[--end] = '\0';
+	err = *item ? select_name(metrics, item) : 0;
+	if (err != -ENOENT)
+		return err;
+	err = 0;
+	for (const char *word; !err && (word = strsep(&item, " "));)
+		err = *word ? select_name(metrics, word) : 0;
+	return err;
+}
+
 int frame_metrics_select(struct frame_metrics *metrics, const char *names)
 {
-	char *rest = arena_strdup(&metrics->arena, names);
+	char *copy = strdup(names);
+	char *rest = copy;
 	size_t kept = 0;
-	int err = rest ? 0 : -ENOMEM;
+	int err = 0;
 
-	for (const char *name; !err && (name = strsep(&rest, ", "));)
-		err = *name ? select_name(metrics, name) : 0;
+	while (!err && rest)
+		err = select_item(metrics, strsep(&rest, ","));
+	if (!copy || metrics->texts.failed)
+		err = error_no_memory();
+	free(copy);
 	vec_for_each(name, &metrics->names) {
 		if (!is_among(metrics->names.items, kept, *name))
 			metrics->names.items[kept++] = *name;
@@ -601,7 +609,7 @@ void frame_metrics_free(struct frame_metrics *metrics)
 	vec_free(&metrics->inputs);
 	vec_free(&metrics->input_rows.readings);
 	vec_free(&metrics->merged.readings);
-	arena_free(&metrics->arena);
+	strmap_free(&metrics->texts);
 	arena_free(&metrics->formula_arena);
 	evaluation_free(&metrics->evaluation);
 }
@@ -639,30 +647,32 @@ static int update_cache(struct hwt_events *events, const char *names)
 	cache->metrics.events = events;
 	cache->metrics.names.count = 0;
 	cache->definition_count = events->definition_count;
+	cache->names = strmap_intern(&cache->metrics.texts, names);
 	err = frame_metrics_select(&cache->metrics, names);
-	cache->names = err ? NULL : arena_strdup(&cache->metrics.arena, names);
-	return err || cache->names ? err : -ENOMEM;
+	if (err)
+		cache->names = NULL;
+	return err;
 }
 
 int hwt_events_compute_metrics(struct hwt_events *events, const char *names,
 			       const struct hwt_frame *frame, const struct hwt_frame **result)
 {
 	struct hwt_frame *own;
-	struct hwt_frame copy;
+	struct hwt_frame given;
 	int err = update_cache(events, names ? names : "");
 
+	if (result)
+		*result = NULL;
 	if (err || !frame)
 		return err;
+	given = *frame; /* It may be the last result. */
 	own = &events->metric_cache->result;
-	if (vec_reserve(&own->readings, frame->readings.count))
-		return -ENOMEM;
-	copy = *frame;
-	copy.readings = own->readings;
-	copy.readings.count = frame->readings.count;
-	for (size_t i = 0; i < frame->readings.count; i++)
-		copy.readings.items[i] = frame->readings.items[i];
-	*own = copy;
-	err = frame_metrics_apply(&events->metric_cache->metrics, own, false);
-	*result = err ? NULL : own;
+	frame_reset(own, &given);
+	for (size_t i = 0; !err && i < given.readings.count; i++)
+		err = vec_push(&own->readings, given.readings.items[i]);
+	if (!err)
+		err = frame_metrics_apply(&events->metric_cache->metrics, own, false);
+	if (!err && result)
+		*result = own;
 	return err;
 }

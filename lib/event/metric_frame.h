@@ -13,7 +13,7 @@ struct frame_metrics {
 	struct hwt_events *events; /* borrowed, for its definitions */
 	string_vec names; /* that were selected */
 	string_vec core_pmus; /* that were seen; the position is the bit in a kind_set */
-	struct arena arena;
+	struct strmap texts; /* the names, interned so that selecting again takes no more memory */
 
 	/* The formulas are bound again only when the names of the frame's readings change. */
 	uint64_t shape;

@@ -10,7 +10,6 @@
 #include "machine/cpu_identity.h"
 #include "machine/topology.h"
 
-#define MIDR_VARIANT_AND_REVISION UINT64_C(0x00f0000f)
 #define NO_TOPOLOGY "the machine's CPUs cannot be read from sysfs"
 
 /* Each value is negative if it cannot be found. */
@@ -126,17 +125,11 @@ static double find_tsc_frequency(struct machine *machine, const struct pmu *pmu 
 
 static double count_slots(struct machine *machine, const struct pmu *pmu)
 {
-	const struct pmu *pmus;
 	char text[32];
 	uint64_t slots;
-	size_t count;
 
-	if (pmu_all(machine, &pmus, &count))
+	if (!pmu && (pmu_first_core(machine, &pmu) || (pmu && pmu->is_hybrid)))
 		return UNKNOWN;
-	for (size_t i = 0; !pmu && i < count; i++) {
-		if (pmus[i].kind == PMU_CORE && !pmus[i].is_hybrid)
-			pmu = &pmus[i];
-	}
 	if (!pmu || file_read(text, sizeof(text), "%s/caps/slots", pmu->directory) ||
 	    number_parse_u64(text, NUMBER_DECIMAL_OR_HEX, &slots) || !slots)
 		return UNKNOWN;
@@ -162,8 +155,6 @@ static const struct {
 
 struct expr_node metric_literal(struct machine *machine, const struct pmu *pmu, const char *name)
 {
-	const char *written;
-
 	for (size_t i = 0; i < ARRAY_SIZE(literals); i++) {
 		double value;
 
@@ -174,35 +165,10 @@ struct expr_node metric_literal(struct machine *machine, const struct pmu *pmu, 
 						literals[i].missing)
 				 : expr_number(value);
 	}
-	written = arena_printf(&machine->arena, "#%s", name);
-	return expr_missing(written, HWT_STATUS_UNSUPPORTED,
+	return expr_missing(arena_printf(&machine->arena, "#%s", name), HWT_STATUS_UNSUPPORTED,
 			    "unknown literal; there are #num_cpus, #num_cpus_online, #num_cores, "
 			    "#num_dies, #num_packages, #smt_on, #core_wide, #slots, #has_pmem "
 			    "and #system_tsc_freq");
-}
-
-static uint64_t revision_of(const char *midr)
-{
-	uint64_t value = 0;
-
-	(void)number_parse_u64(midr, NUMBER_DECIMAL_OR_HEX, &value);
-	return value & MIDR_VARIANT_AND_REVISION;
-}
-
-/* An identity leaves the revision out. */
-static uint64_t find_revision(struct machine *machine, const struct pmu *pmu)
-{
-	const struct cpuset *cpus = pmu ? &pmu->cpus : NULL;
-	char midr[32];
-
-	if (machine->cpuid)
-		return revision_of(machine->cpuid);
-	if ((!cpus && topology_online(machine, &cpus)) || !cpus->cpus.count ||
-	    file_read(midr, sizeof(midr),
-		      "%s/devices/system/cpu/cpu%d/regs/identification/midr_el1", machine->sysfs,
-		      cpus->cpus.items[0]))
-		return 0;
-	return revision_of(midr);
 }
 
 /* An x86 identity without a stepping matches every stepping. */
@@ -228,8 +194,8 @@ struct expr_node metric_cpu_is(struct machine *machine, const struct pmu *pmu, c
 				    "the CPU's identity is malformed");
 	}
 	vec_for_each(cpu, &cpus)
-		is_same |=
-			(!pmu || !cpu->pmu || cpu->pmu == pmu) && is_model(cpu->text, wanted.text);
+		is_same |= (!pmu || !cpu->pmu || cpu->pmu == pmu) &&
+			   is_model(cpu->text, wanted.text) && cpu->revision >= wanted.revision;
 	vec_free(&cpus);
-	return expr_number(is_same && find_revision(machine, pmu) >= revision_of(id));
+	return expr_number(is_same);
 }

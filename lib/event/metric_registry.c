@@ -19,20 +19,13 @@ static int fits(struct machine *machine, const struct metric_hardware *hardware,
 		const struct pmu *pmu)
 {
 	const struct pmu_alias *alias = NULL;
-	cpu_identity_vec cpus = { 0 };
-	int result;
+	int result = hardware->alias ? pmu_find_alias(pmu, hardware->alias, &alias) : 0;
 
-	if (hardware->alias) {
-		result = pmu_find_alias(pmu, hardware->alias, &alias);
-		if (result || !alias)
-			return result;
-	}
-	if (!hardware->cpuid)
-		return 1;
-	result = cpu_identities(machine, &cpus);
-	if (!result && cpus.count)
-		result = match_glob(hardware->cpuid, cpus.items[0].text);
-	vec_free(&cpus);
+	if (hardware->alias && !alias)
+		return result;
+	result = hardware->cpuid
+			 ? cpu_matches(machine, pmu, (const char *[]){ hardware->cpuid, NULL })
+			 : 1;
 	if (result > 0 && hardware->needs_nmi_watchdog)
 		return machine_has_nmi_watchdog(machine);
 	return result;
@@ -89,6 +82,7 @@ static bool is_defined_for(const metric_vec *definitions, const struct pmu *pmu)
 	return false;
 }
 
+/* Appends a definition for each PMU that @variant fits, and that has none yet. */
 static int try_variant(struct machine *machine, const struct builtin_metric *metric,
 		       const struct metric_variant *variant, metric_vec *definitions)
 {
@@ -115,25 +109,6 @@ static int try_variant(struct machine *machine, const struct builtin_metric *met
 	}
 	vec_free(&pmus);
 	return result;
-}
-
-/* Appends the definitions of @metric for this machine, which may be none. */
-static int choose_variants(struct machine *machine, const struct builtin_metric *metric,
-			   metric_vec *definitions)
-{
-	int err = 0;
-
-	for (const struct metric_variant *variant = metric->variants; !err && variant->expression;
-	     variant++)
-		err = try_variant(machine, metric, variant, definitions);
-	return err;
-}
-
-const char *metric_origin_name(enum metric_origin origin)
-{
-	static const char *const names[] = { "built-in", "imported", "user" };
-
-	return names[origin];
 }
 
 /* The user's own */
@@ -285,10 +260,13 @@ int metric_find(struct hwt_events *events, const char *name, metric_vec *found)
 	vec_free(&imported);
 
 	for (size_t i = 0; !err && !found->count && i < builtin_metric_count; i++) {
-		if (is_same_text(builtin_metrics[i].name, name)) {
-			unsupported = metric_define_builtin(&builtin_metrics[i], NULL);
-			err = choose_variants(machine, &builtin_metrics[i], found);
-		}
+		const struct builtin_metric *metric = &builtin_metrics[i];
+
+		if (!is_same_text(metric->name, name))
+			continue;
+		unsupported = metric_define_builtin(metric, NULL);
+		for (size_t n = 0; !err && metric->variants[n].expression; n++)
+			err = try_variant(machine, metric, &metric->variants[n], found);
 	}
 	return !err && !found->count && unsupported.name ? vec_push(found, unsupported) : err;
 }

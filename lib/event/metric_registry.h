@@ -46,6 +46,3 @@ int metric_unknown(struct hwt_events *events, const char *name);
 
 /* Appends the definitions that apply on this machine, in the order of their names. */
 int metric_list_all(struct hwt_events *events, metric_vec *definitions);
-
-/* "built-in", "imported" or "user". */
-const char *metric_origin_name(enum metric_origin origin);

@@ -51,7 +51,7 @@ static void pfm_correct(const char *full_name, struct perf_event_attr *attr)
 #define AMD(family_and_model) "AuthenticAMD-" family_and_model "-*"
 #define ARM(part) "0x00000000410f" part "0-"
 
-/* Globs for an identity with a '-' after it. The first that matches holds. */
+/* Globs for cpu_identity_matches(). The first that matches is used. */
 static const struct {
 	const char *identity;
 	const char *model;
@@ -98,11 +98,8 @@ static const struct {
 
 static const char *model_of(const struct cpu_identity *identity)
 {
-	char text[CPU_IDENTITY_SIZE + 1];
-
-	snprintf(text, sizeof(text), "%s-", identity->text);
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
-		if (match_glob(models[i].identity, text))
+		if (cpu_identity_matches(identity, models[i].identity))
 			return models[i].model;
 	}
 	return NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* libpfm4, the last resort for the name of a core event. It is loaded at the first question. */
+/* libpfm4, the last resort for the name of a core event. It is loaded when it is first needed. */
 #pragma once
 
 #include "event/event.h"

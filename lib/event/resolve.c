@@ -1,29 +1,222 @@
 /* SPDX-License-Identifier: MIT */
-#include "event/resolve.h"
-
+/* From an event's syntax to its instances: which sources of names are searched, in which order. */
 #include <linux/hw_breakpoint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "base/number.h"
 #include "event/encode.h"
 #include "event/inspector.h"
-#include "event/syntax.h"
+#include "event/known.h"
 #include "event/terms.h"
 #include "event/tracepoint.h"
-#include "event/unknown.h"
 
-static uint32_t access_bit(char letter)
+enum {
+	/* No machine can count so many. It only keeps a list of globs from exhausting memory. */
+	MOST_EVENTS = 1 << 18
+};
+
+/*
+ * A name that this machine lacks. If other machines are known to have it, the event becomes
+ * unavailable. Otherwise it is an error, which suggests the nearest names.
+ */
+
+static int lacks_alias(struct event_builder *builder, const struct known_alias *alias)
 {
-	switch (letter) {
-	case 'r':
-		return HW_BREAKPOINT_R;
-	case 'w':
-		return HW_BREAKPOINT_W;
-	case 'x':
-		return HW_BREAKPOINT_X;
-	default:
-		return 0;
+	if (!alias->family && !pmu_has_core(builder->machine))
+		return builder_set_no_pmu(builder);
+	return builder_set_unsupported(
+		builder, "no %s PMU of this machine offers %s; see 'hwtally list pmu'",
+		alias->family ? alias->family : "core", alias->name);
+}
+
+/* A vendor's event whose PMU is absent, or with @named, is not the one that the user named. */
+static int lacks_scope(struct event_builder *builder, const struct table_scope *scope,
+		       const struct pmu *named)
+{
+	const char *owner = scope->pmu ? scope->pmu : "core";
+	const struct known_pmu *known = known_pmu(owner);
+	bool is_core = !scope->pmu || (known && known->kind == PMU_CORE);
+
+	if (is_core && !pmu_has_core(builder->machine))
+		return builder_set_no_pmu(builder);
+	if (scope->compat)
+		return builder_set_unsupported(builder,
+					       "it needs an %s PMU whose identifier matches %s",
+					       owner, scope->compat);
+	if (named)
+		return builder_set_unsupported(builder, "it is an event of the %s PMU, not of %s",
+					       owner, named->name);
+	return builder_set_unsupported(
+		builder, "this %smachine has no %s PMU; see 'hwtally list pmu'",
+		machine_hypervisor(builder->machine) ? "virtual " : "", owner);
+}
+
+/* Returns 1 if @name is a vendor's, and then makes the event unavailable. */
+static int explain_vendor_name(struct event_builder *builder, const char *name,
+			       const struct pmu *named)
+{
+	struct table_scope scope;
+	int found = vendor_find_scope(builder, name, &scope);
+	int err = found > 0 ? lacks_scope(builder, &scope, named) : 0;
+
+	return err ? err : found;
+}
+
+static void offer_generic_events(struct suggestions *suggestions)
+{
+	struct generic_entry entry;
+
+	for (size_t cursor = 0; generic_next(&cursor, &entry);) {
+		suggest_offer(suggestions, entry.name);
+		if (entry.other_name)
+			suggest_offer(suggestions, entry.other_name);
 	}
 }
+
+/* They would crowd out the generic names that they resemble, unless the user wrote capitals. */
+static void offer_inspector_names(struct suggestions *suggestions)
+{
+	if (suggestions->wanted[0] < 'A' || suggestions->wanted[0] > 'Z')
+		return;
+	for (size_t i = 0; i < inspector_name_count; i++)
+		suggest_offer(suggestions, inspector_names[i].name);
+}
+
+static void offer_aliases(struct machine *machine, struct suggestions *suggestions)
+{
+	const struct pmu *pmus;
+	size_t count;
+
+	pmu_all(machine, &pmus, &count);
+	for (size_t i = 0; i < count; i++)
+		terms_offer(suggestions, &pmus[i], pmu_alias_names);
+	known_offer_aliases(NULL, suggestions);
+}
+
+static int unknown_event(struct event_builder *builder)
+{
+	struct token name = builder->syntax->head;
+	const struct known_alias *known = known_alias(NULL, name.text);
+	struct suggestions suggestions;
+	uint64_t config;
+	int explained;
+
+	if (known)
+		return lacks_alias(builder, known);
+	explained = explain_vendor_name(builder, name.text, NULL);
+	if (explained)
+		return MIN(explained, 0);
+	if (cache_parse(name.text, &config))
+		return builder_error(builder, EINVAL, name,
+				     "this cache has no such operation; see 'hwtally list cache'");
+	if (match_has_prefix(name.text, "r0x"))
+		return builder_error(builder, EINVAL, name, "a raw event has no 0x; write r%s",
+				     name.text + strlen("r0x"));
+	suggest_begin(&suggestions, name.text, strlen(name.text));
+	if (builder_may_suggest(builder)) {
+		offer_generic_events(&suggestions);
+		offer_aliases(builder->machine, &suggestions);
+		offer_inspector_names(&suggestions);
+		vendor_offer_names(builder->machine, NULL, &suggestions);
+	}
+	return builder_error(builder, ENOENT, name, "unknown event '%s'; %s", name.text,
+			     vendor_advice(builder->machine, &suggestions, "see 'hwtally list'"));
+}
+
+/* A PMU of this machine that the user must have meant: arm_cmn_0 for arm_cmn_7. */
+static const struct pmu *find_relative(const struct known_pmu *known, const struct pmu *pmus,
+				       size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (known_pmu(pmus[i].name) == known ||
+		    (!strcmp(known->family, "cpu") && !strcmp(pmus[i].name, "cpu_core")))
+			return &pmus[i];
+	}
+	return NULL;
+}
+
+static void offer_pmus(const struct pmu *pmus, size_t count, struct suggestions *suggestions)
+{
+	for (size_t i = 0; i < count; i++) {
+		char family[SUGGEST_NAME_SIZE];
+
+		snprintf(family, sizeof(family), "%.*s", (int)pmu_family_length(pmus[i].name),
+			 pmus[i].name);
+		suggest_offer(suggestions, family);
+		suggest_offer(suggestions, pmus[i].name);
+	}
+	known_offer_pmus(suggestions);
+}
+
+static int fail_misspelt_pmu(struct event_builder *builder, const struct pmu *pmus, size_t count)
+{
+	struct token name = builder->syntax->head;
+	struct suggestions suggestions;
+
+	suggest_begin(&suggestions, name.text, strlen(name.text));
+	if (builder_may_suggest(builder)) {
+		offer_pmus(pmus, count, &suggestions);
+		offer_generic_events(&suggestions);
+	}
+	return builder_error(builder, ENOENT, name, "unknown PMU '%s'; %s", name.text,
+			     suggest_sentence(&suggestions, "see 'hwtally list pmu'"));
+}
+
+static int unknown_pmu(struct event_builder *builder)
+{
+	struct token name = builder->syntax->head;
+	const struct known_pmu *known = known_pmu(name.text);
+	const struct pmu *relative;
+	const struct pmu *pmus;
+	size_t count;
+	int err = pmu_all(builder->machine, &pmus, &count);
+
+	if (err)
+		return err;
+	/* No PMU has a dot in its name. */
+	if (!known && (known_alias(NULL, name.text) || strchr(name.text, '.')))
+		return unknown_event(builder);
+	if (!known) {
+		int explained = explain_vendor_name(builder, name.text, NULL);
+
+		return explained ? MIN(explained, 0) : fail_misspelt_pmu(builder, pmus, count);
+	}
+	relative = find_relative(known, pmus, count);
+	if (!relative && known->kind == PMU_CORE && !pmu_has_core(builder->machine))
+		return builder_set_no_pmu(builder);
+	if (!relative)
+		return builder_set_unsupported(
+			builder,
+			"this machine has no %s PMU, which belongs to %s; see 'hwtally list pmu'",
+			known->family, known->owners);
+	if (relative->is_hybrid && !strcmp(name.text, "cpu"))
+		return builder_error(
+			builder, ENOENT, name,
+			"this machine's cores differ in their events; name cpu_core or cpu_atom");
+	return builder_error(builder, ENOENT, name, "unknown PMU '%s'; did you mean %s?", name.text,
+			     relative->name);
+}
+
+static int unknown_term(struct event_builder *builder, const struct pmu *pmu,
+			const struct term *term)
+{
+	const struct known_alias *known = known_alias(pmu, term->name.text);
+	int explained =
+		known || term->value.text ? 0 : explain_vendor_name(builder, term->name.text, pmu);
+
+	if (explained)
+		return MIN(explained, 0);
+	if (!known || term->value.text)
+		return terms_fail_unknown(builder, pmu, term);
+	return builder_set_unsupported(builder,
+				       "the PMU %s does not offer %s on this machine; see "
+				       "'hwtally list pmu'",
+				       pmu->name, known->name);
+}
+
+/* The forms of an event */
 
 static int read_access(const struct event_builder *builder, uint32_t *access)
 {
@@ -31,7 +224,10 @@ static int read_access(const struct event_builder *builder, uint32_t *access)
 
 	*access = letter.text ? 0 : HW_BREAKPOINT_RW;
 	for (; letter.text && *letter.text; letter.text++, letter.at++) {
-		uint32_t bit = access_bit(*letter.text);
+		const uint32_t bit = *letter.text == 'r'   ? HW_BREAKPOINT_R
+				     : *letter.text == 'w' ? HW_BREAKPOINT_W
+				     : *letter.text == 'x' ? HW_BREAKPOINT_X
+							   : 0;
 
 		if (!bit || *access & bit)
 			return builder_error(
@@ -88,20 +284,6 @@ static int resolve_raw(struct event_builder *builder)
 	return encode_generic(builder, &raw);
 }
 
-/* An event must be opened on the CPUs of its PMU, even if only a number names that PMU. */
-static int find_pmu_of_type(struct machine *machine, uint64_t type, const struct pmu **pmu)
-{
-	const struct pmu *pmus;
-	size_t count;
-	int err = pmu_all(machine, &pmus, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		if (pmus[i].type == type)
-			*pmu = &pmus[i];
-	}
-	return err;
-}
-
 static int resolve_numeric(struct event_builder *builder)
 {
 	struct generic_event event = { .kind = EVENT_COUNTER };
@@ -119,10 +301,11 @@ static int resolve_numeric(struct event_builder *builder)
 		return builder_error(builder, ERANGE, builder->syntax->head, "a type has 32 bits");
 	event.type = (uint32_t)type;
 
+	/* An event must be opened on the CPUs of its PMU, even if only a number names that PMU. */
 	if (type == PERF_TYPE_RAW || type >= PERF_TYPE_MAX)
-		err = find_pmu_of_type(builder->machine, type, &pmu);
+		err = pmu_of_type(builder->machine, type, &pmu);
 	else if (generic_is_for_cores(&event) && event.config >> 32)
-		err = find_pmu_of_type(builder->machine, event.config >> 32, &pmu);
+		err = pmu_of_type(builder->machine, event.config >> 32, &pmu);
 	else
 		return encode_generic(builder, &event);
 	return err ? err : builder_add_instance(builder, pmu, event.type, event.config);
@@ -259,7 +442,8 @@ static int commit_bad_event(struct event_builder *builder, const char *reason)
 	return err ? err : builder_commit(builder, NULL);
 }
 
-int resolve_event(struct event_builder *builder)
+/* Appends one event to the list, or several for a glob of tracepoints. */
+static int resolve_event(struct event_builder *builder)
 {
 	struct arena *arena = &builder->machine->arena;
 	size_t before = builder->events->list.count;
@@ -272,4 +456,29 @@ int resolve_event(struct event_builder *builder)
 		return err;
 	builder->events->list.count = before;
 	return commit_bad_event(builder, syntax_copy_error(arena));
+}
+
+int hwt_events_add(struct hwt_events *events, const char *text)
+{
+	struct event_list_syntax parsed = { .keeps_going = events->keep_going };
+	struct event_builder builder = { .events = events };
+	const unsigned int mark = shortage_mark();
+	size_t before = events->list.count;
+	int err = syntax_parse(text ? text : "", &parsed);
+
+	for (size_t i = 0; !err && i < parsed.events.count; i++) {
+		builder_begin(&builder, &parsed, &parsed.events.items[i]);
+		err = resolve_event(&builder);
+		if (!err && events->list.count > MOST_EVENTS)
+			err = error_set(E2BIG, "there are over %d events; count fewer at a time",
+					MOST_EVENTS);
+	}
+	err = shortage_check(mark, err);
+	if (err)
+		events->list.count = before;
+	else
+		events->group_count += parsed.group_count;
+	vec_free(&builder.instances);
+	syntax_free(&parsed);
+	return err;
 }

@@ -16,7 +16,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "event/generic.h"
-#include "event/modifiers.h"
+
+#define SYNTAX_SPACES " \t\r\n"
+#define MODIFIER_LETTERS "ukhIGHpPSDWebR"
 
 /* The first of @stops that is not in quotes, or the end. A quote that never closes is a letter. */
 static const char *find_unquoted(const char *text, const char *stops)
@@ -77,16 +79,20 @@ static size_t malformed_event_length(const char *text, bool in_group)
 const char *syntax_copy_error(struct arena *arena)
 {
 	const char *message = error_message();
-	const char *second_line = strchr(message, '\n');
+	const char *second = strchr(message, '\n');
+	char *copy;
 
-	if (second_line)
-		message = second_line + strspn(second_line, "\n ^");
-	return arena_strdup(arena, message);
+	if (second)
+		second += strspn(second, "\n ");
+	copy = arena_strdup(arena, second && match_has_prefix(second, "^ ") ? second + 2 : message);
+	for (char *at = copy; at && (at = strchr(at, '\n'));)
+		*at = ' ';
+	return copy;
 }
 
 /*
  * What Intel's metrics and libpfm4 write after a name in place of terms: ":c1", ":e=1". A number
- * follows each. "u0x" keeps its "0x", which tells it from libpfm4's "u=1".
+ * follows each. "u0x" keeps its "0x", which distinguishes it from libpfm4's "u=1".
  */
 static const struct {
 	const char *prefix;
@@ -128,7 +134,7 @@ struct syntax_parser {
 	size_t at;
 };
 
-#define fault(parser, at, ...) error_at(EINVAL, (parser)->text, at, __VA_ARGS__)
+#define parse_error(parser, at, ...) error_at(EINVAL, (parser)->text, at, __VA_ARGS__)
 
 static char peek(const struct syntax_parser *parser)
 {
@@ -162,7 +168,7 @@ static int take_until(struct syntax_parser *parser, const char *ends, const char
 	size_t length = strcspn(parser->text + parser->at, ends);
 
 	return length ? take(parser, length, token)
-		      : fault(parser, parser->at, "expected %s", what);
+		      : parse_error(parser, parser->at, "expected %s", what);
 }
 
 static int parse_value(struct syntax_parser *parser, struct token *value)
@@ -175,7 +181,7 @@ static int parse_value(struct syntax_parser *parser, struct token *value)
 		return take_until(parser, ENDS_VALUE, "a value after '='", value);
 	end = strchr(start + 1, *start);
 	if (!end)
-		return fault(parser, parser->at, "this quote is never closed");
+		return parse_error(parser, parser->at, "this quote is never closed");
 	parser->at++;
 	err = take(parser, (size_t)(end - start - 1), value);
 	parser->at++;
@@ -208,6 +214,37 @@ static int parse_terms(struct syntax_parser *parser)
 	return err;
 }
 
+static size_t occurrences(char letter, const char *letters, size_t length)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < length; i++)
+		count += letters[i] == letter;
+	return count;
+}
+
+/* Checks the @length letters at @text + @at. */
+static int modifiers_check(const char *text, size_t at, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		char letter = text[at + i];
+		size_t before = occurrences(letter, text + at, i);
+
+		if (!strchr(MODIFIER_LETTERS, letter))
+			return error_at(EINVAL, text, at + i,
+					"unknown modifier; choose from u k h I G H p P S D W e b");
+		if (letter == 'R')
+			return error_at(EINVAL, text, at + i,
+					"retire latency (R) needs sampling, and hwtally counts");
+		if (letter == 'p' && before == 3)
+			return error_at(EINVAL, text, at + i, "the highest precision is ppp");
+		if (letter != 'p' && before)
+			return error_at(EINVAL, text, at + i, "the modifier '%c' is given twice",
+					letter);
+	}
+	return 0;
+}
+
 static int parse_modifiers(struct syntax_parser *parser, const char **modifiers)
 {
 	struct token token;
@@ -230,9 +267,10 @@ static int parse_slashes(struct syntax_parser *parser, struct event_syntax *even
 	if (err)
 		return err;
 	if (!accept(parser, '/'))
-		return fault(parser, parser->at, "expected ',' or the '/' that ends the terms");
+		return parse_error(parser, parser->at,
+				   "expected ',' or the '/' that ends the terms");
 	if (peek(parser) == ':')
-		return fault(parser, parser->at, "modifiers follow the '/' without a colon");
+		return parse_error(parser, parser->at, "modifiers follow the '/' without a colon");
 	return strchr(ENDS_WORD, peek(parser)) ? 0 : parse_modifiers(parser, &event->modifiers);
 }
 
@@ -256,7 +294,7 @@ static int parse_breakpoint(struct syntax_parser *parser, struct event_syntax *e
 	return err;
 }
 
-/* The parser stands at the colon after @head. Is "a:b" a tracepoint, or a name with modifiers? */
+/* The parser is at the colon after @head. Is "a:b" a tracepoint, or a name with modifiers? */
 static enum event_form form_before_colon(const struct syntax_parser *parser, const char *head)
 {
 	const char *tail = parser->text + parser->at + 1;
@@ -282,7 +320,7 @@ static bool is_vendor_name(const struct syntax_parser *parser, const char *head)
 	       (*head >= 'A' && *head <= 'Z' && !strpbrk(head, "abcdefghijklmnopqrstuvwxyz*?["));
 }
 
-/* The length of what follows the colon at which the parser stands; 0 if that is no qualifier. */
+/* The length of what follows the colon that the parser is at; 0 if that is no qualifier. */
 static size_t qualifier_length(const struct syntax_parser *parser)
 {
 	const char *start = parser->text + parser->at + 1;
@@ -356,7 +394,7 @@ static int parse_event(struct syntax_parser *parser, size_t group)
 		return err;
 	event.term_count = parser->list->terms.count - event.first_term;
 	if (event.term_count > MOST_TERMS)
-		return fault(parser, start, "an event may have at most %d terms", MOST_TERMS);
+		return parse_error(parser, start, "an event may have at most %d terms", MOST_TERMS);
 	event.text = arena_strndup(&parser->list->arena, parser->text + start, parser->at - start);
 	return event.text ? vec_push(&parser->list->events, event) : -ENOMEM;
 }
@@ -399,8 +437,8 @@ static int expect_end(struct syntax_parser *parser, size_t group)
 	skip_spaces(parser);
 	if (!peek(parser) || peek(parser) == ',' || (group && peek(parser) == '}'))
 		return 0;
-	return fault(parser, parser->at, "expected ',' or the %s",
-		     group ? "'}' that ends the group" : "end of the events");
+	return parse_error(parser, parser->at, "expected ',' or the %s",
+			   group ? "'}' that ends the group" : "end of the events");
 }
 
 /* An event and the spaces around it. */
@@ -413,7 +451,7 @@ static int parse_whole_event(struct syntax_parser *parser, size_t group)
 	skip_spaces(parser);
 	start = parser->at;
 	if (accept_group(parser))
-		err = fault(parser, parser->at - 1, "a group cannot hold another group");
+		err = parse_error(parser, parser->at - 1, "a group cannot hold another group");
 	else
 		err = parse_event(parser, group);
 	if (!err)
@@ -429,14 +467,15 @@ static int parse_group_end(struct syntax_parser *parser, const char **modifiers)
 	int err = 0;
 
 	if (!accept(parser, '}'))
-		return fault(parser, parser->at, "expected ',' or the '}' that ends the group");
+		return parse_error(parser, parser->at,
+				   "expected ',' or the '}' that ends the group");
 	if (accept(parser, ':'))
 		err = parse_modifiers(parser, modifiers);
 	return err ? err : expect_end(parser, 0);
 }
 
 /* What the group's end would have asked of its members is unknown, so none can be counted. */
-static int spoil_group(struct syntax_parser *parser, size_t first)
+static int invalidate_group(struct syntax_parser *parser, size_t first)
 {
 	struct event_list_syntax *list = parser->list;
 	const char *message = syntax_copy_error(&list->arena);
@@ -447,6 +486,19 @@ static int spoil_group(struct syntax_parser *parser, size_t first)
 	}
 	parser->at += strcspn(parser->text + parser->at, ",");
 	return message ? 0 : -ENOMEM;
+}
+
+static int inherit_modifiers(struct arena *arena, struct event_syntax *event, const char *group)
+{
+	const char *own = event->modifiers;
+	char *added = arena_alloc(arena, strlen(group) + 1);
+
+	event->group_modifiers = added;
+	for (size_t i = 0; added && group[i]; i++) {
+		if (occurrences(group[i], group, i) >= occurrences(group[i], own, strlen(own)))
+			*added++ = group[i];
+	}
+	return added ? 0 : -ENOMEM;
 }
 
 static int parse_group(struct syntax_parser *parser)
@@ -463,9 +515,9 @@ static int parse_group(struct syntax_parser *parser)
 	if (!err)
 		err = parse_group_end(parser, &modifiers);
 	if (can_recover(parser, err))
-		return spoil_group(parser, first);
-	for (size_t i = first; i < list->events.count; i++)
-		list->events.items[i].group_modifiers = modifiers;
+		return invalidate_group(parser, first);
+	for (size_t i = first; !err && i < list->events.count; i++)
+		err = inherit_modifiers(&list->arena, &list->events.items[i], modifiers);
 	return err;
 }
 
@@ -490,7 +542,7 @@ int syntax_parse_terms(const char *text, struct event_list_syntax *list)
 	list->text = text;
 	err = parse_terms(&parser);
 	if (!err && peek(&parser))
-		return fault(&parser, parser.at, "expected ',' or the end of the terms");
+		return parse_error(&parser, parser.at, "expected ',' or the end of the terms");
 	return err;
 }
 

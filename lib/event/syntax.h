@@ -7,8 +7,6 @@
 #include "base/arena.h"
 #include "base/vec.h"
 
-#define SYNTAX_SPACES " \t\r\n"
-
 /* A copy of a part of the text, and where that part began, for the caret under an error. */
 struct token {
 	const char *text; /* NULL if the part is absent */
@@ -43,7 +41,7 @@ struct event_syntax {
 	size_t term_count;
 
 	const char *modifiers; /* valid, and never NULL */
-	const char *group_modifiers; /* likewise */
+	const char *group_modifiers; /* those of its group that it lacks itself; never NULL */
 	size_t group; /* from 1 within this list; 0 outside any */
 };
 

@@ -117,15 +117,15 @@ static void release(struct table_choice *choice)
 static int open_index(struct machine *machine)
 {
 	struct index_file *file = &machine->tables->file;
-	struct text folder = { 0 };
-	int err = index_location(&folder);
+	struct text directory = { 0 };
+	int err = index_location(&directory);
 
 	if (!err) {
-		file->path =
-			arena_printf(&machine->arena, "%s/" INDEX_FILE_NAME, text_string(&folder));
+		file->path = arena_printf(&machine->arena, "%s/" INDEX_FILE_NAME,
+					  text_string(&directory));
 		err = file->path ? index_open(file) : -ENOMEM;
 	}
-	text_free(&folder);
+	text_free(&directory);
 	return err;
 }
 
@@ -258,7 +258,7 @@ static int compare_entries(const void *left, const void *right)
 }
 
 /* Sources disagree on the PMU of a free-running counter, so this does not compare PMUs. */
-static bool has_available_namesake(const entry_vec *entries, size_t kept, size_t i)
+static bool has_available_duplicate(const entry_vec *entries, size_t kept, size_t i)
 {
 	const char *name = FIELD(&entries->items[i], ENTRY_NAME);
 
@@ -286,7 +286,7 @@ static void drop_overridden(entry_vec *entries)
 		if (kept && !compare_identities(&entries->items[kept - 1], entry))
 			continue;
 		if (FIELD(entry, ENTRY_UNAVAILABLE) && FIELD(entry, EVENT_FREE_RUNNING) &&
-		    has_available_namesake(entries, kept, i))
+		    has_available_duplicate(entries, kept, i))
 			continue;
 		entries->items[kept++] = *entry;
 	}
@@ -341,6 +341,7 @@ static struct table_event event_of(const struct table_entry *entry)
 		.topic = FIELD(entry, EVENT_TOPIC) ?: "",
 		.unit = FIELD(entry, EVENT_UNIT) ?: "",
 		.scale = 1,
+		.knows_need = mask || FIELD(entry, EVENT_FREE_RUNNING),
 		.per_package = FIELD(entry, EVENT_PER_PACKAGE),
 		.deprecated = FIELD(entry, EVENT_DEPRECATED),
 	};
@@ -349,11 +350,8 @@ static struct table_event event_of(const struct table_entry *entry)
 	    number_parse_double(FIELD(entry, EVENT_SCALE), &event.scale))
 		event.unavailable =
 			"its scale in the index is no number; run 'hwtally import DIR' again";
-	if (FIELD(entry, EVENT_FREE_RUNNING)) {
-		event.counter = TABLE_COUNTER_NONE;
-	} else if (mask) {
-		event.counter =
-			FIELD(entry, EVENT_FIXED) ? TABLE_COUNTER_FIXED : TABLE_COUNTER_GENERAL;
+	if (mask && !FIELD(entry, EVENT_FREE_RUNNING)) {
+		event.need = FIELD(entry, EVENT_FIXED) ? NEED_FIXED : NEED_GENERAL;
 		number_parse_u64(mask, 10, &event.counter_mask);
 	}
 	return event;
@@ -395,21 +393,11 @@ int table_find_metrics(struct machine *machine, const char *name, table_metric_v
 	return err;
 }
 
-static bool names_pmu(const char *pattern, const char *name)
-{
-	size_t length = strlen(pattern);
-
-	if (match_is_glob(pattern))
-		return match_glob(pattern, name);
-	return !strncmp(pattern, name, length) &&
-	       (!name[length] || length == pmu_family_length(name));
-}
-
 bool table_scope_has(const struct table_scope *scope, const struct pmu *pmu)
 {
 	char identifier[PATTERN_LONGEST_TEXT + 2];
 
-	if (scope->pmu ? !names_pmu(scope->pmu, pmu->name) : pmu->kind != PMU_CORE)
+	if (scope->pmu ? !pmu_name_matches(scope->pmu, pmu->name) : pmu->kind != PMU_CORE)
 		return false;
 	return !scope->compat ||
 	       (!file_read(identifier, sizeof(identifier), "%s/identifier", pmu->directory) &&

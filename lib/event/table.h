@@ -9,9 +9,7 @@
  */
 #pragma once
 
-#include <stdint.h>
-
-#include "machine/pmu.h"
+#include "event/event.h"
 
 /* The PMUs that an event or a metric is for. table_scope_has() applies it. */
 struct table_scope {
@@ -21,13 +19,6 @@ struct table_scope {
 	 */
 	const char *pmu;
 	const char *compat; /* a pattern for the PMU's `identifier` file, or NULL */
-};
-
-enum table_counter {
-	TABLE_COUNTER_UNKNOWN, /* the table does not say */
-	TABLE_COUNTER_NONE, /* free-running */
-	TABLE_COUNTER_FIXED,
-	TABLE_COUNTER_GENERAL,
 };
 
 struct table_event {
@@ -40,7 +31,8 @@ struct table_event {
 	const char *topic; /* "cache"; never NULL */
 	const char *unit; /* never NULL */
 	double scale;
-	enum table_counter counter;
+	bool knows_need;
+	enum counter_need need; /* NEED_NONE for a free-running counter */
 	uint64_t counter_mask; /* which counters of that kind can count it; 0 if it is not known */
 	bool per_package;
 	bool deprecated;
@@ -88,7 +80,7 @@ int table_find_metrics(struct machine *machine, const char *name, table_metric_v
 /* Whether @pmu is in @scope, by its name or kind and by its `identifier`. */
 bool table_scope_has(const struct table_scope *scope, const struct pmu *pmu);
 
-/* Each is -1 where the tables do not tell. */
+/* Each is -1 where the tables do not say. */
 struct table_counters {
 	int general;
 	int fixed;

@@ -42,24 +42,24 @@ uint32_t index_hash(const char *name)
 	return hash;
 }
 
-int index_location(struct text *folder)
+int index_location(struct text *directory)
 {
 	const char *data = secure_getenv("XDG_DATA_HOME");
 	const char *home = secure_getenv("HOME");
 
 	/* The XDG specification has a relative path ignored. */
 	if (data && *data == '/') {
-		text_add(folder, data);
+		text_add(directory, data);
 	} else if (home && *home) {
-		text_add(folder, home);
-		text_add(folder, "/.local/share");
+		text_add(directory, home);
+		text_add(directory, "/.local/share");
 	} else {
 		return error_set(
 			ENOENT,
 			"vendor tables have no home; set XDG_DATA_HOME to an absolute path");
 	}
-	text_add(folder, "/hwtally");
-	return text_check(folder);
+	text_add(directory, "/hwtally");
+	return text_check(directory);
 }
 
 static int damaged_at(const struct index_file *file, size_t offset)

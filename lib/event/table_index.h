@@ -78,7 +78,7 @@ struct index_file {
 	size_t size;
 };
 
-/* What one folder gave. Places within it count from its start. */
+/* What one directory gave. Places within it count from its start. */
 struct index_part {
 	const struct index_file *file;
 	size_t start;
@@ -92,8 +92,8 @@ struct index_directory {
 	size_t count;
 };
 
-/* Appends the folder of the index. Returns -ENOENT if the environment names none. */
-int index_location(struct text *folder);
+/* Appends the directory of the index. Returns -ENOENT if the environment names none. */
+int index_location(struct text *directory);
 
 /* Maps the file at @file->path and checks its header. Close it even after a failure. */
 int index_open(struct index_file *file);

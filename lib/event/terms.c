@@ -94,20 +94,15 @@ static void offer_list(struct suggestions *suggestions, const char *const *names
 		suggest_offer(suggestions, *names++);
 }
 
-static void offer_pmu_words(struct suggestions *suggestions, const struct pmu *pmu)
+void terms_offer(struct suggestions *suggestions, const struct pmu *pmu,
+		 int (*list)(const struct pmu *pmu, const string_vec **names))
 {
 	const string_vec *names;
 
-	if (!pmu_field_names(pmu, &names)) {
-		for (size_t n = 0; n < names->count; n++)
-			suggest_offer(suggestions, names->items[n]);
-	}
-	if (!pmu_alias_names(pmu, &names)) {
-		for (size_t n = 0; n < names->count; n++)
-			suggest_offer(suggestions, names->items[n]);
-	}
-	offer_list(suggestions, config_terms);
-	known_offer_aliases(pmu, suggestions);
+	if (list(pmu, &names))
+		return;
+	vec_for_each(name, names)
+		suggest_offer(suggestions, *name);
 }
 
 static const char *advise_on_pmu(const struct event_builder *builder, const struct pmu *pmu,
@@ -115,8 +110,12 @@ static const char *advise_on_pmu(const struct event_builder *builder, const stru
 {
 	static const char see_list[] = "see 'hwtally list pmu'";
 
-	if (builder_may_suggest(builder))
-		offer_pmu_words(suggestions, pmu);
+	if (builder_may_suggest(builder)) {
+		terms_offer(suggestions, pmu, pmu_field_names);
+		terms_offer(suggestions, pmu, pmu_alias_names);
+		offer_list(suggestions, config_terms);
+		known_offer_aliases(pmu, suggestions);
+	}
 	if (term->value.text)
 		return suggest_sentence(suggestions, see_list);
 	if (builder_may_suggest(builder))

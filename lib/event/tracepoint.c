@@ -14,7 +14,7 @@ struct tracefs_walk {
 	void *data;
 };
 
-/* These stand among the tracepoints' folders. Knowing them saves a look into each folder. */
+/* These files lie among the tracepoints' directories. Skipping them by name saves an open(). */
 static bool is_control_file(const char *name)
 {
 	return !strcmp(name, "enable") || !strcmp(name, "filter");
@@ -33,7 +33,7 @@ static int walk_system(struct tracefs_walk *walk, const char *system, const char
 			return err == -ENOENT ? 0 : err;
 		return walk->visit(walk->data, &tracepoint);
 	}
-	err = tracefs_list_events(walk->tracefs, system, &walk->names, &names);
+	err = tracefs_list(walk->tracefs, system, &walk->names, &names);
 	if (err == -ENOENT)
 		err = 0;
 	for (size_t i = 0; !err && i < names.count; i++) {
@@ -45,87 +45,71 @@ static int walk_system(struct tracefs_walk *walk, const char *system, const char
 	return err;
 }
 
-static int walk_systems(struct tracefs_walk *walk, const struct tracepoint *pattern)
-{
-	string_vec systems = { 0 };
-	int err = tracefs_list_systems(walk->tracefs, &walk->names, &systems);
-
-	for (size_t i = 0; !err && i < systems.count; i++) {
-		if (match_glob(pattern->system, systems.items[i]))
-			err = walk_system(walk, systems.items[i], pattern->name);
-	}
-	vec_free(&systems);
-	return err;
-}
-
 int tracepoint_for_each(struct machine *machine, const struct tracepoint *pattern,
 			tracepoint_visitor *visit, void *data)
 {
 	struct tracefs_walk walk = { .visit = visit, .data = data };
+	string_vec systems = { 0 };
 	int err;
 
 	if (!machine->tracefs && tracefs_new(machine->sysfs, machine->procfs, &machine->tracefs))
 		return error_no_memory();
 	walk.tracefs = machine->tracefs;
 	if (match_is_glob(pattern->system))
-		err = walk_systems(&walk, pattern);
+		err = tracefs_list(walk.tracefs, "", &walk.names, &systems);
 	else
 		err = walk_system(&walk, pattern->system, pattern->name);
+	for (size_t i = 0; !err && i < systems.count; i++) {
+		if (match_glob(pattern->system, systems.items[i]))
+			err = walk_system(&walk, systems.items[i], pattern->name);
+	}
+	vec_free(&systems);
 	arena_free(&walk.names);
 	return err;
 }
 
-const char *tracepoint_obstacle(int err, enum hwt_status *status)
+struct caveat tracepoint_obstacle(int err)
 {
-	*status = err == -ENODEV ? HWT_STATUS_UNSUPPORTED : HWT_STATUS_DENIED;
-	switch (err) {
-	case -EACCES:
-		return "this user may not read tracefs, which names the tracepoints; run as root, "
-		       "or remount /sys/kernel/tracing with -o mode=750,gid=GROUP";
-	case -EPERM:
-		return "tracefs is not mounted, and this process may not mount it; run as root "
-		       "with CAP_SYS_ADMIN, or mount it on /sys/kernel/tracing with -o "
-		       "mode=750,gid=GROUP";
-	case -ENODEV:
-		return "this kernel has no tracefs; use one that is built with "
-		       "CONFIG_EVENT_TRACING";
-	default:
-		return NULL;
-	}
-}
+	struct caveat obstacle = { err == -ENODEV ? HWT_STATUS_UNSUPPORTED : HWT_STATUS_DENIED,
+				   NULL };
 
-static int commit_under_own_name(struct event_builder *builder, const struct tracepoint *tracepoint)
-{
-	const struct event_syntax *syntax = builder->syntax;
-	size_t glob_length = syntax->tail.at + strlen(syntax->tail.text) - syntax->head.at;
-	struct text name = { 0 };
-	int err;
-
-	text_printf(&name, "%s:%s%s", tracepoint->system, tracepoint->name,
-		    syntax->text + glob_length);
-	err = text_check(&name);
-	if (!err)
-		err = builder_commit(builder, text_string(&name));
-	text_free(&name);
-	return err;
+	if (err == -EACCES)
+		obstacle.reason =
+			"this user may not read tracefs, which names the tracepoints; run as "
+			"root, or remount /sys/kernel/tracing with -o mode=750,gid=GROUP";
+	else if (err == -EPERM)
+		obstacle.reason =
+			"tracefs is not mounted, and this process may not mount it; run as "
+			"root with CAP_SYS_ADMIN, or mount it on /sys/kernel/tracing with "
+			"-o mode=750,gid=GROUP";
+	else if (err == -ENODEV)
+		obstacle.reason = "this kernel has no tracefs; use one that is built with "
+				  "CONFIG_EVENT_TRACING";
+	return obstacle;
 }
 
 static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
 {
 	struct event_builder *builder = data;
+	const struct event_syntax *syntax = builder->syntax;
+	const size_t glob_length = syntax->tail.at + strlen(syntax->tail.text) - syntax->head.at;
 	struct tracefs *tracefs = builder->machine->tracefs;
+	const char *name;
 	int id;
 	int err = tracefs_read_id(tracefs, tracepoint->system, tracepoint->name, &id);
 
-	/* Some of ftrace's own records have a folder, but no id. */
+	/* Some of ftrace's own records have a directory, but no id. */
 	if (err)
 		return err == -ENOENT ? 0 : err;
 	/* The kernel hands these two kinds the user's registers, and all others its own. */
 	builder->event.fires_in_user_mode =
 		!strcmp(tracepoint->system, "syscalls") ||
 		tracefs_is_uprobe(tracefs, tracepoint->system, tracepoint->name);
-	err = builder_add_instance(builder, NULL, PERF_TYPE_TRACEPOINT, (uint64_t)id);
-	return err ? err : commit_under_own_name(builder, tracepoint);
+	name = arena_printf(&builder->machine->arena, "%s:%s%s", tracepoint->system,
+			    tracepoint->name, syntax->text + glob_length);
+	err = name ? builder_add_instance(builder, NULL, PERF_TYPE_TRACEPOINT, (uint64_t)id)
+		   : -ENOMEM;
+	return err ? err : builder_commit(builder, name);
 }
 
 struct tracepoint_search {
@@ -173,17 +157,16 @@ int resolve_tracepoint(struct event_builder *builder)
 {
 	struct tracepoint pattern = { builder->syntax->head.text, builder->syntax->tail.text };
 	size_t before = builder->events->list.count;
-	enum hwt_status status;
-	const char *obstacle;
+	struct caveat obstacle;
 	int err = terms_refuse_others(builder);
 
 	if (err)
 		return err;
 	err = tracepoint_for_each(builder->machine, &pattern, add_tracepoint, builder);
-	obstacle = tracepoint_obstacle(err, &status);
-	if (obstacle) {
+	obstacle = tracepoint_obstacle(err);
+	if (obstacle.reason) {
 		builder->events->list.count = before;
-		err = builder_set_unavailable(builder, status, obstacle);
+		err = builder_set_unavailable(builder, obstacle.status, obstacle.reason);
 		return err ? err : builder_commit(builder, NULL);
 	}
 	if (err)

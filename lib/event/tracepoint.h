@@ -18,8 +18,8 @@ typedef int tracepoint_visitor(void *data, const struct tracepoint *tracepoint);
 int tracepoint_for_each(struct machine *machine, const struct tracepoint *pattern,
 			tracepoint_visitor *visit, void *data);
 
-/* "cause; remedy", if the failure @err means that tracefs is out of reach. Otherwise NULL. */
-const char *tracepoint_obstacle(int err, enum hwt_status *status);
+/* It has a reason only if the failure @err means that tracefs cannot be reached. */
+struct caveat tracepoint_obstacle(int err);
 
 /* Appends an event to the list for each tracepoint that matches. */
 int resolve_tracepoint(struct event_builder *builder);

@@ -43,30 +43,19 @@ static int find_in_tables(struct machine *machine, const char *name, table_event
 	return err;
 }
 
-static int is_core_type(struct machine *machine, uint32_t type)
-{
-	const struct pmu *pmus;
-	size_t count;
-	int err = pmu_all(machine, &pmus, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		if (pmus[i].type == type)
-			return pmus[i].kind == PMU_CORE;
-	}
-	return err ? err : type == PERF_TYPE_RAW;
-}
-
 /* For an uncore name, libpfm4 picks the first box alone, which would pass for the whole. */
 static int find_in_pfm(struct event_builder *builder, const char *name, table_event_vec *entries)
 {
 	struct table_event entry = { .name = name, .unit = "", .scale = 1 };
 	struct event_modifiers *modifiers = &builder->event.modifiers;
 	struct pfm_event found;
+	const struct pmu *pmu;
 	int result = pfm_find(builder->events, name, &found);
 
-	if (result > 0)
-		result = is_core_type(builder->machine, found.type);
 	if (result <= 0)
+		return result;
+	result = pmu_of_type(builder->machine, found.type, &pmu);
+	if (result || (pmu ? pmu->kind != PMU_CORE : found.type != PERF_TYPE_RAW))
 		return result;
 	if (found.levels) {
 		modifiers->levels =
@@ -132,7 +121,8 @@ int vendor_find_on(struct event_builder *builder, const struct pmu *pmu, const c
 				.per_package = entry->per_package && pmu->kind != PMU_UNCORE,
 			},
 			.unavailable = entry->unavailable,
-			.counter = entry->counter,
+			.knows_need = entry->knows_need,
+			.need = entry->need,
 		};
 	vec_free(&entries);
 	return err ? err : is_found;
@@ -148,16 +138,6 @@ int vendor_find_scope(struct event_builder *builder, const char *name, struct ta
 		*scope = entries.items[0].scope;
 	vec_free(&entries);
 	return err ? err : is_found;
-}
-
-void vendor_apply_need(const struct vendor_event *event, struct event_instance *instance)
-{
-	if (event->counter == TABLE_COUNTER_NONE)
-		instance->need = NEED_NONE;
-	else if (event->counter == TABLE_COUNTER_FIXED)
-		instance->need = NEED_FIXED;
-	else if (event->counter == TABLE_COUNTER_GENERAL)
-		instance->need = NEED_GENERAL;
 }
 
 enum role vendor_role(const char *name)

@@ -10,19 +10,17 @@
 struct vendor_event {
 	struct pmu_alias alias;
 	const char *unavailable; /* why it cannot be counted by this name, or NULL */
-	enum table_counter counter;
+	bool knows_need;
+	enum counter_need need;
 };
 
 /* Appends the PMUs of this machine for which @name is a vendor's. */
 int vendor_find_owners(struct event_builder *builder, const char *name, pmu_vec *owners);
 
-/* These return 1 if they find it, else 0. The second tells for which PMUs the name is meant. */
+/* These return 1 if they find it, else 0. The second gets the PMUs that the name is for. */
 int vendor_find_on(struct event_builder *builder, const struct pmu *pmu, const char *name,
 		   struct vendor_event *event);
 int vendor_find_scope(struct event_builder *builder, const char *name, struct table_scope *scope);
-
-/* Lets the table overrule what was inferred from the encoding. */
-void vendor_apply_need(const struct vendor_event *event, struct event_instance *instance);
 
 /* The role of a core PMU's event of that name. */
 enum role vendor_role(const char *name);
@@ -31,6 +29,6 @@ enum role vendor_role(const char *name);
 void vendor_offer_names(struct machine *machine, const struct pmu *pmu,
 			struct suggestions *suggestions);
 
-/* As suggest_sentence(), but tells of `hwtally import` where that could make the name known. */
+/* As suggest_sentence(), but mentions `hwtally import` where that could make the name known. */
 const char *vendor_advice(struct machine *machine, struct suggestions *suggestions,
 			  const char *otherwise);

@@ -30,7 +30,7 @@ int affinity_get(struct cpuset *cpus)
 {
 	int err = -EINVAL;
 
-	/* The kernel refuses a mask that is smaller than its own, and does not tell the size. */
+	/* The kernel refuses a mask that is smaller than its own, and does not report the size. */
 	for (size_t room = FIRST_GUESS; err == -EINVAL && room <= MOST_CPUS; room *= 2)
 		err = get_within(room, cpus);
 	return err;

@@ -7,6 +7,26 @@
 #include <cpuid.h>
 #include <string.h>
 
+#define LEAF_FEATURES 0x7U
+#define LEAF_INTEL_PMU 0xaU
+#define LEAF_CORE_KIND 0x1aU
+#define LEAF_INTEL_PMU_BY_CORE 0x23U
+#define LEAF_AMD_FEATURES 0x80000001U
+#define LEAF_AMD_PMU 0x80000022U
+
+struct leaf {
+	unsigned int eax, ebx, ecx, edx;
+};
+
+/* A leaf that the CPU lacks is all zeroes. */
+static struct leaf read_leaf(unsigned int number, unsigned int subleaf)
+{
+	struct leaf leaf = { 0 };
+
+	__get_cpuid_count(number, subleaf, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+	return leaf;
+}
+
 /* Each CPUID traps to a hypervisor, so the leaves that every x86-64 has are not probed for. */
 bool cpuid_read_signature(struct x86_signature *signature)
 {
@@ -30,12 +50,7 @@ bool cpuid_read_signature(struct x86_signature *signature)
 
 unsigned long cpuid_core_kind(void)
 {
-	const unsigned int hybrid_leaf = 0x1a;
-	unsigned int kind = 0;
-	unsigned int unused[3];
-
-	__get_cpuid_count(hybrid_leaf, 0, &kind, &unused[0], &unused[1], &unused[2]);
-	return kind;
+	return read_leaf(LEAF_CORE_KIND, 0).eax;
 }
 
 static bool ask_for_avx(void)
@@ -59,52 +74,6 @@ bool cpuid_has_avx(void)
 	if (answer < 0)
 		answer = ask_for_avx();
 	return answer;
-}
-#else
-#include <sys/auxv.h>
-
-bool cpuid_read_signature(UNUSED struct x86_signature *signature)
-{
-	return false;
-}
-
-unsigned long cpuid_core_kind(void)
-{
-	unsigned long kind = 0;
-
-	/* The kernel emulates this read if it says so. */
-	if (getauxval(AT_HWCAP) & HWCAP_CPUID)
-		__asm__ volatile("mrs %0, midr_el1" : "=r"(kind));
-	return kind;
-}
-
-bool cpuid_has_avx(void)
-{
-	return false;
-}
-#endif
-
-#ifdef __x86_64__
-
-#include <cpuid.h>
-
-#define LEAF_FEATURES 0x7U
-#define LEAF_INTEL_PMU 0xaU
-#define LEAF_INTEL_PMU_BY_CORE 0x23U
-#define LEAF_AMD_FEATURES 0x80000001U
-#define LEAF_AMD_PMU 0x80000022U
-
-struct leaf {
-	unsigned int eax, ebx, ecx, edx;
-};
-
-/* A leaf that the CPU lacks is all zeroes. */
-static struct leaf read_leaf(unsigned int number, unsigned int subleaf)
-{
-	struct leaf leaf = { 0 };
-
-	__get_cpuid_count(number, subleaf, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
-	return leaf;
 }
 
 static bool ask_intel(bool is_hybrid, int *general, int *fixed)
@@ -143,12 +112,31 @@ bool cpu_counters(bool is_hybrid, int *general, int *fixed)
 {
 	return ask_intel(is_hybrid, general, fixed) || ask_amd(general, fixed);
 }
-
 #else
+#include <sys/auxv.h>
+
+bool cpuid_read_signature(UNUSED struct x86_signature *signature)
+{
+	return false;
+}
+
+unsigned long cpuid_core_kind(void)
+{
+	unsigned long kind = 0;
+
+	/* The kernel emulates this read if it says so. */
+	if (getauxval(AT_HWCAP) & HWCAP_CPUID)
+		__asm__ volatile("mrs %0, midr_el1" : "=r"(kind));
+	return kind;
+}
+
+bool cpuid_has_avx(void)
+{
+	return false;
+}
 
 bool cpu_counters(bool is_hybrid UNUSED, int *general UNUSED, int *fixed UNUSED)
 {
 	return false;
 }
-
 #endif

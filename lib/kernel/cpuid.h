@@ -24,7 +24,7 @@ unsigned long cpuid_core_kind(void);
 bool cpuid_has_avx(void);
 
 /*
- * Asks the core that runs this thread. False if it does not tell: on arm64, where only the kernel
+ * Asks the core that runs this thread. False if it does not say: on arm64, where only the kernel
  * may ask; in a guest without a PMU; and on a hybrid chip that describes all its cores alike.
  */
 bool cpu_counters(bool is_hybrid, int *general, int *fixed);

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Tells files apart, but not perf events, which share an inode. A zeroed one matches nothing. */
+/* Distinguishes files, but not perf events, which share an inode. A zeroed one matches nothing. */
 struct file_identity {
 	dev_t device;
 	ino_t inode;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/match.h"
 #include "base/number.h"
 
 /* A root that the user sets may hold anything, /dev/zero too. */
@@ -136,45 +137,30 @@ int file_open(const char *format, ...)
 	return fd;
 }
 
-/* Calls @visit with each entry of the folder @fd, which it closes. */
-static int walk_folder(int fd, int (*visit)(void *context, const char *name), void *context)
+/* Appends the entries of the directory @fd, which it closes. */
+static int list_and_close(int fd, struct arena *arena, string_vec *names)
 {
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
 	int err = 0;
 
 	if (fd < 0)
 		return fd;
-	if (!folder) {
+	if (!directory) {
 		close(fd);
 		return shortage_note(error_no_memory());
 	}
-	while (!err) {
-		const struct dirent *entry;
+	for (errno = 0; !err && (entry = readdir(directory)); errno = 0) {
+		const char *copy;
 
-		errno = 0;
-		entry = readdir(folder);
-		if (!entry) {
-			err = -errno;
-			break;
-		}
-		if (entry->d_name[0] != '.')
-			err = visit(context, entry->d_name);
+		if (entry->d_name[0] == '.')
+			continue;
+		copy = arena_strdup(arena, entry->d_name);
+		err = copy ? vec_push(names, copy) : -ENOMEM;
 	}
-	closedir(folder);
+	err = err ? err : -errno;
+	closedir(directory);
 	return shortage_note(err);
-}
-
-struct name_list {
-	struct arena *arena;
-	string_vec *names;
-};
-
-static int add_name(void *context, const char *name)
-{
-	struct name_list *list = context;
-	const char *copy = arena_strdup(list->arena, name);
-
-	return copy ? vec_push(list->names, copy) : -ENOMEM;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -184,31 +170,13 @@ static int compare_names(const void *a, const void *b)
 
 int directory_list(struct arena *arena, string_vec *names, const char *format, ...)
 {
-	struct name_list list = { arena, names };
 	int err;
 	int fd;
 
 	OPEN_PATH(fd, O_RDONLY | O_DIRECTORY, format);
-	err = walk_folder(fd, add_name, &list);
+	err = list_and_close(fd, arena, names);
 	vec_sort(names, compare_names);
 	return err;
-}
-
-struct number_list {
-	const char *prefix;
-	int_vec *numbers;
-};
-
-static int add_number(void *context, const char *name)
-{
-	struct number_list *list = context;
-	size_t length = strlen(list->prefix);
-	int number;
-
-	if (strncmp(name, list->prefix, length) != 0 ||
-	    number_parse_int(name + length, 0, INT_MAX, &number))
-		return 0;
-	return vec_push(list->numbers, number);
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -218,13 +186,22 @@ static int compare_numbers(const void *a, const void *b)
 
 int directory_list_numbers(int_vec *numbers, const char *prefix, const char *format, ...)
 {
-	struct number_list list = { prefix, numbers };
+	struct arena arena = { 0 };
+	string_vec names = { 0 };
+	int number;
 	int err;
 	int fd;
 
 	OPEN_PATH(fd, O_RDONLY | O_DIRECTORY, format);
-	err = walk_folder(fd, add_number, &list);
+	err = list_and_close(fd, &arena, &names);
+	for (size_t i = 0; !err && i < names.count; i++) {
+		if (match_has_prefix(names.items[i], prefix) &&
+		    !number_parse_int(names.items[i] + strlen(prefix), 0, INT_MAX, &number))
+			err = vec_push(numbers, number);
+	}
 	vec_sort(numbers, compare_numbers);
+	vec_free(&names);
+	arena_free(&arena);
 	return err;
 }
 

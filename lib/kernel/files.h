@@ -29,7 +29,7 @@ bool file_exists(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Returns a close-on-exec descriptor for reading. */
 int file_open(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Appends a folder's entries to @names: "cpu2" before "cpu10", and none that starts with ".". */
+/* Appends a directory's entries: "cpu2" before "cpu10", and none that starts with ".". */
 int directory_list(struct arena *arena, string_vec *names, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 

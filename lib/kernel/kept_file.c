@@ -95,8 +95,9 @@ static bool is_in_sysfs_or_procfs(int fd)
 	       (system.f_type == SYSFS_MAGIC || system.f_type == PROC_SUPER_MAGIC);
 }
 
-/* A link that is replaced is deleted, and a folder that is replaced has been moved or deleted. */
-static void watch_folders(int notify_fd, const char *file)
+/* A link that is replaced is deleted, and a directory that is replaced has been moved or deleted.
+ */
+static void watch_directories(int notify_fd, const char *file)
 {
 	char path[PATH_MAX];
 
@@ -117,7 +118,7 @@ static bool watch(struct kept_file *file)
 		files->notify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	if (files->notify_fd < 0)
 		return false;
-	watch_folders(files->notify_fd, file->path);
+	watch_directories(files->notify_fd, file->path);
 	file->watch = inotify_add_watch(files->notify_fd, file->path, IN_ATTRIB | IN_MOVE_SELF);
 	return file->watch >= 0;
 }
@@ -139,8 +140,7 @@ static int open_file(struct kept_file *file)
 	if (!is_in_sysfs_or_procfs(fd)) {
 		if (!watch(file))
 			return fd;
-		/* Only a file that is opened after its watch began is sure to be the one watched.
-		 */
+		/* Only a file opened after its watch began is sure to be the one watched. */
 		close(fd);
 		fd = open_path(file);
 	}

@@ -17,7 +17,7 @@ struct kept_files {
 	struct arena arena;
 	struct kept_file *newest;
 	int highest_fd; /* a file that would get a higher one is opened anew for each read */
-	int notify_fd; /* tells of changes to files that are not the kernel's own; or -1 */
+	int notify_fd; /* inotify, for the files that are not the kernel's own; or -1 */
 };
 
 /* Another file, which says what a kept file measures. */

@@ -26,13 +26,6 @@ static int open_node(const char *dev, int cpu, const char *node, bool for_writin
 	return open_path(path, for_writing);
 }
 
-static const char *remedy(int err)
-{
-	if (err == -EACCES || err == -EPERM)
-		return "run as root, or install msr-safe";
-	return "on an x86 machine, 'modprobe msr' makes it";
-}
-
 int msr_device_open(const char *dev, int cpu, bool for_writing)
 {
 	const char *root = dev ? dev : "/dev";
@@ -51,7 +44,9 @@ int msr_device_open(const char *dev, int cpu, bool for_writing)
 	if (safe >= 0)
 		return safe;
 	return error_set(-fd, "cannot open %s/cpu/%d/msr: %s; %s", root, cpu, error_text(-fd),
-			 remedy(fd));
+			 fd == -EACCES || fd == -EPERM
+				 ? "run as root, or install msr-safe"
+				 : "on an x86 machine, 'modprobe msr' makes it");
 }
 
 static int check_transfer(ssize_t size)

@@ -7,7 +7,7 @@
 
 /*
  * Returns a close-on-exec descriptor of @dev/cpu/@cpu/msr, or else of msr_safe beside it. NULL
- * means /dev, and a @dev that is a file stands for the device itself. A failure has a message.
+ * means /dev, and a @dev that is a file is taken as the device itself. A failure has a message.
  */
 int msr_device_open(const char *dev, int cpu, bool for_writing);
 

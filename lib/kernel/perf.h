@@ -11,8 +11,7 @@
 #include <sys/types.h>
 
 enum {
-	/* A CPU's time_enabled stops when it goes offline. A smaller lag is the jitter of read().
-	 */
+	/* A CPU's time_enabled stops when it goes offline. A smaller lag is read()'s jitter. */
 	SUSPICIOUS_LAG_NS = 200 * 1000
 };
 

@@ -70,19 +70,19 @@ struct trailer {
 	uint64_t time_ns;
 };
 
-struct birth_or_death {
+struct fork_body { /* of PERF_RECORD_EXIT too */
 	uint32_t pid;
 	uint32_t parent_pid;
 	uint32_t tid;
 	uint32_t parent_tid;
 };
 
-struct naming {
+struct comm_body {
 	struct task_ids task;
 	char comm[];
 };
 
-struct mapping {
+struct mmap_body {
 	struct task_ids task;
 	uint64_t address;
 	uint64_t length;
@@ -90,7 +90,7 @@ struct mapping {
 	char path[];
 };
 
-struct loss {
+struct lost_body {
 	uint64_t id;
 	uint64_t records;
 };
@@ -114,25 +114,11 @@ uint64_t record_peek_time(const struct ring *ring)
 	return ring_word(ring, end - sizeof(uint64_t));
 }
 
-static void decode_birth_or_death(const struct birth_or_death *body, struct task_record *record)
-{
-	record->pid = (pid_t)body->pid;
-	record->tid = (pid_t)body->tid;
-	record->creator = (pid_t)body->parent_tid;
-	record->creator_pid = (pid_t)body->parent_pid;
-}
-
-/* One thread may rename another, so the ids in the trailer are not used. */
-static void decode_naming(const struct naming *body, struct task_record *record)
-{
-	record->pid = (pid_t)body->task.pid;
-	record->tid = (pid_t)body->task.tid;
-	record->name = body->comm;
-}
-
 void record_decode(const struct perf_event_header *raw, struct task_record *record)
 {
 	const void *body = raw + 1;
+	const struct fork_body *fork = body;
+	const struct comm_body *comm = body;
 	const struct trailer *trailer =
 		raw->type == PERF_RECORD_SAMPLE
 			? body
@@ -148,15 +134,21 @@ void record_decode(const struct perf_event_header *raw, struct task_record *reco
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		record->kind = raw->type == PERF_RECORD_FORK ? RECORD_FORK : RECORD_EXIT;
-		decode_birth_or_death(body, record);
+		record->pid = (pid_t)fork->pid;
+		record->tid = (pid_t)fork->tid;
+		record->creator = (pid_t)fork->parent_tid;
+		record->creator_pid = (pid_t)fork->parent_pid;
 		break;
 	case PERF_RECORD_COMM:
 		record->kind = raw->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_RENAME;
-		decode_naming(body, record);
+		/* One thread may rename another, so the trailer may name the wrong one. */
+		record->pid = (pid_t)comm->task.pid;
+		record->tid = (pid_t)comm->task.tid;
+		record->name = comm->comm;
 		break;
 	case PERF_RECORD_MMAP:
 		record->kind = RECORD_MAP;
-		record->name = ((const struct mapping *)body)->path;
+		record->name = ((const struct mmap_body *)body)->path;
 		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -170,7 +162,7 @@ void record_decode(const struct perf_event_header *raw, struct task_record *reco
 		break;
 	case PERF_RECORD_LOST:
 		record->kind = RECORD_LOST;
-		record->lost = ((const struct loss *)body)->records;
+		record->lost = ((const struct lost_body *)body)->records;
 		break;
 	default:
 		record->kind = RECORD_OTHER;

@@ -10,66 +10,65 @@
 
 static void *serve(void *context)
 {
-	struct service_thread *service_thread = context;
-	struct pollfd fds[] = { { service_thread->stop_fd, POLLIN, 0 },
-				{ service_thread->fd, POLLIN, 0 } };
+	struct service_thread *service = context;
+	struct pollfd fds[] = { { service->stop_fd, POLLIN, 0 }, { service->fd, POLLIN, 0 } };
 
 	for (bool is_stopped = false; !is_stopped;) {
 		poll(fds, ARRAY_SIZE(fds), -1);
-		pthread_mutex_lock(&service_thread->lock);
+		pthread_mutex_lock(&service->lock);
 		/* The stop may have come while we waited for the lock. */
 		is_stopped = poll(fds, 1, 0) > 0;
 		if (!is_stopped)
-			service_thread->work(service_thread->context);
-		pthread_mutex_unlock(&service_thread->lock);
+			service->work(service->context);
+		pthread_mutex_unlock(&service->lock);
 	}
 	return NULL;
 }
 
-int service_thread_start(struct service_thread *service_thread, int fd, void (*work)(void *context),
+int service_thread_start(struct service_thread *service, int fd, void (*work)(void *context),
 			 void *context)
 {
 	sigset_t all;
 	sigset_t before;
 	int code;
 
-	*service_thread = (struct service_thread){ work, context, fd, eventfd(0, EFD_CLOEXEC),
-						   .lock = PTHREAD_MUTEX_INITIALIZER };
+	*service = (struct service_thread){ work, context, fd, eventfd(0, EFD_CLOEXEC),
+					    .lock = PTHREAD_MUTEX_INITIALIZER };
 	code = errno;
-	if (service_thread->stop_fd >= 0) {
-		pthread_mutex_lock(&service_thread->lock);
+	if (service->stop_fd >= 0) {
+		pthread_mutex_lock(&service->lock);
 		sigfillset(&all);
 		pthread_sigmask(SIG_SETMASK, &all, &before);
-		code = pthread_create(&service_thread->thread, NULL, serve, service_thread);
+		code = pthread_create(&service->thread, NULL, serve, service);
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
 		if (!code)
 			return 0;
-		pthread_mutex_unlock(&service_thread->lock);
-		close(service_thread->stop_fd);
+		pthread_mutex_unlock(&service->lock);
+		close(service->stop_fd);
 	}
-	service_thread->work = NULL;
+	service->work = NULL;
 	return error_set(code, "cannot start a thread to serve the counters: %s", error_text(code));
 }
 
-void service_thread_lock(struct service_thread *service_thread)
+void service_thread_lock(struct service_thread *service)
 {
-	if (service_thread->work)
-		pthread_mutex_lock(&service_thread->lock);
+	if (service->work)
+		pthread_mutex_lock(&service->lock);
 }
 
-void service_thread_unlock(struct service_thread *service_thread)
+void service_thread_unlock(struct service_thread *service)
 {
-	if (service_thread->work)
-		pthread_mutex_unlock(&service_thread->lock);
+	if (service->work)
+		pthread_mutex_unlock(&service->lock);
 }
 
-void service_thread_stop(struct service_thread *service_thread)
+void service_thread_stop(struct service_thread *service)
 {
-	if (!service_thread->work)
+	if (!service->work)
 		return;
-	eventfd_write(service_thread->stop_fd, 1);
-	pthread_mutex_unlock(&service_thread->lock);
-	pthread_join(service_thread->thread, NULL);
-	close(service_thread->stop_fd);
-	service_thread->work = NULL;
+	eventfd_write(service->stop_fd, 1);
+	pthread_mutex_unlock(&service->lock);
+	pthread_join(service->thread, NULL);
+	close(service->stop_fd);
+	service->work = NULL;
 }

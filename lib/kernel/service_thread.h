@@ -15,11 +15,11 @@ struct service_thread {
 };
 
 /* The thread blocks all signals. It starts out locked, so that the work waits for the caller. */
-int service_thread_start(struct service_thread *service_thread, int fd, void (*work)(void *context),
+int service_thread_start(struct service_thread *service, int fd, void (*work)(void *context),
 			 void *context);
 
-void service_thread_lock(struct service_thread *service_thread);
-void service_thread_unlock(struct service_thread *service_thread);
+void service_thread_lock(struct service_thread *service);
+void service_thread_unlock(struct service_thread *service);
 
 /* The caller holds the lock, and no work is done after this. */
-void service_thread_stop(struct service_thread *service_thread);
+void service_thread_stop(struct service_thread *service);

@@ -10,24 +10,25 @@
  * constants away. cpuid would serialise too, but traps in a virtual machine.
  */
 #if defined(__x86_64__)
+#include <cpuid.h>
 #define READ(into) "lfence; rdtsc; lfence; shl $32, %%rdx; or %%rdx, %%rax; mov %%rax, " into "\n"
 #define READ_CLOBBERS "rax", "rdx", "cc"
 #define MULTIPLY "imul %[value], %[value]"
 #define ADD "add %[addend], %[value]"
-#define NEXT_TURN "dec %[turns]; jnz 1b\n"
+#define LOOP_BACK "dec %[left]; jnz 1b\n"
 #elif defined(__aarch64__)
 #define READ(into) "isb; mrs " into ", cntvct_el0; isb\n"
 #define READ_CLOBBERS "cc"
 #define MULTIPLY "mul %[value], %[value], %[value]"
 #define ADD "add %[value], %[value], %[addend]"
-#define NEXT_TURN "subs %[turns], %[turns], #1; b.ne 1b\n"
+#define LOOP_BACK "subs %[left], %[left], #1; b.ne 1b\n"
 #else
 #error "hwtally knows the tick counters of x86-64 and arm64 only"
 #endif
 
 /* clang-format off */
 #define DEFINE_TIMED_LOOP(name, instruction, copies)					\
-	static __attribute__((noinline)) uint64_t name(uint64_t turns)			\
+	static __attribute__((noinline)) uint64_t name(uint64_t iterations)		\
 	{										\
 		uint64_t value = 3;							\
 		uint64_t start;								\
@@ -36,10 +37,10 @@
 		__asm__ volatile(READ("%[start]")					\
 				 ".p2align 6\n"						\
 				 "1: .rept %c[count]\n" instruction "\n.endr\n"		\
-				 NEXT_TURN						\
+				 LOOP_BACK						\
 				 READ("%[end]")						\
 				 : [start] "=&r"(start), [end] "=&r"(end),		\
-				   [value] "+&r"(value), [turns] "+&r"(turns)		\
+				   [value] "+&r"(value), [left] "+&r"(iterations)	\
 				 : [addend] "r"(UINT64_C(0x123456789abcdef)),		\
 				   [count] "i"(copies)					\
 				 : READ_CLOBBERS);					\
@@ -56,16 +57,16 @@ DEFINE_TIMED_LOOP(time_add, ADD, TICKS_CHAIN_LENGTH)
 DEFINE_TIMED_LOOP(time_nop, "nop", TICKS_NOP_LENGTH)
 DEFINE_TIMED_LOOP(time_empty, "", 0)
 
-uint64_t ticks_time(enum ticks_loop loop, uint64_t turns)
+uint64_t ticks_time(enum ticks_loop loop, uint64_t iterations)
 {
 	if (loop == TICKS_MULTIPLY)
-		return time_multiply(turns);
-	return loop == TICKS_ADD ? time_add(turns) : time_nop(turns);
+		return time_multiply(iterations);
+	return loop == TICKS_ADD ? time_add(iterations) : time_nop(iterations);
 }
 
-uint64_t ticks_time_empty(uint64_t turns)
+uint64_t ticks_time_empty(uint64_t iterations)
 {
-	return time_empty(turns);
+	return time_empty(iterations);
 }
 
 uint64_t ticks_now(void)
@@ -97,12 +98,6 @@ struct ticks_moment ticks_moment(void)
 	}
 	return best;
 }
-
-#ifdef __x86_64__
-#include <cpuid.h>
-
-#include "base/macros.h"
-#endif
 
 uint64_t tsc_reported_frequency(void)
 {

@@ -14,17 +14,17 @@ enum ticks_loop {
 	TICKS_LOOPS
 };
 
-/* The instructions in one turn of each loop. */
+/* The instructions in one iteration of each loop. */
 enum {
 	TICKS_CHAIN_LENGTH = 100,
 	TICKS_NOP_LENGTH = 200,
 };
 
-/* The ticks that @turns of @loop take, with the cost of one reading. @turns is at least 1. */
-uint64_t ticks_time(enum ticks_loop loop, uint64_t turns);
+/* The ticks that @iterations of @loop take, with the cost of one reading. Give at least 1. */
+uint64_t ticks_time(enum ticks_loop loop, uint64_t iterations);
 
 /* Likewise for a loop with nothing in it, whose time grows in steps of about a cycle. */
-uint64_t ticks_time_empty(uint64_t turns);
+uint64_t ticks_time_empty(uint64_t iterations);
 
 /* One moment by two clocks. */
 struct ticks_moment {

@@ -107,19 +107,14 @@ int tracefs_new(const char *sysfs, const char *procfs, struct tracefs **tracefs)
 	return 0;
 }
 
-/* Files such as `enable` stand among the folders. */
+/* Files such as `enable` lie among the directories. */
 static int absent_if_file(int err)
 {
 	return err == -ENOTDIR || err == -ENAMETOOLONG ? -ENOENT : err;
 }
 
-int tracefs_list_systems(struct tracefs *tracefs, struct arena *arena, string_vec *systems)
-{
-	return tracefs_list_events(tracefs, "", arena, systems);
-}
-
-int tracefs_list_events(struct tracefs *tracefs, const char *system, struct arena *arena,
-			string_vec *names)
+int tracefs_list(struct tracefs *tracefs, const char *system, struct arena *arena,
+		 string_vec *names)
 {
 	if (tracefs->err)
 		return tracefs->err;

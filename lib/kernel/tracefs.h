@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Tracepoints' names and ids. Failures are negative errnos with no message, since only the caller
- * knows whether an absent or forbidden tracepoint is a fault.
+ * knows whether an absent or forbidden tracepoint is an error.
  */
 #pragma once
 
@@ -20,10 +20,9 @@ struct tracefs;
  */
 int tracefs_new(const char *sysfs, const char *procfs, struct tracefs **tracefs);
 
-/* These append names that live in @arena. Some are plain files, which have no tracepoint or id. */
-int tracefs_list_systems(struct tracefs *tracefs, struct arena *arena, string_vec *systems);
-int tracefs_list_events(struct tracefs *tracefs, const char *system, struct arena *arena,
-			string_vec *names);
+/* Appends the tracepoints of @system, or with "" the subsystems. Some names are plain files. */
+int tracefs_list(struct tracefs *tracefs, const char *system, struct arena *arena,
+		 string_vec *names);
 
 /* Fails with -ENOENT if there is no such tracepoint. */
 int tracefs_read_id(struct tracefs *tracefs, const char *system, const char *name, int *id);

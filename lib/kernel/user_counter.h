@@ -157,7 +157,7 @@ static inline uint64_t user_counter_age_ns(const struct perf_event_mmap_page *pa
 
 /*
  * Gets the count, and in @times for how long the event has been enabled and running. False also if
- * the page cannot tell the time, without which a multiplexed count could not be scaled.
+ * the page has no cap_user_time, without which a multiplexed count could not be scaled.
  */
 static ALWAYS_INLINE bool user_counter_read_timed(const struct perf_event_mmap_page *page,
 						  uint64_t *count, uint64_t times[2])

@@ -25,12 +25,12 @@ static bool find_mount(char *mountinfo, struct mount *found)
 	return has_v2;
 }
 
-/* What is left of @path below @folder, or NULL if it is not in there. */
-static const char *path_below(const char *path, const char *folder)
+/* What is left of @path below @directory, or NULL if it is not in there. */
+static const char *path_below(const char *path, const char *directory)
 {
-	size_t length = strlen(folder);
+	size_t length = strlen(directory);
 
-	if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+	if (strncmp(path, directory, length) != 0 || (path[length] && path[length] != '/'))
 		return NULL;
 	return path + length;
 }
@@ -44,12 +44,12 @@ static int open_in_mount(const struct mount *mount, const char *name)
 	if (!below)
 		below = path_below(name, mount->root);
 	if (!*name || list_has_word(name, '/', ".."))
-		return error_set(EINVAL, "'%s' is not a cgroup; name a folder under %s", name,
+		return error_set(EINVAL, "'%s' is not a cgroup; name a directory under %s", name,
 				 mount->point);
 
 	fd = file_open("%s/%s/.", mount->point, below ? below : name);
 	if (fd == -ENOENT || fd == -ENOTDIR)
-		return error_set(ENOENT, "there is no cgroup '%s'; name a folder under %s", name,
+		return error_set(ENOENT, "there is no cgroup '%s'; name a directory under %s", name,
 				 mount->point);
 	if (fd < 0)
 		return error_set(-fd, "cannot open the cgroup '%s' under %s: %s", name,

@@ -21,6 +21,7 @@ static void spell_midr(struct cpu_identity *identity, uint64_t midr)
 {
 	snprintf(identity->text, sizeof(identity->text), "0x%016" PRIx64,
 		 midr & ~MIDR_VARIANT_AND_REVISION);
+	identity->revision = midr & MIDR_VARIANT_AND_REVISION;
 }
 
 static void spell_x86(struct cpu_identity *identity, const struct x86_signature *cpu,
@@ -144,12 +145,9 @@ static bool read_cpuinfo(struct machine *machine, struct cpu_identity *identity)
 	struct x86_signature cpu = { 0 };
 	unsigned int implementer;
 	unsigned int part;
-	const char *vendor;
-	char cpuinfo[4096];
+	const char *cpuinfo = machine_cpuinfo(machine);
+	const char *vendor = line_value(cpuinfo, "vendor_id");
 
-	if (file_read(cpuinfo, sizeof(cpuinfo), "%s/cpuinfo", machine->procfs))
-		return false;
-	vendor = line_value(cpuinfo, "vendor_id");
 	if (vendor && scan_vendor(&vendor, &cpu) && scan_line(cpuinfo, "cpu family", &cpu.family) &&
 	    scan_line(cpuinfo, "model", &cpu.model))
 		spell_x86(identity, &cpu, scan_line(cpuinfo, "stepping", &cpu.stepping));
@@ -202,4 +200,26 @@ int cpu_identities(struct machine *machine, cpu_identity_vec *identities)
 	if (has_own_procfs && !has_own_sysfs && !suits_the_pmus(machine, &identity))
 		return 0;
 	return vec_push(identities, identity);
+}
+
+bool cpu_identity_matches(const struct cpu_identity *identity, const char *glob)
+{
+	char text[CPU_IDENTITY_SIZE + 1];
+
+	snprintf(text, sizeof(text), "%s-", identity->text);
+	return match_glob(glob, text);
+}
+
+int cpu_matches(struct machine *machine, const struct pmu *core, const char *const *globs)
+{
+	cpu_identity_vec identities = { 0 };
+	const int err = cpu_identities(machine, &identities);
+	bool matches = false;
+
+	vec_for_each(identity, &identities) {
+		for (size_t i = 0; globs[i] && (!identity->pmu || identity->pmu == core); i++)
+			matches |= cpu_identity_matches(identity, globs[i]);
+	}
+	vec_free(&identities);
+	return err ? err : matches;
 }

@@ -13,20 +13,19 @@
 #include "kernel/tracefs.h"
 #include "machine/cpu_identity.h"
 #include "machine/pmu.h"
-#include "machine/topology.h"
 
-static int set_root(struct machine *machine, const char **root, const char *folder)
+static int set_root(struct machine *machine, const char **root, const char *directory)
 {
 	int fd;
 
-	if (!folder)
+	if (!directory)
 		return 0;
-	fd = *folder ? file_open("%s/.", folder) : -ENOENT;
+	fd = *directory ? file_open("%s/.", directory) : -ENOENT;
 	if (fd < 0)
-		return error_set(-fd, "cannot read the folder '%s' in place of %s: %s", folder,
-				 *root, error_text(-fd));
+		return error_set(-fd, "cannot read the directory '%s' in place of %s: %s",
+				 directory, *root, error_text(-fd));
 	close(fd);
-	*root = arena_strdup(&machine->arena, folder);
+	*root = arena_strdup(&machine->arena, directory);
 	return *root ? 0 : -ENOMEM;
 }
 
@@ -58,14 +57,16 @@ int machine_init(struct machine *machine, const char *sysfs, const char *procfs)
 
 void machine_release(struct machine *machine)
 {
-	topology_free(machine->topology);
+	cpuset_free(&machine->online);
+	cpuset_free(&machine->possible);
+	vec_free(&machine->placed);
 	if (machine->pmus)
 		pmu_list_free(machine->pmus);
 	if (machine->tracefs)
 		tracefs_free(machine->tracefs);
 	if (machine->tables)
 		machine->release_tables(machine->tables);
-	vec_free(&machine->reasons);
+	strmap_free(&machine->reasons);
 	arena_free(&machine->arena);
 	memset(machine, 0, sizeof(*machine));
 }
@@ -74,29 +75,15 @@ struct caveat machine_caveat(struct machine *machine, enum hwt_status status, co
 			     ...)
 {
 	char reason[PATH_MAX + 512];
-	const char *copy;
+	const struct strmap_entry *kept;
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
-	vec_for_each(known, &machine->reasons) {
-		if (strcmp(*known, reason) == 0)
-			return (struct caveat){ status, *known };
-	}
-	copy = arena_strdup(&machine->arena, reason);
-	if (!copy || vec_push(&machine->reasons, copy))
-		copy = "there is no memory left to say why";
-	return (struct caveat){ status, copy };
+	kept = strmap_add(&machine->reasons, reason);
+	return (struct caveat){ status, kept ? kept->key : "there is no memory left to say why" };
 }
-
-struct identity {
-	/* The start of cpuinfo. The kernel formats each CPU as it is read, and one is enough. */
-	char cpuinfo[4096];
-	const char *cpu_model;
-	const char *hypervisor;
-	bool knows_hypervisor;
-};
 
 /* An arm64 kernel gives only the fields of the MIDR register. */
 static const struct {
@@ -132,27 +119,24 @@ static const struct {
 	{ "firmware/devicetree/base/compatible", "linux,dummy-virt", "" },
 };
 
-static struct identity *identity_of(struct machine *machine)
+const char *machine_cpuinfo(struct machine *machine)
 {
-	struct identity *identity = machine->identity;
+	char start[4096]; /* The kernel formats each CPU as it is read, and one is enough. */
 
-	if (identity)
-		return identity;
-	identity = machine->identity = arena_alloc(&machine->arena, sizeof(*identity));
-	if (identity)
-		file_read(identity->cpuinfo, sizeof(identity->cpuinfo), "%s/cpuinfo",
-			  machine->procfs);
-	return identity;
+	if (!machine->cpuinfo && !file_read(start, sizeof(start), "%s/cpuinfo", machine->procfs))
+		machine->cpuinfo = arena_strdup(&machine->arena, start);
+	return machine->cpuinfo ? machine->cpuinfo : "";
 }
 
-static const char *find_cpu_model(struct arena *arena, const char *cpuinfo)
+const char *machine_cpu_model(struct machine *machine)
 {
+	const char *cpuinfo = machine_cpuinfo(machine);
 	const char *name = line_value(cpuinfo, "model name");
 	uint64_t implementer;
 	uint64_t part;
 
 	if (name && strcspn(name, "\n") > 0)
-		return arena_strndup(arena, name, strcspn(name, "\n"));
+		return arena_strndup(&machine->arena, name, strcspn(name, "\n"));
 	if (!line_scan_value(cpuinfo, "CPU implementer", NUMBER_DECIMAL_OR_HEX, &implementer) ||
 	    !line_scan_value(cpuinfo, "CPU part", NUMBER_DECIMAL_OR_HEX, &part))
 		return NULL;
@@ -160,19 +144,8 @@ static const char *find_cpu_model(struct arena *arena, const char *cpuinfo)
 		if (arm_cores[i].implementer == implementer && arm_cores[i].part == part)
 			return arm_cores[i].name;
 	}
-	return arena_printf(arena, "arm64 implementer 0x%02" PRIx64 " part 0x%03" PRIx64,
+	return arena_printf(&machine->arena, "arm64 implementer 0x%02" PRIx64 " part 0x%03" PRIx64,
 			    implementer, part);
-}
-
-const char *machine_cpu_model(struct machine *machine)
-{
-	struct identity *identity = identity_of(machine);
-
-	if (!identity)
-		return NULL;
-	if (!identity->cpu_model)
-		identity->cpu_model = find_cpu_model(&machine->arena, identity->cpuinfo);
-	return identity->cpu_model;
 }
 
 static bool file_mentions(const struct machine *machine, const char *path, const char *sign)
@@ -196,28 +169,18 @@ static const char *hypervisor_in_firmware(const struct machine *machine)
 	return NULL;
 }
 
-/* x86 has a CPUID bit that settles the question. On arm64 only the firmware tells. */
-static const char *find_hypervisor(const struct machine *machine, const char *cpuinfo)
-{
-	const char *flags = line_value(cpuinfo, "flags");
-	const char *name;
-
-	if (flags && !list_has_word(flags, ' ', "hypervisor"))
-		return NULL;
-	name = hypervisor_in_firmware(machine);
-	return flags && !name ? "" : name;
-}
-
+/* x86 has a CPUID bit that decides it. On arm64 only the firmware shows it. */
 const char *machine_hypervisor(struct machine *machine)
 {
-	struct identity *identity = identity_of(machine);
+	const char *flags;
 
-	if (!identity)
-		return NULL;
-	if (!identity->knows_hypervisor)
-		identity->hypervisor = find_hypervisor(machine, identity->cpuinfo);
-	identity->knows_hypervisor = true;
-	return identity->hypervisor;
+	if (machine->knows_hypervisor)
+		return machine->hypervisor;
+	machine->knows_hypervisor = true;
+	flags = line_value(machine_cpuinfo(machine), "flags");
+	if (!flags || list_has_word(flags, ' ', "hypervisor"))
+		machine->hypervisor = hypervisor_in_firmware(machine) ?: flags ? "" : NULL;
+	return machine->hypervisor;
 }
 
 bool machine_has_linux(const struct machine *machine, const char *version)

@@ -4,26 +4,31 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "base/cpuset.h"
+#include "base/strmap.h"
 
 struct machine {
 	const char *sysfs;
 	const char *procfs;
-	const char *cpuid; /* stands for the CPU's own identity, unless it is NULL */
+	const char *cpuid; /* replaces the CPU's own identity, unless it is NULL */
 	struct arena arena; /* for whatever lives as long as the machine */
 
-	struct topology *topology;
+	struct cpuset online;
+	struct cpuset possible;
+	VEC(struct placed_cpu) placed; /* the online CPUs, ascending */
+	bool cores_named_by_cpu; /* since core ids repeat within a die */
 	struct pmu_list *pmus;
 	struct tracefs *tracefs;
 	struct permissions *permissions;
-	struct identity *identity;
+	const char *cpuinfo;
+	const char *hypervisor;
+	bool knows_hypervisor;
 	struct table_choice *tables;
 	void (*release_tables)(struct table_choice *tables); /* they belong to a layer above */
-	string_vec reasons; /* of machine_caveat() */
+	struct strmap reasons; /* of machine_caveat() */
 };
 
-/* NULL means /sys or /proc. Any other root must be a folder. */
+/* NULL means /sys or /proc. Any other root must be a directory. */
 int machine_init(struct machine *machine, const char *sysfs, const char *procfs);
 
 void machine_release(struct machine *machine);
@@ -34,6 +39,9 @@ void machine_release(struct machine *machine);
  */
 struct caveat machine_caveat(struct machine *machine, enum hwt_status status, const char *format,
 			     ...) PRINTF_LIKE(3, 4);
+
+/* The start of cpuinfo, or "" if that cannot be read. */
+const char *machine_cpuinfo(struct machine *machine);
 
 /* The CPU's name for people, or NULL if it is unknown. */
 const char *machine_cpu_model(struct machine *machine);

@@ -10,7 +10,7 @@
 #include "kernel/files.h"
 
 /* The files of format/ or events/. */
-struct pmu_folder {
+struct pmu_files {
 	bool is_listed;
 	string_vec names; /* sorted, ignoring case */
 	void **parsed; /* for each name; NULL until it is asked for */
@@ -21,8 +21,8 @@ struct pmu_cache {
 	struct arena *arena;
 	bool is_loaded; /* the type, the kind and the CPUs */
 	const char *second_name; /* from `alias`; NULL until it is read */
-	struct pmu_folder fields;
-	struct pmu_folder aliases;
+	struct pmu_files fields;
+	struct pmu_files aliases;
 	string_vec attributes; /* the files of events/ that describe another, sorted likewise */
 };
 
@@ -62,7 +62,7 @@ static int make_list(struct machine *machine)
 	return machine->pmus ? 0 : error_no_memory();
 }
 
-/* Learns the PMUs' names and nothing else. A kernel without perf events has no such folder. */
+/* Learns the PMUs' names and nothing else. A kernel without perf events has no such directory. */
 static int list_pmus(struct machine *machine)
 {
 	string_vec names = { 0 };
@@ -237,6 +237,20 @@ int pmu_first_core(struct machine *machine, const struct pmu **core)
 	return err;
 }
 
+int pmu_of_type(struct machine *machine, uint64_t type, const struct pmu **pmu)
+{
+	const struct pmu *pmus;
+	size_t count;
+	int err = pmu_all(machine, &pmus, &count);
+
+	*pmu = NULL;
+	for (size_t i = 0; i < count; i++) {
+		if (pmus[i].type == type)
+			*pmu = &pmus[i];
+	}
+	return err;
+}
+
 int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores)
 {
 	int err = count_cores(machine);
@@ -252,7 +266,7 @@ int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores)
 
 int pmu_scope(struct machine *machine, const struct pmu *pmu, int cpu, struct cpuset *scope)
 {
-	/* sysfs does not tell a PMU's scope. The dies of a package are not told apart. */
+	/* sysfs does not give a PMU's scope. The dies of a package are not distinguished. */
 	static const struct {
 		const char *pmus;
 		const char *file;
@@ -297,19 +311,18 @@ size_t pmu_family_length(const char *name)
 	if (!suffix)
 		return strlen(name);
 	length = strlen(suffix + 1);
-	/* Some Arm drivers tell their instances apart by a bus address, in hexadecimal. */
+	/* Some Arm drivers distinguish their instances by a bus address, in hexadecimal. */
 	if (length && strspn(suffix + 1, length > 4 ? "0123456789abcdef" : "0123456789") == length)
 		return (size_t)(suffix - name);
 	return strlen(name);
 }
 
-static bool spells(const char *pattern, const char *name)
+bool pmu_name_matches(const char *pattern, const char *name)
 {
-	size_t length;
+	const size_t length = strlen(pattern);
 
 	if (match_is_glob(pattern))
 		return match_glob(pattern, name);
-	length = strlen(pattern);
 	return !strncmp(pattern, name, length) &&
 	       (!name[length] || length == pmu_family_length(name));
 }
@@ -321,7 +334,8 @@ static bool has_exact_name(struct pmu *pmu, const char *name)
 
 static bool is_in_family(struct pmu *pmu, const char *pattern)
 {
-	return spells(pattern, pmu->name) || spells(pattern, pmu_short_name(pmu->name));
+	return pmu_name_matches(pattern, pmu->name) ||
+	       pmu_name_matches(pattern, pmu_short_name(pmu->name));
 }
 
 /* Intel's uncore driver keeps the name that a box had before the driver knew it, in `alias`. */
@@ -337,7 +351,7 @@ static bool has_second_name(struct pmu *pmu, const char *pattern)
 		pmu->cache->second_name = exists ? arena_strdup(pmu->cache->arena, name) : "";
 	}
 	return pmu->cache->second_name && *pmu->cache->second_name &&
-	       spells(pattern, pmu->cache->second_name);
+	       pmu_name_matches(pattern, pmu->cache->second_name);
 }
 
 int pmu_match(struct machine *machine, const char *pattern, pmu_vec *matches)
@@ -361,8 +375,6 @@ int pmu_match(struct machine *machine, const char *pattern, pmu_vec *matches)
 
 void pmu_list_free(struct pmu_list *pmus)
 {
-	if (!pmus)
-		return;
 	vec_for_each(pmu, &pmus->all) {
 		cpuset_free(&pmu->cpus);
 		vec_free(&pmu->cache->fields.names);
@@ -393,12 +405,26 @@ static const char **find_name(const string_vec *names, const char *name)
 	return bsearch(&name, names->items, names->count, sizeof(name), compare_names);
 }
 
+enum {
+	ALIAS_TERMS,
+	ALIAS_UNIT,
+	ALIAS_SCALE,
+	ALIAS_SNAPSHOT,
+	ALIAS_PER_PKG,
+	ALIAS_FILE_COUNT
+};
+
+static const char *const alias_suffixes[] = { "", ".unit", ".scale", ".snapshot", ".per-pkg" };
+
 static bool describes_alias(const char *name)
 {
 	const char *dot = strrchr(name, '.');
 
-	return dot && (!strcmp(dot, ".scale") || !strcmp(dot, ".unit") ||
-		       !strcmp(dot, ".snapshot") || !strcmp(dot, ".per-pkg"));
+	for (size_t i = ALIAS_UNIT; dot && i < ALIAS_FILE_COUNT; i++) {
+		if (!strcmp(dot, alias_suffixes[i]))
+			return true;
+	}
+	return false;
 }
 
 static int set_attributes_apart(string_vec *names, string_vec *attributes)
@@ -416,36 +442,36 @@ static int set_attributes_apart(string_vec *names, string_vec *attributes)
 	return 0;
 }
 
-static int list_folder(const struct pmu *pmu, struct pmu_folder *folder, const char *name)
+static int list_files(const struct pmu *pmu, struct pmu_files *files, const char *name)
 {
 	struct pmu_cache *cache = pmu->cache;
 	int err;
 
-	if (folder->is_listed)
+	if (files->is_listed)
 		return 0;
-	folder->names.count = 0;
-	err = directory_list(cache->arena, &folder->names, "%s/%s", pmu->directory, name);
+	files->names.count = 0;
+	err = directory_list(cache->arena, &files->names, "%s/%s", pmu->directory, name);
 	if (err && err != -ENOENT)
 		return error_set(-err, "cannot list %s/%s: %s", pmu->directory, name,
 				 error_text(-err));
-	vec_sort(&folder->names, compare_names);
-	if (folder == &cache->aliases && set_attributes_apart(&folder->names, &cache->attributes))
+	vec_sort(&files->names, compare_names);
+	if (files == &cache->aliases && set_attributes_apart(&files->names, &cache->attributes))
 		return -ENOMEM;
-	folder->parsed = arena_alloc(cache->arena, (folder->names.count + 1) * sizeof(void *));
-	folder->is_listed = folder->parsed != NULL;
-	return folder->is_listed ? 0 : -ENOMEM;
+	files->parsed = arena_alloc(cache->arena, (files->names.count + 1) * sizeof(void *));
+	files->is_listed = files->parsed != NULL;
+	return files->is_listed ? 0 : -ENOMEM;
 }
 
 int pmu_field_names(const struct pmu *pmu, const string_vec **names)
 {
 	*names = &pmu->cache->fields.names;
-	return list_folder(pmu, &pmu->cache->fields, "format");
+	return list_files(pmu, &pmu->cache->fields, "format");
 }
 
 int pmu_alias_names(const struct pmu *pmu, const string_vec **names)
 {
 	*names = &pmu->cache->aliases.names;
-	return list_folder(pmu, &pmu->cache->aliases, "events");
+	return list_files(pmu, &pmu->cache->aliases, "events");
 }
 
 /* "config1:0-7,32-35" */
@@ -497,77 +523,44 @@ static int read_field(const struct pmu *pmu, const char *name, void **parsed)
 	return 0;
 }
 
-/* Reads the alias's own file, or with a @suffix one beside it. @text is empty if there is none. */
-static int read_alias_file(const struct pmu *pmu, const char *alias, const char *suffix,
-			   char text[static ATTRIBUTE_SIZE])
-{
-	char name[2 * NAME_MAX];
-	int err;
-
-	text[0] = '\0';
-	snprintf(name, sizeof(name), "%s%s", alias, suffix);
-	if (*suffix && !find_name(&pmu->cache->attributes, name))
-		return 0;
-	err = file_read(text, ATTRIBUTE_SIZE, "%s/events/%s", pmu->directory, name);
-	if (err)
-		return error_set(EIO, "cannot read %s/events/%s: %s", pmu->directory, name,
-				 error_text(-err));
-	return 0;
-}
-
-static int read_alias_text(const struct pmu *pmu, const char *alias, const char *suffix,
-			   const char **copy)
-{
-	char text[ATTRIBUTE_SIZE];
-	int err = read_alias_file(pmu, alias, suffix, text);
-
-	if (err)
-		return err;
-	*copy = *text ? arena_strdup(pmu->cache->arena, text) : "";
-	return *copy ? 0 : -ENOMEM;
-}
-
-static int read_alias_flag(const struct pmu *pmu, const char *alias, const char *suffix, bool *flag)
-{
-	char text[ATTRIBUTE_SIZE];
-	int err = read_alias_file(pmu, alias, suffix, text);
-
-	*flag = *text && strcmp(text, "0") != 0;
-	return err;
-}
-
-static int read_alias_scale(const struct pmu *pmu, const char *alias, double *scale)
-{
-	char text[ATTRIBUTE_SIZE];
-	int err = read_alias_file(pmu, alias, ".scale", text);
-
-	*scale = 1;
-	if (!err && *text && (number_parse_double(text, scale) || *scale <= 0))
-		return error_set(EIO, "%s/events/%s.scale holds '%.40s', not a positive number",
-				 pmu->directory, alias, text);
-	return err;
-}
-
 static int read_alias(const struct pmu *pmu, const char *name, void **parsed)
 {
 	struct pmu_alias *alias = arena_alloc(pmu->cache->arena, sizeof(*alias));
-	int err;
+	const char *texts[ALIAS_FILE_COUNT];
 
 	if (!alias)
 		return -ENOMEM;
-	alias->name = name;
-	err = read_alias_text(pmu, name, "", &alias->terms);
-	if (!err)
-		err = read_alias_text(pmu, name, ".unit", &alias->unit);
-	if (!err)
-		err = read_alias_scale(pmu, name, &alias->scale);
-	if (!err)
-		err = read_alias_flag(pmu, name, ".snapshot", &alias->snapshot);
-	if (!err)
-		err = read_alias_flag(pmu, name, ".per-pkg", &alias->per_package);
-	if (!err)
-		*parsed = alias;
-	return err;
+	for (size_t i = 0; i < ALIAS_FILE_COUNT; i++) {
+		char file[2 * NAME_MAX];
+		char text[ATTRIBUTE_SIZE];
+		int err;
+
+		texts[i] = "";
+		snprintf(file, sizeof(file), "%s%s", name, alias_suffixes[i]);
+		if (i != ALIAS_TERMS && !find_name(&pmu->cache->attributes, file))
+			continue;
+		err = file_read(text, sizeof(text), "%s/events/%s", pmu->directory, file);
+		if (err)
+			return error_set(EIO, "cannot read %s/events/%s: %s", pmu->directory, file,
+					 error_text(-err));
+		texts[i] = arena_strdup(pmu->cache->arena, text);
+		if (!texts[i])
+			return -ENOMEM;
+	}
+	*alias = (struct pmu_alias){
+		.name = name,
+		.terms = texts[ALIAS_TERMS],
+		.unit = texts[ALIAS_UNIT],
+		.scale = 1,
+		.snapshot = *texts[ALIAS_SNAPSHOT] && strcmp(texts[ALIAS_SNAPSHOT], "0") != 0,
+		.per_package = *texts[ALIAS_PER_PKG] && strcmp(texts[ALIAS_PER_PKG], "0") != 0,
+	};
+	if (*texts[ALIAS_SCALE] &&
+	    (number_parse_double(texts[ALIAS_SCALE], &alias->scale) || alias->scale <= 0))
+		return error_set(EIO, "%s/events/%s.scale holds '%.40s', not a positive number",
+				 pmu->directory, name, texts[ALIAS_SCALE]);
+	*parsed = alias;
+	return 0;
 }
 
 int pmu_find_field(const struct pmu *pmu, const char *name, const struct pmu_field **field)

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "base/cpuset.h"
 #include "machine/machine.h"
 
 enum pmu_kind {
@@ -68,8 +67,9 @@ int pmu_all(struct machine *machine, const struct pmu **pmus, size_t *count);
 /* Appends the core PMUs: none without a hardware PMU, and several on a hybrid machine. */
 int pmu_cores(struct machine *machine, pmu_vec *cores);
 
-/* Gets the first core PMU, or NULL if there is none. */
+/* These get NULL if there is none. */
 int pmu_first_core(struct machine *machine, const struct pmu **core);
+int pmu_of_type(struct machine *machine, uint64_t type, const struct pmu **pmu);
 
 /* Appends the core PMUs of a hybrid machine, and nothing on any other. */
 int pmu_hybrid_cores(struct machine *machine, pmu_vec *cores);
@@ -85,6 +85,9 @@ int pmu_match(struct machine *machine, const char *pattern, pmu_vec *matches);
  * or package. @scope stays empty if the PMU serves the whole machine, or if that is not known.
  */
 int pmu_scope(struct machine *machine, const struct pmu *pmu, int cpu, struct cpuset *scope);
+
+/* Whether @pattern is @name, its family, or a glob for it. */
+bool pmu_name_matches(const char *pattern, const char *name);
 
 /* @name without "uncore_". */
 const char *pmu_short_name(const char *name);

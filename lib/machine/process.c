@@ -128,19 +128,13 @@ int thread_switches(const char *procfs, pid_t tid, struct task_switches *switche
 
 int thread_process(const char *procfs, pid_t tid, pid_t *pid)
 {
-	static const char key[] = "\nTgid:\t";
 	char status[256];
-	const char *at;
 	uint64_t id;
 	int err = file_read(status, sizeof(status), "%s/%d/status", procfs, tid);
 
 	if (err)
 		return as_task_error(err);
-	at = strstr(status, key);
-	if (!at)
-		return -ESRCH;
-	at += strlen(key);
-	if (number_scan_u64(&at, 10, &id) || !id || id > INT_MAX)
+	if (!line_scan_value(status, "Tgid", 10, &id) || !id || id > INT_MAX)
 		return -ESRCH;
 	*pid = (pid_t)id;
 	return 0;
@@ -151,12 +145,12 @@ int process_threads(const char *procfs, pid_t pid, int_vec *tids)
 	return as_task_error(directory_list_numbers(tids, "", "%s/%d/task", procfs, pid));
 }
 
-struct kinship {
+struct process_parent {
 	pid_t pid;
 	pid_t parent;
 };
 
-typedef VEC(struct kinship) kinship_vec;
+typedef VEC(struct process_parent) process_parent_vec;
 
 static bool is_listed(const int_vec *pids, pid_t pid)
 {
@@ -167,7 +161,7 @@ static bool is_listed(const int_vec *pids, pid_t pid)
 	return false;
 }
 
-static int list_others(const char *procfs, const int_vec *pids, kinship_vec *others)
+static int list_others(const char *procfs, const int_vec *pids, process_parent_vec *others)
 {
 	int_vec all = { 0 };
 	int err = directory_list_numbers(&all, "", "%s", procfs);
@@ -176,7 +170,8 @@ static int list_others(const char *procfs, const int_vec *pids, kinship_vec *oth
 		struct task_info info;
 
 		if (!is_listed(pids, all.items[i]) && !process_info(procfs, all.items[i], &info))
-			err = vec_push(others, (struct kinship){ all.items[i], info.parent });
+			err = vec_push(others,
+				       (struct process_parent){ all.items[i], info.parent });
 	}
 	vec_free(&all);
 	return err;
@@ -184,7 +179,7 @@ static int list_others(const char *procfs, const int_vec *pids, kinship_vec *oth
 
 int process_add_descendants(const char *procfs, int_vec *pids)
 {
-	kinship_vec others = { 0 };
+	process_parent_vec others = { 0 };
 	int err = pids->count ? list_others(procfs, pids, &others) : 0;
 
 	for (size_t next = 0; !err && next < pids->count; next++) {

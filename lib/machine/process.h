@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Processes and threads, as the folder @procfs shows them. A task may end at any moment: that is
+ * Processes and threads, as the directory @procfs shows them. A task may end at any moment: that is
  * -ESRCH, and like the other failures here it sets no message.
  */
 #pragma once
@@ -18,7 +18,7 @@ struct task_info {
 	bool is_sleeping; /* interruptibly, or it is stopped */
 	pid_t parent;
 	int cpu; /* where it last ran */
-	uint64_t start_ticks; /* with the id, this names a task for good */
+	uint64_t start_ticks; /* with the id, this identifies a task even if the id is reused */
 	uint64_t user_ns;
 	uint64_t system_ns;
 	uint64_t children_user_ns; /* of those that it has waited for */
@@ -67,8 +67,7 @@ enum {
 
 /* A zeroed program has no name. The base names are NULL where they are unknown. */
 struct program {
-	char comm[COMM_SIZE]; /* of the file that was run, cut to 15 bytes; or what it chose since
-			       */
+	char comm[COMM_SIZE]; /* the file that was run, cut to 15 bytes, or a name set later */
 	char *executable; /* after symbolic links; of a script, the interpreter */
 	char *invoked; /* argv[0]; of a script, the script */
 };

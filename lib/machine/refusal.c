@@ -11,8 +11,6 @@
 #include "machine/permissions.h"
 #include "machine/topology.h"
 
-/* Verdicts */
-
 static struct caveat unsupported(const char *reason)
 {
 	return (struct caveat){ HWT_STATUS_UNSUPPORTED, reason };
@@ -344,7 +342,7 @@ static struct caveat explain_ebadf(const struct refused_open *open)
 {
 	if (open->in_group)
 		return not_counted("the group's leader is not an open counter");
-	return not_counted("the folder is not a cgroup; name one under the cgroup mount");
+	return not_counted("the directory is not a cgroup; name one under the cgroup mount");
 }
 
 static struct caveat explain_eopnotsupp(const struct refused_open *open)

@@ -7,8 +7,8 @@
 #include "base/number.h"
 #include "kernel/files.h"
 
-#define CPU_FOLDER "%s/devices/system/cpu"
-#define NODE_FOLDER "%s/devices/system/node"
+#define CPU_DIR "%s/devices/system/cpu"
+#define NODE_DIR "%s/devices/system/node"
 
 enum {
 	UNKNOWN = -1
@@ -20,35 +20,19 @@ struct placed_cpu {
 	struct cpu_place place;
 };
 
-/* Each part is empty until it is read. */
-struct topology {
-	struct cpuset online;
-	struct cpuset possible;
-	VEC(struct placed_cpu) placed; /* the online CPUs, ascending */
-	bool cores_named_by_cpu;
-};
-
-static int topology_of(struct machine *machine, struct topology **topology)
-{
-	if (!machine->topology)
-		machine->topology = calloc(1, sizeof(*machine->topology));
-	*topology = machine->topology;
-	return *topology ? 0 : error_no_memory();
-}
-
 /* Which CPUs there are */
 
-/* Old kernels and some containers have a folder for each CPU, but no lists. */
-static int scan_cpu_folders(const struct machine *machine, bool online_only, struct cpuset *set)
+/* Old kernels and some containers have a directory for each CPU, but no lists. */
+static int scan_cpu_directories(const struct machine *machine, bool online_only, struct cpuset *set)
 {
 	int_vec cpus = { 0 };
-	int err = directory_list_numbers(&cpus, "cpu", CPU_FOLDER, machine->sysfs);
+	int err = directory_list_numbers(&cpus, "cpu", CPU_DIR, machine->sysfs);
 
 	vec_for_each(cpu, &cpus) {
 		int is_online = 1; /* a CPU that cannot be unplugged has no such file */
 
 		if (online_only)
-			file_read_int(&is_online, CPU_FOLDER "/cpu%d/online", machine->sysfs, *cpu);
+			file_read_int(&is_online, CPU_DIR "/cpu%d/online", machine->sysfs, *cpu);
 		if (!err && is_online && *cpu <= CPUSET_HIGHEST_CPU)
 			err = cpuset_add(set, *cpu);
 	}
@@ -60,10 +44,10 @@ static int read_cpus(const struct machine *machine, const char *name, struct cpu
 {
 	const unsigned int mark = shortage_mark();
 	struct text list = { 0 };
-	int err = file_read_all(&list, CPU_FOLDER "/%s", machine->sysfs, name);
+	int err = file_read_all(&list, CPU_DIR "/%s", machine->sysfs, name);
 
 	if (err == -ENOENT)
-		err = scan_cpu_folders(machine, strcmp(name, "online") == 0, set);
+		err = scan_cpu_directories(machine, strcmp(name, "online") == 0, set);
 	else if (!err)
 		err = cpuset_parse(set, text_string(&list));
 	text_free(&list);
@@ -73,39 +57,27 @@ static int read_cpus(const struct machine *machine, const char *name, struct cpu
 
 	cpuset_free(set);
 	if (!err || err == -EINVAL)
-		return error_set(EINVAL, CPU_FOLDER "/%s is not a list of CPUs", machine->sysfs,
-				 name);
-	return error_set(-err, "cannot find the %s CPUs in " CPU_FOLDER ": %s", name,
-			 machine->sysfs, error_text(-err));
+		return error_set(EINVAL, CPU_DIR "/%s is not a list of CPUs", machine->sysfs, name);
+	return error_set(-err, "cannot find the %s CPUs in " CPU_DIR ": %s", name, machine->sysfs,
+			 error_text(-err));
 }
 
 int topology_online(struct machine *machine, const struct cpuset **online)
 {
-	struct topology *topology;
-	int err = topology_of(machine, &topology);
-
-	if (err)
-		return err;
-	*online = &topology->online;
-	return topology->online.cpus.count ? 0 : read_cpus(machine, "online", &topology->online);
+	*online = &machine->online;
+	return machine->online.cpus.count ? 0 : read_cpus(machine, "online", &machine->online);
 }
 
 int topology_possible(struct machine *machine, const struct cpuset **possible)
 {
-	struct topology *topology;
-	int err = topology_of(machine, &topology);
-
-	if (err)
-		return err;
-	*possible = &topology->possible;
-	if (topology->possible.cpus.count)
-		return 0;
-	return read_cpus(machine, "possible", &topology->possible);
+	*possible = &machine->possible;
+	return machine->possible.cpus.count ? 0
+					    : read_cpus(machine, "possible", &machine->possible);
 }
 
 static int refuse_cpu(const struct machine *machine, int cpu, const struct cpuset *online)
 {
-	bool exists = file_exists(CPU_FOLDER "/cpu%d", machine->sysfs, cpu);
+	bool exists = file_exists(CPU_DIR "/cpu%d", machine->sysfs, cpu);
 	struct text list = { 0 };
 
 	cpuset_format(online, &list);
@@ -170,7 +142,7 @@ static int parse_mask(struct cpuset *set, const char *mask)
 
 /* A set that sysfs has as a list and, before Linux 2.6.26, only as a mask. */
 struct set_files {
-	const char *folder;
+	const char *directory;
 	const char *list;
 	const char *mask;
 };
@@ -186,11 +158,11 @@ static int read_set(const struct machine *machine, const struct set_files *files
 	struct text text = { 0 };
 	int err = 0;
 
-	if (!file_read_all(&text, "%s/devices/system/%s%d/%s", machine->sysfs, files->folder,
+	if (!file_read_all(&text, "%s/devices/system/%s%d/%s", machine->sysfs, files->directory,
 			   number, files->list))
 		err = cpuset_parse(set, text_string(&text));
-	else if (!file_read_all(&text, "%s/devices/system/%s%d/%s", machine->sysfs, files->folder,
-				number, files->mask))
+	else if (!file_read_all(&text, "%s/devices/system/%s%d/%s", machine->sysfs,
+				files->directory, number, files->mask))
 		err = parse_mask(set, text_string(&text));
 	text_free(&text);
 	return err == -ENOMEM ? err : 0;
@@ -201,7 +173,7 @@ static int read_id(const struct machine *machine, int cpu, const char *name, int
 {
 	int id = UNKNOWN;
 
-	file_read_int(&id, CPU_FOLDER "/cpu%d/topology/%s", machine->sysfs, cpu, name);
+	file_read_int(&id, CPU_DIR "/cpu%d/topology/%s", machine->sysfs, cpu, name);
 	return id < 0 ? otherwise : id;
 }
 
@@ -243,41 +215,41 @@ static int compare_cores(const void *left, const void *right)
 	return a->die != b->die ? compare_ints(a->die, b->die) : compare_ints(a->core, b->core);
 }
 
-static struct placed_cpu *find_placed(const struct topology *topology, int cpu)
+static struct placed_cpu *find_placed(const struct machine *machine, int cpu)
 {
 	const struct placed_cpu key = { .cpu = cpu };
 
-	if (!topology->placed.count)
+	if (!machine->placed.count)
 		return NULL;
-	return bsearch(&key, topology->placed.items, topology->placed.count, sizeof(key),
+	return bsearch(&key, machine->placed.items, machine->placed.count, sizeof(key),
 		       compare_cpus);
 }
 
 /* Core ids start again in each node of some Opterons, and in each cluster of some Arm chips. */
-static bool core_ids_repeat(struct topology *topology)
+static bool core_ids_repeat(struct machine *machine)
 {
-	const struct placed_cpu *cpus = topology->placed.items;
+	const struct placed_cpu *cpus = machine->placed.items;
 	bool repeat = false;
 
-	vec_sort(&topology->placed, compare_cores);
-	for (size_t i = 1; i < topology->placed.count; i++)
+	vec_sort(&machine->placed, compare_cores);
+	for (size_t i = 1; i < machine->placed.count; i++)
 		repeat |= compare_cores(&cpus[i - 1], &cpus[i]) == 0 &&
 			  cpus[i - 1].first_sibling != cpus[i].first_sibling;
-	vec_sort(&topology->placed, compare_cpus);
+	vec_sort(&machine->placed, compare_cpus);
 	return repeat;
 }
 
-static int assign_nodes(const struct machine *machine, const struct topology *topology)
+static int assign_nodes(const struct machine *machine)
 {
 	int_vec nodes = { 0 };
-	int err = directory_list_numbers(&nodes, "node", NODE_FOLDER, machine->sysfs);
+	int err = directory_list_numbers(&nodes, "node", NODE_DIR, machine->sysfs);
 
 	for (size_t i = 0; !err && i < nodes.count; i++) {
 		struct cpuset members = { 0 };
 
 		err = read_set(machine, &node_files, nodes.items[i], &members);
 		vec_for_each(cpu, &members.cpus) {
-			struct placed_cpu *placed = find_placed(topology, *cpu);
+			struct placed_cpu *placed = find_placed(machine, *cpu);
 
 			if (placed && placed->place.node == UNKNOWN)
 				placed->place.node = nodes.items[i];
@@ -288,7 +260,7 @@ static int assign_nodes(const struct machine *machine, const struct topology *to
 	return err == -ENOMEM ? err : 0;
 }
 
-static int place_online_cpus(struct machine *machine, struct topology *topology)
+static int place_online_cpus(struct machine *machine)
 {
 	const unsigned int mark = shortage_mark();
 	const struct cpuset *online;
@@ -296,26 +268,26 @@ static int place_online_cpus(struct machine *machine, struct topology *topology)
 
 	if (err)
 		return err;
-	err = vec_reserve(&topology->placed, online->cpus.count);
+	err = vec_reserve(&machine->placed, online->cpus.count);
 	for (size_t i = 0; !err && i < online->cpus.count; i++)
 		err = read_place(machine, online->cpus.items[i],
-				 &topology->placed.items[topology->placed.count++]);
+				 &machine->placed.items[machine->placed.count++]);
 	if (!err)
-		err = assign_nodes(machine, topology);
+		err = assign_nodes(machine);
 	err = shortage_check(mark, err);
 	if (err)
-		vec_free(&topology->placed);
-	topology->cores_named_by_cpu = core_ids_repeat(topology);
+		vec_free(&machine->placed);
+	machine->cores_named_by_cpu = core_ids_repeat(machine);
 	return err;
 }
 
-/* A CPU links to its node even when the node is offline, and so has no folder of its own. */
+/* A CPU links to its node even when the node is offline, and so has no directory of its own. */
 static int linked_node(const struct machine *machine, int cpu)
 {
 	int_vec nodes = { 0 };
 	int node;
 
-	directory_list_numbers(&nodes, "node", CPU_FOLDER "/cpu%d", machine->sysfs, cpu);
+	directory_list_numbers(&nodes, "node", CPU_DIR "/cpu%d", machine->sysfs, cpu);
 	node = nodes.count ? nodes.items[0] : 0;
 	vec_free(&nodes);
 	return node;
@@ -324,19 +296,15 @@ static int linked_node(const struct machine *machine, int cpu)
 int topology_place(struct machine *machine, int cpu, struct cpu_place *place)
 {
 	const unsigned int mark = shortage_mark();
-	struct placed_cpu latecomer;
+	struct placed_cpu hotplugged;
 	struct placed_cpu *placed;
-	struct topology *topology;
-	int err = topology_of(machine, &topology);
+	int err = machine->placed.count ? 0 : place_online_cpus(machine);
 
-	if (!err && !topology->placed.count)
-		err = place_online_cpus(machine, topology);
 	if (err)
 		return err;
-
-	placed = find_placed(topology, cpu);
+	placed = find_placed(machine, cpu);
 	if (!placed) {
-		placed = &latecomer;
+		placed = &hotplugged;
 		err = read_place(machine, cpu, placed);
 	}
 	*place = placed->place;
@@ -344,17 +312,7 @@ int topology_place(struct machine *machine, int cpu, struct cpu_place *place)
 		place->node = linked_node(machine, cpu);
 	if (!shortage_since(mark))
 		placed->place.node = place->node;
-	if (topology->cores_named_by_cpu)
+	if (machine->cores_named_by_cpu)
 		place->core = placed->first_sibling == UNKNOWN ? cpu : placed->first_sibling;
 	return shortage_check(mark, err);
-}
-
-void topology_free(struct topology *topology)
-{
-	if (!topology)
-		return;
-	cpuset_free(&topology->online);
-	cpuset_free(&topology->possible);
-	vec_free(&topology->placed);
-	free(topology);
 }

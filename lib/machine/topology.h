@@ -2,7 +2,6 @@
 /* Which CPUs there are, and where each of them sits. */
 #pragma once
 
-#include "base/cpuset.h"
 #include "machine/machine.h"
 
 /*
@@ -27,5 +26,3 @@ int topology_select(struct machine *machine, const char *list, struct cpuset *se
 
 /* Where files are missing, a CPU is a core of its own in die, package and node 0. */
 int topology_place(struct machine *machine, int cpu, struct cpu_place *place);
-
-void topology_free(struct topology *topology);

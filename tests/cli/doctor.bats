@@ -76,7 +76,7 @@ outcomes() {
 		"cpu 20000000 20000000 20020000 true GenuineIntel-6-8F-8 $(uname -r)"
 	run -1 hwtally doctor --self-test --sysfs sys --cpuid GenuineIntel-6-8F-8
 	assert_match "${output//$'\n'/ }" "^$(hwtally --version), Linux .*GenuineIntel-6-8F-8"
-	assert_match "$output" 'Check +Core +Expected +Got +Verdict'
+	assert_match "$output" 'Check +Core +Expected +Got +Result'
 	assert_match "$output" 'breakpoint +1,000 +1,000 +ok'
 	assert_match "$output" 'counting +cpu +20,000,000 +[0-9]+ +failed +-100\.000 %'
 }

@@ -212,6 +212,42 @@ TEST(frames_of_one_shape_are_bound_once)
 	}
 }
 
+TEST(a_name_may_hold_spaces_which_otherwise_separate_names)
+{
+	add(0, "cs", 10, NULL);
+	assert_ok(hwt_events_define_metric(events, "twice as many", "2 * cs", NULL));
+	assert_ok(hwt_events_define_metric(events, "half", "cs / 2", NULL));
+	assert_row(compute(" twice as many , half", 2), 20, "");
+	assert_row(compute("half context_switches_per_second", 2), 5, "");
+}
+
+TEST(a_result_can_be_given_again_and_a_failure_gives_none)
+{
+	const struct hwt_frame *result;
+
+	add(0, "cs", 10, NULL);
+	assert_ok(hwt_events_define_metric(events, "twice", "2 * cs", NULL));
+	assert_ok(hwt_events_define_metric(events, "half", "cs / 2", NULL));
+	assert_ok(hwt_events_compute_metrics(events, "twice", &frame, &result));
+	assert_ok(hwt_events_compute_metrics(events, "half", result, &result));
+	assert_int_equal(hwt_frame_size(result), 3);
+	assert_row(hwt_frame_reading(result, 1), 20, "");
+	assert_row(hwt_frame_reading(result, 2), 5, "");
+	assert_int_equal(hwt_events_compute_metrics(events, "absent", &frame, &result), -ENOENT);
+	assert_null(result);
+}
+
+TEST(selecting_the_same_name_again_takes_no_more_memory)
+{
+	const char *first;
+
+	assert_ok(frame_metrics_select(&metrics, "ipc"));
+	first = metrics.names.items[0];
+	metrics.names.count = 0;
+	assert_ok(frame_metrics_select(&metrics, "cpi,ipc"));
+	assert_ptr_equal(metrics.names.items[1], first);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
@@ -229,6 +265,9 @@ int main(void)
 		CASE(a_saved_metric_is_computed_again_from_sums_if_it_is_surely_ours),
 		CASE(a_saved_metric_keeps_the_cgroup_of_each_row),
 		CASE(frames_of_one_shape_are_bound_once),
+		CASE(a_name_may_hold_spaces_which_otherwise_separate_names),
+		CASE(a_result_can_be_given_again_and_a_failure_gives_none),
+		CASE(selecting_the_same_name_again_takes_no_more_memory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -58,7 +58,6 @@ static void add_names(struct completion *completion, const char *const *kinds)
 		}
 	}
 	catalogue_free(&catalogue);
-	hwt_events_free(catalogue.events);
 	text_free(&pattern);
 }
 

@@ -147,13 +147,13 @@ static int add_matches(struct text *tar, const char *sysfs, const char *path, co
 	return err;
 }
 
-static int add_cpuinfo(struct text *tar, const struct machine *machine)
+static int add_cpuinfo(struct text *tar, struct machine *machine)
 {
 	struct text kept = { 0 };
-	char cpuinfo[4096];
+	const char *cpuinfo = machine_cpuinfo(machine);
 	int err;
 
-	if (file_read(cpuinfo, sizeof(cpuinfo), "%s/cpuinfo", machine->procfs))
+	if (!*cpuinfo)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(cpuinfo_lines); i++) {
 		const char *value = line_value(cpuinfo, cpuinfo_lines[i]);

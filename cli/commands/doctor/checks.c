@@ -25,7 +25,7 @@ enum {
 
 static void set_limited(struct check_finding *finding, const char *detail, const char *remedy)
 {
-	finding_set(finding, RESULT_LIMITED, detail);
+	finding_set(finding, RESULT_LIMITED, "%s", detail);
 	text_add(&finding->remedy, remedy);
 }
 
@@ -34,8 +34,7 @@ static void check_pmu(struct machine *machine, struct check_finding *finding)
 	struct text *detail = &finding->detail;
 	pmu_vec cores = { 0 };
 
-	if (pmu_cores(machine, &cores))
-		cores.count = 0;
+	pmu_cores(machine, &cores);
 	vec_for_each(pmu, &cores) {
 		text_printf(detail, "%s%s", detail->length ? ", " : "", (*pmu)->name);
 		if ((*pmu)->is_hybrid) {
@@ -46,8 +45,7 @@ static void check_pmu(struct machine *machine, struct check_finding *finding)
 	vec_free(&cores);
 	if (pmu_has_core(machine))
 		return;
-	finding->result = RESULT_LIMITED;
-	text_printf(&finding->detail,
+	finding_set(finding, RESULT_LIMITED,
 		    "%s, so cycles, instructions and cache events cannot be counted",
 		    refusal_no_pmu(machine));
 	text_add(
@@ -85,9 +83,8 @@ static void check_paranoid(struct machine *machine, struct check_finding *findin
 	const struct permissions *permissions = permissions_of(machine);
 
 	if (!permissions->knows_paranoid) {
-		finding->result = RESULT_LIMITED;
-		text_printf(&finding->detail, "%s/sys/kernel/perf_event_paranoid cannot be read",
-			    machine->procfs);
+		finding_set(finding, RESULT_LIMITED,
+			    "%s/sys/kernel/perf_event_paranoid cannot be read", machine->procfs);
 		text_add(&finding->remedy,
 			 "mount procfs, or boot a kernel with CONFIG_PERF_EVENTS");
 		return;
@@ -161,9 +158,8 @@ static void check_lockdown(struct machine *machine, struct check_finding *findin
 
 static void check_watchdog(struct machine *machine, struct check_finding *finding)
 {
-	int is_on = 0;
+	const bool is_on = machine_has_nmi_watchdog(machine);
 
-	file_read_int(&is_on, "%s/sys/kernel/nmi_watchdog", machine->procfs);
 	text_add(&finding->detail, is_on ? "on" : "off");
 	if (!is_on || !pmu_has_core(machine))
 		return;
@@ -205,9 +201,8 @@ static void check_locked_memory(struct machine *machine, struct check_finding *f
 		return;
 	}
 	if (file_read_int(&ring_kib, "%s/sys/kernel/perf_event_mlock_kb", machine->procfs)) {
-		finding->result = RESULT_SKIPPED;
-		text_printf(&finding->detail, "%s/sys/kernel/perf_event_mlock_kb cannot be read",
-			    machine->procfs);
+		finding_set(finding, RESULT_SKIPPED,
+			    "%s/sys/kernel/perf_event_mlock_kb cannot be read", machine->procfs);
 		return;
 	}
 	text_printf(&finding->detail, "ring buffers may take %d KiB for each CPU, and %zu KiB more",
@@ -239,10 +234,8 @@ static void check_counters(struct machine *machine, struct check_finding *findin
 	pmu_vec cores = { 0 };
 	bool knows_any = false;
 
-	if (pmu_cores(machine, &cores)) {
+	if (pmu_cores(machine, &cores))
 		text_add(&finding->detail, error_message());
-		cores.count = 0;
-	}
 	vec_for_each(pmu, &cores) {
 		const struct capacity capacity = capacity_of(machine, *pmu);
 
@@ -283,8 +276,7 @@ void add_cpu_identities(struct machine *machine, struct text *out)
 {
 	cpu_identity_vec identities = { 0 };
 
-	if (cpu_identities(machine, &identities))
-		identities.count = 0;
+	cpu_identities(machine, &identities);
 	for (size_t i = 0; i < identities.count; i++)
 		text_printf(out, "%s%s", i ? " and " : "", identities.items[i].text);
 	vec_free(&identities);
@@ -301,7 +293,7 @@ static void check_tables(struct machine *machine, struct check_finding *finding)
 		err = add_imports(index, detail);
 	if (err) {
 		text_truncate(detail, 0);
-		finding_set(finding, RESULT_LIMITED, error_message());
+		finding_set(finding, RESULT_LIMITED, "%s", error_message());
 		return;
 	}
 	if (state == TABLE_NOTHING_IMPORTED) {
@@ -355,7 +347,7 @@ static void try_open(struct machine *machine, struct perf_event_attr attr, pid_t
 	fd = perf_open(&whole, pid, cpu, -1, 0);
 	refused.code = -fd;
 	if (fd < 0) {
-		finding_set(finding, if_refused, refusal_diagnose(machine, &refused).reason);
+		finding_set(finding, if_refused, "%s", refusal_diagnose(machine, &refused).reason);
 		return;
 	}
 	perf_close(fd);
@@ -416,7 +408,7 @@ static void check_tracefs(struct machine *machine, struct check_finding *finding
 		set_limited(finding, "this kernel has no tracepoints",
 			    "boot one with CONFIG_EVENT_TRACING");
 	else
-		finding_set(finding, RESULT_LIMITED, error_text(-err));
+		finding_set(finding, RESULT_LIMITED, "%s", error_text(-err));
 }
 
 static void check_tracepoints(struct machine *machine, struct check_finding *finding)
@@ -467,15 +459,13 @@ static void check_frequency(struct machine *machine, struct check_finding *findi
 	struct source_search search = { 0 };
 
 	if (freq_survey(&options, note_source, &search)) {
-		finding_set(finding, RESULT_SKIPPED, error_message());
+		finding_set(finding, RESULT_SKIPPED, "%s", error_message());
 	} else if (!search.chosen) {
-		finding->result = RESULT_LIMITED;
-		text_add(&finding->detail, "no source works");
+		finding_set(finding, RESULT_LIMITED, "no source works");
 	} else {
 		text_printf(&finding->detail, "from %s", search.chosen);
 		if (!strcmp(search.chosen, "cpufreq") || !strcmp(search.chosen, "probe")) {
-			finding->result = RESULT_LIMITED;
-			text_add(&finding->detail, ", which gives estimates");
+			finding_set(finding, RESULT_LIMITED, ", which gives estimates");
 		}
 	}
 	text_add(&finding->detail, text_string(&search.reasons));
@@ -507,7 +497,7 @@ static void check_sensors(struct machine *machine, struct check_finding *finding
 	struct sensor_search search = { .finding = finding };
 
 	if (sensors_survey(&options, note_sensor, &search)) {
-		finding_set(finding, RESULT_SKIPPED, error_message());
+		finding_set(finding, RESULT_SKIPPED, "%s", error_message());
 	} else if (!finding->detail.length) {
 		text_add(&finding->detail, "none");
 		if (finding->result == RESULT_OK)

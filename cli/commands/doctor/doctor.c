@@ -2,6 +2,7 @@
 /* hwtally doctor: runs every check, and lists what each found with its remedy. */
 #include "commands/doctor/doctor.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "command.h"
@@ -21,7 +22,7 @@ static const char *const result_names[] = {
 /* CSV has no meta record, so each record names the machine. */
 static const struct listing_column self_test_columns[] = {
 	{ "name", "Check" }, { "pmu", "Core" }, { "expected", "Expected" }, { "low", NULL },
-	{ "high", NULL },    { "got", "Got" },	{ "result", "Verdict" },    { "detail", NULL },
+	{ "high", NULL },    { "got", "Got" },	{ "result", "Result" },	    { "detail", NULL },
 	{ "remedy", NULL },  { "cpuid", NULL }, { "kernel", NULL },	    { "version", NULL },
 	{ NULL, "Note" },
 };
@@ -101,6 +102,20 @@ static void summarize_tests(const unsigned int counts[RESULT_COUNT], struct text
 			 "report this table, with the file of 'hwtally doctor --capture'.");
 }
 
+/* Writes and frees the listing. Returns the exit status, or a negative errno such as @err. */
+static int finish_report(struct doctor_report *report, struct hwt_writer *output,
+			 const char *summary, int err)
+{
+	if (!err)
+		err = writer_listing(output, &report->listing);
+	if (!err)
+		err = writer_note(output, "") ?: writer_note(output, summary);
+	listing_free(&report->listing);
+	if (err)
+		return err;
+	return report->counts[RESULT_FAILED] ? STATUS_NO : STATUS_DONE;
+}
+
 static int self_test_report(struct machine *machine, struct hwt_writer *output)
 {
 	struct doctor_report report = { .listing = { .record = "self_test",
@@ -120,19 +135,11 @@ static int self_test_report(struct machine *machine, struct hwt_writer *output)
 		err = text_check(&report.cpuid) ?: text_check(&heading) ?: text_check(&summary);
 	if (!err)
 		err = writer_note(output, text_string(&heading)) ?: writer_note(output, "");
-	if (!err)
-		err = writer_listing(output, &report.listing);
-	if (!err)
-		err = writer_note(output, "") ?: writer_note(output, text_string(&summary));
+	err = finish_report(&report, output, text_string(&summary), err);
 	text_free(&heading);
 	text_free(&summary);
 	text_free(&report.cpuid);
-	listing_free(&report.listing);
-	if (err)
-		return err;
-	if (report.counts[RESULT_FAILED])
-		return STATUS_NO;
-	return report.counts[RESULT_SKIPPED] ? STATUS_NO_VERDICT : STATUS_DONE;
+	return err == STATUS_DONE && report.counts[RESULT_SKIPPED] ? STATUS_NO_VERDICT : err;
 }
 
 struct doctor_settings {
@@ -141,8 +148,6 @@ struct doctor_settings {
 	bool self_test;
 	const char *capture;
 };
-
-static const struct doctor_check *const check_tables[] = { machine_checks, self_test_checks };
 
 /* Records keep the remedy apart. The table has it on a line under the finding. */
 static const struct listing_column columns[] = {
@@ -162,8 +167,9 @@ static void add_remedy_lines(struct text *out, const char *remedy)
 		text_printf(out, "\nRemedy: %s", remedy);
 }
 
+/* Adds a row, and leaves @finding zeroed. */
 static int add_finding(struct doctor_report *report, const char *name,
-		       const struct check_finding *finding)
+		       struct check_finding *finding)
 {
 	const char *remedy = finding->remedy.length ? text_string(&finding->remedy) : NULL;
 	struct text both = { 0 };
@@ -185,24 +191,9 @@ static int add_finding(struct doctor_report *report, const char *name,
 				  });
 	report->counts[finding->result]++;
 	text_free(&both);
-	return err;
-}
-
-static int run_checks(struct machine *machine, struct doctor_report *report)
-{
-	int err = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(check_tables); i++) {
-		for (const struct doctor_check *check = check_tables[i]; !err && check->name;
-		     check++) {
-			struct check_finding finding = { 0 };
-
-			check->examine(machine, &finding);
-			err = add_finding(report, check->name, &finding);
-			text_free(&finding.detail);
-			text_free(&finding.remedy);
-		}
-	}
+	text_free(&finding->detail);
+	text_free(&finding->remedy);
+	*finding = (struct check_finding){ 0 };
 	return err;
 }
 
@@ -221,16 +212,20 @@ static int report_checks(struct machine *machine, struct hwt_writer *output)
 	struct doctor_report report = { .listing = { .record = "check",
 						     .columns = columns,
 						     .column_count = ARRAY_SIZE(columns) } };
-	int err = run_checks(machine, &report);
+	struct check_finding finding = { 0 };
+	int err = 0;
 
-	if (!err)
-		err = writer_listing(output, &report.listing);
-	if (!err)
-		err = writer_note(output, "") ?: writer_note(output, conclusion(&report));
-	listing_free(&report.listing);
-	if (err)
-		return err;
-	return report.counts[RESULT_FAILED] ? STATUS_NO : STATUS_DONE;
+	for (const struct doctor_check *check = machine_checks; !err && check->name; check++) {
+		check->examine(machine, &finding);
+		err = add_finding(&report, check->name, &finding);
+	}
+	for (size_t i = 0; !err && i < BASIC_TEST_COUNT; i++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "test-%s", self_test_check(machine, i, &finding));
+		err = add_finding(&report, name, &finding);
+	}
+	return finish_report(&report, output, conclusion(&report), err);
 }
 
 static int examine(struct machine *machine, const struct doctor_settings *settings)

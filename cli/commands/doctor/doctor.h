@@ -26,15 +26,10 @@ struct doctor_check {
 };
 
 extern const struct doctor_check machine_checks[];
-extern const struct doctor_check self_test_checks[];
 
-/* A reason or an error message is the @detail as a whole, with any remedy that it names. */
-static inline void finding_set(struct check_finding *finding, enum check_result result,
-			       const char *detail)
-{
-	finding->result = result;
-	text_add(&finding->detail, detail);
-}
+/* Sets the result, and appends to the detail as printf() would. */
+#define finding_set(finding, value, ...) \
+	((finding)->result = (value), text_printf(&(finding)->detail, __VA_ARGS__))
 
 /* Adds the identity of each kind of core, with " and " between them. It may add nothing. */
 void add_cpu_identities(struct machine *machine, struct text *out);
@@ -52,6 +47,14 @@ struct self_test_result {
 };
 
 typedef int self_test_handler(void *context, const struct self_test_result *result);
+
+/* The tests that need no particular kind of core, which plain `doctor` runs too. */
+enum {
+	BASIC_TEST_COUNT = 3
+};
+
+/* Runs one of them, and returns its name. */
+const char *self_test_check(struct machine *machine, size_t test, struct check_finding *finding);
 
 /* Runs every test, most of them once on each kind of core. It stops if @handle fails. */
 int self_test_run(struct machine *machine, self_test_handler *handle, void *context);

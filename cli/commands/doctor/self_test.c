@@ -25,9 +25,7 @@ enum {
 	GENERAL_COUNTERS_IF_UNKNOWN = 20,
 	/* The kernel rotates the events every 1 to 10 ms, and each needs several time slices. */
 	MULTIPLEXED_MS = 400,
-	/*
-	 * The first try also faults in the code that it runs. A wrong counter is wrong each time.
-	 */
+	/* The first try also pages in the code that it runs. A wrong counter is wrong each time. */
 	TRIES = 3,
 };
 
@@ -61,9 +59,7 @@ struct self_test_case {
 	double tolerance;
 };
 
-/*
- * The work
- */
+/* The work */
 
 static volatile uint64_t watched;
 
@@ -180,9 +176,7 @@ static int loop_on_each_kind_of_core(struct self_test *run)
 	return err;
 }
 
-/*
- * The events
- */
+/* The events */
 
 static void name_breakpoint(const struct self_test *run UNUSED, struct text *events)
 {
@@ -223,9 +217,7 @@ static void name_too_many(const struct self_test *run, struct text *events)
 	}
 }
 
-/*
- * The ways to count
- */
+/* The ways to count */
 
 static void note_count(struct self_test *run, double count)
 {
@@ -362,36 +354,28 @@ static int measure_in_user_space(struct self_test *run)
 	return err;
 }
 
-/*
- * The tests
- */
+/* The tests */
 
 #define INSTRUCTIONS(test_name, events, loops, method)                                         \
 	.name = (test_name), .unit = "instructions", .name_events = (events), .work = (loops), \
 	.measure = (method), .per_work = 2
 
-static const struct self_test_case breakpoint_test = {
-	.name = "breakpoint",
-	.unit = "stores",
-	.name_events = name_breakpoint,
-	.work = store,
-	.measure = measure_by_counters,
-	.per_work = 1,
-};
-
-static const struct self_test_case page_fault_test = {
-	.name = "page-faults",
-	.unit = "faults on fresh pages",
-	.name_events = name_page_faults,
-	.work = touch_pages,
-	.measure = measure_by_counters,
-	.per_work = 1,
-	.tolerance = 0.01,
-};
-
-static const struct self_test_case instruction_test = {
-	INSTRUCTIONS("instructions", name_instructions, loop_briefly, measure_by_counters),
-	.tolerance = 0.01,
+static const struct self_test_case basic_tests[BASIC_TEST_COUNT] = {
+	{ .name = "breakpoint",
+	  .unit = "stores",
+	  .name_events = name_breakpoint,
+	  .work = store,
+	  .measure = measure_by_counters,
+	  .per_work = 1 },
+	{ .name = "page-faults",
+	  .unit = "faults on fresh pages",
+	  .name_events = name_page_faults,
+	  .work = touch_pages,
+	  .measure = measure_by_counters,
+	  .per_work = 1,
+	  .tolerance = 0.01 },
+	{ INSTRUCTIONS("instructions", name_instructions, loop_briefly, measure_by_counters),
+	  .tolerance = 0.01 },
 };
 
 static const struct self_test_case migration_test = {
@@ -412,9 +396,7 @@ static const struct self_test_case core_tests[] = {
 	  .tolerance = 0.001 },
 	{ INSTRUCTIONS("group", name_group, loop_once, measure_by_counters), .first_checked = 1,
 	  .tolerance = 0.001 },
-	/*
-	 * The speed of the loop changes with the core's frequency, and with its SMT sibling's load.
-	 */
+	/* The loop's speed changes with the core's frequency, and its SMT sibling's load. */
 	{ INSTRUCTIONS("multiplexing", name_too_many, loop_for_a_while, measure_by_counters),
 	  .is_multiplexed = true, .tolerance = 0.1 },
 	/* Starting the threads is counted too. */
@@ -449,7 +431,7 @@ static int resolve_events(struct self_test *run)
 static void skip(struct self_test *run)
 {
 	run->result.has_count = false;
-	finding_set(&run->result.finding, RESULT_SKIPPED, hwt_error_message());
+	finding_set(&run->result.finding, RESULT_SKIPPED, "%s", hwt_error_message());
 }
 
 /* Returns how many tries it took, or 0 if the test cannot run. */
@@ -475,46 +457,20 @@ static int run_test(struct self_test *run)
 	return err ? 0 : tries;
 }
 
-/*
- * As checks of plain `doctor`
- */
+/* As checks of plain `doctor` */
 
-static void examine(struct machine *machine, const struct self_test_case *test,
-		    struct check_finding *finding)
+const char *self_test_check(struct machine *machine, size_t test, struct check_finding *finding)
 {
-	struct self_test run = { .test = test, .machine = machine };
+	struct self_test run = { .test = &basic_tests[test], .machine = machine };
 
 	if (run_test(&run))
 		text_printf(&run.result.finding.detail, "%" PRIu64 " %s were counted as %" PRIu64,
-			    run.result.expected, test->unit, run.result.got);
+			    run.result.expected, run.test->unit, run.result.got);
 	*finding = run.result.finding;
+	return run.test->name;
 }
 
-static void test_breakpoint(struct machine *machine, struct check_finding *finding)
-{
-	examine(machine, &breakpoint_test, finding);
-}
-
-static void test_page_faults(struct machine *machine, struct check_finding *finding)
-{
-	examine(machine, &page_fault_test, finding);
-}
-
-static void test_instructions(struct machine *machine, struct check_finding *finding)
-{
-	examine(machine, &instruction_test, finding);
-}
-
-const struct doctor_check self_test_checks[] = {
-	{ "test-breakpoint", test_breakpoint },
-	{ "test-page-faults", test_page_faults },
-	{ "test-instructions", test_instructions },
-	{ 0 },
-};
-
-/*
- * As `doctor --self-test`
- */
+/* As `doctor --self-test` */
 
 static int report_test(struct self_test run, self_test_handler *handle, void *context)
 {
@@ -541,9 +497,6 @@ static int report_test(struct self_test run, self_test_handler *handle, void *co
 
 int self_test_run(struct machine *machine, self_test_handler *handle, void *context)
 {
-	static const struct self_test_case *const on_any_core[] = { &breakpoint_test,
-								    &page_fault_test,
-								    &instruction_test };
 	struct cpuset allowed_cpus = { 0 };
 	pmu_vec cores = { 0 };
 	struct self_test run = { .machine = machine,
@@ -553,8 +506,8 @@ int self_test_run(struct machine *machine, self_test_handler *handle, void *cont
 
 	if (!err && affinity_get(&allowed_cpus))
 		err = error_set(EINVAL, "cannot find out on which CPUs this process may run");
-	for (size_t i = 0; !err && i < ARRAY_SIZE(on_any_core); i++) {
-		run.test = on_any_core[i];
+	for (size_t i = 0; !err && i < BASIC_TEST_COUNT; i++) {
+		run.test = &basic_tests[i];
 		err = report_test(run, handle, context);
 	}
 	run.test = &migration_test;

@@ -12,6 +12,13 @@
 #include "input/metric_file.h"
 #include "output.h"
 
+struct list_settings {
+	struct hwt_writer_options output;
+	struct hwt_events_options roots;
+	string_vec metric_files;
+	bool long_descriptions;
+};
+
 /* A catalogue as records. All kinds have the same columns, so that CSV has one header. */
 
 /* One of the numbers of @entry's capacity, which is absent if it is not known. */
@@ -134,15 +141,11 @@ static const char *const headings[ENTRY_KIND_COUNT][COLUMN_COUNT] = {
 	[ENTRY_COUNTERS] = { "PMU", "Instances", "General", "Fixed", "Notes" },
 };
 
-struct table_style {
-	bool long_descriptions;
-	bool abridges; /* one line replaces each table that would push all else off the screen */
-};
-
 /* Many events share a reason, so the tables refer by number to notes below them. */
 struct list_tables {
 	const struct catalogue *catalogue;
-	struct table_style style;
+	bool long_descriptions;
+	bool abridges; /* one line replaces each table that would push all else off the screen */
 	struct hwt_writer *output;
 	string_vec reasons;
 	struct text text;
@@ -224,7 +227,7 @@ static void describe_pmu(const struct hwt_entry *entry, struct text *text)
 static void describe(const struct list_tables *tables, const struct hwt_entry *entry,
 		     struct text *text)
 {
-	const bool at_length = tables->style.long_descriptions && entry->details;
+	const bool at_length = tables->long_descriptions && entry->details;
 
 	text_truncate(text, 0);
 	if (entry->kind == ENTRY_COUNTERS) {
@@ -288,7 +291,7 @@ static int write_text(struct list_tables *tables)
 	return err;
 }
 
-/* The names of groups and of metrics are both long, so the metrics stand below their group. */
+/* The names of groups and of metrics are both long, so the metrics go below their group. */
 static int show_group(struct list_tables *tables, const struct hwt_entry *group)
 {
 	static const struct listing_column columns[] = { { NULL, "" }, { NULL, "" } };
@@ -317,7 +320,7 @@ static int show_kind(struct list_tables *tables, const struct hwt_entry *entries
 	struct listing listing = { .columns = columns, .column_count = COLUMN_COUNT };
 	int err = begin_paragraph(tables);
 
-	if (!err && tables->style.abridges && count > LONGEST_UNABRIDGED) {
+	if (!err && tables->abridges && count > LONGEST_UNABRIDGED) {
 		text_printf(&tables->text, "%ss: %zu, which 'hwtally list %s' shows.",
 			    headings[entries->kind][0], count, entry_kind_name(entries->kind));
 		return write_text(tables);
@@ -336,17 +339,6 @@ static int show_kind(struct list_tables *tables, const struct hwt_entry *entries
 		err = writer_listing(tables->output, &listing);
 	listing_free(&listing);
 	return err;
-}
-
-/* The events that have no name, and are written by their numbers. */
-static int show_forms(struct list_tables *tables)
-{
-	int err = begin_paragraph(tables);
-
-	return err ? err
-		   : writer_note(tables->output,
-				 "PMU/TERM=VALUE,.../ is any event of a PMU, rHEX a raw event of "
-				 "the cores, and mem:ADDRESS[/LENGTH][:rwx] a breakpoint.");
 }
 
 static int show_notes(struct list_tables *tables)
@@ -383,10 +375,16 @@ static int show_notes(struct list_tables *tables)
 	return err;
 }
 
-static int show_tables(const struct catalogue *catalogue, struct table_style style,
+static int show_tables(const struct list_settings *settings, const struct catalogue *catalogue,
 		       struct hwt_writer *output)
 {
-	struct list_tables tables = { .catalogue = catalogue, .style = style, .output = output };
+	struct list_tables tables = {
+		.catalogue = catalogue,
+		.long_descriptions = settings->long_descriptions,
+		.abridges = !catalogue->kinds && !catalogue->patterns.count &&
+			    !settings->output.path && isatty(STDOUT_FILENO),
+		.output = output,
+	};
 	const struct hwt_entry *entries = catalogue->entries.items;
 	size_t first = 0;
 	int err = 0;
@@ -397,33 +395,19 @@ static int show_tables(const struct catalogue *catalogue, struct table_style sty
 		err = show_kind(&tables, &entries[first], end - first);
 		first = end;
 	}
+	/* These events have no name, and are written by their numbers. */
 	if (!err && !catalogue->patterns.count && catalogue_wants(catalogue, ENTRY_PMU))
-		err = show_forms(&tables);
+		err = begin_paragraph(&tables)
+			      ?: writer_note(
+					 output,
+					 "PMU/TERM=VALUE,.../ is any event of a PMU, rHEX a raw "
+					 "event of "
+					 "the cores, and mem:ADDRESS[/LENGTH][:rwx] a breakpoint.");
 	if (!err)
 		err = show_notes(&tables);
 	vec_free(&tables.reasons);
 	text_free(&tables.text);
 	return err;
-}
-
-struct list_settings {
-	struct hwt_writer_options output;
-	struct hwt_events_options roots;
-	string_vec metric_files;
-	bool long_descriptions;
-};
-
-static int show(const struct list_settings *settings, const struct catalogue *catalogue,
-		struct hwt_writer *output)
-{
-	const struct table_style style = {
-		.long_descriptions = settings->long_descriptions,
-		.abridges = !catalogue->kinds && !catalogue->patterns.count &&
-			    !settings->output.path && isatty(STDOUT_FILENO),
-	};
-
-	return output_is_format(&settings->output, "table") ? show_tables(catalogue, style, output)
-							    : show_records(catalogue, output);
 }
 
 static void say_omissions(const struct catalogue *catalogue)
@@ -446,24 +430,26 @@ static int say_nothing_matches(struct catalogue *catalogue)
 	return STATUS_NO;
 }
 
+/* Returns the exit status, or a negative errno. */
 static int search(const struct list_settings *settings, struct catalogue *catalogue, char **words,
 		  struct hwt_writer *output)
 {
+	int err = hwt_events_new(&settings->roots, &catalogue->events);
 	const unsigned int mark = shortage_mark();
 
-	vec_for_each(path, &settings->metric_files) {
-		if (metric_file_define(*path, catalogue->events, NULL))
-			return command_fail(STATUS_ERROR);
-	}
-	for (; *words; words++) {
-		if (catalogue_add_word(catalogue, *words))
-			return command_fail(STATUS_ERROR);
-	}
-	if (catalogue_fill(catalogue) || catalogue_add_pmus(catalogue) || shortage_check(mark, 0))
-		return command_fail(STATUS_ERROR);
+	for (size_t i = 0; !err && i < settings->metric_files.count; i++)
+		err = metric_file_define(settings->metric_files.items[i], catalogue->events, NULL);
+	for (; !err && *words; words++)
+		err = catalogue_add_word(catalogue, *words);
+	if (!err)
+		err = catalogue_fill(catalogue) ?: catalogue_add_pmus(catalogue) ?: shortage_check(mark, 0);
+	if (err)
+		return err;
 	if (catalogue->patterns.count && !catalogue->entries.count)
 		return say_nothing_matches(catalogue);
-	return show(settings, catalogue, output) ? command_fail(STATUS_ERROR) : STATUS_DONE;
+	return output_is_format(&settings->output, "table")
+		       ? show_tables(settings, catalogue, output)
+		       : show_records(catalogue, output);
 }
 
 static int list(const struct list_settings *settings, char **words)
@@ -474,14 +460,12 @@ static int list(const struct list_settings *settings, char **words)
 
 	if (output_open_writer(&settings->output, "list", &settings->roots, &output))
 		return command_fail(STATUS_ERROR);
-	if (hwt_events_new(&settings->roots, &catalogue.events))
+	status = search(settings, &catalogue, words, output);
+	if (status < 0)
 		status = command_fail(STATUS_ERROR);
-	else
-		status = search(settings, &catalogue, words, output);
 	if (hwt_writer_close(output, 0) && status == STATUS_DONE)
 		status = command_fail(STATUS_ERROR);
 	catalogue_free(&catalogue);
-	hwt_events_free(catalogue.events);
 	return status;
 }
 

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The entries for PMUs and for events of each kind. */
+/* Fills a catalogue with the entries of each kind: PMUs, events, metrics and their groups. */
 #include <string.h>
 
-#include "catalogue/sources.h"
+#include "catalogue/search.h"
 #include "event/generic.h"
 #include "event/inspector.h"
 #include "event/known.h"
+#include "event/metric_bind.h"
 #include "event/table.h"
 #include "event/tracepoint.h"
 
@@ -17,6 +18,58 @@ static bool has_member(const pmu_vec *pmus, const struct pmu *pmu)
 	}
 	return false;
 }
+
+/* Gives @entry the last error as the reason why it cannot be counted. Fails only for memory. */
+static int catalogue_set_unsupported(struct catalogue *catalogue, struct hwt_entry *entry, int err)
+{
+	entry->caveat.status = HWT_STATUS_UNSUPPORTED;
+	entry->caveat.reason = arena_strdup(&catalogue->events->machine.arena, error_message());
+	return err == -ENOMEM || !entry->caveat.reason ? -ENOMEM : 0;
+}
+
+/* Notes in @entry that it takes such a counter, unless it has a greater need already. */
+static void entry_note_need(struct hwt_entry *entry, enum counter_need need)
+{
+	static const char *const names[] = {
+		[NEED_NONE] = "none",
+		[NEED_FIXED] = "fixed",
+		[NEED_GENERAL] = "general",
+	};
+
+	if (!entry->counter || entry->counter == names[NEED_NONE] || need == NEED_GENERAL)
+		entry->counter = names[need];
+}
+
+/* Notes in @entry, and for the table of PMUs, which counter @instance takes. */
+static int catalogue_note_need(struct catalogue *catalogue, struct hwt_entry *entry,
+			       const struct event_instance *instance)
+{
+	entry_note_need(entry, instance->need);
+	if (instance->need == NEED_NONE || has_member(&catalogue->used_pmus, instance->pmu))
+		return 0;
+	return vec_push(&catalogue->used_pmus, instance->pmu);
+}
+
+/* Frees @text, and returns a copy that lives as long as the machine; NULL without memory. */
+static const char *catalogue_keep(struct catalogue *catalogue, struct text *text)
+{
+	struct arena *arena = &catalogue->events->machine.arena;
+	const char *copy = text_check(text) ? NULL : arena_strdup(arena, text_string(text));
+
+	text_free(text);
+	return copy;
+}
+
+/* Notes that @what, such as "tracepoints", could not be searched. */
+static int catalogue_omit(struct catalogue *catalogue, const char *what, const char *why)
+{
+	const char *sentence = arena_printf(&catalogue->events->machine.arena,
+					    "%s were not searched: %s", what, why);
+
+	return sentence ? vec_push(&catalogue->omissions, sentence) : -ENOMEM;
+}
+
+/* PMUs */
 
 /*
  * Gets the PMUs that are listed as one with @pmu, and the name that means them all: boxes and
@@ -143,7 +196,7 @@ static enum entry_kind kind_of_generic(const struct generic_event *event)
 	return event->type == PERF_TYPE_HARDWARE ? ENTRY_HARDWARE : ENTRY_CACHE;
 }
 
-int add_generic_events(struct catalogue *catalogue)
+static int add_generic_events(struct catalogue *catalogue)
 {
 	struct arena *arena = &catalogue->events->machine.arena;
 	struct generic_entry generic;
@@ -165,7 +218,7 @@ int add_generic_events(struct catalogue *catalogue)
 	return err;
 }
 
-int add_inspector_names(struct catalogue *catalogue)
+static int add_inspector_names(struct catalogue *catalogue)
 {
 	int err = 0;
 
@@ -197,8 +250,7 @@ static const char *describe_alias(struct arena *arena, const struct pmu *pmu, co
 	if (known)
 		return known->description;
 	for (size_t cursor = 0; pmu->kind == PMU_CORE && generic_next(&cursor, &generic);) {
-		if (!strcmp(name, generic.name) ||
-		    (generic.other_name && !strcmp(name, generic.other_name)))
+		if (!strcmp(name, generic.name) || match_equal(name, generic.other_name))
 			return arena_strdup(arena, generic.description);
 	}
 	return NULL;
@@ -274,7 +326,7 @@ static int add_aliases_of(struct catalogue *catalogue, const struct pmu *pmu, pm
 	return err;
 }
 
-int add_aliases(struct catalogue *catalogue)
+static int add_aliases(struct catalogue *catalogue)
 {
 	pmu_vec family = { 0 };
 	const struct pmu *pmus;
@@ -303,13 +355,13 @@ static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
 	return add_entry(catalogue, &entry, entry.name);
 }
 
-int add_tracepoints(struct catalogue *catalogue)
+static int add_tracepoints(struct catalogue *catalogue)
 {
 	static const struct tracepoint all = { "*", "*" };
 	struct hwt_entry unlisted = { .kind = ENTRY_TRACEPOINT, .name = "*:*", .unit = "" };
 	int err = tracepoint_for_each(&catalogue->events->machine, &all, add_tracepoint, catalogue);
 
-	unlisted.caveat.reason = tracepoint_obstacle(err, &unlisted.caveat.status);
+	unlisted.caveat = tracepoint_obstacle(err);
 	if (!unlisted.caveat.reason)
 		return err ? error_set(-err, "cannot list tracepoints: %s", error_text(-err)) : 0;
 	if (!catalogue->patterns.count)
@@ -318,13 +370,6 @@ int add_tracepoints(struct catalogue *catalogue)
 }
 
 /* The events of the imported tables. */
-
-static const char *const counter_names[] = {
-	[TABLE_COUNTER_UNKNOWN] = NULL,
-	[TABLE_COUNTER_NONE] = "none",
-	[TABLE_COUNTER_FIXED] = "fixed",
-	[TABLE_COUNTER_GENERAL] = "general",
-};
 
 /* An event for one model of a mesh, say, is no event of a machine that lacks that model. */
 static int is_for_machine(struct machine *machine, const struct table_scope *scope)
@@ -406,7 +451,6 @@ static int add_event(struct catalogue *catalogue, const struct table_event *even
 		.details = event->details,
 		.unit = event->unit,
 		.pmu = event->scope.pmu,
-		.counter = counter_names[event->counter],
 		.terms = *event->terms ? event->terms : NULL,
 		.topic = *event->topic ? event->topic : NULL,
 		.is_deprecated = event->deprecated,
@@ -415,13 +459,15 @@ static int add_event(struct catalogue *catalogue, const struct table_event *even
 
 	if (result <= 0 || !catalogue_selects(catalogue, &entry, entry.name))
 		return result < 0 ? result : 0;
+	if (event->knows_need)
+		entry_note_need(&entry, event->need);
 	result = try_event(catalogue, event, &entry);
-	if (!result && event->counter_mask && event->counter == TABLE_COUNTER_GENERAL)
+	if (!result && event->counter_mask && event->need == NEED_GENERAL)
 		result = format_mask(catalogue, event->counter_mask, &entry.counter_numbers);
 	return result ? result : vec_push(&catalogue->entries, entry);
 }
 
-int add_vendor_events(struct catalogue *catalogue)
+static int add_vendor_events(struct catalogue *catalogue)
 {
 	struct machine *machine = &catalogue->events->machine;
 	table_event_vec events = { 0 };
@@ -433,5 +479,209 @@ int add_vendor_events(struct catalogue *catalogue)
 	for (size_t i = 0; !err && i < events.count; i++)
 		err = add_event(catalogue, &events.items[i]);
 	vec_free(&events);
+	return err;
+}
+
+/* Metrics, whether their inputs can be counted, and the groups that they form. */
+
+struct group_member {
+	const char *group;
+	const char *metric;
+};
+
+typedef VEC(struct group_member) membership_vec;
+
+/* The first input that cannot be counted decides. The reason is its own, so that notes stay few. */
+static void try_inputs(struct catalogue *catalogue, const struct formula *formula,
+		       struct hwt_entry *entry)
+{
+	const struct expr_node *missing = formula_find_missing(formula);
+
+	if (missing) {
+		entry->caveat = (struct caveat){ missing->status, missing->reason };
+		entry->missing = missing->name;
+		return;
+	}
+	for (size_t i = 0; i < formula->input_count; i++) {
+		const struct formula_input *input = &formula->inputs[i];
+		const char *only_on;
+		bool user_mode_only;
+		const struct caveat caveat =
+			catalogue_try_event(catalogue, &catalogue->events->list.items[input->index],
+					    &only_on, &user_mode_only);
+
+		if (caveat.status != HWT_STATUS_OK) {
+			entry->caveat = caveat;
+			entry->user_mode_only = false;
+			entry->missing = input->name;
+			return;
+		}
+		entry->user_mode_only |= user_mode_only;
+	}
+}
+
+/* An input that is missing might take a counter, so the others cannot show that none does. */
+static void note_needs(const struct catalogue *catalogue, const struct formula *formula,
+		       struct hwt_entry *entry)
+{
+	bool is_whole = !formula_find_missing(formula);
+
+	for (size_t i = 0; i < formula->input_count; i++) {
+		const struct event *event =
+			&catalogue->events->list.items[formula->inputs[i].index];
+
+		is_whole &= event->kind != EVENT_UNAVAILABLE;
+		for (size_t n = 0; n < event->instance_count; n++) {
+			if (event->instances[n].need != NEED_NONE)
+				entry_note_need(entry, event->instances[n].need);
+		}
+	}
+	if (is_whole)
+		entry_note_need(entry, NEED_NONE);
+}
+
+static int try_metric(struct catalogue *catalogue, struct hwt_entry *entry)
+{
+	struct hwt_events *events = catalogue->events;
+	const struct formula *formula;
+	int err;
+
+	/* Inputs are searched for in the list, so keep it short. */
+	events->list.count = 0;
+	err = hwt_events_add_metrics(events, entry->name);
+	if (err)
+		return catalogue_set_unsupported(catalogue, entry, err);
+	for (formula = events->list.items->formula; formula; formula = formula->next) {
+		if (entry->pmu && formula->pmu && strcmp(formula->pmu, entry->pmu) != 0)
+			continue;
+		note_needs(catalogue, formula, entry);
+		if (!entry->caveat.reason)
+			try_inputs(catalogue, formula, entry);
+	}
+	return 0;
+}
+
+static int add_metric(struct catalogue *catalogue, const struct metric_definition *definition)
+{
+	static const char *const origins[] = { [METRIC_BUILT_IN] = "built-in",
+					       [METRIC_IMPORTED] = "imported",
+					       [METRIC_USER] = "user" };
+	struct hwt_entry entry = {
+		.kind = ENTRY_METRIC,
+		.name = definition->name,
+		.description = *definition->description ? definition->description : NULL,
+		.unit = definition->unit,
+		.pmu = definition->pmu ? definition->pmu->name : NULL,
+		.source = origins[definition->origin],
+		.expression = definition->expression,
+		.groups = *definition->groups ? definition->groups : NULL,
+	};
+	int err = 0;
+
+	if (!catalogue_selects(catalogue, &entry, entry.name))
+		return 0;
+	if (!definition->expression)
+		entry.caveat = definition->missing;
+	else
+		err = try_metric(catalogue, &entry);
+	return err ? err : vec_push(&catalogue->entries, entry);
+}
+
+static int add_metrics(struct catalogue *catalogue)
+{
+	metric_vec definitions = { 0 };
+	int err = metric_list_all(catalogue->events, &definitions);
+
+	for (size_t i = 0; !err && i < definitions.count; i++)
+		err = add_metric(catalogue, &definitions.items[i]);
+	vec_free(&definitions);
+	return err;
+}
+
+static int join_groups(struct arena *arena, const struct metric_definition *definition,
+		       membership_vec *memberships)
+{
+	for (const char *rest = definition->groups; *(rest += strspn(rest, "; "));) {
+		const size_t length = strcspn(rest, ";");
+		const struct group_member membership = { arena_strndup(arena, rest, length),
+							 definition->name };
+
+		if (!membership.group || vec_push(memberships, membership))
+			return -ENOMEM;
+		rest += length;
+	}
+	return 0;
+}
+
+static int compare_memberships(const void *left, const void *right)
+{
+	const struct group_member *a = left;
+	const struct group_member *b = right;
+	int order = match_compare_folded(a->group, b->group);
+
+	return order ? order : match_compare_folded(a->metric, b->metric);
+}
+
+static int add_group(struct catalogue *catalogue, const struct group_member *members, size_t count)
+{
+	struct hwt_entry entry = { .kind = ENTRY_METRIC_GROUP, .name = members->group };
+	struct text names = { 0 };
+
+	if (!catalogue_selects(catalogue, &entry, entry.name))
+		return 0;
+	for (size_t i = 0; i < count; i++) {
+		/* A metric may have a definition for each of several PMUs. */
+		if (!i || compare_memberships(&members[i - 1], &members[i]))
+			text_printf(&names, "%s%s", i ? ";" : "", members[i].metric);
+	}
+	entry.metrics = catalogue_keep(catalogue, &names);
+	return entry.metrics ? vec_push(&catalogue->entries, entry) : -ENOMEM;
+}
+
+static int add_metric_groups(struct catalogue *catalogue)
+{
+	metric_vec definitions = { 0 };
+	membership_vec all = { 0 };
+	size_t first = 0;
+	int err = metric_list_all(catalogue->events, &definitions);
+
+	for (size_t i = 0; !err && i < definitions.count; i++)
+		err = join_groups(&catalogue->events->machine.arena, &definitions.items[i], &all);
+	vec_free(&definitions);
+	vec_sort(&all, compare_memberships);
+	for (size_t end = 1; !err && end <= all.count; end++) {
+		if (end < all.count &&
+		    !match_compare_folded(all.items[end].group, all.items[first].group))
+			continue;
+		err = add_group(catalogue, &all.items[first], end - first);
+		first = end;
+	}
+	vec_free(&all);
+	return err;
+}
+
+int catalogue_fill(struct catalogue *catalogue)
+{
+	static const struct {
+		enum entry_kind kind;
+		int (*add)(struct catalogue *catalogue);
+	} sources[] = {
+		{ ENTRY_INSPECTOR, add_inspector_names },
+		{ ENTRY_PMU, add_aliases },
+		{ ENTRY_VENDOR, add_vendor_events },
+		{ ENTRY_TRACEPOINT, add_tracepoints },
+		{ ENTRY_METRIC, add_metrics },
+		{ ENTRY_METRIC_GROUP, add_metric_groups },
+	};
+	int err = add_generic_events(catalogue);
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++) {
+		if (catalogue_wants(catalogue, sources[i].kind))
+			err = sources[i].add(catalogue);
+	}
+	/* A program may keep its catalogue for long, and should hold no counter open for it. */
+	if (catalogue->holds_counter)
+		perf_close(catalogue->held_fd);
+	catalogue->holds_counter = false;
 	return err;
 }
