@@ -164,7 +164,7 @@ assert_rows() {
 	if grep -qw avx512f /proc/cpuinfo; then
 		assert_error 0 'skipping the columns .*zen4$'
 	else
-		assert_error 1 'passing over .*zen4' 'vfma512_lat: .*illegal instruction'
+		assert_error 1 'skipping the columns .*zen4' 'vfma512_lat: .*illegal instruction'
 	fi
 	assert_equal "$(sed -n 's/^# //p' <<<"$output")" "$(tail -n +2 "$table" | cut -f 1)"
 }
