@@ -506,18 +506,19 @@ static struct caveat span_caveat(struct hwt_counters *counters, struct hwt_frame
 {
 	static const char gained[] = "a CPU came online after counting began, and is left out; "
 				     "start again";
+	const bool by_cpu = frame->split & HWT_BY(HWT_LABEL_CPU);
 
+	if (counters->may_gain_cpus && !counters->has_gained_cpus)
+		counters->has_gained_cpus = has_gained_cpus(counters);
+	if (counters->has_gained_cpus && by_cpu)
+		remarks_add(&frame->remarks, "cpu_added", gained);
 	if (!frame->elapsed.ns &&
 	    (counters->context.was_stopped || counters->context.waits_for_start))
 		return (struct caveat){ HWT_STATUS_NOT_COUNTED,
 					"counting was disabled for the whole of this span" };
 	if (of_backends.reason)
 		return of_backends;
-	if (counters->may_gain_cpus && !counters->has_gained_cpus)
-		counters->has_gained_cpus = has_gained_cpus(counters);
-	if (counters->has_gained_cpus && frame->split & HWT_BY(HWT_LABEL_CPU))
-		remarks_add(&frame->remarks, "cpu_added", gained);
-	else if (counters->has_gained_cpus)
+	if (counters->has_gained_cpus && !by_cpu)
 		return (struct caveat){ HWT_STATUS_PARTIAL, gained };
 	return (struct caveat){ HWT_STATUS_OK, NULL };
 }
@@ -543,7 +544,7 @@ static int read_frame(struct hwt_counters *counters, enum hwt_span span, const c
 
 	stopwatch_stamp(&context->stopwatch, request.now_ns, span, frame);
 	frame->has_cpu_times = span == HWT_SPAN_TOTAL && context_workload_has_ended(context);
-	if (frame->has_cpu_times) {
+	if (context_workload_has_ended(context)) {
 		frame->user.ns = workload_time_ns(context->target.workload->usage.ru_utime);
 		frame->system.ns = workload_time_ns(context->target.workload->usage.ru_stime);
 	}
@@ -573,11 +574,8 @@ int hwt_counters_read(struct hwt_counters *counters, enum hwt_span span,
 
 static int check_query(const struct hwt_counters *counters, const char *program, label_set split)
 {
-	const label_set known =
-		counters->split | (counters->split & HWT_BY(HWT_LABEL_TID) ||
-						   counters->context.target.kind == TARGET_PROGRAMS
-					   ? HWT_BY(HWT_LABEL_PID)
-					   : 0);
+	const bool by_program = counters->context.target.kind == TARGET_PROGRAMS;
+	const label_set known = counters->split | (by_program ? HWT_BY(HWT_LABEL_PID) : 0);
 
 	if (!counters->context.stopwatch.is_running)
 		return error_set(ESHUTDOWN,

@@ -585,3 +585,14 @@ void group_set_close(struct group_set *set)
 	vec_free(&set->members);
 	set->is_paused = set->has_clock = set->was_broken_up = false;
 }
+
+void group_set_remove(group_set_vec *sets, pid_t tid, const struct place_totals *totals)
+{
+	vec_for_each(set, sets) {
+		if (set->tid == tid && set->totals == totals) {
+			group_set_close(set);
+			*set = sets->items[--sets->count];
+			return;
+		}
+	}
+}

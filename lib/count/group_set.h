@@ -96,5 +96,8 @@ void group_set_read(struct group_set *set);
 /* For how long a paused set's tasks have run since the open. UINT64_MAX if that is unknown. */
 uint64_t group_set_read_paused_ns(struct group_set *set);
 
+/* Closes the set of @sets that has @tid and @totals, if any, and removes it. */
+void group_set_remove(group_set_vec *sets, pid_t tid, const struct place_totals *totals);
+
 /* The set can be opened again. */
 void group_set_close(struct group_set *set);

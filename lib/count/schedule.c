@@ -338,8 +338,8 @@ static int assign_resources(struct scheduler *scheduler)
 	bool needs_one_set = scheduler->options->turn_events || scheduler->budget != SIZE_MAX;
 	int err = 0;
 
-	vec_for_each(linked, &scheduler->links)
-		needs_one_set |= needs_of(scheduler, linked).is_mixed;
+	for (size_t i = 0; i < scheduler->links.count; i++)
+		needs_one_set |= needs_of(scheduler, &scheduler->links.items[i]).is_mixed;
 
 	for (size_t i = 0; err >= 0 && i < scheduler->links.count; i++) {
 		const struct linked_groups *linked = &scheduler->links.items[i];

@@ -63,7 +63,16 @@ short_threads() {
 	short_threads
 }
 
-@test "root gets those 500 rows too, of the command and of the whole machine" {
+@test "a thread that execs does not get the counts of the leader whose id it takes" {
+	as_ordinary_user
+	need_exit_records
+	count --per-thread -e page-faults "$WORKLOAD" fork name leader touch 5000 \
+		thread touch 1000 exec "$WORKLOAD" name survivor end end join end join
+	assert_readings 'all(.status == "ok")' "of(\"leader\") | only | is(5000; 5000 + $SLACK)" \
+		'of("survivor") | only | .tid == .pid and is(1000; 2000)'
+}
+
+@test "root gets the rows of 500 short threads too, of the command and of the whole machine" {
 	need_cpu_wide
 	short_threads
 	cp "$WORKLOAD" mine

@@ -643,6 +643,8 @@ static void visit(void *context, const struct task_event *event)
 		note_switch(backend, event);
 	else if (kind == RECORD_EXIT)
 		note_exit(backend, event);
+	else if (event->former_tid)
+		exit_rings_drain_until(backend, event->record->tid);
 
 	if (kind == RECORD_FORK)
 		note_fork(backend, event);

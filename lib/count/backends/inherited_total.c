@@ -83,21 +83,10 @@ int inherited_total_add_root(struct per_thread *backend, struct inherited_total 
 	return err;
 }
 
-static void remove_set(group_set_vec *sets, pid_t tid)
-{
-	vec_for_each(set, sets) {
-		if (set->tid == tid) {
-			group_set_close(set);
-			*set = sets->items[--sets->count];
-			return;
-		}
-	}
-}
-
 void inherited_total_remove_root(struct inherited_total *inherited, pid_t tid)
 {
-	remove_set(&inherited->sets, tid);
-	remove_set(&inherited->exec_clocks, tid);
+	group_set_remove(&inherited->sets, tid, inherited->totals);
+	group_set_remove(&inherited->exec_clocks, tid, inherited->totals);
 }
 
 /* Returns whether any of their tasks has run since the last read. */
@@ -624,13 +613,16 @@ void exit_rings_drain(struct per_thread *backend)
 	}
 }
 
-/* Its records were written before its tid was freed, and all earlier ones are of known threads. */
+/*
+ * Its records were written before its tid was freed, and all earlier ones are of known threads. A
+ * root writes none, since its counters are not inherited.
+ */
 void exit_rings_drain_until(struct per_thread *backend, pid_t tid)
 {
 	const struct thread_entry *thread = task_table_thread(&backend->tracker.tasks, tid);
 	const struct thread_counters *own = thread ? thread->own : NULL;
 
-	for (size_t i = 0; own && i < backend->exit_rings.count; i++) {
+	for (size_t i = 0; own && !own->is_root && i < backend->exit_rings.count; i++) {
 		struct exit_ring *exit_ring = &backend->exit_rings.items[i];
 		const uint64_t seen = exit_ring->ring.head;
 

@@ -143,7 +143,7 @@ int exit_rings_open(struct per_thread *backend, struct inherited_total *inherite
 void exit_rings_begin(struct per_thread *backend);
 void exit_rings_drain(struct per_thread *backend);
 
-/* Reads the records of the thread that had @tid, before another thread gets that id. */
+/* Reads the records of the thread that had @tid, before a fork or an exec reuses that id. */
 void exit_rings_drain_until(struct per_thread *backend, pid_t tid);
 
 void exit_rings_release(struct per_thread *backend);

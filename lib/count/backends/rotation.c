@@ -288,17 +288,6 @@ void rotation_read(struct rotation *rotation, uint64_t now_ns)
 		update_coverage(rotation, base, stopwatch_elapsed(rotation->stopwatch, now_ns));
 }
 
-static void drop_set(struct open_slice *slice, const struct group_set *base)
-{
-	vec_for_each(set, &slice->sets) {
-		if (set->totals == base->totals) {
-			group_set_close(set);
-			*set = slice->sets.items[--slice->sets.count];
-			return;
-		}
-	}
-}
-
 void rotation_reopen_cpu(struct rotation *rotation, const struct group_set *base)
 {
 	vec_for_each(cycle, &rotation->cycles) {
@@ -306,7 +295,7 @@ void rotation_reopen_cpu(struct rotation *rotation, const struct group_set *base
 			struct open_slice *slice = &cycle->slices[i];
 			size_t before;
 
-			drop_set(slice, base);
+			group_set_remove(&slice->sets, base->tid, base->totals);
 			before = slice->sets.count;
 			if (i == cycle->current || !rotation->schedule->reopens)
 				open_set(rotation, slice, base, false);
