@@ -1,4 +1,4 @@
-Each PATH is a recording, a stat array or a folder of them. The input need not be
+Each PATH is a recording, a stat array or a directory of them. The input need not be
 sorted, and may be larger than memory.
 
 # EXIT STATUS

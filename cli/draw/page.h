@@ -156,8 +156,8 @@ enum chart_kind {
 	CHART_HEAT_MAP,
 	CHART_HISTOGRAM,
 	CHART_LINES,
-	CHART_BARS,
 	CHART_TABLE,
+	CHART_BARS, /* this and the next are for SVG and HTML alone */
 	CHART_DISTRIBUTIONS
 };
 
@@ -217,7 +217,7 @@ struct terminal_traits {
 /* The width of @fd or 80 columns, whether the locale is UTF-8, and NO_COLOR. */
 struct terminal_traits terminal_traits_of(int fd);
 
-/* Each of these appends to @out, and returns 0 or -ENOMEM. */
+/* Each of these appends to @out. */
 int draw_text(struct text *out, const struct chart_page *page,
 	      const struct terminal_traits *traits);
 

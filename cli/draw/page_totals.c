@@ -157,8 +157,7 @@ static void halve(struct page_totals *totals)
 	totals->bin_count = (totals->bin_count + 1) / 2;
 }
 
-/* An interval goes to the bins whose midpoints it covers, or else to the bin of its own midpoint.
- */
+/* An interval goes to the bins whose midpoints it covers, or else to that of its own midpoint. */
 static struct covered_bins find_bins(struct page_totals *totals, const struct hwt_frame *frame)
 {
 	const uint64_t start_ns = frame->time_ns - MIN(frame->elapsed.ns, frame->time_ns);

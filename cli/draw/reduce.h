@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Downsamples a chart to what a picture can hold, and finds its scales. Both back ends draw this.
- */
+/* Downsamples a chart to what a picture can hold, and finds its scales, for both back ends. */
 #pragma once
 
 #include "draw/heat.h"

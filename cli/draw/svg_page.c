@@ -300,8 +300,7 @@ static int add_html_chart(struct canvas *canvas, const struct chart *chart)
 	err = add_chart_body(canvas, chart);
 	add_omissions(canvas, "note omission");
 
-	/* In an attribute, the JSON is escaped like any text, so a "</script>" in it is harmless.
-	 */
+	/* In an attribute the JSON is escaped, so a "</script>" in it is harmless. */
 	if (canvas->data.length) {
 		text_add(canvas->out, "<data value=\"");
 		escape_markup(canvas->out, text_string(&canvas->data));

@@ -337,5 +337,6 @@ int report_run_times(struct trace_report *report, const struct time_bins *bins, 
 
 	bin_totals_init(&report->totals, bins, on_bin, context);
 	err = report_pass(report, DECODED_AS(DECODE_SWITCH) | PASS_CONTEXT, add_switch, &timer);
-	return bin_totals_finish(&report->totals, err ?: advance(&timer, bins->last) ?: end_bin(&timer));
+	err = err ?: advance(&timer, bins->last) ?: end_bin(&timer);
+	return bin_totals_finish(&report->totals, err);
 }

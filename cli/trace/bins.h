@@ -102,8 +102,7 @@ int value_bins_init_linear(struct value_bins *bins, struct arena *arena, int64_t
 int value_bins_init_log(struct value_bins *bins, struct arena *arena, int64_t low, int64_t high,
 			size_t count);
 
-/* At most @most bins of one integer width, for a short range. Any value over @high is above them.
- */
+/* At most @most bins of one integer width, for a short range. They hold nothing over @high. */
 int value_bins_init_whole(struct value_bins *bins, struct arena *arena, int64_t low, int64_t high,
 			  size_t most);
 

@@ -189,9 +189,7 @@ static void extend_lines(const struct counter_view *counters)
 int report_counters(struct trace_report *report)
 {
 	const bool is_drawn = report->is_drawn;
-	struct counter_view counters = { .report = report,
-
-					 .lines = IDMAP_OF(struct drawn_line) };
+	struct counter_view counters = { .report = report, .lines = IDMAP_OF(struct drawn_line) };
 	uint32_t stat_arrays = 0;
 	int err;
 

@@ -366,13 +366,25 @@ static int begin_rows(struct point_stream *stream, struct row_writer *rows)
 {
 	const size_t sources = hwt_merge_source_count(stream->merge);
 	const size_t series = hwt_merge_series_count(stream->merge);
+	preformatter *format_source;
 	bool has_hosts = false;
+	int err;
 
-	if (rows->is_json)
-		return hwt_writer_begin(stream->writer, NULL) ?: preformat(stream, sources, format_json_source, &rows->sources) ?: preformat(stream, series, format_json_series, &rows->series) ?: preformat(stream, PART_COUNT, format_json_key, &rows->keys);
 	for (uint32_t i = 0; i < sources; i++)
 		has_hosts |= hwt_merge_source_host(stream->merge, i) != NULL;
-	return write_csv_header(stream, rows, has_hosts) ?: preformat(stream, sources, has_hosts ? format_csv_source_with_host : format_csv_source, &rows->sources) ?: preformat(stream, series, format_csv_series, &rows->series);
+	if (rows->is_json) {
+		format_source = format_json_source;
+		err = hwt_writer_begin(stream->writer, NULL)
+			      ?: preformat(stream, PART_COUNT, format_json_key, &rows->keys);
+	} else {
+		format_source = has_hosts ? format_csv_source_with_host : format_csv_source;
+		err = write_csv_header(stream, rows, has_hosts);
+	}
+	err = err ?: preformat(stream, sources, format_source, &rows->sources);
+	return err
+		       ?: preformat(stream, series,
+				    rows->is_json ? format_json_series : format_csv_series,
+				    &rows->series);
 }
 
 int export_rows(struct point_stream *stream)

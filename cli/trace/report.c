@@ -52,33 +52,19 @@ static bool has_id(const int_vec *ids, int id)
 	return false;
 }
 
-/* A name may hold a comma or a bracket itself, so a list is first tried as one plain name. */
-static bool is_listed(struct chart_page *page, const char *list, const char *name)
-{
-	if (!strcmp(list, name))
-		return true;
-	for (;;) {
-		const size_t length = strcspn(list, ",");
-
-		if (match_glob(page_printf(page, "%.*s", (int)length, list), name))
-			return true;
-		if (!list[length])
-			return false;
-		list += length + 1;
-	}
-}
-
 static bool is_wanted(struct trace_report *report, uint32_t source)
 {
 	const struct analysis_settings *settings = report->settings;
 	const struct hwt_merge *merge = report->stream->merge;
+	const char *name = hwt_merge_source_name(merge, source);
 
 	if (!settings->pids.count && !settings->tids.count && !settings->comms.count)
 		return true;
 	if (hwt_merge_source_kind(merge, source) != HWT_SOURCE_THREAD)
 		return false;
 	vec_for_each(list, &settings->comms) {
-		if (is_listed(&report->page, *list, hwt_merge_source_name(merge, source)))
+		/* A name may hold a comma itself. */
+		if (!strcmp(*list, name) || match_list(*list, name, false))
 			return true;
 	}
 	return has_id(&settings->pids, hwt_merge_source_pid(merge, source)) ||
@@ -495,7 +481,8 @@ int trace_report(struct point_stream *stream, const struct analysis_settings *se
 
 	stream->hides_progress &= !report.is_drawn;
 	report.page.subtitle = name_inputs(&report, operands);
-	err = place_cpus(&report) ?: first_pass(&report) ?: choose_bins(&report) ?: assign_cpu_rows(&report);
+	err = place_cpus(&report) ?: first_pass(&report);
+	err = err ?: choose_bins(&report) ?: assign_cpu_rows(&report);
 	if (!err) {
 		err = report.is_drawn ? draw_summary(&report) : write_summary(&report);
 		warn(&report);

@@ -125,6 +125,16 @@ struct caveat freq_file_caveat(struct freq_context *context, const struct kept_f
 	}
 }
 
+const struct pmu *freq_find_pmu(struct freq_context *context, const char *name)
+{
+	pmu_vec pmus = { 0 };
+	const struct pmu *pmu =
+		!pmu_match(&context->machine, name, &pmus) && pmus.count ? pmus.items[0] : NULL;
+
+	vec_free(&pmus);
+	return pmu;
+}
+
 int freq_new_events(const struct freq_context *context, struct hwt_events **events)
 {
 	const struct hwt_events_options options = {
@@ -162,4 +172,23 @@ struct caveat freq_error_caveat(struct freq_context *context, int err)
 	return machine_caveat(&context->machine,
 			      err == -EACCES ? HWT_STATUS_DENIED : HWT_STATUS_UNSUPPORTED, "%s",
 			      error_message());
+}
+
+int freq_try_each(const struct hwt_freq_options *options, freq_attempt *attempt,
+		  void (*report)(void *data, const char *name, enum hwt_status status,
+				 const char *reason),
+		  void *data)
+{
+	const unsigned int mark = shortage_mark();
+	struct freq_context context;
+	struct caveat outcome;
+	const char *name;
+	int result = freq_context_init(&context, options);
+
+	if (result)
+		return result;
+	for (size_t i = 0; (result = attempt(&context, i, &name, &outcome)) > 0; i++)
+		report(data, name, outcome.status, outcome.reason);
+	freq_context_release(&context);
+	return shortage_check(mark, result);
 }

@@ -44,6 +44,9 @@ void freq_context_release(struct freq_context *context);
 /* Explains the @err of a kept_file_read...(). */
 struct caveat freq_file_caveat(struct freq_context *context, const struct kept_file *file, int err);
 
+/* The first PMU that @name matches, or NULL. */
+const struct pmu *freq_find_pmu(struct freq_context *context, const char *name);
+
 /* An empty list of events for the context's machine. */
 int freq_new_events(const struct freq_context *context, struct hwt_events **events);
 
@@ -53,3 +56,16 @@ int freq_open_counters(const struct freq_context *context, struct hwt_events *ev
 
 /* Makes a caveat of the last error, which was @err. */
 struct caveat freq_error_caveat(struct freq_context *context, int err);
+
+/* Tries the source or sensor at @position. Returns 1, or 0 past the last, or -ENOMEM. */
+typedef int freq_attempt(struct freq_context *context, size_t position, const char **name,
+			 struct caveat *outcome);
+
+/*
+ * Calls @report for each source or sensor. @status is OK and @reason NULL if it works; else they
+ * give cause and remedy, for the length of the call.
+ */
+int freq_try_each(const struct hwt_freq_options *options, freq_attempt *attempt,
+		  void (*report)(void *data, const char *name, enum hwt_status status,
+				 const char *reason),
+		  void *data);

@@ -49,10 +49,8 @@ static void set_all_caveats(struct cpu_history *history, enum freq_method method
 		if (is_from_source(method, column) == of_clock)
 			set_caveat(history, column, why);
 	}
-	for (struct cpu_sums *sums = history->spans; sums < history->spans + SPANS; sums++) {
-		if (of_clock)
-			sums->counted.caveat = why;
-	}
+	for (size_t i = 0; of_clock && i < SPANS; i++)
+		history->spans[i].counted.caveat = why;
 }
 
 void cpu_history_note_gap(struct cpu_history *history, struct caveat why)

@@ -25,8 +25,7 @@ struct quotient {
 	double dividend;
 	double divisor;
 	uint64_t covered_ns; /* how much time went into it */
-	struct caveat
-		caveat; /* why that is not all of the span. With PARTIAL it still has a value */
+	struct caveat caveat; /* why that is not the whole span. PARTIAL still has a value */
 };
 
 /* What one CPU did in a span. */

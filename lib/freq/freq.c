@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The public handle: when to sample, and the frame that the CPUs and the sensors share. */
+/* The public handle: it samples the source, /proc/stat and the sensors, and makes their frame. */
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "base/fork.h"
+#include "base/number.h"
 #include "base/options.h"
-#include "freq/clock_sampler.h"
+#include "base/swar.h"
+#include "freq/rows.h"
 #include "freq/sensor.h"
 #include "kernel/service_thread.h"
 #include "kernel/timer.h"
@@ -15,22 +16,46 @@
 enum {
 	/* A little under a second, so that a late wake-up is still in time. */
 	LONGEST_PAUSE_MS = 900,
+	/* A source of METHOD_SPOT is sampled this often, and a long frame is the mean. */
+	SPOT_PAUSE_MS = 100,
+	LONGEST_LINE = 256, /* of /proc/stat */
 };
 
-struct open_sensor {
-	const struct sensor *sensor;
-	void *state;
-	size_t first; /* of its readings, after the CPUs' */
-	size_t count;
+/* The columns of /proc/stat. Guest time, which follows, is included in USER and NICE. */
+enum {
+	USER,
+	NICE,
+	SYSTEM,
+	IDLE,
+	IOWAIT,
+	IRQ,
+	SOFTIRQ,
+	STEAL,
+	FIELDS
 };
 
 struct hwt_freq {
 	struct freq_context context;
-	struct clock_sampler sampler;
-	size_t cpu_rows;
-	bool shows_steal;
+	struct source_handle handle;
 	VEC(struct open_sensor) sensors;
+	struct kept_file *online_file;
+	struct kept_file *stat_file;
+	char *buffer; /* for either of them */
+	size_t buffer_size;
+	struct caveat no_load; /* why /proc/stat is not read, though the source needs it */
+	bool reads_load;
+	bool has_steal; /* one of the chosen CPUs has had some */
+	bool has_begun;
+
+	/* One for each CPU. */
+	struct cpu_sample *samples;
+	struct cpu_load *loads;
+	struct cpu_history *histories;
+
 	struct hwt_frame frame;
+	struct freq_rows rows;
+	size_t cpu_rows; /* of the frame; the sensors' follow */
+	bool shows_steal;
 	uint64_t start_ns;
 	uint64_t interval_start_ns;
 	uint64_t pause_ns; /* the longest between two samples */
@@ -40,6 +65,145 @@ struct hwt_freq {
 	int timer_fd;
 	struct service_thread service_thread;
 };
+
+/* The bound keeps the sum of the columns from overflowing. */
+static inline bool scan_ticks(const char **cursor, uint64_t *ticks)
+{
+	return decimal_scan(cursor, ticks) && *ticks <= UINT64_MAX / FIELDS;
+}
+
+/* Old kernels, and imitations of procfs, end a line after the idle time or later. */
+static bool parse_times(const char *cursor, struct cpu_load *load)
+{
+	uint64_t times[FIELDS] = { 0 };
+	size_t count = 0;
+
+	for (; count < FIELDS && *cursor == ' '; count++) {
+		while (*cursor == ' ')
+			cursor++;
+		if (!scan_ticks(&cursor, &times[count]))
+			return false;
+	}
+	*load = (struct cpu_load){
+		.busy = times[USER] + times[NICE] + times[SYSTEM] + times[IRQ] + times[SOFTIRQ],
+		.idle = times[IDLE] + times[IOWAIT],
+		.steal = times[STEAL],
+	};
+	return count > IDLE && (unsigned char)*cursor <= ' ';
+}
+
+/* Moves *@line on to the line of @cpu, and returns its times. NULL if there is none. */
+static const char *find_times(const char **line, int cpu)
+{
+	while (*line && strncmp(*line, "cpu", 3) == 0) {
+		const char *cursor = *line + 3;
+		uint64_t number;
+
+		if (scan_ticks(&cursor, &number) && number >= (uint64_t)cpu)
+			return number == (uint64_t)cpu ? cursor : NULL;
+		*line = strchr(cursor, '\n');
+		if (*line)
+			++*line;
+	}
+	return NULL;
+}
+
+/* Reads /proc/stat, for each chosen CPU. */
+static void read_loads(struct hwt_freq *freq)
+{
+	struct freq_context *context = &freq->context;
+	struct cpu_load *loads = freq->loads;
+	const int err = kept_file_read(freq->stat_file, freq->buffer, freq->buffer_size);
+	const char *line = freq->buffer;
+	struct caveat caveat = { 0 };
+
+	if (err || strncmp(line, "cpu", 3) != 0)
+		caveat = freq_file_caveat(context, freq->stat_file, err ? err : -EBADMSG);
+	for (size_t i = 0; i < context->cpus.count; i++) {
+		const char *times = find_times(&line, context->cpus.items[i].number);
+
+		if (caveat.status)
+			loads[i].caveat = caveat;
+		else if (!times)
+			loads[i].caveat = (struct caveat){ HWT_STATUS_GONE,
+							   "/proc/stat had no line for a CPU, as "
+							   "when it is offline" };
+		else if (!parse_times(times, &loads[i]))
+			loads[i].caveat = freq_file_caveat(context, freq->stat_file, -EBADMSG);
+		else
+			freq->has_steal |= loads[i].steal > 0;
+	}
+}
+
+/* Takes the next range of a list such as "0,4-7". False at its end, and where it is damaged. */
+static bool next_range(const char **cursor, uint64_t *first, uint64_t *last)
+{
+	if (number_scan_u64(cursor, 10, first))
+		return false;
+	*last = *first;
+	if (**cursor == '-' && (++*cursor, number_scan_u64(cursor, 10, last)))
+		return false;
+	*cursor += **cursor == ',';
+	return true;
+}
+
+/* If the list cannot be read, every CPU is taken to be online. */
+static void note_offline_cpus(struct hwt_freq *freq)
+{
+	const struct freq_context *context = &freq->context;
+	const char *cursor = freq->buffer;
+	uint64_t first = 0;
+	uint64_t last = 0;
+	bool has_range;
+
+	if (kept_file_read(freq->online_file, freq->buffer, freq->buffer_size) ||
+	    !next_range(&cursor, &first, &last))
+		return;
+	has_range = true;
+	for (size_t i = 0; i < context->cpus.count; i++) {
+		const uint64_t cpu = (uint64_t)context->cpus.items[i].number;
+
+		while (has_range && last < cpu)
+			has_range = next_range(&cursor, &first, &last);
+		if (!has_range && *cursor)
+			return;
+		if (!has_range || cpu < first) {
+			freq->samples[i].caveat = freq->loads[i].caveat = CAVEAT_OFFLINE;
+			cpu_history_note_gap(&freq->histories[i], CAVEAT_OFFLINE);
+		}
+	}
+}
+
+static void sample_cpus(struct hwt_freq *freq)
+{
+	struct freq_context *context = &freq->context;
+	const struct source_handle *handle = &freq->handle;
+	const struct sample_round round = { handle->method, context->now_ns, !freq->has_begun };
+	const bool has_load = freq->reads_load || handle->method != METHOD_APERF;
+
+	freq->has_begun = true;
+	memset(freq->samples, 0, context->cpus.count * sizeof(*freq->samples));
+	if (freq->reads_load)
+		read_loads(freq);
+	note_offline_cpus(freq);
+	/* A spot sample covers the interval before it, so the first is skipped. */
+	if (handle->source && !(round.is_first && handle->method == METHOD_SPOT))
+		handle->source->sample(context, handle->state, freq->samples);
+
+	for (size_t i = 0; i < context->cpus.count; i++) {
+		struct cpu_history *history = &freq->histories[i];
+
+		if (context->was_suspended)
+			cpu_history_note_gap(history, CAVEAT_SUSPENDED);
+		if (!handle->source)
+			freq->samples[i].caveat = handle->refusal;
+		if (freq->no_load.status)
+			freq->loads[i].caveat = freq->no_load;
+		if (has_load)
+			cpu_history_add_load(history, &round, &freq->loads[i]);
+		cpu_history_add_sample(history, &round, &freq->samples[i]);
+	}
+}
 
 /* Some sensors are slow, so between frames they are polled only once a second. */
 static void take_sample(struct hwt_freq *freq, bool is_for_frame)
@@ -51,12 +215,10 @@ static void take_sample(struct hwt_freq *freq, bool is_for_frame)
 	if (is_for_frame || context->was_suspended ||
 	    context->now_ns + freq->pause_ns > freq->polled_ns + LONGEST_PAUSE_MS * NS_PER_MS) {
 		freq->polled_ns = context->now_ns;
-		vec_for_each(open, &freq->sensors) {
-			if (open->count && open->sensor->poll)
-				open->sensor->poll(context, open->state);
-		}
+		vec_for_each(open, &freq->sensors)
+			sensor_poll(open, context);
 	}
-	clock_sampler_sample(&freq->sampler);
+	sample_cpus(freq);
 }
 
 static void serve(void *data)
@@ -72,44 +234,94 @@ static void serve(void *data)
 static void lay_out(struct hwt_freq *freq)
 {
 	struct hwt_reading *readings = freq->frame.readings.items;
-	const struct freq_source *source = freq->sampler.handle.source;
+	const struct freq_source *source = freq->handle.source;
 	const size_t before = freq->cpu_rows;
 	const size_t sensor_rows = freq->frame.readings.count - before;
 
-	freq->shows_steal = freq->sampler.load_reader.has_steal;
-	freq->cpu_rows = rows_choose(&freq->sampler.rows, &freq->sampler.handle, freq->shows_steal);
+	freq->shows_steal = freq->has_steal;
+	freq->cpu_rows = rows_choose(&freq->rows, &freq->handle, freq->shows_steal);
 	memmove(readings + freq->cpu_rows, readings + before, sensor_rows * sizeof(*readings));
 	freq->frame.readings.count = freq->cpu_rows + sensor_rows;
-	rows_lay_out(&freq->sampler.rows, readings);
+	rows_lay_out(&freq->rows, readings);
 	if (freq->context.flags & HWT_FREQ_RAW && !(source && source->has_registers))
 		remarks_add(&freq->frame.remarks, "no_raw_counts",
 			    "--raw adds nothing, since this source has no APERF and MPERF");
 }
 
+/* A source that has its own load needs /proc/stat only for steal time, and the file is costly. */
+static void choose_load(struct hwt_freq *freq)
+{
+	if (freq->context.has_own_sysfs && !freq->context.has_own_procfs) {
+		freq->no_load =
+			(struct caveat){ HWT_STATUS_UNSUPPORTED,
+					 "the load is in /proc/stat, and a tree replaces /sys "
+					 "but none replaces /proc; give --procfs too" };
+	} else if (freq->handle.method != METHOD_APERF || freq->context.has_own_procfs) {
+		freq->reads_load = true;
+	} else {
+		read_loads(freq);
+		freq->reads_load = freq->has_steal;
+	}
+}
+
+static int open_cpus(struct hwt_freq *freq, const struct hwt_freq_options *options)
+{
+	struct freq_context *context = &freq->context;
+	struct arena *arena = &context->machine.arena;
+	const size_t count = context->cpus.count;
+	const struct freq_source *source;
+	int err;
+
+	freq->online_file = kept_files_add(&context->files, "%s/devices/system/cpu/online",
+					   context->machine.sysfs);
+	freq->stat_file = kept_files_add(&context->files, "%s/stat", context->machine.procfs);
+	/* The machine's line comes first, then the CPUs' in rising order, and then much else. */
+	freq->buffer_size = ((size_t)vec_last(&context->cpus)->number + 2) * LONGEST_LINE;
+	freq->buffer = arena_alloc(arena, freq->buffer_size + DECIMAL_SCAN_PADDING);
+	freq->samples = arena_alloc(arena, count * sizeof(*freq->samples));
+	freq->loads = arena_alloc(arena, count * sizeof(*freq->loads));
+	freq->histories = arena_alloc(arena, count * sizeof(*freq->histories));
+	if (!freq->online_file || !freq->stat_file || !freq->buffer || !freq->samples ||
+	    !freq->loads || !freq->histories)
+		return -ENOMEM;
+	err = source_open(context, options->source, &freq->handle);
+	if (err)
+		return err;
+	source = freq->handle.source;
+	freq->pause_ns = LONGEST_PAUSE_MS * NS_PER_MS;
+	if (source) {
+		/* The first sample opens files and calibrates. Keep that out of the first span. */
+		source->sample(context, freq->handle.state, freq->samples);
+		log_line(&context->log, "frequency: from %s, on %zu CPU%s", source->name, count,
+			 count == 1 ? "" : "s");
+		if (freq->handle.method == METHOD_SPOT && !options->frame_ms)
+			freq->pause_ns = SPOT_PAUSE_MS * NS_PER_MS;
+		else if (source->wrap_ms)
+			freq->pause_ns = source->wrap_ms * NS_PER_MS;
+	}
+	choose_load(freq);
+	return rows_init(&freq->rows, context);
+}
+
+/* Keeps those that the machine has. */
 static int open_sensors(struct hwt_freq *freq)
 {
-	size_t *rows = &freq->frame.readings.count;
+	int err = 0;
 
-	for (const struct sensor *const *sensor = sensors; *sensor; sensor++) {
-		struct open_sensor *open;
-		int count;
+	for (const struct sensor *const *sensor = sensors; !err && *sensor; sensor++) {
+		struct open_sensor open;
 
-		if (vec_push(&freq->sensors, (struct open_sensor){ *sensor, NULL, *rows, 0 }))
-			return -ENOMEM;
-		open = vec_last(&freq->sensors);
-		count = (*sensor)->open(&freq->context, &open->state);
-		if (count < 0)
-			return count;
-		open->count = (size_t)count;
-		*rows += open->count;
+		err = sensor_open(&open, *sensor, &freq->context);
+		if (!open.count || (err = vec_push(&freq->sensors, open)))
+			sensor_close(&open);
+		freq->frame.readings.count += open.count;
 	}
-	return 0;
+	return err;
 }
 
 static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 {
 	struct hwt_frame *frame = &freq->frame;
-	uint64_t pause_ms;
 	int err;
 
 	freq->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -118,22 +330,19 @@ static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 	freq->timer_fd = timer_open(freq->epoll_fd);
 	if (freq->timer_fd < 0)
 		return freq->timer_fd;
-	err = clock_sampler_open(&freq->sampler, &freq->context, options->source);
+	err = open_cpus(freq, options);
 	if (!err && !(options->flags & HWT_FREQ_NO_SENSORS))
 		err = open_sensors(freq);
 	if (!err)
 		err = vec_reserve(&frame->readings,
-				  frame->readings.count + rows_choose(&freq->sampler.rows,
-								      &freq->sampler.handle, true));
+				  frame->readings.count +
+					  rows_choose(&freq->rows, &freq->handle, true));
 	if (err)
 		return err;
 
 	memset(frame->readings.items, 0, frame->readings.count * sizeof(struct hwt_reading));
-	frame->split = HWT_BY(HWT_LABEL_CPU) | HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) |
-		       HWT_BY(HWT_LABEL_PACKAGE) | HWT_BY(HWT_LABEL_PMU) |
-		       HWT_BY(HWT_LABEL_DOMAIN) | HWT_BY(HWT_LABEL_STATISTIC);
-	pause_ms = clock_sampler_pause_ms(&freq->sampler, options->frame_ms);
-	freq->pause_ns = (pause_ms ? pause_ms : LONGEST_PAUSE_MS) * NS_PER_MS;
+	frame->split =
+		BY(CPU) | BY(CORE) | BY(DIE) | BY(PACKAGE) | BY(PMU) | BY(DOMAIN) | BY(STATISTIC);
 	take_sample(freq, true);
 	lay_out(freq);
 	freq->start_ns = freq->interval_start_ns = freq->context.now_ns;
@@ -174,10 +383,10 @@ int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq
 
 const char *hwt_freq_source(const struct hwt_freq *freq)
 {
-	return freq->sampler.handle.source ? freq->sampler.handle.source->name : NULL;
+	return freq->handle.source ? freq->handle.source->name : NULL;
 }
 
-static void stamp_frame(struct hwt_freq *freq, enum hwt_span span)
+static void set_times(struct hwt_freq *freq, enum hwt_span span)
 {
 	const uint64_t now_ns = freq->context.now_ns;
 	struct hwt_frame *frame = &freq->frame;
@@ -194,6 +403,28 @@ static void stamp_frame(struct hwt_freq *freq, enum hwt_span span)
 	frame->start_ns = frame->time_ns - frame->elapsed.ns;
 }
 
+static void fill_frame(struct hwt_freq *freq, enum hwt_span span)
+{
+	const uint64_t elapsed_ns = freq->frame.elapsed.ns;
+	struct hwt_reading *readings;
+
+	if (freq->has_steal && !freq->shows_steal)
+		lay_out(freq);
+	rows_begin(&freq->rows, elapsed_ns);
+	for (size_t i = 0; i < freq->context.cpus.count; i++) {
+		struct cpu_sums sums;
+
+		cpu_history_read(&freq->histories[i], freq->handle.method, span, elapsed_ns, &sums);
+		rows_add_cpu(&freq->rows, i, &sums);
+	}
+	rows_end(&freq->rows);
+	readings = freq->frame.readings.items + freq->cpu_rows;
+	vec_for_each(open, &freq->sensors) {
+		sensor_read(open, &freq->context, span, readings);
+		readings += open->count;
+	}
+}
+
 int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_frame **frame)
 {
 	if (fork_check(freq->generation, "hwt_freq"))
@@ -202,16 +433,8 @@ int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_fr
 		return error_set(EINVAL, "%d is not an enum hwt_span", (int)span);
 	service_thread_lock(&freq->service_thread);
 	take_sample(freq, true);
-	stamp_frame(freq, span);
-	if (freq->sampler.load_reader.has_steal && !freq->shows_steal)
-		lay_out(freq);
-	clock_sampler_read(&freq->sampler, span, freq->frame.elapsed.ns);
-	vec_for_each(open, &freq->sensors) {
-		if (open->count)
-			open->sensor->read(
-				&freq->context, open->state, span,
-				&freq->frame.readings.items[freq->cpu_rows + open->first]);
-	}
+	set_times(freq, span);
+	fill_frame(freq, span);
 	service_thread_unlock(&freq->service_thread);
 	*frame = &freq->frame;
 	return 0;
@@ -238,11 +461,9 @@ void hwt_freq_close(struct hwt_freq *freq)
 		return;
 	service_thread_lock(&freq->service_thread);
 	service_thread_stop(&freq->service_thread);
-	vec_for_each(open, &freq->sensors) {
-		if (open->state)
-			open->sensor->close(open->state);
-	}
-	clock_sampler_close(&freq->sampler);
+	vec_for_each(open, &freq->sensors)
+		sensor_close(open);
+	source_close(&freq->handle);
 	vec_free(&freq->sensors);
 	vec_free(&freq->frame.readings);
 	if (freq->timer_fd >= 0)

@@ -102,7 +102,7 @@ int rows_init(struct freq_rows *rows, struct freq_context *context)
 #define COARSE "the span is short for /proc/stat, which counts in steps of 10 ms"
 #define PROC_STAT "proc-stat"
 
-/* A NULL source stands for the one that was chosen. */
+/* A NULL source means the one that was chosen. */
 static const struct column_rule rules_by_method[][SENSOR_BUSY_PERCENT + 1] = {
 	[METHOD_APERF] = {
 		{ SENSOR_AVG_MHZ, .too_little = NO_TIME },

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "freq/sensor.h"
 
-#include "base/options.h"
+#include <string.h>
 
 extern const struct sensor energy_sensor, power_cap_sensor, temperature_sensor, throttle_sensor,
 	mesh_sensor;
@@ -10,6 +10,171 @@ const struct sensor *const sensors[] = {
 	&energy_sensor,	  &power_cap_sensor, &temperature_sensor,
 	&throttle_sensor, &mesh_sensor,	     NULL,
 };
+
+static int request_events(struct open_sensor *open, struct freq_context *context,
+			  struct cpuset *cpus)
+{
+	int err = freq_new_events(context, &open->events);
+
+	for (size_t i = 0; !err && i < open->channels.count; i++) {
+		struct sensor_channel *channel = &open->channels.items[i];
+		const char *text = arena_printf(&context->machine.arena, "%s/%s/",
+						channel->pmu->name, channel->alias->name);
+
+		/* A tree's PMU type means nothing to this kernel, unless it is software's. */
+		if (context->has_own_sysfs && channel->pmu->type != PERF_TYPE_SOFTWARE)
+			return error_set(ENODEV,
+					 "the PMU %s of %s is not this machine's, so it is not "
+					 "opened",
+					 channel->pmu->name, context->machine.sysfs);
+		err = text ? cpuset_add(cpus, channel->cpu) : -ENOMEM;
+		if (!err && (!i || channel[-1].alias != channel->alias))
+			err = hwt_events_add(open->events, text);
+		channel->index = hwt_events_size(open->events) - 1;
+	}
+	return err;
+}
+
+int sensor_open_events(struct open_sensor *open, struct freq_context *context)
+{
+	struct cpuset cpus = { 0 };
+	int err;
+
+	if (!open->channels.count)
+		return 0;
+	err = request_events(open, context, &cpus);
+	if (!err)
+		err = freq_open_counters(context, open->events, &cpus, &open->counters);
+	cpuset_free(&cpus);
+	if (!err || err == -ENOMEM)
+		return err;
+	vec_for_each(channel, &open->channels)
+		channel->caveat = freq_error_caveat(context, err);
+	return 0;
+}
+
+/* By package, domain, die, core and PMU. */
+static int compare_channels(const void *left, const void *right)
+{
+	const struct sensor_channel *a = left;
+	const struct sensor_channel *b = right;
+
+	if (a->place.package == b->place.package && a->domain != b->domain)
+		return a->domain < b->domain ? -1 : 1;
+	return place_compare(&a->place, &b->place)
+		       ?: a->pmu ? strverscmp(a->pmu->name, b->pmu->name)
+				 : 0;
+}
+
+static bool begins_readings(const struct open_sensor *open, const struct sensor_channel *channel)
+{
+	return channel == open->channels.items || !channel->domain ||
+	       channel[-1].domain != channel->domain ||
+	       channel[-1].place.package != channel->place.package;
+}
+
+int sensor_open(struct open_sensor *open, const struct sensor *sensor, struct freq_context *context)
+{
+	*open = (struct open_sensor){ .sensor = sensor };
+	if (sensor->find(context, open))
+		return error_no_memory();
+	vec_sort(&open->channels, compare_channels);
+	vec_for_each(channel, &open->channels)
+		open->count += begins_readings(open, channel) ? 1U + sensor->has_rate : 0;
+	return 0;
+}
+
+static struct caveat find_count(struct sensor_channel *channel, const struct hwt_frame *frame)
+{
+	for (size_t i = 0; frame && i < frame->readings.count; i++) {
+		const struct hwt_reading *reading = &frame->readings.items[i];
+
+		if (reading->index == channel->index &&
+		    (!labels_have(&reading->labels, HWT_LABEL_CPU) ||
+		     reading->labels.values[HWT_LABEL_CPU].number == channel->cpu)) {
+			channel->count = reading->count;
+			return (struct caveat){ reading->status, reading->reason };
+		}
+	}
+	return (struct caveat){ HWT_STATUS_NOT_COUNTED, "the counter could not be read" };
+}
+
+/* Counting begins at the first sample. */
+static void read_events(struct open_sensor *open)
+{
+	const struct hwt_frame *frame;
+	const int err = hwt_counters_read(open->counters, HWT_SPAN_INTERVAL, &frame);
+
+	vec_for_each(channel, &open->channels) {
+		channel->caveat = find_count(channel, err ? NULL : frame);
+		if (!open->has_begun && channel->caveat.status != HWT_STATUS_DENIED &&
+		    channel->caveat.status != HWT_STATUS_UNSUPPORTED) {
+			channel->count = (struct count){ 0 };
+			channel->caveat = (struct caveat){ 0 };
+		}
+	}
+	open->has_begun = true;
+}
+
+void sensor_poll(struct open_sensor *open, struct freq_context *context)
+{
+	if (!open->sensor->poll)
+		return;
+	if (open->counters)
+		read_events(open);
+	vec_for_each(channel, &open->channels) {
+		if (!status_has_value(channel->caveat.status)) {
+			sensor_total_note_loss(&channel->total, channel->caveat);
+			continue;
+		}
+		if (channel->caveat.status)
+			sensor_total_add_caveat(&channel->total, channel->caveat);
+		open->sensor->poll(context, channel);
+	}
+}
+
+static void set_labels(const struct sensor_channel *channel, struct labels *labels)
+{
+	if (channel->pmu && !channel->domain) {
+		labels_set_text(labels, HWT_LABEL_PMU, channel->pmu->name);
+		return;
+	}
+	labels_set_number(labels, HWT_LABEL_PACKAGE, channel->place.package);
+	if (channel->domain)
+		labels_set_text(labels, HWT_LABEL_DOMAIN, channel->domain->label);
+	else if (channel->place.die != PLACE_WHOLE)
+		labels_set_number(labels, HWT_LABEL_DIE, channel->place.die);
+	if (channel->place.core != PLACE_WHOLE)
+		labels_set_number(labels, HWT_LABEL_CORE, channel->place.core);
+}
+
+void sensor_read(struct open_sensor *open, struct freq_context *context, enum hwt_span span,
+		 struct hwt_reading *readings)
+{
+	const struct sensor *sensor = open->sensor;
+	const unsigned int width = 1U + sensor->has_rate;
+
+	vec_for_each(channel, &open->channels) {
+		struct hwt_reading part[2];
+		struct hwt_reading *own = begins_readings(open, channel) ? readings : part;
+
+		for (unsigned int i = 0; i < width; i++) {
+			own[i] = sensor_reading(sensor->column + i, channel->source);
+			set_labels(channel, &own[i].labels);
+		}
+		sensor->read(context, channel, span, own);
+		for (unsigned int i = 0; own == part && i < width; i++)
+			reading_add(readings - width + i, &part[i]);
+		readings += own == part ? 0 : width;
+	}
+}
+
+void sensor_close(struct open_sensor *open)
+{
+	hwt_counters_close(open->counters);
+	hwt_events_free(open->events);
+	vec_free(&open->channels);
+}
 
 static struct caveat explain_absence(struct freq_context *context, const struct sensor *sensor)
 {
@@ -21,58 +186,35 @@ static struct caveat explain_absence(struct freq_context *context, const struct 
 
 /* No time has passed, so a reading that is merely not counted yet is a good sign. */
 static struct caveat check_readings(struct freq_context *context,
-				    const struct hwt_reading *readings, int count)
+				    const struct hwt_reading *readings, size_t count)
 {
-	for (int i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (reading_has_value(&readings[i]) || readings[i].status == HWT_STATUS_NOT_COUNTED)
 			return (struct caveat){ 0 };
 	}
 	return machine_caveat(&context->machine, readings->status, "%s", readings->reason);
 }
 
-static int try_sensor(struct freq_context *context, const struct sensor *sensor,
-		      struct caveat *outcome)
+int sensor_try(struct freq_context *context, size_t position, const char **name,
+	       struct caveat *outcome)
 {
-	void *state = NULL;
-	const int count = sensor->open(context, &state);
-	struct hwt_reading *readings = count > 0 ? calloc((size_t)count, sizeof(*readings)) : NULL;
-	const int err = count && !readings ? error_no_memory() : 0;
+	const struct sensor *sensor = sensors[position];
+	struct hwt_reading *readings;
+	struct open_sensor open;
+	int err;
 
-	if (readings) {
+	if (!sensor)
+		return 0;
+	*name = sensor_reading(sensor->column, NULL).name;
+	*outcome = explain_absence(context, sensor);
+	err = sensor_open(&open, sensor, context);
+	readings = arena_alloc(&context->machine.arena, open.count * sizeof(*readings));
+	if (readings && open.count) {
 		freq_context_advance(context);
-		if (sensor->poll)
-			sensor->poll(context, state);
-		sensor->read(context, state, HWT_SPAN_TOTAL, readings);
+		sensor_poll(&open, context);
+		sensor_read(&open, context, HWT_SPAN_TOTAL, readings);
+		*outcome = check_readings(context, readings, open.count);
 	}
-	*outcome = readings ? check_readings(context, readings, count)
-			    : explain_absence(context, sensor);
-	free(readings);
-	if (state)
-		sensor->close(state);
-	return err;
-}
-
-int sensors_survey(const struct hwt_freq_options *options,
-		   void (*report)(void *data, const char *name, enum hwt_status status,
-				  const char *reason),
-		   void *data)
-{
-	struct hwt_freq_options ours;
-	struct freq_context context;
-	int err = options_copy(&ours, sizeof(ours), options);
-
-	if (!err)
-		err = freq_context_init(&context, &ours);
-	if (err)
-		return err;
-	for (size_t i = 0; !err && sensors[i]; i++) {
-		struct caveat outcome;
-
-		err = try_sensor(&context, sensors[i], &outcome);
-		if (!err)
-			report(data, sensor_reading(sensors[i]->column, NULL).name, outcome.status,
-			       outcome.reason);
-	}
-	freq_context_release(&context);
-	return err;
+	sensor_close(&open);
+	return err || !readings ? -ENOMEM : 1;
 }

@@ -2,43 +2,105 @@
 /* A sensor adds its readings to each frame, after those of the CPUs. sensor.c lists them all. */
 #pragma once
 
-#include "freq/context.h"
+#include "freq/sensors/total.h"
+
+enum {
+	PLACE_WHOLE = -1 /* as a die or a core: the sensor covers them all */
+};
+
+struct rapl_domain {
+	const char *label;
+	const char *zone; /* its name in powercap */
+	const char *event; /* of the power PMU */
+};
+
+/* One file, or one uncore event on one CPU, that a sensor reads. */
+struct sensor_channel {
+	const char *source;
+	struct cpu_place place;
+	const struct rapl_domain *domain; /* or NULL. A package's channels of one are added up */
+	struct sensor_total total;
+	double scale; /* of a count */
+	const char *note; /* the reason of a reading that has no other */
+
+	struct kept_file *file;
+	struct kept_file *second_file; /* where an energy counter wraps; whether a cap is enabled */
+	uint64_t range; /* where it wraps; 0 while that is unknown */
+
+	/* In place of a file */
+	const struct pmu *pmu;
+	const struct pmu_alias *alias;
+	int cpu;
+	size_t index; /* in the request */
+	struct count count; /* since the sample before, if the caveat's status has a value */
+	struct caveat caveat;
+};
+
+typedef VEC(struct sensor_channel) channel_vec;
+
+struct open_sensor {
+	const struct sensor *sensor;
+	channel_vec channels; /* in the order of their readings */
+	size_t count; /* of readings, in every frame: 0 if the machine has no such sensor */
+	struct hwt_events *events;
+	struct hwt_counters *counters; /* NULL if no event is counted: each caveat says why */
+	bool has_begun;
+};
 
 struct sensor {
 	enum sensor_id column; /* of its first reading, whose name it goes by */
+	bool has_rate; /* each reading is followed by one of the next column */
 	const char *absence; /* why a machine has none */
 	const char *remedy;
 
-	/*
-	 * Returns how many readings it has, the same in every frame: 0 if the machine has no such
-	 * sensor. It fails only for lack of memory. Whatever it returns, close() is called if it
-	 * has set @state, which starts out NULL.
-	 */
-	int (*open)(struct freq_context *context, void **state);
+	/* Adds the channels, in any order. It fails only for lack of memory. */
+	int (*find)(struct freq_context *context, struct open_sensor *open);
 
 	/*
-	 * Takes a sample at scene->now_ns: right after open(), before each read(), and at least
-	 * once a second if hwt_freq_service() is called. It may be NULL.
+	 * Adds a sample at context->now_ns to the total: right after find(), before each read(),
+	 * and once a second if hwt_freq_service() is called. An event has its count. May be NULL.
 	 */
-	void (*poll)(struct freq_context *context, void *state);
+	void (*poll)(struct freq_context *context, struct sensor_channel *channel);
 
-	/*
-	 * Writes all of its @readings, for the span that ends at the last poll(). They keep what
-	 * it wrote, but may move. After HWT_SPAN_INTERVAL, the next interval begins at that poll().
-	 */
-	void (*read)(struct freq_context *context, void *state, enum hwt_span span,
-		     struct hwt_reading *readings);
-
-	void (*close)(void *state);
+	/* Sets the values of @readings, which have names and labels, for the @span up to poll(). */
+	void (*read)(struct freq_context *context, struct sensor_channel *channel,
+		     enum hwt_span span, struct hwt_reading *readings);
 };
 
 /* In the order of their readings. It ends with NULL. */
 extern const struct sensor *const sensors[];
 
-/*
- * As freq_survey(), for each sensor. One that the machine lacks is HWT_STATUS_UNSUPPORTED.
- */
-int sensors_survey(const struct hwt_freq_options *options,
-		   void (*report)(void *data, const char *name, enum hwt_status status,
-				  const char *reason),
-		   void *data);
+/* Fails only for lack of memory. Close it after a failure too. */
+int sensor_open(struct open_sensor *open, const struct sensor *sensor,
+		struct freq_context *context);
+void sensor_poll(struct open_sensor *open, struct freq_context *context);
+
+/* Writes all its @readings. After HWT_SPAN_INTERVAL, the next interval begins at the last poll. */
+void sensor_read(struct open_sensor *open, struct freq_context *context, enum hwt_span span,
+		 struct hwt_reading *readings);
+void sensor_close(struct open_sensor *open);
+
+/* For freq_try_each(). A sensor that the machine lacks is HWT_STATUS_UNSUPPORTED. */
+freq_attempt sensor_try;
+
+/* For find(): opens the channels' events. Those that differ only in their CPU are adjacent. */
+int sensor_open_events(struct open_sensor *open, struct freq_context *context);
+
+/* sensors/places.c: the packages, dies and cores that channels are matched with. */
+
+typedef VEC(struct cpu_place) place_vec;
+
+/* Appends each die of the machine, chosen or not, in the order of their first CPUs. */
+int places_list_dies(struct freq_context *context, place_vec *dies);
+
+/* Whether a package has several of the @dies. Only then is a die worth a label. */
+bool places_share_a_package(const place_vec *dies);
+
+/* Whether a sensor of @place gets a reading, given the choice of CPUs and the flags. */
+bool place_is_wanted(struct freq_context *context, const struct cpu_place *place);
+
+/* A package comes before its cores. */
+int place_compare(const struct cpu_place *a, const struct cpu_place *b);
+
+/* If *@cursor is at @prefix and a number, gets the number and moves past it. -1 is read as 0. */
+bool place_scan_id(const char **cursor, const char *prefix, int *id);

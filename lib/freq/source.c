@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/options.h"
 #include "kernel/ticks.h"
 
 extern const struct freq_source source_perf_msr, source_msr, source_amperf, source_cppc,
@@ -26,24 +25,28 @@ void source_note_cpu(struct source_handle *handle, size_t position, struct cavea
 		handle->refusal = caveat;
 }
 
-void source_note_file(struct freq_context *context, struct source_handle *handle, size_t position,
-		      struct kept_file *file, const char *provider)
+struct kept_file *source_add_file(struct freq_context *context, struct source_handle *handle,
+				  size_t position, const char *name, const char *provider)
 {
-	struct caveat caveat = { 0 };
+	struct kept_file *file =
+		kept_files_add(&context->files, CPU_FILE("%s"), context->machine.sysfs,
+			       context->cpus.items[position].number, name);
+	const bool is_first = position == 0 && provider;
 	char byte[2];
 	int err;
 
-	if (position && !handle->refusal.status)
-		return;
+	if (!file || (!is_first && !handle->refusal.status))
+		return file;
 	err = kept_file_read(file, byte, sizeof(byte));
 	if (err != -ENOENT && err != -ENOTDIR && err != -EACCES && err != -EPERM)
-		handle->refusal = caveat;
-	else if (position == 0 && (err == -EACCES || err == -EPERM))
+		handle->refusal = (struct caveat){ 0 };
+	else if (is_first && (err == -EACCES || err == -EPERM))
 		handle->refusal = freq_file_caveat(context, file, err);
-	else if (position == 0)
+	else if (is_first)
 		handle->refusal =
 			machine_caveat(&context->machine, HWT_STATUS_UNSUPPORTED,
 				       "there is no %s; it takes %s", file->path, provider);
+	return file;
 }
 
 void source_close(struct source_handle *handle)
@@ -61,10 +64,14 @@ static int try_source(struct freq_context *context, const struct freq_source *so
 	int err = 0;
 
 	*handle = (struct source_handle){ .source = source, .method = source->method };
-	if (source->is_live && context->has_own_sysfs && !is_named)
+	handle->state = arena_alloc(&context->machine.arena,
+				    source->state_size + context->cpus.count * source->cpu_size);
+	if (!handle->state)
+		err = -ENOMEM;
+	else if (source->is_live && context->has_own_sysfs && !is_named)
 		handle->refusal = (struct caveat){
 			HWT_STATUS_UNSUPPORTED,
-			"it would measure this machine, not the tree that stands in for /sys; "
+			"it would measure this machine, not the tree that replaces /sys; "
 			"name it as the source to use it even so"
 		};
 	else
@@ -129,30 +136,19 @@ int source_open(struct freq_context *context, const char *name, struct source_ha
 	return refuse_name(name);
 }
 
-int freq_survey(const struct hwt_freq_options *options,
-		void (*report)(void *data, const char *source, enum hwt_status status,
-			       const char *reason),
-		void *data)
+int source_try(struct freq_context *context, size_t position, const char **name,
+	       struct caveat *outcome)
 {
-	struct hwt_freq_options ours;
-	struct freq_context context;
-	int err = options_copy(&ours, sizeof(ours), options);
+	struct source_handle handle;
+	int err;
 
-	if (!err)
-		err = freq_context_init(&context, &ours);
-	if (err)
-		return err;
-	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++) {
-		struct source_handle handle;
-
-		err = try_source(&context, sources[i], false, &handle);
-		if (!err)
-			report(data, sources[i]->name, handle.refusal.status,
-			       handle.refusal.reason);
-		source_close(&handle);
-	}
-	freq_context_release(&context);
-	return err;
+	if (position == ARRAY_SIZE(sources))
+		return 0;
+	err = try_source(context, sources[position], false, &handle);
+	*name = sources[position]->name;
+	*outcome = handle.refusal;
+	source_close(&handle);
+	return err ?: 1;
 }
 
 struct caveat tsc_init(struct tsc *tsc)

@@ -7,7 +7,7 @@
 /* Twice what any CPU has reached. More than this is a damaged counter. */
 #define MOST_MHZ 20000.0
 
-/* What a source can tell, and the fields of a sample that it fills. */
+/* What a source measures, and the fields of a sample that it fills. */
 enum freq_method {
 	METHOD_APERF, /* time_ns, actual, reference and tsc */
 	METHOD_CYCLES, /* time_ns and actual */
@@ -41,13 +41,14 @@ struct freq_source {
 	bool is_live; /* it measures the real machine, whatever tree is read */
 	bool has_registers; /* its counters are APERF and MPERF themselves */
 	unsigned int wrap_ms; /* it must be sampled this often, if that is not 0 */
+	size_t state_size; /* the handle's state starts out as this many zeros, */
+	size_t cpu_size; /* and this many more for each chosen CPU */
 
-	/* Fails only for lack of memory. The state lives in the machine's arena. */
+	/* Fails only for lack of memory. */
 	int (*open)(struct freq_context *context, struct source_handle *handle);
-	/* There is a sample for each chosen CPU. Those of offline CPUs have their caveat already.
-	 */
+	/* There is a sample for each chosen CPU. That of an offline one has its caveat already. */
 	void (*sample)(struct freq_context *context, void *state, struct cpu_sample *samples);
-	/* May be NULL. It is called if open() has set the state, whatever it returned. */
+	/* May be NULL. It is called even if open() failed, or was not called. */
 	void (*close)(void *state);
 };
 
@@ -67,21 +68,18 @@ void source_close(struct source_handle *handle);
 /* For open(): a source works if it does on any CPU. If on none, the first CPU's reason is given. */
 void source_note_cpu(struct source_handle *handle, size_t position, struct caveat caveat);
 
-/* For open(): likewise for a @file that must be there and readable, whatever it holds. */
-void source_note_file(struct freq_context *context, struct source_handle *handle, size_t position,
-		      struct kept_file *file, const char *provider);
+/*
+ * For open(): adds the CPU's file @name, and likewise notes whether it is there and readable.
+ * @provider says what makes it, or is NULL for an optional one. NULL if memory runs out.
+ */
+struct kept_file *source_add_file(struct freq_context *context, struct source_handle *handle,
+				  size_t position, const char *name, const char *provider);
 
 /* The sources' names, best first. NULL past the last. */
 const char *freq_source_name(size_t position);
 
-/*
- * Tries each source, best first, and calls @report for it. @reason is NULL and @status is OK if it
- * works; else they give cause and remedy, for the length of the call. @options may be NULL.
- */
-int freq_survey(const struct hwt_freq_options *options,
-		void (*report)(void *data, const char *source, enum hwt_status status,
-			       const char *reason),
-		void *data);
+/* For freq_try_each(). */
+freq_attempt source_try;
 
 /* The time stamp counter, at whose rate MPERF and ref-cycles tick. It is always the real CPU's. */
 struct tsc {

@@ -113,24 +113,24 @@ int lifecycle_watch(struct lifecycle_client *client)
 	return 0;
 }
 
-static char first_folder[PATH_MAX];
-static int first_folder_error;
+static char first_directory[PATH_MAX];
+static int first_directory_error;
 
-static void find_first_folder(void)
+static void find_first_directory(void)
 {
 	const int saved = errno;
 
-	if (!getcwd(first_folder, sizeof(first_folder)))
-		first_folder_error = errno;
+	if (!getcwd(first_directory, sizeof(first_directory)))
+		first_directory_error = errno;
 	errno = saved;
 }
 
 /* In a static link, one of the program's own constructors may still come first. */
-__attribute__((constructor(101))) static void note_first_folder(void)
+__attribute__((constructor(101))) static void note_first_directory(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, find_first_folder);
+	pthread_once(&once, find_first_directory);
 }
 
 const char *environment_get(const char *name)
@@ -142,16 +142,15 @@ const char *environment_get(const char *name)
 
 int environment_anchor(struct text *absolute, const char *path, bool is_pattern)
 {
-	note_first_folder();
+	note_first_directory();
 	if (path[0] != '/') {
-		if (first_folder_error)
-			return error_set(
-				first_folder_error,
-				"cannot tell which folder %s is in: %s; give its whole path", path,
-				error_text(first_folder_error));
-		for (const char *at = first_folder; *at; at++)
+		if (first_directory_error)
+			return error_set(first_directory_error,
+					 "cannot find the directory of %s: %s; give its whole path",
+					 path, error_text(first_directory_error));
+		for (const char *at = first_directory; *at; at++)
 			text_add_repeated(absolute, *at, is_pattern && *at == '%' ? 2 : 1);
-		if (first_folder[1])
+		if (first_directory[1])
 			text_add_char(absolute, '/');
 	}
 	text_add(absolute, path);

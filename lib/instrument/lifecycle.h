@@ -36,7 +36,8 @@ int lifecycle_watch(struct lifecycle_client *client);
 const char *environment_get(const char *name);
 
 /*
- * Appends @path, made absolute by the folder that the program was in when the library was loaded,
- * so that a later chdir() moves nothing. If @is_pattern, a "%" of that folder's is doubled.
+ * Appends @path, made absolute by the directory that the program was in when the library was
+ * loaded, so that a later chdir() moves nothing. If @is_pattern, a "%" of that directory's is
+ * doubled.
  */
 int environment_anchor(struct text *absolute, const char *path, bool is_pattern);

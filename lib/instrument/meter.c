@@ -28,15 +28,6 @@ struct hwt_sample {
 static uint64_t last_serial;
 static _Thread_local uint64_t thread_serial;
 
-static void take_serials(struct hwt_meter *meter)
-{
-	meter->serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
-	if (!thread_serial)
-		thread_serial = meter->serial;
-	meter->thread = thread_serial;
-	meter->generation = fork_generation();
-}
-
 static int check_something_counts(const struct hwt_meter *meter)
 {
 	size_t countable = 0;
@@ -51,7 +42,11 @@ static int open_all(struct hwt_meter *meter, struct hwt_events *events, bool wan
 {
 	int err;
 
-	take_serials(meter);
+	meter->serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
+	if (!thread_serial)
+		thread_serial = meter->serial;
+	meter->thread = thread_serial;
+	meter->generation = fork_generation();
 	err = thread_plan_init(&meter->thread_plan, events, wants_user_reads);
 	if (!err)
 		err = thread_reader_open(&meter->reader, &meter->thread_plan, INT_MAX);

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "instrument/region.h"
 
+#include <elf.h>
 #include <limits.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -265,7 +268,7 @@ int hwt_regions_read(const struct hwt_frame **frame)
 		err = error_set(ENODATA, "regions are off; call hwt_regions_enable() before the "
 					 "first one, or set HWTALLY_OUTPUT");
 	if (!err)
-		err = region_report_make(&fetched, &registry, NULL, NULL);
+		err = region_report_make(&fetched, &registry, NULL);
 	if (!err)
 		*frame = &fetched.frame;
 	lifecycle_unlock();
@@ -300,16 +303,66 @@ static RARE int refuse_name(struct region_log *log)
 	return error_set(EINVAL, "a region needs a name, and this one is NULL or empty");
 }
 
+static inline struct region **cache_slot(struct region_log *log, const char *name)
+{
+	return &log->cache[(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >>
+			   (64 - REGION_CACHE_BITS)];
+}
+
+static inline bool is_named(const struct region *region, const char *name)
+{
+	return region->constant == name || !strcmp(region->name, name);
+}
+
+static __attribute__((noinline)) struct region *search(struct region_log *log, const char *name)
+{
+	const struct strmap_entry *entry = strmap_find(&log->by_name, name);
+
+	return entry ? *cache_slot(log, name) = entry->pointer : NULL;
+}
+
+/* NULL if the thread has no such region. */
+static inline struct region *find_region(struct region_log *log, const char *name)
+{
+	struct region *hint = *cache_slot(log, name);
+
+	return hint && is_named(hint, name) ? hint : search(log, name);
+}
+
+/* Whether it is a string literal of the executable. A library's may be unloaded. */
+static bool is_constant(const char *text)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
+	const size_t count = getauxval(AT_PHNUM);
+	uintptr_t address = (uintptr_t)text;
+
+	/* PT_PHDR comes first, and gives the load bias. */
+	for (size_t i = 0; i < count; i++) {
+		const Elf64_Phdr *segment = &segments[i];
+
+		if (segment->p_type == PT_PHDR)
+			address -= (uintptr_t)segments - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
+			return !(segment->p_flags & PF_W);
+	}
+	return false;
+}
+
 static struct region *add_region(struct region_log *log, const char *name)
 {
 	const size_t words = log->reader.words;
 	const int saved = errno;
 	struct region *region =
-		names_add(&log->names, name, sizeof(*region) + 2 * words * sizeof(uint64_t));
+		arena_alloc(&log->by_name.arena, sizeof(*region) + 2 * words * sizeof(uint64_t));
+	struct strmap_entry *entry = region ? strmap_add(&log->by_name, name) : NULL;
 
 	errno = saved;
-	if (!region)
+	if (!entry)
 		return NULL;
+	entry->pointer = *cache_slot(log, name) = region;
+	region->name = entry->key;
+	region->constant = is_constant(name) ? name : entry->key;
 	region->start = region->totals + words;
 	/* Fresh memory would take its page fault after the counters were read. */
 	explicit_bzero(region->totals, 2 * words * sizeof(uint64_t));
@@ -358,7 +411,7 @@ static RARE int prepare_begin(const char *name, struct region **entered)
 		return refuse_name(log);
 	if (!log)
 		return err;
-	region = names_find(&log->names, name);
+	region = find_region(log, name);
 	if (!region)
 		region = add_region(log, name);
 	if (!region || !make_room(log)) {
@@ -373,7 +426,7 @@ static RARE int prepare_begin(const char *name, struct region **entered)
 static __attribute__((noinline)) int begin(const char *name)
 {
 	struct region_log *log = region_log;
-	struct region *region = log && name ? names_find(&log->names, name) : NULL;
+	struct region *region = log && name ? find_region(log, name) : NULL;
 	int begin_error = 0;
 	int err;
 
@@ -419,7 +472,7 @@ static ALWAYS_INLINE void leave(const struct region_log *log, struct region *reg
 static int end_crossed(struct region_log *log, struct region *region)
 {
 	struct region **last = vec_last(&log->open);
-	const char *inner = (*last)->name.text;
+	const char *inner = (*last)->name;
 	struct region **at = last;
 
 	while (*at != region)
@@ -430,7 +483,7 @@ static int end_crossed(struct region_log *log, struct region *region)
 	note_misuse(log, region, MISUSE_CROSSED);
 	return error_set(EINVAL,
 			 "region '%s' was ended while '%s' was open inside it; end that first",
-			 region->name.text, inner);
+			 region->name, inner);
 }
 
 static RARE int end_badly(const char *name)
@@ -447,7 +500,7 @@ static RARE int end_badly(const char *name)
 		log->refused--;
 		return refuse_depth();
 	}
-	region = names_find(&log->names, name);
+	region = find_region(log, name);
 	if (region && region->depth)
 		return end_crossed(log, region);
 	note_misuse(log, region ? region : add_region(log, name), MISUSE_NO_BEGIN);
@@ -465,7 +518,7 @@ static __attribute__((noinline)) int end(const char *name)
 	err = thread_reader_read_end(&log->reader, log->sample);
 	log->sample[SAMPLE_CLOCK] = user_clock_now();
 	region = *vec_last(&log->open);
-	if (log->refused || !name_is(&region->name, name))
+	if (log->refused || !is_named(region, name))
 		return end_badly(name);
 	log->open.count--;
 	leave(log, region);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "instrument/names.h"
+#include "base/strmap.h"
 #include "instrument/thread_reader.h"
 
 #define SHARE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
@@ -13,7 +13,8 @@
 
 enum {
 	/* It keeps a loop that forgets its end from exhausting memory. */
-	REGION_MOST_DEPTH = 1 << 20
+	REGION_MOST_DEPTH = 1 << 20,
+	REGION_CACHE_BITS = 6,
 };
 
 enum misuse {
@@ -26,7 +27,8 @@ enum misuse {
 
 /* One name in one thread. */
 struct region {
-	struct name name;
+	const char *name;
+	const char *constant; /* the executable's string literal, or else `name` */
 	struct region *older;
 	uint64_t *start; /* the sample of its outermost open call */
 	uint64_t depth; /* shared: how many of its calls are open */
@@ -45,7 +47,9 @@ struct region_log {
 	int begin_errno; /* what each begin returns, since not all can be counted or written */
 	const char *begin_error;
 	size_t refused; /* begins that found no room, and whose ends are still to come */
-	struct names names;
+	/* What was last found, by the name's address. It is only a hint: a buffer may be reused. */
+	struct region *cache[1 << REGION_CACHE_BITS];
+	struct strmap by_name; /* its arena holds the regions too */
 
 	struct region *newest; /* shared */
 	uint64_t misuses[MISUSE_KINDS]; /* shared */
@@ -76,14 +80,12 @@ struct region_report {
 	struct text dropped_points;
 };
 
-typedef int region_batch_writer(void *context, struct hwt_frame *batch);
-
 /*
- * If @write is NULL, the report's frame gets all the readings. Otherwise @write is given them some
+ * Without a @writer, the report's frame gets all the readings. Otherwise they are written some
  * whole regions at a time, since readings take twenty times the memory of the totals behind them.
  */
 int region_report_make(struct region_report *report, struct region_registry *registry,
-		       region_batch_writer *write, void *context);
+		       struct hwt_writer *writer);
 void region_report_free(struct region_report *report);
 
 /* region_output.c */

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -121,11 +122,6 @@ int region_output_prepare(void)
 	return check_writable();
 }
 
-static int write_batch(void *writer, struct hwt_frame *batch)
-{
-	return hwt_writer_write(writer, batch);
-}
-
 static int write_totals(struct region_registry *registry, bool append)
 {
 	char subject[128];
@@ -150,8 +146,7 @@ static int write_totals(struct region_registry *registry, bool append)
 
 	snprintf(subject, sizeof(subject), "the regions of '%.64s', process %d",
 		 program_invocation_short_name, getpid());
-	err = hwt_writer_open(&options, &writer)
-		      ?: region_report_make(&report, registry, write_batch, writer);
+	err = hwt_writer_open(&options, &writer) ?: region_report_make(&report, registry, writer);
 	region_report_free(&report);
 	return hwt_writer_close(writer, err) ?: err;
 }

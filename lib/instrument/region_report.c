@@ -2,6 +2,7 @@
 /* From the threads' logs to a frame: for each region its sums, and then each thread's part. */
 #include <inttypes.h>
 #include <sched.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "instrument/region.h"
@@ -41,13 +42,13 @@ static int compare_parts(const void *left, const void *right)
 {
 	const struct region_part *a = left;
 	const struct region_part *b = right;
-	const int order = strverscmp(a->region->name.text, b->region->name.text);
+	const int order = strverscmp(a->region->name, b->region->name);
 
 	return order ? order : (a->log->tid > b->log->tid) - (a->log->tid < b->log->tid);
 }
 
-/* Reads the seqlock. Returns false if the totals never stopped changing. */
-static bool copy_totals(struct region_part *part)
+/* Reads the seqlock. */
+static void copy_totals(struct region_part *part)
 {
 	const struct region *region = part->region;
 
@@ -58,11 +59,13 @@ static bool copy_totals(struct region_part *part)
 			part->words[i] = SHARED(region->totals[i]);
 		part->calls = version / 2;
 		if (version % 2 == 0 && version == SHARED(region->version))
-			return true;
+			return;
 		if (version % 2)
 			sched_yield();
 	}
-	return false;
+	part->caveat =
+		(struct caveat){ HWT_STATUS_NOT_COUNTED,
+				 "the thread was stopped in the middle of hwt_region_end()" };
 }
 
 static struct caveat qualify_calls(const struct region *region)
@@ -123,33 +126,16 @@ static void fill_totals(const struct thread_plan *thread_plan, const struct regi
 }
 
 static int add_row(struct region_reporter *reporter, struct hwt_reading row,
-		   const struct region_part *part, bool is_sum, uint64_t elapsed_ns)
+		   const struct region_part *part, bool is_sum)
 {
-	row.elapsed_ns = elapsed_ns;
-	labels_set_text(&row.labels, HWT_LABEL_REGION, part->region->name.text);
+	row.elapsed_ns = reporter->thread_plan->aggregator.frame.elapsed.ns;
+	labels_set_text(&row.labels, HWT_LABEL_REGION, part->region->name);
 	labels_set_number(&row.labels, HWT_LABEL_PID, reporter->pid);
 	if (!is_sum) {
 		labels_set_number(&row.labels, HWT_LABEL_TID, part->log->tid);
 		labels_set_text(&row.labels, HWT_LABEL_COMM, part->log->comm);
 	}
 	return vec_push(&reporter->frame->readings, row);
-}
-
-/* Adds the aggregator's rows, whose places have been filled in. */
-static int add_rows(struct region_reporter *reporter, const struct region_part *part, bool is_sum,
-		    const struct calls_and_time *extras)
-{
-	struct aggregator *aggregator = &reporter->thread_plan->aggregator;
-	const uint64_t ns = extras->time.whole;
-	int err;
-
-	aggregator->frame.elapsed.ns = ns;
-	err = aggregator_read(aggregator, (struct caveat){ HWT_STATUS_OK, NULL });
-	for (size_t i = 0; !err && i < aggregator->frame.readings.count; i++)
-		err = add_row(reporter, aggregator->frame.readings.items[i], part, is_sum, ns);
-	if (!err)
-		err = add_row(reporter, extras->calls, part, is_sum, ns);
-	return err ? err : add_row(reporter, extras->time, part, is_sum, ns);
 }
 
 /* Adds the rows of the sum of @count threads. */
@@ -170,45 +156,30 @@ static int add_place(struct region_reporter *reporter, const struct region_part 
 			reading_add(&sum.time, &extras.time);
 		}
 	}
-	return err ? err : add_rows(reporter, parts, is_sum, &sum);
+	aggregator->frame.elapsed.ns = sum.time.whole;
+	if (!err)
+		err = aggregator_read(aggregator, (struct caveat){ HWT_STATUS_OK, NULL });
+	for (size_t i = 0; !err && i < aggregator->frame.readings.count; i++)
+		err = add_row(reporter, aggregator->frame.readings.items[i], parts, is_sum);
+	if (!err)
+		err = add_row(reporter, sum.calls, parts, is_sum);
+	return err ?: add_row(reporter, sum.time, parts, is_sum);
 }
 
-static int add_region(struct region_reporter *reporter, const struct region_part *parts,
-		      size_t count)
-{
-	int err = add_place(reporter, parts, count, true);
-
-	for (size_t i = 0; !err && i < count; i++)
-		err = add_place(reporter, &parts[i], 1, false);
-	return err;
-}
-
-/* Each thread's totals are copied once, so that the sums are those of its rows even while it runs.
- */
-static int copy_part(struct arena *arena, struct region_part *part)
-{
-	part->words = arena_alloc(arena, part->log->reader.words * sizeof(uint64_t));
-	if (!part->words)
-		return -ENOMEM;
-	part->caveat = qualify_calls(part->region);
-	if (!copy_totals(part))
-		part->caveat = (struct caveat){
-			HWT_STATUS_NOT_COUNTED,
-			"the thread was stopped in the middle of hwt_region_end()"
-		};
-	return 0;
-}
-
+/* Each thread's totals are copied once, so that the sums match its rows even while it runs. */
 static int list_parts(const struct region_registry *registry, struct arena *arena,
 		      region_part_vec *parts)
 {
 	for (const struct region_log *log = registry->newest; log; log = log->older) {
 		for (const struct region *region = SHARED(log->newest); region;
 		     region = region->older) {
-			struct region_part part = { .log = log, .region = region };
+			uint64_t *words = arena_alloc(arena, log->reader.words * sizeof(*words));
 
-			if (copy_part(arena, &part) || vec_push(parts, part))
+			if (!words || vec_push(parts, (struct region_part){
+							      log, region, words,
+							      .caveat = qualify_calls(region) }))
 				return -ENOMEM;
+			copy_totals(vec_last(parts));
 		}
 	}
 	vec_sort(parts, compare_parts);
@@ -253,7 +224,7 @@ static int add_empty_row(struct hwt_frame *frame, size_t index)
 }
 
 int region_report_make(struct region_report *report, struct region_registry *registry,
-		       region_batch_writer *write, void *context)
+		       struct hwt_writer *writer)
 {
 	struct hwt_frame *frame = &report->frame;
 	struct region_reporter reporter = { frame, &registry->thread_plan, getpid() };
@@ -276,20 +247,23 @@ int region_report_make(struct region_report *report, struct region_registry *reg
 		remarks_add(&frame->remarks, "points_dropped",
 			    text_string(&report->dropped_points));
 	for (size_t first = 0, end = 0; !err && first < parts.count; first = end) {
-		const char *name = parts.items[first].region->name.text;
+		const char *name = parts.items[first].region->name;
 
-		while (end < parts.count && !strcmp(parts.items[end].region->name.text, name))
+		while (end < parts.count && !strcmp(parts.items[end].region->name, name))
 			end++;
-		err = add_region(&reporter, &parts.items[first], end - first);
-		if (!err && write && frame->readings.count >= BATCH_READINGS && end < parts.count) {
-			err = write(context, frame);
+		err = add_place(&reporter, &parts.items[first], end - first, true);
+		for (size_t i = first; !err && i < end; i++)
+			err = add_place(&reporter, &parts.items[i], 1, false);
+		if (!err && writer && frame->readings.count >= BATCH_READINGS &&
+		    end < parts.count) {
+			err = hwt_writer_write(writer, frame);
 			frame->readings.count = 0;
 		}
 	}
 	if (!err && frame->remarks.count && !parts.count)
 		err = add_empty_row(frame, registry->events->list.count);
-	if (!err && write)
-		err = write(context, frame);
+	if (!err && writer)
+		err = hwt_writer_write(writer, frame);
 	vec_free(&parts);
 	arena_free(&arena);
 	return err;

@@ -99,7 +99,7 @@ static uint64_t id_of(int fd)
 
 /*
  * The program may have closed the descriptor and got its number again, and a read would then take
- * the program's bytes, or block. Only a system call can tell: the kernel has no read that perf
+ * the program's bytes, or block. Only a system call detects that: the kernel has no read that perf
  * events alone accept, and no mapped page shows a close. Asking for the tag costs half as much as
  * asking for the event's id, and is enough unless another group has been tagged in the meantime.
  */

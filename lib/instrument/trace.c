@@ -35,7 +35,7 @@ static enum trace_mode mode;
 
 /* Fixed once the mode is ON. */
 static struct {
-	struct text folder;
+	struct text directory;
 	int err; /* why nothing can be written */
 	bool has_ticks;
 	bool *is_same_process; /* the kernel clears it in a child, however that was made */
@@ -113,11 +113,11 @@ static void end_thread(void *unused UNUSED)
 
 static void switch_on(void)
 {
-	const char *folder = environment_get(VARIABLE);
+	const char *directory = environment_get(VARIABLE);
 
 	setup.is_same_process = trace_allocate(sizeof(bool));
-	setup.err = folder && setup.is_same_process
-			    ? environment_anchor(&setup.folder, folder, false)
+	setup.err = directory && setup.is_same_process
+			    ? environment_anchor(&setup.directory, directory, false)
 			    : -ENOMEM;
 	if (!setup.err) {
 		*setup.is_same_process = true;
@@ -130,7 +130,7 @@ static void switch_on(void)
 }
 
 /* It runs at load, since the first call may be in a signal handler, and again then for setenv(). */
-__attribute__((constructor(102))) static void look_for_folder(void)
+__attribute__((constructor(102))) static void look_for_directory(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const int saved = errno;
@@ -225,7 +225,7 @@ static bool is_on(void)
 
 	if (seen != UNDECIDED)
 		return seen == ON;
-	look_for_folder();
+	look_for_directory();
 	return !__atomic_compare_exchange_n(&mode, &seen, OFF, false, __ATOMIC_ACQ_REL,
 					    __ATOMIC_ACQUIRE) &&
 	       seen == ON;
@@ -238,11 +238,11 @@ static int add_to_idle_buffer(struct trace_buffer *buffer, const char *series, i
 	set_busy(buffer, true);
 	/* Even a point that is refused needs a file, to be counted in. */
 	if (!series && !buffer->file.area && !buffer->failure)
-		buffer->failure = trace_file_create(&buffer->file, text_string(&setup.folder));
+		buffer->failure = trace_file_create(&buffer->file, text_string(&setup.directory));
 	if (!series)
 		err = -EINVAL;
 	else if (!trace_buffer_try(buffer, series, value))
-		err = trace_buffer_add(buffer, text_string(&setup.folder), series, value);
+		err = trace_buffer_add(buffer, text_string(&setup.directory), series, value);
 	set_busy(buffer, false);
 	return err;
 }
@@ -297,7 +297,7 @@ int trace_describe_dropped(struct text *remark)
 			    "%" PRIu64
 			    " trace point%s dropped, as nothing could be written to %s: %s",
 			    dropped, dropped == 1 ? " was" : "s were",
-			    setup.folder.length ? text_string(&setup.folder) : "$" VARIABLE,
+			    setup.directory.length ? text_string(&setup.directory) : "$" VARIABLE,
 			    recording_explain_drop(cause));
 	return text_check(remark);
 }

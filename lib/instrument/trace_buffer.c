@@ -66,7 +66,7 @@ static void follow_ticks(struct trace_clock *clock)
 	clock->window = !ns ? 0 : ticks < PACKED_LOW_MASK ? ticks : PACKED_LOW_MASK;
 }
 
-void trace_clock_anchor(struct trace_clock *clock)
+static void renew_anchor(struct trace_clock *clock)
 {
 	if (clock->uses_ticks) {
 		follow_ticks(clock);
@@ -125,7 +125,7 @@ static int name_series(struct trace_buffer *buffer, const char *name,
 }
 
 /* Does the writing that must come before an anchor and a point. */
-static int prepare(struct trace_buffer *buffer, const char *folder, const char *name,
+static int prepare(struct trace_buffer *buffer, const char *directory, const char *name,
 		   const struct trace_series **series)
 {
 	int err = 0;
@@ -133,7 +133,7 @@ static int prepare(struct trace_buffer *buffer, const char *folder, const char *
 	if (buffer->failure && perf_now_ns() < buffer->retry_ns)
 		return buffer->failure;
 	if (!buffer->file.area)
-		err = trace_file_create(&buffer->file, folder);
+		err = trace_file_create(&buffer->file, directory);
 	if (!err && !buffer->has_thread)
 		err = name_thread(buffer);
 	if (!err && !*series)
@@ -152,20 +152,20 @@ static void put_anchor(struct trace_buffer *buffer)
 	struct recorded_area *area = buffer->file.area;
 	union packed_point *packed = &area->words[AREA_COUNT(area->state)];
 
-	trace_clock_anchor(&buffer->clock);
+	renew_anchor(&buffer->clock);
 	packed->head = PACKED_HEAD(PACKED_ANCHOR, buffer->thread.source);
 	packed->ns_per_tick = (float)buffer->clock.ns_per_tick;
 	packed[1].ns = buffer->clock.anchor.ns;
 	__atomic_store_n(&area->state, area->state + 2, __ATOMIC_RELEASE);
 }
 
-int trace_buffer_add(struct trace_buffer *buffer, const char *folder, const char *name,
+int trace_buffer_add(struct trace_buffer *buffer, const char *directory, const char *name,
 		     int64_t value)
 {
 	const struct trace_series *series = series_find(&buffer->series, name);
 
 	if (!series || !buffer->has_thread || !trace_buffer_has_room(buffer, ANCHOR_AND_POINT)) {
-		const int err = prepare(buffer, folder, name, &series);
+		const int err = prepare(buffer, directory, name, &series);
 
 		if (err)
 			return err;

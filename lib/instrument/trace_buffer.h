@@ -17,7 +17,7 @@
 /* A zeroed one has no anchor yet. */
 struct trace_clock {
 	uint64_t window; /* the ticks for which the anchor serves. 0 asks for a new one */
-	bool uses_ticks; /* otherwise the kernel's nanoseconds stand in for them */
+	bool uses_ticks; /* otherwise a tick is a nanosecond of CLOCK_MONOTONIC */
 	struct recorded_anchor anchor;
 	struct recorded_anchor origin; /* the rate is measured from here */
 	struct recorded_anchor next_origin;
@@ -27,17 +27,13 @@ struct trace_clock {
 /* Whether all CPUs show the same ticks, at a steady rate. */
 bool trace_clock_has_ticks(void);
 
-void trace_clock_anchor(struct trace_clock *clock);
-
 /* Huge if the counter went back, as it may over a suspend. */
 static inline uint64_t trace_clock_elapsed(const struct trace_clock *clock)
 {
 	return (clock->uses_ticks ? ticks_now_unordered() : perf_now_ns()) - clock->anchor.ticks;
 }
 
-/* A trace file with its clock and its series. It belongs to one thread at a time. */
-
-/* A zeroed one has no file yet. */
+/* A trace file with its clock and series, for one thread at a time. A zeroed one has no file. */
 struct trace_buffer {
 	struct trace_buffer *next; /* among all of the process */
 	struct trace_buffer *inner; /* for a signal handler that finds this one busy */
@@ -48,7 +44,7 @@ struct trace_buffer {
 	uint32_t thread_count;
 	struct recorded_thread thread;
 
-	int failure; /* the latest, which stands until retry_ns */
+	int failure; /* the latest, which is returned until retry_ns */
 	uint64_t retry_ns;
 
 	struct trace_clock clock;
@@ -96,7 +92,7 @@ static inline bool trace_buffer_try(struct trace_buffer *buffer, const char *nam
 }
 
 /* The slow path, which may write blocks. A failure is a negative errno with no message. */
-int trace_buffer_add(struct trace_buffer *buffer, const char *folder, const char *name,
+int trace_buffer_add(struct trace_buffer *buffer, const char *directory, const char *name,
 		     int64_t value);
 
 /* The calling thread, which is ending, gives it up. */

@@ -14,8 +14,7 @@
 #include "trace/recording.h"
 
 enum {
-	/* Small enough to stay in the cache, and large enough that a write's fixed cost is small.
-	 */
+	/* It stays in the cache, and the fixed cost of a write is small against it. */
 	MAPPED_SIZE = 64 << 10,
 	/* Where there is no room for that, this still has some points and counts the others. */
 	SMALL_MAPPED_SIZE = 2 << 10,
@@ -40,23 +39,23 @@ static bool is_too_large(uint64_t size)
 }
 
 /* A program that has closed its standard output must not print into our file. */
-static int open_above_streams(int folder, const char *path, int flags)
+static int open_above_streams(int directory, const char *path, int flags)
 {
 	const int fd =
-		openat(folder, path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666);
+		openat(directory, path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666);
 	const int moved = fd < 0 ? -errno : descriptor_move_above_streams(fd);
 
 	if (fd >= 0 && moved < 0 && (flags & O_EXCL))
-		unlinkat(folder, path, 0);
+		unlinkat(directory, path, 0);
 	return moved;
 }
 
 /* HOST-PID-N.hwt, with the first N that is free: pids come again, and exec keeps them. */
-static int open_new(struct trace_file *file, const char *folder, int folder_fd)
+static int open_new(struct trace_file *file, const char *directory, int directory_fd)
 {
 	static unsigned int next_number;
 	struct utsname host = { 0 };
-	const size_t length = (size_t)snprintf(file->path, sizeof(file->path), "%s/", folder);
+	const size_t length = (size_t)snprintf(file->path, sizeof(file->path), "%s/", directory);
 	int result;
 
 	if (length + sizeof(host.nodename) + sizeof("-4294967295-4294967295.hwt") > PATH_MAX)
@@ -68,12 +67,12 @@ static int open_new(struct trace_file *file, const char *folder, int folder_fd)
 		snprintf(file->path + length, sizeof(file->path) - length, "%s-%d-%u.hwt",
 			 host.nodename, getpid(),
 			 __atomic_fetch_add(&next_number, 1, __ATOMIC_RELAXED));
-		result = open_above_streams(folder_fd, file->path + length, O_CREAT | O_EXCL);
+		result = open_above_streams(directory_fd, file->path + length, O_CREAT | O_EXCL);
 	} while (result == -EEXIST);
 	return result;
 }
 
-/* A kept descriptor still works when the program has none left, or has given up its rights. */
+/* A kept descriptor still works when the program has none left, or has dropped its privileges. */
 static void keep_or_close(struct trace_file *file, int fd)
 {
 	if (fd == file->fd || (rlim_t)fd < limit_of(RLIMIT_NOFILE) / KEPT_SHARE)
@@ -150,9 +149,9 @@ static int lay_out(struct trace_file *file, int fd, uint32_t size)
 	return 0;
 }
 
-static int create_in(struct trace_file *file, const char *folder, int folder_fd)
+static int create_in(struct trace_file *file, const char *directory, int directory_fd)
 {
-	const int fd = open_new(file, folder, folder_fd);
+	const int fd = open_new(file, directory, directory_fd);
 	int err;
 
 	if (fd < 0)
@@ -164,7 +163,7 @@ static int create_in(struct trace_file *file, const char *folder, int folder_fd)
 			err = lay_out(file, fd, SMALL_MAPPED_SIZE);
 	}
 	if (err) {
-		unlinkat(folder_fd, strrchr(file->path, '/') + 1, 0);
+		unlinkat(directory_fd, strrchr(file->path, '/') + 1, 0);
 		close(fd);
 		return err;
 	}
@@ -172,15 +171,15 @@ static int create_in(struct trace_file *file, const char *folder, int folder_fd)
 	return 0;
 }
 
-int trace_file_create(struct trace_file *file, const char *folder)
+int trace_file_create(struct trace_file *file, const char *directory)
 {
-	const int folder_fd = path_make_directory(folder, 0777);
+	const int directory_fd = path_make_directory(directory, 0777);
 	int err;
 
-	if (folder_fd < 0)
-		return folder_fd;
-	err = create_in(file, folder, folder_fd);
-	close(folder_fd);
+	if (directory_fd < 0)
+		return directory_fd;
+	err = create_in(file, directory, directory_fd);
+	close(directory_fd);
 	return err;
 }
 

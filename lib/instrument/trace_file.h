@@ -19,8 +19,8 @@ struct trace_file {
 	char path[PATH_MAX];
 };
 
-/* Makes a file with a new name, and @folder too if need be, which is absolute. */
-int trace_file_create(struct trace_file *file, const char *folder);
+/* Makes a file with a new name, and @directory too if need be, which is absolute. */
+int trace_file_create(struct trace_file *file, const char *directory);
 
 /* @block has its type and size, and the payload follows it. */
 int trace_file_append(struct trace_file *file, struct block_header *block);

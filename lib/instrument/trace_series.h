@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The series that one file has named, found by their text. Unlike the table of names.h it never
+ * The series that one file has named, found by their text. Unlike a strmap, this table never
  * calls malloc(), which a signal handler may have interrupted. A zeroed table is empty.
  */
 #pragma once

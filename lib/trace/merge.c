@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/options.h"
-#include "trace/loser_tree.h"
 #include "trace/merge_index.h"
 
 enum {
@@ -264,7 +263,12 @@ int hwt_merge_select(struct hwt_merge *merge, const char *pattern)
 {
 	if (!pattern)
 		return error_set(EINVAL, "a pattern is NULL; name a series");
-	return check_state(merge, MERGE_NEW) ?: merge_index_select(&merge->index, pattern);
+	if (check_state(merge, MERGE_NEW))
+		return -EINVAL;
+	pattern = arena_strdup(&merge->index.arena, pattern);
+	return pattern ? vec_push(&merge->index.patterns,
+				  (struct series_pattern){ .glob = pattern })
+		       : -ENOMEM;
 }
 
 int hwt_merge_load(struct hwt_merge *merge)

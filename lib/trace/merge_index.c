@@ -11,7 +11,6 @@
 #include "base/match.h"
 
 enum {
-	BATCH = 256,
 	MOST_SERIES_NAMED = 8,
 	OTHER_HOST_STEP = 1 << 22, /* above any tid, so that probing hits no other thread's key */
 };
@@ -29,13 +28,6 @@ int merge_index_init(struct merge_index *index, const struct hwt_merge_options *
 	directory = arena_strdup(&index->arena, directory && *directory ? directory : "/tmp");
 	sorter_init(&index->sorter, &sorter_default_limits, directory);
 	return directory ? 0 : -ENOMEM;
-}
-
-int merge_index_select(struct merge_index *index, const char *glob)
-{
-	const struct series_pattern pattern = { .glob = arena_strdup(&index->arena, glob) };
-
-	return pattern.glob ? vec_push(&index->patterns, pattern) : -ENOMEM;
 }
 
 static bool selects(struct merge_index *index, const char *name)
@@ -169,11 +161,13 @@ static int convert_ticks(const struct merge_index *index, struct hwt_point *poin
 }
 
 /* The selection is tested once for each stretch of points of one source and series. */
-static int add_selected(struct merge_index *index, const struct hwt_point *points, size_t count)
+int merge_index_add_points(struct merge_index *index, struct hwt_point *points, size_t count)
 {
 	const struct hwt_point *const end = points + count;
 	const struct hwt_point *kept = points; /* from here on, all are selected */
 
+	if (index->converts_ticks && convert_ticks(index, points, count))
+		return -ERANGE;
 	while (points < end) {
 		const struct hwt_point *stretch = points;
 		struct merge_series *series = &index->series.items[stretch->series];
@@ -198,25 +192,7 @@ static int add_selected(struct merge_index *index, const struct hwt_point *point
 			return err;
 		kept = points;
 	}
-	return sorter_add(&index->sorter, kept, (size_t)(end - kept));
-}
-
-int merge_index_add_points(struct merge_index *index, const struct hwt_point *points, size_t count)
-{
-	struct hwt_point converted[BATCH];
-	int err = 0;
-
-	if (!index->converts_ticks)
-		return count ? add_selected(index, points, count) : 0;
-	for (size_t at = 0; !err && at < count; at += BATCH) {
-		const size_t part = MIN(BATCH, count - at);
-
-		memcpy(converted, points + at, part * sizeof(*points));
-		err = convert_ticks(index, converted, part);
-		if (!err)
-			err = add_selected(index, converted, part);
-	}
-	return err;
+	return count ? sorter_add(&index->sorter, kept, (size_t)(end - kept)) : 0;
 }
 
 void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const char *format, ...)

@@ -90,8 +90,6 @@ extern const struct input_kind recording_input;
 int merge_index_init(struct merge_index *index, const struct hwt_merge_options *options);
 void merge_index_free(struct merge_index *index);
 
-int merge_index_select(struct merge_index *index, const char *glob);
-
 /* Fails if a pattern has matched nothing. */
 int merge_index_check_selection(const struct merge_index *index);
 
@@ -105,8 +103,8 @@ int merge_index_add_stat_array(struct merge_index *index, const char *id, const 
 int merge_index_add_thread(struct merge_index *index, const struct merge_source *thread,
 			   uint32_t *source);
 
-/* Points of equal time keep the order in which they are added. Batches are faster. */
-int merge_index_add_points(struct merge_index *index, const struct hwt_point *points, size_t count);
+/* Points of equal time keep their order. Batches are faster. It may change their times. */
+int merge_index_add_points(struct merge_index *index, struct hwt_point *points, size_t count);
 
 /* One line, which starts with the file's path. Damage is counted, and makes the status 1. */
 void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const char *format, ...)

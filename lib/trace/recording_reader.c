@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-/* Hands what the blocks of a recording hold to a merge. */
 /* Reads a recording into a merge. Damage costs only the blocks that it touches. */
 #include <inttypes.h>
 #include <limits.h>
@@ -406,7 +405,7 @@ static void add_point(struct recording_reader *reader, struct point_batch *batch
 	}
 }
 
-static int end_batch(struct recording_reader *reader, const struct point_batch *batch)
+static int end_batch(struct recording_reader *reader, struct point_batch *batch)
 {
 	if (batch->orphans)
 		merge_index_notice(reader->index, HWT_NOTICE_DAMAGE,

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "trace/loser_tree.h"
-
 enum {
 	INSERTION_LENGTH = 16,
 	BATCH = 256
@@ -157,13 +155,13 @@ static int merge_runs(struct spool *spool, const struct sorted_run *runs, size_t
 		      struct sorted_run *joined)
 {
 	struct hwt_point points[BATCH];
-	struct loser_tree tournament;
+	struct loser_tree tree;
 	struct sorted_run run = spool_start_run(spool);
-	int result = loser_tree_open(&tournament, spool, runs, count, 0, UINT64_MAX);
+	int result = loser_tree_open(&tree, spool, runs, count, 0, UINT64_MAX);
 
-	while (!result && (result = loser_tree_next(&tournament, points, BATCH)) > 0)
+	while (!result && (result = loser_tree_next(&tree, points, BATCH)) > 0)
 		result = spool_append(spool, &run, points, (size_t)result);
-	loser_tree_close(&tournament);
+	loser_tree_close(&tree);
 	for (size_t i = 0; i < count; i++)
 		spool_discard(spool, &runs[i]);
 	*joined = run;

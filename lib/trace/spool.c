@@ -180,69 +180,202 @@ void spool_free(struct spool *spool)
 	free(spool->buffer);
 }
 
-int run_reader_open(struct run_reader *reader, const struct spool *spool,
-		    const struct sorted_run *run, size_t capacity)
-{
-	*reader = (struct run_reader){
-		.spool = spool,
-		.offset = run->start,
-		.end = run->end,
-		.capacity = MIN(capacity, run->end - run->start) + LONGEST_POINT,
-	};
-	reader->buffer = calloc(1, reader->capacity + LONGEST_POINT);
-	return reader->buffer ? 0 : error_no_memory();
-}
+/* Reading the runs back */
 
-static int refill(struct run_reader *reader)
+enum {
+	INPUT_POINTS = 24, /* 32 inputs then fit in the L1 cache */
+	ALL_BUFFERS = 8 << 20,
+	LARGEST_BUFFER = 32 << 10,
+};
+
+/* Set in the `order` of an exhausted input, since any time is a valid one. */
+#define FINISHED (UINT64_C(1) << 63)
+
+/* One run */
+struct merge_input {
+	const struct hwt_point *next;
+	const struct hwt_point *end;
+	struct hwt_point points[INPUT_POINTS];
+
+	const struct spool *spool;
+	uint64_t offset; /* of what is not yet in the buffer */
+	uint64_t end_offset;
+	uint8_t *buffer;
+	size_t capacity;
+	size_t at;
+	size_t filled;
+	struct hwt_point last;
+};
+
+static int read_bytes(struct merge_input *input)
 {
-	const struct spool *spool = reader->spool;
+	const struct spool *spool = input->spool;
 	size_t wanted;
 
-	reader->filled -= reader->at;
-	memmove(reader->buffer, reader->buffer + reader->at, reader->filled);
-	reader->at = 0;
+	input->filled -= input->at;
+	memmove(input->buffer, input->buffer + input->at, input->filled);
+	input->at = 0;
 
-	while ((wanted = MIN(reader->capacity - reader->filled, reader->end - reader->offset))) {
-		uint8_t *to = reader->buffer + reader->filled;
+	while ((wanted = MIN(input->capacity - input->filled, input->end_offset - input->offset))) {
+		uint8_t *to = input->buffer + input->filled;
 		ssize_t length = (ssize_t)wanted;
 
 		if (spool->fd < 0)
-			memcpy(to, spool->buffer + reader->offset, wanted);
+			memcpy(to, spool->buffer + input->offset, wanted);
 		else
-			length = pread(spool->fd, to, wanted, (off_t)reader->offset);
+			length = pread(spool->fd, to, wanted, (off_t)input->offset);
 		if (length < 0 && errno == EINTR)
 			continue;
 		if (length <= 0)
 			return fail(spool, "read", length ? errno : EIO);
-		reader->filled += (size_t)length;
-		reader->offset += (size_t)length;
+		input->filled += (size_t)length;
+		input->offset += (size_t)length;
 	}
 	return 0;
 }
 
-int run_reader_next(struct run_reader *reader, struct hwt_point *points, int most)
+/* Decodes the next points. None means that the run has ended. */
+static int refill(struct merge_input *input)
 {
-	int err = reader->filled - reader->at < LONGEST_POINT ? refill(reader) : 0;
-	struct hwt_point point = reader->last;
-	const uint8_t *at = reader->buffer + reader->at;
-	const uint8_t *limit = reader->buffer + reader->filled;
-	int count = 0;
+	const int err = input->filled - input->at < LONGEST_POINT ? read_bytes(input) : 0;
+	struct hwt_point point = input->last;
+	const uint8_t *at = input->buffer + input->at;
+	const uint8_t *limit = input->buffer + input->filled;
+	struct hwt_point *out = input->points;
 
 	if (err)
 		return err;
 	/* The buffer may end inside a point. */
-	if (reader->offset < reader->end)
+	if (input->offset < input->end_offset)
 		limit -= LONGEST_POINT - 1;
-	while (count < most && at < limit) {
+	while (out < input->points + INPUT_POINTS && at < limit) {
 		at = decode(at, &point);
-		points[count++] = point;
+		*out++ = point;
 	}
-	reader->at = (size_t)(at - reader->buffer);
-	reader->last = point;
+	input->at = (size_t)(at - input->buffer);
+	input->last = point;
+	input->next = input->points;
+	input->end = out;
+	return 0;
+}
+
+struct merge_key {
+	uint64_t time;
+	uint64_t order; /* the index of its input */
+};
+
+static bool precedes(struct merge_key a, struct merge_key b)
+{
+	return ((unsigned __int128)a.time << 64 | a.order) <
+	       ((unsigned __int128)b.time << 64 | b.order);
+}
+
+static struct merge_key key_of(const struct merge_input *input, uint64_t index)
+{
+	if (input->next == input->end)
+		return (struct merge_key){ UINT64_MAX, index | FINISHED };
+	return (struct merge_key){ input->next->time, index };
+}
+
+/* Input i is the leaf at count + i, and the parent of a node is at half its index. */
+static int build_tree(struct loser_tree *tree)
+{
+	const size_t count = tree->count;
+	struct merge_key *winners = calloc(2 * count, sizeof(*winners));
+
+	if (!winners)
+		return error_no_memory();
+	for (size_t i = 0; i < count; i++)
+		winners[count + i] = key_of(&tree->inputs[i], i);
+	for (size_t match = count - 1; match; match--) {
+		const struct merge_key *pair = &winners[2 * match];
+		const bool second_wins = precedes(pair[1], pair[0]);
+
+		winners[match] = pair[second_wins];
+		tree->nodes[match] = pair[!second_wins];
+	}
+	tree->nodes[0] = winners[1];
+	free(winners);
+	return 0;
+}
+
+int loser_tree_open(struct loser_tree *tree, const struct spool *spool,
+		    const struct sorted_run *runs, size_t count, uint64_t from, uint64_t to)
+{
+	*tree = (struct loser_tree){ 0 };
+	if (!count)
+		return 0;
+	tree->inputs = calloc(count, sizeof(struct merge_input));
+	tree->nodes = calloc(count, sizeof(struct merge_key));
+	if (!tree->inputs || !tree->nodes)
+		return error_no_memory();
+
+	for (const struct sorted_run *run = runs; run < runs + count; run++) {
+		const size_t share = MIN(ALL_BUFFERS / count, LARGEST_BUFFER);
+		struct merge_input *input = &tree->inputs[tree->count];
+		int err;
+
+		if (run->last.time < from || run->first_time > to)
+			continue;
+		tree->count++;
+		input->spool = spool;
+		input->offset = run->start;
+		input->end_offset = run->end;
+		input->capacity = MIN(share, run->end - run->start) + LONGEST_POINT;
+		input->buffer = calloc(1, input->capacity + LONGEST_POINT);
+		err = input->buffer ? refill(input) : error_no_memory();
+		if (err)
+			return err;
+	}
+	return tree->count ? build_tree(tree) : 0;
+}
+
+/* The winner is unpredictable, so the swap uses a mask instead of a branch. */
+static struct merge_key replay_match(struct merge_key *loser, struct merge_key winner)
+{
+	const uint64_t swap = -(uint64_t)precedes(*loser, winner);
+	const uint64_t time = (loser->time ^ winner.time) & swap;
+	const uint64_t order = (loser->order ^ winner.order) & swap;
+
+	loser->time ^= time;
+	loser->order ^= order;
+	return (struct merge_key){ winner.time ^ time, winner.order ^ order };
+}
+
+int loser_tree_next(struct loser_tree *tree, struct hwt_point *points, int most)
+{
+	struct merge_key *const nodes = tree->nodes;
+	struct merge_input *const inputs = tree->inputs;
+	const size_t leaves = tree->count;
+	struct merge_key winner;
+	int count = 0;
+
+	if (!leaves)
+		return 0;
+	for (winner = nodes[0]; count < most && !(winner.order & FINISHED);) {
+		const size_t index = winner.order;
+		struct merge_input *input = &inputs[index];
+
+		points[count++] = *input->next++;
+		if (input->next == input->end) {
+			int err = refill(input);
+
+			if (err)
+				return err;
+		}
+		winner = key_of(input, index);
+		for (size_t match = (leaves + index) / 2; match; match /= 2)
+			winner = replay_match(&nodes[match], winner);
+	}
+	nodes[0] = winner;
 	return count;
 }
 
-void run_reader_close(struct run_reader *reader)
+void loser_tree_close(struct loser_tree *tree)
 {
-	free(reader->buffer);
+	for (size_t i = 0; i < tree->count; i++)
+		free(tree->inputs[i].buffer);
+	free(tree->inputs);
+	free(tree->nodes);
+	*tree = (struct loser_tree){ 0 };
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Sorted runs of points, delta-encoded in about 8 bytes each. They stay in memory while they are
- * few, and then go to an unlinked file.
+ * few, and then go to an unlinked file. A loser tree (a tournament tree) reads them back in order.
  */
 #pragma once
 
@@ -41,22 +41,18 @@ void spool_discard(struct spool *spool, const struct sorted_run *run);
 
 void spool_free(struct spool *spool);
 
-struct run_reader {
-	const struct spool *spool;
-	uint64_t offset; /* of what is not yet in the buffer */
-	uint64_t end;
-	uint8_t *buffer;
-	size_t capacity;
-	size_t at;
-	size_t filled;
-	struct hwt_point last;
+/* Merges runs. Among equal times, the earlier run wins. A zeroed one is closed. */
+struct loser_tree {
+	size_t count;
+	struct merge_input *inputs;
+	struct merge_key *nodes; /* the winner, then the loser of each match */
 };
 
-/* @capacity is the size of its buffer. It must be closed even after a failure. */
-int run_reader_open(struct run_reader *reader, const struct spool *spool,
-		    const struct sorted_run *run, size_t capacity);
+/* Runs with no point from @from to @to are not read. It must be closed even after a failure. */
+int loser_tree_open(struct loser_tree *tree, const struct spool *spool,
+		    const struct sorted_run *runs, size_t count, uint64_t from, uint64_t to);
 
-/* Returns how many points it stored, and 0 at the run's end. */
-int run_reader_next(struct run_reader *reader, struct hwt_point *points, int most);
+/* Returns how many points it stored, and 0 at the end. */
+int loser_tree_next(struct loser_tree *tree, struct hwt_point *points, int most);
 
-void run_reader_close(struct run_reader *reader);
+void loser_tree_close(struct loser_tree *tree);

@@ -177,8 +177,7 @@ static void read_line(struct stat_reader *reader, char *line, size_t length)
 	}
 }
 
-/* Reads one line with the general parser, or refills the buffer. Returns 1 at the end of the file.
- */
+/* Reads one line with the general parser, or refills the buffer. Returns 1 at the end. */
 static int next_line(struct stat_reader *reader)
 {
 	char *line = reader->at;

@@ -3,8 +3,12 @@
 
 #include <errno.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/number.h"
+#include "base/swar.h"
 #include "base/text_input.h"
 
 /* ^Z ends a file from DOS. */
@@ -132,13 +136,6 @@ enum stat_line stat_line_parse(const char *line, size_t length, struct hwt_point
  * The fast parser. One bit mask marks the bytes of a line that are not digits. It gives the ends of
  * both numbers and validates what lies between, so digits are converted without further checks.
  */
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-#include "base/swar.h"
-#include "trace/stat_line.h"
 
 enum {
 	WINDOW = 48, /* holds any line of two numbers of MOST_DIGITS */

@@ -144,24 +144,26 @@ static int draw(struct text *out, const char *format)
 		map_over_time(),
 		histogram(),
 		line_chart(),
-		{ CHART_BARS, "Busiest", .bars = { { .label = "migrations" }, bars, 3 } },
 		{ CHART_TABLE, name, .table = { columns, 2, cells, 2 } },
+		{ CHART_BARS, "Busiest", .bars = { { .label = "migrations" }, bars, 3 } },
 		boxes(),
 		{ CHART_DISTRIBUTIONS, "Ratios",
 		  .distributions = { { .label = "after / before" }, ratios, 2, true, 1, 0.02 } },
 	};
 	struct page_fact facts[] = { { "migrations", "2,408" }, { "program", name } };
+	/* A terminal has no bars and no distributions. */
+	const bool is_text = strcmp(format, "text") == 0;
 	const struct chart_page page = {
 		.title = name,
 		.subtitle = "Made-up numbers",
 		.facts = { facts, 2, 0 },
 		.warnings = { &name, 1, 0 },
-		.charts = { charts, ARRAY_SIZE(charts), 0 },
+		.charts = { charts, ARRAY_SIZE(charts) - (is_text ? 3 : 0), 0 },
 		.notes = { &name, 1, 0 },
 	};
 	struct terminal_traits terminal = terminal_traits_of(STDOUT_FILENO);
 
-	if (strcmp(format, "text") == 0)
+	if (is_text)
 		return draw_text(out, &page, &terminal);
 	return strcmp(format, "svg") == 0 ? draw_svg(out, &page) : draw_html(out, &page);
 }

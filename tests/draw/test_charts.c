@@ -189,9 +189,13 @@ static double odd_value(uint64_t *seed)
 static void assert_drawable(const struct chart_page *page, size_t width)
 {
 	struct terminal_traits terminal = { .width = width, .unicode = width % 2 };
+	struct chart_page for_terminal = *page;
 	struct text out = { 0 };
 
-	assert_ok(draw_text(&out, page, &terminal));
+	assert_int_equal(draw_text(&out, page, &terminal), -ENOTSUP);
+	text_truncate(&out, 0);
+	for_terminal.charts.count -= 2;
+	assert_ok(draw_text(&out, &for_terminal, &terminal));
 	for (const char *line = text_string(&out); *line; line = strchr(line, '\n') + 1)
 		assert_in_range(utf8_width(line, strcspn(line, "\n")), 0, width);
 	assert_ok(draw_svg(&out, page));
@@ -227,8 +231,8 @@ TEST(any_values_can_be_drawn_at_any_width)
 			{ CHART_HISTOGRAM, .histogram = { axis, axis, count, values, values + 50,
 							  round % 2, &marker, 1 } },
 			{ CHART_LINES, .line_chart = { axis, axis, &line, 1 } },
-			{ CHART_BARS, .bars = { axis, bars, 2 } },
 			{ CHART_TABLE, .table = { columns, 2, cells, 1 } },
+			{ CHART_BARS, .bars = { axis, bars, 2 } },
 			{ CHART_DISTRIBUTIONS, .distributions = { axis, rows, 2, true, 1, 0.1 } },
 		};
 

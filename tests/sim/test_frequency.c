@@ -129,6 +129,57 @@ TEST(an_ordinary_user_gets_the_remedy)
 	assert_contains(hwt_error_message(), "perf_event_paranoid");
 }
 
+TEST(a_source_needs_descriptors_for_all_cpus)
+{
+	sim_boot(SIM_SPR);
+	sim_fail(SIM_OPEN, 10, SIM_FOR_EVER, EMFILE);
+	assert_int_equal(try_open("perf-msr", NULL), -ENODEV);
+	assert_contains(hwt_error_message(), "ulimit");
+}
+
+/* Whichever open the kernel refuses, a CPU has the right clock or none. */
+TEST(one_refused_open_gives_no_wrong_clock)
+{
+	for (size_t nth = 1; nth <= 30; nth++) {
+		sim_boot(SIM_SPR);
+		set_registers();
+		sim_fail(SIM_OPEN, nth, 4, EINVAL);
+		if (!try_open("perf-msr", NULL)) {
+			int measured = 0;
+
+			pass_a_second();
+			for (int cpu = 0; cpu < 8; cpu++) {
+				if (!reading_has_value(of_cpu("busy_mhz", cpu)))
+					continue;
+				assert_figure(of_cpu("busy_mhz", cpu), OK, 3000, 0.1);
+				measured++;
+			}
+			assert_true(measured >= 4);
+		}
+		assert_ok(clean_up(NULL));
+	}
+}
+
+TEST(a_failed_read_gives_no_wrong_clock)
+{
+	sim_boot(SIM_SPR);
+	set_registers();
+	assert_ok(try_open("perf-msr", NULL));
+	sim_fail(SIM_READ, 2, 1, EIO);
+	for (int i = 0; i < 3; i++)
+		pass_a_second();
+	assert_figure(of_machine("avg_mhz"), OK, 1500, 0.01);
+}
+
+TEST(cycles_on_some_cpus_of_a_hybrid_machine)
+{
+	sim_boot(SIM_HYBRID);
+	sim_set_rate("cpu_atom", SIM_CYCLES, SIM_ANY_CPU, 500);
+	assert_ok(try_open("cycles", "5,7"));
+	pass_a_second();
+	assert_figure(of_machine("avg_mhz"), OK, 500, 0.01);
+}
+
 TEST(cycles_with_ref_cycles_on_each_kind_of_core)
 {
 	const uint64_t tsc_mhz = tsc_measured_frequency() / 1000000;
@@ -237,6 +288,10 @@ int main(void)
 		FREQ_TEST(a_cpu_that_returns_is_opened_again),
 		FREQ_TEST(a_cpu_that_went_and_came_between_two_samples_is_noticed),
 		FREQ_TEST(an_ordinary_user_gets_the_remedy),
+		FREQ_TEST(a_source_needs_descriptors_for_all_cpus),
+		FREQ_TEST(one_refused_open_gives_no_wrong_clock),
+		FREQ_TEST(a_failed_read_gives_no_wrong_clock),
+		FREQ_TEST(cycles_on_some_cpus_of_a_hybrid_machine),
 		FREQ_TEST(cycles_with_ref_cycles_on_each_kind_of_core),
 		FREQ_TEST(cycles_alone_takes_the_load_from_proc_stat),
 		FREQ_TEST(cycles_on_arm_cores_of_two_kinds),

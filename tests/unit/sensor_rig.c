@@ -13,9 +13,7 @@ static void poll_at(uint64_t now_ns, bool was_suspended)
 	freq_context_advance(&rig.context);
 	rig.context.now_ns = now_ns;
 	rig.context.was_suspended = was_suspended;
-	if (rig.count)
-		if (rig.sensor->poll)
-			rig.sensor->poll(&rig.context, rig.state);
+	sensor_poll(&rig.open, &rig.context);
 }
 
 int rig_open(const struct sensor *sensor)
@@ -29,9 +27,8 @@ int rig_open(const struct sensor *sensor)
 	}
 	assert_ok(freq_context_init(&rig.context, &options));
 	rig.context.has_own_sysfs = !rig.is_live;
-	rig.sensor = sensor;
-	rig.count = sensor->open(&rig.context, &rig.state);
-	assert_true(rig.count >= 0);
+	assert_ok(sensor_open(&rig.open, sensor, &rig.context));
+	rig.count = (int)rig.open.count;
 	rig.readings = calloc((size_t)rig.count + 1, sizeof(*rig.readings));
 	poll_at(NS_PER_SECOND, false);
 	return rig.count;
@@ -74,8 +71,7 @@ static void describe(const struct hwt_reading *reading)
 const char *rig_read(enum hwt_span span)
 {
 	text_truncate(&line, 0);
-	if (rig.count)
-		rig.sensor->read(&rig.context, rig.state, span, rig.readings);
+	sensor_read(&rig.open, &rig.context, span, rig.readings);
 	for (int i = 0; i < rig.count; i++) {
 		text_add(&line, i ? "; " : "");
 		describe(&rig.readings[i]);
@@ -91,9 +87,8 @@ const char *rig_interval(uint64_t ms)
 
 void rig_close(void)
 {
-	if (rig.state)
-		rig.sensor->close(rig.state);
-	if (rig.sensor)
+	sensor_close(&rig.open);
+	if (rig.open.sensor)
 		freq_context_release(&rig.context);
 	free(rig.readings);
 	text_free(&line);

@@ -13,8 +13,7 @@ struct rig {
 	bool is_live; /* the tree is the kernel's own, so its PMUs are opened */
 
 	struct freq_context context;
-	const struct sensor *sensor;
-	void *state;
+	struct open_sensor open;
 	struct hwt_reading *readings;
 	int count;
 };

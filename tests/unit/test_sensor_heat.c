@@ -179,26 +179,26 @@ TEST(throttle_counts_are_differences_and_siblings_are_not_added)
 	assert_interval("throttle_count p0 0; throttle_count p0 c4 0");
 }
 
-static void note_verdict(void *data, const char *name, enum hwt_status status, const char *reason)
+static void note_outcome(void *data, const char *name, enum hwt_status status, const char *reason)
 {
 	text_printf(data, "%s %s: %s\n", name, hwt_status_name(status), reason ? reason : "");
 }
 
-TEST(a_sensor_that_is_lacking_has_no_readings_and_the_survey_says_why)
+TEST(a_sensor_that_is_lacking_has_no_readings_and_trying_it_says_why)
 {
 	struct hwt_freq_options options = { .size = sizeof(options) };
-	struct text verdicts = { 0 };
+	struct text outcomes = { 0 };
 
 	set_cpus({ .core = 0 });
 	for (const struct sensor *const *sensor = sensors; *sensor; sensor++)
 		assert_int_equal(rig_open(*sensor), 0);
 	mock_write("3", THROTTLE, 0, "package");
 	options.sysfs = mock_machine()->sysfs;
-	assert_ok(sensors_survey(&options, note_verdict, &verdicts));
-	assert_contains(text_string(&verdicts), "energy unsupported: there is no power PMU");
-	assert_contains(text_string(&verdicts), "modprobe coretemp");
-	assert_contains(text_string(&verdicts), "throttle_count ok: \n");
-	text_free(&verdicts);
+	assert_ok(freq_try_each(&options, sensor_try, note_outcome, &outcomes));
+	assert_contains(text_string(&outcomes), "energy unsupported: there is no power PMU");
+	assert_contains(text_string(&outcomes), "modprobe coretemp");
+	assert_contains(text_string(&outcomes), "throttle_count ok: \n");
+	text_free(&outcomes);
 }
 
 int main(void)
@@ -212,7 +212,7 @@ int main(void)
 		RIG_TEST(k10temp_goes_by_pci_address_and_prefers_tdie),
 		RIG_TEST(a_bad_temperature_costs_that_reading_alone),
 		RIG_TEST(throttle_counts_are_differences_and_siblings_are_not_added),
-		RIG_TEST(a_sensor_that_is_lacking_has_no_readings_and_the_survey_says_why),
+		RIG_TEST(a_sensor_that_is_lacking_has_no_readings_and_trying_it_says_why),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,6 @@
 /* The sorter against a plain stable sort, and the public merge. */
 #include <string.h>
 
-#include "trace/loser_tree.h"
 #include "trace/sorter.h"
 #include "unit.h"
 

@@ -458,7 +458,7 @@ static void check_frequency(struct machine *machine, struct check_finding *findi
 	const struct hwt_freq_options options = options_for(machine);
 	struct source_search search = { 0 };
 
-	if (freq_survey(&options, note_source, &search)) {
+	if (freq_try_each(&options, source_try, note_source, &search)) {
 		finding_set(finding, RESULT_SKIPPED, "%s", error_message());
 	} else if (!search.chosen) {
 		finding_set(finding, RESULT_LIMITED, "no source works");
@@ -496,7 +496,7 @@ static void check_sensors(struct machine *machine, struct check_finding *finding
 	const struct hwt_freq_options options = options_for(machine);
 	struct sensor_search search = { .finding = finding };
 
-	if (sensors_survey(&options, note_sensor, &search)) {
+	if (freq_try_each(&options, sensor_try, note_sensor, &search)) {
 		finding_set(finding, RESULT_SKIPPED, "%s", error_message());
 	} else if (!finding->detail.length) {
 		text_add(&finding->detail, "none");

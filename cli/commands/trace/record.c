@@ -8,7 +8,6 @@
 #include "output.h"
 
 enum {
-	MOST_FACTS = 5,
 	NUMBER_SIZE = 12
 };
 
@@ -41,23 +40,19 @@ static const struct option options[] = {
 
 static const struct option_group groups[] = { { "Options", options, 0 }, { 0 } };
 
-static const char **add_fact(const char **next, const char *key, const char *value)
-{
-	if (value) {
-		*next++ = key;
-		*next++ = value;
-	}
-	return next;
-}
-
 static int open_recorder(struct record_command *record)
 {
 	const struct hwt_meta *meta = output_get_meta(record->m.writer);
 	const bool has_rank = meta->flags & HWT_META_HAS_RANK;
-	const char *about[2 * MOST_FACTS + 1] = { 0 };
-	const char **next = about;
 	char rank[NUMBER_SIZE];
 	char ranks[NUMBER_SIZE];
+	/* A key whose value is NULL is left out. */
+	const char *const about[] = { "host",	 meta->host,
+				      "kernel",	 meta->kernel,
+				      "command", meta->argv ? *meta->argv : NULL,
+				      "rank",	 has_rank ? rank : NULL,
+				      "ranks",	 has_rank && meta->ranks ? ranks : NULL,
+				      NULL };
 	const struct hwt_recorder_options recorder_options = {
 		.size = sizeof(recorder_options),
 		.pids = record->pids.items,
@@ -70,11 +65,6 @@ static int open_recorder(struct record_command *record)
 
 	snprintf(rank, sizeof(rank), "%d", meta->rank);
 	snprintf(ranks, sizeof(ranks), "%d", meta->ranks);
-	next = add_fact(next, "host", meta->host);
-	next = add_fact(next, "kernel", meta->kernel);
-	next = add_fact(next, "command", meta->argv ? *meta->argv : NULL);
-	next = add_fact(next, "rank", has_rank ? rank : NULL);
-	add_fact(next, "ranks", has_rank && meta->ranks ? ranks : NULL);
 	return hwt_recorder_open(&recorder_options, &record->recorder);
 }
 

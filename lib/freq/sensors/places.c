@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "freq/sensors/places.h"
-
 #include <limits.h>
 #include <string.h>
 
 #include "base/match.h"
 #include "base/number.h"
+#include "freq/sensor.h"
 
 int places_list_dies(struct freq_context *context, place_vec *dies)
 {
@@ -67,15 +66,6 @@ int place_compare(const struct cpu_place *a, const struct cpu_place *b)
 	if (a->die != b->die)
 		return a->die < b->die ? -1 : 1;
 	return (a->core > b->core) - (a->core < b->core);
-}
-
-void place_set_labels(const struct cpu_place *place, struct labels *labels)
-{
-	labels_set_number(labels, HWT_LABEL_PACKAGE, place->package);
-	if (place->die != PLACE_WHOLE)
-		labels_set_number(labels, HWT_LABEL_DIE, place->die);
-	if (place->core != PLACE_WHOLE)
-		labels_set_number(labels, HWT_LABEL_CORE, place->core);
 }
 
 bool place_scan_id(const char **cursor, const char *prefix, int *id)

@@ -6,25 +6,19 @@
 #include <sys/param.h>
 
 #include "freq/sensor.h"
-#include "freq/sensors/places.h"
 #include "kernel/files.h"
 
 enum {
 	UNKNOWN = -1,
 	NAME_SIZE = 64,
+	/* Liquid helium, and more than any chip survives. */
+	COLDEST_MILLIDEGREES = -270000,
+	HOTTEST_MILLIDEGREES = 250000,
 };
-
-struct thermometer {
-	struct cpu_place place;
-	const char *driver;
-	struct kept_file *file; /* in millidegrees */
-};
-
-typedef VEC(struct thermometer) thermometer_vec;
 
 /* One hwmon device. Its own number follows the order of probing, and means nothing. */
 struct hwmon_chip {
-	const char *folder;
+	const char *directory;
 	const char *device; /* coretemp.1, 0000:00:19.3, or "" */
 	int_vec channels; /* the N of each tempN_label */
 	int labelled_package; /* or UNKNOWN */
@@ -40,13 +34,13 @@ struct hwmon_search {
 	const char *driver;
 	chip_vec chips;
 	place_vec dies;
-	int_vec packages; /* ascending; at least one */
-	thermometer_vec *found;
+	struct cpuset packages; /* their ids; at least one */
+	channel_vec *found;
 };
 
 static void read_label(const struct hwmon_chip *chip, int channel, char label[NAME_SIZE])
 {
-	file_read(label, NAME_SIZE, "%s/temp%d_label", chip->folder, channel);
+	file_read(label, NAME_SIZE, "%s/temp%d_label", chip->directory, channel);
 }
 
 static bool is_package_label(const char *label, int *id)
@@ -58,7 +52,7 @@ static bool is_package_label(const char *label, int *id)
 static int list_channels(struct arena *arena, struct hwmon_chip *chip)
 {
 	string_vec entries = { 0 };
-	int err = directory_list(arena, &entries, "%s", chip->folder) == -ENOMEM ? -ENOMEM : 0;
+	int err = directory_list(arena, &entries, "%s", chip->directory) == -ENOMEM ? -ENOMEM : 0;
 
 	for (size_t i = 0; !err && i < entries.count; i++) {
 		const char *rest = entries.items[i];
@@ -82,26 +76,26 @@ static int add_chip(struct hwmon_search *search, const char *entry)
 {
 	struct machine *machine = &search->context->machine;
 	struct hwmon_chip chip = { .labelled_package = UNKNOWN };
-	const char *folder =
+	const char *directory =
 		arena_printf(&machine->arena, "%s/class/hwmon/%s", machine->sysfs, entry);
 	char name[NAME_SIZE];
 	char link[PATH_MAX];
 	const char *slash;
 	bool is_old; /* old kernels have the files in device/ */
 
-	if (!folder)
+	if (!directory)
 		return -ENOMEM;
-	is_old = file_read(name, sizeof(name), "%s/name", folder) != 0;
+	is_old = file_read(name, sizeof(name), "%s/name", directory) != 0;
 	if (is_old)
-		file_read(name, sizeof(name), "%s/device/name", folder);
+		file_read(name, sizeof(name), "%s/device/name", directory);
 	if (strcmp(name, search->driver) != 0)
 		return 0;
-	if (file_read_link(link, sizeof(link), "%s/device", folder))
+	if (file_read_link(link, sizeof(link), "%s/device", directory))
 		link[0] = '\0';
 	slash = strrchr(link, '/');
 	chip.device = arena_strdup(&machine->arena, slash ? slash + 1 : link);
-	chip.folder = is_old ? arena_printf(&machine->arena, "%s/device", folder) : folder;
-	if (!chip.device || !chip.folder || vec_push(&search->chips, chip))
+	chip.directory = is_old ? arena_printf(&machine->arena, "%s/device", directory) : directory;
+	if (!chip.device || !chip.directory || vec_push(&search->chips, chip))
 		return -ENOMEM;
 	return list_channels(&machine->arena, vec_last(&search->chips));
 }
@@ -115,7 +109,7 @@ static int compare_chips(const void *left, const void *right)
 								 : strverscmp(a->device, b->device);
 
 	if (order || a->labelled_package == b->labelled_package)
-		return order ? order : strverscmp(a->folder, b->folder);
+		return order ? order : strverscmp(a->directory, b->directory);
 	return a->labelled_package < b->labelled_package ? -1 : 1;
 }
 
@@ -124,7 +118,7 @@ static int add_label(struct kept_file *file, const struct hwmon_chip *chip, int 
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/temp%d_label", chip->folder, channel);
+	snprintf(path, sizeof(path), "%s/temp%d_label", chip->directory, channel);
 	return kept_file_add_label(file, path, text);
 }
 
@@ -132,14 +126,14 @@ static int add_label(struct kept_file *file, const struct hwmon_chip *chip, int 
 static int add_thermometer(struct hwmon_search *search, const struct hwmon_chip *chip, int channel,
 			   int core, const char *core_label)
 {
-	struct thermometer thermometer = { chip->place, search->driver, NULL };
+	struct sensor_channel thermometer = { search->driver, .place = chip->place };
 	int err;
 
 	thermometer.place.core = core;
 	if (!place_is_wanted(search->context, &thermometer.place))
 		return 0;
-	thermometer.file =
-		kept_files_add(&search->context->files, "%s/temp%d_input", chip->folder, channel);
+	thermometer.file = kept_files_add(&search->context->files, "%s/temp%d_input",
+					  chip->directory, channel);
 	err = thermometer.file ? vec_push(search->found, thermometer) : -ENOMEM;
 	if (!err && chip->labelled_package != UNKNOWN)
 		err = add_label(thermometer.file, chip, chip->package_channel, chip->package_label);
@@ -210,7 +204,7 @@ static int add_coretemp(struct hwmon_search *search, struct hwmon_chip *chip)
 
 static int add_k10temp(struct hwmon_search *search, struct hwmon_chip *chip)
 {
-	const int_vec *packages = &search->packages;
+	const int_vec *packages = &search->packages.cpus;
 	const size_t position = (size_t)(chip - search->chips.items);
 	const size_t each = MAX(search->chips.count / packages->count, 1);
 	const size_t rank = position / each;
@@ -247,106 +241,48 @@ static int search_driver(struct hwmon_search *search, const string_vec *entries,
 	return err;
 }
 
-static int compare_thermometers(const void *a, const void *b)
+static int find_thermometers(struct freq_context *context, struct open_sensor *open)
 {
-	return place_compare(&((const struct thermometer *)a)->place,
-			     &((const struct thermometer *)b)->place);
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-	return *(const int *)a - *(const int *)b;
-}
-
-static int list_packages(struct hwmon_search *search)
-{
-	vec_for_each(die, &search->dies) {
-		bool is_new = true;
-
-		vec_for_each(package, &search->packages)
-			is_new &= *package != die->package;
-		if (is_new && vec_push(&search->packages, die->package))
-			return -ENOMEM;
-	}
-	vec_sort(&search->packages, compare_ids);
-	return 0;
-}
-
-/* Appends the thermometers of the chosen packages and cores, in the order of their places. */
-static int hwmon_find(struct freq_context *context, thermometer_vec *found)
-{
-	struct hwmon_search search = { .context = context, .found = found };
+	struct hwmon_search search = { .context = context, .found = &open->channels };
 	string_vec entries = { 0 };
 	int err = directory_list(&context->machine.arena, &entries, "%s/class/hwmon",
 				 context->machine.sysfs);
 
 	if (!err)
 		err = places_list_dies(context, &search.dies);
-	if (!err)
-		err = list_packages(&search);
+	for (size_t i = 0; !err && i < search.dies.count; i++)
+		err = cpuset_add(&search.packages, search.dies.items[i].package);
 	if (!err)
 		err = search_driver(&search, &entries, "coretemp", add_coretemp);
 	if (!err)
 		err = search_driver(&search, &entries, "k10temp", add_k10temp);
 	vec_free(&search.dies);
-	vec_free(&search.packages);
+	cpuset_free(&search.packages);
 	vec_free(&entries);
-	vec_sort(found, compare_thermometers);
-	return err == -ENOMEM ? error_no_memory() : 0;
+	return err == -ENOMEM ? err : 0;
 }
 
-/* Liquid helium, and more than any chip survives. */
-enum {
-	COLDEST_MILLIDEGREES = -270000,
-	HOTTEST_MILLIDEGREES = 250000,
-};
-
-static int temperatures_open(struct freq_context *context, void **state)
+static void read_temperature(struct freq_context *context, struct sensor_channel *thermometer,
+			     enum hwt_span span UNUSED, struct hwt_reading *reading)
 {
-	thermometer_vec *thermometers = *state = calloc(1, sizeof(*thermometers));
-	const int err = thermometers ? hwmon_find(context, thermometers) : error_no_memory();
+	int64_t value;
+	int err = kept_file_read_i64(thermometer->file, &value);
 
-	return err ? err : (int)thermometers->count;
-}
+	if (!err && (value < COLDEST_MILLIDEGREES || value > HOTTEST_MILLIDEGREES))
+		err = -EBADMSG;
+	if (err) {
+		const struct caveat caveat = freq_file_caveat(context, thermometer->file, err);
 
-static void temperatures_read(struct freq_context *context, void *state, enum hwt_span span UNUSED,
-			      struct hwt_reading *readings)
-{
-	const thermometer_vec *thermometers = state;
-
-	vec_for_each(thermometer, thermometers) {
-		struct hwt_reading *reading = readings++;
-		int64_t value;
-		int err = kept_file_read_i64(thermometer->file, &value);
-
-		*reading = sensor_reading(SENSOR_TEMPERATURE, thermometer->driver);
-		place_set_labels(&thermometer->place, &reading->labels);
-		if (!err && (value < COLDEST_MILLIDEGREES || value > HOTTEST_MILLIDEGREES))
-			err = -EBADMSG;
-		if (err) {
-			const struct caveat caveat =
-				freq_file_caveat(context, thermometer->file, err);
-
-			reading_degrade(reading, caveat.status, caveat.reason);
-		} else {
-			reading_set_value(reading, (double)value / 1000);
-		}
+		reading_degrade(reading, caveat.status, caveat.reason);
+	} else {
+		reading_set_value(reading, (double)value / 1000);
 	}
-}
-
-static void temperatures_close(void *state)
-{
-	thermometer_vec *thermometers = state;
-
-	vec_free(thermometers);
-	free(thermometers);
 }
 
 const struct sensor temperature_sensor = {
 	.column = SENSOR_TEMPERATURE,
 	.absence = "hwmon has neither coretemp nor k10temp",
 	.remedy = "try 'sudo modprobe coretemp' on Intel, or k10temp on AMD",
-	.open = temperatures_open,
-	.read = temperatures_read,
-	.close = temperatures_close,
+	.find = find_thermometers,
+	.read = read_temperature,
 };

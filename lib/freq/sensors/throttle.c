@@ -1,26 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /* How often each core and package was throttled for its heat. */
 #include "freq/sensor.h"
-#include "freq/sensors/places.h"
-#include "freq/sensors/total.h"
 #include "kernel/files.h"
 
 #define COUNT_FILE "%s/devices/system/cpu/cpu%d/thermal_throttle/%s_throttle_count"
 
-struct throttle {
-	struct cpu_place place;
-	struct kept_file *file;
-	struct sensor_total total;
-};
-
-typedef VEC(struct throttle) throttle_vec;
-
 /* Each sibling repeats the count, so it is read from the first that has the file. */
-static int add_throttle(struct freq_context *context, throttle_vec *throttles, int cpu,
+static int add_throttle(struct freq_context *context, channel_vec *throttles, int cpu,
 			struct cpu_place place)
 {
 	const char *scope = place.core == PLACE_WHOLE ? "package" : "core";
-	struct throttle throttle = { .place = place };
+	struct sensor_channel throttle = { "thermal_throttle", .place = place };
 
 	vec_for_each(known, throttles) {
 		if (place_compare(&known->place, &place) == 0)
@@ -33,17 +23,10 @@ static int add_throttle(struct freq_context *context, throttle_vec *throttles, i
 	return throttle.file ? vec_push(throttles, throttle) : -ENOMEM;
 }
 
-static int compare_throttles(const void *a, const void *b)
+static int find_throttles(struct freq_context *context, struct open_sensor *open)
 {
-	return place_compare(&((const struct throttle *)a)->place,
-			     &((const struct throttle *)b)->place);
-}
-
-static int throttles_open(struct freq_context *context, void **state)
-{
-	throttle_vec *throttles = *state = calloc(1, sizeof(*throttles));
 	place_vec dies = { 0 };
-	int err = throttles ? places_list_dies(context, &dies) : error_no_memory();
+	int err = places_list_dies(context, &dies);
 	const bool has_dies = places_share_a_package(&dies);
 
 	vec_free(&dies);
@@ -54,71 +37,49 @@ static int throttles_open(struct freq_context *context, void **state)
 		if (!has_dies)
 			place.die = PLACE_WHOLE;
 		if (!(context->flags & HWT_FREQ_NO_CPUS))
-			err = add_throttle(context, throttles, cpu->number, place);
+			err = add_throttle(context, &open->channels, cpu->number, place);
 		place.die = place.core = PLACE_WHOLE;
 		if (!err)
-			err = add_throttle(context, throttles, cpu->number, place);
+			err = add_throttle(context, &open->channels, cpu->number, place);
 	}
+	return err == -ENOMEM ? err : 0;
+}
+
+static void poll_throttle(struct freq_context *context, struct sensor_channel *throttle)
+{
+	struct sensor_total *total = &throttle->total;
+	struct sensor_step step;
+	uint64_t value;
+	const int err = kept_file_read_u64(throttle->file, &value);
+
 	if (err)
-		return err;
-	vec_sort(throttles, compare_throttles);
-	return (int)throttles->count;
-}
-
-static void throttles_poll(struct freq_context *context, void *state)
-{
-	throttle_vec *throttles = state;
-
-	vec_for_each(throttle, throttles) {
-		struct sensor_total *total = &throttle->total;
-		struct sensor_step step;
-		uint64_t value;
-		const int err = kept_file_read_u64(throttle->file, &value);
-
-		if (err)
-			total->outage = freq_file_caveat(context, throttle->file, err);
-		/* The count is per CPU, so an offline CPU misses its siblings' events. */
-		if (err && total->outage.status == HWT_STATUS_GONE) {
-			total->outage = CAVEAT_OFFLINE;
-			total->has_last = false;
-		}
-		if (err || !sensor_total_step(total, value, context->now_ns, &step))
-			continue;
-		if (step.to >= step.from)
-			sensor_total_add(total, step.to - step.from, step.ns);
-		else
-			sensor_total_note_loss(
-				total, (struct caveat){ HWT_STATUS_NOT_COUNTED,
+		total->outage = freq_file_caveat(context, throttle->file, err);
+	/* The count is per CPU, so an offline CPU misses its siblings' events. */
+	if (err && total->outage.status == HWT_STATUS_GONE) {
+		total->outage = CAVEAT_OFFLINE;
+		total->has_last = false;
+	}
+	if (err || !sensor_total_step(total, value, context->now_ns, &step))
+		return;
+	if (step.to >= step.from)
+		sensor_total_add(total, step.to - step.from, step.ns);
+	else
+		sensor_total_note_loss(total,
+				       (struct caveat){ HWT_STATUS_NOT_COUNTED,
 							"the count was reset in this span" });
-	}
 }
 
-static void throttles_read(struct freq_context *context UNUSED, void *state, enum hwt_span span,
-			   struct hwt_reading *readings)
+static void read_throttle(struct freq_context *context UNUSED, struct sensor_channel *throttle,
+			  enum hwt_span span, struct hwt_reading *reading)
 {
-	throttle_vec *throttles = state;
-
-	vec_for_each(throttle, throttles) {
-		*readings = sensor_reading(SENSOR_THROTTLE_COUNT, "thermal_throttle");
-		place_set_labels(&throttle->place, &readings->labels);
-		sensor_total_read(&throttle->total, span, readings++);
-	}
-}
-
-static void throttles_close(void *state)
-{
-	throttle_vec *throttles = state;
-
-	vec_free(throttles);
-	free(throttles);
+	sensor_total_read(&throttle->total, span, reading);
 }
 
 const struct sensor throttle_sensor = {
 	.column = SENSOR_THROTTLE_COUNT,
-	.absence = "no CPU has a thermal_throttle folder",
+	.absence = "no CPU has a thermal_throttle directory",
 	.remedy = "only Intel's have one",
-	.open = throttles_open,
-	.poll = throttles_poll,
-	.read = throttles_read,
-	.close = throttles_close,
+	.find = find_throttles,
+	.poll = poll_throttle,
+	.read = read_throttle,
 };

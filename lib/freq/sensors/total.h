@@ -2,7 +2,6 @@
 /* The sum of a sensor's differences, for the interval and the total, and the gaps in it. */
 #pragma once
 
-#include "frame/reading.h"
 #include "freq/context.h"
 
 struct sensor_sum {
@@ -39,8 +38,7 @@ struct sensor_step {
 	uint64_t ns;
 };
 
-/* Notes a good sample. Returns false for the first; else the caller must add @step, or note its
- * loss. */
+/* Notes a good sample. False for the first; else the caller adds @step, or notes its loss. */
 bool sensor_total_step(struct sensor_total *total, uint64_t value, uint64_t now_ns,
 		       struct sensor_step *step);
 

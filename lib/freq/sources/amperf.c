@@ -15,20 +15,13 @@ struct amperf {
 
 static int open_amperf(struct freq_context *context, struct source_handle *handle)
 {
-	struct amperf *amperf =
-		arena_alloc(&context->machine.arena,
-			    sizeof(*amperf) + context->cpus.count * sizeof(struct kept_file *));
+	struct amperf *amperf = handle->state;
 
-	if (!amperf)
-		return -ENOMEM;
-	handle->state = amperf;
 	for (size_t i = 0; i < context->cpus.count; i++) {
 		amperf->files[i] =
-			kept_files_add(&context->files, CPU_FILE("amperf"), context->machine.sysfs,
-				       context->cpus.items[i].number);
+			source_add_file(context, handle, i, "amperf", "the coolrfreq driver");
 		if (!amperf->files[i])
 			return -ENOMEM;
-		source_note_file(context, handle, i, amperf->files[i], "the coolrfreq driver");
 	}
 	if (!handle->refusal.status)
 		handle->refusal = tsc_init(&amperf->tsc);
@@ -82,6 +75,8 @@ const struct freq_source source_amperf = {
 	.name = "amperf",
 	.method = METHOD_APERF,
 	.has_registers = true,
+	.state_size = sizeof(struct amperf),
+	.cpu_size = sizeof(struct kept_file *),
 	.open = open_amperf,
 	.sample = sample_amperf,
 };

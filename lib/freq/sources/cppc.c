@@ -104,19 +104,13 @@ static struct caveat check_counters(struct freq_context *context, struct kept_fi
 
 static int open_cppc(struct freq_context *context, struct source_handle *handle)
 {
-	struct cppc_cpu *cpus =
-		arena_alloc(&context->machine.arena, context->cpus.count * sizeof(*cpus));
+	struct cppc_cpu *cpus = handle->state;
 
-	if (!cpus)
-		return -ENOMEM;
-	handle->state = cpus;
 	for (size_t i = 0; i < context->cpus.count; i++) {
-		cpus[i].file =
-			kept_files_add(&context->files, CPU_FILE("acpi_cppc/feedback_ctrs"),
-				       context->machine.sysfs, context->cpus.items[i].number);
+		cpus[i].file = source_add_file(context, handle, i, "acpi_cppc/feedback_ctrs",
+					       "firmware with ACPI CPPC");
 		if (!cpus[i].file)
 			return -ENOMEM;
-		source_note_file(context, handle, i, cpus[i].file, "firmware with ACPI CPPC");
 	}
 	if (handle->refusal.status)
 		return 0;
@@ -192,6 +186,7 @@ const struct freq_source source_cppc = {
 	.name = "cppc",
 	.method = METHOD_FEEDBACK,
 	.wrap_ms = WRAP_MS,
+	.cpu_size = sizeof(struct cppc_cpu),
 	.open = open_cppc,
 	.sample = sample_cppc,
 };

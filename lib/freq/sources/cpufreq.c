@@ -10,29 +10,21 @@ struct cpufreq_cpu {
 
 static int open_cpufreq(struct freq_context *context, struct source_handle *handle)
 {
-	struct cpufreq_cpu *cpus =
-		arena_alloc(&context->machine.arena, context->cpus.count * sizeof(*cpus));
-	const char *sysfs = context->machine.sysfs;
+	static const char average[] = "cpufreq/cpuinfo_avg_freq";
+	struct cpufreq_cpu *cpus = handle->state;
 
-	if (!cpus)
-		return -ENOMEM;
-	handle->state = cpus;
 	for (size_t i = 0; i < context->cpus.count; i++) {
-		const int cpu = context->cpus.items[i].number;
-
-		cpus[i].current = kept_files_add(&context->files,
-						 CPU_FILE("cpufreq/scaling_cur_freq"), sysfs, cpu);
+		cpus[i].current =
+			source_add_file(context, handle, i, "cpufreq/scaling_cur_freq",
+					"a cpufreq driver, which most virtual machines lack");
 		if (!cpus[i].current)
 			return -ENOMEM;
-		source_note_file(context, handle, i, cpus[i].current,
-				 "a cpufreq driver, which most virtual machines lack");
-		if (!file_exists(CPU_FILE("cpufreq/cpuinfo_avg_freq"), sysfs, cpu))
+		if (!file_exists(CPU_FILE("%s"), context->machine.sysfs,
+				 context->cpus.items[i].number, average))
 			continue;
-		cpus[i].average = kept_files_add(&context->files,
-						 CPU_FILE("cpufreq/cpuinfo_avg_freq"), sysfs, cpu);
+		cpus[i].average = source_add_file(context, handle, i, average, NULL);
 		if (!cpus[i].average)
 			return -ENOMEM;
-		source_note_file(context, handle, i + 1, cpus[i].average, NULL);
 	}
 	return 0;
 }
@@ -69,6 +61,7 @@ static void sample_cpufreq(struct freq_context *context, void *state, struct cpu
 const struct freq_source source_cpufreq = {
 	.name = "cpufreq",
 	.method = METHOD_SPOT,
+	.cpu_size = sizeof(struct cpufreq_cpu),
 	.open = open_cpufreq,
 	.sample = sample_cpufreq,
 };

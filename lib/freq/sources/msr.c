@@ -87,20 +87,16 @@ static struct caveat read_cpu(struct freq_context *context, struct msr_devices *
 
 static int open_msr(struct freq_context *context, struct source_handle *handle)
 {
-	struct msr_devices *devices = arena_alloc(
-		&context->machine.arena, sizeof(*devices) + context->cpus.count * sizeof(int));
+	struct msr_devices *devices = handle->state;
 
-	if (!devices)
-		return -ENOMEM;
 	if (context->has_own_sysfs && !context->dev)
 		handle->refusal = (struct caveat){ HWT_STATUS_UNSUPPORTED,
-						   "a tree stands in for /sys, but none for /dev" };
+						   "a tree replaces /sys, but none replaces /dev" };
 	else
 		handle->refusal = tsc_init(&devices->tsc);
 	if (handle->refusal.status)
 		return 0;
 
-	handle->state = devices;
 	while (devices->count < context->cpus.count)
 		devices->fds[devices->count++] = -1;
 	for (size_t i = 0; i < devices->count && (i == 0 || handle->refusal.status); i++) {
@@ -139,6 +135,8 @@ const struct freq_source source_msr = {
 	.name = "msr",
 	.method = METHOD_APERF,
 	.has_registers = true,
+	.state_size = sizeof(struct msr_devices),
+	.cpu_size = sizeof(int),
 	.open = open_msr,
 	.sample = sample_msr,
 	.close = close_msr,

@@ -159,27 +159,13 @@ static int open_counters(struct freq_context *context, struct source_handle *han
 	return err == -ENOMEM ? err : 0;
 }
 
-static int new_source(struct freq_context *context, struct source_handle *handle)
-{
-	handle->state = arena_alloc(&context->machine.arena,
-				    sizeof(struct perf_source) +
-					    context->cpus.count * sizeof(struct cpu_counts));
-	return handle->state ? 0 : -ENOMEM;
-}
-
 static int open_perf_msr(struct freq_context *context, struct source_handle *handle)
 {
 	/* The driver lists only the registers that work. */
 	static const char *const names[MOST_MEMBERS] = { "aperf", "mperf", "tsc" };
-	pmu_vec matches = { 0 };
-	const int err =
-		new_source(context, handle) ?: pmu_match(&context->machine, "msr", &matches);
-	const struct pmu *pmu = matches.count ? matches.items[0] : NULL;
+	const struct pmu *pmu = freq_find_pmu(context, "msr");
 
-	vec_free(&matches);
-	if (err == -ENOMEM)
-		return err;
-	if (err || !pmu) {
+	if (!pmu) {
 		handle->refusal = (struct caveat){ HWT_STATUS_UNSUPPORTED,
 						   "there is no msr PMU, which only x86 has" };
 		return 0;
@@ -200,20 +186,18 @@ static int open_perf_msr(struct freq_context *context, struct source_handle *han
 /* A guest's cycles count towards the frequency, but Apple's driver insists on exclude_guest. */
 static int open_cycles(struct freq_context *context, struct source_handle *handle)
 {
-	int err = new_source(context, handle);
 	struct perf_source *source = handle->state;
+	int err;
 
 	/* Only Intel's ref-cycles are known to tick at the TSC's rate. */
-	if (!err && pmu_core_design(&context->machine) == CORE_INTEL &&
-	    !tsc_init(&source->tsc).status) {
+	if (pmu_core_design(&context->machine) == CORE_INTEL && !tsc_init(&source->tsc).status) {
 		err = open_counters(context, handle, "{cycles,ref-cycles}:GH");
-		if (!handle->refusal.status) {
+		if (err || !handle->refusal.status) {
 			handle->method = METHOD_APERF;
 			return err;
 		}
 	}
-	if (!err)
-		err = open_counters(context, handle, "cycles:GH");
+	err = open_counters(context, handle, "cycles:GH");
 	if (!err && handle->refusal.status == HWT_STATUS_UNSUPPORTED &&
 	    pmu_has_core(&context->machine))
 		err = open_counters(context, handle, "cycles");
@@ -225,6 +209,8 @@ const struct freq_source source_perf_msr = {
 	.method = METHOD_APERF,
 	.is_live = true,
 	.has_registers = true,
+	.state_size = sizeof(struct perf_source),
+	.cpu_size = sizeof(struct cpu_counts),
 	.open = open_perf_msr,
 	.sample = sample_counters,
 	.close = close_counters,
@@ -234,6 +220,8 @@ const struct freq_source source_cycles = {
 	.name = "cycles",
 	.method = METHOD_CYCLES,
 	.is_live = true,
+	.state_size = sizeof(struct perf_source),
+	.cpu_size = sizeof(struct cpu_counts),
 	.open = open_cycles,
 	.sample = sample_counters,
 	.close = close_counters,

@@ -17,14 +17,14 @@
 enum {
 	STACK_SIZE = 256 << 10,
 	/* Only a real-time task, or a stopped virtual CPU, keeps a thread waiting for so long. */
-	PATIENCE_MS = 250,
+	LONGEST_WAIT_MS = 250,
 };
 
 struct probe_thread {
 	struct clock_probe *probe;
 	int cpu;
 	struct caveat caveat; /* why it has no thread */
-	pthread_t thread;
+	pthread_t id;
 	cpu_set_t *mask; /* of its CPU alone */
 	sem_t go;
 	bool is_asked; /* in this round */
@@ -38,54 +38,54 @@ struct clock_probe {
 	size_t mask_size;
 	cpu_set_t *anywhere; /* the caller's affinity */
 	size_t count;
-	struct probe_thread probers[];
+	struct probe_thread threads[];
 };
 
 /* Hot-plug and cpusets take a thread off its CPU, and do not put it back. */
-static bool pin(const struct probe_thread *prober, bool is_pinned)
+static bool pin(const struct probe_thread *thread, bool is_pinned)
 {
-	if (is_pinned && sched_getcpu() == prober->cpu)
+	if (is_pinned && sched_getcpu() == thread->cpu)
 		return true;
-	return !sched_setaffinity(0, prober->probe->mask_size, prober->mask);
+	return !sched_setaffinity(0, thread->probe->mask_size, thread->mask);
 }
 
 static void *work(void *data)
 {
-	struct probe_thread *prober = data;
+	struct probe_thread *thread = data;
 	struct calibrator calibrator;
 	bool is_calibrated = false;
 
 	for (;;) {
-		if (sem_wait(&prober->go))
+		if (sem_wait(&thread->go))
 			continue;
-		if (prober->probe->is_closing)
+		if (thread->probe->is_closing)
 			return NULL;
-		prober->hz = 0;
-		if (pin(prober, is_calibrated)) {
+		thread->hz = 0;
+		if (pin(thread, is_calibrated)) {
 			if (!is_calibrated)
 				calibrator_init(&calibrator);
 			is_calibrated = true;
-			prober->hz = calibrator_core_hz(&calibrator);
+			thread->hz = calibrator_core_hz(&calibrator);
 		}
-		prober->is_working = false;
-		sem_post(&prober->probe->done);
+		thread->is_working = false;
+		sem_post(&thread->probe->done);
 	}
 }
 
 /* The thread blocks all signals. */
-static struct caveat start_thread(struct freq_context *context, struct probe_thread *prober)
+static struct caveat start_thread(struct freq_context *context, struct probe_thread *thread)
 {
 	pthread_attr_t attributes;
 	sigset_t all;
 	sigset_t before;
 	int code;
 
-	sem_init(&prober->go, 0, 0);
+	sem_init(&thread->go, 0, 0);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	code = pthread_create(&prober->thread, &attributes, work, prober);
+	code = pthread_create(&thread->id, &attributes, work, thread);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_attr_destroy(&attributes);
 	if (!code)
@@ -95,7 +95,7 @@ static struct caveat start_thread(struct freq_context *context, struct probe_thr
 			      error_text(code));
 }
 
-static int start_probers(struct freq_context *context, struct clock_probe *probe,
+static int start_threads(struct freq_context *context, struct clock_probe *probe,
 			 const struct cpuset *allowed, struct source_handle *handle)
 {
 	const struct caveat forbidden = { HWT_STATUS_DENIED,
@@ -111,55 +111,50 @@ static int start_probers(struct freq_context *context, struct clock_probe *probe
 		CPU_SET_S((size_t)*cpu, probe->mask_size, probe->anywhere);
 
 	for (; probe->count < context->cpus.count; probe->count++) {
-		struct probe_thread *prober = &probe->probers[probe->count];
+		struct probe_thread *thread = &probe->threads[probe->count];
 
-		prober->probe = probe;
-		prober->cpu = context->cpus.items[probe->count].number;
-		prober->mask = arena_alloc(&context->machine.arena, probe->mask_size);
-		if (!prober->mask)
+		thread->probe = probe;
+		thread->cpu = context->cpus.items[probe->count].number;
+		thread->mask = arena_alloc(&context->machine.arena, probe->mask_size);
+		if (!thread->mask)
 			return -ENOMEM;
-		CPU_SET_S((size_t)prober->cpu, probe->mask_size, prober->mask);
-		prober->caveat = cpuset_has(allowed, prober->cpu) ? start_thread(context, prober)
+		CPU_SET_S((size_t)thread->cpu, probe->mask_size, thread->mask);
+		thread->caveat = cpuset_has(allowed, thread->cpu) ? start_thread(context, thread)
 								  : forbidden;
-		source_note_cpu(handle, probe->count, prober->caveat);
+		source_note_cpu(handle, probe->count, thread->caveat);
 	}
 	return 0;
 }
 
 static int open_probe(struct freq_context *context, struct source_handle *handle)
 {
-	struct clock_probe *probe =
-		arena_alloc(&context->machine.arena,
-			    sizeof(*probe) + context->cpus.count * sizeof(struct probe_thread));
+	struct clock_probe *probe = handle->state;
 	struct cpuset allowed = { 0 };
 	int err;
 
-	if (!probe)
-		return -ENOMEM;
 	sem_init(&probe->done, 0, 0);
-	handle->state = probe;
 	err = affinity_get(&allowed);
 	if (err)
 		handle->refusal =
 			machine_caveat(&context->machine, HWT_STATUS_UNSUPPORTED,
 				       "cannot get the affinity mask: %s", error_text(-err));
 	else
-		err = start_probers(context, probe, &allowed, handle);
+		err = start_threads(context, probe, &allowed, handle);
 	cpuset_free(&allowed);
 	return handle->refusal.status ? 0 : err;
 }
 
-static void await_probers(struct clock_probe *probe)
+static void await_threads(struct clock_probe *probe)
 {
 	struct timespec deadline;
 	uint64_t ns;
 
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	ns = (uint64_t)deadline.tv_nsec + PATIENCE_MS * NS_PER_MS;
+	ns = (uint64_t)deadline.tv_nsec + LONGEST_WAIT_MS * NS_PER_MS;
 	deadline.tv_sec += (time_t)(ns / NS_PER_SECOND);
 	deadline.tv_nsec = (long)(ns % NS_PER_SECOND);
 	for (size_t i = 0; i < probe->count; i++) {
-		while (probe->probers[i].is_asked && probe->probers[i].is_working) {
+		while (probe->threads[i].is_asked && probe->threads[i].is_working) {
 			if (sem_clockwait(&probe->done, CLOCK_MONOTONIC, &deadline) &&
 			    errno != EINTR)
 				return;
@@ -167,20 +162,20 @@ static void await_probers(struct clock_probe *probe)
 	}
 }
 
-static struct caveat collect(const struct probe_thread *prober, struct cpu_sample *sample)
+static struct caveat collect(const struct probe_thread *thread, struct cpu_sample *sample)
 {
-	if (!prober->is_asked || prober->is_working)
+	if (!thread->is_asked || thread->is_working)
 		return (struct caveat){
 			HWT_STATUS_NOT_COUNTED,
 			"the probe got no time on a CPU: a real-time task may hold it"
 		};
-	if (prober->hz == 0)
+	if (thread->hz == 0)
 		return (struct caveat){
 			HWT_STATUS_GONE,
 			"the probe may no longer run on a CPU: it has gone offline, "
 			"or left the cpuset"
 		};
-	sample->mhz = prober->hz / 1e6;
+	sample->mhz = thread->hz / 1e6;
 	return (struct caveat){ 0 };
 }
 
@@ -192,21 +187,21 @@ static void sample_probe(struct freq_context *context UNUSED, void *state,
 	while (!sem_trywait(&probe->done))
 		continue;
 	for (size_t i = 0; i < probe->count; i++) {
-		struct probe_thread *prober = &probe->probers[i];
+		struct probe_thread *thread = &probe->threads[i];
 
 		if (!samples[i].caveat.status)
-			samples[i].caveat = prober->caveat;
+			samples[i].caveat = thread->caveat;
 		/* One that is still late from an earlier round is not waited for again. */
-		prober->is_asked = !samples[i].caveat.status && !prober->is_working;
-		if (prober->is_asked) {
-			prober->is_working = true;
-			sem_post(&prober->go);
+		thread->is_asked = !samples[i].caveat.status && !thread->is_working;
+		if (thread->is_asked) {
+			thread->is_working = true;
+			sem_post(&thread->go);
 		}
 	}
-	await_probers(probe);
+	await_threads(probe);
 	for (size_t i = 0; i < probe->count; i++) {
 		if (!samples[i].caveat.status)
-			samples[i].caveat = collect(&probe->probers[i], &samples[i]);
+			samples[i].caveat = collect(&probe->threads[i], &samples[i]);
 	}
 }
 
@@ -216,17 +211,17 @@ static void close_probe(void *state)
 
 	probe->is_closing = true;
 	for (size_t i = 0; i < probe->count; i++) {
-		struct probe_thread *prober = &probe->probers[i];
+		struct probe_thread *thread = &probe->threads[i];
 
-		if (prober->caveat.status)
+		if (thread->caveat.status)
 			continue;
 		/* A real-time task on its CPU could keep it from exiting. */
-		pthread_setaffinity_np(prober->thread, probe->mask_size, probe->anywhere);
-		sem_post(&prober->go);
+		pthread_setaffinity_np(thread->id, probe->mask_size, probe->anywhere);
+		sem_post(&thread->go);
 	}
 	for (size_t i = 0; i < probe->count; i++) {
-		if (!probe->probers[i].caveat.status)
-			pthread_join(probe->probers[i].thread, NULL);
+		if (!probe->threads[i].caveat.status)
+			pthread_join(probe->threads[i].id, NULL);
 	}
 }
 
@@ -234,6 +229,8 @@ const struct freq_source source_probe = {
 	.name = "probe",
 	.method = METHOD_SPOT,
 	.is_live = true,
+	.state_size = sizeof(struct clock_probe),
+	.cpu_size = sizeof(struct probe_thread),
 	.open = open_probe,
 	.sample = sample_probe,
 	.close = close_probe,
