@@ -14,7 +14,7 @@
 #include "format/path.h"
 #include "process.h"
 
-static const char *const verbs[] = {
+static const char verbs[][12] = {
 	[CONTROL_ENABLE] = "enable", [CONTROL_DISABLE] = "disable", [CONTROL_PING] = "ping",
 	[CONTROL_QUERY] = "query",   [CONTROL_STOP] = "stop",
 };

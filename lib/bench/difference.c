@@ -147,7 +147,7 @@ static int run_series(struct read_pass *pass, bool second)
 
 static void log_series(const struct read_pass *pass, bool second, size_t counter)
 {
-	static const char *const methods[] = {
+	static const char methods[][16] = {
 		[READ_TICKS] = "in user space",
 		[READ_USER] = "in user space",
 		[READ_SYSCALL] = "by read()",

@@ -7,8 +7,8 @@
 #include "kernel/user_counter.h"
 
 static const struct {
-	const char *event;
-	const char *name;
+	char event[16];
+	char name[24];
 } fixed_counters[] = {
 	{ "instructions", "Instructions retired" },
 	{ "cycles", "Core cycles" },

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* What may have disturbed the runs: steal time, a changing frequency, different kinds of core. */
-#include <sched.h>
 #include <string.h>
 
 #include "compare/comparison.h"
+#include "kernel/affinity.h"
 #include "kernel/perf.h"
 #include "machine/pmu.h"
 
@@ -71,10 +71,10 @@ void noise_check(struct noise_monitor *noise)
 	}
 }
 
-static bool may_run_on(const cpu_set_t *allowed, const struct pmu *pmu)
+static bool may_run_on(const struct cpuset *allowed, const struct pmu *pmu)
 {
 	vec_for_each(cpu, &pmu->cpus.cpus) {
-		if (CPU_ISSET((size_t)*cpu, allowed))
+		if (cpuset_has(allowed, *cpu))
 			return true;
 	}
 	return false;
@@ -88,13 +88,13 @@ static int warn_of_core_kinds(struct hwt_comparison *c)
 	struct machine machine;
 	pmu_vec kinds = { 0 };
 	size_t usable = 0;
-	cpu_set_t allowed;
+	struct cpuset allowed = { 0 };
 	int err = machine_init(&machine, c->machine.sysfs, c->machine.procfs);
 
 	if (err)
 		return err;
 	err = pmu_hybrid_cores(&machine, &kinds) == -ENOMEM ? -ENOMEM : 0;
-	if (kinds.count && !sched_getaffinity(0, sizeof(allowed), &allowed)) {
+	if (kinds.count && !affinity_get(&allowed)) {
 		vec_for_each(kind, &kinds) {
 			if (may_run_on(&allowed, *kind)) {
 				last = *kind;
@@ -112,6 +112,7 @@ static int warn_of_core_kinds(struct hwt_comparison *c)
 			last->name, text_string(&cpus));
 	}
 	text_free(&cpus);
+	cpuset_free(&allowed);
 	vec_free(&kinds);
 	machine_release(&machine);
 	return err;

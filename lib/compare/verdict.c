@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* From the runs so far to verdicts, and to the answer of the gate. */
 #include <math.h>
+#include <string.h>
 
 #include "base/options.h"
 #include "compare/comparison.h"
@@ -52,6 +53,16 @@ static const char *why_incomparable(const struct hwt_reading *reading, const dou
 	return NULL;
 }
 
+/* Each start of hwtally has another size, so two such bounds differ even for the same command. */
+static bool has_two_upper_bounds(const struct hwt_comparison *c, const struct hwt_verdict *verdict)
+{
+	return c->options.baseline && !strcmp(verdict->name, "peak_memory") &&
+	       c->contenders.items[verdict->a].readings[verdict->reading].status ==
+		       HWT_STATUS_ESTIMATED &&
+	       c->contenders.items[verdict->b].readings[verdict->reading].status ==
+		       HWT_STATUS_ESTIMATED;
+}
+
 static enum hwt_gate apply_gate(const struct hwt_comparison *c, const struct hwt_verdict *verdict)
 {
 	const enum hwt_status a = c->contenders.items[verdict->a].readings[verdict->reading].status;
@@ -60,6 +71,8 @@ static enum hwt_gate apply_gate(const struct hwt_comparison *c, const struct hwt
 
 	if (!comparison_has_flag(c, HWT_COMPARISON_GATE))
 		return HWT_GATE_NONE;
+	if (has_two_upper_bounds(c, verdict))
+		return is_default ? HWT_GATE_NONE : HWT_GATE_UNDECIDED;
 	/* Nobody asked for a default event, so the baseline may lack it. */
 	if (verdict->reason)
 		return is_default && c->options.baseline && a == HWT_STATUS_GONE
@@ -87,6 +100,9 @@ static int update(const struct hwt_comparison *c, struct hwt_verdict *verdict,
 	verdict->reason =
 		why_incomparable(&b->readings[verdict->reading], b_values, b_count)
 			?: why_incomparable(&a->readings[verdict->reading], a_values, a_count);
+	if (has_two_upper_bounds(c, verdict))
+		verdict->reason =
+			"both are only upper bounds: the commands are too small to measure";
 	if (verdict->reason || !a_values || !b_values) {
 		verdict->method = NULL;
 	} else if (c->options.baseline ||

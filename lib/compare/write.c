@@ -88,7 +88,7 @@ static int flush(struct hwt_writer *writer, struct listing *listing, const char 
 
 static int write_records(const struct hwt_comparison *c, struct hwt_writer *writer)
 {
-	static const char *const own_names[OWN_COLUMNS] = {
+	static const char own_names[OWN_COLUMNS][12] = {
 		"baseline", "ratio", "verdict", "method", "confidence", "tolerance", "gate",
 	};
 	struct listing_column fields[RECORD_FIELD_COUNT];

@@ -288,6 +288,11 @@ int saved_records_add(struct saved_records *records, const char *type,
 
 	if (!is_word(type))
 		return error_set(EINVAL, "a record's type must be one word, such as 'verdict'");
+	if (!records->columns)
+		records->columns = arena_alloc(&records->listing.texts,
+					       SAVED_RECORD_COLUMNS * sizeof(*records->columns));
+	if (!records->columns)
+		return -ENOMEM;
 	records->listing.columns = records->columns;
 	records->listing.column_count = SAVED_RECORD_COLUMNS;
 	for (size_t i = 0; i < count; i++) {

@@ -79,7 +79,7 @@ enum {
 /* The records of hwt_writer_add_record(). All share one set of columns, so a CSV has one header. */
 struct saved_records {
 	struct listing listing; /* a row's first field is its type */
-	struct listing_column columns[SAVED_RECORD_COLUMNS];
+	struct listing_column *columns; /* in its arena, since most writers never need them */
 };
 
 int saved_records_add(struct saved_records *records, const char *type,

@@ -26,7 +26,7 @@ assert_records() {
 		fail "not true: $2" "$(cat out.jsonl)"
 }
 
-@test "a run in which records were lost is repeated, and the gate is judged" {
+@test "a run in which records were lost is repeated, and the gate is applied" {
 	need_breakpoints
 	need_cpus 1
 	fifos ready go over
@@ -118,7 +118,7 @@ assert_records() {
 	assert_records verdict '.[0] | .verdict == "higher" and .method == "paired"'
 }
 
-@test "the gate fails, passes, or cannot tell" {
+@test "the gate fails, passes, or stays undecided" {
 	compare -e page-faults --fail-above 50 "$FEW" "$MANY"
 	assert_status 1
 	compare -e page-faults --fail-above 50 "$MANY" "$FEW"

@@ -240,6 +240,51 @@ TEST(saved_runs_are_a_baseline)
 	hwt_comparison_free(comparison);
 }
 
+static struct hwt_verdict supply_peak(struct hwt_comparison *comparison, double bytes,
+				      enum hwt_status status)
+{
+	struct hwt_reading peak = {
+		.name = "peak_memory", .unit = "bytes", .value = bytes, .status = status
+	};
+	const struct hwt_frame frame = { .readings = { &peak, 1, 1 } };
+
+	while (hwt_comparison_next(comparison, NULL) == 1)
+		assert_ok(hwt_comparison_add(comparison, &frame, NULL));
+	return finish(comparison);
+}
+
+TEST(two_upper_bounds_of_peak_memory_fail_no_gate)
+{
+	char path[256];
+	const struct hwt_writer_options file = { .size = sizeof(file),
+						 .format = "jsonl",
+						 .path = path };
+	struct hwt_comparison_options options = { .count = 1,
+						  .runs = 10,
+						  .flags = HWT_COMPARISON_GATE };
+	struct hwt_comparison *comparison = new_comparison(options);
+	struct hwt_writer *writer = NULL;
+	struct hwt_verdict verdict;
+
+	snprintf(path, sizeof(path), "%s/peak.jsonl", scratch_folder());
+	supply_peak(comparison, 1e6, HWT_STATUS_ESTIMATED);
+	assert_ok(hwt_writer_open(&file, &writer));
+	assert_ok(hwt_comparison_write(comparison, HWT_COMPARISON_RUNS, writer));
+	assert_ok(hwt_writer_close(writer, false));
+	hwt_comparison_free(comparison);
+
+	options.baseline = path;
+	comparison = new_comparison(options);
+	verdict = supply_peak(comparison, 2e6, HWT_STATUS_ESTIMATED);
+	assert_true(isnan(verdict.ratio) && verdict.gate == HWT_GATE_UNDECIDED);
+	assert_contains(verdict.reason, "upper bounds");
+	hwt_comparison_free(comparison);
+
+	comparison = new_comparison(options);
+	assert_int_equal(supply_peak(comparison, 2e6, HWT_STATUS_OK).gate, HWT_GATE_FAIL);
+	hwt_comparison_free(comparison);
+}
+
 TEST(misuse_is_an_error_with_a_cause)
 {
 	struct hwt_comparison_options options = { .size = sizeof(options),
@@ -371,6 +416,7 @@ int main(void)
 		cmocka_unit_test(the_warm_up_and_an_unfinished_round_do_not_count),
 		cmocka_unit_test(frames_are_samples_and_each_remark_is_one_warning),
 		cmocka_unit_test(saved_runs_are_a_baseline),
+		cmocka_unit_test(two_upper_bounds_of_peak_memory_fail_no_gate),
 		cmocka_unit_test(misuse_is_an_error_with_a_cause),
 		cmocka_unit_test(commands_are_run_and_a_failure_or_the_time_limit_ends_them),
 		cmocka_unit_test(the_descriptors_of_the_workload_options_are_copied),
