@@ -50,9 +50,9 @@ plan() {
 		assert_equal "$(jq -r 'select(.record == "plan") | .name' <<<"$output")" 'DÉJÀ'
 
 		printf '\xef\xbb\xbf%s\r\n' 'msr_8 RÉG' | iconv -f UTF-8 -t "UTF-16$order" >msrs
-		printf '\xef\xbb\xbfname,code\r\né,nop\r\n' | iconv -f UTF-8 -t "UTF-16$order" >batch
+		printf '\xef\xbb\xbfname,code\r\né,nop\r\n' | iconv -f UTF-8 -t "UTF-16$order" >table
 		mock_device
-		run hwtally bench "${MSR[@]}" --batch batch --format jsonl
+		run hwtally bench "${MSR[@]}" --batch table --format jsonl
 		assert_equal "$(jq -r 'select(.record == "reading") | "\(.benchmark) \(.name) \(.status)"' \
 			<<<"$output")" 'é RÉG ok'
 	done
