@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/match.h"
 #include "base/strmap.h"
-#include "base/text_input.h"
 #include "input/json.h"
 
 #define EXAMPLE "[{\"MetricName\": \"ipc\", \"MetricExpr\": \"instructions / cycles\"}]"

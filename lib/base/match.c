@@ -14,6 +14,13 @@ int match_compare_folded(const char *a, const char *b)
 	return strcasecmp_l(a, b, number_c_locale());
 }
 
+char *text_lower(char *text)
+{
+	for (char *at = text; *at; at++)
+		*at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+	return text;
+}
+
 bool match_equal(const char *a, const char *b)
 {
 	return a && b ? !strcmp(a, b) : a == b;

@@ -8,6 +8,9 @@
 /* As strcasecmp(). */
 int match_compare_folded(const char *a, const char *b);
 
+/* Turns ASCII letters to lower case in place, and returns @text. */
+char *text_lower(char *text);
+
 /* Whether the strings are equal, or both NULL. */
 bool match_equal(const char *a, const char *b);
 

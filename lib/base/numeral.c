@@ -32,7 +32,7 @@ static size_t group_gap(const char *at, char mark)
 	return length && strspn(at + length, DIGITS) == 3 ? length : 0;
 }
 
-/* Writes @count @digits, of which @point stand before the decimal point. */
+/* Writes @count @digits, of which @point come before the decimal point. */
 static void spell(char *out, const char *digits, int count, int point)
 {
 	if (point < 1 || point > MOST_WHOLE_DIGITS) {

@@ -244,13 +244,6 @@ void text_input_close(struct text_input *input)
 	vec_free(&input->buffer);
 }
 
-char *text_lower(char *text)
-{
-	for (char *at = text; *at; at++)
-		*at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
-	return text;
-}
-
 /* Cells */
 
 void cells_guess_separator(struct cells *cells, const char *header)

@@ -72,9 +72,6 @@ void text_input_close(struct text_input *input);
 /* The length of the byte-order marks at @text. Files that were joined have one at each seam. */
 size_t text_mark_length(const char *text);
 
-/* Turns ASCII letters to lower case in place, and returns @text. */
-char *text_lower(char *text);
-
 /* The cells of a delimited row. Set the first three members, and zero the rest. */
 struct cells {
 	char separator[8];

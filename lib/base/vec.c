@@ -12,8 +12,7 @@ enum {
 	WORTH_PREFAULTING = 64 << 10,
 };
 
-/* Reserved memory is about to be used, and one madvise() costs less than a page fault for each.
- */
+/* Reserved memory is about to be used, and one madvise() costs less than its page faults. */
 static void prefault(char *start, size_t size)
 {
 #ifdef MADV_POPULATE_WRITE

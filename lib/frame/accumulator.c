@@ -96,9 +96,24 @@ void sum_add(struct sum *sum, const struct hwt_reading *part, uint64_t span_ns)
 
 /* Keys */
 
-int64_t accumulator_text_id(struct accumulator *accumulator, const char *text)
+/* An id for an idmap, which equal texts share. @text may be NULL. */
+static int64_t text_id(struct accumulator *accumulator, const char *text)
 {
 	return hash_mix(0, (uintptr_t)strmap_intern(&accumulator->texts, text));
+}
+
+int64_t labels_hash_interned(uint64_t seed, const struct labels *labels, label_set which)
+{
+	int64_t hash = hash_mix(hash_mix(0, seed), which &= labels->present);
+
+	for (enum hwt_label label = 0; which >> label; label++) {
+		const union hwt_label_value value = labels->values[label];
+
+		if (which & HWT_BY(label))
+			hash = hash_mix(hash, label_is_text(label) ? (uintptr_t)value.text
+								   : (uint64_t)value.number);
+	}
+	return hash;
 }
 
 /* Interns the name and the labels' texts, and returns the hash. */
@@ -108,20 +123,14 @@ static int64_t intern_key(struct accumulator *accumulator, struct hwt_reading *k
 	int64_t hash;
 
 	key->name = strmap_intern(&accumulator->texts, key->name);
+	for (enum hwt_label label = 0; labels->present >> label; label++) {
+		if (labels_have(labels, label) && label_is_text(label))
+			labels->values[label].text =
+				strmap_intern(&accumulator->texts, labels->values[label].text);
+	}
 	hash = hash_mix(hash_mix(hash_mix(0, bin), key->index), (uintptr_t)key->name);
 	hash = hash_mix(hash, (uint64_t)labels->pid_generation << 32 | labels->tid_generation);
-	for (enum hwt_label label = 0; labels->present >> label; label++) {
-		union hwt_label_value *value = &labels->values[label];
-
-		if (!labels_have(labels, label))
-			continue;
-		if (label_is_text(label))
-			value->text = strmap_intern(&accumulator->texts, value->text);
-		hash = hash_mix(hash_mix(hash, label), label_is_text(label)
-							       ? (uintptr_t)value->text
-							       : (uint64_t)value->number);
-	}
-	return hash;
+	return labels_hash_interned((uint64_t)hash, labels, ALL_LABELS);
 }
 
 /* Keys with the same hash take the ids that follow it. *@id is left at the first free one. */
@@ -230,7 +239,7 @@ static struct event_number *find_repeat(struct accumulator *accumulator, size_t 
 /* Gives an event one index, whatever its place in each frame's request. */
 static int renumber(struct accumulator *accumulator, struct hwt_reading *reading)
 {
-	int64_t id = accumulator_text_id(accumulator, reading->name);
+	int64_t id = text_id(accumulator, reading->name);
 	struct event_number *event = find_repeat(accumulator, reading->index, &id);
 
 	/* An event that a host could not count has no unit there. */
@@ -269,9 +278,8 @@ static int is_best_row(struct accumulator *accumulator, struct idmap *best,
 	if (!accumulator->is_grouped ||
 	    (reading->role != ROLE_SENSOR && !labels_have(&reading->labels, HWT_LABEL_REGION)))
 		return 1;
-	id = hash_mix(accumulator_text_id(accumulator, reading->name), reading->index);
-	best_score =
-		idmap_add(best, hash_mix(id, (uint64_t)accumulator_text_id(accumulator, domain)));
+	id = hash_mix(text_id(accumulator, reading->name), reading->index);
+	best_score = idmap_add(best, hash_mix(id, (uint64_t)text_id(accumulator, domain)));
 	if (!best_score)
 		return -ENOMEM;
 	score = (__builtin_popcountll(place & accumulator->by) + 1) * LABEL_COUNT -
@@ -377,7 +385,7 @@ int accumulator_add_loss(struct accumulator *accumulator, uint64_t first_bin, ui
 			 const char *host)
 {
 	accumulator->hosts_with_losses.record_size = 1;
-	if (!idmap_add(&accumulator->hosts_with_losses, accumulator_text_id(accumulator, host)))
+	if (!idmap_add(&accumulator->hosts_with_losses, text_id(accumulator, host)))
 		return -ENOMEM;
 	return vec_push(&accumulator->losses, (struct bin_range){ first_bin, last_bin });
 }
@@ -387,8 +395,8 @@ static void apply_loss(struct accumulator *accumulator, struct hwt_reading *sum)
 	const struct idmap *hosts = &accumulator->hosts_with_losses;
 	const char *host = labels_text(&sum->labels, HWT_LABEL_HOST);
 
-	if (hosts->count && (!host || idmap_find(hosts, accumulator_text_id(accumulator, NULL)) ||
-			     idmap_find(hosts, accumulator_text_id(accumulator, host))))
+	if (hosts->count && (!host || idmap_find(hosts, text_id(accumulator, NULL)) ||
+			     idmap_find(hosts, text_id(accumulator, host))))
 		reading_degrade(sum, HWT_STATUS_PARTIAL,
 				"a damaged line or a repeated span was left out, and may have "
 				"been a part of it");

@@ -103,8 +103,8 @@ struct accumulator_entry *accumulator_entry(struct accumulator *accumulator,
 struct accumulator_entry *accumulator_find(struct accumulator *accumulator, struct hwt_reading *key,
 					   uint64_t bin);
 
-/* An id for an idmap, which equal texts share. @text may be NULL. */
-int64_t accumulator_text_id(struct accumulator *accumulator, const char *text);
+/* An id for an idmap, of the labels in @which. Their texts must be interned. */
+int64_t labels_hash_interned(uint64_t seed, const struct labels *labels, label_set which);
 
 /* Makes the entry own the texts that it took from @part. */
 int accumulator_keep_texts(struct accumulator *accumulator, struct accumulator_entry *entry,

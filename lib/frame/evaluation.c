@@ -220,6 +220,18 @@ static int add_place(struct row_search *search, const struct formula *formula,
 	return pmus.count ? err : add_reading(search, formula, place, NULL);
 }
 
+/* A sum of saved frames may hold a whole beside its parts, such as a program and its regions. */
+static bool has_whole(const struct row_search *search, const struct formula *formula)
+{
+	for (size_t i = 0; i < formula->input_count; i++) {
+		if (!find_rows(search, formula->inputs[i].index, &(struct labels){ 0 },
+			       search->place)
+			     .count)
+			return false;
+	}
+	return search->evaluation->splits_cgroups;
+}
+
 static int add_formula(struct row_search *search, const struct formula *formula)
 {
 	const struct row_range own = find_rows(search, formula->index, &(struct labels){ 0 }, 0);
@@ -234,7 +246,7 @@ static int add_formula(struct row_search *search, const struct formula *formula)
 		err = find_places(search, formula);
 	for (size_t i = 0; !err && i < search->places.count; i++)
 		err = add_place(search, formula, &search->places.items[i]->labels);
-	if (!err && !search->places.count)
+	if (!err && (!search->places.count || has_whole(search, formula)))
 		err = add_place(search, formula, &(struct labels){ 0 });
 	return err;
 }

@@ -32,17 +32,9 @@ struct file_progress {
 	uint64_t measurement;
 	struct frame_moment moment;
 	uint64_t damaged_lines;
-	bool repeats_runs; /* an old measurement has proved to be several runs, as of stat -r 0 */
+	unsigned int earlier_runs; /* `highest_run` before this file */
 	bool may_lack_next; /* a damaged line may lie after the frame */
 	struct idmap timelines;
-};
-
-/* A total that a later span of its run would replace. */
-struct pending_totals {
-	struct hwt_frame *last;
-	int64_t timeline;
-	uint64_t measurement;
-	VEC(struct hwt_frame *) replaced; /* in an old file, they may yet prove to be other runs */
 };
 
 /* What is zeroed when new sums begin. */
@@ -52,8 +44,10 @@ struct accumulation {
 	bool combines_frames;
 	bool lacks_wall_clock;
 	uint64_t file_count;
+	unsigned int highest_run; /* that a frame with a result of its own was given */
 	struct file_progress file;
-	struct pending_totals pending;
+	struct hwt_frame *pending; /* a total that a later span of its run would replace */
+	int64_t pending_timeline;
 
 	struct accumulator sums;
 	struct accumulator runs;
@@ -66,7 +60,7 @@ struct accumulation {
 };
 
 struct hwt_accumulator {
-	struct hwt_accumulator_options options; /* its texts are gone */
+	struct hwt_accumulator_options options; /* its pointers to texts are stale */
 	struct filter filter;
 	struct hwt_events *own_events;
 	struct frame_metrics metrics;
@@ -77,7 +71,12 @@ struct hwt_accumulator {
 };
 
 /* Live frames come with this in place of a reader. */
-static const struct hwt_reader no_reader = { .input.name = "the input", .has_start_field = true };
+static const struct hwt_reader no_reader;
+
+static const char *input_name(const struct hwt_reader *reader)
+{
+	return reader->input.name ?: "the input";
+}
 
 static bool has_flag(const struct hwt_accumulator *accumulator, enum hwt_accumulator_flag flag)
 {
@@ -144,10 +143,9 @@ int hwt_accumulator_new(const struct hwt_accumulator_options *options,
 	err = err ? err : check_options(&new->options);
 	err = err ? err : filter_init(&new->filter, &new->options);
 	new->metrics.events = new->options.events;
-	if (!err && new->options.metrics) {
-		err = need_definitions(new);
-		err = err ? err : frame_metrics_select(&new->metrics, new->options.metrics);
-	}
+	if (!err && new->options.metrics)
+		err = need_definitions(new)
+			      ?: frame_metrics_select(&new->metrics, new->options.metrics);
 	if (err)
 		hwt_accumulator_free(new);
 	else
@@ -161,14 +159,13 @@ static int compute_metrics(struct hwt_accumulator *accumulator, struct hwt_frame
 			   bool is_summed)
 {
 	bool has_metrics = accumulator->metrics.names.count;
-	int err;
 
 	vec_for_each(reading, &frame->readings)
 		has_metrics |= is_summed && reading->role == ROLE_METRIC;
 	if (!has_metrics)
 		return 0;
-	err = need_definitions(accumulator);
-	return err ? err : frame_metrics_apply(&accumulator->metrics, frame, is_summed);
+	return need_definitions(accumulator)
+		       ?: frame_metrics_apply(&accumulator->metrics, frame, is_summed);
 }
 
 static int derive(struct hwt_accumulator *accumulator, struct hwt_frame *frame)
@@ -288,34 +285,22 @@ static int add_to_runs(struct hwt_accumulator *accumulator, struct hwt_frame *fr
 	return err ? err : accumulator_add_run(&accumulator->state.runs, frame);
 }
 
-static void free_pending(struct pending_totals *pending)
+static void drop_pending(struct accumulation *state)
 {
-	vec_for_each(total, &pending->replaced)
-		hwt_frame_free(*total);
-	vec_free(&pending->replaced);
-	hwt_frame_free(pending->last);
-	pending->last = NULL;
-}
-
-static int add_total(struct hwt_accumulator *accumulator, struct hwt_frame *total)
-{
-	return accumulator->options.mode == HWT_ACCUMULATE_MEAN
-		       ? add_to_runs(accumulator, total)
-		       : add_to_sums(accumulator, total, accumulator->state.pending.timeline);
+	hwt_frame_free(state->pending);
+	state->pending = NULL;
 }
 
 static int add_pending(struct hwt_accumulator *accumulator)
 {
-	struct pending_totals *pending = &accumulator->state.pending;
+	struct accumulation *state = &accumulator->state;
 	int err = 0;
 
-	vec_for_each(total, &pending->replaced) {
-		if (!err && accumulator->state.file.repeats_runs)
-			err = add_total(accumulator, *total);
-	}
-	if (!err && pending->last)
-		err = add_total(accumulator, pending->last);
-	free_pending(pending);
+	if (state->pending)
+		err = accumulator->options.mode == HWT_ACCUMULATE_MEAN
+			      ? add_to_runs(accumulator, state->pending)
+			      : add_to_sums(accumulator, state->pending, state->pending_timeline);
+	drop_pending(state);
 	return err;
 }
 
@@ -343,7 +328,7 @@ static int end_rank(struct hwt_accumulator *accumulator)
 }
 
 /* Gives the selected frame a result of its own. Returns whether any reading is left. */
-static int pass_on(struct hwt_accumulator *accumulator)
+static int make_own_result(struct hwt_accumulator *accumulator)
 {
 	struct accumulation *state = &accumulator->state;
 	struct hwt_frame *result = &accumulator->result;
@@ -351,6 +336,11 @@ static int pass_on(struct hwt_accumulator *accumulator)
 	size_t next = 0;
 	int err;
 
+	/* The runs of several files stay distinct, unless a rank or a benchmark distinguishes them.
+	 */
+	if (selected.run && !(selected.split & (BY(RANK) | BY(BENCHMARK))))
+		selected.run += state->file.earlier_runs;
+	state->highest_run = MAX(state->highest_run, selected.run);
 	if (state->sums.is_grouped) {
 		err = add_to_sums(accumulator, &selected, 0);
 		err = err ? err : accumulator_finish(&state->sums);
@@ -423,12 +413,11 @@ static int advance(struct hwt_accumulator *accumulator, const struct hwt_frame *
 		err = end_rank(accumulator);
 		err = err ? err
 			  : ranks_begin_rank(&state->ranks, rank.number, reader->meta.ranks,
-					     reader->input.name);
+					     input_name(reader));
 		file->is_left_out = err;
 	}
 	file->has_frames = true;
 	file->rank = rank;
-	file->repeats_runs &= !is_new;
 	file->measurement = is_new ? reader->measurement : file->measurement;
 	file->may_lack_next = reader->damaged_lines > file->damaged_lines;
 	file->damaged_lines = reader->damaged_lines;
@@ -456,10 +445,7 @@ static struct timeline *find_timeline(struct hwt_accumulator *accumulator,
 	struct accumulation *state = &accumulator->state;
 	const struct rank_id rank = state->file.rank;
 	const struct labels *labels = first_labels(frame);
-	/* Unnumbered totals are runs if report copied them from several files, or for a mean. */
 	const bool is_own_run = labels_have(labels, HWT_LABEL_BENCHMARK) ||
-				(match_equal(reader->meta.command, "report") &&
-				 !reader->frame_span.run && !reader->is_stream) ||
 				(accumulator->options.mode == HWT_ACCUMULATE_MEAN && !frame->run &&
 				 reader == &no_reader);
 	struct timeline *timeline;
@@ -478,47 +464,6 @@ static struct timeline *find_timeline(struct hwt_accumulator *accumulator,
 	return timeline;
 }
 
-/* Whether a counter of @earlier is lower in @later, which therefore is of another run. */
-static bool has_fallen(const struct hwt_frame *earlier, const struct hwt_frame *later)
-{
-	for (size_t i = 0; i < MIN(earlier->readings.count, later->readings.count); i++) {
-		const struct hwt_reading *a = &earlier->readings.items[i];
-		const struct hwt_reading *b = &later->readings.items[i];
-
-		/* Counts move between the rows of tasks. */
-		if (a->has_count && b->has_count && reading_is_cumulative(a) &&
-		    !(later->split & (BY(PID) | BY(COMM))) && !strcmp(a->name, b->name) &&
-		    !labels_compare(&a->labels, &b->labels, ALL_LABELS) &&
-		    (b->count.raw < a->count.raw || b->count.enabled_ns < a->count.enabled_ns))
-			return true;
-	}
-	return later->time_ns < earlier->time_ns;
-}
-
-/*
- * A file without `start`, as of version 1.0, does not say whether two totals are of two runs, or a
- * query's and a later one. They are runs if a counter falls. Otherwise a meta record ties them
- * together, and a CSV is ambiguous.
- */
-static void guess_runs(struct accumulation *state, struct hwt_frame *total,
-		       const struct hwt_reader *reader)
-{
-	if (state->pending.measurement != reader->measurement ||
-	    labels_have(first_labels(total), HWT_LABEL_BENCHMARK))
-		return;
-	state->file.repeats_runs |= has_fallen(state->pending.last, total);
-	if (state->file.repeats_runs || reader->meta.command || reader->meta.started_unix_ns ||
-	    total->time_ns == state->pending.last->time_ns)
-		return;
-	vec_for_each(reading, &total->readings) {
-		if (reading->has_count)
-			reading_degrade(reading, HWT_STATUS_ESTIMATED,
-					"the totals of this CSV were added as appended runs, but "
-					"a query's total is a part of the last; if so, delete its "
-					"rows");
-	}
-}
-
 static int leave_out_overlap(struct hwt_accumulator *accumulator, const struct hwt_reader *reader)
 {
 	const struct frame_moment moment = accumulator->state.file.moment;
@@ -528,7 +473,7 @@ static int leave_out_overlap(struct hwt_accumulator *accumulator, const struct h
 	return error_set(EEXIST,
 			 "a span of %s starts before the last one of its run ended, and is left "
 			 "out; give each run a file or a number of its own",
-			 reader->input.name);
+			 input_name(reader));
 }
 
 /* Adds the selected readings of a frame, such that no span of a run is added twice. */
@@ -536,10 +481,9 @@ static int add_span(struct hwt_accumulator *accumulator, const struct hwt_reader
 		    struct timeline *timeline, int64_t id)
 {
 	struct accumulation *state = &accumulator->state;
-	struct pending_totals *pending = &state->pending;
 	struct hwt_frame *frame = &accumulator->selected;
 	const bool is_interval = frame->span == HWT_SPAN_INTERVAL;
-	const bool has_pending = pending->last && pending->timeline == id;
+	const bool has_pending = state->pending && state->pending_timeline == id;
 	/* The middle of an interval allows for times that were rounded. */
 	const uint64_t start_ns = is_interval ? frame_middle_ns(frame, false) : frame->start_ns;
 	/* A file may give the readings of one moment as several frames. */
@@ -547,24 +491,18 @@ static int add_span(struct hwt_accumulator *accumulator, const struct hwt_reader
 				    !(has_pending && is_interval);
 	int err = 0;
 
-	if (!reader->has_start_field && has_pending && !is_interval)
-		guess_runs(state, frame, reader);
-	if (start_ns >= timeline->time_ns || is_same_moment || state->file.repeats_runs)
+	if (start_ns >= timeline->time_ns || is_same_moment)
 		err = add_pending(accumulator);
 	else if (!has_pending || (!is_interval && (frame->time_ns < timeline->time_ns ||
-						   frame->start_ns > pending->last->start_ns)))
+						   frame->start_ns > state->pending->start_ns)))
 		return leave_out_overlap(accumulator, reader);
-	else if (is_interval || reader->has_start_field)
-		free_pending(pending);
-	else if (vec_push(&pending->replaced, pending->last))
-		return -ENOMEM;
+	drop_pending(state);
 	timeline->time_ns = frame->time_ns;
-	pending->last = NULL;
-	if (err || is_interval)
-		return err ? err : add_to_sums(accumulator, frame, id);
-	pending->timeline = id;
-	pending->measurement = reader->measurement;
-	return hwt_frame_copy(frame, &pending->last);
+	state->pending_timeline = id;
+	if (err)
+		return err;
+	return is_interval ? add_to_sums(accumulator, frame, id)
+			   : hwt_frame_copy(frame, &state->pending);
 }
 
 /* Frames and files */
@@ -639,16 +577,26 @@ static int select_readings(struct hwt_accumulator *accumulator, const struct hwt
 	const bool adds_host =
 		has_flag(accumulator, HWT_ACCUMULATOR_SEVERAL_FILES) || by & BY(HOST);
 	const bool combines_ranks = accumulator->state.combines_ranks;
+	/* A caller that wants medians shows one value for all the runs, so it combines them too. */
+	const bool is_guess = remarks_find(&frame->remarks, REMARK_RUNS_AMBIGUOUS) &&
+			      (accumulator->state.combines_frames ||
+			       has_flag(accumulator, HWT_ACCUMULATOR_MEDIANS));
 	struct hwt_frame *selected = &accumulator->selected;
 
 	frame_reset(selected, frame);
 	if (vec_reserve(&selected->readings, frame->readings.count))
 		return -ENOMEM;
 	vec_for_each(reading, &frame->readings) {
-		struct labels *labels = &selected->readings.items[selected->readings.count].labels;
+		struct hwt_reading *copy = &selected->readings.items[selected->readings.count];
+		struct labels *labels = &copy->labels;
 		const label_set own = reading->labels.present;
 
-		selected->readings.items[selected->readings.count] = *reading;
+		*copy = *reading;
+		if (is_guess)
+			reading_degrade(
+				copy, HWT_STATUS_ESTIMATED,
+				"the totals may be of several runs, or a query's and a later "
+				"one; delete a query's rows, or give each run a file");
 		if (!(own & BY(HOST)))
 			labels_set_text(labels, HWT_LABEL_HOST, host);
 		/* A sensor's own statistics are over CPUs, and would pass for those over ranks. */
@@ -678,7 +626,7 @@ static int add_frame(struct hwt_accumulator *accumulator, const struct hwt_frame
 
 	if (!state->has_begun)
 		begin(accumulator, frame, rank.number);
-	err = check_frame(accumulator, frame, reader->input.name);
+	err = check_frame(accumulator, frame, input_name(reader));
 	err = err ? err : advance(accumulator, frame, reader, rank);
 	if (err || state->file.is_left_out)
 		return err;
@@ -699,7 +647,7 @@ static int add_frame(struct hwt_accumulator *accumulator, const struct hwt_frame
 	if (has_flag(accumulator, HWT_ACCUMULATOR_MEDIANS) && frame->run &&
 	    labels_have(first_labels(frame), HWT_LABEL_BENCHMARK))
 		return add_to_runs(accumulator, &accumulator->selected);
-	return pass_on(accumulator);
+	return make_own_result(accumulator);
 }
 
 static int end_file(struct hwt_accumulator *accumulator, const struct hwt_reader *reader)
@@ -717,9 +665,9 @@ static int end_file(struct hwt_accumulator *accumulator, const struct hwt_reader
 	/* With CPU-wide events, only the first rank of each host has readings. */
 	if (!err && !file->has_frames && !is_damaged && meta_rank(reader) >= 0 &&
 	    reader->meta.local_rank > 0)
-		err = ranks_begin_rank(&state->ranks, meta_rank(reader), 0, reader->input.name);
+		err = ranks_begin_rank(&state->ranks, meta_rank(reader), 0, input_name(reader));
 	idmap_free(&file->timelines);
-	*file = (struct file_progress){ 0 };
+	*file = (struct file_progress){ .earlier_runs = state->highest_run };
 	state->file_count++;
 	return err == -EEXIST ? 0 : err;
 }
@@ -727,7 +675,7 @@ static int end_file(struct hwt_accumulator *accumulator, const struct hwt_reader
 static void free_state(struct accumulation *state)
 {
 	idmap_free(&state->file.timelines);
-	free_pending(&state->pending);
+	drop_pending(state);
 	accumulator_free(&state->sums);
 	accumulator_free(&state->runs);
 	ranks_free(&state->ranks);

@@ -18,13 +18,6 @@ enum name_trait {
 	NAME_WAS_METRIC = 1 << 13,
 };
 
-static bool is_among(const char *name, const char *const *names)
-{
-	while (*names && strcmp(*names, name) != 0)
-		names++;
-	return *names;
-}
-
 /* It may have modifiers: "cycles:u". */
 static bool find_generic(const char *name, struct generic_event *event, bool *is_raw)
 {
@@ -86,9 +79,8 @@ static size_t examine_name(const char *name)
 static enum role guess_role(const struct hwt_reading *reading, size_t traits)
 {
 	const enum role role = (enum role)(traits & NAME_ROLE);
-	const char *derived = reading->derived.unit;
 
-	if (traits & NAME_WAS_METRIC || (reading->source && !strcmp(reading->source, "metric")))
+	if (traits & NAME_WAS_METRIC || match_equal(reading->source, "metric"))
 		return ROLE_METRIC;
 	if (match_equal(reading->source, "region") &&
 	    labels_have(&reading->labels, HWT_LABEL_REGION))
@@ -97,7 +89,7 @@ static enum role guess_role(const struct hwt_reading *reading, size_t traits)
 	if (traits & NAME_IS_SENSOR && !reading->has_count &&
 	    (reading->source || !reading_has_value(reading)))
 		return ROLE_SENSOR;
-	if (role == ROLE_CPU_TIME || (derived && !strcmp(derived, "CPUs utilized")))
+	if (role == ROLE_CPU_TIME || match_equal(reading->derived.unit, "CPUs utilized"))
 		return strcmp(reading->unit, "ns") != 0 ? ROLE_NONE : ROLE_CPU_TIME;
 	return role;
 }
@@ -105,19 +97,15 @@ static enum role guess_role(const struct hwt_reading *reading, size_t traits)
 static enum hwt_reading_kind guess_kind(const struct hwt_reader *reader,
 					const struct hwt_reading *reading, size_t traits)
 {
-	static const char *const level_units[] = {
-		"%", "MHz", "W", "C", "'C", "V", "A", "rpm", NULL
-	};
-	const char *command = reader->meta.command;
-
-	if (reading->role == ROLE_METRIC || (command && !strcmp(command, "bench")))
+	if (reading->role == ROLE_METRIC || match_equal(reader->meta.command, "bench"))
 		return HWT_READING_RATIO;
 	if (reading->role == ROLE_REGION)
 		return HWT_READING_COUNT;
 	if (reading->kind == HWT_READING_LEVEL || traits & NAME_WAS_LEVEL ||
 	    (traits & NAME_IS_LEVEL &&
 	     (!(traits & NAME_IS_SENSOR) || reading->role == ROLE_SENSOR)) ||
-	    (reader->span.is_perf && is_among(reading->unit, level_units)))
+	    (reader->span.is_perf && *reading->unit &&
+	     match_list("%,MHz,W,C,'C,V,A,rpm", reading->unit, false)))
 		return HWT_READING_LEVEL;
 	return traits & NAME_IS_CLOCK ? HWT_READING_CLOCK : HWT_READING_COUNT;
 }
@@ -163,7 +151,7 @@ const char *guess_other_format(const char *line)
 		{ "EVENTSET", "", "a LIKWID performance group" },
 		{ "Event", "HWThread", "likwid-perfctr's output" },
 		{ "CPU name:", "", "likwid-perfctr's output" },
-		{ "EXEC", "L3MISS", "Intel PCM's output" },
+		{ "IPC", "L3MISS", "Intel PCM's output" },
 		{ "%nice", "%iowait", "the output of sar, mpstat or iostat" },
 		{ "procs ", "-memory-", "vmstat's output" },
 		{ "elapsed ", "maxresident)", "GNU time's output" },

@@ -12,11 +12,6 @@ enum {
 	INDEX_OF_ELAPSED = INT32_MAX,
 };
 
-struct seen_rank {
-	int32_t number;
-	uint32_t file_name; /* its offset in file_names */
-};
-
 /* The lowest or highest value, and the rank that had it. */
 struct rank_extreme {
 	double value;
@@ -36,7 +31,7 @@ struct rank_statistics {
 
 int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const char *file)
 {
-	struct seen_rank *seen;
+	const char **seen;
 
 	if (rank < 0)
 		return error_set(
@@ -57,13 +52,11 @@ int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const 
 		return error_set(EEXIST,
 				 "rank %" PRId64
 				 " comes twice, in %s and in %s; the second is left out",
-				 rank, ranks->file_names.bytes + seen->file_name, file);
+				 rank, *seen, file);
 	ranks->seen.record_size = sizeof(*seen);
-	text_add_bytes(&ranks->file_names, file, strlen(file) + 1);
-	if (text_check(&ranks->file_names) || !(seen = idmap_add(&ranks->seen, rank)))
+	seen = idmap_add(&ranks->seen, rank);
+	if (!seen || !(*seen = arena_strdup(&ranks->sums.texts.arena, file)))
 		return -ENOMEM;
-	*seen = (struct seen_rank){ (int32_t)rank,
-				    (uint32_t)(ranks->file_names.length - strlen(file) - 1) };
 	ranks->job_size = job_size ? job_size : ranks->job_size;
 	ranks->expected = MAX(ranks->expected, MAX(ranks->job_size, rank + 1));
 	return 0;
@@ -149,79 +142,47 @@ int ranks_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *
 
 /* Missing ranks */
 
-struct gap_list {
-	struct text text;
-	size_t count;
-	int64_t rank_count;
-};
-
-static bool is_wanted(const struct filter *filter, int64_t rank)
+static bool is_missing(const struct ranks *ranks, const struct filter *filter, int64_t rank)
 {
 	struct labels labels = { 0 };
 
 	labels_set_number(&labels, HWT_LABEL_RANK, rank);
-	return filter_matches_labels(filter, &labels, BY(RANK));
-}
-
-/* Lists the wanted ranks from @first to before @end. */
-static void add_gaps(struct gap_list *gaps, const struct filter *filter, int64_t first, int64_t end)
-{
-	while (first < end) {
-		int64_t after = filter->labels & BY(RANK) ? first : end;
-
-		while (after < end && is_wanted(filter, after))
-			after++;
-		gaps->rank_count += after - first;
-		if (after > first && ++gaps->count <= MAX_LISTED_GAPS) {
-			text_printf(&gaps->text, "%s%" PRId64, gaps->count > 1 ? ", " : "", first);
-			if (after - first > 1)
-				text_printf(&gaps->text, "-%" PRId64, after - 1);
-		}
-		first = after + 1;
-	}
-}
-
-static int compare_ints(const void *left, const void *right)
-{
-	return (*(const int *)left > *(const int *)right) -
-	       (*(const int *)left < *(const int *)right);
+	return !idmap_find(&ranks->seen, rank) && filter_matches_labels(filter, &labels, BY(RANK));
 }
 
 /* "ranks 2, 5-7 of 8 are missing" */
 static int find_missing(struct ranks *ranks, const struct filter *filter)
 {
-	struct gap_list gaps = { 0 };
-	int_vec seen = { 0 };
-	size_t cursor = 0;
-	int64_t first = 0;
-	int err = vec_reserve(&seen, ranks->seen.count);
+	struct text list = { 0 };
+	size_t gaps = 0;
+	int64_t count = 0;
 
-	for (const struct seen_rank *rank; !err && (rank = idmap_next(&ranks->seen, &cursor));)
-		seen.items[seen.count++] = rank->number;
-	vec_sort(&seen, compare_ints);
-	vec_for_each(rank, &seen) {
-		add_gaps(&gaps, filter, first, *rank);
-		first = *rank + 1;
+	for (int64_t first = 0, end; first < ranks->expected; first = end + 1) {
+		for (end = first; end < ranks->expected && is_missing(ranks, filter, end);)
+			end++;
+		count += end - first;
+		if (end == first || ++gaps > MAX_LISTED_GAPS)
+			continue;
+		text_printf(&list, "%s%" PRId64, gaps > 1 ? ", " : "", first);
+		if (end - first > 1)
+			text_printf(&list, "-%" PRId64, end - 1);
 	}
-	add_gaps(&gaps, filter, first, ranks->expected);
-	if (gaps.count > MAX_LISTED_GAPS)
-		text_printf(&gaps.text, " and more, %" PRId64 " in all,", gaps.rank_count);
-	if (gaps.count)
+	if (gaps > MAX_LISTED_GAPS)
+		text_printf(&list, " and more, %" PRId64 " in all,", count);
+	if (gaps)
 		text_printf(&ranks->missing, "%s %s of %" PRId64 " %s missing",
-			    gaps.rank_count > 1 ? "ranks" : "rank", text_string(&gaps.text),
-			    ranks->expected, gaps.rank_count > 1 ? "are" : "is");
-	err = err ? err : text_check(&gaps.text);
-	text_free(&gaps.text);
-	vec_free(&seen);
-	return err ? err : text_check(&ranks->missing);
+			    count > 1 ? "ranks" : "rank", text_string(&list), ranks->expected,
+			    count > 1 ? "are" : "is");
+	ranks->missing.failed |= list.failed;
+	text_free(&list);
+	return text_check(&ranks->missing);
 }
 
 int ranks_finish(struct ranks *ranks, const struct filter *filter)
 {
 	struct text *remark = &ranks->slowest_remark;
 
-	if (((int64_t)ranks->seen.count < ranks->expected && find_missing(ranks, filter)) ||
-	    accumulator_finish(&ranks->sums))
+	if (find_missing(ranks, filter) || accumulator_finish(&ranks->sums))
 		return -ENOMEM;
 	if (!ranks->slowest_ns)
 		return 0;
@@ -373,7 +334,6 @@ void ranks_free(struct ranks *ranks)
 	accumulator_free(&ranks->sums);
 	vec_free(&ranks->statistics);
 	idmap_free(&ranks->seen);
-	text_free(&ranks->file_names);
 	text_free(&ranks->missing);
 	text_free(&ranks->slowest_remark);
 }

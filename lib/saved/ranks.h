@@ -18,8 +18,7 @@ struct rank_id {
 struct ranks {
 	struct accumulator sums;
 	VEC(struct rank_statistics) statistics; /* one for each entry of the sums */
-	struct idmap seen; /* of struct seen_rank */
-	struct text file_names; /* each ends with a NUL */
+	struct idmap seen; /* the name of each rank's file */
 	int64_t job_size; /* as the meta records say, or 0 */
 	int64_t expected; /* how many ranks the job had at least */
 	unsigned int count; /* of the ranks that had readings; the caller counts them */
@@ -38,16 +37,13 @@ int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const 
 int ranks_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *frame,
 	      uint64_t bin);
 
-/* Sorts the sums, and finds the slowest rank and those that are missing though @filter wants them.
- */
+/* Sorts the sums, and finds the slowest rank and the missing ones that @filter selects. */
 int ranks_finish(struct ranks *ranks, const struct filter *filter);
 
-/* Fills @sums with the counts of the bin that starts at @first in the order, added over the ranks.
- */
+/* Fills @sums with the counts of the bin at @first in the order, added over the ranks. */
 int ranks_take_sums(const struct ranks *ranks, size_t first, struct hwt_frame *sums);
 
-/* Fills @frame with all statistics of that bin, given @sums with their metrics. Advances *@first.
- */
+/* Fills @frame with the statistics of that bin, from @sums and their metrics. Advances *@first. */
 int ranks_take_statistics(struct ranks *ranks, size_t *first, const struct hwt_frame *sums,
 			  struct hwt_frame *frame);
 

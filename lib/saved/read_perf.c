@@ -555,7 +555,7 @@ static int parse_cells(struct hwt_reader *reader)
 	return result;
 }
 
-/* Any text can be the separator. It stands between the running time and the percentage. */
+/* Any text can be the separator. It is found between the running time and the percentage. */
 static int parse_first_cells(struct hwt_reader *reader)
 {
 	enum {
@@ -684,13 +684,13 @@ static void cut_comments(char *text, struct perf_line *line)
 	line->metric_unit = at ? at + strspn(at, " ") : NULL;
 }
 
-/* Whether a single space stands between @field and the next cell. */
+/* Whether a single space is between @field and the next cell. */
 static bool is_adjacent(const struct cell_cursor *cursor, const char *field)
 {
 	return cursor->at < cursor->end && *cursor->at == field + strlen(field) + 1;
 }
 
-/* "0.5 [+- 0.1] seconds time elapsed", "user" or "sys", which belong to the frame in hand. */
+/* "0.5 [+- 0.1] seconds time elapsed", "user" or "sys", which belong to the current frame. */
 static int parse_seconds(struct hwt_reader *reader, const struct cell_cursor *cursor)
 {
 	struct hwt_frame *frame = &reader->frame;

@@ -22,11 +22,9 @@ struct record_parser {
 
 static char *trim(char *cell)
 {
-	char *end = cell ? cell + strlen(cell) : NULL;
-
 	if (!cell)
 		return NULL;
-	while (end > cell && end[-1] == ' ')
+	for (char *end = cell + strlen(cell); end > cell && end[-1] == ' ';)
 		*--end = '\0';
 	return cell + strspn(cell, " ");
 }
@@ -50,7 +48,7 @@ static int quoted_length(const char *text)
 	return (int)MIN(strcspn(text, "\n"), 40);
 }
 
-static void blame(struct record_parser *parser, int field, const char *complaint)
+static void reject(struct record_parser *parser, int field, const char *complaint)
 {
 	const char *name = parser->reader->columns[field].name;
 
@@ -85,10 +83,10 @@ static void learn_mark(struct record_parser *parser, int field, bool is_whole)
 	else if (has_point && *parser->reader->cells.separator != ';')
 		*parser->mark = '.';
 	else
-		blame(parser, field,
-		      "is ambiguous: nothing shows whether it has a decimal mark or a thousands "
-		      "separator; keep the column 'elapsed', or save the file without such "
-		      "separators");
+		reject(parser, field,
+		       "is ambiguous: nothing shows whether it has a decimal mark or a thousands "
+		       "separator; keep the column 'elapsed', or save the file without such "
+		       "separators");
 }
 
 /* These return whether the field is there. */
@@ -101,8 +99,8 @@ static bool get_numeral(struct record_parser *parser, int field, bool is_whole)
 	if (numeral_read(parser->fields[field], *parser->mark ? *parser->mark : '.',
 			 &parser->numeral))
 		return true;
-	blame(parser, field,
-	      *parser->mark == ',' ? "is not a number with a decimal comma" : "is not a number");
+	reject(parser, field,
+	       *parser->mark == ',' ? "is not a number with a decimal comma" : "is not a number");
 	return false;
 }
 
@@ -111,7 +109,7 @@ static bool get_whole(struct record_parser *parser, int field, uint64_t *value)
 	if (!parser->fields[field] || !number_parse_u64(parser->fields[field], 10, value))
 		return parser->fields[field];
 	if (get_numeral(parser, field, true) && number_parse_u64(parser->numeral.plain, 10, value))
-		blame(parser, field, "is not a whole number of 64 bits");
+		reject(parser, field, "is not a whole number of 64 bits");
 	return true;
 }
 
@@ -120,14 +118,14 @@ static unsigned int get_small(struct record_parser *parser, int field)
 	uint64_t value = 0;
 
 	if (get_whole(parser, field, &value) && value > INT_MAX)
-		blame(parser, field, "is out of range");
+		reject(parser, field, "is out of range");
 	return (unsigned int)value;
 }
 
 static bool get_number(struct record_parser *parser, int field, double *value)
 {
 	if (get_numeral(parser, field, false) && number_parse_double(parser->numeral.plain, value))
-		blame(parser, field, "is out of range");
+		reject(parser, field, "is out of range");
 	return parser->fields[field];
 }
 
@@ -136,9 +134,9 @@ static bool get_seconds(struct record_parser *parser, int field, uint64_t *ns)
 	if (!get_numeral(parser, field, false))
 		return false;
 	if (!numeral_seconds(&parser->numeral, ns))
-		blame(parser, field, "is out of range");
+		reject(parser, field, "is out of range");
 	else if (parser->numeral.is_rounded)
-		blame(parser, field, "a spreadsheet has rounded; save it with all its digits");
+		reject(parser, field, "a spreadsheet has rounded; save it with all its digits");
 	return true;
 }
 
@@ -150,7 +148,7 @@ static enum hwt_status get_status(struct record_parser *parser)
 		if (!match_compare_folded(text, hwt_status_name(status)))
 			return status;
 	}
-	blame(parser, RECORD_STATUS, "is not a status");
+	reject(parser, RECORD_STATUS, "is not a status");
 	return HWT_STATUS_NOT_COUNTED;
 }
 
@@ -158,7 +156,7 @@ static void get_value(struct record_parser *parser, struct hwt_reading *reading)
 {
 	if (!get_numeral(parser, RECORD_VALUE, false) ||
 	    !reading_set_numeral(reading, &parser->numeral))
-		blame(parser, RECORD_VALUE, "is out of range");
+		reject(parser, RECORD_VALUE, "is out of range");
 	else if (parser->numeral.is_rounded)
 		reading_degrade(reading, HWT_STATUS_ESTIMATED,
 				"a spreadsheet saved this in scientific notation, which drops "
@@ -184,7 +182,7 @@ static void get_labels(struct record_parser *parser, struct labels *labels)
 		else if (get_numeral(parser, field, true) && !number_scan_i64(&at, &number) && !*at)
 			labels_set_number(labels, label, number);
 		else
-			blame(parser, field, "is not a whole number");
+			reject(parser, field, "is not a whole number");
 	}
 }
 
@@ -239,7 +237,7 @@ static int parse_reading(struct record_parser *parser)
 	if (!reading)
 		return -ENOMEM;
 	if (!reading->name)
-		blame(parser, RECORD_NAME, "");
+		reject(parser, RECORD_NAME, "");
 	reading->status = get_status(parser);
 	reading->reason = get_text(parser, RECORD_REASON);
 	reading->source = get_text(parser, RECORD_SOURCE);

@@ -13,16 +13,6 @@ enum {
 	MOST_UNKNOWN_LINES = 1000
 };
 
-/* The last frame of one host, rank and benchmark. */
-struct last_frame {
-	unsigned int number; /* of its run in the whole file, from 1 */
-	unsigned int earlier_runs; /* how far `number` is ahead of the file's own numbering */
-	uint64_t measurement;
-	struct saved_span span;
-	double first_count; /* the sum of its first event */
-	bool repeats; /* its measurement is known to have several runs */
-};
-
 int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
 		    struct hwt_reader **reader)
 {
@@ -42,7 +32,6 @@ int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
 	}
 	new->meta = (struct hwt_meta){ .size = sizeof(new->meta), .flags = HWT_META_SAVED };
 	record_describe(new->columns);
-	new->runs = IDMAP_OF(struct last_frame);
 	new->repeats = new->indices = IDMAP_OF(size_t);
 	*reader = new;
 	return 0;
@@ -99,6 +88,7 @@ static int start_measurement(struct hwt_reader *reader)
 	const int err = records_take_meta(reader);
 
 	reader->measurement++;
+	reader->totals = TOTALS_UNEXAMINED;
 	if (!match_has_prefix(line, PERF_STARTED))
 		return err;
 	reader->header.names.count = 0;
@@ -110,21 +100,6 @@ static int start_measurement(struct hwt_reader *reader)
 }
 
 /* Frames */
-
-/* The texts of @labels are interned, so their addresses will do. */
-static int64_t hash_labels(uint64_t seed, const struct labels *labels, label_set which)
-{
-	int64_t hash = hash_mix(hash_mix(0, seed), which &= labels->present);
-
-	for (enum hwt_label label = 0; which >> label; label++) {
-		const union hwt_label_value value = labels->values[label];
-
-		if (which & HWT_BY(label))
-			hash = hash_mix(hash, label_is_text(label) ? (uintptr_t)value.text
-								   : (uint64_t)value.number);
-	}
-	return hash;
-}
 
 static bool joins_frame(const struct hwt_reader *reader)
 {
@@ -147,8 +122,8 @@ static bool joins_frame(const struct hwt_reader *reader)
 static int assign_index(struct hwt_reader *reader, struct hwt_reading *reading)
 {
 	const uintptr_t name = (uintptr_t)reading->name;
-	size_t *repeats =
-		idmap_add(&reader->repeats, hash_labels(name, &reading->labels, ALL_LABELS));
+	size_t *repeats = idmap_add(&reader->repeats,
+				    labels_hash_interned(name, &reading->labels, ALL_LABELS));
 	size_t *index =
 		repeats ? idmap_add(&reader->indices, hash_mix(hash_mix(0, name), (*repeats)++))
 			: NULL;
@@ -186,85 +161,6 @@ static int add_readings(struct hwt_reader *reader)
 	return 0;
 }
 
-static double first_count(const struct hwt_frame *frame)
-{
-	double sum = 0;
-
-	vec_for_each(reading, &frame->readings) {
-		if (!reading->index && reading_has_value(reading) && reading_is_cumulative(reading))
-			sum += reading->value;
-	}
-	return sum;
-}
-
-/* compare --save once wrote a frame for each run, without its number. */
-static bool is_old_compare_run(const struct hwt_reader *reader)
-{
-	const struct hwt_reading *first = reader->frame.readings.items;
-
-	return !reader->frame_span.has_start && first->kind != HWT_READING_RATIO &&
-	       (first->labels.present & (BY(BENCHMARK) | BY(STATISTIC))) == BY(BENCHMARK);
-}
-
-/* Whether the frame is of a later run than @last, although the file's numbers do not say so. */
-static bool restarts(const struct hwt_reader *reader, const struct last_frame *last)
-{
-	const struct saved_span *span = &reader->frame_span;
-	const bool is_another = reader->measurement != last->measurement;
-
-	if (span->run != last->span.run)
-		return last->earlier_runs + MAX(span->run, 1) <= last->number;
-	if (span->time_ns < last->span.time_ns || (span->is_perf && is_another))
-		return true;
-	if (span->is_stream)
-		return span->span == HWT_SPAN_INTERVAL && span->time_ns == last->span.time_ns &&
-		       span->unix_ns != last->span.unix_ns;
-	if (is_another || span->run)
-		return is_another;
-	/* --append adds no heading to a CSV, so there only a run's number ties totals together. */
-	if (!reader->meta.command || is_old_compare_run(reader))
-		return true;
-	/* Old files do not number the runs of -r 0. The totals of one run never fall. */
-	return !span->has_start &&
-	       (last->repeats || first_count(&reader->frame) < last->first_count);
-}
-
-/* Sets the run and the start. The runs' numbers go on where the file's start again. */
-static int place_in_run(struct hwt_reader *reader)
-{
-	const struct saved_span *span = &reader->frame_span;
-	struct hwt_frame *frame = &reader->frame;
-	const uint64_t origin = (uintptr_t)reader->meta.host + ((uint64_t)reader->meta.rank << 32);
-	struct last_frame *last =
-		idmap_add(&reader->runs, hash_labels(origin, &frame->readings.items[0].labels,
-						     BY_ORIGIN | BY(BENCHMARK) | BY(STATISTIC)));
-	const unsigned int own = MAX(span->run, 1);
-
-	if (!last)
-		return -ENOMEM;
-	frame->start_ns = span->start_ns;
-	/* Each process reports its regions by itself, on a clock of its own. */
-	if (!(frame->split & BY(REGION))) {
-		if (last->number && restarts(reader, last))
-			*last = (struct last_frame){ .earlier_runs = last->number,
-						     .repeats = reader->measurement ==
-								last->measurement };
-		if (span->is_perf && span->is_stream) {
-			frame->start_ns = span->span == HWT_SPAN_INTERVAL ? last->span.time_ns : 0;
-			frame->elapsed.ns = span->time_ns - frame->start_ns;
-		}
-		last->number = last->earlier_runs + own;
-		last->measurement = reader->measurement;
-		last->span = *span;
-		last->first_count = span->is_stream ? 0 : first_count(frame);
-	}
-	if (span->run || last->earlier_runs || is_old_compare_run(reader))
-		frame->run = last->earlier_runs + own;
-	if (!span->has_start && span->span == HWT_SPAN_INTERVAL)
-		frame->start_ns = span->time_ns - MIN(span->time_ns, frame->elapsed.ns);
-	return 0;
-}
-
 /* Each line of the text has a code. A file without codes has one remark. */
 static int add_remarks(struct hwt_reader *reader)
 {
@@ -291,12 +187,8 @@ static int finish_frame(struct hwt_reader *reader)
 {
 	const struct saved_span *span = &reader->frame_span;
 	struct hwt_frame *frame = &reader->frame;
-	int err;
+	const int err = (span->remark ? add_remarks(reader) : 0) ?: runs_number_frame(reader);
 
-	frame_find_split(frame);
-	err = place_in_run(reader);
-	if (!err && span->remark)
-		err = add_remarks(reader);
 	vec_for_each(reading, &frame->readings) {
 		if (reading->elapsed_ns == frame->elapsed.ns)
 			reading->elapsed_ns = 0;
@@ -306,8 +198,6 @@ static int finish_frame(struct hwt_reader *reader)
 	frame->unix_ns = span->unix_ns;
 	if (!frame->unix_ns && reader->meta.started_unix_ns && (span->is_perf || !span->is_stream))
 		frame->unix_ns = reader->meta.started_unix_ns + frame->time_ns;
-	reader->is_stream = span->is_stream;
-	reader->has_start_field = span->has_start;
 	reader->was_returned = true;
 	return err ? err : 1;
 }
@@ -320,7 +210,7 @@ static int finish_file(struct hwt_reader *reader)
 	const size_t count = reader->unknown_lines;
 
 	if (reader->frame.readings.count)
-		return finish_frame(reader);
+		return 1;
 	if (!reader->is_recognised)
 		return error_set(
 			ENODATA,
@@ -367,7 +257,8 @@ static int read_line(struct hwt_reader *reader)
 	return reader->unknown_lines < MOST_UNKNOWN_LINES;
 }
 
-static int read_frame(struct hwt_reader *reader)
+/* Returns 1 when `frame` has all its readings. */
+static int gather_frame(struct hwt_reader *reader)
 {
 	for (;;) {
 		int result = reader->pending ? 1 : read_line(reader);
@@ -379,7 +270,7 @@ static int read_frame(struct hwt_reader *reader)
 			continue;
 		if (reader->frame.readings.count &&
 		    (line != SAVED_READINGS || !joins_frame(reader)))
-			return finish_frame(reader);
+			return 1;
 		reader->pending = SAVED_NOTHING;
 		if (line == SAVED_RECORD)
 			result = records_pass_on(reader);
@@ -391,12 +282,29 @@ static int read_frame(struct hwt_reader *reader)
 	}
 }
 
+static int read_frame(struct hwt_reader *reader)
+{
+	int is_held;
+
+	if (runs_take_held(reader))
+		return finish_frame(reader);
+	do {
+		const int result = gather_frame(reader);
+
+		if (result <= 0)
+			return result;
+		frame_find_split(&reader->frame);
+		is_held = runs_hold_frame(reader);
+	} while (is_held > 0 && !runs_take_held(reader));
+	return is_held < 0 ? is_held : finish_frame(reader);
+}
+
 int hwt_reader_next(struct hwt_reader *reader, const struct hwt_frame **frame)
 {
 	int result;
 
 	if (reader->failure)
-		return error_set(-reader->failure, "%s cannot be read on after a failure; close it",
+		return error_set(-reader->failure, "%s cannot be read after a failure; close it",
 				 reader->input.name);
 	if (reader->was_returned)
 		reader->frame.readings.count = 0;
@@ -416,7 +324,7 @@ int hwt_reader_get_info(const struct hwt_reader *reader, struct hwt_reader_info 
 	const struct hwt_reader_info all = { .name = reader->input.name,
 					     .meta = &reader->meta,
 					     .measurement = reader->measurement,
-					     .is_stream = reader->is_stream };
+					     .is_stream = reader->frame_span.is_stream };
 
 	return options_fill(info, &all, sizeof(all));
 }
@@ -430,6 +338,9 @@ void hwt_reader_close(struct hwt_reader *reader)
 	cells_free(&reader->cells);
 	vec_free(&reader->argv);
 	vec_free(&reader->frame.readings);
+	vec_for_each(held, &reader->held)
+		vec_free(&held->frame.readings);
+	vec_free(&reader->held);
 	vec_free(&reader->readings);
 	vec_free(&reader->members);
 	vec_free(&reader->header.names);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The inside of struct hwt_reader. reader.c finds each line's format and gathers readings into
- * frames. read_records.c parses a line of ours and read_perf.c one of perf's. guess.c has all that
- * is inferred from names, for files that do not state it.
+ * frames. read_records.c parses a line of ours and read_perf.c one of perf's. For files that do not
+ * state them, guess.c infers kinds and roles from names, and runs.c infers runs.
  */
 #pragma once
 
@@ -13,7 +13,9 @@
 #include "base/strmap.h"
 #include "base/text_input.h"
 #include "format/record.h"
-#include "frame/frame.h"
+#include "frame/accumulator.h"
+
+#define REMARK_RUNS_AMBIGUOUS "runs_ambiguous"
 
 enum {
 	SAVED_MOST_READINGS = 1 << 20 /* in one frame */
@@ -77,6 +79,22 @@ struct saved_perf_state {
 	const char *pmu; /* that the last group of metrics names */
 };
 
+/* How the totals of a measurement are related, if the file does not number its runs. */
+enum saved_totals {
+	TOTALS_UNEXAMINED,
+	TOTALS_OF_ONE_RUN, /* each contains the one before, as after a query */
+	TOTALS_OF_RUNS, /* as of stat -r 0 */
+	TOTALS_PERHAPS_OF_ONE_RUN,
+	TOTALS_PERHAPS_OF_RUNS,
+};
+
+/* A frame that was read ahead, with the reader's members of these names at that time. */
+struct held_frame {
+	struct hwt_frame frame;
+	struct saved_span frame_span;
+	size_t damaged_lines;
+};
+
 struct hwt_reader {
 	struct hwt_reader_options options;
 	struct text_input input;
@@ -89,9 +107,9 @@ struct hwt_reader {
 	/* The frame that is being gathered or was returned. The caller may change the latter. */
 	struct hwt_frame frame;
 	struct saved_span frame_span;
-	bool is_stream;
-	bool has_start_field;
 	bool was_returned;
+	enum saved_totals totals;
+	VEC(struct held_frame) held;
 	struct idmap runs; /* by host, rank and benchmark */
 	struct idmap repeats; /* how often the frame has had each of perf's names in each place */
 	struct idmap indices;
@@ -178,6 +196,17 @@ int records_pass_on(struct hwt_reader *reader);
 
 int perf_parse_json(struct hwt_reader *reader);
 int perf_parse_text(struct hwt_reader *reader);
+
+/* runs.c */
+
+/* Returns 1 if it moved the frame to `held`, since later frames must show which run it is of. */
+int runs_hold_frame(struct hwt_reader *reader);
+
+/* Makes the first held frame the current one, once `totals` is decided. */
+bool runs_take_held(struct hwt_reader *reader);
+
+/* Sets the run and the start. The runs' numbers go on where the file's start again. */
+int runs_number_frame(struct hwt_reader *reader);
 
 /* guess.c */
 

@@ -17,6 +17,15 @@ load report
 	assert_error 125 'group is a LIKWID performance group'
 }
 
+@test "the output is checked before any file is read" {
+	echo nonsense >in
+	run --separate-stderr hwtally report -o absent/out in
+	assert_error 2 absent/out
+	echo kept >out
+	run hwtally report --format html -o out in
+	assert_equal "$(<out)" kept
+}
+
 @test "an old perf's task-clock is in milliseconds" {
 	printf '%s\n' '250.000000,,task-clock,250000000,100.00,0.990,CPUs utilized' \
 		'500,,page-faults,250000000,100.00,0.002,M/sec' >old.csv

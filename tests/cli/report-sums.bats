@@ -48,8 +48,39 @@ meta() {
 	{ meta && total 1 5 '"raw":5' && total 2 6 '"raw":6' && total 3 4 '"raw":4' && total 4 9 '"raw":9'; } >a.jsonl
 	report --total a.jsonl
 	assert_readings 'only | is(24) and .elapsed == 10'
+	hwtally report --format jsonl a.jsonl | report --total -
+	assert_readings 'only | is(24)'
 	{ meta && total 2 5 && total 3 6 && total 1 7; } | report --total -
 	assert_readings 'only | is(18)'
+}
+
+@test "old totals that only rise are ambiguous, also after report has saved them again" {
+	{ meta && total 1 75 '"raw":75' && total 1.01 76 '"raw":76'; } >runs.jsonl
+	{ meta && total 1 500 '"raw":500' && total 2 1000 '"raw":1000'; } >query.jsonl
+	report --total runs.jsonl
+	assert_readings 'only | .value == 151 and .status == "estimated" and (.reason | test("query"))'
+	report --total query.jsonl
+	assert_readings 'only | .value == 1000 and .status == "estimated"'
+	hwtally report --format prometheus runs.jsonl | grep -q 'status="estimated"'
+	report runs.jsonl
+	assert_readings 'map(.value) == [75, 76]' 'all(.status == "ok")'
+	hwtally report --format csv query.jsonl | report --total -
+	assert_readings 'only | .value == 1000 and .status == "estimated"'
+}
+
+@test "old totals are of one run if they share a process that exits" {
+	{
+		meta && total 1 101 '"raw":101,"pid":8,"state":"exited"' && total 2 69 '"raw":69,"pid":7'
+		total 3 70 '"raw":70,"pid":7,"state":"exited"' && total 3 101 '"raw":101,"pid":8,"state":"exited"'
+	} >a.jsonl
+	report --total --by none a.jsonl
+	assert_readings 'only | is(171) and .elapsed == 3'
+}
+
+@test "appended streams of one interval each add up" {
+	{ meta && total 1 5 '"unix_time":101' && meta && total 1.5 6 '"unix_time":103'; } >a.jsonl
+	report --total a.jsonl
+	assert_readings 'only | is(11) and .elapsed == 2.5'
 }
 
 @test "the totals that report copied from several files add up" {
@@ -57,6 +88,10 @@ meta() {
 	{ meta && total 2 6; } >b.jsonl
 	hwtally report --format jsonl a.jsonl b.jsonl | report --total -
 	assert_readings 'only | is(11)'
+	{ meta && total 1 5 '"run":1' && total 2 6 '"run":1'; } >a.jsonl
+	{ meta && total 3 70 '"run":1' && total 4 80 '"run":1'; } >b.jsonl
+	hwtally report --format jsonl a.jsonl b.jsonl | report --total -
+	assert_readings 'only | is(86)'
 }
 
 @test "the statistics of two hosts' sensors stay apart" {
@@ -165,6 +200,8 @@ meta() {
 	done
 	report -e task-clock job
 	assert_readings 'map(select(.statistic == "sum") | [.region, .derived]) == [["r", 0.99], [null, 2]]'
+	report -e cpus_utilized -M cpus_utilized job
+	assert_readings 'map(select(.statistic == "sum") | [.region, .value]) == [["r", 0.99], [null, 2]]'
 }
 
 @test "a damaged line makes partial each sum that it may belong to, and no other" {

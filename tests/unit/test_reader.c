@@ -120,6 +120,7 @@ TEST(old_records_get_their_kinds)
 		{ "\"name\":\"duration_time\",\"rate\":1", ":clock]" },
 		{ "\"name\":\"ipc\",\"source\":\"metric\"", ":ratio]" },
 		{ "\"name\":\"occupancy\"", ":level]" },
+		{ "\"name\":\"calls\",\"source\":\"region\",\"region\":\"r\"", "=1,region:r]" },
 		{ "\"name\":\"power\",\"raw\":1,\"rate\":1", "=1]" },
 	};
 
@@ -141,7 +142,10 @@ TEST(old_records_get_their_kinds)
 TEST(appended_runs_are_numbered)
 {
 	expect(META TIMED(1) TIMED(2) META TIMED(3) TIMED(1),
-	       "[0..1 a=1][0..2 a=1][0..3#2 a=1][0..1#3 a=1]");
+	       "[0..1#1 a=1][0..2#1 a=1][0..3#2 a=1][0..1#3 a=1]");
+	/* A later fall shows that the totals before it are runs too. */
+	expect(META TIMED(2) TIMED(3) "{\n" TIMED(4) TIMED(1),
+	       "![0..2 a=1][0..3#2 a=1][0..4#3 a=1][0..1#4 a=1]");
 	expect(META RECORD("\"name\":\"a\",\"value\":2,\"time\":1") TIMED(2) TIMED(3),
 	       "[0..1 a=2][0..2#2 a=1][0..3#3 a=1]");
 	expect("record,time,name,value,status,run\nreading,1,a,1,ok,\nreading,2,a,1,ok,\n"
@@ -256,6 +260,21 @@ TEST(files_of_other_tools_are_refused)
 		  "turbostat" },
 		{ "{\"results\":[{\"command\":\"true\",\"mean\":0.001}]}\n", "hyperfine's JSON" },
 		{ "{\n  \"context\": {\n    \"mhz_per_cpu\": 3000,\n", "Google Benchmark" },
+		{ "name,iterations,real_time,cpu_time,time_unit\n\"BM_a\",1000,12.50,12.50,ns\n",
+		  "Google Benchmark's CSV" },
+		{ "Running ./a\nRun on (8 X 3000 MHz CPU s)\nBM_a   12.5 ns   12.5 ns   1000\n",
+		  "Google Benchmark's output" },
+		{ " Core (SKT) | EXEC | IPC  | FREQ  | L3MISS\n   0    0     0.01   0.50   0.02   "
+		  "12 K\n",
+		  "PCM" },
+		{ " Core (SKT) | UTIL | IPC  | CFREQ | L3MISS\n", "PCM" },
+		{ "System,,,,,\nDate,Time,EXEC,IPC,FREQ,L3MISS\n2026-01-05,10:00:00,1,1,100.00,2\n",
+		  "PCM" },
+		{ "--------\nCPU name:\tA CPU\n--------\n| INSTR_RETIRED_ANY | FIXC0 | 1000 |\n",
+		  "likwid-perfctr" },
+		{ "TABLE,Group 1 Raw,CLOCK,4\nEvent,Counter,HWThread "
+		  "0\nINSTR_RETIRED_ANY,FIXC0,1000\n",
+		  "likwid-perfctr" },
 		{ "# Samples: 5  of event 'cycles'\n  50.00%  sh  libc  [.] f\n", "perf report" },
 		{ "sh 12 [000] 1.000001: 250000 cpu-clock: ffff f+0x1 (a)\n", "perf script" },
 		{ "12:00:01 CPU %user %nice %iowait\n12:00:02 all 1 0.50 0.00\n", "sar" },

@@ -153,24 +153,20 @@ static int add_metric(struct table_reader *reader, const struct vendor_entry *en
 {
 	struct index_fields fields;
 	struct expr expr = { 0 };
-	int err = vendor_metric(entry, &fields);
+	const int err = vendor_metric(entry, &fields)
+				?: expr_parse(INDEX_FIELD(&fields, METRIC_EXPRESSION) ?: "", &expr);
+	const char *caret = err ? strchr(strchrnul(error_message(), '\n'), '^') : NULL;
 
-	if (err)
-		return err;
-	err = expr_parse(INDEX_FIELD(&fields, METRIC_EXPRESSION) ?: "", &expr);
 	expr_free(&expr);
-	if (err && err != -ENOMEM) {
-		/* The complaint follows the caret, on the second line. */
-		const char *caret = strchr(strchrnul(error_message(), '\n'), '^');
-
+	if (err == -ENOMEM)
+		return err;
+	/* A syntax error follows the caret, on the message's second line. */
+	if (err)
 		return error_set(EINVAL, "%s",
 				 caret ? caret + 1 + strspn(caret + 1, " ") : error_message());
-	}
-	if (!err) {
-		part_add_entry(&reader->writer, TABLE_METRICS, &fields);
-		reader->entry_count++;
-	}
-	return err;
+	part_add_entry(&reader->writer, TABLE_METRICS, &fields);
+	reader->entry_count++;
+	return 0;
 }
 
 static int add_counters(struct table_reader *reader, const struct vendor_entry *entry)

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/match.h"
 #include "base/number.h"
-#include "base/text_input.h"
 #include "event/table_pattern.h"
 
 const char *vendor_text(const struct vendor_entry *entry, const char *name)
@@ -71,12 +70,8 @@ static bool is_number_list(const char *at, uint64_t *first)
 	uint64_t later;
 
 	for (uint64_t *value = first;; value = &later, at++) {
-		bool is_hex;
-
 		at += strspn(at, " ");
-		is_hex = at[0] == '0' && (at[1] == 'x' || at[1] == 'X');
-		at += is_hex ? 2 : 0;
-		if (number_scan_u64(&at, is_hex ? 16 : 10, value))
+		if (number_scan_u64(&at, NUMBER_DECIMAL_OR_HEX, value))
 			return false;
 		at += strspn(at, " ");
 		if (*at != ',')

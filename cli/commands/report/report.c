@@ -207,39 +207,34 @@ static bool is_output(const struct report_job *job, const struct stat *status)
 	       status->st_ino == job->output_file.st_ino;
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-	return strverscmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Its files that are not hidden, in the order of their names and numbers. */
 static int add_directory(struct report_job *job, const char *path)
 {
 	const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
 	const size_t first = job->paths.count;
-	DIR *directory = opendir(path);
+	struct dirent **entries;
+	const int count = scandir(path, &entries, NULL, versionsort);
 	int err = 0;
 
-	if (!directory)
+	if (count < 0)
 		return error_from_errno("cannot read '%s'", path);
 	job->has_several_files = true;
-	for (const struct dirent *entry; !err && (entry = readdir(directory));) {
+	for (int i = 0; i < count; i++) {
+		const char *file =
+			arena_printf(&job->arena, "%s%s%s", path, slash, entries[i]->d_name);
 		struct stat status;
-		const char *file;
 
-		if (*entry->d_name == '.' ||
-		    (!fstatat(dirfd(directory), entry->d_name, &status, 0) &&
-		     (!S_ISREG(status.st_mode) || is_output(job, &status))))
-			continue;
-		file = arena_printf(&job->arena, "%s%s%s", path, slash, entry->d_name);
-		err = file ? vec_push(&job->paths, file) : -ENOMEM;
+		if (!file)
+			err = -ENOMEM;
+		else if (*entries[i]->d_name != '.' &&
+			 (stat(file, &status) ||
+			  (S_ISREG(status.st_mode) && !is_output(job, &status))))
+			err = err ?: vec_push(&job->paths, file);
+		free(entries[i]);
 	}
-	closedir(directory);
+	free(entries);
 	if (!err && job->paths.count == first)
 		return error_set(ENOENT, "the directory '%s' holds no files", path);
-	if (!err)
-		qsort(job->paths.items + first, job->paths.count - first, sizeof(char *),
-		      compare_paths);
 	return err;
 }
 
@@ -432,7 +427,12 @@ static int make_accumulator(struct report_job *job)
 
 static int report(struct report_job *job)
 {
-	int err = make_accumulator(job);
+	struct hwt_writer *unused = NULL;
+	/*
+	 * The real writer needs the first result's meta record. This one checks the output before
+	 * any file is read, and stays open so that a FIFO's reader sees no early end.
+	 */
+	int err = hwt_writer_open(&job->settings.output, &unused) ?: make_accumulator(job);
 	int close_err;
 
 	for (size_t i = 0; !err && i < job->paths.count; i++)
@@ -448,6 +448,7 @@ static int report(struct report_job *job)
 		job->is_incomplete = true;
 	}
 	close_err = hwt_writer_close(job->writer, err);
+	hwt_writer_close(unused, true);
 	if (!err && !close_err && job->missing_values)
 		err = error_set(ENODATA,
 				"--strict: readings without a value: %zu; their rows say why",
