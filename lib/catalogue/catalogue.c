@@ -7,10 +7,6 @@
 #include "catalogue/catalogue.h"
 #include "machine/refusal.h"
 
-struct hwt_catalogue {
-	struct catalogue all;
-};
-
 int hwt_catalogue_new(const struct hwt_events_options *options, struct hwt_catalogue **catalogue)
 {
 	struct hwt_catalogue *fresh = calloc(1, sizeof(*fresh));
@@ -19,11 +15,10 @@ int hwt_catalogue_new(const struct hwt_events_options *options, struct hwt_catal
 	*catalogue = NULL;
 	if (!fresh)
 		return error_no_memory();
-	fresh->all.kinds =
-		~(1U << ENTRY_TRACEPOINT | 1U << ENTRY_METRIC_GROUP | 1U << ENTRY_COUNTERS);
-	err = hwt_events_new(options, &fresh->all.events);
+	fresh->kinds = ~(1U << ENTRY_TRACEPOINT | 1U << ENTRY_METRIC_GROUP | 1U << ENTRY_COUNTERS);
+	err = hwt_events_new(options, &fresh->events);
 	if (!err)
-		err = catalogue_fill(&fresh->all);
+		err = catalogue_fill(fresh);
 	if (err)
 		hwt_catalogue_free(fresh);
 	else
@@ -33,13 +28,12 @@ int hwt_catalogue_new(const struct hwt_events_options *options, struct hwt_catal
 
 size_t hwt_catalogue_size(const struct hwt_catalogue *catalogue)
 {
-	return catalogue->all.entries.count;
+	return catalogue->entries.count;
 }
 
 const struct hwt_entry *hwt_catalogue_entry(const struct hwt_catalogue *catalogue, size_t position)
 {
-	return position < catalogue->all.entries.count ? &catalogue->all.entries.items[position]
-						       : NULL;
+	return position < catalogue->entries.count ? &catalogue->entries.items[position] : NULL;
 }
 
 static bool is_called(const struct hwt_entry *entry, const char *name)
@@ -70,7 +64,7 @@ int hwt_catalogue_find(const struct hwt_catalogue *catalogue, const char *name,
 	*entry = NULL;
 	name = name ? name : "";
 	suggest_begin(&near, name, strlen(name));
-	vec_for_each(each, &catalogue->all.entries) {
+	vec_for_each(each, &catalogue->entries) {
 		if (is_called(each, name)) {
 			*entry = each;
 			return 0;
@@ -80,7 +74,7 @@ int hwt_catalogue_find(const struct hwt_catalogue *catalogue, const char *name,
 	}
 	if (*entry)
 		return 0;
-	vec_for_each(each, &catalogue->all.entries)
+	vec_for_each(each, &catalogue->entries)
 		suggest_offer(&near, each->name);
 	return error_set(ENOENT, "unknown event or metric '%s'; %s", name,
 			 suggest_sentence(&near, "see 'hwtally list'"));
@@ -106,7 +100,7 @@ static int find_pmus(struct machine *machine, const char *name, pmu_vec *found)
 
 static int count_fewest(struct hwt_catalogue *catalogue, const char *name, bool fixed)
 {
-	struct machine *machine = &catalogue->all.events->machine;
+	struct machine *machine = &catalogue->events->machine;
 	pmu_vec pmus = { 0 };
 	int fewest = INT_MAX;
 	int err = find_pmus(machine, name, &pmus);
@@ -141,7 +135,7 @@ void hwt_catalogue_free(struct hwt_catalogue *catalogue)
 {
 	if (!catalogue)
 		return;
-	catalogue_free(&catalogue->all);
+	catalogue_free(catalogue);
 	free(catalogue);
 }
 

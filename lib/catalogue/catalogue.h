@@ -4,22 +4,7 @@
 
 #include "base/match.h"
 #include "count/capacity.h"
-#include "event/event.h"
-
-enum entry_kind {
-	ENTRY_SOFTWARE,
-	ENTRY_TOOL,
-	ENTRY_HARDWARE,
-	ENTRY_CACHE,
-	ENTRY_INSPECTOR,
-	ENTRY_PMU,
-	ENTRY_VENDOR,
-	ENTRY_TRACEPOINT,
-	ENTRY_METRIC,
-	ENTRY_METRIC_GROUP,
-	ENTRY_COUNTERS, /* a PMU, or a family of boxes */
-	ENTRY_KIND_COUNT,
-};
+#include "event/name_source.h"
 
 /* What does not apply to an entry, or is not known, is NULL. */
 struct hwt_entry {
@@ -53,7 +38,7 @@ struct hwt_entry {
 };
 
 /* Set `events`, zero the rest, and add the words of the search. */
-struct catalogue {
+struct hwt_catalogue {
 	struct hwt_events
 		*events; /* it is freed with this, and its machine owns the entries' texts */
 	unsigned int kinds; /* a bit for each that was asked for; 0 for all */
@@ -73,13 +58,13 @@ struct catalogue {
 const char *entry_kind_name(enum entry_kind kind);
 
 /* A word names a kind, or else is a pattern. An entry must match one of each that is given. */
-int catalogue_add_word(struct catalogue *catalogue, const char *word);
+int catalogue_add_word(struct hwt_catalogue *catalogue, const char *word);
 
-bool catalogue_wants(const struct catalogue *catalogue, enum entry_kind kind);
+bool catalogue_wants(const struct hwt_catalogue *catalogue, enum entry_kind kind);
 
-int catalogue_fill(struct catalogue *catalogue);
+int catalogue_fill(struct hwt_catalogue *catalogue);
 
 /* Appends the PMUs that are searched for, and those whose counters the entries take. */
-int catalogue_add_pmus(struct catalogue *catalogue);
+int catalogue_add_pmus(struct hwt_catalogue *catalogue);
 
-void catalogue_free(struct catalogue *catalogue);
+void catalogue_free(struct hwt_catalogue *catalogue);

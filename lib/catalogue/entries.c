@@ -4,7 +4,6 @@
 
 #include "catalogue/search.h"
 #include "event/generic.h"
-#include "event/inspector.h"
 #include "event/known.h"
 #include "event/metric_bind.h"
 #include "event/table.h"
@@ -20,7 +19,8 @@ static bool has_member(const pmu_vec *pmus, const struct pmu *pmu)
 }
 
 /* Gives @entry the last error as the reason why it cannot be counted. Fails only for memory. */
-static int catalogue_set_unsupported(struct catalogue *catalogue, struct hwt_entry *entry, int err)
+static int catalogue_set_unsupported(struct hwt_catalogue *catalogue, struct hwt_entry *entry,
+				     int err)
 {
 	entry->caveat.status = HWT_STATUS_UNSUPPORTED;
 	entry->caveat.reason = arena_strdup(&catalogue->events->machine.arena, error_message());
@@ -41,7 +41,7 @@ static void entry_note_need(struct hwt_entry *entry, enum counter_need need)
 }
 
 /* Notes in @entry, and for the table of PMUs, which counter @instance takes. */
-static int catalogue_note_need(struct catalogue *catalogue, struct hwt_entry *entry,
+static int catalogue_note_need(struct hwt_catalogue *catalogue, struct hwt_entry *entry,
 			       const struct event_instance *instance)
 {
 	entry_note_need(entry, instance->need);
@@ -51,7 +51,7 @@ static int catalogue_note_need(struct catalogue *catalogue, struct hwt_entry *en
 }
 
 /* Frees @text, and returns a copy that lives as long as the machine; NULL without memory. */
-static const char *catalogue_keep(struct catalogue *catalogue, struct text *text)
+static const char *catalogue_keep(struct hwt_catalogue *catalogue, struct text *text)
 {
 	struct arena *arena = &catalogue->events->machine.arena;
 	const char *copy = text_check(text) ? NULL : arena_strdup(arena, text_string(text));
@@ -61,7 +61,7 @@ static const char *catalogue_keep(struct catalogue *catalogue, struct text *text
 }
 
 /* Notes that @what, such as "tracepoints", could not be searched. */
-static int catalogue_omit(struct catalogue *catalogue, const char *what, const char *why)
+static int catalogue_omit(struct hwt_catalogue *catalogue, const char *what, const char *why)
 {
 	const char *sentence = arena_printf(&catalogue->events->machine.arena,
 					    "%s were not searched: %s", what, why);
@@ -91,7 +91,7 @@ static int find_family(struct machine *machine, const struct pmu *pmu, pmu_vec *
 	return vec_push(family, pmu);
 }
 
-static bool is_used(const struct catalogue *catalogue, const pmu_vec *family)
+static bool is_used(const struct hwt_catalogue *catalogue, const pmu_vec *family)
 {
 	vec_for_each(pmu, &catalogue->used_pmus) {
 		if (*pmu ? has_member(family, *pmu) : family->items[0]->kind == PMU_CORE)
@@ -100,7 +100,7 @@ static bool is_used(const struct catalogue *catalogue, const pmu_vec *family)
 	return false;
 }
 
-static int join_terms(struct catalogue *catalogue, const struct pmu *pmu, const char **terms)
+static int join_terms(struct hwt_catalogue *catalogue, const struct pmu *pmu, const char **terms)
 {
 	const string_vec *names;
 	struct text text = { 0 };
@@ -114,7 +114,7 @@ static int join_terms(struct catalogue *catalogue, const struct pmu *pmu, const 
 	return *terms ? 0 : -ENOMEM;
 }
 
-static int add_family(struct catalogue *catalogue, const pmu_vec *family, const char *name)
+static int add_family(struct hwt_catalogue *catalogue, const pmu_vec *family, const char *name)
 {
 	struct machine *machine = &catalogue->events->machine;
 	const struct pmu *pmu = family->items[0];
@@ -136,7 +136,7 @@ static int add_family(struct catalogue *catalogue, const pmu_vec *family, const 
 	return vec_push(&catalogue->entries, entry);
 }
 
-int catalogue_add_pmus(struct catalogue *catalogue)
+int catalogue_add_pmus(struct hwt_catalogue *catalogue)
 {
 	struct machine *machine = &catalogue->events->machine;
 	pmu_vec family = { 0 };
@@ -157,10 +157,10 @@ int catalogue_add_pmus(struct catalogue *catalogue)
 	return err;
 }
 
-/* The events that need no table: generic ones, Inspector's names, aliases and tracepoints. */
+/* The events that need no vendor's table: plain names, aliases and tracepoints. */
 
 /* Tries the event @text, and appends @entry with the result. */
-static int add_entry(struct catalogue *catalogue, struct hwt_entry *entry, const char *text)
+static int add_entry(struct hwt_catalogue *catalogue, struct hwt_entry *entry, const char *text)
 {
 	struct hwt_events *events = catalogue->events;
 	const struct event *event;
@@ -187,73 +187,34 @@ static int add_entry(struct catalogue *catalogue, struct hwt_entry *entry, const
 	return err ? err : vec_push(&catalogue->entries, *entry);
 }
 
-static enum entry_kind kind_of_generic(const struct generic_event *event)
+static int add_name(void *data, const struct event_name *name)
 {
-	if (event->kind != EVENT_COUNTER)
-		return ENTRY_TOOL;
-	if (event->type == PERF_TYPE_SOFTWARE)
-		return ENTRY_SOFTWARE;
-	return event->type == PERF_TYPE_HARDWARE ? ENTRY_HARDWARE : ENTRY_CACHE;
-}
-
-static int add_generic_events(struct catalogue *catalogue)
-{
+	struct hwt_catalogue *catalogue = data;
 	struct arena *arena = &catalogue->events->machine.arena;
-	struct generic_entry generic;
-	int err = 0;
+	struct hwt_entry entry = {
+		.kind = name->kind,
+		.name = arena_strdup(arena, name->name),
+		.other_name = name->other_name,
+		.description = arena_strdup(arena, name->description),
+		.terms = name->terms,
+	};
 
-	for (size_t cursor = 0; !err && generic_next(&cursor, &generic);) {
-		struct hwt_entry entry = {
-			.kind = kind_of_generic(&generic.event),
-			.name = arena_strdup(arena, generic.name),
-			.other_name = generic.other_name,
-			.description = arena_strdup(arena, generic.description),
-		};
-
-		if (!entry.name || !entry.description)
-			return -ENOMEM;
-		if (catalogue_selects(catalogue, &entry, entry.name))
-			err = add_entry(catalogue, &entry, entry.name);
-	}
-	return err;
+	if (!entry.name || !entry.description)
+		return -ENOMEM;
+	if (name->knows_need)
+		entry_note_need(&entry, name->need);
+	return catalogue_selects(catalogue, &entry, entry.name)
+		       ? add_entry(catalogue, &entry, entry.name)
+		       : 0;
 }
 
-static int add_inspector_names(struct catalogue *catalogue)
-{
-	int err = 0;
-
-	for (size_t i = 0; !err && i < inspector_name_count; i++) {
-		const struct inspector_name *name = &inspector_names[i];
-		struct hwt_entry entry = {
-			.kind = ENTRY_INSPECTOR,
-			.name = name->name,
-			.description = name->description,
-			.terms = name->generic,
-		};
-
-		/* These hold even on a machine that cannot count the event. */
-		if (name->method != INSPECTOR_GENERIC)
-			entry_note_need(&entry,
-					name->method == INSPECTOR_CORE ? NEED_GENERAL : NEED_NONE);
-		if (catalogue_selects(catalogue, &entry, entry.name) &&
-		    inspector_find(&catalogue->events->machine, entry.name))
-			err = add_entry(catalogue, &entry, entry.name);
-	}
-	return err;
-}
-
-static const char *describe_alias(struct arena *arena, const struct pmu *pmu, const char *name)
+static const char *describe_alias(const struct pmu *pmu, const char *name)
 {
 	const struct known_alias *known = known_alias(pmu, name);
-	struct generic_entry generic;
 
 	if (known)
 		return known->description;
-	for (size_t cursor = 0; pmu->kind == PMU_CORE && generic_next(&cursor, &generic);) {
-		if (!strcmp(name, generic.name) || match_equal(name, generic.other_name))
-			return arena_strdup(arena, generic.description);
-	}
-	return NULL;
+	return pmu->kind == PMU_CORE ? generic_description(name) : NULL;
 }
 
 /* Appends ",TERM=0" for each "TERM=?" of an alias. */
@@ -268,14 +229,14 @@ static void fill_open_terms(struct text *text, const char *terms)
 	}
 }
 
-static int add_alias(struct catalogue *catalogue, const struct pmu *pmu, const char *prefix,
+static int add_alias(struct hwt_catalogue *catalogue, const struct pmu *pmu, const char *prefix,
 		     const char *name)
 {
 	struct arena *arena = &catalogue->events->machine.arena;
 	struct hwt_entry entry = {
 		.kind = ENTRY_PMU,
 		.name = arena_printf(arena, "%s/%s/", prefix, name),
-		.description = describe_alias(arena, pmu, name),
+		.description = describe_alias(pmu, name),
 		.pmu = prefix,
 	};
 	const struct pmu_alias *alias;
@@ -311,7 +272,7 @@ static bool is_listed_before(const pmu_vec *family, const struct pmu *pmu, const
 	return false;
 }
 
-static int add_aliases_of(struct catalogue *catalogue, const struct pmu *pmu, pmu_vec *family)
+static int add_aliases_of(struct hwt_catalogue *catalogue, const struct pmu *pmu, pmu_vec *family)
 {
 	const string_vec *names = NULL;
 	const char *prefix;
@@ -326,7 +287,7 @@ static int add_aliases_of(struct catalogue *catalogue, const struct pmu *pmu, pm
 	return err;
 }
 
-static int add_aliases(struct catalogue *catalogue)
+static int add_aliases(struct hwt_catalogue *catalogue)
 {
 	pmu_vec family = { 0 };
 	const struct pmu *pmus;
@@ -341,7 +302,7 @@ static int add_aliases(struct catalogue *catalogue)
 
 static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
 {
-	struct catalogue *catalogue = data;
+	struct hwt_catalogue *catalogue = data;
 	struct hwt_entry entry = {
 		.kind = ENTRY_TRACEPOINT,
 		.name = arena_printf(&catalogue->events->machine.arena, "%s:%s", tracepoint->system,
@@ -355,7 +316,7 @@ static int add_tracepoint(void *data, const struct tracepoint *tracepoint)
 	return add_entry(catalogue, &entry, entry.name);
 }
 
-static int add_tracepoints(struct catalogue *catalogue)
+static int add_tracepoints(struct hwt_catalogue *catalogue)
 {
 	static const struct tracepoint all = { "*", "*" };
 	struct hwt_entry unlisted = { .kind = ENTRY_TRACEPOINT, .name = "*:*", .unit = "" };
@@ -388,7 +349,7 @@ static int is_for_machine(struct machine *machine, const struct table_scope *sco
 	return err;
 }
 
-static int format_mask(struct catalogue *catalogue, uint64_t mask, const char **list)
+static int format_mask(struct hwt_catalogue *catalogue, uint64_t mask, const char **list)
 {
 	struct cpuset numbers = { 0 };
 	struct text text = { 0 };
@@ -403,7 +364,7 @@ static int format_mask(struct catalogue *catalogue, uint64_t mask, const char **
 }
 
 /* A name may mean an event on each kind of core. Each has its own entry. */
-static int try_in_scope(struct catalogue *catalogue, const struct table_scope *scope,
+static int try_in_scope(struct hwt_catalogue *catalogue, const struct table_scope *scope,
 			struct hwt_entry *entry)
 {
 	const struct event *event = vec_last(&catalogue->events->list);
@@ -426,7 +387,7 @@ static int try_in_scope(struct catalogue *catalogue, const struct table_scope *s
 		error_set(ENOENT, "this machine has no %s PMU", scope->pmu ? scope->pmu : "core"));
 }
 
-static int try_event(struct catalogue *catalogue, const struct table_event *event,
+static int try_event(struct hwt_catalogue *catalogue, const struct table_event *event,
 		     struct hwt_entry *entry)
 {
 	int err;
@@ -441,7 +402,7 @@ static int try_event(struct catalogue *catalogue, const struct table_event *even
 		   : try_in_scope(catalogue, &event->scope, entry);
 }
 
-static int add_event(struct catalogue *catalogue, const struct table_event *event)
+static int add_event(struct hwt_catalogue *catalogue, const struct table_event *event)
 {
 	struct machine *machine = &catalogue->events->machine;
 	struct hwt_entry entry = {
@@ -467,7 +428,7 @@ static int add_event(struct catalogue *catalogue, const struct table_event *even
 	return result ? result : vec_push(&catalogue->entries, entry);
 }
 
-static int add_vendor_events(struct catalogue *catalogue)
+static int add_vendor_events(struct hwt_catalogue *catalogue)
 {
 	struct machine *machine = &catalogue->events->machine;
 	table_event_vec events = { 0 };
@@ -492,7 +453,7 @@ struct group_member {
 typedef VEC(struct group_member) membership_vec;
 
 /* The first input that cannot be counted decides. The reason is its own, so that notes stay few. */
-static void try_inputs(struct catalogue *catalogue, const struct formula *formula,
+static void try_inputs(struct hwt_catalogue *catalogue, const struct formula *formula,
 		       struct hwt_entry *entry)
 {
 	const struct expr_node *missing = formula_find_missing(formula);
@@ -521,7 +482,7 @@ static void try_inputs(struct catalogue *catalogue, const struct formula *formul
 }
 
 /* An input that is missing might take a counter, so the others cannot show that none does. */
-static void note_needs(const struct catalogue *catalogue, const struct formula *formula,
+static void note_needs(const struct hwt_catalogue *catalogue, const struct formula *formula,
 		       struct hwt_entry *entry)
 {
 	bool is_whole = !formula_find_missing(formula);
@@ -540,7 +501,7 @@ static void note_needs(const struct catalogue *catalogue, const struct formula *
 		entry_note_need(entry, NEED_NONE);
 }
 
-static int try_metric(struct catalogue *catalogue, struct hwt_entry *entry)
+static int try_metric(struct hwt_catalogue *catalogue, struct hwt_entry *entry)
 {
 	struct hwt_events *events = catalogue->events;
 	const struct formula *formula;
@@ -561,7 +522,7 @@ static int try_metric(struct catalogue *catalogue, struct hwt_entry *entry)
 	return 0;
 }
 
-static int add_metric(struct catalogue *catalogue, const struct metric_definition *definition)
+static int add_metric(struct hwt_catalogue *catalogue, const struct metric_definition *definition)
 {
 	static const char *const origins[] = { [METRIC_BUILT_IN] = "built-in",
 					       [METRIC_IMPORTED] = "imported",
@@ -587,7 +548,7 @@ static int add_metric(struct catalogue *catalogue, const struct metric_definitio
 	return err ? err : vec_push(&catalogue->entries, entry);
 }
 
-static int add_metrics(struct catalogue *catalogue)
+static int add_metrics(struct hwt_catalogue *catalogue)
 {
 	metric_vec definitions = { 0 };
 	int err = metric_list_all(catalogue->events, &definitions);
@@ -622,7 +583,8 @@ static int compare_memberships(const void *left, const void *right)
 	return order ? order : match_compare_folded(a->metric, b->metric);
 }
 
-static int add_group(struct catalogue *catalogue, const struct group_member *members, size_t count)
+static int add_group(struct hwt_catalogue *catalogue, const struct group_member *members,
+		     size_t count)
 {
 	struct hwt_entry entry = { .kind = ENTRY_METRIC_GROUP, .name = members->group };
 	struct text names = { 0 };
@@ -638,7 +600,7 @@ static int add_group(struct catalogue *catalogue, const struct group_member *mem
 	return entry.metrics ? vec_push(&catalogue->entries, entry) : -ENOMEM;
 }
 
-static int add_metric_groups(struct catalogue *catalogue)
+static int add_metric_groups(struct hwt_catalogue *catalogue)
 {
 	metric_vec definitions = { 0 };
 	membership_vec all = { 0 };
@@ -660,21 +622,25 @@ static int add_metric_groups(struct catalogue *catalogue)
 	return err;
 }
 
-int catalogue_fill(struct catalogue *catalogue)
+int catalogue_fill(struct hwt_catalogue *catalogue)
 {
 	static const struct {
 		enum entry_kind kind;
-		int (*add)(struct catalogue *catalogue);
+		int (*add)(struct hwt_catalogue *catalogue);
 	} sources[] = {
-		{ ENTRY_INSPECTOR, add_inspector_names },
 		{ ENTRY_PMU, add_aliases },
 		{ ENTRY_VENDOR, add_vendor_events },
 		{ ENTRY_TRACEPOINT, add_tracepoints },
 		{ ENTRY_METRIC, add_metrics },
 		{ ENTRY_METRIC_GROUP, add_metric_groups },
 	};
-	int err = add_generic_events(catalogue);
+	int err = 0;
 
+	for (size_t i = 0; !err && name_sources[i]; i++) {
+		if (name_sources[i]->for_each && !name_sources[i]->is_listed_by_pmu)
+			err = name_sources[i]->for_each(&catalogue->events->machine, add_name,
+							catalogue);
+	}
 	for (size_t i = 0; !err && i < ARRAY_SIZE(sources); i++) {
 		if (catalogue_wants(catalogue, sources[i].kind))
 			err = sources[i].add(catalogue);

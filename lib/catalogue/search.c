@@ -31,7 +31,7 @@ const char *entry_kind_name(enum entry_kind kind)
 	return kinds[kind].name;
 }
 
-int catalogue_add_word(struct catalogue *catalogue, const char *word)
+int catalogue_add_word(struct hwt_catalogue *catalogue, const char *word)
 {
 	for (size_t i = 0; i < ENTRY_KIND_COUNT; i++) {
 		if (!match_compare_folded(word, kinds[i].name) ||
@@ -45,12 +45,12 @@ int catalogue_add_word(struct catalogue *catalogue, const char *word)
 	return vec_push(&catalogue->patterns, word);
 }
 
-bool catalogue_wants(const struct catalogue *catalogue, enum entry_kind kind)
+bool catalogue_wants(const struct hwt_catalogue *catalogue, enum entry_kind kind)
 {
 	return !catalogue->kinds || catalogue->kinds >> kind & 1;
 }
 
-bool catalogue_selects(struct catalogue *catalogue, const struct hwt_entry *entry,
+bool catalogue_selects(struct hwt_catalogue *catalogue, const struct hwt_entry *entry,
 		       const char *short_name)
 {
 	const char *texts[] = { entry->name,  short_name, entry->other_name,
@@ -75,7 +75,7 @@ bool catalogue_selects(struct catalogue *catalogue, const struct hwt_entry *entr
 	return !catalogue->patterns.count;
 }
 
-void catalogue_free(struct catalogue *catalogue)
+void catalogue_free(struct hwt_catalogue *catalogue)
 {
 	vec_free(&catalogue->patterns);
 	vec_free(&catalogue->entries);
@@ -136,7 +136,7 @@ static void replace_tracepoint(struct event *event, struct event_instance *insta
 		event->modifiers.levels = LEVEL_USER | LEVEL_KERNEL | LEVEL_HYPERVISOR;
 }
 
-struct caveat catalogue_try_instance(struct catalogue *catalogue, const struct event *event,
+struct caveat catalogue_try_instance(struct hwt_catalogue *catalogue, const struct event *event,
 				     const struct event_instance *instance, bool *user_mode_only)
 {
 	const int leader_fd = open_leader(&catalogue->events->machine, event, instance);
@@ -160,7 +160,7 @@ struct caveat catalogue_try_instance(struct catalogue *catalogue, const struct e
 	return caveat;
 }
 
-struct caveat catalogue_try_event(struct catalogue *catalogue, const struct event *event,
+struct caveat catalogue_try_event(struct hwt_catalogue *catalogue, const struct event *event,
 				  const char **only_on, bool *user_mode_only)
 {
 	struct caveat caveat = { .status = event->status, .reason = event->reason };

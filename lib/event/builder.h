@@ -15,6 +15,7 @@ struct event_builder {
 
 	struct event event; /* its name stays NULL unless a term gives one */
 	VEC(struct event_instance) instances;
+	const struct term *unknown_term; /* set by encode_instance() */
 };
 
 #define builder_error(builder, code, token, ...) \

@@ -119,6 +119,8 @@ static int set_base(struct instance_encoder *encoding, const struct term *term)
 		!alias && encoding->pmu->kind == PMU_CORE && is_generic_core_event(name, &generic);
 	if (!alias && !is_generic && !parse_raw(name, &raw)) {
 		err = vendor_find_on(encoding->builder, encoding->pmu, name, &encoding->vendor);
+		if (!err)
+			encoding->builder->unknown_term = term;
 		if (err <= 0)
 			return err ? err : -ENOENT;
 		alias = &encoding->vendor.alias;
@@ -322,7 +324,7 @@ static int add_instance(struct instance_encoder *encoding)
 	return !err && encoding->alias ? describe_by_alias(encoding, instance) : err;
 }
 
-static int encode(struct instance_encoder *encoding, const struct term **unknown)
+static int encode(struct instance_encoder *encoding)
 {
 	struct event_builder *builder = encoding->builder;
 	int err = 0;
@@ -330,9 +332,8 @@ static int encode(struct instance_encoder *encoding, const struct term **unknown
 	if (encoding->alias)
 		encoding->base = builder->syntax->head;
 	for (size_t i = 0; !err && i < builder->syntax->term_count; i++) {
-		*unknown = &builder->terms[i];
-		if (!term_is_common(*unknown))
-			err = add_user_term(encoding, *unknown);
+		if (!term_is_common(&builder->terms[i]))
+			err = add_user_term(encoding, &builder->terms[i]);
 	}
 	if (!err && is_from_vendor(encoding) && encoding->vendor.unavailable)
 		return builder_set_unsupported(builder, "%s", encoding->vendor.unavailable);
@@ -344,20 +345,20 @@ static int encode(struct instance_encoder *encoding, const struct term **unknown
 }
 
 int encode_instance(struct event_builder *builder, const struct pmu *pmu,
-		    const struct pmu_alias *alias, const struct term **unknown)
+		    const struct pmu_alias *alias)
 {
 	struct instance_encoder encoding = { .builder = builder, .pmu = pmu, .alias = alias };
 
-	return encode(&encoding, unknown);
+	return encode(&encoding);
 }
 
 int encode_vendor_instance(struct event_builder *builder, const struct pmu *pmu,
-			   const struct vendor_event *vendor, const struct term **unknown)
+			   const struct vendor_event *vendor)
 {
 	struct instance_encoder encoding = { .builder = builder, .pmu = pmu, .vendor = *vendor };
 
 	encoding.alias = &encoding.vendor.alias;
-	return encode(&encoding, unknown);
+	return encode(&encoding);
 }
 
 int encode_generic(struct event_builder *builder, const struct generic_event *generic)

@@ -114,33 +114,20 @@ static enum role cache_role(uint64_t config)
 	return caches[config & 0xff].load_roles[config >> 16];
 }
 
-static void describe(size_t cache, size_t operation, bool is_miss, struct generic_entry *entry)
+static int visit_cache_event(size_t cache, size_t operation, bool is_miss, name_visitor *visit,
+			     void *data)
 {
 	static const char *const subjects[] = { "Loads", "Stores", "Prefetches" };
+	char name[GENERIC_NAME_SIZE];
+	char description[96];
 
-	entry->event = (struct generic_event){ EVENT_COUNTER, PERF_TYPE_HW_CACHE,
-					       make_config(cache, operation, is_miss) };
-	entry->other_name = NULL;
-	snprintf(entry->name, sizeof(entry->name), "%s-%s%s", cache_names[cache][0],
+	if (!cache_is_possible(make_config(cache, operation, is_miss)))
+		return 0;
+	snprintf(name, sizeof(name), "%s-%s%s", cache_names[cache][0],
 		 operation_names[operation][!is_miss], is_miss ? "-misses" : "");
-	snprintf(entry->description, sizeof(entry->description), "%s that %s the %s",
-		 subjects[operation], is_miss ? "missed" : "went to", caches[cache].description);
-}
-
-/* Gets the possible event at @position. False past the last. */
-static bool cache_entry(size_t position, struct generic_entry *entry)
-{
-	size_t pair = position / 2;
-
-	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
-		for (size_t operation = 0; operation < ARRAY_SIZE(operation_names); operation++) {
-			if (cache_is_possible(make_config(cache, operation, 0)) && !pair--) {
-				describe(cache, operation, position % 2, entry);
-				return true;
-			}
-		}
-	}
-	return false;
+	snprintf(description, sizeof(description), "%s that %s the %s", subjects[operation],
+		 is_miss ? "missed" : "went to", caches[cache].description);
+	return visit(data, &(struct event_name){ ENTRY_CACHE, name, .description = description });
 }
 
 #define SOFTWARE(id) EVENT_COUNTER, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
@@ -198,7 +185,7 @@ static const struct named_event {
 	  NULL,
 	  { SOFTWARE(ALIGNMENT_FAULTS) },
 	  ROLE_NONE,
-	  "Unaligned accesses that the kernel fixed up" },
+	  "Unaligned accesses that the kernel fixed" },
 	{ "emulation-faults",
 	  NULL,
 	  { SOFTWARE(EMULATION_FAULTS) },
@@ -276,16 +263,32 @@ static const struct named_event {
 	  "Cycles spent waiting for data or a free unit" },
 };
 
-bool generic_find(const char *name, struct generic_event *event)
+static const struct named_event *find_named(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(named_events); i++) {
 		const struct named_event *named = &named_events[i];
 
 		if (!strcmp(name, named->name) ||
-		    (named->other_name && !strcmp(name, named->other_name))) {
-			*event = named->event;
-			return true;
-		}
+		    (named->other_name && !strcmp(name, named->other_name)))
+			return named;
+	}
+	return NULL;
+}
+
+const char *generic_description(const char *name)
+{
+	const struct named_event *named = find_named(name);
+
+	return named ? named->description : NULL;
+}
+
+bool generic_find(const char *name, struct generic_event *event)
+{
+	const struct named_event *named = find_named(name);
+
+	if (named) {
+		*event = named->event;
+		return true;
 	}
 	*event = (struct generic_event){ .kind = EVENT_COUNTER, .type = PERF_TYPE_HW_CACHE };
 	return cache_parse(name, &event->config) && cache_is_possible(event->config);
@@ -312,19 +315,27 @@ enum role generic_role(const struct generic_event *event)
 	return ROLE_NONE;
 }
 
-bool generic_next(size_t *cursor, struct generic_entry *entry)
+int generic_for_each(struct machine *machine UNUSED, name_visitor *visit, void *data)
 {
-	size_t position = (*cursor)++;
-	const struct named_event *named;
+	int err = 0;
 
-	if (position >= ARRAY_SIZE(named_events))
-		return cache_entry(position - ARRAY_SIZE(named_events), entry);
-	named = &named_events[position];
-	entry->event = named->event;
-	entry->other_name = named->other_name;
-	snprintf(entry->name, sizeof(entry->name), "%s", named->name);
-	snprintf(entry->description, sizeof(entry->description), "%s", named->description);
-	return true;
+	for (size_t i = 0; !err && i < ARRAY_SIZE(named_events); i++) {
+		const struct named_event *named = &named_events[i];
+		struct event_name name = { ENTRY_TOOL, named->name, named->description,
+					   .other_name = named->other_name };
+
+		if (named->event.kind == EVENT_COUNTER)
+			name.kind = generic_is_for_cores(&named->event) ? ENTRY_HARDWARE
+									: ENTRY_SOFTWARE;
+		err = visit(data, &name);
+	}
+	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
+		for (size_t operation = 0; !err && operation < ARRAY_SIZE(operation_names);
+		     operation++)
+			err = visit_cache_event(cache, operation, false, visit, data)
+				      ?: visit_cache_event(cache, operation, true, visit, data);
+	}
+	return err;
 }
 
 bool generic_is_for_cores(const struct generic_event *generic)

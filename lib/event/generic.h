@@ -2,24 +2,16 @@
 /* The events that have the same name on every machine: software, tool, hardware and cache. */
 #pragma once
 
-#include "event/event.h"
+#include "event/name_source.h"
 
 enum {
-	GENERIC_NAME_SIZE = 32,
-	GENERIC_DESCRIPTION_SIZE = 96
+	GENERIC_NAME_SIZE = 32
 };
 
 struct generic_event {
 	enum event_kind kind;
 	uint32_t type; /* these two are 0 except for EVENT_COUNTER */
 	uint64_t config;
-};
-
-struct generic_entry {
-	struct generic_event event;
-	char name[GENERIC_NAME_SIZE];
-	const char *other_name; /* NULL if it has none */
-	char description[GENERIC_DESCRIPTION_SIZE];
 };
 
 bool generic_find(const char *name, struct generic_event *event);
@@ -33,8 +25,10 @@ bool generic_is_for_cores(const struct generic_event *generic);
 
 enum role generic_role(const struct generic_event *event);
 
-/* Gets the next of all generic events. *@cursor starts at 0. False at the end. */
-bool generic_next(size_t *cursor, struct generic_entry *entry);
+/* NULL for a cache event, or an unknown name. */
+const char *generic_description(const char *name);
+
+int generic_for_each(struct machine *machine, name_visitor *visit, void *data);
 
 /* Parses the name of a cache event, CACHE[-OPERATION][-RESULT], even one that no cache has. */
 bool cache_parse(const char *name, uint64_t *config);

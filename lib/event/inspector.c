@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "event/inspector.h"
-
+/* The metric names of IBM's Performance Inspector, and the events that each means. */
 #include <string.h>
 
 #include "event/encode.h"
@@ -29,6 +28,21 @@ struct inspector_variant {
 	const struct inspector_cores *cores;
 	const char *more_terms; /* for a name: their bits are set beside its own */
 	const char *approximation; /* how it differs from what the name means, or NULL */
+};
+
+enum inspector_method {
+	INSPECTOR_GENERIC, /* one of the kernel's generic events */
+	INSPECTOR_CORE, /* each kind of core takes the first variant that it has */
+	INSPECTOR_TIME_STAMP,
+	INSPECTOR_INTERRUPTS,
+};
+
+struct inspector_name {
+	const char *name;
+	const char *description;
+	enum inspector_method method;
+	const char *generic;
+	const struct inspector_variant *variants; /* one without events ends them */
 };
 
 #define ALDER_AND_RAPTOR_LAKE "GenuineIntel-6-9[7A]-*", "GenuineIntel-6-B[7AF]-*"
@@ -148,7 +162,7 @@ static const struct inspector_variant misaligned_accesses[] = {
 #define GENERIC(event) .method = INSPECTOR_GENERIC, .generic = (event)
 #define CORE(list) .method = INSPECTOR_CORE, .variants = (list)
 
-const struct inspector_name inspector_names[] = {
+static const struct inspector_name inspector_names[] = {
 	{ "CYCLES", "Time on a CPU, in cycles of a fixed rate", .method = INSPECTOR_TIME_STAMP },
 	{ "NONHALTED_CYCLES", "Core clock cycles, at the actual frequency", GENERIC("cycles") },
 	{ "INSTR", "Instructions that ran to completion", GENERIC("instructions") },
@@ -166,8 +180,7 @@ const struct inspector_name inspector_names[] = {
 	{ "INTR", "Interrupts taken", .method = INSPECTOR_INTERRUPTS },
 };
 
-const size_t inspector_name_count = ARRAY_SIZE(inspector_names);
-
+/* A vendor's core event of the same name takes precedence. */
 static bool is_vendors_core_event(struct machine *machine, const char *name)
 {
 	table_event_vec entries = { 0 };
@@ -179,15 +192,6 @@ static bool is_vendors_core_event(struct machine *machine, const char *name)
 		is_found |= !entry->scope.pmu;
 	vec_free(&entries);
 	return is_found;
-}
-
-const struct inspector_name *inspector_find(struct machine *machine, const char *name)
-{
-	for (size_t i = 0; i < inspector_name_count; i++) {
-		if (!strcmp(name, inspector_names[i].name))
-			return is_vendors_core_event(machine, name) ? NULL : &inspector_names[i];
-	}
-	return NULL;
 }
 
 /* With a level, the TSC would be refused, and the interrupts would always read 0. */
@@ -300,7 +304,6 @@ static int estimate_time_stamp(struct event_builder *builder)
 static int resolve_time_stamp(struct event_builder *builder)
 {
 	const struct pmu_alias *tsc = NULL;
-	const struct term *unknown;
 	pmu_vec msr = { 0 };
 	int err = 0;
 
@@ -311,7 +314,7 @@ static int resolve_time_stamp(struct event_builder *builder)
 	if (!err && msr.count)
 		err = pmu_find_alias(msr.items[0], "tsc", &tsc);
 	if (!err)
-		err = tsc ? encode_instance(builder, msr.items[0], tsc, &unknown)
+		err = tsc ? encode_instance(builder, msr.items[0], tsc)
 			  : estimate_time_stamp(builder);
 	vec_free(&msr);
 	return err;
@@ -351,7 +354,6 @@ static int add_way(struct event_builder *builder, const struct pmu *pmu,
 		   const struct inspector_variant *variant)
 {
 	struct vendor_event addends[MOST_ADDENDS];
-	const struct term *unknown;
 	size_t count = 0;
 
 	for (; count < ARRAY_SIZE(addends) && variant->events[count]; count++) {
@@ -366,7 +368,7 @@ static int add_way(struct event_builder *builder, const struct pmu *pmu,
 		builder->event.reason = variant->approximation;
 	}
 	for (size_t i = 0; i < count; i++) {
-		int err = encode_vendor_instance(builder, pmu, &addends[i], &unknown);
+		int err = encode_vendor_instance(builder, pmu, &addends[i]);
 
 		if (err || builder->event.kind == EVENT_UNAVAILABLE)
 			return err ? err : 1;
@@ -407,13 +409,10 @@ static int resolve_on_cores(struct event_builder *builder, const struct inspecto
 	return err || builder->instances.count ? err : lacks_variant(builder);
 }
 
-int inspector_resolve(struct event_builder *builder, const struct inspector_name *name)
+static int resolve_name(struct event_builder *builder, const struct inspector_name *name)
 {
 	struct generic_event generic;
-	int err = terms_refuse_others(builder);
 
-	if (err)
-		return err;
 	switch (name->method) {
 	case INSPECTOR_GENERIC:
 		generic_find(name->generic, &generic);
@@ -426,3 +425,39 @@ int inspector_resolve(struct event_builder *builder, const struct inspector_name
 		return resolve_interrupts(builder);
 	}
 }
+
+static int resolve(struct event_builder *builder)
+{
+	const char *name = builder->syntax->head.text;
+
+	for (size_t i = 0; i < ARRAY_SIZE(inspector_names); i++) {
+		if (!strcmp(name, inspector_names[i].name) &&
+		    !is_vendors_core_event(builder->machine, name))
+			return terms_refuse_others(builder)
+				       ?: resolve_name(builder, &inspector_names[i]);
+	}
+	return NAME_UNKNOWN;
+}
+
+static int for_each(struct machine *machine, name_visitor *visit, void *data)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(inspector_names); i++) {
+		const struct inspector_name *row = &inspector_names[i];
+		const struct event_name name = {
+			.kind = ENTRY_INSPECTOR,
+			.name = row->name,
+			.description = row->description,
+			.terms = row->generic,
+			.knows_need = row->method != INSPECTOR_GENERIC,
+			.need = row->method == INSPECTOR_CORE ? NEED_GENERAL : NEED_NONE,
+		};
+
+		if (!is_vendors_core_event(machine, row->name))
+			err = visit(data, &name);
+	}
+	return err;
+}
+
+const struct name_source inspector_source = { resolve, for_each, false };

@@ -7,7 +7,6 @@
 
 #include "base/number.h"
 #include "event/encode.h"
-#include "event/inspector.h"
 #include "event/known.h"
 #include "event/terms.h"
 #include "event/tracepoint.h"
@@ -64,35 +63,18 @@ static int explain_vendor_name(struct event_builder *builder, const char *name,
 	return err ? err : found;
 }
 
-static void offer_generic_events(struct suggestions *suggestions)
+static int offer_name(void *data, const struct event_name *name)
 {
-	struct generic_entry entry;
+	struct suggestions *suggestions = data;
+	const char first = suggestions->wanted[0];
 
-	for (size_t cursor = 0; generic_next(&cursor, &entry);) {
-		suggest_offer(suggestions, entry.name);
-		if (entry.other_name)
-			suggest_offer(suggestions, entry.other_name);
-	}
-}
-
-/* They would crowd out the generic names that they resemble, unless the user wrote capitals. */
-static void offer_inspector_names(struct suggestions *suggestions)
-{
-	if (suggestions->wanted[0] < 'A' || suggestions->wanted[0] > 'Z')
-		return;
-	for (size_t i = 0; i < inspector_name_count; i++)
-		suggest_offer(suggestions, inspector_names[i].name);
-}
-
-static void offer_aliases(struct machine *machine, struct suggestions *suggestions)
-{
-	const struct pmu *pmus;
-	size_t count;
-
-	pmu_all(machine, &pmus, &count);
-	for (size_t i = 0; i < count; i++)
-		terms_offer(suggestions, &pmus[i], pmu_alias_names);
-	known_offer_aliases(NULL, suggestions);
+	/* They would crowd out the generic names that they resemble, unless capitals were typed. */
+	if (name->kind == ENTRY_INSPECTOR && (first < 'A' || first > 'Z'))
+		return 0;
+	suggest_offer(suggestions, name->name);
+	if (name->other_name)
+		suggest_offer(suggestions, name->other_name);
+	return 0;
 }
 
 static int unknown_event(struct event_builder *builder)
@@ -116,10 +98,12 @@ static int unknown_event(struct event_builder *builder)
 				     name.text + strlen("r0x"));
 	suggest_begin(&suggestions, name.text, strlen(name.text));
 	if (builder_may_suggest(builder)) {
-		offer_generic_events(&suggestions);
-		offer_aliases(builder->machine, &suggestions);
-		offer_inspector_names(&suggestions);
-		vendor_offer_names(builder->machine, NULL, &suggestions);
+		for (size_t i = 0; name_sources[i]; i++) {
+			if (name_sources[i]->for_each)
+				name_sources[i]->for_each(builder->machine, offer_name,
+							  &suggestions);
+		}
+		known_offer_aliases(NULL, &suggestions);
 	}
 	return builder_error(builder, ENOENT, name, "unknown event '%s'; %s", name.text,
 			     vendor_advice(builder->machine, &suggestions, "see 'hwtally list'"));
@@ -158,7 +142,7 @@ static int fail_misspelt_pmu(struct event_builder *builder, const struct pmu *pm
 	suggest_begin(&suggestions, name.text, strlen(name.text));
 	if (builder_may_suggest(builder)) {
 		offer_pmus(pmus, count, &suggestions);
-		offer_generic_events(&suggestions);
+		generic_for_each(builder->machine, offer_name, &suggestions);
 	}
 	return builder_error(builder, ENOENT, name, "unknown PMU '%s'; %s", name.text,
 			     suggest_sentence(&suggestions, "see 'hwtally list pmu'"));
@@ -274,16 +258,6 @@ static int resolve_breakpoint(struct event_builder *builder)
 	return err ? err : builder_commit(builder, NULL);
 }
 
-static int resolve_raw(struct event_builder *builder)
-{
-	struct generic_event raw = { .kind = EVENT_COUNTER, .type = PERF_TYPE_RAW };
-	struct token name = builder->syntax->head;
-
-	if (number_parse_u64(name.text + 1, 16, &raw.config))
-		return builder_error(builder, ERANGE, name, "this number does not fit in 64 bits");
-	return encode_generic(builder, &raw);
-}
-
 static int resolve_numeric(struct event_builder *builder)
 {
 	struct generic_event event = { .kind = EVENT_COUNTER };
@@ -311,61 +285,88 @@ static int resolve_numeric(struct event_builder *builder)
 	return err ? err : builder_add_instance(builder, pmu, event.type, event.config);
 }
 
+/* The sources of names */
+
+static int resolve_generic(struct event_builder *builder)
+{
+	struct generic_event generic;
+
+	return generic_find(builder->syntax->head.text, &generic)
+		       ? encode_generic(builder, &generic)
+		       : NAME_UNKNOWN;
+}
+
+static int resolve_raw(struct event_builder *builder)
+{
+	struct generic_event raw = { .kind = EVENT_COUNTER, .type = PERF_TYPE_RAW };
+	struct token name = builder->syntax->head;
+
+	if (!generic_is_raw(name.text))
+		return NAME_UNKNOWN;
+	if (number_parse_u64(name.text + 1, 16, &raw.config))
+		return builder_error(builder, ERANGE, name, "this number does not fit in 64 bits");
+	return encode_generic(builder, &raw);
+}
+
 /* How an event starts on one PMU: from its terms alone, or from what its name means there. */
-typedef int encoder(struct event_builder *builder, const struct pmu *pmu,
-		    const struct term **unknown);
-
-static int from_terms(struct event_builder *builder, const struct pmu *pmu,
-		      const struct term **unknown)
-{
-	return encode_instance(builder, pmu, NULL, unknown);
-}
-
-static int from_alias(struct event_builder *builder, const struct pmu *pmu,
-		      const struct term **unknown)
-{
-	const struct pmu_alias *alias;
-	int err = pmu_find_alias(pmu, builder->syntax->head.text, &alias);
-
-	return err ? err : encode_instance(builder, pmu, alias, unknown);
-}
-
-static int from_vendor(struct event_builder *builder, const struct pmu *pmu,
-		       const struct term **unknown)
-{
-	struct vendor_event vendor;
-	int found = vendor_find_on(builder, pmu, builder->syntax->head.text, &vendor);
-
-	return found <= 0 ? found : encode_vendor_instance(builder, pmu, &vendor, unknown);
-}
+typedef int encoder(struct event_builder *builder, const struct pmu *pmu);
 
 /* Of several PMUs, those that know all the terms count the event. It is an error if none does. */
-static int resolve_on_pmus(struct event_builder *builder, const pmu_vec *pmus, encoder *encode)
+static int encode_on_pmus(struct event_builder *builder, const pmu_vec *pmus, encoder *encode)
 {
 	const struct term *furthest = NULL;
 	const struct pmu *nearest = NULL;
 
 	for (size_t i = 0; i < pmus->count; i++) {
-		const struct term *unknown = NULL;
-		int err = encode(builder, pmus->items[i], &unknown);
+		int err;
 
-		if ((err && (err != -ENOENT || !unknown)) ||
-		    builder->event.kind == EVENT_UNAVAILABLE)
+		builder->unknown_term = NULL;
+		err = encode(builder, pmus->items[i]);
+		if ((err && !builder->unknown_term) || builder->event.kind == EVENT_UNAVAILABLE)
 			return err;
-		if (err && (!furthest || unknown > furthest)) {
-			furthest = unknown;
+		if (err && (!furthest || builder->unknown_term > furthest)) {
+			furthest = builder->unknown_term;
 			nearest = pmus->items[i];
 		}
 	}
 	return furthest && !builder->instances.count ? unknown_term(builder, nearest, furthest) : 0;
 }
 
+static int resolve_on_pmus(struct event_builder *builder,
+			   int (*find)(struct event_builder *builder, const char *name,
+				       pmu_vec *owners),
+			   encoder *encode)
+{
+	pmu_vec pmus = { 0 };
+	int result = find(builder, builder->syntax->head.text, &pmus);
+
+	if (!result)
+		result = pmus.count ? encode_on_pmus(builder, &pmus, encode) : NAME_UNKNOWN;
+	vec_free(&pmus);
+	return result;
+}
+
+static int find_named_pmus(struct event_builder *builder, const char *name, pmu_vec *owners)
+{
+	return builder->syntax->has_slashes ? pmu_match(builder->machine, name, owners) : 0;
+}
+
+static int from_terms(struct event_builder *builder, const struct pmu *pmu)
+{
+	return encode_instance(builder, pmu, NULL);
+}
+
+static int resolve_pmu(struct event_builder *builder)
+{
+	return resolve_on_pmus(builder, find_named_pmus, from_terms);
+}
+
 /* Arm's cores share names such as l3d_cache with PMUs around them. The cores' is the one meant. */
-static int find_alias_owners(struct machine *machine, const char *name, pmu_vec *owners)
+static int find_alias_owners(struct event_builder *builder, const char *name, pmu_vec *owners)
 {
 	const struct pmu *pmus;
 	size_t count;
-	int err = pmu_all(machine, &pmus, &count);
+	int err = pmu_all(builder->machine, &pmus, &count);
 
 	for (int in_cores = 1; in_cores >= 0 && !owners->count; in_cores--) {
 		for (size_t i = 0; !err && i < count; i++) {
@@ -380,41 +381,82 @@ static int find_alias_owners(struct machine *machine, const char *name, pmu_vec 
 	return err;
 }
 
-static int resolve_on_machine(struct event_builder *builder, pmu_vec *pmus)
+static int from_alias(struct event_builder *builder, const struct pmu *pmu)
 {
-	const char *name = builder->syntax->head.text;
-	bool has_slashes = builder->syntax->has_slashes;
-	int err = has_slashes ? pmu_match(builder->machine, name, pmus) : 0;
+	const struct pmu_alias *alias;
+	int err = pmu_find_alias(pmu, builder->syntax->head.text, &alias);
 
-	if (err || pmus->count)
-		return err ? err : resolve_on_pmus(builder, pmus, from_terms);
-	err = find_alias_owners(builder->machine, name, pmus);
-	if (err || pmus->count)
-		return err ? err : resolve_on_pmus(builder, pmus, from_alias);
-	err = vendor_find_owners(builder, name, pmus);
-	if (err || pmus->count)
-		return err ? err : resolve_on_pmus(builder, pmus, from_vendor);
-	return has_slashes ? unknown_pmu(builder) : unknown_event(builder);
+	return err ? err : encode_instance(builder, pmu, alias);
 }
+
+static int resolve_alias(struct event_builder *builder)
+{
+	return resolve_on_pmus(builder, find_alias_owners, from_alias);
+}
+
+static int for_each_alias(struct machine *machine, name_visitor *visit, void *data)
+{
+	const string_vec *names;
+	const struct pmu *pmus;
+	size_t count;
+	int err = pmu_all(machine, &pmus, &count);
+
+	for (size_t i = 0; !err && i < count; i++) {
+		if (pmu_alias_names(&pmus[i], &names))
+			continue;
+		for (size_t n = 0; !err && n < names->count; n++)
+			err = visit(data,
+				    &(struct event_name){ ENTRY_PMU, .name = names->items[n] });
+	}
+	return err;
+}
+
+static int from_vendor(struct event_builder *builder, const struct pmu *pmu)
+{
+	struct vendor_event vendor;
+	int found = vendor_find_on(builder, pmu, builder->syntax->head.text, &vendor);
+
+	return found <= 0 ? found : encode_vendor_instance(builder, pmu, &vendor);
+}
+
+static int resolve_vendor(struct event_builder *builder)
+{
+	return resolve_on_pmus(builder, vendor_find_owners, from_vendor);
+}
+
+static int for_each_vendor_name(struct machine *machine, name_visitor *visit, void *data)
+{
+	table_event_vec events = { 0 };
+	int err = table_find_events(machine, NULL, &events);
+
+	for (size_t i = 0; !err && i < events.count; i++)
+		err = visit(data,
+			    &(struct event_name){ ENTRY_VENDOR, .name = events.items[i].name });
+	vec_free(&events);
+	return err;
+}
+
+extern const struct name_source inspector_source;
+
+const struct name_source *const name_sources[] = {
+	&(const struct name_source){ resolve_generic, generic_for_each, false },
+	&(const struct name_source){ resolve_raw, NULL, false },
+	&inspector_source,
+	&(const struct name_source){ resolve_pmu, NULL, false },
+	&(const struct name_source){ resolve_alias, for_each_alias, true },
+	&(const struct name_source){ resolve_vendor, for_each_vendor_name, true },
+	NULL,
+};
 
 static int resolve_name(struct event_builder *builder)
 {
-	const char *name = builder->syntax->head.text;
-	const struct inspector_name *inspectors;
-	struct generic_event generic;
-	pmu_vec pmus = { 0 };
-	int err;
+	for (size_t i = 0; name_sources[i]; i++) {
+		const int result = name_sources[i]->resolve(builder);
 
-	if (generic_find(name, &generic))
-		return encode_generic(builder, &generic);
-	if (generic_is_raw(name))
-		return resolve_raw(builder);
-	inspectors = inspector_find(builder->machine, name);
-	if (inspectors)
-		return inspector_resolve(builder, inspectors);
-	err = resolve_on_machine(builder, &pmus);
-	vec_free(&pmus);
-	return err;
+		if (result != NAME_UNKNOWN)
+			return result;
+	}
+	return builder->syntax->has_slashes ? unknown_pmu(builder) : unknown_event(builder);
 }
 
 static int resolve_form(struct event_builder *builder)

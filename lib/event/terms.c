@@ -94,8 +94,8 @@ static void offer_list(struct suggestions *suggestions, const char *const *names
 		suggest_offer(suggestions, *names++);
 }
 
-void terms_offer(struct suggestions *suggestions, const struct pmu *pmu,
-		 int (*list)(const struct pmu *pmu, const string_vec **names))
+static void offer_words(struct suggestions *suggestions, const struct pmu *pmu,
+			int (*list)(const struct pmu *pmu, const string_vec **names))
 {
 	const string_vec *names;
 
@@ -111,8 +111,8 @@ static const char *advise_on_pmu(const struct event_builder *builder, const stru
 	static const char see_list[] = "see 'hwtally list pmu'";
 
 	if (builder_may_suggest(builder)) {
-		terms_offer(suggestions, pmu, pmu_field_names);
-		terms_offer(suggestions, pmu, pmu_alias_names);
+		offer_words(suggestions, pmu, pmu_field_names);
+		offer_words(suggestions, pmu, pmu_alias_names);
 		offer_list(suggestions, config_terms);
 		known_offer_aliases(pmu, suggestions);
 	}

@@ -2,7 +2,6 @@
 /* The terms between an event's slashes. */
 #pragma once
 
-#include "base/match.h"
 #include "event/builder.h"
 
 /* Takes the terms that any event may have, such as name=, and checks that none is given twice. */
@@ -14,10 +13,6 @@ int terms_refuse_others(const struct event_builder *builder);
 /* Fails at @term, with the nearest words that @pmu knows. @pmu may be NULL. */
 int terms_fail_unknown(const struct event_builder *builder, const struct pmu *pmu,
 		       const struct term *term);
-
-/* Offers the fields or the aliases of @pmu, as @list gives them. */
-void terms_offer(struct suggestions *suggestions, const struct pmu *pmu,
-		 int (*list)(const struct pmu *pmu, const string_vec **names));
 
 /* The user's term of that name, or NULL. */
 const struct term *terms_find(const struct event_builder *builder, const char *name);

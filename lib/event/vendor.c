@@ -156,7 +156,7 @@ void vendor_offer_names(struct machine *machine, const struct pmu *pmu,
 
 	table_find_events(machine, NULL, &entries);
 	vec_for_each(entry, &entries) {
-		if (!pmu || table_scope_has(&entry->scope, pmu))
+		if (table_scope_has(&entry->scope, pmu))
 			suggest_offer(suggestions, entry->name);
 	}
 	vec_free(&entries);

@@ -25,7 +25,7 @@ int vendor_find_scope(struct event_builder *builder, const char *name, struct ta
 /* The role of a core PMU's event of that name. */
 enum role vendor_role(const char *name);
 
-/* Offers the tables' names for @pmu, or with NULL for any. */
+/* Offers the tables' names for @pmu. */
 void vendor_offer_names(struct machine *machine, const struct pmu *pmu,
 			struct suggestions *suggestions);
 

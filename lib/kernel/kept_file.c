@@ -95,8 +95,7 @@ static bool is_in_sysfs_or_procfs(int fd)
 	       (system.f_type == SYSFS_MAGIC || system.f_type == PROC_SUPER_MAGIC);
 }
 
-/* A link that is replaced is deleted, and a directory that is replaced has been moved or deleted.
- */
+/* A link that is replaced is deleted, and a replaced directory has been moved or deleted. */
 static void watch_directories(int notify_fd, const char *file)
 {
 	char path[PATH_MAX];

@@ -4,6 +4,5 @@
 
 #include "machine/machine.h"
 
-/* Returns a descriptor of the cgroup's directory. @name is relative to the mount, or a path in it.
- */
+/* Opens the cgroup's directory. @name is relative to the mount, or a path in it. */
 int cgroup_open(struct machine *machine, const char *name);

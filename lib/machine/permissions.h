@@ -19,8 +19,7 @@ struct permissions {
 	bool knows_paranoid; /* not without procfs, nor on a kernel without perf events */
 	int paranoid;
 
-	/* Capabilities in the initial user namespace, which alone count for perf events.
-	 */
+	/* Only capabilities in the initial user namespace count for perf events. */
 	bool in_user_namespace;
 	bool has_perfmon;
 	bool has_sys_admin;

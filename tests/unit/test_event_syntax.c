@@ -79,17 +79,44 @@ TEST(bad_arguments_are_refused)
 	hwt_events_free(NULL);
 }
 
+struct listed_events {
+	struct generic_event events[64];
+	size_t count;
+};
+
+/* A cache event's config is cache, operation and result from the lowest byte up. */
+static uint32_t listing_order(const struct generic_event *event)
+{
+	return __builtin_bswap32((uint32_t)event->config);
+}
+
+static int check_listed_name(void *data, const struct event_name *name)
+{
+	static const uint32_t types[] = { [ENTRY_SOFTWARE] = PERF_TYPE_SOFTWARE,
+					  [ENTRY_HARDWARE] = PERF_TYPE_HARDWARE,
+					  [ENTRY_CACHE] = PERF_TYPE_HW_CACHE };
+	struct listed_events *listed = data;
+	struct generic_event found;
+
+	assert_true(generic_find(name->name, &found));
+	assert_int_equal(found.kind != EVENT_COUNTER, name->kind == ENTRY_TOOL);
+	assert_int_equal(found.type, types[name->kind]);
+	for (size_t i = 0; i < listed->count; i++) {
+		assert_false(generic_equal(&listed->events[i], &found));
+		if (listed->events[i].type == PERF_TYPE_HW_CACHE)
+			assert_true(listing_order(&listed->events[i]) < listing_order(&found));
+	}
+	assert_true(listed->count < ARRAY_SIZE(listed->events));
+	listed->events[listed->count++] = found;
+	return 0;
+}
+
 TEST(each_listed_generic_name_resolves_to_itself)
 {
-	struct generic_entry entry;
-	struct generic_event found;
-	size_t count = 0;
+	struct listed_events listed = { .count = 0 };
 
-	for (size_t cursor = 0; generic_next(&cursor, &entry); count++) {
-		assert_true(generic_find(entry.name, &found));
-		assert_memory_equal(&found, &entry.event, sizeof(found));
-	}
-	assert_int_equal(count, 12 + 4 + 10 + 32);
+	assert_ok(generic_for_each(NULL, check_listed_name, &listed));
+	assert_int_equal(listed.count, 12 + 4 + 10 + 32);
 }
 
 static const struct {

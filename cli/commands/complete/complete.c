@@ -42,7 +42,7 @@ static void completion_add(struct completion *completion, const char *word, cons
 /* @kinds are words of `hwtally list`. On a machine that cannot be read, nothing is offered. */
 static void add_names(struct completion *completion, const char *const *kinds)
 {
-	struct catalogue catalogue = { 0 };
+	struct hwt_catalogue catalogue = { 0 };
 	struct text pattern = { 0 };
 	int err = hwt_events_new(&completion->machine, &catalogue.events);
 

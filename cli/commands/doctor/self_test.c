@@ -44,7 +44,7 @@ struct self_test {
 struct self_test_case {
 	const char *name;
 	const char *unit; /* what is counted, for people */
-	void (*name_events)(const struct self_test *run, struct text *events);
+	const char *events; /* see name_events() */
 	int (*work)(struct self_test *run);
 	/* Counts the work once, and passes each count to note_count(). */
 	int (*measure)(struct self_test *run);
@@ -176,44 +176,27 @@ static int loop_on_each_kind_of_core(struct self_test *run)
 	return err;
 }
 
-/* The events */
-
-static void name_breakpoint(const struct self_test *run UNUSED, struct text *events)
+/* In a test's events, '@' is the core's PMU and '&' the address of `watched`. */
+static void name_events(const struct self_test *run, struct text *names)
 {
-	text_printf(events, "mem:0x%" PRIxPTR "/8:w:u", (uintptr_t)&watched);
-}
+	int copies = 1;
 
-static void name_page_faults(const struct self_test *run UNUSED, struct text *events)
-{
-	text_add(events, "page-faults:u");
-}
+	if (run->test->is_multiplexed) {
+		const struct capacity capacity = capacity_of(run->machine, run->pmu);
 
-static void name_instructions(const struct self_test *run, struct text *events)
-{
-	if (run->pmu)
-		text_printf(events, "%s/instructions/u", run->pmu->name);
-	else
-		text_add(events, "instructions:u");
-}
-
-static void name_branches(const struct self_test *run, struct text *events)
-{
-	text_printf(events, "%s/branches/u", run->pmu->name);
-}
-
-static void name_group(const struct self_test *run, struct text *events)
-{
-	text_printf(events, "{%s/cycles/u,%s/instructions/u}", run->pmu->name, run->pmu->name);
-}
-
-static void name_too_many(const struct self_test *run, struct text *events)
-{
-	const struct capacity capacity = capacity_of(run->machine, run->pmu);
-	const int general = capacity.source ? capacity.general : GENERAL_COUNTERS_IF_UNKNOWN;
-
-	for (int i = 0; i < general + EVENTS_BEYOND_GENERAL_COUNTERS; i++) {
-		text_add(events, i ? "," : "");
-		name_instructions(run, events);
+		copies = EVENTS_BEYOND_GENERAL_COUNTERS +
+			 (capacity.source ? capacity.general : GENERAL_COUNTERS_IF_UNKNOWN);
+	}
+	while (copies--) {
+		for (const char *at = run->test->events; *at; at++) {
+			if (*at == '@')
+				text_add(names, run->pmu->name);
+			else if (*at == '&')
+				text_printf(names, "0x%" PRIxPTR, (uintptr_t)&watched);
+			else
+				text_add_char(names, *at);
+		}
+		text_add(names, copies ? "," : "");
 	}
 }
 
@@ -356,55 +339,54 @@ static int measure_in_user_space(struct self_test *run)
 
 /* The tests */
 
-#define INSTRUCTIONS(test_name, events, loops, method)                                         \
-	.name = (test_name), .unit = "instructions", .name_events = (events), .work = (loops), \
+#define INSTRUCTIONS(test_name, list, loops, method)                                    \
+	.name = (test_name), .unit = "instructions", .events = (list), .work = (loops), \
 	.measure = (method), .per_work = 2
 
 static const struct self_test_case basic_tests[BASIC_TEST_COUNT] = {
 	{ .name = "breakpoint",
 	  .unit = "stores",
-	  .name_events = name_breakpoint,
+	  .events = "mem:&/8:w:u",
 	  .work = store,
 	  .measure = measure_by_counters,
 	  .per_work = 1 },
 	{ .name = "page-faults",
 	  .unit = "faults on fresh pages",
-	  .name_events = name_page_faults,
+	  .events = "page-faults:u",
 	  .work = touch_pages,
 	  .measure = measure_by_counters,
 	  .per_work = 1,
 	  .tolerance = 0.01 },
-	{ INSTRUCTIONS("instructions", name_instructions, loop_briefly, measure_by_counters),
+	{ INSTRUCTIONS("instructions", "instructions:u", loop_briefly, measure_by_counters),
 	  .tolerance = 0.01 },
 };
 
 static const struct self_test_case migration_test = {
-	INSTRUCTIONS("migration", name_instructions, loop_on_each_kind_of_core,
-		     measure_by_counters),
+	INSTRUCTIONS("migration", "instructions:u", loop_on_each_kind_of_core, measure_by_counters),
 	.tolerance = 0.001,
 };
 
 static const struct self_test_case core_tests[] = {
-	{ INSTRUCTIONS("counting", name_instructions, loop_once, measure_by_counters),
+	{ INSTRUCTIONS("counting", "@/instructions/u", loop_once, measure_by_counters),
 	  .tolerance = 0.001 },
 	{ .name = "branches",
 	  .unit = "branches",
-	  .name_events = name_branches,
+	  .events = "@/branches/u",
 	  .work = loop_once,
 	  .measure = measure_by_counters,
 	  .per_work = 1,
 	  .tolerance = 0.001 },
-	{ INSTRUCTIONS("group", name_group, loop_once, measure_by_counters), .first_checked = 1,
-	  .tolerance = 0.001 },
+	{ INSTRUCTIONS("group", "{@/cycles/u,@/instructions/u}", loop_once, measure_by_counters),
+	  .first_checked = 1, .tolerance = 0.001 },
 	/* The loop's speed changes with the core's frequency, and its SMT sibling's load. */
-	{ INSTRUCTIONS("multiplexing", name_too_many, loop_for_a_while, measure_by_counters),
+	{ INSTRUCTIONS("multiplexing", "@/instructions/u", loop_for_a_while, measure_by_counters),
 	  .is_multiplexed = true, .tolerance = 0.1 },
 	/* Starting the threads is counted too. */
-	{ INSTRUCTIONS("threads", name_instructions, loop_in_threads, measure_by_counters),
+	{ INSTRUCTIONS("threads", "@/instructions/u", loop_in_threads, measure_by_counters),
 	  .tolerance = 0.01 },
-	{ INSTRUCTIONS("meter", name_instructions, loop_once, measure_by_meter),
+	{ INSTRUCTIONS("meter", "@/instructions/u", loop_once, measure_by_meter),
 	  .tolerance = 0.001 },
-	{ INSTRUCTIONS("user-read", name_instructions, loop_once, measure_in_user_space),
+	{ INSTRUCTIONS("user-read", "@/instructions/u", loop_once, measure_in_user_space),
 	  .tolerance = 0.001 },
 };
 
@@ -421,7 +403,7 @@ static int resolve_events(struct self_test *run)
 	struct text names = { 0 };
 	int err = hwt_events_new(&roots, &run->events);
 
-	run->test->name_events(run, &names);
+	name_events(run, &names);
 	if (!err)
 		err = text_check(&names) ?: hwt_events_add(run->events, text_string(&names));
 	text_free(&names);

@@ -94,7 +94,7 @@ static int add_record(struct listing *listing, const struct hwt_entry *entry)
 	return listing_add(listing, row);
 }
 
-static int show_records(const struct catalogue *catalogue, struct hwt_writer *output)
+static int show_records(const struct hwt_catalogue *catalogue, struct hwt_writer *output)
 {
 	struct listing listing = { .record = "event",
 				   .columns = record_columns,
@@ -143,7 +143,7 @@ static const char *const headings[ENTRY_KIND_COUNT][COLUMN_COUNT] = {
 
 /* Many events share a reason, so the tables refer by number to notes below them. */
 struct list_tables {
-	const struct catalogue *catalogue;
+	const struct hwt_catalogue *catalogue;
 	bool long_descriptions;
 	bool abridges; /* one line replaces each table that would push all else off the screen */
 	struct hwt_writer *output;
@@ -375,7 +375,7 @@ static int show_notes(struct list_tables *tables)
 	return err;
 }
 
-static int show_tables(const struct list_settings *settings, const struct catalogue *catalogue,
+static int show_tables(const struct list_settings *settings, const struct hwt_catalogue *catalogue,
 		       struct hwt_writer *output)
 {
 	struct list_tables tables = {
@@ -410,7 +410,7 @@ static int show_tables(const struct list_settings *settings, const struct catalo
 	return err;
 }
 
-static void say_omissions(const struct catalogue *catalogue)
+static void say_omissions(const struct hwt_catalogue *catalogue)
 {
 	struct text line = { 0 };
 
@@ -420,7 +420,7 @@ static void say_omissions(const struct catalogue *catalogue)
 	text_free(&line);
 }
 
-static int say_nothing_matches(struct catalogue *catalogue)
+static int say_nothing_matches(struct hwt_catalogue *catalogue)
 {
 	command_say("nothing matches '%s'%s; %s", catalogue->patterns.items[0],
 		    catalogue->patterns.count > 1 ? " or the other patterns" : "",
@@ -431,8 +431,8 @@ static int say_nothing_matches(struct catalogue *catalogue)
 }
 
 /* Returns the exit status, or a negative errno. */
-static int search(const struct list_settings *settings, struct catalogue *catalogue, char **words,
-		  struct hwt_writer *output)
+static int search(const struct list_settings *settings, struct hwt_catalogue *catalogue,
+		  char **words, struct hwt_writer *output)
 {
 	int err = hwt_events_new(&settings->roots, &catalogue->events);
 	const unsigned int mark = shortage_mark();
@@ -454,7 +454,7 @@ static int search(const struct list_settings *settings, struct catalogue *catalo
 
 static int list(const struct list_settings *settings, char **words)
 {
-	struct catalogue catalogue = { 0 };
+	struct hwt_catalogue catalogue = { 0 };
 	struct hwt_writer *output;
 	int status;
 
