@@ -137,7 +137,7 @@ static int write_cfa_batch(struct point_stream *stream, struct cfa_writer *state
 	for (int i = 0; i < count; i++) {
 		const enum decode decode = stream->decodes[stream->points[i].series];
 
-		if (decode != DECODE_SWITCH || stream->settings->series.count)
+		if (decode != DECODE_SWITCH || stream->settings->series.names.count)
 			out = put_cfa_row(out, &cfa, &stream->points[i], decode, stream->totals[i]);
 	}
 	destination_commit(destination, out);

@@ -334,8 +334,8 @@ static bool has_source(const struct trace_report *report)
 static const char *why_empty(const struct trace_report *report)
 {
 	if (!hwt_merge_size(report->stream->merge))
-		return report->stream->settings->series.count ? "those series have no points"
-							      : "the input has no points";
+		return report->stream->settings->series.names.count ? "those series have no points"
+								    : "the input has no points";
 	if (!has_source(report))
 		return hwt_merge_clock(report->stream->merge) == HWT_CLOCK_TICKS
 			       ? "--pid, --tid and --comm select threads, and stat arrays have none"
@@ -418,7 +418,7 @@ static int draw_summary(struct trace_report *report)
 	page_add_fact(page, "points", page_unsigned(page, report->points));
 	if (migrations || run_ns)
 		page_add_fact(page, "migrations",
-			      migrations || !report->stream->settings->series.count
+			      migrations || !report->stream->settings->series.names.count
 				      ? page_unsigned(page, migrations)
 				      : "none selected");
 	if (run_ns) {
@@ -426,7 +426,8 @@ static int draw_summary(struct trace_report *report)
 		page_add_fact(page, "mean busy CPUs",
 			      page_number(page, (double)run_ns / (double)span));
 	}
-	if (report_size(report, DECODE_SWITCH) && !run_ns && report->stream->settings->series.count)
+	if (report_size(report, DECODE_SWITCH) && !run_ns &&
+	    report->stream->settings->series.names.count)
 		page_add_note(page, "Run times need both series, switch-in and switch-out.");
 	return page->err;
 }

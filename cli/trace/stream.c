@@ -52,16 +52,6 @@ static int add_paths(struct hwt_merge *merge, const string_vec *paths, char **op
 	return err;
 }
 
-static int select_series(struct point_stream *stream, const char *list)
-{
-	char *rest = arena_strdup(&stream->arena, list);
-	int err = rest ? 0 : -ENOMEM;
-
-	while (!err && rest)
-		err = hwt_merge_select(stream->merge, strsep(&rest, ","));
-	return err;
-}
-
 /* Leaves @time alone if the bound was not given. */
 static int resolve_bound(const struct point_stream *stream, const struct stream_bound *bound,
 			 bool round_up, uint64_t *time)
@@ -184,8 +174,8 @@ int stream_open(struct point_stream *stream, const struct stream_settings *setti
 	err = open_writer(stream, command) ?: hwt_merge_new(&options, &stream->merge);
 	if (!err)
 		err = add_paths(stream->merge, &settings->paths, operands);
-	for (size_t i = 0; !err && i < settings->series.count; i++)
-		err = select_series(stream, settings->series.items[i]);
+	for (size_t i = 0; !err && i < settings->series.names.count; i++)
+		err = hwt_merge_select(stream->merge, settings->series.names.items[i]);
 	if (!err)
 		err = hwt_merge_load(stream->merge);
 	progress_erase(&stream->progress);

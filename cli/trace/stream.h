@@ -24,7 +24,7 @@ struct stream_bound {
 /* A zeroed one holds the defaults. */
 struct stream_settings {
 	string_vec paths;
-	string_vec series;
+	struct option_names series;
 	struct stream_bound from;
 	struct stream_bound to;
 	uint64_t tsc_hz;

@@ -135,20 +135,14 @@ const struct pmu *freq_find_pmu(struct freq_context *context, const char *name)
 	return pmu;
 }
 
-int freq_new_events(const struct freq_context *context, struct hwt_events **events)
+int freq_open_counters(const struct freq_context *context, const char *events,
+		       const struct cpuset *cpus, struct freq_counters *opened)
 {
-	const struct hwt_events_options options = {
-		.size = sizeof(options),
+	const struct hwt_events_options machine = {
+		.size = sizeof(machine),
 		.sysfs = context->machine.sysfs,
 		.procfs = context->machine.procfs,
 	};
-
-	return hwt_events_new(&options, events);
-}
-
-int freq_open_counters(const struct freq_context *context, struct hwt_events *events,
-		       const struct cpuset *cpus, struct hwt_counters **counters)
-{
 	struct hwt_counters_options options = {
 		.size = sizeof(options),
 		.split = HWT_BY(HWT_LABEL_CPU),
@@ -160,11 +154,22 @@ int freq_open_counters(const struct freq_context *context, struct hwt_events *ev
 
 	cpuset_format(cpus, &list);
 	options.cpus = text_string(&list);
-	err = text_check(&list) ?: hwt_counters_open(events, &options, counters);
+	err = text_check(&list) ?: hwt_events_new(&machine, &opened->events);
+	if (!err)
+		err = hwt_events_add(opened->events, events);
+	if (!err)
+		err = hwt_counters_open(opened->events, &options, &opened->counters);
 	text_free(&list);
 	if (err)
-		*counters = NULL;
+		freq_close_counters(opened);
 	return err;
+}
+
+void freq_close_counters(struct freq_counters *opened)
+{
+	hwt_counters_close(opened->counters);
+	hwt_events_free(opened->events);
+	*opened = (struct freq_counters){ 0 };
 }
 
 struct caveat freq_error_caveat(struct freq_context *context, int err)

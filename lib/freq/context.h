@@ -47,12 +47,16 @@ struct caveat freq_file_caveat(struct freq_context *context, const struct kept_f
 /* The first PMU that @name matches, or NULL. */
 const struct pmu *freq_find_pmu(struct freq_context *context, const char *name);
 
-/* An empty list of events for the context's machine. */
-int freq_new_events(const struct freq_context *context, struct hwt_events **events);
+/* Counters of the context's machine, with a reading for each event and CPU. Zeroed is closed. */
+struct freq_counters {
+	struct hwt_events *events;
+	struct hwt_counters *counters; /* NULL unless they are open */
+};
 
-/* Opens counters with a reading for each of @cpus. */
-int freq_open_counters(const struct freq_context *context, struct hwt_events *events,
-		       const struct cpuset *cpus, struct hwt_counters **counters);
+/* After a failure they are closed. */
+int freq_open_counters(const struct freq_context *context, const char *events,
+		       const struct cpuset *cpus, struct freq_counters *opened);
+void freq_close_counters(struct freq_counters *opened);
 
 /* Makes a caveat of the last error, which was @err. */
 struct caveat freq_error_caveat(struct freq_context *context, int err);

@@ -51,27 +51,12 @@ struct package_sums {
 
 /* Layout */
 
-static int compare_packages(const void *left, const void *right)
-{
-	const int a = ((const struct package_sums *)left)->package;
-	const int b = ((const struct package_sums *)right)->package;
-
-	return (a > b) - (a < b);
-}
-
-static struct package_sums *find_package(const struct freq_rows *rows, int package)
-{
-	for (size_t i = 1; i < rows->sum_count; i++) {
-		if (rows->sums[i].package == package)
-			return &rows->sums[i];
-	}
-	return NULL;
-}
-
 int rows_init(struct freq_rows *rows, struct freq_context *context)
 {
 	struct arena *arena = &context->machine.arena;
 	const size_t count = context->cpus.count;
+	struct cpuset packages = { 0 }; /* their ids */
+	int err = 0;
 
 	*rows = (struct freq_rows){ .context = context,
 				    .sums = arena_alloc(arena,
@@ -80,20 +65,26 @@ int rows_init(struct freq_rows *rows, struct freq_context *context)
 				    .sum_of_cpu = arena_alloc(arena, count * sizeof(size_t)) };
 	if (!rows->sums || !rows->sum_of_cpu)
 		return -ENOMEM;
-	vec_for_each(cpu, &context->cpus) {
-		if (!find_package(rows, cpu->place.package))
-			rows->sums[rows->sum_count++].package = cpu->place.package;
-		rows->has_dies |= cpu->place.die != 0 && cpu->place.die != cpu->place.package;
-	}
-	qsort(rows->sums + 1, rows->sum_count - 1, sizeof(struct package_sums), compare_packages);
 	for (size_t i = 0; i < count; i++) {
-		struct package_sums *sum = find_package(rows, context->cpus.items[i].place.package);
+		const struct cpu_place *place = &context->cpus.items[i].place;
 
-		sum->cpus++;
-		rows->sum_of_cpu[i] = (size_t)(sum - rows->sums);
+		rows->has_dies |= place->die != 0 && place->die != place->package;
+		err = err ?: cpuset_add(&packages, place->package);
+	}
+	vec_for_each(package, &packages.cpus) {
+		struct package_sums *sum = &rows->sums[rows->sum_count++];
+
+		sum->package = *package;
+		for (size_t i = 0; i < count; i++) {
+			if (context->cpus.items[i].place.package != *package)
+				continue;
+			sum->cpus++;
+			rows->sum_of_cpu[i] = rows->sum_count - 1;
+		}
 	}
 	rows->sums[0].cpus = (unsigned int)count;
-	return 0;
+	cpuset_free(&packages);
+	return err;
 }
 
 #define IDLE "idle throughout this span, so there was no clock to measure"

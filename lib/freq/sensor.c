@@ -11,41 +11,31 @@ const struct sensor *const sensors[] = {
 	&throttle_sensor, &mesh_sensor,	     NULL,
 };
 
-static int request_events(struct open_sensor *open, struct freq_context *context,
-			  struct cpuset *cpus)
-{
-	int err = freq_new_events(context, &open->events);
-
-	for (size_t i = 0; !err && i < open->channels.count; i++) {
-		struct sensor_channel *channel = &open->channels.items[i];
-		const char *text = arena_printf(&context->machine.arena, "%s/%s/",
-						channel->pmu->name, channel->alias->name);
-
-		/* A tree's PMU type means nothing to this kernel, unless it is software's. */
-		if (context->has_own_sysfs && channel->pmu->type != PERF_TYPE_SOFTWARE)
-			return error_set(ENODEV,
-					 "the PMU %s of %s is not this machine's, so it is not "
-					 "opened",
-					 channel->pmu->name, context->machine.sysfs);
-		err = text ? cpuset_add(cpus, channel->cpu) : -ENOMEM;
-		if (!err && (!i || channel[-1].alias != channel->alias))
-			err = hwt_events_add(open->events, text);
-		channel->index = hwt_events_size(open->events) - 1;
-	}
-	return err;
-}
-
 int sensor_open_events(struct open_sensor *open, struct freq_context *context)
 {
 	struct cpuset cpus = { 0 };
-	int err;
+	struct text events = { 0 };
+	int err = 0;
 
-	if (!open->channels.count)
-		return 0;
-	err = request_events(open, context, &cpus);
-	if (!err)
-		err = freq_open_counters(context, open->events, &cpus, &open->counters);
+	for (size_t i = 0, count = 0; !err && i < open->channels.count; i++) {
+		struct sensor_channel *channel = &open->channels.items[i];
+
+		if (!i || channel[-1].alias != channel->alias)
+			text_printf(&events, "%s%s/%s/", count++ ? "," : "", channel->pmu->name,
+				    channel->alias->name);
+		channel->index = count - 1;
+		err = text_check(&events) ?: cpuset_add(&cpus, channel->cpu);
+		/* A tree's PMU type means nothing to this kernel, unless it is software's. */
+		if (context->has_own_sysfs && channel->pmu->type != PERF_TYPE_SOFTWARE)
+			err = error_set(
+				ENODEV,
+				"the PMU %s of %s is not this machine's, so it is not opened",
+				channel->pmu->name, context->machine.sysfs);
+	}
+	if (!err && events.length)
+		err = freq_open_counters(context, text_string(&events), &cpus, &open->perf);
 	cpuset_free(&cpus);
+	text_free(&events);
 	if (!err || err == -ENOMEM)
 		return err;
 	vec_for_each(channel, &open->channels)
@@ -103,7 +93,7 @@ static struct caveat find_count(struct sensor_channel *channel, const struct hwt
 static void read_events(struct open_sensor *open)
 {
 	const struct hwt_frame *frame;
-	const int err = hwt_counters_read(open->counters, HWT_SPAN_INTERVAL, &frame);
+	const int err = hwt_counters_read(open->perf.counters, HWT_SPAN_INTERVAL, &frame);
 
 	vec_for_each(channel, &open->channels) {
 		channel->caveat = find_count(channel, err ? NULL : frame);
@@ -120,7 +110,7 @@ void sensor_poll(struct open_sensor *open, struct freq_context *context)
 {
 	if (!open->sensor->poll)
 		return;
-	if (open->counters)
+	if (open->perf.counters)
 		read_events(open);
 	vec_for_each(channel, &open->channels) {
 		if (!status_has_value(channel->caveat.status)) {
@@ -171,8 +161,7 @@ void sensor_read(struct open_sensor *open, struct freq_context *context, enum hw
 
 void sensor_close(struct open_sensor *open)
 {
-	hwt_counters_close(open->counters);
-	hwt_events_free(open->events);
+	freq_close_counters(&open->perf);
 	vec_free(&open->channels);
 }
 

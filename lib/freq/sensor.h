@@ -42,8 +42,7 @@ struct open_sensor {
 	const struct sensor *sensor;
 	channel_vec channels; /* in the order of their readings */
 	size_t count; /* of readings, in every frame: 0 if the machine has no such sensor */
-	struct hwt_events *events;
-	struct hwt_counters *counters; /* NULL if no event is counted: each caveat says why */
+	struct freq_counters perf; /* closed if no event is counted: each caveat says why */
 	bool has_begun;
 };
 

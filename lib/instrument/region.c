@@ -3,13 +3,14 @@
 
 #include <elf.h>
 #include <limits.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "instrument/lifecycle.h"
+#include "instrument/environment.h"
 #include "kernel/timer.h"
 
 /* Regions: switching them on and off and each thread's log, under the lock; then the two calls. */
@@ -29,6 +30,18 @@ enum region_state {
 	FINISHED
 };
 
+/* For all the slow paths. It is held across a fork, and its holder cannot be cancelled. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool holds_lock;
+static int fork_error;
+
+/* All these are under the lock. */
+static int holders_errno;
+static int holders_cancel_state;
+static pthread_key_t thread_key;
+static bool has_thread_key; /* atomic too */
+static bool has_ended;
+static pid_t process;
 static enum region_state state;
 static struct region_registry registry;
 static struct region_report fetched;
@@ -48,16 +61,35 @@ static void start_clocks(void)
 	registry.started_unix_ns = timer_unix_ns();
 }
 
-static void end_thread(void)
+static void watch_forks(void);
+
+static void lock(void)
 {
-	if (!region_log)
-		return;
-	prctl(PR_GET_NAME, region_log->comm);
-	thread_reader_close(&region_log->reader, false);
-	vec_free(&region_log->open);
-	region_log = NULL;
+	static pthread_once_t fork_once = PTHREAD_ONCE_INIT;
+	const int saved = errno;
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_once(&fork_once, watch_forks);
+	holds_lock = true;
+	pthread_mutex_lock(&mutex);
+	holders_errno = saved;
+	holders_cancel_state = cancel_state;
 }
 
+/* Gives errno the value that it had before the lock. */
+static void unlock(void)
+{
+	const int saved = holders_errno;
+	const int cancel_state = holders_cancel_state;
+
+	pthread_mutex_unlock(&mutex);
+	holds_lock = false;
+	pthread_setcancelstate(cancel_state, NULL);
+	errno = saved;
+}
+
+/* In the only thread of a forked child. */
 static void begin_child(void)
 {
 	while (registry.newest) {
@@ -71,6 +103,26 @@ static void begin_child(void)
 	region_log = NULL;
 	registry.unlogged = 0;
 	start_clocks();
+	process = getpid();
+	unlock();
+}
+
+static void watch_forks(void)
+{
+	fork_error = pthread_atfork(lock, unlock, begin_child);
+}
+
+/* In a thread that is ending, but never for exit(). */
+static void end_thread(UNUSED void *value)
+{
+	lock();
+	if (region_log) {
+		prctl(PR_GET_NAME, region_log->comm);
+		thread_reader_close(&region_log->reader, false);
+		vec_free(&region_log->open);
+		region_log = NULL;
+	}
+	unlock();
 }
 
 static int finish(void)
@@ -81,16 +133,40 @@ static int finish(void)
 	return has_totals ? region_output_write(&registry) : 0;
 }
 
-static void end_process(void)
+/* The lowest priority runs last, so the program's own destructors can still be measured. */
+__attribute__((destructor(101))) static void end_process(void)
 {
-	finish();
+	/* A signal's handler may call exit() from the middle of our own work. */
+	if (holds_lock || !__atomic_load_n(&has_thread_key, __ATOMIC_RELAXED))
+		return;
+	lock();
+	/* A child of clone() or _Fork() ran no atfork handler, and holds its parent's state. */
+	if (process == getpid())
+		finish();
+	/* After dlclose(), a thread that ends would call code that is gone. */
+	pthread_key_delete(thread_key);
+	has_ended = true;
+	unlock();
 }
 
-static struct lifecycle_client client = {
-	.end_thread = end_thread,
-	.begin_child = begin_child,
-	.end_process = end_process,
-};
+/* Has end_thread() called when this thread exits. It may be repeated. */
+static int watch_thread(void)
+{
+	int code = fork_error;
+
+	if (has_ended)
+		return error_set(ESHUTDOWN, "the program is exiting, and measuring has ended");
+	if (!code && !has_thread_key) {
+		code = pthread_key_create(&thread_key, end_thread);
+		__atomic_store_n(&has_thread_key, !code, __ATOMIC_RELAXED);
+		process = getpid();
+	}
+	if (!code)
+		code = pthread_setspecific(thread_key, &thread_key);
+	if (code)
+		return error_set(code, "cannot follow the program's threads: %s", error_text(code));
+	return 0;
+}
 
 /* The program goes on. Each begin returns the error, and the report has it as a remark. */
 static void keep_variable_error(const char *variable, int err)
@@ -136,7 +212,7 @@ static int choose_events(const char *events, const char *metrics)
 
 static int switch_on(const char *events, const char *metrics)
 {
-	int err = lifecycle_watch(&client);
+	int err = watch_thread();
 
 	if (!err)
 		err = choose_events(events, metrics);
@@ -192,7 +268,7 @@ static int set_begin_error(struct region_log *log)
 
 static int fill_log(struct region_log *log)
 {
-	int err = lifecycle_watch(&client);
+	int err = watch_thread();
 
 	if (!err)
 		err = thread_reader_open(&log->reader, &registry.thread_plan, highest_fd());
@@ -234,11 +310,11 @@ static int region_log_open(void)
 {
 	int err;
 
-	lifecycle_lock();
+	lock();
 	err = decide();
 	if (!err && state == ON)
 		err = add_log();
-	lifecycle_unlock();
+	unlock();
 	return err;
 }
 
@@ -246,7 +322,7 @@ int hwt_regions_enable(const char *events, const char *metrics)
 {
 	int err = 0;
 
-	lifecycle_lock();
+	lock();
 	if (state == FINISHED)
 		err = error_set(ESHUTDOWN, "regions have been finished, and cannot start again");
 	else if (state != ON)
@@ -254,7 +330,7 @@ int hwt_regions_enable(const char *events, const char *metrics)
 	else if (events || metrics)
 		err = error_set(EBUSY, "regions are being counted already; choose their events "
 				       "before the first one begins");
-	lifecycle_unlock();
+	unlock();
 	return err;
 }
 
@@ -262,7 +338,7 @@ int hwt_regions_read(const struct hwt_frame **frame)
 {
 	int err;
 
-	lifecycle_lock();
+	lock();
 	err = decide();
 	if (!err && !registry.events)
 		err = error_set(ENODATA, "regions are off; call hwt_regions_enable() before the "
@@ -271,7 +347,7 @@ int hwt_regions_read(const struct hwt_frame **frame)
 		err = region_report_make(&fetched, &registry, NULL);
 	if (!err)
 		*frame = &fetched.frame;
-	lifecycle_unlock();
+	unlock();
 	return err;
 }
 
@@ -279,9 +355,9 @@ int hwt_regions_finish(void)
 {
 	int err;
 
-	lifecycle_lock();
+	lock();
 	err = finish();
-	lifecycle_unlock();
+	unlock();
 	return err;
 }
 

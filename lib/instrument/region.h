@@ -58,7 +58,7 @@ struct region_log {
 	struct region_log *older;
 };
 
-/* The process's regions. All of it is under lifecycle_lock(). */
+/* The process's regions. All of it is under region.c's lock. */
 struct region_registry {
 	struct hwt_events *events;
 	struct thread_plan thread_plan;

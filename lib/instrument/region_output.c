@@ -15,7 +15,7 @@
 
 #include "base/number.h"
 #include "format/destination.h"
-#include "instrument/lifecycle.h"
+#include "instrument/environment.h"
 #include "instrument/region.h"
 #include "kernel/descriptor.h"
 #include "kernel/timer.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Trace points: which buffer a call writes to. A call may come from a signal handler, so there is
- * no lock and no malloc(), and threads and forks do not use the hooks of lifecycle.h, which lock.
+ * no lock and no malloc(), and threads and forks do not use the hooks of region.c, which lock.
  * Exit needs no work, as each point is in its file when the call returns.
  */
 #include "instrument/trace.h"
@@ -14,7 +14,7 @@
 #include <hwtally/hwtally.h>
 
 #include "base/error.h"
-#include "instrument/lifecycle.h"
+#include "instrument/environment.h"
 #include "instrument/trace_buffer.h"
 
 #define VARIABLE "HWTALLY_TRACE"

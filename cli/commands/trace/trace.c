@@ -81,7 +81,7 @@ static const struct option input_options[] = {
 	{ "to", 0, "TIME", "leave out what is after TIME", set_bound, STREAM_FIELD(to) },
 	{ "series", 0, "NAMES",
 	  "keep only these series, or stat arrays by name or id; commas and globs work",
-	  option_add_text, STREAM_FIELD(series) },
+	  option_add_names, STREAM_FIELD(series) },
 	{ "tsc-hz", 0, "RATE", "the rate of stat arrays' ticks, as in 2.5GHz", set_rate,
 	  STREAM_FIELD(tsc_hz) },
 	{ "verbose", 'v', NULL, "name each file that is read", option_set_flag,
@@ -122,7 +122,7 @@ static int run_merge(char **argv)
 		status = stream_close(&stream, stream_open(&stream, &settings, "trace merge", argv)
 						       ?: export(&stream));
 	vec_free(&settings.paths);
-	vec_free(&settings.series);
+	option_names_free(&settings.series);
 	return status;
 }
 
@@ -304,7 +304,7 @@ static int run_report(char **argv)
 		status = stream_close(&stream, result ?: trace_report(&stream, &settings, argv));
 	}
 	vec_free(&settings.stream.paths);
-	vec_free(&settings.stream.series);
+	option_names_free(&settings.stream.series);
 	vec_free(&settings.pids);
 	vec_free(&settings.tids);
 	vec_free(&settings.comms);

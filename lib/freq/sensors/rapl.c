@@ -174,7 +174,7 @@ static int find_energy(struct freq_context *context, struct open_sensor *open)
 				 &domains[DOMAIN_CORES]);
 	if (!err)
 		err = sensor_open_events(open, context);
-	if (!err && !open->counters)
+	if (!err && !open->perf.counters)
 		err = find_zones(context, files, &zones);
 	vec_for_each(zone, &zones)
 		log_line(&context->log, "energy is read from %s", zone->file->path);

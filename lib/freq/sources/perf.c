@@ -23,8 +23,7 @@ struct cpu_counts {
 };
 
 struct perf_source {
-	struct hwt_events *events;
-	struct hwt_counters *counters;
+	struct freq_counters perf;
 	struct tsc tsc; /* if it is not a member */
 	struct cpu_counts cpus[];
 };
@@ -35,10 +34,10 @@ static int read_members(const struct freq_context *context, struct perf_source *
 	static const struct hwt_reading absent = { .status = HWT_STATUS_UNSUPPORTED,
 						   .reason = "no PMU counts this on the CPU" };
 	const struct hwt_frame *frame;
-	const int err = hwt_counters_read(source->counters, HWT_SPAN_INTERVAL, &frame);
+	const int err = hwt_counters_read(source->perf.counters, HWT_SPAN_INTERVAL, &frame);
 	size_t next = 0;
 
-	for (size_t member = 0; !err && member < hwt_events_size(source->events); member++) {
+	for (size_t member = 0; !err && member < hwt_events_size(source->perf.events); member++) {
 		for (size_t i = 0; i < context->cpus.count; i++) {
 			const struct hwt_reading *reading = hwt_frame_reading(frame, next);
 			const bool is_its = reading && reading->index == member &&
@@ -86,7 +85,7 @@ static void add_step(struct cpu_counts *cpu, size_t count, struct cpu_sample *sa
 static void sample_counters(struct freq_context *context, void *state, struct cpu_sample *samples)
 {
 	struct perf_source *source = state;
-	const size_t count = hwt_events_size(source->events);
+	const size_t count = hwt_events_size(source->perf.events);
 	const int err = read_members(context, source);
 
 	for (size_t i = 0; i < context->cpus.count; i++) {
@@ -117,12 +116,7 @@ static void sample_counters(struct freq_context *context, void *state, struct cp
 
 static void close_counters(void *state)
 {
-	struct perf_source *source = state;
-
-	hwt_counters_close(source->counters);
-	hwt_events_free(source->events);
-	source->counters = NULL;
-	source->events = NULL;
+	freq_close_counters(&((struct perf_source *)state)->perf);
 }
 
 /* Leaves the handle with a refusal, unless each event of @group is counted on some CPU. */
@@ -137,16 +131,11 @@ static int open_counters(struct freq_context *context, struct source_handle *han
 	for (size_t i = 0; !err && i < context->cpus.count; i++)
 		err = cpuset_add(&cpus, context->cpus.items[i].number);
 	if (!err)
-		err = freq_new_events(context, &source->events);
-	if (!err)
-		err = hwt_events_add(source->events, group);
-	if (!err)
-		err = freq_open_counters(context, source->events, &cpus, &source->counters);
-	if (!err)
-		err = read_members(context, source);
+		err = freq_open_counters(context, group, &cpus, &source->perf)
+			      ?: read_members(context, source);
 	cpuset_free(&cpus);
 	handle->refusal = err ? freq_error_caveat(context, err) : (struct caveat){ 0 };
-	for (size_t member = 0; !err && member < hwt_events_size(source->events); member++) {
+	for (size_t member = 0; !err && member < hwt_events_size(source->perf.events); member++) {
 		const struct hwt_reading *first = source->cpus[0].members[member];
 		bool is_counted = false;
 
