@@ -367,7 +367,6 @@ static struct table_metric metric_of(const struct table_entry *entry)
 		.scale_unit = FIELD(entry, METRIC_SCALE_UNIT),
 		.constraint = FIELD(entry, METRIC_CONSTRAINT),
 		.description = FIELD(entry, ENTRY_DESCRIPTION) ?: "",
-		.details = FIELD(entry, ENTRY_DETAILS),
 	};
 }
 

@@ -46,7 +46,6 @@ struct table_metric {
 	const char *scale_unit; /* as written, "100%", or NULL */
 	const char *constraint; /* "NO_GROUP_EVENTS", or NULL */
 	const char *description; /* brief; never NULL */
-	const char *details; /* the long description, or NULL */
 };
 
 typedef VEC(struct table_event) table_event_vec;

@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "kernel/files.h"
