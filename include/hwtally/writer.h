@@ -27,7 +27,8 @@ enum hwt_meta_flag {
  */
 struct hwt_meta {
 	size_t size;
-	const char *command; /**< What measured: "stat". The default is "library". */
+	/** What measured: "stat", or by default "library". "bench" selects its own table. */
+	const char *command;
 	const char *subject; /**< For titles, and not saved: "'make -j8'", "all CPUs". */
 	const char *const *argv; /**< The workload, ending with NULL; or NULL. */
 	const char *host;
@@ -48,7 +49,7 @@ enum hwt_writer_flag {
 	HWT_WRITER_APPEND = 1 << 0,
 	/** Frames will come at intervals. A total among them is marked as their summary. */
 	HWT_WRITER_STREAM = 1 << 1,
-	/** The frames are one result. They are buffered, and replace the file only at the close. */
+	/** The frames are one result, and replace the file only at the close. Not for `write`. */
 	HWT_WRITER_ATOMIC = 1 << 2,
 	/**
 	 * Under mpirun or srun, put the rank in the meta record, label each reading with the host
@@ -81,7 +82,7 @@ struct hwt_writer_options {
 	int (*write)(void *data, const char *bytes, size_t length);
 	void *write_data;
 	const char *path; /**< %h, %p and %r are the host, the pid and the MPI rank; %% is "%". */
-	int32_t fd; /**< It is left open. */
+	int32_t fd; /**< It is left open. 0, the default, means standard output. */
 	uint32_t width; /**< Of a table, in columns. 0: the terminal's, or else 80. */
 	uint64_t flags; /**< Of enum hwt_writer_flag. */
 	const char *separator; /**< Between the fields of "perf-csv". The default is ",". */

@@ -369,6 +369,15 @@ void cell_add_place(struct text *text, const struct aggregation *mode, const str
 	}
 }
 
+void cell_add_suffix(struct text *text, const char *suffix, escape_function *escape)
+{
+	if (!suffix)
+		return;
+	text_add(text, " [");
+	escape(text, suffix);
+	text_add_char(text, ']');
+}
+
 void cell_add_labels(struct text *text, const struct labels *labels, label_set which)
 {
 	const size_t start = text->length;

@@ -27,8 +27,7 @@ void cell_add_prefixed(struct text *text, double value, double size, unsigned in
 /* At most six characters: "12.34" with @decimals, "12345", "1.23M". Only a true 0 is "0". */
 void cell_add_compact(struct text *text, double value, unsigned int decimals);
 
-/* The multiple of ns or bytes that suits @value, such as "ms" or "MiB"; any other @unit as it is.
- */
+/* The multiple of ns or bytes that suits @value, such as "ms" or "MiB"; else @unit itself. */
 const char *cell_scale_unit(const char *unit, double value, double *divisor);
 
 /* "12.35 ms": cell_add_quantity() in that multiple. */
@@ -93,6 +92,9 @@ const struct aggregation *aggregation_of_row(const struct aggregation *mode,
 /* Adds "CPU3", "S0-D0-C1", "N0" or "make-1234"; nothing for a reading that has no such label. */
 void cell_add_place(struct text *text, const struct aggregation *mode, const struct labels *labels,
 		    escape_function *escape);
+
+/* Adds " [SUFFIX]", unless @suffix is NULL. */
+void cell_add_suffix(struct text *text, const char *suffix, escape_function *escape);
 
 /* Adds those of the @labels that are in @which: "host a1, rank 3". */
 void cell_add_labels(struct text *text, const struct labels *labels, label_set which);

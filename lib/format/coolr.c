@@ -8,14 +8,10 @@
 #include "format/format.h"
 #include "format/sensor_pivot.h"
 
-struct coolr_state {
-	struct sensor_pivot pivot;
-	/* coolr's energy is a running counter: the joules so far, by line and domain. */
-	VEC(double) joules;
-};
-
 struct coolr_sample {
 	struct text *text;
+	size_t start; /* of its line */
+	struct sensor_pivot *pivot;
 	enum hwt_status status; /* the worst of its values */
 };
 
@@ -57,26 +53,21 @@ static void add_cell(struct coolr_sample *sample, const struct sensor_row *row, 
 	add_figure(sample->text, is_known, value * factor, decimals);
 }
 
-static const struct sensor_row *end_of(const struct sensor_pivot *pivot)
+/* Whether @row, which may be past the end, is in the package that starts at @first. */
+static bool is_in_package(const struct coolr_sample *sample, const struct sensor_row *row,
+			  const struct sensor_row *first)
 {
-	return pivot->rows.items + pivot->rows.count;
+	return row <= vec_last(&sample->pivot->rows) && row->scope != SCOPE_PMU &&
+	       row->package == first->package;
 }
 
-static bool is_in_package(const struct sensor_pivot *pivot, const struct sensor_row *row,
-			  int64_t package)
-{
-	return row < end_of(pivot) && row->scope != SCOPE_PMU && row->package == package;
-}
-
-static void add_frequencies(struct coolr_sample *sample, const struct sensor_pivot *pivot,
-			    const struct sensor_row *first)
+static void add_frequencies(struct coolr_sample *sample, const struct sensor_row *first)
 {
 	add_key(sample->text, "mean", NULL);
-	add_cell(sample, first, CELL_AVG_MHZ_MEAN, 1e-3, 3);
+	add_cell(sample, first, CLOCK_CELL(SENSOR_AVG_MHZ, CLOCK_MEAN), 1e-3, 3);
 	add_key(sample->text, "std", NULL);
-	add_cell(sample, first, CELL_AVG_MHZ_STD, 1e-3, 3);
-	for (const struct sensor_row *row = first; is_in_package(pivot, row, first->package);
-	     row++) {
+	add_cell(sample, first, CLOCK_CELL(SENSOR_AVG_MHZ, CLOCK_STD), 1e-3, 3);
+	for (const struct sensor_row *row = first; is_in_package(sample, row, first); row++) {
 		if (row->scope == SCOPE_CPU && row->cells[SENSOR_AVG_MHZ]) {
 			add_key(sample->text, "c", &row->cpu);
 			add_cell(sample, row, SENSOR_AVG_MHZ, 1e-3, 3);
@@ -85,17 +76,14 @@ static void add_frequencies(struct coolr_sample *sample, const struct sensor_piv
 }
 
 /* As in coolr, the package's own sensor counts among the cores'. */
-static void add_temperature_statistics(struct coolr_sample *sample,
-				       const struct sensor_pivot *pivot,
-				       const struct sensor_row *first)
+static void add_temperature_statistics(struct coolr_sample *sample, const struct sensor_row *first)
 {
 	struct moments all = { 0 };
 	double least = INFINITY;
 	double most = -INFINITY;
 	double value;
 
-	for (const struct sensor_row *row = first; is_in_package(pivot, row, first->package);
-	     row++) {
+	for (const struct sensor_row *row = first; is_in_package(sample, row, first); row++) {
 		if (sensor_row_value(row, SENSOR_TEMPERATURE, &value)) {
 			moments_add(&all, value);
 			least = value < least ? value : least;
@@ -124,12 +112,10 @@ static void add_sensor_key(struct text *text, const struct sensor_row *row)
 		add_key(text, "", &row->core);
 }
 
-static void add_temperatures(struct coolr_sample *sample, const struct sensor_pivot *pivot,
-			     const struct sensor_row *first)
+static void add_temperatures(struct coolr_sample *sample, const struct sensor_row *first)
 {
-	add_temperature_statistics(sample, pivot, first);
-	for (const struct sensor_row *row = first; is_in_package(pivot, row, first->package);
-	     row++) {
+	add_temperature_statistics(sample, first);
+	for (const struct sensor_row *row = first; is_in_package(sample, row, first); row++) {
 		if (row->cells[SENSOR_TEMPERATURE] && row->scope != SCOPE_PACKAGE) {
 			add_sensor_key(sample->text, row);
 			add_cell(sample, row, SENSOR_TEMPERATURE, 1, 0);
@@ -142,14 +128,13 @@ static void add_temperatures(struct coolr_sample *sample, const struct sensor_pi
 }
 
 /* Adds "pN":{...} for each package that has @cell anywhere. Returns whether there was one. */
-static bool add_packages(struct coolr_sample *sample, const struct sensor_pivot *pivot, size_t cell,
-			 void (*add)(struct coolr_sample *, const struct sensor_pivot *,
-				     const struct sensor_row *))
+static bool add_packages(struct coolr_sample *sample, size_t cell,
+			 void (*add)(struct coolr_sample *, const struct sensor_row *))
 {
 	const struct sensor_row *first = NULL;
 	const struct sensor_row *done = NULL;
 
-	vec_for_each(row, &pivot->rows) {
+	vec_for_each(row, &sample->pivot->rows) {
 		if (row->scope == SCOPE_MACHINE || row->scope == SCOPE_PMU)
 			continue;
 		if (!first || first->package != row->package)
@@ -159,7 +144,7 @@ static bool add_packages(struct coolr_sample *sample, const struct sensor_pivot 
 		done = first;
 		add_key(sample->text, "p", &first->package);
 		text_add_char(sample->text, '{');
-		add(sample, pivot, first);
+		add(sample, first);
 		text_add_char(sample->text, '}');
 	}
 	return done;
@@ -183,14 +168,15 @@ static void add_domain_key(struct text *text, const struct sensor_row *row,
 	text_add(text, "\":");
 }
 
-static void add_microjoules(struct coolr_sample *sample, const struct sensor_row *row, size_t cell,
-			    double *so_far)
+/* coolr's energy is a running counter. */
+static void add_microjoules(struct coolr_sample *sample, struct sensor_row *row,
+			    enum power_domain domain)
 {
 	double joules = 0;
-	const bool is_known = take(sample, row, cell, &joules);
+	const bool is_known = take(sample, row, RAPL_CELL(RAPL_ENERGY, domain), &joules);
 
-	*so_far += joules;
-	add_figure(sample->text, is_known, *so_far * 1e6, 0);
+	row->joules[domain] += joules;
+	add_figure(sample->text, is_known, row->joules[domain] * 1e6, 0);
 }
 
 static bool has_energy(const struct sensor_row *row, enum power_domain domain)
@@ -223,105 +209,87 @@ static void add_total_power(struct text *text, const struct sensor_pivot *pivot)
 	add_figure(text, is_known && has_parts, total, 1);
 }
 
-static bool add_rapl(struct coolr_sample *sample, struct coolr_state *coolr, enum rapl_value which)
+static bool add_rapl(struct coolr_sample *sample, enum rapl_value which)
 {
 	static const char *const keys[RAPL_COUNT] = { "energy", "power", "powercap" };
-	double *joules = coolr->joules.items;
 	bool has_any = false;
 
 	add_key(sample->text, keys[which], NULL);
 	text_add_char(sample->text, '{');
-	vec_for_each(row, &coolr->pivot.rows) {
-		for (enum power_domain domain = 0; domain < DOMAIN_COUNT; domain++, joules++) {
+	vec_for_each(row, &sample->pivot->rows) {
+		for (enum power_domain domain = 0; domain < DOMAIN_COUNT; domain++) {
 			if (!has_energy(row, domain))
 				continue;
 			has_any = true;
 			add_domain_key(sample->text, row, domain);
 			if (which == RAPL_ENERGY)
-				add_microjoules(sample, row, RAPL_CELL(which, domain), joules);
+				add_microjoules(sample, row, domain);
 			else
 				add_cell(sample, row, RAPL_CELL(which, domain), 1, 1);
 		}
 	}
 	if (which == RAPL_POWER)
-		add_total_power(sample->text, &coolr->pivot);
+		add_total_power(sample->text, sample->pivot);
 	text_add_char(sample->text, '}');
 	return has_any;
 }
 
-static bool add_temp(struct coolr_sample *sample, struct coolr_state *coolr)
+static struct coolr_sample start_sample(struct write_buffer *buffer, const struct hwt_frame *frame,
+					const char *kind)
 {
-	return add_packages(sample, &coolr->pivot, SENSOR_TEMPERATURE, add_temperatures);
-}
-
-static bool add_energy(struct coolr_sample *sample, struct coolr_state *coolr)
-{
-	text_add(sample->text, ",\"label\":\"sample\"");
-	return add_rapl(sample, coolr, RAPL_ENERGY) && add_rapl(sample, coolr, RAPL_POWER) &&
-	       add_rapl(sample, coolr, RAPL_CAP);
-}
-
-static bool add_freq(struct coolr_sample *sample, struct coolr_state *coolr)
-{
-	return add_packages(sample, &coolr->pivot, SENSOR_AVG_MHZ, add_frequencies);
-}
-
-/* A kind of sample for which the machine has no sensor gets no line. */
-static void add_sample(struct write_buffer *buffer, const struct hwt_frame *frame, const char *kind,
-		       bool (*add)(struct coolr_sample *, struct coolr_state *))
-{
-	struct coolr_sample sample = { .text = &buffer->text };
 	struct text *text = &buffer->text;
-	const size_t start = text->length;
+	const struct coolr_sample sample = { text, text->length, buffer->state, HWT_STATUS_OK };
 
 	text_add(text, "{\"sample\":");
 	escape_json_quoted(text, kind);
 	add_key(text, "time", NULL);
 	digits_add_seconds(text, frame->unix_ns, 3);
 	add_key(text, "node", NULL);
-	escape_json_quoted(text, buffer->meta.host ? buffer->meta.host : "");
-	if (!add(&sample, buffer->state)) {
-		text_truncate(text, start);
-		return;
-	}
-	if (sample.status != HWT_STATUS_OK) {
-		add_key(text, "status", NULL);
-		escape_json_quoted(text, hwt_status_name(sample.status));
-	}
-	text_add(text, "}\n");
+	escape_json_quoted(text, buffer->meta.host ?: "");
+	return sample;
+}
+
+/* A kind of sample for which the machine has no sensor gets no line. */
+static void end_sample(const struct coolr_sample *sample, bool has_sensors)
+{
+	if (sample->status != HWT_STATUS_OK)
+		text_printf(sample->text, ",\"status\":\"%s\"", hwt_status_name(sample->status));
+	text_add(sample->text, "}\n");
+	if (!has_sensors)
+		text_truncate(sample->text, sample->start);
 }
 
 static int coolr_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct coolr_state *coolr = buffer->state;
+	struct coolr_sample sample;
 
 	/* No field could distinguish a total from the samples that it sums up. */
 	if (buffer_has_flag(buffer, HWT_WRITER_STREAM) && frame->span == HWT_SPAN_TOTAL)
 		return 0;
-	if (sensor_pivot_build(&coolr->pivot, frame))
+	if (sensor_pivot_build(buffer->state, frame))
 		return -ENOMEM;
-	while (coolr->joules.count < coolr->pivot.rows.count * DOMAIN_COUNT) {
-		if (vec_push(&coolr->joules, 0))
-			return -ENOMEM;
-	}
-	add_sample(buffer, frame, "temp", add_temp);
-	add_sample(buffer, frame, "energy", add_energy);
-	add_sample(buffer, frame, "freq", add_freq);
+	sample = start_sample(buffer, frame, "temp");
+	end_sample(&sample, add_packages(&sample, SENSOR_TEMPERATURE, add_temperatures));
+
+	sample = start_sample(buffer, frame, "energy");
+	text_add(sample.text, ",\"label\":\"sample\"");
+	end_sample(&sample, add_rapl(&sample, RAPL_ENERGY) && add_rapl(&sample, RAPL_POWER) &&
+				    add_rapl(&sample, RAPL_CAP));
+
+	sample = start_sample(buffer, frame, "freq");
+	end_sample(&sample, add_packages(&sample, SENSOR_AVG_MHZ, add_frequencies));
 	return 0;
 }
 
 static void coolr_free(void *state)
 {
-	struct coolr_state *coolr = state;
-
-	sensor_pivot_free(&coolr->pivot);
-	vec_free(&coolr->joules);
+	sensor_pivot_free(state);
 }
 
 const struct format coolr_format = {
 	.name = "coolr",
 	.contents = FORMAT_SENSORS,
-	.state_size = sizeof(struct coolr_state),
+	.state_size = sizeof(struct sensor_pivot),
 	.frame = coolr_frame,
 	.free_state = coolr_free,
 };

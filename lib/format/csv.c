@@ -3,11 +3,9 @@
 #include <string.h>
 
 #include "format/escape.h"
-#include "format/format.h"
 #include "format/record.h"
 
 struct csv_state {
-	struct record_remarks remarks;
 	const struct listing_column *columns; /* of the last listing */
 	size_t column_count; /* of a reading */
 };
@@ -80,14 +78,13 @@ static int csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 
 	if (csv->column_count)
 		record.column_count = csv->column_count;
-	record_join_remarks(&csv->remarks, frame);
-	for (size_t i = 0; i < frame->readings.count; i++) {
-		record_fill(row, frame, &frame->readings.items[i],
-			    buffer_has_flag(buffer, HWT_WRITER_STREAM));
-		record_fill_remarks(row, &csv->remarks);
+	if (record_join_remarks(buffer, frame))
+		return -ENOMEM;
+	vec_for_each(reading, &frame->readings) {
+		record_fill_all(row, buffer, frame, reading);
 		add_row(&buffer->text, &record, row);
 	}
-	return record_check_remarks(&csv->remarks);
+	return 0;
 }
 
 /* Listings that follow each other with the same columns share a header. */
@@ -103,17 +100,12 @@ static int csv_listing(struct write_buffer *buffer, const struct listing *listin
 	return 0;
 }
 
-static void csv_free(void *state)
-{
-	record_free_remarks(&((struct csv_state *)state)->remarks);
-}
-
 const struct format csv_format = {
 	.name = "csv",
 	.contents = FORMAT_RECORDS,
+	.has_header = true,
 	.state_size = sizeof(struct csv_state),
 	.heading = csv_heading,
 	.frame = csv_frame,
 	.listing = csv_listing,
-	.free_state = csv_free,
 };

@@ -96,49 +96,22 @@ static inline size_t harmless_length(const char *bytes, size_t length, bool in_j
 	return at;
 }
 
-static void add_hex(struct text *text, const char *prefix, uint32_t value, unsigned int digits)
-{
-	text_add(text, prefix);
-	while (digits--)
-		text_add_char(text, "0123456789abcdef"[value >> 4 * digits & 0xf]);
-}
-
-static const char *short_escape(char c)
-{
-	switch (c) {
-	case '\n':
-		return "\\n";
-	case '\r':
-		return "\\r";
-	case '\t':
-		return "\\t";
-	case '"':
-		return "\\\"";
-	case '\\':
-		return "\\\\";
-	default:
-		return NULL;
-	}
-}
-
 /* Escapes the start of @bytes, and returns how many of them that took. */
 static size_t add_escape(struct text *text, const char *bytes, size_t length, bool in_json)
 {
-	const char *known = short_escape(bytes[0]);
-	uint32_t code;
-	size_t size;
+	static const char specials[] = "\n\r\t\"\\";
+	static const char *const escapes[] = { "\\n", "\\r", "\\t", "\\\"", "\\\\" };
+	const char *special = memchr(specials, bytes[0], ARRAY_SIZE(escapes));
+	uint32_t code = 0;
+	const size_t size = in_json ? utf8_decode(bytes, length, &code) : 0;
 
-	if (known) {
-		text_add(text, known);
-		return 1;
-	}
-	size = in_json ? utf8_decode(bytes, length, &code) : 0;
-	if (size) {
-		add_hex(text, "\\u", code, 4);
-		return size;
-	}
-	add_hex(text, in_json ? "\\\\x" : "\\x", (unsigned char)bytes[0], 2);
-	return 1;
+	if (special)
+		text_add(text, escapes[special - specials]);
+	else if (size)
+		text_printf(text, "\\u%04x", code);
+	else
+		text_printf(text, in_json ? "\\\\x%02x" : "\\x%02x", (unsigned char)bytes[0]);
+	return size ?: 1;
 }
 
 static inline void escape(struct text *text, const char *bytes, size_t length, bool in_json)

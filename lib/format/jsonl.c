@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "format/escape.h"
-#include "format/format.h"
 #include "format/record.h"
 
 enum {
@@ -130,18 +129,17 @@ static int jsonl_frame(struct write_buffer *buffer, const struct hwt_frame *fram
 	struct written_row rows[2];
 
 	record_describe(columns);
-	record_join_remarks(buffer->state, frame);
+	if (record_join_remarks(buffer, frame))
+		return -ENOMEM;
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		struct written_row *row = &rows[i % 2];
 
-		record_fill(row->fields, frame, &frame->readings.items[i],
-			    buffer_has_flag(buffer, HWT_WRITER_STREAM));
-		record_fill_remarks(row->fields, buffer->state);
+		record_fill_all(row->fields, buffer, frame, &frame->readings.items[i]);
 		text_add_bytes(&buffer->text, opening, sizeof(opening) - 1);
 		add_members(&buffer->text, columns, row, i ? &rows[(i + 1) % 2] : NULL);
 		text_add_bytes(&buffer->text, "}\n", 2);
 	}
-	return record_check_remarks(buffer->state);
+	return 0;
 }
 
 static int jsonl_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first)
@@ -157,9 +155,7 @@ const struct format jsonl_format = {
 	.name = "jsonl",
 	.contents = FORMAT_RECORDS,
 	.shows_cpu_model = true,
-	.state_size = sizeof(struct record_remarks),
 	.heading = jsonl_heading,
 	.frame = jsonl_frame,
 	.listing = jsonl_listing,
-	.free_state = record_free_remarks,
 };

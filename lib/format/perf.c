@@ -14,11 +14,6 @@ enum {
 	JSON_DECIMALS = 6,
 };
 
-struct perf_state {
-	label_set
-		split; /* of the last frame of counts, whose fields a frame of regions must have */
-};
-
 /* A place, and how many CPUs it has. */
 struct perf_place {
 	const struct aggregation *mode;
@@ -34,21 +29,26 @@ struct byte_range {
 
 /* The rows of one frame. */
 struct perf_rows {
+	const struct write_buffer *buffer;
+	struct text *text;
 	const struct hwt_frame *frame;
 	label_set split;
 	const struct aggregation *mode; /* NULL if the rows have no place */
 	const struct labels *first_place; /* or NULL */
 	bool has_cgroups;
-	const struct hwt_reading *last; /* that was written, or NULL */
-	struct byte_range values; /* of that one, from its value to its newline */
-};
 
-struct csv_line {
-	struct text *text;
+	/* Of -x */
 	const char *separator;
 	size_t separator_length;
 	bool splits_numbers; /* the separator could be found inside a number */
 	size_t field_start;
+};
+
+/* The three parts of a line. */
+struct perf_layout {
+	void (*add_time)(struct perf_rows *rows);
+	void (*add_place)(struct perf_rows *rows, struct perf_place place);
+	void (*add_values)(struct perf_rows *rows, const struct hwt_reading *reading);
 };
 
 /* perf names no PMU for an event that only one PMU has. */
@@ -89,15 +89,6 @@ static void add_sensor(struct text *text, const struct hwt_reading *reading,
 		text_truncate(text, start - strlen(" ["));
 }
 
-static void add_suffix(struct text *text, const char *suffix, escape_function *escape)
-{
-	if (!suffix)
-		return;
-	text_add(text, " [");
-	escape(text, suffix);
-	text_add_char(text, ']');
-}
-
 /* The name, made distinct for each PMU and each region. */
 static void add_event(struct text *text, const struct hwt_reading *reading, escape_function *escape)
 {
@@ -115,15 +106,18 @@ static void add_event(struct text *text, const struct hwt_reading *reading, esca
 	escape(text, terms ? pmu : reading->name);
 	if (terms)
 		escape(text, terms);
-	add_suffix(text, region, escape);
-	add_suffix(text, terms ? NULL : pmu, escape);
+	cell_add_suffix(text, region, escape);
+	cell_add_suffix(text, terms ? NULL : pmu, escape);
 }
 
-static const char *missing_value(const struct hwt_reading *reading)
+static void add_value(struct text *text, const struct hwt_reading *reading, unsigned int decimals,
+		      unsigned int whole_decimals)
 {
 	if (cell_has_value(reading))
-		return NULL;
-	return reading->status == HWT_STATUS_UNSUPPORTED ? "<not supported>" : "<not counted>";
+		cell_add_perf_value(text, reading, decimals, whole_decimals);
+	else
+		text_add(text, reading->status == HWT_STATUS_UNSUPPORTED ? "<not supported>"
+									 : "<not counted>");
 }
 
 /* Whether two rows of an event differ only in their place, as those of idle threads do. */
@@ -138,15 +132,6 @@ static bool has_same_values(const struct hwt_reading *a, const struct hwt_readin
 	       a->count.running_ns == b->count.running_ns && a->derived.unit == b->derived.unit &&
 	       a->derived.value == b->derived.value &&
 	       !((a->labels.present | b->labels.present) & shown);
-}
-
-/* One reading with a cgroup gives them all the field. */
-static bool has_cgroups(const struct hwt_frame *frame)
-{
-	for (size_t i = 0; i < frame->readings.count; i++)
-		if (labels_have(&frame->readings.items[i].labels, HWT_LABEL_CGROUP))
-			return true;
-	return false;
 }
 
 static uint64_t running_ns(const struct hwt_frame *frame, const struct hwt_reading *reading)
@@ -170,20 +155,25 @@ static void add_metric_unit(struct text *text, const struct hwt_reading *metric,
 	escape(text, metric->unit);
 	text_add(text, *metric->unit ? "  " : "");
 	escape(text, metric->name);
-	add_suffix(text, labels_text(&metric->labels, HWT_LABEL_REGION), escape);
+	cell_add_suffix(text, labels_text(&metric->labels, HWT_LABEL_REGION), escape);
 }
 
-static struct perf_rows start_rows(struct perf_state *state, const struct hwt_frame *frame)
+/* The state is the split of the last frame of counts, whose fields a frame of regions must have. */
+static struct perf_rows start_rows(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct perf_rows rows = { .frame = frame, .has_cgroups = has_cgroups(frame) };
+	struct perf_rows rows = { .buffer = buffer, .text = &buffer->text, .frame = frame };
+	label_set *split = buffer->state;
 
 	if (!(frame->split & BY(REGION)))
-		state->split = frame->split;
-	rows.split = state->split;
+		*split = frame->split;
+	rows.split = *split;
 	rows.mode = aggregation_of(rows.split);
-	for (size_t i = 0; rows.mode && !rows.first_place && i < frame->readings.count; i++) {
-		if (labels_have(&frame->readings.items[i].labels, rows.mode->label))
-			rows.first_place = &frame->readings.items[i].labels;
+	vec_for_each(reading, &frame->readings) {
+		/* One reading with a cgroup gives them all the field. */
+		rows.has_cgroups |= labels_have(&reading->labels, HWT_LABEL_CGROUP);
+		if (!rows.first_place && rows.mode &&
+		    labels_have(&reading->labels, rows.mode->label))
+			rows.first_place = &reading->labels;
 	}
 	return rows;
 }
@@ -207,164 +197,154 @@ static struct perf_place place_of(const struct perf_rows *rows, const struct hwt
 	return (struct perf_place){ mode, rows->first_place, 1 };
 }
 
-/* Ends the row as the last one ended, if that is right. Otherwise the caller sets `values.end`. */
-static bool repeat_values(struct perf_rows *rows, struct text *text,
-			  const struct hwt_reading *reading)
+static ALWAYS_INLINE void add_rows(struct perf_rows *rows, const struct perf_layout *layout)
 {
-	const bool is_same = rows->last && has_same_values(reading, rows->last);
+	const struct hwt_reading *last = NULL;
+	struct text *text = rows->text;
+	struct byte_range time = { text->length, 0 };
+	struct byte_range values = { 0 };
 
-	rows->last = reading;
-	if (is_same)
-		text_add_again(text, rows->values.start, rows->values.end);
-	else
-		rows->values.start = text->length;
-	return is_same;
+	vec_for_each(reading, &rows->frame->readings) {
+		if (is_skipped(rows, reading))
+			continue;
+		if (last) {
+			text_add_again(text, time.start, time.end);
+		} else {
+			rows->field_start = time.start;
+			layout->add_time(rows);
+			time.end = text->length;
+		}
+		rows->field_start = text->length;
+		if (rows->mode)
+			layout->add_place(rows, place_of(rows, reading));
+		if (last && has_same_values(reading, last)) {
+			text_add_again(text, values.start, values.end);
+		} else {
+			values.start = text->length;
+			layout->add_values(rows, reading);
+			values.end = text->length;
+		}
+		last = reading;
+	}
 }
 
-static void end_number(struct csv_line *line)
+static void end_number(struct perf_rows *rows)
 {
-	if (line->splits_numbers)
-		escape_quote_field(line->text, line->field_start, line->separator);
-	text_add_bytes(line->text, line->separator, line->separator_length);
-	line->field_start = line->text->length;
+	if (rows->splits_numbers)
+		escape_quote_field(rows->text, rows->field_start, rows->separator);
+	text_add_bytes(rows->text, rows->separator, rows->separator_length);
+	rows->field_start = rows->text->length;
 }
 
-static void end_text(struct csv_line *line)
+static void end_text(struct perf_rows *rows)
 {
-	if (!line->splits_numbers)
-		escape_quote_field(line->text, line->field_start, line->separator);
-	end_number(line);
+	if (!rows->splits_numbers)
+		escape_quote_field(rows->text, rows->field_start, rows->separator);
+	end_number(rows);
 }
 
-static void csv_add_time(struct csv_line *line, const struct write_buffer *buffer,
-			 const struct hwt_frame *frame)
+static void csv_add_time(struct perf_rows *rows)
 {
+	const struct hwt_frame *frame = rows->frame;
 	/* Spaces that pad would be taken for separators. */
-	bool pads = line->separator[0] != ' ';
+	bool pads = rows->separator[0] != ' ';
 	size_t padding = SECONDS_WIDTH - 1;
 
 	if (frame->span == HWT_SPAN_INTERVAL) {
 		for (uint64_t rest = frame->time_ns / NS_PER_SECOND; rest > 9 && padding;
 		     rest /= 10)
 			padding--;
-		text_add_repeated(line->text, ' ', pads ? padding : 0);
-		digits_add_seconds(line->text, frame->time_ns, 9);
-		end_number(line);
-	} else if (buffer_has_flag(buffer, HWT_WRITER_STREAM) &&
-		   !buffer_has_flag(buffer, HWT_WRITER_NO_CSV_SUMMARY)) {
-		text_add(line->text, pads ? "         summary" : "summary");
-		end_text(line);
+		text_add_repeated(rows->text, ' ', pads ? padding : 0);
+		digits_add_seconds(rows->text, frame->time_ns, 9);
+		end_number(rows);
+	} else if (buffer_has_flag(rows->buffer, HWT_WRITER_STREAM) &&
+		   !buffer_has_flag(rows->buffer, HWT_WRITER_NO_CSV_SUMMARY)) {
+		text_add(rows->text, pads ? "         summary" : "summary");
+		end_text(rows);
 	}
 }
 
-static void csv_add_place(struct csv_line *line, struct perf_place place)
+static void csv_add_place(struct perf_rows *rows, struct perf_place place)
 {
-	cell_add_place(line->text, place.mode, place.labels, escape_plain);
-	end_text(line);
+	cell_add_place(rows->text, place.mode, place.labels, escape_plain);
+	end_text(rows);
 	if (place.mode->counts_cpus) {
-		text_add_u64(line->text, place.cpus);
-		end_number(line);
+		text_add_u64(rows->text, place.cpus);
+		end_number(rows);
 	}
 }
 
-static void csv_add_count(struct csv_line *line, const struct hwt_reading *reading)
+static void csv_add_values(struct perf_rows *rows, const struct hwt_reading *reading)
 {
-	const char *missing = missing_value(reading);
+	const unsigned int derived_decimals = cell_derived_decimals(reading);
+	struct text *text = rows->text;
 
-	if (missing)
-		text_add(line->text, missing);
-	else
-		cell_add_perf_value(line->text, reading, 2, 0);
-	end_text(line);
-	escape_plain(line->text, cell_unit(reading));
-	end_text(line);
-	add_event(line->text, reading, escape_plain);
-	end_text(line);
-}
-
-static void csv_add_cgroup(struct csv_line *line, const struct hwt_reading *reading)
-{
-	const char *cgroup = labels_text(&reading->labels, HWT_LABEL_CGROUP);
-
-	escape_plain(line->text, cgroup ? cgroup : "");
-	end_text(line);
-}
-
-static void csv_add_figures(struct csv_line *line, const struct hwt_frame *frame,
-			    const struct hwt_reading *reading)
-{
-	bool has_derived = cell_derived_decimals(reading);
-	struct text *text = line->text;
-
-	if (frame->runs > 1) {
+	add_value(text, reading, 2, 0);
+	end_text(rows);
+	escape_plain(text, cell_unit(reading));
+	end_text(rows);
+	add_event(text, reading, escape_plain);
+	end_text(rows);
+	if (rows->has_cgroups) {
+		escape_plain(text, labels_text(&reading->labels, HWT_LABEL_CGROUP) ?: "");
+		end_text(rows);
+	}
+	if (rows->frame->runs > 1) {
 		text_add_fixed(text, error_percent(reading), 2);
 		text_add_char(text, '%');
-		end_number(line);
+		end_number(rows);
 	}
-	text_add_u64(text, running_ns(frame, reading));
-	end_number(line);
+	text_add_u64(text, running_ns(rows->frame, reading));
+	end_number(rows);
 	text_add_fixed(text, cell_running_percent(reading), 2);
-	end_number(line);
+	end_number(rows);
 
-	if (has_derived)
-		text_add_fixed(text, reading->derived.value, cell_derived_decimals(reading));
-	else if (reading->role == ROLE_METRIC && reading_has_value(reading))
-		cell_add_perf_value(text, reading, 2, 0);
-	end_number(line);
-	if (has_derived)
+	if (derived_decimals) {
+		text_add_fixed(text, reading->derived.value, derived_decimals);
+		end_number(rows);
 		escape_plain(text, reading->derived.unit);
-	else if (reading->role == ROLE_METRIC && reading_has_value(reading))
+	} else if (reading->role == ROLE_METRIC && cell_has_value(reading)) {
+		cell_add_perf_value(text, reading, 2, 0);
+		end_number(rows);
 		add_metric_unit(text, reading, escape_plain);
-	escape_quote_field(text, line->field_start, line->separator);
+	} else {
+		end_number(rows);
+	}
+	escape_quote_field(text, rows->field_start, rows->separator);
 	text_add_char(text, '\n');
 }
 
 static int perf_csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	const char *separator = buffer->options.separator ? buffer->options.separator : ",";
-	struct perf_rows rows = start_rows(buffer->state, frame);
-	struct text *text = &buffer->text;
-	struct csv_line line = {
-		.text = text,
-		.separator = separator,
-		.separator_length = strlen(separator),
-		.splits_numbers = strpbrk(separator, "0123456789.-%") != NULL,
-	};
-	struct byte_range time = { 0 };
+	struct perf_rows rows = start_rows(buffer, frame);
 
-	vec_for_each(reading, &frame->readings) {
-		if (is_skipped(&rows, reading))
-			continue;
-		if (rows.last) {
-			text_add_again(text, time.start, time.end);
-		} else {
-			time.start = line.field_start = text->length;
-			csv_add_time(&line, buffer, frame);
-			time.end = text->length;
-		}
-		line.field_start = text->length;
-		if (rows.mode)
-			csv_add_place(&line, place_of(&rows, reading));
-		if (repeat_values(&rows, text, reading))
-			continue;
-		csv_add_count(&line, reading);
-		if (rows.has_cgroups)
-			csv_add_cgroup(&line, reading);
-		csv_add_figures(&line, frame, reading);
-		rows.values.end = text->length;
-	}
+	rows.separator = buffer->options.separator ?: ",";
+	rows.separator_length = strlen(rows.separator);
+	rows.splits_numbers = strpbrk(rows.separator, "0123456789.-%");
+	add_rows(&rows, &(const struct perf_layout){ csv_add_time, csv_add_place, csv_add_values });
 	return 0;
 }
 
 const struct format perf_csv_format = {
 	.name = "perf-csv",
-	.state_size = sizeof(struct perf_state),
+	.state_size = sizeof(label_set),
 	.heading = meta_add_started,
 	.frame = perf_csv_frame,
 };
 
-static void json_add_place(struct text *text, struct perf_place place)
+static void json_add_time(struct perf_rows *rows)
 {
+	text_add_char(rows->text, '{');
+	if (rows->frame->span == HWT_SPAN_INTERVAL) {
+		text_add(rows->text, "\"interval\" : ");
+		digits_add_seconds(rows->text, rows->frame->time_ns, 9);
+		text_add(rows->text, ", ");
+	}
+}
+
+static void json_add_place(struct perf_rows *rows, struct perf_place place)
+{
+	struct text *text = rows->text;
 	const struct aggregation *mode = place.mode;
 	const struct labels *labels = place.labels;
 
@@ -382,81 +362,55 @@ static void json_add_place(struct text *text, struct perf_place place)
 	}
 }
 
-static void json_add_count(struct text *text, const struct hwt_reading *reading)
+static void json_add_values(struct perf_rows *rows, const struct hwt_reading *reading)
 {
-	const char *missing = missing_value(reading);
+	const bool has_derived = cell_derived_decimals(reading);
+	struct text *text = rows->text;
 
 	text_add(text, "\"counter-value\" : \"");
-	if (missing)
-		text_add(text, missing);
-	else
-		cell_add_perf_value(text, reading, JSON_DECIMALS, JSON_DECIMALS);
+	add_value(text, reading, JSON_DECIMALS, JSON_DECIMALS);
 	text_add(text, "\", \"unit\" : \"");
 	escape_json(text, cell_unit(reading));
 	text_add(text, "\", \"event\" : \"");
 	add_event(text, reading, escape_json);
 	text_add_char(text, '"');
-}
-
-static void json_add_figures(struct text *text, const struct hwt_frame *frame,
-			     const struct hwt_reading *reading)
-{
-	bool has_derived = cell_derived_decimals(reading);
-
-	if (frame->runs > 1) {
+	if (rows->has_cgroups) {
+		text_add(text, ", \"cgroup\" : ");
+		escape_json_quoted(text, labels_text(&reading->labels, HWT_LABEL_CGROUP) ?: "");
+	}
+	if (rows->frame->runs > 1) {
 		text_add(text, ", \"variance\" : ");
 		text_add_fixed(text, error_percent(reading), 2);
 	}
 	text_add(text, ", \"event-runtime\" : ");
-	text_add_u64(text, running_ns(frame, reading));
+	text_add_u64(text, running_ns(rows->frame, reading));
 	text_add(text, ", \"pcnt-running\" : ");
 	text_add_fixed(text, cell_running_percent(reading), 2);
+
 	text_add(text, ", \"metric-value\" : ");
-	if (reading->role == ROLE_METRIC && reading_has_value(reading)) {
+	if (reading->role == ROLE_METRIC && cell_has_value(reading)) {
 		cell_add_perf_value(text, reading, JSON_DECIMALS, JSON_DECIMALS);
 		text_add(text, ", \"metric-unit\" : \"");
 		add_metric_unit(text, reading, escape_json);
-		text_add_char(text, '"');
-		return;
+	} else {
+		text_add_fixed(text, has_derived ? reading->derived.value : 0, JSON_DECIMALS);
+		text_add(text, ", \"metric-unit\" : \"");
+		escape_json(text, has_derived ? reading->derived.unit : "");
 	}
-	text_add_fixed(text, has_derived ? reading->derived.value : 0, JSON_DECIMALS);
-	text_add(text, ", \"metric-unit\" : ");
-	escape_json_quoted(text, has_derived ? reading->derived.unit : "");
+	text_add(text, "\"}\n");
 }
 
 static int perf_json_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct perf_rows rows = start_rows(buffer->state, frame);
-	struct text *text = &buffer->text;
+	struct perf_rows rows = start_rows(buffer, frame);
 
-	vec_for_each(reading, &frame->readings) {
-		if (is_skipped(&rows, reading))
-			continue;
-		text_add_char(text, '{');
-		if (frame->span == HWT_SPAN_INTERVAL) {
-			text_add(text, "\"interval\" : ");
-			digits_add_seconds(text, frame->time_ns, 9);
-			text_add(text, ", ");
-		}
-		if (rows.mode)
-			json_add_place(text, place_of(&rows, reading));
-		if (repeat_values(&rows, text, reading))
-			continue;
-		json_add_count(text, reading);
-		if (rows.has_cgroups) {
-			text_add(text, ", \"cgroup\" : ");
-			escape_json_quoted(text,
-					   labels_text(&reading->labels, HWT_LABEL_CGROUP) ?: "");
-		}
-		json_add_figures(text, frame, reading);
-		text_add(text, "}\n");
-		rows.values.end = text->length;
-	}
+	add_rows(&rows,
+		 &(const struct perf_layout){ json_add_time, json_add_place, json_add_values });
 	return 0;
 }
 
 const struct format perf_json_format = {
 	.name = "perf-json",
-	.state_size = sizeof(struct perf_state),
+	.state_size = sizeof(label_set),
 	.frame = perf_json_frame,
 };

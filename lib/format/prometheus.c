@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Prometheus's text format: the present state of every series, whatever frames it came in. */
 #include <math.h>
-#include <search.h>
 #include <string.h>
-#include <strings.h>
 
+#include "base/match.h"
+#include "base/strmap.h"
 #include "format/escape.h"
 #include "format/format.h"
 
@@ -28,19 +28,18 @@ struct sample_value {
 };
 
 struct time_series {
-	char *key; /* 'name{labels', without the brace that closes it */
+	const char *key; /* 'name{labels', without the brace that closes it */
 	size_t name_length;
 	struct base_unit base;
 	bool is_counter;
 	bool has_intervals;
-	struct sample_value
-		earlier; /* of a counter: its intervals so far, or the totals of earlier runs */
+	struct sample_value earlier; /* a counter's intervals so far, or its earlier runs */
 	struct sample_value shown;
 
 	/* Of its last reading */
 	enum hwt_status status;
-	struct text comm; /* as a label, or empty */
-	struct text reason; /* the same */
+	const char *comm; /* as a label, or empty */
+	const char *reason; /* the same */
 	uint64_t frame;
 	uint64_t time_ns;
 	unsigned int run;
@@ -50,16 +49,16 @@ struct time_series {
 };
 
 struct prometheus_state {
-	VEC(struct time_series *) series;
-	void *by_key; /* a tree of the same */
-	struct text key;
+	VEC(struct time_series) series;
+	struct strmap texts; /* of the series. The number of a key is its position, plus one. */
+	struct text scratch;
 	uint64_t frame; /* the number of the current one */
 	bool has_intervals;
 
 	/* The last frame of a stream that could end a series */
 	uint64_t ending_frame;
 	uint64_t ending_ns;
-	size_t count_at_sweep;
+	size_t texts_at_sweep;
 };
 
 static const struct known_unit {
@@ -112,13 +111,6 @@ static const struct known_unit *find_unit(const char *spelling)
 	return NULL;
 }
 
-static struct base_unit base_unit_of(const char *unit)
-{
-	const struct known_unit *found = find_unit(unit);
-
-	return found ? found->base : (struct base_unit){ 1, 1 };
-}
-
 /* Any other reading is a gauge. */
 static bool is_counter(const struct hwt_reading *reading)
 {
@@ -167,8 +159,9 @@ static bool take_word(const char **name, struct text *word)
 /* As "mhz" in "avg_mhz", which would contradict "hertz". */
 static bool repeats_unit(const char *word, const struct known_unit *unit)
 {
-	return unit && (!strcasecmp(word, unit->spelling) || !strcmp(word, unit->suffix) ||
-			(*unit->spelling == '%' && !strcmp(word, "percent")));
+	return unit &&
+	       (!match_compare_folded(word, unit->spelling) || !strcmp(word, unit->suffix) ||
+		(*unit->spelling == '%' && !strcmp(word, "percent")));
 }
 
 /* "hwtally_task_clock_seconds_total" */
@@ -249,10 +242,10 @@ static void add_labels(struct text *text, const struct hwt_reading *reading, lab
 	label_set shown = labels->present;
 
 	if (labels_have(labels, HWT_LABEL_PID))
-		shown &= ~HWT_BY(HWT_LABEL_COMM);
+		shown &= ~BY(COMM);
 	/* A task's series continues when it exits. Only a sum of exited tasks has a `state`. */
-	if (labels_have(labels, split & HWT_BY(HWT_LABEL_TID) ? HWT_LABEL_TID : HWT_LABEL_PID))
-		shown &= ~HWT_BY(HWT_LABEL_STATE);
+	if (labels_have(labels, split & BY(TID) ? HWT_LABEL_TID : HWT_LABEL_PID))
+		shown &= ~BY(STATE);
 
 	text_add(text, "event=");
 	add_quoted(text, reading->name);
@@ -269,44 +262,6 @@ static void add_labels(struct text *text, const struct hwt_reading *reading, lab
 	}
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return strcmp(((const struct time_series *)a)->key, ((const struct time_series *)b)->key);
-}
-
-static int compare_pointed(const void *a, const void *b)
-{
-	return compare_keys(*(struct time_series *const *)a, *(struct time_series *const *)b);
-}
-
-static void drop(struct prometheus_state *state, struct time_series *series)
-{
-	if (series->key)
-		tdelete(series, &state->by_key, compare_keys);
-	text_free(&series->comm);
-	text_free(&series->reason);
-	free(series->key);
-	free(series);
-}
-
-static struct time_series *add_series(struct prometheus_state *state,
-				      const struct hwt_reading *reading)
-{
-	struct time_series *series = calloc(1, sizeof(*series));
-
-	if (!series)
-		return NULL;
-	series->key = strdup(state->key.bytes);
-	series->name_length = strcspn(state->key.bytes, "{");
-	series->base = base_unit_of(reading->unit);
-	series->is_counter = is_counter(reading);
-	if (series->key && tsearch(series, &state->by_key, compare_keys) &&
-	    !vec_push(&state->series, series))
-		return series;
-	drop(state, series);
-	return NULL;
-}
-
 /* An idle thread may have no reading, and must not lose its count at once. */
 static bool has_ended(const struct prometheus_state *state, const struct time_series *series)
 {
@@ -314,23 +269,29 @@ static bool has_ended(const struct prometheus_state *state, const struct time_se
 	       (series->ends_when_absent || state->ending_ns > series->time_ns + STALE_NS);
 }
 
-/* The series of the current key. One that has ended starts again from 0. */
+/* The series whose key is in `scratch`. One that has ended starts again from 0. */
 static struct time_series *find_key(struct prometheus_state *state,
 				    const struct hwt_reading *reading)
 {
-	struct time_series **found;
+	struct strmap_entry *entry =
+		state->scratch.failed ? NULL : strmap_add(&state->texts, state->scratch.bytes);
+	struct time_series *series;
 
-	if (state->key.failed)
+	if (entry && !entry->number && !vec_push(&state->series, (struct time_series){ 0 }))
+		entry->number = state->series.count;
+	if (!entry || !entry->number)
 		return NULL;
-	found = tfind(&(struct time_series){ .key = state->key.bytes }, &state->by_key,
-		      compare_keys);
-	if (!found)
-		return add_series(state, reading);
-	if (has_ended(state, *found)) {
-		(*found)->earlier = (*found)->shown = (struct sample_value){ 0 };
-		(*found)->has_intervals = false;
+	series = &state->series.items[entry->number - 1];
+	if (!series->key || has_ended(state, series)) {
+		const struct known_unit *unit = find_unit(reading->unit);
+
+		*series = (struct time_series){ .key = entry->key,
+						.name_length = strcspn(entry->key, "{"),
+						.base = unit ? unit->base
+							     : (struct base_unit){ 1, 1 },
+						.is_counter = is_counter(reading) };
 	}
-	return *found;
+	return series;
 }
 
 /* An event that is named twice, or a reused pid, must not repeat a series. */
@@ -340,17 +301,17 @@ static struct time_series *find_series(struct prometheus_state *state,
 {
 	struct time_series *series;
 
-	text_truncate(&state->key, 0);
-	add_name(&state->key, reading);
-	text_add_char(&state->key, '{');
-	add_labels(&state->key, reading, frame->split);
+	text_truncate(&state->scratch, 0);
+	add_name(&state->scratch, reading);
+	text_add_char(&state->scratch, '{');
+	add_labels(&state->scratch, reading, frame->split);
 	series = find_key(state, reading);
 	if (!series)
 		return NULL;
 	series->copies = series->frame == state->frame ? series->copies + 1 : 1;
 	if (series->copies == 1)
 		return series;
-	text_printf(&state->key, ",copy=\"%u\"", series->copies);
+	text_printf(&state->scratch, ",copy=\"%u\"", series->copies);
 	return find_key(state, reading);
 }
 
@@ -384,6 +345,13 @@ static void take_value(struct time_series *series, const struct hwt_frame *frame
 		series->shown = value;
 }
 
+static const char *keep_label(struct prometheus_state *state, const char *name, const char *value)
+{
+	text_truncate(&state->scratch, 0);
+	add_label(&state->scratch, name, value);
+	return value ? strmap_intern(&state->texts, text_string(&state->scratch)) : "";
+}
+
 static int take_reading(struct write_buffer *buffer, const struct hwt_frame *frame,
 			const struct hwt_reading *reading)
 {
@@ -391,6 +359,7 @@ static int take_reading(struct write_buffer *buffer, const struct hwt_frame *fra
 	struct time_series *series = find_series(state, frame, reading);
 	const bool is_interval = frame->span == HWT_SPAN_INTERVAL;
 	const struct labels *labels = &reading->labels;
+	const bool has_pid = labels_have(labels, HWT_LABEL_PID);
 
 	if (!series)
 		return error_no_memory();
@@ -400,35 +369,52 @@ static int take_reading(struct write_buffer *buffer, const struct hwt_frame *fra
 		return 0;
 	series->has_intervals = is_interval;
 	series->time_ns = frame->time_ns;
-	series->ends_when_absent = labels_have(labels, HWT_LABEL_PID) &&
-				   (!series->is_counter || labels_have(labels, HWT_LABEL_STATE));
+	series->ends_when_absent =
+		has_pid && (!series->is_counter || labels_have(labels, HWT_LABEL_STATE));
 	series->status = reading->status;
 	if (reading_has_value(reading) && isfinite(reading->value))
 		take_value(series, frame, reading, buffer_has_flag(buffer, HWT_WRITER_STREAM));
 	else if (reading_has_value(reading))
 		series->status = HWT_STATUS_NOT_COUNTED;
 
-	text_truncate(&series->comm, 0);
-	if (labels_have(labels, HWT_LABEL_PID))
-		add_label(&series->comm, "comm", labels_text(labels, HWT_LABEL_COMM));
+	series->comm =
+		keep_label(state, "comm", has_pid ? labels_text(labels, HWT_LABEL_COMM) : NULL);
 	/* The reasons of estimates hold figures, and each new one would be a new series. */
-	text_truncate(&series->reason, 0);
-	if (status_is_worse(series->status, HWT_STATUS_CONTENDED))
-		add_label(&series->reason, "reason", reading->reason);
-	return text_check(&series->comm) ?: text_check(&series->reason);
+	series->reason = keep_label(
+		state, "reason",
+		status_is_worse(series->status, HWT_STATUS_CONTENDED) ? reading->reason : NULL);
+	return state->scratch.failed || state->texts.failed ? error_no_memory() : 0;
 }
 
-static void drop_ended(struct prometheus_state *state)
+static int compare_keys(const void *a, const void *b)
 {
+	return strcmp(((const struct time_series *)a)->key, ((const struct time_series *)b)->key);
+}
+
+/* Sorts the series, and frees those that have ended and the texts that are no longer used. */
+static int sweep(struct prometheus_state *state)
+{
+	struct strmap texts = { 0 };
 	size_t kept = 0;
 
+	vec_sort(&state->series, compare_keys);
 	vec_for_each(series, &state->series) {
-		if (has_ended(state, *series))
-			drop(state, *series);
-		else
-			state->series.items[kept++] = *series;
+		struct strmap_entry *entry =
+			has_ended(state, series) ? NULL : strmap_add(&texts, series->key);
+
+		if (!entry)
+			continue;
+		series->key = entry->key;
+		series->comm = strmap_intern(&texts, series->comm);
+		series->reason = strmap_intern(&texts, series->reason);
+		state->series.items[kept] = *series;
+		entry->number = ++kept;
 	}
-	state->count_at_sweep = state->series.count = kept;
+	strmap_free(&state->texts);
+	state->texts = texts;
+	state->series.count = kept;
+	state->texts_at_sweep = texts.entries.count;
+	return texts.failed ? error_no_memory() : 0;
 }
 
 static int prometheus_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
@@ -447,8 +433,8 @@ static int prometheus_frame(struct write_buffer *buffer, const struct hwt_frame 
 		state->ending_ns = frame->time_ns;
 	}
 	/* To look at every series for each frame would be quadratic, for many small frames. */
-	if (state->series.count > 2 * state->count_at_sweep)
-		drop_ended(state);
+	if (!err && state->texts.entries.count > 2 * state->texts_at_sweep)
+		err = sweep(state);
 	return err;
 }
 
@@ -468,7 +454,7 @@ static void add_sample(struct text *text, const struct time_series *series)
 	const struct base_unit *base = &series->base;
 
 	text_add(text, series->key);
-	text_add(text, text_string(&series->comm));
+	text_add(text, series->comm);
 	text_add(text, "} ");
 	if (!series->shown.is_rounded && base->times == base->over)
 		text_add_u64(text, series->shown.whole);
@@ -481,7 +467,7 @@ static void add_sample(struct text *text, const struct time_series *series)
 static void add_about(struct text *text, const char *metric, const struct time_series *series)
 {
 	text_printf(text, "%s%s%s,metric=\"%.*s\"", metric, series->key + series->name_length,
-		    text_string(&series->comm), (int)series->name_length, series->key);
+		    series->comm, (int)series->name_length, series->key);
 }
 
 static void add_runs(struct text *text, const struct prometheus_state *state)
@@ -489,14 +475,14 @@ static void add_runs(struct text *text, const struct prometheus_state *state)
 	const size_t start = text->length;
 
 	vec_for_each(series, &state->series) {
-		if (!(*series)->runs || !status_has_value((*series)->status))
+		if (!series->runs || !status_has_value(series->status))
 			continue;
 		if (text->length == start)
 			text_add(text, "# HELP " RUNS_METRIC
 				       " How many runs the value of a series is the mean or the "
 				       "median of.\n# TYPE " RUNS_METRIC " gauge\n");
-		add_about(text, RUNS_METRIC, *series);
-		text_printf(text, "} %u\n", (*series)->runs);
+		add_about(text, RUNS_METRIC, series);
+		text_printf(text, "} %u\n", series->runs);
 	}
 }
 
@@ -505,15 +491,15 @@ static int prometheus_document(struct write_buffer *buffer)
 	struct prometheus_state *state = buffer->state;
 	const struct time_series *last = NULL;
 
-	drop_ended(state);
-	vec_sort(&state->series, compare_pointed);
+	if (sweep(state))
+		return -ENOMEM;
 	vec_for_each(series, &state->series) {
-		if (!status_has_value((*series)->status))
+		if (!status_has_value(series->status))
 			continue;
-		if (!last || strncmp(last->key, (*series)->key, last->name_length + 1) != 0)
-			add_heading(&buffer->text, *series);
-		add_sample(&buffer->text, *series);
-		last = *series;
+		if (!last || strncmp(last->key, series->key, last->name_length + 1) != 0)
+			add_heading(&buffer->text, series);
+		add_sample(&buffer->text, series);
+		last = series;
 	}
 	if (state->series.count)
 		text_add(&buffer->text,
@@ -521,9 +507,9 @@ static int prometheus_document(struct write_buffer *buffer)
 			 "holds, or why it has no value.\n"
 			 "# TYPE " STATUS_METRIC " gauge\n");
 	vec_for_each(series, &state->series) {
-		add_about(&buffer->text, STATUS_METRIC, *series);
-		text_printf(&buffer->text, ",status=\"%s\"%s} 1\n",
-			    hwt_status_name((*series)->status), text_string(&(*series)->reason));
+		add_about(&buffer->text, STATUS_METRIC, series);
+		text_printf(&buffer->text, ",status=\"%s\"%s} 1\n", hwt_status_name(series->status),
+			    series->reason);
 	}
 	add_runs(&buffer->text, state);
 	return 0;
@@ -533,10 +519,9 @@ static void prometheus_free(void *data)
 {
 	struct prometheus_state *state = data;
 
-	vec_for_each(series, &state->series)
-		drop(state, *series);
+	strmap_free(&state->texts);
 	vec_free(&state->series);
-	text_free(&state->key);
+	text_free(&state->scratch);
 }
 
 const struct format prometheus_format = {

@@ -120,39 +120,31 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 	fill_labels(row, &reading->labels);
 }
 
-void record_join_remarks(struct record_remarks *remarks, const struct hwt_frame *frame)
+int record_join_remarks(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	text_truncate(&remarks->texts, 0);
-	text_truncate(&remarks->codes, 0);
+	text_truncate(&buffer->remarks, 0);
+	text_truncate(&buffer->remark_codes, 0);
 	vec_for_each(remark, &frame->remarks) {
 		if (remark != frame->remarks.items) {
-			text_add_char(&remarks->texts, '\n');
-			text_add_char(&remarks->codes, ',');
+			text_add_char(&buffer->remarks, '\n');
+			text_add_char(&buffer->remark_codes, ',');
 		}
 		/* Readers pair each line with a code. */
 		for (const char *at = remark->text; *at; at++)
-			text_add_char(&remarks->texts, (char)(*at == '\n' ? ' ' : *at));
-		text_add(&remarks->codes, remark->code);
+			text_add_char(&buffer->remarks, (char)(*at == '\n' ? ' ' : *at));
+		text_add(&buffer->remark_codes, remark->code);
 	}
+	return text_check(&buffer->remarks) ?: text_check(&buffer->remark_codes);
 }
 
-void record_fill_remarks(struct field row[RECORD_FIELD_COUNT], const struct record_remarks *remarks)
+void record_fill_all(struct field row[RECORD_FIELD_COUNT], const struct write_buffer *buffer,
+		     const struct hwt_frame *frame, const struct hwt_reading *reading)
 {
-	if (!remarks->codes.length)
-		return;
-	row[RECORD_REMARK] = field_text(text_string(&remarks->texts));
-	row[RECORD_REMARK_CODES] = field_text(text_string(&remarks->codes));
-}
-
-int record_check_remarks(const struct record_remarks *remarks)
-{
-	return text_check(&remarks->texts) ?: text_check(&remarks->codes);
-}
-
-void record_free_remarks(void *remarks)
-{
-	text_free(&((struct record_remarks *)remarks)->texts);
-	text_free(&((struct record_remarks *)remarks)->codes);
+	record_fill(row, frame, reading, buffer_has_flag(buffer, HWT_WRITER_STREAM));
+	if (frame->remarks.count) {
+		row[RECORD_REMARK] = field_text(text_string(&buffer->remarks));
+		row[RECORD_REMARK_CODES] = field_text(text_string(&buffer->remark_codes));
+	}
 }
 
 /* Replaces *@text, or @fallback if that is NULL, with a copy. */

@@ -44,12 +44,6 @@ static inline size_t record_label_field(enum hwt_label label)
 				       : RECORD_LATER_LABELS + (size_t)(label - HWT_LABEL_RANK - 1);
 }
 
-/* A frame's remarks, as the fields `remark` and `remark_codes` hold them. Zeroed is empty. */
-struct record_remarks {
-	struct text texts;
-	struct text codes;
-};
-
 /* Returns a listing without rows that describes the record, and uses @columns. */
 struct listing record_describe(struct listing_column columns[RECORD_FIELD_COUNT]);
 
@@ -57,11 +51,12 @@ struct listing record_describe(struct listing_column columns[RECORD_FIELD_COUNT]
 void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *frame,
 		 const struct hwt_reading *reading, bool in_stream);
 
-void record_join_remarks(struct record_remarks *remarks, const struct hwt_frame *frame);
-void record_fill_remarks(struct field row[RECORD_FIELD_COUNT],
-			 const struct record_remarks *remarks);
-int record_check_remarks(const struct record_remarks *remarks);
-void record_free_remarks(void *remarks);
+/* Puts the remarks of @frame in the buffer's `remarks` and `remark_codes`, for the next call. */
+int record_join_remarks(struct write_buffer *buffer, const struct hwt_frame *frame);
+
+/* Fills all the fields. */
+void record_fill_all(struct field row[RECORD_FIELD_COUNT], const struct write_buffer *buffer,
+		     const struct hwt_frame *frame, const struct hwt_reading *reading);
 
 /*
  * Fills in what @meta lacks, as a writer does, and moves its texts to @arena. The CPU model is read

@@ -6,31 +6,30 @@
 /* Negative if there is none. */
 static int cell_of(const struct hwt_reading *reading)
 {
-	static const struct {
-		enum sensor_id sensor;
-		const char *name;
-	} statistics[] = { { SENSOR_AVG_MHZ, "mean" },
-			   { SENSOR_AVG_MHZ, "std" },
-			   { SENSOR_BUSY_MHZ, "min" },
-			   { SENSOR_BUSY_MHZ, "max" } };
+	static const char *const statistics[CLOCK_STATISTICS] = { "mean", "std", "min", "max" };
 	static const char *const domains[DOMAIN_COUNT] = { "package", "cores", "uncore", "dram",
 							   "psys" };
+	const label_set labels = reading->labels.present;
 	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
 	const char *domain = labels_text(&reading->labels, HWT_LABEL_DOMAIN) ?: domains[0];
-	const enum sensor_id sensor = sensor_find(reading->name);
+	const int sensor = (int)sensor_find(reading->name);
 
-	if (sensor >= SENSOR_ENERGY && sensor <= SENSOR_POWER_CAP) {
-		for (int i = 0; i < DOMAIN_COUNT; i++) {
-			if (!strcmp(domains[i], domain))
-				return RAPL_CELL((int)sensor - SENSOR_ENERGY, i);
-		}
+	for (int i = 0; statistic && sensor <= SENSOR_BUSY_MHZ && i < CLOCK_STATISTICS; i++) {
+		if (!strcmp(statistics[i], statistic))
+			return CLOCK_CELL(sensor, i);
+	}
+	/* There are no rows for nodes, caches and clusters. */
+	if (statistic || sensor == SENSOR_COUNT ||
+	    (labels & (BY(NODE) | BY(CACHE) | BY(CLUSTER)) &&
+	     !(labels & (BY(CPU) | BY(CORE) | BY(PMU)))))
 		return -1;
+	if (sensor < SENSOR_ENERGY || sensor > SENSOR_POWER_CAP)
+		return sensor;
+	for (int i = 0; i < DOMAIN_COUNT; i++) {
+		if (!strcmp(domains[i], domain))
+			return RAPL_CELL(sensor - SENSOR_ENERGY, i);
 	}
-	for (size_t i = 0; statistic && i < ARRAY_SIZE(statistics); i++) {
-		if (statistics[i].sensor == sensor && !strcmp(statistics[i].name, statistic))
-			return CELL_AVG_MHZ_MEAN + (int)i;
-	}
-	return statistic || sensor == SENSOR_COUNT ? -1 : (int)sensor;
+	return -1;
 }
 
 static int64_t take_label(const struct labels *labels, enum hwt_label label,
@@ -86,56 +85,56 @@ static void absorb(struct sensor_row *into, struct sensor_row *from)
 	from->is_hidden = true;
 }
 
-/* Merges the rows of one place, and removes those that this frame left hidden. */
-static void compact(struct sensor_pivot *pivot)
+/* Fills the cells of the rows that exist, and appends an empty row for each other reading. */
+static int fill_cells(struct sensor_pivot *pivot, const struct hwt_frame *sensors)
 {
-	struct sensor_row *rows = pivot->rows.items;
-	size_t kept = 0;
+	const size_t known = pivot->rows.count;
+	int err = 0;
 
+	pivot->others.count = 0;
 	vec_for_each(row, &pivot->rows) {
-		if (kept && !compare_rows(&rows[kept - 1], row))
-			absorb(&rows[kept - 1], row);
-		else if (!row->is_hidden)
-			rows[kept++] = *row;
+		memset(row->cells, 0, sizeof(row->cells));
+		row->highlight = NULL;
+		row->is_hidden = true;
 	}
-	pivot->rows.count = kept;
+	for (size_t i = 0; !err && i < sensors->readings.count; i++) {
+		const struct hwt_reading *reading = &sensors->readings.items[i];
+		struct sensor_row wanted = row_for(&reading->labels);
+		const int cell = cell_of(reading);
+		struct sensor_row *row = known ? bsearch(&wanted, pivot->rows.items, known,
+							 sizeof(wanted), compare_rows)
+					       : NULL;
+
+		if (cell < 0 || (row && row->cells[cell])) {
+			err = vec_push(&pivot->others, *reading);
+		} else if (row) {
+			row->cells[cell] = reading;
+			row->is_hidden = false;
+		} else {
+			wanted.pmu = strmap_intern(&pivot->pmus, wanted.pmu);
+			err = pivot->pmus.failed ? error_no_memory()
+						 : vec_push(&pivot->rows, wanted);
+		}
+	}
+	return err;
 }
 
 /* The last frame's rows are reused, so that a stream needs no sorting and no memory. */
 int sensor_pivot_build(struct sensor_pivot *pivot, const struct hwt_frame *sensors)
 {
 	const size_t known = pivot->rows.count;
+	const int err = fill_cells(pivot, sensors);
+	const bool has_new_rows = pivot->rows.count > known;
+	size_t kept = 0;
 
-	vec_for_each(row, &pivot->rows) {
-		memset(row->cells, 0, sizeof(row->cells));
-		row->highlight = NULL;
-		row->is_hidden = true;
-	}
-	vec_for_each(reading, &sensors->readings) {
-		struct sensor_row wanted = row_for(&reading->labels);
-		const int cell = cell_of(reading);
-		struct sensor_row *row;
-
-		if (cell < 0)
-			continue;
-		row = known ? bsearch(&wanted, pivot->rows.items, known, sizeof(wanted),
-				      compare_rows)
-			    : NULL;
-		if (!row) {
-			wanted.pmu = strmap_intern(&pivot->pmus, wanted.pmu);
-			if (pivot->pmus.failed || vec_push(&pivot->rows, wanted)) {
-				pivot->rows.count = known;
-				return error_no_memory();
-			}
-			row = vec_last(&pivot->rows);
-		}
-		row->cells[cell] = reading;
-		row->is_hidden = false;
-	}
-	if (pivot->rows.count > known)
+	if (has_new_rows)
 		vec_sort(&pivot->rows, compare_rows);
-	compact(pivot);
-	return 0;
+	vec_for_each(row, &pivot->rows) {
+		if (!row->is_hidden && (!kept || compare_rows(&pivot->rows.items[kept - 1], row)))
+			pivot->rows.items[kept++] = *row;
+	}
+	pivot->rows.count = kept;
+	return !err && has_new_rows ? fill_cells(pivot, sensors) : err;
 }
 
 bool sensor_row_value(const struct sensor_row *row, size_t cell, double *value)
@@ -151,6 +150,7 @@ bool sensor_row_value(const struct sensor_row *row, size_t cell, double *value)
 void sensor_pivot_free(struct sensor_pivot *pivot)
 {
 	vec_free(&pivot->rows);
+	vec_free(&pivot->others);
 	strmap_free(&pivot->pmus);
 }
 

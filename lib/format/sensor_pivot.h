@@ -5,13 +5,13 @@
 #include "base/strmap.h"
 #include "frame/sensor.h"
 
-/* A sensor's cell is its enum sensor_id. Those of statistics follow, and then RAPL's. */
-enum {
-	CELL_AVG_MHZ_MEAN = SENSOR_COUNT,
-	CELL_AVG_MHZ_STD,
-	CELL_BUSY_MHZ_MIN,
-	CELL_BUSY_MHZ_MAX,
-	CELL_FIRST_RAPL,
+/* Of the clocks of a package's CPUs. */
+enum clock_statistic {
+	CLOCK_MEAN,
+	CLOCK_STD,
+	CLOCK_MIN,
+	CLOCK_MAX,
+	CLOCK_STATISTICS,
 };
 
 /* The domains of RAPL, and the three values that each may have. */
@@ -32,7 +32,10 @@ enum rapl_value {
 	RAPL_COUNT,
 };
 
-#define RAPL_CELL(value, domain) (CELL_FIRST_RAPL + (value)*DOMAIN_COUNT + (domain))
+/* A sensor's cell is its enum sensor_id. The two clocks' statistics follow, and then RAPL's. */
+#define CLOCK_CELL(sensor, statistic) (SENSOR_COUNT + (sensor)*CLOCK_STATISTICS + (statistic))
+#define RAPL_CELL(value, domain) \
+	(CLOCK_CELL(SENSOR_BUSY_MHZ + 1, 0) + (value)*DOMAIN_COUNT + (domain))
 
 enum {
 	SENSOR_CELLS = RAPL_CELL(RAPL_COUNT, 0)
@@ -55,15 +58,17 @@ struct sensor_row {
 	bool is_hidden;
 	const char *highlight; /* why a CPU stands out: "slowest" */
 	const struct hwt_reading *cells[SENSOR_CELLS]; /* NULL where there is no reading */
+	double joules[DOMAIN_COUNT]; /* for the caller, from frame to frame */
 };
 
 /* A zeroed one is empty. */
 struct sensor_pivot {
 	VEC(struct sensor_row) rows; /* by package, die, core and CPU, a sum before its parts */
+	VEC(struct hwt_reading) others; /* that have no cell, or whose cell was taken */
 	struct strmap pmus; /* their names, since the rows are kept for the next frame */
 };
 
-/* The rows borrow the frame's readings. Those that fit no cell are left out. */
+/* The rows borrow the frame's readings. */
 int sensor_pivot_build(struct sensor_pivot *pivot, const struct hwt_frame *sensors);
 
 /* Gets the value of a cell, if it has one. */

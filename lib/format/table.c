@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "base/match.h"
 #include "format/cell.h"
 #include "format/escape.h"
 #include "format/record.h"
@@ -23,8 +22,7 @@ struct table_layouts {
 	struct sensor_table sensors;
 	struct footnotes footnotes;
 	struct text printed_legend;
-	struct text
-		printed_remarks; /* of the last frame that had a new one; each ends with a NUL */
+	struct text printed_remarks; /* each ends with a NUL */
 	bool has_column_headings;
 
 	/* For a frame that has to be reordered or pruned */
@@ -33,13 +31,21 @@ struct table_layouts {
 	label_set heading_labels; /* those that the line above the table names */
 };
 
-/* What each column of the table of counts is given. */
-struct count_row {
-	const struct write_buffer *buffer;
-	const struct hwt_frame *frame;
-	const struct aggregation *mode;
-	const struct hwt_reading *reading;
-	bool has_value;
+static const struct count_column {
+	const char *heading; /* in a stream */
+	struct grid_column shape;
+	size_t stream_width; /* room for what later frames are likely to bring */
+} columns[] = {
+	{ "time", { .to_right = true }, TIME_WIDTH },
+	{ "", { 0 }, 0 }, /* the place */
+	{ "value", { .to_right = true, .width = VALUE_WIDTH }, VALUE_WIDTH },
+	{ "", { .is_suffix = true }, 0 }, /* its unit */
+	{ "event", { 0 }, 0 },
+	{ "", { 0 }, 0 }, /* the cgroup */
+	{ "", { .to_right = true }, 0 }, /* the standard error of a mean */
+	{ "", { .to_right = true }, DERIVED_WIDTH },
+	{ "", { .is_suffix = true }, 0 }, /* its unit */
+	{ "", { 0 }, 0 }, /* the marks */
 };
 
 /* The host and rank of a reading, unless the meta record or the title names them. */
@@ -55,81 +61,33 @@ static label_set origin_of(const struct hwt_meta *meta, const struct hwt_reading
 	return origin;
 }
 
-/* The labels of a reading that no column shows. */
-static label_set other_labels(const struct count_row *row)
+static void add_place(struct text *text, const struct aggregation *mode,
+		      const struct hwt_reading *reading)
 {
-	const struct table_layouts *table = row->buffer->state;
-	const label_set tasks = PIVOT_TASK_LABELS | BY(REGION);
-	label_set shown = BY(PMU) | BY(CGROUP) | BY(LEVEL) | BY(STATE) | BY_ORIGIN;
-
-	shown |= row->mode && HWT_BY(row->mode->label) & tasks ? tasks : TOPOLOGY_LABELS;
-	return (~shown | origin_of(&row->buffer->meta, row->reading)) & ~table->heading_labels;
-}
-
-static enum style add_time(struct text *text, const struct count_row *row)
-{
-	if (row->frame->span == HWT_SPAN_INTERVAL)
-		digits_add_seconds(text, row->frame->time_ns, 3);
-	return STYLE_PLAIN;
-}
-
-static enum style add_place(struct text *text, const struct count_row *row)
-{
-	const struct hwt_reading *reading = row->reading;
-
-	if (!row->mode)
-		return STYLE_PLAIN;
-	cell_add_place(text, aggregation_of_row(row->mode, reading), &reading->labels,
-		       escape_plain);
-	if (row->mode->counts_cpus && reading->cpus) {
+	cell_add_place(text, aggregation_of_row(mode, reading), &reading->labels, escape_plain);
+	if (mode->counts_cpus && reading->cpus) {
 		text_add(text, " (");
 		text_add_u64(text, reading->cpus);
 		text_add(text, reading->cpus == 1 ? " CPU)" : " CPUs)");
 	}
-	return STYLE_PLAIN;
 }
 
-static enum style add_value(struct text *text, const struct count_row *row)
+/* The name, with the labels that no column shows. */
+static void add_event(const struct write_buffer *buffer, const struct aggregation *mode,
+		      const struct hwt_reading *reading)
 {
-	const enum hwt_status status = row->reading->status;
+	struct table_layouts *table = buffer->state;
+	struct text *text = &table->counts.text;
+	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
+	const label_set tasks = PIVOT_TASK_LABELS | BY(REGION);
+	label_set shown = BY(PMU) | BY(CGROUP) | BY(LEVEL) | BY(STATE) | BY_ORIGIN;
 
-	if (!row->has_value) {
-		text_add(text,
-			 cell_status(status_has_value(status) ? HWT_STATUS_NOT_COUNTED : status));
-		return STYLE_WARNING;
-	}
-	cell_add_value(text, row->reading, !buffer_has_flag(row->buffer, HWT_WRITER_PLAIN_DIGITS));
-	return STYLE_PLAIN;
-}
-
-static enum style add_unit(struct text *text, const struct count_row *row)
-{
-	if (row->has_value)
-		escape_plain(text, cell_unit(row->reading));
-	return STYLE_PLAIN;
-}
-
-static enum style add_event(struct text *text, const struct count_row *row)
-{
-	const char *pmu = labels_text(&row->reading->labels, HWT_LABEL_PMU);
-
-	escape_plain(text, row->reading->name);
-	if (pmu) {
-		text_add(text, " [");
-		escape_plain(text, pmu);
-		text_add_char(text, ']');
-	}
-	cell_add_bracketed(text, &row->reading->labels, other_labels(row));
-	return STYLE_PLAIN;
-}
-
-static enum style add_cgroup(struct text *text, const struct count_row *row)
-{
-	const char *cgroup = labels_text(&row->reading->labels, HWT_LABEL_CGROUP);
-
-	if (cgroup)
-		escape_plain(text, cgroup);
-	return STYLE_PLAIN;
+	escape_plain(text, reading->name);
+	cell_add_suffix(text, pmu, escape_plain);
+	if (reading->role != ROLE_SENSOR)
+		shown |= mode && HWT_BY(mode->label) & tasks ? tasks : TOPOLOGY_LABELS;
+	cell_add_bracketed(text, &reading->labels,
+			   (~shown | origin_of(&buffer->meta, reading)) & ~table->heading_labels);
 }
 
 static void add_error(struct text *text, double percent)
@@ -139,55 +97,15 @@ static void add_error(struct text *text, double percent)
 	text_add_char(text, '%');
 }
 
-static bool is_median(const struct hwt_reading *reading)
-{
-	return match_equal(labels_text(&reading->labels, HWT_LABEL_STATISTIC), "median");
-}
-
-/* The standard error of a mean. A median has none. */
-static enum style add_spread(struct text *text, const struct count_row *row)
-{
-	const struct hwt_reading *reading = row->reading;
-
-	if (row->has_value && reading->runs > 1 && !is_median(reading))
-		add_error(text, cell_error_percent(reading->value, reading->stddev, reading->runs));
-	return STYLE_PLAIN;
-}
-
-static enum style add_derived(struct text *text, const struct count_row *row)
-{
-	const struct derived *derived = &row->reading->derived;
-
-	if (cell_derived_decimals(row->reading)) {
-		text_add_fixed(text, derived->value, cell_derived_decimals(row->reading));
-		if (derived->is_percent)
-			text_add_char(text, '%');
-	}
-	return STYLE_FAINT;
-}
-
-static enum style add_derived_unit(struct text *text, const struct count_row *row)
-{
-	if (cell_derived_decimals(row->reading))
-		escape_plain(text, row->reading->derived.unit);
-	return STYLE_FAINT;
-}
-
-static void start_mark(struct text *text, size_t cell_start)
-{
-	if (text->length > cell_start)
-		text_add_char(text, ' ');
-}
-
 /* "scaled 50% user [1]". The share is rounded down, so that it never reads 100. */
-static enum style add_marks(struct text *text, const struct count_row *row)
+static void add_marks(struct table_layouts *table, const struct hwt_reading *reading)
 {
-	const struct hwt_reading *reading = row->reading;
 	const char *level = labels_text(&reading->labels, HWT_LABEL_LEVEL);
-	double share = cell_running_percent(reading);
-	size_t start = text->length;
+	const double share = cell_running_percent(reading);
+	struct text *text = &table->counts.text;
+	const size_t start = text->length;
 
-	if (row->has_value && reading->status != HWT_STATUS_OK) {
+	if (cell_has_value(reading) && reading->status != HWT_STATUS_OK) {
 		text_add(text, hwt_status_name(reading->status));
 		if (share < 100) {
 			text_add(text, share < 1 ? " <" : " ");
@@ -195,35 +113,56 @@ static enum style add_marks(struct text *text, const struct count_row *row)
 			text_add_char(text, '%');
 		}
 	}
-	if (row->has_value && level) {
-		start_mark(text, start);
+	if (level && cell_has_value(reading)) {
+		text_add(text, text->length > start ? " " : "");
 		escape_plain(text, level);
 	}
 	if (reading->reason) {
-		start_mark(text, start);
-		footnotes_add_mark(&((struct table_layouts *)row->buffer->state)->footnotes, text,
-				   reading->reason);
+		text_add(text, text->length > start ? " " : "");
+		footnotes_add_mark(&table->footnotes, text, reading->reason);
 	}
-	return reading->status == HWT_STATUS_OK ? STYLE_PLAIN : STYLE_WARNING;
 }
 
-static const struct count_column {
-	enum style (*add)(struct text *text, const struct count_row *row);
-	const char *heading; /* in a stream */
-	struct grid_column shape;
-	size_t stream_width; /* room for what later frames are likely to bring */
-} columns[] = {
-	{ add_time, "time", { .to_right = true }, TIME_WIDTH },
-	{ add_place, "", { 0 }, 0 },
-	{ add_value, "value", { .to_right = true, .width = VALUE_WIDTH }, VALUE_WIDTH },
-	{ add_unit, "", { .is_suffix = true }, 0 },
-	{ add_event, "event", { 0 }, 0 },
-	{ add_cgroup, "", { 0 }, 0 },
-	{ add_spread, "", { .to_right = true }, 0 },
-	{ add_derived, "", { .to_right = true }, DERIVED_WIDTH },
-	{ add_derived_unit, "", { .is_suffix = true }, 0 },
-	{ add_marks, "", { 0 }, 0 },
-};
+/* Adds a cell for each of the `columns`. @mode is NULL if the rows have no place. */
+static void add_count(const struct write_buffer *buffer, const struct hwt_frame *frame,
+		      const struct aggregation *mode, const struct hwt_reading *reading)
+{
+	const unsigned int derived_decimals = cell_derived_decimals(reading);
+	const bool has_value = cell_has_value(reading);
+	struct table_layouts *table = buffer->state;
+	struct grid *grid = &table->counts;
+	struct text *text = &grid->text;
+
+	if (frame->span == HWT_SPAN_INTERVAL)
+		digits_add_seconds(text, frame->time_ns, 3);
+	grid_end_number(grid, STYLE_PLAIN);
+	if (mode)
+		add_place(text, mode, reading);
+	grid_end_cell(grid, STYLE_PLAIN);
+
+	if (has_value)
+		cell_add_value(text, reading, !buffer_has_flag(buffer, HWT_WRITER_PLAIN_DIGITS));
+	else
+		text_add(text, cell_status(reading_has_value(reading) ? HWT_STATUS_NOT_COUNTED
+								      : reading->status));
+	grid_end_number(grid, has_value ? STYLE_PLAIN : STYLE_WARNING);
+	grid_add_word(grid, has_value ? cell_unit(reading) : NULL, STYLE_PLAIN);
+	add_event(buffer, mode, reading);
+	grid_end_cell(grid, STYLE_PLAIN);
+	grid_add_word(grid, labels_text(&reading->labels, HWT_LABEL_CGROUP), STYLE_PLAIN);
+
+	if (has_value && reading->runs > 1 && !reading_is_median(reading))
+		add_error(text, cell_error_percent(reading->value, reading->stddev, reading->runs));
+	grid_end_number(grid, STYLE_PLAIN);
+	if (derived_decimals) {
+		text_add_fixed(text, reading->derived.value, derived_decimals);
+		text_add(text, reading->derived.is_percent ? "%" : "");
+	}
+	grid_end_number(grid, STYLE_FAINT);
+	grid_add_word(grid, derived_decimals ? reading->derived.unit : NULL, STYLE_FAINT);
+	add_marks(table, reading);
+	grid_end_cell(grid, reading->status == HWT_STATUS_OK ? STYLE_PLAIN : STYLE_WARNING);
+}
 
 /* An interval keeps the widths of the one before it. */
 static int start_grid(struct table_layouts *table, const struct hwt_frame *frame)
@@ -252,20 +191,14 @@ static int start_grid(struct table_layouts *table, const struct hwt_frame *frame
 
 static int add_counts(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct count_row row = { .buffer = buffer,
-				 .frame = frame,
-				 .mode = aggregation_of(frame->split) };
+	const struct aggregation *mode = aggregation_of(frame->split);
 	struct table_layouts *table = buffer->state;
 	struct grid *grid = &table->counts;
 
 	if (start_grid(table, frame))
 		return -ENOMEM;
-	vec_for_each(reading, &frame->readings) {
-		row.reading = reading;
-		row.has_value = cell_has_value(reading);
-		for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-			grid_end_cell(grid, columns[i].add(&grid->text, &row));
-	}
+	vec_for_each(reading, &frame->readings)
+		add_count(buffer, frame, mode, reading);
 	if (text_check(&grid->text))
 		return -ENOMEM;
 
@@ -288,7 +221,7 @@ static struct pivot_table pivot_table_of(struct write_buffer *buffer, const stru
 static int add_readings(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	const struct hwt_frame counts = frame_counts(frame);
-	const struct hwt_frame sensors = frame_sensors(frame);
+	struct hwt_frame sensors = frame_sensors(frame);
 	struct table_layouts *table = buffer->state;
 	int err = -E2BIG;
 
@@ -303,7 +236,15 @@ static int add_readings(struct write_buffer *buffer, const struct hwt_frame *fra
 	if (counts.readings.count && frame->span == HWT_SPAN_TOTAL)
 		text_add_char(&buffer->text, '\n');
 	table->has_column_headings = false;
-	return sensor_table_add(&table->sensors, pivot_table_of(buffer, &sensors));
+	err = sensor_table_add(&table->sensors, pivot_table_of(buffer, &sensors));
+	if (err || !table->sensors.pivot.others.count)
+		return err;
+	sensors.readings.items = table->sensors.pivot.others.items;
+	sensors.readings.count = table->sensors.pivot.others.count;
+	sensors.split = 0;
+	err = add_counts(buffer, &sensors);
+	table->has_column_headings = false;
+	return err;
 }
 
 static const char *title_word(const struct write_buffer *buffer, const struct hwt_frame *frame)
@@ -325,8 +266,9 @@ static void add_title(struct write_buffer *buffer, const char *kind, const struc
 	}
 	if (frame && frame->runs > 1)
 		text_printf(text, " (%s of %u runs)",
-			    frame->readings.count && is_median(frame->readings.items) ? "median"
-										      : "mean",
+			    frame->readings.count && reading_is_median(frame->readings.items)
+				    ? "median"
+				    : "mean",
 			    frame->runs);
 	text_add_char(text, ':');
 	style_set(buffer, STYLE_PLAIN);
@@ -379,8 +321,7 @@ static void add_remarks(struct write_buffer *buffer, const struct remarks *remar
 		text_add_bytes(&table->printed_remarks, remark->text, strlen(remark->text) + 1);
 }
 
-/* Adds the legend, footnotes and remarks that have not been printed. Returns whether there were
- * any. */
+/* Adds the legend, footnotes and remarks that are new. Returns whether there were any. */
 static bool add_notes(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	struct table_layouts *table = buffer->state;
@@ -524,45 +465,33 @@ static int compare_readings(const void *first, const void *second, void *meta)
 	return order ? order : (a > b) - (a < b);
 }
 
-/* Gives @copy the readings of @frame in the table's own memory, sorted if @sorts. */
-static int copy_frame(struct write_buffer *buffer, const struct hwt_frame *frame, bool sorts,
-		      struct hwt_frame *copy)
+/*
+ * Adds a copy of @frame, with its regions pruned. A table of threads or of sensors is of one
+ * machine, so with @sorts each host and rank gets its own.
+ */
+static int add_rearranged(struct write_buffer *buffer, const struct hwt_frame *frame, bool sorts)
 {
 	struct table_layouts *table = buffer->state;
 	const size_t count = frame->readings.count;
+	struct hwt_frame part = *frame;
+	int err = vec_reserve(&table->order, count) ?: vec_reserve(&table->readings, count);
+	const struct hwt_reading **order = table->order.items;
 
-	if (vec_reserve(&table->order, count) || vec_reserve(&table->readings, count))
-		return -ENOMEM;
-	for (size_t i = 0; i < count; i++)
-		table->order.items[i] = &frame->readings.items[i];
-	if (sorts)
-		qsort_r(table->order.items, count, sizeof(const struct hwt_reading *),
-			compare_readings, &buffer->meta);
-	for (size_t i = 0; i < count; i++)
-		table->readings.items[i] = *table->order.items[i];
-	*copy = *frame;
-	copy->readings.items = table->readings.items;
-	return 0;
-}
+	for (size_t i = 0; !err && i < count; i++)
+		order[i] = &frame->readings.items[i];
+	if (!err && sorts)
+		qsort_r(order, count, sizeof(void *), compare_readings, &buffer->meta);
+	part.readings.items = table->readings.items;
+	for (size_t next = 0; !err && next < count;) {
+		const struct hwt_reading *first = order[next];
 
-/* A table of threads or of sensors is of one machine, so each host and rank gets its own. */
-static int add_each_origin(struct write_buffer *buffer, const struct hwt_frame *frame)
-{
-	struct table_layouts *table = buffer->state;
-	struct hwt_frame part;
-	int err = copy_frame(buffer, frame, true, &part);
-
-	for (size_t first = 0, end = 0; !err && first < frame->readings.count; first = end) {
-		struct hwt_reading *rows = table->readings.items;
-
-		while (end < frame->readings.count &&
-		       !compare_origins(&buffer->meta, &rows[first], &rows[end]))
-			end++;
-		table->heading_labels = origin_of(&buffer->meta, &rows[first]);
-		cell_add_labels(&buffer->text, &rows[first].labels, table->heading_labels);
+		part.readings.count = 0;
+		while (next < count &&
+		       !(sorts && compare_origins(&buffer->meta, first, order[next])))
+			part.readings.items[part.readings.count++] = *order[next++];
+		table->heading_labels = sorts ? origin_of(&buffer->meta, first) : 0;
+		cell_add_labels(&buffer->text, &first->labels, table->heading_labels);
 		text_add(&buffer->text, table->heading_labels ? "\n" : "");
-		part.readings.items = &rows[first];
-		part.readings.count = end - first;
 		if (part.split & BY(REGION))
 			prune_regions(&part);
 		err = add_frame(buffer, &part);
@@ -589,20 +518,16 @@ static bool needs_sorting(const struct write_buffer *buffer, const struct hwt_fr
 static int table_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	const struct hwt_meta *meta = &buffer->meta;
-	struct hwt_frame pruned;
+	const bool sorts = needs_sorting(buffer, frame);
 
 	if (frame->ranks)
 		return add_ranks(buffer, frame);
-	if (!(meta->flags & HWT_META_SAVED) && !strcmp(meta->command, "bench"))
+	if (!(meta->flags & HWT_META_SAVED) && !strcmp(meta->command, "bench") &&
+	    (!frame->readings.count || frame->readings.items->kind == HWT_READING_RATIO))
 		return table_benchmark(buffer, frame);
-	if (needs_sorting(buffer, frame))
-		return add_each_origin(buffer, frame);
-	if (!(frame->split & BY(REGION)))
-		return add_frame(buffer, frame);
-	if (copy_frame(buffer, frame, false, &pruned))
-		return -ENOMEM;
-	prune_regions(&pruned);
-	return add_frame(buffer, &pruned);
+	if (sorts || (frame->split & BY(REGION) && frame->readings.count))
+		return add_rearranged(buffer, frame, sorts);
+	return add_frame(buffer, frame);
 }
 
 static void table_heading(struct write_buffer *buffer)

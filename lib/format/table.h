@@ -22,7 +22,8 @@ struct sensor_table {
 	struct text legend; /* where the last frame's values came from */
 };
 
-/* A row for each CPU and package, with turbostat's columns. */
+/* A row for each CPU and package, with turbostat's columns. What fits none is left in
+ * `pivot.others`. */
 int sensor_table_add(struct sensor_table *state, struct pivot_table table);
 
 /* A row for each event, and a column for each statistic over the ranks of a job. */

@@ -30,12 +30,12 @@ static enum rank_column column_of(const struct hwt_reading *reading)
 	return column;
 }
 
-/* The ranks' elapsed time is set beside their task-clock, and so is in msec too. */
+/* The ranks' elapsed time, unlike duration_time, is in msec, as their task-clock is. */
 static struct hwt_reading as_shown(const struct hwt_reading *reading)
 {
 	struct hwt_reading shown = *reading;
 
-	if (shown.role == ROLE_WALL_TIME && !strcmp(shown.name, "elapsed"))
+	if (shown.role == ROLE_WALL_TIME && shown.kind != HWT_READING_CLOCK)
 		shown.role = ROLE_CPU_TIME;
 	return shown;
 }

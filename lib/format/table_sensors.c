@@ -36,8 +36,8 @@ static const struct sensor_column columns[] = {
 	{ "Busy%", SENSOR_BUSY_PERCENT, 1, 0, GROUP_MAIN },
 	{ "Bzy_MHz", SENSOR_BUSY_MHZ, 0, 0, GROUP_MAIN },
 	{ "+-", SENSOR_BUSY_MHZ, 2, IS_SPREAD, GROUP_MAIN },
-	{ "Min", CELL_BUSY_MHZ_MIN, 0, FOR_SUMMARY, GROUP_MAIN },
-	{ "Max", CELL_BUSY_MHZ_MAX, 0, FOR_SUMMARY, GROUP_MAIN },
+	{ "Min", CLOCK_CELL(SENSOR_BUSY_MHZ, CLOCK_MIN), 0, FOR_SUMMARY, GROUP_MAIN },
+	{ "Max", CLOCK_CELL(SENSOR_BUSY_MHZ, CLOCK_MAX), 0, FOR_SUMMARY, GROUP_MAIN },
 	{ "Steal%", SENSOR_STEAL_PERCENT, 1, 0, GROUP_MAIN },
 	{ "Temp", SENSOR_TEMPERATURE, 0, 0, GROUP_MAIN },
 	{ "Thr", SENSOR_THROTTLE_COUNT, 0, 0, GROUP_MAIN },
@@ -77,6 +77,7 @@ struct sensor_layout {
 	const struct sensor_column *shown[ARRAY_SIZE(columns)];
 	const struct hwt_reading *samples[ARRAY_SIZE(columns)];
 	size_t count;
+	bool has_column[SENSOR_CELLS];
 
 	/* Of the current band */
 	const char *label_headings[LABEL_COLUMNS];
@@ -116,6 +117,29 @@ static void choose_column(struct sensor_layout *layout, const struct sensor_colu
 		layout->table.tied_column = layout->count;
 	layout->samples[layout->count] = sample;
 	layout->shown[layout->count++] = column;
+	layout->has_column[column->cell] = true;
+}
+
+/* The cell that makes @cell redundant: a clock for its statistics, and the power for an energy. */
+static size_t main_cell(size_t cell)
+{
+	if (cell >= SENSOR_COUNT && cell < RAPL_CELL(0, 0))
+		return (cell - SENSOR_COUNT) / CLOCK_STATISTICS;
+	return cell >= SENSOR_COUNT && cell < RAPL_CELL(RAPL_POWER, 0) ? cell + DOMAIN_COUNT : cell;
+}
+
+/* Adds the readings that have a cell but no column to the pivot's `others`. */
+static int list_others(const struct sensor_layout *layout, struct sensor_pivot *pivot)
+{
+	vec_for_each(row, &pivot->rows) {
+		for (size_t i = 0; !row->is_hidden && i < SENSOR_CELLS; i++) {
+			if (row->cells[i] && !layout->has_column[i] &&
+			    !(row->cells[main_cell(i)] && layout->has_column[main_cell(i)]) &&
+			    vec_push(&pivot->others, *row->cells[i]))
+				return -ENOMEM;
+		}
+	}
+	return 0;
 }
 
 /* "3092", "~3092" (an estimate), "[2] 3092" (partial) or "-[2]" (missing) */
@@ -249,6 +273,11 @@ static void add_headings(struct pivot_table *table)
 	grid_end_cell(table->grid, STYLE_PLAIN);
 }
 
+static bool is_in_legend(const struct sensor_layout *layout, size_t at)
+{
+	return layout->samples[at] && !(layout->shown[at]->flags & (FOR_SUMMARY | IS_SPREAD));
+}
+
 /* "Avg_MHz, Bzy_MHz from probe". It clears those columns' samples, so that each is named once. */
 static void describe_source(struct sensor_layout *layout, size_t first, struct text *legend)
 {
@@ -257,7 +286,7 @@ static void describe_source(struct sensor_layout *layout, size_t first, struct t
 	const char *reason = NULL;
 
 	for (size_t i = first; i < layout->count; i++) {
-		if (!samples[i] || strcmp(samples[i]->source, source) != 0)
+		if (!is_in_legend(layout, i) || strcmp(samples[i]->source, source) != 0)
 			continue;
 		text_add(legend, i > first ? ", " : "");
 		text_add(legend, layout->shown[i]->heading);
@@ -281,11 +310,7 @@ static int make_legend(struct sensor_layout *layout, struct text *legend)
 	if (layout->has_estimates)
 		text_add(legend, "~ marks an estimate. ");
 	for (size_t i = 0; i < layout->count; i++) {
-		if (layout->shown[i]->flags & (FOR_SUMMARY | IS_SPREAD))
-			layout->samples[i] = NULL;
-	}
-	for (size_t i = 0; i < layout->count; i++) {
-		if (!layout->samples[i])
+		if (!is_in_legend(layout, i))
 			continue;
 		text_add(legend, has_sources ? "; " : "");
 		describe_source(layout, i, legend);
@@ -337,5 +362,5 @@ int sensor_table_add(struct sensor_table *state, struct pivot_table table)
 			text_add_char(&table.buffer->text, '\n');
 		err = pivot_table_add(&layout.table, first, end);
 	}
-	return err ? err : make_legend(&layout, &state->legend);
+	return err ?: list_others(&layout, &state->pivot) ?: make_legend(&layout, &state->legend);
 }

@@ -2,6 +2,7 @@
 /* The table of threads or processes, with subtotals. */
 #include <string.h>
 
+#include "base/match.h"
 #include "format/cell.h"
 #include "format/escape.h"
 #include "format/table.h"
@@ -258,12 +259,6 @@ static const struct hwt_reading *why_empty(const struct pivot_column *column)
 	return column->first->status == HWT_STATUS_UNSUPPORTED ? column->first : NULL;
 }
 
-static bool is_same_reason(const struct hwt_reading *a, const struct hwt_reading *b)
-{
-	return b && a->status == b->status &&
-	       !strcmp(a->reason ? a->reason : "", b->reason ? b->reason : "");
-}
-
 /* "cycles, instructions: unsupported [1]" */
 static int list_empty_columns(const struct pivot_table *table, const struct pivot *pivot)
 {
@@ -272,12 +267,15 @@ static int list_empty_columns(const struct pivot_table *table, const struct pivo
 	text_truncate(line, 0);
 	for (size_t i = 0; i < pivot->columns.count; i++) {
 		const struct hwt_reading *missing = why_empty(&pivot->columns.items[i]);
+		const struct hwt_reading *next = i + 1 < pivot->columns.count
+							 ? why_empty(&pivot->columns.items[i + 1])
+							 : NULL;
 
 		if (!missing)
 			continue;
 		text_add(line, missing->name);
-		if (i + 1 < pivot->columns.count &&
-		    is_same_reason(missing, why_empty(&pivot->columns.items[i + 1]))) {
+		if (next && next->status == missing->status &&
+		    match_equal(next->reason, missing->reason)) {
 			text_add(line, ", ");
 			continue;
 		}

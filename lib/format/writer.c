@@ -98,7 +98,7 @@ static int join_job(struct hwt_writer *writer)
 	buffer->meta.ranks = rank.count;
 	buffer->meta.local_rank = rank.local;
 	/* Each frame is one write(), but ranks would race for the header of a CSV. */
-	if (buffer_has_flag(buffer, HWT_WRITER_APPEND) && writer->format != &csv_format)
+	if (buffer_has_flag(buffer, HWT_WRITER_APPEND) && !writer->format->has_header)
 		return 0;
 	return rank_check_path(&rank, buffer->options.path);
 }
@@ -212,7 +212,7 @@ static bool start_file(struct hwt_writer *writer)
 	writer->has_heading = true;
 	writer->buffer.follows_contents = destination_has_contents(&writer->destination);
 	writer->buffer.first_line[0] = '\0';
-	if (writer->buffer.follows_contents && writer->format == &csv_format)
+	if (writer->buffer.follows_contents && writer->format->has_header)
 		destination_read_first_line(&writer->destination, writer->buffer.first_line,
 					    sizeof(writer->buffer.first_line));
 	return true;
@@ -237,18 +237,11 @@ int hwt_writer_begin(struct hwt_writer *writer, const char *subject)
 	return flush(writer, text_check(&writer->subject));
 }
 
-/* A table keeps each process together, in the order of their sums. */
-static int sort_tasks(struct hwt_writer *writer, const struct hwt_frame *frame)
+/* As a duration_time of saved results. A pivot's column has room for only one of those. */
+static bool is_of_whole_host(const struct hwt_reading *reading)
 {
-	struct pivot *pivot = &writer->pivot;
-	struct pivot_key key;
-	int err = pivot_find_key(pivot, writer->buffer.options.sort_key, &key);
-
-	if (!err && !writer->format->for_people)
-		pivot_sort_threads(pivot, key);
-	else if (!err && !(err = pivot_add_up(pivot, frame)))
-		pivot_sort(pivot, key);
-	return err;
+	return reading->labels.present & BY_ORIGIN &&
+	       !(reading->labels.present & PIVOT_TASK_LABELS);
 }
 
 /* @selected has room. A line that was dropped is NULL. */
@@ -268,8 +261,8 @@ static void copy_column(const struct pivot *pivot, size_t at, struct hwt_frame *
 		}
 	}
 	/* An event with no task left keeps a row of 0, so that the interval still has a record. */
-	if (column->whole || copy == first) {
-		*copy = column->whole ? *column->whole : *column->first;
+	if (column->whole ? !is_of_whole_host(column->whole) : copy == first) {
+		*copy = *(column->whole ?: column->first);
 		copy++->labels.present &= ~(PIVOT_TASK_LABELS | BY(STATE));
 	}
 	selected->readings.count += (size_t)(copy - first);
@@ -280,18 +273,19 @@ static int select_tasks(struct hwt_writer *writer, const struct hwt_frame **fram
 	const struct hwt_frame *all = *frame;
 	const bool drops_idle = buffer_has_flag(&writer->buffer, HWT_WRITER_DROP_IDLE) &&
 				all->span == HWT_SPAN_INTERVAL;
+	const char *sort_key = writer->buffer.options.sort_key;
 	struct hwt_frame *selected = &writer->selected;
 	struct pivot *pivot = &writer->pivot;
 	struct hwt_frame counts;
 	int err;
 
-	if (!frame_is_of_tasks(all) || (!writer->buffer.options.sort_key && !drops_idle))
+	if (!frame_is_of_tasks(all) || (!sort_key && !drops_idle))
 		return 0;
 	counts = frame_counts(all);
 	frame_reset(selected, all);
 	err = vec_reserve(&selected->readings, all->readings.count) ?: pivot_build(pivot, &counts);
-	if (!err && writer->buffer.options.sort_key && counts.readings.count)
-		err = sort_tasks(writer, all);
+	if (!err && sort_key && counts.readings.count)
+		err = pivot_sort(pivot, all, sort_key, writer->format->for_people);
 	if (err)
 		return err;
 
@@ -301,8 +295,11 @@ static int select_tasks(struct hwt_writer *writer, const struct hwt_frame **fram
 	}
 	for (size_t i = 0; i < pivot->columns.count; i++)
 		copy_column(pivot, i, selected);
-	for (size_t i = counts.readings.count; i < all->readings.count; i++)
-		selected->readings.items[selected->readings.count++] = all->readings.items[i];
+	for (size_t i = 0; i < all->readings.count; i++) {
+		if (i >= counts.readings.count || is_of_whole_host(&all->readings.items[i]))
+			selected->readings.items[selected->readings.count++] =
+				all->readings.items[i];
+	}
 	*frame = selected;
 	return 0;
 }
@@ -334,6 +331,7 @@ static int add_to_document(struct hwt_writer *writer, const struct hwt_frame *fr
 
 	writer->has_pending_document =
 		!format->renews_document || !buffer_has_flag(&writer->buffer, HWT_WRITER_STREAM) ||
+		buffer_has_flag(&writer->buffer, HWT_WRITER_ATOMIC) ||
 		!(destination->is_file || writer->buffer.options.write || isatty(destination->fd));
 	if (err || writer->has_pending_document)
 		return err;
@@ -451,6 +449,8 @@ int hwt_writer_close(struct hwt_writer *writer, int abandon)
 	vec_free(&writer->selected.readings);
 	vec_free(&writer->labelled.readings);
 	text_free(&writer->buffer.text);
+	text_free(&writer->buffer.remarks);
+	text_free(&writer->buffer.remark_codes);
 	text_free(&writer->subject);
 	arena_free(&writer->texts);
 	free(writer);

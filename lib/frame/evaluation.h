@@ -67,8 +67,7 @@ struct evaluation {
 	VEC(struct expr_value) values;
 	string_vec reasons;
 	bool omits_cpus; /* the target is some of the machine's CPUs, and not all of them */
-	bool splits_cgroups; /* an input may have rows of several cgroups, each a place of its own
-			      */
+	bool splits_cgroups; /* an input may have rows of several cgroups, each a place */
 	struct arena arena;
 };
 

@@ -194,9 +194,8 @@ static int parse_word(struct expr_parser *parser)
 	if (!length || is_at_word(parser, "if") || is_at_word(parser, "else"))
 		return syntax_error(parser, "expected a number, an event, a metric or '('");
 	if (take_word(parser, "NaN"))
-		return add_node(parser, (struct expr_node){ .op = EXPR_NO_VALUE,
-							    .status = HWT_STATUS_NOT_COUNTED,
-							    .reason = "the formula says NaN" });
+		return add_node(parser,
+				expr_missing(NULL, HWT_STATUS_NOT_COUNTED, "the formula says NaN"));
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
 		if (take_word(parser, functions[i].name))
 			return parse_call(parser, functions[i].op);

@@ -55,7 +55,6 @@ int hwt_frame_find(const struct hwt_frame *frame, const char *name, int pid,
 int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *info)
 {
 	const struct hwt_frame_info all = {
-		.size = info->size,
 		.span = frame->span,
 		.run = frame->run,
 		.runs = frame->runs,
@@ -71,10 +70,7 @@ int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *inf
 		.system_stddev_ns = frame->system.stddev_ns,
 	};
 
-	if (info->size < sizeof(info->size))
-		return error_set(EINVAL, "set the size of struct hwt_frame_info before the call");
-	options_copy_out(info, info->size, &all, sizeof(all));
-	return 0;
+	return options_fill(info, &all, sizeof(all));
 }
 
 void frame_reset(struct hwt_frame *frame, const struct hwt_frame *like)

@@ -254,7 +254,7 @@ int pivot_build(struct pivot *pivot, const struct hwt_frame *frame)
 		err = add_cells(pivot, &pivot->total);
 	if (!err)
 		err = list_lines(pivot, frame);
-	return err ? err : list_processes(pivot, frame->split & HWT_BY(HWT_LABEL_TID));
+	return err ? err : list_processes(pivot, frame->split & BY(TID));
 }
 
 bool pivot_is_idle(const struct pivot *pivot, const struct pivot_line *line)
@@ -512,67 +512,43 @@ int pivot_find_key(const struct pivot *pivot, const char *name, struct pivot_key
 		if (!strcmp(words[kind], name))
 			return 0;
 	}
-
+	suggest_begin(&near, name, strlen(name));
 	for (size_t i = 0; i < pivot->columns.count; i++) {
 		*key = (struct pivot_key){ .kind = PIVOT_BY_COLUMN, .column = i };
-		if (!strcasecmp(pivot->columns.items[i].first->name, name))
+		if (!match_compare_folded(pivot->columns.items[i].first->name, name))
 			return 0;
+		suggest_offer(&near, pivot->columns.items[i].first->name);
 	}
-
-	suggest_begin(&near, name, strlen(name));
-	vec_for_each(column, &pivot->columns)
-		suggest_offer(&near, column->first->name);
 	return error_set(ENOENT, "cannot sort by '%s', which is not being counted; %s", name,
 			 suggest_sentence(&near, "name an event, a metric, pid, tid or comm"));
 }
 
-/* A process's tid is that of its thread-group leader. */
-static int sort_id(const struct line_order *ordering, const struct pivot_line *line)
+/* The lower, the earlier. All names rank alike. A process's tid is that of its leader. */
+static double sort_rank(const struct line_order *ordering, const struct pivot_line *line)
 {
-	return ordering->key.kind == PIVOT_BY_TID && line->tid != PIVOT_NO_ID ? line->tid
-									      : line->pid;
-}
+	const struct pivot_key key = ordering->key;
+	const int id = key.kind == PIVOT_BY_TID && line->tid != PIVOT_NO_ID ? line->tid : line->pid;
 
-static bool has_key(const struct line_order *ordering, const struct pivot_line *line)
-{
-	const struct hwt_reading *cell;
+	if (key.kind == PIVOT_BY_COLUMN) {
+		const struct hwt_reading *cell = pivot_cell(ordering->pivot, line, key.column);
 
-	switch (ordering->key.kind) {
-	case PIVOT_BY_NOTHING:
-		return false;
-	case PIVOT_BY_COMM:
-		return line->comm;
-	case PIVOT_BY_COLUMN:
-		cell = pivot_cell(ordering->pivot, line, ordering->key.column);
-		return cell && reading_has_value(cell);
-	default:
-		return sort_id(ordering, line) != PIVOT_NO_ID;
+		return cell && reading_has_value(cell) ? -cell->value : HUGE_VAL;
 	}
-}
-
-static int compare_keys(const struct line_order *ordering, const struct pivot_line *a,
-			const struct pivot_line *b)
-{
-	const size_t column = ordering->key.column;
-
-	if (ordering->key.kind == PIVOT_BY_COMM)
-		return strverscmp(a->comm, b->comm);
-	if (ordering->key.kind == PIVOT_BY_COLUMN)
-		return COMPARE(pivot_cell(ordering->pivot, b, column)->value,
-			       pivot_cell(ordering->pivot, a, column)->value);
-	return COMPARE(sort_id(ordering, a), sort_id(ordering, b));
+	if (key.kind == PIVOT_BY_COMM)
+		return line->comm ? 0 : HUGE_VAL;
+	return id != PIVOT_NO_ID ? id : HUGE_VAL;
 }
 
 static int compare_lines(const struct line_order *ordering, const struct pivot_line *a,
 			 const struct pivot_line *b)
 {
-	const bool a_has_key = has_key(ordering, a);
-	int order = has_key(ordering, b) - a_has_key;
+	const double of_a = sort_rank(ordering, a);
+	const double of_b = sort_rank(ordering, b);
+	int order = COMPARE(of_a, of_b);
 
-	if (!order && a_has_key)
-		order = ordering->key.is_reversed ? compare_keys(ordering, b, a)
-						  : compare_keys(ordering, a, b);
-	return order ? order : COMPARE(a->first_cell, b->first_cell);
+	if (ordering->key.kind == PIVOT_BY_COMM && a->comm && b->comm)
+		order = strverscmp(a->comm, b->comm);
+	return order ?: COMPARE(a->first_cell, b->first_cell);
 }
 
 static int compare_threads(const void *a, const void *b, void *ordering)
@@ -587,29 +563,26 @@ static int compare_processes(const void *a, const void *b, void *ordering)
 			     &((const struct pivot_process *)b)->sum);
 }
 
-static void sort_range(struct pivot *pivot, struct pivot_key key, size_t first, size_t count)
+int pivot_sort(struct pivot *pivot, const struct hwt_frame *frame, const char *name,
+	       bool by_process)
 {
-	struct line_order ordering = { pivot, key };
+	struct line_order ordering = { .pivot = pivot };
+	int err = pivot_find_key(pivot, name, &ordering.key);
 
-	if (count > 1)
-		qsort_r(pivot->threads.items + first, count, sizeof(const struct pivot_line *),
-			compare_threads, &ordering);
-}
-
-void pivot_sort(struct pivot *pivot, struct pivot_key key)
-{
-	struct line_order ordering = { pivot, key };
-
-	if (pivot->processes.count > 1)
-		qsort_r(pivot->processes.items, pivot->processes.count,
-			sizeof(struct pivot_process), compare_processes, &ordering);
+	if (err || !pivot->threads.count)
+		return err;
+	if (!by_process) {
+		qsort_r(pivot->threads.items, pivot->threads.count, sizeof(void *), compare_threads,
+			&ordering);
+		return 0;
+	}
+	err = pivot_add_up(pivot, frame);
+	qsort_r(pivot->processes.items, pivot->processes.count, sizeof(struct pivot_process),
+		compare_processes, &ordering);
 	vec_for_each(process, &pivot->processes)
-		sort_range(pivot, key, process->first_thread, process->thread_count);
-}
-
-void pivot_sort_threads(struct pivot *pivot, struct pivot_key key)
-{
-	sort_range(pivot, key, 0, pivot->threads.count);
+		qsort_r(&pivot->threads.items[process->first_thread], process->thread_count,
+			sizeof(void *), compare_threads, &ordering);
+	return err;
 }
 
 void pivot_free(struct pivot *pivot)

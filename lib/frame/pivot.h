@@ -37,8 +37,7 @@ struct pivot_process {
 
 struct pivot_column {
 	const struct hwt_reading *first; /* for its name, unit, role, index, PMU and cgroup */
-	/* The reading that belongs to no task, as duration_time's is, or NULL. It is the total too.
-	 */
+	/* The reading that belongs to no task, as duration_time's, or NULL. It is the total. */
 	const struct hwt_reading *whole;
 	bool has_values; /* on any line but the total */
 };
@@ -61,23 +60,20 @@ struct pivot {
 };
 
 enum pivot_key_kind {
-	PIVOT_BY_NOTHING, /* the frame's order */
 	PIVOT_BY_PID,
 	PIVOT_BY_TID,
 	PIVOT_BY_COMM,
 	PIVOT_BY_COLUMN, /* the largest first */
 };
 
-/* Lines that lack the key come last, and equal lines keep the frame's order. */
 struct pivot_key {
 	enum pivot_key_kind kind;
 	size_t column;
-	bool is_reversed;
 };
 
 static inline bool frame_is_of_tasks(const struct hwt_frame *frame)
 {
-	return frame->split & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID));
+	return frame->split & (BY(PID) | BY(TID));
 }
 
 /*
@@ -105,10 +101,12 @@ bool pivot_is_idle(const struct pivot *pivot, const struct pivot_line *line);
 /* @name is "pid", "tid", "comm", a column's, or "" for the first column. Fails with -ENOENT. */
 int pivot_find_key(const struct pivot *pivot, const char *name, struct pivot_key *key);
 
-/* Orders the processes by their sums, and the threads within each. */
-void pivot_sort(struct pivot *pivot, struct pivot_key key);
-
-/* Orders all the threads, whatever their process. The processes no longer describe them. */
-void pivot_sort_threads(struct pivot *pivot, struct pivot_key key);
+/*
+ * Orders the threads by the key called @name. Those that lack it come last, and equal ones keep the
+ * frame's order. With @by_process, each process stays together, in the order of the sums; without
+ * it, the processes no longer describe the threads.
+ */
+int pivot_sort(struct pivot *pivot, const struct hwt_frame *frame, const char *name,
+	       bool by_process);
 
 void pivot_free(struct pivot *pivot);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <time.h>
 
+#include <hwtally/instrument.h>
+
 #include "unit.h"
 #include "written.h"
 
@@ -93,6 +95,88 @@ TEST(a_region_of_one_thread_is_written_once)
 	assert_null(strstr(written(table, &frame), "thread"));
 	assert_string_equal(written((struct hwt_writer_options){ .format = "perf-csv" }, &frame),
 			    "7,,cs [solve],400000000,100.00,,\n");
+}
+
+TEST(a_sensor_that_fits_no_column_gets_a_line)
+{
+	struct hwt_reading readings[] = { sensor("avg_mhz", 0, 3000), sensor("avg_mhz", 0, 2000),
+					  sensor("bus_mhz", 0, 100), sensor("power_cap", 0, 35),
+					  sensor("temperature", 0, 50) };
+	struct hwt_frame frame = FRAME_OF(readings);
+	const char *text;
+
+	labels_set_text(&readings[3].labels, HWT_LABEL_DOMAIN, "dram");
+	readings[4].labels.present = 0;
+	labels_set_number(&readings[4].labels, HWT_LABEL_NODE, 1);
+	text = written(table, &frame);
+	assert_contains(text, "Avg_MHz\n  0     0    0     3000\n");
+	assert_contains(text, " 2,000.00 MHz  avg_mhz [cpu 0]\n");
+	assert_contains(text, " 100.00 MHz  bus_mhz [cpu 0]\n");
+	assert_contains(text, " 35.00 MHz  power_cap [cpu 0, domain dram]\n");
+	assert_contains(text, " 50.00 MHz  temperature [node 1]\n");
+}
+
+TEST(the_energy_of_coolr_goes_on_when_another_row_disappears)
+{
+	struct hwt_reading readings[] = { sensor("energy", 0, 2), sensor("avg_mhz", 0, 3000) };
+	struct hwt_frame frame = FRAME_OF(readings);
+	struct hwt_writer *writer = written_open((struct hwt_writer_options){ .format = "coolr" });
+
+	readings[0].labels.present = 0;
+	labels_set_number(&readings[0].labels, HWT_LABEL_PACKAGE, 1);
+	assert_ok(hwt_writer_write(writer, &frame));
+	frame.readings.count = 1;
+	assert_ok(hwt_writer_write(writer, &frame));
+	assert_contains(written_close(writer), "\"energy\":{\"p1\":4000000}");
+}
+
+TEST(sorting_keeps_the_wall_time_of_each_host)
+{
+	struct hwt_reading readings[] = { sample_count("cs", 7), sample_count("duration_time", 11),
+					  sample_count("duration_time", 22) };
+	struct hwt_frame frame = FRAME_OF(readings);
+	const char *text;
+
+	frame.split = BY(PID) | BY(TID);
+	set_thread(&readings[0], 6);
+	readings[1].index = readings[2].index = 1;
+	labels_set_text(&readings[1].labels, HWT_LABEL_HOST, "a");
+	labels_set_text(&readings[2].labels, HWT_LABEL_HOST, "b");
+	text = written((struct hwt_writer_options){ .format = "csv", .sort_key = "" }, &frame);
+	assert_contains(text, ",duration_time,11,");
+	assert_contains(text, ",duration_time,22,");
+}
+
+TEST(the_calls_of_a_region_are_a_count_without_a_rate)
+{
+	const struct hwt_frame *frame;
+	const char *calls;
+
+	assert_ok(hwt_regions_enable("task-clock", NULL));
+	assert_ok(hwt_region_begin("solve"));
+	assert_ok(hwt_region_end("solve"));
+	assert_ok(hwt_regions_read(&frame));
+	calls = strstr(written((struct hwt_writer_options){ .format = "jsonl" }, frame),
+		       "\"calls\"");
+	assert_contains(calls, "\"source\":\"region\",\"pid\":");
+	assert_contains(calls, "\"region\":\"solve\",\"kind\":\"count\",\"role\":\"region\"");
+	assert_contains(written(prometheus, frame), "# TYPE hwtally_calls gauge\n");
+}
+
+TEST(an_atomic_stream_is_one_prometheus_document)
+{
+	struct hwt_reading readings[] = { sample_count("cs", 7) };
+	struct hwt_frame frame = FRAME_OF(readings);
+	struct hwt_writer *writer = written_open((struct hwt_writer_options){
+		.format = "prometheus", .flags = HWT_WRITER_STREAM | HWT_WRITER_ATOMIC });
+	const char *text;
+
+	frame.span = HWT_SPAN_INTERVAL;
+	assert_ok(hwt_writer_write(writer, &frame));
+	assert_ok(hwt_writer_write(writer, &frame));
+	text = written_close(writer);
+	assert_contains(text, "} 14\n");
+	assert_null(strstr(text, "} 7\n"));
 }
 
 TEST(caches_and_clusters_are_named_as_perf_does)
@@ -253,6 +337,11 @@ int main(void)
 		cmocka_unit_test(each_host_has_its_own_sensors_wherever_they_stand),
 		cmocka_unit_test(statistics_over_ranks_are_columns),
 		cmocka_unit_test(a_region_of_one_thread_is_written_once),
+		cmocka_unit_test(a_sensor_that_fits_no_column_gets_a_line),
+		cmocka_unit_test(the_energy_of_coolr_goes_on_when_another_row_disappears),
+		cmocka_unit_test(sorting_keeps_the_wall_time_of_each_host),
+		cmocka_unit_test(the_calls_of_a_region_are_a_count_without_a_rate),
+		cmocka_unit_test(an_atomic_stream_is_one_prometheus_document),
 		cmocka_unit_test(caches_and_clusters_are_named_as_perf_does),
 		cmocka_unit_test(a_prometheus_counter_adds_runs_but_not_the_totals_of_one_run),
 		cmocka_unit_test(a_median_is_a_gauge_with_its_runs),
