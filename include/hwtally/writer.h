@@ -118,7 +118,8 @@ struct hwt_saved_field;
 
 /**
  * Passes on a record that is not a reading, as a reader gives it: a "verdict" of hwtally compare.
- * Such records are written after all the frames, at the close.
+ * Such records are written after all the frames, at the close. Only "table", "jsonl" and "csv" hold
+ * them; another format fails with -EINVAL.
  */
 int hwt_writer_add_record(struct hwt_writer *writer, const char *type,
 			  const struct hwt_saved_field *fields, size_t count);

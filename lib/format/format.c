@@ -35,18 +35,6 @@ const struct format *format_at(unsigned int contents, size_t position)
 	return NULL;
 }
 
-/* "table, jsonl or csv" */
-static void add_names(struct text *text, unsigned int contents)
-{
-	const struct format *format;
-
-	for (size_t i = 0; (format = format_at(contents, i)); i++) {
-		if (i)
-			text_add(text, format_at(contents, i + 1) ? ", " : " or ");
-		text_add(text, format->name);
-	}
-}
-
 int format_find(const char *name, unsigned int contents, const struct format **format)
 {
 	struct text names = { 0 };
@@ -55,7 +43,11 @@ int format_find(const char *name, unsigned int contents, const struct format **f
 		if (!strcmp((*format)->name, name))
 			return 0;
 	}
-	add_names(&names, contents);
+	for (size_t i = 0; format_at(contents, i); i++) {
+		if (i)
+			text_add(&names, format_at(contents, i + 1) ? ", " : " or ");
+		text_add(&names, format_at(contents, i)->name);
+	}
 	error_describe("there is no format '%s' here; choose %s", name, text_string(&names));
 	text_free(&names);
 	return -EINVAL;

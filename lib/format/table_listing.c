@@ -13,39 +13,31 @@ enum {
 
 struct listing_layout {
 	const struct listing *listing;
-	VEC(size_t) shown; /* the listing's column behind each of the grid's */
+	struct grid grid; /* the columns that are not shown stay empty, and take no room */
+	size_t prose; /* the last column shown, if it is text, which is wrapped; else SIZE_MAX */
+	bool has_columns;
 	bool has_headings;
-	bool ends_in_prose; /* the last column is text, which is wrapped and not kept in cells */
-	struct grid grid;
 };
 
-static bool is_blank(const struct field *field)
-{
-	return field->type == FIELD_ABSENT || field->type == FIELD_NULL;
-}
-
-static int choose_column(struct listing_layout *layout, size_t column)
+static void add_heading(struct listing_layout *layout, size_t column)
 {
 	const struct listing *listing = layout->listing;
-	bool is_used = false;
-	bool has_text = false;
-	bool has_words = false;
+	const char *heading = listing->columns[column].heading;
+	unsigned int types = 0;
 
-	for (size_t at = column; at < listing->fields.count; at += listing->column_count) {
-		const struct field *field = &listing->fields.items[at];
-
-		is_used |= !is_blank(field);
-		has_text |= field->type == FIELD_TEXT;
-		has_words |= field->type == FIELD_TEXT || field->type == FIELD_BOOLEAN;
+	for (size_t at = column; at < listing->fields.count; at += listing->column_count)
+		types |= 1U << listing->fields.items[at].type;
+	if (!(types & ~(1U << FIELD_ABSENT | 1U << FIELD_NULL)))
+		heading = NULL;
+	layout->grid.columns.items[column] =
+		(struct grid_column){ .to_right =
+					      !(types & (1U << FIELD_TEXT | 1U << FIELD_BOOLEAN)) };
+	grid_add_word(&layout->grid, heading, STYLE_HEADING);
+	if (heading) {
+		layout->has_columns = true;
+		layout->has_headings |= *heading != '\0';
+		layout->prose = types & 1U << FIELD_TEXT ? column : SIZE_MAX;
 	}
-	if (!is_used || !listing->columns[column].heading)
-		return 0;
-
-	layout->has_headings |= listing->columns[column].heading[0] != '\0';
-	layout->ends_in_prose = has_text;
-	if (vec_push(&layout->shown, column))
-		return -ENOMEM;
-	return vec_push(&layout->grid.columns, (struct grid_column){ .to_right = !has_words });
 }
 
 static void add_field(struct text *text, const struct field *field, bool plain_digits)
@@ -63,32 +55,24 @@ static void add_field(struct text *text, const struct field *field, bool plain_d
 	}
 }
 
-static bool is_prose(const struct listing_layout *layout, const struct field *row, size_t position)
-{
-	return layout->ends_in_prose && position + 1 == layout->shown.count &&
-	       row[layout->shown.items[position]].type == FIELD_TEXT;
-}
-
-static int fill_grid(struct listing_layout *layout, size_t rows, const struct write_buffer *buffer)
+static int fill_grid(struct listing_layout *layout, size_t rows, bool plain_digits)
 {
 	const struct listing *listing = layout->listing;
 	struct grid *grid = &layout->grid;
 
-	if (grid_start(grid, rows + 1))
+	grid->columns.count = listing->column_count;
+	if (vec_reserve(&grid->columns, listing->column_count) || grid_start(grid, rows + 1))
 		return -ENOMEM;
-	vec_for_each(column, &layout->shown) {
-		escape_plain(&grid->text, listing->columns[*column].heading);
-		grid_end_cell(grid, STYLE_HEADING);
-	}
-	for (size_t i = 0; i < rows; i++) {
-		const struct field *row = listing->fields.items + i * listing->column_count;
+	for (size_t column = 0; column < listing->column_count; column++)
+		add_heading(layout, column);
+	for (size_t at = 0; at < listing->fields.count; at++) {
+		const struct field *field = &listing->fields.items[at];
+		const size_t column = at % listing->column_count;
 
-		for (size_t j = 0; j < layout->shown.count; j++) {
-			if (!is_prose(layout, row, j))
-				add_field(&grid->text, &row[layout->shown.items[j]],
-					  buffer_has_flag(buffer, HWT_WRITER_PLAIN_DIGITS));
-			grid_end_cell(grid, STYLE_PLAIN);
-		}
+		if (listing->columns[column].heading &&
+		    (column != layout->prose || field->type != FIELD_TEXT))
+			add_field(&grid->text, field, plain_digits);
+		grid_end_cell(grid, STYLE_PLAIN);
 	}
 	grid_arrange(grid, SIZE_MAX);
 	return text_check(&grid->text);
@@ -114,43 +98,28 @@ static void add_prose(struct write_buffer *buffer, const char *prose, size_t use
 	wrap_add(&buffer->text, prose, start, indent, buffer->width);
 }
 
-static void add_rows(struct write_buffer *buffer, const struct listing_layout *layout, size_t rows)
+int table_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first UNUSED)
 {
-	const struct listing *listing = layout->listing;
-	const struct grid *grid = &layout->grid;
-	size_t last = layout->shown.count - 1;
+	const size_t rows =
+		listing->fields.count ? listing->fields.count / listing->column_count : 0;
+	struct listing_layout layout = { .listing = listing };
+	struct grid *grid = &layout.grid;
+	const int err = fill_grid(&layout, rows, buffer_has_flag(buffer, HWT_WRITER_PLAIN_DIGITS));
 
-	if (layout->has_headings)
+	if (!err && layout.has_headings)
 		grid_add_row(buffer, grid, 0);
-	for (size_t i = 0; i < rows; i++) {
+	for (size_t i = 0; !err && layout.has_columns && i < rows; i++) {
 		const struct field *row = listing->fields.items + i * listing->column_count;
 
-		if (is_prose(layout, row, last))
-			add_prose(buffer, row[layout->shown.items[last]].text,
-				  grid_add_cells(buffer, grid, i + 1, last),
-				  grid->columns.items[last].start);
+		if (layout.prose != SIZE_MAX && row[layout.prose].type == FIELD_TEXT)
+			add_prose(buffer, row[layout.prose].text,
+				  grid_add_cells(buffer, grid, i + 1, layout.prose),
+				  grid->columns.items[layout.prose].start);
 		else
 			grid_add_row(buffer, grid, i + 1);
 	}
-}
-
-int table_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first UNUSED)
-{
-	struct listing_layout layout = { .listing = listing };
-	int result = 0;
-
-	for (size_t i = 0; !result && i < listing->column_count; i++)
-		result = choose_column(&layout, i);
-	if (!result && layout.shown.count) {
-		size_t rows = listing->fields.count / listing->column_count;
-
-		result = fill_grid(&layout, rows, buffer);
-		if (!result)
-			add_rows(buffer, &layout, rows);
-	}
-	vec_free(&layout.shown);
-	grid_free(&layout.grid);
-	return result;
+	grid_free(grid);
+	return err;
 }
 
 static struct field hundredths(bool is_known, double value)

@@ -371,16 +371,21 @@ int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame)
 	return flush(writer, writer->format->frame(&writer->buffer, frame));
 }
 
+static int check_takes_listings(const struct format *format)
+{
+	if (format->listing)
+		return 0;
+	if (!format->contents)
+		return error_set(EINVAL, "perf's layouts hold only counts; use --format");
+	return error_set(EINVAL, "--format %s holds only readings; use table, jsonl or csv",
+			 format->name);
+}
+
 int writer_listing(struct hwt_writer *writer, const struct listing *listing)
 {
-	const struct format *format = writer->format;
-
-	if (!format->listing && !format->contents)
-		return error_set(EINVAL, "perf's layouts hold only counts; use --format");
-	if (!format->listing)
-		return error_set(EINVAL, "--format %s holds only readings; use table, jsonl or csv",
-				 format->name);
-	return flush(writer, format->listing(&writer->buffer, listing, start_file(writer)));
+	return check_takes_listings(writer->format)
+		       ?: flush(writer, writer->format->listing(&writer->buffer, listing,
+								start_file(writer)));
 }
 
 int hwt_writer_add_record(struct hwt_writer *writer, const char *type,
@@ -388,7 +393,9 @@ int hwt_writer_add_record(struct hwt_writer *writer, const char *type,
 {
 	if (!writer->owner)
 		writer->owner = getpid();
-	return saved_records_add(&writer->records, type, fields, count, writer->format->for_people);
+	return check_takes_listings(writer->format)
+		       ?: saved_records_add(&writer->records, type, fields, count,
+					    writer->format->for_people);
 }
 
 static int write_records(struct hwt_writer *writer)

@@ -65,7 +65,7 @@ static void random_name(uint64_t *seed, char name[LONGEST])
 static void use_utf8(void)
 {
 	if (!setlocale(LC_CTYPE, "C.UTF-8")) {
-		print_message("skipped: libc has no C.UTF-8 locale to judge by\n");
+		print_message("skipped: libc has no C.UTF-8 locale to compare with\n");
 		skip();
 	}
 }

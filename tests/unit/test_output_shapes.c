@@ -174,6 +174,8 @@ TEST(an_atomic_stream_is_one_prometheus_document)
 	frame.span = HWT_SPAN_INTERVAL;
 	assert_ok(hwt_writer_write(writer, &frame));
 	assert_ok(hwt_writer_write(writer, &frame));
+	/* It is refused at once, so that the close does not fail and lose the document. */
+	assert_int_equal(hwt_writer_add_record(writer, "verdict", NULL, 0), -EINVAL);
 	text = written_close(writer);
 	assert_contains(text, "} 14\n");
 	assert_null(strstr(text, "} 7\n"));
