@@ -433,7 +433,7 @@ static int prometheus_frame(struct write_buffer *buffer, const struct hwt_frame 
 		state->ending_ns = frame->time_ns;
 	}
 	/* To look at every series for each frame would be quadratic, for many small frames. */
-	if (!err && state->texts.entries.count > 2 * state->texts_at_sweep)
+	if (!err && state->ending_frame && state->texts.entries.count > 2 * state->texts_at_sweep)
 		err = sweep(state);
 	return err;
 }
@@ -489,9 +489,12 @@ static void add_runs(struct text *text, const struct prometheus_state *state)
 static int prometheus_document(struct write_buffer *buffer)
 {
 	struct prometheus_state *state = buffer->state;
+	bool has_changed = state->texts.entries.count != state->texts_at_sweep;
 	const struct time_series *last = NULL;
 
-	if (sweep(state))
+	vec_for_each(series, &state->series)
+		has_changed |= has_ended(state, series);
+	if (has_changed && sweep(state))
 		return -ENOMEM;
 	vec_for_each(series, &state->series) {
 		if (!status_has_value(series->status))
