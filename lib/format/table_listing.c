@@ -65,14 +65,15 @@ static int fill_grid(struct listing_layout *layout, size_t rows, bool plain_digi
 		return -ENOMEM;
 	for (size_t column = 0; column < listing->column_count; column++)
 		add_heading(layout, column);
-	for (size_t at = 0; at < listing->fields.count; at++) {
-		const struct field *field = &listing->fields.items[at];
-		const size_t column = at % listing->column_count;
+	for (size_t i = 0; i < rows; i++) {
+		const struct field *row = listing->fields.items + i * listing->column_count;
 
-		if (listing->columns[column].heading &&
-		    (column != layout->prose || field->type != FIELD_TEXT))
-			add_field(&grid->text, field, plain_digits);
-		grid_end_cell(grid, STYLE_PLAIN);
+		for (size_t j = 0; j < listing->column_count; j++) {
+			if (listing->columns[j].heading &&
+			    (j != layout->prose || row[j].type != FIELD_TEXT))
+				add_field(&grid->text, &row[j], plain_digits);
+			grid_end_cell(grid, STYLE_PLAIN);
+		}
 	}
 	grid_arrange(grid, SIZE_MAX);
 	return text_check(&grid->text);
