@@ -412,6 +412,17 @@ static int add_ranks(struct write_buffer *buffer, const struct hwt_frame *frame)
 	return err;
 }
 
+/* Whether @count sums are followed by the same readings of the same region and process. */
+static bool are_repeated(const struct hwt_reading *sums, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(sums[i].name, sums[count + i].name) != 0 ||
+		    labels_compare(&sums[i].labels, &sums[count + i].labels, BY(REGION) | BY(PID)))
+			return false;
+	}
+	return true;
+}
+
 /*
  * Drops the rows of a thread that alone makes up its region's sums, and the pids if there is only
  * one. The sums of a region come before its threads.
@@ -424,6 +435,7 @@ static void prune_regions(struct hwt_frame *frame)
 	size_t kept = 0;
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
+		bool is_alone;
 		size_t sums;
 
 		while (end < count && !labels_have(&rows[end].labels, HWT_LABEL_TID) &&
@@ -432,7 +444,8 @@ static void prune_regions(struct hwt_frame *frame)
 		sums = end - first;
 		while (end < count && labels_have(&rows[end].labels, HWT_LABEL_TID))
 			end++;
-		for (size_t i = first; i < (end - first == 2 * sums ? first + sums : end); i++)
+		is_alone = end - first == 2 * sums && are_repeated(&rows[first], sums);
+		for (size_t i = first; i < (is_alone ? first + sums : end); i++)
 			rows[kept++] = rows[i];
 	}
 	frame->readings.count = kept;

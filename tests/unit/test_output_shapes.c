@@ -89,12 +89,17 @@ TEST(a_region_of_one_thread_is_written_once)
 	struct hwt_frame frame = FRAME_OF(readings);
 
 	frame.split = BY(REGION);
+	labels_set_number(&readings[0].labels, HWT_LABEL_PID, 5);
 	set_thread(&readings[1], 6);
 	for (size_t i = 0; i < ARRAY_SIZE(readings); i++)
 		labels_set_text(&readings[i].labels, HWT_LABEL_REGION, "solve");
 	assert_null(strstr(written(table, &frame), "thread"));
 	assert_string_equal(written((struct hwt_writer_options){ .format = "perf-csv" }, &frame),
 			    "7,,cs [solve],400000000,100.00,,\n");
+
+	/* In the order of a sum of files, the row after a sum may be of something else. */
+	readings[1].name = "calls";
+	assert_contains(written(table, &frame), "solve, thread 6");
 }
 
 TEST(a_sensor_that_fits_no_column_gets_a_line)
