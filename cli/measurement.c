@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "format/writer.h"
+#include "frame/frame.h"
 
 /* Between SIGTERM and SIGKILL */
 #define GRACE_PERIOD_NS NS_PER_SECOND
@@ -362,8 +363,11 @@ static int append_sensors(struct measurement *m, const struct hwt_frame *sensors
 			  const struct hwt_frame **frame)
 {
 	const size_t count = *frame ? (*frame)->readings.count : 0;
-	struct hwt_frame *both = &m->with_sensors;
+	struct hwt_frame *both = m->with_sensors ?: calloc(1, sizeof(*both));
 
+	if (!both)
+		return error_no_memory();
+	m->with_sensors = both;
 	frame_reset(both, *frame ?: sensors);
 	if (vec_reserve(&both->readings, count + sensors->readings.count))
 		return -ENOMEM;
@@ -493,7 +497,9 @@ int measurement_finish(struct measurement *m)
 
 	measurement_end_run(m);
 	hwt_events_free(m->events);
-	vec_free(&m->with_sensors.readings);
+	if (m->with_sensors)
+		vec_free(&m->with_sensors->readings);
+	free(m->with_sensors);
 	text_free(&m->subject);
 	text_free(&m->first_missing);
 	return m->has_failed ? STATUS_TOOL_FAILED : m->exit_status;

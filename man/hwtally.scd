@@ -14,7 +14,7 @@ answer is no, 2 an error, and 3 that there is no verdict.
 	Turns colour off, if it is not empty.
 
 *XDG_DATA_HOME*
-	Imported tables are in its folder _hwtally_. The default is _~/.local/share_.
+	Imported tables are in its directory _hwtally_. The default is _~/.local/share_.
 
 # SEE ALSO
 

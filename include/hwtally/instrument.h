@@ -71,9 +71,9 @@ int hwt_regions_finish(void);
 
 /**
  * Notes the time, this thread and @value under the name @series, whose text is what matters, in
- * the folder $HWTALLY_TRACE. Without that variable it does nothing. Once it has returned, the point
- * outlives a crash. It takes no lock, leaves errno alone, and may be called in a signal handler. A
- * point that cannot be written is counted, and whoever reads the folder is told.
+ * the directory $HWTALLY_TRACE. Without that variable it does nothing. Once it has returned, the
+ * point outlives a crash. It takes no lock, leaves errno alone, and may be called in a signal
+ * handler. A point that cannot be written is counted, and whoever reads the directory is told.
  */
 void hwt_trace_value(const char *series, int64_t value);
 

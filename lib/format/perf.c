@@ -45,7 +45,7 @@ struct perf_rows {
 };
 
 /* The three parts of a line. */
-struct perf_layout {
+struct perf_format_state {
 	void (*add_time)(struct perf_rows *rows);
 	void (*add_place)(struct perf_rows *rows, struct perf_place place);
 	void (*add_values)(struct perf_rows *rows, const struct hwt_reading *reading);
@@ -197,7 +197,7 @@ static struct perf_place place_of(const struct perf_rows *rows, const struct hwt
 	return (struct perf_place){ mode, rows->first_place, 1 };
 }
 
-static ALWAYS_INLINE void add_rows(struct perf_rows *rows, const struct perf_layout *layout)
+static ALWAYS_INLINE void add_rows(struct perf_rows *rows, const struct perf_format_state *layout)
 {
 	const struct hwt_reading *last = NULL;
 	struct text *text = rows->text;
@@ -321,7 +321,8 @@ static int perf_csv_frame(struct write_buffer *buffer, const struct hwt_frame *f
 	rows.separator = buffer->options.separator ?: ",";
 	rows.separator_length = strlen(rows.separator);
 	rows.splits_numbers = strpbrk(rows.separator, "0123456789.-%");
-	add_rows(&rows, &(const struct perf_layout){ csv_add_time, csv_add_place, csv_add_values });
+	add_rows(&rows,
+		 &(const struct perf_format_state){ csv_add_time, csv_add_place, csv_add_values });
 	return 0;
 }
 
@@ -404,8 +405,8 @@ static int perf_json_frame(struct write_buffer *buffer, const struct hwt_frame *
 {
 	struct perf_rows rows = start_rows(buffer, frame);
 
-	add_rows(&rows,
-		 &(const struct perf_layout){ json_add_time, json_add_place, json_add_values });
+	add_rows(&rows, &(const struct perf_format_state){ json_add_time, json_add_place,
+							   json_add_values });
 	return 0;
 }
 

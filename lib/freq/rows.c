@@ -10,7 +10,7 @@ enum {
 	FEW_TICKS = 5,
 };
 
-enum clock_statistic {
+enum package_statistic {
 	MEAN,
 	STD,
 	LEAST,

@@ -15,7 +15,8 @@ bench() {
 @test "an ordinary user gets the fixed counters by rdpmc, exactly, on each kind of core" {
 	as_ordinary_user
 	for cpu in 1 3; do
-		bench -cpu $cpu -unroll_count 100 -asm 'nop; add rax, 1'
+		# At a fractional rate the model rounds each read, and one count must not show.
+		bench -cpu $cpu -unroll_count 1000 -asm 'nop; add rax, 1'
 		assert_equal "$(<out)" "$(printf '%s: %.2f\n' RDTSC 4 'Instructions retired' 2 \
 			'Core cycles' "$(jq -n "2 * $(model_rate CYCLES $cpu)")" 'Reference cycles' 4)"
 		assert_equal "$(grep -c 'in user space' log)" 8

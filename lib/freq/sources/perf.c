@@ -28,6 +28,14 @@ struct perf_source {
 	struct cpu_counts cpus[];
 };
 
+/* With this last event the open succeeds even if the group is refused, and the readings say why. */
+#define ALWAYS_COUNTED ",duration_time"
+
+static size_t member_count(const struct perf_source *source)
+{
+	return hwt_events_size(source->perf.events) - 1;
+}
+
 /* Reads an interval, and finds each CPU's readings. Those of one event are in the CPUs' order. */
 static int read_members(const struct freq_context *context, struct perf_source *source)
 {
@@ -37,7 +45,7 @@ static int read_members(const struct freq_context *context, struct perf_source *
 	const int err = hwt_counters_read(source->perf.counters, HWT_SPAN_INTERVAL, &frame);
 	size_t next = 0;
 
-	for (size_t member = 0; !err && member < hwt_events_size(source->perf.events); member++) {
+	for (size_t member = 0; !err && member < member_count(source); member++) {
 		for (size_t i = 0; i < context->cpus.count; i++) {
 			const struct hwt_reading *reading = hwt_frame_reading(frame, next);
 			const bool is_its = reading && reading->index == member &&
@@ -85,7 +93,7 @@ static void add_step(struct cpu_counts *cpu, size_t count, struct cpu_sample *sa
 static void sample_counters(struct freq_context *context, void *state, struct cpu_sample *samples)
 {
 	struct perf_source *source = state;
-	const size_t count = hwt_events_size(source->perf.events);
+	const size_t count = member_count(source);
 	const int err = read_members(context, source);
 
 	for (size_t i = 0; i < context->cpus.count; i++) {
@@ -135,7 +143,7 @@ static int open_counters(struct freq_context *context, struct source_handle *han
 			      ?: read_members(context, source);
 	cpuset_free(&cpus);
 	handle->refusal = err ? freq_error_caveat(context, err) : (struct caveat){ 0 };
-	for (size_t member = 0; !err && member < hwt_events_size(source->perf.events); member++) {
+	for (size_t member = 0; !err && member < member_count(source); member++) {
 		const struct hwt_reading *first = source->cpus[0].members[member];
 		bool is_counted = false;
 
@@ -169,7 +177,7 @@ static int open_perf_msr(struct freq_context *context, struct source_handle *han
 			return 0;
 		}
 	}
-	return open_counters(context, handle, "{msr/aperf/,msr/mperf/,msr/tsc/}");
+	return open_counters(context, handle, "{msr/aperf/,msr/mperf/,msr/tsc/}" ALWAYS_COUNTED);
 }
 
 /* A guest's cycles count towards the frequency, but Apple's driver insists on exclude_guest. */
@@ -180,16 +188,16 @@ static int open_cycles(struct freq_context *context, struct source_handle *handl
 
 	/* Only Intel's ref-cycles are known to tick at the TSC's rate. */
 	if (pmu_core_design(&context->machine) == CORE_INTEL && !tsc_init(&source->tsc).status) {
-		err = open_counters(context, handle, "{cycles,ref-cycles}:GH");
+		err = open_counters(context, handle, "{cycles,ref-cycles}:GH" ALWAYS_COUNTED);
 		if (err || !handle->refusal.status) {
 			handle->method = METHOD_APERF;
 			return err;
 		}
 	}
-	err = open_counters(context, handle, "cycles:GH");
+	err = open_counters(context, handle, "cycles:GH" ALWAYS_COUNTED);
 	if (!err && handle->refusal.status == HWT_STATUS_UNSUPPORTED &&
 	    pmu_has_core(&context->machine))
-		err = open_counters(context, handle, "cycles");
+		err = open_counters(context, handle, "cycles" ALWAYS_COUNTED);
 	return err;
 }
 
