@@ -1,94 +1,91 @@
 /* SPDX-License-Identifier: MIT */
 /* Written by scripts/order-startup. A name that is stale or missing costs only time. */
 SECTIONS { .text.stat : { *crt*.o(.text) *(.text.startup.main
-.text.account_advance .text.account_can_count .text.account_read .text.add_cell .text.add_cgroup
-.text.add_counts .text.add_decimal .text.add_derived .text.add_derived_unit .text.add_digits
-.text.add_event .text.add_helper .text.add_marks .text.add_name .text.add_notes .text.add_place
-.text.add_range .text.add_readings .text.add_ring .text.add_seconds .text.add_site .text.add_spread
-.text.add_time .text.add_title .text.add_unit .text.add_up_rows .text.add_value .text.append_groups
+.text.add_cell .text.add_counts .text.add_decimal .text.add_digits .text.add_event
+.text.add_heading .text.add_helper .text.add_mark .text.add_notes .text.add_range
+.text.add_readings .text.add_ring .text.add_seconds .text.add_set .text.add_title .text.add_total
+.text.add_up_rows .text.aggregation_of .text.aggregator_add_place .text.aggregator_init
+.text.aggregator_lay_out .text.aggregator_read .text.aggregator_release .text.append_groups
 .text.apply .text.arena_alloc .text.arena_free .text.arena_printf .text.arena_strdup
-.text.arena_strndup .text.arm_check_common_event .text.assign_cgroups .text.at_most_one
-.text.attach .text.can_do_without_kernel* .text.census_release .text.close_groups_from
-.text.close_run .text.command_dispatch .text.command_parse .text.compare_divisors
-.text.compare_entries .text.compare_names .text.compare_reasons .text.compare_rows .text.conclude
-.text.control_close .text.count_cores .text.counters_begin_run .text.counters_describe_workload
-.text.counters_note_start .text.counters_now .text.counters_place .text.counters_read_sites
-.text.cpuset_free .text.cpuset_parse .text.cputime_release .text.deliver_total*
-.text.derivation_apply .text.derivation_free .text.derivation_prepare .text.describe_row*
-.text.describe_series .text.descriptors_of .text.destination_close .text.destination_has_contents
-.text.destination_open .text.destination_write .text.destination_write_all .text.digits_add_seconds
-.text.digits_group .text.draft_add_generic .text.draft_add_instance .text.draft_begin
-.text.draft_commit .text.escape_plain .text.escape_plain_bytes .text.escape_quote_field
-.text.evaluation_free .text.event_list_add_extras .text.event_list_build .text.event_make_attr
-.text.event_source_add .text.event_source_free .text.event_source_resolve .text.extend
-.text.feed_drain .text.feed_follow .text.feed_init .text.feed_release .text.feed_skip_ended
-.text.file_exists .text.file_read .text.file_read_all .text.file_read_int .text.find
-.text.find_divisor .text.flush .text.folder_list .text.follower_add .text.follower_audit
-.text.follower_catch_up .text.follower_init .text.follower_open .text.follower_release
-.text.footnotes_add_due .text.footnotes_free .text.footnotes_refer .text.footnotes_start_again
-.text.frame_counts .text.frame_sensors .text.generic_find .text.generic_role .text.grid_add_cells
-.text.grid_add_row .text.grid_arrange .text.grid_end_cell .text.grid_free .text.grid_start
-.text.has_contradiction .text.hotplug_may_add_cpus .text.hotplug_note_start
+.text.arena_strndup .text.arrange_from .text.assign_cgroups .text.at_most_one .text.begin_loop
+.text.begin_run .text.builder_add_generic .text.builder_add_instance .text.builder_begin
+.text.builder_commit .text.can_do_without_kernel* .text.cell_add_bracketed
+.text.cell_add_perf_value .text.cell_add_suffix .text.cell_add_value .text.cell_derived_decimals
+.text.cell_has_value .text.cell_running_percent .text.cell_status .text.cell_unit
+.text.check_contents .text.close_groups_from .text.command_dispatch .text.command_now_ns
+.text.command_parse .text.compare_divisors .text.compare_entries .text.compare_names
+.text.compare_rows .text.compare_with .text.conclude .text.control_close .text.count_cores
+.text.counter_total_advance .text.counter_total_can_count .text.counter_total_read
+.text.cpuset_free .text.cpuset_parse .text.deliver .text.derivation_apply .text.derivation_free
+.text.derivation_prepare .text.describe_row* .text.descriptor_move_above_streams
+.text.descriptors_of .text.destination_close .text.destination_has_contents .text.destination_open
+.text.destination_write .text.destination_write_all .text.digits_add_seconds .text.digits_group
+.text.directory_list .text.enable .text.encode_generic .text.escape_plain .text.escape_quote_field
+.text.evaluation_free .text.event_make_attr .text.event_options_check .text.event_options_free
+.text.event_request_add_events .text.event_request_add_metrics .text.event_request_free
+.text.event_request_read .text.exit_watch_release .text.extend .text.file_exists .text.file_read
+.text.file_read_all .text.file_read_int .text.find .text.find_named .text.find_nearest .text.finish
+.text.fit_test_add .text.fit_test_release .text.fit_test_split_groups .text.fix_fallbacks
+.text.footnotes_add_mark .text.footnotes_free .text.footnotes_print .text.footnotes_restart
+.text.fork_check .text.fork_generation .text.fork_is_child_of .text.format_at .text.format_find
+.text.frame_counts .text.frame_sensors .text.generic_find .text.generic_is_for_cores
+.text.generic_role .text.grid_add_cells .text.grid_add_row .text.grid_add_word .text.grid_arrange
+.text.grid_end_cell .text.grid_end_number .text.grid_free .text.grid_start .text.group_set_close
+.text.group_set_open .text.group_set_read .text.group_set_set_counting .text.group_set_takes
+.text.has_contradiction .text.has_no_backend .text.has_same_values .text.hwt_accumulator_free
 .text.hwt_counters_close .text.hwt_counters_fd .text.hwt_counters_open .text.hwt_counters_read
-.text.hwt_counters_runs_left .text.hwt_counters_service .text.hwt_events_add .text.hwt_events_free
-.text.hwt_events_new .text.hwt_events_size .text.hwt_freq_close .text.hwt_status_name
-.text.hwt_workload_free .text.hwt_workload_new .text.hwt_workload_start .text.hwt_workload_wait
-.text.idmap_add .text.idmap_find .text.idmap_free .text.idmap_remove .text.is_counted_at
-.text.is_unplaced .text.job_begin_output .text.job_check .text.job_check_counters .text.job_finish
-.text.job_prepare .text.job_print .text.job_read .text.join_free .text.knows_no_level
-.text.labels_compare .text.labels_set_number .text.labels_set_text .text.labels_text
-.text.leave_to_arena .text.ledger_add_sheet .text.ledger_init .text.ledger_lay_out
-.text.ledger_read .text.ledger_release .text.line_scan_value .text.line_value .text.list_has_word
-.text.list_pmus .text.log_line .text.loop_await_workload .text.loop_init .text.loop_next
-.text.loop_release .text.loop_watch_freq .text.loop_watch_input .text.machine_hypervisor
-.text.machine_init .text.machine_release .text.main .text.make .text.make_attr
-.text.match_has_prefix .text.meta_describe .text.meta_name_command .text.meta_name_rank
-.text.meta_texts_release .text.metric_catalogue_free .text.metric_source_add_options
-.text.metric_source_free .text.metric_source_resolve .text.modifiers_apply .text.modifiers_inherit
-.text.number_parse_int .text.number_scan_u64 .text.open_as .text.open_dummy .text.open_formatted
-.text.opener_explain .text.opener_init .text.opener_open .text.opener_release .text.option_add_text
-.text.option_set_text .text.options_copy .text.options_parse .text.options_split_programs
-.text.output_begin .text.output_close .text.output_frame .text.output_open
-.text.output_probe_terminal .text.panel_free .text.parse_letters .text.parse_whole_event
-.text.perf_add_event .text.perf_add_started .text.perf_add_value .text.perf_close
-.text.perf_close_range .text.perf_csv_frame .text.perf_derived_decimals .text.perf_has_cgroups
-.text.perf_has_derived .text.perf_map .text.perf_missing_value .text.perf_now_ns .text.perf_open
-.text.perf_read .text.perf_running_ns .text.perf_running_percent .text.perf_same_figures
-.text.perf_unit .text.perf_unmap .text.permissions_allow .text.permissions_of .text.pivot_free
-.text.place_columns .text.place_of .text.place_on_cpus .text.place_on_thread .text.plan_make
-.text.plan_release .text.plan_takes_counter .text.pmu_core_design .text.pmu_has_core
-.text.pmu_hybrid_cores .text.pmu_list_free .text.process_free_descriptors
-.text.process_new_workload .text.process_reserve_standard_fds .text.process_set_up
-.text.process_take_signal .text.progress_begin .text.progress_erase .text.rank_check_path
-.text.rank_from_environment .text.reach_binding_pmu .text.reach_find .text.reach_free
-.text.read_and_close* .text.read_cpus .text.read_frame .text.reading_degrade
-.text.reading_set_whole .text.reap .text.record_decode .text.record_peek_time
-.text.record_prepare_attr .text.refusal_diagnose .text.regions_free .text.regions_invite
-.text.regions_print .text.resolve_event .text.resolve_generic .text.ring_begin .text.ring_end
+.text.hwt_counters_runs_left .text.hwt_events_add .text.hwt_events_free .text.hwt_events_new
+.text.hwt_events_size .text.hwt_freq_close .text.hwt_status_name .text.hwt_workload_free
+.text.hwt_workload_new .text.hwt_workload_start .text.hwt_workload_wait .text.hwt_writer_begin
+.text.hwt_writer_close .text.hwt_writer_open .text.hwt_writer_write .text.idmap_add
+.text.idmap_find .text.idmap_free .text.idmap_remove .text.ignores_exclude_bits
+.text.instance_classify .text.is_counted_at .text.labels_compare .text.labels_set_number
+.text.labels_set_text .text.labels_text .text.line_scan_value .text.line_value
+.text.list_and_close* .text.list_has_word .text.list_pmus .text.listing_free .text.log_line
+.text.look_up .text.machine_cpuinfo .text.machine_hypervisor .text.machine_init
+.text.machine_release .text.main .text.make_attr .text.match_equal .text.match_has_prefix
+.text.measurement_check .text.measurement_count .text.measurement_end_run .text.measurement_finish
+.text.measurement_new_workload .text.measurement_open_writer .text.measurement_print_last
+.text.measurement_read .text.measurement_run .text.measurement_start_clocks .text.measurement_watch
+.text.measurement_write .text.meta_add_started .text.meta_complete .text.metric_cache_free
+.text.modifiers_apply .text.new_workload .text.number_parse_int .text.number_scan_u64 .text.open_as
+.text.open_backend .text.open_dummy .text.open_formatted .text.open_groups .text.open_on_cpus
+.text.open_on_thread .text.open_plain .text.open_sensors .text.open_sets .text.opener_check_cgroups
+.text.opener_explain .text.opener_init .text.opener_open .text.opener_release
+.text.opener_set_switch_source .text.opener_store_switches .text.option_add_text
+.text.option_names_free .text.option_set_text .text.options_copy .text.options_parse
+.text.origin_of .text.output_add_rank .text.output_describe_target .text.output_is_first_rank
+.text.output_is_format .text.parse_letters .text.parse_whole_event .text.perf_close
+.text.perf_close_range .text.perf_csv_frame .text.perf_map .text.perf_now_ns .text.perf_open
+.text.perf_read .text.perf_unmap .text.permissions_allow .text.permissions_of .text.pivot_free
+.text.place_columns .text.place_totals_find .text.plan_core_kind .text.plan_is_topdown
+.text.plan_make .text.plan_release .text.plan_takes_counter .text.pmu_core_design
+.text.pmu_has_core .text.pmu_hybrid_cores .text.pmu_list_free .text.prepare_enable
+.text.process_free_descriptors .text.process_reserve_standard_fds .text.process_set_up
+.text.process_take_signal .text.progress_begin .text.progress_erase .text.pthread_atfork
+.text.rank_from_environment .text.read_and_close* .text.read_backends .text.read_counters
+.text.read_cpus .text.read_frame .text.read_groups .text.read_sets .text.read_totals
+.text.reading_degrade .text.reading_set_whole .text.reap .text.record_decode .text.record_peek_time
+.text.record_prepare_attr .text.refusal_diagnose .text.region_file_free .text.release
+.text.remarks_add .text.remarks_add_all .text.resolve_generic .text.ring_begin .text.ring_end
 .text.ring_map .text.ring_page_size .text.ring_take .text.ring_unmap .text.role_family
-.text.rotation_enable .text.rotation_read .text.rotation_release .text.rotation_service
-.text.run_abandon .text.run_close .text.run_hook .text.run_once .text.runs_choose_groups
-.text.runs_describe .text.scan_cpu .text.schedule_make .text.schedule_release .text.selection_apply
-.text.selection_free .text.sensor_table_add_legend .text.sensor_table_free
-.text.sensor_table_start_again .text.sensors_close .text.sensors_free .text.sensors_join
-.text.sensors_open .text.sensors_read .text.series_run .text.service .text.set_budget
-.text.set_root .text.set_running .text.set_separator .text.settings_await_names .text.settings_free
-.text.settings_init .text.settings_name_tasks .text.settings_resolve .text.settings_split_tasks
-.text.settle .text.sheet_find .text.shortage_check .text.shortage_mark .text.shortage_note
-.text.sift_down* .text.site_buffer_words .text.site_close .text.site_open .text.site_read
-.text.site_takes .text.start_clocks .text.stat_main .text.steward_lock .text.steward_stop
-.text.steward_unlock .text.stopwatch_begin .text.stopwatch_elapsed .text.stopwatch_set_running
-.text.stopwatch_stamp .text.style_set .text.summary_free .text.syntax_free .text.syntax_parse
-.text.table_frame .text.table_free .text.table_heading .text.take_until .text.target_describe
-.text.target_options .text.target_release .text.target_resolve .text.target_split
-.text.terms_refuse_others .text.terms_take_common .text.text_add .text.text_add_again
-.text.text_add_bytes .text.text_add_char .text.text_add_fixed .text.text_add_repeated
-.text.text_add_u64 .text.text_check .text.text_free .text.text_string .text.text_truncate
-.text.thread_table_free .text.ticker_now_ns .text.ticker_timespec .text.timer_unix_ns
-.text.topdown_seat* .text.topology_free .text.topology_online .text.tracker_choose
-.text.tracker_cpus .text.tracker_enable .text.tracker_reconsider .text.tracker_release
-.text.tracker_service .text.traits_fill .text.trial_add .text.trial_release
-.text.trial_split_groups .text.use_descriptor .text.utf8_width .text.vec_make_room
-.text.verdict_finish .text.verdict_note_status .text.verdict_start_workload .text.vigil_release
-.text.visit .text.walk_folder* .text.wants_extras .text.wrap_add
+.text.rotation_enable .text.rotation_read .text.rotation_release .text.run_hook
+.text.saved_records_next .text.scan_cpu .text.schedule_list_run .text.schedule_make
+.text.schedule_release .text.select_tasks .text.sensor_pivot_free .text.service_thread_lock
+.text.service_thread_stop .text.service_thread_unlock .text.set_budget .text.set_root
+.text.set_running .text.set_separator .text.shortage_check .text.shortage_mark .text.shortage_note
+.text.sift_down* .text.span_now .text.start .text.start_rows .text.stat_list_events .text.stat_main
+.text.stat_resolve .text.stat_run .text.step .text.strmap_add .text.strmap_free .text.style_set
+.text.syntax_free .text.syntax_parse .text.table_frame .text.table_free .text.table_heading
+.text.take_until .text.target_has_processes .text.target_release .text.target_resolve
+.text.task_decoder_add .text.task_decoder_decode .text.task_decoder_drain .text.task_decoder_follow
+.text.task_decoder_init .text.task_decoder_release .text.task_watch_add
+.text.task_watch_check_workload .text.task_watch_open .text.task_watch_release
+.text.task_watch_update .text.terminal_probe .text.terms_refuse_others .text.terms_take_common
+.text.text_add .text.text_add_again .text.text_add_bytes .text.text_add_char .text.text_add_fixed
+.text.text_add_repeated .text.text_add_u64 .text.text_check .text.text_free .text.text_string
+.text.text_truncate .text.timer_unix_ns .text.tool_events_open .text.tool_events_read
+.text.tool_events_release .text.tool_events_sample .text.topdown_bit* .text.topology_online
+.text.use_descriptor .text.utf8_width .text.vec_make_room .text.visit .text.wait_for_workload*
+.text.watch_forks .text.workload_check_fork .text.workload_wait .text.wrap_add .text.writer_text
 ) } } INSERT BEFORE .text;
