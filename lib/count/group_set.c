@@ -338,8 +338,7 @@ static bool follows_core_clocks(const struct group_set *set, const struct plan *
 	       plan->counters.items[plan_member(plan, group, 0)].spec->modifiers.pinned;
 }
 
-/* Opens either the groups that precede the core clocks, or the others. Returns how many are left.
- */
+/* Opens the groups that precede the core clocks, or the others. Returns how many are left. */
 static int open_groups(struct group_set *set, struct opener *opener, const group_list *groups,
 		       bool after_clocks)
 {

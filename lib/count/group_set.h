@@ -11,11 +11,11 @@ enum {
 
 struct open_counter {
 	int fd;
-	struct counter_total *total; /* NULL for a helper */
+	struct counter_total *total; /* NULL for a core clock, or a helper of the plan */
 	struct count seen; /* what has been added to the total */
 };
 
-/* Its first member leads it. */
+/* A perf group: @count of its set's members from @first on. The first is the leader. */
 struct open_group {
 	size_t first;
 	size_t count;
@@ -37,7 +37,7 @@ struct group_set {
 	bool inherit_thread;
 	bool enable_on_exec;
 	bool stays_enabled; /* from the open or the exec on; see group_set_set_counting() */
-	uint32_t exit_watermark;
+	uint32_t exit_watermark; /* see struct placement */
 	struct place_totals *totals;
 
 	uint64_t *buffer; /* the opener's */
@@ -49,11 +49,11 @@ struct group_set {
 	/* What the last read has found. */
 	bool has_clock;
 	uint64_t clock_ns; /* for how long the first group was enabled, pauses aside */
-	bool was_broken_up;
+	bool was_broken_up; /* the kernel has split a group, as it does when a CPU goes offline */
 
 	/* For the detection of CPU hotplug. */
 	bool is_offline;
-	int64_t lag_ns;
+	int64_t lag_ns; /* of clock_ns behind the stopwatch; it grows while the CPU is offline */
 };
 
 typedef VEC(struct group_set) group_set_vec;

@@ -39,10 +39,10 @@ struct opener {
 	const struct plan *plan;
 	const struct log *log;
 	struct counter_request *requests; /* one for each counter of the plan */
-	struct counter_info *helper_infos; /* the aggregator does not have these */
+	struct counter_info *helper_infos; /* of the plan's helpers, which have no totals */
 	uint64_t *buffer; /* scratch for read() of any group */
 	int_vec cgroup_fds;
-	bool labels_changed; /* since the caller cleared this, a first open may have set a level */
+	bool labels_changed; /* an open may have set the label `level`; the caller clears this */
 	bool kernel_is_denied; /* saves a failing call for each later counter */
 };
 

@@ -6,7 +6,7 @@
 
 #define PLAN_NO_GROUP SIZE_MAX
 
-/* One event on one PMU. An event with nothing to open has one, without instance or group. */
+/* One event on one PMU. An event that opens nothing still gets one, with no instance or group. */
 struct plan_counter {
 	size_t event; /* its index; meaningless for a helper */
 	const struct event *spec;
@@ -18,7 +18,7 @@ struct plan_counter {
 enum group_reason {
 	GROUP_SINGLE,
 	GROUP_EXPLICIT, /* the user wrote it */
-	GROUP_WEAK, /* likewise, or a metric did, but it may be split */
+	GROUP_WEAK, /* the user's :W, or a metric's inputs; it may be split */
 	GROUP_RATIO, /* the members are divided by each other, so they should see the same time */
 	GROUP_TOPDOWN, /* the kernel derives the members from their leader */
 	GROUP_SOFTWARE, /* it only saves calls of read() */
@@ -41,7 +41,10 @@ struct plan_group {
 typedef VEC(size_t) group_list;
 
 struct plan {
-	/* In the order of their events. The last are helpers: a missing `slots`, and the clock. */
+	/*
+	 * The first `asked_count` are in the order of their events. The rest are helpers, which
+	 * nobody asked for: a `slots` to lead a top-down group, and the event of `clock_group`.
+	 */
 	VEC(struct plan_counter) counters;
 	size_t asked_count;
 	VEC(struct plan_group) groups;

@@ -61,7 +61,7 @@ static int compare_sizes(size_t a, size_t b)
 	return (a > b) - (a < b);
 }
 
-/* The clocks of two meshes get a row each, however the rows are split. */
+/* Clocks of different PMUs, such as two Arm CMN meshes, must not be added. Each gets a row. */
 static bool is_pmu_clock(const struct counter_info *info)
 {
 	return info->kind == HWT_READING_CLOCK && info->pmu;
@@ -225,7 +225,7 @@ static struct hwt_frame *sums_of(struct aggregator *aggregator)
 	return aggregator->picks_rows ? &aggregator->sums : &aggregator->frame;
 }
 
-/* A PMU that refused the event has no level, and may come first in its row. */
+/* A row's first counter may have been refused, so any of them may supply the privilege level. */
 static void add_to_row(struct hwt_reading *row, const struct counter_info *info)
 {
 	row->kinds.planned |= info->core_kind;
@@ -328,7 +328,7 @@ int aggregator_lay_out(struct aggregator *aggregator)
 	return err;
 }
 
-/* The status already shows scaling. The counter's caveat, as for a split group, says more. */
+/* A scaled reading takes its counter's reason, such as a split group, over the generic one. */
 static void read_entry(const struct aggregator_entry *entry, enum hwt_span span,
 		       struct hwt_reading *reading)
 {

@@ -10,6 +10,7 @@
 #include "frame/derive.h"
 #include "frame/evaluation.h"
 
+/* One total. A row is the sum of the entries from one that `starts_row` up to the next. */
 struct aggregator_entry {
 	const struct place_totals *totals;
 	const struct counter_total *total;
@@ -21,14 +22,17 @@ struct aggregator {
 	size_t info_count;
 	VEC(struct place_totals *) places;
 
-	/* Every visible total, in the order of the rows. It is stale while `laid_out` is false. */
+	/* The totals of all places that are not hidden, in row order. Valid only if `laid_out`. */
 	VEC(struct aggregator_entry) entries;
 	bool laid_out;
 	bool is_hybrid;
 	struct derivation derivation;
 	struct hwt_frame frame;
 
-	/* With metrics or hidden events, the frame's readings are picked from two sets of rows. */
+	/*
+	 * With metrics or hidden events, the totals are added up in `sums`. The frame then gets
+	 * copies of the sums that are not hidden, and of the metrics in `evaluation`.
+	 */
 	bool picks_rows;
 	struct hwt_frame sums;
 	struct evaluation evaluation;
@@ -49,7 +53,7 @@ void aggregator_remove_place(struct aggregator *aggregator, struct place_totals 
 /* Decides which totals make up which row. Reading allocates nothing until the places change. */
 int aggregator_lay_out(struct aggregator *aggregator);
 
-/* Fills in the frame's readings. The caller has set its span and times. */
+/* Fills in the frame's readings, each with @about_span. The caller has set its span and times. */
 int aggregator_read(struct aggregator *aggregator, struct caveat about_span);
 
 void aggregator_release(struct aggregator *aggregator);

@@ -7,24 +7,24 @@
 /* What it means that a counter ran for less time than it was enabled. */
 enum idle_cause {
 	IDLE_MULTIPLEXED, /* it was multiplexed out */
-	IDLE_OTHER_CORE_KIND, /* or the task was on another kind of core */
+	IDLE_OTHER_CORE_KIND, /* it was multiplexed out, or the task was on another kind of core */
 };
 
-/* One event on one PMU, wherever it is counted. Its texts are borrowed. */
+/* Describes one counter of a plan, for all CPUs and threads. It does not own its strings. */
 struct counter_info {
 	const char *name;
 	const char *unit;
 	const char *source;
 	const char *pmu;
 	const char *cgroup;
-	const char *level;
-	size_t index;
+	const char *level; /* "user" or "kernel", if only that mode is counted */
+	size_t index; /* of its event in the list that was asked for */
 	size_t addend; /* how many counters before it are terms of the same sum on the same PMU */
 	enum role role;
 	enum idle_cause idle_cause;
 	kind_set core_kind; /* on a hybrid machine */
 	bool names_core_kind; /* the event asks for this kind alone */
-	bool is_optional; /* as in struct core_kinds */
+	bool is_optional; /* a metric's input, which may be missing on an unused kind of core */
 	bool lacks_core_kind; /* the target may run on a kind for which the event has no counter */
 	bool has_no_cpus; /* the target is CPUs, and none is of this kind */
 	bool is_merged; /* its rows are sums over the event's PMUs; the aggregator sets this */
@@ -32,12 +32,12 @@ struct counter_info {
 	bool is_substitute; /* `scale` converts it to the count of an event that cannot be read */
 	enum hwt_reading_kind kind;
 	bool counts_slots; /* it is Intel's `slots`, or a top-down metric */
-	bool per_core;
-	bool from_switch_records; /* or from procfs; its place's caveat does not apply */
+	bool per_core; /* perf's percore: the SMT siblings of a core share a row */
+	bool from_switch_records; /* or from procfs, so place_totals.caveat does not apply */
 	bool hidden; /* it gets no row, though a metric may use it */
 	const struct formula *formula; /* of a metric, whose total stays empty */
-	const char *no_slice_reason; /* set if it has time slices: why a span may have no value */
-	uint64_t elapsed_ns; /* of its run, if that was not the last */
+	const char *no_slice_reason; /* if it has time slices: the reason for a span without one */
+	uint64_t elapsed_ns; /* the length of the run that counted it; 0 for the last run */
 	const char *not_opened_reason; /* set until the run that counts it */
 	struct caveat caveat;
 };
@@ -65,9 +65,9 @@ struct counter_total {
 	struct count count;
 	struct count at_interval_start; /* the total at the end of the last interval */
 	struct caveat permanent_caveat; /* about every span from now on */
-	struct caveat past_caveat; /* about the total */
+	struct caveat past_caveat; /* about HWT_SPAN_TOTAL, and no later interval */
 	struct caveat interval_caveat; /* about the current interval */
-	unsigned int unread; /* how many of its counters failed their last read */
+	unsigned int unread; /* how many of its descriptors failed their last read() */
 	struct coverage coverage;
 	struct coverage coverage_at_interval_start;
 	bool has_dropped_core_time;
@@ -79,14 +79,14 @@ struct counter_total {
 struct place_totals {
 	struct labels labels;
 	struct caveat caveat; /* about all its counters, in the current frame */
-	bool is_hidden; /* it has no part in that frame */
+	bool is_hidden; /* it is left out of the current frame */
 	size_t position; /* in its aggregator */
-	char comm[16]; /* for that label to point to */
+	char comm[16]; /* the text of HWT_LABEL_COMM */
 	size_t count;
 	struct counter_total counters[];
 };
 
-/* Stores the latest cumulative value. Only a level can decrease. */
+/* Stores the latest cumulative value. Only that of a HWT_READING_LEVEL can decrease. */
 void counter_total_update(struct counter_total *total, const struct count *latest);
 
 /* The same for one of several descriptors, of which *@seen has been added so far. */
@@ -106,7 +106,7 @@ void counter_total_add_caveat(struct counter_total *total, enum hwt_status statu
 void counter_total_add_past_caveat(struct counter_total *total, enum hwt_status status,
 				   const char *reason);
 
-/* Reads begin or cease to fail. The next good one corrects the total, but not its interval. */
+/* Call it when read() starts or stops failing. A good read corrects the total, not the interval. */
 void counter_total_set_unread(struct counter_total *total, bool is_unread);
 
 /* The counter was off for a while: this interval has no value, and the total is partial. */
@@ -116,7 +116,7 @@ void counter_total_note_gap(struct counter_total *total, const char *reason);
 void counter_total_absorb(struct counter_total *sum, const struct counter_total *part,
 			  struct caveat about_part);
 
-/* Whether nothing rules out a value yet. */
+/* Whether it can still get a value, which it cannot after a refused open, for example. */
 bool counter_total_can_count(const struct counter_total *total);
 
 /* Sets the value, count, status and reason of @reading. @total is one of @totals. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A backend opens the groups of a plan on a target, and writes their counts into the aggregator's
- * totals. hwt_counters has plain_backend alone. If threads or processes need rows, it has
- * uncore_backend, and either of the other two.
+ * totals. hwt_counters usually opens only plain_backend. If threads or processes need rows, it
+ * opens uncore_backend instead, and one of switch_sampling_backend and per_thread_backend.
  */
 #pragma once
 
