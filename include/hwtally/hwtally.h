@@ -11,14 +11,15 @@
  *   a zero field, like a NULL struct, means the default.
  * - A handle may be used by one thread at a time. Functions that free a handle accept NULL.
  * - Enums only grow, so be ready for a value that you do not know.
- * - The library never exits, prints, changes limits or installs signal handlers, and it ignores
- *   the locale. Its descriptors are all close-on-exec. Do not close those of a handle that you
- *   still use; only regions, meters and trace points check theirs before each use.
+ * - The library never exits, changes limits or installs signal handlers, and it ignores the locale.
+ *   It prints only through a writer, or where $HWTALLY_OUTPUT asks. Its descriptors are all
+ *   close-on-exec. Do not close those of a handle that you still use; only regions, meters and
+ *   trace points check theirs before each use.
  * - Counters, meters, workloads, recorders and hwt_freq belong to the process that made them. In a
  *   forked child, a call that uses one fails with -ECHILD, and getters such as hwt_workload_pid()
  *   give what was known at the fork. Closing one there is safe, and leaves the parent's alone; only
- *   a meter's releases anything before the child execs or exits. Events, catalogues, benchmarks and
- *   merges measure nothing between calls, so a child may go on using its copies.
+ *   a meter's releases anything before the child execs or exits. Events, catalogues, benchmarks,
+ *   merges and accumulators measure nothing between calls, so a child may go on using its copies.
  */
 #ifndef HWTALLY_HWTALLY_H
 #define HWTALLY_HWTALLY_H

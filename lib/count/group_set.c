@@ -17,8 +17,6 @@ enum {
 };
 
 static const char cannot_toggle[] = "the kernel refused to start or stop the counter";
-static const char no_counter_to_pin[] =
-	"the pinned event found no free counter; drop its D modifier";
 
 /* A group of the plan that is being opened. */
 struct group_attempt {
@@ -489,7 +487,7 @@ static void check_pinned(const struct group_set *set, const struct open_group *g
 		if (total)
 			counter_total_add_caveat(
 				total, enabled_ns ? HWT_STATUS_PARTIAL : HWT_STATUS_NOT_COUNTED,
-				no_counter_to_pin);
+				NO_COUNTER_TO_PIN);
 	}
 }
 
@@ -516,7 +514,7 @@ static void read_groups(struct group_set *set)
 		if (group->was_unread != (length <= 0))
 			set_unread(set, group, length <= 0);
 		if (!length)
-			add_group_caveat(set, group, HWT_STATUS_NOT_COUNTED, no_counter_to_pin);
+			add_group_caveat(set, group, HWT_STATUS_NOT_COUNTED, NO_COUNTER_TO_PIN);
 		if (!length && group->timed_core_kind)
 			drop_core_times(set);
 		if (length <= 0)

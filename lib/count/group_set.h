@@ -9,6 +9,8 @@ enum {
 	LONGEST_CLONE_CPU_NS = 1000 * 1000,
 };
 
+#define NO_COUNTER_TO_PIN "the pinned event found no free counter; drop its D modifier"
+
 struct open_counter {
 	int fd;
 	struct counter_total *total; /* NULL for a core clock, or a helper of the plan */

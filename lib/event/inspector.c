@@ -350,8 +350,8 @@ static int find_addend(struct event_builder *builder, const struct pmu *pmu,
 }
 
 /* Returns 1 if @pmu has all the events of @variant, and then adds them. */
-static int add_way(struct event_builder *builder, const struct pmu *pmu,
-		   const struct inspector_variant *variant)
+static int add_variant(struct event_builder *builder, const struct pmu *pmu,
+		       const struct inspector_variant *variant)
 {
 	struct vendor_event addends[MOST_ADDENDS];
 	size_t count = 0;
@@ -402,7 +402,7 @@ static int resolve_on_cores(struct event_builder *builder, const struct inspecto
 			continue;
 		for (const struct inspector_variant *variant = variants;
 		     !taken && variant->events[0]; variant++)
-			taken = add_way(builder, &pmus[i], variant);
+			taken = add_variant(builder, &pmus[i], variant);
 		if (taken < 0 || builder->event.kind == EVENT_UNAVAILABLE)
 			return taken < 0 ? taken : 0;
 	}

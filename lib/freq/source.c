@@ -14,6 +14,15 @@ static const struct freq_source *const sources[] = {
 	&source_cycles,	  &source_cpufreq, &source_probe,
 };
 
+bool freq_source_gives_estimates(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (!strcmp(sources[i]->name, name))
+			return sources[i]->method == METHOD_SPOT;
+	}
+	return false;
+}
+
 const char *freq_source_name(size_t position)
 {
 	return position < ARRAY_SIZE(sources) ? sources[position]->name : NULL;

@@ -78,6 +78,8 @@ struct kept_file *source_add_file(struct freq_context *context, struct source_ha
 /* The sources' names, best first. NULL past the last. */
 const char *freq_source_name(size_t position);
 
+bool freq_source_gives_estimates(const char *name);
+
 /* For freq_try_each(). */
 freq_attempt source_try;
 

@@ -211,7 +211,7 @@ int thread_reader_read_by_call(struct reader_group *group, uint64_t *sample)
 		failure =
 			length ? "the counter could no longer be read; the program must not close "
 				 "descriptors that it did not open"
-			       : "the pinned event found no free counter; drop its D modifier";
+			       : NO_COUNTER_TO_PIN;
 		__atomic_store_n(&group->failure, failure, __ATOMIC_RELAXED);
 	}
 	return error_set(EIO, "%s", failure);

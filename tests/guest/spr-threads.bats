@@ -15,3 +15,10 @@ load helpers
 			"of(\"50000000\") | only | $(near "50000000 * $each" 0.1)"
 	done
 }
+
+@test "a pinned top-down group that finds no counter has no value, and does not read 0" {
+	count --per-thread -e '{slots,topdown-retiring}:uD,{slots,r1e0}:uD' retire-threads - 3000000
+	assert_readings 'of("3000000") | length == 4' \
+		'of("3000000")[:2] | all(.status == "ok" and .value > 0)' \
+		'of("3000000")[2:] | all(.value == null and (.reason | test("no free counter")))'
+}

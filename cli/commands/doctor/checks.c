@@ -464,9 +464,8 @@ static void check_frequency(struct machine *machine, struct check_finding *findi
 		finding_set(finding, RESULT_LIMITED, "no source works");
 	} else {
 		text_printf(&finding->detail, "from %s", search.chosen);
-		if (!strcmp(search.chosen, "cpufreq") || !strcmp(search.chosen, "probe")) {
+		if (freq_source_gives_estimates(search.chosen))
 			finding_set(finding, RESULT_LIMITED, ", which gives estimates");
-		}
 	}
 	text_add(&finding->detail, text_string(&search.reasons));
 	text_free(&search.reasons);

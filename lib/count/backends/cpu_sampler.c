@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "count/group_set.h"
+
 enum {
 	FIRST_SAMPLE_NS = 20 * 1000,
 	/* The kernel gives a multiplexed group the counters for 1 to 10 ms at a time. */
@@ -255,6 +257,7 @@ int cpu_sampler_open(struct cpu_sampler *sampler, struct tracker *tracker,
 	int err = 0;
 
 	*sampler = (struct cpu_sampler){
+		.opener = tracker->opener,
 		.cpu = ring->cpu,
 		.is_counted = tracker->target->kind != TARGET_CPUS ||
 			      cpuset_has(&tracker->target->cpus, ring->cpu),
@@ -290,6 +293,23 @@ bool cpu_sampler_enable(const struct cpu_sampler *sampler, bool enabled)
 	return has_succeeded;
 }
 
+/*
+ * A group that `slots` leads can be pinned. If it finds no counter, it goes into the error state
+ * and takes no samples. Its members then read 0, and only the leader's read() gives end-of-file.
+ */
+static void check_pinned(struct opener *opener, const struct sampled_group *group)
+{
+	uint64_t word;
+
+	if (!group->switch_event || perf_read(leader_of(group), &word, sizeof(word)))
+		return;
+	vec_for_each(member, &group->members) {
+		if (member->counter != SAMPLING_EVENT)
+			opener->requests[member->counter].info->caveat =
+				(struct caveat){ HWT_STATUS_NOT_COUNTED, NO_COUNTER_TO_PIN };
+	}
+}
+
 bool cpu_sampler_read(struct cpu_sampler *sampler)
 {
 	bool is_whole = true;
@@ -298,6 +318,7 @@ bool cpu_sampler_read(struct cpu_sampler *sampler)
 	vec_for_each(group, &sampler->groups) {
 		group->was_read = read_group(group);
 		is_whole &= group->was_read;
+		check_pinned(sampler->opener, group);
 	}
 	return is_whole;
 }

@@ -40,6 +40,7 @@ struct sampled_group {
 };
 
 struct cpu_sampler {
+	struct opener *opener;
 	int cpu;
 	bool is_counted; /* it is part of the target, even if it can count none of the events */
 	kind_set core_kind; /* on a hybrid machine */
