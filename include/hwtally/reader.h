@@ -49,6 +49,9 @@ int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
  * appended to one file differ in their `run`; totals of one run overlap.
  *
  * Fails with -EBADMSG and "NAME:LINE: ..." for a damaged line, after which the next call goes on.
+ * So it does after -EINTR, from a signal handler without SA_RESTART, and after -EAGAIN, from a
+ * nonblocking descriptor. Nothing is lost by either.
+ *
  * Fails for good with -ENODATA if the file is empty or in another format, and with -EPROTO if it
  * is of a newer schema.
  */

@@ -38,8 +38,11 @@ static ssize_t read_raw(struct text_input *input, char *bytes, size_t size)
 	if (input->memory) {
 		got = (ssize_t)MIN(size, input->memory_size - input->offset);
 		memcpy(bytes, input->memory + input->offset, (size_t)got);
-	} else if ((got = TEMP_FAILURE_RETRY(read(input->fd, bytes, size))) < 0) {
-		return error_from_errno("cannot read '%s'", input->name);
+	} else {
+		while ((got = read(input->fd, bytes, size)) < 0) {
+			if (errno != EINTR || input->is_interruptible)
+				return error_from_errno("cannot read '%s'", input->name);
+		}
 	}
 	input->offset += (uint64_t)got;
 	input->at_end = !got;
@@ -183,7 +186,7 @@ static int skip_bad_line(struct text_input *input)
 		}
 		end = take_line(input, 0);
 	}
-	input->in_bad_line = false;
+	input->in_bad_line = end < 0;
 	return MIN(end, 0);
 }
 

@@ -26,6 +26,7 @@ struct text_input {
 	int fd;
 	const char *memory;
 	size_t memory_size;
+	bool is_interruptible; /* -EINTR is returned, and the next call goes on where it stopped */
 
 	char *line; /* the last, without its end; the caller may change its bytes */
 	size_t length;

@@ -30,6 +30,7 @@ int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
 		hwt_reader_close(new);
 		return err;
 	}
+	new->input.is_interruptible = true;
 	new->meta = (struct hwt_meta){ .size = sizeof(new->meta), .flags = HWT_META_SAVED };
 	record_describe(new->columns);
 	new->repeats = new->indices = IDMAP_OF(size_t);
@@ -314,7 +315,7 @@ int hwt_reader_next(struct hwt_reader *reader, const struct hwt_frame **frame)
 		*frame = &reader->frame;
 	else if (result == -EBADMSG)
 		reader->damaged_lines++;
-	else
+	else if (result != -EINTR && result != -EAGAIN)
 		reader->failure = result;
 	return result;
 }

@@ -15,6 +15,7 @@ struct last_frame {
 	unsigned int earlier_runs; /* how far `number` is ahead of the file's own numbering */
 	uint64_t measurement;
 	struct saved_span span;
+	uint64_t raw_sum;
 };
 
 /* Version 1.0 wrote the runs of stat -r 0 exactly as it wrote a query and the final total. */
@@ -132,11 +133,28 @@ static bool is_total_of_one_run(const struct hwt_reader *reader)
 	       (reader->totals == TOTALS_OF_ONE_RUN || reader->totals == TOTALS_PERHAPS_OF_ONE_RUN);
 }
 
-/* For a total that follows another of its measurement. Only counters can be queried. */
-static void remark_on_guess(struct hwt_reader *reader)
+/* It never falls within a run, unless a query chose among tasks. So those have 0. */
+static uint64_t sum_raw_counts(const struct hwt_frame *frame)
 {
+	uint64_t sum = 0;
+
+	vec_for_each(reading, &frame->readings)
+		sum += reading->has_count ? reading->count.raw : 0;
+	return frame->split & (BY(PID) | BY(COMM)) ? 0 : sum;
+}
+
+/*
+ * For a later total than @last, of the same measurement. Only the counters of stat can be queried,
+ * but in any of its runs, so a fall elsewhere in the file proves nothing about these two.
+ */
+static void remark_on_guess(struct hwt_reader *reader, const struct last_frame *last)
+{
+	if (reader->totals == TOTALS_OF_ONE_RUN ||
+	    (reader->meta.command && strcmp(reader->meta.command, "stat") != 0) ||
+	    (reader->totals == TOTALS_OF_RUNS && sum_raw_counts(&reader->frame) < last->raw_sum))
+		return;
 	vec_for_each(reading, &reader->frame.readings) {
-		if (reading->has_count && reader->totals >= TOTALS_PERHAPS_OF_ONE_RUN)
+		if (reading->has_count)
 			remarks_add(
 				&reader->frame.remarks, REMARK_RUNS_AMBIGUOUS,
 				"the file does not say whether this total is of another run, or "
@@ -168,8 +186,27 @@ static bool restarts(struct hwt_reader *reader, const struct last_frame *last)
 		return !reader->meta.command || !strcmp(reader->meta.command, "report") ||
 		       is_old_compare_run(reader);
 	if (span->time_ns != last->span.time_ns)
-		remark_on_guess(reader);
+		remark_on_guess(reader, last);
 	return !is_total_of_one_run(reader);
+}
+
+static bool is_same_row(const struct hwt_reading *a, const struct hwt_reading *b)
+{
+	return a->name == b->name && !labels_compare(&a->labels, &b->labels, ALL_LABELS);
+}
+
+/* Whether the first rows all come again, in order, up to the end. {a,b},{a,c} does not repeat. */
+static bool repeats_rows(const struct hwt_frame *frame)
+{
+	const struct hwt_reading *rows = frame->readings.items;
+	const size_t count = frame->readings.count;
+	size_t period = 1;
+
+	for (size_t i = 1; i < count; i++) {
+		if (!is_same_row(&rows[i], &rows[i % period]))
+			period = is_same_row(&rows[i], rows) ? i : i + 1;
+	}
+	return 2 * period <= count;
 }
 
 int runs_number_frame(struct hwt_reader *reader)
@@ -187,6 +224,12 @@ int runs_number_frame(struct hwt_reader *reader)
 	if (!last)
 		return -ENOMEM;
 	frame->start_ns = span->start_ns;
+	/* -x and -j put nothing between the totals of stat -r 0, or after that of a query. */
+	if (span->is_perf && !span->is_stream && repeats_rows(frame))
+		remarks_add(
+			&frame->remarks, REMARK_RUNS_AMBIGUOUS,
+			"rows that repeat are not added: the file does not say whether they are "
+			"runs, queries or events given twice; save runs with --format csv");
 	/* Each process reports its regions by itself, on a clock of its own. */
 	if (!(frame->split & BY(REGION))) {
 		if (last->number && restarts(reader, last))
@@ -198,6 +241,7 @@ int runs_number_frame(struct hwt_reader *reader)
 		last->number = last->earlier_runs + own;
 		last->measurement = reader->measurement;
 		last->span = *span;
+		last->raw_sum = sum_raw_counts(frame);
 	}
 	if (span->run || last->earlier_runs || is_old_compare_run(reader) ||
 	    is_total_of_one_run(reader))

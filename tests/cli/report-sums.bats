@@ -47,11 +47,30 @@ meta() {
 @test "the totals of an old stat -r 0 are runs, since a counter falls" {
 	{ meta && total 1 5 '"raw":5' && total 2 6 '"raw":6' && total 3 4 '"raw":4' && total 4 9 '"raw":9'; } >a.jsonl
 	report --total a.jsonl
-	assert_readings 'only | is(24) and .elapsed == 10'
+	assert_readings 'only | .value == 24 and .status == "estimated" and .elapsed == 10'
+	{ meta && total 1 7 '"raw":7' && total 2 6 '"raw":6' && total 1.5 11 '"raw":11'; } >a.jsonl
+	report --total a.jsonl
+	assert_readings 'only | is(24) and .elapsed == 4.5'
 	hwtally report --format jsonl a.jsonl | report --total -
 	assert_readings 'only | is(24)'
 	{ meta && total 2 5 && total 3 6 && total 1 7; } | report --total -
 	assert_readings 'only | is(18)'
+}
+
+@test "a query among the runs of an old file makes their sum a guess" {
+	{ meta && total 2 1000 '"raw":1000' && total 1 500 '"raw":500' && total 2 1000 '"raw":1000'; } >a.jsonl
+	report --total a.jsonl
+	assert_readings 'only | .status == "estimated" and (.reason | test("query"))'
+}
+
+@test "the repeated rows of a -x file say that they may be runs" {
+	printf '%s,,%s,1000,100.00,,\n' 1 cs 2 faults 3 cs 4 faults 5 cs 6 faults >runs.csv
+	report --total runs.csv
+	assert_readings 'map(.value) == [1, 2, 3, 4, 5, 6]' 'all(.status == "estimated")'
+	hwtally report runs.csv | grep -q 'rows that repeat are not added'
+	printf '%s,,%s,1000,100.00,,\n' 1 cs 2 faults 3 cs 4 cycles >groups.csv
+	report --total groups.csv
+	assert_readings 'length == 4' 'all(.status == "ok")'
 }
 
 @test "old totals that only rise are ambiguous, also after report has saved them again" {

@@ -3,9 +3,11 @@
 #include "unit.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -326,6 +328,47 @@ TEST(the_meta_record_is_that_of_the_frame)
 	assert_int_equal(hwt_reader_open("/nonexistent", NULL, &reader), -ENOENT);
 }
 
+static void do_nothing(int number UNUSED)
+{
+}
+
+static void an_interrupted_read_goes_on_where_it_stopped(void **state UNUSED)
+{
+	static const char contents[] =
+		META RECORD("\"name\":\"a\",\"value\":12") "bad\0line\r\n" RECORD(
+			"\"name\":\"b\",\"value\":34");
+	const struct sigaction action = { .sa_handler = do_nothing };
+	const struct itimerval often = { { 0, 500 }, { 0, 500 } };
+	struct hwt_reader_options options = { .size = sizeof(options) };
+	const struct hwt_frame *frame;
+	struct hwt_reader *reader;
+	size_t damaged = 0;
+	int fds[2];
+
+	assert_ok(pipe(fds));
+	options.fd = fds[0];
+	assert_ok(hwt_reader_open(NULL, &options, &reader));
+	assert_ok(sigaction(SIGALRM, &action, NULL));
+	assert_ok(setitimer(ITIMER_REAL, &often, NULL));
+	for (size_t i = 0; i < sizeof(contents) - 1; i++) {
+		int result;
+
+		assert_int_equal(write(fds[1], &contents[i], 1), 1);
+		while ((result = hwt_reader_next(reader, &frame)) == -EBADMSG)
+			damaged++;
+		assert_int_equal(result, -EINTR);
+	}
+	assert_ok(setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL));
+	close(fds[1]);
+	assert_int_equal(damaged, 1);
+	assert_int_equal(hwt_reader_next(reader, &frame), 1);
+	assert_int_equal(hwt_frame_size(frame), 2);
+	assert_int_equal(hwt_frame_reading(frame, 0)->whole, 12);
+	assert_int_equal(hwt_frame_reading(frame, 1)->whole, 34);
+	hwt_reader_close(reader);
+	close(fds[0]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -341,6 +384,7 @@ int main(void)
 		cmocka_unit_test(perfs_table_is_read_in_any_locale),
 		cmocka_unit_test(files_of_other_tools_are_refused),
 		cmocka_unit_test(the_meta_record_is_that_of_the_frame),
+		cmocka_unit_test(an_interrupted_read_goes_on_where_it_stopped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
