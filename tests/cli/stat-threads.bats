@@ -81,6 +81,12 @@ short_threads() {
 		map(select(.pid | IN(\$mine[]))) | length == 500 and all(is(100; 100 + $SLACK))"
 }
 
+@test "the search for a command is not in its first thread's clock, if switches are sampled" {
+	need_cpu_wide
+	PATH="$(printf '/proc/self/%d:' {1..4000})$PATH" count -I 10000 --per-thread -e task-clock true
+	assert_readings 'of("true") | length > 0 and all(.raw < .enabled_ns * 1.1 + 100000)'
+}
+
 exact_rows() {
 	need_breakpoints
 	local steps=(store 1 thread name a store 20 end thread name b store 300 end

@@ -156,6 +156,32 @@ static void attribute_time(struct sampler *sampler, struct cpu_sampler *cpu, uin
 	}
 }
 
+/*
+ * No sample is taken at a command's exec, so its first one reaches back to the switch before. The
+ * clocks' share of that is known: it is the time since then.
+ */
+static void skip_clocks_to_exec(struct sampler *sampler, struct cpu_sampler *cpu, uint64_t exec_ns)
+{
+	const uint64_t run_ns = advance(&cpu->since_ns, exec_ns);
+
+	vec_for_each(group, &cpu->groups) {
+		vec_for_each(member, &group->members) {
+			const struct event_instance *event =
+				is_asked(sampler, member)
+					? sampler->tracker.opener->requests[member->counter]
+						  .instance
+					: NULL;
+
+			if (event && sampler->tracker.is_counting &&
+			    !sampler->is_multiplexed[member->counter] &&
+			    event->type == PERF_TYPE_SOFTWARE &&
+			    (event->config[0] == PERF_COUNT_SW_TASK_CLOCK ||
+			     event->config[0] == PERF_COUNT_SW_CPU_CLOCK))
+				member->seen += run_ns;
+		}
+	}
+}
+
 static void mark_samples_lost(struct cpu_sampler *cpu)
 {
 	cpu->current = cpu->last_exited = (struct thread_id){ NO_ID, NO_ID };
@@ -173,6 +199,8 @@ static void note_sample(struct sampler *sampler, struct cpu_sampler *cpu,
 		cpu->current = (struct thread_id){ record->pid, record->tid };
 	if (!counts)
 		return;
+	if (sampler->awaits_exec)
+		advance(&cpu->since_ns, record->time_ns);
 	/* A sample of one event is an exec's path: every group has at least two members. */
 	if (counts->count == 1)
 		task_table_finish_exec(&sampler->tracker.tasks, record->pid,
@@ -215,7 +243,7 @@ static void visit(void *context, const struct task_event *event)
 		break;
 	case RECORD_EXEC:
 		if (sampler->awaits_exec && id.pid == sampler->tracker.target->workload->pid) {
-			attribute_time(sampler, cpu, record->time_ns);
+			skip_clocks_to_exec(sampler, cpu, record->time_ns);
 			sampler->awaits_exec = false;
 		}
 		/* The thread may have a new id. */
