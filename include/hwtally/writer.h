@@ -111,6 +111,9 @@ int hwt_writer_begin(struct hwt_writer *writer, const char *subject);
 /**
  * Writes a frame with one write(). Fails with -ENOENT if the frame has threads or processes, and
  * no event by the name of `sort_key`, and with -EINVAL if "coolr" is given counts.
+ *
+ * From the second live measurement on, each gets a `run` of its own, so that their sum is right.
+ * Write the totals of each together: those that alternate get the remark "runs_ambiguous".
  */
 int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame);
 

@@ -44,6 +44,8 @@ int options_fill(void *theirs, const void *ours, size_t our_size)
 {
 	size_t size;
 
+	if (!theirs)
+		return error_set(EINVAL, "the struct to fill is NULL");
 	memcpy(&size, theirs, sizeof(size));
 	if (size < sizeof(size) || size > LARGEST_OPTIONS)
 		return error_set(EINVAL, "the struct gives its size as %zu; set it with sizeof",

@@ -29,6 +29,8 @@ struct hwt_writer {
 	bool adds_rank;
 	struct saved_records records; /* written at the close */
 	struct pivot pivot;
+	struct idmap runs; /* the numbers of live measurements, by their origin_ns */
+	unsigned int last_run;
 	struct hwt_frame selected; /* a copy of the current frame, sorted and without idle tasks */
 	struct hwt_frame labelled; /* a copy of the current frame, with host and rank */
 };
@@ -357,10 +359,38 @@ static int check_contents(struct hwt_writer *writer, const struct hwt_frame *fra
 	return 0;
 }
 
+/* Without a number, the total of other counters would read as a later total of the same ones. */
+static int number_run(struct hwt_writer *writer, struct hwt_frame *frame)
+{
+	unsigned int *run;
+
+	if (frame->run || !frame->origin_ns || !frame->readings.count ||
+	    labels_have(&frame->readings.items->labels, HWT_LABEL_BENCHMARK))
+		return 0;
+	writer->runs.record_size = sizeof(*run);
+	run = idmap_add(&writer->runs, (int64_t)frame->origin_ns);
+	if (!run)
+		return -ENOMEM;
+	if (!*run)
+		*run = (unsigned int)writer->runs.count;
+	else if (*run != writer->last_run && frame->span == HWT_SPAN_TOTAL)
+		remarks_add(&frame->remarks, "runs_ambiguous",
+			    "measurements alternate, so this total may contain an earlier one");
+	writer->last_run = *run;
+	frame->run = writer->runs.count > 1 ? *run : 0;
+	return 0;
+}
+
 int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame)
 {
-	int err = check_contents(writer, frame) ?: select_tasks(writer, &frame);
+	struct hwt_frame numbered;
+	int err;
 
+	if (!frame)
+		return error_set(EINVAL, "the frame to write is NULL");
+	numbered = *frame;
+	frame = &numbered;
+	err = check_contents(writer, frame) ?: number_run(writer, &numbered) ?: select_tasks(writer, &frame);
 	if (!err && writer->adds_rank)
 		err = label_with_rank(writer, &frame);
 	if (err)
@@ -391,6 +421,8 @@ int writer_listing(struct hwt_writer *writer, const struct listing *listing)
 int hwt_writer_add_record(struct hwt_writer *writer, const char *type,
 			  const struct hwt_saved_field *fields, size_t count)
 {
+	if (!type || (count && !fields))
+		return error_set(EINVAL, "the record's type or fields are NULL");
 	if (!writer->owner)
 		writer->owner = getpid();
 	return check_takes_listings(writer->format)
@@ -453,6 +485,7 @@ int hwt_writer_close(struct hwt_writer *writer, int abandon)
 		writer->format->free_state(writer->buffer.state);
 	listing_free(&writer->records.listing);
 	pivot_free(&writer->pivot);
+	idmap_free(&writer->runs);
 	vec_free(&writer->selected.readings);
 	vec_free(&writer->labelled.readings);
 	text_free(&writer->buffer.text);

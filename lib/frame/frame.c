@@ -287,10 +287,12 @@ int reading_copy_formula(struct hwt_reading *reading, struct idmap *copies, stru
 
 int hwt_frame_copy(const struct hwt_frame *frame, struct hwt_frame **copy)
 {
-	struct frame_copy *new = calloc(1, sizeof(*new));
+	struct frame_copy *new = frame ? calloc(1, sizeof(*new)) : NULL;
 	struct idmap formulas = { 0 };
 	int err;
 
+	if (!frame)
+		return error_set(EINVAL, "the frame to copy is NULL");
 	if (!new)
 		return error_no_memory();
 	frame_reset(&new->frame, frame);

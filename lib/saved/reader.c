@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "base/fork.h"
 #include "base/match.h"
 #include "base/options.h"
 
@@ -31,6 +32,7 @@ int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
 		return err;
 	}
 	new->input.is_interruptible = true;
+	new->generation = fork_generation();
 	new->meta = (struct hwt_meta){ .size = sizeof(new->meta), .flags = HWT_META_SAVED };
 	record_describe(new->columns);
 	new->repeats = new->indices = IDMAP_OF(size_t);
@@ -302,8 +304,11 @@ static int read_frame(struct hwt_reader *reader)
 
 int hwt_reader_next(struct hwt_reader *reader, const struct hwt_frame **frame)
 {
-	int result;
+	/* A child shares the file's offset, so its reads would take lines from the parent. */
+	int result = fork_check(reader->generation, "reader");
 
+	if (result)
+		return result;
 	if (reader->failure)
 		return error_set(-reader->failure, "%s cannot be read after a failure; close it",
 				 reader->input.name);

@@ -97,6 +97,7 @@ struct held_frame {
 
 struct hwt_reader {
 	struct hwt_reader_options options;
+	unsigned int generation;
 	struct text_input input;
 	struct strmap texts; /* owns the frames' texts; the number of a name is guess.c's */
 	struct hwt_meta meta;

@@ -8,10 +8,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "frame/reading.h"
+#include "frame/frame.h"
 
 #define META "{\"record\":\"meta\",\"schema\":1,\"command\":\"stat\"}\n"
 #define RECORD(members) "{\"record\":\"reading\",\"status\":\"ok\"," members "}\n"
@@ -369,6 +370,67 @@ static void an_interrupted_read_goes_on_where_it_stopped(void **state UNUSED)
 	close(fds[0]);
 }
 
+static void measurements_that_share_a_writer_are_runs(void **state UNUSED)
+{
+	struct hwt_reading reading = { .name = "cs", .unit = "" };
+	struct hwt_frame frame = { .readings = { .items = &reading, .count = 1 } };
+	const int fd = memfd_create("saved", MFD_CLOEXEC);
+	const struct hwt_writer_options to = { .size = sizeof(to), .format = "jsonl", .fd = fd };
+	const struct hwt_reader_options from = { .size = sizeof(from), .fd = fd };
+	struct hwt_accumulator *accumulator;
+	const struct hwt_frame *saved;
+	struct hwt_writer *writer;
+	struct hwt_reader *reader;
+
+	assert_ok(hwt_writer_open(&to, &writer));
+	/* Three measurements, with two totals each. */
+	for (uint64_t i = 0; i < 6; i++) {
+		frame.origin_ns = 1 + i / 2;
+		frame.time_ns = frame.elapsed.ns = (i + 1) * NS_PER_SECOND;
+		reading_set_whole(&reading, i + 1);
+		assert_ok(hwt_writer_write(writer, &frame));
+	}
+	assert_ok(hwt_writer_close(writer, 0));
+	assert_int_equal(lseek(fd, 0, SEEK_SET), 0);
+	assert_ok(hwt_reader_open(NULL, &from, &reader));
+	assert_ok(hwt_accumulator_new(NULL, &accumulator));
+	while (hwt_reader_next(reader, &saved) == 1)
+		assert_ok(hwt_accumulator_add(accumulator, saved, reader));
+	assert_int_equal(hwt_accumulator_next(accumulator, &saved), 1);
+	assert_int_equal(hwt_frame_reading(saved, 0)->whole, 2 + 4 + 6);
+	hwt_accumulator_free(accumulator);
+	hwt_reader_close(reader);
+	close(fd);
+}
+
+static void a_forked_child_and_null_arguments_are_refused(void **state UNUSED)
+{
+	const struct hwt_frame *frame;
+	struct hwt_reader *reader;
+	struct hwt_writer *writer;
+	struct hwt_frame *copy;
+	const struct hwt_accumulator_options nameless = { .size = sizeof(nameless),
+							  .name_count = 1 };
+	struct hwt_accumulator *accumulator;
+	int status;
+	pid_t child;
+
+	assert_ok(hwt_reader_open("/dev/null", NULL, &reader));
+	child = fork();
+	if (!child)
+		_exit(-hwt_reader_next(reader, &frame));
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(WEXITSTATUS(status), ECHILD);
+	assert_int_equal(hwt_reader_get_info(reader, NULL), -EINVAL);
+	hwt_reader_close(reader);
+	assert_int_equal(hwt_accumulator_new(&nameless, &accumulator), -EINVAL);
+	assert_int_equal(hwt_frame_copy(NULL, &copy), -EINVAL);
+	assert_ok(hwt_writer_open(NULL, &writer));
+	assert_int_equal(hwt_writer_write(writer, NULL), -EINVAL);
+	assert_int_equal(hwt_writer_add_record(writer, NULL, NULL, 0), -EINVAL);
+	assert_ok(hwt_writer_close(writer, 1));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -385,6 +447,8 @@ int main(void)
 		cmocka_unit_test(files_of_other_tools_are_refused),
 		cmocka_unit_test(the_meta_record_is_that_of_the_frame),
 		cmocka_unit_test(an_interrupted_read_goes_on_where_it_stopped),
+		cmocka_unit_test(measurements_that_share_a_writer_are_runs),
+		cmocka_unit_test(a_forked_child_and_null_arguments_are_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
