@@ -102,6 +102,9 @@ static int check_options(struct hwt_accumulator_options *options)
 	if (options->mode > HWT_ACCUMULATE_AUTO || options->by >> LABEL_COUNT ||
 	    options->flags >= HWT_ACCUMULATOR_TO_UNIX_TIME << 1)
 		return error_set(EINVAL, "the options have an unknown mode, flag or label");
+	if ((options->name_count && !options->names) ||
+	    (options->condition_count && !options->conditions))
+		return error_set(EINVAL, "'names' or 'conditions' is NULL, but its count is not 0");
 	if (options->bin_ns && options->mode != HWT_ACCUMULATE_TOTAL)
 		return error_set(EINVAL, "'bin_ns' needs the mode HWT_ACCUMULATE_TOTAL");
 	if (options->by && !(options->flags & HWT_ACCUMULATOR_GROUP))

@@ -28,20 +28,9 @@ static int add_condition(struct filter *filter, const char *text)
 	return condition.list ? vec_push(&filter->conditions, condition) : -ENOMEM;
 }
 
-static int check_texts(const char *const *texts, size_t count, const char *field)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (!texts || !texts[i])
-			return error_set(EINVAL, "'%s' has fewer than %zu texts", field, count);
-	}
-	return 0;
-}
-
 int filter_init(struct filter *filter, const struct hwt_accumulator_options *options)
 {
-	int err =
-		check_texts(options->names, options->name_count, "names")
-			?: check_texts(options->conditions, options->condition_count, "conditions");
+	int err = 0;
 
 	filter->from = (struct filter_time){ options->from_ns,
 					     options->flags & HWT_ACCUMULATOR_FROM_UNIX_TIME };

@@ -83,9 +83,8 @@ struct saved_perf_state {
 enum saved_totals {
 	TOTALS_UNEXAMINED,
 	TOTALS_OF_ONE_RUN, /* each contains the one before, as after a query */
-	TOTALS_OF_RUNS, /* as of stat -r 0 */
+	TOTALS_OF_RUNS, /* as of stat -r 0, although some may be queries */
 	TOTALS_PERHAPS_OF_ONE_RUN,
-	TOTALS_PERHAPS_OF_RUNS,
 };
 
 /* A frame that was read ahead, with the reader's members of these names at that time. */

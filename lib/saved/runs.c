@@ -71,16 +71,14 @@ static enum saved_totals guess_totals(const struct hwt_reader *reader)
 {
 	const uint64_t first_ns = reader->held.items->frame_span.time_ns;
 
-	if (!reader->meta.command)
-		return TOTALS_PERHAPS_OF_RUNS;
-	if (strcmp(reader->meta.command, "stat") != 0)
+	if (!match_equal(reader->meta.command, "stat"))
 		return TOTALS_OF_RUNS;
 	vec_for_each(held, &reader->held) {
 		if (is_unnumbered_total(&held->frame, &held->frame_span) &&
 		    held->frame_span.time_ns > first_ns + first_ns / 4)
 			return TOTALS_PERHAPS_OF_ONE_RUN;
 	}
-	return TOTALS_PERHAPS_OF_RUNS;
+	return TOTALS_OF_RUNS;
 }
 
 int runs_hold_frame(struct hwt_reader *reader)
@@ -133,7 +131,7 @@ static bool is_total_of_one_run(const struct hwt_reader *reader)
 	       (reader->totals == TOTALS_OF_ONE_RUN || reader->totals == TOTALS_PERHAPS_OF_ONE_RUN);
 }
 
-/* It never falls within a run, unless a query chose among tasks. So those have 0. */
+/* It never falls within a run. A query can choose among tasks, so their frames have 0. */
 static uint64_t sum_raw_counts(const struct hwt_frame *frame)
 {
 	uint64_t sum = 0;
@@ -143,18 +141,13 @@ static uint64_t sum_raw_counts(const struct hwt_frame *frame)
 	return frame->split & (BY(PID) | BY(COMM)) ? 0 : sum;
 }
 
-/*
- * For a later total than @last, of the same measurement. Only the counters of stat can be queried,
- * but in any of its runs, so a fall elsewhere in the file proves nothing about these two.
- */
-static void remark_on_guess(struct hwt_reader *reader, const struct last_frame *last)
+/* For a later total of a measurement. Any run of stat's counters may have been queried. */
+static void remark_on_guess(struct hwt_reader *reader)
 {
-	if (reader->totals == TOTALS_OF_ONE_RUN ||
-	    (reader->meta.command && strcmp(reader->meta.command, "stat") != 0) ||
-	    (reader->totals == TOTALS_OF_RUNS && sum_raw_counts(&reader->frame) < last->raw_sum))
-		return;
+	const bool may_be_stat = !reader->meta.command || !strcmp(reader->meta.command, "stat");
+
 	vec_for_each(reading, &reader->frame.readings) {
-		if (reading->has_count)
+		if (reading->has_count && may_be_stat && reader->totals != TOTALS_OF_ONE_RUN)
 			remarks_add(
 				&reader->frame.remarks, REMARK_RUNS_AMBIGUOUS,
 				"the file does not say whether this total is of another run, or "
@@ -185,28 +178,26 @@ static bool restarts(struct hwt_reader *reader, const struct last_frame *last)
 	if (!is_unnumbered_total(&reader->frame, span))
 		return !reader->meta.command || !strcmp(reader->meta.command, "report") ||
 		       is_old_compare_run(reader);
-	if (span->time_ns != last->span.time_ns)
-		remark_on_guess(reader, last);
+	if (span->time_ns != last->span.time_ns &&
+	    (reader->totals != TOTALS_OF_RUNS || sum_raw_counts(&reader->frame) >= last->raw_sum))
+		remark_on_guess(reader);
 	return !is_total_of_one_run(reader);
-}
-
-static bool is_same_row(const struct hwt_reading *a, const struct hwt_reading *b)
-{
-	return a->name == b->name && !labels_compare(&a->labels, &b->labels, ALL_LABELS);
 }
 
 /* Whether the first rows all come again, in order, up to the end. {a,b},{a,c} does not repeat. */
 static bool repeats_rows(const struct hwt_frame *frame)
 {
 	const struct hwt_reading *rows = frame->readings.items;
-	const size_t count = frame->readings.count;
-	size_t period = 1;
+	size_t matched = 0;
 
-	for (size_t i = 1; i < count; i++) {
-		if (!is_same_row(&rows[i], &rows[i % period]))
-			period = is_same_row(&rows[i], rows) ? i : i + 1;
+	for (size_t i = 1; i < frame->readings.count; i++) {
+		const bool is_same =
+			rows[i].name == rows[matched].name &&
+			!labels_compare(&rows[i].labels, &rows[matched].labels, ALL_LABELS);
+
+		matched = is_same ? matched + 1 : 0;
 	}
-	return 2 * period <= count;
+	return 2 * matched >= frame->readings.count;
 }
 
 int runs_number_frame(struct hwt_reader *reader)

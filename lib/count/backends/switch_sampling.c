@@ -156,27 +156,18 @@ static void attribute_time(struct sampler *sampler, struct cpu_sampler *cpu, uin
 	}
 }
 
-/*
- * No sample is taken at a command's exec, so its first one reaches back to the switch before. The
- * clocks' share of that is known: it is the time since then.
- */
-static void skip_clocks_to_exec(struct sampler *sampler, struct cpu_sampler *cpu, uint64_t exec_ns)
+/* No sample is taken at a command's exec, but what its clocks counted before that is known. */
+static void skip_clocks(struct sampler *sampler, struct cpu_sampler *cpu, uint64_t run_ns)
 {
-	const uint64_t run_ns = advance(&cpu->since_ns, exec_ns);
+	const struct counter_request *requests = sampler->tracker.opener->requests;
 
 	vec_for_each(group, &cpu->groups) {
 		vec_for_each(member, &group->members) {
-			const struct event_instance *event =
-				is_asked(sampler, member)
-					? sampler->tracker.opener->requests[member->counter]
-						  .instance
-					: NULL;
-
-			if (event && sampler->tracker.is_counting &&
+			if (is_asked(sampler, member) &&
 			    !sampler->is_multiplexed[member->counter] &&
-			    event->type == PERF_TYPE_SOFTWARE &&
-			    (event->config[0] == PERF_COUNT_SW_TASK_CLOCK ||
-			     event->config[0] == PERF_COUNT_SW_CPU_CLOCK))
+			    requests[member->counter].instance->type == PERF_TYPE_SOFTWARE &&
+			    requests[member->counter].instance->config[0] <=
+				    PERF_COUNT_SW_TASK_CLOCK)
 				member->seen += run_ns;
 		}
 	}
@@ -243,7 +234,8 @@ static void visit(void *context, const struct task_event *event)
 		break;
 	case RECORD_EXEC:
 		if (sampler->awaits_exec && id.pid == sampler->tracker.target->workload->pid) {
-			skip_clocks_to_exec(sampler, cpu, record->time_ns);
+			if (sampler->tracker.is_counting)
+				skip_clocks(sampler, cpu, advance(&cpu->since_ns, record->time_ns));
 			sampler->awaits_exec = false;
 		}
 		/* The thread may have a new id. */
