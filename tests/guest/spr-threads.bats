@@ -17,8 +17,8 @@ load helpers
 }
 
 @test "a pinned top-down group that finds no counter has no value, and does not read 0" {
-	count --per-thread -e '{slots,topdown-retiring}:uD,{slots,r1e0}:uD' retire-threads - 3000000
-	assert_readings 'of("3000000") | length == 4' \
-		'of("3000000")[:2] | all(.status == "ok" and .value > 0)' \
-		'of("3000000")[2:] | all(.value == null and (.reason | test("no free counter")))'
+	count --per-thread -e 'topdown-retiring:uD,{r1e0,topdown-be-bound}:uD' retire-threads - 3000000
+	assert_readings 'of("3000000") | length == 3' \
+		'of("3000000")[:1] | all(.status == "ok" and .value > 0)' \
+		'of("3000000")[1:] | all(.value == null and (.reason | test("no free counter")))'
 }
