@@ -12,13 +12,13 @@ SECTIONS { .text.stat : { *crt*.o(.text) *(.text.startup.main
 .text.builder_commit .text.can_do_without_kernel* .text.cell_add_bracketed
 .text.cell_add_perf_value .text.cell_add_suffix .text.cell_add_value .text.cell_derived_decimals
 .text.cell_has_value .text.cell_running_percent .text.cell_status .text.cell_unit
-.text.check_contents .text.close_groups_from .text.command_dispatch .text.command_now_ns
-.text.command_parse .text.compare_divisors .text.compare_entries .text.compare_names
-.text.compare_rows .text.compare_with .text.conclude .text.control_close .text.count_cores
-.text.counter_total_advance .text.counter_total_can_count .text.counter_total_read
-.text.cpuset_free .text.cpuset_parse .text.deliver .text.derivation_apply .text.derivation_free
-.text.derivation_prepare .text.describe_row* .text.descriptor_move_above_streams
-.text.descriptors_of .text.destination_close .text.destination_has_contents .text.destination_open
+.text.close_groups_from .text.command_dispatch .text.command_now_ns .text.command_parse
+.text.compare_divisors .text.compare_entries .text.compare_names .text.compare_rows
+.text.compare_with .text.conclude .text.control_close .text.count_cores .text.counter_total_advance
+.text.counter_total_can_count .text.counter_total_read .text.cpuset_free .text.cpuset_parse
+.text.deliver .text.derivation_apply .text.derivation_free .text.derivation_prepare
+.text.describe_row* .text.descriptor_move_above_streams .text.descriptors_of
+.text.destination_close .text.destination_has_contents .text.destination_open
 .text.destination_write .text.destination_write_all .text.digits_add_seconds .text.digits_group
 .text.directory_list .text.enable .text.encode_generic .text.escape_plain .text.escape_quote_field
 .text.evaluation_free .text.event_make_attr .text.event_options_check .text.event_options_free
@@ -71,14 +71,14 @@ SECTIONS { .text.stat : { *crt*.o(.text) *(.text.startup.main
 .text.ring_map .text.ring_page_size .text.ring_take .text.ring_unmap .text.role_family
 .text.rotation_enable .text.rotation_read .text.rotation_release .text.run_hook
 .text.saved_records_next .text.scan_cpu .text.schedule_list_run .text.schedule_make
-.text.schedule_release .text.select_tasks .text.sensor_pivot_free .text.service_thread_lock
-.text.service_thread_stop .text.service_thread_unlock .text.set_budget .text.set_root
-.text.set_running .text.set_separator .text.shortage_check .text.shortage_mark .text.shortage_note
-.text.sift_down* .text.span_now .text.start .text.start_rows .text.stat_list_events .text.stat_main
-.text.stat_resolve .text.stat_run .text.step .text.strmap_add .text.strmap_free .text.style_set
-.text.syntax_free .text.syntax_parse .text.table_frame .text.table_free .text.table_heading
-.text.take_until .text.target_has_processes .text.target_release .text.target_resolve
-.text.task_decoder_add .text.task_decoder_decode .text.task_decoder_drain .text.task_decoder_follow
+.text.schedule_release .text.sensor_pivot_free .text.service_thread_lock .text.service_thread_stop
+.text.service_thread_unlock .text.set_budget .text.set_root .text.set_running .text.set_separator
+.text.shortage_check .text.shortage_mark .text.shortage_note .text.sift_down* .text.span_now
+.text.start .text.start_rows .text.stat_list_events .text.stat_main .text.stat_resolve
+.text.stat_run .text.step .text.strmap_add .text.strmap_free .text.style_set .text.syntax_free
+.text.syntax_parse .text.table_frame .text.table_free .text.table_heading .text.take_until
+.text.target_has_processes .text.target_release .text.target_resolve .text.task_decoder_add
+.text.task_decoder_decode .text.task_decoder_drain .text.task_decoder_follow
 .text.task_decoder_init .text.task_decoder_release .text.task_watch_add
 .text.task_watch_check_workload .text.task_watch_open .text.task_watch_release
 .text.task_watch_update .text.terminal_probe .text.terms_refuse_others .text.terms_take_common
