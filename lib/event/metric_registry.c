@@ -215,6 +215,8 @@ static int find_among(struct machine *machine, const struct table_metric *metric
 			.name = metric->name,
 			.groups = metric->groups,
 			.description = metric->description,
+			.details = metric->details,
+			.threshold = metric->threshold,
 			.expression = metric->expression,
 			.origin = origin,
 		};
@@ -309,7 +311,7 @@ static bool next_group(const char **cursor, char group[static SUGGEST_NAME_SIZE]
 	return length;
 }
 
-static bool has_group(const char *groups, const char *wanted)
+bool metric_has_group(const char *groups, const char *wanted)
 {
 	char group[SUGGEST_NAME_SIZE];
 
@@ -328,7 +330,7 @@ int metric_find_group(struct hwt_events *events, const char *group, string_vec *
 	size_t end = all.metrics.count;
 
 	for (size_t i = 0; !err && i < end; i++) {
-		if (!has_group(all.metrics.items[i].groups, group))
+		if (!metric_has_group(all.metrics.items[i].groups, group))
 			continue;
 		err = vec_push(names, all.metrics.items[i].name);
 		if (i >= all.first_imported && i < all.first_built_in)

@@ -17,6 +17,12 @@ struct metric_definition {
 	const char *name;
 	const char *groups; /* with ";" between them; never NULL */
 	const char *description; /* never NULL */
+	const char *details; /* the long description, or NULL */
+	/*
+	 * An expression that is true where the value deserves attention, or NULL. As in any
+	 * expression, a metric's name means its value before the scale: 0.2 for 20 %.
+	 */
+	const char *threshold;
 	const char *expression; /* NULL if this machine has nothing to compute it from */
 	struct caveat missing; /* why it has no expression */
 	const char *unit; /* never NULL */
@@ -37,6 +43,9 @@ struct metric_definition metric_define_builtin(const struct builtin_metric *metr
 
 /* Replaces @found with the definitions of @name, in any letter case; with none if it is unknown. */
 int metric_find(struct hwt_events *events, const char *name, metric_vec *found);
+
+/* Whether @wanted is one of @groups, in any letter case. */
+bool metric_has_group(const char *groups, const char *wanted);
 
 /* Appends the names in @group, in any letter case. A name may come more than once. */
 int metric_find_group(struct hwt_events *events, const char *group, string_vec *names);

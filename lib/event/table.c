@@ -366,7 +366,9 @@ static struct table_metric metric_of(const struct table_entry *entry)
 		.groups = FIELD(entry, METRIC_GROUPS) ?: "",
 		.scale_unit = FIELD(entry, METRIC_SCALE_UNIT),
 		.constraint = FIELD(entry, METRIC_CONSTRAINT),
+		.threshold = FIELD(entry, METRIC_THRESHOLD),
 		.description = FIELD(entry, ENTRY_DESCRIPTION) ?: "",
+		.details = FIELD(entry, ENTRY_DETAILS),
 	};
 }
 

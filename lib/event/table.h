@@ -45,8 +45,13 @@ struct table_metric {
 	const char *groups; /* "TopdownL1;tma_L1_group"; never NULL */
 	const char *scale_unit; /* as written, "100%", or NULL */
 	const char *constraint; /* "NO_GROUP_EVENTS", or NULL */
+	const char *threshold; /* an expression, or NULL */
 	const char *description; /* brief; never NULL */
+	const char *details; /* the long description, or NULL */
 };
+
+/* In a metric's details, this precedes the events that locate it, with ";" between them. */
+#define METRIC_SAMPLE_WITH "Sample with: "
 
 typedef VEC(struct table_event) table_event_vec;
 typedef VEC(struct table_metric) table_metric_vec;

@@ -63,6 +63,7 @@ enum entry_tag {
 	METRIC_GROUPS = 'g',
 	METRIC_SCALE_UNIT = 's',
 	METRIC_CONSTRAINT = 'r',
+	METRIC_THRESHOLD = 't',
 };
 
 /* The fields of a record in which no tag repeats. An absent one is NULL. */

@@ -395,6 +395,7 @@ int vendor_metric(const struct vendor_entry *entry, struct index_fields *fields)
 	INDEX_FIELD(fields, METRIC_GROUPS) = vendor_text(entry, "MetricGroup");
 	INDEX_FIELD(fields, METRIC_SCALE_UNIT) = vendor_text(entry, "ScaleUnit");
 	INDEX_FIELD(fields, METRIC_CONSTRAINT) = vendor_text(entry, "MetricConstraint");
+	INDEX_FIELD(fields, METRIC_THRESHOLD) = vendor_text(entry, "MetricThreshold");
 	return err;
 }
 
