@@ -11,4 +11,8 @@ add_subdirectory(draw)
 add_subdirectory(faults)
 add_subdirectory(threads)
 add_subdirectory(project)
+# An interpreter without the sanitizers cannot load an extension that has them.
+if(TARGET hwtally-python AND NOT HWTALLY_SANITIZE)
+  add_subdirectory(python)
+endif()
 add_subdirectory(guest EXCLUDE_FROM_ALL)
