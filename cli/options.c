@@ -320,6 +320,13 @@ static int apply(struct option_parser *parser, const struct spelling *spelling,
 	field = (char *)parser->settings + offset;
 	err = value && option->choices ? set_choice(option, field, value)
 				       : option->set(field, value);
+	for (const char *more = option->value_name;
+	     !err && more && (more = strchr(more + 1, ' '));) {
+		if (!*parser->next)
+			return error_set(EINVAL, "%s%.*s needs the values %s", dashes, length,
+					 spelling->name, option->value_name);
+		err = option->set(field, *parser->next++);
+	}
 	if (err)
 		error_describe("%s%.*s: %s", dashes, length, spelling->name, error_message());
 	return err;

@@ -16,7 +16,8 @@
 struct option {
 	const char *name; /* without its dashes; NULL ends a table */
 	char letter; /* 0 if it has no short form */
-	const char *value_name; /* NULL if it takes no value */
+	const char
+		*value_name; /* NULL if it takes no value. `set` gets one for each of its words. */
 	const char *help; /* NULL hides the option. The choices are listed after it. */
 	/* Stores @value in @field, or fails with a message, to which the option's name is added. */
 	int (*set)(void *field, const char *value);

@@ -7,6 +7,7 @@
 #include "draw/label.h"
 #include "draw/page_totals.h"
 #include "draw/scale.h"
+#include "draw/sweep_charts.h"
 #include "format/format.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
 
 struct frame_page {
 	struct page_totals totals;
+	struct sweep_charts sweep;
 	struct chart_page page;
 };
 
@@ -251,13 +253,6 @@ static struct heat_side time_side(const struct page_totals *totals)
 				   .step = (double)totals->bin_ns / NS_PER_SECOND };
 }
 
-static enum point_mark mark_of(enum hwt_status status)
-{
-	if (status == HWT_STATUS_OK)
-		return POINT_EXACT;
-	return status_is_worse(status, HWT_STATUS_CONTENDED) ? POINT_PARTIAL : POINT_ESTIMATED;
-}
-
 static void add_line_chart(struct frame_page *html, const struct quantity *quantity)
 {
 	struct chart_page *page = &html->page;
@@ -281,7 +276,7 @@ static void add_line_chart(struct frame_page *html, const struct quantity *quant
 			.y = rate_of(quantity, bin->sum, bin->seconds) * unit.factor,
 			.low = bin->low * unit.factor,
 			.high = bin->high * unit.factor,
-			.mark = mark_of(bin->status),
+			.mark = page_mark(bin->status),
 		};
 		line->envelope |= quantity->is_level && bin->low < bin->high;
 	}
@@ -501,7 +496,8 @@ static int html_frame(struct write_buffer *out, const struct hwt_frame *frame)
 
 	if (!html->page.title)
 		add_meta(&html->page, &out->meta, is_batch ? "" : out->meta.subject ?: "");
-	return page_totals_add(&html->totals, frame);
+	return page_totals_add(&html->totals, frame)
+		       ?: sweep_charts_add(&html->sweep, &html->page, frame);
 }
 
 static int html_document(struct write_buffer *out)
@@ -532,6 +528,7 @@ static int html_document(struct write_buffer *out)
 						   "left out; --format csv has all.",
 						   MOST_QUANTITIES,
 						   (unsigned long long)totals->left_out));
+	sweep_charts_draw(&html->sweep, page);
 	add_totals(html);
 	add_charts(html);
 	return draw_html(&out->text, page);
@@ -543,6 +540,7 @@ static void html_free(void *state)
 
 	page_free(&html->page);
 	page_totals_free(&html->totals);
+	sweep_charts_free(&html->sweep);
 }
 
 const struct format html_writer = {

@@ -12,6 +12,13 @@ static int remember(struct chart_page *page, int err)
 	return page->err;
 }
 
+enum point_mark page_mark(enum hwt_status status)
+{
+	if (status == HWT_STATUS_OK)
+		return POINT_EXACT;
+	return status_is_worse(status, HWT_STATUS_CONTENDED) ? POINT_PARTIAL : POINT_ESTIMATED;
+}
+
 int page_add_chart(struct chart_page *page, const struct chart *chart)
 {
 	return remember(page, vec_push(&page->charts, *chart));

@@ -27,7 +27,7 @@ enum {
 struct chart_axis {
 	const char *label; /* "time" */
 	const char *unit; /* "s"; NULL for a plain number */
-	bool log; /* applies to histograms, and to a heat map's colours */
+	bool log; /* applies to histograms, the x of lines, and a heat map's colours */
 };
 
 /* How neighbouring cells are combined when there are too many. */
@@ -86,6 +86,8 @@ enum point_mark {
 	POINT_ESTIMATED,
 	POINT_PARTIAL
 };
+
+enum point_mark page_mark(enum hwt_status status);
 
 struct chart_point {
 	double x; /* ascending */

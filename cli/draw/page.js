@@ -225,8 +225,8 @@
 		});
 	}
 
-	function nearest(points, x) {
-		return points.reduce((a, b) => Math.abs(b[0] - x) < Math.abs(a[0] - x) ? b : a);
+	function nearest(points, distance) {
+		return points.reduce((a, b) => distance(b) < distance(a) ? b : a);
 	}
 
 	/* A step holds its value. Any other line has a value only at its own points. */
@@ -247,13 +247,14 @@
 	function setUpLines(plot, data) {
 		const points = data.lines.flatMap((line) => line.points);
 		const cursor = add(plot, "line", { class: "cursor", visibility: "hidden", y2: "100%" });
-		const span = data.to - data.from;
+		const along = data.log ? Math.log : (x) => x;
+		const placeOf = (x) => (along(x) - along(data.from)) / (along(data.to) - along(data.from));
 
 		if (!points.length)
 			return;
 		followPlot(plot, cursor, (across) => {
-			const [x] = nearest(points, data.from + across * span);
-			const place = `${100 * (x - data.from) / span}%`;
+			const [x] = nearest(points, (point) => Math.abs(placeOf(point[0]) - across));
+			const place = `${100 * placeOf(x)}%`;
 
 			setAttributes(cursor, { x1: place, x2: place });
 			return [withUnit(x, data.xUnit),

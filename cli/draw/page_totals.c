@@ -16,9 +16,10 @@ static const struct {
 	{ HWT_LABEL_CLUSTER, "cluster" }, { HWT_LABEL_CORE, "core" }, { HWT_LABEL_CPU, "CPU" },
 };
 
-static const enum hwt_label details[] = { HWT_LABEL_BENCHMARK, HWT_LABEL_REGION, HWT_LABEL_CGROUP,
-					  HWT_LABEL_PMU,       HWT_LABEL_DOMAIN, HWT_LABEL_LEVEL,
-					  HWT_LABEL_STATISTIC };
+static const enum hwt_label details[] = { HWT_LABEL_BENCHMARK, HWT_LABEL_PARAMETER,
+					  HWT_LABEL_REGION,    HWT_LABEL_CGROUP,
+					  HWT_LABEL_PMU,       HWT_LABEL_DOMAIN,
+					  HWT_LABEL_LEVEL,     HWT_LABEL_STATISTIC };
 
 static bool is_of_task(const struct labels *labels)
 {

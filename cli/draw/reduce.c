@@ -125,6 +125,7 @@ static int reduce_lines(struct reduced_chart *reduced, size_t most, struct text 
 	reduced->curves = arena_alloc(&reduced->arena, CHART_MOST_LINES * sizeof(struct curve));
 	if (!reduced->curves)
 		return -ENOMEM;
+	reduced->x.log = chart->x.log;
 	for (size_t i = 0; i < at_most(chart->line_count, CHART_MOST_LINES); i++) {
 		const struct chart_line *line = &chart->lines[i];
 

@@ -121,7 +121,8 @@ static void draw_envelope(const struct line_pen *pen)
 		const struct curve_point *next = neighbour(curve, i, true);
 		bool is_level = curve->line->steps || !next;
 		double until = is_level ? point->until : next->x;
-		double pixel = (pen->x->high - pen->x->low) / (double)pen->canvas->plot.width;
+		double pixel = (pen->x->log ? point->x : pen->x->high - pen->x->low) /
+			       (double)pen->canvas->plot.width;
 
 		if (is_level)
 			next = point;
@@ -220,8 +221,8 @@ static void add_curve_data(struct canvas *canvas, const struct curve *curve, boo
 
 static void add_lines_data(struct canvas *canvas, const struct reduced_chart *reduced)
 {
-	text_printf(&canvas->data, "{\"kind\":\"lines\",\"from\":%.17g,\"to\":%.17g",
-		    reduced->x.low, reduced->x.high);
+	text_printf(&canvas->data, "{\"kind\":\"lines\",\"from\":%.17g,\"to\":%.17g%s",
+		    reduced->x.low, reduced->x.high, reduced->x.log ? ",\"log\":1" : "");
 	canvas_data_string(canvas, ",\"xUnit\":", reduced->chart->line_chart.x.unit);
 	canvas_data_string(canvas, ",\"unit\":", reduced->chart->line_chart.y.unit);
 	text_add(&canvas->data, ",\"lines\":[");

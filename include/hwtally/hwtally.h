@@ -102,6 +102,7 @@ enum hwt_label {
 	HWT_LABEL_RANK,
 	HWT_LABEL_CACHE, /**< The CPUs that share a cache, as perf names them: "L3-ID0". */
 	HWT_LABEL_CLUSTER,
+	HWT_LABEL_PARAMETER, /**< The point of a sweep: "size=4096", or "size=4096,cc=gcc". */
 };
 
 /** A label as a member of a set of labels. */

@@ -160,6 +160,22 @@ static uint64_t ns_per_unit(const char *name)
 	return 0;
 }
 
+int number_parse_size(const char *text, double *value)
+{
+	static const char prefixes[] = "KMGT";
+	const char *prefix;
+	double number;
+	const int err = number_scan_double(&text, &number);
+
+	if (err)
+		return err;
+	prefix = *text ? strchr(prefixes, *text == 'k' ? 'K' : *text) : NULL;
+	if (*text && (!prefix || (text[1] && strcmp(text + 1, "iB") != 0)))
+		return -EINVAL;
+	*value = prefix ? number * (double)(UINT64_C(1024) << 10 * (prefix - prefixes)) : number;
+	return 0;
+}
+
 int number_parse_duration(const char *text, uint64_t bare_ns, uint64_t *ns)
 {
 	uint64_t unit;

@@ -24,6 +24,9 @@ int number_parse_u64(const char *text, unsigned int base, uint64_t *value);
 int number_parse_int(const char *text, int least, int most, int *value);
 int number_parse_double(const char *text, double *value);
 
+/* A number that may end in K, M, G or T, or in KiB and so on. All are powers of 1024. */
+int number_parse_size(const char *text, double *value);
+
 /*
  * A length of time, such as "500ms", "1.5s" or "2h". A number without a unit counts @bare_ns, and
  * is refused if that is 0.

@@ -9,24 +9,36 @@ static const struct {
 	const char *name;
 	bool is_text;
 } label_info[LABEL_COUNT] = {
-	[HWT_LABEL_CPU] = { "cpu", false },	 [HWT_LABEL_CORE] = { "core", false },
-	[HWT_LABEL_DIE] = { "die", false },	 [HWT_LABEL_PACKAGE] = { "package", false },
-	[HWT_LABEL_NODE] = { "node", false },	 [HWT_LABEL_PID] = { "pid", false },
-	[HWT_LABEL_TID] = { "tid", false },	 [HWT_LABEL_COMM] = { "comm", true },
-	[HWT_LABEL_PMU] = { "pmu", true },	 [HWT_LABEL_CGROUP] = { "cgroup", true },
-	[HWT_LABEL_LEVEL] = { "level", true },	 [HWT_LABEL_STATE] = { "state", true },
-	[HWT_LABEL_DOMAIN] = { "domain", true }, [HWT_LABEL_STATISTIC] = { "statistic", true },
-	[HWT_LABEL_REGION] = { "region", true }, [HWT_LABEL_BENCHMARK] = { "benchmark", true },
-	[HWT_LABEL_HOST] = { "host", true },	 [HWT_LABEL_RANK] = { "rank", false },
-	[HWT_LABEL_CACHE] = { "cache", true },	 [HWT_LABEL_CLUSTER] = { "cluster", false },
+	[HWT_LABEL_CPU] = { "cpu", false },
+	[HWT_LABEL_CORE] = { "core", false },
+	[HWT_LABEL_DIE] = { "die", false },
+	[HWT_LABEL_PACKAGE] = { "package", false },
+	[HWT_LABEL_NODE] = { "node", false },
+	[HWT_LABEL_PID] = { "pid", false },
+	[HWT_LABEL_TID] = { "tid", false },
+	[HWT_LABEL_COMM] = { "comm", true },
+	[HWT_LABEL_PMU] = { "pmu", true },
+	[HWT_LABEL_CGROUP] = { "cgroup", true },
+	[HWT_LABEL_LEVEL] = { "level", true },
+	[HWT_LABEL_STATE] = { "state", true },
+	[HWT_LABEL_DOMAIN] = { "domain", true },
+	[HWT_LABEL_STATISTIC] = { "statistic", true },
+	[HWT_LABEL_REGION] = { "region", true },
+	[HWT_LABEL_BENCHMARK] = { "benchmark", true },
+	[HWT_LABEL_HOST] = { "host", true },
+	[HWT_LABEL_RANK] = { "rank", false },
+	[HWT_LABEL_CACHE] = { "cache", true },
+	[HWT_LABEL_CLUSTER] = { "cluster", false },
+	[HWT_LABEL_PARAMETER] = { "parameter", true },
 };
 
 static const enum hwt_label sort_order[LABEL_COUNT] = {
-	HWT_LABEL_HOST,	  HWT_LABEL_RANK,    HWT_LABEL_BENCHMARK, HWT_LABEL_REGION,
-	HWT_LABEL_CGROUP, HWT_LABEL_NODE,    HWT_LABEL_PACKAGE,	  HWT_LABEL_DIE,
-	HWT_LABEL_CACHE,  HWT_LABEL_CLUSTER, HWT_LABEL_CORE,	  HWT_LABEL_CPU,
-	HWT_LABEL_PID,	  HWT_LABEL_TID,     HWT_LABEL_COMM,	  HWT_LABEL_STATE,
-	HWT_LABEL_PMU,	  HWT_LABEL_DOMAIN,  HWT_LABEL_STATISTIC, HWT_LABEL_LEVEL,
+	HWT_LABEL_HOST,	  HWT_LABEL_RANK,   HWT_LABEL_BENCHMARK, HWT_LABEL_PARAMETER,
+	HWT_LABEL_REGION, HWT_LABEL_CGROUP, HWT_LABEL_NODE,	 HWT_LABEL_PACKAGE,
+	HWT_LABEL_DIE,	  HWT_LABEL_CACHE,  HWT_LABEL_CLUSTER,	 HWT_LABEL_CORE,
+	HWT_LABEL_CPU,	  HWT_LABEL_PID,    HWT_LABEL_TID,	 HWT_LABEL_COMM,
+	HWT_LABEL_STATE,  HWT_LABEL_PMU,    HWT_LABEL_DOMAIN,	 HWT_LABEL_STATISTIC,
+	HWT_LABEL_LEVEL,
 };
 
 const char *hwt_label_name(enum hwt_label label)

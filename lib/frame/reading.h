@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 enum {
-	LABEL_COUNT = HWT_LABEL_CLUSTER + 1
+	LABEL_COUNT = HWT_LABEL_PARAMETER + 1
 };
 
 /* A set of labels, as HWT_BY() makes them. */
