@@ -118,6 +118,9 @@ void hwt_bench_set_events(struct hwt_bench *bench, struct hwt_events *events);
 void hwt_bench_set_log(struct hwt_bench *bench, void (*log)(void *data, const char *line),
 		       void *data);
 
+/** While @fd is readable, hwt_bench_run() ends the snippet and fails with -EINTR. -1 is none. */
+void hwt_bench_set_interrupt_fd(struct hwt_bench *bench, int fd);
+
 /**
  * Assembles and measures. The readings are in this order: the fixed counters, the config, the
  * events and metrics, the MSR config. What cannot be counted is no failure, but a reading that

@@ -48,6 +48,8 @@ struct hwt_comparison_options {
 	size_t value_count;
 	const char *const *value_names;
 	const char *const *value_units;
+	/** The frame of a sample covers so many calls, and its counts are divided by it. 0: 1. */
+	uint64_t loops;
 
 	/** For hwt_comparison_run(): one for each contender, split into words as by a shell. */
 	const char *const *commands;

@@ -253,6 +253,10 @@ const char *hwt_reading_label_text(const struct hwt_reading *reading, enum hwt_l
 /** A list of events, resolved for one machine. */
 struct hwt_events;
 
+/** What `hwtally stat` counts by default, after "task-clock", or "cpu-clock" for CPUs. */
+#define HWT_DEFAULT_EVENTS \
+	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+
 /** The privilege levels to count. */
 enum hwt_level {
 	HWT_LEVEL_ALL, /**< User and kernel mode, or user mode alone if no more is permitted. */

@@ -24,7 +24,8 @@ struct arena_block {
 
 static struct arena_block *add_block(struct arena *arena, size_t least)
 {
-	const size_t usual = arena->newest ? BLOCK_BYTES : FIRST_BLOCK_BYTES;
+	const size_t doubled = arena->newest ? 2 * arena->newest->size : FIRST_BLOCK_BYTES;
+	const size_t usual = doubled < BLOCK_BYTES ? doubled : BLOCK_BYTES;
 	const size_t size = least > usual ? least : usual;
 	struct arena_block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
 

@@ -246,6 +246,11 @@ void hwt_bench_set_log(struct hwt_bench *bench, void (*log)(void *data, const ch
 	bench->log = (struct log){ log, data };
 }
 
+void hwt_bench_set_interrupt_fd(struct hwt_bench *bench, int fd)
+{
+	bench->interrupt_fd = fd;
+}
+
 void hwt_bench_reset(struct hwt_bench *bench)
 {
 	for (size_t i = 0; i < PIECE_COUNT; i++)
@@ -255,7 +260,7 @@ void hwt_bench_reset(struct hwt_bench *bench)
 	config_free(&bench->config);
 	msr_config_free(&bench->msr_config);
 	hwt_frame_free(bench->frame);
-	*bench = (struct hwt_bench){ 0 };
+	*bench = (struct hwt_bench){ .interrupt_fd = -1 };
 	for (size_t i = 0; i < NUMBER_COUNT; i++)
 		bench->numbers[i] = numbers[i].initial;
 }
@@ -503,6 +508,7 @@ int hwt_bench_run(struct hwt_bench *bench, const struct hwt_frame **frame)
 		.snippet.has_unroll_count = bench->has_unroll_count,
 		.msr_config = &bench->msr_config,
 		.msr.fd = -1,
+		.interrupt_fd = bench->interrupt_fd,
 		.is_logged = bench->log.write,
 	};
 	int err;

@@ -25,5 +25,6 @@ struct hwt_bench {
 	struct msr_config msr_config;
 	struct hwt_events *events; /* the caller's, or NULL */
 	struct log log;
+	int interrupt_fd; /* or -1 */
 	struct hwt_frame *frame; /* of the last run, or NULL */
 };

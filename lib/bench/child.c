@@ -165,7 +165,8 @@ static bool is_pending(const sigset_t *held)
 
 static int await(const struct bench_job *job, pid_t pid, const sigset_t *held)
 {
-	struct pollfd end = { .fd = process_open_pidfd(pid, false), .events = POLLIN };
+	const int pidfd = process_open_pidfd(pid, false);
+	struct pollfd fds[] = { { pidfd, POLLIN, 0 }, { job->interrupt_fd, POLLIN, 0 } };
 	int err = 0;
 
 	while (!err && !has_ended(pid)) {
@@ -177,13 +178,13 @@ static int await(const struct bench_job *job, pid_t pid, const sigset_t *held)
 				"the snippet timed out after %g s; look for an endless loop, "
 				"or raise --timeout",
 				(double)job->snippet.numbers[HWT_BENCH_TIMEOUT_MS] / 1000);
-		else if (is_pending(held))
+		else if (fds[1].revents || is_pending(held))
 			err = error_set(EINTR, "the benchmark was interrupted");
 		else
-			poll(&end, 1, end.fd < 0 ? POLL_WITHOUT_PIDFD_MS : SIGNAL_CHECK_MS);
+			poll(fds, ARRAY_SIZE(fds), pidfd < 0 ? POLL_WITHOUT_PIDFD_MS : SIGNAL_CHECK_MS);
 	}
-	if (end.fd >= 0)
-		close(end.fd);
+	if (pidfd >= 0)
+		close(pidfd);
 	return err;
 }
 

@@ -14,6 +14,7 @@ struct bench_job {
 	int cpu;
 	struct cpuset allowed; /* the CPUs that an estimate may move to */
 	uint64_t deadline_ns; /* as perf_now_ns(); 0 for none */
+	int interrupt_fd; /* or -1 */
 	bool is_logged;
 	struct shared_result *shared;
 };

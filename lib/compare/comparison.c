@@ -326,6 +326,15 @@ static int push_value(struct hwt_comparison *c, size_t position, double value)
 	return vec_push(&c->frame.readings, reading);
 }
 
+static void divide_counts(struct hwt_frame *frame, uint64_t loops)
+{
+	frame->elapsed.ns /= loops;
+	vec_for_each(reading, &frame->readings) {
+		if (reading_is_cumulative(reading))
+			reading_set_value(reading, reading->value / (double)loops);
+	}
+}
+
 /* Puts the caller's sample into `c->frame`, and checks it. */
 static int join_sample(struct hwt_comparison *c, const struct hwt_frame *frame,
 		       const double *values)
@@ -340,6 +349,8 @@ static int join_sample(struct hwt_comparison *c, const struct hwt_frame *frame,
 	frame_reset(&c->frame, frame);
 	for (size_t i = 0; !err && frame && i < frame->readings.count; i++)
 		err = vec_push(&c->frame.readings, frame->readings.items[i]);
+	if (c->options.loops > 1)
+		divide_counts(&c->frame, c->options.loops);
 	for (size_t i = 0; !err && i < c->options.value_count; i++)
 		err = push_value(c, i, values[i]);
 	if (!err && c->reading_count && c->frame.readings.count != c->reading_count)

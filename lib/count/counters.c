@@ -375,6 +375,7 @@ static int open_all(struct hwt_counters *counters, const struct hwt_counters_opt
 	if (!err && options->flags & HWT_COUNTERS_BACKGROUND)
 		err = service_thread_start(&counters->service_thread, context->epoll_fd, service,
 					   counters);
+	context->target.service_tid = counters->service_thread.tid;
 	if (!err)
 		err = prepare(counters, options);
 	if (!err)

@@ -13,6 +13,8 @@ static void *serve(void *context)
 	struct service_thread *service = context;
 	struct pollfd fds[] = { { service->stop_fd, POLLIN, 0 }, { service->fd, POLLIN, 0 } };
 
+	service->tid = gettid();
+	sem_post(&service->has_tid);
 	for (bool is_stopped = false; !is_stopped;) {
 		poll(fds, ARRAY_SIZE(fds), -1);
 		pthread_mutex_lock(&service->lock);
@@ -36,11 +38,14 @@ int service_thread_start(struct service_thread *service, int fd, void (*work)(vo
 					    .lock = PTHREAD_MUTEX_INITIALIZER };
 	code = errno;
 	if (service->stop_fd >= 0) {
+		sem_init(&service->has_tid, 0, 0);
 		pthread_mutex_lock(&service->lock);
 		sigfillset(&all);
 		pthread_sigmask(SIG_SETMASK, &all, &before);
 		code = pthread_create(&service->thread, NULL, serve, service);
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		while (!code && sem_wait(&service->has_tid))
+			continue;
 		if (!code)
 			return 0;
 		pthread_mutex_unlock(&service->lock);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 
 struct service_thread {
@@ -12,6 +13,8 @@ struct service_thread {
 	int stop_fd;
 	pthread_t thread;
 	pthread_mutex_t lock;
+	sem_t has_tid;
+	pid_t tid;
 };
 
 /* The thread blocks all signals. It starts out locked, so that the work waits for the caller. */

@@ -54,14 +54,15 @@ static int compare_threads(const void *a, const void *b)
 	return ((const struct thread_id *)a)->tid - ((const struct thread_id *)b)->tid;
 }
 
-/* A thread that is named twice must not be counted twice. */
+/* A thread that is named twice must not be counted twice, nor the service thread at all. */
 static void drop_duplicates(struct target *target)
 {
 	size_t kept = 0;
 
 	vec_sort(&target->threads, compare_threads);
 	vec_for_each(thread, &target->threads) {
-		if (!kept || target->threads.items[kept - 1].tid != thread->tid)
+		if (thread->tid != target->service_tid &&
+		    (!kept || target->threads.items[kept - 1].tid != thread->tid))
 			target->threads.items[kept++] = *thread;
 	}
 	target->threads.count = kept;
@@ -145,10 +146,8 @@ int target_resolve(struct target *target, struct machine *machine,
 {
 	struct hwt_workload *workload = options->workload;
 
-	*target = (struct target){
-		.workload = workload,
-		.inherit = !(options->flags & HWT_COUNTERS_NO_INHERIT),
-	};
+	target->workload = workload;
+	target->inherit = !(options->flags & HWT_COUNTERS_NO_INHERIT);
 	if ((options->pid_count && !options->pids) || (options->tid_count && !options->tids))
 		return error_set(EINVAL, "the options give a number of ids, but no ids");
 

@@ -33,13 +33,14 @@ struct target {
 	struct hwt_workload *workload; /* for any kind; NULL if there is none */
 	bool inherit; /* the threads' new threads and children count too */
 	bool wants_all_cpus;
+	pid_t service_tid; /* the thread that serves the counters, which is never listed; or 0 */
 	struct cpuset cpus;
 	string_vec programs; /* base names; empty for all */
 	VEC(struct named_task) named;
 	VEC(struct thread_id) threads; /* as they were listed, each once, in rising order of tid */
 };
 
-/* @workload_pid is that of options->workload, if there is one. */
+/* @workload_pid is that of options->workload, if any. @target is zeroed but for `service_tid`. */
 int target_resolve(struct target *target, struct machine *machine,
 		   const struct hwt_counters_options *options, pid_t workload_pid);
 

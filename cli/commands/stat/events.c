@@ -5,9 +5,6 @@
 #include "commands/stat/stat.h"
 #include "region_file.h"
 
-#define DEFAULTS_AFTER_CLOCK \
-	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
-
 /* What each -d adds. */
 static const char *const details[] = {
 	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
@@ -35,7 +32,7 @@ static int add_implied(struct stat_settings *settings, bool wants_defaults)
 
 	if (wants_defaults)
 		err = vec_push(lists, settings->counters.cpus ? "cpu-clock" : "task-clock")
-			      ?: vec_push(lists, DEFAULTS_AFTER_CLOCK);
+			      ?: vec_push(lists, HWT_DEFAULT_EVENTS);
 	for (size_t i = 0; !err && i < (size_t)settings->detail && i < ARRAY_SIZE(details); i++)
 		err = vec_push(lists, details[i]);
 	/* Sorting by one of Performance Inspector's two columns asks for it, so it needs no -e. */
