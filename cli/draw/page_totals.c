@@ -19,7 +19,8 @@ static const struct {
 static const enum hwt_label details[] = { HWT_LABEL_BENCHMARK, HWT_LABEL_PARAMETER,
 					  HWT_LABEL_REGION,    HWT_LABEL_CGROUP,
 					  HWT_LABEL_PMU,       HWT_LABEL_DOMAIN,
-					  HWT_LABEL_LEVEL,     HWT_LABEL_STATISTIC };
+					  HWT_LABEL_LEVEL,     HWT_LABEL_STATISTIC,
+					  HWT_LABEL_FUNCTION };
 
 static bool is_of_task(const struct labels *labels)
 {

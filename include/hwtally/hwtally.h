@@ -103,6 +103,7 @@ enum hwt_label {
 	HWT_LABEL_CACHE, /**< The CPUs that share a cache, as perf names them: "L3-ID0". */
 	HWT_LABEL_CLUSTER,
 	HWT_LABEL_PARAMETER, /**< The point of a sweep: "size=4096", or "size=4096,cc=gcc". */
+	HWT_LABEL_FUNCTION, /**< The function whose own instructions a simulated count is of. */
 };
 
 /** A label as a member of a set of labels. */
@@ -271,6 +272,13 @@ enum hwt_events_flag {
 	HWT_EVENTS_HIDE_INPUTS = 1 << 1,
 	/** Uncore events, and metrics that need them, are not opened and get no readings. */
 	HWT_EVENTS_NO_UNCORE = 1 << 2,
+	/**
+	 * Run a workload on a simulated CPU, which needs no PMU and counts "instructions",
+	 * "branches", "loads" and "stores" in user mode. Readings are HWT_STATUS_ESTIMATED, their
+	 * source is "simulated", and their frames have no times. A process is counted when it ends.
+	 * The counters may be split by pid, tid or function. See docs/simulate.md.
+	 */
+	HWT_EVENTS_SIMULATE = 1 << 3,
 };
 
 struct hwt_events_options {

@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 /* Never added across, since they overlap: a region holds another, and a package its cores. */
-#define OVERLAPPING_LABELS                                                                      \
-	(BY(REGION) | BY(BENCHMARK) | BY(PARAMETER) | BY(CGROUP) | BY(DOMAIN) | BY(STATISTIC) | \
-	 BY(LEVEL))
+#define OVERLAPPING_LABELS                                                                     \
+	(BY(REGION) | BY(FUNCTION) | BY(BENCHMARK) | BY(PARAMETER) | BY(CGROUP) | BY(DOMAIN) | \
+	 BY(STATISTIC) | BY(LEVEL))
 #define PLACE_LABELS                                                                       \
 	(BY(CPU) | BY(CACHE) | BY(CLUSTER) | BY(CORE) | BY(DIE) | BY(PACKAGE) | BY(NODE) | \
 	 BY(TID) | BY(COMM))

@@ -30,15 +30,16 @@ static const struct {
 	[HWT_LABEL_CACHE] = { "cache", true },
 	[HWT_LABEL_CLUSTER] = { "cluster", false },
 	[HWT_LABEL_PARAMETER] = { "parameter", true },
+	[HWT_LABEL_FUNCTION] = { "function", true },
 };
 
 static const enum hwt_label sort_order[LABEL_COUNT] = {
-	HWT_LABEL_HOST,	  HWT_LABEL_RANK,   HWT_LABEL_BENCHMARK, HWT_LABEL_PARAMETER,
-	HWT_LABEL_REGION, HWT_LABEL_CGROUP, HWT_LABEL_NODE,	 HWT_LABEL_PACKAGE,
-	HWT_LABEL_DIE,	  HWT_LABEL_CACHE,  HWT_LABEL_CLUSTER,	 HWT_LABEL_CORE,
-	HWT_LABEL_CPU,	  HWT_LABEL_PID,    HWT_LABEL_TID,	 HWT_LABEL_COMM,
-	HWT_LABEL_STATE,  HWT_LABEL_PMU,    HWT_LABEL_DOMAIN,	 HWT_LABEL_STATISTIC,
-	HWT_LABEL_LEVEL,
+	HWT_LABEL_HOST,	  HWT_LABEL_RANK,     HWT_LABEL_BENCHMARK, HWT_LABEL_PARAMETER,
+	HWT_LABEL_REGION, HWT_LABEL_CGROUP,   HWT_LABEL_NODE,	   HWT_LABEL_PACKAGE,
+	HWT_LABEL_DIE,	  HWT_LABEL_CACHE,    HWT_LABEL_CLUSTER,   HWT_LABEL_CORE,
+	HWT_LABEL_CPU,	  HWT_LABEL_PID,      HWT_LABEL_TID,	   HWT_LABEL_COMM,
+	HWT_LABEL_STATE,  HWT_LABEL_PMU,      HWT_LABEL_DOMAIN,	   HWT_LABEL_STATISTIC,
+	HWT_LABEL_LEVEL,  HWT_LABEL_FUNCTION,
 };
 
 const char *hwt_label_name(enum hwt_label label)
@@ -130,6 +131,11 @@ static const struct {
 	[HWT_STATUS_DENIED] = { "denied", 7 },
 	[HWT_STATUS_UNSUPPORTED] = { "unsupported", 8 },
 };
+
+bool reading_is_simulated(const struct hwt_reading *reading)
+{
+	return match_equal(reading->source, SOURCE_SIMULATED);
+}
 
 bool reading_is_median(const struct hwt_reading *reading)
 {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 enum {
-	LABEL_COUNT = HWT_LABEL_PARAMETER + 1
+	LABEL_COUNT = HWT_LABEL_FUNCTION + 1
 };
 
 /* A set of labels, as HWT_BY() makes them. */
@@ -169,6 +169,11 @@ static inline bool reading_has_rate(const struct hwt_reading *reading)
 }
 
 bool reading_is_median(const struct hwt_reading *reading);
+
+/* The source of a count of the simulator's. It is never added to, or compared with, any other. */
+#define SOURCE_SIMULATED "simulated"
+
+bool reading_is_simulated(const struct hwt_reading *reading);
 
 /* Whether values of different spans, or of different places, may be added. */
 bool reading_adds_over_time(const struct hwt_reading *reading);
