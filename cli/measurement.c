@@ -372,6 +372,8 @@ static int append_sensors(struct measurement *m, const struct hwt_frame *sensors
 	if (vec_reserve(&both->readings, count + sensors->readings.count))
 		return -ENOMEM;
 	remarks_add_all(&both->remarks, &sensors->remarks);
+	if (!both->findings.count)
+		both->findings = sensors->findings;
 	if (m->counts_probe)
 		remarks_add(&both->remarks, "probe_counted",
 			    "counts of whole CPUs include the probe of their frequency");

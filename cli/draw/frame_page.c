@@ -496,6 +496,10 @@ static int html_frame(struct write_buffer *out, const struct hwt_frame *frame)
 
 	if (!html->page.title)
 		add_meta(&html->page, &out->meta, is_batch ? "" : out->meta.subject ?: "");
+	/* The page is about the whole time, so the findings of an interval do not hold for it. */
+	for (size_t i = 0; frame->span == HWT_SPAN_TOTAL && i < frame->findings.count; i++)
+		page_add_finding(&html->page,
+				 page_printf(&html->page, "%s", frame->findings.items[i].text));
 	return page_totals_add(&html->totals, frame)
 		       ?: sweep_charts_add(&html->sweep, &html->page, frame);
 }

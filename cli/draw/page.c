@@ -29,6 +29,11 @@ int page_add_fact(struct chart_page *page, const char *name, const char *value)
 	return remember(page, vec_push(&page->facts, (struct page_fact){ name, value }));
 }
 
+int page_add_finding(struct chart_page *page, const char *finding)
+{
+	return remember(page, vec_push(&page->findings, finding));
+}
+
 int page_add_warning(struct chart_page *page, const char *warning)
 {
 	return remember(page, vec_push(&page->warnings, warning));
@@ -102,6 +107,7 @@ const char *page_printf(struct chart_page *page, const char *format, ...)
 
 void page_free(struct chart_page *page)
 {
+	vec_free(&page->findings);
 	vec_free(&page->facts);
 	vec_free(&page->warnings);
 	vec_free(&page->charts);

@@ -186,6 +186,7 @@ struct page_fact {
 struct chart_page {
 	const char *title;
 	const char *subtitle;
+	string_vec findings; /* the page opens with them */
 	VEC(struct page_fact) facts;
 	string_vec warnings; /* above the charts */
 	VEC(struct chart) charts;
@@ -197,6 +198,7 @@ struct chart_page {
 /* Each returns the page's first error. Texts are borrowed. A fact without a value is "missing". */
 int page_add_chart(struct chart_page *page, const struct chart *chart);
 int page_add_fact(struct chart_page *page, const char *name, const char *value);
+int page_add_finding(struct chart_page *page, const char *finding);
 int page_add_warning(struct chart_page *page, const char *warning);
 int page_add_note(struct chart_page *page, const char *note);
 

@@ -238,6 +238,7 @@ static int write_svg(struct canvas *canvas, const struct chart_page *page)
 	canvas->y = CANVAS_LINE;
 	add_paragraph(canvas, "title", page->title);
 	add_paragraph(canvas, "note", page->subtitle);
+	add_messages(canvas, "heading", &page->findings);
 	add_svg_facts(canvas, page);
 	add_messages(canvas, "warning", &page->warnings);
 	err = add_charts(canvas, page, add_svg_chart);
@@ -320,6 +321,7 @@ static int write_html(struct canvas *canvas, const struct chart_page *page)
 	text_add(canvas->out, "<header>\n");
 	add_element(canvas, "h1", "", page->title, LABEL_PARAGRAPH_WIDTH);
 	add_paragraph(canvas, "note", page->subtitle);
+	add_messages(canvas, "finding", &page->findings);
 	add_html_facts(canvas, page);
 	add_messages(canvas, "warning", &page->warnings);
 	text_add(canvas->out, "</header>\n<main>\n");

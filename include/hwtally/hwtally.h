@@ -161,6 +161,12 @@ int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *inf
  */
 const char *hwt_frame_remark(const struct hwt_frame *frame, size_t position, const char **code);
 
+/**
+ * The finding at @position, or NULL past the end. A finding is a conclusion from the readings, in
+ * whole sentences. Its @name, which may be NULL, says what it is about, such as "tma_memory_bound".
+ */
+const char *hwt_frame_finding(const struct hwt_frame *frame, size_t position, const char **name);
+
 /** The value of a label. Which member holds it is told by enum hwt_label. */
 union hwt_label_value {
 	int64_t number;
@@ -194,6 +200,9 @@ struct hwt_record {
 	uint64_t elapsed_ns; /**< The length of its own span, which may not be the frame's. */
 	uint64_t labels; /**< HWT_BY() of each label that it has. */
 	const union hwt_label_value *label_values; /**< Indexed by those labels. */
+	const char *parent; /**< The name of the node above it in a top-down tree. */
+	uint32_t depth; /**< Its level in that tree, from 1; or 0 if it is no node. */
+	int32_t above_threshold; /**< 1 if the node is worth a look, -1 if not, 0 if unknown. */
 };
 
 /**

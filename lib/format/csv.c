@@ -84,6 +84,11 @@ static int csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 		record_fill_all(row, buffer, frame, reading);
 		add_row(&buffer->text, &record, row);
 	}
+	record.record = "finding";
+	for (size_t i = 0; record.column_count > RECORD_TEXT && i < frame->findings.count; i++) {
+		record_fill_finding(row, frame, &frame->findings.items[i]);
+		add_row(&buffer->text, &record, row);
+	}
 	return 0;
 }
 

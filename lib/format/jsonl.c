@@ -126,9 +126,9 @@ static int jsonl_frame(struct write_buffer *buffer, const struct hwt_frame *fram
 {
 	static const char opening[] = "{\"record\":\"reading\"";
 	struct listing_column columns[RECORD_FIELD_COUNT];
+	struct listing record = record_describe(columns);
 	struct written_row rows[2];
 
-	record_describe(columns);
 	if (record_join_remarks(buffer, frame))
 		return -ENOMEM;
 	for (size_t i = 0; i < frame->readings.count; i++) {
@@ -138,6 +138,11 @@ static int jsonl_frame(struct write_buffer *buffer, const struct hwt_frame *fram
 		text_add_bytes(&buffer->text, opening, sizeof(opening) - 1);
 		add_members(&buffer->text, columns, row, i ? &rows[(i + 1) % 2] : NULL);
 		text_add_bytes(&buffer->text, "}\n", 2);
+	}
+	record.record = "finding";
+	vec_for_each(finding, &frame->findings) {
+		record_fill_finding(rows->fields, frame, finding);
+		add_row(&buffer->text, &record, rows->fields);
 	}
 	return 0;
 }

@@ -36,6 +36,10 @@ static const char *const names[RECORD_FIELD_COUNT] = {
 	[RECORD_ROLE] = "role",
 	[RECORD_START] = "start",
 	[RECORD_REMARK_CODES] = "remark_codes",
+	[RECORD_TEXT] = "text",
+	[RECORD_PARENT] = "parent",
+	[RECORD_DEPTH] = "depth",
+	[RECORD_ABOVE_THRESHOLD] = "above_threshold",
 };
 
 struct listing record_describe(struct listing_column columns[RECORD_FIELD_COUNT])
@@ -115,9 +119,24 @@ void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *f
 	}
 	if (frame->runs || reading->runs)
 		row[RECORD_RUNS] = field_whole(reading->runs);
+	row[RECORD_PARENT] = field_text(record.parent);
+	if (record.depth)
+		row[RECORD_DEPTH] = field_whole(record.depth);
+	if (record.above_threshold)
+		row[RECORD_ABOVE_THRESHOLD] = field_boolean(record.above_threshold > 0);
 
 	fill_value(row, &record);
 	fill_labels(row, &reading->labels);
+}
+
+void record_fill_finding(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *frame,
+			 const struct finding *finding)
+{
+	memset(row, 0, RECORD_FIELD_COUNT * sizeof(*row));
+	row[RECORD_TIME] = field_seconds(frame->time_ns);
+	row[RECORD_NAME] = field_text(finding->name);
+	row[RECORD_TEXT] = field_text(finding->text);
+	fill_labels(row, &finding->labels);
 }
 
 int record_join_remarks(struct write_buffer *buffer, const struct hwt_frame *frame)

@@ -35,8 +35,14 @@ enum record_field {
 	RECORD_START,
 	RECORD_REMARK_CODES,
 	RECORD_LATER_LABELS, /* those after HWT_LABEL_RANK */
-	RECORD_FIELD_COUNT = RECORD_LATER_LABELS + LABEL_COUNT - (HWT_LABEL_RANK + 1),
+	RECORD_TEXT = RECORD_LATER_LABELS + HWT_LABEL_FUNCTION - HWT_LABEL_RANK,
+	RECORD_PARENT,
+	RECORD_DEPTH,
+	RECORD_ABOVE_THRESHOLD,
+	RECORD_FIELD_COUNT,
 };
+
+_Static_assert(LABEL_COUNT == HWT_LABEL_FUNCTION + 1, "a new label needs a column at the end");
 
 static inline size_t record_label_field(enum hwt_label label)
 {
@@ -50,6 +56,10 @@ struct listing record_describe(struct listing_column columns[RECORD_FIELD_COUNT]
 /* Fills all the fields but those of the remarks. */
 void record_fill(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *frame,
 		 const struct hwt_reading *reading, bool in_stream);
+
+/* A `finding` record has a reading's columns, so that a CSV has one header. */
+void record_fill_finding(struct field row[RECORD_FIELD_COUNT], const struct hwt_frame *frame,
+			 const struct finding *finding);
 
 /* Puts the remarks of @frame in the buffer's `remarks` and `remark_codes`, for the next call. */
 int record_join_remarks(struct write_buffer *buffer, const struct hwt_frame *frame);

@@ -528,7 +528,7 @@ static bool needs_sorting(const struct write_buffer *buffer, const struct hwt_fr
 	return has_origins && (has_sensors || frame_is_of_tasks(frame));
 }
 
-static int table_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
+static int add_layout(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	const struct hwt_meta *meta = &buffer->meta;
 	const bool sorts = needs_sorting(buffer, frame);
@@ -541,6 +541,18 @@ static int table_frame(struct write_buffer *buffer, const struct hwt_frame *fram
 	if (sorts || (frame->split & BY(REGION) && frame->readings.count))
 		return add_rearranged(buffer, frame, sorts);
 	return add_frame(buffer, frame);
+}
+
+static int table_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	const int err =
+		frame->readings.count || !frame->findings.count ? add_layout(buffer, frame) : 0;
+
+	vec_for_each(finding, &frame->findings) {
+		wrap_add(&buffer->text, finding->text, 0, 0, buffer->width);
+		text_add_char(&buffer->text, '\n');
+	}
+	return err;
 }
 
 static void table_heading(struct write_buffer *buffer)

@@ -193,6 +193,8 @@ int accumulator_keep_texts(struct accumulator *accumulator, struct accumulator_e
 		reading->reason = strmap_intern(texts, part->reason);
 	if (part->source && reading->source == part->source)
 		reading->source = strmap_intern(texts, part->source);
+	if (part->node.parent && reading->node.parent == part->node.parent)
+		reading->node.parent = strmap_intern(texts, part->node.parent);
 	reading->derived = (struct derived){ 0 };
 	return check_texts(accumulator);
 }

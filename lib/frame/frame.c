@@ -132,6 +132,15 @@ const char *hwt_frame_remark(const struct hwt_frame *frame, size_t position, con
 	return frame->remarks.items[position].text;
 }
 
+const char *hwt_frame_finding(const struct hwt_frame *frame, size_t position, const char **name)
+{
+	if (position >= frame->findings.count)
+		return NULL;
+	if (name)
+		*name = frame->findings.items[position].name;
+	return frame->findings.items[position].text;
+}
+
 static void fill_value(const struct hwt_reading *reading, struct hwt_record *record)
 {
 	record->value = reading->value;
@@ -174,6 +183,9 @@ void frame_fill_record(const struct hwt_frame *frame, const struct hwt_reading *
 		.elapsed_ns = frame_span_ns(frame, reading),
 		.labels = reading->labels.present,
 		.label_values = reading->labels.values,
+		.parent = reading->node.parent,
+		.depth = reading->node.depth,
+		.above_threshold = reading->node.threshold,
 	};
 	record->value = record->rate = record->stddev = NAN;
 	record->low = record->high = record->derived = NAN;
@@ -213,19 +225,26 @@ int remarks_copy_texts(struct remarks *remarks, struct arena *arena)
 	return 0;
 }
 
+static int copy_label_texts(struct labels *labels, struct arena *arena)
+{
+	int err = 0;
+
+	for (enum hwt_label label = 0; !err && labels->present >> label; label++) {
+		if (labels_have(labels, label) && label_is_text(label))
+			err = copy_text(&labels->values[label].text, arena);
+	}
+	return err;
+}
+
 int reading_copy_texts(struct hwt_reading *reading, struct arena *arena)
 {
-	const char **texts[] = { &reading->name, &reading->unit, &reading->reason, &reading->source,
-				 &reading->derived.unit };
+	const char **texts[] = { &reading->name,   &reading->unit,	   &reading->reason,
+				 &reading->source, &reading->derived.unit, &reading->node.parent };
 	int err = 0;
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(texts); i++)
 		err = copy_text(texts[i], arena);
-	for (enum hwt_label label = 0; !err && reading->labels.present >> label; label++) {
-		if (labels_have(&reading->labels, label) && label_is_text(label))
-			err = copy_text(&reading->labels.values[label].text, arena);
-	}
-	return err;
+	return err ?: copy_label_texts(&reading->labels, arena);
 }
 
 static void *copy_bytes(const void *bytes, size_t size, struct arena *arena)
@@ -233,6 +252,22 @@ static void *copy_bytes(const void *bytes, size_t size, struct arena *arena)
 	void *copy = arena_alloc(arena, size);
 
 	return copy && size ? memcpy(copy, bytes, size) : copy;
+}
+
+int findings_copy(struct findings *findings, struct arena *arena)
+{
+	struct finding *copies;
+
+	if (!findings->count)
+		return 0;
+	copies = copy_bytes(findings->items, findings->count * sizeof(*copies), arena);
+	for (size_t i = 0; copies && i < findings->count; i++) {
+		if (copy_text(&copies[i].name, arena) || copy_text(&copies[i].text, arena) ||
+		    copy_label_texts(&copies[i].labels, arena))
+			return -ENOMEM;
+	}
+	findings->items = copies;
+	return copies ? 0 : -ENOMEM;
 }
 
 static const struct formula *copy_formula(const struct formula *formula, struct arena *arena)
@@ -296,7 +331,8 @@ int hwt_frame_copy(const struct hwt_frame *frame, struct hwt_frame **copy)
 	if (!new)
 		return error_no_memory();
 	frame_reset(&new->frame, frame);
-	err = remarks_copy_texts(&new->frame.remarks, &new->texts);
+	err = remarks_copy_texts(&new->frame.remarks, &new->texts)
+		      ?: findings_copy(&new->frame.findings, &new->texts);
 	if (!err)
 		err = vec_reserve(&new->frame.readings, frame->readings.count);
 	for (size_t i = 0; !err && i < frame->readings.count; i++) {

@@ -25,6 +25,19 @@ struct remarks {
 	struct remark items[12];
 };
 
+/* A conclusion from a frame's readings. The texts are borrowed. */
+struct finding {
+	const char *name; /* what it is about */
+	const char *text; /* whole sentences, which name the place if there are several */
+	struct labels labels; /* of that place */
+};
+
+/* The array is borrowed too, from whatever made the frame. */
+struct findings {
+	const struct finding *items;
+	size_t count;
+};
+
 struct hwt_frame {
 	enum hwt_span span;
 	uint64_t start_ns; /* of the span, since the measurement began; 0 for a total */
@@ -43,6 +56,7 @@ struct hwt_frame {
 	unsigned int ranks; /* how many ranks its readings are statistics over; or 0 */
 	label_set split; /* the labels that distinguish an event's readings */
 	struct remarks remarks;
+	struct findings findings;
 
 	VEC(struct hwt_reading) readings;
 };
@@ -57,6 +71,7 @@ const char *remarks_find(const struct remarks *remarks, const char *code);
 
 /* These replace each borrowed text with a copy in @arena. */
 int remarks_copy_texts(struct remarks *remarks, struct arena *arena);
+int findings_copy(struct findings *findings, struct arena *arena); /* and the array */
 int reading_copy_texts(struct hwt_reading *reading, struct arena *arena);
 
 /* The same for a metric's formula and inputs. @copies, zeroed at first, serves one frame. */

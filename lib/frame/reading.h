@@ -109,6 +109,19 @@ struct derived {
 	bool is_percent;
 };
 
+enum threshold {
+	THRESHOLD_BELOW = -1,
+	THRESHOLD_UNKNOWN,
+	THRESHOLD_ABOVE,
+};
+
+/* A metric's position in a top-down tree. It is zeroed for any other reading. */
+struct tree_node {
+	const char *parent; /* the name of that reading; NULL at depth 1 */
+	unsigned int depth;
+	enum threshold threshold;
+};
+
 struct hwt_reading {
 	const char *name;
 	const char *unit; /* never NULL */
@@ -141,6 +154,7 @@ struct hwt_reading {
 	double stddev; /* the sample's standard deviation, if runs > 1 */
 
 	struct derived derived;
+	struct tree_node node;
 	struct labels labels;
 };
 

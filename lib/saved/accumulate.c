@@ -350,6 +350,7 @@ static int make_own_result(struct hwt_accumulator *accumulator)
 		err = err ? err : take_sums(accumulator, &next);
 		selected.readings = result->readings;
 		selected.split = result->split;
+		selected.findings = result->findings;
 		*result = selected;
 		err = err ? err : derive(accumulator, result);
 	} else {

@@ -228,6 +228,19 @@ static void get_role_and_kind(struct record_parser *parser, struct hwt_reading *
 		reading->derived.unit && derived_unit_is_percent(reading->derived.unit);
 }
 
+static struct tree_node get_node(struct record_parser *parser)
+{
+	const char *is_above = trim(parser->fields[RECORD_ABOVE_THRESHOLD]);
+	struct tree_node node = { .parent = get_text(parser, RECORD_PARENT),
+				  .depth = get_small(parser, RECORD_DEPTH) };
+
+	if (is_above && !match_compare_folded(is_above, "true"))
+		node.threshold = THRESHOLD_ABOVE;
+	else if (is_above && !match_compare_folded(is_above, "false"))
+		node.threshold = THRESHOLD_BELOW;
+	return node;
+}
+
 static int parse_reading(struct record_parser *parser)
 {
 	struct hwt_reader *reader = parser->reader;
@@ -243,6 +256,7 @@ static int parse_reading(struct record_parser *parser)
 	reading->source = get_text(parser, RECORD_SOURCE);
 	reading->index = get_small(parser, RECORD_INDEX);
 	reading->runs = get_small(parser, RECORD_RUNS);
+	reading->node = get_node(parser);
 	get_span(parser, &reader->span);
 	get_seconds(parser, RECORD_ELAPSED, &reading->elapsed_ns);
 	reading->has_count = get_whole(parser, RECORD_RAW, &reading->count.raw);
@@ -259,6 +273,18 @@ static int parse_reading(struct record_parser *parser)
 
 /* Records that are not readings */
 
+static int parse_finding(struct record_parser *parser)
+{
+	struct finding *finding = &parser->reader->finding;
+
+	*finding = (struct finding){ .name = get_text(parser, RECORD_NAME),
+				     .text = get_text(parser, RECORD_TEXT) };
+	if (!finding->name || !finding->text)
+		return error_set(EBADMSG, "the finding lacks its \"name\" or its \"text\"");
+	get_labels(parser, &finding->labels);
+	return parser->err ?: SAVED_FINDING;
+}
+
 /* Returns the enum saved_line of the members, by their `record`. */
 static int classify(const struct hwt_reader *reader)
 {
@@ -268,6 +294,8 @@ static int classify(const struct hwt_reader *reader)
 		return error_set(EBADMSG, "the row has nothing in the column 'record'");
 	if (!strcmp(type, "reading") || !match_compare_folded(trim(type), "reading"))
 		return SAVED_READINGS;
+	if (!match_compare_folded(trim(type), "finding"))
+		return SAVED_FINDING;
 	if (type[strspn(type, "abcdefghijklmnopqrstuvwxyz_- ")])
 		return error_set(EBADMSG, "'%.*s' is not a kind of record", quoted_length(type),
 				 type);
@@ -385,7 +413,7 @@ int records_parse_json(struct hwt_reader *reader)
 	struct record_parser parser = { .reader = reader, .mark = &(char){ '.' } };
 	int last = -1;
 
-	if (line != SAVED_READINGS)
+	if (line != SAVED_READINGS && line != SAVED_FINDING)
 		return line;
 	for (size_t i = !strcmp(reader->members.items[0].name, "record"); i < reader->members.count;
 	     i++) {
@@ -394,7 +422,7 @@ int records_parse_json(struct hwt_reader *reader)
 		if (field >= 0)
 			parser.fields[last = field] = reader->members.items[i].text;
 	}
-	return parse_reading(&parser);
+	return line == SAVED_FINDING ? parse_finding(&parser) : parse_reading(&parser);
 }
 
 /* CSV. Line ends in texts are escaped, so a row is always one line. */
@@ -534,6 +562,8 @@ int records_parse_csv(struct hwt_reader *reader)
 							      .text = text });
 	}
 	err = err ?: check_schema(reader) ?: classify(reader);
+	if (err == SAVED_FINDING)
+		return parse_finding(&parser);
 	if (err != SAVED_READINGS)
 		return err;
 	/* A span is nearly never whole seconds, so its last point or comma is the decimal mark. */

@@ -260,6 +260,20 @@ static int read_line(struct hwt_reader *reader)
 	return reader->unknown_lines < MOST_UNKNOWN_LINES;
 }
 
+static int take_line(struct hwt_reader *reader, enum saved_line line)
+{
+	int err;
+
+	if (line == SAVED_FINDING && reader->frame.readings.count)
+		return vec_push(&reader->findings, reader->finding);
+	if (line == SAVED_FINDING || line == SAVED_RECORD)
+		return records_pass_on(reader);
+	err = line == SAVED_HEADING ? start_measurement(reader) : add_readings(reader);
+	if (err)
+		text_input_blame(&reader->input, err);
+	return err;
+}
+
 /* Returns 1 when `frame` has all its readings. */
 static int gather_frame(struct hwt_reader *reader)
 {
@@ -271,15 +285,11 @@ static int gather_frame(struct hwt_reader *reader)
 			return result ? result : finish_file(reader);
 		if (!line)
 			continue;
-		if (reader->frame.readings.count &&
+		if (reader->frame.readings.count && line != SAVED_FINDING &&
 		    (line != SAVED_READINGS || !joins_frame(reader)))
 			return 1;
 		reader->pending = SAVED_NOTHING;
-		if (line == SAVED_RECORD)
-			result = records_pass_on(reader);
-		else if ((result = line == SAVED_HEADING ? start_measurement(reader)
-							 : add_readings(reader)))
-			text_input_blame(&reader->input, result);
+		result = take_line(reader, line);
 		if (result < 0)
 			return result;
 	}
@@ -296,6 +306,11 @@ static int read_frame(struct hwt_reader *reader)
 
 		if (result <= 0)
 			return result;
+		reader->frame.findings =
+			(struct findings){ reader->findings.items, reader->findings.count };
+		reader->findings.count = 0;
+		if (findings_copy(&reader->frame.findings, &reader->texts.arena))
+			return -ENOMEM;
 		frame_find_split(&reader->frame);
 		is_held = runs_hold_frame(reader);
 	} while (is_held > 0 && !runs_take_held(reader));
@@ -348,6 +363,7 @@ void hwt_reader_close(struct hwt_reader *reader)
 		vec_free(&held->frame.readings);
 	vec_free(&reader->held);
 	vec_free(&reader->readings);
+	vec_free(&reader->findings);
 	vec_free(&reader->members);
 	vec_free(&reader->header.names);
 	vec_free(&reader->header.fields);

@@ -25,6 +25,7 @@ enum {
 enum saved_line {
 	SAVED_NOTHING,
 	SAVED_READINGS, /* in `readings` and `span` */
+	SAVED_FINDING, /* in `finding`, and in `members` */
 	SAVED_RECORD, /* in `members` */
 	SAVED_HEADING, /* a new measurement starts; its meta record, if any, is in `members` */
 };
@@ -107,6 +108,7 @@ struct hwt_reader {
 	/* The frame that is being gathered or was returned. The caller may change the latter. */
 	struct hwt_frame frame;
 	struct saved_span frame_span;
+	VEC(struct finding) findings; /* those that have followed its readings so far */
 	bool was_returned;
 	enum saved_totals totals;
 	VEC(struct held_frame) held;
@@ -117,6 +119,7 @@ struct hwt_reader {
 	/* The last line. */
 	VEC(struct hwt_reading) readings;
 	struct saved_span span;
+	struct finding finding;
 	VEC(struct saved_member) members;
 	struct cells cells;
 	enum saved_line pending; /* it ended a frame, and is still to be taken */

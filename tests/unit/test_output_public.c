@@ -236,6 +236,12 @@ static void expect_reading(const struct hwt_record *record)
 	expect_number("high", record->high);
 	expect_number("derived", record->derived);
 	expect_text("derived_unit", record->derived_unit);
+	expect_text("parent", record->parent);
+	if (record->depth)
+		expect_whole("depth", record->depth);
+	if (record->above_threshold)
+		assert_string_equal(take("above_threshold", false),
+				    record->above_threshold > 0 ? "true" : "false");
 }
 
 static void rebuild_as(const struct hwt_frame *frame, bool in_stream)
@@ -243,6 +249,8 @@ static void rebuild_as(const struct hwt_frame *frame, bool in_stream)
 	char *text = write_frame("jsonl", in_stream ? HWT_WRITER_STREAM : 0, frame);
 	const char *line = strchr(text, '\n') + 1;
 	struct hwt_record record;
+	const char *finding;
+	const char *name;
 
 	assert_true(hwt_frame_size(frame) > 0);
 	for (size_t i = 0; hwt_frame_export(frame, i, &record, 1, sizeof(record)); i++) {
@@ -255,6 +263,11 @@ static void rebuild_as(const struct hwt_frame *frame, bool in_stream)
 				fail_msg("the public API does not give '%s'",
 					 parsed.fields[j].name);
 		}
+	}
+	for (size_t i = 0; (finding = hwt_frame_finding(frame, i, &name)); i++) {
+		line = parse_line(line);
+		expect_text("name", name);
+		expect_text("text", finding);
 	}
 	assert_string_equal(line, "");
 	free(text);
@@ -317,12 +330,15 @@ static const char saved[] = READING
 	"\"time\":2,\"elapsed\":2,\"index\":0,\"name\":\"Core "
 	"cycles\",\"value\":3.002,\"unit\":\"\","
 	"\"kind\":\"ratio\",\"low\":2.99,\"high\":3.01,\"benchmark\":\"imul\",\"run\":2,"
-	"\"remark\":\"one\\ntwo\",\"remark_codes\":\"processes_left,cpu_added\"}\n" READING
+	"\"remark\":\"one\\ntwo\",\"remark_codes\":\"processes_left,cpu_added\",\"parent\":\"a\","
+	"\"depth\":2,\"above_threshold\":true}\n"
+	"{\"record\":\"finding\",\"name\":\"a\",\"text\":\"It is a.\"}\n" READING
 	"\"time\":3,\"elapsed\":3,\"index\":0,\"name\":\"cs\",\"value\":18446744073709551615,"
 	"\"unit\":\"\","
 	"\"kind\":\"count\",\"runs\":4,\"stddev\":0.5,\"cpu\":1,\"core\":2,\"node\":0,\"pmu\":"
 	"\"cpu_atom\","
-	"\"cgroup\":\"web\",\"state\":\"exited\",\"cache\":\"L3-ID0\",\"cluster\":1}\n";
+	"\"cgroup\":\"web\",\"state\":\"exited\",\"cache\":\"L3-ID0\",\"cluster\":1,"
+	"\"parameter\":\"n=1\",\"function\":\"main\"}\n";
 
 static void saved_frames_have_the_other_fields(void **state)
 {

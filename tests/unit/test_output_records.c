@@ -50,12 +50,12 @@ TEST(csv_has_the_full_header_and_guards_text)
 		"raw,enabled_ns,running_ns,rate,runs,stddev,low,high,derived,derived_unit,remark,"
 		"cpu,core,die,package,node,pid,tid,comm,pmu,cgroup,level,"
 		"state,domain,statistic,region,benchmark,host,rank,run,kind,role,start,remark_"
-		"codes,cache,cluster,parameter,function\n"
+		"codes,cache,cluster,parameter,function,text,parent,depth,above_threshold\n"
 		"reading,0.500000000,0.500000000,,,0,\"a,b\",18446744073709551615,,ok,,,"
 		"18446744073709551615,400000000,400000000,,,,,,,,,,,,-1,,,,'=1+1,,,,,,,,,,"
-		",,level,,0.000000000,,,,,\n"
+		",,level,,0.000000000,,,,,,,,,\n"
 		"reading,0.500000000,0.500000000,,,1,cs,,,denied,\"say \"\"please\"\"\","
-		",,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,count,,0.000000000,,,,,\n");
+		",,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,count,,0.000000000,,,,,,,,,\n");
 }
 
 TEST(every_status_is_named)

@@ -13,6 +13,7 @@
 
 #include "base/text.h"
 #include "frame/frame.h"
+#include "written.h"
 
 #define META "{\"record\":\"meta\",\"schema\":1,\"command\":\"stat\"}\n"
 #define RECORD(members) "{\"record\":\"reading\",\"status\":\"ok\"," members "}\n"
@@ -27,6 +28,9 @@ static void describe_reading(struct text *text, const struct hwt_record *record)
 		text_printf(text, "(%s)", hwt_status_name(record->status));
 	if (record->kind)
 		text_printf(text, ":%s", reading_kind_name(record->kind));
+	if (record->depth)
+		text_printf(text, "^%s,%u,%d", record->parent, record->depth,
+			    record->above_threshold);
 	for (enum hwt_label label = 0; hwt_label_name(label); label++) {
 		if (!(record->labels & HWT_BY(label)))
 			continue;
@@ -38,7 +42,7 @@ static void describe_reading(struct text *text, const struct hwt_record *record)
 	}
 }
 
-/* "[START..END#RUN NAME=VALUE(STATUS):KIND,LABEL:VALUE CODE<REMARK>]" */
+/* "[START..END#RUN NAME=VALUE(STATUS):KIND,LABEL:VALUE CODE<REMARK> NAME!FINDING!]" */
 static void describe_frame(struct text *text, const struct hwt_frame *frame)
 {
 	struct hwt_frame_info info = { .size = sizeof(info) };
@@ -55,6 +59,8 @@ static void describe_frame(struct text *text, const struct hwt_frame *frame)
 		describe_reading(text, &record);
 	for (size_t i = 0; (remark = hwt_frame_remark(frame, i, &code)); i++)
 		text_printf(text, " %s<%s>", code, remark);
+	for (size_t i = 0; (remark = hwt_frame_finding(frame, i, &code)); i++)
+		text_printf(text, " %s!%s!", code, remark);
 	text_add_char(text, ']');
 }
 
@@ -112,6 +118,31 @@ TEST(stated_facts_are_not_guessed)
 	expect("{\"record\":\"Reading \",\"name\":\"a\",\"value\":1,\"status\":\" OK\"}\n"
 	       "{\"record\":\"reading.\"}\n",
 	       "![0..0 a=1]");
+}
+
+TEST(findings_and_trees_survive_copies_and_both_formats)
+{
+	static const char *const formats[] = { "jsonl", "csv" };
+	struct finding findings[] = { { .name = "a", .text = "It is \"a\", mostly." },
+				      { .name = "b", .text = "=b" } };
+	struct hwt_reading leaf = { .name = "a",
+				    .unit = "%",
+				    .node = { "top", 2, THRESHOLD_BELOW } };
+	const struct hwt_frame frame = { .readings = { &leaf, 1, 1 }, .findings = { findings, 2 } };
+	struct hwt_frame *copy;
+
+	labels_set_text(&findings[1].labels, HWT_LABEL_PMU, "cpu_atom");
+	assert_ok(hwt_frame_copy(&frame, &copy));
+	memset(findings, 0, sizeof(findings));
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		expect(written((struct hwt_writer_options){ .format = formats[i] }, copy),
+		       "[0..0 a=0%^top,2,-1 a!It is \"a\", mostly.! b!=b!]");
+	assert_non_null(strstr(written((struct hwt_writer_options){ 0 }, copy),
+			       "\nIt is \"a\", mostly.\n\n=b\n"));
+	hwt_frame_free(copy);
+	expect("{\"record\":\"finding\",\"name\":\"a\",\"text\":\"Alone.\"}\n"
+	       "{\"record\":\"finding\",\"name\":\"a\"}\n",
+	       "{finding name='a' text='Alone.'}!");
 }
 
 TEST(old_records_get_their_kinds)
@@ -435,6 +466,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stated_facts_are_not_guessed),
+		cmocka_unit_test(findings_and_trees_survive_copies_and_both_formats),
 		cmocka_unit_test(old_records_get_their_kinds),
 		cmocka_unit_test(appended_runs_are_numbered),
 		cmocka_unit_test(an_ambiguous_number_is_not_guessed),
