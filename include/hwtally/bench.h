@@ -12,7 +12,8 @@
  *   Taken by HWT_BENCH_NO_MEM        R8 to R13                X8 to X13
  *
  * The areas start zeroed, and have 1 MiB each. Other general registers start at 0. R14 or X14 is
- * 0x2000000000 if that address is free, so that a breakpoint can be aimed at its area.
+ * 0x2000000000 if that address is free, so that a breakpoint can be aimed at its area; see
+ * hwt_bench_get_address(). Vector registers start with zeros.
  *
  * ".quad 0xF0B513B1C2813F04" pauses counting, and ".quad 0xE0B513B1C2813F04" resumes it. Their
  * own cost cancels if each is passed once in a copy.
@@ -78,6 +79,15 @@ enum hwt_bench_number {
 	HWT_BENCH_DRAIN_FRONT_END, /**< Switch: do so after init, late init and the code. */
 	HWT_BENCH_REMOVE_EMPTY_EVENTS, /**< Switch: leave out readings that round to 0.00. */
 	HWT_BENCH_ALLOW_MSR_WRITES, /**< Switch: an MSR config may write registers. */
+	HWT_BENCH_CODE_OFFSET, /**< Bytes that are skipped before all the code of a run: 0. */
+	HWT_BENCH_MEMORY_FROM_START, /**< Switch: R14 points to the start of its area. */
+	/**
+	 * 1: the copies start with the general registers as the last run left them, so that a
+	 * pointer chase goes on. The inits set them for the first run only. 0: each run starts
+	 * anew. -1, the default: 1 if there is a one-time init and an enlarged area, no unroll or
+	 * loop count is set, and the snippet does not crash that way; the frame then has a remark.
+	 */
+	HWT_BENCH_KEEP_REGISTERS,
 };
 
 /** The parameters that are texts. Each starts as NULL. */
@@ -87,6 +97,7 @@ enum hwt_bench_text {
 	HWT_BENCH_CONFIG, /**< Events in nanoBench's lines: "A3.04.CMSK=4 STALLS_TOTAL". */
 	HWT_BENCH_MSR_CONFIG, /**< Registers in nanoBench's lines: "msr_E8 APERF". */
 	HWT_BENCH_MSR_DEVICE, /**< A file to use in place of /dev/cpu/N/msr. */
+	HWT_BENCH_PARAMETER, /**< The readings' HWT_LABEL_PARAMETER, such as "size=4096". */
 };
 
 int hwt_bench_new(struct hwt_bench **bench);
@@ -104,6 +115,12 @@ int hwt_bench_set_number(struct hwt_bench *bench, enum hwt_bench_number which, i
 
 int hwt_bench_get_number(const struct hwt_bench *bench, enum hwt_bench_number which,
 			 int64_t *value);
+
+/**
+ * The address that the register @name will hold at the start of a run, with the parameters as they
+ * are now. @name is one of the five that point to an area, such as "r14", in either case.
+ */
+int hwt_bench_get_address(const struct hwt_bench *bench, const char *name, uint64_t *address);
 
 /** Copies @text, which may be NULL. A config is checked now; after a failure the old one stays. */
 int hwt_bench_set_text(struct hwt_bench *bench, enum hwt_bench_text which, const char *text);

@@ -381,7 +381,22 @@ static int open_files(int fds[FILE_COUNT])
 	return 0;
 }
 
-static int write_source(const struct isa *isa, const char *source, int fd)
+static void close_files(const int fds[FILE_COUNT])
+{
+	for (size_t i = 0; i < FILE_COUNT && fds[i] >= 0; i++)
+		close(fds[i]);
+}
+
+/* A listing gives the address of each line, so each statement needs a line of its own. */
+static void split_statements(struct text *input)
+{
+	for (size_t at = 0; at < input->length; at += opaque_length(input->bytes + at)) {
+		if (input->bytes[at] == ';')
+			input->bytes[at] = '\n';
+	}
+}
+
+static int write_source(const struct isa *isa, const char *source, bool lists, int fd)
 {
 	struct text input = { 0 };
 	int err;
@@ -393,6 +408,8 @@ static int write_source(const struct isa *isa, const char *source, int fd)
 	text_add(&input, "\n1:\n");
 	if (!err)
 		err = text_check(&input);
+	if (!err && lists)
+		split_statements(&input);
 	if (!err && pwrite(fd, input.bytes, input.length, 0) != (ssize_t)input.length)
 		err = error_set(ENOMEM, "there is no memory for the assembler's input");
 	text_free(&input);
@@ -411,7 +428,7 @@ static void prepare_process(void *data)
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 }
 
-static int make_arguments(const char *program, struct arena *arena, string_vec *argv)
+static int make_arguments(const char *program, bool lists, struct arena *arena, string_vec *argv)
 {
 	const char *separators = access(program, F_OK) ? " \t" : "";
 	char *words = arena_strdup(arena, program);
@@ -424,11 +441,14 @@ static int make_arguments(const char *program, struct arena *arena, string_vec *
 		if (vec_push(argv, word))
 			return -ENOMEM;
 	}
+	/* With what .rept and .macro expand to, and without page headings. */
+	if (lists && vec_push(argv, "-almn"))
+		return -ENOMEM;
 	return vec_push(argv, "-o") || vec_push(argv, OBJECT_PATH) || vec_push(argv, NULL) ? -ENOMEM
 											   : 0;
 }
 
-static int run(const char *program, int timeout_ms, int fds[FILE_COUNT], int *status)
+static int run(const char *program, bool lists, int timeout_ms, int fds[FILE_COUNT], int *status)
 {
 	const struct hwt_workload_options options = { .size = sizeof(options),
 						      .prepare = prepare_process,
@@ -436,7 +456,7 @@ static int run(const char *program, int timeout_ms, int fds[FILE_COUNT], int *st
 	struct hwt_workload *process = NULL;
 	struct arena arena = { 0 };
 	string_vec argv = { 0 };
-	int err = make_arguments(program, &arena, &argv);
+	int err = make_arguments(program, lists, &arena, &argv);
 
 	if (!err)
 		err = hwt_workload_new(argv.items, &options, &process);
@@ -562,9 +582,9 @@ int assemble(const struct assembler *assembler, const char *source, struct text 
 		return 0;
 	err = open_files(fds);
 	if (!err)
-		err = write_source(assembler->isa, source, fds[FILE_SOURCE]);
+		err = write_source(assembler->isa, source, false, fds[FILE_SOURCE]);
 	if (!err)
-		err = run(program, assembler->timeout_ms, fds, &status);
+		err = run(program, false, assembler->timeout_ms, fds, &status);
 	if (!err) {
 		lseek(fds[FILE_MESSAGES], 0, SEEK_SET);
 		lseek(fds[FILE_OBJECT], 0, SEEK_SET);
@@ -579,8 +599,47 @@ int assemble(const struct assembler *assembler, const char *source, struct text 
 
 		log_line(assembler->log, "%s: %.*s", program, quotable(warning), warning);
 	}
-	for (size_t i = 0; i < FILE_COUNT && fds[i] >= 0; i++)
-		close(fds[i]);
+	close_files(fds);
 	text_free(&messages);
 	return err;
+}
+
+/* A line that made code is "NUMBER ADDRESS BYTES\tSTATEMENT", with ">" before an expansion. */
+static const char *find_listed(char *listing, size_t offset)
+{
+	const char *found = NULL;
+
+	for (char *line; (line = strsep(&listing, "\n"));) {
+		const char *statement = strchr(line, '\t');
+		const char *at = skip_blanks(line);
+		uint64_t address;
+
+		at += strspn(at, DIGITS);
+		if (!statement || *at++ != ' ' || number_scan_u64(&at, 16, &address))
+			continue;
+		if (address > offset)
+			break;
+		found = statement + strspn(statement, BLANKS ">");
+	}
+	return found;
+}
+
+void assembler_find_statement(const struct assembler *assembler, const char *source, size_t offset,
+			      struct text *statement)
+{
+	int fds[FILE_COUNT] = { -1, -1, -1, -1 };
+	struct text listing = { 0 };
+	int status;
+
+	if (!open_files(fds) && !write_source(assembler->isa, source, true, fds[FILE_SOURCE]) &&
+	    !run(choose_program(assembler->program), true, assembler->timeout_ms, fds, &status) &&
+	    !lseek(fds[FILE_PRINTED], 0, SEEK_SET) &&
+	    !whole_file_read(fds[FILE_PRINTED], "the listing", &listing)) {
+		const char *found = find_listed(listing.bytes, offset);
+
+		if (found)
+			text_add_bytes(statement, found, (size_t)quotable(found));
+	}
+	close_files(fds);
+	text_free(&listing);
 }

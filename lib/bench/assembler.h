@@ -36,3 +36,7 @@ struct assembler {
 
 /* Appends the machine code of @source to @code. An error quotes the line of @source. */
 int assemble(const struct assembler *assembler, const char *source, struct text *code);
+
+/* Appends the statement of @source that made the byte at @offset, or nothing if it is not found. */
+void assembler_find_statement(const struct assembler *assembler, const char *source, size_t offset,
+			      struct text *statement);

@@ -6,8 +6,10 @@
 #include <math.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/cpuset.h"
+#include "base/match.h"
 #include "base/text_input.h"
 #include "bench/assembler.h"
 #include "bench/job.h"
@@ -46,6 +48,9 @@ static const struct {
 	[HWT_BENCH_DRAIN_FRONT_END] = SWITCH("df", 0),
 	[HWT_BENCH_REMOVE_EMPTY_EVENTS] = SWITCH("remove_empty_events", 0),
 	[HWT_BENCH_ALLOW_MSR_WRITES] = SWITCH("allow-msr-writes", 0),
+	[HWT_BENCH_CODE_OFFSET] = { "code_offset", 0, 0, 1 << 26 },
+	[HWT_BENCH_MEMORY_FROM_START] = SWITCH("memory-from-start", 0),
+	[HWT_BENCH_KEEP_REGISTERS] = { "keep-registers", -1, -1, 1 },
 };
 
 static const char piece_names[PIECE_COUNT][24] = {
@@ -169,8 +174,9 @@ int hwt_bench_set_number(struct hwt_bench *bench, enum hwt_bench_number which, i
 		return error_set(ERANGE, "%s cannot be %" PRId64 "; give %" PRId64 " to %" PRId64,
 				 numbers[which].name, value, numbers[which].least,
 				 numbers[which].most);
-	if (which == HWT_BENCH_ALIGNMENT_OFFSET && (size_t)value % ISA_NATIVE->unit)
-		return error_set(ERANGE, "alignment_offset must be a multiple of %zu on %s",
+	if ((which == HWT_BENCH_ALIGNMENT_OFFSET || which == HWT_BENCH_CODE_OFFSET) &&
+	    (size_t)value % ISA_NATIVE->unit)
+		return error_set(ERANGE, "%s must be a multiple of %zu on %s", numbers[which].name,
 				 ISA_NATIVE->unit, ISA_NATIVE->name);
 	if (which == HWT_BENCH_MEMORY_SIZE && value < AREA_SIZE)
 		value = AREA_SIZE;
@@ -186,6 +192,24 @@ int hwt_bench_get_number(const struct hwt_bench *bench, enum hwt_bench_number wh
 	if (!err)
 		*value = bench->numbers[which];
 	return err;
+}
+
+int hwt_bench_get_address(const struct hwt_bench *bench, const char *name, uint64_t *address)
+{
+	const char *const *names = ISA_NATIVE->area_registers;
+	uint64_t areas[AREA_COUNT];
+
+	for (size_t i = 0; name && i < AREA_COUNT; i++) {
+		if (!match_compare_folded(name, names[i])) {
+			const int err = snippet_memory_plan(bench->numbers, areas);
+
+			if (!err)
+				*address = areas[i];
+			return err;
+		}
+	}
+	return error_set(EINVAL, "'%s' points to no area; name %s, %s, %s, %s or %s",
+			 name ? name : "", names[0], names[1], names[2], names[3], names[4]);
 }
 
 /* A text that cannot be parsed leaves the former config in place. */
@@ -409,6 +433,8 @@ static void select_and_sort(struct frame_builder *builder)
 		reading->kind = HWT_READING_RATIO;
 		labels_set_text(&reading->labels, HWT_LABEL_BENCHMARK,
 				bench->texts[HWT_BENCH_NAME]);
+		labels_set_text(&reading->labels, HWT_LABEL_PARAMETER,
+				bench->texts[HWT_BENCH_PARAMETER]);
 		builder->all.readings.items[kept++] = *reading;
 	}
 	builder->all.readings.count = kept;
@@ -446,11 +472,17 @@ static int build_frame(struct hwt_bench *bench, const struct event_layout *layou
 
 /* A run: assemble, check, let the child measure, collect */
 
-static int prepare_piece(struct hwt_bench *bench, enum hwt_bench_piece which, struct code *code)
+static struct assembler assembler_of(const struct hwt_bench *bench)
 {
 	const int timeout_ms = (int)bench->numbers[HWT_BENCH_TIMEOUT_MS];
-	const struct assembler assembler = { ISA_NATIVE, bench->texts[HWT_BENCH_ASSEMBLER],
-					     timeout_ms ? timeout_ms : -1, &bench->log };
+
+	return (struct assembler){ ISA_NATIVE, bench->texts[HWT_BENCH_ASSEMBLER],
+				   timeout_ms ? timeout_ms : -1, &bench->log };
+}
+
+static int prepare_piece(struct hwt_bench *bench, enum hwt_bench_piece which, struct code *code)
+{
+	const struct assembler assembler = assembler_of(bench);
 	struct code_piece *piece = &bench->pieces[which];
 
 	if (piece->needs_assembling) {
@@ -499,34 +531,97 @@ static int prepare(struct hwt_bench *bench, struct bench_job *job)
 	return err ? err : shared_result_new(job->layout.count, &job->shared);
 }
 
-int hwt_bench_run(struct hwt_bench *bench, const struct hwt_frame **frame)
+/* Adds to the message of a crash its statement, or the first bytes of code that has no source. */
+static void name_instruction(const struct hwt_bench *bench, struct code_location location)
+{
+	const struct code_piece *piece = &bench->pieces[location.piece];
+	const struct assembler assembler = assembler_of(bench);
+	const struct code code = code_of(&piece->code);
+	struct text message = { 0 };
+	size_t length;
+
+	text_printf(&message, "%s\n    at byte %zu of %s: ", error_message(), location.offset,
+		    piece_names[location.piece]);
+	length = message.length;
+	if (piece->assembly.length)
+		assembler_find_statement(&assembler, text_string(&piece->assembly), location.offset,
+					 &message);
+	if (message.length == length) {
+		for (size_t i = location.offset; i < MIN(code.size, location.offset + 8); i++)
+			text_printf(&message, "%s%02x", i > location.offset ? " " : "",
+				    code.bytes[i]);
+	}
+	if (!text_check(&message))
+		error_describe("%s", text_string(&message));
+	text_free(&message);
+}
+
+static int run(struct hwt_bench *bench, bool keeps_registers)
 {
 	const uint64_t timeout_ns = (uint64_t)bench->numbers[HWT_BENCH_TIMEOUT_MS] * NS_PER_MS;
 	const uint64_t start_ns = perf_now_ns();
 	struct bench_job job = {
 		.snippet.numbers = bench->numbers,
 		.snippet.has_unroll_count = bench->has_unroll_count,
+		.snippet.keeps_registers = keeps_registers,
 		.msr_config = &bench->msr_config,
 		.msr.fd = -1,
 		.interrupt_fd = bench->interrupt_fd,
 		.is_logged = bench->log.write,
 	};
-	int err;
+	int err = prepare(bench, &job);
 
-	hwt_frame_free(bench->frame);
-	*frame = bench->frame = NULL;
-	err = prepare(bench, &job);
 	if (!err) {
 		job.deadline_ns = timeout_ns ? perf_now_ns() + timeout_ns : 0;
 		err = child_run(&job);
 		shared_result_replay_log(job.shared, &bench->log);
+		if (err == -EFAULT && job.shared->crash.location.is_known)
+			name_instruction(bench, job.shared->crash.location);
 	}
 	if (!err)
 		err = build_frame(bench, &job.layout, job.shared, start_ns);
-	*frame = bench->frame;
 	shared_result_free(job.shared);
 	msr_close(&job.msr);
 	event_layout_release(&job.layout);
 	cpuset_free(&job.allowed);
+	return err;
+}
+
+/*
+ * A run of the default length reaches only a corner of a large structure, and every run reaches
+ * the same one, which is then cached. Whoever has set a length gets just the runs that it means.
+ */
+static bool should_keep_registers(const struct hwt_bench *bench)
+{
+	const struct code_piece *once = &bench->pieces[HWT_BENCH_ONE_TIME_INIT];
+	const int64_t *given = bench->numbers;
+
+	return given[HWT_BENCH_KEEP_REGISTERS] < 0 && given[HWT_BENCH_MEMORY_SIZE] > AREA_SIZE &&
+	       (once->assembly.length || once->code.length) && !bench->has_unroll_count &&
+	       !given[HWT_BENCH_LOOP_COUNT] && !given[HWT_BENCH_BASIC_MODE] &&
+	       !given[HWT_BENCH_NO_MEM];
+}
+
+int hwt_bench_run(struct hwt_bench *bench, const struct hwt_frame **frame)
+{
+	const bool must_keep = bench->numbers[HWT_BENCH_KEEP_REGISTERS] > 0;
+	const bool may_keep = should_keep_registers(bench);
+	int err;
+
+	hwt_frame_free(bench->frame);
+	*frame = bench->frame = NULL;
+	if (must_keep && bench->numbers[HWT_BENCH_NO_MEM])
+		return error_set(EINVAL, "--keep-registers loads them from memory, which -no_mem "
+					 "forbids; leave out one of the two");
+	err = run(bench, must_keep || may_keep);
+	if (may_keep && !err)
+		remarks_add(
+			&bench->frame->remarks, "registers_kept",
+			"each run went on with the registers of the last, so as to reach all of "
+			"--memory; --keep-registers 0 starts each anew");
+	/* The snippet may need the init to bring a pointer back before it leaves the area. */
+	if (may_keep && err == -EFAULT)
+		err = run(bench, false);
+	*frame = bench->frame;
 	return err;
 }

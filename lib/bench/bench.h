@@ -7,7 +7,7 @@
 #include "bench/config.h"
 
 enum {
-	TEXT_COUNT = HWT_BENCH_MSR_DEVICE + 1
+	TEXT_COUNT = HWT_BENCH_PARAMETER + 1
 };
 
 struct code_piece {

@@ -14,19 +14,35 @@
 #include "bench/job.h"
 #include "machine/process.h"
 
-static int run_one_time_init(const struct run_context *context)
+static int run_once(struct snippet_memory *memory, struct routine_shape shape)
 {
-	const struct routine_shape shape = {
-		.init = context->snippet->pieces[HWT_BENCH_ONE_TIME_INIT]
-	};
-	struct routine routine = { 0 };
-	const int err =
-		shape.init.size ? routine_build(&routine, context->memory, &shape, NULL) : 0;
+	struct routine routine;
+	const int err = routine_build(&routine, memory, &shape, NULL);
 
-	if (routine.text)
+	if (!err)
 		routine_run(&routine);
 	routine_free(&routine);
 	return err;
+}
+
+/* Runs the one-time init, and then the inits if their registers are to be kept. */
+static int initialise(const struct run_context *context)
+{
+	const struct code *pieces = context->snippet->pieces;
+	const struct routine_shape once = { .one_time_init = pieces[HWT_BENCH_ONE_TIME_INIT] };
+	const struct routine_shape first = { .init = pieces[HWT_BENCH_INIT],
+					     .late_init = pieces[HWT_BENCH_LATE_INIT],
+					     .stores_registers = true };
+	const int err = once.one_time_init.size ? run_once(context->memory, once) : 0;
+
+	return err || !context->snippet->keeps_registers ? err : run_once(context->memory, first);
+}
+
+static void log_areas(const struct log *log, const struct snippet_memory *memory)
+{
+	for (size_t i = 0; i < AREA_COUNT; i++)
+		log_line(log, "%s is %#" PRIx64 "%s%s", ISA_NATIVE->area_registers[i],
+			 memory->areas[i], i ? "" : ", in ", i ? "" : memory->pages);
 }
 
 static int measure_msr(struct bench_job *job, struct run_context *context, size_t position)
@@ -59,16 +75,15 @@ static int measure(struct bench_job *job)
 	int err = pin_to_cpu(job->cpu);
 
 	if (!err)
-		err = snippet_memory_open(&memory,
-					  (size_t)job->snippet.numbers[HWT_BENCH_MEMORY_SIZE]);
+		err = snippet_memory_open(&memory, job->snippet.numbers);
 	if (!err)
 		err = crash_watch(&job->shared->crash, &memory);
 	if (err)
 		return err;
-	log_line(&log, "on CPU %d; the first area is around %#" PRIx64 ", in %s", job->cpu,
-		 memory.areas[0], memory.pages);
+	log_line(&log, "on CPU %d", job->cpu);
+	log_areas(&log, &memory);
 
-	err = run_one_time_init(&context);
+	err = initialise(&context);
 	if (!err)
 		err = rounds_measure(job, &context);
 	for (size_t i = 0; !err && i < job->msr_config->lines.count; i++)
@@ -181,7 +196,8 @@ static int await(const struct bench_job *job, pid_t pid, const sigset_t *held)
 		else if (fds[1].revents || is_pending(held))
 			err = error_set(EINTR, "the benchmark was interrupted");
 		else
-			poll(fds, ARRAY_SIZE(fds), pidfd < 0 ? POLL_WITHOUT_PIDFD_MS : SIGNAL_CHECK_MS);
+			poll(fds, ARRAY_SIZE(fds),
+			     pidfd < 0 ? POLL_WITHOUT_PIDFD_MS : SIGNAL_CHECK_MS);
 	}
 	if (pidfd >= 0)
 		close(pidfd);

@@ -16,6 +16,7 @@ enum {
 struct generator {
 	const struct isa *isa;
 	struct emitter emitter;
+	struct routine_map map;
 	bool has_begun; /* the first read has been emitted */
 	bool is_counting;
 };
@@ -54,7 +55,8 @@ double generate_size_bound(const struct isa *isa, const struct routine_shape *sh
 {
 	const double markers = (double)generate_count_markers(isa, shape->code);
 
-	return LONGEST_FRAME + (double)shape->alignment_offset + size_bound(isa, shape->init) +
+	return LONGEST_FRAME + (double)shape->alignment_offset + (double)shape->code_offset +
+	       size_bound(isa, shape->one_time_init) + size_bound(isa, shape->init) +
 	       size_bound(isa, shape->late_init) +
 	       size_bound(isa, shape->code) * (double)shape->copies +
 	       markers * LONGEST_READ * (double)shape->marker_only_copies;
@@ -107,6 +109,36 @@ static void add_piece(struct generator *generator, struct code code, bool is_mar
 	isa->patch_jump(out, skip, out->length);
 }
 
+static void add_mapped(struct generator *generator, enum hwt_bench_piece piece, struct code code,
+		       uint64_t copies)
+{
+	struct piece_span *span = &generator->map.pieces[piece];
+	const struct text *out = &generator->emitter.out;
+
+	*span = (struct piece_span){ .start = out->length, .size = code.size };
+	for (uint64_t i = 0; code.size && i < copies; i++) {
+		const size_t before = out->length;
+
+		add_piece(generator, code, false);
+		span->stride = out->length - before;
+		if (!i)
+			span->second = out->length;
+	}
+	span->end = out->length;
+}
+
+/* Moves all that follows by exactly @size bytes, which are not run if a jump fits them. */
+static void skip_bytes(struct generator *generator, size_t size)
+{
+	struct text *out = &generator->emitter.out;
+	const bool jumps = size >= MARKER_SIZE;
+	const size_t jump = jumps ? reserve_jump(generator) : 0;
+
+	generator->isa->pad(out, jumps ? size - MARKER_SIZE : size);
+	if (jumps)
+		generator->isa->patch_jump(out, jump, out->length);
+}
+
 static void add_copies(struct generator *generator, const struct routine_shape *shape)
 {
 	const struct isa *isa = generator->isa;
@@ -126,8 +158,7 @@ static void add_copies(struct generator *generator, const struct routine_shape *
 	}
 	isa->pad(out, -out->length % CACHE_LINE + shape->alignment_offset);
 	top = out->length;
-	for (uint64_t i = 0; shape->code.size && i < shape->copies; i++)
-		add_piece(generator, shape->code, false);
+	add_mapped(generator, HWT_BENCH_CODE, shape->code, shape->copies);
 	for (uint64_t i = 0; has_markers && i < shape->marker_only_copies; i++)
 		add_piece(generator, shape->code, true);
 	if (shape->loops)
@@ -141,8 +172,10 @@ static void drain(struct generator *generator, const struct routine_shape *shape
 }
 
 int generate(const struct isa *isa, const struct routine_shape *shape,
-	     const struct counter_reads *reads, const uint64_t areas[AREA_COUNT], struct text *out)
+	     const struct counter_reads *reads, const uint64_t areas[AREA_COUNT], struct text *out,
+	     struct routine_map *map)
 {
+	const uint64_t kept = areas[AREA_COUNT - 1] + KEPT_REGISTERS_AT;
 	struct generator generator = { .isa = isa };
 	struct emitter *emitter = &generator.emitter;
 
@@ -157,20 +190,27 @@ int generate(const struct isa *isa, const struct routine_shape *shape,
 		.counts_in_memory = shape->counts_in_memory,
 	};
 	isa->enter(emitter);
-	add_piece(&generator, shape->init, false);
+	skip_bytes(&generator, shape->code_offset);
+	add_mapped(&generator, HWT_BENCH_ONE_TIME_INIT, shape->one_time_init, 1);
+	add_mapped(&generator, HWT_BENCH_INIT, shape->init, 1);
 	drain(&generator, shape);
 
 	if (emitter->sums_in_registers)
 		isa->clear_sums(emitter);
 	generator.has_begun = true;
 	set_counting(&generator, true);
-	add_piece(&generator, shape->late_init, false);
+	add_mapped(&generator, HWT_BENCH_LATE_INIT, shape->late_init, 1);
+	if (shape->loads_registers)
+		isa->load_registers(emitter, kept);
 	drain(&generator, shape);
 	add_copies(&generator, shape);
 	drain(&generator, shape);
 	set_counting(&generator, false);
+	if (shape->stores_registers)
+		isa->store_registers(emitter, kept);
 	isa->leave(emitter);
 
+	*map = generator.map;
 	*out = emitter->out;
 	return text_check(out);
 }

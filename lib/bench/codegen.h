@@ -10,7 +10,7 @@
 
 enum {
 	PIECE_COUNT = HWT_BENCH_ONE_TIME_INIT + 1,
-	NUMBER_COUNT = HWT_BENCH_ALLOW_MSR_WRITES + 1,
+	NUMBER_COUNT = HWT_BENCH_KEEP_REGISTERS + 1,
 };
 
 /* Machine code that someone else owns. */
@@ -28,6 +28,7 @@ struct snippet {
 	struct code pieces[PIECE_COUNT]; /* by enum hwt_bench_piece */
 	const int64_t *numbers; /* by enum hwt_bench_number */
 	bool has_unroll_count;
+	bool keeps_registers; /* HWT_BENCH_KEEP_REGISTERS, once its default is resolved */
 };
 
 /*
@@ -37,6 +38,9 @@ struct snippet {
 
 enum {
 	AREA_COUNT = 5, /* in the order of the registers in <hwtally/bench.h> */
+	AREA_SIZE = 1 << 20, /* the first may be larger */
+	/* From the stack pointer to where registers are kept between runs: the end of its area. */
+	KEPT_REGISTERS_AT = AREA_SIZE / 2 - 256,
 	MOST_READS = 16, /* in one routine */
 	MARKER_SIZE = 8,
 	LONGEST_READ = 128 + 64 * MOST_READS, /* bytes */
@@ -70,6 +74,7 @@ struct routine_data {
 	uint64_t thread_pointer;
 	uint64_t float_control[2];
 	uint64_t loops_left;
+	uint64_t zeros[2]; /* for the vector registers */
 	uint64_t sums[MOST_READS]; /* the reads that stop counting, minus those that start it */
 	bool has_run;
 };
@@ -79,7 +84,7 @@ struct routine_data {
 struct emitter {
 	struct text out;
 	const struct counter_reads *reads;
-	const uint64_t *areas; /* the middle of each */
+	const uint64_t *areas; /* what the registers point to */
 	bool sums_in_registers;
 	bool counts_in_memory;
 };
@@ -87,6 +92,7 @@ struct emitter {
 struct isa {
 	const char *name;
 	const char *ticks_name;
+	const char *area_registers[AREA_COUNT];
 	const char *prelude; /* of the assembler's input */
 	const char *comment; /* starts one that ends with the line */
 	uint16_t elf_machine;
@@ -101,6 +107,10 @@ struct isa {
 	/* These two keep the flags, and all registers but those of sums_in_registers. */
 	void (*clear_sums)(struct emitter *emitter);
 	void (*read)(struct emitter *emitter, bool starts);
+
+	/* Loads or stores all general registers at @address. Storing leaves them undefined. */
+	void (*load_registers)(struct emitter *emitter, uint64_t address);
+	void (*store_registers)(struct emitter *emitter, uint64_t address);
 
 	void (*set_loop)(struct emitter *emitter, uint64_t loops);
 	void (*close_loop)(struct emitter *emitter, size_t top);
@@ -133,14 +143,52 @@ struct routine_shape {
 	struct code init;
 	struct code late_init;
 	struct code code;
+	struct code one_time_init; /* before the others */
 	uint64_t copies;
 	uint64_t marker_only_copies; /* follow those, so that the markers' cost cancels */
 	uint64_t loops; /* 0 for no loop */
 	uint64_t alignment_offset;
+	uint64_t code_offset;
+	bool loads_registers; /* after the late init, from KEPT_REGISTERS_AT */
+	bool stores_registers; /* there, after the last read */
 	bool counts_in_memory; /* the loop leaves R15 and the flags to the code */
 	bool drains_front_end;
 	bool no_mem;
 };
+
+/* Where each piece is in a routine. */
+struct routine_map {
+	struct piece_span {
+		size_t start; /* of its first copy */
+		size_t second; /* the first copy's markers may need other reads than the rest do */
+		size_t stride;
+		size_t end;
+		size_t size; /* of the piece itself; its markers' reads follow each copy */
+	} pieces[PIECE_COUNT];
+};
+
+/* A byte of a snippet. A zeroed one is none. */
+struct code_location {
+	bool is_known;
+	enum hwt_bench_piece piece;
+	size_t offset;
+};
+
+/* What is at offset @at of a routine. It is inline for the handler of a crash. */
+static ALWAYS_INLINE struct code_location routine_map_find(const struct routine_map *map, size_t at)
+{
+	for (size_t i = 0; i < PIECE_COUNT; i++) {
+		const struct piece_span *span = &map->pieces[i];
+
+		if (at >= span->start && at < span->end) {
+			at = at < span->second ? at - span->start
+					       : (at - span->second) % span->stride;
+			return (struct code_location){ at < span->size, (enum hwt_bench_piece)i,
+						       at };
+		}
+	}
+	return (struct code_location){ .is_known = false };
+}
 
 /* How many markers pause or resume counting in @code. */
 size_t generate_count_markers(const struct isa *isa, struct code code);
@@ -150,4 +198,5 @@ double generate_size_bound(const struct isa *isa, const struct routine_shape *sh
 
 /* Sets @out, which the caller frees. It is to start DATA_DISTANCE after its data, on a page. */
 int generate(const struct isa *isa, const struct routine_shape *shape,
-	     const struct counter_reads *reads, const uint64_t areas[AREA_COUNT], struct text *out);
+	     const struct counter_reads *reads, const uint64_t areas[AREA_COUNT], struct text *out,
+	     struct routine_map *map);

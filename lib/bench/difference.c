@@ -45,6 +45,9 @@ struct routine_shape difference_shape(const struct snippet *snippet, bool second
 		.marker_only_copies = second ? 0 : unroll,
 		.loops = (uint64_t)numbers[HWT_BENCH_LOOP_COUNT],
 		.alignment_offset = (uint64_t)numbers[HWT_BENCH_ALIGNMENT_OFFSET],
+		.code_offset = (uint64_t)numbers[HWT_BENCH_CODE_OFFSET],
+		.loads_registers = snippet->keeps_registers,
+		.stores_registers = snippet->keeps_registers,
 		.drains_front_end = numbers[HWT_BENCH_DRAIN_FRONT_END],
 		.no_mem = numbers[HWT_BENCH_NO_MEM],
 	};

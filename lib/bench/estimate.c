@@ -273,7 +273,8 @@ static int resize(struct estimator *estimator, double ticks, double copy)
 	} else {
 		shape = rolled_up(shape, wanted);
 	}
-	if (grows && !survives(estimator->context->memory, shape))
+	/* With kept registers the snippet goes on without end, however long a run is. */
+	if (grows && !shape.loads_registers && !survives(estimator->context->memory, shape))
 		return RESIZE_REJECTED;
 	return replace(estimator, shape, copy);
 }

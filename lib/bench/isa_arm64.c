@@ -219,6 +219,35 @@ static void read_counters(struct emitter *emitter, bool starts)
 	emit(out, ISB);
 }
 
+static void load_registers(struct emitter *emitter, uint64_t address)
+{
+	struct text *out = &emitter->out;
+
+	set(out, BASE, address);
+	with_data(out, LOAD, SPARE, 8UL * SP);
+	emit(out, ADD_NUMBER | SPARE << 5 | SP);
+	for (uint32_t reg = 0; reg < SP; reg++) {
+		if (reg != BASE)
+			with_data(out, LOAD, reg, 8UL * reg);
+	}
+	with_data(out, LOAD, BASE, 8UL * BASE);
+}
+
+/* TPIDR_EL0 holds BASE meanwhile, and leave() restores it. */
+static void store_registers(struct emitter *emitter, uint64_t address)
+{
+	struct text *out = &emitter->out;
+
+	emit(out, MSR | TPIDR | BASE);
+	set(out, BASE, address);
+	for (uint32_t reg = 0; reg < SP; reg++)
+		with_data(out, STORE, reg, 8UL * reg);
+	emit(out, MRS | TPIDR | SPARE);
+	with_data(out, STORE, SPARE, 8UL * BASE);
+	emit(out, ADD_NUMBER | SP << 5 | SPARE);
+	with_data(out, STORE, SPARE, 8UL * SP);
+}
+
 static void set_loop(struct emitter *emitter, uint64_t loops)
 {
 	set(&emitter->out, LOOP, loops);
@@ -268,6 +297,7 @@ static void patch_jump(struct text *out, size_t from, size_t to)
 const struct isa isa_arm64 = {
 	.name = "arm64",
 	.ticks_name = "CNTVCT",
+	.area_registers = { "X14", "X0", "X1", "X29", "SP" },
 	.prelude = ".arch armv8.4-a+crypto+sve",
 	.comment = "//",
 	.elf_machine = EM_AARCH64,
@@ -278,6 +308,8 @@ const struct isa isa_arm64 = {
 	.leave = leave,
 	.clear_sums = clear_sums,
 	.read = read_counters,
+	.load_registers = load_registers,
+	.store_registers = store_registers,
 	.set_loop = set_loop,
 	.close_loop = close_loop,
 	.drain = drain,

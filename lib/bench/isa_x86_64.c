@@ -44,6 +44,7 @@ enum {
 
 #define EMIT(out, bytes) text_add_bytes(out, bytes, sizeof(bytes) - 1)
 #define LFENCE "\x0f\xae\xe8"
+#define VZEROUPPER "\xc5\xf8\x77"
 #define SYSCALL "\x0f\x05"
 
 /* What a read overwrites: the first three, or all if it calls the kernel. */
@@ -104,6 +105,35 @@ static void push_or_pop(struct text *out, unsigned int opcode, enum reg reg)
 	byte(out, opcode | (reg & 7));
 }
 
+/*
+ * What the caller left in a vector register might be a denormal, and slow. They are loaded, and
+ * not cleared: on Ice Lake, a register from xorps or vzeroall delays each instruction that reads
+ * it. Loads of 128 bits leave the upper halves clean, so that SSE code pays no penalty.
+ */
+static void load_vector_registers(struct text *out)
+{
+	if (cpuid_has_avx())
+		EMIT(out, VZEROUPPER);
+	for (unsigned int i = 0; i < 16; i++) {
+		if (i >= 8)
+			byte(out, 0x44);
+		EMIT(out, "\x0f\x10"); /* movups */
+		data_operand(out, i, DATA_AT(zeros));
+	}
+	if (!cpuid_has_avx512())
+		return;
+	for (unsigned int i = 16; i < 32; i++) {
+		byte(out, 0x62); /* vmovups, whose prefix has the register's upper bits, inverted */
+		byte(out, i < 24 ? 0xe1 : 0x61);
+		EMIT(out, "\x7c\x08\x10");
+		data_operand(out, i, DATA_AT(zeros));
+	}
+	for (unsigned int i = 0; i < 8; i++) {
+		EMIT(out, "\xc5\xf8\x90"); /* kmovw */
+		data_operand(out, i, DATA_AT(zeros));
+	}
+}
+
 static void enter(struct emitter *emitter)
 {
 	static const enum reg pointers[AREA_COUNT] = { R14, RDI, RSI, RBP, RSP };
@@ -122,13 +152,7 @@ static void enter(struct emitter *emitter)
 	EMIT(out, "\xd9"); /* fnstcw */
 	data_operand(out, 7, DATA_AT(float_control[1]));
 
-	/* What the caller left in a vector register might be a denormal, and slow. */
-	for (unsigned int i = 0; i < 16; i++) {
-		if (i >= 8)
-			byte(out, 0x45);
-		EMIT(out, "\x0f\x57"); /* xorps */
-		byte(out, 0xc0 | (i & 7) * 9);
-	}
+	load_vector_registers(out);
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		set(out, others[i], 0);
 	for (size_t i = 0; i < AREA_COUNT; i++)
@@ -148,7 +172,7 @@ static void leave(struct emitter *emitter)
 	EMIT(out, "\x0f\xae"); /* ldmxcsr */
 	data_operand(out, 2, DATA_AT(float_control[0]));
 	if (cpuid_has_avx())
-		EMIT(out, "\xc5\xf8\x77"); /* vzeroupper */
+		EMIT(out, VZEROUPPER);
 
 	with_data(out, LOAD, RSI, DATA_AT(thread_pointer));
 	if (getauxval(AT_HWCAP2) & HAS_FSGSBASE) {
@@ -244,6 +268,31 @@ static void read_counters(struct emitter *emitter, bool starts)
 	EMIT(&emitter->out, LFENCE);
 }
 
+/* Loads or stores @reg in its place of the array at RAX. */
+static void with_array(struct text *out, unsigned int opcode, enum reg reg)
+{
+	byte(out, reg >= R8 ? 0x4c : 0x48);
+	byte(out, opcode);
+	byte(out, 0x40 | (reg & 7) << 3);
+	byte(out, 8 * reg);
+}
+
+static void load_registers(struct emitter *emitter, uint64_t address)
+{
+	set(&emitter->out, RAX, address);
+	for (unsigned int reg = R15 + 1; reg--;)
+		with_array(&emitter->out, LOAD, reg);
+}
+
+static void store_registers(struct emitter *emitter, uint64_t address)
+{
+	EMIT(&emitter->out, "\x48\xa3"); /* mov [address], rax */
+	number(&emitter->out, address, 8);
+	set(&emitter->out, RAX, address);
+	for (unsigned int reg = RCX; reg <= R15; reg++)
+		with_array(&emitter->out, STORE, reg);
+}
+
 static void set_loop(struct emitter *emitter, uint64_t loops)
 {
 	set(&emitter->out, R15, loops);
@@ -327,6 +376,7 @@ static void patch_jump(struct text *out, size_t from, size_t to)
 const struct isa isa_x86_64 = {
 	.name = "x86-64",
 	.ticks_name = "RDTSC",
+	.area_registers = { "R14", "RDI", "RSI", "RBP", "RSP" },
 	.prelude = ".intel_syntax noprefix",
 	.comment = "#",
 	.elf_machine = EM_X86_64,
@@ -337,6 +387,8 @@ const struct isa isa_x86_64 = {
 	.leave = leave,
 	.clear_sums = clear_sums,
 	.read = read_counters,
+	.load_registers = load_registers,
+	.store_registers = store_registers,
 	.set_loop = set_loop,
 	.close_loop = close_loop,
 	.drain = drain,

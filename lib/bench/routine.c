@@ -13,11 +13,6 @@
 #include "base/error.h"
 #include "kernel/affinity.h"
 
-/*
- * The middle of the first area, if that is free: a breakpoint needs an address that is known
- * beforehand. It is within the 39 bits of the smallest address space of arm64.
- */
-#define PREFERRED_MIDDLE UINT64_C(0x2000000000)
 #define HUGE_PAGE ((size_t)2 << 20)
 #define PRIVATE (MAP_PRIVATE | MAP_ANONYMOUS)
 
@@ -50,35 +45,79 @@ static bool fill(struct snippet_memory *memory, uint8_t *start, size_t size)
 	return true;
 }
 
-/* Nothing is mapped next to an area, so that a snippet that runs off it is caught. */
-static int open_area(struct snippet_memory *memory, size_t which, size_t wanted)
+/* An area, around the address in its register. */
+struct area_extent {
+	size_t below;
+	size_t size;
+};
+
+static struct area_extent extent_of(const int64_t *numbers, size_t which)
 {
+	const size_t wanted = which ? AREA_SIZE : (size_t)numbers[HWT_BENCH_MEMORY_SIZE];
 	const size_t unit = wanted == AREA_SIZE ? AREA_SIZE / 2 : HUGE_PAGE;
 	const size_t half = round_up((wanted + 1) / 2, unit);
-	const size_t reserved = 2 * half + 4 * HUGE_PAGE;
-	const uintptr_t hint =
-		which || half > PREFERRED_MIDDLE / 2 ? 0 : PREFERRED_MIDDLE - reserved / 2;
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	uint8_t *start = mmap((void *)hint, reserved, PROT_NONE, PRIVATE | MAP_NORESERVE, -1, 0);
 
-	if (start != MAP_FAILED) {
-		uint8_t *middle = start + reserved / 2;
-
-		middle -= (uintptr_t)middle % HUGE_PAGE;
-		memory->areas[which] = (uintptr_t)middle;
-		if (fill(memory, middle - half, 2 * half))
-			return 0;
-	}
-	return error_from_errno("cannot get %zu MiB of memory for the snippet", wanted >> 20);
+	if (!which && numbers[HWT_BENCH_MEMORY_FROM_START])
+		return (struct area_extent){ 0, round_up(wanted, unit) };
+	return (struct area_extent){ half, 2 * half };
 }
 
-int snippet_memory_open(struct snippet_memory *memory, size_t size)
+static uint8_t *start_of(uint64_t address, size_t below)
 {
-	int err = 0;
+	return (uint8_t *)(address - below); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Nothing may be mapped next to an area either, so that a snippet that runs off it is caught. */
+static bool is_free(uint64_t address, struct area_extent extent)
+{
+	const size_t size = extent.size + 2 * HUGE_PAGE;
+	void *wanted = start_of(address, extent.below + HUGE_PAGE);
+	void *got = mmap(wanted, size, PROT_NONE, PRIVATE | MAP_NORESERVE, -1, 0);
+
+	if (got != MAP_FAILED)
+		munmap(got, size);
+	return got == wanted;
+}
+
+/*
+ * The addresses are fixed, since breakpoints and generated snippets need them beforehand. The
+ * first base is within the 39 bits of the smallest address space of arm64. The second is for an
+ * area that does not fit there, and for a caller that has the first, as AddressSanitizer does.
+ */
+int snippet_memory_plan(const int64_t *numbers, uint64_t areas[AREA_COUNT])
+{
+	static const uint64_t bases[] = { UINT64_C(0x2000000000), UINT64_C(0x400000000000) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bases); i++) {
+		bool fits = extent_of(numbers, 0).below <= bases[i] / 4;
+
+		/* The small areas differ in bits 21 to 27, which AMD's way predictor hashes. */
+		for (size_t area = 0; fits && area < AREA_COUNT; area++) {
+			areas[area] = area ? bases[i] / 2 + 2 * area * HUGE_PAGE : bases[i];
+			fits = is_free(areas[area], extent_of(numbers, area));
+		}
+		if (fits)
+			return 0;
+	}
+	return error_set(ENOMEM,
+			 "cannot get %" PRId64 " MiB of addresses for the snippet's memory; lower "
+			 "--memory, or raise ulimit -v",
+			 numbers[HWT_BENCH_MEMORY_SIZE] >> 20);
+}
+
+int snippet_memory_open(struct snippet_memory *memory, const int64_t *numbers)
+{
+	int err;
 
 	*memory = (struct snippet_memory){ .pid = getpid(), .pages = "ordinary pages" };
-	for (size_t i = 0; !err && i < AREA_COUNT; i++)
-		err = open_area(memory, i, i ? AREA_SIZE : size);
+	err = snippet_memory_plan(numbers, memory->areas);
+	for (size_t i = 0; !err && i < AREA_COUNT; i++) {
+		const struct area_extent extent = extent_of(numbers, i);
+
+		if (!fill(memory, start_of(memory->areas[i], extent.below), extent.size))
+			err = error_from_errno("cannot get %zu MiB of memory for the snippet",
+					       extent.size >> 20);
+	}
 	return err;
 }
 
@@ -112,6 +151,8 @@ record_crash(int signal, siginfo_t *info, void *context)
 		const size_t at = program_counter(context) - (uintptr_t)routine->text;
 		/* A forked copy lacks the text, and faults on fetching it. */
 		const bool is_fetch = (uintptr_t)info->si_addr == program_counter(context);
+		/* x86 reports a trap after its instruction. */
+		const bool is_past = signal == SIGTRAP && ISA_NATIVE->unit == 1;
 
 		if (signal == SIGSEGV && is_fetch && at < routine->size)
 			signal = SIGCHLD;
@@ -119,6 +160,8 @@ record_crash(int signal, siginfo_t *info, void *context)
 				   i < routine->size - at && i < sizeof(crash->instruction);
 		     i++)
 			crash->instruction[i] = routine->text[at + i];
+		if (!crash->signal)
+			crash->location = routine_map_find(&routine->map, at - is_past);
 	}
 	if (!crash->signal) {
 		crash->signal = signal;
@@ -259,9 +302,11 @@ int routine_build(struct routine *routine, struct snippet_memory *memory,
 	static const struct counter_reads ticks = { .items = { { .kind = READ_TICKS } },
 						    .count = 1 };
 	struct text code;
-	int err = generate(ISA_NATIVE, shape, reads ? reads : &ticks, memory->areas, &code);
+	int err;
 
 	*routine = (struct routine){ .memory = memory, .loops = shape->loops };
+	err = generate(ISA_NATIVE, shape, reads ? reads : &ticks, memory->areas, &code,
+		       &routine->map);
 	if (!err)
 		err = install(routine, &code);
 	if (err)

@@ -6,20 +6,19 @@
 
 #include "bench/codegen.h"
 
-enum {
-	AREA_SIZE = 1 << 20
-};
-
 /* The memory that a snippet's registers point to. */
 struct snippet_memory {
 	pid_t pid; /* of the process that it was opened in */
-	uint64_t areas[AREA_COUNT]; /* the middle of each */
+	uint64_t areas[AREA_COUNT]; /* what the registers point to */
 	const char *pages; /* what the first area is made of, for people */
 	const struct routine *volatile running; /* for the handler of a crash */
 };
 
-/* The first area has @size bytes, and the others AREA_SIZE. They last until the exit. */
-int snippet_memory_open(struct snippet_memory *memory, size_t size);
+/* Chooses addresses that are free in this process. @numbers are by enum hwt_bench_number. */
+int snippet_memory_plan(const int64_t *numbers, uint64_t areas[AREA_COUNT]);
+
+/* Maps the areas at those addresses. They last until the exit. */
+int snippet_memory_open(struct snippet_memory *memory, const int64_t *numbers);
 
 /* The child's signal handler fills it in, in shared memory. A zeroed one means no crash. */
 struct crash {
@@ -27,6 +26,7 @@ struct crash {
 	int code; /* si_code */
 	uint64_t address;
 	uint8_t instruction[16]; /* zeros, unless it is in the routine */
+	struct code_location location; /* of the instruction */
 };
 
 /* In the child: from now on a fault or a fork is recorded in @crash, and ends the process. */
@@ -43,6 +43,7 @@ struct routine {
 	uint8_t *text; /* NULL in one that is zeroed */
 	size_t size;
 	uint64_t loops;
+	struct routine_map map;
 };
 
 /* With NULL for @reads it reads the time stamp counter alone, between fences. */

@@ -53,27 +53,48 @@ unsigned long cpuid_core_kind(void)
 	return read_leaf(LEAF_CORE_KIND, 0).eax;
 }
 
-static bool ask_for_avx(void)
+enum vector_level {
+	VECTOR_UNKNOWN,
+	VECTOR_SSE,
+	VECTOR_AVX,
+	VECTOR_AVX512,
+};
+
+static enum vector_level ask_for_vectors(void)
 {
-	const unsigned int sse_and_avx_state = 0x6;
+	const unsigned int avx_state = 0x6;
+	const unsigned int avx512_state = 0xe6;
 	unsigned int features;
 	unsigned int saved;
 	unsigned int unused[3];
 
 	__cpuid(1, unused[0], unused[1], features, unused[2]);
 	if (!(features & bit_AVX) || !(features & bit_OSXSAVE))
-		return false;
+		return VECTOR_SSE;
 	__asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
-	return (saved & sse_and_avx_state) == sse_and_avx_state;
+	if ((saved & avx512_state) == avx512_state &&
+	    read_leaf(LEAF_FEATURES, 0).ebx & bit_AVX512VL)
+		return VECTOR_AVX512;
+	return (saved & avx_state) == avx_state ? VECTOR_AVX : VECTOR_SSE;
+}
+
+static enum vector_level vector_level(void)
+{
+	static _Atomic enum vector_level answer;
+
+	if (answer == VECTOR_UNKNOWN)
+		answer = ask_for_vectors();
+	return answer;
 }
 
 bool cpuid_has_avx(void)
 {
-	static _Atomic int answer = -1;
+	return vector_level() >= VECTOR_AVX;
+}
 
-	if (answer < 0)
-		answer = ask_for_avx();
-	return answer;
+bool cpuid_has_avx512(void)
+{
+	return vector_level() >= VECTOR_AVX512;
 }
 
 static bool ask_intel(bool is_hybrid, int *general, int *fixed)
@@ -131,6 +152,11 @@ unsigned long cpuid_core_kind(void)
 }
 
 bool cpuid_has_avx(void)
+{
+	return false;
+}
+
+bool cpuid_has_avx512(void)
 {
 	return false;
 }

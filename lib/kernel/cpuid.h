@@ -23,6 +23,9 @@ unsigned long cpuid_core_kind(void);
  */
 bool cpuid_has_avx(void);
 
+/* Likewise for AVX-512, with its instructions of 128 and 256 bits. */
+bool cpuid_has_avx512(void);
+
 /*
  * Asks the core that runs this thread. False if it does not say: on arm64, where only the kernel
  * may ask; in a guest without a PMU; and on a hybrid chip that describes all its cores alike.

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "bench/codegen.h"
+#include "kernel/cpuid.h"
 #include "unit.h"
 
 #define CODE(text)                                        \
@@ -29,6 +30,7 @@ static const struct routine_shape arm = { CODE("\x9f\x20\x03\xd5"), CODE("\xbf\x
 					  CODE("\x3f\x20\x03\xd5"), .copies = 2 };
 
 static struct text listing;
+static struct routine_map map;
 
 static void add_line(char *line)
 {
@@ -51,7 +53,7 @@ static void disassemble(const struct isa *isa, struct routine_shape shape,
 	struct text code;
 	FILE *file;
 
-	assert_ok(generate(isa, &shape, reads, areas, &code));
+	assert_ok(generate(isa, &shape, reads, areas, &code, &map));
 	assert_true((double)code.length <= generate_size_bound(isa, &shape));
 	snprintf(path, sizeof(path), "%s/code", scratch_folder());
 	file = fopen(path, "w");
@@ -190,6 +192,76 @@ TEST(x86_markers_become_jumps_of_their_own_size)
 	assert_int_equal(offset_of(" std;") - offset_of(" cdq;"), 18);
 }
 
+/* On Ice Lake, "paddd xmm0, xmm1" takes 4 cycles and not 1 if XMM1 was cleared and not loaded. */
+TEST(x86_vector_registers_are_loaded_and_not_cleared)
+{
+	disassemble(&isa_x86_64, x86, &direct);
+	expect("(movups xmm[0-9]+,XMMWORD PTR .rip[^;]*;" ONE "){16}" ANY "cmc;");
+	expect("movups xmm0," ANY "movups xmm15,");
+	assert_false(has("xor|vzeroall|[yz]mm"));
+	if (cpuid_has_avx512())
+		expect("vmovups xmm16," ANY "vmovups xmm31," ANY "kmovw k7," ANY "cmc;");
+}
+
+TEST(a_code_offset_moves_all_the_pieces)
+{
+	static const uint64_t offsets[] = { 4, 8, 64, 4100 };
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(offsets); i++) {
+		const struct isa *isa = i % 2 ? &isa_arm64 : &isa_x86_64;
+		const char *init = i % 2 ? " sev;" : " cmc;";
+		struct routine_shape shape = i % 2 ? arm : x86;
+		unsigned long before;
+
+		disassemble(isa, shape, &direct);
+		before = offset_of(init);
+		shape.code_offset = offsets[i / 2];
+		disassemble(isa, shape, &direct);
+		assert_int_equal(offset_of(init), before + shape.code_offset);
+		assert_int_equal(offset_of(i % 2 ? " yield;" : " cdq;") % 64, 0);
+		if (shape.code_offset >= MARKER_SIZE)
+			expect_jump_to(i % 2 ? " b" : " jmp", init);
+	}
+}
+
+TEST(the_map_finds_each_byte_of_each_copy_and_no_other)
+{
+	const struct routine_shape shape = { CODE("\xf5"), .code = CODE("\x99" PAUSE "\xfd"),
+					     .copies = 5, .marker_only_copies = 5 };
+	size_t found[PIECE_COUNT] = { 0 };
+	struct text code;
+
+	assert_ok(generate(&isa_x86_64, &shape, &direct, areas, &code, &map));
+	for (size_t at = 0; at < code.length; at++) {
+		const struct code_location location = routine_map_find(&map, at);
+
+		found[location.piece] += location.is_known;
+		if (location.is_known && location.offset == shape.code.size - 1)
+			assert_int_equal((uint8_t)code.bytes[at], 0xfd);
+	}
+	assert_int_equal(found[HWT_BENCH_INIT], 1);
+	assert_int_equal(found[HWT_BENCH_CODE], 5 * shape.code.size);
+	text_free(&code);
+}
+
+TEST(kept_registers_are_loaded_after_the_late_init_and_stored_after_the_read)
+{
+	struct routine_shape shape = x86;
+
+	shape.loads_registers = shape.stores_registers = true;
+	disassemble(&isa_x86_64, shape, &direct);
+	expect("std;" ONE "mov eax,0x7ff44;" ONE "mov r15,QWORD PTR .rax.0x78.;" ANY
+	       "mov rax,QWORD PTR .rax.0x0.;" NOPS ONE "cdq;" ANY "rdpmc;" ANY
+	       "movabs ds:0x7ff44,rax;" ANY "mov QWORD PTR .rax.0x78.,r15;");
+	shape = arm;
+	shape.loads_registers = shape.stores_registers = true;
+	disassemble(&isa_arm64, shape, &direct);
+	expect("sevl;" ANY "ldr x17, .x16, #248.;" ONE "mov sp, x17;" ANY
+	       "ldr x30, .x16, #240.;" ONE "ldr x16, .x16, #128.;" NOPS ONE "yield;" ANY
+	       "str x30, .x16, #240.;" ONE "mrs x17, tpidr_el0;" ONE "str x17, .x16, #128.;" ONE
+	       "mov x17, sp;" ONE "str x17, .x16, #248.;");
+}
+
 TEST(arm64_run_has_its_parts_in_order)
 {
 	disassemble(&isa_arm64, arm, &direct);
@@ -231,6 +303,11 @@ int main(void)
 		cmocka_unit_test(x86_front_end_is_drained_three_times),
 		cmocka_unit_test(x86_calls_the_kernel_where_it_must),
 		cmocka_unit_test(x86_markers_become_jumps_of_their_own_size),
+		cmocka_unit_test(x86_vector_registers_are_loaded_and_not_cleared),
+		cmocka_unit_test(a_code_offset_moves_all_the_pieces),
+		cmocka_unit_test(the_map_finds_each_byte_of_each_copy_and_no_other),
+		cmocka_unit_test(
+			kept_registers_are_loaded_after_the_late_init_and_stored_after_the_read),
 		cmocka_unit_test(arm64_run_has_its_parts_in_order),
 		cmocka_unit_test(arm64_modes),
 	};

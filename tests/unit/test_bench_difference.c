@@ -53,11 +53,12 @@ static void measure_by_rdpmc(struct code code, bool no_mem, double wanted)
 	const int64_t numbers[NUMBER_COUNT] = {
 		[HWT_BENCH_MEASUREMENTS] = 3,
 		[HWT_BENCH_UNROLL_COUNT] = 10,
+		[HWT_BENCH_MEMORY_SIZE] = AREA_SIZE,
 		[HWT_BENCH_NO_MEM] = no_mem,
 	};
 	const struct snippet snippet = { .pieces[HWT_BENCH_CODE] = code, .numbers = numbers };
 	const struct sigaction action = { .sa_sigaction = play_rdpmc, .sa_flags = SA_SIGINFO };
-	struct snippet_memory memory;
+	static struct snippet_memory memory;
 	struct run_context context = { &snippet, &memory, &(struct log){ 0 }, false };
 	struct measured_counter measured[COUNTERS];
 
@@ -71,7 +72,8 @@ static void measure_by_rdpmc(struct code code, bool no_mem, double wanted)
 	}
 	reads = 0;
 	sigaction(SIGSEGV, &action, NULL);
-	assert_ok(snippet_memory_open(&memory, AREA_SIZE));
+	if (!memory.pid)
+		assert_ok(snippet_memory_open(&memory, numbers));
 	assert_ok(difference_measure(&context, measured, COUNTERS));
 	for (size_t i = 0; i < COUNTERS; i++) {
 		assert_false(measured[i].called_kernel);

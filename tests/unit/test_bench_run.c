@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Snippets of x86-64 with exact answers, and snippets that misbehave. The guest has arm64's. */
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -147,6 +148,90 @@ TEST(registers_and_flags_are_as_promised)
 	set_code(HWT_BENCH_ONE_TIME_INIT, "inc qword ptr [r14]; mov ebx, 9");
 	set_code(HWT_BENCH_INIT, "mov eax, 1; mov ecx, 2; mov edx, 3; mov r11d, 4; stc");
 	assert_ok(run(check));
+}
+
+TEST(the_addresses_are_known_before_the_run)
+{
+	static const char names[][4] = { "r14", "RDI", "rsi", "rbp", "rsp" };
+	uint64_t address = 0;
+	char code[128];
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(names); i++) {
+		set(HWT_BENCH_MEMORY_SIZE, i % 2 ? 5 << 20 : 0);
+#ifdef __x86_64__
+		assert_ok(hwt_bench_get_address(bench, names[i / 2], &address));
+#endif
+		snprintf(code, sizeof(code), "mov rax, %#" PRIx64 "; cmp rax, %s; je 1f; ud2",
+			 address, names[i / 2]);
+		assert_ok(run(code));
+	}
+	assert_int_equal(hwt_bench_get_address(bench, "rax", &address), -EINVAL);
+	assert_contains(hwt_error_message(), "name R14, RDI");
+}
+
+TEST(r14_can_be_the_start_of_its_area)
+{
+	set(HWT_BENCH_MEMORY_FROM_START, 1);
+	expect("mov [r14], al; mov [r14 + 0xfffff], al", 0);
+	expect_failure("mov al, [r14 + 0x100000]", -EFAULT, "bad address");
+	set(HWT_BENCH_MEMORY_SIZE, 6 << 20);
+	expect("mov [r14], al; mov [r14 + 0x5fffff], al", 0);
+	expect_failure("mov al, [r14 - 1]", -EFAULT, "bad address");
+}
+
+TEST(a_crash_names_its_instruction)
+{
+	static const struct {
+		const char *code;
+		const char *place;
+	} cases[] = {
+		{ "nop; nop; ud2", "at byte 2 of the code: ud2" },
+		{ "3*||5|; jmp 1f; ud2\n1: div ecx; ud2", "at byte 19 of the code: 1:div ecx" },
+		{ ".rept 2; nop; .endr; .rept 2; nop; hlt; .endr", "at byte 3 of the code: hlt" },
+		{ "mov al, ';'; int3; nop", "at byte 2 of the code: int3" },
+		{ PAUSE "nop;" RESUME "mov rax, [rax]", "at byte 17 of the code: mov rax,[rax]" },
+		{ "inc eax; cmp eax, 3; jne 1f; ud2; 1: nop", "at byte 7 of the code: ud2" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		expect_failure(cases[i].code, -EFAULT, cases[i].place);
+	set_code(HWT_BENCH_LATE_INIT, "nop; hlt");
+	expect_failure("nop", -EFAULT, "at byte 1 of the late init code: hlt");
+	assert_ok(hwt_bench_set_code(bench, HWT_BENCH_ONE_TIME_INIT, HWT_BENCH_BYTES,
+				     "\x90\x0f\x0b", 3));
+	expect_failure("nop", -EFAULT, "at byte 1 of the one-time init code: 0f 0b");
+}
+
+/* The one-time init links 4096 lines into a ring, and each run counts its visits to the first. */
+TEST(a_pointer_chase_in_an_enlarged_area_goes_on_from_run_to_run)
+{
+	static const char chase[] = "mov rax, [rax]; cmp rax, r14; jne 1f; " STORE "1:";
+	char init[64];
+
+	watch(1);
+	snprintf(init, sizeof(init), "mov rbx, %p; mov rax, r14", (void *)watched_memory);
+	set_code(HWT_BENCH_INIT, init);
+	set_code(HWT_BENCH_ONE_TIME_INIT, "mov rax, r14; mov ecx, 4095; 2: lea rdx, [rax + 64];"
+					  "mov [rax], rdx; mov rax, rdx; loop 2b; mov [rax], r14");
+	set(HWT_BENCH_UNROLL_COUNT, -1);
+	set(HWT_BENCH_AGGREGATE, HWT_BENCH_MAX);
+	set(HWT_BENCH_RANGE, 1);
+	expect(chase, 0);
+	assert_near(frame->readings.items->high, 0, 0);
+
+	set(HWT_BENCH_MEMORY_SIZE, 4 << 20);
+	assert_ok(run(chase));
+	assert_near(frame->readings.items->high, 0.001, 0);
+	assert_non_null(remarks_find(&frame->remarks, "registers_kept"));
+
+	/* A walk that only the init keeps within the area is measured as it was written. */
+	expect(STORE "mov rdx, [rax]; add rax, 512", 1);
+	assert_int_equal(frame->remarks.count, 0);
+	set(HWT_BENCH_KEEP_REGISTERS, 1);
+	expect_failure("mov rdx, [rax]; add rax, 512", -EFAULT, "bad address");
+	set(HWT_BENCH_KEEP_REGISTERS, 0);
+	assert_ok(run(chase));
+	assert_near(frame->readings.items->high, 0, 0);
 }
 
 TEST(runs_are_as_many_as_asked_for)
@@ -300,6 +385,10 @@ int main(void)
 		CASE(more_breakpoints_than_registers_get_rounds),
 		CASE(page_faults_are_exact),
 		CASE(registers_and_flags_are_as_promised),
+		CASE(the_addresses_are_known_before_the_run),
+		CASE(r14_can_be_the_start_of_its_area),
+		CASE(a_crash_names_its_instruction),
+		CASE(a_pointer_chase_in_an_enlarged_area_goes_on_from_run_to_run),
 		CASE(runs_are_as_many_as_asked_for),
 		CASE(nothing_that_is_left_behind_harms_the_harness),
 		CASE(each_way_to_die_has_its_cause),

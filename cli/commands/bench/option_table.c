@@ -126,6 +126,8 @@ static const struct option code_flags[] = {
 	{ "code_late_init", 0, "FILE", "as -asm_late_init", set_file, PIECE(LATE_INIT) },
 	{ "code_one_time_init", 0, "FILE", "as -asm_one_time_init", set_file,
 	  PIECE(ONE_TIME_INIT) },
+	/* This prefix was unique before -code_offset. */
+	{ "code_o", 0, "FILE", NULL, set_file, PIECE(ONE_TIME_INIT) },
 	{ 0 },
 };
 
@@ -154,6 +156,8 @@ static const struct option run_flags[] = {
 	  NUMBER(INITIAL_WARM_UP_COUNT) },
 	{ "alignment_offset", 0, "N", "of the code, from a multiple of 64 bytes (0)", set_number,
 	  NUMBER(ALIGNMENT_OFFSET) },
+	{ "code_offset", 0, "N", "bytes that are skipped before all the code (0)", set_number,
+	  NUMBER(CODE_OFFSET) },
 	{ "cpu", 'C', "N", "run on this CPU (the current one)", set_number, NUMBER(CPU) },
 	{ "basic_mode", 0, NULL, "compare N copies with none, and not 2N with N", set_switch,
 	  NUMBER(BASIC_MODE) },
@@ -193,6 +197,11 @@ static const struct option own_options[] = {
 	{ "name", 0, "NAME", "name the result", option_set_text, FIELD(request.name) },
 	{ "memory", 0, "SIZE", "enlarge the area at R14, as in 64M (1M)", set_size,
 	  NUMBER(MEMORY_SIZE) },
+	{ "memory-from-start", 0, NULL, "let R14 point to the start of its area, not the middle",
+	  set_switch, NUMBER(MEMORY_FROM_START) },
+	{ "keep-registers", 0, "0|1",
+	  "start each run with the registers of the last, so that a pointer chase goes on",
+	  set_switch, NUMBER(KEEP_REGISTERS) },
 	{ "timeout", 0, "SECONDS", "give up on a snippet after this long (10; 0: never)",
 	  set_timeout, NUMBER(TIMEOUT_MS) },
 	{ "assembler", 0, "PROGRAM", "GNU as ($AS, or else as)", option_set_text,
