@@ -47,3 +47,34 @@ double sorted_trimmed_mean(const double *values, size_t count, double share)
 		sum += values[i];
 	return sum / (double)(count - 2 * dropped);
 }
+
+double student_tail(double t, size_t degrees)
+{
+	/* Beyond this, the distribution hardly changes. */
+	const size_t terms = degrees < 1000 ? degrees / 2 : 500;
+	const double cosine_squared = (double)(2 * terms) / ((double)(2 * terms) + t * t);
+	double term = 1;
+	double sum = 0;
+
+	/* One degree is Cauchy's distribution, whose tails are below this bound. */
+	if (!terms)
+		return degrees && t > M_2_PI ? M_2_PI / t : 1;
+	for (size_t i = 1; i <= terms; i++) {
+		sum += term;
+		term *= cosine_squared * (double)(2 * i - 1) / (double)(2 * i);
+	}
+	return 1 - sqrt(1 - cosine_squared) * sum;
+}
+
+double student_quantile(double risk, size_t degrees)
+{
+	double low = 0;
+	double high = 1e12;
+
+	while (high - low > 1e-9 * high) {
+		const double middle = (low + high) / 2;
+
+		*(student_tail(middle, degrees) > risk ? &low : &high) = middle;
+	}
+	return high;
+}

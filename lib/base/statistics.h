@@ -24,3 +24,10 @@ double sorted_median(const double *values, size_t count);
 
 /* The mean without the lowest and the highest @share of the values, which is below a half. */
 double sorted_trimmed_mean(const double *values, size_t count, double share);
+
+/*
+ * The chance that Student's t is beyond +-@t, and the t for which that chance is @risk. Odd
+ * @degrees of freedom would need libm, so they count as one fewer, which errs on the safe side.
+ */
+double student_tail(double t, size_t degrees);
+double student_quantile(double risk, size_t degrees);
