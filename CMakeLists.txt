@@ -19,6 +19,7 @@ option(HWTALLY_COMMAND "Build the command, which needs json-c and ncursesw" ${is
 option(HWTALLY_INSTALL "Install hwtally's files, and build its manual pages" ${is_top_level})
 option(HWTALLY_WERROR "Treat warnings as errors" OFF)
 option(HWTALLY_FULLY_STATIC "Link programs statically, libc included" OFF)
+set(HWTALLY_PYTHON AUTO CACHE STRING "Build the Python package: ON, OFF, or AUTO for the tests")
 set(HWTALLY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/compiler.cmake)
@@ -31,6 +32,11 @@ endif()
 if(HWTALLY_INSTALL)
   add_subdirectory(man)
   include(cmake/install.cmake)
+endif()
+
+if(HWTALLY_PYTHON AND (NOT HWTALLY_PYTHON STREQUAL "AUTO" OR
+                       (is_top_level AND BUILD_TESTING AND NOT HWTALLY_FULLY_STATIC)))
+  add_subdirectory(python)
 endif()
 
 if(is_top_level AND HWTALLY_COMMAND)
