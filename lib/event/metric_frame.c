@@ -344,6 +344,7 @@ static uint64_t hash_shape(const struct hwt_frame *frame, bool is_summed)
 static void remove_scale(struct hwt_reading *row)
 {
 	const struct count *count = &row->count;
+	const double value = row->value;
 
 	if (!*row->unit || !strcmp(row->unit, "ns") || row->source || !reading_has_value(row) ||
 	    row->value == 0)
@@ -356,6 +357,8 @@ static void remove_scale(struct hwt_reading *row)
 					       (double)count->running_ns);
 	else
 		reading_set_whole(row, count->raw);
+	row->low *= row->value / value;
+	row->high *= row->value / value;
 }
 
 static int add_input_row(struct frame_metrics *metrics, const struct frame_input *input,

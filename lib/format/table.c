@@ -3,6 +3,7 @@
 #include "format/table.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "format/cell.h"
 #include "format/escape.h"
@@ -42,7 +43,7 @@ static const struct count_column {
 	{ "", { .is_suffix = true }, 0 }, /* its unit */
 	{ "event", { 0 }, 0 },
 	{ "", { 0 }, 0 }, /* the cgroup */
-	{ "", { .to_right = true }, 0 }, /* the standard error of a mean */
+	{ "", { .to_right = true }, 0 }, /* the standard error of a mean, or an interval */
 	{ "", { .to_right = true }, DERIVED_WIDTH },
 	{ "", { .is_suffix = true }, 0 }, /* its unit */
 	{ "", { 0 }, 0 }, /* the marks */
@@ -153,6 +154,11 @@ static void add_count(const struct write_buffer *buffer, const struct hwt_frame 
 
 	if (has_value && reading->runs > 1 && !reading_is_median(reading))
 		add_error(text, cell_error_percent(reading->value, reading->stddev, reading->runs));
+	else if (has_value && reading->status == HWT_STATUS_SCALED && reading->has_bounds &&
+		 reading->value > 0)
+		add_error(text,
+			  100 * MAX(reading->high - reading->value, reading->value - reading->low) /
+				  reading->value);
 	grid_end_number(grid, STYLE_PLAIN);
 	if (derived_decimals) {
 		text_add_fixed(text, reading->derived.value, derived_decimals);

@@ -86,7 +86,9 @@ void sum_add(struct sum *sum, const struct hwt_reading *part, uint64_t span_ns)
 			reading_add(reading, part);
 		else
 			add_to_mean(sum, part, weight);
-		reading->has_bounds = false;
+		reading->has_bounds &= reading->has_count && reading_adds_over_time(reading);
+		if (reading->node.threshold != part->node.threshold)
+			reading->node.threshold = THRESHOLD_UNKNOWN;
 		reading->runs = reading->cpus = 0;
 		reading->derived = (struct derived){ 0 };
 	}
@@ -621,6 +623,7 @@ static void set_mean(struct hwt_reading *mean, const struct run_statistics *runs
 		reading_set_value(mean, (double)wholes->total / wholes->count);
 	else
 		reading_set_whole(mean, exact_mean(wholes));
+	mean->has_bounds &= mean->runs == 1;
 	mean->has_count = runs->raw.count > 0;
 	mean->count = (struct count){ exact_mean(&runs->raw), exact_mean(&runs->enabled_ns),
 				      exact_mean(&runs->running_ns) };

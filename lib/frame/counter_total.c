@@ -2,6 +2,7 @@
 #include "frame/counter_total.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/macros.h"
 
@@ -395,6 +396,25 @@ static uint64_t extrapolate(struct hwt_reading *reading, bool is_level)
 	return proportion(count->raw, count->enabled_ns, count->running_ns);
 }
 
+static void bound_slices(const struct counter_total *total, enum hwt_span span, double seen,
+			 struct coverage coverage, struct hwt_reading *reading)
+{
+	const struct slice_pairs pairs = span == HWT_SPAN_INTERVAL
+						 ? slice_variance_of_interval(&total->slices)
+						 : total->slices.pairs;
+	const double raw = (double)reading->count.raw;
+	/* The kernel may have multiplexed the event within its slices too. */
+	const double scale = total->info->scale * (raw > 0 ? seen / raw : 1);
+	double low;
+	double high;
+
+	slice_pairs_bound(&pairs, raw, (double)coverage.seen_ns,
+			  (double)(coverage.whole_ns - coverage.seen_ns), &low, &high);
+	/* The value is rounded to a whole count, and must stay between the two. */
+	reading_set_bounds(reading, (double)(uint64_t)(raw + low) * scale,
+			   (double)(uint64_t)(MIN(raw + high, 0x1p63) + 1) * scale);
+}
+
 /* Scales what was counted in the time slices to the whole span. */
 static uint64_t extrapolate_slices(const struct counter_total *total, enum hwt_span span,
 				   struct hwt_reading *reading, uint64_t seen)
@@ -418,6 +438,7 @@ static uint64_t extrapolate_slices(const struct counter_total *total, enum hwt_s
 		return seen;
 	count->enabled_ns = proportion(count->enabled_ns, coverage.whole_ns, coverage.seen_ns);
 	reading_degrade(reading, HWT_STATUS_SCALED, "the events were counted in chunks, by turns");
+	bound_slices(total, span, (double)seen, coverage, reading);
 	return proportion(seen, coverage.whole_ns, coverage.seen_ns);
 }
 
@@ -435,6 +456,7 @@ void counter_total_read(const struct place_totals *totals, const struct counter_
 		span == HWT_SPAN_TOTAL ? &total->past_caveat : &total->interval_caveat;
 	uint64_t whole;
 
+	reading->has_bounds = false;
 	if (info->core_kind && is_left_to_other_core_kinds(totals, total)) {
 		read_as_zero(info, reading);
 		return;
@@ -478,6 +500,7 @@ void counter_total_start_interval(struct counter_total *total)
 {
 	total->at_interval_start = total->count;
 	total->coverage_at_interval_start = total->coverage;
+	total->slices.pairs_at_interval_start = total->slices.pairs;
 	total->core_time_at_interval_start = total->core_time;
 	total->interval_caveat = (struct caveat){ HWT_STATUS_OK, NULL };
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frame/reading.h"
+#include "frame/slice_variance.h"
 
 /* What it means that a counter ran for less time than it was enabled. */
 enum idle_cause {
@@ -70,6 +71,7 @@ struct counter_total {
 	unsigned int unread; /* how many of its descriptors failed their last read() */
 	struct coverage coverage;
 	struct coverage coverage_at_interval_start;
+	struct slice_variance slices;
 	bool has_dropped_core_time;
 	struct core_time core_time;
 	struct core_time core_time_at_interval_start;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Which readings of a metric there are, and what each is computed from. */
 
@@ -293,6 +294,12 @@ struct cell_context {
 	const struct metric_cell *cell;
 	double seconds;
 	struct input_kinds kinds;
+	bool has_bounds; /* an input has */
+	bool lacks_bounds; /* an input is inexact, and has none */
+
+	/* While the metric's bounds are sought: the input that is taken at one of its own. */
+	const struct formula_input *moved;
+	bool moves_up;
 };
 
 static void add_up(const struct evaluation *evaluation, const struct row_range *operand,
@@ -367,6 +374,10 @@ static struct expr_value read_input(struct cell_context *context, size_t number)
 
 	add_up(evaluation, &evaluation->operands.items[context->cell->first_operand + number],
 	       &sum);
+	context->has_bounds |= sum.has_bounds;
+	context->lacks_bounds |= reading_has_value(&sum) && reading_lacks_bounds(&sum);
+	if (input == context->moved)
+		sum.value = context->moves_up ? reading_high(&sum) : reading_low(&sum);
 	if (input->is_tsc)
 		match_residency(context, &sum);
 	return evaluation_take_input(&context->kinds, input, &sum);
@@ -437,6 +448,37 @@ static bool find_run(const struct evaluation *evaluation, const struct metric_ce
 	return is_one_run;
 }
 
+/*
+ * Moves one input at a time to each of its bounds, and adds up the effects. Events of one time
+ * slice have correlated errors, so the root of the sum of squares could be too small.
+ */
+static void find_bounds(struct evaluation *evaluation, struct cell_context *context,
+			struct hwt_reading *reading)
+{
+	const struct formula *formula = context->cell->formula;
+	double low = reading->value;
+	double high = reading->value;
+
+	for (size_t i = 0; i < formula->input_count; i++) {
+		double ends[2];
+
+		context->moved = &formula->inputs[i];
+		for (size_t end = 0; end < ARRAY_SIZE(ends); end++) {
+			struct expr_value value;
+
+			context->moves_up = end;
+			value = expr_evaluate(formula->nodes, formula->node_count, read_leaf,
+					      context, evaluation->values.items);
+			if (!status_has_value(value.status))
+				return;
+			ends[end] = value.number * formula->scale - reading->value;
+		}
+		low += MIN(0, MIN(ends[0], ends[1]));
+		high += MAX(0, MAX(ends[0], ends[1]));
+	}
+	reading_set_bounds(reading, low, high);
+}
+
 static void compute(struct evaluation *evaluation, struct metric_cell *cell, uint64_t frame_ns,
 		    struct hwt_reading *reading)
 {
@@ -451,6 +493,7 @@ static void compute(struct evaluation *evaluation, struct metric_cell *cell, uin
 
 	reading->inputs =
 		evaluation->inputs.count ? &evaluation->inputs.items[cell->first_operand] : NULL;
+	reading->has_bounds = false;
 	reading->status = value.status;
 	reading->reason = value.reason;
 	if (!reading_has_value(reading) && value.input && value.reason)
@@ -462,6 +505,8 @@ static void compute(struct evaluation *evaluation, struct metric_cell *cell, uin
 	reading_set_value(reading, value.number * formula->scale);
 	if (!isfinite(reading->value))
 		reading_degrade(reading, HWT_STATUS_NOT_COUNTED, EXPR_TOO_LARGE);
+	else if (context.has_bounds && !context.lacks_bounds)
+		find_bounds(evaluation, &context, reading);
 	if (!is_one_run)
 		reading_degrade(
 			reading, HWT_STATUS_ESTIMATED,

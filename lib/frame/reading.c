@@ -200,6 +200,20 @@ static void add_value(struct hwt_reading *sum, const struct hwt_reading *part)
 		reading_set_value(sum, sum->value + part->value);
 }
 
+/*
+ * The errors of several CPUs may all go one way, so their bounds add up. That needs each part to
+ * have bounds or to be exact.
+ */
+static void add_bounds(struct hwt_reading *sum, const struct hwt_reading *part)
+{
+	if ((!sum->has_bounds && !part->has_bounds) || reading_lacks_bounds(sum) ||
+	    reading_lacks_bounds(part))
+		sum->has_bounds = false;
+	else
+		reading_set_bounds(sum, reading_low(sum) + reading_low(part),
+				   reading_high(sum) + reading_high(part));
+}
+
 void core_kinds_add(struct core_kinds *sum, const struct core_kinds *part)
 {
 	sum->planned |= part->planned;
@@ -245,6 +259,7 @@ void reading_add(struct hwt_reading *sum, const struct hwt_reading *part)
 		sum->count.running_ns += part->count.running_ns;
 	}
 
+	add_bounds(sum, part);
 	if (reading_has_value(part) && !reading_has_value(sum)) {
 		reading_set_whole(sum, 0);
 		sum->status = HWT_STATUS_PARTIAL;

@@ -198,6 +198,24 @@ void reading_set_value(struct hwt_reading *reading, double value);
 
 void reading_set_bounds(struct hwt_reading *reading, double low, double high);
 
+/* Whether its value is missing, or inexact by an unknown amount. */
+static inline bool reading_lacks_bounds(const struct hwt_reading *reading)
+{
+	return !reading_has_value(reading) ||
+	       (reading->status != HWT_STATUS_OK && !reading->has_bounds);
+}
+
+/* A bound, or the value if there is none. */
+static inline double reading_low(const struct hwt_reading *reading)
+{
+	return reading->has_bounds ? reading->low : reading->value;
+}
+
+static inline double reading_high(const struct hwt_reading *reading)
+{
+	return reading->has_bounds ? reading->high : reading->value;
+}
+
 /* Sets the status and reason, unless the reading has a status that is as bad already. */
 void reading_degrade(struct hwt_reading *reading, enum hwt_status status, const char *reason);
 

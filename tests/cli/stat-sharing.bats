@@ -52,7 +52,7 @@ assert_plan() {
 	need_counting
 	count --chunk 1 --chunk-time 20000 -e page-faults,minor-faults,task-clock true
 	assert_readings '.[0].status == "ok"' \
-		'.[1:] | all(missing("not_counted") and (.reason | test("3 turns .* 80000 ms")))'
+		'.[1:] | all(missing("not_counted") and (.reason | test("3 turns .* 120000 ms")))'
 }
 
 @test "no turn is spent on an event that cannot be counted" {

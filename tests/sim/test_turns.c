@@ -57,7 +57,7 @@ TEST(a_span_that_is_too_short_says_what_it_needs)
 	tally_run(15);
 	tally_read(HWT_SPAN_TOTAL);
 	assert_about(6, SCALED, true_count("cpu", nth_config(6), 15), 1e-3);
-	assert_missing(12, NOT_COUNTED, "3 turns need a span of 40 ms");
+	assert_missing(12, NOT_COUNTED, "3 turns need a span of 60 ms");
 	tally_run(25);
 	tally_read(HWT_SPAN_TOTAL);
 	assert_about(12, SCALED, true_count("cpu", nth_config(12), 40), 1e-3);
@@ -156,6 +156,99 @@ TEST(hundreds_of_mesh_events_are_all_reached_unasked)
 				       true_count("arm_cmn_1", nth_config(i), EVENTS / 4));
 }
 
+/* Counts four turns of 1 ms for 400 ms. The first event's rate in each ms is @rate of its number. */
+static double count_changing_rate(uint64_t (*rate)(uint64_t ms, uint64_t *seed), uint64_t *seed)
+{
+	double truth = 0;
+
+	tally_open(raw_events("cpu", 4), TURNS, .turn_events = 1, .turn_ms = 1);
+	for (uint64_t ms = 0; ms < 400; ms++) {
+		sim_set_rate("cpu", nth_config(0), SIM_ANY_CPU, rate(ms, seed));
+		truth += true_count("cpu", nth_config(0), 1);
+		tally_run(1);
+	}
+	tally_read(HWT_SPAN_TOTAL);
+	return truth;
+}
+
+static uint64_t noisy_rate(uint64_t ms UNUSED, uint64_t *seed)
+{
+	return 900 + random_below(seed, 200);
+}
+
+static uint64_t phased_rate(uint64_t ms, uint64_t *seed)
+{
+	return (ms / 130 % 2 ? 3000 : 200) + random_below(seed, 100);
+}
+
+static uint64_t bursty_rate(uint64_t ms UNUSED, uint64_t *seed)
+{
+	return random_below(seed, 25) ? 100 : 5000;
+}
+
+/* In a fixed order, the first event would see every peak, and read nearly four times too high. */
+static uint64_t periodic_rate(uint64_t ms, uint64_t *seed UNUSED)
+{
+	return ms % 4 ? 40 : 4000;
+}
+
+TEST(intervals_cover_the_true_count_and_are_no_wider_than_needed)
+{
+	static const struct {
+		uint64_t (*rate)(uint64_t ms, uint64_t *seed);
+		double most_width; /* as a share of the count */
+	} workloads[] = { { noisy_rate, 0.03 },
+			  { phased_rate, 0.25 },
+			  { bursty_rate, 2.5 },
+			  { periodic_rate, 0.75 } };
+	uint64_t seed = 1;
+
+	sim_boot(SIM_ZEN);
+	for (size_t i = 0; i < ARRAY_SIZE(workloads); i++) {
+		size_t covered = 0;
+		double width = 0;
+
+		for (size_t run = 0; run < 50; run++) {
+			const double truth = count_changing_rate(workloads[i].rate, &seed);
+			double low;
+			double high;
+
+			assert_ok(hwt_reading_bounds(tally_reading(0), &low, &high));
+			covered += low <= truth && truth <= high;
+			width += (high - low) / truth / 50;
+		}
+		assert_in_range(covered, 45, 50);
+		assert_true(width < workloads[i].most_width);
+	}
+}
+
+TEST(metrics_and_sums_carry_the_intervals_on)
+{
+	double low[3];
+	double high[3];
+
+	sim_boot(SIM_ZEN);
+	tally.metric = "r1e0 - 2 * r2e0";
+	tally_open("r1e0,r2e0", TURNS, .turn_events = 1, .cpus = "all");
+	for (uint64_t ms = 0; ms < 200; ms += 5) {
+		sim_set_rate("cpu", 0x1e0, SIM_ANY_CPU, 1000 + ms % 35);
+		tally_run(5);
+	}
+	tally_read(HWT_SPAN_TOTAL);
+	for (size_t i = 0; i < 3; i++) {
+		assert_ok(hwt_reading_bounds(tally_reading(i), &low[i], &high[i]));
+		assert_true(low[i] < high[i]);
+	}
+	assert_true(low[1] <= 4 * true_count("cpu", 0x2e0, 200) * 1.001);
+	assert_true(high[1] >= 4 * true_count("cpu", 0x2e0, 200));
+	assert_true(high[2] - low[2] > (high[0] - low[0]) / 2);
+
+	/* The kernel does not say what it saw in each of its own turns. */
+	tally_open(raw_events("cpu", 12), .cpus = "all");
+	tally_measure(50);
+	assert_int_equal(hwt_reading_bounds(tally_reading(0), low, high), -ENODATA);
+}
+
 TEST(the_time_between_turns_is_extrapolated_over)
 {
 	sim_boot(SIM_ZEN);
@@ -250,6 +343,8 @@ int main(void)
 		SIM_TEST(top_down_keeps_its_leader),
 		SIM_TEST(a_fifth_breakpoint_brings_turns_unasked),
 		SIM_TEST(hundreds_of_mesh_events_are_all_reached_unasked),
+		SIM_TEST(intervals_cover_the_true_count_and_are_no_wider_than_needed),
+		SIM_TEST(metrics_and_sums_carry_the_intervals_on),
 		SIM_TEST(the_time_between_turns_is_extrapolated_over),
 		SIM_TEST(no_turn_passes_while_stopped),
 		SIM_TEST(an_offline_cpu_is_not_extrapolated_over),

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/shuffle.h"
 #include "kernel/timer.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 
 static struct open_slice *current_slice(const struct slice_cycle *cycle)
 {
-	return &cycle->slices[cycle->current];
+	return &cycle->slices[cycle->order[cycle->position]];
 }
 
 /* An uncore base set may have no group, and so no clock that would show its CPU to be offline. */
@@ -74,16 +75,19 @@ static int open_cycle(struct rotation *rotation, const struct contention_set *co
 {
 	struct slice_cycle cycle = { .slices = calloc(contention->slices.count,
 						      sizeof(*cycle.slices)),
-				     .count = contention->slices.count };
+				     .count = contention->slices.count,
+				     .order = calloc(contention->slices.count, sizeof(size_t)) };
 	int err = 0;
 
-	if (!cycle.slices || vec_push(&rotation->cycles, cycle)) {
+	if (!cycle.slices || !cycle.order || vec_push(&rotation->cycles, cycle)) {
+		free(cycle.order);
 		free(cycle.slices);
 		return error_no_memory();
 	}
 	for (size_t i = 0; !err && i < cycle.count; i++) {
 		struct open_slice *slice = &cycle.slices[i];
 
+		cycle.order[i] = i;
 		slice->groups = &contention->slices.items[i];
 		vec_for_each(group, slice->groups)
 			rotation->slice_of_group[*group] = slice;
@@ -102,8 +106,8 @@ static int describe_cycle(struct rotation *rotation, const struct slice_cycle *c
 			  const struct contention_set *contention)
 {
 	struct opener *opener = rotation->opener;
-	/* The target may be idle in the first slice, or start in the middle of it. */
-	const uint64_t span_ms = ((cycle->count + 1) * rotation->slice_ns) / NS_PER_MS;
+	/* Only a span of two rounds is sure to hold a whole one. */
+	const uint64_t span_ms = (2 * cycle->count * rotation->slice_ns) / NS_PER_MS;
 	const char *no_slice_reason = arena_printf(
 		&opener->machine->arena,
 		"the %s had no turn while the target ran, as %zu turns need a span of %llu ms; "
@@ -134,8 +138,8 @@ static int describe_cycle(struct rotation *rotation, const struct slice_cycle *c
 
 static uint64_t choose_slice_ns(size_t slices, uint32_t turn_ms, uint32_t frame_ms)
 {
-	/* Switching slices takes time too. */
-	const uint64_t share_ns = (uint64_t)frame_ms * NS_PER_MS / (slices + slices / 2 + 1);
+	/* A frame needs the time of two rounds, and switching slices takes time too. */
+	const uint64_t share_ns = (uint64_t)frame_ms * NS_PER_MS / (2 * slices + slices / 2);
 
 	if (turn_ms)
 		return (uint64_t)turn_ms * NS_PER_MS;
@@ -150,6 +154,7 @@ int rotation_open(struct rotation *rotation, uint32_t turn_ms, uint32_t frame_ms
 	int err = 0;
 
 	rotation->slice_ns = choose_slice_ns(schedule->max_slices, turn_ms, frame_ms);
+	rotation->random = perf_now_ns();
 	rotation->timer_fd = timer_open(epoll_fd);
 	if (rotation->timer_fd < 0)
 		return rotation->timer_fd;
@@ -223,14 +228,36 @@ static void read_current_slices(struct rotation *rotation, uint64_t now_ns, bool
 	rotation->accounted_ns = elapsed_ns;
 }
 
+/* A cgroup's counter is enabled only while its tasks run, so it goes by the wall time. */
+static uint64_t time_seen(const struct open_slice *slice, const struct counter_total *total)
+{
+	return total->info->cgroup ? slice->active_ns : total->count.enabled_ns;
+}
+
+static void end_slice(const struct open_slice *slice)
+{
+	vec_for_each(set, &slice->sets) {
+		vec_for_each(member, &set->members) {
+			struct counter_total *total = member->total;
+
+			if (total)
+				slice_variance_add(&total->slices, total->count.raw,
+						   time_seen(slice, total));
+		}
+	}
+}
+
 static void switch_slices(struct rotation *rotation)
 {
 	rotation_enable(rotation, false, false);
 	read_current_slices(rotation, perf_now_ns(), false);
 	vec_for_each(cycle, &rotation->cycles) {
+		end_slice(current_slice(cycle));
 		if (rotation->schedule->reopens)
 			close_slice(current_slice(cycle));
-		cycle->current = (cycle->current + 1) % cycle->count;
+		cycle->position = (cycle->position + 1) % cycle->count;
+		if (!cycle->position)
+			shuffle_order(cycle->order, cycle->count, &rotation->random);
 	}
 	if (rotation->schedule->reopens) {
 		/* A task that is listed after it has inherited a counter would be counted twice. */
@@ -267,9 +294,7 @@ static void update_coverage(const struct rotation *rotation, const struct group_
 
 		if (!slice)
 			continue;
-		/* A cgroup's counter is enabled only while its tasks run, so use wall time. */
-		total->coverage.seen_ns =
-			total->info->cgroup ? slice->active_ns : total->count.enabled_ns;
+		total->coverage.seen_ns = time_seen(slice, total);
 		total->coverage.whole_ns = base->cpu < 0 ? base->clock_ns : elapsed_ns;
 		if (misses_tasks)
 			counter_total_add_caveat(
@@ -297,9 +322,9 @@ void rotation_reopen_cpu(struct rotation *rotation, const struct group_set *base
 
 			group_set_remove(&slice->sets, base->tid, base->totals);
 			before = slice->sets.count;
-			if (i == cycle->current || !rotation->schedule->reopens)
+			if (slice == current_slice(cycle) || !rotation->schedule->reopens)
 				open_set(rotation, slice, base, false);
-			if (i == cycle->current && slice->sets.count > before)
+			if (slice == current_slice(cycle) && slice->sets.count > before)
 				group_set_enable(vec_last(&slice->sets),
 						 rotation->stopwatch->is_running);
 		}
@@ -314,6 +339,7 @@ void rotation_release(struct rotation *rotation)
 			vec_free(&cycle->slices[i].sets);
 		}
 		free(cycle->slices);
+		free(cycle->order);
 	}
 	vec_free(&rotation->cycles);
 	free(rotation->slice_of_group);

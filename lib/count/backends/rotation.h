@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Multiplexing in user space: a timer switches between the time slices of a schedule. */
+/*
+ * Multiplexing in user space: a timer switches between the time slices of a schedule. Each round
+ * after the first has a random order, so that no event keeps meeting one phase of a periodic
+ * program.
+ */
 #pragma once
 
 #include "count/backends/task_watch.h"
@@ -17,7 +21,8 @@ struct open_slice {
 struct slice_cycle {
 	struct open_slice *slices;
 	size_t count;
-	size_t current;
+	size_t *order; /* of the slices in this round */
+	size_t position; /* of the current one in that order */
 };
 
 struct rotation {
@@ -33,6 +38,7 @@ struct rotation {
 	uint64_t slice_ns;
 	uint64_t due_ns;
 	uint64_t accounted_ns; /* the stopwatch's time up to which active_ns was added */
+	uint64_t random;
 	int timer_fd;
 };
 
