@@ -17,6 +17,7 @@ endif()
 
 option(HWTALLY_COMMAND "Build the command, which needs json-c and ncursesw" ${is_top_level})
 option(HWTALLY_INSTALL "Install hwtally's files, and build its manual pages" ${is_top_level})
+option(HWTALLY_SIMULATOR "Build the simulator, if Valgrind is installed" ${is_top_level})
 option(HWTALLY_WERROR "Treat warnings as errors" OFF)
 option(HWTALLY_FULLY_STATIC "Link programs statically, libc included" OFF)
 set(HWTALLY_PYTHON AUTO CACHE STRING "Build the Python package: ON, OFF, or AUTO for the tests")
@@ -25,6 +26,9 @@ set(HWTALLY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 include(cmake/compiler.cmake)
 
 add_subdirectory(lib)
+if(HWTALLY_SIMULATOR)
+  add_subdirectory(simulator)
+endif()
 if(HWTALLY_COMMAND)
   add_subdirectory(cli)
   include(cmake/startup.cmake)

@@ -17,7 +17,7 @@ all: ## Build the command, build/hwtally, and the libraries. Installs no package
 	@$(build)
 
 demo: ## Build, and count a real command
-	@scripts/install-packages build
+	@scripts/install-packages build simulator
 	@$(build)
 	"$(BUILD)/hwtally" stat -- sh -c 'tar -cf - lib cli | gzip -9 >/dev/null'
 
@@ -25,7 +25,7 @@ arm64: ## Build a static build-arm64/hwtally, with a cross compiler if need be
 	@scripts/build-arm64 $(werror)
 
 test: ## Run the tests. ONLY=regex picks some; SANITIZE=address,undefined checks more
-	@scripts/install-packages build test
+	@scripts/install-packages build simulator test
 	@$(build) -DBUILD_TESTING=ON
 	@scripts/test "$(BUILD)" $(if $(ONLY),--tests-regex '$(ONLY)')
 
@@ -61,7 +61,7 @@ benchmark: ## Measure speed beside floors and peers. ONLY=name picks benchmarks/
 	@scripts/benchmark "$(BUILD)" $(ONLY)
 
 package: ## Build Debian packages and a static tarball in build-package/dist
-	@scripts/install-packages build package
+	@scripts/install-packages build simulator package
 	@scripts/package $(werror)
 
 install: ## Install under PREFIX, by default /usr/local. DESTDIR is honoured

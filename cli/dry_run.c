@@ -173,7 +173,7 @@ static int add_unopened(struct plan_printer *printer, const struct plan_counter 
 		row[STATUS] = field_text(hwt_status_name(result->status));
 		row[REASON] = field_text(result->reason);
 	} else {
-		row[PMU] = field_text("tool");
+		row[PMU] = field_text(event->kind == EVENT_SIMULATED ? SOURCE_SIMULATED : "tool");
 	}
 	return listing_add(&printer->listing, row);
 }

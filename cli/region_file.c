@@ -96,7 +96,10 @@ static int add_process(struct hwt_frame *frame, struct text *remarks, const stru
 		vec_last(&frame->readings)->elapsed_ns = frame_span_ns(part, reading);
 	}
 	if (part->time_ns > frame->time_ns)
-		frame->time_ns = frame->elapsed.ns = part->time_ns;
+		frame->time_ns = part->time_ns;
+	/* A simulated process has no times. */
+	if (part->elapsed.ns)
+		frame->elapsed.ns = frame->time_ns;
 	vec_for_each(remark, &part->remarks) {
 		size_t at = 0;
 

@@ -6,6 +6,8 @@ set_target_properties(hwtally-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(hwtally-objects PRIVATE . ../include)
 # objcopy cannot hide a symbol in the bytecode of link-time optimisation.
 target_compile_options(hwtally-objects PRIVATE -fno-lto)
+set_property(SOURCE count/simulation.c APPEND
+             PROPERTY COMPILE_DEFINITIONS HWTALLY_LIBEXEC_DIR="${CMAKE_INSTALL_FULL_LIBEXECDIR}")
 # Such a program cannot load a library.
 if(HWTALLY_FULLY_STATIC)
   set_property(SOURCE event/pfm.c base/text_input.c APPEND

@@ -76,6 +76,10 @@ static int choose_task_backend(struct hwt_counters *counters,
 	bool prefers_sampling;
 	int err;
 
+	if (context->events->simulates)
+		return simulated_check_options(target, options);
+	if (options->split & HWT_BY(HWT_LABEL_FUNCTION))
+		return error_set(EINVAL, "only a simulated count can be split by function");
 	if (!(options->split & BY_TASK) && target->kind != TARGET_PROGRAMS)
 		return 0;
 	if (options->sharing != HWT_SHARING_AUTO)
@@ -378,7 +382,9 @@ static int open_all(struct hwt_counters *counters, const struct hwt_counters_opt
 	context->target.service_tid = counters->service_thread.tid;
 	if (!err)
 		err = prepare(counters, options);
-	if (!err)
+	if (!err && context->events->simulates)
+		err = open_backend(counters, &simulated_backend);
+	else if (!err)
 		err = open_backend(counters,
 				   counters->task_backend ? &uncore_backend : &plain_backend);
 	if (!err)
@@ -458,6 +464,8 @@ int hwt_counters_stop(struct hwt_counters *counters)
 		return -ECHILD;
 	if (context_has_spawner(&counters->context))
 		return error_set(EBUSY, "a spawner's counters run only while its commands do");
+	if (counters->context.events->simulates && !workload->has_ended)
+		return error_set(EBUSY, "a simulation cannot pause; mark a region instead");
 	if (workload && counters->context.starts_at_exec && !workload->started_ns)
 		return error_set(EBUSY, "the exec would start these counters again; open them with "
 					"HWT_COUNTERS_STOPPED instead");
@@ -513,7 +521,7 @@ static struct caveat span_caveat(struct hwt_counters *counters, struct hwt_frame
 		counters->has_gained_cpus = has_gained_cpus(counters);
 	if (counters->has_gained_cpus && by_cpu)
 		remarks_add(&frame->remarks, "cpu_added", gained);
-	if (!frame->elapsed.ns &&
+	if (!frame->elapsed.ns && !counters->context.events->simulates &&
 	    (counters->context.was_stopped || counters->context.waits_for_start))
 		return (struct caveat){ HWT_STATUS_NOT_COUNTED,
 					"counting was disabled for the whole of this span" };
@@ -548,6 +556,11 @@ static int read_frame(struct hwt_counters *counters, enum hwt_span span, const c
 	if (context_workload_has_ended(context)) {
 		frame->user.ns = workload_time_ns(context->target.workload->usage.ru_utime);
 		frame->system.ns = workload_time_ns(context->target.workload->usage.ru_stime);
+	}
+	/* The times would be the simulator's. */
+	if (context->events->simulates) {
+		frame->elapsed.ns = frame->user.ns = frame->system.ns = 0;
+		frame->has_cpu_times = false;
 	}
 	remarks_add_all(&frame->remarks, &counters->earlier_remarks);
 	remarks_add(&frame->remarks, "several_runs", counters->runs_remark);

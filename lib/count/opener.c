@@ -78,6 +78,7 @@ static void describe_counter(const struct plan *plan, const struct plan_counter 
 		.formula = event->formula,
 		.source = event->source,
 		.addend = instance ? instance->addend : 0,
+		.level = event->kind == EVENT_SIMULATED ? "user" : NULL,
 		.is_substitute = event->source != NULL,
 		.caveat = { event->status, event->reason },
 	};

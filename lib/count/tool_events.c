@@ -188,7 +188,8 @@ static bool has_no_backend(const void *context, size_t info)
 	const struct plan_counter *counters = plan->counters.items;
 	const size_t event = counters[info].event;
 
-	if (info && counters[info - 1].event == event)
+	if ((info && counters[info - 1].event == event) ||
+	    counters[info].spec->kind == EVENT_SIMULATED)
 		return false;
 	for (size_t i = info; i < plan->asked_count && counters[i].event == event; i++) {
 		if (is_counted_somewhere(plan, &counters[i]))

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -37,6 +38,8 @@ enum {
 	STDIO_COUNT = 3,
 	/* Of struct spawner, with a command's arguments. */
 	SPAWNER_SIZE = 2 << 20,
+	/* A byte of 0 on the gate starts the command. This one announces a simulation. */
+	GATE_SIMULATE = 1,
 };
 
 struct exec_error {
@@ -62,6 +65,25 @@ struct child_setup {
 	int directory_fd; /* or -1 */
 };
 
+/* A simulation, with the descriptor of its log. */
+struct descriptor_message {
+	struct msghdr header;
+	struct iovec bytes;
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static void describe_message(struct descriptor_message *message,
+			     const struct simulation *simulation)
+{
+	*message = (struct descriptor_message){
+		.header = { .msg_iov = &message->bytes,
+			    .msg_iovlen = 1,
+			    .msg_control = message->control,
+			    .msg_controllen = sizeof(message->control) },
+		.bytes = { (void *)simulation, sizeof(*simulation) },
+	};
+}
+
 static ssize_t receive(int gate, void *bytes, size_t size)
 {
 	ssize_t length;
@@ -81,37 +103,77 @@ static int exec_status(struct exec_error error)
  * The child's side. The parent may have threads, so all of this is async-signal-safe.
  */
 
-static bool program_exists(const char *program)
+static bool exists(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+static bool is_executable(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+/* The first file that @fits among those that execvp() would try, or NULL. It may be in @path. */
+static const char *find_program(const char *program, bool (*fits)(const char *path),
+				char path[PATH_MAX])
 {
 	const size_t size = strlen(program) + 1;
-	char path[PATH_MAX];
 
 	if (strchr(program, '/'))
-		return !access(program, F_OK);
-	for (const char *rest = getenv("PATH"); rest;) {
+		return fits(program) ? program : NULL;
+	for (const char *rest = getenv("PATH") ?: "/bin:/usr/bin"; rest;) {
 		const size_t length = strcspn(rest, ":");
 
-		if (length + 1 + size <= sizeof(path)) {
+		if (length + 1 + size <= PATH_MAX) {
 			memcpy(path, rest, length);
 			path[length] = '/';
 			memcpy(path + length + 1, program, size);
-			if (!access(length ? path : program, F_OK))
-				return true;
+			if (fits(length ? path : program))
+				return length ? path : program;
 		}
 		rest = rest[length] ? rest + length + 1 : NULL;
 	}
-	return false;
+	return NULL;
 }
 
 /* Only the child has the PATH and the directory that explain a failure. */
 static struct exec_error exec_command(char *const *argv)
 {
 	struct exec_error error;
+	char path[PATH_MAX];
 
 	execvp(argv[0], argv);
 	error.code = errno;
-	error.program_exists = program_exists(argv[0]);
+	error.program_exists = find_program(argv[0], exists, path) != NULL;
 	return error;
+}
+
+/* Takes what workload_simulate() has sent after its byte, and then awaits the start. */
+static struct exec_error exec_simulator(int gate, const char *const *argv)
+{
+	struct descriptor_message message;
+	struct simulation simulation;
+	char path[PATH_MAX];
+	const char *program;
+	char byte;
+	int log_fd;
+
+	describe_message(&message, &simulation);
+	if (recvmsg(gate, &message.header, MSG_WAITALL) != sizeof(simulation) ||
+	    receive(gate, &byte, sizeof(byte)) <= 0)
+		_exit(STATUS_NEVER_STARTED);
+	if (!CMSG_FIRSTHDR(&message.header))
+		return (struct exec_error){ EMFILE, true };
+	memcpy(&log_fd, CMSG_DATA(CMSG_FIRSTHDR(&message.header)), sizeof(log_fd));
+
+	/* Without a program, the plain exec fails and says why. */
+	program = find_program(argv[0], is_executable, path);
+	if (!program)
+		return exec_command((char *const *)argv);
+	simulation_exec(&simulation, log_fd, program, argv);
+	return (struct exec_error){ errno, true };
 }
 
 static _Noreturn void run_child(int gate, const char *const *argv)
@@ -125,7 +187,8 @@ static _Noreturn void run_child(int gate, const char *const *argv)
 	if (receive(gate, &byte, sizeof(byte)) <= 0)
 		_exit(STATUS_NEVER_STARTED);
 
-	error = exec_command((char *const *)argv);
+	error = byte == GATE_SIMULATE ? exec_simulator(gate, argv)
+				      : exec_command((char *const *)argv);
 	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
 	_exit(exec_status(error));
 }
@@ -463,6 +526,24 @@ static int explain_failed_exec(const char *program, struct exec_error error)
 				 "cannot run '%s': it is not an executable file for this user",
 				 program);
 	return error_set(error.code, "cannot run '%s': %s", program, error_text(error.code));
+}
+
+int workload_simulate(struct hwt_workload *workload, const struct simulation *simulation,
+		      int log_fd)
+{
+	const char byte = GATE_SIMULATE;
+	struct descriptor_message message;
+	struct cmsghdr *rights;
+
+	describe_message(&message, simulation);
+	rights = (struct cmsghdr *)message.control;
+	*rights = (struct cmsghdr){ CMSG_LEN(sizeof(log_fd)), SOL_SOCKET, SCM_RIGHTS };
+	memcpy(CMSG_DATA(rights), &log_fd, sizeof(log_fd));
+	workload->is_simulated = true;
+	if (send(workload->gate, &byte, sizeof(byte), MSG_NOSIGNAL) < 0 ||
+	    sendmsg(workload->gate, &message.header, MSG_NOSIGNAL) < 0)
+		return error_from_errno("cannot have '%s' simulated", workload->program);
+	return 0;
 }
 
 int hwt_workload_start(struct hwt_workload *workload)

@@ -15,6 +15,7 @@
 #include <hwtally/hwtally.h>
 
 #include "base/vec.h"
+#include "count/simulation.h"
 #include "frame/counter_total.h"
 
 /* The start time distinguishes a process from a later one that reuses its pid. */
@@ -27,6 +28,7 @@ struct hwt_workload {
 	unsigned int generation;
 	pid_t pid;
 	int gate; /* our end of the socket on which the child waits; -1 after the start */
+	bool is_simulated;
 	int interrupt_fd; /* the caller's, or -1 */
 	_Atomic uint64_t started_ns; /* as perf_now_ns(); 0 before the start */
 	long forked_kib; /* what the child had resident while it was a copy of us */
@@ -55,8 +57,15 @@ static inline int workload_check_unstarted(const struct hwt_workload *workload)
 	if (workload && workload->gate < 0)
 		return error_set(EINVAL, "'%s' has started; open its counters before that",
 				 workload->program);
+	if (workload && workload->is_simulated)
+		return error_set(EINVAL, "'%s' will be simulated, so nothing else can count it",
+				 workload->program);
 	return 0;
 }
+
+/* Has a workload that is not yet started run under the simulator, which reports to @log_fd. */
+int workload_simulate(struct hwt_workload *workload, const struct simulation *simulation,
+		      int log_fd);
 
 /* As hwt_workload_wait(), but it also fails with -EAGAIN when @other_fd is readable. */
 int workload_wait(struct hwt_workload *workload, int timeout_ms, int other_fd, int *status);

@@ -137,6 +137,18 @@ static int drop_offline_instances(struct event_builder *builder)
 				       offline->name);
 }
 
+/* A counter or a clock would measure the simulator, and not the program that it runs. */
+static int drop_unsimulated(struct event_builder *builder)
+{
+	const enum event_kind kind = builder->event.kind;
+
+	if (!builder->events->simulates || kind == EVENT_SIMULATED || kind == EVENT_UNAVAILABLE)
+		return 0;
+	return builder_set_unavailable(builder, HWT_STATUS_UNSUPPORTED,
+				       "a simulation has only instructions, branches, loads and "
+				       "stores; count this in a run of its own");
+}
+
 static const char *name_with_group_modifiers(struct event_builder *builder, const char *name)
 {
 	const struct event_syntax *syntax = builder->syntax;
@@ -150,7 +162,7 @@ static const char *name_with_group_modifiers(struct event_builder *builder, cons
 
 int builder_commit(struct event_builder *builder, const char *name)
 {
-	int err = drop_offline_instances(builder);
+	int err = drop_unsimulated(builder) ?: drop_offline_instances(builder);
 	size_t size = builder->instances.count * sizeof(*builder->instances.items);
 	struct event event = builder->event;
 

@@ -2,6 +2,7 @@
 /* A requested event, resolved to what the kernel must be asked for. */
 #pragma once
 
+#include "event/simulator_protocol.h"
 #include "frame/frame.h"
 #include "kernel/perf.h"
 #include "machine/pmu.h"
@@ -21,6 +22,7 @@ enum event_kind {
 	/* A valid name with nothing to open, such as a tracepoint without access to tracefs. */
 	EVENT_UNAVAILABLE,
 	EVENT_METRIC,
+	EVENT_SIMULATED,
 };
 
 enum event_level {
@@ -87,6 +89,7 @@ struct event {
 	const char *reason;
 	const char *source; /* the counter that is scaled to estimate the event; else NULL */
 	const struct formula *formula; /* of EVENT_METRIC */
+	enum simulated_event simulated; /* of EVENT_SIMULATED */
 };
 
 /* An event's index is its position in `list`. */
@@ -96,6 +99,7 @@ struct hwt_events {
 	bool keep_going;
 	bool hides_inputs;
 	bool omits_uncore;
+	bool simulates;
 	size_t bad_count; /* of the events that were kept in spite of an error */
 	bool knows_pfm_model;
 	const char *pfm_model; /* from pfm_choose_model() */

@@ -23,8 +23,7 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 	if ((unsigned int)chosen.level > HWT_LEVEL_KERNEL)
 		return error_set(EINVAL, "unknown level %u; give one of enum hwt_level",
 				 (unsigned int)chosen.level);
-	if (chosen.flags &
-	    ~(uint32_t)(HWT_EVENTS_KEEP_GOING | HWT_EVENTS_HIDE_INPUTS | HWT_EVENTS_NO_UNCORE))
+	if (chosen.flags & ~((uint32_t)HWT_EVENTS_SIMULATE * 2 - 1))
 		return error_set(EINVAL, "unknown flags %#x; give those of enum hwt_events_flag",
 				 chosen.flags);
 	fresh = calloc(1, sizeof(*fresh));
@@ -33,6 +32,7 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 	fresh->level = chosen.level;
 	fresh->keep_going = chosen.flags & HWT_EVENTS_KEEP_GOING;
 	fresh->omits_uncore = chosen.flags & HWT_EVENTS_NO_UNCORE;
+	fresh->simulates = chosen.flags & HWT_EVENTS_SIMULATE;
 	fresh->hides_inputs = chosen.flags & HWT_EVENTS_HIDE_INPUTS;
 	err = machine_init(&fresh->machine, chosen.sysfs, chosen.procfs);
 	if (!err && chosen.cpuid) {
@@ -89,7 +89,7 @@ void hwt_events_keep_alive(struct hwt_events *events)
 {
 	union perf_attr attr = { .newer = { { 0 }, 0 } };
 
-	if (events->keepalive_fds.count)
+	if (events->keepalive_fds.count || events->simulates)
 		return;
 	attr.attr.type = PERF_TYPE_SOFTWARE;
 	attr.attr.config = PERF_COUNT_SW_DUMMY;

@@ -123,9 +123,9 @@ static bool has_same_modifiers(const struct event_modifiers *a, const struct eve
 
 static bool is_same_input(const struct event *a, const struct event *b)
 {
-	if (a->kind != b->kind || a->instance_count != b->instance_count || a->cgroup ||
-	    b->cgroup || a->per_core != b->per_core ||
-	    !has_same_modifiers(&a->modifiers, &b->modifiers))
+	if (a->kind != b->kind || a->simulated != b->simulated ||
+	    a->instance_count != b->instance_count || a->cgroup || b->cgroup ||
+	    a->per_core != b->per_core || !has_same_modifiers(&a->modifiers, &b->modifiers))
 		return false;
 	for (size_t i = 0; i < a->instance_count; i++) {
 		if (!is_same_instance(&a->instances[i], &b->instances[i]))
@@ -333,6 +333,8 @@ static bool is_available(struct hwt_events *events, const struct event *event)
 /* As in perf, a name means the raw count, or seconds for a tool event such as user_time. */
 static double factor_of(const struct event *event, const struct metric_definition *definition)
 {
+	if (event->kind == EVENT_SIMULATED)
+		return 1;
 	if (event->kind != EVENT_COUNTER)
 		return 1 / (double)NS_PER_SECOND;
 	return definition->takes_units || event->source || event->instances[0].scale == 0

@@ -437,8 +437,10 @@ static int for_each_vendor_name(struct machine *machine, name_visitor *visit, vo
 }
 
 extern const struct name_source inspector_source;
+extern const struct name_source simulated_source;
 
 const struct name_source *const name_sources[] = {
+	&simulated_source,
 	&(const struct name_source){ resolve_generic, generic_for_each, false },
 	&(const struct name_source){ resolve_raw, NULL, false },
 	&inspector_source,

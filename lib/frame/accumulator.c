@@ -126,6 +126,7 @@ static int64_t intern_key(struct accumulator *accumulator, struct hwt_reading *k
 	int64_t hash;
 
 	key->name = strmap_intern(&accumulator->texts, key->name);
+	key->source = strmap_intern(&accumulator->texts, key->source);
 	for (enum hwt_label label = 0; labels->present >> label; label++) {
 		if (labels_have(labels, label) && label_is_text(label))
 			labels->values[label].text =
@@ -145,6 +146,7 @@ static struct accumulator_entry *probe(const struct accumulator *accumulator,
 		const struct hwt_reading *known = &entry->sum.reading;
 
 		if (entry->bin == bin && known->index == key->index && known->name == key->name &&
+		    reading_is_simulated(known) == reading_is_simulated(key) &&
 		    !labels_compare(&known->labels, &key->labels, ALL_LABELS))
 			return entry;
 	}
@@ -244,7 +246,7 @@ static struct event_number *find_repeat(struct accumulator *accumulator, size_t 
 /* Gives an event one index, whatever its place in each frame's request. */
 static int renumber(struct accumulator *accumulator, struct hwt_reading *reading)
 {
-	int64_t id = text_id(accumulator, reading->name);
+	int64_t id = hash_mix(text_id(accumulator, reading->name), reading_is_simulated(reading));
 	struct event_number *event = find_repeat(accumulator, reading->index, &id);
 
 	/* An event that a host could not count has no unit there. */

@@ -494,6 +494,9 @@ void counter_total_read(const struct place_totals *totals, const struct counter_
 		reading_set_whole(reading, (uint64_t)((double)whole * info->scale));
 	else
 		reading_set_value(reading, (double)whole * info->scale);
+	/* It was neither enabled nor running for any time that means something. */
+	if (info->source && !strcmp(info->source, SOURCE_SIMULATED))
+		reading->has_count = false;
 }
 
 void counter_total_start_interval(struct counter_total *total)

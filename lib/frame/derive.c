@@ -120,7 +120,7 @@ static const struct hwt_reading *find_divisor(const divisor_vec *divisors,
 	const struct hwt_reading *divisor = NULL;
 
 	if (reading->role == ROLE_CPU_TIME || reading->role == ROLE_SENSOR ||
-	    !reading_has_rate(reading))
+	    !reading_has_rate(reading) || reading_is_simulated(reading))
 		return NULL;
 	if (ratio->unit)
 		divisor = find_nearest(divisors, ratio->divisor, reading);
@@ -137,7 +137,8 @@ int derivation_prepare(struct derivation *derivation, const struct hwt_frame *fr
 	for (size_t i = 0; i < frame->readings.count; i++) {
 		const struct hwt_reading *reading = &frame->readings.items[i];
 
-		if (reading->role != ROLE_NONE && vec_push(&divisors, reading)) {
+		if (reading->role != ROLE_NONE && !reading_is_simulated(reading) &&
+		    vec_push(&divisors, reading)) {
 			vec_free(&divisors);
 			return -ENOMEM;
 		}

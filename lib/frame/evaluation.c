@@ -159,6 +159,8 @@ static void inherit_labels(struct hwt_reading *reading, const struct formula_inp
 	if (!labels_have(labels, HWT_LABEL_LEVEL) && !input->names_level)
 		labels_set_text(labels, HWT_LABEL_LEVEL,
 				labels_text(&row->labels, HWT_LABEL_LEVEL));
+	if (reading_is_simulated(row))
+		reading->source = SOURCE_SIMULATED;
 	if (row->cpus > reading->cpus)
 		reading->cpus = row->cpus;
 }
@@ -293,6 +295,7 @@ struct cell_context {
 	const struct evaluation *evaluation;
 	const struct metric_cell *cell;
 	double seconds;
+	bool is_simulated; /* one of its inputs is */
 	struct input_kinds kinds;
 	bool has_bounds; /* an input has */
 	bool lacks_bounds; /* an input is inexact, and has none */
@@ -378,6 +381,9 @@ static struct expr_value read_input(struct cell_context *context, size_t number)
 	context->lacks_bounds |= reading_has_value(&sum) && reading_lacks_bounds(&sum);
 	if (input == context->moved)
 		sum.value = context->moves_up ? reading_high(&sum) : reading_low(&sum);
+	if (context->is_simulated && !reading_is_simulated(&sum))
+		reading_degrade(&sum, HWT_STATUS_NOT_COUNTED,
+				"it was measured, but another input was simulated");
 	if (input->is_tsc)
 		match_residency(context, &sum);
 	return evaluation_take_input(&context->kinds, input, &sum);
@@ -487,6 +493,7 @@ static void compute(struct evaluation *evaluation, struct metric_cell *cell, uin
 	const uint64_t elapsed_ns = reading->elapsed_ns ? reading->elapsed_ns : frame_ns;
 	struct cell_context context = { .evaluation = evaluation,
 					.cell = cell,
+					.is_simulated = reading_is_simulated(reading),
 					.seconds = (double)elapsed_ns / (double)NS_PER_SECOND };
 	struct expr_value value = expr_evaluate(formula->nodes, formula->node_count, read_leaf,
 						&context, evaluation->values.items);

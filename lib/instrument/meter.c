@@ -77,6 +77,8 @@ int hwt_meter_open(struct hwt_events *events, const struct hwt_meter_options *op
 	if (ours.flags & ~(uint64_t)HWT_METER_NO_USER_READS)
 		return error_set(EINVAL, "the options hold a flag that libhwtally %s lacks",
 				 HWTALLY_VERSION);
+	if (events->simulates)
+		return error_set(EINVAL, "a meter cannot count simulated events; mark a region");
 	made = calloc(1, sizeof(*made));
 	if (!made)
 		return error_no_memory();

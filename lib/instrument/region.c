@@ -182,12 +182,12 @@ static void add_events_of_variables(void)
 {
 	const char *events = environment_get("HWTALLY_EVENTS");
 	const char *metrics = environment_get("HWTALLY_METRICS");
+	const char *defaults = registry.events->simulates ? "instructions" : DEFAULT_EVENTS;
 
 	registry.has_default_events = !events && !metrics;
 	if (events || !metrics)
-		keep_variable_error(
-			"HWTALLY_EVENTS",
-			hwt_events_add(registry.events, events ? events : DEFAULT_EVENTS));
+		keep_variable_error("HWTALLY_EVENTS",
+				    hwt_events_add(registry.events, events ? events : defaults));
 	if (metrics)
 		keep_variable_error("HWTALLY_METRICS",
 				    hwt_events_add_metrics(registry.events, metrics));
@@ -197,7 +197,8 @@ static int choose_events(const char *events, const char *metrics)
 {
 	const struct hwt_events_options options = {
 		.size = sizeof(options),
-		.flags = events || metrics ? 0 : HWT_EVENTS_KEEP_GOING,
+		.flags = (events || metrics ? 0 : HWT_EVENTS_KEEP_GOING) |
+			 (thread_plan_ask_simulator() ? HWT_EVENTS_SIMULATE : 0),
 	};
 	int err = hwt_events_new(&options, &registry.events);
 

@@ -143,6 +143,7 @@ static int add_place(struct region_reporter *reporter, const struct region_part 
 		     size_t count, bool is_sum)
 {
 	struct aggregator *aggregator = &reporter->thread_plan->aggregator;
+	const bool has_times = !reporter->thread_plan->events->simulates;
 	struct calls_and_time sum = { 0 };
 	int err = thread_plan_set_places(reporter->thread_plan, count);
 
@@ -156,14 +157,14 @@ static int add_place(struct region_reporter *reporter, const struct region_part 
 			reading_add(&sum.time, &extras.time);
 		}
 	}
-	aggregator->frame.elapsed.ns = sum.time.whole;
+	aggregator->frame.elapsed.ns = has_times ? sum.time.whole : 0;
 	if (!err)
 		err = aggregator_read(aggregator, (struct caveat){ HWT_STATUS_OK, NULL });
 	for (size_t i = 0; !err && i < aggregator->frame.readings.count; i++)
 		err = add_row(reporter, aggregator->frame.readings.items[i], parts, is_sum);
 	if (!err)
 		err = add_row(reporter, sum.calls, parts, is_sum);
-	return err ?: add_row(reporter, sum.time, parts, is_sum);
+	return err || !has_times ? err : add_row(reporter, sum.time, parts, is_sum);
 }
 
 /* Each thread's totals are copied once, so that the sums match its rows even while it runs. */
@@ -234,7 +235,8 @@ int region_report_make(struct region_report *report, struct region_registry *reg
 
 	frame->readings.count = 0;
 	frame->split = HWT_BY(HWT_LABEL_REGION);
-	frame->elapsed.ns = frame->time_ns = perf_now_ns() - registry->started_ns;
+	frame->time_ns = perf_now_ns() - registry->started_ns;
+	frame->elapsed.ns = registry->events->simulates ? 0 : frame->time_ns;
 	frame->unix_ns = timer_unix_ns();
 	if (!err)
 		err = make_remark(&report->remark, registry);

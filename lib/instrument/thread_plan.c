@@ -1,8 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 #include "instrument/thread_plan.h"
 
+#include <sys/prctl.h>
+
 #include "count/fit_test.h"
 #include "kernel/user_counter.h"
+
+uint64_t thread_plan_ask_simulator(void)
+{
+	struct simulator_sample sample = { 0 };
+
+	prctl(SIMULATOR_PRCTL, &sample, 0UL, 0UL, 0UL);
+	return sample.events;
+}
 
 bool thread_plan_allows_user_read(const struct thread_plan *thread_plan,
 				  const struct counter_info *info)
@@ -38,8 +48,14 @@ static int ask_for_user_access(struct thread_plan *thread_plan, struct counter_r
 }
 
 /* Why no thread can count this for itself, or NULL. */
-static const char *find_obstacle(const struct plan *plan, const struct plan_counter *counter)
+static const char *find_obstacle(const struct thread_plan *thread_plan,
+				 const struct plan_counter *counter)
 {
+	const struct plan *plan = &thread_plan->plan;
+
+	if (counter->spec->kind == EVENT_SIMULATED &&
+	    !(thread_plan->simulated_events & 1U << counter->spec->simulated))
+		return "no simulator counts this here; name it in hwtally stat --simulate -e";
 	if (counter->spec->kind == EVENT_USER_TIME || counter->spec->kind == EVENT_SYSTEM_TIME)
 		return "the kernel keeps this time too coarsely for a part of a thread's work; "
 		       "count task-clock instead";
@@ -59,7 +75,7 @@ static int adapt_requests(struct thread_plan *thread_plan)
 	for (size_t i = 0; !err && i < thread_plan->plan.asked_count; i++) {
 		struct counter_request *request = &thread_plan->opener.requests[i];
 		const char *obstacle =
-			find_obstacle(&thread_plan->plan, &thread_plan->plan.counters.items[i]);
+			find_obstacle(thread_plan, &thread_plan->plan.counters.items[i]);
 
 		if (obstacle)
 			request->info->caveat = (struct caveat){ HWT_STATUS_UNSUPPORTED, obstacle };
@@ -78,6 +94,8 @@ int thread_plan_init(struct thread_plan *thread_plan, struct hwt_events *events,
 
 	*thread_plan =
 		(struct thread_plan){ .events = events, .wants_user_reads = wants_user_reads };
+	if (events->simulates)
+		thread_plan->simulated_events = thread_plan_ask_simulator();
 	err = plan_make(&thread_plan->plan, events, NULL);
 	if (!err)
 		err = aggregator_init(&thread_plan->aggregator, thread_plan->plan.asked_count, 0);

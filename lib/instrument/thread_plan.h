@@ -13,10 +13,14 @@ struct thread_plan {
 	struct opener opener;
 	group_list groups; /* those that a thread can count */
 	bool wants_user_reads;
+	uint64_t simulated_events; /* see thread_plan_ask_simulator() */
 
 	/* Its rows are the sums over all its places. */
 	struct aggregator aggregator;
 };
+
+/* A bit for each event that the simulator counts, if this process runs under it; else 0. */
+uint64_t thread_plan_ask_simulator(void);
 
 int thread_plan_init(struct thread_plan *thread_plan, struct hwt_events *events,
 		     bool wants_user_reads);

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 
 enum {
 	/*
@@ -144,6 +145,27 @@ static void add_group(struct thread_reader *reader, const struct thread_plan *th
 		group->failure = "the kernel refused to start the counter";
 }
 
+static void add_simulated_group(struct thread_reader *reader, const struct plan *plan)
+{
+	struct reader_group *group = reader->groups_end++;
+
+	*group = (struct reader_group){
+		.first_word = reader->words,
+		.first_count = reader->words +
+			       offsetof(struct simulator_sample, counts) / sizeof(uint64_t),
+		.fd = -1,
+	};
+	reader->words += sizeof(struct simulator_sample) / sizeof(uint64_t);
+	for (size_t i = 0; i < plan->asked_count; i++) {
+		const struct event *event = plan->counters.items[i].spec;
+
+		if (event->kind == EVENT_SIMULATED)
+			reader->places[i] =
+				(struct sample_position){ group,
+							  group->first_count + event->simulated };
+	}
+}
+
 int thread_reader_open(struct thread_reader *reader, struct thread_plan *thread_plan,
 		       int highest_fd)
 {
@@ -157,13 +179,16 @@ int thread_reader_open(struct thread_reader *reader, struct thread_plan *thread_
 		err = open_set(reader, thread_plan, highest_fd);
 	if (err)
 		return err;
-	reader->groups = arena_alloc(&reader->arena, set->groups.count * sizeof(*reader->groups));
+	reader->groups =
+		arena_alloc(&reader->arena, (set->groups.count + 1) * sizeof(*reader->groups));
 	reader->groups_end = reader->groups;
 	reader->ids = arena_alloc(&reader->arena, set->members.count * sizeof(*reader->ids));
 	if (!reader->groups || !reader->ids) {
 		group_set_close(set);
 		return -ENOMEM;
 	}
+	if (thread_plan->simulated_events)
+		add_simulated_group(reader, &thread_plan->plan);
 	/* The clocks are read outermost, so that a region does not count those reads. */
 	for (int clocks = 1; clocks >= 0; clocks--) {
 		vec_for_each(group, &set->groups) {
@@ -197,9 +222,14 @@ int thread_reader_read_by_call(struct reader_group *group, uint64_t *sample)
 	const size_t counts = group->first_count > group->first_word ? group->members : 0;
 	const size_t size = (GROUP_HEAD_WORDS + counts) * sizeof(*sample);
 	const char *failure = __atomic_load_n(&group->failure, __ATOMIC_RELAXED);
+	const int saved = errno;
 
+	if (group->fd < 0) {
+		prctl(SIMULATOR_PRCTL, sample + group->first_word, 0UL, 0UL, 0UL);
+		errno = saved;
+		return 0;
+	}
 	if (!failure) {
-		const int saved = errno;
 		const ssize_t length =
 			owns_descriptor(group)
 				? perf_read(group->fd, sample + group->first_word, size)
@@ -248,7 +278,9 @@ void thread_reader_fill_totals(const struct thread_reader *reader,
 
 		*total = reader->set.totals->counters[i];
 		total->core_time.skew_ns = START_SKEW_NS;
-		if (place->group) {
+		if (place->group && place->group->fd < 0) {
+			total->count.raw = counted[place->word];
+		} else if (place->group) {
 			const uint64_t *times = counted + place->group->first_word + GROUP_TIMES;
 			const char *failure =
 				__atomic_load_n(&place->group->failure, __ATOMIC_RELAXED);

@@ -23,7 +23,7 @@ struct reader_group {
 	kind_set timed_core_kind; /* as in struct open_group */
 	size_t members;
 	const struct perf_event_mmap_page **pages; /* of each member; NULL if only read() will do */
-	int fd;
+	int fd; /* -1 for the group whose words are a struct simulator_sample */
 	uint64_t id; /* of the event that fd was opened for */
 	uint64_t tags_at_id_check; /* see owns_descriptor() */
 	const char *failure; /* why it can no longer be read; atomic */

@@ -11,6 +11,7 @@ bats_require_minimum_version 1.5.0
 
 : "${HWTALLY:=$BATS_TEST_DIRNAME/../../build/hwtally}"
 : "${WORKLOAD:=$BATS_TEST_DIRNAME/../../build/tests/workloads/workload}"
+: "${SIMULATOR:=${HWTALLY%/*}/hwtally-simulator}"
 
 PATIENCE=20 # Seconds. Only a case that fails ever waits this long.
 NOBODY=65534
@@ -97,6 +98,12 @@ need_paranoid_level() {
 
 need_program() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# The case's user finds the simulator beside the command.
+need_simulator() {
+	[[ -x $SIMULATOR ]] || skip "the simulator was not built, since Valgrind is not installed"
+	[[ ! -d bin ]] || cp "$SIMULATOR" bin/
 }
 
 need_strace() {

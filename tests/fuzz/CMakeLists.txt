@@ -21,7 +21,7 @@ add_library(fuzz-product STATIC ${product})
 target_include_directories(fuzz-product PRIVATE "${root}/lib" "${root}/cli" "${root}/include")
 target_include_directories(fuzz-product SYSTEM PRIVATE "${JSON_C_INCLUDE_DIR}")
 # This keeps libpfm out, which tries counters when it is loaded.
-target_compile_definitions(fuzz-product PRIVATE HWTALLY_FULLY_STATIC)
+target_compile_definitions(fuzz-product PRIVATE HWTALLY_FULLY_STATIC HWTALLY_LIBEXEC_DIR="")
 
 add_executable(fuzz)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

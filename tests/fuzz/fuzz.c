@@ -20,6 +20,7 @@ static const struct {
 } targets[] = {
 	{ "bench-configs", fuzz_bench_configs },
 	{ "cpu-lists", fuzz_cpu_lists },
+	{ "simulator-logs", fuzz_simulator_logs },
 	{ "elf", fuzz_elf },
 	{ "events", fuzz_events },
 	{ "expressions", fuzz_expressions },

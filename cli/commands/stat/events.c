@@ -30,7 +30,9 @@ static int add_implied(struct stat_settings *settings, bool wants_defaults)
 	string_vec *lists = &settings->events.events;
 	int err = 0;
 
-	if (wants_defaults)
+	if (wants_defaults && settings->event_flags & HWT_EVENTS_SIMULATE)
+		err = vec_push(lists, "instructions");
+	else if (wants_defaults)
 		err = vec_push(lists, settings->counters.cpus ? "cpu-clock" : "task-clock")
 			      ?: vec_push(lists, HWT_DEFAULT_EVENTS);
 	for (size_t i = 0; !err && i < (size_t)settings->detail && i < ARRAY_SIZE(details); i++)

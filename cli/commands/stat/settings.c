@@ -142,6 +142,40 @@ static int check_task_rows(const struct stat_settings *s)
 	return 0;
 }
 
+static int check_simulation(const struct stat_settings *s)
+{
+	const struct given_option obstacles[] = {
+		{ "-p", s->pids.count },
+		{ "-t", s->tids.count },
+		{ "--name", s->programs.names.count },
+		{ "a cgroup", has_cgroups(s) },
+		{ s->all_cpus ? "-a" : "-C", s->counters.cpus },
+		{ "-i", s->counters.flags & HWT_COUNTERS_NO_INHERIT },
+		{ "-I", s->measurement.interval_ms },
+		{ "-D", s->delay_ms },
+		{ "--control", s->control },
+		{ "--freq", s->freq_source },
+		{ "--chunk", s->chunk },
+		{ "--no-multiplex", s->no_multiplex },
+		{ "--no-merge", s->counters.split & BY(PMU) },
+		{ "-n", s->no_events },
+	};
+
+	if (!(s->event_flags & HWT_EVENTS_SIMULATE))
+		return 0;
+	if (!s->measurement.argv)
+		return error_set(EINVAL, "--simulate needs a command to run; give one after --");
+	for (size_t i = 0; i < ARRAY_SIZE(obstacles); i++) {
+		if (obstacles[i].is_given)
+			return error_set(
+				EINVAL,
+				"--simulate counts one whole command, and measures no time, "
+				"so it cannot go with %s; leave one out",
+				obstacles[i].name);
+	}
+	return 0;
+}
+
 static int check_needs(const struct stat_settings *s)
 {
 	const struct measurement_options *m = &s->measurement;
@@ -262,7 +296,7 @@ int stat_resolve(struct stat_settings *s)
 		s->counters.cpus = "all";
 	if (s->counters.turn_ms && !s->chunk)
 		s->chunk = CHUNK_AUTO;
-	if (check_needs(s))
+	if (check_simulation(s) || check_needs(s))
 		return -EINVAL;
 
 	if (!s->every_rank && !output_is_first_rank())

@@ -60,6 +60,7 @@ OPTION_FLAG_SETTER(set_plain_digits, HWT_WRITER_PLAIN_DIGITS)
 OPTION_FLAG_SETTER(set_no_csv_summary, HWT_WRITER_NO_CSV_SUMMARY)
 OPTION_FLAG_SETTER(set_hide_inputs, HWT_EVENTS_HIDE_INPUTS)
 OPTION_FLAG_SETTER(set_keep_going, HWT_EVENTS_KEEP_GOING)
+OPTION_FLAG_SETTER(set_simulate, HWT_EVENTS_SIMULATE)
 OPTION_FLAG_SETTER(set_no_inherit, HWT_COUNTERS_NO_INHERIT)
 OPTION_FLAG_SETTER(set_per_pmu, HWT_BY(HWT_LABEL_PMU))
 
@@ -80,6 +81,9 @@ static const struct option event_options[] = {
 	  FIELD(freq_source), option_freq_source },
 	{ "regions", 0, NULL, "add the regions that the command marks with hwt_region_begin()",
 	  option_set_flag, FIELD(regions) },
+	{ "simulate", 0, NULL,
+	  "count instructions, or with -e also branches, loads and stores, on a simulated CPU",
+	  set_simulate, FIELD(event_flags) },
 	{ "keep-going", 0, NULL, "give a bad event an empty row, and count the rest",
 	  set_keep_going, FIELD(event_flags) },
 	{ "detailed", 'd', NULL, "add cache events; -dd and -ddd add more", option_count,

@@ -3,6 +3,7 @@
  * A backend opens the groups of a plan on a target, and writes their counts into the aggregator's
  * totals. hwt_counters usually opens only plain_backend. If threads or processes need rows, it
  * opens uncore_backend instead, and one of switch_sampling_backend and per_thread_backend.
+ * Simulated events have simulated_backend alone.
  */
 #pragma once
 
@@ -70,6 +71,11 @@ extern const struct backend_ops plain_backend; /* counters on the target's threa
 extern const struct backend_ops uncore_backend; /* the same, for uncore events only */
 extern const struct backend_ops switch_sampling_backend;
 extern const struct backend_ops per_thread_backend;
+extern const struct backend_ops simulated_backend;
+
+/* Fails if simulated_backend cannot do what the options ask for. */
+int simulated_check_options(const struct target *target,
+			    const struct hwt_counters_options *options);
 
 /* Whether this user may open the events that switch_sampling_backend needs. */
 bool switch_sampling_is_permitted(const struct cpuset *online);
