@@ -26,21 +26,33 @@ published_column() {
 	}' /proc/cpuinfo
 }
 
-# Prints "name published status cycles low high ms" for each run. Tabs would merge empty cells.
-measure() {
-	local name init code published start status
-
+# Prints "name variant published copies init code", with \037 between, as tabs would merge empty
+# cells. A row whose init only loads vector registers also runs without it, as the variant "bare".
+# A latency of integers also runs as one snippet of 1000 instructions, as the variant "long".
+list_snippets() {
 	awk -F '\t' -v OFS='\037' -v column="$column" '
 		NR == 1 { for (i = 1; i <= NF; i++) if ($i == column) at = i; next }
-		{ print $1, $2, $3, (at && $at != "" ? $at : "-") }' "$table" >"$scratch/snippets"
+		{ published = at && $at != "" ? $at : "-"; print $1, "as_is", published, 1, $2, $3 }
+		$2 ~ /^(vmovups [^;]*;?)+$/ { print $1, "bare", published, 1, "", $3 }
+		$1 ~ /^(add|imul|crc32|load)_lat$/ { print $1, "long", published, 1000, $2, "1000*|" $3 "|" }
+	' "$table"
+}
+
+# Prints "name variant published copies status cycles low high ms" for each run.
+measure() {
+	local name variant published copies init code start status unroll
+
+	list_snippets >"$scratch/snippets"
 	for ((run = 0; run < ${RUNS:-5}; run++)); do
-		while IFS=$'\037' read -r name init code published; do
+		while IFS=$'\037' read -r name variant published copies init code; do
+			unroll=()
+			((copies == 1)) || unroll=(-unroll_count 1)
 			start=${EPOCHREALTIME/./}
 			status=0
-			"$hwtally" bench --format jsonl -asm_init "$init" -asm "$code" \
+			"$hwtally" bench --format jsonl -asm_init "$init" -asm "$code" "${unroll[@]}" \
 				>"$scratch/out" 2>"$scratch/error" </dev/null || status=$?
 			if ((status == 0 || status == 3)); then
-				report_run "$name $published" $((${EPOCHREALTIME/./} - start))
+				report_run "$name $variant $published $copies" $((${EPOCHREALTIME/./} - start))
 			elif ! grep -q 'illegal instruction' "$scratch/error"; then
 				cat "$scratch/error" >&2
 				return 1
@@ -64,9 +76,11 @@ report_run() {
 		}' "$scratch/out"
 }
 
-# A latency without a published figure is held against the nearest whole number of cycles.
+# Without a published figure, a latency is held against the nearest whole number of cycles, and a
+# throughput against the median with its init. A published figure is a measurement too, so an
+# interval is only asked to cover a truth that is a whole number.
 summarise() {
-	sort -k 1,1 -k 4,4g | awk -v totals="$scratch/totals" '
+	sort -k 1,2 -k 6,6g | awk -v totals="$scratch/totals" '
 		function abs(x) { return x < 0 ? -x : x }
 		function median(list, n,    i, j, x) {
 			for (i = 2; i <= n; i++) {
@@ -76,48 +90,69 @@ summarise() {
 			}
 			return (list[int((n + 1) / 2)] + list[int(n / 2) + 1]) / 2
 		}
-		function finish(    middle, truth, basis, i, error, worst) {
-			if (!count) return
-			middle = median(values, count)
-			truth = middle; basis = "own median"
+		function choose_truth(middle) {
+			truth_of = name; truth = middle; basis = "own median"
 			if (published != "-") { truth = published; basis = "published" }
 			else if (name ~ /_lat$/ && middle > 0.9) { truth = int(middle + 0.5); basis = "whole" }
+			whole = int(truth + 0.5)
+			if (basis == "own median" || abs(truth - whole) > truth / 100) whole = 0
+		}
+		function finish(    middle, size, i, error, worst) {
+			if (!count) return
+			middle = median(values, count)
+			if (truth_of != name) choose_truth(middle)
+			size = variant == "long" ? "long" : "short"
 			for (i = 1; i <= count; i++) {
 				errors[++answers] = error = 100 * abs(values[i] - truth) / truth
 				if (error > worst) worst = error
+				if (!whole || lows[i] == "-") continue
+				intervals[size]++
+				covered[size] += lows[i] <= whole && whole <= highs[i]
 			}
-			printf "  %-14s %8.3f %8.3f  %-10s %6.2f %% %6.2f %%\n", name, middle, truth,
-				basis, worst, 100 * (values[count] - values[1]) / middle
+			if (worst >= worsts[variant]) worsts[variant] = worst + 0
+			printf "  %-14s %-6s %8.3f %8.3f  %-10s %6.2f %% %6.2f %%\n", name, variant, middle,
+				truth, basis, worst, 100 * (values[count] - values[1]) / middle
 			count = 0
 		}
-		BEGIN { printf "  %-14s %8s %8s  %-10s %8s %8s\n", "snippet", "cycles", "against", "", "worst", "range" }
-		$1 != name { finish(); name = $1; published = $2 }
-		{ times[NR] = $7 }
-		$3 == "contended" { contended++; next }
-		$3 == "ok" { counted++ }
-		{ values[++count] = $4 }
+		function worst_of(variant) { return worsts[variant] == "" ? "-" : worsts[variant] }
+		function coverage(size) { return intervals[size] ? 100 * covered[size] / intervals[size] : "-" }
+		BEGIN { printf "  %-21s %8s %8s  %-10s %8s %8s\n", "snippet", "cycles", "against", "", "worst", "range" }
+		$1 != name || $2 != variant { finish(); name = $1; variant = $2; published = $3 }
+		{ times[NR] = $9 }
+		$5 == "contended" { contended++; next }
+		$5 == "ok" { counted++ }
+		{ values[++count] = $6 / $4; lows[count] = $7 == "-" ? $7 : $7 / $4; highs[count] = $8 / $4 }
 		END {
 			finish()
 			if (counted) print "  This machine has a PMU: these are counts, not estimates."
-			typical = answers ? median(errors, answers) : "-"
-			print typical, (answers ? errors[answers] : "-"), 100 * contended / NR,
+			print (answers ? median(errors, answers) : "-"), worst_of("as_is"), worst_of("bare"),
+				worst_of("long"), coverage("short"), coverage("long"), 100 * contended / NR,
 				median(times, NR) >totals
 		}'
 }
 
+# The arguments of `figure`, whose value may be "-".
+figure_if_any() {
+	if [[ $2 == - ]]; then
+		skip "$1" "no run gave that figure"
+	else
+		figure "$@"
+	fi
+}
+
 # judge CONDITION
 judge() {
-	local typical worst contended ms
+	local typical as_is bare long covered_short covered_long contended ms
 	printf '\nCycles of snippets, %s\n' "$1"
 	measure | summarise
-	read -r typical worst contended ms <"$scratch/totals"
-	if [[ $worst == - ]]; then
-		skip "Error of the cycles, $1" "every run was contended"
-	else
-		figure "Worst error of the cycles, $1" "$worst" % '<=1' median "$typical"
-	fi
+	read -r typical as_is bare long covered_short covered_long contended ms <"$scratch/totals"
+	figure_if_any "Worst error of the cycles, $1" "$as_is" % '<=1' median "$typical"
+	figure_if_any "The same without the init of vector registers" "$bare" % '<=1'
+	figure_if_any "The same for snippets of 1000 instructions" "$long" % '<=1'
+	figure_if_any "Intervals that cover the truth, short snippets" "$covered_short" % '>=90'
+	figure_if_any "Intervals that cover the truth, long snippets" "$covered_long" % '>=90'
 	figure "Runs that said \`contended\`, and gave no answer" "$contended" % none
-	figure "Median time for a snippet, with assembling" "$ms" ms '<=50'
+	figure "Median time for a snippet, with assembling" "$ms" ms '<=25'
 }
 
 column=$(published_column)

@@ -110,6 +110,13 @@ int hwt_bench_set_code(struct hwt_bench *bench, enum hwt_bench_piece piece,
 int hwt_bench_load_code(struct hwt_bench *bench, enum hwt_bench_piece piece,
 			enum hwt_bench_form form, const char *path);
 
+/**
+ * Assembles now, and gives the machine code of @piece. It is valid until that piece or the
+ * assembler is next set.
+ */
+int hwt_bench_get_code(struct hwt_bench *bench, enum hwt_bench_piece piece, const void **bytes,
+		       size_t *size);
+
 /** Fails with -ERANGE, and keeps the old value, if the parameter cannot be @value. */
 int hwt_bench_set_number(struct hwt_bench *bench, enum hwt_bench_number which, int64_t value);
 

@@ -381,12 +381,6 @@ static int open_files(int fds[FILE_COUNT])
 	return 0;
 }
 
-static void close_files(const int fds[FILE_COUNT])
-{
-	for (size_t i = 0; i < FILE_COUNT && fds[i] >= 0; i++)
-		close(fds[i]);
-}
-
 /* A listing gives the address of each line, so each statement needs a line of its own. */
 static void split_statements(struct text *input)
 {
@@ -448,36 +442,71 @@ static int make_arguments(const char *program, bool lists, struct arena *arena, 
 											   : 0;
 }
 
-static int run(const char *program, bool lists, int timeout_ms, int fds[FILE_COUNT], int *status)
+static const char *program_of(const struct assembler *assembler)
+{
+	const char *chosen = assembler->program ? assembler->program : getenv("AS");
+
+	return chosen && chosen[strspn(chosen, " \t")] ? chosen : "as";
+}
+
+static int start(struct assembly *assembly, const struct assembler *assembler, const char *source,
+		 bool lists)
 {
 	const struct hwt_workload_options options = { .size = sizeof(options),
 						      .prepare = prepare_process,
-						      .prepare_data = fds };
-	struct hwt_workload *process = NULL;
+						      .prepare_data = assembly->fds };
 	struct arena arena = { 0 };
 	string_vec argv = { 0 };
-	int err = make_arguments(program, lists, &arena, &argv);
+	int err;
 
+	_Static_assert(ARRAY_SIZE(assembly->fds) == FILE_COUNT, "one for each file");
+	*assembly = (struct assembly){ .assembler = assembler, .source = source };
+	if (!source[strspn(source, " \t\r\n;")])
+		return 0;
+	err = open_files(assembly->fds);
 	if (!err)
-		err = hwt_workload_new(argv.items, &options, &process);
-	if (!err && hwt_workload_start(process))
+		err = write_source(assembler->isa, source, lists, assembly->fds[FILE_SOURCE]);
+	if (!err)
+		err = make_arguments(program_of(assembler), lists, &arena, &argv);
+	if (!err)
+		err = hwt_workload_new(argv.items, &options, &assembly->process);
+	if (!err && hwt_workload_start(assembly->process))
 		err = error_set(ENOEXEC,
 				"%s\ninstall binutils, or name an assembler with "
 				"--assembler or $AS",
 				error_message());
-	if (!err)
-		err = hwt_workload_wait(process, timeout_ms, status);
-	if (err == -ETIMEDOUT)
-		err = error_set(ETIMEDOUT, "the assembler timed out; raise --timeout");
-	/* The caller ignores SIGCHLD. Then the assembler's messages and output decide. */
-	if (err == -ECHILD) {
-		*status = -1;
-		err = 0;
-	}
-	hwt_workload_free(process);
 	vec_free(&argv);
 	arena_free(&arena);
 	return err;
+}
+
+int assembly_start(struct assembly *assembly, const struct assembler *assembler, const char *source)
+{
+	return start(assembly, assembler, source, false);
+}
+
+/* Waits for the assembler, and reads what it wrote to @file. */
+static int wait_for(struct assembly *assembly, enum file file, struct text *written, int *status)
+{
+	const int err =
+		hwt_workload_wait(assembly->process, assembly->assembler->timeout_ms, status);
+
+	if (err == -ETIMEDOUT)
+		return error_set(ETIMEDOUT, "the assembler timed out; raise --timeout");
+	/* The caller ignores SIGCHLD. Then the assembler's messages and output decide. */
+	if (err == -ECHILD)
+		*status = -1;
+	else if (err)
+		return err;
+	lseek(assembly->fds[file], 0, SEEK_SET);
+	return whole_file_read(assembly->fds[file], "what the assembler printed", written);
+}
+
+void assembly_free(struct assembly *assembly)
+{
+	hwt_workload_free(assembly->process);
+	for (size_t i = 0; i < FILE_COUNT && assembly->fds[i] > 0; i++)
+		close(assembly->fds[i]);
 }
 
 static int quotable(const char *text)
@@ -563,43 +592,28 @@ static int take_code(const struct isa *isa, const char *source, int fd, struct t
 	return err ? err : text_check(code);
 }
 
-static const char *choose_program(const char *chosen)
+int assembly_finish(struct assembly *assembly, struct text *code)
 {
-	if (!chosen)
-		chosen = getenv("AS");
-	return chosen && chosen[strspn(chosen, " \t")] ? chosen : "as";
-}
-
-int assemble(const struct assembler *assembler, const char *source, struct text *code)
-{
-	const char *program = choose_program(assembler->program);
-	int fds[FILE_COUNT] = { -1, -1, -1, -1 };
+	const struct assembler *assembler = assembly->assembler;
+	const char *program = program_of(assembler);
+	const char *source = assembly->source;
 	struct text messages = { 0 };
 	int status = 0;
 	int err;
 
-	if (!source[strspn(source, " \t\r\n;")])
+	if (!assembly->process)
 		return 0;
-	err = open_files(fds);
-	if (!err)
-		err = write_source(assembler->isa, source, false, fds[FILE_SOURCE]);
-	if (!err)
-		err = run(program, false, assembler->timeout_ms, fds, &status);
-	if (!err) {
-		lseek(fds[FILE_MESSAGES], 0, SEEK_SET);
-		lseek(fds[FILE_OBJECT], 0, SEEK_SET);
-		err = whole_file_read(fds[FILE_MESSAGES], "the assembler's messages", &messages);
-	}
+	err = wait_for(assembly, FILE_MESSAGES, &messages, &status);
+	lseek(assembly->fds[FILE_OBJECT], 0, SEEK_SET);
 	if (!err && (status > 0 || (status && strcasestr(text_string(&messages), "error: "))))
 		err = explain_failure(program, source, text_string(&messages), status);
 	if (!err)
-		err = take_code(assembler->isa, source, fds[FILE_OBJECT], code);
+		err = take_code(assembler->isa, source, assembly->fds[FILE_OBJECT], code);
 	if (!err && strstr(text_string(&messages), "Warning: ")) {
 		const char *warning = strstr(text_string(&messages), "Warning: ");
 
 		log_line(assembler->log, "%s: %.*s", program, quotable(warning), warning);
 	}
-	close_files(fds);
 	text_free(&messages);
 	return err;
 }
@@ -627,19 +641,17 @@ static const char *find_listed(char *listing, size_t offset)
 void assembler_find_statement(const struct assembler *assembler, const char *source, size_t offset,
 			      struct text *statement)
 {
-	int fds[FILE_COUNT] = { -1, -1, -1, -1 };
+	struct assembly assembly;
 	struct text listing = { 0 };
 	int status;
 
-	if (!open_files(fds) && !write_source(assembler->isa, source, true, fds[FILE_SOURCE]) &&
-	    !run(choose_program(assembler->program), true, assembler->timeout_ms, fds, &status) &&
-	    !lseek(fds[FILE_PRINTED], 0, SEEK_SET) &&
-	    !whole_file_read(fds[FILE_PRINTED], "the listing", &listing)) {
+	if (!start(&assembly, assembler, source, true) && assembly.process &&
+	    !wait_for(&assembly, FILE_PRINTED, &listing, &status)) {
 		const char *found = find_listed(listing.bytes, offset);
 
 		if (found)
 			text_add_bytes(statement, found, (size_t)quotable(found));
 	}
-	close_files(fds);
+	assembly_free(&assembly);
 	text_free(&listing);
 }

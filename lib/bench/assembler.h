@@ -34,8 +34,23 @@ struct assembler {
 	const struct log *log; /* for warnings */
 };
 
-/* Appends the machine code of @source to @code. An error quotes the line of @source. */
-int assemble(const struct assembler *assembler, const char *source, struct text *code);
+/* One run of the assembler. Several can be under way at once. */
+struct assembly {
+	const struct assembler *assembler;
+	const char *source;
+	int fds[4];
+	struct hwt_workload *process; /* NULL if the source is blank */
+};
+
+/* In any case, end it with assembly_free(). */
+int assembly_start(struct assembly *assembly, const struct assembler *assembler,
+		   const char *source);
+
+/* Waits, and appends the machine code to @code. An error quotes the line of the source. */
+int assembly_finish(struct assembly *assembly, struct text *code);
+
+/* Also for one that is zeroed. */
+void assembly_free(struct assembly *assembly);
 
 /* Appends the statement of @source that made the byte at @offset, or nothing if it is not found. */
 void assembler_find_statement(const struct assembler *assembler, const char *source, size_t offset,

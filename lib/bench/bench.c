@@ -480,26 +480,58 @@ static struct assembler assembler_of(const struct hwt_bench *bench)
 				   timeout_ms ? timeout_ms : -1, &bench->log };
 }
 
-static int prepare_piece(struct hwt_bench *bench, enum hwt_bench_piece which, struct code *code)
+/* The assembler takes milliseconds to start, so each piece gets its own at the same time. */
+static int assemble_pieces(struct hwt_bench *bench)
 {
 	const struct assembler assembler = assembler_of(bench);
-	struct code_piece *piece = &bench->pieces[which];
+	struct assembly assemblies[PIECE_COUNT] = { 0 };
+	size_t last = 0;
+	int err = 0;
 
-	if (piece->needs_assembling) {
-		int err;
-
-		text_free(&piece->code);
-		err = assemble(&assembler, text_string(&piece->assembly), &piece->code);
-		if (err)
-			return error_set(-err, "cannot assemble %s: %s", piece_names[which],
-					 error_message());
-		piece->needs_assembling = false;
+	for (size_t i = 0; !err && i < PIECE_COUNT; last = i++) {
+		if (bench->pieces[i].needs_assembling)
+			err = assembly_start(&assemblies[i], &assembler,
+					     text_string(&bench->pieces[i].assembly));
 	}
-	*code = code_of(&piece->code);
-	if (code->size % assembler.isa->unit)
-		return error_set(ENOEXEC, "%s has %zu bytes, but an instruction has %zu",
-				 piece_names[which], code->size, assembler.isa->unit);
-	return 0;
+	for (size_t i = 0; !err && i < PIECE_COUNT; last = i++) {
+		struct code_piece *piece = &bench->pieces[i];
+
+		if (piece->needs_assembling) {
+			text_free(&piece->code);
+			err = assembly_finish(&assemblies[i], &piece->code);
+			piece->needs_assembling = err;
+		}
+	}
+	if (err)
+		error_describe("cannot assemble %s: %s", piece_names[last], error_message());
+	for (size_t i = 0; i < PIECE_COUNT; i++)
+		assembly_free(&assemblies[i]);
+	return err;
+}
+
+int hwt_bench_get_code(struct hwt_bench *bench, enum hwt_bench_piece piece, const void **bytes,
+		       size_t *size)
+{
+	const int err = check_member(piece, PIECE_COUNT, "piece") ?: assemble_pieces(bench);
+
+	if (!err) {
+		*bytes = text_string(&bench->pieces[piece].code);
+		*size = bench->pieces[piece].code.length;
+	}
+	return err;
+}
+
+static int prepare_pieces(struct hwt_bench *bench, struct code pieces[PIECE_COUNT])
+{
+	int err = assemble_pieces(bench);
+
+	for (size_t i = 0; !err && i < PIECE_COUNT; i++) {
+		pieces[i] = code_of(&bench->pieces[i].code);
+		if (pieces[i].size % ISA_NATIVE->unit)
+			err = error_set(ENOEXEC, "%s has %zu bytes, but an instruction has %zu",
+					piece_names[i], pieces[i].size, ISA_NATIVE->unit);
+	}
+	return err;
 }
 
 static int choose_cpu(struct bench_job *job)
@@ -515,10 +547,8 @@ static int choose_cpu(struct bench_job *job)
 
 static int prepare(struct hwt_bench *bench, struct bench_job *job)
 {
-	int err = 0;
+	int err = prepare_pieces(bench, job->snippet.pieces);
 
-	for (enum hwt_bench_piece piece = 0; !err && (int)piece < PIECE_COUNT; piece++)
-		err = prepare_piece(bench, piece, &job->snippet.pieces[piece]);
 	if (!err)
 		err = choose_cpu(job);
 	if (!err)

@@ -9,7 +9,6 @@
 #define RESUME_WORD UINT64_C(0xe0b513b1c2813f04)
 
 enum {
-	CACHE_LINE = 64,
 	LONGEST_FRAME = 1 << 14, /* all that is in a routine once: entry, reads, drains, exit */
 };
 

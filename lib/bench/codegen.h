@@ -43,6 +43,7 @@ enum {
 	KEPT_REGISTERS_AT = AREA_SIZE / 2 - 256,
 	MOST_READS = 16, /* in one routine */
 	MARKER_SIZE = 8,
+	CACHE_LINE = 64,
 	LONGEST_READ = 128 + 64 * MOST_READS, /* bytes */
 	/* From a routine's data to its text: a whole number of pages of any size. */
 	DATA_DISTANCE = 1 << 16,

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -11,12 +12,17 @@
 #include "base/statistics.h"
 #include "bench/codegen.h"
 #include "kernel/files.h"
+#include "kernel/perf.h"
 
 enum {
 	/* A run is repeated if the kernel rescheduled a counter, as it does whenever one sleeps. */
 	MOST_RETRIES = 4,
 	MOST_LOGGED = 100,
+	WARMING_LAPS = 8,
 };
+
+/* An area that takes longer fits no cache. */
+#define LONGEST_WARMING_NS (100 * NS_PER_MS)
 
 /* Counters that are read in the same runs. */
 struct read_pass {
@@ -51,6 +57,27 @@ struct routine_shape difference_shape(const struct snippet *snippet, bool second
 		.drains_front_end = numbers[HWT_BENCH_DRAIN_FRONT_END],
 		.no_mem = numbers[HWT_BENCH_NO_MEM],
 	};
+}
+
+int difference_warm_caches(const struct run_context *context)
+{
+	const struct snippet *snippet = context->snippet;
+	const uint64_t lines = (uint64_t)snippet->numbers[HWT_BENCH_MEMORY_SIZE] / CACHE_LINE;
+	struct routine_shape shape = difference_shape(snippet, true);
+	struct routine routine;
+	uint64_t until_ns;
+	int err;
+
+	if (!snippet->keeps_registers)
+		return 0;
+	shape.loops = MIN(shape.loops, 1);
+	err = routine_build(&routine, context->memory, &shape, NULL);
+	until_ns = perf_now_ns() + LONGEST_WARMING_NS;
+	for (uint64_t copies = 0; !err && copies < WARMING_LAPS * lines && perf_now_ns() < until_ns;
+	     copies += shape.copies)
+		routine_run(&routine);
+	routine_free(&routine);
+	return err;
 }
 
 double aggregate_values(double *values, size_t count, enum hwt_bench_aggregate aggregate)

@@ -26,6 +26,9 @@ struct run_context {
 /* The shape of the first series, or of the @second. */
 struct routine_shape difference_shape(const struct snippet *snippet, bool second);
 
+/* With kept registers, lets the snippet walk a few laps of its memory. Otherwise does nothing. */
+int difference_warm_caches(const struct run_context *context);
+
 /* Sorts @values, of which there is at least one. */
 double aggregate_values(double *values, size_t count, enum hwt_bench_aggregate aggregate);
 

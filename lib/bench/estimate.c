@@ -17,6 +17,7 @@
 #include "count/calibrator.h"
 #include "kernel/cpuid.h"
 #include "kernel/perf.h"
+#include "kernel/timer.h"
 
 /*
  * A loop of the right length is the best sample, but it runs more or fewer copies after each init
@@ -84,6 +85,7 @@ struct estimator {
 	unsigned long core_kind;
 	size_t rounds;
 	size_t moves;
+	double cpu_share; /* of the time that the rounds took */
 	int failure;
 };
 
@@ -349,6 +351,9 @@ static int samples_build(struct estimator *estimator, double ticks)
 #define FALLBACK_NS (20 * NS_PER_MS)
 /* Rounds of this length are often preempted, and a whole batch of them takes long. */
 #define SLOW_ROUND_SECONDS 0.0005
+/* A walk that is slower than a hit in L2 may be so only because others evicted its lines. */
+#define CACHED_LOAD_CYCLES 20.0
+#define LEAST_CPU_SHARE 0.9
 /* An absolute tolerance, since the relative one is 0 for an empty snippet. */
 #define FINEST_CYCLES 0.0002
 
@@ -368,16 +373,22 @@ static int prepare(struct estimator *estimator)
 	const struct calibrator *calibrator = &estimator->calibrator;
 	struct filter_limits *limits = &estimator->filter.limits;
 	const struct sample_pair *samples = &estimator->samples;
+	const bool is_code_long = estimator->shape.code.size > MOST_BODY_BYTES;
+	const bool walks_memory = estimator->shape.loads_registers;
 	double cycle;
-	bool is_coarse;
+	double ticks;
 	int err;
 
 	calibrator_init(&estimator->calibrator);
 	estimator->core_kind = cpuid_core_kind();
 	estimator->cycle = cycle = calibrator->tick_hz / calibrator_core_hz(calibrator);
-	is_coarse = calibrator->step > COARSE_STEP_CYCLES * cycle;
-	err = samples_build(estimator, is_coarse ? COARSE_SAMPLE_STEPS * calibrator->step
-						 : SAMPLE_CYCLES * cycle);
+	ticks = calibrator->step > COARSE_STEP_CYCLES * cycle
+			? COARSE_SAMPLE_STEPS * calibrator->step
+			: SAMPLE_CYCLES * cycle;
+	/* A cold front end, or the luck of a few cache misses, would weigh in a short sample. */
+	if (is_code_long || walks_memory)
+		ticks = MAX(ticks, LONG_RUN_CYCLES * cycle);
+	err = samples_build(estimator, ticks);
 	if (err)
 		return err;
 
@@ -386,12 +397,16 @@ static int prepare(struct estimator *estimator)
 		.chain_resolution = calibrator_resolution(calibrator, TICKS_ADD, cycle),
 		.nop_cap = NOP_CAP,
 		.resolution = MAX(samples_resolution(samples, calibrator, cycle), FINEST_CYCLES),
-		.batch_rounds = samples->wall_ticks > LONG_ROUND_CYCLES * cycle ? 50 : 200,
 		.batch_kept = 31,
+		.are_rounds_long = samples->wall_ticks > LONG_ROUND_CYCLES * cycle,
+		.is_code_long = is_code_long,
+		.walks_memory = walks_memory,
 	};
+	limits->batch_rounds = limits->are_rounds_long ? 50 : 200;
 	if (estimator->is_slow) {
 		limits->batch_rounds = 15;
 		limits->batch_kept = 7;
+		limits->are_rounds_long = false;
 	}
 	log_line(estimator->context->log,
 		 "cycles: %.0f MHz counter with a step of %.0f, core at %.0f MHz, multiplication "
@@ -455,7 +470,10 @@ static void move_to_next_cpu(struct estimator *estimator)
 		    cpuid_core_kind() == estimator->core_kind)
 			break;
 	}
-	estimator->moves += sched_getcpu() != here;
+	if (sched_getcpu() != here) {
+		estimator->moves++;
+		estimator->failure = difference_warm_caches(estimator->context);
+	}
 	calibrator_learn_latency(&estimator->calibrator);
 }
 
@@ -523,6 +541,10 @@ static int fall_back(struct estimator *estimator, struct bounded_value *result)
 static const char *caveat_of(const struct estimator *estimator, enum filter_state state,
 			     const struct bounded_value *result)
 {
+	if (estimator->filter.limits.walks_memory && estimator->cpu_share < LEAST_CPU_SHARE &&
+	    result->value > CACHED_LOAD_CYCLES)
+		return "other processes shared the CPU, and so its caches; try again when it is "
+		       "idle";
 	if (state == FILTER_AGREED)
 		return NULL;
 	if (state != FILTER_UNSTEADY)
@@ -547,6 +569,8 @@ static uint64_t quiet_wait_end(const struct estimator *estimator)
 static int measure(struct estimator *estimator, struct event_result *estimate)
 {
 	const struct round_filter *filter = &estimator->filter;
+	const uint64_t start_ns = perf_now_ns();
+	const uint64_t start_cpu_ns = timer_thread_cpu_ns();
 	const enum filter_state state = run_rounds(estimator, quiet_wait_end(estimator));
 	struct bounded_value result;
 	const char *reason;
@@ -554,6 +578,8 @@ static int measure(struct estimator *estimator, struct event_result *estimate)
 
 	if (err)
 		return err;
+	estimator->cpu_share = (double)(timer_thread_cpu_ns() - start_cpu_ns) /
+			       (double)MAX(perf_now_ns() - start_ns, 1);
 	log_line(estimator->context->log,
 		 "cycles: %zu rounds gave %zu quiet batches, with %zu moves; a NOP takes %.3f",
 		 estimator->rounds, filter->batch_count, estimator->moves,

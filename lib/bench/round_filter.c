@@ -17,6 +17,10 @@
 #define BATCH_MISMATCH 0.01
 /* The calibrator's systematic error, which the spread of the rounds does not show. */
 #define CALIBRATION_BIAS 0.003
+/* Likewise for code that has to be decoded as it runs. It has read 0.7 % high. */
+#define LONG_CODE_BIAS 0.008
+/* In place of BATCH_MISMATCH and WIDEST_SHARE, for a snippet that walks memory. */
+#define MEMORY_MISMATCH 0.10
 /* A result is rejected if a bound is further from its value than both of these. */
 #define WIDEST_SHARE 0.05
 #define WIDEST_CYCLES 0.01
@@ -165,11 +169,12 @@ static int compare_batches(const void *left, const void *right)
  */
 static size_t find_agreement(const struct round_filter *filter, size_t *first)
 {
+	const double mismatch = filter->limits.walks_memory ? MEMORY_MISMATCH : BATCH_MISMATCH;
 	size_t longest = 0;
 
 	for (size_t from = 0, to = 0; to < filter->batch_count; to++) {
 		const double top = filter->batches[to].median.value;
-		const double tolerance = fabs(top) * BATCH_MISMATCH + filter->limits.resolution;
+		const double tolerance = fabs(top) * mismatch + filter->limits.resolution;
 
 		while (top - filter->batches[from].median.value > tolerance)
 			from++;
@@ -181,11 +186,13 @@ static size_t find_agreement(const struct round_filter *filter, size_t *first)
 	return longest >= AGREEING_BATCHES && 3 * longest > 2 * filter->batch_count ? longest : 0;
 }
 
-static bool is_too_wide(struct bounded_value result)
+static bool is_too_wide(const struct round_filter *filter)
 {
+	const struct bounded_value result = round_filter_result(filter);
+	const double share = filter->limits.walks_memory ? MEMORY_MISMATCH : WIDEST_SHARE;
 	const double reach = MAX(result.high - result.value, result.value - result.low);
 
-	return reach > MAX(fabs(result.value) * WIDEST_SHARE, WIDEST_CYCLES);
+	return reach > MAX(fabs(result.value) * share, WIDEST_CYCLES);
 }
 
 enum filter_state round_filter_add(struct round_filter *filter, const struct timing_round *round)
@@ -196,7 +203,10 @@ enum filter_state round_filter_add(struct round_filter *filter, const struct tim
 	if (round)
 		add_round(filter, round);
 	drop_stale_batches(filter);
-	closed = ++filter->rounds >= filter->limits.batch_rounds && close_batch(filter);
+	filter->rounds++;
+	closed =
+		(filter->limits.are_rounds_long || filter->rounds >= filter->limits.batch_rounds) &&
+		close_batch(filter);
 	if (!closed && !is_too_noisy(filter))
 		return FILTER_UNDECIDED;
 	filter->rounds = 0;
@@ -205,7 +215,7 @@ enum filter_state round_filter_add(struct round_filter *filter, const struct tim
 		return FILTER_NOISY;
 
 	qsort(filter->batches, filter->batch_count, sizeof(filter->batches[0]), compare_batches);
-	if (find_agreement(filter, &first) && !is_too_wide(round_filter_result(filter)))
+	if (find_agreement(filter, &first) && !is_too_wide(filter))
 		return FILTER_AGREED;
 	return filter->batch_count == FILTER_MOST_BATCHES ? FILTER_UNSTEADY : FILTER_UNDECIDED;
 }
@@ -230,7 +240,8 @@ struct bounded_value round_filter_result(const struct round_filter *filter)
 	values_sort(lows, count);
 	values_sort(highs, count);
 	value = sorted_median(values, count);
-	margin = fabs(value) * CALIBRATION_BIAS + filter->limits.resolution;
+	margin = fabs(value) * (filter->limits.is_code_long ? LONG_CODE_BIAS : CALIBRATION_BIAS) +
+		 filter->limits.resolution;
 	/* A burst of interrupts widens one batch's range, and leaves its median alone. */
 	return (struct bounded_value){
 		.value = value,

@@ -30,6 +30,9 @@ struct filter_limits {
 	double resolution; /* of the samples, in cycles for a copy */
 	size_t batch_rounds; /* a batch has at least this many, and at most twice as many */
 	size_t batch_kept; /* of which this many are quiet */
+	bool are_rounds_long; /* so that a batch may end as soon as that many are quiet */
+	bool is_code_long; /* longer than the calibrator's loops, which the front end streams */
+	bool walks_memory; /* whose latency drifts with the rest of the machine's load */
 };
 
 struct round_batch {

@@ -19,9 +19,13 @@ static const char *expanded(const char *source)
 static int assemble_with(const char *program, const char *source)
 {
 	const struct assembler assembler = { ISA_NATIVE, program, 60000, &quiet };
+	struct assembly assembly;
+	int err;
 
 	text_truncate(&made, 0);
-	return assemble(&assembler, source, &made);
+	err = assembly_start(&assembly, &assembler, source) ?: assembly_finish(&assembly, &made);
+	assembly_free(&assembly);
+	return err;
 }
 
 static const char *message(const char *source)

@@ -169,6 +169,21 @@ TEST(the_addresses_are_known_before_the_run)
 	assert_contains(hwt_error_message(), "name R14, RDI");
 }
 
+TEST(the_machine_code_of_a_piece_can_be_had)
+{
+	const void *bytes;
+	size_t size;
+
+	set_code(HWT_BENCH_INIT, "2*|.long 0x04030201|");
+	assert_ok(hwt_bench_get_code(bench, HWT_BENCH_INIT, &bytes, &size));
+	assert_int_equal(size, 8);
+	assert_memory_equal(bytes, "\1\2\3\4\1\2\3\4", 8);
+	set_code(HWT_BENCH_LATE_INIT, "frobnicate");
+	assert_int_equal(hwt_bench_get_code(bench, HWT_BENCH_LATE_INIT, &bytes, &size), -ENOEXEC);
+	assert_contains(hwt_error_message(), "cannot assemble the late init code: line 1");
+	assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+}
+
 TEST(r14_can_be_the_start_of_its_area)
 {
 	set(HWT_BENCH_MEMORY_FROM_START, 1);
@@ -386,6 +401,7 @@ int main(void)
 		CASE(page_faults_are_exact),
 		CASE(registers_and_flags_are_as_promised),
 		CASE(the_addresses_are_known_before_the_run),
+		CASE(the_machine_code_of_a_piece_can_be_had),
 		CASE(r14_can_be_the_start_of_its_area),
 		CASE(a_crash_names_its_instruction),
 		CASE(a_pointer_chase_in_an_enlarged_area_goes_on_from_run_to_run),

@@ -115,6 +115,40 @@ TEST(a_quiet_machine_needs_three_batches_and_no_more)
 	assert_true(round_filter_result(&filter).high - round_filter_result(&filter).low < 0.06);
 }
 
+TEST(a_batch_of_long_rounds_ends_when_enough_are_quiet)
+{
+	struct machine machine = start(1);
+
+	filter.limits.are_rounds_long = true;
+	assert_int_equal(run(&machine, 3 * 31 - 1), FILTER_UNDECIDED);
+	assert_int_equal(run(&machine, 1), FILTER_AGREED);
+	assert_right(3);
+}
+
+TEST(the_interval_of_long_code_allows_for_its_bias)
+{
+	struct machine machine = start(1);
+
+	filter.limits.is_code_long = true;
+	machine.cycles = 3000 * 1.007;
+	assert_int_equal(run(&machine, MOST_ROUNDS), FILTER_AGREED);
+	assert_right(3000);
+}
+
+TEST(the_latency_of_memory_may_drift_within_the_interval)
+{
+	struct machine machine = start(1);
+	struct bounded_value result;
+
+	filter.limits.walks_memory = true;
+	for (int batch = 0; batch < 3; batch++) {
+		machine.cycles = 450 + 15 * batch;
+		assert_int_equal(run(&machine, 50), batch < 2 ? FILTER_UNDECIDED : FILTER_AGREED);
+	}
+	result = round_filter_result(&filter);
+	assert_true(result.low < 450 && result.high > 480);
+}
+
 TEST(no_mix_of_noise_gives_a_wrong_answer)
 {
 	int answers = 0;
@@ -122,6 +156,7 @@ TEST(no_mix_of_noise_gives_a_wrong_answer)
 	for (uint64_t seed = 1; seed <= 1000; seed++) {
 		struct machine machine = start(seed);
 
+		filter.limits.are_rounds_long = seed % 4 < 2;
 		machine.cycles = 0.1 * pow(1000, uniform(&machine));
 		machine.nop = 0.17 + 0.09 * uniform(&machine);
 		machine.clock_jumps = 0.1 * pow(uniform(&machine), 3);
@@ -224,6 +259,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_quiet_machine_needs_three_batches_and_no_more),
+		cmocka_unit_test(a_batch_of_long_rounds_ends_when_enough_are_quiet),
+		cmocka_unit_test(the_interval_of_long_code_allows_for_its_bias),
+		cmocka_unit_test(the_latency_of_memory_may_drift_within_the_interval),
 		cmocka_unit_test(no_mix_of_noise_gives_a_wrong_answer),
 		cmocka_unit_test(a_sibling_that_never_pauses_is_caught_by_the_cap),
 		cmocka_unit_test(on_a_wide_core_its_pauses_give_a_sibling_away),
