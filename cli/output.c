@@ -169,14 +169,22 @@ int output_check_sort_key(const char *sort_key, struct hwt_counters *counters)
 	return err;
 }
 
-int output_write_benchmark(struct hwt_writer *writer, const char *name, bool shows_bounds,
-			   const struct hwt_frame *frame)
+int output_write_benchmark(struct hwt_writer *writer, const char *name, const char *parameter,
+			   bool shows_bounds, const struct hwt_frame *frame)
 {
+	struct text subject = { 0 };
+	int err;
+
+	if (parameter)
+		text_printf(&subject, "%s %s", name, parameter);
 	writer_set_bounds(writer, shows_bounds);
-	return hwt_writer_begin(writer, name) ?: hwt_writer_write(writer, frame);
+	err = text_check(&subject) ?: hwt_writer_begin(writer, parameter ? subject.bytes : name);
+	text_free(&subject);
+	return err ? err : hwt_writer_write(writer, frame);
 }
 
-int output_write_failed_benchmark(struct hwt_writer *writer, const char *name)
+int output_write_failed_benchmark(struct hwt_writer *writer, const char *name,
+				  const char *parameter)
 {
 	struct hwt_reading reading = { .name = "error",
 				       .unit = "",
@@ -186,5 +194,6 @@ int output_write_failed_benchmark(struct hwt_writer *writer, const char *name)
 	const struct hwt_frame frame = { .readings = { .items = &reading, .count = 1 } };
 
 	labels_set_text(&reading.labels, HWT_LABEL_BENCHMARK, name);
-	return output_write_benchmark(writer, name, false, &frame);
+	labels_set_text(&reading.labels, HWT_LABEL_PARAMETER, parameter);
+	return output_write_benchmark(writer, name, parameter, false, &frame);
 }

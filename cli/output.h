@@ -51,9 +51,13 @@ bool output_is_terminal(struct hwt_writer *writer);
 /* Fails if @sort_key names no reading of @counters. Call it before a write replaces a file. */
 int output_check_sort_key(const char *sort_key, struct hwt_counters *counters);
 
-/* Writes the benchmark @name, which may be NULL. Each row of a batch chooses HWT_WRITER_BOUNDS. */
-int output_write_benchmark(struct hwt_writer *writer, const char *name, bool shows_bounds,
-			   const struct hwt_frame *frame);
+/*
+ * Writes the benchmark @name at the point @parameter of a sweep. The second or both may be NULL.
+ * Each row of a batch chooses HWT_WRITER_BOUNDS.
+ */
+int output_write_benchmark(struct hwt_writer *writer, const char *name, const char *parameter,
+			   bool shows_bounds, const struct hwt_frame *frame);
 
 /* Writes the last error as the one reading of the benchmark @name, which could not be run. */
-int output_write_failed_benchmark(struct hwt_writer *writer, const char *name);
+int output_write_failed_benchmark(struct hwt_writer *writer, const char *name,
+				  const char *parameter);

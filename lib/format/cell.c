@@ -171,6 +171,11 @@ const char *cell_scale_unit(const char *unit, double value, double *divisor)
 	return units[i];
 }
 
+void cell_add_hundredths(struct text *text, double value)
+{
+	text_add_fixed(text, value < 0 && value > -0.005 ? 0 : value, 2);
+}
+
 void cell_add_scaled(struct text *text, double value, unsigned int significant, const char *unit)
 {
 	double divisor;

@@ -27,6 +27,9 @@ void cell_add_prefixed(struct text *text, double value, double size, unsigned in
 /* At most six characters: "12.34" with @decimals, "12345", "1.23M". Only a true 0 is "0". */
 void cell_add_compact(struct text *text, double value, unsigned int decimals);
 
+/* Two decimals, and never "-0.00". */
+void cell_add_hundredths(struct text *text, double value);
+
 /* The multiple of ns or bytes that suits @value, such as "ms" or "MiB"; else @unit itself. */
 const char *cell_scale_unit(const char *unit, double value, double *divisor);
 

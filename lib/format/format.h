@@ -57,6 +57,8 @@ struct format {
 	/* Called before the first frame of a file. */
 	void (*heading)(struct write_buffer *buffer);
 	int (*frame)(struct write_buffer *buffer, const struct hwt_frame *frame);
+	/* Called at the close, after the last frame. */
+	void (*ending)(struct write_buffer *buffer);
 
 	/* @is_first says that nothing was written before it. */
 	int (*listing)(struct write_buffer *buffer, const struct listing *listing, bool is_first);

@@ -5,24 +5,20 @@
  */
 #include <string.h>
 
+#include "format/cell.h"
 #include "format/escape.h"
 #include "format/format.h"
-
-static void add_number(struct text *text, double value)
-{
-	text_add_fixed(text, value < 0 && value > -0.005 ? 0 : value, 2);
-}
 
 static void add_reading(struct text *text, const struct hwt_reading *reading, bool shows_bounds)
 {
 	escape_plain(text, reading->name);
 	text_add(text, ": ");
-	add_number(text, reading->value);
+	cell_add_hundredths(text, reading->value);
 	if (shows_bounds && reading->has_bounds) {
 		text_add(text, " [");
-		add_number(text, reading->low);
+		cell_add_hundredths(text, reading->low);
 		text_add_char(text, ';');
-		add_number(text, reading->high);
+		cell_add_hundredths(text, reading->high);
 		text_add_char(text, ']');
 	}
 	text_add_char(text, '\n');

@@ -14,6 +14,7 @@ enum {
 	VALUE_WIDTH = 14,
 	DERIVED_WIDTH = 7,
 	SECONDS_DECIMALS = 6,
+	MOST_SNIPPET_COLUMNS = 12,
 };
 
 struct table_layouts {
@@ -21,6 +22,7 @@ struct table_layouts {
 	struct grid pivot_grid;
 	struct thread_table threads;
 	struct sensor_table sensors;
+	struct benchmark_table benchmarks;
 	struct footnotes footnotes;
 	struct text printed_legend;
 	struct text printed_remarks; /* each ends with a NUL */
@@ -534,16 +536,49 @@ static bool needs_sorting(const struct write_buffer *buffer, const struct hwt_fr
 	return has_origins && (has_sensors || frame_is_of_tasks(frame));
 }
 
+/* Saved results qualify unless they were summed over snippets, runs or hosts. */
+static bool is_of_snippet(const struct hwt_meta *meta, const struct hwt_frame *frame)
+{
+	const struct hwt_reading *first = frame->readings.items;
+
+	if (!(meta->flags & HWT_META_SAVED))
+		return !strcmp(meta->command, "bench") &&
+		       (!frame->readings.count || first->kind == HWT_READING_RATIO);
+	vec_for_each(reading, &frame->readings) {
+		if (reading->kind != HWT_READING_RATIO || origin_of(meta, reading) ||
+		    (reading->labels.present & ~(BY_ORIGIN | BY(LEVEL) | BY(PARAMETER))) !=
+			    BY(BENCHMARK) ||
+		    labels_compare(&first->labels, &reading->labels, BY(BENCHMARK) | BY(PARAMETER)))
+			return false;
+	}
+	return frame->readings.count && frame->runs <= 1;
+}
+
+/* A snippet with more events than make a readable row gets a line for each. */
+static int add_snippet(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	struct table_layouts *table = buffer->state;
+	int err;
+
+	if (!frame->readings.count)
+		return 0;
+	if (frame->readings.count <= MOST_SNIPPET_COLUMNS)
+		return benchmark_table_add(&table->benchmarks, buffer, &table->footnotes, frame);
+	err = add_counts(buffer, frame);
+	add_notes(buffer, frame);
+	text_add_char(&buffer->text, '\n');
+	text_truncate(&table->benchmarks.headings, 0);
+	return err;
+}
+
 static int add_layout(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	const struct hwt_meta *meta = &buffer->meta;
 	const bool sorts = needs_sorting(buffer, frame);
 
 	if (frame->ranks)
 		return add_ranks(buffer, frame);
-	if (!(meta->flags & HWT_META_SAVED) && !strcmp(meta->command, "bench") &&
-	    (!frame->readings.count || frame->readings.items->kind == HWT_READING_RATIO))
-		return table_benchmark(buffer, frame);
+	if (is_of_snippet(&buffer->meta, frame))
+		return add_snippet(buffer, frame);
 	if (sorts || (frame->split & BY(REGION) && frame->readings.count))
 		return add_rearranged(buffer, frame, sorts);
 	return add_frame(buffer, frame);
@@ -572,6 +607,16 @@ static void table_heading(struct write_buffer *buffer)
 		add_title(buffer, title_word(buffer, NULL), NULL);
 }
 
+/* The footnotes of snippets wait until now, so that their rows stay together. */
+static void table_ending(struct write_buffer *buffer)
+{
+	struct table_layouts *table = buffer->state;
+
+	if (table->footnotes.pending.count)
+		text_add_char(&buffer->text, '\n');
+	footnotes_print(&table->footnotes, buffer);
+}
+
 static void table_free(void *state)
 {
 	struct table_layouts *table = state;
@@ -582,6 +627,7 @@ static void table_free(void *state)
 	vec_free(&table->threads.shown);
 	sensor_pivot_free(&table->sensors.pivot);
 	text_free(&table->sensors.legend);
+	benchmark_table_free(&table->benchmarks);
 	footnotes_free(&table->footnotes);
 	text_free(&table->printed_legend);
 	text_free(&table->printed_remarks);
@@ -596,6 +642,7 @@ const struct format table_format = {
 	.state_size = sizeof(struct table_layouts),
 	.heading = table_heading,
 	.frame = table_frame,
+	.ending = table_ending,
 	.listing = table_listing,
 	.free_state = table_free,
 };

@@ -31,5 +31,15 @@ int rank_table_add(struct pivot_table table);
 
 int table_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first);
 
-/* The results of one benchmark, with their bounds. */
-int table_benchmark(struct write_buffer *buffer, const struct hwt_frame *frame);
+struct benchmark_table {
+	struct grid grid;
+	/* The headings that were printed last */
+	struct text headings;
+	VEC(struct grid_column) columns;
+};
+
+/* One row for a snippet's @frame, which has readings. Its footnotes are left pending. */
+int benchmark_table_add(struct benchmark_table *state, struct write_buffer *buffer,
+			struct footnotes *footnotes, const struct hwt_frame *frame);
+
+void benchmark_table_free(struct benchmark_table *state);

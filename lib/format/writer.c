@@ -474,7 +474,11 @@ int hwt_writer_close(struct hwt_writer *writer, int abandon)
 		abandon = true;
 		writer->destination.temp.name[0] = '\0';
 	}
-	if (!abandon)
+	if (!abandon && writer->format->ending) {
+		writer->format->ending(&writer->buffer);
+		err = writer->buffer.text.length ? flush(writer, 0) : 0;
+	}
+	if (!abandon && !err)
 		err = write_records(writer);
 	if (!abandon && !err && writer->has_pending_document)
 		err = flush(writer, writer->format->document(&writer->buffer));

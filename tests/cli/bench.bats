@@ -60,7 +60,8 @@ check_default_output() {
 @test "every flag of the runs keeps the answer" {
 	local flags
 	for flags in -avg -median -min -max -b -no_mem -df '-loop 3' '-n_m 3' '-w 0' '-i 2' '-al 7' \
-		'-usr 1 -os 0' '--timeout 30' '--memory 3M' '--assembler as'; do
+		'-code_offset 4099' '--memory-from-start' '-usr 1 -os 0' \
+		'--timeout 30' '--memory 3M' '--assembler as'; do
 		# shellcheck disable=SC2086
 		bench "${FAULTS[@]}" -asm "$TOUCH" $flags
 		assert_result 'page-faults: 1.00'
@@ -144,7 +145,7 @@ check_default_output() {
 	bench "${FAULTS[@]}" -asm "$TOUCH" --format csv --name touch
 	assert_match "${lines[1]}" ',page-faults,1,.*,touch,'
 	bench "${FAULTS[@]}" -asm 'mov [rax], al; add rax, 1024' -unroll 20 --format table -range
-	assert_match "${lines[1]}" '^page-faults +0\.25 +0\.25 +0\.25$'
+	assert_result $'page-faults     low    high\n       0.25    0.25    0.25'
 }
 
 @test "a missing reading has no line, and fails only with --strict" {
@@ -178,6 +179,17 @@ check_default_output() {
 		bench -e page-faults "-code$piece" ud2.bin
 		assert_refused '[Ii]llegal'
 	done
+}
+
+@test "-code_o still means -code_one_time_init" {
+	printf '\x0f\x0b' >ud2.bin
+	bench -e page-faults -code_o ud2.bin
+	assert_refused '[Ii]llegal' 'at byte 0 of the one-time init code: 0f 0b'
+}
+
+@test "-v gives the registers' addresses" {
+	bench -e page-faults -asm nop -v
+	assert_match "$stderr" 'R14 is 0x[0-9a-f]+, in .*RDI is 0x.*RSI is 0x.*RBP is 0x.*RSP is 0x'
 }
 
 @test "--memory enlarges the area at R14, and a size beyond the memory is refused" {
@@ -217,8 +229,8 @@ check_bad_snippets() {
 	assert_refused 'frobnicate rax'
 	bench -asm 'jmp nowhere'
 	assert_refused 'nowhere'
-	bench -asm ud2
-	assert_refused '[Ii]llegal'
+	bench -asm 'nop; nop; ud2'
+	assert_refused '[Ii]llegal' 'at byte 2 of the code: ud2$'
 	bench -asm 'wbinvd'
 	assert_refused 'privileged'
 	bench -asm 'mov rax, [rax]'

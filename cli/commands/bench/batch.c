@@ -3,9 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "command.h"
 #include "commands/bench/bench.h"
-#include "input/table.h"
 
 /* A column that is a flag. */
 struct flag_column {
@@ -19,7 +17,6 @@ struct bench_batch {
 	struct table table;
 	VEC(struct flag_column) columns;
 	int code_position; /* -1 if the command line gives the code */
-	struct progress progress;
 	size_t rows_done;
 	struct text default_name; /* the name of a row that has none */
 };
@@ -134,7 +131,6 @@ static int run_row(struct bench_batch *batch)
 	const struct bench_request *common = &batch->runner->settings->request;
 	struct bench_request own = *common;
 	struct bench_request request;
-	const struct hwt_frame *frame = NULL;
 	int err;
 
 	own.events.events = own.events.metrics = (string_vec){ 0 };
@@ -146,19 +142,8 @@ static int run_row(struct bench_batch *batch)
 	if (!own.events.metrics.count)
 		request.events.metrics = common->events.metrics;
 
-	if (!err && !request.verbose)
-		progress_show(&batch->progress, "measuring row %zu", batch->rows_done + 1);
-	if (!err)
-		err = runner_run(batch->runner, &request, &frame);
-	progress_erase(&batch->progress);
-	if (err) {
-		if (request.name != batch->default_name.bytes)
-			error_describe("%s: %s", request.name, error_message());
-		table_blame(&batch->table, err);
-		err = runner_write_failure(batch->runner, request.name);
-	} else {
-		err = runner_write(batch->runner, &request, frame);
-	}
+	err = err ? points_write_failure(batch->runner, &request, &batch->table, err)
+		  : points_run(batch->runner, &request, &batch->table);
 	vec_free(&own.events.events);
 	vec_free(&own.events.metrics);
 	return err;
@@ -168,10 +153,10 @@ static int run_rows(struct bench_batch *batch)
 {
 	int result;
 
-	progress_begin(&batch->progress);
 	for (; (result = table_next(&batch->table)); batch->rows_done++) {
 		if (result == -EBADMSG)
-			result = runner_write_failure(batch->runner, name_of_row(batch, false));
+			result = runner_write_failure(batch->runner, name_of_row(batch, false),
+						      NULL);
 		else if (result > 0)
 			result = run_row(batch);
 		if (result)
@@ -191,6 +176,8 @@ int batch_run(struct bench_runner *runner)
 		err = run_rows(&batch);
 	if (!err && !batch.rows_done)
 		command_say("%s has no rows", batch.table.name);
+	else if (!err)
+		err = sweep_check_used(&runner->settings->sweep);
 	table_close(&batch.table);
 	vec_free(&batch.columns);
 	text_free(&batch.default_name);

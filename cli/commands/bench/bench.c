@@ -8,6 +8,10 @@
 #include "output.h"
 #include "process.h"
 
+enum {
+	LONGEST_NAME = 32
+};
+
 static bool names_standard_input(const string_vec *values)
 {
 	vec_for_each(value, values) {
@@ -43,23 +47,43 @@ static int read_settings(char **argv, struct bench_settings *settings)
 				 "--batch - and @- both read standard input; put one in a file");
 	if (settings->dry_run && output_is_format(&settings->output, "nanobench"))
 		settings->output.format = "table";
-	return 0;
+	return sweep_resolve(&settings->sweep);
+}
+
+/* The rows of a sweep need a name, which is their code if that is short. */
+static const char *name_of_sweep(const struct bench_request *request)
+{
+	const char *code = request->pieces[HWT_BENCH_CODE].source;
+
+	return code && *code && strlen(code) <= LONGEST_NAME && !strchr(code, '\n') ? code
+										    : "snippet";
 }
 
 static int measure(struct bench_runner *runner)
 {
-	const struct bench_settings *settings = runner->settings;
+	struct bench_settings *settings = runner->settings;
+	struct bench_request *request = &settings->request;
+	const bool sweeps = settings->sweep.parameters.count;
 	const struct hwt_frame *frame;
-	int err = runner_prepare(runner);
+	struct bench_request first;
+	int err = points_expand(&settings->sweep, 0, request, &first);
 
+	if (!err && !settings->batch)
+		err = sweep_check_used(&settings->sweep);
+	if (!err)
+		err = runner_prepare(runner, &first);
 	if (err)
 		return err;
 	if (settings->dry_run)
 		return dry_run_write_bench(runner->bench, runner->writer);
 	if (settings->batch)
 		return batch_run(runner);
-	err = runner_run(runner, &settings->request, &frame);
-	return err ? err : runner_write(runner, &settings->request, frame);
+	if (sweeps) {
+		request->name = request->name ?: name_of_sweep(request);
+		return points_run(runner, request, NULL);
+	}
+	err = runner_run(runner, request, &frame);
+	return err ? err : runner_write(runner, request, frame);
 }
 
 static int bench_main(char **argv)
@@ -79,6 +103,7 @@ static int bench_main(char **argv)
 	if (!result)
 		result = measure(&runner);
 	status = runner_close(&runner, result == OPTIONS_WANT_HELP ? 0 : result);
+	sweep_free(&settings.sweep);
 	event_options_free(&settings.request.events);
 	return status;
 }
@@ -94,6 +119,7 @@ const struct command bench_command = {
 	.examples = "  hwtally bench -asm 'imul rax, rax'\n"
 		    "  hwtally bench -asm_init 'mov [r14], r14' -asm 'mov r14, [r14]'\n"
 		    "  hwtally bench -asm 'add rax, rbx' -config events.txt -median\n"
+		    "  hwtally bench -P n 1 8 -asm '{n}*|nop|' --format table\n"
 		    "  hwtally bench --batch snippets.tsv --format csv -o cycles.csv\n",
 	.run = bench_main,
 };

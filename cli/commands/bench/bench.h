@@ -2,8 +2,11 @@
 /* The parts of `bench`: its settings, the runner of one snippet, and --batch. */
 #pragma once
 
+#include "command.h"
 #include "event_request.h"
+#include "input/table.h"
 #include "options.h"
+#include "sweep.h"
 
 enum {
 	BENCH_PIECES = HWT_BENCH_ONE_TIME_INIT + 1,
@@ -18,15 +21,23 @@ struct bench_piece {
 	bool is_file;
 };
 
-/* One snippet, and how to measure it. A row of a batch changes a copy of it. */
+struct bench_number {
+	int64_t value;
+	/* If the flag's text has a {NAME}: that text, and the setter for each point's own. */
+	const char *pattern;
+	int (*set)(void *field, const char *value);
+};
+
+/* One snippet, and how to measure it. A row of a batch or a point of a sweep changes a copy. */
 struct bench_request {
 	const char *name;
+	const char *parameter; /* the point's label; NULL without a sweep */
 	struct bench_piece pieces[BENCH_PIECES]; /* by enum hwt_bench_piece */
-	int64_t numbers[BENCH_NUMBERS]; /* by enum hwt_bench_number */
+	struct bench_number numbers[BENCH_NUMBERS]; /* by enum hwt_bench_number */
 	const char *config;
 	const char *msr_config;
 	const char *assembler;
-	int64_t verbose;
+	struct bench_number verbose;
 	struct event_options events; /* last, since no row can change its `metric_files` */
 };
 
@@ -34,6 +45,7 @@ struct bench_settings {
 	struct bench_request request;
 	/* The rest holds for the whole command, and no row can change it. */
 	const char *batch;
+	struct sweep sweep;
 	const char *dev;
 	bool allow_msr_writes;
 	bool strict;
@@ -46,7 +58,7 @@ extern const struct option_group bench_option_groups[];
 
 /* Measures requests one after another, and writes their results. A zeroed one can be closed. */
 struct bench_runner {
-	const struct bench_settings *settings;
+	struct bench_settings *settings;
 	struct hwt_bench *bench;
 	struct hwt_writer *writer;
 	struct hwt_events *events; /* of the command line */
@@ -58,6 +70,8 @@ struct bench_runner {
 
 	struct text warnings; /* those that are not repeated, each between line ends */
 	struct text first_missing; /* for --strict */
+	struct progress progress;
+	size_t runs_done;
 	bool has_failed_row;
 	bool is_contended;
 };
@@ -65,8 +79,8 @@ struct bench_runner {
 /* Makes the handle, and gives @settings its defaults. */
 int runner_open(struct bench_runner *runner, struct bench_settings *settings);
 
-/* Opens the output, and reads and checks all that the command line names. */
-int runner_prepare(struct bench_runner *runner);
+/* Opens the output, and reads and checks all that @request names. */
+int runner_prepare(struct bench_runner *runner, const struct bench_request *request);
 
 /* The frame is valid until the next run. */
 int runner_run(struct bench_runner *runner, const struct bench_request *request,
@@ -77,10 +91,25 @@ int runner_write(struct bench_runner *runner, const struct bench_request *reques
 		 const struct hwt_frame *frame);
 
 /* Prints the last error, and writes it as the result of the row called @name. */
-int runner_write_failure(struct bench_runner *runner, const char *name);
+int runner_write_failure(struct bench_runner *runner, const char *name, const char *parameter);
 
 /* Prints the last error if @err is one, and returns the exit status. */
 int runner_close(struct bench_runner *runner, int err);
+
+/* Sets @expanded to @request at @point of the sweep. */
+int points_expand(struct sweep *sweep, size_t point, const struct bench_request *request,
+		  struct bench_request *expanded);
+
+/*
+ * Measures and writes @request at each point of the sweep, or once if it has no {NAME}. A point
+ * that fails is written as such; the message then names the line of @table, which may be NULL.
+ */
+int points_run(struct bench_runner *runner, const struct bench_request *request,
+	       const struct table *table);
+
+/* Writes the last error, which is @err, as the result of @point. */
+int points_write_failure(struct bench_runner *runner, const struct bench_request *point,
+			 const struct table *table, int err);
 
 /* Measures and writes each row in turn. A bad row is not a failure of the call. */
 int batch_run(struct bench_runner *runner);

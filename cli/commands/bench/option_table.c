@@ -24,18 +24,30 @@ static int set_file(void *field, const char *value)
 	return 0;
 }
 
+/* Leaves a @value with a {NAME} for @set to read at each point of the sweep. */
+static bool is_deferred(struct bench_number *number, const char *value,
+			int (*set)(void *field, const char *value))
+{
+	number->pattern = value && strchr(value, '{') ? value : NULL;
+	number->set = set;
+	return number->pattern;
+}
+
 /* A spreadsheet may have written 1000 as 1000.0 or 1E+03. 1.000 is refused, as it may be 1 too. */
 static int set_number(void *field, const char *value)
 {
 	const double most_exact = 0x1p53;
+	struct bench_number *number = field;
 	uint64_t whole;
-	double number;
+	double real;
 
+	if (is_deferred(number, value, set_number))
+		return 0;
 	if (!number_parse_u64(value, NUMBER_DECIMAL_OR_HEX, &whole) && whole <= INT64_MAX)
-		*(int64_t *)field = (int64_t)whole;
-	else if (!number_parse_double(value, &number) && fabs(number) <= most_exact &&
-		 number == (double)(int64_t)number && !match_glob("*.000", value))
-		*(int64_t *)field = (int64_t)number;
+		number->value = (int64_t)whole;
+	else if (!number_parse_double(value, &real) && fabs(real) <= most_exact &&
+		 real == (double)(int64_t)real && !match_glob("*.000", value))
+		number->value = (int64_t)real;
 	else
 		return error_set(EINVAL, "expected a whole number, not '%s'", value);
 	return 0;
@@ -43,37 +55,48 @@ static int set_number(void *field, const char *value)
 
 static int set_copies(void *field, const char *value)
 {
-	const int err = set_number(field, value);
+	struct bench_number *number = field;
+	int err;
 
-	if (!err && *(int64_t *)field == BENCH_NOT_GIVEN)
+	if (is_deferred(number, value, set_copies))
+		return 0;
+	err = set_number(number, value);
+	if (!err && number->value == BENCH_NOT_GIVEN)
 		return error_set(ERANGE, "expected 1 or more copies, not '%s'", value);
 	return err;
 }
 
 /* A switch has a @value only in a batch, where a cell can also turn it off. */
-static int set_switch(void *field, const char *value)
+static int parse_switch(const char *value, int64_t *is_on)
 {
 	static const char words[][8] = { "0",	"1",	 "0.0",	 "1.0", "no",
 					 "yes", "false", "true", "off", "on" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (!match_compare_folded(value ? value : "1", words[i])) {
-			*(int64_t *)field = (int64_t)(i % 2);
+			*is_on = (int64_t)(i % 2);
 			return 0;
 		}
 	}
 	return error_set(EINVAL, "expected 0 or 1, not '%s'", value);
 }
 
-#define AGGREGATE_SETTER(name, aggregate)                  \
-	static int name(void *field, const char *value)    \
-	{                                                  \
-		int64_t is_on = 0;                         \
-		const int err = set_switch(&is_on, value); \
-                                                           \
-		if (is_on)                                 \
-			*(int64_t *)field = (aggregate);   \
-		return err;                                \
+static int set_switch(void *field, const char *value)
+{
+	struct bench_number *number = field;
+
+	return is_deferred(number, value, set_switch) ? 0 : parse_switch(value, &number->value);
+}
+
+#define AGGREGATE_SETTER(name, aggregate)                                    \
+	static int name(void *field, const char *value)                      \
+	{                                                                    \
+		int64_t is_on = 0;                                           \
+		const int err = parse_switch(value, &is_on);                 \
+                                                                             \
+		if (is_on)                                                   \
+			((struct bench_number *)field)->value = (aggregate); \
+		return err;                                                  \
 	}
 
 AGGREGATE_SETTER(set_avg, HWT_BENCH_AVG)
@@ -83,11 +106,15 @@ AGGREGATE_SETTER(set_max, HWT_BENCH_MAX)
 
 static int set_size(void *field, const char *value)
 {
+	struct bench_number *number = field;
 	const char *unit = value;
 	unsigned int shift = 0;
 	uint64_t size;
-	int err = number_scan_u64(&unit, NUMBER_DECIMAL_OR_HEX, &size);
+	int err;
 
+	if (is_deferred(number, value, set_size))
+		return 0;
+	err = number_scan_u64(&unit, NUMBER_DECIMAL_OR_HEX, &size);
 	for (unsigned int i = 0; i < 4; i++) {
 		if (*unit == "KMGT"[i] || *unit == "kmgt"[i])
 			shift = 10 * (i + 1);
@@ -97,17 +124,21 @@ static int set_size(void *field, const char *value)
 		return error_set(EINVAL, "expected a size such as 64M or 2G, not '%s'", value);
 	if (err || size > (uint64_t)INT64_MAX >> shift)
 		return error_set(ERANGE, "%s is more memory than any machine has", value);
-	*(int64_t *)field = (int64_t)(size << shift);
+	number->value = (int64_t)(size << shift);
 	return 0;
 }
 
 static int set_timeout(void *field, const char *value)
 {
+	struct bench_number *number = field;
 	uint64_t ns;
-	const int err = option_parse_duration(value, NS_PER_SECOND, &ns);
+	int err;
 
+	if (is_deferred(number, value, set_timeout))
+		return 0;
+	err = option_parse_duration(value, NS_PER_SECOND, &ns);
 	if (!err)
-		*(int64_t *)field = (int64_t)((ns + NS_PER_MS - 1) / NS_PER_MS);
+		number->value = (int64_t)((ns + NS_PER_MS - 1) / NS_PER_MS);
 	return err;
 }
 
@@ -226,6 +257,8 @@ const struct option_group bench_option_groups[] = {
 	{ "Runs", run_flags, 0 },
 	{ "Results", result_flags, 0 },
 	{ "Beyond nanoBench", own_options, 0 },
+	{ "Sweeps; {NAME} may stand in code, in a name and for a number", sweep_option_table,
+	  FIELD(sweep) },
 	{ "Output; by default nanoBench's lines, on standard output", bench_output_options,
 	  FIELD(output) },
 	{ "Machine", machine_option_table, FIELD(machine) },

@@ -20,8 +20,8 @@ int runner_open(struct bench_runner *runner, struct bench_settings *settings)
 	runner->settings = settings;
 	for (size_t i = 0; !err && i < BENCH_NUMBERS; i++)
 		err = hwt_bench_get_number(runner->bench, (enum hwt_bench_number)i,
-					   &settings->request.numbers[i]);
-	settings->request.numbers[HWT_BENCH_UNROLL_COUNT] = BENCH_NOT_GIVEN;
+					   &settings->request.numbers[i].value);
+	settings->request.numbers[HWT_BENCH_UNROLL_COUNT].value = BENCH_NOT_GIVEN;
 	return err;
 }
 
@@ -95,9 +95,10 @@ static int set_request(struct bench_runner *runner, const struct bench_request *
 	struct hwt_bench *bench = runner->bench;
 	int err = set_events(runner, request);
 
-	hwt_bench_set_log(bench, request->verbose ? command_log : NULL, NULL);
+	hwt_bench_set_log(bench, request->verbose.value ? command_log : NULL, NULL);
 	for (size_t i = 0; !err && i < BENCH_NUMBERS; i++)
-		err = hwt_bench_set_number(bench, (enum hwt_bench_number)i, request->numbers[i]);
+		err = hwt_bench_set_number(bench, (enum hwt_bench_number)i,
+					   request->numbers[i].value);
 	if (!err)
 		err = hwt_bench_set_number(bench, HWT_BENCH_ALLOW_MSR_WRITES,
 					   runner->settings->allow_msr_writes);
@@ -110,10 +111,12 @@ static int set_request(struct bench_runner *runner, const struct bench_request *
 				 common->msr_config);
 	if (!err)
 		err = hwt_bench_set_text(bench, HWT_BENCH_ASSEMBLER, request->assembler);
+	if (!err)
+		err = hwt_bench_set_text(bench, HWT_BENCH_PARAMETER, request->parameter);
 	return err ? err : hwt_bench_set_text(bench, HWT_BENCH_NAME, request->name);
 }
 
-int runner_prepare(struct bench_runner *runner)
+int runner_prepare(struct bench_runner *runner, const struct bench_request *request)
 {
 	const struct bench_settings *settings = runner->settings;
 	int err =
@@ -124,7 +127,8 @@ int runner_prepare(struct bench_runner *runner)
 					    &runner->events);
 	if (!err)
 		err = hwt_bench_set_text(runner->bench, HWT_BENCH_MSR_DEVICE, settings->dev);
-	return err ? err : set_request(runner, &settings->request);
+	progress_begin(&runner->progress);
+	return err ? err : set_request(runner, request);
 }
 
 int runner_run(struct bench_runner *runner, const struct bench_request *request,
@@ -169,8 +173,8 @@ static void add_names(struct text *names, const struct hwt_frame *frame, size_t 
 }
 
 /* In a batch, a warning about the machine is printed once, and one about a row each time. */
-static void warn(struct bench_runner *runner, const char *row, const struct hwt_frame *frame,
-		 size_t position)
+static void warn(struct bench_runner *runner, const struct bench_request *row,
+		 const struct hwt_frame *frame, size_t position)
 {
 	const struct hwt_reading *reading = hwt_frame_reading(frame, position);
 	const enum hwt_status status = hwt_reading_status(reading);
@@ -183,8 +187,9 @@ static void warn(struct bench_runner *runner, const char *row, const struct hwt_
 		text_printf(&line, " (%s): %s\n",
 			    has_value(reading) ? hwt_status_name(status) : "not counted",
 			    reason_of(reading));
-		if (is_of_row && row) {
-			command_say("%s: %.*s", row, (int)line.length - 2, line.bytes + 1);
+		if (is_of_row && row->name) {
+			command_say("%s%s%s: %.*s", row->name, row->parameter ? " " : "",
+				    row->parameter ?: "", (int)line.length - 2, line.bytes + 1);
 		} else if (!strstr(text_string(&runner->warnings), text_string(&line))) {
 			command_say("%.*s", (int)line.length - 2, line.bytes + 1);
 			text_add(&runner->warnings, is_of_row ? "" : line.bytes);
@@ -207,20 +212,20 @@ int runner_write(struct bench_runner *runner, const struct bench_request *reques
 			text_printf(&runner->first_missing, "%s has no value: %s",
 				    hwt_reading_name(reading), reason_of(reading));
 		if (is_nanobench && hwt_reading_status(reading) != HWT_STATUS_OK)
-			warn(runner, request->name, frame, i);
+			warn(runner, request, frame, i);
 	}
 	if (is_nanobench && hwt_frame_size(frame) && !has_any_value && !runner->settings->batch &&
-	    !request->numbers[HWT_BENCH_FIXED_COUNTERS])
+	    !request->parameter && !request->numbers[HWT_BENCH_FIXED_COUNTERS].value)
 		command_say("nothing was counted; -fixed_counters gives cycles without a PMU too");
-	return output_write_benchmark(runner->writer, request->name,
-				      request->numbers[HWT_BENCH_RANGE], frame);
+	return output_write_benchmark(runner->writer, request->name, request->parameter,
+				      request->numbers[HWT_BENCH_RANGE].value, frame);
 }
 
-int runner_write_failure(struct bench_runner *runner, const char *name)
+int runner_write_failure(struct bench_runner *runner, const char *name, const char *parameter)
 {
 	runner->has_failed_row = true;
 	command_say("%s", error_message());
-	return output_write_failed_benchmark(runner->writer, name);
+	return output_write_failed_benchmark(runner->writer, name, parameter);
 }
 
 int runner_close(struct bench_runner *runner, int err)
