@@ -4,12 +4,13 @@ comma := ,
 BUILD ?= build$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
 PREFIX ?= /usr/local
 SECONDS = 60
+KDIR ?= /lib/modules/$(shell uname -r)/build
 
 werror = $(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
 build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) $(werror)
 
 .PHONY: all demo arm64 test test-faults test-guest test-package fuzz lint format benchmark package
-.PHONY: install clean help
+.PHONY: module install clean help
 # The jobs share one build folder, and each uses every core by itself.
 .NOTPARALLEL:
 
@@ -23,6 +24,9 @@ demo: ## Build, and count a real command
 
 arm64: ## Build a static build-arm64/hwtally, with a cross compiler if need be
 	@scripts/build-arm64 $(werror)
+
+module: ## Build build-module/hwtally_bench.ko for bench --kernel. KDIR=DIR has the kernel's headers
+	@scripts/build-module "$(KDIR)" build-module $(if $(WERROR),KCFLAGS=-Werror)
 
 test: ## Run the tests. ONLY=regex picks some; SANITIZE=address,undefined checks more
 	@scripts/install-packages build simulator test

@@ -47,6 +47,21 @@ debian_package(command hwtally devel "This package has the command and its manua
 debian_package(library ${library} libs "This package has the shared library.")
 debian_package(development libhwtally-dev libdevel
   "This package has the headers, the static library and the API's manual pages.")
+debian_package(module hwtally-dkms kernel
+  "This package has the optional module for bench --kernel, which DKMS builds.")
+
+set(module_folder "src/hwtally-${PROJECT_VERSION}")
+foreach(name IN ITEMS dkms.conf postinst prerm)
+  configure_file(packaging/dkms/${name}.in dkms/${name} @ONLY)
+endforeach()
+install(DIRECTORY module/ DESTINATION "${module_folder}" COMPONENT module
+  PATTERN bench_device.h EXCLUDE) # It is a link.
+install(FILES lib/kernel/bench_device.h "${PROJECT_BINARY_DIR}/dkms/dkms.conf"
+  DESTINATION "${module_folder}" COMPONENT module)
+set(CPACK_DEBIAN_MODULE_PACKAGE_ARCHITECTURE all)
+set(CPACK_DEBIAN_MODULE_PACKAGE_DEPENDS dkms)
+set(CPACK_DEBIAN_MODULE_PACKAGE_CONTROL_EXTRA
+  "${PROJECT_BINARY_DIR}/dkms/postinst" "${PROJECT_BINARY_DIR}/dkms/prerm")
 
 # libpfm4 is loaded for vendors' event names, and `bench` runs GNU as.
 set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libpfm4, binutils")

@@ -1,6 +1,7 @@
 Assembles a snippet with GNU *as*, runs copies of it in a child process, and gives
 the cost of one copy. It takes the flags of nanoBench. Without a PMU, cycles are
-estimated. The snippet runs with your rights: it is not sandboxed.
+estimated. The snippet runs with your rights: it is not sandboxed. With *--kernel*
+it runs in ring 0, where it can crash the machine and destroy its data.
 
 # EXIT STATUS
 
@@ -12,4 +13,4 @@ the machine was never quiet.
 *hwtally*(1), *as*(1)
 
 The full manual is in _@DOCS@_: see
-_bench.md_, _bench-cycles.md_, _from-nanobench.md_.
+_bench.md_, _bench-cycles.md_, _bench-kernel.md_, _from-nanobench.md_.

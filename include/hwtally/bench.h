@@ -88,6 +88,11 @@ enum hwt_bench_number {
 	 * loop count is set, and the snippet does not crash that way; the frame then has a remark.
 	 */
 	HWT_BENCH_KEEP_REGISTERS,
+	/**
+	 * Switch: run in ring 0 without interrupts, by the module hwtally_bench, and count kernel
+	 * mode. A snippet can then destroy the machine's data: see docs/bench-kernel.md.
+	 */
+	HWT_BENCH_RING_0,
 };
 
 /** The parameters that are texts. Each starts as NULL. */
@@ -152,7 +157,8 @@ void hwt_bench_set_interrupt_fd(struct hwt_bench *bench, int fd);
  * bounds. The frame is valid until the handle is next run, reset or freed.
  *
  * Fails with -ENOEXEC if a piece cannot be assembled, -EFAULT if the snippet crashes or exits,
- * -ETIMEDOUT if it does not end, and -E2BIG if it would not fit the memory.
+ * -ETIMEDOUT if it does not end, and -E2BIG if it would not fit the memory. HWT_BENCH_RING_0
+ * adds -ENODEV if the module is not loaded, -EPERM if it refuses, and -ENOTSUP on arm64.
  */
 int hwt_bench_run(struct hwt_bench *bench, const struct hwt_frame **frame);
 

@@ -51,6 +51,7 @@ static const struct {
 	[HWT_BENCH_CODE_OFFSET] = { "code_offset", 0, 0, 1 << 26 },
 	[HWT_BENCH_MEMORY_FROM_START] = SWITCH("memory-from-start", 0),
 	[HWT_BENCH_KEEP_REGISTERS] = { "keep-registers", -1, -1, 1 },
+	[HWT_BENCH_RING_0] = SWITCH("kernel", 0),
 };
 
 static const char piece_names[PIECE_COUNT][24] = {
@@ -459,6 +460,11 @@ static int build_frame(struct hwt_bench *bench, const struct event_layout *layou
 	if (!err && formulas.count)
 		err = evaluate(&builder, &formulas);
 	select_and_sort(&builder);
+	if (shared->is_scattered)
+		remarks_add(&builder.all.remarks, "memory_not_contiguous",
+			    "the area at R14 is not physically contiguous, since the kernel has no "
+			    "such "
+			    "range free; lower --memory, or try soon after a boot");
 	builder.all.unix_ns = timer_unix_ns();
 	builder.all.origin_ns = start_ns;
 	builder.all.time_ns = builder.all.elapsed.ns = perf_now_ns() - start_ns;

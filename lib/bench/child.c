@@ -50,12 +50,23 @@ static void log_areas(const struct log *log, const struct snippet_memory *memory
 static int measure_msr(struct bench_job *job, struct run_context *context, size_t position)
 {
 	const struct msr_line *line = &job->msr_config->lines.items[position];
+	const enum read_method method = is_in_ring_0(context->memory) ? READ_RDMSR : READ_MSR;
 	struct measured_counter counter = { line->name,
-					    { READ_MSR, job->msr.fd, line->address },
+					    { method, job->msr.fd, line->address },
 					    .page = NULL };
-	struct caveat caveat = msr_prepare(&job->msr, line);
-	int err = status_has_value(caveat.status) ? difference_measure(context, &counter, 1) : 0;
+	struct caveat caveat = { 0 };
+	bool is_readable = true;
+	int err = 0;
 
+	/* Ring 0 needs the MSR device only for writes, which the parent must be able to undo. */
+	if (method == READ_MSR || line->write_count)
+		caveat = msr_prepare(&job->msr, line);
+	else
+		err = routine_probe_msr(context->memory, line->address, &is_readable);
+	if (!is_readable)
+		caveat = msr_refusal(&job->msr, -EIO, "read", line->address);
+	if (!err && status_has_value(caveat.status))
+		err = difference_measure(context, &counter, 1);
 	if (job->msr.fd >= 0 && fcntl(job->msr.fd, F_GETFD) < 0)
 		caveat = (struct caveat){ HWT_STATUS_NOT_COUNTED,
 					  "the snippet has closed the MSR device's descriptor" };
@@ -84,8 +95,10 @@ static int measure(struct bench_job *job)
 		return err;
 	log_line(&log, "on CPU %d", job->cpu);
 	log_areas(&log, &memory);
+	job->shared->is_scattered = memory.is_scattered;
 
 	err = initialise(&context);
+	memory.warms_each_run = job->snippet.numbers[HWT_BENCH_WARM_UP_COUNT];
 	if (!err)
 		err = rounds_measure(job, &context);
 	for (size_t i = 0; !err && i < job->msr_config->lines.count; i++)

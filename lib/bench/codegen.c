@@ -187,6 +187,7 @@ int generate(const struct isa *isa, const struct routine_shape *shape,
 		.areas = areas,
 		.sums_in_registers = shape->no_mem && !reads_call_kernel(reads),
 		.counts_in_memory = shape->counts_in_memory,
+		.is_in_ring_0 = shape->is_in_ring_0,
 	};
 	isa->enter(emitter);
 	skip_bytes(&generator, shape->code_offset);

@@ -10,7 +10,7 @@
 
 enum {
 	PIECE_COUNT = HWT_BENCH_ONE_TIME_INIT + 1,
-	NUMBER_COUNT = HWT_BENCH_KEEP_REGISTERS + 1,
+	NUMBER_COUNT = HWT_BENCH_RING_0 + 1,
 };
 
 /* Machine code that someone else owns. */
@@ -52,7 +52,8 @@ enum {
 enum read_method {
 	READ_TICKS, /* rdtsc, or CNTVCT_EL0 */
 	READ_USER, /* rdpmc or mrs, of the hardware counter `number` */
-	READ_SYSCALL, /* read() of the perf event `fd` */
+	READ_RDMSR, /* of the register `number`, in ring 0 */
+	READ_SYSCALL, /* read() of the perf event `fd`; a routine in ring 0 leaves it out */
 	READ_MSR, /* pread() of `fd` at `number` */
 };
 
@@ -75,6 +76,7 @@ struct routine_data {
 	uint64_t thread_pointer;
 	uint64_t float_control[2];
 	uint64_t loops_left;
+	uint64_t loops; /* a routine in ring 0 sets loops_left and clears the sums itself */
 	uint64_t zeros[2]; /* for the vector registers */
 	uint64_t sums[MOST_READS]; /* the reads that stop counting, minus those that start it */
 	bool has_run;
@@ -88,6 +90,7 @@ struct emitter {
 	const uint64_t *areas; /* what the registers point to */
 	bool sums_in_registers;
 	bool counts_in_memory;
+	bool is_in_ring_0;
 };
 
 struct isa {
@@ -155,6 +158,7 @@ struct routine_shape {
 	bool counts_in_memory; /* the loop leaves R15 and the flags to the code */
 	bool drains_front_end;
 	bool no_mem;
+	bool is_in_ring_0; /* x86-64 only */
 };
 
 /* Where each piece is in a routine. */
@@ -193,6 +197,13 @@ static ALWAYS_INLINE struct code_location routine_map_find(const struct routine_
 
 /* How many markers pause or resume counting in @code. */
 size_t generate_count_markers(const struct isa *isa, struct code code);
+
+/* Whether it pauses or resumes counting. */
+static inline bool snippet_has_markers(const struct snippet *snippet)
+{
+	return generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_CODE]) ||
+	       generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_LATE_INIT]);
+}
 
 /* No routine of @shape is longer. It is a double, since an integer could overflow. */
 double generate_size_bound(const struct isa *isa, const struct routine_shape *shape);

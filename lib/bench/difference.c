@@ -178,11 +178,11 @@ static int run_series(struct read_pass *pass, bool second)
 static void log_series(const struct read_pass *pass, bool second, size_t counter)
 {
 	static const char methods[][16] = {
-		[READ_TICKS] = "in user space",
-		[READ_USER] = "in user space",
-		[READ_SYSCALL] = "by read()",
+		[READ_TICKS] = "in user space", [READ_USER] = "in user space",
+		[READ_RDMSR] = "by rdmsr",	[READ_SYSCALL] = "by read()",
 		[READ_MSR] = "by pread()",
 	};
+	const enum read_method method = pass->reads.items[counter].kind;
 	struct text line = { 0 };
 
 	for (size_t i = 0; i < pass->measurements && i < MOST_LOGGED; i++) {
@@ -190,7 +190,8 @@ static void log_series(const struct read_pass *pass, bool second, size_t counter
 		text_add_i64(&line, (int64_t)values_of(pass, second, counter)[i]);
 	}
 	log_line(pass->context->log, "%s, %s, with %zu copies:%s%s", pass->measured[counter].name,
-		 methods[pass->reads.items[counter].kind],
+		 method <= READ_USER && is_in_ring_0(pass->context->memory) ? "in ring 0"
+									    : methods[method],
 		 (size_t)difference_shape(pass->context->snippet, second).copies,
 		 text_string(&line), pass->measurements > MOST_LOGGED ? " ..." : "");
 	text_free(&line);
@@ -218,6 +219,7 @@ static void compute_cost(struct read_pass *pass, size_t counter)
 	cost->low = (second[0] - first[count - 1]) / copies;
 	cost->high = (second[count - 1] - first[0]) / copies;
 	pass->measured[counter].called_kernel = reads_call_kernel(&pass->reads);
+	pass->measured[counter].method = pass->reads.items[counter].kind;
 }
 
 static int run_both(struct read_pass *pass, bool is_direct)

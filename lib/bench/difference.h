@@ -13,7 +13,8 @@ struct measured_counter {
 	size_t position; /* of a perf event, in the plan */
 
 	struct bounded_value cost;
-	bool called_kernel;
+	enum read_method method; /* that was used */
+	bool called_kernel; /* for any counter of its runs */
 };
 
 struct run_context {

@@ -195,6 +195,9 @@ static bool survives(struct snippet_memory *memory, struct routine_shape shape)
 	int status = 0;
 	pid_t pid;
 
+	/* A fork would share the module's memory, so there is no harmless way to try. */
+	if (is_in_ring_0(memory))
+		return false;
 	shape.copies *= 2;
 	/* The crash handler would take this SIGCHLD for a fork by the snippet. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &watcher);
@@ -612,10 +615,9 @@ static int measure(struct estimator *estimator, struct event_result *estimate)
 /* Why cycles cannot be estimated from the tick counter, or NULL. */
 static const char *why_no_estimate(const struct snippet *snippet)
 {
-	if (!snippet->numbers[HWT_BENCH_USER_MODE])
+	if (!snippet->numbers[HWT_BENCH_USER_MODE] && !snippet->numbers[HWT_BENCH_RING_0])
 		return "an estimate cannot leave out user mode";
-	if (generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_CODE]) ||
-	    generate_count_markers(ISA_NATIVE, snippet->pieces[HWT_BENCH_LATE_INIT]))
+	if (snippet_has_markers(snippet))
 		return "an estimate cannot be paused";
 	return NULL;
 }

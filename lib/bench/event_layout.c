@@ -113,7 +113,7 @@ static bool is_of_core(const struct event_instance *instance)
 	       instance->type == PERF_TYPE_RAW;
 }
 
-static int adapt(struct event *event, unsigned int levels, struct arena *arena)
+static int adapt(struct event *event, unsigned int levels, bool is_in_ring_0, struct arena *arena)
 {
 	struct event_instance *instances;
 
@@ -124,6 +124,9 @@ static int adapt(struct event *event, unsigned int levels, struct arena *arena)
 				"it cannot be read around a snippet; count task-clock instead");
 	else if (event->instances->snapshot)
 		set_unsupported(event, "it is a level, not a count that a snippet adds to");
+	else if (is_in_ring_0 && event->instances->type == PERF_TYPE_BREAKPOINT)
+		set_unsupported(event,
+				"breakpoints are switched off in ring 0; leave out --kernel");
 	if (!event->instance_count)
 		return 0;
 
@@ -163,8 +166,10 @@ static int add_user_events(struct event_layout *layout, const struct hwt_events 
 
 int event_layout_make(struct event_layout *layout, const struct hwt_bench *bench, int cpu)
 {
-	const unsigned int levels = (bench->numbers[HWT_BENCH_USER_MODE] ? LEVEL_USER : 0) |
-				    (bench->numbers[HWT_BENCH_KERNEL_MODE] ? LEVEL_KERNEL : 0);
+	const bool is_in_ring_0 = bench->numbers[HWT_BENCH_RING_0];
+	const unsigned int given = (bench->numbers[HWT_BENCH_USER_MODE] ? LEVEL_USER : 0) |
+				   (bench->numbers[HWT_BENCH_KERNEL_MODE] ? LEVEL_KERNEL : 0);
+	const unsigned int levels = is_in_ring_0 ? LEVEL_KERNEL : given;
 	int err;
 
 	*layout = (struct event_layout){ 0 };
@@ -186,7 +191,8 @@ int event_layout_make(struct event_layout *layout, const struct hwt_bench *bench
 	layout->first_msr = layout->ticks + layout->has_fixed;
 	layout->count = layout->first_msr + bench->msr_config.lines.count;
 	for (size_t i = 0; !err && i < layout->events->list.count; i++)
-		err = adapt(&layout->events->list.items[i], levels, &layout->events->machine.arena);
+		err = adapt(&layout->events->list.items[i], levels, is_in_ring_0,
+			    &layout->events->machine.arena);
 	return err;
 }
 

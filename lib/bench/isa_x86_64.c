@@ -134,6 +134,18 @@ static void load_vector_registers(struct text *out)
 	}
 }
 
+/* The module may call a routine twice in a row. */
+static void reset_data(struct emitter *emitter)
+{
+	struct text *out = &emitter->out;
+
+	with_data(out, LOAD, RAX, DATA_AT(loops));
+	with_data(out, STORE, RAX, DATA_AT(loops_left));
+	set(out, RAX, 0);
+	for (size_t i = 0; i < emitter->reads->count; i++)
+		with_data(out, STORE, RAX, DATA_AT(sums) + 8 * i);
+}
+
 static void enter(struct emitter *emitter)
 {
 	static const enum reg pointers[AREA_COUNT] = { R14, RDI, RSI, RBP, RSP };
@@ -145,8 +157,13 @@ static void enter(struct emitter *emitter)
 		push_or_pop(out, 0x50, callee_saved[i]);
 	EMIT(out, "\x9c"); /* pushfq */
 	with_data(out, STORE, RSP, DATA_AT(stack_pointer));
-	EMIT(out, "\x64\x48\x8b\x04\x25\0\0\0\0"); /* mov rax, fs:0, where the ABI keeps the base */
-	with_data(out, STORE, RAX, DATA_AT(thread_pointer));
+	if (emitter->is_in_ring_0) {
+		reset_data(emitter);
+	} else {
+		/* mov rax, fs:0, where the ABI keeps the base */
+		EMIT(out, "\x64\x48\x8b\x04\x25\0\0\0\0");
+		with_data(out, STORE, RAX, DATA_AT(thread_pointer));
+	}
 	EMIT(out, "\x0f\xae"); /* stmxcsr */
 	data_operand(out, 3, DATA_AT(float_control[0]));
 	EMIT(out, "\xd9"); /* fnstcw */
@@ -157,6 +174,18 @@ static void enter(struct emitter *emitter)
 		set(out, others[i], 0);
 	for (size_t i = 0; i < AREA_COUNT; i++)
 		set(out, pointers[i], emitter->areas[i]);
+}
+
+static void restore_thread_pointer(struct text *out)
+{
+	with_data(out, LOAD, RSI, DATA_AT(thread_pointer));
+	if (getauxval(AT_HWCAP2) & HAS_FSGSBASE) {
+		EMIT(out, "\xf3\x48\x0f\xae\xd6"); /* wrfsbase rsi */
+	} else {
+		set(out, RAX, CALL_ARCH_PRCTL);
+		set(out, RDI, SET_FS);
+		EMIT(out, SYSCALL);
+	}
 }
 
 static void leave(struct emitter *emitter)
@@ -174,14 +203,8 @@ static void leave(struct emitter *emitter)
 	if (cpuid_has_avx())
 		EMIT(out, VZEROUPPER);
 
-	with_data(out, LOAD, RSI, DATA_AT(thread_pointer));
-	if (getauxval(AT_HWCAP2) & HAS_FSGSBASE) {
-		EMIT(out, "\xf3\x48\x0f\xae\xd6"); /* wrfsbase rsi */
-	} else {
-		set(out, RAX, CALL_ARCH_PRCTL);
-		set(out, RDI, SET_FS);
-		EMIT(out, SYSCALL);
-	}
+	if (!emitter->is_in_ring_0)
+		restore_thread_pointer(out);
 	for (size_t i = ARRAY_SIZE(callee_saved); i--;)
 		push_or_pop(out, 0x58, callee_saved[i]);
 	EMIT(out, "\xc3");
@@ -213,7 +236,9 @@ static void read_counter(struct text *out, const struct counter_read *read)
 		EMIT(out, LFENCE "\x0f\x31" LFENCE);
 	} else {
 		set(out, RCX, read->number);
-		EMIT(out, LFENCE "\x0f\x33" LFENCE);
+		EMIT(out, LFENCE "\x0f");
+		byte(out, read->kind == READ_RDMSR ? 0x32 : 0x33); /* or rdpmc */
+		EMIT(out, LFENCE);
 	}
 	/* bswap edx; bswap rdx, which shift by 32; lea rax, [rax + rdx] */
 	EMIT(out, "\x0f\xca\x48\x0f\xca\x48\x8d\x04\x10");
@@ -260,8 +285,11 @@ static void read_counters(struct emitter *emitter, bool starts)
 	spill(emitter, false);
 	for (unsigned int i = 0; i < count; i++) {
 		const unsigned int position = starts ? count - 1 - i : i;
+		const struct counter_read *read = &emitter->reads->items[position];
 
-		read_counter(&emitter->out, &emitter->reads->items[position]);
+		if (emitter->is_in_ring_0 && read->kind == READ_SYSCALL)
+			continue;
+		read_counter(&emitter->out, read);
 		add_to_sum(emitter, position, starts);
 	}
 	spill(emitter, true);

@@ -20,8 +20,7 @@ static struct caveat caveat_of(struct msr_device *device, int err)
 	};
 }
 
-static struct caveat access_caveat(struct msr_device *device, int err, const char *verb,
-				   uint32_t address)
+struct caveat msr_refusal(struct msr_device *device, int err, const char *verb, uint32_t address)
 {
 	const char *why = error_text(-err);
 
@@ -167,17 +166,17 @@ struct caveat msr_prepare(struct msr_device *device, const struct msr_line *line
 		const uint32_t address = line->writes[i].address;
 
 		if (!is_saved(device, address))
-			return access_caveat(device,
-					     msr_device_read(device->fd, address, &value) ?: -EIO,
-					     "save", address);
+			return msr_refusal(device,
+					   msr_device_read(device->fd, address, &value) ?: -EIO,
+					   "save", address);
 	}
 	for (size_t i = 0; i < line->write_count; i++) {
 		err = msr_device_write(device->fd, line->writes[i].address, line->writes[i].value);
 		if (err)
-			return access_caveat(device, err, "write", line->writes[i].address);
+			return msr_refusal(device, err, "write", line->writes[i].address);
 	}
 	err = msr_device_read(device->fd, line->address, &value);
-	return err ? access_caveat(device, err, "read", line->address) : (struct caveat){ 0 };
+	return err ? msr_refusal(device, err, "read", line->address) : (struct caveat){ 0 };
 }
 
 int msr_restore(const struct msr_device *device)

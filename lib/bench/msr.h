@@ -2,7 +2,7 @@
 /*
  * The registers of an MSR config, on one CPU. The parent opens and closes the device, so that the
  * old values come back however the snippet ends. The child gives each line a round, in which the
- * generated code reads the register with pread(fd, 8 bytes, address).
+ * generated code reads the register with pread(fd, 8 bytes, address), or in ring 0 with rdmsr.
  */
 #pragma once
 
@@ -28,6 +28,9 @@ int msr_open(struct msr_device *device, const struct msr_config *config, const c
 
 /* Does the line's writes, and tries its read. The caveat says why it cannot be measured. */
 struct caveat msr_prepare(struct msr_device *device, const struct msr_line *line);
+
+/* The caveat for a failure, with the negative errno @err, to @verb the register at @address. */
+struct caveat msr_refusal(struct msr_device *device, int err, const char *verb, uint32_t address);
 
 /* Puts all the saved values back. It may be called any number of times, from either process. */
 int msr_restore(const struct msr_device *device);

@@ -205,8 +205,13 @@ static void record_counter(struct counter_rounds *rounds, const struct measured_
 	const char *invalid = why_invalid(counter->read.fd);
 	struct event_result *result = &rounds->job->shared->results[info->index];
 	const struct bounded_value scaled = bounded_scale(counter->cost, info->scale);
+	const bool is_read_outside =
+		is_in_ring_0(rounds->context->memory) && counter->method == READ_SYSCALL;
 	struct caveat caveat = info->caveat;
 
+	if (!invalid && is_read_outside && snippet_has_markers(rounds->context->snippet))
+		invalid = "it cannot be read in ring 0, so it cannot be paused; leave out the "
+			  "markers";
 	if (invalid) {
 		note_failure(rounds, position, (struct caveat){ HWT_STATUS_NOT_COUNTED, invalid });
 		return;
@@ -217,6 +222,8 @@ static void record_counter(struct counter_rounds *rounds, const struct measured_
 			 "its PMUs' counts cannot be added up; name one of the PMUs");
 		return;
 	}
+	if (is_read_outside && !caveat.reason)
+		caveat.reason = "it cannot be read in ring 0, so it was read around each whole run";
 	if (counter->called_kernel && counter->page && !caveat.reason &&
 	    rounds->context->snippet->numbers[HWT_BENCH_NO_MEM])
 		caveat.reason = "it was read by read(), which touches memory in spite of no_mem";

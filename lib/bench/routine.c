@@ -11,115 +11,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "frame/reading.h"
 #include "kernel/affinity.h"
+#include "kernel/perf.h"
 
-#define HUGE_PAGE ((size_t)2 << 20)
 #define PRIVATE (MAP_PRIVATE | MAP_ANONYMOUS)
-
-static size_t round_up(size_t size, size_t unit)
-{
-	return (size + unit - 1) / unit * unit;
-}
-
-static bool map_at(uint8_t *start, size_t size, int flags)
-{
-	return mmap(start, size, PROT_READ | PROT_WRITE, PRIVATE | MAP_FIXED | flags, -1, 0) !=
-	       MAP_FAILED;
-}
-
-/* Every page is there before the first run, so that none faults or is the shared zero page. */
-static bool fill(struct snippet_memory *memory, uint8_t *start, size_t size)
-{
-	if (size == AREA_SIZE)
-		return map_at(start, size, MAP_POPULATE);
-	if (map_at(start, size, MAP_POPULATE | MAP_HUGETLB)) {
-		memory->pages = "huge pages";
-		return true;
-	}
-	if (!map_at(start, size, 0))
-		return false;
-	if (!madvise(start, size, MADV_HUGEPAGE))
-		memory->pages = "transparent huge pages, as far as the kernel gives them";
-	for (size_t at = 0; at < size; at += 4096)
-		((volatile uint8_t *)start)[at] = 0;
-	return true;
-}
-
-/* An area, around the address in its register. */
-struct area_extent {
-	size_t below;
-	size_t size;
-};
-
-static struct area_extent extent_of(const int64_t *numbers, size_t which)
-{
-	const size_t wanted = which ? AREA_SIZE : (size_t)numbers[HWT_BENCH_MEMORY_SIZE];
-	const size_t unit = wanted == AREA_SIZE ? AREA_SIZE / 2 : HUGE_PAGE;
-	const size_t half = round_up((wanted + 1) / 2, unit);
-
-	if (!which && numbers[HWT_BENCH_MEMORY_FROM_START])
-		return (struct area_extent){ 0, round_up(wanted, unit) };
-	return (struct area_extent){ half, 2 * half };
-}
-
-static uint8_t *start_of(uint64_t address, size_t below)
-{
-	return (uint8_t *)(address - below); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-/* Nothing may be mapped next to an area either, so that a snippet that runs off it is caught. */
-static bool is_free(uint64_t address, struct area_extent extent)
-{
-	const size_t size = extent.size + 2 * HUGE_PAGE;
-	void *wanted = start_of(address, extent.below + HUGE_PAGE);
-	void *got = mmap(wanted, size, PROT_NONE, PRIVATE | MAP_NORESERVE, -1, 0);
-
-	if (got != MAP_FAILED)
-		munmap(got, size);
-	return got == wanted;
-}
-
-/*
- * The addresses are fixed, since breakpoints and generated snippets need them beforehand. The
- * first base is within the 39 bits of the smallest address space of arm64. The second is for an
- * area that does not fit there, and for a caller that has the first, as AddressSanitizer does.
- */
-int snippet_memory_plan(const int64_t *numbers, uint64_t areas[AREA_COUNT])
-{
-	static const uint64_t bases[] = { UINT64_C(0x2000000000), UINT64_C(0x400000000000) };
-
-	for (size_t i = 0; i < ARRAY_SIZE(bases); i++) {
-		bool fits = extent_of(numbers, 0).below <= bases[i] / 4;
-
-		/* The small areas differ in bits 21 to 27, which AMD's way predictor hashes. */
-		for (size_t area = 0; fits && area < AREA_COUNT; area++) {
-			areas[area] = area ? bases[i] / 2 + 2 * area * HUGE_PAGE : bases[i];
-			fits = is_free(areas[area], extent_of(numbers, area));
-		}
-		if (fits)
-			return 0;
-	}
-	return error_set(ENOMEM,
-			 "cannot get %" PRId64 " MiB of addresses for the snippet's memory; lower "
-			 "--memory, or raise ulimit -v",
-			 numbers[HWT_BENCH_MEMORY_SIZE] >> 20);
-}
-
-int snippet_memory_open(struct snippet_memory *memory, const int64_t *numbers)
-{
-	int err;
-
-	*memory = (struct snippet_memory){ .pid = getpid(), .pages = "ordinary pages" };
-	err = snippet_memory_plan(numbers, memory->areas);
-	for (size_t i = 0; !err && i < AREA_COUNT; i++) {
-		const struct area_extent extent = extent_of(numbers, i);
-
-		if (!fill(memory, start_of(memory->areas[i], extent.below), extent.size))
-			err = error_from_errno("cannot get %zu MiB of memory for the snippet",
-					       extent.size >> 20);
-	}
-	return err;
-}
 
 enum {
 	/* A signal's frame holds all the vector and matrix registers. */
@@ -226,8 +122,9 @@ static int explain_access(const struct crash *crash)
 	const char *name = crash->signal == SIGBUS ? "SIGBUS" : "SIGSEGV";
 
 	if (crash->code == SI_KERNEL && is_privileged(crash->instruction))
-		return error_set(EFAULT, "the snippet ran a privileged instruction (SIGSEGV); "
-					 "it runs in user mode, so leave that out");
+		return error_set(EFAULT,
+				 "the snippet ran a privileged instruction (SIGSEGV); "
+				 "it runs in user mode, so leave that out, or give --kernel");
 	if (crash->code == SI_KERNEL || (crash->signal == SIGBUS && crash->code == BUS_ADRALN))
 		return error_set(EFAULT,
 				 "the snippet used a bad address (%s): one that is misaligned for "
@@ -267,6 +164,8 @@ static int explain_signal(const struct crash *crash)
 
 int crash_explain(const struct crash *crash, int status)
 {
+	if (crash->is_in_ring_0)
+		return ring0_explain(&crash->outcome);
 	if (crash->signal)
 		return explain_signal(crash);
 	if (status == -1)
@@ -281,13 +180,20 @@ static int install(struct routine *routine, const struct text *code)
 {
 	uint8_t *data =
 		mmap(NULL, DATA_DISTANCE + code->length, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
+	const int device = routine->memory->device;
 	char *text;
 
-	if (data == MAP_FAILED)
+	if (data != MAP_FAILED) {
+		routine->text = data + DATA_DISTANCE;
+		routine->size = code->length;
+	}
+	if (!routine->text ||
+	    (device >= 0 && !(ring0_map(device, data, DATA_DISTANCE, HWTALLY_BENCH_DATA) &&
+			      ring0_map(device, routine->text, routine->size, HWTALLY_BENCH_CODE))))
 		return error_from_errno("cannot get memory for the snippet's code");
-	routine->text = data + DATA_DISTANCE;
-	routine->size = code->length;
 	text = memcpy(routine->text, code->bytes, code->length);
+	if (device >= 0)
+		return 0;
 	__builtin___clear_cache(text, text + code->length);
 	/* Otherwise 1000 copies of a fork would make 2^1000 processes. */
 	madvise(text, code->length, MADV_DONTFORK);
@@ -301,12 +207,15 @@ int routine_build(struct routine *routine, struct snippet_memory *memory,
 {
 	static const struct counter_reads ticks = { .items = { { .kind = READ_TICKS } },
 						    .count = 1 };
+	struct routine_shape placed = *shape;
 	struct text code;
 	int err;
 
-	*routine = (struct routine){ .memory = memory, .loops = shape->loops };
-	err = generate(ISA_NATIVE, shape, reads ? reads : &ticks, memory->areas, &code,
-		       &routine->map);
+	*routine = (struct routine){ .memory = memory,
+				     .loops = shape->loops,
+				     .reads = reads ? *reads : ticks };
+	placed.is_in_ring_0 = is_in_ring_0(memory);
+	err = generate(ISA_NATIVE, &placed, &routine->reads, memory->areas, &code, &routine->map);
 	if (!err)
 		err = install(routine, &code);
 	if (err)
@@ -315,11 +224,52 @@ int routine_build(struct routine *routine, struct snippet_memory *memory,
 	return err;
 }
 
+/* Ring 0 makes no system call, so such reads are made around its whole run. */
+static void read_by_syscall(const struct counter_reads *reads, bool starts, uint64_t *sums)
+{
+	for (size_t i = 0; i < reads->count; i++) {
+		struct count count;
+
+		if (reads->items[i].kind == READ_SYSCALL &&
+		    perf_read(reads->items[i].fd, &count, sizeof(count)) == sizeof(count))
+			sums[i] += starts ? -count.raw : count.raw;
+	}
+}
+
+static const uint64_t *run_in_ring_0(const struct routine *routine, struct routine_data *data)
+{
+	const struct snippet_memory *memory = routine->memory;
+	/* Reads around the run would count the discarded one too. */
+	const bool warms = memory->warms_each_run && !reads_call_kernel(&routine->reads);
+	uint64_t outer_sums[MOST_READS] = { 0 };
+	struct ring0_outcome outcome;
+
+	data->loops = routine->loops;
+	read_by_syscall(&routine->reads, true, outer_sums);
+	outcome = ring0_run(memory->device, routine->text, warms ? 2 : 1, memory->timeout_ms);
+	read_by_syscall(&routine->reads, false, outer_sums);
+	if (!ring0_has_returned(&outcome)) {
+		const size_t at = outcome.run.instruction_address - (uintptr_t)routine->text;
+
+		*crash_record = (struct crash){
+			.location = routine_map_find(&routine->map, at - ring0_is_trap(&outcome)),
+			.is_in_ring_0 = true,
+			.outcome = outcome,
+		};
+		_exit(1);
+	}
+	for (size_t i = 0; i < routine->reads.count; i++)
+		data->sums[i] += outer_sums[i];
+	return data->sums;
+}
+
 const uint64_t *routine_run(const struct routine *routine)
 {
 	struct routine_data *data = (void *)(routine->text - DATA_DISTANCE);
 	void (*run)(void);
 
+	if (is_in_ring_0(routine->memory))
+		return run_in_ring_0(routine, data);
 	memcpy(&run, &routine->text, sizeof(run));
 	memset(data->sums, 0, sizeof(data->sums));
 	data->loops_left = routine->loops;
@@ -330,6 +280,22 @@ const uint64_t *routine_run(const struct routine *routine)
 		crash_if_forked();
 	data->has_run = true;
 	return data->sums;
+}
+
+int routine_probe_msr(struct snippet_memory *memory, uint32_t address, bool *is_readable)
+{
+	const struct counter_reads reads = { { { READ_RDMSR, -1, address } }, 1 };
+	struct routine routine;
+	const int err = routine_build(&routine, memory, &(struct routine_shape){ 0 }, &reads);
+
+	if (!err) {
+		const struct ring0_outcome outcome = ring0_run(memory->device, routine.text, 1, 0);
+
+		/* A refusal is left for the next run to report. */
+		*is_readable = outcome.err || ring0_has_returned(&outcome);
+	}
+	routine_free(&routine);
+	return err;
 }
 
 void routine_free(struct routine *routine)

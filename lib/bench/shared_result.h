@@ -35,6 +35,7 @@ struct event_result {
 struct shared_result {
 	size_t result_count;
 	struct crash crash;
+	bool is_scattered; /* as in struct snippet_memory */
 	bool is_done;
 	int err;
 	char message[SHARED_TEXT_SIZE];

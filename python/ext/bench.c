@@ -74,6 +74,7 @@ static const struct setting {
 	{ "code_offset", set_number, HWT_BENCH_CODE_OFFSET },
 	{ "memory_from_start", set_number, HWT_BENCH_MEMORY_FROM_START },
 	{ "keep_registers", set_number, HWT_BENCH_KEEP_REGISTERS },
+	{ "ring_0", set_number, HWT_BENCH_RING_0 },
 };
 
 /* It takes each setting that it knows out of the dict @given. */

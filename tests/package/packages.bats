@@ -59,6 +59,14 @@ assert_counts() {
 	jq -es 'any(.region == "sum" and .name == "calls" and .tid and .value == 10)' out
 }
 
+@test "the DKMS package's sources build the module by themselves" {
+	[ "$(field hwtally-dkms Depends)" = dkms ]
+	cp -r "$ROOT/usr/src/hwtally-$(field hwtally-dkms Version)"/* .
+	headers=$("$BATS_TEST_DIRNAME/../../scripts/fetch-debian" amd64 headers linux-headers-amd64)
+	make -C "$headers/build" M="$PWD" modules
+	ls "$(sed -n 's/^BUILT_MODULE_NAME.*=//p' dkms.conf).ko"
+}
+
 @test "the tarball's command needs no library, and comes with the licences of all that it holds" {
 	tar --extract --strip-components=1 --file "$DIST"/*.tar.gz
 	[[ $(objdump -p bin/hwtally) != *@(NEEDED|INTERP)* ]]

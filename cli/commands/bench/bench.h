@@ -10,7 +10,7 @@
 
 enum {
 	BENCH_PIECES = HWT_BENCH_ONE_TIME_INIT + 1,
-	BENCH_NUMBERS = HWT_BENCH_KEEP_REGISTERS + 1,
+	BENCH_NUMBERS = HWT_BENCH_RING_0 + 1,
 	BENCH_NOT_GIVEN = -1, /* of the unroll count */
 	/* The first of bench_option_groups are nanoBench's. */
 	BENCH_ONE_DASH_GROUPS = 4,

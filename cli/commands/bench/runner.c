@@ -203,6 +203,7 @@ int runner_write(struct bench_runner *runner, const struct bench_request *reques
 {
 	const bool is_nanobench = output_is_format(&runner->settings->output, "nanobench");
 	const struct hwt_reading *reading;
+	const char *remark;
 	bool has_any_value = false;
 
 	for (size_t i = 0; (reading = hwt_frame_reading(frame, i)); i++) {
@@ -214,6 +215,8 @@ int runner_write(struct bench_runner *runner, const struct bench_request *reques
 		if (is_nanobench && hwt_reading_status(reading) != HWT_STATUS_OK)
 			warn(runner, request, frame, i);
 	}
+	for (size_t i = 0; is_nanobench && (remark = hwt_frame_remark(frame, i, NULL)); i++)
+		command_say("%s%s%s", request->name ?: "", request->name ? ": " : "", remark);
 	if (is_nanobench && hwt_frame_size(frame) && !has_any_value && !runner->settings->batch &&
 	    !request->parameter && !request->numbers[HWT_BENCH_FIXED_COUNTERS].value)
 		command_say("nothing was counted; -fixed_counters gives cycles without a PMU too");

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT */
+#include "bench/snippet_memory.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "bench/ring0.h"
+
+#define HUGE_PAGE ((size_t)2 << 20)
+#define PRIVATE (MAP_PRIVATE | MAP_ANONYMOUS)
+
+static size_t round_up(size_t size, size_t unit)
+{
+	return (size + unit - 1) / unit * unit;
+}
+
+static bool map_at(uint8_t *start, size_t size, int flags)
+{
+	return mmap(start, size, PROT_READ | PROT_WRITE, PRIVATE | MAP_FIXED | flags, -1, 0) !=
+	       MAP_FAILED;
+}
+
+/* Every page is there before the first run, so that none faults or is the shared zero page. */
+static bool fill(struct snippet_memory *memory, uint8_t *start, size_t size)
+{
+	if (size == AREA_SIZE)
+		return map_at(start, size, MAP_POPULATE);
+	if (map_at(start, size, MAP_POPULATE | MAP_HUGETLB)) {
+		memory->pages = "huge pages";
+		return true;
+	}
+	if (!map_at(start, size, 0))
+		return false;
+	if (!madvise(start, size, MADV_HUGEPAGE))
+		memory->pages = "transparent huge pages, as far as the kernel gives them";
+	for (size_t at = 0; at < size; at += 4096)
+		((volatile uint8_t *)start)[at] = 0;
+	return true;
+}
+
+static bool fill_for_ring_0(struct snippet_memory *memory, size_t which, uint8_t *start,
+			    size_t size)
+{
+	if (!which) {
+		memory->is_scattered =
+			!ring0_map(memory->device, start, size, HWTALLY_BENCH_CONTIGUOUS_DATA);
+		if (!memory->is_scattered) {
+			memory->pages = "physically contiguous pages";
+			return true;
+		}
+	}
+	return ring0_map(memory->device, start, size, HWTALLY_BENCH_DATA);
+}
+
+/* An area, around the address in its register. */
+struct area_extent {
+	size_t below;
+	size_t size;
+};
+
+static struct area_extent extent_of(const int64_t *numbers, size_t which)
+{
+	const size_t wanted = which ? AREA_SIZE : (size_t)numbers[HWT_BENCH_MEMORY_SIZE];
+	const size_t unit = wanted == AREA_SIZE ? AREA_SIZE / 2 : HUGE_PAGE;
+	const size_t half = round_up((wanted + 1) / 2, unit);
+
+	if (!which && numbers[HWT_BENCH_MEMORY_FROM_START])
+		return (struct area_extent){ 0, round_up(wanted, unit) };
+	return (struct area_extent){ half, 2 * half };
+}
+
+static uint8_t *start_of(uint64_t address, size_t below)
+{
+	return (uint8_t *)(address - below); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Nothing may be mapped next to an area either, so that a snippet that runs off it is caught. */
+static bool is_free(uint64_t address, struct area_extent extent)
+{
+	const size_t size = extent.size + 2 * HUGE_PAGE;
+	void *wanted = start_of(address, extent.below + HUGE_PAGE);
+	void *got = mmap(wanted, size, PROT_NONE, PRIVATE | MAP_NORESERVE, -1, 0);
+
+	if (got != MAP_FAILED)
+		munmap(got, size);
+	return got == wanted;
+}
+
+/*
+ * The addresses are fixed, since breakpoints and generated snippets need them beforehand. The
+ * first base is within the 39 bits of the smallest address space of arm64. The second is for an
+ * area that does not fit there, and for a caller that has the first, as AddressSanitizer does.
+ */
+int snippet_memory_plan(const int64_t *numbers, uint64_t areas[AREA_COUNT])
+{
+	static const uint64_t bases[] = { UINT64_C(0x2000000000), UINT64_C(0x400000000000) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bases); i++) {
+		bool fits = extent_of(numbers, 0).below <= bases[i] / 4;
+
+		/* The small areas differ in bits 21 to 27, which AMD's way predictor hashes. */
+		for (size_t area = 0; fits && area < AREA_COUNT; area++) {
+			areas[area] = area ? bases[i] / 2 + 2 * area * HUGE_PAGE : bases[i];
+			fits = is_free(areas[area], extent_of(numbers, area));
+		}
+		if (fits)
+			return 0;
+	}
+	return error_set(ENOMEM,
+			 "cannot get %" PRId64 " MiB of addresses for the snippet's memory; lower "
+			 "--memory, or raise ulimit -v",
+			 numbers[HWT_BENCH_MEMORY_SIZE] >> 20);
+}
+
+int snippet_memory_open(struct snippet_memory *memory, const int64_t *numbers)
+{
+	int err;
+
+	*memory = (struct snippet_memory){
+		.pid = getpid(),
+		.pages = "ordinary pages",
+		.device = -1,
+		.timeout_ms = (uint32_t)numbers[HWT_BENCH_TIMEOUT_MS],
+	};
+	if (numbers[HWT_BENCH_RING_0]) {
+		memory->device = ring0_open();
+		if (memory->device < 0)
+			return memory->device;
+	}
+	err = snippet_memory_plan(numbers, memory->areas);
+	for (size_t i = 0; !err && i < AREA_COUNT; i++) {
+		const struct area_extent extent = extent_of(numbers, i);
+		uint8_t *start = start_of(memory->areas[i], extent.below);
+
+		if (is_in_ring_0(memory) ? !fill_for_ring_0(memory, i, start, extent.size)
+					 : !fill(memory, start, extent.size))
+			err = error_from_errno("cannot get %zu MiB of memory for the snippet",
+					       extent.size >> 20);
+	}
+	return err;
+}

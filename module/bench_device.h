@@ -1,0 +1,1 @@
+../lib/kernel/bench_device.h
