@@ -69,6 +69,14 @@ __all__ = [
     "trace_value",
 ]
 
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext hwtally` calls this, which adds %hwtally and %%hwtally."""
+    from ._ipython import register
+
+    register(shell)
+
+
 # Tracebacks and pickles then name the classes as users import them.
 for _name in __all__:
     if isinstance(globals()[_name], type):

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+"""The fixture hwtally_benchmark, in sessions of pytest."""
+
+import pytest
+
+pytest_plugins = ["pytester"]
+
+TESTS = """
+import mmap, os, pytest
+
+def touch(pages):
+    with mmap.mmap(-1, pages * mmap.PAGESIZE) as memory:
+        memory.madvise(mmap.MADV_NOHUGEPAGE)
+        for page in range(pages):
+            memory[page * mmap.PAGESIZE] = 1
+    return pages
+
+pytestmark = pytest.mark.hwtally(runs=12, loops=1)
+PAGES = int(os.environ["PAGES"])
+
+@pytest.mark.parametrize("name", ["a/b", "a b", "x" * 300])
+def test_touch(hwtally_benchmark, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert hwtally_benchmark(touch, pages=PAGES) == PAGES
+
+@pytest.mark.hwtally(fail_above=0.5)
+def test_twice(hwtally_benchmark):
+    hwtally_benchmark(touch, 10)
+    hwtally_benchmark(touch, PAGES)
+"""
+
+
+@pytest.fixture
+def run(pytester, monkeypatch):
+    def run(pages, *arguments):
+        monkeypatch.setenv("PAGES", str(pages))
+        return pytester.runpytest("--hwtally-events=page-faults", *arguments)
+
+    pytester.makepyfile(test_pages=TESTS)
+    return run
+
+
+def stored(pytester):
+    return {file.name: file.read_text() for file in (pytester.path / "base").iterdir()}
+
+
+def test_the_summary_has_each_test_s_counts(run):
+    result = run(100)
+    result.assert_outcomes(passed=4)
+    result.stdout.re_match_lines(["=+ hwtally =+", r".*test_touch\[a/b\]", r"page-faults +100\b"])
+
+
+def test_only_a_rise_over_the_limit_fails(run, pytester):
+    run(100, "--hwtally-save=base").assert_outcomes(passed=4)
+    assert len(stored(pytester)) == 5
+    for pages in 50, 100, 104:
+        run(pages, "--hwtally-baseline=base").assert_outcomes(passed=4, warnings=0)
+    run(110, "--hwtally-baseline=base", "--hwtally-fail-above=20").assert_outcomes(passed=4)
+    result = run(110, "--hwtally-baseline=base")
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.re_match_lines(["a sure regression: page-faults", r"page-faults.*\+10\.0%"])
+
+
+def test_a_regression_does_not_replace_its_baseline(run, pytester):
+    run(100, "--hwtally-save=base", "-k", "test_touch")
+    before = stored(pytester)
+    result = run(200, "--hwtally-save=base", "--hwtally-baseline=base", "-k", "test_touch")
+    result.assert_outcomes(failed=3)
+    assert stored(pytester) == before
+
+
+def test_a_gate_never_passes_in_silence_for_want_of_a_baseline(run, pytester):
+    run(100, "--hwtally-baseline=base").stderr.fnmatch_lines(["*no baselines in */base: make*"])
+    run(100, "--hwtally-save=base", "-k", "test_touch")
+    result = run(100, "--hwtally-baseline=base")
+    result.assert_outcomes(passed=4, warnings=2)
+    result.stdout.fnmatch_lines(["*test_twice has no baseline*"])
+    result = run(100, "--hwtally-baseline=base", "--hwtally-events=minor-faults")
+    result.assert_outcomes(passed=1, failed=3)
+
+
+def test_a_run_without_the_fixture_neither_imports_nor_mentions_hwtally(pytester):
+    pytester.makepyfile("import sys\ndef test(): assert 'hwtally' not in sys.modules")
+    result = pytester.runpytest_subprocess("-q")
+    result.assert_outcomes(passed=1)
+    result.stdout.no_fnmatch_line("*hwtally*")
