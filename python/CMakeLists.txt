@@ -23,6 +23,10 @@ add_library(hwtally-extension MODULE ${sources})
 set_target_properties(hwtally-extension PROPERTIES
   PREFIX "" OUTPUT_NAME _hwtally SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY "${package}")
 target_include_directories(hwtally-extension SYSTEM PRIVATE "${Python3_INCLUDE_DIR}")
+# Debian's pyconfig.h includes the architecture's own, from the folder above.
+if(CMAKE_CROSSCOMPILING)
+  target_include_directories(hwtally-extension SYSTEM PRIVATE "${Python3_INCLUDE_DIR}/..")
+endif()
 # Python ends a daemon thread with pthread_exit(), which must run no cleanup without the GIL.
 target_compile_options(hwtally-extension PRIVATE -fno-exceptions)
 target_link_libraries(hwtally-extension PRIVATE hwtally::static)

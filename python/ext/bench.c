@@ -138,9 +138,30 @@ static PyObject *bench_function(PyObject *module UNUSED, PyObject *args)
 	return frame;
 }
 
+static PyObject *bench_address(PyObject *module UNUSED, PyObject *args)
+{
+	struct hwt_bench *bench = NULL;
+	uint64_t address = 0;
+	const char *name;
+	PyObject *given;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "O!s", &PyDict_Type, &given, &name))
+		return NULL;
+	err = hwt_bench_new(&bench) ?: configure(bench, given);
+	if (!err)
+		err = hwt_bench_get_address(bench, name, &address);
+	hwt_bench_free(bench);
+	return err ? raise_error(err) : PyLong_FromUnsignedLongLong(address);
+}
+
 int bench_add(PyObject *module)
 {
-	static PyMethodDef functions[] = { { "bench", bench_function, METH_VARARGS, NULL }, { 0 } };
+	static PyMethodDef functions[] = {
+		{ "bench", bench_function, METH_VARARGS, NULL },
+		{ "bench_address", bench_address, METH_VARARGS, NULL },
+		{ 0 },
+	};
 
 	return PyModule_AddFunctions(module, functions);
 }
