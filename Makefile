@@ -10,7 +10,7 @@ werror = $(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
 build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) $(werror)
 
 .PHONY: all demo arm64 test test-faults test-guest test-package fuzz lint format benchmark package
-.PHONY: module install clean help
+.PHONY: module wheel install clean help
 # The jobs share one build folder, and each uses every core by itself.
 .NOTPARALLEL:
 
@@ -42,7 +42,7 @@ test-faults: ## Fail each allocation and system call in turn. ONLY=regex picks s
 test-guest: ## Test on Linux's x86 and arm64 drivers, in QEMU. ONLY=regex picks SCENARIO/FILE
 	@CMAKE_OPTIONS=$(werror) scripts/test-guest '$(ONLY)'
 
-test-package: package ## Check the packages, FetchContent and a build with clang
+test-package: package wheel ## Check the packages, pip, FetchContent and a build with clang
 	@scripts/install-packages test test-package
 	bats --print-output-on-failure tests/package
 
@@ -64,8 +64,12 @@ benchmark: ## Measure speed beside floors and peers. ONLY=name picks benchmarks/
 	@TARGETS="hwtally-cli benchmarks" $(build) -DBUILD_TESTING=ON
 	@scripts/benchmark "$(BUILD)" $(ONLY)
 
+wheel: ## Build the Python package's sdist and wheel in build-package/dist
+	@scripts/install-packages build wheel
+	@scripts/wheel build-package/dist
+
 package: ## Build Debian packages and a static tarball in build-package/dist
-	@scripts/install-packages build simulator package
+	@scripts/install-packages build simulator wheel package
 	@scripts/package $(werror)
 
 install: ## Install under PREFIX, by default /usr/local. DESTDIR is honoured

@@ -1,5 +1,5 @@
 # What CPack makes: Debian packages, or if the build is fully static a tarball of the command.
-# scripts/package sets the options, and writes the notices in the build folder.
+# scripts/package sets the options, and leaves the notices and the unpacked wheel in the build folder.
 
 set(HWTALLY_MAINTAINER "" CACHE STRING "The packages' maintainer, as in: Name <address>")
 if(NOT HWTALLY_MAINTAINER)
@@ -63,9 +63,20 @@ set(CPACK_DEBIAN_MODULE_PACKAGE_DEPENDS dkms)
 set(CPACK_DEBIAN_MODULE_PACKAGE_CONTROL_EXTRA
   "${PROJECT_BINARY_DIR}/dkms/postinst" "${PROJECT_BINARY_DIR}/dkms/prerm")
 
+debian_package(python python3-hwtally python "This package has the module for Python 3.")
+
+install(DIRECTORY "${PROJECT_BINARY_DIR}/wheel/" DESTINATION lib/python3/dist-packages
+  COMPONENT python)
+set(CPACK_DEBIAN_PYTHON_PACKAGE_DEPENDS "python3 (>= 3.11)")
+set(CPACK_DEBIAN_PYTHON_PACKAGE_SUGGESTS "python3-pandas")
+# An ordinary user cannot write the bytecode, and would compile the module at each import.
+set(CPACK_DEBIAN_PYTHON_PACKAGE_CONTROL_EXTRA
+  "${PROJECT_SOURCE_DIR}/packaging/python/postinst" "${PROJECT_SOURCE_DIR}/packaging/python/prerm")
+
 # libpfm4 is loaded for vendors' event names, and `bench` runs GNU as.
 set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS "libpfm4, binutils")
+set(CPACK_DEBIAN_PYTHON_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${library} (= ${PROJECT_VERSION}), libc6-dev")
 
 # Debian requires this trigger, although CPack adds maintainer scripts that run ldconfig too.

@@ -46,6 +46,18 @@ assert_counts() {
 	ls "$ROOT"/usr/share/zsh/vendor-completions/_hwtally
 }
 
+@test "python3-hwtally needs only Python and libc, counts, and brings its plugin for pytest" {
+	[[ $(field python3-hwtally Depends) =~ ^python3\ [^,]*,\ libc6\ [^,]*$ ]]
+	cat >test_it.py <<-END
+		import pytest
+
+		@pytest.mark.hwtally(events="duration_time", runs=3)
+		def test(hwtally_benchmark):
+		    assert hwtally_benchmark(sum, [1, 2]) == 3
+	END
+	PYTHONPATH=$ROOT/usr/lib/python3/dist-packages /usr/bin/python3 -B -m pytest test_it.py
+}
+
 @test "no file names the checkout" {
 	run grep -rlF "$(realpath "$BATS_TEST_DIRNAME/../..")/" "$ROOT"
 	[ "$status" -eq 1 ]
@@ -68,7 +80,7 @@ assert_counts() {
 }
 
 @test "the tarball's command needs no library, and comes with the licences of all that it holds" {
-	tar --extract --strip-components=1 --file "$DIST"/*.tar.gz
+	tar --extract --strip-components=1 --file "$DIST"/*-linux-*.tar.gz
 	[[ $(objdump -p bin/hwtally) != *@(NEEDED|INTERP)* ]]
 	assert_counts bin/hwtally
 	ls share/man/man1/hwtally-stat.1

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: MIT
+"""Has CMake build the extension, so that its sources and flags are listed only there."""
+
+import os
+import re
+import shutil
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+
+class BuildWithCMake(build_ext):
+    def build_extension(self, extension: Extension) -> None:
+        if not shutil.which("cmake"):
+            raise SystemExit("cmake is missing: install it and a C compiler, or use a wheel")
+        target = Path(self.get_ext_fullpath(extension.name))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory() as folder:
+            self.spawn(["cmake", "-S", ".", "-B", folder, "-DHWTALLY_PYTHON=ON",
+                        "-DHWTALLY_COMMAND=OFF", "-DHWTALLY_INSTALL=OFF",
+                        "-DPython3_INCLUDE_DIR=" + sysconfig.get_path("include")])
+            self.spawn(["cmake", "--build", folder, "--target", "hwtally-python",
+                        "--parallel", str(len(os.sched_getaffinity(0)))])
+            self.spawn(["strip", "--remove-section=.comment", "-o", str(target),
+                        f"{folder}/python/hwtally/{target.name}"])
+
+
+setup(
+    version=re.findall(r"project\(hwtally VERSION (\S+)", Path("CMakeLists.txt").read_text())[0],
+    ext_modules=[Extension("hwtally._hwtally", sources=[], py_limited_api=True)],
+    cmdclass={"build_ext": BuildWithCMake},
+    # The default, build/, is CMake's.
+    options={"build": {"build_base": "build-pip"}, "bdist_wheel": {"py_limited_api": "cp311"}},
+)
