@@ -2,56 +2,79 @@
 #include "draw/comparison.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "draw/page.h"
+#include "draw/sweep_charts.h"
 #include "format/cell.h"
 #include "format/writer.h"
 
 static int add_table(struct chart_page *page, const struct hwt_comparison_result *result)
 {
+	const size_t count = result->row_count * result->column_count;
+	const char **cells = page_array(page, count, sizeof(*cells));
 	struct chart_column *columns = page_array(page, result->column_count, sizeof(*columns));
 	const struct chart chart = {
 		.kind = CHART_TABLE,
 		.title = result->contender_count > 1 ? "Verdicts" : "Readings",
 		.table = { .columns = columns,
 			   .column_count = result->column_count,
-			   .cells = result->cells + result->column_count,
+			   .cells = cells + result->column_count,
 			   .row_count = result->row_count - 1 },
 	};
 
+	for (size_t i = 0; cells && i < count; i++)
+		cells[i] = result->cells[i] ?: "";
 	for (size_t i = 0; columns && i < result->column_count; i++)
 		columns[i].name = result->cells[i];
 	return page_add_chart(page, &chart);
 }
 
-static int add_intervals(struct chart_page *page, const struct hwt_comparison *comparison,
+static const char *name_of(struct chart_page *page, struct hwt_comparison *comparison,
+			   const struct hwt_comparison_result *result, size_t contender)
+{
+	const struct hwt_frame *medians;
+	const char *parameter = NULL;
+
+	if (hwt_comparison_frame(comparison, contender, 0, &medians) == 1 &&
+	    hwt_frame_size(medians))
+		parameter =
+			hwt_reading_label_text(hwt_frame_reading(medians, 0), HWT_LABEL_PARAMETER);
+	return parameter ? page_printf(page, "%s (%s)", result->tags[contender], parameter)
+			 : result->tags[contender];
+}
+
+static double percent_of(double ratio)
+{
+	return isfinite(ratio) ? 100 * (ratio - 1) : NAN;
+}
+
+static int add_intervals(struct chart_page *page, struct hwt_comparison *comparison,
 			 const struct hwt_comparison_result *result)
 {
 	struct distribution *rows = page_array(page, result->row_count, sizeof(*rows));
 	struct hwt_verdict verdict = { .size = sizeof(verdict) };
 	struct chart chart = {
 		.kind = CHART_DISTRIBUTIONS,
-		.title = "Ratios",
+		.title = "Changes",
 		.caption = "An interval that lies outside the band is a difference.",
-		.distributions = { .value.label = "ratio",
+		.distributions = { .value = { "change", "%" },
 				   .rows = rows,
-				   .has_reference = true,
-				   .reference = 1 },
+				   .has_reference = true },
 	};
 	size_t count = 0;
 
 	while (rows && hwt_comparison_verdict(comparison, count, &verdict) == 1) {
 		rows[count++] = (struct distribution){
-			.name = page_printf(page, "%s, %s / %s", verdict.name,
-					    result->tags[verdict.b], result->tags[verdict.a]),
-			.estimate = isfinite(verdict.ratio) ? verdict.ratio : NAN,
-			.low = isfinite(verdict.high) ? verdict.low : NAN,
-			.high = isfinite(verdict.high) ? verdict.high : NAN,
+			.name = page_printf(page, "%s of %s", verdict.name,
+					    name_of(page, comparison, result, verdict.b)),
+			.estimate = percent_of(verdict.ratio),
+			.low = isfinite(verdict.high) ? percent_of(verdict.low) : NAN,
+			.high = percent_of(verdict.high),
 			.annotation = verdict.change_name,
 		};
 	}
 	chart.distributions.row_count = count;
-	chart.distributions.tolerance = verdict.tolerance;
+	chart.distributions.tolerance = 100 * verdict.tolerance;
 	return count ? page_add_chart(page, &chart) : page->err;
 }
 
@@ -81,7 +104,7 @@ static int add_runs(struct chart_page *page, struct hwt_comparison *comparison,
 				values[count++] /= divisor;
 		}
 		rows[chart.distributions.row_count++] = (struct distribution){
-			.name = result->tags[i],
+			.name = name_of(page, comparison, result, i),
 			.samples = values,
 			.sample_count = count,
 			.estimate = NAN,
@@ -96,18 +119,26 @@ static int add_runs(struct chart_page *page, struct hwt_comparison *comparison,
 int draw_comparison(struct hwt_comparison *comparison, const struct hwt_comparison_result *result,
 		    struct hwt_writer *writer)
 {
-	struct chart_page page = { .title = result->gate_text ? result->gate_text : "Comparison",
-				   .subtitle = result->method_text };
+	struct chart_page page = { .title = "hwtally compare", .subtitle = result->method_text };
 	const struct hwt_frame *medians = NULL;
+	struct sweep_charts sweep = { 0 };
 	struct text html = { 0 };
-	int err = add_table(&page, result) ?: add_intervals(&page, comparison, result);
+	int err = 0;
 
-	for (size_t i = 0; i < result->contender_count; i++)
-		page_add_fact(&page, result->tags[i], result->names[i]);
+	if (result->gate_text)
+		page_add_finding(&page, result->gate_text);
+	page_add_finding(&page, result->finding_text);
+	for (size_t i = 0; !err && hwt_comparison_frame(comparison, i, 0, &medians) == 1; i++) {
+		if (strcmp(result->tags[i], result->names[i]) != 0)
+			page_add_fact(&page, result->tags[i], result->names[i]);
+		err = sweep_charts_add(&sweep, &page, medians);
+	}
+	err = err ?: sweep_charts_draw(&sweep, &page) ?: add_table(&page, result);
+	err = err ?: add_intervals(&page, comparison, result);
+	sweep_charts_free(&sweep);
 	page_add_fact(&page, "host", writer_meta(writer)->host);
 	for (const char *const *warning = result->warnings; *warning; warning++)
 		page_add_warning(&page, *warning);
-	hwt_comparison_frame(comparison, 0, 0, &medians);
 	for (size_t i = 0; !err && medians && i < hwt_frame_size(medians); i++)
 		err = add_runs(&page, comparison, result, i);
 	if (!err)

@@ -66,6 +66,11 @@ void label_add_value(struct text *text, double value, const char *unit)
 	add_number(text, value, LABEL_DIGITS, unit);
 }
 
+void label_add_rounded(struct text *text, double value, const char *unit)
+{
+	add_number(text, value, 4, unit);
+}
+
 void label_add_span(struct text *text, double from, double to, const char *unit)
 {
 	double resolution = (to - from) * 100;

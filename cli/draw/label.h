@@ -25,6 +25,9 @@ size_t label_width(const char *string, size_t most);
 /* "1,204.5 ms", or "missing". @unit may be NULL. */
 void label_add_value(struct text *text, double value, const char *unit);
 
+/* The same, to the four digits that an estimate deserves. */
+void label_add_rounded(struct text *text, double value, const char *unit);
+
 /* "10 to 20 ms", with enough digits for the two to differ. */
 void label_add_span(struct text *text, double from, double to, const char *unit);
 

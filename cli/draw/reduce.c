@@ -214,7 +214,7 @@ static int reduce_distributions(struct reduced_chart *reduced)
 void box_describe(struct text *text, const struct box_plot *box, const char *unit)
 {
 	text_add(text, box->count ? "median " : "");
-	label_add_value(text, box->middle, unit);
+	label_add_rounded(text, box->middle, unit);
 	if (!is_known(box->middle))
 		return;
 	text_add(text, box->count ? " (quartiles " : " (");

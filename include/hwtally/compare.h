@@ -27,6 +27,7 @@ enum hwt_comparison_flag {
 	HWT_COMPARISON_STRICT = 1 << 2, /**< Any missing reading is an `error` of the result. */
 	HWT_COMPARISON_SHELL = 1 << 3, /**< Commands run through /bin/sh. */
 	HWT_COMPARISON_SHOW_OUTPUT = 1 << 4, /**< Their output goes to standard error. */
+	HWT_COMPARISON_IGNORE_FAILURE = 1 << 5, /**< A run that fails counts, with a warning. */
 };
 
 /** The texts, their arrays and `events` must outlive the comparison. Shares are of 1. */
@@ -34,15 +35,30 @@ struct hwt_comparison_options {
 	size_t size;
 	size_t count; /**< Of the contenders. Each is compared with the first, or the baseline. */
 	const char *const *names; /**< One for each. A NULL name is the command, or a letter. */
-	const char *baseline; /**< A file of saved runs: see HWT_COMPARISON_RUNS. */
+	/**
+	 * NULL, or each one's HWT_LABEL_PARAMETER. Where several have the same, each is compared
+	 * with the first of those.
+	 */
+	const char *const *parameters;
+	/** A file of runs: HWT_COMPARISON_RUNS, or any other that hwt_reader_open() takes. */
+	const char *baseline;
+	/**
+	 * Such a file, whose contenders take the place of those that run. `count` is then 0, and
+	 * `value_names`, which may hold wildcards, chooses among the readings.
+	 */
+	const char *saved;
+	/** Compare this region of the commands or files, and not the whole. */
+	const char *region;
 	uint64_t flags; /**< Of enum hwt_comparison_flag. */
 	uint32_t runs; /**< Exactly so many rounds. 0: until the answer is clear. */
+	uint32_t least_runs; /**< Without `runs`: at least so many, unless `max_time_ns` is up. */
+	uint32_t most_runs; /**< Without `runs`: at most so many. 0: no limit. */
 	int32_t warmup; /**< Rounds before those, which do not count. 0: one. Negative: none. */
 	uint64_t max_time_ns; /**< 0: 10 s, or as long as `runs` or a first verdict need. */
 	uint64_t seed;
 	double confidence; /**< That all the intervals hold: 0.5 to 0.99999. 0: 0.95. */
 	double tolerance; /**< A smaller change is HWT_CHANGE_SAME. 0: 0.01. Negative: none. */
-	double fail_above; /**< The rise that the gate allows. */
+	double fail_above; /**< The rise that the gate allows. It also caps `tolerance`. */
 
 	/** For hwt_comparison_add(): the plain numbers of a sample, and their units or NULL. */
 	size_t value_count;
@@ -55,6 +71,16 @@ struct hwt_comparison_options {
 	const char *const *commands;
 	/** NULL, or one for each contender: a script that /bin/sh runs before each of its runs. */
 	const char *const *preparations;
+	/**
+	 * The same, but run once, before the first run and after the last. Neighbours whose scripts
+	 * differ do not share rounds: the runs of one are over before the next is set up.
+	 */
+	const char *const *setups;
+	const char *const *cleanups;
+	/** NULL, or one for each contender: a file that is opened as the input of each run. */
+	const char *const *inputs;
+	const char *shell; /**< Runs the commands and scripts in place of /bin/sh: "bash -e". */
+	const char *cpus; /**< The commands, but not the scripts, are pinned to these: "2,4-7". */
 	/** It may still grow until the first hwt_comparison_next(). NULL: the defaults. */
 	struct hwt_events *events;
 	const struct hwt_events_options *machine; /**< For the defaults and the warnings. */
@@ -131,7 +157,7 @@ struct hwt_comparison_result {
 	size_t size; /**< Set by the caller. */
 	size_t contender_count; /**< Those of the options, and then those of the baseline. */
 	const char *const *names; /**< Made unique. They are the label "benchmark" of readings. */
-	const char *const *tags; /**< What the table calls them: "A", "B", "saved". */
+	const char *const *tags; /**< What the table calls them: a name, "A" or "saved". */
 	size_t damaged_lines; /**< Of the baseline, which were skipped. */
 	enum hwt_gate gate;
 	uint32_t has_answer; /**< A verdict is conclusive, or a lone contender has run. */
@@ -139,6 +165,7 @@ struct hwt_comparison_result {
 	const char *const *warnings; /**< Up to a NULL. Show them with the verdicts. */
 
 	/** The result for people, whose words may change. */
+	const char *finding_text;
 	const char *method_text;
 	const char *gate_text; /**< NULL without a gate. */
 	const char *const *cells; /**< The table, row by row, from its headings. NULL is blank. */
@@ -167,8 +194,15 @@ struct hwt_verdict {
 	enum hwt_change change;
 	enum hwt_gate gate;
 	const char *change_name; /**< As records spell it: "higher". */
-	const char *method; /**< "sequential", "paired" or "unpaired"; NULL with a `reason`. */
+	/** "sequential", "paired", "unpaired" or "means"; NULL with a `reason`. */
+	const char *method;
 	const char *reason; /**< Why no number of runs could compare them, or NULL. */
+	double mean_ratio; /**< B's mean over A's; NaN if it is unknown. */
+	/**
+	 * HIGHER or LOWER if the greatest values moved the mean further than the median, and
+	 * INCONCLUSIVE if they seem to. With HIGHER, the gate does not pass.
+	 */
+	enum hwt_change tail;
 };
 
 /** Returns 1 and the verdict at @position, or 0 past the last. */

@@ -1,96 +1,32 @@
 /* SPDX-License-Identifier: MIT */
-/* Saved runs, as the contenders that the others are compared with. */
+/* Saved runs as contenders: those of the baseline, and those that take the place of commands. */
 #include <malloc.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/match.h"
 #include "compare/comparison.h"
+#include "compare/saved_runs.h"
 #include "format/writer.h"
 
-struct baseline {
-	struct hwt_comparison *c;
-	const char *path;
-	VEC(struct hwt_reading) readings; /* their texts are the reader's */
-	string_vec names; /* of its contenders */
-};
-
-/* NULL for what is no run: a median, a mean, or the row of a CPU or thread. */
-static const char *contender_of(const struct hwt_reading *reading)
+static int read_file(struct hwt_comparison *c, const char *path, struct saved_runs *runs)
 {
-	if (reading->labels.present & ~(BY(BENCHMARK) | BY(LEVEL) | BY(PMU) | BY_ORIGIN))
-		return NULL;
-	return labels_text(&reading->labels, HWT_LABEL_BENCHMARK);
-}
+	const char *region = c->options.region;
+	int err = saved_runs_read(runs, path, region);
 
-static bool contains(const string_vec *names, const char *name)
-{
-	vec_for_each(known, names) {
-		if (!strcmp(*known, name))
-			return true;
-	}
-	return false;
-}
-
-static int take_frame(struct baseline *baseline, const struct hwt_frame *frame)
-{
-	vec_for_each(reading, &frame->readings) {
-		const char *name = contender_of(reading);
-
-		if (vec_push(&baseline->readings, *reading) ||
-		    (name && !contains(&baseline->names, name) && vec_push(&baseline->names, name)))
-			return -ENOMEM;
-		vec_last(&baseline->readings)->elapsed_ns = frame_span_ns(frame, reading);
-	}
-	return 0;
-}
-
-static int read_frames(struct baseline *baseline, struct hwt_reader *reader)
-{
-	struct hwt_comparison *c = baseline->c;
-	size_t *damaged = &c->result.damaged_lines;
-	const struct hwt_frame *frame;
-	int err = 0;
-
-	for (int result; !err && (result = hwt_reader_next(reader, &frame));) {
-		if (result == -EBADMSG)
-			err = (*damaged)++ ? 0 : comparison_warn(c, "skipped %s", error_message());
-		else
-			err = result < 0 ? result : take_frame(baseline, frame);
-	}
-	if (!err && *damaged > 1)
-		err = comparison_warn(c, "skipped %zu damaged lines in all", *damaged);
-	if (!err && !baseline->names.count)
-		return error_set(EINVAL,
-				 "'%s' holds no runs; make it with 'hwtally compare --save'",
-				 baseline->path);
-	return err;
-}
-
-static int warn_if_differs(struct hwt_comparison *c, const char *what, const char *then,
-			   const char *now)
-{
-	if (!strcmp(then ? then : "", now ? now : ""))
-		return 0;
-	return comparison_warn(c,
-			       "the machine differs: the baseline's %s is %s, and this one is %s",
-			       what, then ? then : "unknown", now ? now : "unknown");
-}
-
-static int warn_of_machine(struct hwt_comparison *c, const struct hwt_reader *reader)
-{
-	struct hwt_reader_info then = { .size = sizeof(then) };
-	struct hwt_meta now = { .size = sizeof(now) };
-	const int err =
-		hwt_reader_get_info(reader, &then)
-			?: meta_complete(&now, c->machine.procfs ? c->machine.procfs : "/proc",
-					 &c->arena);
-
-	if (err)
+	c->result.damaged_lines += runs->damaged_lines;
+	if (!err && runs->damaged_lines)
+		err = comparison_warn(c, "skipped %s", runs->first_damage);
+	if (!err && runs->damaged_lines > 1)
+		err = comparison_warn(c, "skipped %zu damaged lines in all", runs->damaged_lines);
+	for (size_t i = 0; !err && i < runs->remarks.count; i++)
+		err = comparison_warn(c, "%s: %s", path, runs->remarks.items[i].text);
+	if (err || runs->benchmarks.count)
 		return err;
-	return warn_if_differs(c, "host", then.meta->host, now.host)
-		?: warn_if_differs(c, "CPU", then.meta->cpu_model, now.cpu_model)
-		?: warn_if_differs(c, "kernel", then.meta->kernel, now.kernel);
+	if (region)
+		return error_set(EINVAL, "'%s' has no region '%s'; see 'hwtally report %s'", path,
+				 region, path);
+	return error_set(EINVAL, "'%s' holds no runs; make it with 'hwtally compare --save'", path);
 }
 
 static int store(struct hwt_comparison *c, struct contender *saved, size_t run, size_t position,
@@ -111,108 +47,236 @@ static int store(struct hwt_comparison *c, struct contender *saved, size_t run, 
 	return 0;
 }
 
-static int load_reading(struct baseline *baseline, struct contender *saved, const char *name,
-			size_t position)
+/* stat -r keeps only the mean of its runs, and a comparison's result the median. */
+static void keep_summary(struct hwt_reading *wanted, const struct hwt_reading *summary)
+{
+	wanted->runs = summary->runs;
+	wanted->stddev = summary->stddev;
+	if (summary->has_bounds)
+		reading_set_bounds(wanted, summary->low, summary->high);
+	labels_set_text(&wanted->labels, HWT_LABEL_STATISTIC,
+			reading_is_median(summary) ? "median" : "mean");
+}
+
+static int load_reading(struct hwt_comparison *c, struct contender *saved,
+			const struct saved_benchmark *benchmark, size_t position, bool is_baseline)
 {
 	struct hwt_reading *wanted = &saved->readings[position];
 	const struct hwt_reading *first = NULL;
-	bool has_name = false;
+	const struct hwt_reading *namesake = NULL;
+	const char *reason = is_baseline ? "the baseline lacks it; save it again with this event"
+					 : "the file lacks it for this benchmark";
 	size_t count = 0;
 
-	vec_for_each(reading, &baseline->readings) {
-		if (!match_equal(contender_of(reading), name))
-			continue;
-		has_name |= match_equal(reading->name, wanted->name);
+	vec_for_each(reading, &benchmark->readings) {
+		namesake = match_equal(reading->name, wanted->name) ? reading : namesake;
 		/* An event that was asked for twice has not run twice as often. */
 		if (!readings_are_comparable(reading, wanted) ||
 		    (first && reading->index != first->index))
 			continue;
 		first = reading;
-		if (store(baseline->c, saved, count++, position, reading))
+		if (store(c, saved, count++, position, reading))
 			return -ENOMEM;
 	}
+	if (count == 1 && first->runs > 1 && reading_has_value(first))
+		keep_summary(wanted, first);
 	if (count)
 		return 0;
-	reading_degrade(wanted, HWT_STATUS_GONE,
-			has_name ? "the baseline has it for other modes, PMUs or units; save it "
-				   "again as this user"
-				 : "the baseline lacks it; save it again with this event");
-	return comparison_warn(baseline->c, "%s has no partner: %s", wanted->name, wanted->reason);
+	if (namesake && reading_is_simulated(namesake) != reading_is_simulated(wanted))
+		reason = "only one of the two counts is simulated; give --simulate to both or "
+			 "neither";
+	else if (namesake)
+		reason = "the baseline has it for other modes, regions, PMUs or units; save it "
+			 "again "
+			 "as this user, and with these options";
+	reading_degrade(wanted, HWT_STATUS_GONE, reason);
+	if (!is_baseline || saved != &c->contenders.items[c->options.count])
+		return 0;
+	return comparison_warn(c, "%s has no partner: %s", wanted->name, reason);
 }
 
-static int load_contender(struct baseline *baseline, const char *name)
+/* @contender has its name and tag, which are NULL if memory ran out. */
+static int load_contender(struct hwt_comparison *c, struct contender contender,
+			  const struct saved_benchmark *benchmark,
+			  const struct hwt_reading *readings, bool is_baseline)
 {
-	struct hwt_comparison *c = baseline->c;
-	const struct contender saved = {
-		.name = arena_printf(&c->arena, "%s (%s)", name, baseline->path),
-		.tag = "saved",
-	};
-	int err = saved.name ? vec_push(&c->contenders, saved) : -ENOMEM;
+	int err;
 
-	if (!err)
-		err = contender_set_readings(c, vec_last(&c->contenders),
-					     c->contenders.items[0].readings);
+	contender.block = NO_BLOCK;
+	if (!contender.name || !contender.tag ||
+	    (benchmark->parameter &&
+	     !(contender.parameter = arena_strdup(&c->arena, benchmark->parameter))))
+		return -ENOMEM;
+	err = vec_push(&c->contenders, contender)
+		      ?: contender_set_readings(c, vec_last(&c->contenders), readings);
 	for (size_t i = 0; !err && i < c->reading_count; i++)
-		err = load_reading(baseline, vec_last(&c->contenders), name, i);
+		err = load_reading(c, vec_last(&c->contenders), benchmark, i, is_baseline);
 	return err;
 }
 
-/* A single saved contender is compared with all. Several are matched by name. */
-static int load_contenders(struct baseline *baseline)
+static bool is_wanted(const struct hwt_comparison_options *options, const char *name)
 {
-	struct hwt_comparison *c = baseline->c;
-	const string_vec *names = &baseline->names;
+	for (size_t i = 0; options->saved && i < options->value_count; i++) {
+		if (match_list(options->value_names[i], name, true))
+			return true;
+	}
+	return !options->saved || !options->value_count;
+}
+
+/* Puts one of each reading that the file has into `c->frame`. */
+static int list_readings(struct hwt_comparison *c, const struct saved_runs *runs)
+{
+	vec_for_each(benchmark, &runs->benchmarks) {
+		vec_for_each(reading, &benchmark->readings) {
+			bool is_new = is_wanted(&c->options, reading->name);
+
+			for (size_t i = 0; is_new && i < c->frame.readings.count; i++)
+				is_new = !readings_are_comparable(&c->frame.readings.items[i],
+								  reading);
+			if (is_new && vec_push(&c->frame.readings, *reading))
+				return -ENOMEM;
+		}
+	}
+	c->reading_count = c->frame.readings.count;
+	for (size_t i = 0; i < c->options.value_count; i++) {
+		bool is_found = false;
+
+		vec_for_each(reading, &c->frame.readings)
+			is_found |= match_list(c->options.value_names[i], reading->name, true);
+		if (!is_found)
+			return error_set(
+				ENOENT, "'%s' has no reading '%s'; see 'hwtally report %s'",
+				c->options.saved, c->options.value_names[i], c->options.saved);
+	}
+	return 0;
+}
+
+int baseline_load_saved(struct hwt_comparison *c)
+{
+	const char *path = c->options.saved;
+	struct saved_runs runs = { 0 };
+	int err = read_file(c, path, &runs) ?: list_readings(c, &runs);
+	bool is_one_command = true;
+
+	/* Each point of a sweep has another name, and a column of its own to show it. */
+	for (size_t i = 1; i < runs.benchmarks.count; i++)
+		is_one_command &= !match_equal(runs.benchmarks.items[i].parameter,
+					       runs.benchmarks.items[i - 1].parameter);
+	vec_for_each(benchmark, &runs.benchmarks) {
+		struct contender contender = { .name = arena_strdup(&c->arena,
+								    benchmark->name ?: path) };
+
+		contender.tag = is_one_command ? path : contender.name;
+		err = err
+			      ?: load_contender(c, contender, benchmark, c->frame.readings.items,
+						false);
+	}
+	c->options.count = c->contenders.count;
+	c->meta = runs.meta;
+	err = err ?: meta_complete(&c->meta, NULL, &c->arena);
+	saved_runs_free(&runs);
+	return err;
+}
+
+/* hyperfine's files and CSV do not say where they were made. */
+static int warn_if_differs(struct hwt_comparison *c, const char *what, const char *then,
+			   const char *now)
+{
+	if (!then || !now || !strcmp(then, now))
+		return 0;
+	return comparison_warn(c,
+			       "the machine differs: the baseline's %s is %s, and this one is %s",
+			       what, then, now);
+}
+
+static int warn_of_machine(struct hwt_comparison *c, const struct hwt_meta *then)
+{
+	struct hwt_meta *now = &c->meta;
+
+	if (!c->options.saved && meta_complete(now, c->machine.procfs ?: "/proc", &c->arena))
+		return -ENOMEM;
+	return warn_if_differs(c, "host", then->host, now->host)
+		?: warn_if_differs(c, "CPU", then->cpu_model, now->cpu_model)
+		?: warn_if_differs(c, "kernel", then->kernel, now->kernel);
+}
+
+/* A single saved benchmark is everyone's. Several go by name, or else by a parameter of their own.
+ */
+static const struct saved_benchmark *find_partner(const struct saved_runs *runs,
+						  const struct contender *contender)
+{
+	const struct saved_benchmark *by_parameter = NULL;
+	size_t with_parameter = 0;
+
+	vec_for_each(benchmark, &runs->benchmarks) {
+		const bool has_parameter = match_equal(benchmark->parameter, contender->parameter);
+
+		if (runs->benchmarks.count == 1 ||
+		    (match_equal(benchmark->name, contender->name) &&
+		     (has_parameter || !benchmark->parameter || !contender->parameter)))
+			return benchmark;
+		by_parameter = has_parameter ? benchmark : by_parameter;
+		with_parameter += has_parameter;
+	}
+	return contender->parameter && with_parameter == 1 ? by_parameter : NULL;
+}
+
+static int load_partners(struct hwt_comparison *c, const struct saved_runs *runs)
+{
+	const char *path = c->options.baseline;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < c->options.count; i++) {
-		const char *name =
-			names->count == 1 ? names->items[0] : c->contenders.items[i].name;
+		const struct contender *contender = &c->contenders.items[i];
+		const struct saved_benchmark *partner = find_partner(runs, contender);
+		struct contender saved = { .tag = c->options.saved ? path : "saved" };
 
-		if (!contains(names, name))
-			return error_set(ENOENT,
-					 "'%s' holds %zu commands, and none is '%s'; choose with "
-					 "--name, as in --name '%s'",
-					 baseline->path, names->count, name, names->items[0]);
-		if (!i || names->count > 1)
-			err = load_contender(baseline, name);
-		if (!err)
-			err = verdicts_add(c, c->contenders.count - 1, i);
+		if (!partner)
+			return error_set(
+				ENOENT,
+				"'%s' holds %zu commands, and none is '%s'; name them alike, "
+				"as with --name '%s'",
+				path, runs->benchmarks.count, contender->name,
+				runs->benchmarks.items->name ?: "");
+		if (!i || runs->benchmarks.count > 1) {
+			saved.name = partner->name ? arena_printf(&c->arena, "%s (%s)",
+								  partner->name, path)
+						   : path;
+			err = load_contender(c, saved, partner, contender->readings, true);
+		}
+		err = err ?: verdicts_add(c, c->contenders.count - 1, i);
 	}
 	return err;
 }
 
-static int warn_of_unused_readings(struct baseline *baseline)
+static int warn_of_unused_readings(struct hwt_comparison *c, const struct saved_runs *runs)
 {
-	struct hwt_comparison *c = baseline->c;
-	string_vec seen = { 0 };
+	struct strmap seen = { 0 };
 	int err = 0;
 
-	for (size_t i = 0; !err && i < c->reading_count; i++)
-		err = vec_push(&seen, c->contenders.items[0].readings[i].name);
-	vec_for_each(reading, &baseline->readings) {
-		if (!err && !contains(&seen, reading->name))
-			err = vec_push(&seen, reading->name)
-				      ?: comparison_warn(
-						 c, "%s has no partner: only the baseline has it",
-						 reading->name);
+	for (size_t i = 0; i < c->reading_count; i++)
+		strmap_intern(&seen, c->contenders.items[0].readings[i].name);
+	vec_for_each(reading, &runs->benchmarks.items->readings) {
+		if (err || strmap_find(&seen, reading->name) || !reading_has_value(reading) ||
+		    !is_wanted(&c->options, reading->name))
+			continue;
+		strmap_intern(&seen, reading->name);
+		err = comparison_warn(c, "%s has no partner: only the baseline has it",
+				      reading->name);
 	}
-	vec_free(&seen);
+	err = seen.failed ? error_no_memory() : err;
+	strmap_free(&seen);
 	return err;
 }
 
 int baseline_load(struct hwt_comparison *c)
 {
-	struct baseline baseline = { .c = c, .path = c->options.baseline };
-	struct hwt_reader *reader = NULL;
-	int err = hwt_reader_open(baseline.path, NULL, &reader);
+	struct saved_runs runs = { 0 };
+	int err = read_file(c, c->options.baseline, &runs) ?: warn_of_machine(c, &runs.meta);
 
 	if (!err)
-		err = read_frames(&baseline, reader) ?: warn_of_machine(c, reader);
-	if (!err)
-		err = load_contenders(&baseline) ?: warn_of_unused_readings(&baseline);
-	vec_free(&baseline.names);
-	vec_free(&baseline.readings);
-	hwt_reader_close(reader);
+		err = load_partners(c, &runs) ?: warn_of_unused_readings(c, &runs);
+	saved_runs_free(&runs);
 	/* What we keep resident hides a smaller peak of the commands. */
 	if (c->runner)
 		malloc_trim(0);

@@ -4,11 +4,15 @@
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/options.h"
 #include "compare/comparison.h"
+#include "compare/orphans.h"
+#include "compare/region_run.h"
 #include "count/workload.h"
+#include "kernel/affinity.h"
 #include "kernel/perf.h"
 
 enum {
@@ -21,101 +25,106 @@ struct command_runner {
 	/* `options` points to these, since the caller's need not outlive hwt_comparison_new(). */
 	int stdio[3];
 	int interrupt_fd;
+	string_vec shell; /* its words, without "-c" */
 	struct hwt_events *events;
 	struct hwt_events *default_events;
 	/* A spawner serves all the runs, where it can. Otherwise these are of the latest run. */
 	struct hwt_workload *workload;
 	struct hwt_counters *counters;
-	bool has_spawner;
+	bool uses_spawner;
+	bool is_spent; /* they cannot serve another run */
 	struct hwt_counters *name_counters; /* never started; they only name the readings */
 	unsigned int repeats; /* of runs whose counts were partial */
+	bool is_set_up;
+	size_t set_up; /* a contender of the block that then awaits its cleanup */
+	bool has_stale_counts; /* of processes that have ended since the last run was read */
+	struct region_run region;
 };
 
-static const char blanks[] = " \t\r\n";
-
-/*
- * Copies the word at *@cursor to *@out, and moves both. Returns a quote left open, or NULL.
- * *@special gets the first unquoted character that a shell would have acted on.
- */
-static const char *take_word(const char **cursor, char **out, char *special)
+/* Appends the words that have the shell run @script. */
+static int add_shell_words(struct hwt_comparison *c, const char *script, string_vec *argv)
 {
-	const char *quote = NULL;
-	const char *at = *cursor;
+	int err = 0;
 
-	for (; *at && (quote || !strchr(blanks, *at)); at++) {
-		if (quote && *at == *quote) {
-			quote = NULL;
-		} else if (!quote && (*at == '\'' || *at == '"')) {
-			quote = at;
-		} else if (*at == '\\' && at[1] &&
-			   (!quote || (*quote == '"' && strchr("\"\\$`\n", at[1])))) {
-			if (*++at != '\n')
-				*(*out)++ = *at;
-		} else {
-			if (!quote && !*special && strchr("|&;<>$`*", *at))
-				*special = *at;
-			*(*out)++ = *at;
-		}
-	}
-	*(*out)++ = '\0';
-	*cursor = at;
-	return quote;
-}
-
-static const char *skip_blanks(const char *at)
-{
-	for (at += strspn(at, blanks); at[0] == '\\' && at[1] == '\n';)
-		at += 2 + strspn(at + 2, blanks);
-	return at;
-}
-
-/* Splits @command with the quoting of a shell, and none of its expansions. */
-static int split_words(struct hwt_comparison *c, struct contender *contender, const char *command)
-{
-	char *out = arena_alloc(&c->arena, strlen(command) + 1);
-	char special = '\0';
-
-	if (!out)
-		return -ENOMEM;
-	for (const char *at = skip_blanks(command); *at; at = skip_blanks(at)) {
-		const char *quote;
-
-		if (vec_push(&contender->argv, out))
-			return -ENOMEM;
-		quote = take_word(&at, &out, &special);
-		if (quote)
-			return error_at(EINVAL, command, (size_t)(quote - command),
-					"this quote is not closed");
-	}
-	if (special && comparison_warn(c, "%s got its '%c' as plain text; for a shell, add --shell",
-				       contender->tag, special))
-		return -ENOMEM;
-	return vec_push(&contender->argv, NULL);
+	vec_for_each(word, &c->runner->shell)
+		err = err ?: vec_push(argv, *word);
+	return err ?: vec_push(argv, "-c") ?: vec_push(argv, script) ?: vec_push(argv, NULL);
 }
 
 static int set_argv(struct hwt_comparison *c, struct contender *contender, const char *command)
 {
-	const char *const shell[] = { "/bin/sh", "-c", command, NULL };
+	int err;
+
+	if (!command || !command[strspn(command, " \t\r\n")])
+		return error_set(EINVAL, "command %zu is empty; name a program",
+				 (size_t)(contender - c->contenders.items) + 1);
+	if (comparison_has_flag(c, HWT_COMPARISON_SHELL) || c->options.shell)
+		return add_shell_words(c, command, &contender->argv);
+	err = words_split(command, &c->arena, &contender->argv, &contender->shell_character);
+	if (!err && contender->shell_character)
+		err = comparison_warn(c, "%s got its '%c' as plain text; for a shell, add --shell",
+				      contender->tag, contender->shell_character);
+	return err ?: vec_push(&contender->argv, NULL);
+}
+
+/*
+ * Forks a workload for @argv, or with NULL a spawner. A child inherits its CPUs, so this thread
+ * takes them for that moment.
+ */
+static int fork_pinned(struct hwt_comparison *c, const char *const *argv,
+		       const struct hwt_workload_options *options)
+{
+	struct hwt_workload **workload = &c->runner->workload;
+	struct cpuset granted = { 0 };
+	struct cpuset own = { 0 };
 	int err = 0;
 
-	if (!command || !*skip_blanks(command))
-		return error_set(EINVAL, "command %s is empty; name a program", contender->tag);
-	if (!comparison_has_flag(c, HWT_COMPARISON_SHELL))
-		return split_words(c, contender, command);
-	for (size_t i = 0; !err && i < ARRAY_SIZE(shell); i++)
-		err = vec_push(&contender->argv, shell[i]);
+	if (c->cpus.cpus.count &&
+	    (affinity_get(&own) || affinity_set(&c->cpus) || affinity_get(&granted) ||
+	     granted.cpus.count != c->cpus.cpus.count))
+		err = error_set(
+			EINVAL,
+			"cannot pin the commands to CPUs %s: not all of them are online and "
+			"in this cpuset; see 'lscpu -e'",
+			c->options.cpus);
+	if (!err)
+		err = argv ? hwt_workload_new(argv, options, workload)
+			   : hwt_workload_new_spawner(options, workload);
+	if (own.cpus.count)
+		(void)affinity_set(&own);
+	cpuset_free(&granted);
+	cpuset_free(&own);
+	return err;
+}
+
+static int parse_options(struct hwt_comparison *c)
+{
+	const struct hwt_comparison_options *options = &c->options;
+	struct command_runner *runner = c->runner;
+	int err = options_copy(&runner->options, sizeof(runner->options), options->workload)
+			  ?: words_split(options->shell ?: "/bin/sh", &c->arena, &runner->shell,
+					 &(char){ 0 });
+
+	if (!err && !runner->shell.count)
+		return error_set(EINVAL, "the shell's name is empty; name one, such as bash");
+	if (!err && options->cpus && (cpuset_parse(&c->cpus, options->cpus) || !c->cpus.cpus.count))
+		return error_set(EINVAL, "'%s' is no list of CPUs; write one as 2 or 0,4-7",
+				 options->cpus);
+	for (size_t i = 0; !err && i < options->count; i++)
+		err = set_argv(c, &c->contenders.items[i], options->commands[i]);
 	return err;
 }
 
 int commands_open(struct hwt_comparison *c)
 {
 	struct command_runner *runner = arena_alloc(&c->arena, sizeof(*runner));
-	int err = runner ? options_copy(&runner->options, sizeof(runner->options),
-					c->options.workload)
-			 : -ENOMEM;
+	int err;
 
-	for (size_t i = 0; !err && i < c->options.count; i++)
-		err = set_argv(c, &c->contenders.items[i], c->options.commands[i]);
+	if (!runner)
+		return -ENOMEM;
+	runner->null_fd = -1;
+	c->runner = runner;
+	err = parse_options(c);
 	if (err)
 		return err;
 	/* Input would be used up by the first run, and standard output belongs to the results. */
@@ -131,8 +140,7 @@ int commands_open(struct hwt_comparison *c)
 	runner->options.size = sizeof(runner->options);
 	runner->options.stdio = runner->stdio;
 	runner->options.interrupt_fd = runner->options.interrupt_fd ? &runner->interrupt_fd : NULL;
-	c->runner = runner;
-	return hwt_workload_new_spawner(&runner->options, &runner->workload);
+	return fork_pinned(c, NULL, &runner->options);
 }
 
 static void close_workload(struct command_runner *runner)
@@ -141,7 +149,7 @@ static void close_workload(struct command_runner *runner)
 	hwt_workload_free(runner->workload);
 	runner->counters = NULL;
 	runner->workload = NULL;
-	runner->has_spawner = false;
+	runner->is_spent = false;
 }
 
 static int open_counters(struct command_runner *runner)
@@ -149,6 +157,9 @@ static int open_counters(struct command_runner *runner)
 	const struct hwt_counters_options options = { .size = sizeof(options),
 						      .workload = runner->workload };
 
+	/* A region is counted by its command, and our counters would compete with those. */
+	if (runner->region.path)
+		return 0;
 	return hwt_counters_open(runner->events, &options, &runner->counters);
 }
 
@@ -164,7 +175,7 @@ static int add_countable(struct hwt_comparison *c, const struct hwt_frame *frame
 		    reading->status == HWT_STATUS_DENIED) {
 			text_printf(&names, "%s%s", names.length ? ", " : "", reading->name);
 			reason = reason ? reason : reading->reason;
-		} else if (!err) {
+		} else if (!err && !(c->options.region && !strcmp(reading->name, "peak_memory"))) {
 			err = hwt_events_add(c->runner->default_events, reading->name);
 		}
 	}
@@ -206,6 +217,11 @@ int commands_start(struct hwt_comparison *c, const struct hwt_frame **frame)
 	int err = c->options.events ? 0 : make_default_events(c);
 
 	runner->events = c->options.events ? c->options.events : runner->default_events;
+	if (!err && c->options.region) {
+		runner->uses_spawner = runner->is_spent = true;
+		return region_run_open(&runner->region, runner->events,
+				       &runner->options.environment);
+	}
 	if (!err)
 		err = hwt_counters_open(runner->events, &options, &runner->name_counters)
 			      ?: hwt_counters_read(runner->name_counters, HWT_SPAN_TOTAL, frame);
@@ -213,7 +229,8 @@ int commands_start(struct hwt_comparison *c, const struct hwt_frame **frame)
 		return err;
 	hwt_events_keep_alive(runner->events);
 	err = open_counters(runner);
-	runner->has_spawner = !err;
+	runner->uses_spawner = !err;
+	runner->is_spent = err;
 	return err == -EXDEV ? 0 : err;
 }
 
@@ -245,45 +262,154 @@ static bool is_interrupted(const struct command_runner *runner)
 	return fd && poll(&(struct pollfd){ .fd = *fd, .events = POLLIN }, 1, 0) > 0;
 }
 
-static int await_success(struct hwt_comparison *c, const char *command,
-			 struct hwt_workload *workload, struct hwt_counters *counters,
-			 uint64_t deadline_ns)
+/* Gets the @status of a command that ended by itself. */
+static int await_exit(struct hwt_comparison *c, struct hwt_workload *workload,
+		      struct hwt_counters *counters, uint64_t deadline_ns, int *status)
 {
 	const struct hwt_comparison_options *options = &c->options;
-	int status = 0;
 	int err = options->wait ? options->wait(options->wait_data, workload, counters, deadline_ns)
 				: wait_in_library(workload, counters, deadline_ns);
 
 	if (!err)
-		err = hwt_workload_wait(workload, 0, &status);
+		err = hwt_workload_wait(workload, 0, status);
 	if (err == -EINTR || (!err && is_interrupted(c->runner)))
 		return error_set(EINTR, "the runs were interrupted");
-	if (err || !status)
-		return err;
-	return error_set(
-		ECHILD, "'%s' failed with status %d, so there is no verdict; %s", command, status,
-		comparison_has_flag(c, HWT_COMPARISON_SHOW_OUTPUT) ? "fix the command"
-								   : "--show-output may show why");
-}
-
-static int prepare(struct hwt_comparison *c, const char *command, uint64_t deadline_ns)
-{
-	const char *const argv[] = { "/bin/sh", "-c", command, NULL };
-	struct hwt_workload *shell = NULL;
-	int err = hwt_workload_new(argv, &c->runner->options, &shell) ?: hwt_workload_start(shell);
-
-	if (!err)
-		err = await_success(c, command, shell, NULL, deadline_ns);
-	hwt_workload_free(shell);
 	return err;
 }
 
-static int start_command(struct command_runner *runner, const char *const *argv)
+static int explain_status(const struct hwt_comparison *c, const char *command, int status)
 {
-	if (runner->has_spawner)
-		return hwt_workload_spawn(runner->workload, argv);
-	return hwt_workload_new(argv, &runner->options, &runner->workload)
-		?: open_counters(runner) ?: hwt_workload_start(runner->workload);
+	return error_set(ECHILD, "'%s' failed with status %d; %s", command, status,
+			 comparison_has_flag(c, HWT_COMPARISON_SHOW_OUTPUT)
+				 ? "fix the command"
+				 : "--show-output may show why");
+}
+
+/* Runs the script of @contender, if @scripts has one. */
+static int run_script(struct hwt_comparison *c, const char *const *scripts, size_t contender,
+		      uint64_t deadline_ns)
+{
+	const char *script = scripts ? scripts[contender] : NULL;
+	struct hwt_workload *shell = NULL;
+	string_vec argv = { 0 };
+	int status = 0;
+	int err;
+
+	if (!script)
+		return 0;
+	err = add_shell_words(c, script, &argv)
+		      ?: hwt_workload_new(argv.items, &c->runner->options, &shell);
+	if (!err)
+		err = hwt_workload_start(shell) ?: await_exit(c, shell, NULL, deadline_ns, &status);
+	hwt_workload_free(shell);
+	vec_free(&argv);
+	return err || !status ? err : explain_status(c, script, status);
+}
+
+/* The runs are good even if their cleanup fails, and an earlier error keeps its message. */
+static void clean_up(struct hwt_comparison *c)
+{
+	const char *earlier;
+	int err;
+
+	if (!c->runner->is_set_up || !c->options.cleanups)
+		return;
+	c->runner->is_set_up = false;
+	earlier = arena_strdup(&c->arena, error_message());
+	err = run_script(c, c->options.cleanups, c->runner->set_up, 0);
+	if (err && err != -EINTR)
+		(void)comparison_warn(c, "the cleanup did not finish: %s", error_message());
+	if (earlier)
+		error_describe("%s", earlier);
+}
+
+int commands_set_up(struct hwt_comparison *c, size_t contender)
+{
+	struct command_runner *runner = c->runner;
+	uint64_t start_ns;
+	int err;
+
+	if (runner->is_set_up && c->contenders.items[runner->set_up].block == c->block)
+		return 0;
+	start_ns = perf_now_ns();
+	clean_up(c);
+	err = run_script(c, c->options.setups, contender, 0);
+	runner->set_up = contender;
+	runner->is_set_up = !err;
+	c->origin_ns += perf_now_ns() - start_ns;
+	return err;
+}
+
+/* It is checked before each run, since a script may make the file. */
+static int check_input(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return error_from_errno("cannot read the input '%s'", path);
+	if (S_ISREG(status.st_mode) || S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
+		return 0;
+	return error_set(EINVAL, "the input '%s' cannot be read anew for each run; give a file",
+			 path);
+}
+
+static int start_workload(struct hwt_comparison *c, const char *const *argv, const char *input)
+{
+	struct command_runner *runner = c->runner;
+	struct hwt_workload_options options = runner->options;
+	int stdio[] = { runner->stdio[0], runner->stdio[1], runner->stdio[2] };
+	int err;
+
+	if (input && (stdio[0] = open(input, O_RDONLY | O_CLOEXEC)) < 0)
+		return error_from_errno("cannot read the input '%s'", input);
+	options.stdio = stdio;
+	err = fork_pinned(c, argv, &options);
+	if (input)
+		close(stdio[0]);
+	runner->is_spent = true;
+	return err ?: open_counters(runner) ?: hwt_workload_start(runner->workload);
+}
+
+static int start_command(struct hwt_comparison *c, size_t contender)
+{
+	const char *const *argv = c->contenders.items[contender].argv.items;
+	const char *input = c->options.inputs ? c->options.inputs[contender] : NULL;
+	struct command_runner *runner = c->runner;
+	int err = input ? check_input(input) : 0;
+
+	if (!err && runner->region.path)
+		err = region_run_begin(&runner->region);
+	if (!err && !runner->uses_spawner)
+		return start_workload(c, argv, input);
+	if (!err && !runner->workload)
+		err = fork_pinned(c, NULL, &runner->options) ?: open_counters(runner);
+	else if (!err && runner->has_stale_counts && runner->counters)
+		err = hwt_counters_read(runner->counters, HWT_SPAN_INTERVAL,
+					&(const struct hwt_frame *){ NULL });
+	runner->has_stale_counts = false;
+	return err ?: workload_spawn(runner->workload, argv, input);
+}
+
+static int run_command(struct hwt_comparison *c, size_t position, uint64_t deadline_ns)
+{
+	static const struct remark failed = {
+		"failed", "it failed, and such runs were counted all the same"
+	};
+	struct contender *contender = &c->contenders.items[position];
+	struct command_runner *runner = c->runner;
+	int status = 0;
+	int err =
+		start_command(c, position)
+			?: await_exit(c, runner->workload, runner->counters, deadline_ns, &status);
+
+	if (!err && status)
+		err = comparison_has_flag(c, HWT_COMPARISON_IGNORE_FAILURE)
+			      ? contender_warn_once(c, contender, &failed)
+			      : explain_status(c, c->options.commands[position], status);
+	if ((err == -ECHILD || err == -ENOENT || err == -EACCES) && contender->shell_character)
+		error_describe("%s\nIts '%c' was taken as plain text; for a shell, add --shell",
+			       error_message(), contender->shell_character);
+	return err;
 }
 
 /* Returns 1 if the run is to be repeated. */
@@ -291,42 +417,62 @@ static int check_frame(struct command_runner *runner, const struct hwt_frame *fr
 {
 	bool is_partial = false;
 
-	/* A process left running, or a counter lost at an exec, would spoil the runs to come. */
-	runner->has_spawner &= !remarks_find(&frame->remarks, "processes_left");
+	/* A counter lost at an exec would spoil the runs to come. */
 	vec_for_each(reading, &frame->readings) {
-		runner->has_spawner &= reading->status != HWT_STATUS_NOT_COUNTED;
+		runner->is_spent |= reading->status == HWT_STATUS_NOT_COUNTED;
 		is_partial |= reading->status == HWT_STATUS_PARTIAL;
 	}
 	/* Records are lost if we get no CPU for a while, and that run would void the verdict. */
 	if (!is_partial || runner->repeats == MOST_REPEATS)
 		return 0;
 	runner->repeats++;
-	runner->has_spawner = false;
+	runner->is_spent = true;
 	return 1;
+}
+
+/* What a run left behind would slow the next one, and count towards it. */
+static int await_orphans(struct hwt_comparison *c, size_t position, uint64_t deadline_ns)
+{
+	static const struct remark left = {
+		"processes_left",
+		"it left processes running. Their later work is not counted, and the next run "
+		"waited until they had ended or were idle",
+	};
+	struct command_runner *runner = c->runner;
+	int result;
+
+	if (!workload_has_orphans(runner->workload))
+		return 0;
+	result = contender_warn_once(c, &c->contenders.items[position], &left)
+			 ?: orphans_await(runner->workload, runner->interrupt_fd, deadline_ns);
+	if (result == -EBUSY)
+		error_describe("'%s' %s", c->options.commands[position], error_message());
+	runner->is_spent |= result != 0;
+	runner->has_stale_counts = true;
+	return result < 0 ? result : 0;
 }
 
 int commands_run(struct hwt_comparison *c, size_t contender, uint64_t deadline_ns,
 		 const struct hwt_frame **frame)
 {
-	const char *preparation =
-		c->options.preparations ? c->options.preparations[contender] : NULL;
 	struct command_runner *runner = c->runner;
 	int result;
 
 	hwt_counters_close(runner->name_counters);
 	runner->name_counters = NULL;
 	do {
-		if (!runner->has_spawner)
+		if (runner->is_spent)
 			close_workload(runner);
-		result = preparation ? prepare(c, preparation, deadline_ns) : 0;
-		if (!result)
-			result = start_command(runner, c->contenders.items[contender].argv.items);
-		if (!result)
-			result = await_success(c, c->options.commands[contender], runner->workload,
-					       runner->counters, deadline_ns);
-		if (!result)
+		result = run_script(c, c->options.preparations, contender, deadline_ns)
+				 ?: run_command(c, contender, deadline_ns);
+		if (!result && runner->region.path)
+			result = region_run_read(&runner->region, c->options.region,
+						 c->options.commands[contender], frame);
+		else if (!result)
 			result = hwt_counters_read(runner->counters, HWT_SPAN_INTERVAL, frame)
 					 ?: check_frame(runner, *frame);
+		if (result >= 0)
+			result = await_orphans(c, contender, deadline_ns) ?: result;
 	} while (result > 0);
 	return result;
 }
@@ -338,8 +484,14 @@ void commands_close(struct hwt_comparison *c)
 	if (!runner)
 		return;
 	close_workload(runner);
+	/* The descriptor stays readable after an interruption, and would end the cleanup too. */
+	runner->options.interrupt_fd = NULL;
+	clean_up(c);
+	region_run_close(&runner->region);
 	hwt_counters_close(runner->name_counters);
 	hwt_events_free(runner->default_events);
-	close(runner->null_fd);
+	vec_free(&runner->shell);
+	if (runner->null_fd >= 0)
+		close(runner->null_fd);
 	c->runner = NULL;
 }

@@ -94,9 +94,9 @@ static int warn_of_core_kinds(struct hwt_comparison *c)
 	if (err)
 		return err;
 	err = pmu_hybrid_cores(&machine, &kinds) == -ENOMEM ? -ENOMEM : 0;
-	if (kinds.count && !affinity_get(&allowed)) {
+	if (kinds.count && (c->cpus.cpus.count || !affinity_get(&allowed))) {
 		vec_for_each(kind, &kinds) {
-			if (may_run_on(&allowed, *kind)) {
+			if (may_run_on(c->cpus.cpus.count ? &c->cpus : &allowed, *kind)) {
 				last = *kind;
 				usable++;
 			}
@@ -107,8 +107,7 @@ static int warn_of_core_kinds(struct hwt_comparison *c)
 		err = comparison_warn(
 			c,
 			"the runs were free to use different kinds of core, whose cycles "
-			"and times differ; to keep them on %s, put 'taskset -c %s' before "
-			"hwtally",
+			"and times differ; to keep them on %s, add --cpu %s",
 			last->name, text_string(&cpus));
 	}
 	text_free(&cpus);

@@ -177,6 +177,59 @@ struct ratio_interval ratio_unpaired(double *a, size_t a_count, double *b, size_
 	return ratio;
 }
 
+/* Fieller's interval, with the degrees of freedom of the smaller sample. */
+struct ratio_interval ratio_of_means(struct sample_mean a, struct sample_mean b, double risk)
+{
+	const size_t fewer = a.count < b.count ? a.count : b.count;
+	struct ratio_interval ratio = { ratio_of(a.value, b.value), 0, INFINITY };
+	double t;
+	double spare;
+	double root;
+
+	if (fewer < 2)
+		return ratio;
+	if (a.error == 0 && b.error == 0)
+		return (struct ratio_interval){ ratio.estimate, ratio.estimate, ratio.estimate };
+	t = student_quantile(risk, fewer - 1);
+	spare = a.value * a.value - t * t * a.error * a.error;
+	if (spare <= 0)
+		return ratio;
+	root = t * sqrt(b.value * b.value * a.error * a.error + spare * b.error * b.error);
+	ratio.low = a.value * b.value > root ? (a.value * b.value - root) / spare : 0;
+	ratio.high = (a.value * b.value + root) / spare;
+	return ratio;
+}
+
+/*
+ * It goes down the upper half of all the values, and bets that the next is one of @b. If the two
+ * are alike, each that is left is as likely as any other, so the winnings are a martingale, as in
+ * sign_rank(). The bets start high, since a tail has few values.
+ */
+bool ratio_tail_is_higher(const double *a, size_t a_count, const double *b, size_t b_count,
+			  double scale, double risk)
+{
+	const size_t half = (a_count + b_count) / 2;
+	double weight = 5;
+	double wins = weight * (0.6 + 0.4 * (double)b_count / (double)(a_count + b_count));
+	double winnings = 1;
+
+	for (size_t i = 0; i < half && a_count && b_count && winnings * risk < 1; i++) {
+		const double fair = (double)b_count / (double)(a_count + b_count);
+		const double bet = wins / weight > fair ? wins / weight : fair;
+
+		if (b[b_count - 1] / scale > a[a_count - 1]) {
+			winnings *= bet / fair;
+			wins++;
+			b_count--;
+		} else {
+			winnings *= (1 - bet) / (1 - fair);
+			a_count--;
+		}
+		weight++;
+	}
+	return winnings * risk >= 1;
+}
+
 enum hwt_change ratio_change(const struct ratio_interval *ratio, double tolerance)
 {
 	if (ratio->low > 1 + tolerance)

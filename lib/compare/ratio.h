@@ -39,5 +39,22 @@ struct ratio_interval ratio_paired(double *ratios, size_t count, double risk,
 struct ratio_interval ratio_unpaired(double *a, size_t a_count, double *b, size_t b_count,
 				     double risk);
 
+/* A mean, and the standard error of it. */
+struct sample_mean {
+	double value;
+	double error;
+	size_t count;
+};
+
+/* For runs of which a file kept only the mean and the deviation. It assumes a normal error. */
+struct ratio_interval ratio_of_means(struct sample_mean a, struct sample_mean b, double risk);
+
+/*
+ * Whether the greatest values are surely more often of @b, divided by @scale, than of @a. Both are
+ * in ascending order.
+ */
+bool ratio_tail_is_higher(const double *a, size_t a_count, const double *b, size_t b_count,
+			  double scale, double risk);
+
 /* Where the whole interval lies: below, within or above 1 +- @tolerance. */
 enum hwt_change ratio_change(const struct ratio_interval *ratio, double tolerance);

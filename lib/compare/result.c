@@ -1,119 +1,45 @@
 /* SPDX-License-Identifier: MIT */
-/* The result of a comparison, with the words and rounded figures that people are shown. */
+/* The result of a comparison, with the table that people are shown. */
 #include <math.h>
 #include <string.h>
 
+#include "base/match.h"
+#include "base/statistics.h"
 #include "compare/comparison.h"
 #include "format/cell.h"
 
 enum {
-	SIGNIFICANT_DIGITS = 4
+	SIGNIFICANT_DIGITS = 4,
+	/* Two names that are longer together get a row each, in place of a column. */
+	LONGEST_HEADINGS = 26,
 };
 
-struct result_builder {
+struct table_builder {
 	struct hwt_comparison *c;
-	struct text text;
-	const char **cell; /* the next to be filled */
+	struct text text; /* of the cell being filled */
+	const char **cell;
+	bool shows_parameter;
+	bool shows_tag;
 };
 
-/* Moves the text to the comparison. */
-static const char *take(struct result_builder *builder)
+static void end_cell(struct table_builder *builder)
 {
-	const char *copy = arena_strdup(&builder->c->arena, text_string(&builder->text));
-
-	builder->text.failed |= !copy;
-	text_truncate(&builder->text, 0);
-	return copy;
-}
-
-static void end_cell(struct result_builder *builder)
-{
-	*builder->cell++ = builder->text.length ? take(builder) : NULL;
-}
-
-static void add_name(struct result_builder *builder, const struct hwt_reading *reading)
-{
-	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
-	const char *level = labels_text(&reading->labels, HWT_LABEL_LEVEL);
-
-	text_add(&builder->text, reading->name);
-	if (pmu)
-		text_printf(&builder->text, " [%s]", pmu);
-	if (level)
-		text_printf(&builder->text, " (%s)", level);
-	end_cell(builder);
-}
-
-static void add_median(struct result_builder *builder, const struct hwt_reading *median)
-{
-	text_add(&builder->text, reading_has_value(median) ? cell_mark(median->status) : "-");
-	if (reading_has_value(median))
-		cell_add_scaled(&builder->text, median->value, SIGNIFICANT_DIGITS, median->unit);
-	end_cell(builder);
-}
-
-static void add_change(struct text *text, double ratio)
-{
-	if (isinf(ratio))
-		text_add(text, "+inf");
-	else if (ratio == 1)
-		text_add(text, "0%");
-	else if (!isnan(ratio))
-		text_printf(text, "%+.*f%%", ratio >= 2 ? 0 : 1, 100 * (ratio - 1));
-}
-
-static void add_verdict_row(struct result_builder *builder, const struct hwt_verdict *verdict)
-{
-	const struct hwt_comparison *c = builder->c;
-	const struct contender *b = &c->contenders.items[verdict->b];
 	struct text *text = &builder->text;
 
-	add_name(builder, &b->readings[verdict->reading]);
-	if (c->verdicts.count > c->reading_count)
-		*builder->cell++ = b->tag;
-	add_median(builder,
-		   &c->contenders.items[verdict->a].medians.readings.items[verdict->reading]);
-	add_median(builder, &b->medians.readings.items[verdict->reading]);
-	add_change(text, verdict->ratio);
-	end_cell(builder);
-	if (ratio_is_bounded(verdict->low, verdict->high)) {
-		add_change(text, verdict->low);
-		text_add(text, " to ");
-		add_change(text, verdict->high);
-	} else if (!isnan(verdict->ratio)) {
-		text_add(text, "unbounded");
-	}
-	end_cell(builder);
-	if (verdict->reason)
-		text_add(text, "not compared");
-	else if (verdict->change == HWT_CHANGE_SAME)
-		text_printf(text, "same within %g%%", 100 * verdict->tolerance);
-	else if (verdict->change == HWT_CHANGE_INCONCLUSIVE || c->options.count == 1)
-		text_add(text, verdict->change_name);
-	else
-		text_printf(text, "%s is %s", b->tag, verdict->change_name);
-	end_cell(builder);
-}
-
-static void add_lone_row(struct result_builder *builder, const struct hwt_reading *median)
-{
-	add_name(builder, median);
-	add_median(builder, median);
-	if (median->has_bounds) {
-		cell_add_scaled(&builder->text, median->low, SIGNIFICANT_DIGITS, median->unit);
-		text_add(&builder->text, " to ");
-		cell_add_scaled(&builder->text, median->high, SIGNIFICANT_DIGITS, median->unit);
-	}
-	end_cell(builder);
+	*builder->cell = text->length ? arena_strdup(&builder->c->arena, text_string(text)) : NULL;
+	text->failed |= text->length && !*builder->cell;
+	text_truncate(text, 0);
+	builder->cell++;
 }
 
 /* A NULL heading is skipped. */
-static int begin_table(struct result_builder *builder, const char *const *headings, size_t count,
-		       size_t rows)
+static int begin_table(struct table_builder *builder, const char *const *headings, size_t count,
+		       size_t most_rows)
 {
 	struct hwt_comparison_result *result = &builder->c->result;
 
-	builder->cell = arena_alloc(&builder->c->arena, (rows + 1) * count * sizeof(*headings));
+	builder->cell =
+		arena_alloc(&builder->c->arena, (most_rows + 1) * count * sizeof(*headings));
 	if (!builder->cell)
 		return -ENOMEM;
 	result->cells = builder->cell;
@@ -122,140 +48,225 @@ static int begin_table(struct result_builder *builder, const char *const *headin
 			*builder->cell++ = headings[i];
 	}
 	result->column_count = (size_t)(builder->cell - result->cells);
-	result->row_count = rows + 1;
 	return 0;
 }
 
-static int make_verdict_table(struct result_builder *builder)
+/* Fills the cells up to the contender's median. */
+static void begin_row(struct table_builder *builder, size_t position, size_t reading)
+{
+	const struct contender *contender = &builder->c->contenders.items[position];
+	const struct hwt_reading *median = &contender->medians.readings.items[reading];
+
+	wording_add_name(&builder->text, median);
+	end_cell(builder);
+	if (builder->shows_parameter)
+		*builder->cell++ = contender->parameter;
+	if (builder->shows_tag)
+		*builder->cell++ = contender->tag;
+	wording_add_value(&builder->text, median);
+	end_cell(builder);
+}
+
+/* With a gate, the question is not whether there is a change but whether it is over the limit. */
+static void add_conclusion(struct text *text, const struct hwt_verdict *verdict)
+{
+	static const char gates[][12] = { [HWT_GATE_PASS] = "passes",
+					  [HWT_GATE_UNDECIDED] = "undecided",
+					  [HWT_GATE_FAIL] = "fails" };
+
+	if (verdict->reason) {
+		text_add(text, "not compared");
+		return;
+	}
+	if (verdict->change != HWT_CHANGE_INCONCLUSIVE || !verdict->gate)
+		text_add(text, verdict->change_name);
+	if (verdict->tail == HWT_CHANGE_HIGHER || verdict->tail == HWT_CHANGE_LOWER)
+		text_printf(text, "%s%s tail", text->length ? ", " : "",
+			    verdict->tail == HWT_CHANGE_HIGHER ? "higher" : "lower");
+	if (verdict->gate)
+		text_printf(text, "%s%s", text->length ? ", " : "", gates[verdict->gate]);
+}
+
+static void end_row(struct table_builder *builder, const struct hwt_verdict *verdict)
+{
+	struct text *text = &builder->text;
+
+	wording_add_change(text, verdict->ratio);
+	end_cell(builder);
+	if (ratio_is_bounded(verdict->low, verdict->high)) {
+		wording_add_change(text, verdict->low);
+		text_add(text, " to ");
+		wording_add_change(text, verdict->high);
+	} else if (!isnan(verdict->ratio)) {
+		text_add(text, "unbounded");
+	}
+	end_cell(builder);
+	add_conclusion(text, verdict);
+	end_cell(builder);
+}
+
+/* A column for each of the two contenders. */
+static int make_pair_table(struct table_builder *builder, const struct contender *a,
+			   const struct contender *b)
 {
 	const struct hwt_comparison *c = builder->c;
-	const bool has_one_pair = c->verdicts.count == c->reading_count;
-	const char *command = has_one_pair ? NULL : "command";
-	const char *a = c->contenders.items[c->verdicts.items[0].a].tag;
-	const char *b = has_one_pair ? c->contenders.items[c->verdicts.items[0].b].tag : "it";
-	const char *const headings[RESULT_MOST_COLUMNS] = { "event",  command,	  a,	    b,
-							    "change", "interval", "verdict" };
+	const char *const headings[] = { "event", a->tag, b->tag, "change", "interval", "verdict" };
 	const int err = begin_table(builder, headings, ARRAY_SIZE(headings), c->verdicts.count);
 
-	for (size_t i = 0; !err && i < c->verdicts.count; i++)
-		add_verdict_row(builder, &c->verdicts.items[i]);
+	for (size_t i = 0; !err && i < c->verdicts.count; i++) {
+		begin_row(builder, c->verdicts.items[i].a, i);
+		wording_add_value(&builder->text, &b->medians.readings.items[i]);
+		end_cell(builder);
+		end_row(builder, &c->verdicts.items[i]);
+	}
 	return err;
+}
+
+/* A row for each contender, under the one that it is compared with. */
+static int make_long_table(struct table_builder *builder)
+{
+	const struct hwt_comparison *c = builder->c;
+	const bool has_parameters = c->contenders.items[0].parameter;
+	const bool has_tags =
+		!has_parameters || c->options.baseline || comparison_has_shared_parameters(c);
+	const char *const headings[RESULT_MOST_COLUMNS] = { "event",
+							    has_parameters ? "parameter" : NULL,
+							    has_tags ? "name" : NULL,
+							    "median",
+							    "change",
+							    "interval",
+							    "verdict" };
+	const int err = begin_table(builder, headings, ARRAY_SIZE(headings), 2 * c->verdicts.count);
+
+	builder->shows_parameter = has_parameters;
+	builder->shows_tag = has_tags;
+	for (size_t reading = 0; !err && reading < c->reading_count; reading++) {
+		size_t reference = SIZE_MAX;
+
+		for (size_t i = reading; i < c->verdicts.count; i += c->reading_count) {
+			const struct hwt_verdict *verdict = &c->verdicts.items[i];
+
+			if (verdict->a != reference) {
+				reference = verdict->a;
+				begin_row(builder, reference, reading);
+				builder->cell += 2;
+				*builder->cell++ = "reference";
+			}
+			begin_row(builder, verdict->b, reading);
+			end_row(builder, verdict);
+		}
+	}
+	return err;
+}
+
+static int add_lone_row(struct table_builder *builder, size_t reading)
+{
+	const struct contender *contender = &builder->c->contenders.items[0];
+	const struct hwt_reading *median = &contender->medians.readings.items[reading];
+	struct moments moments = { 0 };
+	size_t count;
+	double *values = contender_values(builder->c, contender, reading, &count);
+
+	for (size_t i = 0; i < count; i++)
+		moments_add(&moments, values[i]);
+	free(values);
+	begin_row(builder, 0, reading);
+	if (count > 1)
+		cell_add_scaled(&builder->text, moments.mean, SIGNIFICANT_DIGITS, median->unit);
+	end_cell(builder);
+	if (median->runs > 1)
+		cell_add_scaled(&builder->text, median->stddev, 2, median->unit);
+	end_cell(builder);
+	if (median->has_bounds) {
+		cell_add_scaled(&builder->text, median->low, SIGNIFICANT_DIGITS, median->unit);
+		text_add(&builder->text, " to ");
+		cell_add_scaled(&builder->text, median->high, SIGNIFICANT_DIGITS, median->unit);
+	}
+	end_cell(builder);
+	return values ? 0 : -ENOMEM;
 }
 
 /* For one contender, which has nothing to be compared with. */
-static int make_lone_table(struct result_builder *builder)
+static int make_lone_table(struct table_builder *builder)
 {
-	static const char *const headings[] = { "event", "median", "range" };
-	const int err =
-		begin_table(builder, headings, ARRAY_SIZE(headings), builder->c->reading_count);
+	static const char *const headings[] = { "event", "median", "mean", "stddev", "range" };
+	int err = begin_table(builder, headings, ARRAY_SIZE(headings), builder->c->reading_count);
 
 	for (size_t i = 0; !err && i < builder->c->reading_count; i++)
-		add_lone_row(builder, &builder->c->contenders.items[0].medians.readings.items[i]);
+		err = add_lone_row(builder, i);
 	return err;
 }
 
-static const char *describe_method(struct result_builder *builder)
+static int make_table(struct hwt_comparison *c)
 {
-	const struct hwt_comparison *c = builder->c;
-	struct text *text = &builder->text;
-	bool is_unpaired = false;
-	bool is_unbounded = false;
+	const struct hwt_verdict *first = c->verdicts.items;
+	const struct contender *a = c->verdicts.count ? &c->contenders.items[first->a] : NULL;
+	const struct contender *b = c->verdicts.count ? &c->contenders.items[first->b] : NULL;
+	struct table_builder builder = { .c = c };
+	int err;
 
-	vec_for_each(verdict, &c->verdicts) {
-		is_unpaired |= verdict->method && !strcmp(verdict->method, "unpaired");
-		is_unbounded |= verdict->method && !ratio_is_bounded(verdict->low, verdict->high);
-	}
-	text_printf(text, "Medians of %zu run%s%s, %s.", c->rounds, c->rounds == 1 ? "" : "s",
-		    c->options.count > 1 ? " each" : "", c->stop_reason);
-	if (c->verdicts.count)
-		text_printf(text, " The intervals hold together with %g%% confidence.",
-			    100 * (1 - c->risk));
-	if (is_unpaired)
-		text_printf(
-			text,
-			" %s unpaired, so a change in the machine's load counts as a difference.",
-			c->options.baseline ? "Saved runs are" : "So few runs are compared");
-	if (is_unbounded)
-		text_add(text, " A verdict needs more runs.");
-	return take(builder);
-}
-
-static const char *describe_gate(struct result_builder *builder)
-{
-	const struct hwt_verdict *worst = verdicts_worst(builder->c);
-	const char *name = worst ? worst->name : "anything";
-	const double percent = 100 * builder->c->options.fail_above;
-	const enum hwt_gate gate = builder->c->result.gate;
-	struct text *text = &builder->text;
-
-	if (gate == HWT_GATE_PASS)
-		text_printf(text, "Gate passed: nothing rose by more than %g%%.", percent);
-	else if (gate == HWT_GATE_FAIL)
-		text_printf(text, "Gate failed: %s rose by more than %g%%.", name, percent);
-	else if (gate == HWT_GATE_UNMEASURED)
-		text_printf(text, "Gate not checked: %s could not be compared.", name);
+	if (!a)
+		err = make_lone_table(&builder);
+	else if (c->verdicts.count == c->reading_count && !b->parameter &&
+		 strlen(a->tag) + strlen(b->tag) <= LONGEST_HEADINGS)
+		err = make_pair_table(&builder, a, b);
 	else
-		text_printf(
-			text,
-			"Gate undecided: the runs do not show whether %s rose by more than %g%%.",
-			name, percent);
-	return take(builder);
+		err = make_long_table(&builder);
+	if (!err)
+		c->result.row_count =
+			(size_t)(builder.cell - c->result.cells) / c->result.column_count;
+	err = err ?: text_check(&builder.text);
+	text_free(&builder.text);
+	return err;
 }
 
-/* Nothing could be compared, the gate lacks a reading, or a contender lacks too many. */
-static const char *describe_error(struct result_builder *builder)
+static bool has_caveat(const struct hwt_comparison *c, size_t position,
+		       const struct hwt_reading *like)
 {
-	const struct hwt_comparison *c = builder->c;
-	const struct hwt_verdict *worst = verdicts_worst(c);
-	const size_t limit = comparison_has_flag(c, HWT_COMPARISON_STRICT) ? 1 : c->reading_count;
-	size_t compared = 0;
+	vec_for_each(contender, &c->contenders) {
+		const struct hwt_reading *reading = &contender->readings[position];
 
-	vec_for_each(verdict, &c->verdicts)
-		compared += !verdict->reason;
-	if (worst && (!compared || c->result.gate == HWT_GATE_UNMEASURED)) {
-		text_printf(&builder->text, "cannot compare %s: %s", worst->name, worst->reason);
-		return take(builder);
+		if (reading->status == like->status && match_equal(reading->reason, like->reason))
+			return true;
 	}
-	for (size_t i = 0; i < c->options.count; i++) {
-		for (size_t j = 0, missing = 0; j < c->reading_count; j++) {
-			const struct hwt_reading *reading = &c->contenders.items[i].readings[j];
-
-			if (reading_has_value(reading) || ++missing < limit)
-				continue;
-			text_printf(&builder->text, "cannot count %s: %s", reading->name,
-				    reading->reason ?: hwt_status_name(reading->status));
-			return take(builder);
-		}
-	}
-	return NULL;
+	return false;
 }
 
 /* Records carry the reason of each reading. People get each once, as a warning. */
 static int warn_of_statuses(struct hwt_comparison *c)
 {
+	struct strmap reasons = { 0 };
+	struct text names = { 0 };
 	int err = 0;
 
-	for (size_t i = 0; i < c->reading_count; i++) {
-		const char *last = "";
+	for (size_t i = 0; !err && i < c->reading_count * c->contenders.count; i++) {
+		const struct hwt_reading *readings =
+			c->contenders.items[i / c->reading_count].readings;
+		const struct hwt_reading *reading = &readings[i % c->reading_count];
+		size_t count = 0;
 
-		vec_for_each(contender, &c->contenders) {
-			const struct hwt_reading *reading = &contender->readings[i];
-
-			if (err || !reading->reason || !strcmp(reading->reason, last) ||
-			    reading->status == HWT_STATUS_GONE)
-				continue;
-			last = reading->reason;
-			err = comparison_warn(c, "%s is %s: %s", reading->name,
-					      hwt_status_name(reading->status), last);
+		if (!reading->reason || reading->status == HWT_STATUS_GONE ||
+		    strmap_find(&reasons, reading->reason))
+			continue;
+		text_truncate(&names, 0);
+		for (size_t j = 0; j < c->reading_count; j++) {
+			if (has_caveat(c, j, reading))
+				text_printf(&names, "%s%s", count++ ? ", " : "", readings[j].name);
 		}
+		err = strmap_add(&reasons, reading->reason) ? text_check(&names) : -ENOMEM;
+		if (!err)
+			err = comparison_warn(c, "%s %s %s: %s", text_string(&names),
+					      count > 1 ? "are" : "is",
+					      hwt_status_name(reading->status), reading->reason);
 	}
+	strmap_free(&reasons);
+	text_free(&names);
 	return err;
 }
 
 int result_build(struct hwt_comparison *c)
 {
 	struct hwt_comparison_result *result = &c->result;
-	struct result_builder builder = { .c = c };
 	const size_t count = c->contenders.count;
 	const char **names = arena_alloc(&c->arena, 2 * count * sizeof(*names));
 	int err;
@@ -272,17 +283,12 @@ int result_build(struct hwt_comparison *c)
 	result->names = names;
 	result->tags = names + count;
 	result->gate = verdicts_gate(c);
-	result->has_answer = !c->verdicts.count && c->rounds;
+	result->has_answer = !c->verdicts.count && c->contenders.items[0].run_count;
 	vec_for_each(verdict, &c->verdicts)
 		result->has_answer |= verdict->change != HWT_CHANGE_INCONCLUSIVE;
-	result->error = describe_error(&builder);
-	result->method_text = describe_method(&builder);
-	result->gate_text = result->gate == HWT_GATE_NONE ? NULL : describe_gate(&builder);
+	err = wording_describe(c) ?: make_table(c);
 	c->record_warnings = c->warnings.count;
-	err = c->verdicts.count ? make_verdict_table(&builder) : make_lone_table(&builder);
-	if (!err)
-		err = text_check(&builder.text) ?: warn_of_statuses(c) ?: vec_push(&c->warnings, NULL);
-	text_free(&builder.text);
+	err = err ?: warn_of_statuses(c) ?: vec_push(&c->warnings, NULL);
 	result->warnings = c->warnings.items;
 	result->size = err ? 0 : sizeof(*result);
 	return err;

@@ -3,12 +3,11 @@
 #include <math.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "base/fork.h"
 #include "base/statistics.h"
 #include "compare/comparison.h"
-
-#define KEPT_LABELS (BY(LEVEL) | BY(PMU))
 
 int comparison_add_warning(struct hwt_comparison *c, const char *warning)
 {
@@ -22,10 +21,21 @@ int comparison_check_finished(const struct hwt_comparison *c)
 	return c->result.size ? 0 : error_set(EINVAL, "call hwt_comparison_finish() first");
 }
 
+int contender_warn_once(struct hwt_comparison *c, struct contender *contender,
+			const struct remark *remark)
+{
+	if (strmap_find(&contender->remark_codes, remark->code))
+		return 0;
+	if (!strmap_add(&contender->remark_codes, remark->code))
+		return -ENOMEM;
+	return comparison_warn(c, "%s: %s", contender->tag, remark->text);
+}
+
 bool readings_are_comparable(const struct hwt_reading *a, const struct hwt_reading *b)
 {
 	return !strcmp(a->name, b->name) && !strcmp(a->unit, b->unit) &&
-	       !labels_compare(&a->labels, &b->labels, KEPT_LABELS);
+	       !labels_compare(&a->labels, &b->labels, IDENTITY_LABELS) &&
+	       reading_is_simulated(a) == reading_is_simulated(b);
 }
 
 int contender_set_readings(struct hwt_comparison *c, struct contender *contender,
@@ -46,8 +56,9 @@ int contender_set_readings(struct hwt_comparison *c, struct contender *contender
 						 .kind = readings[i].kind,
 						 .role = readings[i].role,
 						 .labels = readings[i].labels };
-		reading->labels.present &= KEPT_LABELS;
+		reading->labels.present &= IDENTITY_LABELS;
 		labels_set_text(&reading->labels, HWT_LABEL_BENCHMARK, contender->name);
+		labels_set_text(&reading->labels, HWT_LABEL_PARAMETER, contender->parameter);
 		err = reading_copy_texts(reading, &c->arena);
 	}
 	return err;
@@ -121,6 +132,11 @@ static int set_median(const struct hwt_comparison *c, const struct contender *co
 	double *values = contender_values(c, contender, position, &count);
 
 	*median = contender->readings[position];
+	if (median->runs) {
+		reading_set_value(median, values ? values[0] : NAN);
+		free(values);
+		return values ? 0 : -ENOMEM;
+	}
 	median->runs = (unsigned int)count;
 	labels_set_text(&median->labels, HWT_LABEL_STATISTIC, "median");
 	for (size_t i = 0; i < count; i++)
@@ -153,6 +169,8 @@ int contender_set_medians(const struct hwt_comparison *c, struct contender *cont
 	}
 	for (size_t i = 0; !err && i < c->reading_count; i++)
 		err = set_median(c, contender, i, &frame->readings.items[i]);
+	for (size_t i = 0; !err && i < c->reading_count; i++)
+		frame->runs = MAX(frame->runs, frame->readings.items[i].runs);
 	return err;
 }
 

@@ -3,8 +3,24 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/match.h"
 #include "base/options.h"
+#include "base/statistics.h"
 #include "compare/comparison.h"
+
+/* The mean counts as having moved by itself if it is this many times where the median puts it. */
+#define TAIL_MEAN_FACTOR 1.05
+/* A tail that is not sure is still suspected if its greatest value is so far above the other's. */
+#define TAIL_SUSPECT_FACTOR 2
+/* The standard error of a median of normal values, over that of their mean. */
+#define MEDIAN_ERROR_FACTOR 1.2533
+
+/* The values that a contender has of one reading. */
+struct reading_values {
+	const struct hwt_reading *reading;
+	double *items;
+	size_t count;
+};
 
 static const char change_names[][16] = {
 	[HWT_CHANGE_INCONCLUSIVE] = "inconclusive",
@@ -25,6 +41,38 @@ int verdicts_add(struct hwt_comparison *c, size_t a, size_t b)
 	return 0;
 }
 
+static size_t first_with_parameter(const struct hwt_comparison *c, size_t contender)
+{
+	size_t first = 0;
+
+	while (!match_equal(c->contenders.items[first].parameter,
+			    c->contenders.items[contender].parameter))
+		first++;
+	return first;
+}
+
+bool comparison_has_shared_parameters(const struct hwt_comparison *c)
+{
+	for (size_t i = 1; i < c->options.count; i++) {
+		if (c->contenders.items[i].parameter && first_with_parameter(c, i) != i)
+			return true;
+	}
+	return false;
+}
+
+int verdicts_add_all(struct hwt_comparison *c)
+{
+	const bool is_by_parameter = comparison_has_shared_parameters(c);
+	int err = 0;
+
+	for (size_t b = 1; !err && b < c->options.count; b++) {
+		const size_t a = is_by_parameter ? first_with_parameter(c, b) : 0;
+
+		err = a == b ? 0 : verdicts_add(c, a, b);
+	}
+	return err;
+}
+
 /* Bonferroni's correction: the risk is the chance that any of the intervals is wrong. */
 static double risk_of_each(const struct hwt_comparison *c)
 {
@@ -41,13 +89,14 @@ size_t verdicts_least_rounds(const struct hwt_comparison *c)
 }
 
 /* Leaving out the runs without a value could hide just those that differ. */
-static const char *why_incomparable(const struct hwt_reading *reading, const double *values,
-				    size_t count)
+static const char *why_incomparable(const struct reading_values *values)
 {
+	const struct hwt_reading *reading = values->reading;
+
 	if (!reading_has_value(reading) || reading->status == HWT_STATUS_PARTIAL)
 		return reading->reason ? reading->reason : "a run has no whole value";
-	for (size_t i = 0; i < count; i++) {
-		if (values[i] < 0)
+	for (size_t i = 0; i < values->count; i++) {
+		if (values->items[i] < 0)
 			return "a value is negative, so a ratio means nothing; redefine the metric";
 	}
 	return NULL;
@@ -63,11 +112,14 @@ static bool has_two_upper_bounds(const struct hwt_comparison *c, const struct hw
 		       HWT_STATUS_ESTIMATED;
 }
 
+/* What the gate says of the median alone. */
 static enum hwt_gate apply_gate(const struct hwt_comparison *c, const struct hwt_verdict *verdict)
 {
-	const enum hwt_status a = c->contenders.items[verdict->a].readings[verdict->reading].status;
-	const bool is_default = c->options.commands && !c->options.events;
-	const double limit = 1 + c->options.fail_above;
+	const struct hwt_reading *a = &c->contenders.items[verdict->a].readings[verdict->reading];
+	const struct hwt_comparison_options *options = &c->options;
+	const bool is_default =
+		options->saved ? !options->value_count : options->commands && !options->events;
+	const double limit = 1 + options->fail_above;
 
 	if (!comparison_has_flag(c, HWT_COMPARISON_GATE))
 		return HWT_GATE_NONE;
@@ -75,61 +127,156 @@ static enum hwt_gate apply_gate(const struct hwt_comparison *c, const struct hwt
 		return is_default ? HWT_GATE_NONE : HWT_GATE_UNDECIDED;
 	/* Nobody asked for a default event, so the baseline may lack it. */
 	if (verdict->reason)
-		return is_default && c->options.baseline && a == HWT_STATUS_GONE
+		return is_default && options->baseline && !reading_has_value(a)
 			       ? HWT_GATE_NONE
 			       : HWT_GATE_UNMEASURED;
 	if (verdict->low > limit)
 		return HWT_GATE_FAIL;
-	if (!is_default && a == HWT_STATUS_ESTIMATED)
+	if (!is_default && a->status == HWT_STATUS_ESTIMATED)
 		return HWT_GATE_UNDECIDED;
 	return verdict->high <= limit ? HWT_GATE_PASS : HWT_GATE_UNDECIDED;
 }
 
-static int update(const struct hwt_comparison *c, struct hwt_verdict *verdict,
-		  enum ratio_looks looks)
+static struct sample_mean mean_of(const struct reading_values *values)
 {
-	const struct contender *a = &c->contenders.items[verdict->a];
-	const struct contender *b = &c->contenders.items[verdict->b];
-	size_t a_count;
-	size_t b_count;
-	double *a_values = contender_values(c, a, verdict->reading, &a_count);
-	double *b_values = contender_values(c, b, verdict->reading, &b_count);
-	const double risk = risk_of_each(c);
-	struct ratio_interval ratio = { NAN, 0, INFINITY };
+	const struct hwt_reading *summary = values->reading;
+	struct moments moments = { 0 };
 
-	verdict->reason =
-		why_incomparable(&b->readings[verdict->reading], b_values, b_count)
-			?: why_incomparable(&a->readings[verdict->reading], a_values, a_count);
+	for (size_t i = 0; i < values->count; i++)
+		moments_add(&moments, values->items[i]);
+	if (summary->runs)
+		return (struct sample_mean){
+			moments.mean,
+			summary->stddev / sqrt(summary->runs) *
+				(reading_is_median(summary) ? MEDIAN_ERROR_FACTOR : 1),
+			summary->runs
+		};
+	return (struct sample_mean){ moments.mean,
+				     moments_stddev(&moments) / sqrt((double)moments.count),
+				     moments.count };
+}
+
+/* Sets the method and the interval. The values end up sorted. */
+static int find_ratio(const struct hwt_comparison *c, struct hwt_verdict *verdict,
+		      struct reading_values *a, struct reading_values *b, bool is_final,
+		      struct ratio_interval *ratio)
+{
+	const size_t block = c->contenders.items[verdict->a].block;
+	const bool is_paired = block != NO_BLOCK && block == c->contenders.items[verdict->b].block;
+	const bool is_planned = is_final && c->planned_rounds && b->count == c->planned_rounds;
+	const enum ratio_looks looks = is_planned ? RATIO_ONE_LOOK : RATIO_ANY_LOOKS;
+	const double risk = risk_of_each(c);
+	double *ratios;
+
+	if (a->reading->runs || b->reading->runs) {
+		verdict->method = "means";
+		*ratio = ratio_of_means(mean_of(a), mean_of(b), risk);
+		return 0;
+	}
+	if (!is_paired || (is_planned && !ratio_pairs_suffice(b->count, risk, looks))) {
+		verdict->method = "unpaired";
+		*ratio = ratio_unpaired(a->items, a->count, b->items, b->count, risk);
+		return 0;
+	}
+	ratios = calloc(b->count + 1, sizeof(*ratios));
+	if (!ratios)
+		return error_no_memory();
+	for (size_t i = 0; i < b->count; i++)
+		ratios[i] = ratio_of(a->items[i], b->items[i]);
+	verdict->method = is_planned ? "paired" : "sequential";
+	*ratio = ratio_paired(ratios, b->count, risk, looks);
+	free(ratios);
+	values_sort(a->items, a->count);
+	values_sort(b->items, b->count);
+	return 0;
+}
+
+/* Whether the greatest values of @high lift its mean beyond both @limit and its median's @ratio. */
+static enum hwt_change find_tail(const struct reading_values *low,
+				 const struct reading_values *high, double ratio, double limit,
+				 double risk)
+{
+	const double mean_ratio = ratio_of(mean_of(low).value, mean_of(high).value);
+	const double scale = ratio > 0 && isfinite(ratio) ? ratio : 1;
+
+	if (mean_ratio <= limit || mean_ratio <= scale * TAIL_MEAN_FACTOR)
+		return HWT_CHANGE_SAME;
+	if (ratio_tail_is_higher(low->items, low->count, high->items, high->count, scale, risk))
+		return HWT_CHANGE_HIGHER;
+	return high->items[high->count - 1] / scale >
+			       TAIL_SUSPECT_FACTOR * low->items[low->count - 1]
+		       ? HWT_CHANGE_INCONCLUSIVE
+		       : HWT_CHANGE_SAME;
+}
+
+/* A median does not see a change that strikes a few of the runs. */
+static void check_tails(const struct hwt_comparison *c, struct hwt_verdict *verdict,
+			const struct reading_values *a, const struct reading_values *b)
+{
+	const bool has_gate = verdict->gate != HWT_GATE_NONE;
+	const double limit = 1 + (has_gate ? c->options.fail_above : verdict->tolerance);
+	const double risk = risk_of_each(c);
+
+	if (!a->count || !b->count)
+		return;
+	verdict->mean_ratio = ratio_of(mean_of(a).value, mean_of(b).value);
+	if (a->reading->runs || b->reading->runs)
+		return;
+	if (verdict->mean_ratio > 1 && verdict->low <= limit) {
+		verdict->tail = find_tail(a, b, verdict->ratio, limit, risk);
+	} else if (verdict->mean_ratio < 1 && verdict->change != HWT_CHANGE_LOWER) {
+		verdict->tail = find_tail(b, a, ratio_of(verdict->ratio, 1), limit, risk);
+		if (verdict->tail == HWT_CHANGE_HIGHER)
+			verdict->tail = HWT_CHANGE_LOWER;
+	}
+	if (verdict->tail == HWT_CHANGE_HIGHER && verdict->gate == HWT_GATE_PASS)
+		verdict->gate = HWT_GATE_UNDECIDED;
+}
+
+static int get_values(const struct hwt_comparison *c, size_t position, size_t reading,
+		      struct reading_values *values)
+{
+	const struct contender *contender = &c->contenders.items[position];
+
+	values->reading = &contender->readings[reading];
+	values->items = contender_values(c, contender, reading, &values->count);
+	return values->items ? 0 : -ENOMEM;
+}
+
+static int update(const struct hwt_comparison *c, struct hwt_verdict *verdict, bool is_final)
+{
+	struct ratio_interval ratio = { NAN, 0, INFINITY };
+	struct reading_values a = { 0 };
+	struct reading_values b = { 0 };
+	int err = get_values(c, verdict->a, verdict->reading, &a)
+			  ?: get_values(c, verdict->b, verdict->reading, &b);
+
+	verdict->method = NULL;
+	verdict->reason = err ? NULL : why_incomparable(&b) ?: why_incomparable(&a);
 	if (has_two_upper_bounds(c, verdict))
 		verdict->reason =
 			"both are only upper bounds: the commands are too small to measure";
-	if (verdict->reason || !a_values || !b_values) {
-		verdict->method = NULL;
-	} else if (c->options.baseline ||
-		   (looks == RATIO_ONE_LOOK && !ratio_pairs_suffice(b_count, risk, looks))) {
-		verdict->method = "unpaired";
-		ratio = ratio_unpaired(a_values, a_count, b_values, b_count, risk);
-	} else {
-		for (size_t i = 0; i < b_count; i++)
-			b_values[i] = ratio_of(a_values[i], b_values[i]);
-		verdict->method = looks == RATIO_ONE_LOOK ? "paired" : "sequential";
-		ratio = ratio_paired(b_values, b_count, risk, looks);
-	}
+	if (!err && !verdict->reason)
+		err = find_ratio(c, verdict, &a, &b, is_final, &ratio);
 	verdict->ratio = ratio.estimate;
 	verdict->low = ratio.low;
 	verdict->high = ratio.high;
 	verdict->change = ratio_change(&ratio, verdict->tolerance);
 	verdict->change_name = change_names[verdict->change];
 	verdict->gate = apply_gate(c, verdict);
-	free(a_values);
-	free(b_values);
-	return a_values && b_values ? 0 : -ENOMEM;
+	verdict->mean_ratio = NAN;
+	verdict->tail = HWT_CHANGE_SAME;
+	if (verdict->method)
+		check_tails(c, verdict, &a, &b);
+	free(a.items);
+	free(b.items);
+	return err;
 }
 
-int verdicts_update(struct hwt_comparison *c, enum ratio_looks looks)
+int verdicts_update(struct hwt_comparison *c, bool is_final)
 {
 	vec_for_each(verdict, &c->verdicts) {
-		if (update(c, verdict, looks))
+		if (update(c, verdict, is_final))
 			return -ENOMEM;
 	}
 	return 0;
@@ -157,12 +304,30 @@ enum hwt_gate verdicts_gate(const struct hwt_comparison *c)
 	return worst->gate == HWT_GATE_NONE ? HWT_GATE_UNMEASURED : worst->gate;
 }
 
+/* A change shows in a few runs. That there is none takes enough of them to meet a rare one. */
+static bool is_clear(const struct hwt_comparison *c, const struct hwt_verdict *verdict)
+{
+	const bool has_gate = comparison_has_flag(c, HWT_COMPARISON_GATE);
+	const bool suspects_tail =
+		verdict->tail == HWT_CHANGE_INCONCLUSIVE && (!has_gate || verdict->mean_ratio > 1);
+
+	if (verdict->reason)
+		return true;
+	if (has_gate ? verdict->high > 1 + c->options.fail_above
+		     : verdict->change == HWT_CHANGE_INCONCLUSIVE)
+		return false;
+	if (verdict->gate == HWT_GATE_UNDECIDED)
+		return verdict->tail == HWT_CHANGE_HIGHER;
+	return !suspects_tail && (c->rounds >= ROUNDS_TO_SEE_TAIL ||
+				  (!has_gate && verdict->change != HWT_CHANGE_SAME));
+}
+
 bool verdicts_are_clear(const struct hwt_comparison *c)
 {
-	if (comparison_has_flag(c, HWT_COMPARISON_GATE))
-		return verdicts_gate(c) != HWT_GATE_UNDECIDED;
+	if (verdicts_gate(c) == HWT_GATE_FAIL)
+		return true;
 	vec_for_each(verdict, &c->verdicts) {
-		if (!verdict->reason && verdict->change == HWT_CHANGE_INCONCLUSIVE)
+		if (!is_clear(c, verdict))
 			return false;
 	}
 	return true;

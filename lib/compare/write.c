@@ -51,19 +51,19 @@ static int list_verdict(const struct hwt_comparison *c, const struct hwt_verdict
 					     [HWT_GATE_UNDECIDED] = "undecided",
 					     [HWT_GATE_FAIL] = "fail",
 					     [HWT_GATE_UNMEASURED] = "unmeasured" };
+	static const enum hwt_label labels[] = { HWT_LABEL_BENCHMARK, HWT_LABEL_PARAMETER,
+						 HWT_LABEL_REGION,    HWT_LABEL_PMU,
+						 HWT_LABEL_CGROUP,    HWT_LABEL_DOMAIN };
 	const struct contender *b = &c->contenders.items[verdict->b];
 	const struct hwt_reading *reading = &b->readings[verdict->reading];
 	const bool is_bounded = ratio_is_bounded(verdict->low, verdict->high);
-	const struct field row[COLUMN_COUNT] = {
+	struct field row[COLUMN_COUNT] = {
 		[RECORD_INDEX] = field_whole(reading->index),
 		[RECORD_NAME] = field_text(reading->name),
 		[RECORD_REASON] = field_text(verdict->reason),
-		[RECORD_RUNS] = field_whole(b->run_count),
+		[RECORD_RUNS] = field_whole(b->medians.runs),
 		[RECORD_LOW] = field_number(is_bounded ? verdict->low : NAN),
 		[RECORD_HIGH] = field_number(verdict->high),
-		[RECORD_FIRST_LABEL + HWT_LABEL_PMU] =
-			field_text(labels_text(&reading->labels, HWT_LABEL_PMU)),
-		[RECORD_FIRST_LABEL + HWT_LABEL_BENCHMARK] = field_text(b->name),
 		[COLUMN_BASELINE] = field_text(c->contenders.items[verdict->a].name),
 		[COLUMN_RATIO] = field_number(verdict->ratio),
 		[COLUMN_VERDICT] = field_text(verdict->change_name),
@@ -73,7 +73,18 @@ static int list_verdict(const struct hwt_comparison *c, const struct hwt_verdict
 		[COLUMN_GATE] = field_text(gates[verdict->gate]),
 	};
 
+	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
+		row[column_of(record_label_field(labels[i]))] =
+			field_text(labels_text(&reading->labels, labels[i]));
 	return listing_add(listing, row);
+}
+
+static int list_finding(const char *name, const char *text, struct listing *listing)
+{
+	struct field row[COLUMN_COUNT] = { [RECORD_NAME] = field_text(name) };
+
+	row[column_of(RECORD_TEXT)] = field_text(text);
+	return text ? listing_add(listing, row) : 0;
 }
 
 /* Writes the rows, unless @err says that listing them failed, and frees them. */
@@ -108,6 +119,10 @@ static int write_records(const struct hwt_comparison *c, struct hwt_writer *writ
 	for (size_t i = 0; !err && i < c->verdicts.count; i++)
 		err = list_verdict(c, &c->verdicts.items[i], &listing);
 	err = flush(writer, &listing, "verdict", err);
+	if (!err)
+		err = list_finding("gate", c->result.gate_text, &listing)
+			      ?: list_finding("comparison", c->result.finding_text, &listing);
+	err = flush(writer, &listing, "finding", err);
 	for (size_t i = 0; !err && i < c->record_warnings; i++) {
 		const struct field row[COLUMN_COUNT] = {
 			[RECORD_REASON] = field_text(c->warnings.items[i]),
@@ -118,10 +133,11 @@ static int write_records(const struct hwt_comparison *c, struct hwt_writer *writ
 	return flush(writer, &listing, "warning", err);
 }
 
-/* People get the baseline first. */
-static const struct contender *shown_contender(const struct hwt_comparison *c, size_t position)
+/* A letter stands for a command that is too long for the table. */
+static bool has_letter(const struct hwt_comparison *c, const struct contender *contender)
 {
-	return &c->contenders.items[(position + c->options.count) % c->contenders.count];
+	return contender->tag != contender->name && contender->block != NO_BLOCK &&
+	       c->options.count > 1;
 }
 
 static int write_table(const struct hwt_comparison *c, const struct listing *table,
@@ -129,36 +145,42 @@ static int write_table(const struct hwt_comparison *c, const struct listing *tab
 {
 	static const struct listing_column columns[] = { { .heading = "" }, { .heading = "" } };
 	struct listing names = { .columns = columns, .column_count = ARRAY_SIZE(columns) };
-	int err = 0;
+	int err = c->result.gate_text ? writer_note(writer, c->result.gate_text) : 0;
 
-	for (size_t i = 0; !err && i < c->contenders.count; i++) {
-		const struct contender *contender = shown_contender(c, i);
-
-		err = listing_add(&names, (const struct field[]){ field_text(contender->tag),
+	err = err ?: writer_note(writer, c->result.finding_text) ?: writer_note(writer, "");
+	vec_for_each(contender, &c->contenders) {
+		if (!err && has_letter(c, contender))
+			err = listing_add(&names,
+					  (const struct field[]){ field_text(contender->tag),
 								  field_text(contender->name) });
 	}
+	if (names.fields.count)
+		err = flush(writer, &names, NULL, err) ?: writer_note(writer, "");
+	listing_free(&names);
 	text_printf(notes, "\n%s", c->result.method_text);
 	for (const char *const *warning = c->result.warnings; *warning; warning++)
 		text_printf(notes, "\nNote: %s", *warning);
-	if (c->result.gate_text)
-		text_printf(notes, "\n\n%s", c->result.gate_text);
-	err = flush(writer, &names, NULL, err ?: text_check(notes));
-	if (!err)
-		err = writer_note(writer, "") ?: writer_listing(writer, table);
-	return err ? err : writer_note(writer, text_string(notes));
+	err = err ?: text_check(notes) ?: writer_listing(writer, table);
+	return err ?: writer_note(writer, text_string(notes));
 }
 
 static int write_markdown(const struct hwt_comparison *c, const struct listing *table,
 			  struct text *text, struct hwt_writer *writer)
 {
+	bool has_letters = false;
+
 	if (c->result.gate_text)
 		markdown_add_line(text, "**", c->result.gate_text, "**\n\n");
-	for (size_t i = 0; i < c->contenders.count; i++) {
-		markdown_add_line(text, "- **", shown_contender(c, i)->tag, "**: ");
-		markdown_add_code(text, shown_contender(c, i)->name);
+	markdown_add_line(text, "", c->result.finding_text, "\n\n");
+	vec_for_each(contender, &c->contenders) {
+		if (!has_letter(c, contender))
+			continue;
+		has_letters = true;
+		markdown_add_line(text, "- **", contender->tag, "**: ");
+		markdown_add_code(text, contender->name);
 		text_add_char(text, '\n');
 	}
-	text_add_char(text, '\n');
+	text_add(text, has_letters ? "\n" : "");
 	markdown_add_table(text, table);
 	markdown_add_line(text, "\n", c->result.method_text, "\n");
 	for (const char *const *warning = c->result.warnings; *warning; warning++)
@@ -170,7 +192,9 @@ static int write_for_people(const struct hwt_comparison *c, struct hwt_writer *w
 {
 	const struct hwt_comparison_result *result = &c->result;
 	struct listing_column columns[RESULT_MOST_COLUMNS] = { 0 };
-	struct listing table = { .columns = columns, .column_count = result->column_count };
+	struct listing table = { .columns = columns,
+				 .column_count = result->column_count,
+				 .never_wraps = true };
 	struct text text = { 0 };
 	int err = 0;
 
@@ -191,15 +215,18 @@ static int write_for_people(const struct hwt_comparison *c, struct hwt_writer *w
 
 static int write_runs(struct hwt_comparison *c, struct hwt_writer *writer)
 {
-	int err = c->rounds ? 0 : error_set(ENODATA, "no round was finished; allow more time");
+	bool has_more = c->contenders.items[0].run_count;
+	int err = has_more ? 0 : error_set(ENODATA, "no round was finished; allow more time");
 
-	for (size_t run = 1; run <= c->rounds; run++) {
+	for (size_t run = 1; !err && has_more; run++) {
+		has_more = false;
 		for (size_t i = 0; !err && i < c->options.count; i++) {
 			const struct hwt_frame *frame;
 
-			err = hwt_comparison_frame(c, i, run, &frame) == 1
-				      ? hwt_writer_write(writer, frame)
-				      : -ENOMEM;
+			err = hwt_comparison_frame(c, i, run, &frame);
+			has_more |= err > 0;
+			if (err > 0)
+				err = hwt_writer_write(writer, frame);
 		}
 	}
 	return err;

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -45,6 +46,7 @@ enum {
 struct exec_error {
 	int code; /* an errno, or 0 */
 	int program_exists;
+	int is_of_input;
 };
 
 /* Memory shared with a spawner, which owns it from a byte on its gate until it answers with one. */
@@ -55,6 +57,8 @@ struct spawner {
 	uint64_t ended_ns;
 	struct rusage usage;
 	long own_kib;
+	bool has_orphans;
+	const char *input; /* a file for the command's standard input, or NULL */
 	char *argv[]; /* followed by the strings */
 };
 
@@ -141,7 +145,7 @@ static const char *find_program(const char *program, bool (*fits)(const char *pa
 /* Only the child has the PATH and the directory that explain a failure. */
 static struct exec_error exec_command(char *const *argv)
 {
-	struct exec_error error;
+	struct exec_error error = { 0 };
 	char path[PATH_MAX];
 
 	execvp(argv[0], argv);
@@ -209,6 +213,14 @@ static pid_t start_command(struct spawner *spawner, const struct saved_signals *
 	if (signals->ignores_children)
 		signal(SIGCHLD, SIG_IGN);
 	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals->mask, NULL, sizeof(signals->mask));
+	if (spawner->input) {
+		const long fd = syscall(SYS_openat, AT_FDCWD, spawner->input, O_RDONLY | O_CLOEXEC);
+
+		if (fd < 0 || syscall(SYS_dup3, fd, STDIN_FILENO, 0) < 0) {
+			spawner->error = (struct exec_error){ .code = errno, .is_of_input = true };
+			_exit(1);
+		}
+	}
 	spawner->started_ns = perf_now_ns();
 	spawner->error = exec_command(spawner->argv);
 	_exit(1);
@@ -264,13 +276,21 @@ static _Noreturn void run_spawner(struct spawner *spawner, int gate)
 	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &signals.mask, sizeof(all));
 	signals.ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 	close_cloexec_descriptors(gate);
+	/* What a command leaves running becomes our child, so it can be found without counters. */
+	syscall(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
 	while (syscall(SYS_read, gate, &byte, sizeof(byte)) > 0) {
 		const pid_t pid = start_command(spawner, &signals);
+		long orphan;
 
 		if (pid < 0 ||
 		    syscall(SYS_wait4, pid, &spawner->wait_status, 0, &spawner->usage) < 0)
-			spawner->error = (struct exec_error){ errno, true };
+			spawner->error =
+				(struct exec_error){ .code = errno, .program_exists = true };
 		spawner->ended_ns = perf_now_ns();
+		do
+			orphan = syscall(SYS_wait4, -1, NULL, WNOHANG, NULL);
+		while (orphan > 0);
+		spawner->has_orphans = !orphan;
 		if (!syscall(SYS_getrusage, RUSAGE_SELF, &own))
 			spawner->own_kib = own.ru_maxrss;
 		if (syscall(SYS_sendto, gate, &byte, sizeof(byte), MSG_NOSIGNAL, NULL, 0) > 0)
@@ -461,9 +481,9 @@ int hwt_workload_new_spawner(const struct hwt_workload_options *options,
 	return err;
 }
 
-static int set_command(struct spawner *spawner, const char *const *argv)
+static int set_command(struct spawner *spawner, const char *const *argv, const char *input)
 {
-	size_t size = sizeof(*spawner) + sizeof(*argv);
+	size_t size = sizeof(*spawner) + sizeof(*argv) + (input ? strlen(input) + 1 : 0);
 	size_t count = 0;
 	char *strings;
 
@@ -478,11 +498,12 @@ static int set_command(struct spawner *spawner, const char *const *argv)
 		strings = stpcpy(strings, argv[i]) + 1;
 	}
 	spawner->argv[count] = NULL;
+	spawner->input = input ? memcpy(strings, input, strlen(input) + 1) : NULL;
 	spawner->error.code = 0;
 	return 0;
 }
 
-int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv)
+int workload_spawn(struct hwt_workload *workload, const char *const *argv, const char *input)
 {
 	int err = workload_check_fork(workload) ?: check_argv(argv);
 
@@ -494,7 +515,7 @@ int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv)
 				 workload->program);
 	if (workload->started_ns && !workload->has_ended)
 		return error_set(EBUSY, "the spawner's last command has not been waited for");
-	err = set_command(workload->spawner, argv);
+	err = set_command(workload->spawner, argv, input);
 	if (err)
 		return err;
 	if (send(workload->gate, "", 1, MSG_NOSIGNAL) < 0)
@@ -503,6 +524,16 @@ int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv)
 		workload->started_ns = workload->ended_ns = perf_now_ns();
 	workload->has_ended = false;
 	return 0;
+}
+
+int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv)
+{
+	return workload_spawn(workload, argv, NULL);
+}
+
+bool workload_has_orphans(const struct hwt_workload *workload)
+{
+	return workload->spawner && workload->spawner->has_orphans;
 }
 
 int hwt_workload_pid(const struct hwt_workload *workload)
@@ -653,6 +684,9 @@ static int receive_result(struct hwt_workload *workload)
 	}
 	if (spawner->error.code) {
 		workload->status = exec_status(spawner->error);
+		if (spawner->error.is_of_input)
+			return error_set(spawner->error.code, "cannot read the input '%s': %s",
+					 spawner->input, error_text(spawner->error.code));
 		return explain_failed_exec(spawner->argv[0], spawner->error);
 	}
 	workload->status = shell_status(spawner->wait_status);

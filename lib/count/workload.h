@@ -67,6 +67,12 @@ static inline int workload_check_unstarted(const struct hwt_workload *workload)
 int workload_simulate(struct hwt_workload *workload, const struct simulation *simulation,
 		      int log_fd);
 
+/* As hwt_workload_spawn(). The command reads the file @input, unless that is NULL. */
+int workload_spawn(struct hwt_workload *workload, const char *const *argv, const char *input);
+
+/* Whether processes outlived a spawner's last command. They are the spawner's descendants. */
+bool workload_has_orphans(const struct hwt_workload *workload);
+
 /* As hwt_workload_wait(), but it also fails with -EAGAIN when @other_fd is readable. */
 int workload_wait(struct hwt_workload *workload, int timeout_ms, int other_fd, int *status);
 

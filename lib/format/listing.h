@@ -95,6 +95,7 @@ struct listing {
 	const char *record; /* the kind of record: "event" */
 	const struct listing_column *columns;
 	size_t column_count;
+	bool never_wraps; /* the last column is no prose, so a row stays one line */
 
 	VEC(struct field) fields; /* row after row */
 	struct arena texts;

@@ -36,7 +36,8 @@ static void add_heading(struct listing_layout *layout, size_t column)
 	if (heading) {
 		layout->has_columns = true;
 		layout->has_headings |= *heading != '\0';
-		layout->prose = types & 1U << FIELD_TEXT ? column : SIZE_MAX;
+		layout->prose =
+			types & 1U << FIELD_TEXT && !listing->never_wraps ? column : SIZE_MAX;
 	}
 }
 

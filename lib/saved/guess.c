@@ -141,8 +141,6 @@ const char *guess_other_format(const char *line)
 		{ " cycles", "([kernel.kallsyms])", "perf script's output" },
 		{ " cpu-clock", "+0x", "perf script's output" },
 		{ "Avg_MHz", "Bzy_MHz", "turbostat's output" },
-		{ "\"command\":", "\"mean\":", "hyperfine's JSON" },
-		{ "\"exit_codes\":", "", "hyperfine's JSON" },
 		{ "command,mean,stddev", "", "hyperfine's CSV" },
 		{ "Time (mean ", "", "hyperfine's output" },
 		{ "\"mhz_per_cpu\":", "", "Google Benchmark's JSON" },

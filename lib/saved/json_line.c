@@ -42,8 +42,7 @@ static bool take_code(char **at, char **out)
 	return true;
 }
 
-/* Moves the string whose quote is at @at to *@out. Returns what follows it, or NULL. */
-static char *take_string(char *at, char **out)
+char *json_take_string(char *at, char **out)
 {
 	static const char letters[] = "\"\\/bfnrt";
 	char *to = *out;
@@ -79,7 +78,7 @@ static char *take_nested(char *at, struct saved_member *member)
 	member->text = *at == '[' ? at : NULL;
 	do {
 		if (*at == '"') {
-			at = take_string(at, &out);
+			at = json_take_string(at, &out);
 			member->items++;
 		} else if (*at) {
 			depth += *at == '[' || *at == '{';
@@ -102,7 +101,7 @@ static char *take_value(char *at, struct saved_member *member)
 	member->text = out;
 	member->is_quoted = *at == '"';
 	if (member->is_quoted)
-		return take_string(at, &out);
+		return json_take_string(at, &out);
 	if (*at == '[' || *at == '{')
 		return take_nested(at, member);
 	while (*at > ' ' && *at != '}' && (*at != ',' || (at[1] >= '0' && at[1] <= '9')))
@@ -124,7 +123,7 @@ int json_line_split(struct hwt_reader *reader)
 		char *out = at = skip_blanks(at + 1);
 
 		member.name = out;
-		at = *at == '"' ? take_string(at, &out) : NULL;
+		at = *at == '"' ? json_take_string(at, &out) : NULL;
 		at = at ? skip_blanks(at) : NULL;
 		at = at && *at == ':' ? take_value(skip_blanks(at + 1), &member) : NULL;
 		at = at ? skip_blanks(at) : NULL;

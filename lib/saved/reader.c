@@ -235,8 +235,15 @@ static int finish_file(struct hwt_reader *reader)
 static int read_line(struct hwt_reader *reader)
 {
 	struct text_input *input = &reader->input;
-	int result = text_input_next_line(input);
+	int result;
 
+	if (reader->hyperfine.text.length)
+		return hyperfine_next_run(reader);
+	result = text_input_next_line(input);
+	if (result > 0 && !reader->is_recognised && hyperfine_starts_at(input->line)) {
+		text_add(&reader->hyperfine.text, input->line);
+		return text_check(&reader->hyperfine.text) ?: hyperfine_next_run(reader);
+	}
 	if (!reader->is_recognised && !reader->other_format && (result > 0 || result == -EBADMSG))
 		reader->other_format = guess_other_format(input->line);
 	/* A binary file is not searched for lines. */
@@ -368,6 +375,8 @@ void hwt_reader_close(struct hwt_reader *reader)
 	vec_free(&reader->header.names);
 	vec_free(&reader->header.fields);
 	vec_free(&reader->metric_columns);
+	text_free(&reader->hyperfine.text);
+	vec_free(&reader->hyperfine.runs);
 	idmap_free(&reader->runs);
 	idmap_free(&reader->repeats);
 	idmap_free(&reader->indices);

@@ -95,6 +95,14 @@ struct held_frame {
 	size_t damaged_lines;
 };
 
+/* hyperfine's --export-json, which is one value and not a record on each line. */
+struct hyperfine_export {
+	struct text text; /* from the line with "results" on; empty for any other file */
+	bool is_parsed;
+	VEC(struct hyperfine_run) runs;
+	size_t next;
+};
+
 struct hwt_reader {
 	struct hwt_reader_options options;
 	unsigned int generation;
@@ -127,6 +135,7 @@ struct hwt_reader {
 	struct listing_column columns[RECORD_FIELD_COUNT];
 	struct saved_header header;
 	struct saved_perf_state perf;
+	struct hyperfine_export hyperfine;
 	string_vec metric_columns; /* of perf's --metric-only */
 
 	bool is_recognised;
@@ -182,6 +191,18 @@ static inline bool reading_set_numeral(struct hwt_reading *reading, const struct
 
 /* Splits the line into `members`, in place. After -EBADMSG they are those that were whole. */
 int json_line_split(struct hwt_reader *reader);
+
+/* Moves the string whose quote is at @at to *@out. Returns what follows it, or NULL. */
+char *json_take_string(char *at, char **out);
+
+/* read_hyperfine.c */
+
+/* Whether @line, before any record, is the one with which hyperfine's results start. */
+bool hyperfine_starts_at(const char *line);
+
+/* Reads the rest of the file at first. Then it gives a run as a line's `readings`, or 0 at the end.
+ */
+int hyperfine_next_run(struct hwt_reader *reader);
 
 /* read_records.c */
 

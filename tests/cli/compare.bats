@@ -56,7 +56,7 @@ assert_records() {
 	assert_status 0
 	assert_records verdict 'map([.verdict, .low, .ratio, .high]) ==
 		[["higher", 1.12, 1.12, 1.12], ["lower", 0.5, 0.5, 0.5], ["same", 1, 1, 1]]'
-	assert_records verdict 'all(.runs == 10 and .method == "sequential")'
+	assert_records verdict 'all(.runs == 30 and .method == "sequential")'
 	assert_readings 'values_of == [1000, 1120, 500, 1000]' 'map(.benchmark) | unique | length == 4'
 }
 
@@ -183,18 +183,18 @@ assert_records() {
 @test "the table, Markdown and HTML say it in words, and names stay text" {
 	local options=(-e page-faults -n old -n $'<b>|`\e[1m' --fail-above 5 "$FEW" "$MANY")
 	run hwtally compare "${options[@]}"
-	assert_match "$output" 'page-faults.*B is higher.*Gate failed'
+	assert_match "$output" '^Gate failed.*higher than .old.*page-faults +[0-9].* higher, fails'
 	refute_match "$output" $'\e'
 	run hwtally compare --format markdown "${options[@]}"
-	assert_match "$output" '\| B is higher \|'
-	assert_match "$output" '`` <b>\|`\\x1b\[1m ``'
+	assert_match "$output" '\| higher, fails \|'
+	assert_match "$output" '\\<b\\>\\\|\\`'
 	run hwtally compare --format html "${options[@]}"
 	assert_match "$output" '<svg.*&lt;b&gt;|&lt;b&gt;.*<svg'
 }
 
 @test "a CSV has one header" {
 	hwtally compare -e page-faults --format csv "$FEW" "$MANY" >out.csv
-	assert_equal "$(cut -d, -f1 out.csv | grep -v warning | xargs)" 'record reading reading verdict'
+	assert_equal "$(cut -d, -f1 out.csv | grep -v warning | xargs)" 'record reading reading verdict finding'
 }
 
 @test "the columns of a CSV stay in their places, and saved runs say what they are" {
@@ -240,7 +240,7 @@ noisy_runs() {
 
 @test "a process left behind is one warning for its command" {
 	compare -e page-faults -r 3 --shell true 'sleep 0.3 &'
-	assert_records warning 'length == 1 and (.[0].reason | startswith("B: "))'
+	assert_records warning 'map(select(.reason | startswith("sleep 0.3 &: "))) | length == 1'
 }
 
 @test "a baseline gates, and says what has no partner" {
@@ -282,13 +282,14 @@ noisy_runs() {
 	: >empty
 	for words in '--runs 0' '--max-time soon' '--fail-above -1' '--tolerance x' '-e nonesuch' \
 		'--format coolr' '--save no/such/file' '--baseline missing' '--baseline empty' \
-		'-n a -n b -n c' '-N'; do
+		'-n a -n b -n c' '-u second' '-M 5' '-C 99999' '-C x' '--input missing' '--input .' \
+		'-m 9 --max-runs 8' '-r 5 -m 3' '-s a -s b -s c' '--saved -r 3'; do
 		# shellcheck disable=SC2086
 		compare $words 'touch ran' 'touch ran'
 		assert_error 2
 	done
-	compare 'touch ran'
-	assert_error 2 'two commands'
+	compare
+	assert_error 2 'one or more commands'
 	compare 'touch ran' "echo 'a"
 	assert_error 2 'not closed'
 	compare 'touch ran' ' '
@@ -312,5 +313,5 @@ noisy_runs() {
 @test "the example finds the slower of two functions" {
 	run limited "${EXAMPLES:-${HWTALLY%/*}/examples}/compare_sorts"
 	assert_status 0
-	assert_match "$output" 'B +insertion sort.*CPU time.*B is higher'
+	assert_match "$output" "^'insertion sort' is higher than 'qsort' in CPU time"
 }

@@ -87,8 +87,7 @@ TEST(exact_numbers_give_the_exact_ratio_after_the_fewest_rounds)
 {
 	struct hwt_comparison *comparison = of_numbers((struct hwt_comparison_options){ 0 });
 	const struct hwt_verdict verdict = supply(comparison, (double[]){ 100, 125 }, NULL);
-	const char *const row[] = { "cost",	  "100", "125", "+25.0%", "+25.0% to +25.0%",
-				    "B is higher" };
+	const char *const row[] = { "cost", "100", "125", "+25.0%", "+25.0% to +25.0%", "higher" };
 	const struct hwt_frame *frame;
 
 	assert_true(verdict.low == 1.25 && verdict.ratio == 1.25 && verdict.high == 1.25);
@@ -236,7 +235,8 @@ TEST(saved_runs_are_a_baseline)
 	assert_true(verdict.low == 1.5 && verdict.high == 1.5 && verdict.a == 1 && verdict.b == 0);
 	assert_string_equal(verdict.method, "unpaired");
 	assert_true(value_of(comparison, 1, 10) == 0.25);
-	assert_null(result.warnings[0]);
+	assert_contains(result.warnings[0], "unpaired");
+	assert_null(result.warnings[1]);
 	hwt_comparison_free(comparison);
 }
 
