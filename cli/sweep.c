@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "format/cell.h"
 
 #define FIELD(name) offsetof(struct sweep, name)
 
@@ -193,10 +194,7 @@ int sweep_label(struct sweep *sweep, size_t point, const char **label)
 	*label = NULL;
 	vec_for_each(parameter, &sweep->parameters) {
 		text_printf(&text, "%s%s=", text.length ? "," : "", parameter->name);
-		for (const char *at = value_at(sweep, parameter, point); *at; at++) {
-			text_add(&text, *at == ',' || *at == '\\' ? "\\" : "");
-			text_add_char(&text, *at);
-		}
+		cell_add_parameter(&text, value_at(sweep, parameter, point));
 	}
 	return sweep->parameters.count ? take_text(sweep, &text, label) : 0;
 }

@@ -196,9 +196,6 @@ int noise_add_warnings(struct hwt_comparison *c);
 
 /* wording.c */
 
-/* "+12.5%" */
-void wording_add_change(struct text *text, double ratio);
-
 /* "page-faults [region fill] (user)" */
 void wording_add_name(struct text *text, const struct hwt_reading *reading);
 

@@ -91,12 +91,12 @@ static void end_row(struct table_builder *builder, const struct hwt_verdict *ver
 {
 	struct text *text = &builder->text;
 
-	wording_add_change(text, verdict->ratio);
+	cell_add_change(text, verdict->ratio);
 	end_cell(builder);
 	if (ratio_is_bounded(verdict->low, verdict->high)) {
-		wording_add_change(text, verdict->low);
+		cell_add_change(text, verdict->low);
 		text_add(text, " to ");
-		wording_add_change(text, verdict->high);
+		cell_add_change(text, verdict->high);
 	} else if (!isnan(verdict->ratio)) {
 		text_add(text, "unbounded");
 	}

@@ -15,24 +15,6 @@ enum {
 	MOST_TAIL_WARNINGS = 10,
 };
 
-void wording_add_change(struct text *text, double ratio)
-{
-	const double percent = 100 * (ratio - 1);
-	const double size = fabs(percent);
-
-	if (isinf(ratio))
-		text_add(text, "+inf");
-	else if (ratio == 1)
-		text_add(text, "0%");
-	else if (!isnan(ratio))
-		text_printf(text, "%+.*f%%",
-			    size >= 100	   ? 0
-			    : size >= 1	   ? 1
-			    : size >= 0.01 ? 2
-					   : 4,
-			    percent);
-}
-
 void wording_add_name(struct text *text, const struct hwt_reading *reading)
 {
 	const char *level = labels_text(&reading->labels, HWT_LABEL_LEVEL);
@@ -97,7 +79,7 @@ static size_t list_changes(struct text *text, const struct hwt_comparison *c,
 		add_reading(text, median_of(c, pair->b, i));
 		if (change != HWT_CHANGE_SAME) {
 			text_add(text, " (");
-			wording_add_change(text, pair[i].ratio);
+			cell_add_change(text, pair[i].ratio);
 			text_add_char(text, ')');
 		}
 		left--;
@@ -171,7 +153,7 @@ static void describe_extremes(struct text *text, const struct hwt_comparison *c)
 		    c->verdicts.count / c->reading_count);
 	add_contender(text, c, extreme->b);
 	text_add(text, ": ");
-	wording_add_change(text, extreme->ratio);
+	cell_add_change(text, extreme->ratio);
 	text_add(text, " against ");
 	add_contender(text, c, extreme->a);
 	text_add_char(text, '.');
@@ -217,7 +199,7 @@ static void describe_finding(struct text *text, const struct hwt_comparison *c)
 		text_printf(text, " is %s for ", verdict->mean_ratio > 1 ? "higher" : "lower");
 		add_contender(text, c, verdict->b);
 		text_add(text, ", which moves the mean by ");
-		wording_add_change(text, verdict->mean_ratio);
+		cell_add_change(text, verdict->mean_ratio);
 		text_add_char(text, '.');
 		return;
 	}
@@ -342,9 +324,9 @@ static void describe_tail(struct text *text, const struct hwt_comparison *c,
 		    verdict->mean_ratio > 1 ? "higher" : "lower");
 	add_contender(text, c, verdict->b);
 	text_add(text, ": the mean moved by ");
-	wording_add_change(text, verdict->mean_ratio);
+	cell_add_change(text, verdict->mean_ratio);
 	text_add(text, " and the median by ");
-	wording_add_change(text, verdict->ratio);
+	cell_add_change(text, verdict->ratio);
 	text_add(text, ", and the greatest value is ");
 	cell_add_scaled(text, b->high, SIGNIFICANT_DIGITS, b->unit);
 	text_add(text, " against ");

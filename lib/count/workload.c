@@ -169,7 +169,7 @@ static struct exec_error exec_simulator(int gate, const char *const *argv)
 	    receive(gate, &byte, sizeof(byte)) <= 0)
 		_exit(STATUS_NEVER_STARTED);
 	if (!CMSG_FIRSTHDR(&message.header))
-		return (struct exec_error){ EMFILE, true };
+		return (struct exec_error){ .code = EMFILE, .program_exists = true };
 	memcpy(&log_fd, CMSG_DATA(CMSG_FIRSTHDR(&message.header)), sizeof(log_fd));
 
 	/* Without a program, the plain exec fails and says why. */
@@ -177,7 +177,7 @@ static struct exec_error exec_simulator(int gate, const char *const *argv)
 	if (!program)
 		return exec_command((char *const *)argv);
 	simulation_exec(&simulation, log_fd, program, argv);
-	return (struct exec_error){ errno, true };
+	return (struct exec_error){ .code = errno, .program_exists = true };
 }
 
 static _Noreturn void run_child(int gate, const char *const *argv)

@@ -184,6 +184,24 @@ void cell_add_scaled(struct text *text, double value, unsigned int significant, 
 	cell_add_quantity(text, value / divisor, significant, unit);
 }
 
+void cell_add_change(struct text *text, double ratio)
+{
+	const double percent = 100 * (ratio - 1);
+	const double size = fabs(percent);
+
+	if (isinf(ratio))
+		text_add(text, "+inf");
+	else if (ratio == 1)
+		text_add(text, "0%");
+	else if (!isnan(ratio))
+		text_printf(text, "%+.*f%%",
+			    size >= 100	   ? 0
+			    : size >= 1	   ? 1
+			    : size >= 0.01 ? 2
+					   : 4,
+			    percent);
+}
+
 bool cell_has_value(const struct hwt_reading *reading)
 {
 	return reading_has_value(reading) && (reading->is_whole || isfinite(reading->value));
@@ -371,6 +389,14 @@ void cell_add_place(struct text *text, const struct aggregation *mode, const str
 			text_add_char(text, '-');
 			escape(text, labels_text(labels, label));
 		}
+	}
+}
+
+void cell_add_parameter(struct text *text, const char *value)
+{
+	for (; *value; value++) {
+		text_add(text, *value == ',' || *value == '\\' ? "\\" : "");
+		text_add_char(text, *value);
 	}
 }
 

@@ -36,6 +36,9 @@ const char *cell_scale_unit(const char *unit, double value, double *divisor);
 /* "12.35 ms": cell_add_quantity() in that multiple. */
 void cell_add_scaled(struct text *text, double value, unsigned int significant, const char *unit);
 
+/* "+12.5%" for a @ratio of 1.125, and nothing for NaN. */
+void cell_add_change(struct text *text, double ratio);
+
 /*
  * Readings
  */
@@ -95,6 +98,9 @@ const struct aggregation *aggregation_of_row(const struct aggregation *mode,
 /* Adds "CPU3", "S0-D0-C1", "N0" or "make-1234"; nothing for a reading that has no such label. */
 void cell_add_place(struct text *text, const struct aggregation *mode, const struct labels *labels,
 		    escape_function *escape);
+
+/* Adds @value to the text of HWT_LABEL_PARAMETER, in which a comma separates parameters. */
+void cell_add_parameter(struct text *text, const char *value);
 
 /* Adds " [SUFFIX]", unless @suffix is NULL. */
 void cell_add_suffix(struct text *text, const char *suffix, escape_function *escape);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* hyperfine's --export-json: the wall time of each run. Of CPU times it keeps only the means. */
-#include <ctype.h>
-
+#include "format/cell.h"
 #include "saved/reader.h"
 
 enum {
@@ -47,10 +46,7 @@ static void take_string(struct hyperfine_parser *parser, const char *string, boo
 	if (parser->depth != RESULT_DEPTH + 1 || strcmp(parser->member, "parameters") != 0)
 		return;
 	text_add(parameter, is_name && parameter->length ? "," : "");
-	for (; *string; string++) {
-		text_add(parameter, *string == ',' || *string == '\\' ? "\\" : "");
-		text_add_char(parameter, *string);
-	}
+	cell_add_parameter(parameter, string);
 	text_add(parameter, is_name ? "=" : "");
 }
 

@@ -11,6 +11,7 @@
 #include "base/numeral.h"
 #include "command.h"
 #include "event_request.h"
+#include "history.h"
 #include "output.h"
 
 enum {
@@ -35,6 +36,7 @@ struct report_options {
 	int ranks;
 	bool combine;
 	bool each;
+	bool history;
 	struct hwt_events_options machine;
 	struct hwt_writer_options output;
 };
@@ -171,9 +173,18 @@ static const struct option rank_options[] = {
 	{ 0 },
 };
 
+static const struct option history_options[] = {
+	{ "history", 0, NULL,
+	  "a row for each file, the oldest first, with a chart and the files at which a reading "
+	  "stepped",
+	  option_set_flag, FIELD(history) },
+	{ 0 },
+};
+
 static const struct option_group option_groups[] = {
 	{ "Choosing", selection_options, 0 },
 	{ "Adding up", sum_options, 0 },
+	{ "Following many results", history_options, 0 },
 	{ "Ranks; the files of a job are combined by default", rank_options, 0 },
 	{ "Output, to standard output by default", sensor_output_options, FIELD(output) },
 	{ "The machine whose imported metrics -M knows", machine_option_table, FIELD(machine) },
@@ -193,6 +204,12 @@ static int check_settings(const struct report_options *settings)
 	    (settings->each || settings->sums.by & by_origin))
 		return error_set(EINVAL, "--combine and --ranks contradict --each, --by rank and "
 					 "--by host; leave one out");
+	if (settings->history &&
+	    (settings->sums.flags || settings->sums.bin_ns || from->is_given || to->is_given ||
+	     settings->combine || settings->ranks || settings->each))
+		return error_set(EINVAL,
+				 "--history adds up each file as a whole; of the options that "
+				 "choose and add, it takes -e, -M and --where");
 	if (from->is_given && to->is_given && from->is_unix_time == to->is_unix_time &&
 	    from->ns >= to->ns)
 		return error_set(EINVAL, "--from must be before --to");
@@ -294,6 +311,13 @@ static int open_writer(struct report_job *job, const struct hwt_frame *first, bo
 	return hwt_writer_open(&options, &job->writer);
 }
 
+static void count_missing(struct report_job *job, const struct hwt_frame *frame)
+{
+	for (size_t i = 0; job->settings.strict && i < hwt_frame_size(frame); i++)
+		job->missing_values +=
+			hwt_reading_value(hwt_frame_reading(frame, i), &(double){ 0 }) != 0;
+}
+
 /* Writes the accumulator's next result. Returns 1, or 0 if there is none. */
 static int write_next(struct report_job *job, bool is_sum)
 {
@@ -313,9 +337,7 @@ static int write_next(struct report_job *job, bool is_sum)
 				 "%s holds intervals, which cannot follow totals; add --total, or "
 				 "report it by itself",
 				 job->file_name);
-	for (size_t i = 0; job->settings.strict && i < hwt_frame_size(frame); i++)
-		job->missing_values +=
-			hwt_reading_value(hwt_frame_reading(frame, i), &(double){ 0 }) != 0;
+	count_missing(job, frame);
 	for (size_t i = 0; info.ranks && (remark = hwt_frame_remark(frame, i, &code)); i++) {
 		if (strcmp(code, "ranks_missing") != 0 || job->has_named_missing_ranks)
 			continue;
@@ -413,6 +435,10 @@ static int make_accumulator(struct report_job *job)
 			 (shows_last ? HWT_ACCUMULATOR_MEDIANS : 0) |
 			 (settings->from.is_unix_time ? HWT_ACCUMULATOR_FROM_UNIX_TIME : 0) |
 			 (settings->to.is_unix_time ? HWT_ACCUMULATOR_TO_UNIX_TIME : 0);
+	if (settings->history) {
+		options.mode = HWT_ACCUMULATE_FRAMES;
+		options.flags = 0;
+	}
 	options.from_ns = settings->from.ns;
 	options.to_ns = settings->to.is_given && !settings->to.ns ? 1 : settings->to.ns;
 	options.conditions = settings->conditions.items;
@@ -449,11 +475,57 @@ static int report(struct report_job *job)
 	}
 	close_err = hwt_writer_close(job->writer, err);
 	hwt_writer_close(unused, true);
-	if (!err && !close_err && job->missing_values)
-		err = error_set(ENODATA,
-				"--strict: readings without a value: %zu; their rows say why",
-				job->missing_values);
 	return err ? err : close_err;
+}
+
+/* A comparison of saved runs has the medians of any kind of file. The accumulator chooses. */
+static int add_to_history(struct report_job *job, struct history *history, size_t position)
+{
+	const struct hwt_comparison_options options = { .size = sizeof(options),
+							.saved = job->paths.items[position] };
+	struct hwt_comparison_result result = { .size = sizeof(result) };
+	struct hwt_comparison *comparison = NULL;
+	const struct hwt_frame *frame;
+	int err = hwt_comparison_new(&options, &comparison)
+			  ?: hwt_comparison_finish(comparison, &result);
+
+	if (!err && job->settings.verbose)
+		command_say("read %s", options.saved);
+	if (result.damaged_lines)
+		command_say("%s", result.warnings[0]);
+	job->is_incomplete |= result.damaged_lines > 0;
+	for (size_t i = 0; err >= 0 && hwt_comparison_frame(comparison, i, 0, &frame) == 1; i++) {
+		err = hwt_accumulator_add(job->accumulator, frame, NULL);
+		if (err > 0)
+			err = hwt_accumulator_next(job->accumulator, &frame);
+		if (err <= 0)
+			continue;
+		count_missing(job, frame);
+		err = history_add(history, position, frame, result.contender_count > 1);
+	}
+	hwt_comparison_free(comparison);
+	/* A job that failed leaves an empty file, which must not hide the others. */
+	if (err != -ENODATA)
+		return err;
+	warn_of_error(job);
+	return 0;
+}
+
+static int report_history(struct report_job *job)
+{
+	struct history history = { .files = job->paths.items, .file_count = job->paths.count };
+	int err = output_open_writer(&job->settings.output, "report", &job->settings.machine,
+				     &job->writer)
+			  ?: make_accumulator(job);
+
+	for (size_t i = 0; !err && i < job->paths.count; i++)
+		err = add_to_history(job, &history, i);
+	if (!err && !history.series.count)
+		err = error_set(ENODATA, "no reading is left; see what the files hold without "
+					 "--history, -e and --where");
+	err = err ?: history_write(&history, job->writer);
+	history_free(&history);
+	return hwt_writer_close(job->writer, err) ?: err;
 }
 
 static int report_main(char **argv)
@@ -464,7 +536,12 @@ static int report_main(char **argv)
 
 	result = result ? result : check_settings(&job.settings);
 	result = result ? result : find_files(&job, argv);
-	result = result ? result : report(&job);
+	if (!result)
+		result = job.settings.history ? report_history(&job) : report(&job);
+	if (!result && job.missing_values)
+		result = error_set(ENODATA,
+				   "--strict: readings without a value: %zu; their rows say why",
+				   job.missing_values);
 	if (result < 0)
 		result = command_fail(STATUS_ERROR);
 	else
@@ -488,6 +565,7 @@ const struct command report_command = {
 	.examples = "  hwtally report counts.jsonl\n"
 		    "  hwtally report --by comm --total -M ipc top.csv\n"
 		    "  hwtally report --every 1m --by none --from 2026-01-05T10:00Z logs/\n"
-		    "  hwtally report job/rank-*.jsonl\n",
+		    "  hwtally report job/rank-*.jsonl\n"
+		    "  hwtally report --history -e instructions results/\n",
 	.run = report_main,
 };
