@@ -60,7 +60,7 @@ format: ## Format the C sources in place
 	@scripts/sources c | xargs -d '\n' clang-format -i
 
 benchmark: ## Measure speed beside floors and peers. ONLY=name picks benchmarks/name.sh
-	@scripts/install-packages build test benchmark
+	@scripts/install-packages build simulator test benchmark
 	@TARGETS="hwtally-cli benchmarks" $(build) -DBUILD_TESTING=ON
 	@scripts/benchmark "$(BUILD)" $(ONLY)
 

@@ -9,7 +9,10 @@ add_executable(freq_samples freq_samples.c)
 target_link_libraries(freq_samples PRIVATE hwtally-internal)
 add_dependencies(benchmarks freq_samples)
 if(BUILD_TESTING)
-  add_dependencies(benchmarks workload)
+  add_dependencies(benchmarks workload planted)
+endif()
+if(TARGET hwtally-simulator)
+  add_dependencies(benchmarks hwtally-simulator)
 endif()
 
 # A floor is compiled and linked as the command is, but uses nothing of the library.

@@ -1,4 +1,4 @@
-# What is installed, in three components: "command", "library" and "development".
+# What is installed, in the components "command", "library" and "development".
 
 include(CMakePackageConfigHelpers)
 

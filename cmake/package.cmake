@@ -73,6 +73,18 @@ set(CPACK_DEBIAN_PYTHON_PACKAGE_SUGGESTS "python3-pandas")
 set(CPACK_DEBIAN_PYTHON_PACKAGE_CONTROL_EXTRA
   "${PROJECT_SOURCE_DIR}/packaging/python/postinst" "${PROJECT_SOURCE_DIR}/packaging/python/prerm")
 
+if(TARGET hwtally-simulator)
+  debian_package(simulator hwtally-simulator devel
+    "This package has the simulator behind --simulate, which is linked with\nValgrind.")
+  # It holds Valgrind's code, so it has other terms than the rest.
+  install(FILES "${notices}/simulator/copyright" DESTINATION share/doc/hwtally-simulator
+    COMPONENT simulator)
+  install(FILES packaging/simulator.lintian-overrides RENAME hwtally-simulator
+    DESTINATION share/lintian/overrides COMPONENT simulator)
+  set(CPACK_DEBIAN_SIMULATOR_PACKAGE_SHLIBDEPS OFF)
+  set(CPACK_DEBIAN_COMMAND_PACKAGE_SUGGESTS hwtally-simulator)
+endif()
+
 # libpfm4 is loaded for vendors' event names, and `bench` runs GNU as.
 set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS "libpfm4, binutils")

@@ -43,5 +43,12 @@ foreach(module IN LISTS modules)
 endforeach()
 add_custom_target(hwtally-python ALL DEPENDS hwtally-extension ${copies})
 
+# The library looks for the simulator beside its own file, which here is the extension.
+if(TARGET hwtally-simulator)
+  add_custom_command(OUTPUT "${package}/hwtally-simulator" DEPENDS hwtally-simulator
+    COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:hwtally-simulator> "${package}" VERBATIM)
+  target_sources(hwtally-python PRIVATE "${package}/hwtally-simulator")
+endif()
+
 install(DIRECTORY "${package}" DESTINATION . COMPONENT python EXCLUDE_FROM_ALL
-  PATTERN __pycache__ EXCLUDE)
+  USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)

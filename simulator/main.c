@@ -129,9 +129,14 @@ static void start(void)
 	threads = VG_(calloc)("threads", VG_N_THREADS, sizeof(*threads));
 	/* A block that is extended past a branch holds instructions that may not run. */
 	VG_(clo_vex_control).guest_chase = False;
-	/* Otherwise a load is dropped if its register is overwritten before it is used. */
+	/*
+	 * Keeping fewer registers up to date is faster, but drops a load whose register is
+	 * overwritten before it is used.
+	 */
 	if (options.events & 1U << SIMULATED_LOADS)
 		VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtEachInsn;
+	else
+		VG_(clo_px_file_backed) = VexRegUpdSpAtMemAccess;
 	launch_finish();
 }
 

@@ -127,6 +127,7 @@ def machine(
     sysfs: Path | None = None,
     procfs: Path | None = None,
     cpuid: str | None = None,
+    simulate: bool = False,
 ) -> Machine:
     """The fields of struct hwt_events_options."""
     return (
@@ -134,7 +135,8 @@ def machine(
         optional_text("procfs", procfs),
         optional_text("cpuid", cpuid),
         choice("level", level, (None, "user", "kernel")),
-        _hwtally.EVENTS_KEEP_GOING if keep_going else 0,
+        (_hwtally.EVENTS_KEEP_GOING if keep_going else 0)
+        | (_hwtally.EVENTS_SIMULATE if simulate else 0),
     )
 
 

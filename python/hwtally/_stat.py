@@ -67,6 +67,7 @@ def stat(  # type: ignore[misc]
     by: Names | None = None,
     inherit: bool = True,
     chunk: int | Literal["auto"] | None = None,
+    simulate: bool = False,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     stdin: Stream = None,
@@ -93,6 +94,8 @@ def stat(  # type: ignore[misc]
     by: labels that get readings of their own: "cpu", "package", "node", "pid", "tid", "pmu".
     inherit: count the threads and processes that the target creates too.
     chunk: let so many events count at a time, in turns; "auto" is as many as fit.
+    simulate: count the command's "instructions", or also its "branches", "loads" and "stores", on
+        a simulated CPU, which needs no PMU. There are no times, and `by` may be "function".
     cwd, env, stdin, stdout, stderr: as in subprocess.run(), but for PIPE.
 
     count() describes the other arguments.
@@ -108,6 +111,8 @@ def stat(  # type: ignore[misc]
         raise UsageError("program is empty; name at least one, or leave it out")
     if has_tasks + bool(programs) + (cpus is not None) > 1:
         raise UsageError("pids and tids, program and cpus are different targets; give one of them")
+    if simulate and interval:
+        raise UsageError("a simulation measures no time, so it has no intervals; leave one out")
     if not (argv or has_tasks or programs) and cpu_list is None:
         cpu_list = b"all"
 
@@ -130,10 +135,10 @@ def stat(  # type: ignore[misc]
         "turn_events": turn_events,
         "frame_ms": frame_ms(interval, seconds),
     }
-    machine = _arguments.machine(level, keep_going, sysfs, procfs, cpuid)
-    resolved = _arguments.EventRequest(events, metrics, machine).resolve(
-        _counters.CPU_EVENTS if cpu_list else _counters.TASK_EVENTS
-    )
+    machine = _arguments.machine(level, keep_going, sysfs, procfs, cpuid, simulate)
+    defaults = _counters.CPU_EVENTS if cpu_list else _counters.TASK_EVENTS
+    request = _arguments.EventRequest(events, metrics, machine)
+    resolved = request.resolve("instructions" if simulate else defaults)
     targets = {"program": programs, "process": processes, "thread": threads, "CPU": cpu_list}
     workload = new_workload(argv, cwd, env, (stdin, stdout, stderr))
     return measure(

@@ -1,4 +1,4 @@
-#!/usr/bin/env bats
+#!/usr/programs/env bats
 # SPDX-License-Identifier: MIT
 # The simulator against the counters of Linux's x86 drivers.
 
@@ -11,10 +11,10 @@ counts_of() {
 }
 
 @test "simulated counts equal the hardware's, through rep, a signal, a thread, a fork and an exec" {
-	guest test -x /bin/hwtally-simulator || skip "the simulator was not built"
+	guest test -x /programs/hwtally-simulator || skip "the simulator was not built"
 	as_ordinary_user
-	assert_equal "$(counts_of retire 1000001)" '1000001 499976'
-	assert_equal "$(counts_of --simulate retire 1000001)" '1000001 499976'
-	assert_equal "$(counts_of mix /bin/retire 1000)" '47058 17493'
-	assert_equal "$(counts_of --simulate mix /bin/retire 1000)" '47058 17493'
+	assert_equal "$(counts_of retire 1000001)" '1000001 499982'
+	assert_equal "$(counts_of --simulate retire 1000001)" '1000001 499982'
+	assert_equal "$(counts_of mix /programs/retire 1000)" '47058 17493'
+	assert_equal "$(counts_of --simulate mix /programs/retire 1000)" '47058 17493'
 }

@@ -58,6 +58,12 @@ assert_counts() {
 	PYTHONPATH=$ROOT/usr/lib/python3/dist-packages /usr/bin/python3 -B -m pytest test_it.py
 }
 
+@test "the simulator is a package of its own, under the GPL, where the command finds it" {
+	[[ $(dpkg-deb --contents "$DIST"/hwtally_*.deb) != *hwtally-simulator* ]]
+	grep -q 'General Public License' "$ROOT/usr/share/doc/hwtally-simulator/copyright"
+	"$ROOT/usr/bin/hwtally" stat --simulate true
+}
+
 @test "no file names the checkout" {
 	run grep -rlF "$(realpath "$BATS_TEST_DIRNAME/../..")/" "$ROOT"
 	[ "$status" -eq 1 ]

@@ -52,6 +52,11 @@ assert_1000_faults() {
 	[ "$output" = "hwtally $(pkg-config --modversion hwtally)" ]
 }
 
+@test "the installed command finds the simulator" {
+	[ -e "$BUILD/hwtally-simulator" ] || skip "the simulator was not built"
+	"$PREFIX/bin/hwtally" stat --simulate true
+}
+
 @test "the command and the shared library load nothing but libc" {
 	[ -z "$SANITIZE" ] || skip "a sanitizer brings its own libraries"
 	[ "$BUILD_TYPE" != Debug ] || skip "unoptimised code calls libm"

@@ -21,3 +21,7 @@ add_executable(toggler toggler.c)
 set_target_properties(toggler PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_link_options(toggler PRIVATE -no-pie)
 target_link_libraries(toggler PRIVATE hwtally-internal Threads::Threads)
+
+add_executable(planted planted.c)
+target_compile_options(planted PRIVATE -fno-sanitize=all)
+target_link_options(planted PRIVATE -fno-sanitize=all)
