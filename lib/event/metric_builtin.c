@@ -107,6 +107,52 @@ static const struct metric_hardware mesh_hns = { "arm_cmn", "hns_mc_reqs", .rema
 
 static const struct metric_hardware mesh = { "arm_cmn", "dtc_cycles", .clock_may_stop = true };
 
+/* Floating point. Each of these events counts a fused multiply-add twice. */
+
+/* From Broadwell on, FP_ARITH_INST_RETIRED counts instructions by their width and precision. */
+#define INTEL(models) "GenuineIntel-6-" models "-*,"
+static const struct metric_hardware avx512 = {
+	.cpuid = INTEL("55") INTEL("6[AC]") INTEL("7[DE]") INTEL("8[CDF]") INTEL("A[7DE]") INTEL("CF"),
+};
+#define ALDER_LAKE INTEL("9[7A]") INTEL("B[7AF]")
+#define METEOR_LAKE INTEL("A[AC]") INTEL("B5")
+static const struct metric_hardware avx2 = {
+	.pmus = "cpu",
+	.cpuid = INTEL("3D") INTEL("4[7EF]") INTEL("5[6E]") INTEL("[89]E") INTEL("A[56]") ALDER_LAKE,
+};
+static const struct metric_hardware p_cores = { "cpu_core", .cpuid = ALDER_LAKE METEOR_LAKE };
+#define FP(pmu, umask) pmu "@r" umask "c7@"
+#define AVX2_SINGLE(pmu) FP(pmu, "02") " + 4 * " FP(pmu, "08") " + 8 * " FP(pmu, "20")
+#define AVX2_DOUBLE(pmu) FP(pmu, "01") " + 2 * " FP(pmu, "04") " + 4 * " FP(pmu, "10")
+#define AVX512_SINGLE AVX2_SINGLE("cpu") " + 16 * " FP("cpu", "80")
+#define AVX512_DOUBLE AVX2_DOUBLE("cpu") " + 8 * " FP("cpu", "40")
+#define AVX2_VECTORS(pmu) FP(pmu, "04") " + " FP(pmu, "08") " + " FP(pmu, "10") " + " FP(pmu, "20")
+#define AVX512_VECTORS AVX2_VECTORS("cpu") " + " FP("cpu", "40") " + " FP("cpu", "80")
+#define VECTOR_SHARE(pmu, vectors) \
+	"(" vectors ") / (" FP(pmu, "01") " + " FP(pmu, "02") " + " vectors ")"
+
+/* From Crestmont on, the E-cores' FP_FLOPS_RETIRED counts operations. Earlier ones have none. */
+static const struct metric_hardware crestmont = { "cpu", .cpuid = INTEL("AF") INTEL("B6") };
+static const struct metric_hardware e_cores = { "cpu_atom", .cpuid = METEOR_LAKE };
+#define E_CORE_FLOPS(umask) \
+	{ &crestmont, A_SECOND("cpu@event\\=0xc8\\,umask\\=" umask "@") }, \
+	{ &e_cores, A_SECOND("cpu_atom@event\\=0xc8\\,umask\\=" umask "@") }
+
+/* Zen's fp_ret_sse_avx_ops counts operations, and only Zen 5 tells their precision. */
+static const struct metric_hardware zen1_to_3 = {
+	.cpuid = "AuthenticAMD-23-*,AuthenticAMD-25-[0-9A-F]-*,AuthenticAMD-25-[245][0-9A-F]-*",
+};
+#define ZEN_FLOPS(umask) "cpu@event\\=0x3\\,umask\\=" umask "@"
+static const struct metric_hardware zen_fp_types = {
+	.cpuid = ZEN4 "," ZEN5,
+	.remark = "this CPU also counts floating-point moves, comparisons and shuffles here",
+};
+
+#define A_SECOND(count) "(" count ") / duration_time"
+#define FLOPS(cpus, ...) .variants = VARIANTS(__VA_ARGS__), .for_each_pmu = true, \
+	.requirement = "this machine has no core PMU that is known to count this; it takes an Intel " \
+		       "core from Broadwell to Granite Rapids, or AMD's " cpus
+
 const struct builtin_metric builtin_metrics[] = {
 	{ "cpus_utilized", "Software", "1CPUs", "CPU time for each second that passed",
 	  ANYWHERE("task\\-clock / 1e9 / duration_time") },
@@ -201,6 +247,37 @@ const struct builtin_metric builtin_metrics[] = {
 	  VARIANTS({ &mesh, "arm_cmn@dtc_cycles@ / duration_time" }), .for_each_pmu = true,
 	  .requirement = "arm_cmn/dtc_cycles/: this machine has no Arm CMN mesh, or its driver is not "
 		     "loaded (modprobe arm-cmn)" },
+
+	{ "flops_single", "Flops", "1e-9GFLOP/s", "Floating-point operations in single precision",
+	  FLOPS("Zen 5",
+		{ &avx512, A_SECOND(AVX512_SINGLE) },
+		{ &avx2, A_SECOND(AVX2_SINGLE("cpu")) },
+		{ &p_cores, A_SECOND(AVX2_SINGLE("cpu_core")) },
+		E_CORE_FLOPS("0x2"),
+		{ &zen5, A_SECOND(ZEN_FLOPS("0x40") " + " ZEN_FLOPS("0x60")) }) },
+	{ "flops_double", "Flops", "1e-9GFLOP/s", "Floating-point operations in double precision",
+	  FLOPS("Zen 5",
+		{ &avx512, A_SECOND(AVX512_DOUBLE) },
+		{ &avx2, A_SECOND(AVX2_DOUBLE("cpu")) },
+		{ &p_cores, A_SECOND(AVX2_DOUBLE("cpu_core")) },
+		E_CORE_FLOPS("0x1"),
+		{ &zen5, A_SECOND(ZEN_FLOPS("0x80") " + " ZEN_FLOPS("0xa0")) }) },
+	{ "flops_total", "Flops", "1e-9GFLOP/s", "Floating-point operations of SSE and AVX",
+	  FLOPS("Zen",
+		{ &avx512, A_SECOND(AVX512_SINGLE " + " AVX512_DOUBLE) },
+		{ &avx2, A_SECOND(AVX2_SINGLE("cpu") " + " AVX2_DOUBLE("cpu")) },
+		{ &p_cores, A_SECOND(AVX2_SINGLE("cpu_core") " + " AVX2_DOUBLE("cpu_core")) },
+		E_CORE_FLOPS("0x3"),
+		{ &zen1_to_3, A_SECOND(ZEN_FLOPS("0xff")) },
+		{ &zen4, A_SECOND(ZEN_FLOPS("0x1f")) },
+		{ &zen5, A_SECOND(ZEN_FLOPS("0xf")) }) },
+	{ "flops_vectorized", "Flops", "100%",
+	  "The share of floating-point instructions that work on vectors",
+	  FLOPS("Zen 4 or 5",
+		{ &avx512, VECTOR_SHARE("cpu", AVX512_VECTORS) },
+		{ &avx2, VECTOR_SHARE("cpu", AVX2_VECTORS("cpu")) },
+		{ &p_cores, VECTOR_SHARE("cpu_core", AVX2_VECTORS("cpu_core")) },
+		{ &zen_fp_types, "cpu@event\\=0xa\\,umask\\=0xf0@ / cpu@event\\=0xa\\,umask\\=0xff@" }) },
 };
 
 /* clang-format on */

@@ -2,8 +2,10 @@
 #include "machine/cpu_identity.h"
 
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 #include "base/match.h"
 #include "base/number.h"
@@ -12,7 +14,6 @@
 #include "machine/topology.h"
 
 #define MIDR_VARIANT_AND_REVISION UINT64_C(0x00f0000f)
-#define MIDR_ARCHITECTURE UINT64_C(0x000f0000) /* the same in every arm64 core */
 
 static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 static const char *const x86_vendors[] = { "GenuineIntel", "AuthenticAMD", "HygonGenuine" };
@@ -159,19 +160,12 @@ static bool read_cpuinfo(struct machine *machine, struct cpu_identity *identity)
 	return true;
 }
 
-/* A tree that --sysfs names may be that of another maker's machine. */
-static bool suits_the_pmus(struct machine *machine, const struct cpu_identity *identity)
+/* A container may have the kernel's sysfs elsewhere. Any other tree may be another machine's. */
+static bool is_mounted_sysfs(const char *path)
 {
-	const bool is_intel = match_has_prefix(identity->text, "GenuineIntel");
+	struct statfs system;
 
-	switch (pmu_core_design(machine)) {
-	case CORE_ARM:
-		return match_has_prefix(identity->text, "0x");
-	case CORE_INTEL:
-		return is_intel;
-	default:
-		return !is_intel || !pmu_has_core(machine);
-	}
+	return !statfs(path, &system) && system.f_type == SYSFS_MAGIC;
 }
 
 int cpu_identities(struct machine *machine, cpu_identity_vec *identities)
@@ -197,7 +191,7 @@ int cpu_identities(struct machine *machine, cpu_identity_vec *identities)
 		spell_x86(&identity, &cpu, true);
 	else if (!read_cpuinfo(machine, &identity))
 		return 0;
-	if (has_own_procfs && !has_own_sysfs && !suits_the_pmus(machine, &identity))
+	if (has_own_procfs && !has_own_sysfs && !is_mounted_sysfs(machine->sysfs))
 		return 0;
 	return vec_push(identities, identity);
 }
@@ -207,7 +201,7 @@ bool cpu_identity_matches(const struct cpu_identity *identity, const char *glob)
 	char text[CPU_IDENTITY_SIZE + 1];
 
 	snprintf(text, sizeof(text), "%s-", identity->text);
-	return match_glob(glob, text);
+	return match_list(glob, text, false);
 }
 
 int cpu_matches(struct machine *machine, const struct pmu *core, const char *const *globs)

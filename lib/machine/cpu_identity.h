@@ -4,6 +4,8 @@
 
 #include "machine/pmu.h"
 
+#define MIDR_ARCHITECTURE UINT64_C(0x000f0000) /* the same in every arm64 core */
+
 enum {
 	CPU_IDENTITY_SIZE = 48
 };
@@ -22,12 +24,15 @@ int cpu_identity_parse(const char *given, struct cpu_identity *identity);
 
 /*
  * Appends the machine's cpuid if it has one, or else the identity of its CPU: one for each kind of
- * core on big.LITTLE, and none if it cannot be found. The running CPU is never used for a sysfs
- * tree whose core PMU is of another design.
+ * core on big.LITTLE, and none if it cannot be found. The running CPU is never used for a copy
+ * of sysfs.
  */
 int cpu_identities(struct machine *machine, cpu_identity_vec *identities);
 
-/* @glob is matched against the text with a '-' after it, so "...-8F-*" needs no stepping. */
+/*
+ * @glob is matched against the text with a '-' after it, so "...-8F-*" needs no stepping. It may be
+ * several, with commas between them.
+ */
 bool cpu_identity_matches(const struct cpu_identity *identity, const char *glob);
 
 /* Returns 1 if the CPUs of @core match one of @globs, which a NULL ends; else 0 or an error. */

@@ -437,6 +437,39 @@ TEST(memory_bandwidth_on_a_mesh_has_only_a_total)
 	assert_contains(total->reason, "64 bytes");
 }
 
+static void assert_flops(const char *cpuid, const struct given *counts, const double *wanted,
+			 size_t count)
+{
+	const struct hwt_reading *readings;
+
+	begin(cpuid);
+	assert_ok(hwt_events_add_metrics(events, "Flops"));
+	readings = compute(counts, count);
+	for (size_t i = 0; i < count; i++)
+		assert_value(&readings[i], wanted[i]);
+}
+
+TEST(flops_weigh_each_instruction_by_its_elements)
+{
+	const struct given *intel =
+		COUNTS({ "cpu/r01c7/", 1e9 }, { "cpu/r02c7/", 2e9 }, { "cpu/r04c7/", 3e9 },
+		       { "cpu/r08c7/", 4e9 }, { "cpu/r10c7/", 5e9 }, { "cpu/r20c7/", 5e9 },
+		       { "cpu/r40c7/", 10e9 }, { "cpu/r80c7/", 20e9 });
+	const struct given *amd =
+		COUNTS({ "cpu/event=0x3,umask=0x40/", 2e9 }, { "cpu/event=0x3,umask=0x60/", 4e9 },
+		       { "cpu/event=0x3,umask=0x80/", 6e9 }, { "cpu/event=0x3,umask=0xa0/", 8e9 },
+		       { "cpu/event=0x3,umask=0xf/", 22e9 }, { "cpu/event=0x3,umask=0x1f/", 24e9 },
+		       { "cpu/event=0x3,umask=0xff/", 26e9 }, { "cpu/event=0xa,umask=0xf0/", 3 },
+		       { "cpu/event=0xa,umask=0xff/", 4 });
+
+	mock_pmu("cpu", 4, "");
+	assert_flops("GenuineIntel-6-8F-8", intel, (double[]){ 189, 53.5, 242.5, 94 }, 4);
+	assert_flops("GenuineIntel-6-5E-3", intel, (double[]){ 29, 13.5, 42.5, 85 }, 4);
+	assert_flops("AuthenticAMD-26-2-1", amd, (double[]){ 3, 7, 11, 75 }, 4);
+	assert_flops("AuthenticAMD-25-11-1", amd, (double[]){ 12, 75 }, 2);
+	assert_flops("AuthenticAMD-25-1-1", amd, (double[]){ 13 }, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -465,6 +498,7 @@ int main(void)
 		cmocka_unit_test_teardown(memory_bandwidth_on_amds_fabric_takes_each_channel_once,
 					  end),
 		cmocka_unit_test_teardown(memory_bandwidth_on_a_mesh_has_only_a_total, end),
+		cmocka_unit_test_teardown(flops_weigh_each_instruction_by_its_elements, end),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
