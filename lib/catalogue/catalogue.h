@@ -57,7 +57,10 @@ struct hwt_catalogue {
 /* The kind's name in records: "software". */
 const char *entry_kind_name(enum entry_kind kind);
 
-/* A word names a kind, or else is a pattern. An entry must match one of each that is given. */
+/*
+ * A word names a kind, or else is a pattern. An entry must be of one of the kinds. It must also
+ * hold all the plain words, or be named by one, or match one of the globs.
+ */
 int catalogue_add_word(struct hwt_catalogue *catalogue, const char *word);
 
 bool catalogue_wants(const struct hwt_catalogue *catalogue, enum entry_kind kind);

@@ -50,24 +50,47 @@ bool catalogue_wants(const struct hwt_catalogue *catalogue, enum entry_kind kind
 	return !catalogue->kinds || catalogue->kinds >> kind & 1;
 }
 
-bool catalogue_selects(struct hwt_catalogue *catalogue, const struct hwt_entry *entry,
-		       const char *short_name)
+static bool entry_matches(const struct hwt_entry *entry, const char *short_name,
+			  const char *pattern)
 {
 	const char *texts[] = { entry->name,  short_name, entry->other_name,
 				entry->topic, entry->pmu, entry->groups };
 
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		if (texts[i] && match_search(pattern, texts[i]))
+			return true;
+	}
+	/* "instructions*" asks for names, and not for sentences that start so. */
+	return entry->description && !match_is_glob(pattern) &&
+	       match_search(pattern, entry->description);
+}
+
+static bool is_called(const struct hwt_entry *entry, const char *short_name, const char *name)
+{
+	return !match_compare_folded(name, entry->name) ||
+	       !match_compare_folded(name, entry->other_name ?: entry->name) ||
+	       !match_compare_folded(name, short_name ?: entry->name);
+}
+
+bool catalogue_selects(struct hwt_catalogue *catalogue, const struct hwt_entry *entry,
+		       const char *short_name)
+{
+	size_t words = 0;
+	size_t found = 0;
+
 	if (!catalogue_wants(catalogue, entry->kind))
 		return false;
 	vec_for_each(pattern, &catalogue->patterns) {
-		for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-			if (texts[i] && match_search(*pattern, texts[i]))
-				return true;
-		}
-		/* "instructions*" asks for names, and not for sentences that start so. */
-		if (entry->description && !match_is_glob(*pattern) &&
-		    match_search(*pattern, entry->description))
+		const bool matches = entry_matches(entry, short_name, *pattern);
+		const bool is_glob = match_is_glob(*pattern);
+
+		if (matches && (is_glob || is_called(entry, short_name, *pattern)))
 			return true;
+		words += !is_glob;
+		found += matches;
 	}
+	if (words && found == words)
+		return true;
 	if (catalogue->patterns.count && !catalogue->entries.count) {
 		suggest_offer(&catalogue->near, entry->name);
 		suggest_offer(&catalogue->near, entry->other_name ? entry->other_name : short_name);

@@ -423,7 +423,7 @@ static void say_omissions(const struct hwt_catalogue *catalogue)
 static int say_nothing_matches(struct hwt_catalogue *catalogue)
 {
 	command_say("nothing matches '%s'%s; %s", catalogue->patterns.items[0],
-		    catalogue->patterns.count > 1 ? " or the other patterns" : "",
+		    catalogue->patterns.count > 1 ? " together with the other words" : "",
 		    suggest_sentence(&catalogue->near, "'hwtally list' shows all there is"));
 	if (catalogue->omissions.count)
 		say_omissions(catalogue);
@@ -503,7 +503,7 @@ const struct command list_command = {
 	.operands = "[KIND]... [PATTERN]...",
 	.examples =
 		"  hwtally list\n"
-		"  hwtally list fault       # in names and descriptions\n"
+		"  hwtally list l3 miss     # both words, in names and descriptions\n"
 		"  hwtally list 'mem_load*' # a glob, in any letter case\n"
 		"  hwtally list hw cache    # kinds; also sw, pmu, vendor, inspector, tracepoint\n"
 		"  hwtally list metrics     # what -M takes; also metricgroups\n"
