@@ -7,8 +7,8 @@
 
 #include "bench/event_layout.h"
 #include "count/plan.h"
+#include "event/metric_bind.h"
 #include "format/writer.h"
-#include "frame/evaluation.h"
 #include "machine/topology.h"
 #include "output.h"
 
@@ -153,6 +153,35 @@ static int add_counter(struct plan_printer *printer, size_t at)
 	return listing_add(&printer->listing, row);
 }
 
+/* Adds a row for each kind of core on which the metric lacks an input. */
+static int add_metric(struct plan_printer *printer, const struct plan_counter *counter)
+{
+	int err = 0;
+
+	for (const struct formula *formula = counter->spec->formula; !err && formula;
+	     formula = formula->next) {
+		const struct expr_node *missing = formula_find_missing(formula);
+		const char *reason = missing ? missing->reason : NULL;
+
+		if (!missing)
+			continue;
+		if (missing->name)
+			reason = arena_printf(&printer->machine->arena, "%s: %s", missing->name,
+					      reason);
+		err = reason ? listing_add(&printer->listing,
+					   (struct field[COLUMN_COUNT]){
+						   [NAME] = field_text(counter->spec->name),
+						   [PMU] = field_text(formula->pmu),
+						   [INDEX] = field_whole(counter->event),
+						   [STATUS] = field_text(
+							   hwt_status_name(missing->status)),
+						   [REASON] = field_text(reason),
+					   })
+			     : -ENOMEM;
+	}
+	return err;
+}
+
 static int add_unopened(struct plan_printer *printer, const struct plan_counter *counter)
 {
 	const struct event *event = counter->spec;
@@ -161,17 +190,11 @@ static int add_unopened(struct plan_printer *printer, const struct plan_counter 
 		[INDEX] = field_whole(counter->event),
 	};
 
+	if (event->kind == EVENT_METRIC)
+		return add_metric(printer, counter);
 	if (event->kind == EVENT_UNAVAILABLE) {
 		row[STATUS] = field_text(hwt_status_name(event->status));
 		row[REASON] = field_text(event->reason);
-	} else if (event->kind == EVENT_METRIC) {
-		const struct expr_node *result =
-			&event->formula->nodes[event->formula->node_count - 1];
-
-		if (result->op != EXPR_NO_VALUE)
-			return 0;
-		row[STATUS] = field_text(hwt_status_name(result->status));
-		row[REASON] = field_text(result->reason);
 	} else {
 		row[PMU] = field_text(event->kind == EVENT_SIMULATED ? SOURCE_SIMULATED : "tool");
 	}
@@ -233,6 +256,24 @@ static int write_plan(struct hwt_events *events, const char *cpu_list, const cha
 int dry_run_write(struct hwt_events *events, const char *cpus, struct hwt_writer *writer)
 {
 	return write_plan(events, cpus, NULL, writer);
+}
+
+void dry_run_find_missing(const struct hwt_events *events, struct text *first)
+{
+	vec_for_each(event, &events->list) {
+		const char *reason = event->kind == EVENT_UNAVAILABLE ? event->reason : NULL;
+
+		for (const struct formula *formula = event->formula; formula && !reason;
+		     formula = formula->next) {
+			const struct expr_node *missing = formula_find_missing(formula);
+
+			reason = missing ? missing->reason : NULL;
+		}
+		if (reason && !event->is_hidden) {
+			text_printf(first, "%s would have no value: %s", event->name, reason);
+			return;
+		}
+	}
 }
 
 int dry_run_write_bench(const struct hwt_bench *bench, struct hwt_writer *writer)

@@ -492,6 +492,8 @@ int stat_run(struct stat_settings *settings)
 	};
 	int err = prepare(&job);
 
+	if (!err && settings->dry_run && settings->measurement.strict)
+		dry_run_find_missing(job.m.events, &job.m.first_missing);
 	if (!err && settings->dry_run)
 		err = dry_run_write(job.m.events, settings->counters.cpus, job.m.writer);
 	else if (!err)
