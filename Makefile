@@ -10,7 +10,7 @@ werror = $(if $(WERROR),-DHWTALLY_WERROR=$(WERROR))
 build = scripts/build "$(BUILD)" -DHWTALLY_SANITIZE=$(SANITIZE) $(werror)
 
 .PHONY: all demo arm64 test test-faults test-guest test-package fuzz lint format benchmark package
-.PHONY: module wheel install clean help
+.PHONY: module wheel tables install clean help
 # The jobs share one build folder, and each uses every core by itself.
 .NOTPARALLEL:
 
@@ -71,6 +71,11 @@ wheel: ## Build the Python package's sdist and wheel in build-package/dist
 package: ## Build Debian packages and a static tarball in build-package/dist
 	@scripts/install-packages build simulator wheel package
 	@scripts/package $(werror)
+
+tables: ## Index Debian's linux-source, and pack it as hwtally-tables, in build-tables
+	@scripts/install-packages build package
+	@TARGETS=hwtally-cli $(build)
+	@scripts/package-tables "$(BUILD)/hwtally" build-tables $(LINUX_SOURCE)
 
 install: ## Install under PREFIX, by default /usr/local. DESTDIR is honoured
 	@$(build) -DCMAKE_INSTALL_PREFIX="$(PREFIX)"

@@ -87,6 +87,7 @@ endif()
 
 # libpfm4 is loaded for vendors' event names, and `bench` runs GNU as.
 set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libpfm4, binutils")
+set(CPACK_DEBIAN_COMMAND_PACKAGE_SUGGESTS "hwtally-tables, git")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_PYTHON_PACKAGE_RECOMMENDS "libpfm4, binutils")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${library} (= ${PROJECT_VERSION}), libc6-dev")

@@ -1,5 +1,7 @@
-Reads the JSON tables under each DIR into an index in _$XDG_DATA_HOME/hwtally_.
-The other commands then know their events and metrics by name.
+Reads the JSON tables at each PATH into an index in _$XDG_DATA_HOME/hwtally_.
+A PATH is a directory, a tar archive of Linux's source, or one of Arm's telemetry
+files. *--fetch* gets this CPU's tables with *git*(1) instead. The other commands
+then know the events and metrics by name.
 
 # EXIT STATUS
 

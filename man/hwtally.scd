@@ -16,6 +16,9 @@ answer is no, 2 an error, and 3 that there is no verdict.
 *XDG_DATA_HOME*
 	Imported tables are in its directory _hwtally_. The default is _~/.local/share_.
 
+*XDG_DATA_DIRS*
+	Likewise, for the tables of all users. The default is _/usr/local/share:/usr/share_.
+
 # SEE ALSO
 
 *libhwtally*(3), *perf_event_open*(2)

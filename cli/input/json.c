@@ -2,6 +2,7 @@
 #include "input/json.h"
 
 #include <json-c/json_object.h>
+#include <json-c/json_object_iterator.h>
 #include <json-c/json_tokener.h>
 #include <stdint.h>
 #include <string.h>
@@ -165,18 +166,36 @@ struct json_object *json_member(const struct json_object *object, const char *na
 	return json_is_object(object) ? json_object_object_get(object, name) : NULL;
 }
 
-const char *json_text(const struct json_object *object, const char *name)
+int json_names(struct json_object *object, string_vec *names)
 {
-	struct json_object *member = json_member(object, name);
+	struct json_object_iterator end;
+	int err = 0;
+
+	if (!json_is_object(object))
+		return 0;
+	end = json_object_iter_end(object);
+	for (struct json_object_iterator at = json_object_iter_begin(object);
+	     !err && !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
+		err = vec_push(names, json_object_iter_peek_name(&at));
+	return err;
+}
+
+const char *json_string(struct json_object *value)
+{
 	const char *text;
 
-	if (!member || json_is_array(member) || json_is_object(member))
+	if (!value || json_is_array(value) || json_is_object(value))
 		return NULL;
-	text = json_object_get_string(member);
-	if (json_object_is_type(member, json_type_string) &&
-	    strlen(text) != (size_t)json_object_get_string_len(member))
+	text = json_object_get_string(value);
+	if (text && json_object_is_type(value, json_type_string) &&
+	    strlen(text) != (size_t)json_object_get_string_len(value))
 		return NULL;
 	return text;
+}
+
+const char *json_text(const struct json_object *object, const char *name)
+{
+	return json_string(json_member(object, name));
 }
 
 size_t json_line(struct json_object *item)

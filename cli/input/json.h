@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/vec.h"
+
 enum {
 	JSON_MOST_MIB = 64,
 	JSON_MOST_DEPTH = 32,
@@ -30,10 +32,16 @@ struct json_object *json_item(const struct json_object *array, size_t index);
 
 struct json_object *json_member(const struct json_object *object, const char *name);
 
+/* Appends the names of an object's members, in their order. They live as long as the root. */
+int json_names(struct json_object *object, string_vec *names);
+
 /*
- * A member that is a string, a number or a boolean, as text that lives as long as the root. NULL if
- * it is absent, anything else, or a string with a NUL in it.
+ * A string, a number or a boolean, as text that lives as long as the root. NULL for anything else,
+ * and for a string with a NUL in it.
  */
+const char *json_string(struct json_object *value);
+
+/* The same for a member. */
 const char *json_text(const struct json_object *object, const char *name);
 
 /* The line on which an item of the file's outermost array starts, for messages; else 0. */

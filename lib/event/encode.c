@@ -54,9 +54,11 @@ static int find_field(const struct pmu *pmu, const char *name, struct pmu_field 
 		return 0;
 	}
 	err = pmu_find_field(pmu, name, &found);
-	/* Intel's uncore has the cores' counter mask under another name. */
+	/* Intel's uncore has the cores' counter mask under two other names. */
 	if (!err && !found && !strcmp(name, "cmask"))
 		err = pmu_find_field(pmu, "thresh", &found);
+	if (!err && !found && !strcmp(name, "cmask"))
+		err = pmu_find_field(pmu, "threshold", &found);
 	*field = found ? *found : (struct pmu_field){ 0 };
 	return err;
 }

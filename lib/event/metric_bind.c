@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "event/retire_latency.h"
 
 /* A nested metric is compiled once, so that a formula cannot grow exponentially. */
 struct compiled_metric {
@@ -185,6 +186,7 @@ static int copy_node(struct subexpr *sub, unsigned int at)
 				expr_missing(known->input, known->status, known->reason), position);
 	for (unsigned int i = 0; i < expr_operand_count(node.op); i++)
 		node.operands[i] = sub->position[node.operands[i]];
+	retire_latency_use_cap(sub->binder->nodes.items, &node);
 	return add_node(sub->binder, node, position);
 }
 

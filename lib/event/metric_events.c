@@ -5,6 +5,7 @@
 #include "base/match.h"
 #include "event/metric_bind.h"
 #include "event/metric_literal.h"
+#include "event/retire_latency.h"
 #include "event/syntax.h"
 
 #define NOWHERE SIZE_MAX
@@ -376,11 +377,22 @@ static bool lacks_backslash(const char *expression, const char *name)
 	return false;
 }
 
+/* Linux's hybrid tables write "msr/tsc,cpu=cpu_core/" for the TSC of one kind of core. */
+static bool is_tsc_of(const char *name, const struct pmu *pmu)
+{
+	static const char prefix[] = "msr/tsc,cpu=";
+
+	return match_has_prefix(name, prefix) &&
+	       match_has_prefix(name + strlen(prefix), pmu->name) &&
+	       !strcmp(name + strlen(prefix) + strlen(pmu->name), "/");
+}
+
 static int resolve_leaf(void *data, const struct metric_definition *definition,
 			struct expr_node *leaf, struct formula_input *input)
 {
 	struct metric_request *request = data;
 	struct machine *machine = &request->events->machine;
+	const bool is_tsc_of_kind = definition->pmu && is_tsc_of(leaf->name, definition->pmu);
 	struct event event;
 	int err;
 
@@ -390,7 +402,11 @@ static int resolve_leaf(void *data, const struct metric_definition *definition,
 				: metric_cpu_is(machine, definition->pmu, leaf->name);
 		return 0;
 	}
-	err = resolve_input(request->events, leaf->name, definition->pmu, &event);
+	err = retire_latency_resolve(machine, definition->pmu, leaf);
+	if (err)
+		return err < 0 ? err : 0;
+	err = resolve_input(request->events, is_tsc_of_kind ? "msr/tsc/" : leaf->name,
+			    definition->pmu, &event);
 	if (err)
 		return err;
 	if (leaf->op == EXPR_HAS_EVENT)
@@ -406,8 +422,10 @@ static int resolve_leaf(void *data, const struct metric_definition *definition,
 	else if (event.kind == EVENT_DURATION_TIME)
 		leaf->input = FORMULA_ELAPSED;
 	else
-		return describe_input(request, definition, &event, input);
-	return 0;
+		err = describe_input(request, definition, &event, input);
+	if (input)
+		input->is_tsc_of_kind = is_tsc_of_kind;
+	return err;
 }
 
 static int find_metric(void *data, const char *name, metric_vec *found)

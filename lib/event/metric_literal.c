@@ -123,6 +123,11 @@ static double find_tsc_frequency(struct machine *machine, const struct pmu *pmu 
 	return !number_scan_double(&at, &ghz) && !strcmp(at, "GHz") ? ghz * 1e9 : UNKNOWN;
 }
 
+static double has_tsc_frequency(struct machine *machine, const struct pmu *pmu)
+{
+	return find_tsc_frequency(machine, pmu) > 0;
+}
+
 static double count_slots(struct machine *machine, const struct pmu *pmu)
 {
 	char text[32];
@@ -143,6 +148,7 @@ static const struct {
 } literals[] = {
 	{ "#core_wide", is_core_wide, NO_TOPOLOGY },
 	{ "#has_pmem", has_pmem, NULL },
+	{ "#has_tsc_freq", has_tsc_frequency, NULL },
 	{ "#num_cores", count_cores, NO_TOPOLOGY },
 	{ "#num_cpus", count_present, NO_TOPOLOGY },
 	{ "#num_cpus_online", count_online, NO_TOPOLOGY },
@@ -167,8 +173,8 @@ struct expr_node metric_literal(struct machine *machine, const struct pmu *pmu, 
 	}
 	return expr_missing(arena_printf(&machine->arena, "#%s", name), HWT_STATUS_UNSUPPORTED,
 			    "unknown literal; there are #num_cpus, #num_cpus_online, #num_cores, "
-			    "#num_dies, #num_packages, #smt_on, #core_wide, #slots, #has_pmem "
-			    "and #system_tsc_freq");
+			    "#num_dies, #num_packages, #smt_on, #core_wide, #slots, #has_pmem, "
+			    "#has_tsc_freq and #system_tsc_freq");
 }
 
 /* An x86 identity without a stepping matches every stepping. */

@@ -219,6 +219,7 @@ static int find_among(struct machine *machine, const struct table_metric *metric
 			.threshold = metric->threshold,
 			.expression = metric->expression,
 			.origin = origin,
+			.source = metric->source,
 		};
 		int err;
 
@@ -322,7 +323,10 @@ bool metric_has_group(const char *groups, const char *wanted)
 	return false;
 }
 
-/* A vendor's group replaces the built-in one, which would repeat it under other names. */
+/*
+ * A vendor's group replaces the built-in one, which would repeat it under other names. Intel's
+ * group Flops is the exception: it has other ratios.
+ */
 int metric_find_group(struct hwt_events *events, const char *group, string_vec *names)
 {
 	struct metric_names all = { 0 };
@@ -333,7 +337,8 @@ int metric_find_group(struct hwt_events *events, const char *group, string_vec *
 		if (!metric_has_group(all.metrics.items[i].groups, group))
 			continue;
 		err = vec_push(names, all.metrics.items[i].name);
-		if (i >= all.first_imported && i < all.first_built_in)
+		if (i >= all.first_imported && i < all.first_built_in &&
+		    !is_same_text(group, "Flops"))
 			end = all.first_built_in;
 	}
 	vec_free(&all.metrics);
@@ -344,7 +349,6 @@ int metric_unknown(struct hwt_events *events, const char *name)
 {
 	struct suggestions suggestions;
 	char group[SUGGEST_NAME_SIZE];
-	const char *no_tables = NULL;
 	struct metric_names all = { 0 };
 	int err = list_names(events, &all);
 
@@ -357,11 +361,9 @@ int metric_unknown(struct hwt_events *events, const char *name)
 	vec_free(&all.metrics);
 	if (err)
 		return err;
-	if (suggestions.count || table_state(&events->machine, &no_tables) == TABLE_READY)
-		no_tables = NULL;
-	return error_set(ENOENT, "unknown metric or group '%.64s'; %s%s%s", name,
-			 suggest_sentence(&suggestions, "'hwtally list' shows them all"),
-			 no_tables ? ", but " : "", no_tables ? no_tables : "");
+	return error_set(
+		ENOENT, "unknown metric or group '%.64s'; %s", name,
+		table_advice(&events->machine, &suggestions, "see 'hwtally list metrics'"));
 }
 
 static int compare_names(const void *a, const void *b)
@@ -383,6 +385,10 @@ int metric_list_all(struct hwt_events *events, metric_vec *definitions)
 		if (i && !compare_names(metric - 1, metric))
 			continue;
 		err = metric_find(events, metric->name, &found);
+		/* Linux's tables have some two hundred metrics for the devices of other machines.
+		 */
+		if (!err && metric->scope.compat && found.count && !found.items[0].expression)
+			continue;
 		for (size_t at = 0; !err && at < found.count; at++)
 			err = vec_push(definitions, found.items[at]);
 	}

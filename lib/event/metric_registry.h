@@ -30,6 +30,7 @@ struct metric_definition {
 	const struct pmu *pmu; /* the kind of core or the mesh that it is for, or NULL */
 	const char *remark; /* for its readings, or NULL */
 	enum metric_origin origin;
+	const void *source; /* the same in all definitions of one import; else NULL */
 	const struct builtin_metric *builtin; /* if that is its origin */
 	bool is_ungrouped; /* its events must not be counted as a group */
 	bool takes_units; /* its events mean their scaled values, and not their raw counts */

@@ -27,13 +27,19 @@ static bool is_at_depth(const struct metric_definition *definition, unsigned int
 	return false;
 }
 
+/* Two imports may have different versions of a tree, whose nodes would overlap. */
+static bool are_of_one_tree(const struct metric_definition *a, const struct metric_definition *b)
+{
+	return a->pmu == b->pmu && (!a->source || !b->source || a->source == b->source);
+}
+
 static const char *find_parent(const metric_node_vec *nodes, const struct metric_node *child)
 {
 	char group[SUGGEST_NAME_SIZE];
 
 	vec_for_each(node, nodes) {
 		if (node->depth + 1 != child->depth ||
-		    node->definition.pmu != child->definition.pmu)
+		    !are_of_one_tree(&node->definition, &child->definition))
 			continue;
 		snprintf(group, sizeof(group), "%s_group", node->definition.name);
 		if (metric_has_group(child->definition.groups, group))
@@ -79,7 +85,8 @@ int metric_list_nodes(struct hwt_events *events, metric_node_vec *nodes)
 				continue;
 			node.parent = find_parent(nodes, &node);
 			if (depth == 1 || node.parent)
-				err = find_sample_events(&events->machine.arena, &node) ?: vec_push(nodes, node);
+				err = find_sample_events(&events->machine.arena, &node)
+					      ?: vec_push(nodes, node);
 		}
 	}
 	vec_free(&all);

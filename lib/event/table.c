@@ -21,7 +21,8 @@ struct table_choice {
 	enum table_state state;
 	const char *why;
 	int err;
-	struct index_file file;
+	index_file_vec files; /* those that exist */
+	const char *unreadable; /* the path of one that this user may not read */
 	struct chosen_table *first;
 	struct chosen_table **end;
 };
@@ -47,6 +48,7 @@ static int add_tables_of_cpu(struct machine *machine, const struct index_part *p
 {
 	bool stops_at_first = false;
 	bool matches = false;
+	uint64_t revision;
 	int err = 0;
 
 	for (; *field && !err; field = index_next_field(field)) {
@@ -56,6 +58,9 @@ static int add_tables_of_cpu(struct machine *machine, const struct index_part *p
 			if (matches && stops_at_first)
 				break;
 			matches = pattern_matches_cpu(field + 1, cpu->text);
+		} else if (*field == HEAD_REVISION) {
+			matches &= !number_parse_u64(field + 1, 10, &revision) &&
+				   cpu->revision >= revision;
 		} else if (*field == HEAD_TABLE && matches) {
 			machine->tables->state = TABLE_READY;
 			err = add_table(machine, part, field + 1, cpu->pmu);
@@ -72,6 +77,9 @@ static int add_part(struct machine *machine, const struct index_part *part,
 
 	for (size_t i = 0; !err && i < cpus->count; i++)
 		err = add_tables_of_cpu(machine, part, field, &cpus->items[i]);
+	/* A pattern for all CPUs needs no identity. */
+	if (!err && !cpus->count)
+		err = add_tables_of_cpu(machine, part, field, &(struct cpu_identity){ 0 });
 	for (; *field && !err; field = index_next_field(field)) {
 		if (*field == HEAD_COMMON_TABLE)
 			err = add_table(machine, part, field + 1, NULL);
@@ -79,74 +87,102 @@ static int add_part(struct machine *machine, const struct index_part *part,
 	return err;
 }
 
-static int explain_other_cpus(struct machine *machine, const cpu_identity_vec *cpus)
+static const char *fetch_command(struct machine *machine)
 {
-	const char *why = "this CPU's identity is unknown, so no imported table applies; give it "
-			  "with --cpuid";
+	const char *command = "hwtally import --fetch";
 
-	if (cpus->count)
-		why = arena_printf(&machine->arena,
-				   "no imported table is for the CPU %s; 'hwtally import --list' "
-				   "shows those that are there",
-				   cpus->items[0].text);
-	machine->tables->why = why;
-	return why ? 0 : -ENOMEM;
+	if (!machine->cpuid)
+		return command;
+	return arena_printf(&machine->arena, "%s --cpuid %.64s", command, machine->cpuid)
+		       ?: command;
 }
 
-static int add_parts(struct machine *machine)
+static const char *explain_absence(struct machine *machine, const cpu_identity_vec *cpus)
 {
-	struct table_choice *choice = machine->tables;
-	struct index_part part = { 0 };
-	cpu_identity_vec cpus = { 0 };
-	int err = cpu_identities(machine, &cpus);
+	const struct table_choice *choice = machine->tables;
+	const char *fetch = fetch_command(machine);
+	struct arena *arena = &machine->arena;
 
-	choice->state = TABLE_OTHER_CPUS;
-	while (!err && (err = index_next_part(&choice->file, &part)) > 0)
-		err = add_part(machine, &part, &cpus);
-	if (!err && choice->state != TABLE_READY)
-		err = explain_other_cpus(machine, &cpus);
-	vec_free(&cpus);
+	if (choice->files.count && !cpus->count)
+		return "this CPU's identity is unknown, so no imported table applies; give it with "
+		       "--cpuid";
+	if (choice->files.count)
+		return arena_printf(arena, "no imported table is for the CPU %s; run '%s'",
+				    cpus->items[0].text, fetch);
+	if (choice->unreadable)
+		return arena_printf(
+			arena,
+			"no vendor tables are imported that this user may read ('%s'); run '%s'",
+			choice->unreadable, fetch);
+	return arena_printf(arena, "no vendor tables are imported; run '%s'", fetch);
+}
+
+static int add_parts(struct machine *machine, const struct index_file *file,
+		     const cpu_identity_vec *cpus)
+{
+	struct index_part part = { 0 };
+	int err = 0;
+
+	while (!err && (err = index_next_part(file, &part)) > 0)
+		err = add_part(machine, &part, cpus);
 	return err;
 }
 
 static void release(struct table_choice *choice)
 {
-	index_close(&choice->file);
+	vec_for_each(file, &choice->files)
+		index_close(file);
+	vec_free(&choice->files);
 }
 
-static int open_index(struct machine *machine)
+static bool is_open(const struct index_file *files, size_t count, const char *path)
 {
-	struct index_file *file = &machine->tables->file;
-	struct text directory = { 0 };
-	int err = index_location(&directory);
+	while (count && strcmp(files[count - 1].path, path) != 0)
+		count--;
+	return count;
+}
 
-	if (!err) {
-		file->path = arena_printf(&machine->arena, "%s/" INDEX_FILE_NAME,
-					  text_string(&directory));
-		err = file->path ? index_open(file) : -ENOMEM;
+static int open_indexes(struct machine *machine)
+{
+	struct table_choice *choice = machine->tables;
+	struct index_file *files;
+	size_t kept = 0;
+	int err = index_locate(&machine->arena, &choice->files);
+
+	files = choice->files.items;
+	for (size_t i = 0; !err && i < choice->files.count; i++) {
+		err = is_open(files, kept, files[i].path) ? -ENOENT : index_open(&files[i]);
+		/* A process that dropped its privileges often keeps a $HOME that it may not enter.
+		 */
+		if (err == -EACCES && !choice->unreadable)
+			choice->unreadable = files[i].path;
+		if (err == -ENOENT || err == -ENOTDIR || err == -EACCES)
+			err = 0;
+		else
+			files[kept++] = files[i];
 	}
-	text_free(&directory);
+	choice->files.count = kept;
 	return err;
 }
 
 static int choose(struct machine *machine)
 {
 	struct table_choice *choice = machine->tables;
-	int err = open_index(machine);
+	cpu_identity_vec cpus = { 0 };
+	int err = open_indexes(machine);
 
-	if (err == -ENOENT || err == -ENOTDIR) {
-		choice->why = "no vendor tables are imported; see 'hwtally import --help'";
-		return 0;
+	if (!err && choice->files.count) {
+		choice->state = TABLE_OTHER_CPUS;
+		err = cpu_identities(machine, &cpus);
 	}
-	/* A process that dropped its privileges often keeps a $HOME that it may not enter. */
-	if (err == -EACCES) {
-		choice->why = arena_printf(&machine->arena,
-					   "no vendor tables are imported that this user may read "
-					   "('%s'); see 'hwtally import --help'",
-					   choice->file.path);
-		return choice->why ? 0 : -ENOMEM;
+	for (size_t i = 0; !err && i < choice->files.count; i++)
+		err = add_parts(machine, &choice->files.items[i], &cpus);
+	if (!err && choice->state != TABLE_READY) {
+		choice->why = explain_absence(machine, &cpus);
+		err = choice->why ? 0 : -ENOMEM;
 	}
-	return err ? err : add_parts(machine);
+	vec_free(&cpus);
+	return err;
 }
 
 /* Chooses once, and repeats a failure. Only if memory runs out is *@choice NULL. */
@@ -176,6 +212,7 @@ static int table_choose(struct machine *machine, const struct table_choice **cho
 struct table_entry {
 	struct index_fields fields;
 	struct table_scope scope;
+	const char *source;
 	size_t rank; /* the lowest takes precedence */
 };
 
@@ -191,6 +228,23 @@ enum table_state table_state(struct machine *machine, const char **why)
 	if (why)
 		*why = choice ? choice->why : "out of memory";
 	return choice ? choice->state : TABLE_UNUSABLE;
+}
+
+const char *table_advice(struct machine *machine, struct suggestions *suggestions,
+			 const char *otherwise)
+{
+	const char *near = suggest_sentence(suggestions, otherwise);
+	const char *why;
+
+	if (table_state(machine, &why) != TABLE_READY)
+		return suggestions->count
+			       ? arena_printf(&machine->arena, "%s Also, %s", near, why) ?: why
+			       : why;
+	if (suggestions->count)
+		return near;
+	return arena_printf(&machine->arena, "%s, or run '%s' for newer tables", near,
+			    fetch_command(machine))
+		       ?: near;
 }
 
 static uint32_t hash_at(const struct index_directory *directory, size_t i)
@@ -224,7 +278,8 @@ static int gather_from(const struct chosen_table *table, enum table_tag kind, co
 	for (size_t i = first_with_hash(&directory, hash);
 	     !err && i < directory.count && (!name || hash_at(&directory, i) == hash); i++) {
 		uint32_t place = index_word(directory.pairs + i * INDEX_PAIR_SIZE + sizeof(hash));
-		struct table_entry entry = { .rank = entries->count };
+		struct table_entry entry = { .source = table->part.file->bytes + table->part.start,
+					     .rank = entries->count };
 
 		err = index_read_fields(&table->part, place, &entry.fields);
 		if (err || !FIELD(&entry, ENTRY_NAME))
@@ -362,6 +417,7 @@ static struct table_metric metric_of(const struct table_entry *entry)
 	return (struct table_metric){
 		.name = FIELD(entry, ENTRY_NAME),
 		.scope = entry->scope,
+		.source = entry->source,
 		.expression = FIELD(entry, METRIC_EXPRESSION) ?: "",
 		.groups = FIELD(entry, METRIC_GROUPS) ?: "",
 		.scale_unit = FIELD(entry, METRIC_SCALE_UNIT),
@@ -394,11 +450,47 @@ int table_find_metrics(struct machine *machine, const char *name, table_metric_v
 	return err;
 }
 
+int table_find_latency(struct machine *machine, const char *event, const struct pmu *pmu,
+		       double *cycles)
+{
+	entry_vec entries = { 0 };
+	int result = gather(machine, TABLE_LATENCIES, event, &entries);
+
+	for (size_t i = 0; !result && i < entries.count; i++) {
+		const struct table_entry *entry = &entries.items[i];
+
+		if (!pmu || table_scope_has(&entry->scope, pmu))
+			result = !number_parse_double(FIELD(entry, LATENCY_MEAN) ?: "", cycles);
+	}
+	vec_free(&entries);
+	return result;
+}
+
+/* The units of Intel's tables whose PMUs have other names, depending on the model. */
+static bool is_renamed_unit(const char *unit, const struct pmu *pmu)
+{
+	static const char *const names[][2] = {
+		{ "uncore_hac_cbo", "uncore_hac_cbox" }, { "uncore_mdf", "uncore_mdf_sbo" },
+		{ "uncore_ncu", "uncore_clock" },	 { "uncore_ncu", "uncore_cncu" },
+		{ "uncore_clock", "uncore_cncu" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(unit, names[i][0]) && pmu_name_matches(names[i][1], pmu->name))
+			return true;
+	}
+	/* Before Ice Lake, the uncore's clock is a fixed counter of the first C-box. */
+	return !strcmp(unit, "uncore_ncu") && !strcmp(pmu->name, "uncore_cbox_0") &&
+	       file_exists("%s/events/clockticks", pmu->directory);
+}
+
 bool table_scope_has(const struct table_scope *scope, const struct pmu *pmu)
 {
 	char identifier[PATTERN_LONGEST_TEXT + 2];
 
-	if (scope->pmu ? !pmu_name_matches(scope->pmu, pmu->name) : pmu->kind != PMU_CORE)
+	if (scope->pmu
+		    ? !pmu_name_matches(scope->pmu, pmu->name) && !is_renamed_unit(scope->pmu, pmu)
+		    : pmu->kind != PMU_CORE)
 		return false;
 	return !scope->compat ||
 	       (!file_read(identifier, sizeof(identifier), "%s/identifier", pmu->directory) &&
@@ -423,12 +515,12 @@ int table_count_counters(struct machine *machine, const struct pmu *pmu,
 	return err;
 }
 
-int table_index_file(struct machine *machine, const struct index_file **file)
+int table_index_files(struct machine *machine, const struct index_file **files, size_t *count)
 {
 	const struct table_choice *choice;
 	const int err = table_choose(machine, &choice);
 
-	if (!err)
-		*file = &choice->file;
+	*files = err ? NULL : choice->files.items;
+	*count = err ? 0 : choice->files.count;
 	return err;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The vendors' events and metrics for a machine's CPU, as `hwtally import` stored them. The index
- * is opened at the first call, and the texts that are handed out live as long as the machine.
+ * The vendors' events and metrics for a machine's CPU, as `hwtally import` stored them. The indexes
+ * are opened at the first call, and the texts that are handed out live as long as the machine.
  *
  * Where nothing was imported for this CPU, a search finds nothing, which is no error. A call fails
  * if the index is damaged (-EBADMSG), too new (-EPROTONOSUPPORT) or unreadable, or if the machine's
@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "base/match.h"
 #include "event/event.h"
 
 /* The PMUs that an event or a metric is for. table_scope_has() applies it. */
@@ -41,6 +42,7 @@ struct table_event {
 struct table_metric {
 	const char *name;
 	struct table_scope scope;
+	const void *source; /* the same in all metrics of one import */
 	const char *expression; /* in perf's MetricExpr language */
 	const char *groups; /* "TopdownL1;tma_L1_group"; never NULL */
 	const char *scale_unit; /* as written, "100%", or NULL */
@@ -65,14 +67,21 @@ enum table_state {
 
 /*
  * Unless the state is TABLE_READY, *@why is a clause with the cause and the remedy, such as "no
- * vendor tables are imported; see 'hwtally import --help'". @why may be NULL.
+ * vendor tables are imported; run 'hwtally import --fetch'". @why may be NULL.
  */
 enum table_state table_state(struct machine *machine, const char **why);
 
+/*
+ * What to say of an unknown name that may be a vendor's: the nearest names or else @otherwise, and
+ * the command that gets the tables, unless they are there and have a near name.
+ */
+const char *table_advice(struct machine *machine, struct suggestions *suggestions,
+			 const char *otherwise);
+
 struct index_file;
 
-/* The open index, which is empty if nothing was imported. */
-int table_index_file(struct machine *machine, const struct index_file **file);
+/* The open indexes, in order of precedence. */
+int table_index_files(struct machine *machine, const struct index_file **files, size_t *count);
 
 /*
  * These append what is called @name in any letter case: one entry for each scope that has it, even
@@ -80,6 +89,11 @@ int table_index_file(struct machine *machine, const struct index_file **file);
  */
 int table_find_events(struct machine *machine, const char *name, table_event_vec *events);
 int table_find_metrics(struct machine *machine, const char *name, table_metric_vec *metrics);
+
+/* Gets the mean retirement latency of @event on @pmu, which may be NULL. Returns 1 if it is known.
+ */
+int table_find_latency(struct machine *machine, const char *event, const struct pmu *pmu,
+		       double *cycles);
 
 /* Whether @pmu is in @scope, by its name or kind and by its `identifier`. */
 bool table_scope_has(const struct table_scope *scope, const struct pmu *pmu);

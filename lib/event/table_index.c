@@ -42,31 +42,48 @@ uint32_t index_hash(const char *name)
 	return hash;
 }
 
-int index_location(struct text *directory)
+static int add_location(struct arena *arena, const char *directory, size_t length,
+			const char *below, bool is_system, index_file_vec *files)
+{
+	const struct index_file file = {
+		.path = arena_printf(arena, "%.*s%s/hwtally/" INDEX_FILE_NAME, (int)length,
+				     directory, below),
+		.is_system = is_system,
+	};
+
+	return file.path ? vec_push(files, file) : -ENOMEM;
+}
+
+/* The XDG specification has a relative path in its variables ignored. */
+int index_locate(struct arena *arena, index_file_vec *files)
 {
 	const char *data = secure_getenv("XDG_DATA_HOME");
 	const char *home = secure_getenv("HOME");
+	const char *list = secure_getenv("XDG_DATA_DIRS");
+	int err = 0;
 
-	/* The XDG specification has a relative path ignored. */
-	if (data && *data == '/') {
-		text_add(directory, data);
-	} else if (home && *home) {
-		text_add(directory, home);
-		text_add(directory, "/.local/share");
-	} else {
-		return error_set(
-			ENOENT,
-			"vendor tables have no home; set XDG_DATA_HOME to an absolute path");
+	if (data && *data == '/')
+		err = add_location(arena, data, strlen(data), "", false, files);
+	else if (home && *home)
+		err = add_location(arena, home, strlen(home), "/.local/share", false, files);
+	if (!list || !*list)
+		list = "/usr/local/share:/usr/share";
+	for (; !err && *list; list += strspn(list, ":")) {
+		const size_t length = strcspn(list, ":");
+
+		if (*list == '/')
+			err = add_location(arena, list, length - (list[length - 1] == '/'), "",
+					   true, files);
+		list += length;
 	}
-	text_add(directory, "/hwtally");
-	return text_check(directory);
+	return err;
 }
 
 static int damaged_at(const struct index_file *file, size_t offset)
 {
-	return error_set(EBADMSG,
-			 "the index '%s' is damaged at byte %zu; run 'hwtally import DIR' again",
-			 file->path, offset);
+	return error_set(EBADMSG, "the index '%s' is damaged at byte %zu; %s", file->path, offset,
+			 file->is_system ? "install it again, or remove it"
+					 : "run 'hwtally import DIR' again");
 }
 
 int index_damaged(const struct index_part *part, size_t place)
@@ -242,7 +259,7 @@ enum {
 };
 
 /* In the order of a writer's directories. */
-static const char kinds[] = { TABLE_EVENTS, TABLE_METRICS, TABLE_COUNTERS, '\0' };
+static const char kinds[] = { TABLE_EVENTS, TABLE_METRICS, TABLE_COUNTERS, TABLE_LATENCIES, '\0' };
 
 static void set_word(struct text *text, size_t at, size_t value)
 {

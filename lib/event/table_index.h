@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The file that holds the imported tables, as docs/tables.md specifies it. Users keep these files,
- * so a tag never changes its meaning. Each block is checked when it is fetched, and only then.
+ * The file that holds the imported tables, as docs/tables-format.md specifies it. Users keep these
+ * files, so a tag never changes its meaning. Each block is checked when it is fetched, and only
+ * then.
  */
 #pragma once
 
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -29,6 +31,7 @@ enum head_tag {
 	HEAD_ORIGIN = 'o',
 	HEAD_FIRST_MATCH = 'f', /* only the first pattern that matches counts */
 	HEAD_PATTERN = 'p',
+	HEAD_REVISION = 'r', /* the least variant and revision bits of a MIDR for that pattern */
 	HEAD_TABLE = 't', /* for the CPUs of the pattern before it */
 	HEAD_COMMON_TABLE = 'a', /* for all CPUs */
 };
@@ -39,6 +42,7 @@ enum table_tag {
 	TABLE_EVENTS = 'e',
 	TABLE_METRICS = 'm',
 	TABLE_COUNTERS = 'c',
+	TABLE_LATENCIES = 'l',
 };
 
 enum entry_tag {
@@ -64,6 +68,8 @@ enum entry_tag {
 	METRIC_SCALE_UNIT = 's',
 	METRIC_CONSTRAINT = 'r',
 	METRIC_THRESHOLD = 't',
+
+	LATENCY_MEAN = 'm',
 };
 
 /* The fields of a record in which no tag repeats. An absent one is NULL. */
@@ -77,9 +83,12 @@ struct index_file {
 	const char *path;
 	const char *bytes;
 	size_t size;
+	bool is_system; /* it is under $XDG_DATA_DIRS */
 };
 
-/* What one directory gave. Places within it count from its start. */
+typedef VEC(struct index_file) index_file_vec;
+
+/* What one source gave. Places within it count from its start. */
 struct index_part {
 	const struct index_file *file;
 	size_t start;
@@ -93,8 +102,11 @@ struct index_directory {
 	size_t count;
 };
 
-/* Appends the directory of the index. Returns -ENOENT if the environment names none. */
-int index_location(struct text *directory);
+/*
+ * Appends the places where an index may be, in order of precedence: under $XDG_DATA_HOME, if the
+ * environment gives one, and under each of $XDG_DATA_DIRS. None is opened.
+ */
+int index_locate(struct arena *arena, index_file_vec *files);
 
 /* Maps the file at @file->path and checks its header. Close it even after a failure. */
 int index_open(struct index_file *file);
@@ -136,7 +148,7 @@ typedef VEC(uint64_t) pair_vec;
 struct part_writer {
 	struct text bytes;
 	struct text head;
-	pair_vec directories[3]; /* of the table that is being written */
+	pair_vec directories[4]; /* of the table that is being written */
 };
 
 /* Adds nothing if @text is NULL. */

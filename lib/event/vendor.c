@@ -165,12 +165,7 @@ void vendor_offer_names(struct machine *machine, const struct pmu *pmu,
 const char *vendor_advice(struct machine *machine, struct suggestions *suggestions,
 			  const char *otherwise)
 {
-	const char *name = suggestions->wanted;
-	const char *why;
-
 	/* Vendors join words with '_', and only they use a dot. */
-	if ((strchr(name, '.') || (!suggestions->count && strchr(name, '_'))) &&
-	    table_state(machine, &why) != TABLE_READY)
-		return why;
-	return suggest_sentence(suggestions, otherwise);
+	return strpbrk(suggestions->wanted, "._") ? table_advice(machine, suggestions, otherwise)
+						  : suggest_sentence(suggestions, otherwise);
 }

@@ -369,6 +369,27 @@ static void match_residency(const struct cell_context *context, struct hwt_readi
 				"cores; count with -a or -C");
 }
 
+/* The TSC ticks alike on all CPUs, so it is scaled to those on which the other inputs count. */
+static void match_core_kind(const struct cell_context *context, struct hwt_reading *tsc)
+{
+	const struct evaluation *evaluation = context->evaluation;
+	const struct metric_cell *cell = context->cell;
+	struct hwt_reading other = { 0 };
+
+	for (size_t i = 0; !other.cpus && i < cell->formula->input_count; i++) {
+		if (cell->formula->inputs[i].names_pmu && !cell->formula->inputs[i].is_tsc)
+			add_up(evaluation, &evaluation->operands.items[cell->first_operand + i],
+			       &other);
+	}
+	if (other.cpus && tsc->cpus) {
+		reading_set_value(tsc, tsc->value * other.cpus / tsc->cpus);
+		tsc->cpus = other.cpus;
+	} else {
+		reading_degrade(tsc, HWT_STATUS_ESTIMATED,
+				"this includes the ticks on other kinds of core");
+	}
+}
+
 static struct expr_value read_input(struct cell_context *context, size_t number)
 {
 	const struct evaluation *evaluation = context->evaluation;
@@ -384,6 +405,8 @@ static struct expr_value read_input(struct cell_context *context, size_t number)
 	if (context->is_simulated && !reading_is_simulated(&sum))
 		reading_degrade(&sum, HWT_STATUS_NOT_COUNTED,
 				"it was measured, but another input was simulated");
+	if (input->is_tsc_of_kind && reading_has_value(&sum))
+		match_core_kind(context, &sum);
 	if (input->is_tsc)
 		match_residency(context, &sum);
 	return evaluation_take_input(&context->kinds, input, &sum);

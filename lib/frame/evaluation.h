@@ -14,6 +14,7 @@ struct formula_input {
 	double factor; /* from a reading's value to what the expression means by it */
 	bool stays_apart; /* its PMUs' readings must not be added */
 	bool is_tsc; /* msr/tsc/, which each CPU counts */
+	bool is_tsc_of_kind; /* only the ticks on the formula's kind of core are meant */
 	bool is_residency; /* of a C-state, in TSC ticks, for each core or package */
 	bool names_pmu; /* its author chose the kind of core that it is counted on */
 	bool names_level; /* as "cycles:k" does, whose level is then not the metric's */

@@ -58,6 +58,9 @@ static size_t name_length(const char *text)
 
 	for (;; length += 2) {
 		length += strspn(text + length, WORD_CHARACTERS ":@?");
+		/* Among an event's terms, Linux's tables also write "=" with no backslash. */
+		while (text[length] == '=' && memchr(text, '@', length))
+			length += 1 + strspn(text + length + 1, WORD_CHARACTERS ":@?");
 		if (text[length] != '\\' || !text[length + 1] || !strchr("-,=", text[length + 1]))
 			return length;
 	}
@@ -426,11 +429,9 @@ struct expr_value expr_evaluate(const struct expr_node *nodes, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		const struct expr_node *node = &nodes[i];
 
-		if (node->op == EXPR_NUMBER)
-			values[i] = (struct expr_value){ .number = node->number };
-		else if (node->op == EXPR_NO_VALUE)
-			values[i] =
-				(struct expr_value){ 0, node->status, node->reason, node->name };
+		if (node->op == EXPR_NUMBER || node->op == EXPR_NO_VALUE)
+			values[i] = (struct expr_value){ node->number, node->status, node->reason,
+							 node->reason ? node->name : NULL };
 		else if (node->op < EXPR_NEGATE)
 			values[i] = leaf(context, node);
 		else if (node->op == EXPR_IF)

@@ -46,7 +46,7 @@ struct expr_node {
 	unsigned int operands[3]; /* the positions of earlier nodes */
 	double number;
 	const char *name; /* of a leaf, with "/" for "@", and with no backslash or "#" */
-	enum hwt_status status; /* of EXPR_NO_VALUE */
+	enum hwt_status status; /* of EXPR_NO_VALUE, or of an EXPR_NUMBER that is an estimate */
 	const char *reason; /* likewise */
 	size_t input; /* for the caller: what a leaf is bound to */
 };

@@ -33,6 +33,7 @@ common_setup() {
 	# Not under $BATS_TEST_TMPDIR, which no other user can reach.
 	SCRATCH=$(mktemp -d)
 	export XDG_DATA_HOME=$SCRATCH/data # Away from the tables that the developer has imported.
+	export XDG_DATA_DIRS=$SCRATCH/share
 	cd "$SCRATCH" || return
 }
 

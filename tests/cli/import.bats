@@ -4,66 +4,9 @@
 
 # shellcheck disable=SC2034,SC2154 # The helpers read AS, and `run` sets stderr.
 load helpers
+load import
 
-DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 TOY=GenuineIntel-6-F0-1
-
-setup() {
-	common_setup
-	INDEX=$XDG_DATA_HOME/hwtally/tables.index
-	cp -r "$BATS_TEST_DIRNAME"/../data/tables/{intel,linux} .
-	core_pmu cpu
-}
-
-core_pmu() {
-	mock_pmu "$1" format/event=config:0-7,32-35 format/umask=config:8-15 format/edge=config:18 \
-		format/inv=config:23 format/cmask=config:24-31 format/offcore_rsp=config1:0-63 \
-		format/ldlat=config1:0-15 "${@:2}"
-}
-
-box() {
-	mock_pmu "$1" cpumask=0 format/event=config:0-7,21 format/umask=config:8-15,32-55 "${@:2}"
-}
-
-import() {
-	run --separate-stderr hwtally import "$@"
-}
-
-imported() {
-	import "$@"
-	assert_status 0
-}
-
-plan() {
-	run --separate-stderr hwtally stat --sysfs sys --cpuid "$1" --dry-run --format jsonl \
-		-o /dev/stdout -e "$2" true
-}
-
-# assert_encodes CPUID EVENT 'PMU CONFIG CONFIG1'...
-assert_encodes() {
-	plan "$1" "$2"
-	assert_status 0
-	assert_equal "$(jq -r 'select(.record == "plan") | "\(.pmu) \(.config) \(.config1)"' \
-		<<<"$output" | sort)" "$(printf '%s\n' "${@:3}")"
-}
-
-# assert_refused CPUID EVENT REGEX
-assert_refused() {
-	plan "$1" "$2"
-	assert_error 125 "$3"
-}
-
-# assert_unavailable EVENT REGEX
-assert_unavailable() {
-	plan $TOY "$1"
-	assert_match "$output" "\"status\":\"unsupported\",\"reason\":.*$2"
-}
-
-# Each table as NAME:EVENTS:METRICS.
-tables() {
-	hwtally import --list --format jsonl |
-		jq -r 'select(.record == "table") | "\(.name):\(.events):\(.metrics)"' | xargs
-}
 
 @test "Intel's core events become terms" {
 	imported intel
@@ -145,7 +88,7 @@ tables() {
 	imported intel --cpuid $TOY
 	assert_match "$stderr" '1 table .* absent: .*/TOY/events/absent.json'
 	assert_match "$stderr" '1 metric does not parse .*toy_metrics_perf.json:3: toy_broken: [a-z]'
-	assert_match "$output" "12 events and 1 metric for this CPU, $TOY"
+	assert_match "$output" "12 events and 5 metrics for this CPU, $TOY"
 }
 
 @test "a damaged entry is skipped with its place, and the status is 1" {
@@ -207,7 +150,7 @@ tables() {
 		finish "$pid"
 		assert_equal "$status" 0
 	done
-	assert_equal "$(tables | wc -w)" 10
+	assert_equal "$(tables | wc -w)" 12
 }
 
 @test "a damaged index is named with its remedy, which works" {
@@ -244,7 +187,7 @@ tables() {
 	import intel
 	assert_error 2 'holds no event'
 	import --list
-	assert_error 1 'no vendor tables are imported'
+	assert_error 1 "no vendor tables are imported; run 'hwtally import --fetch'"
 }
 
 @test "an ordinary user's index is under HOME, and must be writable" {
@@ -259,7 +202,7 @@ tables() {
 @test "the vendors' own tables import with nothing skipped" {
 	[[ -d $DATA/intel-perfmon && -d $DATA/linux-pmu-events ]] ||
 		skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
-	imported "$DATA/intel-perfmon" "$DATA/linux-pmu-events"
+	imported "$DATA/intel-perfmon" "$DATA/linux-pmu-events" "$DATA/arm-telemetry"
 	refute_match "$stderr" skipped
 	assert_match "$(tables)" 'sapphirerapids_core.json:411:0 .* SPR/metrics/perf:0:58 '
 	assert_match "$(tables)" 'arm/cmn/sys:33:8 alderlake:484:309 .*amdzen4:502:75 '

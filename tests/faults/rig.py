@@ -60,7 +60,8 @@ class Rig:
         if user:
             for path in log, folder, *folder.rglob("*"):
                 os.chown(path, user, user)
-        places = {"FAULT_LOG": str(log), "TMPDIR": str(folder), "XDG_DATA_HOME": f"{folder}/data"}
+        places = {"FAULT_LOG": str(log), "TMPDIR": str(folder), "XDG_DATA_HOME": f"{folder}/data",
+                  "XDG_DATA_DIRS": "/dev/null"}
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             child = subprocess.Popen(
                 ["bash", "-c", script], cwd=folder, env=self.environment | places | variables,

@@ -139,6 +139,7 @@ static void make_scratch(void)
 	CHECK(mkdtemp(scratch) && !atexit(remove_scratch));
 	snprintf(directory, sizeof(directory), "%s/hwtally", scratch);
 	CHECK(!mkdir(directory, 0700) && !setenv("XDG_DATA_HOME", scratch, 1));
+	CHECK(!setenv("XDG_DATA_DIRS", "/dev/null", 1));
 }
 
 int LLVMFuzzerInitialize(int *argc UNUSED, char ***argv UNUSED)

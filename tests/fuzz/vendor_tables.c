@@ -3,7 +3,9 @@
 #include <endian.h>
 #include <string.h>
 
-#include "commands/import/source.h"
+#include "commands/import/arm_telemetry.h"
+#include "commands/import/intel_metrics.h"
+#include "commands/import/mapfile.h"
 #include "event/event.h"
 #include "event/table.h"
 #include "event/table_pattern.h"
@@ -85,7 +87,7 @@ void fuzz_index(const struct input *input)
 	char *bytes = copy_input(input);
 
 	fix_index(bytes, input->size);
-	walk_index(&(struct index_file){ INDEX_FILE_NAME, bytes, input->size });
+	walk_index(&(struct index_file){ INDEX_FILE_NAME, bytes, input->size, false });
 	write_file(INDEX_FILE_NAME, bytes, input->size);
 	for (size_t machine = 0; machine < 3; machine++)
 		use_index(machine);
@@ -108,6 +110,27 @@ void fuzz_mapfiles(const struct input *input)
 	arena_free(&arena);
 }
 
+static bool read_any_layout(struct table_reader *reader, const char *path)
+{
+	struct json_object *root;
+	struct cpu_identity cpu;
+	bool is_read;
+
+	if (!accepted(table_reader_parse(path, &root)))
+		return false;
+	if (json_member(root, "Metrics"))
+		is_read = accepted(intel_metrics_add(reader, path, root, NULL));
+	else if (json_member(root, "Data"))
+		is_read = accepted(intel_latencies_add(reader, path, root, NULL));
+	else if (arm_telemetry_identify(root, &cpu))
+		is_read = accepted(arm_telemetry_add(reader, path, root));
+	else
+		is_read = accepted(table_reader_add_standards(reader, path)) &&
+			  accepted(table_reader_add_file(reader, path, "topic", NULL));
+	json_free(root);
+	return is_read;
+}
+
 /* Whatever is imported must give an index that can be read. */
 void fuzz_vendor_files(const struct input *input)
 {
@@ -117,8 +140,7 @@ void fuzz_vendor_files(const struct input *input)
 				       .dialect = (enum table_dialect)(input->size % 3) };
 	struct text index = { 0 };
 
-	if (accepted(table_reader_add_standards(&reader, path)) &&
-	    accepted(table_reader_add_file(&reader, path, "topic", NULL))) {
+	if (read_any_layout(&reader, path)) {
 		part_add_head_table(&reader.writer, HEAD_COMMON_TABLE,
 				    table_reader_end_table(&reader, "table"));
 		index_begin(&index);

@@ -115,3 +115,13 @@ one_kind_is_scaled() {
 		'map(select(.region == "0:1000000"))[1] | missing("not_counted")' \
 		'map(select(.region == "2:2000000"))[1] | is(3000000; 3003000)'
 }
+
+@test "the TSC of one kind of core is that of its CPUs, and for a task an estimate" {
+	local metric='{"MetricName": "m", "Unit": "cpu_core",
+		"MetricExpr": "msr@tsc\\,cpu=cpu_core@ / duration_time / 1e9 + 0 * cpu_core@cycles@"}'
+	count_sh 'printf %s "$1" >m.json
+		count -a -M m.json sleep 1
+		count -M m.json taskset -c 0 retire 10000000' "$metric"
+	assert_readings "named(\"m\")[0] | .status == \"ok\" and $(near 4 2)" \
+		'named("m")[1].status == "estimated"'
+}

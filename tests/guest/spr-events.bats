@@ -70,3 +70,37 @@ DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 				[[0, 1, null], [1, 0, null], [null, null, 1], [null, null, 2]]'
 	done
 }
+
+@test "Flops are the model's rates, by the elements of each width" {
+	# An instruction takes 1 ns, and the model counts 1 + config % 997 of an event in 1000 of them.
+	local elements umask=1 sum=0
+	for elements in 1 1 2 4 4 8 8 16; do
+		sum=$((sum + elements * (1 + (umask << 8 | 0xc7) % 997)))
+		umask=$((umask * 2))
+	done
+	count_sh 'sysctl -q -w kernel.nmi_watchdog=0; count --all-user -M Flops retire 100000000'
+	assert_readings "named(\"flops_total\") | only | $(near "$sum / 1000" 5)"
+}
+
+@test "Intel's tables and Linux's agree on Sapphire Rapids" {
+	local source metrics=TopdownL1,TopdownL2,tma_l1_bound,tma_l2_bound,tma_l3_bound,tma_store_bound
+	metrics+=,tma_icache_misses,tma_itlb_misses,tma_dsb_switches,tma_divider,tma_info_thread_ipc
+	[[ -d $DATA/intel-perfmon && -d $DATA/linux-pmu-events ]] ||
+		skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+	mkdir -p intel-perfmon/SPR/{events,metrics} linux-pmu-events/sapphirerapids
+	cp "$DATA"/intel-perfmon/SPR/events/*_core.json intel-perfmon/SPR/events
+	cp "$DATA"/intel-perfmon/SPR/metrics/*.json intel-perfmon/SPR/metrics
+	cp "$DATA"/intel-perfmon/mapfile.csv intel-perfmon
+	cp "$DATA"/linux-pmu-events/x86/sapphirerapids/[!u]* linux-pmu-events/sapphirerapids
+	cp "$DATA"/linux-pmu-events/x86/mapfile.csv linux-pmu-events
+	for source in intel-perfmon linux-pmu-events; do
+		guest_sh 'echo "$1" | base64 -d | gzip -d | tar -x' "$(tar -c $source | gzip -9 | base64 -w 0)"
+		count_sh 'export XDG_DATA_HOME=/job/data; hwtally import --replace -o /dev/null $1 2>/dev/null
+			count --all-user --no-multiplex -M $2 retire 10000000' $source "$metrics"
+		jq -s 'map(select(.source == "metric") | { (.name): .value }) | add' out.jsonl >$source.json
+	done
+	run jq -rs '.[0] as $intel | .[1] | to_entries | length,
+		(.[] | select((.value - $intel[.key] | fabs) > 0.1) | "\(.) \($intel[.key])")' \
+		intel-perfmon.json linux-pmu-events.json
+	assert_equal "$output" 21
+}

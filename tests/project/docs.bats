@@ -37,7 +37,10 @@ furnish() {
 		printf '#!/bin/sh\nexec "%s" thread name cc1 touch 50 sleep 2 end join\n' "$WORKLOAD" >"$name"
 		chmod +x "$name"
 	done
-	for name in cc git pkg-config sudo systemctl; do
+	# shellcheck disable=SC2016 # Its clone is the sample, whatever the address.
+	printf '#!/bin/bash\n[[ $1 != clone || ! -d ${!#} ]] || cp -rL perfmon/. "${!#}"\n' >bin/git
+	chmod +x bin/git
+	for name in cc pkg-config sudo systemctl; do
 		ln -s /bin/true "bin/$name"
 	done
 	mkdir tests tests/guest && ln -s /bin/true tests/guest/run

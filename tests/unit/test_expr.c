@@ -121,7 +121,7 @@ TEST(a_fault_gets_a_caret)
 	assert_contains(complaint_about("sqrt(2)"), "unknown function");
 	assert_contains(complaint_about("min(1)"), "expected ','");
 	assert_contains(complaint_about("1e999"), "too large");
-	assert_contains(complaint_about("cpu@event=1@"), "cpu@event\\=1");
+	assert_contains(complaint_about("cpu@event=1,umask=2@"), "cpu@event\\=1");
 }
 
 TEST(depth_and_size_are_limited)

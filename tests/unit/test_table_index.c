@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event/metric_tree.h"
 #include "event/table.h"
 #include "event/table_index.h"
 #include "mock_machine.h"
@@ -249,6 +250,57 @@ TEST(an_index_of_version_1_stays_readable)
 			    "/event=0x2 ");
 }
 
+static void add_node(struct part_writer *writer, const char *name, const char *groups,
+		     const char *details)
+{
+	struct index_fields fields = { 0 };
+
+	INDEX_FIELD(&fields, ENTRY_NAME) = name;
+	INDEX_FIELD(&fields, ENTRY_DETAILS) = details;
+	INDEX_FIELD(&fields, METRIC_EXPRESSION) = "1";
+	INDEX_FIELD(&fields, METRIC_GROUPS) = groups;
+	INDEX_FIELD(&fields, METRIC_SCALE_UNIT) = "100%";
+	part_add_entry(writer, TABLE_METRICS, &fields);
+}
+
+/* These fields are all that the first release stored. */
+TEST(groups_give_the_tree_of_the_latest_import)
+{
+	struct hwt_events_options options = { sizeof(options), .cpuid = toy_cpu };
+	struct part_writer writer = { 0 };
+	metric_node_vec nodes = { 0 };
+	struct text index = { 0 };
+	struct text tree = { 0 };
+	struct hwt_events *events;
+
+	index_begin(&index);
+	add_node(&writer, "top", "TopdownL1;tma_L1_group",
+		 "It is. Sample with: A.B_PS;C.D. Related");
+	add_node(&writer, "child", "PipelineL2;top_group", "Sample with: E.F_PSEUDO");
+	add_node(&writer, "leaf", "child_group;TopdownL3", NULL);
+	add_node(&writer, "orphan", "TopdownL2;absent_group", NULL);
+	end_table(&writer, "GenuineIntel-6-F0");
+	end_part(&writer, &index);
+	add_node(&writer, "top", "TopdownL1", NULL);
+	add_node(&writer, "child_by_its_former_name", "TopdownL2;top_group", NULL);
+	end_table(&writer, "GenuineIntel-6-F0");
+	end_part(&writer, &index);
+	assert_ok(index_end(&index));
+	options.sysfs = install(index.bytes, index.length, toy_cpu)->sysfs;
+
+	assert_ok(hwt_events_new(&options, &events));
+	assert_ok(metric_list_nodes(events, &nodes));
+	vec_for_each(node, &nodes)
+		text_printf(&tree, "%u %s<%s %s; ", node->depth, node->definition.name,
+			    node->parent ?: "", node->sample_events ?: "");
+	assert_string_equal(text_string(&tree),
+			    "1 top< A.B,C.D; 2 child<top E.F_PSEUDO; 3 leaf<child ; ");
+	hwt_events_free(events);
+	vec_free(&nodes);
+	text_free(&index);
+	text_free(&tree);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,6 +318,7 @@ int main(void)
 		cmocka_unit_test_teardown(damage_behind_a_right_checksum_stays_in_bounds,
 					  mock_release),
 		cmocka_unit_test_teardown(an_index_of_version_1_stays_readable, mock_release),
+		cmocka_unit_test_teardown(groups_give_the_tree_of_the_latest_import, mock_release),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,7 @@ static char *scratch_root;
 __attribute__((constructor)) static void hide_imported_tables(void)
 {
 	setenv("XDG_DATA_HOME", "/dev/null", 1);
+	setenv("XDG_DATA_DIRS", "/dev/null", 1);
 }
 
 void check_ok(int result, const char *file, int line)

@@ -255,13 +255,13 @@ static int add_imports(const struct index_file *file, struct text *out)
 	const char *field;
 	int result;
 
-	for (size_t i = 0; (result = index_next_part(file, &part)) > 0; i++) {
+	while ((result = index_next_part(file, &part)) > 0) {
 		result = index_check_part(&part);
 		if (!result)
 			result = index_record(&part, part.head, &field);
 		if (result)
 			break;
-		text_add(out, i ? " and" : "imported");
+		text_add(out, out->length ? " and" : "imported");
 		for (; *field; field = index_next_field(field)) {
 			if (*field == HEAD_SOURCE)
 				text_printf(out, " %s", field + 1);
@@ -285,12 +285,13 @@ void add_cpu_identities(struct machine *machine, struct text *out)
 static void check_tables(struct machine *machine, struct check_finding *finding)
 {
 	struct text *detail = &finding->detail;
-	const struct index_file *index;
+	const struct index_file *indexes;
+	size_t count;
 	const enum table_state state = table_state(machine, NULL);
-	int err = table_index_file(machine, &index);
+	int err = table_index_files(machine, &indexes, &count);
 
-	if (!err && state != TABLE_NOTHING_IMPORTED)
-		err = add_imports(index, detail);
+	for (size_t i = 0; !err && i < count; i++)
+		err = add_imports(&indexes[i], detail);
 	if (err) {
 		text_truncate(detail, 0);
 		finding_set(finding, RESULT_LIMITED, "%s", error_message());
@@ -299,12 +300,12 @@ static void check_tables(struct machine *machine, struct check_finding *finding)
 	if (state == TABLE_NOTHING_IMPORTED) {
 		set_limited(finding,
 			    "no vendor tables are imported that this user may read. This CPU is ",
-			    "see 'hwtally import --help'");
+			    "run 'hwtally import --fetch'");
 	} else if (state == TABLE_READY) {
 		text_add(detail, ". They cover this CPU, ");
 	} else {
 		set_limited(finding, ". They do not cover this CPU, ",
-			    "import newer tables; see 'hwtally import --help'");
+			    "run 'hwtally import --fetch'");
 	}
 	const size_t length = detail->length;
 

@@ -4,9 +4,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "commands/import/source.h"
+#include "commands/import/arm_telemetry.h"
+#include "commands/import/fetch.h"
 #include "event/table.h"
 #include "format/writer.h"
 #include "machine/cpu_identity.h"
@@ -22,12 +24,17 @@ struct import {
 	struct hwt_events_options roots;
 	bool list;
 	bool replace;
+	bool fetch;
+	bool system;
+	const char *from;
 
 	struct machine machine;
 	struct hwt_writer *writer;
 	struct import_notes notes;
-	string_vec sources;
-	size_t new_parts;
+	cpu_identity_vec cpus;
+	struct scratch scratch;
+	source_vec sources;
+	string_vec origins; /* of the new parts */
 	struct text path; /* of the index */
 	int lock_fd; /* of its directory; -1 until that is locked */
 	struct text index;
@@ -35,12 +42,12 @@ struct import {
 
 /* Updating the index: atomically, and by one import at a time. */
 
-/* Only the last directory is open to others, for tables that a whole machine shares. */
-static int make_directory(char *path)
+/* Of a user's own directories only the last is open to others, so that tables can be shared. */
+static int make_directory(char *path, bool is_system)
 {
 	char *last = strrchr(path, '/');
 
-	if (last && last != path) {
+	if (!is_system && last && last != path) {
 		int parent;
 
 		*last = '\0';
@@ -55,7 +62,7 @@ static int make_directory(char *path)
 
 static int lock_directory(struct import *import, char *path)
 {
-	const int directory = make_directory(path);
+	const int directory = make_directory(path, import->system);
 	int err = directory < 0 ? directory : 0;
 
 	/* Without the right to rename, the index would be overwritten in place. */
@@ -68,9 +75,9 @@ static int lock_directory(struct import *import, char *path)
 	if (err == -PATH_UNTRUSTED_LINK)
 		return path_error(path, PATH_UNTRUSTED_LINK);
 	if (err)
-		return error_set(
-			-err, "cannot write in '%s': %s; set XDG_DATA_HOME to a directory of yours",
-			path, error_text(-err));
+		return error_set(-err, "cannot write in '%s': %s; %s", path, error_text(-err),
+				 import->system ? "run this as root, or without --system"
+						: "set XDG_DATA_HOME to a directory of yours");
 	/* Some network file systems have no flock(). The rename still keeps the index whole. */
 	if (flock(import->lock_fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
 		command_say("waiting for another import to end");
@@ -79,26 +86,97 @@ static int lock_directory(struct import *import, char *path)
 	return 0;
 }
 
-/* Of several directories the last takes precedence, as if each were imported in turn. */
+static int lock_index(struct import *import)
+{
+	char *slash = strrchr(import->path.bytes, '/');
+	int err;
+
+	*slash = '\0';
+	err = lock_directory(import, import->path.bytes);
+	*slash = '/';
+	return err;
+}
+
+/* Of several sources the last takes precedence, as if each were imported in turn. */
 static int read_sources(struct import *import)
 {
 	int result = 0;
 
-	progress_begin(&import->notes.progress);
 	for (size_t i = import->sources.count; result >= 0 && i--;) {
-		result = source_read(import->sources.items[i], &import->notes, &import->index);
-		import->new_parts += result > 0;
+		const struct source *source = &import->sources.items[i];
+
+		result = source_read(source, &import->notes, &import->index);
+		if (result > 0)
+			result = vec_push(&import->origins, source->origin);
 	}
 	progress_erase(&import->notes.progress);
-	if (result < 0 || import->new_parts)
-		return result < 0 ? result : 0;
-	if (import->notes.counts[NOTE_DAMAGED])
+	if (!result && !import->origins.count && import->notes.counts[NOTE_DAMAGED])
 		return error_set(EINVAL, "nothing could be imported: %s",
 				 import->notes.first[NOTE_DAMAGED]);
+	return result;
+}
+
+static int find_sources(struct import *import, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS))
+		return error_from_errno("cannot read '%s'", path);
+	if (S_ISREG(status.st_mode) && !arm_telemetry_is_file(path))
+		return fetch_from_archive(&import->scratch, path, &import->sources);
+	return source_find(path, NULL, &import->machine.arena, &import->sources);
+}
+
+static int read_paths(struct import *import, char **paths)
+{
+	int err = 0;
+
+	for (; *paths && !err; paths++)
+		err = find_sources(import, *paths);
+	err = err ?: read_sources(import);
+	if (err || import->origins.count)
+		return err;
 	return error_set(ENOENT,
 			 "'%s' holds no event or metric of the tables that its mapfile names; copy "
 			 "those too",
-			 import->sources.items[0]);
+			 import->sources.items[0].origin);
+}
+
+/* Fails with -ENODATA if the repository has no table for the CPU. */
+static int fetch_from(struct import *import, const char *url)
+{
+	const char *shown = fetch_public_url(&import->machine.arena, url);
+	int err;
+
+	import->sources.count = 0;
+	err = shown ? fetch_from_git(&import->scratch, url, &import->cpus, &import->sources)
+		    : -ENOMEM;
+	if (err == -EIO || err == -ENOEXEC)
+		return error_set(-err, "cannot fetch from %s: %s", shown, error_message());
+	err = err ?: read_sources(import);
+	if (err || import->origins.count)
+		return err;
+	return error_set(ENODATA, "%s has no table for the CPU %s", shown,
+			 import->cpus.items[0].text);
+}
+
+/* The first repository that has a table for the CPU is used. */
+static int fetch_tables(struct import *import)
+{
+	const char *const *urls = (const char *[]){ import->from, NULL };
+	int err;
+
+	if (!import->cpus.count)
+		return error_set(EINVAL, "this CPU's identity is unknown; give it with --cpuid");
+	if (!import->from)
+		urls = fetch_repositories(&import->cpus.items[0]);
+	while (((err = fetch_from(import, *urls)) == -EIO || err == -ENODATA) && *++urls)
+		command_say("%s; trying %s", error_message(), *urls);
+	if (err == -EIO || err == -ENODATA || err == -ENOEXEC)
+		error_describe(
+			"%s; %s, or import a directory or Linux's source archive", error_message(),
+			err == -ENOEXEC ? "install it" : "name another repository with --from");
+	return err;
 }
 
 static void keep_unless_replaced(struct import *import, const struct index_part *part)
@@ -107,8 +185,8 @@ static void keep_unless_replaced(struct import *import, const struct index_part 
 	bool is_damaged = index_read_fields(part, part->head, &head) || index_check_part(part);
 	const char *origin = INDEX_FIELD(&head, HEAD_ORIGIN);
 
-	vec_for_each(directory, &import->sources) {
-		if (origin && !strcmp(*directory, origin))
+	vec_for_each(replaced, &import->origins) {
+		if (origin && !strcmp(*replaced, origin))
 			return;
 	}
 	if (is_damaged)
@@ -119,7 +197,7 @@ static void keep_unless_replaced(struct import *import, const struct index_part 
 		text_add_bytes(&import->index, part->file->bytes + part->start, part->size);
 }
 
-/* Appends the parts of the former index that came from other directories. */
+/* Appends the parts of the former index that have other origins. */
 static int keep_other_parts(struct import *import)
 {
 	struct index_file file = { .path = text_string(&import->path) };
@@ -153,19 +231,21 @@ static int write_index(const struct import *import)
 	return destination_close(&destination) ?: err;
 }
 
-static int update_index(struct import *import, char **directories)
+static int update_index(struct import *import, char **paths)
 {
 	const unsigned int mark = shortage_mark();
-	char *slash = strrchr(import->path.bytes, '/');
-	int err = 0;
+	int err;
 
-	for (; *directories && !err; directories++)
-		err = source_find(*directories, &import->machine.arena, &import->sources);
-	*slash = '\0';
-	err = err ?: lock_directory(import, import->path.bytes);
-	*slash = '/';
+	import->scratch = (struct scratch){ .arena = &import->machine.arena,
+					    .progress = &import->notes.progress };
+	progress_begin(&import->notes.progress);
 	index_begin(&import->index);
-	err = err ?: read_sources(import);
+	/* Nothing is downloaded for an index that cannot be written. */
+	err = import->fetch ? lock_index(import) ?: fetch_tables(import)
+			    : read_paths(import, paths);
+	scratch_close(&import->scratch);
+	if (!err && !import->fetch)
+		err = lock_index(import);
 	if (!err && !import->replace)
 		err = keep_other_parts(import);
 	return shortage_check(mark, err) ?: index_end(&import->index) ?: write_index(import);
@@ -268,82 +348,124 @@ static void add_totals(const table_event_vec *events, const table_metric_vec *me
 }
 
 /* Says what the whole index has for this CPU. */
-static int show_summary(struct import *import)
+static int show_summary(struct import *import, const struct index_file *files, size_t count)
 {
 	table_metric_vec metrics = { 0 };
 	table_event_vec events = { 0 };
-	cpu_identity_vec cpus = { 0 };
+	const cpu_identity_vec *cpus = &import->cpus;
 	struct text note = { 0 };
-	int err = cpu_identities(&import->machine, &cpus);
+	int err = 0;
 
-	text_printf(&note, "The index is %s.\n", text_string(&import->path));
-	if (!cpus.count) {
+	for (size_t i = 0; i < count; i++)
+		text_printf(&note, "%s %s.\n", i ? "It is joined by" : "The index is",
+			    files[i].path);
+	if (!cpus->count) {
 		text_add(&note, "This CPU's identity is unknown; give it with --cpuid.");
 	} else if (table_state(&import->machine, NULL) == TABLE_OTHER_CPUS) {
-		text_printf(&note, "It has no table for this CPU, %s.", cpus.items[0].text);
+		text_printf(&note, "It has no table for this CPU, %s.", cpus->items[0].text);
 	} else {
-		err = err ?: table_find_events(&import->machine, NULL, &events) ?: table_find_metrics(&import->machine, NULL, &metrics);
+		err = table_find_events(&import->machine, NULL, &events)
+			      ?: table_find_metrics(&import->machine, NULL, &metrics);
 		add_totals(&events, &metrics, &note);
-		text_printf(&note, " for this CPU, %s.", cpus.items[0].text);
+		text_printf(&note, " for this CPU, %s.", cpus->items[0].text);
 	}
 	err = err ?: text_check(&note) ?: writer_note(import->writer, text_string(&note));
 	vec_free(&metrics);
 	vec_free(&events);
-	vec_free(&cpus);
 	text_free(&note);
 	return err;
 }
 
-static int show_index(struct import *import)
+static int show_parts(struct import *import, const struct index_file *file, size_t count,
+		      struct listing *listing)
 {
-	const bool is_table = output_is_format(&import->output, "table");
-	struct listing listing = { .record = "table",
-				   .columns = columns,
-				   .column_count = ARRAY_SIZE(columns) };
-	struct index_file file = { .path = text_string(&import->path) };
-	size_t parts_left = import->list ? SIZE_MAX : import->new_parts;
 	struct index_part part = { 0 };
-	int err = index_open(&file);
+	int err = 0;
 
-	if (err == -ENOENT)
-		error_describe("no vendor tables are imported; see 'hwtally import --help'");
-	while (!err && parts_left-- && (err = index_next_part(&file, &part)) > 0) {
-		err = add_rows(&part, &listing);
-		if (!err && is_table)
-			err = show_under_title(&part, &listing, import->writer);
+	while (!err && count-- && (err = index_next_part(file, &part)) > 0) {
+		err = add_rows(&part, listing);
+		if (!err && output_is_format(&import->output, "table"))
+			err = show_under_title(&part, listing, import->writer);
 	}
-	if (!err)
-		err = is_table ? show_summary(import) : writer_listing(import->writer, &listing);
-	listing_free(&listing);
-	index_close(&file);
 	return err;
 }
 
-/* Returns the exit status. */
-static int import_tables(struct import *import, char **directories)
+/* Shows the new parts, or with --list all parts of every index. */
+static int show_indexes(struct import *import)
 {
-	int err = machine_init(&import->machine, import->roots.sysfs, import->roots.procfs)
-			  ?: index_location(&import->path);
+	struct listing listing = { .record = "table",
+				   .columns = columns,
+				   .column_count = ARRAY_SIZE(columns) };
+	const struct index_file *files;
+	size_t count;
+	const char *why;
+	int err = table_index_files(&import->machine, &files, &count);
+
+	if (!err && table_state(&import->machine, &why) == TABLE_NOTHING_IMPORTED)
+		return error_set(ENOENT, "%s", why);
+	for (size_t i = 0; !err && i < count; i++) {
+		const struct index_file *file = &files[i];
+
+		if (import->list || !strcmp(file->path, text_string(&import->path)))
+			err = show_parts(import, file,
+					 import->list ? SIZE_MAX : import->origins.count, &listing);
+	}
+	if (!err)
+		err = output_is_format(&import->output, "table")
+			      ? show_summary(import, files, count)
+			      : writer_listing(import->writer, &listing);
+	listing_free(&listing);
+	return err;
+}
+
+static int choose_index(struct import *import)
+{
+	index_file_vec files = { 0 };
+	int err = index_locate(&import->machine.arena, &files);
+
+	vec_for_each(file, &files) {
+		if (!import->path.length && file->is_system == import->system)
+			text_add(&import->path, file->path);
+	}
+	vec_free(&files);
+	err = err ?: text_check(&import->path);
+	if (err || import->path.length)
+		return err;
+	return error_set(ENOENT, "vendor tables have no home; set %s to an absolute path",
+			 import->system ? "XDG_DATA_DIRS" : "XDG_DATA_HOME");
+}
+
+/* Returns the exit status. */
+static int import_tables(struct import *import, char **paths)
+{
+	const bool updates = *paths || import->fetch;
+	int err = machine_init(&import->machine, import->roots.sysfs, import->roots.procfs);
 
 	import->machine.cpuid = import->roots.cpuid ?: import->machine.cpuid;
-	text_add(&import->path, "/" INDEX_FILE_NAME);
-	if (err || text_check(&import->path) || (*directories && update_index(import, directories)))
+	if (err || cpu_identities(&import->machine, &import->cpus) ||
+	    (updates && (choose_index(import) || update_index(import, paths))))
 		return command_fail(STATUS_ERROR);
-	err = show_index(import);
+	err = show_indexes(import);
 	if (err)
-		return command_fail(err == -ENOENT && !*directories ? STATUS_NO : STATUS_ERROR);
+		return command_fail(err == -ENOENT && !updates ? STATUS_NO : STATUS_ERROR);
 	import_notes_summarise(&import->notes);
 	return import->notes.counts[NOTE_DAMAGED] ? STATUS_NO : STATUS_DONE;
 }
 
-static int check_usage(const struct import *import, char **directories)
+static int check_usage(const struct import *import, char **paths)
 {
 	struct cpu_identity identity;
 
-	if (!*directories && (!import->list || import->replace))
+	if (import->from && !import->fetch)
+		return error_set(EINVAL, "--from names where to fetch from; add --fetch");
+	if (import->fetch && *paths)
 		return error_set(EINVAL,
-				 "name a directory of vendor tables; 'hwtally import --help' "
-				 "says where to get one");
+				 "--fetch takes no path; name a repository with --from '%s'",
+				 *paths);
+	if (!*paths && !import->fetch && (!import->list || import->replace))
+		return error_set(EINVAL,
+				 "name a directory of vendor tables or Linux's source archive, "
+				 "or download this CPU's tables with --fetch");
 	return import->roots.cpuid ? cpu_identity_parse(import->roots.cpuid, &identity) : 0;
 }
 
@@ -366,13 +488,21 @@ static int run(char **argv)
 		close(import.lock_fd);
 	text_free(&import.path);
 	text_free(&import.index);
+	vec_free(&import.cpus);
 	vec_free(&import.sources);
+	vec_free(&import.origins);
 	machine_release(&import.machine);
 	return status;
 }
 
 static const struct option options[] = {
-	{ "list", 0, NULL, "show all the tables that are imported; needs no DIR", option_set_flag,
+	{ "fetch", 0, NULL, "download this CPU's tables with git; needs no PATH", option_set_flag,
+	  offsetof(struct import, fetch) },
+	{ "from", 0, "URL", "fetch from this mirror of a vendor's repository, or of Linux's",
+	  option_set_text, offsetof(struct import, from) },
+	{ "system", 0, NULL, "import for all users, into the first of $XDG_DATA_DIRS",
+	  option_set_flag, offsetof(struct import, system) },
+	{ "list", 0, NULL, "show all the tables that are imported; needs no PATH", option_set_flag,
 	  offsetof(struct import, list) },
 	{ "replace", 0, NULL, "drop all that was imported before", option_set_flag,
 	  offsetof(struct import, replace) },
@@ -390,11 +520,12 @@ static const struct option_group option_groups[] = {
 
 const struct command import_command = {
 	.syntax = { .command = "import", .groups = option_groups },
-	.summary = "Add the names and metrics of Intel's or Linux's event tables",
-	.operands = "DIR...",
-	.examples = "  git clone --depth 1 https://github.com/intel/perfmon\n"
-		    "  hwtally import perfmon                       # Intel\n"
-		    "  hwtally import linux/tools/perf/pmu-events   # AMD, Arm and Intel\n"
+	.summary = "Add the event names and metrics of Intel's, Arm's or Linux's tables",
+	.operands = "[PATH]...",
+	.examples = "  hwtally import --fetch                      # what this CPU needs\n"
+		    "  hwtally import --fetch --cpuid AuthenticAMD-25-11\n"
+		    "  hwtally import linux-6.12.tar.xz            # AMD, Arm and Intel\n"
+		    "  hwtally import perfmon neoverse-v3.json     # Intel's and Arm's own\n"
 		    "  hwtally import --list\n",
 	.run = run,
 };

@@ -1,96 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/import/source.h"
 
+#include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/match.h"
-#include "base/text_input.h"
-#include "event/table_pattern.h"
+#include "commands/import/arm_telemetry.h"
+#include "commands/import/intel_metrics.h"
+#include "commands/import/mapfile.h"
 #include "kernel/files.h"
-#include "machine/cpu_identity.h"
 
 enum {
-	MOST_ROWS = 10000
-};
-
-enum mapfile_column {
-	COLUMN_PATTERN,
-	COLUMN_VERSION,
-	COLUMN_PATH,
-	COLUMN_TYPE,
-	COLUMN_ROLE = 6,
-	COLUMN_COUNT,
-};
-
-static bool leaves_directory(const char *path)
-{
-	for (const char *at = path; (at = strstr(at, "..")); at++) {
-		if ((at == path || at[-1] == '/') && (!at[2] || at[2] == '/'))
-			return true;
-	}
-	return false;
-}
-
-static bool is_header(const struct mapfile_row *row)
-{
-	return !match_compare_folded(row->pattern, "Family-model") ||
-	       !match_compare_folded(row->path, "Filename");
-}
-
-static int add_row(const struct cells *line, struct arena *arena, mapfile_rows *rows)
-{
-	char *cells[COLUMN_COUNT];
-	struct cpu_identity midr;
-	struct mapfile_row row;
-
-	for (size_t i = 0; i < COLUMN_COUNT; i++) {
-		cells[i] = arena_strdup(arena, i < line->count ? line->items[i] : "");
-		if (!cells[i])
-			return -ENOMEM;
-	}
-	row = (struct mapfile_row){ .pattern = cells[COLUMN_PATTERN],
-				    .path = cells[COLUMN_PATH] + strspn(cells[COLUMN_PATH], "/"),
-				    .type = text_lower(cells[COLUMN_TYPE]),
-				    .role = cells[COLUMN_ROLE] };
-	if ((!*row.pattern && !*row.path) || *row.pattern == '#' || is_header(&row))
-		return 0;
-	if (!*row.pattern || !*row.path || !*row.type)
-		return error_set(EINVAL, "a row must be CPU,VERSION,PATH,TYPE, with commas");
-	if (rows->count == MOST_ROWS)
-		return error_set(E2BIG, "a mapfile may have at most %d rows", MOST_ROWS);
-	if (!pattern_is_valid(row.pattern))
-		return error_set(EINVAL, "'%.60s' is not a valid pattern of x86 or arm64 CPUs",
-				 row.pattern);
-	if (leaves_directory(row.path))
-		return error_set(EINVAL, "the path '%.200s' leaves the directory", row.path);
-	if (match_has_prefix(row.pattern, "0x") && !cpu_identity_parse(row.pattern, &midr))
-		row.pattern = arena_strdup(arena, midr.text);
-	return row.pattern ? vec_push(rows, row) : -ENOMEM;
-}
-
-int mapfile_read(const char *path, struct arena *arena, mapfile_rows *rows)
-{
-	struct cells cells = { .separator = ",", .trims = true };
-	struct text_input input;
-	int result = text_input_open(&input, path);
-
-	while (!result && (result = text_input_next_content(&input)) > 0) {
-		result = cells_split(&cells, input.line) ?: add_row(&cells, arena, rows);
-		if (result)
-			error_describe("%s:%zu: %s; fix the file or fetch it again", path,
-				       input.number, error_message());
-	}
-	text_input_close(&input);
-	cells_free(&cells);
-	if (!result && !rows->count)
-		return error_set(EINVAL, "'%s' names no table; fetch it again", path);
-	return result;
-}
-
-enum {
-	DEEPEST_SYS_DIRECTORY = 4 /* Linux has them at VENDOR/SOC/sys */
+	DEEPEST_SYS_DIRECTORY = 4, /* Linux has them at VENDOR/SOC/sys */
+	DEEPEST_TELEMETRY_FILE = 4,
 };
 
 /* Many rows of a mapfile name the same table. */
@@ -102,6 +26,8 @@ struct known_table {
 
 struct table_source {
 	const char *directory;
+	const cpu_identity_vec *cpus; /* as in struct source */
+	bool serves_cpus;
 	struct table_reader reader;
 	mapfile_rows rows;
 	VEC(struct known_table) tables;
@@ -122,54 +48,6 @@ static const struct {
 	{ "Atom", "cpu_atom" },
 	{ "LowPower_Atom", "cpu_lowpower" },
 };
-
-/* Returns 1 if @directory is a source. */
-static int add_source(const char *directory, struct arena *arena, string_vec *sources)
-{
-	char real[PATH_MAX];
-	const char *copy;
-
-	if (!directory)
-		return -ENOMEM;
-	if (!file_exists("%s/mapfile.csv", directory) || !realpath(directory, real))
-		return 0;
-	vec_for_each(known, sources) {
-		if (!strcmp(*known, real))
-			return 1;
-	}
-	copy = arena_strdup(arena, real);
-	return !copy || vec_push(sources, copy) ? -ENOMEM : 1;
-}
-
-int source_find(const char *directory, struct arena *arena, string_vec *sources)
-{
-	static const char *const subdirectories[] = { ".", "arch", "pmu-events/arch",
-						      "perf/pmu-events/arch",
-						      "tools/perf/pmu-events/arch" };
-	static const char *const architectures[] = { "x86", "arm64" };
-	int fd = *directory ? file_open("%s/.", directory) : -ENOENT;
-	int found;
-
-	if (fd < 0)
-		return error_set(-fd, "cannot read the directory '%s': %s", directory,
-				 error_text(-fd));
-	close(fd);
-	found = add_source(directory, arena, sources);
-	for (size_t i = 0; !found && i < ARRAY_SIZE(subdirectories); i++) {
-		for (size_t j = 0; found >= 0 && j < ARRAY_SIZE(architectures); j++)
-			found = add_source(arena_printf(arena, "%s/%s/%s", directory,
-							subdirectories[i], architectures[j]),
-					   arena, sources)
-					?: found;
-	}
-	if (!found)
-		return error_set(
-			ENOENT,
-			"'%s' holds no mapfile.csv; name a copy of Intel's perfmon repository, "
-			"or of Linux's tools/perf/pmu-events",
-			directory);
-	return found < 0 ? found : 0;
-}
 
 static bool is_json(const char *name)
 {
@@ -230,54 +108,84 @@ static int read_directory(struct table_source *source, struct known_table *table
 static int read_file(struct table_source *source, struct known_table *table, const char *type)
 {
 	const char *path = arena_printf(&source->arena, "%s/%s", source->directory, table->path);
-	const char *topic = strcmp(type, "hybridcore") != 0 ? type : "core";
-	int err = path ? table_reader_add_file(&source->reader, path, topic, table->core_pmu)
-		       : -ENOMEM;
+	struct table_reader *reader = &source->reader;
+	struct json_object *root = NULL;
+	int err;
 
+	if (!path)
+		err = -ENOMEM;
+	else if (!strcmp(type, "metrics"))
+		err = table_reader_parse(path, &root)
+			      ?: intel_metrics_add(reader, path, root, table->core_pmu);
+	else if (!strcmp(type, "retire latency"))
+		err = table_reader_parse(path, &root)
+			      ?: intel_latencies_add(reader, path, root, table->core_pmu);
+	else
+		err = table_reader_add_file(reader, path,
+					    strcmp(type, "hybridcore") != 0 ? type : "core",
+					    table->core_pmu);
+	json_free(root);
 	if (!err)
-		table->place = table_reader_end_table(&source->reader, table->path);
+		table->place = table_reader_end_table(reader, table->path);
 	return err == -ENOENT ? 0 : err;
 }
 
-/* Gets the place of a row's table, or 0 if there is none to import. */
-static int table_of(struct table_source *source, const struct mapfile_row *row, uint32_t *place)
+/* Reads @table unless an earlier row named it. Returns 1 if it is new. */
+static int read_once(struct table_source *source, struct known_table *table, const char *type)
 {
-	struct known_table table = { .path = row->path };
-	const char *slash = strrchr(row->path, '/');
-	int err;
+	if (!table->path)
+		return -ENOMEM;
+	vec_for_each(known, &source->tables) {
+		if (!strcmp(known->path, table->path) && known->core_pmu == table->core_pmu) {
+			table->place = known->place;
+			return 0;
+		}
+	}
+	return (is_json(table->path) ? read_file(source, table, type) : read_directory(source, table))
+		       ?: vec_push(&source->tables, *table) ?: 1;
+}
 
-	*place = 0;
+/* Gets the places of a row's tables. Each is 0 if there is none to import. */
+static int tables_of(struct table_source *source, const struct mapfile_row *row,
+		     uint32_t places[static 2])
+{
+	struct import_notes *notes = source->reader.notes;
+	struct known_table table = { .path = row->path };
+	struct known_table in_perf;
+	int result = 0;
+
+	/* That file only explains the bits of events that the core's file has. */
+	if (!strcmp(row->type, "fp_arith_inst"))
+		return 0;
+	if (!strstr(row->type, "core") && !match_list("metrics,retire latency", row->type, false)) {
+		import_notes_add(notes, NOTE_UNKNOWN_TYPE, "%s/%s (%s)", source->directory,
+				 row->path, row->type);
+		return 0;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(core_roles); i++) {
 		if (!strcmp(row->role, core_roles[i].role))
 			table.core_pmu = core_roles[i].pmu;
 	}
-	/* Intel's rows name metrics in its own language. Those in perf's are in "perf". */
-	if (!strcmp(row->type, "metrics"))
-		table.path = arena_printf(&source->arena, "%.*sperf",
-					  slash ? (int)(slash + 1 - row->path) : 0, row->path);
-	else if (!strstr(row->type, "core"))
-		return 0;
-	if (!table.path)
-		return -ENOMEM;
 	if (*row->role && !table.core_pmu) {
-		import_notes_add(source->reader.notes, NOTE_DAMAGED,
+		import_notes_add(notes, NOTE_DAMAGED,
 				 "%s/mapfile.csv: %s is for an unknown kind of core, '%s'",
 				 source->directory, row->path, row->role);
 		return 0;
 	}
-	vec_for_each(known, &source->tables) {
-		if (!strcmp(known->path, table.path) && known->core_pmu == table.core_pmu) {
-			*place = known->place;
-			return 0;
-		}
+	/* No row names those in perf's language. They take precedence, and only servers have them.
+	 */
+	in_perf = table;
+	if (!strcmp(row->type, "metrics")) {
+		in_perf.path = mapfile_perf_metrics(row, &source->arena);
+		result = read_once(source, &in_perf, row->type);
 	}
-	err = is_json(table.path) ? read_file(source, &table, row->type)
-				  : read_directory(source, &table);
-	if (!err && !table.place)
-		import_notes_add(source->reader.notes, NOTE_ABSENT, "%s/%s", source->directory,
-				 table.path);
-	*place = table.place;
-	return err ?: vec_push(&source->tables, table);
+	if (result >= 0)
+		result = read_once(source, &table, row->type);
+	if (result > 0 && !table.place)
+		import_notes_add(notes, NOTE_ABSENT, "%s/%s", source->directory, table.path);
+	places[0] = in_perf.place;
+	places[1] = table.place;
+	return result < 0 ? result : 0;
 }
 
 static int read_rows(struct table_source *source)
@@ -289,17 +197,23 @@ static int read_rows(struct table_source *source)
 
 	part_add_head_field(writer, HEAD_FIRST_MATCH, stops_at_first ? "" : NULL);
 	vec_for_each(row, &source->rows) {
-		uint32_t place;
-		int err = table_of(source, row, &place);
+		const bool is_fetched =
+			!source->cpus || mapfile_serves(&source->rows, row, source->cpus);
+		uint32_t places[2] = { 0 };
+		int err = is_fetched ? tables_of(source, row, places) : 0;
 
 		if (err)
 			return err;
-		if ((place || stops_at_first) && strcmp(pattern, row->pattern) != 0) {
+		if ((places[0] || places[1] || stops_at_first) &&
+		    strcmp(pattern, row->pattern) != 0) {
 			pattern = row->pattern;
 			part_add_head_field(writer, HEAD_PATTERN, pattern);
 		}
-		if (place)
-			part_add_head_table(writer, HEAD_TABLE, place);
+		for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+			if (places[i])
+				part_add_head_table(writer, HEAD_TABLE, places[i]);
+			source->serves_cpus |= places[i] != 0;
+		}
 	}
 	return 0;
 }
@@ -342,34 +256,193 @@ static int read_sys_directories(struct table_source *source, const char *parent,
 	return err;
 }
 
-static enum table_dialect dialect_of(const struct mapfile_row *row)
+static int read_mapped_tables(struct table_source *source)
 {
-	if (is_json(row->path))
-		return DIALECT_INTEL;
-	return match_has_prefix(row->pattern, "0x") ? DIALECT_LINUX_ARM64 : DIALECT_LINUX_X86;
-}
-
-static int read_tables(struct table_source *source)
-{
+	const char *mapfile = arena_printf(&source->arena, "%s/mapfile.csv", source->directory);
 	struct table_reader *reader = &source->reader;
+	const int err = mapfile ? mapfile_read(mapfile, &source->arena, &source->rows) : -ENOMEM;
 
-	reader->dialect = dialect_of(&source->rows.items[0]);
+	if (err)
+		return err;
+	reader->dialect = mapfile_dialect(&source->rows);
 	part_add_head_field(&reader->writer, HEAD_SOURCE, source_names[reader->dialect]);
-	part_add_head_field(&reader->writer, HEAD_ORIGIN, source->directory);
 	if (reader->dialect == DIALECT_INTEL)
 		return read_rows(source);
 	return read_standards(source) ?: read_rows(source) ?: read_sys_directories(source, "", 1);
 }
 
-int source_read(const char *directory, struct import_notes *notes, struct text *index)
-{
-	struct table_source source = { .directory = directory, .reader.notes = notes };
-	const char *mapfile = arena_printf(&source.arena, "%s/mapfile.csv", directory);
-	int result = mapfile ? mapfile_read(mapfile, &source.arena, &source.rows) : -ENOMEM;
+/* Arm's telemetry files, which name their own CPUs */
 
-	if (!result)
-		result = read_tables(&source);
-	if (!result && source.reader.entry_count)
+/* Appends the files that are at @path, or in it. */
+/* NOLINTNEXTLINE(misc-no-recursion): @depth bounds it */
+static int find_telemetry(const char *path, int depth, struct arena *arena, string_vec *files)
+{
+	string_vec names = { 0 };
+	int err = path ? directory_list(arena, &names, "%s", path) : -ENOMEM;
+
+	if (err == -ENOTDIR && (!depth || is_json(path)) && arm_telemetry_is_file(path))
+		return vec_push(files, path);
+	if (err != -ENOMEM)
+		err = 0;
+	for (size_t i = 0; !err && depth < DEEPEST_TELEMETRY_FILE && i < names.count; i++)
+		err = find_telemetry(arena_printf(arena, "%s/%s", path, names.items[i]), depth + 1,
+				     arena, files);
+	vec_free(&names);
+	return err;
+}
+
+/* Arm's repository also has made-up files, for its tests. */
+static int list_telemetry(const char *path, struct arena *arena, string_vec *files)
+{
+	if (file_exists("%s/data/pmu/cpu", path))
+		path = arena_printf(arena, "%s/data/pmu/cpu", path);
+	return find_telemetry(path, 0, arena, files);
+}
+
+struct telemetry_table {
+	struct cpu_identity cpu;
+	uint32_t place;
+};
+
+typedef VEC(struct telemetry_table) telemetry_table_vec;
+
+static bool is_wanted(const struct table_source *source, const struct cpu_identity *core)
+{
+	for (size_t i = 0; source->cpus && i < source->cpus->count; i++) {
+		if (!strcmp(source->cpus->items[i].text, core->text))
+			return true;
+	}
+	return !source->cpus;
+}
+
+static int read_telemetry_file(struct table_source *source, const char *path,
+			       telemetry_table_vec *tables)
+{
+	struct telemetry_table table;
+	struct json_object *root;
+	int err = table_reader_parse(path, &root);
+	/* The schema of these files mentions the member, and has none. */
+	const bool is_table = !err && json_member(root, "product_configuration");
+
+	if (is_table && !arm_telemetry_identify(root, &table.cpu)) {
+		import_notes_add(source->reader.notes, NOTE_DAMAGED,
+				 "%s: its product_configuration names no core", path);
+	} else if (is_table && is_wanted(source, &table.cpu)) {
+		err = arm_telemetry_add(&source->reader, path, root);
+		table.place = table_reader_end_table(&source->reader, strrchr(path, '/') + 1);
+		source->serves_cpus = true;
+		err = err ?: vec_push(tables, table);
+	}
+	json_free(root);
+	return err;
+}
+
+/* Of one core, the latest revision comes first. */
+static int compare_cores(const void *left, const void *right)
+{
+	const struct cpu_identity *a = &((const struct telemetry_table *)left)->cpu;
+	const struct cpu_identity *b = &((const struct telemetry_table *)right)->cpu;
+
+	return strcmp(a->text, b->text)
+		       ?: (a->revision < b->revision) - (a->revision > b->revision);
+}
+
+/* A file serves the revisions from its own on. The earliest file of a core serves all the rest. */
+static int read_telemetry(struct table_source *source)
+{
+	struct part_writer *writer = &source->reader.writer;
+	telemetry_table_vec tables = { 0 };
+	string_vec files = { 0 };
+	int err = list_telemetry(source->directory, &source->arena, &files);
+
+	for (size_t i = 0; !err && i < files.count; i++)
+		err = read_telemetry_file(source, files.items[i], &tables);
+	vec_sort(&tables, compare_cores);
+	part_add_head_field(writer, HEAD_SOURCE, "arm-telemetry");
+	part_add_head_field(writer, HEAD_FIRST_MATCH, "");
+	vec_for_each(table, &tables) {
+		char revision[sizeof("18446744073709551615")];
+
+		snprintf(revision, sizeof(revision), "%" PRIu64, table->cpu.revision);
+		part_add_head_field(writer, HEAD_PATTERN, table->cpu.text);
+		if (table != vec_last(&tables) && !strcmp(table[1].cpu.text, table->cpu.text))
+			part_add_head_field(writer, HEAD_REVISION, revision);
+		part_add_head_table(writer, HEAD_TABLE, table->place);
+	}
+	vec_free(&tables);
+	vec_free(&files);
+	return err;
+}
+
+/* Finding and reading sources */
+
+static int add_source(struct source source, struct arena *arena, source_vec *sources)
+{
+	char real[PATH_MAX];
+
+	if (!realpath(source.path, real))
+		return error_from_errno("cannot read '%s'", source.path);
+	vec_for_each(known, sources) {
+		if (!strcmp(known->path, real))
+			return 1;
+	}
+	source.path = arena_strdup(arena, real);
+	source.origin = source.origin ?: source.path;
+	return !source.path || vec_push(sources, source) ? -ENOMEM : 1;
+}
+
+/* Returns 1 if @directory has a mapfile. */
+static int add_if_mapped(const char *directory, const char *origin, struct arena *arena,
+			 source_vec *sources)
+{
+	if (!directory)
+		return -ENOMEM;
+	if (!file_exists("%s/mapfile.csv", directory))
+		return 0;
+	return add_source((struct source){ directory, origin, .has_mapfile = true }, arena,
+			  sources);
+}
+
+int source_find(const char *path, const char *origin, struct arena *arena, source_vec *sources)
+{
+	static const char *const subdirectories[] = { ".", "arch", "pmu-events/arch",
+						      "perf/pmu-events/arch",
+						      "tools/perf/pmu-events/arch" };
+	static const char *const architectures[] = { "x86", "arm64" };
+	int found = add_if_mapped(path, origin, arena, sources);
+	string_vec files = { 0 };
+
+	for (size_t i = 0; !found && i < ARRAY_SIZE(subdirectories); i++) {
+		for (size_t j = 0; found >= 0 && j < ARRAY_SIZE(architectures); j++)
+			found = add_if_mapped(arena_printf(arena, "%s/%s/%s", path,
+							   subdirectories[i], architectures[j]),
+					      origin, arena, sources)
+					?: found;
+	}
+	found = found ?: list_telemetry(path, arena, &files);
+	if (!found && files.count)
+		found = add_source((struct source){ .path = path, .origin = origin }, arena,
+				   sources);
+	vec_free(&files);
+	if (!found)
+		return error_set(
+			ENOENT,
+			"'%s' holds no mapfile.csv; name a copy of Intel's perfmon repository, "
+			"of Linux's tools/perf/pmu-events, or of Arm's telemetry files",
+			path);
+	return found < 0 ? found : 0;
+}
+
+int source_read(const struct source *found, struct import_notes *notes, struct text *index)
+{
+	struct table_source source = { .directory = found->path,
+				       .cpus = found->cpus,
+				       .reader.notes = notes };
+	int result;
+
+	result = found->has_mapfile ? read_mapped_tables(&source) : read_telemetry(&source);
+	part_add_head_field(&source.reader.writer, HEAD_ORIGIN, found->origin);
+	if (!result && source.reader.entry_count && (source.serves_cpus || !source.cpus))
 		result = part_end(&source.reader.writer, index) ?: 1;
 	table_reader_free(&source.reader);
 	vec_free(&source.rows);

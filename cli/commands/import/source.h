@@ -1,23 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* A source is a directory with a mapfile.csv. Each becomes one part of the index. */
+/*
+ * A source is a directory with a mapfile.csv, or a set of Arm's telemetry files. Each becomes one
+ * part of the index.
+ */
 #pragma once
 
 #include "commands/import/table_reader.h"
+#include "machine/cpu_identity.h"
 
-/* A row of mapfile.csv, which maps CPUs to tables. No member is NULL. */
-struct mapfile_row {
-	const char *pattern; /* of CPU identities */
-	const char *path; /* of a file or a directory, from the mapfile's own directory */
-	const char *type; /* "core", "uncore", "metrics" */
-	const char *role; /* Intel's name for a kind of core: "Atom" */
+struct source {
+	const char *path; /* real */
+	const char *origin; /* a later import from the same origin replaces it */
+	bool has_mapfile;
+	const cpu_identity_vec *cpus; /* if only their tables were fetched; else NULL */
 };
 
-typedef VEC(struct mapfile_row) mapfile_rows;
+typedef VEC(struct source) source_vec;
 
-int mapfile_read(const char *path, struct arena *arena, mapfile_rows *rows);
+/*
+ * Appends the sources at @path, a directory or a telemetry file, that are not in @sources yet.
+ * Their origin is @origin, or with NULL their path. Fails with -ENOENT if it has none.
+ */
+int source_find(const char *path, const char *origin, struct arena *arena, source_vec *sources);
 
-/* Appends the real paths of the sources in @directory that are not in @sources yet. */
-int source_find(const char *directory, struct arena *arena, string_vec *sources);
-
-/* Appends the source's part to @index, and returns 1, or 0 if it holds none of its tables. */
-int source_read(const char *directory, struct import_notes *notes, struct text *index);
+/*
+ * Appends the source's part to @index, and returns 1. Returns 0 if it holds none of its tables, or
+ * none for its `cpus`.
+ */
+int source_read(const struct source *found, struct import_notes *notes, struct text *index);

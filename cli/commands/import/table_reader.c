@@ -10,12 +10,20 @@
 #include "base/number.h"
 #include "frame/expr.h"
 
+enum {
+	LONGEST_NAME = 255
+};
+
 static const struct {
 	const char *one;
 	const char *many;
 } phrases[NOTE_KINDS] = {
 	[NOTE_ABSENT] = { "table that the mapfile names is absent",
 			  "tables that the mapfile names are absent" },
+	[NOTE_UNKNOWN_TYPE] = { "row of the mapfile has an unknown type and is skipped",
+				"rows of the mapfile have an unknown type and are skipped" },
+	[NOTE_THRESHOLD] = { "threshold does not parse and is skipped",
+			     "thresholds do not parse and are skipped" },
 	[NOTE_METRIC] = { "metric does not parse and is skipped",
 			  "metrics do not parse and are skipped" },
 	[NOTE_NO_STANDARD] = { "entry lacks its ArchStdEvent and is skipped",
@@ -62,23 +70,26 @@ static struct json_object *entries_of(struct json_object *root)
 	return json_is_array(root) ? root : json_member(root, "Events");
 }
 
-static int read_entries(const char *path, struct json_object **root)
+int table_reader_parse(const char *path, struct json_object **root)
 {
 	struct stat status;
-	int err;
 
 	*root = NULL;
 	/* Opening a FIFO would block for ever. */
 	if (!stat(path, &status) && !S_ISREG(status.st_mode))
 		return error_set(EINVAL, "'%s' is not a file; move it away", path);
-	err = json_read_file(path, root);
+	return json_read_file(path, root);
+}
+
+static int read_entries(const char *path, struct json_object **root)
+{
+	int err = table_reader_parse(path, root);
+
 	if (!err && !json_is_array(entries_of(*root))) {
 		json_free(*root);
 		*root = NULL;
-		err = error_set(
-			EINVAL,
-			"%s:1: not a list of events or metrics; fix the file or fetch it again",
-			path);
+		err = error_set(EINVAL, "%s:1: not a list of events or metrics; " FIX_OR_FETCH,
+				path);
 	}
 	return err;
 }
@@ -131,42 +142,89 @@ static uint64_t mask_in(const char *field)
 	return mask;
 }
 
-static int add_event(struct table_reader *reader, const struct vendor_entry *entry)
+static int write_entry(struct table_reader *reader, enum table_tag kind,
+		       const struct index_fields *fields)
 {
-	struct pmu_counters *counters;
-	struct index_fields fields;
-	int err = vendor_event(entry, &fields);
-
-	if (err)
-		return err;
-	counters = counters_of(reader, &fields);
-	if (!counters)
-		return -ENOMEM;
-	counters->general_mask |= mask_in(INDEX_FIELD(&fields, EVENT_GENERAL));
-	counters->fixed_mask |= mask_in(INDEX_FIELD(&fields, EVENT_FIXED));
-	part_add_entry(&reader->writer, TABLE_EVENTS, &fields);
+	if (strlen(INDEX_FIELD(fields, ENTRY_NAME)) > LONGEST_NAME)
+		return error_set(EINVAL, "its name is over the limit of %d bytes", LONGEST_NAME);
+	part_add_entry(&reader->writer, kind, fields);
 	reader->entry_count++;
 	return 0;
 }
 
-static int add_metric(struct table_reader *reader, const struct vendor_entry *entry)
+int table_reader_add_event(struct table_reader *reader, const struct index_fields *fields)
 {
+	struct pmu_counters *counters = counters_of(reader, fields);
+
+	if (!counters)
+		return -ENOMEM;
+	counters->general_mask |= mask_in(INDEX_FIELD(fields, EVENT_GENERAL));
+	counters->fixed_mask |= mask_in(INDEX_FIELD(fields, EVENT_FIXED));
+	return write_entry(reader, TABLE_EVENTS, fields);
+}
+
+int table_reader_add_latency(struct table_reader *reader, const char *event, const char *pmu,
+			     const char *mean)
+{
+	struct index_fields fields = { 0 };
+	double cycles;
+
+	if (number_parse_double(mean ?: "", &cycles) || cycles < 0)
+		return error_set(EINVAL, "its mean latency is not a number of cycles");
+	INDEX_FIELD(&fields, ENTRY_NAME) = event;
+	INDEX_FIELD(&fields, ENTRY_PMU) = pmu;
+	INDEX_FIELD(&fields, LATENCY_MEAN) = mean;
+	return write_entry(reader, TABLE_LATENCIES, &fields);
+}
+
+static int add_event(struct table_reader *reader, const struct vendor_entry *entry)
+{
+	const char *latency = vendor_text(entry, "RetirementLatencyMean");
 	struct index_fields fields;
+	int err = vendor_event(entry, &fields);
+
+	if (!err && latency)
+		err = table_reader_add_latency(reader, INDEX_FIELD(&fields, ENTRY_NAME),
+					       INDEX_FIELD(&fields, ENTRY_PMU), latency);
+	return err ?: table_reader_add_event(reader, &fields);
+}
+
+static int check_expression(const char *text)
+{
 	struct expr expr = { 0 };
-	const int err = vendor_metric(entry, &fields)
-				?: expr_parse(INDEX_FIELD(&fields, METRIC_EXPRESSION) ?: "", &expr);
+	const int err = expr_parse(text, &expr);
 	const char *caret = err ? strchr(strchrnul(error_message(), '\n'), '^') : NULL;
 
 	expr_free(&expr);
-	if (err == -ENOMEM)
-		return err;
 	/* A syntax error follows the caret, on the message's second line. */
-	if (err)
-		return error_set(EINVAL, "%s",
-				 caret ? caret + 1 + strspn(caret + 1, " ") : error_message());
-	part_add_entry(&reader->writer, TABLE_METRICS, &fields);
-	reader->entry_count++;
+	if (err == -EINVAL && caret)
+		error_describe("%s", caret + 1 + strspn(caret + 1, " "));
+	return err;
+}
+
+int table_reader_skip(struct table_reader *reader, int err, enum note_kind kind, const char *path,
+		      const char *name)
+{
+	if (err != -EINVAL)
+		return err;
+	import_notes_add(reader->notes, kind, "%s: %.80s: %s", path, name ?: "an entry",
+			 error_message());
 	return 0;
+}
+
+int table_reader_add_metric(struct table_reader *reader, const char *path,
+			    struct index_fields *fields)
+{
+	int err = check_expression(INDEX_FIELD(fields, METRIC_EXPRESSION) ?: "");
+
+	if (!err && INDEX_FIELD(fields, METRIC_THRESHOLD)) {
+		err = check_expression(INDEX_FIELD(fields, METRIC_THRESHOLD));
+		if (err)
+			INDEX_FIELD(fields, METRIC_THRESHOLD) = NULL;
+		err = table_reader_skip(reader, err, NOTE_THRESHOLD, path,
+					INDEX_FIELD(fields, ENTRY_NAME));
+	}
+	return err ?: write_entry(reader, TABLE_METRICS, fields);
 }
 
 static int add_counters(struct table_reader *reader, const struct vendor_entry *entry)
@@ -185,8 +243,10 @@ static int add_counters(struct table_reader *reader, const struct vendor_entry *
 	return 0;
 }
 
-static int add_entry(struct table_reader *reader, struct vendor_entry *entry, enum note_kind *kind)
+static int add_entry(struct table_reader *reader, const char *path, struct vendor_entry *entry,
+		     enum note_kind *kind)
 {
+	struct index_fields fields;
 	const char *standard = json_text(entry->object, "ArchStdEvent");
 
 	entry->standard = standard ? find_standard(reader, standard) : NULL;
@@ -203,7 +263,8 @@ static int add_entry(struct table_reader *reader, struct vendor_entry *entry, en
 	}
 	if (vendor_text(entry, "MetricName")) {
 		*kind = NOTE_METRIC;
-		return add_metric(reader, entry);
+		return vendor_metric(entry, &fields)
+			       ?: table_reader_add_metric(reader, path, &fields);
 	}
 	if (vendor_text(entry, "CountersNumGeneric"))
 		return add_counters(reader, entry);
@@ -241,7 +302,7 @@ int table_reader_add_file(struct table_reader *reader, const char *path, const c
 		enum note_kind kind = NOTE_DAMAGED;
 
 		entry.object = json_item(entries_of(root), i);
-		err = add_entry(reader, &entry, &kind);
+		err = add_entry(reader, path, &entry, &kind);
 		if (err == -EINVAL) {
 			note_skipped(reader, kind, path, &entry, i);
 			err = 0;

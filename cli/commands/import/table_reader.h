@@ -5,9 +5,13 @@
 #include "command.h"
 #include "commands/import/vendor_entry.h"
 
+#define FIX_OR_FETCH "fix the file or fetch it again"
+
 enum note_kind {
 	NOTE_ABSENT,
+	NOTE_UNKNOWN_TYPE,
 	NOTE_METRIC,
+	NOTE_THRESHOLD,
 	NOTE_NO_STANDARD,
 	NOTE_DAMAGED,
 	NOTE_KINDS,
@@ -57,6 +61,21 @@ int table_reader_add_standards(struct table_reader *reader, const char *path);
 /* Adds a file to the current table. @core_pmu is as in a struct vendor_entry. */
 int table_reader_add_file(struct table_reader *reader, const char *path, const char *topic,
 			  const char *core_pmu);
+
+/* For the readers of other layouts than perf's: */
+
+int table_reader_parse(const char *path, struct json_object **root);
+
+/* Each adds an entry to the current table, or fails with -EINVAL if it is unsound. */
+int table_reader_add_event(struct table_reader *reader, const struct index_fields *fields);
+int table_reader_add_metric(struct table_reader *reader, const char *path,
+			    struct index_fields *fields);
+int table_reader_add_latency(struct table_reader *reader, const char *event, const char *pmu,
+			     const char *mean);
+
+/* Returns @err, unless that is -EINVAL, which it notes as the reason to skip the entry @name. */
+int table_reader_skip(struct table_reader *reader, int err, enum note_kind kind, const char *path,
+		      const char *name);
 
 /* Returns the table's place. */
 uint32_t table_reader_end_table(struct table_reader *reader, const char *name);

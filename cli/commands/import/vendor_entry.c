@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/match.h"
 #include "base/number.h"
+#include "event/table.h"
 #include "event/table_pattern.h"
 
 const char *vendor_text(const struct vendor_entry *entry, const char *name)
@@ -121,19 +122,19 @@ static void add_unless_zero(struct term_encoder *encoder, const char *term, uint
 static void add_code(struct term_encoder *encoder)
 {
 	const struct vendor_entry *entry = encoder->entry;
-	/* Where Intel gives a port or a flow class, UMaskExt repeats their bits. */
-	bool has_wide_umask = entry->dialect == DIALECT_INTEL && !number_of(encoder, "PortMask") &&
-			      !number_of(encoder, "FCMask");
+	uint64_t umask = entry->dialect == DIALECT_INTEL ? extended(encoder, "UMask", "UMaskExt")
+							 : number_of(encoder, "UMask");
 
+	/* Where there is a port or a flow class, the upper part repeats their bits. */
+	if (number_of(encoder, "PortMask") || number_of(encoder, "FCMask"))
+		umask &= UINT8_MAX;
 	if (vendor_text(entry, "ConfigCode"))
 		add_term(encoder, "config", number_of(encoder, "ConfigCode"));
 	else if (vendor_text(entry, "EventidCode"))
 		add_term(encoder, "eventid", number_of(encoder, "EventidCode"));
 	else
 		add_term(encoder, "event", extended(encoder, "EventCode", "ExtSel"));
-	add_unless_zero(encoder, "umask",
-			has_wide_umask ? extended(encoder, "UMask", "UMaskExt")
-				       : number_of(encoder, "UMask"));
+	add_unless_zero(encoder, "umask", umask);
 }
 
 /* Returns false for a register that no term sets. */
@@ -220,7 +221,6 @@ static int encode(const struct vendor_entry *entry, struct index_fields *fields)
 
 enum {
 	FIRST_FIXED_COUNTER = 32, /* where fixed counters are given by bare numbers */
-	LONGEST_NAME = 255,
 };
 
 /* The units whose PMU is not "uncore_" and their name. NULL is the core PMU. */
@@ -298,8 +298,6 @@ static int set_common(const struct vendor_entry *entry, const char *name,
 	INDEX_FIELD(fields, ENTRY_DESCRIPTION) = brief;
 	if (details && strcmp(details, brief) != 0)
 		INDEX_FIELD(fields, ENTRY_DETAILS) = details;
-	if (strlen(name) > LONGEST_NAME)
-		return error_set(EINVAL, "its name is over the limit of %d bytes", LONGEST_NAME);
 	if (compat && !pattern_is_valid(compat))
 		return error_set(EINVAL, "its Compat, '%.40s', is not a valid pattern", compat);
 	return set_pmu(entry, fields);
@@ -397,6 +395,26 @@ int vendor_metric(const struct vendor_entry *entry, struct index_fields *fields)
 	INDEX_FIELD(fields, METRIC_CONSTRAINT) = vendor_text(entry, "MetricConstraint");
 	INDEX_FIELD(fields, METRIC_THRESHOLD) = vendor_text(entry, "MetricThreshold");
 	return err;
+}
+
+int vendor_describe(struct arena *arena, const char *text, const char *sample_events,
+		    struct index_fields *fields)
+{
+	const char *details = text ?: "";
+	const char *end = details;
+
+	/* A sentence ends before a capital, so "e.g. this" goes on. */
+	while ((end = strstr(end, ". ")) &&
+	       !(end[strspn(end, ". ")] >= 'A' && end[strspn(end, ". ")] <= 'Z'))
+		end++;
+	INDEX_FIELD(fields, ENTRY_DESCRIPTION) =
+		end ? arena_strndup(arena, details, (size_t)(end - details)) : details;
+	if (sample_events)
+		details =
+			arena_printf(arena, "%s " METRIC_SAMPLE_WITH "%s", details, sample_events);
+	if (end || sample_events)
+		INDEX_FIELD(fields, ENTRY_DETAILS) = details;
+	return details && INDEX_FIELD(fields, ENTRY_DESCRIPTION) ? 0 : -ENOMEM;
 }
 
 int vendor_counters(const struct vendor_entry *entry, struct index_fields *fields)

@@ -28,5 +28,9 @@ const char *vendor_text(const struct vendor_entry *entry, const char *name);
 int vendor_event(const struct vendor_entry *entry, struct index_fields *fields);
 int vendor_metric(const struct vendor_entry *entry, struct index_fields *fields);
 
+/* Sets a metric's brief description to the first sentence of @text. Either text may be NULL. */
+int vendor_describe(struct arena *arena, const char *text, const char *sample_events,
+		    struct index_fields *fields);
+
 /* For an entry of counter.json. It gives ENTRY_PMU, EVENT_GENERAL and EVENT_FIXED. */
 int vendor_counters(const struct vendor_entry *entry, struct index_fields *fields);

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/import/scratch.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/match.h"
+
+enum {
+	PROGRESS_MS = 500,
+	MOST_OPEN_DIRECTORIES = 16,
+	ERRORS_SIZE = 4096,
+};
+
+static int open_scratch(struct scratch *scratch)
+{
+	const char *parent = getenv("TMPDIR");
+	int err = process_set_up(&scratch->process);
+
+	if (err)
+		return err;
+	if (!parent || *parent != '/')
+		parent = "/tmp";
+	scratch->directory = arena_printf(scratch->arena, "%s/hwtally-XXXXXX", parent);
+	if (scratch->directory && mkdtemp(scratch->directory))
+		return 0;
+	err = scratch->directory ? errno : ENOMEM;
+	scratch->directory = NULL;
+	close(scratch->process.signal_fd);
+	process_restore(&scratch->process);
+	return error_set(err, "cannot make a directory in %s: %s; set TMPDIR", parent,
+			 error_text(err));
+}
+
+int scratch_make_directory(struct scratch *scratch, const char **path)
+{
+	const int err = scratch->directory ? 0 : open_scratch(scratch);
+	char real[PATH_MAX];
+
+	if (err)
+		return err;
+	/* The paths of sources are real ones, and are compared with this. */
+	if (!realpath(scratch->directory, real))
+		return error_from_errno("cannot read '%s'", scratch->directory);
+	*path = arena_printf(scratch->arena, "%s/%u", real, ++scratch->path_count);
+	if (!*path)
+		return -ENOMEM;
+	return mkdir(*path, S_IRWXU) ? error_from_errno("cannot make '%s'", *path) : 0;
+}
+
+static int wait_for(struct scratch *scratch, const char *activity, struct hwt_workload *workload,
+		    int *status)
+{
+	for (;;) {
+		const int err = hwt_workload_wait(workload, PROGRESS_MS, status);
+		struct received_signal received;
+
+		while ((received = process_take_signal(&scratch->process)).number) {
+			if (received.number == SIGCHLD || received.ignored)
+				continue;
+			/* It is blocked, and so stays pending until the directory is removed. */
+			raise(received.number);
+			return error_set(EINTR, "a signal ended the import");
+		}
+		if (err != -ETIMEDOUT && err != -EINTR)
+			return err;
+		progress_show(scratch->progress, "%s", activity);
+	}
+}
+
+static int describe_failure(const char *program, int status, int errors_fd)
+{
+	char errors[ERRORS_SIZE] = "";
+	char *rest = pread(errors_fd, errors, sizeof(errors) - 1, 0) > 0 ? errors : NULL;
+
+	while (rest) {
+		const char *line = strsep(&rest, "\r\n");
+
+		if (*line && !match_has_prefix(line, "warning:"))
+			return error_set(EIO, "%s says \"%.300s\"", program, line);
+	}
+	return error_set(EIO, "%s ended with status %d", program, status);
+}
+
+int scratch_run(struct scratch *scratch, const char *activity, const char *const *argv)
+{
+	const int errors_fd = memfd_create("errors", MFD_CLOEXEC);
+	const struct hwt_workload_options options = {
+		.size = sizeof(options),
+		.prepare = process_restore,
+		.prepare_data = &scratch->process,
+		.stdio = (const int[]){ -1, errors_fd, errors_fd },
+		.interrupt_fd = &scratch->process.signal_fd,
+	};
+	struct hwt_workload *workload = NULL;
+	int status = 0;
+	int err;
+
+	if (errors_fd < 0)
+		return error_from_errno("cannot run %s", argv[0]);
+	err = hwt_workload_new(argv, &options, &workload) ?: hwt_workload_start(workload);
+	if (err == -ENOENT)
+		err = error_set(ENOEXEC, "%s is not installed", argv[0]);
+	err = err ?: wait_for(scratch, activity, workload, &status);
+	hwt_workload_free(workload);
+	progress_erase(scratch->progress);
+	if (!err && status)
+		err = describe_failure(argv[0], status, errors_fd);
+	close(errors_fd);
+	return err;
+}
+
+static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED,
+			struct FTW *walk UNUSED)
+{
+	remove(path);
+	return 0;
+}
+
+void scratch_close(struct scratch *scratch)
+{
+	if (!scratch->directory)
+		return;
+	nftw(scratch->directory, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+	scratch->directory = NULL;
+	close(scratch->process.signal_fd);
+	process_restore(&scratch->process);
+}
