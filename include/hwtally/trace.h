@@ -63,6 +63,8 @@ struct hwt_merge_options {
 	/** Called now and then while loading, with the bytes of input read and in all. */
 	void (*progress)(void *data, uint64_t done, uint64_t total);
 	void *data;
+	/** While this descriptor is readable, hwt_merge_load() fails with -EINTR. */
+	const int *interrupt_fd;
 };
 
 int hwt_merge_new(const struct hwt_merge_options *options, struct hwt_merge **merge);

@@ -74,7 +74,7 @@ static struct process_entry *scan_threads(struct proc_scan *scan, struct process
 	    process_threads(scan->table->procfs, pid, &tids) == -ENOMEM)
 		scan->table->failure = -ENOMEM;
 	vec_for_each(tid, &tids) {
-		if (*tid != pid)
+		if (*tid != pid && *tid != scan->table->target->service_tid)
 			process = scan_thread(scan, process, (struct thread_id){ pid, *tid });
 	}
 	vec_free(&tids);

@@ -141,7 +141,8 @@ struct thread_entry *task_table_find_or_add(struct task_table *table, pid_t pid,
 		process = NULL;
 	/* A scan of procfs misses threads that start or exit meanwhile. */
 	if (table->target->kind != TARGET_CPUS &&
-	    !(process && process->is_whole && table->target->inherit))
+	    (tid == table->target->service_tid ||
+	     !(process && process->is_whole && table->target->inherit)))
 		return NULL;
 	if (!tid)
 		return task_table_add_thread(table, NULL, (struct thread_id){ 0, 0 }, "swapper",

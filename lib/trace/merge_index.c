@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -209,13 +210,20 @@ void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const c
 	index->options.notice(index->options.data, kind, message);
 }
 
-void merge_index_progress(struct merge_index *index, uint64_t offset)
+int merge_index_progress(struct merge_index *index, uint64_t offset)
 {
+	const int *fd = index->options.interrupt_fd;
 	const uint64_t done = index->bytes_done + offset;
 
 	/* A pipe has no size, and a file may have grown. */
 	if (index->options.progress)
 		index->options.progress(index->options.data, done, MAX(done, index->total_bytes));
+	if (!fd || done < index->next_poll)
+		return 0;
+	index->next_poll = done + (1 << 20);
+	if (poll(&(struct pollfd){ .fd = *fd, .events = POLLIN }, 1, 0) > 0)
+		return error_set(EINTR, "the merge was interrupted");
+	return 0;
 }
 
 void merge_index_free(struct merge_index *index)

@@ -61,6 +61,7 @@ struct merge_index {
 	bool converts_ticks; /* of the file that is being read */
 	uint64_t bytes_done; /* in the files before it */
 	uint64_t total_bytes;
+	uint64_t next_poll; /* of `interrupt_fd`, in bytes done */
 	struct sorter sorter;
 };
 
@@ -110,5 +111,5 @@ int merge_index_add_points(struct merge_index *index, struct hwt_point *points, 
 void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* Says how many bytes of the file have been read so far. */
-void merge_index_progress(struct merge_index *index, uint64_t offset);
+/* Says how many bytes of the file have been read so far. Fails if the load is to end. */
+int merge_index_progress(struct merge_index *index, uint64_t offset);

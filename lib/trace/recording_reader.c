@@ -187,12 +187,11 @@ static int find_block(struct recording_reader *reader, uint64_t from)
 static int next_written_block(struct recording_reader *reader)
 {
 	const uint64_t expected = reader->next;
-	int result;
+	int result = merge_index_progress(
+		reader->index, expected < reader->file->size ? expected : reader->file->size);
 
-	merge_index_progress(reader->index,
-			     expected < reader->file->size ? expected : reader->file->size);
-	if (expected >= reader->end)
-		return 0;
+	if (result || expected >= reader->end)
+		return result;
 	result = read_block(reader, expected);
 	if (result)
 		return result;

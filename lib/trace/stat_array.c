@@ -108,11 +108,10 @@ static int refill(struct stat_reader *reader)
 	length = text_input_read(&reader->input, reader->at + kept, READ_SIZE);
 	if (length < 0)
 		return (int)length;
-	merge_index_progress(reader->index, reader->input.offset);
 	reader->at_end = !length;
 	reader->end = reader->at + kept + length;
 	*reader->end = 0;
-	return 0;
+	return merge_index_progress(reader->index, reader->input.offset);
 }
 
 static void report_damage(const struct stat_reader *reader, const char *line, size_t length,

@@ -61,11 +61,18 @@ static PyObject *events_new(PyTypeObject *type, PyObject *args, PyObject *kwargs
 	return NULL;
 }
 
+static PyObject *events_size(struct handle *self, PyObject *unused UNUSED)
+{
+	return PyLong_FromSize_t(hwt_events_size(self->object));
+}
+
 int events_add(PyObject *module)
 {
+	static PyMethodDef methods[] = { { "size", (PyCFunction)events_size, METH_NOARGS, NULL }, { 0 } };
 	static PyType_Slot slots[] = {
 		{ Py_tp_new, events_new },
 		{ Py_tp_dealloc, handle_dealloc },
+		{ Py_tp_methods, methods },
 		{ 0 },
 	};
 	static PyType_Spec spec = { "hwtally._hwtally.Events", sizeof(struct handle),

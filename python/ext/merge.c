@@ -81,8 +81,8 @@ static PyObject *merge_function(PyObject *module UNUSED, PyObject *args)
 	OWNED PyObject *facts = NULL;
 	struct load load = { 0 };
 	int interrupt_fd;
-	struct hwt_merge_options options = { sizeof(options), .notice = keep_notice,
-					     .data = &load };
+	struct hwt_merge_options options = { sizeof(options), .notice = keep_notice, .data = &load,
+					     .interrupt_fd = &interrupt_fd };
 	char *notices = NULL;
 	size_t length = 0;
 	int err;

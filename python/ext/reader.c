@@ -170,9 +170,9 @@ static int read_frames(struct loader *loader)
 		result = WITHOUT_GIL(fill_batch(loader, loader->meta ? BATCH_FRAMES : 1));
 		if (result == -EBADMSG || result == -EEXIST)
 			result = list_take(loader->damage, from_text(hwt_error_message())) ?: 1;
-		else if (result < 0 && result != -EINTR)
-			result = raise_error(result) ? 0 : ERROR_RAISED;
-		if (keep_batch(loader) || result == ERROR_RAISED || PyErr_CheckSignals())
+		if (result < 0 && result != -EINTR)
+			return result;
+		if (keep_batch(loader) || PyErr_CheckSignals())
 			return ERROR_RAISED;
 	} while (result);
 	if (loader->labeller)
@@ -247,6 +247,8 @@ static PyObject *read_function(PyObject *module UNUSED, PyObject *sources)
 	all = err ? raise_error(err)
 		  : Py_BuildValue("ONOOO", frames, frame_list_sums(loader.totals), records, damage,
 				  loader.meta);
+	while (loader.batch_count)
+		hwt_frame_free(loader.batch[--loader.batch_count]);
 	hwt_accumulator_free(loader.labeller);
 	hwt_accumulator_free(loader.totals);
 	Py_XDECREF(loader.meta);

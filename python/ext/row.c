@@ -102,7 +102,7 @@ static void row_fill(struct row *row, const struct hwt_frame *frame,
 	add_labels(row, record);
 }
 
-/* Scopes. Only sensors and regions have sums beside their parts in one frame. */
+/* Scopes. Only sensors, regions and functions have sums beside their parts in one frame. */
 
 struct sensor {
 	const char *name;
@@ -112,7 +112,7 @@ struct sensor {
 
 struct survey {
 	bool has_plain_readings; /* that are no statistics */
-	bool has_threads;
+	uint64_t part_labels; /* the sums are the readings without these */
 	size_t sensor_count;
 	struct sensor sensors[MOST_SENSORS];
 };
@@ -150,13 +150,15 @@ static void survey_frame(struct survey *survey, const struct hwt_frame *frame)
 {
 	struct hwt_record record;
 
-	survey->has_plain_readings = survey->has_threads = false;
+	survey->has_plain_readings = false;
+	survey->part_labels = 0;
 	survey->sensor_count = 0;
 	for (size_t i = 0; hwt_frame_export(frame, i, &record, 1, sizeof(record)); i++) {
 		struct sensor *sensor = find_sensor(survey, &record);
 
 		survey->has_plain_readings |= !(record.labels & BY(STATISTIC));
-		survey->has_threads |= record.labels & BY(REGION) && record.labels & BY(TID);
+		survey->part_labels |=
+			record.labels & (record.labels & BY(REGION) ? BY(TID) : BY(FUNCTION));
 		if (sensor && depth_of(&record) > sensor->depth)
 			sensor->depth = depth_of(&record);
 	}
@@ -175,12 +177,13 @@ static enum scope scope_of(struct survey *survey, const struct hwt_record *recor
 			       : SCOPE_STATISTIC;
 	if (sensor)
 		return depth_of(record) < sensor->depth ? SCOPE_SUM : SCOPE_PART;
-	return survey->has_threads && !(record->labels & BY(TID)) ? SCOPE_SUM : SCOPE_PART;
+	return survey->part_labels & ~record->labels ? SCOPE_SUM : SCOPE_PART;
 }
 
 int rows_for_each(PyObject *frames,
 		  int (*visit)(void *data, const struct row *row, enum scope scope), void *data)
 {
+	const bool has_several = PyTuple_Size(frames) > 1;
 	struct hwt_frame_info info = { .size = sizeof(info) };
 	struct hwt_record record;
 	struct survey survey;
@@ -200,7 +203,9 @@ int rows_for_each(PyObject *frames,
 
 			row_fill(&row, frame->copy, &info, &record);
 			err = visit(data, &row,
-				    frame->is_repeated && scope == SCOPE_PART ? SCOPE_SUM : scope);
+				    frame->is_repeated && has_several && scope == SCOPE_PART
+					    ? SCOPE_SUM
+					    : scope);
 		}
 	}
 	return PyErr_Occurred() ? ERROR_RAISED : err;

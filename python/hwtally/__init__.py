@@ -6,68 +6,65 @@
     print(counts["page-faults"].value)
 """
 
-# To keep the import fast, no module here imports typing, enum or the like before it needs them.
-from ._bench import bench
-from ._catalogue import Catalogue, Entry, catalogue
-from ._compare import Comparison, Verdict, compare
-from ._count import Count, count
-from ._errors import (
-    DamagedInputWarning,
-    DeniedError,
-    Error,
-    NoReadingError,
-    NotFoundError,
-    StateError,
-    UnsupportedError,
-    UsageError,
-)
-from ._freq import freq
-from ._hwtally import VERSION, Points, finish_regions, region, trace_value
-from ._measurement import Measurement
-from ._read import read
-from ._reading import Finding, Reading
-from ._regions import enable_regions, read_regions
-from ._result import Result
-from ._stat import stat
-from ._trace import Source, Trace, merge
+from . import _hwtally
+from ._errors import DamagedInputWarning as DamagedInputWarning
+from ._errors import DeniedError as DeniedError
+from ._errors import Error as Error
+from ._errors import NoReadingError as NoReadingError
+from ._errors import NotFoundError as NotFoundError
+from ._errors import StateError as StateError
+from ._errors import UnsupportedError as UnsupportedError
+from ._errors import UsageError as UsageError
+from ._hwtally import Points as Points
+from ._hwtally import finish_regions as finish_regions
+from ._hwtally import region as region
+from ._hwtally import trace_value as trace_value
 
-__version__ = VERSION
+__version__ = _hwtally.VERSION
 
-__all__ = [
-    "Catalogue",
-    "Comparison",
-    "Count",
-    "DamagedInputWarning",
-    "DeniedError",
-    "Entry",
-    "Error",
-    "Finding",
-    "Measurement",
-    "NoReadingError",
-    "NotFoundError",
-    "Points",
-    "Reading",
-    "Result",
-    "Source",
-    "StateError",
-    "Trace",
-    "UnsupportedError",
-    "UsageError",
-    "Verdict",
-    "bench",
-    "catalogue",
-    "compare",
-    "count",
-    "enable_regions",
-    "finish_regions",
-    "freq",
-    "merge",
-    "read",
-    "read_regions",
-    "region",
-    "stat",
-    "trace_value",
-]
+# Each job is imported when it is first used, and needs none of the slow modules, such as typing.
+_JOBS = {
+    "_bench": ["bench"],
+    "_catalogue": ["Catalogue", "Entry", "catalogue"],
+    "_compare": ["Comparison", "Verdict", "compare"],
+    "_count": ["Count", "count"],
+    "_freq": ["freq"],
+    "_measurement": ["Measurement"],
+    "_read": ["read"],
+    "_reading": ["Finding", "Reading"],
+    "_regions": ["enable_regions", "read_regions"],
+    "_result": ["Result"],
+    "_stat": ["stat"],
+    "_trace": ["Source", "Trace", "merge"],
+}
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._bench import bench as bench
+    from ._catalogue import Catalogue as Catalogue, Entry as Entry, catalogue as catalogue
+    from ._compare import Comparison as Comparison, Verdict as Verdict, compare as compare
+    from ._count import Count as Count, count as count
+    from ._freq import freq as freq
+    from ._measurement import Measurement as Measurement
+    from ._read import read as read
+    from ._reading import Finding as Finding, Reading as Reading
+    from ._regions import enable_regions as enable_regions, read_regions as read_regions
+    from ._result import Result as Result
+    from ._stat import stat as stat
+    from ._trace import Source as Source, Trace as Trace, merge as merge
+else:
+    __all__ = [name for name in globals() if name[0] != "_" and name != "TYPE_CHECKING"]
+    __all__ += [name for names in _JOBS.values() for name in names]
+
+    def __getattr__(name):
+        for module, names in _JOBS.items():
+            if name in names:
+                globals()[name] = getattr(__import__(module, globals(), None, names, 1), name)
+                return globals()[name]
+        raise AttributeError(f"module 'hwtally' has no attribute {name!r}", name=name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__} - {"TYPE_CHECKING"})
 
 
 def load_ipython_extension(shell: object) -> None:
@@ -75,9 +72,3 @@ def load_ipython_extension(shell: object) -> None:
     from ._ipython import register
 
     register(shell)
-
-
-# Tracebacks and pickles then name the classes as users import them.
-for _name in __all__:
-    if isinstance(globals()[_name], type):
-        globals()[_name].__module__ = __name__

@@ -7,7 +7,7 @@ import _thread
 import os
 
 from . import _arguments, _counters
-from ._errors import StateError
+from ._errors import StateError, UsageError
 from ._result import Result, live_meta
 
 TYPE_CHECKING = False
@@ -141,6 +141,8 @@ def count(
     keep_going: an unknown event is no error, but a reading that says so.
     sysfs, procfs, cpuid: as the command's options of these names.
     """
+    if report is not None and not callable(report):
+        raise UsageError("report must be a callable that takes a Result, such as print")
     machine = _arguments.machine(level, keep_going, sysfs, procfs, cpuid)
     request = _arguments.EventRequest(None if callable(events) else events, metrics, machine)
     subject = "this process" if all_threads else "this thread"

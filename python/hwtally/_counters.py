@@ -3,12 +3,11 @@
 
 from __future__ import annotations
 
-import errno
 import os
+import resource
 import sys
 
 from . import _arguments, _hwtally
-from ._errors import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,30 +18,37 @@ CPU_EVENTS = "cpu-clock," + _hwtally.DEFAULT_EVENTS
 BY_TASK = _arguments.label_set("pid,tid")
 
 
-def packed(ids: list[int]) -> bytes:
-    """An array of C's int."""
-    return b"".join(number.to_bytes(4, sys.byteorder) for number in ids)
+def thread_count(pid: int) -> int:
+    try:
+        return len(os.listdir(f"/proc/{pid}/task"))
+    except OSError:
+        return 1
 
 
-def raise_file_limit() -> bool:
-    """Raises the soft limit to the hard one, as the command does. Returns whether it rose."""
-    import resource
+def make_room(descriptors: float) -> None:
+    """Raises the soft limit on open files as the command does, but only if it may be too low.
 
+    The library would otherwise let the events take turns, and leave the program few descriptors.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    return soft < hard
+    if descriptors > soft / 2:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def open_counters(
-    events: _hwtally.Events, workload: _hwtally.Workload | None, **options: Any
+    events: _hwtally.Events,
+    workload: _hwtally.Workload | None,
+    pids: list[int],
+    tids: list[int],
+    **options: Any,
 ) -> _hwtally.Counters:
-    """Each event takes a descriptor on each thread or CPU, so the usual 1024 are soon used up."""
-    try:
-        return _hwtally.Counters(events, workload, **options)
-    except Error as error:
-        if error.errno != errno.EMFILE or not raise_file_limit():
-            raise
-    return _hwtally.Counters(events, workload, **options)
+    cpus = os.cpu_count() or 1
+    places = len(tids) + sum(map(thread_count, pids)) + (cpus if options.get("cpus") else 1)
+    is_unbounded = options["split"] & BY_TASK
+    # Each thread also has a descriptor for its records on each CPU.
+    make_room(float("inf") if is_unbounded else places * (events.size() + cpus))
+    packed = (b"".join(each.to_bytes(4, sys.byteorder) for each in ids) for ids in (pids, tids))
+    return _hwtally.Counters(events, workload, *packed, **options)
 
 
 def open_own(events: _hwtally.Events, all_threads: bool, split: int = 0) -> _hwtally.Counters:
@@ -50,5 +56,5 @@ def open_own(events: _hwtally.Events, all_threads: bool, split: int = 0) -> _hwt
     flags = _hwtally.COUNTERS_STOPPED | (0 if all_threads else _hwtally.COUNTERS_NO_INHERIT)
     if split & BY_TASK:
         flags |= _hwtally.COUNTERS_KEEP_EXITED
-    pids = packed([os.getpid()] if all_threads else [])
-    return open_counters(events, None, pids=pids, split=split, flags=flags)
+    pids = [os.getpid()] if all_threads else []
+    return open_counters(events, None, pids, [], split=split, flags=flags)

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The family of exceptions."""
 
-from __future__ import annotations
-
 import errno as codes
 
 
@@ -11,6 +9,13 @@ class Error(Exception):
 
     errno: int | None = None
     """The library's error number, if the error is the library's."""
+
+    __module__ = "hwtally"
+
+    def __init_subclass__(cls) -> None:
+        # Tracebacks then name the classes as users import them.
+        if cls.__module__ == __name__:
+            cls.__module__ = "hwtally"
 
     def __str__(self) -> str:
         # A KeyError would put the message in quotes.

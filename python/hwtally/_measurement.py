@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import _thread
+import atexit
 import os
 import time
 
@@ -112,6 +113,7 @@ class Run:
         self.lock = _thread.RLock()  # type: ignore[attr-defined]
         self.running = _thread.allocate_lock()  # held until the end, to be waited for
         self.running.acquire()
+        open_runs.add(self)
 
     def check(self) -> None:
         if self.owner != os.getpid():
@@ -156,7 +158,7 @@ class Run:
             status = self.await_command(self.workload, self.deadline)
             return self.terminate(self.workload) if status is None else status
         counters = self.source if isinstance(self.source, _hwtally.Counters) else None
-        while (left := self.deadline - time.monotonic()) > 0 and not self.is_closed:
+        while (left := self.deadline - time.monotonic()) > 0 and self in open_runs:
             if counters and self.has_tasks and counters.have_ended():
                 break
             time.sleep(min(left, EXIT_CHECK if self.has_tasks else LONGEST_SLEEP))
@@ -184,7 +186,8 @@ class Run:
         try:
             self.finish(self.await_end(), has_intervals=True)
         except Exception as error:
-            self.error = error
+            if self.total is None and not self.is_closed:
+                self.error = error
             self.release()
 
     def sleep_until(self, moment: float) -> None:
@@ -200,10 +203,21 @@ class Run:
         finally:
             if self.workload:
                 self.workload.close()
+            open_runs.discard(self)
 
     def close(self) -> None:
         self.is_closed = True
         self.release()
+
+
+open_runs: set[Run] = set()
+
+
+@atexit.register
+def close_open_runs() -> None:
+    """No command outlives the interpreter, even if a daemon thread is waiting for it."""
+    for run in open_runs.copy():
+        run.close()
 
 
 class Measurement:
@@ -214,18 +228,22 @@ class Measurement:
     """
 
     def __init__(self, run: Run, interval: float | None, split: int) -> None:
-        import threading
-        import weakref
-
         self._run = run
         self._interval = interval
         self._split = split
         self._due = run.started
         self.pid = run.workload.pid() if run.workload else None
         """The command's process id."""
-        weakref.finalize(self, run.close)
         if run.has_end:
+            import threading
+
             threading.Thread(target=run.watch, name="hwtally", daemon=True).start()
+
+    def __del__(self) -> None:
+        self.close()
+
+    def __reduce__(self) -> str:
+        raise StateError("a measurement cannot be pickled; pickle its query()")
 
     def __enter__(self) -> Measurement:
         return self
@@ -287,7 +305,7 @@ class Measurement:
         self._counters("start()").start()
 
     def stop(self) -> Result:
-        """Stops counting, and returns the totals. A command runs on."""
+        """Returns the totals. Counters pause while their command runs on; freq() ends."""
         run = self._run
         run.check()
         with run.lock:
@@ -317,7 +335,7 @@ def measure(
     split: int = 0,
 ) -> Result | Measurement:
     """Opens the source and starts the workload. Whatever fails, no child is left."""
-    source = None
+    source = run = None
     try:
         source = open_source()
         if workload:
@@ -329,8 +347,7 @@ def measure(
             raise UsageError("this would never end; give seconds=, interval= or wait=False")
         return run.finish(run.await_end(), has_intervals=False)
     except BaseException:
-        if source:
-            source.close()
-        if workload:
-            workload.close()
+        for opened in run, source, workload:
+            if opened:
+                opened.close()
         raise

@@ -45,6 +45,7 @@ def read(*sources: Path | IO[Any]) -> Result:
     if len(files) > 1:
         # Each reading has its host, and the rest may differ from file to file.
         meta = {"command": meta["command"], "is_saved": True, "started_ns": 0}
+    meta["subject"] = files[0] if len(files) == 1 and isinstance(files[0], bytes) else None
     result = Result(frames, meta, totals=totals, records=records, damage=damage)
     warn_of_damage(result.damage)
     return result

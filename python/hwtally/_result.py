@@ -221,7 +221,8 @@ class Result(Frozen):
     def save(self, path: Path, format: str = "jsonl", *, append: bool = False) -> None:
         """Writes a file for read() and `hwtally report`. It replaces an old one only when whole."""
         flags = _hwtally.WRITER_APPEND if append else _hwtally.WRITER_ATOMIC
-        self._write(self._frames, format, path=_arguments.text("path", path), flags=flags)
+        pattern = _arguments.text("path", path).replace(b"%", b"%%")
+        self._write(self._frames, format, path=pattern, flags=flags)
 
     def _shown(self) -> tuple[Result, list[str]]:
         """A long log is shown as its total."""

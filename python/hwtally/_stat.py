@@ -125,8 +125,6 @@ def stat(  # type: ignore[misc]
         flags |= 0 if interval else _hwtally.COUNTERS_KEEP_EXITED
     turn_events = 0 if chunk is None or chunk == "auto" else _arguments.whole("chunk", chunk, 1)
     options = {
-        "pids": _counters.packed(processes),
-        "tids": _counters.packed(threads),
         "programs": () if b"*" in programs else programs,
         "cpus": cpu_list,
         "split": split,
@@ -143,7 +141,7 @@ def stat(  # type: ignore[misc]
     workload = new_workload(argv, cwd, env, (stdin, stdout, stderr))
     return measure(
         workload,
-        lambda: _counters.open_counters(resolved, workload, **options),
+        lambda: _counters.open_counters(resolved, workload, processes, threads, **options),
         live_meta("stat", describe(argv, targets), argv),
         seconds=seconds,
         interval=interval,

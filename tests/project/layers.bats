@@ -4,13 +4,13 @@
 
 check_tree() {
 	cd "$1" || return
-	find lib cli examples -name '*.[ch]' -print0 | LC_ALL=C sort -z |
+	find lib cli examples python -name '*.[ch]' -print0 | LC_ALL=C sort -z |
 		xargs -0 awk -f "$BATS_TEST_DIRNAME/layers.awk" "$BATS_TEST_DIRNAME/layers.txt"
 }
 
 # plant FILE LINE
 plant() {
-	mkdir -p "$BATS_TEST_TMPDIR"/{lib,cli,examples,"$(dirname "$1")"}
+	mkdir -p "$BATS_TEST_TMPDIR"/{lib,cli,examples,python,"$(dirname "$1")"}
 	echo "$2" >"$BATS_TEST_TMPDIR/$1"
 }
 
