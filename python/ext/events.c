@@ -68,7 +68,8 @@ static PyObject *events_size(struct handle *self, PyObject *unused UNUSED)
 
 int events_add(PyObject *module)
 {
-	static PyMethodDef methods[] = { { "size", (PyCFunction)events_size, METH_NOARGS, NULL }, { 0 } };
+	static PyMethodDef methods[] = { { "size", (PyCFunction)events_size, METH_NOARGS, NULL },
+					 { 0 } };
 	static PyType_Slot slots[] = {
 		{ Py_tp_new, events_new },
 		{ Py_tp_dealloc, handle_dealloc },

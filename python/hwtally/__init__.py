@@ -6,6 +6,8 @@
     print(counts["page-faults"].value)
 """
 
+# This flake8 does not know that `import name as name` exports the name.
+# flake8: noqa: F401
 from . import _hwtally
 from ._errors import DamagedInputWarning as DamagedInputWarning
 from ._errors import DeniedError as DeniedError
