@@ -65,7 +65,7 @@ benchmark: ## Measure speed beside floors and peers. ONLY=name picks benchmarks/
 	@scripts/benchmark "$(BUILD)" $(ONLY)
 
 wheel: ## Build the Python package's sdist and wheel in build-package/dist
-	@scripts/install-packages build wheel
+	@scripts/install-packages build simulator wheel
 	@scripts/wheel build-package/dist
 
 package: ## Build Debian packages and a static tarball in build-package/dist

@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+import sys
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -21,11 +22,15 @@ class BuildWithCMake(build_ext):
         with tempfile.TemporaryDirectory() as folder:
             self.spawn(["cmake", "-S", ".", "-B", folder, "-DHWTALLY_PYTHON=ON",
                         "-DHWTALLY_COMMAND=OFF", "-DHWTALLY_INSTALL=OFF",
+                        "-DCMAKE_INSTALL_PREFIX=" + sys.base_prefix,
                         "-DPython3_INCLUDE_DIR=" + sysconfig.get_path("include")])
             self.spawn(["cmake", "--build", folder, "--target", "hwtally-python",
                         "--parallel", str(len(os.sched_getaffinity(0)))])
-            self.spawn(["strip", "--remove-section=.comment", "-o", str(target),
-                        f"{folder}/python/hwtally/{target.name}"])
+            # The simulator is built only where Valgrind is installed.
+            built = Path(folder, "python/hwtally")
+            for file in built / target.name, *built.glob("hwtally-simulator"):
+                self.spawn(["strip", "--remove-section=.comment", str(file)])
+                self.copy_file(str(file), str(target.parent))
 
 
 setup(

@@ -155,11 +155,34 @@ static PyObject *bench_address(PyObject *module UNUSED, PyObject *args)
 	return err ? raise_error(err) : PyLong_FromUnsignedLongLong(address);
 }
 
+static PyObject *bench_code(PyObject *module UNUSED, PyObject *args)
+{
+	struct hwt_bench *bench = NULL;
+	const void *bytes = NULL;
+	const char *assembly;
+	PyObject *code;
+	size_t size = 0;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "s", &assembly))
+		return NULL;
+	err = hwt_bench_new(&bench);
+	if (!err)
+		err = hwt_bench_set_code(bench, HWT_BENCH_CODE, HWT_BENCH_ASSEMBLY, assembly,
+					 strlen(assembly));
+	if (!err)
+		err = WITHOUT_GIL(hwt_bench_get_code(bench, HWT_BENCH_CODE, &bytes, &size));
+	code = err ? raise_error(err) : PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
+	hwt_bench_free(bench);
+	return code;
+}
+
 int bench_add(PyObject *module)
 {
 	static PyMethodDef functions[] = {
 		{ "bench", bench_function, METH_VARARGS, NULL },
 		{ "bench_address", bench_address, METH_VARARGS, NULL },
+		{ "bench_code", bench_code, METH_VARARGS, NULL },
 		{ 0 },
 	};
 

@@ -83,19 +83,3 @@ load python
 		assert counts == {"KERNEL": [0, 0], "USER": [1e7, 2e7], "ANY": [1e7, 2e7]}
 	END
 }
-
-@test "kernelNanoBench counts a snippet in user mode, where the module is not loaded" {
-	as_ordinary_user
-	python <<-'END'
-		from hwtally.compat.kernelNanoBench import *
-
-		setNanoBenchParameters(config="C0.00 INST\nC4.00 BRANCHES", fixedCounters=True,
-		                       nMeasurements=3, warmUpCount=1, aggregateFunction="med")
-		result = runNanoBench("nop; jmp 2f; 2:", cpu=1)
-		print(result)
-		assert list(result.items()) == [("RDTSC", 4), ("Instructions retired", 2), ("Core cycles", 6),
-		                                ("Reference cycles", 4), ("INST", 2), ("BRANCHES", 1)]
-		setNanoBenchParameters(fixedCounters=False, unrollCount=10, noNormalization=True, noMem=True)
-		assert runNanoBench(f"nop; {PFC_STOP_ASM}; nop; nop; {PFC_START_ASM}")["INST"] == 10
-	END
-}

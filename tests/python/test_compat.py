@@ -45,9 +45,9 @@ def test_nanobench_keeps_its_parameters_until_a_reset(count_stores):
 @x86
 def test_nanobench_runs_the_files_that_it_made(count_stores, tmp_path):
     stores, object_file, binary_file = count_stores(), tmp_path / "code", tmp_path / "bytes"
-    nano.assemble("mov [r14], rax; jmp 1f", object_file)
+    nano.assemble("mov [r14], rax; 2*|nop|; jmp 1f", object_file)
     nano.objcopy(object_file, binary_file)
-    assert binary_file.read_bytes().hex() == "498906eb00"
+    assert binary_file.read_bytes().hex() == "4989069090eb00"
     assert stores(codeObjFile=str(object_file)) == stores(codeBinFile=binary_file) == 1
     with pytest.raises(hwtally.Error, match="no such instruction"):
         nano.assemble("nonsense", object_file)

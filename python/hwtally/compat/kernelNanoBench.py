@@ -7,7 +7,7 @@ user mode. Each run starts with zeroed memory.
 
 import collections
 import os
-import platform
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +23,7 @@ PFC_STOP_ASM = ".quad 0xF0B513B1C2813F04"
 
 _DEVICE = "/dev/hwtally_bench"
 _DEFAULT_R14_SIZE = 1 << 20
+_END_LABEL = "\n1:"
 _File = str | os.PathLike[str]
 
 # These hold keywords of hwtally.bench(), and "verbose".
@@ -75,7 +76,7 @@ def getAddress(register: str) -> str:
 
 def _piece(code: str, object_file: _File | None, binary_file: _File | None) -> str | bytes:
     if code:
-        return code + "\n1:"
+        return code + _END_LABEL
     file = object_file or binary_file
     return Path(file).read_bytes() if file else ""
 
@@ -89,16 +90,14 @@ def runNanoBench(
 ) -> collections.OrderedDict[str, float]:
     """Returns each counter's value. One that was not counted is left out, with a warning."""
     keywords: dict[str, Any] = _parameters | _memory
-    if os.access(_DEVICE, os.R_OK | os.W_OK):
-        keywords["ring_0"] = True
     is_verbose = keywords.pop("verbose", False)
     result = hwtally.bench(
         _piece(code, codeObjFile, codeBinFile),
         init=_piece(init, initObjFile, initBinFile),
         late_init=_piece(lateInit, lateInitObjFile, lateInitBinFile),
         one_time_init=_piece(oneTimeInit, oneTimeInitObjFile, oneTimeInitBinFile),
-        cpu=-1 if cpu is None else cpu, keep_registers=False, allow_msr_writes=True, timeout=0,
-        **keywords)
+        cpu=-1 if cpu is None else cpu, ring_0=os.access(_DEVICE, os.R_OK | os.W_OK),
+        keep_registers=False, allow_msr_writes=True, timeout=0, **keywords)
     if is_verbose:
         print(result, file=sys.stderr)
     return collections.OrderedDict((reading.name, float(value)) for reading in result
@@ -113,8 +112,9 @@ def _run(argv: list[_File], text: str = "") -> None:
 
 def assemble(code: str, objFile: _File) -> None:
     """Writes an object file whose .text is the code."""
-    syntax = ".intel_syntax noprefix;" if platform.machine() == "x86_64" else ""
-    _run([os.environ.get("AS", "as"), "-o", objFile], f"{syntax}{code}\n1:\n")
+    # Only the library expands nanoBench's macros, so `as` gets the finished bytes.
+    lines = [f".byte {byte}\n" for byte in _hwtally.bench_code(code + _END_LABEL)]
+    _run([*shlex.split(os.environ.get("AS") or "as"), "-o", objFile], "".join(lines))
 
 
 def objcopy(source: _File, target: _File) -> None:
