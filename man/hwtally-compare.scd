@@ -12,4 +12,4 @@ after an error, and 3 if there is no verdict.
 *hwtally*(1), *hwtally-stat*(1)
 
 The full manual is in _@DOCS@_: see
-_compare.md_.
+_compare.md_, _simulate.md_.

@@ -44,7 +44,12 @@ struct simulator_options options;
 HChar *WRAPPER(getenv)(const HChar *name)
 {
 	static HChar own_path[VKI_PATH_MAX];
+	struct vg_stat status;
 
+	/* The core needs a temporary file, although the program may need none. */
+	if (!VG_(strcmp)(name, "TMPDIR") &&
+	    sr_isError(VG_(stat)(REAL(getenv)(name) ?: "", &status)))
+		return NULL;
 	if (!VG_(strcmp)(name, "VALGRIND_LIB") || !VG_(strcmp)(name, "DEBUGINFOD_URLS"))
 		return NULL;
 	if (VG_(strcmp)(name, "VALGRIND_LAUNCHER"))

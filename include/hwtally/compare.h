@@ -83,7 +83,12 @@ struct hwt_comparison_options {
 	const char *cpus; /**< The commands, but not the scripts, are pinned to these: "2,4-7". */
 	/** It may still grow until the first hwt_comparison_next(). NULL: the defaults. */
 	struct hwt_events *events;
-	const struct hwt_events_options *machine; /**< For the defaults and the warnings. */
+	/**
+	 * For the defaults and the warnings. With HWT_EVENTS_SIMULATE here or in `events`, the
+	 * defaults are "instructions", no warm-up and a tolerance of 0.001, and two rounds are
+	 * enough if they count the same.
+	 */
+	const struct hwt_events_options *machine;
 	/** Without its `stdio`, the commands have /dev/null. Its `interrupt_fd` ends a run. */
 	const struct hwt_workload_options *workload;
 	/**
@@ -194,7 +199,7 @@ struct hwt_verdict {
 	enum hwt_change change;
 	enum hwt_gate gate;
 	const char *change_name; /**< As records spell it: "higher". */
-	/** "sequential", "paired", "unpaired" or "means"; NULL with a `reason`. */
+	/** "sequential", "paired", "unpaired", "means" or "exact"; NULL with a `reason`. */
 	const char *method;
 	const char *reason; /**< Why no number of runs could compare them, or NULL. */
 	double mean_ratio; /**< B's mean over A's; NaN if it is unknown. */
@@ -209,10 +214,27 @@ struct hwt_verdict {
 int hwt_comparison_verdict(const struct hwt_comparison *comparison, size_t position,
 			   struct hwt_verdict *verdict);
 
+/** A function whose own simulated count differs between the contenders `a` and `b`. */
+struct hwt_function_change {
+	size_t size; /**< Set by the caller. */
+	size_t a;
+	size_t b;
+	size_t reading; /**< As in struct hwt_verdict. */
+	const char *name; /**< Of the reading. */
+	const char *function;
+	uint64_t before; /**< In the first run of `a`. */
+	uint64_t after;
+};
+
+/** Returns 1 and the @change at @position, or 0 past the last. A pair has its greatest first. */
+int hwt_comparison_function(const struct hwt_comparison *comparison, size_t position,
+			    struct hwt_function_change *change);
+
 /**
  * Returns 1 and the @frame of a contender's @run, from 1, or 0 past the last. Run 0 has the
  * medians, with the extremes as their bounds. A reading has its worst status of all the contender's
- * runs. The medians last as long as the comparison, and a run until the next call on it.
+ * runs. The medians last as long as the comparison, and a run until the next call on it. The first
+ * run of a simulated command ends with the readings of its functions.
  */
 int hwt_comparison_frame(struct hwt_comparison *comparison, size_t contender, size_t run,
 			 const struct hwt_frame **frame);

@@ -111,6 +111,8 @@ static int load_contender(struct hwt_comparison *c, struct contender contender,
 		      ?: contender_set_readings(c, vec_last(&c->contenders), readings);
 	for (size_t i = 0; !err && i < c->reading_count; i++)
 		err = load_reading(c, vec_last(&c->contenders), benchmark, i, is_baseline);
+	vec_for_each(reading, &benchmark->functions)
+		err = err ?: functions_add(c, vec_last(&c->contenders), reading);
 	return err;
 }
 
@@ -195,6 +197,9 @@ static int warn_of_machine(struct hwt_comparison *c, const struct hwt_meta *then
 
 	if (!c->options.saved && meta_complete(now, c->machine.procfs ?: "/proc", &c->arena))
 		return -ENOMEM;
+	/* Libraries choose routines by the CPU, and nothing else reaches a simulated count. */
+	if (c->simulates)
+		return warn_if_differs(c, "CPU", then->cpu_model, now->cpu_model);
 	return warn_if_differs(c, "host", then->host, now->host)
 		?: warn_if_differs(c, "CPU", then->cpu_model, now->cpu_model)
 		?: warn_if_differs(c, "kernel", then->kernel, now->kernel);

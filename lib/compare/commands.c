@@ -12,6 +12,7 @@
 #include "compare/orphans.h"
 #include "compare/region_run.h"
 #include "count/workload.h"
+#include "event/event.h"
 #include "kernel/affinity.h"
 #include "kernel/perf.h"
 
@@ -154,11 +155,15 @@ static void close_workload(struct command_runner *runner)
 
 static int open_counters(struct command_runner *runner)
 {
-	const struct hwt_counters_options options = { .size = sizeof(options),
-						      .workload = runner->workload };
+	const bool simulates = runner->events->simulates;
+	const struct hwt_counters_options options = {
+		.size = sizeof(options),
+		.workload = runner->workload,
+		.split = simulates && !runner->region.path ? BY(FUNCTION) : 0,
+	};
 
 	/* A region is counted by its command, and our counters would compete with those. */
-	if (runner->region.path)
+	if (runner->region.path && !simulates)
 		return 0;
 	return hwt_counters_open(runner->events, &options, &runner->counters);
 }
@@ -192,9 +197,12 @@ static int make_default_events(struct hwt_comparison *c)
 	struct hwt_counters *counters = NULL;
 	struct hwt_events *events = NULL;
 	const struct hwt_frame *frame;
-	int err = hwt_events_new(&c->machine, &events)
-			  ?: hwt_events_add(events, HWT_COMPARISON_EVENTS);
+	int err;
 
+	if (c->simulates)
+		return hwt_events_new(&c->machine, &c->runner->default_events)
+			       ?: hwt_events_add(c->runner->default_events, "instructions");
+	err = hwt_events_new(&c->machine, &events) ?: hwt_events_add(events, HWT_COMPARISON_EVENTS);
 	if (!err)
 		err = hwt_counters_open(events, &options, &counters);
 	if (!err)
@@ -218,13 +226,17 @@ int commands_start(struct hwt_comparison *c, const struct hwt_frame **frame)
 
 	runner->events = c->options.events ? c->options.events : runner->default_events;
 	if (!err && c->options.region) {
-		runner->uses_spawner = runner->is_spent = true;
+		runner->uses_spawner = !c->simulates;
+		runner->is_spent = true;
 		return region_run_open(&runner->region, runner->events,
 				       &runner->options.environment);
 	}
-	if (!err)
-		err = hwt_counters_open(runner->events, &options, &runner->name_counters)
-			      ?: hwt_counters_read(runner->name_counters, HWT_SPAN_TOTAL, frame);
+	if (err || c->simulates) {
+		runner->is_spent = true;
+		return err;
+	}
+	err = hwt_counters_open(runner->events, &options, &runner->name_counters)
+		      ?: hwt_counters_read(runner->name_counters, HWT_SPAN_TOTAL, frame);
 	if (err)
 		return err;
 	hwt_events_keep_alive(runner->events);
@@ -452,6 +464,86 @@ static int await_orphans(struct hwt_comparison *c, size_t position, uint64_t dea
 	return result < 0 ? result : 0;
 }
 
+/* The totals, although the counters are split by function. */
+static int read_simulation(struct hwt_counters *counters, const struct hwt_frame **frame)
+{
+	return hwt_counters_query(counters, NULL, 0, frame);
+}
+
+static bool have_same_values(const struct hwt_frame *a, const struct hwt_frame *b)
+{
+	bool are_same = a->readings.count == b->readings.count;
+
+	for (size_t i = 0; are_same && i < a->readings.count; i++) {
+		const struct hwt_reading *reading = &a->readings.items[i];
+
+		are_same = reading->status == b->readings.items[i].status &&
+			   (!reading_has_value(reading) ||
+			    reading->value == b->readings.items[i].value);
+	}
+	return are_same;
+}
+
+/* A script prepares one run, and a region's file and a terminal take the output of one. */
+static bool may_run_twins(const struct hwt_comparison *c, size_t contender)
+{
+	const struct hwt_comparison_options *options = &c->options;
+
+	return c->simulates && !c->rounds && !c->warmups_left && c->planned_rounds != 1 &&
+	       options->most_runs != 1 && !options->region &&
+	       !(options->preparations && options->preparations[contender]) &&
+	       !comparison_has_flag(c, HWT_COMPARISON_SHOW_OUTPUT);
+}
+
+/*
+ * Load moves no simulated count, so a command's first two runs are made at once. If either fails or
+ * they differ, they may have got in each other's way. Both are then dropped, and *@frame is NULL.
+ */
+static int run_twins(struct hwt_comparison *c, size_t contender, uint64_t deadline_ns,
+		     const struct hwt_frame **frame)
+{
+	struct command_runner *runner = c->runner;
+	struct command_runner twin = { 0 };
+	const struct hwt_frame *frames[2] = { 0 };
+	int statuses[2] = { 0 };
+	int err;
+
+	close_workload(runner);
+	err = start_command(c, contender);
+	if (!err) {
+		twin.workload = runner->workload;
+		twin.counters = runner->counters;
+		runner->workload = NULL;
+		runner->counters = NULL;
+		err = start_command(c, contender)
+			      ?: await_exit(c, runner->workload, NULL, deadline_ns, &statuses[0]);
+	}
+	/* If the twin has ended, the last wait may have taken its SIGCHLD. */
+	if (!err && hwt_workload_wait(twin.workload, 0, &statuses[1]))
+		err = await_exit(c, twin.workload, NULL, deadline_ns, &statuses[1]);
+	if (!err && !statuses[0] && !statuses[1])
+		err = read_simulation(runner->counters, &frames[0])
+			      ?: read_simulation(twin.counters, &frames[1]);
+	if (!err && frames[1] && have_same_values(frames[0], frames[1]))
+		err = hwt_frame_copy(frames[1], &c->contenders.items[contender].twin);
+	*frame = c->contenders.items[contender].twin ? frames[0] : NULL;
+	close_workload(&twin);
+	return err;
+}
+
+int commands_take_functions(struct hwt_comparison *c, struct contender *contender)
+{
+	const struct hwt_frame *frame;
+	int err;
+
+	if (!c->simulates || c->options.region)
+		return 0;
+	err = hwt_counters_read(c->runner->counters, HWT_SPAN_TOTAL, &frame);
+	for (size_t i = 0; !err && i < frame->readings.count; i++)
+		err = functions_add(c, contender, &frame->readings.items[i]);
+	return err;
+}
+
 int commands_run(struct hwt_comparison *c, size_t contender, uint64_t deadline_ns,
 		 const struct hwt_frame **frame)
 {
@@ -460,6 +552,10 @@ int commands_run(struct hwt_comparison *c, size_t contender, uint64_t deadline_n
 
 	hwt_counters_close(runner->name_counters);
 	runner->name_counters = NULL;
+	*frame = c->rounds == 1 ? c->contenders.items[contender].twin : NULL;
+	result = may_run_twins(c, contender) ? run_twins(c, contender, deadline_ns, frame) : 0;
+	if (result || *frame)
+		return result;
 	do {
 		if (runner->is_spent)
 			close_workload(runner);
@@ -468,6 +564,8 @@ int commands_run(struct hwt_comparison *c, size_t contender, uint64_t deadline_n
 		if (!result && runner->region.path)
 			result = region_run_read(&runner->region, c->options.region,
 						 c->options.commands[contender], frame);
+		else if (!result && c->simulates)
+			result = read_simulation(runner->counters, frame);
 		else if (!result)
 			result = hwt_counters_read(runner->counters, HWT_SPAN_INTERVAL, frame)
 					 ?: check_frame(runner, *frame);

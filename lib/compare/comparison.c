@@ -11,6 +11,7 @@
 #include "base/match.h"
 #include "base/options.h"
 #include "base/shuffle.h"
+#include "event/event.h"
 #include "kernel/perf.h"
 
 enum {
@@ -60,9 +61,12 @@ static int set_options(struct hwt_comparison *c, const struct hwt_comparison_opt
 	c->machine.size = sizeof(c->machine);
 	c->risk = options->confidence == 0 ? 0.05 : 1 - options->confidence;
 	c->random = comparison_has_flag(c, HWT_COMPARISON_SEED) ? options->seed : perf_now_ns();
-	options->warmup = options->warmup ? MAX(options->warmup, 0) : 1;
-	if (options->tolerance <= 0)
-		options->tolerance = options->tolerance < 0 ? 0 : 0.01;
+	c->simulates = options->events ? options->events->simulates
+				       : c->machine.flags & HWT_EVENTS_SIMULATE;
+	options->warmup = options->warmup ? MAX(options->warmup, 0) : !c->simulates;
+	if (options->tolerance == 0)
+		options->tolerance = c->simulates ? 0.001 : 0.01;
+	options->tolerance = MAX(options->tolerance, 0);
 	/* Otherwise a change could be "the same" and fail the gate. */
 	if (comparison_has_flag(c, HWT_COMPARISON_GATE))
 		options->tolerance = MIN(options->tolerance, options->fail_above);
@@ -234,7 +238,7 @@ static int start(struct hwt_comparison *c)
 		err = set_readings(c, frame);
 	c->origin_ns = perf_now_ns();
 	begin_block(c);
-	if (!err && c->runner)
+	if (!err && c->runner && !c->simulates)
 		noise_open(c);
 	return err;
 }
@@ -286,6 +290,21 @@ int hwt_comparison_next(struct hwt_comparison *c, struct hwt_comparison_step *st
 	return (step ? options_fill(step, &due, sizeof(due)) : 0) ?: 1;
 }
 
+/* Whether each simulated count of the block has come out the same in all its runs. */
+static bool block_repeats(const struct hwt_comparison *c)
+{
+	bool repeats = c->simulates && c->rounds >= MAX(2, c->options.least_runs);
+
+	for (size_t i = 0; repeats && i < c->block_size * c->reading_count; i++) {
+		const struct contender *contender =
+			&c->contenders.items[c->block_start + i / c->reading_count];
+
+		repeats = !reading_has_value(&contender->readings[i % c->reading_count]) ||
+			  contender_is_exact(c, contender, i % c->reading_count);
+	}
+	return repeats;
+}
+
 /* The stopping rule. Planned rounds get one early look, only to find a missing reading. */
 static int look(struct hwt_comparison *c)
 {
@@ -293,6 +312,8 @@ static int look(struct hwt_comparison *c)
 
 	if (c->rounds == c->planned_rounds)
 		return end_block(c, "as planned");
+	if (!c->options.runs && block_repeats(c))
+		return end_block(c, "until the counts repeated");
 	if (c->rounds == c->options.most_runs && !c->planned_rounds)
 		return stop(c, "the most that were allowed", 0);
 	if (c->rounds < c->next_look || (c->planned_rounds && (c->rounds > 1 || c->block)))
@@ -302,7 +323,8 @@ static int look(struct hwt_comparison *c)
 		return -ENOMEM;
 	if (verdicts_gate(c) == HWT_GATE_UNMEASURED)
 		return stop(c, "until a reading was missing", 0);
-	if (c->planned_rounds || c->rounds < c->options.least_runs || !verdicts_are_clear(c))
+	if (c->planned_rounds || c->rounds < MAX(c->options.least_runs, 2U * c->simulates) ||
+	    !verdicts_are_clear(c))
 		return 0;
 	if (verdicts_gate(c) == HWT_GATE_UNDECIDED)
 		return stop(c, "until the median and the mean clearly disagreed", 0);
@@ -358,6 +380,8 @@ static int add_sample(struct hwt_comparison *c, const struct hwt_frame *frame)
 		err = contender_store(c, contender, c->rounds, i, &frame->readings.items[i]);
 	for (size_t i = 0; !err && i < frame->remarks.count; i++)
 		err = contender_warn_once(c, contender, &frame->remarks.items[i]);
+	if (!err && c->runner && !c->warmups_left && !c->rounds)
+		err = commands_take_functions(c, contender);
 	if (err)
 		return err;
 	if (!c->warmups_left)
@@ -476,6 +500,8 @@ void hwt_comparison_free(struct hwt_comparison *c)
 	hwt_freq_close(c->noise.freq);
 	vec_for_each(contender, &c->contenders) {
 		vec_free(&contender->argv);
+		vec_free(&contender->functions);
+		hwt_frame_free(contender->twin);
 		vec_free(&contender->medians.readings);
 		strmap_free(&contender->remark_codes);
 		if (contender->samples)
@@ -484,6 +510,7 @@ void hwt_comparison_free(struct hwt_comparison *c)
 	cpuset_free(&c->cpus);
 	vec_free(&c->contenders);
 	vec_free(&c->verdicts);
+	vec_free(&c->function_changes);
 	vec_free(&c->warnings);
 	vec_free(&c->frame.readings);
 	arena_free(&c->arena);

@@ -8,6 +8,7 @@
 #include "base/strmap.h"
 #include "base/text.h"
 #include "compare/ratio.h"
+#include "format/listing.h"
 #include "frame/frame.h"
 
 enum {
@@ -24,6 +25,12 @@ struct run_sample {
 	uint64_t time_ns; /* its end, since the comparison started */
 	uint64_t elapsed_ns;
 	double values[]; /* for each reading; NAN if it is missing */
+};
+
+struct function_count {
+	const char *name;
+	size_t reading; /* its position among those of a run */
+	uint64_t value;
 };
 
 /* A command, something that the caller measures, or the runs of either in a file. */
@@ -44,6 +51,8 @@ struct contender {
 	size_t run_count;
 	void *samples;
 	size_t mapped_size;
+	VEC(struct function_count) functions; /* of its first run, if that was simulated */
+	struct hwt_frame *twin; /* its second run, if that was made beside the first */
 	struct hwt_frame medians; /* once the comparison is finished */
 };
 
@@ -64,6 +73,7 @@ struct hwt_comparison {
 	struct hwt_events_options machine;
 	struct hwt_meta meta; /* the machine that the baseline is held against */
 	double risk;
+	bool simulates; /* the commands */
 	struct command_runner *runner; /* NULL without commands, and once the runs have ended */
 	struct noise_monitor noise;
 	struct cpuset cpus; /* that the commands are pinned to; empty if they are not */
@@ -71,6 +81,7 @@ struct hwt_comparison {
 	VEC(struct contender) contenders; /* `options.count` that run, then those of a baseline */
 	size_t reading_count; /* 0 until the readings are known */
 	VEC(struct hwt_verdict) verdicts;
+	VEC(struct hwt_function_change) function_changes;
 	string_vec warnings;
 
 	uint64_t origin_ns; /* 0 before the first run. Setups take no time on this clock. */
@@ -133,6 +144,10 @@ struct run_sample *contender_sample(const struct hwt_comparison *c,
 double *contender_values(const struct hwt_comparison *c, const struct contender *contender,
 			 size_t position, size_t *count);
 
+/* Whether the reading at @position is simulated, and has one value in all of the runs. */
+bool contender_is_exact(const struct hwt_comparison *c, const struct contender *contender,
+			size_t position);
+
 int contender_set_medians(const struct hwt_comparison *c, struct contender *contender);
 
 /* verdict.c */
@@ -185,6 +200,28 @@ int commands_set_up(struct hwt_comparison *c, size_t contender);
 int commands_run(struct hwt_comparison *c, size_t contender, uint64_t deadline_ns,
 		 const struct hwt_frame **frame);
 void commands_close(struct hwt_comparison *c);
+
+/* Gives @contender the functions of the run that has just ended, if there are any. */
+int commands_take_functions(struct hwt_comparison *c, struct contender *contender);
+
+/* functions.c */
+
+/* Keeps @reading, which is of a function, if it is a part of one of the contender's counts. */
+int functions_add(struct hwt_comparison *c, struct contender *contender,
+		  const struct hwt_reading *reading);
+
+/* The reverse: appends them to @frame. */
+int functions_add_readings(const struct contender *contender, struct hwt_frame *frame);
+
+/* Fills in `function_changes` from the final verdicts. */
+int functions_find_changes(struct hwt_comparison *c);
+
+/* Appends ", most in parse (+48,000)", if it is known in which function the reading rose. */
+void functions_add_cause(struct text *text, const struct hwt_comparison *c,
+			 const struct hwt_verdict *verdict);
+
+/* The caller frees @table, after a failure too. */
+int functions_make_table(const struct hwt_comparison *c, struct listing *table);
 
 /* noise.c */
 

@@ -93,7 +93,9 @@ static void end_row(struct table_builder *builder, const struct hwt_verdict *ver
 
 	cell_add_change(text, verdict->ratio);
 	end_cell(builder);
-	if (ratio_is_bounded(verdict->low, verdict->high)) {
+	if (match_equal(verdict->method, "exact")) {
+		text_add(text, "exact");
+	} else if (ratio_is_bounded(verdict->low, verdict->high)) {
 		cell_add_change(text, verdict->low);
 		text_add(text, " to ");
 		cell_add_change(text, verdict->high);
@@ -286,7 +288,7 @@ int result_build(struct hwt_comparison *c)
 	result->has_answer = !c->verdicts.count && c->contenders.items[0].run_count;
 	vec_for_each(verdict, &c->verdicts)
 		result->has_answer |= verdict->change != HWT_CHANGE_INCONCLUSIVE;
-	err = wording_describe(c) ?: make_table(c);
+	err = functions_find_changes(c) ?: wording_describe(c) ?: make_table(c);
 	c->record_warnings = c->warnings.count;
 	err = err ?: warn_of_statuses(c) ?: vec_push(&c->warnings, NULL);
 	result->warnings = c->warnings.items;

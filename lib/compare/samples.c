@@ -124,6 +124,18 @@ double *contender_values(const struct hwt_comparison *c, const struct contender 
 	return values;
 }
 
+bool contender_is_exact(const struct hwt_comparison *c, const struct contender *contender,
+			size_t position)
+{
+	const struct hwt_reading *reading = &contender->readings[position];
+	bool is_exact = contender->run_count && reading_is_simulated(reading) && !reading->stddev;
+
+	for (size_t run = 1; is_exact && run < contender->run_count; run++)
+		is_exact = contender_sample(c, contender, run)->values[position] ==
+			   contender_sample(c, contender, 0)->values[position];
+	return is_exact;
+}
+
 static int set_median(const struct hwt_comparison *c, const struct contender *contender,
 		      size_t position, struct hwt_reading *median)
 {
@@ -196,7 +208,7 @@ static int fill_run(struct hwt_comparison *c, const struct contender *contender,
 		if (isnan(sample->values[i]) && reading_has_value(reading))
 			reading_degrade(reading, HWT_STATUS_GONE, "the baseline lacks this run");
 	}
-	return 0;
+	return run == 1 ? functions_add_readings(contender, frame) : 0;
 }
 
 int hwt_comparison_frame(struct hwt_comparison *c, size_t contender, size_t run,

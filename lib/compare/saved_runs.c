@@ -32,9 +32,9 @@ static int add_frame(struct saved_runs *runs, const struct hwt_frame *frame, con
 		const label_set labels = reading->labels.present;
 		/* The accumulator adds no clock over processes, but a region's time is a sum. */
 		const bool is_part = reading->kind == HWT_READING_CLOCK && labels & BY(REGION);
-		const label_set whole = IDENTITY_LABELS | BENCHMARK_LABELS | BY_ORIGIN |
-					(reading_is_median(reading) ? BY(STATISTIC) : 0) |
-					(is_part ? BY(PID) : 0);
+		const label_set whole =
+			IDENTITY_LABELS | BENCHMARK_LABELS | BY_ORIGIN | BY(FUNCTION) |
+			(reading_is_median(reading) ? BY(STATISTIC) : 0) | (is_part ? BY(PID) : 0);
 		struct hwt_reading copy = *reading;
 		struct saved_benchmark *benchmark;
 
@@ -47,11 +47,15 @@ static int add_frame(struct saved_runs *runs, const struct hwt_frame *frame, con
 		if (reading_copy_texts(&copy, &runs->arena) ||
 		    !(benchmark = find_benchmark(runs, &copy.labels)))
 			return -ENOMEM;
-		if (is_part && last && last->index == copy.index &&
-		    readings_are_comparable(last, &copy))
+		if (labels & BY(FUNCTION)) {
+			if (vec_push(&benchmark->functions, copy))
+				return -ENOMEM;
+		} else if (is_part && last && last->index == copy.index &&
+			   readings_are_comparable(last, &copy)) {
 			reading_add(vec_last(&benchmark->readings), &copy);
-		else if (vec_push(&benchmark->readings, copy))
+		} else if (vec_push(&benchmark->readings, copy)) {
 			return -ENOMEM;
+		}
 		last = reading;
 	}
 	remarks_add_all(&runs->remarks, &frame->remarks);
@@ -124,8 +128,10 @@ int saved_runs_read(struct saved_runs *runs, const char *path, const char *regio
 
 void saved_runs_free(struct saved_runs *runs)
 {
-	vec_for_each(benchmark, &runs->benchmarks)
+	vec_for_each(benchmark, &runs->benchmarks) {
 		vec_free(&benchmark->readings);
+		vec_free(&benchmark->functions);
+	}
 	vec_free(&runs->benchmarks);
 	hwt_reader_close(runs->reader);
 	strmap_free(&runs->positions);

@@ -9,6 +9,7 @@ struct saved_benchmark {
 	const char *name; /* NULL for what stat counted, whose places and intervals are added up */
 	const char *parameter; /* or NULL */
 	VEC(struct hwt_reading) readings; /* run after run, each with its own `elapsed_ns` */
+	VEC(struct hwt_reading) functions; /* the readings that have that label */
 };
 
 /* A zeroed one is empty. */

@@ -132,7 +132,7 @@ static enum hwt_gate apply_gate(const struct hwt_comparison *c, const struct hwt
 			       : HWT_GATE_UNMEASURED;
 	if (verdict->low > limit)
 		return HWT_GATE_FAIL;
-	if (!is_default && a->status == HWT_STATUS_ESTIMATED)
+	if (!is_default && a->status == HWT_STATUS_ESTIMATED && !reading_is_simulated(a))
 		return HWT_GATE_UNDECIDED;
 	return verdict->high <= limit ? HWT_GATE_PASS : HWT_GATE_UNDECIDED;
 }
@@ -156,6 +156,16 @@ static struct sample_mean mean_of(const struct reading_values *values)
 				     moments.count };
 }
 
+/* Until the runs have ended, a count must have repeated to be taken as exact. */
+static bool is_exact(const struct hwt_comparison *c, const struct hwt_verdict *verdict,
+		     bool is_final)
+{
+	const struct contender *b = &c->contenders.items[verdict->b];
+
+	return (is_final || b->run_count > 1) && contender_is_exact(c, b, verdict->reading) &&
+	       contender_is_exact(c, &c->contenders.items[verdict->a], verdict->reading);
+}
+
 /* Sets the method and the interval. The values end up sorted. */
 static int find_ratio(const struct hwt_comparison *c, struct hwt_verdict *verdict,
 		      struct reading_values *a, struct reading_values *b, bool is_final,
@@ -168,6 +178,11 @@ static int find_ratio(const struct hwt_comparison *c, struct hwt_verdict *verdic
 	const double risk = risk_of_each(c);
 	double *ratios;
 
+	if (a->count && b->count && is_exact(c, verdict, is_final)) {
+		verdict->method = "exact";
+		ratio->estimate = ratio->low = ratio->high = ratio_of(a->items[0], b->items[0]);
+		return 0;
+	}
 	if (a->reading->runs || b->reading->runs) {
 		verdict->method = "means";
 		*ratio = ratio_of_means(mean_of(a), mean_of(b), risk);

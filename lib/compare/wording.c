@@ -28,7 +28,10 @@ void wording_add_name(struct text *text, const struct hwt_reading *reading)
 void wording_add_value(struct text *text, const struct hwt_reading *reading)
 {
 	text_add(text, reading_has_value(reading) ? cell_mark(reading->status) : "-");
-	if (reading_has_value(reading))
+	if (reading_has_value(reading) && reading_is_simulated(reading) &&
+	    reading->kind == HWT_READING_COUNT)
+		cell_add_quantity(text, reading->value, 1, NULL);
+	else if (reading_has_value(reading))
 		cell_add_scaled(text, reading->value, SIGNIFICANT_DIGITS, reading->unit);
 }
 
@@ -205,6 +208,14 @@ static void describe_finding(struct text *text, const struct hwt_comparison *c)
 	}
 }
 
+static void describe_failure(struct text *text, const struct hwt_comparison *c, const char *name)
+{
+	text_printf(text, "Gate failed: %s rose by more than %g%%", name,
+		    100 * c->options.fail_above);
+	functions_add_cause(text, c, verdicts_worst(c));
+	text_add_char(text, '.');
+}
+
 static void describe_gate(struct text *text, const struct hwt_comparison *c)
 {
 	const struct hwt_verdict *worst = verdicts_worst(c);
@@ -221,8 +232,7 @@ static void describe_gate(struct text *text, const struct hwt_comparison *c)
 	if (gate == HWT_GATE_PASS)
 		text_printf(text, "Gate passed: no median rose by more than %g%%.", percent);
 	else if (gate == HWT_GATE_FAIL)
-		text_printf(text, "Gate failed: %s rose by more than %g%%.", text_string(&name),
-			    percent);
+		describe_failure(text, c, text_string(&name));
 	else if (gate == HWT_GATE_UNMEASURED)
 		text_printf(text, "Gate not checked: %s could not be compared.",
 			    text_string(&name));
@@ -260,6 +270,39 @@ static bool uses_method(const struct hwt_comparison *c, const char *method)
 	return false;
 }
 
+static bool is_all_exact(const struct hwt_comparison *c)
+{
+	vec_for_each(verdict, &c->verdicts) {
+		if (verdict->method && strcmp(verdict->method, "exact") != 0)
+			return false;
+	}
+	return uses_method(c, "exact");
+}
+
+static int warn_of_simulation(struct hwt_comparison *c)
+{
+	int err = 0;
+
+	vec_for_each(contender, &c->contenders) {
+		for (size_t i = 0; !err && contender->run_count && i < c->reading_count; i++) {
+			const struct hwt_reading *median = &contender->medians.readings.items[i];
+			struct remark remark = { .code = "simulated" };
+
+			if (!reading_is_simulated(median) || median->status != HWT_STATUS_ESTIMATED)
+				continue;
+			if (!contender_is_exact(c, contender, i))
+				remark.text =
+					"its simulated counts differ from run to run, as threads, "
+					"clocks or random numbers make them, so they are not exact";
+			else if (median->runs == 1)
+				remark.text =
+					"it has one run, so nothing shows that its counts repeat";
+			err = remark.text ? contender_warn_once(c, contender, &remark) : 0;
+		}
+	}
+	return err;
+}
+
 static void describe_method(struct text *text, const struct hwt_comparison *c)
 {
 	bool is_unbounded = false;
@@ -276,7 +319,7 @@ static void describe_method(struct text *text, const struct hwt_comparison *c)
 		    c->options.count > 1 || (c->options.saved && c->options.baseline) ? " each"
 										      : "",
 		    *c->stop_reason ? ", " : "", c->stop_reason);
-	if (c->verdicts.count)
+	if (c->verdicts.count && !is_all_exact(c))
 		text_printf(text, " With %g%% confidence, every interval holds the true change.",
 			    100 * (1 - c->risk));
 	vec_for_each(verdict, &c->verdicts)
@@ -349,7 +392,7 @@ static int add_caveats(struct hwt_comparison *c, struct text *text)
 	size_t tails = 0;
 	size_t fewest;
 	size_t most;
-	int err = 0;
+	int err = warn_of_simulation(c);
 
 	count_runs(c, &fewest, &most);
 	vec_for_each(verdict, &c->verdicts) {
@@ -367,7 +410,8 @@ static int add_caveats(struct hwt_comparison *c, struct text *text)
 			c->options.baseline || c->options.saved ? "saved runs are"
 			: c->block_count > 1			? "runs with different setups are"
 								: "so few runs are compared");
-	if (!err && c->result.gate == HWT_GATE_PASS && fewest < ROUNDS_TO_SEE_TAIL)
+	if (!err && c->result.gate == HWT_GATE_PASS && fewest < ROUNDS_TO_SEE_TAIL &&
+	    !is_all_exact(c))
 		err = comparison_warn(c,
 				      "so few runs may all miss a slowdown that strikes only some; "
 				      "allow %d to see one that strikes a tenth",

@@ -20,11 +20,20 @@ enum {
 	COLUMN_TOLERANCE,
 	COLUMN_GATE,
 	OWN_COLUMNS = COLUMN_GATE + 1 - COLUMN_BASELINE,
-	COLUMN_COUNT = RECORD_FIELD_COUNT + OWN_COLUMNS,
+	/* The same holds for these two. */
+	FIRST_YOUNGER_FIELD = RECORD_ABOVE_THRESHOLD + 1,
+	COLUMN_BASELINE_VALUE = FIRST_YOUNGER_FIELD + OWN_COLUMNS,
+	COLUMN_DIFFERENCE,
+	ALL_OWN_COLUMNS = OWN_COLUMNS + 2,
+	COLUMN_COUNT = RECORD_FIELD_COUNT + ALL_OWN_COLUMNS,
 };
+
+#define FUNCTIONS_TITLE "The functions that changed most:"
 
 static size_t column_of(size_t field)
 {
+	if (field >= FIRST_YOUNGER_FIELD)
+		return field + ALL_OWN_COLUMNS;
 	return field < COLUMN_BASELINE ? field : field + OWN_COLUMNS;
 }
 
@@ -79,6 +88,26 @@ static int list_verdict(const struct hwt_comparison *c, const struct hwt_verdict
 	return listing_add(listing, row);
 }
 
+static int list_function(const struct hwt_comparison *c, const struct hwt_function_change *change,
+			 struct listing *listing)
+{
+	const struct contender *b = &c->contenders.items[change->b];
+	struct field row[COLUMN_COUNT] = {
+		[RECORD_INDEX] = field_whole(b->readings[change->reading].index),
+		[RECORD_NAME] = field_text(change->name),
+		[RECORD_VALUE] = field_whole(change->after),
+		[RECORD_SOURCE] = field_text(SOURCE_SIMULATED),
+		[COLUMN_BASELINE] = field_text(c->contenders.items[change->a].name),
+		[COLUMN_BASELINE_VALUE] = field_whole(change->before),
+		[COLUMN_DIFFERENCE] = field_signed((int64_t)(change->after - change->before)),
+	};
+
+	row[column_of(record_label_field(HWT_LABEL_BENCHMARK))] = field_text(b->name);
+	row[column_of(record_label_field(HWT_LABEL_PARAMETER))] = field_text(b->parameter);
+	row[column_of(record_label_field(HWT_LABEL_FUNCTION))] = field_text(change->function);
+	return listing_add(listing, row);
+}
+
 static int list_finding(const char *name, const char *text, struct listing *listing)
 {
 	struct field row[COLUMN_COUNT] = { [RECORD_NAME] = field_text(name) };
@@ -112,6 +141,8 @@ static int write_records(const struct hwt_comparison *c, struct hwt_writer *writ
 		columns[column_of(i)] = fields[i];
 	for (size_t i = 0; i < OWN_COLUMNS; i++)
 		columns[COLUMN_BASELINE + i].name = own_names[i];
+	columns[COLUMN_BASELINE_VALUE].name = "baseline_value";
+	columns[COLUMN_DIFFERENCE].name = "difference";
 
 	for (size_t i = 0; !err && i < c->contenders.count; i++)
 		err = list_medians(&c->contenders.items[i].medians, &listing);
@@ -119,6 +150,9 @@ static int write_records(const struct hwt_comparison *c, struct hwt_writer *writ
 	for (size_t i = 0; !err && i < c->verdicts.count; i++)
 		err = list_verdict(c, &c->verdicts.items[i], &listing);
 	err = flush(writer, &listing, "verdict", err);
+	for (size_t i = 0; !err && i < c->function_changes.count; i++)
+		err = list_function(c, &c->function_changes.items[i], &listing);
+	err = flush(writer, &listing, "function", err);
 	if (!err)
 		err = list_finding("gate", c->result.gate_text, &listing)
 			      ?: list_finding("comparison", c->result.finding_text, &listing);
@@ -141,7 +175,8 @@ static bool has_letter(const struct hwt_comparison *c, const struct contender *c
 }
 
 static int write_table(const struct hwt_comparison *c, const struct listing *table,
-		       struct text *notes, struct hwt_writer *writer)
+		       const struct listing *functions, struct text *notes,
+		       struct hwt_writer *writer)
 {
 	static const struct listing_column columns[] = { { .heading = "" }, { .heading = "" } };
 	struct listing names = { .columns = columns, .column_count = ARRAY_SIZE(columns) };
@@ -161,11 +196,15 @@ static int write_table(const struct hwt_comparison *c, const struct listing *tab
 	for (const char *const *warning = c->result.warnings; *warning; warning++)
 		text_printf(notes, "\nNote: %s", *warning);
 	err = err ?: text_check(notes) ?: writer_listing(writer, table);
+	if (!err && functions->fields.count)
+		err = writer_note(writer, "\n" FUNCTIONS_TITLE)
+			      ?: writer_listing(writer, functions);
 	return err ?: writer_note(writer, text_string(notes));
 }
 
 static int write_markdown(const struct hwt_comparison *c, const struct listing *table,
-			  struct text *text, struct hwt_writer *writer)
+			  const struct listing *functions, struct text *text,
+			  struct hwt_writer *writer)
 {
 	bool has_letters = false;
 
@@ -182,6 +221,10 @@ static int write_markdown(const struct hwt_comparison *c, const struct listing *
 	}
 	text_add(text, has_letters ? "\n" : "");
 	markdown_add_table(text, table);
+	if (functions->fields.count) {
+		text_add(text, "\n" FUNCTIONS_TITLE "\n\n");
+		markdown_add_table(text, functions);
+	}
 	markdown_add_line(text, "\n", c->result.method_text, "\n");
 	for (const char *const *warning = c->result.warnings; *warning; warning++)
 		markdown_add_line(text, "\n> Note: ", *warning, "\n");
@@ -195,8 +238,9 @@ static int write_for_people(const struct hwt_comparison *c, struct hwt_writer *w
 	struct listing table = { .columns = columns,
 				 .column_count = result->column_count,
 				 .never_wraps = true };
+	struct listing functions;
 	struct text text = { 0 };
-	int err = 0;
+	int err = functions_make_table(c, &functions);
 
 	for (size_t i = 0; !err && i < result->row_count * result->column_count; i++) {
 		if (i < result->column_count)
@@ -205,10 +249,11 @@ static int write_for_people(const struct hwt_comparison *c, struct hwt_writer *w
 			err = vec_push(&table.fields, field_text(result->cells[i]));
 	}
 	if (!err && writer_format(writer) == &table_format)
-		err = write_table(c, &table, &text, writer);
+		err = write_table(c, &table, &functions, &text, writer);
 	else if (!err)
-		err = write_markdown(c, &table, &text, writer);
+		err = write_markdown(c, &table, &functions, &text, writer);
 	listing_free(&table);
+	listing_free(&functions);
 	text_free(&text);
 	return err;
 }

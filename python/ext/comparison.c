@@ -71,6 +71,23 @@ static PyObject *list_verdicts(struct hwt_comparison *comparison, const char *co
 	return Py_XNewRef(list);
 }
 
+static PyObject *list_functions(struct hwt_comparison *comparison, const char *const *names)
+{
+	struct hwt_function_change change = { .size = sizeof(change) };
+	OWNED PyObject *list = PyList_New(0);
+
+	for (size_t i = 0; list && hwt_comparison_function(comparison, i, &change) > 0; i++) {
+		if (list_take(list,
+			      Py_BuildValue("{sNsNsNsNsKsK}", "name", from_text(change.name),
+					    "baseline", from_text(names[change.a]), "benchmark",
+					    from_text(names[change.b]), "function",
+					    from_text(change.function), "baseline_value",
+					    change.before, "value", change.after)))
+			return NULL;
+	}
+	return Py_XNewRef(list);
+}
+
 /* The frames of the first @contenders, from run @first up to @last or their end, run by run. */
 static PyObject *list_frames(struct hwt_comparison *comparison, size_t contenders, size_t first,
 			     size_t last)
@@ -133,9 +150,10 @@ static PyObject *finish(struct hwt_comparison *comparison, size_t count, uint32_
 
 	if (!runs)
 		return NULL;
-	return Py_BuildValue("{sOsOsNsNsNsNsNsnszsNsNsNsN}", "texts", texts, "runs", runs,
-			     "medians", list_frames(comparison, result.contender_count, 0, 0),
-			     "verdicts", list_verdicts(comparison, result.names), "names",
+	return Py_BuildValue("{sOsOsNsNsNsNsNsNsnszsNsNsNsN}", "texts", texts, "runs", runs,
+			     "functions", list_functions(comparison, result.names), "medians",
+			     list_frames(comparison, result.contender_count, 0, 0), "verdicts",
+			     list_verdicts(comparison, result.names), "names",
 			     list_cells(result.names, result.contender_count), "tags",
 			     list_cells(result.tags, result.contender_count), "cells",
 			     list_cells(result.cells, result.row_count * result.column_count),

@@ -28,7 +28,7 @@ __version__ = _hwtally.VERSION
 _JOBS = {
     "_bench": ["bench"],
     "_catalogue": ["Catalogue", "Entry", "catalogue"],
-    "_compare": ["Comparison", "Verdict", "compare"],
+    "_compare": ["Comparison", "FunctionChange", "Verdict", "compare"],
     "_count": ["Count", "count"],
     "_freq": ["freq"],
     "_measurement": ["Measurement"],
@@ -44,7 +44,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._bench import bench as bench
     from ._catalogue import Catalogue as Catalogue, Entry as Entry, catalogue as catalogue
-    from ._compare import Comparison as Comparison, Verdict as Verdict, compare as compare
+    from ._compare import Comparison as Comparison, FunctionChange as FunctionChange
+    from ._compare import Verdict as Verdict, compare as compare
     from ._count import Count as Count, count as count
     from ._freq import freq as freq
     from ._measurement import Measurement as Measurement

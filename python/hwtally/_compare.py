@@ -44,6 +44,17 @@ class Verdict(Record):
     """Why no number of runs could compare them."""
 
 
+class FunctionChange(Record):
+    """A function whose own simulated count of `name` differs from that in `baseline`."""
+
+    name: str
+    baseline: str
+    benchmark: str
+    function: str
+    baseline_value: int
+    value: int
+
+
 class Comparison(Frozen):
     """The result of compare(). `comparison["name"]` is the Verdict on that event or metric.
 
@@ -51,6 +62,8 @@ class Comparison(Frozen):
     """
 
     verdicts: tuple[Verdict, ...]
+    functions: tuple[FunctionChange, ...]
+    """With `simulate`: those that changed most, the greatest change first."""
     names: tuple[str, ...]
     """Of the contenders, and then of those in the baseline."""
     gate: str | None
@@ -76,6 +89,7 @@ class Comparison(Frozen):
         notes += [result["method_text"], *result["warnings"], result["gate_text"]]
         vars(self).update(
             verdicts=tuple(map(Verdict, result["verdicts"])),
+            functions=tuple(map(FunctionChange, result["functions"])),
             names=tuple(result["names"]),
             gate=result["gate"],
             gate_text=result["gate_text"],
@@ -224,16 +238,17 @@ def compare(
     metrics: Metrics | None = None,
     names: Sequence[str] | None = None,
     runs: int | None = None,
-    warmup: int = 1,
+    warmup: int | None = None,
     max_seconds: float | None = None,
     loops: int | None = None,
     prepare: Function | str | Sequence[Function | str | None] | None = None,
     confidence: float = 0.95,
-    tolerance: float = 0.01,
+    tolerance: float | None = None,
     fail_above: float | None = None,
     baseline: Path | None = None,
     seed: int | None = None,
     all_threads: bool = True,
+    simulate: bool = False,
     shell: bool = False,
     show_output: bool = False,
     cwd: Path | None = None,
@@ -248,14 +263,16 @@ def compare(
     Each is compared with the first, or with a `baseline` that Comparison.save() wrote. One
     contender alone is only measured. Shares are of 1, so 0.05 is 5 %.
 
-    runs: exactly so many rounds, after `warmup` rounds that do not count.
+    runs: exactly so many rounds, after `warmup` rounds that do not count; by default 1.
     max_seconds: when to stop without a clear answer; by default after about 10.
     loops: the calls in each run. By default, enough to last 2 ms, or with `prepare` one.
     prepare: a callable, or for commands a shell script, to run uncounted before each run; or a
         list with one for each contender.
-    tolerance: a smaller change is "same".
+    tolerance: a smaller change is "same"; by default 0.01.
     fail_above: the rise that `gate` allows.
     seed: repeats the order of the runs.
+    simulate: count the commands' instructions on a simulated CPU, exactly, and list `functions`.
+        The defaults are then no warm-up and a tolerance of 0.001.
     shell, show_output, cwd, env: for commands, whose output is otherwise discarded.
 
     count() describes the other arguments.
@@ -263,7 +280,7 @@ def compare(
     if not contenders:
         raise UsageError("there is nothing to compare; give callables or commands")
     request = _arguments.EventRequest(
-        events, metrics, _arguments.machine(level, False, sysfs, procfs, cpuid)
+        events, metrics, _arguments.machine(level, False, sysfs, procfs, cpuid, simulate)
     )
     preparations = one_for_each("prepare", prepare, len(contenders))
     if names is None:
@@ -282,11 +299,13 @@ def compare(
         "baseline": _arguments.optional_text("baseline", baseline),
         "flags": sum(flag for flag, is_set in flags.items() if is_set),
         "runs": 0 if runs is None else _arguments.whole("runs", runs, 1),
-        "warmup": _arguments.whole("warmup", warmup) or -1,
+        "warmup": 0 if warmup is None else _arguments.whole("warmup", warmup) or -1,
         "max_time_ns": int((_arguments.seconds("max_seconds", max_seconds, 0.001) or 0) * 1e9),
         "seed": _arguments.whole("seed", seed or 0, 0, 2**64 - 1),
         "confidence": _arguments.real("confidence", confidence, 0.5, 0.99999),
-        "tolerance": _arguments.real("tolerance", tolerance, 0, 1000) or -1,
+        "tolerance": (
+            0 if tolerance is None else _arguments.real("tolerance", tolerance, 0, 1000) or -1
+        ),
         "fail_above": _arguments.real("fail_above", fail_above or 0, 0, 1000),
         "width": _display.width(),
     }
@@ -305,6 +324,8 @@ def compare(
         return Comparison(result, len(contenders), loops=1)
 
     check_functions(contenders, preparations)
+    if simulate:
+        raise UsageError("only commands can be simulated; give one that calls the function")
     if shell or show_output or cwd is not None or env is not None:
         raise UsageError("shell, show_output, cwd and env are for commands, and not for callables")
     resolved = request.resolve("" if request else countable_defaults(request))

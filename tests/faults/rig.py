@@ -37,6 +37,8 @@ class Rig:
         shutil.copy(build / "tests/workloads/workload", home / "bin")
         for name in "hwtally", "marked", "tracer":
             shutil.copy(build / f"tests/faults/faulty-{name}", home / "bin" / name)
+        for simulator in build.glob("hwtally-simulator"):
+            shutil.copy(simulator, home / "bin")
         self.environment = {
             "PATH": f"{home}/bin:{os.environ['PATH']}",
             "LC_ALL": "C",
@@ -97,6 +99,8 @@ def contents(folder: Path) -> dict[str, bytes]:
 
 def obstacle(needs: str) -> str | None:
     """Why what needs "root", "user" (to count without privileges) or "counting" cannot run."""
+    if needs == "simulator":
+        return None if shutil.which("valgrind") else "Valgrind is not installed"
     if needs == "root" and not IS_ROOT:
         return "needs root"
     if PARANOID > 2 and (needs == "user" or (needs == "counting" and not IS_ROOT)):

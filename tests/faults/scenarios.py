@@ -36,6 +36,7 @@ TABLES = """. "$TESTS/cli/mock-tables.bash"; import_mock_tables
 RECORDING = "hwtally trace record -o run.hwt workload thread sleep 3 end sleep 3 join"
 SAVED = ("hwtally stat --format jsonl -o saved.jsonl --per-thread -I 10 -e $STORES "
          "workload repeat 3 store 41 sleep 10 end")
+RETIRE = 'cc -nostdlib -static -o retire "$TESTS/guest/programs/retire.S"'
 ARRAYS = 'cp -r "$TESTS/data/cfadata/basic" arrays'
 MACHINE = """mkdir -p sys/devices/system/cpu sys/bus/event_source/devices/cpu/format
 echo 0 >sys/devices/system/cpu/online; cd sys/bus/event_source/devices/cpu
@@ -73,6 +74,8 @@ SCENARIOS = [
          total("mem:", 123)),
     stat("reruns", f"--no-multiplex {'-e $STORES ' * 5} workload store 123",
          values("mem:", *[123] * 5)),
+    stat("simulated", "--simulate --per-process ./retire 123", values("instructions", 123),
+         needs="simulator", prepare=RETIRE),
     stat("metrics", "-e faults -M 'known=246 + 0 * faults' true", values("known", 246)),
     stat("cpus", "-a -A -e software/config=9/ true", same_readings("software.*"), needs="root"),
     *by_both_users("attached", f"-p $! -e $STORES {RELEASE}", values("mem:", 120), before=TARGET),
@@ -124,4 +127,6 @@ SCENARIOS = [
     Scenario("compare", f"hwtally compare {OUT} -r 3 -w 0 -e $STORES 'workload store 5' "
              "'workload store 7'; exit $(($? == 3 ? 0 : $?))",
              [same_readings("mem:.*")], "counting"),
+    Scenario("compare-simulated", f"hwtally compare {OUT} --simulate './retire 500' './retire 700'",
+             [same_readings("instructions")], "simulator", RETIRE),
 ]

@@ -14,9 +14,10 @@ static bool has_request(const struct compare_settings *settings)
 static int dry_run(struct compare_settings *settings)
 {
 	struct hwt_events *events = NULL;
-	int err = has_request(settings)
-			  ? 0
-			  : vec_push(&settings->request.events, HWT_COMPARISON_EVENTS);
+	const char *defaults = settings->machine.flags & HWT_EVENTS_SIMULATE
+				       ? "instructions"
+				       : HWT_COMPARISON_EVENTS;
+	int err = has_request(settings) ? 0 : vec_push(&settings->request.events, defaults);
 
 	if (!err)
 		err = event_options_resolve(&settings->request, &settings->machine, &events);

@@ -100,6 +100,12 @@ OPTION_FLAG_SETTER(set_show_output, HWT_COMPARISON_SHOW_OUTPUT)
 OPTION_FLAG_SETTER(set_ignore_failure, HWT_COMPARISON_IGNORE_FAILURE)
 OPTION_FLAG_SETTER(set_strict, HWT_COMPARISON_STRICT)
 
+static int set_simulate(void *field, const char *value UNUSED)
+{
+	*(uint32_t *)field |= HWT_EVENTS_SIMULATE;
+	return 0;
+}
+
 static const struct option command_options[] = {
 	{ "name", 'n', "NAME", "what to call a command; give one for each, in order",
 	  option_add_text, FIELD(texts[CONTENDER_NAME]) },
@@ -139,6 +145,9 @@ static const struct option reading_options[] = {
 	{ "metrics", 'M', "METRICS", "compare these metrics", add_metrics, FIELD(request.metrics) },
 	{ "metric-file", 0, "FILE", "let -M choose among the metrics that FILE defines",
 	  option_add_text, FIELD(request.metric_files) },
+	{ "simulate", 0, NULL,
+	  "count instructions exactly, on a simulated CPU, and list the functions that changed",
+	  set_simulate, FIELD(machine.flags) },
 	{ "region", 0, "NAME", "compare this region of the commands, and not the whole",
 	  option_set_text, FIELD(options.region) },
 	{ "dry-run", 0, NULL, "write the plan of groups, and open nothing", option_set_flag,
@@ -153,7 +162,8 @@ static const struct option run_options[] = {
 	{ "min-runs", 'm', "N", "do not stop before N runs", option_set_positive,
 	  FIELD(options.least_runs) },
 	{ "max-runs", 0, "N", "stop after N runs", option_set_positive, FIELD(options.most_runs) },
-	{ "warmup", 'w', "N", "first run each N times, unmeasured; the default is 1",
+	{ "warmup", 'w', "N",
+	  "first run each N times, unmeasured; the default is 1, or 0 with --simulate",
 	  option_set_natural, FIELD(options.warmup) },
 	{ "max-time", 0, "SECONDS",
 	  "stop after this long; the default is 10, or as long as the first verdict needs",
@@ -163,8 +173,9 @@ static const struct option run_options[] = {
 };
 
 static const struct option verdict_options[] = {
-	{ "tolerance", 0, "PERCENT", "a change within this is 'same'; the default is 1",
-	  set_percent, FIELD(options.tolerance) },
+	{ "tolerance", 0, "PERCENT",
+	  "a change within this is 'same'; the default is 1, or 0.1 with --simulate", set_percent,
+	  FIELD(options.tolerance) },
 	{ "confidence", 0, "PERCENT", "of all the intervals together; the default is 95",
 	  set_confidence, FIELD(options.confidence) },
 	{ "fail-above", 0, "PERCENT",
@@ -381,7 +392,7 @@ int compare_settings_parse(const struct command *command, char **argv,
 	int result;
 
 	*settings = (struct compare_settings){
-		.options = { .size = sizeof(*options), .warmup = 1, .tolerance = 0.01 },
+		.options = { .size = sizeof(*options), .warmup = -1, .tolerance = -1 },
 		.output.size = sizeof(settings->output),
 		.machine = { .size = sizeof(settings->machine), .flags = HWT_EVENTS_HIDE_INPUTS },
 	};
@@ -389,8 +400,9 @@ int compare_settings_parse(const struct command *command, char **argv,
 	result = result ?: sweep_resolve(&settings->sweep);
 	if (result)
 		return result;
-	options->warmup = options->warmup ?: -1;
-	options->tolerance = options->tolerance > 0 ? options->tolerance : -1;
+	/* To the library, 0 means the default, and a negative number none. */
+	options->warmup = options->warmup < 0 ? 0 : options->warmup ?: -1;
+	options->tolerance = options->tolerance < 0 ? 0 : options->tolerance ?: -1;
 	options->machine = &settings->machine;
 	options->log = settings->verbose ? command_log : NULL;
 	result = settings->has_files ? take_files(settings, argv) : take_commands(settings, argv);

@@ -201,7 +201,9 @@ static struct caveat caveat_of(const struct simulated *s, const struct simulated
 	if (!reason && is_running(process))
 		reason = still_running(s);
 	else if (!reason && !process->has_ended)
-		reason = s->failure ?: "a process was killed by SIGKILL, and its counts with it";
+		reason = s->failure
+				 ?: "a process was killed by SIGKILL, or the simulator could not "
+				    "start it, so its counts are lost";
 	if (!reason)
 		return (struct caveat){ HWT_STATUS_OK, NULL };
 	return (struct caveat){ process->has_counts ? HWT_STATUS_PARTIAL : HWT_STATUS_NOT_COUNTED,
