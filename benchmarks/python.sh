@@ -22,6 +22,10 @@ HWTALLY_EVENTS=task-clock,page-faults:u,minor-faults:u,major-faults:u HWTALLY_OU
 race "\`import hwtally\`, beyond an empty interpreter" printed:ms '<=5' 21 \
 	:: hwtally "${job[@]}" import
 
+race "task-clock of \`true\`, started by an interpreter of 1 GiB" printed:ms '<=2x' 5 \
+	:: 'a small one' "${job[@]}" command 0 \
+	:: hwtally "${job[@]}" command 1024
+
 if perf stat -a -e page-faults true &>/dev/null; then
 	ulimit -S -n "$(ulimit -H -n)"
 	race "CPU time of 1000 events as rates, on one CPU" printed:ms '<=0.3x' 11 \

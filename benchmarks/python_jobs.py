@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""python_jobs.py JOB [FILE]: does one job of python.sh, and prints its figure."""
+"""python_jobs.py JOB [ARGUMENT]: does one job of python.sh, and prints its figure."""
 
 import ctypes
 import importlib
@@ -56,9 +56,18 @@ def import_() -> float:
     return 1000 * (run("import hwtally") - run("pass"))
 
 
+def command_time(mebibytes: str) -> float:
+    ballast = b"x" * (int(mebibytes) << 20)
+    clock = hwtally.stat(["true"], "task-clock")["task-clock"]
+    del ballast
+    assert clock.value
+    return clock.value / 1e6
+
+
 def rates() -> float:
+    stat = hwtally.stat  # which imports it, as the peer has imported subprocess
     start = cpu_seconds()
-    found = [reading.rate for reading in hwtally.stat(events=EVENTS, cpus=0, seconds=SECONDS)]
+    found = [reading.rate for reading in stat(events=EVENTS, cpus=0, seconds=SECONDS)]
     spent = cpu_seconds() - start
     assert len(found) == len(EVENTS) and None not in found
     return 1000 * spent
@@ -103,6 +112,7 @@ JOBS: dict[str, Callable[..., float | None]] = {
     "region": region,
     "region-ctypes": region_ctypes,
     "import": import_,
+    "command": command_time,
     "rates": rates,
     "rates-perf": rates_perf,
     "write-log": write_log,

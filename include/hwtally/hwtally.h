@@ -379,6 +379,12 @@ enum hwt_workload_flag {
 	 * ignored if they are: nohup and a script's "&" mean that for all descendants.
 	 */
 	HWT_WORKLOAD_KEEP_SIGNALS = 1 << 0,
+	/**
+	 * For a caller with much memory. The exec frees the child's copy of it, which would count
+	 * as the command's work. So a second child holds that copy, until the workload is freed or
+	 * for a second after the exec. It needs Linux 5.9, and a spawner does not need it.
+	 */
+	HWT_WORKLOAD_HOLD_MEMORY = 1 << 1,
 };
 
 /** What the fields point to is needed only during the call. */

@@ -19,6 +19,7 @@
 #include "base/fork.h"
 #include "base/number.h"
 #include "base/options.h"
+#include "count/memory_holder.h"
 #include "kernel/descriptor.h"
 #include "kernel/perf.h"
 #include "machine/process.h"
@@ -32,6 +33,9 @@ enum {
 	POLL_PERIOD_MS = 2,
 	/* What a child may still map between its gate and its exec. */
 	EXEC_SLACK_KIB = 128,
+	/* The same for the child of a large program, whose libraries are mapped as they are used.
+	 */
+	LARGE_EXEC_SLACK_KIB = 2048,
 	/* The kernel counts resident pages only roughly. */
 	RESIDENT_SLACK_KIB = 64,
 	/* The `prepare` callback may redirect descriptors below this, as a shell script may. */
@@ -360,7 +364,7 @@ static int open_setup(struct child_setup *setup)
 	const struct hwt_workload_options *options = &setup->options;
 	int err = options->interrupt_fd ? check_descriptor(*options->interrupt_fd, "wait") : 0;
 
-	if (options->flags & ~(uint64_t)HWT_WORKLOAD_KEEP_SIGNALS)
+	if (options->flags & ~(uint64_t)(HWT_WORKLOAD_KEEP_SIGNALS | HWT_WORKLOAD_HOLD_MEMORY))
 		return error_set(EINVAL, "the workload's options have an unknown flag");
 	/* All are checked first, since a copy could take the number of one that is closed. */
 	for (int i = 0; !err && options->stdio && i < STDIO_COUNT; i++)
@@ -394,6 +398,8 @@ static void close_setup(const struct child_setup *setup)
 static int fork_child(struct hwt_workload *workload, const char *const *argv,
 		      const struct child_setup *setup)
 {
+	const bool has_holder =
+		setup->options.flags & HWT_WORKLOAD_HOLD_MEMORY && !workload->spawner;
 	int ends[2];
 	int err = 0;
 
@@ -412,6 +418,9 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 		ends[1] = set_up_child(setup, ends[1]);
 		if (workload->spawner)
 			run_spawner(workload->spawner, ends[1]);
+		if (has_holder)
+			send(ends[1], &(pid_t){ memory_holder_start() }, sizeof(pid_t),
+			     MSG_NOSIGNAL);
 		run_child(ends[1], argv);
 	}
 	if (workload->pid < 0) {
@@ -420,6 +429,9 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 	}
 	close(ends[1]);
 	workload->gate = ends[0];
+	/* The holder must exist before any counters that it could inherit. */
+	if (!err && has_holder)
+		receive(workload->gate, &workload->holder, sizeof(workload->holder));
 	return err;
 }
 
@@ -590,7 +602,8 @@ int hwt_workload_start(struct hwt_workload *workload)
 		return error_set(EALREADY, "'%s' was started already", workload->program);
 	/* This also keeps the child's preparations out of the command's time. */
 	receive(workload->gate, &workload->forked_kib, sizeof(workload->forked_kib));
-	workload->forked_kib += EXEC_SLACK_KIB;
+	workload->forked_kib +=
+		workload->forked_kib > LARGE_EXEC_SLACK_KIB ? LARGE_EXEC_SLACK_KIB : EXEC_SLACK_KIB;
 	workload->started_ns = perf_now_ns();
 
 	/* The exec closes the child's end. So does its death, which the wait will report. */
@@ -810,6 +823,7 @@ void hwt_workload_free(struct hwt_workload *workload)
 		   hwt_workload_signal(workload, SIGKILL) >= 0) {
 		reap(workload, 0);
 	}
+	memory_holder_stop(workload->holder);
 	vec_free(&workload->descendants);
 	free(workload);
 }

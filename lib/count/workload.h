@@ -27,6 +27,7 @@ struct descendant {
 struct hwt_workload {
 	unsigned int generation;
 	pid_t pid;
+	pid_t holder; /* see memory_holder.h; not positive if there is none */
 	int gate; /* our end of the socket on which the child waits; -1 after the start */
 	bool is_simulated;
 	int interrupt_fd; /* the caller's, or -1 */

@@ -184,7 +184,8 @@ static PyObject *compare(PyObject *module UNUSED, PyObject *args, PyObject *kwar
 {
 	int interrupt_fd;
 	struct hwt_events_options machine = { 0 };
-	struct hwt_workload_options workload = { sizeof(workload), .interrupt_fd = &interrupt_fd };
+	struct hwt_workload_options workload = { sizeof(workload), .interrupt_fd = &interrupt_fd,
+						 .flags = HWT_WORKLOAD_HOLD_MEMORY };
 	struct hwt_comparison_options options = { sizeof(options), .machine = &machine,
 						  .workload = &workload };
 	OWNED_TEXTS struct texts preparations = { 0 };

@@ -26,7 +26,9 @@ static PyObject *workload_new(PyTypeObject *type, PyObject *args, PyObject *kwar
 	OWNED_TEXTS struct texts environment = { 0 };
 	OWNED_TEXTS struct texts argv = { 0 };
 	int stdio[3];
-	struct hwt_workload_options options = { .size = sizeof(options), .stdio = stdio };
+	struct hwt_workload_options options = { .size = sizeof(options),
+						.stdio = stdio,
+						.flags = HWT_WORKLOAD_HOLD_MEMORY };
 	struct hwt_workload *workload;
 	struct workload *self;
 	int err;

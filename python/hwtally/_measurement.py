@@ -40,8 +40,8 @@ def frame_ms(interval: float | None, seconds: float | None) -> int:
 def describe(argv: tuple[bytes, ...], targets: dict[str, Any]) -> str:
     """The subject of a table's title."""
     for kind, target in targets.items():
-        if target == b"all":
-            return "all CPUs"
+        if target in (b"all", (b"*",)):
+            return "all CPUs" if kind == "CPU" else "all processes"
         if target:
             parts = [target] if isinstance(target, bytes) else target
             names = (os.fsdecode(part) if isinstance(part, bytes) else str(part) for part in parts)

@@ -191,6 +191,9 @@ class Result(Frozen):
     def _matching(self, name: str, labels: dict[str, int | str]) -> list[Reading]:
         found = [r for r in self._by_name().get(name, ()) if labels.items() <= vars(r).items()]
         if len(found) > 1:
+            # Sensors come with their sums.
+            sensors = (r for r in found if r.role == "sensor")
+            found = [r for r in sensors if r.labels.keys() == labels.keys()] or found
             # A function's counts are among those of the whole, and a statistic is not the whole.
             found = [r for r in found if r.function is None] or found
             found = [r for r in found if r.statistic in (None, "sum", "median")] or found

@@ -48,6 +48,18 @@ def children(pid="self"):
     return found
 
 
+def children_after_exec(pid="self"):
+    """Those that are no longer copies of the interpreter, and their descendants."""
+    found = []
+    for child in children(pid):
+        try:
+            found += [child] * (os.readlink(f"/proc/{child}/exe") != os.readlink("/proc/self/exe"))
+            found += children_after_exec(child)
+        except OSError:
+            pass
+    return found
+
+
 def is_running(pid):
     try:
         with open(f"/proc/{pid}/stat") as file:

@@ -11,7 +11,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import SAMPLES, children, is_running, run, script, wait_until
+from support import SAMPLES, children, children_after_exec, is_running, run, script, wait_until
 
 import hwtally
 
@@ -84,10 +84,6 @@ def test_an_error_can_be_pickled():
     assert (type(copy), str(copy), copy.errno) == (caught.type, str(caught.value), 2)
 
 
-def descendants(pid):
-    return [each for child in children(pid) for each in [child, *descendants(child)]]
-
-
 @pytest.mark.parametrize(
     "wait, processes",
     [
@@ -97,9 +93,9 @@ def descendants(pid):
         ("hwtally.stat(pids=os.getpid())", 0),
         (f"hwtally.freq({TREE!r})", 2),
         ("hwtally.freq(seconds=600)", 0),
-        (f"hwtally.compare({TREE!r}, 'true')", 3),
+        (f"hwtally.compare({TREE!r}, 'true')", 2),
         ("hwtally.compare(lambda: time.sleep(600), loops=1)", 0),
-        (f"hwtally.bench({ENDLESS!r}, events='page-faults', timeout=0)", 1),
+        (f"hwtally.bench({ENDLESS!r}, events='page-faults', timeout=0)", 0),
         ("os.mkfifo('fifo'); hwtally.read('fifo')", 0),
         ("hwtally.read('-')", 0),
     ],
@@ -119,8 +115,8 @@ def test_ctrl_c_ends_a_wait_that_lets_other_threads_run(wait, processes, tmp_pat
     with subprocess.Popen(script(code), **pipes, text=True, cwd=tmp_path) as python:
         try:
             assert python.stdout.readline() == "another thread ran\n"
-            wait_until(lambda: len(descendants(python.pid)) >= processes)
-            started = descendants(python.pid)
+            wait_until(lambda: len(children_after_exec(python.pid)) >= processes)
+            started = children_after_exec(python.pid)
             python.send_signal(signal.SIGINT)
             assert python.wait(60) == 0 and python.stdout.read() == "interrupted []\n"
             wait_until(lambda: not any(map(is_running, started)))
@@ -239,7 +235,7 @@ def test_workers_count_for_themselves_and_return_results(method, tmp_path):
 def test_the_interpreter_exits_cleanly_with_all_open_and_leaves_no_child():
     output = run(f"""
         import threading
-        from support import children, wait_until
+        from support import children_after_exec, wait_until
 
         def count_for_ever():
             while True:
@@ -258,7 +254,7 @@ def test_the_interpreter_exits_cleanly_with_all_open_and_leaves_no_child():
         for target in count_for_ever, wait:
             threading.Thread(target=target, daemon=True).start()
         wait_until(lambda: len(hwtally._measurement.open_runs) == 3)
-        print(*children())
+        print(*children_after_exec())
     """)
     assert [is_running(pid) for pid in output.split()] == [False, False]
 

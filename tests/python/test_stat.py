@@ -44,6 +44,14 @@ def test_a_command_has_its_counts_status_and_times():
     assert hwtally.stat("sh -c 'kill -KILL $$'").returncode == 137
 
 
+def test_a_command_is_not_charged_with_the_interpreters_memory():
+    """Another child holds the copy that the exec would free. The peak is only a bound."""
+    with hwtally.stat("sleep 600", "peak_memory,task-clock", wait=False) as measurement:
+        holders = set(children()) - {measurement.pid}
+    assert len(holders) == 1 and not children()
+    assert hwtally.stat("true", "peak_memory")["peak_memory"].status == "estimated"
+
+
 def test_a_command_gets_its_directory_environment_and_streams(tmp_path):
     (tmp_path / "in").write_text("input\n")
     with open(tmp_path / "in") as stdin, open(tmp_path / "out", "w") as stdout:
