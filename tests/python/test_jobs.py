@@ -27,7 +27,7 @@ def test_callables_get_a_verdict_with_the_known_ratio():
     assert (verdict.verdict, verdict.baseline, verdict.benchmark) == ("higher", "few", "many")
     assert verdict.ratio == pytest.approx(3, rel=0.01)
     assert comparison.medians["few"]["page-faults"].value == pytest.approx(100, abs=1)
-    assert "B is higher" in repr(comparison) and "<td>B is higher</td>" in comparison._repr_html_()
+    assert "+200%" in repr(comparison) and "<td>higher</td>" in comparison._repr_html_()
     copy = pickle.loads(pickle.dumps(comparison))
     assert (copy.verdicts, repr(copy)) == (comparison.verdicts, repr(comparison))
 
