@@ -63,32 +63,48 @@ static int compare_changes(const void *first, const void *second)
 	return strcmp(a->function, b->function);
 }
 
+/* @positions has the place of each function in @changes, from 1. NULL if memory runs out. */
+static struct hwt_function_change *find_change(change_vec *changes, struct strmap *positions,
+					       const struct hwt_verdict *verdict,
+					       const char *function)
+{
+	struct strmap_entry *entry = strmap_add(positions, function);
+
+	if (!entry || vec_reserve(changes, changes->count + 1))
+		return NULL;
+	if (!entry->number) {
+		changes->items[changes->count++] =
+			(struct hwt_function_change){ .a = verdict->a,
+						      .b = verdict->b,
+						      .reading = verdict->reading,
+						      .name = verdict->name,
+						      .function = function };
+		entry->number = changes->count;
+	}
+	return &changes->items[entry->number - 1];
+}
+
 /* Gives each function that ran on either side one change, in no useful order. */
 static int list_changes(const struct hwt_comparison *c, const struct hwt_verdict *verdict,
 			change_vec *changes)
 {
-	struct hwt_function_change change = {
-		.a = verdict->a, .b = verdict->b, .reading = verdict->reading, .name = verdict->name
-	};
-	struct strmap positions = { 0 }; /* in `changes`, from 1 */
+	struct strmap positions = { 0 };
 	int err = 0;
 
 	for (int is_after = 0; is_after <= 1; is_after++) {
-		vec_for_each(count,
-			     &c->contenders.items[is_after ? change.b : change.a].functions) {
-			struct hwt_function_change *known;
-			struct strmap_entry *entry;
+		const struct contender *side =
+			&c->contenders.items[is_after ? verdict->b : verdict->a];
 
-			if (err || count->reading != verdict->reading)
+		vec_for_each(count, &side->functions) {
+			struct hwt_function_change *change;
+
+			if (count->reading != verdict->reading)
 				continue;
-			change.function = count->name;
-			entry = strmap_add(&positions, count->name);
-			err = !entry ? -ENOMEM : entry->number ? 0 : vec_push(changes, change);
-			if (err)
-				continue;
-			entry->number = entry->number ?: changes->count;
-			known = &changes->items[entry->number - 1];
-			*(is_after ? &known->after : &known->before) += count->value;
+			change = find_change(changes, &positions, verdict, count->name);
+			if (change)
+				*(is_after ? &change->after : &change->before) += count->value;
+			else
+				err = -ENOMEM;
 		}
 	}
 	strmap_free(&positions);

@@ -128,7 +128,8 @@ bool contender_is_exact(const struct hwt_comparison *c, const struct contender *
 			size_t position)
 {
 	const struct hwt_reading *reading = &contender->readings[position];
-	bool is_exact = contender->run_count && reading_is_simulated(reading) && !reading->stddev;
+	bool is_exact =
+		contender->run_count && reading_is_simulated(reading) && reading->stddev == 0;
 
 	for (size_t run = 1; is_exact && run < contender->run_count; run++)
 		is_exact = contender_sample(c, contender, run)->values[position] ==

@@ -402,7 +402,8 @@ int compare_settings_parse(const struct command *command, char **argv,
 		return result;
 	/* To the library, 0 means the default, and a negative number none. */
 	options->warmup = options->warmup < 0 ? 0 : options->warmup ?: -1;
-	options->tolerance = options->tolerance < 0 ? 0 : options->tolerance ?: -1;
+	if (options->tolerance <= 0)
+		options->tolerance = options->tolerance < 0 ? 0 : -1;
 	options->machine = &settings->machine;
 	options->log = settings->verbose ? command_log : NULL;
 	result = settings->has_files ? take_files(settings, argv) : take_commands(settings, argv);
