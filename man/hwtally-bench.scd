@@ -5,8 +5,8 @@ it runs in ring 0, where it can crash the machine and destroy its data.
 
 # EXIT STATUS
 
-0 if all was measured, 1 if a row of a batch was bad, 2 after an error, and 3 if
-the machine was never quiet.
+0 if all was measured, 1 if a row of a batch or sweep failed, 2 after an error,
+and 3 if the machine was never quiet.
 
 # SEE ALSO
 
