@@ -129,7 +129,7 @@ static int reduce_lines(struct reduced_chart *reduced, size_t most, struct text 
 	for (size_t i = 0; i < at_most(chart->line_count, CHART_MOST_LINES); i++) {
 		const struct chart_line *line = &chart->lines[i];
 
-		reduced->curves[i] = (struct curve){ .line = line, .y = scale_empty(false) };
+		reduced->curves[i] = (struct curve){ .line = line, .y = scale_empty(chart->y.log) };
 		for (size_t j = 0; j < line->point_count; j++)
 			scale_include(&reduced->x, line->points[j].x);
 		longest = MAX(longest, line->point_count);

@@ -233,7 +233,7 @@ static void add_lines_data(struct canvas *canvas, const struct reduced_chart *re
 
 static void draw_lines(struct canvas *canvas, const struct reduced_chart *reduced)
 {
-	struct scale y = scale_empty(false);
+	struct scale y = scale_empty(reduced->chart->line_chart.y.log);
 	struct line_pen pen = { .canvas = canvas, .x = &reduced->x, .y = &y };
 
 	for (size_t i = 0; i < reduced->count; i++) {

@@ -168,12 +168,14 @@ static void add_lines(struct chart_page *page, struct sweep_reading *readings, s
 	struct chart_line *lines = page_array(page, count, sizeof(*lines));
 	struct chart chart = { CHART_LINES, .line_chart = { .y = y, .lines = lines } };
 	struct scale x = scale_empty(false);
+	struct scale values = scale_empty(false);
 	size_t lowest_quarter = 0;
 
 	qsort(readings, count, sizeof(*readings), compare_points);
 	for (size_t first = 0, i = 0; points && lines && i < count; i++) {
 		points[i] = readings[i].point;
 		scale_include(&x, points[i].x);
+		scale_include(&values, points[i].low);
 		if (points[i].low < points[i].high)
 			chart.caption = "A band spans the low and the high of each value.";
 		if (i + 1 < count && !compare_lines(&readings[i], &readings[i + 1]))
@@ -194,6 +196,9 @@ static void add_lines(struct chart_page *page, struct sweep_reading *readings, s
 		.log = x.low > 0 && x.high >= LEAST_LOG_RANGE * x.low &&
 		       2 * lowest_quarter >= count,
 	};
+	/* Otherwise the steps between the first caches would vanish beside the step to memory. */
+	chart.line_chart.y.log = chart.line_chart.x.log && values.low > 0 &&
+				 values.high >= LEAST_LOG_RANGE * values.low;
 	chart.title = page_printf(page, "%s by %s", readings->title, readings->x_name);
 	page_add_chart(page, &chart);
 }

@@ -83,9 +83,10 @@ enum hwt_bench_number {
 	HWT_BENCH_MEMORY_FROM_START, /**< Switch: R14 points to the start of its area. */
 	/**
 	 * 1: the copies start with the general registers as the last run left them, so that a
-	 * pointer chase goes on. The inits set them for the first run only. 0: each run starts
-	 * anew. -1, the default: 1 if there is a one-time init and an enlarged area, no unroll or
-	 * loop count is set, and the snippet does not crash that way; the frame then has a remark.
+	 * pointer chase goes on. The inits set them for the first run only. They are kept in the
+	 * last 256 bytes of the stack's area. 0: each run starts anew. -1, the default: 1 if there
+	 * is a one-time init and an enlarged area, no unroll or loop count is set, and the snippet
+	 * does not crash that way; the frame then has a remark.
 	 */
 	HWT_BENCH_KEEP_REGISTERS,
 	/**

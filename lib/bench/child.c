@@ -35,9 +35,7 @@ static int initialise(const struct run_context *context)
 					     .stores_registers = true };
 	const int err = once.one_time_init.size ? run_once(context->memory, once) : 0;
 
-	if (err || !context->snippet->keeps_registers)
-		return err;
-	return run_once(context->memory, first) ?: difference_warm_caches(context);
+	return err || !context->snippet->keeps_registers ? err : run_once(context->memory, first);
 }
 
 static void log_areas(const struct log *log, const struct snippet_memory *memory)

@@ -160,8 +160,10 @@ static int run_series(struct read_pass *pass, bool second)
 	int64_t warm_ups = numbers[HWT_BENCH_WARM_UP_COUNT];
 	int err = 0;
 
-	if (!context->is_warm)
+	if (!context->is_warm) {
 		warm_ups += numbers[HWT_BENCH_INITIAL_WARM_UP_COUNT];
+		err = difference_warm_caches(context);
+	}
 	context->is_warm = true;
 	pass->shape = difference_shape(context->snippet, second);
 	for (int64_t i = 0; !err && i < warm_ups; i++) {

@@ -411,7 +411,7 @@ struct caveat refusal_diagnose(struct machine *machine, const struct refused_ope
 	/* Permission is checked before the event is looked up, but none would help here. */
 	if (open->code != ESRCH && is_core_event(open) && !pmu_has_core(machine))
 		return machine_caveat(machine, HWT_STATUS_UNSUPPORTED,
-				      "%s; --simulate counts instructions without one",
+				      "%s; stat --simulate counts instructions without one",
 				      refusal_no_pmu(machine));
 
 	switch (open->code) {

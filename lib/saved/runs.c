@@ -9,7 +9,7 @@ enum {
 	MOST_HELD_FRAMES = 8
 };
 
-/* The last frame of one host, rank and benchmark. */
+/* The last frame of one host, rank, benchmark and point of a sweep. */
 struct last_frame {
 	unsigned int number; /* of its run in the whole file, from 1 */
 	unsigned int earlier_runs; /* how far `number` is ahead of the file's own numbering */
@@ -205,8 +205,9 @@ int runs_number_frame(struct hwt_reader *reader)
 	const struct saved_span *span = &reader->frame_span;
 	struct hwt_frame *frame = &reader->frame;
 	const uint64_t origin = (uintptr_t)reader->meta.host + ((uint64_t)reader->meta.rank << 32);
-	const int64_t id = labels_hash_interned(origin, &frame->readings.items->labels,
-						BY_ORIGIN | BY(BENCHMARK) | BY(STATISTIC));
+	const int64_t id =
+		labels_hash_interned(origin, &frame->readings.items->labels,
+				     BY_ORIGIN | BY(BENCHMARK) | BY(PARAMETER) | BY(STATISTIC));
 	const unsigned int own = MAX(span->run, 1);
 	struct last_frame *last;
 

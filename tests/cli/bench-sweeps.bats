@@ -92,6 +92,7 @@ EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 	bench "${FAULTS[@]}" -P n 1 3 -asm "{n}*|$TOUCH|" --format csv -o out.csv
 	hwtally report out.csv --format html -o saved.html
 	assert_match "$(<saved.html)" 'page-faults[^<]* by n<'
+	refute_match "$(<saved.html)" 'n=2, median'
 }
 
 # A breakpoint sees what no timing can prove: that the chase visits a line once in each lap.

@@ -19,7 +19,7 @@ retires() {
 exact_in_every_mode() {
 	local three='add x2, x2, 1; nop; ldr x3, [x14]'
 	retires 3.00 -asm "$three" -asm_init nop -asm_late_init nop
-	retires 3.00 -asm "$three" -basic_mode -loop_count 7 -df -alignment_offset 12
+	retires 3.00 -asm "$three" -basic_mode -loop_count 7 -df -alignment_offset 12 -code_offset 4100
 	retires 420.00 -asm "$three" -no_mem -loop_count 7 -no_normalization
 	retires 2.00 -asm "nop; $PAUSE; 5*|nop|; $RESUME; nop" -no_mem
 	retires 2.00 -asm "nop; $PAUSE; 5*|nop|; $RESUME; nop"
@@ -79,8 +79,16 @@ says() {
 @test "a crash names its cause" {
 	run -2 hwtally bench -asm 'ldr x2, [x3, 16]'
 	assert_match "$output" 'bad address, 0x10'
-	run -2 hwtally bench -asm 'mrs x2, sctlr_el1'
-	assert_match "$output" 'illegal instruction'
+	run -2 hwtally bench -asm 'nop; mrs x2, sctlr_el1'
+	assert_match "$output" 'illegal instruction.*at byte 4 of the code: mrs x2, ?sctlr_el1'
+}
+
+# The word at X14 counts the copies of all runs, and each register must keep up with it.
+@test "kept registers go on from run to run" {
+	local count='ldr x3, [x14]; .irp r, x2,x16,x17,x30; cmp \r, x3; b.ne 2f; add \r, \r, 1; .endr
+		add x3, x3, 1; str x3, [x14]; str x3, [sp]; b 1f; 2: udf 0'
+	retires 17.00 -asm "$count" --keep-registers 1
+	run -2 hwtally bench -e instructions -asm "$count"
 }
 
 @test "the library's own read in user space agrees with read()" {
