@@ -12,6 +12,13 @@ static const char *const gates[] = {
 	[HWT_GATE_UNMEASURED] = "unmeasured",
 };
 
+static const char *const tails[] = {
+	[HWT_CHANGE_INCONCLUSIVE] = "inconclusive",
+	[HWT_CHANGE_LOWER] = "lower",
+	[HWT_CHANGE_SAME] = "same",
+	[HWT_CHANGE_HIGHER] = "higher",
+};
+
 /* The runs */
 
 static int run_commands(void *comparison)
@@ -57,9 +64,10 @@ static PyObject *list_verdicts(struct hwt_comparison *comparison, const char *co
 
 	for (size_t i = 0; list && hwt_comparison_verdict(comparison, i, &verdict) > 0; i++) {
 		if (list_take(list,
-			      Py_BuildValue("{sNsNsNszsNsNsNsdszszsN}", "name",
-					    from_text(verdict.name), "baseline",
-					    from_text(names[verdict.a]), "benchmark",
+			      Py_BuildValue("{sNszsNsNsNszsNsNsNsdszszsN}", "mean_ratio",
+					    from_real(verdict.mean_ratio), "tail",
+					    tails[verdict.tail], "name", from_text(verdict.name),
+					    "baseline", from_text(names[verdict.a]), "benchmark",
 					    from_text(names[verdict.b]), "verdict",
 					    verdict.change_name, "ratio", from_real(verdict.ratio),
 					    "low", from_real(verdict.low), "high",
@@ -94,7 +102,7 @@ static PyObject *list_frames(struct hwt_comparison *comparison, size_t contender
 {
 	OWNED PyObject *list = PyList_New(0);
 
-	for (size_t i = 0; list && first + i / contenders <= last; i++) {
+	for (size_t i = 0; list && contenders && first + i / contenders <= last; i++) {
 		const struct hwt_frame *frame = NULL;
 		const int result = hwt_comparison_frame(comparison, i % contenders,
 							first + i / contenders, &frame);
@@ -150,17 +158,17 @@ static PyObject *finish(struct hwt_comparison *comparison, size_t count, uint32_
 
 	if (!runs)
 		return NULL;
-	return Py_BuildValue("{sOsOsNsNsNsNsNsNsnszsNsNsNsN}", "texts", texts, "runs", runs,
-			     "functions", list_functions(comparison, result.names), "medians",
-			     list_frames(comparison, result.contender_count, 0, 0), "verdicts",
-			     list_verdicts(comparison, result.names), "names",
-			     list_cells(result.names, result.contender_count), "tags",
-			     list_cells(result.tags, result.contender_count), "cells",
-			     list_cells(result.cells, result.row_count * result.column_count),
-			     "columns", result.column_count, "gate", gates[result.gate],
-			     "gate_text", from_text(result.gate_text), "method_text",
-			     from_text(result.method_text), "error", from_text(result.error),
-			     "warnings", from_texts(result.warnings));
+	return Py_BuildValue(
+		"{sNsOsOsNsNsNsNsNsNsnszsNsNsNsN}", "finding", from_text(result.finding_text),
+		"texts", texts, "runs", runs, "functions", list_functions(comparison, result.names),
+		"medians", list_frames(comparison, result.contender_count, 0, 0), "verdicts",
+		list_verdicts(comparison, result.names), "names",
+		list_cells(result.names, result.contender_count), "tags",
+		list_cells(result.tags, result.contender_count), "cells",
+		list_cells(result.cells, result.row_count * result.column_count), "columns",
+		result.column_count, "gate", gates[result.gate], "gate_text",
+		from_text(result.gate_text), "method_text", from_text(result.method_text), "error",
+		from_text(result.error), "warnings", from_texts(result.warnings));
 }
 
 static PyObject *run_all(const struct hwt_comparison_options *options, PyObject *sample,
@@ -176,7 +184,10 @@ static PyObject *run_all(const struct hwt_comparison_options *options, PyObject 
 	if (options->commands ? run_interruptibly(run_commands, comparison, *interrupt_fd)
 			      : take_samples(comparison, sample))
 		result = finish(comparison, options->count, width);
+	/* It may wait for a cleanup. */
+	Py_BEGIN_ALLOW_THREADS;
 	hwt_comparison_free(comparison);
+	Py_END_ALLOW_THREADS;
 	return result;
 }
 
@@ -190,6 +201,10 @@ static PyObject *compare(PyObject *module UNUSED, PyObject *args, PyObject *kwar
 						  .workload = &workload };
 	OWNED_TEXTS struct texts preparations = { 0 };
 	OWNED_TEXTS struct texts environment = { 0 };
+	OWNED_TEXTS struct texts setups = { 0 };
+	OWNED_TEXTS struct texts cleanups = { 0 };
+	OWNED_TEXTS struct texts inputs = { 0 };
+	OWNED_TEXTS struct texts chosen = { 0 };
 	OWNED_TEXTS struct texts commands = { 0 };
 	OWNED_TEXTS struct texts names = { 0 };
 	PyObject *sample = Py_None;
@@ -197,22 +212,30 @@ static PyObject *compare(PyObject *module UNUSED, PyObject *args, PyObject *kwar
 	uint32_t width;
 
 	if (!PyArg_ParseTupleAndKeywords(
-		    args, kwargs, "O&O&O&KIiKKdddI|OKO&O&O&O&O&",
+		    args, kwargs, "O&O&O&KIiKKdddI|OKO&O&O&O&O&O&O&O&O&O&O&O&II",
 		    KEYWORDS("names", "machine", "baseline", "flags", "runs", "warmup",
 			     "max_time_ns", "seed", "confidence", "tolerance", "fail_above",
 			     "width", "sample", "loops", "commands", "preparations", "events",
-			     "environment", "directory"),
+			     "environment", "directory", "setups", "cleanups", "inputs", "cpus",
+			     "region", "saved", "value_names", "least_runs", "most_runs"),
 		    to_texts, &names, to_machine, &machine, to_text, &options.baseline,
 		    &options.flags, &options.runs, &options.warmup, &options.max_time_ns,
 		    &options.seed, &options.confidence, &options.tolerance, &options.fail_above,
 		    &width, &sample, &options.loops, to_texts, &commands, to_texts, &preparations,
 		    to_events, &options.events, to_texts, &environment, to_text,
-		    &workload.directory))
+		    &workload.directory, to_texts, &setups, to_texts, &cleanups, to_texts, &inputs,
+		    to_text, &options.cpus, to_text, &options.region, to_text, &options.saved,
+		    to_texts, &chosen, &options.least_runs, &options.most_runs))
 		return NULL;
 	options.count = names.count;
 	options.names = names.items;
 	options.commands = commands.items;
 	options.preparations = preparations.items;
+	options.setups = setups.items;
+	options.cleanups = cleanups.items;
+	options.inputs = inputs.items;
+	options.value_names = chosen.items;
+	options.value_count = chosen.count;
 	workload.environment = environment.items;
 	interrupt_fd = eventfd(0, EFD_CLOEXEC);
 	if (interrupt_fd < 0)

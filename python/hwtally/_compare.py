@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping, Sequence
     from typing import Any
 
-    from ._arguments import Command, Level, Metrics, Names, Path
+    from ._arguments import Command, Ids, Level, Metrics, Names, Path
 
     Function = Callable[[], object]
 
@@ -37,6 +37,9 @@ class Verdict(Record):
     """The contender's value over the baseline's, with the interval from `low` to `high`."""
     low: float | None
     high: float | None
+    mean_ratio: float | None
+    tail: str
+    """It is "higher" or "lower" if the greatest values moved the mean further than the median."""
     tolerance: float
     gate: str | None
     method: str | None
@@ -69,6 +72,8 @@ class Comparison(Frozen):
     gate: str | None
     """With `fail_above`: "pass", "fail", "undecided" or "unmeasured"."""
     gate_text: str | None
+    finding: str | None
+    """The answer, in a sentence."""
     warnings: tuple[str, ...]
     runs: int
     """How many times each contender was measured."""
@@ -85,16 +90,18 @@ class Comparison(Frozen):
     def __init__(self, result: dict[str, Any], contenders: int, loops: int) -> None:
         meta = live_meta("compare")
         cells, columns = result["cells"], result["columns"]
-        notes = [f"{tag}: {name}" for tag, name in zip(result["tags"], result["names"])]
-        notes += [result["method_text"], *result["warnings"], result["gate_text"]]
+        legend = [f"{tag}: {n}" for tag, n in zip(result["tags"], result["names"]) if tag != n]
+        notes = [result["finding"], *legend, result["method_text"]]
+        notes += [*result["warnings"], result["gate_text"]]
         vars(self).update(
             verdicts=tuple(map(Verdict, result["verdicts"])),
             functions=tuple(map(FunctionChange, result["functions"])),
             names=tuple(result["names"]),
             gate=result["gate"],
             gate_text=result["gate_text"],
+            finding=result["finding"],
             warnings=tuple(filter(None, [*result["warnings"], result["error"]])),
-            runs=len(result["runs"]) // contenders,
+            runs=len(result["runs"]) // max(contenders, 1),
             loops=loops,
             samples=Result(result["runs"], meta, totals=result["medians"][:contenders]),
             _medians=tuple(Result([frame], meta) for frame in result["medians"]),
@@ -238,6 +245,8 @@ def compare(
     metrics: Metrics | None = None,
     names: Sequence[str] | None = None,
     runs: int | None = None,
+    min_runs: int = 0,
+    max_runs: int = 0,
     warmup: int | None = None,
     max_seconds: float | None = None,
     loops: int | None = None,
@@ -246,9 +255,16 @@ def compare(
     tolerance: float | None = None,
     fail_above: float | None = None,
     baseline: Path | None = None,
+    saved: Path | None = None,
+    region: str | None = None,
     seed: int | None = None,
     all_threads: bool = True,
     simulate: bool = False,
+    setup: str | Sequence[str | None] | None = None,
+    cleanup: str | Sequence[str | None] | None = None,
+    input: Path | Sequence[Path | None] | None = None,
+    cpus: str | Ids | None = None,
+    ignore_failure: bool = False,
     shell: bool = False,
     show_output: bool = False,
     cwd: Path | None = None,
@@ -264,6 +280,7 @@ def compare(
     contender alone is only measured. Shares are of 1, so 0.05 is 5 %.
 
     runs: exactly so many rounds, after `warmup` rounds that do not count; by default 1.
+    min_runs, max_runs: the bounds of the rounds without `runs`; 0 is none.
     max_seconds: when to stop without a clear answer; by default after about 10.
     loops: the calls in each run. By default, enough to last 2 ms, or with `prepare` one.
     prepare: a callable, or for commands a shell script, to run uncounted before each run; or a
@@ -273,12 +290,20 @@ def compare(
     seed: repeats the order of the runs.
     simulate: count the commands' instructions on a simulated CPU, exactly, and list `functions`.
         The defaults are then no warm-up and a tolerance of 0.001.
-    shell, show_output, cwd, env: for commands, whose output is otherwise discarded.
+    saved: a file of runs, whose contenders take the place of any that would run.
+    region: compare this region of the commands or files, and not the whole.
+
+    These are for commands alone, as the options of `hwtally compare` are:
+
+    setup, cleanup: shell scripts for before the first run and after the last, given as `prepare`.
+    input: a file that each run reads; or a list with one for each contender.
+    cpus: where the commands run.
+    ignore_failure, shell, show_output, cwd, env.
 
     count() describes the other arguments.
     """
-    if not contenders:
-        raise UsageError("there is nothing to compare; give callables or commands")
+    if not contenders and saved is None:
+        raise UsageError("there is nothing to compare; give callables, commands or saved=")
     request = _arguments.EventRequest(
         events, metrics, _arguments.machine(level, False, sysfs, procfs, cpuid, simulate)
     )
@@ -289,6 +314,7 @@ def compare(
         labels = one_for_each("names", names, len(contenders))
     flags = {
         _hwtally.COMPARISON_GATE: fail_above is not None,
+        _hwtally.COMPARISON_IGNORE_FAILURE: ignore_failure,
         _hwtally.COMPARISON_SEED: seed is not None,
         _hwtally.COMPARISON_SHELL: shell,
         _hwtally.COMPARISON_SHOW_OUTPUT: show_output,
@@ -299,6 +325,9 @@ def compare(
         "baseline": _arguments.optional_text("baseline", baseline),
         "flags": sum(flag for flag, is_set in flags.items() if is_set),
         "runs": 0 if runs is None else _arguments.whole("runs", runs, 1),
+        "least_runs": _arguments.whole("min_runs", min_runs),
+        "most_runs": _arguments.whole("max_runs", max_runs),
+        "region": _arguments.optional_text("region", region),
         "warmup": 0 if warmup is None else _arguments.whole("warmup", warmup) or -1,
         "max_time_ns": int((_arguments.seconds("max_seconds", max_seconds, 0.001) or 0) * 1e9),
         "seed": _arguments.whole("seed", seed or 0, 0, 2**64 - 1),
@@ -309,6 +338,17 @@ def compare(
         "fail_above": _arguments.real("fail_above", fail_above or 0, 0, 1000),
         "width": _display.width(),
     }
+    if saved is not None:
+        path = _arguments.text("saved", saved)
+        if contenders:
+            raise UsageError("saved takes the place of callables and commands; see baseline=")
+        chosen = (name for each in request.events + request.metrics for name in each.split(b","))
+        return Comparison(_hwtally.compare(**options, saved=path, value_names=tuple(chosen)), 0, 1)
+
+    def texts_for_each(name: str, value: object) -> tuple[bytes | None, ...] | None:
+        values = one_for_each(name, value, len(contenders))
+        return None if value is None else tuple(_arguments.optional_text(name, v) for v in values)
+
     anything: Sequence[Any] = contenders
     if not any(map(callable, [*contenders, *preparations])):
         if loops is not None:
@@ -316,7 +356,11 @@ def compare(
         result = _hwtally.compare(
             **options,
             commands=tuple(map(command_line, anything)),
-            preparations=tuple(_arguments.optional_text("prepare", each) for each in preparations),
+            preparations=texts_for_each("prepare", prepare),
+            setups=texts_for_each("setup", setup),
+            cleanups=texts_for_each("cleanup", cleanup),
+            inputs=texts_for_each("input", input),
+            cpus=_arguments.cpu_list(cpus),
             events=request.resolve() if request else None,
             environment=_arguments.environment(env),
             directory=_arguments.optional_text("cwd", cwd),
@@ -326,8 +370,9 @@ def compare(
     check_functions(contenders, preparations)
     if simulate:
         raise UsageError("only commands can be simulated; give one that calls the function")
-    if shell or show_output or cwd is not None or env is not None:
-        raise UsageError("shell, show_output, cwd and env are for commands, and not for callables")
+    others = (setup, cleanup, input, cpus, region, cwd, env)
+    if ignore_failure or shell or show_output or any(other is not None for other in others):
+        raise UsageError("an argument is for commands, and not for callables; see help(compare)")
     resolved = request.resolve("" if request else countable_defaults(request))
     if loops is None:
         loops = 1 if any(preparations) else choose_loops(anything)

@@ -51,6 +51,23 @@ def test_a_baseline_holds_for_any_number_of_loops(tmp_path):
     assert [hwtally.compare(f, **options).gate for f in (few, many)] == ["pass", "fail"]
 
 
+def test_two_saved_files_are_compared(tmp_path):
+    for name, function in ("a", few), ("b", many):
+        hwtally.compare(function, names=["f"], loops=1, runs=12).save(tmp_path / name)
+    comparison = hwtally.compare(baseline=tmp_path / "a", saved=tmp_path / "b", events="page-*")
+    assert [(v.name, v.verdict, round(v.mean_ratio)) for v in comparison] == [
+        ("page-faults", "higher", 3)
+    ]
+
+
+def test_a_command_has_its_scripts_and_input(tmp_path):
+    (tmp_path / "input").write_text("run\n")
+    scripts = {name: f"echo {name} >>log" for name in ("setup", "prepare", "cleanup")}
+    options = {"input": tmp_path / "input", "cwd": tmp_path, "runs": 2, "warmup": 0}
+    hwtally.compare("cat >>log; false", shell=True, ignore_failure=True, **scripts, **options)
+    assert (tmp_path / "log").read_text().split() == ["setup", *["prepare", "run"] * 2, "cleanup"]
+
+
 def test_prepare_runs_uncounted_before_each_call():
     calls = []
     comparison = hwtally.compare(
