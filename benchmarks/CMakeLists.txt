@@ -41,3 +41,7 @@ if(PAPI_LIBRARY AND NOT HWTALLY_FULLY_STATIC)
   target_compile_definitions(region_cost PRIVATE HAVE_PAPI)
   target_link_libraries(region_cost PRIVATE "${PAPI_LIBRARY}")
 endif()
+
+add_executable(error_bars error_bars.c)
+target_link_libraries(error_bars PRIVATE hwtally-internal)
+add_dependencies(benchmarks error_bars)

@@ -28,6 +28,7 @@ struct command {
 };
 
 extern const struct command stat_command;
+extern const struct command topdown_command;
 extern const struct command top_command;
 extern const struct command bench_command;
 extern const struct command trace_command;

@@ -116,8 +116,9 @@ int event_request_add_events(const struct event_request *request, struct hwt_eve
 int event_request_add_metrics(const struct event_request *request, struct hwt_events *events)
 {
 	const struct text *names = &request->metric_names;
+	const int err = names->length ? hwt_events_add_metrics(events, text_string(names) + 1) : 0;
 
-	return names->length ? hwt_events_add_metrics(events, text_string(names) + 1) : 0;
+	return err || !request->topdown ? err : hwt_topdown_add_nodes(request->topdown, events);
 }
 
 void event_request_free(struct event_request *request)

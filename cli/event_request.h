@@ -43,6 +43,7 @@ struct event_line {
 struct event_request {
 	VEC(struct event_line) lines;
 	struct text metric_names; /* each after a comma */
+	struct hwt_topdown *topdown; /* its nodes follow the metrics; borrowed, or NULL */
 	struct arena arena;
 };
 

@@ -46,6 +46,14 @@ OUTPUT_OPTIONS(comparison_output_options, FORMAT_COMPARISON);
 OUTPUT_OPTIONS(trace_point_output_options, FORMAT_TRACE_POINTS);
 OUTPUT_OPTIONS(trace_report_output_options, FORMAT_TRACE_REPORT);
 
+OPTION_FLAG_SETTER(set_all_nodes, HWT_WRITER_ALL_NODES)
+
+const struct option tree_output_options[] = {
+	{ "all-nodes", 0, NULL, "show the nodes of a top-down tree that are under their thresholds too",
+	  set_all_nodes, offsetof(struct hwt_writer_options, flags) },
+	{ 0 },
+};
+
 bool output_is_format(const struct hwt_writer_options *options, const char *name)
 {
 	return !strcmp(options->format ? options->format : "table", name);

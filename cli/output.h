@@ -18,6 +18,9 @@ extern const struct option comparison_output_options[];
 extern const struct option trace_point_output_options[];
 extern const struct option trace_report_output_options[];
 
+/* --all-nodes, for the same struct. */
+extern const struct option tree_output_options[];
+
 bool output_is_format(const struct hwt_writer_options *options, const char *name);
 
 /* Opens a writer whose meta record names @command and the CPU of @machine. */

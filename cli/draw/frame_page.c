@@ -8,6 +8,7 @@
 #include "draw/page_totals.h"
 #include "draw/scale.h"
 #include "draw/sweep_charts.h"
+#include "draw/tree_charts.h"
 #include "format/format.h"
 
 enum {
@@ -487,6 +488,16 @@ static void add_meta(struct chart_page *page, const struct hwt_meta *meta, const
 	copy_fact(page, "command", page_take_text(page, &command));
 }
 
+/* Each line of a finding is a paragraph. */
+static int add_findings(struct chart_page *page, const struct hwt_frame *frame)
+{
+	vec_for_each(finding, &frame->findings) {
+		for (char *rest = arena_strdup(&page->arena, finding->text); rest;)
+			page_add_finding(page, strsep(&rest, "\n"));
+	}
+	return tree_charts_add(page, frame);
+}
+
 static int html_frame(struct write_buffer *out, const struct hwt_frame *frame)
 {
 	struct frame_page *html = out->state;
@@ -497,9 +508,8 @@ static int html_frame(struct write_buffer *out, const struct hwt_frame *frame)
 	if (!html->page.title)
 		add_meta(&html->page, &out->meta, is_batch ? "" : out->meta.subject ?: "");
 	/* The page is about the whole time, so the findings of an interval do not hold for it. */
-	for (size_t i = 0; frame->span == HWT_SPAN_TOTAL && i < frame->findings.count; i++)
-		page_add_finding(&html->page,
-				 page_printf(&html->page, "%s", frame->findings.items[i].text));
+	if (frame->span == HWT_SPAN_TOTAL && add_findings(&html->page, frame))
+		return -ENOMEM;
 	return page_totals_add(&html->totals, frame)
 		       ?: sweep_charts_add(&html->sweep, &html->page, frame);
 }

@@ -609,6 +609,7 @@ void hwt_counters_close(struct hwt_counters *counters);
 #include <hwtally/instrument.h>
 #include <hwtally/reader.h>
 #include <hwtally/recorder.h>
+#include <hwtally/topdown.h>
 #include <hwtally/trace.h>
 #include <hwtally/writer.h>
 

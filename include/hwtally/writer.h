@@ -68,6 +68,8 @@ enum hwt_writer_flag {
 	HWT_WRITER_NO_CSV_SUMMARY = 1 << 8,
 	/** "nanobench": add "[low;high]" to each value that has bounds. */
 	HWT_WRITER_BOUNDS = 1 << 9,
+	/** "table": show the nodes of a top-down tree that are under their thresholds too. */
+	HWT_WRITER_ALL_NODES = 1 << 10,
 };
 
 /** The text goes to the first of these that is set: `write`, `path`, `fd`; else standard output. */

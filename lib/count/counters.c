@@ -348,6 +348,8 @@ static int check_something_counts(const struct count_context *context)
 			return 0;
 	}
 	vec_for_each(entry, &context->aggregator.entries) {
+		if (context->events->needs_inputs && entry->total->info->formula)
+			continue;
 		/* An event that was omitted on purpose is not a failure. */
 		if (counter_total_can_count(entry->total) ||
 		    context->events->list.items[entry->total->info->index].is_omitted)

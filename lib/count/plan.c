@@ -2,6 +2,7 @@
 #include "count/plan.h"
 
 #include "base/match.h"
+#include "event/instance.h"
 #include "frame/derive.h"
 #include "machine/topology.h"
 
@@ -9,14 +10,6 @@ enum {
 	/* The kernel walks a group for each member that it adds, so very long ones open slowly. */
 	LARGEST_SOFTWARE_GROUP = 32,
 	BASIC_EVENTS = ROLE_BRANCH_MISSES - ROLE_CYCLES + 1,
-
-	/* Intel's pseudo-events: `slots`, and the top-down metrics, which are read with it. */
-	SLOTS_CONFIG = 0x400,
-	FIRST_METRIC_CONFIG = 0x8000,
-	METRIC_STEP = 0x100,
-	METRIC_COUNT = 8,
-	SLOTS_BIT = 1 << METRIC_COUNT,
-	METRIC_BITS = SLOTS_BIT - 1,
 	FIRST_ROLE_BIT = METRIC_COUNT + 1,
 };
 
@@ -150,31 +143,16 @@ bool plan_takes_counter(const struct event_instance *instance)
 	       instance->pmu->kind != PMU_OTHER;
 }
 
-/* The bit for unique_members if the instance is `slots` or a top-down metric, or else 0. */
-static uint32_t topdown_bit(const struct event_instance *instance)
-{
-	const uint64_t config = instance->config[0];
-	const uint64_t metric = (config - FIRST_METRIC_CONFIG) / METRIC_STEP;
-	const struct pmu_alias *slots = NULL;
-
-	if (config != SLOTS_CONFIG && (config % METRIC_STEP || metric >= METRIC_COUNT))
-		return 0;
-	if (!instance->pmu || instance->pmu->kind != PMU_CORE ||
-	    pmu_find_alias(instance->pmu, "slots", &slots) || !slots)
-		return 0;
-	return config == SLOTS_CONFIG ? SLOTS_BIT : 1U << metric;
-}
-
 bool plan_is_topdown(const struct event_instance *instance)
 {
-	return topdown_bit(instance);
+	return instance_topdown_bit(instance);
 }
 
 bool plan_find_slots(const struct event_instance *instance, struct event_instance *slots)
 {
 	*slots = *instance;
 	slots->config[0] = SLOTS_CONFIG;
-	return topdown_bit(instance) & METRIC_BITS;
+	return instance_topdown_bit(instance) & METRIC_BITS;
 }
 
 /* Sets why the instance needs a group, and which unique member of it it would be. */
@@ -183,7 +161,7 @@ static void choose_reason(const struct event *event, const struct event_instance
 {
 	const struct event_modifiers *modifiers = &event->modifiers;
 
-	wanted->unique_members = topdown_bit(instance);
+	wanted->unique_members = instance_topdown_bit(instance);
 	if (event->group) {
 		wanted->reason = modifiers->weak ? GROUP_WEAK : GROUP_EXPLICIT;
 	} else if (wanted->unique_members) {
@@ -370,7 +348,7 @@ enum member_rank {
 static enum member_rank rank_of(const struct plan_group *group,
 				const struct event_instance *instance)
 {
-	const uint32_t bit = group->unique_members & METRIC_BITS ? topdown_bit(instance) : 0;
+	const uint32_t bit = group->unique_members & METRIC_BITS ? instance_topdown_bit(instance) : 0;
 
 	if (!bit)
 		return RANK_OTHER;

@@ -79,6 +79,7 @@ struct event {
 	bool names_pmu; /* as cpu_atom/cycles/ does, so no other kind of core is missed */
 	bool is_metric_input; /* the user asked for a metric, and not for the event itself */
 	bool is_hidden; /* it is counted for a metric's sake, and gets no row */
+	bool takes_no_turns; /* it is the `slots` that a whole top-down tree shares, or a part of it */
 	bool is_omitted; /* by events_omit_uncore() */
 	bool fires_in_user_mode; /* a tracepoint that still counts under exclude_kernel */
 
@@ -99,6 +100,7 @@ struct hwt_events {
 	bool keep_going;
 	bool hides_inputs;
 	bool omits_uncore;
+	bool needs_inputs; /* metrics of which no input can be counted are a failure */
 	bool simulates;
 	size_t bad_count; /* of the events that were kept in spite of an error */
 	bool knows_pfm_model;

@@ -338,3 +338,17 @@ int instance_classify(struct machine *machine, struct event_instance *instance)
 		return mark_mesh_clock(instance);
 	return arm_check_common_event(machine, instance);
 }
+
+uint32_t instance_topdown_bit(const struct event_instance *instance)
+{
+	const uint64_t config = instance->config[0];
+	const uint64_t metric = (config - FIRST_METRIC_CONFIG) / METRIC_STEP;
+	const struct pmu_alias *slots = NULL;
+
+	if (config != SLOTS_CONFIG && (config % METRIC_STEP || metric >= METRIC_COUNT))
+		return 0;
+	if (!instance->pmu || instance->pmu->kind != PMU_CORE ||
+	    pmu_find_alias(instance->pmu, "slots", &slots) || !slots)
+		return 0;
+	return config == SLOTS_CONFIG ? SLOTS_BIT : 1U << metric;
+}

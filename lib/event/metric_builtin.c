@@ -21,8 +21,15 @@ static const struct metric_hardware hygon = { .cpuid = "HygonGenuine-*", .remark
 
 /* Since Ice Lake, and on E-cores, four events divide the slots among them. */
 static const struct metric_hardware intel = { .alias = "topdown-be-bound" };
-#define INTEL_SHARE(event) "topdown\\-" event " / (topdown\\-retiring + topdown\\-bad\\-spec + " \
+#define INTEL_SHARE(event) INTEL_SLOTS("topdown\\-" event)
+#define INTEL_SLOTS(slots) "(" slots ") / (topdown\\-retiring + topdown\\-bad\\-spec + " \
 	"topdown\\-fe\\-bound + topdown\\-be\\-bound)"
+
+/* Since Sapphire Rapids, four more give one part of each. The rest of it is the other part. */
+static const struct metric_hardware intel_level_2 = { .alias = "topdown-mem-bound" };
+#define LEVEL_2(slots) .variants = VARIANTS({ &intel_level_2, INTEL_SLOTS(slots) }), \
+	.for_each_pmu = true, .requirement = "only Intel's big cores since Sapphire Rapids and Alder " \
+	"Lake count this without the vendor's tables; 'hwtally import --fetch' gets those"
 
 /* The driver's scales hold the core's width, and halve it with SMT. */
 static const struct metric_hardware older_intel = {
@@ -212,6 +219,29 @@ const struct builtin_metric builtin_metrics[] = {
 		       { &zen5_with_watchdog, ZEN_REMAINDER("8") },
 		       ZEN_SHARES(ZEN_EMPTY("0x60"))),
 	  .requirement = "only AMD's cores count this, from Zen 4 on" },
+	{ "heavy_operations", "TopdownL2;retiring_group", "100%",
+	  "Slots that retired instructions of several operations, or of microcode",
+	  LEVEL_2("topdown\\-heavy\\-ops") },
+	{ "light_operations", "TopdownL2;retiring_group", "100%",
+	  "Slots that retired simple instructions; only fewer or wider ones would be faster",
+	  LEVEL_2("topdown\\-retiring - topdown\\-heavy\\-ops") },
+	{ "branch_mispredicts", "TopdownL2;bad_speculation_group", "100%",
+	  "Slots lost to mispredicted branches", LEVEL_2("topdown\\-br\\-mispredict") },
+	{ "machine_clears", "TopdownL2;bad_speculation_group", "100%",
+	  "Slots lost to pipeline flushes, as for memory ordering or self-modifying code",
+	  LEVEL_2("topdown\\-bad\\-spec - topdown\\-br\\-mispredict") },
+	{ "fetch_latency", "TopdownL2;frontend_bound_group", "100%",
+	  "Slots in which no instructions came, as after a miss in the instruction cache or TLB",
+	  LEVEL_2("topdown\\-fetch\\-lat") },
+	{ "fetch_bandwidth", "TopdownL2;frontend_bound_group", "100%",
+	  "Slots left empty since fetch and decode gave too few instructions in a cycle",
+	  LEVEL_2("topdown\\-fe\\-bound - topdown\\-fetch\\-lat") },
+	{ "memory_bound", "TopdownL2;backend_bound_group", "100%",
+	  "Slots that waited for loads or stores, in the caches or in memory",
+	  LEVEL_2("topdown\\-mem\\-bound") },
+	{ "core_bound", "TopdownL2;backend_bound_group", "100%",
+	  "Slots that waited for execution units, or for long chains of dependent instructions",
+	  LEVEL_2("topdown\\-be\\-bound - topdown\\-mem\\-bound") },
 
 	{ "memory_bandwidth_read", "MemoryBW", "1e-6MB/s", "Bytes read from memory", VARIANTS(
 		{ &two_schedulers, BYTES_A_SECOND(BOTH_SCHEDULERS("0xcf")) },

@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "event/instance.h"
 #include "event/metric_bind.h"
 #include "event/metric_literal.h"
 #include "event/retire_latency.h"
+#include "event/metric_tree.h"
 #include "event/syntax.h"
 
 #define NOWHERE SIZE_MAX
@@ -24,6 +26,7 @@ struct pending_metric {
 	struct formula_input *inputs;
 	struct event *events; /* one for each input */
 	bool is_ungrouped;
+	bool comes_last; /* it takes what it can from the groups of the others */
 };
 
 /* One call of hwt_events_add_metrics(). */
@@ -140,7 +143,7 @@ static bool needs_counter(const struct event *event)
 {
 	const struct event_instance *first = event->instances;
 
-	return event->instance_count &&
+	return event->instance_count && !event->takes_no_turns &&
 	       (first->need != NEED_NONE || (first->pmu && first->pmu->kind == PMU_CORE));
 }
 
@@ -451,7 +454,7 @@ static int add_pending(struct metric_request *request, const struct metric_defin
 	for (size_t i = 0; i < bound.formula->input_count; i++)
 		inputs[i] = request->resolved.items[bound.inputs[i].index];
 	return vec_push(&request->pending, (struct pending_metric){ bound.formula, bound.inputs,
-								    inputs, bound.is_ungrouped });
+								    inputs, bound.is_ungrouped, false });
 }
 
 /* The list of names */
@@ -569,7 +572,11 @@ static int compare_widths(const void *left, const void *right)
 {
 	const struct formula *a = ((const struct pending_metric *)left)->formula;
 	const struct formula *b = ((const struct pending_metric *)right)->formula;
+	const int lateness = ((const struct pending_metric *)left)->comes_last -
+			     ((const struct pending_metric *)right)->comes_last;
 
+	if (lateness)
+		return lateness;
 	if (a->input_count != b->input_count)
 		return a->input_count > b->input_count ? -1 : 1;
 	if (a->index != b->index)
@@ -577,20 +584,59 @@ static int compare_widths(const void *left, const void *right)
 	return strverscmp(a->pmu ? a->pmu : "", b->pmu ? b->pmu : "");
 }
 
+/* Places the inputs unless @err is set, and frees the request. */
+static int finish_request(struct metric_request *request, unsigned int mark, int err)
+{
+	struct hwt_events *events = request->events;
+
+	vec_sort(&request->pending, compare_widths);
+	if (!err)
+		err = place_all_inputs(events, request->pending.items, request->pending.count);
+	err = shortage_check(mark, err);
+	if (err)
+		events->list.count = request->first;
+	vec_free(&request->pending);
+	vec_free(&request->resolved);
+	vec_free(&request->found);
+	return err;
+}
+
 int hwt_events_add_metrics(struct hwt_events *events, const char *names)
 {
 	struct metric_request request = { .events = events, .first = events->list.count };
 	const unsigned int mark = shortage_mark();
-	int err = add_list(&request, names ? names : "");
 
-	vec_sort(&request.pending, compare_widths);
-	if (!err)
-		err = place_all_inputs(events, request.pending.items, request.pending.count);
-	err = shortage_check(mark, err);
-	if (err)
-		events->list.count = request.first;
-	vec_free(&request.pending);
-	vec_free(&request.resolved);
-	vec_free(&request.found);
-	return err;
+	return finish_request(&request, mark, add_list(&request, names ? names : ""));
+}
+
+static void group_as_tree(struct hwt_events *events, struct pending_metric *metric)
+{
+	for (size_t i = 0; i < metric->formula->input_count; i++) {
+		struct event *input = &metric->events[i];
+
+		input->takes_no_turns = input->instance_count == 1 && instance_topdown_bit(input->instances);
+	}
+	metric->comes_last = metric->is_ungrouped || !fits_with(events, NOWHERE, metric);
+	metric->is_ungrouped = metric->comes_last;
+}
+
+int metric_add_definitions(struct hwt_events *events, const metric_vec *definitions,
+			   enum metric_grouping grouping)
+{
+	struct metric_request request = { .events = events, .first = events->list.count };
+	const unsigned int mark = shortage_mark();
+	int err = 0;
+
+	for (size_t i = 0; !err && i < definitions->count; i++) {
+		const char *name = definitions->items[i].name;
+
+		err = vec_push(&request.found, definitions->items[i]);
+		if (i + 1 < definitions->count && !strcmp(definitions->items[i + 1].name, name))
+			continue;
+		err = err ?: add_found(&request, name);
+		request.found.count = 0;
+	}
+	for (size_t i = 0; !err && grouping == GROUP_AS_TREE && i < request.pending.count; i++)
+		group_as_tree(events, &request.pending.items[i]);
+	return finish_request(&request, mark, err);
 }

@@ -22,3 +22,16 @@ typedef VEC(struct metric_node) metric_node_vec;
  * name. A node of a hybrid chip comes once for each kind of core that defines it.
  */
 int metric_list_nodes(struct hwt_events *events, metric_node_vec *nodes);
+
+enum metric_grouping {
+	GROUP_EACH_METRIC, /* a metric's inputs are counted together, as far as they fit */
+	/*
+	 * The same, but all metrics share one `slots` with its top-down events, and a metric that
+	 * is too large for any group takes its inputs from those of the others.
+	 */
+	GROUP_AS_TREE,
+};
+
+/* As hwt_events_add_metrics(). Adjacent definitions of one name are one metric, for several PMUs. */
+int metric_add_definitions(struct hwt_events *events, const metric_vec *definitions,
+			   enum metric_grouping grouping);

@@ -23,6 +23,8 @@ struct table_layouts {
 	struct thread_table threads;
 	struct sensor_table sensors;
 	struct benchmark_table benchmarks;
+	struct forest forest;
+	struct hwt_frame beside_trees; /* the readings that are no nodes */
 	struct footnotes footnotes;
 	struct text printed_legend;
 	struct text printed_remarks; /* each ends with a NUL */
@@ -226,7 +228,7 @@ static struct pivot_table pivot_table_of(struct write_buffer *buffer, const stru
 				     .frame = frame };
 }
 
-static int add_readings(struct write_buffer *buffer, const struct hwt_frame *frame)
+static int add_counts_and_sensors(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	const struct hwt_frame counts = frame_counts(frame);
 	struct hwt_frame sensors = frame_sensors(frame);
@@ -255,8 +257,32 @@ static int add_readings(struct write_buffer *buffer, const struct hwt_frame *fra
 	return err;
 }
 
+static int add_readings(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	struct table_layouts *table = buffer->state;
+	struct hwt_frame *others = &table->beside_trees;
+	int err = forest_build(&table->forest, frame);
+
+	if (err || !table->forest.trees.count)
+		return err ?: add_counts_and_sensors(buffer, frame);
+	frame_reset(others, frame);
+	vec_for_each(reading, &frame->readings) {
+		if (!reading->node.depth && vec_push(&others->readings, *reading))
+			return -ENOMEM;
+	}
+	if (others->readings.count) {
+		err = add_counts_and_sensors(buffer, others);
+		text_add_char(&buffer->text, '\n');
+	}
+	table->has_column_headings = false;
+	return err ?: tree_table_add(&table->forest, pivot_table_of(buffer, frame));
+}
+
 static const char *title_word(const struct write_buffer *buffer, const struct hwt_frame *frame)
 {
+	if (!strcmp(buffer->meta.command, "topdown") ||
+	    (frame && frame->readings.count && frame->readings.items->node.depth))
+		return "Top-down analysis";
 	if (frame && frame->readings.count)
 		return frame->readings.items->role == ROLE_SENSOR ? "Frequency" : "Counts";
 	return buffer_has_flag(buffer, HWT_WRITER_ONLY_SENSORS) ? "Frequency" : "Counts";
@@ -396,8 +422,9 @@ static int add_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 	if (err)
 		return err;
 	add_notes(buffer, frame);
-	/* Each interval of threads or sensors is a table of its own. */
-	if (frame_is_of_tasks(frame) || frame_sensors(frame).readings.count)
+	/* Each interval of threads, sensors or trees is a table of its own. */
+	if (frame_is_of_tasks(frame) || frame_sensors(frame).readings.count ||
+	    ((struct table_layouts *)buffer->state)->forest.trees.count)
 		text_add_char(&buffer->text, '\n');
 	return 0;
 }
@@ -621,6 +648,8 @@ static void table_free(void *state)
 {
 	struct table_layouts *table = state;
 
+	forest_free(&table->forest);
+	vec_free(&table->beside_trees.readings);
 	grid_free(&table->counts);
 	grid_free(&table->pivot_grid);
 	pivot_free(&table->threads.pivot);

@@ -8,6 +8,7 @@
 #include "format/grid.h"
 #include "format/sensor_pivot.h"
 #include "frame/pivot.h"
+#include "frame/tree.h"
 
 struct thread_table {
 	struct pivot pivot;
@@ -25,6 +26,9 @@ struct sensor_table {
 /* A row for each CPU and package, with turbostat's columns. What fits none is left in
  * `pivot.others`. */
 int sensor_table_add(struct sensor_table *state, struct pivot_table table);
+
+/* A row for each node of a top-down tree that is not under its threshold. */
+int tree_table_add(const struct forest *forest, struct pivot_table table);
 
 /* A row for each event, and a column for each statistic over the ranks of a job. */
 int rank_table_add(struct pivot_table table);

@@ -117,5 +117,6 @@ int points_add(PyObject *module);
 int reader_add(PyObject *module);
 int records_add(PyObject *module);
 int region_add(PyObject *module);
+int topdown_add(PyObject *module);
 int workload_add(PyObject *module);
 int writer_add(PyObject *module);

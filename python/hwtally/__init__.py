@@ -37,6 +37,7 @@ _JOBS = {
     "_regions": ["enable_regions", "read_regions"],
     "_result": ["Result"],
     "_stat": ["stat"],
+    "_topdown": ["topdown"],
     "_trace": ["Source", "Trace", "merge"],
 }
 
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from ._regions import enable_regions as enable_regions, read_regions as read_regions
     from ._result import Result as Result
     from ._stat import stat as stat
+    from ._topdown import topdown as topdown
     from ._trace import Source as Source, Trace as Trace, merge as merge
 else:
     __all__ = [name for name in globals() if name[0] != "_" and name != "TYPE_CHECKING"]

@@ -145,6 +145,9 @@ class EventRequest:
 
     def __init__(self, events: Names | None, metrics: Metrics | None, machine: Machine) -> None:
         self.machine = machine
+        # topdown() gives its analysis in place of metrics.
+        self.analysis = metrics if isinstance(metrics, _hwtally.Topdown) else None
+        metrics = None if self.analysis else metrics
         self.events = texts("events", events)
         self.metrics = texts("metrics", metrics)
         pairs = metrics.items() if metrics is not None and hasattr(metrics, "items") else ()
@@ -156,6 +159,9 @@ class EventRequest:
         return bool(self.events or self.metrics)
 
     def resolve(self, default: str = "") -> _hwtally.Events:
-        events = self.events if self else (default.encode(),)
+        events = self.events if self or self.analysis else (default.encode(),)
         metrics = b",".join(self.metrics) if self.metrics else None
-        return _hwtally.Events(self.machine, events, self.definitions, metrics)
+        resolved = _hwtally.Events(self.machine, events, self.definitions, metrics)
+        if self.analysis:
+            self.analysis.add_nodes(resolved)
+        return resolved

@@ -35,6 +35,11 @@ def make_room(descriptors: float) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
+def packed(ids: list[int]) -> bytes:
+    """An array of C's int."""
+    return b"".join(each.to_bytes(4, sys.byteorder) for each in ids)
+
+
 def open_counters(
     events: _hwtally.Events,
     workload: _hwtally.Workload | None,
@@ -47,8 +52,7 @@ def open_counters(
     is_unbounded = options["split"] & BY_TASK
     # Each thread also has a descriptor for its records on each CPU.
     make_room(float("inf") if is_unbounded else places * (events.size() + cpus))
-    packed = (b"".join(each.to_bytes(4, sys.byteorder) for each in ids) for ids in (pids, tids))
-    return _hwtally.Counters(events, workload, *packed, **options)
+    return _hwtally.Counters(events, workload, packed(pids), packed(tids), **options)
 
 
 def open_own(events: _hwtally.Events, all_threads: bool, split: int = 0) -> _hwtally.Counters:

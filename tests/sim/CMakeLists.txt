@@ -16,3 +16,6 @@ foreach(source IN LISTS programs)
   target_link_libraries(sim_${name} PRIVATE simulated-kernel)
   add_test(NAME sim/${name} COMMAND sim_${name})
 endforeach()
+
+# It imports tables.
+set_tests_properties(sim/tree PROPERTIES ENVIRONMENT "HWTALLY=$<TARGET_FILE:hwtally-cli>")

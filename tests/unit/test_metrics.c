@@ -320,7 +320,7 @@ TEST(a_failure_leaves_the_list_as_it_was)
 	assert_int_equal(hwt_events_add_metrics(events, "ipc,a"), -ELOOP);
 	assert_contains(hwt_error_message(), "cycle: b -> c -> b;");
 	assert_int_equal(hwt_events_add_metrics(events, "ipc,TopdownLl"), -ENOENT);
-	assert_contains(hwt_error_message(), "did you mean TopdownL1?");
+	assert_contains(hwt_error_message(), "did you mean TopdownL1 or TopdownL2?");
 	assert_int_equal(hwt_events_add_metrics(events, "ipc,"), -EINVAL);
 	assert_int_equal(hwt_events_size(events), 0);
 }

@@ -113,7 +113,7 @@ static int add_with_cgroups(const string_vec *names, const struct event_request 
 {
 	int err = event_request_add_events(request, events);
 
-	if (!err && names->count > 1 && request->metric_names.length)
+	if (!err && names->count > 1 && (request->metric_names.length || request->topdown))
 		return add_metrics_in_each(names, request, events);
 	if (!err)
 		err = event_request_add_metrics(request, events);
@@ -144,11 +144,11 @@ static int add_for_each_cgroup(const char *list, const struct event_request *req
 }
 
 int stat_list_events(struct stat_settings *settings, struct region_file *regions,
-		     struct hwt_events **events)
+		     struct hwt_topdown *topdown, struct hwt_events **events)
 {
 	const bool wants_defaults = !settings->events.events.count &&
-				    !settings->events.metrics.count && !settings->no_events;
-	struct event_request request = { 0 };
+				    !settings->events.metrics.count && !settings->no_events && !topdown;
+	struct event_request request = { .topdown = topdown };
 	int err =
 		add_implied(settings, wants_defaults) ?: hwt_events_new(&settings->machine, events);
 

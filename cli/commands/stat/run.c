@@ -19,6 +19,7 @@ struct stat_run_state {
 	bool is_delayed; /* the time of -D has not passed */
 	bool is_stopped; /* by the control command */
 	bool is_continued; /* by another run of --no-multiplex, which counts the next events */
+	bool drills_on; /* another run of --drill counts the children of its bottleneck */
 	unsigned int waiting_pings; /* for the delay to pass */
 };
 
@@ -29,8 +30,10 @@ struct stat_job {
 	struct region_file regions;
 	struct hwt_accumulator *mean; /* of -r N */
 	struct hwt_accumulator *task_sum; /* if the settings await names */
+	struct hwt_topdown *topdown; /* or NULL */
 	struct stat_run_state run;
 	unsigned int runs; /* finished so far; those of --no-multiplex count as one */
+	bool has_drilled;
 	bool has_matched; /* a process of --name was seen */
 	struct text no_match; /* why not, until then */
 };
@@ -81,6 +84,11 @@ static int take_result(struct hwt_accumulator *accumulator, const struct hwt_fra
 	return result < 0 ? result : 0;
 }
 
+static int analyse(struct stat_job *job, const struct hwt_frame **frame)
+{
+	return job->topdown ? hwt_topdown_analyse(job->topdown, *frame, frame) : 0;
+}
+
 static int read_counters(struct measurement *m, enum hwt_span span, const struct hwt_frame **frame)
 {
 	struct stat_job *job = m->data;
@@ -91,7 +99,7 @@ static int read_counters(struct measurement *m, enum hwt_span span, const struct
 		m->options.strict = note_match(job, *frame) && job->settings->measurement.strict;
 	if (!result && job->task_sum)
 		result = hwt_accumulator_add(job->task_sum, *frame, NULL);
-	return result > 0 ? take_result(job->task_sum, frame) : result;
+	return result > 0 ? take_result(job->task_sum, frame) : result ?: analyse(job, frame);
 }
 
 static int add_to_mean(struct stat_job *job)
@@ -154,7 +162,7 @@ static int query(struct stat_job *job, const char *program)
 				 "it before 'disable', or send 'query' alone",
 				 program);
 	job->m.run = job->runs + 1;
-	return err ? err : measurement_write(&job->m, frame);
+	return err ?: analyse(job, &frame) ?: measurement_write(&job->m, frame);
 }
 
 static int run_control_command(void *data, enum control_verb verb, const char *name)
@@ -271,13 +279,29 @@ static int serve_alarm(struct measurement *m)
 	return 0;
 }
 
+/* Returns 1 if another run must follow. A command that failed is not run again. */
+static int drill(struct stat_job *job)
+{
+	struct measurement *m = &job->m;
+	const struct hwt_frame *frame;
+
+	if (!job->settings->drill || m->interruption || m->loop.status || job->run.is_stopped)
+		return 0;
+	return measurement_read(m, HWT_SPAN_TOTAL, &frame) ?: hwt_topdown_drill(job->topdown);
+}
+
 static int conclude(struct stat_job *job)
 {
 	struct measurement *m = &job->m;
+	int result;
 
 	job->run.is_continued = hwt_counters_runs_left(m->counters) && !m->interruption;
 	if (job->run.is_continued)
 		return hwt_counters_stop(m->counters);
+	result = drill(job);
+	job->run.drills_on = result > 0;
+	if (result)
+		return result > 0 ? 0 : result;
 	/* A run that was cut short would spoil the mean of the whole ones. */
 	return job->mean && job->runs && m->interruption ? 0 : deliver(job);
 }
@@ -347,6 +371,13 @@ static bool run_once(struct stat_job *job)
 	if (!job->run.is_continued)
 		measurement_end_run(m);
 	hwt_workload_free(previous);
+	if (job->run.drills_on) {
+		job->has_drilled = true;
+		hwt_events_free(m->events);
+		m->events = NULL;
+		if (stat_list_events(job->settings, NULL, job->topdown, &m->events))
+			measurement_fail(m);
+	}
 	return has_counted && !m->has_failed && !m->interruption;
 }
 
@@ -398,6 +429,8 @@ static bool wants_another_run(struct stat_job *job)
 	if (m->counters && !settings->reserves_stderr)
 		progress_show(&m->progress, "%zu more runs for the other events",
 			      hwt_counters_runs_left(m->counters));
+	else if (job->run.drills_on && !settings->reserves_stderr)
+		progress_show(&m->progress, "another run for the next level");
 	else if (job->mean && !settings->reserves_stderr)
 		progress_show(&m->progress, "run %u of %d", job->runs + 1, settings->repeat);
 	return !measurement_is_interrupted(m);
@@ -424,7 +457,12 @@ static void run_all(struct stat_job *job)
 	if (m->counters && !job->runs && deliver(job))
 		measurement_fail(m);
 	m->run = 0;
-	if (job->mean && job->runs && (take_result(job->mean, &mean) || measurement_write(m, mean)))
+	/* The levels that --drill has counted, if its last run was not made */
+	if (job->has_drilled && !job->runs &&
+	    (hwt_topdown_analyse(job->topdown, NULL, &mean) || measurement_write(m, mean)))
+		measurement_fail(m);
+	if (job->mean && job->runs &&
+	    (take_result(job->mean, &mean) || analyse(job, &mean) || measurement_write(m, mean)))
 		measurement_fail(m);
 }
 
@@ -461,17 +499,31 @@ static int new_accumulators(struct stat_job *job)
 	return job->settings->repeat > 1 ? hwt_accumulator_new(&mean, &job->mean) : 0;
 }
 
+static int new_topdown(struct stat_job *job)
+{
+	const struct stat_settings *settings = job->settings;
+	const struct hwt_topdown_options options = {
+		.size = sizeof(options),
+		.level = (uint32_t)settings->tree_level,
+		.flags = settings->drill ? HWT_TOPDOWN_DRILL : 0,
+		.counters = &settings->counters,
+		.argv = settings->measurement.argv,
+	};
+
+	return settings->tree_level == NO_TREE ? 0 : hwt_topdown_new(&options, &job->topdown);
+}
+
 /* Does all that can fail before any work starts. */
 static int prepare(struct stat_job *job)
 {
 	struct stat_settings *settings = job->settings;
 	struct measurement *m = &job->m;
-	int err = adopt_descriptors(job) ?: stat_list_events(settings, &job->regions, &m->events);
+	int err = adopt_descriptors(job) ?: new_topdown(job) ?: stat_list_events(settings, &job->regions, job->topdown, &m->events);
 
 	output_describe_target(&settings->counters, m->options.argv, &m->subject);
 	output_add_rank(&settings->output, settings->is_idle_rank, &m->subject);
 	if (!err && !settings->quiet)
-		err = measurement_open_writer(m, &settings->output, "stat");
+		err = measurement_open_writer(m, &settings->output, settings->is_topdown ? "topdown" : "stat");
 	if (!err)
 		err = new_accumulators(job);
 	/* Last, so that Ctrl-C still ends a wait for standard input or for a FIFO's reader. */
@@ -502,6 +554,7 @@ int stat_run(struct stat_settings *settings)
 		measurement_fail(&job.m);
 	report_no_match(&job);
 
+	hwt_topdown_free(job.topdown);
 	hwt_accumulator_free(job.mean);
 	hwt_accumulator_free(job.task_sum);
 	region_file_free(&job.regions);

@@ -7,6 +7,11 @@
 
 #define BY(label) HWT_BY(HWT_LABEL_##label)
 
+enum {
+	/* A deep tree has twenty turns, and each needs several rounds for its error bars. */
+	TOPDOWN_TURN_MS = 4
+};
+
 /* Cores and dies are numbered within their package. */
 static const struct {
 	char option[16];
@@ -93,11 +98,14 @@ static bool has_contradiction(const struct stat_settings *s)
 	const struct given_option intervals = { "-I", s->measurement.interval_ms };
 	const struct given_option repeats = { "-r", s->repeat != 1 };
 	const struct given_option quiet = { "-q", s->quiet };
+	const struct given_option drill = { "--drill", s->drill };
 
 	return AT_MOST_ONE(null, { "-e", s->events.events.count }) ||
 	       AT_MOST_ONE(null, { "-d", s->detail }) ||
 	       AT_MOST_ONE(null, { "-M", s->events.metrics.count }) ||
-	       AT_MOST_ONE(null, cgroups, each_cgroup) ||
+	       AT_MOST_ONE(null, { "--td-level", s->tree_level != NO_TREE }) ||
+	       AT_MOST_ONE(drill, intervals) || AT_MOST_ONE(drill, repeats) ||
+	       AT_MOST_ONE(drill, task_rows(s)) || AT_MOST_ONE(null, cgroups, each_cgroup) ||
 	       AT_MOST_ONE({ "--all-user", s->all_user }, { "--all-kernel", s->all_kernel }) ||
 	       AT_MOST_ONE(tasks, { cpus ? "-C" : "-a", cpus || s->all_cpus }) ||
 	       AT_MOST_ONE(tasks, cgroups, each_cgroup) || AT_MOST_ONE(place_rows(s), names) ||
@@ -200,7 +208,13 @@ static int check_needs(const struct stat_settings *s)
 		return error_set(EINVAL, "perf's layouts have no plan; use --format jsonl or csv");
 	if (s->repeat != 1 && !m->argv && !m->timeout_ms)
 		return error_set(EINVAL, "-r needs runs that end; add a command or --timeout MS");
-	if (s->event_flags & HWT_EVENTS_HIDE_INPUTS && !s->events.metrics.count)
+	if (s->drill && !m->argv && !m->timeout_ms && !s->dry_run)
+		return error_set(EINVAL, "--drill needs runs that end; add a command or --timeout MS");
+	if (s->drill && output_is_rank())
+		return error_set(EINVAL, "--drill would run each rank a different number of times; "
+					 "use --level N");
+	if (s->event_flags & HWT_EVENTS_HIDE_INPUTS && !s->events.metrics.count &&
+	    s->tree_level == NO_TREE)
 		return error_set(EINVAL, "--metric-only needs metrics; name some with -M");
 	return check_task_rows(s) ?: event_options_check(&s->events);
 }
@@ -231,6 +245,10 @@ static void resolve_output(struct stat_settings *s)
 	if (output->separator || s->perf_json)
 		output->format = s->perf_json ? "perf-json" : "perf-csv";
 	output->fd = s->log_fd >= 0 ? s->log_fd : STDERR_FILENO;
+	if (s->is_topdown)
+		output->fd = STDOUT_FILENO;
+	else
+		output->flags |= HWT_WRITER_ALL_NODES;
 	output->procfs = s->machine.procfs;
 	/* perf's CSV has a column for the word "summary" even where there are no intervals. */
 	if (s->measurement.interval_ms || (s->measurement.summary && output->separator))
@@ -252,7 +270,7 @@ static bool awaits_names(const struct stat_settings *s)
 	const bool has_own_timing =
 		s->measurement.argv || s->delay_ms || s->measurement.interval_ms || s->repeat != 1;
 	const bool has_own_rows = s->rows || s->programs.names.count || has_cgroups(s);
-	const bool is_plain = !s->chunk && !s->events.metrics.count && !s->no_events;
+	const bool is_plain = !s->chunk && !s->events.metrics.count && !s->no_events && s->tree_level == NO_TREE;
 
 	return s->control && s->counters.cpus && !has_own_timing && !has_own_rows && is_plain;
 }
@@ -286,9 +304,21 @@ static void resolve_counters(struct stat_settings *s)
 		counters->flags |= HWT_COUNTERS_KEEP_EXITED;
 }
 
+/* Only our own turns give error bars. Rows for tasks cannot have them. */
+static void resolve_topdown(struct stat_settings *s)
+{
+	/* A page opens with the finding for the whole time. */
+	s->measurement.summary |= s->measurement.interval_ms && output_is_format(&s->output, "html");
+	if (s->no_multiplex || task_rows(s).is_given)
+		return;
+	s->chunk = s->chunk ?: CHUNK_AUTO;
+	if (!s->counters.turn_ms && !s->measurement.interval_ms)
+		s->counters.turn_ms = TOPDOWN_TURN_MS;
+}
+
 int stat_resolve(struct stat_settings *s)
 {
-	if (s->topdown && vec_push(&s->events.metrics, "TopdownL1"))
+	if (s->topdown && s->tree_level == NO_TREE && vec_push(&s->events.metrics, "TopdownL1"))
 		return -ENOMEM;
 	if (choose_rows(s) || has_contradiction(s))
 		return -EINVAL;
@@ -299,6 +329,8 @@ int stat_resolve(struct stat_settings *s)
 	if (check_simulation(s) || check_needs(s))
 		return -EINVAL;
 
+	if (s->is_topdown)
+		resolve_topdown(s);
 	if (!s->every_rank && !output_is_first_rank())
 		leave_host_to_first_rank(s);
 	if (s->all_user || s->all_kernel)

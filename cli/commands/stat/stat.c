@@ -75,6 +75,8 @@ static const struct option event_options[] = {
 	{ "metric-only", 0, NULL, "leave out the events that only the metrics need",
 	  set_hide_inputs, FIELD(event_flags) },
 	{ "topdown", 0, NULL, "the same as -M TopdownL1", option_set_flag, FIELD(topdown) },
+	{ "td-level", 0, "N", "add the top-down tree down to level N; see 'hwtally topdown'",
+	  option_set_natural, FIELD(tree_level) },
 	{ "freq", 0, NULL, "add the CPUs' frequency, load, power and temperature", set_freq,
 	  FIELD(freq_source) },
 	{ "freq-source", 0, "SOURCE", "the same, from this source", option_set_text,
@@ -90,15 +92,19 @@ static const struct option event_options[] = {
 	  FIELD(detail) },
 	{ "null", 'n', NULL, "count nothing, and only take the time", option_set_flag,
 	  FIELD(no_events) },
-	{ "all-user", 0, NULL, "count user mode only", option_set_flag, FIELD(all_user) },
-	{ "all-kernel", 0, NULL, "count kernel mode only", option_set_flag, FIELD(all_kernel) },
-	{ "strict", 0, NULL, "fail if any reading is missing", option_set_flag,
-	  FIELD(measurement.strict) },
 	{ "scale", 0, NULL, NULL, accept_default, 0 },
 	{ 0 },
 };
 
-static const struct option sharing_options[] = {
+const struct option stat_mode_options[] = {
+	{ "all-user", 0, NULL, "count user mode only", option_set_flag, FIELD(all_user) },
+	{ "all-kernel", 0, NULL, "count kernel mode only", option_set_flag, FIELD(all_kernel) },
+	{ "strict", 0, NULL, "fail if any reading is missing", option_set_flag,
+	  FIELD(measurement.strict) },
+	{ 0 },
+};
+
+const struct option stat_sharing_options[] = {
 	{ "chunk", 0, "N|auto", "count N events at a time, or as many as fit, in turns", set_chunk,
 	  FIELD(chunk) },
 	{ "chunk-time", 0, "MS", "the length of a turn; by default 10, or less to suit -I",
@@ -110,7 +116,7 @@ static const struct option sharing_options[] = {
 	{ 0 },
 };
 
-static const struct option target_options[] = {
+const struct option stat_target_options[] = {
 	{ "pid", 'p', "PIDS", "these processes, with all their threads", option_add_ids,
 	  FIELD(pids) },
 	{ "tid", 't', "TIDS", "these threads", option_add_ids, FIELD(tids) },
@@ -132,7 +138,7 @@ static const struct option target_options[] = {
 	{ 0 },
 };
 
-static const struct option row_options[] = {
+const struct option stat_row_options[] = {
 	{ "no-aggr", 'A', NULL, "a row for each CPU", option_set_flag, ROWS(CPU) },
 	{ "per-core", 0, NULL, "a row for each core", option_set_flag, ROWS(CORE) },
 	{ "per-die", 0, NULL, "a row for each die", option_set_flag, ROWS(DIE) },
@@ -148,7 +154,7 @@ static const struct option row_options[] = {
 	{ 0 },
 };
 
-static const struct option time_options[] = {
+const struct option stat_time_options[] = {
 	{ "interval-print", 'I', "MS", "print the counts of every MS milliseconds", option_set_ms,
 	  FIELD(measurement.interval_ms) },
 	{ "interval-count", 0, "N", "stop counting after N intervals", option_set_positive,
@@ -189,10 +195,11 @@ static const struct option layout_options[] = {
 
 static const struct option_group option_groups[] = {
 	{ "Events", event_options, 0 },
-	{ "More events than counters; by default the kernel multiplexes them", sharing_options, 0 },
-	{ "Targets, in place of the command", target_options, 0 },
-	{ "Rows", row_options, 0 },
-	{ "Time", time_options, 0 },
+	{ NULL, stat_mode_options, 0 },
+	{ "More events than counters; by default the kernel multiplexes them", stat_sharing_options, 0 },
+	{ "Targets, in place of the command", stat_target_options, 0 },
+	{ "Rows", stat_row_options, 0 },
+	{ "Time", stat_time_options, 0 },
 	{ "Output, to standard error by default", count_output_options, FIELD(output) },
 	{ NULL, layout_options, 0 },
 	{ NULL, verbose_option_table, FIELD(verbose) },
@@ -223,7 +230,6 @@ static const struct lacking_option perf_options[] = {
 	{ "percore-show-thread", 0, "use --per-core or -A" },
 	{ "smi-cost", 0, "count the interrupts with -a -e msr/smi/" },
 	{ "table", 0, "use -r N for the mean and its error, or -r 0 to see each run" },
-	{ "td-level", 0, "import the vendor's tables, and use -M TopdownL2 and so on" },
 	{ "transaction", 'T', NAME_EVENTS },
 	{ "" },
 };
@@ -245,29 +251,31 @@ static int refuse_subcommand(const char *word)
 			 word, word);
 }
 
-static int read_settings(char **argv, struct stat_settings *settings)
+static int read_settings(const struct command *command, char **argv, struct stat_settings *settings)
 {
 	const char *surely_a_program = word_after_dashes(argv);
-	int result = command_parse(&stat_command, argv, settings);
+	int result = command_parse(command, argv, settings);
 
 	if (!result && argv[0]) {
 		settings->measurement.argv = (const char *const *)argv;
-		if (argv[0] != surely_a_program)
+		if (!settings->is_topdown && argv[0] != surely_a_program)
 			result = refuse_subcommand(argv[0]);
 	}
 	return result ? result : stat_resolve(settings);
 }
 
-static int stat_main(char **argv)
+int stat_main_as(const struct command *command, char **argv)
 {
 	struct stat_settings settings = {
+		.is_topdown = command != &stat_command,
+		.tree_level = command != &stat_command ? 0 : NO_TREE,
 		.machine.size = sizeof(settings.machine),
 		.counters.size = sizeof(settings.counters),
 		.output.size = sizeof(settings.output),
 		.repeat = 1,
 		.log_fd = -1,
 	};
-	const int result = read_settings(argv, &settings);
+	const int result = read_settings(command, argv, &settings);
 	int status = STATUS_DONE;
 
 	if (result < 0)
@@ -280,6 +288,11 @@ static int stat_main(char **argv)
 	option_names_free(&settings.programs);
 	option_names_free(&settings.cgroups);
 	return status;
+}
+
+static int stat_main(char **argv)
+{
+	return stat_main_as(&stat_command, argv);
 }
 
 const struct command stat_command = {

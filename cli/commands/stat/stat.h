@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the command line of `stat` asks for, and the steps that carry it out. */
+/* What the command line of `stat` or `topdown` asks for, and the steps that carry it out. */
 #pragma once
 
 #include "event_request.h"
@@ -9,6 +9,7 @@ enum {
 	CHUNK_AUTO = -1,
 	DELAY_UNTIL_ENABLED = -1,
 	REPEAT_FOR_EVER = 0,
+	NO_TREE = -1,
 };
 
 /* What gets a row of its own. */
@@ -26,6 +27,7 @@ enum stat_rows {
 
 /* Options go straight into the library's structs where they can. stat_resolve() sets the rest. */
 struct stat_settings {
+	bool is_topdown; /* the command is that, and not stat */
 	struct hwt_events_options machine;
 	struct hwt_counters_options counters;
 	struct hwt_writer_options output;
@@ -36,6 +38,8 @@ struct stat_settings {
 	uint64_t event_flags; /* of enum hwt_events_flag */
 	int detail;
 	bool topdown;
+	int tree_level; /* of --level or --td-level; 0 for the default, or NO_TREE */
+	bool drill;
 	bool no_events;
 	bool all_user;
 	bool all_kernel;
@@ -76,6 +80,16 @@ struct stat_settings {
 	bool reserves_stderr; /* it carries records for a program, and so must carry nothing else */
 };
 
+/* The options that `topdown` shares. Their struct is a struct stat_settings. */
+extern const struct option stat_mode_options[];
+extern const struct option stat_sharing_options[];
+extern const struct option stat_target_options[];
+extern const struct option stat_row_options[];
+extern const struct option stat_time_options[];
+
+/* Parses @argv by the options of @command, makes the runs, and returns the exit status. */
+int stat_main_as(const struct command *command, char **argv);
+
 /* Refuses options that contradict each other, then works out what the rest imply. */
 int stat_resolve(struct stat_settings *settings);
 
@@ -83,10 +97,11 @@ struct region_file;
 
 /*
  * Makes the list of events: those of -e and -M or the defaults, those of -d, and their cgroups.
- * With --regions, it passes them on to @regions. The caller frees @events, after a failure too.
+ * With --regions, it passes them on to @regions. @topdown may be NULL. The caller frees @events,
+ * after a failure too.
  */
 int stat_list_events(struct stat_settings *settings, struct region_file *regions,
-		     struct hwt_events **events);
+		     struct hwt_topdown *topdown, struct hwt_events **events);
 
 /* Makes all the runs, and returns the exit status. */
 int stat_run(struct stat_settings *settings);

@@ -1,0 +1,14 @@
+Divides the time of a core among its causes, prints them as a tree, and names
+the bottleneck. The targets are those of *hwtally-stat*(1).
+
+# EXIT STATUS
+
+That of the command, or 128+N after signal N; 126 if it is not executable, and
+127 if it is not found. 125 if hwtally itself failed, as on a machine with no PMU.
+
+# SEE ALSO
+
+*hwtally*(1), *hwtally-stat*(1), *hwtally-import*(1)
+
+The full manual is in _@DOCS@_: see
+_topdown.md_.
