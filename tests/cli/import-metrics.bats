@@ -49,7 +49,7 @@ need_data() {
 }
 
 @test "what is skipped of a metric file is named" {
-	sed -i 's/:USER/:odd/; s/"a > 20"/"z > 20"/' intel/TOY/metrics/toy_metrics.json
+	sed -i 's/:USER/:odd/; s/"a > 20"/"z > 20"/; s/"Level": 2/"Level": null/' intel/TOY/metrics/toy_metrics.json
 	sed -i 's/2\.5/"slow"/' intel/TOY/metrics/toy_retire_latency.json
 	echo "$TOY,V1,/TOY/new.json,novelty,,," >>intel/mapfile.csv
 	import -v intel
@@ -57,6 +57,7 @@ need_data() {
 	assert_match "$stderr" 'toy_metrics.json: Info_Terms: the suffix of TOY.FAULTS:odd is unknown'
 	assert_match "$stderr" 'Toy_Bound: the constant z is unknown.*1 threshold does not parse'
 	assert_match "$stderr" 'TOY.FAULTS: its mean latency is not a number'
+	assert_match "$stderr" 'Doll_Bound: its Level is not a number'
 	assert_match "$stderr" 'TOY/new.json \(novelty\)'
 	assert_equal "$(metric $TOY tma_toy_bound .unit)" %
 }

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "commands/import/arm_telemetry.h"
+#include "base/match.h"
 #include "commands/import/fetch.h"
 #include "event/table.h"
 #include "format/writer.h"
@@ -122,7 +122,7 @@ static int find_sources(struct import *import, const char *path)
 
 	if (stat(path, &status) || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS))
 		return error_from_errno("cannot read '%s'", path);
-	if (S_ISREG(status.st_mode) && !arm_telemetry_is_file(path))
+	if (S_ISREG(status.st_mode) && !match_glob("*.json", path))
 		return fetch_from_archive(&import->scratch, path, &import->sources);
 	return source_find(path, NULL, &import->machine.arena, &import->sources);
 }

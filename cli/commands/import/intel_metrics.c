@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/match.h"
+#include "base/number.h"
 #include "frame/expr.h"
 
 #define ALIAS_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.#"
@@ -297,15 +298,17 @@ static int set_groups(struct translator *translator, struct index_fields *fields
 	struct json_object *metric = translator->metric;
 	const char *parent = json_text(metric, "ParentCategory") ?: "";
 	const char *name = json_text(metric, "MetricName");
-	const char *level = json_text(metric, "Level");
 	struct text *out = &translator->out;
+	double level;
 
 	text_add(out, json_text(metric, "MetricGroup") ?: "");
 	/* What is no node of the tree has a Level of 1 too. */
-	if (is_tma(metric) && is_percentage(metric) && level && !match_has_prefix(name, "Info_") &&
-	    !match_has_prefix(name, "Bottleneck_"))
-		text_printf(out, "%sTopdownL%s;tma_L%s_group", out->length ? ";" : "", level,
-			    level);
+	if (is_tma(metric) && is_percentage(metric) && !match_has_prefix(name, "Info_") &&
+	    !match_has_prefix(name, "Bottleneck_")) {
+		if (number_parse_double(json_text(metric, "Level") ?: "", &level))
+			return error_set(EINVAL, "its Level is not a number");
+		text_printf(out, "%sTopdownL%g;tma_L%g_group", out->length ? ";" : "", level, level);
+	}
 	if (*parent) {
 		text_add_char(out, ';');
 		add_tma_name(out, parent);

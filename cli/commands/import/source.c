@@ -280,7 +280,7 @@ static int find_telemetry(const char *path, int depth, struct arena *arena, stri
 	string_vec names = { 0 };
 	int err = path ? directory_list(arena, &names, "%s", path) : -ENOMEM;
 
-	if (err == -ENOTDIR && (!depth || is_json(path)) && arm_telemetry_is_file(path))
+	if (err == -ENOTDIR && is_json(path) && arm_telemetry_is_file(path))
 		return vec_push(files, path);
 	if (err != -ENOMEM)
 		err = 0;
