@@ -24,10 +24,10 @@ echo '.*,v1,toy,core' >>tables/mapfile.csv
 
 stat=("$hwtally" stat --sysfs sys -e)
 
-# race_added TITLE WHAT TARGET PEER_NAME PEER_COMMAND... :: hwtally COMMAND...
+# race_added TITLE WHAT TARGET PEER COMMAND... :: PEER COMMAND...
 race_added() {
 	race "CPU time of \`stat\` with $1" cpu none 301 \
-		:: floor "$programs/floor_stat" -e page-faults true :: "${@:4}" | tee log
+		:: floor "$programs/floor_stat" -e page-faults true :: hwtally "${@:5}" | tee log
 	figure "What $2 adds, in floors" "$(awk -v peer="$4" '{ median[$1] = $2 } END {
 		print (median["hwtally"] - median[peer]) / median["floor"] }' log)" x "$3"
 }
@@ -45,7 +45,7 @@ race_name() {
 	"$hwtally" import tables more-tables &>log || { cat log >&2 && exit 1; }
 
 	race_added "one of $1 imported names" "the name" '<=0.3' \
-		by-terms "${stat[@]}" cpu/event=2/ true :: hwtally "${stat[@]}" toy.event_2500 true
+		by-terms "${stat[@]}" toy.event_2500 true :: by-terms "${stat[@]}" cpu/event=2/ true
 }
 
 race_name 5000
@@ -61,8 +61,8 @@ rm -r data
 echo AuthenticAMD-26-2-1 >sys/hwtally/cpuid
 echo config2:0-7 >$pmu/format/umask
 XDG_DATA_DIRS=$tables race_added "a vendor's name, among all of Linux's tables" "that name" '<=0.3' \
-	by-terms "${stat[@]}" cpu/event=2,umask=7/ true :: hwtally "${stat[@]}" fp_ret_x87_fp_ops.all true
+	by-terms "${stat[@]}" fp_ret_x87_fp_ops.all true :: by-terms "${stat[@]}" cpu/event=2,umask=7/ true
 # The index is not opened for it, so the target only allows for noise.
 race_added "a generic name, beside all of Linux's tables" "the presence of the tables" '<=0.05' \
-	no-tables env XDG_DATA_DIRS=/nonexistent "$hwtally" stat -e page-faults true \
-	:: hwtally env XDG_DATA_DIRS="$tables" "$hwtally" stat -e page-faults true
+	no-tables env XDG_DATA_DIRS="$tables" "$hwtally" stat -e page-faults true \
+	:: no-tables env XDG_DATA_DIRS=/nonexistent "$hwtally" stat -e page-faults true
