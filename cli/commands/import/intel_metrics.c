@@ -307,7 +307,8 @@ static int set_groups(struct translator *translator, struct index_fields *fields
 	    !match_has_prefix(name, "Bottleneck_")) {
 		if (number_parse_double(json_text(metric, "Level") ?: "", &level))
 			return error_set(EINVAL, "its Level is not a number");
-		text_printf(out, "%sTopdownL%g;tma_L%g_group", out->length ? ";" : "", level, level);
+		text_printf(out, "%sTopdownL%g;tma_L%g_group", out->length ? ";" : "", level,
+			    level);
 	}
 	if (*parent) {
 		text_add_char(out, ';');
