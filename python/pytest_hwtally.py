@@ -84,13 +84,10 @@ class Benchmark:
         self.comparison = hwtally.compare(call, names=[name], **keywords)
         self._item.add_report_section("call", _SECTION, repr(self.comparison))
 
-        if self.comparison.gate == "fail":
-            pytest.fail(f"a sure regression: {self._verdicts('fail')}", pytrace=False)
-        if self.comparison.gate == "unmeasured":
-            pytest.fail(f"the gate lacks a count: {self._verdicts('unmeasured')}", pytrace=False)
+        if self.comparison.gate in ("fail", "unmeasured"):
+            pytest.fail(str(self.comparison.gate_text), pytrace=False)
         if self.comparison.gate == "undecided":
-            warnings.warn(f"the runs do not decide the gate: {self._verdicts('undecided')}",
-                          stacklevel=2)
+            warnings.warn(str(self.comparison.gate_text), stacklevel=2)
         if self._option.hwtally_save:
             self._option.hwtally_save.mkdir(parents=True, exist_ok=True)
             self.comparison.save(self._option.hwtally_save / _file_name(name))
@@ -110,11 +107,6 @@ class Benchmark:
             warnings.warn(f"{name} has no baseline in {folder}: make one with --hwtally-save",
                           stacklevel=3)
         return keywords | {"fail_above": None}
-
-    def _verdicts(self, gate: str) -> str:
-        return "; ".join(
-            f"{verdict.name}: {verdict.reason}" if verdict.reason else verdict.name
-            for verdict in self.comparison.verdicts if verdict.gate == gate)
 
 
 def _file_name(name: str) -> str:

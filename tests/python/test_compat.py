@@ -95,11 +95,12 @@ def test_ibmperf_counts_from_start_to_stop(tmp_path):
     counter = ibmperf.HardwarePerformanceCounter()
     with pytest.raises(ibmperf.InvalidMetric, match="CYCLEZ"):
         counter.Start(["page-faults", "CYCLEZ"])
-    counter.Start(["page-faults"])
+    steps = ["wait", "/dev/stdin", "touch", "1000"]
+    with subprocess.Popen([program, *steps], stdin=subprocess.PIPE) as process:
+        counter.Start(["page-faults"])
+        process.communicate(b"\n")
     with pytest.warns(RuntimeWarning, match="no process named"):
-        assert counter.Query(program.name) == {"page-faults": {}}
-    with subprocess.Popen([program, "sleep", "300", "touch", "1000"]) as process:
-        pass
+        assert counter.Query("no-such-program") == {"page-faults": {}}
     ((pid, faults),) = counter.Query(program.name)["page-faults"].items()
     assert pid == process.pid and 1000 <= faults < 1200
     counter.Stop()

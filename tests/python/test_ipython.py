@@ -8,15 +8,6 @@ from traitlets.config import Config
 
 import hwtally
 
-TOUCH = """
-import mmap
-def touch(pages):
-    with mmap.mmap(-1, pages * mmap.PAGESIZE) as memory:
-        memory.madvise(mmap.MADV_NOHUGEPAGE)
-        for page in range(pages):
-            memory[page * mmap.PAGESIZE] = 1
-"""
-
 
 @pytest.fixture
 def run(tmp_path):
@@ -30,7 +21,7 @@ def run(tmp_path):
 
     shell.reset()
     run("%load_ext hwtally")
-    run(TOUCH)
+    run("from support import touch")
     return run
 
 

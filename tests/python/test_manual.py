@@ -39,7 +39,7 @@ def test_the_scripts_run_in_order_and_print_what_is_shown(python):
 def test_the_ipython_session_runs(python):
     (session,) = blocks("ipython")
     output = python("-m", "IPython", "-c", re.sub(r"(?m)^In \[\d+\]: ", "", session))
-    assert re.search(r"task-clock.*Medians of 20 runs", output, re.DOTALL)
+    assert re.search(r"task-clock.* 20 runs", output, re.DOTALL)
 
 
 def test_the_pytest_example_saves_a_baseline_and_is_compared_with_it(python, tmp_path):

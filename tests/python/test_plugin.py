@@ -6,14 +6,8 @@ import pytest
 pytest_plugins = ["pytester"]
 
 TESTS = """
-import mmap, os, pytest
-
-def touch(pages):
-    with mmap.mmap(-1, pages * mmap.PAGESIZE) as memory:
-        memory.madvise(mmap.MADV_NOHUGEPAGE)
-        for page in range(pages):
-            memory[page * mmap.PAGESIZE] = 1
-    return pages
+import os, pytest
+from support import touch
 
 pytestmark = pytest.mark.hwtally(runs=12, loops=1)
 PAGES = int(os.environ["PAGES"])
@@ -21,7 +15,7 @@ PAGES = int(os.environ["PAGES"])
 @pytest.mark.parametrize("name", ["a/b", "a b", "x" * 300])
 def test_touch(hwtally_benchmark, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert hwtally_benchmark(touch, pages=PAGES) == PAGES
+    assert hwtally_benchmark(lambda pages: touch(pages) or pages, pages=PAGES) == PAGES
 
 @pytest.mark.hwtally(fail_above=0.5)
 def test_twice(hwtally_benchmark):
@@ -47,7 +41,7 @@ def stored(pytester):
 def test_the_summary_has_each_test_s_counts(run):
     result = run(100)
     result.assert_outcomes(passed=4)
-    result.stdout.re_match_lines(["=+ hwtally =+", r".*test_touch\[a/b\]", r"page-faults +100\b"])
+    result.stdout.re_match_lines(["=+ hwtally =+", r".*test_touch\[a/b\]", r"page-faults.* 100\b"])
 
 
 def test_only_a_rise_over_the_limit_fails(run, pytester):
@@ -58,7 +52,7 @@ def test_only_a_rise_over_the_limit_fails(run, pytester):
     run(110, "--hwtally-baseline=base", "--hwtally-fail-above=20").assert_outcomes(passed=4)
     result = run(110, "--hwtally-baseline=base")
     result.assert_outcomes(passed=1, failed=3)
-    result.stdout.re_match_lines(["a sure regression: page-faults", r"page-faults.*\+10\.0%"])
+    result.stdout.re_match_lines(["Gate failed.*page-faults", r"page-faults.*\+10\.0%"])
 
 
 def test_a_regression_does_not_replace_its_baseline(run, pytester):
