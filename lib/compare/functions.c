@@ -206,17 +206,27 @@ static void end_cell(struct listing *table, struct text *text)
 
 int functions_make_table(const struct hwt_comparison *c, struct listing *table)
 {
-	static const struct listing_column columns[] = {
-		{ .heading = "name" },	{ .heading = "event" },	 { .heading = "before" },
-		{ .heading = "after" }, { .heading = "change" }, { .heading = "function" },
-	};
 	const bool has_names = c->verdicts.count > c->reading_count;
+	const bool has_events = c->reading_count > 1;
+	const char *const headings[] = { has_names ? "name" : NULL,
+					 has_events ? "event" : NULL,
+					 "before",
+					 "after",
+					 "change",
+					 "function" };
+	struct listing_column *columns;
 	struct text text = { 0 };
 	int err;
 
-	*table = (struct listing){ .columns = columns + !has_names,
-				   .column_count = ARRAY_SIZE(columns) - !has_names,
-				   .never_wraps = true };
+	*table = (struct listing){ .never_wraps = true };
+	table->columns = columns =
+		arena_alloc(&table->texts, ARRAY_SIZE(headings) * sizeof(*columns));
+	if (!columns)
+		return -ENOMEM;
+	for (size_t i = 0; i < ARRAY_SIZE(headings); i++) {
+		if (headings[i])
+			columns[table->column_count++].heading = headings[i];
+	}
 	vec_for_each(change, &c->function_changes) {
 		const struct contender *b = &c->contenders.items[change->b];
 
@@ -224,8 +234,10 @@ int functions_make_table(const struct hwt_comparison *c, struct listing *table)
 			text_printf(&text, b->parameter ? "%s (%s)" : "%s", b->tag, b->parameter);
 			end_cell(table, &text);
 		}
-		text_add(&text, change->name);
-		end_cell(table, &text);
+		if (has_events) {
+			text_add(&text, change->name);
+			end_cell(table, &text);
+		}
 		add_count(&text, change->before);
 		end_cell(table, &text);
 		add_count(&text, change->after);
