@@ -38,7 +38,12 @@ times assembly snippets and traces threads. Every number is right, or says
 why it is missing. It needs no kernel module, daemon or setuid helper.
 
 ${role}" PARENT_SCOPE)
-  install(FILES "${notices}/copyright" "${notices}/changelog.gz"
+  # The simulator holds Valgrind's code, so it has other terms than the rest.
+  set(copyright "${notices}/copyright")
+  if(component STREQUAL "simulator")
+    set(copyright "${notices}/simulator/copyright")
+  endif()
+  install(FILES "${copyright}" "${notices}/changelog.gz"
     DESTINATION "share/doc/${name}" COMPONENT ${component})
 endfunction()
 
@@ -76,9 +81,6 @@ set(CPACK_DEBIAN_PYTHON_PACKAGE_CONTROL_EXTRA
 if(TARGET hwtally-simulator)
   debian_package(simulator hwtally-simulator devel
     "This package has the simulator behind --simulate, which is linked with\nValgrind.")
-  # It holds Valgrind's code, so it has other terms than the rest.
-  install(FILES "${notices}/simulator/copyright" DESTINATION share/doc/hwtally-simulator
-    COMPONENT simulator)
   install(FILES packaging/simulator.lintian-overrides RENAME hwtally-simulator
     DESTINATION share/lintian/overrides COMPONENT simulator)
   set(CPACK_DEBIAN_SIMULATOR_PACKAGE_SHLIBDEPS OFF)

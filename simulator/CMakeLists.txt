@@ -35,7 +35,7 @@ target_compile_definitions(hwtally-simulator PRIVATE
 target_compile_options(hwtally-simulator PRIVATE
   -fno-stack-protector -fno-builtin -fno-strict-aliasing -fno-pie)
 target_link_options(hwtally-simulator PRIVATE
-  -static -no-pie -nodefaultlibs -nostartfiles "LINKER:-u,_start,-Ttext-segment=${load_address}")
+  -static -nodefaultlibs -nostartfiles "LINKER:-u,_start,-Ttext-segment=${load_address}")
 foreach(function IN ITEMS Plain_di_notify_mmap Plain_env_setenv Plain_find_executable Plain_getenv
     Plain_pre_exec_check Plain_split_up_argv
     ModuleLocal_read_callframe_info_dwarf3 ModuleLocal_read_debuginfo_dwarf3)

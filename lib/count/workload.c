@@ -162,7 +162,7 @@ static struct exec_error exec_command(char *const *argv)
 static struct exec_error exec_simulator(int gate, const char *const *argv)
 {
 	struct descriptor_message message;
-	struct simulation simulation;
+	struct simulation simulation = { 0 };
 	char path[PATH_MAX];
 	const char *program;
 	char byte;
