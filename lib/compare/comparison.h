@@ -210,9 +210,6 @@ int commands_take_functions(struct hwt_comparison *c, struct contender *contende
 int functions_add(struct hwt_comparison *c, struct contender *contender,
 		  const struct hwt_reading *reading);
 
-/* The reverse: appends them to @frame. */
-int functions_add_readings(const struct contender *contender, struct hwt_frame *frame);
-
 /* Fills in `function_changes` from the final verdicts. */
 int functions_find_changes(struct hwt_comparison *c);
 

@@ -35,19 +35,6 @@ int functions_add(struct hwt_comparison *c, struct contender *contender,
 	return 0;
 }
 
-int functions_add_readings(const struct contender *contender, struct hwt_frame *frame)
-{
-	vec_for_each(count, &contender->functions) {
-		struct hwt_reading reading = contender->readings[count->reading];
-
-		reading_set_whole(&reading, count->value);
-		labels_set_text(&reading.labels, HWT_LABEL_FUNCTION, count->name);
-		if (vec_push(&frame->readings, reading))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 static uint64_t size_of(const struct hwt_function_change *change)
 {
 	return MAX(change->before, change->after) - MIN(change->before, change->after);

@@ -187,6 +187,19 @@ int contender_set_medians(const struct hwt_comparison *c, struct contender *cont
 	return err;
 }
 
+static int add_function_readings(const struct contender *contender, struct hwt_frame *frame)
+{
+	vec_for_each(count, &contender->functions) {
+		struct hwt_reading reading = contender->readings[count->reading];
+
+		reading_set_whole(&reading, count->value);
+		labels_set_text(&reading.labels, HWT_LABEL_FUNCTION, count->name);
+		if (vec_push(&frame->readings, reading))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int fill_run(struct hwt_comparison *c, const struct contender *contender, size_t run)
 {
 	const struct run_sample *sample = contender_sample(c, contender, run - 1);
@@ -209,7 +222,7 @@ static int fill_run(struct hwt_comparison *c, const struct contender *contender,
 		if (isnan(sample->values[i]) && reading_has_value(reading))
 			reading_degrade(reading, HWT_STATUS_GONE, "the baseline lacks this run");
 	}
-	return run == 1 ? functions_add_readings(contender, frame) : 0;
+	return run == 1 ? add_function_readings(contender, frame) : 0;
 }
 
 int hwt_comparison_frame(struct hwt_comparison *c, size_t contender, size_t run,
