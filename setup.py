@@ -11,6 +11,7 @@ from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.install import install
 
 
 class BuildWithCMake(build_ext):
@@ -33,10 +34,15 @@ class BuildWithCMake(build_ext):
                 self.copy_file(str(file), str(target.parent))
 
 
+class Install(install):
+    # Debian's wheel of setuptools reads these, and only Debian's own Python defines them.
+    install_layout = prefix_option = None
+
+
 setup(
     version=re.findall(r"project\(hwtally VERSION (\S+)", Path("CMakeLists.txt").read_text())[0],
     ext_modules=[Extension("hwtally._hwtally", sources=[], py_limited_api=True)],
-    cmdclass={"build_ext": BuildWithCMake},
+    cmdclass={"build_ext": BuildWithCMake, "install": Install},
     # The default, build/, is CMake's.
     options={"build": {"build_base": "build-pip"}, "bdist_wheel": {"py_limited_api": "cp311"}},
 )
