@@ -22,7 +22,7 @@
 
 enum {
 	TURNS = 4,
-	STEPS = 400,
+	STEPS = 1000,
 	MOST_FAULTS = 120, /* of a step, which must take less than a turn */
 };
 
@@ -55,7 +55,9 @@ static void run_steps(const char *pattern, struct hwt_counters *counters, size_t
 	static char *pages;
 	const size_t page = (size_t)getpagesize();
 
-	pages = pages ?: mmap(NULL, MOST_FAULTS * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	pages = pages
+			?: mmap(NULL, MOST_FAULTS * page, PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (pages == MAP_FAILED)
 		err(1, "mmap");
 	check(hwt_counters_start(counters));

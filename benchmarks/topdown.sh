@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.bash"
 
 for pattern in steady phased bursty periodic; do
-	figures=$("$programs/error_bars" "$pattern" 30)
+	figures=$("$programs/error_bars" "$pattern" 20)
 	read -r covered error fixed_error <<<"$figures"
 	figure "95 % intervals that cover a $pattern count" "$covered" % '>=90'
 done
@@ -23,9 +23,8 @@ export XDG_DATA_HOME=$scratch
 ours=$("$hwtally" topdown --level 3 --dry-run --sysfs sys --cpuid GenuineIntel-6-8F-8 --format jsonl |
 	grep -c '"leader":true')
 
-# With -vv, perf names each group before it fails to open any. A group without braces is one for
-# each of its events.
+# With -vv, perf names each group before it fails to open any.
 theirs=$({ SYSFS_PATH=$scratch/sys PERF_CPUID=GenuineIntel-6-8F-8 \
 	perf stat -vv -M TopdownL1,TopdownL2,TopdownL3 true 2>&1 || true; } |
-	awk '/^Parsing metric events/ { groups += /\{/ ? 1 : gsub(/metric-id/, "") } END { print groups }')
+	grep -c '^Parsing metric events')
 figure "$title" "$ours" groups '<=1x' perf "$theirs"

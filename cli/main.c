@@ -7,8 +7,9 @@
 #include "command.h"
 
 static const struct command *const commands[] = {
-	&stat_command, &topdown_command,	  &top_command,	   &freq_command, &bench_command,  &trace_command,
-	&compare_command, &report_command, &list_command, &import_command, &doctor_command,
+	&stat_command,	&topdown_command, &top_command,	    &freq_command,
+	&bench_command, &trace_command,	  &compare_command, &report_command,
+	&list_command,	&import_command,  &doctor_command,
 };
 
 static const struct command program = {

@@ -49,8 +49,9 @@ OUTPUT_OPTIONS(trace_report_output_options, FORMAT_TRACE_REPORT);
 OPTION_FLAG_SETTER(set_all_nodes, HWT_WRITER_ALL_NODES)
 
 const struct option tree_output_options[] = {
-	{ "all-nodes", 0, NULL, "show the nodes of a top-down tree that are under their thresholds too",
-	  set_all_nodes, offsetof(struct hwt_writer_options, flags) },
+	{ "all-nodes", 0, NULL,
+	  "show the nodes of a top-down tree that are under their thresholds too", set_all_nodes,
+	  offsetof(struct hwt_writer_options, flags) },
 	{ 0 },
 };
 

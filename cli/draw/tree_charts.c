@@ -12,12 +12,12 @@ enum {
 	MOST_CHARTS = 40,
 };
 
-static const char *annotate(struct chart_page *page, const struct hwt_frame *frame,
-			    const struct hwt_reading *node)
+static const char *annotate(struct chart_page *page, const struct hwt_reading *node,
+			    bool is_bottleneck)
 {
 	const char *verdict = node->node.threshold == THRESHOLD_BELOW ? "under its threshold" : "";
 
-	if (tree_is_bottleneck(frame, node))
+	if (is_bottleneck)
 		verdict = "the bottleneck";
 	if (node->status == HWT_STATUS_OK)
 		return verdict;
@@ -29,8 +29,10 @@ static const char *annotate(struct chart_page *page, const struct hwt_frame *fra
 }
 
 static void add_children(struct chart_page *page, const struct hwt_frame *frame,
-			 const struct tree *tree, const struct hwt_reading *parent, label_set naming)
+			 const struct tree *tree, const struct hwt_reading *parent,
+			 label_set naming)
 {
+	const struct hwt_reading *bottleneck = tree_bottleneck(tree, frame);
 	struct chart_bar *bars = page_array(page, tree->count, sizeof(*bars));
 	struct text title = { 0 };
 	size_t count = 0;
@@ -39,9 +41,10 @@ static void add_children(struct chart_page *page, const struct hwt_frame *frame,
 		const struct hwt_reading *node = tree->items[i];
 
 		if (tree_is_child(tree, node, parent))
-			bars[count++] = (struct chart_bar){ page_printf(page, "%s", node->name),
-							    cell_has_value(node) ? node->value : NAN,
-							    annotate(page, frame, node) };
+			bars[count++] =
+				(struct chart_bar){ page_printf(page, "%s", node->name),
+						    cell_has_value(node) ? node->value : NAN,
+						    annotate(page, node, node == bottleneck) };
 	}
 	if (!count)
 		return;
@@ -57,7 +60,8 @@ int tree_charts_add(struct chart_page *page, const struct hwt_frame *frame)
 	const int err = forest_build(&forest, frame);
 	const label_set naming = err ? 0 : forest_naming_labels(&forest);
 
-	for (size_t i = 0; !err && forest.trees.count <= MOST_TREES && i < forest.trees.count; i++) {
+	for (size_t i = 0; !err && forest.trees.count <= MOST_TREES && i < forest.trees.count;
+	     i++) {
 		const struct tree *tree = &forest.trees.items[i];
 
 		add_children(page, frame, tree, NULL, naming);

@@ -340,6 +340,7 @@ static void service(void *data)
 static int check_something_counts(const struct count_context *context)
 {
 	struct hwt_reading first = { 0 };
+	bool lacked_cpus = false;
 
 	/* A matching process may still start. */
 	for (size_t i = 0; context->target.kind == TARGET_PROGRAMS && i < context->plan.asked_count;
@@ -354,7 +355,9 @@ static int check_something_counts(const struct count_context *context)
 		if (counter_total_can_count(entry->total) ||
 		    context->events->list.items[entry->total->info->index].is_omitted)
 			return 0;
-		if (!first.name) {
+		/* That a kind of core has none of the CPUs says little about the other kinds. */
+		if (!first.name || lacked_cpus) {
+			lacked_cpus = entry->total->info->has_no_cpus;
 			first.name = entry->total->info->name;
 			counter_total_read(entry->totals, entry->total, HWT_SPAN_TOTAL, &first);
 			/* The kernel's refusal is a more useful reason than "no task was found". */

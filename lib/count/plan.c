@@ -348,7 +348,8 @@ enum member_rank {
 static enum member_rank rank_of(const struct plan_group *group,
 				const struct event_instance *instance)
 {
-	const uint32_t bit = group->unique_members & METRIC_BITS ? instance_topdown_bit(instance) : 0;
+	const uint32_t bit =
+		group->unique_members & METRIC_BITS ? instance_topdown_bit(instance) : 0;
 
 	if (!bit)
 		return RANK_OTHER;

@@ -291,7 +291,8 @@ static struct group_needs needs_of(const struct scheduler *scheduler,
 
 			if (!can_count(request))
 				continue;
-			needs.is_pinned |= request->event->modifiers.pinned || request->event->takes_no_turns;
+			needs.is_pinned |=
+				request->event->modifiers.pinned || request->event->takes_no_turns;
 			needs.from_switch_records |= request->needs_switch_records;
 			needs.has_breakpoint |= resource.name == breakpoints;
 			if (!needs.resource.name)

@@ -79,7 +79,8 @@ struct event {
 	bool names_pmu; /* as cpu_atom/cycles/ does, so no other kind of core is missed */
 	bool is_metric_input; /* the user asked for a metric, and not for the event itself */
 	bool is_hidden; /* it is counted for a metric's sake, and gets no row */
-	bool takes_no_turns; /* it is the `slots` that a whole top-down tree shares, or a part of it */
+	bool takes_no_turns; /* it is the `slots` that a whole top-down tree shares, or a part of it
+			      */
 	bool is_omitted; /* by events_omit_uncore() */
 	bool fires_in_user_mode; /* a tracepoint that still counts under exclude_kernel */
 

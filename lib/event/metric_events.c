@@ -6,8 +6,8 @@
 #include "event/instance.h"
 #include "event/metric_bind.h"
 #include "event/metric_literal.h"
-#include "event/retire_latency.h"
 #include "event/metric_tree.h"
+#include "event/retire_latency.h"
 #include "event/syntax.h"
 
 #define NOWHERE SIZE_MAX
@@ -305,13 +305,46 @@ static int start_group(struct hwt_events *events, const struct pending_metric *m
 	return err;
 }
 
+/* Whether the list ends with a group from @first_group on that has room for another event. */
+static bool ends_with_room(const struct hwt_events *events, size_t first_group)
+{
+	const size_t group = events->list.count ? vec_last(&events->list)->group : 0;
+	size_t size = 0;
+
+	vec_for_each(event, &events->list)
+		size += event->group == group;
+	return group >= first_group && size < INTEL_SURE_COUNTERS;
+}
+
+/* Takes the inputs from any group, and packs those that none has into groups from @first_group on.
+ */
+static int place_leftovers(struct hwt_events *events, const struct pending_metric *metric,
+			   size_t first_group)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < metric->formula->input_count; i++) {
+		const struct event *input = &metric->events[i];
+		size_t group = 0;
+
+		if (needs_counter(input) && general_counters_of(input) <= 1 &&
+		    find_in_group(events, input, ANY_GROUP) == NOWHERE)
+			group = ends_with_room(events, first_group) ? events->group_count
+								    : ++events->group_count;
+		err = place_input(events, *input, group, &metric->inputs[i].index);
+	}
+	return err;
+}
+
 /* Sets the index of each input, and appends those that are not in the list yet. */
 static int place_all_inputs(struct hwt_events *events, const struct pending_metric *metrics,
 			    size_t count)
 {
+	size_t first_leftovers;
+	size_t i = 0;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < count; i++) {
+	for (; !err && i < count && !metrics[i].comes_last; i++) {
 		const size_t group = find_group(events, &metrics[i]);
 
 		err = group == NOWHERE ? start_group(events, &metrics[i], count - i)
@@ -319,6 +352,9 @@ static int place_all_inputs(struct hwt_events *events, const struct pending_metr
 		if (!err)
 			err = place_inputs(events, &metrics[i], false, 0);
 	}
+	first_leftovers = events->group_count + 1;
+	for (; !err && i < count; i++)
+		err = place_leftovers(events, &metrics[i], first_leftovers);
 	return err;
 }
 
@@ -453,8 +489,9 @@ static int add_pending(struct metric_request *request, const struct metric_defin
 		return -ENOMEM;
 	for (size_t i = 0; i < bound.formula->input_count; i++)
 		inputs[i] = request->resolved.items[bound.inputs[i].index];
-	return vec_push(&request->pending, (struct pending_metric){ bound.formula, bound.inputs,
-								    inputs, bound.is_ungrouped, false });
+	return vec_push(&request->pending,
+			(struct pending_metric){ bound.formula, bound.inputs, inputs,
+						 bound.is_ungrouped, false });
 }
 
 /* The list of names */
@@ -614,7 +651,8 @@ static void group_as_tree(struct hwt_events *events, struct pending_metric *metr
 	for (size_t i = 0; i < metric->formula->input_count; i++) {
 		struct event *input = &metric->events[i];
 
-		input->takes_no_turns = input->instance_count == 1 && instance_topdown_bit(input->instances);
+		input->takes_no_turns =
+			input->instance_count == 1 && instance_topdown_bit(input->instances);
 	}
 	metric->comes_last = metric->is_ungrouped || !fits_with(events, NOWHERE, metric);
 	metric->is_ungrouped = metric->comes_last;

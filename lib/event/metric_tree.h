@@ -32,6 +32,7 @@ enum metric_grouping {
 	GROUP_AS_TREE,
 };
 
-/* As hwt_events_add_metrics(). Adjacent definitions of one name are one metric, for several PMUs. */
+/* As hwt_events_add_metrics(). Adjacent definitions of one name are one metric, for several PMUs.
+ */
 int metric_add_definitions(struct hwt_events *events, const metric_vec *definitions,
 			   enum metric_grouping grouping);

@@ -43,10 +43,9 @@ static void add_marks(const struct pivot_table *table, const struct hwt_reading 
 }
 
 static void add_row(const struct pivot_table *table, const struct hwt_reading *node,
-		    unsigned int indent)
+		    unsigned int indent, bool is_bottleneck)
 {
 	const bool has_value = cell_has_value(node);
-	const bool is_bottleneck = tree_is_bottleneck(table->frame, node);
 	struct grid *grid = table->grid;
 	enum style style = node->node.threshold == THRESHOLD_BELOW ? STYLE_FAINT : STYLE_PLAIN;
 
@@ -73,20 +72,22 @@ static void add_row(const struct pivot_table *table, const struct hwt_reading *n
 /* The roots are always shown, since together they are the whole. */
 /* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_SHOWN bounds it. */
 static void add_children(const struct pivot_table *table, const struct tree *tree,
-			 const struct hwt_reading *parent, unsigned int indent)
+			 const struct hwt_reading *parent, unsigned int indent,
+			 const struct hwt_reading *bottleneck)
 {
 	const bool shows_all = buffer_has_flag(table->buffer, HWT_WRITER_ALL_NODES);
 
 	for (size_t i = 0; indent <= DEEPEST_SHOWN && i < tree->count; i++) {
 		const struct hwt_reading *node = tree->items[i];
-		const enum threshold threshold =
-			node->node.threshold ?: parent ? parent->node.threshold : THRESHOLD_UNKNOWN;
+		const enum threshold threshold = node->node.threshold
+							 ?: parent ? parent->node.threshold
+								   : THRESHOLD_UNKNOWN;
 
 		if (!tree_is_child(tree, node, parent) ||
 		    (parent && !shows_all && threshold == THRESHOLD_BELOW))
 			continue;
-		add_row(table, node, indent);
-		add_children(table, tree, node, indent + 1);
+		add_row(table, node, indent, node == bottleneck);
+		add_children(table, tree, node, indent + 1, bottleneck);
 	}
 }
 
@@ -124,9 +125,9 @@ int tree_table_add(const struct forest *forest, struct pivot_table table)
 			return -ENOMEM;
 		/* Among many places, one row says as much about an idle one as all would. */
 		if (forest->trees.count > 1 && !tree_has_values(tree))
-			add_row(&table, *tree->items, 1);
+			add_row(&table, *tree->items, 1, false);
 		else
-			add_children(&table, tree, NULL, 1);
+			add_children(&table, tree, NULL, 1, tree_bottleneck(tree, table.frame));
 		if (text_check(&grid->text))
 			return -ENOMEM;
 		rows = grid->cells.count / ARRAY_SIZE(columns);
@@ -140,6 +141,7 @@ int tree_table_add(const struct forest *forest, struct pivot_table table)
 	}
 	if (hidden && table.frame->span == HWT_SPAN_TOTAL)
 		text_printf(&table.buffer->text,
-			    "\n  %zu more under their thresholds; --all-nodes shows them\n", hidden);
+			    "\n  %zu more under their thresholds; --all-nodes shows them\n",
+			    hidden);
 	return 0;
 }

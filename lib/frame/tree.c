@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "frame/tree.h"
 
-#include <string.h>
-
 #include "base/match.h"
 
 static int compare_addresses(const struct hwt_reading *a, const struct hwt_reading *b)
@@ -79,14 +77,13 @@ bool tree_is_child(const struct tree *tree, const struct hwt_reading *node,
 	return parent == (own && own->node.depth + 1 == node->node.depth ? own : NULL);
 }
 
-bool tree_is_bottleneck(const struct hwt_frame *frame, const struct hwt_reading *node)
+const struct hwt_reading *tree_bottleneck(const struct tree *tree, const struct hwt_frame *frame)
 {
 	vec_for_each(finding, &frame->findings) {
-		if (!strcmp(finding->name, node->name) &&
-		    !labels_compare(&finding->labels, &node->labels, TREE_LABELS))
-			return true;
+		if (!labels_compare(&finding->labels, &(*tree->items)->labels, TREE_LABELS))
+			return tree_find(tree, finding->name);
 	}
-	return false;
+	return NULL;
 }
 
 label_set forest_naming_labels(const struct forest *forest)

@@ -31,8 +31,8 @@ bool tree_has_values(const struct tree *tree);
 bool tree_is_child(const struct tree *tree, const struct hwt_reading *node,
 		   const struct hwt_reading *parent);
 
-/* Whether a finding of @frame names @node. */
-bool tree_is_bottleneck(const struct hwt_frame *frame, const struct hwt_reading *node);
+/* The node that a finding of @frame names, or NULL. */
+const struct hwt_reading *tree_bottleneck(const struct tree *tree, const struct hwt_frame *frame);
 
 /* The labels that say which place a tree is of, if its frame has several trees. */
 label_set forest_naming_labels(const struct forest *forest);

@@ -111,8 +111,9 @@ int tree_apply_thresholds(const struct tree *tree, const struct topdown_nodes *n
 			continue;
 		if (!is_share(node)) {
 			reading_degrade(node, HWT_STATUS_ESTIMATED, NULL);
-			node->reason = "the formula's result is outside 0 to 100 %, since its events "
-				       "overlap or saw different phases; take it as a hint only";
+			node->reason =
+				"the formula's result is outside 0 to 100 %, since its events "
+				"overlap or saw different phases; take it as a hint only";
 		}
 		err = apply_threshold(&scope, node);
 	}

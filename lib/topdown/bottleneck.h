@@ -6,7 +6,8 @@
 #include "topdown/nodes.h"
 
 struct bottleneck {
-	const struct hwt_reading *node; /* the deepest that stands out among its siblings, or NULL */
+	const struct hwt_reading
+		*node; /* the deepest that stands out among its siblings, or NULL */
 	/* Its two largest children, or the two largest roots, if their intervals overlap. */
 	const struct hwt_reading *tied[2];
 	/* These siblings of the node, or of an ancestor, were passed over. Each may be NULL. */

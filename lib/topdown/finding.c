@@ -138,9 +138,10 @@ static void add_remedy(struct text *text, const struct hwt_reading *const tied[2
 		text_add(text, " The kernel multiplexed their events; a lower --level, or --chunk "
 			       "auto without rows for tasks, would settle it.");
 	else if (times < MOST_TIMES_LONGER)
-		text_printf(text,
-			    " Counting about %.0f times as long would settle it, or --no-multiplex.",
-			    times);
+		text_printf(
+			text,
+			" Counting about %.0f times as long would settle it, or --no-multiplex.",
+			times);
 	else
 		text_add(text, " Exact counts would settle it: use --no-multiplex.");
 }

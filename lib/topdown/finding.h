@@ -9,7 +9,8 @@
 void finding_describe_target(struct text *text, const struct hwt_counters_options *counters,
 			     const char *const *argv);
 
-/* Appends the sentence that names the bottleneck of the place @labels, as far as @naming has them. */
+/* Appends the sentence that names the bottleneck of the place @labels, as far as @naming has them.
+ */
 void finding_name_bottleneck(struct text *text, const struct tree *tree,
 			     const struct bottleneck *found, label_set naming);
 

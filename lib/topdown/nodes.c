@@ -49,9 +49,10 @@ static int choose_trees(struct machine *machine, const metric_node_vec *listed,
 	}
 	if (chosen->count)
 		return 0;
-	return error_set(EOPNOTSUPP,
-			 "no top-down tree is known for this CPU; 'hwtally import --fetch' gets its "
-			 "vendor's, and 'hwtally stat -d' counts cycles and cache misses");
+	return error_set(
+		EOPNOTSUPP,
+		"no top-down tree is known for this CPU; 'hwtally import --fetch' gets its "
+		"vendor's, and 'hwtally stat -d' counts cycles and cache misses");
 }
 
 static int keep_text(struct arena *arena, const char *text, const char **copy)
@@ -130,7 +131,8 @@ static int add_next(struct topdown_nodes *nodes, const metric_node_vec *chosen,
 	int err;
 
 	events->hides_inputs = true;
-	err = list_next(nodes, chosen, NULL, &next) ?: metric_add_definitions(events, &next, grouping);
+	err = list_next(nodes, chosen, NULL, &next)
+		      ?: metric_add_definitions(events, &next, grouping);
 	events->hides_inputs = hides_inputs;
 	nodes->added.record_size = 1;
 	for (size_t i = first; !err && i < events->list.count; i++) {
@@ -152,13 +154,15 @@ int topdown_nodes_add(struct topdown_nodes *nodes, struct hwt_events *events, un
 	int err = 0;
 
 	if (!pmu_has_core(&events->machine))
-		err = error_set(EOPNOTSUPP,
-				"top-down analysis needs a hardware PMU, and this machine has none; "
-				"'hwtally stat' and 'hwtally stat --simulate' work without one");
+		err = error_set(
+			EOPNOTSUPP,
+			"top-down analysis needs a hardware PMU, and this machine has none; "
+			"'hwtally stat' and 'hwtally stat --simulate' work without one");
 	err = err ?: metric_list_nodes(events, &listed) ?: choose_trees(&events->machine, &listed, &chosen);
 	for (size_t i = 0; !err && is_first && i < chosen.count; i++) {
 		const struct metric_node *node = &chosen.items[i];
-		/* The built-in level 2 is there only where the core counts it along with level 1. */
+		/* The built-in level 2 is there only where the core counts it along with level 1.
+		 */
 		const bool is_cheap = node->depth == 1 ||
 				      (node->depth == 2 &&
 				       has_node(&listed, node->definition.pmu, METRIC_BUILT_IN, 2));
@@ -166,8 +170,9 @@ int topdown_nodes_add(struct topdown_nodes *nodes, struct hwt_events *events, un
 		err = keep_node(nodes, node, node->depth <= level && (is_cheap || !only_cheap));
 	}
 	if (!err && chosen.count != nodes->all.count)
-		err = error_set(ESTALE, "the top-down tree has changed since the first run, as by an "
-					"import; start again");
+		err = error_set(ESTALE,
+				"the top-down tree has changed since the first run, as by an "
+				"import; start again");
 	err = shortage_check(mark, err ?: add_next(nodes, &chosen, events, grouping));
 	events->needs_inputs |= is_first && !err;
 	vec_free(&listed);
@@ -181,7 +186,8 @@ struct topdown_node *topdown_nodes_find(const struct topdown_nodes *nodes,
 	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
 
 	vec_for_each(node, &nodes->all) {
-		if (!strcmp(node->name, reading->name) && (!node->pmu || match_equal(node->pmu, pmu)))
+		if (!strcmp(node->name, reading->name) &&
+		    (!node->pmu || match_equal(node->pmu, pmu)))
 			return node;
 	}
 	return NULL;

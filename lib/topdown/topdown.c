@@ -43,7 +43,7 @@ int hwt_topdown_new(const struct hwt_topdown_options *options, struct hwt_topdow
 	if (!new)
 		return error_no_memory();
 	new->level = own.level ?: UINT_MAX;
-	new->drills = own.flags & HWT_TOPDOWN_DRILL;
+	new->drills = own.flags &HWT_TOPDOWN_DRILL;
 	/* Another run's slots would be the wrong divisor. */
 	new->grouping = counters.sharing == HWT_SHARING_RUNS ? GROUP_EACH_METRIC : GROUP_AS_TREE;
 	finding_describe_target(&new->target, &counters, own.argv);
@@ -87,8 +87,9 @@ static int join_readings(struct hwt_topdown *topdown, const struct hwt_frame *fr
 
 		*copy = *reading;
 		copy->index += first_index;
-		copy->node = node ? (struct tree_node){ node->parent, node->depth, THRESHOLD_UNKNOWN }
-				  : (struct tree_node){ 0 };
+		copy->node =
+			node ? (struct tree_node){ node->parent, node->depth, THRESHOLD_UNKNOWN }
+			     : (struct tree_node){ 0 };
 		/* Vendors spell it "%slots" and "percent of slots" too. */
 		copy->unit = node ? "%" : copy->unit;
 	}
@@ -103,8 +104,9 @@ static void add_remarks(struct hwt_topdown *topdown)
 
 	if (topdown->earlier) {
 		remarks_add_all(remarks, &topdown->earlier->remarks);
-		remarks_add(remarks, "several_runs",
-			    "the deeper levels had runs of their own; the times are the last one's");
+		remarks_add(
+			remarks, "several_runs",
+			"the deeper levels had runs of their own; the times are the last one's");
 	}
 	vec_for_each(node, &topdown->nodes.all) {
 		is_built_in &= node->is_built_in;
@@ -112,9 +114,10 @@ static void add_remarks(struct hwt_topdown *topdown)
 	}
 	if (topdown->level != UINT_MAX && topdown->level > depth)
 		remarks_add(remarks, "tree_ends",
-			    is_built_in ? "the built-in tree ends above the level that was asked for; "
-					  "'hwtally import --fetch' gets the vendor's"
-					: "the vendor's tree ends above the level that was asked for");
+			    is_built_in
+				    ? "the built-in tree ends above the level that was asked for; "
+				      "'hwtally import --fetch' gets the vendor's"
+				    : "the vendor's tree ends above the level that was asked for");
 }
 
 static bool is_of_unused_kind(const struct tree *tree)

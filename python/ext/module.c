@@ -5,7 +5,7 @@
 static int (*const parts[])(PyObject *module) = {
 	bench_add,   catalogue_add, comparison_add, counters_add, events_add,
 	frame_add,   freq_add,	    merge_add,	    points_add,	  reader_add,
-	records_add, region_add,    topdown_add, workload_add,   writer_add,
+	records_add, region_add,    topdown_add,    workload_add, writer_add,
 };
 
 #define CONSTANT(name)            \

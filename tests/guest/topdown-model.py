@@ -10,6 +10,9 @@ import json
 import re
 import sys
 from pathlib import Path
+from typing import Any
+
+Entry = dict[str, str]
 
 DEEPEST = 4
 CHIPS = {
@@ -37,23 +40,24 @@ class Unknown(Exception):
 
 
 class Tables:
-    def __init__(self, tables, machine):
+    def __init__(self, tables: str, machine: str) -> None:
         self.machine = machine
         paths = sorted(Path(tables, "x86", CHIPS[machine][1]).glob("*.json"))
         files = [json.loads(path.read_text()) for path in paths]
-        self.entries = {
-            (entry.get("Unit", "cpu"), entry.get("MetricName", entry.get("EventName")).lower()): entry
+        self.entries: dict[tuple[str, str], Entry] = {
+            (entry.get("Unit", "cpu"), entry.get("MetricName", entry.get("EventName", "")).lower()):
+            entry
             for file in files if isinstance(file, list) for entry in file
         }
 
-    def needed(self, pmu, name, found):
+    def needed(self, pmu: str, name: str, found: list[Entry]) -> None:
         entry = self.entries.get((pmu, name.lower()))
         if entry and entry not in found:
             found.append(entry)
             for word in NAME.findall(entry.get("MetricExpr", "")):
                 self.needed(pmu, re.sub(r"^\w+@|[@:\\].*", "", word), found)
 
-    def rate(self, pmu, word):
+    def rate(self, pmu: str, word: str) -> float:
         word = re.sub(r"^\w+@(.*)@$", r"\1", word.replace("\\", ""))
         name, *terms = word.split(",")
         if name.removeprefix("topdown-") in SHARES:
@@ -66,16 +70,17 @@ class Tables:
         config = (code["event"] & 0xFF | code["event"] >> 8 << 32 | code["umask"] << 8
                   | code["edge"] << 18 | code["inv"] << 23 | code["cmask"] << 24)
         named = ZEN if self.machine == "zen4" else SMALL if pmu == "cpu_atom" else BIG
-        return named.get(config, 1 + (config + code["extra"]) % 997)
+        extra = code["extra"] if config & 0xFFFF in (0x12A, 0x1B7, 0x1CD, 0x5D0, 0x1C6) else 0
+        return named.get(config, 1 + (config + extra) % 997)
 
-    def value(self, pmu, word):
+    def value(self, pmu: str, word: str) -> Any:
         entry = self.entries.get((pmu, word.lower()), {})
         if "MetricExpr" not in entry:
             return LITERALS[word.lower()] if word.lower() in LITERALS else self.rate(pmu, word)
         return self.evaluate(pmu, entry["MetricExpr"])
 
-    def evaluate(self, pmu, formula):
-        def translate(match):
+    def evaluate(self, pmu: str, formula: str) -> Any:
+        def translate(match: re.Match[str]) -> str:
             is_python = match[0] in ("if", "else", *FUNCTIONS)
             return match[0] if is_python else f"value({match[0]!r})"
 
@@ -83,9 +88,9 @@ class Tables:
         return eval(python, FUNCTIONS | {"value": lambda word: self.value(pmu, word)})
 
 
-def write_tables(tables, directory):
+def write_tables(tables: Tables, directory: str) -> None:
     pattern, model = CHIPS[tables.machine]
-    found = []
+    found: list[Entry] = []
     for (pmu, name), entry in tables.entries.items():
         if re.search(f"(Topdown|Pipeline)L[1-{DEEPEST}]", entry.get("MetricGroup", "")):
             tables.needed(pmu, name, found)
@@ -96,7 +101,7 @@ def write_tables(tables, directory):
         f"Family-model,Version,Filename,EventType\n{pattern},v1,{model},core\n")
 
 
-def check(tables, path):
+def check(tables: Tables, path: str) -> None:
     checked = 0
     for node in map(json.loads, Path(path).read_text().splitlines()):
         if "depth" not in node:
@@ -122,4 +127,5 @@ def check(tables, path):
 
 
 if __name__ == "__main__":
-    {"tables": write_tables, "check": check}[sys.argv[1]](Tables(*sys.argv[2:4]), sys.argv[4])
+    job = write_tables if sys.argv[1] == "tables" else check
+    job(Tables(sys.argv[2], sys.argv[3]), sys.argv[4])

@@ -36,7 +36,7 @@ def test_the_depth_limits_the_tree(sysfs):
 
 
 def test_what_cannot_be_done_is_refused(sysfs):
-    for options in {"depth": 0}, {"events": "cycles"}, {"interval": 1}, {"drill": True, "by": "tid"}:
+    for options in {"depth": 0}, {"events": "cs"}, {"interval": 1}, {"drill": True, "by": "tid"}:
         with pytest.raises(hwtally.UsageError):
             hwtally.topdown("true", sysfs=sysfs, **options)
     (sysfs / "bus/event_source/devices/cpu").rename(sysfs / "gone")

@@ -21,9 +21,12 @@ static void boot(void)
 		uint64_t config;
 		uint64_t rate;
 	} events[] = {
-		{ "cpu_cycles", 0x11, 1000 },	       { "op_retired", 0x3a, 2400 },
-		{ "op_spec", 0x3b, 3000 },	       { "stall_slot_backend", 0x3d, 5000 },
-		{ "stall_slot_frontend", 0x3e, 2000 }, { "stall_slot", 0x3f, 7000 },
+		{ "cpu_cycles", 0x11, 1000 },
+		{ "op_retired", 0x3a, 2400 },
+		{ "op_spec", 0x3b, 3000 },
+		{ "stall_slot_backend", 0x3d, 5000 },
+		{ "stall_slot_frontend", 0x3e, 2000 },
+		{ "stall_slot", 0x3f, 7000 },
 	};
 
 	sim_boot(SIM_ARM);
@@ -47,9 +50,10 @@ static int halt(void **state)
 /* @nodes has a name, its groups and its expression, and so on up to a NULL. */
 static void open_run(struct hwt_topdown_options options, const char *const *nodes)
 {
-	const struct hwt_events_options machine = {
-		.size = sizeof(machine), .sysfs = sim_sysfs(), .procfs = sim_procfs(), .cpuid = NEOVERSE_V3
-	};
+	const struct hwt_events_options machine = { .size = sizeof(machine),
+						    .sysfs = sim_sysfs(),
+						    .procfs = sim_procfs(),
+						    .cpuid = NEOVERSE_V3 };
 	const struct hwt_counters_options counters = { .size = sizeof(counters),
 						       .sharing = HWT_SHARING_TURNS,
 						       .turn_ms = 1 };
@@ -139,10 +143,11 @@ TEST(useful_work_is_no_bottleneck)
 TEST(a_missing_input_spoils_only_its_own_nodes)
 {
 	boot();
-	assert_contains(count(LEVEL(3), NODES("lost", IN_BACKEND, "no_such / cpu_cycles", "lost_part",
-					      "TopdownL3;lost_group", "lost / 2", "kept", IN_BACKEND,
-					      "backend_bound / 2")),
-			"kept: The bottleneck is kept (25.0 %), in backend_bound. Note that lost has");
+	assert_contains(
+		count(LEVEL(3), NODES("lost", IN_BACKEND, "no_such / cpu_cycles", "lost_part",
+				      "TopdownL3;lost_group", "lost / 2", "kept", IN_BACKEND,
+				      "backend_bound / 2")),
+		"kept: The bottleneck is kept (25.0 %), in backend_bound. Note that lost has");
 	assert_true(isnan(node("lost").value) && isnan(node("lost_part").value));
 	assert_contains(node("lost_part").reason, "no_such");
 	assert_string_equal(node("lost_part").parent, "lost");
@@ -166,8 +171,9 @@ static const char *count_rivals(const char *groups, uint64_t first, uint64_t ms)
 {
 	uint64_t seed = 1;
 
-	open_run(LEVEL(2), NODES("a", groups, "(r101 + r102 + r103 + r104 + r105) / cpu_cycles / 2", "b",
-				 groups, "(r201 + r202 + r203 + r204 + r205) / cpu_cycles / 2"));
+	open_run(LEVEL(2),
+		 NODES("a", groups, "(r101 + r102 + r103 + r104 + r105) / cpu_cycles / 2", "b",
+		       groups, "(r201 + r202 + r203 + r204 + r205) / cpu_cycles / 2"));
 	for (uint64_t i = 0; i < 10; i++)
 		sim_set_rate(PMU, 0x101 + i % 5 + i / 5 * 0x100, SIM_ANY_CPU, 300);
 	while (ms--) {
@@ -206,11 +212,13 @@ static void import_arms_tables(void)
 		skip();
 	}
 	assert_ok(setenv("XDG_DATA_HOME", sim_procfs(), 1));
-	snprintf(command, sizeof(command), "\"$HWTALLY\" import '%s/arm-telemetry' >/dev/null", data);
+	snprintf(command, sizeof(command), "\"$HWTALLY\" import '%s/arm-telemetry' >/dev/null",
+		 data);
 	assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c) */
 }
 
-/* Of the back end's 800 stalled cycles, 600 wait for memory: 480 for a cache, 360 of them for DRAM. */
+/* Of the back end's 800 stalled cycles, 600 wait for memory: 480 for a cache, 360 of them for DRAM.
+ */
 static void set_neoverse_rates(void)
 {
 	static const uint64_t rates[][2] = { { 0x24, 800 },   { 0x8164, 600 }, { 0x816a, 200 },
@@ -223,8 +231,9 @@ static void set_neoverse_rates(void)
 
 static void check_neoverse_tree(void)
 {
-	assert_contains(analyse(), "backend_cache_l2d_bound: The bottleneck is backend_cache_l2d_bound "
-				   "(75.0 %), in backend_mem_cache_bound, in backend_mem_bound, in");
+	assert_contains(analyse(),
+			"backend_cache_l2d_bound: The bottleneck is backend_cache_l2d_bound "
+			"(75.0 %), in backend_mem_cache_bound, in backend_mem_bound, in");
 	assert_near(node("frontend_bound").value, 16, 0.01);
 	assert_near(node("bad_speculation").value, 10, 0.01);
 	assert_near(node("backend_core_bound").value, 25, 0.01);

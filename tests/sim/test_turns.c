@@ -156,7 +156,8 @@ TEST(hundreds_of_mesh_events_are_all_reached_unasked)
 				       true_count("arm_cmn_1", nth_config(i), EVENTS / 4));
 }
 
-/* Counts four turns of 1 ms for 400 ms. The first event's rate in each ms is @rate of its number. */
+/* Counts four turns of 1 ms for 400 ms. The first event's rate in each ms is @rate of its number.
+ */
 static double count_changing_rate(uint64_t (*rate)(uint64_t ms, uint64_t *seed), uint64_t *seed)
 {
 	double truth = 0;

@@ -147,7 +147,8 @@ int stat_list_events(struct stat_settings *settings, struct region_file *regions
 		     struct hwt_topdown *topdown, struct hwt_events **events)
 {
 	const bool wants_defaults = !settings->events.events.count &&
-				    !settings->events.metrics.count && !settings->no_events && !topdown;
+				    !settings->events.metrics.count && !settings->no_events &&
+				    !topdown;
 	struct event_request request = { .topdown = topdown };
 	int err =
 		add_implied(settings, wants_defaults) ?: hwt_events_new(&settings->machine, events);

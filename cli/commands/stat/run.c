@@ -523,7 +523,8 @@ static int prepare(struct stat_job *job)
 	output_describe_target(&settings->counters, m->options.argv, &m->subject);
 	output_add_rank(&settings->output, settings->is_idle_rank, &m->subject);
 	if (!err && !settings->quiet)
-		err = measurement_open_writer(m, &settings->output, settings->is_topdown ? "topdown" : "stat");
+		err = measurement_open_writer(m, &settings->output,
+					      settings->is_topdown ? "topdown" : "stat");
 	if (!err)
 		err = new_accumulators(job);
 	/* Last, so that Ctrl-C still ends a wait for standard input or for a FIFO's reader. */

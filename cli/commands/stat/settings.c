@@ -209,7 +209,8 @@ static int check_needs(const struct stat_settings *s)
 	if (s->repeat != 1 && !m->argv && !m->timeout_ms)
 		return error_set(EINVAL, "-r needs runs that end; add a command or --timeout MS");
 	if (s->drill && !m->argv && !m->timeout_ms && !s->dry_run)
-		return error_set(EINVAL, "--drill needs runs that end; add a command or --timeout MS");
+		return error_set(EINVAL,
+				 "--drill needs runs that end; add a command or --timeout MS");
 	if (s->drill && output_is_rank())
 		return error_set(EINVAL, "--drill would run each rank a different number of times; "
 					 "use --level N");
@@ -270,7 +271,8 @@ static bool awaits_names(const struct stat_settings *s)
 	const bool has_own_timing =
 		s->measurement.argv || s->delay_ms || s->measurement.interval_ms || s->repeat != 1;
 	const bool has_own_rows = s->rows || s->programs.names.count || has_cgroups(s);
-	const bool is_plain = !s->chunk && !s->events.metrics.count && !s->no_events && s->tree_level == NO_TREE;
+	const bool is_plain =
+		!s->chunk && !s->events.metrics.count && !s->no_events && s->tree_level == NO_TREE;
 
 	return s->control && s->counters.cpus && !has_own_timing && !has_own_rows && is_plain;
 }
@@ -308,7 +310,8 @@ static void resolve_counters(struct stat_settings *s)
 static void resolve_topdown(struct stat_settings *s)
 {
 	/* A page opens with the finding for the whole time. */
-	s->measurement.summary |= s->measurement.interval_ms && output_is_format(&s->output, "html");
+	s->measurement.summary |=
+		s->measurement.interval_ms && output_is_format(&s->output, "html");
 	if (s->no_multiplex || task_rows(s).is_given)
 		return;
 	s->chunk = s->chunk ?: CHUNK_AUTO;

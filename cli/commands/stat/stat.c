@@ -196,7 +196,8 @@ static const struct option layout_options[] = {
 static const struct option_group option_groups[] = {
 	{ "Events", event_options, 0 },
 	{ NULL, stat_mode_options, 0 },
-	{ "More events than counters; by default the kernel multiplexes them", stat_sharing_options, 0 },
+	{ "More events than counters; by default the kernel multiplexes them", stat_sharing_options,
+	  0 },
 	{ "Targets, in place of the command", stat_target_options, 0 },
 	{ "Rows", stat_row_options, 0 },
 	{ "Time", stat_time_options, 0 },
