@@ -94,7 +94,8 @@ struct hwt_comparison_options {
 	/**
 	 * Waits for a command in the caller's own loop, and services @counters unless they are
 	 * NULL. It returns 0 once hwt_workload_wait() has, -ETIMEDOUT at @deadline_ns of
-	 * CLOCK_MONOTONIC unless that is 0, -EINTR to stop the runs, or another error.
+	 * CLOCK_MONOTONIC unless that is 0, -EINTR to stop the runs, or another error. It is not
+	 * always called for a command that succeeds at once.
 	 */
 	int (*wait)(void *data, struct hwt_workload *workload, struct hwt_counters *counters,
 		    uint64_t deadline_ns);

@@ -17,7 +17,9 @@
 #include "kernel/perf.h"
 
 enum {
-	MOST_REPEATS = 3
+	MOST_REPEATS = 3,
+	/* The rings of the counters hold the records of this long. */
+	SHORT_RUN_MS = 2,
 };
 
 struct command_runner {
@@ -279,7 +281,15 @@ static int await_exit(struct hwt_comparison *c, struct hwt_workload *workload,
 		      struct hwt_counters *counters, uint64_t deadline_ns, int *status)
 {
 	const struct hwt_comparison_options *options = &c->options;
-	int err = options->wait ? options->wait(options->wait_data, workload, counters, deadline_ns)
+	int err;
+
+	/* Each exit wakes whoever polls the counters, which would cost a short run a twentieth. */
+	if (workload->spawner) {
+		err = hwt_workload_wait(workload, SHORT_RUN_MS, status);
+		if (err ? err != -ETIMEDOUT : !*status)
+			return err;
+	}
+	err = options->wait ? options->wait(options->wait_data, workload, counters, deadline_ns)
 				: wait_in_library(workload, counters, deadline_ns);
 
 	if (!err)

@@ -116,6 +116,11 @@ static bool exists(const char *path)
 	return !access(path, F_OK);
 }
 
+static bool may_execute(const char *path)
+{
+	return !syscall(SYS_faccessat, AT_FDCWD, path, X_OK);
+}
+
 static bool is_executable(const char *path)
 {
 	struct stat status;
@@ -210,6 +215,9 @@ struct saved_signals {
 /* NOLINTBEGIN(clang-analyzer-*vfork,clang-analyzer-unix.Vfork): the child shares only a report */
 static pid_t start_command(struct spawner *spawner, const struct saved_signals *signals)
 {
+	/* The search is no part of the command's time, and costs far less than an exec that fails. */
+	char path[PATH_MAX];
+	const char *program = find_program(spawner->argv[0], may_execute, path);
 	const pid_t pid = vfork();
 
 	if (pid)
@@ -226,6 +234,8 @@ static pid_t start_command(struct spawner *spawner, const struct saved_signals *
 		}
 	}
 	spawner->started_ns = perf_now_ns();
+	if (program)
+		syscall(SYS_execve, program, spawner->argv, environ);
 	spawner->error = exec_command(spawner->argv);
 	_exit(1);
 }

@@ -100,6 +100,16 @@ static void add_prose(struct write_buffer *buffer, const char *prose, size_t use
 	wrap_add(&buffer->text, prose, start, indent, buffer->width);
 }
 
+static void add_row(struct write_buffer *buffer, const struct listing_layout *layout, size_t row)
+{
+	if (!layout->listing->never_wraps) {
+		grid_add_row(buffer, &layout->grid, row);
+		return;
+	}
+	grid_add_cells(buffer, &layout->grid, row, layout->listing->column_count);
+	text_add_char(&buffer->text, '\n');
+}
+
 int table_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first UNUSED)
 {
 	const size_t rows =
@@ -109,7 +119,7 @@ int table_listing(struct write_buffer *buffer, const struct listing *listing, bo
 	const int err = fill_grid(&layout, rows, buffer_has_flag(buffer, HWT_WRITER_PLAIN_DIGITS));
 
 	if (!err && layout.has_headings)
-		grid_add_row(buffer, grid, 0);
+		add_row(buffer, &layout, 0);
 	for (size_t i = 0; !err && layout.has_columns && i < rows; i++) {
 		const struct field *row = listing->fields.items + i * listing->column_count;
 
@@ -118,7 +128,7 @@ int table_listing(struct write_buffer *buffer, const struct listing *listing, bo
 				  grid_add_cells(buffer, grid, i + 1, layout.prose),
 				  grid->columns.items[layout.prose].start);
 		else
-			grid_add_row(buffer, grid, i + 1);
+			add_row(buffer, &layout, i + 1);
 	}
 	grid_free(grid);
 	return err;
