@@ -1,10 +1,11 @@
 Runs the commands in rounds of random order, so that a burst of load hits them
 all alike, and stops when the answer is clear. Each change comes with an interval
-and a verdict.
+and a verdict. One command alone is only measured, and *--saved* judges two files
+of results without running anything.
 
 # EXIT STATUS
 
-0 when done, 1 if a gate failed or damaged lines of the baseline were skipped, 2
+0 when done, 1 if a gate failed or damaged lines of a file were skipped, 2
 after an error, and 3 if there is no verdict.
 
 # SEE ALSO
@@ -12,4 +13,4 @@ after an error, and 3 if there is no verdict.
 *hwtally*(1), *hwtally-stat*(1)
 
 The full manual is in _@DOCS@_: see
-_compare.md_, _simulate.md_.
+_compare.md_, _from-hyperfine.md_, _simulate.md_.

@@ -84,7 +84,8 @@ static double test_window(const struct step_search *search, size_t first, size_t
 		moments_add(i < at ? &before : &after, search->values[i]);
 	*step = (struct step){ at, before.mean, after.mean };
 	change = fabs(after.mean - before.mean);
-	deviation = sqrt((before.squares + after.squares) / (double)(count - 2));
+	/* Pooling would let a long, quiet side vouch for a short and scattered one. */
+	deviation = MAX(moments_stddev(&before), moments_stddev(&after));
 	/* An exact series has no noise, but t must stay finite for the windows to be ranked. */
 	deviation = MAX(MAX(deviation, search->least_deviation), change * 1e-6);
 	if (change <= search->series->least_change * fabs(before.mean) ||

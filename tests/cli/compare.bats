@@ -6,6 +6,7 @@
 # shellcheck disable=SC2016,SC2153,SC2154
 
 load helpers
+load compare
 load mock-sensors
 
 setup() {
@@ -13,17 +14,6 @@ setup() {
 	need_counting
 	FEW="'$WORKLOAD' touch 100"
 	MANY="'$WORKLOAD' touch 1000"
-}
-
-# compare ARGUMENT...: sets `status`, and leaves the records in out.jsonl.
-compare() {
-	run --separate-stderr hwtally compare --format jsonl -o out.jsonl "$@"
-}
-
-# assert_records KIND FILTER: the filter is true of the array of those records.
-assert_records() {
-	jq -es --arg kind "$1" "map(select(.record == \$kind)) | $2" out.jsonl >/dev/null ||
-		fail "not true: $2" "$(cat out.jsonl)"
 }
 
 @test "a run in which records were lost is repeated, and the gate is applied" {
@@ -164,6 +154,60 @@ assert_records() {
 	assert_match "$output" 'add.--shell'
 }
 
+@test "a command that needs a shell and fails says so" {
+	local command
+	for command in 'LC_ALL=C sort f' 'sort < f' 'ls *.csv' 'ls ~/.' 'cd / && true'; do
+		compare -e duration_time "$command"
+		assert_error 2 'add --shell'
+	done
+}
+
+@test "--shell takes hyperfine's value, and still none" {
+	local words
+	for words in '--shell bash' --shell=bash '-S bash'; do
+		# shellcheck disable=SC2086
+		compare -e duration_time -w 0 -r 1 $words '[[ -n $BASH ]]' true
+		assert_readings 'map(.benchmark) == ["[[ -n $BASH ]]", "true"]'
+	done
+	echo true >job
+	compare -e duration_time -w 0 -r 1 --shell 'bash job' 'sh job'
+	assert_readings 'map(.benchmark) == ["bash job", "sh job"]'
+	compare -e duration_time -w 0 -r 1 --shell bash sh
+	assert_readings 'map(.benchmark) == ["bash", "sh"]'
+}
+
+@test "a slowdown in a tenth of the runs is named, and does not pass the gate" {
+	need_breakpoints
+	echo 0 >count
+	cat >job <<-END
+		read -r n <count
+		echo \$((n + 1)) >count
+		exec '$WORKLOAD' store \$((n % 10 == 9 ? 300 : 10))
+	END
+	compare -e "$STORES" --max-time 100 --fail-above 5 "'$WORKLOAD' store 10" 'sh job'
+	assert_status 3
+	assert_records verdict '.[0] | .verdict == "same" and .gate == "undecided"'
+	assert_records finding 'all(.text | test("mean"))'
+	assert_records warning 'any(.reason | test("tail .* is higher"))'
+}
+
+@test "a rise within the tolerance and over the gate's limit is one story" {
+	need_breakpoints
+	run hwtally compare -e "$STORES" --fail-above 0.5 "'$WORKLOAD' store "{1000,1008}
+	assert_status 1
+	assert_match "$output" '^Gate failed.*\+0.80%.*higher, fails.*until the gate was decided'
+}
+
+@test "the next run waits for what a command left working, but not for an idle server" {
+	compare -e duration_time -r 4 --shell '! test -e busy' \
+		"touch busy; { '$WORKLOAD' spin 20; rm busy; } &"
+	assert_match "$status" '[03]'
+	assert_records warning 'any(.reason | test("left processes"))'
+	compare -e duration_time -w 0 -r 1 --shell 'sleep 1000 & echo $! >pid'
+	kill "$(<pid)"
+	assert_status 0
+}
+
 @test "Ctrl-C gives the verdict so far" {
 	background "$HWTALLY" compare -e page-faults -r 100000 --format jsonl -o out.jsonl \
 		--prepare 'echo >>started' "$FEW" "$MANY"
@@ -172,6 +216,7 @@ assert_records() {
 	finish "$PID"
 	assert_status 0
 	assert_records verdict '.[0] | .verdict == "higher" and .runs < 100000'
+	assert_records warning 'any(.reason | test("interrupted"))'
 }
 
 @test "--max-time ends a command that hangs" {
@@ -189,7 +234,21 @@ assert_records() {
 	assert_match "$output" '\| higher, fails \|'
 	assert_match "$output" '\\<b\\>\\\|\\`'
 	run hwtally compare --format html "${options[@]}"
-	assert_match "$output" '<svg.*&lt;b&gt;|&lt;b&gt;.*<svg'
+	assert_match "$output" 'Gate failed.*&lt;b&gt;.*<svg'
+}
+
+@test "three commands have a row each under their names, and a long one gets a letter" {
+	run hwtally compare -e page-faults -r 8 -n few -n many -n again "$FEW" "$MANY" "$FEW"
+	assert_match "$output" "^'many' is higher than 'few'.*name +median.* few .*reference.* again "
+	run hwtally compare -e page-faults -r 2 true "true $(printf %040d 0)"
+	assert_match "$output" 'A +true.B +true 0+..event +A +B'
+}
+
+@test "--max-time goes up to 24 days" {
+	compare -e duration_time -r 1 --max-time 24d true
+	assert_status 0
+	compare --max-time 25d true
+	assert_error 2 '24 days'
 }
 
 @test "a CSV has one header" {
@@ -250,7 +309,7 @@ noisy_runs() {
 	compare -e page-faults -r 10 --baseline main.jsonl --fail-above 50 "$MANY"
 	assert_status 1
 	assert_records verdict '.[0] | .verdict == "higher" and .method == "unpaired"'
-	assert_records warning 'any(.reason | test("minor-faults has no partner"))'
+	assert_records warning 'map(.reason) | any(test("minor-faults has no partner")) and any(test("unpaired"))'
 	compare -e page-faults -r 10 --baseline main.jsonl --fail-above 50 "$FEW"
 	assert_status 0
 	compare -e page-faults,task-clock -r 10 --baseline main.jsonl --fail-above 50 "$FEW"

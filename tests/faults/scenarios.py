@@ -130,6 +130,11 @@ SCENARIOS = [
     Scenario("compare", f"hwtally compare {OUT} -r 3 -w 0 -e $STORES 'workload store 5' "
              "'workload store 7'; exit $(($? == 3 ? 0 : $?))",
              [same_readings("mem:.*")], "counting"),
+    Scenario("compare-sweep", f"hwtally compare {OUT} -r 2 -w 0 -e $STORES -L n 5,7 "
+             "--input /dev/zero 'workload store {n}'; exit $(($? == 3 ? 0 : $?))",
+             [same_readings("mem:.*")], "counting"),
+    Scenario("report-history", f"hwtally report {OUT} --history saved.jsonl",
+             [values("mem:", 123)], "counting", SAVED),
     Scenario("compare-simulated", f"hwtally compare {OUT} --simulate './retire 500' './retire 700'",
              [same_readings("instructions")], "simulator", RETIRE),
 ]

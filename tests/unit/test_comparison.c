@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -155,6 +156,60 @@ TEST(the_gate_passes_fails_and_never_passes_a_missing_value)
 		assert_int_equal(!!result.error, !!isnan(cases[i].cost));
 		hwt_comparison_free(comparison);
 	}
+}
+
+/* Each cost with up to 10 % of noise, and times its slowdown in one run of @one_in. */
+static struct hwt_verdict gate_noisy(const double *costs, uint64_t one_in, const double *slowdowns,
+				     uint64_t *seed)
+{
+	struct hwt_comparison *comparison =
+		of_numbers((struct hwt_comparison_options){ .flags = HWT_COMPARISON_GATE,
+							    .fail_above = 0.005,
+							    .most_runs = 300,
+							    .seed = *seed });
+	struct hwt_comparison_step step = { .size = sizeof(step) };
+	struct hwt_verdict verdict;
+
+	while (hwt_comparison_next(comparison, &step) == 1) {
+		const double value = costs[step.contender] *
+				     (1 + (double)random_below(seed, 1000) / 10000) *
+				     (random_below(seed, one_in) ? 1 : slowdowns[step.contender]);
+
+		assert_ok(hwt_comparison_add(comparison, NULL, &value));
+	}
+	verdict = finish(comparison);
+	/* The verdict, the gate and the reason to stop agree. */
+	assert_int_equal(verdict.gate == HWT_GATE_FAIL, verdict.change == HWT_CHANGE_HIGHER);
+	assert_true(verdict.gate != HWT_GATE_UNDECIDED || !strstr(result.method_text, "decided"));
+	hwt_comparison_free(comparison);
+	return verdict;
+}
+
+TEST(a_rise_over_the_limit_passes_no_gate_early)
+{
+	uint64_t seed = 3;
+
+	for (int i = 0; i < 200; i++)
+		assert_int_not_equal(
+			gate_noisy((double[]){ 1, 1.013 }, 1, (double[]){ 1, 1 }, &seed).gate,
+			HWT_GATE_PASS);
+}
+
+TEST(a_slow_tail_is_seen_and_equal_tails_are_not)
+{
+	uint64_t seed = 4;
+	int passes = 0;
+	int alarms = 0;
+
+	for (int i = 0; i < 200; i++) {
+		passes += gate_noisy((double[]){ 1, 0.9 }, 10, (double[]){ 1, 30 }, &seed).gate ==
+			  HWT_GATE_PASS;
+		alarms += gate_noisy((double[]){ 1, 0.9 }, 10, (double[]){ 30, 30 }, &seed).gate !=
+			  HWT_GATE_PASS;
+	}
+	/* All of 30 runs miss the tail once in 24 times. */
+	assert_in_range(passes, 0, 200 / 12);
+	assert_in_range(alarms, 0, 200 / 20);
 }
 
 TEST(the_warm_up_and_an_unfinished_round_do_not_count)
@@ -413,6 +468,8 @@ int main(void)
 		cmocka_unit_test(false_alarms_stay_within_the_risk),
 		cmocka_unit_test(a_known_ratio_is_found_and_lies_inside_the_interval),
 		cmocka_unit_test(the_gate_passes_fails_and_never_passes_a_missing_value),
+		cmocka_unit_test(a_rise_over_the_limit_passes_no_gate_early),
+		cmocka_unit_test(a_slow_tail_is_seen_and_equal_tails_are_not),
 		cmocka_unit_test(the_warm_up_and_an_unfinished_round_do_not_count),
 		cmocka_unit_test(frames_are_samples_and_each_remark_is_one_warning),
 		cmocka_unit_test(saved_runs_are_a_baseline),
