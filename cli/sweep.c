@@ -66,6 +66,7 @@ static int add_scan(struct sweep *sweep, const char *least, const char *most)
 	double first;
 	double last;
 	double step;
+	double value;
 	int err = 0;
 
 	if (number_parse_size(least, &first) || number_parse_size(most, &last) || first > last)
@@ -82,7 +83,8 @@ static int add_scan(struct sweep *sweep, const char *least, const char *most)
 
 	/* Decimal steps are not exact in binary, so a rounding error must not lose the last. */
 	last += (multiplies ? last : step) * 1e-9;
-	for (double value = first, steps = 1; !err && value <= last; steps++) {
+	value = first;
+	for (size_t steps = 1; !err && value <= last; steps++) {
 		struct text text = { 0 };
 
 		text_add_fixed(&text, value, 9);
@@ -91,7 +93,7 @@ static int add_scan(struct sweep *sweep, const char *least, const char *most)
 		if (text.length && text.bytes[text.length - 1] == '.')
 			text_truncate(&text, text.length - 1);
 		err = add_value(sweep, &text);
-		value = multiplies ? value * step : first + steps * step;
+		value = multiplies ? value * step : first + (double)steps * step;
 	}
 	return err;
 }

@@ -14,6 +14,7 @@ enum {
 	/* These are in deviations of the noise. A smaller step could not be placed. */
 	LEAST_STEP = 3,
 	LEAST_SPIKE = 4,
+	LEAST_GAIN = 4, /* of the fit of a step over that of a line */
 };
 
 static const size_t radii[] = { 2, 3, 5, 8, 16, 32 };
@@ -88,9 +89,11 @@ static double test_window(const struct step_search *search, size_t first, size_t
 	deviation = MAX(moments_stddev(&before), moments_stddev(&after));
 	/* An exact series has no noise, but t must stay finite for the windows to be ranked. */
 	deviation = MAX(MAX(deviation, search->least_deviation), change * 1e-6);
+	/* In a steady drift, some window always fits a step a little better than a line. */
 	if (change <= search->series->least_change * fabs(before.mean) ||
 	    change < LEAST_STEP * deviation ||
-	    line_residue(search->values + first, count) <= before.squares + after.squares)
+	    line_residue(search->values + first, count) - before.squares - after.squares <
+		    LEAST_GAIN * LEAST_GAIN * deviation * deviation)
 		return 0;
 	t = change / deviation / sqrt(1 / (double)before.count + 1 / (double)after.count);
 	return student_tail(t, count - 2) <= search->risk ? t : 0;

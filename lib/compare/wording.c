@@ -225,7 +225,7 @@ static void describe_gate(struct text *text, const struct hwt_comparison *c)
 
 	if (worst)
 		add_reading(&name, median_of(c, worst->b, worst->reading));
-	if (c->verdicts.count > c->reading_count) {
+	if (worst && c->verdicts.count > c->reading_count) {
 		text_add(&name, " of ");
 		add_contender(&name, c, worst->b);
 	}

@@ -119,9 +119,9 @@ once() {
 @test "the commands are pinned, and the scripts are not" {
 	need_cpus 2
 	local show='grep Cpus_allowed_list /proc/self/status | cut -f2'
-	once -C "${CPUS[1]}" --shell -p "$show >script" "$show >command"
-	assert_equal "$(<command)" "${CPUS[1]}"
-	assert_equal "$(<script)" "$(sh -c "$show")"
+	once -C "${CPUS[1]}" --shell -p "$show >free" "$show >pinned"
+	assert_equal "$(<pinned)" "${CPUS[1]}"
+	assert_equal "$(<free)" "$(sh -c "$show")"
 }
 
 @test "-i counts a run that fails, and says so" {

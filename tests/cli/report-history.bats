@@ -13,8 +13,9 @@ results() {
 	local ms i=0
 	mkdir -p results
 	for ms; do
+		i=$((i + 1))
 		printf '{"record":"reading","name":"%s","value":%s,"unit":"%s","status":"ok","kind":"count"}\n' \
-			task-clock "${ms}e6" ns page-faults 500 '' >"results/$((++i)).jsonl"
+			task-clock "${ms}e6" ns page-faults 500 '' >"results/$i.jsonl"
 	done
 }
 

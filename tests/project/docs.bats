@@ -55,6 +55,13 @@ furnish() {
 	mkdir logs
 	cp "$SOURCE/tests/promises/samples/stat.jsonl" counts.jsonl
 	cp counts.jsonl logs
+	mkdir results
+	for name in old.json new.json results/1.json; do
+		cp "$SOURCE/tests/fuzz/seeds/saved/hyperfine.json" "$name"
+	done
+	sed -i '/"true"/d; s/^    },$/    }/' old.json new.json
+	"$HWTALLY" compare -r 5 --save branch.jsonl ./benchmark >/dev/null
+	cp counts.jsonl f
 	cp "$SOURCE/tests/promises/samples/threads.jsonl" top.jsonl
 }
 
