@@ -35,6 +35,7 @@ SYM_FUNC_START(entry_call)
 	/* No register can be trusted here. */
 .Lleave:
 	movb	$0, DATA(IS_RUNNING)
+	lgdt	DATA(GDT_POINTER)
 	xor	%eax, %eax
 	mov	%rax, %dr7
 	mov	DATA(KERNEL_CR3), %rax

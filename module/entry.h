@@ -13,6 +13,7 @@
 #define ENTRY_IS_RUNNING 26
 #define ENTRY_IS_LATE 27
 #define ENTRY_SAW_NMI 28
+#define ENTRY_GDT_POINTER 29
 #define ENTRY_STACK_END 1024
 
 #ifndef __ASSEMBLY__
@@ -37,7 +38,9 @@ struct entry_data {
 	bool is_running;
 	bool is_late; /* the next NMI ends the run */
 	bool saw_nmi;
-	u8 stack[ENTRY_STACK_END - ENTRY_SAW_NMI - 1]; /* until the routine loads its own */
+	struct desc_ptr gdt_pointer;
+	/* The stack of the routine, until it loads its own. */
+	u8 stack[ENTRY_STACK_END - ENTRY_GDT_POINTER - sizeof(struct desc_ptr)];
 
 	struct interrupt_stack exception_stack;
 	struct interrupt_stack nmi_stack;

@@ -40,6 +40,7 @@ static_assert(offsetof(struct entry_data, kernel_cr3) == ENTRY_KERNEL_CR3 &&
 	      offsetof(struct entry_data, is_running) == ENTRY_IS_RUNNING &&
 	      offsetof(struct entry_data, is_late) == ENTRY_IS_LATE &&
 	      offsetof(struct entry_data, saw_nmi) == ENTRY_SAW_NMI &&
+	      offsetof(struct entry_data, gdt_pointer) == ENTRY_GDT_POINTER &&
 	      sizeof(struct entry_data) == PAGE_SIZE);
 
 /* One run at a time, or two endless loops could each hold off the timer of the other. */
@@ -96,6 +97,7 @@ static void make_tables(void)
 			  (unsigned long)(is_nmi ? entry_nmi : entry_stubs[vector]), 0,
 			  is_nmi ? 2 : 1, __KERNEL_CS);
 	}
+	data->gdt_pointer = (struct desc_ptr){ sizeof(data->gdt) - 1, (unsigned long)&data->gdt };
 	memcpy(data->gdt.of_linux, get_current_gdt_rw(), sizeof(data->gdt.of_linux));
 	/* ltr refuses a busy TSS, so Linux's is loaded again through this copy. */
 	data->gdt.of_linux[GDT_ENTRY_TSS].type = DESC_TSS;
@@ -106,7 +108,6 @@ static void make_tables(void)
 /* Nothing here may fault, or call what a tracer could patch, while Linux's IDT is away. */
 static noinline notrace void run_isolated(unsigned long root)
 {
-	const struct desc_ptr gdt = { sizeof(entry_data.gdt) - 1, (unsigned long)&entry_data.gdt };
 	const struct desc_ptr idt = { sizeof(entry_data.idt) - 1, (unsigned long)entry_data.idt };
 	const unsigned long cr0 = read_register(cr0);
 	const unsigned long cr3 = read_register(cr3);
@@ -121,7 +122,7 @@ static noinline notrace void run_isolated(unsigned long root)
 	native_store_gdt(&linux_gdt);
 	store_idt(&linux_idt);
 	write_register(dr7, 0UL);
-	native_load_gdt(&gdt);
+	native_load_gdt(&entry_data.gdt_pointer);
 	native_load_idt(&idt);
 	load_task_register(sizeof(entry_data.gdt.of_linux));
 	/* Without PGE the kernel's pages leave the TLB. CET would refuse a snippet's jumps. */
@@ -137,7 +138,6 @@ static noinline notrace void run_isolated(unsigned long root)
 	write_register(cr0, cr0);
 	write_register(cr4, cr4);
 	write_register(cr3, cr3);
-	native_load_gdt(&gdt);
 	load_task_register(GDT_ENTRY_TSS * sizeof(struct desc_struct));
 	native_load_idt(&linux_idt);
 	native_load_gdt(&linux_gdt);
