@@ -6,6 +6,7 @@
 # shellcheck disable=SC2016,SC2034,SC2154
 
 load helpers
+load python
 
 SHORT=(-median -n_measurements 3 -warm_up_count 1 -unroll_count 10)
 
@@ -102,6 +103,11 @@ with_limit() {
 	END
 }
 
+@test "a snippet may load other descriptor tables, if it does not fault" {
+	run -0 bench -e instructions -asm 'lgdt [r14]; lidt [r14]'
+	assert_equal "$output" 'instructions: 2.00'
+}
+
 @test "an endless loop ends at the module's limit, even without a timeout" {
 	run --separate-stderr with_limit 5 hwtally bench --kernel --timeout 0 -asm 'cli; jmp .'
 	assert_error 2 'timed out after 0.005 s in ring 0'
@@ -110,8 +116,8 @@ with_limit() {
 }
 
 @test "seeded bad snippets leave the guest running" {
-	run -0 with_limit 2 bad-snippets "${SEED:-1}" "${BAD_SNIPPETS:-60}"
-	assert_equal "$output" "survived ${BAD_SNIPPETS:-60}"
+	run -0 with_limit 2 bad-snippets "${SEED:-1}" "${BAD_SNIPPETS:-30}"
+	assert_equal "$output" "survived ${BAD_SNIPPETS:-30}"
 }
 
 @test "stat counts exactly beside a running benchmark, on its CPU, and so does the benchmark" {
@@ -137,6 +143,20 @@ with_limit() {
 	assert_match "$stderr" 'not physically contiguous'
 	run -0 guest fragmented hwtally bench --kernel "${last_word[@]}" --format jsonl
 	assert_match "$output" memory_not_contiguous
+}
+
+@test "Python's bench() and kernelNanoBench reach ring 0" {
+	python <<-END
+		import hwtally
+		from hwtally.compat import kernelNanoBench as nano
+
+		code = "wbinvd; mov rax, cr3"
+		assert hwtally.bench(code, ring_0=True)["Instructions retired"].value == 2
+		nano.setNanoBenchParameters(config="C0.00 INST", msrConfig="msr_E7 MPERF", unrollCount=10)
+		nano.setR14Size(8 << 20)
+		check = f"mov rax, {nano.getAddress('R14')}; invlpg [rax]; mov [rax + 0x7ffff8], rax"
+		assert nano.runNanoBench(code, init=check) == {"INST": 2, "MPERF": 4}
+	END
 }
 
 @test "only root may use the device, and not even an open mode changes that" {

@@ -16,7 +16,7 @@ from typing import Any
 import hwtally
 from hwtally import _hwtally
 
-from . import _checked_value
+from . import _checked_value, _warn
 
 PFC_START_ASM = ".quad 0xE0B513B1C2813F04"
 PFC_STOP_ASM = ".quad 0xF0B513B1C2813F04"
@@ -98,6 +98,8 @@ def runNanoBench(
         one_time_init=_piece(oneTimeInit, oneTimeInitObjFile, oneTimeInitBinFile),
         cpu=-1 if cpu is None else cpu, ring_0=os.access(_DEVICE, os.R_OK | os.W_OK),
         keep_registers=False, allow_msr_writes=True, timeout=0, **keywords)
+    for remark in result.remarks.values():
+        _warn(remark)
     if is_verbose:
         print(result, file=sys.stderr)
     return collections.OrderedDict((reading.name, float(value)) for reading in result

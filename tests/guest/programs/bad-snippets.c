@@ -41,6 +41,7 @@ static const struct bytes ruins[] = {
 	BYTES("\x0f\x20\xc0\x0f\xba\xf0\x10\x0f\x22\xc0"), /* clear CR0.WP */
 	BYTES("\x0f\x20\xe0\x0f\xba\xf0\x14\x0f\x22\xe0"), /* clear CR4.SMEP */
 	BYTES("\xb8\x01\0\x01\0\x0f\x23\xf8"), /* enable a watchpoint in DR7 */
+	BYTES("\xb9\x01\x01\0\xc0\x0f\x32\x31\xd2\x0f\x30"), /* ruin GS_BASE by wrmsr */
 	BYTES("\xcd\x02"), /* int 2 */
 };
 
