@@ -17,7 +17,7 @@ load topdown
 			"-C 0 -r 2" "-C 0 -I 2 --interval-count 1"; do
 			taskset -c 1 hwtally topdown --format jsonl --level 1 --timeout 3 $target
 		done
-		kill $pid; wait; rmdir /sys/fs/cgroup/tree
+		kill $pid; wait $pid || true; rmdir /sys/fs/cgroup/tree
 		hwtally stat --format jsonl --log-fd 1 --td-level 1 -C 0 taskset -c 0 retire 1000000'
 	assert_readings "$backend | length == 8 and (unique == [30] or unique == [35])" 'all(.depth == 1)'
 	assert_equal "$(findings | grep -o backend_bound | wc -l)" 8
