@@ -211,7 +211,9 @@ static const struct saved_benchmark *find_partner(const struct saved_runs *runs,
 						  const struct contender *contender)
 {
 	const struct saved_benchmark *by_parameter = NULL;
+	const struct saved_benchmark *by_name = NULL;
 	size_t with_parameter = 0;
+	size_t with_name = 0;
 
 	vec_for_each(benchmark, &runs->benchmarks) {
 		const bool has_parameter = match_equal(benchmark->parameter, contender->parameter);
@@ -222,7 +224,12 @@ static const struct saved_benchmark *find_partner(const struct saved_runs *runs,
 			return benchmark;
 		by_parameter = has_parameter ? benchmark : by_parameter;
 		with_parameter += has_parameter;
+		if (match_equal(benchmark->name, contender->name) && !with_name++)
+			by_name = benchmark;
 	}
+	/* hyperfine sorts the parameters by name, so its label may differ from ours. */
+	if (with_name == 1 && with_parameter != 1)
+		return by_name;
 	return contender->parameter && with_parameter == 1 ? by_parameter : NULL;
 }
 
