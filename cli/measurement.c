@@ -358,22 +358,34 @@ static int read_counters(struct measurement *m, enum hwt_span span, const struct
 			    : hwt_counters_read(m->counters, span, frame);
 }
 
+struct joined_frame {
+	struct hwt_frame frame;
+	struct finding finding; /* the sensors' */
+};
+
 /* Replaces *@frame, which is NULL without counters, with a copy that ends with the @sensors. */
 static int append_sensors(struct measurement *m, const struct hwt_frame *sensors,
 			  const struct hwt_frame **frame)
 {
 	const size_t count = *frame ? (*frame)->readings.count : 0;
-	struct hwt_frame *both = m->with_sensors ?: calloc(1, sizeof(*both));
+	struct joined_frame *joined = m->with_sensors ?: calloc(1, sizeof(*joined));
+	struct hwt_frame *both;
 
-	if (!both)
+	if (!joined)
 		return error_no_memory();
-	m->with_sensors = both;
+	m->with_sensors = joined;
+	both = &joined->frame;
 	frame_reset(both, *frame ?: sensors);
 	if (vec_reserve(&both->readings, count + sensors->readings.count))
 		return -ENOMEM;
 	remarks_add_all(&both->remarks, &sensors->remarks);
-	if (!both->findings.count)
-		both->findings = sensors->findings;
+	if (!both->findings.count && sensors->findings.count) {
+		joined->finding = sensors->findings.items[0];
+		if (m->labels_host)
+			labels_set_text(&joined->finding.labels, HWT_LABEL_HOST,
+					writer_meta(m->writer)->host);
+		both->findings = (struct findings){ &joined->finding, 1 };
+	}
 	if (m->counts_probe)
 		remarks_add(&both->remarks, "probe_counted",
 			    "counts of whole CPUs include the probe of their frequency");
@@ -457,12 +469,27 @@ int measurement_print_so_far(struct measurement *m)
 	return measurement_read(m, HWT_SPAN_TOTAL, &frame) ?: measurement_write(m, frame);
 }
 
+/* Intervals without a summary still end with the sensors' finding, in a frame of its own. */
+static int print_finding(struct measurement *m)
+{
+	const struct hwt_frame *frame = NULL;
+	const struct hwt_frame *total;
+	const int err =
+		hwt_freq_read(m->freq, HWT_SPAN_TOTAL, &total) ?: append_sensors(m, total, &frame);
+
+	return err ?: measurement_write(m, &(struct hwt_frame){ .span = HWT_SPAN_TOTAL,
+							       .time_ns = frame->time_ns,
+							       .findings = frame->findings });
+}
+
 int measurement_print_last(struct measurement *m)
 {
 	int err = m->options.interval_ms ? measurement_print_interval(m) : 0;
 
 	if (!err && (m->options.summary || !m->options.interval_ms))
 		err = measurement_print(m, HWT_SPAN_TOTAL);
+	else if (!err && m->freq)
+		err = print_finding(m);
 	return err;
 }
 
@@ -500,7 +527,7 @@ int measurement_finish(struct measurement *m)
 	measurement_end_run(m);
 	hwt_events_free(m->events);
 	if (m->with_sensors)
-		vec_free(&m->with_sensors->readings);
+		vec_free(&m->with_sensors->frame.readings);
 	free(m->with_sensors);
 	text_free(&m->subject);
 	text_free(&m->first_missing);

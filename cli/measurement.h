@@ -85,7 +85,7 @@ struct measurement {
 	bool counts_probe; /* the counters include the threads that probe the frequency */
 	bool hangup_reopens;
 	bool has_begun; /* hwt_writer_begin() was called */
-	struct hwt_frame *with_sensors;
+	struct joined_frame *with_sensors;
 
 	int interruption; /* the last signal that asked us to end, or 0 */
 	int exit_status; /* of the first workload that failed */

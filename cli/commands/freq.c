@@ -21,6 +21,8 @@ struct freq_settings {
 OPTION_FLAG_SETTER(set_raw, HWT_FREQ_RAW)
 OPTION_FLAG_SETTER(set_no_cpus, HWT_FREQ_NO_CPUS)
 OPTION_FLAG_SETTER(set_no_sensors, HWT_FREQ_NO_SENSORS)
+OPTION_FLAG_SETTER(set_idle, HWT_FREQ_IDLE_STATES)
+OPTION_FLAG_SETTER(set_interrupts, HWT_FREQ_INTERRUPTS)
 OPTION_FLAG_SETTER(set_all_cpus, HWT_WRITER_ALL_CPUS)
 
 static const struct option reading_options[] = {
@@ -30,11 +32,15 @@ static const struct option reading_options[] = {
 	  FIELD(sensors.source), option_freq_source },
 	{ "raw", 0, NULL, "add the counters' own differences: aperf, mperf and tsc", set_raw,
 	  FIELD(sensors.flags) },
+	{ "idle-states", 0, NULL, "add the share of the time in each idle state", set_idle,
+	  FIELD(sensors.flags) },
+	{ "irq", 0, NULL, "add the number of interrupts that each CPU served", set_interrupts,
+	  FIELD(sensors.flags) },
 	{ "per-socket", 0, NULL, "leave out the rows of CPUs and cores", set_no_cpus,
 	  FIELD(sensors.flags) },
 	{ "no-aggr", 'A', NULL, "give every CPU a line in the table, even if there are over 32",
 	  set_all_cpus, FIELD(output.flags) },
-	{ "no-sensors", 0, NULL, "leave out energy, temperature, throttling and meshes",
+	{ "no-sensors", 0, NULL, "leave out energy, temperature, throttle counts and uncore clocks",
 	  set_no_sensors, FIELD(sensors.flags) },
 	{ "every-rank", 0, NULL, "under mpirun or srun, read in each rank, not in one on each host",
 	  option_set_flag, FIELD(every_rank) },
@@ -81,7 +87,8 @@ static const struct lacking_option turbostat_options[] = {
 
 static int check(const struct freq_settings *settings)
 {
-	const bool is_raw = settings->sensors.flags & HWT_FREQ_RAW;
+	const uint64_t flags = settings->sensors.flags;
+	const char *beyond_coolr = flags & HWT_FREQ_RAW ? "--raw" : flags & HWT_FREQ_IDLE_STATES ? "--idle-states" : flags & HWT_FREQ_INTERRUPTS ? "--irq" : settings->measurement.summary ? "--summary" : NULL;
 
 	if (settings->measurement.interval_count && !settings->measurement.interval_ms)
 		return error_set(EINVAL, "--interval-count needs intervals; add -I MS");
@@ -89,10 +96,9 @@ static int check(const struct freq_settings *settings)
 	    settings->output.flags & HWT_WRITER_ALL_CPUS)
 		return error_set(EINVAL,
 				 "-A and --per-socket contradict each other; leave one out");
-	if (output_is_format(&settings->output, "coolr") &&
-	    (is_raw || settings->measurement.summary))
+	if (output_is_format(&settings->output, "coolr") && beyond_coolr)
 		return error_set(EINVAL, "coolr's lines have no place for %s; use --format jsonl",
-				 is_raw ? "--raw" : "--summary");
+				 beyond_coolr);
 	return 0;
 }
 
@@ -167,7 +173,7 @@ const struct command freq_command = {
 		.peer = "turbostat",
 		.operands_end_options = true,
 	},
-	.summary = "Show frequency, load, power and temperature by CPU and package",
+	.summary = "Show frequency, load, power and temperature, and find throttling",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
 	.examples = "  hwtally freq\n"
 		    "  hwtally freq -- ./benchmark\n"

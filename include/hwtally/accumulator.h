@@ -48,6 +48,11 @@ enum hwt_accumulator_flag {
 	/** `from_ns` or `to_ns` is on the wall clock, and not since the measurement began. */
 	HWT_ACCUMULATOR_FROM_UNIX_TIME = 1 << 5,
 	HWT_ACCUMULATOR_TO_UNIX_TIME = 1 << 6,
+	/**
+	 * If there were frequencies, the last result has no readings, but a finding for each run on
+	 * each host: whether it was throttled. These replace the frames' own.
+	 */
+	HWT_ACCUMULATOR_THROTTLING = 1 << 7,
 };
 
 struct hwt_accumulator_options {

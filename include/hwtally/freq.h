@@ -14,6 +14,10 @@
  * except that steal_percent joins them when the first is seen. The load that /proc/stat gives has
  * the source "proc-stat".
  *
+ * A total has one finding, for hwt_frame_finding(): "throttled", "not_throttled" or
+ * "throttling_unknown". It rests on the intervals that were read, or else on the samples of
+ * hwt_freq_service(). docs/freq.md has its rules, and docs/sensors.md the other readings.
+ *
  * The sources of frequency, best first:
  *
  *   perf-msr  APERF, MPERF and the TSC, from the msr PMU. x86; needs the permission for whole CPUs.
@@ -56,10 +60,14 @@ enum hwt_freq_flag {
 	HWT_FREQ_NO_CPUS = 1 << 1,
 	/** Leave out the readings that have a STATISTIC. */
 	HWT_FREQ_NO_STATISTICS = 1 << 2,
-	/** Leave out energy, power, temperature, throttling and meshes. */
+	/** Leave out energy, power, temperature, throttle counts, meshes and the uncore clock. */
 	HWT_FREQ_NO_SENSORS = 1 << 3,
 	/** A thread of the library's calls hwt_freq_service(), so that you need not. */
 	HWT_FREQ_BACKGROUND = 1 << 4,
+	/** Add the share of the time in each idle state, such as idle_c6_percent. */
+	HWT_FREQ_IDLE_STATES = 1 << 5,
+	/** Add `interrupts`, the number that each CPU served. */
+	HWT_FREQ_INTERRUPTS = 1 << 6,
 };
 
 struct hwt_freq_options {

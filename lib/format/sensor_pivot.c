@@ -3,8 +3,19 @@
 
 #include <string.h>
 
+static int idle_cell(struct sensor_pivot *pivot, const char *name)
+{
+	for (int i = 0; i < MOST_IDLE_STATES; i++) {
+		if (!pivot->idle_states[i])
+			pivot->idle_states[i] = strmap_intern(&pivot->names, name);
+		if (!strcmp(pivot->idle_states[i], name))
+			return IDLE_CELL(i);
+	}
+	return -1;
+}
+
 /* Negative if there is none. */
-static int cell_of(const struct hwt_reading *reading)
+static int cell_of(struct sensor_pivot *pivot, const struct hwt_reading *reading)
 {
 	static const char *const statistics[CLOCK_STATISTICS] = { "mean", "std", "min", "max" };
 	static const char *const domains[DOMAIN_COUNT] = { "package", "cores", "uncore", "dram",
@@ -23,6 +34,8 @@ static int cell_of(const struct hwt_reading *reading)
 	    (labels & (BY(NODE) | BY(CACHE) | BY(CLUSTER)) &&
 	     !(labels & (BY(CPU) | BY(CORE) | BY(PMU)))))
 		return -1;
+	if (sensor == SENSOR_IDLE_PERCENT)
+		return strcmp(reading->name, sensor_kinds[sensor].name) != 0 ? idle_cell(pivot, reading->name) : -1;
 	if (sensor < SENSOR_ENERGY || sensor > SENSOR_POWER_CAP)
 		return sensor;
 	for (int i = 0; i < DOMAIN_COUNT; i++) {
@@ -100,7 +113,7 @@ static int fill_cells(struct sensor_pivot *pivot, const struct hwt_frame *sensor
 	for (size_t i = 0; !err && i < sensors->readings.count; i++) {
 		const struct hwt_reading *reading = &sensors->readings.items[i];
 		struct sensor_row wanted = row_for(&reading->labels);
-		const int cell = cell_of(reading);
+		const int cell = cell_of(pivot, reading);
 		struct sensor_row *row = known ? bsearch(&wanted, pivot->rows.items, known,
 							 sizeof(wanted), compare_rows)
 					       : NULL;
@@ -111,8 +124,8 @@ static int fill_cells(struct sensor_pivot *pivot, const struct hwt_frame *sensor
 			row->cells[cell] = reading;
 			row->is_hidden = false;
 		} else {
-			wanted.pmu = strmap_intern(&pivot->pmus, wanted.pmu);
-			err = pivot->pmus.failed ? error_no_memory()
+			wanted.pmu = strmap_intern(&pivot->names, wanted.pmu);
+			err = pivot->names.failed ? error_no_memory()
 						 : vec_push(&pivot->rows, wanted);
 		}
 	}
@@ -151,7 +164,7 @@ void sensor_pivot_free(struct sensor_pivot *pivot)
 {
 	vec_free(&pivot->rows);
 	vec_free(&pivot->others);
-	strmap_free(&pivot->pmus);
+	strmap_free(&pivot->names);
 }
 
 /* A CPU that is less busy than this is slow because it has nothing to do. */

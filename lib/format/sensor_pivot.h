@@ -32,13 +32,16 @@ enum rapl_value {
 	RAPL_COUNT,
 };
 
-/* A sensor's cell is its enum sensor_id. The two clocks' statistics follow, and then RAPL's. */
+/* A sensor's cell is its enum sensor_id. The two clocks' statistics follow, RAPL's, and idle states. */
 #define CLOCK_CELL(sensor, statistic) (SENSOR_COUNT + (sensor)*CLOCK_STATISTICS + (statistic))
 #define RAPL_CELL(value, domain) \
 	(CLOCK_CELL(SENSOR_BUSY_MHZ + 1, 0) + (value)*DOMAIN_COUNT + (domain))
 
+#define IDLE_CELL(state) (RAPL_CELL(RAPL_COUNT, 0) + (state))
+
 enum {
-	SENSOR_CELLS = RAPL_CELL(RAPL_COUNT, 0)
+	MOST_IDLE_STATES = 12,
+	SENSOR_CELLS = IDLE_CELL(MOST_IDLE_STATES)
 };
 
 /* In the order of the rows within a package. The machine comes first, and the meshes last. */
@@ -65,7 +68,8 @@ struct sensor_row {
 struct sensor_pivot {
 	VEC(struct sensor_row) rows; /* by package, die, core and CPU, a sum before its parts */
 	VEC(struct hwt_reading) others; /* that have no cell, or whose cell was taken */
-	struct strmap pmus; /* their names, since the rows are kept for the next frame */
+	struct strmap names; /* of PMUs and idle states, which are kept for the next frame */
+	const char *idle_states[MOST_IDLE_STATES]; /* the names of their readings */
 };
 
 /* The rows borrow the frame's readings. */

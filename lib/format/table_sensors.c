@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The table of frequencies and sensors, and the legend of their sources. */
+#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "format/cell.h"
 #include "format/escape.h"
@@ -9,6 +11,7 @@
 enum {
 	MOST_CPUS_LISTED = 32,
 	TIME_WIDTH = 8,
+	IDLE_HEADING_SIZE = 24,
 };
 
 enum sensor_column_flag {
@@ -27,7 +30,8 @@ struct sensor_column {
 		GROUP_MAIN,
 		GROUP_ENERGY,
 		GROUP_RAW,
-		GROUP_MESH
+		GROUP_MESH,
+		GROUP_IDLE
 	} group; /* each is a table */
 };
 
@@ -39,6 +43,7 @@ static const struct sensor_column columns[] = {
 	{ "Min", CLOCK_CELL(SENSOR_BUSY_MHZ, CLOCK_MIN), 0, FOR_SUMMARY, GROUP_MAIN },
 	{ "Max", CLOCK_CELL(SENSOR_BUSY_MHZ, CLOCK_MAX), 0, FOR_SUMMARY, GROUP_MAIN },
 	{ "Steal%", SENSOR_STEAL_PERCENT, 1, 0, GROUP_MAIN },
+	{ "IRQ", SENSOR_INTERRUPTS, 0, 0, GROUP_MAIN },
 	{ "Temp", SENSOR_TEMPERATURE, 0, 0, GROUP_MAIN },
 	{ "Thr", SENSOR_THROTTLE_COUNT, 0, 0, GROUP_MAIN },
 	{ "PkgWatt", RAPL_CELL(RAPL_POWER, DOMAIN_PACKAGE), 1, 0, GROUP_MAIN },
@@ -47,6 +52,7 @@ static const struct sensor_column columns[] = {
 	{ "CorWatt", RAPL_CELL(RAPL_POWER, DOMAIN_CORES), 1, 0, GROUP_MAIN },
 	{ "GFXWatt", RAPL_CELL(RAPL_POWER, DOMAIN_UNCORE), 1, 0, GROUP_MAIN },
 	{ "SysWatt", RAPL_CELL(RAPL_POWER, DOMAIN_PSYS), 1, 0, GROUP_MAIN },
+	{ "UncMHz", SENSOR_UNCORE_MHZ, 0, 0, GROUP_MAIN },
 	{ "Pkg_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_PACKAGE), 2, FOR_TOTAL, GROUP_ENERGY },
 	{ "RAM_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_DRAM), 2, FOR_TOTAL, GROUP_ENERGY },
 	{ "Cor_J", RAPL_CELL(RAPL_ENERGY, DOMAIN_CORES), 2, FOR_TOTAL, GROUP_ENERGY },
@@ -74,10 +80,12 @@ struct sensor_layout {
 	bool has_estimates;
 
 	/* The columns that hold anything. A sample has the source, and is an estimate if any is. */
-	const struct sensor_column *shown[ARRAY_SIZE(columns)];
-	const struct hwt_reading *samples[ARRAY_SIZE(columns)];
+	const struct sensor_column *shown[ARRAY_SIZE(columns) + MOST_IDLE_STATES];
+	const struct hwt_reading *samples[ARRAY_SIZE(columns) + MOST_IDLE_STATES];
 	size_t count;
 	bool has_column[SENSOR_CELLS];
+	struct sensor_column idle_columns[MOST_IDLE_STATES];
+	char idle_headings[MOST_IDLE_STATES][IDLE_HEADING_SIZE];
 
 	/* Of the current band */
 	const char *label_headings[LABEL_COLUMNS];
@@ -85,8 +93,7 @@ struct sensor_layout {
 
 static bool is_estimate(const struct hwt_reading *reading)
 {
-	return reading &&
-	       (reading->status == HWT_STATUS_ESTIMATED || reading->status == HWT_STATUS_SCALED);
+	return reading && sensor_is_estimate(reading);
 }
 
 static bool has_spread(const struct hwt_reading *reading)
@@ -118,6 +125,22 @@ static void choose_column(struct sensor_layout *layout, const struct sensor_colu
 	layout->samples[layout->count] = sample;
 	layout->shown[layout->count++] = column;
 	layout->has_column[column->cell] = true;
+}
+
+/* The heading of idle_c1e_percent is "c1e%". */
+static void choose_idle_columns(struct sensor_layout *layout)
+{
+	const char *const *names = layout->pivot->idle_states;
+
+	for (size_t i = 0; i < MOST_IDLE_STATES && names[i] && *names[i]; i++) {
+		const size_t length = strlen(names[i]) - strlen(IDLE_PREFIX IDLE_SUFFIX);
+
+		snprintf(layout->idle_headings[i], IDLE_HEADING_SIZE, "%.*s%%",
+			 (int)MIN(length, IDLE_HEADING_SIZE - 2), names[i] + strlen(IDLE_PREFIX));
+		layout->idle_columns[i] = (struct sensor_column){ layout->idle_headings[i],
+								  IDLE_CELL(i), 1, 0, GROUP_IDLE };
+		choose_column(layout, &layout->idle_columns[i]);
+	}
 }
 
 /* The cell that makes @cell redundant: a clock for its statistics, and the power for an energy. */
@@ -161,7 +184,6 @@ static enum style add_value(struct sensor_layout *layout, const struct hwt_readi
 			return STYLE_WARNING;
 		text_add_char(text, ' ');
 	}
-	/* A sum of estimates that lacks a part has only the worse of its two statuses. */
 	if (is_estimate(reading) || (has_note && is_estimate(layout->samples[at]))) {
 		layout->has_estimates = true;
 		text_add_char(text, '~');
@@ -302,11 +324,35 @@ static void describe_source(struct sensor_layout *layout, size_t first, struct t
 	}
 }
 
+/* "The base clock is 2000 MHz. ", or with several kinds of core "1500 to 2000 MHz". */
+static void describe_clock(const struct sensor_layout *layout, enum sensor_id sensor,
+			   const char *which, struct text *legend)
+{
+	double least = 0;
+	double most = 0;
+	double mhz;
+
+	vec_for_each(row, &layout->pivot->rows) {
+		if (!sensor_row_value(row, sensor, &mhz))
+			continue;
+		least = least > 0 ? MIN(least, mhz) : mhz;
+		most = MAX(most, mhz);
+	}
+	if (most <= 0)
+		return;
+	text_printf(legend, "The %s clock is %.0f", which, least);
+	if (most > least)
+		text_printf(legend, " to %.0f", most);
+	text_add(legend, " MHz. ");
+}
+
 static int make_legend(struct sensor_layout *layout, struct text *legend)
 {
 	bool has_sources = false;
 
 	text_truncate(legend, 0);
+	describe_clock(layout, SENSOR_BASE_MHZ, "base", legend);
+	describe_clock(layout, SENSOR_MAX_MHZ, "highest", legend);
 	if (layout->has_estimates)
 		text_add(legend, "~ marks an estimate. ");
 	for (size_t i = 0; i < layout->count; i++) {
@@ -347,6 +393,9 @@ int sensor_table_add(struct sensor_table *state, struct pivot_table table)
 		layout.cpus_listed = sensor_pivot_keep_extremes(&state->pivot);
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		choose_column(&layout, &columns[i]);
+	choose_idle_columns(&layout);
+	/* These never change, so the legend has them. */
+	layout.has_column[SENSOR_BASE_MHZ] = layout.has_column[SENSOR_MAX_MHZ] = true;
 
 	layout.table.labels = labels;
 	layout.table.label_count = LABEL_COLUMNS;

@@ -19,6 +19,7 @@ static int choose_cpus(struct freq_context *context, const char *list)
 		struct freq_cpu cpu = { .number = chosen.cpus.items[i] };
 
 		err = topology_place(&context->machine, cpu.number, &cpu.place);
+		context->has_dies |= cpu.place.die != 0 && cpu.place.die != cpu.place.package;
 		if (!err)
 			err = vec_push(&context->cpus, cpu);
 	}

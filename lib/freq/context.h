@@ -8,6 +8,12 @@
 #include "machine/refusal.h"
 #include "machine/topology.h"
 
+/*
+ * A span of the library's own: the time that has not been examined for throttling yet. It gives
+ * the finding of a long total its times, and leaves the caller's intervals alone.
+ */
+#define SPAN_STEP ((enum hwt_span)(HWT_SPAN_INTERVAL + 1))
+
 struct freq_cpu {
 	int number;
 	struct cpu_place place;
@@ -22,6 +28,7 @@ struct freq_context {
 	const char *dev; /* NULL for /dev */
 	bool has_own_sysfs; /* the user's tree: nothing of the real machine may be mixed in */
 	bool has_own_procfs;
+	bool has_dies; /* a CPU's readings have the label */
 
 	/* Of the sample that is being taken. */
 	uint64_t now_ns; /* as perf_now_ns() */

@@ -258,6 +258,8 @@ void cpu_history_read(struct cpu_history *history, enum freq_method method, enum
 	*sums = history->spans[span];
 	if (span == HWT_SPAN_INTERVAL)
 		history->spans[span] = (struct cpu_sums){ 0 };
+	if (span != HWT_SPAN_TOTAL)
+		history->spans[SPAN_STEP] = (struct cpu_sums){ 0 };
 	for (enum sensor_id column = 0; column < (enum sensor_id)QUOTIENT_COLUMNS; column++)
 		set_span_caveat(&sums->quotients[column],
 				is_from_source(method, column) ? &history->last_clock

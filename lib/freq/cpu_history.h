@@ -9,7 +9,7 @@ enum {
 	QUOTIENT_COLUMNS = SENSOR_APERF, /* those before it are quotients */
 	RAW_COLUMNS = SENSOR_TSC + 1 - SENSOR_APERF,
 	CPU_COLUMNS = QUOTIENT_COLUMNS + RAW_COLUMNS,
-	SPANS = HWT_SPAN_INTERVAL + 1,
+	SPANS = SPAN_STEP + 1,
 };
 
 /* A CPU's times in /proc/stat: ticks of 10 ms, since boot. */
@@ -52,7 +52,7 @@ struct cpu_history {
 	bool has_fallen;
 	struct cpu_load load;
 	double busy_ticks; /* of the newest step */
-	struct cpu_sums spans[SPANS];
+	struct cpu_sums spans[SPANS]; /* a step ends with each interval too */
 };
 
 /* What holds for all CPUs in one round of samples. */
@@ -71,6 +71,6 @@ void cpu_history_add_load(struct cpu_history *history, const struct sample_round
 void cpu_history_add_sample(struct cpu_history *history, const struct sample_round *round,
 			    const struct cpu_sample *sample);
 
-/* Gets the @span that ends now and has lasted @elapsed_ns. The next interval starts here. */
+/* Gets the @span that ends now and has lasted @elapsed_ns. The next interval or step starts here. */
 void cpu_history_read(struct cpu_history *history, enum freq_method method, enum hwt_span span,
 		      uint64_t elapsed_ns, struct cpu_sums *sums);

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/options.h"
 #include "base/swar.h"
+#include "frame/throttling.h"
 #include "freq/rows.h"
 #include "freq/sensor.h"
 #include "kernel/service_thread.h"
@@ -18,6 +19,10 @@ enum {
 	LONGEST_PAUSE_MS = 900,
 	/* A source of METHOD_SPOT is sampled this often, and a long frame is the mean. */
 	SPOT_PAUSE_MS = 100,
+	/* Without intervals, throttling is looked for in steps of at least this length. */
+	LEAST_STEP_MS = 250,
+	/* What is left after the last step or interval is not looked at if it is shorter. */
+	LEAST_REST_MS = 50,
 	LONGEST_LINE = 256, /* of /proc/stat */
 };
 
@@ -32,6 +37,14 @@ enum {
 	SOFTIRQ,
 	STEAL,
 	FIELDS
+};
+
+/* A frame and the state of filling it. */
+struct freq_frame {
+	struct hwt_frame frame;
+	struct freq_rows rows;
+	size_t cpu_rows; /* of the frame; the sensors' follow */
+	bool shows_steal;
 };
 
 struct hwt_freq {
@@ -52,12 +65,17 @@ struct hwt_freq {
 	struct cpu_load *loads;
 	struct cpu_history *histories;
 
-	struct hwt_frame frame;
-	struct freq_rows rows;
-	size_t cpu_rows; /* of the frame; the sensors' follow */
-	bool shows_steal;
-	uint64_t start_ns;
-	uint64_t interval_start_ns;
+	struct freq_frame shown; /* the caller's, which a step in the background must not change */
+	struct freq_frame step;
+	size_t sensor_rows;
+	uint64_t span_starts_ns[SPANS];
+
+	struct throttling throttling;
+	bool has_intervals; /* the caller has read one */
+	int step_err; /* of a step in the background */
+	struct finding finding;
+	struct text finding_text;
+
 	uint64_t pause_ns; /* the longest between two samples */
 	uint64_t polled_ns; /* when the sensors were last polled */
 	unsigned int generation;
@@ -221,31 +239,83 @@ static void take_sample(struct hwt_freq *freq, bool is_for_frame)
 	sample_cpus(freq);
 }
 
+/* Puts the CPUs' readings before the sensors'. There is always room for steal time. */
+static void lay_out(const struct hwt_freq *freq, struct freq_frame *made)
+{
+	made->shows_steal = freq->has_steal;
+	made->cpu_rows = rows_choose(&made->rows, &freq->handle, made->shows_steal);
+	made->frame.readings.count = made->cpu_rows + freq->sensor_rows;
+	rows_lay_out(&made->rows, made->frame.readings.items);
+}
+
+static int init_frame(struct hwt_freq *freq, struct freq_frame *made)
+{
+	const int err = rows_init(&made->rows, &freq->context)
+				?: vec_reserve(&made->frame.readings,
+					       freq->sensor_rows + rows_choose(&made->rows, &freq->handle, true));
+
+	made->frame.split =
+		BY(CPU) | BY(CORE) | BY(DIE) | BY(PACKAGE) | BY(PMU) | BY(DOMAIN) | BY(STATISTIC);
+	return err;
+}
+
+static void set_times(struct hwt_freq *freq, enum hwt_span span, struct hwt_frame *frame)
+{
+	const uint64_t now_ns = freq->context.now_ns;
+	uint64_t *starts_ns = freq->span_starts_ns;
+
+	frame->unix_ns = timer_unix_ns();
+	frame->origin_ns = starts_ns[HWT_SPAN_TOTAL];
+	frame->span = span;
+	frame->time_ns = now_ns - frame->origin_ns;
+	frame->elapsed.ns = now_ns - starts_ns[span];
+	frame->start_ns = frame->time_ns - frame->elapsed.ns;
+	if (span != HWT_SPAN_TOTAL)
+		starts_ns[span] = starts_ns[SPAN_STEP] = now_ns;
+}
+
+static void fill_frame(struct hwt_freq *freq, enum hwt_span span, struct freq_frame *made)
+{
+	struct hwt_reading *readings;
+
+	set_times(freq, span, &made->frame);
+	if (!made->cpu_rows || (freq->has_steal && !made->shows_steal))
+		lay_out(freq, made);
+	rows_begin(&made->rows, made->frame.elapsed.ns);
+	for (size_t i = 0; i < freq->context.cpus.count; i++) {
+		struct cpu_sums sums;
+
+		cpu_history_read(&freq->histories[i], freq->handle.method, span,
+				 made->frame.elapsed.ns, &sums);
+		rows_add_cpu(&made->rows, i, &sums);
+	}
+	rows_end(&made->rows);
+	readings = made->frame.readings.items + made->cpu_rows;
+	vec_for_each(open, &freq->sensors) {
+		sensor_read(open, &freq->context, span, readings);
+		readings += open->count;
+	}
+}
+
+static int examine_step(struct hwt_freq *freq)
+{
+	fill_frame(freq, SPAN_STEP, &freq->step);
+	return throttling_add(&freq->throttling, &freq->step.frame);
+}
+
 static void serve(void *data)
 {
 	struct hwt_freq *freq = data;
 	uint64_t expirations;
+	bool ends_step;
 
-	if (read(freq->timer_fd, &expirations, sizeof(expirations)) > 0)
-		take_sample(freq, false);
-}
-
-/* Puts the CPUs' readings before the sensors'. There is always room for steal time. */
-static void lay_out(struct hwt_freq *freq)
-{
-	struct hwt_reading *readings = freq->frame.readings.items;
-	const struct freq_source *source = freq->handle.source;
-	const size_t before = freq->cpu_rows;
-	const size_t sensor_rows = freq->frame.readings.count - before;
-
-	freq->shows_steal = freq->has_steal;
-	freq->cpu_rows = rows_choose(&freq->rows, &freq->handle, freq->shows_steal);
-	memmove(readings + freq->cpu_rows, readings + before, sensor_rows * sizeof(*readings));
-	freq->frame.readings.count = freq->cpu_rows + sensor_rows;
-	rows_lay_out(&freq->rows, readings);
-	if (freq->context.flags & HWT_FREQ_RAW && !(source && source->has_registers))
-		remarks_add(&freq->frame.remarks, "no_raw_counts",
-			    "--raw adds nothing, since this source has no APERF and MPERF");
+	if (read(freq->timer_fd, &expirations, sizeof(expirations)) <= 0)
+		return;
+	ends_step = !freq->has_intervals &&
+		    perf_now_ns() - freq->span_starts_ns[SPAN_STEP] >= LEAST_STEP_MS * NS_PER_MS;
+	take_sample(freq, ends_step);
+	if (ends_step && !freq->step_err)
+		freq->step_err = examine_step(freq);
 }
 
 /* A source that has its own load needs /proc/stat only for steal time, and the file is costly. */
@@ -300,7 +370,17 @@ static int open_cpus(struct hwt_freq *freq, const struct hwt_freq_options *optio
 			freq->pause_ns = source->wrap_ms * NS_PER_MS;
 	}
 	choose_load(freq);
-	return rows_init(&freq->rows, context);
+	if (context->flags & HWT_FREQ_RAW && !(source && source->has_registers))
+		remarks_add(&freq->shown.frame.remarks, "no_raw_counts",
+			    "--raw adds nothing, since this source has no APERF and MPERF");
+	return 0;
+}
+
+static bool is_wanted(const struct sensor *sensor, uint64_t flags)
+{
+	if (sensor->flag)
+		return flags & sensor->flag;
+	return sensor->is_of_frequency || !(flags & HWT_FREQ_NO_SENSORS);
 }
 
 /* Keeps those that the machine has. */
@@ -311,17 +391,21 @@ static int open_sensors(struct hwt_freq *freq)
 	for (const struct sensor *const *sensor = sensors; !err && *sensor; sensor++) {
 		struct open_sensor open;
 
+		if (!is_wanted(*sensor, freq->context.flags))
+			continue;
 		err = sensor_open(&open, *sensor, &freq->context);
+		if (!open.count && (*sensor)->flag)
+			remarks_add(&freq->shown.frame.remarks, (*sensor)->absence_code,
+				    sensor_explain_absence(&freq->context, *sensor).reason);
 		if (!open.count || (err = vec_push(&freq->sensors, open)))
 			sensor_close(&open);
-		freq->frame.readings.count += open.count;
+		freq->sensor_rows += open.count;
 	}
 	return err;
 }
 
 static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 {
-	struct hwt_frame *frame = &freq->frame;
 	int err;
 
 	freq->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -330,22 +414,12 @@ static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 	freq->timer_fd = timer_open(freq->epoll_fd);
 	if (freq->timer_fd < 0)
 		return freq->timer_fd;
-	err = open_cpus(freq, options);
-	if (!err && !(options->flags & HWT_FREQ_NO_SENSORS))
-		err = open_sensors(freq);
-	if (!err)
-		err = vec_reserve(&frame->readings,
-				  frame->readings.count +
-					  rows_choose(&freq->rows, &freq->handle, true));
+	err = open_cpus(freq, options) ?: open_sensors(freq) ?: init_frame(freq, &freq->shown) ?: init_frame(freq, &freq->step);
 	if (err)
 		return err;
-
-	memset(frame->readings.items, 0, frame->readings.count * sizeof(struct hwt_reading));
-	frame->split =
-		BY(CPU) | BY(CORE) | BY(DIE) | BY(PACKAGE) | BY(PMU) | BY(DOMAIN) | BY(STATISTIC);
 	take_sample(freq, true);
-	lay_out(freq);
-	freq->start_ns = freq->interval_start_ns = freq->context.now_ns;
+	for (size_t i = 0; i < SPANS; i++)
+		freq->span_starts_ns[i] = freq->context.now_ns;
 	if (options->flags & HWT_FREQ_BACKGROUND)
 		err = service_thread_start(&freq->service_thread, freq->epoll_fd, serve, freq);
 	return err;
@@ -386,58 +460,48 @@ const char *hwt_freq_source(const struct hwt_freq *freq)
 	return freq->handle.source ? freq->handle.source->name : NULL;
 }
 
-static void set_times(struct hwt_freq *freq, enum hwt_span span)
+/* Its text covers all that was examined so far. */
+static int add_finding(struct hwt_freq *freq)
 {
-	const uint64_t now_ns = freq->context.now_ns;
-	struct hwt_frame *frame = &freq->frame;
+	const uint64_t step_start_ns = freq->span_starts_ns[SPAN_STEP];
+	int err = freq->step_err;
 
-	frame->unix_ns = timer_unix_ns();
-	frame->origin_ns = freq->start_ns;
-	frame->span = span;
-	frame->time_ns = now_ns - freq->start_ns;
-	frame->elapsed.ns = frame->time_ns;
-	if (span == HWT_SPAN_INTERVAL) {
-		frame->elapsed.ns = now_ns - freq->interval_start_ns;
-		freq->interval_start_ns = now_ns;
-	}
-	frame->start_ns = frame->time_ns - frame->elapsed.ns;
+	if (!err && (step_start_ns == freq->span_starts_ns[HWT_SPAN_TOTAL] ||
+		     freq->context.now_ns - step_start_ns >= LEAST_REST_MS * NS_PER_MS))
+		err = examine_step(freq);
+	text_truncate(&freq->finding_text, 0);
+	freq->finding.name = throttling_describe(&freq->throttling, &freq->finding_text);
+	freq->finding.text = text_string(&freq->finding_text);
+	freq->shown.frame.findings = (struct findings){ &freq->finding, 1 };
+	return err ? error_no_memory() : text_check(&freq->finding_text);
 }
 
-static void fill_frame(struct hwt_freq *freq, enum hwt_span span)
+/* The caller's intervals replace the steps, so that a log of them gives the same finding. */
+static int examine_interval(struct hwt_freq *freq)
 {
-	const uint64_t elapsed_ns = freq->frame.elapsed.ns;
-	struct hwt_reading *readings;
-
-	if (freq->has_steal && !freq->shows_steal)
-		lay_out(freq);
-	rows_begin(&freq->rows, elapsed_ns);
-	for (size_t i = 0; i < freq->context.cpus.count; i++) {
-		struct cpu_sums sums;
-
-		cpu_history_read(&freq->histories[i], freq->handle.method, span, elapsed_ns, &sums);
-		rows_add_cpu(&freq->rows, i, &sums);
-	}
-	rows_end(&freq->rows);
-	readings = freq->frame.readings.items + freq->cpu_rows;
-	vec_for_each(open, &freq->sensors) {
-		sensor_read(open, &freq->context, span, readings);
-		readings += open->count;
-	}
+	if (!freq->has_intervals)
+		throttling_free(&freq->throttling);
+	freq->has_intervals = true;
+	freq->shown.frame.findings.count = 0;
+	return throttling_add(&freq->throttling, &freq->shown.frame);
 }
 
 int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_frame **frame)
 {
+	int err;
+
 	if (fork_check(freq->generation, "hwt_freq"))
 		return -ECHILD;
 	if (span != HWT_SPAN_TOTAL && span != HWT_SPAN_INTERVAL)
 		return error_set(EINVAL, "%d is not an enum hwt_span", (int)span);
 	service_thread_lock(&freq->service_thread);
 	take_sample(freq, true);
-	set_times(freq, span);
-	fill_frame(freq, span);
+	fill_frame(freq, span, &freq->shown);
+	err = span == HWT_SPAN_TOTAL ? add_finding(freq) : examine_interval(freq);
 	service_thread_unlock(&freq->service_thread);
-	*frame = &freq->frame;
-	return 0;
+	if (!err)
+		*frame = &freq->shown.frame;
+	return err;
 }
 
 int hwt_freq_fd(const struct hwt_freq *freq)
@@ -465,7 +529,10 @@ void hwt_freq_close(struct hwt_freq *freq)
 		sensor_close(open);
 	source_close(&freq->handle);
 	vec_free(&freq->sensors);
-	vec_free(&freq->frame.readings);
+	vec_free(&freq->shown.frame.readings);
+	vec_free(&freq->step.frame.readings);
+	throttling_free(&freq->throttling);
+	text_free(&freq->finding_text);
 	if (freq->timer_fd >= 0)
 		close(freq->timer_fd);
 	if (freq->epoll_fd >= 0)

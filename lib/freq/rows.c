@@ -65,12 +65,8 @@ int rows_init(struct freq_rows *rows, struct freq_context *context)
 				    .sum_of_cpu = arena_alloc(arena, count * sizeof(size_t)) };
 	if (!rows->sums || !rows->sum_of_cpu)
 		return -ENOMEM;
-	for (size_t i = 0; i < count; i++) {
-		const struct cpu_place *place = &context->cpus.items[i].place;
-
-		rows->has_dies |= place->die != 0 && place->die != place->package;
-		err = err ?: cpuset_add(&packages, place->package);
-	}
+	vec_for_each(cpu, &context->cpus)
+		err = err ?: cpuset_add(&packages, cpu->place.package);
 	vec_for_each(package, &packages.cpus) {
 		struct package_sums *sum = &rows->sums[rows->sum_count++];
 
@@ -191,7 +187,7 @@ void rows_lay_out(struct freq_rows *rows, struct hwt_reading *readings)
 		labels_set_number(&labels, HWT_LABEL_CPU, cpu->number);
 		labels_set_number(&labels, HWT_LABEL_CORE, cpu->place.core);
 		labels_set_number(&labels, HWT_LABEL_PACKAGE, cpu->place.package);
-		if (rows->has_dies)
+		if (rows->context->has_dies)
 			labels_set_number(&labels, HWT_LABEL_DIE, cpu->place.die);
 		for (size_t j = 0; j < rows->rule_count; j++)
 			lay_out_row(row++, &rows->rules[j], &labels, 1);

@@ -22,7 +22,6 @@ struct freq_rows {
 	struct package_sums *sums; /* the machine's, then one for each package, ascending */
 	size_t sum_count;
 	size_t *sum_of_cpu;
-	bool has_dies;
 
 	/* Of the frame that is being filled. */
 	struct hwt_reading *readings;

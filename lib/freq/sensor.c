@@ -2,14 +2,59 @@
 #include "freq/sensor.h"
 
 #include <string.h>
+#include <sys/param.h>
+
+#include "base/match.h"
 
 extern const struct sensor energy_sensor, power_cap_sensor, temperature_sensor, throttle_sensor,
-	mesh_sensor;
+	mesh_sensor, base_clock_sensor, highest_clock_sensor, uncore_clock_sensor, interrupt_sensor,
+	idle_sensor;
 
 const struct sensor *const sensors[] = {
-	&energy_sensor,	  &power_cap_sensor, &temperature_sensor,
-	&throttle_sensor, &mesh_sensor,	     NULL,
+	&energy_sensor, &power_cap_sensor, &temperature_sensor, &throttle_sensor, &mesh_sensor,
+	&base_clock_sensor, &highest_clock_sensor, &uncore_clock_sensor, &interrupt_sensor,
+	&idle_sensor, NULL,
 };
+
+struct sensor_channel sensor_channel_of_cpu(const struct freq_context *context,
+					    const struct freq_cpu *cpu)
+{
+	struct sensor_channel channel = { .place = cpu->place, .cpu = cpu->number, .is_of_cpu = true };
+
+	if (!context->has_dies)
+		channel.place.die = PLACE_WHOLE;
+	return channel;
+}
+
+void sensor_poll_count(struct freq_context *context, struct sensor_channel *channel)
+{
+	struct sensor_total *total = &channel->total;
+	struct sensor_step step;
+	uint64_t value;
+	const int err = kept_file_read_u64(channel->file, &value);
+
+	if (err)
+		total->outage = freq_file_caveat(context, channel->file, err);
+	/* An offline CPU counts nothing, not even the events of its siblings. */
+	if (err && total->outage.status == HWT_STATUS_GONE) {
+		total->outage = CAVEAT_OFFLINE;
+		total->has_last = false;
+	}
+	if (err || !sensor_total_step(total, value, context->now_ns, &step))
+		return;
+	if (step.to >= step.from)
+		sensor_total_add(total, step.to - step.from, step.ns);
+	else
+		sensor_total_note_loss(total,
+				       (struct caveat){ HWT_STATUS_NOT_COUNTED,
+							"the count was reset in this span" });
+}
+
+void sensor_read_count(struct freq_context *context UNUSED, struct sensor_channel *channel,
+			  enum hwt_span span, struct hwt_reading *reading)
+{
+	sensor_total_read(&channel->total, span, reading);
+}
 
 int sensor_open_events(struct open_sensor *open, struct freq_context *context)
 {
@@ -43,7 +88,7 @@ int sensor_open_events(struct open_sensor *open, struct freq_context *context)
 	return 0;
 }
 
-/* By package, domain, die, core and PMU. */
+/* By package, domain or name, die, core, and CPU or PMU. */
 static int compare_channels(const void *left, const void *right)
 {
 	const struct sensor_channel *a = left;
@@ -51,6 +96,10 @@ static int compare_channels(const void *left, const void *right)
 
 	if (a->place.package == b->place.package && a->domain != b->domain)
 		return a->domain < b->domain ? -1 : 1;
+	if (a->place.package == b->place.package && !match_equal(a->name, b->name))
+		return strverscmp(a->name, b->name);
+	if (a->is_of_cpu)
+		return place_compare(&a->place, &b->place) ?: a->cpu - b->cpu;
 	return place_compare(&a->place, &b->place)
 		       ?: a->pmu ? strverscmp(a->pmu->name, b->pmu->name)
 				 : 0;
@@ -58,8 +107,8 @@ static int compare_channels(const void *left, const void *right)
 
 static bool begins_readings(const struct open_sensor *open, const struct sensor_channel *channel)
 {
-	return channel == open->channels.items || !channel->domain ||
-	       channel[-1].domain != channel->domain ||
+	return channel == open->channels.items || (!channel->domain && !open->sensor->summary) ||
+	       channel[-1].domain != channel->domain || !match_equal(channel[-1].name, channel->name) ||
 	       channel[-1].place.package != channel->place.package;
 }
 
@@ -70,7 +119,7 @@ int sensor_open(struct open_sensor *open, const struct sensor *sensor, struct fr
 		return error_no_memory();
 	vec_sort(&open->channels, compare_channels);
 	vec_for_each(channel, &open->channels)
-		open->count += begins_readings(open, channel) ? 1U + sensor->has_rate : 0;
+		open->count += channel->is_listed + (begins_readings(open, channel) ? 1U + sensor->has_rate : 0);
 	return 0;
 }
 
@@ -112,6 +161,8 @@ void sensor_poll(struct open_sensor *open, struct freq_context *context)
 		return;
 	if (open->perf.counters)
 		read_events(open);
+	if (open->sensor->poll_all)
+		open->sensor->poll_all(context, open);
 	vec_for_each(channel, &open->channels) {
 		if (!status_has_value(channel->caveat.status)) {
 			sensor_total_note_loss(&channel->total, channel->caveat);
@@ -125,7 +176,7 @@ void sensor_poll(struct open_sensor *open, struct freq_context *context)
 
 static void set_labels(const struct sensor_channel *channel, struct labels *labels)
 {
-	if (channel->pmu && !channel->domain) {
+	if (channel->pmu && !channel->domain && !channel->name) {
 		labels_set_text(labels, HWT_LABEL_PMU, channel->pmu->name);
 		return;
 	}
@@ -136,6 +187,50 @@ static void set_labels(const struct sensor_channel *channel, struct labels *labe
 		labels_set_number(labels, HWT_LABEL_DIE, channel->place.die);
 	if (channel->place.core != PLACE_WHOLE)
 		labels_set_number(labels, HWT_LABEL_CORE, channel->place.core);
+	if (channel->is_of_cpu)
+		labels_set_number(labels, HWT_LABEL_CPU, channel->cpu);
+}
+
+/* @count parts had a value, @part included. */
+static void add_to_summary(enum sensor_summary rule, struct hwt_reading *summary,
+			   const struct hwt_reading *part, size_t count)
+{
+	const double before = summary->value;
+
+	reading_add(summary, part);
+	if (count < 2 || !reading_has_value(part))
+		return;
+	if (rule == SUMMARY_MEAN)
+		reading_set_value(summary, before + (part->value - before) / (double)count);
+	else if (rule != SUMMARY_SUM)
+		reading_set_value(summary, rule == SUMMARY_LEAST ? MIN(before, part->value)
+								 : MAX(before, part->value));
+}
+
+static void read_with_summaries(struct open_sensor *open, struct freq_context *context,
+				enum hwt_span span, struct hwt_reading *readings)
+{
+	struct hwt_reading *summary = readings;
+	size_t count = 0;
+
+	vec_for_each(channel, &open->channels) {
+		struct hwt_reading part = sensor_reading(open->sensor->column, channel->source);
+
+		part.name = channel->name ?: part.name;
+		set_labels(channel, &part.labels);
+		open->sensor->read(context, channel, span, &part);
+		if (begins_readings(open, channel)) {
+			summary = readings++;
+			*summary = part;
+			summary->labels.present = BY(PACKAGE);
+			count = reading_has_value(&part);
+		} else {
+			count += reading_has_value(&part);
+			add_to_summary(open->sensor->summary, summary, &part, count);
+		}
+		if (channel->is_listed)
+			*readings++ = part;
+	}
 }
 
 void sensor_read(struct open_sensor *open, struct freq_context *context, enum hwt_span span,
@@ -144,6 +239,10 @@ void sensor_read(struct open_sensor *open, struct freq_context *context, enum hw
 	const struct sensor *sensor = open->sensor;
 	const unsigned int width = 1U + sensor->has_rate;
 
+	if (sensor->summary) {
+		read_with_summaries(open, context, span, readings);
+		return;
+	}
 	vec_for_each(channel, &open->channels) {
 		struct hwt_reading part[2];
 		struct hwt_reading *own = begins_readings(open, channel) ? readings : part;
@@ -163,11 +262,13 @@ void sensor_close(struct open_sensor *open)
 {
 	freq_close_counters(&open->perf);
 	vec_free(&open->channels);
+	vec_free(&open->columns);
+	text_free(&open->contents);
 }
 
-static struct caveat explain_absence(struct freq_context *context, const struct sensor *sensor)
+struct caveat sensor_explain_absence(struct freq_context *context, const struct sensor *sensor)
 {
-	const bool is_guest = !context->has_own_sysfs && machine_hypervisor(&context->machine);
+	const bool is_guest = !context->has_own_sysfs && !sensor->flag && machine_hypervisor(&context->machine);
 
 	return machine_caveat(&context->machine, HWT_STATUS_UNSUPPORTED, "%s; %s", sensor->absence,
 			      is_guest ? "a virtual machine is seldom shown any" : sensor->remedy);
@@ -195,7 +296,7 @@ int sensor_try(struct freq_context *context, size_t position, const char **name,
 	if (!sensor)
 		return 0;
 	*name = sensor_reading(sensor->column, NULL).name;
-	*outcome = explain_absence(context, sensor);
+	*outcome = sensor_explain_absence(context, sensor);
 	err = sensor_open(&open, sensor, context);
 	readings = arena_alloc(&context->machine.arena, open.count * sizeof(*readings));
 	if (readings && open.count) {

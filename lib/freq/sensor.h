@@ -19,7 +19,11 @@ struct sensor_channel {
 	const char *source;
 	struct cpu_place place;
 	const struct rapl_domain *domain; /* or NULL. A package's channels of one are added up */
+	const char *name; /* of its reading, if that is not the sensor's */
+	bool is_of_cpu; /* and not of its core */
+	bool is_listed; /* it has a reading of its own, after the summary of its package */
 	struct sensor_total total;
+	double mhz; /* a clock that never changes */
 	double scale; /* of a count */
 	const char *note; /* the reason of a reading that has no other */
 
@@ -44,16 +48,36 @@ struct open_sensor {
 	size_t count; /* of readings, in every frame: 0 if the machine has no such sensor */
 	struct freq_counters perf; /* closed if no event is counted: each caveat says why */
 	bool has_begun;
+
+	/* Of a file that has a column for each CPU */
+	struct text contents;
+	VEC(struct sensor_channel *) columns;
+};
+
+/* How a package's channels of one name make up its reading. */
+enum sensor_summary {
+	SUMMARY_NONE,
+	SUMMARY_SUM,
+	SUMMARY_MEAN,
+	SUMMARY_LEAST,
+	SUMMARY_MOST,
 };
 
 struct sensor {
 	enum sensor_id column; /* of its first reading, whose name it goes by */
 	bool has_rate; /* each reading is followed by one of the next column */
+	enum sensor_summary summary;
+	bool is_of_frequency; /* HWT_FREQ_NO_SENSORS keeps it */
+	enum hwt_freq_flag flag; /* that asks for it, if it costs too much for every sample */
+	const char *absence_code; /* of the remark, if it was asked for in vain */
 	const char *absence; /* why a machine has none */
 	const char *remedy;
 
 	/* Adds the channels, in any order. It fails only for lack of memory. */
 	int (*find)(struct freq_context *context, struct open_sensor *open);
+
+	/* Gets the count and the caveat of all channels at once, before poll(). May be NULL. */
+	void (*poll_all)(struct freq_context *context, struct open_sensor *open);
 
 	/*
 	 * Adds a sample at context->now_ns to the total: right after find(), before each read(),
@@ -79,11 +103,22 @@ void sensor_read(struct open_sensor *open, struct freq_context *context, enum hw
 		 struct hwt_reading *readings);
 void sensor_close(struct open_sensor *open);
 
+struct caveat sensor_explain_absence(struct freq_context *context, const struct sensor *sensor);
+
 /* For freq_try_each(). A sensor that the machine lacks is HWT_STATUS_UNSUPPORTED. */
 freq_attempt sensor_try;
 
 /* For find(): opens the channels' events. Those that differ only in their CPU are adjacent. */
 int sensor_open_events(struct open_sensor *open, struct freq_context *context);
+
+/* For find(): the channel of one CPU, with the labels of its clock. */
+struct sensor_channel sensor_channel_of_cpu(const struct freq_context *context,
+					    const struct freq_cpu *cpu);
+
+/* A poll() for a CPU's file that holds a running count, and a read() for any plain count. */
+void sensor_poll_count(struct freq_context *context, struct sensor_channel *channel);
+void sensor_read_count(struct freq_context *context, struct sensor_channel *channel,
+		       enum hwt_span span, struct hwt_reading *reading);
 
 /* sensors/places.c: the packages, dies and cores that channels are matched with. */
 
@@ -94,6 +129,9 @@ int places_list_dies(struct freq_context *context, place_vec *dies);
 
 /* Whether a package has several of the @dies. Only then is a die worth a label. */
 bool places_share_a_package(const place_vec *dies);
+
+/* Whether @place has one of the chosen CPUs. */
+bool place_is_chosen(struct freq_context *context, const struct cpu_place *place);
 
 /* Whether a sensor of @place gets a reading, given the choice of CPUs and the flags. */
 bool place_is_wanted(struct freq_context *context, const struct cpu_place *place);

@@ -7,6 +7,8 @@
 #include "base/options.h"
 #include "event/metric_frame.h"
 #include "frame/derive.h"
+#include "frame/throttling.h"
+#include "saved/log_findings.h"
 #include "saved/ranks.h"
 #include "saved/reader.h"
 
@@ -52,6 +54,8 @@ struct accumulation {
 	struct accumulator sums;
 	struct accumulator runs;
 	struct ranks ranks;
+	struct log_findings findings;
+	bool gave_findings;
 
 	bool has_result; /* of the last frame alone */
 	bool is_finished;
@@ -100,7 +104,7 @@ static int check_options(struct hwt_accumulator_options *options)
 	if (options->ranks)
 		options->flags |= HWT_ACCUMULATOR_RANKS;
 	if (options->mode > HWT_ACCUMULATE_AUTO || options->by >> LABEL_COUNT ||
-	    options->flags >= HWT_ACCUMULATOR_TO_UNIX_TIME << 1)
+	    options->flags >= HWT_ACCUMULATOR_THROTTLING << 1)
 		return error_set(EINVAL, "the options have an unknown mode, flag or label");
 	if ((options->name_count && !options->names) ||
 	    (options->condition_count && !options->conditions))
@@ -618,6 +622,26 @@ static int select_readings(struct hwt_accumulator *accumulator, const struct hwt
 	return 0;
 }
 
+/* A saved finding is about all the CPUs and all the time, so it does not hold for a selection. */
+static int look_for_throttling(struct hwt_accumulator *accumulator, const struct hwt_reader *reader)
+{
+	struct accumulation *state = &accumulator->state;
+	struct hwt_frame frame = accumulator->selected;
+	struct findings *findings = &accumulator->selected.findings;
+
+	if (!has_flag(accumulator, HWT_ACCUMULATOR_THROTTLING))
+		return 0;
+	/* Those of an earlier report end a frame, as one of a measurement does. */
+	while (findings->count && finding_is_of_throttling(&findings->items[findings->count - 1]))
+		findings->count--;
+	if (!filter_matches_name(&accumulator->filter, sensor_kinds[SENSOR_BUSY_MHZ].name))
+		return 0;
+	if (accumulator->filter.labels & ~BY_ORIGIN || frame.findings.count > findings->count + 1)
+		frame.findings.count = 0;
+	return log_findings_add(&state->findings, &frame, state->file.rank.host,
+				hash_mix((int64_t)state->file_count << 32, reader->measurement));
+}
+
 static int add_frame(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
 		     const struct hwt_reader *reader)
 {
@@ -643,7 +667,7 @@ static int add_frame(struct hwt_accumulator *accumulator, const struct hwt_frame
 	    (frame->span == HWT_SPAN_TOTAL && timeline->has_intervals &&
 	     (state->combines_frames || options->from_ns || options->to_ns)))
 		return 0;
-	err = select_readings(accumulator, frame, reader->meta.host);
+	err = select_readings(accumulator, frame, reader->meta.host) ?: look_for_throttling(accumulator, reader);
 	if (err || (!accumulator->selected.readings.count && options->mode != HWT_ACCUMULATE_MEAN))
 		return err;
 	if (state->combines_frames)
@@ -683,6 +707,7 @@ static void free_state(struct accumulation *state)
 	accumulator_free(&state->sums);
 	accumulator_free(&state->runs);
 	ranks_free(&state->ranks);
+	log_findings_free(&state->findings);
 	*state = (struct accumulation){ 0 };
 }
 
@@ -717,8 +742,12 @@ int hwt_accumulator_next(struct hwt_accumulator *accumulator, const struct hwt_f
 		else if (state->runs.frame_count)
 			result = take_runs(accumulator);
 		else
-			return 0;
+			break;
 		result = result ? result : arrange_result(accumulator);
+	}
+	if (!result && !state->gave_findings && state->findings.runs.count) {
+		state->gave_findings = true;
+		result = log_findings_take(&state->findings, &accumulator->result) ?: 1;
 	}
 	if (result > 0)
 		*frame = &accumulator->result;

@@ -48,6 +48,8 @@ def freq(  # type: ignore[misc]
     source: str | None = None,
     raw: bool = False,
     sensors: bool = True,
+    idle_states: bool = False,
+    interrupts: bool = False,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     stdin: Stream = None,
@@ -60,11 +62,14 @@ def freq(  # type: ignore[misc]
     """Measures the frequency, load, power and temperature of each CPU, package and the machine.
 
     `result["busy_mhz"]` is the machine's, and `result.find("busy_mhz", cpu=3)` one CPU's. With
-    nothing else to end it, it takes half a second.
+    nothing else to end it, it takes half a second. `result.findings[0]` says whether the CPUs were
+    throttled: its name is "throttled", "not_throttled" or "throttling_unknown".
 
     source: the source of frequency, as `hwtally freq --source`. The default is the best that works.
     raw: add the differences of the counters aperf, mperf and tsc.
-    sensors: add energy, power, temperature, throttling and meshes.
+    sensors: add energy, power, temperature, throttle counts and uncore clocks.
+    idle_states: add the share of the time in each idle state, such as idle_c6_percent.
+    interrupts: add the number of interrupts that each CPU served.
     dev: look for cpu/N/msr here, in place of /dev.
 
     stat() describes the other arguments.
@@ -80,7 +85,10 @@ def freq(  # type: ignore[misc]
         "sysfs": _arguments.optional_text("sysfs", sysfs),
         "procfs": _arguments.optional_text("procfs", procfs),
         "dev": _arguments.optional_text("dev", dev),
-        "flags": (_hwtally.FREQ_RAW if raw else 0) | (0 if sensors else _hwtally.FREQ_NO_SENSORS),
+        "flags": (_hwtally.FREQ_RAW if raw else 0)
+        | (0 if sensors else _hwtally.FREQ_NO_SENSORS)
+        | (_hwtally.FREQ_IDLE_STATES if idle_states else 0)
+        | (_hwtally.FREQ_INTERRUPTS if interrupts else 0),
         "frame_ms": frame_ms(interval, None if argv else seconds),
     }
     subject = describe(argv, {"CPU": None if argv else options["cpus"] or b"all"})

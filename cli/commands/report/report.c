@@ -330,6 +330,9 @@ static int write_next(struct report_job *job, bool is_sum)
 
 	if (err <= 0)
 		return err;
+	/* Findings come last, and are left out if no reading was selected. */
+	if (!job->writer && !hwt_frame_size(frame) && hwt_frame_finding(frame, 0, NULL))
+		return 1;
 	err = job->writer ? 0 : open_writer(job, frame, is_sum);
 	if (err || hwt_frame_get_info(frame, &info))
 		return err ? err : -EINVAL;
@@ -430,7 +433,7 @@ static int make_accumulator(struct report_job *job)
 	options.size = sizeof(options);
 	options.mode =
 		settings->total || options.bin_ns ? HWT_ACCUMULATE_TOTAL : HWT_ACCUMULATE_AUTO;
-	options.flags |= (settings->combine ? HWT_ACCUMULATOR_RANKS : 0) |
+	options.flags |= HWT_ACCUMULATOR_THROTTLING | (settings->combine ? HWT_ACCUMULATOR_RANKS : 0) |
 			 (settings->each ? HWT_ACCUMULATOR_EACH_RANK : 0) |
 			 (job->has_several_files ? HWT_ACCUMULATOR_SEVERAL_FILES : 0) |
 			 (shows_last ? HWT_ACCUMULATOR_MEDIANS : 0) |

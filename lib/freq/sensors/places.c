@@ -41,12 +41,10 @@ static bool covers(int sensor, int cpu)
 	return sensor == PLACE_WHOLE || sensor == cpu;
 }
 
-bool place_is_wanted(struct freq_context *context, const struct cpu_place *place)
+bool place_is_chosen(struct freq_context *context, const struct cpu_place *place)
 {
 	const struct cpuset *online;
 
-	if (place->core != PLACE_WHOLE && context->flags & HWT_FREQ_NO_CPUS)
-		return false;
 	/* A package whose CPUs are all offline still draws power. */
 	if (!topology_online(&context->machine, &online) &&
 	    online->cpus.count == context->cpus.count)
@@ -57,6 +55,12 @@ bool place_is_wanted(struct freq_context *context, const struct cpu_place *place
 			return true;
 	}
 	return false;
+}
+
+bool place_is_wanted(struct freq_context *context, const struct cpu_place *place)
+{
+	return (place->core == PLACE_WHOLE || !(context->flags & HWT_FREQ_NO_CPUS)) &&
+	       place_is_chosen(context, place);
 }
 
 int place_compare(const struct cpu_place *a, const struct cpu_place *b)

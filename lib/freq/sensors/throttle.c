@@ -45,41 +45,11 @@ static int find_throttles(struct freq_context *context, struct open_sensor *open
 	return err == -ENOMEM ? err : 0;
 }
 
-static void poll_throttle(struct freq_context *context, struct sensor_channel *throttle)
-{
-	struct sensor_total *total = &throttle->total;
-	struct sensor_step step;
-	uint64_t value;
-	const int err = kept_file_read_u64(throttle->file, &value);
-
-	if (err)
-		total->outage = freq_file_caveat(context, throttle->file, err);
-	/* The count is per CPU, so an offline CPU misses its siblings' events. */
-	if (err && total->outage.status == HWT_STATUS_GONE) {
-		total->outage = CAVEAT_OFFLINE;
-		total->has_last = false;
-	}
-	if (err || !sensor_total_step(total, value, context->now_ns, &step))
-		return;
-	if (step.to >= step.from)
-		sensor_total_add(total, step.to - step.from, step.ns);
-	else
-		sensor_total_note_loss(total,
-				       (struct caveat){ HWT_STATUS_NOT_COUNTED,
-							"the count was reset in this span" });
-}
-
-static void read_throttle(struct freq_context *context UNUSED, struct sensor_channel *throttle,
-			  enum hwt_span span, struct hwt_reading *reading)
-{
-	sensor_total_read(&throttle->total, span, reading);
-}
-
 const struct sensor throttle_sensor = {
 	.column = SENSOR_THROTTLE_COUNT,
 	.absence = "no CPU has a thermal_throttle directory",
 	.remedy = "only Intel's have one",
 	.find = find_throttles,
-	.poll = poll_throttle,
-	.read = read_throttle,
+	.poll = sensor_poll_count,
+	.read = sensor_read_count,
 };

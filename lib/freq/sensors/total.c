@@ -3,30 +3,26 @@
 
 void sensor_total_add(struct sensor_total *total, uint64_t amount, uint64_t ns)
 {
-	total->overall.amount += amount;
-	total->overall.covered_ns += ns;
-	total->interval.amount += amount;
-	total->interval.covered_ns += ns;
-}
-
-static void keep_first(struct caveat *kept, struct caveat caveat)
-{
-	if (!kept->reason)
-		*kept = caveat;
+	for (size_t i = 0; i < ARRAY_SIZE(total->spans); i++) {
+		total->spans[i].amount += amount;
+		total->spans[i].covered_ns += ns;
+	}
 }
 
 void sensor_total_note_loss(struct sensor_total *total, struct caveat why)
 {
-	keep_first(&total->overall.loss, why);
-	keep_first(&total->interval.loss, why);
+	for (size_t i = 0; i < ARRAY_SIZE(total->spans); i++) {
+		if (!total->spans[i].loss.reason)
+			total->spans[i].loss = why;
+	}
 }
 
 void sensor_total_add_caveat(struct sensor_total *total, struct caveat why)
 {
-	if (status_is_worse(why.status, total->overall.caveat.status))
-		total->overall.caveat = why;
-	if (status_is_worse(why.status, total->interval.caveat.status))
-		total->interval.caveat = why;
+	for (size_t i = 0; i < ARRAY_SIZE(total->spans); i++) {
+		if (status_is_worse(why.status, total->spans[i].caveat.status))
+			total->spans[i].caveat = why;
+	}
 }
 
 bool sensor_total_step(struct sensor_total *total, uint64_t value, uint64_t now_ns,
@@ -45,22 +41,24 @@ bool sensor_total_step(struct sensor_total *total, uint64_t value, uint64_t now_
 }
 
 /* If the last read failed, the amount is carried into the next interval, so that they add up. */
-static void end_interval(struct sensor_total *total)
+static void end_interval(const struct sensor_total *total, struct sensor_sum *sum)
 {
-	if (!total->outage.reason || total->interval.loss.reason)
-		total->interval = (struct sensor_sum){ 0 };
-	total->interval.began_early = total->outage.reason;
+	if (!total->outage.reason || sum->loss.reason)
+		*sum = (struct sensor_sum){ 0 };
+	sum->began_early = total->outage.reason;
 }
 
 uint64_t sensor_total_read(struct sensor_total *total, enum hwt_span span,
 			   struct hwt_reading *reading)
 {
-	const struct sensor_sum got = span == HWT_SPAN_TOTAL ? total->overall : total->interval;
+	const struct sensor_sum got = total->spans[span];
 	const struct caveat gap = total->outage.reason ? total->outage : got.loss;
 
 	if (span == HWT_SPAN_INTERVAL)
-		end_interval(total);
-	if (gap.reason && (span == HWT_SPAN_INTERVAL || !got.covered_ns)) {
+		end_interval(total, &total->spans[span]);
+	if (span != HWT_SPAN_TOTAL)
+		end_interval(total, &total->spans[SPAN_STEP]);
+	if (gap.reason && (span != HWT_SPAN_TOTAL || !got.covered_ns)) {
 		reading_degrade(reading, gap.status, gap.reason);
 		return 0;
 	}

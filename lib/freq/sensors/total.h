@@ -14,8 +14,7 @@ struct sensor_sum {
 
 /* A zeroed one has counted nothing. */
 struct sensor_total {
-	struct sensor_sum overall;
-	struct sensor_sum interval;
+	struct sensor_sum spans[SPAN_STEP + 1];
 	struct caveat outage; /* the last sample failed; the next good one may cover its time too */
 
 	/* For sensor_total_step() */
@@ -44,7 +43,7 @@ bool sensor_total_step(struct sensor_total *total, uint64_t value, uint64_t now_
 
 /*
  * Sets the status of @reading and, if it has a value, that to the amount. Returns the time that
- * the amount covers. After HWT_SPAN_INTERVAL the next interval begins.
+ * the amount covers. After an interval or a step, the next begins.
  */
 uint64_t sensor_total_read(struct sensor_total *total, enum hwt_span span,
 			   struct hwt_reading *reading);

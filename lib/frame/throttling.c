@@ -1,0 +1,386 @@
+/* SPDX-License-Identifier: MIT */
+#include "frame/throttling.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	/* Without a cause, a low clock is noise unless it lasts for both of these, */
+	LEAST_SPANS = 3,
+	LEAST_MS = 200,
+	LEAST_COUNTED_MS = 2000, /* or for this long by counters, which have no noise */
+
+	HOT_CELSIUS = 90,
+	AT_CAP_PERCENT = 95,
+	/* A fall from an earlier clock needs this on top of the margin, since both have noise. */
+	FALL_PERCENT = 5,
+
+	LEAST_STEAL_PERCENT = 10,
+	LEAST_STOLEN_MS = 50, /* /proc/stat counts in steps of 10 ms */
+	RUNNABLE_PERCENT = 50, /* an idle guest has steal time too, whenever it wakes */
+};
+
+/* A slowdown that is still going on. It joins the evidence only once it is more than noise. */
+struct open_slowdown {
+	struct slowdown pending;
+	bool is_confirmed;
+	bool has_fallen; /* below the base clock, from above it */
+	bool has_cause;
+	enum slowdown_cause cause;
+};
+
+/* A CPU or a package. A value that is unknown is 0. */
+struct throttling_place {
+	int64_t id;
+	size_t package; /* its position, which is its own for a package */
+	struct span_values {
+		double mhz;
+		double load;
+		double steal;
+		bool is_estimate;
+		/* Of a package, and of all its cores */
+		double events;
+		double celsius;
+		double watts;
+		double cap_watts;
+	} now;
+	double base_mhz;
+	double max_mhz;
+	bool had_events; /* in the span before */
+
+	/* Since it last became busy */
+	double last_mhz;
+	double held_mhz; /* the highest clock that it kept for two spans */
+
+	unsigned int counted_causes; /* a bit for each slowdown whose `places` include it */
+	struct open_slowdown slow;
+	struct open_slowdown stolen;
+};
+
+static int64_t place_id(const struct labels *labels, enum hwt_label label)
+{
+	const uint32_t number =
+		labels_have(labels, label) ? (uint32_t)labels->values[label].number : 0;
+
+	return (int64_t)number * 2 + (label == HWT_LABEL_CPU);
+}
+
+/* The result is valid until the next call. NULL if memory runs out. */
+static struct throttling_place *look_up(struct throttling *throttling, int64_t id, size_t package)
+{
+	const size_t count = throttling->places.count;
+	size_t *position;
+
+	throttling->positions.record_size = sizeof(*position);
+	position = idmap_find(&throttling->positions, id);
+	if (!position) {
+		const struct throttling_place place = { .id = id, .package = MIN(package, count) };
+
+		if (vec_reserve(&throttling->places, count + 1) ||
+		    !(position = idmap_add(&throttling->positions, id)))
+			return NULL;
+		throttling->places.items[throttling->places.count++] = place;
+		*position = count;
+	}
+	throttling->last_position = *position;
+	return &throttling->places.items[*position];
+}
+
+/* Each frame has the places in the same order, so most need no hashing. */
+static inline struct throttling_place *find_place(struct throttling *throttling,
+						  const struct labels *labels, enum hwt_label label)
+{
+	const int64_t id = place_id(labels, label);
+	const size_t end = MIN(throttling->last_position + 2, throttling->places.count);
+	struct throttling_place *package;
+
+	for (size_t i = throttling->last_position; i < end; i++) {
+		if (throttling->places.items[i].id == id)
+			return &throttling->places.items[throttling->last_position = i];
+	}
+	package = look_up(throttling, place_id(labels, HWT_LABEL_PACKAGE), SIZE_MAX);
+	return package && label == HWT_LABEL_CPU ? look_up(throttling, id, package->package)
+						 : package;
+}
+
+/* The sensor of a reading that is evidence, or else SENSOR_COUNT. */
+static inline enum sensor_id sensor_to_judge(const struct hwt_reading *reading)
+{
+	const enum sensor_id sensor = sensor_of(reading);
+	const label_set labels = reading->labels.present;
+	const char *domain;
+
+	if (sensor == SENSOR_AVG_MHZ || !reading_has_value(reading) || labels & BY(STATISTIC) ||
+	    !(labels & (BY(PACKAGE) | BY(CPU))))
+		return SENSOR_COUNT;
+	if (sensor != SENSOR_POWER && sensor != SENSOR_POWER_CAP)
+		return sensor;
+	/* A cap has a reason if it is not enabled, and a power if its span is too short. */
+	domain = labels_text(&reading->labels, HWT_LABEL_DOMAIN);
+	return reading->reason || (domain && strcmp(domain, "package") != 0) ? SENSOR_COUNT
+									     : sensor;
+}
+
+static inline int add_reading(struct throttling *throttling, const struct hwt_reading *reading)
+{
+	const enum sensor_id sensor = sensor_to_judge(reading);
+	const bool is_of_cpu = labels_have(&reading->labels, HWT_LABEL_CPU);
+	const double value = reading->value;
+	struct throttling_place *place;
+
+	if (sensor == SENSOR_COUNT)
+		return 0;
+	place = find_place(throttling, &reading->labels,
+			   is_of_cpu ? HWT_LABEL_CPU : HWT_LABEL_PACKAGE);
+	if (!place)
+		return -ENOMEM;
+	throttling->seen.has[sensor] = true;
+	switch (sensor) {
+	case SENSOR_BUSY_MHZ:
+		place->now.mhz = value;
+		place->now.is_estimate = sensor_is_estimate(reading);
+		throttling->has_cpus |= is_of_cpu;
+		break;
+	case SENSOR_BUSY_PERCENT:
+		place->now.load = value;
+		break;
+	case SENSOR_STEAL_PERCENT:
+		place->now.steal = value;
+		break;
+	case SENSOR_BASE_MHZ:
+		place->base_mhz = value;
+		break;
+	case SENSOR_MAX_MHZ:
+		place->max_mhz = value;
+		break;
+	case SENSOR_THROTTLE_COUNT:
+		place->now.events += value;
+		break;
+	case SENSOR_TEMPERATURE:
+		place->now.celsius = MAX(place->now.celsius, value);
+		break;
+	case SENSOR_POWER:
+		place->now.watts = value;
+		break;
+	case SENSOR_POWER_CAP:
+		place->now.cap_watts = value;
+		break;
+	default:
+		break;
+	}
+	return 0;
+}
+
+int throttling_add_reading(struct throttling *throttling, const struct hwt_reading *reading)
+{
+	return add_reading(throttling, reading);
+}
+
+struct judged_span {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	double seconds;
+};
+
+static void add_clock(struct clock_sum *sum, double seconds, double value, double reference)
+{
+	sum->seconds += seconds;
+	sum->value += seconds * value;
+	sum->reference += seconds * reference;
+}
+
+/* Time that several CPUs were slow for counts once. */
+static void add_time(struct slowdown *slowdown, uint64_t start_ns, uint64_t end_ns)
+{
+	if (!slowdown->spans++)
+		slowdown->start_ns = slowdown->end_ns = start_ns;
+	if (start_ns < slowdown->start_ns) {
+		slowdown->duration_ns += slowdown->start_ns - start_ns;
+		slowdown->start_ns = start_ns;
+	}
+	if (end_ns > slowdown->end_ns) {
+		slowdown->duration_ns += end_ns - MAX(start_ns, slowdown->end_ns);
+		slowdown->end_ns = end_ns;
+	}
+}
+
+/* Moves what is pending to the evidence. */
+static void confirm(struct throttling_evidence *seen, struct throttling_place *place,
+		    struct open_slowdown *open, enum slowdown_cause cause)
+{
+	struct slowdown *all = &seen->slowdowns[cause];
+
+	add_time(all, open->pending.start_ns, open->pending.end_ns);
+	for (size_t i = 0; i < REFERENCE_COUNT; i++) {
+		all->sums[i].seconds += open->pending.sums[i].seconds;
+		all->sums[i].value += open->pending.sums[i].value;
+		all->sums[i].reference += open->pending.sums[i].reference;
+	}
+	all->places += !(place->counted_causes & 1U << cause);
+	place->counted_causes |= 1U << cause;
+	open->pending = (struct slowdown){ 0 };
+	open->is_confirmed = true;
+}
+
+static void end_slowdown(struct open_slowdown *open)
+{
+	if (open->pending.spans || open->is_confirmed)
+		*open = (struct open_slowdown){ 0 };
+}
+
+static void judge_steal(struct throttling_evidence *seen, struct throttling_place *place,
+			const struct judged_span *span)
+{
+	struct open_slowdown *stolen = &place->stolen;
+	struct clock_sum *sum = stolen->pending.sums;
+
+	if (place->now.steal < LEAST_STEAL_PERCENT ||
+	    place->now.steal + place->now.load < RUNNABLE_PERCENT) {
+		end_slowdown(stolen);
+		return;
+	}
+	add_time(&stolen->pending, span->start_ns, span->end_ns);
+	add_clock(sum, span->seconds, place->now.steal, 100);
+	if (stolen->is_confirmed || sum->value / 100 >= LEAST_STOLEN_MS / 1e3)
+		confirm(seen, place, stolen, CAUSE_STEAL);
+}
+
+static bool is_at_cap(const struct span_values *package)
+{
+	return package->cap_watts > 0 &&
+	       100 * package->watts >= AT_CAP_PERCENT * package->cap_watts;
+}
+
+/* The kernel counts an event only when throttling begins, which may be late in the span before. */
+static bool has_events(const struct throttling_place *package)
+{
+	return package->now.events > 0 || package->had_events;
+}
+
+/* A cause holds for as long as the clock stays low. */
+static void find_cause(struct throttling_evidence *seen, struct open_slowdown *slow,
+		       const struct throttling_place *package)
+{
+	const struct span_values *now = &package->now;
+
+	if (has_events(package) || (!slow->has_cause && !is_at_cap(now) && now->celsius >= HOT_CELSIUS)) {
+		slow->has_cause = true;
+		slow->cause = CAUSE_HEAT;
+	} else if (is_at_cap(now)) {
+		slow->has_cause = true;
+		slow->cause = CAUSE_POWER_CAP;
+		seen->watts = now->watts;
+		seen->cap_watts = now->cap_watts;
+	}
+	if (slow->has_cause && slow->cause == CAUSE_HEAT)
+		seen->hottest = MAX(seen->hottest, now->celsius);
+}
+
+static bool has_lasted(const struct slowdown *pending, bool is_estimate)
+{
+	return (pending->spans >= LEAST_SPANS && pending->duration_ns >= LEAST_MS * NS_PER_MS) ||
+	       (!is_estimate && pending->duration_ns >= LEAST_COUNTED_MS * NS_PER_MS);
+}
+
+/* For a CPU that was busy throughout @span. */
+static void judge_clock(struct throttling_evidence *seen, struct throttling_place *place,
+			const struct throttling_place *package, const struct judged_span *span)
+{
+	const double mhz = place->now.mhz;
+	const double least = 1 - throttling_margin(place->now.is_estimate);
+	const double references[REFERENCE_COUNT] = { place->base_mhz ?: package->base_mhz,
+						     place->held_mhz,
+						     place->max_mhz ?: package->max_mhz };
+	const double base = references[REFERENCE_BASE];
+	const bool is_limited = has_events(package) || is_at_cap(&package->now);
+	const bool has_fallen = mhz < (least - FALL_PERCENT / 100.0) * place->held_mhz;
+	struct open_slowdown *slow = &place->slow;
+	enum clock_reference reference;
+
+	seen->is_estimate |= place->now.is_estimate;
+	seen->was_at_cap |= is_at_cap(&package->now);
+	add_clock(&seen->busy, span->seconds, mhz, base);
+	add_clock(&seen->busy_highest, span->seconds, mhz, references[REFERENCE_HIGHEST]);
+	/* Above the base clock, a fall without a cause is turbo, which yields as more cores wake. */
+	if (mhz < least * base) {
+		reference = REFERENCE_BASE;
+	} else if (has_fallen && (!base || is_limited || slow->has_cause)) {
+		reference = REFERENCE_EARLIER;
+	} else if (!base && is_limited && mhz < least * references[REFERENCE_HIGHEST]) {
+		reference = REFERENCE_HIGHEST;
+	} else {
+		end_slowdown(slow);
+		return;
+	}
+	add_time(&slow->pending, span->start_ns, span->end_ns);
+	add_clock(&slow->pending.sums[reference], span->seconds, mhz, references[reference]);
+	slow->has_fallen |= has_fallen && reference == REFERENCE_BASE && place->held_mhz >= least * base;
+	find_cause(seen, slow, package);
+	if (slow->is_confirmed || is_limited || (slow->has_cause && !place->now.is_estimate) ||
+	    has_lasted(&slow->pending, place->now.is_estimate))
+		confirm(seen, place, slow,
+			slow->has_cause	   ? slow->cause
+			: slow->has_fallen ? CAUSE_UNSEEN
+					   : CAUSE_DOUBTFUL);
+}
+
+static void judge_place(struct throttling *throttling, struct throttling_place *place,
+			const struct judged_span *span)
+{
+	struct throttling_evidence *seen = &throttling->seen;
+	const struct span_values *now = &place->now;
+
+	seen->most_load = MAX(seen->most_load, now->load);
+	judge_steal(seen, place, span);
+	if (now->mhz > 0 && now->load > 0 && now->load + now->steal >= THROTTLING_BUSY_PERCENT) {
+		judge_clock(seen, place, &throttling->places.items[place->package], span);
+		place->held_mhz = MAX(place->held_mhz, MIN(place->last_mhz, now->mhz));
+		place->last_mhz = now->mhz;
+	} else {
+		end_slowdown(&place->slow);
+		place->held_mhz = place->last_mhz = 0;
+	}
+}
+
+void throttling_end_span(struct throttling *throttling, const struct hwt_frame *frame)
+{
+	struct throttling_evidence *seen = &throttling->seen;
+	const uint64_t start_ns =
+		MAX(frame->time_ns - MIN(frame->elapsed.ns, frame->time_ns), seen->end_ns);
+	const uint64_t end_ns = MAX(frame->time_ns, start_ns);
+	const struct judged_span span = { start_ns, end_ns,
+					  (double)(end_ns - start_ns) / NS_PER_SECOND };
+
+	if (!seen->start_unix_ns && frame->unix_ns > frame->time_ns)
+		seen->start_unix_ns = frame->unix_ns - frame->time_ns;
+	seen->end_ns = end_ns;
+	vec_for_each(place, &throttling->places) {
+		if (end_ns > start_ns && (place->id & 1) == throttling->has_cpus)
+			judge_place(throttling, place, &span);
+	}
+	vec_for_each(place, &throttling->places) {
+		place->had_events = place->now.events > 0;
+		if (place->had_events) {
+			add_time(&seen->thermal_events, start_ns, end_ns);
+			seen->event_count += place->now.events;
+		}
+		place->now = (struct span_values){ 0 };
+	}
+}
+
+int throttling_add(struct throttling *throttling, const struct hwt_frame *frame)
+{
+	vec_for_each(reading, &frame->readings) {
+		if (add_reading(throttling, reading))
+			return -ENOMEM;
+	}
+	throttling_end_span(throttling, frame);
+	return 0;
+}
+
+void throttling_free(struct throttling *throttling)
+{
+	vec_free(&throttling->places);
+	idmap_free(&throttling->positions);
+	*throttling = (struct throttling){ 0 };
+}
