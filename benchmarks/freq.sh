@@ -17,6 +17,8 @@ make_tree() {
 	for ((cpu = 0; cpu < $1; cpu++)); do
 		echo $((cpu / 128)) >"$cpus/cpu$cpu/topology/physical_package_id"
 		echo $((2000000 + cpu * 100)) >"$cpus/cpu$cpu/cpufreq/scaling_cur_freq"
+		echo 2000000 >"$cpus/cpu$cpu/cpufreq/base_frequency"
+		echo 3500000 >"$cpus/cpu$cpu/cpufreq/cpuinfo_max_freq"
 		echo 81234567890123 71234567890123 >"$cpus/cpu$cpu/amperf"
 		echo "cpu$cpu 8195012 1884 3175134 21554100 3410 0 2512 0 0 0"
 	done >"$scratch/proc/stat"

@@ -379,7 +379,7 @@ static int append_sensors(struct measurement *m, const struct hwt_frame *sensors
 	if (vec_reserve(&both->readings, count + sensors->readings.count))
 		return -ENOMEM;
 	remarks_add_all(&both->remarks, &sensors->remarks);
-	if (!both->findings.count && sensors->findings.count) {
+	if (sensors->findings.count && !(*frame && (*frame)->findings.count)) {
 		joined->finding = sensors->findings.items[0];
 		if (m->labels_host)
 			labels_set_text(&joined->finding.labels, HWT_LABEL_HOST,

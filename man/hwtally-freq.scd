@@ -1,5 +1,6 @@
 Samples until it is interrupted, or while COMMAND runs. It takes the best source
-of frequency that this user may read, and marks an estimate as one.
+of frequency that this user may read, and marks an estimate as one. It ends with
+a finding: whether the CPUs were throttled, when, by how much, and why.
 
 # EXIT STATUS
 

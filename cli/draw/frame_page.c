@@ -7,6 +7,7 @@
 #include "draw/label.h"
 #include "draw/page_totals.h"
 #include "draw/scale.h"
+#include "draw/sensor_charts.h"
 #include "draw/sweep_charts.h"
 #include "draw/tree_charts.h"
 #include "format/format.h"
@@ -21,6 +22,7 @@ struct frame_page {
 	struct page_totals totals;
 	struct sweep_charts sweep;
 	struct chart_page page;
+	const struct quantity *clock; /* that the page opens with, or NULL */
 };
 
 struct shown_unit {
@@ -219,7 +221,7 @@ static void add_totals(struct frame_page *html)
 		{ "Over", false },    { "Rate or spread", false }, { "Status", false },
 	};
 	struct chart_page *page = &html->page;
-	const size_t count = html->totals.quantities.count;
+	size_t count = html->totals.quantities.count;
 	const char **cells = page_array(page, count * ARRAY_SIZE(columns), sizeof(*cells));
 	const char **cell = cells;
 
@@ -237,7 +239,10 @@ static void add_totals(struct frame_page *html)
 			    (status != HWT_STATUS_OK || quantity->reasons[status]))
 				add_caveat(html, i, status);
 		}
+		if (sensor_has_wider(&html->totals, quantity))
+			cell -= ARRAY_SIZE(columns);
 	}
+	count = (size_t)(cell - cells) / ARRAY_SIZE(columns);
 	for (size_t at = 0; cells && (!at || at < count); at += CHART_MOST_ROWS)
 		page_add_chart(page,
 			       &(struct chart){ CHART_TABLE, at ? "Totals, continued" : "Totals",
@@ -418,16 +423,19 @@ static void add_bars(struct frame_page *html, struct quantity *quantity)
 	page_add_chart(&html->page, &chart);
 }
 
-/* A package's frequency needs no chart, since that of its CPUs shows their mean and spread. */
-static bool summarises_another(const struct page_totals *totals, const struct quantity *quantity)
+static void add_clock_chart(struct frame_page *html)
 {
-	vec_for_each(other, &totals->quantities) {
-		if (quantity->is_level && quantity->places.count == 1 &&
-		    (*other)->places.count > 1 && !*(*other)->detail &&
-		    !strcmp((*other)->name, quantity->name))
-			return true;
-	}
-	return false;
+	struct quantity *clock = sensor_leading_clock(&html->totals);
+
+	if (!clock)
+		return;
+	html->clock = clock;
+	if (html->totals.bin_count > 1)
+		add_line_chart(html, clock);
+	else
+		add_bars(html, clock);
+	if (!html->page.err)
+		sensor_add_clock_limits(&html->page, &html->totals, vec_last(&html->page.charts));
 }
 
 static void add_charts(struct frame_page *html)
@@ -443,13 +451,13 @@ static void add_charts(struct frame_page *html)
 
 		/* A chart of these would add nothing to the table. */
 		if (quantity->total.weight <= 0 || (quantity->low == 0 && quantity->high == 0) ||
-		    (!has_times && !has_places) || summarises_another(&html->totals, quantity))
+		    (!has_times && !has_places) || sensor_needs_no_chart(&html->totals, quantity) || (quantity == html->clock && !has_times))
 			continue;
 		if (page->charts.count >= most) {
 			left_out++;
 			continue;
 		}
-		if (has_times)
+		if (has_times && !(html->clock && !strcmp(quantity->name, html->clock->name)))
 			add_line_chart(html, quantity);
 		if (has_places)
 			(has_times ? add_heat_map : add_bars)(html, quantity);
@@ -543,6 +551,7 @@ static int html_document(struct write_buffer *out)
 						   MOST_QUANTITIES,
 						   (unsigned long long)totals->left_out));
 	sweep_charts_draw(&html->sweep, page);
+	add_clock_chart(html);
 	add_totals(html);
 	add_charts(html);
 	return draw_html(&out->text, page);

@@ -220,6 +220,7 @@ static int find_quantity(struct page_totals *totals, const struct hwt_frame *fra
 	quantity->detail = entry->key + detail_at;
 	quantity->noun = noun;
 	quantity->is_of_tasks = is_of_task(&reading->labels);
+	quantity->is_sensor = reading->role == ROLE_SENSOR && !frame->ranks;
 	*found = quantity;
 	return vec_push(&totals->quantities, quantity);
 }
@@ -445,8 +446,13 @@ int page_totals_add(struct page_totals *totals, const struct hwt_frame *frame)
 	}
 	vec_for_each(reading, &frame->readings) {
 		struct quantity *quantity;
-		int err = find_quantity(totals, frame, reading, &quantity);
+		int err;
 
+		/* The page works out the spread over a package's CPUs itself. */
+		if (reading->role == ROLE_SENSOR && !frame->ranks &&
+		    labels_have(&reading->labels, HWT_LABEL_STATISTIC))
+			continue;
+		err = find_quantity(totals, frame, reading, &quantity);
 		if (err)
 			return err;
 		totals->left_out += !quantity;

@@ -55,6 +55,7 @@ struct quantity {
 	bool is_level; /* or anything else that is averaged over time */
 	bool adds_over_places;
 	bool is_of_tasks;
+	bool is_sensor; /* and no statistic over ranks */
 
 	struct hwt_reading last; /* that had a value. Of its texts, only derived.unit is valid */
 	const char *source; /* the first */

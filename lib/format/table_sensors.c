@@ -172,7 +172,7 @@ static enum style add_value(struct sensor_layout *layout, const struct hwt_readi
 	const struct sensor_column *column = layout->shown[at];
 	const bool has_value = cell_has_value(reading);
 	const bool has_note =
-		!has_value || (reading->status != HWT_STATUS_OK && !is_estimate(reading));
+		!has_value || reading->status == HWT_STATUS_PARTIAL || (reading->status != HWT_STATUS_OK && !is_estimate(reading));
 	struct text *text = &layout->table.grid->text;
 
 	if (has_note) {
@@ -312,7 +312,7 @@ static void describe_source(struct sensor_layout *layout, size_t first, struct t
 			continue;
 		text_add(legend, i > first ? ", " : "");
 		text_add(legend, layout->shown[i]->heading);
-		if (!reason && is_estimate(samples[i]))
+		if (!reason && is_estimate(samples[i]) && samples[i]->status != HWT_STATUS_PARTIAL)
 			reason = samples[i]->reason;
 		samples[i] = NULL;
 	}

@@ -48,6 +48,10 @@ assert_fits() {
 	echo N/A >"$CPU/cpu1/cpufreq/scaling_cur_freq"
 	show -- bash -c work
 	assert_line '0 all all .* \[[0-9]\] ~3000 .*'
+	echo N/A >"$CPU/cpu3/cpufreq/scaling_cur_freq"
+	show --per-socket -- bash -c 'set_load 1100 1100'
+	assert_line '0 .* \[[0-9]\] ~3000 .*'
+	assert_match "$output" '~ marks an estimate'
 }
 
 @test "512 CPUs fit on a page, with those that stand out; -A lists them all" {

@@ -116,6 +116,18 @@ assert_watts() {
 		'named("avg_mhz") | of_machine | map(.status) | .[:4] == ["ok", "partial", "partial", "ok"]'
 }
 
+@test "idle states, interrupts and the finding agree with the model" {
+	freq --idle-states --irq sh -c 'taskset -c 1 retire 60000000; sleep 0.06'
+	assert_readings 'named("interrupts") | of_cpu(1) | only | .status == "ok" and .value >= 10' \
+		'named("interrupts") | (map(select(.cpu)) | total) == (map(select(.cpu == null)) | total)'
+	[[ $GUEST_MACHINE == zen4 ]] ||
+		assert_readings 'named("idle_core_c6_percent") | map(select(.core)) |
+			length == 4 and all(.status == "ok" and .source == "perf-cstate") and
+			(map(.value) | sort | (.[0] | between(40; 60)) and .[1] > 90)'
+	freq sleep 3
+	assert_match "$(jq -r 'select(.record == "finding").text' out.jsonl)" '^Not throttled: .* idle'
+}
+
 @test "stat --freq has exact counts beside the clock, though cycles takes a counter" {
 	count --freq --freq-source cycles -e cycles:u,instructions:u taskset -c 3 retire 40000000
 	assert_readings 'named("instructions:u") | only | is(40000000; 40100000)' \

@@ -47,10 +47,10 @@ compare_abi() {
 }
 
 # assert_holds EXPECTED ACTUAL: record by record, each field that was there has its value still.
-# The number of a saved run is its place, which is checked anyway.
+# The number of a saved run is its place, which is checked anyway. No sample has a finding.
 assert_holds() {
 	jq -en --slurpfile old "$1" --slurpfile new "$2" '
-		def kept: map(select(.record != "meta") | del(.run));
+		def kept: map(select(.record != "meta" and .record != "finding") | del(.run));
 		($old | kept) as $old | ($new | kept) as $new |
 		($old | length) > 0 and ($old | length) == ($new | length) and
 		all(range($old | length); . as $i | $old[$i] | to_entries | all(.value == $new[$i][.key]))

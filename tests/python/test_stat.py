@@ -165,6 +165,10 @@ def test_freq_gives_the_machines_reading_for_a_name_alone(tmp_path):
     assert (result["busy_mhz"].value, result["busy_mhz"].labels) == (2000, {})
     assert result.find("busy_mhz", cpu=1).value == 3000
     assert result.find("busy_mhz", package=0).value == 1000
+    (finding,) = result.findings
+    assert finding.name == "throttling_unknown" and "the load is unknown" in finding.text
+    asked = hwtally.freq(seconds=0.01, sysfs=tmp_path, idle_states=True, interrupts=True)
+    assert asked.remarks.keys() == {"no_idle_states", "no_interrupts"}
     assert result.find("busy_mhz", package=1, statistic="std").value == 0
     assert hwtally.freq("sh -c 'exit 3'", sysfs=tmp_path).returncode == 3
 

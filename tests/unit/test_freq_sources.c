@@ -376,6 +376,8 @@ TEST(more_files_than_descriptors_are_read_in_flat_memory)
 	assert_ok(getrlimit(RLIMIT_NOFILE, &before));
 	assert_ok(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, before.rlim_max }));
 	assert_ok(try_open((struct hwt_freq_options){ 0 }));
+	take_interval(freq);
+	take_total(freq);
 	used = mallinfo2().uordblks;
 	take_interval(freq);
 	take_total(freq);
