@@ -477,9 +477,10 @@ static int print_finding(struct measurement *m)
 	const int err =
 		hwt_freq_read(m->freq, HWT_SPAN_TOTAL, &total) ?: append_sensors(m, total, &frame);
 
-	return err ?: measurement_write(m, &(struct hwt_frame){ .span = HWT_SPAN_TOTAL,
-							       .time_ns = frame->time_ns,
-							       .findings = frame->findings });
+	return err
+		       ?: measurement_write(m, &(struct hwt_frame){ .span = HWT_SPAN_TOTAL,
+								    .time_ns = frame->time_ns,
+								    .findings = frame->findings });
 }
 
 int measurement_print_last(struct measurement *m)

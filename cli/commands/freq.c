@@ -88,7 +88,11 @@ static const struct lacking_option turbostat_options[] = {
 static int check(const struct freq_settings *settings)
 {
 	const uint64_t flags = settings->sensors.flags;
-	const char *beyond_coolr = flags & HWT_FREQ_RAW ? "--raw" : flags & HWT_FREQ_IDLE_STATES ? "--idle-states" : flags & HWT_FREQ_INTERRUPTS ? "--irq" : settings->measurement.summary ? "--summary" : NULL;
+	const char *beyond_coolr = flags & HWT_FREQ_RAW		   ? "--raw"
+				   : flags & HWT_FREQ_IDLE_STATES  ? "--idle-states"
+				   : flags & HWT_FREQ_INTERRUPTS   ? "--irq"
+				   : settings->measurement.summary ? "--summary"
+								   : NULL;
 
 	if (settings->measurement.interval_count && !settings->measurement.interval_ms)
 		return error_set(EINVAL, "--interval-count needs intervals; add -I MS");

@@ -451,7 +451,8 @@ static void add_charts(struct frame_page *html)
 
 		/* A chart of these would add nothing to the table. */
 		if (quantity->total.weight <= 0 || (quantity->low == 0 && quantity->high == 0) ||
-		    (!has_times && !has_places) || sensor_needs_no_chart(&html->totals, quantity) || (quantity == html->clock && !has_times))
+		    (!has_times && !has_places) || sensor_needs_no_chart(&html->totals, quantity) ||
+		    (quantity == html->clock && !has_times))
 			continue;
 		if (page->charts.count >= most) {
 			left_out++;

@@ -98,8 +98,9 @@ void sensor_add_clock_limits(struct chart_page *page, const struct page_totals *
 			continue;
 		ends[0].x = lines->points[0].x;
 		ends[1].x = lines->points[lines->point_count - 1].x;
-		lines[plot->line_count++] =
-			(struct chart_line){ .name = limits[i].name, .points = ends, .point_count = 2 };
+		lines[plot->line_count++] = (struct chart_line){ .name = limits[i].name,
+								 .points = ends,
+								 .point_count = 2 };
 	}
 	chart->caption = page_take_text(page, &caption);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What a page shows of frequencies and sensors. A sensor has a quantity for each kind of place, from
- * the machine down to the CPUs, and they are the same measurement.
+ * What a page shows of frequencies and sensors. A sensor has a quantity for each kind of place,
+ * from the machine down to the CPUs, and they are the same measurement.
  */
 #pragma once
 

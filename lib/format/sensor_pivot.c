@@ -35,7 +35,9 @@ static int cell_of(struct sensor_pivot *pivot, const struct hwt_reading *reading
 	     !(labels & (BY(CPU) | BY(CORE) | BY(PMU)))))
 		return -1;
 	if (sensor == SENSOR_IDLE_PERCENT)
-		return strcmp(reading->name, sensor_kinds[sensor].name) != 0 ? idle_cell(pivot, reading->name) : -1;
+		return strcmp(reading->name, sensor_kinds[sensor].name) != 0
+			       ? idle_cell(pivot, reading->name)
+			       : -1;
 	if (sensor < SENSOR_ENERGY || sensor > SENSOR_POWER_CAP)
 		return sensor;
 	for (int i = 0; i < DOMAIN_COUNT; i++) {
@@ -126,7 +128,7 @@ static int fill_cells(struct sensor_pivot *pivot, const struct hwt_frame *sensor
 		} else {
 			wanted.pmu = strmap_intern(&pivot->names, wanted.pmu);
 			err = pivot->names.failed ? error_no_memory()
-						 : vec_push(&pivot->rows, wanted);
+						  : vec_push(&pivot->rows, wanted);
 		}
 	}
 	return err;

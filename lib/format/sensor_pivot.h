@@ -32,7 +32,8 @@ enum rapl_value {
 	RAPL_COUNT,
 };
 
-/* A sensor's cell is its enum sensor_id. The two clocks' statistics follow, RAPL's, and idle states. */
+/* A sensor's cell is its enum sensor_id. The two clocks' statistics follow, RAPL's, and idle
+ * states. */
 #define CLOCK_CELL(sensor, statistic) (SENSOR_COUNT + (sensor)*CLOCK_STATISTICS + (statistic))
 #define RAPL_CELL(value, domain) \
 	(CLOCK_CELL(SENSOR_BUSY_MHZ + 1, 0) + (value)*DOMAIN_COUNT + (domain))

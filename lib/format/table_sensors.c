@@ -171,8 +171,8 @@ static enum style add_value(struct sensor_layout *layout, const struct hwt_readi
 {
 	const struct sensor_column *column = layout->shown[at];
 	const bool has_value = cell_has_value(reading);
-	const bool has_note =
-		!has_value || reading->status == HWT_STATUS_PARTIAL || (reading->status != HWT_STATUS_OK && !is_estimate(reading));
+	const bool has_note = !has_value || reading->status == HWT_STATUS_PARTIAL ||
+			      (reading->status != HWT_STATUS_OK && !is_estimate(reading));
 	struct text *text = &layout->table.grid->text;
 
 	if (has_note) {

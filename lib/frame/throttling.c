@@ -263,7 +263,8 @@ static void find_cause(struct throttling_evidence *seen, struct open_slowdown *s
 {
 	const struct span_values *now = &package->now;
 
-	if (has_events(package) || (!slow->has_cause && !is_at_cap(now) && now->celsius >= HOT_CELSIUS)) {
+	if (has_events(package) ||
+	    (!slow->has_cause && !is_at_cap(now) && now->celsius >= HOT_CELSIUS)) {
 		slow->has_cause = true;
 		slow->cause = CAUSE_HEAT;
 	} else if (is_at_cap(now)) {
@@ -282,15 +283,21 @@ static bool has_lasted(const struct slowdown *pending, bool is_estimate)
 	       (!is_estimate && pending->duration_ns >= LEAST_COUNTED_MS * NS_PER_MS);
 }
 
+static double own_or_package(double own, double of_package)
+{
+	return own > 0 ? own : of_package;
+}
+
 /* For a CPU that was busy throughout @span. */
 static void judge_clock(struct throttling_evidence *seen, struct throttling_place *place,
 			const struct throttling_place *package, const struct judged_span *span)
 {
 	const double mhz = place->now.mhz;
 	const double least = 1 - throttling_margin(place->now.is_estimate);
-	const double references[REFERENCE_COUNT] = { place->base_mhz ?: package->base_mhz,
-						     place->held_mhz,
-						     place->max_mhz ?: package->max_mhz };
+	const double references[REFERENCE_COUNT] = {
+		own_or_package(place->base_mhz, package->base_mhz), place->held_mhz,
+		own_or_package(place->max_mhz, package->max_mhz)
+	};
 	const double base = references[REFERENCE_BASE];
 	const bool is_limited = has_events(package) || is_at_cap(&package->now);
 	const bool has_fallen = mhz < (least - FALL_PERCENT / 100.0) * place->held_mhz;
@@ -301,12 +308,13 @@ static void judge_clock(struct throttling_evidence *seen, struct throttling_plac
 	seen->was_at_cap |= is_at_cap(&package->now);
 	add_clock(&seen->busy, span->seconds, mhz, base);
 	add_clock(&seen->busy_highest, span->seconds, mhz, references[REFERENCE_HIGHEST]);
-	/* Above the base clock, a fall without a cause is turbo, which yields as more cores wake. */
+	/* Above the base clock, a fall without a cause is turbo, which yields as more cores wake.
+	 */
 	if (mhz < least * base) {
 		reference = REFERENCE_BASE;
-	} else if (has_fallen && (!base || is_limited || slow->has_cause)) {
+	} else if (has_fallen && (base <= 0 || is_limited || slow->has_cause)) {
 		reference = REFERENCE_EARLIER;
-	} else if (!base && is_limited && mhz < least * references[REFERENCE_HIGHEST]) {
+	} else if (base <= 0 && is_limited && mhz < least * references[REFERENCE_HIGHEST]) {
 		reference = REFERENCE_HIGHEST;
 	} else {
 		end_slowdown(slow);
@@ -314,7 +322,8 @@ static void judge_clock(struct throttling_evidence *seen, struct throttling_plac
 	}
 	add_time(&slow->pending, span->start_ns, span->end_ns);
 	add_clock(&slow->pending.sums[reference], span->seconds, mhz, references[reference]);
-	slow->has_fallen |= has_fallen && reference == REFERENCE_BASE && place->held_mhz >= least * base;
+	slow->has_fallen |=
+		has_fallen && reference == REFERENCE_BASE && place->held_mhz >= least * base;
 	find_cause(seen, slow, package);
 	if (slow->is_confirmed || is_limited || (slow->has_cause && !place->now.is_estimate) ||
 	    has_lasted(&slow->pending, place->now.is_estimate))

@@ -94,10 +94,11 @@ static void add_cause(struct text *text, const struct throttling_evidence *seen,
 				    seen->event_count > 0 ? ", and " : "", seen->hottest);
 		text_add_char(text, '.');
 	} else if (cause == CAUSE_POWER_CAP) {
-		text_printf(text,
-			    " The likely cause is a power cap: a package drew %.0f W, and its limit "
-			    "is %.0f W.",
-			    seen->watts, seen->cap_watts);
+		text_printf(
+			text,
+			" The likely cause is a power cap: a package drew %.0f W, and its limit "
+			"is %.0f W.",
+			seen->watts, seen->cap_watts);
 	} else if (cause == CAUSE_STEAL) {
 		text_add(text, " The cause is steal: the hypervisor gave that time to other work.");
 	} else {
@@ -139,7 +140,8 @@ static const char *add_without_load(struct text *text, const struct throttling *
 		return UNKNOWN;
 	}
 	if (throttling->has_cpus && seen->most_load < IDLE_PERCENT) {
-		text_add(text, "Not throttled: the CPUs were idle, and a low clock is normal then.");
+		text_add(text,
+			 "Not throttled: the CPUs were idle, and a low clock is normal then.");
 		return NOT_THROTTLED;
 	}
 	if (!seen->has[SENSOR_BUSY_MHZ] && seen->most_load >= IDLE_PERCENT) {
@@ -168,8 +170,8 @@ static const char *add_steady(struct text *text, const struct throttling *thrott
 				       : (highest > 0 && mhz >= least * highest) ||
 						 (has_sensors && !seen->was_at_cap);
 
-	text_printf(text, "%s: busy %ss averaged %.0f MHz", is_clear ? "Not throttled" : "Cannot tell",
-		    place_noun(throttling), mhz);
+	text_printf(text, "%s: busy %ss averaged %.0f MHz",
+		    is_clear ? "Not throttled" : "Cannot tell", place_noun(throttling), mhz);
 	if (base > 0)
 		text_printf(text, ". The base clock is %.0f MHz", base);
 	else
@@ -179,11 +181,12 @@ static const char *add_steady(struct text *text, const struct throttling *thrott
 	text_add_char(text, '.');
 	if (seen->was_at_cap)
 		text_add(text, " A package was at its power cap, which limits turbo.");
-	else if (!base && has_sensors)
+	else if (base <= 0 && has_sensors)
 		text_add(text, " No thermal event was counted, and power stayed below its cap.");
 	else if (!is_clear)
-		text_add(text, base > 0 ? " The low clock was too brief to tell it from noise."
-					: " Throttling that lasted throughout would look the same.");
+		text_add(text, base > 0
+				       ? " The low clock was too brief to tell it from noise."
+				       : " Throttling that lasted throughout would look the same.");
 	return is_clear ? NOT_THROTTLED : UNKNOWN;
 }
 

@@ -71,6 +71,7 @@ void cpu_history_add_load(struct cpu_history *history, const struct sample_round
 void cpu_history_add_sample(struct cpu_history *history, const struct sample_round *round,
 			    const struct cpu_sample *sample);
 
-/* Gets the @span that ends now and has lasted @elapsed_ns. The next interval or step starts here. */
+/* Gets the @span that ends now and has lasted @elapsed_ns. The next interval or step starts here.
+ */
 void cpu_history_read(struct cpu_history *history, enum freq_method method, enum hwt_span span,
 		      uint64_t elapsed_ns, struct cpu_sums *sums);

@@ -250,9 +250,11 @@ static void lay_out(const struct hwt_freq *freq, struct freq_frame *made)
 
 static int init_frame(struct hwt_freq *freq, struct freq_frame *made)
 {
-	const int err = rows_init(&made->rows, &freq->context)
-				?: vec_reserve(&made->frame.readings,
-					       freq->sensor_rows + rows_choose(&made->rows, &freq->handle, true));
+	const int err =
+		rows_init(&made->rows, &freq->context)
+			?: vec_reserve(&made->frame.readings,
+				       freq->sensor_rows +
+					       rows_choose(&made->rows, &freq->handle, true));
 
 	made->frame.split =
 		BY(CPU) | BY(CORE) | BY(DIE) | BY(PACKAGE) | BY(PMU) | BY(DOMAIN) | BY(STATISTIC);

@@ -11,15 +11,25 @@ extern const struct sensor energy_sensor, power_cap_sensor, temperature_sensor, 
 	idle_sensor;
 
 const struct sensor *const sensors[] = {
-	&energy_sensor, &power_cap_sensor, &temperature_sensor, &throttle_sensor, &mesh_sensor,
-	&base_clock_sensor, &highest_clock_sensor, &uncore_clock_sensor, &interrupt_sensor,
-	&idle_sensor, NULL,
+	&energy_sensor,
+	&power_cap_sensor,
+	&temperature_sensor,
+	&throttle_sensor,
+	&mesh_sensor,
+	&base_clock_sensor,
+	&highest_clock_sensor,
+	&uncore_clock_sensor,
+	&interrupt_sensor,
+	&idle_sensor,
+	NULL,
 };
 
 struct sensor_channel sensor_channel_of_cpu(const struct freq_context *context,
 					    const struct freq_cpu *cpu)
 {
-	struct sensor_channel channel = { .place = cpu->place, .cpu = cpu->number, .is_of_cpu = true };
+	struct sensor_channel channel = { .place = cpu->place,
+					  .cpu = cpu->number,
+					  .is_of_cpu = true };
 
 	if (!context->has_dies)
 		channel.place.die = PLACE_WHOLE;
@@ -51,7 +61,7 @@ void sensor_poll_count(struct freq_context *context, struct sensor_channel *chan
 }
 
 void sensor_read_count(struct freq_context *context UNUSED, struct sensor_channel *channel,
-			  enum hwt_span span, struct hwt_reading *reading)
+		       enum hwt_span span, struct hwt_reading *reading)
 {
 	sensor_total_read(&channel->total, span, reading);
 }
@@ -108,7 +118,8 @@ static int compare_channels(const void *left, const void *right)
 static bool begins_readings(const struct open_sensor *open, const struct sensor_channel *channel)
 {
 	return channel == open->channels.items || (!channel->domain && !open->sensor->summary) ||
-	       channel[-1].domain != channel->domain || !match_equal(channel[-1].name, channel->name) ||
+	       channel[-1].domain != channel->domain ||
+	       !match_equal(channel[-1].name, channel->name) ||
 	       channel[-1].place.package != channel->place.package;
 }
 
@@ -119,7 +130,8 @@ int sensor_open(struct open_sensor *open, const struct sensor *sensor, struct fr
 		return error_no_memory();
 	vec_sort(&open->channels, compare_channels);
 	vec_for_each(channel, &open->channels)
-		open->count += channel->is_listed + (begins_readings(open, channel) ? 1U + sensor->has_rate : 0);
+		open->count += channel->is_listed +
+			       (begins_readings(open, channel) ? 1U + sensor->has_rate : 0);
 	return 0;
 }
 
@@ -268,7 +280,8 @@ void sensor_close(struct open_sensor *open)
 
 struct caveat sensor_explain_absence(struct freq_context *context, const struct sensor *sensor)
 {
-	const bool is_guest = !context->has_own_sysfs && !sensor->flag && machine_hypervisor(&context->machine);
+	const bool is_guest =
+		!context->has_own_sysfs && !sensor->flag && machine_hypervisor(&context->machine);
 
 	return machine_caveat(&context->machine, HWT_STATUS_UNSUPPORTED, "%s; %s", sensor->absence,
 			      is_guest ? "a virtual machine is seldom shown any" : sensor->remedy);

@@ -667,7 +667,8 @@ static int add_frame(struct hwt_accumulator *accumulator, const struct hwt_frame
 	    (frame->span == HWT_SPAN_TOTAL && timeline->has_intervals &&
 	     (state->combines_frames || options->from_ns || options->to_ns)))
 		return 0;
-	err = select_readings(accumulator, frame, reader->meta.host) ?: look_for_throttling(accumulator, reader);
+	err = select_readings(accumulator, frame, reader->meta.host)
+		      ?: look_for_throttling(accumulator, reader);
 	if (err || (!accumulator->selected.readings.count && options->mode != HWT_ACCUMULATE_MEAN))
 		return err;
 	if (state->combines_frames)

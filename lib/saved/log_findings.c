@@ -69,8 +69,9 @@ static int enter_frame(struct log_findings *log, struct host_run *run,
 						     frame->time_ns / 3 < frame->elapsed.ns / 2)
 				     : !is_same;
 	else
-		is_new_run = !is_later || (!run->has_intervals && (!is_same || !frame->run ||
-								   frame->run != run->saved_number)) ||
+		is_new_run = !is_later ||
+			     (!run->has_intervals &&
+			      (!is_same || !frame->run || frame->run != run->saved_number)) ||
 			     (!is_same && run->has_intervals);
 	if (run->has_frames && is_new_run) {
 		if (log->ended.count < MOST_EARLIER_RUNS)
@@ -125,7 +126,8 @@ int log_findings_add(struct log_findings *log, const struct hwt_frame *frame, co
 		const struct hwt_reading *reading = &frame->readings.items[i];
 		const char *own_host = labels_text(&reading->labels, HWT_LABEL_HOST) ?: host;
 
-		if (reading->role != ROLE_SENSOR || labels_have(&reading->labels, HWT_LABEL_STATISTIC))
+		if (reading->role != ROLE_SENSOR ||
+		    labels_have(&reading->labels, HWT_LABEL_STATISTIC))
 			continue;
 		if (!run || own_host != last_host)
 			run = find_run(log, own_host);

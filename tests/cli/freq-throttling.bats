@@ -96,19 +96,18 @@ old_log() {
 }
 
 @test "the uncore clock is the mean of a package's dies, if this user may read it" {
+	local uncore=$CPU/intel_uncore_frequency
 	mock_server
-	mkdir -p "$CPU"/intel_uncore_frequency/{package_00_die_00,uncore00,uncore01}
-	cd "$CPU/intel_uncore_frequency"
-	echo 2400000 >package_00_die_00/current_freq_khz
-	echo 1000000 >uncore00/current_freq_khz
-	echo 2000000 >uncore01/current_freq_khz
-	echo 1 | tee uncore0{0,1}/package_id
-	cd -
+	mkdir -p "$uncore"/{package_00_die_00,uncore00,uncore01}
+	put "$uncore/package_00_die_00/current_freq_khz" 2400000
+	put "$uncore/uncore00/current_freq_khz" 1000000
+	put "$uncore/uncore01/current_freq_khz" 2000000
+	echo 1 | tee "$uncore"/uncore0{0,1}/package_id
 	sample -- true
 	assert_readings 'named("uncore_mhz") | values_of == [2400, 1500] and all(.status == "estimated")'
 	assert_match "$(hwtally report out.jsonl)" 'UncMHz.*~2400'
 	drop_privileges
-	chmod 0 "$CPU"/intel_uncore_frequency/*/current_freq_khz
+	chmod 0 "$uncore"/*/current_freq_khz
 	sample -- true
 	assert_readings 'named("uncore_mhz") == []'
 }

@@ -76,11 +76,11 @@ static const char *verdict(void)
 	return throttling_describe(&throttling, &text);
 }
 
-#define assert_finding(name, wanted)                          \
-	do {                                                  \
-		const char *got = verdict();                  \
+#define assert_finding(name, wanted)                         \
+	do {                                                 \
+		const char *got = verdict();                 \
 		assert_contains(text_string(&text), wanted); \
-		assert_string_equal(got, name);               \
+		assert_string_equal(got, name);              \
 	} while (0)
 
 static int reset(void **state UNUSED)
@@ -89,7 +89,12 @@ static int reset(void **state UNUSED)
 	vec_free(&frame.readings);
 	text_free(&text);
 	frame = (struct hwt_frame){ 0 };
-	now = (struct machine_state){ .base = 2000, .max = 3500, .celsius = 60, .watts = 80, .cap = 120, .has_counts = true };
+	now = (struct machine_state){ .base = 2000,
+				      .max = 3500,
+				      .celsius = 60,
+				      .watts = 80,
+				      .cap = 120,
+				      .has_counts = true };
 	return 0;
 }
 
@@ -123,7 +128,9 @@ TEST(the_same_fall_without_a_cause_is_turbo)
 {
 	run(4, 3000, 100);
 	run(8, 2400, 100);
-	assert_finding("not_throttled", "averaged 2600 MHz. The base clock is 2000 MHz, and the highest is 3500 MHz.");
+	assert_finding(
+		"not_throttled",
+		"averaged 2600 MHz. The base clock is 2000 MHz, and the highest is 3500 MHz.");
 }
 
 TEST(steal_counts_only_while_there_is_work)
@@ -132,7 +139,8 @@ TEST(steal_counts_only_while_there_is_work)
 	run(4, 3000, 2);
 	assert_finding("not_throttled", "idle");
 	run(4, 3000, 70);
-	assert_finding("throttled", "from 2.0 s to 4.0 s, 4 busy CPUs lost 30% of the time. The cause is steal");
+	assert_finding("throttled",
+		       "from 2.0 s to 4.0 s, 4 busy CPUs lost 30% of the time. The cause is steal");
 }
 
 TEST(a_fall_below_the_base_clock_needs_no_sensor)
@@ -147,7 +155,8 @@ TEST(a_fall_below_the_base_clock_needs_no_sensor)
 TEST(a_clock_that_was_always_low_may_be_the_governor)
 {
 	run(8, 800, 100);
-	assert_finding("throttling_unknown", "60% below the base clock of 2000 MHz. No sensor shows a cause; check the governor");
+	assert_finding("throttling_unknown", "60% below the base clock of 2000 MHz. No sensor "
+					     "shows a cause; check the governor");
 }
 
 TEST(without_a_base_clock_only_sensors_can_tell)
@@ -168,7 +177,8 @@ TEST(events_are_told_even_if_no_clock_shows_them)
 	run(1, 3000, 100);
 	now.events = 1;
 	run(3, 3000, 100);
-	assert_finding("throttled", "from 0.5 s to 1.0 s, the kernel counted 1 thermal throttling event.");
+	assert_finding("throttled",
+		       "from 0.5 s to 1.0 s, the kernel counted 1 thermal throttling event.");
 }
 
 TEST(a_long_log_has_dates_and_takes_no_more_memory)
@@ -214,12 +224,15 @@ static void run_healthy_machine(uint64_t *seed, bool is_stepwise)
 			busy += loads[cpu] == 100;
 		}
 		for (int cpu = 0; cpu < CPUS; cpu++) {
-			const double wanted = loads[cpu] == 100 ? top - (top - base) * busy / CPUS
-								: 800 + (base - 800) * loads[cpu] / 100;
+			const double wanted = loads[cpu] == 100
+						      ? top - (top - base) * busy / CPUS
+						      : 800 + (base - 800) * loads[cpu] / 100;
 
-			clocks[cpu] = is_stepwise && wanted > clocks[cpu] + 150 ? clocks[cpu] + 150 : wanted;
+			clocks[cpu] = is_stepwise && wanted > clocks[cpu] + 150 ? clocks[cpu] + 150
+										: wanted;
 			now.mhz[cpu] = clocks[cpu] * between(seed, 1 - noise, 1 + noise);
-			if (now.is_estimate && !is_stepwise && span % 7 == cpu && !random_below(seed, 3))
+			if (now.is_estimate && !is_stepwise && span % 7 == cpu &&
+			    !random_below(seed, 3))
 				now.mhz[cpu] /= 2;
 			now.load[cpu] = loads[cpu];
 		}

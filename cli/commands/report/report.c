@@ -433,7 +433,8 @@ static int make_accumulator(struct report_job *job)
 	options.size = sizeof(options);
 	options.mode =
 		settings->total || options.bin_ns ? HWT_ACCUMULATE_TOTAL : HWT_ACCUMULATE_AUTO;
-	options.flags |= HWT_ACCUMULATOR_THROTTLING | (settings->combine ? HWT_ACCUMULATOR_RANKS : 0) |
+	options.flags |= HWT_ACCUMULATOR_THROTTLING |
+			 (settings->combine ? HWT_ACCUMULATOR_RANKS : 0) |
 			 (settings->each ? HWT_ACCUMULATOR_EACH_RANK : 0) |
 			 (job->has_several_files ? HWT_ACCUMULATOR_SEVERAL_FILES : 0) |
 			 (shows_last ? HWT_ACCUMULATOR_MEDIANS : 0) |

@@ -40,7 +40,8 @@ static void drop_repeats(const struct freq_context *context, channel_vec *cpus)
 	size_t kept = 0;
 
 	vec_for_each(cpu, cpus)
-		cpu->is_listed = !(context->flags & HWT_FREQ_NO_CPUS) && differs_in_package(cpus, cpu);
+		cpu->is_listed =
+			!(context->flags & HWT_FREQ_NO_CPUS) && differs_in_package(cpus, cpu);
 	vec_for_each(cpu, cpus) {
 		const struct sensor_channel *last = kept ? &cpus->items[kept - 1] : NULL;
 
@@ -61,8 +62,8 @@ static int find_clocks(struct freq_context *context, const struct clock_file *fi
 		for (size_t i = 0; i < count && !is_clock(channel.mhz); i++) {
 			int value;
 
-			if (file_read_int(&value, CPU_FILE("%s"), context->machine.sysfs, cpu->number,
-					  files[i].name))
+			if (file_read_int(&value, CPU_FILE("%s"), context->machine.sysfs,
+					  cpu->number, files[i].name))
 				continue;
 			channel.mhz = value / files[i].units_per_mhz;
 			channel.source = files[i].source;
@@ -150,8 +151,9 @@ static void read_uncore(struct freq_context *context, struct sensor_channel *dom
 			enum hwt_span span UNUSED, struct hwt_reading *reading)
 {
 	uint64_t khz;
-	const int err =
-		kept_file_read_u64(domain->file, &khz) ?: (double)khz / 1000 > MOST_MHZ ? -EBADMSG : 0;
+	const int err = kept_file_read_u64(domain->file, &khz)
+				?: (double)khz / 1000 > MOST_MHZ ? -EBADMSG
+								 : 0;
 	const struct caveat caveat =
 		err ? freq_file_caveat(context, domain->file, err)
 		    : (struct caveat){ HWT_STATUS_ESTIMATED, "the clock at the end of the span" };

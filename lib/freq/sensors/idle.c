@@ -73,7 +73,8 @@ static int add_cpuidle_states(struct freq_context *context, channel_vec *states,
 			!file_read(name, sizeof(name), STATE_FILE("name"), sysfs, cpu->number, i);
 	     i++) {
 		state.name = reading_name(context, name);
-		state.file = kept_files_add(&context->files, STATE_FILE("time"), sysfs, cpu->number, i);
+		state.file =
+			kept_files_add(&context->files, STATE_FILE("time"), sysfs, cpu->number, i);
 		if (!state.name || !state.file || vec_push(states, state))
 			return -ENOMEM;
 	}

@@ -6,7 +6,7 @@
 #include "freq/sensor.h"
 #include "kernel/files.h"
 
-#define CAVEAT_NO_COLUMN                                                             \
+#define CAVEAT_NO_COLUMN                                                                   \
 	((struct caveat){ HWT_STATUS_GONE, "/proc/interrupts had no column for a CPU, as " \
 					   "when it is offline" })
 
