@@ -157,8 +157,8 @@ assert_rows() {
 }
 
 @test "the table of published cycles works as it is" {
-	local table=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}/instruction-cycles.tsv
-	[[ -f $table ]] || skip "$table is absent"
+	local table=$DATA/instruction-cycles.tsv
+	need_data instruction-cycles.tsv
 	grep -qw avx2 /proc/cpuinfo && grep -qw fma /proc/cpuinfo || skip "its snippets need AVX2 and FMA"
 	bench -e page-faults --batch "$table"
 	if grep -qw avx512f /proc/cpuinfo; then

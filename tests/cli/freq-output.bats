@@ -92,10 +92,10 @@ assert_fits() {
 }
 
 @test "coolr's lines have the shape of a real log's" {
-	local log=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}/coolr/chameleon.json
+	local log=$DATA/coolr/chameleon.json
 	local shape='map(select(.sample)) | unique_by(.sample) | map(del(.status) | [paths(scalars) as $p |
 		($p | join(" ") | gsub("[0-9]+"; "N")) + ":" + (getpath($p) | type)] | unique)'
-	[[ -f $log ]] || skip "needs the test data in \$HWTALLY_TEST_DATA"
+	need_data coolr
 	mock_server
 	hwtally freq "${TREES[@]}" --format coolr -o coolr.json -- bash -c work
 	assert_equal "$(jq -s "$shape" coolr.json)" "$(jq -s "$shape" "$log")"

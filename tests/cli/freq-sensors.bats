@@ -7,14 +7,12 @@
 
 load helpers
 
-DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
-
 sense() {
 	hwtally freq --sysfs sys --format jsonl -o out.jsonl "$@"
 }
 
 use_fixture() {
-	[[ -f $DATA/sensors/$1.tar.gz ]] || skip "the sensor fixtures are absent; set HWTALLY_TEST_DATA"
+	need_data "sensors/$1.tar.gz"
 	tar -xzf "$DATA/sensors/$1.tar.gz" --strip-components 1
 }
 

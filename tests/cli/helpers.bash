@@ -13,6 +13,8 @@ bats_require_minimum_version 1.5.0
 : "${WORKLOAD:=$BATS_TEST_DIRNAME/../../build/tests/workloads/workload}"
 : "${SIMULATOR:=${HWTALLY%/*}/hwtally-simulator}"
 
+# Other people's files, such as the vendors' tables, which are not in the repository.
+DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 PATIENCE=20 # Seconds. Only a case that fails ever waits this long.
 NOBODY=65534
 UNSUPPORTED=software/config=127/ # No kernel has it, whatever the machine's PMU.
@@ -95,6 +97,14 @@ need_cpu_wide() {
 
 need_paranoid_level() {
 	(($(paranoid_level) == $1)) || skip "needs perf_event_paranoid to be $1"
+}
+
+# need_data PATH...
+need_data() {
+	local path
+	for path; do
+		[[ -e $DATA/$path ]] || skip "the test data is absent; set HWTALLY_TEST_DATA"
+	done
 }
 
 need_program() {

@@ -30,11 +30,6 @@ unresolved() {
 	wc -l <<<"$names"
 }
 
-need_data() {
-	[[ -d $DATA/intel-perfmon && -d $DATA/linux-pmu-events ]] ||
-		skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
-}
-
 @test "Intel's own metrics take Linux's names, groups and language" {
 	imported intel
 	assert_equal "$(metric $TOY tma_toy_bound '.expression, .unit, .description, .groups')" \
@@ -150,7 +145,7 @@ need_data() {
 
 @test "at least 99 % of the vendors' core metrics resolve on their machines" {
 	local source tree cpu lines uncore total=0 lost=0
-	need_data
+	need_data intel-perfmon linux-pmu-events
 	while read -r source tree cpu; do
 		tar -xf "$DATA/machines/$tree.tar.gz"
 		imported --replace "$DATA/$source"

@@ -3,8 +3,6 @@
 
 # shellcheck disable=SC2034,SC2154 # The tests read the variables, and `run` sets output.
 
-DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
-
 setup() {
 	common_setup
 	INDEX=$XDG_DATA_HOME/hwtally/tables.index

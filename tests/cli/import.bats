@@ -200,8 +200,7 @@ TOY=GenuineIntel-6-F0-1
 }
 
 @test "the vendors' own tables import with nothing skipped" {
-	[[ -d $DATA/intel-perfmon && -d $DATA/linux-pmu-events ]] ||
-		skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+	need_data intel-perfmon linux-pmu-events
 	imported "$DATA/intel-perfmon" "$DATA/linux-pmu-events" "$DATA/arm-telemetry"
 	refute_match "$stderr" skipped
 	assert_match "$(tables)" 'sapphirerapids_core.json:411:0 .* SPR/metrics/perf:0:58 '

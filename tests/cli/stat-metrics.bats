@@ -7,8 +7,6 @@
 
 load helpers
 
-DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
-
 setup() {
 	common_setup
 	need_counting
@@ -188,8 +186,7 @@ mock_meshes() {
 }
 
 @test "every expression of the vendors' tables parses" {
-	[[ -d $DATA/linux-pmu-events && -d $DATA/intel-perfmon ]] ||
-		skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+	need_data linux-pmu-events intel-perfmon
 	find "$DATA"/linux-pmu-events "$DATA"/intel-perfmon/*/metrics/perf -name '*.json' -exec cat {} + |
 		jq -s '[.[] | arrays[] | .MetricExpr | strings] | to_entries |
 			map({MetricName: "m\(.key)", MetricExpr: .value})' >all.json

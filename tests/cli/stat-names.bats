@@ -6,7 +6,6 @@
 
 load helpers
 
-DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 SPR_CORE=intel-perfmon/SPR/events/sapphirerapids_core.json
 
 setup() {
@@ -32,12 +31,8 @@ on_machine() {
 	DEVICES=$TREE/bus/event_source/devices
 }
 
-need_tables() {
-	[[ -d $DATA/$1 ]] || skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
-}
-
 import_tables() {
-	need_tables "$1"
+	need_data "$1"
 	hwtally import "$DATA/$1" >/dev/null 2>&1
 }
 
@@ -144,7 +139,7 @@ random_events() {
 
 @test "what libpfm4 knows of Sapphire Rapids encodes as in Intel's table" {
 	local encodings='select(.config) | "\(.name) \(.config) \(.config1)"'
-	need_tables intel-perfmon
+	need_data intel-perfmon
 	on_machine spr
 	plan -e UOPS_ISSUED.ANY || skip "libpfm4 is not installed, or has no x86 events"
 	jq -r '.Events[].EventName' "$DATA/$SPR_CORE" >events

@@ -21,22 +21,22 @@ BOTH='[["aa",10,0,1],["aa",30,0,3]]'
 }
 
 @test "a last line without its newline is merged, with a warning" {
-	merge "$DATA/cut_in_value"
+	merge "$CFADATA/cut_in_value"
 	assert_rows 0 '[["aa",10,1,2],["aa",20,0,42949]]'
 	assert_match "$stderr" 'data:2: warning: no final newline'
 }
 
 @test "a damaged line loses only itself, and a blank one nothing" {
 	for name in badline onefield; do
-		merge "$DATA/$name"
+		merge "$CFADATA/$name"
 		assert_rows 1 "$BOTH"
 		assert_match "$stderr" 'Processor0xaa.data:2: .*1 damaged line'
 	done
-	merge "$DATA/cut_after_comma"
+	merge "$CFADATA/cut_after_comma"
 	assert_rows 1 '[["aa",10,0,1]]'
-	merge "$DATA/blankline"
+	merge "$CFADATA/blankline"
 	assert_rows 0 "$BOTH"
-	merge "$DATA/lenient"
+	merge "$CFADATA/lenient"
 	assert_rows 1 '[["aa",20,0,2]]'
 	assert_match "$stderr" ':1: .*two fields.*:3: .*:4: .*negative.*:5: .*64 bits.*4 damaged'
 }
@@ -83,7 +83,7 @@ BOTH='[["aa",10,0,1],["aa",30,0,3]]'
 }
 
 @test "other files in the directory are skipped with a note" {
-	cp -r "$DATA/otherfiles" in
+	cp -r "$CFADATA/otherfiles" in
 	mkfifo in/Processor0xee.data
 	merge in
 	assert_rows 0 '[["aa",10,0,1],["ab",40,0,4],["cc",50,0,5]]'

@@ -2,7 +2,7 @@
 # What the tests of trace merge share.
 # shellcheck disable=SC2034,SC2154
 
-DATA=$BATS_TEST_DIRNAME/../data/cfadata
+CFADATA=$BATS_TEST_DIRNAME/../data/cfadata
 
 merge() {
 	run --separate-stderr hwtally trace merge "$@"

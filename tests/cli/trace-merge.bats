@@ -8,31 +8,31 @@ load trace-merge
 
 @test "cfa is the JSON of Cforall's script, to the byte, and nothing else is printed" {
 	for name in basic negative; do
-		merge --path "$DATA/$name"
+		merge --path "$CFADATA/$name"
 		assert_status 0
-		assert_equal "$output" "$(<"$DATA/$name.json")"
+		assert_equal "$output" "$(<"$CFADATA/$name.json")"
 		assert_equal "$stderr" ''
 	done
 }
 
 @test "the default path is .cfadata, and --out names a file" {
-	cp -r "$DATA/basic" .cfadata
+	cp -r "$CFADATA/basic" .cfadata
 	merge --out merged.json
 	assert_equal "$status$output" 0
-	assert_equal "$(<merged.json)" "$(<"$DATA/basic.json")"
+	assert_equal "$(<merged.json)" "$(<"$CFADATA/basic.json")"
 }
 
 @test "ties go by file name and then by line, in whatever order the paths come" {
 	local rows='[["11",100,0,5],["aa",100,0,2],["aa",100,0,1],["bb",100,0,3],["cc",100,0,4]]'
-	merge "$DATA/ties"
+	merge "$CFADATA/ties"
 	assert_rows 0 "$rows"
-	merge "$DATA"/ties/Processor0x{cc,aa}.data "$DATA/ties"
+	merge "$CFADATA"/ties/Processor0x{cc,aa}.data "$CFADATA/ties"
 	assert_rows 0 "$rows"
 	assert_match "$stderr" 'read once'
 }
 
 @test "two files may have one id, and a pipe is a stat array" {
-	merge "$DATA/samehandle" - <<<'15, 7'
+	merge "$CFADATA/samehandle" - <<<'15, 7'
 	assert_rows 0 '[["aa",10,0,1],["0",15,0,7],["aa",20,0,2]]'
 }
 
@@ -96,25 +96,25 @@ load trace-merge
 }
 
 @test "--from and --to take timestamps, or times since the start, and include both ends" {
-	merge "$DATA/basic" --from 2000 --to 3000
+	merge "$CFADATA/basic" --from 2000 --to 3000
 	assert_json '[.values[][1], ."min-tsc", ."max-tsc"]' '[2000,2500,3000,2000,3000]'
-	merge "$DATA/basic" --tsc-hz 1kHz --from 1.5s --to 3000ms
+	merge "$CFADATA/basic" --tsc-hz 1kHz --from 1.5s --to 3000ms
 	assert_json '[.values[][1]]' '[2500,3000,4000]'
-	merge "$DATA/basic" --from 9000
+	merge "$CFADATA/basic" --from 9000
 	assert_json '[.values, ."min-tsc"]' '[[],null]'
 	assert_match "$stderr" 'from 1000 to 5000'
-	merge "$DATA/basic" --to 1s
+	merge "$CFADATA/basic" --to 1s
 	assert_error 2 --tsc-hz
-	merge "$DATA/basic" --from 3 --to 2
+	merge "$CFADATA/basic" --from 3 --to 2
 	assert_error 2 'is after'
 }
 
 @test "--series takes series, files and ids" {
-	merge "$DATA/basic" --series Cluster,7f00aa002000
+	merge "$CFADATA/basic" --series Cluster,7f00aa002000
 	assert_json '[.values[][1]]' '[2000,2500,4000]'
-	merge "$DATA/basic" --series 'Proc*1000'
+	merge "$CFADATA/basic" --series 'Proc*1000'
 	assert_json '[.values[][1]]' '[1000,3000,5000]'
-	merge "$DATA/basic" --series Procesor
+	merge "$CFADATA/basic" --series Procesor
 	assert_error 2 'has Cluster, Processor'
 }
 
@@ -130,10 +130,10 @@ load trace-merge
 
 @test "--append adds rows without a second header" {
 	for _ in 1 2; do
-		hwtally trace merge "$DATA/basic" --format csv -o rows.csv --append
+		hwtally trace merge "$CFADATA/basic" --format csv -o rows.csv --append
 	done
 	assert_equal "$(wc -l <rows.csv)" 13
-	merge "$DATA/basic" -o rows.csv --append
+	merge "$CFADATA/basic" -o rows.csv --append
 	assert_error 2 'cannot be added to a file.*jsonl'
 }
 
@@ -167,7 +167,7 @@ load trace-merge
 }
 
 @test "the example takes points from the library" {
-	run "${EXAMPLES:-${HWTALLY%/*}/examples}/merge_traces" "$DATA/samehandle"
+	run "${EXAMPLES:-${HWTALLY%/*}/examples}/merge_traces" "$CFADATA/samehandle"
 	assert_equal "$output" $'10 Processor0xaa Processor 1\n20 Cluster0xaa Cluster 2'
 }
 

@@ -7,8 +7,6 @@
 
 load helpers
 
-DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
-
 @test "-C counts the cores and packages of the chosen CPUs alone" {
 	# The second package draws 60 W, and the first 50.
 	count -C 3 -A -e cstate_core/c6-residency/,power/energy-pkg/,duration_time sleep 1
@@ -19,7 +17,7 @@ DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 
 @test "Linux's C6_Core_Residency of one CPU is that of its core" {
 	local metrics=$DATA/linux-pmu-events/x86/sapphirerapids/spr-metrics.json metric
-	[[ -f $metrics ]] || skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+	need_data linux-pmu-events
 	metric=$(jq -c 'map(select(.MetricName == "C6_Core_Residency"))' "$metrics")
 	count_sh 'printf %s "$1" >c6.json
 		count -C 0 -M c6.json taskset -c 0 retire 50000000
@@ -85,8 +83,7 @@ DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 @test "Intel's tables and Linux's agree on Sapphire Rapids" {
 	local source metrics=TopdownL1,TopdownL2,tma_l1_bound,tma_l2_bound,tma_l3_bound,tma_store_bound
 	metrics+=,tma_icache_misses,tma_itlb_misses,tma_dsb_switches,tma_divider,tma_info_thread_ipc
-	[[ -d $DATA/intel-perfmon && -d $DATA/linux-pmu-events ]] ||
-		skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+	need_data intel-perfmon linux-pmu-events
 	mkdir -p intel-perfmon/SPR/{events,metrics} linux-pmu-events/sapphirerapids
 	cp "$DATA"/intel-perfmon/SPR/events/*_core.json intel-perfmon/SPR/events
 	cp "$DATA"/intel-perfmon/SPR/metrics/*.json intel-perfmon/SPR/metrics

@@ -7,7 +7,6 @@
 load helpers
 load topdown
 
-DATA=${HWTALLY_TEST_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}
 SHARES='map({(.name | ltrimstr("tma_")): (.value * 100 | round / 100)}) | add'
 BIG_CORE='{retiring: 40, bad_speculation: 9.8, frontend_bound: 20, backend_bound: 30.2,
 	heavy_operations: 13.33, light_operations: 26.67, branch_mispredicts: 6.67, machine_clears: 3.14,
@@ -49,7 +48,7 @@ model() {
 	local -A least=([spr]=70 [adl]=90 [zen4]=13)
 	local work='retire-on 0:2000000' checked
 
-	[[ -d $DATA/linux-pmu-events ]] || skip "the vendors' tables are absent; set HWTALLY_TEST_DATA"
+	need_data linux-pmu-events
 	[[ $GUEST_MACHINE != adl ]] || work+=' 2:2000000'
 	model tables tables
 	guest_sh 'echo "$1" | base64 -d | tar xz; XDG_DATA_HOME=/job hwtally import tables >&2' \

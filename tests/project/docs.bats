@@ -110,7 +110,7 @@ furnish() {
 
 	cd "$SOURCE"
 	while read -r name; do
-		[[ $(find lib cli tests examples -path "*/$name" -o -path "$name") ]] || missing+=("$name")
+		[[ $(find lib cli python module simulator tests examples -path "*/$name" -o -path "$name") ]] || missing+=("$name")
 	done < <(grep -ohP '(?<=\x60)[\w/]+\.[ch](?=\x60)' docs/architecture.md CONTRIBUTING.md | sort -u)
 	assert_equal "missing: ${missing[*]}" 'missing: '
 }

@@ -208,7 +208,7 @@ static void import_arms_tables(void)
 
 	snprintf(command, sizeof(command), "%s/arm-telemetry", data);
 	if (access(command, R_OK)) {
-		print_message("skipped: the vendors' tables are absent; set HWTALLY_TEST_DATA\n");
+		print_message("the test data is absent; set HWTALLY_TEST_DATA\n");
 		skip();
 	}
 	assert_ok(setenv("XDG_DATA_HOME", sim_procfs(), 1));

@@ -182,7 +182,8 @@ TEST(real_machines_agree_with_hwloc)
 	snprintf(pattern, sizeof(pattern), "%s/topologies/*.tar.bz2",
 		 data ? data : TESTS_DIR "/../../shared/data");
 	if (!has_tools || glob(pattern, 0, NULL, &dumps)) {
-		print_message("skipped: needs hwloc-calc, bzip2 and %s\n", pattern);
+		print_message("%s\n", has_tools ? "the test data is absent; set HWTALLY_TEST_DATA"
+						: "needs hwloc-calc and bzip2");
 		skip();
 		return;
 	}
