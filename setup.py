@@ -41,6 +41,8 @@ class Install(install):
 
 setup(
     version=re.findall(r"project\(hwtally VERSION (\S+)", Path("CMakeLists.txt").read_text())[0],
+    # Older and newer setuptools accept no common spelling of this in pyproject.toml.
+    license="MIT, and GPL-2.0-or-later for hwtally-simulator, which is linked with Valgrind",
     ext_modules=[Extension("hwtally._hwtally", sources=[], py_limited_api=True)],
     cmdclass={"build_ext": BuildWithCMake, "install": Install},
     # The default, build/, is CMake's.

@@ -29,6 +29,13 @@ run_examples() {
 	done
 }
 
+@test "the wheel states both licences, and holds their texts" {
+	python3 -m zipfile --extract "$TOP"/build-package/dist/*-abi3-*.whl wheel
+	grep '^License: MIT.*GPL-2.0-or-later' wheel/*.dist-info/METADATA
+	grep -r 'Permission is hereby granted' wheel/*.dist-info
+	grep -r 'GNU GENERAL PUBLIC LICENSE' wheel/*.dist-info
+}
+
 @test "the last commit installs from a git URL, in pip's isolated build" {
 	install_with /usr/bin/python3 --find-links /usr/share/python-wheels "git+file://$TOP"
 	run_examples
