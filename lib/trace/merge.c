@@ -173,10 +173,12 @@ static int read_input(struct input_file *file, struct merge_index *index)
 {
 	int err;
 
-	file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	/* A blocking open of a FIFO would wait for its writer, and ignore `interrupt_fd`. */
+	file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	if (file->fd < 0)
 		return error_from_errno("cannot read %s", file->path);
-	err = file->kind->read(file, index);
+	err = fcntl(file->fd, F_SETFL, 0) ? error_from_errno("cannot read %s", file->path)
+					  : file->kind->read(file, index);
 	close(file->fd);
 	return err;
 }

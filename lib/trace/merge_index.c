@@ -210,6 +210,19 @@ void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const c
 	index->options.notice(index->options.data, kind, message);
 }
 
+int merge_index_await_input(const struct merge_index *index, int fd)
+{
+	const int *interrupt_fd = index->options.interrupt_fd;
+	struct pollfd fds[] = { { .fd = interrupt_fd ? *interrupt_fd : -1, .events = POLLIN },
+				{ .fd = fd, .events = POLLIN } };
+
+	while (poll(fds, ARRAY_SIZE(fds), -1) < 0) {
+		if (errno != EINTR)
+			return error_from_errno("cannot wait for input");
+	}
+	return fds[0].revents ? error_set(EINTR, "the merge was interrupted") : 0;
+}
+
 int merge_index_progress(struct merge_index *index, uint64_t offset)
 {
 	const int *fd = index->options.interrupt_fd;

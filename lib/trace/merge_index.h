@@ -111,5 +111,8 @@ int merge_index_add_points(struct merge_index *index, struct hwt_point *points, 
 void merge_index_notice(struct merge_index *index, enum hwt_notice kind, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
+/* Waits until @fd, such as a pipe, can be read. Fails if the load is to end. */
+int merge_index_await_input(const struct merge_index *index, int fd);
+
 /* Says how many bytes of the file have been read so far. Fails if the load is to end. */
 int merge_index_progress(struct merge_index *index, uint64_t offset);

@@ -102,8 +102,11 @@ static int add_source(struct stat_reader *reader)
 static int refill(struct stat_reader *reader)
 {
 	const size_t kept = (size_t)(reader->end - reader->at);
+	const int err = merge_index_await_input(reader->index, reader->input.fd);
 	ssize_t length;
 
+	if (err)
+		return err;
 	reader->at = memmove(reader->buffer + STAT_SCAN_MARGIN, reader->at, kept);
 	length = text_input_read(&reader->input, reader->at + kept, READ_SIZE);
 	if (length < 0)
