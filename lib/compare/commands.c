@@ -593,7 +593,8 @@ void commands_close(struct hwt_comparison *c)
 		return;
 	close_workload(runner);
 	/* The descriptor stays readable after an interruption, and would end the cleanup too. */
-	runner->options.interrupt_fd = NULL;
+	if (is_interrupted(runner))
+		runner->options.interrupt_fd = NULL;
 	clean_up(c);
 	region_run_close(&runner->region);
 	hwt_counters_close(runner->name_counters);

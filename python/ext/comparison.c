@@ -176,7 +176,7 @@ static PyObject *run_all(const struct hwt_comparison_options *options, PyObject 
 {
 	const int *interrupt_fd = options->workload->interrupt_fd;
 	struct hwt_comparison *comparison = NULL;
-	const int err = hwt_comparison_new(options, &comparison);
+	const int err = WITHOUT_GIL(hwt_comparison_new(options, &comparison));
 	PyObject *result = NULL;
 
 	if (err)
