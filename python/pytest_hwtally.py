@@ -26,7 +26,8 @@ _SECTION = "hwtally"
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("hwtally", "performance counters").addoption
-    add("--hwtally-events", metavar="EVENTS", help="what to count, where no marker says")
+    add("--hwtally-events", metavar="EVENTS",
+        help="what to count and gate on, where no marker says (default: gate on instructions)")
     add("--hwtally-save", metavar="DIR", type=_absolute, help="save each test's runs there")
     add("--hwtally-baseline", metavar="DIR", type=_absolute,
         help="compare with the runs that were saved there, and fail on a sure regression")
@@ -81,9 +82,13 @@ class Benchmark:
         if prepare := keywords.get("prepare"):
             prepare()
         returned = call()
+        has_default_events = keywords["events"] is None and keywords.get("metrics") is None
+        limit = keywords.pop("fail_above") if has_default_events else None
         self.comparison = hwtally.compare(call, names=[name], **keywords)
         self._item.add_report_section("call", _SECTION, repr(self.comparison))
 
+        if limit is not None:
+            _gate_default_events(self.comparison, limit)
         if self.comparison.gate in ("fail", "unmeasured"):
             pytest.fail(str(self.comparison.gate_text), pytrace=False)
         if self.comparison.gate == "undecided":
@@ -107,6 +112,22 @@ class Benchmark:
             warnings.warn(f"{name} has no baseline in {folder}: make one with --hwtally-save",
                           stacklevel=3)
         return keywords | {"fail_above": None}
+
+
+def _gate_default_events(comparison: hwtally.Comparison, limit: float) -> None:
+    """Times drift between sessions, and page faults depend on what earlier tests allocated."""
+    remedy = "choose what to gate on with --hwtally-events, or events= in the marker"
+    gated = [verdict for verdict in comparison
+             if verdict.name == "instructions" and verdict.low is not None]
+    for verdict in comparison:
+        if verdict.low is not None and verdict.low > 1 + limit:
+            text = f"{verdict.name} rose by more than {limit * 100:g}%"
+            if verdict in gated:
+                pytest.fail(text, pytrace=False)
+            warnings.warn(f"{text}, but can drift and so fails no test: {remedy}", stacklevel=3)
+    if not gated:
+        warnings.warn(f"no regression can fail without a count of instructions: {remedy}",
+                      stacklevel=3)
 
 
 def _file_name(name: str) -> str:

@@ -290,7 +290,7 @@ static int await_exit(struct hwt_comparison *c, struct hwt_workload *workload,
 			return err;
 	}
 	err = options->wait ? options->wait(options->wait_data, workload, counters, deadline_ns)
-				: wait_in_library(workload, counters, deadline_ns);
+			    : wait_in_library(workload, counters, deadline_ns);
 
 	if (!err)
 		err = hwt_workload_wait(workload, 0, status);

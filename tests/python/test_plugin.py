@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: MIT
 """The fixture hwtally_benchmark, in sessions of pytest."""
 
+import json
+from types import SimpleNamespace
+
 import pytest
+import pytest_hwtally
 
 pytest_plugins = ["pytester"]
 
@@ -53,6 +57,38 @@ def test_only_a_rise_over_the_limit_fails(run, pytester):
     result = run(110, "--hwtally-baseline=base")
     result.assert_outcomes(passed=1, failed=3)
     result.stdout.re_match_lines(["Gate failed.*page-faults", r"page-faults.*\+10\.0%"])
+
+
+def test_by_default_a_rise_in_time_only_warns(pytester):
+    pytester.makepyfile("""
+        import pytest
+
+        @pytest.mark.hwtally(runs=8, loops=1)
+        def test(hwtally_benchmark):
+            hwtally_benchmark(int)
+    """)
+    pytester.runpytest("--hwtally-save=base").assert_outcomes(passed=1)
+    (file,) = (pytester.path / "base").iterdir()
+    records = [json.loads(line) for line in file.read_text().splitlines()]
+
+    def run_with_a_baseline_of_1_for(name):
+        changed = [r | {"value": 1} if r.get("name") == name else r for r in records]
+        file.write_text("".join(json.dumps(record) + "\n" for record in changed))
+        return pytester.runpytest("--hwtally-baseline=base")
+
+    result = run_with_a_baseline_of_1_for("duration_time")
+    result.stdout.fnmatch_lines(["*duration_time rose by more than 5%, but can drift*"])
+    if not any(record.get("role") == "instructions" for record in records):
+        result.assert_outcomes(passed=1)
+        result.stdout.fnmatch_lines(["*no regression can fail without a count of instructions*"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_by_default_a_sure_rise_in_instructions_fails():
+    name = "instructions"
+    pytest_hwtally._gate_default_events([SimpleNamespace(name=name, low=1.04)], 0.05)
+    with pytest.raises(pytest.fail.Exception, match=f"{name} rose by more than 5%"):
+        pytest_hwtally._gate_default_events([SimpleNamespace(name=name, low=1.06)], 0.05)
 
 
 def test_a_regression_does_not_replace_its_baseline(run, pytester):
