@@ -11,8 +11,12 @@ add_subdirectory(draw)
 add_subdirectory(faults)
 add_subdirectory(threads)
 add_subdirectory(project)
-# An interpreter without the sanitizers cannot load an extension that has them.
-if(TARGET hwtally-python AND NOT HWTALLY_SANITIZE)
+if(TARGET hwtally-python AND HWTALLY_SANITIZE)
+  # Preloading the runtime would not do: it adds page faults to the known answers.
+  add_test(NAME python/all COMMAND "${CMAKE_COMMAND}" -E echo
+    "ok 1 every test # skip the interpreter is not built with the sanitizers")
+  set_tests_properties(python/all PROPERTIES SKIP_REGULAR_EXPRESSION "# skip")
+elseif(TARGET hwtally-python)
   add_subdirectory(python)
 endif()
 add_subdirectory(guest EXCLUDE_FROM_ALL)
