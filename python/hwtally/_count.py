@@ -140,6 +140,9 @@ def count(
     level: count only "user" or "kernel" mode.
     keep_going: an unknown event is no error, but a reading that says so.
     sysfs, procfs, cpuid: as the command's options of these names.
+
+    If the counters may need half of the soft limit on open files, as with by="tid", that limit is
+    raised to the hard one. It stays so, and later children inherit it.
     """
     if report is not None and not callable(report):
         raise UsageError("report must be a callable that takes a Result, such as print")

@@ -29,7 +29,7 @@ except ImportError as error:
     raise MissingPackageError(f"to_pandas() needs pandas; install it ({error})") from error
 
 
-def numbers(types: Any, words: Any) -> Any:
+def numbers(types: Any, words: Any, is_count: Any) -> Any:
     """The narrowest array that holds every cell exactly. A missing one is NA or NaN, never 0."""
     absent, is_real = types == ABSENT, types == REAL
     if types.max() == BOOLEAN:
@@ -39,7 +39,8 @@ def numbers(types: Any, words: Any) -> Any:
         return pandas.arrays.IntegerArray(wholes, absent) if absent.any() else wholes
     is_whole = types == WHOLE
     wholes, reals = words[is_whole], words.view("float64")
-    if wholes.max(initial=0) > LARGEST_EXACT_FLOAT:
+    # Only objects can be ints beside floats. A level such as 2000 MHz is whole by chance.
+    if (is_whole & is_count).any() or wholes.max(initial=0) > LARGEST_EXACT_FLOAT:
         reals = reals.astype(object)
         wholes = wholes.astype(object)
     reals[is_whole] = wholes
@@ -53,13 +54,17 @@ def from_frames(frames: tuple[_hwtally.Frame, ...], rows: str) -> Any:
     # Texts are plain objects. Grouping by a Categorical would invent empty groups, whose sum is 0.
     strings = numpy.array(texts, dtype=object)
     table = {name: numpy.full(count, None, dtype) for name, dtype in ALWAYS.items()}
-    columns.reverse()
+    # The type of `value` depends on `kind`, so it comes last.
+    columns = sorted(reversed(columns), key=lambda column: column[0] != "value")
     while columns:
         name, type_bytes, word_bytes = columns.pop()
         types = numpy.frombuffer(type_bytes, "uint8", count)
         words = numpy.frombuffer(word_bytes, "uint64", count)
-        is_text = types.max() == TEXT
-        table[name] = strings[words.view("int64")] if is_text else numbers(types, words)
+        if types.max() == TEXT:
+            table[name] = strings[words.view("int64")]
+        else:
+            is_count = name == "value" and (table["kind"] == "count") | (table["kind"] == "clock")
+            table[name] = numbers(types, words, is_count)
     if rows == "all":
         table["scope"] = numpy.array(SCOPES, dtype=object)[numpy.frombuffer(scopes, "uint8", count)]
     return pandas.DataFrame(table, copy=False)

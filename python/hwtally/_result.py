@@ -206,6 +206,9 @@ class Result(Frozen):
         By default it has the finest `rows` alone, such as each CPU and each interval, so that their
         sum or mean is right. "sums" are the readings that repeat those, such as a package's, and
         "statistics" those such as a maximum. "all" mixes them, and adds the column `scope`.
+
+        Where counts stand beside fractions, `value` holds ints and floats as objects, since pandas
+        has no other type for both. Pick a name and call infer_objects(), or use astype(float).
         """
         from . import _pandas
 
@@ -254,7 +257,13 @@ class Result(Frozen):
         frames = dump(self._frames)
         totals = frames if self._totals is self._frames else dump(self._totals)
         # JSON Lines round fractions to 15 digits, and lack a command's CPU times.
-        cache = {"readings": self.readings, "table": repr(self)} if totals is frames else {}
+        cache: dict[object, Any] = {}
+        if totals is frames or not self._meta.get("is_saved"):
+            cache["readings"] = self.readings
+        if totals is frames:
+            cache["table"] = repr(self)
+        else:
+            cache[_arguments.label_set(None)] = self.total()
         return vars(self) | {"_frames": frames, "_totals": totals, "_cache": cache}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

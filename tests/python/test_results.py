@@ -58,6 +58,13 @@ def test_a_pickle_is_whole_in_another_process(counts, tmp_path):
     assert run(code, cwd=tmp_path) == f"{counts}\n"
 
 
+def test_a_pickle_of_several_spans_keeps_every_digit():
+    metrics = {"seventh": r"(page\-faults + 1) / 7"}
+    runs = hwtally.compare(int, events="page-faults", metrics=metrics, runs=3, loops=3).samples
+    copy = pickle.loads(pickle.dumps(runs))
+    assert (copy, copy["seventh"]) == (runs, runs["seventh"])
+
+
 @pytest.mark.parametrize("name", ["stat.jsonl", "stat.csv", "freq.jsonl", "threads.jsonl"])
 @pytest.mark.parametrize("format", ["table", "csv"])
 def test_formats_are_those_of_the_command(name, format):
@@ -115,6 +122,11 @@ def test_whole_numbers_stay_whole_and_missing_ones_missing():
     assert read({"value": 2**64 - 1}).to_pandas()["value"][0] == 2**64 - 1
     mixed = read({"value": 2**60 + 1}, {"value": 0.5, "name": "ratio"}).to_pandas()
     assert list(mixed["value"]) == [2**60 + 1, 0.5]
+    mixed = read({"value": 7}, {"value": 0.5, "name": "ratio", "kind": "ratio"}).to_pandas()
+    assert list(map(repr, mixed["value"])) == ["7", "0.5"]
+    assert mixed.groupby("name")["value"].mean().to_dict() == {"n": 7, "ratio": 0.5}
+    levels = read(*({"value": 1.5 * cpu, "kind": "level", "cpu": cpu} for cpu in (1, 2)))
+    assert levels.to_pandas()["value"].dtype == float
     assert list(read().to_pandas()) == ["name", "value", "unit", "status", "reason"]
 
 
