@@ -639,6 +639,7 @@ static void draw_facts(struct text_canvas *term, const struct chart_page *page)
 int draw_text(struct text *out, const struct chart_page *page, const struct terminal_traits *traits)
 {
 	const unsigned int mark = shortage_mark();
+	const bool leads_with_chart = page->findings.count && page->charts.count;
 	struct text_canvas term = { .out = out, .traits = *traits };
 	int err = page->err;
 
@@ -647,14 +648,18 @@ int draw_text(struct text *out, const struct chart_page *page, const struct term
 	add_paragraph(&term, page->subtitle, 0, SGR_FAINT);
 	vec_for_each(finding, &page->findings)
 		add_paragraph(&term, *finding, 0, NULL);
-	draw_facts(&term, page);
+	if (!leads_with_chart)
+		draw_facts(&term, page);
 	text_add(out, page->warnings.count ? "\n" : "");
 	vec_for_each(warning, &page->warnings) {
 		text_add(&term.label, "Warning: ");
 		add_paragraph(&term, *warning, 0, SGR_WARNING);
 	}
-	vec_for_each(chart, &page->charts)
+	vec_for_each(chart, &page->charts) {
 		err = err ?: draw_chart(&term, chart);
+		if (leads_with_chart && chart == page->charts.items)
+			draw_facts(&term, page);
+	}
 	text_add(out, page->notes.count ? "\n" : "");
 	vec_for_each(note, &page->notes)
 		add_paragraph(&term, *note, 0, NULL);

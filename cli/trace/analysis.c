@@ -75,6 +75,15 @@ const char *report_length_text(struct trace_report *report, uint64_t length)
 	return page_printf(page, "%s %s", page_number(page, number), units[unit]);
 }
 
+const char *report_share_text(struct trace_report *report, uint64_t part, uint64_t whole)
+{
+	struct text text = { 0 };
+
+	text_add_fixed(&text, 100 * (double)part / (double)whole, 1);
+	text_add_char(&text, '%');
+	return page_take_text(&report->page, &text);
+}
+
 struct heat_side report_time_side(const struct trace_report *report, const struct time_bins *bins)
 {
 	return (struct heat_side){
@@ -155,8 +164,8 @@ size_t ranking_top(struct trace_report *report, size_t count, const char *what)
 	/* A table needs a row for the sum. */
 	if (top >= CHART_MOST_ROWS)
 		top = CHART_MOST_ROWS - 1;
-	if (count <= top)
-		return count;
+	if (count <= top || !what)
+		return MIN(count, top);
 	page_add_note(page, page_printf(page,
 					"Of %s %s, the top %zu %s drawn. --top draws up to %d, and "
 					"--format csv lists all.",
@@ -311,7 +320,7 @@ static int add_switch(void *context, const struct hwt_point *point)
 	return err;
 }
 
-static bool has_series(const struct trace_report *report, enum hwt_series_kind kind)
+bool report_has_series(const struct trace_report *report, enum hwt_series_kind kind)
 {
 	const struct hwt_merge *merge = report->stream->merge;
 
@@ -328,7 +337,8 @@ int report_run_times(struct trace_report *report, const struct time_bins *bins, 
 	struct run_timer timer = { .report = report };
 	int err;
 
-	if (!has_series(report, HWT_SERIES_SWITCH_IN) || !has_series(report, HWT_SERIES_SWITCH_OUT))
+	if (!report_has_series(report, HWT_SERIES_SWITCH_IN) ||
+	    !report_has_series(report, HWT_SERIES_SWITCH_OUT))
 		return 0;
 	timer.tasks = page_array(&report->page, report->cpu_count, sizeof(*timer.tasks));
 	timer.last_cpus = page_array(&report->page, report->source_count, sizeof(*timer.last_cpus));

@@ -43,6 +43,9 @@ enum report_column {
 	COLUMN_CROSS_PACKAGE,
 	COLUMN_CROSS_NODE,
 	COLUMN_REASON,
+	COLUMN_BLOCKED_NS,
+	COLUMN_PREEMPTED_NS,
+	COLUMN_REGION_NS,
 	COLUMNS
 };
 
@@ -85,6 +88,7 @@ struct trace_report {
 	struct series_stats *series;
 	size_t series_count;
 	uint64_t points;
+	bool has_spans; /* a region or a thread's wait overlaps the selection */
 	uint64_t impossible; /* points whose CPU is out of range */
 
 	struct cpu_stats *cpus; /* by number */
@@ -105,6 +109,9 @@ static inline int64_t report_value(const struct trace_report *report, const stru
 
 /* The number of selected points that are decoded so. */
 uint64_t report_size(const struct trace_report *report, enum decode decode);
+
+/* Whether a series of @kind has points, at any time and in any thread. */
+bool report_has_series(const struct trace_report *report, enum hwt_series_kind kind);
 
 #define DECODED_AS(decode) (1U << (decode))
 
@@ -147,6 +154,8 @@ int report_run_times(struct trace_report *report, const struct time_bins *bins, 
 /* A length of time in seconds, or in ticks if their rate is unknown. */
 double report_length(const struct trace_report *report, uint64_t length);
 const char *report_length_text(struct trace_report *report, uint64_t length); /* "20 ms" */
+const char *report_share_text(struct trace_report *report, uint64_t part,
+			      uint64_t whole); /* "2.5%" */
 struct heat_side report_time_side(const struct trace_report *report, const struct time_bins *bins);
 struct heat_side report_cpu_side(const struct trace_report *report, const char *label);
 
@@ -156,7 +165,7 @@ const char *report_source_text(struct trace_report *report, uint32_t source);
 /* Sorts the heaviest first, and the lower index among equals. Returns how many have weight. */
 size_t ranking_sort(struct ranked *ranking, size_t count);
 
-/* How many of @count are drawn. A note mentions the rest, which are @what. */
+/* How many of @count are drawn. A note mentions the rest, which are @what, unless it is NULL. */
 size_t ranking_top(struct trace_report *report, size_t count, const char *what);
 
 /* These fill in a record's fields for a span of time, and for a thread or stat array. */
@@ -178,6 +187,8 @@ void report_add_warning(struct trace_report *report, const char *warning);
 void report_warn(struct trace_report *report, const char *warning);
 
 /* The views. Each does nothing if the selection has nothing for it. */
+int report_regions(struct trace_report *report);
+int report_off_cpu(struct trace_report *report);
 int report_migrations(struct trace_report *report);
 int report_occupancy(struct trace_report *report);
 int report_values(struct trace_report *report);

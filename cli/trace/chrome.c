@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Chrome's trace JSON, for Perfetto. Its "processes" only group tracks: one has a track for each
- * CPU, one the totals of counters, and each source with values has its own.
+ * CPU, one the totals of counters, and each source with values or regions has its own.
  */
 #include <sys/param.h>
 
@@ -9,6 +9,7 @@
 #include "format/escape.h"
 #include "format/writer.h"
 #include "trace/export.h"
+#include "trace/spans.h"
 
 enum {
 	GROUP_CPUS = 1,
@@ -42,6 +43,7 @@ struct chrome_writer {
 	struct preformatted_list series;
 	struct source_state *sources;
 	struct idmap cpus; /* of struct cpu_slice, for each CPU that has a track */
+	struct idmap spans; /* of struct region_span */
 	bool has_events;
 	bool has_totals;
 	char *out; /* within the room of the current point */
@@ -264,6 +266,36 @@ static int add_migration(struct chrome_writer *chrome, const struct hwt_point *p
 	return 0;
 }
 
+/* A span is cut at --from and --to. */
+static void add_span(struct chrome_writer *chrome, const struct region_span *span, uint64_t time)
+{
+	const uint64_t since = MAX(span->since, chrome->stream->from);
+	int64_t group;
+
+	if (time < since)
+		return;
+	group = group_of(chrome, span->source);
+	begin_event(chrome, 'X', group, group);
+	add_preformatted(chrome, &chrome->series, span->series);
+	add_time(chrome, since);
+	ADD(chrome, ",\"dur\":");
+	chrome->out = put_microseconds(chrome->out, time - since, chrome->hz);
+	ADD(chrome, ",\"cat\":\"region\"");
+	if (span->depth)
+		ADD(chrome, ",\"args\":{\"end\":\"unknown\"}");
+	ADD(chrome, "}");
+}
+
+static int add_region(struct chrome_writer *chrome, const struct hwt_point *point)
+{
+	struct region_span *span;
+	const int has_ended = spans_add(&chrome->spans, point, &span);
+
+	if (has_ended > 0)
+		add_span(chrome, span, point->time);
+	return has_ended < 0 ? has_ended : 0;
+}
+
 /* Follows the counter's name. */
 static void end_counter(struct chrome_writer *chrome, uint64_t time, int64_t value)
 {
@@ -297,6 +329,8 @@ static int add_point(struct chrome_writer *chrome, const struct hwt_point *point
 
 	if (decode == DECODE_SWITCH)
 		return add_switch(chrome, point, kind == HWT_SERIES_SWITCH_IN);
+	if (decode == DECODE_REGION)
+		return add_region(chrome, point);
 	if (point->time < chrome->stream->from)
 		return 0;
 	if (decode == DECODE_MIGRATION)
@@ -327,6 +361,7 @@ static int make_room(struct chrome_writer *chrome)
 static int write_events(struct chrome_writer *chrome)
 {
 	struct point_stream *stream = chrome->stream;
+	const struct region_span *span;
 	const struct cpu_slice *slice;
 	size_t cursor = 0;
 	int result = make_room(chrome);
@@ -349,6 +384,10 @@ static int write_events(struct chrome_writer *chrome)
 			end_slice(chrome, chrome->sources[last.source].cpu, &last, stream->to,
 				  NULL);
 	}
+	for (cursor = 0; !result && (span = idmap_next(&chrome->spans, &cursor));) {
+		if (span->depth && !(result = make_room(chrome)))
+			add_span(chrome, span, stream->to);
+	}
 	if (result || (result = make_room(chrome)))
 		return result;
 	ADD(chrome, "\n]}\n");
@@ -366,6 +405,7 @@ int export_chrome(struct point_stream *stream)
 		.hz = hwt_merge_clock_hz(merge) ?: NS_PER_SECOND,
 		.sources = arena_alloc(&stream->arena, (sources + 1) * sizeof(*chrome.sources)),
 		.cpus = IDMAP_OF(struct cpu_slice),
+		.spans = IDMAP_OF(struct region_span),
 	};
 	int err = chrome.sources ? 0 : -ENOMEM;
 
@@ -382,5 +422,6 @@ int export_chrome(struct point_stream *stream)
 				   &chrome.series);
 	err = err ?: number_hosts(&chrome, merge) ?: write_events(&chrome);
 	idmap_free(&chrome.cpus);
+	idmap_free(&chrome.spans);
 	return err;
 }

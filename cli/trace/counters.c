@@ -111,6 +111,11 @@ static int add_charts(struct counter_view *counters, const struct bin_total *ite
 	};
 	int err = page->err ?: begin_line(counters, lines, total->key) ?: page_add_chart(page, &chart);
 
+	if (!page->findings.count)
+		page_add_finding(page,
+				 page_printf(page, "%s: the total peaks at %s, and ends at %s.",
+					     name, page_signed(page, total->most),
+					     page_signed(page, total->last)));
 	if (err || count == 1)
 		return err;
 	for (uint32_t i = 0; i < count; i++)

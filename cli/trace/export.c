@@ -137,7 +137,8 @@ static int write_cfa_batch(struct point_stream *stream, struct cfa_writer *state
 	for (int i = 0; i < count; i++) {
 		const enum decode decode = stream->decodes[stream->points[i].series];
 
-		if (decode != DECODE_SWITCH || stream->settings->series.names.count)
+		if ((decode != DECODE_SWITCH && decode != DECODE_REGION) ||
+		    stream->settings->series.names.count)
 			out = put_cfa_row(out, &cfa, &stream->points[i], decode, stream->totals[i]);
 	}
 	destination_commit(destination, out);
@@ -213,6 +214,7 @@ static unsigned int parts_of(const struct point_stream *stream, uint32_t series)
 		[DECODE_NUMBER] = HAS(PART_NUMBER) | HAS(PART_CPU),
 		[DECODE_COUNTER] = HAS(PART_TOTAL),
 		[DECODE_SWITCH] = HAS(PART_CPU),
+		[DECODE_REGION] = 0,
 	};
 
 	if (hwt_merge_series_kind(stream->merge, series) == HWT_SERIES_SWITCH_OUT)

@@ -276,6 +276,12 @@ static int draw_sources(const struct source_ranking *sources)
 		chart.caption = page_printf(
 			page, "Whether they cross cores, packages or nodes is unknown, as %s.",
 			why_unknown(report));
+	if (!page->findings.count)
+		page_add_finding(page,
+				 page_printf(page, "%s migrated most, with %s of %s migrations.",
+					     report_source_text(report, sources->ranking->index),
+					     page_unsigned(page, sources->ranking->weight),
+					     page_unsigned(page, sources->all.count)));
 	return page_add_chart(page, &chart);
 }
 

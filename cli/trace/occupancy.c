@@ -70,6 +70,9 @@ static int add_charts(const struct occupancy *occupancy, const struct heat_side 
 	const struct heat_side time = report_time_side(report, &report->bins);
 	const struct heat_side cpus = report_cpu_side(report, "CPU");
 	const struct chart charts[] = {
+		{ CHART_HEAT_MAP, "When each thread ran",
+		  .heat_map = { *threads, time, .value = { .label = "on a CPU", .unit = "%" },
+				.merge = CHART_MEAN, .cells = occupancy->threads_by_time } },
 		{ CHART_HEAT_MAP, "How busy each CPU was",
 		  "Only the recorded threads that are selected count.",
 		  .heat_map = { cpus, time, .value = { .label = "busy", .unit = "%" },
@@ -78,14 +81,12 @@ static int add_charts(const struct occupancy *occupancy, const struct heat_side 
 		  .heat_map = { *threads, cpus,
 				.value = { .label = "time on the CPU", .unit = "ms" },
 				.cells = occupancy->threads_by_cpu } },
-		{ CHART_HEAT_MAP, "When each thread ran",
-		  .heat_map = { *threads, time, .value = { .label = "on a CPU", .unit = "%" },
-				.merge = CHART_MEAN, .cells = occupancy->threads_by_time } },
 	};
+	int err = page_add_chart(&report->page, charts) ?: report_off_cpu(report);
 
-	for (size_t i = 0; i < ARRAY_SIZE(charts); i++)
-		page_add_chart(&report->page, &charts[i]);
-	return report->page.err;
+	for (size_t i = 1; !err && i < ARRAY_SIZE(charts); i++)
+		err = page_add_chart(&report->page, &charts[i]);
+	return err;
 }
 
 static int draw_runs(struct trace_report *report)
@@ -117,9 +118,9 @@ static int draw_runs(struct trace_report *report)
 int report_occupancy(struct trace_report *report)
 {
 	if (!report->running_count)
-		return 0;
+		return report_off_cpu(report);
 	if (report->is_drawn)
 		return draw_runs(report);
 	return report_run_times(report, &report->whole, write_runs, report)
-		       ?: report_run_times(report, &report->bins, write_runs, report);
+		       ?: report_run_times(report, &report->bins, write_runs, report) ?: report_off_cpu(report);
 }

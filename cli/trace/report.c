@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The top level of a trace report: the first pass, the summary, and then each view. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/match.h"
 #include "format/writer.h"
@@ -8,8 +9,8 @@
 #include "trace/analysis.h"
 
 enum {
-	CHOSEN_BINS = 100, /* at most, for ticks of unknown rate */
-	FEW_BINS = 5,
+	CHOSEN_BINS = 100, /* at most, for a short trace and for ticks of unknown rate */
+	TERMINAL_BINS = 56, /* as many as fit beside a name in 80 columns */
 };
 
 static const struct listing_column columns[COLUMNS] = {
@@ -41,6 +42,9 @@ static const struct listing_column columns[COLUMNS] = {
 	[COLUMN_CROSS_PACKAGE] = { .name = "cross_package" },
 	[COLUMN_CROSS_NODE] = { .name = "cross_node" },
 	[COLUMN_REASON] = { .name = "reason" },
+	[COLUMN_BLOCKED_NS] = { .name = "blocked_ns" },
+	[COLUMN_PREEMPTED_NS] = { .name = "preempted_ns" },
+	[COLUMN_REGION_NS] = { .name = "region_ns" },
 };
 
 static bool has_id(const int_vec *ids, int id)
@@ -224,6 +228,17 @@ static int choose_width(struct trace_report *report)
 	return 0;
 }
 
+/* A picture of a short trace gets finer bins than the default. Records keep theirs. */
+static void refine_bins(struct trace_report *report)
+{
+	const bool is_text = output_is_format(&report->settings->stream.output, "table");
+	struct time_bins finer = report->bins;
+
+	finer.width = MAX(report->hz / (NS_PER_SECOND / NS_PER_US), 1);
+	time_bins_widen(&finer, is_text ? TERMINAL_BINS : CHOSEN_BINS);
+	report->bins.width = MIN(report->bins.width, finer.width);
+}
+
 static int choose_bins(struct trace_report *report)
 {
 	struct chart_page *page = &report->page;
@@ -236,6 +251,8 @@ static int choose_bins(struct trace_report *report)
 	if (err || !report->is_drawn)
 		return err;
 
+	if (report->hz && !report->settings->bin.ticks && !(report->settings->bin.ms > 0))
+		refine_bins(report);
 	width = bins->width;
 	time_bins_widen(bins, CHART_MOST_COLUMNS);
 	if (bins->width != width)
@@ -249,9 +266,6 @@ static int choose_bins(struct trace_report *report)
 		page_add_note(
 			page,
 			"The rate of the ticks is unknown. --tsc-hz turns them into seconds.");
-	else if (!(report->settings->bin.ms > 0) && bins->last > bins->first &&
-		 time_bins_index(bins, bins->last) < FEW_BINS)
-		page_add_note(page, "The time fills only a few bins. --bin MS makes them finer.");
 	return 0;
 }
 
@@ -369,8 +383,6 @@ static void warn(struct trace_report *report)
 					"--cpu-count",
 					page_unsigned(page, report->impossible),
 					report->impossible == 1 ? "" : "s", report->cpu_count - 1));
-	if (is_empty(report))
-		report_warn(report, page_printf(page, "nothing to report: %s", why_empty(report)));
 }
 
 static int write_summary(struct trace_report *report)
@@ -426,9 +438,6 @@ static int draw_summary(struct trace_report *report)
 		page_add_fact(page, "mean busy CPUs",
 			      page_number(page, (double)run_ns / (double)span));
 	}
-	if (report_size(report, DECODE_SWITCH) && !run_ns &&
-	    report->stream->settings->series.names.count)
-		page_add_note(page, "Run times need both series, switch-in and switch-out.");
 	return page->err;
 }
 
@@ -488,8 +497,12 @@ int trace_report(struct point_stream *stream, const struct analysis_settings *se
 		err = report.is_drawn ? draw_summary(&report) : write_summary(&report);
 		warn(&report);
 	}
-	err = err ?: report_migrations(&report) ?: report_occupancy(&report);
+	err = err ?: report_regions(&report) ?: report_occupancy(&report) ?: report_migrations(&report);
 	err = err ?: report_values(&report) ?: report_counters(&report);
+	/* A selection without a point may still lie within a region, or a thread's sleep. */
+	if (!err && is_empty(&report) && !report.has_spans)
+		report_warn(&report,
+			    page_printf(&report.page, "nothing to report: %s", why_empty(&report)));
 	if (!err)
 		err = report.is_drawn ? draw_page(&report) : report_record(&report, NULL, NULL);
 	listing_free(&report.records);

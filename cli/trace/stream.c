@@ -104,6 +104,8 @@ static enum decode decode_of(int kind, enum decode asked)
 	case HWT_SERIES_SWITCH_IN:
 	case HWT_SERIES_SWITCH_OUT:
 		return DECODE_SWITCH;
+	case HWT_SERIES_REGION:
+		return DECODE_REGION;
 	case HWT_SERIES_STAT_ARRAY:
 		return asked ?: DECODE_MIGRATION;
 	default:

@@ -12,6 +12,7 @@ enum decode {
 	DECODE_COUNTER,
 	DECODE_RAW,
 	DECODE_SWITCH, /* of a recording's switch-in and switch-out, whatever was asked for */
+	DECODE_REGION, /* likewise, of the begins and ends of a region */
 };
 
 /* --from or --to. */

@@ -247,6 +247,12 @@ static int draw_histogram(struct trace_report *report, const struct series_value
 
 	if (!markers || !counts)
 		return -ENOMEM;
+	if (!page->findings.count)
+		page_add_finding(page,
+				 page_printf(page, "%s has a mean of %s, and ranges from %s to %s.",
+					     own->name, page_number(page, own->stats->moments.mean),
+					     page_signed(page, own->stats->least),
+					     page_signed(page, own->stats->most)));
 	for (size_t i = 0; i < bins->bin_count; i++)
 		counts[i] = (double)bins->counts[i];
 	for (size_t i = 0; i < PERCENTILES; i++) {

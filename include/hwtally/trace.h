@@ -38,6 +38,7 @@ enum hwt_series_kind {
 	HWT_SERIES_MIGRATION, /**< "migration": the former CPU << 32 | the new CPU. */
 	HWT_SERIES_SWITCH_IN, /**< "switch-in": the CPU. */
 	HWT_SERIES_SWITCH_OUT, /**< "switch-out": the CPU, plus HWT_SWITCH_PREEMPTED. */
+	HWT_SERIES_REGION, /**< A region, under its name: 1 at a begin, and 0 at an end. */
 };
 
 #define HWT_SWITCH_PREEMPTED (INT64_C(1) << 32)

@@ -30,7 +30,7 @@ struct table_layouts {
 	struct text printed_remarks; /* each ends with a NUL */
 	bool has_column_headings;
 
-	/* For a frame that has to be reordered or pruned */
+	/* For a frame that has to be reordered */
 	VEC(const struct hwt_reading *) order;
 	VEC(struct hwt_reading) readings;
 	label_set heading_labels; /* those that the line above the table names */
@@ -278,6 +278,26 @@ static int add_readings(struct write_buffer *buffer, const struct hwt_frame *fra
 	return err ?: tree_table_add(&table->forest, pivot_table_of(buffer, frame));
 }
 
+/* A sum of saved results may have the counts of the whole command beside its regions. */
+static int add_regions(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	struct hwt_frame others = { 0 };
+	int err = region_table_add(pivot_table_of(buffer, frame));
+
+	frame_reset(&others, frame);
+	vec_for_each(reading, &frame->readings) {
+		if (!err && !labels_have(&reading->labels, HWT_LABEL_REGION))
+			err = vec_push(&others.readings, *reading);
+	}
+	frame_find_split(&others);
+	if (!err && others.readings.count) {
+		text_add(&buffer->text, others.readings.count < frame->readings.count ? "\n" : "");
+		err = add_readings(buffer, &others);
+	}
+	vec_free(&others.readings);
+	return err;
+}
+
 static const char *title_word(const struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	if (!strcmp(buffer->meta.command, "topdown") ||
@@ -384,6 +404,8 @@ static void restart_notes(struct table_layouts *table)
 static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	const bool in_stream = buffer_has_flag(buffer, HWT_WRITER_STREAM);
+	/* A mean of runs needs a line for each reading, with its error. */
+	const bool has_regions = frame->split & BY(REGION) && frame->runs <= 1;
 	struct text *text = &buffer->text;
 	int err;
 
@@ -393,7 +415,7 @@ static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
 	if (in_stream || !buffer->options.path)
 		text_add_char(text, '\n');
 	add_title(buffer, in_stream ? "Totals" : title_word(buffer, frame), frame);
-	err = add_readings(buffer, frame);
+	err = has_regions ? add_regions(buffer, frame) : add_readings(buffer, frame);
 	if (err)
 		return err;
 
@@ -447,50 +469,6 @@ static int add_ranks(struct write_buffer *buffer, const struct hwt_frame *frame)
 	return err;
 }
 
-/* Whether @count sums are followed by the same readings of the same region and process. */
-static bool are_repeated(const struct hwt_reading *sums, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (strcmp(sums[i].name, sums[count + i].name) != 0 ||
-		    labels_compare(&sums[i].labels, &sums[count + i].labels, BY(REGION) | BY(PID)))
-			return false;
-	}
-	return true;
-}
-
-/*
- * Drops the rows of a thread that alone makes up its region's sums, and the pids if there is only
- * one. The sums of a region come before its threads.
- */
-static void prune_regions(struct hwt_frame *frame)
-{
-	struct hwt_reading *rows = frame->readings.items;
-	const size_t count = frame->readings.count;
-	bool is_one_process = true;
-	size_t kept = 0;
-
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		bool is_alone;
-		size_t sums;
-
-		while (end < count && !labels_have(&rows[end].labels, HWT_LABEL_TID) &&
-		       !labels_compare(&rows[first].labels, &rows[end].labels, BY(REGION)))
-			end++;
-		sums = end - first;
-		while (end < count && labels_have(&rows[end].labels, HWT_LABEL_TID))
-			end++;
-		is_alone = end - first == 2 * sums && are_repeated(&rows[first], sums);
-		for (size_t i = first; i < (is_alone ? first + sums : end); i++)
-			rows[kept++] = rows[i];
-	}
-	frame->readings.count = kept;
-
-	for (size_t i = 1; i < kept; i++)
-		is_one_process &= !labels_compare(&rows[0].labels, &rows[i].labels, BY(PID));
-	for (size_t i = 0; is_one_process && i < kept; i++)
-		rows[i].labels.present &= ~BY(PID);
-}
-
 static int compare_origins(const struct hwt_meta *meta, const struct hwt_reading *a,
 			   const struct hwt_reading *b)
 {
@@ -513,11 +491,8 @@ static int compare_readings(const void *first, const void *second, void *meta)
 	return order ? order : (a > b) - (a < b);
 }
 
-/*
- * Adds a copy of @frame, with its regions pruned. A table of threads or of sensors is of one
- * machine, so with @sorts each host and rank gets its own.
- */
-static int add_rearranged(struct write_buffer *buffer, const struct hwt_frame *frame, bool sorts)
+/* A table of threads or of sensors is of one machine, so each host and rank gets its own. */
+static int add_sorted(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	struct table_layouts *table = buffer->state;
 	const size_t count = frame->readings.count;
@@ -527,21 +502,18 @@ static int add_rearranged(struct write_buffer *buffer, const struct hwt_frame *f
 
 	for (size_t i = 0; !err && i < count; i++)
 		order[i] = &frame->readings.items[i];
-	if (!err && sorts)
+	if (!err)
 		qsort_r(order, count, sizeof(void *), compare_readings, &buffer->meta);
 	part.readings.items = table->readings.items;
 	for (size_t next = 0; !err && next < count;) {
 		const struct hwt_reading *first = order[next];
 
 		part.readings.count = 0;
-		while (next < count &&
-		       !(sorts && compare_origins(&buffer->meta, first, order[next])))
+		while (next < count && !compare_origins(&buffer->meta, first, order[next]))
 			part.readings.items[part.readings.count++] = *order[next++];
-		table->heading_labels = sorts ? origin_of(&buffer->meta, first) : 0;
+		table->heading_labels = origin_of(&buffer->meta, first);
 		cell_add_labels(&buffer->text, &first->labels, table->heading_labels);
 		text_add(&buffer->text, table->heading_labels ? "\n" : "");
-		if (part.split & BY(REGION))
-			prune_regions(&part);
 		err = add_frame(buffer, &part);
 	}
 	table->heading_labels = 0;
@@ -600,14 +572,12 @@ static int add_snippet(struct write_buffer *buffer, const struct hwt_frame *fram
 
 static int add_layout(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	const bool sorts = needs_sorting(buffer, frame);
-
 	if (frame->ranks)
 		return add_ranks(buffer, frame);
 	if (is_of_snippet(&buffer->meta, frame))
 		return add_snippet(buffer, frame);
-	if (sorts || (frame->split & BY(REGION) && frame->readings.count))
-		return add_rearranged(buffer, frame, sorts);
+	if (needs_sorting(buffer, frame))
+		return add_sorted(buffer, frame);
 	return add_frame(buffer, frame);
 }
 

@@ -30,6 +30,9 @@ int sensor_table_add(struct sensor_table *state, struct pivot_table table);
 /* A row for each node of a top-down tree that is not under its threshold. */
 int tree_table_add(const struct forest *forest, struct pivot_table table);
 
+/* A finding, and a row for each region. Readings that are of no region are left out. */
+int region_table_add(struct pivot_table table);
+
 /* A row for each event, and a column for each statistic over the ranks of a job. */
 int rank_table_add(struct pivot_table table);
 

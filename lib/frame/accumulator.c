@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/match.h"
+
 /* Never added across, since they overlap: a region holds another, and a package its cores. */
 #define OVERLAPPING_LABELS                                                                     \
 	(BY(REGION) | BY(FUNCTION) | BY(BENCHMARK) | BY(PARAMETER) | BY(CGROUP) | BY(DOMAIN) | \
@@ -199,6 +201,9 @@ int accumulator_keep_texts(struct accumulator *accumulator, struct accumulator_e
 		reading->source = strmap_intern(texts, part->source);
 	if (part->node.parent && reading->node.parent == part->node.parent)
 		reading->node.parent = strmap_intern(texts, part->node.parent);
+	/* A region's parent encloses all of its calls. */
+	if (part->role == ROLE_REGION && !match_equal(reading->node.parent, part->node.parent))
+		reading->node.parent = NULL;
 	reading->derived = (struct derived){ 0 };
 	return check_texts(accumulator);
 }
@@ -316,9 +321,10 @@ static void add_time(struct covered_time *time, const struct frame_position *pos
 	time->longest_timeline_ns = MAX(time->longest_timeline_ns, time->timeline_ns);
 }
 
-static int add_part(struct accumulator *accumulator, struct hwt_reading part, uint64_t span_ns,
-		    const struct frame_position *position)
+static int add_part(struct accumulator *accumulator, struct hwt_reading part,
+		    const struct hwt_frame *frame, const struct frame_position *position)
 {
+	const uint64_t span_ns = frame_span_ns(frame, &part);
 	struct labels *labels = &part.labels;
 	struct accumulator_entry *entry;
 
@@ -342,6 +348,8 @@ static int add_part(struct accumulator *accumulator, struct hwt_reading part, ui
 	add_time(&entry->time, position, span_ns,
 		 entry->last_frame != accumulator->frame_count ||
 			 labels_have(labels, HWT_LABEL_REGION));
+	if (labels_have(labels, HWT_LABEL_REGION) && entry->last_frame != accumulator->frame_count)
+		entry->run_ns += frame->elapsed.ns ? frame->time_ns : 0;
 	entry->last_frame = accumulator->frame_count;
 	return accumulator_keep_texts(accumulator, entry, &part);
 }
@@ -361,8 +369,7 @@ int accumulator_add(struct accumulator *accumulator, const struct hwt_frame *fra
 
 		result = is_best_row(accumulator, &best, reading);
 		if (result > 0)
-			result = add_part(accumulator, *reading, frame_span_ns(frame, reading),
-					  position);
+			result = add_part(accumulator, *reading, frame, position);
 	}
 	idmap_free(&best);
 	if (result < 0 || position->bin != BIN_OF_TOTALS)
@@ -481,7 +488,7 @@ static struct hwt_reading finish_sum(const struct accumulator_entry *entry)
 int accumulator_take(const struct accumulator *accumulator, size_t *next, struct hwt_frame *frame)
 {
 	const uint64_t bin = accumulator_bin_at(accumulator, *next);
-	uint64_t region_ns = 0;
+	uint64_t run_ns = 0;
 
 	frame_reset(frame, NULL);
 	frame->span = bin == BIN_OF_TOTALS ? HWT_SPAN_TOTAL : HWT_SPAN_INTERVAL;
@@ -490,18 +497,17 @@ int accumulator_take(const struct accumulator *accumulator, size_t *next, struct
 	for (const struct accumulator_entry *entry;
 	     (entry = accumulator_at(accumulator, *next, bin)); ++*next) {
 		const struct hwt_reading reading = finish_sum(entry);
-		uint64_t *longest_ns = labels_have(&reading.labels, HWT_LABEL_REGION)
-					       ? &region_ns
-					       : &frame->elapsed.ns;
 
-		*longest_ns = MAX(*longest_ns, reading.elapsed_ns);
+		if (!labels_have(&reading.labels, HWT_LABEL_REGION))
+			frame->elapsed.ns = MAX(frame->elapsed.ns, reading.elapsed_ns);
+		run_ns = MAX(run_ns, entry->run_ns);
 		frame->unix_ns = MAX(frame->unix_ns, entry->time.end_ns);
 		frame->runs = MAX(frame->runs, reading.runs);
 		if (vec_push(&frame->readings, reading))
 			return -ENOMEM;
 	}
 	if (!frame->elapsed.ns)
-		frame->elapsed.ns = region_ns;
+		frame->elapsed.ns = run_ns;
 	vec_for_each(reading, &frame->readings) {
 		if (reading->elapsed_ns == frame->elapsed.ns)
 			reading->elapsed_ns = 0;

@@ -45,6 +45,7 @@ struct accumulator_entry {
 	uint64_t bin;
 	uint64_t last_frame; /* the number of the last frame that had a part */
 	struct covered_time time;
+	uint64_t run_ns; /* of a region: the time of the runs that it is a share of */
 };
 
 /* A sum of 64-bit counts, so that their mean is exact. */

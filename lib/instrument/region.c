@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "instrument/environment.h"
+#include "instrument/trace.h"
 #include "kernel/timer.h"
 
 /* Regions: switching them on and off and each thread's log, under the lock; then the two calls. */
@@ -20,8 +21,18 @@
 /* Atomic. It is false until the first call has read the environment. */
 static bool regions_are_off;
 
+/* Both atomic: whether calls leave spans in a trace, and whether they do nothing else. */
+static bool is_traced;
+static bool is_only_traced;
+
 /* NULL until the thread's first call. */
 static _Thread_local struct region_log *region_log;
+
+/* The same for the fast paths, but NULL if each call has a span to trace or an error to return. */
+static _Thread_local struct region_log *fast_log;
+
+/* The parent of the outermost regions. It is always open. */
+static const struct region root = { .depth = 1 };
 
 enum region_state {
 	UNDECIDED,
@@ -51,8 +62,11 @@ static struct region_log *inherited;
 
 static void set_state(enum region_state next)
 {
+	if (state == UNDECIDED)
+		__atomic_store_n(&is_traced, trace_is_wanted(), __ATOMIC_RELAXED);
 	state = next;
-	__atomic_store_n(&regions_are_off, state != ON, __ATOMIC_RELAXED);
+	__atomic_store_n(&is_only_traced, state == OFF && is_traced, __ATOMIC_RELAXED);
+	__atomic_store_n(&regions_are_off, state != ON && !is_only_traced, __ATOMIC_RELAXED);
 }
 
 static void start_clocks(void)
@@ -100,7 +114,7 @@ static void begin_child(void)
 		log->older = inherited;
 		inherited = log;
 	}
-	region_log = NULL;
+	region_log = fast_log = NULL;
 	registry.unlogged = 0;
 	start_clocks();
 	process = getpid();
@@ -120,7 +134,7 @@ static void end_thread(UNUSED void *value)
 		prctl(PR_GET_NAME, region_log->comm);
 		thread_reader_close(&region_log->reader, false);
 		vec_free(&region_log->open);
-		region_log = NULL;
+		region_log = fast_log = NULL;
 	}
 	unlock();
 }
@@ -295,6 +309,7 @@ static int add_log(void)
 	if (!err) {
 		log->older = registry.newest;
 		registry.newest = region_log = log;
+		fast_log = is_traced || log->begin_error ? NULL : log;
 		return 0;
 	}
 	registry.unlogged++;
@@ -309,12 +324,17 @@ static int add_log(void)
 /* Gives the calling thread a log, unless it fails or regions turn out to be off. */
 static int region_log_open(void)
 {
+	bool is_first;
 	int err;
 
 	lock();
+	is_first = state == UNDECIDED;
 	err = decide();
 	if (!err && state == ON)
 		err = add_log();
+	/* The first open of a counter can take milliseconds, which would lower every share. */
+	if (is_first && state == ON)
+		start_clocks();
 	unlock();
 	return err;
 }
@@ -440,6 +460,7 @@ static struct region *add_region(struct region_log *log, const char *name)
 	entry->pointer = *cache_slot(log, name) = region;
 	region->name = entry->key;
 	region->constant = is_constant(name) ? name : entry->key;
+	region->parent = log->open.count ? *vec_last(&log->open) : &root;
 	region->start = region->totals + words;
 	/* Fresh memory would take its page fault after the counters were read. */
 	explicit_bzero(region->totals, 2 * words * sizeof(uint64_t));
@@ -477,10 +498,23 @@ static ALWAYS_INLINE int enter(struct region_log *log, struct region *region)
 	return thread_reader_read(&log->reader, region->start, true);
 }
 
-/* The slow path of a begin. Gets the region, unless it is not to be entered. */
-static RARE int prepare_begin(const char *name, struct region **entered)
+/* Regions that are only traced have no log, and take no lock. */
+static int need_log(void)
 {
-	int err = region_log ? 0 : region_log_open();
+	return region_log || __atomic_load_n(&is_only_traced, __ATOMIC_RELAXED) ? 0
+										: region_log_open();
+}
+
+static void trace(const char *name, bool is_begin)
+{
+	if (name && *name && __atomic_load_n(&is_traced, __ATOMIC_RELAXED))
+		trace_region(name, is_begin);
+}
+
+/* Gets the region, unless it is not to be entered. */
+static int prepare_begin(const char *name, struct region **entered)
+{
+	int err = need_log();
 	struct region_log *log = region_log;
 	struct region *region;
 
@@ -496,28 +530,30 @@ static RARE int prepare_begin(const char *name, struct region **entered)
 		note_misuse(log, region, MISUSE_NO_ROOM);
 		return refuse_depth();
 	}
+	while (!region->parent->depth)
+		SHARE(region->parent, region->parent->parent);
 	*entered = region;
 	return log->begin_error ? error_set(log->begin_errno, "%s", log->begin_error) : 0;
 }
 
+static __attribute__((noinline)) int begin_slowly(const char *name)
+{
+	struct region *region = NULL;
+	const int err = prepare_begin(name, &region);
+
+	trace(name, true);
+	return region ? enter(region_log, region) ?: err : err;
+}
+
 static __attribute__((noinline)) int begin(const char *name)
 {
-	struct region_log *log = region_log;
+	struct region_log *log = fast_log;
 	struct region *region = log && name ? find_region(log, name) : NULL;
-	int begin_error = 0;
-	int err;
 
-	if (!region || log->open.count == log->open.capacity || log->refused || log->begin_error) {
-		struct region *entered = NULL;
-
-		begin_error = prepare_begin(name, &entered);
-		if (!entered)
-			return begin_error;
-		log = region_log;
-		region = entered;
-	}
-	err = enter(log, region);
-	return err ? err : begin_error;
+	if (!region || log->open.count == log->open.capacity || log->refused ||
+	    !region->parent->depth)
+		return begin_slowly(name);
+	return enter(log, region);
 }
 
 int hwt_region_begin(const char *name)
@@ -565,7 +601,7 @@ static int end_crossed(struct region_log *log, struct region *region)
 
 static RARE int end_badly(const char *name)
 {
-	int err = region_log ? 0 : region_log_open();
+	int err = need_log();
 	struct region_log *log = region_log;
 	struct region *region;
 
@@ -584,9 +620,8 @@ static RARE int end_badly(const char *name)
 	return error_set(ENOENT, "region '%s' was ended, but is not open in this thread", name);
 }
 
-static __attribute__((noinline)) int end(const char *name)
+static ALWAYS_INLINE int count_end(struct region_log *log, const char *name)
 {
-	struct region_log *log = region_log;
 	struct region *region;
 	int err;
 
@@ -600,6 +635,21 @@ static __attribute__((noinline)) int end(const char *name)
 	log->open.count--;
 	leave(log, region);
 	return err;
+}
+
+static __attribute__((noinline)) int end_slowly(const char *name)
+{
+	const int err = count_end(region_log, name);
+
+	trace(name, false);
+	return err;
+}
+
+static __attribute__((noinline)) int end(const char *name)
+{
+	struct region_log *log = fast_log;
+
+	return log ? count_end(log, name) : end_slowly(name);
 }
 
 int hwt_region_end(const char *name)

@@ -30,6 +30,9 @@ struct region {
 	const char *name;
 	const char *constant; /* the executable's string literal, or else `name` */
 	struct region *older;
+	/* Shared: the innermost region that was open at each of its begins, or one without a name.
+	 */
+	const struct region *parent;
 	uint64_t *start; /* the sample of its outermost open call */
 	uint64_t depth; /* shared: how many of its calls are open */
 	unsigned int misuses; /* shared: a bit for each kind */

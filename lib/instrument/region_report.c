@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/match.h"
 #include "instrument/region.h"
 #include "instrument/trace.h"
 #include "kernel/timer.h"
@@ -120,6 +121,7 @@ static void fill_totals(const struct thread_plan *thread_plan, const struct regi
 	extras->time.index = index + 1;
 	extras->time.status = caveat.status;
 	reading_set_whole(&extras->time, user_clock_ns(words[SAMPLE_CLOCK]));
+	extras->calls.node.parent = SHARED(part->region->parent)->name;
 
 	thread_reader_fill_totals(&part->log->reader, thread_plan, words, totals);
 	totals->caveat = caveat;
@@ -155,6 +157,8 @@ static int add_place(struct region_reporter *reporter, const struct region_part 
 		if (i) {
 			reading_add(&sum.calls, &extras.calls);
 			reading_add(&sum.time, &extras.time);
+			if (!match_equal(sum.calls.node.parent, extras.calls.node.parent))
+				sum.calls.node.parent = NULL;
 		}
 	}
 	aggregator->frame.elapsed.ns = has_times ? sum.time.whole : 0;

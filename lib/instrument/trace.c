@@ -14,6 +14,7 @@
 #include <hwtally/hwtally.h>
 
 #include "base/error.h"
+#include "base/macros.h"
 #include "instrument/environment.h"
 #include "instrument/trace_buffer.h"
 
@@ -231,7 +232,8 @@ static bool is_on(void)
 	       seen == ON;
 }
 
-static int add_to_idle_buffer(struct trace_buffer *buffer, const char *series, int64_t value)
+static int add_to_idle_buffer(struct trace_buffer *buffer, enum recorded_kind kind,
+			      const char *series, int64_t value)
 {
 	int err = 0;
 
@@ -241,13 +243,13 @@ static int add_to_idle_buffer(struct trace_buffer *buffer, const char *series, i
 		buffer->failure = trace_file_create(&buffer->file, text_string(&setup.directory));
 	if (!series)
 		err = -EINVAL;
-	else if (!trace_buffer_try(buffer, series, value))
-		err = trace_buffer_add(buffer, text_string(&setup.directory), series, value);
+	else if (!trace_buffer_try(buffer, kind, series, value))
+		err = trace_buffer_add(buffer, text_string(&setup.directory), kind, series, value);
 	set_busy(buffer, false);
 	return err;
 }
 
-static COLD void add_slowly(const char *series, int64_t value)
+static COLD void add_slowly(enum recorded_kind kind, const char *series, int64_t value)
 {
 	const int saved = errno;
 	struct trace_buffer *buffer = NULL;
@@ -257,14 +259,13 @@ static COLD void add_slowly(const char *series, int64_t value)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	if (is_on()) {
 		err = setup.err ? setup.err : find_idle_buffer(&buffer);
-		count_dropped(buffer, err ? err : add_to_idle_buffer(buffer, series, value));
+		count_dropped(buffer, err ? err : add_to_idle_buffer(buffer, kind, series, value));
 	}
 	pthread_setcancelstate(cancel, NULL);
 	errno = saved;
 }
 
-/* Not inlined, so that hwt_trace_value() saves no register when tracing is off. */
-static __attribute__((noinline)) void add(const char *series, int64_t value)
+static ALWAYS_INLINE void add(enum recorded_kind kind, const char *series, int64_t value)
 {
 	struct trace_buffer *buffer = own_buffer;
 
@@ -272,18 +273,36 @@ static __attribute__((noinline)) void add(const char *series, int64_t value)
 		bool is_added;
 
 		set_busy(buffer, true);
-		is_added = trace_buffer_try(buffer, series, value);
+		is_added = trace_buffer_try(buffer, kind, series, value);
 		set_busy(buffer, false);
 		if (is_added)
 			return;
 	}
-	add_slowly(series, value);
+	add_slowly(kind, series, value);
+}
+
+/* Not inlined, so that hwt_trace_value() saves no register when tracing is off. */
+static __attribute__((noinline)) void add_value(const char *series, int64_t value)
+{
+	add(RECORDED_VALUE, series, value);
 }
 
 void hwt_trace_value(const char *series, int64_t value)
 {
 	if (__atomic_load_n(&mode, __ATOMIC_RELAXED) != OFF)
-		add(series, value);
+		add_value(series, value);
+}
+
+bool trace_is_wanted(void)
+{
+	if (__atomic_load_n(&mode, __ATOMIC_ACQUIRE) == UNDECIDED)
+		look_for_directory();
+	return __atomic_load_n(&mode, __ATOMIC_ACQUIRE) == ON;
+}
+
+void trace_region(const char *name, bool is_begin)
+{
+	add(RECORDED_REGION, name, is_begin);
 }
 
 int trace_describe_dropped(struct text *remark)

@@ -109,24 +109,27 @@ static int name_thread(struct trace_buffer *buffer)
 	return 0;
 }
 
-static int name_series(struct trace_buffer *buffer, const char *name,
+static int name_series(struct trace_buffer *buffer, enum recorded_kind kind, const char *name,
 		       const struct trace_series **series)
 {
 	struct trace_series *prepared;
-	int err = series_prepare(&buffer->series, name, &prepared);
+	int err = series_prepare(trace_buffer_names(buffer, kind), name, &prepared);
 
-	if (!err)
-		err = trace_file_append(&buffer->file, &prepared->block);
 	if (err)
 		return err;
-	series_add(&buffer->series, prepared);
+	prepared->number = buffer->series.count + buffer->regions.count;
+	prepared->kind = kind;
+	err = trace_file_append(&buffer->file, &prepared->block);
+	if (err)
+		return err;
+	series_add(trace_buffer_names(buffer, kind), prepared);
 	*series = prepared;
 	return 0;
 }
 
 /* Does the writing that must come before an anchor and a point. */
-static int prepare(struct trace_buffer *buffer, const char *directory, const char *name,
-		   const struct trace_series **series)
+static int prepare(struct trace_buffer *buffer, const char *directory, enum recorded_kind kind,
+		   const char *name, const struct trace_series **series)
 {
 	int err = 0;
 
@@ -137,7 +140,7 @@ static int prepare(struct trace_buffer *buffer, const char *directory, const cha
 	if (!err && !buffer->has_thread)
 		err = name_thread(buffer);
 	if (!err && !*series)
-		err = name_series(buffer, name, series);
+		err = name_series(buffer, kind, name, series);
 	if (!err && !trace_buffer_has_room(buffer, ANCHOR_AND_POINT))
 		err = trace_file_drain(&buffer->file);
 
@@ -159,13 +162,13 @@ static void put_anchor(struct trace_buffer *buffer)
 	__atomic_store_n(&area->state, area->state + 2, __ATOMIC_RELEASE);
 }
 
-int trace_buffer_add(struct trace_buffer *buffer, const char *directory, const char *name,
-		     int64_t value)
+int trace_buffer_add(struct trace_buffer *buffer, const char *directory, enum recorded_kind kind,
+		     const char *name, int64_t value)
 {
-	const struct trace_series *series = series_find(&buffer->series, name);
+	const struct trace_series *series = series_find(trace_buffer_names(buffer, kind), name);
 
 	if (!series || !buffer->has_thread || !trace_buffer_has_room(buffer, ANCHOR_AND_POINT)) {
-		const int err = prepare(buffer, directory, name, &series);
+		const int err = prepare(buffer, directory, kind, name, &series);
 
 		if (err)
 			return err;

@@ -50,7 +50,14 @@ struct trace_buffer {
 	struct trace_clock clock;
 	struct series_table series;
 	struct trace_file file;
+	struct series_table regions; /* apart, since a region may have the name of a series */
 };
+
+static inline struct series_table *trace_buffer_names(struct trace_buffer *buffer,
+						      enum recorded_kind kind)
+{
+	return kind == RECORDED_REGION ? &buffer->regions : &buffer->series;
+}
 
 /* The count is stored last, so that a crashed program's file has only whole points. */
 static inline void trace_buffer_put(struct recorded_area *area, uint32_t series, uint64_t ticks,
@@ -77,9 +84,10 @@ static inline bool trace_buffer_has_room(const struct trace_buffer *buffer, uint
 }
 
 /* Adds a point if that takes no system call: the series is known, and there is room. */
-static inline bool trace_buffer_try(struct trace_buffer *buffer, const char *name, int64_t value)
+static inline bool trace_buffer_try(struct trace_buffer *buffer, enum recorded_kind kind,
+				    const char *name, int64_t value)
 {
-	const struct trace_series *series = series_find(&buffer->series, name);
+	const struct trace_series *series = series_find(trace_buffer_names(buffer, kind), name);
 	uint64_t ticks;
 
 	if (!series || !trace_buffer_has_room(buffer, 2))
@@ -92,8 +100,8 @@ static inline bool trace_buffer_try(struct trace_buffer *buffer, const char *nam
 }
 
 /* The slow path, which may write blocks. A failure is a negative errno with no message. */
-int trace_buffer_add(struct trace_buffer *buffer, const char *directory, const char *name,
-		     int64_t value);
+int trace_buffer_add(struct trace_buffer *buffer, const char *directory, enum recorded_kind kind,
+		     const char *name, int64_t value);
 
 /* The calling thread, which is ending, gives it up. */
 void trace_buffer_leave(struct trace_buffer *buffer);

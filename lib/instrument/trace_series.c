@@ -88,8 +88,6 @@ int series_prepare(struct series_table *table, const char *name, struct trace_se
 		.hash = hash_of(name),
 		.block.type = BLOCK_SERIES,
 		.block.size = (uint32_t)(sizeof(struct recorded_series) + padded),
-		.number = table->count,
-		.kind = RECORDED_VALUE,
 	};
 	memset((*series)->name, 0, padded);
 	memcpy((*series)->name, name, length);

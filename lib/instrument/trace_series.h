@@ -49,7 +49,7 @@ static inline const struct trace_series *series_find(struct series_table *table,
 	return hint && !strcmp(hint->name, name) ? hint : series_search(table, name);
 }
 
-/* Makes a series, with its block's header. The next call overwrites it, unless it is added. */
+/* Makes a series, but for its number and kind. The next call overwrites it, unless it is added. */
 int series_prepare(struct series_table *table, const char *name, struct trace_series **series);
 
 void series_add(struct series_table *table, const struct trace_series *series);

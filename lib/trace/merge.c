@@ -381,6 +381,11 @@ uint64_t hwt_merge_lost(const struct hwt_merge *merge)
 	return merge->index.lost;
 }
 
+bool merge_marks_preemptions(const struct hwt_merge *merge)
+{
+	return !merge->index.lacks_preemptions;
+}
+
 enum hwt_clock hwt_merge_clock(const struct hwt_merge *merge)
 {
 	return merge->clock;

@@ -43,7 +43,7 @@ struct merge_index {
 	VEC(struct merge_series) series;
 	/* These two give the number of a source or series, plus one. */
 	struct idmap threads; /* by pid and tid; those of another host probe further */
-	struct strmap series_names[HWT_SERIES_SWITCH_OUT + 1]; /* by kind */
+	struct strmap series_names[HWT_SERIES_REGION + 1]; /* by kind */
 	struct idmap cpus; /* of struct cpu_place */
 	size_t cpu_count;
 
@@ -54,6 +54,7 @@ struct merge_index {
 	uint64_t last_time;
 	uint64_t damaged;
 	uint64_t lost;
+	bool lacks_preemptions; /* a recording's kernel did not mark them */
 
 	const char *first_host;
 	bool spans_hosts;
@@ -116,3 +117,6 @@ int merge_index_await_input(const struct merge_index *index, int fd);
 
 /* Says how many bytes of the file have been read so far. Fails if the load is to end. */
 int merge_index_progress(struct merge_index *index, uint64_t offset);
+
+/* Whether a switch-out without HWT_SWITCH_PREEMPTED is known to be voluntary. */
+bool merge_marks_preemptions(const struct hwt_merge *merge);

@@ -81,6 +81,7 @@ enum recorded_kind {
 	RECORDED_SWITCH_IN,
 	RECORDED_SWITCH_OUT,
 	RECORDED_MIGRATION,
+	RECORDED_REGION,
 };
 
 /* One to a block. Series are numbered from 0 as they first appear. */

@@ -250,6 +250,9 @@ static int read_about(struct recording_reader *reader)
 	     key = next + 1) {
 		if (!strcmp(key, "host"))
 			host = value;
+		/* PERF_RECORD_MISC_SWITCH_OUT_PREEMPT came with Linux 4.17. */
+		if (!strcmp(key, "kernel") && *value && strverscmp(value, "4.17") < 0)
+			index->lacks_preemptions = true;
 		if (!strcmp(key, "rank") && number_parse_int(value, 0, INT_MAX, &rank))
 			rank = -1;
 	}
@@ -356,6 +359,7 @@ static int read_series(struct recording_reader *reader)
 		[RECORDED_SWITCH_IN] = HWT_SERIES_SWITCH_IN,
 		[RECORDED_SWITCH_OUT] = HWT_SERIES_SWITCH_OUT,
 		[RECORDED_MIGRATION] = HWT_SERIES_MIGRATION,
+		[RECORDED_REGION] = HWT_SERIES_REGION,
 	};
 	const struct recorded_series *entry = reader->payload;
 	struct merge_id *series;

@@ -101,9 +101,74 @@ nested_in_two_threads() {
 	HWTALLY_OUTPUT=- run --separate-stderr marked begin $'one\e[2J' end $'one\e[2J' \
 		threads 2 begin two end two done
 	assert_equal "$output" ""
-	assert_match "$stderr" $'\ntwo +2 +calls\n'
-	assert_match "$stderr" $'\ntwo, thread [0-9]+ +1 +calls\n'
-	refute_match "$stderr" $'\e|J, thread'
+	assert_match "$stderr" $'\ntwo +2 [^\n]*\n  \\(thread [0-9]+\\) +1 '
+	assert_equal "$(grep -c '(thread' <<<"$stderr")" 2
+	refute_match "$stderr" $'\e'
+}
+
+@test "a region's parent is the innermost region that encloses all its calls" {
+	local parents='map(select(.name == "calls" and .tid == null) | "\(.region)<\(.parent // "")")'
+	marked begin main begin a begin leaf end leaf begin both end both end a \
+		begin b begin b begin both end both begin any end any end b end b end main \
+		begin any end any begin c begin split end split end c threads 1 begin split end split done
+	assert_equal "$(jq -rs "$parents | sort | join(\" \")" out.jsonl)" \
+		'a<main any< b<main both<main c< leaf<a main< split<'
+}
+
+# saved_region NAME PARENT CALLS MS FAULTS: its records, in a run of one second.
+saved_region() {
+	jq -cn --arg region "$1" --arg parent "$2" --argjson calls "$3" --argjson ms "$4" \
+		--argjson faults "$5" '{ record: "reading", time: 1, elapsed: ($ms / 1000), status: "ok",
+			pid: 7, $region, unit: "" } + ({ index: 0, name: "page-faults", value: $faults },
+			{ index: 1, name: "calls", value: $calls, source: "region" } +
+				if $parent == "" then {} else { $parent } end,
+			{ index: 2, name: "time", value: ($ms * 1e6), unit: "ns", source: "region" })'
+}
+
+@test "the table nests saved regions, with their time for each call and their share of the run" {
+	local table='^Region solve takes 80.0% of the run.s 1 s. Most of that is in step.
+region calls time per call share page-faults
+solve 2 800 ms 400 ms 80.0% 30
+ step 1,000 500 ms 500 us 50.0% 20
+ check 4 100 ms 25 ms 10.0% 0
+load 1 150 ms 150 ms 15.0% 9
+'
+	report() {
+		hwtally report "$@" | sed '/^Counts/d; /^$/d' | tr -s ' '
+	}
+	{
+		saved_region check solve 4 100 0 && saved_region load '' 1 150 9
+		saved_region solve '' 2 800 30 && saved_region step solve 1000 500 20
+	} >new.jsonl
+	assert_match "$(report new.jsonl)" "$table"
+	cp new.jsonl again.jsonl
+	assert_match "$(report new.jsonl again.jsonl)" $'\n step 2,000 1 s 500 us 50.0% 40\n'
+
+	jq -c 'del(.parent)' new.jsonl >old.jsonl
+	assert_match "$(report old.jsonl)" $'80.0% 30\nstep 1,000 500 ms 500 us 50.0% 20\nload '
+	{ saved_region a b 1 2 0 && saved_region b a 1 1 0; } >cycle.jsonl
+	assert_equal "$(report cycle.jsonl | grep -c '^ *[ab] 1 ')" 2
+}
+
+@test "traced regions are spans in the export and the report, whether they are counted or not" {
+	local steps=(end stray begin outer repeat 3 begin inner begin inner end inner end inner "done"
+		end outer begin open begin last end last)
+	local spans='[.traceEvents[] | select(.cat == "region")]'
+	for HWTALLY_OUTPUT in out.jsonl ''; do
+		rm -rf trace
+		HWTALLY_TRACE=trace marked "${steps[@]}"
+		hwtally trace merge --format chrome -o chrome.json trace
+		assert_equal "$(jq -c "$spans | map(.name + (.args.end // \"\"))" chrome.json)" \
+			'["inner","inner","inner","outer","last","openunknown"]'
+		jq -e "$spans"' | .[3].ts <= .[0].ts and .[2].ts + .[2].dur <= .[3].ts + .[3].dur + 1e-4' \
+			chrome.json
+		run -0 --separate-stderr hwtally trace report --format jsonl trace
+		assert_match "$stderr" 'never ended.*: 1$'
+		assert_equal "$(jq -c 'select(.series == "inner") | [.count, .region_ns]' <<<"$output")" \
+			"$(jq -c "$spans | [6, (.[:3] | map(.dur) | add * 1000 | round)]" chrome.json)"
+	done
+	assert_match "$(hwtally trace report trace | xargs -d '\n')" \
+		'The longest region is .*When each region was open.* outer .* inner .*cannot +tell'
 }
 
 @test "with no output, nothing is opened, written or refused" {

@@ -243,7 +243,7 @@ assert_times() {
 	for folder in file file/below /proc/none "$(printf 'x%.0s' {1..5000})"; do
 		said=$(HWTALLY_TRACE=$folder HWTALLY_OUTPUT=/dev/stdout \
 			tracer null-name points 1000 threads 1 2 10 fork 10 region)
-		assert_match "$said" "1021 trace points were dropped, .*${folder:0:20}"
+		assert_match "$said" "1023 trace points were dropped, .*${folder:0:20}"
 	done
 	assert_equal "$(ls -A)" file
 }

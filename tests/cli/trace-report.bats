@@ -236,6 +236,43 @@ plainly() {
 	assert_error 0 'no thread matches'
 }
 
+@test "time off a CPU is blocked or preempted, as the switch-out before it says" {
+	local from=2000000 to waits
+	need_cpus 1
+	need_counting
+	AS+=(taskset -c "${CPUS[0]}")
+	hwtally trace record -q -o run.hwt "$WORKLOAD" thread name busy spin 40 end spin 40 sleep 30 join
+	hwtally trace merge --format jsonl run.hwt | jq -s 'map(select(.comm == "workload" and
+		.series != "migration" and .record == "point") | .ns = (.time * 1e9 | round))' >points.json
+	to=$(jq "last.ns - $from" points.json)
+	waits=$(jq -c "[range(1; length - 1; 2) as \$i | .[\$i:\$i + 2] | { preempted: .[0].preempted,
+		ns: ([([.[1].ns, $to] | min) - ([.[0].ns, $from] | max), 0] | max) }] |
+		[[(false, true) as \$kind | map(select(.preempted == \$kind).ns) | add]]" points.json)
+	report run.hwt --from "${from}ns" --to "${to}ns" --comm workload
+	assert_equal "$(rows thread '.blocked_ns, .preempted_ns')" "$waits"
+	assert_equal "$(rows thread '.run_ns + .blocked_ns + .preempted_ns')" "[[$((to - from))]]"
+	assert_match "$(hwtally trace report run.hwt | xargs -d '\n')" \
+		'^Trace report run.hwt +The busiest thread, .* blocked .*When each thread ran.* bin '
+}
+
+@test "a recording of a kernel that marks no preemptions says that it cannot tell" {
+	need_counting
+	AS+=(setarch --uname-2.6)
+	hwtally trace record -q -o run.hwt "$WORKLOAD" sleep 5
+	report run.hwt
+	assert_equal "$(rows thread '.blocked_ns, .preempted_ns, .reason[:11]')" '[[null,null,"cannot tell"]]'
+	assert_match "$(hwtally trace report run.hwt | xargs -d '\n')" 'recording +cannot +tell'
+}
+
+@test "a short trace is drawn in finer bins than its records have" {
+	# shellcheck disable=SC2046
+	stat_array aa $(seq 41)
+	assert_match "$(hwtally trace report --tsc-hz 1000 --decode raw)" \
+		'Processor has a mean of 21, and ranges from 1 to 41.*histogram.* bin +10 ms'
+	assert_match "$(hwtally trace report --tsc-hz 1000 --format html)" '>5 ms<'
+	assert_match "$(hwtally trace report --tsc-hz 1000 --bin 100)" ' bin +100 ms'
+}
+
 @test "trace points get a histogram and a series, and a total of the selected threads" {
 	HWTALLY_TRACE=points limited "${WORKLOAD%/*}/tracer" threads 1 2 100
 	report points

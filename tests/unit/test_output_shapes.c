@@ -99,7 +99,7 @@ TEST(a_region_of_one_thread_is_written_once)
 
 	/* In the order of a sum of files, the row after a sum may be of something else. */
 	readings[1].name = "calls";
-	assert_contains(written(table, &frame), "solve, thread 6");
+	assert_contains(written(table, &frame), "(thread 6)");
 }
 
 TEST(a_sensor_that_fits_no_column_gets_a_line)

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: MIT */
+/* Off-CPU time: how long each thread was blocked, and how long it waited after a preemption. */
+#include <sys/param.h>
+
+#include "trace/analysis.h"
+#include "trace/merge_index.h"
+
+struct thread_times {
+	uint64_t run_ns;
+	uint64_t blocked_ns;
+	uint64_t preempted_ns;
+	bool is_off;
+	bool was_preempted;
+	uint64_t since; /* its last switch */
+};
+
+struct off_cpu {
+	struct trace_report *report;
+	struct thread_times *threads; /* of each source */
+	struct thread_times total;
+	struct ranked *ranking; /* by run time */
+	size_t count;
+	bool can_tell; /* blocked from preempted */
+};
+
+static const char cannot_tell[] = "cannot tell blocked time from preempted time, since Linux marks "
+				  "preemptions only from 4.17 on";
+
+static void end_wait(const struct trace_report *report, struct thread_times *thread, uint64_t time)
+{
+	const uint64_t start = MAX(thread->since, report->whole.first);
+	const uint64_t end = MIN(time, report->whole.last);
+
+	if (thread->is_off && end > start)
+		*(thread->was_preempted ? &thread->preempted_ns : &thread->blocked_ns) +=
+			end - start;
+}
+
+static int add_switch(void *context, const struct hwt_point *point)
+{
+	const struct off_cpu *off_cpu = context;
+	const struct trace_report *report = off_cpu->report;
+	struct thread_times *thread = &off_cpu->threads[point->source];
+	const bool is_in =
+		hwt_merge_series_kind(report->stream->merge, point->series) == HWT_SERIES_SWITCH_IN;
+
+	if (is_in)
+		end_wait(report, thread, point->time);
+	thread->is_off = !is_in;
+	thread->was_preempted = point->value & HWT_SWITCH_PREEMPTED;
+	thread->since = point->time;
+	return 0;
+}
+
+static uint64_t lifetime(const struct thread_times *thread)
+{
+	return thread->run_ns + thread->blocked_ns + thread->preempted_ns;
+}
+
+static int add_up(struct off_cpu *off_cpu)
+{
+	struct trace_report *report = off_cpu->report;
+	int err;
+
+	/* Only a later switch-in shows that a thread was blocked at --to, and had not exited. */
+	report->stream->to = UINT64_MAX;
+	err = report_pass(report, DECODED_AS(DECODE_SWITCH) | PASS_CONTEXT, add_switch, off_cpu);
+	report->stream->to = report->whole.last;
+
+	for (size_t i = 0; i < report->source_count; i++) {
+		const struct ranked *run = &report->run_times[i];
+		struct thread_times *thread = &off_cpu->threads[run->index];
+
+		thread->run_ns = run->weight;
+		if (thread->was_preempted)
+			end_wait(report, thread, UINT64_MAX);
+		if (!report->is_selected[run->index] || !lifetime(thread))
+			continue;
+		off_cpu->ranking[off_cpu->count++] = *run;
+		off_cpu->total.run_ns += thread->run_ns;
+		off_cpu->total.blocked_ns += thread->blocked_ns;
+		off_cpu->total.preempted_ns += thread->preempted_ns;
+	}
+	return err;
+}
+
+static int write_threads(const struct off_cpu *off_cpu)
+{
+	struct trace_report *report = off_cpu->report;
+
+	for (size_t i = 0; i < off_cpu->count; i++) {
+		const struct thread_times *thread = &off_cpu->threads[off_cpu->ranking[i].index];
+		struct field row[COLUMNS] = {
+			[COLUMN_RUN_NS] = field_whole(thread->run_ns),
+			[COLUMN_BLOCKED_NS] = field_whole(thread->blocked_ns),
+			[COLUMN_PREEMPTED_NS] = field_whole(thread->preempted_ns),
+		};
+
+		if (!off_cpu->can_tell) {
+			row[COLUMN_BLOCKED_NS] = row[COLUMN_PREEMPTED_NS] =
+				(struct field){ .type = FIELD_NULL };
+			row[COLUMN_REASON] = field_text(cannot_tell);
+		}
+		report_put_source(report, off_cpu->ranking[i].index, row);
+		report_record(report, "thread", row);
+	}
+	return report->page.err;
+}
+
+static const char *describe(struct trace_report *report, const struct thread_times *times,
+			    const char *whose, const char *verb)
+{
+	return page_printf(&report->page,
+			   "ran for %s of %s time, %s blocked for %s and preempted for %s",
+			   report_share_text(report, times->run_ns, lifetime(times)), whose, verb,
+			   report_share_text(report, times->blocked_ns, lifetime(times)),
+			   report_share_text(report, times->preempted_ns, lifetime(times)));
+}
+
+static void add_finding(const struct off_cpu *off_cpu)
+{
+	struct trace_report *report = off_cpu->report;
+	const uint32_t busiest = off_cpu->ranking->index;
+	struct text text = { 0 };
+
+	text_printf(&text, off_cpu->count > 1 ? "The busiest thread, %s, %s." : "Thread %s %s.",
+		    report_source_text(report, busiest),
+		    describe(report, &off_cpu->threads[busiest], "its", "was"));
+	if (off_cpu->count > 1)
+		text_printf(&text, " Together, the %zu threads %s.", off_cpu->count,
+			    describe(report, &off_cpu->total, "their", "were"));
+	if (hwt_merge_lost(report->stream->merge))
+		text_add(&text, " These are estimates: where records were lost, the recording "
+				"cannot tell the three apart.");
+	page_add_finding(&report->page, page_take_text(&report->page, &text));
+}
+
+static const char **fill_row(struct trace_report *report, const char **cell, const char *name,
+			     const struct thread_times *times)
+{
+	*cell++ = name;
+	*cell++ = report_length_text(report, times->run_ns);
+	*cell++ = report_length_text(report, times->blocked_ns);
+	*cell++ = report_length_text(report, times->preempted_ns);
+	return cell;
+}
+
+static int draw_threads(const struct off_cpu *off_cpu)
+{
+	static const struct chart_column columns[] = {
+		{ "thread", false },
+		{ "running", true },
+		{ "blocked", true },
+		{ "preempted", true },
+	};
+	struct trace_report *report = off_cpu->report;
+	struct chart_page *page = &report->page;
+	const size_t top = ranking_top(report, off_cpu->count, NULL);
+	const char **cells = page_array(page, (top + 1) * ARRAY_SIZE(columns), sizeof(*cells));
+	const char **cell = cells;
+	const struct chart chart = {
+		CHART_TABLE, "Where each thread's time went",
+		"A blocked thread gave up its CPU, to sleep or to wait for I/O or a lock. A "
+		"preempted one could have run on, and waited for a CPU.",
+		.table = { columns, ARRAY_SIZE(columns), cells, top + (off_cpu->count > 1) }
+	};
+
+	if (!cells)
+		return page->err;
+	if (!off_cpu->can_tell)
+		return page_add_finding(
+			page,
+			page_printf(page,
+				    "The threads ran for %s of their time. This recording %s.",
+				    report_share_text(report, off_cpu->total.run_ns,
+						      lifetime(&off_cpu->total)),
+				    cannot_tell));
+	for (size_t i = 0; i < top; i++) {
+		const uint32_t source = off_cpu->ranking[i].index;
+
+		cell = fill_row(report, cell, report_source_text(report, source),
+				&off_cpu->threads[source]);
+	}
+	fill_row(report, cell, "all", &off_cpu->total);
+	add_finding(off_cpu);
+	return page_add_chart(page, &chart);
+}
+
+int report_off_cpu(struct trace_report *report)
+{
+	struct chart_page *page = &report->page;
+	struct off_cpu off_cpu = { report,
+				   .can_tell = merge_marks_preemptions(report->stream->merge) };
+	int err;
+
+	if (report->stream->to < report->stream->from)
+		return 0;
+	if (!report_has_series(report, HWT_SERIES_SWITCH_IN) ||
+	    !report_has_series(report, HWT_SERIES_SWITCH_OUT)) {
+		if (report->points && hwt_merge_clock(report->stream->merge) == HWT_CLOCK_NS)
+			page_add_note(page, "Without both switch-in and switch-out, this trace "
+					    "cannot tell running, blocked and preempted time "
+					    "apart. 'hwtally trace record' records them.");
+		return page->err;
+	}
+	off_cpu.threads = page_array(page, report->source_count, sizeof(*off_cpu.threads));
+	off_cpu.ranking = page_array(page, report->source_count, sizeof(*off_cpu.ranking));
+	err = page->err ?: add_up(&off_cpu);
+	if (err || !off_cpu.count)
+		return err;
+	report->has_spans = true;
+	return report->is_drawn ? draw_threads(&off_cpu) : write_threads(&off_cpu);
+}
