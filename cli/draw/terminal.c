@@ -646,6 +646,7 @@ int draw_text(struct text *out, const struct chart_page *page, const struct term
 	term.traits.width = MAX(at_most(traits->width, TERMINAL_MOST_WIDTH), TERMINAL_LEAST_WIDTH);
 	add_paragraph(&term, page->title, 0, SGR_BOLD);
 	add_paragraph(&term, page->subtitle, 0, SGR_FAINT);
+	text_add(out, page->findings.count ? "\n" : "");
 	vec_for_each(finding, &page->findings)
 		add_paragraph(&term, *finding, 0, NULL);
 	if (!leads_with_chart)

@@ -421,8 +421,13 @@ static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
 
 	if (frame->readings.count)
 		text_add_char(text, '\n');
+	/* In saved regions, `elapsed` is only that of the longest. */
 	if (frame->elapsed.ns)
-		add_seconds(buffer, "elapsed", &frame->elapsed, frame->runs);
+		add_seconds(buffer, "elapsed",
+			    has_regions && frame->time_ns
+				    ? &(struct frame_time){ .ns = frame->time_ns }
+				    : &frame->elapsed,
+			    frame->runs);
 	if (frame->has_cpu_times) {
 		add_seconds(buffer, "user", &frame->user, frame->runs);
 		add_seconds(buffer, "sys", &frame->system, frame->runs);

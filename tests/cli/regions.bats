@@ -132,7 +132,7 @@ solve 2 800 ms 400 ms 80.0% 30
  step 1,000 500 ms 500 us 50.0% 20
  check 4 100 ms 25 ms 10.0% 0
 load 1 150 ms 150 ms 15.0% 9
-'
+ 1.000000 seconds elapsed'
 	report() {
 		hwtally report "$@" | sed '/^Counts/d; /^$/d' | tr -s ' '
 	}
@@ -142,7 +142,7 @@ load 1 150 ms 150 ms 15.0% 9
 	} >new.jsonl
 	assert_match "$(report new.jsonl)" "$table"
 	cp new.jsonl again.jsonl
-	assert_match "$(report new.jsonl again.jsonl)" $'\n step 2,000 1 s 500 us 50.0% 40\n'
+	assert_match "$(report --total new.jsonl again.jsonl)" $'\n step 2,000 1 s 500 us 50.0% 40\n'
 
 	jq -c 'del(.parent)' new.jsonl >old.jsonl
 	assert_match "$(report old.jsonl)" $'80.0% 30\nstep 1,000 500 ms 500 us 50.0% 20\nload '

@@ -34,7 +34,7 @@ load regions
 	count_stores
 	command=(--regions -e "$STORES,task-clock" -- ./marked begin 'a,"b' store 5 end 'a,"b' end c)
 	run -0 --separate-stderr hwtally stat "${command[@]}"
-	assert_match "$stderr" $'its regions:\n\nRegion a,"b takes .* mem:.*\na,"b +1 [^\n]*% +5 +[0-9.]+\n'
+	assert_match "$stderr" $'its regions:\n\nRegion a,"b takes .* mem:.*\na,"b +1 [^\n]*% +5\n.*task-clock'
 	assert_match "$stderr" "Note: ends without a begin: 1"
 	run -0 --separate-stderr hwtally stat --format csv "${command[@]}"
 	assert_match "$stderr" ',5,,ok,.*,"a,""b",'
