@@ -57,6 +57,12 @@ int command_dispatch(const struct command *parent, char **argv);
  */
 int complete_line(const struct command *program, char **words);
 
+/*
+ * The program under the name `perf`: `stat` with perf's defaults, and the real perf for any other
+ * subcommand. @argv starts with the program's name. Returns the exit status.
+ */
+int perf_main(char **argv);
+
 /* The word that chooses it: "merge" for "trace merge". */
 const char *command_word(const struct command *command);
 

@@ -20,8 +20,9 @@ static int read_event_lines(struct event_request *request, struct text_input *in
 	int result;
 
 	while ((result = text_input_next_content(input)) > 0) {
-		const struct event_line line = { arena_strdup(&request->arena, input->line),
-						 input->name, input->number };
+		const struct event_line line = { .text = arena_strdup(&request->arena, input->line),
+						 .file = input->name,
+						 .number = input->number };
 
 		if (!line.text || vec_push(&request->lines, line))
 			return -ENOMEM;
@@ -90,8 +91,14 @@ int event_request_read(struct event_request *request, const struct event_options
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < options->events.count; i++)
+	request->options = options;
+	for (size_t i = 0; !err && i < options->events.count; i++) {
+		size_t line = request->lines.count;
+
 		err = read_events(request, options->events.items[i]);
+		for (; line < request->lines.count; line++)
+			request->lines.items[line].list = i;
+	}
 	for (size_t i = 0; !err && i < options->metric_files.count; i++)
 		err = metric_file_define(options->metric_files.items[i], events, NULL);
 	for (size_t i = 0; !err && i < options->metrics.count; i++)
@@ -99,10 +106,24 @@ int event_request_read(struct event_request *request, const struct event_options
 	return err ? err : text_check(&request->metric_names);
 }
 
+static int add_line(const struct event_request *request, const struct event_line *line,
+		    struct hwt_events *events)
+{
+	const size_t first = hwt_events_size(events);
+	int err = hwt_events_add(events, line->text);
+
+	vec_for_each(filter, &request->options->filters) {
+		for (size_t i = first;
+		     !err && filter->list == line->list && i < hwt_events_size(events); i++)
+			err = hwt_events_add_filter(events, i, filter->text);
+	}
+	return err;
+}
+
 int event_request_add_events(const struct event_request *request, struct hwt_events *events)
 {
 	vec_for_each(line, &request->lines) {
-		const int err = hwt_events_add(events, line->text);
+		const int err = add_line(request, line, events);
 
 		/* The place goes last, where it does not push the text away from its caret. */
 		if (err && line->file)
@@ -159,6 +180,7 @@ void event_options_free(struct event_options *options)
 	vec_free(&options->events);
 	vec_free(&options->metrics);
 	vec_free(&options->metric_files);
+	vec_free(&options->filters);
 }
 
 int event_machine_has_pmu(const struct hwt_events_options *machine)

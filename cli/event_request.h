@@ -8,11 +8,18 @@
 #include "base/text.h"
 #include "base/vec.h"
 
+/* --filter, which as in perf is for all the events of the -e before it. */
+struct event_filter {
+	size_t list; /* its position in `events` */
+	const char *text;
+};
+
 /* The options' values, as option_add_text() collects them. */
 struct event_options {
 	string_vec events; /* lists of events, or @FILE with some on each line; @- is stdin */
 	string_vec metrics; /* lists of names, @FILE, FILE.json or NAME=EXPRESSION */
 	string_vec metric_files;
+	VEC(struct event_filter) filters;
 };
 
 /* Fails if --metric-file came without -M, and so would do nothing. */
@@ -34,6 +41,7 @@ struct event_line {
 	const char *text;
 	const char *file; /* NULL on the command line */
 	size_t number;
+	size_t list; /* the position of its -e */
 };
 
 /*
@@ -41,13 +49,14 @@ struct event_line {
  * way: standard input can be read only once. A zeroed one is empty.
  */
 struct event_request {
+	const struct event_options *options;
 	VEC(struct event_line) lines;
 	struct text metric_names; /* each after a comma */
 	struct hwt_topdown *topdown; /* its nodes follow the metrics; borrowed, or NULL */
 	struct arena arena;
 };
 
-/* Reads the files, and defines their metrics in @events. The options' texts must outlive it. */
+/* Reads the files, and defines their metrics in @events. The options must outlive it. */
 int event_request_read(struct event_request *request, const struct event_options *options,
 		       struct hwt_events *events);
 

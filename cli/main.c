@@ -30,6 +30,8 @@ static int print_version(void)
 
 int main(int argc, char **argv)
 {
+	if (argc && !strcmp(basename(argv[0]), "perf"))
+		return perf_main(argv);
 	if (argc < 2) {
 		command_say("name a command, as in 'hwtally stat -- ls'; see 'hwtally --help'");
 		return STATUS_ERROR;

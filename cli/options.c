@@ -14,10 +14,17 @@ enum {
 	HELP_WIDTH = 80
 };
 
+/* --no-OPTION, which cancels that option wherever it comes earlier on the line. */
+struct negation {
+	const struct option *option;
+	char **next; /* the word after it */
+};
+
 struct option_parser {
 	const struct option_syntax *syntax;
-	void *settings;
+	void *settings; /* NULL in the pass that only finds the negations */
 	char **next;
+	VEC(struct negation) negations;
 };
 
 /* How an option was written: by its letter, or else by its name. */
@@ -26,6 +33,7 @@ struct spelling {
 	char letter;
 	const char *name;
 	size_t length;
+	bool is_negated;
 };
 
 int option_set_flag(void *field, const char *value UNUSED)
@@ -221,6 +229,50 @@ static int complete(const struct option_syntax *syntax, struct spelling *spellin
 	return count > 1 ? -EINVAL : (int)count;
 }
 
+#define NO "no-"
+
+/* Spells the @length bytes of @name, or their negation, which for "no-merge" is "merge". */
+static void spell_form(struct text *form, const char *name, size_t length, bool is_negated)
+{
+	const size_t skipped = is_negated && match_has_prefix(name, NO) ? strlen(NO) : 0;
+
+	text_truncate(form, 0);
+	text_add(form, is_negated && !skipped ? NO : "");
+	text_add_bytes(form, name + skipped, length - skipped);
+}
+
+/* Expands a name that is no option's own, if it is a prefix of one of perf's or of its negation. */
+static int complete_as_perf(const struct option_syntax *syntax, struct spelling *spelling)
+{
+	struct spelling found = *spelling;
+	struct text forms = { 0 };
+	struct text form = { 0 };
+	bool is_whole = false;
+	size_t count = 0;
+	int err;
+
+	for (const char *name = syntax->perf_names; *name && !is_whole && !(*name == '|' && count);
+	     name = strchr(name, ' ') + 1) {
+		for (int is_negated = 0; is_negated <= 1 && !is_whole && *name != '|';
+		     is_negated++) {
+			spell_form(&form, name, strcspn(name, " "), is_negated);
+			if (!starts_name(syntax, spelling, text_string(&form)))
+				continue;
+			found = (struct spelling){ "--", 0, name, strcspn(name, " "), is_negated };
+			is_whole = form.length == spelling->length;
+			text_printf(&forms, "%s--%s", count++ ? ", " : "", text_string(&form));
+		}
+	}
+	err = text_check(&form);
+	if (!err && count > 1 && !is_whole)
+		err = error_set(EINVAL, "--%.*s is ambiguous; write one of %s",
+				(int)spelling->length, spelling->name, text_string(&forms));
+	*spelling = found;
+	text_free(&forms);
+	text_free(&form);
+	return err;
+}
+
 static const char *dashes_of(const struct option_syntax *syntax, const char *name)
 {
 	for (size_t i = 0; i < syntax->one_dash_groups; i++) {
@@ -291,6 +343,28 @@ static int set_choice(const struct option *option, void *field, const char *valu
 	return -EINVAL;
 }
 
+static bool is_cancelled(const struct option_parser *parser, const struct option *option)
+{
+	vec_for_each(negation, &parser->negations) {
+		if (negation->option == option && negation->next > parser->next)
+			return true;
+	}
+	return !parser->settings;
+}
+
+/* The negation of an option that we lack asks for what is done anyway. */
+static int negate(struct option_parser *parser, const struct spelling *spelling,
+		  const char *attached)
+{
+	size_t offset;
+	const struct negation negation = { find(parser->syntax, spelling, &offset), parser->next };
+
+	if (attached)
+		return error_set(EINVAL, "the negation of --%.*s takes no value",
+				 (int)spelling->length, spelling->name);
+	return parser->settings ? 0 : vec_push(&parser->negations, negation);
+}
+
 /* @attached is the value that is in the same word, if any. Sets @took_value if one is used. */
 static int apply(struct option_parser *parser, const struct spelling *spelling,
 		 const char *attached, bool *took_value)
@@ -308,15 +382,19 @@ static int apply(struct option_parser *parser, const struct spelling *spelling,
 		return is_spelt(syntax, spelling, 'h', "help") ? OPTIONS_WANT_HELP
 							       : refuse(syntax, spelling);
 	*took_value = option->value_name;
-	if (option->value_name) {
+	if (option_needs_value(option)) {
 		if (!attached && !*parser->next)
 			return error_set(EINVAL, "%s%.*s needs a value: %s", dashes, length,
 					 spelling->name, option->value_name);
 		value = attached ? attached : *parser->next++;
+	} else if (option->value_name) {
+		value = attached;
 	} else if (attached && !spelling->letter) {
 		return error_set(EINVAL, "%s%s takes no value", dashes, option->name);
 	}
 
+	if (is_cancelled(parser, option))
+		return 0;
 	field = (char *)parser->settings + offset;
 	err = value && option->choices ? set_choice(option, field, value)
 				       : option->set(field, value);
@@ -362,6 +440,7 @@ static int parse_word(struct option_parser *parser, const char *word)
 	const char *name = word + (one_dash ? 1 : 2);
 	const size_t length = strcspn(name, "=");
 	struct spelling spelling = { one_dash ? "-" : "--", 0, name, length };
+	const char *attached = name[length] ? name + length + 1 : NULL;
 	bool may_be_letters;
 	bool took_value;
 	int known;
@@ -376,16 +455,32 @@ static int parse_word(struct option_parser *parser, const char *word)
 		return known;
 	if (!known && may_be_letters)
 		return parse_letters(parser, name);
-	return apply(parser, &spelling, name[length] ? name + length + 1 : NULL, &took_value);
+	if (!known && syntax->perf_names && length && complete_as_perf(syntax, &spelling))
+		return -EINVAL;
+	return spelling.is_negated ? negate(parser, &spelling, attached)
+				   : apply(parser, &spelling, attached, &took_value);
+}
+
+/* An error is left to the second pass, which reports the first on the line. */
+static int find_negations(struct option_parser *parser)
+{
+	int result = 0;
+
+	while (!result && *parser->next && **parser->next == '-' && (*parser->next)[1] &&
+	       strcmp(*parser->next, "--") != 0)
+		result = parse_word(parser, *parser->next++);
+	return result == -ENOMEM ? result : 0;
 }
 
 int options_parse(const struct option_syntax *syntax, char **argv, void *settings)
 {
-	struct option_parser parser = { syntax, settings, argv };
+	struct option_parser parser = { .syntax = syntax, .next = argv };
 	bool options_ended = false;
 	char **operands = argv;
-	int result = 0;
+	int result = syntax->perf_names ? find_negations(&parser) : 0;
 
+	parser.settings = settings;
+	parser.next = argv;
 	while (*parser.next && !result) {
 		char *word = *parser.next++;
 
@@ -399,6 +494,7 @@ int options_parse(const struct option_syntax *syntax, char **argv, void *setting
 		}
 	}
 	*operands = NULL;
+	vec_free(&parser.negations);
 	return result;
 }
 
@@ -420,7 +516,7 @@ static void describe_option(const struct option *option, bool one_dash, struct t
 	else
 		text_printf(out, "      --%s", option->name);
 	if (option->value_name)
-		text_printf(out, " %s", option->value_name);
+		text_printf(out, "%s%s", option_needs_value(option) ? " " : "", option->value_name);
 
 	for (const char *word = text_string(&help); *word; word += strspn(word, " ")) {
 		size_t length = strcspn(word, " ");

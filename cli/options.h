@@ -16,8 +16,11 @@
 struct option {
 	const char *name; /* without its dashes; NULL ends a table */
 	char letter; /* 0 if it has no short form */
-	const char
-		*value_name; /* NULL if it takes no value. `set` gets one for each of its words. */
+	/*
+	 * NULL if it takes no value. `set` gets one for each of its words. One such as "[=LEVEL]"
+	 * may be left out, and so is never the next word.
+	 */
+	const char *value_name;
 	const char *help; /* NULL hides the option. The choices are listed after it. */
 	/* Stores @value in @field, or fails with a message, to which the option's name is added. */
 	int (*set)(void *field, const char *value);
@@ -28,6 +31,11 @@ struct option {
 	 */
 	const char *(*choices)(size_t position);
 };
+
+static inline bool option_needs_value(const struct option *option)
+{
+	return option->value_name && *option->value_name != '[';
+}
 
 struct option_group {
 	const char *title;
@@ -84,6 +92,11 @@ struct option_syntax {
 	const struct option_group *groups;
 	const struct lacking_option *lacking; /* may be NULL */
 	const char *peer; /* the tool whose options those are; NULL for perf */
+	/*
+	 * perf's long options, each followed by a space; or NULL. As in perf, they have --no- forms
+	 * and may be cut to a unique prefix. Those after "| " are newer, and spoil no prefix.
+	 */
+	const char *perf_names;
 	bool operands_end_options; /* the first operand starts a command line of its own */
 	/*
 	 * How many of the first groups hold the flags of a tool that writes them with one dash and

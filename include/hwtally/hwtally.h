@@ -288,6 +288,8 @@ enum hwt_events_flag {
 	 * The counters may be split by pid, tid or function. See docs/simulate.md.
 	 */
 	HWT_EVENTS_SIMULATE = 1 << 3,
+	/** Take every metric as if it had HWT_METRIC_UNGROUPED. */
+	HWT_EVENTS_UNGROUPED_METRICS = 1 << 4,
 };
 
 struct hwt_events_options {
@@ -298,6 +300,11 @@ struct hwt_events_options {
 	uint32_t flags; /**< Of enum hwt_events_flag. */
 	/** Take the vendor's tables for this CPU: "GenuineIntel-6-8F-8", or an Arm core's MIDR. */
 	const char *cpuid;
+	/**
+	 * On a hybrid chip, events and metrics that name no PMU count on this kind of core alone:
+	 * "cpu_atom", or "atom". The event "cycles" is then called "cpu_atom/cycles/".
+	 */
+	const char *cputype;
 };
 
 /** Makes an empty list. */
@@ -362,6 +369,13 @@ size_t hwt_events_size(const struct hwt_events *events);
  * cgroup mount. Such an event needs CPUs as its target. For a metric, this binds its inputs.
  */
 int hwt_events_set_cgroup(struct hwt_events *events, size_t index, const char *cgroup);
+
+/**
+ * Counts only those hits of the tracepoint at @index that match @filter, in the language of ftrace:
+ * "fd == 1". Several filters must all match. Set them before adding metrics, which never use a
+ * filtered event. If the kernel refuses the filter, the readings say so.
+ */
+int hwt_events_add_filter(struct hwt_events *events, size_t index, const char *filter);
 
 void hwt_events_free(struct hwt_events *events);
 
@@ -493,6 +507,15 @@ enum hwt_counters_flag {
 	HWT_COUNTERS_KEEP_EXITED = 1 << 4,
 	/** A thread of the library's calls hwt_counters_service(), so that you need not. */
 	HWT_COUNTERS_BACKGROUND = 1 << 5,
+	/** Do not extrapolate. A count that covers a part of the time is HWT_STATUS_PARTIAL. */
+	HWT_COUNTERS_NO_SCALE = 1 << 6,
+	/** Open even if no event can be counted. The readings say why. */
+	HWT_COUNTERS_KEEP_GOING = 1 << 7,
+	/** As in perf, add up the cycles of several Arm CMN meshes. Their rate is no frequency. */
+	HWT_COUNTERS_ADD_CLOCKS = 1 << 8,
+	/** As in perf, "cycles" gives "cpu_core/cycles/" and "cpu_atom/cycles/". Not with metrics.
+	 */
+	HWT_COUNTERS_PER_CORE_KIND = 1 << 9,
 };
 
 /** What to do if there are more events than counters. */
@@ -535,12 +558,13 @@ struct hwt_counters_options {
 	/** Every process of these programs, now or later. A path means its base name. */
 	const char *const *programs;
 	size_t program_count;
+	uint64_t cache_level; /**< That HWT_LABEL_CACHE stands for in `split`. 0: the last level. */
 };
 
 /**
  * Opens counters and starts them: a workload's at its exec, any others at once. @events must
  * outlive them, unchanged. An event that cannot be counted gets readings that say why. The call
- * fails if that is so for all of them.
+ * fails if that is so for all of them: with -EACCES if the first is denied, else with -EOPNOTSUPP.
  */
 int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_options *options,
 		      struct hwt_counters **counters);

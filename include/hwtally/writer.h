@@ -60,7 +60,7 @@ enum hwt_writer_flag {
 	HWT_WRITER_DROP_IDLE = 1 << 4,
 	/** No frame will hold counts. Only a heading that precedes the first frame needs this. */
 	HWT_WRITER_ONLY_SENSORS = 1 << 5,
-	/** "table": no thousands separators. */
+	/** "table" and "perf": no thousands separators. */
 	HWT_WRITER_PLAIN_DIGITS = 1 << 6,
 	/** "table": a line of sensors for each CPU, even if there are more than 32. */
 	HWT_WRITER_ALL_CPUS = 1 << 7,
@@ -70,14 +70,20 @@ enum hwt_writer_flag {
 	HWT_WRITER_BOUNDS = 1 << 9,
 	/** "table": show the nodes of a top-down tree that are under their thresholds too. */
 	HWT_WRITER_ALL_NODES = 1 << 10,
+	/** perf's layouts: a column for each metric and ratio, and no counts. */
+	HWT_WRITER_METRIC_ONLY = 1 << 11,
+	/** "perf": the frame of a numbered run gives only a line of times, below the runs' mean. */
+	HWT_WRITER_RUN_TABLE = 1 << 12,
+	/** "table" and "perf": each interval clears the terminal, and has the headings again. */
+	HWT_WRITER_CLEAR = 1 << 13,
 };
 
 /** The text goes to the first of these that is set: `write`, `path`, `fd`; else standard output. */
 struct hwt_writer_options {
 	size_t size;
 	/**
-	 * "table" (the default), "jsonl", "csv", "prometheus", "perf-csv" (perf stat -x),
-	 * "perf-json" (perf stat -j), "nanobench" or "coolr".
+	 * "table" (the default), "jsonl", "csv", "prometheus", "perf" (perf stat's table),
+	 * "perf-csv" (perf stat -x), "perf-json" (perf stat -j), "nanobench" or "coolr".
 	 */
 	const char *format;
 	/** Takes whole lines, which end with no NUL. It returns 0, or a negative errno. */

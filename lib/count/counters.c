@@ -3,6 +3,7 @@
  * hwt_counters: plans the events for a target, opens the backends, starts and stops them, and has
  * the aggregator turn their totals into frames.
  */
+#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@
 #include "machine/topology.h"
 #include "task/exit_watch.h"
 
-#define KNOWN_FLAGS ((uint64_t)HWT_COUNTERS_BACKGROUND * 2 - 1)
+#define KNOWN_FLAGS ((uint64_t)HWT_COUNTERS_PER_CORE_KIND * 2 - 1)
 #define KNOWN_LABELS (HWT_BY(LABEL_COUNT) - 1)
 #define BY_TASK (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID))
 
@@ -104,6 +105,33 @@ static int choose_task_backend(struct hwt_counters *counters,
 	return 0;
 }
 
+static int apply_row_flags(struct count_context *context)
+{
+	const uint64_t flags = context->flags;
+	struct aggregator *aggregator = &context->aggregator;
+	bool parts_kinds = flags & HWT_COUNTERS_PER_CORE_KIND;
+
+	/* A metric looks for one row of each input. */
+	vec_for_each(event, &context->events->list)
+		parts_kinds &= !event->formula;
+	for (size_t i = 0; i < aggregator->info_count; i++) {
+		struct counter_info *info = &aggregator->infos[i];
+
+		info->is_unscaled = flags & HWT_COUNTERS_NO_SCALE;
+		info->adds_clocks = flags & HWT_COUNTERS_ADD_CLOCKS;
+		if (!parts_kinds || !info->core_kind || info->names_core_kind)
+			continue;
+		info->parts_core_kinds = true;
+		if (!strchr(info->name, '/'))
+			info->name = event_name_on(
+				&context->events->machine.arena, info->name,
+				opener_request_of(&context->opener, info)->instance->pmu);
+		if (!info->name)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int make_plan(struct hwt_counters *counters)
 {
 	struct count_context *context = &counters->context;
@@ -122,9 +150,10 @@ static int make_plan(struct hwt_counters *counters)
 	if (!err)
 		err = aggregator_init(&context->aggregator, context->plan.asked_count,
 				      counters->split);
-	return err ? err
-		   : opener_init(&context->opener, context->events, &context->plan,
-				 context->aggregator.infos, &counters->log);
+	if (!err)
+		err = opener_init(&context->opener, context->events, &context->plan,
+				  context->aggregator.infos, &counters->log);
+	return err ?: apply_row_flags(context);
 }
 
 static int make_schedule(struct hwt_counters *counters, const struct hwt_counters_options *options)
@@ -401,7 +430,8 @@ static int open_all(struct hwt_counters *counters, const struct hwt_counters_opt
 				      context->events->machine.procfs, context->epoll_fd);
 	if (!err)
 		err = begin_run(counters);
-	return err ? err : check_something_counts(context);
+	return err || options->flags & HWT_COUNTERS_KEEP_GOING ? err
+							       : check_something_counts(context);
 }
 
 static int check_options(const struct hwt_counters_options *options)
@@ -434,6 +464,7 @@ int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_optio
 	opened->generation = fork_generation();
 	opened->context.events = events;
 	opened->context.flags = copy.flags;
+	opened->context.cache_level = copy.cache_level;
 	opened->context.turn_ms = copy.turn_ms;
 	opened->context.frame_ms = copy.frame_ms;
 	opened->log = (struct log){ copy.log, copy.log_data };

@@ -330,6 +330,18 @@ static void log_open(const struct opener *opener, const struct counter_request *
 		 placement->leader_fd, fd < 0 ? error_text(-fd) : "opened");
 }
 
+/* Returns @fd, or closes it and returns an error. Its group is still disabled. */
+static int set_filter(struct counter_request *request, int fd)
+{
+	const int err =
+		perf_ioctl(fd, PERF_EVENT_IOC_SET_FILTER, (unsigned long)request->event->filter);
+
+	request->is_filter_refused = err;
+	if (err)
+		perf_close(fd);
+	return err ?: fd;
+}
+
 int opener_open(struct opener *opener, size_t counter, const struct placement *placement)
 {
 	struct counter_request *request = &opener->requests[counter];
@@ -340,6 +352,8 @@ int opener_open(struct opener *opener, size_t counter, const struct placement *p
 		return -ENOENT;
 	fd = request->has_opened ? open_as(request, fallbacks, placement)
 				 : open_first_time(opener, request, &fallbacks, placement);
+	if (fd >= 0 && request->event->filter)
+		fd = set_filter(request, fd);
 	if (fd >= 0 && !request->has_opened) {
 		fix_fallbacks(request, fallbacks);
 		opener->labels_changed = true;
@@ -395,6 +409,11 @@ struct caveat opener_explain(struct opener *opener, size_t counter,
 
 	if (request->instance->absence)
 		return (struct caveat){ HWT_STATUS_UNSUPPORTED, request->instance->absence };
+	if (request->is_filter_refused)
+		return machine_caveat(opener->machine, HWT_STATUS_NOT_COUNTED,
+				      "the kernel refused the filter '%s'; the tracepoint's file "
+				      "'format' in tracefs has the fields that it may use",
+				      request->event->filter);
 	if (err == -ENOENT && request->cgroup_fd >= 0 && !is_cgroup_countable(request, placement))
 		return (struct caveat){
 			HWT_STATUS_GONE,

@@ -30,6 +30,7 @@ struct counter_request {
 	struct counter_info *info;
 	int cgroup_fd;
 	struct fallbacks fallbacks;
+	bool is_filter_refused;
 	bool has_opened; /* its fallbacks are now fixed, so that it counts the same everywhere */
 	bool needs_switch_records; /* it reads 0 for this user, so PERF_RECORD_SWITCH is counted */
 };

@@ -160,6 +160,20 @@ static const char *name_with_group_modifiers(struct event_builder *builder, cons
 			    syntax->group_modifiers);
 }
 
+/* An event that names a PMU stays there, and one that has a name= term keeps its name. */
+static int keep_to_cputype(const struct event_builder *builder, struct event *event)
+{
+	const char *name = event->name;
+	int err;
+
+	if (!builder->events->cputype || event->names_pmu || !name)
+		return 0;
+	err = event_narrow(&builder->machine->arena, event, builder->events->cputype);
+	if (builder->event.name || !event->name || builder->syntax->has_slashes)
+		event->name = name;
+	return err;
+}
+
 int builder_commit(struct event_builder *builder, const char *name)
 {
 	int err = drop_unsimulated(builder) ?: drop_offline_instances(builder);
@@ -182,5 +196,8 @@ int builder_commit(struct event_builder *builder, const char *name)
 				  !strcmp(event.instances[0].pmu->name, builder->syntax->head.text);
 	}
 	builder->instances.count = 0;
+	err = keep_to_cputype(builder, &event);
+	if (err)
+		return err;
 	return event.name ? vec_push(&builder->events->list, event) : -ENOMEM;
 }

@@ -96,3 +96,41 @@ void events_omit_uncore(struct hwt_events *events)
 			omit(event);
 	}
 }
+
+int event_set_unsupported(struct event *event, const char *reason)
+{
+	*event = (struct event){ .unit = "",
+				 .kind = EVENT_UNAVAILABLE,
+				 .status = HWT_STATUS_UNSUPPORTED,
+				 .reason = reason };
+	return reason ? 0 : -ENOMEM;
+}
+
+const char *event_name_on(struct arena *arena, const char *name, const struct pmu *pmu)
+{
+	const size_t length = strcspn(name, "/:");
+
+	if (name[length] == '/')
+		return arena_printf(arena, "%s%s", pmu->name, name + length);
+	return arena_printf(arena, "%s/%.*s/%s", pmu->name, (int)length, name,
+			    name + length + (name[length] == ':'));
+}
+
+int event_narrow(struct arena *arena, struct event *event, const struct pmu *pmu)
+{
+	const struct pmu *other = event->instance_count ? event->instances[0].pmu : NULL;
+
+	for (size_t i = 0; i < event->instance_count; i++) {
+		if (event->instances[i].pmu != pmu)
+			continue;
+		event->instances += i;
+		event->instance_count = 1;
+		event->names_pmu = true;
+		event->name = event_name_on(arena, event->name, pmu);
+		return event->name ? 0 : -ENOMEM;
+	}
+	if (other && other->is_hybrid && pmu->is_hybrid && !strchr(event->name, '/'))
+		return event_set_unsupported(
+			event, arena_printf(arena, "%s has no such event", pmu->name));
+	return 0;
+}

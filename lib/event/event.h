@@ -71,6 +71,7 @@ struct event {
 	const char *name; /* as typed, with its group's modifiers; or its name= term */
 	const char *unit; /* never NULL */
 	const char *cgroup; /* NULL if it has none */
+	const char *filter; /* of a tracepoint, or NULL */
 	enum event_kind kind;
 	enum role role;
 	size_t group; /* the same number in all events of one {group}; 0 outside any */
@@ -103,6 +104,8 @@ struct hwt_events {
 	bool omits_uncore;
 	bool needs_inputs; /* metrics of which no input can be counted are a failure */
 	bool simulates;
+	bool ungroups_metrics;
+	const struct pmu *cputype; /* the one kind of core to count on, or NULL */
 	size_t bad_count; /* of the events that were kept in spite of an error */
 	bool knows_pfm_model;
 	const char *pfm_model; /* from pfm_choose_model() */
@@ -114,6 +117,15 @@ struct hwt_events {
 	size_t definition_count; /* of calls of hwt_events_define_metric() */
 	struct metric_cache *metric_cache; /* of hwt_events_compute_metrics(), or NULL */
 };
+
+/* "cycles:u" becomes "cpu_atom/cycles/u", and "arm_cmn/dtc_cycles/" "arm_cmn_1/dtc_cycles/". */
+const char *event_name_on(struct arena *arena, const char *name, const struct pmu *pmu);
+
+/* Keeps only the instance of @event on @pmu, if that is one of several PMUs that could count it. */
+int event_narrow(struct arena *arena, struct event *event, const struct pmu *pmu);
+
+/* Replaces @event with a nameless one that is unsupported. A NULL @reason means no memory. */
+int event_set_unsupported(struct event *event, const char *reason);
 
 /* Makes uncore events, and the metrics that need them, unavailable and hidden. */
 void events_omit_uncore(struct hwt_events *events);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The public list of events. */
+#include <string.h>
+
+#include "base/match.h"
 #include "base/options.h"
 #include "event/metric_frame.h"
 #include "machine/cpu_identity.h"
@@ -7,6 +10,32 @@
 enum {
 	MOST_KEEPALIVE_FDS = 64,
 };
+
+static int choose_cputype(struct hwt_events *events, const char *name)
+{
+	struct text kinds = { 0 };
+	pmu_vec cores = { 0 };
+	bool is_found = false;
+	int err = pmu_cores(&events->machine, &cores);
+
+	vec_for_each(core, &cores) {
+		const char *whole = (*core)->name;
+
+		text_printf(&kinds, "%s%s", kinds.length ? " or " : "choose ", whole);
+		if (strcmp(name, whole) != 0 &&
+		    !(match_has_prefix(whole, "cpu_") && !strcmp(name, whole + strlen("cpu_"))))
+			continue;
+		is_found = true;
+		events->cputype = (*core)->is_hybrid ? *core : NULL;
+	}
+	if (!err && !is_found)
+		err = error_set(ENOENT, "this machine has no cputype '%s'; %s", name,
+				cores.count ? text_string(&kinds)
+					    : "its cores have no PMU, so leave it out");
+	text_free(&kinds);
+	vec_free(&cores);
+	return err;
+}
 
 int hwt_events_new(const struct hwt_events_options *options, struct hwt_events **events)
 {
@@ -23,7 +52,7 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 	if ((unsigned int)chosen.level > HWT_LEVEL_KERNEL)
 		return error_set(EINVAL, "unknown level %u; give one of enum hwt_level",
 				 (unsigned int)chosen.level);
-	if (chosen.flags & ~((uint32_t)HWT_EVENTS_SIMULATE * 2 - 1))
+	if (chosen.flags & ~((uint32_t)HWT_EVENTS_UNGROUPED_METRICS * 2 - 1))
 		return error_set(EINVAL, "unknown flags %#x; give those of enum hwt_events_flag",
 				 chosen.flags);
 	fresh = calloc(1, sizeof(*fresh));
@@ -33,12 +62,15 @@ int hwt_events_new(const struct hwt_events_options *options, struct hwt_events *
 	fresh->keep_going = chosen.flags & HWT_EVENTS_KEEP_GOING;
 	fresh->omits_uncore = chosen.flags & HWT_EVENTS_NO_UNCORE;
 	fresh->simulates = chosen.flags & HWT_EVENTS_SIMULATE;
+	fresh->ungroups_metrics = chosen.flags & HWT_EVENTS_UNGROUPED_METRICS;
 	fresh->hides_inputs = chosen.flags & HWT_EVENTS_HIDE_INPUTS;
 	err = machine_init(&fresh->machine, chosen.sysfs, chosen.procfs);
 	if (!err && chosen.cpuid) {
 		fresh->machine.cpuid = arena_strdup(&fresh->machine.arena, chosen.cpuid);
 		err = fresh->machine.cpuid ? 0 : -ENOMEM;
 	}
+	if (!err && chosen.cputype)
+		err = choose_cputype(fresh, chosen.cputype);
 	if (err)
 		hwt_events_free(fresh);
 	else
@@ -51,13 +83,44 @@ size_t hwt_events_size(const struct hwt_events *events)
 	return events->list.count;
 }
 
+static int check_index(const struct hwt_events *events, size_t index)
+{
+	if (index < events->list.count)
+		return 0;
+	return error_set(EINVAL, "there is no event at index %zu; the list has %zu", index,
+			 events->list.count);
+}
+
+int hwt_events_add_filter(struct hwt_events *events, size_t index, const char *filter)
+{
+	struct arena *arena = &events->machine.arena;
+	struct event *event;
+
+	if (check_index(events, index))
+		return -EINVAL;
+	event = &events->list.items[index];
+	if (!filter || !*filter)
+		return error_set(EINVAL, "the filter is empty; give one such as 'fd == 1'");
+	if (event->kind == EVENT_UNAVAILABLE)
+		return 0;
+	if (!event->instance_count || event->instances->type != PERF_TYPE_TRACEPOINT ||
+	    event->is_metric_input)
+		return error_set(EINVAL,
+				 "%s cannot have a filter, which is for tracepoints; give those "
+				 "in a list of their own",
+				 event->name);
+	filter = event->filter ? arena_printf(arena, "(%s) && (%s)", event->filter, filter)
+			       : arena_strdup(arena, filter);
+	event->filter = filter ?: event->filter;
+	return filter ? 0 : -ENOMEM;
+}
+
 int hwt_events_set_cgroup(struct hwt_events *events, size_t index, const char *cgroup)
 {
 	const char *copy;
 
-	if (index >= events->list.count)
-		return error_set(EINVAL, "there is no event at index %zu; the list has %zu", index,
-				 events->list.count);
+	if (check_index(events, index))
+		return -EINVAL;
 	if (!cgroup || !*cgroup)
 		return error_set(EINVAL, "the cgroup's name is empty; the root cgroup is '/'");
 	copy = arena_strdup(&events->machine.arena, cgroup);

@@ -40,45 +40,6 @@ struct metric_request {
 
 /* Resolving */
 
-static int set_unavailable(struct event *event, const char *reason)
-{
-	*event = (struct event){ .unit = "",
-				 .kind = EVENT_UNAVAILABLE,
-				 .status = HWT_STATUS_UNSUPPORTED,
-				 .reason = reason };
-	return reason ? 0 : -ENOMEM;
-}
-
-/* "cycles:u" becomes "cpu_atom/cycles/u", and "arm_cmn/dtc_cycles/" "arm_cmn_1/dtc_cycles/". */
-static const char *name_on(struct arena *arena, const char *name, const struct pmu *pmu)
-{
-	const size_t length = strcspn(name, "/:");
-
-	if (name[length] == '/')
-		return arena_printf(arena, "%s%s", pmu->name, name + length);
-	return arena_printf(arena, "%s/%.*s/%s", pmu->name, (int)length, name,
-			    name + length + (name[length] == ':'));
-}
-
-static int narrow(struct arena *arena, struct event *event, const struct pmu *pmu)
-{
-	const struct pmu *other = event->instance_count ? event->instances[0].pmu : NULL;
-
-	for (size_t i = 0; i < event->instance_count; i++) {
-		if (event->instances[i].pmu != pmu)
-			continue;
-		event->instances += i;
-		event->instance_count = 1;
-		event->names_pmu = true;
-		event->name = name_on(arena, event->name, pmu);
-		return event->name ? 0 : -ENOMEM;
-	}
-	if (other && other->is_hybrid && pmu->is_hybrid && !strchr(event->name, '/'))
-		return set_unavailable(event,
-				       arena_printf(arena, "%s has no such event", pmu->name));
-	return 0;
-}
-
 /*
  * Resolves @text, on @pmu alone if that is one of several that count it, and leaves the list as it
  * was. A text that does not resolve gives an EVENT_UNAVAILABLE.
@@ -87,23 +48,26 @@ static int resolve_input(struct hwt_events *events, const char *text, const stru
 			 struct event *event)
 {
 	const bool keeps_going = events->keep_going;
+	const struct pmu *cputype = events->cputype;
 	const size_t before = events->list.count;
 	size_t count;
 	int err;
 
 	events->keep_going = false;
+	events->cputype = pmu ? NULL : cputype;
 	err = hwt_events_add(events, text);
+	events->cputype = cputype;
 	events->keep_going = keeps_going;
 	count = events->list.count - before;
 	events->list.count = before;
 	if (err)
-		return err == -ENOMEM
-			       ? err
-			       : set_unavailable(event, syntax_copy_error(&events->machine.arena));
+		return err == -ENOMEM ? err
+				      : event_set_unsupported(
+						event, syntax_copy_error(&events->machine.arena));
 	if (count != 1)
-		return set_unavailable(event, "it matches several events; name one");
+		return event_set_unsupported(event, "it matches several events; name one");
 	*event = events->list.items[before];
-	return pmu ? narrow(&events->machine.arena, event, pmu) : 0;
+	return pmu ? event_narrow(&events->machine.arena, event, pmu) : 0;
 }
 
 /* Grouping */
@@ -128,8 +92,9 @@ static bool has_same_modifiers(const struct event_modifiers *a, const struct eve
 static bool is_same_input(const struct event *a, const struct event *b)
 {
 	if (a->kind != b->kind || a->simulated != b->simulated ||
-	    a->instance_count != b->instance_count || a->cgroup || b->cgroup ||
-	    a->per_core != b->per_core || !has_same_modifiers(&a->modifiers, &b->modifiers))
+	    a->instance_count != b->instance_count || a->cgroup || b->cgroup || a->filter ||
+	    b->filter || a->per_core != b->per_core ||
+	    !has_same_modifiers(&a->modifiers, &b->modifiers))
 		return false;
 	for (size_t i = 0; i < a->instance_count; i++) {
 		if (!is_same_instance(&a->instances[i], &b->instances[i]))
@@ -484,6 +449,7 @@ static int add_pending(struct metric_request *request, const struct metric_defin
 	err = metric_bind(&lookup, definition, &bound);
 	if (err)
 		return err;
+	bound.is_ungrouped |= request->events->ungroups_metrics;
 	inputs = arena_alloc(arena, bound.formula->input_count * sizeof(*inputs) + 1);
 	if (!inputs)
 		return -ENOMEM;
@@ -513,9 +479,20 @@ static int recover(struct metric_request *request, const char *name, int err)
 
 	if (!err || err == -ENOMEM || !events->keep_going)
 		return err;
-	err = set_unavailable(&event, syntax_copy_error(&events->machine.arena));
+	err = event_set_unsupported(&event, syntax_copy_error(&events->machine.arena));
 	event.name = name;
 	return err ? err : vec_push(&events->list, event);
+}
+
+/* Of a metric that has a definition for the chosen kind of core, no other is wanted. */
+static void keep_cputype(const struct pmu *cputype, metric_vec *definitions)
+{
+	for (size_t i = 0; cputype && i < definitions->count; i++) {
+		if (definitions->items[i].pmu == cputype) {
+			definitions->items[0] = definitions->items[i];
+			definitions->count = 1;
+		}
+	}
 }
 
 /* Adds the definitions that were found as one metric, whose rows are called @name. */
@@ -528,6 +505,7 @@ static int add_found(struct metric_request *request, const char *name)
 
 	if (was_added(request, name))
 		return 0;
+	keep_cputype(events->cputype, &request->found);
 	vec_for_each(definition, &request->found) {
 		const int err = add_pending(request, definition);
 		struct formula *formula;

@@ -449,6 +449,8 @@ static int parse_whole_event(struct syntax_parser *parser, size_t group)
 	int err;
 
 	skip_spaces(parser);
+	/* perf skips it, and so scripts have "/software/config=3/". */
+	accept(parser, '/');
 	start = parser->at;
 	if (accept_group(parser))
 		err = parse_error(parser, parser->at - 1, "a group cannot hold another group");

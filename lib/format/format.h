@@ -74,8 +74,9 @@ struct format {
 };
 
 /* The library's formats, in the order of --help. The file of each defines NAME_format. */
-#define LIBRARY_FORMATS(X) \
-	X(table), X(jsonl), X(csv), X(prometheus), X(nanobench), X(coolr), X(perf_csv), X(perf_json)
+#define LIBRARY_FORMATS(X)                                                                \
+	X(table), X(jsonl), X(csv), X(prometheus), X(nanobench), X(coolr), X(perf_table), \
+		X(perf_csv), X(perf_json)
 
 #define FORMAT_OBJECT(name) name##_format
 extern const struct format LIBRARY_FORMATS(FORMAT_OBJECT);

@@ -5,20 +5,13 @@
  */
 #include <string.h>
 
-#include "format/cell.h"
 #include "format/escape.h"
+#include "format/perf_rows.h"
 #include "format/record.h"
 
 enum {
 	SECONDS_WIDTH = 6, /* perf pads the seconds of an interval */
 	JSON_DECIMALS = 6,
-};
-
-/* A place, and how many CPUs it has. */
-struct perf_place {
-	const struct aggregation *mode;
-	const struct labels *labels;
-	unsigned int cpus;
 };
 
 /* Bytes of the buffer that later lines repeat, since copying is faster than formatting. */
@@ -27,98 +20,12 @@ struct byte_range {
 	size_t end;
 };
 
-/* The rows of one frame. */
-struct perf_rows {
-	const struct write_buffer *buffer;
-	struct text *text;
-	const struct hwt_frame *frame;
-	label_set split;
-	const struct aggregation *mode; /* NULL if the rows have no place */
-	const struct labels *first_place; /* or NULL */
-	bool has_cgroups;
-
-	/* Of -x */
-	const char *separator;
-	size_t separator_length;
-	bool splits_numbers; /* the separator could be found inside a number */
-	size_t field_start;
-};
-
 /* The three parts of a line. */
 struct perf_format_state {
 	void (*add_time)(struct perf_rows *rows);
 	void (*add_place)(struct perf_rows *rows, struct perf_place place);
 	void (*add_values)(struct perf_rows *rows, const struct hwt_reading *reading);
 };
-
-/* perf names no PMU for an event that only one PMU has. */
-static bool is_only_pmu(const char *pmu)
-{
-	static const char *const names[] = { "software", "tracepoint", "breakpoint", "tool",
-					     "cpu" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (strcmp(pmu, names[i]) == 0)
-			return true;
-	return false;
-}
-
-/* perf's layouts have no field for a sensor's labels: "power [S0 dram]", "busy_mhz [CPU3]". */
-static void add_sensor(struct text *text, const struct hwt_reading *reading,
-		       escape_function *escape)
-{
-	static const enum hwt_label words[] = { HWT_LABEL_PMU, HWT_LABEL_DOMAIN,
-						HWT_LABEL_STATISTIC };
-	const struct aggregation *mode = aggregation_of(reading->labels.present);
-	size_t start;
-
-	escape(text, reading->name);
-	text_add(text, " [");
-	start = text->length;
-	if (mode)
-		cell_add_place(text, mode, &reading->labels, escape);
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (labels_have(&reading->labels, words[i])) {
-			text_add(text, text->length > start ? " " : "");
-			escape(text, labels_text(&reading->labels, words[i]));
-		}
-	}
-	if (text->length > start)
-		text_add_char(text, ']');
-	else if (!text->failed)
-		text_truncate(text, start - strlen(" ["));
-}
-
-/* The name, made distinct for each PMU and each region. */
-static void add_event(struct text *text, const struct hwt_reading *reading, escape_function *escape)
-{
-	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
-	const char *terms;
-	const char *region = labels_text(&reading->labels, HWT_LABEL_REGION);
-
-	if (reading->role == ROLE_SENSOR) {
-		add_sensor(text, reading, escape);
-		return;
-	}
-	if (pmu && is_only_pmu(pmu))
-		pmu = NULL;
-	terms = pmu && reading->role != ROLE_METRIC ? strchr(reading->name, '/') : NULL;
-	escape(text, terms ? pmu : reading->name);
-	if (terms)
-		escape(text, terms);
-	cell_add_suffix(text, region, escape);
-	cell_add_suffix(text, terms ? NULL : pmu, escape);
-}
-
-static void add_value(struct text *text, const struct hwt_reading *reading, unsigned int decimals,
-		      unsigned int whole_decimals)
-{
-	if (cell_has_value(reading))
-		cell_add_perf_value(text, reading, decimals, whole_decimals);
-	else
-		text_add(text, reading->status == HWT_STATUS_UNSUPPORTED ? "<not supported>"
-									 : "<not counted>");
-}
 
 /* Whether two rows of an event differ only in their place, as those of idle threads do. */
 static bool has_same_values(const struct hwt_reading *a, const struct hwt_reading *b)
@@ -141,62 +48,6 @@ static uint64_t running_ns(const struct hwt_frame *frame, const struct hwt_readi
 	return reading_has_value(reading) ? frame->elapsed.ns : 0;
 }
 
-static double error_percent(const struct hwt_reading *reading)
-{
-	return reading_has_value(reading)
-		       ? cell_error_percent(reading->value, reading->stddev, reading->runs)
-		       : 0;
-}
-
-/* What perf writes after a metric's value: "%  retiring". */
-static void add_metric_unit(struct text *text, const struct hwt_reading *metric,
-			    escape_function *escape)
-{
-	escape(text, metric->unit);
-	text_add(text, *metric->unit ? "  " : "");
-	escape(text, metric->name);
-	cell_add_suffix(text, labels_text(&metric->labels, HWT_LABEL_REGION), escape);
-}
-
-/* The state is the split of the last frame of counts, whose fields a frame of regions must have. */
-static struct perf_rows start_rows(struct write_buffer *buffer, const struct hwt_frame *frame)
-{
-	struct perf_rows rows = { .buffer = buffer, .text = &buffer->text, .frame = frame };
-	label_set *split = buffer->state;
-
-	if (!(frame->split & BY(REGION)))
-		*split = frame->split;
-	rows.split = *split;
-	rows.mode = aggregation_of(rows.split);
-	vec_for_each(reading, &frame->readings) {
-		/* One reading with a cgroup gives them all the field. */
-		rows.has_cgroups |= labels_have(&reading->labels, HWT_LABEL_CGROUP);
-		if (!rows.first_place && rows.mode &&
-		    labels_have(&reading->labels, rows.mode->label))
-			rows.first_place = &reading->labels;
-	}
-	return rows;
-}
-
-/* Of a region's sums and its threads, only one kind is written, or a script would add both. */
-static bool is_skipped(const struct perf_rows *rows, const struct hwt_reading *reading)
-{
-	return labels_have(&reading->labels, HWT_LABEL_REGION) &&
-	       (reading->labels.present ^ rows->split) & BY(TID);
-}
-
-/* perf gives every row a place: one of the whole run, such as duration_time, gets the first. */
-static struct perf_place place_of(const struct perf_rows *rows, const struct hwt_reading *reading)
-{
-	const struct aggregation *mode = aggregation_of_row(rows->mode, reading);
-	const struct labels *own = &reading->labels;
-
-	/* A row with only a comm is a task's, and must not be taken for another task. */
-	if (labels_have(own, mode->label) || labels_have(own, HWT_LABEL_COMM) || !rows->first_place)
-		return (struct perf_place){ mode, own, reading->cpus };
-	return (struct perf_place){ mode, rows->first_place, 1 };
-}
-
 static ALWAYS_INLINE void add_rows(struct perf_rows *rows, const struct perf_format_state *layout)
 {
 	const struct hwt_reading *last = NULL;
@@ -205,7 +56,7 @@ static ALWAYS_INLINE void add_rows(struct perf_rows *rows, const struct perf_for
 	struct byte_range values = { 0 };
 
 	vec_for_each(reading, &rows->frame->readings) {
-		if (is_skipped(rows, reading))
+		if (perf_is_skipped(rows, reading))
 			continue;
 		if (last) {
 			text_add_again(text, time.start, time.end);
@@ -216,7 +67,7 @@ static ALWAYS_INLINE void add_rows(struct perf_rows *rows, const struct perf_for
 		}
 		rows->field_start = text->length;
 		if (rows->mode)
-			layout->add_place(rows, place_of(rows, reading));
+			layout->add_place(rows, perf_place_of(rows, reading));
 		if (last && has_same_values(reading, last)) {
 			text_add_again(text, values.start, values.end);
 		} else {
@@ -243,6 +94,12 @@ static void end_text(struct perf_rows *rows)
 	end_number(rows);
 }
 
+static bool shows_summary(const struct perf_rows *rows)
+{
+	return buffer_has_flag(rows->buffer, HWT_WRITER_STREAM) &&
+	       !buffer_has_flag(rows->buffer, HWT_WRITER_NO_CSV_SUMMARY);
+}
+
 static void csv_add_time(struct perf_rows *rows)
 {
 	const struct hwt_frame *frame = rows->frame;
@@ -257,8 +114,7 @@ static void csv_add_time(struct perf_rows *rows)
 		text_add_repeated(rows->text, ' ', pads ? padding : 0);
 		digits_add_seconds(rows->text, frame->time_ns, 9);
 		end_number(rows);
-	} else if (buffer_has_flag(rows->buffer, HWT_WRITER_STREAM) &&
-		   !buffer_has_flag(rows->buffer, HWT_WRITER_NO_CSV_SUMMARY)) {
+	} else if (shows_summary(rows)) {
 		text_add(rows->text, pads ? "         summary" : "summary");
 		end_text(rows);
 	}
@@ -279,18 +135,18 @@ static void csv_add_values(struct perf_rows *rows, const struct hwt_reading *rea
 	const unsigned int derived_decimals = cell_derived_decimals(reading);
 	struct text *text = rows->text;
 
-	add_value(text, reading, 2, 0);
+	perf_add_value(text, reading, 2, 0);
 	end_text(rows);
 	escape_plain(text, cell_unit(reading));
 	end_text(rows);
-	add_event(text, reading, escape_plain);
+	perf_add_event(text, reading, escape_plain);
 	end_text(rows);
 	if (rows->has_cgroups) {
 		escape_plain(text, labels_text(&reading->labels, HWT_LABEL_CGROUP) ?: "");
 		end_text(rows);
 	}
 	if (rows->frame->runs > 1) {
-		text_add_fixed(text, error_percent(reading), 2);
+		text_add_fixed(text, perf_error_percent(reading), 2);
 		text_add_char(text, '%');
 		end_number(rows);
 	}
@@ -306,7 +162,7 @@ static void csv_add_values(struct perf_rows *rows, const struct hwt_reading *rea
 	} else if (reading->role == ROLE_METRIC && cell_has_value(reading)) {
 		cell_add_perf_value(text, reading, 2, 0);
 		end_number(rows);
-		add_metric_unit(text, reading, escape_plain);
+		perf_add_metric_unit(text, reading, escape_plain);
 	} else {
 		end_number(rows);
 	}
@@ -314,13 +170,42 @@ static void csv_add_values(struct perf_rows *rows, const struct hwt_reading *rea
 	text_add_char(text, '\n');
 }
 
+static void csv_add_word(struct perf_rows *rows, const char *word)
+{
+	escape_plain(rows->text, word);
+	end_text(rows);
+}
+
+static void csv_start_titles(struct perf_rows *rows)
+{
+	const struct aggregation *mode = rows->mode;
+
+	rows->field_start = rows->text->length;
+	if (rows->frame->span == HWT_SPAN_INTERVAL || shows_summary(rows))
+		csv_add_word(rows, "time");
+	if (mode)
+		csv_add_word(rows, strcmp(mode->key, "thread") != 0 ? mode->key : "comm-pid");
+	if (mode && mode->counts_cpus)
+		csv_add_word(rows, "cpus");
+}
+
+static void csv_add_cell(struct perf_rows *rows, const char *title UNUSED, const char *value)
+{
+	csv_add_word(rows, value);
+}
+
 static int perf_csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct perf_rows rows = start_rows(buffer, frame);
+	struct perf_rows rows = perf_start_rows(buffer, frame);
 
 	rows.separator = buffer->options.separator ?: ",";
 	rows.separator_length = strlen(rows.separator);
 	rows.splits_numbers = strpbrk(rows.separator, "0123456789.-%");
+	if (buffer_has_flag(buffer, HWT_WRITER_METRIC_ONLY))
+		return perf_add_metric_rows(
+			&rows, &(const struct perf_metric_layout){ csv_start_titles, csv_add_word,
+								   csv_add_time, csv_add_place,
+								   csv_add_cell, perf_end_line });
 	add_rows(&rows,
 		 &(const struct perf_format_state){ csv_add_time, csv_add_place, csv_add_values });
 	return 0;
@@ -328,7 +213,7 @@ static int perf_csv_frame(struct write_buffer *buffer, const struct hwt_frame *f
 
 const struct format perf_csv_format = {
 	.name = "perf-csv",
-	.state_size = sizeof(label_set),
+	.state_size = sizeof(struct perf_state),
 	.heading = meta_add_started,
 	.frame = perf_csv_frame,
 };
@@ -369,11 +254,11 @@ static void json_add_values(struct perf_rows *rows, const struct hwt_reading *re
 	struct text *text = rows->text;
 
 	text_add(text, "\"counter-value\" : \"");
-	add_value(text, reading, JSON_DECIMALS, JSON_DECIMALS);
+	perf_add_value(text, reading, JSON_DECIMALS, JSON_DECIMALS);
 	text_add(text, "\", \"unit\" : \"");
 	escape_json(text, cell_unit(reading));
 	text_add(text, "\", \"event\" : \"");
-	add_event(text, reading, escape_json);
+	perf_add_event(text, reading, escape_json);
 	text_add_char(text, '"');
 	if (rows->has_cgroups) {
 		text_add(text, ", \"cgroup\" : ");
@@ -381,7 +266,7 @@ static void json_add_values(struct perf_rows *rows, const struct hwt_reading *re
 	}
 	if (rows->frame->runs > 1) {
 		text_add(text, ", \"variance\" : ");
-		text_add_fixed(text, error_percent(reading), 2);
+		text_add_fixed(text, perf_error_percent(reading), 2);
 	}
 	text_add(text, ", \"event-runtime\" : ");
 	text_add_u64(text, running_ns(rows->frame, reading));
@@ -392,7 +277,7 @@ static void json_add_values(struct perf_rows *rows, const struct hwt_reading *re
 	if (reading->role == ROLE_METRIC && cell_has_value(reading)) {
 		cell_add_perf_value(text, reading, JSON_DECIMALS, JSON_DECIMALS);
 		text_add(text, ", \"metric-unit\" : \"");
-		add_metric_unit(text, reading, escape_json);
+		perf_add_metric_unit(text, reading, escape_json);
 	} else {
 		text_add_fixed(text, has_derived ? reading->derived.value : 0, JSON_DECIMALS);
 		text_add(text, ", \"metric-unit\" : \"");
@@ -401,10 +286,33 @@ static void json_add_values(struct perf_rows *rows, const struct hwt_reading *re
 	text_add(text, "\"}\n");
 }
 
+/* As in perf, a value that is missing has no member. */
+static void json_add_cell(struct perf_rows *rows, const char *title, const char *value)
+{
+	if (!*value)
+		return;
+	escape_json_quoted(rows->text, title);
+	text_printf(rows->text, " : \"%s\", ", value);
+}
+
+static void json_end_line(struct perf_rows *rows)
+{
+	struct text *text = rows->text;
+
+	if (!text->failed && text->bytes[text->length - 1] == ' ')
+		text_truncate(text, text->length - strlen(", "));
+	text_add(text, "}\n");
+}
+
 static int perf_json_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	struct perf_rows rows = start_rows(buffer, frame);
+	struct perf_rows rows = perf_start_rows(buffer, frame);
 
+	if (buffer_has_flag(buffer, HWT_WRITER_METRIC_ONLY))
+		return perf_add_metric_rows(
+			&rows, &(const struct perf_metric_layout){ NULL, NULL, json_add_time,
+								   json_add_place, json_add_cell,
+								   json_end_line });
 	add_rows(&rows, &(const struct perf_format_state){ json_add_time, json_add_place,
 							   json_add_values });
 	return 0;
@@ -412,6 +320,6 @@ static int perf_json_frame(struct write_buffer *buffer, const struct hwt_frame *
 
 const struct format perf_json_format = {
 	.name = "perf-json",
-	.state_size = sizeof(label_set),
+	.state_size = sizeof(struct perf_state),
 	.frame = perf_json_frame,
 };

@@ -14,7 +14,7 @@
 enum {
 	DEFAULT_WIDTH = 80,
 	LEAST_WIDTH = 40,
-	KNOWN_FLAGS = 2 * HWT_WRITER_ALL_NODES - 1,
+	KNOWN_FLAGS = 2 * HWT_WRITER_CLEAR - 1,
 };
 
 struct hwt_writer {
@@ -381,6 +381,16 @@ static int number_run(struct hwt_writer *writer, struct hwt_frame *frame)
 	return 0;
 }
 
+/* A format that has lost its state writes its headings again. */
+static void clear_screen(struct hwt_writer *writer)
+{
+	if (writer->buffer.is_terminal)
+		text_add(&writer->buffer.text, "\033[H\033[2J");
+	if (writer->format->free_state)
+		writer->format->free_state(writer->buffer.state);
+	memset(writer->buffer.state, 0, writer->format->state_size);
+}
+
 int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame)
 {
 	struct hwt_frame numbered;
@@ -398,6 +408,9 @@ int hwt_writer_write(struct hwt_writer *writer, const struct hwt_frame *frame)
 	if (writer->format->document)
 		return add_to_document(writer, frame);
 	add_heading(writer);
+	if (buffer_has_flag(&writer->buffer, HWT_WRITER_CLEAR) && writer->format->for_people &&
+	    frame->span == HWT_SPAN_INTERVAL)
+		clear_screen(writer);
 	return flush(writer, writer->format->frame(&writer->buffer, frame));
 }
 

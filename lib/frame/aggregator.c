@@ -2,7 +2,7 @@
 #include "frame/aggregator.h"
 
 #define BY_CORE (HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | HWT_BY(HWT_LABEL_PACKAGE))
-#define BY_DOMAIN (BY_CORE | HWT_BY(HWT_LABEL_NODE))
+#define BY_DOMAIN (TOPOLOGY_LABELS & ~BY(CPU))
 
 int aggregator_init(struct aggregator *aggregator, size_t info_count, label_set split)
 {
@@ -61,10 +61,11 @@ static int compare_sizes(size_t a, size_t b)
 	return (a > b) - (a < b);
 }
 
-/* Clocks of different PMUs, such as two Arm CMN meshes, must not be added. Each gets a row. */
-static bool is_pmu_clock(const struct counter_info *info)
+/* Clocks of different PMUs, such as two Arm CMN meshes, are added only on request. */
+static bool has_own_row(const struct counter_info *info)
 {
-	return info->kind == HWT_READING_CLOCK && info->pmu;
+	return info->parts_core_kinds ||
+	       (info->kind == HWT_READING_CLOCK && info->pmu && !info->adds_clocks);
 }
 
 static int compare_infos(const struct counter_info *a, const struct counter_info *b,
@@ -74,7 +75,7 @@ static int compare_infos(const struct counter_info *a, const struct counter_info
 
 	if (!order)
 		order = a->hidden - b->hidden;
-	if (!order && (split & HWT_BY(HWT_LABEL_PMU) || is_pmu_clock(a) || is_pmu_clock(b)))
+	if (!order && (split & HWT_BY(HWT_LABEL_PMU) || has_own_row(a) || has_own_row(b)))
 		order = compare_sizes((size_t)(a - a->addend), (size_t)(b - b->addend));
 	return order;
 }
@@ -134,7 +135,7 @@ static struct hwt_reading describe_row(const struct aggregator_entry *entry, lab
 		row.labels.tid_generation = 0;
 	labels_set_text(&row.labels, HWT_LABEL_CGROUP, info->cgroup);
 	labels_set_text(&row.labels, HWT_LABEL_LEVEL, info->level);
-	if (split & HWT_BY(HWT_LABEL_PMU) || is_pmu_clock(info))
+	if (split & HWT_BY(HWT_LABEL_PMU) || has_own_row(info))
 		labels_set_text(&row.labels, HWT_LABEL_PMU, info->pmu);
 	return row;
 }
@@ -314,7 +315,7 @@ int aggregator_lay_out(struct aggregator *aggregator)
 	for (size_t i = 0; i < aggregator->info_count; i++) {
 		struct counter_info *info = &aggregator->infos[i];
 
-		info->is_merged = !(aggregator->frame.split & HWT_BY(HWT_LABEL_PMU));
+		info->is_merged = !(aggregator->frame.split & BY(PMU)) && !info->parts_core_kinds;
 		aggregator->is_hybrid |= info->core_kind;
 		aggregator->picks_rows |= info->hidden || info->formula;
 	}

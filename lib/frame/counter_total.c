@@ -488,6 +488,14 @@ void counter_total_read(const struct place_totals *totals, const struct counter_
 	whole = extrapolate(reading, info->kind == HWT_READING_LEVEL);
 	if (info->no_slice_reason)
 		whole = extrapolate_slices(total, span, reading, whole);
+	if (info->is_unscaled && info->kind != HWT_READING_LEVEL &&
+	    reading->count.running_ns < reading->count.enabled_ns) {
+		whole = reading->count.raw;
+		reading->has_bounds = false;
+		reading_degrade(reading, HWT_STATUS_PARTIAL,
+				"it was counted for a part of the time, and is not scaled, as was "
+				"asked; count fewer events");
+	}
 	if (info->scale == 1)
 		reading_set_whole(reading, whole);
 	else if (info->is_substitute)

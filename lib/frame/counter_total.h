@@ -28,6 +28,9 @@ struct counter_info {
 	bool is_optional; /* a metric's input, which may be missing on an unused kind of core */
 	bool lacks_core_kind; /* the target may run on a kind for which the event has no counter */
 	bool has_no_cpus; /* the target is CPUs, and none is of this kind */
+	bool parts_core_kinds; /* each kind of core has a row, whatever the split */
+	bool adds_clocks; /* several PMUs' clocks share a row */
+	bool is_unscaled; /* it is never extrapolated */
 	bool is_merged; /* its rows are sums over the event's PMUs; the aggregator sets this */
 	double scale;
 	bool is_substitute; /* `scale` converts it to the count of an event that cannot be read */

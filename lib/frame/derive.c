@@ -41,6 +41,11 @@ enum role role_family(enum role role)
 	return ROLE_NONE;
 }
 
+const char *role_ratio_unit(enum role role)
+{
+	return ratios[role].unit;
+}
+
 bool derived_unit_is_percent(const char *unit)
 {
 	for (size_t i = 0; i < ROLE_COUNT; i++) {

@@ -12,6 +12,9 @@ struct derivation {
 /* The divisor that @role is, or has, other than CPU time. ROLE_NONE if it is in no such ratio. */
 enum role role_family(enum role role);
 
+/* The unit of the ratio that is derived for @role, or NULL if it gets only a rate. */
+const char *role_ratio_unit(enum role role);
+
 /* Whether a derived value with this unit is a percentage. Records do not store that. */
 bool derived_unit_is_percent(const char *unit);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "machine/topology.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -314,5 +315,45 @@ int topology_place(struct machine *machine, int cpu, struct cpu_place *place)
 		placed->place.node = place->node;
 	if (machine->cores_named_by_cpu)
 		place->core = placed->first_sibling == UNKNOWN ? cpu : placed->first_sibling;
+	return shortage_check(mark, err);
+}
+
+int topology_cluster(const struct machine *machine, int cpu, int *cluster)
+{
+	const unsigned int mark = shortage_mark();
+
+	*cluster = read_id(machine, cpu, "cluster_id", 0);
+	return shortage_check(mark, 0);
+}
+
+int topology_cache(struct machine *machine, int cpu, uint64_t level, const char **name)
+{
+	const unsigned int mark = shortage_mark();
+	struct cpuset sharers = { 0 };
+	char list[sizeof("cache/index2147483647/shared_cpu_list")] = "";
+	char mask[sizeof(list)];
+	int found = 0;
+	int own;
+	int err;
+
+	for (int i = 0;
+	     !file_read_int(&own, CPU_DIR "/cpu%d/cache/index%d/level", machine->sysfs, cpu, i);
+	     i++) {
+		if (own <= found || (level && (uint64_t)own != level))
+			continue;
+		found = own;
+		snprintf(list, sizeof(list), "cache/index%d/shared_cpu_list", i);
+		snprintf(mask, sizeof(mask), "cache/index%d/shared_cpu_map", i);
+	}
+	err = found ? read_set(machine, &(struct set_files){ "cpu/cpu", list, mask }, cpu, &sharers)
+		    : 0;
+	if (!err && !sharers.cpus.count)
+		err = error_set(ENODEV,
+				CPU_DIR "/cpu%d/cache shows no cache%s; add up by core or by die",
+				machine->sysfs, cpu, level ? " of that level" : "");
+	if (!err &&
+	    !(*name = arena_printf(&machine->arena, "L%d-ID%d", found, sharers.cpus.items[0])))
+		err = -ENOMEM;
+	cpuset_free(&sharers);
 	return shortage_check(mark, err);
 }

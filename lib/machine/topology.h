@@ -26,3 +26,12 @@ int topology_select(struct machine *machine, const char *list, struct cpuset *se
 
 /* Where files are missing, a CPU is a core of its own in die, package and node 0. */
 int topology_place(struct machine *machine, int cpu, struct cpu_place *place);
+
+/* Where the kernel knows no clusters, each die is the one cluster 0. */
+int topology_cluster(const struct machine *machine, int cpu, int *cluster);
+
+/*
+ * Names the cache of @cpu at @level, or with 0 at the last level, by the lowest CPU that shares it,
+ * as perf does: "L3-ID8". The name lives as long as the machine.
+ */
+int topology_cache(struct machine *machine, int cpu, uint64_t level, const char **name);

@@ -29,7 +29,7 @@ commands() {
 	while read -ra command; do
 		assert_equal "$(offers "${command[@]}" - | tr ' ' '\n' | grep -vx -- --help | sort)" \
 			"$(hwtally "${command[@]}" --help | grep -oE '^  (    )?-[^ ]+(, -[^ ]+|$| )' |
-				grep -oE -- '-[^ ,]+' | sort)"
+				grep -oE -- '-[^ ,[]+' | sort)"
 		[[ ${command[*]} != "trace record" ]] || continue
 		assert_match "$(offers "${command[@]}" --format '')" csv
 		for format in $(offers "${command[@]}" --format ''); do

@@ -123,7 +123,7 @@ listening() {
 	run --separate-stderr hwtally list --format prometheus
 	assert_error 2 'choose table, jsonl or csv$'
 	run --separate-stderr hwtally stat --format coolr true
-	assert_error 125 'choose table, jsonl, csv, prometheus or html$'
+	assert_error 125 'choose table, jsonl, csv, prometheus, perf or html$'
 	run --separate-stderr hwtally freq --format or
 	assert_error 125 'coolr or html$'
 }

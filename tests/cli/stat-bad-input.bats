@@ -40,7 +40,7 @@ refused() {
 
 @test "a perf option that hwtally lacks is refused by name" {
 	refused --smi-cost --smi-cost
-	refused --smi-cost --smi-cost
+	refused --iostat --io
 	refused --bpf-counters --bpf-counters
 	refused '-T|--transaction' -T
 	refused --no-such-option --no-such-option
@@ -62,8 +62,6 @@ refused() {
 	refused --interval-count --interval-count 2
 	refused '-x|-j' -x, -j
 	refused '--log-fd' -o out --log-fd 1
-	refused '--per-core|--per-socket' -a --per-core --per-socket
-	refused '-A and --per-core' -a -A --per-core -A
 	refused '--per-thread and --per-process' --per-thread --per-process
 	refused '--per-node and --name' --name sh --per-node
 	refused 'core.* -a' --per-core

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# -x and -j against perf 6.1, field for field, on the same work.
+# -x, -j and the table against perf 6.1, field for field, on the same work.
 
 # Variables come from helpers.bash and `run`; single quotes are for jq and inner shells.
 # shellcheck disable=SC2016,SC2153,SC2154
@@ -14,6 +14,7 @@ setup() {
 	need_program perf
 	[[ $(perf --version 2>&1) == 'perf version 6.1.'* ]] || skip "the layouts are those of perf 6.1"
 	EVENTS=task-clock,page-faults,$UNSUPPORTED
+	export LC_ALL=C
 }
 
 # Keeps all but what differs from run to run: digits (the number of decimals stays), the padding
@@ -26,12 +27,21 @@ shape() {
 		:decimals; s/(\.0*)[1-9]/\10/; t decimals' "$@"
 }
 
+# The same for the table, where each field must also end in the same column. The decimals of a
+# mean time and the bars of --table vary, and perf leaves out an error of 0.
+table_shape() {
+	sed -E 's#[KMG]/sec#/sec #; s#(clock|faults):u#\1  #; s#=127/u#=127/#; s/ *(\( \+-.*)?$//
+		/ \+- |\) #+$|# (Table|Final)/ { s/[-+]?[0-9.]+/0/g; s/#+/#/; s/^ +//; }
+		/not supported/ s/^([^<]*[SN][-0-9DC]+ ) *[0-9]+ +/\1/
+		s/[0-9]/0/g; :whole; s/ 00/  0/; t whole' "$@"
+}
+
 # With -I, perf loses the counts of a command that ends before perf first looks at it.
 perf_counts() {
 	limited perf stat "$@" 2>theirs && grep -q page-faults theirs && ! grep -q 'not counted' theirs
 }
 
-# agree ARGUMENT...: in both layouts.
+# agree ARGUMENT...: in all three layouts.
 agree() {
 	local layout
 	for layout in '-x,' -j; do
@@ -41,6 +51,10 @@ agree() {
 		# Intervals repeat a row as often as the machine's speed has it.
 		diff -u <(shape theirs | awk '!seen[$0]++') <(shape ours | awk '!seen[$0]++')
 	done
+	eventually perf_counts -e "$EVENTS" "$@"
+	hwtally stat --format perf -e "$EVENTS" "$@" 2>ours
+	diff -u <(table_shape theirs | awk '!NF || !seen[$0]++') \
+		<(table_shape ours | awk '!NF || !seen[$0]++')
 }
 
 # Like agree, on the CPUs that the case may use, with some faults on each.
@@ -77,6 +91,14 @@ agree_on_cpus() {
 
 @test "-r" {
 	agree -r 2 "$WORKLOAD" touch 100
+}
+
+@test "-r with --table" {
+	agree -r 3 --table "$WORKLOAD" touch 100
+}
+
+@test "prefixes, negations, -I 0, and the last option for rows" {
+	agree_on_cpus -A --per-c --interval-p 0 --no-sc --sum --no-sum --inherit --no-smi
 }
 
 @test "-I, with --summary" {

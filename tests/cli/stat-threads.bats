@@ -440,7 +440,7 @@ lose_records() {
 		--per-process --chunk 1|turns
 		--per-thread --no-multiplex|--no-multiplex
 		--per-thread --per-process|contradict
-		--per-thread -a -A|contradict
+		--per-process -a -A|contradict
 		--sort pid|add --per-thread
 		--per-thread --sort page-fault|did you mean page-faults
 		--name a,,b|empty

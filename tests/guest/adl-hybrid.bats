@@ -125,3 +125,17 @@ one_kind_is_scaled() {
 	assert_readings "named(\"m\")[0] | .status == \"ok\" and $(near 4 2)" \
 		'named("m")[1].status == "estimated"'
 }
+
+@test "as perf, each kind has a row, and --cputype and --no-scale count what they say" {
+	rows() {
+		guest_sh 'ln -sf "$(command -v hwtally)" /tmp/perf
+			taskset -c 0,1 /tmp/perf stat -x, --log-fd 1 "$@"' "$@" | cut -d, -f1,3 | xargs
+	}
+	assert_match "$(rows -e instructions:u retire 1000000)" \
+		'^(0|<not counted>),cpu_atom/instructions/u 1000[0-9]{3},cpu_core/instructions/u$'
+	assert_match "$(rows --hybrid-merge -e instructions:u retire 1000000)" '^1000[0-9]{3},instructions:u$'
+	count_on 2 --cputype atom -e instructions:u retire 1000000
+	assert_readings "only | .name == \"cpu_atom/instructions/u\" and $(near 1000000 0.1)"
+	count_on 0 --no-scale -e "$CONSTRAINED" retire 30000000
+	assert_readings 'all(.status == "partial" and .value == .raw)'
+}

@@ -119,8 +119,8 @@ TEST(a_record_has_its_run_its_start_and_every_remark)
 
 TEST(nothing_is_nan_in_any_format)
 {
-	static const char *const formats[] = { "table",	   "jsonl",	"csv",
-					       "perf-csv", "perf-json", "prometheus" };
+	static const char *const formats[] = { "table",	    "jsonl",	  "csv", "perf-csv",
+					       "perf-json", "prometheus", "perf" };
 	struct hwt_reading readings[] = { sample_clock(), sample_count("cs", 0) };
 	struct hwt_frame frame = FRAME_OF(readings);
 

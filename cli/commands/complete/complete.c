@@ -145,7 +145,8 @@ static struct option_value read_option(const struct option_syntax *syntax, const
 				break;
 		}
 	}
-	return parsed.option && parsed.option->value_name ? parsed : (struct option_value){ 0 };
+	return parsed.option && option_needs_value(parsed.option) ? parsed
+								  : (struct option_value){ 0 };
 }
 
 static void note_machine(struct completion *completion, const struct option_value *parsed)

@@ -45,6 +45,30 @@ static int add_implied(struct stat_settings *settings, bool wants_defaults)
 	return err;
 }
 
+/* For -g: replaces the lines with one that has them all in braces. */
+static int join_in_group(struct event_request *request)
+{
+	struct text group = { 0 };
+	int err = 0;
+
+	vec_for_each(line, &request->lines) {
+		if (strchr(line->text, '{'))
+			err = error_set(EINVAL, "-g makes one group of all the events, and a group "
+						"cannot hold another; leave out -g or the braces");
+		text_printf(&group, "%c%s", group.length ? ',' : '{', line->text);
+	}
+	text_add_char(&group, '}');
+	if (!err && request->lines.count) {
+		request->lines.count = 1;
+		*request->lines.items =
+			(struct event_line){ .text = arena_strdup(&request->arena,
+								  text_string(&group)) };
+		err = request->lines.items->text ? text_check(&group) : -ENOMEM;
+	}
+	text_free(&group);
+	return err;
+}
+
 static int set_cgroup_from(struct hwt_events *events, size_t first, const char *name)
 {
 	int err = 0;
@@ -155,6 +179,8 @@ int stat_list_events(struct stat_settings *settings, struct region_file *regions
 
 	if (!err)
 		err = event_request_read(&request, &settings->events, *events);
+	if (!err && settings->one_group)
+		err = join_in_group(&request);
 	if (!err && settings->each_cgroup)
 		err = add_for_each_cgroup(settings->each_cgroup, &request, *events);
 	else if (!err)

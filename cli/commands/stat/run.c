@@ -105,11 +105,13 @@ static int read_counters(struct measurement *m, enum hwt_span span, const struct
 static int add_to_mean(struct stat_job *job)
 {
 	const struct hwt_frame *frame;
-	const int err = measurement_read(&job->m, HWT_SPAN_TOTAL, &frame);
+	int err = measurement_read(&job->m, HWT_SPAN_TOTAL, &frame);
 
 	if (err)
 		return err;
 	measurement_check(&job->m, frame);
+	if (job->settings->shows_runs && (err = measurement_write(&job->m, frame)))
+		return err;
 	return hwt_accumulator_add(job->mean, frame, NULL);
 }
 
@@ -328,6 +330,35 @@ static const struct measurement_ops stat_ops = {
 };
 
 /*
+ * After @refusal, by which no event can be counted: scripts for perf still expect its rows. Under
+ * perf's name, events that the machine merely lacks are no failure, and the command runs.
+ */
+static int open_without_counts(struct stat_job *job, struct hwt_counters_options *options,
+			       int refusal)
+{
+	struct measurement *m = &job->m;
+	const enum hwt_span span = m->options.interval_ms ? HWT_SPAN_INTERVAL : HWT_SPAN_TOTAL;
+	const struct hwt_reading *first;
+	const struct hwt_frame *frame;
+	struct text message = { 0 };
+	int err;
+
+	text_add(&message, error_message());
+	options->flags |= HWT_COUNTERS_KEEP_GOING;
+	options->log = NULL;
+	err = hwt_counters_open(m->events, options, &m->counters)
+		      ?: hwt_counters_read(m->counters, HWT_SPAN_TOTAL, &frame);
+	first = err ? NULL : hwt_frame_reading(frame, 0);
+	if (!err && !(job->settings->is_perf && first &&
+		      hwt_reading_status(first) == HWT_STATUS_UNSUPPORTED)) {
+		err = hwt_counters_read(m->counters, span, &frame) ?: measurement_write(m, frame);
+		err = err ?: error_set(-refusal, "%s", text_string(&message));
+	}
+	text_free(&message);
+	return err;
+}
+
+/*
  * Counters of CPUs start at once, and must not count the opening of the sensors. Any others cannot,
  * and are slow to open, which must not be measured as idle time.
  */
@@ -341,8 +372,11 @@ static int open_counters(struct stat_job *job)
 	/* Every run opens the same. */
 	if (job->runs)
 		options.log = NULL;
-	if (!err)
-		err = hwt_counters_open(m->events, &options, &m->counters);
+	if (err)
+		return err;
+	err = hwt_counters_open(m->events, &options, &m->counters);
+	if ((err == -EOPNOTSUPP || err == -EACCES) && job->settings->has_perf_layout)
+		err = open_without_counts(job, &options, err);
 	if (!err && !job->runs && job->settings->output.sort_key)
 		err = output_check_sort_key(job->settings->output.sort_key, m->counters);
 	return err || options.cpus ? err : open_sensors(job);
@@ -513,6 +547,27 @@ static int new_topdown(struct stat_job *job)
 	return settings->tree_level == NO_TREE ? 0 : hwt_topdown_new(&options, &job->topdown);
 }
 
+static void describe_target(struct stat_job *job)
+{
+	const struct hwt_counters_options *target = &job->settings->counters;
+	const int_vec *ids = target->pid_count ? &job->settings->pids : &job->settings->tids;
+	struct text *subject = &job->m.subject;
+
+	if (!output_is_format(&job->settings->output, "perf") || target->program_count ||
+	    (!ids->count && !target->cpus) || (target->pid_count && target->tid_count)) {
+		output_describe_target(target, job->m.options.argv, subject);
+	} else if (ids->count) {
+		text_add(subject, target->pid_count ? "process id " : "thread id ");
+		for (size_t i = 0; i < ids->count; i++)
+			text_printf(subject, "%c%d", i ? ',' : '\'', ids->items[i]);
+		text_add_char(subject, '\'');
+	} else if (!strcmp(target->cpus, "all")) {
+		text_add(subject, "'system wide'");
+	} else {
+		text_printf(subject, "'CPU(s) %s'", target->cpus);
+	}
+}
+
 /* Does all that can fail before any work starts. */
 static int prepare(struct stat_job *job)
 {
@@ -520,7 +575,7 @@ static int prepare(struct stat_job *job)
 	struct measurement *m = &job->m;
 	int err = adopt_descriptors(job) ?: new_topdown(job) ?: stat_list_events(settings, &job->regions, job->topdown, &m->events);
 
-	output_describe_target(&settings->counters, m->options.argv, &m->subject);
+	describe_target(job);
 	output_add_rank(&settings->output, settings->is_idle_rank, &m->subject);
 	if (!err && !settings->quiet)
 		err = measurement_open_writer(m, &settings->output,

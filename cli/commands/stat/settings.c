@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The rules among the options of `stat`, and what the options imply. */
+#include <langinfo.h>
+#include <locale.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "commands/stat/stat.h"
@@ -19,6 +22,8 @@ static const struct {
 } row_kinds[] = {
 	[ROWS_PER_CPU] = { "-A", BY(CPU) },
 	[ROWS_PER_CORE] = { "--per-core", BY(PACKAGE) | BY(DIE) | BY(CORE) },
+	[ROWS_PER_CLUSTER] = { "--per-cluster", BY(PACKAGE) | BY(DIE) | BY(CLUSTER) },
+	[ROWS_PER_CACHE] = { "--per-cache", BY(PACKAGE) | BY(DIE) | BY(CACHE) },
 	[ROWS_PER_DIE] = { "--per-die", BY(PACKAGE) | BY(DIE) },
 	[ROWS_PER_SOCKET] = { "--per-socket", BY(PACKAGE) },
 	[ROWS_PER_NODE] = { "--per-node", BY(NODE) },
@@ -49,14 +54,12 @@ static int at_most_one(const struct given_option *option)
 
 static int choose_rows(struct stat_settings *s)
 {
-	struct given_option given[ROWS_COUNT + 1] = { 0 };
-
-	for (enum stat_rows rows = 0; rows < ROWS_COUNT; rows++) {
-		given[rows] =
-			(struct given_option){ row_kinds[rows].option, s->asks_for_rows[rows] };
-		s->rows = s->asks_for_rows[rows] ? rows : s->rows;
-	}
-	return at_most_one(given);
+	if (AT_MOST_ONE({ row_kinds[s->rows].option, s->rows },
+			{ "--per-process", s->per_process }))
+		return -EINVAL;
+	if (s->per_process)
+		s->rows = ROWS_PER_PROCESS;
+	return 0;
 }
 
 static bool names_tasks(const struct stat_settings *s)
@@ -85,6 +88,11 @@ static struct given_option place_rows(const struct stat_settings *s)
 	return (struct given_option){ is_given ? row_kinds[s->rows].option : "-A", is_given };
 }
 
+static bool is_table(const struct hwt_writer_options *output)
+{
+	return output_is_format(output, "table") || output_is_format(output, "perf");
+}
+
 static bool has_contradiction(const struct stat_settings *s)
 {
 	const char *cpus = s->counters.cpus;
@@ -97,6 +105,8 @@ static bool has_contradiction(const struct stat_settings *s)
 	const struct given_option null = { "-n", s->no_events };
 	const struct given_option intervals = { "-I", s->measurement.interval_ms };
 	const struct given_option repeats = { "-r", s->repeat != 1 };
+	const struct given_option filter = { "--filter", s->events.filters.count };
+	const struct given_option group = { "-g", s->one_group };
 	const struct given_option quiet = { "-q", s->quiet };
 	const struct given_option drill = { "--drill", s->drill };
 
@@ -114,11 +124,16 @@ static bool has_contradiction(const struct stat_settings *s)
 	       AT_MOST_ONE(names, { "-i", s->counters.flags & HWT_COUNTERS_NO_INHERIT }) ||
 	       AT_MOST_ONE(null, task_rows(s)) || AT_MOST_ONE(reruns, intervals) ||
 	       AT_MOST_ONE(reruns, tasks) || AT_MOST_ONE(regions, reruns) ||
+	       AT_MOST_ONE(regions, filter) ||
+	       AT_MOST_ONE(regions, { "--cputype", s->machine.cputype }) ||
+	       AT_MOST_ONE(regions, { "--no-scale", s->counters.flags & HWT_COUNTERS_NO_SCALE }) ||
+	       AT_MOST_ONE(group, filter) ||
+	       AT_MOST_ONE(group, { "-M", s->events.metrics.count }) ||
 	       AT_MOST_ONE(regions, repeats) || AT_MOST_ONE(regions, null) ||
 	       AT_MOST_ONE(reruns, { "--chunk-time", s->counters.turn_ms }) ||
 	       AT_MOST_ONE({ "--dry-run", s->dry_run }, quiet) || AT_MOST_ONE(intervals, repeats) ||
 	       AT_MOST_ONE({ "-x", s->output.separator }, { "-j", s->perf_json },
-			   { "--format", !output_is_format(&s->output, "table") }) ||
+			   { "--format", !is_table(&s->output) }) ||
 	       AT_MOST_ONE({ "-o", s->output.path }, { "--log-fd", s->log_fd >= 0 }, quiet);
 }
 
@@ -189,8 +204,8 @@ static int check_needs(const struct stat_settings *s)
 	const struct measurement_options *m = &s->measurement;
 
 	if (place_rows(s).is_given && !s->counters.cpus)
-		return error_set(EINVAL, "rows for each CPU, core, die, socket or node need CPUs "
-					 "as the target; use -a or -C");
+		return error_set(EINVAL, "rows for each CPU, core, cache, die, socket or node need "
+					 "CPUs as the target; use -a or -C");
 	if (m->interval_count && !m->interval_ms)
 		return error_set(EINVAL, "--interval-count needs intervals; add -I MS");
 	if (s->delay_ms == DELAY_UNTIL_ENABLED && !s->control)
@@ -204,7 +219,8 @@ static int check_needs(const struct stat_settings *s)
 	if (s->regions && (s->all_user || s->all_kernel))
 		return error_set(EINVAL, "--regions cannot hand on --all-user or --all-kernel; put "
 					 ":u or :k after each event");
-	if (s->dry_run && (s->output.separator || s->perf_json))
+	if (s->dry_run &&
+	    (s->output.separator || s->perf_json || output_is_format(&s->output, "perf")))
 		return error_set(EINVAL, "perf's layouts have no plan; use --format jsonl or csv");
 	if (s->repeat != 1 && !m->argv && !m->timeout_ms)
 		return error_set(EINVAL, "-r needs runs that end; add a command or --timeout MS");
@@ -214,9 +230,9 @@ static int check_needs(const struct stat_settings *s)
 	if (s->drill && output_is_rank())
 		return error_set(EINVAL, "--drill would run each rank a different number of times; "
 					 "use --level N");
-	if (s->event_flags & HWT_EVENTS_HIDE_INPUTS && !s->events.metrics.count &&
-	    s->tree_level == NO_TREE)
-		return error_set(EINVAL, "--metric-only needs metrics; name some with -M");
+	if (s->shows_runs && (s->repeat < 2 || !is_table(&s->output)))
+		return error_set(EINVAL, "--table adds the runs to the table of their mean; add -r "
+					 "N, or use -r 0 for records of each run");
 	return check_task_rows(s) ?: event_options_check(&s->events);
 }
 
@@ -239,12 +255,48 @@ static void leave_host_to_first_rank(struct stat_settings *s)
 	s->rows = ROWS_MERGED;
 }
 
+/* perf groups digits as the locale does. Only commas are written, so any other has none. */
+static bool locale_has_commas(void)
+{
+	const locale_t locale = newlocale(LC_NUMERIC_MASK, "", NULL);
+	const bool has_commas = locale && !strcmp(nl_langinfo_l(THOUSEP, locale), ",");
+
+	if (locale)
+		freelocale(locale);
+	return has_commas;
+}
+
+static void resolve_perf_layout(struct stat_settings *s)
+{
+	const bool is_perf_table = output_is_format(&s->output, "perf");
+	const bool has_metrics = s->events.metrics.count || s->tree_level != NO_TREE;
+
+	if (is_perf_table && !locale_has_commas())
+		s->output.flags |= HWT_WRITER_PLAIN_DIGITS;
+	if (is_perf_table && s->shows_runs)
+		s->output.flags |= HWT_WRITER_RUN_TABLE;
+	/* -x and -j have no place for the runs, as in perf. */
+	s->shows_runs &= is_perf_table;
+	/* Under our own name, -x and -j give each metric of -M a row, as they always have. */
+	if (s->event_flags & HWT_EVENTS_HIDE_INPUTS &&
+	    (s->is_perf || is_perf_table || !has_metrics))
+		s->output.flags |= HWT_WRITER_METRIC_ONLY;
+	if (s->is_perf)
+		s->counters.flags |= HWT_COUNTERS_ADD_CLOCKS |
+				     (s->hybrid_merge ? 0 : HWT_COUNTERS_PER_CORE_KIND);
+}
+
 static void resolve_output(struct stat_settings *s)
 {
 	struct hwt_writer_options *output = &s->output;
 
 	if (output->separator || s->perf_json)
 		output->format = s->perf_json ? "perf-json" : "perf-csv";
+	else if (s->is_perf && !output->format && !s->dry_run)
+		output->format = "perf";
+	s->has_perf_layout = output->separator || s->perf_json || output_is_format(output, "perf");
+	if (s->has_perf_layout)
+		resolve_perf_layout(s);
 	output->fd = s->log_fd >= 0 ? s->log_fd : STDERR_FILENO;
 	if (s->is_topdown)
 		output->fd = STDOUT_FILENO;
@@ -258,8 +310,7 @@ static void resolve_output(struct stat_settings *s)
 		output->flags |= HWT_WRITER_ALL_CPUS;
 	if (s->counters.cpus)
 		output->flags |= HWT_WRITER_DROP_IDLE;
-	s->reserves_stderr =
-		!output_is_format(output, "table") && !output->path && output->fd == STDERR_FILENO;
+	s->reserves_stderr = !is_table(output) && !output->path && output->fd == STDERR_FILENO;
 }
 
 /*

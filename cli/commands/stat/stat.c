@@ -8,20 +8,25 @@
 #include "output.h"
 
 #define FIELD(name) offsetof(struct stat_settings, name)
-#define ROWS(kind) FIELD(asks_for_rows[ROWS_PER_##kind])
 
-static int set_delay(void *field, const char *value)
+/* As in perf, 0 is the same as leaving the option out. */
+static int set_ms_or_none(void *field, const char *value)
 {
 	uint64_t ns;
 
+	*(int *)field = 0;
+	return !number_parse_duration(value, NS_PER_MS, &ns) && !ns ? 0
+								    : option_set_ms(field, value);
+}
+
+static int set_delay(void *field, const char *value)
+{
 	if (!number_parse_int(value, DELAY_UNTIL_ENABLED, 0, field))
 		return 0;
 	if (*value == '-')
 		return error_set(EINVAL, "expected milliseconds, or -1 to await 'enable', not '%s'",
 				 value);
-	*(int *)field = 0;
-	return !number_parse_duration(value, NS_PER_MS, &ns) && !ns ? 0
-								    : option_set_ms(field, value);
+	return set_ms_or_none(field, value);
 }
 
 static int set_chunk(void *field, const char *value)
@@ -56,6 +61,48 @@ static int clear_plain_digits(void *field, const char *value UNUSED)
 	return 0;
 }
 
+static int add_filter(void *field, const char *value)
+{
+	struct event_options *options = field;
+
+	if (!options->events.count)
+		return error_set(EINVAL,
+				 "it is for the tracepoints of the -e before it; put one there");
+	return vec_push(&options->filters,
+			(struct event_filter){ options->events.count - 1, value });
+}
+
+#define ROWS_SETTER(name, kind)                                \
+	static int name(void *field, const char *value UNUSED) \
+	{                                                      \
+		*(enum stat_rows *)field = ROWS_PER_##kind;    \
+		return 0;                                      \
+	}
+
+ROWS_SETTER(set_per_cpu, CPU)
+ROWS_SETTER(set_per_core, CORE)
+ROWS_SETTER(set_per_cluster, CLUSTER)
+ROWS_SETTER(set_per_die, DIE)
+ROWS_SETTER(set_per_socket, SOCKET)
+ROWS_SETTER(set_per_node, NODE)
+ROWS_SETTER(set_per_thread, THREAD)
+
+static int set_per_cache(void *field, const char *value)
+{
+	struct stat_settings *settings = field;
+	int level = 0;
+
+	if (value &&
+	    ((*value != 'L' && *value != 'l') || number_parse_int(value + 1, 1, 9, &level)))
+		return error_set(EINVAL, "expected a level such as L2 or L3, not '%s'", value);
+	settings->rows = ROWS_PER_CACHE;
+	settings->counters.cache_level = (uint64_t)level;
+	return 0;
+}
+
+OPTION_FLAG_SETTER(set_no_scale, HWT_COUNTERS_NO_SCALE)
+OPTION_FLAG_SETTER(set_ungrouped_metrics, HWT_EVENTS_UNGROUPED_METRICS)
+OPTION_FLAG_SETTER(set_clear, HWT_WRITER_CLEAR)
 OPTION_FLAG_SETTER(set_plain_digits, HWT_WRITER_PLAIN_DIGITS)
 OPTION_FLAG_SETTER(set_no_csv_summary, HWT_WRITER_NO_CSV_SUMMARY)
 OPTION_FLAG_SETTER(set_hide_inputs, HWT_EVENTS_HIDE_INPUTS)
@@ -72,7 +119,9 @@ static const struct option event_options[] = {
 	  option_add_text, FIELD(events.metrics) },
 	{ "metric-file", 0, "FILE", "let -M choose among the metrics that FILE defines",
 	  option_add_text, FIELD(events.metric_files) },
-	{ "metric-only", 0, NULL, "leave out the events that only the metrics need",
+	{ "metric-only", 0, NULL,
+	  "leave out the events that only the metrics need; in perf's table, give each metric a "
+	  "column",
 	  set_hide_inputs, FIELD(event_flags) },
 	{ "topdown", 0, NULL, "the same as -M TopdownL1", option_set_flag, FIELD(topdown) },
 	{ "td-level", 0, "N", "add the top-down tree down to level N; see 'hwtally topdown'",
@@ -92,7 +141,20 @@ static const struct option event_options[] = {
 	  FIELD(detail) },
 	{ "null", 'n', NULL, "count nothing, and only take the time", option_set_flag,
 	  FIELD(no_events) },
-	{ "scale", 0, NULL, NULL, accept_default, 0 },
+	{ "no-scale", 0, NULL, "do not extrapolate multiplexed counts, which are then partial",
+	  set_no_scale, FIELD(counters.flags) },
+	{ "filter", 0, "FILTER",
+	  "count only the hits of the last -e's tracepoints that match, as in 'fd == 1'",
+	  add_filter, FIELD(events) },
+	{ "group", 'g', NULL, "count all the events as one group", option_set_flag,
+	  FIELD(one_group) },
+	{ "metric-no-group", 0, NULL, "do not group the events of a metric", set_ungrouped_metrics,
+	  FIELD(event_flags) },
+	{ "metric-no-merge", 0, NULL, NULL, accept_default, 0 },
+	{ "metric-no-threshold", 0, NULL, NULL, accept_default, 0 },
+	{ "cputype", 0, "KIND",
+	  "on a hybrid chip, count on this kind of core alone, such as core or atom",
+	  option_set_text, FIELD(machine.cputype) },
 	{ 0 },
 };
 
@@ -139,30 +201,33 @@ const struct option stat_target_options[] = {
 };
 
 const struct option stat_row_options[] = {
-	{ "no-aggr", 'A', NULL, "a row for each CPU", option_set_flag, ROWS(CPU) },
-	{ "per-core", 0, NULL, "a row for each core", option_set_flag, ROWS(CORE) },
-	{ "per-die", 0, NULL, "a row for each die", option_set_flag, ROWS(DIE) },
-	{ "per-socket", 0, NULL, "a row for each package", option_set_flag, ROWS(SOCKET) },
-	{ "per-node", 0, NULL, "a row for each NUMA node", option_set_flag, ROWS(NODE) },
-	{ "per-thread", 0, NULL, "a row for each thread", option_set_flag, ROWS(THREAD) },
+	{ "no-aggr", 'A', NULL, "a row for each CPU", set_per_cpu, FIELD(rows) },
+	{ "per-core", 0, NULL, "a row for each core", set_per_core, FIELD(rows) },
+	{ "per-cluster", 0, NULL, "a row for each cluster of cores", set_per_cluster, FIELD(rows) },
+	{ "per-cache", 0, "[=LEVEL]",
+	  "a row for each last-level cache, or each of a level such as L2", set_per_cache, 0 },
+	{ "per-die", 0, NULL, "a row for each die", set_per_die, FIELD(rows) },
+	{ "per-socket", 0, NULL, "a row for each package", set_per_socket, FIELD(rows) },
+	{ "per-node", 0, NULL, "a row for each NUMA node", set_per_node, FIELD(rows) },
+	{ "per-thread", 0, NULL, "a row for each thread", set_per_thread, FIELD(rows) },
 	{ "per-process", 0, NULL, "a row for each process; the default with --name",
-	  option_set_flag, ROWS(PROCESS) },
+	  option_set_flag, FIELD(per_process) },
 	{ "sort", 0, "KEY", "order those by an event or metric, pid, tid or comm", option_set_text,
 	  FIELD(output.sort_key) },
 	{ "no-merge", 0, NULL, "a row for each PMU", set_per_pmu, FIELD(counters.split) },
-	{ "hybrid-merge", 0, NULL, NULL, accept_default, 0 },
+	{ "hybrid-merge", 0, NULL, NULL, option_set_flag, FIELD(hybrid_merge) },
 	{ 0 },
 };
 
 const struct option stat_time_options[] = {
-	{ "interval-print", 'I', "MS", "print the counts of every MS milliseconds", option_set_ms,
+	{ "interval-print", 'I', "MS", "print the counts of every MS milliseconds", set_ms_or_none,
 	  FIELD(measurement.interval_ms) },
-	{ "interval-count", 0, "N", "stop counting after N intervals", option_set_positive,
+	{ "interval-count", 0, "N", "stop counting after N intervals", option_set_natural,
 	  FIELD(measurement.interval_count) },
 	{ "summary", 0, NULL, "print the total after the intervals", option_set_flag,
 	  FIELD(measurement.summary) },
 	{ "timeout", 0, "MS", "end the count, and the command, after MS milliseconds",
-	  option_set_ms, FIELD(measurement.timeout_ms) },
+	  set_ms_or_none, FIELD(measurement.timeout_ms) },
 	{ "delay", 'D', "MS", "start counting after MS milliseconds; -1 waits for 'enable'",
 	  set_delay, FIELD(delay_ms) },
 	{ "repeat", 'r', "N", "print the mean of N runs; 0 prints each run until interrupted",
@@ -189,6 +254,9 @@ static const struct option layout_options[] = {
 	{ "big-num", 'B', NULL, "group the table's digits in thousands; the default",
 	  clear_plain_digits, FIELD(output.flags) },
 	{ "no-big-num", 0, NULL, "do not group digits", set_plain_digits, FIELD(output.flags) },
+	{ "table", 0, NULL, "with -r, show each run too", option_set_flag, FIELD(shows_runs) },
+	{ "interval-clear", 0, NULL, "clear the terminal before each interval", set_clear,
+	  FIELD(output.flags) },
 	{ "quiet", 'q', NULL, "print no counts", option_set_flag, FIELD(quiet) },
 	{ 0 },
 };
@@ -208,32 +276,32 @@ static const struct option_group option_groups[] = {
 	{ 0 },
 };
 
-#define NAME_EVENTS "name the events with -e; 'hwtally list' shows them"
-#define NO_METRICS "it tunes perf's metrics, so leave it out"
 #define NO_BPF "counters are read without BPF, so leave it out"
-#define ADD_CPUS "use -A, --per-core or --per-die"
 
 static const struct lacking_option perf_options[] = {
 	{ "bpf-attr-map", 0, NO_BPF },
 	{ "bpf-counters", 0, NO_BPF },
 	{ "bpf-prog", 'b', "BPF programs cannot be counted; 'bpftool prog profile' does that" },
-	{ "cputype", 0, "name the PMU in the event, as in cpu_core/cycles/" },
-	{ "filter", 0, "a tracepoint is counted at every hit, so leave it out" },
-	{ "group", 'g', "put the events in braces, as in -e '{cycles,instructions}'" },
-	{ "interval-clear", 0, "leave it out, and the intervals scroll" },
-	{ "iostat", 0, NAME_EVENTS },
-	{ "metric-no-group", 0, NO_METRICS },
-	{ "metric-no-merge", 0, NO_METRICS },
-	{ "metric-no-threshold", 0, NO_METRICS },
-	{ "no-scale", 0, "--format jsonl and csv give the unscaled count as 'raw'" },
-	{ "per-cache", 0, ADD_CPUS },
-	{ "per-cluster", 0, ADD_CPUS },
-	{ "percore-show-thread", 0, "use --per-core or -A" },
-	{ "smi-cost", 0, "count the interrupts with -a -e msr/smi/" },
-	{ "table", 0, "use -r N for the mean and its error, or -r 0 to see each run" },
-	{ "transaction", 'T', NAME_EVENTS },
+	{ "iostat", 0, "PCIe ports are not mapped; name the uncore_iio events with -e" },
+	{ "percore-show-thread", 0,
+	  "it would repeat a core's count for each CPU; use --per-core or -A" },
+	{ "record-tpebs", 0, "nothing is sampled; retire latencies come from the vendor's tables" },
+	{ "smi-cost", 0, "it changes the whole machine's PMUs; count SMIs with -a -e msr/smi/" },
+	{ "transaction", 'T', "run 'hwtally import --fetch', and use -M transaction" },
 	{ "" },
 };
+
+/* Those of perf 6.1, and then those up to 6.12 and of builds with more libraries. */
+static const char perf_names[] =
+	"all-cpus all-kernel all-user append cgroup control cpu cputype delay detailed "
+	"event field-separator filter for-each-cgroup group hybrid-merge interval-clear "
+	"interval-count interval-print iostat json-output log-fd metric-no-group metric-no-merge "
+	"metric-only metrics no-aggr no-big-num no-csv-summary no-inherit no-merge no-scale null "
+	"output "
+	"per-core per-die per-node per-socket per-thread percore-show-thread pid post pre quiet "
+	"repeat smi-cost summary sync table td-level tid timeout topdown transaction verbose | "
+	"bpf-attr-map bpf-counters bpf-prog metric-no-threshold per-cache per-cluster pfm-events "
+	"record-tpebs ";
 
 static const char *word_after_dashes(char **argv)
 {
@@ -265,10 +333,11 @@ static int read_settings(const struct command *command, char **argv, struct stat
 	return result ? result : stat_resolve(settings);
 }
 
-int stat_main_as(const struct command *command, char **argv)
+int stat_main_as(const struct command *command, bool is_perf, char **argv)
 {
 	struct stat_settings settings = {
 		.is_topdown = command != &stat_command,
+		.is_perf = is_perf,
 		.tree_level = command != &stat_command ? 0 : NO_TREE,
 		.machine.size = sizeof(settings.machine),
 		.counters.size = sizeof(settings.counters),
@@ -293,7 +362,7 @@ int stat_main_as(const struct command *command, char **argv)
 
 static int stat_main(char **argv)
 {
-	return stat_main_as(&stat_command, argv);
+	return stat_main_as(&stat_command, false, argv);
 }
 
 const struct command stat_command = {
@@ -301,6 +370,7 @@ const struct command stat_command = {
 		.command = "stat",
 		.groups = option_groups,
 		.lacking = perf_options,
+		.perf_names = perf_names,
 		.operands_end_options = true,
 	},
 	.summary = "Count events for a command, processes, a program, a cgroup or CPUs",

@@ -17,17 +17,19 @@ enum stat_rows {
 	ROWS_MERGED,
 	ROWS_PER_CPU,
 	ROWS_PER_CORE,
+	ROWS_PER_CLUSTER,
+	ROWS_PER_CACHE,
 	ROWS_PER_DIE,
 	ROWS_PER_SOCKET,
 	ROWS_PER_NODE,
 	ROWS_PER_THREAD,
 	ROWS_PER_PROCESS,
-	ROWS_COUNT,
 };
 
 /* Options go straight into the library's structs where they can. stat_resolve() sets the rest. */
 struct stat_settings {
 	bool is_topdown; /* the command is that, and not stat */
+	bool is_perf; /* the program is called perf, and has its defaults */
 	struct hwt_events_options machine;
 	struct hwt_counters_options counters;
 	struct hwt_writer_options output;
@@ -37,6 +39,7 @@ struct stat_settings {
 	struct event_options events;
 	uint64_t event_flags; /* of enum hwt_events_flag */
 	int detail;
+	bool one_group;
 	bool topdown;
 	int tree_level; /* of --level or --td-level; 0 for the default, or NO_TREE */
 	bool drill;
@@ -57,7 +60,9 @@ struct stat_settings {
 	const char *each_cgroup;
 	bool all_cpus;
 	bool every_rank;
-	bool asks_for_rows[ROWS_COUNT];
+	enum stat_rows rows; /* as in perf, the last option for them counts */
+	bool per_process;
+	bool hybrid_merge;
 
 	/* Runs */
 	int delay_ms;
@@ -69,12 +74,13 @@ struct stat_settings {
 
 	/* Output */
 	bool perf_json;
+	bool shows_runs; /* --table */
 	int log_fd; /* -1 if it was not given */
 	bool quiet;
 	bool verbose;
 
 	/* These follow from the above. */
-	enum stat_rows rows;
+	bool has_perf_layout;
 	bool is_idle_rank; /* the first rank of this host counts what was asked for */
 	bool awaits_names; /* processes are counted apart only so that a `query` can name them */
 	bool reserves_stderr; /* it carries records for a program, and so must carry nothing else */
@@ -88,7 +94,7 @@ extern const struct option stat_row_options[];
 extern const struct option stat_time_options[];
 
 /* Parses @argv by the options of @command, makes the runs, and returns the exit status. */
-int stat_main_as(const struct command *command, char **argv);
+int stat_main_as(const struct command *command, bool is_perf, char **argv);
 
 /* Refuses options that contradict each other, then works out what the rest imply. */
 int stat_resolve(struct stat_settings *settings);

@@ -33,7 +33,7 @@ static const struct option_group option_groups[] = {
 
 static int topdown_main(char **argv)
 {
-	return stat_main_as(&topdown_command, argv);
+	return stat_main_as(&topdown_command, false, argv);
 }
 
 const struct command topdown_command = {

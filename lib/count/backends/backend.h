@@ -27,6 +27,7 @@ struct count_context {
 	int epoll_fd;
 
 	uint64_t flags; /* these three are from hwt_counters_options */
+	uint64_t cache_level;
 	uint32_t turn_ms;
 	uint32_t frame_ms;
 

@@ -9,10 +9,6 @@
 #include "machine/process.h"
 #include "machine/topology.h"
 
-#define BY_TOPOLOGY                                                                   \
-	(HWT_BY(HWT_LABEL_CORE) | HWT_BY(HWT_LABEL_DIE) | HWT_BY(HWT_LABEL_PACKAGE) | \
-	 HWT_BY(HWT_LABEL_NODE))
-
 enum {
 	ATTACH_TRIES = 16,
 	CLONE_POLL_NS = 100 * 1000,
@@ -228,20 +224,31 @@ static bool needs_topology(const struct plain *plain)
 
 	vec_for_each(event, &plain->context->events->list)
 		per_core |= event->per_core;
-	return per_core || plain->context->aggregator.frame.split & BY_TOPOLOGY;
+	return per_core || plain->context->aggregator.frame.split & TOPOLOGY_LABELS & ~BY(CPU);
 }
 
 static int open_on_cpu(struct plain *plain, int cpu, bool is_uncore, bool with_topology)
 {
+	const label_set split = plain->context->aggregator.frame.split;
+	struct machine *machine = &plain->context->events->machine;
 	struct labels labels = { 0 };
 
 	labels_set_number(&labels, HWT_LABEL_CPU, cpu);
 	if (with_topology) {
+		const char *cache = NULL;
 		struct cpu_place place;
-		int err = topology_place(&plain->context->events->machine, cpu, &place);
+		int cluster = 0;
+		int err = topology_place(machine, cpu, &place);
 
+		if (!err && split & BY(CACHE))
+			err = topology_cache(machine, cpu, plain->context->cache_level, &cache);
+		if (!err && split & BY(CLUSTER))
+			err = topology_cluster(machine, cpu, &cluster);
 		if (err)
 			return err;
+		labels_set_text(&labels, HWT_LABEL_CACHE, cache);
+		if (split & BY(CLUSTER))
+			labels_set_number(&labels, HWT_LABEL_CLUSTER, cluster);
 		labels_set_number(&labels, HWT_LABEL_CORE, place.core);
 		labels_set_number(&labels, HWT_LABEL_DIE, place.die);
 		labels_set_number(&labels, HWT_LABEL_PACKAGE, place.package);

@@ -1,0 +1,388 @@
+/* SPDX-License-Identifier: MIT */
+/* The table of perf stat, column for column as perf 6.1 writes it. */
+#include <math.h>
+#include <string.h>
+
+#include "format/escape.h"
+#include "format/perf_rows.h"
+#include "format/record.h"
+
+/* In columns */
+enum {
+	TIME_WIDTH = 16,
+	COUNT_WIDTH = 18,
+	EVENT_WIDTH = 32,
+	MISSING_EVENT_WIDTH = 25,
+	COMMENT_WIDTH = 35,
+	COMM_WIDTH = 16,
+	METRIC_WIDTH = 20,
+};
+
+enum {
+	INTERVALS_PER_HEADING = 25,
+	MOST_BARS = 100,
+};
+
+struct perf_table {
+	struct perf_state shared;
+	unsigned int intervals;
+	VEC(uint64_t) run_ns; /* of --table, by the run's number */
+};
+
+/* How a kind of place is laid out. perf 6.1 has no caches and clusters, so theirs are 6.12's. */
+static const struct place_column {
+	enum hwt_label label;
+	unsigned char width;
+	unsigned char digits; /* of the last number, which is padded to them on its right */
+	char heading[40];
+} place_columns[] = {
+	{ HWT_LABEL_CPU, 3, 7, " CPU       " },
+	{ HWT_LABEL_CORE, 0, 8, " core            cpus" },
+	{ HWT_LABEL_DIE, 0, 8, " die          cpus" },
+	{ HWT_LABEL_PACKAGE, 0, 5, " socket cpus" },
+	{ HWT_LABEL_NODE, 0, 5, " node   cpus" },
+	{ HWT_LABEL_CLUSTER, 20, 0, " cluster              cpus" },
+	{ HWT_LABEL_CACHE, 22, 0, " cache                  cpus" },
+	{ HWT_LABEL_TID, 0, 8, "             comm-pid     " },
+};
+
+/* Any other place is laid out as a thread. */
+static const struct place_column *column_of(const struct aggregation *mode)
+{
+	size_t i = 0;
+
+	while (i + 1 < ARRAY_SIZE(place_columns) && place_columns[i].label != mode->label)
+		i++;
+	return &place_columns[i];
+}
+
+static size_t room_left(const struct text *text, size_t start, size_t width)
+{
+	const size_t used =
+		text->failed ? 0 : utf8_width(text_string(text) + start, text->length - start);
+
+	return used < width ? width - used : 0;
+}
+
+/* These pad what was added since @start to @width. */
+static void align_left(struct text *text, size_t start, size_t width)
+{
+	text_add_repeated(text, ' ', room_left(text, start, width));
+}
+
+static void align_right(struct text *text, size_t start, size_t width)
+{
+	const size_t count = room_left(text, start, width);
+
+	text_add_repeated(text, ' ', count);
+	if (text->failed || !count)
+		return;
+	memmove(text->bytes + start + count, text->bytes + start, text->length - start - count);
+	memset(text->bytes + start, ' ', count);
+}
+
+static void add_time(struct perf_rows *rows)
+{
+	const size_t start = rows->text->length;
+
+	if (rows->frame->span != HWT_SPAN_INTERVAL)
+		return;
+	digits_add_seconds(rows->text, rows->frame->time_ns, 9);
+	align_right(rows->text, start, TIME_WIDTH);
+	text_add_char(rows->text, ' ');
+}
+
+static void add_place(struct perf_rows *rows, struct perf_place place)
+{
+	const struct place_column *column = column_of(place.mode);
+	struct text *text = rows->text;
+	const size_t start = text->length;
+	size_t number;
+
+	cell_add_place(text, place.mode, place.labels, escape_plain);
+	for (number = text->length;
+	     number > start && strchr("0123456789", text->bytes[number - 1]);)
+		number--;
+	align_left(text, number, column->digits);
+	align_left(text, start, column->width);
+	if (column->label == HWT_LABEL_TID)
+		align_right(text, start, COMM_WIDTH + strlen("-") + column->digits);
+	if (place.mode->counts_cpus)
+		text_printf(text, " %4u ", place.cpus);
+	else
+		text_add_char(text, ' ');
+}
+
+/* As in perf, the name shows that only user mode was counted, if it does not say so itself. */
+static void add_level(struct text *text, const struct hwt_reading *reading)
+{
+	const char *level = labels_text(&reading->labels, HWT_LABEL_LEVEL);
+	const char *slash = strrchr(reading->name, '/');
+	const char *modifiers = slash ?: strrchr(reading->name, ':');
+
+	if (!level || reading->role == ROLE_METRIC || (modifiers && strchr(modifiers, *level)))
+		return;
+	text_add(text, slash ? "" : ":");
+	text_add_char(text, *level);
+}
+
+static void add_comment(struct text *text, const struct hwt_reading *reading)
+{
+	const unsigned int decimals = cell_derived_decimals(reading);
+	const size_t start = text->length;
+	const size_t value = start + strlen(" # ");
+
+	if (decimals) {
+		const bool is_percent = reading->derived.is_percent;
+
+		text_printf(text, " # %*.*f%s ", decimals == 2 ? 7 : 8, (int)decimals,
+			    reading->derived.value,
+			    is_percent	    ? "%"
+			    : decimals == 2 ? " "
+					    : "");
+		escape_plain(text, reading->derived.unit);
+	} else if (reading->role == ROLE_METRIC && cell_has_value(reading)) {
+		text_add(text, " # ");
+		cell_add_perf_value(text, reading, 2, 0);
+		align_right(text, value, 8);
+		text_add_char(text, ' ');
+		perf_add_metric_unit(text, reading, escape_plain);
+	}
+	align_left(text, start, COMMENT_WIDTH);
+}
+
+static void add_noise(struct text *text, double percent)
+{
+	if (percent > 0)
+		text_printf(text, "  ( +-%6.2f%% )", percent);
+}
+
+static void add_count(struct perf_rows *rows, const struct hwt_reading *reading, size_t unit_width)
+{
+	const char *cgroup = labels_text(&reading->labels, HWT_LABEL_CGROUP);
+	const bool has_value = cell_has_value(reading);
+	struct text *text = rows->text;
+	size_t start;
+
+	add_time(rows);
+	if (rows->mode)
+		add_place(rows, perf_place_of(rows, reading));
+	start = text->length;
+	perf_add_value(text, reading, 2, 0);
+	if (has_value && !buffer_has_flag(rows->buffer, HWT_WRITER_PLAIN_DIGITS))
+		digits_group(text, start);
+	align_right(text, start, COUNT_WIDTH);
+	text_add_char(text, ' ');
+
+	start = text->length;
+	escape_plain(text, cell_unit(reading));
+	align_left(text, start, unit_width);
+	text_add_char(text, ' ');
+
+	start = text->length;
+	perf_add_event(text, reading, escape_plain);
+	add_level(text, reading);
+	align_left(text, start, has_value ? EVENT_WIDTH : MISSING_EVENT_WIDTH);
+	if (rows->has_cgroups) {
+		text_add_char(text, ' ');
+		escape_plain(text, cgroup ?: "");
+	}
+	add_comment(text, reading);
+	add_noise(text, perf_error_percent(reading));
+	if (cell_running_percent(reading) < 100)
+		text_printf(text, "  (%.2f%%)", cell_running_percent(reading));
+	perf_end_line(rows);
+}
+
+static void start_heading(struct perf_rows *rows)
+{
+	const char *place = rows->mode ? column_of(rows->mode)->heading : "";
+
+	if (rows->frame->span == HWT_SPAN_INTERVAL)
+		text_printf(rows->text, "#%*s%s ", TIME_WIDTH - 1, "time", place);
+	else
+		text_add_repeated(rows->text, ' ', strlen(place));
+}
+
+static void add_counts(struct perf_rows *rows, struct perf_table *table)
+{
+	size_t unit_width = strlen("unit");
+
+	vec_for_each(reading, &rows->frame->readings) {
+		if (strlen(cell_unit(reading)) > unit_width)
+			unit_width = strlen(cell_unit(reading));
+	}
+	if (rows->frame->span == HWT_SPAN_INTERVAL &&
+	    table->intervals++ % INTERVALS_PER_HEADING == 0) {
+		start_heading(rows);
+		text_printf(rows->text, "%*s %*s events\n", COUNT_WIDTH, "counts", (int)unit_width,
+			    "unit");
+	}
+	vec_for_each(reading, &rows->frame->readings) {
+		if (!perf_is_skipped(rows, reading))
+			add_count(rows, reading, unit_width);
+	}
+}
+
+static void add_metric_cell(struct perf_rows *rows, const char *title, const char *value)
+{
+	const size_t start = rows->text->length;
+
+	escape_plain(rows->text, value);
+	align_right(rows->text, start, strlen(title) > METRIC_WIDTH ? strlen(title) : METRIC_WIDTH);
+	text_add_char(rows->text, ' ');
+}
+
+static void add_metric_title(struct perf_rows *rows, const char *title)
+{
+	add_metric_cell(rows, title, title);
+}
+
+static double seconds(double ns)
+{
+	return ns / (double)NS_PER_SECOND;
+}
+
+/* A bar has one mark, and one more for each 5% that the mean is off its run. */
+static void add_runs(struct text *text, const struct perf_table *table, double mean, int decimals)
+{
+	const size_t start = text->length;
+	int indent;
+
+	text_printf(text, " %17.*f", decimals, mean);
+	indent = (int)strspn(text_string(text) + (text->failed ? 0 : start), " ");
+	text_truncate(text, start);
+	text_printf(text, "%*s# Table of individual measurements:\n", indent, "");
+	vec_for_each(ns, &table->run_ns) {
+		const double run = seconds((double)*ns);
+		const double marks = run > 0 ? 1 + 20 * fabs(run - mean) / run : 1;
+
+		text_printf(text, " %17.*f (%+.*f) ", decimals, run, decimals, run - mean);
+		text_add_repeated(text, '#', marks < MOST_BARS ? (size_t)marks : MOST_BARS);
+		text_add_char(text, '\n');
+	}
+	text_printf(text, "\n%*s# Final result:\n", indent, "");
+}
+
+/* The mean has two more decimals than it takes to show its standard error. */
+static void add_mean_time(struct text *text, const struct perf_table *table,
+			  const struct hwt_frame *frame)
+{
+	const double mean = seconds((double)frame->elapsed.ns);
+	const double percent =
+		cell_error_percent(mean, seconds(frame->elapsed.stddev_ns), frame->runs);
+	const double error = mean * percent / 100;
+	int decimals = 2;
+
+	for (uint64_t scale = 1; error * (double)scale < 1 && decimals < 9; scale *= 10)
+		decimals++;
+	if (table->run_ns.count)
+		add_runs(text, table, mean, decimals);
+	text_printf(text, " %17.*f +- %.*f seconds time elapsed", decimals, mean, decimals, error);
+	add_noise(text, percent);
+}
+
+static void add_times(struct text *text, const struct perf_table *table,
+		      const struct hwt_frame *frame)
+{
+	if (frame->runs > 1) {
+		add_mean_time(text, table, frame);
+	} else {
+		text_printf(text, " %17.9f seconds time elapsed",
+			    seconds((double)frame->elapsed.ns));
+		if (frame->has_cpu_times)
+			text_printf(text, "\n\n %17.9f seconds user\n %17.9f seconds sys\n",
+				    seconds((double)frame->user.ns),
+				    seconds((double)frame->system.ns));
+	}
+	text_add(text, "\n\n");
+}
+
+static void add_note(struct text *text, const char *status, const char *name, const char *note)
+{
+	text_add(text, "# ");
+	if (name) {
+		escape_plain(text, name);
+		text_printf(text, " is %s: ", status);
+	}
+	escape_plain(text, note);
+	text_add_char(text, '\n');
+}
+
+/* What perf's columns cannot say goes where perf has its hints: once for each event. */
+static void add_notes(struct text *text, const struct hwt_frame *frame)
+{
+	const struct hwt_reading *last = NULL;
+
+	vec_for_each(reading, &frame->readings) {
+		if (reading->status <= HWT_STATUS_SCALED ||
+		    reading->status == HWT_STATUS_UNSUPPORTED || !reading->reason ||
+		    (last && reading->index <= last->index))
+			continue;
+		add_note(text, cell_status(reading->status), reading->name, reading->reason);
+		last = reading;
+	}
+	for (size_t i = 0; i < frame->remarks.count; i++)
+		add_note(text, NULL, NULL, frame->remarks.items[i].text);
+	for (size_t i = 0; i < frame->findings.count; i++)
+		add_note(text, NULL, NULL, frame->findings.items[i].text);
+}
+
+/* A run's last total replaces one that was asked for while it went on. */
+static int keep_run(struct perf_table *table, const struct hwt_frame *frame)
+{
+	if (frame->run <= table->run_ns.count) {
+		table->run_ns.items[frame->run - 1] = frame->elapsed.ns;
+		return 0;
+	}
+	return vec_push(&table->run_ns, frame->elapsed.ns);
+}
+
+static int perf_table_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	const struct perf_metric_layout metric_layout = { start_heading,   add_metric_title,
+							  add_time,	   add_place,
+							  add_metric_cell, perf_end_line };
+	const bool is_total = frame->span == HWT_SPAN_TOTAL;
+	struct perf_rows rows = perf_start_rows(buffer, frame);
+	struct perf_table *table = buffer->state;
+	struct text *text = &buffer->text;
+	int err = 0;
+
+	if (is_total && frame->run && buffer_has_flag(buffer, HWT_WRITER_RUN_TABLE))
+		return keep_run(table, frame);
+	if (is_total) {
+		text_add(text, "\n Performance counter stats for ");
+		escape_plain(text, buffer->meta.subject ?: "'unknown'");
+		if (frame->runs > 1)
+			text_printf(text, " (%u runs)", frame->runs);
+		text_add(text, frame->readings.count ? ":\n\n" : ":\n");
+	}
+	if (buffer_has_flag(buffer, HWT_WRITER_METRIC_ONLY))
+		err = perf_add_metric_rows(&rows, &metric_layout);
+	else
+		add_counts(&rows, table);
+	if (!is_total)
+		return err;
+	text_add_char(text, '\n');
+	/* A simulated run has no times. */
+	if (frame->elapsed.ns)
+		add_times(text, table, frame);
+	add_notes(text, frame);
+	return err;
+}
+
+static void free_table(void *state)
+{
+	vec_free(&((struct perf_table *)state)->run_ns);
+}
+
+const struct format perf_table_format = {
+	.name = "perf",
+	.contents = FORMAT_COUNTS,
+	.for_people = true,
+	.state_size = sizeof(struct perf_table),
+	.heading = meta_add_started,
+	.frame = perf_table_frame,
+	.free_state = free_table,
+};
