@@ -53,6 +53,9 @@ static bool find_flag(const char *heading, struct flag_column *column)
 		if (!strcmp(folded, synonyms[i].heading) && !(has_dash && !strcmp(folded, "code")))
 			name = synonyms[i].flag;
 	}
+	/* Tables that are older than --kernel use this word for their notes. */
+	if (!has_dash && !strcmp(name, "kernel"))
+		return false;
 	column->option = options_find(&syntax, name, &column->offset);
 	return column->option &&
 	       column->offset < offsetof(struct bench_request, events.metric_files);
