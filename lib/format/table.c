@@ -23,6 +23,7 @@ struct table_layouts {
 	struct thread_table threads;
 	struct sensor_table sensors;
 	struct benchmark_table benchmarks;
+	bool shows_bounds; /* in the rows of counts, which are then a snippet's */
 	struct forest forest;
 	struct hwt_frame beside_trees; /* the readings that are no nodes */
 	struct footnotes footnotes;
@@ -128,6 +129,15 @@ static void add_marks(struct table_layouts *table, const struct hwt_reading *rea
 	}
 }
 
+static void add_bounds(struct text *text, const struct hwt_reading *reading)
+{
+	text_add_char(text, '[');
+	cell_add_hundredths(text, reading->low);
+	text_add(text, "; ");
+	cell_add_hundredths(text, reading->high);
+	text_add_char(text, ']');
+}
+
 /* Adds a cell for each of the `columns`. @mode is NULL if the rows have no place. */
 static void add_count(const struct write_buffer *buffer, const struct hwt_frame *frame,
 		      const struct aggregation *mode, const struct hwt_reading *reading)
@@ -156,7 +166,9 @@ static void add_count(const struct write_buffer *buffer, const struct hwt_frame 
 	grid_end_cell(grid, STYLE_PLAIN);
 	grid_add_word(grid, labels_text(&reading->labels, HWT_LABEL_CGROUP), STYLE_PLAIN);
 
-	if (has_value && reading->runs > 1 && !reading_is_median(reading))
+	if (has_value && reading->has_bounds && table->shows_bounds)
+		add_bounds(text, reading);
+	else if (has_value && reading->runs > 1 && !reading_is_median(reading))
 		add_error(text, cell_error_percent(reading->value, reading->stddev, reading->runs));
 	else if (has_value && reading->status == HWT_STATUS_SCALED && reading->has_bounds &&
 		 reading->value > 0)
@@ -568,7 +580,9 @@ static int add_snippet(struct write_buffer *buffer, const struct hwt_frame *fram
 		return 0;
 	if (frame->readings.count <= MOST_SNIPPET_COLUMNS)
 		return benchmark_table_add(&table->benchmarks, buffer, &table->footnotes, frame);
+	table->shows_bounds = true;
 	err = add_counts(buffer, frame);
+	table->shows_bounds = false;
 	add_notes(buffer, frame);
 	text_add_char(&buffer->text, '\n');
 	text_truncate(&table->benchmarks.headings, 0);

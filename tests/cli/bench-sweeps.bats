@@ -81,8 +81,9 @@ EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 	bench --batch rows --format table
 	assert_equal "$(awk '{ print $2 }' <<<"$output" | paste -sd ' ')" \
 		'page-faults 0.00 major-faults 0.00 0.00'
-	bench -asm nop -e "$(printf 'page-faults,%.0s' {1..12})major-faults" --format table
+	bench -asm nop -e "$(printf 'page-faults,%.0s' {1..12})major-faults" --format table -range
 	assert_equal "${#lines[@]}" 13
+	assert_match "${lines[12]}" 'major-faults +\[0.00; 0.00\]'
 }
 
 @test "the page has a curve, from saved results too" {
