@@ -94,6 +94,12 @@ enum hwt_bench_number {
 	 * mode. A snippet can then destroy the machine's data: see docs/bench-kernel.md.
 	 */
 	HWT_BENCH_RING_0,
+	/**
+	 * Switch: the areas keep their contents and physical pages from one hwt_bench_run() to the
+	 * next, even across hwt_bench_reset(). They are mapped in the caller, with R14 at
+	 * 0x3000000000, until a run has another size, start or ring, or lacks this switch.
+	 */
+	HWT_BENCH_KEEP_MEMORY,
 };
 
 /** The parameters that are texts. Each starts as NULL. */
@@ -133,7 +139,7 @@ int hwt_bench_get_number(const struct hwt_bench *bench, enum hwt_bench_number wh
  * The address that the register @name will hold at the start of a run, with the parameters as they
  * are now. @name is one of the five that point to an area, such as "r14", in either case.
  */
-int hwt_bench_get_address(const struct hwt_bench *bench, const char *name, uint64_t *address);
+int hwt_bench_get_address(struct hwt_bench *bench, const char *name, uint64_t *address);
 
 /** Copies @text, which may be NULL. A config is checked now; after a failure the old one stays. */
 int hwt_bench_set_text(struct hwt_bench *bench, enum hwt_bench_text which, const char *text);

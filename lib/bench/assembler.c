@@ -507,6 +507,7 @@ void assembly_free(struct assembly *assembly)
 	hwt_workload_free(assembly->process);
 	for (size_t i = 0; i < FILE_COUNT && assembly->fds[i] > 0; i++)
 		close(assembly->fds[i]);
+	*assembly = (struct assembly){ 0 };
 }
 
 static int quotable(const char *text)

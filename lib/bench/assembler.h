@@ -49,7 +49,7 @@ int assembly_start(struct assembly *assembly, const struct assembler *assembler,
 /* Waits, and appends the machine code to @code. An error quotes the line of the source. */
 int assembly_finish(struct assembly *assembly, struct text *code);
 
-/* Also for one that is zeroed. */
+/* It leaves @assembly zeroed, and takes such a one too. */
 void assembly_free(struct assembly *assembly);
 
 /* Appends the statement of @source that made the byte at @offset, or nothing if it is not found. */

@@ -52,6 +52,7 @@ static const struct {
 	[HWT_BENCH_MEMORY_FROM_START] = SWITCH("memory-from-start", 0),
 	[HWT_BENCH_KEEP_REGISTERS] = { "keep-registers", -1, -1, 1 },
 	[HWT_BENCH_RING_0] = SWITCH("kernel", 0),
+	[HWT_BENCH_KEEP_MEMORY] = SWITCH("keep_memory", 0),
 };
 
 static const char piece_names[PIECE_COUNT][24] = {
@@ -195,17 +196,20 @@ int hwt_bench_get_number(const struct hwt_bench *bench, enum hwt_bench_number wh
 	return err;
 }
 
-int hwt_bench_get_address(const struct hwt_bench *bench, const char *name, uint64_t *address)
+int hwt_bench_get_address(struct hwt_bench *bench, const char *name, uint64_t *address)
 {
 	const char *const *names = ISA_NATIVE->area_registers;
-	uint64_t areas[AREA_COUNT];
+	struct snippet_memory *memory = &bench->memory;
 
+	snippet_memory_release(memory, bench->numbers);
 	for (size_t i = 0; name && i < AREA_COUNT; i++) {
 		if (!match_compare_folded(name, names[i])) {
-			const int err = snippet_memory_plan(bench->numbers, areas);
+			const int err = memory->is_kept ? 0
+							: snippet_memory_plan(bench->numbers,
+									      memory->areas);
 
 			if (!err)
-				*address = areas[i];
+				*address = memory->areas[i];
 			return err;
 		}
 	}
@@ -285,15 +289,17 @@ void hwt_bench_reset(struct hwt_bench *bench)
 	config_free(&bench->config);
 	msr_config_free(&bench->msr_config);
 	hwt_frame_free(bench->frame);
-	*bench = (struct hwt_bench){ .interrupt_fd = -1 };
+	*bench = (struct hwt_bench){ .interrupt_fd = -1, .memory = bench->memory };
 	for (size_t i = 0; i < NUMBER_COUNT; i++)
 		bench->numbers[i] = numbers[i].initial;
 }
 
 void hwt_bench_free(struct hwt_bench *bench)
 {
-	if (bench)
-		hwt_bench_reset(bench);
+	if (!bench)
+		return;
+	hwt_bench_reset(bench);
+	snippet_memory_release(&bench->memory, NULL);
 	free(bench);
 }
 
@@ -463,8 +469,7 @@ static int build_frame(struct hwt_bench *bench, const struct event_layout *layou
 	if (shared->is_scattered)
 		remarks_add(&builder.all.remarks, "memory_not_contiguous",
 			    "the area at R14 is not physically contiguous, since the kernel has no "
-			    "such "
-			    "range free; lower --memory, or try soon after a boot");
+			    "such range free; lower --memory, or try soon after a boot");
 	builder.all.unix_ns = timer_unix_ns();
 	builder.all.origin_ns = start_ns;
 	builder.all.time_ns = builder.all.elapsed.ns = perf_now_ns() - start_ns;
@@ -491,25 +496,35 @@ static int assemble_pieces(struct hwt_bench *bench)
 {
 	const struct assembler assembler = assembler_of(bench);
 	struct assembly assemblies[PIECE_COUNT] = { 0 };
-	size_t last = 0;
+	size_t started = 0;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < PIECE_COUNT; last = i++) {
-		if (bench->pieces[i].needs_assembling)
-			err = assembly_start(&assemblies[i], &assembler,
-					     text_string(&bench->pieces[i].assembly));
-	}
-	for (size_t i = 0; !err && i < PIECE_COUNT; last = i++) {
-		struct code_piece *piece = &bench->pieces[i];
+	for (; started < PIECE_COUNT; started++) {
+		const struct code_piece *piece = &bench->pieces[started];
 
-		if (piece->needs_assembling) {
-			text_free(&piece->code);
-			err = assembly_finish(&assemblies[i], &piece->code);
-			piece->needs_assembling = err;
+		if (piece->needs_assembling && assembly_start(&assemblies[started], &assembler,
+							      text_string(&piece->assembly))) {
+			assembly_free(&assemblies[started]);
+			break;
 		}
 	}
-	if (err)
-		error_describe("cannot assemble %s: %s", piece_names[last], error_message());
+	for (size_t i = 0; !err && i < PIECE_COUNT; i++) {
+		struct code_piece *piece = &bench->pieces[i];
+
+		if (!piece->needs_assembling)
+			continue;
+		text_free(&piece->code);
+		/* Descriptors or processes may have run out, so the rest take turns. */
+		if (i >= started)
+			err = assembly_start(&assemblies[i], &assembler,
+					     text_string(&piece->assembly));
+		if (!err)
+			err = assembly_finish(&assemblies[i], &piece->code);
+		if (err)
+			error_describe("cannot assemble %s: %s", piece_names[i], error_message());
+		piece->needs_assembling = err;
+		assembly_free(&assemblies[i]);
+	}
 	for (size_t i = 0; i < PIECE_COUNT; i++)
 		assembly_free(&assemblies[i]);
 	return err;
@@ -551,16 +566,30 @@ static int choose_cpu(struct bench_job *job)
 	return 0;
 }
 
+static int keep_memory(struct hwt_bench *bench)
+{
+	const int err =
+		bench->memory.is_kept ? 0 : snippet_memory_open(&bench->memory, bench->numbers);
+
+	if (err)
+		snippet_memory_release(&bench->memory, NULL);
+	return err;
+}
+
 static int prepare(struct hwt_bench *bench, struct bench_job *job)
 {
 	int err = prepare_pieces(bench, job->snippet.pieces);
 
+	snippet_memory_release(&bench->memory, bench->numbers);
 	if (!err)
 		err = choose_cpu(job);
 	if (!err)
 		err = event_layout_make(&job->layout, bench, job->cpu);
 	if (!err)
 		err = difference_check_memory(&job->snippet, job->layout.count);
+	if (!err && bench->numbers[HWT_BENCH_KEEP_MEMORY])
+		err = keep_memory(bench);
+	job->memory = bench->memory;
 	if (!err)
 		err = msr_open(&job->msr, &bench->msr_config, bench->texts[HWT_BENCH_MSR_DEVICE],
 			       job->cpu, bench->numbers[HWT_BENCH_ALLOW_MSR_WRITES]);

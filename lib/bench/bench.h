@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "bench/codegen.h"
 #include "bench/config.h"
+#include "bench/snippet_memory.h"
 
 enum {
 	TEXT_COUNT = HWT_BENCH_PARAMETER + 1
@@ -26,5 +27,6 @@ struct hwt_bench {
 	struct hwt_events *events; /* the caller's, or NULL */
 	struct log log;
 	int interrupt_fd; /* or -1 */
+	struct snippet_memory memory; /* open only for HWT_BENCH_KEEP_MEMORY */
 	struct hwt_frame *frame; /* of the last run, or NULL */
 };

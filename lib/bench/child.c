@@ -85,8 +85,9 @@ static int measure(struct bench_job *job)
 	struct run_context context = { .snippet = &job->snippet, .memory = &memory, .log = &log };
 	int err = pin_to_cpu(job->cpu);
 
+	memory = job->memory;
 	if (!err)
-		err = snippet_memory_open(&memory, job->snippet.numbers);
+		err = snippet_memory_enter(&memory, job->snippet.numbers);
 	if (!err)
 		err = crash_watch(&job->shared->crash, &memory);
 	if (err)
@@ -128,7 +129,7 @@ static void close_from(int first)
 }
 
 /* The snippet keeps standard error, and no other descriptor of the caller's. */
-static int close_descriptors(struct msr_device *msr)
+static int close_descriptors(struct msr_device *msr, struct snippet_memory *memory)
 {
 	/* If the caller has closed standard error, the number may be a file of ours by now. */
 	const bool has_stderr = fcntl(STDERR_FILENO, F_GETFD) == 0;
@@ -136,6 +137,8 @@ static int close_descriptors(struct msr_device *msr)
 
 	if (msr->fd >= 0)
 		msr->fd = dup2(msr->fd, next++);
+	if (memory->is_kept && is_in_ring_0(memory))
+		memory->device = dup2(memory->device, next++);
 	close_from(next);
 	close(STDIN_FILENO);
 	if (open("/dev/null", O_RDWR) != STDIN_FILENO || dup2(STDIN_FILENO, STDOUT_FILENO) < 0 ||
@@ -166,7 +169,7 @@ static _Noreturn void child_main(struct bench_job *job, pid_t parent)
 		_exit(1);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ NO_CORE, NO_CORE });
 	reset_signals();
-	shared->err = close_descriptors(&job->msr);
+	shared->err = close_descriptors(&job->msr, &job->memory);
 	if (!shared->err)
 		shared->err = measure(job);
 	snprintf(shared->message, sizeof(shared->message), "%s", error_message());

@@ -10,7 +10,7 @@
 
 enum {
 	PIECE_COUNT = HWT_BENCH_ONE_TIME_INIT + 1,
-	NUMBER_COUNT = HWT_BENCH_RING_0 + 1,
+	NUMBER_COUNT = HWT_BENCH_KEEP_MEMORY + 1,
 };
 
 /* Machine code that someone else owns. */

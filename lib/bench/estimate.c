@@ -195,8 +195,8 @@ static bool survives(struct snippet_memory *memory, struct routine_shape shape)
 	int status = 0;
 	pid_t pid;
 
-	/* A fork would share the module's memory, so there is no harmless way to try. */
-	if (is_in_ring_0(memory))
+	/* A fork would share such memory, so there is no harmless way to try. */
+	if (is_in_ring_0(memory) || memory->is_kept)
 		return false;
 	shape.copies *= 2;
 	/* The crash handler would take this SIGCHLD for a fork by the snippet. */

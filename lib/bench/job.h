@@ -11,6 +11,7 @@ struct bench_job {
 	struct event_layout layout;
 	const struct msr_config *msr_config;
 	struct msr_device msr;
+	struct snippet_memory memory; /* the handle's, if that is kept */
 	int cpu;
 	struct cpuset allowed; /* the CPUs that an estimate may move to */
 	uint64_t deadline_ns; /* as perf_now_ns(); 0 for none */

@@ -75,6 +75,7 @@ static const struct setting {
 	{ "memory_from_start", set_number, HWT_BENCH_MEMORY_FROM_START },
 	{ "keep_registers", set_number, HWT_BENCH_KEEP_REGISTERS },
 	{ "ring_0", set_number, HWT_BENCH_RING_0 },
+	{ "keep_memory", set_number, HWT_BENCH_KEEP_MEMORY },
 };
 
 /* It takes each setting that it knows out of the dict @given. */
@@ -100,6 +101,32 @@ static int configure(struct hwt_bench *bench, PyObject *given)
 	return ERROR_RAISED;
 }
 
+/* The handle that has the memory of the last call with keep_memory. The GIL guards it. */
+static struct hwt_bench *keeper;
+
+/* Whatever it returns, end *@bench with close_bench(). */
+static int open_bench(PyObject *given, struct hwt_bench **bench, bool *keeps)
+{
+	PyObject *value = PyDict_GetItemString(given, "keep_memory");
+
+	*keeps = value && PyObject_IsTrue(value) > 0;
+	if (!*keeps || !keeper)
+		return hwt_bench_new(bench) ?: configure(*bench, given);
+	*bench = keeper;
+	keeper = NULL;
+	return configure(*bench, given);
+}
+
+static void close_bench(struct hwt_bench *bench, bool keeps)
+{
+	if (bench && keeps && !keeper) {
+		hwt_bench_reset(bench);
+		keeper = bench;
+	} else {
+		hwt_bench_free(bench);
+	}
+}
+
 struct run {
 	struct hwt_bench *bench;
 	const struct hwt_frame *frame;
@@ -118,11 +145,12 @@ static PyObject *bench_function(PyObject *module UNUSED, PyObject *args)
 	struct run run = { 0 };
 	PyObject *frame = NULL;
 	PyObject *given;
+	bool keeps;
 	int err;
 
 	if (!PyArg_ParseTuple(args, "O!O&", &PyDict_Type, &given, to_events, &events))
 		return NULL;
-	err = hwt_bench_new(&run.bench) ?: configure(run.bench, given);
+	err = open_bench(given, &run.bench, &keeps);
 	if (err) {
 		raise_error(err);
 	} else {
@@ -134,7 +162,7 @@ static PyObject *bench_function(PyObject *module UNUSED, PyObject *args)
 			frame = frame_copy(0, run.frame);
 		close(interrupt_fd);
 	}
-	hwt_bench_free(run.bench);
+	close_bench(run.bench, keeps);
 	return frame;
 }
 
@@ -144,14 +172,15 @@ static PyObject *bench_address(PyObject *module UNUSED, PyObject *args)
 	uint64_t address = 0;
 	const char *name;
 	PyObject *given;
+	bool keeps;
 	int err;
 
 	if (!PyArg_ParseTuple(args, "O!s", &PyDict_Type, &given, &name))
 		return NULL;
-	err = hwt_bench_new(&bench) ?: configure(bench, given);
+	err = open_bench(given, &bench, &keeps);
 	if (!err)
 		err = hwt_bench_get_address(bench, name, &address);
-	hwt_bench_free(bench);
+	close_bench(bench, keeps);
 	return err ? raise_error(err) : PyLong_FromUnsignedLongLong(address);
 }
 

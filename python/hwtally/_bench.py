@@ -58,8 +58,9 @@ def bench(
     numbers: unroll_count, loop_count, measurements, warm_up_count, initial_warm_up_count, cpu,
         alignment_offset, code_offset, memory_size; and the switches fixed_counters, user_mode,
         kernel_mode, range, basic_mode, no_mem, no_normalization, drain_front_end,
-        remove_empty_events, allow_msr_writes, memory_from_start, keep_registers, and ring_0,
-        which is the command's --kernel. <hwtally/bench.h> describes them.
+        remove_empty_events, allow_msr_writes, memory_from_start, keep_registers, ring_0, which is
+        the command's --kernel, and keep_memory, which goes on with the memory of the last call
+        that had it. <hwtally/bench.h> describes them.
     """
     settings: dict[str, object] = {
         key: _arguments.whole(key, value, -1, 2**63 - 1) for key, value in numbers.items()

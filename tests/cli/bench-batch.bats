@@ -3,7 +3,7 @@
 # --batch, and with it the reader of users' tables.
 
 # Variables come from the helpers and `run`; single quotes are for jq and inner shells.
-# shellcheck disable=SC2016,SC2153,SC2154
+# shellcheck disable=SC2016,SC2034,SC2153,SC2154
 
 load helpers
 load bench
@@ -51,6 +51,20 @@ assert_rows() {
 	assert_match "${stderr_lines[0]}" 'skipping .*: min_cycles, allow-msr-writes$'
 	assert_match "${stderr_lines[1]}" 'rows:3: .*give --allow-msr-writes'
 	assert_rows 'a=0 b=null'
+}
+
+@test "a column called kernel holds notes, as it did before --kernel" {
+	tsv 'name¦kernel¦code' "a¦6.1¦$TOUCH" 'b¦1¦nop' >rows
+	batch rows
+	assert_error 0 'skipping .*: kernel$'
+	assert_rows 'a=1 b=0'
+}
+
+@test "four pieces assemble even if descriptors are scarce" {
+	need_program prlimit
+	AS=(prlimit --nofile=16)
+	bench "${FAULTS[@]}" -asm "$TOUCH" -asm_late_init nop -asm_one_time_init nop
+	assert_result 'page-faults: 1.00'
 }
 
 @test "a bad row loses only itself, and makes the status 1" {

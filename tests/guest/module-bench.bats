@@ -61,6 +61,14 @@ with_limit() {
 	cmp values values--kernel
 }
 
+@test "a sweep keeps registers in an enlarged area, and a row can choose ring 0" {
+	guest_sh 'printf "%s\n" name,--kernel,code "a,1,{n}*|invlpg [r14 + 0x3ffff8]|" b,0,wbinvd >batch'
+	run -1 --separate-stderr hwtally bench "${SHORT[@]}" -e instructions --batch batch -L n 1,3 \
+		--memory 4M --memory-from-start --keep-registers 1 -code_offset 100 --format jsonl
+	assert_equal "$(jq -cs 'map(select(.record == "reading").value)' <<<"$output")" '[1,3,null]'
+	assert_match "$stderr" 'b: .*privileged'
+}
+
 @test "a config takes several rounds, and MSRs are read inline, without their driver" {
 	guest_sh 'printf "D1.%s\n" "01 A" "02 B" "04 C" "08 D" "10 E" "20 F" "40.TakenAlone G" >config
 		printf "msr_E8 APERF\nmsr_E7 MPERF\n" >msrs'

@@ -29,6 +29,10 @@ teardown() {
 		    paused = f"{PFC_STOP_ASM}; nop; nop; {PFC_START_ASM}"
 		    at_r14 = f"mov rbx, {getAddress('R14')}; cmp rbx, r14; je 1f; ud2"
 		    assert runNanoBench(f"{code}; {paused}", init=at_r14, cpu=1)["INST"] == 10
+		    runNanoBench(oneTimeInit="add dword ptr [r14], 3", cpu=1)
+		    os.waitpid(os.fork() or os._exit(0), 0)
+		    setNanoBenchParameters(noMem=False)
+		    assert runNanoBench("mov ecx, [r14]; 2: loop 2b", cpu=1)["INST"] == 40
 
 		check("nop")
 		os.system("insmod /programs/hwtally_bench.ko")

@@ -65,6 +65,23 @@ def test_nanobench_has_the_memory_that_it_promises(count_stores, size):
         nano.getAddress("rax")
 
 
+@x86
+def test_nanobench_keeps_its_memory_between_calls(count_stores):
+    loop = "mov rcx, [r14 + 8]; jrcxz 1f; 2: mov [r14], rax; loop 2b"
+    nano.setR14Size(4 << 20)
+    stores, address = count_stores(), nano.getAddress("R14")
+    assert stores(loop, oneTimeInit="add qword ptr [r14 + 8], 3") == 3
+    with pytest.raises(hwtally.Error, match="illegal instruction"):
+        stores("ud2")
+    nano.resetNanoBench()
+    nano.setNanoBenchParameters(unrollCount=10, nMeasurements=2, warmUpCount=0)
+    assert stores(loop) == 3
+    assert stores(loop, oneTimeInit="add qword ptr [r14 + 8], 2") == 5
+    assert nano.getAddress("R14") == address
+    nano.setR14Size(6 << 20)
+    assert stores(loop) == 0
+
+
 def test_cmn_perfstat_gives_none_and_a_reason_for_what_it_cannot_count():
     with pytest.warns(RuntimeWarning, match="arm_cmn_99"):
         assert cmn_perfstat.cmn_frequency(99, 0.01) is None

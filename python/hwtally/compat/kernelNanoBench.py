@@ -2,7 +2,7 @@
 """The interface of kernelNanoBench, from nanoBench.
 
 Snippets run in the kernel if hwtally's module is loaded and this user may use it, and otherwise in
-user mode. Each run starts with zeroed memory.
+user mode. Memory keeps its contents and its physical pages from one run to the next.
 """
 
 import collections
@@ -30,6 +30,10 @@ _File = str | os.PathLike[str]
 _parameters: dict[str, Any] = {}
 # R14 is the middle of its area, until setR14Size().
 _memory = {"memory_size": 2 * _DEFAULT_R14_SIZE, "memory_from_start": False}
+
+
+def _memory_keywords() -> dict[str, Any]:
+    return _memory | {"keep_memory": True, "ring_0": os.access(_DEVICE, os.R_OK | os.W_OK)}
 
 
 def setNanoBenchParameters(
@@ -60,7 +64,7 @@ def resetNanoBench() -> None:
 
 
 def setR14Size(size: int) -> None:
-    """Makes R14 the start of `size` bytes, as nanoBench's set-R14-size.sh does."""
+    """Makes R14 the start of `size` bytes, as set-R14-size.sh does. A new size zeroes memory."""
     _memory.update(memory_size=size, memory_from_start=True)
 
 
@@ -71,7 +75,7 @@ def getR14Size() -> int:
 
 def getAddress(register: str) -> str:
     """Returns the address that R14, RDI, RSI, RBP or RSP starts with, as "0x..."."""
-    return hex(_hwtally.bench_address(dict(_memory), register))
+    return hex(_hwtally.bench_address(_memory_keywords(), register))
 
 
 def _piece(code: str, object_file: _File | None, binary_file: _File | None) -> str | bytes:
@@ -89,15 +93,15 @@ def runNanoBench(
     oneTimeInitBinFile: _File | None = None, cpu: int | None = None,
 ) -> collections.OrderedDict[str, float]:
     """Returns each counter's value. One that was not counted is left out, with a warning."""
-    keywords: dict[str, Any] = _parameters | _memory
+    keywords = _parameters | _memory_keywords()
     is_verbose = keywords.pop("verbose", False)
     result = hwtally.bench(
         _piece(code, codeObjFile, codeBinFile),
         init=_piece(init, initObjFile, initBinFile),
         late_init=_piece(lateInit, lateInitObjFile, lateInitBinFile),
         one_time_init=_piece(oneTimeInit, oneTimeInitObjFile, oneTimeInitBinFile),
-        cpu=-1 if cpu is None else cpu, ring_0=os.access(_DEVICE, os.R_OK | os.W_OK),
-        keep_registers=False, allow_msr_writes=True, timeout=0, **keywords)
+        cpu=-1 if cpu is None else cpu, keep_registers=False, allow_msr_writes=True, timeout=0,
+        **keywords)
     for remark in result.remarks.values():
         _warn(remark)
     if is_verbose:
