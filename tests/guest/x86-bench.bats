@@ -40,3 +40,8 @@ bench() {
 	bench -cpu 3 -msr_config config -asm nop
 	assert_equal "$(<out)" "$(printf 'APERF: %.2f\nMPERF: 2.00' "$(model_rate CYCLES 3)")"
 }
+
+@test "the emulator's cmpxchg16b does not put an earlier operand into the flags" {
+	bench -e page-faults -unroll_count 1 -asm 'push 2; popf; mov ebx, 0x200000; cmp rsi, rbx
+		cmpxchg16b [r14]; pushf; pop rax; test eax, ebx; jz 1f; ud2'
+}
