@@ -49,14 +49,24 @@ static int add_value(struct sweep *sweep, struct text *text)
 {
 	struct sweep_parameter *parameter = vec_last(&sweep->parameters);
 	const char *value;
-	const int err = take_text(sweep, text, &value) ?: vec_push(&parameter->values, value);
+	const int err = take_text(sweep, text, &value);
 
-	if (!err && parameter->values.count * sweep->point_count > SWEEP_MOST_POINTS)
+	if (err)
+		return err;
+	/* Results are matched by their parameters, so two such points would pass for one. */
+	vec_for_each(earlier, &parameter->values) {
+		if (!strcmp(*earlier, value))
+			return error_set(EINVAL,
+					 "{%s} would be '%s' twice; list each value once, or take "
+					 "larger steps with -D",
+					 parameter->name, value);
+	}
+	if ((parameter->values.count + 1) * sweep->point_count > SWEEP_MOST_POINTS)
 		return error_set(E2BIG,
 				 "a sweep has at most %d points, and {%s} makes more; take fewer "
 				 "values, or larger steps with -D",
 				 SWEEP_MOST_POINTS, parameter->name);
-	return err;
+	return vec_push(&parameter->values, value);
 }
 
 static int add_scan(struct sweep *sweep, const char *least, const char *most)

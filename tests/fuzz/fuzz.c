@@ -32,6 +32,7 @@ static const struct {
 	{ "recordings", fuzz_recordings },
 	{ "saved", fuzz_saved },
 	{ "stat-arrays", fuzz_stat_arrays },
+	{ "sweeps", fuzz_sweeps },
 	{ "user-tables", fuzz_user_tables },
 	{ "vendor-files", fuzz_vendor_files },
 };

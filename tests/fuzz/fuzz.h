@@ -38,4 +38,4 @@ fuzz_target fuzz_events, fuzz_expressions, fuzz_metric_files, fuzz_cpu_lists;
 fuzz_target fuzz_bench_configs, fuzz_msr_configs, fuzz_macros, fuzz_elf;
 fuzz_target fuzz_stat_arrays, fuzz_recordings;
 fuzz_target fuzz_index, fuzz_mapfiles, fuzz_vendor_files;
-fuzz_target fuzz_user_tables, fuzz_saved, fuzz_simulator_logs;
+fuzz_target fuzz_user_tables, fuzz_saved, fuzz_simulator_logs, fuzz_sweeps;
