@@ -90,6 +90,19 @@ static bool is_ignored(int number)
 	       action.sa_handler == SIG_IGN;
 }
 
+int process_open_interrupt_fd(void)
+{
+	static const int ending[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++) {
+		if (!is_ignored(ending[i]))
+			sigaddset(&set, ending[i]);
+	}
+	return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
 struct received_signal process_take_signal(const struct process *process)
 {
 	struct signalfd_siginfo info;

@@ -30,6 +30,10 @@ int process_check_fd(const char *option, int fd, int access);
 /* Turns signals into input on signal_fd and raises the soft limit of descriptors, until exit. */
 int process_set_up(struct process *process);
 
+/* A descriptor that is readable while a signal asks us to end, or -1. Only signal_fd is to be read.
+ */
+int process_open_interrupt_fd(void);
+
 /* Takes one signal, without blocking. */
 struct received_signal process_take_signal(const struct process *process);
 

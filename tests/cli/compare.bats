@@ -219,6 +219,18 @@ setup() {
 	assert_records warning 'any(.reason | test("interrupted"))'
 }
 
+@test "Ctrl-C ends the wait for what a command left working, and the cleanup still runs" {
+	background "$HWTALLY" compare -e page-faults --format jsonl -o out.jsonl --shell \
+		--cleanup 'sleep 0.05; touch cleaned' \
+		"echo \$\$ >shell; '$WORKLOAD' spin 60000 &"
+	eventually test -s shell
+	eventually has_ended "$(<shell)"
+	kill -INT "$PID"
+	finish "$PID"
+	assert_records warning 'any(.reason | test("interrupted"))'
+	test -e cleaned
+}
+
 @test "--max-time ends a command that hangs" {
 	compare --max-time 0.1 --fail-above 5 'sleep 100' 'sleep 100'
 	assert_status 3

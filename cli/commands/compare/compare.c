@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* hwtally compare: decides whether commands, or a command and a saved baseline, differ. */
+#include <unistd.h>
+
 #include "commands/compare/settings.h"
 #include "draw/comparison.h"
 #include "dry_run.h"
@@ -33,6 +35,15 @@ static int wait_for_command(void *data, struct hwt_workload *workload,
 	struct measurement *m = data;
 	int err;
 
+	/* A signal from before a script began, which ended the runs, must not reach the cleanup. */
+	if (!counters) {
+		const bool is_interrupted = measurement_is_interrupted(m);
+
+		/* That may have taken the script's SIGCHLD too. */
+		err = hwt_workload_wait(workload, 0, NULL);
+		if (err != -ETIMEDOUT)
+			return !err && is_interrupted ? -EINTR : err;
+	}
 	m->workload = workload;
 	m->counters = counters;
 	m->timeout_at_ns = deadline_ns;
@@ -46,12 +57,15 @@ static int wait_for_command(void *data, struct hwt_workload *workload,
 }
 
 static int new_comparison(struct compare_settings *settings, struct measurement *m,
-			  struct hwt_comparison **comparison)
+			  int interrupt_fd, struct hwt_comparison **comparison)
 {
 	const struct hwt_workload_options workload = { .size = sizeof(workload),
 						       .flags = HWT_WORKLOAD_KEEP_SIGNALS,
 						       .prepare = process_restore,
-						       .prepare_data = &m->process };
+						       .prepare_data = &m->process,
+						       .interrupt_fd = interrupt_fd < 0
+									       ? NULL
+									       : &interrupt_fd };
 	struct hwt_comparison_options options = settings->options;
 	int err;
 
@@ -152,6 +166,8 @@ static int compare(struct compare_settings *settings, char **operands)
 	struct hwt_comparison *comparison = NULL;
 	struct hwt_writer *saved = NULL;
 	struct measurement m = { 0 };
+	/* For the library's own waits, such as that for processes left behind. */
+	const int interrupt_fd = process_open_interrupt_fd();
 	int status;
 	int err;
 
@@ -161,7 +177,7 @@ static int compare(struct compare_settings *settings, char **operands)
 	if (!err && settings->save)
 		err = hwt_writer_open(&save, &saved);
 	if (!err)
-		err = new_comparison(settings, &m, &comparison);
+		err = new_comparison(settings, &m, interrupt_fd, &comparison);
 	if (!err)
 		err = run_all(&settings->options, &m, comparison);
 	status = err ? command_fail(STATUS_ERROR)
@@ -171,6 +187,8 @@ static int compare(struct compare_settings *settings, char **operands)
 	hwt_writer_close(saved, true);
 	hwt_comparison_free(comparison);
 	hwt_events_free(m.events);
+	if (interrupt_fd >= 0)
+		close(interrupt_fd);
 	return status;
 }
 
