@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "compare/saved_runs.h"
 
+#include <sys/param.h>
+
 #include "base/match.h"
 #include "compare/comparison.h"
 
@@ -24,6 +26,38 @@ static struct saved_benchmark *find_benchmark(struct saved_runs *runs, const str
 	return &runs->benchmarks.items[entry->number - 1];
 }
 
+/* Keeps what the accumulator drops when it adds up the means of several CPUs or threads. */
+static int add_deviations(struct saved_runs *runs, const struct hwt_frame *frame)
+{
+	vec_for_each(reading, &frame->readings) {
+		if (reading->runs > 1 && reading->kind == HWT_READING_COUNT &&
+		    vec_push(&runs->deviations,
+			     (struct saved_deviation){ reading->index, reading->runs,
+						       reading->stddev }))
+			return -ENOMEM;
+		if (reading->has_bounds && !reading->runs && !reading->has_count &&
+		    reading->status == HWT_STATUS_OK && reading->kind == HWT_READING_COUNT)
+			remarks_add(&runs->remarks, "runs_unknown",
+				    "perf stat -r does not say how many runs its mean is of, so it "
+				    "counts as one; repeat perf stat --append instead");
+	}
+	return 0;
+}
+
+/* However the parts vary together, their sum deviates by no more than their deviations' sum. */
+static void bound_deviation(struct saved_runs *runs, struct hwt_reading *sum)
+{
+	vec_for_each(part, &runs->deviations) {
+		if (part->index != sum->index)
+			continue;
+		sum->stddev = (sum->runs ? sum->stddev : 0) + part->stddev;
+		sum->runs = sum->runs ? MIN(sum->runs, part->runs) : part->runs;
+		remarks_add(&runs->remarks, "deviations_added",
+			    "it has a deviation for each CPU or thread, and their sum is only an "
+			    "upper bound for the total's");
+	}
+}
+
 static int add_frame(struct saved_runs *runs, const struct hwt_frame *frame, const char *region)
 {
 	const struct hwt_reading *last = NULL;
@@ -42,6 +76,8 @@ static int add_frame(struct saved_runs *runs, const struct hwt_frame *frame, con
 		    (region && !match_equal(labels_text(&copy.labels, HWT_LABEL_REGION), region)))
 			continue;
 		copy.elapsed_ns = frame_span_ns(frame, reading);
+		if (!copy.runs)
+			bound_deviation(runs, &copy);
 		copy.formula = NULL;
 		copy.inputs = NULL;
 		if (reading_copy_texts(&copy, &runs->arena) ||
@@ -71,6 +107,7 @@ static int end_run(struct saved_runs *runs, struct hwt_accumulator *sums, const 
 		if (add_frame(runs, frame, region))
 			return -ENOMEM;
 	}
+	runs->deviations.count = 0;
 	return result;
 }
 
@@ -100,7 +137,8 @@ static int read_frames(struct saved_runs *runs, struct hwt_accumulator *sums, co
 					err = end_run(runs, sums, region);
 				run = frame->run;
 			}
-			err = err ?: hwt_accumulator_add(sums, frame, runs->reader);
+			err = err ?: add_deviations(runs, frame)
+?: hwt_accumulator_add(sums, frame, runs->reader);
 			has_sums = true;
 		}
 	}
@@ -133,6 +171,7 @@ void saved_runs_free(struct saved_runs *runs)
 		vec_free(&benchmark->functions);
 	}
 	vec_free(&runs->benchmarks);
+	vec_free(&runs->deviations);
 	hwt_reader_close(runs->reader);
 	strmap_free(&runs->positions);
 	arena_free(&runs->arena);

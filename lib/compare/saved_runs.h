@@ -12,6 +12,13 @@ struct saved_benchmark {
 	VEC(struct hwt_reading) functions; /* the readings that have that label */
 };
 
+/* Of one row of stat -r. */
+struct saved_deviation {
+	size_t index;
+	unsigned int runs;
+	double stddev;
+};
+
 /* A zeroed one is empty. */
 struct saved_runs {
 	VEC(struct saved_benchmark) benchmarks;
@@ -22,6 +29,7 @@ struct saved_runs {
 
 	struct hwt_reader *reader; /* owns the texts of `meta` */
 	struct strmap positions; /* in `benchmarks`, from 1 */
+	VEC(struct saved_deviation) deviations; /* of the run that is being added up */
 	struct arena arena;
 };
 

@@ -60,7 +60,7 @@ once() {
 @test "a bad sweep is refused before anything runs" {
 	local words
 	for words in '-P n 5 1' '-P n a b' '-P n 1 2 -D 0' '-P n 0 9 -D x2' '-D 2' '-P m 1 2' \
-		'-L n 1 -L n 2' '-L {n} 1'; do
+		'-L n 1 -L n 2' '-L {n} 1' '-L n a,a,b' '-P n 0 1e-10 -D 5e-11'; do
 		# shellcheck disable=SC2086
 		compare $words 'touch ran{n}'
 		assert_error 2
@@ -204,6 +204,21 @@ once() {
 	assert_error 2 'two files'
 	run --separate-stderr hwtally compare --saved one two -o two
 	assert_error 2 replace
+}
+
+@test "--saved adds up the deviations of CPUs, and says why perf stat -r gives no verdict" {
+	local row='{"record":"reading","time":1,"elapsed":1,"index":0,"name":"page-faults","unit":"",'
+	row+='"status":"ok","runs":10,"stddev":%d,"value":%d,"cpu":%d}\n'
+	# shellcheck disable=SC2059
+	printf "$row" 1 100 0 2 200 1 >a && printf "$row" 3 200 0 4 400 1 >b
+	compare --saved a b --fail-above 5
+	assert_status 1
+	assert_readings 'map([.value, .stddev, .runs]) | sort == [[300, 3, 10], [600, 7, 10]]'
+	assert_records warning 'any(.reason | test("upper bound"))'
+	echo '48,,page-faults,1.21%,794385,100.00,,' >perf.csv
+	compare --saved perf.csv perf.csv
+	assert_status 3
+	assert_records warning 'any(.reason | test("perf stat --append"))'
 }
 
 @test "--saved takes its interval from the deviations of stat -r" {
