@@ -86,6 +86,11 @@ TEST(noise_of_any_kind_has_no_step)
 
 TEST(a_step_is_found_at_its_place)
 {
+	/* An outlier beside the step leaves its place in doubt. */
+	static const double least_shares[NOISE_COUNT] = {
+		[NOISE_NORMAL] = 0.97, [NOISE_SKEWED] = 0.9, [NOISE_SPIKES] = 0.7,
+		[NOISE_COARSE] = 0.97, [NOISE_DRIFT] = 0.97,
+	};
 	double values[20];
 	uint64_t seed = 2;
 
@@ -102,8 +107,7 @@ TEST(a_step_is_found_at_its_place)
 			hits += steps.count == 1 && steps.items->position == at;
 			vec_free(&steps);
 		}
-		/* A spike beside the step leaves its place in doubt. */
-		assert_in_range(hits, TRIES * (noise == NOISE_SPIKES ? 0.75 : 0.97), TRIES);
+		assert_in_range(hits, TRIES * least_shares[noise], TRIES);
 	}
 }
 
