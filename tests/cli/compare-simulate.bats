@@ -83,6 +83,13 @@ records() {
 	assert_equal "$(records verdict .method) $(records function .function)" '"exact" "parse"'
 	hwtally report --format jsonl --history old.jsonl new.jsonl >out.jsonl || true
 	assert_readings 'length == 2'
+	run -0 hwtally report new.jsonl
+	refute_match "$output" parse
+	for options in '--by function' '--where function=parse' '--format csv'; do
+		# shellcheck disable=SC2086
+		run -0 hwtally report $options new.jsonl
+		assert_match "$output" parse
+	done
 }
 
 @test "a file of stat serves too, with a warning if it has one run" {
@@ -119,23 +126,62 @@ records() {
 	assert_equal "$(records verdict .method)" '"exact"'
 }
 
-@test "the manual's workflow goes from a checkout to a failing job that names the function" {
-	need_program git
-	need_program make
-	sed -n '/name: Compare with/,/^```/s/^          //p' "$BATS_TEST_DIRNAME/../../docs/simulate.md" >step
-	export GITHUB_STEP_SUMMARY=$PWD/summary PATH=${HWTALLY%/*}:$PATH
-	git init -q checkout
-	cd checkout
+commit() {
+	git add .
+	git commit -qm "$1"
+}
+
+# A repository whose `make install` installs this build, which saves compiling it again.
+make_hwtally_repository() (
+	git init -q published
+	cd published
+	printf 'install:\n\tcmake --install "%s" --prefix "$(PREFIX)"\n' "${SIMULATOR%/*}" >Makefile
+	commit hwtally
+)
+
+# Its HEAD merges a slower render() into a target that has since made parse() faster.
+make_pull_request() (
+	git init -q -b main project
+	cd project
 	cat >benchmark.c <<-'END'
 		volatile int sink;
-		void parse(void) { for (int i = 0; i < 100000; i++) sink++; }
+		void parse(void) { for (int i = 0; i < 200000; i++) sink++; }
+
 		void render(void) { for (int i = 0; i < 100000; i++) sink--; }
 		int main(void) { parse(); render(); }
 	END
-	git add .
-	git -c user.name=test -c user.email=test@example.org commit -qm base
+	commit start
+	git branch topic
+	sed -i '/void parse/s/200000/100000/' benchmark.c
+	commit target
+	git checkout -q topic
 	sed -i '/void render/s/100000/100500/' benchmark.c
-	git -c user.name=test -c user.email=test@example.org commit -qam head
-	run -1 bash -eo pipefail ../step
-	assert_match "$(<../summary)" 'Gate failed: instructions .*most in render.*\| *render *\|'
+	commit change
+	git checkout -q -b merge main
+	git merge -q --no-edit topic
+)
+
+# With HWTALLY_URL set to a repository of this project, the job builds that from its source.
+@test "the manual's workflow goes from a checkout to a failing job that names the function" {
+	local page=$BATS_TEST_DIRNAME/../../docs/simulate.md
+	need_program git
+	need_program make
+	need_program cmake
+	export GIT_CONFIG_GLOBAL=$PWD/gitconfig GITHUB_STEP_SUMMARY=$PWD/summary
+	export PREFIX=$PWD/prefix PATH=$PWD/prefix/bin:$PATH
+	git config --global user.name test
+	git config --global user.email test@example.org
+	make_hwtally_repository
+	make_pull_request
+	{
+		echo 'sudo() { [[ $1 == apt-get ]] || "$@"; }'
+		sed -n '/run: |/,/^```/s/^          //p' "$page" |
+			sed "s|\${{ vars.HWTALLY_URL }}|${HWTALLY_URL:-file://$PWD/published}|"
+	} >job
+	git clone -q --depth "$(sed -n 's/ *fetch-depth: //p' "$page")" "file://$PWD/project" runner/checkout
+	cd runner/checkout
+	run -1 env -u MAKEFLAGS -u BUILD bash -eo pipefail ../../job
+	assert_equal "$(type -P hwtally)" "$PREFIX/bin/hwtally"
+	assert_match "$(<"$GITHUB_STEP_SUMMARY")" 'Gate failed: instructions .*most in render.*\| *render *\|'
+	refute_match "$(<"$GITHUB_STEP_SUMMARY")" parse
 }

@@ -418,6 +418,18 @@ static int read_file(struct report_job *job, const char *path)
 	return result ? result : hwt_accumulator_add(job->accumulator, NULL, job->reader);
 }
 
+/* A simulated baseline has hundreds of functions. Records keep them, so that a copy is whole. */
+static int hide_functions(struct report_options *settings)
+{
+	bool are_wanted = settings->sums.by & HWT_BY(HWT_LABEL_FUNCTION) ||
+			  output_is_format(&settings->output, "jsonl") ||
+			  output_is_format(&settings->output, "csv");
+
+	vec_for_each(condition, &settings->conditions)
+		are_wanted |= match_has_prefix(*condition, "function");
+	return are_wanted ? 0 : vec_push(&settings->conditions, "function!=*");
+}
+
 static int make_accumulator(struct report_job *job)
 {
 	const struct report_options *settings = &job->settings;
@@ -540,6 +552,7 @@ static int report_main(char **argv)
 	int result = command_parse(&report_command, argv, &job.settings);
 
 	result = result ? result : check_settings(&job.settings);
+	result = result ? result : hide_functions(&job.settings);
 	result = result ? result : find_files(&job, argv);
 	if (!result)
 		result = job.settings.history ? report_history(&job) : report(&job);
