@@ -76,7 +76,7 @@ static int add_frame(struct saved_runs *runs, const struct hwt_frame *frame, con
 		    (region && !match_equal(labels_text(&copy.labels, HWT_LABEL_REGION), region)))
 			continue;
 		copy.elapsed_ns = frame_span_ns(frame, reading);
-		if (!copy.runs)
+		if (!copy.runs && !(labels & BY(REGION)))
 			bound_deviation(runs, &copy);
 		copy.formula = NULL;
 		copy.inputs = NULL;

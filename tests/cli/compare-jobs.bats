@@ -208,7 +208,7 @@ once() {
 
 @test "--saved adds up the deviations of CPUs, and says why perf stat -r gives no verdict" {
 	local row='{"record":"reading","time":1,"elapsed":1,"index":0,"name":"page-faults","unit":"",'
-	row+='"status":"ok","runs":10,"stddev":%d,"value":%d,"cpu":%d}\n'
+	row+='"kind":"count","status":"ok","runs":10,"stddev":%d,"value":%d,"cpu":%d}\n'
 	# shellcheck disable=SC2059
 	printf "$row" 1 100 0 2 200 1 >a && printf "$row" 3 200 0 4 400 1 >b
 	compare --saved a b --fail-above 5

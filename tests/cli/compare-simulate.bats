@@ -134,7 +134,7 @@ commit() {
 # A repository whose `make install` installs this build, which saves compiling it again.
 make_hwtally_repository() (
 	git init -q published
-	cd published
+	cd published || exit
 	printf 'install:\n\tcmake --install "%s" --prefix "$(PREFIX)"\n' "${SIMULATOR%/*}" >Makefile
 	commit hwtally
 )
@@ -142,7 +142,7 @@ make_hwtally_repository() (
 # Its HEAD merges a slower render() into a target that has since made parse() faster.
 make_pull_request() (
 	git init -q -b main project
-	cd project
+	cd project || exit
 	cat >benchmark.c <<-'END'
 		volatile int sink;
 		void parse(void) { for (int i = 0; i < 200000; i++) sink++; }
