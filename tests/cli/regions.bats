@@ -119,7 +119,7 @@ nested_in_two_threads() {
 saved_region() {
 	jq -cn --arg region "$1" --arg parent "$2" --argjson calls "$3" --argjson ms "$4" \
 		--argjson faults "$5" '{ record: "reading", time: 1, elapsed: ($ms / 1000), status: "ok",
-			pid: 7, $region, unit: "" } + ({ index: 0, name: "page-faults", value: $faults },
+			pid: 7, $region, unit: "" } + ({ index: 0, name: "page-faults", value: $faults, kind: "count" },
 			{ index: 1, name: "calls", value: $calls, source: "region" } +
 				if $parent == "" then {} else { $parent } end,
 			{ index: 2, name: "time", value: ($ms * 1e6), unit: "ns", source: "region" })'

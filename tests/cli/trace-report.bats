@@ -3,7 +3,7 @@
 # trace report: its numbers against known answers and plain computations, and what it says.
 
 # Variables come from helpers.bash and `run`; single quotes are for jq and awk.
-# shellcheck disable=SC2016,SC2153,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2153,SC2154
 
 load helpers
 
