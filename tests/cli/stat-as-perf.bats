@@ -94,8 +94,8 @@ with_path() {
 		'cpu_atom/cycles/u@cpu_atom:0 cpu_core/branches/@cpu_core:1 cs@software:2'
 	refute_match "$(plan --cputype cpu_core -M ipc,TopdownL1)" cpu_atom
 	assert_match "$(plan --cputype core -g -e cycles -e branches)" '^[^ ]*:0 [^ ]*:0$'
-	assert_match "$(plan --cputype core -M ipc)" '^[^ ]*:0 [^ ]*:0$'
-	assert_match "$(plan --cputype core -M ipc --metric-no-group)" '^[^ ]*:0 [^ ]*:1$'
+	assert_match "$(plan --cputype core -M x=branches/cycles)" '^[^ ]*:0 [^ ]*:0$'
+	assert_match "$(plan --cputype core -M x=branches/cycles --metric-no-group)" '^[^ ]*:0 [^ ]*:1$'
 	run --separate-stderr hwtally stat --sysfs sys --cputype big true
 	assert_error 125 'cpu_atom or cpu_core'
 }
