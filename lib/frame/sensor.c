@@ -58,7 +58,7 @@ bool sensor_is_estimate(const struct hwt_reading *reading)
 	if (reading->status != HWT_STATUS_PARTIAL)
 		return reading->status == HWT_STATUS_ESTIMATED ||
 		       reading->status == HWT_STATUS_SCALED;
-	sensor = sensor_of(reading);
+	sensor = sensor_find(reading->name);
 	if (sensor > SENSOR_BUSY_MHZ)
 		return sensor == SENSOR_UNCORE_MHZ || match_equal(reading->source, "cpuidle");
 	return match_equal(reading->source, "cpufreq") || match_equal(reading->source, "probe") ||

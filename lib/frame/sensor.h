@@ -43,14 +43,6 @@ struct hwt_reading sensor_reading(enum sensor_id sensor, const char *source);
 /* SENSOR_COUNT if no sensor has @name. */
 enum sensor_id sensor_find(const char *name);
 
-/* The same for a reading. A live one needs no search. */
-static inline enum sensor_id sensor_of(const struct hwt_reading *reading)
-{
-	if (reading->index < SENSOR_COUNT && reading->name == sensor_kinds[reading->index].name)
-		return (enum sensor_id)reading->index;
-	return reading->role == ROLE_SENSOR ? sensor_find(reading->name) : SENSOR_COUNT;
-}
-
 /* A sum of estimates that lacks a part has only the worse status, but its source tells. */
 bool sensor_is_estimate(const struct hwt_reading *reading);
 

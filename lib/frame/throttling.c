@@ -65,6 +65,11 @@ static int64_t place_id(const struct labels *labels, enum hwt_label label)
 	return (int64_t)number * 2 + (label == HWT_LABEL_CPU);
 }
 
+static bool is_cpu(const struct throttling_place *place)
+{
+	return place->id & 1;
+}
+
 /* The result is valid until the next call. NULL if memory runs out. */
 static struct throttling_place *look_up(struct throttling *throttling, int64_t id, size_t package)
 {
@@ -82,64 +87,56 @@ static struct throttling_place *look_up(struct throttling *throttling, int64_t i
 		throttling->places.items[throttling->places.count++] = place;
 		*position = count;
 	}
-	throttling->last_position = *position;
 	return &throttling->places.items[*position];
 }
 
-/* Each frame has the places in the same order, so most need no hashing. */
-static inline struct throttling_place *find_place(struct throttling *throttling,
-						  const struct labels *labels, enum hwt_label label)
+/* A reading that is evidence: its position in the frame, and that of its place. */
+struct throttling_input {
+	uint32_t reading;
+	uint32_t place;
+	enum sensor_id sensor;
+};
+
+/* Returns 1 if @reading is evidence, and then sets the place and the sensor of @input. */
+static int find_input(struct throttling *throttling, const struct hwt_reading *reading,
+		      struct throttling_input *input)
 {
-	const int64_t id = place_id(labels, label);
-	const size_t end = MIN(throttling->last_position + 2, throttling->places.count);
-	struct throttling_place *package;
+	const enum sensor_id sensor = sensor_find(reading->name);
+	const struct labels *labels = &reading->labels;
+	const char *domain = labels_text(labels, HWT_LABEL_DOMAIN);
+	const struct throttling_place *place;
 
-	for (size_t i = throttling->last_position; i < end; i++) {
-		if (throttling->places.items[i].id == id)
-			return &throttling->places.items[throttling->last_position = i];
-	}
-	package = look_up(throttling, place_id(labels, HWT_LABEL_PACKAGE), SIZE_MAX);
-	return package && label == HWT_LABEL_CPU ? look_up(throttling, id, package->package)
-						 : package;
-}
-
-/* The sensor of a reading that is evidence, or else SENSOR_COUNT. */
-static inline enum sensor_id sensor_to_judge(const struct hwt_reading *reading)
-{
-	const enum sensor_id sensor = sensor_of(reading);
-	const label_set labels = reading->labels.present;
-	const char *domain;
-
-	if (sensor == SENSOR_AVG_MHZ || !reading_has_value(reading) || labels & BY(STATISTIC) ||
-	    !(labels & (BY(PACKAGE) | BY(CPU))))
-		return SENSOR_COUNT;
-	if (sensor != SENSOR_POWER && sensor != SENSOR_POWER_CAP)
-		return sensor;
-	/* A cap has a reason if it is not enabled, and a power if its span is too short. */
-	domain = labels_text(&reading->labels, HWT_LABEL_DOMAIN);
-	return reading->reason || (domain && strcmp(domain, "package") != 0) ? SENSOR_COUNT
-									     : sensor;
-}
-
-static inline int add_reading(struct throttling *throttling, const struct hwt_reading *reading)
-{
-	const enum sensor_id sensor = sensor_to_judge(reading);
-	const bool is_of_cpu = labels_have(&reading->labels, HWT_LABEL_CPU);
-	const double value = reading->value;
-	struct throttling_place *place;
-
-	if (sensor == SENSOR_COUNT)
+	if (sensor == SENSOR_AVG_MHZ || sensor == SENSOR_COUNT || labels->present & BY(STATISTIC) ||
+	    !(labels->present & (BY(PACKAGE) | BY(CPU))) ||
+	    (domain && strcmp(domain, "package") != 0))
 		return 0;
-	place = find_place(throttling, &reading->labels,
-			   is_of_cpu ? HWT_LABEL_CPU : HWT_LABEL_PACKAGE);
+	place = look_up(throttling, place_id(labels, HWT_LABEL_PACKAGE), SIZE_MAX);
+	if (place && labels_have(labels, HWT_LABEL_CPU))
+		place = look_up(throttling, place_id(labels, HWT_LABEL_CPU), place->package);
 	if (!place)
 		return -ENOMEM;
+	input->place = (uint32_t)(place - throttling->places.items);
+	input->sensor = sensor;
+	return 1;
+}
+
+static inline void take_value(struct throttling *throttling, const struct throttling_input *input,
+			      const struct hwt_reading *reading)
+{
+	struct throttling_place *place = &throttling->places.items[input->place];
+	const enum sensor_id sensor = input->sensor;
+	const double value = reading->value;
+
+	/* A cap has a reason if it is not enabled, and a power if its span is too short. */
+	if (!reading_has_value(reading) ||
+	    ((sensor == SENSOR_POWER || sensor == SENSOR_POWER_CAP) && reading->reason))
+		return;
 	throttling->seen.has[sensor] = true;
 	switch (sensor) {
 	case SENSOR_BUSY_MHZ:
 		place->now.mhz = value;
-		place->now.is_estimate = sensor_is_estimate(reading);
-		throttling->has_cpus |= is_of_cpu;
+		place->now.is_estimate = reading->status && sensor_is_estimate(reading);
+		throttling->has_cpus |= is_cpu(place);
 		break;
 	case SENSOR_BUSY_PERCENT:
 		place->now.load = value;
@@ -168,12 +165,16 @@ static inline int add_reading(struct throttling *throttling, const struct hwt_re
 	default:
 		break;
 	}
-	return 0;
 }
 
 int throttling_add_reading(struct throttling *throttling, const struct hwt_reading *reading)
 {
-	return add_reading(throttling, reading);
+	struct throttling_input input;
+	const int result = find_input(throttling, reading, &input);
+
+	if (result > 0)
+		take_value(throttling, &input, reading);
+	return MIN(result, 0);
 }
 
 struct judged_span {
@@ -364,7 +365,7 @@ void throttling_end_span(struct throttling *throttling, const struct hwt_frame *
 		seen->start_unix_ns = frame->unix_ns - frame->time_ns;
 	seen->end_ns = end_ns;
 	vec_for_each(place, &throttling->places) {
-		if (end_ns > start_ns && (place->id & 1) == throttling->has_cpus)
+		if (end_ns > start_ns && is_cpu(place) == throttling->has_cpus)
 			judge_place(throttling, place, &span);
 	}
 	vec_for_each(place, &throttling->places) {
@@ -377,12 +378,26 @@ void throttling_end_span(struct throttling *throttling, const struct hwt_frame *
 	}
 }
 
-int throttling_add(struct throttling *throttling, const struct hwt_frame *frame)
+static int find_inputs(struct throttling *throttling, const struct hwt_frame *frame)
 {
-	vec_for_each(reading, &frame->readings) {
-		if (add_reading(throttling, reading))
+	throttling->inputs.count = throttling->frame_size = 0;
+	for (uint32_t i = 0; i < frame->readings.count; i++) {
+		struct throttling_input input = { .reading = i };
+		const int result = find_input(throttling, &frame->readings.items[i], &input);
+
+		if (result < 0 || (result && vec_push(&throttling->inputs, input)))
 			return -ENOMEM;
 	}
+	throttling->frame_size = frame->readings.count;
+	return 0;
+}
+
+int throttling_add(struct throttling *throttling, const struct hwt_frame *frame)
+{
+	if (frame->readings.count != throttling->frame_size && find_inputs(throttling, frame))
+		return -ENOMEM;
+	vec_for_each(input, &throttling->inputs)
+		take_value(throttling, input, &frame->readings.items[input->reading]);
 	throttling_end_span(throttling, frame);
 	return 0;
 }
@@ -390,6 +405,7 @@ int throttling_add(struct throttling *throttling, const struct hwt_frame *frame)
 void throttling_free(struct throttling *throttling)
 {
 	vec_free(&throttling->places);
+	vec_free(&throttling->inputs);
 	idmap_free(&throttling->positions);
 	*throttling = (struct throttling){ 0 };
 }

@@ -46,7 +46,8 @@ struct slowdown {
 struct throttling {
 	VEC(struct throttling_place) places; /* CPUs and packages */
 	struct idmap positions;
-	size_t last_position;
+	VEC(struct throttling_input) inputs; /* of throttling_add() */
+	size_t frame_size; /* for which they were found */
 	bool has_cpus; /* otherwise the packages are judged */
 
 	struct throttling_evidence {
@@ -73,7 +74,7 @@ int throttling_add_reading(struct throttling *throttling, const struct hwt_readi
 /* Judges those readings, for the part of @frame's span that no earlier one has covered. */
 void throttling_end_span(struct throttling *throttling, const struct hwt_frame *frame);
 
-/* Both, for a frame of one host. */
+/* Both, for live frames, whose names and labels stay the same for as long as their size does. */
 int throttling_add(struct throttling *throttling, const struct hwt_frame *frame);
 
 void throttling_free(struct throttling *throttling);

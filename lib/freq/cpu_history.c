@@ -21,17 +21,14 @@ enum {
 static void add(struct cpu_history *history, enum sensor_id column, double dividend, double divisor,
 		uint64_t ns)
 {
-	for (struct cpu_sums *sums = history->spans; sums < history->spans + SPANS; sums++) {
-		sums->quotients[column].dividend += dividend;
-		sums->quotients[column].divisor += divisor;
-		sums->quotients[column].covered_ns += ns;
-	}
+	history->step.quotients[column].dividend += dividend;
+	history->step.quotients[column].divisor += divisor;
+	history->step.quotients[column].covered_ns += ns;
 }
 
 static void set_caveat(struct cpu_history *history, enum sensor_id column, struct caveat why)
 {
-	for (struct cpu_sums *sums = history->spans; sums < history->spans + SPANS; sums++)
-		sums->quotients[column].caveat = why;
+	history->step.quotients[column].caveat = why;
 }
 
 /* Whether @column is counted by the source of frequency. The others are by /proc/stat. */
@@ -49,8 +46,8 @@ static void set_all_caveats(struct cpu_history *history, enum freq_method method
 		if (is_from_source(method, column) == of_clock)
 			set_caveat(history, column, why);
 	}
-	for (size_t i = 0; of_clock && i < SPANS; i++)
-		history->spans[i].counted.caveat = why;
+	if (of_clock)
+		history->step.counted.caveat = why;
 }
 
 void cpu_history_note_gap(struct cpu_history *history, struct caveat why)
@@ -147,12 +144,10 @@ static void add_counter_step(struct cpu_history *history, enum freq_method metho
 				history->has_fallen ? CAVEAT_FELL : CAVEAT_ABSURD);
 		return;
 	}
-	for (struct cpu_sums *sums = history->spans; sums < history->spans + SPANS; sums++) {
-		for (size_t i = 0; i < RAW_COLUMNS; i++)
-			sums->counts[i] += steps[i];
-		sums->counted.covered_ns += ns;
-		sums->is_scaled |= sample->is_scaled;
-	}
+	for (size_t i = 0; i < RAW_COLUMNS; i++)
+		history->step.counts[i] += steps[i];
+	history->step.counted.covered_ns += ns;
+	history->step.is_scaled |= sample->is_scaled;
 	add_clock(history, SENSOR_AVG_MHZ, cycles, us, ns);
 	if (method != METHOD_APERF)
 		return;
@@ -252,14 +247,50 @@ static void complete(struct cpu_sums *sums, enum freq_method method)
 	}
 }
 
+static inline void add_quotient(struct quotient *sum, const struct quotient *later)
+{
+	sum->dividend += later->dividend;
+	sum->divisor += later->divisor;
+	sum->covered_ns += later->covered_ns;
+	if (later->caveat.status)
+		sum->caveat = later->caveat;
+}
+
+static void add_sums(struct cpu_sums *sum, const struct cpu_sums *later)
+{
+	for (size_t i = 0; i < QUOTIENT_COLUMNS; i++)
+		add_quotient(&sum->quotients[i], &later->quotients[i]);
+	for (size_t i = 0; i < RAW_COLUMNS; i++)
+		sum->counts[i] += later->counts[i];
+	add_quotient(&sum->counted, &later->counted);
+	sum->is_scaled |= later->is_scaled;
+}
+
+static void take_sums(struct cpu_history *history, enum hwt_span span, struct cpu_sums *sums)
+{
+	static const struct cpu_sums zero;
+
+	if (span == HWT_SPAN_TOTAL) {
+		*sums = history->total;
+		add_sums(sums, &history->step);
+		return;
+	}
+	*sums = history->step;
+	history->step = zero;
+	add_sums(&history->total, sums);
+	if (span == SPAN_STEP || history->has_ended_steps)
+		add_sums(&history->interval, sums);
+	if (span == HWT_SPAN_INTERVAL && history->has_ended_steps) {
+		*sums = history->interval;
+		history->interval = zero;
+	}
+	history->has_ended_steps = span == SPAN_STEP;
+}
+
 void cpu_history_read(struct cpu_history *history, enum freq_method method, enum hwt_span span,
 		      uint64_t elapsed_ns, struct cpu_sums *sums)
 {
-	*sums = history->spans[span];
-	if (span == HWT_SPAN_INTERVAL)
-		history->spans[span] = (struct cpu_sums){ 0 };
-	if (span != HWT_SPAN_TOTAL)
-		history->spans[SPAN_STEP] = (struct cpu_sums){ 0 };
+	take_sums(history, span, sums);
 	for (enum sensor_id column = 0; column < (enum sensor_id)QUOTIENT_COLUMNS; column++)
 		set_span_caveat(&sums->quotients[column],
 				is_from_source(method, column) ? &history->last_clock

@@ -9,7 +9,6 @@ enum {
 	QUOTIENT_COLUMNS = SENSOR_APERF, /* those before it are quotients */
 	RAW_COLUMNS = SENSOR_TSC + 1 - SENSOR_APERF,
 	CPU_COLUMNS = QUOTIENT_COLUMNS + RAW_COLUMNS,
-	SPANS = SPAN_STEP + 1,
 };
 
 /* A CPU's times in /proc/stat: ticks of 10 ms, since boot. */
@@ -52,7 +51,12 @@ struct cpu_history {
 	bool has_fallen;
 	struct cpu_load load;
 	double busy_ticks; /* of the newest step */
-	struct cpu_sums spans[SPANS]; /* a step ends with each interval too */
+
+	/* Samples go to the step alone, which ends with each interval too. */
+	bool has_ended_steps; /* in this interval */
+	struct cpu_sums step;
+	struct cpu_sums total; /* of the steps that have ended */
+	struct cpu_sums interval; /* likewise */
 };
 
 /* What holds for all CPUs in one round of samples. */

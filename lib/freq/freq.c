@@ -68,7 +68,7 @@ struct hwt_freq {
 	struct freq_frame shown; /* the caller's, which a step in the background must not change */
 	struct freq_frame step;
 	size_t sensor_rows;
-	uint64_t span_starts_ns[SPANS];
+	uint64_t span_starts_ns[SPAN_STEP + 1];
 
 	struct throttling throttling;
 	bool has_intervals; /* the caller has read one */
@@ -420,7 +420,7 @@ static int start(struct hwt_freq *freq, const struct hwt_freq_options *options)
 	if (err)
 		return err;
 	take_sample(freq, true);
-	for (size_t i = 0; i < SPANS; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(freq->span_starts_ns); i++)
 		freq->span_starts_ns[i] = freq->context.now_ns;
 	if (options->flags & HWT_FREQ_BACKGROUND)
 		err = service_thread_start(&freq->service_thread, freq->epoll_fd, serve, freq);
@@ -462,12 +462,13 @@ const char *hwt_freq_source(const struct hwt_freq *freq)
 	return freq->handle.source ? freq->handle.source->name : NULL;
 }
 
-/* Its text covers all that was examined so far. */
-static int add_finding(struct hwt_freq *freq)
+/* Its finding covers all that was examined so far. */
+static int read_total(struct hwt_freq *freq)
 {
 	const uint64_t step_start_ns = freq->span_starts_ns[SPAN_STEP];
 	int err = freq->step_err;
 
+	fill_frame(freq, HWT_SPAN_TOTAL, &freq->shown);
 	if (!err && (step_start_ns == freq->span_starts_ns[HWT_SPAN_TOTAL] ||
 		     freq->context.now_ns - step_start_ns >= LEAST_REST_MS * NS_PER_MS))
 		err = examine_step(freq);
@@ -479,13 +480,20 @@ static int add_finding(struct hwt_freq *freq)
 }
 
 /* The caller's intervals replace the steps, so that a log of them gives the same finding. */
-static int examine_interval(struct hwt_freq *freq)
+static int read_interval(struct hwt_freq *freq)
 {
+	const uint64_t *starts_ns = freq->span_starts_ns;
+	/* A total has examined the start of this interval, whose events must not count twice. */
+	const bool is_split =
+		freq->has_intervals && starts_ns[SPAN_STEP] != starts_ns[HWT_SPAN_INTERVAL];
+	const int err = is_split ? examine_step(freq) : 0;
+
 	if (!freq->has_intervals)
 		throttling_free(&freq->throttling);
 	freq->has_intervals = true;
+	fill_frame(freq, HWT_SPAN_INTERVAL, &freq->shown);
 	freq->shown.frame.findings.count = 0;
-	return throttling_add(&freq->throttling, &freq->shown.frame);
+	return is_split ? err : throttling_add(&freq->throttling, &freq->shown.frame);
 }
 
 int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_frame **frame)
@@ -498,8 +506,7 @@ int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_fr
 		return error_set(EINVAL, "%d is not an enum hwt_span", (int)span);
 	service_thread_lock(&freq->service_thread);
 	take_sample(freq, true);
-	fill_frame(freq, span, &freq->shown);
-	err = span == HWT_SPAN_TOTAL ? add_finding(freq) : examine_interval(freq);
+	err = span == HWT_SPAN_TOTAL ? read_total(freq) : read_interval(freq);
 	service_thread_unlock(&freq->service_thread);
 	if (!err)
 		*frame = &freq->shown.frame;

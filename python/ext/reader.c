@@ -226,7 +226,9 @@ static int new_accumulators(struct loader *loader, bool has_several_files)
 
 	if (has_several_files)
 		options.flags = HWT_ACCUMULATOR_SEVERAL_FILES | HWT_ACCUMULATOR_EACH_RANK;
+	options.flags |= HWT_ACCUMULATOR_THROTTLING;
 	err = hwt_accumulator_new(&options, &loader->totals);
+	options.flags &= ~(uint32_t)HWT_ACCUMULATOR_THROTTLING;
 	options.mode = HWT_ACCUMULATE_FRAMES;
 	return err || !has_several_files ? err : hwt_accumulator_new(&options, &loader->labeller);
 }

@@ -41,6 +41,11 @@ def read(*sources: Path | IO[Any]) -> Result:
     if not files:
         raise UsageError("there is nothing to read; name a file, or a directory that has some")
     frames, totals, records, damage, meta = _hwtally.read(files)
+    # After the totals comes the finding about throttling, for a log that was saved without one.
+    if totals and not totals[-1].info()["size"]:
+        *totals, last = totals
+        if not any(frame.findings() for frame in frames):
+            records += [{"record": "finding", "name": n, "text": t} for n, t in last.findings()]
     meta.update(argv=_arguments.texts("argv", meta["argv"]), is_saved=True)
     if len(files) > 1:
         # Each reading has its host, and the rest may differ from file to file.

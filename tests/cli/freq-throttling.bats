@@ -70,6 +70,18 @@ old_log() {
 	done
 }
 
+@test "a total in the middle of an interval counts no event twice" {
+	mock_limits
+	sample_in_background -I 1000
+	put "$CPU/cpu1/thermal_throttle/core_throttle_count" 13
+	sleep 0.1
+	kill -USR1 "$PID"
+	eventually has_readings 'any(.span == "total")'
+	kill -INT "$PID"
+	finish "$PID"
+	assert_match "$(findings | tail -n 1)" 'counted 3 thermal'
+}
+
 @test "an old log gets a finding for each host and run, and for the chosen time" {
 	old_log a1 3000 3000 1500 1500 3000 >a1.jsonl
 	assert_match "$(reported a1.jsonl)" \

@@ -10,7 +10,7 @@ enum {
 	SPAN_MS = 500,
 };
 
-/* One package. A clock, a limit or a cap of 0 has no reading. */
+/* One package. A clock, a limit or a cap of 0 has no value. */
 static struct machine_state {
 	double mhz[CPUS];
 	double load[CPUS];
@@ -33,9 +33,10 @@ static void add(enum sensor_id sensor, int cpu, double value)
 	labels_set_number(&reading.labels, HWT_LABEL_PACKAGE, 0);
 	if (cpu >= 0)
 		labels_set_number(&reading.labels, HWT_LABEL_CPU, cpu);
-	if (value > 0 || sensor == SENSOR_BUSY_PERCENT ||
-	    (sensor == SENSOR_THROTTLE_COUNT && now.has_counts))
-		assert_ok(vec_push(&frame.readings, reading));
+	if (value <= 0 && sensor != SENSOR_BUSY_PERCENT &&
+	    !(sensor == SENSOR_THROTTLE_COUNT && now.has_counts))
+		reading.status = HWT_STATUS_UNSUPPORTED;
+	assert_ok(vec_push(&frame.readings, reading));
 }
 
 static void pass(int spans)
