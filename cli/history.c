@@ -254,7 +254,8 @@ static struct chart_table make_table(struct history *history, size_t first)
 	columns[0].name = "#";
 	columns[1].name = "file";
 	for (size_t i = 2; i < width; i++)
-		columns[i].name = history->series.items[first + i - 2].title;
+		columns[i] =
+			(struct chart_column){ history->series.items[first + i - 2].title, true };
 	for (size_t row = 0; row < history->file_count; row++) {
 		cells[row * width] = page_unsigned(page, row + 1);
 		cells[row * width + 1] = history->files[row];
@@ -337,15 +338,8 @@ static int write_page(struct history *history, struct hwt_writer *writer)
 	int err;
 
 	page->title = "hwtally report --history";
-	for (size_t i = 0; i < history->series.count; i += TABLE_SERIES) {
-		struct chart chart = { CHART_TABLE, "Files", .table = make_table(history, i) };
-
-		for (size_t left = chart.table.row_count; left; left -= chart.table.row_count) {
-			chart.table.row_count = MIN(left, CHART_MOST_ROWS);
-			page_add_chart(page, &chart);
-			chart.table.cells += chart.table.row_count * chart.table.column_count;
-		}
-	}
+	for (size_t i = 0; i < history->series.count; i += TABLE_SERIES)
+		page_add_table(page, "Files", make_table(history, i));
 	err = page->err ?: draw_html(&html, page) ?: writer_text(writer, &html);
 	text_free(&html);
 	return err;
@@ -379,15 +373,14 @@ static int write_text(struct history *history, struct hwt_writer *writer)
 	vec_for_each(finding, &page->findings)
 		err = err ?: writer_note(writer, *finding);
 	page->findings.count = 0;
+	err = err ?: draw_text(&text, page, &traits) ?: writer_text(writer, &text);
 	for (size_t i = 0; !err && i < history->series.count; i += TABLE_SERIES) {
 		const struct chart_table table = make_table(history, i);
 
 		err = write_rows(&table, writer);
 	}
-	err = err ?: page->err ?: writer_note(writer, "");
-	err = err ?: draw_text(&text, page, &traits) ?: writer_text(writer, &text);
 	text_free(&text);
-	return err;
+	return err ?: page->err;
 }
 
 int history_write(struct history *history, struct hwt_writer *writer)

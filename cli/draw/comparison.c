@@ -16,6 +16,7 @@ static int add_table(struct chart_page *page, const struct hwt_comparison_result
 	const struct chart chart = {
 		.kind = CHART_TABLE,
 		.title = result->contender_count > 1 ? "Verdicts" : "Readings",
+		.caption = result->method_text,
 		.table = { .columns = columns,
 			   .column_count = result->column_count,
 			   .cells = cells + result->column_count,
@@ -119,10 +120,11 @@ static int add_runs(struct chart_page *page, struct hwt_comparison *comparison,
 int draw_comparison(struct hwt_comparison *comparison, const struct hwt_comparison_result *result,
 		    struct hwt_writer *writer)
 {
-	struct chart_page page = { .title = "hwtally compare", .subtitle = result->method_text };
+	struct chart_page page = { .title = "hwtally compare" };
 	const struct hwt_frame *medians = NULL;
 	struct sweep_charts sweep = { 0 };
 	struct text html = { 0 };
+	size_t position = 0;
 	int err = 0;
 
 	if (result->gate_text)
@@ -133,14 +135,17 @@ int draw_comparison(struct hwt_comparison *comparison, const struct hwt_comparis
 			page_add_fact(&page, result->tags[i], result->names[i]);
 		err = sweep_charts_add(&sweep, &page, medians);
 	}
-	err = err ?: sweep_charts_draw(&sweep, &page) ?: add_table(&page, result);
-	err = err ?: add_intervals(&page, comparison, result);
+	err = err ?: sweep_charts_draw(&sweep, &page, "") ?: add_intervals(&page, comparison, result);
+	/* One contender has no change to draw, so the runs of its first reading come first. */
+	if (!err && !page.charts.count && medians && hwt_frame_size(medians))
+		err = add_runs(&page, comparison, result, position++);
+	err = err ?: add_table(&page, result);
 	sweep_charts_free(&sweep);
 	page_add_fact(&page, "host", writer_meta(writer)->host);
 	for (const char *const *warning = result->warnings; *warning; warning++)
 		page_add_warning(&page, *warning);
-	for (size_t i = 0; !err && medians && i < hwt_frame_size(medians); i++)
-		err = add_runs(&page, comparison, result, i);
+	while (!err && medians && position < hwt_frame_size(medians))
+		err = add_runs(&page, comparison, result, position++);
 	if (!err)
 		err = draw_html(&html, &page) ?: writer_text(writer, &html);
 	text_free(&html);

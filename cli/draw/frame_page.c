@@ -1,16 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* --format html: a table of totals with their caveats, and each quantity over time and place. */
+/* --format html: a finding and its chart, the totals, and each quantity over time and place. */
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
 #include "draw/label.h"
 #include "draw/page_totals.h"
+#include "draw/rank_charts.h"
 #include "draw/scale.h"
 #include "draw/sensor_charts.h"
 #include "draw/sweep_charts.h"
+#include "draw/totals_finding.h"
 #include "draw/tree_charts.h"
 #include "format/format.h"
+#include "format/rank_rows.h"
+#include "format/snippet_finding.h"
 
 enum {
 	MOST_NAMES = 12, /* that share a reason */
@@ -21,6 +25,9 @@ enum {
 struct frame_page {
 	struct page_totals totals;
 	struct sweep_charts sweep;
+	struct snippet_finding snippets;
+	VEC(struct chart_bar) snippet_bars;
+	bool has_rank_table;
 	struct chart_page page;
 	const struct quantity *clock; /* that the page opens with, or NULL */
 };
@@ -138,7 +145,7 @@ static const char *spread_text(struct chart_page *page, const struct quantity *q
 	const struct hwt_reading *last = &quantity->last;
 	const struct weighted_sum sum = { quantity->total.reading.value,
 					  quantity->total.weight / NS_PER_SECOND };
-	double seconds = 0;
+	const double seconds = quantity_seconds(quantity);
 
 	if (is_single ? last->has_bounds : quantity->is_level && quantity->low < quantity->high)
 		return page_printf(
@@ -150,9 +157,7 @@ static const char *spread_text(struct chart_page *page, const struct quantity *q
 				   page_number(page, last->stddev * factor));
 	if (is_single && last->derived.unit && isfinite(last->derived.value))
 		return page_printf(page, "%s%s %s", page_number(page, last->derived.value),
-				   last->derived.is_percent ? " %" : "", last->derived.unit);
-	for (size_t i = 0; quantity->bins && i < TIME_BIN_COUNT; i++)
-		seconds += quantity->bins[i].seconds;
+				   last->derived.is_percent ? " %" : "", cell_derived_unit(last));
 	if (quantity->is_level || seconds <= 0)
 		return "";
 	return page_printf(page, "%s %s",
@@ -214,6 +219,19 @@ static void add_caveat(struct frame_page *html, size_t first, enum hwt_status st
 		&html->page, page_take_text(&html->page, &text));
 }
 
+static void add_caveats(struct frame_page *html)
+{
+	for (size_t i = 0; i < html->totals.quantities.count; i++) {
+		const struct quantity *quantity = html->totals.quantities.items[i];
+
+		for (enum hwt_status status = 0; status < (enum hwt_status)STATUS_COUNT; status++) {
+			if (quantity->counts[status] &&
+			    (status != HWT_STATUS_OK || quantity->reasons[status]))
+				add_caveat(html, i, status);
+		}
+	}
+}
+
 static void add_totals(struct frame_page *html)
 {
 	static const struct chart_column columns[] = {
@@ -221,34 +239,30 @@ static void add_totals(struct frame_page *html)
 		{ "Over", false },    { "Rate or spread", false }, { "Status", false },
 	};
 	struct chart_page *page = &html->page;
-	size_t count = html->totals.quantities.count;
+	const size_t count = html->totals.quantities.count;
 	const char **cells = page_array(page, count * ARRAY_SIZE(columns), sizeof(*cells));
 	const char **cell = cells;
 
 	for (size_t i = 0; cells && i < count; i++) {
 		const struct quantity *quantity = html->totals.quantities.items[i];
 
+		/* The warnings name these once, and not for each snippet. */
+		if (quantity->total.weight <= 0 && html->snippets.count > 1)
+			continue;
+		if (sensor_has_wider(&html->totals, quantity))
+			continue;
 		*cell++ = name_of(page, quantity);
 		*cell++ = total_text(page, quantity);
 		*cell++ = total_unit(quantity).name ?: "";
 		*cell++ = quantity->total.weight > 0 ? extent_text(html, quantity) : "";
 		*cell++ = quantity->total.weight > 0 ? spread_text(page, quantity) : "";
 		*cell++ = hwt_status_name(quantity->total.reading.status);
-		for (enum hwt_status status = 0; status < (enum hwt_status)STATUS_COUNT; status++) {
-			if (quantity->counts[status] &&
-			    (status != HWT_STATUS_OK || quantity->reasons[status]))
-				add_caveat(html, i, status);
-		}
-		if (sensor_has_wider(&html->totals, quantity))
-			cell -= ARRAY_SIZE(columns);
 	}
-	count = (size_t)(cell - cells) / ARRAY_SIZE(columns);
-	for (size_t at = 0; cells && (!at || at < count); at += CHART_MOST_ROWS)
-		page_add_chart(page,
-			       &(struct chart){ CHART_TABLE, at ? "Totals, continued" : "Totals",
-						.table = { columns, ARRAY_SIZE(columns),
-							   cells + at * ARRAY_SIZE(columns),
-							   MIN(count - at, CHART_MOST_ROWS) } });
+	if (cells)
+		page_add_table(
+			page, "Totals",
+			(struct chart_table){ columns, ARRAY_SIZE(columns), cells,
+					      (size_t)(cell - cells) / ARRAY_SIZE(columns) });
 }
 
 static struct heat_side time_side(const struct page_totals *totals)
@@ -272,7 +286,7 @@ static void add_line_chart(struct frame_page *html, const struct quantity *quant
 
 	if (!points || !line)
 		return;
-	*line = (struct chart_line){ quantity->name, points, time.count, false, false };
+	*line = (struct chart_line){ NULL, points, time.count, false, false };
 	for (size_t i = 0; i < time.count; i++) {
 		const struct time_bin *bin = &quantity->bins[i];
 		const double end = time.start + (double)(i + 1) * time.step;
@@ -389,8 +403,10 @@ static void add_heat_map(struct frame_page *html, struct quantity *quantity)
 			  .count = rows.count,
 			  .names = names },
 		.columns = time_side(&html->totals),
-		.value.unit = unit.name,
+		.value = { .label = unit.name && *unit.name == '/' ? quantity->name : NULL,
+			   .unit = unit.name },
 		.merge = CHART_MEAN,
+		.starts_at_zero = !quantity->is_level,
 		.cells = cells,
 	};
 	page_add_chart(page, &chart);
@@ -423,12 +439,13 @@ static void add_bars(struct frame_page *html, struct quantity *quantity)
 	page_add_chart(&html->page, &chart);
 }
 
-static void add_clock_chart(struct frame_page *html)
+/* Returns the clock if this is its main chart, which it is not if a heat map is to follow. */
+static const struct quantity *add_clock_chart(struct frame_page *html)
 {
 	struct quantity *clock = sensor_leading_clock(&html->totals);
 
 	if (!clock)
-		return;
+		return NULL;
 	html->clock = clock;
 	if (html->totals.bin_count > 1)
 		add_line_chart(html, clock);
@@ -436,9 +453,50 @@ static void add_clock_chart(struct frame_page *html)
 		add_bars(html, clock);
 	if (!html->page.err)
 		sensor_add_clock_limits(&html->page, &html->totals, vec_last(&html->page.charts));
+	return html->totals.bin_count > 1 && clock->places.count > 1 ? NULL : clock;
 }
 
-static void add_charts(struct frame_page *html)
+static bool has_times(const struct page_totals *totals, const struct quantity *quantity)
+{
+	return quantity->bins && totals->bin_count > 1;
+}
+
+static bool has_places(const struct quantity *quantity)
+{
+	return quantity->noun && quantity->places.count > 1;
+}
+
+/* Whether a chart would add anything to the table. */
+static bool deserves_chart(const struct page_totals *totals, const struct quantity *quantity)
+{
+	return quantity->total.weight > 0 && (quantity->low != 0 || quantity->high != 0) &&
+	       (has_times(totals, quantity) || has_places(quantity)) &&
+	       !sensor_needs_no_chart(totals, quantity);
+}
+
+/* The one that shows most. */
+static void add_main_chart(struct frame_page *html, struct quantity *quantity)
+{
+	if (!has_places(quantity))
+		add_line_chart(html, quantity);
+	else
+		(has_times(&html->totals, quantity) ? add_heat_map : add_bars)(html, quantity);
+}
+
+/* Adds the chart of @lead or of the first quantity that has one, and returns which it was. */
+static const struct quantity *add_first_chart(struct frame_page *html, struct quantity *lead)
+{
+	for (size_t i = 0; !lead || !deserves_chart(&html->totals, lead); i++) {
+		if (i == html->totals.quantities.count)
+			return NULL;
+		lead = html->totals.quantities.items[i];
+	}
+	add_main_chart(html, lead);
+	return lead;
+}
+
+/* The main chart of @first is on the page already. */
+static void add_charts(struct frame_page *html, const struct quantity *first)
 {
 	struct chart_page *page = &html->page;
 	const size_t most = page->charts.count + MOST_CHARTS;
@@ -446,22 +504,18 @@ static void add_charts(struct frame_page *html)
 
 	vec_for_each(each, &html->totals.quantities) {
 		struct quantity *quantity = *each;
-		const bool has_times = quantity->bins && html->totals.bin_count > 1;
-		const bool has_places = quantity->noun && quantity->places.count > 1;
 
-		/* A chart of these would add nothing to the table. */
-		if (quantity->total.weight <= 0 || (quantity->low == 0 && quantity->high == 0) ||
-		    (!has_times && !has_places) || sensor_needs_no_chart(&html->totals, quantity) ||
-		    (quantity == html->clock && !has_times))
+		if (!deserves_chart(&html->totals, quantity))
 			continue;
 		if (page->charts.count >= most) {
 			left_out++;
 			continue;
 		}
-		if (has_times && !(html->clock && !strcmp(quantity->name, html->clock->name)))
+		if (has_times(&html->totals, quantity) && has_places(quantity) &&
+		    !(html->clock && !strcmp(quantity->name, html->clock->name)))
 			add_line_chart(html, quantity);
-		if (has_places)
-			(has_times ? add_heat_map : add_bars)(html, quantity);
+		if (quantity != first)
+			add_main_chart(html, quantity);
 	}
 	if (left_out)
 		page_add_note(page,
@@ -497,14 +551,63 @@ static void add_meta(struct chart_page *page, const struct hwt_meta *meta, const
 	copy_fact(page, "command", page_take_text(page, &command));
 }
 
-/* Each line of a finding is a paragraph. */
 static int add_findings(struct chart_page *page, const struct hwt_frame *frame)
 {
-	vec_for_each(finding, &frame->findings) {
-		for (char *rest = arena_strdup(&page->arena, finding->text); rest;)
-			page_add_finding(page, strsep(&rest, "\n"));
-	}
+	vec_for_each(finding, &frame->findings)
+		page_add_findings(page, finding->text);
 	return tree_charts_add(page, frame);
+}
+
+/* Over time, each row is drawn as its sum or else its mean, and its imbalance. */
+static int add_ranks(struct frame_page *html, const struct hwt_frame *frame)
+{
+	struct hwt_frame drawn = { 0 };
+	struct text finding = { 0 };
+	int err = 0;
+
+	frame_reset(&drawn, frame);
+	rank_finding_write(&finding, frame, &drawn.remarks);
+	if (frame->span == HWT_SPAN_TOTAL) {
+		page_add_findings(&html->page, page_take_text(&html->page, &finding));
+		err = rank_charts_add(&html->page, frame);
+		html->has_rank_table = true;
+	}
+	for (struct rank_row row = { 0 }; !err && rank_row_next(frame, &row);) {
+		err = vec_push(&drawn.readings, *(row.cells[RANK_SUM] ?: row.cells[RANK_MEAN] ?: row.first));
+		if (!err && row.cells[RANK_IMBALANCE] && frame->span == HWT_SPAN_INTERVAL)
+			err = vec_push(&drawn.readings, *row.cells[RANK_IMBALANCE]);
+	}
+	err = err ?: page_totals_add(&html->totals, &drawn);
+	vec_free(&drawn.readings);
+	return err;
+}
+
+static int add_snippet(struct frame_page *html, const struct hwt_frame *frame)
+{
+	const struct hwt_reading *cost = snippet_finding_add(&html->snippets, frame);
+	const char *name = labels_text(&frame->readings.items->labels, HWT_LABEL_BENCHMARK);
+
+	return vec_push(
+		&html->snippet_bars,
+		(struct chart_bar){ page_printf(&html->page, "%s", name ?: "the snippet"),
+				    cost ? cost->value : NAN,
+				    cost && cost->status ? cell_status(cost->status) : NULL });
+}
+
+/* A sweep has its curves in place of the bars. */
+static void add_snippet_finding(struct frame_page *html)
+{
+	const struct snippet_finding *snippets = &html->snippets;
+	struct text finding = { 0 };
+
+	snippet_finding_write(&finding, snippets);
+	page_add_finding(&html->page, page_take_text(&html->page, &finding));
+	if (snippets->count > 1 && snippets->measured && !html->page.charts.count)
+		page_add_chart(&html->page,
+			       &(struct chart){ CHART_BARS, text_string(&snippets->event),
+						.bars = { { .unit = text_string(&snippets->unit) },
+							  html->snippet_bars.items,
+							  html->snippet_bars.count } });
 }
 
 static int html_frame(struct write_buffer *out, const struct hwt_frame *frame)
@@ -516,6 +619,11 @@ static int html_frame(struct write_buffer *out, const struct hwt_frame *frame)
 
 	if (!html->page.title)
 		add_meta(&html->page, &out->meta, is_batch ? "" : out->meta.subject ?: "");
+	if (frame->ranks)
+		return add_ranks(html, frame);
+	if (frame->readings.count && frame_is_of_snippet(&out->meta, frame) &&
+	    add_snippet(html, frame))
+		return -ENOMEM;
 	/* The page is about the whole time, so the findings of an interval do not hold for it. */
 	if (frame->span == HWT_SPAN_TOTAL && add_findings(&html->page, frame))
 		return -ENOMEM;
@@ -528,8 +636,11 @@ static int html_document(struct write_buffer *out)
 	struct frame_page *html = out->state;
 	const struct page_totals *totals = &html->totals;
 	struct chart_page *page = &html->page;
+	const struct quantity *first;
+	struct quantity *lead = NULL;
 
-	if (totals->end_ns)
+	/* Each snippet has a time of its own. */
+	if (totals->end_ns && html->snippets.count < 2)
 		page_add_fact(page, "elapsed",
 			      value_text(page, (double)totals->end_ns / NS_PER_SECOND, "s"));
 	if (totals->intervals)
@@ -551,10 +662,18 @@ static int html_document(struct write_buffer *out)
 						   "left out; --format csv has all.",
 						   MOST_QUANTITIES,
 						   (unsigned long long)totals->left_out));
-	sweep_charts_draw(&html->sweep, page);
-	add_clock_chart(html);
-	add_totals(html);
-	add_charts(html);
+	add_caveats(html);
+	sweep_charts_draw(&html->sweep, page, text_string(&html->snippets.event));
+	first = add_clock_chart(html);
+	if (html->snippets.count)
+		add_snippet_finding(html);
+	else if (!page->findings.count)
+		lead = totals_finding_add(page, totals);
+	if (!page->charts.count)
+		first = add_first_chart(html, lead);
+	if (!html->has_rank_table)
+		add_totals(html);
+	add_charts(html, first);
 	return draw_html(&out->text, page);
 }
 
@@ -565,6 +684,8 @@ static void html_free(void *state)
 	page_free(&html->page);
 	page_totals_free(&html->totals);
 	sweep_charts_free(&html->sweep);
+	snippet_finding_free(&html->snippets);
+	vec_free(&html->snippet_bars);
 }
 
 const struct format html_writer = {

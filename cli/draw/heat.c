@@ -43,7 +43,7 @@ static struct scale colour_scale(const struct heat_map *map)
 	struct scale scale = scale_empty(map->value.log);
 	const bool is_share = map->value.unit && !strcmp(map->value.unit, "%");
 
-	if (map->merge == CHART_SUM || is_share)
+	if (map->merge == CHART_SUM || map->starts_at_zero || is_share)
 		scale_include(&scale, 0);
 	/* Otherwise a nearly idle machine would look as hot as a busy one. */
 	if (is_share)
@@ -264,20 +264,30 @@ bool heat_side_scale(const struct merged_side *merged, struct scale *scale)
 }
 
 enum {
-	CHANNELS = 3
+	CHANNELS = 3,
+	STOPS = 10
 };
 
 /* Viridis (van der Walt and Smith, CC0) at each tenth, without the darkest, for black terminals. */
-static const unsigned char stops[][CHANNELS] = {
+static const unsigned char on_dark[STOPS][CHANNELS] = {
 	{ 0x48, 0x24, 0x75 }, { 0x41, 0x44, 0x87 }, { 0x35, 0x5f, 0x8d }, { 0x2a, 0x78, 0x8e },
 	{ 0x21, 0x91, 0x8c }, { 0x22, 0xa8, 0x84 }, { 0x44, 0xbf, 0x70 }, { 0x7a, 0xd1, 0x51 },
 	{ 0xbd, 0xdf, 0x26 }, { 0xfd, 0xe7, 0x25 },
 };
 
-static unsigned int channel_of(size_t level, size_t channel)
+/* Viridis reversed, but from a pale tint, since its yellow would make the least value the loudest.
+ */
+static const unsigned char on_light[STOPS][CHANNELS] = {
+	{ 0xdd, 0xed, 0xec }, { 0xb7, 0xe0, 0xd8 }, { 0x8c, 0xcf, 0xc2 }, { 0x5f, 0xba, 0xaf },
+	{ 0x37, 0xa1, 0x9e }, { 0x27, 0x86, 0x92 }, { 0x2f, 0x69, 0x8e }, { 0x3c, 0x4c, 0x89 },
+	{ 0x46, 0x2c, 0x7a }, { 0x44, 0x01, 0x54 },
+};
+
+static unsigned int channel_of(const unsigned char stops[STOPS][CHANNELS], size_t level,
+			       size_t channel)
 {
 	const size_t last = PALETTE_LEVELS - 1;
-	size_t place = level * (ARRAY_SIZE(stops) - 1);
+	size_t place = level * (STOPS - 1);
 	size_t stop = place / last;
 	size_t past = place % last;
 	size_t next = past ? stops[stop + 1][channel] : 0;
@@ -291,29 +301,29 @@ unsigned int palette_terminal_colour(size_t level)
 
 	/* The cube starts at 16, and its steps are 0, 95, 135, 175, 215 and 255. */
 	for (size_t channel = 0; channel < CHANNELS; channel++) {
-		unsigned int value = channel_of(level, channel);
+		unsigned int value = channel_of(on_dark, level, channel);
 
 		index = index * 6 + (value < 115 ? value >= 48 : (value - 35) / 40);
 	}
 	return 16 + index;
 }
 
-static void add_classes(struct text *css, bool on_dark)
+static void add_classes(struct text *css, const unsigned char stops[STOPS][CHANNELS])
 {
 	for (size_t i = 0; i < PALETTE_LEVELS; i++) {
-		size_t level = on_dark ? i : PALETTE_LEVELS - 1 - i;
+		const unsigned int green = channel_of(stops, i, 1);
 
-		text_printf(css, ".h%zu{fill:#%02x%02x%02x}", i, channel_of(level, 0),
-			    channel_of(level, 1), channel_of(level, 2));
-		text_printf(css, "text.h%zu{fill:%s}", i,
-			    level < PALETTE_LEVELS * 7 / 16 ? "#fff" : "#000");
+		text_printf(css, ".h%zu{fill:#%02x%02x%02x}", i, channel_of(stops, i, 0), green,
+			    channel_of(stops, i, 2));
+		/* Green carries most of the lightness. */
+		text_printf(css, "text.h%zu{fill:%s}", i, green < 0x8e ? "#fff" : "#000");
 	}
 }
 
 void palette_add_css(struct text *css)
 {
-	add_classes(css, false);
+	add_classes(css, on_light);
 	text_add(css, "\n@media (prefers-color-scheme: dark){");
-	add_classes(css, true);
+	add_classes(css, on_dark);
 	text_add(css, "}\n");
 }

@@ -5,7 +5,7 @@
 #include "draw/page.h"
 #include "draw/scale.h"
 
-/* The palette is viridis, whose lightness rises evenly, also for colour-blind readers. */
+/* The palettes' lightness changes evenly, also for colour-blind readers. */
 enum {
 	PALETTE_LEVELS = 32,
 	LEVEL_BLANK = PALETTE_LEVELS,

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "format/cell.h"
 
@@ -24,6 +25,23 @@ int page_add_chart(struct chart_page *page, const struct chart *chart)
 	return remember(page, vec_push(&page->charts, *chart));
 }
 
+int page_add_table(struct chart_page *page, const char *title, struct chart_table table)
+{
+	const char *heading = title;
+	size_t left = table.row_count;
+
+	while (!page->err) {
+		table.row_count = left < CHART_MOST_ROWS ? left : CHART_MOST_ROWS;
+		page_add_chart(page, &(struct chart){ CHART_TABLE, heading, .table = table });
+		left -= table.row_count;
+		if (!left)
+			break;
+		table.cells += table.row_count * table.column_count;
+		heading = page_printf(page, "%s, continued", title);
+	}
+	return page->err;
+}
+
 int page_add_fact(struct chart_page *page, const char *name, const char *value)
 {
 	return remember(page, vec_push(&page->facts, (struct page_fact){ name, value }));
@@ -32,6 +50,16 @@ int page_add_fact(struct chart_page *page, const char *name, const char *value)
 int page_add_finding(struct chart_page *page, const char *finding)
 {
 	return remember(page, vec_push(&page->findings, finding));
+}
+
+int page_add_findings(struct chart_page *page, const char *lines)
+{
+	char *rest = arena_strdup(&page->arena, lines);
+
+	remember(page, rest ? 0 : -ENOMEM);
+	while (rest && *rest)
+		page_add_finding(page, strsep(&rest, "\n"));
+	return page->err;
 }
 
 int page_add_warning(struct chart_page *page, const char *warning)

@@ -58,6 +58,7 @@ struct heat_map {
 	struct heat_side layers; /* the time bins behind the slider; none if its count is 0 */
 	struct chart_axis value;
 	enum chart_merge merge;
+	bool starts_at_zero; /* the colours of a mean; those of a sum always do */
 	const double *cells; /* of all layers together, by rows; NULL to add up the entries */
 
 	/* In any order, with repeats. A cell without entries is 0, or missing in a mean. */
@@ -188,7 +189,7 @@ struct chart_page {
 	const char *subtitle;
 	string_vec findings; /* the page opens with them */
 	VEC(struct page_fact) facts;
-	string_vec warnings; /* above the charts */
+	string_vec warnings; /* above the charts, but in HTML below the one that shows a finding */
 	VEC(struct chart) charts;
 	string_vec notes; /* below them */
 	struct arena arena; /* holds what they point to */
@@ -197,8 +198,11 @@ struct chart_page {
 
 /* Each returns the page's first error. Texts are borrowed. A fact without a value is "missing". */
 int page_add_chart(struct chart_page *page, const struct chart *chart);
+int page_add_table(struct chart_page *page, const char *title,
+		   struct chart_table table); /* as several charts, if it is long */
 int page_add_fact(struct chart_page *page, const char *name, const char *value);
 int page_add_finding(struct chart_page *page, const char *finding);
+int page_add_findings(struct chart_page *page, const char *lines); /* one for each line */
 int page_add_warning(struct chart_page *page, const char *warning);
 int page_add_note(struct chart_page *page, const char *note);
 

@@ -6,79 +6,14 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* From the widest to the narrowest. */
-static const struct {
-	enum hwt_label label;
-	const char *noun;
-} place_labels[] = {
-	{ HWT_LABEL_HOST, "host" },	  { HWT_LABEL_RANK, "rank" }, { HWT_LABEL_NODE, "node" },
-	{ HWT_LABEL_PACKAGE, "package" }, { HWT_LABEL_DIE, "die" },   { HWT_LABEL_CACHE, "cache" },
-	{ HWT_LABEL_CLUSTER, "cluster" }, { HWT_LABEL_CORE, "core" }, { HWT_LABEL_CPU, "CPU" },
-};
+#include "format/count_finding.h"
+#include "format/place.h"
 
 static const enum hwt_label details[] = { HWT_LABEL_BENCHMARK, HWT_LABEL_PARAMETER,
 					  HWT_LABEL_REGION,    HWT_LABEL_CGROUP,
 					  HWT_LABEL_PMU,       HWT_LABEL_DOMAIN,
 					  HWT_LABEL_LEVEL,     HWT_LABEL_STATISTIC,
 					  HWT_LABEL_FUNCTION };
-
-static bool is_of_task(const struct labels *labels)
-{
-	return labels->present & (HWT_BY(HWT_LABEL_PID) | HWT_BY(HWT_LABEL_TID) |
-				  HWT_BY(HWT_LABEL_COMM) | HWT_BY(HWT_LABEL_STATE));
-}
-
-/* "thread", "CPU" or "rank": the narrowest place in @labels. NULL if they name none. */
-static const char *place_noun(const struct labels *labels, label_set split)
-{
-	if (is_of_task(labels))
-		return (labels->present | split) & HWT_BY(HWT_LABEL_TID) ? "thread" : "process";
-	for (size_t i = ARRAY_SIZE(place_labels); i--;) {
-		if (labels_have(labels, place_labels[i].label))
-			return place_labels[i].noun;
-	}
-	return NULL;
-}
-
-static void add_task(struct text *text, const struct labels *labels)
-{
-	const enum hwt_label id =
-		labels_have(labels, HWT_LABEL_TID) ? HWT_LABEL_TID : HWT_LABEL_PID;
-
-	text_add(text, labels_text(labels, HWT_LABEL_COMM)
-			       ?: labels_text(labels, HWT_LABEL_STATE) ?: hwt_label_name(id));
-	if (labels_have(labels, id))
-		text_printf(text, " %lld", (long long)labels->values[id].number);
-}
-
-/* "rank 2, CPU 3" or "make 1234" */
-static void add_place_name(struct text *text, const struct labels *labels)
-{
-	label_set shown = labels->present;
-	const char *comma = "";
-
-	/* A rank implies its host, and a CPU its core. */
-	if (labels_have(labels, HWT_LABEL_RANK))
-		shown &= ~HWT_BY(HWT_LABEL_HOST);
-	if (labels_have(labels, HWT_LABEL_CPU))
-		shown &= HWT_BY(HWT_LABEL_HOST) | HWT_BY(HWT_LABEL_RANK) | HWT_BY(HWT_LABEL_CPU);
-	for (size_t i = 0; i < ARRAY_SIZE(place_labels); i++) {
-		const enum hwt_label label = place_labels[i].label;
-
-		if (!(shown & HWT_BY(label)))
-			continue;
-		if (label_is_text(label))
-			text_printf(text, "%s%s", comma, labels_text(labels, label));
-		else
-			text_printf(text, "%s%s %lld", comma, place_labels[i].noun,
-				    (long long)labels->values[label].number);
-		comma = ", ";
-	}
-	if (is_of_task(labels)) {
-		text_add(text, comma);
-		add_task(text, labels);
-	}
-}
 
 static void add_detail(struct text *text, const struct labels *labels)
 {
@@ -219,8 +154,14 @@ static int find_quantity(struct page_totals *totals, const struct hwt_frame *fra
 	entry->pointer = quantity;
 	quantity->detail = entry->key + detail_at;
 	quantity->noun = noun;
-	quantity->is_of_tasks = is_of_task(&reading->labels);
 	quantity->is_sensor = reading->role == ROLE_SENSOR && !frame->ranks;
+	quantity->last = *reading;
+	quantity->last.derived.unit = NULL;
+	quantity->is_of_tasks = reading->labels.present & TASK_LABELS;
+	for (size_t i = 0; i < ARRAY_SIZE(details); i++)
+		labels_set_text(
+			&quantity->labels, details[i],
+			strmap_intern(&totals->texts, labels_text(&reading->labels, details[i])));
 	*found = quantity;
 	return vec_push(&totals->quantities, quantity);
 }
@@ -278,7 +219,7 @@ static struct page_place *name_place(struct page_place *place, const struct labe
 				     struct text *name)
 {
 	text_truncate(name, 0);
-	add_place_name(name, labels);
+	place_add_name(name, labels);
 	if (!place->name || strcmp(place->name, text_string(name)) != 0) {
 		free(place->name);
 		place->name = strdup(text_string(name));
@@ -312,7 +253,7 @@ static struct page_place *find_place(struct page_totals *totals, struct quantity
 	if (labels_have(labels, HWT_LABEL_PID))
 		stable.present &= ~(HWT_BY(HWT_LABEL_COMM) | HWT_BY(HWT_LABEL_STATE));
 	text_truncate(key, 0);
-	add_place_name(key, &stable);
+	place_add_name(key, &stable);
 	if (key->failed)
 		return NULL;
 	node = tfind(&(struct page_place){ .key = (char *)text_string(key) }, &quantity->by_key,
@@ -335,6 +276,7 @@ static void clear_quantity(struct page_totals *totals, struct quantity *quantity
 	free(quantity->others.bins);
 	quantity->others = (struct page_place){ 0 };
 	quantity->total = (struct sum){ 0 };
+	quantity->elapsed_ns = 0;
 	memset(quantity->counts, 0, sizeof(quantity->counts));
 }
 
@@ -463,8 +405,19 @@ int page_totals_add(struct page_totals *totals, const struct hwt_frame *frame)
 			err = begin_frame(totals, quantity, frame, &reading->labels, span);
 		if (err || (err = add_reading(totals, quantity, reading, span)))
 			return err;
+		quantity->elapsed_ns =
+			MAX(quantity->elapsed_ns, count_finding_span_ns(frame, reading));
 	}
 	return totals->texts.failed ? error_no_memory() : 0;
+}
+
+double quantity_seconds(const struct quantity *quantity)
+{
+	double seconds = 0;
+
+	for (size_t i = 0; quantity->bins && i < TIME_BIN_COUNT; i++)
+		seconds += quantity->bins[i].seconds;
+	return seconds;
 }
 
 void page_totals_free(struct page_totals *totals)

@@ -50,6 +50,7 @@ struct time_bin {
 struct quantity {
 	const char *name;
 	const char *detail; /* its other labels: "dram", "user"; may be empty */
+	struct labels labels; /* the same */
 	const char *unit;
 	const char *noun; /* what its places are: "CPU"; NULL if it has none */
 	bool is_level; /* or anything else that is averaged over time */
@@ -57,7 +58,9 @@ struct quantity {
 	bool is_of_tasks;
 	bool is_sensor; /* and no statistic over ranks */
 
-	struct hwt_reading last; /* that had a value. Of its texts, only derived.unit is valid */
+	/* The last that had a value, or else the first. Of its texts, only derived.unit is valid.
+	 */
+	struct hwt_reading last;
 	const char *source; /* the first */
 	struct sum total; /* of all places; only its value, status and weight are used */
 	double low, high;
@@ -68,10 +71,14 @@ struct quantity {
 	void *by_key; /* a tsearch() tree of the same, since tasks are also removed */
 	struct page_place others; /* those for which there was no room */
 	struct time_bin *bins; /* NULL without intervals */
+	uint64_t elapsed_ns; /* of its longest reading */
 	uint64_t covered_ns;
 	uint64_t frame; /* the number of the last that had it */
 	int64_t rank; /* of its first reading in that frame */
 };
+
+/* The time that its intervals cover; 0 without intervals. */
+double quantity_seconds(const struct quantity *quantity);
 
 /* A zeroed one is empty. */
 struct page_totals {

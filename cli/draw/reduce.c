@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "base/match.h"
 #include "base/statistics.h"
 #include "draw/label.h"
 
@@ -298,6 +299,9 @@ int chart_reduce(const struct chart *chart, const struct chart_limits *limits,
 		reduced->count =
 			label_limit(omissions, chart->bars.bar_count, limits->rows, "rows");
 		scale_include(&reduced->x, 0);
+		/* Otherwise the greatest share would look like the whole. */
+		if (match_equal(chart->bars.value.unit, "%"))
+			scale_include(&reduced->x, 100);
 		for (size_t i = 0; i < reduced->count; i++)
 			scale_include(&reduced->x, chart->bars.bars[i].value);
 		scale_ensure_extent(&reduced->x);

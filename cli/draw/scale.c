@@ -135,7 +135,8 @@ size_t scale_part(const struct scale *scale, double value, size_t count)
 }
 
 /* @size chooses the label's prefix, so that the ticks of an axis can share one. */
-static void add_tick(const struct scale *scale, double value, double size, struct axis_ticks *ticks)
+static void add_tick(const struct scale *scale, double value, double size, unsigned int digits,
+		     struct axis_ticks *ticks)
 {
 	struct text label = { 0 };
 	struct axis_tick *tick;
@@ -145,7 +146,7 @@ static void add_tick(const struct scale *scale, double value, double size, struc
 	tick = &ticks->at[ticks->count++];
 	tick->value = value;
 	tick->place = scale_place(scale, value);
-	cell_add_prefixed(&label, value, size, LABEL_ALL_DIGITS);
+	cell_add_prefixed(&label, value, size, digits);
 	snprintf(tick->label, sizeof(tick->label), "%s", text_string(&label));
 	if (strlen(tick->label) > ticks->widest)
 		ticks->widest = strlen(tick->label);
@@ -160,7 +161,7 @@ static void add_linear_ticks(const struct scale *scale, size_t most, struct axis
 	double last = round_down(scale->high / step + ROUNDING);
 
 	for (size_t i = 0; i < most && first + (double)i <= last; i++)
-		add_tick(scale, (first + (double)i) * step, size, ticks);
+		add_tick(scale, (first + (double)i) * step, size, LABEL_ALL_DIGITS, ticks);
 }
 
 static void add_log_ticks(const struct scale *scale, size_t most, struct axis_ticks *ticks)
@@ -177,7 +178,7 @@ static void add_log_ticks(const struct scale *scale, size_t most, struct axis_ti
 
 			if (value >= scale->low * (1 - ROUNDING) &&
 			    value <= scale->high * (1 + ROUNDING))
-				add_tick(scale, value, value, ticks);
+				add_tick(scale, value, value, LABEL_ALL_DIGITS, ticks);
 		}
 	}
 }
@@ -193,6 +194,18 @@ void scale_ticks(const struct scale *scale, size_t most, struct axis_ticks *tick
 	}
 }
 
+/* The two ends, with the fewest digits that tell them apart. */
+static void add_end_ticks(const struct scale *scale, struct axis_ticks *ticks)
+{
+	for (unsigned int digits = 3; digits <= LABEL_ALL_DIGITS; digits++) {
+		ticks->count = ticks->widest = 0;
+		add_tick(scale, scale->low, fabs(scale->low), digits, ticks);
+		add_tick(scale, scale->high, fabs(scale->high), digits, ticks);
+		if (strcmp(ticks->at[0].label, ticks->at[1].label) != 0)
+			break;
+	}
+}
+
 void scale_ticks_across(const struct scale *scale, size_t room, struct axis_ticks *ticks)
 {
 	size_t most = 11;
@@ -200,4 +213,7 @@ void scale_ticks_across(const struct scale *scale, size_t room, struct axis_tick
 	do
 		scale_ticks(scale, most, ticks);
 	while (ticks->count * (ticks->widest + 3) > room && --most > 2);
+	/* One tick shows no scale. */
+	if (ticks->count < 2)
+		add_end_ticks(scale, ticks);
 }

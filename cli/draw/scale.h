@@ -67,5 +67,5 @@ size_t scale_part(const struct scale *scale, double value, size_t count);
 /* At most @most ticks at round numbers. */
 void scale_ticks(const struct scale *scale, size_t most, struct axis_ticks *ticks);
 
-/* The same, with labels that fit side by side in @room characters. */
+/* The same, but at least two, with labels that fit side by side in @room characters. */
 void scale_ticks_across(const struct scale *scale, size_t room, struct axis_ticks *ticks);

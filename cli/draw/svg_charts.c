@@ -9,7 +9,7 @@ enum {
 	MARKER_ROWS = 4,
 	SNIPPET_SIZE = 96,
 	BAR_ROW = 34, /* heights in pixels */
-	BOX_ROW = 52,
+	BOX_ROW = 66,
 	TABLE_ROW = 26,
 	MOST_DOTS = 200
 };
@@ -267,7 +267,8 @@ static void draw_heading(struct canvas *canvas, const char *name, const char *an
 	text_printf(canvas->out, "<text class=\"name halo\" y=\"%.1f\">", y);
 	canvas_flush(canvas, name, LABEL_WIDTH);
 	text_add(canvas->out, " <tspan class=\"label\" dx=\"6\">");
-	text_printf(&canvas->label, "%s%s", text_string(&value), annotation ? " \u00b7 " : "");
+	text_printf(&canvas->label, "%s%s", text_string(&value),
+		    value.length && annotation && *annotation ? " \u00b7 " : "");
 	canvas_flush(canvas, annotation, LABEL_WIDTH);
 	text_add(canvas->out, "</tspan></text>\n");
 	text_free(&value);
@@ -285,8 +286,8 @@ static void draw_bars(struct canvas *canvas, const struct reduced_chart *reduced
 		double end = scale_place(&reduced->x, bar->value);
 		double y = (double)(i * BAR_ROW);
 
-		label_add_value(&canvas->label, bar->value,
-				chart->value.unit ? chart->value.unit : chart->value.label);
+		label_add_rounded(&canvas->label, bar->value,
+				  chart->value.unit ? chart->value.unit : chart->value.label);
 		draw_heading(canvas, bar->name, bar->annotation, y + 12);
 		canvas_box(canvas, is_known(bar->value) ? "blank" : "missing", 0, 1, y + 18, 8);
 		if (is_known(bar->value) && bar->value != 0)
@@ -329,16 +330,17 @@ static void draw_box(struct canvas *canvas, const struct box_plot *box, const st
 	canvas_line(canvas, "interval ink", middle, middle, y - 10, y + 10);
 }
 
+/* Beside one row, so that it crosses no text. */
 static void draw_reference(struct canvas *canvas, const struct distributions *chart,
-			   const struct scale *scale)
+			   const struct scale *scale, double y)
 {
 	double place = scale_place(scale, chart->reference);
-	double bottom = (double)canvas->plot.height;
 
 	if (chart->tolerance > 0)
-		canvas_box(canvas, "blank", scale_place(scale, chart->reference - chart->tolerance),
-			   scale_place(scale, chart->reference + chart->tolerance), 0, bottom);
-	canvas_line(canvas, "marker", place, place, 0, bottom);
+		canvas_box(canvas, "band tolerance",
+			   scale_place(scale, chart->reference - chart->tolerance),
+			   scale_place(scale, chart->reference + chart->tolerance), y - 12, 24);
+	canvas_line(canvas, "marker", place, place, y - 12, y + 12);
 }
 
 static void draw_distributions(struct canvas *canvas, const struct reduced_chart *reduced)
@@ -351,19 +353,22 @@ static void draw_distributions(struct canvas *canvas, const struct reduced_chart
 						 .top = 8,
 						 .bottom = CANVAS_BELOW_PLOT,
 						 .height = height });
-	if (chart->has_reference)
-		draw_reference(canvas, chart, &reduced->x);
 	canvas_line(canvas, "axis", 0, 1, (double)height, (double)height);
 	canvas_x_ticks(canvas, &reduced->x);
 	canvas_name_axes(canvas, &chart->value, NULL);
 	for (size_t i = 0; i < reduced->count; i++) {
 		const struct distribution *row = &chart->rows[i];
 		const struct box_plot *box = &reduced->boxes[i];
+		const double y = (double)(i * BOX_ROW);
 
+		draw_heading(canvas, row->name, row->annotation, y + 13);
+		/* On a line of its own, it also fits a phone. */
 		box_describe(&canvas->label, box, chart->value.unit);
-		draw_heading(canvas, row->name, row->annotation, (double)(i * BOX_ROW) + 13);
+		canvas_text(canvas, "label", 0, 0, y + 29);
+		if (chart->has_reference)
+			draw_reference(canvas, chart, &reduced->x, y + 47);
 		if (is_known(box->middle))
-			draw_box(canvas, box, &reduced->x, (double)(i * BOX_ROW) + 32);
+			draw_box(canvas, box, &reduced->x, y + 47);
 		is_thinned |= box->count > MOST_DOTS;
 	}
 	canvas_end_plot(canvas);

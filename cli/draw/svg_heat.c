@@ -12,7 +12,8 @@ enum {
 	NUMBERED_WIDTH = 44, /* the smallest cell that shows its number */
 	NUMBERED_HEIGHT = 20,
 	RULED_SIZE = 14, /* the smallest cells that get gaps between them */
-	LEGEND_STEP = 6, /* the width of one colour */
+	LEGEND_STEP = 7, /* the width of one colour */
+	LEGEND_MARGIN = 16, /* for half of the first tick's label */
 	LEGEND_HEIGHT = 52,
 	SWATCH_GAP = 22,
 };
@@ -169,12 +170,12 @@ static void draw_key(struct canvas *canvas, const struct heat_grid *grid)
 {
 	bool has_blanks = (grid->has_zero || grid->layers.count) && grid->scale.low >= 0;
 
-	canvas_begin_plot(canvas, (struct plot){ .left = 8,
+	canvas_begin_plot(canvas, (struct plot){ .left = LEGEND_MARGIN,
 						 .top = CANVAS_LINE,
 						 .width = PALETTE_LEVELS * LEGEND_STEP,
 						 .height = LEGEND_HEIGHT - CANVAS_LINE });
 	label_add_axis(&canvas->label, &grid->map->value);
-	canvas_text(canvas, "label", 0, -8, -7);
+	canvas_text(canvas, "label", 0, -LEGEND_MARGIN, -7);
 	canvas_begin_paths(canvas, PALETTE_LEVELS, canvas->plot.height);
 	for (size_t i = 0; i < PALETTE_LEVELS; i++)
 		text_printf(canvas->out, "<path class=\"cell h%zu\" d=\"M%zu 0h1v10h-1z\"/>", i, i);

@@ -75,16 +75,30 @@ static void add_messages(struct canvas *canvas, const char *class, const string_
 	add_omissions(canvas, class);
 }
 
+static bool is_blank_column(const struct reduced_chart *reduced, size_t column)
+{
+	for (size_t row = 1; row <= reduced->count; row++) {
+		if (*table_text(&reduced->chart->table, row, column))
+			return false;
+	}
+	return true;
+}
+
 static void add_html_table(struct canvas *canvas, const struct reduced_chart *reduced)
 {
 	const struct chart_table *table = &reduced->chart->table;
+	const char *attributes[CHART_MOST_TABLE_COLUMNS];
 
+	for (size_t column = 0; column < reduced->widths.count; column++) {
+		attributes[column] = table->columns[column].numeric ? " class=\"end\"" : "";
+		if (is_blank_column(reduced, column))
+			attributes[column] = " hidden";
+	}
 	text_add(canvas->out, "<div class=\"scroll\"><table>\n");
 	for (size_t row = 0; row <= reduced->count; row++) {
 		text_add(canvas->out, "<tr>");
 		for (size_t column = 0; column < reduced->widths.count; column++)
-			add_element(canvas, row ? "td" : "th",
-				    table->columns[column].numeric ? " class=\"end\"" : "",
+			add_element(canvas, row ? "td" : "th", attributes[column],
 				    table_text(table, row, column), 2 * LABEL_WIDTH);
 		text_add(canvas->out, "</tr>\n");
 	}
@@ -121,14 +135,14 @@ static int add_chart_body(struct canvas *canvas, const struct chart *chart)
 	return err;
 }
 
-/* Calls @add for as many charts as fit, and warns if that was not all. */
+/* Calls @add for the next chart, for as many as fit, and warns if that was not all. */
 static int add_charts(struct canvas *canvas, const struct chart_page *page,
-		      int (*add)(struct canvas *canvas, const struct chart *chart))
+		      int (*add)(struct canvas *canvas, const struct chart_page *page))
 {
 	for (canvas->drawn = 0; canvas->drawn < page->charts.count; canvas->drawn++) {
 		size_t length = canvas->out->length;
 		size_t y = canvas->y;
-		int err = add(canvas, &page->charts.items[canvas->drawn]);
+		int err = add(canvas, page);
 
 		if (err)
 			return err;
@@ -195,8 +209,9 @@ static void add_svg_facts(struct canvas *canvas, const struct chart_page *page)
 	add_omissions(canvas, "note");
 }
 
-static int add_svg_chart(struct canvas *canvas, const struct chart *chart)
+static int add_svg_chart(struct canvas *canvas, const struct chart_page *page)
 {
+	const struct chart *chart = &page->charts.items[canvas->drawn];
 	int err;
 
 	if (canvas->y > CANVAS_MARGIN)
@@ -273,7 +288,8 @@ static void add_html_head(struct canvas *canvas, const struct chart_page *page)
 		    asset_page_css, patterns);
 }
 
-static void add_html_facts(struct canvas *canvas, const struct chart_page *page)
+/* The facts and the warnings. A finding and the chart that shows it come before them. */
+static void add_html_context(struct canvas *canvas, const struct chart_page *page)
 {
 	size_t count =
 		label_limit(&canvas->omissions, page->facts.count, LABEL_MOST_ITEMS, "facts");
@@ -289,10 +305,12 @@ static void add_html_facts(struct canvas *canvas, const struct chart_page *page)
 	}
 	text_add(canvas->out, "</dl>\n");
 	add_omissions(canvas, "note");
+	add_messages(canvas, "warning", &page->warnings);
 }
 
-static int add_html_chart(struct canvas *canvas, const struct chart *chart)
+static int add_html_chart(struct canvas *canvas, const struct chart_page *page)
 {
+	const struct chart *chart = &page->charts.items[canvas->drawn];
 	int err;
 
 	text_add(canvas->out, "<section>\n");
@@ -309,6 +327,8 @@ static int add_html_chart(struct canvas *canvas, const struct chart *chart)
 		text_truncate(&canvas->data, 0);
 	}
 	text_add(canvas->out, "</section>\n");
+	if (page->findings.count && !canvas->drawn)
+		add_html_context(canvas, page);
 	return err;
 }
 
@@ -322,10 +342,12 @@ static int write_html(struct canvas *canvas, const struct chart_page *page)
 	add_element(canvas, "h1", "", page->title, LABEL_PARAGRAPH_WIDTH);
 	add_paragraph(canvas, "note", page->subtitle);
 	add_messages(canvas, "finding", &page->findings);
-	add_html_facts(canvas, page);
-	add_messages(canvas, "warning", &page->warnings);
 	text_add(canvas->out, "</header>\n<main>\n");
+	if (!page->findings.count)
+		add_html_context(canvas, page);
 	err = add_charts(canvas, page, add_html_chart);
+	if (page->findings.count && !canvas->drawn)
+		add_html_context(canvas, page);
 	text_add(canvas->out, "</main>\n<footer>\n");
 	add_messages(canvas, "note", &page->notes);
 	text_printf(canvas->out, "</footer>\n<script>\n%s</script>\n</body>\n</html>\n",

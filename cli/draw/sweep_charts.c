@@ -248,16 +248,23 @@ static size_t gather(const struct sweep_charts *charts, size_t chart,
 	return count;
 }
 
-int sweep_charts_draw(struct sweep_charts *charts, struct chart_page *page)
+int sweep_charts_draw(struct sweep_charts *charts, struct chart_page *page, const char *lead)
 {
 	struct sweep_reading *readings =
 		page_array(page, charts->readings.count, sizeof(*readings));
 	const bool has_x = charts->readings.count && choose_x(charts, page);
+	size_t first = 0;
 
+	vec_for_each(reading, &charts->readings) {
+		if (*lead && match_has_prefix(reading->title, lead)) {
+			first = reading->chart;
+			break;
+		}
+	}
 	for (size_t i = 0;
 	     readings && i < at_most(charts->quantities.entries.count, MOST_SWEEP_CHARTS); i++) {
 		struct chart_axis axis = { 0 };
-		const size_t count = gather(charts, i, readings, &axis);
+		const size_t count = gather(charts, i ? i - (i <= first) : first, readings, &axis);
 
 		if (count && has_x)
 			add_lines(page, readings, count, axis);

@@ -16,7 +16,10 @@ struct sweep_charts {
 int sweep_charts_add(struct sweep_charts *charts, struct chart_page *page,
 		     const struct hwt_frame *frame);
 
-/* Adds lines over the first parameter that is a number. If none is, it adds bars. */
-int sweep_charts_draw(struct sweep_charts *charts, struct chart_page *page);
+/*
+ * Adds lines over the first parameter that is a number. If none is, it adds bars. The chart of the
+ * reading called @lead comes first, if there is one.
+ */
+int sweep_charts_draw(struct sweep_charts *charts, struct chart_page *page, const char *lead);
 
 void sweep_charts_free(struct sweep_charts *charts);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/match.h"
 #include "format/escape.h"
 
 enum {
@@ -264,6 +265,20 @@ void cell_add_value(struct text *text, const struct hwt_reading *reading, bool g
 		cell_add_perf_value(text, reading, 2, 0);
 	if (groups_digits && fabs(reading->value) >= 999)
 		digits_group(text, start);
+}
+
+const char *cell_derived_unit(const struct hwt_reading *reading)
+{
+	static const char *const rates[][2] = { { "/sec", "/CPU-sec" },
+						{ "K/sec", "K/CPU-sec" },
+						{ "M/sec", "M/CPU-sec" },
+						{ "G/sec", "G/CPU-sec" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
+		if (match_equal(reading->derived.unit, rates[i][0]))
+			return rates[i][1];
+	}
+	return reading->derived.unit;
 }
 
 const char *cell_status(enum hwt_status status)

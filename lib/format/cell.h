@@ -74,6 +74,9 @@ double cell_error_percent(double mean, double stddev, unsigned int runs);
 /* The decimals of perf's comment column, or 0 if the reading has no derived value. */
 unsigned int cell_derived_decimals(const struct hwt_reading *reading);
 
+/* Its unit for people. perf's "/sec" is for each second of CPU time, and this says so. */
+const char *cell_derived_unit(const struct hwt_reading *reading);
+
 /*
  * Labels
  */

@@ -6,8 +6,11 @@
 #include <sys/param.h>
 
 #include "format/cell.h"
+#include "format/count_finding.h"
 #include "format/escape.h"
+#include "format/rank_rows.h"
 #include "format/record.h"
+#include "format/snippet_finding.h"
 
 enum {
 	TIME_WIDTH = 8,
@@ -15,6 +18,8 @@ enum {
 	DERIVED_WIDTH = 7,
 	SECONDS_DECIMALS = 6,
 	MOST_SNIPPET_COLUMNS = 12,
+	MOST_PLACES_UNCHARTED = 10, /* so few rows can be compared at a glance */
+	BAR_WIDTH = 40,
 };
 
 struct table_layouts {
@@ -24,6 +29,7 @@ struct table_layouts {
 	struct sensor_table sensors;
 	struct benchmark_table benchmarks;
 	bool shows_bounds; /* in the rows of counts, which are then a snippet's */
+	struct snippet_finding snippets;
 	struct forest forest;
 	struct hwt_frame beside_trees; /* the readings that are no nodes */
 	struct footnotes footnotes;
@@ -181,7 +187,7 @@ static void add_count(const struct write_buffer *buffer, const struct hwt_frame 
 		text_add(text, reading->derived.is_percent ? "%" : "");
 	}
 	grid_end_number(grid, STYLE_FAINT);
-	grid_add_word(grid, derived_decimals ? reading->derived.unit : NULL, STYLE_FAINT);
+	grid_add_word(grid, derived_decimals ? cell_derived_unit(reading) : NULL, STYLE_FAINT);
 	add_marks(table, reading);
 	grid_end_cell(grid, reading->status == HWT_STATUS_OK ? STYLE_PLAIN : STYLE_WARNING);
 }
@@ -413,6 +419,61 @@ static void restart_notes(struct table_layouts *table)
 	footnotes_restart(&table->footnotes);
 }
 
+/* Adds @sentences, if there are any, and an empty line. It frees them. */
+static int add_paragraph(struct write_buffer *buffer, struct text *sentences)
+{
+	const int err = text_check(sentences);
+
+	if (sentences->length) {
+		wrap_add(&buffer->text, text_string(sentences), 0, 0, buffer->width);
+		text_add_char(&buffer->text, '\n');
+	}
+	text_free(sentences);
+	return err;
+}
+
+/* A bar for each of the largest places, since a long table hides them. */
+static void add_shares(struct write_buffer *buffer, const struct count_finding *finding)
+{
+	const size_t width = MIN(BAR_WIDTH, buffer->width / 2);
+	struct text name = { 0 };
+
+	for (size_t i = 0; i < LARGEST_PLACES && finding->largest[i].value > 0; i++) {
+		const double percent = count_finding_add_place(&name, finding, i);
+		const size_t length = (size_t)(finding->largest[i].value / finding->largest->value *
+					       (double)width);
+
+		text_printf(&buffer->text, "%6.1f%%  ", percent);
+		text_add_repeated(&buffer->text, '#', length);
+		text_add_repeated(&buffer->text, ' ', width - length + 2);
+		text_printf(&buffer->text, "%s\n", text_string(&name));
+		text_truncate(&name, 0);
+	}
+	text_add_char(&buffer->text, '\n');
+	buffer->text.failed |= name.failed;
+	text_free(&name);
+}
+
+static int add_count_finding(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	struct count_finding finding = { 0 };
+	struct text sentences = { 0 };
+	int err;
+
+	/* A top-down tree ends with a finding of its own. */
+	vec_for_each(reading, &frame->readings) {
+		if (reading->node.depth)
+			return 0;
+	}
+	count_finding_add_frame(&finding, frame);
+	count_finding_write(&sentences, &finding, "");
+	err = add_paragraph(buffer, &sentences);
+	if (count_finding_is_uneven(&finding) && finding.place_count > MOST_PLACES_UNCHARTED)
+		add_shares(buffer, &finding);
+	count_finding_free(&finding);
+	return err;
+}
+
 static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	const bool in_stream = buffer_has_flag(buffer, HWT_WRITER_STREAM);
@@ -427,7 +488,8 @@ static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
 	if (in_stream || !buffer->options.path)
 		text_add_char(text, '\n');
 	add_title(buffer, in_stream ? "Totals" : title_word(buffer, frame), frame);
-	err = has_regions ? add_regions(buffer, frame) : add_readings(buffer, frame);
+	err = has_regions ? add_regions(buffer, frame)
+			  : add_count_finding(buffer, frame) ?: add_readings(buffer, frame);
 	if (err)
 		return err;
 
@@ -471,6 +533,8 @@ static int add_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 static int add_ranks(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	struct text *text = &buffer->text;
+	struct text finding = { 0 };
+	struct hwt_frame rest = *frame;
 	int err;
 
 	restart_notes(buffer->state);
@@ -480,9 +544,10 @@ static int add_ranks(struct write_buffer *buffer, const struct hwt_frame *frame)
 	else
 		text_printf(text, "Counts for %u rank%s:\n\n", frame->ranks,
 			    frame->ranks == 1 ? "" : "s");
-	err = rank_table_add(pivot_table_of(buffer, frame));
+	rank_finding_write(&finding, frame, &rest.remarks);
+	err = add_paragraph(buffer, &finding) ?: rank_table_add(pivot_table_of(buffer, frame));
 	text_add_char(text, '\n');
-	add_notes(buffer, frame);
+	add_notes(buffer, &rest);
 	return err;
 }
 
@@ -552,24 +617,6 @@ static bool needs_sorting(const struct write_buffer *buffer, const struct hwt_fr
 	return has_origins && (has_sensors || frame_is_of_tasks(frame));
 }
 
-/* Saved results qualify unless they were summed over snippets, runs or hosts. */
-static bool is_of_snippet(const struct hwt_meta *meta, const struct hwt_frame *frame)
-{
-	const struct hwt_reading *first = frame->readings.items;
-
-	if (!(meta->flags & HWT_META_SAVED))
-		return !strcmp(meta->command, "bench") &&
-		       (!frame->readings.count || first->kind == HWT_READING_RATIO);
-	vec_for_each(reading, &frame->readings) {
-		if (reading->kind != HWT_READING_RATIO || origin_of(meta, reading) ||
-		    (reading->labels.present & ~(BY_ORIGIN | BY(LEVEL) | BY(PARAMETER))) !=
-			    BY(BENCHMARK) ||
-		    labels_compare(&first->labels, &reading->labels, BY(BENCHMARK) | BY(PARAMETER)))
-			return false;
-	}
-	return frame->readings.count && frame->runs <= 1;
-}
-
 /* A snippet with more events than make a readable row gets a line for each. */
 static int add_snippet(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
@@ -578,6 +625,7 @@ static int add_snippet(struct write_buffer *buffer, const struct hwt_frame *fram
 
 	if (!frame->readings.count)
 		return 0;
+	snippet_finding_add(&table->snippets, frame);
 	if (frame->readings.count <= MOST_SNIPPET_COLUMNS)
 		return benchmark_table_add(&table->benchmarks, buffer, &table->footnotes, frame);
 	table->shows_bounds = true;
@@ -593,7 +641,7 @@ static int add_layout(struct write_buffer *buffer, const struct hwt_frame *frame
 {
 	if (frame->ranks)
 		return add_ranks(buffer, frame);
-	if (is_of_snippet(&buffer->meta, frame))
+	if (frame_is_of_snippet(&buffer->meta, frame))
 		return add_snippet(buffer, frame);
 	if (needs_sorting(buffer, frame))
 		return add_sorted(buffer, frame);
@@ -623,13 +671,18 @@ static void table_heading(struct write_buffer *buffer)
 		add_title(buffer, title_word(buffer, NULL), NULL);
 }
 
-/* The footnotes of snippets wait until now, so that their rows stay together. */
+/* Snippets' rows are written as they are measured, so their finding and footnotes come last. */
 static void table_ending(struct write_buffer *buffer)
 {
 	struct table_layouts *table = buffer->state;
+	struct text finding = { 0 };
 
-	if (table->footnotes.pending.count)
+	/* One row is its own answer. */
+	if (table->snippets.count > 1)
+		snippet_finding_write(&finding, &table->snippets);
+	if (table->footnotes.pending.count || finding.length)
 		text_add_char(&buffer->text, '\n');
+	buffer->text.failed |= add_paragraph(buffer, &finding) != 0;
 	footnotes_print(&table->footnotes, buffer);
 }
 
@@ -646,6 +699,7 @@ static void table_free(void *state)
 	sensor_pivot_free(&table->sensors.pivot);
 	text_free(&table->sensors.legend);
 	benchmark_table_free(&table->benchmarks);
+	snippet_finding_free(&table->snippets);
 	footnotes_free(&table->footnotes);
 	text_free(&table->printed_legend);
 	text_free(&table->printed_remarks);

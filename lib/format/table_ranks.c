@@ -1,34 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The table of a parallel job: the readings that differ only in `statistic` share a row. */
-#include <string.h>
-
+/* The table of a parallel job. */
 #include "format/cell.h"
 #include "format/escape.h"
+#include "format/rank_rows.h"
 #include "format/table.h"
-
-enum rank_column {
-	RANK_SUM,
-	RANK_MIN,
-	RANK_MEAN,
-	RANK_MAX,
-	RANK_IMBALANCE,
-	RANK_OF_MAX,
-	RANK_COLUMNS,
-};
-
-static const char *const headings[RANK_COLUMNS] = {
-	"sum", "min", "mean", "max", "imbalance", "rank"
-};
-
-static enum rank_column column_of(const struct hwt_reading *reading)
-{
-	const char *statistic = labels_text(&reading->labels, HWT_LABEL_STATISTIC);
-	enum rank_column column = RANK_SUM;
-
-	while (statistic && column < RANK_IMBALANCE && strcmp(headings[column], statistic) != 0)
-		column++;
-	return column;
-}
 
 /* The ranks' elapsed time, unlike duration_time, is in msec, as their task-clock is. */
 static struct hwt_reading as_shown(const struct hwt_reading *reading)
@@ -62,15 +37,16 @@ static void add_event(const struct pivot_table *table, struct hwt_reading readin
 	grid_end_cell(table->grid, STYLE_PLAIN);
 }
 
-static void add_row(const struct pivot_table *table, const struct hwt_reading *first,
-		    const struct hwt_reading *const cells[RANK_COLUMNS])
+static void add_row(const struct pivot_table *table, const struct rank_row *row)
 {
+	const struct hwt_reading *const *cells = row->cells;
+	const struct hwt_reading *first = row->first;
 	const struct hwt_reading *most = cells[RANK_MAX];
 	struct grid *grid = table->grid;
 
 	add_event(table, as_shown(first));
 	for (enum rank_column column = 0; column < RANK_OF_MAX; column++) {
-		if (cells[column] && cell_has_value(cells[column])) {
+		if (cells[column]) {
 			const struct hwt_reading shown = as_shown(cells[column]);
 
 			cell_add_value(&grid->text, &shown,
@@ -81,30 +57,16 @@ static void add_row(const struct pivot_table *table, const struct hwt_reading *f
 		}
 		grid_end_cell(grid, STYLE_PLAIN);
 	}
-	if (most && cell_has_value(most) && labels_have(&most->labels, HWT_LABEL_RANK))
+	if (most && labels_have(&most->labels, HWT_LABEL_RANK))
 		text_add_i64(&grid->text, most->labels.values[HWT_LABEL_RANK].number);
 	grid_end_cell(grid, STYLE_PLAIN);
 	grid_end_cell(grid, STYLE_PLAIN);
 }
 
-/* The statistics of one row follow each other, in the order of the columns. */
 static void add_rows(struct pivot_table *table)
 {
-	const struct hwt_reading *reading = table->frame->readings.items;
-	const struct hwt_reading *end = reading + table->frame->readings.count;
-
-	while (reading < end) {
-		const struct hwt_reading *cells[RANK_COLUMNS] = { 0 };
-		const struct hwt_reading *first = reading;
-
-		do {
-			cells[column_of(reading)] = reading;
-		} while (++reading < end && reading->index == first->index &&
-			 column_of(reading) > column_of(reading - 1) &&
-			 !labels_compare(&reading->labels, &first->labels,
-					 ~(BY_ORIGIN | BY(STATISTIC))));
-		add_row(table, first, cells);
-	}
+	for (struct rank_row row = { 0 }; rank_row_next(table->frame, &row);)
+		add_row(table, &row);
 }
 
 static void add_headings(struct pivot_table *table)
@@ -112,7 +74,7 @@ static void add_headings(struct pivot_table *table)
 	grid_add_word(table->grid, "event", STYLE_HEADING);
 	for (size_t i = 0; i < RANK_COLUMNS; i++)
 		grid_add_word(table->grid,
-			      table->grid->columns.items[1 + i].width ? headings[i] : NULL,
+			      table->grid->columns.items[1 + i].width ? rank_headings[i] : NULL,
 			      STYLE_HEADING);
 	grid_end_cell(table->grid, STYLE_PLAIN);
 }

@@ -63,9 +63,10 @@ def readings_html(readings: Sequence[Reading], shows_time: bool, notes: list[str
         status = reading.status
         if reading.reason:
             status += f" [{reasons.setdefault(reading.reason, len(reasons) + 1)}]"
+        derived_unit = (reading.derived_unit or "").replace("/sec", "/CPU-sec")
         rows.append(
             [str(vars(reading).get(column, "")) for column in columns]
             + [number_text(reading.value), reading.unit, status]
-            + [f"{number_text(reading.derived)} {reading.derived_unit or ''}".strip()]
+            + [f"{number_text(reading.derived)} {derived_unit}".strip()]
         )
     return table_html(rows, [f"[{number}] {reason}" for reason, number in reasons.items()] + notes)

@@ -65,21 +65,22 @@ EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 			two                          2.00  [1]
 		END
 	)"
-	assert_match "${lines[4]}" '^\[1\] .*\(unsupported\): '
+	assert_match "${lines[4]}" "^2 snippets take from 1.00 page-faults for 'one' to 2.00 for 'two'. 1 more"
+	assert_match "${lines[6]}" '^\[1\] .*\(unsupported\): '
 	assert_match "$output" '\[2\] error .*illegal'
 }
 
 @test "saved results make the same table" {
 	bench "${FAULTS[@]}" -P n 1 3 -asm "{n}*|$TOUCH|" --format jsonl -o out.jsonl
 	bench "${FAULTS[@]}" -P n 1 3 -asm "{n}*|$TOUCH|" --format table
-	assert_equal "${#lines[@]}" 4
+	assert_equal "${#lines[@]}" 5
 	assert_equal "$(hwtally report out.jsonl)" "$output"
 }
 
 @test "the headings come again when the events change, and many events get a line each" {
 	tsv 'name¦code¦event' 'a¦nop¦page-faults' 'b¦nop¦major-faults' 'c¦nop¦major-faults' >rows
 	bench --batch rows --format table
-	assert_equal "$(awk '{ print $2 }' <<<"$output" | paste -sd ' ')" \
+	assert_equal "$(awk '!NF { exit } { print $2 }' <<<"$output" | paste -sd ' ')" \
 		'page-faults 0.00 major-faults 0.00 0.00'
 	bench -asm nop -e "$(printf 'page-faults,%.0s' {1..12})major-faults" --format table -range
 	assert_equal "${#lines[@]}" 13
@@ -92,7 +93,7 @@ EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 	assert_match "$(<page.html)" 'page-faults[^<]* by n<'
 	bench "${FAULTS[@]}" -P n 1 3 -asm "{n}*|$TOUCH|" --format csv -o out.csv
 	hwtally report out.csv --format html -o saved.html
-	assert_match "$(<saved.html)" 'page-faults[^<]* by n<'
+	assert_match "$(<saved.html)" 'finding">3 snippets take from 1.00 .* to 3.00 at n=3.*page-faults[^<]* by n<'
 	refute_match "$(<saved.html)" 'n=2, median'
 }
 

@@ -87,9 +87,20 @@ assert_whole() {
 	need_cpu_wide
 	need_cpus 2
 	page -a -A -e cpu-clock -I 10 --interval-count 9
-	assert_equal "$(titles)" $'Totals\ncpu-clock\ncpu-clock by CPU'
+	assert_equal "$(titles)" $'cpu-clock by CPU\nTotals\ncpu-clock'
 	page -a -A -e cpu-clock true
-	assert_equal "$(titles)" $'Totals\ncpu-clock by CPU'
+	assert_equal "$(titles)" $'cpu-clock by CPU\nTotals'
+}
+
+@test "a page opens with its finding and one chart, and the facts follow" {
+	printf '%s\n' 0.1,10,msec,task-clock,10000000,100.00,, 0.2,80,msec,task-clock,80000000,100.00,, \
+		0.3,0,msec,task-clock,1,100.00,, 0.4,10,msec,task-clock,10000000,100.00,, |
+		sed -E 's/^0\.[0-9]/&00000000/' >perf.csv
+	hwtally report --format html -o out.html perf.csv
+	assert_equal "$(sed -n 's/<p class="finding">\(.*\)<.p>/\1/p' out.html)" \
+		'It used 100 ms of CPU time in 400 ms, so it was not running for at least 75% of the time.
+It peaked at 0.8 CPUs, around 0.2 s.'
+	assert_equal "$(grep -oE '<h2>[^<]*|<dl>' out.html | xargs)" '<h2>task-clock <dl> <h2>Totals'
 }
 
 @test "in a browser, a program's name stays text and no script fails" {

@@ -159,6 +159,10 @@ load report
 		'map(select(.name == "half").value) == [50, 5, 12.5, 20, 60]' \
 		'all(.status == "ok" and (.remark | test("slowest is rank 3 on h3")))'
 	assert_match "$(hwtally report job)" 'cs +100 +10 +25 +40 +60.00% +3'
+	assert_match "$(hwtally report job)" 'The slowest is rank 3 on h3, .*with 40: 60% above the mean'
+	hwtally report --format html -o job.html job
+	assert_match "$(<job.html)" 'finding">The slowest is rank 3 on h3, .*<h2>elapsed by rank'
+	assert_equal "$(grep '^<tr><td>cs' job.html | sed 's/<[^>]*>/ /g' | xargs)" 'cs 100 10 25 40 60.0 % 3 ok'
 }
 
 @test "a missing rank makes the sums partial, and a doubled one is left out" {

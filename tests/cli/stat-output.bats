@@ -18,7 +18,7 @@ setup() {
 	assert_status 0
 	assert_equal "$output" own
 	assert_match "$stderr" 'msec +task-clock +[0-9.]+ CPUs'
-	assert_match "$stderr" '5,?[0-9]{3} +page-faults +[0-9.]+ +[KM]?/sec'
+	assert_match "$stderr" '5,?[0-9]{3} +page-faults +[0-9.]+ +[KM]?/CPU-sec'
 	assert_match "$stderr" "unsupported +$UNSUPPORTED"
 	assert_match "$stderr" elapsed
 	refute_match "$stderr" $'\e'

@@ -39,7 +39,7 @@ simulate() {
 		'only | [.elapsed, .rate, .enabled_ns, .derived] | all(. == null)'
 	run --separate-stderr hwtally stat --simulate ./retire 1000
 	assert_match "$stderr" '1,000 +instructions +estimated.*simulated CPU'
-	refute_match "$stderr" 'seconds|/sec'
+	refute_match "$stderr" 'seconds|CPU-sec'
 }
 
 @test "rep, lock, a dead load, a signal, a thread, a fork and an exec are exact" {

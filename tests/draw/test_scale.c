@@ -92,6 +92,17 @@ TEST(the_ends_of_a_span_differ)
 	assert_text(&text, "86,400.001 to 86,400.002");
 }
 
+TEST(a_short_axis_still_has_two_ticks)
+{
+	const struct scale scale = { .low = 2994.1, .high = 2999.6, .has_fractions = true };
+	struct axis_ticks ticks;
+
+	scale_ticks_across(&scale, 15, &ticks);
+	assert_int_equal(ticks.count, 2);
+	assert_string_equal(ticks.at[0].label, "2,994");
+	assert_string_equal(ticks.at[1].label, "3,000");
+}
+
 TEST(markup_is_escaped)
 {
 	struct text text = { 0 };
@@ -108,6 +119,7 @@ int main(void)
 		cmocka_unit_test(a_log_scale_agrees_with_libm),
 		cmocka_unit_test(labels_are_cut_between_characters),
 		cmocka_unit_test(the_ends_of_a_span_differ),
+		cmocka_unit_test(a_short_axis_still_has_two_ticks),
 		cmocka_unit_test(markup_is_escaped),
 	};
 

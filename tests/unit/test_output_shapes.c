@@ -55,7 +55,8 @@ TEST(each_host_has_its_own_sensors_wherever_they_stand)
 	for (size_t i = 0; i < ARRAY_SIZE(readings); i++)
 		labels_set_text(&readings[i].labels, HWT_LABEL_HOST, i ? "b" : "c");
 	text = written(table, &frame);
-	assert_contains(text, "host b\n\nCounts for 'make -j8':\n\n             7  cs\n\nPkg  Core "
+	assert_contains(text, "host b\n\nCounts for 'make -j8':\n\nIt counted 7 cs in 500 ms.\n\n"
+			      "             7  cs\n\nPkg  Core "
 			      " CPU  Avg_MHz\n  0     0    0     2000\n");
 	assert_contains(text, "host c\n\nFrequency for 'make -j8':\n\nPkg  Core  CPU  Avg_MHz\n  0 "
 			      "    0    0     3000\n");
@@ -76,11 +77,13 @@ TEST(statistics_over_ranks_are_columns)
 		reading_degrade(&readings[i], HWT_STATUS_PARTIAL, "rank 2 is missing");
 	}
 	labels_set_number(&readings[3].labels, HWT_LABEL_RANK, 1);
-	assert_string_equal(written(table, &frame),
-			    "Counts for 2 ranks:\n\n"
-			    "event             sum    min   mean    max  imbalance  rank\n"
-			    "cs partial [1]  4,000  1,000  2,000  3,000        50%     1\n\n"
-			    "[1] rank 2 is missing\n");
+	assert_string_equal(
+		written(table, &frame),
+		"Counts for 2 ranks:\n\n"
+		"The highest cs is that of rank 1, with 3,000: 50% above the mean (partial).\n\n"
+		"event             sum    min   mean    max  imbalance  rank\n"
+		"cs partial [1]  4,000  1,000  2,000  3,000        50%     1\n\n"
+		"[1] rank 2 is missing\n");
 }
 
 TEST(a_region_of_one_thread_is_written_once)

@@ -48,6 +48,8 @@ TEST(every_status_is_marked_and_each_reason_printed_once)
 	assert_string_equal(
 		written(table, &frame),
 		"\nCounts for 'make -j8':\n\n"
+		"It used 400 ms of CPU time in 500 ms, and so kept 0.80 CPUs busy.\n"
+		"Of the 10 events, 4 have no value, 1 is partial and 3 are estimates.\n\n"
 		"        400.00 msec  task-clock  0.800 CPUs utilized\n"
 		"     1,234,567       faults                           user\n"
 		"            10       a                                scaled 99%\n"
@@ -89,6 +91,7 @@ TEST(a_stream_prints_a_reason_when_it_first_appears)
 						   "[1] why\n"
 						   "   1.000          denied  cs              [1]\n"
 						   "\nTotals for 'make -j8':\n\n"
+						   "No event has a value.\n\n"
 						   "        denied  cs  [1]\n\n"
 						   "      0.500000 seconds elapsed\n\n");
 }
