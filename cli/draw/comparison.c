@@ -58,7 +58,7 @@ static int add_intervals(struct chart_page *page, struct hwt_comparison *compari
 		.kind = CHART_DISTRIBUTIONS,
 		.title = "Changes",
 		.caption = "An interval that lies outside the band is a difference.",
-		.distributions = { .value = { "change", "%" },
+		.distributions = { .value = { .label = "change", .unit = "%" },
 				   .rows = rows,
 				   .has_reference = true },
 	};

@@ -101,7 +101,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_an_exact_cpu_time_shows_that_a_task_did_not_run),
 		cmocka_unit_test(the_clock_of_a_cpu_is_not_called_cpu_time),
-		cmocka_unit_test(threads_are_added_up_over_the_whole_time_and_the_largest_are_drawn),
+		cmocka_unit_test(
+			threads_are_added_up_over_the_whole_time_and_the_largest_are_drawn),
 		cmocka_unit_test(counts_that_overlap_are_not_added),
 		cmocka_unit_test(a_metric_is_quoted_rather_than_the_ipc),
 	};
