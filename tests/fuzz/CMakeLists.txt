@@ -15,7 +15,7 @@ endif()
 # The linker takes the parsers and what they call from this archive. It lacks perf_event_open(), so
 # no target can open a counter.
 file(GLOB_RECURSE product CONFIGURE_DEPENDS "${root}/lib/*.c" "${root}/cli/input/*.c"
-     "${root}/cli/commands/import/*.c" "${root}/cli/sweep.c" "${root}/cli/options.c")
+     "${root}/cli/commands/import/*.c" "${root}/cli/sweep.c")
 list(REMOVE_ITEM product "${root}/lib/kernel/perf.c")
 add_library(fuzz-product STATIC ${product})
 target_include_directories(fuzz-product PRIVATE "${root}/lib" "${root}/cli" "${root}/include")

@@ -5,6 +5,17 @@
 #include "fuzz.h"
 #include "sweep.h"
 
+/* The sweep's table of options names these. The real ones would link in the sensors. */
+int option_add_text(void *field UNUSED, const char *value UNUSED)
+{
+	abort();
+}
+
+int option_set_text(void *field UNUSED, const char *value UNUSED)
+{
+	abort();
+}
+
 static void check_points(struct sweep *sweep, const char *command)
 {
 	const char *first = NULL;
