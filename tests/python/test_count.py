@@ -178,8 +178,10 @@ def test_regions_and_points_go_where_the_environment_says(tmp_path):
     run(code, env=os.environ | variables, cwd=tmp_path)
     assert hwtally.read(tmp_path / "out").find("calls", region="é").value == 3
     trace = hwtally.merge(tmp_path / "trace")
-    assert trace.series == ("depth",)
-    assert [point[1] for batch in trace for point in batch] == [-(2**63), 0, 2**63 - 1]
+    assert trace.series == ("é", "depth")
+    values = [point[1] for batch in trace for point in batch]
+    assert values[1::3] == [-(2**63), 0, 2**63 - 1]
+    assert (values[0::3], values[2::3]) == ([1, 1, 1], [0, 0, 0])
 
 
 def test_regions_that_are_off_do_nothing():
