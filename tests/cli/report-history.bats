@@ -28,7 +28,7 @@ history() {
 	history results
 	assert_status 0
 	assert_match "$output" '^task-clock rose at results/7.jsonl, from 100 ms to 120 ms \(\+20.0%\).'
-	assert_match "$output" '7 +results/7.jsonl +121 ms \(\+20.0%\) +500.*11 +results/11.jsonl.* file'
+	assert_match "$output" ' file.*7 +results/7.jsonl +121 ms \(\+20.0%\) +500.*11 +results/11.jsonl'
 	history --format html results
 	assert_match "$output" 'rose at results/7.jsonl.*<svg.*results/11.jsonl'
 	history --format jsonl -o out.jsonl results
