@@ -69,17 +69,65 @@ furnish() {
 	local page ran
 	need_counting
 	[[ -z $SANITIZE ]] || skip "the other tests cover these paths under the sanitizers"
-	background "$WORKLOAD" sleep 10000000
-	export REAL_HWTALLY=$HWTALLY TARGET_PID=$PID LOG=$PWD/log GITHUB_STEP_SUMMARY=summary.md
+	export REAL_HWTALLY=$HWTALLY LOG=$PWD/log GITHUB_STEP_SUMMARY=summary.md
 	furnish
 	while read -r page; do
 		commands_of "$page" >page.sh
-		PAGE=${page#"$SOURCE/"} PATH=$PWD/bin:$PATH bash page.sh </dev/null >/dev/null 2>stderr || true
+		# A workload ends by itself after a while, so each page gets a new one.
+		background "$WORKLOAD" sleep 10000000
+		PAGE=${page#"$SOURCE/"} TARGET_PID=$PID PATH=$PWD/bin:$PATH \
+			bash page.sh </dev/null >/dev/null 2>stderr || true
 		refute_match "$page: $(grep -E '^page.sh' stderr)" page.sh
-	done < <(pages)
+	done < <(pages | grep -vF tutorial.md)
 	ran=$(grep -c '^ok' log)
 	assert_equal "$(grep -v '^ok\|^lacking' log)" ''
 	((ran > 50)) || fail "only $ran commands ran"
+}
+
+gates_in() {
+	grep -E '^Gate (passed|failed)' "$1" | cut -d: -f1
+}
+
+@test "the tutorial's commands succeed as typed, and its gates decide as it shows" {
+	local page=$SOURCE/docs/tutorial.md
+	need_counting
+	need_simulator
+	awk '/^```/ { is_shell = $0 == "```sh"; next } is_shell || sub(/^\$ /, "")' "$page" >page.sh
+	mkdir bin && ln -s "$HWTALLY" bin/hwtally
+	PATH=$PWD/bin:$PATH bash -e page.sh >printed 2>&1 || fail "$(<printed)"
+	assert_equal "$(gates_in printed)" "$(gates_in "$page")"
+	assert_equal "$(gates_in printed | tail -1)" 'Gate passed'
+}
+
+# The value of the enum constant FILE:NAME. A size is in bytes.
+constant() {
+	local value
+	value=$(grep -oP "^\s*${1#*:} = \K[\d <]+" "$SOURCE/${1%:*}") || value=-1
+	[[ $1 != *_MIB ]] || value="($value) << 20"
+	echo $((value))
+}
+
+# The numbers in a text. Sizes are in bytes.
+figures_in() {
+	grep -oP '\d[\d,]*( [KMG]i?B)?' <<<"$1" | tr -d ', B' | numfmt --from=auto
+}
+
+@test "each figure in the tables of limits is that of the code" {
+	local what limit start names name values rows=0
+	local constants=$SOURCE/tests/project/docs/limits.txt
+
+	while IFS='|' read -r _ what limit _; do
+		values=()
+		while IFS='|' read -r start names; do
+			[[ $what == " $start"* ]] || continue
+			for name in $names; do
+				values+=("$(constant "$name")")
+			done
+		done <"$constants"
+		assert_equal "$what: $(figures_in "$limit" | xargs)" "$what: ${values[*]}"
+		rows=$((rows + 1))
+	done < <(grep '^| ' "$SOURCE/docs/limits.md" | grep -v '^| What |')
+	assert_equal "$rows" "$(grep -vc '^#' "$constants")"
 }
 
 @test "each link leads to a file, and to a heading in it" {
