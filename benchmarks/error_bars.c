@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * error_bars steady|phased|bursty|periodic RUNS
+ * error_bars steady|phased|bursty|periodic RUNS STEPS
  *
  * Makes page faults in a pattern, and counts them four times over, in turns of 1 ms. A pinned event
  * gives the true count. Prints, in percent: how many intervals cover it, the mean error, and the
@@ -22,9 +22,10 @@
 
 enum {
 	TURNS = 4,
-	STEPS = 1000,
 	MOST_FAULTS = 120, /* of a step, which must take less than a turn */
 };
+
+static int steps;
 
 struct errors {
 	double covered;
@@ -41,7 +42,7 @@ static void check(int result)
 static size_t faults_in(const char *pattern, size_t step)
 {
 	if (!strcmp(pattern, "phased"))
-		return (step / (STEPS / 3) % 2 ? 100 : 10) + (size_t)lrand48() % 10;
+		return (step / ((size_t)steps / 3) % 2 ? 100 : 10) + (size_t)lrand48() % 10;
 	if (!strcmp(pattern, "bursty"))
 		return lrand48() % 50 ? 2 : MOST_FAULTS;
 	if (!strcmp(pattern, "periodic"))
@@ -61,7 +62,7 @@ static void run_steps(const char *pattern, struct hwt_counters *counters, size_t
 	if (pages == MAP_FAILED)
 		err(1, "mmap");
 	check(hwt_counters_start(counters));
-	for (size_t step = 0; step < STEPS; step++) {
+	for (size_t step = 0; step < (size_t)steps; step++) {
 		const uint64_t end_ns = perf_now_ns() + NS_PER_MS;
 		const size_t faults = faults_in(pattern, step);
 
@@ -108,8 +109,9 @@ int main(int argc, char **argv)
 	double percent;
 	int runs;
 
-	if (argc != 3 || number_parse_int(argv[2], 1, 10000, &runs))
-		errx(2, "usage: error_bars steady|phased|bursty|periodic RUNS");
+	if (argc != 4 || number_parse_int(argv[2], 1, 10000, &runs) ||
+	    number_parse_int(argv[3], TURNS, 100000, &steps))
+		errx(2, "usage: error_bars steady|phased|bursty|periodic RUNS STEPS");
 	check(hwt_events_new(NULL, &events));
 	check(hwt_events_add(events, "faults,faults,faults,faults,faults:D"));
 	for (int run = 0; run < runs; run++)

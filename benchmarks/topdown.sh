@@ -4,11 +4,16 @@
 source "$(dirname "$0")/common.bash"
 
 for pattern in steady phased bursty periodic; do
-	figures=$("$programs/error_bars" "$pattern" 20)
+	figures=$("$programs/error_bars" "$pattern" 20 1000)
 	read -r covered error fixed_error <<<"$figures"
 	figure "95 % intervals that cover a $pattern count" "$covered" % '>=90'
 done
 figure 'Mean error of the periodic count' "$error" % '<=0.333x' 'fixed order' "$fixed_error"
+
+# One event in eight sees none of about eight bursts. Its turns are then those of a steady count,
+# so no interval that is narrow for a steady count can cover more than about 87 % here.
+figures=$("$programs/error_bars" bursty 50 400)
+figure '95 % intervals that cover a count of about eight bursts' "${figures%% *}" % '>=90'
 
 title='Groups for Sapphire Rapids down to level 3'
 tables=${HWTALLY_TEST_DATA:-$here/../../shared/data}/linux-pmu-events

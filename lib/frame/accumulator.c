@@ -83,13 +83,14 @@ void sum_add(struct sum *sum, const struct hwt_reading *part, uint64_t span_ns)
 			reading->role = part->role;
 			reading->source = part->source;
 			reading->kind = part->kind;
+			reading->node.threshold = part->node.threshold;
 		}
 		if (reading_adds_over_time(reading))
 			reading_add(reading, part);
 		else
 			add_to_mean(sum, part, weight);
 		reading->has_bounds &= reading->has_count && reading_adds_over_time(reading);
-		if (reading->node.threshold != part->node.threshold)
+		if (reading_has_value(part) && reading->node.threshold != part->node.threshold)
 			reading->node.threshold = THRESHOLD_UNKNOWN;
 		reading->runs = reading->cpus = 0;
 		reading->derived = (struct derived){ 0 };

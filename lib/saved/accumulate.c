@@ -11,6 +11,7 @@
 #include "saved/log_findings.h"
 #include "saved/ranks.h"
 #include "saved/reader.h"
+#include "topdown/finding.h"
 
 /* The run that one host, rank or process with regions is in, and how much of it was added. */
 struct timeline {
@@ -68,6 +69,8 @@ struct hwt_accumulator {
 	struct filter filter;
 	struct hwt_events *own_events;
 	struct frame_metrics metrics;
+	struct forest forest; /* of the result */
+	struct tree_findings tree_findings;
 	struct derivation derivation;
 	struct hwt_frame selected;
 	struct hwt_frame result;
@@ -212,6 +215,19 @@ static int arrange_result(struct hwt_accumulator *accumulator)
 	return kept != 0;
 }
 
+/* The saved findings of top-down trees were about the parts, so their sum gets its own. */
+static int find_bottlenecks(struct hwt_accumulator *accumulator)
+{
+	if (forest_build(&accumulator->forest, &accumulator->result))
+		return -ENOMEM;
+	if (!accumulator->forest.trees.count)
+		return 0;
+	vec_for_each(tree, &accumulator->forest.trees)
+		tree_complete_thresholds(tree);
+	return tree_findings_make(&accumulator->tree_findings, &accumulator->forest, NULL, NULL,
+				  &accumulator->result);
+}
+
 /* Fills the result with the bin that starts at *@next, and its metrics. */
 static int take_sums(struct hwt_accumulator *accumulator, size_t *next)
 {
@@ -252,7 +268,7 @@ static int take_bin(struct hwt_accumulator *accumulator, uint64_t bin)
 	}
 	if (state->lacks_wall_clock)
 		frame->unix_ns = 0;
-	return err || state->combines_ranks ? err : derive(accumulator, frame);
+	return err || state->combines_ranks ? err : derive(accumulator, frame) ?: find_bottlenecks(accumulator);
 }
 
 static int take_runs(struct hwt_accumulator *accumulator)
@@ -356,7 +372,7 @@ static int make_own_result(struct hwt_accumulator *accumulator)
 		selected.split = result->split;
 		selected.findings = result->findings;
 		*result = selected;
-		err = err ? err : derive(accumulator, result);
+		err = err ?: derive(accumulator, result) ?: find_bottlenecks(accumulator);
 	} else {
 		accumulator->selected = *result;
 		*result = selected;
@@ -760,6 +776,8 @@ void hwt_accumulator_free(struct hwt_accumulator *accumulator)
 	if (!accumulator)
 		return;
 	free_state(&accumulator->state);
+	forest_free(&accumulator->forest);
+	tree_findings_free(&accumulator->tree_findings);
 	filter_free(&accumulator->filter);
 	frame_metrics_free(&accumulator->metrics);
 	hwt_events_free(accumulator->own_events);

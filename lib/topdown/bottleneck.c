@@ -7,7 +7,7 @@
 #include "base/statistics.h"
 
 #define USUAL_THRESHOLD 10.0
-/* The kernel's multiplexing gives no interval, so two nodes must then be 5 points apart. */
+/* Inexact nodes without an interval, as the kernel's multiplexing gives, must be 5 points apart. */
 #define UNKNOWN_ERROR 2.5
 #define ROUNDING_ERROR 1e-9
 
@@ -68,25 +68,41 @@ static struct expr_value read_node(void *context, const struct expr_node *leaf)
 					      topdown_nodes_find(scope->nodes, reading)->scale };
 }
 
+static void apply_usual_threshold(const struct tree *tree, struct hwt_reading *reading)
+{
+	const struct hwt_reading *parent = tree_find(tree, reading->node.parent);
+	const struct usual_node *usual = find_usual(reading->name);
+	const bool is_above = reading->value > (usual ? usual->threshold : USUAL_THRESHOLD) &&
+			      !(parent && parent->node.threshold == THRESHOLD_BELOW);
+
+	reading->node.threshold = is_above ? THRESHOLD_ABOVE : THRESHOLD_BELOW;
+}
+
+void tree_complete_thresholds(const struct tree *tree)
+{
+	for (size_t i = 0; i < tree->count; i++) {
+		struct hwt_reading *node = tree->items[i];
+
+		if (reading_has_value(node) && node->node.threshold == THRESHOLD_UNKNOWN)
+			apply_usual_threshold(tree, node);
+	}
+}
+
 static int apply_threshold(struct threshold_scope *scope, struct hwt_reading *reading)
 {
 	const struct expr *expr = &topdown_nodes_find(scope->nodes, reading)->threshold;
-	const struct hwt_reading *parent = tree_find(scope->tree, reading->node.parent);
-	const struct usual_node *usual = find_usual(reading->name);
-	struct expr_value is_above = {
-		.number = reading->value > (usual ? usual->threshold : USUAL_THRESHOLD) &&
-			  !(parent && parent->node.threshold == THRESHOLD_BELOW)
-	};
+	struct expr_value is_above;
+	struct expr_value *values;
 
-	if (expr->nodes.count) {
-		struct expr_value *values = calloc(expr->nodes.count, sizeof(*values));
-
-		if (!values)
-			return error_no_memory();
-		is_above = expr_evaluate(expr->nodes.items, expr->nodes.count, read_node, scope,
-					 values);
-		free(values);
+	if (!expr->nodes.count) {
+		apply_usual_threshold(scope->tree, reading);
+		return 0;
 	}
+	values = calloc(expr->nodes.count, sizeof(*values));
+	if (!values)
+		return error_no_memory();
+	is_above = expr_evaluate(expr->nodes.items, expr->nodes.count, read_node, scope, values);
+	free(values);
 	if (status_has_value(is_above.status))
 		reading->node.threshold = is_above.number != 0 ? THRESHOLD_ABOVE : THRESHOLD_BELOW;
 	return 0;
@@ -128,7 +144,7 @@ void node_interval(const struct hwt_reading *node, double *low, double *high)
 
 	if (node->runs > 1)
 		error = student_quantile(0.05, node->runs - 1) * node->stddev / sqrt(node->runs);
-	else if (node->status == HWT_STATUS_SCALED && !node->has_bounds)
+	else if (node->status != HWT_STATUS_OK && !node->has_bounds)
 		error = UNKNOWN_ERROR;
 	*low = reading_low(node) - error;
 	*high = reading_high(node) + error;

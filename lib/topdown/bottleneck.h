@@ -18,6 +18,10 @@ struct bottleneck {
 /* Sets the `threshold` of each node, and marks a value that is no share. */
 int tree_apply_thresholds(const struct tree *tree, const struct topdown_nodes *nodes);
 
+/* For a sum of saved trees: where its parts were on both sides of a threshold, takes the usual one.
+ */
+void tree_complete_thresholds(const struct tree *tree);
+
 /* Follows the largest child that is over its threshold, from the roots down. */
 struct bottleneck tree_find_bottleneck(const struct tree *tree);
 

@@ -10,6 +10,8 @@
 enum {
 	LONGEST_COMMAND = 200,
 	MOST_TIMES_LONGER = 100,
+	/* Later findings only name their bottleneck, as do those that repeat an earlier one. */
+	MOST_ADVICE = 4,
 };
 
 static void add_ids(struct text *text, const char *option, const int *ids, size_t count)
@@ -88,8 +90,9 @@ static void add_path(struct text *text, const struct tree *tree, const struct hw
 	text_add_char(text, '.');
 }
 
-void finding_name_bottleneck(struct text *text, const struct tree *tree,
-			     const struct bottleneck *found, label_set naming)
+/* The place is named by those of its labels that @naming has. */
+static void name_bottleneck(struct text *text, const struct tree *tree,
+			    const struct bottleneck *found, label_set naming)
 {
 	const struct labels *labels = &(*tree->items)->labels;
 
@@ -111,6 +114,11 @@ void finding_name_bottleneck(struct text *text, const struct tree *tree,
 		add_node(text, found->tied[1], true);
 		text_add(text, found->node ? " cannot be told apart." : ", cannot be told apart.");
 	}
+	if (found->larger) {
+		text_add(text, " Look at ");
+		add_node(text, found->larger, false);
+		text_add(text, " too: it is larger, though under its own threshold.");
+	}
 	if (found->missing)
 		text_printf(text, " Note that %s has no value.", found->missing->name);
 }
@@ -118,6 +126,7 @@ void finding_name_bottleneck(struct text *text, const struct tree *tree,
 /* An interval shrinks with the root of the time, or of the number of runs. */
 static void add_remedy(struct text *text, const struct hwt_reading *const tied[2])
 {
+	const bool has_bounds = tied[0]->has_bounds || tied[1]->has_bounds;
 	const double gap = tied[0]->value - tied[1]->value;
 	double low;
 	double high;
@@ -134,7 +143,10 @@ static void add_remedy(struct text *text, const struct hwt_reading *const tied[2
 		text_printf(text, " About %.0f runs would settle it.", times * tied[0]->runs);
 	else if (tied[0]->runs > 1)
 		text_add(text, " More runs would hardly settle it, so both deserve a look.");
-	else if (!tied[0]->has_bounds && !tied[1]->has_bounds)
+	else if (!has_bounds && tied[0]->status != HWT_STATUS_SCALED &&
+		 tied[1]->status != HWT_STATUS_SCALED)
+		text_add(text, " They are not exact, so both deserve a look.");
+	else if (!has_bounds)
 		text_add(text, " The kernel multiplexed their events; a lower --level, or --chunk "
 			       "auto without rows for tasks, would settle it.");
 	else if (times < MOST_TIMES_LONGER)
@@ -161,7 +173,8 @@ static void add_way_down(struct text *text, const struct tree *tree,
 		text_add(text, " The vendor's tables may go deeper: 'hwtally import --fetch'.");
 }
 
-static void add_perf_line(struct text *text, const struct topdown_node *node, const char *target)
+static void add_perf_line(struct text *text, const struct topdown_node *node, const char *cgroup,
+			  const char *target)
 {
 	const char *event = node->sample_event ?: node_generic_event(node->name) ?: "cycles";
 	/* P asks for the most precise samples that the event allows. */
@@ -172,11 +185,16 @@ static void add_perf_line(struct text *text, const struct topdown_node *node, co
 		text_printf(text, "%s/%s/%s", node->pmu, event, precise);
 	else
 		text_printf(text, "%s%s%s", event, *precise ? ":" : "", precise);
+	if (cgroup) {
+		text_add(text, " -G");
+		add_shell_word(text, cgroup);
+	}
 	text_add(text, target);
 }
 
-void finding_advise(struct text *text, const struct tree *tree, const struct bottleneck *found,
-		    const struct topdown_nodes *nodes, const char *target)
+/* Appends what the bottleneck means, what would settle a tie, and a `perf record` line. */
+static void advise(struct text *text, const struct tree *tree, const struct bottleneck *found,
+		   const struct topdown_nodes *nodes, const char *target)
 {
 	const struct topdown_node *node =
 		found->node ? topdown_nodes_find(nodes, found->node) : NULL;
@@ -185,14 +203,68 @@ void finding_advise(struct text *text, const struct tree *tree, const struct bot
 		add_remedy(text, found->tied);
 	if (!node)
 		return;
-	if (found->larger) {
-		text_add(text, " The larger ");
-		add_node(text, found->larger, false);
-		text_add(text, " is under its threshold.");
-	}
 	if (*node->description)
 		text_printf(text, "\n%s: %s%s", node->name, node->description,
 			    strchr(node->description, '\0')[-1] == '.' ? "" : ".");
 	add_way_down(text, tree, nodes, node);
-	add_perf_line(text, node, target);
+	add_perf_line(text, node, labels_text(&found->node->labels, HWT_LABEL_CGROUP), target);
+}
+
+static bool repeats(const struct tree_findings *findings, const struct finding *finding)
+{
+	vec_for_each(earlier, &findings->all) {
+		if (!strcmp(earlier->name, finding->name) &&
+		    !labels_compare(&earlier->labels, &finding->labels, BY(PMU)))
+			return true;
+	}
+	return false;
+}
+
+int tree_findings_make(struct tree_findings *findings, const struct forest *forest,
+		       const struct topdown_nodes *nodes, const char *target,
+		       struct hwt_frame *frame)
+{
+	const label_set naming = forest_naming_labels(forest);
+	size_t advice_left = nodes && frame->span == HWT_SPAN_TOTAL ? MOST_ADVICE : 0;
+	struct text *sentences = &findings->sentences;
+	const char *text;
+
+	findings->all.count = 0;
+	text_truncate(sentences, 0);
+	vec_for_each(tree, &forest->trees) {
+		const struct bottleneck found = tree_find_bottleneck(tree);
+		struct finding finding = { .name = found.tied[0] || found.missing ? "undecided"
+										  : "none",
+					   .labels = (*tree->items)->labels };
+
+		/* An idle CPU or thread needs no finding. */
+		if ((*tree->items)->node.depth != 1 ||
+		    (!tree_has_values(tree) && forest->trees.count > 1))
+			continue;
+		if (found.node)
+			finding.name = found.node->name;
+		name_bottleneck(sentences, tree, &found, naming);
+		if (advice_left && !repeats(findings, &finding)) {
+			advise(sentences, tree, &found, nodes, target);
+			advice_left--;
+		}
+		text_add_bytes(sentences, "", 1);
+		if (vec_push(&findings->all, finding))
+			return -ENOMEM;
+	}
+	if (text_check(sentences))
+		return -ENOMEM;
+	text = text_string(sentences);
+	vec_for_each(finding, &findings->all) {
+		finding->text = text;
+		text += strlen(text) + 1;
+	}
+	frame->findings = (struct findings){ findings->all.items, findings->all.count };
+	return 0;
+}
+
+void tree_findings_free(struct tree_findings *findings)
+{
+	vec_free(&findings->all);
+	text_free(&findings->sentences);
 }

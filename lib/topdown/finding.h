@@ -9,11 +9,18 @@
 void finding_describe_target(struct text *text, const struct hwt_counters_options *counters,
 			     const char *const *argv);
 
-/* Appends the sentence that names the bottleneck of the place @labels, as far as @naming has them.
- */
-void finding_name_bottleneck(struct text *text, const struct tree *tree,
-			     const struct bottleneck *found, label_set naming);
+/* It keeps its memory for the next frame. A zeroed one is empty. */
+struct tree_findings {
+	VEC(struct finding) all;
+	struct text sentences; /* those of the findings, each with a NUL */
+};
 
-/* Appends what it means, what would settle a tie, and a `perf record` line for @target. */
-void finding_advise(struct text *text, const struct tree *tree, const struct bottleneck *found,
-		    const struct topdown_nodes *nodes, const char *target);
+/*
+ * Gives @frame a finding for each tree of its @forest, in place of any others. With @nodes, those
+ * of a total go on to give advice, and a `perf record` line for @target.
+ */
+int tree_findings_make(struct tree_findings *findings, const struct forest *forest,
+		       const struct topdown_nodes *nodes, const char *target,
+		       struct hwt_frame *frame);
+
+void tree_findings_free(struct tree_findings *findings);

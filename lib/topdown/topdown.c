@@ -1,15 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* hwt_topdown: joins the runs of an analysis, and gives each place of a frame its finding. */
 #include <limits.h>
-#include <string.h>
 
 #include "base/options.h"
 #include "topdown/finding.h"
-
-enum {
-	/* Later findings only name their bottleneck, as do those that repeat an earlier one. */
-	MOST_ADVICE = 4
-};
 
 struct hwt_topdown {
 	unsigned int level; /* UINT_MAX if none was asked for */
@@ -22,9 +16,7 @@ struct hwt_topdown {
 
 	struct hwt_frame result;
 	struct forest forest;
-	VEC(struct finding) findings;
-	size_t advice_count;
-	struct text sentences; /* those of the findings, each with a NUL */
+	struct tree_findings findings;
 };
 
 int hwt_topdown_new(const struct hwt_topdown_options *options, struct hwt_topdown **topdown)
@@ -152,63 +144,6 @@ static int drop_unused_kinds(struct hwt_topdown *topdown)
 	return forest_build(&topdown->forest, result);
 }
 
-static bool needs_advice(const struct hwt_topdown *topdown, const struct finding *finding)
-{
-	if (topdown->result.span != HWT_SPAN_TOTAL || topdown->advice_count == MOST_ADVICE)
-		return false;
-	vec_for_each(earlier, &topdown->findings) {
-		if (!strcmp(earlier->name, finding->name) &&
-		    !labels_compare(&earlier->labels, &finding->labels, BY(PMU)))
-			return false;
-	}
-	return true;
-}
-
-static int add_finding(struct hwt_topdown *topdown, const struct tree *tree, label_set naming)
-{
-	const struct bottleneck found = tree_find_bottleneck(tree);
-	struct finding finding = { .name = found.tied[0] || found.missing ? "undecided" : "none",
-				   .labels = (*tree->items)->labels };
-	struct text *text = &topdown->sentences;
-
-	if (found.node)
-		finding.name = found.node->name;
-	finding_name_bottleneck(text, tree, &found, naming);
-	if (needs_advice(topdown, &finding)) {
-		finding_advise(text, tree, &found, &topdown->nodes, text_string(&topdown->target));
-		topdown->advice_count++;
-	}
-	text_add_bytes(text, "", 1);
-	return vec_push(&topdown->findings, finding);
-}
-
-static int add_findings(struct hwt_topdown *topdown)
-{
-	const struct forest *forest = &topdown->forest;
-	const label_set naming = forest_naming_labels(forest);
-	const char *text;
-	int err = 0;
-
-	topdown->findings.count = topdown->advice_count = 0;
-	text_truncate(&topdown->sentences, 0);
-	/* An idle CPU or thread needs no finding. */
-	vec_for_each(tree, &forest->trees) {
-		if (!err && (*tree->items)->node.depth == 1 &&
-		    (tree_has_values(tree) || forest->trees.count == 1))
-			err = add_finding(topdown, tree, naming);
-	}
-	if (err || text_check(&topdown->sentences))
-		return -ENOMEM;
-	text = text_string(&topdown->sentences);
-	vec_for_each(finding, &topdown->findings) {
-		finding->text = text;
-		text += strlen(text) + 1;
-	}
-	topdown->result.findings =
-		(struct findings){ topdown->findings.items, topdown->findings.count };
-	return 0;
-}
-
 int hwt_topdown_analyse(struct hwt_topdown *topdown, const struct hwt_frame *frame,
 			const struct hwt_frame **result)
 {
@@ -225,7 +160,9 @@ int hwt_topdown_analyse(struct hwt_topdown *topdown, const struct hwt_frame *fra
 	for (size_t i = 0; !err && i < topdown->forest.trees.count; i++)
 		err = tree_apply_thresholds(&topdown->forest.trees.items[i], &topdown->nodes);
 	add_remarks(topdown);
-	err = err ?: add_findings(topdown);
+	err = err
+		      ?: tree_findings_make(&topdown->findings, &topdown->forest, &topdown->nodes,
+					    text_string(&topdown->target), &topdown->result);
 	if (err)
 		topdown->forest.trees.count = 0;
 	else
@@ -283,7 +220,6 @@ void hwt_topdown_free(struct hwt_topdown *topdown)
 	hwt_frame_free(topdown->earlier);
 	vec_free(&topdown->result.readings);
 	forest_free(&topdown->forest);
-	vec_free(&topdown->findings);
-	text_free(&topdown->sentences);
+	tree_findings_free(&topdown->findings);
 	free(topdown);
 }

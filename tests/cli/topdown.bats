@@ -40,6 +40,27 @@ topdown() {
 	assert_match "$(hwtally report --all-nodes saved.csv)" 'core_bound +0.0 %'
 }
 
+@test "report names the bottleneck of a sum, which need not be that of its last part" {
+	local row time name value above
+
+	# The last interval was idle.
+	for row in 1:backend_bound:70:true 1:frontend_bound:5:false 2:backend_bound:10:false \
+		2:frontend_bound:19:true 3:backend_bound:null:null 3:frontend_bound:null:null; do
+		IFS=: read -r time name value above <<<"$row"
+		jq -nc "{record: \"reading\", time: $time, elapsed: 1, unix_time: (1000 + $time), name: \"$name\",
+			value: $value, unit: \"%\", status: (if $value then \"ok\" else \"not_counted\" end),
+			kind: \"ratio\", role: \"metric\", depth: 1, above_threshold: $above}"
+	done >saved.jsonl
+	found() {
+		hwtally report --format jsonl "$@" saved.jsonl | jq -r 'select(.record == "finding").name' | xargs
+	}
+	assert_equal "$(found --total)" backend_bound
+	assert_equal "$(found --total -e frontend_bound)" backend_bound
+	assert_equal "$(found --total --from 1s)" frontend_bound
+	assert_equal "$(found --every 1s)" 'backend_bound frontend_bound undecided'
+	assert_match "$(hwtally report --total saved.jsonl)" 'backend_bound +40.0 % +#+ +<=='
+}
+
 @test "a page opens with the finding for the whole time, and draws the large nodes" {
 	need_counting
 	topdown -I 20 --format html -o page.html "$WORKLOAD" sleep 50

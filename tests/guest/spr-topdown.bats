@@ -21,6 +21,7 @@ load topdown
 		hwtally stat --format jsonl --log-fd 1 --td-level 1 -C 0 taskset -c 0 retire 1000000'
 	assert_readings "$backend | length == 8 and (unique == [30] or unique == [35])" 'all(.depth == 1)'
 	assert_equal "$(findings | grep -o backend_bound | wc -l)" 8
+	assert_match "$(<out.jsonl)" 'perf record -e [^ ]+ -G tree -C 0'
 }
 
 @test "the table hides small nodes and ends with perf's line, and a refusal is one line" {

@@ -27,6 +27,7 @@ model() {
 			'map(select(.above_threshold).name) ==
 				["tma_backend_bound", "tma_core_bound", "tma_frontend_bound", "tma_fetch_latency"]'
 		assert_equal "$(findings)" tma_core_bound
+		assert_match "$(<out.jsonl)" 'Look at tma_memory_bound \(17.6 %\) too'
 		;;
 	adl)
 		assert_readings "map(select(.pmu == \"cpu_core\")) | $SHARES == $BIG_CORE" \
