@@ -92,6 +92,7 @@ gates_in() {
 	local page=$SOURCE/docs/tutorial.md
 	need_counting
 	need_simulator
+	need_program gcc
 	awk '/^```/ { is_shell = $0 == "```sh"; next } is_shell || sub(/^\$ /, "")' "$page" >page.sh
 	mkdir bin && ln -s "$HWTALLY" bin/hwtally
 	PATH=$PWD/bin:$PATH bash -e page.sh >printed 2>&1 || fail "$(<printed)"
