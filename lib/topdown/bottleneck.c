@@ -194,8 +194,11 @@ static struct ranking rank_children(const struct tree *tree, struct bottleneck *
 		else
 			rank(node->node.threshold == THRESHOLD_BELOW ? &below : &above, node);
 	}
-	if (above.first && below.first && below.first->value > above.first->value)
-		found->larger = found->larger ?: below.first;
+	if (!found->larger && above.first && below.first &&
+	    below.first->value > above.first->value) {
+		found->larger = below.first;
+		found->smaller = above.first;
+	}
 	if (!above.first && retiring && retiring->node.threshold == THRESHOLD_ABOVE)
 		above.first = retiring;
 	return above;

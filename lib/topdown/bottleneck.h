@@ -13,6 +13,7 @@ struct bottleneck {
 	/* These siblings of the node, or of an ancestor, were passed over. Each may be NULL. */
 	const struct hwt_reading *missing; /* it has no value */
 	const struct hwt_reading *larger; /* it is under its threshold */
+	const struct hwt_reading *smaller; /* the sibling that was preferred to it */
 };
 
 /* Sets the `threshold` of each node, and marks a value that is no share. */

@@ -117,7 +117,8 @@ static void name_bottleneck(struct text *text, const struct tree *tree,
 	if (found->larger) {
 		text_add(text, " Look at ");
 		add_node(text, found->larger, false);
-		text_add(text, " too: it is larger, though under its own threshold.");
+		text_printf(text, " too: it is under its own threshold, but larger than %s.",
+			    found->smaller->name);
 	}
 	if (found->missing)
 		text_printf(text, " Note that %s has no value.", found->missing->name);

@@ -61,6 +61,14 @@ topdown() {
 	assert_match "$(hwtally report --total saved.jsonl)" 'backend_bound +40.0 % +#+ +<=='
 }
 
+@test "a finding points to a larger node that is under its threshold" {
+	jq -nc '["backend_bound", 18, false], ["frontend_bound", 16, true] | {record: "reading", elapsed: 1,
+		name: .[0], value: .[1], unit: "%", status: "ok", kind: "ratio", role: "metric", depth: 1,
+		above_threshold: .[2]}' >saved.jsonl
+	assert_match "$(hwtally report --total --format jsonl saved.jsonl)" \
+		'is frontend_bound .* Look at backend_bound \(18.0 %\) too: .* larger than frontend_bound'
+}
+
 @test "a page opens with the finding for the whole time, and draws the large nodes" {
 	need_counting
 	topdown -I 20 --format html -o page.html "$WORKLOAD" sleep 50
