@@ -112,7 +112,7 @@ with_path() {
 
 @test "--table shows each run, and --interval-clear repeats the heading" {
 	need_counting
-	assert_equal "$(hwtally stat -r 3 --table -e faults true 2>&1 | grep -c ' faults')" 4
+	assert_equal "$(hwtally stat -r 3 --table -e faults true 2>&1 | grep -c '  faults')" 4
 	assert_equal "$(as_perf stat -r 3 --table -e faults true 2>&1 | grep -c ') #')" 3
 	run --separate-stderr hwtally stat --table true
 	assert_error 125 '-r N'

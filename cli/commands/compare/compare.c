@@ -219,7 +219,7 @@ const struct command compare_command = {
 	.operands = "'COMMAND'... | --saved FILE FILE",
 	.examples = "  hwtally compare './old input' './new input'\n"
 		    "  hwtally compare -e instructions --fail-above 2 --format markdown ./old ./new\n"
-		    "  hwtally compare -P threads 1 8 --format html -o scaling.html 'make -j{threads}'\n"
+		    "  hwtally compare -P threads 1 8 --format html -o jobs.html 'make -j{threads}'\n"
 		    "  hwtally compare --save main.jsonl ./benchmark\n"
 		    "  hwtally compare --baseline main.jsonl ./benchmark\n"
 		    "  hwtally compare --saved main.jsonl branch.jsonl\n",
