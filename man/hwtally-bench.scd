@@ -13,4 +13,5 @@ and 3 if the machine was never quiet.
 *hwtally*(1), *as*(1)
 
 The full manual is in _@DOCS@_: see
-_bench.md_, _bench-cycles.md_, _bench-kernel.md_, _from-nanobench.md_.
+_guides/bench.md_, _reference/bench-cycles.md_, _guides/bench-kernel.md_,
+_guides/from-nanobench.md_.

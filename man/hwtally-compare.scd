@@ -13,4 +13,4 @@ after an error, and 3 if there is no verdict.
 *hwtally*(1), *hwtally-stat*(1)
 
 The full manual is in _@DOCS@_: see
-_compare.md_, _from-hyperfine.md_, _simulate.md_.
+_guides/compare.md_, _guides/from-hyperfine.md_, _guides/simulate.md_.

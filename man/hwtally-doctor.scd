@@ -15,4 +15,4 @@ prints a table for a bug report. With *--capture* it saves what *--sysfs* and
 *hwtally*(1), *perf_event_open*(2)
 
 The full manual is in _@DOCS@_: see
-_permissions.md_.
+_guides/permissions.md_.

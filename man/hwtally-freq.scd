@@ -12,4 +12,4 @@ executed and 127 if it is not found. 125 if hwtally itself failed.
 *hwtally*(1), *hwtally-doctor*(1)
 
 The full manual is in _@DOCS@_: see
-_freq.md_, _sensors.md_, _from-turbostat.md_.
+_guides/freq.md_, _reference/sensors.md_, _guides/from-turbostat.md_.

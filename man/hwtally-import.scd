@@ -13,4 +13,4 @@ error, which leaves the former index whole.
 *hwtally*(1), *hwtally-list*(1)
 
 The full manual is in _@DOCS@_: see
-_tables.md_.
+_guides/tables.md_.

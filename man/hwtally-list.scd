@@ -11,4 +11,4 @@ names and descriptions.
 *hwtally*(1), *hwtally-import*(1)
 
 The full manual is in _@DOCS@_: see
-_list.md_, _events.md_, _metrics.md_.
+_guides/list.md_, _reference/events.md_, _reference/metrics.md_.

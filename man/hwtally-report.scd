@@ -11,4 +11,4 @@ left; 2 after an error.
 *hwtally*(1), *hwtally-stat*(1)
 
 The full manual is in _@DOCS@_: see
-_report.md_, _history.md_, _output.md_.
+_guides/report.md_, _guides/history.md_, _reference/output.md_.

@@ -14,4 +14,5 @@ executed and 127 if it is not found. 125 if hwtally itself failed.
 *hwtally*(1), *hwtally-list*(1), *hwtally-doctor*(1)
 
 The full manual is in _@DOCS@_: see
-_stat.md_, _events.md_, _metrics.md_, _threads.md_, _simulate.md_, _output.md_.
+_guides/stat.md_, _reference/events.md_, _reference/metrics.md_, _guides/threads.md_,
+_guides/simulate.md_, _reference/output.md_.

@@ -10,4 +10,4 @@ a terminal, it writes a stream of frames.
 *hwtally*(1), *hwtally-stat*(1)
 
 The full manual is in _@DOCS@_: see
-_top.md_.
+_guides/top.md_.

@@ -11,4 +11,4 @@ That of the command, or 128+N after signal N; 126 if it is not executable, and
 *hwtally*(1), *hwtally-stat*(1), *hwtally-import*(1)
 
 The full manual is in _@DOCS@_: see
-_topdown.md_.
+_guides/topdown.md_.

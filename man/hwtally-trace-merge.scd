@@ -10,4 +10,4 @@ sorted, and may be larger than memory.
 *hwtally*(1), *hwtally-trace-report*(1)
 
 The full manual is in _@DOCS@_: see
-_trace.md_.
+_guides/trace.md_.

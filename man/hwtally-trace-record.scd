@@ -11,4 +11,4 @@ executed and 127 if it is not found. 125 if hwtally itself failed.
 *hwtally*(1), *hwtally-trace-report*(1), *hwtally-trace-merge*(1)
 
 The full manual is in _@DOCS@_: see
-_recordings.md_.
+_guides/recordings.md_.

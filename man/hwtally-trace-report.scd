@@ -10,4 +10,4 @@ as one HTML page. It also gives the numbers behind the charts.
 *hwtally*(1), *hwtally-trace-record*(1)
 
 The full manual is in _@DOCS@_: see
-_trace-report.md_.
+_guides/trace-report.md_.

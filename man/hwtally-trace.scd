@@ -6,4 +6,4 @@ the values that a program notes with *hwt_trace_value*(3), or Cforall's stat arr
 *hwtally*(1)
 
 The full manual is in _@DOCS@_: see
-_trace.md_, _recordings.md_, _trace-points.md_.
+_guides/trace.md_, _guides/recordings.md_, _guides/trace-points.md_.

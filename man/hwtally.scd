@@ -24,4 +24,4 @@ answer is no, 2 an error, and 3 that there is no verdict.
 *libhwtally*(3), *perf_event_open*(2)
 
 The full manual is in _@DOCS@_: see
-_output.md_, _permissions.md_.
+_reference/output.md_, _guides/permissions.md_.

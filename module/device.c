@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* /dev/hwtally_bench: who may use it, and what they may ask for. See docs/bench-kernel.md. */
+/*
+ * /dev/hwtally_bench: who may use it, and what they may ask for.
+ * See docs/guides/bench-kernel.md.
+ */
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>

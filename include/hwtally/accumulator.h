@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Selects and combines the readings of frames, live or saved: over time, places, runs or the ranks
- * of a job. docs/report.md has the details. The rules of <hwtally/hwtally.h> hold.
+ * of a job. docs/guides/report.md has the details. The rules of <hwtally/hwtally.h> hold.
  *
  * A reading's kind decides how it is combined. Counts add up. Clocks add up over time alone. Levels
  * get their mean over time, and keep their places apart. Ratios are computed anew from the sums, or

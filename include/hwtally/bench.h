@@ -91,7 +91,7 @@ enum hwt_bench_number {
 	HWT_BENCH_KEEP_REGISTERS,
 	/**
 	 * Switch: run in ring 0 without interrupts, by the module hwtally_bench, and count kernel
-	 * mode. A snippet can then destroy the machine's data: see docs/bench-kernel.md.
+	 * mode. A snippet can then destroy the machine's data: see docs/guides/bench-kernel.md.
 	 */
 	HWT_BENCH_RING_0,
 	/**

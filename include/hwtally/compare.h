@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Decides whether contenders differ: commands, or anything that the caller measures. They run in
- * rounds of random order until the answer is clear. docs/compare.md has the method. The rules of
- * <hwtally/hwtally.h> hold, and a comparison belongs to the process that made it.
+ * rounds of random order until the answer is clear. docs/guides/compare.md has the method. The
+ * rules of <hwtally/hwtally.h> hold, and a comparison belongs to the process that made it.
  */
 #ifndef HWTALLY_COMPARE_H
 #define HWTALLY_COMPARE_H

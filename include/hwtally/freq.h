@@ -16,7 +16,7 @@
  *
  * A total has one finding, for hwt_frame_finding(): "throttled", "not_throttled" or
  * "throttling_unknown". It rests on the intervals that were read, or else on the samples of
- * hwt_freq_service(). docs/freq.md has its rules, and docs/sensors.md the other readings.
+ * hwt_freq_service(). See docs/guides/freq.md for its rules, and docs/reference/sensors.md.
  *
  * The sources of frequency, best first:
  *

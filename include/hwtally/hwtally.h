@@ -157,7 +157,7 @@ int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *inf
 /**
  * The remark at @position, or NULL past the end. A remark is a line about the whole frame, such as
  * that the command left processes running; show it with the readings. Its words may change, but not
- * its @code, such as "processes_left", which may be NULL. docs/output.md lists the codes.
+ * its @code, such as "processes_left", which may be NULL. docs/reference/output.md lists the codes.
  */
 const char *hwt_frame_remark(const struct hwt_frame *frame, size_t position, const char **code);
 
@@ -285,7 +285,7 @@ enum hwt_events_flag {
 	 * Run a workload on a simulated CPU, which needs no PMU and counts "instructions",
 	 * "branches", "loads" and "stores" in user mode. Readings are HWT_STATUS_ESTIMATED, their
 	 * source is "simulated", and their frames have no times. A process is counted when it ends.
-	 * The counters may be split by pid, tid or function. See docs/simulate.md.
+	 * The counters may be split by pid, tid or function. See docs/guides/simulate.md.
 	 */
 	HWT_EVENTS_SIMULATE = 1 << 3,
 	/** Take every metric as if it had HWT_METRIC_UNGROUPED. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Reads saved results as frames: our JSON Lines and CSV, and what perf stat prints. The contents
- * show the format. docs/report.md has the details. The rules of <hwtally/hwtally.h> hold,
+ * show the format. docs/guides/report.md has the details. The rules of <hwtally/hwtally.h> hold,
  * and a reader belongs to the process that opened it.
  */
 #ifndef HWTALLY_READER_H

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Top-down analysis: a tree of metrics that divides a core's time among its causes, and names the
- * bottleneck. docs/topdown.md describes it. The rules of <hwtally/hwtally.h> hold.
+ * bottleneck. docs/guides/topdown.md describes it. The rules of <hwtally/hwtally.h> hold.
  *
  * Add the nodes to a list of events, count those on any target, and analyse each frame.
  */

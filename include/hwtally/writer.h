@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Writes frames in the formats of the hwtally command: a table for people, JSON Lines, CSV and
- * others. docs/output.md describes them. The rules of <hwtally/hwtally.h> hold.
+ * others. docs/reference/output.md describes them. The rules of <hwtally/hwtally.h> hold.
  */
 #ifndef HWTALLY_WRITER_H
 #define HWTALLY_WRITER_H

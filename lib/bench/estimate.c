@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Core cycles without a PMU, from timed rounds that agree. See docs/bench-cycles.md. */
+/* Core cycles without a PMU, from timed rounds that agree. See docs/reference/bench-cycles.md. */
 #include <inttypes.h>
 #include <math.h>
 #include <sched.h>

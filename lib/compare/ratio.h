@@ -2,7 +2,7 @@
 /*
  * How many times B is A, with an interval that misses the truth with a probability of at most
  * @risk. The methods use ranks alone, so an outlier counts no more than any other run.
- * docs/compare.md derives them.
+ * docs/guides/compare.md derives them.
  */
 #pragma once
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The file that holds the imported tables, as docs/tables-format.md specifies it. Users keep these
- * files, so a tag never changes its meaning. Each block is checked when it is fetched, and only
- * then.
+ * The file that holds the imported tables, as docs/internals/tables-format.md specifies it. Users
+ * keep these files, so a tag never changes its meaning. Each block is checked when it is fetched,
+ * and only then.
  */
 #pragma once
 

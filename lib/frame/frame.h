@@ -13,7 +13,7 @@ struct frame_time {
 	double stddev_ns; /* if the frame's runs > 1 */
 };
 
-/* A line about a whole frame. docs/output.md lists the codes, which never change. */
+/* A line about a whole frame. docs/reference/output.md lists the codes, which never change. */
 struct remark {
 	const char *code;
 	const char *text;

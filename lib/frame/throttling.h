@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Finds out from frames of frequencies and sensors whether a machine was throttled. Memory grows
- * with the CPUs, and not with the frames. docs/freq.md has the rules.
+ * with the CPUs, and not with the frames. docs/guides/freq.md has the rules.
  */
 #pragma once
 

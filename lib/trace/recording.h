@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The file format of a recording (docs/recordings.md), and the encoding of its blocks. Users store
- * these files, so the format may only be extended.
+ * The file format of a recording (docs/internals/recording-format.md), and the encoding of its
+ * blocks. Users store these files, so the format may only be extended.
  */
 #pragma once
 

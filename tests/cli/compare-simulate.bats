@@ -163,7 +163,7 @@ make_pull_request() (
 
 # With HWTALLY_URL set to a repository of this project, the job builds that from its source.
 @test "the manual's workflow goes from a checkout to a failing job that names the function" {
-	local page=$BATS_TEST_DIRNAME/../../docs/simulate.md
+	local page=$BATS_TEST_DIRNAME/../../docs/guides/simulate.md
 	need_program git
 	need_program make
 	need_program cmake

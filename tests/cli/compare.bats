@@ -369,7 +369,7 @@ noisy_runs() {
 }
 
 @test "the manual's gate works as it is written" {
-	local manual=$BATS_TEST_DIRNAME/../../docs/compare.md
+	local manual=$BATS_TEST_DIRNAME/../../docs/guides/compare.md
 	mkdir bin base head
 	ln -s "$HWTALLY" bin/hwtally
 	sed -n '/^## A gate in CI/,/^## [^A]/p' "$manual" | sed -n '/^```sh/,/^```$/{/^```/!p}' >gate

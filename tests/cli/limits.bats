@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# Past each limit of docs/limits.md comes a clear refusal, in little memory and little CPU time.
+# Past a limit (docs/reference/limits.md) comes a clear refusal, in little memory and CPU time.
 
 # shellcheck disable=SC2034,SC2154 # bats's `run` sets $stderr, and the helpers read $AS
 

@@ -41,7 +41,7 @@ assert_counts() {
 	assert_counts "$ROOT/usr/bin/hwtally"
 	[[ $(MANPATH=$ROOT/usr/share/man man hwtally-stat) == */usr/share/doc/hwtally/docs* ]]
 	[[ $(MANPATH=$ROOT/usr/share/man man hwt_region_begin) == *"Regions nest"* ]]
-	ls "$ROOT"/usr/share/{doc/hwtally/docs/stat.md,bash-completion/completions/hwtally}
+	ls "$ROOT"/usr/share/{doc/hwtally/docs/guides/stat.md,bash-completion/completions/hwtally}
 	grep -q '^ExecStart=/usr/bin/hwtally ' "$ROOT/usr/lib/systemd/system/hwtally-textfile.service"
 	ls "$ROOT"/usr/share/zsh/vendor-completions/_hwtally
 }

@@ -17,7 +17,7 @@ install_with() {
 }
 
 run_examples() {
-	(cd "$TOP" && tar -cf - docs/python.md tests/python/test_manual.py) | tar -xf -
+	(cd "$TOP" && tar -cf - docs/guides/python.md tests/python/test_manual.py) | tar -xf -
 	[[ $(venv/bin/python -c 'import hwtally; print(hwtally.__file__)') == "$PWD"/venv/* ]]
 	venv/bin/python -m pytest -q tests/python/test_manual.py
 }

@@ -8,7 +8,7 @@
 load ../cli/helpers
 
 pages() {
-	printf '%s\n' "$SOURCE"/*.md "$SOURCE"/docs/*.md
+	printf '%s\n' "$SOURCE"/*.md "$SOURCE"/docs/*/*.md
 }
 
 # A page's `sh` blocks that use hwtally, and the lines after a "$ " in its other blocks.
@@ -89,7 +89,7 @@ gates_in() {
 }
 
 @test "the tutorial's commands succeed as typed, and its gates decide as it shows" {
-	local page=$SOURCE/docs/tutorial.md
+	local page=$SOURCE/docs/guides/tutorial.md
 	need_counting
 	need_simulator
 	need_program gcc
@@ -127,7 +127,7 @@ figures_in() {
 		done <"$constants"
 		assert_equal "$what: $(figures_in "$limit" | xargs)" "$what: ${values[*]}"
 		rows=$((rows + 1))
-	done < <(grep '^| ' "$SOURCE/docs/limits.md" | grep -v '^| What |')
+	done < <(grep '^| ' "$SOURCE/docs/reference/limits.md" | grep -v '^| What |')
 	assert_equal "$rows" "$(grep -vc '^#' "$constants")"
 }
 
@@ -149,8 +149,8 @@ figures_in() {
 @test "the README is short, and names every page" {
 	local page
 	(($(wc -l <"$SOURCE/README.md") <= 160))
-	for page in "$SOURCE"/docs/*.md; do
-		grep -qF "(docs/${page##*/})" "$SOURCE/README.md" || fail "$page is not in the README"
+	for page in "$SOURCE"/docs/*/*.md; do
+		grep -qF "(${page#"$SOURCE/"})" "$SOURCE/README.md" || fail "$page is not in the README"
 	done
 }
 
@@ -160,6 +160,6 @@ figures_in() {
 	cd "$SOURCE"
 	while read -r name; do
 		[[ $(find lib cli python module simulator tests examples -path "*/$name" -o -path "$name") ]] || missing+=("$name")
-	done < <(grep -ohP '(?<=\x60)[\w/]+\.[ch](?=\x60)' docs/architecture.md CONTRIBUTING.md | sort -u)
+	done < <(grep -ohP '(?<=\x60)[\w/]+\.[ch](?=\x60)' docs/internals/architecture.md CONTRIBUTING.md | sort -u)
 	assert_equal "missing: ${missing[*]}" 'missing: '
 }

@@ -57,5 +57,5 @@ squeeze() {
 
 	while read -r doc; do
 		ls "$PREFIX/share/doc/hwtally/docs/$doc" >/dev/null
-	done < <(grep -oh '[a-z-]*\.md' "$SOURCE"/man/*.scd | sort -u)
+	done < <(grep -oh '[a-z/-]*\.md' "$SOURCE"/man/*.scd | sort -u)
 }

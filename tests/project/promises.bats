@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# The two promises of docs/compatibility.md, against the files in tests/promises.
+# The two promises of docs/reference/compatibility.md, against the files in tests/promises.
 
 # Variables come from helpers.bash and `run`; single quotes are for jq.
 # shellcheck disable=SC2016,SC2153,SC2154

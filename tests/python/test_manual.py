@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Runs each example of docs/python.md as its reader would, with the hwtally that Python finds."""
+"""Runs each example of docs/guides/python.md, with the hwtally that Python finds."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/guides/python.md").read_text()
 BLOCKS = re.findall(r"^```(\w*)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
 
 
