@@ -185,7 +185,7 @@ static int serve_counters(struct measurement *m)
 	if (targets_ended <= 0)
 		return targets_ended;
 	watch(m, LOOP_FD_COUNTERS, -1);
-	/* A workload beside other targets sets the span. */
+	/* Other targets are counted for as long as the workload runs. */
 	m->loop.has_ended = !m->workload;
 	return 0;
 }

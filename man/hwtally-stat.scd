@@ -1,5 +1,5 @@
-Counts events while COMMAND runs, or for the target that the options name, in
-which case COMMAND only sets the span. Options and event names are those of
+Counts the events of COMMAND. If the options name another target, that is counted
+instead, for as long as COMMAND runs. Options and event names are those of
 *perf stat*, whose long options may be cut to a unique prefix, or cancelled with
 *--no-*. Called under the name *perf*, hwtally writes perf's table and rows, and
 hands every other subcommand to the next *perf* in the PATH.

@@ -200,7 +200,7 @@ struct hwt_record {
 	uint64_t elapsed_ns; /**< The length of its own span, which may not be the frame's. */
 	uint64_t labels; /**< HWT_BY() of each label that it has. */
 	const union hwt_label_value *label_values; /**< Indexed by those labels. */
-	const char *parent; /**< The name of the node above it in a top-down tree. */
+	const char *parent; /**< The node above it in a top-down tree, or the enclosing region. */
 	uint32_t depth; /**< Its level in that tree, from 1; or 0 if it is no node. */
 	int32_t above_threshold; /**< 1 if the node is worth a look, -1 if not, 0 if unknown. */
 };

@@ -27,7 +27,7 @@ static const struct option options[] = {
 	  "the recording, by default trace.hwt, or trace-%r.hwt in a rank; %h, %p and %r as for "
 	  "stat",
 	  option_set_text, FIELD(output.path) },
-	{ "pid", 'p', "PIDS", "these processes; a command then only sets the span", option_add_ids,
+	{ "pid", 'p', "PIDS", "these processes, for as long as a command runs", option_add_ids,
 	  FIELD(pids) },
 	{ "timeout", 0, "MS", "end the recording, and the command, after MS milliseconds",
 	  option_set_ms, FIELD(m.options.timeout_ms) },
