@@ -16,5 +16,5 @@ load helpers
 
 @test "compare says when its runs may land on either kind of core" {
 	run -0 hwtally compare -w 0 -e instructions:u --format jsonl 'retire 1000' 'retire 2000'
-	assert_match "$output" "different kinds of core.*on cpu_core, put 'taskset -c 0-1'"
+	assert_match "$output" "different kinds of core.*on cpu_core, add --cpu 0-1"
 }

@@ -90,7 +90,9 @@ with_limit() {
 }
 
 @test "what ring 0 cannot read is read around the run, or says why it is missing" {
-	bench -e task-clock,mem:0x2000000000:w -asm '1000*|nop|' --format jsonl >out.jsonl
+	# The guest's clock also runs while another CPU does, which can only add to a time.
+	hwtally bench --kernel -min -n_measurements 30 -unroll_count 20 --format jsonl \
+		-e task-clock,mem:0x2000000000:w -asm '1000*|nop|' >out.jsonl
 	assert_readings ".[0] | $(near 1000 5) and (.reason | test(\"around\"))" \
 		'.[1] | .status == "unsupported" and (.reason | test("breakpoint"))'
 	bench -e task-clock -asm '.quad 0xF0B513B1C2813F04' --format jsonl >out.jsonl

@@ -5,12 +5,14 @@
 load helpers
 
 @test "a residency is a share of its own cores' time, and of no task's" {
-	local metric='idle=cstate_core@c6\-residency@ / msr@tsc@'
+	local metric='idle=cstate_core@c6\-residency@ / msr@tsc@' target
 
-	count -a -M "$metric" sleep 1
-	assert_readings 'named("idle") | only | is(0.7; 1.001)'
-	count -C 1 -M "$metric" sleep 1
-	assert_readings 'named("idle") | only | is(0.7; 1.001)'
+	# The model has a residency for each thread, and Linux reads that of the caller's CPU.
+	for target in -a -C1; do
+		guest taskset -c 0 hwtally stat --format jsonl --log-fd 1 "$target" -M "$metric" \
+			sleep 1 >out.jsonl
+		assert_readings 'named("idle") | only | is(0.7; 1.001)'
+	done
 	count -M "$metric" sleep 1
 	assert_readings 'named("idle") | only | missing("not_counted") and (.reason | test("-a or -C"))'
 }
