@@ -215,7 +215,7 @@ struct saved_signals {
 /* NOLINTBEGIN(clang-analyzer-*vfork,clang-analyzer-unix.Vfork): the child shares only a report */
 static pid_t start_command(struct spawner *spawner, const struct saved_signals *signals)
 {
-	/* The search is no part of the command's time, and costs far less than an exec that fails. */
+	/* The search is no part of the command's time, and costs less than a failed exec. */
 	char path[PATH_MAX];
 	const char *program = find_program(spawner->argv[0], may_execute, path);
 	const pid_t pid = vfork();
