@@ -405,11 +405,14 @@ static void bound_slices(const struct counter_total *total, enum hwt_span span, 
 	const double raw = (double)reading->count.raw;
 	/* The kernel may have multiplexed the event within its slices too. */
 	const double scale = total->info->scale * (raw > 0 ? seen / raw : 1);
+	const double unseen_ns = (double)(coverage.whole_ns - coverage.seen_ns);
+	const double switching_ns = coverage.switching_share * (double)coverage.whole_ns;
 	double low;
 	double high;
 
-	slice_pairs_bound(&pairs, raw, (double)coverage.seen_ns,
-			  (double)(coverage.whole_ns - coverage.seen_ns), &low, &high);
+	slice_pairs_bound(&pairs, raw, (double)coverage.seen_ns, unseen_ns, &low, &high);
+	/* No slice samples the time between slices, and the switch may hold the target up. */
+	low *= 1 - MIN(switching_ns / unseen_ns, 1.0);
 	/* The value is rounded to a whole count, and must stay between the two. */
 	reading_set_bounds(reading, (double)(uint64_t)(raw + low) * scale,
 			   (double)(uint64_t)(MIN(raw + high, 0x1p63) + 1) * scale);

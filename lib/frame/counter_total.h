@@ -50,6 +50,7 @@ struct counter_info {
 struct coverage {
 	uint64_t seen_ns;
 	uint64_t whole_ns;
+	double switching_share; /* of the time, in which no slice was counting */
 };
 
 /* A task's groups are started, stopped and read one after the other, within about this time. */

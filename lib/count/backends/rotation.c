@@ -249,6 +249,8 @@ static void end_slice(const struct open_slice *slice)
 
 static void switch_slices(struct rotation *rotation)
 {
+	const uint64_t start_ns = perf_now_ns();
+
 	rotation_enable(rotation, false, false);
 	read_current_slices(rotation, perf_now_ns(), false);
 	vec_for_each(cycle, &rotation->cycles) {
@@ -267,6 +269,7 @@ static void switch_slices(struct rotation *rotation)
 	}
 	rotation->accounted_ns = stopwatch_elapsed(rotation->stopwatch, perf_now_ns());
 	rotation_enable(rotation, true, false);
+	rotation->switching_ns += rotation->due_ns - rotation->slice_ns - start_ns;
 }
 
 void rotation_service(struct rotation *rotation, bool has_begun)
@@ -296,6 +299,8 @@ static void update_coverage(const struct rotation *rotation, const struct group_
 			continue;
 		total->coverage.seen_ns = time_seen(slice, total);
 		total->coverage.whole_ns = base->cpu < 0 ? base->clock_ns : elapsed_ns;
+		total->coverage.switching_share =
+			(double)rotation->switching_ns / (double)(elapsed_ns ?: 1);
 		if (misses_tasks)
 			counter_total_add_caveat(
 				total, HWT_STATUS_PARTIAL,

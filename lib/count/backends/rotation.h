@@ -38,6 +38,7 @@ struct rotation {
 	uint64_t slice_ns;
 	uint64_t due_ns;
 	uint64_t accounted_ns; /* the stopwatch's time up to which active_ns was added */
+	uint64_t switching_ns; /* between slices, in all */
 	uint64_t random;
 	int timer_fd;
 };
