@@ -266,6 +266,26 @@ TEST(the_time_between_turns_is_extrapolated_over)
 	}
 }
 
+TEST(the_interval_covers_a_target_that_stands_still_between_turns)
+{
+	const double truth = 400 * 1000 * 1000;
+	double low;
+	double high;
+
+	sim_boot(SIM_ZEN);
+	tally_open(raw_events("cpu", 4), TURNS, .turn_events = 1, .turn_ms = 1);
+	sim_set_call_cost(10 * NS_PER_US);
+	for (int ms = 0; ms < 400; ms++) {
+		sim_set_rate("cpu", nth_config(0), SIM_ANY_CPU, 1000);
+		sim_advance(NS_PER_MS);
+		sim_set_rate("cpu", nth_config(0), SIM_ANY_CPU, 0);
+		assert_ok(hwt_counters_service(tally.counters));
+	}
+	tally_read(HWT_SPAN_TOTAL);
+	assert_ok(hwt_reading_bounds(tally_reading(0), &low, &high));
+	assert_true(0.9 * truth < low && low <= truth && truth <= high);
+}
+
 TEST(no_turn_passes_while_stopped)
 {
 	sim_boot(SIM_ZEN);
@@ -347,6 +367,7 @@ int main(void)
 		SIM_TEST(intervals_cover_the_true_count_and_are_no_wider_than_needed),
 		SIM_TEST(metrics_and_sums_carry_the_intervals_on),
 		SIM_TEST(the_time_between_turns_is_extrapolated_over),
+		SIM_TEST(the_interval_covers_a_target_that_stands_still_between_turns),
 		SIM_TEST(no_turn_passes_while_stopped),
 		SIM_TEST(an_offline_cpu_is_not_extrapolated_over),
 		SIM_TEST(an_offline_package_is_not_extrapolated_over),
