@@ -13,9 +13,10 @@
 #include "run.h"
 
 /* Much longer without interrupts, and the kernel's watchdogs would complain. */
-static unsigned int longest_ms = 1000;
+/* The clocksource watchdog warns if its timer is half a second late. */
+static unsigned int longest_ms = 400;
 module_param(longest_ms, uint, 0644);
-MODULE_PARM_DESC(longest_ms, "How long a run may hold off interrupts (default 1000)");
+MODULE_PARM_DESC(longest_ms, "How long a run may hold off interrupts (default 400)");
 
 /* To run any code in ring 0 is to load an unsigned module. */
 static int check_permission(void)

@@ -24,10 +24,10 @@ bench() {
 	hwtally bench --kernel "${SHORT[@]}" "$@"
 }
 
-# with_limit MILLISECONDS PROGRAM [ARGUMENT...]: a second of an endless loop is slow to emulate.
+# with_limit MILLISECONDS PROGRAM [ARGUMENT...]: a long endless loop is slow to emulate.
 with_limit() {
 	guest_sh 'limit=/sys/module/hwtally_bench/parameters/longest_ms
-		trap "echo 1000 >$limit" EXIT
+		trap "echo 400 >$limit" EXIT
 		echo $1 >$limit; shift; "$@"' "$@"
 }
 
@@ -122,7 +122,7 @@ with_limit() {
 	run --separate-stderr with_limit 5 hwtally bench --kernel --timeout 0 -asm 'cli; jmp .'
 	assert_error 2 'timed out after 0.005 s in ring 0'
 	run --separate-stderr bench -asm hlt
-	assert_error 2 'timed out after 1 s in ring 0'
+	assert_error 2 'timed out after 0.4 s in ring 0'
 }
 
 @test "seeded bad snippets leave the guest running" {
