@@ -131,7 +131,7 @@ with_limit() {
 }
 
 @test "stat counts exactly beside a running benchmark, on its CPU, and so does the benchmark" {
-	count_sh 'taskset 2 hwtally bench --kernel -e instructions -median -n_measurements 300 \
+	count_sh 'taskset 2 hwtally bench --kernel -e instructions -median -n_measurements 1500 \
 			-loop_count 10 -asm wbinvd >bench &
 		until grep -q hwtally_bench /proc/[0-9]*/maps 2>/dev/null; do sleep 0.001; done
 		taskset 2 hwtally stat --format jsonl --log-fd 1 -e instructions:u -- retire 10000000
