@@ -79,6 +79,8 @@ static const struct lacking_option turbostat_options[] = {
 	{ "Summary", 'S', "use --per-socket" },
 	{ "Joules", 'J', "a total shows joules: add --summary, or give a command" },
 	{ "out", 0, "use -o" },
+	{ "cpu", 'c', "use -C" },
+	{ "debug", 'd', "-v says where the readings come from" },
 	{ "quiet", 'q', "no system information is printed, so leave it out" },
 	{ "show", 's', CHOOSE_COLUMNS },
 	{ "hide", 0, CHOOSE_COLUMNS },

@@ -10,14 +10,15 @@ enum {
 	LEAST_MS = 200,
 	LEAST_COUNTED_MS = 2000, /* or for this long by counters, which have no noise */
 
-	HOT_CELSIUS = 90,
 	AT_CAP_PERCENT = 95,
 	/* A fall from an earlier clock needs this on top of the margin, since both have noise. */
 	FALL_PERCENT = 5,
 
 	LEAST_STEAL_PERCENT = 10,
 	LEAST_STOLEN_MS = 50, /* /proc/stat counts in steps of 10 ms */
-	RUNNABLE_PERCENT = 50, /* an idle guest has steal time too, whenever it wakes */
+
+	/* Below this load, neither steal nor a low clock is evidence: an idle CPU has both. */
+	WORKING_PERCENT = 50,
 };
 
 /* A slowdown that is still going on. It joins the evidence only once it is more than noise. */
@@ -236,7 +237,7 @@ static void judge_steal(struct throttling_evidence *seen, struct throttling_plac
 	struct clock_sum *sum = stolen->pending.sums;
 
 	if (place->now.steal < LEAST_STEAL_PERCENT ||
-	    place->now.steal + place->now.load < RUNNABLE_PERCENT) {
+	    place->now.steal + place->now.load < WORKING_PERCENT) {
 		end_slowdown(stolen);
 		return;
 	}
@@ -265,7 +266,7 @@ static void find_cause(struct throttling_evidence *seen, struct open_slowdown *s
 	const struct span_values *now = &package->now;
 
 	if (has_events(package) ||
-	    (!slow->has_cause && !is_at_cap(now) && now->celsius >= HOT_CELSIUS)) {
+	    (!slow->has_cause && !is_at_cap(now) && now->celsius >= THROTTLING_HOT_CELSIUS)) {
 		slow->has_cause = true;
 		slow->cause = CAUSE_HEAT;
 	} else if (is_at_cap(now)) {
@@ -278,10 +279,16 @@ static void find_cause(struct throttling_evidence *seen, struct open_slowdown *s
 		seen->hottest = MAX(seen->hottest, now->celsius);
 }
 
-static bool has_lasted(const struct slowdown *pending, bool is_estimate)
+static bool has_lasted(const struct open_slowdown *slow, bool is_estimate)
 {
-	return (pending->spans >= LEAST_SPANS && pending->duration_ns >= LEAST_MS * NS_PER_MS) ||
-	       (!is_estimate && pending->duration_ns >= LEAST_COUNTED_MS * NS_PER_MS);
+	const uint64_t ms = slow->pending.duration_ns / NS_PER_MS;
+
+	if (ms < LEAST_MS)
+		return false;
+	if (slow->pending.spans >= LEAST_SPANS)
+		return true;
+	/* A governor may still be raising a low clock, but it lowers none under full load. */
+	return !is_estimate && (slow->has_fallen || ms >= LEAST_COUNTED_MS);
 }
 
 static double own_or_package(double own, double of_package)
@@ -305,12 +312,12 @@ static void judge_clock(struct throttling_evidence *seen, struct throttling_plac
 	struct open_slowdown *slow = &place->slow;
 	enum clock_reference reference;
 
-	seen->is_estimate |= place->now.is_estimate;
-	seen->was_at_cap |= is_at_cap(&package->now);
+	seen->busy_celsius = MAX(seen->busy_celsius, package->now.celsius);
+	seen->is_mean[REFERENCE_BASE] |= is_cpu(place) && place->base_mhz > 0;
+	seen->is_mean[REFERENCE_HIGHEST] |= is_cpu(place) && place->max_mhz > 0;
 	add_clock(&seen->busy, span->seconds, mhz, base);
 	add_clock(&seen->busy_highest, span->seconds, mhz, references[REFERENCE_HIGHEST]);
-	/* Above the base clock, a fall without a cause is turbo, which yields as more cores wake.
-	 */
+	/* Above the base clock, a fall without a cause is turbo yielding as more cores wake. */
 	if (mhz < least * base) {
 		reference = REFERENCE_BASE;
 	} else if (has_fallen && (base <= 0 || is_limited || slow->has_cause)) {
@@ -327,23 +334,40 @@ static void judge_clock(struct throttling_evidence *seen, struct throttling_plac
 		has_fallen && reference == REFERENCE_BASE && place->held_mhz >= least * base;
 	find_cause(seen, slow, package);
 	if (slow->is_confirmed || is_limited || (slow->has_cause && !place->now.is_estimate) ||
-	    has_lasted(&slow->pending, place->now.is_estimate))
+	    has_lasted(slow, place->now.is_estimate))
 		confirm(seen, place, slow,
 			slow->has_cause	   ? slow->cause
 			: slow->has_fallen ? CAUSE_UNSEEN
 					   : CAUSE_DOUBTFUL);
 }
 
+/* What does not prove throttling may still forbid to rule it out. */
+static void note_work(struct throttling_evidence *seen, const struct throttling_place *place,
+		      const struct throttling_place *package, const struct judged_span *span)
+{
+	const double base = own_or_package(place->base_mhz, package->base_mhz);
+
+	seen->is_estimate |= place->now.is_estimate;
+	seen->was_at_cap |= is_at_cap(&package->now);
+	seen->working_seconds += span->seconds;
+	if (place->now.mhz < (1 - throttling_margin(place->now.is_estimate)) * base)
+		seen->low_seconds += span->seconds;
+}
+
 static void judge_place(struct throttling *throttling, struct throttling_place *place,
 			const struct judged_span *span)
 {
 	struct throttling_evidence *seen = &throttling->seen;
+	const struct throttling_place *package = &throttling->places.items[place->package];
 	const struct span_values *now = &place->now;
+	const bool has_clock = now->mhz > 0 && now->load > 0;
 
 	seen->most_load = MAX(seen->most_load, now->load);
 	judge_steal(seen, place, span);
-	if (now->mhz > 0 && now->load > 0 && now->load + now->steal >= THROTTLING_BUSY_PERCENT) {
-		judge_clock(seen, place, &throttling->places.items[place->package], span);
+	if (has_clock && now->load + now->steal >= WORKING_PERCENT)
+		note_work(seen, place, package, span);
+	if (has_clock && now->load + now->steal >= THROTTLING_BUSY_PERCENT) {
+		judge_clock(seen, place, package, span);
 		place->held_mhz = MAX(place->held_mhz, MIN(place->last_mhz, now->mhz));
 		place->last_mhz = now->mhz;
 	} else {

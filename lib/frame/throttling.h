@@ -58,6 +58,10 @@ struct throttling {
 		double event_count;
 		struct clock_sum busy; /* the clocks of busy CPUs, and their base clocks */
 		struct clock_sum busy_highest; /* the same with their highest clocks */
+		bool is_mean[REFERENCE_COUNT]; /* CPUs differ in that clock, as on a hybrid chip */
+		double working_seconds; /* summed over the CPUs that were at least half busy */
+		double low_seconds; /* the part of that below the base clock */
+		double busy_celsius; /* the most while a CPU was busy */
 		double most_load;
 		double hottest; /* this and the next two are of slowdowns */
 		double watts;
@@ -91,6 +95,9 @@ static inline double throttling_margin(bool is_estimate)
 {
 	return is_estimate ? 0.10 : 0.05;
 }
+
+/* From this temperature on, heat may lower a clock. */
+#define THROTTLING_HOT_CELSIUS 90
 
 /* Below this load, in percent, a governor lowers the clock by design. */
 #define THROTTLING_BUSY_PERCENT 90

@@ -11,9 +11,13 @@
 
 enum {
 	IDLE_PERCENT = 10,
+	/* Throttling is not ruled out if this much of the work was done below the base clock. */
+	LOW_WORK_PERCENT = 10,
 	/* This far into a log, a date says more than a number of seconds. */
 	DATED_SECONDS = 600,
 };
+
+static const char at_cap[] = " A package was at its power cap, which may have held the clock back.";
 
 bool finding_is_of_throttling(const struct finding *finding)
 {
@@ -55,11 +59,22 @@ static const char *place_noun(const struct throttling *throttling)
 	return throttling->has_cpus ? "CPU" : "package";
 }
 
+static const char *clock_name(const struct throttling_evidence *seen,
+			      enum clock_reference reference)
+{
+	static const char *const names[REFERENCE_COUNT][2] = {
+		{ "base", "mean base" },
+		{ "earlier" },
+		{ "highest", "mean highest" },
+	};
+
+	return names[reference][seen->is_mean[reference]];
+}
+
 /* "from 2.0 s to 6.5 s, 4 busy CPUs ran at 1200 MHz, 40% below the base clock of 2000 MHz." */
 static void add_slowdown(struct text *text, const struct throttling *throttling,
 			 enum slowdown_cause cause)
 {
-	static const char *const references[REFERENCE_COUNT] = { "base", "earlier", "highest" };
 	const struct slowdown *slowdown = &throttling->seen.slowdowns[cause];
 	const struct clock_sum *sum = slowdown->sums;
 
@@ -71,9 +86,11 @@ static void add_slowdown(struct text *text, const struct throttling *throttling,
 	if (cause == CAUSE_STEAL)
 		text_printf(text, "lost %.0f%% of the time.", sum->value / sum->seconds);
 	else
-		text_printf(text, "ran at %.0f MHz, %.0f%% below the %s clock of %.0f MHz.",
-			    sum->value / sum->seconds, 100 * (1 - sum->value / sum->reference),
-			    references[sum - slowdown->sums], sum->reference / sum->seconds);
+		text_printf(
+			text, "ran at %.0f MHz, %.0f%% below the %s clock of %.0f MHz.",
+			sum->value / sum->seconds, 100 * (1 - sum->value / sum->reference),
+			clock_name(&throttling->seen, (enum clock_reference)(sum - slowdown->sums)),
+			sum->reference / sum->seconds);
 }
 
 static void add_events(struct text *text, const struct throttling_evidence *seen)
@@ -149,44 +166,65 @@ static const char *add_without_load(struct text *text, const struct throttling *
 		return UNKNOWN;
 	}
 	text_printf(text,
-		    "No sign of throttling: no %s was at least %d%% busy, and below that load a "
-		    "governor lowers the clock by design.%s",
-		    place_noun(throttling), THROTTLING_BUSY_PERCENT,
+		    "Cannot tell: no %s was at least %d%% busy, and below that load a governor "
+		    "lowers the clock by design.%s%s",
+		    place_noun(throttling), THROTTLING_BUSY_PERCENT, seen->was_at_cap ? at_cap : "",
 		    throttling->has_cpus ? "" : " The rows of single CPUs would tell more.");
 	return UNKNOWN;
 }
 
-/* No clock stayed low for long. Whether that rules throttling out depends on what is known. */
+/* No clock stayed low for long. Appends what forbids to rule throttling out, if anything does. */
+static void add_doubt(struct text *text, const struct throttling_evidence *seen, bool has_sensors)
+{
+	const double least = 1 - throttling_margin(seen->is_estimate);
+	const double highest = seen->busy_highest.reference;
+	const bool is_at_highest = highest > 0 && seen->busy.value >= least * highest;
+
+	if (100 * seen->low_seconds >= LOW_WORK_PERCENT * seen->working_seconds)
+		text_printf(text,
+			    " The clock was below the base clock for %.0f%% of the work, but only "
+			    "briefly or under partial load, where a governor may be the cause.",
+			    100 * seen->low_seconds / seen->working_seconds);
+	if (is_at_highest)
+		return;
+	if (seen->was_at_cap)
+		text_add(text, at_cap);
+	else if (!seen->has[SENSOR_THROTTLE_COUNT] && seen->busy_celsius >= THROTTLING_HOT_CELSIUS)
+		text_printf(text, " A package reached %.0f C, which may have held the clock back.",
+			    seen->busy_celsius);
+	else if (seen->busy.reference <= 0 && !has_sensors)
+		text_add(text, " Throttling that lasted throughout would look the same.");
+}
+
 static const char *add_steady(struct text *text, const struct throttling *throttling)
 {
 	const struct throttling_evidence *seen = &throttling->seen;
-	const double least = 1 - throttling_margin(seen->is_estimate);
-	const double mhz = seen->busy.value / seen->busy.seconds;
 	const double base = seen->busy.reference / seen->busy.seconds;
 	const double highest = seen->busy_highest.reference / seen->busy.seconds;
 	const bool has_sensors = seen->has[SENSOR_THROTTLE_COUNT] && seen->has[SENSOR_POWER] &&
 				 seen->has[SENSOR_POWER_CAP];
-	const bool is_clear = base > 0 ? mhz >= least * base
-				       : (highest > 0 && mhz >= least * highest) ||
-						 (has_sensors && !seen->was_at_cap);
+	struct text doubt = { 0 };
+	bool is_clear;
 
+	add_doubt(&doubt, seen, has_sensors);
+	is_clear = !doubt.length && !doubt.failed;
 	text_printf(text, "%s: busy %ss averaged %.0f MHz",
-		    is_clear ? "Not throttled" : "Cannot tell", place_noun(throttling), mhz);
+		    is_clear ? "Not throttled" : "Cannot tell", place_noun(throttling),
+		    seen->busy.value / seen->busy.seconds);
 	if (base > 0)
-		text_printf(text, ". The base clock is %.0f MHz", base);
+		text_printf(text, ". The %s clock is %.0f MHz", clock_name(seen, REFERENCE_BASE),
+			    base);
 	else
 		text_add(text, " with no lasting fall. The base clock is unknown");
 	if (highest > 0)
-		text_printf(text, ", and the highest is %.0f MHz", highest);
-	text_add_char(text, '.');
-	if (seen->was_at_cap)
-		text_add(text, " A package was at its power cap, which limits turbo.");
-	else if (base <= 0 && has_sensors)
+		text_printf(text, ", and the %s is %.0f MHz", clock_name(seen, REFERENCE_HIGHEST),
+			    highest);
+	text_printf(text, ".%s", text_string(&doubt));
+	if (is_clear && base <= 0 && has_sensors && !seen->was_at_cap)
 		text_add(text, " No thermal event was counted, and power stayed below its cap.");
-	else if (!is_clear)
-		text_add(text, base > 0
-				       ? " The low clock was too brief to tell it from noise."
-				       : " Throttling that lasted throughout would look the same.");
+	if (is_clear && !throttling->has_cpus)
+		text_add(text, " A package's mean can hide a slow CPU.");
+	text_free(&doubt);
 	return is_clear ? NOT_THROTTLED : UNKNOWN;
 }
 

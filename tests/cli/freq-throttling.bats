@@ -53,7 +53,7 @@ old_log() {
 	sample -- bash -c 'set_load 1000 1100'
 	assert_match "$(findings)" '^not_throttled .*idle'
 	sample -- bash -c 'set_load 1050 1150'
-	assert_match "$(findings)" '^throttling_unknown No sign of throttling.*governor'
+	assert_match "$(findings)" '^throttling_unknown Cannot tell: no CPU was at least 90% busy.*governor'
 }
 
 @test "intervals end with one finding, which report works out again from the readings" {

@@ -14,6 +14,7 @@ enum {
 static struct machine_state {
 	double mhz[CPUS];
 	double load[CPUS];
+	double own_base[CPUS]; /* of a hybrid chip */
 	double steal, base, max, celsius, watts, cap, events;
 	bool has_counts;
 	bool is_estimate;
@@ -50,6 +51,7 @@ static void pass(int spans)
 			add(SENSOR_BUSY_MHZ, cpu, now.mhz[cpu]);
 			add(SENSOR_BUSY_PERCENT, cpu, now.load[cpu]);
 			add(SENSOR_STEAL_PERCENT, cpu, now.steal);
+			add(SENSOR_BASE_MHZ, cpu, now.own_base[cpu]);
 		}
 		add(SENSOR_POWER, -1, now.watts);
 		add(SENSOR_POWER_CAP, -1, now.cap);
@@ -173,6 +175,69 @@ TEST(without_a_base_clock_only_sensors_can_tell)
 	assert_finding("throttling_unknown", "would look the same. The clocks are estimates.");
 }
 
+TEST(a_power_cap_that_held_throughout_is_not_ruled_out)
+{
+	now.watts = 119;
+	run(4, 900, 80);
+	assert_finding("throttling_unknown", "by design. A package was at its power cap");
+	reset(NULL);
+	now.watts = 119;
+	run(4, 2200, 100);
+	assert_finding("throttling_unknown", "3500 MHz. A package was at its power cap");
+	reset(NULL);
+	now.watts = 119;
+	run(4, 3500, 100);
+	assert_finding("not_throttled", "averaged 3500 MHz");
+}
+
+TEST(heat_is_not_ruled_out_where_the_kernel_counts_no_events)
+{
+	now.celsius = 96;
+	run(4, 2300, 100);
+	assert_finding("not_throttled", "averaged 2300 MHz");
+	reset(NULL);
+	now.has_counts = false;
+	now.celsius = 96;
+	run(4, 2300, 100);
+	assert_finding("throttling_unknown", "A package reached 96 C");
+}
+
+TEST(a_short_dip_is_throttling_by_counters_and_a_doubt_by_estimates)
+{
+	for (int is_estimate = 0; is_estimate < 2; is_estimate++) {
+		reset(NULL);
+		now.is_estimate = is_estimate;
+		run(4, 3000, 100);
+		run(2, 600, 100);
+		run(2, 3000, 100);
+		if (is_estimate)
+			assert_finding("throttling_unknown", "base clock for 25% of the work");
+		else
+			assert_finding("throttled", "from 2.0 s to 3.0 s, 4 busy CPUs ran at 600");
+	}
+}
+
+TEST(one_busy_moment_does_not_clear_a_run_under_partial_load)
+{
+	run(1, 3000, 100);
+	run(9, 900, 80);
+	assert_finding("throttling_unknown", "base clock for 90% of the work");
+}
+
+TEST(each_core_of_a_hybrid_chip_has_its_own_base_clock)
+{
+	now.base = 1500;
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		now.mhz[cpu] = now.own_base[cpu] = cpu ? 1500 : 2300;
+		now.load[cpu] = 100;
+	}
+	pass(4);
+	assert_finding("not_throttled", "The mean base clock is 1700 MHz, and the highest is");
+	now.mhz[0] = 1610;
+	pass(4);
+	assert_finding("throttled", "1 busy CPU ran at 1610 MHz, 30% below");
+}
+
 TEST(events_are_told_even_if_no_clock_shows_them)
 {
 	run(1, 3000, 100);
@@ -284,6 +349,11 @@ int main(void)
 		CASE(a_fall_below_the_base_clock_needs_no_sensor),
 		CASE(a_clock_that_was_always_low_may_be_the_governor),
 		CASE(without_a_base_clock_only_sensors_can_tell),
+		CASE(a_power_cap_that_held_throughout_is_not_ruled_out),
+		CASE(heat_is_not_ruled_out_where_the_kernel_counts_no_events),
+		CASE(a_short_dip_is_throttling_by_counters_and_a_doubt_by_estimates),
+		CASE(one_busy_moment_does_not_clear_a_run_under_partial_load),
+		CASE(each_core_of_a_hybrid_chip_has_its_own_base_clock),
 		CASE(events_are_told_even_if_no_clock_shows_them),
 		CASE(a_long_log_has_dates_and_takes_no_more_memory),
 		CASE(idleness_governors_turbo_and_noise_are_never_called_throttling),
