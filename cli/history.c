@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/steps.h"
+#include "base/change_points.h"
 #include "format/cell.h"
 #include "format/writer.h"
 
@@ -29,7 +29,7 @@ struct history_series {
 	const char *title;
 	const char *unit;
 	struct hwt_reading *readings; /* for each file; without a name where the file has none */
-	step_vec steps; /* their positions are those of files */
+	change_point_vec steps; /* their positions are those of files */
 };
 
 static struct history_series *find_series(struct history *history,
@@ -115,13 +115,13 @@ static int find_steps(struct history *history, struct history_series *kept)
 	}
 	series.least_deviation /= (double)MAX(series.count, 1);
 	series.least_change = series.has_outliers ? LEAST_TIME_CHANGE : LEAST_COUNT_CHANGE;
-	err = steps_find(&series, RISK / (double)history->series.count, &kept->steps);
+	err = change_points_find(&series, RISK / (double)history->series.count, &kept->steps);
 	vec_for_each(step, &kept->steps)
 		step->position = files[step->position];
 	return err;
 }
 
-static void add_change(struct text *text, const struct step *step)
+static void add_change(struct text *text, const struct change_point *step)
 {
 	if (step->before > 0)
 		cell_add_change(text, step->after / step->before);
@@ -130,13 +130,13 @@ static void add_change(struct text *text, const struct step *step)
 }
 
 /* Enough for the two levels to look different. */
-static unsigned int digits_for(const struct step *step)
+static unsigned int digits_for(const struct change_point *step)
 {
 	return fabs(step->after - step->before) < 0.01 * fabs(step->before) ? DIGITS + 2 : DIGITS;
 }
 
 static const char *describe_step(struct history *history, const struct history_series *series,
-				 const struct step *step)
+				 const struct change_point *step)
 {
 	struct text text = { 0 };
 

@@ -63,7 +63,7 @@ static int set_argv(struct hwt_comparison *c, struct contender *contender, const
 				 (size_t)(contender - c->contenders.items) + 1);
 	if (comparison_has_flag(c, HWT_COMPARISON_SHELL) || c->options.shell)
 		return add_shell_words(c, command, &contender->argv);
-	err = words_split(command, &c->arena, &contender->argv, &contender->shell_character);
+	err = shell_words_split(command, &c->arena, &contender->argv, &contender->shell_character);
 	if (!err && contender->shell_character)
 		err = comparison_warn(c, "%s got its '%c' as plain text; for a shell, add --shell",
 				      contender->tag, contender->shell_character);
@@ -105,8 +105,8 @@ static int parse_options(struct hwt_comparison *c)
 	const struct hwt_comparison_options *options = &c->options;
 	struct command_runner *runner = c->runner;
 	int err = options_copy(&runner->options, sizeof(runner->options), options->workload)
-			  ?: words_split(options->shell ?: "/bin/sh", &c->arena, &runner->shell,
-					 &(char){ 0 });
+			  ?: shell_words_split(options->shell ?: "/bin/sh", &c->arena,
+					       &runner->shell, &(char){ 0 });
 
 	if (!err && !runner->shell.count)
 		return error_set(EINVAL, "the shell's name is empty; name one, such as bash");

@@ -182,8 +182,10 @@ int baseline_load_saved(struct hwt_comparison *c);
 /* Adds the baseline's contenders, verdicts and warnings, once the readings are known. */
 int baseline_load(struct hwt_comparison *c);
 
-/* words.c: appends the words of @command. *@special gets a character that needs a shell, or 0. */
-int words_split(const char *command, struct arena *arena, string_vec *words, char *special);
+/* shell_words.c */
+
+/* Appends the words of @command. *@special gets a character that needs a shell, or 0. */
+int shell_words_split(const char *command, struct arena *arena, string_vec *words, char *special);
 
 /* commands.c */
 

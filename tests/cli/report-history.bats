@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# `report --history`. tests/unit/test_steps.c has the statistics.
+# `report --history`. tests/unit/test_change_points.c has the statistics.
 
 # Variables come from helpers.bash and `run`; single quotes are for jq.
 # shellcheck disable=SC2016,SC2153,SC2154

@@ -145,8 +145,8 @@ static int run_row(struct bench_batch *batch)
 	if (!own.events.metrics.count)
 		request.events.metrics = common->events.metrics;
 
-	err = err ? points_write_failure(batch->runner, &request, &batch->table, err)
-		  : points_run(batch->runner, &request, &batch->table);
+	err = err ? sweep_points_write_failure(batch->runner, &request, &batch->table, err)
+		  : sweep_points_run(batch->runner, &request, &batch->table);
 	vec_free(&own.events.events);
 	vec_free(&own.events.metrics);
 	return err;

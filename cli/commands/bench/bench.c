@@ -66,7 +66,7 @@ static int measure(struct bench_runner *runner)
 	const bool sweeps = settings->sweep.parameters.count;
 	const struct hwt_frame *frame;
 	struct bench_request first;
-	int err = points_expand(&settings->sweep, 0, request, &first);
+	int err = sweep_points_expand(&settings->sweep, 0, request, &first);
 
 	if (!err && !settings->batch)
 		err = sweep_check_used(&settings->sweep);
@@ -80,7 +80,7 @@ static int measure(struct bench_runner *runner)
 		return batch_run(runner);
 	if (sweeps) {
 		request->name = request->name ?: name_of_sweep(request);
-		return points_run(runner, request, NULL);
+		return sweep_points_run(runner, request, NULL);
 	}
 	err = runner_run(runner, request, &frame);
 	return err ? err : runner_write(runner, request, frame);

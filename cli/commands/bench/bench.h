@@ -97,19 +97,19 @@ int runner_write_failure(struct bench_runner *runner, const char *name, const ch
 int runner_close(struct bench_runner *runner, int err);
 
 /* Sets @expanded to @request at @point of the sweep. */
-int points_expand(struct sweep *sweep, size_t point, const struct bench_request *request,
-		  struct bench_request *expanded);
+int sweep_points_expand(struct sweep *sweep, size_t point, const struct bench_request *request,
+			struct bench_request *expanded);
 
 /*
  * Measures and writes @request at each point of the sweep, or once if it has no {NAME}. A point
  * that fails is written as such; the message then names the line of @table, which may be NULL.
  */
-int points_run(struct bench_runner *runner, const struct bench_request *request,
-	       const struct table *table);
+int sweep_points_run(struct bench_runner *runner, const struct bench_request *request,
+		     const struct table *table);
 
 /* Writes the last error, which is @err, as the result of @point. */
-int points_write_failure(struct bench_runner *runner, const struct bench_request *point,
-			 const struct table *table, int err);
+int sweep_points_write_failure(struct bench_runner *runner, const struct bench_request *point,
+			       const struct table *table, int err);
 
 /* Measures and writes each row in turn. A bad row is not a failure of the call. */
 int batch_run(struct bench_runner *runner);

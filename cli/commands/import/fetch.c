@@ -36,7 +36,7 @@ const char *fetch_public_url(struct arena *arena, const char *url)
 }
 
 struct clone {
-	struct scratch *scratch;
+	struct temp_dir *temp_dir;
 	const char *directory;
 	const char *activity;
 	string_vec patterns; /* of the files to check out, as in .gitignore */
@@ -54,7 +54,7 @@ static int check_out(struct clone *clone)
 		err = vec_push(&argv, words[i]);
 	for (size_t i = 0; !err && i < clone->patterns.count; i++)
 		err = vec_push(&argv, clone->patterns.items[i]);
-	err = err ?: vec_push(&argv, NULL) ?: scratch_run(clone->scratch, clone->activity, argv.items);
+	err = err ?: vec_push(&argv, NULL) ?: temp_dir_run(clone->temp_dir, clone->activity, argv.items);
 	vec_free(&argv);
 	return err;
 }
@@ -62,7 +62,7 @@ static int check_out(struct clone *clone)
 /* @path starts from the mapfile of @source. */
 static int want(struct clone *clone, const struct source *source, const char *path)
 {
-	const char *pattern = path ? arena_printf(clone->scratch->arena, "%s/%s",
+	const char *pattern = path ? arena_printf(clone->temp_dir->arena, "%s/%s",
 						  source->path + strlen(clone->directory), path)
 				   : NULL;
 
@@ -72,7 +72,7 @@ static int want(struct clone *clone, const struct source *source, const char *pa
 static int want_tables(struct clone *clone, const struct source *source,
 		       const cpu_identity_vec *cpus)
 {
-	struct arena *arena = clone->scratch->arena;
+	struct arena *arena = clone->temp_dir->arena;
 	const char *mapfile = arena_printf(arena, "%s/mapfile.csv", source->path);
 	const size_t before = clone->patterns.count;
 	mapfile_rows rows = { 0 };
@@ -101,7 +101,7 @@ static int check_out_tables(struct clone *clone, const cpu_identity_vec *cpus)
 	int err = vec_push(&clone->patterns, "mapfile.csv") ?: check_out(clone);
 	bool has_mapfile = false;
 
-	if (!err && source_find(clone->directory, NULL, clone->scratch->arena, &found) == -ENOMEM)
+	if (!err && source_find(clone->directory, NULL, clone->temp_dir->arena, &found) == -ENOMEM)
 		err = -ENOMEM;
 	for (size_t i = 0; !err && i < found.count && found.items[i].has_mapfile; i++) {
 		has_mapfile = true;
@@ -123,27 +123,27 @@ static void leave_callers_repository(void)
 		unsetenv(variables[i]);
 }
 
-int fetch_from_git(struct scratch *scratch, const char *url, const cpu_identity_vec *cpus,
+int fetch_from_git(struct temp_dir *temp_dir, const char *url, const cpu_identity_vec *cpus,
 		   source_vec *sources)
 {
-	struct arena *arena = scratch->arena;
+	struct arena *arena = temp_dir->arena;
 	const char *shown = fetch_public_url(arena, url);
 	const char *origin =
 		shown ? arena_printf(arena, "%s for %s", shown, cpus->items[0].text) : NULL;
-	struct clone clone = { .scratch = scratch };
+	struct clone clone = { .temp_dir = temp_dir };
 	size_t first = sources->count;
-	int err = origin ? scratch_make_directory(scratch, &clone.directory) : -ENOMEM;
+	int err = origin ? temp_dir_add_directory(temp_dir, &clone.directory) : -ENOMEM;
 
 	if (err)
 		return err;
 	clone.activity = arena_printf(arena, "fetching from %s", shown) ?: "fetching";
 	leave_callers_repository();
 	/* Without --no-local, git would ignore the depth and the filter for a path. */
-	err = scratch_run(scratch, clone.activity,
-			  (const char *[]){ "git", "clone", "--quiet", "--no-local", "--depth", "1",
-					    "--filter=blob:none", "--sparse", "--config",
-					    "core.symlinks=false", "--", url, clone.directory,
-					    NULL });
+	err = temp_dir_run(temp_dir, clone.activity,
+			   (const char *[]){ "git", "clone", "--quiet", "--no-local", "--depth",
+					     "1", "--filter=blob:none", "--sparse", "--config",
+					     "core.symlinks=false", "--", url, clone.directory,
+					     NULL });
 	err = err ?: check_out_tables(&clone, cpus);
 	vec_free(&clone.patterns);
 	if (!err)
@@ -154,32 +154,32 @@ int fetch_from_git(struct scratch *scratch, const char *url, const cpu_identity_
 	return err == -ENOENT ? 0 : err;
 }
 
-int fetch_from_archive(struct scratch *scratch, const char *path, source_vec *sources)
+int fetch_from_archive(struct temp_dir *temp_dir, const char *path, source_vec *sources)
 {
 	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 	const char *directory;
 	string_vec tops = { 0 };
-	int err = scratch_make_directory(scratch, &directory);
+	int err = temp_dir_add_directory(temp_dir, &directory);
 
 	if (err)
 		return err;
-	err = scratch_run(scratch, "unpacking the archive",
-			  (const char *[]){ "tar", "--extract", "--force-local", "--file", path,
-					    "--directory", directory, "--no-same-owner",
-					    "--no-same-permissions", "--wildcards", "*.json",
-					    "*mapfile.csv", NULL });
+	err = temp_dir_run(temp_dir, "unpacking the archive",
+			   (const char *[]){ "tar", "--extract", "--force-local", "--file", path,
+					     "--directory", directory, "--no-same-owner",
+					     "--no-same-permissions", "--wildcards", "*.json",
+					     "*mapfile.csv", NULL });
 	if (err == -EIO || err == -ENOEXEC)
 		return error_set(-err,
 				 "cannot unpack tables from '%s': %s; name a directory, a tar "
 				 "archive of Linux's source, or one of Arm's telemetry files",
 				 path, error_message());
 	if (!err)
-		err = source_find(directory, name, scratch->arena, sources);
+		err = source_find(directory, name, temp_dir->arena, sources);
 	/* Most archives have everything in one directory. */
-	if (err == -ENOENT && !directory_list(scratch->arena, &tops, "%s", directory) &&
+	if (err == -ENOENT && !directory_list(temp_dir->arena, &tops, "%s", directory) &&
 	    tops.count == 1) {
-		directory = arena_printf(scratch->arena, "%s/%s", directory, tops.items[0]);
-		err = directory ? source_find(directory, name, scratch->arena, sources) : -ENOMEM;
+		directory = arena_printf(temp_dir->arena, "%s/%s", directory, tops.items[0]);
+		err = directory ? source_find(directory, name, temp_dir->arena, sources) : -ENOMEM;
 	}
 	vec_free(&tops);
 	if (err == -ENOENT)

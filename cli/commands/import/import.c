@@ -32,7 +32,7 @@ struct import {
 	struct hwt_writer *writer;
 	struct import_notes notes;
 	cpu_identity_vec cpus;
-	struct scratch scratch;
+	struct temp_dir temp_dir;
 	source_vec sources;
 	string_vec origins; /* of the new parts */
 	struct text path; /* of the index */
@@ -123,7 +123,7 @@ static int find_sources(struct import *import, const char *path)
 	if (stat(path, &status) || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS))
 		return error_from_errno("cannot read '%s'", path);
 	if (S_ISREG(status.st_mode) && !match_glob("*.json", path))
-		return fetch_from_archive(&import->scratch, path, &import->sources);
+		return fetch_from_archive(&import->temp_dir, path, &import->sources);
 	return source_find(path, NULL, &import->machine.arena, &import->sources);
 }
 
@@ -149,7 +149,7 @@ static int fetch_from(struct import *import, const char *url)
 	int err;
 
 	import->sources.count = 0;
-	err = shown ? fetch_from_git(&import->scratch, url, &import->cpus, &import->sources)
+	err = shown ? fetch_from_git(&import->temp_dir, url, &import->cpus, &import->sources)
 		    : -ENOMEM;
 	if (err == -EIO || err == -ENOEXEC)
 		return error_set(-err, "cannot fetch from %s: %s", shown, error_message());
@@ -236,14 +236,14 @@ static int update_index(struct import *import, char **paths)
 	const unsigned int mark = shortage_mark();
 	int err;
 
-	import->scratch = (struct scratch){ .arena = &import->machine.arena,
-					    .progress = &import->notes.progress };
+	import->temp_dir = (struct temp_dir){ .arena = &import->machine.arena,
+					      .progress = &import->notes.progress };
 	progress_begin(&import->notes.progress);
 	index_begin(&import->index);
 	/* Nothing is downloaded for an index that cannot be written. */
 	err = import->fetch ? lock_index(import) ?: fetch_tables(import)
 			    : read_paths(import, paths);
-	scratch_close(&import->scratch);
+	temp_dir_close(&import->temp_dir);
 	if (!err && !import->fetch)
 		err = lock_index(import);
 	if (!err && !import->replace)

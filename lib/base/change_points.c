@@ -3,7 +3,7 @@
  * Binary segmentation with Student's t test. Each place is tested in windows of several widths, so
  * that one step does not hide the next, and the risk is shared among all those tests.
  */
-#include "base/steps.h"
+#include "base/change_points.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -19,7 +19,7 @@ enum {
 
 static const size_t radii[] = { 2, 3, 5, 8, 16, 32 };
 
-struct step_search {
+struct change_search {
 	const struct series *series;
 	double *values; /* without the spikes */
 	size_t *positions; /* that those have in the series */
@@ -43,7 +43,7 @@ static double neighbour_deviation(const struct series *series, double *scratch)
 	return sqrt(sum / (double)kept);
 }
 
-static bool is_spike(const struct step_search *search, size_t at)
+static bool is_spike(const struct change_search *search, size_t at)
 {
 	const double *values = search->series->values;
 	const double least = LEAST_SPIKE * search->least_deviation;
@@ -69,8 +69,8 @@ static double line_residue(const double *values, size_t count)
 }
 
 /* Returns t for a step at @at within @first to @end, or 0 if that is none. */
-static double test_window(const struct step_search *search, size_t first, size_t at, size_t end,
-			  struct step *step)
+static double test_window(const struct change_search *search, size_t first, size_t at, size_t end,
+			  struct change_point *step)
 {
 	const size_t count = end - first;
 	struct moments before = { 0 };
@@ -83,7 +83,7 @@ static double test_window(const struct step_search *search, size_t first, size_t
 		return 0;
 	for (size_t i = first; i < end; i++)
 		moments_add(i < at ? &before : &after, search->values[i]);
-	*step = (struct step){ at, before.mean, after.mean };
+	*step = (struct change_point){ at, before.mean, after.mean };
 	change = fabs(after.mean - before.mean);
 	/* Pooling would let a long, quiet side vouch for a short and scattered one. */
 	deviation = MAX(moments_stddev(&before), moments_stddev(&after));
@@ -100,14 +100,14 @@ static double test_window(const struct step_search *search, size_t first, size_t
 }
 
 /* Gets the clearest step between @first and @end, if there is one. */
-static bool find_clearest(const struct step_search *search, size_t first, size_t end,
-			  struct step *clearest)
+static bool find_clearest(const struct change_search *search, size_t first, size_t end,
+			  struct change_point *clearest)
 {
 	double greatest = 0;
 
 	for (size_t at = first + 1; at < end; at++) {
 		for (size_t i = 0; i < ARRAY_SIZE(radii); i++) {
-			struct step step = { 0 };
+			struct change_point step = { 0 };
 			const double t = test_window(search, at - MIN(radii[i], at - first), at,
 						     MIN(at + radii[i], end), &step);
 
@@ -121,10 +121,10 @@ static bool find_clearest(const struct step_search *search, size_t first, size_t
 }
 
 /* Each step is put in its place, and the part before it is searched again. */
-static int add_steps(const struct step_search *search, step_vec *steps)
+static int add_steps(const struct change_search *search, change_point_vec *steps)
 {
 	size_t next = steps->count;
-	struct step step = { 0 };
+	struct change_point step = { 0 };
 
 	for (size_t first = 0; first < search->count;) {
 		const size_t end =
@@ -145,9 +145,9 @@ static int add_steps(const struct step_search *search, step_vec *steps)
 	return 0;
 }
 
-int steps_find(const struct series *series, double risk, step_vec *steps)
+int change_points_find(const struct series *series, double risk, change_point_vec *steps)
 {
-	struct step_search search = { .series = series };
+	struct change_search search = { .series = series };
 	size_t widths = 1;
 	int err;
 

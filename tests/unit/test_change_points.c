@@ -2,8 +2,8 @@
 /* Steps in a series: known answers, and seeded noise of several kinds. */
 #include "unit.h"
 
+#include "base/change_points.h"
 #include "base/statistics.h"
-#include "base/steps.h"
 
 enum {
 	LONGEST = 120,
@@ -42,12 +42,13 @@ static double noisy(enum noise noise, size_t position, uint64_t *seed)
 	return 100 + 2 * error + (noise == NOISE_DRIFT ? 0.3 * (double)position : 0);
 }
 
-static step_vec find(const double *values, size_t count, double deviation, bool has_outliers)
+static change_point_vec find(const double *values, size_t count, double deviation,
+			     bool has_outliers)
 {
 	const struct series series = { values, count, deviation, 0.0001, has_outliers };
-	step_vec steps = { 0 };
+	change_point_vec steps = { 0 };
 
-	assert_ok(steps_find(&series, 0.01, &steps));
+	assert_ok(change_points_find(&series, 0.01, &steps));
 	return steps;
 }
 
@@ -71,7 +72,7 @@ TEST(noise_of_any_kind_has_no_step)
 
 		for (size_t try = 0; try < TRIES * ARRAY_SIZE(counts); try++) {
 			const size_t count = counts[try % ARRAY_SIZE(counts)];
-			step_vec steps;
+			change_point_vec steps;
 
 			for (size_t i = 0; i < count; i++)
 				values[i] = noisy(noise, i, &seed);
@@ -99,7 +100,7 @@ TEST(a_step_is_found_at_its_place)
 
 		for (int try = 0; try < TRIES; try++) {
 			const size_t at = 3 + random_below(&seed, ARRAY_SIZE(values) - 6);
-			step_vec steps;
+			change_point_vec steps;
 
 			for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 				values[i] = noisy(noise, i, &seed) + (i < at ? 0 : 20);
@@ -115,7 +116,7 @@ TEST(exact_counts_show_each_step_but_no_single_value_that_returns)
 {
 	const double values[] = { 1000, 1000, 1500, 1000, 1000, 1002, 1002, 1002, 1002, 900, 900,
 				  900,	900,  900,  900,  900,	900,  900,  900,  900,	901 };
-	step_vec steps = find(values, ARRAY_SIZE(values), 0, false);
+	change_point_vec steps = find(values, ARRAY_SIZE(values), 0, false);
 
 	assert_int_equal(steps.count, 3);
 	assert_int_equal(steps.items[0].position, 5);

@@ -50,7 +50,7 @@ static const char *skip_blanks(const char *at)
 	return at;
 }
 
-int words_split(const char *command, struct arena *arena, string_vec *words, char *special)
+int shell_words_split(const char *command, struct arena *arena, string_vec *words, char *special)
 {
 	char *out = arena_alloc(arena, strlen(command) + 1);
 	const char *first = skip_blanks(command);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/import/scratch.h"
+#include "commands/import/temp_dir.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -20,50 +20,50 @@ enum {
 	ERRORS_SIZE = 4096,
 };
 
-static int open_scratch(struct scratch *scratch)
+static int open_temp_dir(struct temp_dir *temp_dir)
 {
 	const char *parent = getenv("TMPDIR");
-	int err = process_set_up(&scratch->process);
+	int err = process_set_up(&temp_dir->process);
 
 	if (err)
 		return err;
 	if (!parent || *parent != '/')
 		parent = "/tmp";
-	scratch->directory = arena_printf(scratch->arena, "%s/hwtally-XXXXXX", parent);
-	if (scratch->directory && mkdtemp(scratch->directory))
+	temp_dir->path = arena_printf(temp_dir->arena, "%s/hwtally-XXXXXX", parent);
+	if (temp_dir->path && mkdtemp(temp_dir->path))
 		return 0;
-	err = scratch->directory ? errno : ENOMEM;
-	scratch->directory = NULL;
-	close(scratch->process.signal_fd);
-	process_restore(&scratch->process);
+	err = temp_dir->path ? errno : ENOMEM;
+	temp_dir->path = NULL;
+	close(temp_dir->process.signal_fd);
+	process_restore(&temp_dir->process);
 	return error_set(err, "cannot make a directory in %s: %s; set TMPDIR", parent,
 			 error_text(err));
 }
 
-int scratch_make_directory(struct scratch *scratch, const char **path)
+int temp_dir_add_directory(struct temp_dir *temp_dir, const char **path)
 {
-	const int err = scratch->directory ? 0 : open_scratch(scratch);
+	const int err = temp_dir->path ? 0 : open_temp_dir(temp_dir);
 	char real[PATH_MAX];
 
 	if (err)
 		return err;
 	/* The paths of sources are real ones, and are compared with this. */
-	if (!realpath(scratch->directory, real))
-		return error_from_errno("cannot read '%s'", scratch->directory);
-	*path = arena_printf(scratch->arena, "%s/%u", real, ++scratch->path_count);
+	if (!realpath(temp_dir->path, real))
+		return error_from_errno("cannot read '%s'", temp_dir->path);
+	*path = arena_printf(temp_dir->arena, "%s/%u", real, ++temp_dir->directory_count);
 	if (!*path)
 		return -ENOMEM;
 	return mkdir(*path, S_IRWXU) ? error_from_errno("cannot make '%s'", *path) : 0;
 }
 
-static int wait_for(struct scratch *scratch, const char *activity, struct hwt_workload *workload,
+static int wait_for(struct temp_dir *temp_dir, const char *activity, struct hwt_workload *workload,
 		    int *status)
 {
 	for (;;) {
 		const int err = hwt_workload_wait(workload, PROGRESS_MS, status);
 		struct received_signal received;
 
-		while ((received = process_take_signal(&scratch->process)).number) {
+		while ((received = process_take_signal(&temp_dir->process)).number) {
 			if (received.number == SIGCHLD || received.ignored)
 				continue;
 			/* It is blocked, and so stays pending until the directory is removed. */
@@ -72,7 +72,7 @@ static int wait_for(struct scratch *scratch, const char *activity, struct hwt_wo
 		}
 		if (err != -ETIMEDOUT && err != -EINTR)
 			return err;
-		progress_show(scratch->progress, "%s", activity);
+		progress_show(temp_dir->progress, "%s", activity);
 	}
 }
 
@@ -90,15 +90,15 @@ static int describe_failure(const char *program, int status, int errors_fd)
 	return error_set(EIO, "%s ended with status %d", program, status);
 }
 
-int scratch_run(struct scratch *scratch, const char *activity, const char *const *argv)
+int temp_dir_run(struct temp_dir *temp_dir, const char *activity, const char *const *argv)
 {
 	const int errors_fd = memfd_create("errors", MFD_CLOEXEC);
 	const struct hwt_workload_options options = {
 		.size = sizeof(options),
 		.prepare = process_restore,
-		.prepare_data = &scratch->process,
+		.prepare_data = &temp_dir->process,
 		.stdio = (const int[]){ -1, errors_fd, errors_fd },
-		.interrupt_fd = &scratch->process.signal_fd,
+		.interrupt_fd = &temp_dir->process.signal_fd,
 	};
 	struct hwt_workload *workload = NULL;
 	int status = 0;
@@ -109,9 +109,9 @@ int scratch_run(struct scratch *scratch, const char *activity, const char *const
 	err = hwt_workload_new(argv, &options, &workload) ?: hwt_workload_start(workload);
 	if (err == -ENOENT)
 		err = error_set(ENOEXEC, "%s is not installed", argv[0]);
-	err = err ?: wait_for(scratch, activity, workload, &status);
+	err = err ?: wait_for(temp_dir, activity, workload, &status);
 	hwt_workload_free(workload);
-	progress_erase(scratch->progress);
+	progress_erase(temp_dir->progress);
 	if (!err && status)
 		err = describe_failure(argv[0], status, errors_fd);
 	close(errors_fd);
@@ -125,12 +125,12 @@ static int remove_entry(const char *path, const struct stat *status UNUSED, int 
 	return 0;
 }
 
-void scratch_close(struct scratch *scratch)
+void temp_dir_close(struct temp_dir *temp_dir)
 {
-	if (!scratch->directory)
+	if (!temp_dir->path)
 		return;
-	nftw(scratch->directory, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
-	scratch->directory = NULL;
-	close(scratch->process.signal_fd);
-	process_restore(&scratch->process);
+	nftw(temp_dir->path, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+	temp_dir->path = NULL;
+	close(temp_dir->process.signal_fd);
+	process_restore(&temp_dir->process);
 }

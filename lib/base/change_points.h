@@ -14,13 +14,13 @@ struct series {
 	bool has_outliers; /* as times do, so that one value alone is no level */
 };
 
-struct step {
+struct change_point {
 	size_t position; /* of the first value at the new level */
 	double before; /* the means of the values near it */
 	double after;
 };
 
-typedef VEC(struct step) step_vec;
+typedef VEC(struct change_point) change_point_vec;
 
 /* Appends the steps in their order. In normal noise, it finds any with a chance below @risk. */
-int steps_find(const struct series *series, double risk, step_vec *steps);
+int change_points_find(const struct series *series, double risk, change_point_vec *steps);

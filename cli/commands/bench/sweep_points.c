@@ -31,8 +31,8 @@ static int expand_number(struct sweep *sweep, size_t point, struct bench_number 
 	return number->set(number, text);
 }
 
-int points_expand(struct sweep *sweep, size_t point, const struct bench_request *request,
-		  struct bench_request *expanded)
+int sweep_points_expand(struct sweep *sweep, size_t point, const struct bench_request *request,
+			struct bench_request *expanded)
 {
 	const char **texts[] = { &expanded->name, &expanded->config, &expanded->msr_config,
 				 &expanded->assembler };
@@ -51,8 +51,8 @@ int points_expand(struct sweep *sweep, size_t point, const struct bench_request 
 	return (varies ? sweep_label(sweep, point, &expanded->parameter) : 0) ?: err;
 }
 
-int points_write_failure(struct bench_runner *runner, const struct bench_request *point,
-			 const struct table *table, int err)
+int sweep_points_write_failure(struct bench_runner *runner, const struct bench_request *point,
+			       const struct table *table, int err)
 {
 	if (point->parameter)
 		error_describe("%s: %s", point->parameter, error_message());
@@ -63,8 +63,8 @@ int points_write_failure(struct bench_runner *runner, const struct bench_request
 	return runner_write_failure(runner, point->name, point->parameter);
 }
 
-int points_run(struct bench_runner *runner, const struct bench_request *request,
-	       const struct table *table)
+int sweep_points_run(struct bench_runner *runner, const struct bench_request *request,
+		     const struct table *table)
 {
 	struct sweep *sweep = &runner->settings->sweep;
 	int err = 0;
@@ -73,13 +73,13 @@ int points_run(struct bench_runner *runner, const struct bench_request *request,
 		const struct hwt_frame *frame = NULL;
 		struct bench_request point;
 
-		err = points_expand(sweep, i, request, &point);
+		err = sweep_points_expand(sweep, i, request, &point);
 		if (!err && !point.verbose.value)
 			progress_show(&runner->progress, "measuring row %zu", ++runner->runs_done);
 		if (!err)
 			err = runner_run(runner, &point, &frame);
 		progress_erase(&runner->progress);
-		err = err ? points_write_failure(runner, &point, table, err)
+		err = err ? sweep_points_write_failure(runner, &point, table, err)
 			  : runner_write(runner, &point, frame);
 		if (!point.parameter)
 			break;

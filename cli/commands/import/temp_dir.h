@@ -10,22 +10,22 @@
 #include "process.h"
 
 /* Set the first two members, and zero the rest. */
-struct scratch {
+struct temp_dir {
 	struct arena *arena;
 	struct progress *progress;
 
-	char *directory; /* NULL until it is needed */
-	unsigned int path_count;
+	char *path; /* NULL until it is needed */
+	unsigned int directory_count;
 	struct process process;
 };
 
 /* Makes a new, empty directory in it. */
-int scratch_make_directory(struct scratch *scratch, const char **path);
+int temp_dir_add_directory(struct temp_dir *temp_dir, const char **path);
 
 /*
  * Runs a program to its end, and shows @activity meanwhile. If it fails, the message is the first
  * error that it printed. Fails with -EINTR after a signal.
  */
-int scratch_run(struct scratch *scratch, const char *activity, const char *const *argv);
+int temp_dir_run(struct temp_dir *temp_dir, const char *activity, const char *const *argv);
 
-void scratch_close(struct scratch *scratch);
+void temp_dir_close(struct temp_dir *temp_dir);
