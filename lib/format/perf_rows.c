@@ -3,11 +3,11 @@
 
 #include <string.h>
 
+#include "base/match.h"
 #include "format/escape.h"
 #include "frame/derive.h"
 
-/* perf names no PMU for an event that only one PMU has. */
-static bool is_only_pmu(const char *pmu)
+bool perf_is_only_pmu(const char *pmu)
 {
 	static const char *const names[] = { "software", "tracepoint", "breakpoint", "tool",
 					     "cpu" };
@@ -54,7 +54,7 @@ void perf_add_event(struct text *text, const struct hwt_reading *reading, escape
 		add_sensor(text, reading, escape);
 		return;
 	}
-	if (pmu && is_only_pmu(pmu))
+	if (pmu && perf_is_only_pmu(pmu))
 		pmu = NULL;
 	terms = pmu && reading->role != ROLE_METRIC ? strchr(reading->name, '/') : NULL;
 	escape(text, terms ? pmu : reading->name);
@@ -181,7 +181,7 @@ static const char *spell_title(struct text *title, const struct hwt_reading *col
 		perf_add_metric_unit(title, column, text_add);
 	} else {
 		/* A percentage needs its event: "branch-misses of all branches". */
-		if (derived_unit_is_percent(role_ratio_unit(column->role)))
+		if (match_has_prefix(role_ratio_unit(column->role), "of all "))
 			text_printf(title, "%s ", column->name);
 		text_add(title, role_ratio_unit(column->role));
 		cell_add_suffix(title, labels_text(&column->labels, HWT_LABEL_REGION), text_add);

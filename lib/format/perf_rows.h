@@ -7,8 +7,8 @@
 
 /* The start of each layout's state. */
 struct perf_state {
-	label_set
-		split; /* of the last frame of counts, whose fields a frame of regions must have */
+	/* Of the last frame of counts, whose fields a frame of regions must have */
+	label_set split;
 	bool has_titles; /* the intervals of --metric-only have had their heading */
 };
 
@@ -35,6 +35,9 @@ struct perf_rows {
 	bool splits_numbers; /* the separator could be found inside a number */
 	size_t field_start;
 };
+
+/* Whether no other PMU has the events of @pmu, so that their names need not say whose they are. */
+bool perf_is_only_pmu(const char *pmu);
 
 /* The name, made distinct for each PMU and each region. */
 void perf_add_event(struct text *text, const struct hwt_reading *reading, escape_function *escape);

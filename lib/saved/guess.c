@@ -140,6 +140,7 @@ const char *guess_other_format(const char *line)
 		{ "# Samples: ", " of event", "perf report's output" },
 		{ " cycles", "([kernel.kallsyms])", "perf script's output" },
 		{ " cpu-clock", "+0x", "perf script's output" },
+		{ "#           time ", "%  ", "perf stat's table of --metric-only" },
 		{ "Avg_MHz", "Bzy_MHz", "turbostat's output" },
 		{ "command,mean,stddev", "", "hyperfine's CSV" },
 		{ "Time (mean ", "", "hyperfine's output" },

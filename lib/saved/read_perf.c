@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What perf stat prints: -x, -j, --metric-only with -x, and its table. -x has no header, so a cell
- * is known by its shape, and a file is taken for perf's only once a line could be nothing else.
+ * What perf stat prints: -x and -j, also with --metric-only, and its table. -x has no header, so a
+ * cell is known by its shape, and a file is taken for perf's only once a line could be nothing
+ * else.
  */
 #include <stddef.h>
 #include <stdio.h>
 
 #include "base/match.h"
+#include "format/perf_rows.h"
 #include "saved/reader.h"
 
 #define DIGITS "0123456789"
 #define SEPARATORS ",;|\t"
+#define SCALED "perf counted it for a part of the time, and extrapolated"
 
 /* The fields of a line in any layout. Those that it lacks are NULL. */
 struct perf_line {
@@ -58,6 +61,12 @@ static bool is_number(const char *text)
 	struct numeral numeral;
 
 	return read_numeral(text, &numeral);
+}
+
+/* perf prints "nan" for a metric that divides by zero. */
+static bool is_metric_value(const char *text)
+{
+	return is_number(text) || (text && strcasestr(text, "nan"));
 }
 
 static bool is_digits(const char *text)
@@ -168,8 +177,7 @@ static int add_reading(struct hwt_reader *reader, const char *name, const char *
 	else if (!read_numeral(value, &numeral) || !reading_set_numeral(reading, &numeral))
 		return refuse();
 	else if (reader->perf.percent < 100)
-		reading_degrade(reading, HWT_STATUS_SCALED,
-				"perf counted it for a part of the time, and extrapolated");
+		reading_degrade(reading, HWT_STATUS_SCALED, SCALED);
 	return 0;
 }
 
@@ -179,6 +187,13 @@ static const char *metric_name(const char *title)
 	const char *gap = strstr(title, "  ");
 
 	return gap ? gap + strspn(gap, " ") : title;
+}
+
+/* Other titles, such as "GHz", "K/sec" and "stalled cycles per insn", are comments on an event. */
+static bool is_metric_title(const char *title)
+{
+	return strstr(title, "  ") ||
+	       (!strpbrk(title, " /") && !match_list("GHz,Ghz,Retiring", title, false));
 }
 
 static int add_metric(struct hwt_reader *reader, const char *title, const char *value,
@@ -220,15 +235,21 @@ static const char *clock_unit(const struct perf_line *line)
 	return strpbrk(line->value, ".,") ? "msec" : "ns";
 }
 
-static void read_details(struct hwt_reader *reader, const struct perf_line *line,
-			 struct hwt_reading *reading)
+static void read_variance(const struct perf_line *line, struct hwt_reading *reading)
 {
-	struct count *count = &reading->count;
 	double error;
 
 	if (read_number(line->variance, &error))
 		reading_set_bounds(reading, reading->value * (1 - error / 100),
 				   reading->value * (1 + error / 100));
+}
+
+static void read_details(struct hwt_reader *reader, const struct perf_line *line,
+			 struct hwt_reading *reading)
+{
+	struct count *count = &reading->count;
+
+	read_variance(line, reading);
 	/* Only then is the value the raw count. */
 	if (reader->perf.percent >= 100 && !*reading->unit && !line->variance &&
 	    reading->is_whole && !reading->source && line->running_ns &&
@@ -237,7 +258,7 @@ static void read_details(struct hwt_reader *reader, const struct perf_line *line
 		count->raw = reading->whole;
 		count->enabled_ns = count->running_ns;
 	}
-	if (!reading->source && line->metric_unit &&
+	if (!reading->source && line->metric_unit && !is_metric_title(line->metric_unit) &&
 	    read_number(line->metric, &reading->derived.value))
 		reading->derived.unit = reader_intern(reader, line->metric_unit);
 	if (reader->perf.layout == PERF_LAYOUT_OLD_CSV)
@@ -272,6 +293,16 @@ static int add_event(struct hwt_reader *reader, const struct perf_line *line,
 	return 0;
 }
 
+/* With -A, perf 6.12 writes "task-clock [software]", although no other PMU has that event. */
+static void cut_only_pmu(char *event)
+{
+	char *suffix = strstr(event, " [");
+	char pmu[16];
+
+	if (suffix && sscanf(suffix, " [%15[^]]", pmu) == 1 && perf_is_only_pmu(pmu))
+		*suffix = '\0';
+}
+
 /* A line has an event, a further metric of the event before it, or the name of a metric group. */
 static int read_fields(struct hwt_reader *reader, struct perf_line *line)
 {
@@ -290,12 +321,11 @@ static int read_fields(struct hwt_reader *reader, struct perf_line *line)
 		return refuse();
 	if (line->value) {
 		reader->perf.pmu = NULL;
+		cut_only_pmu(line->event);
 		err = add_event(reader, line, &labels);
 	}
-	/* Other titles, such as "stalled cycles per insn", are comments on the event. */
-	if (!err && line->metric && line->metric_unit &&
-	    (line->value ? strstr(line->metric_unit, "  ") && !reader->readings.items[0].source
-			 : !strchr(metric_name(line->metric_unit), ' ')))
+	if (!err && line->metric && line->metric_unit && is_metric_title(line->metric_unit) &&
+	    !(line->value && reader->readings.items[0].source))
 		err = add_metric(reader, line->metric_unit, line->metric, &labels);
 	return err ? err : reader->readings.count ? SAVED_READINGS : SAVED_NOTHING;
 }
@@ -309,10 +339,61 @@ static void read_group_name(struct hwt_reader *reader, char *name)
 		reader->perf.pmu = reader_intern(reader, strsep(&(char *){ pmu + 1 }, ")"));
 }
 
+/* -j */
+
+#define PLACE_KEYS "cpu,core,die,socket,node,cache,cluster,thread"
+
+static char *find_place_member(const struct hwt_reader *reader)
+{
+	vec_for_each(member, &reader->members) {
+		if (match_list(PLACE_KEYS, member->name, false))
+			return member->text;
+	}
+	return NULL;
+}
+
+/* With --metric-only, each metric is a member: "%  tma_retiring" : "25.0". */
+static bool is_metric_member(const struct saved_member *member)
+{
+	return !match_list(PLACE_KEYS ",interval,aggregate-number,metric-value", member->name,
+			   false);
+}
+
+bool perf_is_metric_object(const struct hwt_reader *reader)
+{
+	bool is_sure = reader->perf.has_heading || reader->perf.layout == PERF_LAYOUT_METRIC_ONLY;
+
+	vec_for_each(member, &reader->members) {
+		if (is_metric_member(member) &&
+		    (!member->is_quoted || !is_metric_value(member->text)))
+			return false;
+		is_sure |=
+			strstr(member->name, "  ") ||
+			match_list("interval,aggregate-number,insn per cycle", member->name, false);
+	}
+	return is_sure;
+}
+
+int perf_parse_metric_object(struct hwt_reader *reader)
+{
+	const struct perf_line line = { .time = reader_member(reader, "interval"),
+					.place = find_place_member(reader) };
+	struct labels labels = { 0 };
+	int err;
+
+	strcpy(reader->cells.separator, ",");
+	reader->perf.layout = PERF_LAYOUT_METRIC_ONLY;
+	reader->perf.percent = 100;
+	err = read_prefix(reader, &line, &labels) ? 0 : refuse();
+	vec_for_each(member, &reader->members) {
+		if (!err && is_metric_member(member))
+			err = add_metric(reader, member->name, member->text, &labels);
+	}
+	return err ? err : reader->readings.count ? SAVED_READINGS : SAVED_NOTHING;
+}
+
 int perf_parse_json(struct hwt_reader *reader)
 {
-	static const char *const places[] = { "cpu",  "core",  "die",	  "socket",
-					      "node", "cache", "cluster", "thread" };
 	struct perf_line line = {
 		.time = reader_member(reader, "interval"),
 		.cpus = reader_member(reader, "aggregate-number"),
@@ -330,8 +411,7 @@ int perf_parse_json(struct hwt_reader *reader)
 
 	if (line.value ? !line.percent : line.event || (!line.metric && !group))
 		return refuse();
-	for (size_t i = 0; !line.place && i < ARRAY_SIZE(places); i++)
-		line.place = reader_member(reader, places[i]);
+	line.place = find_place_member(reader);
 	read_group_name(reader, group);
 	return read_fields(reader, &line);
 }
@@ -389,12 +469,18 @@ static char *take_number(struct cell_cursor *cursor)
 	return number;
 }
 
+/* What the table has in place of a count and an event, for perf's default metrics. */
+static bool is_group_name(const char *cell)
+{
+	return match_has_prefix(cell, "Topdown");
+}
+
 /* The row of a `percore` event has no number of CPUs, so a unit or an event follows one number. */
 static bool has_cpu_count(const struct cell_cursor *cursor)
 {
 	for (char **cell = cursor->at + 1; cell < cursor->end && cell < cursor->at + 3; cell++) {
 		if (**cell)
-			return strchr(DIGITS "<-", **cell);
+			return strchr(DIGITS "<-", **cell) || is_group_name(*cell);
 	}
 	return true;
 }
@@ -505,7 +591,9 @@ static int parse_metric_cells(struct hwt_reader *reader, struct cell_cursor *cur
 		line->metric = take_number(cursor);
 		line->metric_unit = take(cursor);
 	}
-	if (line->metric && !is_number(line->metric) && !strcasestr(line->metric, "nan")) {
+	/* perf leaves out a value that is negative. */
+	if (line->metric && !is_metric_value(line->metric) &&
+	    (*line->metric || !line->metric_unit || !strstr(line->metric_unit, "  "))) {
 		read_group_name(reader, *line->metric ? line->metric : line->metric_unit);
 		line->metric = NULL;
 	}
@@ -584,23 +672,41 @@ static int parse_first_cells(struct hwt_reader *reader)
 
 /* --metric-only with -x: a header of metrics, then a line for each interval and place. */
 
+/* The length of @cells if @line starts with them, where a comma stands for any separator; or 0. */
+static size_t match_cells(const char *line, const char *cells)
+{
+	size_t i = 0;
+
+	while (cells[i] && line[i] &&
+	       (line[i] == cells[i] || (cells[i] == ',' && strchr(SEPARATORS, line[i]))))
+		i++;
+	return cells[i] ? 0 : i;
+}
+
 /* The metrics' part of the header, or NULL if @line is not surely such a header. */
 static const char *find_metric_titles(const struct hwt_reader *reader, const char *line)
 {
 	static const char *const places[] = { "core,cpus", "die,cpus",	 "socket,cpus",
 					      "node,cpus", "cache,cpus", "cluster,cpus",
 					      "cpu,",	   "comm-pid," };
-	const bool has_time = match_has_prefix(line, " time,") || match_has_prefix(line, " time;");
-	const bool is_sure = reader->perf.has_heading || has_time || strstr(line, "%  tma_");
+	const char *first = line + strspn(line, " ");
+	const bool has_time = match_cells(first, "time,");
+	/* perf 6.1 writes " time". Later ones write "time", with which any table may start. */
+	const bool is_sure =
+		reader->perf.has_heading ||
+		(has_time && (first > line || strstr(line, "  ") || strstr(line, "tma_"))) ||
+		strstr(line, "%  ") || strstr(line, "insn per cycle");
 
 	for (const char *cell = line; cell; cell = strpbrk(cell + 1, SEPARATORS)) {
 		if (strspn(cell + (cell > line), DIGITS "<"))
 			return NULL;
 	}
-	line += has_time ? strlen(" time,") : strspn(line, " ");
+	line = first + (has_time ? strlen("time,") : 0);
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		if (match_has_prefix(line, places[i]) && (is_sure || strstr(places[i], ",cpus")))
-			return line + strlen(places[i]);
+		const size_t length = match_cells(line, places[i]);
+
+		if (length && (is_sure || strstr(places[i], ",cpus")))
+			return line + length;
 	}
 	return is_sure && strpbrk(line, SEPARATORS) ? line : NULL;
 }
@@ -682,6 +788,9 @@ static void cut_comments(char *text, struct perf_line *line)
 	at += strspn(at + 1, "# ") + 1;
 	line->metric = strsep(&at, " %");
 	line->metric_unit = at ? at + strspn(at, " ") : NULL;
+	/* perf 6.1 has two comments on a line of top-down's second level. */
+	for (end = at ? strstr(at, " #") : NULL; end && end > at && *end == ' '; end--)
+		*end = '\0';
 }
 
 /* Whether a single space is between @field and the next cell. */
@@ -727,6 +836,52 @@ static bool take_table_event(struct cell_cursor *cursor, struct perf_line *line)
 	return cursor->at == cursor->end;
 }
 
+static int refuse_table_line(void)
+{
+	return error_set(EBADMSG, "this is not a whole line of perf stat's table; "
+				  "what --metric-only prints can be read only with -x or -j");
+}
+
+/* perf 6.12 puts no title between the intervals and their summary, which has the same events. */
+static bool starts_summary(struct hwt_reader *reader, const struct perf_line *line)
+{
+	const struct hwt_frame *frame = &reader->frame;
+
+	return !line->time && frame->readings.count &&
+	       !strcmp(frame->readings.items->name, line->event);
+}
+
+/*
+ * An event with several comments has a line for each, and only the last says how long it ran and
+ * how much it varied. The readings of the lines before it are the last ones of the frame.
+ */
+static int read_table_fields(struct hwt_reader *reader, struct perf_line *line, bool starts_row)
+{
+	struct saved_perf_state *perf = &reader->perf;
+	struct hwt_frame *frame = &reader->frame;
+	const size_t earlier =
+		starts_row || perf->row_readings > frame->readings.count ? 0 : perf->row_readings;
+	int result;
+
+	perf->percent = 100;
+	result = read_fields(reader, line);
+	for (size_t i = frame->readings.count - earlier; result >= 0 && i < frame->readings.count;
+	     i++) {
+		struct hwt_reading *reading = &frame->readings.items[i];
+
+		if (!reading_has_value(reading))
+			continue;
+		if (perf->percent < 100)
+			reading_degrade(reading, HWT_STATUS_SCALED, SCALED);
+		if (reading->role != ROLE_METRIC)
+			read_variance(line, reading);
+	}
+	perf->row_readings = result < 0 || line->percent || line->variance
+				     ? 0
+				     : earlier + reader->readings.count;
+	return result;
+}
+
 static int parse_table_line(struct hwt_reader *reader)
 {
 	const enum perf_layout layout = reader->perf.layout;
@@ -751,18 +906,26 @@ static int parse_table_line(struct hwt_reader *reader)
 	/* The times of --table, which have bars of '#', and perf's advice follow the counts. */
 	if (line.metric && !strcmp(line.metric, "Table"))
 		reader->perf.layout = PERF_LAYOUT_TABLE_END;
-	if (cursor.at == cursor.end && !is_number(line.metric))
+	if (cursor.at == cursor.end && !is_metric_value(line.metric))
 		return SAVED_NOTHING;
 	if (layout == PERF_LAYOUT_TABLE_END)
 		return !line.metric && strspn(*cursor.at, DIGITS) ? refuse() : SAVED_NOTHING;
 	take_prefix(&cursor, &line);
 	if (cursor.at == cursor.end || !strchr(DIGITS "<", **cursor.at)) {
 		read_group_name(reader, cursor.at < cursor.end ? cursor.end[-1] : NULL);
-		return is_number(line.metric) ? read_fields(reader, &line) : refuse();
+		return is_metric_value(line.metric)
+			       ? read_table_fields(reader, &line, cursor.at < cursor.end)
+			       : refuse_table_line();
 	}
-	if (!take_table_event(&cursor, &line) || !line.time != (layout == PERF_LAYOUT_TABLE))
-		return refuse();
-	return read_fields(reader, &line);
+	if (!take_table_event(&cursor, &line) || !line.event || strchr(line.event, '%') ||
+	    is_number(line.event))
+		return refuse_table_line();
+	cut_only_pmu(line.event);
+	if (starts_summary(reader, &line))
+		reader->perf.layout = PERF_LAYOUT_TABLE;
+	if (!line.time != (reader->perf.layout == PERF_LAYOUT_TABLE))
+		return refuse_table_line();
+	return read_table_fields(reader, &line, true);
 }
 
 int perf_parse_text(struct hwt_reader *reader)
@@ -784,6 +947,9 @@ int perf_parse_text(struct hwt_reader *reader)
 			perf->layout = PERF_LAYOUT_INTERVAL_TABLE;
 		return SAVED_NOTHING;
 	}
+	/* -D and --control write these to standard error too. */
+	if (!strcmp(line, "Events disabled") || !strcmp(line, "Events enabled"))
+		return SAVED_NOTHING;
 	if (perf->layout >= PERF_LAYOUT_TABLE)
 		return parse_table_line(reader);
 	if (perf->layout == PERF_LAYOUT_CSV || perf->layout == PERF_LAYOUT_OLD_CSV)

@@ -56,6 +56,8 @@ static int parse_json(struct hwt_reader *reader)
 	if (reader_member(reader, "pcnt-running") || reader_member(reader, "metric-unit") ||
 	    (reader->span.is_perf && reader_member(reader, "metricgroup")))
 		return perf_parse_json(reader);
+	if (!err && !reader->meta.command && perf_is_metric_object(reader))
+		return perf_parse_metric_object(reader);
 	return err ? err : error_set(EBADMSG, "this is not a record of hwtally's or perf's");
 }
 

@@ -77,6 +77,7 @@ struct saved_perf_state {
 	bool has_heading; /* "# started on" */
 	uint64_t time_ns; /* of the last interval */
 	double percent; /* running, of the last event */
+	size_t row_readings; /* of the table's lines so far that belong to the last event */
 	const char *pmu; /* that the last group of metrics names */
 };
 
@@ -219,6 +220,8 @@ int records_pass_on(struct hwt_reader *reader);
 /* read_perf.c */
 
 int perf_parse_json(struct hwt_reader *reader);
+bool perf_is_metric_object(const struct hwt_reader *reader);
+int perf_parse_metric_object(struct hwt_reader *reader);
 int perf_parse_text(struct hwt_reader *reader);
 
 /* runs.c */

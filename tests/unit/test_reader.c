@@ -287,6 +287,50 @@ TEST(perfs_table_is_read_in_any_locale)
 	       "![0..0.5 cs=123,package:0]");
 }
 
+TEST(the_last_line_of_a_row_says_whether_it_was_scaled)
+{
+	expect(TITLE "  200   instructions   #  1.00  insn per cycle\n"
+		     "                       #  1.00  stalled cycles per insn   (50.00%)\n"
+		     "  7     cs\n"
+		     "        TopdownL1      #  25.0 %  tma_a\n"
+		     "                       #  35.0 %  tma_b     (50.00%)\n"
+		     "                       #   nan %  tma_c\n"
+		     "                       #  40.0 %  tma_d\n",
+	       "[0..0 instructions=200(scaled) cs=7 tma_a=25%(scaled):ratio "
+	       "tma_b=35%(scaled):ratio "
+	       "tma_c=(not_counted):ratio tma_d=40%:ratio]");
+}
+
+TEST(the_layouts_of_perf_6_12_are_read)
+{
+	expect("Events disabled\nEvents enabled\nCPU0,4.16,msec,task-clock [software],9,100.00,,\n"
+	       "CPU0,8,,INST_RETIRED.ANY,9,100.00,1.25,IPC\nCPU0,,,,,,,%  tma_a\n",
+	       "[0..0 task-clock=4160000ns,cpu:0 INST_RETIRED.ANY=8,cpu:0 IPC=1.25:ratio,cpu:0 "
+	       "tma_a=(not_counted):ratio,cpu:0]");
+	expect("#   time   counts unit events\n 0.500000000    3      cs\n 1.000000000    4      "
+	       "cs\n"
+	       "    7      cs\n\n 1.000000000 seconds time elapsed\n",
+	       "[0..0.5 cs=3][0.5..1 cs=4][0..1 cs=7]");
+	expect(TITLE "S0    2        TopdownL1   #  25.0 %  tma_a\n",
+	       "[0..0 tma_a=25%:ratio,package:0]");
+	expect("time,%  tma_a,ipc,\n0.500000000,25.0,1.50,\n",
+	       "[0..0.5 tma_a=25%:ratio ipc=1.5:ratio]");
+	expect("time;socket;cpus;ipc;\n0.500000000;S1;2;1.50;\n",
+	       "[0..0.5 ipc=1.5:ratio,package:1]");
+	expect("{\"interval\" : 0.500000000, \"cpu\" : \"3\", \"%  tma_a\" : \"25.0\", "
+	       "\"ipc\" : \"1.50\"}\n{\"interval\" : 1.000000000, \"metric-value\" : \"none\"}\n",
+	       "[0..0.5 tma_a=25%:ratio,cpu:3 ipc=1.5:ratio,cpu:3]");
+}
+
+TEST(comments_and_columns_of_metrics_are_not_taken_for_events)
+{
+	expect(TITLE
+	       "  9   topdown-heavy-ops   #  25.0% Heavy Operations   #  5.0% Light Operations\n",
+	       "[0..0 topdown-heavy-ops=9]");
+	expect(TITLE "      0.997      0.01%\n", "!");
+	assert_contains(read_text("{\"size\" : \"3\"}\n"), "no known format");
+}
+
 TEST(files_of_other_tools_are_refused)
 {
 	static const char *const cases[][2] = {
@@ -476,6 +520,9 @@ int main(void)
 		cmocka_unit_test(caches_and_clusters_are_labels),
 		cmocka_unit_test(perfs_old_and_metric_only_layouts_are_read),
 		cmocka_unit_test(perfs_table_is_read_in_any_locale),
+		cmocka_unit_test(the_last_line_of_a_row_says_whether_it_was_scaled),
+		cmocka_unit_test(the_layouts_of_perf_6_12_are_read),
+		cmocka_unit_test(comments_and_columns_of_metrics_are_not_taken_for_events),
 		cmocka_unit_test(files_of_other_tools_are_refused),
 		cmocka_unit_test(the_meta_record_is_that_of_the_frame),
 		cmocka_unit_test(an_interrupted_read_goes_on_where_it_stopped),
