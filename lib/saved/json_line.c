@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Splits a flat JSON object in place, which is several times faster than building a tree. */
+/* Splits JSON in place, which is several times faster than building a tree. */
 #include "saved/reader.h"
 
 static char *skip_blanks(char *at)
@@ -42,10 +42,10 @@ static bool take_code(char **at, char **out)
 	return true;
 }
 
-char *json_take_string(char *at, char **out)
+/* Moves the string whose quote is at @at to @to. Returns what follows it, or NULL. */
+static char *take_string(char *at, char *to)
 {
 	static const char letters[] = "\"\\/bfnrt";
-	char *to = *out;
 
 	for (at++; *at != '"';) {
 		const char *letter;
@@ -65,46 +65,45 @@ char *json_take_string(char *at, char **out)
 		else if (!take_code(&at, &to))
 			return NULL;
 	}
-	*to++ = '\0';
-	*out = to;
+	*to = '\0';
 	return at + 1;
 }
 
-static char *take_nested(char *at, struct saved_member *member)
+static char *skip_nested(char *at)
 {
-	char *out = at;
+	bool is_quoted = false;
 	size_t depth = 0;
 
-	member->text = *at == '[' ? at : NULL;
-	do {
-		if (*at == '"') {
-			at = json_take_string(at, &out);
-			member->items++;
-		} else if (*at) {
-			depth += *at == '[' || *at == '{';
-			depth -= *at == ']' || *at == '}';
-			at++;
-		} else {
-			return NULL;
-		}
-	} while (at && depth);
-	if (!member->items)
-		member->text = NULL;
-	return at;
+	for (; *at; at++) {
+		is_quoted ^= *at == '"';
+		if (is_quoted)
+			at += *at == '\\' && at[1];
+		else if (*at == '[' || *at == '{')
+			depth++;
+		else if ((*at == ']' || *at == '}') && !--depth)
+			return at + 1;
+	}
+	return NULL;
 }
 
-/* A literal moves back over its colon, to make room for its NUL. It may have a decimal comma. */
-static char *take_value(char *at, struct saved_member *member)
+/*
+ * A literal moves back over the character before it, to make room for its NUL. In an object it may
+ * have a decimal comma, as perf writes in some locales.
+ */
+static char *take_value(char *at, char closer, struct saved_member *member)
 {
 	char *out = at - 1;
 
+	if (*at == '[' || *at == '{') {
+		member->nested = at;
+		return skip_nested(at);
+	}
 	member->text = out;
 	member->is_quoted = *at == '"';
 	if (member->is_quoted)
-		return json_take_string(at, &out);
-	if (*at == '[' || *at == '{')
-		return take_nested(at, member);
-	while (*at > ' ' && *at != '}' && (*at != ',' || (at[1] >= '0' && at[1] <= '9')))
+		return take_string(at, out);
+	while (*at > ' ' && *at != closer &&
+	       (*at != ',' || (closer == '}' && at[1] >= '0' && at[1] <= '9')))
 		*out++ = *at++;
 	*out = '\0';
 	if (out == member->text)
@@ -114,25 +113,50 @@ static char *take_value(char *at, struct saved_member *member)
 	return at;
 }
 
+struct json_cursor json_enter(char *nested, char opener)
+{
+	struct json_cursor cursor = { .closer = opener == '[' ? ']' : '}' };
+
+	if (nested && *nested == opener) {
+		cursor.at = skip_blanks(nested + 1);
+		/* Then the first member is read like any other. */
+		if (*cursor.at != cursor.closer)
+			*--cursor.at = ',';
+	}
+	return cursor;
+}
+
+bool json_next(struct json_cursor *cursor, struct saved_member *member)
+{
+	char *at = cursor->at;
+
+	if (!at || *at != ',')
+		return false;
+	at = skip_blanks(at + 1);
+	*member = (struct saved_member){ .name = "" };
+	if (cursor->closer == '}') {
+		member->name = at;
+		at = *at == '"' ? take_string(at, at) : NULL;
+		at = at ? skip_blanks(at) : NULL;
+		at = at && *at == ':' ? skip_blanks(at + 1) : NULL;
+	}
+	at = at ? take_value(at, cursor->closer, member) : NULL;
+	at = at ? skip_blanks(at) : NULL;
+	cursor->at = at && *at ? at : NULL;
+	return cursor->at;
+}
+
 int json_line_split(struct hwt_reader *reader)
 {
-	char *at = skip_blanks(reader->input.line);
+	struct json_cursor line = json_enter(skip_blanks(reader->input.line), '{');
 
-	do {
-		struct saved_member member = { 0 };
-		char *out = at = skip_blanks(at + 1);
-
-		member.name = out;
-		at = *at == '"' ? json_take_string(at, &out) : NULL;
-		at = at ? skip_blanks(at) : NULL;
-		at = at && *at == ':' ? take_value(skip_blanks(at + 1), &member) : NULL;
-		at = at ? skip_blanks(at) : NULL;
-		if (!at || !*at)
-			return error_set(EBADMSG, "the record is cut short, or is not JSON");
+	for (struct saved_member member; json_next(&line, &member);) {
 		if (vec_push(&reader->members, member))
 			return -ENOMEM;
-	} while (*at == ',');
-	if (*at != '}' || *skip_blanks(at + 1))
+	}
+	if (!line.at)
+		return error_set(EBADMSG, "the record is cut short, or is not JSON");
+	if (!json_has_ended(&line) || *skip_blanks(line.at + 1))
 		return error_set(EBADMSG, "the line is not one JSON object");
 	return 0;
 }

@@ -4,9 +4,7 @@
 #include "saved/reader.h"
 
 enum {
-	MOST_MIB = 256,
-	/* {"results": [{"command": "...", "times": [...], "parameters": {...}}]} */
-	RESULT_DEPTH = 2,
+	MOST_MIB = 256
 };
 
 struct hyperfine_run {
@@ -16,17 +14,6 @@ struct hyperfine_run {
 	uint64_t ns;
 };
 
-struct hyperfine_parser {
-	struct hwt_reader *reader;
-	size_t depth; /* of brackets and braces, from the array of results on */
-	const char *member; /* of the result */
-	const char *command;
-	struct text parameter;
-	size_t first_run; /* of the result */
-};
-
-static const char blanks[] = " \t";
-
 bool hyperfine_starts_at(const char *line)
 {
 	static const char name[] = "\"results\"";
@@ -35,83 +22,88 @@ bool hyperfine_starts_at(const char *line)
 	return !strncmp(line, name, strlen(name)) && strchr(line, '[');
 }
 
-static void take_string(struct hyperfine_parser *parser, const char *string, bool is_name)
+/* These return -EINVAL, without a message, if the text is not what hyperfine writes. */
+
+static int parse_parameters(struct hwt_reader *reader, char *nested, const char **label)
 {
-	struct text *parameter = &parser->parameter;
+	struct json_cursor parameters = json_enter(nested, '{');
+	struct text text = { 0 };
+	int err;
 
-	if (parser->depth == RESULT_DEPTH && is_name)
-		parser->member = string;
-	else if (parser->depth == RESULT_DEPTH && !strcmp(parser->member, "command"))
-		parser->command = reader_intern(parser->reader, string);
-	if (parser->depth != RESULT_DEPTH + 1 || strcmp(parser->member, "parameters") != 0)
-		return;
-	text_add(parameter, is_name && parameter->length ? "," : "");
-	cell_add_parameter(parameter, string);
-	text_add(parameter, is_name ? "=" : "");
-}
-
-static int take_time(struct hyperfine_parser *parser, char **at)
-{
-	struct hyperfine_export *export = &parser->reader->hyperfine;
-	struct hyperfine_run run = { .number = (unsigned int)(export->runs.count -
-							      parser->first_run + 1) };
-	double seconds;
-
-	if (number_scan_double((const char **)at, &seconds) || seconds < 0 || seconds > 1e9)
-		return -EINVAL;
-	run.ns = (uint64_t)(seconds * NS_PER_SECOND + 0.5);
-	return vec_push(&export->runs, run);
-}
-
-static int end_result(struct hyperfine_parser *parser)
-{
-	struct hyperfine_export *export = &parser->reader->hyperfine;
-	const char *parameter = parser->parameter.length
-					? reader_intern(parser->reader, parser->parameter.bytes)
-					: NULL;
-
-	if (!parser->command || export->runs.count == parser->first_run)
-		return -EINVAL;
-	for (; parser->first_run < export->runs.count; parser->first_run++) {
-		export->runs.items[parser->first_run].command = parser->command;
-		export->runs.items[parser->first_run].parameter = parameter;
+	for (struct saved_member parameter; json_next(&parameters, &parameter);) {
+		text_add(&text, text.length ? "," : "");
+		cell_add_parameter(&text, parameter.name);
+		text_add_char(&text, '=');
+		cell_add_parameter(&text, parameter.text ?: "");
 	}
-	parser->command = NULL;
-	text_truncate(&parser->parameter, 0);
-	return text_check(&parser->parameter);
+	*label = reader_intern(reader, text.length ? text.bytes : NULL);
+	err = json_has_ended(&parameters) ? text_check(&text) : -EINVAL;
+	text_free(&text);
+	return err;
 }
 
-/* Returns -EINVAL, without a message, if the text is not what hyperfine writes. */
-static int parse_results(struct hyperfine_parser *parser, char *at)
+static int parse_times(struct hwt_reader *reader, char *nested, struct hyperfine_run run)
 {
+	struct json_cursor times = json_enter(nested, '[');
+
+	for (struct saved_member time; json_next(&times, &time);) {
+		double seconds;
+
+		if (!time.text || number_parse_double(time.text, &seconds) || seconds < 0 ||
+		    seconds > 1e9)
+			return -EINVAL;
+		run.number++;
+		run.ns = (uint64_t)(seconds * NS_PER_SECOND + 0.5);
+		if (vec_push(&reader->hyperfine.runs, run))
+			return -ENOMEM;
+	}
+	return json_has_ended(&times) && run.number ? 0 : -EINVAL;
+}
+
+/* {"command": "...", "times": [...], "parameters": {...}} */
+static int parse_result(struct hwt_reader *reader, char *nested)
+{
+	struct json_cursor result = json_enter(nested, '{');
+	struct hyperfine_run run = { 0 };
+	char *times = NULL;
 	int err = 0;
 
-	do {
-		char *string = at;
+	for (struct saved_member member; !err && json_next(&result, &member);) {
+		if (!strcmp(member.name, "command"))
+			run.command = reader_intern(reader, member.text);
+		else if (!strcmp(member.name, "times"))
+			times = member.nested;
+		else if (!strcmp(member.name, "parameters") && member.nested)
+			err = parse_parameters(reader, member.nested, &run.parameter);
+	}
+	if (err || !run.command || !json_has_ended(&result))
+		return err ?: -EINVAL;
+	return parse_times(reader, times, run);
+}
 
-		if (*at == '"') {
-			at = json_take_string(at, &(char *){ at });
-			if (at)
-				take_string(parser, string, at[strspn(at, blanks)] == ':');
-		} else if (parser->depth == RESULT_DEPTH + 1 && !strcmp(parser->member, "times") &&
-			   !strchr(" \t,]", *at)) {
-			err = take_time(parser, &at);
-		} else {
-			err = *at == '}' && parser->depth == RESULT_DEPTH ? end_result(parser) : 0;
-			parser->depth += *at == '[' || *at == '{';
-			parser->depth -= *at == ']' || *at == '}';
-			at++;
-		}
-	} while (!err && parser->depth && at && *at);
-	if (!err && (parser->depth || !at || at[strspn(at, " \t}\x1a")]))
+/* {"results": [...]} */
+static int parse_export(struct hwt_reader *reader)
+{
+	struct json_cursor export = json_enter(reader->hyperfine.text.bytes, '{');
+	struct json_cursor results = { 0 };
+	struct saved_member member;
+	int err = 0;
+
+	while (json_next(&export, &member)) {
+		if (!strcmp(member.name, "results"))
+			results = json_enter(member.nested, '[');
+	}
+	/* ^Z ends a file from DOS. */
+	if (!json_has_ended(&export) || export.at[1 + strspn(export.at + 1, " \t\x1a")])
 		return -EINVAL;
-	return err;
+	while (!err && json_next(&results, &member))
+		err = parse_result(reader, member.nested);
+	return err ?: json_has_ended(&results) ? 0 : -EINVAL;
 }
 
 static int read_export(struct hwt_reader *reader)
 {
 	struct hyperfine_export *export = &reader->hyperfine;
-	struct hyperfine_parser parser = { .reader = reader, .member = "" };
 	bool has_commands;
 	int result;
 
@@ -126,8 +118,7 @@ static int read_export(struct hwt_reader *reader)
 		return result ?: -ENOMEM;
 	export->is_parsed = true;
 	has_commands = strstr(export->text.bytes, "\"command\"");
-	result = parse_results(&parser, strchr(export->text.bytes, '['));
-	text_free(&parser.parameter);
+	result = parse_export(reader);
 	reader->is_recognised = !result && export->runs.count;
 	if (reader->is_recognised)
 		reader->unknown_lines = 0;

@@ -344,10 +344,11 @@ int records_take_meta(struct hwt_reader *reader)
 	get_natural(reader, "local_rank", &meta->local_rank);
 	reader->argv.count = 0;
 	vec_for_each(member, &reader->members) {
-		const char *word = strcmp(member->name, "argv") != 0 ? NULL : member->text;
+		struct json_cursor words =
+			json_enter(strcmp(member->name, "argv") != 0 ? NULL : member->nested, '[');
 
-		for (size_t i = 0; !err && word && i < member->items; i++, word += strlen(word) + 1)
-			err = vec_push(&reader->argv, reader_intern(reader, word));
+		for (struct saved_member word; !err && json_next(&words, &word) && word.text;)
+			err = vec_push(&reader->argv, reader_intern(reader, word.text));
 	}
 	if (!err && reader->argv.count && !(err = vec_push(&reader->argv, NULL)))
 		meta->argv = reader->argv.items;
@@ -393,7 +394,7 @@ int records_pass_on(struct hwt_reader *reader)
 	if (!options->record)
 		return 0;
 	vec_for_each(member, &reader->members) {
-		if (!err && !member->items && strcmp(member->name, "record") != 0)
+		if (!err && !member->nested && strcmp(member->name, "record") != 0)
 			err = vec_push(&fields, type_member(reader, member));
 	}
 	if (!err)

@@ -243,7 +243,7 @@ static int read_line(struct hwt_reader *reader)
 		return hyperfine_next_run(reader);
 	result = text_input_next_line(input);
 	if (result > 0 && !reader->is_recognised && hyperfine_starts_at(input->line)) {
-		text_add(&reader->hyperfine.text, input->line);
+		text_printf(&reader->hyperfine.text, "{%s", strchr(input->line, '"'));
 		return text_check(&reader->hyperfine.text) ?: hyperfine_next_run(reader);
 	}
 	if (!reader->is_recognised && !reader->other_format && (result > 0 || result == -EBADMSG))

@@ -47,8 +47,8 @@ struct saved_span {
 /* A member of a JSON object, or a cell of a CSV row with its column's name. */
 struct saved_member {
 	const char *name;
-	char *text; /* NULL for null and for an object; an array's strings each end with a NUL */
-	size_t items; /* how many strings an array has */
+	char *text; /* NULL for null, an array and an object */
+	char *nested; /* an array or an object, for json_enter() */
 	bool is_quoted;
 };
 
@@ -98,7 +98,7 @@ struct held_frame {
 
 /* hyperfine's --export-json, which is one value and not a record on each line. */
 struct hyperfine_export {
-	struct text text; /* from the line with "results" on; empty for any other file */
+	struct text text; /* as one line; empty for any other file */
 	bool is_parsed;
 	VEC(struct hyperfine_run) runs;
 	size_t next;
@@ -193,16 +193,29 @@ static inline bool reading_set_numeral(struct hwt_reading *reading, const struct
 /* Splits the line into `members`, in place. After -EBADMSG they are those that were whole. */
 int json_line_split(struct hwt_reader *reader);
 
-/* Moves the string whose quote is at @at to *@out. Returns what follows it, or NULL. */
-char *json_take_string(char *at, char **out);
+/* A position in an array or an object. Its text is changed, so it can be read only once. */
+struct json_cursor {
+	char *at; /* NULL after a syntax error */
+	char closer;
+};
+
+/* @opener is '[' or '{'. If @nested is NULL or anything else, that counts as a syntax error. */
+struct json_cursor json_enter(char *nested, char opener);
+
+/* Gets the next member, or the next item without a name. False at the end, and at an error. */
+bool json_next(struct json_cursor *cursor, struct saved_member *member);
+
+static inline bool json_has_ended(const struct json_cursor *cursor)
+{
+	return cursor->at && *cursor->at == cursor->closer;
+}
 
 /* read_hyperfine.c */
 
 /* Whether @line, before any record, is the one with which hyperfine's results start. */
 bool hyperfine_starts_at(const char *line);
 
-/* Reads the rest of the file at first. Then it gives a run as a line's `readings`, or 0 at the end.
- */
+/* Puts the next run into `readings`; 0 at the end. The first call reads the rest of the file. */
 int hyperfine_next_run(struct hwt_reader *reader);
 
 /* read_records.c */

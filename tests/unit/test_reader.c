@@ -374,6 +374,31 @@ TEST(files_of_other_tools_are_refused)
 	}
 }
 
+#define HYPERFINE(members) "{\"results\":[{\"command\":\"a ]\\\"\"," members "}]}"
+
+TEST(hyperfines_export_is_read_whole_or_not_at_all)
+{
+	static const char *const damaged[] = {
+		HYPERFINE("\"times\":[]"),
+		HYPERFINE("\"times\":[1 2]"),
+		HYPERFINE("\"times\":[1,,2]"),
+		HYPERFINE("\"times\":[1,null]"),
+		HYPERFINE("\"times\":[1,-2]"),
+		HYPERFINE("\"times\":[1}"),
+		HYPERFINE("\"times\":[1],\"parameters\":{\"n\"}"),
+		HYPERFINE("\"times\":[1]") HYPERFINE("\"times\":[1]"),
+	};
+
+	expect(HYPERFINE("\"times\":[1,2.5],\"exit_codes\":[0,0],\"parameters\":{\"n\":8}"),
+	       "[0..1#1 duration_time=1000000000ns:clock,benchmark:a ]\",parameter:n=8]"
+	       "[0..2.5#2 duration_time=2500000000ns:clock,benchmark:a ]\",parameter:n=8]");
+	expect("{\n\"results\": [\n{\n\"times\": [\n1e-3\n],\n\"command\": \"a\"\n}\n],\n\"x\": "
+	       "1\n}\n",
+	       "[0..0.001#1 duration_time=1000000ns:clock,benchmark:a]");
+	for (size_t i = 0; i < ARRAY_SIZE(damaged); i++)
+		assert_non_null(strstr(read_text(damaged[i]), "hyperfine's JSON, but damaged"));
+}
+
 TEST(the_meta_record_is_that_of_the_frame)
 {
 	struct hwt_reader_info info = { .size = sizeof(info) };
@@ -524,6 +549,7 @@ int main(void)
 		cmocka_unit_test(the_layouts_of_perf_6_12_are_read),
 		cmocka_unit_test(comments_and_columns_of_metrics_are_not_taken_for_events),
 		cmocka_unit_test(files_of_other_tools_are_refused),
+		cmocka_unit_test(hyperfines_export_is_read_whole_or_not_at_all),
 		cmocka_unit_test(the_meta_record_is_that_of_the_frame),
 		cmocka_unit_test(an_interrupted_read_goes_on_where_it_stopped),
 		cmocka_unit_test(measurements_that_share_a_writer_are_runs),
