@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "draw/canvas.h"
 
+#include <sys/param.h>
+
 #include "format/escape.h"
 
 enum {
@@ -39,11 +41,9 @@ void canvas_line(struct canvas *canvas, const char *class, double from, double t
 void canvas_box(struct canvas *canvas, const char *class, double from, double to, double y,
 		double height)
 {
-	const double least = 0.002; /* or a narrow box would vanish */
-
 	text_printf(canvas->out,
 		    "<rect class=\"%s\" x=\"%.5g%%\" width=\"%.5g%%\" y=\"%.1f\" height=\"%.1f\">",
-		    class, from * 100, (to - from > least ? to - from : least) * 100, y, height);
+		    class, from * 100, MAX(to - from, CANVAS_NARROWEST_BOX) * 100, y, height);
 	if (canvas->label.length) {
 		text_add(canvas->out, "<title>");
 		canvas_flush(canvas, NULL, 0);

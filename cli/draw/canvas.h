@@ -26,6 +26,9 @@ enum {
 	CANVAS_BELOW_PLOT = 44 /* room for the x axis */
 };
 
+/* As a share of the plot. A narrower box would vanish. */
+#define CANVAS_NARROWEST_BOX 0.002
+
 struct plot {
 	size_t left, top, bottom; /* margins */
 	size_t width; /* 0 for the full width */
@@ -88,4 +91,5 @@ void canvas_data_string(struct canvas *canvas, const char *before, const char *s
 
 /* These draw a chart that has data, without its title. */
 void svg_chart(struct canvas *canvas, const struct reduced_chart *reduced);
+void svg_timeline(struct canvas *canvas, const struct reduced_chart *reduced);
 void svg_heat_map(struct canvas *canvas, const struct reduced_chart *reduced);

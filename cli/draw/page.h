@@ -155,11 +155,47 @@ struct distributions {
 	double tolerance; /* a band of this much on each side of it */
 };
 
+/* In the order of drawing. */
+enum span_kind {
+	SPAN_BLOCKED,
+	SPAN_PREEMPTED,
+	SPAN_RUNNING,
+	SPAN_REGION,
+	SPAN_KINDS
+};
+
+/* One span, or several short ones, whose lengths then add up to less than the whole. */
+struct chart_span {
+	double from, to; /* in seconds */
+	double length;
+	size_t count;
+};
+
+/* Filled by span_track_add(). */
+struct span_track {
+	struct chart_span *spans;
+	size_t count;
+};
+
+struct span_row {
+	const char *name;
+	size_t depth; /* 0 for a thread, and more for the regions under it */
+	struct span_track tracks[SPAN_KINDS];
+};
+
+struct timeline_chart {
+	struct chart_axis x;
+	double from, to;
+	const struct span_row *rows;
+	size_t row_count;
+};
+
 enum chart_kind {
 	CHART_HEAT_MAP,
 	CHART_HISTOGRAM,
 	CHART_LINES,
 	CHART_TABLE,
+	CHART_TIMELINE,
 	CHART_BARS, /* this and the next are for SVG and HTML alone */
 	CHART_DISTRIBUTIONS
 };
@@ -174,6 +210,7 @@ struct chart {
 		struct line_chart line_chart;
 		struct bar_chart bars;
 		struct chart_table table;
+		struct timeline_chart timeline;
 		struct distributions distributions;
 	};
 };

@@ -270,7 +270,7 @@
 	}
 
 	/* Without this script, the browser shows these titles itself, but slowly. */
-	for (const title of document.querySelectorAll(".target > title")) {
+	for (const title of document.querySelectorAll(".target > title, .span > title")) {
 		followPointer(title.parentNode, () => [title.textContent]);
 		title.parentNode.setAttribute("aria-label", title.textContent);
 		title.remove();

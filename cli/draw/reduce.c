@@ -6,6 +6,7 @@
 #include "base/match.h"
 #include "base/statistics.h"
 #include "draw/label.h"
+#include "draw/spans.h"
 
 static double sum_of_known(const double *values, size_t count)
 {
@@ -278,6 +279,50 @@ static void reduce_table(struct reduced_chart *reduced, size_t room, struct text
 	label_limit(omissions, table->column_count, widths->count, "columns");
 }
 
+static int reduce_timeline(struct reduced_chart *reduced, size_t most, struct text *omissions)
+{
+	const struct timeline_chart *timeline = &reduced->chart->timeline;
+	size_t columns = CHART_MOST_COLUMNS;
+	size_t tracks = 0;
+	size_t spans = 0;
+	bool is_merged = false;
+
+	reduced->span_rows =
+		arena_alloc(&reduced->arena, CHART_MOST_ROWS * sizeof(struct span_row));
+	if (!reduced->span_rows)
+		return -ENOMEM;
+	scale_include(&reduced->x, timeline->from);
+	scale_include(&reduced->x, timeline->to);
+	scale_ensure_extent(&reduced->x);
+	for (size_t i = 0; i < reduced->count * SPAN_KINDS; i++) {
+		const size_t count = timeline->rows[i / SPAN_KINDS].tracks[i % SPAN_KINDS].count;
+
+		reduced->has_span_kind[i % SPAN_KINDS] |= count > 0;
+		tracks += count > 0;
+		spans += count;
+	}
+	if (spans > most)
+		columns = at_most(most / tracks / 2 + 1, columns);
+	for (size_t i = 0; i < reduced->count * SPAN_KINDS; i++) {
+		const struct span_row *given = &timeline->rows[i / SPAN_KINDS];
+		const struct span_track *track = &given->tracks[i % SPAN_KINDS];
+		struct span_row *row = &reduced->span_rows[i / SPAN_KINDS];
+
+		row->name = given->name;
+		row->depth = given->depth;
+		for (size_t j = 0; j < track->count; j++) {
+			if (span_track_add(&row->tracks[i % SPAN_KINDS], track->spans[j], timeline,
+					   columns, &reduced->arena))
+				return -ENOMEM;
+			is_merged |= track->spans[j].count > 1;
+		}
+	}
+	if (is_merged || spans > most)
+		text_add(label_sentence(omissions),
+			 "Short spans are merged, and fill only their share of the time.");
+	return 0;
+}
+
 int chart_reduce(const struct chart *chart, const struct chart_limits *limits,
 		 struct reduced_chart *reduced, struct text *omissions)
 {
@@ -313,6 +358,10 @@ int chart_reduce(const struct chart *chart, const struct chart_limits *limits,
 		if (reduced->count)
 			reduce_table(reduced, limits->table_width, omissions);
 		break;
+	case CHART_TIMELINE:
+		reduced->count =
+			label_limit(omissions, chart->timeline.row_count, limits->rows, "rows");
+		return reduce_timeline(reduced, limits->spans, omissions);
 	case CHART_DISTRIBUTIONS:
 		reduced->count = label_limit(omissions, chart->distributions.row_count,
 					     limits->rows, "rows");

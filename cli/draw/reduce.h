@@ -13,6 +13,7 @@ struct chart_limits {
 	size_t bins;
 	size_t points; /* of one line */
 	size_t rows; /* of bars, a table or distributions */
+	size_t spans; /* of a whole timeline, roughly */
 	size_t table_width; /* in characters */
 };
 
@@ -63,8 +64,10 @@ struct reduced_chart {
 		struct curve *curves;
 		struct box_plot *boxes;
 		struct table_widths widths;
+		struct span_row *span_rows;
 	};
 	size_t marker_count;
+	bool has_span_kind[SPAN_KINDS];
 	bool has_estimates;
 	bool has_partials;
 	struct arena arena;

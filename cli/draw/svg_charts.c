@@ -413,6 +413,7 @@ void svg_chart(struct canvas *canvas, const struct reduced_chart *reduced)
 		[CHART_HEAT_MAP] = svg_heat_map, [CHART_HISTOGRAM] = draw_histogram,
 		[CHART_LINES] = draw_lines,	 [CHART_BARS] = draw_bars,
 		[CHART_TABLE] = draw_table,	 [CHART_DISTRIBUTIONS] = draw_distributions,
+		[CHART_TIMELINE] = svg_timeline,
 	};
 
 	draw[reduced->chart->kind](canvas, reduced);

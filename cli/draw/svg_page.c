@@ -12,6 +12,7 @@ enum {
 	MOST_SHRINK = 8,
 	ENDING_BYTES = 600000, /* the longest notes, and the script */
 	MOST_LAYER_CELLS = 250000,
+	MOST_SPANS = 12000,
 	FACT_HEIGHT = 48,
 	FACT_CHARACTER = 11,
 	SECTION_GAP = 22
@@ -118,6 +119,7 @@ static int add_chart_body(struct canvas *canvas, const struct chart *chart)
 		.bins = CHART_MOST_BINS / shrink,
 		.points = CHART_MOST_POINTS / shrink,
 		.rows = CHART_MOST_ROWS / shrink,
+		.spans = MOST_SPANS / shrink,
 		.table_width =
 			canvas->in_html ? SIZE_MAX : CANVAS_INNER_WIDTH / CANVAS_CHARACTER - 8,
 	};

@@ -8,6 +8,7 @@
 
 #include "draw/label.h"
 #include "draw/reduce.h"
+#include "draw/spans.h"
 #include "format/escape.h"
 #include "format/writer.h"
 
@@ -28,6 +29,7 @@ enum {
 
 #define SGR_BOLD "1"
 #define SGR_FAINT "2"
+#define SGR_REGION "32"
 #define SGR_WARNING "33"
 #define SGR_DATA "36"
 
@@ -552,6 +554,86 @@ static struct heat_limits heat_limits_of(const struct text_canvas *term, const s
 	return limits;
 }
 
+/* The second is for a span that covers less than half of a column. */
+static const struct {
+	const char *unicode;
+	char ascii;
+	const char *sgr;
+} span_marks[SPAN_KINDS][2] = {
+	[SPAN_BLOCKED] = { { "·", '.', SGR_FAINT }, { "·", '.', SGR_FAINT } },
+	[SPAN_PREEMPTED] = { { "░", 'w', SGR_WARNING }, { "░", 'w', SGR_WARNING } },
+	[SPAN_RUNNING] = { { "█", '#', SGR_DATA }, { "▂", '_', SGR_DATA } },
+	[SPAN_REGION] = { { "━", '=', SGR_REGION }, { "╴", '-', SGR_REGION } },
+};
+
+static void put_span_mark(struct text_canvas *term, size_t kind, bool is_brief)
+{
+	terminal_style(term, span_marks[kind][is_brief].sgr);
+	terminal_put(term, span_marks[kind][is_brief].unicode, span_marks[kind][is_brief].ascii, 1);
+	terminal_style(term, NULL);
+}
+
+/* A column shows what takes most of its time, but a brief run shows through a long sleep. */
+static void draw_span_column(struct text_canvas *term, const struct span_row *row, double from,
+			     double to)
+{
+	double shares[SPAN_KINDS];
+	size_t most = 0;
+
+	for (size_t kind = 0; kind < SPAN_KINDS; kind++) {
+		shares[kind] = span_track_share(&row->tracks[kind], from, to);
+		most = shares[kind] > shares[most] ? kind : most;
+	}
+	if (most == SPAN_BLOCKED && shares[SPAN_RUNNING] > 0)
+		most = SPAN_RUNNING;
+	if (shares[most] > 0)
+		put_span_mark(term, most, shares[most] < 0.5);
+}
+
+static void draw_timeline(struct text_canvas *term, const struct reduced_chart *reduced)
+{
+	const struct span_row *end = reduced->span_rows + reduced->count;
+	const struct scale *x = &reduced->x;
+	size_t names = 0;
+	size_t left;
+	double step;
+
+	for (const struct span_row *row = reduced->span_rows; row < end; row++)
+		names = MAX(names,
+			    row->depth * TERMINAL_INDENT + label_width(row->name, LABEL_WIDTH));
+	names = at_most(names, longest_name(term));
+	left = TERMINAL_INDENT + names + 1;
+	step = (x->high - x->low) / (double)(term->traits.width - left);
+	for (const struct span_row *row = reduced->span_rows; row < end; row++) {
+		const size_t indent = at_most(row->depth * TERMINAL_INDENT, names / 2);
+
+		terminal_move(term, TERMINAL_INDENT + indent);
+		label_add(&term->label, row->name, names - indent);
+		terminal_flush(term, row->depth ? SGR_FAINT : NULL);
+		for (size_t i = 0; left + i < term->traits.width; i++) {
+			terminal_move(term, left + i);
+			draw_span_column(term, row, x->low + (double)i * step,
+					 x->low + (double)(i + 1) * step);
+		}
+		terminal_end_line(term);
+	}
+	terminal_x_axis(term, &reduced->chart->timeline.x, x, left, term->traits.width - left);
+	for (size_t kind = SPAN_KINDS; kind--;) {
+		if (!reduced->has_span_kind[kind])
+			continue;
+		if (term->cursor + strlen(span_kind_name((enum span_kind)kind)) + 5 >
+		    term->traits.width)
+			terminal_end_line(term);
+		terminal_move(term, term->cursor + TERMINAL_INDENT);
+		put_span_mark(term, kind, false);
+		if (kind >= SPAN_RUNNING)
+			put_span_mark(term, kind, true);
+		text_printf(&term->label, " %s", span_kind_name((enum span_kind)kind));
+		terminal_flush(term, SGR_FAINT);
+	}
+	terminal_end_line(term);
+}
+
 static void draw_table(struct text_canvas *term, const struct reduced_chart *reduced)
 {
 	const struct chart_table *table = &reduced->chart->table;
@@ -583,15 +665,15 @@ static void add_paragraph(struct text_canvas *term, const char *string, size_t i
 static int draw_chart(struct text_canvas *term, const struct chart *chart)
 {
 	static void (*const draw[])(struct text_canvas *, const struct reduced_chart *) = {
-		[CHART_HEAT_MAP] = draw_heat_map,
-		[CHART_HISTOGRAM] = draw_histogram,
-		[CHART_LINES] = draw_lines,
-		[CHART_TABLE] = draw_table,
+		[CHART_HEAT_MAP] = draw_heat_map, [CHART_HISTOGRAM] = draw_histogram,
+		[CHART_LINES] = draw_lines,	  [CHART_TABLE] = draw_table,
+		[CHART_TIMELINE] = draw_timeline,
 	};
 	struct chart_limits limits = {
 		.bins = term->traits.width - MARGIN,
 		.points = term->traits.width - MARGIN,
 		.rows = CHART_MOST_ROWS,
+		.spans = SIZE_MAX,
 		.table_width = term->traits.width - TERMINAL_INDENT,
 	};
 	struct reduced_chart reduced;

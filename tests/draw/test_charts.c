@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "draw/reduce.h"
+#include "draw/spans.h"
 #include "format/escape.h"
 #include "unit.h"
 
@@ -206,6 +207,72 @@ static void assert_drawable(const struct chart_page *page, size_t width)
 	text_free(&out);
 }
 
+TEST(a_timeline_shows_each_state_where_it_was)
+{
+	static const struct {
+		size_t row;
+		enum span_kind kind;
+		double from, to;
+	} spans[] = {
+		{ 0, SPAN_RUNNING, 0, 8 },     { 0, SPAN_PREEMPTED, 8, 16 },
+		{ 0, SPAN_BLOCKED, 16, 24 },   { 1, SPAN_REGION, 4, 12 },
+		{ 1, SPAN_REGION, 20, 20.25 },
+	};
+	struct span_row rows[] = { { .name = "main" }, { .name = "sum", .depth = 1 } };
+	const struct timeline_chart timeline = { .to = 32, .rows = rows, .row_count = 2 };
+	struct chart_page page = { 0 };
+	struct text out = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(spans); i++)
+		assert_ok(span_track_add(&rows[spans[i].row].tracks[spans[i].kind],
+					 (struct chart_span){ spans[i].from, spans[i].to,
+							      spans[i].to - spans[i].from, 1 },
+					 &timeline, CHART_MOST_COLUMNS, &page.arena));
+	page_add_chart(&page, &(struct chart){ CHART_TIMELINE, .timeline = timeline });
+	assert_ok(draw_text(&out, &page, &(struct terminal_traits){ .width = 40 }));
+	assert_contains(text_string(&out), "  main  ########wwwwwwww........\n"
+					   "    sum     ========        -\n");
+	assert_ok(draw_svg(&out, &page));
+	assert_contains(text_string(&out), "class=\"span fill1\" x=\"25%\" width=\"25%\"");
+	text_free(&out);
+	page_free(&page);
+}
+
+TEST(any_number_of_spans_keeps_its_time_and_fits)
+{
+	static struct span_row rows[CHART_MOST_ROWS];
+	const struct timeline_chart timeline = { .to = 1e6,
+						 .rows = rows,
+						 .row_count = CHART_MOST_ROWS };
+	struct chart_page page = { 0 };
+	struct text out = { 0 };
+
+	for (uint64_t seed = 1, i = 0; i < CHART_MOST_ROWS; i++) {
+		struct span_track *track = &rows[i].tracks[SPAN_REGION];
+		const uint64_t longest = i ? 50 * i : 2;
+		double time = 0;
+		double length = 0;
+
+		while (time < timeline.to - 2 * (double)longest) {
+			const double from = time + (double)random_below(&seed, longest);
+
+			time = from + 1 + (double)random_below(&seed, longest);
+			length += time - from;
+			assert_ok(span_track_add(track,
+						 (struct chart_span){ from, time, time - from, 1 },
+						 &timeline, CHART_MOST_COLUMNS, &page.arena));
+		}
+		assert_in_range(track->count, 100, 2 * CHART_MOST_COLUMNS);
+		assert_near(span_track_share(track, 0, timeline.to), length / timeline.to, 1e-9);
+	}
+	page_add_chart(&page, &(struct chart){ CHART_TIMELINE, .timeline = timeline });
+	assert_ok(draw_html(&out, &page));
+	assert_contains(text_string(&out), "Short spans are merged");
+	assert_in_range(out.length, 1, PAGE_MOST_BYTES / 2);
+	text_free(&out);
+	page_free(&page);
+}
+
 TEST(any_values_can_be_drawn_at_any_width)
 {
 	static double values[1600];
@@ -256,6 +323,8 @@ int main(void)
 		cmocka_unit_test(a_box_has_the_quartiles),
 		cmocka_unit_test(a_large_machine_over_a_long_time_fits),
 		cmocka_unit_test(endless_text_and_charts_fit),
+		cmocka_unit_test(a_timeline_shows_each_state_where_it_was),
+		cmocka_unit_test(any_number_of_spans_keeps_its_time_and_fits),
 		cmocka_unit_test(any_values_can_be_drawn_at_any_width),
 	};
 
