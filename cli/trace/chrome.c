@@ -135,6 +135,17 @@ static void add_time(struct chrome_writer *chrome, uint64_t time)
 	chrome->out = put_microseconds(chrome->out, time - chrome->stream->start, chrome->hz);
 }
 
+/* A complete event, up to its duration. */
+static void begin_complete(struct chrome_writer *chrome, int64_t group, int64_t track,
+			   const struct preformatted *name, uint64_t since, uint64_t until)
+{
+	begin_event(chrome, 'X', group, track);
+	chrome->out = put_preformatted(chrome->out, name);
+	add_time(chrome, since);
+	ADD(chrome, ",\"dur\":");
+	chrome->out = put_microseconds(chrome->out, until - since, chrome->hz);
+}
+
 /* Ends before the name. */
 static void begin_group(struct chrome_writer *chrome, int64_t group)
 {
@@ -191,11 +202,7 @@ static void end_slice(struct chrome_writer *chrome, int64_t cpu, struct cpu_slic
 	slice->is_open = false;
 	if (time < since)
 		return;
-	begin_event(chrome, 'X', GROUP_CPUS, cpu);
-	add_preformatted(chrome, &chrome->names, slice->source);
-	add_time(chrome, since);
-	ADD(chrome, ",\"dur\":");
-	chrome->out = put_microseconds(chrome->out, time - since, chrome->hz);
+	begin_complete(chrome, GROUP_CPUS, cpu, &chrome->names.items[slice->source], since, time);
 	ADD(chrome, ",\"args\":");
 	members = chrome->out;
 	add_preformatted(chrome, &chrome->threads, slice->source);
@@ -275,11 +282,7 @@ static void add_span(struct chrome_writer *chrome, const struct region_span *spa
 	if (time < since)
 		return;
 	group = group_of(chrome, span->source);
-	begin_event(chrome, 'X', group, group);
-	add_preformatted(chrome, &chrome->series, span->series);
-	add_time(chrome, since);
-	ADD(chrome, ",\"dur\":");
-	chrome->out = put_microseconds(chrome->out, time - since, chrome->hz);
+	begin_complete(chrome, group, group, &chrome->series.items[span->series], since, time);
 	ADD(chrome, ",\"cat\":\"region\"");
 	if (span->depth)
 		ADD(chrome, ",\"args\":{\"end\":\"unknown\"}");
