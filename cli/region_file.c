@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "region_file.h"
 
+#include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -58,7 +59,7 @@ int region_file_request(struct region_file *file, const struct event_request *re
 				  metrics->length ? metrics->bytes + 1 : "");
 }
 
-int region_file_create(struct region_file *file)
+static int make_directory(struct region_file *file)
 {
 	const char *parent = getenv("TMPDIR");
 	char *template;
@@ -76,6 +77,20 @@ int region_file_create(struct region_file *file)
 		return error_set(code, "--regions cannot make a directory in %s: %s; set TMPDIR",
 				 parent, error_text(code));
 	}
+	return 0;
+}
+
+int region_file_create_trace(struct region_file *file)
+{
+	return make_directory(file) ?: set_variable(file, "HWTALLY_TRACE", file->directory);
+}
+
+int region_file_create(struct region_file *file)
+{
+	const int err = make_directory(file);
+
+	if (err)
+		return err;
 	file->path = arena_printf(&file->arena, "%s/regions.jsonl", file->directory);
 	if (!file->path)
 		return -ENOMEM;
@@ -155,8 +170,12 @@ int region_file_print(const struct region_file *file, struct measurement *m)
 
 void region_file_free(struct region_file *file)
 {
-	if (file->path)
-		unlink(file->path);
+	DIR *directory = file->directory ? opendir(file->directory) : NULL;
+
+	for (const struct dirent *entry; directory && (entry = readdir(directory));)
+		unlinkat(dirfd(directory), entry->d_name, 0);
+	if (directory)
+		closedir(directory);
 	if (file->directory)
 		rmdir(file->directory);
 	vec_free(&file->environment);

@@ -20,7 +20,11 @@ int region_file_request(struct region_file *file, const struct event_request *re
 /* Makes a private directory, and names the file in `environment`. */
 int region_file_create(struct region_file *file);
 
+/* The same for "trace record", whose workload writes a trace into the directory. */
+int region_file_create_trace(struct region_file *file);
+
 /* Once the workload has ended, writes the regions of all its processes as one frame. */
 int region_file_print(const struct region_file *file, struct measurement *m);
 
+/* Removes the directory, with the files in it. */
 void region_file_free(struct region_file *file);

@@ -337,8 +337,7 @@ int report_run_times(struct trace_report *report, const struct time_bins *bins, 
 	struct run_timer timer = { .report = report };
 	int err;
 
-	if (!report_has_series(report, HWT_SERIES_SWITCH_IN) ||
-	    !report_has_series(report, HWT_SERIES_SWITCH_OUT))
+	if (!report->has_switches)
 		return 0;
 	timer.tasks = page_array(&report->page, report->cpu_count, sizeof(*timer.tasks));
 	timer.last_cpus = page_array(&report->page, report->source_count, sizeof(*timer.last_cpus));

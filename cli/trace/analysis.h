@@ -12,6 +12,7 @@
 #include "machine/topology.h"
 #include "trace/bins.h"
 #include "trace/report.h"
+#include "trace/spans.h"
 
 /* All kinds of record share these, so that CSV has one header. */
 enum report_column {
@@ -69,6 +70,17 @@ struct ranked {
 	uint64_t weight;
 };
 
+/* One region in one thread. */
+struct traced_region {
+	struct region_span span; /* first, for spans_add() */
+	uint32_t outer; /* the series of the region that its first call was in, plus one; or 0 */
+	uint32_t current_outer; /* the same for its latest call */
+	uint64_t first_ns; /* the begin of that first call */
+	uint64_t calls; /* that begin in the selection */
+	uint64_t ns;
+	struct span_row *row; /* of the timeline, if it is drawn */
+};
+
 struct trace_report {
 	const struct analysis_settings *settings;
 	struct point_stream *stream;
@@ -82,14 +94,18 @@ struct trace_report {
 
 	size_t source_count;
 	bool *is_selected; /* of each source */
-	bool *is_active; /* it has a point, or runs, in the selected time */
+	bool *is_active; /* it has a point, runs or is known to sleep in the selected time */
 	struct ranked *run_times; /* of each source, the longest first */
 	size_t running_count; /* how many of those are not 0 */
 	struct series_stats *series;
 	size_t series_count;
 	uint64_t points;
+	bool has_switches; /* in and out; or there are none, since every thread slept */
 	bool has_spans; /* a region or a thread's wait overlaps the selection */
 	uint64_t impossible; /* points whose CPU is out of range */
+
+	struct timeline_chart timeline;
+	struct span_row **thread_rows; /* of each source, NULL where it is not drawn; or NULL */
 
 	struct cpu_stats *cpus; /* by number */
 	size_t cpu_count;
@@ -186,8 +202,15 @@ void report_add_warning(struct trace_report *report, const char *warning);
 /* The same, and prints it on standard error unless the report is drawn on the terminal. */
 void report_warn(struct trace_report *report, const char *warning);
 
+/* Adds the timeline's chart, with empty rows for the top threads and @regions, longest first. */
+int timeline_lay_out(struct trace_report *report, struct traced_region **regions, size_t count);
+
+/* Draws the selected part of a span, unless @row is NULL. Returns that part's length. */
+uint64_t timeline_add(struct trace_report *report, struct span_row *row, enum span_kind kind,
+		      uint64_t start, uint64_t end);
+
 /* The views. Each does nothing if the selection has nothing for it. */
-int report_regions(struct trace_report *report);
+int report_regions(struct trace_report *report); /* the first, since it lays out the timeline */
 int report_off_cpu(struct trace_report *report);
 int report_migrations(struct trace_report *report);
 int report_occupancy(struct trace_report *report);

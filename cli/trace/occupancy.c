@@ -7,7 +7,6 @@ struct occupancy {
 	size_t bin_count;
 	size_t *rows; /* of each source, from 1; 0 if it is not drawn */
 	double *cpus_by_time;
-	double *threads_by_time;
 	double *threads_by_cpu;
 };
 
@@ -56,8 +55,6 @@ static int keep_runs(void *context, const struct closed_bin *bin)
 			percent / report->cpu_row_sizes[cpu];
 		if (!row)
 			continue;
-		occupancy->threads_by_time[(row - 1) * occupancy->bin_count + bin->index] +=
-			percent;
 		occupancy->threads_by_cpu[(row - 1) * report->cpu_rows + cpu] +=
 			total->sum / NS_PER_MS;
 	}
@@ -70,9 +67,6 @@ static int add_charts(const struct occupancy *occupancy, const struct heat_side 
 	const struct heat_side time = report_time_side(report, &report->bins);
 	const struct heat_side cpus = report_cpu_side(report, "CPU");
 	const struct chart charts[] = {
-		{ CHART_HEAT_MAP, "When each thread ran",
-		  .heat_map = { *threads, time, .value = { .label = "on a CPU", .unit = "%" },
-				.merge = CHART_MEAN, .cells = occupancy->threads_by_time } },
 		{ CHART_HEAT_MAP, "How busy each CPU was",
 		  "Only the recorded threads that are selected count.",
 		  .heat_map = { cpus, time, .value = { .label = "busy", .unit = "%" },
@@ -82,17 +76,15 @@ static int add_charts(const struct occupancy *occupancy, const struct heat_side 
 				.value = { .label = "time on the CPU", .unit = "ms" },
 				.cells = occupancy->threads_by_cpu } },
 	};
-	int err = page_add_chart(&report->page, charts) ?: report_off_cpu(report);
 
-	for (size_t i = 1; !err && i < ARRAY_SIZE(charts); i++)
-		err = page_add_chart(&report->page, &charts[i]);
-	return err;
+	page_add_chart(&report->page, charts);
+	return cpus.count > 1 ? page_add_chart(&report->page, charts + 1) : report->page.err;
 }
 
 static int draw_runs(struct trace_report *report)
 {
 	struct chart_page *page = &report->page;
-	const size_t top = ranking_top(report, report->running_count, "threads that ran");
+	const size_t top = ranking_top(report, report->running_count, NULL);
 	const size_t bin_count = report_time_side(report, &report->bins).count;
 	const char **names = page_array(page, top, sizeof(*names));
 	struct occupancy occupancy = {
@@ -100,7 +92,6 @@ static int draw_runs(struct trace_report *report)
 		.bin_count = bin_count,
 		.rows = page_array(page, report->source_count, sizeof(size_t)),
 		.cpus_by_time = page_array(page, report->cpu_rows * bin_count, sizeof(double)),
-		.threads_by_time = page_array(page, top * bin_count, sizeof(double)),
 		.threads_by_cpu = page_array(page, top * report->cpu_rows, sizeof(double)),
 	};
 	const struct heat_side threads = { .axis.label = "thread", .count = top, .names = names };
@@ -120,7 +111,7 @@ int report_occupancy(struct trace_report *report)
 	if (!report->running_count)
 		return report_off_cpu(report);
 	if (report->is_drawn)
-		return draw_runs(report);
+		return report_off_cpu(report) ?: draw_runs(report);
 	return report_run_times(report, &report->whole, write_runs, report)
 		       ?: report_run_times(report, &report->bins, write_runs, report) ?: report_off_cpu(report);
 }

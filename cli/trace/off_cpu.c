@@ -9,9 +9,8 @@ struct thread_times {
 	uint64_t run_ns;
 	uint64_t blocked_ns;
 	uint64_t preempted_ns;
-	bool is_off;
-	bool was_preempted;
-	uint64_t since; /* its last switch */
+	enum span_kind state;
+	uint64_t since; /* its last switch, or 0 */
 };
 
 struct off_cpu {
@@ -26,28 +25,36 @@ struct off_cpu {
 static const char cannot_tell[] = "cannot tell blocked time from preempted time, since Linux marks "
 				  "preemptions only from 4.17 on";
 
-static void end_wait(const struct trace_report *report, struct thread_times *thread, uint64_t time)
+/* The first pass has added up the run times. */
+static void end_state(const struct off_cpu *off_cpu, uint32_t source, uint64_t time)
 {
-	const uint64_t start = MAX(thread->since, report->whole.first);
-	const uint64_t end = MIN(time, report->whole.last);
+	struct trace_report *report = off_cpu->report;
+	struct thread_times *thread = &off_cpu->threads[source];
+	const bool is_drawn =
+		report->is_drawn && (off_cpu->can_tell || thread->state == SPAN_RUNNING);
+	uint64_t ns;
 
-	if (thread->is_off && end > start)
-		*(thread->was_preempted ? &thread->preempted_ns : &thread->blocked_ns) +=
-			end - start;
+	if (!thread->since)
+		return;
+	ns = timeline_add(report, is_drawn ? report->thread_rows[source] : NULL, thread->state,
+			  thread->since, time);
+	thread->blocked_ns += thread->state == SPAN_BLOCKED ? ns : 0;
+	thread->preempted_ns += thread->state == SPAN_PREEMPTED ? ns : 0;
 }
 
 static int add_switch(void *context, const struct hwt_point *point)
 {
 	const struct off_cpu *off_cpu = context;
-	const struct trace_report *report = off_cpu->report;
 	struct thread_times *thread = &off_cpu->threads[point->source];
-	const bool is_in =
-		hwt_merge_series_kind(report->stream->merge, point->series) == HWT_SERIES_SWITCH_IN;
+	const bool is_in = hwt_merge_series_kind(off_cpu->report->stream->merge, point->series) ==
+			   HWT_SERIES_SWITCH_IN;
 
-	if (is_in)
-		end_wait(report, thread, point->time);
-	thread->is_off = !is_in;
-	thread->was_preempted = point->value & HWT_SWITCH_PREEMPTED;
+	/* Between two switches of one kind, records were lost, and the state is unknown. */
+	if (is_in != (thread->state == SPAN_RUNNING))
+		end_state(off_cpu, point->source, point->time);
+	thread->state = is_in				      ? SPAN_RUNNING
+			: point->value & HWT_SWITCH_PREEMPTED ? SPAN_PREEMPTED
+							      : SPAN_BLOCKED;
 	thread->since = point->time;
 	return 0;
 }
@@ -62,6 +69,9 @@ static int add_up(struct off_cpu *off_cpu)
 	struct trace_report *report = off_cpu->report;
 	int err;
 
+	for (uint32_t source = 0; source < report->source_count; source++)
+		off_cpu->threads[source].since =
+			merge_sleep(report->stream->merge, source).first_ns;
 	/* Only a later switch-in shows that a thread was blocked at --to, and had not exited. */
 	report->stream->to = UINT64_MAX;
 	err = report_pass(report, DECODED_AS(DECODE_SWITCH) | PASS_CONTEXT, add_switch, off_cpu);
@@ -72,8 +82,11 @@ static int add_up(struct off_cpu *off_cpu)
 		struct thread_times *thread = &off_cpu->threads[run->index];
 
 		thread->run_ns = run->weight;
-		if (thread->was_preempted)
-			end_wait(report, thread, UINT64_MAX);
+		/* A thread that exits is switched out like one that blocks. */
+		end_state(off_cpu, run->index,
+			  thread->state == SPAN_BLOCKED
+				  ? merge_sleep(report->stream->merge, run->index).last_ns
+				  : UINT64_MAX);
 		if (!report->is_selected[run->index] || !lifetime(thread))
 			continue;
 		off_cpu->ranking[off_cpu->count++] = *run;
@@ -129,6 +142,8 @@ static void add_finding(const struct off_cpu *off_cpu)
 	if (off_cpu->count > 1)
 		text_printf(&text, " Together, the %zu threads %s.", off_cpu->count,
 			    describe(report, &off_cpu->total, "their", "were"));
+	if (off_cpu->total.blocked_ns)
+		text_add(&text, " Blocked time includes the wait for a CPU after a wake-up.");
 	if (hwt_merge_lost(report->stream->merge))
 		text_add(&text, " These are estimates: where records were lost, the recording "
 				"cannot tell the three apart.");
@@ -160,8 +175,9 @@ static int draw_threads(const struct off_cpu *off_cpu)
 	const char **cell = cells;
 	const struct chart chart = {
 		CHART_TABLE, "Where each thread's time went",
-		"A blocked thread gave up its CPU, to sleep or to wait for I/O or a lock. A "
-		"preempted one could have run on, and waited for a CPU.",
+		"A preempted thread could have run on, and waited for a CPU. A blocked one gave "
+		"up its CPU, to sleep or to wait for I/O or a lock, and counts as blocked until it "
+		"runs again.",
 		.table = { columns, ARRAY_SIZE(columns), cells, top + (off_cpu->count > 1) }
 	};
 
@@ -195,8 +211,7 @@ int report_off_cpu(struct trace_report *report)
 
 	if (report->stream->to < report->stream->from)
 		return 0;
-	if (!report_has_series(report, HWT_SERIES_SWITCH_IN) ||
-	    !report_has_series(report, HWT_SERIES_SWITCH_OUT)) {
+	if (!report->has_switches) {
 		if (report->points && hwt_merge_clock(report->stream->merge) == HWT_CLOCK_NS)
 			page_add_note(page, "Without both switch-in and switch-out, this trace "
 					    "cannot tell running, blocked and preempted time "

@@ -7,6 +7,7 @@
 #include "format/writer.h"
 #include "output.h"
 #include "trace/analysis.h"
+#include "trace/merge_index.h"
 
 enum {
 	CHOSEN_BINS = 100, /* at most, for a short trace and for ticks of unknown rate */
@@ -317,8 +318,15 @@ static int first_pass(struct trace_report *report)
 	report->series = page_array(page, report->series_count, sizeof(*report->series));
 	if (page->err)
 		return page->err;
+	report->has_switches = (report_has_series(report, HWT_SERIES_SWITCH_IN) &&
+				report_has_series(report, HWT_SERIES_SWITCH_OUT)) ||
+			       (stream->has_sleeps && !stream->settings->series.names.count);
 	for (uint32_t source = 0; source < report->source_count; source++) {
+		const struct thread_sleep sleep = merge_sleep(stream->merge, source);
+
 		report->is_selected[source] = is_wanted(report, source);
+		report->is_active[source] = report->is_selected[source] && report->has_switches &&
+					    sleep.first_ns && sleep.last_ns;
 		report->run_times[source].index = source;
 	}
 	stream->selected_sources = report->is_selected;

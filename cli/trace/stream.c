@@ -10,6 +10,7 @@
 
 #include "format/writer.h"
 #include "output.h"
+#include "trace/merge_index.h"
 
 enum {
 	MOST_NOTICES = 20 /* of each kind */
@@ -69,6 +70,15 @@ static int resolve_bound(const struct point_stream *stream, const struct stream_
 	return 0;
 }
 
+static void include_time(struct point_stream *stream, uint64_t ns, uint64_t *last)
+{
+	if (!ns)
+		return;
+	stream->start = *last ? MIN(stream->start, ns) : ns;
+	*last = MAX(*last, ns);
+	stream->has_sleeps = true;
+}
+
 static int select_times(struct point_stream *stream, const struct stream_settings *settings)
 {
 	uint64_t from = 0;
@@ -80,6 +90,11 @@ static int select_times(struct point_stream *stream, const struct stream_setting
 	if (hwt_merge_span(stream->merge, &stream->start, &last) &&
 	    hwt_merge_clock(stream->merge) == HWT_CLOCK_TICKS)
 		return error_set(ENODATA, "no input: no file has a line of the form 'TSC, value'");
+	for (uint32_t i = 0; settings->spans_sleeps && i < hwt_merge_source_count(stream->merge);
+	     i++) {
+		include_time(stream, merge_sleep(stream->merge, i).first_ns, &last);
+		include_time(stream, merge_sleep(stream->merge, i).last_ns, &last);
+	}
 
 	err = resolve_bound(stream, &settings->from, true, &from)
 		      ?: resolve_bound(stream, &settings->to, false, &to);

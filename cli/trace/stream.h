@@ -31,6 +31,7 @@ struct stream_settings {
 	uint64_t tsc_hz;
 	enum decode decode;
 	bool verbose;
+	bool spans_sleeps; /* the trace also covers the sleeps before and after its points */
 	struct hwt_writer_options output;
 };
 
@@ -47,6 +48,7 @@ struct point_stream {
 	uint64_t start; /* the time of the trace's first point, selected or not */
 	uint64_t from; /* the selected times, both included, within those of the trace */
 	uint64_t to; /* below `from` if no time is selected */
+	bool has_sleeps;
 
 	/* The caller may set these, and rewind. */
 	bool includes_earlier; /* the points before `from` too */

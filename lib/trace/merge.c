@@ -381,6 +381,11 @@ uint64_t hwt_merge_lost(const struct hwt_merge *merge)
 	return merge->index.lost;
 }
 
+struct thread_sleep merge_sleep(const struct hwt_merge *merge, uint32_t source)
+{
+	return merge->index.sources.items[source].sleep;
+}
+
 bool merge_marks_preemptions(const struct hwt_merge *merge)
 {
 	return !merge->index.lacks_preemptions;

@@ -138,7 +138,7 @@ int merge_index_add_thread(struct merge_index *index, const struct merge_source 
 		own->host = thread->host;
 		own->rank = thread->host ? thread->rank : -1;
 	}
-	if (strcmp(thread->name, own->name) != 0)
+	if (*thread->name && strcmp(thread->name, own->name) != 0)
 		own->name = arena_strdup(&index->arena, thread->name);
 	return own->name ? 0 : -ENOMEM;
 }

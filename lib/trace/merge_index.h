@@ -11,6 +11,12 @@
 #include "machine/topology.h"
 #include "trace/sorter.h"
 
+/* When its recording began and ended, if a thread was off its CPU then. Otherwise 0. */
+struct thread_sleep {
+	uint64_t first_ns;
+	uint64_t last_ns;
+};
+
 struct merge_source {
 	enum hwt_source_kind kind;
 	const char *id;
@@ -20,6 +26,7 @@ struct merge_source {
 	const char *host; /* NULL if it is unknown */
 	int rank; /* or -1 */
 	bool selected; /* by name, whatever its series */
+	struct thread_sleep sleep;
 };
 
 struct merge_series {
@@ -101,7 +108,7 @@ int merge_index_add_series(struct merge_index *index, enum hwt_series_kind kind,
 int merge_index_add_stat_array(struct merge_index *index, const char *id, const char *name,
 			       uint32_t *source);
 
-/* Takes the pid, tid, name, host and rank of @thread. A thread that is known gets the new name. */
+/* Takes the pid, tid, name, host and rank of @thread. A known thread gets the new name, if any. */
 int merge_index_add_thread(struct merge_index *index, const struct merge_source *thread,
 			   uint32_t *source);
 
@@ -117,6 +124,8 @@ int merge_index_await_input(const struct merge_index *index, int fd);
 
 /* Says how many bytes of the file have been read so far. Fails if the load is to end. */
 int merge_index_progress(struct merge_index *index, uint64_t offset);
+
+struct thread_sleep merge_sleep(const struct hwt_merge *merge, uint32_t source);
 
 /* Whether a switch-out without HWT_SWITCH_PREEMPTED is known to be voluntary. */
 bool merge_marks_preemptions(const struct hwt_merge *merge);

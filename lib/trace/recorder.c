@@ -51,6 +51,7 @@ struct hwt_recorder {
 	VEC(struct recorded_thread) entries;
 	VEC(struct recorded_point) points;
 	VEC(struct recorded_loss) losses;
+	VEC(struct recorded_sleeper) sleepers;
 	struct text pending;
 
 	uint64_t latest_ns; /* of the last point */
@@ -202,7 +203,16 @@ static void visit(void *context, const struct task_event *event)
 	recorder->counts[HWT_RECORDER_DROPPED] += event->dropped_events;
 }
 
-static void switch_out_running(struct hwt_recorder *recorder)
+/* No switch tells of the sleep before a thread's first one, or after its last. */
+static void add_sleeper(struct hwt_recorder *recorder, const struct traced_thread *thread,
+			uint64_t ns, bool is_at_end)
+{
+	const struct recorded_sleeper sleeper = { ns, thread->entry.source, is_at_end };
+
+	recorder->is_out_of_memory |= vec_push(&recorder->sleepers, sleeper) != 0;
+}
+
+static void end_threads(struct hwt_recorder *recorder)
 {
 	struct task_record record = { .time_ns = perf_now_ns() };
 	struct traced_thread *thread;
@@ -210,8 +220,10 @@ static void switch_out_running(struct hwt_recorder *recorder)
 
 	while ((thread = idmap_next(&recorder->decoder.tasks, &cursor))) {
 		record.cpu = thread->state.cpu;
-		if (record.cpu >= 0 &&
-		    (thread->state.run_state == TASK_ON_CPU || !thread->was_asleep))
+		if (thread->state.run_state == TASK_OFF_CPU ||
+		    (thread->state.run_state != TASK_ON_CPU && thread->was_asleep))
+			add_sleeper(recorder, thread, record.time_ns, true);
+		else if (record.cpu >= 0)
 			switch_out(recorder, thread, thread->state.run_state, &record);
 	}
 }
@@ -226,6 +238,9 @@ static int add_blocks(struct hwt_recorder *recorder)
 			      sizeof(struct recorded_point));
 	recording_add_entries(out, BLOCK_LOSS, recorder->losses.items, recorder->losses.count,
 			      sizeof(struct recorded_loss));
+	recording_add_entries(out, BLOCK_SLEEPERS, recorder->sleepers.items,
+			      recorder->sleepers.count, sizeof(struct recorded_sleeper));
+	recorder->sleepers.count = 0;
 	recorder->entries.count = recorder->points.count = recorder->losses.count = 0;
 	return recorder->is_out_of_memory ? error_no_memory() : text_check(out);
 }
@@ -257,7 +272,7 @@ static int follow_new_threads(struct hwt_recorder *recorder)
 
 	vec_for_each(thread, &recorder->target.threads) {
 		struct task_info info = { 0 };
-		struct traced_thread *traced;
+		struct traced_thread *traced = NULL;
 		int err;
 
 		if (idmap_find(&recorder->decoder.tasks, thread->tid))
@@ -269,9 +284,12 @@ static int follow_new_threads(struct hwt_recorder *recorder)
 		if (err && err != -ESRCH)
 			return explain_refusal(recorder, thread->tid, err);
 		/* A workload is added by the record of its exec. */
-		if (!err && recorder->target.kind != TARGET_WORKLOAD &&
-		    (traced = add_thread(recorder, *thread, info.comm, info.cpu)))
-			traced->was_asleep = !info.is_runnable;
+		if (!err && recorder->target.kind != TARGET_WORKLOAD)
+			traced = add_thread(recorder, *thread, info.comm, info.cpu);
+		if (traced && !info.is_runnable) {
+			traced->was_asleep = true;
+			add_sleeper(recorder, traced, recorder->anchored_ns, false);
+		}
 		added += !err;
 	}
 	return added;
@@ -442,7 +460,7 @@ int hwt_recorder_finish(struct hwt_recorder *recorder)
 	if (lost > recorder->counts[HWT_RECORDER_LOST])
 		note_loss(recorder, recorder->latest_ns,
 			  lost - recorder->counts[HWT_RECORDER_LOST]);
-	switch_out_running(recorder);
+	end_threads(recorder);
 	err = add_blocks(recorder);
 	recording_add_anchor(&recorder->pending);
 	recording_add_block(&recorder->pending, BLOCK_END, NULL, 0);
@@ -463,6 +481,7 @@ void hwt_recorder_close(struct hwt_recorder *recorder)
 	vec_free(&recorder->entries);
 	vec_free(&recorder->points);
 	vec_free(&recorder->losses);
+	vec_free(&recorder->sleepers);
 	text_free(&recorder->pending);
 	if (recorder->timer_fd >= 0)
 		close(recorder->timer_fd);

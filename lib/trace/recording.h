@@ -42,6 +42,7 @@ enum block_type {
 	BLOCK_LOSS,
 	BLOCK_END, /* empty; without it, the recording was cut short */
 	BLOCK_PACKED_POINTS,
+	BLOCK_SLEEPERS,
 };
 
 struct block_header {
@@ -67,7 +68,7 @@ struct recorded_cpu {
 	int32_t reserved;
 };
 
-/* Sources are numbered from 0 as they first appear. A later entry replaces an earlier one. */
+/* A later entry replaces an earlier one. */
 struct recorded_thread {
 	uint32_t source;
 	int32_t pid;
@@ -84,19 +85,26 @@ enum recorded_kind {
 	RECORDED_REGION,
 };
 
-/* One to a block. Series are numbered from 0 as they first appear. */
+/* One to a block. */
 struct recorded_series {
 	uint32_t series;
 	uint32_t kind;
 	char name[]; /* ends with a NUL */
 };
 
-/* Sorted by time, within a block and across blocks. */
+/* Those of one source and series are in time order. */
 struct recorded_point {
 	uint64_t ns;
 	uint32_t source;
 	uint32_t series;
 	int64_t value;
+};
+
+/* A thread that was off its CPU when the recording began, or when it ended. */
+struct recorded_sleeper {
+	uint64_t ns;
+	uint32_t source;
+	uint32_t is_at_end;
 };
 
 struct recorded_loss {

@@ -509,13 +509,33 @@ static int read_losses(struct recording_reader *reader)
 	return 0;
 }
 
+static int read_sleepers(struct recording_reader *reader)
+{
+	for_each_entry(struct recorded_sleeper, sleeper, reader) {
+		const struct merge_id *source = idmap_find(&reader->sources, sleeper->source);
+		const uint64_t ns = shifted(reader, sleeper->ns);
+		struct thread_sleep *sleep;
+
+		if (!source)
+			continue;
+		/* Several recordings may have the same thread. */
+		sleep = &reader->index->sources.items[source->number].sleep;
+		if (sleeper->is_at_end)
+			sleep->last_ns = MAX(sleep->last_ns, ns);
+		else if (!sleep->first_ns || ns < sleep->first_ns)
+			sleep->first_ns = ns;
+	}
+	return 0;
+}
+
 static int use_block(struct recording_reader *reader)
 {
 	static int (*const readers[])(struct recording_reader * reader) = {
-		[BLOCK_ANCHOR] = read_anchor, [BLOCK_ABOUT] = read_about,
-		[BLOCK_CPUS] = read_cpus,     [BLOCK_THREADS] = read_threads,
-		[BLOCK_SERIES] = read_series, [BLOCK_POINTS] = read_points,
-		[BLOCK_LOSS] = read_losses,   [BLOCK_PACKED_POINTS] = read_packed_points,
+		[BLOCK_ANCHOR] = read_anchor,	  [BLOCK_ABOUT] = read_about,
+		[BLOCK_CPUS] = read_cpus,	  [BLOCK_THREADS] = read_threads,
+		[BLOCK_SERIES] = read_series,	  [BLOCK_POINTS] = read_points,
+		[BLOCK_LOSS] = read_losses,	  [BLOCK_PACKED_POINTS] = read_packed_points,
+		[BLOCK_SLEEPERS] = read_sleepers,
 	};
 	const uint32_t type = reader->header.type;
 

@@ -168,7 +168,7 @@ load 1 150 ms 150 ms 15.0% 9
 			"$(jq -c "$spans | [6, (.[:3] | map(.dur) | add * 1000 | round)]" chrome.json)"
 	done
 	assert_match "$(hwtally trace report trace | xargs -d '\n')" \
-		'The longest region is .*When each region was open.* outer .* inner .*cannot +tell'
+		'The longest region is .*regions over time.* outer .* inner .*cannot +tell'
 }
 
 @test "with no output, nothing is opened, written or refused" {

@@ -48,6 +48,24 @@ assert_merged() {
 	assert_merged chrome '[.traceEvents[] | select(.ph == "X") | .dur] | add > 1000'
 }
 
+@test "--regions puts the command's regions and trace points into the recording" {
+	local counts='[.[] | select(.series == "count" or .series == "empty") | [.series, .comm]] |
+		group_by(.) | map(.[0] + [length])'
+	cp "${WORKLOAD%/*}/tracer" .
+	as_ordinary_user
+	mkdir -m 777 tmp
+	TMPDIR=$PWD/tmp record --regions ./tracer region points 3000 threads 1 2 10
+	assert_equal "$(hwtally trace merge --format jsonl run.hwt | jq -cs "$counts")" \
+		'[["count","tracer",3000],["count","worker",20],["empty","tracer",2]]'
+	assert_equal "$(ls -A tmp)" ''
+	record ./tracer region points 10
+	assert_equal "$(hwtally trace merge --format jsonl run.hwt | jq -cs "$counts")" '[]'
+	run --separate-stderr record --regions true
+	assert_error 0 'no process left a region'
+	run --separate-stderr record --regions -p $$
+	assert_error 125 HWTALLY_TRACE
+}
+
 @test "the exit status is the command's, and one that cannot start spares the file" {
 	need_counting
 	run -7 record "$WORKLOAD" exit 7

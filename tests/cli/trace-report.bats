@@ -255,6 +255,29 @@ plainly() {
 		'^Trace report run.hwt +The busiest thread, .* blocked .*When each thread ran.* bin '
 }
 
+@test "a thread that is asleep when a recording begins and ends is blocked for that time" {
+	need_counting
+	start_target sleep 5
+	eventually grep -q '^State:.S' "/proc/$TARGET/status"
+	hwtally trace record -q -o asleep.hwt -p "$TARGET" sleep 0.1
+	report asleep.hwt
+	assert_equal "$(rows thread '.run_ns, .preempted_ns, .blocked_ns > 1e8')" '[[0,0,true]]'
+	assert_match "$(hwtally trace report asleep.hwt | xargs -d '\n')" 'blocked +for +100.0%.*wake-up'
+	hwtally trace record -q -o run.hwt -p "$TARGET" sh -c 'sleep 0.1; "$@"; sleep 0.1' - "${RELEASE[@]}"
+	report run.hwt
+	assert_equal "$(rows thread '.blocked_ns > 1e8, .run_ns + .blocked_ns + .preempted_ns')" \
+		"$(rows summary 'true, (.elapsed * 1e9 | round)' | jq -c '.[:1]')"
+}
+
+@test "the timeline has each region under its thread, and under the region that it was called in" {
+	need_counting
+	hwtally trace record -q --regions -o run.hwt "${WORKLOAD%/*}/../regions/marked" \
+		begin a begin x end x end a begin b begin z end z end b begin a begin y end y end a
+	assert_equal "$(hwtally trace report run.hwt | grep -A 7 'over time' | grep -Eo '^ +[a-z]+')" \
+		"$(printf '  %s\n' marked '  a' '    x' '    y' '  b' '    z')"
+	assert_match "$(hwtally trace report run.hwt)" ' a +marked [0-9]+ +2 '
+}
+
 @test "a recording of a kernel that marks no preemptions says that it cannot tell" {
 	need_counting
 	AS+=(setarch --uname-2.6)

@@ -6,6 +6,8 @@
 #include "commands/trace/trace.h"
 #include "measurement.h"
 #include "output.h"
+#include "region_file.h"
+#include "trace/append.h"
 
 enum {
 	NUMBER_SIZE = 12
@@ -15,9 +17,11 @@ struct record_command {
 	struct measurement m;
 	struct hwt_writer_options output;
 	int_vec pids;
+	bool wants_regions;
 	bool quiet;
 	bool verbose;
 	struct hwt_recorder *recorder;
+	struct region_file regions;
 };
 
 #define FIELD(name) offsetof(struct record_command, name)
@@ -29,6 +33,8 @@ static const struct option options[] = {
 	  option_set_text, FIELD(output.path) },
 	{ "pid", 'p', "PIDS", "these processes, for as long as a command runs", option_add_ids,
 	  FIELD(pids) },
+	{ "regions", 0, NULL, "add the regions and trace points that the command marks",
+	  option_set_flag, FIELD(wants_regions) },
 	{ "timeout", 0, "MS", "end the recording, and the command, after MS milliseconds",
 	  option_set_ms, FIELD(m.options.timeout_ms) },
 	{ "strict", 0, NULL, "fail if any record may be missing", option_set_flag,
@@ -89,6 +95,10 @@ static int prepare(struct record_command *record, char **argv)
 		m->options.argv = (const char *const *)argv;
 	else if (!record->pids.count)
 		return error_set(EINVAL, "there is nothing to record; give -- COMMAND, or -p PIDS");
+	if (record->wants_regions && record->pids.count)
+		return error_set(EINVAL,
+				 "--regions cannot reach a process that runs already; start "
+				 "it with HWTALLY_TRACE=DIR, and give DIR to 'trace report' too");
 	err = process_reserve_standard_fds();
 	if (!err)
 		err = measurement_open_writer(m, &record->output, "trace record");
@@ -96,8 +106,11 @@ static int prepare(struct record_command *record, char **argv)
 		err = error_set(EINVAL, "a recording is not for a terminal; give -o FILE");
 	if (!err)
 		err = process_set_up(&m->process);
+	if (!err && record->wants_regions)
+		err = region_file_create_trace(&record->regions);
 	if (!err)
-		err = measurement_new_workload(m, NULL) ?: open_recorder(record);
+		err = measurement_new_workload(m, record->regions.environment.items)
+			      ?: open_recorder(record);
 	if (!err && record->verbose)
 		log_targets(record);
 	return err;
@@ -139,11 +152,27 @@ static bool report_losses(const struct hwt_recorder *recorder)
 	return lost || gaps || dropped;
 }
 
+/* The service writes the recording's header, if the command has ended before the first one. */
+static int add_regions(const struct record_command *record, bool *has_losses)
+{
+	uint64_t count = 0;
+	int err = hwt_recorder_service(record->recorder);
+
+	err = err ?: append_trace(record->m.writer, record->regions.directory, &count, has_losses);
+	if (!err && !count)
+		command_say("no process left a region or a trace point; one must call "
+			    "hwt_region_begin() or hwt_trace_value(), and keep its user and "
+			    "environment");
+	return err;
+}
+
 static int finish(struct measurement *m)
 {
 	const struct record_command *record = m->data;
-	const int err = hwt_recorder_finish(record->recorder);
+	bool has_losses = false;
+	int err = record->wants_regions ? add_regions(record, &has_losses) : 0;
 
+	err = err ?: hwt_recorder_finish(record->recorder);
 	if (err)
 		return err;
 	if (!record->quiet)
@@ -152,7 +181,7 @@ static int finish(struct measurement *m)
 			    hwt_recorder_count(record->recorder, HWT_RECORDER_THREADS),
 			    hwt_recorder_count(record->recorder, HWT_RECORDER_SWITCHES),
 			    hwt_recorder_count(record->recorder, HWT_RECORDER_MIGRATIONS));
-	if (report_losses(record->recorder) && m->options.strict)
+	if ((report_losses(record->recorder) || has_losses) && m->options.strict)
 		m->has_failed = true;
 	return 0;
 }
@@ -176,6 +205,7 @@ static int record_main(char **argv)
 	else if (result != OPTIONS_WANT_HELP)
 		measurement_run(&record.m);
 	hwt_recorder_close(record.recorder);
+	region_file_free(&record.regions);
 	vec_free(&record.pids);
 	return measurement_finish(&record.m);
 }
@@ -185,6 +215,7 @@ const struct command trace_record_command = {
 	.summary = "Record every switch and migration of a program's threads",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
 	.examples = "  hwtally trace record -o run.hwt -- make -j8\n"
+		    "  hwtally trace record --regions -o run.hwt -- ./program\n"
 		    "  hwtally trace record -o server.hwt -p 1234 --timeout 5s\n",
 	.run = record_main,
 };

@@ -293,7 +293,7 @@ static int check_report(const struct analysis_settings *settings)
 
 static int run_report(char **argv)
 {
-	struct analysis_settings settings = { 0 };
+	struct analysis_settings settings = { .stream.spans_sleeps = true };
 	int result =
 		command_parse(&trace_report_command, argv, &settings) ?: check_report(&settings);
 	int status = result < 0 ? command_fail(STATUS_ERROR) : STATUS_DONE;
@@ -314,7 +314,7 @@ static int run_report(char **argv)
 
 const struct command trace_report_command = {
 	.syntax = { .command = "trace report", .groups = report_groups },
-	.summary = "Draw migrations, run times, histograms and counters of a trace",
+	.summary = "Draw the timeline, migrations, histograms and counters of a trace",
 	.operands = "[PATH...]",
 	.examples = "  hwtally trace report --bin 10 --comm 'worker*' run.hwt\n"
 		    "  hwtally trace report --format html -o run.html run.hwt\n"
