@@ -2,24 +2,27 @@
 /*
  * libhwtally: Linux performance counters whose every number is right, or says why it is missing.
  *
- * Name the events (hwt_events), open counters for them on a target (hwt_counters), and read a
- * frame (hwt_frame) of readings (hwt_reading).
+ * To count, make a list of events (hwt_events), open counters for them on a target (hwt_counters),
+ * and read them. Each read gives a frame (hwt_frame), which has a reading (hwt_reading) for each
+ * event: its value and status, or the reason why it has no value.
  *
- * - A function that returns int gives 0 or more, or a negative errno. After a failure,
- *   hwt_error_message() names the cause and the remedy.
- * - An options struct starts with its own size. Zero it, set `size`, then set what you need:
- *   a zero field, like a NULL struct, means the default.
+ * These rules hold in all of hwtally's headers, unless a declaration says otherwise.
+ *
+ * - A function that can fail returns an int: 0 or more on success, or a negative errno. After a
+ *   failure, hwt_error_message() names the cause and the remedy.
+ * - An options struct starts with its own size. Zero it, set `size`, then set what you need.
+ *   A field that is zero gets its default, and so does every field if you pass NULL.
  * - A handle may be used by one thread at a time. Functions that free a handle accept NULL.
  * - Enums only grow, so be ready for a value that you do not know.
- * - The library never exits, changes limits or installs signal handlers, and it ignores the locale.
- *   It prints only through a writer, or where $HWTALLY_OUTPUT asks. Its descriptors are all
- *   close-on-exec. Do not close those of a handle that you still use; only regions, meters and
- *   trace points check theirs before each use.
- * - Counters, meters, workloads, recorders and hwt_freq belong to the process that made them. In a
- *   forked child, a call that uses one fails with -ECHILD, and getters such as hwt_workload_pid()
- *   give what was known at the fork. Closing one there is safe, and leaves the parent's alone; only
- *   a meter's releases anything before the child execs or exits. Events, catalogues, benchmarks,
- *   merges and accumulators measure nothing between calls, so a child may go on using its copies.
+ * - In your process, the library never exits, changes resource limits or installs signal handlers,
+ *   and it ignores the locale. It prints only through a writer, or where $HWTALLY_OUTPUT asks.
+ * - Its file descriptors are all close-on-exec. Do not close those of a handle that you still use.
+ *   Only regions, meters and trace points notice if you do.
+ * - Counters, meters, workloads, recorders, comparisons, readers and hwt_freq belong to the process
+ *   that made them. In a forked child, a call that uses one fails with -ECHILD, and getters such as
+ *   hwt_workload_pid() give what was known at the fork. Closing one in the child is safe and does
+ *   not affect the parent, but it may release nothing until the child execs or exits. A child may
+ *   go on using its copies of events, catalogues, benchmarks, merges and accumulators.
  */
 #ifndef HWTALLY_HWTALLY_H
 #define HWTALLY_HWTALLY_H
