@@ -1,6 +1,6 @@
 Runs the commands in rounds of random order, so that a burst of load hits them
 all alike, and stops when the answer is clear. Each change comes with an interval
-and a verdict. One command alone is only measured, and *--saved* judges two files
+and a verdict. One command alone is only measured, and *--saved* compares two files
 of results without running anything.
 
 # EXIT STATUS

@@ -1,5 +1,6 @@
 Looks at the PMUs, the permissions and the sources of frequency, and gives a
-remedy for each obstacle. It changes no setting.
+remedy for each obstacle. It changes no setting. *--sysfs* and *--procfs* replace
+the files that it reads, but it still opens events on the running kernel.
 
 With *--self-test* it counts loops of known length on each kind of core, and
 prints a table for a bug report. With *--capture* it saves what *--sysfs* and

@@ -5,8 +5,8 @@ then know the events and metrics by name.
 
 # EXIT STATUS
 
-0, 1 if damaged entries were skipped or *--list* finds nothing, or 2 after an
-error, which leaves the former index whole.
+0 on success, 1 if damaged entries were skipped or *--list* finds nothing, or 2
+after an error, which leaves the index as it was.
 
 # SEE ALSO
 

@@ -1,5 +1,5 @@
-Reads results that were saved with *--format jsonl*, and prints, combines or draws
-them. It measures nothing.
+Reads results that were saved by hwtally as JSON Lines or CSV, by *perf stat* or
+by hyperfine, and prints, combines or draws them. It measures nothing.
 
 # EXIT STATUS
 

@@ -1,5 +1,5 @@
-Shows live counters for each process, and opens a process into its threads. Off
-a terminal, it writes a stream of frames.
+Shows live counters for each process, and for the threads of a process that you
+select. If the output is not a terminal, it prints the counts of each interval.
 
 # EXIT STATUS
 

@@ -1,5 +1,5 @@
-Divides the time of a core among its causes, prints them as a tree, and names
-the bottleneck. The targets are those of *hwtally-stat*(1).
+Runs a top-down analysis: it shows what the core's pipeline slots were spent on,
+as a tree, and names the bottleneck. The targets are those of *hwtally-stat*(1).
 
 # EXIT STATUS
 

@@ -4,9 +4,10 @@ shown as 0. Options follow the command's name.
 
 # EXIT STATUS
 
-*stat*, *freq* and *trace record* pass on the status of the command that they run,
-and use 125 for their own failures. For the others, 0 means done, 1 that the
-answer is no, 2 an error, and 3 that there is no verdict.
+*stat*, *topdown*, *freq* and *trace record* pass on the status of the command that
+they run, and use 125 for their own failures. For the others, 0 means success,
+1 that a check failed or some input was skipped, 2 an error, and 3 that the result
+is inconclusive.
 
 # ENVIRONMENT
 

@@ -7,7 +7,10 @@
 #include "machine/topology.h"
 
 enum {
-	/* The kernel walks a group for each member that it adds, so very long ones open slowly. */
+	/*
+	 * Software events and tracepoints are grouped so that one read() gets many. The kernel
+	 * walks a group for each member that it adds, so very long ones open slowly.
+	 */
 	LARGEST_SOFTWARE_GROUP = 32,
 	BASIC_EVENTS = ROLE_BRANCH_MISSES - ROLE_CYCLES + 1,
 	FIRST_ROLE_BIT = METRIC_COUNT + 1,

@@ -115,6 +115,7 @@ static bool ask_intel(bool is_hybrid, int *general, int *fixed)
 	/* EDX counts the fixed counters from 0 up. From version 5, ECX has a bit for any others. */
 	*fixed = __builtin_popcount((version >= 2 ? (1U << (leaf.edx & 0x1f)) - 1 : 0) |
 				    (version >= 5 ? leaf.ecx : 0));
+	/* On Alder Lake and Raptor Lake, this leaf is the same for both kinds of core. */
 	return !is_hybrid && version && *general;
 }
 

@@ -131,6 +131,22 @@ figures_in() {
 	assert_equal "$rows" "$(grep -vc '^#' "$constants")"
 }
 
+# Prints those of the words on standard input that the files do not have in backquotes.
+undocumented_in() {
+	sort -u | comm -23 - <(grep -ohP '\x60[^\x60]+\x60' "$@" | tr -d '\140' | sort -u) | xargs
+}
+
+@test "the manual describes each column of the records, and each code of a remark" {
+	local codes
+
+	cd "$SOURCE"
+	assert_equal "$(awk '$1 == "column" { print $4 }' tests/promises/interface.txt |
+		undocumented_in docs/reference/{output,records}.md docs/guides/trace*.md)" ''
+	codes=$(grep -rPzoh '(remarks_add\([^,]+,\s*|absence_code = |define REMARK_\w+ )"\K\w+' lib cli | tr '\0' '\n')
+	assert_match "$codes" processes_left
+	assert_equal "$(undocumented_in docs/reference/output.md <<<"$codes")" ''
+}
+
 @test "each link leads to a file, and to a heading in it" {
 	local page link file anchor
 	while read -r page; do
