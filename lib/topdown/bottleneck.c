@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/statistics.h"
 
@@ -148,6 +149,12 @@ void node_interval(const struct hwt_reading *node, double *low, double *high)
 		error = UNKNOWN_ERROR;
 	*low = reading_low(node) - error;
 	*high = reading_high(node) + error;
+}
+
+void node_clamp_interval(const struct hwt_reading *node, double *low, double *high)
+{
+	*low = MAX(*low, MIN(node->value, 0));
+	*high = MIN(*high, MAX(node->value, 100));
 }
 
 static bool overlaps(const struct hwt_reading *larger, const struct hwt_reading *smaller)

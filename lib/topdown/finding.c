@@ -62,6 +62,7 @@ static void add_node(struct text *text, const struct hwt_reading *node, bool wit
 	double high;
 
 	node_interval(node, &low, &high);
+	node_clamp_interval(node, &low, &high);
 	text_printf(text, "%s (%.1f %%", node->name, node->value);
 	if (with_interval && low < high)
 		text_printf(text, ", between %.1f and %.1f", low, high);

@@ -35,7 +35,7 @@ int hwt_topdown_new(const struct hwt_topdown_options *options, struct hwt_topdow
 	if (!new)
 		return error_no_memory();
 	new->level = own.level ?: UINT_MAX;
-	new->drills = own.flags &HWT_TOPDOWN_DRILL;
+	new->drills = (own.flags & HWT_TOPDOWN_DRILL) != 0;
 	/* Another run's slots would be the wrong divisor. */
 	new->grouping = counters.sharing == HWT_SHARING_RUNS ? GROUP_EACH_METRIC : GROUP_AS_TREE;
 	finding_describe_target(&new->target, &counters, own.argv);
@@ -163,6 +163,11 @@ int hwt_topdown_analyse(struct hwt_topdown *topdown, const struct hwt_frame *fra
 	err = err
 		      ?: tree_findings_make(&topdown->findings, &topdown->forest, &topdown->nodes,
 					    text_string(&topdown->target), &topdown->result);
+	/* This comes last, since the whole width of an interval tells how much longer to count. */
+	vec_for_each(node, &topdown->result.readings) {
+		if (node->node.depth && node->has_bounds)
+			node_clamp_interval(node, &node->low, &node->high);
+	}
 	if (err)
 		topdown->forest.trees.count = 0;
 	else

@@ -184,6 +184,27 @@ static const char *count_rivals(const char *groups, uint64_t first, uint64_t ms)
 	return analyse();
 }
 
+TEST(the_interval_of_a_share_stays_within_0_to_100)
+{
+	uint64_t seed = 1;
+	const char *finding;
+
+	boot();
+	open_run(LEVEL(1),
+		 NODES("a", "TopdownL1",
+		       "0.6 + (r101 + r102 + r103 + r104 + r105) / cpu_cycles - 15", "b",
+		       "TopdownL1", "0.6 + (r201 + r202 + r203 + r204 + r205) / cpu_cycles - 15"));
+	for (int ms = 0; ms < 12; ms++) {
+		for (uint64_t i = 0; i < 10; i++)
+			sim_set_rate(PMU, 0x101 + i % 5 + i / 5 * 0x100, SIM_ANY_CPU,
+				     2700 + random_below(&seed, 601));
+		tally_run(1);
+	}
+	finding = analyse();
+	assert_true(node("a").low == 0 && node("a").high == 100);
+	assert_contains(finding, "between 0.0 and 100.0");
+}
+
 TEST(no_bottleneck_is_named_where_the_intervals_overlap)
 {
 	const char *finding;
@@ -272,6 +293,7 @@ int main(void)
 		cmocka_unit_test_teardown(useful_work_is_no_bottleneck, halt),
 		cmocka_unit_test_teardown(a_missing_input_spoils_only_its_own_nodes, halt),
 		cmocka_unit_test_teardown(a_result_that_is_no_share_is_marked_and_kept, halt),
+		cmocka_unit_test_teardown(the_interval_of_a_share_stays_within_0_to_100, halt),
 		cmocka_unit_test_teardown(no_bottleneck_is_named_where_the_intervals_overlap, halt),
 		cmocka_unit_test_teardown(arms_own_tree_is_counted_at_once_or_by_drilling, halt),
 	};
