@@ -57,6 +57,19 @@ unresolved() {
 	assert_equal "$(metric $TOY tma_toy_bound .unit)" %
 }
 
+@test "no metric of Intel's leaves the top-down tree silently" {
+	local file=intel/TOY/metrics/toy_metrics.json
+	sed -i 's/"Category": "TMA"/"Category": "Top-down"/' $file
+	imported intel
+	assert_equal "$(metric $TOY tma_toy_bound .groups)" 'Toys;TopdownL1;tma_L1_group'
+	assert_equal "$(metric $TOY tma_doll_bound .groups)" 'TopdownL2;tma_L2_group;tma_toy_bound_group'
+
+	sed -i 's/"ParentCategory": "Toy_Bound"/"ParentCategory": "Toy"/; s/"percent"\(.*"#NA"\)/"%"\1/' $file
+	imported -v intel
+	assert_match "$stderr" 'Toy_Bound: it is a top-down node, but its UnitOfMeasure is not percent'
+	assert_match "$stderr" "Doll_Bound: its ParentCategory, 'Toy', is no node of the level above"
+}
+
 @test "a retirement latency is the published mean, or else its cap, and is an estimate" {
 	need_counting
 	sed -i '1a{"EventName": "TOY.SLOW", "EventCode": "2", "RetirementLatencyMean": 4.25},' intel/TOY/events/core.json

@@ -81,9 +81,12 @@ static bool member_is(struct json_object *object, const char *name, const char *
 	return match_equal(json_text(object, name), value);
 }
 
+/* Any one sign will do, so that a renamed Category takes no metric out of the top-down tree. */
 static bool is_tma(struct json_object *metric)
 {
-	return member_is(metric, "Category", "TMA");
+	return member_is(metric, "Category", "TMA") ||
+	       match_has_prefix(json_text(metric, "LegacyName") ?: "", "metric_TMA_") ||
+	       *(json_text(metric, "ParentCategory") ?: "");
 }
 
 /* As in Linux's tables, such a metric is stored as a fraction, with a scale of 100. */
@@ -102,23 +105,14 @@ static struct json_object *find_item(struct json_object *array, const char *memb
 	return NULL;
 }
 
-static void add_tma_name(struct text *out, const char *name)
+static void add_name(struct text *out, struct json_object *metric)
 {
 	const size_t start = out->length;
 
-	text_printf(out, "tma_%s", name);
-	if (!out->failed)
+	text_printf(out, "%s%s", is_tma(metric) ? "tma_" : "",
+		    json_text(metric, "MetricName") ?: "");
+	if (is_tma(metric) && !out->failed)
 		text_lower(out->bytes + start);
-}
-
-static void add_name(struct text *out, struct json_object *metric)
-{
-	const char *name = json_text(metric, "MetricName") ?: "";
-
-	if (is_tma(metric))
-		add_tma_name(out, name);
-	else
-		text_add(out, name);
 }
 
 /* Formulas */
@@ -293,29 +287,52 @@ static int set_field(struct translator *translator, struct index_fields *fields,
 	return err;
 }
 
-static int set_groups(struct translator *translator, struct index_fields *fields)
+/* 0 if @metric is NULL or has none. */
+static int level_of(struct json_object *metric)
+{
+	int level = 0;
+
+	number_parse_int(json_text(metric, "Level") ?: "", 1, INT8_MAX, &level);
+	return level;
+}
+
+/* The groups by which lib/event/metric_tree.c finds a node's depth and parent. */
+static int add_tree_groups(struct translator *translator)
 {
 	struct json_object *metric = translator->metric;
-	const char *parent = json_text(metric, "ParentCategory") ?: "";
-	const char *name = json_text(metric, "MetricName");
+	const char *parent_name = json_text(metric, "ParentCategory") ?: "";
+	struct json_object *parent = find_item(translator->metrics, "MetricName", parent_name);
+	const int level = level_of(metric);
 	struct text *out = &translator->out;
-	double level;
 
-	text_add(out, json_text(metric, "MetricGroup") ?: "");
-	/* What is no node of the tree has a Level of 1 too. */
-	if (is_tma(metric) && is_percentage(metric) && !match_has_prefix(name, "Info_") &&
-	    !match_has_prefix(name, "Bottleneck_")) {
-		if (number_parse_double(json_text(metric, "Level") ?: "", &level))
-			return error_set(EINVAL, "its Level is not a number");
-		text_printf(out, "%sTopdownL%g;tma_L%g_group", out->length ? ";" : "", level,
-			    level);
-	}
-	if (*parent) {
+	if (!is_percentage(metric))
+		return error_set(EINVAL,
+				 "it is a top-down node, but its UnitOfMeasure is not percent");
+	if (!level)
+		return error_set(EINVAL, "its Level is not a number");
+	if (level != level_of(parent) + 1)
+		return error_set(EINVAL,
+				 "its ParentCategory, '%.80s', is no node of the level above",
+				 parent_name);
+	text_printf(out, "%sTopdownL%d;tma_L%d_group", out->length ? ";" : "", level, level);
+	if (parent) {
 		text_add_char(out, ';');
-		add_tma_name(out, parent);
+		add_name(out, parent);
 		text_add(out, "_group");
 	}
-	return set_field(translator, fields, METRIC_GROUPS);
+	return 0;
+}
+
+static int set_groups(struct translator *translator, struct index_fields *fields)
+{
+	const char *name = json_text(translator->metric, "MetricName");
+	/* The others have a Level of 1 too. */
+	const bool is_node = is_tma(translator->metric) && !match_has_prefix(name, "Info_") &&
+			     !match_has_prefix(name, "Bottleneck_");
+
+	text_add(&translator->out, json_text(translator->metric, "MetricGroup") ?: "");
+	return (is_node ? add_tree_groups(translator) : 0)
+		       ?: set_field(translator, fields, METRIC_GROUPS);
 }
 
 static int set_descriptions(struct translator *translator, struct index_fields *fields)
