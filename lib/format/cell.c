@@ -257,10 +257,16 @@ const char *cell_unit(const struct hwt_reading *reading)
 
 void cell_add_value(struct text *text, const struct hwt_reading *reading, bool groups_digits)
 {
+	const double shown =
+		reading->value / (reading->role == ROLE_CPU_TIME ? (double)NS_PER_MS : 1);
 	const size_t start = text->length;
 
 	if (!reading_has_rate(reading) && !reading->is_whole && !*reading->unit)
 		add_ratio(text, reading);
+	/* A median may be that of one call of a function, which perf's decimals would round to 0.
+	 */
+	else if (reading_is_median(reading) && reading->role != ROLE_METRIC && fabs(shown) < 1)
+		digits_add_number(text, shown, 3);
 	else
 		cell_add_perf_value(text, reading, 2, 0);
 	if (groups_digits && fabs(reading->value) >= 999)

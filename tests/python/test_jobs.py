@@ -143,3 +143,9 @@ def test_the_catalogue_says_what_can_be_counted():
     assert all(entry.reason for entry in catalogue if entry.status != "ok")
     with pytest.raises(hwtally.Error, match="nothing"):
         hwtally.catalogue("nothing")
+
+
+def test_the_median_of_a_short_call_is_not_printed_as_zero():
+    (medians,) = hwtally.compare(lambda: None, events="task-clock", runs=3).medians.values()
+    (line,) = (line for line in repr(medians).splitlines() if " msec " in line)
+    assert float(line.split()[0]) == pytest.approx(medians["task-clock"].value / 1e6, rel=0.01)
