@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Selects and combines the readings of frames, live or saved: over time, places, runs or the ranks
- * of a job. docs/guides/report.md has the details. The rules of <hwtally/hwtally.h> hold.
+ * Selects and combines the readings of frames, live or saved: over time, CPUs, tasks, runs or
+ * the ranks of a job. docs/guides/report.md has the details. The rules of <hwtally/hwtally.h> hold.
  *
- * A reading's kind decides how it is combined. Counts add up. Clocks add up over time alone. Levels
- * get their mean over time, and keep their places apart. Ratios are computed anew from the sums, or
- * else are an estimated mean over time. A sum that lacks a part is partial. Of the spans of one run
- * that overlap, such as two totals, or a total and its intervals, only one is added.
+ * A reading's kind decides how it is combined. Counts are added. Clocks are added over time, but
+ * not over CPUs, tasks or hosts. Levels, such as temperatures, are averaged over time, separately
+ * for each CPU or sensor. Ratios are computed again from the sums if possible, and are otherwise
+ * averaged over time and marked as estimated. A sum that lacks a part is partial. If frames of one
+ * run overlap, such as a total and its intervals, the time that they share is added only once.
  */
 #ifndef HWTALLY_ACCUMULATOR_H
 #define HWTALLY_ACCUMULATOR_H
@@ -22,7 +23,7 @@ extern "C" {
 struct hwt_accumulator;
 struct hwt_reader;
 
-/** What becomes of several frames. */
+/** How several frames are combined. */
 enum hwt_accumulator_mode {
 	HWT_ACCUMULATE_TOTAL, /**< One sum of them all, or with `bin_ns` one for each bin. */
 	HWT_ACCUMULATE_FRAMES, /**< Each has its own result. */
@@ -32,7 +33,7 @@ enum hwt_accumulator_mode {
 };
 
 enum hwt_accumulator_flag {
-	/** Add up the counts that agree in the labels of `by`. Otherwise places stay apart. */
+	/** Add up the counts that agree in the labels of `by`. Otherwise rows stay apart. */
 	HWT_ACCUMULATOR_GROUP = 1 << 0,
 	/**
 	 * Add up each rank's frames, which must come together, and give the sum, min, mean, max and
@@ -61,7 +62,7 @@ struct hwt_accumulator_options {
 	uint32_t flags; /**< Of enum hwt_accumulator_flag. */
 	/** HWT_BY() of labels. A core implies its die and package, and a tid its pid and comm. */
 	uint64_t by;
-	/** Bins start at multiples of this on the wall clock, and hold the middles of intervals. */
+	/** Bins start at multiples of this on the wall clock. Intervals go by their midpoint. */
 	uint64_t bin_ns;
 	/** Only the spans whose middle is at or after this. */
 	uint64_t from_ns;
@@ -75,7 +76,7 @@ struct hwt_accumulator_options {
 	size_t name_count;
 	/** Metrics and groups of metrics to compute from the sums: "ipc,TopdownL1". */
 	const char *metrics;
-	/** Has their definitions, and must outlive the accumulator. NULL: this machine's. */
+	/** Defines those metrics, and must outlive the accumulator. NULL: this machine's. */
 	struct hwt_events *events;
 	/** The job had at least this many ranks. It implies HWT_ACCUMULATOR_RANKS. */
 	uint64_t ranks;
@@ -92,7 +93,7 @@ int hwt_accumulator_new(const struct hwt_accumulator_options *options,
  * @reader is the one that has just given the frame, or NULL. It supplies the host and the rank, and
  * the damaged lines, which make sums partial. At the end of its file, add a NULL @frame with it.
  *
- * Fails with -EEXIST if the frame is left out, as is a rank that comes twice. You may then go on.
+ * Fails with -EEXIST if the frame is left out, for example for a duplicate rank. You may go on.
  */
 int hwt_accumulator_add(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
 			const struct hwt_reader *reader);

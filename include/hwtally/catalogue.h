@@ -22,7 +22,7 @@ enum hwt_kind {
 };
 
 /**
- * Lists all that hwt_events_new() with @options would know by name, but for the tracepoints and
+ * Lists all that hwt_events_new() with @options would know by name, except the tracepoints and
  * the names that only libpfm4 has. Each event is opened for a moment, to see whether this user can
  * count it. A name that differs between kinds of core has an entry for each.
  */
@@ -42,14 +42,14 @@ int hwt_catalogue_find(const struct hwt_catalogue *catalogue, const char *name,
 		       const struct hwt_entry **entry);
 
 /**
- * Returns how many counters take any event: those of one CPU or box of @pmu, or with NULL those of
- * the kind of core that has the fewest. Where that can be tried, counters that others have pinned,
- * as the NMI watchdog does, are left out. Fails with -ENODEV if there is no such PMU, and with
- * -ENODATA if the number is not known.
+ * Returns the number of general-purpose counters in one CPU or uncore box of @pmu. NULL means the
+ * kind of core that has the fewest. If the number is found by trial, it leaves out counters that
+ * others have pinned, as the NMI watchdog does. Fails with -ENODEV if there is no such PMU, and
+ * with -ENODATA if the number is not known.
  */
 int hwt_catalogue_counters(struct hwt_catalogue *catalogue, const char *pmu);
 
-/** Likewise, how many more counters serve one event each. */
+/** The same for the fixed counters, which can each count only one event. */
 int hwt_catalogue_fixed_counters(struct hwt_catalogue *catalogue, const char *pmu);
 
 void hwt_catalogue_free(struct hwt_catalogue *catalogue);
@@ -62,8 +62,8 @@ enum hwt_kind hwt_entry_kind(const struct hwt_entry *entry);
 const char *hwt_entry_description(const struct hwt_entry *entry);
 
 /**
- * Returns 1 if the event, or an input of the metric, takes one of a PMU's counters, and 0 if any
- * number of such can be counted at once. Fails with -ENODATA if that is not known here.
+ * Returns 1 if the event, or an input of the metric, takes one of a PMU's counters, and 0 if it
+ * needs none. Fails with -ENODATA if that is not known here.
  */
 int hwt_entry_takes_counter(const struct hwt_entry *entry);
 

@@ -30,10 +30,10 @@ enum hwt_comparison_flag {
 	HWT_COMPARISON_IGNORE_FAILURE = 1 << 5, /**< A run that fails counts, with a warning. */
 };
 
-/** The texts, their arrays and `events` must outlive the comparison. Shares are of 1. */
+/** The texts, their arrays and `events` must outlive the comparison. 1 % is written as 0.01. */
 struct hwt_comparison_options {
 	size_t size;
-	size_t count; /**< Of the contenders. Each is compared with the first, or the baseline. */
+	size_t count; /**< Contenders. Each is compared with the first, or with the baseline. */
 	const char *const *names; /**< One for each. A NULL name is the command, or a letter. */
 	/**
 	 * NULL, or each one's HWT_LABEL_PARAMETER. Where several have the same, each is compared
@@ -50,13 +50,13 @@ struct hwt_comparison_options {
 	/** Compare this region of the commands or files, and not the whole. */
 	const char *region;
 	uint64_t flags; /**< Of enum hwt_comparison_flag. */
-	uint32_t runs; /**< Exactly so many rounds. 0: until the answer is clear. */
-	uint32_t least_runs; /**< Without `runs`: at least so many, unless `max_time_ns` is up. */
-	uint32_t most_runs; /**< Without `runs`: at most so many. 0: no limit. */
+	uint32_t runs; /**< Exactly this many rounds. 0: until the answer is clear. */
+	uint32_t least_runs; /**< Without `runs`: the minimum, unless `max_time_ns` is up. */
+	uint32_t most_runs; /**< Without `runs`: the maximum. 0: no limit. */
 	int32_t warmup; /**< Rounds before those, which do not count. 0: one. Negative: none. */
 	uint64_t max_time_ns; /**< 0: 10 s, or as long as `runs` or a first verdict need. */
 	uint64_t seed;
-	double confidence; /**< That all the intervals hold: 0.5 to 0.99999. 0: 0.95. */
+	double confidence; /**< For all the intervals jointly: 0.5 to 0.99999. 0: 0.95. */
 	double tolerance; /**< A smaller change is HWT_CHANGE_SAME. 0: 0.01. Negative: none. */
 	double fail_above; /**< The rise that the gate allows. It also caps `tolerance`. */
 
@@ -64,7 +64,7 @@ struct hwt_comparison_options {
 	size_t value_count;
 	const char *const *value_names;
 	const char *const *value_units;
-	/** The frame of a sample covers so many calls, and its counts are divided by it. 0: 1. */
+	/** The frame of a sample covers this many calls, and its counts are divided by it. 0: 1. */
 	uint64_t loops;
 
 	/** For hwt_comparison_run(): one for each contender, split into words as by a shell. */
@@ -72,8 +72,8 @@ struct hwt_comparison_options {
 	/** NULL, or one for each contender: a script that /bin/sh runs before each of its runs. */
 	const char *const *preparations;
 	/**
-	 * The same, but run once, before the first run and after the last. Neighbours whose scripts
-	 * differ do not share rounds: the runs of one are over before the next is set up.
+	 * The same, but run once, before the first run and after the last. If adjacent contenders
+	 * have different scripts, all the runs of one end before the next is set up.
 	 */
 	const char *const *setups;
 	const char *const *cleanups;
@@ -105,8 +105,8 @@ struct hwt_comparison_options {
 };
 
 /**
- * For commands, it forks the process that will start them. The caller's memory at that time hides
- * a smaller peak_memory of theirs, so call it early.
+ * For commands, this forks the process that will start them. Their peak_memory cannot be measured
+ * below the caller's own size at that time, so call it early.
  */
 int hwt_comparison_new(const struct hwt_comparison_options *options,
 		       struct hwt_comparison **comparison);
@@ -149,7 +149,7 @@ enum hwt_change {
 	HWT_CHANGE_HIGHER,
 };
 
-/** Whether a rise is over `fail_above`. Over several readings, the last of these prevails. */
+/** Whether a rise is over `fail_above`. If readings differ, the highest value here wins. */
 enum hwt_gate {
 	HWT_GATE_NONE,
 	HWT_GATE_PASS,
@@ -227,7 +227,7 @@ struct hwt_function_change {
 	uint64_t after;
 };
 
-/** Returns 1 and the @change at @position, or 0 past the last. A pair has its greatest first. */
+/** Returns 1 and the @change at @position, or 0 past the last. Each pair's largest is first. */
 int hwt_comparison_function(const struct hwt_comparison *comparison, size_t position,
 			    struct hwt_function_change *change);
 

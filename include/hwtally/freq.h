@@ -8,11 +8,11 @@
  *   steal_percent  The share that a hypervisor took, on a machine that has lost any since boot.
  *
  * A CPU's readings have the labels CPU, CORE and PACKAGE, a package's have PACKAGE, and the
- * machine's have none. These two add the counters up before they divide, and are partial if a CPU
- * is missing. A package also has avg_mhz and busy_mhz with a STATISTIC over its CPUs: "mean",
- * "std" (the population's), "min" and "max". Every frame has the same readings in the same order,
- * except that steal_percent joins them when the first is seen. The load that /proc/stat gives has
- * the source "proc-stat".
+ * machine's have none. Those of a package or the machine are computed from summed counters, and are
+ * partial if a CPU is missing. A package also has avg_mhz and busy_mhz with a STATISTIC over its
+ * CPUs: "mean", "std" (the population's), "min" and "max". Every frame has the same readings in the
+ * same order, except that steal_percent is added once any steal is seen. The load that /proc/stat
+ * gives has the source "proc-stat".
  *
  * A total has one finding, for hwt_frame_finding(): "throttled", "not_throttled" or
  * "throttling_unknown". It rests on the intervals that were read, or else on the samples of
@@ -62,7 +62,7 @@ enum hwt_freq_flag {
 	HWT_FREQ_NO_STATISTICS = 1 << 2,
 	/** Leave out energy, power, temperature, throttle counts, meshes and the uncore clock. */
 	HWT_FREQ_NO_SENSORS = 1 << 3,
-	/** A thread of the library's calls hwt_freq_service(), so that you need not. */
+	/** The library calls hwt_freq_service() for you, from a thread of its own. */
 	HWT_FREQ_BACKGROUND = 1 << 4,
 	/** Add the share of the time in each idle state, such as idle_c6_percent. */
 	HWT_FREQ_IDLE_STATES = 1 << 5,
@@ -83,7 +83,7 @@ struct hwt_freq_options {
 	const char *cpus; /**< "0,4-7". The default is "all": those that are online at the start. */
 	const char *source; /**< The name of one. The default is "auto": the best that works. */
 	uint64_t flags; /**< Of enum hwt_freq_flag. */
-	/** Told what is opened and why, a line at a time. */
+	/** Is called with a line about each thing that is opened, and why. */
 	void (*log)(void *data, const char *line);
 	void *log_data;
 	/** How long a frame will last, if known. Else cpufreq and probe sample every 100 ms. */
@@ -92,8 +92,8 @@ struct hwt_freq_options {
 
 /**
  * Chooses a source, finds the sensors, and takes the first sample. Fails with -EINVAL if `source`
- * names none, and with -ENODEV if the one that it names does not work here. If it names none and
- * none works, the readings of frequency say why.
+ * is unknown, and with -ENODEV if it does not work here. With "auto", the call succeeds even if
+ * no source works, and the readings of frequency say why.
  */
 int hwt_freq_open(const struct hwt_freq_options *options, struct hwt_freq **freq);
 
@@ -104,12 +104,12 @@ const char *hwt_freq_source(const struct hwt_freq *freq);
 int hwt_freq_read(struct hwt_freq *freq, enum hwt_span span, const struct hwt_frame **frame);
 
 /**
- * A descriptor to poll between reads. When it is readable, call hwt_freq_service(). A program
- * that reads at least once a second need not, but with cppc, whose counters may wrap in less.
+ * A descriptor to poll between reads. When it is readable, call hwt_freq_service(). You need not if
+ * you read at least once a second, unless the source is cppc, whose counters may wrap sooner.
  */
 int hwt_freq_fd(const struct hwt_freq *freq);
 
-/** Takes a sample if one is due: counters wrap, and an estimate needs more than two moments. */
+/** Takes a sample if one is due, so that no wrap is missed and estimates have enough samples. */
 int hwt_freq_service(struct hwt_freq *freq);
 
 void hwt_freq_close(struct hwt_freq *freq);

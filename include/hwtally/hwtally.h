@@ -55,10 +55,10 @@ struct hwt_reading;
  */
 struct hwt_frame;
 
-/** The span that a frame covers. */
+/** The time that a frame covers. */
 enum hwt_span {
 	HWT_SPAN_TOTAL, /**< Since the counters were opened. */
-	HWT_SPAN_INTERVAL, /**< Since the last frame of this kind. */
+	HWT_SPAN_INTERVAL, /**< Since the last interval was read. */
 };
 
 /** What a value is, which says how values may be combined. */
@@ -66,7 +66,7 @@ enum hwt_reading_kind {
 	HWT_READING_COUNT, /**< It adds up over time and over CPUs, tasks and hosts. */
 	HWT_READING_LEVEL, /**< A state, such as a temperature. Over time it has a mean. */
 	HWT_READING_RATIO, /**< A quotient, such as a metric. It is computed anew from sums. */
-	/** Wall time, or the cycles of a mesh. It adds up over time, but never over places. */
+	/** Wall time, or a mesh's cycles. It adds up over time, but not over CPUs or hosts. */
 	HWT_READING_CLOCK,
 };
 
@@ -83,7 +83,7 @@ enum hwt_status {
 	HWT_STATUS_GONE, /**< No value: the task or CPU went away. */
 };
 
-/** What a reading was taken of. CPU to TID, RANK and CLUSTER are numbers; the rest are texts. */
+/** What was measured. CPU to TID, RANK and CLUSTER are numbers, and the rest are strings. */
 enum hwt_label {
 	HWT_LABEL_CPU,
 	HWT_LABEL_CORE,
@@ -96,7 +96,7 @@ enum hwt_label {
 	HWT_LABEL_PMU,
 	HWT_LABEL_CGROUP,
 	HWT_LABEL_LEVEL, /**< "user" or "kernel", where only that mode was counted. */
-	HWT_LABEL_STATE, /**< "exited", of a thread or process that has. */
+	HWT_LABEL_STATE, /**< "exited", once a thread or process has ended. */
 	HWT_LABEL_DOMAIN, /**< The part of a package that a sensor covers, such as "dram". */
 	HWT_LABEL_STATISTIC, /**< How the value sums up several, such as "mean". */
 	HWT_LABEL_REGION,
@@ -106,16 +106,16 @@ enum hwt_label {
 	HWT_LABEL_CACHE, /**< The CPUs that share a cache, as perf names them: "L3-ID0". */
 	HWT_LABEL_CLUSTER,
 	HWT_LABEL_PARAMETER, /**< The point of a sweep: "size=4096", or "size=4096,cc=gcc". */
-	HWT_LABEL_FUNCTION, /**< The function whose own instructions a simulated count is of. */
+	HWT_LABEL_FUNCTION, /**< The function of a simulated count, without its callees. */
 };
 
 /** A label as a member of a set of labels. */
 #define HWT_BY(label) (UINT64_C(1) << (label))
 
-/** The status as records spell it: "ok", "not_counted" and so on. NULL if there is no such. */
+/** The status as records spell it: "ok", "not_counted" and so on. NULL if it is unknown. */
 const char *hwt_status_name(enum hwt_status status);
 
-/** The label as records spell it: "cpu", "comm" and so on. NULL if there is no such. */
+/** The label as records spell it: "cpu", "comm" and so on. NULL if it is unknown. */
 const char *hwt_label_name(enum hwt_label label);
 
 /** The number of readings. */
@@ -125,7 +125,7 @@ size_t hwt_frame_size(const struct hwt_frame *frame);
 const struct hwt_reading *hwt_frame_reading(const struct hwt_frame *frame, size_t position);
 
 /**
- * Finds the first reading called @name of the process @pid, or with a @pid of -1 of any.
+ * Finds the first reading called @name of the process @pid. A @pid of -1 matches any process.
  * Fails with -ENOENT if the frame has no such event or metric, and -ESRCH if no such process.
  */
 int hwt_frame_find(const struct hwt_frame *frame, const char *name, int pid,
@@ -137,7 +137,7 @@ uint64_t hwt_frame_time_ns(const struct hwt_frame *frame);
 /** The measured length of the span, in nanoseconds. Time spent stopped is left out. */
 uint64_t hwt_frame_elapsed_ns(const struct hwt_frame *frame);
 
-/** What holds for a whole frame. Times are in nanoseconds, and are means if `runs` is set. */
+/** Facts about a whole frame. Times are in nanoseconds, and are means if `runs` is set. */
 struct hwt_frame_info {
 	size_t size; /**< Set by the caller. */
 	enum hwt_span span;
@@ -152,7 +152,7 @@ struct hwt_frame_info {
 	double elapsed_stddev_ns; /**< Standard deviations, if `runs` is over 1. */
 	double user_stddev_ns;
 	double system_stddev_ns;
-	uint64_t ranks; /**< How many ranks of a job the readings are statistics over; or 0. */
+	uint64_t ranks; /**< How many ranks of a job were combined; or 0. */
 };
 
 int hwt_frame_get_info(const struct hwt_frame *frame, struct hwt_frame_info *info);
@@ -351,9 +351,9 @@ enum hwt_metric_flag {
 struct hwt_metric_options {
 	size_t size;
 	const char *scale_unit; /**< A factor and a unit run together, as in perf: "100%". */
-	const char *groups; /**< Those that it belongs to, with ";" between them. */
+	const char *groups; /**< Its metric groups, with ";" between them. */
 	const char *description;
-	const char *pmu; /**< It holds only for this PMU, such as "cpu_atom". */
+	const char *pmu; /**< It applies only to this PMU, such as "cpu_atom". */
 	uint64_t flags; /**< Of enum hwt_metric_flag. */
 };
 
@@ -397,9 +397,10 @@ enum hwt_workload_flag {
 	 */
 	HWT_WORKLOAD_KEEP_SIGNALS = 1 << 0,
 	/**
-	 * For a caller with much memory. The exec frees the child's copy of it, which would count
-	 * as the command's work. So a second child holds that copy, until the workload is freed or
-	 * for a second after the exec. It needs Linux 5.9, and a spawner does not need it.
+	 * Set this if your process has a lot of memory. The exec frees the child's copy of it,
+	 * which would count as the command's work. So a second child holds that copy, until the
+	 * workload is freed or for a second after the exec. It needs Linux 5.9, and a spawner does
+	 * not need it.
 	 */
 	HWT_WORKLOAD_HOLD_MEMORY = 1 << 1,
 };
@@ -417,8 +418,7 @@ struct hwt_workload_options {
 	uint64_t flags; /**< Of enum hwt_workload_flag. */
 	/** Three descriptors, for its standard input, output and error. -1 inherits that one. */
 	const int *stdio;
-	/** Its whole environment, as "NAME=value" up to a NULL. The program is found by this PATH.
-	 */
+	/** Its whole environment, as "NAME=value" up to a NULL. Its PATH finds the program. */
 	const char *const *environment;
 	/** Its working directory. A relative path to the program starts from there. */
 	const char *directory;
@@ -438,10 +438,10 @@ int hwt_workload_new(const char *const *argv, const struct hwt_workload_options 
 		     struct hwt_workload **workload);
 
 /**
- * Forks a child that runs commands one after another, for far less than a workload each. Open
- * counters on it once. They count the commands alone, each from its exec, and their clock stands
- * still in between, so HWT_SPAN_INTERVAL after each hwt_workload_wait() gives one run. A process
- * that a command leaves behind counts towards later runs.
+ * Forks a child that runs commands one after another, which is far cheaper than a workload each.
+ * Open counters on it once. They count the commands alone, each from its exec, and their clock
+ * stands still in between, so HWT_SPAN_INTERVAL after each hwt_workload_wait() gives one run. A
+ * process that a command leaves behind counts towards later runs.
  *
  * Such counters cannot be stopped, split by task, take turns or count events of the whole machine:
  * hwt_counters_open() then fails with -EXDEV. The options hold for all the commands, and `prepare`
@@ -451,8 +451,8 @@ int hwt_workload_new_spawner(const struct hwt_workload_options *options,
 			     struct hwt_workload **workload);
 
 /**
- * Starts @argv in a spawner whose last command was waited for. Its end brings a SIGCHLD. If the
- * exec fails, hwt_workload_wait() fails with its errno.
+ * Starts @argv in a spawner whose last command was waited for. You get a SIGCHLD when it ends. If
+ * the exec fails, hwt_workload_wait() fails with its errno.
  */
 int hwt_workload_spawn(struct hwt_workload *workload, const char *const *argv);
 
@@ -463,8 +463,8 @@ int hwt_workload_pid(const struct hwt_workload *workload);
 int hwt_workload_start(struct hwt_workload *workload);
 
 /**
- * Sends @signal to the command and to all its descendants, with those that an earlier call found
- * and that have lost their parents since. Returns 1 if any of them was still there, else 0.
+ * Sends @signal to the command and to all its descendants, including those that an earlier call
+ * found and that have since been orphaned. Returns 1 if any of them was still there, else 0.
  */
 int hwt_workload_signal(struct hwt_workload *workload, int signal);
 
@@ -480,8 +480,8 @@ int hwt_workload_wait(struct hwt_workload *workload, int timeout_ms, int *status
 void hwt_workload_free(struct hwt_workload *workload);
 
 /**
- * Speeds up a series of workloads. The kernel takes some 15 ms to open the first per-task event
- * after a pause with none, and patches its own code for the first and last of a kind. So this keeps
+ * Speeds up a series of workloads. The kernel takes some 15 ms to open a per-task event when no
+ * other is open, and patches its own code for the first and last event of each type. So this keeps
  * up to 64 disabled events open until @events is freed. A failure costs only time, and is not
  * reported.
  */
@@ -501,22 +501,24 @@ enum hwt_counters_flag {
 	HWT_COUNTERS_NO_INHERIT = 1 << 1,
 	/** The target is every process, for hwt_counters_query() to choose from. */
 	HWT_COUNTERS_ALL_PROGRAMS = 1 << 2,
-	/** A workload's threads will be read while they run. That costs them more. */
+	/** A workload's threads will be read while they run, which adds overhead to them. */
 	HWT_COUNTERS_LIVE = 1 << 3,
 	/**
 	 * Keep the totals of each thread that has exited. Otherwise they are added to those of the
 	 * others once an interval has shown them, so that memory stays flat.
 	 */
 	HWT_COUNTERS_KEEP_EXITED = 1 << 4,
-	/** A thread of the library's calls hwt_counters_service(), so that you need not. */
+	/** The library calls hwt_counters_service() for you, from a thread of its own. */
 	HWT_COUNTERS_BACKGROUND = 1 << 5,
 	/** Do not extrapolate. A count that covers a part of the time is HWT_STATUS_PARTIAL. */
 	HWT_COUNTERS_NO_SCALE = 1 << 6,
 	/** Open even if no event can be counted. The readings say why. */
 	HWT_COUNTERS_KEEP_GOING = 1 << 7,
-	/** As in perf, add up the cycles of several Arm CMN meshes. Their rate is no frequency. */
+	/** As in perf, add up the cycles of Arm CMN meshes, although that gives no frequency. */
 	HWT_COUNTERS_ADD_CLOCKS = 1 << 8,
-	/** As in perf, "cycles" gives "cpu_core/cycles/" and "cpu_atom/cycles/". Not with metrics.
+	/**
+	 * As in perf, "cycles" gives "cpu_core/cycles/" and "cpu_atom/cycles/". Do not combine it
+	 * with metrics.
 	 */
 	HWT_COUNTERS_PER_CORE_KIND = 1 << 9,
 };
@@ -525,7 +527,7 @@ enum hwt_counters_flag {
 enum hwt_sharing {
 	/** The kernel multiplexes them. Where it cannot hold them all, they take turns. */
 	HWT_SHARING_AUTO,
-	/** They take turns, which hwt_counters_service() changes. The counts are scaled. */
+	/** They take turns, which hwt_counters_service() switches. The counts are scaled. */
 	HWT_SHARING_TURNS,
 	/** Each set that fits gets a run: see hwt_counters_next_run(). The counts are exact. */
 	HWT_SHARING_RUNS,
@@ -551,7 +553,7 @@ struct hwt_counters_options {
 	/** HWT_BY() of each label that gets readings of its own. The rest are added up. */
 	uint64_t split;
 	uint64_t flags; /**< Of enum hwt_counters_flag. */
-	/** Told what is opened and why, a line at a time. */
+	/** Is called with a line about each thing that is opened, and why. */
 	void (*log)(void *data, const char *line);
 	void *log_data;
 	enum hwt_sharing sharing;
@@ -561,13 +563,13 @@ struct hwt_counters_options {
 	/** Every process of these programs, now or later. A path means its base name. */
 	const char *const *programs;
 	size_t program_count;
-	uint64_t cache_level; /**< That HWT_LABEL_CACHE stands for in `split`. 0: the last level. */
+	uint64_t cache_level; /**< For HWT_LABEL_CACHE in `split`. 0: the last level. */
 };
 
 /**
  * Opens counters and starts them: a workload's at its exec, any others at once. @events must
  * outlive them, unchanged. An event that cannot be counted gets readings that say why. The call
- * fails if that is so for all of them: with -EACCES if the first is denied, else with -EOPNOTSUPP.
+ * fails if none can be counted: with -EACCES if the first is denied, else with -EOPNOTSUPP.
  */
 int hwt_counters_open(struct hwt_events *events, const struct hwt_counters_options *options,
 		      struct hwt_counters **counters);
@@ -578,8 +580,8 @@ int hwt_counters_start(struct hwt_counters *counters);
 /**
  * Pauses counting, and keeps the counts. Counters that other tasks inherit stay enabled in the
  * kernel, and keep their hardware counters, since a task that is being created could miss the next
- * start. Those of the calling thread do so only once its threads are seen to create threads,
- * which is not watched for on a machine with more than 16 CPUs.
+ * start. If the target is the calling thread, they stay enabled only once a thread that it created
+ * has been seen to create another. The library does not watch for that with more than 16 CPUs.
  */
 int hwt_counters_stop(struct hwt_counters *counters);
 
@@ -597,9 +599,9 @@ int hwt_counters_query(struct hwt_counters *counters, const char *program, uint6
 
 /**
  * A descriptor to poll while counting goes on. When it is readable, call hwt_counters_service().
- * A program that does not may get readings that are partial, and that say so. That holds for all of
+ * Otherwise the kernel may lose records, and readings are then marked partial. That affects all of
  * a command's counts, since a lost record could hide the exec of a setuid program. So a program
- * that blocks in hwt_workload_wait() wants HWT_COUNTERS_BACKGROUND.
+ * that blocks in hwt_workload_wait() should set HWT_COUNTERS_BACKGROUND.
  */
 int hwt_counters_fd(const struct hwt_counters *counters);
 

@@ -27,21 +27,23 @@ extern "C" {
  * $HWTALLY_OUTPUT as JSON Lines, or if that is "-" to standard error as a table. Without that
  * variable or hwt_regions_enable(), the calls do nothing and return 0.
  *
- * A failure is safe to ignore: the totals tell of it too. No call is async-signal-safe. If the
- * program closes a thread's counters, that thread's calls fail with -EIO, and whatever file has
- * taken their numbers is left alone. A forked child starts with no totals, and counts for itself.
+ * A failure is safe to ignore, since the totals report it too. No call is async-signal-safe. If the
+ * program closes a thread's counters, that thread's calls fail with -EIO, and any file that
+ * has reused their descriptors is left alone. A forked child starts with no totals, and counts for
+ * itself.
  */
 
 /**
  * Enters the region @name in this thread. Regions nest, and the outer one includes the inner.
- * The name's text is what matters, and it is copied. Fails with -EINVAL if it is NULL or empty.
- * If an event cannot be counted the call fails too, but the region is entered, and the others are.
+ * Names are compared by their text, and are copied. Fails with -EINVAL if it is NULL or empty.
+ * If an event cannot be counted the call fails too, but the region is entered, and the other events
+ * are counted.
  */
 int hwt_region_begin(const char *name);
 
 /**
  * Leaves the region @name, which must be this thread's innermost. Fails with -ENOENT if it is not
- * open, and with -EINVAL if it crosses another, which then stays open.
+ * open, and with -EINVAL if a region inside it is still open, which then stays open.
  */
 int hwt_region_end(const char *name);
 
@@ -148,7 +150,7 @@ struct hwt_meter_options {
 
 /**
  * Starts counting for the calling thread alone. @events must outlive the meter, unchanged. An event
- * that cannot be counted gets readings that say why. The call fails if that is so for all of them.
+ * that cannot be counted gets readings that say why. The call fails if none can be counted.
  */
 int hwt_meter_open(struct hwt_events *events, const struct hwt_meter_options *options,
 		   struct hwt_meter **meter);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Reads saved results as frames: our JSON Lines and CSV, and what perf stat prints. The contents
- * show the format. docs/guides/report.md has the details. The rules of <hwtally/hwtally.h> hold,
- * and a reader belongs to the process that opened it.
+ * Reads saved results as frames: hwtally's JSON Lines and CSV, perf stat's output and hyperfine's
+ * JSON. The format is detected from the contents. docs/guides/report.md has the details. The rules
+ * of <hwtally/hwtally.h> hold.
  */
 #ifndef HWTALLY_READER_H
 #define HWTALLY_READER_H
@@ -50,10 +50,10 @@ int hwt_reader_open(const char *path, const struct hwt_reader_options *options,
  * appended to one file differ in their `run`; totals of one run overlap.
  *
  * Fails with -EBADMSG and "NAME:LINE: ..." for a damaged line, after which the next call goes on.
- * So it does after -EINTR, from a signal handler without SA_RESTART, and after -EAGAIN, from a
+ * It also goes on after -EINTR, from a signal handler without SA_RESTART, and after -EAGAIN, from a
  * nonblocking descriptor. Nothing is lost by either.
  *
- * Fails for good with -ENODATA if the file is empty or in another format, and with -EPROTO if it
+ * Fails permanently with -ENODATA if the file is empty or in another format, and with -EPROTO if it
  * is of a newer schema.
  */
 int hwt_reader_next(struct hwt_reader *reader, const struct hwt_frame **frame);

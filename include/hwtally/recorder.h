@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Records every switch and migration of some processes' threads, and of their descendants. An
- * ordinary user may. hwt_merge reads the recording. The rules of <hwtally/hwtally.h> hold.
+ * Records every switch and migration of some processes' threads, and of their descendants. It needs
+ * no privilege. hwt_merge reads the recording. The rules of <hwtally/hwtally.h> hold.
  */
 #ifndef HWTALLY_RECORDER_H
 #define HWTALLY_RECORDER_H
@@ -38,7 +38,7 @@ enum hwt_recorder_count {
 	HWT_RECORDER_SWITCHES,
 	HWT_RECORDER_MIGRATIONS,
 	HWT_RECORDER_GAPS, /**< How often records came faster than they were read. */
-	HWT_RECORDER_LOST, /**< The records that those have cost, as far as the kernel has told. */
+	HWT_RECORDER_LOST, /**< The records lost in those gaps, as the kernel reports them. */
 	HWT_RECORDER_DROPPED, /**< Threads that the kernel hid at the exec of a setuid program. */
 };
 
@@ -51,7 +51,7 @@ int hwt_recorder_fd(const struct hwt_recorder *recorder);
 /** Writes what has happened. Returns 1 once all the processes of `pids` have ended, else 0. */
 int hwt_recorder_service(struct hwt_recorder *recorder);
 
-/** Writes the rest, and marks the recording as whole. It can then only be counted and closed. */
+/** Writes the rest, and marks the recording as complete. Only _count() and _close() may follow. */
 int hwt_recorder_finish(struct hwt_recorder *recorder);
 
 uint64_t hwt_recorder_count(const struct hwt_recorder *recorder, enum hwt_recorder_count what);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Top-down analysis: a tree of metrics that divides a core's time among its causes, and names the
+ * Top-down analysis: a tree of metrics that shows what a core's slots were spent on, and names the
  * bottleneck. docs/guides/topdown.md describes it. The rules of <hwtally/hwtally.h> hold.
  *
  * Add the nodes to a list of events, count those on any target, and analyse each frame.

@@ -84,8 +84,9 @@ int hwt_merge_add(struct hwt_merge *merge, const char *path);
 int hwt_merge_select(struct hwt_merge *merge, const char *pattern);
 
 /**
- * Reads all input, once, with one file open at a time. Damage is no failure; having no file is
- * -ENOENT. After a failure, the merge can only be freed. The functions below need a loaded merge.
+ * Reads all input, once, with one file open at a time. Damaged input is skipped. Fails with -ENOENT
+ * if there is no file. After a failure, the merge can only be freed. The functions below need a
+ * loaded merge.
  */
 int hwt_merge_load(struct hwt_merge *merge);
 

@@ -58,7 +58,7 @@ enum hwt_writer_flag {
 	HWT_WRITER_RANK = 1 << 3,
 	/** Leave out of an interval the threads and processes whose counts are all 0. */
 	HWT_WRITER_DROP_IDLE = 1 << 4,
-	/** No frame will hold counts. Only a heading that precedes the first frame needs this. */
+	/** The frames will hold sensors and no counts. A heading before any frame needs this. */
 	HWT_WRITER_ONLY_SENSORS = 1 << 5,
 	/** "table" and "perf": no thousands separators. */
 	HWT_WRITER_PLAIN_DIGITS = 1 << 6,
@@ -86,7 +86,7 @@ struct hwt_writer_options {
 	 * "perf-csv" (perf stat -x), "perf-json" (perf stat -j), "nanobench" or "coolr".
 	 */
 	const char *format;
-	/** Takes whole lines, which end with no NUL. It returns 0, or a negative errno. */
+	/** Is given whole lines, without a final NUL. It returns 0, or a negative errno. */
 	int (*write)(void *data, const char *bytes, size_t length);
 	void *write_data;
 	const char *path; /**< %h, %p and %r are the host, the pid and the MPI rank; %% is "%". */
@@ -111,7 +111,7 @@ struct hwt_writer_options {
 int hwt_writer_open(const struct hwt_writer_options *options, struct hwt_writer **writer);
 
 /**
- * Writes a stream's heading now, if that is still to come; otherwise the first frame brings it.
+ * Writes a stream's heading now, if that is still to come. Otherwise the first frame writes it.
  * A @subject that is not NULL replaces the meta record's, for the frames that follow.
  */
 int hwt_writer_begin(struct hwt_writer *writer, const char *subject);
