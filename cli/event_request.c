@@ -7,6 +7,7 @@
 #include "base/match.h"
 #include "base/text_input.h"
 #include "input/metric_file.h"
+#include "machine/permissions.h"
 #include "machine/pmu.h"
 
 enum {
@@ -181,6 +182,18 @@ void event_options_free(struct event_options *options)
 	vec_free(&options->metrics);
 	vec_free(&options->metric_files);
 	vec_free(&options->filters);
+}
+
+bool event_machine_denies_kernel_mode(const struct hwt_events_options *machine)
+{
+	struct machine own;
+	bool is_denied;
+
+	if (machine_init(&own, machine->sysfs, machine->procfs))
+		return false;
+	is_denied = !permissions_allow(permissions_of(&own), ACCESS_KERNEL_MODE);
+	machine_release(&own);
+	return is_denied;
 }
 
 int event_machine_has_pmu(const struct hwt_events_options *machine)

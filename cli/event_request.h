@@ -37,6 +37,9 @@ void event_options_free(struct event_options *options);
 /* For a choice of defaults. Returns 1 if the cores of @machine have a PMU, else 0 or an error. */
 int event_machine_has_pmu(const struct hwt_events_options *machine);
 
+/* Whether perf_event_paranoid keeps this user from counting kernel mode. */
+bool event_machine_denies_kernel_mode(const struct hwt_events_options *machine);
+
 struct event_line {
 	const char *text;
 	const char *file; /* NULL on the command line */

@@ -40,6 +40,7 @@ OPTION_FLAG_SETTER(set_append, HWT_WRITER_APPEND)
 
 OUTPUT_OPTIONS(count_output_options, FORMAT_COUNTS);
 OUTPUT_OPTIONS(sensor_output_options, FORMAT_SENSORS);
+OUTPUT_OPTIONS(report_output_options, FORMAT_COUNTS | FORMAT_SENSORS);
 OUTPUT_OPTIONS(bench_output_options, FORMAT_BENCHMARKS);
 OUTPUT_OPTIONS(listing_output_options, FORMAT_LISTINGS);
 OUTPUT_OPTIONS(comparison_output_options, FORMAT_COMPARISON);

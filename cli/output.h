@@ -12,6 +12,7 @@
  */
 extern const struct option count_output_options[];
 extern const struct option sensor_output_options[];
+extern const struct option report_output_options[];
 extern const struct option bench_output_options[];
 extern const struct option listing_output_options[];
 extern const struct option comparison_output_options[];

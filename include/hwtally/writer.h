@@ -76,6 +76,9 @@ enum hwt_writer_flag {
 	HWT_WRITER_RUN_TABLE = 1 << 12,
 	/** "table" and "perf": each interval clears the terminal, and has the headings again. */
 	HWT_WRITER_CLEAR = 1 << 13,
+	/** perf's layouts: an event that names no mode gains ":u", as for an ordinary user of perf.
+	 */
+	HWT_WRITER_USER_SUFFIX = 1 << 14,
 };
 
 /** The text goes to the first of these that is set: `write`, `path`, `fd`; else standard output. */

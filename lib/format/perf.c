@@ -14,69 +14,11 @@ enum {
 	JSON_DECIMALS = 6,
 };
 
-/* Bytes of the buffer that later lines repeat, since copying is faster than formatting. */
-struct byte_range {
-	size_t start;
-	size_t end;
-};
-
-/* The three parts of a line. */
-struct perf_format_state {
-	void (*add_time)(struct perf_rows *rows);
-	void (*add_place)(struct perf_rows *rows, struct perf_place place);
-	void (*add_values)(struct perf_rows *rows, const struct hwt_reading *reading);
-};
-
-/* Whether two rows of an event differ only in their place, as those of idle threads do. */
-static bool has_same_values(const struct hwt_reading *a, const struct hwt_reading *b)
-{
-	const label_set shown = BY(PMU) | BY(CGROUP) | BY(REGION);
-
-	return a->role != ROLE_SENSOR && a->name == b->name && a->index == b->index &&
-	       a->status == b->status && a->is_whole && b->is_whole && a->whole == b->whole &&
-	       !a->runs && !b->runs && a->has_count == b->has_count &&
-	       a->count.enabled_ns == b->count.enabled_ns &&
-	       a->count.running_ns == b->count.running_ns && a->derived.unit == b->derived.unit &&
-	       a->derived.value == b->derived.value &&
-	       !((a->labels.present | b->labels.present) & shown);
-}
-
 static uint64_t running_ns(const struct hwt_frame *frame, const struct hwt_reading *reading)
 {
 	if (reading->has_count)
 		return reading->count.running_ns;
 	return reading_has_value(reading) ? frame->elapsed.ns : 0;
-}
-
-static ALWAYS_INLINE void add_rows(struct perf_rows *rows, const struct perf_format_state *layout)
-{
-	const struct hwt_reading *last = NULL;
-	struct text *text = rows->text;
-	struct byte_range time = { text->length, 0 };
-	struct byte_range values = { 0 };
-
-	vec_for_each(reading, &rows->frame->readings) {
-		if (perf_is_skipped(rows, reading))
-			continue;
-		if (last) {
-			text_add_again(text, time.start, time.end);
-		} else {
-			rows->field_start = time.start;
-			layout->add_time(rows);
-			time.end = text->length;
-		}
-		rows->field_start = text->length;
-		if (rows->mode)
-			layout->add_place(rows, perf_place_of(rows, reading));
-		if (last && has_same_values(reading, last)) {
-			text_add_again(text, values.start, values.end);
-		} else {
-			values.start = text->length;
-			layout->add_values(rows, reading);
-			values.end = text->length;
-		}
-		last = reading;
-	}
 }
 
 static void end_number(struct perf_rows *rows)
@@ -139,7 +81,7 @@ static void csv_add_values(struct perf_rows *rows, const struct hwt_reading *rea
 	end_text(rows);
 	escape_plain(text, cell_unit(reading));
 	end_text(rows);
-	perf_add_event(text, reading, escape_plain);
+	perf_add_event(rows, reading, escape_plain);
 	end_text(rows);
 	if (rows->has_cgroups) {
 		escape_plain(text, labels_text(&reading->labels, HWT_LABEL_CGROUP) ?: "");
@@ -194,6 +136,16 @@ static void csv_add_cell(struct perf_rows *rows, const char *title UNUSED, const
 	csv_add_word(rows, value);
 }
 
+static const struct perf_line_ops csv_line_ops = {
+	.add_time = csv_add_time,
+	.add_place = csv_add_place,
+	.add_values = csv_add_values,
+	.start_titles = csv_start_titles,
+	.add_title = csv_add_word,
+	.add_cell = csv_add_cell,
+	.end_line = perf_end_line,
+};
+
 static int perf_csv_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	struct perf_rows rows = perf_start_rows(buffer, frame);
@@ -201,14 +153,7 @@ static int perf_csv_frame(struct write_buffer *buffer, const struct hwt_frame *f
 	rows.separator = buffer->options.separator ?: ",";
 	rows.separator_length = strlen(rows.separator);
 	rows.splits_numbers = strpbrk(rows.separator, "0123456789.-%");
-	if (buffer_has_flag(buffer, HWT_WRITER_METRIC_ONLY))
-		return perf_add_metric_rows(
-			&rows, &(const struct perf_metric_layout){ csv_start_titles, csv_add_word,
-								   csv_add_time, csv_add_place,
-								   csv_add_cell, perf_end_line });
-	add_rows(&rows,
-		 &(const struct perf_format_state){ csv_add_time, csv_add_place, csv_add_values });
-	return 0;
+	return perf_add_rows(&rows, &csv_line_ops);
 }
 
 const struct format perf_csv_format = {
@@ -258,7 +203,7 @@ static void json_add_values(struct perf_rows *rows, const struct hwt_reading *re
 	text_add(text, "\", \"unit\" : \"");
 	escape_json(text, cell_unit(reading));
 	text_add(text, "\", \"event\" : \"");
-	perf_add_event(text, reading, escape_json);
+	perf_add_event(rows, reading, escape_json);
 	text_add_char(text, '"');
 	if (rows->has_cgroups) {
 		text_add(text, ", \"cgroup\" : ");
@@ -304,18 +249,19 @@ static void json_end_line(struct perf_rows *rows)
 	text_add(text, "}\n");
 }
 
+static const struct perf_line_ops json_line_ops = {
+	.add_time = json_add_time,
+	.add_place = json_add_place,
+	.add_values = json_add_values,
+	.add_cell = json_add_cell,
+	.end_line = json_end_line,
+};
+
 static int perf_json_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	struct perf_rows rows = perf_start_rows(buffer, frame);
 
-	if (buffer_has_flag(buffer, HWT_WRITER_METRIC_ONLY))
-		return perf_add_metric_rows(
-			&rows, &(const struct perf_metric_layout){ NULL, NULL, json_add_time,
-								   json_add_place, json_add_cell,
-								   json_end_line });
-	add_rows(&rows, &(const struct perf_format_state){ json_add_time, json_add_place,
-							   json_add_values });
-	return 0;
+	return perf_add_rows(&rows, &json_line_ops);
 }
 
 const struct format perf_json_format = {

@@ -44,8 +44,26 @@ static void add_sensor(struct text *text, const struct hwt_reading *reading,
 		text_truncate(text, start - strlen(" ["));
 }
 
-void perf_add_event(struct text *text, const struct hwt_reading *reading, escape_function *escape)
+/* Adds the modifier for the mode that was counted, unless the name has one. */
+static void add_level(const struct perf_rows *rows, const struct hwt_reading *reading)
 {
+	const char *level = labels_text(&reading->labels, HWT_LABEL_LEVEL) ?: rows->default_level;
+	const char *slash = strrchr(reading->name, '/');
+	const char *colon = strrchr(slash ?: reading->name, ':');
+	const char *last = colon ?: slash;
+	const bool has_modifiers = last && !last[1 + strspn(last + 1, "ukhGHIpPDSWeb")];
+
+	if (!level || reading->role == ROLE_METRIC || reading->role == ROLE_REGION ||
+	    (has_modifiers && strpbrk(last, "ukh")))
+		return;
+	text_add(rows->text, has_modifiers ? "" : ":");
+	text_add_char(rows->text, *level);
+}
+
+void perf_add_event(const struct perf_rows *rows, const struct hwt_reading *reading,
+		    escape_function *escape)
+{
+	struct text *text = rows->text;
 	const char *pmu = labels_text(&reading->labels, HWT_LABEL_PMU);
 	const char *terms;
 	const char *region = labels_text(&reading->labels, HWT_LABEL_REGION);
@@ -60,6 +78,8 @@ void perf_add_event(struct text *text, const struct hwt_reading *reading, escape
 	escape(text, terms ? pmu : reading->name);
 	if (terms)
 		escape(text, terms);
+	if (rows->names_levels)
+		add_level(rows, reading);
 	cell_add_suffix(text, region, escape);
 	cell_add_suffix(text, terms ? NULL : pmu, escape);
 }
@@ -95,6 +115,8 @@ struct perf_rows perf_start_rows(struct write_buffer *buffer, const struct hwt_f
 	struct perf_rows rows = { .buffer = buffer, .text = &buffer->text, .frame = frame };
 	struct perf_state *state = buffer->state;
 
+	rows.names_levels = buffer_has_flag(buffer, HWT_WRITER_USER_SUFFIX);
+	rows.default_level = rows.names_levels ? "user" : NULL;
 	if (!(frame->split & BY(REGION)))
 		state->split = frame->split;
 	rows.split = state->split;
@@ -109,13 +131,15 @@ struct perf_rows perf_start_rows(struct write_buffer *buffer, const struct hwt_f
 	return rows;
 }
 
-bool perf_is_skipped(const struct perf_rows *rows, const struct hwt_reading *reading)
+/* Of a region's sums and its threads, only one kind is written, or a script would add both. */
+static bool is_skipped(const struct perf_rows *rows, const struct hwt_reading *reading)
 {
 	return labels_have(&reading->labels, HWT_LABEL_REGION) &&
 	       (reading->labels.present ^ rows->split) & BY(TID);
 }
 
-struct perf_place perf_place_of(const struct perf_rows *rows, const struct hwt_reading *reading)
+/* perf gives every row a place: one of the whole run, such as duration_time, gets the first. */
+static struct perf_place place_of(const struct perf_rows *rows, const struct hwt_reading *reading)
 {
 	const struct aggregation *mode = aggregation_of_row(rows->mode, reading);
 	const struct labels *own = &reading->labels;
@@ -129,6 +153,58 @@ struct perf_place perf_place_of(const struct perf_rows *rows, const struct hwt_r
 void perf_end_line(struct perf_rows *rows)
 {
 	text_add_char(rows->text, '\n');
+}
+
+/* Bytes of the buffer that later lines repeat, since copying is faster than formatting. */
+struct byte_range {
+	size_t start;
+	size_t end;
+};
+
+/* Whether two rows of an event differ only in their place, as those of idle threads do. */
+static bool has_same_values(const struct hwt_reading *a, const struct hwt_reading *b)
+{
+	const label_set shown = BY(PMU) | BY(CGROUP) | BY(REGION);
+
+	return a->role != ROLE_SENSOR && a->name == b->name && a->index == b->index &&
+	       a->status == b->status && a->is_whole && b->is_whole && a->whole == b->whole &&
+	       !a->runs && !b->runs && a->has_count == b->has_count &&
+	       a->count.enabled_ns == b->count.enabled_ns &&
+	       a->count.running_ns == b->count.running_ns && a->derived.unit == b->derived.unit &&
+	       a->derived.value == b->derived.value &&
+	       !((a->labels.present | b->labels.present) & shown) &&
+	       labels_text(&a->labels, HWT_LABEL_LEVEL) == labels_text(&b->labels, HWT_LABEL_LEVEL);
+}
+
+static void add_count_rows(struct perf_rows *rows, const struct perf_line_ops *layout)
+{
+	const struct hwt_reading *last = NULL;
+	struct text *text = rows->text;
+	struct byte_range time = { text->length, 0 };
+	struct byte_range values = { 0 };
+
+	vec_for_each(reading, &rows->frame->readings) {
+		if (is_skipped(rows, reading))
+			continue;
+		if (last) {
+			text_add_again(text, time.start, time.end);
+		} else {
+			rows->field_start = time.start;
+			layout->add_time(rows);
+			time.end = text->length;
+		}
+		rows->field_start = text->length;
+		if (rows->mode)
+			layout->add_place(rows, place_of(rows, reading));
+		if (last && has_same_values(reading, last)) {
+			text_add_again(text, values.start, values.end);
+		} else {
+			values.start = text->length;
+			layout->add_values(rows, reading);
+			values.end = text->length;
+		}
+		last = reading;
+	}
 }
 
 /*
@@ -164,7 +240,7 @@ static int find_cells(const struct perf_rows *rows, reading_refs *columns, readi
 	vec_for_each(reading, &rows->frame->readings) {
 		bool is_known = false;
 
-		if (!has_column(reading) || perf_is_skipped(rows, reading))
+		if (!has_column(reading) || is_skipped(rows, reading))
 			continue;
 		vec_for_each(column, columns)
 			is_known |= is_in_column(reading, *column);
@@ -210,7 +286,7 @@ static const char *spell_cell(struct text *value, const struct hwt_reading *cons
 	return text_string(value);
 }
 
-int perf_add_metric_rows(struct perf_rows *rows, const struct perf_metric_layout *layout)
+static int add_metric_rows(struct perf_rows *rows, const struct perf_line_ops *layout)
 {
 	const bool is_interval = rows->frame->span == HWT_SPAN_INTERVAL;
 	label_set place_labels = (rows->split | BY_ORIGIN) & ~COLUMN_LABELS;
@@ -240,7 +316,7 @@ int perf_add_metric_rows(struct perf_rows *rows, const struct perf_metric_layout
 		rows->field_start = rows->text->length;
 		layout->add_time(rows);
 		if (rows->mode)
-			layout->add_place(rows, perf_place_of(rows, *first));
+			layout->add_place(rows, place_of(rows, *first));
 		vec_for_each(column, &columns)
 			layout->add_cell(rows, spell_title(&title, *column),
 					 spell_cell(&value, first, count, *column));
@@ -252,4 +328,12 @@ int perf_add_metric_rows(struct perf_rows *rows, const struct perf_metric_layout
 	text_free(&title);
 	text_free(&value);
 	return err;
+}
+
+int perf_add_rows(struct perf_rows *rows, const struct perf_line_ops *layout)
+{
+	if (buffer_has_flag(rows->buffer, HWT_WRITER_METRIC_ONLY))
+		return add_metric_rows(rows, layout);
+	add_count_rows(rows, layout);
+	return 0;
 }

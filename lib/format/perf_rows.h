@@ -28,6 +28,12 @@ struct perf_rows {
 	const struct aggregation *mode; /* NULL if the rows have no place */
 	const struct labels *first_place; /* or NULL */
 	bool has_cgroups;
+	bool names_levels; /* a name gains the modifier of its reading's label `level` */
+	const char *default_level; /* of a reading without that label, or NULL */
+
+	/* Of the table */
+	size_t unit_width;
+	bool groups_digits;
 
 	/* Of -x */
 	const char *separator;
@@ -40,7 +46,8 @@ struct perf_rows {
 bool perf_is_only_pmu(const char *pmu);
 
 /* The name, made distinct for each PMU and each region. */
-void perf_add_event(struct text *text, const struct hwt_reading *reading, escape_function *escape);
+void perf_add_event(const struct perf_rows *rows, const struct hwt_reading *reading,
+		    escape_function *escape);
 
 void perf_add_value(struct text *text, const struct hwt_reading *reading, unsigned int decimals,
 		    unsigned int whole_decimals);
@@ -53,24 +60,21 @@ void perf_add_metric_unit(struct text *text, const struct hwt_reading *metric,
 
 struct perf_rows perf_start_rows(struct write_buffer *buffer, const struct hwt_frame *frame);
 
-/* Of a region's sums and its threads, only one kind is written, or a script would add both. */
-bool perf_is_skipped(const struct perf_rows *rows, const struct hwt_reading *reading);
-
-/* perf gives every row a place: one of the whole run, such as duration_time, gets the first. */
-struct perf_place perf_place_of(const struct perf_rows *rows, const struct hwt_reading *reading);
-
 void perf_end_line(struct perf_rows *rows);
 
-/* The parts of a line of --metric-only, whose columns are metrics and whose rows are places. */
-struct perf_metric_layout {
-	/* The heading's start, and then each title. Both are NULL for a layout without one. */
-	void (*start_titles)(struct perf_rows *rows);
-	void (*add_title)(struct perf_rows *rows, const char *title);
+/* How a layout writes the parts of a line. */
+struct perf_line_ops {
 	void (*add_time)(struct perf_rows *rows);
 	void (*add_place)(struct perf_rows *rows, struct perf_place place);
+	void (*add_values)(struct perf_rows *rows, const struct hwt_reading *reading);
+
+	/* For --metric-only: the heading's start, and each title. NULL if there is no heading. */
+	void (*start_titles)(struct perf_rows *rows);
+	void (*add_title)(struct perf_rows *rows, const char *title);
 	/* The @title is not escaped. A missing @value is "". */
 	void (*add_cell)(struct perf_rows *rows, const char *title, const char *value);
 	void (*end_line)(struct perf_rows *rows);
 };
 
-int perf_add_metric_rows(struct perf_rows *rows, const struct perf_metric_layout *layout);
+/* Adds a line for each reading, or with --metric-only a column for each metric. */
+int perf_add_rows(struct perf_rows *rows, const struct perf_line_ops *layout);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The table of perf stat, column for column as perf 6.1 writes it. */
+#include <langinfo.h>
+#include <locale.h>
 #include <math.h>
 #include <string.h>
 
@@ -25,7 +27,10 @@ enum {
 
 struct perf_table {
 	struct perf_state shared;
+	bool knows_locale;
+	bool locale_has_commas;
 	unsigned int intervals;
+	struct text notes; /* of the last frame */
 	VEC(uint64_t) run_ns; /* of --table, by the run's number */
 };
 
@@ -113,19 +118,6 @@ static void add_place(struct perf_rows *rows, struct perf_place place)
 		text_add_char(text, ' ');
 }
 
-/* As in perf, the name shows that only user mode was counted, if it does not say so itself. */
-static void add_level(struct text *text, const struct hwt_reading *reading)
-{
-	const char *level = labels_text(&reading->labels, HWT_LABEL_LEVEL);
-	const char *slash = strrchr(reading->name, '/');
-	const char *modifiers = slash ?: strrchr(reading->name, ':');
-
-	if (!level || reading->role == ROLE_METRIC || (modifiers && strchr(modifiers, *level)))
-		return;
-	text_add(text, slash ? "" : ":");
-	text_add_char(text, *level);
-}
-
 static void add_comment(struct text *text, const struct hwt_reading *reading)
 {
 	const unsigned int decimals = cell_derived_decimals(reading);
@@ -157,31 +149,26 @@ static void add_noise(struct text *text, double percent)
 		text_printf(text, "  ( +-%6.2f%% )", percent);
 }
 
-static void add_count(struct perf_rows *rows, const struct hwt_reading *reading, size_t unit_width)
+static void add_values(struct perf_rows *rows, const struct hwt_reading *reading)
 {
 	const char *cgroup = labels_text(&reading->labels, HWT_LABEL_CGROUP);
 	const bool has_value = cell_has_value(reading);
 	struct text *text = rows->text;
-	size_t start;
+	size_t start = text->length;
 
-	add_time(rows);
-	if (rows->mode)
-		add_place(rows, perf_place_of(rows, reading));
-	start = text->length;
 	perf_add_value(text, reading, 2, 0);
-	if (has_value && !buffer_has_flag(rows->buffer, HWT_WRITER_PLAIN_DIGITS))
+	if (has_value && rows->groups_digits)
 		digits_group(text, start);
 	align_right(text, start, COUNT_WIDTH);
 	text_add_char(text, ' ');
 
 	start = text->length;
 	escape_plain(text, cell_unit(reading));
-	align_left(text, start, unit_width);
+	align_left(text, start, rows->unit_width);
 	text_add_char(text, ' ');
 
 	start = text->length;
-	perf_add_event(text, reading, escape_plain);
-	add_level(text, reading);
+	perf_add_event(rows, reading, escape_plain);
 	align_left(text, start, has_value ? EVENT_WIDTH : MISSING_EVENT_WIDTH);
 	if (rows->has_cgroups) {
 		text_add_char(text, ' ');
@@ -204,24 +191,40 @@ static void start_heading(struct perf_rows *rows)
 		text_add_repeated(rows->text, ' ', strlen(place));
 }
 
-static void add_counts(struct perf_rows *rows, struct perf_table *table)
+/* perf groups digits as the locale does. Only commas are written, so any other has none. */
+static bool locale_has_commas(struct perf_table *table)
 {
-	size_t unit_width = strlen("unit");
+	const locale_t locale = table->knows_locale ? NULL : newlocale(LC_NUMERIC_MASK, "", NULL);
 
+	table->knows_locale = true;
+	if (locale) {
+		table->locale_has_commas = !strcmp(nl_langinfo_l(THOUSEP, locale), ",");
+		freelocale(locale);
+	}
+	return table->locale_has_commas;
+}
+
+/* Saved results may have rows that differ only in a label which perf's table cannot show. */
+static int measure_rows(struct perf_rows *rows)
+{
+	const struct hwt_reading *first = rows->frame->readings.items;
+
+	rows->unit_width = strlen("unit");
 	vec_for_each(reading, &rows->frame->readings) {
-		if (strlen(cell_unit(reading)) > unit_width)
-			unit_width = strlen(cell_unit(reading));
+		const label_set hidden = labels_compare(&reading->labels, &first->labels, BY_ORIGIN)
+						 ? BY_ORIGIN
+						 : BY(BENCHMARK) | BY(FUNCTION) | BY(STATISTIC);
+		const label_set found = reading->labels.present & hidden;
+
+		if (found && reading->role != ROLE_SENSOR)
+			return error_set(EINVAL,
+					 "perf's table has no column for the label '%s'; choose "
+					 "another --format",
+					 hwt_label_name((enum hwt_label)__builtin_ctzll(found)));
+		if (strlen(cell_unit(reading)) > rows->unit_width)
+			rows->unit_width = strlen(cell_unit(reading));
 	}
-	if (rows->frame->span == HWT_SPAN_INTERVAL &&
-	    table->intervals++ % INTERVALS_PER_HEADING == 0) {
-		start_heading(rows);
-		text_printf(rows->text, "%*s %*s events\n", COUNT_WIDTH, "counts", (int)unit_width,
-			    "unit");
-	}
-	vec_for_each(reading, &rows->frame->readings) {
-		if (!perf_is_skipped(rows, reading))
-			add_count(rows, reading, unit_width);
-	}
+	return 0;
 }
 
 static void add_metric_cell(struct perf_rows *rows, const char *title, const char *value)
@@ -278,7 +281,11 @@ static void add_mean_time(struct text *text, const struct perf_table *table,
 		decimals++;
 	if (table->run_ns.count)
 		add_runs(text, table, mean, decimals);
-	text_printf(text, " %17.*f +- %.*f seconds time elapsed", decimals, mean, decimals, error);
+	text_printf(text, " %17.*f", decimals, mean);
+	/* A saved mean does not say how much its time varied. */
+	if (error > 0)
+		text_printf(text, " +- %.*f", decimals, error);
+	text_add(text, " seconds time elapsed");
 	add_noise(text, percent);
 }
 
@@ -298,25 +305,42 @@ static void add_times(struct text *text, const struct perf_table *table,
 	text_add(text, "\n\n");
 }
 
+/* Each line of a note starts with '#', so that a script can leave it out. */
 static void add_note(struct text *text, const char *status, const char *name, const char *note)
 {
-	text_add(text, "# ");
-	if (name) {
-		escape_plain(text, name);
-		text_printf(text, " is %s: ", status);
-	}
-	escape_plain(text, note);
-	text_add_char(text, '\n');
+	do {
+		const size_t length = strcspn(note, "\n");
+
+		text_add(text, "# ");
+		if (name) {
+			escape_plain(text, name);
+			text_printf(text, " is %s: ", status);
+		}
+		escape_plain_bytes(text, note, length);
+		text_add_char(text, '\n');
+		note += length;
+		name = NULL;
+	} while (*note++);
 }
 
-/* What perf's columns cannot say goes where perf has its hints: once for each event. */
-static void add_notes(struct text *text, const struct hwt_frame *frame)
+/* Whether "<not supported>" or the share of the time in the row says all. */
+static bool row_shows_status(const struct hwt_reading *reading)
+{
+	return reading->status == HWT_STATUS_OK || reading->status == HWT_STATUS_UNSUPPORTED ||
+	       (reading->status == HWT_STATUS_SCALED && cell_running_percent(reading) < 100);
+}
+
+/*
+ * What perf's columns cannot say goes where perf has its hints: once for each event. An interval
+ * does not repeat the notes of the one before it.
+ */
+static void add_notes(struct text *text, struct perf_table *table, const struct hwt_frame *frame)
 {
 	const struct hwt_reading *last = NULL;
+	const size_t start = text->length;
 
 	vec_for_each(reading, &frame->readings) {
-		if (reading->status <= HWT_STATUS_SCALED ||
-		    reading->status == HWT_STATUS_UNSUPPORTED || !reading->reason ||
+		if (row_shows_status(reading) || !reading->reason ||
 		    (last && reading->index <= last->index))
 			continue;
 		add_note(text, cell_status(reading->status), reading->name, reading->reason);
@@ -326,6 +350,14 @@ static void add_notes(struct text *text, const struct hwt_frame *frame)
 		add_note(text, NULL, NULL, frame->remarks.items[i].text);
 	for (size_t i = 0; i < frame->findings.count; i++)
 		add_note(text, NULL, NULL, frame->findings.items[i].text);
+	if (frame->span == HWT_SPAN_TOTAL || text->failed)
+		return;
+	if (!strcmp(text_string(text) + start, text_string(&table->notes))) {
+		text_truncate(text, start);
+	} else {
+		text_truncate(&table->notes, 0);
+		text_add(&table->notes, text_string(text) + start);
+	}
 }
 
 /* A run's last total replaces one that was asked for while it went on. */
@@ -338,17 +370,29 @@ static int keep_run(struct perf_table *table, const struct hwt_frame *frame)
 	return vec_push(&table->run_ns, frame->elapsed.ns);
 }
 
+static const struct perf_line_ops table_line_ops = {
+	.add_time = add_time,
+	.add_place = add_place,
+	.add_values = add_values,
+	.start_titles = start_heading,
+	.add_title = add_metric_title,
+	.add_cell = add_metric_cell,
+	.end_line = perf_end_line,
+};
+
 static int perf_table_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	const struct perf_metric_layout metric_layout = { start_heading,   add_metric_title,
-							  add_time,	   add_place,
-							  add_metric_cell, perf_end_line };
 	const bool is_total = frame->span == HWT_SPAN_TOTAL;
 	struct perf_rows rows = perf_start_rows(buffer, frame);
 	struct perf_table *table = buffer->state;
 	struct text *text = &buffer->text;
-	int err = 0;
+	int err = measure_rows(&rows);
 
+	if (err)
+		return err;
+	rows.names_levels = true;
+	rows.groups_digits =
+		!buffer_has_flag(buffer, HWT_WRITER_PLAIN_DIGITS) && locale_has_commas(table);
 	if (is_total && frame->run && buffer_has_flag(buffer, HWT_WRITER_RUN_TABLE))
 		return keep_run(table, frame);
 	if (is_total) {
@@ -357,24 +401,27 @@ static int perf_table_frame(struct write_buffer *buffer, const struct hwt_frame 
 		if (frame->runs > 1)
 			text_printf(text, " (%u runs)", frame->runs);
 		text_add(text, frame->readings.count ? ":\n\n" : ":\n");
+	} else if (!buffer_has_flag(buffer, HWT_WRITER_METRIC_ONLY) &&
+		   table->intervals++ % INTERVALS_PER_HEADING == 0) {
+		start_heading(&rows);
+		text_printf(text, "%*s %*s events\n", COUNT_WIDTH, "counts", (int)rows.unit_width,
+			    "unit");
 	}
-	if (buffer_has_flag(buffer, HWT_WRITER_METRIC_ONLY))
-		err = perf_add_metric_rows(&rows, &metric_layout);
-	else
-		add_counts(&rows, table);
-	if (!is_total)
-		return err;
-	text_add_char(text, '\n');
+	err = perf_add_rows(&rows, &table_line_ops);
+	text_add(text, is_total ? "\n" : "");
 	/* A simulated run has no times. */
-	if (frame->elapsed.ns)
+	if (is_total && frame->elapsed.ns)
 		add_times(text, table, frame);
-	add_notes(text, frame);
-	return err;
+	add_notes(text, table, frame);
+	return err ?: text_check(&table->notes);
 }
 
 static void free_table(void *state)
 {
-	vec_free(&((struct perf_table *)state)->run_ns);
+	struct perf_table *table = state;
+
+	vec_free(&table->run_ns);
+	text_free(&table->notes);
 }
 
 const struct format perf_table_format = {

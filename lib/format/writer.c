@@ -14,7 +14,7 @@
 enum {
 	DEFAULT_WIDTH = 80,
 	LEAST_WIDTH = 40,
-	KNOWN_FLAGS = 2 * HWT_WRITER_CLEAR - 1,
+	KNOWN_FLAGS = 2 * HWT_WRITER_USER_SUFFIX - 1,
 };
 
 struct hwt_writer {

@@ -154,6 +154,47 @@ with_path() {
 	hwtally report --format jsonl table | jq -se 'any(.value == 1234)'
 }
 
+@test "as perf, -p overrides -a, and files and ranks mean nothing special" {
+	need_counting
+	start_target
+	assert_match "$(as_perf stat -a -C 0 -p "$TARGET" -e faults true 2>&1)" "for process id '$TARGET'"
+	run --separate-stderr as_perf stat -x, -o - --log-fd 0 -e faults true
+	assert_equal "$output" ''
+	assert_match "$stderr" ',faults'
+	OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_LOCAL_RANK=1 \
+		as_perf stat -o '50%p.1' -e faults true
+	grep -qx " Performance counter stats for 'true':" '50%p.1'
+	as_perf stat --quiet -o quiet -e faults true
+	[[ ! -e quiet ]]
+}
+
+@test "user: as perf, names say that the kernel is not counted" {
+	as_ordinary_user
+	need_paranoid_level 2
+	local events=(-e 'task-clock,faults,faults:u,faults:D,software/config=2/' true)
+	local names='task-clock:u faults:u faults:u faults:Du software/config=2/u'
+	assert_equal "$(as_perf stat -x, "${events[@]}" 2>&1 | cut -d, -f3 | xargs)" "$names"
+	assert_equal "$(as_perf stat -j "${events[@]}" 2>&1 | jq -r .event | xargs)" "$names"
+	assert_equal "$(as_perf stat "${events[@]}" 2>&1 | awk '/#/ { print $(NF - 3 - /msec/) }' | xargs)" "$names"
+	assert_equal "$(hwtally stat -x, -e faults true 2>&1 | cut -d, -f3)" faults
+}
+
+@test "report and top write perf's table" {
+	need_counting
+	printf '%s\n' '1234567,,cycles,9,50.00,,' '7,,cs,9,100.00,,' >saved
+	LC_ALL=C run hwtally report --format perf saved
+	assert_match "$output" $'stats for saved:\n\n +1234567 +cycles *\n +7 +cs *\n\n# cycles is scaled: '
+	printf '{"record":"reading","name":"cs","value":1,"status":"ok","benchmark":"b"}\n' >bench
+	run --separate-stderr hwtally report --format perf bench
+	assert_error 2 "no column for the label 'benchmark'"
+	hwtally stat -r 2 --format jsonl -o mean -e faults true
+	assert_match "$(hwtally report --format perf mean)" $'\n +[0-9.]+ seconds time elapsed'
+
+	start_target
+	hwtally top --format perf -I 5 --interval-count 2 -e faults -p "$TARGET" >table
+	hwtally report --format jsonl table | jq -se "map(select(.tid == $TARGET)) | length == 2"
+}
+
 @test "other subcommands go to the real perf, past any number of stand-ins" {
 	mkdir copy script real
 	cp "$HWTALLY" copy/perf

@@ -89,6 +89,13 @@ agree_on_cpus() {
 	agree "$WORKLOAD" touch 100
 }
 
+@test "user: under perf's name, the events have perf's names" {
+	as_ordinary_user
+	ln -s "$HWTALLY" perf
+	assert_equal "$(limited ./perf stat -x, -e "$EVENTS,cs:u" true 2>&1 | cut -d, -f3)" \
+		"$(limited perf stat -x, -e "$EVENTS,cs:u" true 2>&1 | cut -d, -f3)"
+}
+
 @test "-r" {
 	agree -r 2 "$WORKLOAD" touch 100
 }

@@ -26,6 +26,16 @@ topdown() {
 	assert_equal "${lines[-1]}" "perf record -e cache-misses -- sh -c 'exit 3'"
 }
 
+@test "perf's table has a row for each node, and the finding as comments" {
+	need_counting
+	topdown --format perf true >table
+	assert_equal "$(grep -cE '^ +[0-9.]+ % +[a-z_]+ +#' table)" 12
+	assert_equal "$(tail -n 1 table)" '# perf record -e cache-misses -- true'
+	ln -s "$HWTALLY" perf
+	assert_match "$(limited ./perf stat --sysfs sys -x, --topdown true 2>&1)" \
+		$'^(%  [a-z_]+,){4}\n([0-9.]+,){4}$'
+}
+
 @test "report shows a saved tree as topdown did, from either format" {
 	local tree='^  .*%|bottleneck|^perf|--all-nodes' format
 

@@ -162,6 +162,36 @@ TEST(fields_are_quoted_only_when_they_must_be)
 	assert_contains(written(j, &frame), "{\"thread\" : \"a\\\"\\n\\\\xff-9\", ");
 }
 
+TEST(the_table_has_notes_that_no_interval_repeats)
+{
+	struct hwt_reading readings[] = { sample_missing("a", HWT_STATUS_DENIED, "why\nand how") };
+	struct hwt_writer *writer = written_open(
+		(struct hwt_writer_options){ .format = "perf", .flags = HWT_WRITER_STREAM });
+	struct hwt_frame frame = FRAME_OF(readings);
+	const char *note;
+
+	frame.span = HWT_SPAN_INTERVAL;
+	assert_ok(hwt_writer_write(writer, &frame));
+	assert_ok(hwt_writer_write(writer, &frame));
+	note = strstr(written_close(writer), "\n# a is denied: why\n# and how\n");
+	assert_non_null(note);
+	assert_contains(note, "<not counted>");
+	assert_null(strstr(note + 1, "\n# a is"));
+}
+
+TEST(only_a_share_of_all_is_titled_with_its_event)
+{
+	struct hwt_reading readings[] = { sample_count("misses", 1), sample_count("stalls", 2) };
+	struct hwt_frame frame = FRAME_OF(readings);
+	struct hwt_writer_options columns = x;
+
+	columns.flags = HWT_WRITER_METRIC_ONLY;
+	readings[0].role = ROLE_BRANCH_MISSES;
+	readings[1].role = ROLE_FRONTEND_STALLS;
+	assert_string_equal(written(columns, &frame),
+			    "misses of all branches,frontend cycles idle,\n,,\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -172,6 +202,8 @@ int main(void)
 		cmocka_unit_test(cgroup_and_standard_error_follow_the_event),
 		cmocka_unit_test(unmerged_events_name_their_pmu),
 		cmocka_unit_test(fields_are_quoted_only_when_they_must_be),
+		cmocka_unit_test(the_table_has_notes_that_no_interval_repeats),
+		cmocka_unit_test(only_a_share_of_all_is_titled_with_its_event),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -186,7 +186,7 @@ static const struct option_group option_groups[] = {
 	{ "Adding up", sum_options, 0 },
 	{ "Following many results", history_options, 0 },
 	{ "Ranks; the files of a job are combined by default", rank_options, 0 },
-	{ "Output, to standard output by default", sensor_output_options, FIELD(output) },
+	{ "Output, to standard output by default", report_output_options, FIELD(output) },
 	{ NULL, tree_output_options, FIELD(output) },
 	{ "The machine whose imported metrics -M knows", machine_option_table, FIELD(machine) },
 	{ 0 },

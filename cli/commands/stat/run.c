@@ -576,7 +576,8 @@ static int prepare(struct stat_job *job)
 	int err = adopt_descriptors(job) ?: new_topdown(job) ?: stat_list_events(settings, &job->regions, job->topdown, &m->events);
 
 	describe_target(job);
-	output_add_rank(&settings->output, settings->is_idle_rank, &m->subject);
+	if (!settings->is_perf)
+		output_add_rank(&settings->output, settings->is_idle_rank, &m->subject);
 	if (!err && !settings->quiet)
 		err = measurement_open_writer(m, &settings->output,
 					      settings->is_topdown ? "topdown" : "stat");

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* The rules among the options of `stat`, and what the options imply. */
-#include <langinfo.h>
-#include <locale.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -255,24 +253,11 @@ static void leave_host_to_first_rank(struct stat_settings *s)
 	s->rows = ROWS_MERGED;
 }
 
-/* perf groups digits as the locale does. Only commas are written, so any other has none. */
-static bool locale_has_commas(void)
-{
-	const locale_t locale = newlocale(LC_NUMERIC_MASK, "", NULL);
-	const bool has_commas = locale && !strcmp(nl_langinfo_l(THOUSEP, locale), ",");
-
-	if (locale)
-		freelocale(locale);
-	return has_commas;
-}
-
 static void resolve_perf_layout(struct stat_settings *s)
 {
 	const bool is_perf_table = output_is_format(&s->output, "perf");
 	const bool has_metrics = s->events.metrics.count || s->tree_level != NO_TREE;
 
-	if (is_perf_table && !locale_has_commas())
-		s->output.flags |= HWT_WRITER_PLAIN_DIGITS;
 	if (is_perf_table && s->shows_runs)
 		s->output.flags |= HWT_WRITER_RUN_TABLE;
 	/* -x and -j have no place for the runs, as in perf. */
@@ -281,9 +266,6 @@ static void resolve_perf_layout(struct stat_settings *s)
 	if (s->event_flags & HWT_EVENTS_HIDE_INPUTS &&
 	    (s->is_perf || is_perf_table || !has_metrics))
 		s->output.flags |= HWT_WRITER_METRIC_ONLY;
-	if (s->is_perf)
-		s->counters.flags |= HWT_COUNTERS_ADD_CLOCKS |
-				     (s->hybrid_merge ? 0 : HWT_COUNTERS_PER_CORE_KIND);
 }
 
 static void resolve_output(struct stat_settings *s)
@@ -292,7 +274,7 @@ static void resolve_output(struct stat_settings *s)
 
 	if (output->separator || s->perf_json)
 		output->format = s->perf_json ? "perf-json" : "perf-csv";
-	else if (s->is_perf && !output->format && !s->dry_run)
+	else if (s->is_perf)
 		output->format = "perf";
 	s->has_perf_layout = output->separator || s->perf_json || output_is_format(output, "perf");
 	if (s->has_perf_layout)
@@ -370,8 +352,41 @@ static void resolve_topdown(struct stat_settings *s)
 		s->counters.turn_ms = TOPDOWN_TURN_MS;
 }
 
+/* Under perf's name, what perf does differently from hwtally is done in perf's way. */
+static int resolve_as_perf(struct stat_settings *s)
+{
+	if (names_tasks(s)) {
+		s->all_cpus = false;
+		s->counters.cpus = NULL;
+	}
+	if (s->topdown)
+		s->event_flags |= HWT_EVENTS_HIDE_INPUTS;
+	s->every_rank = true;
+	s->counters.flags |=
+		HWT_COUNTERS_ADD_CLOCKS | (s->hybrid_merge ? 0 : HWT_COUNTERS_PER_CORE_KIND);
+	if (!s->all_user && !s->all_kernel && event_machine_denies_kernel_mode(&s->machine))
+		s->output.flags |= HWT_WRITER_USER_SUFFIX;
+
+	/* "-o -" and "--log-fd 0" mean standard error, and a '%' in a file's name is itself. */
+	if (s->quiet || !s->log_fd)
+		s->log_fd = -1;
+	if (s->quiet || !s->output.path || !strcmp(s->output.path, "-")) {
+		s->output.path = NULL;
+		return 0;
+	}
+	for (const char *at = s->output.path; *at; at++)
+		text_add_repeated(&s->escaped_path, *at, *at == '%' ? 2 : 1);
+	s->output.path = text_string(&s->escaped_path);
+	return text_check(&s->escaped_path);
+}
+
 int stat_resolve(struct stat_settings *s)
 {
+	/* perf has neither, so no script of perf's reads what they write. */
+	if (s->dry_run || (s->output.format && !output_is_format(&s->output, "perf")))
+		s->is_perf = false;
+	if (s->is_perf && resolve_as_perf(s))
+		return -ENOMEM;
 	if (s->topdown && s->tree_level == NO_TREE && vec_push(&s->events.metrics, "TopdownL1"))
 		return -ENOMEM;
 	if (choose_rows(s) || has_contradiction(s))

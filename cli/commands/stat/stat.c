@@ -297,8 +297,8 @@ static const char perf_names[] =
 	"event field-separator filter for-each-cgroup group hybrid-merge interval-clear "
 	"interval-count interval-print iostat json-output log-fd metric-no-group metric-no-merge "
 	"metric-only metrics no-aggr no-big-num no-csv-summary no-inherit no-merge no-scale null "
-	"output "
-	"per-core per-die per-node per-socket per-thread percore-show-thread pid post pre quiet "
+	"output per-core per-die per-node per-socket per-thread percore-show-thread pid post pre "
+	"quiet "
 	"repeat smi-cost summary sync table td-level tid timeout topdown transaction verbose | "
 	"bpf-attr-map bpf-counters bpf-prog metric-no-threshold per-cache per-cluster pfm-events "
 	"record-tpebs ";
@@ -353,6 +353,7 @@ int stat_main_as(const struct command *command, bool is_perf, char **argv)
 	else if (result != OPTIONS_WANT_HELP)
 		status = stat_run(&settings);
 	event_options_free(&settings.events);
+	text_free(&settings.escaped_path);
 	vec_free(&settings.pids);
 	vec_free(&settings.tids);
 	option_names_free(&settings.programs);

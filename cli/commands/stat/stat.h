@@ -80,6 +80,7 @@ struct stat_settings {
 	bool verbose;
 
 	/* These follow from the above. */
+	struct text escaped_path; /* of -o, under perf's name */
 	bool has_perf_layout;
 	bool is_idle_rank; /* the first rank of this host counts what was asked for */
 	bool awaits_names; /* processes are counted apart only so that a `query` can name them */
