@@ -4,7 +4,8 @@
 #include "output.h"
 
 enum {
-	DEFAULT_INTERVAL_MS = 500
+	DEFAULT_INTERVAL_MS = 500,
+	PAGE_INTERVAL_MS = 250,
 };
 
 struct freq_settings {
@@ -116,6 +117,9 @@ static int resolve(struct freq_settings *settings, char **argv)
 		measurement->argv = (const char *const *)argv;
 	else if (!measurement->interval_ms)
 		measurement->interval_ms = DEFAULT_INTERVAL_MS;
+	/* A command's total has no time axis on which to show when it was throttled. */
+	if (!measurement->interval_ms && output_is_format(&settings->output, "html"))
+		measurement->interval_ms = PAGE_INTERVAL_MS;
 	if (measurement->interval_ms)
 		settings->output.flags |= HWT_WRITER_STREAM;
 	settings->sensors.sysfs = settings->machine.sysfs;
@@ -156,13 +160,14 @@ static int freq_main(char **argv)
 		.sensors = { .size = sizeof(settings.sensors), .cpus = "all" },
 		.output = { .size = sizeof(settings.output), .flags = HWT_WRITER_ONLY_SENSORS },
 	};
-	/* With the host on each reading, the logs of many nodes can simply be put together. */
-	struct measurement m = { .ops = &ops, .labels_host = true };
+	struct measurement m = { .ops = &ops };
 	const int result =
 		command_parse(&freq_command, argv, &settings) ?: resolve(&settings, argv);
 
 	if (result == OPTIONS_WANT_HELP)
 		return STATUS_DONE;
+	/* With the host on each reading, the logs of many nodes can simply be put together. */
+	m.labels_host = !output_is_format(&settings.output, "html");
 	m.options = settings.measurement;
 	if (result || prepare(&m, &settings))
 		measurement_fail(&m);

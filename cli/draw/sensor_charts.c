@@ -80,7 +80,7 @@ void sensor_add_clock_limits(struct chart_page *page, const struct page_totals *
 
 	if (!lines)
 		return;
-	text_add(&caption, "The clock while the CPUs were not idle.");
+	text_add(&caption, "busy_mhz, the clock while the CPUs were not idle.");
 	if (plot) {
 		lines[0] = plot->lines[0];
 		plot->lines = lines;
@@ -102,5 +102,6 @@ void sensor_add_clock_limits(struct chart_page *page, const struct page_totals *
 								 .points = ends,
 								 .point_count = 2 };
 	}
+	chart->title = plot ? "Busy clock over time" : "Busy clock";
 	chart->caption = page_take_text(page, &caption);
 }

@@ -159,9 +159,9 @@ old_log() {
 
 @test "the page opens with the finding and the busy clock, and has one row for each sensor" {
 	mock_limits
-	hwtally freq "${TREES[@]}" -I 20 --format html -o page.html -- bash -c work
+	hwtally freq "${TREES[@]}" --format html -o page.html -- bash -c 'work; sleep 0.4'
 	assert_equal "$(grep -Eo 'Throttled:|<h2>\w+' page.html | head -n 3 | xargs)" \
-		'Throttled: <h2>busy_mhz <h2>Totals'
+		'Throttled: <h2>Busy <h2>Totals'
 	assert_equal "$(grep -Eo '<t[dh][^>]*>busy_mhz' page.html | wc -l)" 1
-	grep -q 'base clock' page.html
+	grep -q 'Busy clock over time.*base clock' page.html
 }
