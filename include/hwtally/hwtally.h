@@ -517,8 +517,8 @@ enum hwt_counters_flag {
 	/** As in perf, add up the cycles of Arm CMN meshes, although that gives no frequency. */
 	HWT_COUNTERS_ADD_CLOCKS = 1 << 8,
 	/**
-	 * As in perf, "cycles" gives "cpu_core/cycles/" and "cpu_atom/cycles/". Do not combine it
-	 * with metrics.
+	 * As in perf, "cycles" gives "cpu_core/cycles/" and "cpu_atom/cycles/". The flag has no
+	 * effect if the events include a metric.
 	 */
 	HWT_COUNTERS_PER_CORE_KIND = 1 << 9,
 };
