@@ -12,7 +12,7 @@ is inconclusive.
 # ENVIRONMENT
 
 *NO_COLOR*
-	Turns colour off, if it is not empty.
+	Turns colour off, if it is not empty. Colour is used only on a terminal, and not if *TERM* is _dumb_.
 
 *XDG_DATA_HOME*
 	Imported tables are in its directory _hwtally_. The default is _~/.local/share_.
