@@ -7,7 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* glibc's UTF-16 is a module, which a static program cannot count on. UCS-2 is built in. */
+/*
+ * glibc's UTF-16 is a module, which a static program cannot count on. UCS-2 is built in, but a
+ * character above U+FFFF then damages its line.
+ */
 #ifdef HWTALLY_FULLY_STATIC
 #define UTF16 "UCS-2"
 #else

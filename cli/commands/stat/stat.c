@@ -169,8 +169,9 @@ const struct option stat_mode_options[] = {
 const struct option stat_sharing_options[] = {
 	{ "chunk", 0, "N|auto", "count N events at a time, or as many as fit, in turns", set_chunk,
 	  FIELD(chunk) },
-	{ "chunk-time", 0, "MS", "the length of a turn; by default 10, or less to suit -I",
-	  option_set_ms, FIELD(counters.turn_ms) },
+	{ "chunk-time", 0, "MS",
+	  "the length of a turn; by default 10, in topdown 4, or what suits -I", option_set_ms,
+	  FIELD(counters.turn_ms) },
 	{ "no-multiplex", 0, NULL, "run the command once for each set of events that fits",
 	  option_set_flag, FIELD(no_multiplex) },
 	{ "dry-run", 0, NULL, "write the plan of groups, and open nothing", option_set_flag,
