@@ -61,6 +61,15 @@ bool output_is_format(const struct hwt_writer_options *options, const char *name
 	return !strcmp(options->format ? options->format : "table", name);
 }
 
+int output_open(const struct hwt_writer_options *options, struct hwt_writer **writer)
+{
+	const int err = hwt_writer_open(options, writer);
+
+	if (!err)
+		writer_hold_snippets(*writer);
+	return err;
+}
+
 int output_open_writer(const struct hwt_writer_options *options, const char *command,
 		       const struct hwt_events_options *machine, struct hwt_writer **writer)
 {
@@ -70,7 +79,7 @@ int output_open_writer(const struct hwt_writer_options *options, const char *com
 	own.size = sizeof(own);
 	own.meta = &meta;
 	own.procfs = machine->procfs;
-	return hwt_writer_open(&own, writer);
+	return output_open(&own, writer);
 }
 
 static void describe_ids(const int *ids, size_t count, const char *one, const char *several,

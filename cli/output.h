@@ -65,3 +65,6 @@ int output_write_benchmark(struct hwt_writer *writer, const char *name, const ch
 /* Writes the last error as the one reading of the benchmark @name, which could not be run. */
 int output_write_failed_benchmark(struct hwt_writer *writer, const char *name,
 				  const char *parameter);
+
+/* As hwt_writer_open(), but all snippets make one table, which is written at the close. */
+int output_open(const struct hwt_writer_options *options, struct hwt_writer **writer);

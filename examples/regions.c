@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Counts two parts of a program. Run it as: HWTALLY_OUTPUT=- ./regions */
+/* Counts the parts of a program. Run it as: HWTALLY_OUTPUT=- ./regions */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,12 +23,14 @@ int main(void)
 		numbers[i] = i;
 	hwt_region_end("fill");
 
+	hwt_region_begin("sum");
 	for (int pass = 0; pass < PASSES; pass++) {
-		hwt_region_begin("sum");
+		hwt_region_begin("pass");
 		for (long i = 0; i < COUNT; i++)
 			sum += numbers[i];
-		hwt_region_end("sum");
+		hwt_region_end("pass");
 	}
+	hwt_region_end("sum");
 
 	printf("%ld\n", sum);
 	free(numbers);

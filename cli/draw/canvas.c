@@ -145,8 +145,10 @@ void canvas_x_ticks(struct canvas *canvas, const struct scale *scale)
 
 		canvas_line(canvas, "axis", tick->place, tick->place, bottom, bottom + 4);
 		text_add(&canvas->label, tick->label);
-		canvas_text(canvas, i % 2 ? "tick middle spare" : "tick middle", tick->place, 0,
-			    bottom + 18);
+		canvas_text(canvas,
+			    i % 2 && (ticks.count > 5 || ticks.widest > 5) ? "tick middle spare"
+									   : "tick middle",
+			    tick->place, 0, bottom + 18);
 	}
 }
 

@@ -4,9 +4,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/match.h"
 #include "draw/sweep_charts.h"
 #include "format/cell.h"
 #include "format/writer.h"
+
+static bool is_numeric(const char *heading)
+{
+	return !match_equal(heading, "name") && !match_equal(heading, "parameter") &&
+	       !match_equal(heading, "verdict");
+}
 
 static int add_table(struct chart_page *page, const struct hwt_comparison_result *result)
 {
@@ -26,7 +33,8 @@ static int add_table(struct chart_page *page, const struct hwt_comparison_result
 	for (size_t i = 0; cells && i < count; i++)
 		cells[i] = result->cells[i] ?: "";
 	for (size_t i = 0; columns && i < result->column_count; i++)
-		columns[i].name = result->cells[i];
+		columns[i] = (struct chart_column){ result->cells[i],
+						    is_numeric(result->cells[i]) && i };
 	return page_add_chart(page, &chart);
 }
 
@@ -49,6 +57,22 @@ static double percent_of(double ratio)
 	return isfinite(ratio) ? 100 * (ratio - 1) : NAN;
 }
 
+/* "+27.1% (+26.6% to +27.7%)", as in the table. */
+static const char *describe(struct chart_page *page, const struct hwt_verdict *verdict)
+{
+	struct text text = { 0 };
+
+	if (!isfinite(verdict->ratio) || !isfinite(verdict->high))
+		return NULL;
+	cell_add_change(&text, verdict->ratio);
+	text_add(&text, " (");
+	cell_add_change(&text, verdict->low);
+	text_add(&text, " to ");
+	cell_add_change(&text, verdict->high);
+	text_add_char(&text, ')');
+	return page_take_text(page, &text);
+}
+
 static int add_intervals(struct chart_page *page, struct hwt_comparison *comparison,
 			 const struct hwt_comparison_result *result)
 {
@@ -66,12 +90,17 @@ static int add_intervals(struct chart_page *page, struct hwt_comparison *compari
 
 	while (rows && hwt_comparison_verdict(comparison, count, &verdict) == 1) {
 		rows[count++] = (struct distribution){
-			.name = page_printf(page, "%s of %s", verdict.name,
-					    name_of(page, comparison, result, verdict.b)),
+			.name = result->contender_count == 2
+					? verdict.name
+					: page_printf(page, "%s of %s", verdict.name,
+						      name_of(page, comparison, result, verdict.b)),
 			.estimate = percent_of(verdict.ratio),
 			.low = isfinite(verdict.high) ? percent_of(verdict.low) : NAN,
 			.high = percent_of(verdict.high),
 			.annotation = verdict.change_name,
+			.description = describe(page, &verdict),
+			.is_pale = verdict.change != HWT_CHANGE_HIGHER &&
+				   verdict.change != HWT_CHANGE_LOWER,
 		};
 	}
 	chart.distributions.row_count = count;
@@ -140,10 +169,11 @@ int draw_comparison(struct hwt_comparison *comparison, const struct hwt_comparis
 	if (!err && !page.charts.count && medians && hwt_frame_size(medians))
 		err = add_runs(&page, comparison, result, position++);
 	err = err ?: add_table(&page, result);
+	page_raise_chart(&page, page.charts.count - 1, 1);
 	sweep_charts_free(&sweep);
-	page_add_fact(&page, "host", writer_meta(writer)->host);
+	page_add_meta(&page, writer_meta(writer));
 	for (const char *const *warning = result->warnings; *warning; warning++)
-		page_add_warning(&page, *warning);
+		page_add_warning(&page, page_printf(&page, "Note: %s", *warning));
 	while (!err && medians && position < hwt_frame_size(medians))
 		err = add_runs(&page, comparison, result, position++);
 	if (!err)

@@ -2,31 +2,34 @@
 /* --format html: a finding and its chart, the totals, and each quantity over time and place. */
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
+#include "base/match.h"
 #include "draw/label.h"
 #include "draw/page_totals.h"
-#include "draw/rank_charts.h"
 #include "draw/scale.h"
 #include "draw/sensor_charts.h"
 #include "draw/sweep_charts.h"
+#include "draw/table_charts.h"
 #include "draw/totals_finding.h"
-#include "draw/tree_charts.h"
 #include "format/format.h"
 #include "format/rank_rows.h"
-#include "format/snippet_finding.h"
+#include "format/table.h"
 
 enum {
+	DIGITS = 4,
 	MOST_NAMES = 12, /* that share a reason */
+	MOST_INDENT = 8,
 	MOST_CHARTS = 80,
 	MOST_TASK_ROWS = 30,
+	MOST_TREES = 4, /* more places are better compared in the bars of each reading */
+	MOST_REGION_FINDINGS = 3,
 };
 
 struct frame_page {
 	struct page_totals totals;
 	struct sweep_charts sweep;
-	struct snippet_finding snippets;
-	VEC(struct chart_bar) snippet_bars;
+	frame_vec snippets;
+	frame_vec regions;
 	bool has_rank_table;
 	struct chart_page page;
 	const struct quantity *clock; /* that the page opens with, or NULL */
@@ -62,14 +65,6 @@ static const char *name_of(struct chart_page *page, const struct quantity *quant
 {
 	return *quantity->detail ? page_printf(page, "%s (%s)", quantity->name, quantity->detail)
 				 : quantity->name;
-}
-
-static const char *value_text(struct chart_page *page, double value, const char *unit)
-{
-	struct text text = { 0 };
-
-	label_add_value(&text, value, unit);
-	return page_take_text(page, &text);
 }
 
 /* The sum of a count over @places, or the mean of any other kind. NAN if there is no value. */
@@ -113,7 +108,7 @@ static const char *total_text(struct chart_page *page, const struct quantity *qu
 		factor /= (double)places;
 	if (total->is_whole && factor == 1)
 		return page_unsigned(page, total->whole);
-	return value_text(page, total->value * factor, NULL);
+	return page_number(page, total->value * factor);
 }
 
 /* What the total is the sum or the mean of. */
@@ -246,12 +241,12 @@ static void add_totals(struct frame_page *html)
 	for (size_t i = 0; cells && i < count; i++) {
 		const struct quantity *quantity = html->totals.quantities.items[i];
 
-		/* The warnings name these once, and not for each snippet. */
-		if (quantity->total.weight <= 0 && html->snippets.count > 1)
-			continue;
 		if (sensor_has_wider(&html->totals, quantity))
 			continue;
-		*cell++ = name_of(page, quantity);
+		*cell++ = page_printf(
+			page, "%*s%s",
+			2 * (int)MIN(MAX(quantity->last.node.depth, 1) - 1, MOST_INDENT), "",
+			name_of(page, quantity));
 		*cell++ = total_text(page, quantity);
 		*cell++ = total_unit(quantity).name ?: "";
 		*cell++ = quantity->total.weight > 0 ? extent_text(html, quantity) : "";
@@ -279,14 +274,19 @@ static void add_line_chart(struct frame_page *html, const struct quantity *quant
 	const struct heat_side time = time_side(&html->totals);
 	const struct shown_unit unit = interval_unit(page, quantity);
 	const double last_end = (double)html->totals.end_ns / NS_PER_SECOND;
-	struct chart_point *points = page_array(page, time.count, sizeof(*points));
+	/* A rate is that of a whole interval, so it is a step, and the last needs a point to end
+	 * at. */
+	const bool steps = !quantity->is_level;
+	struct chart_point *points = page_array(page, time.count + 1, sizeof(*points));
 	struct chart_line *line = page_array(page, 1, sizeof(*line));
+	const struct chart_axis y = { .unit = match_equal(unit.name, "/s") ? "per second"
+									   : unit.name };
 	struct chart chart = { CHART_LINES, name_of(page, quantity),
-			       .line_chart = { time.axis, { .unit = unit.name }, line, 1 } };
+			       .line_chart = { time.axis, y, line, 1 }, .y_starts_at_zero = steps };
 
 	if (!points || !line)
 		return;
-	*line = (struct chart_line){ NULL, points, time.count, false, false };
+	*line = (struct chart_line){ NULL, points, time.count + steps, steps, false };
 	for (size_t i = 0; i < time.count; i++) {
 		const struct time_bin *bin = &quantity->bins[i];
 		const double end = time.start + (double)(i + 1) * time.step;
@@ -298,6 +298,10 @@ static void add_line_chart(struct frame_page *html, const struct quantity *quant
 			.high = bin->high * unit.factor,
 			.mark = page_mark(bin->status),
 		};
+		if (steps) {
+			points[i + 1] = points[i];
+			points[i].x = end - time.step;
+		}
 		line->envelope |= quantity->is_level && bin->low < bin->high;
 	}
 	if (line->envelope)
@@ -524,57 +528,73 @@ static void add_charts(struct frame_page *html, const struct quantity *first)
 					  left_out));
 }
 
-static void copy_fact(struct chart_page *page, const char *name, const char *value)
-{
-	if (value && *value)
-		page_add_fact(page, name, page_printf(page, "%s", value));
-}
-
 /* The texts are copied now, since a command may free them before it closes its output. */
 static void add_meta(struct chart_page *page, const struct hwt_meta *meta, const char *subject)
 {
-	const time_t started = (time_t)(meta->started_unix_ns / NS_PER_SECOND);
-	char date[sizeof("-2147483648-01-01 00:00:00 UTC")];
 	struct text command = { 0 };
-	struct tm utc;
 
 	page->title = page_printf(page, "hwtally %s", meta->command ?: "");
 	page->subtitle = page_printf(page, "%s", subject);
-	copy_fact(page, "host", meta->host);
-	copy_fact(page, "CPU", meta->cpu_model);
-	copy_fact(page, "kernel", meta->kernel);
-	if (started && gmtime_r(&started, &utc) && strftime(date, sizeof(date), "%F %T UTC", &utc))
-		copy_fact(page, "started", date);
+	page_add_meta(page, meta);
 	/* A subject in quotes is the command. */
 	for (const char *const *word = meta->argv; *subject != '\'' && word && *word; word++)
 		text_printf(&command, "%s%s", word == meta->argv ? "" : " ", *word);
-	copy_fact(page, "command", page_take_text(page, &command));
+	if (command.length)
+		page_add_fact(page, "command", page_take_text(page, &command));
+	text_free(&command);
+}
+
+/* The first line of a finding names the bottleneck. Its advice follows the trees. */
+static int add_trees(struct chart_page *page, const struct hwt_frame *frame,
+		     const struct forest *forest)
+{
+	struct table_charts charts;
+	const struct pivot_table table = table_charts_begin(&charts, page, NULL, frame);
+
+	vec_for_each(finding, &frame->findings) {
+		const char *advice = strchrnul(finding->text, '\n');
+
+		page_add_finding(page, page_printf(page, "%.*s", (int)(advice - finding->text),
+						   finding->text));
+		text_add(&charts.buffer.text, advice);
+	}
+	return table_charts_end(&charts, tree_table_add(forest, table));
 }
 
 static int add_findings(struct chart_page *page, const struct hwt_frame *frame)
 {
-	vec_for_each(finding, &frame->findings)
-		page_add_findings(page, finding->text);
-	return tree_charts_add(page, frame);
+	struct forest forest = { 0 };
+	int err = forest_build(&forest, frame);
+
+	if (!err && forest.trees.count && forest.trees.count <= MOST_TREES) {
+		err = add_trees(page, frame, &forest);
+	} else {
+		vec_for_each(finding, &frame->findings)
+			page_add_findings(page, finding->text);
+	}
+	forest_free(&forest);
+	return err;
 }
 
-/* Over time, each row is drawn as its sum or else its mean, and its imbalance. */
+/* A total is a table. Over time, each row is drawn as its sum or else its mean, and its imbalance.
+ */
 static int add_ranks(struct frame_page *html, const struct hwt_frame *frame)
 {
 	struct hwt_frame drawn = { 0 };
-	struct text finding = { 0 };
+	struct table_charts charts;
 	int err = 0;
 
 	frame_reset(&drawn, frame);
-	rank_finding_write(&finding, frame, &drawn.remarks);
 	if (frame->span == HWT_SPAN_TOTAL) {
-		page_add_findings(&html->page, page_take_text(&html->page, &finding));
-		err = rank_charts_add(&html->page, frame);
+		err = rank_table_add(
+			table_charts_begin(&charts, &html->page, "Over the ranks", frame),
+			&drawn.remarks);
 		html->has_rank_table = true;
+		return table_charts_end(&charts, err) ?: page_totals_add(&html->totals, &drawn);
 	}
 	for (struct rank_row row = { 0 }; !err && rank_row_next(frame, &row);) {
 		err = vec_push(&drawn.readings, *(row.cells[RANK_SUM] ?: row.cells[RANK_MEAN] ?: row.first));
-		if (!err && row.cells[RANK_IMBALANCE] && frame->span == HWT_SPAN_INTERVAL)
+		if (!err && row.cells[RANK_IMBALANCE])
 			err = vec_push(&drawn.readings, *row.cells[RANK_IMBALANCE]);
 	}
 	err = err ?: page_totals_add(&html->totals, &drawn);
@@ -582,53 +602,92 @@ static int add_ranks(struct frame_page *html, const struct hwt_frame *frame)
 	return err;
 }
 
-static int add_snippet(struct frame_page *html, const struct hwt_frame *frame)
+/* Regions have a table of their own, and the totals get the rest. */
+static int keep_regions(struct frame_page *html, const struct hwt_frame *frame)
 {
-	const struct hwt_reading *cost = snippet_finding_add(&html->snippets, frame);
-	const char *name = labels_text(&frame->readings.items->labels, HWT_LABEL_BENCHMARK);
+	struct hwt_frame others = { 0 };
+	int err = frame_vec_add(&html->regions, frame);
 
-	return vec_push(
-		&html->snippet_bars,
-		(struct chart_bar){ page_printf(&html->page, "%s", name ?: "the snippet"),
-				    cost ? cost->value : NAN,
-				    cost && cost->status ? cell_status(cost->status) : NULL });
+	frame_reset(&others, frame);
+	vec_for_each(reading, &frame->readings) {
+		if (!err && !labels_have(&reading->labels, HWT_LABEL_REGION))
+			err = vec_push(&others.readings, *reading);
+	}
+	err = err ?: page_totals_add(&html->totals, &others);
+	vec_free(&others.readings);
+	return err;
 }
 
-/* A sweep has its curves in place of the bars. */
-static void add_snippet_finding(struct frame_page *html)
+static int compare_times(const void *first, const void *second)
 {
-	const struct snippet_finding *snippets = &html->snippets;
-	struct text finding = { 0 };
+	const uint64_t a = (*(struct hwt_frame *const *)first)->time_ns;
+	const uint64_t b = (*(struct hwt_frame *const *)second)->time_ns;
 
-	snippet_finding_write(&finding, snippets);
-	page_add_finding(&html->page, page_take_text(&html->page, &finding));
-	if (snippets->count > 1 && snippets->measured && !html->page.charts.count)
-		page_add_chart(&html->page,
-			       &(struct chart){ CHART_BARS, text_string(&snippets->event),
-						.bars = { { .unit = text_string(&snippets->unit) },
-							  html->snippet_bars.items,
-							  html->snippet_bars.count } });
+	return (a < b) - (a > b);
+}
+
+/* Each process has a frame. Those that ran longest get a finding and bars. */
+static int add_regions(struct frame_page *html)
+{
+	struct chart_page *page = &html->page;
+	int err = 0;
+
+	vec_sort(&html->regions, compare_times);
+	for (size_t i = 0; !err && i < html->regions.count; i++) {
+		const struct hwt_frame *frame = html->regions.items[i];
+		const struct labels *labels = &vec_last(&frame->readings)->labels;
+		const char *prefix = "";
+		struct table_charts charts;
+		struct pivot_table table;
+
+		if (html->regions.count > 1 && labels_have(labels, HWT_LABEL_PID))
+			prefix = page_printf(page, "Process %lld: ",
+					     (long long)labels->values[HWT_LABEL_PID].number);
+		table = table_charts_begin(&charts, page, page_printf(page, "%sRegions", prefix),
+					   frame);
+		charts.prefix = i < MOST_REGION_FINDINGS ? prefix : NULL;
+		err = table_charts_end(&charts, region_table_add(table));
+	}
+	return err;
+}
+
+/* The table follows the first curve of a sweep. */
+static int add_snippets(struct frame_page *html)
+{
+	const size_t curves = html->page.charts.count;
+	struct table_charts charts;
+	const int err = snippet_table_add(
+		&html->snippets, table_charts_begin(&charts, &html->page, "Results", NULL));
+	const int result = table_charts_end(&charts, err);
+
+	for (size_t i = curves; curves && i < html->page.charts.count; i++)
+		page_raise_chart(&html->page, i, 1 + i - curves);
+	return result;
 }
 
 static int html_frame(struct write_buffer *out, const struct hwt_frame *frame)
 {
 	struct frame_page *html = out->state;
+	const bool has_readings = frame->readings.count;
 	/* Each benchmark of a batch is a subject, and the page covers them all. */
-	const bool is_batch = frame->readings.count &&
-			      labels_have(&frame->readings.items->labels, HWT_LABEL_BENCHMARK);
+	const bool is_batch =
+		has_readings && labels_have(&frame->readings.items->labels, HWT_LABEL_BENCHMARK);
+	int err;
 
 	if (!html->page.title)
 		add_meta(&html->page, &out->meta, is_batch ? "" : out->meta.subject ?: "");
 	if (frame->ranks)
 		return add_ranks(html, frame);
-	if (frame->readings.count && frame_is_of_snippet(&out->meta, frame) &&
-	    add_snippet(html, frame))
-		return -ENOMEM;
 	/* The page is about the whole time, so the findings of an interval do not hold for it. */
 	if (frame->span == HWT_SPAN_TOTAL && add_findings(&html->page, frame))
 		return -ENOMEM;
-	return page_totals_add(&html->totals, frame)
-		       ?: sweep_charts_add(&html->sweep, &html->page, frame);
+	if (has_readings && frame_is_of_snippet(&out->meta, frame))
+		err = frame_vec_add(&html->snippets, frame);
+	else if (has_readings && frame_is_of_regions(frame))
+		err = keep_regions(html, frame);
+	else
+		err = page_totals_add(&html->totals, frame);
+	return err ?: sweep_charts_add(&html->sweep, &html->page, frame);
 }
 
 static int html_document(struct write_buffer *out)
@@ -637,12 +696,17 @@ static int html_document(struct write_buffer *out)
 	const struct page_totals *totals = &html->totals;
 	struct chart_page *page = &html->page;
 	const struct quantity *first;
+	const struct hwt_reading *cost = snippets_lead(&html->snippets);
+	const bool has_finding = page->findings.count;
 	struct quantity *lead = NULL;
+	int err;
 
-	/* Each snippet has a time of its own. */
-	if (totals->end_ns && html->snippets.count < 2)
-		page_add_fact(page, "elapsed",
-			      value_text(page, (double)totals->end_ns / NS_PER_SECOND, "s"));
+	if (totals->end_ns) {
+		struct text elapsed = { 0 };
+
+		cell_add_scaled(&elapsed, (double)totals->end_ns, DIGITS, "ns");
+		page_add_fact(page, "elapsed", page_take_text(page, &elapsed));
+	}
 	if (totals->intervals)
 		page_add_fact(page, "intervals", page_unsigned(page, totals->intervals));
 	if (totals->runs)
@@ -663,15 +727,16 @@ static int html_document(struct write_buffer *out)
 						   MOST_QUANTITIES,
 						   (unsigned long long)totals->left_out));
 	add_caveats(html);
-	sweep_charts_draw(&html->sweep, page, text_string(&html->snippets.event));
+	sweep_charts_draw(&html->sweep, page, cost ? cost->name : "");
 	first = add_clock_chart(html);
-	if (html->snippets.count)
-		add_snippet_finding(html);
-	else if (!page->findings.count)
+	err = (html->snippets.count ? add_snippets(html) : 0) ?: add_regions(html);
+	if (err)
+		return err;
+	if (!has_finding)
 		lead = totals_finding_add(page, totals);
 	if (!page->charts.count)
 		first = add_first_chart(html, lead);
-	if (!html->has_rank_table)
+	if (!html->has_rank_table && (totals->quantities.count || !page->charts.count))
 		add_totals(html);
 	add_charts(html, first);
 	return draw_html(&out->text, page);
@@ -684,8 +749,8 @@ static void html_free(void *state)
 	page_free(&html->page);
 	page_totals_free(&html->totals);
 	sweep_charts_free(&html->sweep);
-	snippet_finding_free(&html->snippets);
-	vec_free(&html->snippet_bars);
+	frame_vec_free(&html->snippets);
+	frame_vec_free(&html->regions);
 }
 
 const struct format html_writer = {

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "format/cell.h"
 
@@ -45,6 +46,26 @@ int page_add_table(struct chart_page *page, const char *title, struct chart_tabl
 int page_add_fact(struct chart_page *page, const char *name, const char *value)
 {
 	return remember(page, vec_push(&page->facts, (struct page_fact){ name, value }));
+}
+
+static void copy_fact(struct chart_page *page, const char *name, const char *value)
+{
+	if (value && *value)
+		page_add_fact(page, name, page_printf(page, "%s", value));
+}
+
+int page_add_meta(struct chart_page *page, const struct hwt_meta *meta)
+{
+	const time_t started = (time_t)(meta->started_unix_ns / NS_PER_SECOND);
+	char date[sizeof("-2147483648-01-01 00:00:00 UTC")];
+	struct tm utc;
+
+	copy_fact(page, "host", meta->host);
+	copy_fact(page, "CPU", meta->cpu_model);
+	copy_fact(page, "kernel", meta->kernel);
+	if (started && gmtime_r(&started, &utc) && strftime(date, sizeof(date), "%F %T UTC", &utc))
+		copy_fact(page, "started", date);
+	return page->err;
 }
 
 int page_add_finding(struct chart_page *page, const char *finding)
@@ -131,6 +152,16 @@ const char *page_printf(struct chart_page *page, const char *format, ...)
 	copy = arena_strdup(&page->arena, line);
 	remember(page, copy ? 0 : -ENOMEM);
 	return copy ?: "";
+}
+
+void page_raise_chart(struct chart_page *page, size_t from, size_t to)
+{
+	for (; from > to && from < page->charts.count; from--) {
+		const struct chart raised = page->charts.items[from];
+
+		page->charts.items[from] = page->charts.items[from - 1];
+		page->charts.items[from - 1] = raised;
+	}
 }
 
 void page_free(struct chart_page *page)

@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "format/grid.h"
 
 enum {
 	CHART_MOST_SIDE = 128, /* rows of a heat map; columns too, unless it has few rows */
@@ -20,7 +21,7 @@ enum {
 	CHART_MOST_POINTS = 800, /* of one line */
 	CHART_MOST_LINES = 8,
 	CHART_MOST_ROWS = 100, /* of bars, a table or distributions */
-	CHART_MOST_TABLE_COLUMNS = 12,
+	CHART_MOST_TABLE_COLUMNS = 24,
 	PAGE_MOST_BYTES = 5000000
 };
 
@@ -113,12 +114,6 @@ struct line_chart {
 	size_t line_count;
 };
 
-struct chart_bar {
-	const char *name;
-	double value;
-	const char *annotation;
-};
-
 struct bar_chart {
 	struct chart_axis value;
 	const struct chart_bar *bars;
@@ -144,6 +139,8 @@ struct distribution {
 	size_t sample_count;
 	double estimate, low, high; /* only without samples */
 	const char *annotation; /* "higher" */
+	const char *description; /* in place of its numbers */
+	bool is_pale; /* an interval that shows nothing */
 };
 
 struct distributions {
@@ -213,6 +210,10 @@ struct chart {
 		struct timeline_chart timeline;
 		struct distributions distributions;
 	};
+	const char *footnotes; /* lines under it, in HTML */
+	bool y_starts_at_zero; /* of lines */
+	bool x_is_binary; /* every x of its lines is a power of two, as a log axis's ticks then are
+			   */
 };
 
 struct page_fact {
@@ -240,6 +241,7 @@ int page_add_table(struct chart_page *page, const char *title,
 int page_add_fact(struct chart_page *page, const char *name, const char *value);
 int page_add_finding(struct chart_page *page, const char *finding);
 int page_add_findings(struct chart_page *page, const char *lines); /* one for each line */
+int page_add_meta(struct chart_page *page, const struct hwt_meta *meta); /* as facts, copied */
 int page_add_warning(struct chart_page *page, const char *warning);
 int page_add_note(struct chart_page *page, const char *note);
 
@@ -250,6 +252,9 @@ const char *page_unsigned(struct chart_page *page, uint64_t value); /* "1,204" *
 const char *page_signed(struct chart_page *page, int64_t value);
 const char *page_number(struct chart_page *page, double value); /* to four digits */
 const char *page_printf(struct chart_page *page, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Moves the chart at @from up to @to, if it is below that. */
+void page_raise_chart(struct chart_page *page, size_t from, size_t to);
 
 void page_free(struct chart_page *page);
 

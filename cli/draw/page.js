@@ -269,6 +269,16 @@
 		setUp(element.parentNode.querySelector(".plot"), data);
 	}
 
+	/* A line must not break between a number and its unit, or inside an option. */
+	for (const paragraph of document.querySelectorAll(".finding, p.warning, p.footnote")) {
+		const parts = paragraph.textContent.split(/(\d (?:%|[mun]?s\b|[KMG]iB|MHz|CPUs)|--\w+)/);
+
+		paragraph.textContent = "";
+		parts.forEach((part, i) => {
+			(i % 2 ? add(paragraph, "span", { class: "unbroken" }) : paragraph).append(part);
+		});
+	}
+
 	/* Without this script, the browser shows these titles itself, but slowly. */
 	for (const title of document.querySelectorAll(".target > title, .span > title")) {
 		followPointer(title.parentNode, () => [title.textContent]);

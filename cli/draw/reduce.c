@@ -128,6 +128,7 @@ static int reduce_lines(struct reduced_chart *reduced, size_t most, struct text 
 	if (!reduced->curves)
 		return -ENOMEM;
 	reduced->x.log = chart->x.log;
+	reduced->x.binary = chart->x.log && reduced->chart->x_is_binary;
 	for (size_t i = 0; i < at_most(chart->line_count, CHART_MOST_LINES); i++) {
 		const struct chart_line *line = &chart->lines[i];
 

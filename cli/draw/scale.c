@@ -146,7 +146,10 @@ static void add_tick(const struct scale *scale, double value, double size, unsig
 	tick = &ticks->at[ticks->count++];
 	tick->value = value;
 	tick->place = scale_place(scale, value);
-	cell_add_prefixed(&label, value, size, digits);
+	if (scale->binary)
+		cell_add_binary(&label, (uint64_t)value);
+	else
+		cell_add_prefixed(&label, value, size, digits);
 	snprintf(tick->label, sizeof(tick->label), "%s", text_string(&label));
 	if (strlen(tick->label) > ticks->widest)
 		ticks->widest = strlen(tick->label);
@@ -183,10 +186,22 @@ static void add_log_ticks(const struct scale *scale, size_t most, struct axis_ti
 	}
 }
 
+static void add_binary_ticks(const struct scale *scale, size_t most, struct axis_ticks *ticks)
+{
+	const int first = __builtin_ctzll((uint64_t)scale->low);
+	const int last = __builtin_ctzll((uint64_t)scale->high);
+
+	for (int power = first; power <= last;
+	     power += (int)group_size((size_t)(last - first) + 1, most))
+		add_tick(scale, (double)(UINT64_C(1) << power), 0, 0, ticks);
+}
+
 void scale_ticks(const struct scale *scale, size_t most, struct axis_ticks *ticks)
 {
 	ticks->count = ticks->widest = 0;
-	if (scale->log)
+	if (scale->binary)
+		add_binary_ticks(scale, most, ticks);
+	else if (scale->log)
 		add_log_ticks(scale, most, ticks);
 	if (ticks->count < 2) {
 		ticks->count = ticks->widest = 0;

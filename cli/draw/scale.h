@@ -15,6 +15,7 @@ struct scale {
 	double low;
 	double high;
 	bool log;
+	bool binary; /* its ends are powers of two, as its ticks then are */
 	bool has_fractions; /* otherwise ticks are whole numbers */
 };
 

@@ -2,6 +2,7 @@
 /* Histograms, line charts, bars, distributions and tables as SVG. */
 #include <stdio.h>
 
+#include "base/match.h"
 #include "draw/canvas.h"
 
 enum {
@@ -11,6 +12,8 @@ enum {
 	BAR_ROW = 34, /* heights in pixels */
 	BOX_ROW = 66,
 	TABLE_ROW = 26,
+	INDENT = 16,
+	MOST_INDENT = 8, /* levels */
 	MOST_DOTS = 200
 };
 
@@ -241,6 +244,8 @@ static void draw_lines(struct canvas *canvas, const struct reduced_chart *reduce
 		scale_include(&y, reduced->curves[i].y.high);
 		y.has_fractions |= reduced->curves[i].y.has_fractions;
 	}
+	if (reduced->chart->y_starts_at_zero)
+		scale_include(&y, 0);
 	canvas_begin_graph(canvas, &reduced->x, &y);
 	canvas_name_axes(canvas, &reduced->chart->line_chart.x, &reduced->chart->line_chart.y);
 	/* The first line matters most, so it is drawn last, on top. */
@@ -259,12 +264,14 @@ static void draw_lines(struct canvas *canvas, const struct reduced_chart *reduce
 }
 
 /* A row's name goes above its bar, where it fits at any width. The pending label is its value. */
-static void draw_heading(struct canvas *canvas, const char *name, const char *annotation, double y)
+static void draw_heading(struct canvas *canvas, const char *name, const char *annotation, double y,
+			 size_t depth)
 {
 	struct text value = canvas->label;
 
 	canvas->label = (struct text){ 0 };
-	text_printf(canvas->out, "<text class=\"name halo\" y=\"%.1f\">", y);
+	text_printf(canvas->out, "<text class=\"name halo\" x=\"%zu\" y=\"%.1f\">",
+		    at_most(depth, MOST_INDENT) * INDENT, y);
 	canvas_flush(canvas, name, LABEL_WIDTH);
 	text_add(canvas->out, " <tspan class=\"label\" dx=\"6\">");
 	text_printf(&canvas->label, "%s%s", text_string(&value),
@@ -274,26 +281,38 @@ static void draw_heading(struct canvas *canvas, const char *name, const char *an
 	text_free(&value);
 }
 
+static void draw_bar(struct canvas *canvas, const struct reduced_chart *reduced, size_t row,
+		     bool is_pale)
+{
+	const struct chart_axis *axis = &reduced->chart->bars.value;
+	const struct chart_bar *bar = &reduced->chart->bars.bars[row];
+	const double zero = scale_place(&reduced->x, 0);
+	const double end = scale_place(&reduced->x, bar->value);
+	const double y = (double)(row * BAR_ROW);
+
+	/* A share has the one decimal that it has in findings and tables. */
+	if (match_equal(axis->unit, "%") && bar->value >= 0.05 && bar->value <= 100)
+		text_printf(&canvas->label, "%.1f %%", bar->value);
+	else
+		label_add_rounded(&canvas->label, bar->value, axis->unit ?: axis->label);
+	draw_heading(canvas, bar->name, bar->annotation, y + 12, bar->depth);
+	canvas_box(canvas, is_known(bar->value) ? "blank" : "missing", 0, 1, y + 18, 8);
+	if (is_known(bar->value) && bar->value != 0)
+		canvas_box(canvas, is_pale ? "bar pale" : "bar", end < zero ? end : zero,
+			   end < zero ? zero : end, y + 18, 8);
+}
+
 static void draw_bars(struct canvas *canvas, const struct reduced_chart *reduced)
 {
-	const struct bar_chart *chart = &reduced->chart->bars;
-	size_t count = reduced->count;
-	double zero = scale_place(&reduced->x, 0);
+	const struct chart_bar *bars = reduced->chart->bars.bars;
+	bool any_stands_out = false;
 
-	canvas_begin_plot(canvas, (struct plot){ .top = 8, .height = count * BAR_ROW });
-	for (size_t i = 0; i < count; i++) {
-		const struct chart_bar *bar = &chart->bars[i];
-		double end = scale_place(&reduced->x, bar->value);
-		double y = (double)(i * BAR_ROW);
-
-		label_add_rounded(&canvas->label, bar->value,
-				  chart->value.unit ? chart->value.unit : chart->value.label);
-		draw_heading(canvas, bar->name, bar->annotation, y + 12);
-		canvas_box(canvas, is_known(bar->value) ? "blank" : "missing", 0, 1, y + 18, 8);
-		if (is_known(bar->value) && bar->value != 0)
-			canvas_box(canvas, "bar", end < zero ? end : zero, end < zero ? zero : end,
-				   y + 18, 8);
-	}
+	canvas_begin_plot(canvas, (struct plot){ .top = 8, .height = reduced->count * BAR_ROW });
+	for (size_t i = 0; i < reduced->count; i++)
+		any_stands_out |= bars[i].stands_out;
+	for (size_t i = 0; i < reduced->count; i++)
+		draw_bar(canvas, reduced, i,
+			 any_stands_out ? !bars[i].stands_out : bars[i].depth > 0);
 	canvas_end_plot(canvas);
 }
 
@@ -304,7 +323,7 @@ static void draw_dot(struct canvas *canvas, const char *class, double place, dou
 }
 
 static void draw_box(struct canvas *canvas, const struct box_plot *box, const struct scale *scale,
-		     double y)
+		     double y, bool is_pale)
 {
 	size_t count = box->count;
 	size_t dots = at_most(count, MOST_DOTS);
@@ -314,8 +333,9 @@ static void draw_box(struct canvas *canvas, const struct box_plot *box, const st
 	double high = is_known(box->high) ? scale_place(scale, box->high) : 1;
 
 	if (!count) {
-		canvas_line(canvas, "interval stroke0", low, high, y, y);
-		draw_dot(canvas, "fill0", middle, y, 5);
+		canvas_line(canvas, is_pale ? "interval axis" : "interval stroke0", low, high, y,
+			    y);
+		draw_dot(canvas, is_pale ? "label" : "fill0", middle, y, is_pale ? 4 : 5);
 		return;
 	}
 	canvas_line(canvas, "axis", scale_place(scale, box->least), scale_place(scale, box->most),
@@ -361,14 +381,15 @@ static void draw_distributions(struct canvas *canvas, const struct reduced_chart
 		const struct box_plot *box = &reduced->boxes[i];
 		const double y = (double)(i * BOX_ROW);
 
-		draw_heading(canvas, row->name, row->annotation, y + 13);
+		draw_heading(canvas, row->name, row->annotation, y + 13, 0);
 		/* On a line of its own, it also fits a phone. */
-		box_describe(&canvas->label, box, chart->value.unit);
+		if (!label_add(&canvas->label, row->description, 2 * LABEL_WIDTH))
+			box_describe(&canvas->label, box, chart->value.unit);
 		canvas_text(canvas, "label", 0, 0, y + 29);
 		if (chart->has_reference)
 			draw_reference(canvas, chart, &reduced->x, y + 47);
 		if (is_known(box->middle))
-			draw_box(canvas, box, &reduced->x, y + 47);
+			draw_box(canvas, box, &reduced->x, y + 47, row->is_pale);
 		is_thinned |= box->count > MOST_DOTS;
 	}
 	canvas_end_plot(canvas);

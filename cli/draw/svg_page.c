@@ -3,8 +3,10 @@
  * A page as one SVG or HTML file. The SVG has its own background, so it is readable on any. The
  * HTML's charts are complete without its script, which only adds tooltips and sliders.
  */
+#include <stdio.h>
 #include <string.h>
 
+#include "base/match.h"
 #include "draw/canvas.h"
 #include "format/escape.h"
 
@@ -98,9 +100,17 @@ static void add_html_table(struct canvas *canvas, const struct reduced_chart *re
 	text_add(canvas->out, "<div class=\"scroll\"><table>\n");
 	for (size_t row = 0; row <= reduced->count; row++) {
 		text_add(canvas->out, "<tr>");
-		for (size_t column = 0; column < reduced->widths.count; column++)
-			add_element(canvas, row ? "td" : "th", attributes[column],
-				    table_text(table, row, column), 2 * LABEL_WIDTH);
+		for (size_t column = 0; column < reduced->widths.count; column++) {
+			const char *cell = table_text(table, row, column);
+			const size_t indent = row && !*attributes[column] ? strspn(cell, " ") : 0;
+			char padding[sizeof(" style=\"padding-left:999px\"")];
+
+			(void)snprintf(padding, sizeof(padding), " style=\"padding-left:%zupx\"",
+				       at_most(indent * CANVAS_CHARACTER, 999));
+			add_element(canvas, row ? "td" : "th",
+				    indent ? padding : attributes[column], cell + indent,
+				    2 * LABEL_WIDTH);
+		}
 		text_add(canvas->out, "</tr>\n");
 	}
 	text_add(canvas->out, "</table></div>\n");
@@ -310,6 +320,20 @@ static void add_html_context(struct canvas *canvas, const struct chart_page *pag
 	add_messages(canvas, "warning", &page->warnings);
 }
 
+/* A command that is to be copied is set as code. */
+static void add_footnotes(struct canvas *canvas, const char *lines)
+{
+	for (size_t i = 0; lines && *lines && i < CHART_MOST_ROWS; i++) {
+		const size_t length = strcspn(lines, "\n");
+
+		escape_plain_bytes(&canvas->label, lines, at_most(length, LABEL_PARAGRAPH_WIDTH));
+		add_paragraph(canvas,
+			      match_has_prefix(lines, "perf record ") ? "command" : "note footnote",
+			      NULL);
+		lines += length + (lines[length] != '\0');
+	}
+}
+
 static int add_html_chart(struct canvas *canvas, const struct chart_page *page)
 {
 	const struct chart *chart = &page->charts.items[canvas->drawn];
@@ -320,6 +344,7 @@ static int add_html_chart(struct canvas *canvas, const struct chart_page *page)
 		add_element(canvas, "h2", "", chart->title, LABEL_PARAGRAPH_WIDTH);
 	err = add_chart_body(canvas, chart);
 	add_omissions(canvas, "note omission");
+	add_footnotes(canvas, chart->footnotes);
 
 	/* In an attribute the JSON is escaped, so a "</script>" in it is harmless. */
 	if (canvas->data.length) {

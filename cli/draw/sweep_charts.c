@@ -161,6 +161,12 @@ static const char *line_name(struct chart_page *page, const struct sweep_reading
 	return page_take_text(page, &name);
 }
 
+static bool is_power_of_two(double value)
+{
+	return value >= 1 && value <= 0x1p62 && (double)(uint64_t)value == value &&
+	       __builtin_popcountll((uint64_t)value) == 1;
+}
+
 static void add_lines(struct chart_page *page, struct sweep_reading *readings, size_t count,
 		      struct chart_axis y)
 {
@@ -170,6 +176,7 @@ static void add_lines(struct chart_page *page, struct sweep_reading *readings, s
 	struct scale x = scale_empty(false);
 	struct scale values = scale_empty(false);
 	size_t lowest_quarter = 0;
+	bool doubles = true;
 
 	qsort(readings, count, sizeof(*readings), compare_points);
 	for (size_t first = 0, i = 0; points && lines && i < count; i++) {
@@ -189,16 +196,20 @@ static void add_lines(struct chart_page *page, struct sweep_reading *readings, s
 		first = i + 1;
 	}
 	/* A log axis is for values that a linear one would crowd at its start. */
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		lowest_quarter += readings[i].point.x <= x.high / 4;
+		doubles &= is_power_of_two(readings[i].point.x);
+	}
 	chart.line_chart.x = (struct chart_axis){
 		.label = readings->x_name,
 		.log = x.low > 0 && x.high >= LEAST_LOG_RANGE * x.low &&
 		       2 * lowest_quarter >= count,
 	};
+	chart.x_is_binary = doubles;
 	/* Otherwise the steps between the first caches would vanish beside the step to memory. */
 	chart.line_chart.y.log = chart.line_chart.x.log && values.low > 0 &&
 				 values.high >= LEAST_LOG_RANGE * values.low;
+	chart.y_starts_at_zero = !chart.line_chart.y.log;
 	chart.title = page_printf(page, "%s by %s", readings->title, readings->x_name);
 	page_add_chart(page, &chart);
 }

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "draw/totals_finding.h"
 
+#include <sys/param.h>
+
 #include "format/cell.h"
 #include "format/count_finding.h"
-
-/* A peak is worth a sentence from this multiple of the mean. */
-#define LEAST_PEAK 1.5
-
-enum {
-	DIGITS = 3
-};
 
 /* 0 if it is unknown, as when the intervals of several runs share the bins. */
 static uint64_t span_of(const struct page_totals *totals, const struct quantity *quantity)
@@ -49,34 +44,17 @@ static void add_quantity(struct count_finding *finding, const struct page_totals
 	}
 }
 
-/* "It peaked at 1.9 CPUs, around 0.45 s." A bin that is mostly uncovered is too short to count. */
-static void add_peak(struct text *text, const struct page_totals *totals,
-		     const struct quantity *quantity, bool is_cpu_time)
+static void add_rates(struct rate_range *rates, const struct page_totals *totals,
+		      const struct quantity *quantity, struct hwt_reading lead)
 {
-	const double step = (double)totals->bin_ns / NS_PER_SECOND;
-	double peak = 0;
-	double time = 0;
-
 	for (size_t i = 0; i < totals->bin_count; i++) {
 		const struct time_bin *bin = &quantity->bins[i];
+		const uint64_t end_ns = totals->origin_ns + (i + 1) * totals->bin_ns;
 
-		if (bin->seconds >= step / 2 && bin->status == HWT_STATUS_OK &&
-		    bin->sum.sum / bin->seconds > peak) {
-			peak = bin->sum.sum / bin->seconds;
-			time = (double)totals->origin_ns / NS_PER_SECOND + (double)(i + 1) * step;
-		}
+		lead.value = bin->sum.sum;
+		lead.status = bin->status;
+		rate_range_add(rates, &lead, bin->seconds, MIN(end_ns, totals->end_ns));
 	}
-	if (peak * quantity_seconds(quantity) <= LEAST_PEAK * quantity->total.reading.value ||
-	    quantity->total.reading.status != HWT_STATUS_OK)
-		return;
-	text_add(text, "It peaked at ");
-	if (is_cpu_time)
-		cell_add_quantity(text, peak / NS_PER_SECOND, 2, "CPUs");
-	else
-		cell_add_scaled(text, peak, DIGITS, quantity->unit);
-	text_printf(text, "%s, around ", is_cpu_time ? "" : " a second");
-	cell_add_quantity(text, time, DIGITS, "s");
-	text_add(text, ". ");
 }
 
 static void add_times(struct chart_page *page, const struct hwt_reading *cpu_time)
@@ -87,18 +65,21 @@ static void add_times(struct chart_page *page, const struct hwt_reading *cpu_tim
 
 	if (!bars)
 		return;
-	bars[0] = (struct chart_bar){ "elapsed", (double)cpu_time->elapsed_ns / divisor, NULL };
-	bars[1] = (struct chart_bar){ "CPU time", cpu_time->value / divisor,
-				      cpu_time->status ? cell_status(cpu_time->status) : NULL };
+	bars[0] = (struct chart_bar){ .name = "elapsed",
+				      .value = (double)cpu_time->elapsed_ns / divisor };
+	bars[1] = (struct chart_bar){ .name = "CPU time",
+				      .value = cpu_time->value / divisor,
+				      .annotation = cpu_time->status ? cell_status(cpu_time->status)
+								     : NULL };
 	page_add_chart(
 		page, &(struct chart){ CHART_BARS, "Time", .bars = { { .unit = unit }, bars, 2 } });
 }
 
 struct quantity *totals_finding_add(struct chart_page *page, const struct page_totals *totals)
 {
-	struct count_finding finding = { 0 };
+	struct count_finding finding = { .follows_regions = page->findings.count };
 	struct quantity *lead = NULL;
-	struct text peak = { 0 };
+	struct rate_range rates = { 0 };
 	struct text text = { 0 };
 
 	vec_for_each(quantity, &totals->quantities) {
@@ -109,11 +90,12 @@ struct quantity *totals_finding_add(struct chart_page *page, const struct page_t
 			lead = *quantity;
 	}
 	if (lead && lead->bins && finding.lead.elapsed_ns)
-		add_peak(&peak, totals, lead, count_finding_has_cpu_time(&finding));
-	count_finding_write(&text, &finding, page_take_text(page, &peak));
+		add_rates(&rates, totals, lead, finding.lead);
+	count_finding_write(&text, &finding, &rates);
+	rate_range_free(&rates);
 	page_add_findings(page, page_take_text(page, &text));
 	if (count_finding_has_cpu_time(&finding) && finding.lead.elapsed_ns && !finding.noun &&
-	    totals->bin_count < 2)
+	    totals->bin_count < 2 && !page->charts.count)
 		add_times(page, &finding.lead);
 	count_finding_free(&finding);
 	return lead;

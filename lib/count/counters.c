@@ -324,10 +324,10 @@ static int describe_run(struct hwt_counters *counters)
 	}
 	describe_groups(&counters->context, &counters->context.run_groups, NULL, NULL);
 	log_line(&counters->log, "run %zu of %zu", counters->run + 1, counters->context.runs);
-	counters->runs_remark = arena_printf(&counters->context.events->machine.arena,
-					     "the events were counted in separate runs, %zu of "
-					     "%zu; the times are the last one's",
-					     counters->run + 1, counters->context.runs);
+	counters->runs_remark = arena_printf(
+		&counters->context.events->machine.arena,
+		"the events take %zu separate runs, and the times are those of run %zu",
+		counters->context.runs, counters->run + 1);
 	return counters->runs_remark ? 0 : -ENOMEM;
 }
 

@@ -45,7 +45,7 @@ static const struct {
 	{ "level 1 instruction cache",
 	  LOADS | PREFETCHES,
 	  { ROLE_L1I_LOADS, ROLE_L1I_LOAD_MISSES } },
-	{ "last-level cache", ANY, { ROLE_LLC_LOADS, ROLE_LLC_LOAD_MISSES } },
+	{ "last-level cache (mostly L3)", ANY, { ROLE_LLC_LOADS, ROLE_LLC_LOAD_MISSES } },
 	{ "data TLB", ANY, { ROLE_DTLB_LOADS, ROLE_DTLB_LOAD_MISSES } },
 	{ "instruction TLB", LOADS, { ROLE_ITLB_LOADS, ROLE_ITLB_LOAD_MISSES } },
 	{ "branch predictor", LOADS, { ROLE_NONE, ROLE_NONE } },

@@ -187,7 +187,7 @@ const struct builtin_metric builtin_metrics[] = {
 	  ANYWHERE("cache\\-misses / cache\\-references") },
 	{ "l1d_miss_rate", "Cache", "100%", "The share of loads that missed the level 1 data cache",
 	  ANYWHERE("L1\\-dcache\\-load\\-misses / L1\\-dcache\\-loads") },
-	{ "llc_miss_rate", "Cache", "100%", "The share of last-level cache loads that missed",
+	{ "llc_miss_rate", "Cache", "100%", "The share of last-level (mostly L3) cache loads that missed",
 	  ANYWHERE("LLC\\-load\\-misses / LLC\\-loads") },
 	{ "dtlb_miss_rate", "Cache", "100%", "The share of loads that missed the data TLB",
 	  .variants = VARIANTS({ &zen, ZEN_DTLB_MISS_RATE }, { &hygon, ZEN_DTLB_MISS_RATE },

@@ -172,6 +172,17 @@ const char *cell_scale_unit(const char *unit, double value, double *divisor)
 	return units[i];
 }
 
+void cell_add_binary(struct text *text, uint64_t value)
+{
+	int power = 0;
+
+	for (; value && value % 1024 == 0 && power < 3; power++)
+		value /= 1024;
+	text_add_u64(text, value);
+	if (power)
+		text_add_char(text, "KMG"[power - 1]);
+}
+
 void cell_add_hundredths(struct text *text, double value)
 {
 	text_add_fixed(text, value < 0 && value > -0.005 ? 0 : value, 2);
@@ -290,6 +301,11 @@ const char *cell_derived_unit(const struct hwt_reading *reading)
 const char *cell_status(enum hwt_status status)
 {
 	return status == HWT_STATUS_NOT_COUNTED ? "not counted" : hwt_status_name(status);
+}
+
+const char *cell_missing_status(const struct hwt_reading *reading)
+{
+	return cell_status(reading_has_value(reading) ? HWT_STATUS_NOT_COUNTED : reading->status);
 }
 
 const char *cell_short_status(enum hwt_status status)
@@ -439,6 +455,11 @@ void cell_add_labels(struct text *text, const struct labels *labels, label_set w
 		if (!(which & HWT_BY(label)))
 			continue;
 		text_add(text, text->length > start ? ", " : "");
+		if (label == HWT_LABEL_LEVEL) {
+			escape_plain(text, labels->values[label].text);
+			text_add(text, " mode");
+			continue;
+		}
 		text_add(text, hwt_label_name(label));
 		text_add_char(text, ' ');
 		if (label_is_text(label))

@@ -24,6 +24,9 @@ void cell_add_quantity(struct text *text, double value, unsigned int significant
 /* "12.5M": @value with the SI prefix that suits @size, so that all ticks of an axis share one. */
 void cell_add_prefixed(struct text *text, double value, double size, unsigned int significant);
 
+/* "32K", "256M": with the largest binary suffix that leaves it whole, as sizes are typed. */
+void cell_add_binary(struct text *text, uint64_t value);
+
 /* At most six characters: "12.34" with @decimals, "12345", "1.23M". Only a true 0 is "0". */
 void cell_add_compact(struct text *text, double value, unsigned int decimals);
 
@@ -58,6 +61,9 @@ const char *cell_unit(const struct hwt_reading *reading);
 
 /* "not counted", "partial" */
 const char *cell_status(enum hwt_status status);
+
+/* The same, for a reading without a value that can be shown. */
+const char *cell_missing_status(const struct hwt_reading *reading);
 
 /* For a narrow column. In place of a missing value: "denied", "n/a", "gone" or "-". */
 const char *cell_short_status(enum hwt_status status);
@@ -108,7 +114,7 @@ void cell_add_parameter(struct text *text, const char *value);
 /* Adds " [SUFFIX]", unless @suffix is NULL. */
 void cell_add_suffix(struct text *text, const char *suffix, escape_function *escape);
 
-/* Adds those of the @labels that are in @which: "host a1, rank 3". */
+/* Adds those of the @labels that are in @which: "host a1, rank 3, user mode". */
 void cell_add_labels(struct text *text, const struct labels *labels, label_set which);
 
 /* The same after a name, " [host a1, rank 3]"; nothing if there are none. */

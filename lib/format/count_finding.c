@@ -89,15 +89,20 @@ static void choose_ratio(struct count_finding *finding, const struct hwt_reading
 	}
 }
 
+/* These overlap the totals, or have findings of their own. */
+static bool is_left_out(const struct hwt_reading *reading)
+{
+	return reading->role == ROLE_SENSOR || reading->node.depth ||
+	       reading_is_dispensable(reading) ||
+	       reading->labels.present & (BY(REGION) | BY(FUNCTION));
+}
+
 void count_finding_add(struct count_finding *finding, const struct hwt_reading *reading,
 		       const char *noun, const char *place)
 {
 	struct strmap_entry *entry;
 
-	/* These overlap the totals, or have findings of their own. */
-	if (reading->role == ROLE_SENSOR || reading->node.depth ||
-	    reading_is_dispensable(reading) ||
-	    reading->labels.present & (BY(REGION) | BY(FUNCTION)))
+	if (is_left_out(reading))
 		return;
 	entry = strmap_add(&finding->statuses, reading->name);
 	if (entry)
@@ -140,6 +145,131 @@ void count_finding_add_frame(struct count_finding *finding, const struct hwt_fra
 		copy.elapsed_ns = count_finding_span_ns(frame, reading);
 		count_finding_add(finding, &copy, place_noun(&copy.labels, frame->split), NULL);
 	}
+}
+
+static void add_subject(struct text *text, const struct hwt_reading *reading)
+{
+	escape_plain(text, reading->name);
+	cell_add_bracketed(text, &reading->labels, ~(PLACE_LABELS | BY(STATISTIC)));
+}
+
+void rate_range_add(struct rate_range *range, const struct hwt_reading *lead, double seconds,
+		    uint64_t time_ns)
+{
+	const struct rate_at at = { lead->value / seconds, time_ns };
+	const bool is_short = seconds <= 0 || seconds < range->last_seconds / 2;
+	const bool is_whole = !status_is_worse(lead->status, HWT_STATUS_CONTENDED);
+	const size_t known = range->name.length;
+	bool is_same;
+
+	range->last_seconds = seconds;
+	range->has_gaps |= !is_whole;
+	if (is_short || !is_whole || rank_of(lead) <= LEAD_CLOCK)
+		return;
+	/* The name is spelt behind the known one, so that later intervals allocate nothing. */
+	add_subject(&range->name, lead);
+	if (known) {
+		is_same = range->name.length == 2 * known &&
+			  !memcmp(range->name.bytes, range->name.bytes + known, known);
+		text_truncate(&range->name, known);
+		range->has_gaps |= !is_same;
+		if (!is_same)
+			return;
+	} else {
+		text_add(&range->unit, lead->unit);
+		range->is_cpu_time = rank_of(lead) == LEAD_CPU_TIME;
+	}
+	range->is_estimate |= lead->status != HWT_STATUS_OK;
+	if (!range->count || at.rate < range->least.rate)
+		range->least = at;
+	if (!range->count++ || at.rate > range->most.rate)
+		range->most = at;
+}
+
+void rate_range_add_frame(struct rate_range *range, const struct hwt_frame *frame)
+{
+	struct count_finding sum = { 0 };
+	const struct hwt_reading *first = NULL;
+
+	vec_for_each(reading, &frame->readings) {
+		if (!is_left_out(reading) &&
+		    rank_of(reading) > (first ? rank_of(first) : LEAD_NONE))
+			first = reading;
+	}
+	range->has_gaps |= !first;
+	if (!first)
+		return;
+	sum.lead = *first;
+	sum.lead.value = 0;
+	sum.noun = place_noun(&first->labels, frame->split);
+	vec_for_each(reading, &frame->readings) {
+		if (!is_part_of_lead(&sum, reading, place_noun(&reading->labels, frame->split)))
+			continue;
+		/* Rows of several hosts may cover different times. */
+		if (labels_compare(&reading->labels, &first->labels, BY_ORIGIN))
+			return;
+		sum.lead.value += reading->value;
+		if (!cell_has_value(reading))
+			sum.lead.status = HWT_STATUS_PARTIAL;
+		else if (status_is_worse(reading->status, sum.lead.status))
+			sum.lead.status = reading->status;
+	}
+	rate_range_add(range, &sum.lead,
+		       (double)count_finding_span_ns(frame, first) / NS_PER_SECOND, frame->time_ns);
+}
+
+static void add_rate(struct text *text, const struct rate_range *range, double rate)
+{
+	text_add(text, range->is_estimate ? "about " : "");
+	if (range->is_cpu_time)
+		text_add_fixed(text, rate / NS_PER_SECOND, 2);
+	else
+		cell_add_scaled(text, rate, DIGITS - 1, text_string(&range->unit));
+}
+
+static void add_time(struct text *text, uint64_t time_ns)
+{
+	text_add(text, " (at ");
+	digits_add_seconds(text, time_ns, 3);
+	text_add(text, " s)");
+}
+
+void rate_range_write(struct text *text, const struct rate_range *range)
+{
+	const char *unit = range->is_cpu_time ? " CPUs" : " a second";
+	/* Half of the last digit that is printed */
+	const double least_gap =
+		range->is_cpu_time ? 0.005 * NS_PER_SECOND : 0.005 * range->most.rate;
+
+	text->failed |= range->name.failed | range->unit.failed;
+	if (range->count < 2)
+		return;
+	text_add(text, range->has_gaps ? "Where its count is whole, the " : "The ");
+	if (range->is_cpu_time)
+		text_add(text, "utilization ");
+	else
+		text_printf(text, "rate of %s ", text_string(&range->name));
+	if (range->most.rate - range->least.rate <= least_gap) {
+		text_add(text, "was steady, at ");
+		add_rate(text, range, range->most.rate);
+		text_printf(text, "%s.", unit);
+		return;
+	}
+	text_add(text, "ranged from ");
+	add_rate(text, range, range->least.rate);
+	add_time(text, range->least.time_ns);
+	text_add(text, " to ");
+	add_rate(text, range, range->most.rate);
+	text_add(text, unit);
+	add_time(text, range->most.time_ns);
+	text_add_char(text, '.');
+}
+
+void rate_range_free(struct rate_range *range)
+{
+	text_free(&range->name);
+	text_free(&range->unit);
+	*range = (struct rate_range){ 0 };
 }
 
 bool count_finding_has_cpu_time(const struct count_finding *finding)
@@ -201,7 +331,10 @@ static void add_lead(struct text *text, const struct count_finding *finding)
 	const enum hwt_status status = lead_status(finding);
 	const bool is_cpu_time = count_finding_has_cpu_time(finding);
 
-	text_printf(text, "%s %s ", lead->runs > 1 ? "The average run" : "It",
+	text_printf(text, "%s %s ",
+		    lead->runs > 1	       ? "The average run"
+		    : finding->follows_regions ? "The whole run"
+					       : "It",
 		    is_cpu_time ? "used" : "counted");
 	add_qualifier(text, status);
 	cell_add_scaled(text, lead->value, DIGITS, lead->unit);
@@ -290,14 +423,16 @@ static void add_caveats(struct text *text, const struct count_finding *finding)
 	text_add(text, ". ");
 }
 
-void count_finding_write(struct text *text, const struct count_finding *finding, const char *more)
+void count_finding_write(struct text *text, const struct count_finding *finding,
+			 const struct rate_range *rates)
 {
 	const size_t start = text->length;
 
 	text->failed |= finding->statuses.failed;
 	if (finding->lead.name)
 		add_lead(text, finding);
-	text_add(text, more);
+	rate_range_write(text, rates);
+	text_add(text, rates->count > 1 ? " " : "");
 	if (finding->noun && finding->place_count > 1 && finding->least >= 0 &&
 	    finding->lead.value > 0)
 		add_largest(text, finding);

@@ -13,6 +13,7 @@ struct write_buffer {
 	struct hwt_meta meta;
 	bool follows_contents; /* the heading is appended to a file that is not empty */
 	char first_line[512]; /* of that file, if the format `has_header`; else "" */
+	bool holds_snippets; /* a table may keep them until the close, to open with their finding */
 	bool is_terminal;
 	bool colour;
 	size_t width; /* in columns */

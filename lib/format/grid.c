@@ -60,6 +60,14 @@ void grid_add_word(struct grid *grid, const char *word, enum style style)
 	grid_end_cell(grid, style);
 }
 
+void grid_copy_cell(const struct grid *grid, size_t position, struct text *text)
+{
+	const size_t start = cell_start(grid, position);
+
+	text_add_bytes(text, text_string(&grid->text) + start,
+		       grid->cells.items[position].end - start);
+}
+
 size_t grid_width(const struct grid *grid, size_t count)
 {
 	size_t width = 0;
@@ -213,18 +221,20 @@ void footnotes_add_once(struct footnotes *footnotes, struct text *text, const ch
 	add_mark(footnotes, text, reason, true);
 }
 
-void footnotes_print(struct footnotes *footnotes, struct write_buffer *buffer)
+void footnote_print(struct write_buffer *buffer, size_t number, const char *reason)
 {
 	struct text *text = &buffer->text;
+	const size_t start = text->length;
 
-	vec_for_each(number, &footnotes->pending) {
-		const size_t start = text->length;
+	add_number(text, number);
+	text_add_char(text, ' ');
+	wrap_add(text, reason, text->length - start, text->length - start, buffer->width);
+}
 
-		add_number(text, *number);
-		text_add_char(text, ' ');
-		wrap_add(text, footnotes->all.items[*number - 1].reason, text->length - start,
-			 text->length - start, buffer->width);
-	}
+void footnotes_print(struct footnotes *footnotes, struct write_buffer *buffer)
+{
+	vec_for_each(number, &footnotes->pending)
+		footnote_print(buffer, *number, footnotes->all.items[*number - 1].reason);
 	footnotes->pending.count = 0;
 }
 
@@ -239,6 +249,20 @@ void footnotes_free(struct footnotes *footnotes)
 	strmap_free(&footnotes->numbers);
 	vec_free(&footnotes->all);
 	vec_free(&footnotes->pending);
+}
+
+void pivot_table_add_finding(const struct pivot_table *table, struct text *sentences)
+{
+	struct write_buffer *buffer = table->buffer;
+
+	if (table->page) {
+		table->page->add_finding(table->page, text_string(sentences));
+	} else if (sentences->length) {
+		wrap_add(&buffer->text, text_string(sentences), 0, 0, buffer->width);
+		text_add_char(&buffer->text, '\n');
+	}
+	buffer->text.failed |= sentences->failed;
+	text_free(sentences);
 }
 
 /* Returns the number of rows before the headings, which are the grid's last. */
@@ -273,6 +297,10 @@ static int print_band(const struct pivot_table *table, ssize_t value_rows)
 
 	if (value_rows < 0)
 		return (int)value_rows;
+	if (table->page) {
+		table->page->add_band(table->page, grid, (size_t)value_rows);
+		return 0;
+	}
 	for (size_t row = (size_t)value_rows; row < grid->cells.count / grid->columns.count;
 	     row++) {
 		if (grid_add_cells(table->buffer, grid, row, grid->columns.count))

@@ -45,6 +45,9 @@ void grid_end_number(struct grid *grid, enum style style);
 /* Adds a whole cell. @word is escaped, and may be NULL. */
 void grid_add_word(struct grid *grid, const char *word, enum style style);
 
+/* Adds the text of the cell at @position to @text. */
+void grid_copy_cell(const struct grid *grid, size_t position, struct text *text);
+
 /* The width of the first @count columns, one space apart. */
 size_t grid_width(const struct grid *grid, size_t count);
 
@@ -84,12 +87,33 @@ void footnotes_add_mark(struct footnotes *footnotes, struct text *text, const ch
 /* The same, unless the current row has the mark already. */
 void footnotes_add_once(struct footnotes *footnotes, struct text *text, const char *reason);
 
+void footnote_print(struct write_buffer *buffer, size_t number, const char *reason);
 void footnotes_print(struct footnotes *footnotes, struct write_buffer *buffer);
 
 /* The next table prints all its footnotes, even those that an earlier one had. */
 void footnotes_restart(struct footnotes *footnotes);
 
 void footnotes_free(struct footnotes *footnotes);
+
+struct chart_bar {
+	const char *name;
+	double value;
+	const char *annotation;
+	size_t depth; /* in a tree, whose inner nodes are pale */
+	bool stands_out; /* all others of its chart are then pale */
+};
+
+/*
+ * An HTML page, which takes the parts of a table in place of the buffer. So a page and a terminal
+ * share one layout. It copies the texts, and remembers a failure.
+ */
+struct table_page {
+	void (*add_finding)(struct table_page *page, const char *lines);
+	void (*begin_bars)(struct table_page *page, const char *title, const char *unit);
+	void (*add_bar)(struct table_page *page, const struct chart_bar *bar);
+	/* The rows of @grid after the first @value_rows are its headings. */
+	void (*add_band)(struct table_page *page, const struct grid *grid, size_t value_rows);
+};
 
 /*
  * A table with a row for each thread, CPU or event. A row has label columns, value columns and one
@@ -101,6 +125,7 @@ struct pivot_table {
 	struct grid *grid;
 	struct footnotes *footnotes;
 	const struct hwt_frame *frame;
+	struct table_page *page; /* or NULL */
 
 	const struct grid_column *labels;
 	size_t label_count;
@@ -115,6 +140,9 @@ struct pivot_table {
 	size_t first; /* the value columns of the band that is being filled */
 	size_t end;
 };
+
+/* Adds @sentences, if there are any, and an empty line. It frees them. */
+void pivot_table_add_finding(const struct pivot_table *table, struct text *sentences);
 
 /* Adds the value columns from @first up to @end to the buffer. */
 int pivot_table_add(struct pivot_table *table, size_t first, size_t end);

@@ -2,7 +2,6 @@
 /* A frame of statistics over ranks as rows: the readings that differ only in `statistic`. */
 #pragma once
 
-#include "base/text.h"
 #include "frame/frame.h"
 
 enum rank_column {
@@ -25,12 +24,3 @@ struct rank_row {
 
 /* Moves @row, which is zeroed at first, to the next. Returns false after the last. */
 bool rank_row_next(const struct hwt_frame *frame, struct rank_row *row);
-
-/* The row that a finding is about: the elapsed time, else the CPU time, else the first. */
-bool rank_row_find_lead(const struct hwt_frame *frame, struct rank_row *lead);
-
-/* Adds "rank 3 on node7" for the min or the max of a row. */
-void rank_add_name(struct text *text, const struct hwt_reading *extreme);
-
-/* Adds sentences on the balance of the ranks. @rest gets the remarks that they do not repeat. */
-void rank_finding_write(struct text *text, const struct hwt_frame *frame, struct remarks *rest);

@@ -8,9 +8,8 @@
 #include "format/cell.h"
 #include "format/count_finding.h"
 #include "format/escape.h"
-#include "format/rank_rows.h"
 #include "format/record.h"
-#include "format/snippet_finding.h"
+#include "frame/throttling.h"
 
 enum {
 	TIME_WIDTH = 8,
@@ -27,9 +26,9 @@ struct table_layouts {
 	struct grid pivot_grid;
 	struct thread_table threads;
 	struct sensor_table sensors;
-	struct benchmark_table benchmarks;
+	frame_vec snippets; /* that are not written yet */
 	bool shows_bounds; /* in the rows of counts, which are then a snippet's */
-	struct snippet_finding snippets;
+	struct rate_range rates; /* of the intervals since the last total */
 	struct forest forest;
 	struct hwt_frame beside_trees; /* the readings that are no nodes */
 	struct footnotes footnotes;
@@ -164,8 +163,7 @@ static void add_count(const struct write_buffer *buffer, const struct hwt_frame 
 	if (has_value)
 		cell_add_value(text, reading, !buffer_has_flag(buffer, HWT_WRITER_PLAIN_DIGITS));
 	else
-		text_add(text, cell_status(reading_has_value(reading) ? HWT_STATUS_NOT_COUNTED
-								      : reading->status));
+		text_add(text, cell_missing_status(reading));
 	grid_end_number(grid, has_value ? STYLE_PLAIN : STYLE_WARNING);
 	grid_add_word(grid, has_value ? cell_unit(reading) : NULL, STYLE_PLAIN);
 	add_event(buffer, mode, reading);
@@ -419,17 +417,9 @@ static void restart_notes(struct table_layouts *table)
 	footnotes_restart(&table->footnotes);
 }
 
-/* Adds @sentences, if there are any, and an empty line. It frees them. */
-static int add_paragraph(struct write_buffer *buffer, struct text *sentences)
+static void add_finding(struct write_buffer *buffer, struct text *sentences)
 {
-	const int err = text_check(sentences);
-
-	if (sentences->length) {
-		wrap_add(&buffer->text, text_string(sentences), 0, 0, buffer->width);
-		text_add_char(&buffer->text, '\n');
-	}
-	text_free(sentences);
-	return err;
+	pivot_table_add_finding(&(struct pivot_table){ .buffer = buffer }, sentences);
 }
 
 /* A bar for each of the largest places, since a long table hides them. */
@@ -454,31 +444,56 @@ static void add_shares(struct write_buffer *buffer, const struct count_finding *
 	text_free(&name);
 }
 
-static int add_count_finding(struct write_buffer *buffer, const struct hwt_frame *frame)
+static bool has_trees(const struct hwt_frame *frame)
 {
-	struct count_finding finding = { 0 };
-	struct text sentences = { 0 };
-	int err;
-
-	/* A top-down tree ends with a finding of its own. */
 	vec_for_each(reading, &frame->readings) {
 		if (reading->node.depth)
-			return 0;
+			return true;
 	}
+	return false;
+}
+
+/* The first line of a top-down finding names the bottleneck, and opens the table of totals. */
+static size_t opening_length(const struct hwt_frame *frame, const struct finding *finding)
+{
+	if (frame->span != HWT_SPAN_TOTAL || frame->ranks || frame_is_of_regions(frame) ||
+	    finding_is_of_throttling(finding) || !has_trees(frame))
+		return 0;
+	return strcspn(finding->text, "\n");
+}
+
+static void add_bottlenecks(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	struct text sentences = { 0 };
+
+	vec_for_each(finding, &frame->findings) {
+		const size_t length = opening_length(frame, finding);
+
+		text_add(&sentences, sentences.length && length ? "\n" : "");
+		text_add_bytes(&sentences, finding->text, length);
+	}
+	add_finding(buffer, &sentences);
+}
+
+static void add_count_finding(struct write_buffer *buffer, const struct hwt_frame *frame)
+{
+	struct table_layouts *table = buffer->state;
+	struct count_finding finding = { 0 };
+	struct text sentences = { 0 };
+
 	count_finding_add_frame(&finding, frame);
-	count_finding_write(&sentences, &finding, "");
-	err = add_paragraph(buffer, &sentences);
+	count_finding_write(&sentences, &finding, &table->rates);
+	rate_range_free(&table->rates);
+	add_finding(buffer, &sentences);
 	if (count_finding_is_uneven(&finding) && finding.place_count > MOST_PLACES_UNCHARTED)
 		add_shares(buffer, &finding);
 	count_finding_free(&finding);
-	return err;
 }
 
 static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	const bool in_stream = buffer_has_flag(buffer, HWT_WRITER_STREAM);
-	/* A mean of runs needs a line for each reading, with its error. */
-	const bool has_regions = frame->split & BY(REGION) && frame->runs <= 1;
+	const bool has_regions = frame_is_of_regions(frame);
 	struct text *text = &buffer->text;
 	int err;
 
@@ -488,8 +503,9 @@ static int add_total(struct write_buffer *buffer, const struct hwt_frame *frame)
 	if (in_stream || !buffer->options.path)
 		text_add_char(text, '\n');
 	add_title(buffer, in_stream ? "Totals" : title_word(buffer, frame), frame);
-	err = has_regions ? add_regions(buffer, frame)
-			  : add_count_finding(buffer, frame) ?: add_readings(buffer, frame);
+	if (!has_regions)
+		(has_trees(frame) ? add_bottlenecks : add_count_finding)(buffer, frame);
+	err = (has_regions ? add_regions : add_readings)(buffer, frame);
 	if (err)
 		return err;
 
@@ -523,6 +539,7 @@ static int add_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 	if (err)
 		return err;
 	add_notes(buffer, frame);
+	rate_range_add_frame(&((struct table_layouts *)buffer->state)->rates, frame);
 	/* Each interval of threads, sensors or trees is a table of its own. */
 	if (frame_is_of_tasks(frame) || frame_sensors(frame).readings.count ||
 	    ((struct table_layouts *)buffer->state)->forest.trees.count)
@@ -533,7 +550,6 @@ static int add_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
 static int add_ranks(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
 	struct text *text = &buffer->text;
-	struct text finding = { 0 };
 	struct hwt_frame rest = *frame;
 	int err;
 
@@ -544,8 +560,7 @@ static int add_ranks(struct write_buffer *buffer, const struct hwt_frame *frame)
 	else
 		text_printf(text, "Counts for %u rank%s:\n\n", frame->ranks,
 			    frame->ranks == 1 ? "" : "s");
-	rank_finding_write(&finding, frame, &rest.remarks);
-	err = add_paragraph(buffer, &finding) ?: rank_table_add(pivot_table_of(buffer, frame));
+	err = rank_table_add(pivot_table_of(buffer, frame), &rest.remarks);
 	text_add_char(text, '\n');
 	add_notes(buffer, &rest);
 	return err;
@@ -617,35 +632,60 @@ static bool needs_sorting(const struct write_buffer *buffer, const struct hwt_fr
 	return has_origins && (has_sensors || frame_is_of_tasks(frame));
 }
 
-/* A snippet with more events than make a readable row gets a line for each. */
-static int add_snippet(struct write_buffer *buffer, const struct hwt_frame *frame)
+int frame_vec_add(frame_vec *frames, const struct hwt_frame *frame)
+{
+	const int err = vec_reserve(frames, frames->count + 1)
+				?: hwt_frame_copy(frame, &frames->items[frames->count]);
+
+	frames->count += !err;
+	return err;
+}
+
+void frame_vec_free(frame_vec *frames)
+{
+	vec_for_each(frame, frames)
+		hwt_frame_free(*frame);
+	vec_free(frames);
+}
+
+/* One snippet with more events than make a readable row gets a line for each. */
+static int add_snippets(struct write_buffer *buffer)
 {
 	struct table_layouts *table = buffer->state;
+	const struct hwt_frame *first = table->snippets.count ? *table->snippets.items : NULL;
 	int err;
 
-	if (!frame->readings.count)
+	if (!first)
 		return 0;
-	snippet_finding_add(&table->snippets, frame);
-	if (frame->readings.count <= MOST_SNIPPET_COLUMNS)
-		return benchmark_table_add(&table->benchmarks, buffer, &table->footnotes, frame);
-	table->shows_bounds = true;
-	err = add_counts(buffer, frame);
+	restart_notes(table);
+	table->shows_bounds =
+		table->snippets.count == 1 && first->readings.count > MOST_SNIPPET_COLUMNS;
+	if (table->shows_bounds) {
+		err = add_counts(buffer, first);
+		add_notes(buffer, first);
+	} else {
+		err = snippet_table_add(&table->snippets, pivot_table_of(buffer, NULL));
+		text_add(&buffer->text, table->footnotes.pending.count ? "\n" : "");
+		footnotes_print(&table->footnotes, buffer);
+	}
 	table->shows_bounds = false;
-	add_notes(buffer, frame);
-	text_add_char(&buffer->text, '\n');
-	text_truncate(&table->benchmarks.headings, 0);
+	frame_vec_free(&table->snippets);
 	return err;
 }
 
 static int add_layout(struct write_buffer *buffer, const struct hwt_frame *frame)
 {
-	if (frame->ranks)
-		return add_ranks(buffer, frame);
-	if (frame_is_of_snippet(&buffer->meta, frame))
-		return add_snippet(buffer, frame);
-	if (needs_sorting(buffer, frame))
-		return add_sorted(buffer, frame);
-	return add_frame(buffer, frame);
+	struct table_layouts *table = buffer->state;
+	int err;
+
+	if (!frame->ranks && frame_is_of_snippet(&buffer->meta, frame)) {
+		err = frame->readings.count ? frame_vec_add(&table->snippets, frame) : 0;
+		return err || buffer->holds_snippets ? err : add_snippets(buffer);
+	}
+	err = add_snippets(buffer);
+	if (err || frame->ranks)
+		return err ?: add_ranks(buffer, frame);
+	return (needs_sorting(buffer, frame) ? add_sorted : add_frame)(buffer, frame);
 }
 
 static int table_frame(struct write_buffer *buffer, const struct hwt_frame *frame)
@@ -654,7 +694,11 @@ static int table_frame(struct write_buffer *buffer, const struct hwt_frame *fram
 		frame->readings.count || !frame->findings.count ? add_layout(buffer, frame) : 0;
 
 	vec_for_each(finding, &frame->findings) {
-		wrap_add(&buffer->text, finding->text, 0, 0, buffer->width);
+		const char *rest = finding->text + opening_length(frame, finding);
+
+		if (!*rest)
+			continue;
+		wrap_add(&buffer->text, rest + (*rest == '\n'), 0, 0, buffer->width);
 		text_add_char(&buffer->text, '\n');
 	}
 	return err;
@@ -671,19 +715,20 @@ static void table_heading(struct write_buffer *buffer)
 		add_title(buffer, title_word(buffer, NULL), NULL);
 }
 
-/* Snippets' rows are written as they are measured, so their finding and footnotes come last. */
+/* Intervals are written as they come, so their finding comes last. */
 static void table_ending(struct write_buffer *buffer)
 {
 	struct table_layouts *table = buffer->state;
 	struct text finding = { 0 };
 
-	/* One row is its own answer. */
-	if (table->snippets.count > 1)
-		snippet_finding_write(&finding, &table->snippets);
-	if (table->footnotes.pending.count || finding.length)
-		text_add_char(&buffer->text, '\n');
-	buffer->text.failed |= add_paragraph(buffer, &finding) != 0;
-	footnotes_print(&table->footnotes, buffer);
+	buffer->text.failed |= add_snippets(buffer) != 0;
+	rate_range_write(&finding, &table->rates);
+	if (finding.length) {
+		text_add(&buffer->text, table->has_column_headings ? "\n" : "");
+		wrap_add(&buffer->text, text_string(&finding), 0, 0, buffer->width);
+	}
+	buffer->text.failed |= finding.failed;
+	text_free(&finding);
 }
 
 static void table_free(void *state)
@@ -698,8 +743,8 @@ static void table_free(void *state)
 	vec_free(&table->threads.shown);
 	sensor_pivot_free(&table->sensors.pivot);
 	text_free(&table->sensors.legend);
-	benchmark_table_free(&table->benchmarks);
-	snippet_finding_free(&table->snippets);
+	frame_vec_free(&table->snippets);
+	rate_range_free(&table->rates);
 	footnotes_free(&table->footnotes);
 	text_free(&table->printed_legend);
 	text_free(&table->printed_remarks);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The layouts that the table format chooses from. Each takes a struct pivot_table whose first four
+ * The layouts that the table format chooses from. Each takes a struct pivot_table whose first five
  * members are set. A zeroed state is empty, and keeps its memory from frame to frame.
  */
 #pragma once
@@ -27,26 +27,36 @@ struct sensor_table {
  * `pivot.others`. */
 int sensor_table_add(struct sensor_table *state, struct pivot_table table);
 
-/* A row for each node of a top-down tree that is not under its threshold. */
+/* A row for each node of a top-down tree that is not under its threshold. On a page, a bar. */
 int tree_table_add(const struct forest *forest, struct pivot_table table);
+
+/* A mean of runs is not, since it needs a line for each reading, with its error. */
+static inline bool frame_is_of_regions(const struct hwt_frame *frame)
+{
+	return frame->span == HWT_SPAN_TOTAL && frame->split & BY(REGION) && frame->runs <= 1;
+}
 
 /* A finding, and a row for each region. Readings that are of no region are left out. */
 int region_table_add(struct pivot_table table);
 
-/* A row for each event, and a column for each statistic over the ranks of a job. */
-int rank_table_add(struct pivot_table table);
+/*
+ * A finding, a row for each event, and a column for each statistic over the ranks of a job. @rest
+ * gets the remarks that the finding does not repeat.
+ */
+int rank_table_add(struct pivot_table table, struct remarks *rest);
 
 int table_listing(struct write_buffer *buffer, const struct listing *listing, bool is_first);
 
-struct benchmark_table {
-	struct grid grid;
-	/* The headings that were printed last */
-	struct text headings;
-	VEC(struct grid_column) columns;
-};
+typedef VEC(struct hwt_frame *) frame_vec;
 
-/* One row for a snippet's @frame, which has readings. Its footnotes are left pending. */
-int benchmark_table_add(struct benchmark_table *state, struct write_buffer *buffer,
-			struct footnotes *footnotes, const struct hwt_frame *frame);
+/* Appends a copy of @frame, for a table that is laid out later. */
+int frame_vec_add(frame_vec *frames, const struct hwt_frame *frame);
+void frame_vec_free(frame_vec *frames);
 
-void benchmark_table_free(struct benchmark_table *state);
+bool frame_is_of_snippet(const struct hwt_meta *meta, const struct hwt_frame *frame);
+
+/* The reading that the finding is about: the first result's cycles, or else its first value. */
+const struct hwt_reading *snippets_lead(const frame_vec *snippets);
+
+/* A finding, and a row for each of the @snippets, all of which have readings. */
+int snippet_table_add(const frame_vec *snippets, struct pivot_table table);

@@ -14,6 +14,7 @@
 
 enum {
 	MOST_DEPTH = 32,
+	MOST_ROWS_ALL_DRAWN = 24,
 	TIME_DIGITS = 4,
 };
 
@@ -332,22 +333,26 @@ static void add_row(const struct region_layout *layout, const struct region_row 
 	grid_end_cell(grid, worst == HWT_STATUS_OK ? STYLE_FAINT : STYLE_WARNING);
 }
 
+/* The row after @row from top to bottom, or NULL. It updates *@depth. */
+static const struct region_row *next_row(const struct region_row *row, size_t *depth)
+{
+	if (row->first_child) {
+		++*depth;
+		return row->first_child;
+	}
+	for (; *depth && !row->next_sibling; --*depth)
+		row = row->parent;
+	return row->next_sibling;
+}
+
 static void add_rows(struct pivot_table *table)
 {
 	const struct region_layout *layout = (const struct region_layout *)table;
 	size_t depth = 0;
 
-	for (const struct region_row *row = layout->root.first_child; row;) {
+	for (const struct region_row *row = layout->root.first_child; row;
+	     row = next_row(row, &depth))
 		add_row(layout, row, depth);
-		if (row->first_child) {
-			row = row->first_child;
-			depth++;
-			continue;
-		}
-		for (; depth && !row->next_sibling; depth--)
-			row = row->parent;
-		row = row->next_sibling;
-	}
 }
 
 static void add_event(struct text *text, const struct hwt_reading *reading)
@@ -429,10 +434,33 @@ static void add_finding(const struct region_layout *layout)
 		add_name(&text, layout, inner, 0);
 	}
 	text_add_char(&text, '.');
-	wrap_add(&table->buffer->text, text_string(&text), 0, 0, table->buffer->width);
-	text_add_char(&table->buffer->text, '\n');
-	table->buffer->text.failed |= text.failed;
-	text_free(&text);
+	pivot_table_add_finding(table, &text);
+}
+
+/* Among many regions, those under 1% of the run are left to the table. */
+static void add_bars(const struct region_layout *layout)
+{
+	const double run_ns = (double)layout->table.frame->time_ns;
+	struct table_page *page = layout->table.page;
+	struct text *name = &layout->table.grid->text;
+	size_t depth = 0;
+
+	if (!page || run_ns <= 0 || !longest_child(&layout->root))
+		return;
+	page->begin_bars(page, "Share of the run", "%");
+	for (const struct region_row *row = layout->root.first_child; row;
+	     row = next_row(row, &depth)) {
+		if (row->is_part || !row->time ||
+		    (layout->rows.count > MOST_ROWS_ALL_DRAWN && 100 * time_of(row) < run_ns))
+			continue;
+		text_truncate(name, 0);
+		add_name(name, layout, row, depth ? 0 : ALL_LABELS);
+		page->add_bar(page,
+			      &(struct chart_bar){
+				      text_string(name), 100 * time_of(row) / run_ns,
+				      row->time->status ? cell_status(row->time->status) : NULL,
+				      depth, false });
+	}
 }
 
 static void add_missing_events(const struct region_layout *layout)
@@ -445,9 +473,7 @@ static void add_missing_events(const struct region_layout *layout)
 			continue;
 		text_add(text, gap);
 		add_event(text, column->first);
-		text_printf(text, ": %s%s",
-			    cell_status(reading_has_value(column->first) ? HWT_STATUS_NOT_COUNTED
-									 : column->first->status),
+		text_printf(text, ": %s%s", cell_missing_status(column->first),
 			    column->first->reason ? " " : "");
 		if (column->first->reason)
 			footnotes_add_mark(layout->table.footnotes, text, column->first->reason);
@@ -471,6 +497,7 @@ int region_table_add(struct pivot_table table)
 	layout.table.add_headings = add_headings;
 	if (!err && layout.rows.count) {
 		add_finding(&layout);
+		add_bars(&layout);
 		err = pivot_table_add(&layout.table, 0, layout.shown.count);
 		add_missing_events(&layout);
 	}

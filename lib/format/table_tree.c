@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A top-down tree as a table: each node indented under its parent, with its share and a bar. */
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -42,6 +43,24 @@ static void add_marks(const struct pivot_table *table, const struct hwt_reading 
 		text_truncate(text, text->length - 1);
 }
 
+static void add_bar(struct table_page *page, const struct hwt_reading *node, unsigned int indent,
+		    bool is_bottleneck)
+{
+	struct text note = { 0 };
+
+	if (cell_has_value(node) && node->has_bounds)
+		text_printf(&note, "%.1f to %.1f %%", node->low, node->high);
+	else if (node->status != HWT_STATUS_OK)
+		text_add(&note, cell_status(node->status));
+	if (is_bottleneck)
+		text_printf(&note, "%sthe bottleneck", note.length ? ", " : "");
+	page->add_bar(page, &(struct chart_bar){
+				    node->name, cell_has_value(node) ? node->value : NAN,
+				    note.failed ? cell_status(node->status) : text_string(&note),
+				    indent - 1, is_bottleneck });
+	text_free(&note);
+}
+
 static void add_row(const struct pivot_table *table, const struct hwt_reading *node,
 		    unsigned int indent, bool is_bottleneck)
 {
@@ -49,6 +68,10 @@ static void add_row(const struct pivot_table *table, const struct hwt_reading *n
 	struct grid *grid = table->grid;
 	enum style style = node->node.threshold == THRESHOLD_BELOW ? STYLE_FAINT : STYLE_PLAIN;
 
+	if (table->page) {
+		add_bar(table->page, node, indent, is_bottleneck);
+		return;
+	}
 	if (is_bottleneck)
 		style = STYLE_HEADING;
 	text_add_repeated(&grid->text, ' ', (size_t)INDENT * indent);
@@ -57,8 +80,7 @@ static void add_row(const struct pivot_table *table, const struct hwt_reading *n
 	if (has_value)
 		text_printf(&grid->text, "%.1f %%", node->value);
 	else
-		text_add(&grid->text, cell_status(reading_has_value(node) ? HWT_STATUS_NOT_COUNTED
-									  : node->status));
+		text_add(&grid->text, cell_missing_status(node));
 	grid_end_number(grid, has_value ? style : STYLE_WARNING);
 	if (has_value)
 		text_add_repeated(&grid->text, '#',
@@ -91,7 +113,7 @@ static void add_children(const struct pivot_table *table, const struct tree *tre
 	}
 }
 
-/* "until 2.001 s, pmu cpu_atom, level user:" */
+/* "until 2.001 s, pmu cpu_atom, user mode:" */
 static void add_heading(const struct pivot_table *table, const struct tree *tree, label_set naming)
 {
 	const struct labels *labels = &(*tree->items)->labels;
@@ -108,12 +130,28 @@ static void add_heading(const struct pivot_table *table, const struct tree *tree
 	text_add(text, text->length > start ? ":\n" : "");
 }
 
+static int add_charts(const struct forest *forest, const struct pivot_table *table)
+{
+	struct text *title = &table->grid->text;
+
+	vec_for_each(tree, &forest->trees) {
+		text_truncate(title, 0);
+		text_add(title, "Top-down");
+		cell_add_bracketed(title, &(*tree->items)->labels, forest_naming_labels(forest));
+		table->page->begin_bars(table->page, text_string(title), "%");
+		add_children(table, tree, NULL, 1, tree_bottleneck(tree, table->frame));
+	}
+	return text_check(title);
+}
+
 int tree_table_add(const struct forest *forest, struct pivot_table table)
 {
 	const label_set naming = forest_naming_labels(forest);
 	struct grid *grid = table.grid;
 	size_t hidden = 0;
 
+	if (table.page)
+		return add_charts(forest, &table);
 	vec_for_each(tree, &forest->trees) {
 		size_t rows;
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A writer passes frames to its format, and the format's text to its file or callback. */
 #include "format/writer.h"
+#include "format/grid.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
@@ -460,11 +461,23 @@ void writer_set_bounds(struct hwt_writer *writer, bool shows_bounds)
 	writer->buffer.options.flags |= shows_bounds ? HWT_WRITER_BOUNDS : 0;
 }
 
+void writer_hold_snippets(struct hwt_writer *writer)
+{
+	writer->buffer.holds_snippets = true;
+}
+
 int writer_note(struct hwt_writer *writer, const char *note)
 {
 	if (!writer->format->for_people)
 		return 0;
 	wrap_add(&writer->buffer.text, note, 0, 0, writer->buffer.width);
+	return flush(writer, 0);
+}
+
+int writer_footnote(struct hwt_writer *writer, size_t number, const char *note)
+{
+	if (writer->format->for_people)
+		footnote_print(&writer->buffer, number, note);
 	return flush(writer, 0);
 }
 

@@ -12,11 +12,17 @@ int writer_listing(struct hwt_writer *writer, const struct listing *listing);
 /* Writes a paragraph, wrapped like a listing. Only a table shows it. "" is an empty line. */
 int writer_note(struct hwt_writer *writer, const char *note);
 
+/* The same for "[3] @note", whose later lines are indented. */
+int writer_footnote(struct hwt_writer *writer, size_t number, const char *note);
+
 /* Writes @text as it is, for a format that its command makes by itself. */
 int writer_text(struct hwt_writer *writer, const struct text *text);
 
 /* Sets or clears HWT_WRITER_BOUNDS, for the frames that follow. */
 void writer_set_bounds(struct hwt_writer *writer, bool shows_bounds);
+
+/* Makes one table of all snippets. Otherwise each is written at once, as a table of its own. */
+void writer_hold_snippets(struct hwt_writer *writer);
 
 const struct format *writer_format(const struct hwt_writer *writer);
 

@@ -178,7 +178,8 @@ assert_rows() {
 	if grep -qw avx512f /proc/cpuinfo; then
 		assert_error 0 'skipping the columns .*zen4$'
 	else
-		assert_error 1 'skipping the columns .*zen4' 'vfma512_lat: .*illegal instruction'
+		assert_status 1
+		assert_match "$stderr" 'skipping the columns .*zen4.*vfma512_lat: .*illegal instruction'
 	fi
 	assert_equal "$(sed -n 's/^# //p' <<<"$output")" "$(tail -n +2 "$table" | cut -f 1)"
 }

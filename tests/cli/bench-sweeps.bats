@@ -53,19 +53,21 @@ EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 	assert_error 2 "nothing uses the parameter 'n'"
 }
 
-@test "the table has one row for each snippet, and each note once, at its end" {
+@test "the table opens with its finding, and has one row for each snippet and each note once" {
 	tsv 'name¦code' "one¦$TOUCH" 'bad¦ud2' "two¦2*|$TOUCH|" >rows
 	bench "${FAULTS[@]}" -e "$UNSUPPORTED" --batch rows --format table
 	assert_status 1
-	assert_equal "$(head -n 4 <<<"$output")" "$(
+	assert_equal "$(head -n 7 <<<"$output")" "$(
 		cat <<-'END'
-			benchmark             page-faults
-			one                          1.00  [1]
-			bad                   no result [2]
-			two                          2.00  [1]
+			2 snippets take from 1.00 page-faults for 'one' to 2.00 for 'two'.
+			1 more has no such result.
+
+			benchmark  page-faults
+			one               1.00  [1]
+			bad                  -  no result [2]
+			two               2.00  [1]
 		END
 	)"
-	assert_match "${lines[4]}" "^2 snippets take from 1.00 page-faults for 'one' to 2.00 for 'two'. 1 more"
 	assert_match "${lines[6]}" '^\[1\] .*\(unsupported\): '
 	assert_match "$output" '\[2\] error .*illegal'
 }
@@ -77,11 +79,33 @@ EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 	assert_equal "$(hwtally report out.jsonl)" "$output"
 }
 
-@test "the headings come again when the events change, and many events get a line each" {
-	tsv 'name¦code¦event' 'a¦nop¦page-faults' 'b¦nop¦major-faults' 'c¦nop¦major-faults' >rows
+@test "a signal ends a batch, and the table has the rows so far" {
+	fifos rows
+	background "$HWTALLY" bench "${FAULTS[@]}" --batch rows --format table >table.txt 2>errors.txt
+	exec 5>rows
+	tsv 'name¦code' "one¦$TOUCH" 'bad¦ud2' >&5
+	eventually grep -q illegal errors.txt
+	eventually in_state "$PID" S
+	kill -INT "$PID"
+	finish "$PID"
+	exec 5>&-
+	assert_equal "$status $(grep -c '^hwtally: ' errors.txt)" '130 1'
+	assert_match "$(<table.txt)" $'\none +1.00\n'
+}
+
+@test "sizes are written as they were typed, in the table and on the axis" {
+	bench "${FAULTS[@]}" -P size 4K 4M -D x4 --name 'at{size}' -asm "$TOUCH" --format jsonl -o out.jsonl
+	assert_equal "$(hwtally report out.jsonl | grep -o 'size=[0-9KM]*' | xargs)" \
+		'size=4K size=16K size=64K size=256K size=1M size=4M'
+	assert_equal "$(hwtally report --format html out.jsonl | sed -n 's/.*"tick middle.*>\(.*\)<.*/\1/p' |
+		sed -n '1p; $p' | xargs)" '4K 4M'
+}
+
+@test "each event of any row has a column, and many events of one snippet get a line each" {
+	tsv 'name¦code¦event' 'a¦nop¦page-faults' 'b¦nop¦major-faults' >rows
 	bench --batch rows --format table
-	assert_equal "$(awk '!NF { exit } { print $2 }' <<<"$output" | paste -sd ' ')" \
-		'page-faults 0.00 major-faults 0.00 0.00'
+	assert_equal "$(tail -n 3 <<<"$output" | xargs)" \
+		'benchmark page-faults major-faults a 0.00 - b - 0.00'
 	bench -asm nop -e "$(printf 'page-faults,%.0s' {1..12})major-faults" --format table -range
 	assert_equal "${#lines[@]}" 13
 	assert_match "${lines[12]}" 'major-faults +\[0.00; 0.00\]'
@@ -117,6 +141,6 @@ EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 	grep -qw avx /proc/cpuinfo || skip "its snippets need AVX"
 	run --separate-stderr limited "$EXAMPLES/latency_throughput.sh" --timeout 1
 	assert_measured
-	assert_match "${lines[0]}" '^benchmark +parameter .*Core cycles'
+	assert_match "$output" $'^10 snippets take .*\nbenchmark +parameter .*Core cycles'
 	assert_equal "$(grep -Ec '^(latency|throughput) +op=v[a-z]+ +-?[0-9]' <<<"$output")" 10
 }

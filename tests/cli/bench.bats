@@ -145,7 +145,7 @@ check_default_output() {
 	bench "${FAULTS[@]}" -asm "$TOUCH" --format csv --name touch
 	assert_match "${lines[1]}" ',page-faults,1,.*,touch,'
 	bench "${FAULTS[@]}" -asm 'mov [rax], al; add rax, 1024' -unroll 20 --format table -range
-	assert_result $'page-faults     low    high\n       0.25    0.25    0.25'
+	assert_result $'The snippet takes 0.25 page-faults.\n\npage-faults   low  high\n       0.25  0.25  0.25'
 }
 
 @test "a missing reading has no line, and fails only with --strict" {

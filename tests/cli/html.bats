@@ -80,7 +80,8 @@ assert_whole() {
 	need_program as
 	hwtally bench -asm nop -e task-clock --format html >out.html || (($? == 3))
 	assert_whole
-	assert_match "$(row task-clock)" '\|ns\|'
+	grep -qF '>task-clock [ns]</th>' out.html
+	assert_match "$(row nop)" '^nop\|'
 }
 
 @test "CPUs get a heat map in a stream, and bars in a total" {
@@ -99,7 +100,7 @@ assert_whole() {
 	hwtally report --format html -o out.html perf.csv
 	assert_equal "$(sed -n 's/<p class="finding">\(.*\)<.p>/\1/p' out.html)" \
 		'It used 100 ms of CPU time in 400 ms, so it was not running for at least 75% of the time.
-It peaked at 0.8 CPUs, around 0.2 s.'
+The utilization ranged from 0.00 (at 0.300 s) to 0.80 CPUs (at 0.200 s).'
 	assert_equal "$(grep -oE '<h2>[^<]*|<dl>' out.html | xargs)" '<h2>task-clock <dl> <h2>Totals'
 }
 
@@ -164,4 +165,47 @@ saved() {
 	need_counting
 	page -r 0 -e task-clock sh -c 'echo >>runs; [ "$(wc -l <runs)" -lt 3 ] || kill -INT $PPID' || true
 	grep -Eq 'class="warning">These are the totals of run [2-9] alone' out.html
+}
+
+# region NAME PARENT CALLS MS [FIELDS]: its records, in a run of one second.
+region() {
+	local start='{"record":"reading","status":"ok","time":1,"elapsed":0.1,"start":0,"pid":7'
+
+	start+=',"kind":"count","role":"region","region":"'$1'"'$5
+	echo "$start"',"index":0,"name":"calls","unit":"","value":'"$3${2:+,\"parent\":\"$2\"}}"
+	echo "$start"',"index":1,"name":"time","unit":"ns","value":'"${4}000000}"
+}
+
+@test "regions have a finding, bars and a nested table" {
+	{
+		echo '{"record":"meta","schema":1,"command":"regions"}'
+		region factor solve 4 600
+		region load '' 1 100
+		region solve '' 2 800
+	} >in.jsonl
+	hwtally report --format html -o out.html in.jsonl
+	assert_whole
+	grep -q 'finding">Region solve takes 80.0% of the run.*s 1 s. Most of that is in factor.<' out.html
+	assert_equal "$(titles)" $'Share of the run\nRegions'
+	assert_equal "$(grep '^<tr>' out.html | sed 's/<td style="padding-left[^>]*>/> /; s/<[^>]*>/ /g' | xargs)" \
+		"$(xargs <<<'region calls time per call share solve 2 800 ms 400 ms 80.0%
+			> factor 4 600 ms 150 ms 60.0% load 1 100 ms 100 ms 10.0%')"
+}
+
+@test "over ranks, the innermost region that makes one rank slow is named" {
+	local rank fields finding='region factor, where the slowest is rank 1 on h, with 600 ms: 50% above'
+
+	for rank in 0 1; do
+		fields=',"host":"h","rank":'$rank
+		{
+			echo '{"record":"meta","schema":1,"command":"regions","host":"h","rank":'$rank',"ranks":2}'
+			region assemble solve 1 $((1 + 9 * rank)) "$fields"
+			region factor solve 1 $((200 + 400 * rank)) "$fields"
+			region solve '' 1 $((300 + 409 * rank)) "$fields"
+		} >"rank-$rank.jsonl"
+	done
+	hwtally report --format html -o out.html rank-*.jsonl
+	grep -q "finding\">The ranks differ most in $finding" out.html
+	assert_match "$(hwtally report rank-*.jsonl | xargs)" \
+		"$finding .* time \(msec\) by region assemble 11.00 1.00 5.50 10.00 81.82% 1 factor 800.00 "
 }

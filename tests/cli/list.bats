@@ -35,6 +35,16 @@ unpack() {
 	assert_error 1 "did you mean page-faults"
 }
 
+@test "l3 finds the last-level cache without the vendor's tables" {
+	assert_equal "$(listed .name cache l3 miss)" 'LLC-load-misses LLC-store-misses LLC-prefetch-misses'
+}
+
+@test "the later lines of a footnote are indented" {
+	mkdir -p sys/devices/system/cpu
+	cp /sys/devices/system/cpu/online sys/devices/system/cpu
+	assert_match "$(hwtally list --sysfs sys metrics retiring)" $'\n\\[1\\] [^\n]+\n    [^ ]'
+}
+
 @test "boxes are listed once, with their unit" {
 	unpack intel-spr-2s
 	assert_equal "$(listed '.name, .unit' --sysfs intel-spr-2s/sys pmu '*_read')" \

@@ -162,7 +162,7 @@ load report
 	assert_match "$(hwtally report job)" 'The slowest is rank 3 on h3, .*with 40: 60% above the mean'
 	hwtally report --format html -o job.html job
 	assert_match "$(<job.html)" 'finding">The slowest is rank 3 on h3, .*<h2>elapsed by rank'
-	assert_equal "$(grep '^<tr><td>cs' job.html | sed 's/<[^>]*>/ /g' | xargs)" 'cs 100 10 25 40 60.0 % 3 ok'
+	assert_equal "$(grep '^<tr><td>cs' job.html | sed 's/<[^>]*>/ /g' | xargs)" 'cs 100 10 25 40 60.00% 3'
 }
 
 @test "a missing rank makes the sums partial, and a doubled one is left out" {

@@ -43,6 +43,7 @@ topdown() {
 	topdown true >live.txt
 	assert_match "$(<live.txt)" 'memory_bound +50.0 % +#{10} +<=='
 	refute_match "$(<live.txt)" core_bound
+	assert_match "$(<live.txt)" $':\n\nThe bottleneck is .*<==.*seconds elapsed.*\nperf record'
 	for format in jsonl csv; do
 		topdown --format "$format" -o "saved.$format" true
 		assert_equal "$(hwtally report "saved.$format" | grep -E "$tree")" "$(grep -E "$tree" live.txt)"
@@ -83,7 +84,9 @@ topdown() {
 	need_counting
 	topdown -I 20 --format html -o page.html "$WORKLOAD" sleep 50
 	assert_equal "$(grep -c '<p class="finding">The bottleneck is .*memory_bound' page.html)" 1
-	assert_match "$(grep -o '<h2>[^<]*' page.html | head -n 2 | xargs)" 'Top-down <h2>Inside .*backend_bound$'
+	assert_equal "$(grep -o '<h2>[^<]*' page.html | head -n 1)" '<h2>Top-down'
+	grep -q 'x="16" [^>]*>[a-z_]*memory_bound .*the bottleneck' page.html
+	grep -q 'class="command">perf record -e ' page.html
 }
 
 @test "a level beyond the tree says how to get it, and drilling then needs one run" {

@@ -126,9 +126,9 @@ static struct chart boxes(void)
 
 static int draw(struct text *out, const char *format)
 {
-	const struct chart_bar bars[] = { { name, 1200, name },
-					  { "gc", 310, NULL },
-					  { "io", NAN, NULL } };
+	const struct chart_bar bars[] = { { name, 1200, name, 0, true },
+					  { "gc", 310, NULL, 1, false },
+					  { .name = "io", .value = NAN } };
 	const struct chart_column columns[] = { { "thread", false }, { "migrations", true } };
 	const char *const cells[] = { name, "1,200", "io", NULL };
 	const struct distribution ratios[] = {

@@ -284,7 +284,9 @@ TEST(any_values_can_be_drawn_at_any_width)
 		const struct chart_axis axis = { "label", "unit", round % 3 == 0 };
 		const struct heat_side side = { axis, count, .step = (double)(round % 4) };
 		const struct chart_line line = { "line", points, count, round % 2, round % 3 };
-		const struct chart_bar bars[] = { { name, odd_value(&seed), name }, { 0 } };
+		const struct chart_bar bars[] = {
+			{ name, odd_value(&seed), name, round % 20, round % 2 }, { 0 }
+		};
 		const struct histogram_marker marker = { name, odd_value(&seed) };
 		const struct distribution rows[] = {
 			{ name, values, .sample_count = count },

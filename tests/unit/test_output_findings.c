@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The sentences that open a table say what the readings support, and no more. */
+#include <string.h>
+
 #include "unit.h"
 #include "written.h"
 
@@ -96,6 +98,84 @@ TEST(a_metric_is_quoted_rather_than_the_ipc)
 	assert_contains(written(table, &frame), "\nIts mpki was 0.25.\n");
 }
 
+TEST(a_privilege_level_is_called_a_mode)
+{
+	struct hwt_reading readings[] = { sample_count("faults", 7) };
+	struct hwt_frame frame = FRAME_OF(readings);
+
+	labels_set_text(&readings->labels, HWT_LABEL_LEVEL, "user");
+	assert_contains(written(table, &frame), "It counted 7 faults [user mode] in");
+}
+
+struct interval {
+	uint64_t ms;
+	uint64_t count; /* on each of two CPUs */
+	enum hwt_status status; /* on the second */
+};
+
+static const char *written_intervals(const struct interval *intervals, size_t count)
+{
+	struct hwt_writer *writer = written_open(table);
+	uint64_t time_ns = 0;
+
+	for (const struct interval *at = intervals; at < intervals + count; at++) {
+		struct hwt_reading readings[] = { sample_count("cs", at->count),
+						  sample_count("cs", at->count) };
+		struct hwt_frame frame = FRAME_OF(readings);
+
+		frame.span = HWT_SPAN_INTERVAL;
+		frame.split = BY(CPU);
+		frame.elapsed.ns = at->ms * NS_PER_MS;
+		frame.time_ns = time_ns += frame.elapsed.ns;
+		for (int cpu = 0; cpu < 2; cpu++) {
+			readings[cpu].index = 0;
+			labels_set_number(&readings[cpu].labels, HWT_LABEL_CPU, cpu);
+		}
+		readings[1].status = at->status;
+		assert_int_equal(hwt_writer_write(writer, &frame), 0);
+	}
+	return written_close(writer);
+}
+
+TEST(intervals_end_with_the_range_of_their_rates)
+{
+	/* The last was cut short, so its rate means little. */
+	struct interval intervals[] = { { 500, 10, HWT_STATUS_OK },
+					{ 500, 40, HWT_STATUS_OK },
+					{ 500, 5, HWT_STATUS_OK },
+					{ 1, 3, HWT_STATUS_OK } };
+
+	assert_contains(
+		written_intervals(intervals, 4),
+		"\n\nThe rate of cs ranged from 20 (at 1.500 s) to 160 a second (at 1.000 s).\n");
+	assert_null(strstr(written_intervals(intervals, 1), "rate"));
+	intervals[2].status = HWT_STATUS_DENIED;
+	assert_contains(written_intervals(intervals, 4),
+			"Where its count is whole, the rate of cs ranged from 40 (at 0.500 s)");
+	intervals[1] = (struct interval){ 500, 10, HWT_STATUS_SCALED };
+	assert_contains(written_intervals(intervals, 2), "was steady, at about 40 a second.");
+}
+
+TEST(a_program_gets_the_table_of_each_snippet_at_once)
+{
+	const struct hwt_meta meta = { .size = sizeof(meta), .command = "bench" };
+	struct hwt_reading readings[] = { sample_count("uops", 2) };
+	struct hwt_frame frame = FRAME_OF(readings);
+
+	readings->kind = HWT_READING_RATIO;
+	for (int holds = 0; holds < 2; holds++) {
+		struct hwt_writer *writer = written_open(
+			(struct hwt_writer_options){ .format = "table", .meta = &meta });
+
+		if (holds)
+			writer_hold_snippets(writer);
+		assert_int_equal(
+			hwt_writer_write(writer, &frame) | hwt_writer_write(writer, &frame), 0);
+		assert_contains(written_close(writer),
+				holds ? "2 snippets take 2.00 uops." : "2.00\nThe snippet takes");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -105,6 +185,9 @@ int main(void)
 			threads_are_added_up_over_the_whole_time_and_the_largest_are_drawn),
 		cmocka_unit_test(counts_that_overlap_are_not_added),
 		cmocka_unit_test(a_metric_is_quoted_rather_than_the_ipc),
+		cmocka_unit_test(a_privilege_level_is_called_a_mode),
+		cmocka_unit_test(intervals_end_with_the_range_of_their_rates),
+		cmocka_unit_test(a_program_gets_the_table_of_each_snippet_at_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -173,6 +173,8 @@ int batch_run(struct bench_runner *runner)
 	struct bench_batch batch = { .runner = runner };
 	int err = table_open(&batch.table, runner->settings->batch);
 
+	/* The runner catches signals, which must end the wait for a row. */
+	batch.table.input.is_interruptible = true;
 	if (!err)
 		err = read_columns(&batch);
 	if (!err)

@@ -50,8 +50,8 @@ static int read_settings(char **argv, struct bench_settings *settings)
 	return sweep_resolve(&settings->sweep);
 }
 
-/* The rows of a sweep need a name, which is their code if that is short. */
-static const char *name_of_sweep(const struct bench_request *request)
+/* A snippet without a name is called by its code, if that is short. */
+static const char *name_of_code(const struct bench_request *request)
 {
 	const char *code = request->pieces[HWT_BENCH_CODE].source;
 
@@ -78,10 +78,11 @@ static int measure(struct bench_runner *runner)
 		return dry_run_write_bench(runner->bench, runner->writer);
 	if (settings->batch)
 		return batch_run(runner);
-	if (sweeps) {
-		request->name = request->name ?: name_of_sweep(request);
+	/* A page is read without the command line, so it has to say what was measured. */
+	if (!request->name && (sweeps || output_is_format(&settings->output, "html")))
+		request->name = name_of_code(request);
+	if (sweeps)
 		return sweep_points_run(runner, request, NULL);
-	}
 	err = runner_run(runner, request, &frame);
 	return err ? err : runner_write(runner, request, frame);
 }

@@ -93,7 +93,7 @@ int runner_write(struct bench_runner *runner, const struct bench_request *reques
 /* Prints the last error, and writes it as the result of the row called @name. */
 int runner_write_failure(struct bench_runner *runner, const char *name, const char *parameter);
 
-/* Prints the last error if @err is one, and returns the exit status. */
+/* Prints the last error if @err is one, and returns the exit status, or dies of a caught signal. */
 int runner_close(struct bench_runner *runner, int err);
 
 /* Sets @expanded to @request at @point of the sweep. */

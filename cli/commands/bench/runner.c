@@ -2,6 +2,7 @@
 #include "commands/bench/bench.h"
 
 #include <elf.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -116,6 +117,28 @@ static int set_request(struct bench_runner *runner, const struct bench_request *
 	return err ? err : hwt_bench_set_text(bench, HWT_BENCH_NAME, request->name);
 }
 
+static volatile sig_atomic_t stop_signal;
+
+static void note_signal(int number)
+{
+	stop_signal = number;
+}
+
+/* A table or a page is written at the end, so a signal must not lose it. A second one kills. */
+static void catch_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM };
+	const struct sigaction action = { .sa_handler = note_signal,
+					  .sa_flags = (int)SA_RESETHAND };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		struct sigaction present;
+
+		if (!sigaction(numbers[i], NULL, &present) && present.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &action, NULL);
+	}
+}
+
 int runner_prepare(struct bench_runner *runner, const struct bench_request *request)
 {
 	const struct bench_settings *settings = runner->settings;
@@ -128,13 +151,16 @@ int runner_prepare(struct bench_runner *runner, const struct bench_request *requ
 	if (!err)
 		err = hwt_bench_set_text(runner->bench, HWT_BENCH_MSR_DEVICE, settings->dev);
 	progress_begin(&runner->progress);
+	if (output_is_format(&settings->output, "table") ||
+	    output_is_format(&settings->output, "html"))
+		catch_signals();
 	return err ? err : set_request(runner, request);
 }
 
 int runner_run(struct bench_runner *runner, const struct bench_request *request,
 	       const struct hwt_frame **frame)
 {
-	int err = set_request(runner, request);
+	int err = stop_signal ? -EINTR : set_request(runner, request);
 
 	return err ? err : hwt_bench_run(runner->bench, frame);
 }
@@ -226,6 +252,8 @@ int runner_write(struct bench_runner *runner, const struct bench_request *reques
 
 int runner_write_failure(struct bench_runner *runner, const char *name, const char *parameter)
 {
+	if (stop_signal)
+		return -EINTR;
 	runner->has_failed_row = true;
 	command_say("%s", error_message());
 	return output_write_failed_benchmark(runner->writer, name, parameter);
@@ -237,7 +265,7 @@ int runner_close(struct bench_runner *runner, int err)
 		     : runner->is_contended ? STATUS_NO_VERDICT
 					    : STATUS_DONE;
 
-	if (err)
+	if (err && !stop_signal)
 		status = command_fail(STATUS_ERROR);
 	if (hwt_writer_close(runner->writer, 0) && !err)
 		status = command_fail(STATUS_ERROR);
@@ -250,5 +278,7 @@ int runner_close(struct bench_runner *runner, int err)
 	hwt_events_free(runner->events);
 	text_free(&runner->warnings);
 	text_free(&runner->first_missing);
+	if (stop_signal)
+		(void)raise(stop_signal);
 	return status;
 }

@@ -362,10 +362,11 @@ static int show_notes(struct list_tables *tables)
 		const char *reason = tables->reasons.items[i];
 		const char *circular = strstr(reason, "; see 'hwtally list");
 
-		text_printf(&tables->text, "[%zu] ", i + 1);
 		text_add_bytes(&tables->text, reason,
 			       circular ? (size_t)(circular - reason) : strlen(reason));
-		err = write_text(tables);
+		err = text_check(&tables->text)
+			      ?: writer_footnote(tables->output, i + 1, text_string(&tables->text));
+		text_truncate(&tables->text, 0);
 	}
 	for (size_t i = 0; !err && i < omissions->count; i++) {
 		text_printf(&tables->text, "%c%s", toupper((unsigned char)*omissions->items[i]),

@@ -309,7 +309,7 @@ static int open_writer(struct report_job *job, const struct hwt_frame *first, bo
 		options.flags |= HWT_WRITER_STREAM;
 	options.meta = &meta;
 	job->is_stream = options.flags & HWT_WRITER_STREAM;
-	return hwt_writer_open(&options, &job->writer);
+	return output_open(&options, &job->writer);
 }
 
 static void count_missing(struct report_job *job, const struct hwt_frame *frame)
