@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Written by scripts/order-startup. A name that is stale or missing costs only time. */
-SECTIONS { .text.stat : { *crt*.o(.text) *(.text.startup.main
+SECTIONS { .text.stat : { *crt*.o(.text) KEEP(*(SORT_NONE(.fini)))
+/* What the forked child runs. Callgrind does not see it, since the child execs. */
+*workload.c.o(.text*) *(.text.process_restore)
+*(.text.startup.main
 .text.add_cell .text.add_count_finding .text.add_counts .text.add_counts_and_sensors
 .text.add_decimal .text.add_digits .text.add_event .text.add_heading .text.add_helper
 .text.add_mark .text.add_notes .text.add_paragraph .text.add_range .text.add_readings
@@ -70,9 +73,9 @@ SECTIONS { .text.stat : { *crt*.o(.text) *(.text.startup.main
 .text.plan_takes_counter .text.pmu_core_design .text.pmu_has_core .text.pmu_hybrid_cores
 .text.pmu_list_free .text.prepare_enable .text.process_free_descriptors
 .text.process_reserve_standard_fds .text.process_set_up .text.process_take_signal
-.text.progress_begin .text.progress_erase .text.pthread_atfork .text.rank_from_environment
-.text.rank_of .text.read_and_close* .text.read_backends .text.read_counters .text.read_cpus
-.text.read_frame .text.read_groups .text.read_sets .text.read_totals .text.reading_adds_over_places
+.text.progress_begin .text.progress_erase .text.rank_from_environment .text.rank_of
+.text.read_and_close* .text.read_backends .text.read_counters .text.read_cpus .text.read_frame
+.text.read_groups .text.read_sets .text.read_totals .text.reading_adds_over_places
 .text.reading_degrade .text.reading_is_simulated .text.reading_set_whole .text.reap
 .text.record_decode .text.record_peek_time .text.record_prepare_attr .text.refusal_diagnose
 .text.region_file_free .text.release .text.remarks_add .text.remarks_add_all .text.resolve

@@ -22,20 +22,25 @@ static void watch_forks(void)
 	unsigned int *page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE,
 				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (page != MAP_FAILED) {
-		madvise(page, sizeof(*page), MADV_WIPEONFORK);
+	if (page != MAP_FAILED)
 		own_generation = page;
-	}
-	pthread_atfork(NULL, NULL, clear_generation);
+	if (page == MAP_FAILED || madvise(page, sizeof(*page), MADV_WIPEONFORK))
+		pthread_atfork(NULL, NULL, clear_generation);
+	/* A read of the fresh page, and then a write, would be two page faults. */
+	clear_generation();
 }
 
 unsigned int fork_generation(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	const unsigned int fresh = __atomic_add_fetch(&last_generation, 1, __ATOMIC_RELAXED);
-	unsigned int found = 0;
+	unsigned int found;
+	unsigned int fresh;
 
 	pthread_once(&once, watch_forks);
+	found = __atomic_load_n(own_generation, __ATOMIC_RELAXED);
+	if (found)
+		return found;
+	fresh = __atomic_add_fetch(&last_generation, 1, __ATOMIC_RELAXED);
 	return __atomic_compare_exchange_n(own_generation, &found, fresh, false, __ATOMIC_RELAXED,
 					   __ATOMIC_RELAXED)
 		       ? fresh

@@ -108,7 +108,8 @@ static int exec_status(struct exec_error error)
 }
 
 /*
- * The child's side. The parent may have threads, so all of this is async-signal-safe.
+ * The child's side. The parent may have threads, so all of this is async-signal-safe. Each page that
+ * a forked child touches is a page fault, so functions with a path on their stack are NOINLINE.
  */
 
 static bool exists(const char *path)
@@ -152,19 +153,22 @@ static const char *find_program(const char *program, bool (*fits)(const char *pa
 }
 
 /* Only the child has the PATH and the directory that explain a failure. */
-static struct exec_error exec_command(char *const *argv)
+static NOINLINE struct exec_error describe_failed_exec(const char *program, int code)
 {
-	struct exec_error error = { 0 };
 	char path[PATH_MAX];
 
+	return (struct exec_error){ .code = code,
+				    .program_exists = find_program(program, exists, path) != NULL };
+}
+
+static struct exec_error exec_command(char *const *argv)
+{
 	execvp(argv[0], argv);
-	error.code = errno;
-	error.program_exists = find_program(argv[0], exists, path) != NULL;
-	return error;
+	return describe_failed_exec(argv[0], errno);
 }
 
 /* Takes what workload_simulate() has sent after its byte, and then awaits the start. */
-static struct exec_error exec_simulator(int gate, const char *const *argv)
+static NOINLINE struct exec_error exec_simulator(int gate, const char *const *argv)
 {
 	struct descriptor_message message;
 	struct simulation simulation = { 0 };
@@ -279,7 +283,7 @@ static void close_cloexec_descriptors(int gate)
 }
 
 /* Each further part of libc that it called would add 64 KiB to its size, so it uses syscall(). */
-static _Noreturn void run_spawner(struct spawner *spawner, int gate)
+static NOINLINE _Noreturn void run_spawner(struct spawner *spawner, int gate)
 {
 	const uint64_t all = UINT64_MAX;
 	const long parent = syscall(SYS_getppid);
@@ -412,6 +416,7 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 		setup->options.flags & HWT_WORKLOAD_HOLD_MEMORY && !workload->spawner;
 	int ends[2];
 	int err = 0;
+	pid_t pid;
 
 	/* Unlike a pipe, a socket can be written without the risk of SIGPIPE. */
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
@@ -422,8 +427,8 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 		close(ends[1]);
 		return error_set(EMFILE, "cannot start '%s': %s", argv[0], error_text(EMFILE));
 	}
-	workload->pid = fork();
-	if (!workload->pid) {
+	pid = fork();
+	if (!pid) {
 		close(ends[0]);
 		ends[1] = set_up_child(setup, ends[1]);
 		if (workload->spawner)
@@ -433,7 +438,8 @@ static int fork_child(struct hwt_workload *workload, const char *const *argv,
 			     MSG_NOSIGNAL);
 		run_child(ends[1], argv);
 	}
-	if (workload->pid < 0) {
+	workload->pid = pid;
+	if (pid < 0) {
 		err = error_from_errno("cannot start '%s'", argv[0]);
 		close(ends[0]);
 	}
