@@ -193,6 +193,18 @@ static int sort_entries_by_task(struct aggregator *aggregator)
 	return 0;
 }
 
+/* Those of a single place usually are. */
+static bool are_entries_sorted(struct aggregator *aggregator)
+{
+	const struct aggregator_entry *entries = aggregator->entries.items;
+
+	for (size_t i = 1; i < aggregator->entries.count; i++) {
+		if (compare_entries(&entries[i - 1], &entries[i], &aggregator->frame.split) > 0)
+			return false;
+	}
+	return true;
+}
+
 static int list_entries(struct aggregator *aggregator)
 {
 	const label_set split = aggregator->frame.split;
@@ -215,8 +227,9 @@ static int list_entries(struct aggregator *aggregator)
 		return 0;
 	if (split & HWT_BY(HWT_LABEL_PID) && !(split & (BY_DOMAIN | HWT_BY(HWT_LABEL_CPU))))
 		return sort_entries_by_task(aggregator);
-	qsort_r(aggregator->entries.items, count, sizeof(struct aggregator_entry), compare_entries,
-		&aggregator->frame.split);
+	if (!are_entries_sorted(aggregator))
+		qsort_r(aggregator->entries.items, count, sizeof(struct aggregator_entry),
+			compare_entries, &aggregator->frame.split);
 	return 0;
 }
 

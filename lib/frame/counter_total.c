@@ -524,7 +524,11 @@ struct counter_total *place_totals_find(struct place_totals *totals,
 {
 	size_t low = 0;
 	size_t high = totals->count;
+	/* Most places have a total for every info, and then no search is needed. */
+	const size_t guess = high ? (size_t)(info - totals->counters->info) : 0;
 
+	if (guess < high && totals->counters[guess].info == info)
+		return &totals->counters[guess];
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 

@@ -98,7 +98,8 @@ static int compare_label(const struct labels *a, const struct labels *b, enum hw
 
 int labels_compare(const struct labels *a, const struct labels *b, label_set which)
 {
-	which &= a->present | b->present | BY(PID) | BY(TID);
+	which &= a->present | b->present | (a->pid_generation != b->pid_generation ? BY(PID) : 0) |
+		 (a->tid_generation != b->tid_generation ? BY(TID) : 0);
 	for (size_t i = 0; which && i < ARRAY_SIZE(sort_order); i++) {
 		const enum hwt_label label = sort_order[i];
 		int order;
