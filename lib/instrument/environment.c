@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -50,4 +51,23 @@ int environment_anchor(struct text *absolute, const char *path, bool is_pattern)
 	}
 	text_add(absolute, path);
 	return text_check(absolute);
+}
+
+bool environment_is_literal(const char *text)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
+	const size_t count = getauxval(AT_PHNUM);
+	uintptr_t address = (uintptr_t)text;
+
+	/* PT_PHDR comes first, and gives the load bias. */
+	for (size_t i = 0; i < count; i++) {
+		const Elf64_Phdr *segment = &segments[i];
+
+		if (segment->p_type == PT_PHDR)
+			address -= (uintptr_t)segments - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
+			return !(segment->p_flags & PF_W);
+	}
+	return false;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The instrumented program's environment variables, and the paths that they name. */
+/* The instrumented program's environment variables, the paths that they name, and its literals. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,3 +15,9 @@ const char *environment_get(const char *name);
  * doubled.
  */
 int environment_anchor(struct text *absolute, const char *path, bool is_pattern);
+
+/*
+ * Whether @text is a string literal of the executable, so that its address stands for it for good.
+ * A library's literal does not, since the library may be unloaded.
+ */
+bool environment_is_literal(const char *text);

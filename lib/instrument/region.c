@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "instrument/region.h"
 
-#include <elf.h>
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -384,8 +382,6 @@ int hwt_regions_finish(void)
 
 /* A begin reads the counters last and an end first, so that little of our own code is counted. */
 
-#define RARE __attribute__((cold, noinline))
-
 static void note_misuse(struct region_log *log, struct region *region, enum misuse kind)
 {
 	SHARE(log->misuses[kind], log->misuses[kind] + 1);
@@ -393,7 +389,7 @@ static void note_misuse(struct region_log *log, struct region *region, enum misu
 		SHARE(region->misuses, region->misuses | 1U << kind);
 }
 
-static RARE int refuse_name(struct region_log *log)
+static COLD int refuse_name(struct region_log *log)
 {
 	if (log)
 		note_misuse(log, NULL, MISUSE_NO_NAME);
@@ -408,10 +404,10 @@ static inline struct region **cache_slot(struct region_log *log, const char *nam
 
 static inline bool is_named(const struct region *region, const char *name)
 {
-	return region->constant == name || !strcmp(region->name, name);
+	return region->literal == name || !strcmp(region->name, name);
 }
 
-static __attribute__((noinline)) struct region *search(struct region_log *log, const char *name)
+static NOINLINE struct region *search(struct region_log *log, const char *name)
 {
 	const struct strmap_entry *entry = strmap_find(&log->by_name, name);
 
@@ -424,26 +420,6 @@ static inline struct region *find_region(struct region_log *log, const char *nam
 	struct region *hint = *cache_slot(log, name);
 
 	return hint && is_named(hint, name) ? hint : search(log, name);
-}
-
-/* Whether it is a string literal of the executable. A library's may be unloaded. */
-static bool is_constant(const char *text)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
-	const size_t count = getauxval(AT_PHNUM);
-	uintptr_t address = (uintptr_t)text;
-
-	/* PT_PHDR comes first, and gives the load bias. */
-	for (size_t i = 0; i < count; i++) {
-		const Elf64_Phdr *segment = &segments[i];
-
-		if (segment->p_type == PT_PHDR)
-			address -= (uintptr_t)segments - segment->p_vaddr;
-		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
-			return !(segment->p_flags & PF_W);
-	}
-	return false;
 }
 
 static struct region *add_region(struct region_log *log, const char *name)
@@ -459,7 +435,7 @@ static struct region *add_region(struct region_log *log, const char *name)
 		return NULL;
 	entry->pointer = *cache_slot(log, name) = region;
 	region->name = entry->key;
-	region->constant = is_constant(name) ? name : entry->key;
+	region->literal = environment_is_literal(name) ? name : entry->key;
 	region->parent = log->open.count ? *vec_last(&log->open) : &root;
 	region->start = region->totals + words;
 	/* Fresh memory would take its page fault after the counters were read. */
@@ -536,7 +512,7 @@ static int prepare_begin(const char *name, struct region **entered)
 	return log->begin_error ? error_set(log->begin_errno, "%s", log->begin_error) : 0;
 }
 
-static __attribute__((noinline)) int begin_slowly(const char *name)
+static NOINLINE int begin_slowly(const char *name)
 {
 	struct region *region = NULL;
 	const int err = prepare_begin(name, &region);
@@ -545,7 +521,7 @@ static __attribute__((noinline)) int begin_slowly(const char *name)
 	return region ? enter(region_log, region) ?: err : err;
 }
 
-static __attribute__((noinline)) int begin(const char *name)
+static NOINLINE int begin(const char *name)
 {
 	struct region_log *log = fast_log;
 	struct region *region = log && name ? find_region(log, name) : NULL;
@@ -599,7 +575,7 @@ static int end_crossed(struct region_log *log, struct region *region)
 			 region->name, inner);
 }
 
-static RARE int end_badly(const char *name)
+static COLD int end_badly(const char *name)
 {
 	int err = need_log();
 	struct region_log *log = region_log;
@@ -637,7 +613,7 @@ static ALWAYS_INLINE int count_end(struct region_log *log, const char *name)
 	return err;
 }
 
-static __attribute__((noinline)) int end_slowly(const char *name)
+static NOINLINE int end_slowly(const char *name)
 {
 	const int err = count_end(region_log, name);
 
@@ -645,7 +621,7 @@ static __attribute__((noinline)) int end_slowly(const char *name)
 	return err;
 }
 
-static __attribute__((noinline)) int end(const char *name)
+static NOINLINE int end(const char *name)
 {
 	struct region_log *log = fast_log;
 

@@ -28,7 +28,7 @@ enum misuse {
 /* One name in one thread. */
 struct region {
 	const char *name;
-	const char *constant; /* the executable's string literal, or else `name` */
+	const char *literal; /* the executable's string literal, or else `name` */
 	struct region *older;
 	/* Shared: the innermost region that was open at each of its begins, or one without a name.
 	 */

@@ -19,7 +19,6 @@
 #include "instrument/trace_buffer.h"
 
 #define VARIABLE "HWTALLY_TRACE"
-#define COLD __attribute__((cold, noinline))
 
 enum {
 	/* A handler that leaves by longjmp() leaves a buffer busy for ever. */
@@ -282,7 +281,7 @@ static ALWAYS_INLINE void add(enum recorded_kind kind, const char *series, int64
 }
 
 /* Not inlined, so that hwt_trace_value() saves no register when tracing is off. */
-static __attribute__((noinline)) void add_value(const char *series, int64_t value)
+static NOINLINE void add_value(const char *series, int64_t value)
 {
 	add(RECORDED_VALUE, series, value);
 }

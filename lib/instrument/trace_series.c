@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "instrument/environment.h"
+
 enum {
 	FIRST_CAPACITY = 512,
 	CHUNK_SIZE = 4 * (LONGEST_SERIES_NAME + 1),
@@ -86,6 +88,7 @@ int series_prepare(struct series_table *table, const char *name, struct trace_se
 	*series = (struct trace_series *)table->spare;
 	**series = (struct trace_series){
 		.hash = hash_of(name),
+		.literal = environment_is_literal(name) ? name : NULL,
 		.block.type = BLOCK_SERIES,
 		.block.size = (uint32_t)(sizeof(struct recorded_series) + padded),
 	};

@@ -16,6 +16,7 @@ enum {
 /* From @block on, it is the block that names it in the file. */
 struct trace_series {
 	uint64_t hash;
+	const char *literal; /* the executable's, or else NULL */
 	struct block_header block;
 	uint32_t number;
 	uint32_t kind;
@@ -46,7 +47,9 @@ static inline const struct trace_series *series_find(struct series_table *table,
 {
 	const struct trace_series *hint = *series_hint(table, name);
 
-	return hint && !strcmp(hint->name, name) ? hint : series_search(table, name);
+	if (hint && (hint->literal == name || !strcmp(hint->name, name)))
+		return hint;
+	return series_search(table, name);
 }
 
 /* Makes a series, but for its number and kind. The next call overwrites it, unless it is added. */
