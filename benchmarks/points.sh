@@ -9,7 +9,7 @@ traced=(sh -c 'rm -rf "$0"; HWTALLY_TRACE=$0 exec "$@"' "$scratch/trace" "$progr
 # race_points THREADS MILLIONS ROUNDS
 race_points() {
 	local size=("$1" "${2}000000")
-	race "A trace point, with page faults and writing: $1 x $2 million" printed:ns '<=2.5x' "$3" \
+	race "A trace point, with page faults and writing: $1 x $2 million" printed:ns '<=1.6x' "$3" \
 		:: rdtsc "$programs/points" ticks "${size[@]}" \
 		:: hwtally "${traced[@]}" point "${size[@]}" \
 		:: '16 series' "${traced[@]}" names "${size[@]}" \

@@ -17,7 +17,7 @@ else
 	skip "PAPI's regions" "it is not installed, or cannot count on this machine"
 fi
 
-race "An empty region, four software events" printed:ns '<=1.15x' 15 \
+race "An empty region, four software events" printed:ns '<=1.1x' 15 \
 	:: floor "$cost" reads \
 	:: hwtally "$cost" region \
 	:: checked "$cost" checked \
@@ -26,6 +26,6 @@ race "An empty region, four software events" printed:ns '<=1.15x' 15 \
 	${have_papi:+:: PAPI "$cost" papi}
 
 HWTALLY_EVENTS=$four$(printf ",$four%.0s" {1..9})
-race "An empty region, 40 software events" printed:ns '<=1.15x' 7 \
+race "An empty region, 40 software events" printed:ns '<=1.1x' 7 \
 	:: floor "$cost" reads \
 	:: hwtally "$cost" region

@@ -12,7 +12,7 @@ fi
 start_up() {
 	local work=(-e 'task-clock,page-faults' true) who=$1
 	shift
-	"$@" "$scratch/race" "CPU time of \`stat ${work[*]}\`$who" cpu '<=1.3x' \
+	"$@" "$scratch/race" "CPU time of \`stat ${work[*]}\`$who" cpu '<=1.25x' \
 		"Its peak memory" memory '<=3' 301 \
 		:: floor "$scratch/floor_stat" "${work[@]}" \
 		:: hwtally "$scratch/hwtally" stat "${work[@]}" \
