@@ -70,7 +70,8 @@ static void close_groups_from(struct group_set *set, size_t first_group)
 		while (--set->members.count > first_member &&
 		       vec_last(&set->members)->fd == first - 1)
 			first--;
-		perf_close_range(first, last);
+		if (last != NOT_OPENED)
+			perf_close_range(first, last);
 	}
 	set->groups.count = first_group;
 }
@@ -90,7 +91,8 @@ static int keep_member(struct group_set *set, int fd, struct counter_total *tota
 
 	if (vec_reserve(&set->members, set->members.count + 1) ||
 	    (placement->leader_fd < 0 && vec_push(&set->groups, group))) {
-		perf_close(fd);
+		if (fd != NOT_OPENED)
+			perf_close(fd);
 		return -ENOMEM;
 	}
 	vec_last(&set->groups)->count++;
@@ -158,6 +160,10 @@ static int open_member(struct group_attempt *attempt, size_t position)
 		return 0;
 	if (!is_apart(attempt, position) && set->groups.count > attempt->first_group) {
 		placement.leader_fd = set->members.items[vec_last(&set->groups)->first].fd;
+		/* The counter would read 0 for this user. It needs only its group's times. */
+		if (info->from_switch_records && !set->exit_watermark)
+			return keep_member(set, NOT_OPENED, total, &placement,
+					   opener->requests[counter].event);
 		fd = opener_open(opener, counter, &placement);
 	}
 	if (fd < 0 && !fails_whole_set(fd)) {
@@ -439,17 +445,22 @@ static void update_group(struct group_set *set, struct open_group *group)
 {
 	const uint64_t *buffer = set->buffer;
 	const uint64_t *values = group->reads_group ? buffer + READ_HEADER_WORDS : buffer;
-	const size_t count = group->reads_group ? buffer[READ_COUNT] : 1;
+	const uint64_t *end = values + (group->reads_group ? buffer[READ_COUNT] : 1);
 
-	/* When a CPU goes offline, the kernel breaks its groups up into single events. */
-	set->was_broken_up |= count < group->count;
 	if (set->is_paused)
 		group->paused_ns += buffer[READ_ENABLED] - group->enabled_ns;
 	group->enabled_ns = buffer[READ_ENABLED];
-	for (size_t i = 0; i < count && i < group->count; i++) {
+	for (size_t i = 0; i < group->count; i++) {
 		struct open_counter *member = &set->members.items[group->first + i];
-		struct count latest = { values[i], buffer[READ_ENABLED], buffer[READ_RUNNING] };
+		struct count latest = { 0, buffer[READ_ENABLED], buffer[READ_RUNNING] };
 
+		/* When a CPU goes offline, the kernel breaks its groups up into single events. */
+		if (member->fd != NOT_OPENED && values == end) {
+			set->was_broken_up = true;
+			break;
+		}
+		if (member->fd != NOT_OPENED)
+			latest.raw = *values++;
 		if (set->is_paused)
 			member->seen = latest;
 		else if (member->total)

@@ -7,12 +7,13 @@
 enum {
 	/* Far more CPU time than clone() needs for a thread once it has copied the counters. */
 	LONGEST_CLONE_CPU_NS = 1000 * 1000,
+	NOT_OPENED = -1,
 };
 
 #define NO_COUNTER_TO_PIN "the pinned event found no free counter; drop its D modifier"
 
 struct open_counter {
-	int fd;
+	int fd; /* NOT_OPENED for a member whose count comes from switch records */
 	struct counter_total *total; /* NULL for a core clock, or a helper of the plan */
 	struct count seen; /* what has been added to the total */
 };

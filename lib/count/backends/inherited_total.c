@@ -162,16 +162,10 @@ static void join_cpus(struct per_thread *backend, struct inherited_total *inheri
 			join_cpu_times(backend, &whole->counters[i], whole->counters[i].count);
 }
 
-bool inherited_total_is_needed(const struct per_thread *backend,
-			       const struct inherited_total *inherited)
-{
-	return inherited->has_descendants || !backend->has_own_counters ||
-	       backend->tracker.has_lost;
-}
-
 void inherited_total_read(struct per_thread *backend, struct inherited_total *inherited)
 {
-	if (!inherited_total_is_needed(backend, inherited))
+	/* It then holds nothing but what its threads' own counters do. */
+	if (!inherited->has_descendants && backend->has_own_counters && !backend->tracker.has_lost)
 		return;
 	if (backend->has_exit_records)
 		copy_totals(inherited->totals, inherited->per_cpu_sum);

@@ -43,15 +43,11 @@ static void poll_tasks(struct per_thread *backend)
 	timer_set(backend->timer_fd, pause_ns);
 }
 
-/*
- * A thread whose clock has stopped cannot run again without a switch record, so until then it needs
- * no read. If the total is read, the thread must be too, or its latest run would be uncredited.
- */
+/* A thread whose clock has stopped cannot run again without a switch record. */
 static bool is_known_to_sleep(const struct per_thread *backend, const struct thread_entry *thread)
 {
 	return thread->own->is_asleep && !thread->has_exited && backend->has_records &&
-	       backend->needs_switches &&
-	       !inherited_total_is_needed(backend, thread->own->inherited);
+	       backend->needs_switches && !backend->tracker.has_lost;
 }
 
 /* Closes the counters of a thread that has exited, so that descriptors do not pile up. */
@@ -217,10 +213,10 @@ static int read_threads(void *state, struct frame_request *request)
 	vec_for_each(inherited, &backend->inherited)
 		inherited_total_read(backend, *inherited);
 	/*
-	 * Each thread in the totals must be known to this frame. Otherwise its counts would be
-	 * shown as uncredited now, and again as its own when the record of its exit is read.
+	 * Each thread and each wake-up in the totals must be known to this frame. Otherwise the
+	 * counts would be shown as uncredited now, and later again as the thread's own.
 	 */
-	if (backend->has_exit_records)
+	if (backend->has_records)
 		update_tasks(backend);
 	vec_for_each(thread, &backend->tracker.tasks.entries) {
 		if ((*thread)->own &&

@@ -121,9 +121,6 @@ void inherited_total_remove_root(struct inherited_total *inherited, pid_t tid);
 void inherited_total_enable(struct per_thread *backend, struct inherited_total *inherited,
 			    bool enabled);
 
-/* Whether the total may hold more than its threads' own counters do. */
-bool inherited_total_is_needed(const struct per_thread *backend,
-			       const struct inherited_total *inherited);
 void inherited_total_read(struct per_thread *backend, struct inherited_total *inherited);
 
 /* Subtracts the threads' counts from each total, and sets each thread's caveat. */
