@@ -108,8 +108,9 @@ static int exec_status(struct exec_error error)
 }
 
 /*
- * The child's side. The parent may have threads, so all of this is async-signal-safe. Each page that
- * a forked child touches is a page fault, so functions with a path on their stack are NOINLINE.
+ * The child's side. The parent may have threads, so all of this is async-signal-safe. Each page
+ * that a forked child touches is a page fault, so functions with a path on their stack are
+ * NOINLINE.
  */
 
 static bool exists(const char *path)

@@ -275,6 +275,21 @@ intervals_add_up() {
 		between(2000; 2000 + $SLACK)"
 }
 
+@test "so is one whose process has started a thread since the attach" {
+	as_ordinary_user
+	fifos born resume
+	start_target thread name early end join say born wait resume touch 2000
+	count --per-thread -I 10 -e page-faults,context-switches,minor-faults -p "$TARGET" \
+		sh -c '"$0" say go wait born; sleep 0.1; "$0" say resume wait over' "$WORKLOAD"
+	for name in page-faults minor-faults; do
+		assert_readings "map(select(.name == \"$name\" and .tid == $TARGET)) | total |
+			between(2000; 2000 + $SLACK)"
+	done
+	# The switches have no counter of their own, and take the times of their group.
+	assert_readings "map(select(.name == \"context-switches\" and .tid == $TARGET)) | total >= 1" \
+		"map(select(.tid == $TARGET)) | group_by(.time) | all(map(.enabled_ns) | unique | length == 1)"
+}
+
 @test "-t gives that thread alone" {
 	need_counting
 	need_breakpoints
