@@ -23,12 +23,8 @@ const struct option sweep_option_table[] = {
 /* Moves @text to the sweep. */
 static int take_text(struct sweep *sweep, struct text *text, const char **copy)
 {
-	int err = text_check(text);
-
-	if (!err && !(*copy = arena_strdup(&sweep->arena, text_string(text))))
-		err = -ENOMEM;
-	text_free(text);
-	return err;
+	*copy = arena_take_text(&sweep->arena, text);
+	return *copy ? 0 : -ENOMEM;
 }
 
 static int add_parameter(struct sweep *sweep, const char *name)

@@ -6,7 +6,7 @@ set_target_properties(hwtally-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(hwtally-objects PRIVATE . ../include)
 # objcopy cannot hide a symbol in the bytecode of link-time optimisation.
 target_compile_options(hwtally-objects PRIVATE -fno-lto)
-set_property(SOURCE count/simulation.c APPEND
+set_property(SOURCE count/simulator_exec.c APPEND
              PROPERTY COMPILE_DEFINITIONS HWTALLY_LIBEXEC_DIR="${CMAKE_INSTALL_FULL_LIBEXECDIR}")
 # Such a program cannot load a library.
 if(HWTALLY_FULLY_STATIC)

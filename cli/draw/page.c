@@ -103,10 +103,9 @@ void *page_array(struct chart_page *page, size_t count, size_t size)
 
 const char *page_take_text(struct chart_page *page, struct text *text)
 {
-	const char *copy = arena_strdup(&page->arena, text_string(text));
+	const char *copy = arena_take_text(&page->arena, text);
 
-	remember(page, copy ? text_check(text) : -ENOMEM);
-	text_free(text);
+	remember(page, copy ? 0 : -ENOMEM);
 	return copy ?: "";
 }
 

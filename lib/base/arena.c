@@ -92,6 +92,21 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	return text;
 }
 
+char *arena_take_text(struct arena *arena, struct text *text)
+{
+	char *copy = text_check(text) ? NULL : arena_strdup(arena, text_string(text));
+
+	text_free(text);
+	text->failed = !copy;
+	return copy;
+}
+
+int arena_copy(struct arena *arena, const char *text, const char **copy)
+{
+	*copy = text ? arena_strdup(arena, text) : NULL;
+	return text && !*copy ? -ENOMEM : 0;
+}
+
 void arena_free(struct arena *arena)
 {
 	while (arena->newest) {

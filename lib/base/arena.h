@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "base/macros.h"
+#include "base/text.h"
 
 struct arena {
 	struct arena_block *newest;
@@ -15,5 +15,11 @@ void *arena_alloc(struct arena *arena, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Moves @text into the arena, and leaves it freed. NULL if memory ran out, which it remembers. */
+char *arena_take_text(struct arena *arena, struct text *text);
+
+/* Sets *@copy to a copy of @text, or to NULL for NULL. Returns 0 or -ENOMEM. */
+int arena_copy(struct arena *arena, const char *text, const char **copy);
 
 void arena_free(struct arena *arena);

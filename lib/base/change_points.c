@@ -54,15 +54,13 @@ static bool is_spike(const struct change_search *search, size_t at)
 	       MIN(values[at - 1], values[at + 1]) - values[at] > least;
 }
 
-/* The squares that a straight line through the values leaves unexplained. */
-static double line_residue(const double *values, size_t count)
+/* The residual sum of squares of a least-squares line through the values. */
+static double line_residual(const double *values, size_t count)
 {
 	const double n = (double)count;
-	struct moments moments = { 0 };
+	const struct moments moments = moments_of(values, count);
 	double product = 0;
 
-	for (size_t i = 0; i < count; i++)
-		moments_add(&moments, values[i]);
 	for (size_t i = 0; i < count; i++)
 		product += ((double)i - (n - 1) / 2) * (values[i] - moments.mean);
 	return moments.squares - product * product / (n * (n * n - 1) / 12);
@@ -73,26 +71,25 @@ static double test_window(const struct change_search *search, size_t first, size
 			  struct change_point *step)
 {
 	const size_t count = end - first;
-	struct moments before = { 0 };
-	struct moments after = { 0 };
+	const struct moments before = moments_of(search->values + first, at - first);
+	const struct moments after = moments_of(search->values + at, end - at);
 	double deviation;
 	double change;
 	double t;
 
 	if (count < 3 || (search->series->has_outliers && (at - first < 2 || end - at < 2)))
 		return 0;
-	for (size_t i = first; i < end; i++)
-		moments_add(i < at ? &before : &after, search->values[i]);
 	*step = (struct change_point){ at, before.mean, after.mean };
 	change = fabs(after.mean - before.mean);
-	/* Pooling would let a long, quiet side vouch for a short and scattered one. */
+	/* A pooled deviation would be too small for a short, noisy side beside a long, quiet one.
+	 */
 	deviation = MAX(moments_stddev(&before), moments_stddev(&after));
 	/* An exact series has no noise, but t must stay finite for the windows to be ranked. */
 	deviation = MAX(MAX(deviation, search->least_deviation), change * 1e-6);
 	/* In a steady drift, some window always fits a step a little better than a line. */
 	if (change <= search->series->least_change * fabs(before.mean) ||
 	    change < LEAST_STEP * deviation ||
-	    line_residue(search->values + first, count) - before.squares - after.squares <
+	    line_residual(search->values + first, count) - before.squares - after.squares <
 		    LEAST_GAIN * LEAST_GAIN * deviation * deviation)
 		return 0;
 	t = change / deviation / sqrt(1 / (double)before.count + 1 / (double)after.count);

@@ -14,6 +14,15 @@ void moments_add(struct moments *moments, double value)
 	moments->squares += distance * (value - moments->mean);
 }
 
+struct moments moments_of(const double *values, size_t count)
+{
+	struct moments moments = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		moments_add(&moments, values[i]);
+	return moments;
+}
+
 double moments_stddev(const struct moments *moments)
 {
 	return moments->count > 1 ? sqrt(moments->squares / (double)(moments->count - 1)) : 0;

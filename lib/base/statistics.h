@@ -12,6 +12,7 @@ struct moments {
 };
 
 void moments_add(struct moments *moments, double value);
+struct moments moments_of(const double *values, size_t count);
 
 /* The sample's standard deviation, with n - 1. It is 0 for fewer than two values. */
 double moments_stddev(const struct moments *moments);

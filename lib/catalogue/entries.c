@@ -50,16 +50,6 @@ static int catalogue_note_need(struct hwt_catalogue *catalogue, struct hwt_entry
 	return vec_push(&catalogue->used_pmus, instance->pmu);
 }
 
-/* Frees @text, and returns a copy that lives as long as the machine; NULL without memory. */
-static const char *catalogue_keep(struct hwt_catalogue *catalogue, struct text *text)
-{
-	struct arena *arena = &catalogue->events->machine.arena;
-	const char *copy = text_check(text) ? NULL : arena_strdup(arena, text_string(text));
-
-	text_free(text);
-	return copy;
-}
-
 /* Notes that @what, such as "tracepoints", could not be searched. */
 static int catalogue_omit(struct hwt_catalogue *catalogue, const char *what, const char *why)
 {
@@ -110,7 +100,7 @@ static int join_terms(struct hwt_catalogue *catalogue, const struct pmu *pmu, co
 		return err;
 	vec_for_each(name, names)
 		text_printf(&text, "%s%s", text.length ? "," : "", *name);
-	*terms = catalogue_keep(catalogue, &text);
+	*terms = arena_take_text(&catalogue->events->machine.arena, &text);
 	return *terms ? 0 : -ENOMEM;
 }
 
@@ -358,7 +348,7 @@ static int format_mask(struct hwt_catalogue *catalogue, uint64_t mask, const cha
 	for (; !err && mask; mask &= mask - 1)
 		err = cpuset_add(&numbers, __builtin_ctzll(mask));
 	cpuset_format(&numbers, &text);
-	*list = catalogue_keep(catalogue, &text);
+	*list = arena_take_text(&catalogue->events->machine.arena, &text);
 	cpuset_free(&numbers);
 	return *list && !err ? 0 : -ENOMEM;
 }
@@ -596,7 +586,7 @@ static int add_group(struct hwt_catalogue *catalogue, const struct group_member 
 		if (!i || compare_memberships(&members[i - 1], &members[i]))
 			text_printf(&names, "%s%s", i ? ";" : "", members[i].metric);
 	}
-	entry.metrics = catalogue_keep(catalogue, &names);
+	entry.metrics = arena_take_text(&catalogue->events->machine.arena, &names);
 	return entry.metrics ? vec_push(&catalogue->entries, entry) : -ENOMEM;
 }
 

@@ -87,8 +87,7 @@ static int load_reading(struct hwt_comparison *c, struct contender *saved,
 			 "neither";
 	else if (namesake)
 		reason = "the baseline has it for other modes, regions, PMUs or units; save it "
-			 "again "
-			 "as this user, and with these options";
+			 "again as this user, and with these options";
 	reading_degrade(wanted, HWT_STATUS_GONE, reason);
 	if (!is_baseline || saved != &c->contenders.items[c->options.count])
 		return 0;
@@ -104,8 +103,7 @@ static int load_contender(struct hwt_comparison *c, struct contender contender,
 
 	contender.block = NO_BLOCK;
 	if (!contender.name || !contender.tag ||
-	    (benchmark->parameter &&
-	     !(contender.parameter = arena_strdup(&c->arena, benchmark->parameter))))
+	    arena_copy(&c->arena, benchmark->parameter, &contender.parameter))
 		return -ENOMEM;
 	err = vec_push(&c->contenders, contender)
 		      ?: contender_set_readings(c, vec_last(&c->contenders), readings);

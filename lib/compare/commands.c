@@ -35,7 +35,7 @@ struct command_runner {
 	struct hwt_workload *workload;
 	struct hwt_counters *counters;
 	bool uses_spawner;
-	bool is_spent; /* they cannot serve another run */
+	bool must_reopen; /* the workload and the counters cannot serve another run */
 	struct hwt_counters *name_counters; /* never started; they only name the readings */
 	unsigned int repeats; /* of runs whose counts were partial */
 	bool is_set_up;
@@ -152,7 +152,7 @@ static void close_workload(struct command_runner *runner)
 	hwt_workload_free(runner->workload);
 	runner->counters = NULL;
 	runner->workload = NULL;
-	runner->is_spent = false;
+	runner->must_reopen = false;
 }
 
 static int open_counters(struct command_runner *runner)
@@ -229,12 +229,12 @@ int commands_start(struct hwt_comparison *c, const struct hwt_frame **frame)
 	runner->events = c->options.events ? c->options.events : runner->default_events;
 	if (!err && c->options.region) {
 		runner->uses_spawner = !c->simulates;
-		runner->is_spent = true;
+		runner->must_reopen = true;
 		return region_run_open(&runner->region, runner->events,
 				       &runner->options.environment);
 	}
 	if (err || c->simulates) {
-		runner->is_spent = true;
+		runner->must_reopen = true;
 		return err;
 	}
 	err = hwt_counters_open(runner->events, &options, &runner->name_counters)
@@ -244,7 +244,7 @@ int commands_start(struct hwt_comparison *c, const struct hwt_frame **frame)
 	hwt_events_keep_alive(runner->events);
 	err = open_counters(runner);
 	runner->uses_spawner = !err;
-	runner->is_spent = err;
+	runner->must_reopen = err;
 	return err == -EXDEV ? 0 : err;
 }
 
@@ -283,7 +283,7 @@ static int await_exit(struct hwt_comparison *c, struct hwt_workload *workload,
 	const struct hwt_comparison_options *options = &c->options;
 	int err;
 
-	/* Each exit wakes whoever polls the counters, which would cost a short run a twentieth. */
+	/* Each exit wakes whoever polls the counters, which would slow a short run by 5 %. */
 	if (workload->spawner) {
 		err = hwt_workload_wait(workload, SHORT_RUN_MS, status);
 		if (err ? err != -ETIMEDOUT : !*status)
@@ -388,7 +388,7 @@ static int start_workload(struct hwt_comparison *c, const char *const *argv, con
 	err = fork_pinned(c, argv, &options);
 	if (input)
 		close(stdio[0]);
-	runner->is_spent = true;
+	runner->must_reopen = true;
 	return err ?: open_counters(runner) ?: hwt_workload_start(runner->workload);
 }
 
@@ -441,14 +441,14 @@ static int check_frame(struct command_runner *runner, const struct hwt_frame *fr
 
 	/* A counter lost at an exec would spoil the runs to come. */
 	vec_for_each(reading, &frame->readings) {
-		runner->is_spent |= reading->status == HWT_STATUS_NOT_COUNTED;
+		runner->must_reopen |= reading->status == HWT_STATUS_NOT_COUNTED;
 		is_partial |= reading->status == HWT_STATUS_PARTIAL;
 	}
 	/* Records are lost if we get no CPU for a while, and that run would void the verdict. */
 	if (!is_partial || runner->repeats == MOST_REPEATS)
 		return 0;
 	runner->repeats++;
-	runner->is_spent = true;
+	runner->must_reopen = true;
 	return 1;
 }
 
@@ -469,7 +469,7 @@ static int await_orphans(struct hwt_comparison *c, size_t position, uint64_t dea
 			 ?: orphans_await(runner->workload, runner->interrupt_fd, deadline_ns);
 	if (result == -EBUSY)
 		error_describe("'%s' %s", c->options.commands[position], error_message());
-	runner->is_spent |= result != 0;
+	runner->must_reopen |= result != 0;
 	runner->has_stale_counts = true;
 	return result < 0 ? result : 0;
 }
@@ -495,7 +495,7 @@ static bool have_same_values(const struct hwt_frame *a, const struct hwt_frame *
 }
 
 /* A script prepares one run, and a region's file and a terminal take the output of one. */
-static bool may_run_twins(const struct hwt_comparison *c, size_t contender)
+static bool may_run_two_at_once(const struct hwt_comparison *c, size_t contender)
 {
 	const struct hwt_comparison_options *options = &c->options;
 
@@ -506,14 +506,15 @@ static bool may_run_twins(const struct hwt_comparison *c, size_t contender)
 }
 
 /*
- * Load moves no simulated count, so a command's first two runs are made at once. If either fails or
- * they differ, they may have got in each other's way. Both are then dropped, and *@frame is NULL.
+ * The machine's load does not affect simulated counts, so a command's first two runs are made at
+ * once. If either fails or they differ, they may have got in each other's way. Both are then
+ * dropped, and *@frame is NULL.
  */
-static int run_twins(struct hwt_comparison *c, size_t contender, uint64_t deadline_ns,
-		     const struct hwt_frame **frame)
+static int run_two_at_once(struct hwt_comparison *c, size_t contender, uint64_t deadline_ns,
+			   const struct hwt_frame **frame)
 {
 	struct command_runner *runner = c->runner;
-	struct command_runner twin = { 0 };
+	struct command_runner other = { 0 };
 	const struct hwt_frame *frames[2] = { 0 };
 	int statuses[2] = { 0 };
 	int err;
@@ -521,23 +522,23 @@ static int run_twins(struct hwt_comparison *c, size_t contender, uint64_t deadli
 	close_workload(runner);
 	err = start_command(c, contender);
 	if (!err) {
-		twin.workload = runner->workload;
-		twin.counters = runner->counters;
+		other.workload = runner->workload;
+		other.counters = runner->counters;
 		runner->workload = NULL;
 		runner->counters = NULL;
 		err = start_command(c, contender)
 			      ?: await_exit(c, runner->workload, NULL, deadline_ns, &statuses[0]);
 	}
-	/* If the twin has ended, the last wait may have taken its SIGCHLD. */
-	if (!err && hwt_workload_wait(twin.workload, 0, &statuses[1]))
-		err = await_exit(c, twin.workload, NULL, deadline_ns, &statuses[1]);
+	/* If the other has ended, the last wait may have taken its SIGCHLD. */
+	if (!err && hwt_workload_wait(other.workload, 0, &statuses[1]))
+		err = await_exit(c, other.workload, NULL, deadline_ns, &statuses[1]);
 	if (!err && !statuses[0] && !statuses[1])
 		err = read_simulation(runner->counters, &frames[0])
-			      ?: read_simulation(twin.counters, &frames[1]);
+			      ?: read_simulation(other.counters, &frames[1]);
 	if (!err && frames[1] && have_same_values(frames[0], frames[1]))
-		err = hwt_frame_copy(frames[1], &c->contenders.items[contender].twin);
-	*frame = c->contenders.items[contender].twin ? frames[0] : NULL;
-	close_workload(&twin);
+		err = hwt_frame_copy(frames[1], &c->contenders.items[contender].second_run);
+	*frame = c->contenders.items[contender].second_run ? frames[0] : NULL;
+	close_workload(&other);
 	return err;
 }
 
@@ -562,12 +563,14 @@ int commands_run(struct hwt_comparison *c, size_t contender, uint64_t deadline_n
 
 	hwt_counters_close(runner->name_counters);
 	runner->name_counters = NULL;
-	*frame = c->rounds == 1 ? c->contenders.items[contender].twin : NULL;
-	result = may_run_twins(c, contender) ? run_twins(c, contender, deadline_ns, frame) : 0;
+	*frame = c->rounds == 1 ? c->contenders.items[contender].second_run : NULL;
+	result = may_run_two_at_once(c, contender)
+			 ? run_two_at_once(c, contender, deadline_ns, frame)
+			 : 0;
 	if (result || *frame)
 		return result;
 	do {
-		if (runner->is_spent)
+		if (runner->must_reopen)
 			close_workload(runner);
 		result = run_script(c, c->options.preparations, contender, deadline_ns)
 				 ?: run_command(c, contender, deadline_ns);

@@ -19,11 +19,10 @@ enum {
 	DEFAULT_SECONDS = 10,
 	/* How long a round that began in time may outlast max_time_ns. */
 	OVERTIME_SECONDS = 1,
-	/* With one contender, a baseline or several blocks, no sequential verdict says when to
-	 * stop. */
+	/* With one contender, a baseline or several blocks, there is no sequential test. */
 	UNPAIRED_ROUNDS = 100,
 	LEAST_UNPAIRED_ROUNDS = 10,
-	/* A look sorts all the runs, so looks become rarer: after a 32nd more rounds. */
+	/* The stopping rule sorts all the runs, so it waits for 1/32 more of them each time. */
 	LOOK_SHARE = 32,
 	/* A longer command is given a letter, so that the table fits a terminal. */
 	LONGEST_TAG = 28,
@@ -501,7 +500,7 @@ void hwt_comparison_free(struct hwt_comparison *c)
 	vec_for_each(contender, &c->contenders) {
 		vec_free(&contender->argv);
 		vec_free(&contender->functions);
-		hwt_frame_free(contender->twin);
+		hwt_frame_free(contender->second_run);
 		vec_free(&contender->medians.readings);
 		strmap_free(&contender->remark_codes);
 		if (contender->samples)

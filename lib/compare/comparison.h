@@ -13,7 +13,8 @@
 
 enum {
 	RESULT_MOST_COLUMNS = 7,
-	/* So many runs meet a slowdown that strikes a tenth of them, 19 times in 20. */
+	RESULT_DIGITS = 4, /* significant ones */
+	/* If a tenth of all runs are slow, this many include one with a probability of 95 %. */
 	ROUNDS_TO_SEE_TAIL = 30,
 };
 
@@ -36,7 +37,7 @@ struct function_count {
 /* A command, something that the caller measures, or the runs of either in a file. */
 struct contender {
 	const char *name;
-	const char *tag;
+	const char *tag; /* a short name, for tables */
 	const char *parameter; /* or NULL */
 	size_t block; /* contenders of one block share their rounds; NO_BLOCK if it is saved */
 	string_vec argv;
@@ -52,7 +53,7 @@ struct contender {
 	void *samples;
 	size_t mapped_size;
 	VEC(struct function_count) functions; /* of its first run, if that was simulated */
-	struct hwt_frame *twin; /* its second run, if that was made beside the first */
+	struct hwt_frame *second_run; /* if that was made at the same time as the first */
 	struct hwt_frame medians; /* once the comparison is finished */
 };
 
@@ -98,7 +99,7 @@ struct hwt_comparison {
 	size_t rounds; /* of this block that are finished, without the warm-up */
 	size_t planned_rounds; /* 0: until the answer is clear */
 	size_t least_rounds; /* however long they take, unless there is a `max_time_ns` */
-	size_t next_look;
+	size_t next_look; /* the round after which the stopping rule is next applied */
 	const char *stop_reason; /* NULL while the runs go on */
 	bool is_cut_short; /* by an interruption or an error */
 
@@ -121,6 +122,9 @@ static inline bool comparison_has_flag(const struct hwt_comparison *c,
 
 int comparison_add_warning(struct hwt_comparison *c, const char *warning);
 int comparison_check_finished(const struct hwt_comparison *c);
+
+/* As arena_take_text(), but an empty text gives NULL. */
+const char *comparison_take_text(struct hwt_comparison *c, struct text *text);
 
 /* Adds the warning that @remark is, unless the contender has had one of that code. */
 int contender_warn_once(struct hwt_comparison *c, struct contender *contender,
@@ -191,8 +195,10 @@ int shell_words_split(const char *command, struct arena *arena, string_vec *word
 
 int commands_open(struct hwt_comparison *c);
 
-/* Opens the counters. The @frame has their readings, and is valid until the first run. For a region
- * it is NULL, since the commands count for themselves. */
+/*
+ * Opens the counters. The @frame has their readings, and is valid until the first run. It stays
+ * NULL for a region and for a simulation, whose readings are known only after a run.
+ */
 int commands_start(struct hwt_comparison *c, const struct hwt_frame **frame);
 
 /* Cleans up after the last block and sets up that of @contender, if that is another. */

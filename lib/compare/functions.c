@@ -185,10 +185,9 @@ void functions_add_cause(struct text *text, const struct hwt_comparison *c,
 /* Moves @text to the @table as its next cell. */
 static void end_cell(struct listing *table, struct text *text)
 {
-	const char *cell = arena_strdup(&table->texts, text_string(text));
+	const char *cell = arena_take_text(&table->texts, text);
 
-	text->failed |= !cell || vec_push(&table->fields, field_text(cell));
-	text_truncate(text, 0);
+	text->failed |= vec_push(&table->fields, field_text(cell)) != 0;
 }
 
 int functions_make_table(const struct hwt_comparison *c, struct listing *table)

@@ -9,7 +9,6 @@
 #include "format/cell.h"
 
 enum {
-	SIGNIFICANT_DIGITS = 4,
 	/* Two names that are longer together get a row each, in place of a column. */
 	LONGEST_HEADINGS = 26,
 };
@@ -24,12 +23,7 @@ struct table_builder {
 
 static void end_cell(struct table_builder *builder)
 {
-	struct text *text = &builder->text;
-
-	*builder->cell = text->length ? arena_strdup(&builder->c->arena, text_string(text)) : NULL;
-	text->failed |= text->length && !*builder->cell;
-	text_truncate(text, 0);
-	builder->cell++;
+	*builder->cell++ = comparison_take_text(builder->c, &builder->text);
 }
 
 /* A NULL heading is skipped. */
@@ -165,26 +159,24 @@ static int add_lone_row(struct table_builder *builder, size_t reading)
 {
 	const struct contender *contender = &builder->c->contenders.items[0];
 	const struct hwt_reading *median = &contender->medians.readings.items[reading];
-	struct moments moments = { 0 };
 	size_t count;
 	double *values = contender_values(builder->c, contender, reading, &count);
 
-	for (size_t i = 0; i < count; i++)
-		moments_add(&moments, values[i]);
-	free(values);
 	begin_row(builder, 0, reading);
 	if (count > 1)
-		cell_add_scaled(&builder->text, moments.mean, SIGNIFICANT_DIGITS, median->unit);
+		cell_add_scaled(&builder->text, moments_of(values, count).mean, RESULT_DIGITS,
+				median->unit);
 	end_cell(builder);
 	if (median->runs > 1)
 		cell_add_scaled(&builder->text, median->stddev, 2, median->unit);
 	end_cell(builder);
 	if (median->has_bounds) {
-		cell_add_scaled(&builder->text, median->low, SIGNIFICANT_DIGITS, median->unit);
+		cell_add_scaled(&builder->text, median->low, RESULT_DIGITS, median->unit);
 		text_add(&builder->text, " to ");
-		cell_add_scaled(&builder->text, median->high, SIGNIFICANT_DIGITS, median->unit);
+		cell_add_scaled(&builder->text, median->high, RESULT_DIGITS, median->unit);
 	}
 	end_cell(builder);
+	free(values);
 	return values ? 0 : -ENOMEM;
 }
 

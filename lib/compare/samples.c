@@ -14,6 +14,11 @@ int comparison_add_warning(struct hwt_comparison *c, const char *warning)
 	return warning ? vec_push(&c->warnings, warning) : -ENOMEM;
 }
 
+const char *comparison_take_text(struct hwt_comparison *c, struct text *text)
+{
+	return text->length ? arena_take_text(&c->arena, text) : NULL;
+}
+
 int comparison_check_finished(const struct hwt_comparison *c)
 {
 	if (fork_check(c->generation, "comparison"))
@@ -104,8 +109,7 @@ int contender_store(struct hwt_comparison *c, struct contender *contender, size_
 	if (!status_is_worse(reading->status, worst->status))
 		return 0;
 	worst->status = reading->status;
-	worst->reason = reading->reason ? arena_strdup(&c->arena, reading->reason) : NULL;
-	return reading->reason && !worst->reason ? -ENOMEM : 0;
+	return arena_copy(&c->arena, reading->reason, &worst->reason);
 }
 
 double *contender_values(const struct hwt_comparison *c, const struct contender *contender,
@@ -140,9 +144,9 @@ bool contender_is_exact(const struct hwt_comparison *c, const struct contender *
 static int set_median(const struct hwt_comparison *c, const struct contender *contender,
 		      size_t position, struct hwt_reading *median)
 {
-	struct moments moments = { 0 };
 	size_t count;
 	double *values = contender_values(c, contender, position, &count);
+	const struct moments moments = moments_of(values, count);
 
 	*median = contender->readings[position];
 	if (median->runs) {
@@ -152,8 +156,6 @@ static int set_median(const struct hwt_comparison *c, const struct contender *co
 	}
 	median->runs = (unsigned int)count;
 	labels_set_text(&median->labels, HWT_LABEL_STATISTIC, "median");
-	for (size_t i = 0; i < count; i++)
-		moments_add(&moments, values[i]);
 	if (count) {
 		values_sort(values, count);
 		reading_set_value(median, sorted_median(values, count));

@@ -102,7 +102,7 @@ static const char *why_incomparable(const struct reading_values *values)
 	return NULL;
 }
 
-/* Each start of hwtally has another size, so two such bounds differ even for the same command. */
+/* An estimated peak_memory is hwtally's own size at the fork, which differs at each start. */
 static bool has_two_upper_bounds(const struct hwt_comparison *c, const struct hwt_verdict *verdict)
 {
 	return c->options.baseline && !strcmp(verdict->name, "peak_memory") &&
@@ -140,10 +140,8 @@ static enum hwt_gate apply_gate(const struct hwt_comparison *c, const struct hwt
 static struct sample_mean mean_of(const struct reading_values *values)
 {
 	const struct hwt_reading *summary = values->reading;
-	struct moments moments = { 0 };
+	const struct moments moments = moments_of(values->items, values->count);
 
-	for (size_t i = 0; i < values->count; i++)
-		moments_add(&moments, values->items[i]);
 	if (summary->runs)
 		return (struct sample_mean){
 			moments.mean,
@@ -319,7 +317,8 @@ enum hwt_gate verdicts_gate(const struct hwt_comparison *c)
 	return worst->gate == HWT_GATE_NONE ? HWT_GATE_UNMEASURED : worst->gate;
 }
 
-/* A change shows in a few runs. That there is none takes enough of them to meet a rare one. */
+/* A few runs can show a change. To rule one out, there must be enough to include a rare slow run.
+ */
 static bool is_clear(const struct hwt_comparison *c, const struct hwt_verdict *verdict)
 {
 	const bool has_gate = comparison_has_flag(c, HWT_COMPARISON_GATE);

@@ -9,18 +9,23 @@
 #include "format/cell.h"
 
 enum {
-	SIGNIFICANT_DIGITS = 4,
 	/* With more pairs than this, the finding names only the extremes. */
 	MOST_DESCRIBED_PAIRS = 3,
 	MOST_TAIL_WARNINGS = 10,
 };
 
+/* The name of a reading, without the privilege level, which the table has. */
+static void add_reading(struct text *text, const struct hwt_reading *reading)
+{
+	text_add(text, reading->name);
+	cell_add_bracketed(text, &reading->labels, IDENTITY_LABELS & ~BY(LEVEL));
+}
+
 void wording_add_name(struct text *text, const struct hwt_reading *reading)
 {
 	const char *level = labels_text(&reading->labels, HWT_LABEL_LEVEL);
 
-	text_add(text, reading->name);
-	cell_add_bracketed(text, &reading->labels, IDENTITY_LABELS & ~BY(LEVEL));
+	add_reading(text, reading);
 	if (level)
 		text_printf(text, " (%s)", level);
 }
@@ -32,20 +37,13 @@ void wording_add_value(struct text *text, const struct hwt_reading *reading)
 	    reading->kind == HWT_READING_COUNT)
 		cell_add_quantity(text, reading->value, 1, NULL);
 	else if (reading_has_value(reading))
-		cell_add_scaled(text, reading->value, SIGNIFICANT_DIGITS, reading->unit);
+		cell_add_scaled(text, reading->value, RESULT_DIGITS, reading->unit);
 }
 
 static const struct hwt_reading *median_of(const struct hwt_comparison *c, size_t contender,
 					   size_t reading)
 {
 	return &c->contenders.items[contender].medians.readings.items[reading];
-}
-
-/* The name of a reading, without the privilege level, which the table has. */
-static void add_reading(struct text *text, const struct hwt_reading *reading)
-{
-	text_add(text, reading->name);
-	cell_add_bracketed(text, &reading->labels, IDENTITY_LABELS & ~BY(LEVEL));
 }
 
 /* In a sweep of one command, the parameter says it all. */
@@ -371,20 +369,10 @@ static void describe_tail(struct text *text, const struct hwt_comparison *c,
 	text_add(text, " and the median by ");
 	cell_add_change(text, verdict->ratio);
 	text_add(text, ", and the greatest value is ");
-	cell_add_scaled(text, b->high, SIGNIFICANT_DIGITS, b->unit);
+	cell_add_scaled(text, b->high, RESULT_DIGITS, b->unit);
 	text_add(text, " against ");
-	cell_add_scaled(text, a->high, SIGNIFICANT_DIGITS, a->unit);
+	cell_add_scaled(text, a->high, RESULT_DIGITS, a->unit);
 	text_add(text, has_moved_tail(verdict) ? "" : "; more runs would tell that from noise");
-}
-
-/* Moves @text to the comparison. It gives NULL for an empty one. */
-static const char *take(struct hwt_comparison *c, struct text *text)
-{
-	const char *copy = text->length ? arena_strdup(&c->arena, text_string(text)) : NULL;
-
-	text->failed |= text->length && !copy;
-	text_truncate(text, 0);
-	return copy;
 }
 
 static int add_caveats(struct hwt_comparison *c, struct text *text)
@@ -399,7 +387,7 @@ static int add_caveats(struct hwt_comparison *c, struct text *text)
 		if (err || verdict->tail == HWT_CHANGE_SAME || tails++ >= MOST_TAIL_WARNINGS)
 			continue;
 		describe_tail(text, c, verdict);
-		err = comparison_add_warning(c, take(c, text));
+		err = comparison_add_warning(c, comparison_take_text(c, text));
 	}
 	if (!err && c->is_cut_short)
 		err = comparison_warn(c, "the runs were interrupted, so this is the result of the "
@@ -426,14 +414,14 @@ int wording_describe(struct hwt_comparison *c)
 	int err;
 
 	describe_error(&text, c);
-	result->error = take(c, &text);
+	result->error = comparison_take_text(c, &text);
 	describe_finding(&text, c);
-	result->finding_text = take(c, &text);
+	result->finding_text = comparison_take_text(c, &text);
 	describe_method(&text, c);
-	result->method_text = take(c, &text);
+	result->method_text = comparison_take_text(c, &text);
 	if (result->gate != HWT_GATE_NONE)
 		describe_gate(&text, c);
-	result->gate_text = take(c, &text);
+	result->gate_text = comparison_take_text(c, &text);
 	err = add_caveats(c, &text) ?: text_check(&text);
 	text_free(&text);
 	return err;

@@ -81,14 +81,14 @@ struct descriptor_message {
 };
 
 static void describe_message(struct descriptor_message *message,
-			     const struct simulation *simulation)
+			     const struct simulator_command *simulator)
 {
 	*message = (struct descriptor_message){
 		.header = { .msg_iov = &message->bytes,
 			    .msg_iovlen = 1,
 			    .msg_control = message->control,
 			    .msg_controllen = sizeof(message->control) },
-		.bytes = { (void *)simulation, sizeof(*simulation) },
+		.bytes = { (void *)simulator, sizeof(*simulator) },
 	};
 }
 
@@ -172,14 +172,14 @@ static struct exec_error exec_command(char *const *argv)
 static NOINLINE struct exec_error exec_simulator(int gate, const char *const *argv)
 {
 	struct descriptor_message message;
-	struct simulation simulation = { 0 };
+	struct simulator_command simulator = { 0 };
 	char path[PATH_MAX];
 	const char *program;
 	char byte;
 	int log_fd;
 
-	describe_message(&message, &simulation);
-	if (recvmsg(gate, &message.header, MSG_WAITALL) != sizeof(simulation) ||
+	describe_message(&message, &simulator);
+	if (recvmsg(gate, &message.header, MSG_WAITALL) != sizeof(simulator) ||
 	    receive(gate, &byte, sizeof(byte)) <= 0)
 		_exit(STATUS_NEVER_STARTED);
 	if (!CMSG_FIRSTHDR(&message.header))
@@ -190,7 +190,7 @@ static NOINLINE struct exec_error exec_simulator(int gate, const char *const *ar
 	program = find_program(argv[0], is_executable, path);
 	if (!program)
 		return exec_command((char *const *)argv);
-	simulation_exec(&simulation, log_fd, program, argv);
+	simulator_exec(&simulator, log_fd, program, argv);
 	return (struct exec_error){ .code = errno, .program_exists = true };
 }
 
@@ -588,14 +588,14 @@ static int explain_failed_exec(const char *program, struct exec_error error)
 	return error_set(error.code, "cannot run '%s': %s", program, error_text(error.code));
 }
 
-int workload_simulate(struct hwt_workload *workload, const struct simulation *simulation,
+int workload_simulate(struct hwt_workload *workload, const struct simulator_command *simulator,
 		      int log_fd)
 {
 	const char byte = GATE_SIMULATE;
 	struct descriptor_message message;
 	struct cmsghdr *rights;
 
-	describe_message(&message, simulation);
+	describe_message(&message, simulator);
 	rights = (struct cmsghdr *)message.control;
 	*rights = (struct cmsghdr){ CMSG_LEN(sizeof(log_fd)), SOL_SOCKET, SCM_RIGHTS };
 	memcpy(CMSG_DATA(rights), &log_fd, sizeof(log_fd));

@@ -15,7 +15,7 @@
 #include <hwtally/hwtally.h>
 
 #include "base/vec.h"
-#include "count/simulation.h"
+#include "count/simulator_exec.h"
 #include "frame/counter_total.h"
 
 /* The start time distinguishes a process from a later one that reuses its pid. */
@@ -65,7 +65,7 @@ static inline int workload_check_unstarted(const struct hwt_workload *workload)
 }
 
 /* Has a workload that is not yet started run under the simulator, which reports to @log_fd. */
-int workload_simulate(struct hwt_workload *workload, const struct simulation *simulation,
+int workload_simulate(struct hwt_workload *workload, const struct simulator_command *simulator,
 		      int log_fd);
 
 /* As hwt_workload_spawn(). The command reads the file @input, unless that is NULL. */

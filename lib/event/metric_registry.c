@@ -144,10 +144,7 @@ static int keep_own(struct hwt_events *events, struct table_metric metric)
 				 &metric.groups, &metric.scale_unit, &metric.description };
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		const char *given = *texts[i];
-
-		*texts[i] = given ? arena_strdup(&events->machine.arena, given) : NULL;
-		if (given && !*texts[i])
+		if (arena_copy(&events->machine.arena, *texts[i], texts[i]))
 			return -ENOMEM;
 	}
 	vec_for_each(known, &events->own_metrics) {

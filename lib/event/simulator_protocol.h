@@ -35,8 +35,7 @@ enum simulator_record_type {
 	SIMULATOR_NATIVE = 'n', /* it went on without the simulator; the text says why */
 };
 
-/* prctl(SIMULATOR_PRCTL, &sample) means nothing to the kernel. The simulator fills in the sample.
- */
+/* The kernel refuses prctl(SIMULATOR_PRCTL, &sample). The simulator fills in the sample. */
 enum {
 	SIMULATOR_PRCTL = 0x48575453
 };

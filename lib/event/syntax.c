@@ -352,10 +352,7 @@ static int parse_qualifiers(struct syntax_parser *parser, struct event_syntax *e
 		else if (!err)
 			text_printf(&name, ":%s", qualifier.text);
 	}
-	if (!err)
-		err = text_check(&name);
-	event->head.text = arena_strdup(&parser->list->arena, text_string(&name));
-	text_free(&name);
+	event->head.text = arena_take_text(&parser->list->arena, &name);
 	return event->head.text ? err : -ENOMEM;
 }
 

@@ -169,10 +169,7 @@ void record_fill_all(struct field row[RECORD_FIELD_COUNT], const struct write_bu
 /* Replaces *@text, or @fallback if that is NULL, with a copy. */
 static int keep_text(const char **text, const char *fallback, struct arena *arena)
 {
-	const char *source = *text ? *text : fallback;
-
-	*text = source ? arena_strdup(arena, source) : NULL;
-	return source && !*text ? -ENOMEM : 0;
+	return arena_copy(arena, *text ?: fallback, text);
 }
 
 static int keep_argv(struct hwt_meta *meta, struct arena *arena)

@@ -166,9 +166,8 @@ static int add_finding(struct log_findings *log, const struct run_finding *ended
 	if (ended->latest->number > 1)
 		text_printf(&text, "%s %zu", names_host ? ", run" : "Run", ended->number);
 	text_printf(&text, "%s%s", text.length ? ". " : "", ended->text);
-	finding.text = text_check(&text) ? NULL : arena_strdup(&log->arena, text_string(&text));
+	finding.text = arena_take_text(&log->arena, &text);
 	labels_set_text(&finding.labels, HWT_LABEL_HOST, *host ? host : NULL);
-	text_free(&text);
 	return finding.text ? vec_push(&log->findings, finding) : -ENOMEM;
 }
 

@@ -55,12 +55,6 @@ static int choose_trees(struct machine *machine, const metric_node_vec *listed,
 		"vendor's, and 'hwtally stat -d' counts cycles and cache misses");
 }
 
-static int keep_text(struct arena *arena, const char *text, const char **copy)
-{
-	*copy = text ? arena_strdup(arena, text) : NULL;
-	return text && !*copy ? -ENOMEM : 0;
-}
-
 static int keep_node(struct topdown_nodes *nodes, const struct metric_node *listed, bool is_next)
 {
 	const struct metric_definition *definition = &listed->definition;
@@ -72,10 +66,10 @@ static int keep_node(struct topdown_nodes *nodes, const struct metric_node *list
 				     .is_next = is_next };
 	int err;
 
-	if (keep_text(texts, definition->name, &node.name) ||
-	    keep_text(texts, listed->parent, &node.parent) ||
-	    keep_text(texts, definition->pmu ? definition->pmu->name : NULL, &node.pmu) ||
-	    keep_text(texts, definition->description, &node.description) ||
+	if (arena_copy(texts, definition->name, &node.name) ||
+	    arena_copy(texts, listed->parent, &node.parent) ||
+	    arena_copy(texts, definition->pmu ? definition->pmu->name : NULL, &node.pmu) ||
+	    arena_copy(texts, definition->description, &node.description) ||
 	    (events && !(node.sample_event = arena_strndup(texts, events, strcspn(events, ",")))) ||
 	    vec_push(&nodes->all, node))
 		return -ENOMEM;
@@ -161,8 +155,7 @@ int topdown_nodes_add(struct topdown_nodes *nodes, struct hwt_events *events, un
 	err = err ?: metric_list_nodes(events, &listed) ?: choose_trees(&events->machine, &listed, &chosen);
 	for (size_t i = 0; !err && is_first && i < chosen.count; i++) {
 		const struct metric_node *node = &chosen.items[i];
-		/* The built-in level 2 is there only where the core counts it along with level 1.
-		 */
+		/* Level 2 is built in only where the core counts it along with level 1. */
 		const bool is_cheap = node->depth == 1 ||
 				      (node->depth == 2 &&
 				       has_node(&listed, node->definition.pmu, METRIC_BUILT_IN, 2));

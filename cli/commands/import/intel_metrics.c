@@ -276,15 +276,9 @@ static int add_formula(struct translator *translator, const char *at,
 /* Moves the text that was built into a field, which stays absent if that is empty. */
 static int set_field(struct translator *translator, struct index_fields *fields, enum entry_tag tag)
 {
-	struct text *out = &translator->out;
-	int err = text_check(out);
-
-	if (!err && out->length) {
-		INDEX_FIELD(fields, tag) = arena_strdup(&translator->arena, text_string(out));
-		err = INDEX_FIELD(fields, tag) ? 0 : -ENOMEM;
-	}
-	text_truncate(out, 0);
-	return err;
+	if (translator->out.length)
+		INDEX_FIELD(fields, tag) = arena_take_text(&translator->arena, &translator->out);
+	return text_check(&translator->out);
 }
 
 /* 0 if @metric is NULL or has none. */

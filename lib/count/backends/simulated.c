@@ -19,7 +19,7 @@ struct simulated_process {
 	char comm[COMM_SIZE];
 };
 
-struct simulated {
+struct simulated_state {
 	struct count_context *context;
 	struct simulator_log log;
 	/* A place's pid_generation is the position of its process. */
@@ -44,7 +44,7 @@ static bool is_simulated(const void *context, size_t info)
 }
 
 /* NULL if memory runs out. */
-static struct place_totals *find_place(struct simulated *s, size_t process, pid_t tid,
+static struct place_totals *find_place(struct simulated_state *s, size_t process, pid_t tid,
 				       const char *function)
 {
 	struct labels labels = { .pid_generation = (uint32_t)process };
@@ -71,7 +71,7 @@ static struct place_totals *find_place(struct simulated *s, size_t process, pid_
 }
 
 /* It gets a place at once, where its count can be missing. */
-static int add_process(struct simulated *s, pid_t pid, const char *program)
+static int add_process(struct simulated_state *s, pid_t pid, const char *program)
 {
 	struct place_totals *place;
 	size_t *position = idmap_add(&s->position_by_pid, pid);
@@ -85,7 +85,8 @@ static int add_process(struct simulated *s, pid_t pid, const char *program)
 	return place ? 0 : -ENOMEM;
 }
 
-static int add_counts(struct simulated *s, size_t position, const struct simulator_record *record)
+static int add_counts(struct simulated_state *s, size_t position,
+		      const struct simulator_record *record)
 {
 	struct simulated_process *process = &s->processes.items[position];
 	const bool is_function = record->type == SIMULATOR_FUNCTION;
@@ -119,7 +120,7 @@ static int note_loss(struct simulated_process *process, const char *reason)
 }
 
 /* Valgrind marks what it does not survive in these ways. Its other messages are warnings. */
-static int take_message(struct simulated *s, const char *text)
+static int take_message(struct simulated_state *s, const char *text)
 {
 	const bool is_fatal = match_has_prefix(text, "valgrind: ") ||
 			      match_has_prefix(text, "vex: ") ||
@@ -132,7 +133,7 @@ static int take_message(struct simulated *s, const char *text)
 	return s->failure ? 0 : -ENOMEM;
 }
 
-static int take_record(struct simulated *s, const struct simulator_record *record)
+static int take_record(struct simulated_state *s, const struct simulator_record *record)
 {
 	const size_t *position = idmap_find(&s->position_by_pid, record->pid);
 	struct simulated_process *process = position ? &s->processes.items[*position] : NULL;
@@ -169,7 +170,7 @@ static int take_record(struct simulated *s, const struct simulator_record *recor
 	}
 }
 
-static int take_records(struct simulated *s)
+static int take_records(struct simulated_state *s)
 {
 	struct simulator_record record;
 	int result;
@@ -186,7 +187,7 @@ static bool is_running(const struct simulated_process *process)
 	return !process->has_ended && !process->is_gone;
 }
 
-static const char *still_running(const struct simulated *s)
+static const char *still_running(const struct simulated_state *s)
 {
 	return s->context->target.workload->has_ended
 		       ? "a process outlived the command, and is left out; have the command wait "
@@ -194,7 +195,8 @@ static const char *still_running(const struct simulated *s)
 		       : "a simulated process is counted only when it ends";
 }
 
-static struct caveat caveat_of(const struct simulated *s, const struct simulated_process *process)
+static struct caveat caveat_of(const struct simulated_state *s,
+			       const struct simulated_process *process)
 {
 	const char *reason = process->loss;
 
@@ -210,7 +212,7 @@ static struct caveat caveat_of(const struct simulated *s, const struct simulated
 				reason };
 }
 
-static void label_place(struct simulated *s, struct place_totals *place)
+static void label_place(struct simulated_state *s, struct place_totals *place)
 {
 	const struct simulated_process *process = &s->processes.items[place->labels.pid_generation];
 
@@ -222,7 +224,7 @@ static void label_place(struct simulated *s, struct place_totals *place)
 
 static int simulated_read(void *state, struct frame_request *request)
 {
-	struct simulated *s = state;
+	struct simulated_state *s = state;
 	struct aggregator *aggregator = &s->context->aggregator;
 	int err = take_records(s);
 	bool has_running;
@@ -258,7 +260,7 @@ static int simulated_read(void *state, struct frame_request *request)
 
 static void simulated_release(void *state)
 {
-	struct simulated *s = state;
+	struct simulated_state *s = state;
 
 	simulator_log_release(&s->log);
 	vec_free(&s->processes);
@@ -268,7 +270,7 @@ static void simulated_release(void *state)
 	text_free(&s->key);
 }
 
-static int open_log(struct simulated *s)
+static int open_log(struct simulated_state *s)
 {
 	s->log.fd = memfd_create("hwtally-simulation", MFD_CLOEXEC);
 	if (s->log.fd < 0 || fcntl(s->log.fd, F_SETFL, O_APPEND))
@@ -279,8 +281,8 @@ static int open_log(struct simulated *s)
 static int simulated_open(void *state, struct count_context *context)
 {
 	struct hwt_workload *workload = context->target.workload;
-	struct simulated *s = state;
-	struct simulation simulation = {
+	struct simulated_state *s = state;
+	struct simulator_command simulator = {
 		.counts_functions = context->aggregator.frame.split & BY(FUNCTION),
 	};
 	int err;
@@ -290,11 +292,11 @@ static int simulated_open(void *state, struct count_context *context)
 	s->position_by_pid = IDMAP_OF(size_t);
 	for (size_t i = 0; i < context->plan.asked_count; i++) {
 		if (is_simulated(context, i))
-			simulation.events |= 1U << event_of(context, i)->simulated;
+			simulator.events |= 1U << event_of(context, i)->simulated;
 	}
-	err = open_log(s) ?: simulation_find_simulator(&simulation) ?: add_process(s, workload->pid, workload->program);
+	err = open_log(s) ?: simulator_find(&simulator) ?: add_process(s, workload->pid, workload->program);
 	if (!err)
-		err = workload_simulate(workload, &simulation, s->log.fd);
+		err = workload_simulate(workload, &simulator, s->log.fd);
 	if (err)
 		simulated_release(s);
 	return err;
@@ -326,7 +328,7 @@ int simulated_check_options(const struct target *target, const struct hwt_counte
 }
 
 const struct backend_ops simulated_backend = {
-	.state_size = sizeof(struct simulated),
+	.state_size = sizeof(struct simulated_state),
 	.open = simulated_open,
 	.service = do_not_service,
 	.enable = do_not_enable,

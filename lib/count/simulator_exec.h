@@ -6,18 +6,18 @@
 #include <stdbool.h>
 
 /* It holds no pointer, since it is sent to a workload that was forked before it was made. */
-struct simulation {
+struct simulator_command {
 	unsigned int events; /* a bit for each of enum simulated_event */
 	bool counts_functions;
-	char simulator[PATH_MAX];
+	char path[PATH_MAX];
 };
 
-/* Sets `simulator`. If there is none, the message says how to get it. */
-int simulation_find_simulator(struct simulation *simulation);
+/* Sets `path`. If there is none, the message says how to get it. */
+int simulator_find(struct simulator_command *simulator);
 
 /*
  * Execs the simulator, to run the file @program with @argv and report to @log_fd. It returns only
  * after a failure, with errno set. It is async-signal-safe.
  */
-void simulation_exec(const struct simulation *simulation, int log_fd, const char *program,
-		     const char *const *argv);
+void simulator_exec(const struct simulator_command *simulator, int log_fd, const char *program,
+		    const char *const *argv);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "count/simulation.h"
+#include "count/simulator_exec.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -53,13 +53,13 @@ static const char *find_own_directory(struct text *maps)
 	return NULL;
 }
 
-static bool try_path(struct simulation *simulation, const char *start, const char *end)
+static bool try_path(struct simulator_command *simulator, const char *start, const char *end)
 {
-	return start && snprintf(simulation->simulator, PATH_MAX, "%s%s", start, end) < PATH_MAX &&
-	       !access(simulation->simulator, X_OK);
+	return start && snprintf(simulator->path, PATH_MAX, "%s%s", start, end) < PATH_MAX &&
+	       !access(simulator->path, X_OK);
 }
 
-int simulation_find_simulator(struct simulation *simulation)
+int simulator_find(struct simulator_command *simulator)
 {
 	const char *chosen = secure_getenv("HWTALLY_SIMULATOR");
 	const unsigned int mark = shortage_mark();
@@ -68,16 +68,16 @@ int simulation_find_simulator(struct simulation *simulation)
 	bool is_found;
 
 	if (chosen && *chosen)
-		return chosen[0] == '/' && try_path(simulation, chosen, "")
+		return chosen[0] == '/' && try_path(simulator, chosen, "")
 			       ? 0
 			       : error_set(ENOPKG,
 					   "HWTALLY_SIMULATOR is '%s', which is not the whole path "
 					   "of a program; unset it, or name " SIMULATOR,
 					   chosen);
 	directory = find_own_directory(&maps);
-	is_found = try_path(simulation, directory, SIMULATOR) ||
-		   try_path(simulation, directory, "../libexec/hwtally/" SIMULATOR) ||
-		   try_path(simulation, HWTALLY_LIBEXEC_DIR, "/hwtally/" SIMULATOR);
+	is_found = try_path(simulator, directory, SIMULATOR) ||
+		   try_path(simulator, directory, "../libexec/hwtally/" SIMULATOR) ||
+		   try_path(simulator, HWTALLY_LIBEXEC_DIR, "/hwtally/" SIMULATOR);
 	text_free(&maps);
 	if (is_found)
 		return 0;
@@ -119,8 +119,8 @@ static bool is_set(const char *assignment)
 	return false;
 }
 
-void simulation_exec(const struct simulation *simulation, int log_fd, const char *program,
-		     const char *const *argv)
+void simulator_exec(const struct simulator_command *simulator, int log_fd, const char *program,
+		    const char *const *argv)
 {
 	enum {
 		OWN_WORDS = 8
@@ -140,12 +140,12 @@ void simulation_exec(const struct simulation *simulation, int log_fd, const char
 		return;
 	argv0_option = (char *)(words + pointer_count);
 	stpcpy(stpcpy(argv0_option, SIMULATOR_ARGV0_OPTION), argv[0]);
-	*next++ = simulation->simulator;
+	*next++ = simulator->path;
 	next = mempcpy(next, valgrind_options, sizeof(valgrind_options));
 	*next++ = number_option(options[0], SIMULATOR_LOG_OPTION, (unsigned int)log_fd);
-	*next++ = number_option(options[1], SIMULATOR_EVENTS_OPTION, simulation->events);
+	*next++ = number_option(options[1], SIMULATOR_EVENTS_OPTION, simulator->events);
 	*next++ = argv0_option;
-	if (simulation->counts_functions)
+	if (simulator->counts_functions)
 		*next++ = SIMULATOR_FUNCTIONS_OPTION;
 	*next++ = "--";
 	*next++ = program;
