@@ -10,6 +10,8 @@ function(add_marked name)
 endfunction()
 
 add_marked(marked)
+# Tests count its stores, and without optimization a loop also stores its counter.
+target_compile_options(marked PRIVATE -O2)
 
 # Only what threads share is compiled again. These objects keep the archive's out of the link.
 include(CheckCSourceCompiles)
