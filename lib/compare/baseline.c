@@ -203,7 +203,9 @@ static int warn_of_machine(struct hwt_comparison *c, const struct hwt_meta *then
 		?: warn_if_differs(c, "kernel", then->kernel, now->kernel);
 }
 
-/* A single saved benchmark is everyone's. Several go by name, or else by a parameter of their own.
+/*
+ * A single saved benchmark is the partner of every contender. Of several, it is the one with the
+ * same name and parameter, or else the only one that has either. NULL if there is none.
  */
 static const struct saved_benchmark *find_partner(const struct saved_runs *runs,
 						  const struct contender *contender)
@@ -215,20 +217,19 @@ static const struct saved_benchmark *find_partner(const struct saved_runs *runs,
 
 	vec_for_each(benchmark, &runs->benchmarks) {
 		const bool has_parameter = match_equal(benchmark->parameter, contender->parameter);
+		const bool has_name = match_equal(benchmark->name, contender->name);
 
-		if (runs->benchmarks.count == 1 ||
-		    (match_equal(benchmark->name, contender->name) &&
-		     (has_parameter || !benchmark->parameter || !contender->parameter)))
+		if (runs->benchmarks.count == 1 || (has_name && has_parameter))
 			return benchmark;
 		by_parameter = has_parameter ? benchmark : by_parameter;
-		with_parameter += has_parameter;
-		if (match_equal(benchmark->name, contender->name) && !with_name++)
-			by_name = benchmark;
+		with_parameter += has_parameter && contender->parameter;
+		by_name = has_name ? benchmark : by_name;
+		with_name += has_name;
 	}
 	/* hyperfine sorts the parameters by name, so its label may differ from ours. */
-	if (with_name == 1 && with_parameter != 1)
+	if (with_name == 1 && (with_parameter != 1 || !by_name->parameter))
 		return by_name;
-	return contender->parameter && with_parameter == 1 ? by_parameter : NULL;
+	return with_parameter == 1 ? by_parameter : NULL;
 }
 
 static int load_partners(struct hwt_comparison *c, const struct saved_runs *runs)
@@ -244,9 +245,11 @@ static int load_partners(struct hwt_comparison *c, const struct saved_runs *runs
 		if (!partner)
 			return error_set(
 				ENOENT,
-				"'%s' holds %zu commands, and none is '%s'; name them alike, "
+				"'%s' holds %zu commands, and none is '%s'%s; name them alike, "
 				"as with --name '%s'",
 				path, runs->benchmarks.count, contender->name,
+				runs->benchmarks.items->parameter ? " with the same parameters"
+								  : "",
 				runs->benchmarks.items->name ?: "");
 		if (!i || runs->benchmarks.count > 1) {
 			saved.name = partner->name ? arena_printf(&c->arena, "%s (%s)",

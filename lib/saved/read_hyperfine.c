@@ -60,6 +60,19 @@ static int parse_times(struct hwt_reader *reader, char *nested, struct hyperfine
 	return json_has_ended(&times) && run.number ? 0 : -EINVAL;
 }
 
+/* One command may be measured twice, as after two --prepare scripts. Its runs must stay apart. */
+static int number_repeat(struct hwt_reader *reader, struct hyperfine_run *run)
+{
+	const int64_t id =
+		hash_mix(hash_mix(0, (uintptr_t)run->command), (uintptr_t)run->parameter);
+	size_t *count = idmap_add(&reader->repeats, id);
+
+	if (count && ++*count > 1)
+		run->command = reader_intern(reader, arena_printf(&reader->texts.arena, "%s (%zu)",
+								  run->command, *count));
+	return count && run->command ? 0 : -ENOMEM;
+}
+
 /* {"command": "...", "times": [...], "parameters": {...}} */
 static int parse_result(struct hwt_reader *reader, char *nested)
 {
@@ -78,7 +91,7 @@ static int parse_result(struct hwt_reader *reader, char *nested)
 	}
 	if (err || !run.command || !json_has_ended(&result))
 		return err ?: -EINVAL;
-	return parse_times(reader, times, run);
+	return number_repeat(reader, &run) ?: parse_times(reader, times, run);
 }
 
 /* {"results": [...]} */

@@ -122,7 +122,9 @@ struct hwt_reader {
 	enum saved_totals totals;
 	VEC(struct held_frame) held;
 	struct idmap runs; /* by host, rank and benchmark */
-	struct idmap repeats; /* how often the frame has had each of perf's names in each place */
+	/* How often a frame has had each of perf's names in each place, or hyperfine each command.
+	 */
+	struct idmap repeats;
 	struct idmap indices;
 
 	/* The last line. */

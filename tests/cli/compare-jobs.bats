@@ -156,6 +156,12 @@ once() {
 	assert_error 2 hwt_region_begin
 }
 
+@test "a command is not compared with just any point of a saved sweep" {
+	jq -n '{results: [1, 2] | map({command: "true", parameters: {n: tostring}, times: [.]})}' >sweep.json
+	compare -r 2 --baseline sweep.json --fail-above 5 true
+	assert_error 2 "none is 'true' with the same parameters"
+}
+
 @test "hyperfine's export is a baseline, matched by name or by parameter" {
 	jq -n '{results: [1, 2] | map({command: "sleep \(.)", mean: 0, parameters: {n: tostring},
 		times: [range(10) as $i | . * 1000 + $i]})}' >hyperfine.json

@@ -395,6 +395,10 @@ TEST(hyperfines_export_is_read_whole_or_not_at_all)
 	expect("{\n\"results\": [\n{\n\"times\": [\n1e-3\n],\n\"command\": \"a\"\n}\n],\n\"x\": "
 	       "1\n}\n",
 	       "[0..0.001#1 duration_time=1000000ns:clock,benchmark:a]");
+	expect("{\"results\":[{\"command\":\"a\",\"times\":[1]},{\"command\":\"a\",\"times\":[2]}]"
+	       "}",
+	       "[0..1#1 duration_time=1000000000ns:clock,benchmark:a]"
+	       "[0..2#1 duration_time=2000000000ns:clock,benchmark:a (2)]");
 	for (size_t i = 0; i < ARRAY_SIZE(damaged); i++)
 		assert_non_null(strstr(read_text(damaged[i]), "hyperfine's JSON, but damaged"));
 }
