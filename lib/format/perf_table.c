@@ -334,8 +334,12 @@ static bool row_shows_status(const struct hwt_reading *reading)
  * What perf's columns cannot say goes where perf has its hints: once for each event. An interval
  * does not repeat the notes of the one before it.
  */
-static void add_notes(struct text *text, struct perf_table *table, const struct hwt_frame *frame)
+static void add_notes(const struct perf_rows *rows, struct perf_table *table)
 {
+	/* A script that looks for a column's title must not find it in a finding. */
+	const bool has_findings = !buffer_has_flag(rows->buffer, HWT_WRITER_METRIC_ONLY);
+	const struct hwt_frame *frame = rows->frame;
+	struct text *text = rows->text;
 	const struct hwt_reading *last = NULL;
 	const size_t start = text->length;
 
@@ -348,7 +352,7 @@ static void add_notes(struct text *text, struct perf_table *table, const struct 
 	}
 	for (size_t i = 0; i < frame->remarks.count; i++)
 		add_note(text, NULL, NULL, frame->remarks.items[i].text);
-	for (size_t i = 0; i < frame->findings.count; i++)
+	for (size_t i = 0; has_findings && i < frame->findings.count; i++)
 		add_note(text, NULL, NULL, frame->findings.items[i].text);
 	if (frame->span == HWT_SPAN_TOTAL || text->failed)
 		return;
@@ -412,7 +416,7 @@ static int perf_table_frame(struct write_buffer *buffer, const struct hwt_frame 
 	/* A simulated run has no times. */
 	if (is_total && frame->elapsed.ns)
 		add_times(text, table, frame);
-	add_notes(text, table, frame);
+	add_notes(&rows, table);
 	return err ?: text_check(&table->notes);
 }
 

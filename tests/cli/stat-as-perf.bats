@@ -211,4 +211,5 @@ with_path() {
 	run -127 --separate-stderr with_path "$stand_ins" record
 	assert_error 127 'install perf'
 	assert_match "$(with_path "$stand_ins" --version)" '^perf version .*hwtally'
+	assert_match "$(with_path "$stand_ins" -v)" '^perf version '
 }

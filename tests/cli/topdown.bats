@@ -34,6 +34,7 @@ topdown() {
 	ln -s "$HWTALLY" perf
 	assert_match "$(limited ./perf stat --sysfs sys -x, --topdown true 2>&1)" \
 		$'^(%  [a-z_]+,){4}\n([0-9.]+,){4}$'
+	assert_equal "$(limited ./perf stat --sysfs sys --topdown true 2>&1 | grep -c backend_bound)" 1
 }
 
 @test "report shows a saved tree as topdown did, from either format" {

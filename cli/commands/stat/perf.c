@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The program under the name `perf`: it does `stat` itself, and leaves the rest to the real perf.
- */
+/* The program under the name `perf`. It does `stat`, and leaves the rest to the real perf. */
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/match.h"
 #include "base/number.h"
 #include "commands/stat/stat.h"
 
@@ -68,9 +68,9 @@ static int exec_real_perf(char **argv)
 	return error_from_errno("cannot run %s", path);
 }
 
-static bool is_one_of(const char *word, const char *one, const char *other)
+static bool is_one_of(const char *word, const char *list)
 {
-	return word && (!strcmp(word, one) || !strcmp(word, other));
+	return word && match_list(list, word, false);
 }
 
 int perf_main(char **argv)
@@ -78,11 +78,11 @@ int perf_main(char **argv)
 	const bool is_stat = argv[1] && !strcmp(argv[1], "stat");
 	struct text version = { 0 };
 
-	if ((!is_stat || is_one_of(argv[2], "record", "report")) && exec_real_perf(argv))
+	if ((!is_stat || is_one_of(argv[2], "record,report")) && exec_real_perf(argv))
 		return command_fail(STATUS_NOT_EXECUTABLE);
 	if (is_stat)
 		return stat_main_as(&stat_command, true, argv + 2);
-	if (!is_one_of(argv[1], "--version", "version")) {
+	if (!is_one_of(argv[1], "--version,version,-v")) {
 		command_say("this perf is hwtally, which stands in only for 'perf stat', and $PATH "
 			    "has no other; install perf, or see 'hwtally --help'");
 		return STATUS_NOT_FOUND;

@@ -359,8 +359,10 @@ static int resolve_as_perf(struct stat_settings *s)
 		s->all_cpus = false;
 		s->counters.cpus = NULL;
 	}
-	if (s->topdown)
+	if (s->topdown) {
 		s->event_flags |= HWT_EVENTS_HIDE_INPUTS;
+		s->tree_level = s->tree_level == NO_TREE ? 1 : s->tree_level;
+	}
 	s->every_rank = true;
 	s->counters.flags |=
 		HWT_COUNTERS_ADD_CLOCKS | (s->hybrid_merge ? 0 : HWT_COUNTERS_PER_CORE_KIND);
