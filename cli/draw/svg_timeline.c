@@ -19,7 +19,10 @@ enum {
 static const char *const classes[SPAN_KINDS] = { "span blocked", "span fill1", "span fill0",
 						 "span fill2" };
 
-/* The height is the share of the box's time. Preempted time hangs from the top, over running. */
+/*
+ * The height is the share of the box's time. Running time rises from the bottom, preempted time
+ * hangs from the top, and blocked time lies behind both.
+ */
 static void draw_span(struct canvas *canvas, const struct reduced_chart *reduced,
 		      const struct chart_span *span, enum span_kind kind, double y)
 {
@@ -29,7 +32,8 @@ static void draw_span(struct canvas *canvas, const struct reduced_chart *reduced
 	const double to = scale_place(x, span->to);
 	const double share =
 		span->length / (x->high - x->low) / MAX(to - from, CANVAS_NARROWEST_BOX);
-	const double height = MAX(LEAST_HEIGHT, SPAN_HEIGHT * share);
+	const double height =
+		kind == SPAN_BLOCKED ? SPAN_HEIGHT : MAX(LEAST_HEIGHT, SPAN_HEIGHT * share);
 	/* Calls that follow each other at once must not look like one. */
 	const double gap = kind == SPAN_REGION && to - from > 0.012 ? 0.003 : 0;
 

@@ -136,18 +136,18 @@ static void add_finding(const struct off_cpu *off_cpu)
 	const uint32_t busiest = off_cpu->ranking->index;
 	struct text text = { 0 };
 
-	text_printf(&text, off_cpu->count > 1 ? "The busiest thread, %s, %s." : "Thread %s %s.",
+	text_printf(&text, off_cpu->count > 1 ? "The busiest thread, %s, %s.\n" : "Thread %s %s.\n",
 		    report_source_text(report, busiest),
 		    describe(report, &off_cpu->threads[busiest], "its", "was"));
 	if (off_cpu->count > 1)
-		text_printf(&text, " Together, the %zu threads %s.", off_cpu->count,
+		text_printf(&text, "Together, the %zu threads %s.\n", off_cpu->count,
 			    describe(report, &off_cpu->total, "their", "were"));
 	if (off_cpu->total.blocked_ns)
-		text_add(&text, " Blocked time includes the wait for a CPU after a wake-up.");
+		text_add(&text, "Blocked time includes the wait for a CPU after a wake-up.\n");
 	if (hwt_merge_lost(report->stream->merge))
-		text_add(&text, " These are estimates: where records were lost, the recording "
+		text_add(&text, "These are estimates: where records were lost, the recording "
 				"cannot tell the three apart.");
-	page_add_finding(&report->page, page_take_text(&report->page, &text));
+	page_add_findings(&report->page, page_take_text(&report->page, &text));
 }
 
 static const char **fill_row(struct trace_report *report, const char **cell, const char *name,
