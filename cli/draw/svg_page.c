@@ -17,6 +17,7 @@ enum {
 	MOST_SPANS = 12000,
 	FACT_HEIGHT = 48,
 	FACT_CHARACTER = 11,
+	HEADING_CHARACTER = 9,
 	SECTION_GAP = 22
 };
 
@@ -37,6 +38,7 @@ static void add_element(struct canvas *canvas, const char *tag, const char *attr
 static void add_paragraph(struct canvas *canvas, const char *class, const char *string)
 {
 	bool is_title = strcmp(class, "title") == 0;
+	size_t character = strcmp(class, "heading") == 0 ? HEADING_CHARACTER : CANVAS_CHARACTER;
 	struct text lines = { 0 };
 
 	label_add(&canvas->label, string, LABEL_PARAGRAPH_WIDTH);
@@ -49,7 +51,7 @@ static void add_paragraph(struct canvas *canvas, const char *class, const char *
 		return;
 	}
 	wrap_add(&lines, text_string(&canvas->label), 0, 0,
-		 CANVAS_INNER_WIDTH / CANVAS_CHARACTER / (is_title ? 2U : 1U));
+		 CANVAS_INNER_WIDTH / character / (is_title ? 2U : 1U));
 	text_truncate(&canvas->label, 0);
 	for (const char *line = text_string(&lines); *line;) {
 		size_t length = strcspn(line, "\n");
