@@ -136,9 +136,12 @@ static void add_finding(const struct off_cpu *off_cpu)
 	const uint32_t busiest = off_cpu->ranking->index;
 	struct text text = { 0 };
 
-	text_printf(&text, off_cpu->count > 1 ? "The busiest thread, %s, %s.\n" : "Thread %s %s.\n",
-		    report_source_text(report, busiest),
-		    describe(report, &off_cpu->threads[busiest], "its", "was"));
+	if (off_cpu->count == 1 || off_cpu->total.run_ns)
+		text_printf(&text,
+			    off_cpu->count > 1 ? "The busiest thread, %s, %s.\n"
+					       : "Thread %s %s.\n",
+			    report_source_text(report, busiest),
+			    describe(report, &off_cpu->threads[busiest], "its", "was"));
 	if (off_cpu->count > 1)
 		text_printf(&text, "Together, the %zu threads %s.\n", off_cpu->count,
 			    describe(report, &off_cpu->total, "their", "were"));

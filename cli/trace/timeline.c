@@ -94,7 +94,7 @@ int timeline_lay_out(struct trace_report *report, struct traced_region **regions
 	if (page->err)
 		return page->err;
 	top = ranking_top(report, rank_threads(report, regions, count, threads), "threads");
-	if (!top)
+	if (!top || report->whole.first == report->whole.last)
 		return 0;
 	qsort(threads, top, sizeof(*threads), compare_sources);
 	report->timeline = (struct timeline_chart){
