@@ -105,6 +105,7 @@ static int find_steps(struct history *history, struct history_series *kept)
 	for (size_t i = 0; i < history->file_count; i++) {
 		const struct hwt_reading *reading = &kept->readings[i];
 
+		history->has_partial |= reading->status == HWT_STATUS_PARTIAL;
 		if (!has_value(reading) || reading->status == HWT_STATUS_PARTIAL)
 			continue;
 		series.least_deviation += known_deviation(reading);
@@ -298,7 +299,7 @@ static void add_chart(struct history *history, const struct history_series *seri
 	page_add_chart(page, &chart);
 }
 
-/* The series with a step come first. Of the others, a terminal gets only one, and only alone. */
+/* The series with a step come first. If there is none, a terminal gets one other. */
 static void add_charts(struct history *history, bool is_html)
 {
 	const size_t most = is_html ? MOST_CHARTS : MOST_TERMINAL_CHARTS;
@@ -329,6 +330,10 @@ static void add_findings(struct history *history)
 				    "No reading shows a step that is clear of the noise in "
 				    "%zu file%s. 'hwtally compare --saved' judges any two.",
 				    history->file_count, history->file_count == 1 ? "" : "s"));
+	if (history->has_partial)
+		page_add_finding(page,
+				 "Values marked * are partial, and were left out of the search "
+				 "for steps.");
 }
 
 static int write_page(struct history *history, struct hwt_writer *writer)
@@ -345,7 +350,7 @@ static int write_page(struct history *history, struct hwt_writer *writer)
 	return err;
 }
 
-/* A page's own table would leave out rows. */
+/* draw_text() shortens a long table, so this one is written as a listing. */
 static int write_rows(const struct chart_table *table, struct hwt_writer *writer)
 {
 	struct listing_column columns[2 + TABLE_SERIES] = { 0 };

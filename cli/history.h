@@ -14,6 +14,7 @@ struct history {
 
 	VEC(struct history_series) series;
 	struct strmap positions; /* in `series`, from 1 */
+	bool has_partial; /* some value is, and so was not searched for steps */
 	struct chart_page page; /* its arena holds all the texts */
 };
 

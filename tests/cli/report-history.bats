@@ -45,6 +45,13 @@ history() {
 	assert_match "$output" '^No reading shows a step'
 }
 
+@test "partial values show no step, and the finding says that they were left out" {
+	results 100 100 100 100 50 50 50 50
+	sed -i 's/"ok"/"partial"/' results/[5-8].jsonl
+	history results
+	assert_match "$output" '^No reading shows a step.*Values marked \* are partial'
+}
+
 @test "files of compare and of stat follow each other, whatever their commands were called" {
 	need_counting
 	need_breakpoints
