@@ -251,7 +251,7 @@ static void add_totals(struct frame_page *html)
 		*cell++ = total_unit(quantity).name ?: "";
 		*cell++ = quantity->total.weight > 0 ? extent_text(html, quantity) : "";
 		*cell++ = quantity->total.weight > 0 ? spread_text(page, quantity) : "";
-		*cell++ = hwt_status_name(quantity->total.reading.status);
+		*cell++ = cell_status(quantity->total.reading.status);
 	}
 	if (cells)
 		page_add_table(

@@ -11,7 +11,6 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "format/grid.h"
 
 enum {
 	CHART_MOST_SIDE = 128, /* rows of a heat map; columns too, unless it has few rows */
@@ -112,6 +111,14 @@ struct line_chart {
 	struct chart_axis y;
 	const struct chart_line *lines;
 	size_t line_count;
+};
+
+struct chart_bar {
+	const char *name;
+	double value;
+	const char *annotation;
+	size_t depth; /* in a tree, whose inner nodes are pale */
+	bool stands_out; /* all others of its chart are then pale */
 };
 
 struct bar_chart {

@@ -269,9 +269,9 @@
 		setUp(element.parentNode.querySelector(".plot"), data);
 	}
 
-	/* A line must not break between a number and its unit, or inside an option. */
+	/* A line must not break between a number and its unit, or at the hyphen of a name. */
 	for (const paragraph of document.querySelectorAll(".finding, p.warning, p.footnote")) {
-		const parts = paragraph.textContent.split(/(\d (?:%|[mun]?s\b|[KMG]iB|MHz|CPUs)|--\w+)/);
+		const parts = paragraph.textContent.split(/(\d (?:%|[mun]?s\b|[KMG]iB|MHz|CPUs)|--\w+|\w-\w)/);
 
 		paragraph.textContent = "";
 		parts.forEach((part, i) => {

@@ -40,13 +40,14 @@ static void begin_bars(struct table_page *callbacks, const char *title, const ch
 				.bars.value.unit = page_printf(charts->page, "%s", unit) };
 }
 
-static void add_bar(struct table_page *callbacks, const struct chart_bar *bar)
+static void add_bar(struct table_page *callbacks, const struct table_bar *bar)
 {
 	struct table_charts *charts = (struct table_charts *)callbacks;
-	struct chart_bar copy = *bar;
+	const struct chart_bar copy = { page_printf(charts->page, "%s", bar->name ?: ""),
+					bar->value,
+					page_printf(charts->page, "%s", bar->annotation ?: ""),
+					bar->depth, bar->stands_out };
 
-	copy.name = page_printf(charts->page, "%s", bar->name ?: "");
-	copy.annotation = page_printf(charts->page, "%s", bar->annotation ?: "");
 	charts->buffer.text.failed |= vec_push(&charts->bars, copy) != 0;
 }
 

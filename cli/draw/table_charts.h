@@ -3,6 +3,7 @@
 #pragma once
 
 #include "draw/page.h"
+#include "format/grid.h"
 
 struct table_charts {
 	struct table_page callbacks; /* first, so that they can find the rest */

@@ -159,6 +159,15 @@ static void replace_tracepoint(struct event *event, struct event_instance *insta
 		event->modifiers.levels = LEVEL_USER | LEVEL_KERNEL | LEVEL_HYPERVISOR;
 }
 
+/* Whether this kernel lacks an event only because it was encoded for another machine's PMU. */
+static bool is_of_other_machine(const struct machine *machine,
+				const struct event_instance *instance, struct caveat caveat)
+{
+	return caveat.status == HWT_STATUS_UNSUPPORTED &&
+	       (machine->cpuid || strcmp(machine->sysfs, "/sys") != 0) &&
+	       (instance->pmu || strstr(caveat.reason, "PMU has no such event"));
+}
+
 struct caveat catalogue_try_instance(struct hwt_catalogue *catalogue, const struct event *event,
 				     const struct event_instance *instance, bool *user_mode_only)
 {
@@ -172,6 +181,9 @@ struct caveat catalogue_try_instance(struct hwt_catalogue *catalogue, const stru
 		replace_tracepoint(&tried, &tried_instance);
 	caveat = open_counter(&catalogue->events->machine, &tried, &tried_instance, leader_fd, &fd,
 			      user_mode_only);
+	if (is_of_other_machine(&catalogue->events->machine, instance, caveat))
+		caveat.reason = "the running kernel cannot count it, which says nothing about the "
+				"machine that --sysfs or --cpuid describes";
 	if (fd >= 0 && leader_fd < 0 && is_on_cores(instance) && !catalogue->holds_counter) {
 		catalogue->holds_counter = true;
 		catalogue->held_fd = fd;

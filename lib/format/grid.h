@@ -95,12 +95,12 @@ void footnotes_restart(struct footnotes *footnotes);
 
 void footnotes_free(struct footnotes *footnotes);
 
-struct chart_bar {
+struct table_bar {
 	const char *name;
 	double value;
 	const char *annotation;
-	size_t depth; /* in a tree, whose inner nodes are pale */
-	bool stands_out; /* all others of its chart are then pale */
+	size_t depth; /* in a tree */
+	bool stands_out;
 };
 
 /*
@@ -110,7 +110,7 @@ struct chart_bar {
 struct table_page {
 	void (*add_finding)(struct table_page *page, const char *lines);
 	void (*begin_bars)(struct table_page *page, const char *title, const char *unit);
-	void (*add_bar)(struct table_page *page, const struct chart_bar *bar);
+	void (*add_bar)(struct table_page *page, const struct table_bar *bar);
 	/* The rows of @grid after the first @value_rows are its headings. */
 	void (*add_band)(struct table_page *page, const struct grid *grid, size_t value_rows);
 };

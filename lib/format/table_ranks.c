@@ -182,7 +182,7 @@ static void add_bars(const struct pivot_table *table, const struct rank_row *row
 		}
 		table->page->add_bar(
 			table->page,
-			&(struct chart_bar){ .name = text_string(text),
+			&(struct table_bar){ .name = text_string(text),
 					     .value = reading->value / divisor,
 					     .annotation = reading->status
 								   ? cell_status(reading->status)

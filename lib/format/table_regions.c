@@ -425,7 +425,8 @@ static void add_finding(const struct region_layout *layout)
 	add_name(&text, layout, outer, ALL_LABELS);
 	text_add(&text, outer->time->status == HWT_STATUS_OK ? " takes " : " takes at least ");
 	add_value(&text, table, outer, outer->time, REGION_SHARE);
-	text_add(&text, " of the run's ");
+	text_add(&text,
+		 layout->differing & BY(PID) ? " of the longest process's " : " of the run's ");
 	cell_add_scaled(&text, (double)table->frame->time_ns, TIME_DIGITS, "ns");
 	if (outer->parts > 1)
 		text_printf(&text, ", added up over %zu threads", outer->parts);
@@ -456,7 +457,7 @@ static void add_bars(const struct region_layout *layout)
 		text_truncate(name, 0);
 		add_name(name, layout, row, depth ? 0 : ALL_LABELS);
 		page->add_bar(page,
-			      &(struct chart_bar){
+			      &(struct table_bar){
 				      text_string(name), 100 * time_of(row) / run_ns,
 				      row->time->status ? cell_status(row->time->status) : NULL,
 				      depth, false });

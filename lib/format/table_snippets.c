@@ -180,7 +180,7 @@ static void add_bars(const struct snippet_layout *layout, const struct hwt_readi
 		const struct hwt_reading *cost = find_value(*snippet, lead->name);
 
 		page->add_bar(page,
-			      &(struct chart_bar){ .name = label_of(*snippet, HWT_LABEL_BENCHMARK),
+			      &(struct table_bar){ .name = label_of(*snippet, HWT_LABEL_BENCHMARK),
 						   .value = cost ? cost->value : NAN,
 						   .annotation = cost && cost->status
 									 ? cell_status(cost->status)
@@ -263,40 +263,53 @@ static bool are_alike(const struct hwt_reading *a, const struct hwt_reading *b)
 	return a->status == b->status && a->reason && b->reason && !strcmp(a->reason, b->reason);
 }
 
-/* Marks the footnote "A, B (unsupported): REASON", at the first of the readings that share it. */
+/* Marks the footnote "A, B (unsupported): REASON", which names all readings that share it. */
 static void add_footnote(struct footnotes *footnotes, struct text *marks,
-			 const struct hwt_frame *frame, const struct hwt_reading *first)
+			 const struct hwt_frame *frame, const struct hwt_reading *marked)
 {
 	struct text note = { 0 };
 
 	vec_for_each(reading, &frame->readings) {
-		if (!are_alike(reading, first))
-			continue;
-		if (reading < first)
-			return;
-		text_printf(&note, "%s%s", note.length ? ", " : "", reading->name);
+		if (are_alike(reading, marked))
+			text_printf(&note, "%s%s", note.length ? ", " : "", reading->name);
 	}
-	text_printf(&note, " (%s): %s", cell_status(first->status), first->reason);
-	footnotes_add_mark(footnotes, marks, text_string(&note));
+	text_printf(&note, " (%s): %s", cell_status(marked->status), marked->reason);
+	footnotes_add_once(footnotes, marks, text_string(&note));
 	marks->failed |= note.failed;
 	text_free(&note);
 }
 
-/* "estimated [1][2]": the worst status of any value, and the footnotes. */
-static void add_marks(struct grid *grid, struct footnotes *footnotes, const struct hwt_frame *frame)
+/* What has no value, and so no column, is noted in the first band. */
+static bool is_in_band(const struct snippet_layout *layout, const struct hwt_reading *reading)
 {
-	enum hwt_status worst = HWT_STATUS_OK;
-	bool has_value = false;
+	if (!cell_has_value(reading))
+		return !layout->table.first;
+	for (size_t i = layout->table.first; i < layout->table.end; i++) {
+		if (share_column(layout->columns.items[i].first, reading))
+			return true;
+	}
+	return false;
+}
 
+/* "estimated [1][2]": the worst status of any value in the band, and the footnotes. */
+static void add_marks(const struct snippet_layout *layout, const struct hwt_frame *frame)
+{
+	struct footnotes *footnotes = layout->table.footnotes;
+	struct grid *grid = layout->table.grid;
+	const bool has_value = find_value(frame, NULL);
+	enum hwt_status worst = HWT_STATUS_OK;
+
+	footnotes->row++;
 	vec_for_each(reading, &frame->readings) {
-		has_value |= reading_has_value(reading);
-		if (reading_has_value(reading) && status_is_worse(reading->status, worst))
+		if (cell_has_value(reading) && status_is_worse(reading->status, worst) &&
+		    is_in_band(layout, reading))
 			worst = reading->status;
 	}
 	if (worst != HWT_STATUS_OK || !has_value)
 		text_printf(&grid->text, "%s ", has_value ? cell_status(worst) : "no result");
 	vec_for_each(reading, &frame->readings) {
-		if (reading->status != HWT_STATUS_OK && reading->reason)
+		if (reading->status != HWT_STATUS_OK && reading->reason &&
+		    is_in_band(layout, reading))
 			add_footnote(footnotes, &grid->text, frame, reading);
 	}
 	vec_for_each(remark, &frame->remarks)
@@ -335,7 +348,7 @@ static void add_rows(struct pivot_table *table)
 		grid_end_cell(grid, STYLE_PLAIN);
 		for (size_t i = table->first; i < table->end; i++)
 			add_cell(grid, *snippet, &layout->columns.items[i]);
-		add_marks(grid, table->footnotes, *snippet);
+		add_marks(layout, *snippet);
 	}
 }
 

@@ -54,7 +54,7 @@ static void add_bar(struct table_page *page, const struct hwt_reading *node, uns
 		text_add(&note, cell_status(node->status));
 	if (is_bottleneck)
 		text_printf(&note, "%sthe bottleneck", note.length ? ", " : "");
-	page->add_bar(page, &(struct chart_bar){
+	page->add_bar(page, &(struct table_bar){
 				    node->name, cell_has_value(node) ? node->value : NAN,
 				    note.failed ? cell_status(node->status) : text_string(&note),
 				    indent - 1, is_bottleneck });

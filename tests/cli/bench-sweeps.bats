@@ -111,6 +111,21 @@ EXAMPLES=$BATS_TEST_DIRNAME/../../examples
 	assert_match "${lines[12]}" 'major-faults +\[0.00; 0.00\]'
 }
 
+@test "a wide table is cut into bands, each with the marks of its own values" {
+	local time fields='"record":"reading","elapsed":1,"unit":"","kind":"ratio","value":1'
+
+	{
+		echo '{"record":"meta","schema":1,"command":"bench"}'
+		for time in 1 2; do
+			printf '{'"$fields"',"time":'$time',"benchmark":"b'$time'",%s}\n' \
+				'"index":0,"name":"timed","status":"estimated","reason":"why"' \
+				'"index":'{1,2,3,4}',"status":"ok","name":"an_event_with_a_long_name"'
+		done
+	} >in.jsonl
+	run -0 hwtally report in.jsonl
+	assert_equal "$(grep -c '^b1 ' <<<"$output") $(grep -c '^b1 .*estimated \[1\]$' <<<"$output")" '3 1'
+}
+
 @test "the page has a curve, from saved results too" {
 	bench "${FAULTS[@]}" -P n 1 3 -asm "{n}*|$TOUCH|" --format html -o page.html
 	assert_status 0

@@ -162,6 +162,7 @@ unpack() {
 	mock_pmu mock events/good=event=2 events/absent=event=0xff events/damaged=colour=1
 	assert_equal "$(listed '.name, .status' --sysfs sys pmu)" \
 		"mock/absent/ unsupported mock/damaged/ unsupported mock/good/ ok"
+	assert_match "$(listed .reason --sysfs sys mock/absent/)" 'says nothing about the machine that --sysfs'
 }
 
 @test "an ordinary user sees what counts in user mode only" {

@@ -45,6 +45,12 @@ load regions
 	assert_equal "$(jq -r 'select(.event == "calls [a,\"b]")."counter-value"' <<<"$stderr")" 1.000000
 }
 
+@test "with several processes, a share is of the longest" {
+	run -0 --separate-stderr hwtally stat --regions -e page-faults -- \
+		sh -c './marked begin a end a; ./marked begin a end a'
+	assert_match "$stderr" "Region a \\[pid [0-9]+\\] takes [0-9.]+% of the longest process's"
+}
+
 @test "a stream ends with them, as totals" {
 	count --regions -I 1000 -M cpus_utilized -- ./marked begin a end a
 	assert_readings "$(sum a cpus_utilized) | .span == \"total\" and .source == \"metric\""
