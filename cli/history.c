@@ -5,6 +5,8 @@
 #include <sys/param.h>
 
 #include "base/change_points.h"
+#include "base/strmap.h"
+#include "draw/page.h"
 #include "format/cell.h"
 #include "format/writer.h"
 
@@ -31,6 +33,25 @@ struct history_series {
 	struct hwt_reading *readings; /* for each file; without a name where the file has none */
 	change_point_vec steps; /* their positions are those of files */
 };
+
+struct history {
+	const char *const *files; /* the oldest first */
+	size_t file_count;
+
+	VEC(struct history_series) series;
+	struct strmap positions; /* in `series`, from 1 */
+	bool has_partial; /* some value is, and so was not searched for steps */
+	struct chart_page page; /* its arena holds all the texts */
+};
+
+struct history *history_new(const char *const *files, size_t count)
+{
+	struct history *history = calloc(1, sizeof(*history));
+
+	if (history)
+		*history = (struct history){ .files = files, .file_count = count };
+	return history;
+}
 
 static struct history_series *find_series(struct history *history,
 					  const struct hwt_reading *reading, label_set labels)
@@ -393,6 +414,9 @@ int history_write(struct history *history, struct hwt_writer *writer)
 	const struct format *format = writer_format(writer);
 	int err = 0;
 
+	if (!history->series.count)
+		return error_set(ENODATA, "no reading is left; see what the files hold without "
+					  "--history, -e and --where");
 	vec_for_each(series, &history->series)
 		err = err ?: find_steps(history, series);
 	if (format != &html_writer && format != &table_format) {
@@ -415,4 +439,5 @@ void history_free(struct history *history)
 	vec_free(&history->series);
 	strmap_free(&history->positions);
 	page_free(&history->page);
+	free(history);
 }

@@ -530,18 +530,18 @@ static int add_to_history(struct report_job *job, struct history *history, size_
 
 static int report_history(struct report_job *job)
 {
-	struct history history = { .files = job->paths.items, .file_count = job->paths.count };
-	int err = output_open_writer(&job->settings.output, "report", &job->settings.machine,
-				     &job->writer)
-			  ?: make_accumulator(job);
+	struct history *history = history_new(job->paths.items, job->paths.count);
+	int err;
 
+	if (!history)
+		return error_no_memory();
+	err = output_open_writer(&job->settings.output, "report", &job->settings.machine,
+				 &job->writer)
+		      ?: make_accumulator(job);
 	for (size_t i = 0; !err && i < job->paths.count; i++)
-		err = add_to_history(job, &history, i);
-	if (!err && !history.series.count)
-		err = error_set(ENODATA, "no reading is left; see what the files hold without "
-					 "--history, -e and --where");
-	err = err ?: history_write(&history, job->writer);
-	history_free(&history);
+		err = add_to_history(job, history, i);
+	err = err ?: history_write(history, job->writer);
+	history_free(history);
 	return hwt_writer_close(job->writer, err) ?: err;
 }
 
