@@ -136,7 +136,7 @@ unresolved() {
 		run --separate-stderr hwtally stat --sysfs sys --cpuid $TOY -M $metric true
 		assert_error 125 "$fetch"
 	done
-	run --separate-stderr hwtally list --sysfs sys --cpuid $TOY l3
+	run --separate-stderr hwtally list --sysfs sys --cpuid $TOY toy.faults
 	assert_match "$stderr" "$fetch"
 }
 
