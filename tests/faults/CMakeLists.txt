@@ -15,7 +15,14 @@ add_library(fault-shim OBJECT shim.c)
 # A wrapper passes on seven arguments, however many it was given.
 target_compile_options(fault-shim PRIVATE -fno-sanitize=all)
 target_link_options(fault-shim INTERFACE ${wraps} LINKER:--wrap=json_tokener_parse_ex -no-pie)
+# Most of a run is the sanitizers' start-up and leak check, and gcc's shared runtimes add a third.
+if(HWTALLY_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  target_link_options(fault-shim INTERFACE -static-libasan -static-libubsan)
+endif()
 add_custom_target(faulty DEPENDS workload)
+if(TARGET hwtally-simulator)
+  add_dependencies(faulty hwtally-simulator)
+endif()
 
 function(add_faulty name original)
   get_target_property(libraries ${original} LINK_LIBRARIES)
@@ -35,7 +42,7 @@ add_test(NAME faults/soak
 set_tests_properties(faults/soak PROPERTIES SKIP_RETURN_CODE 77)
 if(HWTALLY_SANITIZE MATCHES address)
   add_test(NAME faults/sample
-    COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/sweep.py" "${PROJECT_BINARY_DIR}" --sample 4)
+    COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/sweep.py" "${PROJECT_BINARY_DIR}" --sample 3)
   # It takes the CPUs' few breakpoints, which other tests count on.
   set_tests_properties(faults/sample PROPERTIES RUN_SERIAL ON)
 endif()

@@ -47,7 +47,7 @@ def total(prefix: str, known: int, label: str = "name") -> Judge:
     """Over all frames, those of the readings that have the label add up to this."""
     def judge(run: Outcome, _: Outcome) -> None:
         rows = [row for row in readings(run) if row["name"].startswith(prefix) and label in row]
-        found = sum(row["raw"] if row["status"] == "scaled" else row["value"] or 0 for row in rows)
+        found = sum(row.get("raw", row["value"]) or 0 for row in rows)
         if found > known or (found < known and all(map(is_sure, rows))):
             raise Wrong(f"{prefix} adds up to {found}, not {known}")
     return judge
@@ -77,6 +77,21 @@ def same_file(name: str, varying: bytes = b"^$") -> Judge:
         if not known or found != known:
             lines = set(found.splitlines()) ^ set(known.splitlines())
             raise Wrong(f"{name} differs: {sorted(lines)[:2]!r:.500}")
+    return judge
+
+
+def same_findings(run: Outcome, clean: Outcome) -> None:
+    """The findings have the names of those without a fault, unless a reading is not sure."""
+    found, known = (re.findall(rb'"record":"finding".*?"name":"(\w+)"', each.files.get("out", b""))
+                    for each in (run, clean))
+    if not known or (found != known and all(map(is_sure, readings(run)))):
+        raise Wrong(f"the findings are {found}, not {known}")
+
+
+def has(name: str, pattern: bytes) -> Judge:
+    def judge(run: Outcome, _: Outcome) -> None:
+        if not re.search(pattern, run.files.get(name, b"")):
+            raise Wrong(f"{name} is {run.files.get(name)!r:.300}, without {pattern!r}")
     return judge
 
 

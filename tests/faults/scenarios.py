@@ -3,7 +3,8 @@
 
 from dataclasses import dataclass
 
-from answers import Judge, prints, same_file, same_readings, total, unless_warned, values
+from answers import (Judge, has, prints, same_file, same_findings, same_readings, total,
+                     unless_warned, values)
 
 
 @dataclass
@@ -39,11 +40,26 @@ SAVED = ("hwtally stat --format jsonl -o saved.jsonl --per-thread -I 10 -e $STOR
 RETIRE = 'cc -nostdlib -static -o retire "$TESTS/guest/programs/retire.S"'
 ARRAYS = 'cp -r "$TESTS/data/cfadata/basic" arrays'
 MACHINE = """mkdir -p sys/devices/system/cpu sys/bus/event_source/devices/cpu/format
+mkdir -p sys/kernel/tracing/events/mock/point; echo 1 >sys/kernel/tracing/events/mock/point/id
 echo 0 >sys/devices/system/cpu/online; cd sys/bus/event_source/devices/cpu
 echo 1 >type; echo config:0-7 >format/event; echo config:8-15 >format/umask
 """
+REPOSITORY = """mkdir -p linux/tools/perf/pmu-events; mv tables linux/tools/perf/pmu-events/arch
+cd linux; git init -q --template=; git add .
+git -c user.name=test -c user.email=test@example.org commit -qm tables
+"""
+# One of its CPUs is busy, and slow while the kernel counts thermal events.
+THROTTLED = f"""{SENSORS}ONLINE=; mock_cpu 0 0 0 1000000; set_load 1000 1000
+put $CPU/cpu0/cpufreq/base_frequency 2000000; put $CPU/cpu0/cpufreq/cpuinfo_max_freq 3500000
+mkdir $CPU/cpu0/thermal_throttle; put $CPU/cpu0/thermal_throttle/core_throttle_count 10
+"""
+THROTTLE = (f"{SENSORS}ONLINE=0; hwtally freq {OUT} --sysfs sys --procfs proc -- bash -c "
+            "'set_load 1100 1000; put $CPU/cpu0/thermal_throttle/core_throttle_count 13'")
+RANKS = """export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2
+"""
 # What is only said about the machine may be absent, and a trial may give another reason.
-META = rb'.*"meta".*|"status".*'
+META_RECORD = rb'.*"meta".*'
+META = META_RECORD + rb'|"status".*'
 DATES = rb'\d{4}-\d\d-\d\d[T ][\d:.]+|"(unix_)?time":[\d.]+'
 
 
@@ -67,6 +83,14 @@ def top(needs: str) -> Scenario:
 
 SCENARIOS = [
     *by_both_users("plain", f"-e $STORES,cs,task-clock workload {FAMILY}", values("mem:", 123)),
+    Scenario("stat-as-perf", "./perf stat -o out -r 2 --table -e $STORES workload store 123",
+             [has("out", rb"\n +123 +mem:|<not counted>|<not supported>")], "counting",
+             'ln -s "$(command -v hwtally)" perf', (125,)),
+    Scenario("stat-perf-layout", "hwtally stat --format perf -o out --per-thread -e $STORES "
+             "workload store 123", [has("out", rb" 123 +mem:|<not counted>")], "counting",
+             error_statuses=(125,)),
+    stat("rank", "-e $STORES workload store 123", values("mem:", 123),
+         before=f"{RANKS}SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1 "),
     stat("intervals", "-I 10 -e $STORES workload repeat 3 store 41 sleep 10 end",
          total("mem:", 123)),
     stat("repeats", "-r 2 -e $STORES workload store 123", values("mem:", 123)),
@@ -96,6 +120,7 @@ SCENARIOS = [
     Scenario("freq", f"{SENSORS}hwtally freq {OUT} --sysfs sys --procfs proc -- bash -c work",
              [same_readings("busy_.*|avg_mhz|energy|temperature|throttle_count|power_cap")],
              prepare=f"{SENSORS}ONLINE=; mock_server", error_statuses=(125,)),
+    Scenario("freq-finding", THROTTLE, [same_findings], prepare=THROTTLED, error_statuses=(125,)),
     Scenario("bench", f"hwtally bench {OUT} -asm nop -unroll_count 9 -e page-faults",
              [same_readings("page-faults")], "counting", error_statuses=(2, 3)),
     Scenario("record", "hwtally trace record -q -o run.hwt workload thread end fork end join && "
@@ -119,10 +144,21 @@ SCENARIOS = [
     Scenario("import-archive",
              "hwtally import tables.tar >&2 && strings data/hwtally/* | grep MOCK >out",
              [same_file("out")], prepare=TABLES + "tar -cf tables.tar tables\n"),
+    Scenario("import-fetch", "hwtally import --fetch --from linux --cpuid GenuineIntel-6-8F >&2 && "
+             "strings data/hwtally/* | grep MOCK >out", [same_file("out")],
+             prepare=f"{TABLES}rm -r data\n{REPOSITORY}"),
     Scenario("list", f"hwtally list {OUT} --sysfs sys --cpuid GenuineIntel-6-8F 'mock_load*'",
              [same_file("out", META)], prepare=TABLES + MACHINE, is_stream=True),
     Scenario("report", f"hwtally report {OUT} --by comm --total saved.jsonl",
              [values("mem:", 123)], "counting", SAVED),
+    *[Scenario(f"report-{name}", f"hwtally report {OUT} {name}", [same_file("out", META_RECORD)],
+               prepare=f'cp "$TESTS/fuzz/seeds/saved/{name}" .')
+      for name in ("hyperfine.json", "perf-x-commas.csv", "perf-j.json", "perf-table.txt")],
+    Scenario("report-finding", f"hwtally report {OUT} log", [same_findings],
+             prepare=THROTTLED + THROTTLE.replace("-o out", "-o log")),
+    Scenario("report-ranks", f"hwtally report {OUT} rank-*", [same_readings("mem:.*")], "counting",
+             f"{RANKS}for SLURM_PROCID in 0 1; do export SLURM_PROCID; hwtally stat --format jsonl "
+             "-o rank-%r -e $STORES workload store 1$SLURM_PROCID; done"),
     Scenario("report-page", "hwtally report --format html -o out saved.jsonl",
              [same_file("out", DATES)], "counting", SAVED),
     Scenario("report-prometheus", "hwtally report --total --format prometheus -o out saved.jsonl",

@@ -3,10 +3,10 @@
  * Stands between a program and libc, by the linker's --wrap, and fails the call that it is told to.
  * Calls are numbered from 1 across threads and forked children.
  *
- *	FAULT_LOG=FILE	gets a line for each fault, and "exit DESCRIPTORS" at the end
- *	FAULT_AT=N	fails call N. With 0, none fails, and each is logged with a hash of its
- *stack FAULT_LASTS=1	also fails every later call that would give the same errno, unless EIO
- *FAULT_GAUGE=1 logs "gauge HEAP_BYTES DESCRIPTORS" at each write(), in place of all that
+ * FAULT_LOG=FILE gets a line for each call that is failed, and "exit DESCRIPTORS" at the end.
+ * FAULT_AT=N fails call N. With 0, none fails, and each is logged with a hash of its stack.
+ * FAULT_LASTS=1 also fails every later call that would give the same errno, unless that is EIO.
+ * FAULT_GAUGE=1 logs "gauge HEAP_BYTES DESCRIPTORS" at each write(), in place of all that.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -133,12 +133,13 @@ static bool fails(const char *name, int code)
 	if (!shared || is_spared)
 		return false;
 	number = __atomic_add_fetch(&shared->calls, 1, __ATOMIC_RELAXED);
-	if (!fault_at || number == fault_at)
-		log_line(name, (unsigned long)number, fault_at ? 0 : hash_stack());
+	if (!fault_at)
+		log_line(name, (unsigned long)number, hash_stack());
 	if (number == fault_at && fault_lasts && code != EIO)
 		shared->lasting_errno = code;
 	if (number != fault_at && code != shared->lasting_errno)
 		return false;
+	log_line(name, (unsigned long)number, 0);
 	errno = code;
 	return true;
 }

@@ -12,6 +12,7 @@ import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 from answers import Wrong, readings
@@ -23,6 +24,10 @@ FORMER_OUTPUT = b'{"record":"former"}\n'
 
 def descriptors_at_exit(run: Outcome) -> int:
     return max((int(line[1]) for line in run.log if line[0] == "exit"), default=0)
+
+
+def failed_calls(run: Outcome) -> list[str]:
+    return [line[0] for line in run.log if line[0] != "exit"]
 
 
 def judge_failure(scenario: Scenario, run: Outcome, clean: Outcome) -> None:
@@ -86,17 +91,24 @@ class Sweep:
         seen_stacks.update(fresh)
         return sorted(fresh.values())
 
-    def passes(self, fault: tuple[int, bool]) -> bool:
-        run = self.run(*fault)
+    def passes(self, number: int, lasts: bool, run: Outcome) -> bool:
         try:
             judge_run(self.scenario, run, self.clean)
         except Wrong as wrong:
-            call = next((line[0] for line in run.log if line[0] != "exit"), "no call")
+            call = failed_calls(run)[0] if failed_calls(run) else "no call"
             said = "".join(f"    {line}\n" for line in run.stderr.splitlines()[:9])
-            print(f"{self.scenario.name}: call {fault[0]} ({call}"
-                  f"{', lasting' if fault[1] else ''}): {wrong}\n{said}", end="", flush=True)
+            print(f"{self.scenario.name}: call {number} ({call}{', lasting' if lasts else ''}): "
+                  f"{wrong}\n{said}", end="", flush=True)
             return False
         return True
+
+    def fail(self, number: int, quick: bool) -> list[bool]:
+        """Whether each run passes. A shortage that only one call meets needs no second run."""
+        run = self.run(number, not quick)
+        results = [self.passes(number, not quick, run)]
+        if not quick and len(failed_calls(run)) > 1:
+            results.append(self.passes(number, False, self.run(number, False)))
+        return results
 
 
 def sweep_scenario(rig: Rig, scenario: Scenario, options: argparse.Namespace,
@@ -109,14 +121,14 @@ def sweep_scenario(rig: Rig, scenario: Scenario, options: argparse.Namespace,
     except Wrong as wrong:
         print(f"{scenario.name}: {wrong}")
         return False
-    faults = [(number, lasts) for number in options.call or sweep.calls(seen_stacks)
-              for lasts in ((False,) if options.quick else (False, True))]
+    calls = options.call or sweep.calls(seen_stacks)
     if options.sample:
-        faults = random.Random(options.seed).sample(faults, min(options.sample, len(faults)))
+        calls = random.Random(options.seed).sample(calls, min(options.sample, len(calls)))
     with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
-        passed = sum(pool.map(sweep.passes, faults))
-    print(f"{scenario.name}: {passed} of {len(faults)} faults are handled", flush=True)
-    return passed == len(faults)
+        results = list(chain(*pool.map(lambda number: sweep.fail(number, options.quick), calls)))
+    print(f"{scenario.name}: {sum(results)} of {len(results)} faults are handled, "
+          f"at {len(calls)} calls", flush=True)
+    return all(results)
 
 
 def main() -> int:
@@ -125,7 +137,7 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="pick scenarios")
     parser.add_argument("--call", type=int, action="append", metavar="N", help="fail only these")
     parser.add_argument("--quick", action="store_true", help="one passing fault for each stack")
-    parser.add_argument("--sample", type=int, metavar="N", help="N faults of each scenario")
+    parser.add_argument("--sample", type=int, metavar="N", help="N calls of each scenario")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     seen_stacks: set[str] | None = set() if options.quick else None
