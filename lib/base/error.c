@@ -100,7 +100,8 @@ int shortage_note(int result)
 		count++;
 		latest = result;
 	}
-	return result;
+	/* Callers pass -ENOMEM on as it is, since an allocator has always set the message. */
+	return result == -ENOMEM ? error_no_memory() : result;
 }
 
 unsigned int shortage_mark(void)

@@ -429,7 +429,11 @@ static uint64_t extrapolate_slices(const struct counter_total *total, enum hwt_s
 		coverage.seen_ns -= total->coverage_at_interval_start.seen_ns;
 		coverage.whole_ns = subtract_or_zero(coverage.whole_ns,
 						     total->coverage_at_interval_start.whole_ns);
+		coverage.is_stale |= total->coverage_at_interval_start.is_stale;
 	}
+	if (coverage.is_stale)
+		reading_degrade(reading, HWT_STATUS_PARTIAL,
+				"the kernel refused to read the time that the turns are scaled to");
 	if (coverage.seen_ns >= coverage.whole_ns)
 		return seen;
 	if (!coverage.seen_ns) {

@@ -50,6 +50,7 @@ struct counter_info {
 struct coverage {
 	uint64_t seen_ns;
 	uint64_t whole_ns;
+	bool is_stale; /* the read for `whole_ns` failed, so it is that of an earlier one */
 	double switching_share; /* of the time, in which no slice was counting */
 };
 

@@ -299,6 +299,7 @@ static void update_coverage(const struct rotation *rotation, const struct group_
 			continue;
 		total->coverage.seen_ns = time_seen(slice, total);
 		total->coverage.whole_ns = base->cpu < 0 ? base->clock_ns : elapsed_ns;
+		total->coverage.is_stale = base->cpu < 0 && base->groups.count && !base->has_clock;
 		total->coverage.switching_share =
 			(double)rotation->switching_ns / (double)(elapsed_ns ?: 1);
 		if (misses_tasks)
