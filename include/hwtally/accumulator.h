@@ -94,6 +94,7 @@ int hwt_accumulator_new(const struct hwt_accumulator_options *options,
  * the damaged lines, which make sums partial. At the end of its file, add a NULL @frame with it.
  *
  * Fails with -EEXIST if the frame is left out, for example for a duplicate rank. You may go on.
+ * After -ENOMEM the sums are lost, and hwt_accumulator_next() fails in place of giving them.
  */
 int hwt_accumulator_add(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
 			const struct hwt_reader *reader);

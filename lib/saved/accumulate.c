@@ -60,6 +60,7 @@ struct accumulation {
 
 	bool has_result; /* of the last frame alone */
 	bool is_finished;
+	bool lacks_memory; /* a frame was added only in part, so there are no sums to give */
 	size_t next; /* in the order of the sums */
 	uint64_t first_bin_ns;
 };
@@ -731,11 +732,16 @@ static void free_state(struct accumulation *state)
 int hwt_accumulator_add(struct hwt_accumulator *accumulator, const struct hwt_frame *frame,
 			const struct hwt_reader *reader)
 {
+	struct accumulation *state = &accumulator->state;
+	int result;
+
 	reader = reader ? reader : &no_reader;
-	if (accumulator->state.is_finished)
-		free_state(&accumulator->state);
-	accumulator->state.has_result = false;
-	return frame ? add_frame(accumulator, frame, reader) : end_file(accumulator, reader);
+	if (state->is_finished)
+		free_state(state);
+	state->has_result = false;
+	result = frame ? add_frame(accumulator, frame, reader) : end_file(accumulator, reader);
+	state->lacks_memory |= result == -ENOMEM;
+	return result;
 }
 
 int hwt_accumulator_next(struct hwt_accumulator *accumulator, const struct hwt_frame **frame)
@@ -745,6 +751,10 @@ int hwt_accumulator_next(struct hwt_accumulator *accumulator, const struct hwt_f
 	int result = state->has_result;
 
 	state->has_result = false;
+	if (!result && state->lacks_memory) {
+		free_state(state);
+		return error_no_memory();
+	}
 	if (!result && !state->is_finished) {
 		state->is_finished = true;
 		result = end_rank(accumulator);

@@ -83,7 +83,7 @@ def top(needs: str) -> Scenario:
 
 SCENARIOS = [
     *by_both_users("plain", f"-e $STORES,cs,task-clock workload {FAMILY}", values("mem:", 123)),
-    Scenario("stat-as-perf", "./perf stat -o out -r 2 --table -e $STORES workload store 123",
+    Scenario("stat-as-perf", "./perf stat -o out -r 2 -e $STORES workload store 123",
              [has("out", rb"\n +123 +mem:|<not counted>|<not supported>")], "counting",
              'ln -s "$(command -v hwtally)" perf', (125,)),
     Scenario("stat-perf-layout", "hwtally stat --format perf -o out --per-thread -e $STORES "
@@ -152,10 +152,12 @@ SCENARIOS = [
     Scenario("report", f"hwtally report {OUT} --by comm --total saved.jsonl",
              [values("mem:", 123)], "counting", SAVED),
     *[Scenario(f"report-{name}", f"hwtally report {OUT} {name}", [same_file("out", META_RECORD)],
-               prepare=f'cp "$TESTS/fuzz/seeds/saved/{name}" .')
-      for name in ("hyperfine.json", "perf-x-commas.csv", "perf-j.json", "perf-table.txt")],
+               prepare=f'cp "$TESTS/fuzz/seeds/saved/{name}" .', is_stream=True)
+      for name in ("hyperfine.json", "perf-x-commas.csv", "perf-j.json")],
+    Scenario("report-perf-table", f"hwtally report {OUT} saved", [values("mem:", 123)], "counting",
+             "hwtally stat --format perf -o saved -e $STORES workload store 123"),
     Scenario("report-finding", f"hwtally report {OUT} log", [same_findings],
-             prepare=THROTTLED + THROTTLE.replace("-o out", "-o log")),
+             prepare=THROTTLED + THROTTLE.replace("-o out", "-o log"), is_stream=True),
     Scenario("report-ranks", f"hwtally report {OUT} rank-*", [same_readings("mem:.*")], "counting",
              f"{RANKS}for SLURM_PROCID in 0 1; do export SLURM_PROCID; hwtally stat --format jsonl "
              "-o rank-%r -e $STORES workload store 1$SLURM_PROCID; done"),

@@ -223,6 +223,21 @@ TEST(the_total_is_whole_again_after_a_failed_read)
 	assert_about(1, OK, true_count("cpu", SIM_CYCLES, 20), 0.001);
 }
 
+TEST(a_failed_read_leaves_no_count_in_turns_unscaled_and_ok)
+{
+	sim_boot(SIM_SPR);
+	for (size_t nth = 1; nth <= 3; nth++) {
+		tally_open("branches,branch-misses", .sharing = HWT_SHARING_TURNS, .turn_events = 1,
+			   .turn_ms = 1);
+		tally_run(100);
+		sim_fail(SIM_READ, nth, 1, EIO);
+		tally_read(HWT_SPAN_TOTAL);
+		check_honest(0, true_count("cpu", SIM_BRANCHES, 100));
+		check_honest(1, true_count("cpu", SIM_BRANCH_MISSES, 100));
+		sim_fail(SIM_READ, 1, 0, 0);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -236,6 +251,7 @@ int main(void)
 		SIM_TEST(a_refused_member_does_not_spoil_its_group),
 		SIM_TEST(a_common_event_that_an_arm_core_lacks_is_not_zero),
 		SIM_TEST(the_total_is_whole_again_after_a_failed_read),
+		SIM_TEST(a_failed_read_leaves_no_count_in_turns_unscaled_and_ok),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
