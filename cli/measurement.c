@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "measurement.h"
 
+#include <stdio.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -432,15 +433,21 @@ void measurement_check(struct measurement *m, const struct hwt_frame *frame)
 
 int measurement_write(struct measurement *m, const struct hwt_frame *frame)
 {
-	struct hwt_frame numbered;
+	struct hwt_frame copy = *frame;
+	char failure[80];
 
 	progress_erase(&m->progress);
-	if (m->run && frame->span == HWT_SPAN_TOTAL) {
-		numbered = *frame;
-		numbered.run = m->run;
-		frame = &numbered;
+	if (!m->writer)
+		return 0;
+	if (m->run && frame->span == HWT_SPAN_TOTAL)
+		copy.run = m->run;
+	/* A rank's exit status is not at hand when the files of a job are combined. */
+	if (m->loop.status && writer_meta(m->writer)->flags & HWT_META_HAS_RANK) {
+		snprintf(failure, sizeof(failure), "the command of rank %d ended with status %d",
+			 writer_meta(m->writer)->rank, m->loop.status);
+		remarks_add(&copy.remarks, "rank_failed", failure);
 	}
-	return m->writer ? hwt_writer_write(m->writer, frame) : 0;
+	return hwt_writer_write(m->writer, &copy);
 }
 
 int measurement_print(struct measurement *m, enum hwt_span span)

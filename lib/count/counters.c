@@ -568,6 +568,15 @@ static struct caveat span_caveat(struct hwt_counters *counters, struct hwt_frame
 	return (struct caveat){ HWT_STATUS_OK, NULL };
 }
 
+/* Slurm's clients only ask slurmd for tasks, which are then no descendants of theirs. */
+static bool counts_slurm_client(const struct target *target)
+{
+	const char *name =
+		target->kind == TARGET_WORKLOAD ? basename(target->workload->program) : "";
+
+	return !strcmp(name, "srun") || !strcmp(name, "sbatch");
+}
+
 static int read_frame(struct hwt_counters *counters, enum hwt_span span, const char *program,
 		      label_set split)
 {
@@ -600,6 +609,10 @@ static int read_frame(struct hwt_counters *counters, enum hwt_span span, const c
 	}
 	remarks_add_all(&frame->remarks, &counters->earlier_remarks);
 	remarks_add(&frame->remarks, "several_runs", counters->runs_remark);
+	if (counts_slurm_client(&context->target))
+		remarks_add(&frame->remarks, "only_launcher",
+			    "the job's tasks are children of slurmd, and are not counted; put "
+			    "hwtally between srun and the program");
 	if (context->opener.labels_changed)
 		context->aggregator.laid_out = context->opener.labels_changed = false;
 	return aggregator_read(&context->aggregator, span_caveat(counters, frame, request.caveat));

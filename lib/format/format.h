@@ -11,6 +11,7 @@ struct write_buffer {
 	struct text text; /* what the next write() takes */
 	struct hwt_writer_options options;
 	struct hwt_meta meta;
+	const char *job; /* of a rank's meta record; or NULL */
 	bool follows_contents; /* the heading is appended to a file that is not empty */
 	char first_line[512]; /* of that file, if the format `has_header`; else "" */
 	bool holds_snippets; /* a table may keep them until the close, to open with their finding */

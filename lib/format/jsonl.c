@@ -79,6 +79,8 @@ static void jsonl_heading(struct write_buffer *buffer)
 	add_started(text, meta->started_unix_ns);
 	add_text_or_null(text, "host", meta->host);
 	add_rank(text, meta);
+	if (buffer->job)
+		add_member(text, "job", field_text(buffer->job));
 	add_text_or_null(text, "kernel", meta->kernel);
 	add_text_or_null(text, "cpu_model", meta->cpu_model);
 	text_add(text, ",\"argv\":[");

@@ -27,20 +27,29 @@ static const struct launcher {
 	const char *number;
 	const char *count;
 	const char *local;
+	const char *job; /* names this launch, with @step if there is one */
+	const char *step;
 } launchers[] = {
-	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK" },
-	{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK" },
-	{ "PALS_RANKID", NULL, "PALS_LOCAL_RANKID" },
-	{ "PMIX_RANK", NULL, NULL },
-	{ "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID" },
-	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID" },
-	{ "SLURM_PROCID", "SLURM_NTASKS", NULL },
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK", NULL,
+	  NULL },
+	{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK", NULL, NULL },
+	{ "PALS_RANKID", NULL, "PALS_LOCAL_RANKID", NULL, NULL },
+	{ "PMIX_RANK", NULL, NULL, "PMIX_NAMESPACE", NULL },
+	{ "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", NULL, NULL },
+	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_JOB_ID",
+	  "SLURM_STEP_ID" },
+	{ "SLURM_PROCID", "SLURM_NTASKS", NULL, NULL, NULL },
 };
+
+static const char *get_variable(const char *name)
+{
+	return name ? getenv(name) : NULL;
+}
 
 /* -1 if there is no such number. */
 static int read_variable(const char *name)
 {
-	const char *value = name ? getenv(name) : NULL;
+	const char *value = get_variable(name);
 	int number = -1;
 
 	return value && !number_parse_int(value, 0, INT_MAX, &number) ? number : -1;
@@ -60,6 +69,8 @@ struct job_rank rank_from_environment(void)
 	for (size_t i = 0; i < ARRAY_SIZE(launchers); i++) {
 		const struct launcher *launcher = &launchers[i];
 		const int number = read_variable(launcher->number);
+		const char *job = get_variable(launcher->job);
+		const char *step = get_variable(launcher->step);
 
 		if (number < 0 || is_batch_script(launcher, number))
 			continue;
@@ -72,6 +83,9 @@ struct job_rank rank_from_environment(void)
 			rank.count = read_variable(launcher->count);
 		if (rank.local < 0)
 			rank.local = read_variable(launcher->local);
+		if (!rank.job[0] && job)
+			snprintf(rank.job, sizeof(rank.job), "%s%s%s", job, step ? "." : "",
+				 step ?: "");
 	}
 	return rank;
 }

@@ -14,6 +14,7 @@ struct job_rank {
 	int number;
 	int count; /* of the job's ranks; 0 if the launcher does not say */
 	int local; /* its number on this host; -1 if the launcher does not say */
+	char job[256]; /* the same in all ranks of one launch, such as "7.0"; or empty */
 };
 
 struct job_rank rank_from_environment(void);

@@ -88,18 +88,29 @@ static int keep_options(struct hwt_writer *writer)
 	return err;
 }
 
+int writer_set_rank(struct hwt_writer *writer, const struct job_rank *rank)
+{
+	struct write_buffer *buffer = &writer->buffer;
+
+	writer->adds_rank = rank->is_launched;
+	if (!rank->is_launched)
+		return 0;
+	buffer->meta.flags |= HWT_META_HAS_RANK;
+	buffer->meta.rank = rank->number;
+	buffer->meta.ranks = rank->count;
+	buffer->meta.local_rank = rank->local;
+	if (rank->job[0] && !(buffer->job = arena_strdup(&writer->texts, rank->job)))
+		return -ENOMEM;
+	return 0;
+}
+
 static int join_job(struct hwt_writer *writer)
 {
 	const struct job_rank rank = rank_from_environment();
 	struct write_buffer *buffer = &writer->buffer;
 
-	writer->adds_rank = rank.is_launched;
-	if (!rank.is_launched)
-		return 0;
-	buffer->meta.flags |= HWT_META_HAS_RANK;
-	buffer->meta.rank = rank.number;
-	buffer->meta.ranks = rank.count;
-	buffer->meta.local_rank = rank.local;
+	if (writer_set_rank(writer, &rank))
+		return -ENOMEM;
 	/* Each frame is one write(), but ranks would race for the header of a CSV. */
 	if (buffer_has_flag(buffer, HWT_WRITER_APPEND) && !writer->format->has_header)
 		return 0;

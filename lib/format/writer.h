@@ -32,5 +32,8 @@ struct destination *writer_destination(struct hwt_writer *writer);
 /* The meta record, as it was filled in. */
 const struct hwt_meta *writer_meta(const struct hwt_writer *writer);
 
+/* Does what HWT_WRITER_RANK does, but refuses no path. It must precede the first write. */
+int writer_set_rank(struct hwt_writer *writer, const struct job_rank *rank);
+
 /* Whether @fd is a terminal. If so, gets its @width if it has one, and whether to use @colour. */
 bool terminal_probe(int fd, size_t *width, bool *colour);

@@ -15,6 +15,7 @@
 
 #include "base/number.h"
 #include "format/destination.h"
+#include "format/writer.h"
 #include "instrument/environment.h"
 #include "instrument/region.h"
 #include "kernel/descriptor.h"
@@ -140,13 +141,14 @@ static int write_totals(struct region_registry *registry, bool append)
 		.flags = HWT_WRITER_ATOMIC | (append ? HWT_WRITER_APPEND : 0U),
 		.meta = &meta,
 	};
+	const struct job_rank rank = rank_from_environment();
 	struct region_report report = { 0 };
 	struct hwt_writer *writer = NULL;
 	int err;
 
 	snprintf(subject, sizeof(subject), "the regions of '%.64s', process %d",
 		 program_invocation_short_name, getpid());
-	err = hwt_writer_open(&options, &writer) ?: region_report_make(&report, registry, writer);
+	err = hwt_writer_open(&options, &writer) ?: writer_set_rank(writer, &rank) ?: region_report_make(&report, registry, writer);
 	region_report_free(&report);
 	return hwt_writer_close(writer, err) ?: err;
 }

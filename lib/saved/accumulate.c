@@ -437,8 +437,8 @@ static int advance(struct hwt_accumulator *accumulator, const struct hwt_frame *
 	if (!err && is_new && state->combines_ranks) {
 		err = end_rank(accumulator);
 		err = err ? err
-			  : ranks_begin_rank(&state->ranks, rank.number, reader->meta.ranks,
-					     input_name(reader));
+			  : ranks_begin_rank(&state->ranks, rank.number, reader->job,
+					     reader->meta.ranks, input_name(reader));
 		file->is_left_out = err;
 	}
 	file->has_frames = true;
@@ -711,7 +711,8 @@ static int end_file(struct hwt_accumulator *accumulator, const struct hwt_reader
 	/* With CPU-wide events, only the first rank of each host has readings. */
 	if (!err && !file->has_frames && !is_damaged && meta_rank(reader) >= 0 &&
 	    reader->meta.local_rank > 0)
-		err = ranks_begin_rank(&state->ranks, meta_rank(reader), 0, input_name(reader));
+		err = ranks_begin_rank(&state->ranks, meta_rank(reader), reader->job, 0,
+				       input_name(reader));
 	idmap_free(&file->timelines);
 	*file = (struct file_progress){ .earlier_runs = state->highest_run };
 	state->file_count++;

@@ -29,7 +29,8 @@ struct rank_statistics {
 	const struct hwt_reading *total; /* in the frame of sums that is being taken */
 };
 
-int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const char *file)
+int ranks_begin_rank(struct ranks *ranks, int64_t rank, const char *job, int64_t job_size,
+		     const char *file)
 {
 	const char **seen;
 
@@ -42,6 +43,10 @@ int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const 
 				 "%s is of a job of %" PRId64 " ranks, not of %" PRId64
 				 ", and is left out",
 				 file, job_size, ranks->job_size);
+	/* A rank that is killed before it writes leaves the file of an earlier job. */
+	if (job && ranks->job && strcmp(job, ranks->job) != 0)
+		return error_set(EEXIST, "%s is of job %s, not of job %s, and is left out", file,
+				 job, ranks->job);
 	if (job_size > MAX_RANKS)
 		return error_set(EINVAL, "a job can have at most %d ranks", MAX_RANKS);
 	if (rank >= MAX_RANKS)
@@ -56,6 +61,8 @@ int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const 
 	ranks->seen.record_size = sizeof(*seen);
 	seen = idmap_add(&ranks->seen, rank);
 	if (!seen || !(*seen = arena_strdup(&ranks->sums.texts.arena, file)))
+		return -ENOMEM;
+	if (job && !ranks->job && !(ranks->job = arena_strdup(&ranks->sums.texts.arena, job)))
 		return -ENOMEM;
 	ranks->job_size = job_size ? job_size : ranks->job_size;
 	ranks->expected = MAX(ranks->expected, MAX(ranks->job_size, rank + 1));

@@ -20,6 +20,7 @@ struct ranks {
 	VEC(struct rank_statistics) statistics; /* one for each entry of the sums */
 	struct idmap seen; /* the name of each rank's file */
 	int64_t job_size; /* as the meta records say, or 0 */
+	const char *job; /* the same, or NULL */
 	int64_t expected; /* how many ranks the job had at least */
 	unsigned int count; /* of the ranks that had readings; the caller counts them */
 	bool has_damaged_lines;
@@ -30,8 +31,9 @@ struct ranks {
 	struct text slowest_remark;
 };
 
-/* Fails with -EEXIST if the rank is to be left out. @job_size is 0 if @file does not say. */
-int ranks_begin_rank(struct ranks *ranks, int64_t rank, int64_t job_size, const char *file);
+/* Fails with -EEXIST if the rank is to be left out. @job is NULL, or @job_size 0, if unknown. */
+int ranks_begin_rank(struct ranks *ranks, int64_t rank, const char *job, int64_t job_size,
+		     const char *file);
 
 /* Adds one rank's sums for a bin. */
 int ranks_add(struct ranks *ranks, struct rank_id rank, const struct hwt_frame *frame,

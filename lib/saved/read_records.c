@@ -342,6 +342,7 @@ int records_take_meta(struct hwt_reader *reader)
 	meta->flags |= get_natural(reader, "rank", &meta->rank) ? HWT_META_HAS_RANK : 0;
 	get_natural(reader, "ranks", &meta->ranks);
 	get_natural(reader, "local_rank", &meta->local_rank);
+	reader->job = reader_intern(reader, reader_member(reader, "job"));
 	reader->argv.count = 0;
 	vec_for_each(member, &reader->members) {
 		struct json_cursor words =

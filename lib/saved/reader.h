@@ -110,6 +110,7 @@ struct hwt_reader {
 	struct text_input input;
 	struct strmap texts; /* owns the frames' texts; the number of a name is guess.c's */
 	struct hwt_meta meta;
+	const char *job; /* of a rank's meta record; or NULL */
 	string_vec argv;
 	uint64_t measurement;
 	size_t damaged_lines;

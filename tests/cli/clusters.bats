@@ -14,6 +14,19 @@ ranks() {
 		-n "$1" "$HWTALLY" "${@:2}" </dev/null
 }
 
+# on_slurm: runs the script on standard input on a Slurm cluster of its own, with one node.
+on_slurm() {
+	local program
+	need_root "to start Slurm's daemons"
+	for program in slurmctld slurmd srun munged ip; do
+		PATH=$PATH:/usr/sbin need_program "$program"
+	done
+	unshare --net --uts --pid --fork --mount-proc true || skip "namespaces cannot be made here"
+	cat >job.sh
+	HWTALLY=$HWTALLY WORKLOAD=$WORKLOAD STORES=${STORES-} PATIENCE=120 \
+		limited "$BATS_TEST_DIRNAME/slurm-node" slurm bash -ex job.sh </dev/null
+}
+
 # place VARIABLE=VALUE...: prints the rank, the ranks and the local rank of the meta record.
 place() {
 	env "$@" "$HWTALLY" stat -e task-clock --format jsonl -o - true |
@@ -49,6 +62,53 @@ as_second_rank() {
 		RECORDS=rank-$rank.jsonl assert_readings 'length == 2' \
 			"all(.rank == $rank and .host == \"$(uname -n)\" and .value > 0)"
 	done
+	jq -se 'map(select(.record == "meta").job) | unique | length == 1 and .[0]' rank-*.jsonl
+}
+
+@test "under Slurm, a step's ranks add up, and neither its script nor srun is one of them" {
+	need_breakpoints
+	on_slurm <<-'END'
+		mkfifo over
+		count="$HWTALLY stat -e $STORES --format jsonl"
+		sbatch -n 4 --wrap "
+			$count -o script.jsonl srun $count -o a-%r.jsonl $WORKLOAD store 100
+			srun -n 2 $count -o b-%r.jsonl $WORKLOAD store 7
+			echo >over"
+		read -r <over
+	END
+	assert_equal "$(jq -c 'select(.record == "meta") | [.job, .rank, .ranks, .local_rank]' \
+		script.jsonl a-3.jsonl b-1.jsonl | xargs)" '[null,null,null,null] [1.0,3,4,3] [1.1,1,2,1]'
+	RECORDS=script.jsonl assert_readings 'map(.remark_codes) == ["only_launcher"]'
+	hwtally report --format jsonl a-*.jsonl >out.jsonl
+	assert_readings 'map(select(.statistic == "sum") | [.value, .status]) == [[400, "ok"]]'
+}
+
+@test "under Slurm, the ranks of a job that is cancelled keep their counts, and say so" {
+	need_breakpoints
+	on_slurm <<-'END'
+		mkfifo ready never
+		exec 7<>ready 8<>never
+		srun -n 2 "$HWTALLY" stat -e "$STORES" --format jsonl -o rank-%r.jsonl \
+			"$WORKLOAD" store 100 say ready wait never &
+		read -r <&7 && read -r <&7
+		scancel 1
+		wait
+	END
+	hwtally report --format jsonl rank-*.jsonl >out.jsonl
+	assert_readings 'map(select(.statistic == "sum") | .value) == [200]' \
+		'all(.remark | test("the command of rank 0 ended with status 143"))'
+}
+
+@test "the file that a killed rank leaves from an earlier job is not added to the others" {
+	need_counting
+	for rank in 0 1; do
+		SLURM_JOB_ID=$((8 - rank)) SLURM_STEP_ID=0 SLURM_PROCID=$rank SLURM_STEP_NUM_TASKS=2 \
+			hwtally stat -e task-clock --format jsonl -o rank-%r.jsonl true
+	done
+	run --separate-stderr hwtally report --format jsonl -o out.jsonl rank-*.jsonl
+	assert_status 1
+	assert_match "$stderr" 'rank-1.jsonl is of job 7.0, not of job 8.0, and is left out'
+	assert_readings 'length > 0' 'all(.status == "partial")'
 }
 
 @test "one rank counts the CPUs, and all run their command" {

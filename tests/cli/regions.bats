@@ -251,3 +251,16 @@ load 1 150 ms 150 ms 15.0% 9
 	assert_equal "$(grep -c '"name":"calls"' out.jsonl)" 100000
 	assert_equal "$(grep -ow 'n[0-9][0-9]*' table | sort -u | wc -l)" 50000
 }
+
+@test "the regions of ranks are combined, and a file that they share is not refused" {
+	count_stores
+	export PMI_SIZE=2
+	for rank in 0 1; do
+		PMI_RANK=$rank HWTALLY_OUTPUT=rank-%r.jsonl marked begin a store "1$rank" end a
+	done
+	hwtally report --format jsonl -o sum.jsonl rank-*.jsonl
+	RECORDS=sum.jsonl assert_readings \
+		'map(select(.statistic == "sum" and .index == 0) | [.region, .value]) == [["a", 21]]'
+	PMI_RANK=1 marked begin a end a
+	assert_readings 'length > 0' 'all(.rank == 1)'
+}
