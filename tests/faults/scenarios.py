@@ -84,11 +84,11 @@ def top(needs: str) -> Scenario:
 SCENARIOS = [
     *by_both_users("plain", f"-e $STORES,cs,task-clock workload {FAMILY}", values("mem:", 123)),
     Scenario("stat-as-perf", "./perf stat -o out -r 2 -e $STORES workload store 123",
-             [has("out", rb"\n +123 +mem:|<not counted>|<not supported>")], "counting",
+             [has("out", rb"\n +123 +mem:|<not counted>|is partial")], "counting",
              'ln -s "$(command -v hwtally)" perf', (125,)),
     Scenario("stat-perf-layout", "hwtally stat --format perf -o out --per-thread -e $STORES "
-             "workload store 123", [has("out", rb" 123 +mem:|<not counted>")], "counting",
-             error_statuses=(125,)),
+             "workload store 123", [has("out", rb" 123 +mem:|<not counted>|is partial")],
+             "counting", error_statuses=(125,)),
     stat("rank", "-e $STORES workload store 123", values("mem:", 123),
          before=f"{RANKS}SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1 "),
     stat("intervals", "-I 10 -e $STORES workload repeat 3 store 41 sleep 10 end",
