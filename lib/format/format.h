@@ -30,8 +30,8 @@ static inline bool buffer_has_flag(const struct write_buffer *buffer, enum hwt_w
 
 /* What a format can hold. A command offers the formats that hold what it writes. */
 enum format_content {
-	FORMAT_COUNTS = 1 << 0, /* stat, top and topdown */
-	FORMAT_SENSORS = 1 << 1, /* freq; and report, whose files may hold sensors or counts */
+	FORMAT_COUNTS = 1 << 0, /* stat, top, topdown and report */
+	FORMAT_SENSORS = 1 << 1, /* freq and report */
 	FORMAT_BENCHMARKS = 1 << 2,
 	FORMAT_LISTINGS = 1 << 3, /* list, doctor and import */
 	FORMAT_COMPARISON = 1 << 4,
