@@ -172,6 +172,9 @@ void region_file_free(struct region_file *file)
 {
 	DIR *directory = file->directory ? opendir(file->directory) : NULL;
 
+	/* This one can go even without the memory or the descriptor to list the directory. */
+	if (file->path)
+		unlink(file->path);
 	for (const struct dirent *entry; directory && (entry = readdir(directory));)
 		unlinkat(dirfd(directory), entry->d_name, 0);
 	if (directory)
