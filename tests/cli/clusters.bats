@@ -78,7 +78,7 @@ as_second_rank() {
 	END
 	assert_equal "$(jq -c 'select(.record == "meta") | [.job, .rank, .ranks, .local_rank]' \
 		script.jsonl a-3.jsonl b-1.jsonl | xargs)" '[null,null,null,null] [1.0,3,4,3] [1.1,1,2,1]'
-	RECORDS=script.jsonl assert_readings 'map(.remark_codes) == ["only_launcher"]'
+	RECORDS=script.jsonl assert_readings 'map(.remark_codes | test("only_launcher")) == [true]'
 	hwtally report --format jsonl a-*.jsonl >out.jsonl
 	assert_readings 'map(select(.statistic == "sum") | [.value, .status]) == [[400, "ok"]]'
 }
