@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "region_file.h"
 
-#include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/temp_path.h"
 #include "frame/frame.h"
 #include "output.h"
 
@@ -61,13 +61,9 @@ int region_file_request(struct region_file *file, const struct event_request *re
 
 static int make_directory(struct region_file *file)
 {
-	const char *parent = getenv("TMPDIR");
-	char *template;
+	const char *parent = temp_path_parent();
+	char *template = arena_printf(&file->arena, "%s/hwtally-XXXXXX", parent);
 
-	/* The workload may change its directory, and would take a "%" for a placeholder. */
-	if (!parent || parent[0] != '/' || strchr(parent, '%'))
-		parent = "/tmp";
-	template = arena_printf(&file->arena, "%s/hwtally-XXXXXX", parent);
 	if (!template)
 		return -ENOMEM;
 	file->directory = mkdtemp(template);
@@ -170,17 +166,8 @@ int region_file_print(const struct region_file *file, struct measurement *m)
 
 void region_file_free(struct region_file *file)
 {
-	DIR *directory = file->directory ? opendir(file->directory) : NULL;
-
-	/* This one can go even without the memory or the descriptor to list the directory. */
-	if (file->path)
-		unlink(file->path);
-	for (const struct dirent *entry; directory && (entry = readdir(directory));)
-		unlinkat(dirfd(directory), entry->d_name, 0);
-	if (directory)
-		closedir(directory);
 	if (file->directory)
-		rmdir(file->directory);
+		temp_path_remove(file->directory);
 	vec_free(&file->environment);
 	arena_free(&file->arena);
 }

@@ -6,18 +6,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/temp_path.h"
 #include "event/event.h"
 
 static int create_file(struct region_run *run)
 {
-	const char *directory = getenv("TMPDIR");
-	char *path;
+	const char *directory = temp_path_parent();
+	char *path = arena_printf(&run->arena, "%s/hwtally-XXXXXX", directory);
 	int fd;
 
-	/* A command may change its directory, and would take a "%" for a placeholder. */
-	if (!directory || *directory != '/' || strchr(directory, '%'))
-		directory = "/tmp";
-	path = arena_printf(&run->arena, "%s/hwtally-XXXXXX", directory);
 	if (!path)
 		return -ENOMEM;
 	fd = mkostemp(path, O_CLOEXEC);

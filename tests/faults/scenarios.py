@@ -126,6 +126,9 @@ SCENARIOS = [
     Scenario("record", "hwtally trace record -q -o run.hwt workload thread end fork end join && "
              f"{SOUND} hwtally trace report --format jsonl run.hwt | grep -o '\"tid\":[0-9]*' | "
              "sort -u | wc -l", [unless_warned(prints("^3$"))], "counting", error_statuses=(125,)),
+    Scenario("record-regions", f"hwtally trace record -q --regions -o run.hwt {SOUND} marked "
+             f"begin a end a && {SOUND} hwtally trace merge --format csv run.hwt | grep -c ,a,",
+             [unless_warned(prints("^2$"))], "counting", error_statuses=(125,)),
     Scenario("merge-arrays", "hwtally trace merge -o out arrays", [same_file("out")],
              prepare=ARRAYS),
     Scenario("merge-recording", "hwtally trace merge --format chrome -o out run.hwt",

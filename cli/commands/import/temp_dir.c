@@ -2,9 +2,7 @@
 #include "commands/import/temp_dir.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,22 +11,20 @@
 
 #include "base/error.h"
 #include "base/match.h"
+#include "base/temp_path.h"
 
 enum {
 	PROGRESS_MS = 500,
-	MOST_OPEN_DIRECTORIES = 16,
 	ERRORS_SIZE = 4096,
 };
 
 static int open_temp_dir(struct temp_dir *temp_dir)
 {
-	const char *parent = getenv("TMPDIR");
+	const char *parent = temp_path_parent();
 	int err = process_set_up(&temp_dir->process);
 
 	if (err)
 		return err;
-	if (!parent || *parent != '/')
-		parent = "/tmp";
 	temp_dir->path = arena_printf(temp_dir->arena, "%s/hwtally-XXXXXX", parent);
 	if (temp_dir->path && mkdtemp(temp_dir->path))
 		return 0;
@@ -118,18 +114,11 @@ int temp_dir_run(struct temp_dir *temp_dir, const char *activity, const char *co
 	return err;
 }
 
-static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED,
-			struct FTW *walk UNUSED)
-{
-	remove(path);
-	return 0;
-}
-
 void temp_dir_close(struct temp_dir *temp_dir)
 {
 	if (!temp_dir->path)
 		return;
-	nftw(temp_dir->path, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+	temp_path_remove(temp_dir->path);
 	temp_dir->path = NULL;
 	close(temp_dir->process.signal_fd);
 	process_restore(&temp_dir->process);
