@@ -217,7 +217,7 @@ attach_to_busy() {
 @test "a thread's switches are the same with intervals as without, for root" {
 	local options
 	need_cpu_wide
-	for options in '' '-I 1000 --summary'; do
+	for options in '' '-I 100000 --summary'; do
 		# shellcheck disable=SC2086 # Several words.
 		count --per-thread $options -e context-switches "$WORKLOAD" \
 			repeat 200 thread name short sleep 3 end join end

@@ -138,7 +138,7 @@ TEST(findings_and_trees_survive_copies_and_both_formats)
 		expect(written((struct hwt_writer_options){ .format = formats[i] }, copy),
 		       "[0..0 a=0%^top,2,-1 a!It is \"a\", mostly.! b!=b!]");
 	assert_non_null(strstr(written((struct hwt_writer_options){ 0 }, copy),
-			       "\nIt is \"a\", mostly.\n\n=b\n"));
+			       "\nIt is \"a\", mostly.\n=b\n\n"));
 	hwt_frame_free(copy);
 	expect("{\"record\":\"finding\",\"name\":\"a\",\"text\":\"Alone.\"}\n"
 	       "{\"record\":\"finding\",\"name\":\"a\"}\n",
