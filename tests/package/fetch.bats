@@ -29,7 +29,7 @@ build_and_leave() {
 	rm -rf origin user build
 
 	HWTALLY_OUTPUT=out prefix/bin/user
-	jq -es 'any(.region == "sum" and .name == "calls" and .tid and .value == 10)' out
+	jq -es 'any(.region == "pass" and .name == "calls" and .tid and .value == 10)' out
 }
 
 @test "by default only the linked library is built, without json-c, ncurses or tests" {

@@ -74,7 +74,7 @@ assert_counts() {
 	cmake --build . --target regions
 	[[ $(ldd regions) == *"$ROOT"/usr/lib/*libhwtally.so.1* ]]
 	HWTALLY_OUTPUT=out ./regions
-	jq -es 'any(.region == "sum" and .name == "calls" and .tid and .value == 10)' out
+	jq -es 'any(.region == "pass" and .name == "calls" and .tid and .value == 10)' out
 }
 
 @test "the DKMS package's sources build the module by themselves" {

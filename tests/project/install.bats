@@ -262,7 +262,7 @@ assert_traces() {
 	[[ $(./watch_frequency) == *[0-9]* ]]
 	[[ $(./bench_snippet nop) == *"cycles ("*"): nop" ]]
 	HWTALLY_OUTPUT=out ./regions
-	[ "$(jq 'select(.region == "sum" and .name == "calls" and .tid).value' out)" -eq 10 ]
+	[ "$(jq 'select(.region == "pass" and .name == "calls" and .tid).value' out)" -eq 10 ]
 	[[ $(./sum_results out out) == *" 20 "* ]]
 
 	run ./count_command page-fualts true
