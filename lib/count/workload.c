@@ -96,6 +96,8 @@ static ssize_t receive(int gate, void *bytes, size_t size)
 {
 	ssize_t length;
 
+	/* A read() that sleeps on a Unix socket is also woken whenever the other end reads. */
+	poll(&(struct pollfd){ .fd = gate, .events = POLLIN }, 1, -1);
 	do
 		length = read(gate, bytes, size);
 	while (length < 0 && errno == EINTR);
