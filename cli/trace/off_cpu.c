@@ -19,11 +19,22 @@ struct off_cpu {
 	struct thread_times total;
 	struct ranked *ranking; /* by run time */
 	size_t count;
-	bool can_tell; /* blocked from preempted */
+	const char *cannot_tell; /* why blocked and preempted time are unknown, or NULL */
 };
 
-static const char cannot_tell[] = "cannot tell blocked time from preempted time, since Linux marks "
-				  "preemptions only from 4.17 on";
+static const char *find_obstacle(const struct trace_report *report)
+{
+	for (uint32_t source = 0; source < report->source_count; source++) {
+		if (report->is_selected[source] &&
+		    merge_sleep(report->stream->merge, source).has_gaps)
+			return "cannot tell blocked time from the time between the recordings that "
+			       "share a thread; report each by itself";
+	}
+	if (!merge_marks_preemptions(report->stream->merge))
+		return "cannot tell blocked time from preempted time, since Linux marks "
+		       "preemptions only from 4.17 on";
+	return NULL;
+}
 
 /* The first pass has added up the run times. */
 static void end_state(const struct off_cpu *off_cpu, uint32_t source, uint64_t time)
@@ -31,7 +42,7 @@ static void end_state(const struct off_cpu *off_cpu, uint32_t source, uint64_t t
 	struct trace_report *report = off_cpu->report;
 	struct thread_times *thread = &off_cpu->threads[source];
 	const bool is_drawn =
-		report->is_drawn && (off_cpu->can_tell || thread->state == SPAN_RUNNING);
+		report->is_drawn && (!off_cpu->cannot_tell || thread->state == SPAN_RUNNING);
 	uint64_t ns;
 
 	if (!thread->since)
@@ -109,10 +120,10 @@ static int write_threads(const struct off_cpu *off_cpu)
 			[COLUMN_PREEMPTED_NS] = field_whole(thread->preempted_ns),
 		};
 
-		if (!off_cpu->can_tell) {
+		if (off_cpu->cannot_tell) {
 			row[COLUMN_BLOCKED_NS] = row[COLUMN_PREEMPTED_NS] =
 				(struct field){ .type = FIELD_NULL };
-			row[COLUMN_REASON] = field_text(cannot_tell);
+			row[COLUMN_REASON] = field_text(off_cpu->cannot_tell);
 		}
 		report_put_source(report, off_cpu->ranking[i].index, row);
 		report_record(report, "thread", row);
@@ -186,14 +197,11 @@ static int draw_threads(const struct off_cpu *off_cpu)
 
 	if (!cells)
 		return page->err;
-	if (!off_cpu->can_tell)
+	if (off_cpu->cannot_tell)
 		return page_add_finding(
-			page,
-			page_printf(page,
-				    "The threads ran for %s of their time. This recording %s.",
-				    report_share_text(report, off_cpu->total.run_ns,
-						      lifetime(&off_cpu->total)),
-				    cannot_tell));
+			page, page_printf(page, "The threads ran for %s. This trace %s.",
+					  report_length_text(report, off_cpu->total.run_ns),
+					  off_cpu->cannot_tell));
 	for (size_t i = 0; i < top; i++) {
 		const uint32_t source = off_cpu->ranking[i].index;
 
@@ -208,8 +216,7 @@ static int draw_threads(const struct off_cpu *off_cpu)
 int report_off_cpu(struct trace_report *report)
 {
 	struct chart_page *page = &report->page;
-	struct off_cpu off_cpu = { report,
-				   .can_tell = merge_marks_preemptions(report->stream->merge) };
+	struct off_cpu off_cpu = { report };
 	int err;
 
 	if (report->stream->to < report->stream->from)
@@ -221,6 +228,7 @@ int report_off_cpu(struct trace_report *report)
 					    "apart. 'hwtally trace record' records them.");
 		return page->err;
 	}
+	off_cpu.cannot_tell = find_obstacle(report);
 	off_cpu.threads = page_array(page, report->source_count, sizeof(*off_cpu.threads));
 	off_cpu.ranking = page_array(page, report->source_count, sizeof(*off_cpu.ranking));
 	err = page->err ?: add_up(&off_cpu);

@@ -11,10 +11,12 @@
 #include "machine/topology.h"
 #include "trace/sorter.h"
 
-/* When its recording began and ended, if a thread was off its CPU then. Otherwise 0. */
 struct thread_sleep {
+	/* When its recording began and ended, if the thread was off its CPU then. Otherwise 0. */
 	uint64_t first_ns;
 	uint64_t last_ns;
+	uint64_t recording_ns; /* the start of the last recording that has its switches */
+	bool has_gaps; /* several recordings have, and none shows what it did between them */
 };
 
 struct merge_source {

@@ -324,15 +324,20 @@ static int read_thread(struct recording_reader *reader, const struct recorded_th
 					    .tid = thread->tid,
 					    .host = reader->host,
 					    .rank = reader->rank };
+	struct thread_sleep *sleep;
 	int err;
 
 	if (!source)
 		return error_no_memory();
 	memcpy(comm, thread->comm, sizeof(thread->comm));
 	err = merge_index_add_thread(reader->index, &entry, &source->number);
-	if (err || thread->first_cpu < 0 || source->has_first_switch || !reader->has_switches ||
-	    !reader->start_ns)
+	if (err || !reader->has_switches || !reader->start_ns)
 		return err;
+	sleep = &reader->index->sources.items[source->number].sleep;
+	sleep->has_gaps |= sleep->recording_ns && sleep->recording_ns != reader->start_ns;
+	sleep->recording_ns = reader->start_ns;
+	if (thread->first_cpu < 0 || source->has_first_switch)
+		return 0;
 	source->has_first_switch = true;
 	return merge_index_add_points(reader->index,
 				      &(struct hwt_point){ shifted(reader, reader->start_ns),
@@ -518,12 +523,8 @@ static int read_sleepers(struct recording_reader *reader)
 
 		if (!source)
 			continue;
-		/* Several recordings may have the same thread. */
 		sleep = &reader->index->sources.items[source->number].sleep;
-		if (sleeper->is_at_end)
-			sleep->last_ns = MAX(sleep->last_ns, ns);
-		else if (!sleep->first_ns || ns < sleep->first_ns)
-			sleep->first_ns = ns;
+		*(sleeper->is_at_end ? &sleep->last_ns : &sleep->first_ns) = ns;
 	}
 	return 0;
 }

@@ -267,6 +267,10 @@ plainly() {
 	report run.hwt
 	assert_equal "$(rows thread '.blocked_ns > 1e8, .run_ns + .blocked_ns + .preempted_ns')" \
 		"$(rows summary 'true, (.elapsed * 1e9 | round)' | jq -c '.[:1]')"
+	# Nothing shows what it did between two recordings.
+	report asleep.hwt run.hwt
+	assert_equal "$(rows thread '.blocked_ns, (.reason | test("between the recordings"))')" \
+		'[[null,true]]'
 }
 
 @test "the timeline has each region under its thread, and under the region that it was called in" {
@@ -284,7 +288,7 @@ plainly() {
 	hwtally trace record -q -o run.hwt "$WORKLOAD" sleep 5
 	report run.hwt
 	assert_equal "$(rows thread '.blocked_ns, .preempted_ns, .reason[:11]')" '[[null,null,"cannot tell"]]'
-	assert_match "$(hwtally trace report run.hwt | xargs -d '\n')" 'recording +cannot +tell'
+	assert_match "$(hwtally trace report run.hwt | xargs -d '\n')" 'trace +cannot +tell'
 }
 
 @test "a short trace is drawn in finer bins than its records have" {
