@@ -164,6 +164,8 @@ void rate_range_add(struct rate_range *range, const struct hwt_reading *lead, do
 
 	range->last_seconds = seconds;
 	range->has_gaps |= !is_whole;
+	range->has_short_outlier |= is_short && seconds > 0 && is_whole &&
+				    (at.rate < range->least.rate || at.rate > range->most.rate);
 	if (is_short || !is_whole || rank_of(lead) <= LEAD_CLOCK)
 		return;
 	/* The name is spelt behind the known one, so that later intervals allocate nothing. */
@@ -237,6 +239,7 @@ static void add_time(struct text *text, uint64_t time_ns)
 void rate_range_write(struct text *text, const struct rate_range *range)
 {
 	const char *unit = range->is_cpu_time ? " CPUs" : " a second";
+	const char *end = range->has_short_outlier ? ", apart from a shorter interval." : ".";
 	/* Half of the last digit that is printed */
 	const double least_gap =
 		range->is_cpu_time ? 0.005 * NS_PER_SECOND : 0.005 * range->most.rate;
@@ -252,7 +255,7 @@ void rate_range_write(struct text *text, const struct rate_range *range)
 	if (range->most.rate - range->least.rate <= least_gap) {
 		text_add(text, "was steady, at ");
 		add_rate(text, range, range->most.rate);
-		text_printf(text, "%s.", unit);
+		text_printf(text, "%s%s", unit, end);
 		return;
 	}
 	text_add(text, "ranged from ");
@@ -262,7 +265,7 @@ void rate_range_write(struct text *text, const struct rate_range *range)
 	add_rate(text, range, range->most.rate);
 	text_add(text, unit);
 	add_time(text, range->most.time_ns);
-	text_add_char(text, '.');
+	text_add(text, end);
 }
 
 void rate_range_free(struct rate_range *range)

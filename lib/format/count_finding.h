@@ -41,6 +41,7 @@ struct rate_range {
 	bool is_estimate;
 	size_t count;
 	bool has_gaps; /* intervals without a whole count */
+	bool has_short_outlier; /* an interval that was cut short lies outside the range */
 	double last_seconds;
 	struct rate_at {
 		double rate; /* for each second */

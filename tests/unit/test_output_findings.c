@@ -146,8 +146,9 @@ TEST(intervals_end_with_the_range_of_their_rates)
 					{ 1, 3, HWT_STATUS_OK } };
 
 	assert_contains(
-		written_intervals(intervals, 4),
+		written_intervals(intervals, 3),
 		"\n\nThe rate of cs ranged from 20 (at 1.500 s) to 160 a second (at 1.000 s).\n");
+	assert_contains(written_intervals(intervals, 4), "160 a second (at 1.000 s), apart");
 	assert_null(strstr(written_intervals(intervals, 1), "rate"));
 	intervals[2].status = HWT_STATUS_DENIED;
 	assert_contains(written_intervals(intervals, 4),
