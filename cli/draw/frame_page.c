@@ -627,7 +627,7 @@ static int compare_times(const void *first, const void *second)
 }
 
 /* Each process has a frame. Those that ran longest get a finding and bars. */
-static int add_regions(struct frame_page *html)
+static int add_region_charts(struct frame_page *html)
 {
 	struct chart_page *page = &html->page;
 	int err = 0;
@@ -729,7 +729,7 @@ static int html_document(struct write_buffer *out)
 	add_caveats(html);
 	sweep_charts_draw(&html->sweep, page, cost ? cost->name : "");
 	first = add_clock_chart(html);
-	err = (html->snippets.count ? add_snippets(html) : 0) ?: add_regions(html);
+	err = (html->snippets.count ? add_snippets(html) : 0) ?: add_region_charts(html);
 	if (err)
 		return err;
 	if (!has_finding)

@@ -30,8 +30,8 @@ static const struct traced_region *find_outer(const struct thread_regions *own, 
 }
 
 /* Adds the regions that are directly in @outer, each followed by those that are in it. */
-static void add_regions(struct trace_report *report, struct span_row *rows,
-			const struct thread_regions *own, const struct traced_region *outer)
+static void add_region_rows(struct trace_report *report, struct span_row *rows,
+			    const struct thread_regions *own, const struct traced_region *outer)
 {
 	for (size_t i = 0; i < own->count; i++) {
 		struct traced_region *region = own->items[i];
@@ -42,7 +42,7 @@ static void add_regions(struct trace_report *report, struct span_row *rows,
 			add_row(report, rows,
 				hwt_merge_series_name(report->stream->merge, region->span.series),
 				outer ? outer->row->depth + 1 : 1);
-		add_regions(report, rows, own, region);
+		add_region_rows(report, rows, own, region);
 	}
 }
 
@@ -117,7 +117,7 @@ int timeline_lay_out(struct trace_report *report, struct traced_region **regions
 		qsort(own.items, own.count, sizeof(struct traced_region *), compare_begins);
 		report->thread_rows[thread->index] =
 			add_row(report, rows, report_source_text(report, thread->index), 0);
-		add_regions(report, rows, &own, NULL);
+		add_region_rows(report, rows, &own, NULL);
 	}
 	if (left_out)
 		page_add_note(page,

@@ -45,8 +45,10 @@ int ranks_begin_rank(struct ranks *ranks, int64_t rank, const char *job, int64_t
 				 file, job_size, ranks->job_size);
 	/* A rank that is killed before it writes leaves the file of an earlier job. */
 	if (job && ranks->job && strcmp(job, ranks->job) != 0)
-		return error_set(EEXIST, "%s is of job %s, not of job %s, and is left out", file,
-				 job, ranks->job);
+		return error_set(EEXIST,
+				 "%s is of job %s, not of job %s, and is left out; the first file "
+				 "sets the job, so remove those of an earlier one",
+				 file, job, ranks->job);
 	if (job_size > MAX_RANKS)
 		return error_set(EINVAL, "a job can have at most %d ranks", MAX_RANKS);
 	if (rank >= MAX_RANKS)

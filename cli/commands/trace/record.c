@@ -153,7 +153,7 @@ static bool report_losses(const struct hwt_recorder *recorder)
 }
 
 /* The service writes the recording's header, if the command has ended before the first one. */
-static int add_regions(const struct record_command *record, bool *has_losses)
+static int append_regions(const struct record_command *record, bool *has_losses)
 {
 	uint64_t count = 0;
 	int err = hwt_recorder_service(record->recorder);
@@ -170,9 +170,12 @@ static int finish(struct measurement *m)
 {
 	const struct record_command *record = m->data;
 	bool has_losses = false;
-	int err = record->wants_regions ? add_regions(record, &has_losses) : 0;
+	int err;
 
-	err = err ?: hwt_recorder_finish(record->recorder);
+	/* The switches are kept, even if the regions cannot be added. */
+	if (record->wants_regions && append_regions(record, &has_losses))
+		measurement_fail(m);
+	err = hwt_recorder_finish(record->recorder);
 	if (err)
 		return err;
 	if (!record->quiet)
