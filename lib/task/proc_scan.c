@@ -103,7 +103,6 @@ static void add_process(struct proc_scan *scan, pid_t pid, const struct task_inf
 
 static void check_unmatched(struct proc_scan *scan, pid_t pid, uint64_t now_ns)
 {
-	const unsigned int mark = shortage_mark();
 	struct unmatched_process *seen = idmap_add(&scan->unmatched, pid);
 	struct program program = { 0 };
 	struct task_info info;
@@ -133,9 +132,6 @@ static void check_unmatched(struct proc_scan *scan, pid_t pid, uint64_t now_ns)
 
 	read_program(scan, pid, info.comm, &program);
 	if (!task_table_wants(scan->table, &program)) {
-		/* One of its names may be unread, so it is checked again in the next scan. */
-		if (shortage_since(mark))
-			idmap_remove(&scan->unmatched, pid);
 		program_free(&program);
 		return;
 	}
@@ -187,6 +183,7 @@ static void scan_all_processes(struct proc_scan *scan, bool detects_exits)
 		scan->table->failure = -ENOMEM;
 	vec_for_each(pid, &scan->ids) {
 		struct process_entry *process = task_table_process(scan->table, *pid);
+		const unsigned int mark = shortage_mark();
 
 		if (process && process->living_threads && detects_exits &&
 		    !is_unchanged(scan, process))
@@ -195,6 +192,9 @@ static void scan_all_processes(struct proc_scan *scan, bool detects_exits)
 			scan_threads(scan, process, *pid);
 		else
 			check_unmatched(scan, *pid, now_ns);
+		/* One of its names may be unread, so it is checked again in the next scan. */
+		if (shortage_since(mark))
+			idmap_remove(&scan->unmatched, *pid);
 	}
 
 	scan->ids.count = 0;

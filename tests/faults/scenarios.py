@@ -83,9 +83,9 @@ def top(needs: str) -> Scenario:
 
 SCENARIOS = [
     *by_both_users("plain", f"-e $STORES,cs,task-clock workload {FAMILY}", values("mem:", 123)),
-    Scenario("stat-as-perf", "./perf stat -o out -r 2 -e $STORES workload store 123",
+    Scenario("stat-as-perf", "exec -a perf hwtally stat -o out -r 2 -e $STORES workload store 123",
              [has("out", rb"\n +123 +mem:|<not counted>|is partial")], "counting",
-             'ln -s "$(command -v hwtally)" perf', (125,)),
+             error_statuses=(125,)),
     Scenario("stat-perf-layout", "hwtally stat --format perf -o out --per-thread -e $STORES "
              "workload store 123", [has("out", rb" 123 +mem:|<not counted>|is partial")],
              "counting", error_statuses=(125,)),
