@@ -68,6 +68,7 @@ static int add_file(struct hwt_merge *merge, const char *path, bool is_named)
 {
 	const char *slash = strrchr(path, '/');
 	struct input_file input = { .path = path, .name = slash ? slash + 1 : path };
+	const unsigned int mark = shortage_mark();
 	char head[INPUT_HEAD_SIZE] = "";
 	struct stat status;
 	ssize_t length = stat(path, &status) ? error_from_errno("cannot read %s", path) : 0;
@@ -75,7 +76,9 @@ static int add_file(struct hwt_merge *merge, const char *path, bool is_named)
 
 	if (is_regular)
 		length = read_head(path, head);
-	if (length < 0 && (is_named || kind_of(input.name, head, 0)))
+	shortage_note((int)length);
+	/* A lack of memory or descriptors says nothing about the file, which may be a recording. */
+	if (length < 0 && (is_named || shortage_since(mark) || kind_of(input.name, head, 0)))
 		return (int)length;
 	if (length < 0) {
 		merge_index_notice(&merge->index, HWT_NOTICE_NOTE, "%s; skipped", error_message());
