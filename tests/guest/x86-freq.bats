@@ -88,7 +88,8 @@ assert_watts() {
 
 	# Only spr has a cpufreq driver. The probe times instructions, which take 1 ns each.
 	[[ $GUEST_MACHINE == spr ]] && source=cpufreq clock=3000 || source=probe clock=1000
-	freq taskset -c 1 retire 60000000
+	# The emulated CPUs share one clock, so probes of the others would slow this one.
+	freq -C 1 taskset -c 1 retire 60000000
 	assert_readings "named(\"busy_mhz\") | of_cpu(1) | only |
 			.source == \"$source\" and .status == \"estimated\" and $(near "$clock" 5)" \
 		'named("power") | length > 0 and all(missing("denied") and (.reason | test("chmod")))'
